@@ -1,0 +1,1 @@
+"""Users' files, vendors' APIs and the review endpoint, turned into clean frames."""

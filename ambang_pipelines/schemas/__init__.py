@@ -1,0 +1,1 @@
+"""One pandera schema per table: types, constraints and column descriptions."""

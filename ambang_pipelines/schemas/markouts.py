@@ -1,0 +1,77 @@
+"""Entries, adjustments and markouts: what happened to the price after each signal."""
+
+import pandera.pandas as pa
+
+from ambang_pipelines.schemas.statuses import DIRECTIONS, PRICED, STATUSES
+from ambang_pipelines.schemas.table import Table, day, flag, instant, number, text
+
+_SIGNAL = {
+    "signal_id": text("The signal."),
+    "symbol": text("The ticker."),
+    "posted_at": instant("When the call was made."),
+    "direction": text("The side of the call.", among=DIRECTIONS),
+    "confidence": number("The stated confidence, from 0 to 1.", low=0, high=1),
+}
+_SESSION = day("T0's session.")
+
+ENTRIES = Table(
+    "entries",
+    "One row per equity signal, with the first moment it could have been traded.",
+    _SIGNAL
+    | {
+        "calendar_t0": instant("The first regular minute that starts strictly after posted_at."),
+        "session": _SESSION,
+        "screen": text("Why the symbol can't be a listed equity, if so.", null=True),
+    },
+    key=("signal_id",),
+)
+
+ADJUSTMENTS = Table(
+    "adjustments",
+    "One row per symbol, ex-date and kind of action that moves earlier prices.",
+    {
+        "symbol": text("The ticker."),
+        "ex_date": day("Prices of earlier exchange-local dates are multiplied."),
+        "type": text("The kind of action.", among=["split", "dividend"]),
+        "value": number("New shares per old, or the day's cash per share as the bars count them."),
+        "previous_price": number("The last price before the ex-date, extended hours included."),
+        "factor": number("1 / ratio, or 1 − dividend / previous price.", low=0),
+    },
+    key=("symbol", "ex_date", "type"),
+)
+
+MARKOUTS = Table(
+    "markouts",
+    "One row per equity signal and horizon, priced or not.",
+    _SIGNAL
+    | {
+        "horizon": text("How long after T0 the signal is marked."),
+        "status": text("Priced (ok, terminal_print), or why not.", among=STATUSES),
+        "t0": instant("The entry bar's stamp; with no entry bar, the calendar T0."),
+        "session": _SESSION,
+        "exit_at": instant("The exit bar's stamp.", null=True),
+        "t0_price_raw": number("The entry bar's own open.", low=0, null=True),
+        "t0_price": number("That open times every later factor.", low=0, null=True),
+        "exit_price": number("The exit bar's close times every later factor.", low=0, null=True),
+        "signed_bps": number("The return in the signal's direction.", null=True),
+        "benchmark_bps": number("The benchmark's return over the same window.", null=True),
+        "adjusted_bps": number("signed_bps less the benchmark's, in that direction.", null=True),
+        "clamped": flag("The horizon was cut short by the close or a lunch break."),
+        "late_entry": flag("The entry bar is later than the calendar T0."),
+        "stale_exit": flag("The exit bar is earlier than the due minute."),
+        "unrecoverable": flag("There is no entry bar, and no later bar either."),
+        "closing_jump_bps": number(
+            "Where the exit is the closing minute: its move from the last regular one.", null=True
+        ),
+        "cluster_id": text("Signals on one symbol, session and side that arrived together."),
+    },
+    key=("signal_id", "horizon"),
+    checks=(
+        pa.Check(
+            lambda f: f.status.isin(PRICED) == f.adjusted_bps.notna(),
+            name="a return exists exactly where the status is priced",
+        ),
+        pa.Check(lambda f: f.t0 > f.posted_at, name="no entry before its signal"),
+    ),
+    by_horizon=True,
+)

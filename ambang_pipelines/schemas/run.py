@@ -1,0 +1,9 @@
+"""What a run says about itself."""
+
+from ambang_pipelines.schemas.table import Table, text
+
+WARNINGS = Table(
+    "warnings",
+    "One row per warning of the published run.",
+    {"source": text("The table whose step gave it."), "message": text("The warning.")},
+)

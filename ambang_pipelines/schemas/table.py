@@ -1,0 +1,123 @@
+"""How a table is declared: six kinds of column, a key, and checks over rows."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import pandas as pd
+import pandera.pandas as pa
+
+
+@dataclass(frozen=True)
+class Column:
+    """`kind` is the type as SQL clients see it."""
+
+    kind: str
+    dtype: str
+    description: str
+    nullable: bool
+    checks: tuple[pa.Check, ...] = ()
+
+
+def text(description: str, *, among: Iterable[str] = (), null: bool = False) -> Column:
+    checks = (pa.Check.isin(list(among)),) if among else ()
+    return Column("VARCHAR", "str", description, null, checks)
+
+
+def number(
+    description: str, *, low: float | None = None, high: float | None = None, null: bool = False
+) -> Column:
+    """A finite number. What is missing is null, never an infinity."""
+    finite = pa.Check(lambda values: values.abs() != float("inf"), name="finite")
+    return Column("DOUBLE", "float64", description, null, (finite, *_bounds(low, high)))
+
+
+def integer(description: str, *, low: int | None = 0, null: bool = False) -> Column:
+    return Column("BIGINT", "Int64" if null else "int64", description, null, _bounds(low, None))
+
+
+def flag(description: str, *, null: bool = False) -> Column:
+    return Column("BOOLEAN", "boolean" if null else "bool", description, null)
+
+
+def instant(description: str, *, null: bool = False) -> Column:
+    return Column("TIMESTAMPTZ", "datetime64[us, UTC]", description, null)
+
+
+def day(description: str, *, null: bool = False) -> Column:
+    """A date: midnight with no zone in pandas, DATE on disk."""
+    return Column("DATE", "datetime64[us]", description, null)
+
+
+def _bounds(low: float | None, high: float | None) -> tuple[pa.Check, ...]:
+    limits = ((pa.Check.ge, low), (pa.Check.le, high))
+    return tuple(check(limit) for check, limit in limits if limit is not None)
+
+
+@dataclass(frozen=True, eq=False)
+class Table:
+    """A table's contract.
+
+    `by_horizon` tables are stored and materialized one horizon at a time. `extra_columns` lets the
+    user's own columns follow the declared ones.
+    """
+
+    name: str
+    description: str
+    columns: Mapping[str, Column]
+    key: tuple[str, ...] = ()
+    checks: tuple[pa.Check, ...] = field(default=(), kw_only=True)
+    by_horizon: bool = field(default=False, kw_only=True)
+    extra_columns: bool = field(default=False, kw_only=True)
+
+    @cached_property
+    def schema(self) -> pa.DataFrameSchema:
+        columns = {
+            name: pa.Column(
+                checks=list(column.checks), nullable=column.nullable, description=column.description
+            )
+            for name, column in self.columns.items()
+        }
+        return pa.DataFrameSchema(
+            columns,
+            checks=list(self.checks),
+            unique=list(self.key) or None,
+            strict=not self.extra_columns,
+            name=self.name,
+            description=self.description,
+        )
+
+    def conform(self, frame: pd.DataFrame) -> pd.DataFrame:
+        """`frame` with the declared order and types, or a `SchemaError`."""
+        if frame.empty and frame.columns.empty:
+            return self.empty()
+        typed = self.typed(frame)
+        return self.schema.validate(typed, inplace=True)
+
+    def typed(self, frame: pd.DataFrame) -> pd.DataFrame:
+        """`frame` with the declared order and types, unchecked."""
+        frame = frame.reset_index(drop=True)
+        declared = {
+            name: self._cast(name, frame[name]) for name in self.columns if name in frame.columns
+        }
+        others = {name: frame[name] for name in frame.columns if name not in self.columns}
+        return pd.DataFrame(declared | others)
+
+    def empty(self) -> pd.DataFrame:
+        return pd.DataFrame(
+            {name: pd.Series(dtype=column.dtype) for name, column in self.columns.items()}
+        )
+
+    def _cast(self, name: str, values: pd.Series) -> pd.Series:
+        dtype = self.columns[name].dtype
+        if values.dtype == dtype:
+            return values
+        if values.isna().all() and (self.columns[name].nullable or values.empty):
+            return pd.Series(None, index=values.index, dtype=dtype)
+        try:
+            # Plain casts would turn a null into True, and 1.5 into 1; these refuse to.
+            strict = {"bool": "boolean", "int64": "Int64"}.get(dtype, dtype)
+            return values.astype(strict).astype(dtype)
+        except (TypeError, ValueError) as error:
+            message = f"{self.name}.{name} is not {self.columns[name].kind}: {error}"
+            raise pa.errors.SchemaError(self.schema, values, message) from error

@@ -1,0 +1,1 @@
+"""Arrays in, numbers out: resampling kernels, Sharpe ratios, calibration."""

@@ -1,0 +1,1 @@
+"""What do readable rules decide? Pure functions: no files, network or clock."""

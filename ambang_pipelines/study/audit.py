@@ -1,0 +1,71 @@
+"""`[audit]`: the benchmark, the horizons, the gate and the conventions."""
+
+from datetime import date
+from typing import Literal, Self
+
+from pydantic import Field, field_validator, model_validator
+
+from ambang_pipelines.study.horizons import Horizon
+from ambang_pipelines.study.toml import Section
+
+SessionClose = Literal["closing_minute", "last_regular_minute", "official"]
+Immature = Literal["pending", "terminal_print"]
+
+DEFAULT_HORIZONS = ("1h", "close", "1d", "5d")
+
+
+class AuditSettings(Section):
+    """The defaults are those of the method."""
+
+    benchmark: str = "SPY"
+    calendar: str = "XNYS"
+    horizons: tuple[str, ...] = Field(DEFAULT_HORIZONS, min_length=1)
+    gate: float = Field(0.95, ge=0)
+    golden: str = "golden.csv"
+    start: date | None = None
+    end: date | None = None
+    cutoff: date | None = None
+    session_close: SessionClose = "closing_minute"
+    immature: Immature = "pending"
+
+    entry_minutes: int = Field(5, ge=0)
+    exit_minutes: int = Field(30, ge=0)
+    ended_sessions: int = Field(5, ge=1)
+    cluster_minutes: int = Field(30, ge=0)
+    max_rejected: float = Field(0.05, ge=0, le=1)
+
+    resamples: int = Field(10_000, ge=100, le=1_000_000)
+    block_sessions: int = Field(10, ge=1)
+    cluster_seed: int = Field(20260822, ge=0)
+    block_seed: int = Field(20260823, ge=0)
+
+    cuts: tuple[str | tuple[str, str], ...] = ()
+    bands: tuple[float, ...] = ()
+    periods: tuple[date, ...] = ()
+    anchors: tuple[str, ...] = ()
+    cost_bps: float = Field(0.0, ge=0)
+
+    @field_validator("horizons")
+    @classmethod
+    def _spell_horizons(cls, horizons: tuple[str, ...]) -> tuple[str, ...]:
+        return tuple(dict.fromkeys(Horizon.parse(text).name for text in horizons))
+
+    @field_validator("gate")
+    @classmethod
+    def _gate_on_unit_scale(cls, gate: float) -> float:
+        if gate > 1:
+            raise ValueError(f"{gate:g} is not on the 0 to 1 scale. For 8 out of 10, write 0.8.")
+        return gate
+
+    @field_validator("bands")
+    @classmethod
+    def _bands_on_unit_scale(cls, edges: tuple[float, ...]) -> tuple[float, ...]:
+        if any(not 0 <= edge <= 1 for edge in edges):
+            raise ValueError("list the bands' edges on the 0 to 1 scale, as in [0.6, 0.8].")
+        return tuple(sorted(set(edges)))
+
+    @model_validator(mode="after")
+    def _window_in_order(self) -> Self:
+        if self.start and self.end and self.start > self.end:
+            raise ValueError(f"start ({self.start}) is after end ({self.end}). Swap them.")
+        return self

@@ -1,0 +1,51 @@
+"""From a `path` setting to the files it names."""
+
+import glob
+import os
+from pathlib import Path
+
+from ambang_pipelines.errors import InputError, suggest
+
+# What Ambang writes is never an input, even under path = ".".
+_OURS = ("build", "records")
+
+
+def match_files(folder: Path, path: str) -> list[Path]:
+    """The files that a file, folder or glob names, in name order. Hidden files are left out."""
+    named = folder / Path(path).expanduser()
+    if named.exists():
+        matches = [named]
+    else:
+        pattern = str(Path(path).expanduser())
+        matches = [folder / hit for hit in glob.glob(pattern, root_dir=folder, recursive=True)]  # noqa: PTH207
+    ours = tuple(f"{folder / name}{os.sep}" for name in _OURS)
+    files = {file for match in matches for file in _files_under(match)}
+    return sorted(file for file in files if file == named or not str(file).startswith(ours))
+
+
+def require_files(folder: Path, path: str, section: str) -> list[Path]:
+    """Like `match_files`, but finding none is an error that points at `section`."""
+    if files := match_files(folder, path):
+        return files
+    named = folder / path
+    mend = f"Set path under [{section}] in ambang.toml: a file, folder or glob, from {folder}."
+    if named.is_dir():
+        raise InputError(f"{path}: the folder has no files.", mend)
+    neighbours = [each.name for each in named.parent.iterdir()] if named.parent.is_dir() else []
+    hint = suggest(named.name, neighbours)
+    raise InputError(f"{path}: no such file.", f"{hint} {mend}" if hint.endswith("?") else mend)
+
+
+def shown(folder: Path, file: Path) -> str:
+    """A file's name as messages and tables give it: relative to the study."""
+    return Path(os.path.relpath(file, folder)).as_posix()
+
+
+def _files_under(path: Path) -> list[Path]:
+    if not path.is_dir():
+        return [path]
+    files = []
+    for parent, folders, names in os.walk(path, followlinks=True):
+        folders[:] = [name for name in folders if not name.startswith((".", "__MACOSX"))]
+        files += [Path(parent, name) for name in names if not name.startswith((".", "~$"))]
+    return files

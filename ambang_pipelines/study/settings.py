@@ -1,0 +1,130 @@
+"""A study: its folder and the sections of its `ambang.toml`."""
+
+from collections import Counter
+from pathlib import Path
+from typing import Self
+
+from pydantic import PrivateAttr, model_validator
+
+from ambang_pipelines.errors import InputError
+from ambang_pipelines.study.audit import AuditSettings
+from ambang_pipelines.study.bars import BarSettings, DailyBarSettings
+from ambang_pipelines.study.fetch import FetchSettings
+from ambang_pipelines.study.hypotheses import Hypothesis
+from ambang_pipelines.study.inputs import ActionSettings, InputSettings, SignalSettings
+from ambang_pipelines.study.monitor import MonitorSettings
+from ambang_pipelines.study.operations import ComputeSettings, ScheduleSettings
+from ambang_pipelines.study.paths import match_files
+from ambang_pipelines.study.positions import PositionSettings
+from ambang_pipelines.study.strategies import StrategySettings
+from ambang_pipelines.study.toml import Section, load_toml
+
+SETTINGS_FILE = "ambang.toml"
+
+
+class Study(Section):
+    """Everything a run is told. A section that is left out turns its part off."""
+
+    signals: SignalSettings | None = None
+    bars: BarSettings | None = None
+    daily_bars: DailyBarSettings | None = None
+    actions: ActionSettings | None = None
+    posts: InputSettings | None = None
+    positions: PositionSettings | None = None
+    fetch: FetchSettings | None = None
+    audit: AuditSettings = AuditSettings()
+    hypothesis: tuple[Hypothesis, ...] = ()
+    monitor: tuple[MonitorSettings, ...] = ()
+    strategies: StrategySettings | None = None
+    schedule: ScheduleSettings = ScheduleSettings()
+    compute: ComputeSettings = ComputeSettings()
+
+    _folder: Path = PrivateAttr(default_factory=Path)
+
+    @property
+    def folder(self) -> Path:
+        return self._folder
+
+    @property
+    def build(self) -> Path:
+        return self._folder / "build"
+
+    @property
+    def horizons(self) -> tuple[str, ...]:
+        """The audit's horizons. Daily bars have no `1h`, so the default leaves it out there."""
+        daily = self.bars is not None and self.bars.resolution == "daily"
+        if daily and "horizons" not in self.audit.model_fields_set:
+            return ("1d", "5d")
+        return self.audit.horizons
+
+    def bar_files(self) -> list[Path]:
+        """Every file of bars. These are large, so they are known by size and time alone."""
+        return self._match([bars.path for bars in (self.bars, self.daily_bars) if bars])
+
+    def other_files(self) -> list[Path]:
+        """Every other input that exists now."""
+        sections = (self.signals, self.actions, self.posts, self.positions)
+        paths = [section.path for section in sections if section and section.path]
+        paths += [self.audit.golden] if self.signals else []
+        paths += [path for monitor in self.monitor for path in monitor.input_paths()]
+        return self._match(paths + (self.strategies.input_paths() if self.strategies else []))
+
+    def _match(self, paths: list[str]) -> list[Path]:
+        return sorted({file for path in paths for file in match_files(self._folder, path)})
+
+    @model_validator(mode="after")
+    def _sections_fit(self) -> Self:
+        signals, strategies = self.signals, self.strategies
+        names = Counter(monitor.name for monitor in self.monitor)
+        faults = {
+            "there is nothing to do. Add [signals], [[monitor]] or [strategies].": not (
+                signals or self.monitor or strategies
+            ),
+            '[signals] needs bars to price them. Add [bars] with path = "bars"; '
+            "`ambang fetch` can fill that folder.": signals and not self.bars,
+            "[signals] takes either a path or a strategy. Set one of them.": signals
+            and bool(signals.path) == bool(signals.strategy),
+            "strategy under [signals] needs a [strategies] section.": signals
+            and signals.strategy
+            and not strategies,
+            "[strategies] needs snapshots, or [bars] to derive them from.": strategies
+            and not (strategies.snapshots or self.bars),
+            "a [[monitor]] with no path follows the gated signals, and there is no [signals]. "
+            "Give it the path of its curve.": not signals
+            and any(not monitor.path for monitor in self.monitor),
+            "two [[monitor]] sections share a name. Give each its own.": any(
+                n > 1 for n in names.values()
+            ),
+            "[posts], [positions] and [[hypothesis]] need [signals].": not signals
+            and (self.posts or self.positions or self.hypothesis),
+            'session_close = "official" needs daily bars. Add [daily_bars] with their path.': (
+                self.audit.session_close == "official"
+                and self.bars
+                and self.bars.resolution == "minute"
+                and not self.daily_bars
+            ),
+        }
+        for message, at_fault in faults.items():
+            if at_fault:
+                raise ValueError(message)
+        return self
+
+
+def study_folder(path: str | Path) -> Path:
+    """The study that `path` names: its folder, or its settings file."""
+    folder = Path(path).expanduser().resolve()
+    folder = folder.parent if folder.name == SETTINGS_FILE else folder
+    if not (folder / SETTINGS_FILE).is_file():
+        raise InputError(
+            f"{path} is not a study: it has no {SETTINGS_FILE}.",
+            f"Make one with `ambang init {path} --signals FILE`, or try `ambang demo`.",
+        )
+    return folder
+
+
+def load_study(path: str | Path) -> Study:
+    """Read and validate the study at `path`."""
+    folder = study_folder(path)
+    study = load_toml(folder / SETTINGS_FILE, Study)
+    study._folder = folder
+    return study

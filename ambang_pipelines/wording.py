@@ -1,0 +1,18 @@
+"""Counts and lists as they read in a sentence."""
+
+from collections.abc import Iterable
+
+
+def count(n: int, noun: str, plural: str | None = None) -> str:
+    """`count(1200, "row")` is "1,200 rows"."""
+    return f"{n:,} {noun if n == 1 else plural or noun + 's'}"
+
+
+def listing(items: Iterable[object], most: int = 5) -> str:
+    """ "A, B and C", or the first `most` items and how many more there are."""
+    words = [str(item) for item in items]
+    if len(words) > most:
+        words = [*words[:most], f"{len(words) - most:,} more"]
+    if len(words) < 2:
+        return "".join(words)
+    return f"{', '.join(words[:-1])} and {words[-1]}"
