@@ -1,0 +1,1 @@
+"""Does confidence rank outcomes? Pure functions over frames: no files, network or clock."""

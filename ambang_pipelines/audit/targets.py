@@ -1,0 +1,62 @@
+"""Where a horizon ends on the calendar. This needs no bars."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ambang_pipelines.errors import InputError
+from ambang_pipelines.market.conventions import Conventions
+from ambang_pipelines.market.stamps import DAY, MINUTE, Flags, Indices, Stamps
+from ambang_pipelines.study.horizons import Horizon
+
+
+@dataclass(frozen=True, eq=False)
+class Targets:
+    """For each entry: the target stamp, and the close of the session that it lies in.
+
+    `latest` is the last stamp that an exit bar may have, and `due` the one that it should have.
+    """
+
+    stamp: Stamps
+    close: Stamps
+    latest: Stamps
+    due: Stamps
+    clamped: Flags
+
+
+def find_targets(
+    t0: Stamps, session: Indices, horizon: Horizon, conventions: Conventions
+) -> Targets:
+    """A target past the close, or inside a lunch break, is clamped to where trading stopped."""
+    calendar = conventions.calendar
+    ends_in = session + horizon.sessions
+    past_the_calendar = ends_in >= len(calendar.closes)
+    close = calendar.closes.take(ends_in, mode="clip") + past_the_calendar * 365 * DAY
+
+    wanted = close if horizon.minutes is None else t0 + horizon.minutes * MINUTE
+    lunch = calendar.break_starts[session]
+    at_lunch = (wanted >= lunch) & (wanted < calendar.break_ends[session])
+    stop = np.where(at_lunch, lunch, close)
+    stamp = np.minimum(wanted, stop)
+
+    due = np.minimum(stamp, stop - MINUTE) if conventions.resolution == "minute" else stamp
+    latest = due if conventions.session_close == "last_regular_minute" else stamp
+    return Targets(stamp, close, latest, due, clamped=stamp < wanted)
+
+
+def require_markable(horizon: Horizon, conventions: Conventions) -> None:
+    """Refuse a horizon that these bars or this calendar can't mark."""
+    calendar, resolution = conventions.calendar, conventions.resolution
+    session_minutes = int(np.median(calendar.closes - calendar.opens)) // MINUTE
+    if resolution == "closes" and not horizon.sessions:
+        reason = "the bars have closes alone, so a signal is entered at a close"
+    elif horizon.minutes and resolution == "daily":
+        reason = "the bars are daily"
+    elif horizon.minutes and horizon.minutes >= session_minutes:
+        reason = f"a session of {calendar.name} has only {session_minutes} minutes"
+    else:
+        return
+    raise InputError(
+        f'ambang.toml: the horizon "{horizon.name}" can\'t be marked: {reason}.',
+        'Under [audit], count in sessions instead: horizons = ["1d", "5d"].',
+    )

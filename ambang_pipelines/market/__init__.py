@@ -1,0 +1,1 @@
+"""The exchange calendar, adjustment factors, price look-ups and indicators."""

@@ -1,0 +1,116 @@
+"""Adjustment for splits and dividends.
+
+1. Each ex-date up to the cutoff gives a factor: 1 / ratio for a split, 1 − D / P_prev for the
+   day's dividends together.
+2. P_prev is the last price before the ex-date begins, extended hours included, counted in the
+   same shares as D.
+3. A price is multiplied by the factors of every later exchange-local date.
+
+Prices that come adjusted are not adjusted again.
+"""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ambang_pipelines.errors import InputError
+from ambang_pipelines.market.bars import Bars
+from ambang_pipelines.market.calendar import Calendar
+from ambang_pipelines.market.stamps import Flags, Floats, Stamps, to_dates
+from ambang_pipelines.study.bars import PriceBasis
+
+
+@dataclass(frozen=True, eq=False)
+class Factors:
+    """One symbol's factors, in order of the instants at which their ex-dates begin."""
+
+    starts: Stamps
+    factors: Floats
+    is_split: Flags
+
+    @classmethod
+    def none(cls) -> "Factors":
+        return cls(np.empty(0, dtype=np.int64), np.empty(0), np.empty(0, dtype=bool))
+
+    @classmethod
+    def by_symbol(cls, adjustments: pd.DataFrame, calendar: Calendar) -> dict[str, "Factors"]:
+        """The `adjustments` table as each symbol's factors."""
+        rows = adjustments.sort_values(["symbol", "ex_date", "type"], ignore_index=True)
+        starts = calendar.day_starts(rows["ex_date"])
+        factors, is_split = rows["factor"].to_numpy(float), (rows["type"] == "split").to_numpy()
+        return {
+            str(symbol): cls(starts[at], factors[at], is_split[at])
+            for symbol, at in rows.groupby("symbol").indices.items()
+        }
+
+    def at(self, stamps: Any) -> Floats:
+        """The product of every factor later than each stamp."""
+        later = np.append(np.cumprod(self.factors[::-1])[::-1], 1.0)
+        return later[np.searchsorted(self.starts, stamps, side="right")]
+
+    def between(self, since: Stamps, until: Stamps) -> Floats:
+        """The product of the factors after `since` and up to `until`.
+
+        `at(since) / at(until)` is the same but for rounding, and that rounding would let a later
+        dividend move the last digit of an earlier return.
+        """
+        first = np.searchsorted(self.starts, since, side="right")
+        last = np.searchsorted(self.starts, until, side="right")
+        product = np.ones(len(first))
+        for step in range(int((last - first).max(initial=0))):
+            inside = first + step < last
+            product[inside] *= self.factors[first[inside] + step]
+        return product
+
+    def splits_only(self) -> "Factors":
+        keep = self.is_split
+        return Factors(self.starts[keep], self.factors[keep], keep[keep])
+
+
+def adjustment_rows(
+    actions: pd.DataFrame, bars: Bars, calendar: Calendar, prices: PriceBasis, cutoff: int
+) -> list[dict[str, Any]]:
+    """One symbol's rows of the `adjustments` table, from its rows of `actions`.
+
+    An action with no earlier bar has no price to move, and gives no row.
+    """
+    if prices == "adjusted":
+        return []
+    starts = calendar.day_starts(actions["ex_date"])
+    values = actions["value"].to_numpy(float)
+    is_split = (actions["type"] == "split").to_numpy()
+    days = to_dates(actions["ex_date"])
+
+    rows = []
+    for start in np.unique(starts[starts <= cutoff]):
+        before = int(np.searchsorted(bars.at, start)) - 1
+        if before < 0:
+            continue
+        today = starts == start
+        previous = float(bars.close[before])
+        row = {"symbol": bars.symbol, "ex_date": days[today][0], "previous_price": previous}
+        if prices == "raw" and (today & is_split).any():
+            ratio = values[today & is_split].prod()
+            rows.append(row | {"type": "split", "value": ratio, "factor": 1 / ratio})
+        if (today & ~is_split).any():
+            cash = np.sort(values[today & ~is_split]).sum()
+            if prices == "raw":
+                previous /= values[is_split & (starts > bars.at[before]) & (starts <= start)].prod()
+            else:
+                cash /= values[is_split & (starts > start)].prod()
+            if cash >= previous:
+                raise _dividend_too_large(actions[today & ~is_split], cash, previous)
+            rows.append(row | {"type": "dividend", "value": cash, "factor": 1 - cash / previous})
+    return rows
+
+
+def _dividend_too_large(dividends: pd.DataFrame, cash: float, previous: float) -> InputError:
+    first = dividends.iloc[0]
+    place = f"{first.source_file}, line {first.source_line}: " if "source_file" in first else ""
+    return InputError(
+        f"{place}{first.symbol} pays {cash:g} a share on {first.ex_date:%Y-%m-%d}, "
+        f"but its last price before was {previous:g}.",
+        "Give the dividend as cash per share, in the currency and unit of the bars.",
+    )

@@ -1,0 +1,86 @@
+"""One symbol's bars, as arrays."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Literal, Protocol
+
+import numpy as np
+
+from ambang_pipelines.market.stamps import Floats, Stamps
+from ambang_pipelines.study.bars import PriceBasis
+
+# "closes" are daily bars that have a close and nothing else.
+Resolution = Literal["minute", "daily", "closes"]
+FIELDS = ("open", "high", "low", "close", "volume")
+
+
+@dataclass(frozen=True, eq=False)
+class Bars:
+    """Bars in strictly rising order of `at`, the stamp of their start.
+
+    A daily bar starts at its session's open. Prices are positive, and as the file gave them. A
+    field that was not loaded, or that the source lacks, is None.
+    """
+
+    symbol: str
+    at: Stamps
+    close: Floats
+    open: Floats | None = None
+    high: Floats | None = None
+    low: Floats | None = None
+    volume: Floats | None = None
+
+    @classmethod
+    def none(cls, symbol: str) -> "Bars":
+        """The bars of a symbol that has none."""
+        return cls(symbol, np.empty(0, dtype=np.int64), *(np.empty(0) for _ in FIELDS))
+
+    def __len__(self) -> int:
+        return len(self.at)
+
+    def until(self, stamp: int) -> "Bars":
+        """The bars that start at or before `stamp`. Nothing is copied."""
+        end = int(np.searchsorted(self.at, stamp, side="right"))
+        held = {name: getattr(self, name) for name in ("at", *FIELDS)}
+        return replace(self, **{name: x[:end] for name, x in held.items() if x is not None})
+
+
+class BarSource(Protocol):
+    """Bars that are loaded one symbol at a time. A source can be pickled."""
+
+    @property
+    def resolution(self) -> Resolution: ...
+
+    @property
+    def prices(self) -> PriceBasis: ...
+
+    @property
+    def last_at(self) -> Mapping[str, int]:
+        """The stamp of each symbol's last bar. Its keys are the symbols held."""
+
+    @property
+    def downloaded_to(self) -> Mapping[str, int]:
+        """The stamp that each symbol's download reached, where that is known."""
+
+    def load(self, symbol: str, fields: Sequence[str] = ("open", "close")) -> Bars:
+        """The symbol's bars, or `Bars.none`."""
+
+
+@dataclass(frozen=True)
+class BarsInMemory:
+    """A `BarSource` over bars that are already loaded."""
+
+    held: Mapping[str, Bars]
+    resolution: Resolution = "minute"
+    prices: PriceBasis = "raw"
+
+    @property
+    def last_at(self) -> Mapping[str, int]:
+        return {symbol: int(bars.at[-1]) for symbol, bars in self.held.items() if len(bars)}
+
+    @property
+    def downloaded_to(self) -> Mapping[str, int]:
+        return {}
+
+    def load(self, symbol: str, fields: Sequence[str] = ("open", "close")) -> Bars:
+        return self.held.get(symbol) or Bars.none(symbol)

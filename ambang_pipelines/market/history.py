@@ -1,0 +1,84 @@
+"""One symbol as the method sees it: its bars up to the cutoff, and their factors."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from ambang_pipelines.market.adjustment import Factors
+from ambang_pipelines.market.bars import Bars
+from ambang_pipelines.market.conventions import Conventions
+from ambang_pipelines.market.prints import Prints
+from ambang_pipelines.market.stamps import DAY, Dates, Indices, Stamps
+
+_STRETCH = 256
+
+
+@dataclass(frozen=True, eq=False)
+class History:
+    """`official` holds daily closes in the price basis of `bars`, where the study has them.
+
+    `dataclasses.replace` gives the same symbol under other factors or conventions.
+    """
+
+    bars: Bars
+    factors: Factors
+    conventions: Conventions
+    ended: bool = False
+    official: Bars | None = None
+
+    @cached_property
+    def opens(self) -> Prints:
+        """The prices that can be entered at. With closes alone, those are the closes."""
+        if self.bars.open is None or self.conventions.resolution == "closes":
+            return self.closes
+        return Prints(self.bars.at, self.bars.open)
+
+    @cached_property
+    def closes(self) -> Prints:
+        """A minute bar's close goes by the bar's stamp; a daily bar's by its session's close."""
+        if self.conventions.resolution == "minute":
+            return Prints(self.bars.at, self.bars.close)
+        return self._at_session_close(self.bars)
+
+    @cached_property
+    def official_closes(self) -> Prints:
+        return self._at_session_close(self.official or Bars.none(self.bars.symbol))
+
+    @cached_property
+    def traded_days(self) -> Dates:
+        """The sessions on whose date the symbol has a bar."""
+        calendar, at = self.conventions.calendar, self.bars.at
+        if not len(at):
+            return calendar.dates[:0]
+        first, last = calendar.local_dates(at[[0, -1]])
+        days = calendar.dates[calendar.session_from(first) : calendar.session_until(last) + 1]
+        starts, ends = calendar.day_starts(days), calendar.day_starts(days + np.timedelta64(1, "D"))
+        return days[np.searchsorted(at, ends) > np.searchsorted(at, starts)]
+
+    @cached_property
+    def resumptions(self) -> Indices:
+        """The bars that come more than five days after the one before."""
+        # Only a stretch that lasts that long can hold such a gap, so most are never looked into.
+        at = self.bars.at
+        edges = np.append(np.arange(0, len(at), _STRETCH), len(at) - 1)
+        long = np.flatnonzero(np.diff(at[edges]) > 5 * DAY) if len(at) else edges[:0]
+        bars = (edges[long, None] + np.arange(1, _STRETCH + 1)).ravel()
+        bars = bars[bars < len(at)]
+        return bars[at[bars] - at[bars - 1] > 5 * DAY]
+
+    def session_closes(self) -> tuple[Indices, Prints]:
+        """Each session that has a regular-hours bar, and the last such bar's close, unadjusted."""
+        calendar, at = self.conventions.calendar, self.bars.at
+        if not len(at):
+            return np.empty(0, dtype=np.intp), self.closes
+        first, last = calendar.session_at(at[[0, -1]])
+        sessions = np.arange(max(first, 0), last + 1)
+        bar = np.searchsorted(at, calendar.closes[sessions]) - 1
+        traded = (bar >= 0) & (at[bar] >= calendar.opens[sessions])
+        return sessions[traded], Prints(self.closes.at[bar[traded]], self.closes.price[bar[traded]])
+
+    def _at_session_close(self, daily: Bars) -> Prints:
+        calendar = self.conventions.calendar
+        stamps: Stamps = calendar.closes[calendar.session_at(daily.at)]
+        return Prints(stamps, daily.close)
