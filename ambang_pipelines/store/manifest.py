@@ -1,0 +1,64 @@
+"""A manifest: which immutable files make up the tables, and what they were computed from."""
+
+from datetime import datetime
+from pathlib import Path
+
+from pydantic import BaseModel, ConfigDict, Field, ValidationError
+
+from ambang_pipelines.store.files import write_atomically
+
+WORKING = "working.json"
+PUBLISHED = "manifest.json"
+PREVIOUS = "previous.json"
+
+
+class Part(BaseModel):
+    """One file: a whole table, or one horizon of it.
+
+    `horizons` lists those that a whole table was computed across, if any. The fingerprint leaves
+    them out, so that adding a horizon outdates only what looked at them all.
+    """
+
+    model_config = ConfigDict(frozen=True)
+
+    table: str
+    horizon: str | None = None
+    file: str
+    sha256: str
+    rows: int
+    fingerprint: str
+    horizons: tuple[str, ...] | None = None
+    warnings: tuple[str, ...] = ()
+
+
+class Manifest(BaseModel):
+    """The run that wrote it, and its parts by `part_key`."""
+
+    model_config = ConfigDict(frozen=True)
+
+    format: int = 1
+    run_id: str = ""
+    written_at: datetime | None = None
+    fingerprint: str = ""
+    code_version: str = ""
+    draft: bool = False
+    horizons: tuple[str, ...] = ()
+    parts: dict[str, Part] = Field(default_factory=dict)
+
+    def parts_of(self, table: str) -> list[Part]:
+        return [part for part in self.parts.values() if part.table == table]
+
+    def save(self, path: Path) -> None:
+        write_atomically(path, self.model_dump_json(indent=1).encode())
+
+
+def part_key(table: str, horizon: str | None = None) -> str:
+    return table if horizon is None else f"{table}[{horizon}]"
+
+
+def load_manifest(path: Path) -> Manifest | None:
+    """The manifest at `path`, or None if it is absent or damaged. A run makes it anew."""
+    try:
+        return Manifest.model_validate_json(path.read_bytes())
+    except (FileNotFoundError, ValidationError):
+        return None

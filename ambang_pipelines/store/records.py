@@ -1,0 +1,196 @@
+"""Records: evidence that is only ever appended to.
+
+1. Each kind is a JSON Lines file. A row is a fact's own fields, with a format version, the time
+   it was recorded, the hash of the row before, and its own hash.
+2. `heads.json` holds each kind's row count and last hash, so that a lost tail shows.
+3. Rows are made durable before the head moves. A crash between the two leaves rows that continue
+   the chain, or a torn last line, and the next append settles either.
+
+This catches accidents. Only git, or a frozen package, catches a deliberate rewrite.
+"""
+
+import json
+import logging
+import os
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any
+
+from ambang_pipelines.errors import CheckFailed, InputError
+from ambang_pipelines.store.files import digest, sync_folder, write_atomically
+
+Row = dict[str, Any]
+
+FORMAT = 1
+HEADS = "heads.json"
+_ENVELOPE = ("format", "recorded_at", "previous_hash", "hash")
+_RESTORE = "Restore the records folder from git or a backup. Ambang never repairs evidence."
+
+log = logging.getLogger("ambang")
+
+
+@dataclass(frozen=True)
+class Appended:
+    """`revised` pairs each recorded row with the different fact that came under its key."""
+
+    added: list[Row]
+    revised: list[tuple[Row, Row]]
+
+
+@dataclass(frozen=True)
+class Records:
+    """The records in `folder`. Anyone may read; to append, hold the study's lock."""
+
+    folder: Path
+
+    def kinds(self) -> list[str]:
+        return sorted({*self._heads(), *(path.stem for path in self.folder.glob("*.jsonl"))})
+
+    def read(self, kind: str) -> list[Row]:
+        """Every row, in order, once the chain has been checked."""
+        return self._load(kind)[0]
+
+    def append(self, kind: str, facts: Iterable[Mapping[str, Any]], key: Sequence[str]) -> Appended:
+        """Append each fact whose `key` fields are new. A known key adds nothing.
+
+        Values are those of JSON: write a missing number as None, and a date as text.
+        """
+        rows = self.settle(kind)
+        known = {tuple(row[name] for name in key): row for row in rows}
+        last_hash = rows[-1]["hash"] if rows else None
+        recorded_at = datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%S.%fZ")
+
+        added, revised = [], []
+        for given in facts:
+            fact = json.loads(json.dumps(given, allow_nan=False))
+            if fact.keys() & set(_ENVELOPE):
+                raise ValueError(f"A fact may not have a field among {_ENVELOPE}.")
+            if (recorded := known.get(its_key := tuple(fact[name] for name in key))) is None:
+                row = {"format": FORMAT, **fact, "recorded_at": recorded_at}
+                row["previous_hash"] = last_hash
+                row["hash"] = last_hash = digest(row)
+                known[its_key] = row
+                added.append(row)
+            elif fact_of(recorded) != fact:
+                revised.append((recorded, fact))
+        if added:
+            self._write(kind, rows, added)
+        return Appended(added, revised)
+
+    def settle(self, kind: str) -> list[Row]:
+        """Like `read`, but first finish what a crash left. This needs the study's lock."""
+        rows, whole, torn = self._load(kind)
+        path = self._path(kind)
+        if torn:
+            aside = self.folder / f"{kind}.torn-{digest(torn.hex())[:12]}.txt"
+            write_atomically(aside, torn, durable=True)
+            os.truncate(path, whole)
+            log.warning(f"records/{path.name} ended in a torn line. It is now in {aside.name}.")
+        head = self._heads().get(kind)
+        if rows and head is None:
+            log.warning(
+                f"records/{HEADS} did not list {path.name}, so a lost tail would not have shown. "
+                f"It now counts the {len(rows):,} rows that are there."
+            )
+        if rows and head != _head_of(rows):
+            self._move_head(kind, rows)
+        return rows
+
+    def _write(self, kind: str, rows: list[Row], added: list[Row]) -> None:
+        if not rows:
+            self._move_head(kind, [])
+        lines = "".join(json.dumps(row, separators=(", ", ": ")) + "\n" for row in added).encode()
+        with self._path(kind).open("a+b", buffering=0) as file:
+            size = file.seek(0, os.SEEK_END)
+            if size and file.seek(size - 1) >= 0 and file.read(1) != b"\n":
+                lines = b"\n" + lines
+            try:
+                rest = memoryview(lines)
+                while rest:
+                    rest = rest[file.write(rest) :]
+                os.fsync(file.fileno())
+            except OSError:
+                file.truncate(size)
+                raise
+        sync_folder(self.folder)
+        self._move_head(kind, rows + added)
+
+    def _load(self, kind: str) -> tuple[list[Row], int, bytes]:
+        """The rows, the number of bytes that they take, and a torn last line if there is one."""
+        # The head is read first: a writer moves it last, so it is never ahead of the rows.
+        head = self._heads().get(kind, _head_of([]))
+        path = self._path(kind)
+        data = path.read_bytes() if path.exists() else b""
+        name = f"records/{path.name}"
+
+        rows: list[Row] = []
+        lines = data.split(b"\n")
+        torn = b""
+        for number, line in enumerate(lines, start=1):
+            if not line.strip():
+                continue
+            row = _parse(line)
+            if row is None and number == len(lines):
+                torn = line
+                break
+            _check_link(row, rows[-1]["hash"] if rows else None, f"{name}, line {number}")
+            rows.append(row or {})
+
+        if len(rows) < head["rows"]:
+            raise CheckFailed(
+                f"{name} has lost its tail: it holds {len(rows):,} whole rows, "
+                f"and {HEADS} counts {head['rows']:,}.",
+                _RESTORE,
+            )
+        if _head_of(rows[: head["rows"]]) != head:
+            raise CheckFailed(f"{name}: row {head['rows']} is not the one {HEADS} names.", _RESTORE)
+        return rows, len(data) - len(torn), torn
+
+    def _heads(self) -> dict[str, Row]:
+        try:
+            heads = json.loads((self.folder / HEADS).read_bytes())["heads"]
+            return {kind: {"rows": int(h["rows"]), "hash": h["hash"]} for kind, h in heads.items()}
+        except FileNotFoundError:
+            return {}
+        except (ValueError, KeyError, TypeError, AttributeError):
+            raise CheckFailed(f"records/{HEADS} is damaged.", _RESTORE) from None
+
+    def _move_head(self, kind: str, rows: list[Row]) -> None:
+        heads = {"format": FORMAT, "heads": self._heads() | {kind: _head_of(rows)}}
+        text = json.dumps(heads, indent=1, sort_keys=True) + "\n"
+        write_atomically(self.folder / HEADS, text.encode(), durable=True)
+
+    def _path(self, kind: str) -> Path:
+        return self.folder / f"{kind}.jsonl"
+
+
+def fact_of(row: Mapping[str, Any]) -> Row:
+    """A row without what the store added to it."""
+    return {name: value for name, value in row.items() if name not in _ENVELOPE}
+
+
+def _head_of(rows: list[Row]) -> Row:
+    return {"rows": len(rows), "hash": rows[-1]["hash"] if rows else None}
+
+
+def _parse(line: bytes) -> Row | None:
+    try:
+        row = json.loads(line)
+    except ValueError:
+        return None
+    return row if isinstance(row, dict) else None
+
+
+def _check_link(row: Row | None, previous_hash: str | None, place: str) -> None:
+    if row is None:
+        raise CheckFailed(f"{place} is not a JSON object.", _RESTORE)
+    if row.get("hash") != digest({name: row[name] for name in row if name != "hash"}):
+        raise CheckFailed(f"{place} was edited: it no longer matches its hash.", _RESTORE)
+    if row["format"] > FORMAT:
+        raise InputError(f"{place} was written by a later release of Ambang.", "Upgrade Ambang.")
+    if row["previous_hash"] != previous_hash:
+        raise CheckFailed(
+            f"{place} does not follow the row before it: a row was removed or moved.", _RESTORE
+        )
