@@ -1,0 +1,3 @@
+from ambang_pipelines.cli import main
+
+main()

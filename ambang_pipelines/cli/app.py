@@ -1,0 +1,74 @@
+"""The Typer application, and what every command shares."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+from typer.core import TyperGroup
+
+from ambang_pipelines.cli.console import complain, showing_warnings
+from ambang_pipelines.errors import AmbangError
+
+# In the order in which a new user meets them.
+_ORDER = [
+    "demo",
+    "init",
+    "fetch",
+    "golden",
+    "run",
+    "query",
+    "explain",
+    "ui",
+    "gate",
+    "amend",
+    "preregister",
+    "freeze",
+    "verify",
+]
+
+StudyArgument = Annotated[
+    Path, typer.Argument(metavar="STUDY", help="The study's folder, which holds ambang.toml.")
+]
+
+
+class _Commands(TyperGroup):
+    def list_commands(self, ctx: Any) -> list[str]:
+        return sorted(self.commands, key=_ORDER.index)
+
+    def invoke(self, ctx: Any) -> Any:
+        try:
+            with showing_warnings():
+                return super().invoke(ctx)
+        except AmbangError as error:
+            complain(str(error))
+            raise typer.Exit(error.exit_code) from None
+
+
+app = typer.Typer(
+    cls=_Commands,
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+)
+
+
+def _show_version(asked: bool) -> None:
+    if asked:
+        from importlib.metadata import version
+
+        typer.echo(f"ambang {version('ambang')}")
+        raise typer.Exit
+
+
+@app.callback()
+def ambang(
+    version: Annotated[
+        bool, typer.Option("--version", help="Show the version.", callback=_show_version)
+    ] = False,
+) -> None:
+    """Is a trading signal's confidence earned? Start with `ambang demo`.
+
+    Exit 0: done. Exit 1: a check, the gate or a verification said no. Exit 2: bad input or usage.
+    """

@@ -1,0 +1,47 @@
+"""`ambang run`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from ambang_pipelines.cli.app import StudyArgument, app
+from ambang_pipelines.cli.console import out, showing_progress
+
+
+@app.command()
+def run(
+    study: StudyArgument,
+    horizon: Annotated[
+        str | None,
+        typer.Option(metavar="H", help="Backfill one horizon of ambang.toml, such as 10d."),
+    ] = None,
+    draft: Annotated[
+        bool,
+        typer.Option(
+            "--draft", help="Go on without golden cases. Everything is stamped UNVERIFIED."
+        ),
+    ] = False,
+    dask: Annotated[
+        str | None, typer.Option(metavar="ADDRESS", help="Spread the work over a Dask cluster.")
+    ] = None,
+) -> None:
+    """Run the study, and print its findings.
+
+    The tables and report.html go to STUDY/build, and verdicts and receipts to STUDY/records. A run
+    that stops leaves the last good tables as they were.
+    """
+    run_and_report(study, horizon=horizon, draft=draft, dask=dask)
+
+
+def run_and_report(
+    path: Path, *, horizon: str | None = None, draft: bool = False, dask: str | None = None
+) -> None:
+    with showing_progress("Starting Dagster"):
+        from ambang_pipelines.defs.launch import launch
+        from ambang_pipelines.report.findings import findings_text
+        from ambang_pipelines.workflows.published import REPORT, open_published
+
+        study = launch(path, horizon=horizon, draft=draft, dask=dask)
+    out.print(findings_text(study, open_published(path)))
+    out.print(f"\nReport: {study.build / REPORT}")

@@ -1,0 +1,1 @@
+"""Findings in plain words, charts, and the HTML report."""

@@ -1,0 +1,18 @@
+"""One answer in plain words. The terminal and the report show the same ones."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+# "unknown" is every "can't tell": it must never look like a pass.
+Tone = Literal["good", "bad", "unknown", "neutral"]
+
+
+@dataclass(frozen=True)
+class Finding:
+    """Reads as: `subject`, then `answer` ("Can't tell."), `detail`, and the `numbers` under it."""
+
+    subject: str
+    answer: str
+    detail: str = ""
+    numbers: tuple[str, ...] = ()
+    tone: Tone = "neutral"

@@ -1,0 +1,89 @@
+"""Where independent pieces of work run: on this machine's threads, or on a Dask cluster."""
+
+import os
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from typing import Any
+
+from ambang_pipelines.errors import InputError
+from ambang_pipelines.study.operations import ComputeSettings
+
+# Like the built-in `map`, which is itself a valid one: results come in the order of the items.
+# The function and the items must be picklable, and the function must not map in turn.
+Pool = Callable[[Callable[[Any], Any], Iterable[Any]], Iterable[Any]]
+
+CONNECT_SECONDS = 15
+
+
+@contextmanager
+def open_pool(settings: ComputeSettings) -> Iterator[Pool]:
+    with _cluster(settings.dask) if settings.dask else threads(settings.threads) as pool:
+        yield pool
+
+
+@contextmanager
+def threads(count: int | None = None) -> Iterator[Pool]:
+    """One thread per core by default. The kernels and pyarrow release the GIL."""
+    count = count or _cores()
+    if count == 1:
+        yield map
+        return
+    executor = ThreadPoolExecutor(count, thread_name_prefix="ambang")
+    try:
+        yield executor.map
+    finally:
+        executor.shutdown(cancel_futures=True)
+
+
+def _cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+@contextmanager
+def _cluster(address: str) -> Iterator[Pool]:
+    try:
+        from distributed import Client
+    except ImportError:
+        raise InputError(
+            "Running on Dask needs the dask extra.",
+            'Install it: pip install ".[dask]" in a checkout of Ambang.',
+        ) from None
+    try:
+        client = Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
+    except (OSError, ValueError):
+        raise InputError(
+            f"No Dask scheduler answers at {address}.",
+            "Start `dask scheduler`, and give the address that it prints.",
+        ) from None
+
+    def spread(function: Callable[[Any], Any], items: Iterable[Any]) -> list[Any]:
+        # The function travels once, as a task: unlike scattered data, it outlives its worker.
+        shared = client.submit(_unbox, _Box(function), pure=False)
+        tasks = [client.submit(_call, shared, _Box(item), pure=False) for item in items]
+        return list(client.gather(tasks))
+
+    with client:
+        try:
+            client.wait_for_workers(1, timeout=CONNECT_SECONDS)
+        except TimeoutError:
+            raise InputError(
+                f"The Dask scheduler at {address} has no workers.",
+                f"Start one with `dask worker {address}`.",
+            ) from None
+        yield spread
+
+
+class _Box:
+    """Keeps Dask from reading a tuple or a text as a task or a key."""
+
+    def __init__(self, value: Any) -> None:
+        self.value = value
+
+
+def _unbox(box: _Box) -> Any:
+    return box.value
+
+
+def _call(function: Callable[[Any], Any], item: _Box) -> Any:
+    return function(item.value)

@@ -1,0 +1,52 @@
+"""Fixtures that every test may use."""
+
+import shutil
+from pathlib import Path
+
+import pytest
+from hypothesis import HealthCheck, settings
+from typer.testing import CliRunner
+
+from ambang_pipelines.cli import app
+
+REAL = Path(__file__).parents[2] / "shared" / "real"
+
+settings.register_profile(
+    "seeded",
+    derandomize=True,
+    max_examples=40,
+    deadline=None,
+    database=None,
+    suppress_health_check=list(HealthCheck),
+)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def ambang():
+    """Runs the command in this process: `ambang("run", study).exit_code`, `.stdout`, `.stderr`."""
+    return lambda *args, **options: CliRunner().invoke(
+        app, [str(arg) for arg in args], catch_exceptions=False, **options
+    )
+
+
+@pytest.fixture(scope="session")
+def real():
+    """The folder of real data, which is not ours to ship. Tests skip without it."""
+    if not REAL.is_dir():
+        pytest.skip("the real data is not here")
+    return REAL
+
+
+@pytest.fixture(scope="session")
+def copy_real(real, tmp_path_factory):
+    """A writable copy of one real study."""
+
+    def copy(name):
+        target = tmp_path_factory.mktemp("real") / name
+        shutil.copytree(real / name, target, copy_function=shutil.copyfile)
+        for folder in [target, *target.rglob("*/")]:
+            folder.chmod(0o755)
+        return target
+
+    return copy
