@@ -1,9 +1,63 @@
 """`[[hypothesis]]`: a claim about a cut, to be locked before its holdout is seen."""
 
+from typing import Any, Literal, Self
+
+from pydantic import Field, field_validator, model_validator
+
+from ambang_pipelines.study.horizons import Horizon
 from ambang_pipelines.study.toml import Section
 
 
 class Hypothesis(Section):
-    """One preregistered claim."""
+    """On the signals of `cut` and `band`, `estimand` at `horizon` has this `sign`.
 
-    name: str
+    The acceptance rule: on at least `min_rows` rows of the holdout, both intervals lie beyond
+    `min_effect`. `alpha` is two-sided, and is divided by the number of hypotheses tried.
+    """
+
+    name: str = Field(min_length=1)
+    horizon: str
+    estimand: Literal["spearman", "gate_mean_bps", "mean_bps"]
+    sign: Literal["positive", "negative"]
+    cut: dict[str, tuple[str, ...]] = Field(default_factory=dict)
+    band: tuple[float, ...] = ()
+    min_effect: float = Field(0.0, ge=0)
+    min_rows: int = Field(30, ge=2)
+    alpha: float = Field(0.05, gt=0, le=0.2)
+
+    @field_validator("horizon")
+    @classmethod
+    def _spell_horizon(cls, horizon: str) -> str:
+        return Horizon.parse(horizon).name
+
+    @field_validator("cut", mode="before")
+    @classmethod
+    def _cells_as_text(cls, cut: Any) -> dict[str, list[str]]:
+        if not isinstance(cut, dict):
+            raise ValueError('name each column with its value, as in cut = { model = "gpt" }.')
+        cells = {
+            name: each if isinstance(each, list | tuple) else [each] for name, each in cut.items()
+        }
+        if any(not each or isinstance(each[0], dict | list) for each in cells.values()):
+            raise ValueError('give each column a value, or a list of them: ["gpt", "claude"].')
+        return {name: sorted({cell_text(v) for v in cells[name]}) for name in sorted(cells)}
+
+    @field_validator("band")
+    @classmethod
+    def _band_on_unit_scale(cls, band: tuple[float, ...]) -> tuple[float, ...]:
+        if band and not (len(band) == 2 and 0 <= band[0] <= band[1] <= 1):
+            raise ValueError("give its two ends on the 0 to 1 scale, as in [0.8, 0.9].")
+        return band
+
+    @model_validator(mode="after")
+    def _effect_on_its_scale(self) -> Self:
+        if self.estimand == "spearman" and self.min_effect >= 1:
+            raise ValueError("min_effect is in the estimand's unit, and ρ is never above 1.")
+        return self
+
+
+def cell_text(value: object) -> str:
+    """A value as cuts name its cell. A whole number reads the same from any type of column."""
+    if isinstance(value, bool):
+        return str(value).lower()
+    return str(int(value) if isinstance(value, float) and value.is_integer() else value)

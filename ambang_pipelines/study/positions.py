@@ -1,7 +1,19 @@
 """`[positions]`: what was actually traded."""
 
+from pydantic import Field
+
+from ambang_pipelines.study.bars import PriceBasis
 from ambang_pipelines.study.inputs import InputSettings
 
 
 class PositionSettings(InputSettings):
-    """A file of positions, or of fills."""
+    """A file of positions, or of fills: its columns tell which.
+
+    `match` names columns that it shares with the signals, such as a model or an account. Each
+    combination of their values is a book of its own.
+    """
+
+    prices: PriceBasis = "raw"
+    match: tuple[str, ...] = ()
+    match_sessions: int = Field(1, ge=0)
+    long_only: bool = False
