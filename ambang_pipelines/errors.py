@@ -1,7 +1,11 @@
 """The two ways Ambang says no. Each message names the cause and the mend."""
 
+import errno
+import os
 from collections.abc import Iterable
 from difflib import get_close_matches
+
+_NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
 
 class AmbangError(Exception):
@@ -26,6 +30,23 @@ class CheckFailed(AmbangError):
     """A check, the gate or a verification said no."""
 
     exit_code = 1
+
+
+def mendable(error: BaseException) -> AmbangError | None:
+    """`error` as a stop that the user can mend, such as a full disk. None means a fault of ours."""
+    if isinstance(error, AmbangError):
+        return error
+    code = error.errno if isinstance(error, OSError) else None
+    # DuckDB and Arrow report a full disk in words alone.
+    in_words = any(os.strerror(each) in str(error) for each in _NO_ROOM)
+    if code in _NO_ROOM or in_words:
+        return InputError(
+            "There is no room left on the disk.",
+            "Free some space and run again. The records and the last good tables are whole.",
+        )
+    if isinstance(error, OSError) and error.filename:
+        return InputError(f"{error.filename}: {error.strerror}.")
+    return None
 
 
 def suggest(word: str, choices: Iterable[str]) -> str:

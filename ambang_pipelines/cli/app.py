@@ -7,7 +7,7 @@ import typer
 from typer.core import TyperGroup
 
 from ambang_pipelines.cli.console import complain, showing_warnings
-from ambang_pipelines.errors import AmbangError
+from ambang_pipelines.errors import mendable
 
 # In the order in which a new user meets them.
 _ORDER = [
@@ -39,9 +39,11 @@ class _Commands(TyperGroup):
         try:
             with showing_warnings():
                 return super().invoke(ctx)
-        except AmbangError as error:
-            complain(str(error))
-            raise typer.Exit(error.exit_code) from None
+        except Exception as error:
+            if (stop := mendable(error)) is None:
+                raise
+            complain(str(stop))
+            raise typer.Exit(stop.exit_code) from None
 
 
 app = typer.Typer(

@@ -80,7 +80,7 @@ def _asset(
             computed = step.compute(run)
             frames = [computed] if isinstance(computed, pd.DataFrame) else computed
             written = run.write(*zip(step.tables, frames, strict=True))
-            results = [
+            results: list[dg.MaterializeResult] = [
                 dg.MaterializeResult(
                     asset_key=table.name,
                     metadata=materialization_metadata(run, table, frame),

@@ -1,6 +1,5 @@
 """The study as a Dagster resource: it holds the lock from a run's first step to its last."""
 
-import errno
 import logging
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
@@ -8,11 +7,11 @@ from pathlib import Path
 from typing import Self
 
 import dagster as dg
-import duckdb
 from dagster_duckdb import DuckDBResource
+from duckdb import DuckDBPyConnection
 from pydantic import Field, PrivateAttr
 
-from ambang_pipelines.errors import AmbangError, InputError
+from ambang_pipelines.errors import InputError, mendable
 from ambang_pipelines.store.database import CONFIG
 from ambang_pipelines.study import Study, load_study
 from ambang_pipelines.workflows.published import record_failure
@@ -68,7 +67,7 @@ class StudyResource(dg.ConfigurableResource):
             logging.getLogger("ambang").removeHandler(relay)
 
     @contextmanager
-    def _connect(self) -> Iterator["duckdb.DuckDBPyConnection"]:
+    def _connect(self) -> Iterator[DuckDBPyConnection]:
         with self.duckdb.get_connection() as connection:
             connection.execute("SET TimeZone = 'UTC'")
             yield connection
@@ -106,25 +105,11 @@ def _as_failure(folder: Path) -> Iterator[None]:
     """Mark the published tables out of date on any error, and show ours without a traceback."""
     try:
         yield
-    except dg.DagsterError:
-        raise
-    except dg.Failure:
+    except (dg.DagsterError, dg.Failure):
         raise
     except Exception as error:
-        known = error if isinstance(error, AmbangError) else as_input_error(error, folder)
+        known = mendable(error)
         record_failure(folder / "build", known.problem if known else repr(error))
         if known is None:
             raise
         raise dg.Failure(str(known), allow_retries=False) from known
-
-
-def as_input_error(error: BaseException, folder: Path) -> InputError | None:
-    """A full disk or a forbidden file, as something that the user can mend."""
-    if not isinstance(error, OSError) or error.errno is None:
-        return None
-    if error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
-        return InputError(
-            f"There is no room left to write in {folder}.",
-            "Free some space and run again. The records and the last good tables are whole.",
-        )
-    return InputError(f"{error.filename or folder}: {error.strerror}.")

@@ -1,0 +1,59 @@
+"""SQL over the published tables."""
+
+import re
+from contextlib import suppress
+from pathlib import Path
+
+import duckdb
+import pyarrow as pa
+
+from ambang_pipelines.errors import InputError, suggest
+from ambang_pipelines.store.database import connect, create_views
+from ambang_pipelines.store.tables import Tables, load_part
+from ambang_pipelines.study import SETTINGS_FILE, load_study
+
+_READS = (duckdb.StatementType.SELECT, duckdb.StatementType.EXPLAIN)
+
+
+def run_query(tables: Tables, sql: str) -> pa.Table:
+    """The result of one statement that only reads."""
+    manifest = tables.manifest
+    words = set(re.findall(r"\w+", sql.lower()))
+    # A view costs a look at its files, and a damaged table should spoil no query but its own.
+    parts = {key: part for key, part in manifest.parts.items() if part.table in words}
+    if not parts or words & {"show", "information_schema"}:
+        parts = manifest.parts
+    for part in parts.values():
+        load_part(tables.folder, part)
+
+    with connect() as connection:
+        create_views(connection, tables.folder, manifest.model_copy(update={"parts": parts}))
+        try:
+            statements = connection.extract_statements(sql)
+            if len(statements) != 1 or statements[0].type not in _READS:
+                raise InputError(
+                    "`ambang query` runs one statement, and it may only read.",
+                    'Try: "select * from statistics". To save a result, use --out.',
+                )
+            return connection.execute(sql).to_arrow_table()
+        except duckdb.Error as error:
+            raise _explained(error, tables) from None
+
+
+def _explained(error: duckdb.Error, tables: Tables) -> InputError:
+    if missing := re.search(r"Table with name \"?(.+?)\"? does not exist", str(error)):
+        names = sorted({part.table for part in tables.manifest.parts.values()})
+        return InputError(f'There is no table "{missing[1]}".', suggest(missing[1], names))
+    return InputError(f"The query failed. {error}")
+
+
+def save_result(tables: Tables, text: str, path: Path) -> None:
+    """Write a result anywhere but over the study's own files."""
+    folder, target = tables.folder.parent, path.resolve()
+    protected = [folder / SETTINGS_FILE, folder / "records", tables.folder / "tables"]
+    with suppress(InputError):
+        study = load_study(folder)
+        protected += [*study.bar_files(), *study.other_files()]
+    if any(target.is_relative_to(each.resolve()) for each in protected):
+        raise InputError(f"{path} belongs to the study, and is never overwritten.", "Name another.")
+    path.write_bytes(text.encode())
