@@ -1,0 +1,110 @@
+"""Cuts: ways to part the equity signals into cells. No cell depends on any outcome."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from datetime import date
+from itertools import pairwise
+
+import numpy as np
+import pandas as pd
+
+from ambang_pipelines.errors import InputError, suggest
+from ambang_pipelines.market.stamps import Indices, to_dates
+from ambang_pipelines.study.audit import AuditSettings
+from ambang_pipelines.study.hypotheses import cell_text
+
+BANDS = "confidence band"
+MOST_VALUES = 12
+FEWEST_BANDS = 4
+
+
+@dataclass(frozen=True, eq=False)
+class Cut:
+    """`codes` holds each signal's index into `cells`. Every cell has a signal."""
+
+    kind: str
+    name: str
+    cells: list[str | None]
+    codes: Indices
+
+
+def cuts_of(signals: pd.DataFrame, audit: AuditSettings) -> list[Cut]:
+    """The confidence bands, the periods, and the cuts that the study names."""
+    named = dict.fromkeys((cut,) if isinstance(cut, str) else cut for cut in audit.cuts)
+    return [
+        by_band(signals["confidence"], audit.bands, audit.gate),
+        by_period(signals["session"], audit.periods),
+        *(by_columns(signals, columns) for columns in named),
+    ]
+
+
+def with_columns(
+    signals: pd.DataFrame, names: Iterable[str], renamed: Mapping[str, str], setting: str
+) -> pd.DataFrame:
+    """`signals` with a column for each of `names`, which may be the file's name for one of ours."""
+    ours = {theirs: name for name, theirs in renamed.items() if name in signals}
+    for name in names:
+        if name not in signals and name not in ours:
+            raise InputError(
+                f'ambang.toml: {setting} names "{name}", and the signals have no such column.',
+                suggest(name, [*signals.columns, *ours]),
+            )
+    return signals.assign(**{name: signals[ours[name]] for name in names if name not in signals})
+
+
+def by_columns(signals: pd.DataFrame, columns: Sequence[str]) -> Cut:
+    """A cell for each value of one column, or each pair of values of two."""
+    first, *others = (by_value(signals[name]) for name in columns)
+    if not others:
+        return Cut("column", columns[0], *first)
+    (left, left_codes), (right, right_codes) = first, others[0]
+    pairs, codes = np.unique(left_codes * len(right) + right_codes, return_inverse=True)
+    values = ((left[pair // len(right)], right[pair % len(right)]) for pair in pairs)
+    cells: list[str | None] = [" × ".join(v or "(null)" for v in pair) for pair in values]
+    return Cut("pair", " × ".join(columns), cells, codes)
+
+
+def by_value(values: pd.Series) -> tuple[list[str | None], Indices]:
+    """The distinct values as text, numbers in their order and null last, and each row's index."""
+    codes, distinct = pd.factorize(values, use_na_sentinel=False)
+    names = pd.Series([None if pd.isna(v) else cell_text(v) or None for v in distinct.tolist()])
+    cells = pd.DataFrame({"number": pd.to_numeric(names, errors="coerce"), "name": names})
+    ordered = cells.drop_duplicates("name").sort_values(["number", "name"])["name"]
+    place = pd.Index(ordered).get_indexer(names)
+    return [None if pd.isna(name) else name for name in ordered], place[codes]
+
+
+def by_band(confidence: pd.Series, edges: Sequence[float], gate: float) -> Cut:
+    """Bands by value, never by quantile: equal confidences always share a band.
+
+    With no `edges`, a handful of values get a band each. More are parted at round numbers, and at
+    the gate. A band holds its lower edge, and the top band holds 1 too.
+    """
+    values = confidence.to_numpy(float)
+    distinct, codes = np.unique(values, return_inverse=True)
+    if not edges and len(distinct) <= MOST_VALUES:
+        return Cut("band", BANDS, [f"{value:.12g}" for value in distinct], codes)
+    lows = np.unique([0, *(edges or [*_round_edges(distinct), gate])])
+    names = [f"[{low:g}, {high:g})" for low, high in pairwise(lows)]
+    names.append("1" if lows[-1] == 1 else f"[{lows[-1]:g}, 1]")
+    held, codes = np.unique(np.searchsorted(lows, values, side="right") - 1, return_inverse=True)
+    return Cut("band", BANDS, [names[band] for band in held], codes)
+
+
+def by_period(sessions: pd.Series, starts: Sequence[date]) -> Cut:
+    """Date ranges of T0 sessions, a new one from each of `starts`; by default, two halves."""
+    days = to_dates(sessions)
+    distinct = np.unique(days)
+    edges = np.sort(to_dates(list(starts))) if starts else distinct[len(distinct) // 2 :][:1]
+    held, codes = np.unique(np.searchsorted(edges, days, side="right"), return_inverse=True)
+    ranges = (days[codes == code] for code in range(len(held)))
+    return Cut("period", "period", [f"{each.min()} to {each.max()}" for each in ranges], codes)
+
+
+def _round_edges(values: np.ndarray) -> np.ndarray:
+    """Tenths, or finer steps where the values crowd into too few of them."""
+    for parts in (10, 20, 50, 100):
+        edges = np.arange(parts) / parts
+        if len(np.unique(np.searchsorted(edges, values, side="right"))) >= FEWEST_BANDS:
+            break
+    return edges
