@@ -1,0 +1,103 @@
+"""The `statistics` table: does confidence rank the outcomes, and did the gate earn anything?"""
+
+import os
+from collections.abc import Iterable
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from pydantic import ValidationError
+
+from ambang_pipelines.audit.resampling import Average, Resampler, Rho
+from ambang_pipelines.audit.statistics_input import as_markouts
+from ambang_pipelines.errors import InputError
+from ambang_pipelines.schemas.labels import GATE_MEAN, RHO
+from ambang_pipelines.stats.bootstrap import Pool
+from ambang_pipelines.study.audit import AuditSettings
+from ambang_pipelines.study.horizons import Horizon
+
+
+def compute_statistics(
+    frame: pd.DataFrame,
+    *,
+    gate: float = 0.95,
+    resamples: int = 10_000,
+    timezone: str = "America/New_York",
+    threads: int | None = None,
+) -> pd.DataFrame:
+    """The `statistics` table of any frame of markouts: a row for each horizon and estimand.
+
+    `frame` has a row for each signal and horizon, with the columns symbol, t0, direction,
+    confidence (from 0 to 1), horizon ("1h", "close", "5d"...) and adjusted_bps, which is already
+    turned to the signal's direction, and is missing where the signal could not be priced.
+    The columns status, session and cluster_id are used if they are there.
+
+    `gate` is the least confidence that `gate_mean_bps` admits. Without a session column, a row's
+    session is the date of its t0 in `timezone`, the exchange's. `threads` is one for each core by
+    default; neither it nor the order of the rows changes a digit.
+
+    Raises `InputError` for a frame or an argument that can't be used.
+    """
+    try:
+        audit = AuditSettings(gate=gate, resamples=resamples)
+    except ValidationError as error:
+        first = error.errors()[0]
+        problem = first["msg"].removeprefix("Value error, ")
+        raise InputError(f"{first['loc'][0]}={first['input']!r}: {problem}") from None
+    if threads is not None and threads < 1:
+        raise InputError(f"threads={threads} is too few.", "Give 1 or more, or leave it out.")
+
+    markouts = as_markouts(frame, timezone, audit.cluster_minutes)
+    horizons = sorted(markouts["horizon"].unique(), key=lambda h: (Horizon.parse(h).order, h))
+    with ThreadPoolExecutor(threads or os.cpu_count()) as executor:
+        return find_statistics(markouts, horizons, audit, map if threads == 1 else executor.map)
+
+
+def find_statistics(
+    markouts: pd.DataFrame, horizons: Iterable[str], audit: AuditSettings, pool: Pool = map
+) -> pd.DataFrame:
+    """Each horizon over its own priced rows, so that adding one changes no other."""
+    used = markouts[["status", "session", "cluster_id", "confidence", "adjusted_bps"]]
+    rows = [
+        row
+        for horizon in horizons
+        for row in _horizon_rows(used[markouts["horizon"] == horizon], horizon, audit, pool)
+    ]
+    return pd.DataFrame(rows)
+
+
+def _horizon_rows(
+    markouts: pd.DataFrame, horizon: str, audit: AuditSettings, pool: Pool
+) -> list[dict[str, Any]]:
+    priced = markouts.dropna(subset="adjusted_bps")
+    gated = priced["confidence"].to_numpy() >= audit.gate
+    terminal = (priced["status"] == "terminal_print").to_numpy()
+    wins = priced["adjusted_bps"].to_numpy()[gated] > 0
+
+    resampler = Resampler.over(priced, horizon, audit, pool)
+    rho, gate_mean = resampler.estimate([Rho(), Average(where=gated)])
+    cases = (
+        (RHO, rho, np.nan, terminal),
+        (GATE_MEAN, gate_mean, wins.mean() if len(wins) else np.nan, terminal & gated),
+    )
+    return [
+        {
+            "horizon": horizon,
+            "estimand": estimand,
+            "n": estimate.n,
+            "coverage": len(priced) / len(markouts) if len(markouts) else np.nan,
+            "estimate": estimate.value,
+            "win_rate": win_rate,
+            **estimate.intervals(),
+            "label": estimate.label(),
+            "n_signals": len(markouts),
+            "n_clusters": estimate.n_clusters,
+            "n_sessions": estimate.n_sessions,
+            "n_terminal_prints": int(terminal_prints.sum()),
+            "block_sessions": resampler.block_draws.block,
+            "cluster_undefined": int(np.isnan(estimate.by_cluster).sum()),
+            "block_undefined": int(np.isnan(estimate.by_block).sum()),
+        }
+        for estimand, estimate, win_rate, terminal_prints in cases
+    ]

@@ -1,0 +1,19 @@
+"""The words that estimates are judged in. Importing them does not import pandera."""
+
+RHO = "spearman"
+GATE_MEAN = "gate_mean_bps"
+ESTIMANDS = (RHO, GATE_MEAN)
+
+POSITIVE = "significantly_positive"
+NEGATIVE = "significantly_negative"
+INCONCLUSIVE = "inconclusive"
+TOO_FEW_SESSIONS = "too_few_sessions"
+UNDEFINED = "undefined"
+LABELS = (POSITIVE, NEGATIVE, INCONCLUSIVE, TOO_FEW_SESSIONS, UNDEFINED)
+
+SKILL = "skill"
+REVERSE_SKILL = "reverse_skill"
+NO_EVIDENCE = "no_evidence"
+TOO_SHORT = "too_short"
+NO_PLACEBO = "no_placebo"
+VERDICTS = (SKILL, REVERSE_SKILL, NO_EVIDENCE, TOO_SHORT, NO_PLACEBO, UNDEFINED)

@@ -1,0 +1,117 @@
+"""Statistics under resampling, and percentile intervals.
+
+A statistic is prepared once, by sorting or adding up its rows. After that each resample costs one
+pass over counts, with no sort and no copy. Several statistics share one set of draws.
+"""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from functools import partial
+from typing import Any, Protocol
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from ambang_pipelines.stats import kernels
+from ambang_pipelines.stats.draws import CHUNK, Counts, Draws
+from ambang_pipelines.stats.ranks import correlation
+
+Floats = NDArray[np.float64]
+# Like the built-in `map`: results come in the order of the items.
+Pool = Callable[[Callable[[Any], Any], Iterable[Any]], Iterable[Any]]
+
+
+class Statistic(Protocol):
+    def __call__(self, counts: Counts) -> Floats:
+        """Its value in each resample of these chunks; NaN where it is undefined."""
+
+
+@dataclass(frozen=True, eq=False)
+class Sums:
+    """The sum of each column of `values`, whose rows belong to `units`."""
+
+    units: NDArray[np.uint32]
+    values: Floats
+
+    def __call__(self, counts: Counts) -> Floats:
+        columns = self.values.shape[1]
+        sums = np.zeros((len(counts), columns, CHUNK))
+        kernels.add_up(counts, self.units, self.values, sums)
+        return sums.transpose(0, 2, 1).reshape(-1, columns)
+
+
+@dataclass(frozen=True, eq=False)
+class Mean:
+    """The mean over the rows of the units drawn."""
+
+    sums: Sums
+
+    @classmethod
+    def of(cls, values: Floats, units: NDArray[np.integer]) -> "Mean":
+        # Adding in the order of the values keeps the order of the rows out of the last digit.
+        order = np.argsort(values)
+        held, unit, rows = np.unique(units[order], return_inverse=True, return_counts=True)
+        totals = np.column_stack([np.bincount(unit, values[order]), rows]).astype(float)
+        return cls(Sums(held.astype(np.uint32), totals))
+
+    def __call__(self, counts: Counts) -> Floats:
+        total, rows = self.sums(counts).T
+        with np.errstate(invalid="ignore"):
+            return total / rows
+
+
+@dataclass(frozen=True, eq=False)
+class Spearman:
+    """The correlation of average ranks, taken afresh in each resample."""
+
+    units: NDArray[np.uint32]
+    x_levels: NDArray[np.uint32]
+    y_ends: NDArray[np.int64]
+    levels: int
+
+    @classmethod
+    def of(cls, x: Floats, y: Floats, units: NDArray[np.integer]) -> "Spearman":
+        """`x` should be the side with fewer distinct values: the kernel keeps a sum for each."""
+        levels, x_levels = np.unique(x, return_inverse=True)
+        order = np.lexsort((units, x_levels, y))
+        y_ends = np.cumsum(np.unique(y, return_counts=True)[1], dtype=np.int64)
+        return cls(
+            units[order].astype(np.uint32), x_levels[order].astype(np.uint32), y_ends, len(levels)
+        )
+
+    def __call__(self, counts: Counts) -> Floats:
+        scratch = np.zeros((self.levels, 2, CHUNK)), np.zeros((2, CHUNK))
+        moments = np.zeros((len(counts), 3, CHUNK))
+        kernels.rank_moments(counts, self.units, self.x_levels, self.y_ends, *scratch, moments)
+        return correlation(*moments.transpose(1, 0, 2)).ravel()
+
+
+def resample(draws: Draws, statistics: Sequence[Statistic], pool: Pool = map) -> list[Floats]:
+    """Each statistic's value in every resample. All of them see the same draws."""
+    batches = pool(partial(_resample_batch, draws, statistics), draws.batches)
+    return [np.concatenate(values)[: draws.resamples] for values in zip(*batches, strict=True)]
+
+
+def resampled_sums(draws: Draws, values: ArrayLike, pool: Pool = map) -> Floats:
+    """From `values[unit, column]`, each resample's sums over its draws: `[resample, column]`."""
+    columns = np.array(values, dtype=float, order="C")
+    if columns.ndim != 2 or len(columns) != draws.units:
+        raise ValueError(f"Expected a row for each of {draws.units} units, not {columns.shape}.")
+    return resample(draws, [Sums(np.arange(draws.units, dtype=np.uint32), columns)], pool)[0]
+
+
+def percentile_interval(values: Floats, level: float = 0.95) -> tuple[float, float]:
+    """The central share of the values that are defined, or NaN at both ends if none is."""
+    defined = np.sort(values[~np.isnan(values)])
+    if not len(defined):
+        return np.nan, np.nan
+    # numpy's default quantile, written out so that no release of it can move a last digit.
+    at = (len(defined) - 1) * np.array([1 - level, 1 + level]) / 2
+    below, above = defined[np.floor(at).astype(int)], defined[np.ceil(at).astype(int)]
+    low, high = below + (above - below) * (at % 1)
+    return float(low), float(high)
+
+
+def _resample_batch(draws: Draws, statistics: Sequence[Statistic], chunks: range) -> list[Floats]:
+    counts = draws.counts(chunks)
+    return [statistic(counts) for statistic in statistics]

@@ -1,0 +1,51 @@
+"""Seeded draws for the bootstrap, as counts: how often each resample drew each unit.
+
+A unit is a cluster, a session or a row. Resamples come in chunks of 64, and a chunk depends on
+(seed, its number) alone, through a generator that is written out in `kernels`. So threads, workers
+and library versions change nothing, and asking for more resamples keeps the earlier ones.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ambang_pipelines.stats import kernels
+
+CHUNK = 64
+CHUNKS_PER_BATCH = 16
+
+# A byte is enough: the chance that one resample draws one unit 256 times is below 1e-500.
+Counts = NDArray[np.uint8]
+
+
+@dataclass(frozen=True)
+class Draws:
+    """Each resample draws as many units as there are, with replacement.
+
+    With `block` above 1 it draws runs of that many consecutive units, which wrap around the end,
+    and trims the last run: the circular block bootstrap (Politis and Romano, 1992).
+    """
+
+    units: int
+    seed: int
+    resamples: int = 10_000
+    block: int = 1
+
+    @property
+    def batches(self) -> list[range]:
+        """The chunks' numbers, in pieces of work large enough to hand to a thread."""
+        chunks = range(-(-self.resamples // CHUNK))
+        return [chunks[at : at + CHUNKS_PER_BATCH] for at in chunks[::CHUNKS_PER_BATCH]]
+
+    def counts(self, chunks: range) -> Counts:
+        """`counts[chunk, unit, lane]`, as the kernels take it."""
+        counts = np.zeros((len(chunks), self.units, CHUNK), dtype=np.uint8)
+        kernels.draw(np.uint64(self.seed % 2**64), chunks.start, int(self.block), counts)
+        return counts
+
+    def matrix(self) -> NDArray[np.int32]:
+        """Every count at once, as `[resample, unit]`. `bootstrap.resampled_sums` needs no copy."""
+        counts = self.counts(range(self.batches[-1].stop))
+        by_resample = counts.transpose(0, 2, 1).reshape(len(counts) * CHUNK, self.units)
+        return by_resample[: self.resamples].astype(np.int32)

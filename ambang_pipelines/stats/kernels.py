@@ -1,0 +1,144 @@
+"""The compiled loops. A resample is a vector of counts, and a chunk's resamples are vector lanes.
+
+`counts[chunk, unit, lane]` says how often a resample drew a unit. Each lane is summed on its own,
+in a fixed order and without fast-math, so a result never depends on the processor or the threads.
+The callers allocate every array: numba takes longer to compile an allocation than these loops.
+"""
+
+from collections.abc import Callable
+from typing import Any
+
+import numba
+import numpy as np
+
+# SplitMix64 (Steele, Lea and Flood, 2014): the step between states, and the two multipliers.
+_STEP = np.uint64(0x9E3779B97F4A7C15)
+_FIRST = np.uint64(0xBF58476D1CE4E5B9)
+_SECOND = np.uint64(0x94D049BB133111EB)
+_HALF = np.uint64(32)
+_LOW_HALF = np.uint64(0xFFFFFFFF)
+
+
+def _compiled(function: Callable[..., Any]) -> Callable[..., Any]:
+    options = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
+    try:
+        return numba.njit(cache=True, **options)(function)
+    except RuntimeError:
+        # Neither the package nor the user's cache folder can be written: compile in each process.
+        return numba.njit(**options)(function)
+
+
+@numba.extending.register_jitable
+def _mix(state: Any) -> Any:
+    state = (state ^ (state >> np.uint64(30))) * _FIRST
+    state = (state ^ (state >> np.uint64(27))) * _SECOND
+    return state ^ (state >> np.uint64(31))
+
+
+@_compiled
+def draw(seed: np.uint64, first_chunk: int, block: int, counts: np.ndarray) -> None:
+    """Add each resample's draws to `counts`: circular blocks, trimmed to the number of units.
+
+    A chunk has a stream of its own. One 64-bit number gives a lane two starts, a half each.
+    """
+    chunks, units, lanes = counts.shape
+    size = np.uint64(units)
+    for chunk in range(chunks):
+        state = _mix(_mix(seed + _STEP) + np.uint64(first_chunk + chunk + 1) * _STEP)
+        for drawn in range(0, units, 2 * block):
+            if block == 1 and drawn + 2 <= units:
+                for lane in range(lanes):
+                    state += _STEP
+                    bits = _mix(state)
+                    counts[chunk, ((bits >> _HALF) * size) >> _HALF, lane] += 1
+                    counts[chunk, ((bits & _LOW_HALF) * size) >> _HALF, lane] += 1
+                continue
+            length = 2 * block if drawn + 2 * block <= units else units - drawn
+            for lane in range(lanes):
+                state += _STEP
+                bits = _mix(state)
+                unit = ((bits >> _HALF) * size) >> _HALF
+                for step in range(length):
+                    if step == block:
+                        unit = ((bits & _LOW_HALF) * size) >> _HALF
+                    counts[chunk, unit, lane] += 1
+                    unit += np.uint64(1)
+                    if unit == size:
+                        unit = np.uint64(0)
+
+
+@_compiled
+def add_up(counts: np.ndarray, units: np.ndarray, values: np.ndarray, sums: np.ndarray) -> None:
+    """Add each row of `values`, times the count of its unit, to `sums[chunk, :, lane]`."""
+    chunks, _, lanes = counts.shape
+    for chunk in range(chunks):
+        for row in range(len(units)):
+            unit = units[row]
+            for column in range(values.shape[1]):
+                value = values[row, column]
+                for lane in range(lanes):
+                    sums[chunk, column, lane] += counts[chunk, unit, lane] * value
+
+
+@_compiled
+def rank_moments(
+    counts: np.ndarray,
+    units: np.ndarray,
+    x_levels: np.ndarray,
+    y_ends: np.ndarray,
+    by_level: np.ndarray,
+    running: np.ndarray,
+    moments: np.ndarray,
+) -> None:
+    """Add Σab, Σa² and Σb² to `moments[chunk, :, lane]`, a and b being twice the centred ranks.
+
+    The rows come sorted by y, and `y_ends` says where each run of ties ends. With t copies tied
+    above c smaller ones, out of n, twice the centred average rank is 2c + t − n. So:
+
+    1. Walk up y, and add each row's count, and its count times 2c + t, to its level of x.
+    2. Walk up the levels of x likewise. Σa is zero, so b's missing −n drops out of Σab.
+
+    A run of ties adds t·c·(c + t) to Σb². Every term is a whole number, so the sums are exact
+    up to about 200,000 rows, and Σb² is exactly zero where y is constant.
+    """
+    chunks, _, lanes = counts.shape
+    below, tied = running[0], running[1]
+    for chunk in range(chunks):
+        ab, aa, bb = moments[chunk, 0], moments[chunk, 1], moments[chunk, 2]
+        start = 0
+        for end in y_ends:
+            if end == start + 1:
+                unit, level = units[start], x_levels[start]
+                for lane in range(lanes):
+                    t, c = np.float64(counts[chunk, unit, lane]), below[lane]
+                    by_level[level, 0, lane] += t
+                    by_level[level, 1, lane] += t * (c + c + t)
+                    bb[lane] += t * c * (c + t)
+                    below[lane] = c + t
+            else:
+                for row in range(start, end):
+                    unit = units[row]
+                    for lane in range(lanes):
+                        tied[lane] += counts[chunk, unit, lane]
+                for row in range(start, end):
+                    unit, level = units[row], x_levels[row]
+                    for lane in range(lanes):
+                        copies = np.float64(counts[chunk, unit, lane])
+                        by_level[level, 0, lane] += copies
+                        by_level[level, 1, lane] += copies * (2 * below[lane] + tied[lane])
+                for lane in range(lanes):
+                    t, c = tied[lane], below[lane]
+                    bb[lane] += t * c * (c + t)
+                    below[lane], tied[lane] = c + t, 0.0
+            start = end
+
+        # `below` now holds n, and `tied` is free to count the copies below each level of x.
+        for level in range(len(by_level)):
+            for lane in range(lanes):
+                t, c = by_level[level, 0, lane], tied[lane]
+                ab[lane] += (c + c + t - below[lane]) * by_level[level, 1, lane]
+                aa[lane] += t * c * (c + t)
+                tied[lane] = c + t
+                by_level[level, 0, lane] = by_level[level, 1, lane] = 0.0
+        for lane in range(lanes):
+            below[lane] = tied[lane] = 0.0
