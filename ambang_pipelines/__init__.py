@@ -1,0 +1,43 @@
+"""Ambang tells you whether a trading signal's confidence is earned.
+
+The names below are the whole public API. Every module of the package is internal.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from ambang_pipelines.errors import AmbangError, CheckFailed, InputError
+
+if TYPE_CHECKING:
+    from ambang_pipelines.audit.statistics import compute_statistics
+    from ambang_pipelines.defs.launch import run
+    from ambang_pipelines.workflows.frames import compute_markouts
+    from ambang_pipelines.workflows.published import read_table
+
+__all__ = [
+    "AmbangError",
+    "CheckFailed",
+    "InputError",
+    "compute_markouts",
+    "compute_statistics",
+    "read_table",
+    "run",
+]
+
+# Loaded on first use: pandas and Dagster take seconds to import, and `--help` needs neither.
+_HOMES = {
+    "compute_markouts": "workflows.frames",
+    "compute_statistics": "audit.statistics",
+    "read_table": "workflows.published",
+    "run": "defs.launch",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -40,8 +40,8 @@ def run_and_report(
     with showing_progress("Starting Dagster"):
         from ambang_pipelines.defs.launch import launch
         from ambang_pipelines.report.findings import findings_text
-        from ambang_pipelines.workflows.published import REPORT, open_published
+        from ambang_pipelines.workflows.published import REPORT
 
-        study = launch(path, horizon=horizon, draft=draft, dask=dask)
-    out.print(findings_text(study, open_published(path)))
+        study, tables = launch(path, horizon=horizon, draft=draft, dask=dask)
+    out.print(findings_text(study, tables))
     out.print(f"\nReport: {study.build / REPORT}")

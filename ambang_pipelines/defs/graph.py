@@ -29,6 +29,11 @@ def build_assets(study: Study) -> list[dg.AssetsDefinition]:
         for step in steps
         for table in step.tables
     }
+    # A download changes the inputs, so it goes before anything that reads them.
+    first = [table for table in tables if table.name == "downloads"]
+    upstream = {
+        table: deps or [t for t in first if t is not table] for table, deps in upstream.items()
+    }
     in_order = list(TopologicalSorter(upstream).static_order())
     audited: set[Table] = set()
     for table in in_order:

@@ -1,24 +1,48 @@
 """The Dagster instance under `STUDY/.dagster`, which `ambang run` and `ambang ui` share."""
 
+import shutil
 from pathlib import Path
 
 import dagster as dg
 
-from ambang_pipelines.store.files import write_atomically
+from ambang_pipelines.store.lock import study_lock
+
+# Tags the runs of `ambang run`. Each holds the study's lock from its start to its end.
+FROM_COMMAND = {"ambang/from": "command"}
 
 _SETTINGS = """\
 telemetry:
   enabled: false
+nux:
+  enabled: false
+# A study takes one run at a time.
+concurrency:
+  runs:
+    max_concurrent_runs: 1
 """
 
 
 def dagster_home(folder: Path) -> Path:
-    """The instance's folder, made if need be. Hold the study's lock."""
-    home = folder / ".dagster"
-    if not (home / "dagster.yaml").exists():
-        write_atomically(home / "dagster.yaml", _SETTINGS.encode())
+    """The instance's folder. A new one is made aside, so that a crash leaves none half made."""
+    home, scratch = folder / ".dagster", folder / ".dagster.new"
+    if (home / "dagster.yaml").exists():
+        return home
+    with study_lock(folder):
+        if not (home / "dagster.yaml").exists():
+            for leftover in (home, scratch):
+                shutil.rmtree(leftover, ignore_errors=True)
+            scratch.mkdir()
+            (scratch / "dagster.yaml").write_text(_SETTINGS)
+            (scratch / ".gitignore").write_text("*\n")
+            dg.DagsterInstance.from_config(str(scratch)).dispose()
+            scratch.rename(home)
     return home
 
 
 def open_instance(folder: Path) -> dg.DagsterInstance:
-    return dg.DagsterInstance.from_config(str(dagster_home(folder)))
+    """The instance, with the command's dead runs closed. Hold the study's lock."""
+    instance = dg.DagsterInstance.from_config(str(dagster_home(folder)))
+    unfinished = [dg.DagsterRunStatus.NOT_STARTED, dg.DagsterRunStatus.STARTED]
+    for run in instance.get_runs(dg.RunsFilter(statuses=unfinished, tags=FROM_COMMAND)):
+        instance.report_run_failed(run, "The process was killed.")
+    return instance

@@ -3,53 +3,71 @@
 import logging
 from pathlib import Path
 
+from dagster._core.errors import DagsterAssetCheckFailedError
+from sqlalchemy.exc import DatabaseError
+
 from ambang_pipelines.defs.build import MAIN_JOB, build_definitions
-from ambang_pipelines.defs.instance import open_instance
-from ambang_pipelines.defs.resources import StudyResource, range_tags
+from ambang_pipelines.defs.instance import FROM_COMMAND, open_instance
+from ambang_pipelines.defs.resources import range_tags
 from ambang_pipelines.defs.steps import steps_of
-from ambang_pipelines.errors import AmbangError, InputError
+from ambang_pipelines.errors import AmbangError, InputError, mendable
 from ambang_pipelines.store.lock import study_lock
-from ambang_pipelines.store.tables import is_whole
+from ambang_pipelines.store.tables import Tables, is_whole
 from ambang_pipelines.study import Study, load_study
 from ambang_pipelines.study.horizons import Horizon
 from ambang_pipelines.study.settings import study_folder
 from ambang_pipelines.wording import listing
-from ambang_pipelines.workflows.published import record_failure
-from ambang_pipelines.workflows.run import open_run
+from ambang_pipelines.workflows.published import open_published, record_failure
+from ambang_pipelines.workflows.run import Run, open_run
 
 log = logging.getLogger("ambang")
 
-_QUIET = {"loggers": {"console": {"config": {"log_level": "CRITICAL"}}}}
+
+def run(
+    study: str | Path, *, horizon: str | None = None, draft: bool = False, dask: str | None = None
+) -> None:
+    """Run the study in this folder, as `ambang run` does. `read_table` then has its results.
+
+    Raises `CheckFailed` where the command exits with 1, and `InputError` where it exits with 2.
+    Warnings and progress go to the logger named "ambang".
+    """
+    launch(study, horizon=horizon, draft=draft, dask=dask)
 
 
 def launch(
     path: str | Path, *, horizon: str | None = None, draft: bool = False, dask: str | None = None
-) -> Study:
-    """Materialize every asset and publish, or raise the `AmbangError` that stopped the run."""
+) -> tuple[Study, Tables]:
+    """Materialize every asset. Returns the settings that were run, and what they published."""
     folder = study_folder(path)
     with study_lock(folder):
         try:
             study = load_study(folder)
+            job = build_definitions(study).resolve_job_def(MAIN_JOB)
         except AmbangError as error:
             record_failure(folder / "build", error.problem)
             raise
         horizons = _horizons_to_run(study, horizon, draft=draft)
-        resource = StudyResource.of(study).model_copy(update={"draft": draft, "dask": dask})
-        job = build_definitions(study).resolve_job_def(MAIN_JOB)
-        with open_instance(folder) as instance:
-            try:
-                job.execute_in_process(
-                    instance=instance,
-                    run_config=_QUIET | {"resources": {"study": {"config": _config(resource)}}},
-                    tags=range_tags(horizons[0], horizons[-1]) if study.signals else None,
-                )
-            except Exception as error:
-                raise _cause_of(error, study, horizons, draft=draft) from None
-    return study
-
-
-def _config(resource: StudyResource) -> dict[str, object]:
-    return {"folder": resource.folder, "draft": resource.draft, "dask": resource.dask}
+        config = {
+            "loggers": {"console": {"config": {"log_level": "CRITICAL"}}},
+            "resources": {
+                "study": {"config": {"folder": str(folder), "draft": draft, "dask": dask}}
+            },
+        }
+        tags = FROM_COMMAND | (range_tags(horizons[0], horizons[-1]) if study.signals else {})
+        try:
+            with open_instance(folder) as instance:
+                job.execute_in_process(config, instance=instance, tags=tags)
+        except DagsterAssetCheckFailedError:
+            # Dagster's error has only the check's name. The comparison itself has the cases.
+            with open_run(study, draft=draft, local=True) as run:
+                run.verify(horizons)
+            raise
+        except Exception as error:
+            if (stop := _stop_behind(error, folder)) is None:
+                raise
+            record_failure(study.build, stop.problem)
+            raise stop from None
+        return study, open_published(folder)
 
 
 def _horizons_to_run(study: Study, horizon: str | None, *, draft: bool) -> tuple[str, ...]:
@@ -65,33 +83,35 @@ def _horizons_to_run(study: Study, horizon: str | None, *, draft: bool) -> tuple
             f"The study does not mark {name}.",
             f'Add "{name}" to horizons under [audit] in ambang.toml, then run this again.',
         )
-    tables = [table for step in steps_of(study) for table in step.tables if table.by_horizon]
-    with open_run(study.model_copy(update={"compute": type(study.compute)()}), draft=draft) as run:
-        stale = [
-            other
-            for other in study.horizons
-            if other != name
-            and not all(
-                run.is_current(table, other)
-                and is_whole(run.folder, run.current_parts(table, [other])[0])
-                for table in tables
-            )
-        ]
+    # A download may bring new bars, which would outdate the others in the middle of the run.
+    if study.fetch:
+        return study.horizons
+    with open_run(study, draft=draft, local=True) as run:
+        stale = [other for other in study.horizons if other != name and not _is_ready(run, other)]
     if stale:
         log.warning(f"{listing(stale)} would be out of date, so every horizon is computed.")
     return study.horizons if stale else (name,)
 
 
-def _cause_of(
-    error: Exception, study: Study, horizons: tuple[str, ...], *, draft: bool
-) -> BaseException:
-    """Our own error behind Dagster's, if there is one."""
-    cause: BaseException | None = error
-    while cause is not None:
-        if isinstance(cause, AmbangError):
-            return cause
-        cause = cause.__cause__ or cause.__context__
-    if type(error).__name__ == "DagsterAssetCheckFailedError":
-        with open_run(study, draft=draft) as run:
-            run.verify(horizons)
-    return error
+def _is_ready(run: Run, horizon: str) -> bool:
+    tables = [table for step in steps_of(run.study) for table in step.tables if table.by_horizon]
+    return all(
+        run.is_current(table, horizon)
+        and is_whole(run.folder, *run.current_parts(table, [horizon]))
+        for table in tables
+    )
+
+
+def _stop_behind(error: BaseException | None, folder: Path) -> AmbangError | None:
+    """What the user can mend, behind the errors that Dagster wrapped it in."""
+    if error is None:
+        return None
+    if isinstance(error, DatabaseError):
+        return InputError(
+            f"Dagster can't keep its history in {folder / '.dagster'}: {error.orig}.",
+            "Free some space if the disk is full. Otherwise delete that folder: "
+            "it holds no table and no record.",
+        )
+    if isinstance(error, AmbangError):
+        return error
+    return _stop_behind(error.__cause__ or error.__context__, folder) or mendable(error)

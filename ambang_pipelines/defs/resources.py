@@ -20,6 +20,8 @@ from ambang_pipelines.workflows.run import Run, open_run
 PARTITION = "dagster/partition"
 RANGE_START = "dagster/asset_partition_range_start"
 RANGE_END = "dagster/asset_partition_range_end"
+# A daemon may have loaded the definitions before a horizon was added.
+EVERY_HORIZON = "ambang/every_horizon"
 
 
 class StudyResource(dg.ConfigurableResource):
@@ -81,6 +83,8 @@ def range_tags(first: str, last: str) -> dict[str, str]:
 def _horizons(study: Study, tags: Mapping[str, str]) -> tuple[str, ...]:
     """The horizons that a run's tags name. With none, it is all of them."""
     names = study.horizons
+    if EVERY_HORIZON in tags:
+        return names
     first = tags.get(RANGE_START, tags.get(PARTITION, names[0]))
     last = tags.get(RANGE_END, tags.get(PARTITION, names[-1]))
     if missing := {first, last} - set(names):

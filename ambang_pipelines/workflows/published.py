@@ -2,13 +2,17 @@
 
 import html
 import re
+import warnings
 from contextlib import suppress
 from pathlib import Path
 
-from ambang_pipelines.errors import AmbangError, InputError
+import pandas as pd
+
+from ambang_pipelines.errors import AmbangError, InputError, suggest
+from ambang_pipelines.schemas.catalog import all_tables
 from ambang_pipelines.store.files import write_atomically
 from ambang_pipelines.store.manifest import PUBLISHED, load_manifest
-from ambang_pipelines.store.tables import UNVERIFIED, Tables
+from ambang_pipelines.store.tables import DRAFT_COLUMN, UNVERIFIED, Tables
 from ambang_pipelines.study import load_study
 from ambang_pipelines.study.settings import study_folder
 from ambang_pipelines.workflows.fingerprint import fingerprint
@@ -27,6 +31,20 @@ def open_published(study: str | Path) -> Tables:
         cause = f" The last run stopped: {failure}" if failure else ""
         raise InputError(f"{study} has no results yet.{cause}", f"Run it: `ambang run {study}`.")
     return Tables(build, manifest)
+
+
+def read_table(study: str | Path, name: str) -> pd.DataFrame:
+    """A published table of the study in this folder, such as "statistics" or "markouts".
+
+    It warns if the tables come from a draft, or are out of date.
+    """
+    tables, catalog = open_published(study), all_tables()
+    if name not in catalog:
+        raise InputError(f'There is no table "{name}".', suggest(name, catalog))
+    for caveat in caveats(tables):
+        warnings.warn(caveat, stacklevel=2)
+    frame = tables.read(catalog[name])
+    return frame.assign(**{DRAFT_COLUMN: UNVERIFIED}) if tables.manifest.draft else frame
 
 
 def why_out_of_date(tables: Tables) -> str | None:

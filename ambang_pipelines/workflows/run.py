@@ -162,9 +162,11 @@ def open_run(
     run_id: str | None = None,
     now: datetime | None = None,
     duckdb: Connect = connect,
+    local: bool = False,
 ) -> Iterator[Run]:
-    """Take the study's lock and start a run from its working manifest."""
-    with study_lock(study.folder), open_pool(study.compute) as pool:
+    """Take the study's lock and start a run. A `local` one never asks for the study's cluster."""
+    compute = study.compute.model_copy(update={"dask": None}) if local else study.compute
+    with study_lock(study.folder), open_pool(compute) as pool:
         working = load_manifest(study.build / WORKING) or Manifest()
         yield Run(
             study=study,

@@ -4,7 +4,8 @@ from datetime import date, timedelta
 
 import numpy as np
 
-_CLOSED = {(1, 1), (1, 9), (1, 20), (2, 17), (4, 18), (5, 26), (6, 19), (7, 4), (9, 1), (11, 27), (12, 25)}  # fmt: skip
+_CLOSED = {(1, 1), (1, 9), (1, 20), (2, 17), (4, 18), (5, 26)}
+_CLOSED |= {(6, 19), (7, 4), (9, 1), (11, 27), (12, 25)}
 _HALF_DAYS = {(7, 3), (11, 28), (12, 24)}
 _YEAR = [date(2025, 1, 1) + timedelta(days=n) for n in range(365)]
 

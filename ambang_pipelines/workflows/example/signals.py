@@ -32,7 +32,8 @@ class _Call(NamedTuple):
 def signals_csv() -> str:
     calls = [call for source in CALLS for call in _calls(source)]
     lines = [
-        f"{call.platform},{call.post_id},{datetime.fromtimestamp(call.second, UTC):%Y-%m-%dT%H:%M:%SZ},"
+        f"{call.platform},{call.post_id},"
+        f"{datetime.fromtimestamp(call.second, UTC):%Y-%m-%dT%H:%M:%SZ},"
         f"{call.source},{call.symbol},{call.direction},0.{call.percent},{call.asset_class}\n"
         for call in sorted(calls)
     ]

@@ -1,0 +1,37 @@
+# Needs only Python 3.11 to 3.13, pip and make. uv goes into .tools, and everything else into .venv.
+PYTHON ?= python3
+UV := .tools/bin/uv
+BIN := .venv/bin
+
+.PHONY: install demo ui test lint stress bench
+
+install: .venv/.installed
+
+demo: install
+	$(BIN)/ambang demo data
+
+ui: install
+	$(BIN)/ambang ui data
+
+test: install
+	$(BIN)/pytest -q -n auto --maxprocesses 4 --dist loadfile
+
+lint: install
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+stress: install
+	$(BIN)/pytest -m stress
+
+bench: install
+	$(BIN)/python -m ambang_pipelines_tests.benchmarks $(ARGS)
+
+$(UV):
+	$(PYTHON) -m venv .tools
+	.tools/bin/pip install --quiet uv
+
+.venv/.installed: pyproject.toml uv.lock | $(UV)
+	$(UV) sync --quiet --frozen --all-extras --compile-bytecode --python .tools/bin/python
+	touch $@

@@ -1,0 +1,91 @@
+"""A schedule on the exchange's sessions, and a sensor on the input files."""
+
+import time
+
+import dagster as dg
+import pandas as pd
+from dagster._core.definitions.unresolved_asset_job_definition import (
+    UnresolvedAssetJobDefinition as Job,
+)
+
+from ambang_pipelines.defs.resources import EVERY_HORIZON, range_tags
+from ambang_pipelines.errors import AmbangError, InputError
+from ambang_pipelines.market.calendar import Calendar, get_calendar
+from ambang_pipelines.market.stamps import DAY, MINUTE, to_times
+from ambang_pipelines.store.manifest import PUBLISHED, load_manifest
+from ambang_pipelines.study import SETTINGS_FILE, Study, load_study
+from ambang_pipelines.workflows.fingerprint import fingerprint
+
+# A file that was touched this recently may still be being copied.
+SETTLE_SECONDS = 10
+
+
+def build_schedule(study: Study, job: Job) -> dg.ScheduleDefinition:
+    """On the study's cron line, or else once after each session."""
+    settings, calendar = study.schedule, get_calendar(study.audit.calendar)
+
+    def tick(context: dg.ScheduleEvaluationContext) -> dg.RunRequest | dg.SkipReason:
+        now = pd.Timestamp(context.scheduled_execution_time).value
+        closed_today = ((calendar.closes > now - DAY) & (calendar.closes <= now)).any()
+        if settings.cron or closed_today:
+            return _request(study)
+        return dg.SkipReason(f"{calendar.name} had no session today.")
+
+    try:
+        return dg.ScheduleDefinition(
+            name="on_cron" if settings.cron else "after_the_close",
+            description="Runs the whole study.",
+            job=job,
+            execution_fn=tick,
+            cron_schedule=settings.cron or _after_the_close(calendar, settings.minutes_after_close),
+            execution_timezone=(settings.cron and settings.timezone) or calendar.zone,
+            default_status=dg.DefaultScheduleStatus["RUNNING" if settings.running else "STOPPED"],
+        )
+    except dg.DagsterInvalidDefinitionError:
+        raise InputError(
+            f"ambang.toml: [schedule] can't run on cron = {settings.cron!r} "
+            f"in the zone {settings.timezone or calendar.zone!r}.",
+            'Give five fields and a zone, such as cron = "5 0 * * *" and timezone = "UTC".',
+        ) from None
+
+
+def build_sensor(study: Study, job: Job) -> dg.SensorDefinition:
+    """Asks for one run for each state of the inputs and settings that has not been published."""
+
+    @dg.sensor(
+        job=job,
+        description="Runs the whole study when an input file or ambang.toml is new or changed.",
+        default_status=dg.DefaultSensorStatus["RUNNING" if study.schedule.running else "STOPPED"],
+    )
+    def input_files(context: dg.SensorEvaluationContext) -> dg.RunRequest | dg.SkipReason:
+        try:
+            current = load_study(study.folder)
+        except AmbangError as error:
+            return dg.SkipReason(str(error))
+        state = (fingerprint(current, draft=False), current.horizons)
+        published = load_manifest(study.build / PUBLISHED)
+        if published and (published.fingerprint, published.horizons) == state:
+            context.update_cursor(None)
+            return dg.SkipReason("The published tables are up to date.")
+        if context.cursor == str(state):
+            return dg.SkipReason("A run was already asked for, and nothing has changed since.")
+        files = [study.folder / SETTINGS_FILE, *current.bar_files(), *current.other_files()]
+        if any(abs(time.time() - file.stat().st_mtime) < SETTLE_SECONDS for file in files):
+            return dg.SkipReason("A file is still changing.")
+        context.update_cursor(str(state))
+        return _request(study)
+
+    return input_files
+
+
+def _request(study: Study) -> dg.RunRequest:
+    horizons = study.horizons
+    tags = range_tags(horizons[0], horizons[-1]) | {EVERY_HORIZON: "true"}
+    return dg.RunRequest(tags=tags if study.signals else {})
+
+
+def _after_the_close(calendar: Calendar, minutes: int) -> str:
+    """A cron line for every day, at the usual close plus `minutes`. A half day waits for it."""
+    times = to_times(calendar.closes[-250:] + minutes * MINUTE).tz_convert(calendar.zone)
+    hour, minute = divmod(int(pd.Series(times.hour * 60 + times.minute).mode().max()), 60)
+    return f"{minute} {hour} * * *"
