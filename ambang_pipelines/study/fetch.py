@@ -1,11 +1,28 @@
-"""`[fetch]`: download bars as part of every run."""
+"""`[fetch]`: how bars are downloaded, and whether every run downloads them."""
 
 from typing import Literal
+from urllib.parse import urlsplit
+
+from pydantic import Field, field_validator
 
 from ambang_pipelines.study.toml import Section
 
+VendorName = Literal["alpaca", "massive", "yfinance"]
+
 
 class FetchSettings(Section):
-    """The vendor to download from. Keys come from the environment, never from here."""
+    """With a `vendor`, every run fetches first. Keys come from the environment, never from here."""
 
-    vendor: Literal["alpaca", "massive", "yfinance"]
+    vendor: VendorName | None = None
+    base_url: str | None = None
+    requests_per_minute: int | None = Field(None, ge=1)
+
+    @field_validator("base_url")
+    @classmethod
+    def _plain_address(cls, url: str) -> str:
+        parts = urlsplit(url)
+        if parts.username or parts.password or parts.query or parts.fragment:
+            raise ValueError("give the address alone. Keys come from the environment.")
+        if parts.scheme not in ("http", "https") or not parts.hostname or parts.port == 0:
+            raise ValueError('write an address such as "http://127.0.0.1:8080".')
+        return url.rstrip("/")
