@@ -1,9 +1,11 @@
 """Settings that say where an input is and how to read it."""
 
 from typing import Literal
+from zoneinfo import ZoneInfo, available_timezones
 
-from pydantic import Field
+from pydantic import Field, field_validator
 
+from ambang_pipelines.errors import suggest
 from ambang_pipelines.study.toml import Section
 
 
@@ -15,6 +17,29 @@ class Reading(Section):
     constants: dict[str, str | int | float] = Field(default_factory=dict)
     where: str | None = None
     records: str | None = None
+    date_order: Literal["dmy", "mdy", "ymd"] | None = None
+    decimal: Literal[".", ","] | None = None
+    encoding: str | None = None
+    sheet: str | None = None
+
+    @field_validator("timezone")
+    @classmethod
+    def _known_zone(cls, zone: str | None) -> str | None:
+        try:
+            return zone and ZoneInfo(zone).key
+        except (KeyError, ValueError, OSError):
+            hint = suggest(str(zone), available_timezones())
+            mend = hint if hint.endswith("?") else 'Write one like "UTC" or "America/New_York".'
+            raise ValueError(f'there is no time zone "{zone}". {mend}') from None
+
+    @field_validator("encoding")
+    @classmethod
+    def _known_encoding(cls, encoding: str | None) -> str | None:
+        try:
+            "a".encode(encoding or "utf-8")
+        except (LookupError, ValueError):
+            raise ValueError(f'"{encoding}" is no encoding. Write one like "cp1251".') from None
+        return encoding
 
 
 class InputSettings(Reading):

@@ -1,0 +1,68 @@
+"""Numbers as people write them: either decimal mark, grouped digits, currency and per cent."""
+
+import re
+from collections.abc import Iterable
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+BLANKS = frozenset({"nan", "null", "none", "nil", "na", "n/a", "#n/a", "<na>", "nat", "\\n", "-", "–", "—", "--"})  # fmt: skip
+
+_DIGITS = {
+    ".": r"(\d+|[1-9]\d{0,2}(,\d{2,3})*,\d{3})(\.\d*)?|\.\d+",
+    ",": r"(\d+|[1-9]\d{0,2}(\.\d{3})+)(,\d*)?|,\d+",
+}
+_SPELLINGS = {mark: rf"[-+]?({digits})([eE][-+]?\d+)?" for mark, digits in _DIGITS.items()}
+_COMPILED = {mark: re.compile(spelling) for mark, spelling in _SPELLINGS.items()}
+_CURRENCY = "(US\\$|R\\$|[$€£¥₹₩]|USD|EUR|GBP|JPY|CHF|CAD|AUD|IDR|Rp\\.?)"
+_SPACE = "[ \u00a0\u202f\u2009]"
+_TIDYING = (
+    ("[−–]", "-"),
+    (f"{_SPACE}*{_CURRENCY}{_SPACE}*|{_SPACE}*%|^'", ""),
+    (r"^\((.*)\)$", r"-\1"),
+    (r"^([^-]+)-$", r"-\1"),
+    (f"^([-+]){_SPACE}", r"\1"),
+    # Twice, because one match uses up the digit that the next would start from.
+    *[(f"(\\d)(?:{_SPACE}|['’_])(\\d\\d\\d)", r"\1\2")] * 2,
+)
+
+
+def decimal_shown(cells: Iterable[str]) -> str | None:
+    """The decimal mark, if these cells show one and never the other."""
+    shown = set()
+    for cell in cells:
+        if len(cell) < 40 and ("," in cell or "." in cell):
+            digits = cell.strip("$€£% \u00a0")
+            fits = [mark for mark, spelling in _COMPILED.items() if spelling.fullmatch(digits)]
+            shown.update(fits if len(fits) == 1 else ())
+    return shown.pop() if len(shown) == 1 else None
+
+
+def is_blank(text: pd.Series) -> pd.Series:
+    """Nothing, or a word for nothing. Only a column of values has such words: NA is a ticker."""
+    return text.isna() | text.str.lower().isin(BLANKS)
+
+
+def plain_numbers(text: pd.Series) -> pd.Series | None:
+    """The values, if every cell is spelt as a program spells it."""
+    try:
+        values = pa.array(text).cast(pa.float64()).to_numpy(zero_copy_only=False)
+    except pa.ArrowInvalid:
+        return None
+    return pd.Series(values, index=text.index).where(np.isfinite(values))
+
+
+def tidy(text: pd.Series) -> pd.Series:
+    """Only the sign, the digits and the marks between them."""
+    for pattern, replacement in _TIDYING:
+        text = text.str.replace(pattern, replacement, regex=True)
+    return text
+
+
+def read_with(tidied: pd.Series, mark: str) -> pd.Series:
+    """The values if `mark` is the decimal mark; null where the cell doesn't fit it."""
+    digits = tidied.where(tidied.str.fullmatch(f"(?:{_SPELLINGS[mark]})"))
+    digits = digits.str.replace("," if mark == "." else ".", "").str.replace(",", ".")
+    values = plain_numbers(digits.str.removeprefix("+"))
+    return pd.Series(np.nan, index=tidied.index) if values is None else values
