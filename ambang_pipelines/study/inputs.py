@@ -56,7 +56,23 @@ class SignalSettings(Reading):
     confidence_scale: float | None = Field(None, gt=0)
     key: tuple[str, ...] = ()
     directions: dict[str, str] = Field(default_factory=dict)
+    confidences: dict[str, float] = Field(default_factory=dict)
     signed: bool = False
+
+    @field_validator("directions")
+    @classmethod
+    def _known_directions(cls, directions: dict[str, str]) -> dict[str, str]:
+        for side in directions.values():
+            if side.upper() not in ("BULLISH", "BEARISH", "NEUTRAL"):
+                raise ValueError(f'"{side}" should be "BULLISH", "BEARISH" or "NEUTRAL".')
+        return {word: side.upper() for word, side in directions.items()}
+
+    @field_validator("confidences")
+    @classmethod
+    def _on_unit_scale(cls, confidences: dict[str, float]) -> dict[str, float]:
+        if any(not 0 <= value <= 1 for value in confidences.values()):
+            raise ValueError("give each word a value from 0 to 1, as in { high = 0.9 }.")
+        return confidences
 
 
 class ActionSettings(InputSettings):

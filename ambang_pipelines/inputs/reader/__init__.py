@@ -20,7 +20,7 @@ asks for it to be listed in `Cells.faults`.
 """
 
 from ambang_pipelines.inputs.reader.cells import Cells, Fields
-from ambang_pipelines.inputs.reader.column import Column, Parsed, Times
+from ambang_pipelines.inputs.reader.column import Column, Parsed, Times, under
 from ambang_pipelines.inputs.reader.names import name_key
 from ambang_pipelines.inputs.reader.read import cells_of, read_cells, read_files
 from ambang_pipelines.inputs.reader.sniff import Sniff, sniff
@@ -37,4 +37,5 @@ __all__ = [
     "read_cells",
     "read_files",
     "sniff",
+    "under",
 ]

@@ -1,0 +1,44 @@
+"""The funnel: every row that was read is counted at the one stage where it stopped."""
+
+from datetime import date
+
+import numpy as np
+import pandas as pd
+
+_LAST_STAGES = ("out_of_window", "non_directional", "not_equity", "equities")
+
+
+def funnel_stages(
+    signals: pd.DataFrame, days: pd.Series, start: date | None, end: date | None
+) -> pd.Series:
+    """The first stage that stops each signal. `start` and `end` bound its day, inclusive."""
+    inside = days.between(pd.Timestamp(start or date.min), pd.Timestamp(end or date.max))
+    stops = [~inside, signals["direction"] == "NEUTRAL", signals["asset_class"] != "equity"]
+    stages = np.select(stops, _LAST_STAGES[:-1], default=_LAST_STAGES[-1])
+    return pd.Series(stages, index=signals.index, dtype="str")
+
+
+def posting_days(posted_at: pd.Series, exchange_zone: str, own_zone: str | None) -> pd.Series:
+    """The exchange's date. A bare date that ends later in the signals' own zone keeps its date."""
+    there, here = (
+        posted_at.dt.tz_convert(zone).dt.tz_localize(None)
+        for zone in (exchange_zone, own_zone or exchange_zone)
+    )
+    day_end = here - here.dt.normalize() == np.timedelta64(86_400 * 10**6 - 1, "us")
+    return there.mask(day_end, here).dt.normalize()
+
+
+def count_funnel(
+    signals: pd.DataFrame, *, readable: int, rejected: int, filtered: int, posts: int | None = None
+) -> pd.DataFrame:
+    """The `funnel` table of the `signals` that are left of `readable` rows."""
+    stopped = signals["funnel_stage"].value_counts()
+    counts = {
+        **({} if posts is None else {"posts": posts}),
+        "rows": filtered + rejected + readable,
+        "filtered": filtered,
+        "rejected": rejected,
+        "duplicates": readable - len(signals),
+        **{stage: int(stopped.get(stage, 0)) for stage in _LAST_STAGES},
+    }
+    return pd.DataFrame({"stage": list(counts), "n": list(counts.values())})

@@ -1,0 +1,29 @@
+"""Ingest, dedup and the funnel."""
+
+import pandas as pd
+
+from ambang_pipelines.defs.steps import step
+from ambang_pipelines.schemas.signals import FUNNEL, RAW_SIGNALS, REJECTED_ROWS, SIGNALS
+from ambang_pipelines.workflows.run import Run
+from ambang_pipelines.workflows.signals import collapse, read_signals, study_funnel
+
+
+@step(RAW_SIGNALS, REJECTED_ROWS, group="inputs", when=lambda study: study.signals)
+def raw_signals(run: Run) -> tuple[pd.DataFrame, pd.DataFrame]:
+    read = read_signals(run.study)
+    run.warn(*read.warnings)
+    return read.raw, read.rejected
+
+
+@step(
+    SIGNALS,
+    FUNNEL,
+    deps=(RAW_SIGNALS, REJECTED_ROWS),
+    group="audit",
+    when=lambda study: study.signals,
+)
+def signals(run: Run) -> tuple[pd.DataFrame, pd.DataFrame]:
+    raw, rejected = run.read(RAW_SIGNALS), run.read(REJECTED_ROWS)
+    kept, warnings = collapse(raw, run.study)
+    run.warn(*warnings)
+    return kept, study_funnel(run.study, kept, len(raw), len(rejected))
