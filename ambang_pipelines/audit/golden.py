@@ -87,7 +87,7 @@ def _agrees(field: str, case: dict[str, Any], actual: Any) -> bool:
         # A blank is not compared, except that a blank return asserts that there is none.
         return not field.endswith("_bps") or (pd.isna(actual) and case["status"] not in PRICED)
     if field in TOLERANCES:
-        return bool(abs(expected - actual) <= TOLERANCES[field])
+        return not pd.isna(actual) and abs(expected - actual) <= TOLERANCES[field]
     return bool(expected == actual)
 
 

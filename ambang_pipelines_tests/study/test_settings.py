@@ -1,0 +1,84 @@
+import pytest
+
+from ambang_pipelines.errors import InputError
+from ambang_pipelines.study import load_study
+from ambang_pipelines.study.paths import match_files, require_files
+
+AUDIT = '[signals]\npath = "s.csv"\n[bars]\npath = "bars"\n'
+MONITOR = '[[monitor]]\nname = "{}"\npath = "e.csv"\nsince = 2026-01-02\n'
+
+
+def load(folder, text, encoding="utf-8"):
+    (folder / "ambang.toml").write_text(text, encoding=encoding)
+    return load_study(folder)
+
+
+@pytest.mark.parametrize(
+    ("text", "said"),
+    [
+        (AUDIT + "[audit]\nhorizon = []", ['line 6: unknown setting "horizon"', '"horizons"?']),
+        (AUDIT + "[audti]", ['line 5: unknown setting "audti"', '"audit"?']),
+        (AUDIT + "[audit]\ngate = 8", ["line 6", "write 0.8"]),
+        (AUDIT + '[audit]\nhorizons = ["1w"]', ["line 6", '"1w" is not a horizon']),
+        (AUDIT + '[audit]\nhorizons = "1d"', ["line 6", "horizons = [...]"]),
+        (AUDIT + "[audit]\nstart = 2026-02-01\nend = 2026-01-01", ["is after end"]),
+        (AUDIT + 'stamp = "start"', ["line 5", "'open' or 'close'"]),
+        (AUDIT + '[audit]\nsession_close = "official"', ["Add [daily_bars]"]),
+        (AUDIT + "[audit\n", ["not valid TOML", "line 5"]),
+        ('[signals]\npath = "s.csv"', ["needs bars"]),
+        ('[signals]\n[bars]\npath = "b"', ["either a path or a strategy"]),
+        ("[signals]\npath = 's'\n[bars]\n", ['line 3: "path" under [bars] is missing']),
+        (MONITOR.format("a") + MONITOR.format("b") + "sinse = 1", ["line 9", '"since"?']),
+        (MONITOR.format("a") * 2, ["share a name"]),
+        ('[[monitor]]\nname = "a"\nsince = 2026-01-02', ["there is no [signals]"]),
+        ('[strategies]\npath = "s"', ["needs snapshots"]),
+        ("", ["nothing to do"]),
+    ],
+)
+def test_a_fault_is_named_with_its_place_and_mend(tmp_path, text, said):
+    with pytest.raises(InputError) as stop:
+        load(tmp_path, text)
+    assert [words for words in ["ambang.toml", *said] if words not in str(stop.value)] == []
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
+def test_settings_saved_on_windows_are_read(tmp_path, encoding):
+    assert load(tmp_path, AUDIT, encoding).signals.path == "s.csv"
+
+
+def test_24h_is_1d(tmp_path):
+    assert load(tmp_path, AUDIT + '[audit]\nhorizons = ["24h", "1D", "30m"]').horizons == (
+        "1d",
+        "30m",
+    )
+
+
+def test_daily_bars_default_to_horizons_that_they_can_mark(tmp_path):
+    assert load(tmp_path, AUDIT + 'resolution = "daily"').horizons == ("1d", "5d")
+
+
+def test_a_folder_with_no_settings_says_how_to_start(tmp_path):
+    with pytest.raises(InputError, match="ambang init"):
+        load_study(tmp_path)
+
+
+def test_a_path_is_a_file_a_folder_or_a_glob(tmp_path):
+    for name in [
+        "in/b.csv",
+        "in/deep/a.csv",
+        "in/.hidden",
+        "in/~$b.xlsx",
+        "build/c.csv",
+        "[1].csv",
+    ]:
+        (tmp_path / name).parent.mkdir(exist_ok=True)
+        (tmp_path / name).touch()
+
+    def names(path):
+        return [file.name for file in match_files(tmp_path, path)]
+
+    assert names("in") == ["b.csv", "a.csv"]
+    assert names("**/*.csv") == ["[1].csv", "b.csv", "a.csv"]
+    assert names("[1].csv") == ["[1].csv"]
+    with pytest.raises(InputError, match=r'(?s)in/bb\.csv: no such file.*"b\.csv"\?'):
+        require_files(tmp_path, "in/bb.csv", "signals")
