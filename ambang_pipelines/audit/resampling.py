@@ -29,7 +29,14 @@ from ambang_pipelines.schemas.labels import (
     TOO_FEW_SESSIONS,
     UNDEFINED,
 )
-from ambang_pipelines.stats.bootstrap import Mean, Pool, Spearman, percentile_interval, resample
+from ambang_pipelines.stats.bootstrap import (
+    Mean,
+    Pool,
+    Spearman,
+    exact_mean,
+    percentile_interval,
+    resample,
+)
 from ambang_pipelines.stats.draws import Draws
 from ambang_pipelines.stats.ranks import spearman
 from ambang_pipelines.study.audit import AuditSettings
@@ -194,9 +201,7 @@ class _Sample:
 
     @property
     def value(self) -> float:
-        if self.x is not None:
-            return spearman(self.x, self.y)
-        return math.fsum(self.y.tolist()) / len(self.y) if len(self.y) else math.nan
+        return exact_mean(self.y) if self.x is None else spearman(self.x, self.y)
 
     @property
     def telling_rows(self) -> Indices:

@@ -1,15 +1,16 @@
 """The `statistics` table: does confidence rank the outcomes, and did the gate earn anything?"""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from pydantic import ValidationError
 
-from ambang_pipelines.audit.resampling import Average, Resampler, Rho
+from ambang_pipelines.audit.resampling import Average, Estimate, Resampler, Rho
 from ambang_pipelines.audit.statistics_input import as_markouts
 from ambang_pipelines.errors import InputError
 from ambang_pipelines.schemas.labels import GATE_MEAN, RHO
@@ -57,47 +58,61 @@ def compute_statistics(
 def find_statistics(
     markouts: pd.DataFrame, horizons: Iterable[str], audit: AuditSettings, pool: Pool = map
 ) -> pd.DataFrame:
-    """Each horizon over its own priced rows, so that adding one changes no other."""
-    used = markouts[["status", "session", "cluster_id", "confidence", "adjusted_bps"]]
-    rows = [
-        row
-        for horizon in horizons
-        for row in _horizon_rows(used[markouts["horizon"] == horizon], horizon, audit, pool)
-    ]
-    return pd.DataFrame(rows)
+    """The `statistics` table of these horizons."""
+    samples = (sample_of(markouts, horizon, audit, pool) for horizon in horizons)
+    return pd.DataFrame([row for sample in samples for row in _rows(sample, audit.gate)])
 
 
-def _horizon_rows(
-    markouts: pd.DataFrame, horizon: str, audit: AuditSettings, pool: Pool
-) -> list[dict[str, Any]]:
-    priced = markouts.dropna(subset="adjusted_bps")
-    gated = priced["confidence"].to_numpy() >= audit.gate
-    terminal = (priced["status"] == "terminal_print").to_numpy()
-    wins = priced["adjusted_bps"].to_numpy()[gated] > 0
+@dataclass(frozen=True, eq=False)
+class HorizonSample:
+    """One horizon's priced rows, out of `n_signals`, and the estimate of each estimand."""
 
+    horizon: str
+    priced: pd.DataFrame
+    n_signals: int
+    block_sessions: int
+    estimates: dict[str, Estimate]
+
+    @property
+    def coverage(self) -> float:
+        return len(self.priced) / self.n_signals if self.n_signals else np.nan
+
+
+def sample_of(
+    markouts: pd.DataFrame, horizon: str, audit: AuditSettings, pool: Pool = map
+) -> HorizonSample:
+    """A horizon is estimated over its own priced rows, so that adding one changes no other."""
+    signals = markouts["horizon"] == horizon
+    used = ["status", "session", "cluster_id", "confidence", "adjusted_bps"]
+    priced = markouts.loc[signals & markouts["adjusted_bps"].notna(), used]
     resampler = Resampler.over(priced, horizon, audit, pool)
-    rho, gate_mean = resampler.estimate([Rho(), Average(where=gated)])
-    cases = (
-        (RHO, rho, np.nan, terminal),
-        (GATE_MEAN, gate_mean, wins.mean() if len(wins) else np.nan, terminal & gated),
+    rho, gate_mean = resampler.estimate([Rho(), Average(where=priced["confidence"] >= audit.gate)])
+    estimates = {RHO: rho, GATE_MEAN: gate_mean}
+    return HorizonSample(
+        horizon, priced, int(signals.sum()), resampler.block_draws.block, estimates
     )
-    return [
-        {
-            "horizon": horizon,
+
+
+def _rows(sample: HorizonSample, gate: float) -> Iterator[dict[str, Any]]:
+    priced = sample.priced
+    gated = priced[priced["confidence"] >= gate]
+    cases = ((RHO, priced, np.nan), (GATE_MEAN, gated, (gated["adjusted_bps"] > 0).mean()))
+    for estimand, rows, win_rate in cases:
+        estimate = sample.estimates[estimand]
+        yield {
+            "horizon": sample.horizon,
             "estimand": estimand,
             "n": estimate.n,
-            "coverage": len(priced) / len(markouts) if len(markouts) else np.nan,
+            "coverage": sample.coverage,
             "estimate": estimate.value,
             "win_rate": win_rate,
             **estimate.intervals(),
             "label": estimate.label(),
-            "n_signals": len(markouts),
+            "n_signals": sample.n_signals,
             "n_clusters": estimate.n_clusters,
             "n_sessions": estimate.n_sessions,
-            "n_terminal_prints": int(terminal_prints.sum()),
-            "block_sessions": resampler.block_draws.block,
+            "n_terminal_prints": int((rows["status"] == "terminal_print").sum()),
+            "block_sessions": sample.block_sessions,
             "cluster_undefined": int(np.isnan(estimate.by_cluster).sum()),
             "block_undefined": int(np.isnan(estimate.by_block).sum()),
         }
-        for estimand, estimate, win_rate, terminal_prints in cases
-    ]

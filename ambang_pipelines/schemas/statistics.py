@@ -2,7 +2,7 @@
 
 import pandera.pandas as pa
 
-from ambang_pipelines.schemas.labels import ESTIMANDS, LABELS, UNDEFINED
+from ambang_pipelines.schemas.labels import ESTIMANDS, LABELS, MIXED, UNDEFINED, VERDICTS
 from ambang_pipelines.schemas.table import Table, integer, number, text
 
 # What `audit.resampling.Estimate.columns` fills, for any table of estimates.
@@ -50,4 +50,90 @@ STATISTICS = Table(
         ),
     ),
     by_horizon=True,
+)
+
+_P_VALUE = number(
+    "The two-sided placebo p-value, uncorrected; null with no moved book to compare.",
+    low=0,
+    high=1,
+    null=True,
+)
+
+PLACEBO = Table(
+    "placebo",
+    "One row per horizon and estimand: the real book among the same book moved in time.",
+    {
+        "horizon": _HORIZON,
+        "estimand": _ESTIMAND,
+        "estimate": number("The real book's value.", null=True),
+        "placebo_mean": number("The mean over the moved books.", null=True),
+        "placebo_sd": number("Their standard deviation.", low=0, null=True),
+        "placebo_low": number("Their 2.5th percentile.", null=True),
+        "placebo_high": number("Their 97.5th percentile.", null=True),
+        "p_value": _P_VALUE,
+        "n_shifts": integer("The moved books compared. No p-value is below 1 / (n_shifts + 1)."),
+        "n_left_out": integer("Moved books left out: undefined, or under half their rows priced."),
+        "span_sessions": integer("The sessions of bars that the book wraps around in."),
+    },
+    key=("horizon", "estimand"),
+    by_horizon=True,
+)
+
+PLACEBO_SHIFTS = Table(
+    "placebo_shifts",
+    "One row per horizon, estimand and moved book: the placebo distribution.",
+    {
+        "horizon": _HORIZON,
+        "estimand": _ESTIMAND,
+        "shift_sessions": integer("How many sessions later the book was moved, wrapping.", low=1),
+        "n": integer("The moved rows that could be priced."),
+        "estimate": number("The moved book's value."),
+    },
+    key=("horizon", "estimand", "shift_sessions"),
+    by_horizon=True,
+)
+
+_JUDGED = {
+    "n": ESTIMATE["n"],
+    "coverage": STATISTICS.columns["coverage"],
+    "estimate": ESTIMATE["estimate"],
+    "level": number("The intervals' level: 1 − 0.05 / the number of horizons.", low=0, high=1),
+    **{end: ESTIMATE[end] for end in ("cluster_low", "cluster_high", "block_low", "block_high")},
+    "p_value": _P_VALUE,
+    "detectable": number(
+        "The size of effect that these data would reveal four times in five; null if too short.",
+        low=0,
+        null=True,
+    ),
+    "n_sessions": STATISTICS.columns["n_sessions"],
+    "sessions_needed": integer("The T0 sessions that a claim takes at this horizon."),
+    "n_shifts": PLACEBO.columns["n_shifts"],
+    "shifts_needed": integer("The moved books that it takes for a p-value to reach 1 − level."),
+}
+
+HEADLINE_TESTS = Table(
+    "headline_tests",
+    "One row per horizon and estimand, judged with the correction for the number of horizons.",
+    {
+        "horizon": _HORIZON,
+        "estimand": _ESTIMAND,
+        "verdict": text("A claim only where both intervals and the placebo agree.", among=VERDICTS),
+    }
+    | _JUDGED,
+    key=("horizon", "estimand"),
+)
+
+HEADLINE = Table(
+    "headline",
+    "One row per study: whether confidence ranks the outcomes at any horizon.",
+    {
+        "verdict": text(
+            "The verdict on ρ; mixed if one horizon shows skill and another its reverse.",
+            among=[*VERDICTS, MIXED],
+        ),
+        "n_horizons": integer("The horizons that it is corrected for.", low=1),
+        "horizon": text("The horizon shown: the clearest claim, or else the most telling test."),
+    }
+    | _JUDGED,
+    checks=(pa.Check(lambda f: len(f) == 1, name="a study has one headline"),),
 )

@@ -4,6 +4,7 @@ A statistic is prepared once, by sorting or adding up its rows. After that each 
 pass over counts, with no sort and no copy. Several statistics share one set of draws.
 """
 
+import math
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import partial
@@ -98,6 +99,11 @@ def resampled_sums(draws: Draws, values: ArrayLike, pool: Pool = map) -> Floats:
     if columns.ndim != 2 or len(columns) != draws.units:
         raise ValueError(f"Expected a row for each of {draws.units} units, not {columns.shape}.")
     return resample(draws, [Sums(np.arange(draws.units, dtype=np.uint32), columns)], pool)[0]
+
+
+def exact_mean(values: Floats) -> float:
+    """The mean, with no rounding along the way for the order of the values to move; NaN of none."""
+    return math.fsum(values.tolist()) / len(values) if len(values) else math.nan
 
 
 def percentile_interval(values: Floats, level: float = 0.95) -> tuple[float, float]:

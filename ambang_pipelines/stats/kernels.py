@@ -18,6 +18,10 @@ _SECOND = np.uint64(0x94D049BB133111EB)
 _HALF = np.uint64(32)
 _LOW_HALF = np.uint64(0xFFFFFFFF)
 
+# The low bits of a double that are left empty when it is widened from a single.
+LEVEL_BITS = 29
+_LEVEL_MASK = 2**LEVEL_BITS - 1
+
 
 def _compiled(function: Callable[..., Any]) -> Callable[..., Any]:
     options = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
@@ -142,3 +146,36 @@ def rank_moments(
                 by_level[level, 0, lane] = by_level[level, 1, lane] = 0.0
         for lane in range(lanes):
             below[lane] = tied[lane] = 0.0
+
+
+@_compiled
+def sorted_rank_moments(
+    keys: np.ndarray, sizes: np.ndarray, by_level: np.ndarray, moments: np.ndarray
+) -> None:
+    """The sums of `rank_moments`, for samples that each have an order of their own.
+
+    The first `sizes[sample]` keys of a sample are sorted by y. A key holds its level of x in its
+    low `LEVEL_BITS` bits, and y in the others. 2c + t is the start of a row's run of ties plus its
+    end: one walk up finds the starts, and one down the ends, with no branch to mispredict.
+    """
+    for sample in range(len(keys)):
+        n = sizes[sample]
+        ab = aa = bb = c = 0.0
+        start, end, last = 0, n, 0
+        for row in range(n):
+            y, level = keys[sample, row] >> LEVEL_BITS, np.uint64(keys[sample, row] & _LEVEL_MASK)
+            start, last = (start if y == last else row), y
+            by_level[level, 0] += 1
+            by_level[level, 1] += start
+            bb += start * (2 * row - start + 1)
+        for row in range(n - 1, -1, -1):
+            y, level = keys[sample, row] >> LEVEL_BITS, np.uint64(keys[sample, row] & _LEVEL_MASK)
+            end, last = (end if y == last else row + 1), y
+            by_level[level, 1] += end
+        for at in range(len(by_level)):
+            t = np.float64(by_level[at, 0])
+            ab += (c + c + t - n) * by_level[at, 1]
+            aa += t * c * (c + t)
+            c += t
+            by_level[at, 0] = by_level[at, 1] = 0
+        moments[sample, 0], moments[sample, 1], moments[sample, 2] = ab, aa, bb

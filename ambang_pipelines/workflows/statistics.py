@@ -1,0 +1,30 @@
+"""From the markouts and the stored bars to the placebo test and the headline."""
+
+from functools import partial
+
+import pandas as pd
+
+from ambang_pipelines.audit.headline import find_headline, judge_horizons
+from ambang_pipelines.audit.placebo import find_placebo
+from ambang_pipelines.audit.statistics import sample_of
+from ambang_pipelines.schemas.markouts import MARKOUTS
+from ambang_pipelines.schemas.statistics import PLACEBO
+from ambang_pipelines.workflows.markouts import open_market
+from ambang_pipelines.workflows.run import Run
+
+
+def study_placebo(run: Run) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """`placebo` and `placebo_shifts`, for the horizons that this run materializes."""
+    markouts, market = run.read(MARKOUTS, run.horizons), open_market(run.study, run)
+    map_symbols = partial(market.map_symbols, pool=run.pool)
+    gate = run.study.audit.gate
+    return find_placebo(markouts, run.horizons, gate, market.conventions, map_symbols)
+
+
+def study_headline(run: Run) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """`headline` and `headline_tests`, over every horizon of the study."""
+    markouts, study = run.read(MARKOUTS), run.study
+    # The same draws as those of `statistics`, read further out in their tails.
+    samples = [sample_of(markouts, horizon, study.audit, run.pool) for horizon in study.horizons]
+    tests = judge_horizons(samples, run.read(PLACEBO))
+    return find_headline(tests), tests
