@@ -32,6 +32,10 @@ def read_golden(study: Study) -> pd.DataFrame:
     signals = study.signals or SignalSettings()
     reading = Reading(timezone=signals.timezone, date_order=signals.date_order)
     cells = read_cells(study.folder, study.audit.golden, reading, "signals", comments=True)
+    # The signals' decimal mark only settles a doubt: the two files often come from different programs.
+    marks = cells.places["decimal"].where(lambda shown: shown.isin([".", ","]))
+    hints = marks.fillna(signals.decimal or cells.places["decimal"])
+    cells = replace(cells, places=cells.places.assign(decimal=hints))
     found = _columns(cells)
     filled = pd.DataFrame({name: found[name].text for name in _EXPECTED}).notna().any(axis=1)
     found = {name: column.only(filled) for name, column in found.items()}

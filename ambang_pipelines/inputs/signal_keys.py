@@ -6,7 +6,7 @@ from collections.abc import Mapping
 
 import pandas as pd
 
-from ambang_pipelines.inputs.reader import Column, Parsed
+from ambang_pipelines.inputs.reader import Column, Parsed, is_blank
 
 POST_KEY = ("platform", "post_external_id")
 
@@ -45,4 +45,4 @@ def post_ids(column: Column) -> Parsed:
     """Ids as text. One that a spreadsheet has rounded would merge posts, so it is unreadable."""
     rounded = column.text.str.fullmatch(r"\d([.,]\d+)?[eE]\+\d\d")
     text = column.text.str.replace(r"^'?(\d+)(\.0)?$", r"\1", regex=True)
-    return column.parsed(text.mask(rounded), "is an id that has been rounded")
+    return column.parsed(text.mask(rounded | is_blank(text)), "is an id that has been rounded")

@@ -7,7 +7,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from ambang_pipelines.inputs.reader import Column, Parsed
+from ambang_pipelines.inputs.reader import Column, Parsed, plain
 from ambang_pipelines.market.symbols import canonical
 from ambang_pipelines.study.inputs import SignalSettings
 
@@ -30,7 +30,7 @@ OTHER_CLASSES = re.compile(
 
 def _word(text: str) -> str:
     """`Strong_Buy` is `strongbuy`, and `+1.0` is `1`."""
-    text = text.strip().replace("−", "-")
+    text = plain(text).strip().replace("−", "-")
     if whole := _WHOLE.fullmatch(text):
         return "0" if whole[1] == "-0" else whole[1]
     return text if text[-1:].isdigit() else re.sub(r"[\W_]+", "", text).casefold() or text
@@ -48,8 +48,8 @@ def directions(column: Column, own: Mapping[str, str]) -> Parsed:
         raise column.ambiguity(
             (column.text.map(words) == "0").idxmax(),
             "0 and 1 but no -1, so 0 could be a bearish call or no call",
-            "Say which",
-            'directions = { "0" = "BEARISH" } or { "0" = "NEUTRAL" }',
+            'Say whether it is "BEARISH" or "NEUTRAL"',
+            directions={**own, "0": "BEARISH"},
         )
     sides = {t: stated.get(word) or _WORDS.get(_DEGREE.sub("", word)) for t, word in words.items()}
     return column.parsed(_each(column.text, sides), "is not a known direction")
@@ -60,7 +60,7 @@ def directions_of_signs(scores: pd.Series) -> pd.Series:
 
 
 def symbols(column: Column) -> pd.Series:
-    spellings = {text: canonical(text) or None for text in column.text.dropna().unique()}
+    spellings = {text: canonical(plain(text)) or None for text in column.text.dropna().unique()}
     return _each(column.text, spellings)
 
 
@@ -70,19 +70,20 @@ def asset_classes(text: pd.Series) -> pd.Series:
     return text.mask(text.isna() | text.isin(equity), "equity")
 
 
-def scores(column: Column, settings: SignalSettings) -> Parsed:
+def scores(column: Column, settings: SignalSettings, dated: pd.Series) -> Parsed:
     """Confidences on the 0 to 1 scale; a signed score keeps its sign.
 
-    `85%`, `7/10` and the words of `confidences` carry their own scale. Bare numbers share one.
+    `85%`, `7/10` and the words of `confidences` carry their own scale. Bare numbers share one,
+    which only the `dated` rows decide: a line of totals has no say.
     """
     own, bare = _split_scales(column, settings)
-    scale = settings.confidence_scale or evident_scale(bare.abs())
+    scale = settings.confidence_scale or evident_scale(bare[dated].abs())
     if scale is None:
         raise column.ambiguity(
             bare.abs().idxmax(),
             f"values from {bare.min():g} to {bare.max():g}, which leave its scale in doubt",
             "Say what full confidence is",
-            f"confidence_scale = {likely_scale(bare.abs())}",
+            confidence_scale=likely_scale(bare.abs()),
         )
     # 9.5 / 10 must be the very number that `gate = 0.95` is.
     values = own.fillna((bare / scale).round(15) if scale != 1 else bare)
@@ -105,7 +106,7 @@ def _split_scales(column: Column, settings: SignalSettings) -> tuple[pd.Series, 
     top = column.text[ratio].str.replace(".*/ ?", "", regex=True).astype("float64")
     above = column.text.mask(ratio, column.text.str.replace(" ?/.*", "", regex=True))
     numbers = replace(column, text=above).numbers().values
-    own = own.fillna((numbers / top).round(15)).fillna(numbers[column.text.str.contains("%")])
+    own = own.fillna((numbers / top).round(15)).fillna(numbers[column.text.str.contains("[%％]")])
     return own, numbers.where(own.isna())
 
 

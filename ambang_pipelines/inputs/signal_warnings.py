@@ -7,6 +7,7 @@ import pandas as pd
 from ambang_pipelines.errors import InputError
 from ambang_pipelines.inputs.reader import Column, Times, under
 from ambang_pipelines.inputs.signal_values import OTHER_CLASSES, bare_scores
+from ambang_pipelines.schemas.statuses import DIRECTIONS
 from ambang_pipelines.study.inputs import SignalSettings
 from ambang_pipelines.wording import count, listing
 
@@ -30,7 +31,12 @@ def reading_warnings(
     fractions = int(((bare > 0) & (bare < 1)).sum()) if (settings.confidence_scale or 1) > 1 else 0
     classes = raw["asset_class"].unique()
     strange = [c for c in classes if c != "equity" and not OTHER_CLASSES.search(c.lower())]
+    bullish, bearish = (raw["confidence"][raw["direction"] == side] for side in DIRECTIONS)
+    one_sided = min(len(bullish), len(bearish)) >= 5 and bearish.max() <= 0.5 <= bullish.min()
     notes = {
+        f'"{found["confidence"].name}" is at most a half for every bearish call, and at least a half '
+        "for every bullish one. If it is the chance of a rise, it is no confidence: a bearish "
+        "call's is 1 minus that.": one_sided,
         f'"{times.column.name}" is a date with no time in {count(dated, "row")}. Each is taken as '
         "the end of that day, so that nothing is entered early.": dated,
         f'Every time in "{times.column.name}" is midnight. If these are dates, the calls are entered '

@@ -7,6 +7,7 @@ import pandas as pd
 
 from ambang_pipelines.inputs import signal_values as meaning
 from ambang_pipelines.inputs.reader import Cells, Column, Parsed, Times, cells_of, name_key
+from ambang_pipelines.inputs.reader.names import distinct
 from ambang_pipelines.inputs.signal_keys import POST_KEY, key_ids, post_ids
 from ambang_pipelines.inputs.signal_warnings import reading_warnings
 from ambang_pipelines.study.inputs import Reading, SignalSettings
@@ -18,7 +19,7 @@ FIELDS = {
         "timestamp_utc datetime_utc time_utc",
         "date day signal_date decision_date trade_date",
         "time",
-        "index",
+        "index column1",
     ],
     "symbol": ["ticker", "sym stock stock_symbol ticker_symbol", "asset instrument security code"],
     "direction": [
@@ -56,7 +57,7 @@ def clean_signals(cells: Cells, settings: SignalSettings, exchange_zone: str) ->
     """Parse every row. One with a fault is rejected for the first of them."""
     found = match_signals(cells, settings)
     times = found["posted_at"].times(day_ends_in=exchange_zone)
-    scores = meaning.scores(found["confidence"], settings)
+    scores = meaning.scores(found["confidence"], settings, times.values.notna())
     sides = _sides(found, scores, settings)
     classes = found["asset_class"].text if "asset_class" in found else _blank(cells)
     values = {
@@ -136,7 +137,7 @@ def signal_key(
     if not names:
         if "post_external_id" not in known:
             return {}
-        platform = known.get("platform", _blank(cells)).fillna("")
+        platform = known.get("platform", _blank(cells)).fillna("").map(name_key).astype("str")
         return dict(zip(POST_KEY, (platform, known["post_external_id"]), strict=True))
     fields = {column.name: field for field, column in found.items() if field in known}
     key = {}
@@ -158,7 +159,13 @@ def whole_row(
         part for field in found.keys() & known.keys() for part in found[field].name.split(" + ")
     }
     parsed |= {"column1"} if cells.header else set()
-    others = {f"cell {name.casefold()}": v for name, v in cells.frame.items() if name not in parsed}
+    others = {
+        f"cell {spelt}": v
+        for spelt, (name, v) in zip(
+            distinct(map(name_key, cells.frame)), cells.frame.items(), strict=True
+        )
+        if name not in parsed
+    }
     return others | dict(known)
 
 

@@ -12,7 +12,7 @@
 3. `Column.numbers`, `.times`, `.dates` and `.flags` give `Parsed`: the values, and a reason for
    each cell that is unreadable. A blank is null with no reason. `Parsed.required` and
    `.optional` stop at the first fault. A column that is ambiguous as a whole (zone, day and month,
-   decimal mark) is an `InputError` that names the setting.
+   decimal mark) raises `Doubt`, an `InputError` that names the setting.
 4. `sniff` looks at the start of one file, so that a large clean one can go to a faster parser.
 
 A row that is broken as a whole (too many cells, not JSON) stops the read, unless `keep_faults`
@@ -20,20 +20,27 @@ asks for it to be listed in `Cells.faults`.
 """
 
 from ambang_pipelines.inputs.reader.cells import Cells, Fields
-from ambang_pipelines.inputs.reader.column import Column, Parsed, Times, under
-from ambang_pipelines.inputs.reader.names import name_key
+from ambang_pipelines.inputs.reader.column import Column, Parsed, Times
+from ambang_pipelines.inputs.reader.doubt import Doubt, as_toml, doubt, under
+from ambang_pipelines.inputs.reader.names import name_key, plain
+from ambang_pipelines.inputs.reader.numbers import is_blank
 from ambang_pipelines.inputs.reader.read import cells_of, read_cells, read_files
 from ambang_pipelines.inputs.reader.sniff import Sniff, sniff
 
 __all__ = [
     "Cells",
     "Column",
+    "Doubt",
     "Fields",
     "Parsed",
     "Sniff",
     "Times",
+    "as_toml",
     "cells_of",
+    "doubt",
+    "is_blank",
     "name_key",
+    "plain",
     "read_cells",
     "read_files",
     "sniff",

@@ -8,7 +8,8 @@ from typing import Any
 import pandas as pd
 
 from ambang_pipelines.errors import InputError, suggest
-from ambang_pipelines.inputs.reader.column import Column, under
+from ambang_pipelines.inputs.reader.column import Column
+from ambang_pipelines.inputs.reader.doubt import Doubt, doubt, under
 from ambang_pipelines.inputs.reader.names import name_key
 from ambang_pipelines.inputs.reader.nested import dig
 from ambang_pipelines.inputs.reader.sheet import as_text, text_column
@@ -62,7 +63,7 @@ class Cells:
             if spelling in self.frame:
                 return self._column(spelling, self.frame[spelling])
             if same := [each for each in self.frame if name_key(each) == name_key(spelling)]:
-                return self._column(same[0], self.frame[same[0]])
+                return self._column(same[0], self._merged(same))
         if " + " in name:
             parts = [self.find(part) for part in name.split(" + ")]
             return reduce(Column.joined, filter(None, parts)) if all(parts) else None
@@ -79,7 +80,7 @@ class Cells:
 
     def match(self, fields: Fields, required: Iterable[str] = ()) -> dict[str, Column]:
         """The column of each field that is present: by `columns`, its own name or a common one."""
-        named = self.reading.columns
+        named, required = self.reading.columns, set(required)
         for field in sorted(named.keys() - fields.keys()):
             raise InputError(
                 f'columns{under(self.section)} names "{field}", which is no field of this input.',
@@ -93,15 +94,14 @@ class Cells:
                 taken.add(column.name)
         return {field: found[field] for field in fields if field in found}
 
-    def missing(self, field: str, file: str | None = None) -> InputError:
+    def missing(self, field: str, file: str | None = None) -> Doubt:
         """The error for a field that no column holds."""
         file = file or self.name
         names = listing((f'"{name}"' for name in self.files.get(file, ())), most=20)
-        return InputError(
-            f"{file} has no column for {field}. "
-            + (f"It has {names}." if names else "It is empty."),
-            f'Name it: columns = {{ {field} = "..." }}{under(self.section)}.',
-        )
+        has = f"It has {names}." if names else "It is empty."
+        question = "Name it" if len(self.files) < 2 else "Leave the file out of path, or name it"
+        setting = {"columns": {field: "..."}}
+        return doubt(f"{file} has no column for {field}. {has}", question, setting, self.section)
 
     def _by_name(
         self, field: str, common: Sequence[str], taken: set[str], required: Iterable[str]
@@ -121,25 +121,25 @@ class Cells:
             if field in required:
                 raise self.missing(field)
             return None
-        name, *others = sorted(set(chosen.values()))
-        text = self.frame[name]
+        first, *others = sorted(set(chosen.values()))
+        text = self._merged(first)
         for other in others:
-            files = [
-                file for file, names in self.files.items() if chosen.get(tuple(names)) == other
-            ]
-            text = text.mask(self.places["source_file"].isin(files), self.frame[other])
-        return self._column(name, text)
+            files = [f for f, names in self.files.items() if chosen.get(tuple(names)) == other]
+            text = text.mask(self.places["source_file"].isin(files), self._merged(other))
+        return self._column(first[0], text)
 
-    def _only_one(self, field: str, names: list[str], file: str) -> str:
-        """Columns that are empty, or copies of each other, leave no doubt."""
+    def _only_one(self, field: str, names: list[str], file: str) -> tuple[str, ...]:
+        """Columns that never disagree leave no doubt: a copy, say, or a key that was renamed."""
         filled = [name for name in names if self.frame[name].notna().any()] or names
-        if all(self.frame[name].equals(self.frame[filled[0]]) for name in filled):
-            return filled[0]
+        merged = self._merged(filled)
+        if all((self.frame[name] == merged)[self.frame[name].notna()].all() for name in filled):
+            return tuple(filled)
         quoted = " or ".join(f'"{name}"' for name in filled)
-        raise InputError(
-            f"{file}: {field} could be {quoted}.",
-            f'Say which: columns = {{ {field} = "{filled[0]}" }}{under(self.section)}.',
-        )
+        setting = {"columns": {field: filled[0]}}
+        raise doubt(f"{file}: {field} could be {quoted}.", "Say which", setting, self.section)
+
+    def _merged(self, names: Sequence[str]) -> pd.Series:
+        return reduce(pd.Series.fillna, (self.frame[name] for name in names))
 
     def _dug(self, name: str, values: Iterable[Any], path: str) -> Column | None:
         text = text_column([as_text(dig(value, path)) for value in values])

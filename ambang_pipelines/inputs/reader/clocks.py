@@ -9,11 +9,12 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from ambang_pipelines.inputs.reader.numbers import plain_text
+
 _SECOND = 10**6
 _DAY = 86_400 * _SECOND
 
 _RESPELLINGS = (
-    ("[\u00a0\u202f]", " "),
     ("−", "-"),
     (r"^'|^(\d{8})\.0+$", r"\1"),
     (r"^((?:19|20)\d{6})(\d\d)(\d\d)(\d\d)?$", r"\1 \2:\3:\4"),
@@ -23,7 +24,7 @@ _RESPELLINGS = (
     (r"( \d{1,2}) ?([AaPp][Mm])\b", r"\1:00 \2"),
 )
 _CLOCK = (
-    r"(?is)^(?P<day>.*?)(?:[T\s_,@-]+(?P<hour>\d{1,2}):(?P<minute>\d\d)"
+    r"(?is)^(?P<day>.*?)(?:[T\s_,@]+(?:- )?(?P<hour>\d{1,2}):(?P<minute>\d\d)"
     r"(?::(?P<second>\d\d)?(?:[.,](?P<fraction>\d+))?)?\s*(?:(?P<half>[ap])\.?m\b\.?)?"
     r"\s*(?P<zone>.*?)(?P<year>(?:\s|\b)(?:19|20)\d\d)?)?$"
 )
@@ -48,6 +49,7 @@ _ABBREVIATIONS = {word: zone for zone, words in _REGIONS.items() for word in wor
 def take_apart(text: pd.Series) -> pd.DataFrame:
     """`day` (text), `clock` (microseconds into it; NaN if impossible), `zone` and `date_only`."""
     if not (text.isna() | text.str.fullmatch(_PLAIN)).all():
+        text = plain_text(text)
         for pattern, replacement in _RESPELLINGS:
             text = text.str.replace(pattern, replacement, regex=True)
     found = pc.extract_regex(pa.array(text.fillna("")), _CLOCK)

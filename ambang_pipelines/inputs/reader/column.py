@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, replace
 from datetime import date, tzinfo
+from typing import Any
 from zoneinfo import ZoneInfo
 
 import numpy as np
@@ -9,7 +10,8 @@ import pandas as pd
 
 from ambang_pipelines.errors import InputError
 from ambang_pipelines.inputs.reader.clocks import counted, take_apart, zone_of
-from ambang_pipelines.inputs.reader.days import readings
+from ambang_pipelines.inputs.reader.days import possible_orders, readings
+from ambang_pipelines.inputs.reader.doubt import doubt, under
 from ambang_pipelines.inputs.reader.numbers import is_blank, plain_numbers, read_with, tidy
 from ambang_pipelines.study.inputs import Reading
 
@@ -68,13 +70,18 @@ class Column:
         """ "prices.csv, line 7", for the row with this label."""
         return f"{self.places.at[row, 'source_file']}, line {self.places.at[row, 'source_line']}"
 
-    def ambiguity(self, row: int, what: str, question: str, setting: str) -> InputError:
-        """An error about the whole column, with one row as the example."""
+    def ambiguity(
+        self, row: int, what: str, question: str, answers: str = "", **setting: Any
+    ) -> InputError:
+        """An error about the whole column, with one row as the example.
+
+        It is a `Doubt` that offers `setting`, or else spells out the `answers`.
+        """
         file, line = self.places.at[row, "source_file"], self.places.at[row, "source_line"]
-        return InputError(
-            f'{file}: "{self.name}" has {what} (line {line}: {self.text[row]}).',
-            f"{question}: {setting}{under(self.section)}.",
-        )
+        problem = f'{file}: "{self.name}" has {what} (line {line}: {self.text[row][:80]}).'
+        if answers:
+            return InputError(problem, f"{question}: {answers}{under(self.section)}.")
+        return doubt(problem, question, setting, self.section)
 
 
 @dataclass(frozen=True, eq=False)
@@ -102,7 +109,7 @@ class Parsed:
             return self.values
         row, column = faulty.index[0], self.column
         held = "" if pd.isna(column.text[row]) else f' ("{column.text[row][:80]}")'
-        more = f" So are {len(faulty) - 1:,} more rows at fault." if len(faulty) > 1 else ""
+        more = f" It is the first of {len(faulty):,} at fault." if len(faulty) > 1 else ""
         raise InputError(
             f'{column.place(row)}: "{column.name}"{held} {faulty.iloc[0]}.',
             f"Mend the cell, or remove the row.{more}",
@@ -116,12 +123,6 @@ class Times(Parsed):
     wall: pd.Series
     zoned: pd.Series
     date_only: pd.Series
-
-
-def under(section: str) -> str:
-    """Where a setting goes. A frame in memory has no section."""
-    header = "[[monitor]]" if section == "monitor" else f"[{section}]"
-    return f" under {header} in ambang.toml" if section else ""
 
 
 def _numbers(column: Column) -> pd.Series:
@@ -144,12 +145,14 @@ def _numbers(column: Column) -> pd.Series:
     if doubtful.any():
         what = "numbers that read two ways"
         raise column.ambiguity(
-            doubtful.idxmax(), what, "Name the decimal mark", 'decimal = "." or ","'
+            doubtful.idxmax(), what, 'Name the decimal mark, "." or ","', decimal="."
         )
     values = point.where(marks != ",", comma)
     # A cell that fits only the other mark has one reading all the same, unless a mark was stated.
     values = values if stated else values.fillna(point).fillna(comma)
-    return values.mask(text.str.contains("%"), (values / 100).map("{:.15g}".format).astype(float))
+    # Rounded so that 95.1% is the very number that 0.951 is.
+    shares = (values[text.str.contains("[%％]")] / 100).map("{:.15g}".format).astype(float)
+    return shares.reindex(values.index).fillna(values)
 
 
 def _wall_clock(column: Column) -> pd.DataFrame:
@@ -167,26 +170,20 @@ def _days(column: Column, spelt: pd.Series) -> pd.Series:
     """Each date under the stated order, or else under the one that fits most of the column."""
     options = {text: readings(text) for text in spelt.unique()}
     stated = column.reading.date_order
-    orders = [stated] if stated else _likeliest_orders(options)
+    orders = [stated] if stated else possible_orders(options)
     chosen: dict[str, date | None] = {}
     for text, dates in options.items():
         if len(candidates := {dates.get(order) for order in orders}) > 1:
             raise column.ambiguity(
                 (spelt == text).idxmax(),
-                "dates whose day and month could be either way round",
-                "Say which comes first",
-                'date_order = "dmy" or "mdy"',
+                "dates that read in more than one way",
+                'Give the order of day, month and year, "dmy", "mdy" or "ymd"',
+                date_order=orders[0],
             )
         plain = set(dates.values()) if len(dates) == 3 else set()
         chosen[text] = plain.pop() if len(plain) == 1 else candidates.pop()
     days = np.array(list(chosen.values()), dtype="datetime64[D]").astype("datetime64[us]")
     return pd.Series(days[pd.Index(list(chosen), dtype="str").get_indexer(spelt)], spelt.index)
-
-
-def _likeliest_orders(options: dict[str, dict[str, date]]) -> list[str]:
-    """The orders that some date needs. Two such orders, or none, leave the others in doubt."""
-    fits = [dates.keys() & {"dmy", "mdy"} for dates in options.values()]
-    return sorted({order for fit in fits if len(fit) == 1 for order in fit}) or ["dmy", "mdy"]
 
 
 def _times(column: Column, zone: str | None, day_ends_in: str | None) -> Times:
@@ -206,7 +203,7 @@ def _times(column: Column, zone: str | None, day_ends_in: str | None) -> Times:
                 walls.index[0],
                 "times with no offset",
                 "Say which zone they are in",
-                'timezone = "UTC"',
+                timezone="UTC",
             )
         found, abbreviation = zone_of(name, zone) if name else (ZoneInfo(str(zone)), None)
         if found is None:

@@ -1,6 +1,7 @@
 """The date in a cell, however it is spelt. Which of day and month comes first is never guessed."""
 
 import re
+from collections.abc import Mapping
 from datetime import date
 
 ORDERS = ("dmy", "mdy", "ymd")
@@ -46,6 +47,26 @@ def readings(text: str) -> dict[str, date]:
         return _fitting(dict.fromkeys(ORDERS, (first, second, third)))
     orders = {"dmy": (third, second, first), "mdy": (third, first, second)}
     return _fitting(orders | {"ymd": (first, second, third)})
+
+
+def possible_orders(options: Mapping[str, dict[str, date]]) -> list[str]:
+    """The orders that a column of dates allows, given the readings of each.
+
+    A day past the 12th settles day and month. 24-03-05 may also start with its year: that is a
+    rival where it fits every date, and doesn't spread them wider than the other order does.
+    """
+    dated = [dates for dates in options.values() if dates]
+    fits = [dates.keys() & {"dmy", "mdy"} for dates in dated]
+    orders = sorted({order for fit in fits if len(fit) == 1 for order in fit}) or ["dmy", "mdy"]
+    if not dated or not all("ymd" in dates for dates in dated):
+        return orders
+    rival = _span(dated, "ymd") <= min(_span(dated, order) for order in orders)
+    return [*orders, "ymd"] if rival else orders
+
+
+def _span(dated: list[dict[str, date]], order: str) -> float:
+    days = [dates[order] for dates in dated if order in dates]
+    return (max(days) - min(days)).days if len(days) == len(dated) else float("inf")
 
 
 def _month(word: str) -> str:

@@ -8,7 +8,14 @@ from dataclasses import dataclass
 from itertools import islice
 
 from ambang_pipelines.errors import InputError
-from ambang_pipelines.inputs.reader.grid import SAMPLE_ROWS, Row, find_layout, grid_sheet, is_value
+from ambang_pipelines.inputs.reader.grid import (
+    SAMPLE_ROWS,
+    Row,
+    find_layout,
+    grid_sheet,
+    is_date,
+    is_value,
+)
 from ambang_pipelines.inputs.reader.numbers import decimal_shown
 from ambang_pipelines.inputs.reader.sheet import Fault, Sheet
 from ambang_pipelines.inputs.reader.unpack import MAX_LINE
@@ -91,6 +98,8 @@ def split_cells(lines: list[str], separator: str) -> Grid:
         reader = csv.reader(rest, delimiter=separator, skipinitialspace=True, strict=True)
         try:
             for row in reader:
+                if start + reader.line_num > done + 1 and _both_rows(lines, done, separator):
+                    raise csv.Error
                 if row and (row[0].strip() or "".join(row).strip()):
                     grid.rows.append(row)
                     grid.lines.append(done + 1)
@@ -101,12 +110,23 @@ def split_cells(lines: list[str], separator: str) -> Grid:
     return grid
 
 
+def _both_rows(lines: list[str], at: int, separator: str) -> bool:
+    """Whether a line that a quote joins to the next is, like it, a whole row with a date."""
+    one, other = (line.strip().split(separator) for line in lines[at : at + 2])
+    pairs = zip(one, other, strict=False)
+    return len(one) == len(other) and any(is_date(a) and is_date(b) for a, b in pairs)
+
+
 def _add_loosely(grid: Grid, line: str, number: int, separator: str) -> None:
     """A line whose quotes are escaped by backslashes, or followed by more text."""
     escape = "\\" if '\\"' in line else None
     if line.replace('\\"', "").count('"') % 2 == 0:
         reader = csv.reader([line], delimiter=separator, skipinitialspace=True, escapechar=escape)
         grid.rows.append(next(reader))
+        grid.lines.append(number)
+    elif separator == "\t":
+        # Most programs write tabs with no quoting at all.
+        grid.rows.append(line.rstrip("\n").split(separator))
         grid.lines.append(number)
     elif not line.startswith("#"):
         grid.faults.append((number, line.strip(), "has a quote that is never closed"))

@@ -13,12 +13,13 @@ from statistics import median
 
 from ambang_pipelines.inputs.reader.names import distinct
 from ambang_pipelines.inputs.reader.numbers import BLANKS
-from ambang_pipelines.inputs.reader.sheet import Fault, Sheet, check_width, text_column
+from ambang_pipelines.inputs.reader.sheet import Fault, Sheet, check_shape, text_array
 
 Row = Sequence[str]
 SAMPLE_ROWS = 200
 
 _NUMBER = re.compile(r"[-+−(]?[$€£¥]?\s?[-−]?[.,]?\d[\d.,'’\s]*([eE][-+]?\d+)?\s?[%$€£)]?")
+_CODE = re.compile(r"\d{1,6}")
 _DATE = re.compile(
     r"(\w{3,9},? )?(\d{1,4}[-/. ](\d{1,2}|[A-Za-z]{3,9})[-/. ,]+\d{1,4}|[A-Za-z]{3,9}\.? \d{1,2}\b"
     r"|\d{8}[T ]|\d{1,2}:\d\d).{0,40}"
@@ -27,6 +28,10 @@ _DATE = re.compile(
 
 def is_value(cell: str) -> bool:
     return len(cell) < 80 and bool(_NUMBER.fullmatch(cell) or _DATE.fullmatch(cell))
+
+
+def is_date(cell: str) -> bool:
+    return bool(_DATE.fullmatch(cell))
 
 
 def is_comment(row: Row) -> bool:
@@ -95,18 +100,19 @@ def _head(rows: Sequence[Row]) -> dict[int, Row]:
 
 
 def _levels(full: list[int], head: dict[int, Row], first: int) -> list[int]:
-    """pandas writes a header of two levels on two rows, and then the index's name on a third."""
-    last = full[-1]
-    if last - 1 not in full:
-        return [last]
-    if head[last] == head[last - 1]:
-        return [last]
-    if last + 2 == first and _filled(head[last + 1]) == 1 and head[last + 1][0]:
-        return [last - 1, last, last + 1]
-    if any(len(set(head[n])) < len(head[n]) for n in (last - 1, last)):
-        return [last - 1, last]
-    # Words where values belong, just under a header, are a bad row and not a second header.
-    return [last - 1] if len(head[last]) > 3 else [last]
+    """Which of the fullest rows is the header: a later one is a bad row of data.
+
+    pandas writes two levels on two rows, and then the index's name on a third.
+    """
+    top = full[0]
+    if top + 1 in full and head[top] != head[top + 1]:
+        named = head.get(top + 2, [""])
+        if top + 2 < first and _filled(named) == 1 and named[0]:
+            return [top, top + 1, top + 2]
+        if any(len(set(head[n])) < len(head[n]) for n in (top, top + 1)):
+            return [top, top + 1]
+    # Above a table of two columns, a note such as "Account, Main" is as full as the header.
+    return [full[-1] if _filled(head[top]) < 3 else top]
 
 
 def _filled(row: Row) -> int:
@@ -132,8 +138,8 @@ def _is_data(row: Row, valued: Sequence[int]) -> bool:
 
 
 def _is_header(row: Row, valued: Sequence[int]) -> bool:
-    """A name may be a number, as Tokyo's tickers are, but not a date or a fraction."""
-    return not any(is_value(cell) and not cell.isdigit() for cell in _at(row, valued))
+    """A name may be a number, as Tokyo's tickers are, but not a time or a fraction."""
+    return not any(is_value(cell) and not _CODE.fullmatch(cell) for cell in _at(row, valued))
 
 
 def grid_sheet(
@@ -141,7 +147,7 @@ def grid_sheet(
 ) -> Sheet:
     """The table in a grid. Comments, and a header that is repeated further down, are no rows."""
     layout = find_layout(rows)
-    check_width(name, layout.width)
+    check_shape(name, len(rows), layout.width)
     width, kept, kept_lines = layout.width, [], []
     repeats = [list(row) for row in layout.header]
     openers = {row[0] for row in repeats}
@@ -160,8 +166,9 @@ def grid_sheet(
         kept.append(row if len(row) == width else [*row, *[""] * width][:width])
         kept_lines.append(line)
     cells = zip(*kept, strict=True) if kept else [()] * width
-    columns = dict(zip(layout.names, map(text_column, cells), strict=True))
-    for position, column in enumerate(list(columns), start=1):
-        if layout.header and column == f"column{position}" and columns[column].isna().all():
-            del columns[column]
+    columns = {
+        column: text_array(text)
+        for position, (column, text) in enumerate(zip(layout.names, cells, strict=True), start=1)
+        if column != f"column{position}" or not layout.header or any(map(str.strip, text))
+    }
     return Sheet(name, columns, kept_lines, decimal, layout.header, faults=sorted(faults))

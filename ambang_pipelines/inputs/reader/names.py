@@ -1,6 +1,7 @@
 """Column names: how they are compared, and how each is made its own."""
 
 import re
+import unicodedata
 from collections.abc import Iterable
 from functools import lru_cache
 
@@ -8,17 +9,24 @@ _REPEAT = re.compile(r" \(\d+\)$")
 _UNNAMED = re.compile(r"Unnamed: \d+|__index_level_\d+__")
 
 
+def plain(text: str) -> str:
+    """Full-width letters and digits, and other typographic forms, as the ordinary ones."""
+    return unicodedata.normalize("NFKC", text)
+
+
 @lru_cache(maxsize=4096)
 def name_key(name: str) -> str:
-    """`Posted At`, `posted_at`, `postedAt` and `<POSTED-AT>` are all `postedat`."""
-    return re.sub(r"[\W_]+", "", _REPEAT.sub("", name)).casefold() or name
+    """`Posted At`, `posted_at`, `postedAt` and `<POSTED-AT>` are all `postedat`. A % counts."""
+    return (
+        re.sub(r"[\W_]+", "", _REPEAT.sub("", plain(name)).replace("%", "pct")).casefold() or name
+    )
 
 
 def distinct(names: Iterable[str]) -> list[str]:
     """A blank name becomes `column3`, and a repeat, in any case, `name (2)`."""
     taken: dict[str, str] = {}
     for position, written in enumerate(names, start=1):
-        base = " ".join(written.split())
+        base = " ".join(written.replace("\ufeff", "").split())
         base = f"column{position}" if not base or _UNNAMED.fullmatch(base) else base
         name, copy = base, 1
         while name.lower() in taken:

@@ -7,22 +7,32 @@ from typing import Any
 
 from ambang_pipelines.errors import InputError, suggest
 from ambang_pipelines.inputs.reader.delimited import split_lines
+from ambang_pipelines.inputs.reader.grid import is_date
 from ambang_pipelines.inputs.reader.names import distinct
-from ambang_pipelines.inputs.reader.sheet import Fault, Sheet, as_text, check_width, text_column
+from ambang_pipelines.inputs.reader.sheet import Fault, Sheet, as_text, check_shape, text_array
 from ambang_pipelines.inputs.reader.unpack import MAX_DEPTH
 
 Object = dict[str, Any]
 
 # An object with more keys than this is a look-up table, and stays one column of JSON.
 _MOST_KEYS = 50
-_DECODER = json.JSONDecoder(strict=False)
-_GAP = re.compile(r"[\s,]*")
+_ENVELOPES = frozenset({"data", "results", "records", "rows", "items", "signals", "decisions"})
+_EPOCH = re.compile(r"1\d{9}(\d{3}|\.\d+)?")
+_GAP = re.compile(r"(?:[\s,\ufeff\0]+|(?://|#)[^\r\n]*)*+")
+
+
+def _decimal(text: str) -> float | int:
+    """A long id that was written with ".0" keeps its digits."""
+    return int(text[:-2]) if len(text) > 17 and text.endswith(".0") else float(text)
+
+
+_DECODER = json.JSONDecoder(strict=False, parse_float=_decimal)
 
 
 def read_json(name: str, text: str, records: str | None) -> Sheet:
     """One document, several in a row, or one on each line."""
     try:
-        numbered, faults = _documents(name, text)
+        numbered, faults = _documents(name, text if "\n" in text else text.replace("\r", "\n"))
         if len(numbered) == 1 and not faults:
             numbered = list(enumerate(_rows_of(numbered[0][1], records), start=1))
     except RecursionError:
@@ -40,10 +50,12 @@ def object_sheet(
     if records and rows:
         rows = _explode(name, rows, records, faults)
     objects = [row for _, row in rows]
-    flat = list(_flatten(name, objects, ""))
-    check_width(name, len(flat))
-    names = distinct(as_text(path) or "" for path, _ in flat)
-    cells = (text_column([as_text(value) for value in values]) for _, values in flat)
+    paths, cells = [], []
+    for path, values in _flatten(name, objects, ""):
+        paths.append(as_text(path) or "")
+        cells.append(text_array([as_text(value) for value in values]))
+        check_shape(name, len(objects), len(paths))
+    names = distinct(paths)
     columns = dict(zip(names, cells, strict=True))
     lines = [line for line, _ in rows]
     return Sheet(name, columns, lines, ".", (tuple(names),), objects, sorted(faults))
@@ -85,7 +97,7 @@ def _line_by_line(
                 documents.append((number, _DECODER.decode(content)))
             except ValueError:
                 faults.append((number, content, "is not valid JSON"))
-    if text.lstrip().startswith("{") and any(
+    if not text.lstrip().startswith("[") and any(
         _is(v) and lines[n - 1][0] == "{" for n, v in documents
     ):
         return documents, faults
@@ -99,14 +111,14 @@ def _line_by_line(
 def _rows_of(document: Any, records: str | None) -> list[Any]:
     """The rows of a whole document: a list, a list in an envelope, or a frame as pandas saves it."""
     if isinstance(document, list):
-        if document and all(isinstance(row, list) for row in document):
+        if _is_grid(document):
             return [dict(zip(map(str, document[0]), row, strict=False)) for row in document[1:]]
         return document
     if records or not _is(document) or not document:
         return [document]
-    if isinstance(document.get("columns"), list) and isinstance(document.get("data"), list):
+    if isinstance(document.get("columns"), list) and _is_grid(document.get("data")):
         rows = [dict(zip(map(str, document["columns"]), r, strict=False)) for r in document["data"]]
-        return _indexed(document.get("index") or range(len(rows)), rows)
+        return _indexed(_listed(document.get("index", 0)), rows)
     values = list(document.values())
     if all(map(_is, values)):
         if all(key[:1].isdigit() for key in document):
@@ -116,8 +128,10 @@ def _rows_of(document: Any, records: str | None) -> list[Any]:
             return _indexed(index, [{c: v.get(i) for c, v in document.items()} for i in index])
     lists = {key: value for key, value in document.items() if isinstance(value, list)}
     tables = [key for key, value in lists.items() if value and all(map(_is, value))]
-    if len(tables) == 1:
-        envelope = {k: v for k, v in document.items() if not isinstance(v, dict | list)}
+    envelope = {k: v for k, v in document.items() if not isinstance(v, dict | list)}
+    # An object with a time of its own is a row that holds a list, such as a call and its sources.
+    timed = any(is_date(str(v)) or _EPOCH.fullmatch(str(v)) for v in envelope.values())
+    if len(tables) == 1 and (tables[0].lower() in _ENVELOPES or not timed):
         return [_inherit(envelope, row) for row in document[tables[0]]]
     if len(lists) == len(document) and len({len(v) for v in values}) == 1 and not tables:
         return [dict(zip(document, row, strict=True)) for row in zip(*values, strict=True)]
@@ -155,8 +169,8 @@ def _explode(
 
 def _children(value: Any, *, last: bool) -> list[Any]:
     """A list's items. An object of objects, such as one for each ticker, gives each its `key`."""
-    if last and _is(value) and all(map(_is, value.values())):
-        return [{"key": key} | child for key, child in value.items()]
+    if last and _is(value) and all(_is(item) for v in value.values() for item in _listed(v)):
+        return [{"key": key} | item for key, v in value.items() for item in _listed(v)]
     return [] if value is None else _listed(value)
 
 
@@ -166,7 +180,7 @@ def _inherit(parent: Object, child: Object) -> Object:
 
 def _flatten(name: str, objects: list[Any], prefix: str) -> Iterator[tuple[str, list[Any]]]:
     keys = dict.fromkeys(key for each in objects if each for key in each)
-    check_width(name, len(keys))
+    check_shape(name, len(objects), len(keys))
     for key in keys:
         values = [each.get(key) if each else None for each in objects]
         inner = {inner for value in values if _is(value) for inner in value}
@@ -197,6 +211,10 @@ def _deeper_than(value: Any, depth: int) -> bool:
 
 def _too_deep(name: str) -> InputError:
     return InputError(f"{name} is nested more than {MAX_DEPTH} levels deep.", "Save it flatter.")
+
+
+def _is_grid(value: Any) -> bool:
+    return isinstance(value, list) and bool(value) and all(isinstance(row, list) for row in value)
 
 
 def _listed(value: Any) -> list[Any]:

@@ -16,15 +16,14 @@ _DIGITS = {
 _SPELLINGS = {mark: rf"[-+]?({digits})([eE][-+]?\d+)?" for mark, digits in _DIGITS.items()}
 _COMPILED = {mark: re.compile(spelling) for mark, spelling in _SPELLINGS.items()}
 _CURRENCY = "(US\\$|R\\$|[$€£¥₹₩]|USD|EUR|GBP|JPY|CHF|CAD|AUD|IDR|Rp\\.?)"
-_SPACE = "[ \u00a0\u202f\u2009]"
 _TIDYING = (
     ("[−–]", "-"),
-    (f"{_SPACE}*{_CURRENCY}{_SPACE}*|{_SPACE}*%|^'", ""),
+    (f"^([-+(]?) *{_CURRENCY} *| *({_CURRENCY}|%)$|^'", r"\1"),
     (r"^\((.*)\)$", r"-\1"),
     (r"^([^-]+)-$", r"-\1"),
-    (f"^([-+]){_SPACE}", r"\1"),
+    ("^([-+]) ", r"\1"),
     # Twice, because one match uses up the digit that the next would start from.
-    *[(f"(\\d)(?:{_SPACE}|['’_])(\\d\\d\\d)", r"\1\2")] * 2,
+    *[(r"(\d)[ '’_](\d\d\d)", r"\1\2")] * 2,
 )
 
 
@@ -44,6 +43,12 @@ def is_blank(text: pd.Series) -> pd.Series:
     return text.isna() | text.str.lower().isin(BLANKS)
 
 
+def plain_text(text: pd.Series) -> pd.Series:
+    """Full-width digits and special spaces as the ordinary ones."""
+    unusual = text.str.contains("[^ -~]")
+    return text.mask(unusual, text[unusual].str.normalize("NFKC")) if unusual.any() else text
+
+
 def plain_numbers(text: pd.Series) -> pd.Series | None:
     """The values, if every cell is spelt as a program spells it."""
     try:
@@ -55,6 +60,7 @@ def plain_numbers(text: pd.Series) -> pd.Series | None:
 
 def tidy(text: pd.Series) -> pd.Series:
     """Only the sign, the digits and the marks between them."""
+    text = plain_text(text)
     for pattern, replacement in _TIDYING:
         text = text.str.replace(pattern, replacement, regex=True)
     return text

@@ -6,13 +6,14 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
 from ambang_pipelines.errors import InputError
 from ambang_pipelines.inputs.reader.cells import Cells
 from ambang_pipelines.inputs.reader.delimited import read_delimited
 from ambang_pipelines.inputs.reader.names import name_key
 from ambang_pipelines.inputs.reader.nested import object_sheet, read_json
-from ambang_pipelines.inputs.reader.sheet import Sheet, as_text
+from ambang_pipelines.inputs.reader.sheet import Sheet, as_text, text_column
 from ambang_pipelines.inputs.reader.typed import frame_sheet, read_arrow, read_workbook
 from ambang_pipelines.inputs.reader.unpack import Content, is_json, unpack
 from ambang_pipelines.inputs.reader.where import holds
@@ -80,15 +81,13 @@ def _with_records(sheet: Sheet, reading: Reading) -> Sheet:
     """In a flat table, `records` names a column whose cells hold JSON."""
     if not reading.records:
         return sheet
-    frame = pd.DataFrame(sheet.columns).astype(object)
-    rows = zip(sheet.lines, frame.where(frame.notna(), None).to_dict("records"), strict=True)
+    rows = zip(sheet.lines, pa.table(dict(sheet.columns)).to_pylist(), strict=True)
     return object_sheet(sheet.name, list(rows), sheet.faults, reading.records)
 
 
 def _combine(sheets: list[Sheet], reading: Reading, section: str) -> Cells:
     filled = [sheet for sheet in sheets if len(sheet.lines)] or sheets[:1]
-    spellings: dict[str, str] = {}
-    frames = [_frame(sheet, spellings, reading) for sheet in filled]
+    frame, files = _stack(filled, reading)
     sizes = [len(sheet.lines) for sheet in filled]
 
     def per_row(values: list[str | None]) -> pd.Series:
@@ -103,9 +102,9 @@ def _combine(sheets: list[Sheet], reading: Reading, section: str) -> Cells:
     objects = [each for sheet in filled for each in sheet.objects or [None] * len(sheet.lines)]
     faults = [(sheet.name, *fault) for sheet in sheets for fault in sheet.faults]
     cells = Cells(
-        frame=pd.concat(frames or [pd.DataFrame()], ignore_index=True).astype("str"),
+        frame=frame,
         places=pd.DataFrame(places),
-        files={sheet.name: list(frame) for sheet, frame in zip(filled, frames, strict=True)},
+        files=files,
         header=filled[0].header if filled else (),
         objects=pd.Series(objects, dtype=object),
         filtered=0,
@@ -122,14 +121,32 @@ def _combine(sheets: list[Sheet], reading: Reading, section: str) -> Cells:
     return replace(cells, filtered=int((~kept).sum()), **rows)
 
 
-def _frame(sheet: Sheet, spellings: dict[str, str], reading: Reading) -> pd.DataFrame:
-    """A name keeps the spelling of the first file that has it. A constant fills what is blank."""
-    columns: dict[str, pd.Series] = {}
+def _stack(sheets: list[Sheet], reading: Reading) -> tuple[pd.DataFrame, dict[str, list[str]]]:
+    """All the rows, and each file's columns.
+
+    A name keeps the spelling of the first file that has it. A constant fills what is blank.
+    """
+    spellings: dict[str, str] = {}
+    named = [_respelt(sheet, spellings) for sheet in sheets]
+    sizes = [len(sheet.lines) for sheet in sheets]
+    columns = {}
+    for name in dict.fromkeys(name for each in named for name in each):
+        parts = [
+            each[name] if name in each else pa.nulls(size, pa.large_string())
+            for each, size in zip(named, sizes, strict=True)
+        ]
+        columns[name] = text_column(pa.concat_arrays(parts))
+    frame = pd.DataFrame(columns, index=pd.RangeIndex(sum(sizes)))
+    constants = {spellings.get(name_key(name), name): v for name, v in reading.constants.items()}
+    for name, value in constants.items():
+        frame[name] = frame[name].fillna(as_text(value)) if name in frame else as_text(value)
+    files = {sheet.name: list(each | constants) for sheet, each in zip(sheets, named, strict=True)}
+    return frame, files
+
+
+def _respelt(sheet: Sheet, spellings: dict[str, str]) -> dict[str, pa.Array]:
+    columns: dict[str, pa.Array] = {}
     for name, text in sheet.columns.items():
         known = spellings.setdefault(name_key(name), name)
         columns[name if known in columns or known in sheet.columns else known] = text
-    frame = pd.DataFrame(columns, index=pd.RangeIndex(len(sheet.lines)))
-    for name, value in reading.constants.items():
-        known = spellings.setdefault(name_key(name), name)
-        frame[known] = frame[known].fillna(as_text(value)) if known in frame else as_text(value)
-    return frame
+    return columns

@@ -8,20 +8,28 @@ from datetime import date, time
 from typing import Any
 
 import pandas as pd
+import pyarrow as pa
 
 from ambang_pipelines.errors import InputError
-from ambang_pipelines.inputs.reader.unpack import MAX_COLUMNS
+from ambang_pipelines.inputs.reader.unpack import MAX_CELLS, MAX_COLUMNS
 
 Fault = tuple[int, str, str]
 """A row that is broken as a whole: its line, its text and the reason."""
 
 
+_UNSEEN = "\x1b\\[[0-9;]*m|[\\x00\u200b\ufeff]"
+
+
 @dataclass(frozen=True)
 class Sheet:
-    """The rows of one file, as columns of text. `decimal` is None where the file leaves doubt."""
+    """The rows of one file, as columns of text.
+
+    `decimal` is the mark that the file shows. Where it shows none, it is "" if a point is usual in
+    such a file, and None if it is not.
+    """
 
     name: str
-    columns: Mapping[str, pd.Series]
+    columns: Mapping[str, pa.Array]
     lines: list[int] | range
     decimal: str | None = "."
     header: tuple[tuple[str, ...], ...] = ()
@@ -29,16 +37,26 @@ class Sheet:
     faults: list[Fault] = field(default_factory=list)
 
 
-def check_width(name: str, width: int) -> None:
-    if width > MAX_COLUMNS:
+def check_shape(name: str, rows: int, columns: int) -> None:
+    if columns > MAX_COLUMNS or rows * columns > MAX_CELLS:
         raise InputError(
-            f"{name} has more than {MAX_COLUMNS:,} columns.", "Save it with one row per record."
+            f"{name} has {rows:,} rows of {columns:,} columns. The most that is read from one file "
+            f"is {MAX_COLUMNS:,} columns and {MAX_CELLS:,} cells.",
+            "Save it with one row per record, or split it into several files in a folder.",
         )
 
 
+def text_array(cells: Any) -> pa.Array:
+    return pa.array(cells, pa.large_string())
+
+
 def text_column(cells: Any) -> pd.Series:
-    """Text without the space around it. A blank is null."""
-    text = pd.Series(cells, dtype="str").str.strip()
+    """Text with no space around it and no unseen mark in it. A blank is null."""
+    text = pd.Series(cells, dtype="str")
+    if (unusual := text.str.contains("[^ -~]")).any():
+        tidied = text[unusual].str.replace(_UNSEEN, "", regex=True).str.normalize("NFC")
+        text = text.mask(unusual, tidied)
+    text = text.str.strip()
     return text.mask(text == "")
 
 

@@ -15,7 +15,7 @@ from ambang_pipelines.inputs.reader.delimited import (
 )
 from ambang_pipelines.inputs.reader.grid import SAMPLE_ROWS, find_layout
 from ambang_pipelines.inputs.reader.read import read_sheet
-from ambang_pipelines.inputs.reader.sheet import Sheet
+from ambang_pipelines.inputs.reader.sheet import Sheet, text_column
 from ambang_pipelines.inputs.reader.typed import arrow_sheet
 from ambang_pipelines.inputs.reader.unpack import Content, is_json, unpack
 from ambang_pipelines.study.inputs import Reading
@@ -97,6 +97,6 @@ def _of_text(start: Content, text: str, encoding: str) -> Sniff:
 
 
 def _of_sheet(kind: str, compression: str | None, sheet: Sheet) -> Sniff:
-    columns = (text.head(SAMPLE_ROWS).fillna("") for text in sheet.columns.values())
+    columns = (text_column(text[:SAMPLE_ROWS]).fillna("") for text in sheet.columns.values())
     rows = tuple(zip(*columns, strict=True))
     return Sniff(kind, compression, tuple(sheet.columns), sheet.header, rows)

@@ -22,13 +22,14 @@ MAX_BYTES = 2**30
 MAX_LINE = 2**24
 MAX_DEPTH = 64
 MAX_COLUMNS = 20_000
+MAX_CELLS = 100_000_000
 # Tables shrink about tenfold. Past the first chunks, this ratio refuses a bomb at once.
 MAX_RATIO, _RATIO_FROM = 500, 2**26
 _CHUNK = 2**24
 
 _STREAMS: dict[bytes, tuple[str, Callable[[Path], Any]]] = {
     b"\x1f\x8b": ("gzip", gzip.open),
-    b"BZh9": ("bzip2", bz2.open),
+    b"BZh": ("bzip2", bz2.open),
     b"\xfd7zXZ": ("xz", lzma.open),
     b"\x28\xb5\x2f\xfd": ("zstd", lambda path: pa.input_stream(path, compression="zstd")),
 }
@@ -41,8 +42,10 @@ _MARKS = {
     codecs.BOM_UTF16_BE: "utf-16",
     codecs.BOM_UTF8: "utf-8-sig",
 }
-_JSON = re.compile(r'\s*(\{\s*["}\']|\[\s*([\[{\]]|$))')
-_DAMAGE = (OSError, EOFError, zlib.error, lzma.LZMAError, zipfile.BadZipFile, RuntimeError)
+_CONTROL = re.compile("[\0-\x08\x0e-\x1a]")
+_FENCE = re.compile(r"\A\s*```\w*|```\s*\Z")
+_JSON = re.compile(r'(?:\s*+(?://|#)[^\r\n]*+)*+\s*+(\{\s*["}\']|\[\s*([\[{\]]|$))')
+DAMAGE = (OSError, EOFError, zlib.error, lzma.LZMAError, zipfile.BadZipFile, RuntimeError)
 
 
 @dataclass(frozen=True)
@@ -66,9 +69,10 @@ class Content:
                 text = codecs.getincrementaldecoder(candidate)().decode(self.data, self.whole)
             except UnicodeError:
                 continue
-            if "\0" in text[:4096]:
+            if len(_CONTROL.findall(text[:4096])) > max(2, len(text[:4096]) // 20):
                 break
-            return text, candidate
+            # A table copied from a chat comes with its code fence.
+            return _FENCE.sub("", text) if "```" in text[:100] else text, candidate
         raise InputError(
             f"{self.name} is not {encoding + ' text' if encoding else 'a table'}.",
             "Save it as CSV (UTF-8), JSON, JSON Lines, Parquet or xlsx, or leave it out of path.",
@@ -155,7 +159,7 @@ def _marked(data: bytes) -> str | None:
 def _reading(name: str) -> Iterator[None]:
     try:
         yield
-    except _DAMAGE as error:
+    except DAMAGE as error:
         cause = getattr(error, "strerror", None) or str(error).rstrip(".")
         raise InputError(
             f"{name} can't be read: {cause}.", "Check that it is whole and that you may read it."

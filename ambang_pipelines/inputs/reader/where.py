@@ -9,7 +9,8 @@ import pyarrow as pa
 
 from ambang_pipelines.errors import InputError
 from ambang_pipelines.inputs.reader.cells import Cells
-from ambang_pipelines.inputs.reader.column import Column, under
+from ambang_pipelines.inputs.reader.column import Column
+from ambang_pipelines.inputs.reader.doubt import under
 from ambang_pipelines.inputs.reader.numbers import is_blank
 from ambang_pipelines.wording import listing
 
@@ -22,12 +23,14 @@ _SEALED: dict[str, str | bool | int | float | list[str]] = {
     "memory_limit": "1GB",
 }
 _ROW = "row of the input"
+_TOKEN = re.compile(r"""'(?:[^']|'')*'|"(?:[^"]|"")*"|[^\W\d][\w.]*""")
 
 
 def holds(cells: Cells, condition: str) -> pd.Series:
     """Where `condition` is true. Columns of numbers, flags or times compare as such."""
     import duckdb
 
+    condition = _TOKEN.sub(lambda token: _quoted(token[0], cells), condition)
     columns = _mentioned(cells, condition)
     typed = {name: _typed(column) for name, column in columns.items()}
     text = {name: column.text for name, column in columns.items()}
@@ -57,11 +60,16 @@ def _evaluate(columns: dict[str, pd.Series], condition: str, rows: int) -> np.nd
     return np.isin(np.arange(rows), positions)
 
 
+def _quoted(token: str, cells: Cells) -> str:
+    """SQL would take the first step of a dotted path for a table."""
+    return f'"{token}"' if token[0] not in "'\"" and "." in token and cells.find(token) else token
+
+
 def _mentioned(cells: Cells, condition: str) -> dict[str, Column]:
     """The columns that the condition may name: the file's own, then the fields of `columns`."""
-    quoted = [name.replace('""', '"') for name in re.findall(r'"((?:[^"]|"")+)"', condition)]
-    bare = re.findall(r"\w+", re.sub(r"'[^']*'|\"[^\"]*\"", " ", condition))
-    names = {name.lower(): name for name in quoted + bare}.values()
+    tokens = [token for token in _TOKEN.findall(condition) if token[0] != "'"]
+    written = (token[1:-1].replace('""', '"') if token[0] == '"' else token for token in tokens)
+    names = {name.lower(): name for name in written}.values()
     aliases = cells.reading.columns
     found = {name: cells.find(name) or cells.find(aliases.get(name, name)) for name in names}
     return {name: column for name, column in found.items() if column}
@@ -69,7 +77,7 @@ def _mentioned(cells: Cells, condition: str) -> dict[str, Column]:
 
 def _typed(column: Column) -> pd.Series:
     present = column.text[~is_blank(column.text)]
-    if present.empty:
+    if present.empty or present.str.fullmatch(r"0\d+").any():
         return column.text
     if present.str.fullmatch(r"-?\d{1,19}").all():
         with suppress(pa.ArrowInvalid):
