@@ -74,7 +74,6 @@ VERDICTS = Table(
         "revised": flag("The marks behind it have changed since."),
         "marks_hash": text("The hash of the marks up to its date; null if imported.", null=True),
         "rules_hash": text("The hash of the rules in force when it was appended."),
-        "recorded_at": instant("When it was appended."),
     },
     key=("strategy", "date", "imported", "n_live"),
     checks=(

@@ -1,0 +1,69 @@
+"""`ambang gate`."""
+
+import textwrap
+from datetime import UTC, datetime
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from ambang_pipelines.cli.app import StudyArgument, app
+from ambang_pipelines.cli.console import out
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+@app.command()
+def gate(
+    study: StudyArgument,
+    name: Annotated[
+        str | None, typer.Argument(metavar="[NAME]", help="One [[monitor]]. By default, every one.")
+    ] = None,
+) -> None:
+    """Check the go-live criteria, each with its value and its bar.
+
+    Exit 0 only if every one passes today, on the present files, rules and records; else exit 1.
+
+    A study of curves alone needs no run first: ledger rows that are due are appended, as a run
+    would. One with [signals] needs a run that passed its golden cases.
+    """
+    from ambang_pipelines.report.findings.monitor import findings_of
+    from ambang_pipelines.study import load_study
+    from ambang_pipelines.workflows.gate import check_gate
+
+    settings = load_study(study)
+    check = check_gate(settings, name, datetime.now(UTC))
+    found = findings_of(settings, check.readings, check.gate, check.amendments)
+    for finding, reading in zip(found, check.readings.itertuples(), strict=True):
+        word = "RETIRE" if reading.retired else "GO" if reading.gate_passed else "NO GO"
+        out.print(f"{finding.subject}: {word}", style="bold")
+        out.print(_wrapped(f"{finding.answer} {finding.detail}", 2))
+        out.print("".join(f"  {line}\n" for line in finding.numbers[:-1]))
+        _print_criteria(check.gate[check.gate["strategy"] == finding.subject])
+        out.print()
+    for amendment in check.amendments.itertuples():
+        print_amendment(amendment)
+    if not check.passed:
+        raise typer.Exit(1)
+
+
+def print_amendment(row: Any) -> None:
+    """One row of the `amendments` table."""
+    out.print(f"{row.strategy}: amended on {row.recorded_at:%Y-%m-%d}", style="bold")
+    lines = {"Why": row.why, "Accepted": row.changes, "Verdicts seen before it": row.verdicts_seen}
+    for label, text in lines.items():
+        out.print(_wrapped(f"{label}: {text}", 2))
+
+
+def _print_criteria(criteria: "pd.DataFrame") -> None:
+    for row in criteria.fillna({"value": "none", "required": "", "note": ""}).itertuples():
+        bar = f"needs {row.required}" if row.required else ""
+        line = f"  {'pass' if row.passed else 'FAIL'}  {row.criterion:<23}{row.value:<19}{bar}"
+        out.print(f"{line}{'' if bar else row.note}".rstrip(), style=None if row.passed else "red")
+        if bar and row.note:
+            out.print(_wrapped(row.note, 10), style="dim" if row.passed else None)
+
+
+def _wrapped(text: str, indent: int) -> str:
+    lines = textwrap.wrap(text, 98 - indent, break_on_hyphens=False, break_long_words=False)
+    return textwrap.indent("\n".join(lines), " " * indent)

@@ -1,0 +1,84 @@
+"""Amendments: why rules or marks changed, or why a retired strategy goes on."""
+
+from collections.abc import Collection, Mapping, Sequence
+from datetime import date
+from itertools import groupby
+
+from ambang_pipelines.monitor.ledger import Ledger, Row
+from ambang_pipelines.monitor.standing import Standing
+from ambang_pipelines.wording import listing
+
+AMENDMENT_RECORDS = "amendments"
+AMENDMENT_KEY = ("strategy", "number")
+REMOVED = "its monitor was removed or renamed"
+
+
+def unexplained(standing: Standing) -> list[str]:
+    """What has changed that no amendment accounts for."""
+    twins, revised = standing.judged_before_as, standing.revised_dates
+    return [
+        *standing.changed_rules,
+        *([f"the same curve had verdicts before, as {listing(twins)}"] if twins else []),
+        *([f"the marks up to {revised[0]} were revised"] if revised else []),
+    ]
+
+
+def removed_strategies(ledgers: Mapping[str, Ledger], names: Collection[str]) -> tuple[str, ...]:
+    """Those with verdicts on record, no monitor, and no amendment to say why."""
+    return tuple(
+        name
+        for name, ledger in ledgers.items()
+        if name not in names
+        and ledger.rows
+        and not any(is_removal(a) and a["rows_seen"] == len(ledger.rows) for a in ledger.amendments)
+    )
+
+
+def is_removal(amendment: Row) -> bool:
+    return amendment["rules"] is None
+
+
+def amendment_of(standing: Standing, why: str) -> Row:
+    """It accepts today's rules and marks, and ends a RETIRE. A shorter streak goes on."""
+    ledger, retired_on = standing.ledger, standing.streak.retired_on
+    last = ledger.own[-1]["date"] if ledger.own and not standing.outdated else None
+    lifted = [f"the RETIRE of {retired_on} was lifted"] if retired_on else []
+    return _amendment(ledger, why, [*unexplained(standing), *lifted]) | {
+        "lifted_retire": bool(retired_on),
+        "rules": standing.rules,
+        "date": last,
+        "marks_hash": standing.curve.marks_hash(date.fromisoformat(last)) if last else None,
+    }
+
+
+def removal_of(ledger: Ledger, why: str) -> Row:
+    """It lifts nothing: a strategy that comes back finds its streak as it left it."""
+    nothing = {"lifted_retire": False, "rules": None, "date": None, "marks_hash": None}
+    return _amendment(ledger, why, [REMOVED]) | nothing
+
+
+def changes_text(amendment: Row) -> str:
+    return "; ".join(amendment["changes"]) or "nothing that Ambang can see had changed"
+
+
+def verdicts_text(verdicts: Sequence[Row]) -> str:
+    """Runs of one verdict, as "3 × UNDERPOWERED to 2026-08-31, DEGRADED on 2026-09-30"."""
+    runs = [list(run) for _, run in groupby(verdicts, key=lambda each: each["verdict"])]
+    words = [
+        f"{len(run)} × {run[0]['verdict']} to {run[-1]['date']}"
+        if len(run) > 1
+        else f"{run[0]['verdict']} on {run[0]['date']}"
+        for run in runs
+    ]
+    return ", ".join(words) or "none"
+
+
+def _amendment(ledger: Ledger, why: str, changes: list[str]) -> dict[str, object]:
+    return {
+        "strategy": ledger.strategy,
+        "number": len(ledger.amendments) + 1,
+        "why": why,
+        "changes": changes,
+        "rows_seen": len(ledger.rows),
+        "verdicts_seen": ledger.verdicts_seen(),
+    }

@@ -1,0 +1,144 @@
+"""One strategy's curve, read as of any session."""
+
+import hashlib
+from dataclasses import dataclass
+from datetime import date, datetime
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from ambang_pipelines.market.calendar import Calendar
+from ambang_pipelines.market.stamps import Dates, Floats, to_dates, to_stamps
+from ambang_pipelines.monitor.verdict import Reading, judge, known
+from ambang_pipelines.stats.sequential import sequential_lows
+from ambang_pipelines.stats.sharpe import FEWEST_FOR_INTERVAL, estimate_sharpe
+from ambang_pipelines.study.monitor import MonitorSettings
+
+_PERIODS = {"24/7": 365, "24/5": 260}
+
+
+@dataclass(frozen=True, eq=False)
+class Curve:
+    """`rows` are the strategy's rows of the `curves` table."""
+
+    monitor: MonitorSettings
+    calendar: Calendar
+    rows: pd.DataFrame
+
+    def part(self, name: str) -> pd.DataFrame:
+        return self.rows[self.rows["part"] == name]
+
+    @cached_property
+    def live(self) -> pd.DataFrame:
+        return self.part("live")
+
+    @cached_property
+    def last_mark(self) -> date | None:
+        return self.live["date"].iloc[-1].date() if len(self.live) else None
+
+    @property
+    def reference_from(self) -> str:
+        if self.monitor.reference_sharpe is not None:
+            return "setting"
+        return "backtest" if self.monitor.backtest else "in_sample"
+
+    @cached_property
+    def reference(self) -> float | None:
+        """The setting, or the lower end of the interval of the backtest or the in-sample part."""
+        if self.reference_from == "setting":
+            return self.monitor.reference_sharpe
+        return known(estimate_sharpe(*self._excess(self.part(self.reference_from))).low)
+
+    @cached_property
+    def current(self) -> Reading:
+        return self.reading(date.max)
+
+    def reading(self, through: date) -> Reading:
+        """The verdict from the live marks up to a day. No later mark changes it."""
+        marks = self.live[to_dates(self.live["date"]) <= np.datetime64(through)]
+        return judge(estimate_sharpe(*self._excess(marks)), self.reference, self.monitor)
+
+    @cached_property
+    def sequential_low(self) -> float | None:
+        return known(sequential_lows(*self._excess(self.live))[-1]) if len(self.live) > 1 else None
+
+    @property
+    def max_drawdown(self) -> float | None:
+        return float(self.live["drawdown"].max()) if self.current.n_live else None
+
+    @property
+    def sessions_per_year(self) -> int:
+        return _PERIODS.get(self.calendar.name, 252)
+
+    def spacing(self, marks: pd.DataFrame) -> float:
+        """Sessions to a return: 1, unless most marks follow a gap, as weekly ones do.
+
+        A gated curve's returns each cover one session, whatever is left out between them.
+        """
+        missed = marks["missed_sessions"].to_numpy()[1:]
+        if not self.monitor.path or len(marks) < FEWEST_FOR_INTERVAL or np.median(missed) < 1:
+            return 1.0
+        return float(missed.mean() + 1)
+
+    def session_with(self, returns: int) -> date | None:
+        """The session that brings the live returns to this number, if no mark is missed.
+
+        None if they are in already, or if it lies beyond the calendar.
+        """
+        if (more := returns - self.current.n_live) <= 0:
+            return None
+        if self.last_mark:
+            start = self.calendar.session_until([self.last_mark])[0]
+        else:
+            # A first equity is no return yet, while a first return is.
+            of_returns = not self.monitor.path or self.rows["equity"].isna().all()
+            start = self.calendar.session_from([self.monitor.since])[0] - of_returns
+        session = start + round(more * self.spacing(self.live))
+        return self.calendar.dates[session].item() if session < len(self.calendar.dates) else None
+
+    def stale_sessions(self, now: datetime) -> int | None:
+        """The sessions that have opened since the last live mark's."""
+        if self.last_mark is None:
+            return None
+        opened = self.calendar.session_at(to_stamps([now]))[0]
+        return max(int(opened - self.calendar.session_until([self.last_mark])[0]), 0)
+
+    def marks_hash(self, through: date) -> str:
+        """The hash of the marks up to a day, in-sample and live alike."""
+        days, lines = self._history
+        return _hash(lines[: np.searchsorted(days, np.datetime64(through), side="right")])
+
+    def backtest_hash(self) -> str | None:
+        return _hash(_lines(self.part("backtest"))) if self.monitor.backtest else None
+
+    @cached_property
+    def _history(self) -> tuple[Dates, list[str]]:
+        marks = self.rows[self.rows["part"].isin(["in_sample", "live"])]
+        return to_dates(marks["date"]), _lines(marks)
+
+    def _excess(self, marks: pd.DataFrame) -> tuple[Floats, float]:
+        """The returns less the risk-free rate, and how many of them make a year."""
+        periods = self.sessions_per_year / self.spacing(marks)
+        returns = marks["period_return"].dropna().to_numpy()
+        return returns - self.monitor.risk_free / periods, periods
+
+
+def today_on(calendar: Calendar, now: datetime) -> date:
+    """The date on the exchange's wall clock."""
+    return calendar.local_dates(to_stamps([now]))[0].item()
+
+
+def _lines(marks: pd.DataFrame) -> list[str]:
+    """Ten digits, so that neither a spreadsheet's save nor a new dividend factor is a revision."""
+    columns = (to_dates(marks["date"]), marks["equity"], marks["flow"], marks["period_return"])
+    return [
+        f"{day} {round(change, 10) + 0.0:.10f}"
+        if np.isnan(equity)
+        else f"{day} {equity:.9e} {flow + 0.0:.9e}"
+        for day, equity, flow, change in zip(*columns, strict=True)
+    ]
+
+
+def _hash(lines: list[str]) -> str:
+    return hashlib.sha256("\n".join(lines).encode()).hexdigest()

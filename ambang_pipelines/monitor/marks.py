@@ -1,0 +1,72 @@
+"""From marks as people keep them to rows of the `curves` table.
+
+1. A mark belongs to the last session on or before its day, so a weekend's joins the Friday's.
+2. A session's last equity counts, and its flows add up. Its returns compound.
+3. Returns run between consecutive marks. A gap is counted, never filled.
+4. The step from the last in-sample equity to the first live one belongs to neither part: a
+   backtest and an account need not be on one scale.
+"""
+
+from datetime import date
+
+import numpy as np
+import pandas as pd
+
+from ambang_pipelines.errors import InputError
+from ambang_pipelines.market.calendar import Calendar
+from ambang_pipelines.market.stamps import to_dates
+from ambang_pipelines.schemas.monitor import CURVES
+
+
+def build_curve(
+    marks: pd.DataFrame, strategy: str, calendar: Calendar, since: date, today: date
+) -> pd.DataFrame:
+    """`marks` come in time order, with `day` and either `period_return` or `equity` and `flow`."""
+    sessions = _by_session(marks, calendar)
+    days = to_dates(sessions["day"])
+    # A day's grace, because the file's clock may be east of the exchange's.
+    is_future = days > np.datetime64(today) + 1
+    part = np.select([is_future, days >= np.datetime64(since)], ["future", "live"], "in_sample")
+    parts = [
+        _with_returns(rows, calendar).assign(strategy=strategy, part=name)
+        for name, rows in sessions.groupby(part, sort=False)
+    ]
+    return CURVES.typed(pd.concat(parts)) if parts else CURVES.empty()
+
+
+def _by_session(marks: pd.DataFrame, calendar: Calendar) -> pd.DataFrame:
+    """One row per session, indexed by its number."""
+    grouped = marks.groupby(calendar.session_until(marks["day"]))
+    if "equity" in marks:
+        return grouped.agg(day=("day", "last"), equity=("equity", "last"), flow=("flow", "sum"))
+    sessions = grouped[["day", "period_return"]].last()
+    compounded = (1 + marks["period_return"]).groupby(grouped.ngroup()).prod().to_numpy() - 1
+    # Adding 1 and taking it away again would cost a lone return its last digits.
+    sessions["period_return"] = sessions["period_return"].where(grouped.size() == 1, compounded)
+    return sessions
+
+
+def _with_returns(rows: pd.DataFrame, calendar: Calendar) -> pd.DataFrame:
+    session = rows.index.to_numpy()
+    curve = rows.reindex(columns=["equity", "flow", "period_return"])
+    curve["date"] = calendar.dates[session]
+    if "equity" in rows:
+        curve["period_return"] = (rows["equity"] - rows["flow"]) / rows["equity"].shift() - 1
+        _require_flows_fit(curve)
+    # A short that loses more than its stake ends the curve at zero.
+    growth = np.cumprod(np.maximum(1 + curve["period_return"].fillna(0).to_numpy(), 0))
+    return curve.assign(
+        missed_sessions=np.diff(session, prepend=session[0] - 1) - 1,
+        growth=growth,
+        drawdown=1 - growth / np.maximum.accumulate(np.maximum(growth, 1)),
+    )
+
+
+def _require_flows_fit(curve: pd.DataFrame) -> None:
+    for mark in curve[curve["period_return"] <= -1].itertuples():
+        raise InputError(
+            f"the flow of {mark.flow:,.2f} on {mark.date:%Y-%m-%d} is as large as the equity "
+            f"after it, {mark.equity:,.2f}.",
+            "A flow is what was paid in or out since the mark before, not a running total, and "
+            "the equity on its row includes it.",
+        )

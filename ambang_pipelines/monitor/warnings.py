@@ -1,0 +1,94 @@
+"""What a run says about a strategy's marks and records, beside its verdict."""
+
+from collections.abc import Iterator
+from datetime import datetime
+
+import pandas as pd
+
+from ambang_pipelines.market.calendar import Calendar
+from ambang_pipelines.monitor.amendments import unexplained
+from ambang_pipelines.monitor.curve import Curve
+from ambang_pipelines.monitor.standing import Standing
+from ambang_pipelines.wording import count, listing
+
+# A move of equity is a likely deposit when it is both this large and this many usual moves.
+_JUMP = 0.15
+_USUAL_MOVES = 15
+
+
+def closed_day_warnings(marks: pd.DataFrame, calendar: Calendar) -> Iterator[str]:
+    """A curve that moves while its exchange is closed probably trades elsewhere."""
+    if "equity" in marks:
+        moves = (marks["equity"] - marks["flow"]) / marks["equity"].shift() - 1
+    else:
+        moves = marks["period_return"]
+    days = marks["day"][(moves.abs() > 1e-9) & ~calendar.is_session(marks["day"])].unique()
+    if len(days):
+        yield (
+            f"the curve moves on {count(len(days), 'day')} when {calendar.name} is closed (first "
+            f"on {days[0]:%Y-%m-%d}). Each counts with the session before. For a market that "
+            'never closes, set calendar = "24/7" under [[monitor]].'
+        )
+
+
+def curve_warnings(curve: Curve, now: datetime) -> Iterator[str]:
+    yield from _arrival_warnings(curve, now)
+    for name in ("live", curve.reference_from):
+        marks = curve.part(name)
+        yield from _gap_warnings(curve, marks, name.replace("_", "-"))
+        yield from _jump_warnings(marks)
+
+
+def record_warnings(standing: Standing) -> Iterator[str]:
+    if changes := unexplained(standing):
+        yield (
+            f"{'; '.join(changes)}. The ledger keeps its rows as they were, and the gate stays "
+            "shut until this is put back or `ambang amend` records why."
+        )
+
+
+def _arrival_warnings(curve: Curve, now: datetime) -> Iterator[str]:
+    monitor, stale = curve.monitor, curve.stale_sessions(now)
+    if len(future := curve.part("future")):
+        yield (
+            f"{count(len(future), 'mark')} from {future['date'].min():%Y-%m-%d} on can't be "
+            "counted before their day comes. Check the dates."
+        )
+    elif stale is None:
+        last = f" The last is of {curve.rows['date'].max():%Y-%m-%d}." if len(curve.rows) else ""
+        yield f"there is no mark on or after since, {monitor.since}.{last}"
+    elif stale > monitor.max_stale_sessions:
+        source = f"what writes {monitor.path}" if monitor.path else "the signals and the bars"
+        yield (
+            f"marks have stopped arriving. The last is of {curve.last_mark}, "
+            f"{count(stale, 'session')} ago. Check {source}."
+        )
+
+
+def _gap_warnings(curve: Curve, marks: pd.DataFrame, part: str) -> Iterator[str]:
+    after_gaps = marks[marks["missed_sessions"] > 0]
+    if (spacing := curve.spacing(marks)) > 1:
+        yield (
+            f"the {part} marks come every {spacing:.1f} sessions, so a year counts as "
+            f"{curve.sessions_per_year / spacing:.0f} returns."
+        )
+    elif len(after_gaps):
+        cause = "" if curve.monitor.path else ", as none of their gated signals was priced"
+        yield (
+            f"no mark on {count(after_gaps['missed_sessions'].sum(), f'{part} session')}{cause} "
+            f"(before {listing(after_gaps['date'].dt.date, most=3)}). Gaps are never filled."
+        )
+
+
+def _jump_warnings(marks: pd.DataFrame) -> Iterator[str]:
+    moves = marks["period_return"][marks["equity"].notna()].dropna()
+    bar = max(_JUMP, _USUAL_MOVES * moves.abs().median()) if len(moves) > 2 else _JUMP
+    jumps = marks.loc[moves.index[moves.abs() > bar]]
+    if len(jumps):
+        shown = (
+            f"{each.period_return:+.0%} on {each.date:%Y-%m-%d}" for each in jumps.itertuples()
+        )
+        yield (
+            f"the equity jumps by {listing(shown, most=3)}. That counts as a return. If money was "
+            'paid in or out, give it a column: columns = { flow = "..." }.'
+        )
