@@ -2,19 +2,13 @@
 
 from collections.abc import Iterable
 
-from ambang_pipelines.schemas.table import Column, integer, number, text
+from ambang_pipelines.schemas import labels
+from ambang_pipelines.schemas.statistics import ESTIMATE
+from ambang_pipelines.schemas.table import Column, integer, text
 
 # The estimands of `statistics`, and with them the mean over every priced row.
-HEADLINE = ("spearman", "gate_mean_bps")
+HEADLINE = labels.ESTIMANDS
 ESTIMANDS = (*HEADLINE, "mean_bps")
-
-_LABELS = (
-    "significantly_positive",
-    "significantly_negative",
-    "inconclusive",
-    "too_few_sessions",
-    "undefined",
-)
 
 
 def estimate_columns(estimands: Iterable[str], *, any_horizon: bool = False) -> dict[str, Column]:
@@ -22,12 +16,6 @@ def estimate_columns(estimands: Iterable[str], *, any_horizon: bool = False) -> 
     return {
         "horizon": text("How long after T0 the rows are marked.", null=any_horizon),
         "estimand": text("What is estimated.", among=estimands),
-        "n": integer("How many rows the estimate rests on."),
-        "n_sessions": integer("How many T0 sessions the resampled rows span."),
-        "estimate": number("The estimate; null where it is undefined.", null=True),
-        "cluster_low": number("The lower end of the interval over clusters.", null=True),
-        "cluster_high": number("Its upper end.", null=True),
-        "block_low": number("The lower end of the interval over blocks of sessions.", null=True),
-        "block_high": number("Its upper end.", null=True),
-        "label": text("Significant only when both intervals exclude zero.", among=_LABELS),
+        **ESTIMATE,
+        "n_sessions": integer("The T0 sessions among the n rows."),
     }

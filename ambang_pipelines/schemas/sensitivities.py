@@ -156,7 +156,6 @@ ANCHORS = Table(
         "n_unpriced": integer("Those that have one, and lack a price from it or from posted_at."),
     },
     key=("horizon", "anchor", "estimand"),
-    by_horizon=True,
 )
 
 LATENCIES = Table(

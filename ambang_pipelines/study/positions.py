@@ -17,3 +17,8 @@ class PositionSettings(InputSettings):
     match: tuple[str, ...] = ()
     match_sessions: int = Field(1, ge=0)
     long_only: bool = False
+
+
+def match_column(name: str) -> str:
+    """What a column of `match` is called in a frame, where it must not shadow one of ours."""
+    return f"match {name}"

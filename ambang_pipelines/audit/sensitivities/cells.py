@@ -1,6 +1,6 @@
 """Cuts: ways to part the equity signals into cells. No cell depends on any outcome."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from datetime import date
 from itertools import pairwise
@@ -28,28 +28,25 @@ class Cut:
     codes: Indices
 
 
-def cuts_of(signals: pd.DataFrame, audit: AuditSettings) -> list[Cut]:
+def cuts_of(signals: pd.DataFrame, sessions: pd.Series, audit: AuditSettings) -> list[Cut]:
     """The confidence bands, the periods, and the cuts that the study names."""
     named = dict.fromkeys((cut,) if isinstance(cut, str) else cut for cut in audit.cuts)
+    require_columns(signals, [name for columns in named for name in columns], "cuts under [audit]")
     return [
         by_band(signals["confidence"], audit.bands, audit.gate),
-        by_period(signals["session"], audit.periods),
+        by_period(sessions, audit.periods),
         *(by_columns(signals, columns) for columns in named),
     ]
 
 
-def with_columns(
-    signals: pd.DataFrame, names: Iterable[str], renamed: Mapping[str, str], setting: str
-) -> pd.DataFrame:
-    """`signals` with a column for each of `names`, which may be the file's name for one of ours."""
-    ours = {theirs: name for name, theirs in renamed.items() if name in signals}
+def require_columns(signals: pd.DataFrame, names: Iterable[str], setting: str) -> None:
+    """Refuse a column that `setting` names and the signals lack, and suggest the nearest."""
     for name in names:
-        if name not in signals and name not in ours:
+        if name not in signals:
             raise InputError(
                 f'ambang.toml: {setting} names "{name}", and the signals have no such column.',
-                suggest(name, [*signals.columns, *ours]),
+                suggest(name, signals.columns),
             )
-    return signals.assign(**{name: signals[ours[name]] for name in names if name not in signals})
 
 
 def by_columns(signals: pd.DataFrame, columns: Sequence[str]) -> Cut:
@@ -72,6 +69,17 @@ def by_value(values: pd.Series) -> tuple[list[str | None], Indices]:
     ordered = cells.drop_duplicates("name").sort_values(["number", "name"])["name"]
     place = pd.Index(ordered).get_indexer(names)
     return [None if pd.isna(name) else name for name in ordered], place[codes]
+
+
+def cells_of(values: pd.Series) -> pd.Series:
+    """Each value as the name of its cell, and null as the empty text."""
+    cells, codes = by_value(values)
+    return pd.Series(pd.array([cell or "" for cell in cells], dtype="str")[codes], values.index)
+
+
+def largest(sizes: Indices, most: int) -> list[int]:
+    """The indices of up to `most` cells that are not empty, the largest first."""
+    return [cell for cell in np.argsort(-sizes, kind="stable")[:most].tolist() if sizes[cell]]
 
 
 def by_band(confidence: pd.Series, edges: Sequence[float], gate: float) -> Cut:
