@@ -1,9 +1,11 @@
 """Fixtures that every test may use."""
 
+import os
 import shutil
 from pathlib import Path
 
 import pytest
+from filelock import FileLock
 from hypothesis import HealthCheck, settings
 from typer.testing import CliRunner
 
@@ -50,3 +52,16 @@ def copy_real(real, tmp_path_factory):
         return target
 
     return copy
+
+
+@pytest.fixture(scope="session")
+def demo(ambang, tmp_path_factory):
+    """The example study, run once for all tests and workers. Never modify it."""
+    base = tmp_path_factory.getbasetemp()
+    base = base.parent if "PYTEST_XDIST_WORKER" in os.environ else base
+    with FileLock(base / "demo.lock"):
+        if not (base / "demo.out").exists():
+            result = ambang("demo", base / "demo")
+            assert result.exit_code == 0, result.output
+            (base / "demo.out").write_text(result.stdout)
+    return base / "demo"

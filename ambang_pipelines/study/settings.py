@@ -40,6 +40,13 @@ class Study(Section):
     compute: ComputeSettings = ComputeSettings()
 
     _folder: Path = PrivateAttr(default_factory=Path)
+    _build: Path | None = PrivateAttr(default=None)
+
+    def at(self, folder: Path, build: Path | None = None) -> Self:
+        """These settings, for the files in `folder`. `build` takes the tables somewhere else."""
+        study = self.model_copy()
+        study._folder, study._build = folder, build
+        return study
 
     @property
     def folder(self) -> Path:
@@ -47,7 +54,7 @@ class Study(Section):
 
     @property
     def build(self) -> Path:
-        return self._folder / "build"
+        return self._build or self._folder / "build"
 
     @property
     def horizons(self) -> tuple[str, ...]:
@@ -65,6 +72,8 @@ class Study(Section):
         """Every other input that exists now."""
         sections = (self.signals, self.actions, self.posts, self.positions)
         paths = [section.path for section in sections if section and section.path]
+        # What `ambang fetch` asked for tells a delisting from the end of a download.
+        paths += [f"{bars.path}/.downloads.json" for bars in (self.bars, self.daily_bars) if bars]
         paths += [self.audit.golden] if self.signals else []
         paths += [path for monitor in self.monitor for path in monitor.input_paths()]
         return self._match(paths + (self.strategies.input_paths() if self.strategies else []))
@@ -125,6 +134,4 @@ def study_folder(path: str | Path) -> Path:
 def load_study(path: str | Path) -> Study:
     """Read and validate the study at `path`."""
     folder = study_folder(path)
-    study = load_toml(folder / SETTINGS_FILE, Study)
-    study._folder = folder
-    return study
+    return load_toml(folder / SETTINGS_FILE, Study).at(folder)

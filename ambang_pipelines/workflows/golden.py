@@ -6,6 +6,7 @@ import pandas as pd
 
 from ambang_pipelines.audit.golden import Comparison, compare_golden, describe_mismatches
 from ambang_pipelines.errors import CheckFailed
+from ambang_pipelines.inputs.golden import read_golden
 from ambang_pipelines.schemas.golden import GOLDEN_CASES
 from ambang_pipelines.schemas.statuses import PRICED
 from ambang_pipelines.study import Study
@@ -64,6 +65,4 @@ def golden_warnings(study: Study, comparison: Comparison) -> list[str]:
 
 
 def _read_cases(study: Study) -> pd.DataFrame | None:
-    from ambang_pipelines.inputs.golden import read_golden
-
     return read_golden(study) if match_files(study.folder, study.audit.golden) else None

@@ -5,11 +5,14 @@ from functools import partial
 
 import pandas as pd
 
+from ambang_pipelines.audit.entries import find_entries, screen_warnings
 from ambang_pipelines.audit.markout_warnings import closing_jump_warnings, ending_warnings
 from ambang_pipelines.audit.markouts import find_markouts
 from ambang_pipelines.market.conventions import Conventions
 from ambang_pipelines.schemas.actions import ACTIONS
 from ambang_pipelines.schemas.markouts import ADJUSTMENTS, ENTRIES
+from ambang_pipelines.schemas.signals import SIGNALS
+from ambang_pipelines.store.bars import open_bars
 from ambang_pipelines.store.tables import TableReader
 from ambang_pipelines.study import Study
 from ambang_pipelines.workflows.market import Market
@@ -18,8 +21,6 @@ from ambang_pipelines.workflows.run import Run
 
 def unadjusted_market(study: Study, tables: TableReader) -> Market:
     """The study's stored bars, with no factors yet."""
-    from ambang_pipelines.store.bars import open_bars
-
     bars = open_bars(tables, "bars")
     conventions = Conventions.of(study.audit, bars, audited=study.signals is not None)
     beside_minutes = study.daily_bars is not None and bars.resolution == "minute"
@@ -40,6 +41,18 @@ def price_entries(
     map_symbols = partial(market.map_symbols, pool=run.pool)
     minutes = run.study.audit.cluster_minutes
     return find_markouts(entries, horizons, market.conventions, map_symbols, minutes)
+
+
+def study_adjustments(run: Run) -> pd.DataFrame:
+    return unadjusted_market(run.study, run).adjustments(run.read(ACTIONS), run.pool)
+
+
+def study_entries(run: Run) -> pd.DataFrame:
+    signals = run.read(SIGNALS)
+    equities = signals[signals["funnel_stage"] == "equities"]
+    found = find_entries(equities, run.calendar, unadjusted_market(run.study, run).bars.resolution)
+    run.warn(*screen_warnings(found))
+    return found
 
 
 def study_markouts(run: Run) -> pd.DataFrame:

@@ -7,15 +7,19 @@
 """
 
 from collections.abc import Sequence
+from contextlib import suppress
 
 import pandas as pd
 
+from ambang_pipelines.errors import InputError
 from ambang_pipelines.report.page import render_report
+from ambang_pipelines.schemas.bars import BAR_FILES
 from ambang_pipelines.schemas.catalog import all_tables
 from ambang_pipelines.schemas.golden import GOLDEN_CASES
 from ambang_pipelines.schemas.run import WARNINGS
 from ambang_pipelines.schemas.table import Table
-from ambang_pipelines.store.database import create_views, quote_name, write_database
+from ambang_pipelines.store.bars import prune
+from ambang_pipelines.store.database import quote_name
 from ambang_pipelines.store.files import PARTIAL, write_atomically
 from ambang_pipelines.store.manifest import (
     PREVIOUS,
@@ -27,6 +31,7 @@ from ambang_pipelines.store.manifest import (
     part_key,
 )
 from ambang_pipelines.store.tables import Tables, load_part, write_part
+from ambang_pipelines.store.views import create_views, write_database
 from ambang_pipelines.workflows.fingerprint import code_version
 from ambang_pipelines.workflows.golden import golden_warnings
 from ambang_pipelines.workflows.published import REPORT, clear_failure
@@ -61,13 +66,13 @@ def publish(run: Run, tables: Sequence[Table]) -> Tables:
         parts={part_key(part.table, part.horizon): part for part in parts},
     )
     published = Tables(build, manifest)
-    _audit_views(run, manifest)
+    _audit_views(run, published)
     page = render_report(study, published)
 
     last = load_manifest(build / PUBLISHED)
     if last and _files(last) != _files(manifest):
         last.save(build / PREVIOUS)
-    write_database(build, manifest)
+    write_database(published)
     write_atomically(build / REPORT, page.encode())
     manifest.save(build / PUBLISHED)
     Manifest(parts={key: run.parts[key] for key in manifest.parts if key in run.parts}).save(
@@ -83,11 +88,13 @@ def _empty(run: Run, table: Table) -> Part:
     return Part(table=table.name, file=file, sha256=sha256, rows=0, fingerprint=run.fingerprint)
 
 
-def _audit_views(run: Run, manifest: Manifest) -> None:
+def _audit_views(run: Run, tables: Tables) -> None:
     """SQL must see the rows that were written, no more and no fewer."""
+    manifest = tables.manifest
+    names = {part.table for part in manifest.parts.values() if part.rows}
     with run.duckdb() as connection:
-        create_views(connection, run.folder, manifest)
-        for name in {part.table for part in manifest.parts.values() if part.rows}:
+        create_views(connection, tables, names)
+        for name in names:
             ((seen,),) = connection.sql(f"SELECT count(*) FROM {quote_name(name)}").fetchall()
             if seen != (written := sum(part.rows for part in manifest.parts_of(name))):
                 raise RuntimeError(f"The view {name} has {seen} rows, and {written} were written.")
@@ -104,3 +111,7 @@ def _clean_up(published: Tables) -> None:
     unlisted = set((build / "tables").glob("*/*.parquet")) - kept
     for file in [*unlisted, *build.rglob(f".*{PARTIAL}*")]:
         file.unlink(missing_ok=True)
+    listed = [published.read(BAR_FILES)]
+    with suppress(InputError):
+        listed.append(Tables(build, previous).read(BAR_FILES))
+    prune(build, listed)

@@ -8,26 +8,27 @@ import duckdb
 import pyarrow as pa
 
 from ambang_pipelines.errors import InputError, suggest
-from ambang_pipelines.store.database import connect, create_views
+from ambang_pipelines.store.database import connect
 from ambang_pipelines.store.tables import Tables, load_part
+from ambang_pipelines.store.views import create_views, view_names
 from ambang_pipelines.study import SETTINGS_FILE, load_study
 
+_CATALOG_WORDS = ("show", "pragma", "information_schema", "duckdb_views", "duckdb_columns")
 _READS = (duckdb.StatementType.SELECT, duckdb.StatementType.EXPLAIN)
 
 
 def run_query(tables: Tables, sql: str) -> pa.Table:
     """The result of one statement that only reads."""
-    manifest = tables.manifest
-    words = set(re.findall(r"\w+", sql.lower()))
-    # A view costs a look at its files, and a damaged table should spoil no query but its own.
-    parts = {key: part for key, part in manifest.parts.items() if part.table in words}
-    if not parts or words & {"show", "information_schema"}:
-        parts = manifest.parts
-    for part in parts.values():
-        load_part(tables.folder, part)
+    # A damaged table should spoil no query but its own, so only those that are named get a view.
+    words, names = set(re.findall(r"\w+", sql.lower())), view_names(tables)
+    if words.isdisjoint(_CATALOG_WORDS):
+        names &= words
+    for part in tables.manifest.parts.values():
+        if part.table in names:
+            load_part(tables.folder, part)
 
     with connect() as connection:
-        create_views(connection, tables.folder, manifest.model_copy(update={"parts": parts}))
+        create_views(connection, tables, names)
         try:
             statements = connection.extract_statements(sql)
             if len(statements) != 1 or statements[0].type not in _READS:
@@ -35,14 +36,14 @@ def run_query(tables: Tables, sql: str) -> pa.Table:
                     "`ambang query` runs one statement, and it may only read.",
                     'Try: "select * from statistics". To save a result, use --out.',
                 )
-            return connection.execute(sql).to_arrow_table()
+            return connection.sql(sql).to_arrow_table()
         except duckdb.Error as error:
             raise _explained(error, tables) from None
 
 
 def _explained(error: duckdb.Error, tables: Tables) -> InputError:
     if missing := re.search(r"Table with name \"?(.+?)\"? does not exist", str(error)):
-        names = sorted({part.table for part in tables.manifest.parts.values()})
+        names = sorted(view_names(tables))
         return InputError(f'There is no table "{missing[1]}".', suggest(missing[1], names))
     return InputError(f"The query failed. {error}")
 

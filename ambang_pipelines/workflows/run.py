@@ -166,7 +166,7 @@ def open_run(
 ) -> Iterator[Run]:
     """Take the study's lock and start a run. A `local` one never asks for the study's cluster."""
     compute = study.compute.model_copy(update={"dask": None}) if local else study.compute
-    with study_lock(study.folder), open_pool(compute) as pool:
+    with study_lock(study.build.parent), open_pool(compute) as pool:
         working = load_manifest(study.build / WORKING) or Manifest()
         yield Run(
             study=study,

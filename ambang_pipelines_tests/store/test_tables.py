@@ -7,9 +7,9 @@ from ambang_pipelines.errors import InputError
 from ambang_pipelines.schemas.catalog import all_tables
 from ambang_pipelines.schemas.signals import FUNNEL
 from ambang_pipelines.schemas.table import Table, day, flag, instant, integer, number, text
-from ambang_pipelines.store.database import write_database
 from ambang_pipelines.store.manifest import Manifest, Part
 from ambang_pipelines.store.tables import Tables, write_part
+from ambang_pipelines.store.views import write_database
 
 KINDS = Table(
     "kinds",
@@ -49,7 +49,7 @@ def test_every_kind_of_column_comes_back_as_it_went(tmp_path):
 @pytest.mark.parametrize("name", ["plain", "it's [odd]*", "name=value"])
 def test_sql_sees_the_declared_types_in_a_folder_of_any_name(tmp_path, name):
     tables = stored(tmp_path / name)
-    write_database(tables.folder, tables.manifest)
+    write_database(tables)
     with duckdb.connect(tables.folder / "ambang.duckdb", read_only=True) as db:
         types = [row[1] for row in db.sql("describe kinds").fetchall()]
     assert types == ["VARCHAR", "DOUBLE", "BIGINT", "BOOLEAN", "TIMESTAMP WITH TIME ZONE", "DATE"]

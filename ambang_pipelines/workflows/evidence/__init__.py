@@ -1,0 +1,1 @@
+"""Evidence packages: a run's results in a folder that anyone can check and recompute."""
