@@ -10,6 +10,7 @@ from hypothesis import HealthCheck, settings
 from typer.testing import CliRunner
 
 from ambang_pipelines.cli import app
+from ambang_pipelines_tests.studies import copy_study, write_small_study
 
 REAL = Path(__file__).parents[2] / "shared" / "real"
 
@@ -55,13 +56,52 @@ def copy_real(real, tmp_path_factory):
 
 
 @pytest.fixture(scope="session")
-def demo(ambang, tmp_path_factory):
-    """The example study, run once for all tests and workers. Never modify it."""
+def made_once(tmp_path_factory):
+    """A folder that `make` fills once for all tests and workers. Never modify it."""
     base = tmp_path_factory.getbasetemp()
     base = base.parent if "PYTEST_XDIST_WORKER" in os.environ else base
-    with FileLock(base / "demo.lock"):
-        if not (base / "demo.out").exists():
-            result = ambang("demo", base / "demo")
-            assert result.exit_code == 0, result.output
-            (base / "demo.out").write_text(result.stdout)
-    return base / "demo"
+
+    def folder(name, make):
+        with FileLock(base / f"{name}.lock"):
+            if not (base / f"{name}.done").exists():
+                make(base / name)
+                (base / f"{name}.done").touch()
+        return base / name
+
+    return folder
+
+
+@pytest.fixture(scope="session")
+def demo(ambang, made_once):
+    """The example study, after its run. What the command printed is in demo.out, beside it."""
+
+    def make(folder):
+        result = ambang("demo", folder)
+        assert result.exit_code == 0, result.output
+        folder.with_suffix(".out").write_text(result.stdout)
+
+    return made_once("demo", make)
+
+
+@pytest.fixture
+def small(made_once, tmp_path):
+    """A small study of this test's own, never run."""
+    return copy_study(made_once("small", write_small_study), tmp_path / "small")
+
+
+@pytest.fixture(scope="session")
+def small_reference(ambang, made_once):
+    """The small study after one undisturbed run."""
+    inputs = made_once("small", write_small_study)
+
+    def make(folder):
+        result = ambang("run", copy_study(inputs, folder))
+        assert result.exit_code == 0, result.output
+
+    return made_once("small-run", make)
+
+
+@pytest.fixture
+def ran(small_reference, tmp_path):
+    """A small study of this test's own, after one run."""
+    return copy_study(small_reference, tmp_path / "ran")

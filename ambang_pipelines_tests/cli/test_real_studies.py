@@ -1,0 +1,66 @@
+"""The reference values were computed from the method by a separate program."""
+
+import pandas as pd
+import pytest
+from pytest import approx
+
+from ambang_pipelines import read_table
+from ambang_pipelines_tests.studies import command, published_hashes, record_bytes
+
+# ok, pending, missing_t0_bar, missing_exit_bar; then rho, the gate's n and its mean.
+LLM_DESK = {
+    "1h": ([1597, 2493, 1443, 0], -0.0295, 433, -9.56),
+    "close": ([1597, 2493, 1443, 0], 0.0368, 433, 4.07),
+    "1d": ([1429, 2568, 1443, 93], 0.1041, 396, 44.28),
+    "5d": ([989, 2913, 1443, 188], 0.1456, 297, 176.04),
+}
+
+
+@pytest.fixture(scope="module")
+def desk(ambang, copy_real):
+    study = copy_real("llm-desk")
+    result = ambang("run", study)
+    assert result.exit_code == 0, result.output
+    return study
+
+
+@pytest.mark.parametrize("horizon", LLM_DESK)
+def test_the_desks_counts_and_estimates(desk, horizon):
+    counts, rho, gate_n, gate_mean = LLM_DESK[horizon]
+    status = read_table(desk, "markouts").query("horizon == @horizon")["status"]
+    names = ["ok", "pending", "missing_t0_bar", "missing_exit_bar"]
+    assert [(status == name).sum() for name in names] == counts
+
+    rows = read_table(desk, "statistics").set_index(["horizon", "estimand"]).loc[horizon]
+    assert rows.loc["spearman", "estimate"] == approx(rho, abs=5e-5)
+    assert rows.loc["gate_mean_bps", "estimate"] == approx(gate_mean, abs=5e-3)
+    assert rows.loc["gate_mean_bps", "n"] == gate_n
+    assert set(rows["label"]) == {"too_few_sessions"}
+
+
+def test_the_desk_passes_its_golden_cases_and_gets_ledger_rows(desk):
+    assert read_table(desk, "golden_cases")["result"].tolist() == ["passed"] * 28
+    assert set(read_table(desk, "verdicts")["strategy"]) == {"gated", "claude", "gpt"}
+
+
+def test_a_second_run_in_another_zone_appends_and_changes_nothing(desk):
+    hashes, records = published_hashes(desk), record_bytes(desk)
+    (desk / "build").rename(desk / ".first-build")
+    result = command("run", desk, env={"TZ": "Asia/Jakarta"})
+    assert result.returncode == 0, result.stderr
+    assert (published_hashes(desk), record_bytes(desk)) == (hashes, records)
+
+    sql = "select min(t0) as t0 from markouts"
+    shown = command("query", desk, sql, "--format", "csv", env={"TZ": "Asia/Jakarta"})
+    assert shown.stdout == "t0\n2026-04-09T13:30:00Z\n"
+
+
+def test_extended_hours_and_dividends(ambang, copy_real):
+    study = copy_real("extended-2025")
+    result = ambang("run", study)
+    assert result.exit_code == 0, result.output
+    assert read_table(study, "golden_cases")["result"].tolist() == ["passed"] * 40
+    funnel = pd.Series(dict(read_table(study, "funnel").to_numpy()))
+    expected = {"rows": 15, "duplicates": 1, "non_directional": 1, "not_equity": 1, "equities": 12}
+    assert funnel[funnel > 0].to_dict() == expected
+    assert "MSFT 2025-01-29 (-370 bps)" in result.stderr

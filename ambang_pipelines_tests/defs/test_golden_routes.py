@@ -1,0 +1,91 @@
+"""No route gets past a failing golden case."""
+
+import dagster as dg
+import pytest
+
+from ambang_pipelines import read_table
+from ambang_pipelines.defs.build import build_definitions
+from ambang_pipelines.defs.resources import range_tags
+from ambang_pipelines.store.manifest import WORKING, load_manifest
+from ambang_pipelines.study import load_study
+from ambang_pipelines_tests.studies import copy_study, move_a_golden_return, write_small_study
+
+
+@pytest.fixture(scope="module")
+def stopped(ambang, made_once, tmp_path_factory):
+    """A study whose first run met a return that is 0.6 bps off."""
+    study = copy_study(made_once("small", write_small_study), tmp_path_factory.mktemp("x") / "s")
+    values = move_a_golden_return(study)
+    return study, values, ambang("run", study)
+
+
+def nothing_downstream_is_written(study):
+    written = {part.table for part in load_manifest(study / "build" / WORKING).parts.values()}
+    return (
+        "markouts" in written
+        and written.isdisjoint({"statistics", "verdicts", "headline", "cuts"})
+        and not (study / "records" / "verdicts.jsonl").exists()
+        and not (study / "build" / "manifest.json").exists()
+    )
+
+
+def test_the_command_stops_and_shows_expected_beside_actual(stopped):
+    study, (expected, actual), result = stopped
+    assert result.exit_code == 1
+    assert ["adjusted_bps", expected, actual] in [
+        s.split()[-3:] for s in result.stderr.splitlines()
+    ]
+    assert nothing_downstream_is_written(study)
+
+
+DOWNSTREAM = dg.AssetSelection.assets("markouts").downstream(include_self=False)
+ROUTES = {
+    "statistics alone": (dg.AssetSelection.assets("statistics"), {"dagster/partition": "1h"}),
+    "with no partition": (dg.AssetSelection.assets("statistics"), {}),
+    "the ledger alone": (dg.AssetSelection.assets("verdicts"), {}),
+    "the report alone": (dg.AssetSelection.assets("report"), {}),
+    "without checks": (dg.AssetSelection.all().without_checks(), range_tags("1h", "5d")),
+    "a backfill": (DOWNSTREAM, range_tags("1h", "1d")),
+}
+
+
+@pytest.mark.parametrize("route", ROUTES)
+def test_no_other_route_gets_past(stopped, route):
+    study, (expected, actual), _ = stopped
+    selection, tags = ROUTES[route]
+    defs = build_definitions(load_study(study))
+    result = dg.materialize(
+        [*defs.assets, *defs.asset_checks],
+        selection=selection,
+        resources=defs.resources,
+        tags=tags,
+        raise_on_error=False,
+    )
+    failures = [event.step_failure_data.error.message for event in result.get_step_failure_events()]
+    assert failures
+    assert all(expected in message and actual in message for message in failures)
+    assert nothing_downstream_is_written(study)
+
+
+def test_a_draft_gets_past_no_failing_case(ambang, small):
+    move_a_golden_return(small)
+    assert ambang("run", small, "--draft").exit_code == 1
+    assert nothing_downstream_is_written(small)
+
+
+def test_no_golden_file_stops_the_run_and_a_draft_goes_on_stamped(ambang, small, tmp_path):
+    (small / "golden.csv").unlink()
+    stop = ambang("run", small)
+    assert stop.exit_code == 1
+    assert "ambang golden" in stop.stderr
+    assert "--draft" in stop.stderr
+    assert nothing_downstream_is_written(small)
+
+    assert "UNVERIFIED" in ambang("run", small, "--draft").stdout
+    assert "UNVERIFIED" in (small / "build" / "report.html").read_text()
+    assert "UNVERIFIED" in ambang("query", small, "from statistics", "--format", "csv").stdout
+    with pytest.warns(UserWarning, match="UNVERIFIED"):
+        assert read_table(small, "verdicts").empty
+    assert not (small / "records" / "verdicts.jsonl").exists()
+    assert ambang("freeze", small, "--out", tmp_path / "package").exit_code == 1
+    assert not (tmp_path / "package").exists()

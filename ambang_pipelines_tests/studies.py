@@ -1,0 +1,113 @@
+"""A study that runs quickly: the first weeks of the example, on three stocks."""
+
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pandas as pd
+import pyarrow.compute as pc
+import pyarrow.parquet as pq
+
+from ambang_pipelines.schemas.catalog import all_tables
+from ambang_pipelines.workflows.example import write_example
+from ambang_pipelines.workflows.published import open_published
+
+ROOT = Path(__file__).parents[1]
+AMBANG = [sys.executable, "-m", "ambang_pipelines"]
+SYMBOLS = ["ZMKT", "ZALFA", "ZBRAV", "ZCHAR"]
+LAST_DAY = "2025-03-20"
+SETTINGS = """\
+[signals]
+path = "signals.csv"
+
+[bars]
+path = "bars"
+
+[actions]
+path = "actions.csv"
+
+[[monitor]]
+name = "gated"
+since = 2025-01-02
+reference_sharpe = 1.0
+
+[[monitor]]
+name = "broken"
+path = "equity/broken.csv"
+since = 2025-01-02
+reference_sharpe = 1.1
+
+[audit]
+benchmark = "ZMKT"
+gate = 0.85
+resamples = 600
+cuts = ["source"]
+horizons = ["1h", "close", "1d", "5d"]
+"""
+
+
+def write_small_study(folder):
+    write_example(folder)
+    (folder / "ambang.toml").write_text(SETTINGS)
+    for file in (folder / "bars").iterdir():
+        bars = pq.read_table(file)
+        file.unlink()
+        if file.stem in SYMBOLS:
+            end = pd.Timestamp(f"{LAST_DAY} 23:00Z").to_pydatetime()
+            pq.write_table(bars.filter(pc.field("timestamp") < end), file, compression="zstd")
+    for name in ("signals.csv", "golden.csv"):
+        rows = pd.read_csv(folder / name, dtype=str)
+        kept = rows["symbol"].isin([*SYMBOLS, "ZNONE"]) & (rows["posted_at"] < LAST_DAY)
+        rows[kept].to_csv(folder / name, index=False)
+    return folder
+
+
+def copy_study(study, target):
+    """A copy that keeps the files' times, so that its tables stay up to date."""
+    return Path(shutil.copytree(study, target))
+
+
+def edit(file, old, new):
+    text = file.read_text()
+    assert old in text
+    file.write_text(text.replace(old, new, 1))
+
+
+def move_a_golden_return(study, bps=0.6):
+    """Returns the new expected value, and the old one, as they are printed."""
+    golden = pd.read_csv(study / "golden.csv", dtype=str)
+    right = golden.loc[0, "adjusted_bps"]
+    golden.loc[0, "adjusted_bps"] = wrong = f"{float(right) + bps:.3f}"
+    golden.to_csv(study / "golden.csv", index=False)
+    return wrong, right
+
+
+def published_hashes(study):
+    """Each published file's hash, apart from the tables that say when something was recorded."""
+    parts = open_published(study).manifest.parts
+    timed = {name for name, table in all_tables().items() if _tells_the_time(table)}
+    return {key: part.sha256 for key, part in parts.items() if part.table not in timed}
+
+
+def _tells_the_time(table):
+    clock = {"recorded_at", "locked_at", "first_run_at", "first_shown_at", "row_hash"}
+    return table.name == "warnings" or not clock.isdisjoint(table.columns)
+
+
+def record_bytes(study):
+    return {file.name: file.read_bytes() for file in (study / "records").glob("*")}
+
+
+def command(*args, env=(), **options):
+    """The real command, in a process of its own."""
+    return subprocess.run(
+        [*AMBANG, *map(str, args)],
+        capture_output=True,
+        text=True,
+        env=os.environ | dict(env),
+        check=False,
+        timeout=300,
+        **options,
+    )

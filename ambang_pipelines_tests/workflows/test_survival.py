@@ -1,0 +1,142 @@
+"""Kills, a full disk, damaged files and company."""
+
+import multiprocessing
+import random
+import resource
+import shutil
+import subprocess
+import time
+
+import duckdb
+import pytest
+
+import ambang_pipelines
+from ambang_pipelines.store.records import Records, fact_of
+from ambang_pipelines_tests.studies import (
+    AMBANG,
+    command,
+    copy_study,
+    edit,
+    published_hashes,
+    record_bytes,
+)
+
+
+def facts(study):
+    records = Records(study / "records")
+    return {kind: [fact_of(row) for row in records.read(kind)] for kind in records.kinds()}
+
+
+def run_in_a_child(study, kill_after=None):
+    """Returns the seconds that it took. Its parent has done the imports, so kills hit real work."""
+    context = multiprocessing.get_context("forkserver")
+    context.set_forkserver_preload(["ambang_pipelines.defs.launch"])
+    child = context.Process(target=ambang_pipelines.run, args=(study,))
+    child.start()
+    started = time.monotonic()
+    child.join(kill_after or 300)
+    child.kill()
+    child.join()
+    assert child.exitcode in ((0, -9) if kill_after else (0,))
+    return time.monotonic() - started if child.exitcode == 0 else None
+
+
+@pytest.mark.parametrize("kills", [1, pytest.param(100, marks=pytest.mark.stress)])
+def test_the_next_run_recovers_from_a_kill_at_any_moment(small, small_reference, tmp_path, kills):
+    moments, killed = random.Random(kills), 0
+    seconds = 4 if kills == 1 else run_in_a_child(copy_study(small, tmp_path / "timed"))
+    while killed < kills:
+        study = copy_study(small, tmp_path / "killed")
+        if finished_in := run_in_a_child(study, kill_after=moments.uniform(0.01, seconds)):
+            seconds = finished_in
+        else:
+            killed += 1
+            run_in_a_child(study)
+            assert published_hashes(study) == published_hashes(small_reference)
+            assert facts(study) == facts(small_reference)
+        shutil.rmtree(study)
+
+
+def test_files_that_cannot_grow_stop_the_run_plainly(ran):
+    def limit():
+        resource.setrlimit(resource.RLIMIT_FSIZE, (20_000, 20_000))
+
+    hashes, records = published_hashes(ran), record_bytes(ran)
+    result = command("run", ran, preexec_fn=limit)
+    assert result.returncode == 2
+    assert "Free some space" in result.stderr
+    assert "Traceback" not in result.stderr
+    assert (published_hashes(ran), record_bytes(ran)) == (hashes, records)
+
+
+@pytest.fixture
+def small_disk(tmp_path):
+    disk = tmp_path / "disk"
+    disk.mkdir()
+    if subprocess.run(
+        ["mount", "-t", "tmpfs", "-o", "size=24m", "tmpfs", disk], check=False
+    ).returncode:
+        pytest.skip("a small disk can't be mounted here")
+    yield disk
+    subprocess.run(["umount", "--lazy", disk], check=True)
+
+
+@pytest.mark.stress
+@pytest.mark.parametrize("free_kb", [0, 200, 600, 1000, 1500, 2200, 3000, 3800, 4500])
+def test_a_disk_that_fills_at_any_stage(small, small_reference, small_disk, free_kb):
+    study = copy_study(small, small_disk / "study")
+    (small_disk / "ballast").write_bytes(bytes(shutil.disk_usage(small_disk).free - free_kb * 1024))
+    result = command("run", study)
+    assert "Traceback" not in result.stderr
+    assert result.returncode == 0 or (result.returncode, "Free some" in result.stderr) == (2, True)
+
+    (small_disk / "ballast").unlink()
+    assert command("run", study).returncode == 0
+    assert published_hashes(study) == published_hashes(small_reference)
+    assert facts(study) == facts(small_reference)
+
+
+def test_a_build_folder_of_truncated_files_is_rebuilt(ambang, ran):
+    hashes, records = published_hashes(ran), record_bytes(ran)
+
+    def truncate(pattern):
+        for file in (ran / "build").rglob(pattern):
+            file.write_bytes(file.read_bytes()[: file.stat().st_size // 2])
+
+    truncate("*.parquet")
+    result = ambang("query", ran, "from statistics")
+    assert (result.exit_code, "missing or damaged" in result.stderr) == (2, True)
+    truncate("*.*")
+    assert ambang("run", ran).exit_code == 0
+    assert (published_hashes(ran), record_bytes(ran)) == (hashes, records)
+    assert ambang("query", ran, "from statistics, bars limit 1").exit_code == 0
+
+
+def test_two_runs_at_once_take_turns(small, small_reference):
+    runs = [
+        subprocess.Popen([*AMBANG, "run", small], stdout=subprocess.PIPE, stderr=subprocess.PIPE)
+        for _ in range(2)
+    ]
+    said = [run.communicate(timeout=300)[1].decode() for run in runs]
+    assert [run.returncode for run in runs] == [0, 0]
+    assert sum("Waiting for it" in each for each in said) == 1
+    assert published_hashes(small) == published_hashes(small_reference)
+    assert facts(small) == facts(small_reference)
+
+
+def test_a_notebook_keeps_its_whole_answer_while_a_run_publishes(ran):
+    sql = """select (select count(*) from signals),
+        (select count(*) / 4 from markouts), (select n from funnel where stage = 'equities')"""
+    database = ran / "build" / "ambang.duckdb"
+    with duckdb.connect(database) as notebook:
+        old = notebook.sql(sql).fetchone()
+        edit(ran / "ambang.toml", "gate =", "end = 2025-03-12\ngate =")
+        run = subprocess.Popen([*AMBANG, "run", ran], stdout=subprocess.DEVNULL)
+        answers = {old}
+        while run.poll() is None:
+            answers.add(notebook.sql(sql).fetchone())
+            time.sleep(0.1)
+        assert (run.returncode, answers | {notebook.sql(sql).fetchone()}) == (0, {old})
+    with duckdb.connect(database, read_only=True) as notebook:
+        _, markouts, equities = notebook.sql(sql).fetchone()
+    assert markouts == equities < old[2]
