@@ -8,7 +8,6 @@
 The gate's mean is judged alike, but is no part of the headline.
 """
 
-import math
 from collections.abc import Sequence
 from statistics import NormalDist
 from typing import Any
@@ -16,13 +15,16 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from ambang_pipelines.audit.placebo import lead_needed
 from ambang_pipelines.audit.resampling import MIN_BLOCKS, Estimate
 from ambang_pipelines.audit.statistics import HorizonSample
 from ambang_pipelines.schemas import labels
 from ambang_pipelines.schemas.labels import MIXED, REVERSE_SKILL, RHO, SKILL, VERDICTS
+from ambang_pipelines.study.horizons import Horizon
 
 ALPHA = 0.05
 POWER = 0.8
+MIN_INDEPENDENT_SHIFTS = 10
 
 
 def judge_horizons(samples: Sequence[HorizonSample], placebo: pd.DataFrame) -> pd.DataFrame:
@@ -48,9 +50,11 @@ def find_headline(tests: pd.DataFrame) -> pd.DataFrame:
 def _judge(sample: HorizonSample, estimand: str, placebo: Any, alpha: float) -> dict[str, Any]:
     estimate = sample.estimates[estimand]
     label = estimate.label(1 - alpha)
-    shifts_needed = math.ceil(round(1 / alpha, 6)) - 1
+    window = Horizon.parse(sample.horizon).sessions + 1
+    shifts_needed = max(round(1 / alpha) - 1, MIN_INDEPENDENT_SHIFTS * window)
     # The real book must stand out from the moved ones, and on the side that the intervals name.
-    stands_out = placebo.p_value <= alpha * (1 + 1e-9)
+    p_value = max(placebo.p_value, placebo.overlap_p_value)
+    stands_out = p_value <= alpha * (1 + 1e-9)
     lead = estimate.value - placebo.placebo_mean
     cases = (
         (label == labels.UNDEFINED, labels.UNDEFINED),
@@ -70,8 +74,8 @@ def _judge(sample: HorizonSample, estimand: str, placebo: Any, alpha: float) -> 
         "estimate": estimate.value,
         "level": 1 - alpha,
         **estimate.intervals(1 - alpha),
-        "p_value": placebo.p_value,
-        "detectable": _detectable(estimate, placebo.placebo_sd, alpha) if could_claim else np.nan,
+        "p_value": p_value,
+        "detectable": _detectable(estimate, placebo, alpha) if could_claim else np.nan,
         "n_sessions": estimate.n_sessions,
         "sessions_needed": MIN_BLOCKS * sample.block_sessions,
         "n_shifts": placebo.n_shifts,
@@ -79,11 +83,14 @@ def _judge(sample: HorizonSample, estimand: str, placebo: Any, alpha: float) -> 
     }
 
 
-def _detectable(estimate: Estimate, placebo_sd: float, alpha: float) -> float:
-    """(z₁₋α/₂ + z_power) standard errors, taking the largest of the three that a claim must pass."""
-    error = max(np.nanstd(estimate.by_cluster), np.nanstd(estimate.by_block), placebo_sd)
+def _detectable(estimate: Estimate, placebo: Any, alpha: float) -> float:
+    """The highest bar that a claim must clear, plus 0.84 of the largest standard error."""
     z = NormalDist().inv_cdf
-    return float((z(1 - alpha / 2) + z(POWER)) * error)
+    error = max(float(np.nanstd(values)) for values in (estimate.by_cluster, estimate.by_block))
+    bar = max(
+        z(1 - alpha / 2) * error, lead_needed(alpha, placebo.placebo_sd, placebo.independent_shifts)
+    )
+    return float(bar + z(POWER) * max(error, placebo.placebo_sd))
 
 
 def _how_little_it_says(test: dict[str, Any]) -> tuple[float, float]:

@@ -7,8 +7,11 @@
 3. Price it as the markouts were priced, and take ρ and the gate's mean. Do so for every k that
    leaves more than the horizon plus 10 sessions to the real book, either way round.
 4. The p-value is the real value's rank among these, by distance from the mean of them all.
+5. Books moved by k and by k + 1 share most of their windows, so 600 of them at `20d` are worth
+   about 30 independent ones, and the rank runs small too often. A second p-value allows for that.
 """
 
+import math
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
@@ -17,11 +20,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from numpy.lib.stride_tricks import sliding_window_view
+from scipy.special import stdtr, stdtrit
 
 from ambang_pipelines.audit.markouts import MapSymbols
 from ambang_pipelines.audit.placebo_prices import Returns, SlotReturns, price_slots, times_of_day
 from ambang_pipelines.market.conventions import Conventions
-from ambang_pipelines.market.stamps import Floats, Indices, to_stamps
+from ambang_pipelines.market.stamps import Flags, Floats, to_stamps
 from ambang_pipelines.schemas.labels import GATE_MEAN, RHO
 from ambang_pipelines.schemas.statuses import DIRECTIONS
 from ambang_pipelines.stats.bootstrap import exact_mean, percentile_interval
@@ -61,6 +65,26 @@ def placebo_p_value(real: float, moved: Floats) -> float:
     distance = np.abs(books - exact_mean(books))
     # Moved books are priced in single precision: one that close to the real book ties with it.
     return float(np.mean(distance >= distance[0] - 1e-6 * np.abs(books).max()))
+
+
+def overlap_p_value(lead: float, sd: float, independent: float) -> float:
+    """Student's t for one more draw, `lead` from the mean of so many `independent` ones."""
+    if np.isnan(lead):
+        return np.nan
+    if independent < 2 or lead == 0:
+        return 1.0
+    spread = _predictive(sd, independent)
+    return float(2 * stdtr(independent - 1, -abs(lead) / spread)) if spread else 0.0
+
+
+def lead_needed(p_value: float, sd: float, independent: float) -> float:
+    """The lead over the moved books at which `overlap_p_value` is this."""
+    return float(stdtrit(independent - 1, 1 - p_value / 2) * _predictive(sd, independent))
+
+
+def _predictive(sd: float, n: float) -> float:
+    """From the population deviation of n draws, that of a further draw about their mean."""
+    return sd * math.sqrt((n + 1) / (n - 1))
 
 
 @dataclass(frozen=True, eq=False)
@@ -151,25 +175,34 @@ def _test(book: _Book, gate: float) -> Iterator[tuple[dict[str, Any], pd.DataFra
     ):
         # A book that has lost most of its rows is another, noisier book.
         kept = ~np.isnan(moved) & (2 * priced >= rows)
-        moved, key = moved[kept], {"horizon": book.horizon.name, "estimand": estimand}
-        mean, (low, high) = exact_mean(moved), percentile_interval(moved)
-        summary = {
-            "estimate": real,
-            "placebo_mean": mean,
-            "placebo_sd": np.sqrt(exact_mean((moved - mean) ** 2)),
-            "placebo_low": low,
-            "placebo_high": high,
-            "p_value": placebo_p_value(real, moved),
-            "n_shifts": len(moved),
-            "n_left_out": len(kept) - len(moved),
-            "span_sessions": len(book.span),
+        key = {"horizon": book.horizon.name, "estimand": estimand}
+        counts = {"n_left_out": int((~kept).sum()), "span_sessions": len(book.span)}
+        shifts = {
+            "shift_sessions": np.array(book.shifts, dtype=int)[kept],
+            "n": priced[kept].astype(int),
+            "estimate": moved[kept],
         }
-        shifts: Indices = np.array(book.shifts, dtype=np.intp)[kept]
-        each = {"shift_sessions": shifts, "n": priced[kept].astype(int), "estimate": moved}
-        yield key | summary, pd.DataFrame(key | each)
+        yield key | _summary(real, moved[kept], book.horizon) | counts, pd.DataFrame(key | shifts)
 
 
-def _measure(bps: Returns, confidence: Floats, gated: np.ndarray) -> Floats:
+def _summary(real: float, moved: Floats, horizon: Horizon) -> dict[str, float]:
+    mean, (low, high) = exact_mean(moved), percentile_interval(moved)
+    sd = math.sqrt(exact_mean((moved - mean) ** 2))
+    independent = len(moved) / (horizon.sessions + 1)
+    return {
+        "estimate": real,
+        "placebo_mean": mean,
+        "placebo_sd": sd,
+        "placebo_low": low,
+        "placebo_high": high,
+        "p_value": placebo_p_value(real, moved),
+        "overlap_p_value": overlap_p_value(real - mean, sd, independent),
+        "n_shifts": len(moved),
+        "independent_shifts": independent,
+    }
+
+
+def _measure(bps: Returns, confidence: Floats, gated: Flags) -> Floats:
     """Of each moved book: ρ, the rows priced, the gate's mean and the gate's rows priced."""
     priced = ~np.isnan(bps)
     n_gated = priced[:, gated].sum(axis=1)

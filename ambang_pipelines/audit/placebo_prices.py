@@ -49,8 +49,9 @@ def price_slots(
     """
     conventions = stock.conventions
     calendar = conventions.calendar
-    first = calendar.session_at(max(stock.bars.at[0], benchmark.bars.at[0]))
-    sessions = range(max(first, 0), calendar.session_at(stock.bars.at[-1]) + 1)
+    ends = [max(stock.bars.at[0], benchmark.bars.at[0]), stock.bars.at[-1]]
+    first, last = calendar.session_at(ends).tolist()
+    sessions = range(max(first, 0), last + 1)
 
     # In time order, each binary search starts where the last one left the cache.
     moments = (calendar.opens[sessions.start : sessions.stop, None] + slots).ravel()

@@ -3,7 +3,7 @@
 import pandera.pandas as pa
 
 from ambang_pipelines.schemas.labels import ESTIMANDS, LABELS, MIXED, UNDEFINED, VERDICTS
-from ambang_pipelines.schemas.table import Table, integer, number, text
+from ambang_pipelines.schemas.table import Column, Table, integer, number, text
 
 # What `audit.resampling.Estimate.columns` fills, for any table of estimates.
 ESTIMATE = {
@@ -52,12 +52,10 @@ STATISTICS = Table(
     by_horizon=True,
 )
 
-_P_VALUE = number(
-    "The two-sided placebo p-value, uncorrected; null with no moved book to compare.",
-    low=0,
-    high=1,
-    null=True,
-)
+
+def _p_value(description: str) -> Column:
+    return number(f"{description} Two-sided and uncorrected.", low=0, high=1, null=True)
+
 
 PLACEBO = Table(
     "placebo",
@@ -70,8 +68,10 @@ PLACEBO = Table(
         "placebo_sd": number("Their standard deviation.", low=0, null=True),
         "placebo_low": number("Their 2.5th percentile.", null=True),
         "placebo_high": number("Their 97.5th percentile.", null=True),
-        "p_value": _P_VALUE,
-        "n_shifts": integer("The moved books compared. No p-value is below 1 / (n_shifts + 1)."),
+        "p_value": _p_value("The real book's rank among them: at least 1 / (n_shifts + 1)."),
+        "overlap_p_value": _p_value("Student's t of the same lead, on independent_shifts books."),
+        "n_shifts": integer("The moved books compared."),
+        "independent_shifts": number("n_shifts over the sessions in a window.", low=0),
         "n_left_out": integer("Moved books left out: undefined, or under half their rows priced."),
         "span_sessions": integer("The sessions of bars that the book wraps around in."),
     },
@@ -99,7 +99,7 @@ _JUDGED = {
     "estimate": ESTIMATE["estimate"],
     "level": number("The intervals' level: 1 − 0.05 / the number of horizons.", low=0, high=1),
     **{end: ESTIMATE[end] for end in ("cluster_low", "cluster_high", "block_low", "block_high")},
-    "p_value": _P_VALUE,
+    "p_value": _p_value("The larger of the placebo's two p-values."),
     "detectable": number(
         "The size of effect that these data would reveal four times in five; null if too short.",
         low=0,

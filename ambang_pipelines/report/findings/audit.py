@@ -209,7 +209,7 @@ def _numbers(evidence: _Evidence) -> tuple[str, ...]:
     narrow = " (too narrow)" if row.label == labels.TOO_FEW_SESSIONS else ""
     # A p-value that could not have been small would only read as reassurance.
     has_placebo = placebo.n_shifts >= evidence.test.shifts_needed
-    tested = f"placebo {words.p_value(placebo.p_value)}" if has_placebo else "no placebo"
+    tested = f"placebo {words.p_value(evidence.test.p_value)}" if has_placebo else "no placebo"
     if row.estimand == GATE_MEAN:
         return (
             f"{row.horizon}: {value} bps a call, {words.share(row.win_rate)} of {row.n:,} won; "
