@@ -39,6 +39,12 @@ SNAPSHOTS = Table(
 # These columns describe a snapshot. Every other one is a field.
 NOT_FIELDS = tuple(SNAPSHOTS.columns)[: tuple(SNAPSHOTS.columns).index("price")]
 
+
+def fields_of(snapshots: pd.DataFrame) -> list[str]:
+    """The columns that a rule may read."""
+    return [name for name in snapshots.columns if name not in NOT_FIELDS]
+
+
 SNAPSHOT_FIELDS = Table(
     "snapshot_fields",
     "One row per field of the snapshots, with how often it has a value.",
@@ -59,8 +65,8 @@ class _Receipts(Table):
     """A million receipts share a few dozen texts of reasons, so pandas holds them as categories."""
 
     def empty(self) -> pd.DataFrame:
-        # Without categories of text, the stored column would have no type.
-        return super().empty().assign(reasons=pd.Series(dtype="str").astype("category"))
+        # Without a category, the stored column would have no type.
+        return super().empty().assign(reasons=pd.Categorical([], categories=["[]"]))
 
 
 RECEIPTS = _Receipts(

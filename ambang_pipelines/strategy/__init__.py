@@ -1,1 +1,1 @@
-"""What do readable rules decide? Pure functions: no files, network or clock."""
+"""Rule strategies: snapshots, decisions with receipts, the review, grading and calibration."""

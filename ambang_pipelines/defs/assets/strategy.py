@@ -1,0 +1,65 @@
+"""Snapshots, receipts, outcomes and calibration."""
+
+import pandas as pd
+
+from ambang_pipelines.defs.steps import step
+from ambang_pipelines.schemas.calibration import (
+    CALIBRATION,
+    RECORD_CALIBRATION,
+    RELIABILITY,
+    SIGNAL_CALIBRATION,
+    SIGNAL_RELIABILITY,
+    STRATEGY_RECORDS,
+)
+from ambang_pipelines.schemas.markouts import ADJUSTMENTS, MARKOUTS
+from ambang_pipelines.schemas.strategy import OUTCOMES, RECEIPTS, SNAPSHOT_FIELDS, SNAPSHOTS
+from ambang_pipelines.study import Study
+from ambang_pipelines.workflows.calibration import study_calibration, study_signal_calibration
+from ambang_pipelines.workflows.outcomes import study_outcomes
+from ambang_pipelines.workflows.receipts import study_receipts
+from ambang_pipelines.workflows.run import Run
+from ambang_pipelines.workflows.snapshots import study_snapshots
+
+
+def _has_strategies(study: Study) -> bool:
+    return study.strategies is not None
+
+
+@step(SNAPSHOTS, SNAPSHOT_FIELDS, deps=(ADJUSTMENTS,), group="strategy", when=_has_strategies)
+def snapshots(run: Run) -> tuple[pd.DataFrame, ...]:
+    return study_snapshots(run)
+
+
+@step(RECEIPTS, deps=(SNAPSHOTS,), group="strategy", when=_has_strategies)
+def receipts(run: Run) -> pd.DataFrame:
+    return study_receipts(run)
+
+
+@step(OUTCOMES, deps=(RECEIPTS,), group="strategy", when=_has_strategies)
+def outcomes(run: Run) -> pd.DataFrame:
+    return study_outcomes(run)
+
+
+@step(
+    CALIBRATION,
+    RECORD_CALIBRATION,
+    RELIABILITY,
+    STRATEGY_RECORDS,
+    deps=(OUTCOMES,),
+    group="strategy",
+    when=_has_strategies,
+)
+def calibration(run: Run) -> tuple[pd.DataFrame, ...]:
+    found = study_calibration(run)
+    return found.headline, found.scores, found.curves, found.records
+
+
+@step(
+    SIGNAL_CALIBRATION,
+    SIGNAL_RELIABILITY,
+    deps=(MARKOUTS,),
+    group="audit",
+    when=lambda study: study.signals,
+)
+def signal_calibration(run: Run) -> tuple[pd.DataFrame, ...]:
+    return study_signal_calibration(run)

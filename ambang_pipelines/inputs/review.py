@@ -1,0 +1,142 @@
+"""The review's endpoint, through the openai SDK.
+
+An endpoint may repeat the key in anything that it sends. So of an error only the status is kept,
+and the key is taken out of a reply.
+"""
+
+import json
+import os
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from typing import Any
+
+from ambang_pipelines.errors import InputError
+from ambang_pipelines.study.strategies import ReviewSettings
+
+GIVE_UP_AFTER = 3
+LONGEST_REPLY = 50_000
+# Local servers take a word such as "none" for a key. That is no secret, and replies use it too.
+_SHORTEST_SECRET = 8
+# The SDK insists on a key, and would otherwise send OPENAI_API_KEY to whatever host is named.
+_NO_KEY = "none"
+_ABOUT_THE_REQUEST = (400, 413, 422)
+
+
+class NoReply(Exception):
+    """Why no reply came, in words that are safe to store."""
+
+
+@dataclass(eq=False)
+class Endpoint:
+    """Asks one question at a time, and stops asking after a few failures in a row."""
+
+    settings: ReviewSettings
+    key: str = field(repr=False)
+    client: Any = field(repr=False)
+    failures: int = 0
+    has_replied: bool = False
+    json_mode: bool = True
+
+    @property
+    def given_up(self) -> bool:
+        return self.failures >= GIVE_UP_AFTER
+
+    def ask(self, instructions: str, question: Mapping[str, Any]) -> str:
+        """The model's text, or `NoReply`."""
+        import openai
+
+        messages = [
+            {"role": "system", "content": instructions},
+            {"role": "user", "content": json.dumps(question, ensure_ascii=False)},
+        ]
+        try:
+            reply = _content(self._complete(messages))
+        except (openai.OpenAIError, NoReply) as error:
+            # One question that is too long says nothing against an endpoint that works.
+            self.failures += not (self.has_replied and _status(error) in _ABOUT_THE_REQUEST)
+            cause = self._cause(error)
+        else:
+            self.failures, self.has_replied = 0, True
+            return self._safe(reply)
+        # Raised out here, so that the endpoint's own words are not attached as the context.
+        raise NoReply(cause)
+
+    def _complete(self, messages: list[dict[str, str]]) -> bytes:
+        """JSON mode helps small models most, and some servers refuse it."""
+        import openai
+
+        create = self.client.chat.completions.with_raw_response.create
+        request = {"model": self.settings.model, "messages": messages}
+        if self.json_mode:
+            try:
+                return create(**request, response_format={"type": "json_object"}).content
+            except (openai.BadRequestError, openai.UnprocessableEntityError):
+                if self.has_replied:
+                    raise
+        body = create(**request).content
+        self.json_mode = False
+        return body
+
+    def _cause(self, error: Exception) -> str:
+        import openai
+
+        if isinstance(error, NoReply):
+            return str(error)
+        if isinstance(error, openai.APITimeoutError):
+            return f"The endpoint did not answer within {self.settings.timeout_seconds:g} s."
+        if (status := _status(error)) is None:
+            return "The endpoint could not be reached."
+        variable = self.settings.api_key_env
+        lack = f"{variable} is not set." if variable else "No api_key_env is set."
+        hints = dict.fromkeys([401, 403], "It refused the key." if self.key else lack)
+        hints[404] = "Check base_url and model."
+        return f"The endpoint answered HTTP {status}. {hints.get(status, '')}".strip()
+
+    def _safe(self, reply: str) -> str:
+        if len(self.key) >= _SHORTEST_SECRET:
+            for spelling in (self.key, self.key.replace("/", "\\/")):
+                reply = reply.replace(spelling, "[key]")
+        # JSON can spell half of a surrogate pair, which no file can hold.
+        return reply[:LONGEST_REPLY].encode(errors="replace").decode()
+
+
+@contextmanager
+def open_endpoint(settings: ReviewSettings) -> Iterator[Endpoint]:
+    try:
+        import openai
+    except ImportError:
+        raise InputError(
+            "The review under [strategies] needs the review extra.",
+            'Install it: pip install ".[review]" in a checkout of Ambang.',
+        ) from None
+    key = os.environ.get(settings.api_key_env or "", "").strip()
+    if not (key.isascii() and key.isprintable()):
+        raise InputError(
+            f"{settings.api_key_env} holds characters that can't be in a key.",
+            "Set it again, to the key alone.",
+        )
+    client = openai.OpenAI(
+        base_url=settings.base_url,
+        api_key=key or _NO_KEY,
+        timeout=settings.timeout_seconds,
+        max_retries=settings.retries,
+        # Questions go to the address that the user named, and to no other.
+        http_client=openai.DefaultHttpxClient(follow_redirects=False),
+    )
+    with client:
+        yield Endpoint(settings, key, client)
+
+
+def _content(body: bytes) -> str:
+    """The SDK accepts any body with status 200, so its shape is checked here."""
+    try:
+        content = json.loads(body)["choices"][0]["message"].get("content") or ""
+        parts = content if isinstance(content, list) else [{"text": content}]
+        return "".join(part.get("text", "") for part in parts)
+    except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
+        raise NoReply("The endpoint's answer is no chat completion. Check base_url.") from None
+
+
+def _status(error: Exception) -> int | None:
+    return getattr(error, "status_code", None)

@@ -1,0 +1,63 @@
+"""Indicators over one symbol's sessions. Each value depends on that session and earlier ones only.
+
+What can't be computed yet is NaN. ATR and RSI follow Wilder, New Concepts in Technical Trading
+Systems (1978), seeded as TA-Lib seeds them. The one difference from TA-Lib: a price that has never
+moved has no RSI here, where TA-Lib gives 0, which would read as oversold.
+"""
+
+import numpy as np
+import pandas as pd
+
+from ambang_pipelines.market.stamps import Floats, Indices
+
+
+def wilder(values: Floats, period: int) -> Floats:
+    """The mean of the first `period` values, then (previous × (period − 1) + value) / period."""
+    smooth = np.full(len(values), np.nan)
+    known = np.flatnonzero(~np.isnan(values))
+    if len(known) >= period:
+        seeded = np.append(values[known[:period]].mean(), values[known[period:]])
+        smooth[known[period - 1 :]] = pd.Series(seeded).ewm(alpha=1 / period, adjust=False).mean()
+    return smooth
+
+
+def atr(high: Floats, low: Floats, close: Floats, period: int = 14) -> Floats:
+    """The average true range. The first session has no previous close, and so no true range."""
+    previous = lagged(close)
+    return wilder(np.maximum(high, previous) - np.minimum(low, previous), period)
+
+
+def rsi(close: Floats, period: int = 14) -> Floats:
+    """100 × average gain / (average gain + average loss)."""
+    change = close - lagged(close)
+    gain, loss = wilder(np.maximum(change, 0), period), wilder(np.maximum(-change, 0), period)
+    return 100 * ratio(gain, gain + loss)
+
+
+def moving_average(values: Floats, period: int) -> Floats:
+    return pd.Series(values).rolling(period).mean().to_numpy()
+
+
+def return_over(close: Floats, sessions: Indices, length: int) -> Floats:
+    """The return since the session `length` earlier on the calendar, if that one has a close."""
+    earlier = np.searchsorted(sessions, sessions - length)
+    return np.where(sessions[earlier] == sessions - length, close / close[earlier] - 1, np.nan)
+
+
+def volatility(returns: Floats, period: int) -> Floats:
+    """The sample deviation of the last `period` returns that exist."""
+    return pd.Series(returns).dropna().rolling(period).std().reindex(range(len(returns))).to_numpy()
+
+
+def relative_volume(volume: Floats, period: int = 20) -> Floats:
+    """The session's volume over the mean of the `period` sessions before it."""
+    return ratio(volume, lagged(moving_average(volume, period)))
+
+
+def lagged(values: Floats) -> Floats:
+    return np.append(np.nan, values)[:-1]
+
+
+def ratio(top: Floats, bottom: Floats) -> Floats:
+    """NaN unless `bottom` is positive."""
+    return top / np.where(bottom > 0, bottom, np.nan)

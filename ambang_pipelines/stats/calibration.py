@@ -1,0 +1,180 @@
+"""Calibration of stated probabilities: hit rate, Brier score, skill, and the CORP decomposition.
+
+brier = miscalibration − discrimination + uncertainty, where the reliability curve is the isotonic
+regression of hits on confidence (Dimitriadis, Gneiting and Jordan, 2021). It needs no bins.
+
+Calls on one day share a market, and calls on neighbouring days share a window, so:
+
+1. Intervals draw circular blocks of whole days, at least three windows long.
+2. They are widened from the normal to Student's t on the number of blocks.
+3. A bootstrap can't draw a miss that never happened, so no interval is narrower than Wilson's.
+4. A small group gets Wilson's interval alone, counting each block that it touches as one call.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+from scipy.optimize import isotonic_regression
+from scipy.special import ndtri, stdtrit
+
+from ambang_pipelines.stats.bootstrap import Floats, percentile_interval, resampled_sums
+from ambang_pipelines.stats.draws import Draws
+
+FEWEST_CALLS = 30
+FEWEST_BLOCKS = 10
+WINDOWS_PER_BLOCK = 3
+_Z = float(ndtri(0.975))
+
+
+@dataclass(frozen=True)
+class Resampling:
+    """`block` is the shortest block, in days that have calls."""
+
+    seed: int
+    resamples: int = 10_000
+    block: int = 10
+
+
+@dataclass(frozen=True, eq=False)
+class Calls:
+    """Graded calls. `day` counts the days that have any, from 0."""
+
+    confidence: Floats
+    hit: NDArray[np.bool_]
+    day: NDArray[np.intp]
+    draws: Draws
+
+    @classmethod
+    def of(
+        cls,
+        confidence: Floats,
+        hit: NDArray[np.bool_],
+        made_on: NDArray[np.datetime64],
+        ended_on: NDArray[np.datetime64],
+        resampling: Resampling,
+    ) -> "Calls":
+        days, day = np.unique(made_on, return_inverse=True)
+        spans = np.searchsorted(days, ended_on, side="right") - 1 - day
+        # A few exits that a gap in the data delayed should not set the block.
+        window = int(np.quantile(spans, 0.9, method="higher")) if len(spans) else 0
+        block = max(resampling.block, WINDOWS_PER_BLOCK * window)
+        return cls(
+            confidence, hit, day, Draws(len(days), resampling.seed, resampling.resamples, block)
+        )
+
+    def only(self, rows: np.ndarray) -> "Calls":
+        """Some of the calls, on the days and draws of all of them."""
+        return Calls(self.confidence[rows], self.hit[rows], self.day[rows], self.draws)
+
+
+def band_of(confidence: Floats) -> pd.api.extensions.ExtensionArray:
+    """Tens of points: "60-69". The top band, "90-100", includes certainty."""
+    names = [*(f"{low}-{low + 9}" for low in range(0, 90, 10)), "90-100"]
+    tens = np.minimum(np.floor(np.round(10 * confidence, 9)), 9).astype(int)
+    return pd.array(names, dtype="str").take(tens)
+
+
+def reliability(calls: Calls) -> pd.DataFrame:
+    """For each stated confidence: n, hit_rate, and the isotonic fit, `calibrated`."""
+    confidence, level, n = np.unique(calls.confidence, return_inverse=True, return_counts=True)
+    hit_rate = np.bincount(level, calls.hit) / n
+    calibrated = isotonic_regression(hit_rate, weights=n).x.clip(0, 1) if len(n) else hit_rate
+    return pd.DataFrame(
+        {"confidence": confidence, "n": n, "hit_rate": hit_rate, "calibrated": calibrated}
+    )
+
+
+def score(groups: list[Calls]) -> list[dict[str, float]]:
+    """The scores of groups that share their draws. An empty group has only its counts."""
+    filled = [group for group in groups if len(group.hit)]
+    by_day = [_by_day(group) for group in filled]
+    sums = resampled_sums(filled[0].draws, np.hstack(by_day)).T if filled else np.empty(0)
+    scores = (_score(group, sums[3 * at : 3 * at + 3]) for at, group in enumerate(filled))
+    return [next(scores) if len(g.hit) else {"n": 0, "n_days": 0, "small": True} for g in groups]
+
+
+def _by_day(calls: Calls) -> Floats:
+    """Each day's calls, hits and squared errors. Sorting keeps row order out of the last digit."""
+    errors = (calls.confidence - calls.hit) ** 2
+    order = np.argsort(errors)
+    weights = (None, calls.hit[order], errors[order])
+    return np.column_stack([np.bincount(calls.day[order], w, calls.draws.units) for w in weights])
+
+
+def _score(calls: Calls, resampled: Floats) -> dict[str, float]:
+    n, days, draws = len(calls.hit), np.flatnonzero(np.bincount(calls.day)), calls.draws
+    blocks = min(len(np.unique(days // draws.block)), max(draws.units // draws.block, 1))
+    small = n < FEWEST_CALLS or blocks < FEWEST_BLOCKS
+    point = _point_scores(calls)
+    if small:
+        # Wilson's interval holds for any mean of values from 0 to 1.
+        intervals = {
+            "hit": wilson(point["hit_rate"], blocks),
+            "brier": wilson(point["brier"], blocks),
+        }
+    else:
+        intervals = _resampled_intervals(point, resampled, n, blocks)
+    ends = {
+        f"{name}_{end}": float(value)
+        for name, interval in intervals.items()
+        for end, value in zip(("low", "high"), interval, strict=True)
+    }
+    return {"n": n, "n_days": len(days), "small": small} | point | ends
+
+
+def _resampled_intervals(
+    point: dict[str, float], resampled: Floats, n: int, blocks: int
+) -> dict[str, Floats]:
+    with np.errstate(invalid="ignore"):
+        hit_rates, briers = resampled[1:] / resampled[0]
+    uncertainties = hit_rates * (1 - hit_rates)
+    skills = 1 - briers / np.where(uncertainties > 0, uncertainties, np.nan)
+    widening = stdtrit(blocks - 1, 0.975) / _Z * np.sqrt(blocks / (blocks - 1))
+
+    def widened(name: str, values: Floats) -> Floats:
+        return point[name] + widening * (np.array(percentile_interval(values)) - point[name])
+
+    hit_floor = wilson(point["hit_rate"], n)
+    # The Brier score moves by 1 − 2 × confidence for each unit of hit rate.
+    slope = 1 - 2 * point["mean_confidence"]
+    brier_floor = point["brier"] + slope * (hit_floor - point["hit_rate"])
+    return {
+        "hit": _hull(widened("hit_rate", hit_rates), hit_floor),
+        "brier": _hull(widened("brier", briers), brier_floor),
+        "skill": widened("skill", skills).clip(max=1),
+    }
+
+
+def _point_scores(calls: Calls) -> dict[str, float]:
+    curve = reliability(calls)
+    confidence, n, observed, calibrated = curve.to_numpy(float).T
+
+    def brier_of(stated: Floats) -> float:
+        errors = observed * (1 - stated) ** 2 + (1 - observed) * stated**2
+        return float((n * errors).sum() / n.sum())
+
+    hit_rate = float(calls.hit.mean())
+    brier, best, uncertainty = brier_of(confidence), brier_of(calibrated), hit_rate * (1 - hit_rate)
+    return {
+        "mean_confidence": float((n * confidence).sum() / n.sum()),
+        "hit_rate": hit_rate,
+        "brier": brier,
+        "skill": 1 - brier / uncertainty if uncertainty else np.nan,
+        "miscalibration": max(brier - best, 0),
+        "discrimination": max(uncertainty - best, 0),
+        "uncertainty": uncertainty,
+    }
+
+
+def wilson(share: float, n: int) -> Floats:
+    """Wilson's 95% score interval for a share of `n` independent calls."""
+    reach = _Z * np.sqrt(share * (1 - share) / n + _Z**2 / (4 * n**2))
+    ends = (share + _Z**2 / (2 * n) + np.array([-reach, reach])) / (1 + _Z**2 / n)
+    return np.array([min(ends[0], share), max(ends[1], share)]).clip(0, 1)
+
+
+def _hull(*intervals: Floats) -> Floats:
+    ends = np.concatenate(intervals)
+    return np.array([ends.min(), ends.max()]).clip(0, 1)

@@ -1,0 +1,164 @@
+"""Calibration tables, of receipts and of audited signals.
+
+A record is the forward or the backfilled receipts of one version of a strategy. No score ever
+mixes two records.
+"""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ambang_pipelines.market.calendar import Calendar
+from ambang_pipelines.market.stamps import to_dates, to_stamps
+from ambang_pipelines.schemas.calibration import (
+    RECORD_CALIBRATION,
+    RELIABILITY,
+    SIGNAL_CALIBRATION,
+    SIGNAL_RELIABILITY,
+    STRATEGY_RECORDS,
+)
+from ambang_pipelines.schemas.table import Table
+from ambang_pipelines.stats.calibration import Calls, Resampling, band_of, reliability, score
+
+RECORD = ["strategy", "version", "backfilled"]
+GROUP = ["regime", "phase", "band"]
+UNKNOWN = "unknown"
+# What calibration needs of a receipt. The rest is most of its size.
+RECEIPT_COLUMNS = [
+    *RECORD, "receipt_id", "created_at", "side", "confidence", "degraded",
+    "regime", "phase", "review",
+]  # fmt: skip
+
+Row = dict[str, Any]
+
+
+@dataclass(frozen=True, eq=False)
+class Calibration:
+    """The tables `record_calibration`, `reliability` and `strategy_records`."""
+
+    scores: pd.DataFrame
+    curves: pd.DataFrame
+    records: pd.DataFrame
+
+    @property
+    def headline(self) -> pd.DataFrame:
+        """The `calibration` table."""
+        return self.scores[self.scores["headline"]].drop(columns="headline")
+
+
+def calibrate_receipts(
+    receipts: pd.DataFrame,
+    outcomes: pd.DataFrame,
+    versions: Mapping[str, str],
+    resampling: Resampling,
+) -> Calibration:
+    """`versions` holds each strategy's current one."""
+    results = outcomes[["receipt_id", "result", "exit_at"]]
+    joined = receipts[RECEIPT_COLUMNS].merge(results, on="receipt_id", how="left")
+    scores: list[Row] = []
+    curves: list[Row] = []
+    records: list[Row] = []
+    for key, rows in joined.drop(columns="receipt_id").groupby(RECORD):
+        record = dict(zip(RECORD, key, strict=True))
+        its_scores, its_curves = _calibrate(
+            rows[rows["result"].isin(["correct", "wrong"])], resampling
+        )
+        scores += [record | row for row in its_scores]
+        curves += [record | row for row in its_curves]
+        current = versions.get(record["strategy"]) == record["version"]
+        records.append(
+            record | _counts(rows) | {"current": current, "small": its_scores[0]["small"]}
+        )
+
+    headlines = _headlines(records)
+    for row in (*scores, *curves, *records):
+        row["headline"] = headlines.get((row["strategy"], row["version"])) == row["backfilled"]
+    return Calibration(
+        _table(RECORD_CALIBRATION, scores),
+        _table(RELIABILITY, curves),
+        _table(STRATEGY_RECORDS, records),
+    )
+
+
+def _calibrate(graded: pd.DataFrame, resampling: Resampling) -> tuple[list[Row], list[Row]]:
+    """One record's scores, the pooled total first, and its reliability curves."""
+    confidence = graded["confidence"].to_numpy() / 100
+    made, ended = (to_dates(graded[at].dt.tz_localize(None)) for at in ("created_at", "exit_at"))
+    calls = Calls.of(
+        confidence, (graded["result"] == "correct").to_numpy(), made, ended, resampling
+    )
+    cells = (
+        graded[GROUP[:2]].fillna(UNKNOWN).assign(band=band_of(confidence)).groupby(GROUP).indices
+    )
+    abstains = (graded["side"] == "NO_TRADE").to_numpy()
+    scopes = {"pooled": np.ones_like(abstains), "directional": ~abstains, "abstention": abstains}
+
+    names: list[Row] = []
+    groups: list[Calls] = []
+    curves: list[Row] = []
+    for scope, inside in scopes.items():
+        names.append({"scope": scope})
+        groups.append(calls.only(inside))
+        curves += [{"scope": scope} | row for row in reliability(groups[-1]).to_dict("records")]
+        for cell, rows in sorted(cells.items()):
+            if inside[rows].any():
+                names.append({"scope": scope} | dict(zip(GROUP, cell, strict=True)))
+                groups.append(calls.only(rows[inside[rows]]))
+    return [name | row for name, row in zip(names, score(groups), strict=True)], curves
+
+
+def _counts(receipts: pd.DataFrame) -> Row:
+    result, review = receipts["result"], receipts["review"]
+    counted = {
+        "n_graded": result.isin(["correct", "wrong"]),
+        "n_not_evaluable": result == "not_evaluable",
+        "n_pending": result.isna(),
+        "n_directional": receipts["side"] != "NO_TRADE",
+        "n_degraded": receipts["degraded"],
+        "n_reviewed": review.isin(["none", "lower", "veto"]),
+        "n_lowered": review.isin(["lower", "veto"]),
+        "n_review_failed": review == "failed",
+    }
+    return {"n_receipts": len(receipts)} | {name: int(each.sum()) for name, each in counted.items()}
+
+
+def _headlines(records: Iterable[Row]) -> dict[tuple[str, str], bool]:
+    """Whether each current version is shown by its backfilled record.
+
+    The forward record wins once it is no longer small, or if the other has nothing graded.
+    """
+
+    def merit(record: Row) -> tuple[bool, bool, bool]:
+        forward, graded = not record["backfilled"], record["n_graded"] > 0
+        return forward and not record["small"], graded, graded != forward
+
+    ranked = sorted((record for record in records if record["current"]), key=merit)
+    return {(record["strategy"], record["version"]): record["backfilled"] for record in ranked}
+
+
+def calibrate_signals(
+    markouts: pd.DataFrame, horizons: Iterable[str], calendar: Calendar, resampling: Resampling
+) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """The tables `signal_calibration` and `signal_reliability`."""
+    scores: list[Row] = []
+    curves: list[Row] = []
+    for horizon in horizons:
+        priced = markouts[(markouts["horizon"] == horizon) & markouts["adjusted_bps"].notna()]
+        confidence, hit = priced["confidence"].to_numpy(), priced["adjusted_bps"].to_numpy() > 0
+        ended_on = calendar.local_dates(to_stamps(priced["exit_at"]))
+        calls = Calls.of(confidence, hit, to_dates(priced["session"]), ended_on, resampling)
+        bands = dict(sorted(priced.groupby(band_of(confidence)).indices.items()))
+        found = score([calls, *map(calls.only, bands.values())])
+        scores += [
+            {"horizon": horizon, "band": band} | row
+            for band, row in zip([None, *bands], found, strict=True)
+        ]
+        curves += reliability(calls).assign(horizon=horizon).to_dict("records")
+    return _table(SIGNAL_CALIBRATION, scores), _table(SIGNAL_RELIABILITY, curves)
+
+
+def _table(table: Table, rows: list[Row]) -> pd.DataFrame:
+    return table.typed(pd.DataFrame(rows, columns=list(table.columns)))

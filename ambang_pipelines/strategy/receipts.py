@@ -1,0 +1,118 @@
+"""Receipts: a decision with all that it rested on, so that it can be worked again from itself."""
+
+import hashlib
+import json
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+from ambang_pipelines.market.stamps import NO_STAMP, to_stamps
+from ambang_pipelines.schemas.strategy import RECEIPTS
+from ambang_pipelines.strategy.engine import GROUNDS, decide
+from ambang_pipelines.strategy.grading import PriceSeries
+from ambang_pipelines.strategy.reasons import TEXT, readings, reasons
+from ambang_pipelines.strategy.review import read_reply
+from ambang_pipelines.study.rules import HIGHEST, LOWEST, Condition, Strategy
+
+# The snapshot's fields that every receipt keeps, whether or not a rule reads them.
+CONTEXT = ("price", "atr14", "regime", "phase")
+
+
+def write_receipts(
+    strategy: Strategy, snapshots: pd.DataFrame, labels: Mapping[str, str], now: int
+) -> pd.DataFrame:
+    """One unreviewed receipt for each snapshot, in their order."""
+    snapshots = snapshots.reset_index(drop=True)
+    cases = decide(strategy, snapshots)
+    case = cases.of_snapshot
+    side = pd.array([side for side, _ in GROUNDS], dtype="str").take(cases.ground[case])
+    confidence = cases.confidence[case]
+    due_at = snapshots["taken_at"] + pd.Timedelta(microseconds=_micros(strategy.due_hours))
+
+    def always(text: str | None) -> Any:
+        return pd.array([text], dtype="str").take(np.zeros_like(case))
+
+    nothing = always(None)
+    receipts = pd.DataFrame(
+        {
+            "receipt_id": _receipt_ids(strategy, snapshots),
+            "strategy": always(strategy.name),
+            "version": always(strategy.version),
+            "symbol": snapshots["symbol"],
+            "created_at": snapshots["taken_at"],
+            "due_at": due_at,
+            "side": side,
+            "confidence": confidence,
+            "degraded": cases.degraded[case],
+            "recorded": False,
+            **{name: snapshots[name] for name in (*CONTEXT, "price_source")},
+            "readings": readings(strategy.keys, snapshots),
+            "reasons": reasons(strategy, cases, labels),
+            "rule_side": side,
+            "rule_confidence": confidence,
+            "review": nothing,
+            "review_reply": nothing,
+            "corrections": always("[]"),
+        },
+        copy=False,
+    )
+    has_exit = PriceSeries.of(snapshots).first_from(receipts, due_at).at != NO_STAMP
+    return receipts.assign(backfilled=has_exit | (to_stamps(due_at) <= now))
+
+
+def _micros(hours: float) -> int:
+    """Never zero, or a snapshot would be its own exit."""
+    return max(1, round(hours * 3600e6))
+
+
+def _receipt_ids(strategy: Strategy, snapshots: pd.DataFrame) -> Any:
+    """SHA-256 of the version, symbol and source, mixed with the time by SplitMix64's finalizer."""
+    series = snapshots.groupby(["symbol", "source"])
+    names = [json.dumps([strategy.version, *name]) for name in series.size().index]
+    hashes = b"".join(hashlib.sha256(name.encode()).digest()[:8] for name in names)
+    mixed = np.frombuffer(hashes, ">u8")[series.ngroup().to_numpy()]
+    mixed = mixed ^ to_stamps(snapshots["taken_at"]).view(np.uint64)
+    for shift, multiplier in ((30, 0xBF58476D1CE4E5B9), (27, 0x94D049BB133111EB), (31, 1)):
+        mixed = (mixed ^ (mixed >> np.uint64(shift))) * np.uint64(multiplier)
+    digits = pa.py_buffer(mixed.astype(">u8").tobytes().hex().encode())
+    ids = pa.Array.from_buffers(pa.binary(16), len(mixed), [None, digits])
+    return pd.array(ids.cast(pa.large_binary()).cast(TEXT), dtype="str")
+
+
+def stack(frames: Sequence[pd.DataFrame]) -> pd.DataFrame:
+    """Several frames of receipts as one. `pd.concat` would spell out every row's reasons."""
+    frames = [frame for frame in frames if len(frame)] or [RECEIPTS.empty()]
+    rest = pd.concat([frame.drop(columns="reasons") for frame in frames], ignore_index=True)
+    texts = pd.api.types.union_categoricals([f["reasons"] for f in frames], sort_categories=True)
+    return rest.assign(reasons=texts)
+
+
+def recompute(receipt: Mapping[str, Any]) -> tuple[str, int, bool]:
+    """Side, confidence and degraded, from one receipt's rules, readings and raw reply alone.
+
+    `receipt` is in the form of `facts.facts_of`. This is the engine again, written plainly.
+    """
+
+    def holds(reason: Mapping[str, Any]) -> bool | None:
+        condition = Condition.parse(reason["rule"])
+        value, _source = receipt["readings"][condition.key]
+        return None if value is None else condition.holds_for(value)
+
+    def part(name: str) -> list[Mapping[str, Any]]:
+        return [reason for reason in receipt["reasons"] if reason["part"] == name]
+
+    def group(name: str) -> bool | None:
+        results = [holds(reason) for reason in part(name)]
+        return None if None in results else bool(results) and all(results)
+
+    long, short = group("long"), group("short")
+    side = "LONG" if long else "SHORT" if long is False and short else "NO_TRADE"
+    points = sum(each["delta"] for each in [*part("base"), *filter(holds, part("adjust"))])
+    confidence = min(max(points, LOWEST), HIGHEST)
+    if receipt["review_reply"] is not None:
+        review = read_reply(receipt["review_reply"], part("review")[0]["supplied"])
+        side, confidence = review.applied_to(side, confidence)
+    return side, confidence, None in (long, short)
