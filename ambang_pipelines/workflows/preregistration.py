@@ -59,7 +59,8 @@ def study_hypotheses(run: Run) -> pd.DataFrame:
 
 def preregistered(study: Study, sample: Sample, signals: pd.DataFrame) -> list[tuple[str, Flags]]:
     """The estimand and the rows of each lock at this horizon that is not post hoc."""
-    register, claims = Register(study), []
+    register = Register(study)
+    claims: list[tuple[str, Flags]] = []
     for lock in register.locks():
         applies = lock.hypothesis.horizon == sample.horizon and len(sample.priced)
         if not applies or lock.changed_terms(register.terms, gate=True):

@@ -1,6 +1,6 @@
 """From the markouts, the signals and the bars to the sensitivities and the cuts."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable
 from functools import partial
 
 import pandas as pd
@@ -44,7 +44,7 @@ def study_sensitivities(run: Run) -> list[pd.DataFrame]:
     map_symbols = partial(market.map_symbols, pool=run.pool)
     repriced = reprice(entries, variants, run.horizons, run.calendar, map_symbols)
 
-    analyses = {
+    analyses: dict[Table, Callable[[Sample], pd.DataFrame]] = {
         REPEATS: repeats,
         PRICE_BASIS: partial(price_basis, ways=ways, repriced=repriced),
         WORTH: worth,
@@ -82,6 +82,5 @@ def samples_of(run: Run, markouts: pd.DataFrame) -> list[Sample]:
 
 def stack(table: Table, frames: Iterable[pd.DataFrame]) -> pd.DataFrame:
     """The frames as one, in the table's columns."""
-    names: Sequence[str] = list(table.columns)
-    filled = [frame[names] for frame in frames if len(frame)]
+    filled = [frame[list(table.columns)] for frame in frames if len(frame)]
     return pd.concat(filled, ignore_index=True) if filled else table.empty()

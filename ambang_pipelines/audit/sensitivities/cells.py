@@ -92,9 +92,9 @@ def by_band(confidence: pd.Series, edges: Sequence[float], gate: float) -> Cut:
     distinct, codes = np.unique(values, return_inverse=True)
     if not edges and len(distinct) <= MOST_VALUES:
         return Cut("band", BANDS, [f"{value:.12g}" for value in distinct], codes)
-    lows = np.unique([0, *(edges or [*_round_edges(distinct), gate])])
+    lows = np.unique([0, *(edge for edge in edges or [*_round_edges(distinct), gate] if edge < 1)])
     names = [f"[{low:g}, {high:g})" for low, high in pairwise(lows)]
-    names.append("1" if lows[-1] == 1 else f"[{lows[-1]:g}, 1]")
+    names.append(f"[{lows[-1]:g}, 1]")
     held, codes = np.unique(np.searchsorted(lows, values, side="right") - 1, return_inverse=True)
     return Cut("band", BANDS, [names[band] for band in held], codes)
 

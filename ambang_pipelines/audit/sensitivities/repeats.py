@@ -24,7 +24,10 @@ def repeats(sample: Sample) -> pd.DataFrame:
     if earliest.all():
         variants |= {"earliest_row": sample.own, "cluster_means": sample.own}
     else:
-        of_means = {RHO: Rho(confidence, bps, earliest), GATE_MEAN: Average(bps, earliest & passes)}
+        of_means: dict[str, Rho | Average] = {
+            RHO: Rho(confidence, bps, earliest),
+            GATE_MEAN: Average(bps, earliest & passes),
+        }
         variants |= sample.estimate(
             {"earliest_row": sample.headline(where=earliest), "cluster_means": of_means}
         )

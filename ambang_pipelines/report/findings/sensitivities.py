@@ -161,7 +161,8 @@ def _positions(tables: Tables) -> Iterator[Finding]:
 
 def _hypotheses(tables: Tables) -> Iterator[Finding]:
     for row in tables.read(HYPOTHESES).itertuples():
-        (answer, tone), numbers = _VERDICTS[row.verdict], ()
+        answer, tone = _VERDICTS[row.verdict]
+        numbers: tuple[str, ...] = ()
         notes = [f"The claim: {row.claim}."]
         if row.state in ("edited", "dropped"):
             notes.append(f"It has since been {row.state}.")
