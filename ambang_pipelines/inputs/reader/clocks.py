@@ -24,7 +24,7 @@ _RESPELLINGS = (
     (r"( \d{1,2}) ?([AaPp][Mm])\b", r"\1:00 \2"),
 )
 _CLOCK = (
-    r"(?is)^(?P<day>.*?)(?:[T\s_,@]+(?:- )?(?P<hour>\d{1,2}):(?P<minute>\d\d)"
+    r"(?is)^(?P<day>.*?)(?:(?:T|[\s_,@]+(?:- )?)(?P<hour>\d{1,2}):(?P<minute>\d\d)"
     r"(?::(?P<second>\d\d)?(?:[.,](?P<fraction>\d+))?)?\s*(?:(?P<half>[ap])\.?m\b\.?)?"
     r"\s*(?P<zone>.*?)(?P<year>(?:\s|\b)(?:19|20)\d\d)?)?$"
 )
@@ -83,7 +83,7 @@ def counted(text: pd.Series) -> pd.DataFrame:
     The number of digits gives an epoch's unit. Five digits are a spreadsheet's count of days.
     """
     numeric = text[text.str.fullmatch(r"\d{5,19}([.,]\d+)?|\d\.\d{9,}[eE]\+?\d\d?")]
-    numeric = numeric[~numeric.str.fullmatch(r"(19|20)\d{6}(\.0+|\d{4}|\d{6})?")]
+    numeric = numeric[numeric.str.isascii() & ~numeric.str.fullmatch(r"(19|20)\d{6}(\.0+|\d{4}|\d{6})?")]
     numeric = numeric.str.replace(",", ".")
     size = pa.array(numeric).cast(pa.float64()).to_numpy(zero_copy_only=False)
     micros = np.full(len(size), np.iinfo(np.int64).min)

@@ -68,7 +68,7 @@ def tidy(text: pd.Series) -> pd.Series:
 
 def read_with(tidied: pd.Series, mark: str) -> pd.Series:
     """The values if `mark` is the decimal mark; null where the cell doesn't fit it."""
-    digits = tidied.where(tidied.str.fullmatch(f"(?:{_SPELLINGS[mark]})"))
+    digits = tidied.where(tidied.str.isascii() & tidied.str.fullmatch(f"(?:{_SPELLINGS[mark]})"))
     digits = digits.str.replace("," if mark == "." else ".", "").str.replace(",", ".")
     values = plain_numbers(digits.str.removeprefix("+"))
     return pd.Series(np.nan, index=tidied.index) if values is None else values

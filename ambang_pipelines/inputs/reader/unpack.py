@@ -45,7 +45,7 @@ _MARKS = {
 _CONTROL = re.compile("[\0-\x08\x0e-\x1a]")
 _FENCE = re.compile(r"\A\s*```\w*|```\s*\Z")
 _JSON = re.compile(r'(?:\s*+(?://|#)[^\r\n]*+)*+\s*+(\{\s*["}\']|\[\s*([\[{\]]|$))')
-DAMAGE = (OSError, EOFError, zlib.error, lzma.LZMAError, zipfile.BadZipFile, RuntimeError)
+DAMAGE = (OSError, EOFError, ValueError, zlib.error, lzma.LZMAError, zipfile.BadZipFile, RuntimeError)
 
 
 @dataclass(frozen=True)
