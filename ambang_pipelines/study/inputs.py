@@ -1,9 +1,9 @@
 """Settings that say where an input is and how to read it."""
 
-from typing import Literal
+from typing import Literal, Self
 from zoneinfo import ZoneInfo, available_timezones
 
-from pydantic import Field, field_validator
+from pydantic import Field, field_validator, model_validator
 
 from ambang_pipelines.errors import suggest
 from ambang_pipelines.study.toml import Section
@@ -58,6 +58,12 @@ class SignalSettings(Reading):
     directions: dict[str, str] = Field(default_factory=dict)
     confidences: dict[str, float] = Field(default_factory=dict)
     signed: bool = False
+
+    @model_validator(mode="after")
+    def _receipts_are_not_read(self) -> Self:
+        if self.strategy and (unused := self.model_fields_set - {"strategy", "path"}):
+            raise ValueError(f"{min(unused)} applies to a file, and not to a strategy. Remove it.")
+        return self
 
     @field_validator("directions")
     @classmethod

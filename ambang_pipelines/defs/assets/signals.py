@@ -4,12 +4,22 @@ import pandas as pd
 
 from ambang_pipelines.defs.steps import step
 from ambang_pipelines.schemas.signals import FUNNEL, RAW_SIGNALS, REJECTED_ROWS, SIGNALS
+from ambang_pipelines.schemas.strategy import RECEIPTS
+from ambang_pipelines.schemas.table import Table
+from ambang_pipelines.study import Study
+from ambang_pipelines.workflows.receipts import receipts_as_signals
 from ambang_pipelines.workflows.run import Run
 from ambang_pipelines.workflows.signals import collapse, read_signals, study_funnel
 
 
-@step(RAW_SIGNALS, REJECTED_ROWS, group="inputs", when=lambda study: study.signals)
+def _sources(study: Study) -> tuple[Table, ...]:
+    return (RECEIPTS,) if study.signals and study.signals.strategy else ()
+
+
+@step(RAW_SIGNALS, REJECTED_ROWS, deps=_sources, group="inputs", when=lambda study: study.signals)
 def raw_signals(run: Run) -> tuple[pd.DataFrame, pd.DataFrame]:
+    if _sources(run.study):
+        return receipts_as_signals(run), REJECTED_ROWS.empty()
     read = read_signals(run.study)
     run.warn(*read.warnings)
     return read.raw, read.rejected
