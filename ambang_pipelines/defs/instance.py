@@ -4,7 +4,9 @@ import shutil
 from pathlib import Path
 
 import dagster as dg
+from dagster._core.instance.ref import InstanceRef
 
+from ambang_pipelines.defs.event_log import OpenEventLog
 from ambang_pipelines.store.lock import study_lock
 
 # Tags the runs of `ambang run`. Each holds the study's lock from its start to its end.
@@ -41,7 +43,14 @@ def dagster_home(folder: Path) -> Path:
 
 def open_instance(folder: Path) -> dg.DagsterInstance:
     """The instance, with the command's dead runs closed. Hold the study's lock."""
-    instance = dg.DagsterInstance.from_config(str(dagster_home(folder)))
+    home = dagster_home(folder)
+    event_log = {
+        "module": OpenEventLog.__module__,
+        "class": OpenEventLog.__name__,
+        "config": {"base_dir": str(home / "history" / "runs")},
+    }
+    reference = InstanceRef.from_dir(str(home), overrides={"event_log_storage": event_log})
+    instance = dg.DagsterInstance.from_ref(reference)
     unfinished = [dg.DagsterRunStatus.NOT_STARTED, dg.DagsterRunStatus.STARTED]
     for run in instance.get_runs(dg.RunsFilter(statuses=unfinished, tags=FROM_COMMAND)):
         instance.report_run_failed(run, "The process was killed.")
