@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from ambang_pipelines.cli.app import StudyArgument, app
-from ambang_pipelines.cli.console import out
+from ambang_pipelines.cli.console import err, out
 from ambang_pipelines.cli.gate import print_amendment
 
 
@@ -33,5 +33,7 @@ def amend(
     added = workflow.amend(load_study(study), name, why, datetime.now(UTC))
     for amendment in amendments_table(added).itertuples():
         print_amendment(amendment)
-    if not added:
+    if added:
+        err.print("`ambang gate` counts it now. The tables and the report show it after a run.")
+    else:
         out.print("That amendment is already on record, and nothing has changed since.")

@@ -6,12 +6,8 @@ from pathlib import Path
 import pandas as pd
 
 from ambang_pipelines.errors import InputError
-from ambang_pipelines.inputs.curves_checks import (
-    as_fractions,
-    repeat_warnings,
-    require_positive,
-    require_within,
-)
+from ambang_pipelines.inputs.curves_checks import as_fractions, require_positive, require_within
+from ambang_pipelines.inputs.curves_repeats import repeat_warnings, require_one_curve
 from ambang_pipelines.inputs.reader import Cells, Column, read_cells
 from ambang_pipelines.market.calendar import Calendar
 from ambang_pipelines.study.monitor import BacktestSettings, CurveSettings, MonitorSettings
@@ -68,7 +64,8 @@ def marks_of(cells: Cells, settings: CurveSettings, calendar: Calendar) -> Marks
     days = found["date"].only(value.text.index.to_series().isin(rows.index))
     rows = _in_time_order(rows.join(_moments(days, calendar)))
     require_within(days, rows["day"], calendar)
-    warnings += repeat_warnings(cells, value, rows, of_equity="equity" in found)
+    require_one_curve(cells, value, rows)
+    warnings += repeat_warnings(value, rows, of_equity="equity" in found)
     if "equity" in found:
         require_positive(value, rows["value"])
         return Marks(_equity_marks(rows), warnings)

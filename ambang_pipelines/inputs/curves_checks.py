@@ -6,10 +6,9 @@ import numpy as np
 import pandas as pd
 
 from ambang_pipelines.errors import InputError
-from ambang_pipelines.inputs.reader import Cells, Column
+from ambang_pipelines.inputs.reader import Column
 from ambang_pipelines.inputs.reader.column import under
 from ambang_pipelines.market.calendar import Calendar
-from ambang_pipelines.wording import count, listing
 
 _PERCENT_NAME = re.compile(r"pct|percent|%", re.IGNORECASE)
 # Root mean square returns. As fractions, the first is a wild coin's and the second nobody's.
@@ -84,46 +83,3 @@ def _require_not_running(column: Column, fractions: pd.Series) -> None:
             f'Give each period\'s own return, or name the equity: columns = {{ equity = "..." }}'
             f"{under(column.section)}.",
         )
-
-
-def repeat_warnings(
-    cells: Cells, value: Column, rows: pd.DataFrame, *, of_equity: bool
-) -> list[str]:
-    """Rows of one moment are versions of one mark, unless they look like several curves."""
-    rows = rows[rows["value"].notna()]
-    by_moment = rows.groupby("at")["value"]
-    low, high = by_moment.transform("min"), by_moment.transform("max")
-    clashing = rows[low != high]
-    if clashing.empty:
-        return []
-    first, moments = clashing.index[0], clashing["at"].nunique()
-    mend = f"Keep one curve with where{under(value.section)}"
-    if moments > by_moment.ngroups / 2 and (label := _label(cells, clashing)):
-        names = cells.frame[label][clashing.index].value_counts().index
-        example = f""""{label}" = '{names[0].replace("'", "''")}'"""
-        raise InputError(
-            f'{value.place(first)}: most dates have a row for each "{label}" ({listing(names)}), '
-            "so the file holds more than one curve.",
-            f"{mend}, as in where = '''{example} '''.",
-        )
-    flows = rows["flow"].abs().groupby(rows["at"]).transform("sum")
-    for row in rows.index[of_equity & (low > 0) & (high - flows > 1.5 * low)]:
-        raise InputError(
-            f'{value.place(row)}: "{value.name}" runs from {low[row]:,.2f} to {high[row]:,.2f} on '
-            f"{rows['day'][row]:%Y-%m-%d}, which is too far apart for one account.",
-            f"{mend}, or remove the row that is wrong.",
-        )
-    return [
-        f'{value.place(first)}: "{value.name}" has several values on {count(moments, "date")}, '
-        "starting here. The last of each counts."
-    ]
-
-
-def _label(cells: Cells, clashing: pd.DataFrame) -> str | None:
-    """A column of names, such as tickers or accounts, that tells the rows of a moment apart."""
-    for name, text in cells.frame.loc[clashing.index].items():
-        are_names = text.notna().all() and not text.str.match(r"[-+(]?[$€£]?[\d.,]").all()
-        recur = text.nunique() <= max(len(text) / 2, 2)
-        if are_names and recur and (text.groupby(clashing["at"]).nunique() > 1).mean() > 0.9:
-            return str(name)
-    return None

@@ -92,7 +92,7 @@ class Curve:
             start = self.calendar.session_until([self.last_mark])[0]
         else:
             # A first equity is no return yet, while a first return is.
-            of_returns = not self.monitor.path or self.rows["equity"].isna().all()
+            of_returns = not self.monitor.path or self.part("in_sample")["equity"].hasnans
             start = self.calendar.session_from([self.monitor.since])[0] - of_returns
         session = start + round(more * self.spacing(self.live))
         return self.calendar.dates[session].item() if session < len(self.calendar.dates) else None

@@ -119,7 +119,7 @@ def rules_unchanged(standing: Standing, now: datetime) -> Outcome:
 def history_unchanged(standing: Standing, now: datetime) -> Outcome:
     required = "unchanged or amended"
     if standing.outdated:
-        return Outcome(False, None, required, "Only a run can tell.")
+        return Outcome(False, None, required, "Only a verified run can tell.")
     if revised := standing.revised_dates:
         note = f"The marks up to {revised[0]} are not those that the ledger saw. {_AMEND}"
         return Outcome(False, "revised", required, note)
@@ -127,6 +127,8 @@ def history_unchanged(standing: Standing, now: datetime) -> Outcome:
 
 
 def verified_run(standing: Standing, now: datetime) -> Outcome:
+    if not (standing.audited or standing.unverified):
+        return Outcome(True, None, None, "Not needed without [signals].")
     why = standing.unverified
     note = why and f"{why} Mend that with `ambang run`."
     return Outcome(why is None, "no" if why else "yes", "yes", note)

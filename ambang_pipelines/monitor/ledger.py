@@ -32,16 +32,25 @@ class Ledger:
     amendments: Sequence[Row]
 
     @cached_property
-    def by_date(self) -> list[Row]:
-        return sorted(self.rows, key=lambda row: (row["date"], not row["imported"]))
-
-    @cached_property
     def own(self) -> list[Row]:
         """The rows that Ambang read from the marks."""
         return [row for row in self.rows if not row["imported"]]
 
+    def trusts(self, row: Row) -> bool:
+        """Whether a row may reset the streak, or be the last verdict without being DEGRADED.
+
+        Anyone can write an imported row. So it must come before the months that Ambang read for
+        itself, and with the first import: one added later could undo a RETIRE.
+        """
+        if not row["imported"]:
+            return True
+        first = next(each for each in self.rows if each["imported"])
+        is_earlier = not self.own or row["date"][:7] < self.own[0]["date"][:7]
+        return is_earlier and row.get("recorded_at") == first.get("recorded_at")
+
     def verdicts_seen(self) -> list[dict[str, str]]:
-        return [{"date": row["date"], "verdict": row["verdict"]} for row in self.by_date]
+        by_date = sorted(self.rows, key=lambda row: row["date"])
+        return [{"date": row["date"], "verdict": row["verdict"]} for row in by_date]
 
 
 def split_ledgers(rows: Sequence[Row], amendments: Sequence[Row]) -> dict[str, Ledger]:
@@ -81,7 +90,8 @@ def imported_rows(
 ) -> tuple[list[Row], list[str]]:
     """The rows of an older ledger that are new, and the dates of those that say something else."""
     recorded = {(row["date"], row["n_live"]): row for row in ledger.rows if row["imported"]}
-    new, differing = [], []
+    new: list[Row] = []
+    differing = []
     for each in old.itertuples():
         written = {"verdict": each.verdict, "live_sharpe": known(each.live_sharpe)}
         row = _row(curve, each.date.date(), rules) | written

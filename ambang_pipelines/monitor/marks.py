@@ -39,7 +39,8 @@ def _by_session(marks: pd.DataFrame, calendar: Calendar) -> pd.DataFrame:
     grouped = marks.groupby(calendar.session_until(marks["day"]))
     if "equity" in marks:
         return grouped.agg(day=("day", "last"), equity=("equity", "last"), flow=("flow", "sum"))
-    sessions = grouped[["day", "period_return"]].last()
+    # Its first day, so that a live weekend can't bring an in-sample Friday's return along.
+    sessions = grouped[["day", "period_return"]].first()
     compounded = (1 + marks["period_return"]).groupby(grouped.ngroup()).prod().to_numpy() - 1
     # Adding 1 and taking it away again would cost a lone return its last digits.
     sessions["period_return"] = sessions["period_return"].where(grouped.size() == 1, compounded)

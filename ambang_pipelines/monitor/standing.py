@@ -15,7 +15,8 @@ from ambang_pipelines.monitor.verdict import Reading
 class Standing:
     """`others` are the study's other ledgers, and `removed` those of them that lost their monitor.
 
-    `unverified` says why no passing run vouches for it, if none does.
+    An `audited` study's verdicts need a run that passed its golden cases. `unverified` says why
+    no such run vouches for this strategy, if none does.
     """
 
     curve: Curve
@@ -23,6 +24,7 @@ class Standing:
     ledger: Ledger
     others: Mapping[str, Ledger]
     removed: tuple[str, ...] = ()
+    audited: bool = False
     unverified: str | None = None
 
     @property
@@ -36,19 +38,19 @@ class Standing:
 
     @cached_property
     def readings(self) -> list[Reading]:
-        """Each ledger row as it counts, in date order."""
-        return [reading_of(row, self.curve) for row in self.ledger.by_date]
+        """Each ledger row as it counts."""
+        return [reading_of(row, self.curve) for row in self.ledger.rows]
 
     @cached_property
     def streaks(self) -> tuple[list[Streak], Streak]:
         """The streak after each of those rows, and now."""
+        ledger = self.ledger
         entries = [
-            Entry(row["date"], reading.verdict, row["imported"])
-            for row, reading in zip(self.ledger.by_date, self.readings, strict=True)
+            Entry(row["date"], reading.verdict, ledger.trusts(row))
+            for row, reading in zip(ledger.rows, self.readings, strict=True)
         ]
-        lifts = [each for each in self.ledger.amendments if each["lifted_retire"]]
-        lifted_after = [each["verdicts_seen"][-1]["date"] for each in lifts]
-        return follow_streak(entries, self.curve.monitor.retire_streak, lifted_after)
+        lifts = [each["rows_seen"] for each in ledger.amendments if each["lifted_retire"]]
+        return follow_streak(entries, self.curve.monitor.retire_streak, lifts)
 
     @property
     def streak(self) -> Streak:

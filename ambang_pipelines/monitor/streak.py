@@ -2,23 +2,23 @@
 
 1. A month counts once, however many rows it has. Any DEGRADED in it makes it a strike.
 2. OK resets the streak. UNDERPOWERED and INSUFFICIENT_DATA are skipped.
-3. From the month of the strategy's first own row, an imported row can strike but not reset.
-4. At the limit the strategy is retired. No later OK undoes that; only an amendment does.
+3. At the limit the strategy is retired. No later OK undoes that; only an amendment does.
 """
 
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 
 from ambang_pipelines.monitor.verdict import DEGRADED, OK
 
 
 @dataclass(frozen=True)
 class Entry:
-    """A ledger row, as far as the streak cares. `date` is ISO 8601."""
+    """A ledger row, as the streak sees it. One that is not `trusted` counts only as a strike."""
 
     date: str
     reading: str
-    imported: bool = False
+    trusted: bool = True
 
     @property
     def month(self) -> str:
@@ -35,27 +35,25 @@ class Streak:
 
 
 def follow_streak(
-    entries: Sequence[Entry], limit: int, lifted_after: Collection[str] = ()
+    entries: Sequence[Entry], limit: int, lifts: Sequence[int] = ()
 ) -> tuple[list[Streak], Streak]:
-    """The streak after each entry, in date order, and now.
+    """The streak after each entry, and now. Entries come as they were appended, and count by date.
 
-    `lifted_after` holds the last date that each amendment to end a RETIRE had seen.
+    `lifts` holds how many entries there were at each amendment that ended a RETIRE.
     """
-    first_own = min((entry.month for entry in entries if not entry.imported), default="9999")
-    lifts = sorted(lifted_after)
-    streak, after = Streak(), []
-    for entry in entries:
-        while lifts and lifts[0] < entry.date:
-            streak, lifts = Streak(last=streak.last), lifts[1:]
-        if not entry.imported or entry.month < first_own or entry.reading == DEGRADED:
-            streak = _step(streak, entry, limit)
-        after.append(streak)
-    return after, Streak(last=streak.last) if lifts else streak
+    streak = Streak()
+    after = [streak] * len(entries)
+    for start, end in pairwise([0, *lifts, len(entries)]):
+        streak = Streak(last=streak.last)
+        for at in sorted(range(start, end), key=lambda at: entries[at].date):
+            streak = after[at] = _step(streak, entries[at], limit)
+    return after, streak
 
 
 def _step(streak: Streak, entry: Entry, limit: int) -> Streak:
     last = streak.last
-    if last and last.month == entry.month and last.reading == DEGRADED:
+    month_has_struck = last and last.month == entry.month and last.reading == DEGRADED
+    if month_has_struck or not (entry.trusted or entry.reading == DEGRADED):
         return streak
     strikes = {DEGRADED: streak.strikes + 1, OK: 0}.get(entry.reading, streak.strikes)
     return Streak(strikes, streak.retired_on or (entry.date if strikes >= limit else None), entry)

@@ -30,10 +30,10 @@ def verdicts_table(standings: Sequence[Standing]) -> pd.DataFrame:
         }
         for standing in standings
         for row, reading, streak in zip(
-            standing.ledger.by_date, standing.readings, standing.streaks[0], strict=True
+            standing.ledger.rows, standing.readings, standing.streaks[0], strict=True
         )
     ]
-    return _frame(VERDICTS, rows)
+    return _frame(VERDICTS, rows).sort_values(["strategy", "date"], kind="stable")
 
 
 def amendments_table(amendments: Iterable[Row]) -> pd.DataFrame:

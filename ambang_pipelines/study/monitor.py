@@ -36,7 +36,7 @@ class MonitorSettings(CurveSettings):
     min_power: float = Field(0.8, ge=0, lt=1)
 
     not_before: date | None = None
-    min_live_trading_days: int = Field(126, ge=10)
+    min_live_trading_days: int = Field(126, ge=1)
     sequential: bool = False
     retire_streak: int = Field(2, ge=1)
     max_drawdown: float | None = None

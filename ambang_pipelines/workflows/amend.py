@@ -1,5 +1,6 @@
 """Recording an amendment."""
 
+from collections.abc import Sequence
 from datetime import datetime
 
 from ambang_pipelines.errors import InputError
@@ -14,13 +15,14 @@ from ambang_pipelines.monitor.amendments import (
 from ambang_pipelines.monitor.ledger import Row
 from ambang_pipelines.monitor.standing import Standing
 from ambang_pipelines.store.lock import study_lock
+from ambang_pipelines.store.records import Records
 from ambang_pipelines.study import Study
 from ambang_pipelines.wording import listing
 from ambang_pipelines.workflows.gate import monitors_named, records_of, standings_now
 from ambang_pipelines.workflows.ledger import read_ledgers
 
 
-def amend(study: Study, name: str | None, why: str, now: datetime) -> list[Row]:
+def amend(study: Study, name: str | None, why: str, now: datetime) -> Sequence[Row]:
     """Append an amendment for `name`, or for each strategy that needs one. Gives the new rows."""
     if not (why := why.strip()):
         raise InputError("--why is empty.", "Say what changed and why: it shows for good.")
@@ -31,9 +33,10 @@ def amend(study: Study, name: str | None, why: str, now: datetime) -> list[Row]:
         facts = [removal_of(ledgers[each], why) for each in removed if name in (None, each)]
         if not facts or (name is None and study.monitor):
             standings = standings_now(study, monitors_named(study, name), now, count_due=False)
-            chosen = [each for each in standings if unexplained(each)]
-            chosen = chosen if chosen or facts else _unchanged_to_amend(standings)
-            facts += [amendment_of(each, why) for each in chosen if not _is_repeat(each, why)]
+            changed = [each for each in standings if unexplained(each)]
+            if not (changed or facts or _is_repeat(records, standings, name, why)):
+                changed = _unchanged_to_amend(standings)
+            facts += [amendment_of(each, why) for each in changed]
         return records.append(AMENDMENT_RECORDS, facts, AMENDMENT_KEY).added
 
 
@@ -42,14 +45,14 @@ def _unchanged_to_amend(standings: list[Standing]) -> list[Standing]:
     meant = [each for each in standings if each.streak.retired_on] or standings
     if len(meant) > 1:
         raise InputError(
-            f"No rule or mark has changed, so this could be about {listing(s.name for s in meant)}.",
+            f"Nothing has changed, so this could be about {listing(s.name for s in meant)}.",
             "Name the strategy: ambang amend STUDY NAME --why TEXT.",
         )
     return meant
 
 
-def _is_repeat(standing: Standing, why: str) -> bool:
-    """The same command, given again with nothing new to account for."""
-    last = standing.ledger.amendments[-1:]
-    is_settled = not (unexplained(standing) or standing.streak.retired_on)
-    return is_settled and any(each["why"] == why for each in last)
+def _is_repeat(records: Records, standings: list[Standing], name: str | None, why: str) -> bool:
+    """The last command again. It must not go on to lift some other strategy's RETIRE."""
+    retired = [each.name for each in standings if each.streak.retired_on]
+    earlier = [each for each in records.read(AMENDMENT_RECORDS) if name in (None, each["strategy"])]
+    return any(last["why"] == why and last["strategy"] not in retired for last in earlier[-1:])

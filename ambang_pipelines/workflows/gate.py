@@ -9,6 +9,7 @@
 
 import logging
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime
 
@@ -16,7 +17,8 @@ import pandas as pd
 
 from ambang_pipelines.errors import InputError, suggest
 from ambang_pipelines.monitor.amendments import AMENDMENT_RECORDS, is_removal
-from ambang_pipelines.monitor.ledger import VERDICT_KEY, VERDICT_RECORDS
+from ambang_pipelines.monitor.curve import Curve
+from ambang_pipelines.monitor.ledger import VERDICT_KEY, VERDICT_RECORDS, Row
 from ambang_pipelines.monitor.standing import Standing
 from ambang_pipelines.monitor.tables import amendments_table, gate_table, readings_table
 from ambang_pipelines.schemas.monitor import CURVES
@@ -88,18 +90,31 @@ def standings_now(
     curves = [
         load_curve(study, each, now, log.warning, None)
         if each.path
-        else load_curve(study, each, now, lambda _: None, _published_marks(tables, each))
+        else load_curve(study, each, now, _quiet, _published_marks(tables, each))
         for each in monitors
     ]
     current = [c for c in curves if c.monitor.path or c.monitor.name not in unverified]
     due = rows_due(study, current, records, now, log.warning)
     if due and not study.signals:
-        with study_lock(study.folder):
-            # Another process may have appended while this one read or waited.
-            due = rows_due(study, current, records, now, log.warning)
-            records.append(VERDICT_RECORDS, due, VERDICT_KEY)
+        _append_due(study, curves, now)
         due = []
     return find_standings(study, curves, records, due if count_due else [], unverified)
+
+
+def _append_due(study: Study, curves: Sequence[Curve], now: datetime) -> None:
+    """Those of every strategy, as a run would. A fault in one that was not asked for can wait."""
+    records, asked = records_of(study), {curve.monitor.name: curve for curve in curves}
+    due: list[Row] = []
+    with study_lock(study.folder):
+        for monitor in study.monitor:
+            with suppress(*([] if monitor.name in asked else [InputError])):
+                curve = asked.get(monitor.name) or load_curve(study, monitor, now, _quiet, None)
+                due += rows_due(study, [curve], records, now, _quiet)
+        records.append(VERDICT_RECORDS, due, VERDICT_KEY)
+
+
+def _quiet(warning: str) -> None:
+    """For a warning that has been given already, or is about another strategy."""
 
 
 def _unverified(study: Study, tables: Tables | None) -> dict[str, str]:

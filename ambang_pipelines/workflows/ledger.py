@@ -101,6 +101,7 @@ def find_standings(
             ledger=_ledger_of(curve, ledgers),
             others={name: each for name, each in ledgers.items() if name != curve.monitor.name},
             removed=removed,
+            audited=study.signals is not None,
             unverified=(unverified or {}).get(curve.monitor.name),
         )
         for curve in curves

@@ -105,16 +105,16 @@ def _outlook(row: Any, monitor: MonitorSettings) -> Iterator[str]:
     if row.reference_sharpe is None:
         yield (
             "With no reference, nothing can be DEGRADED and the test has no power. "
-            "Set reference_sharpe or backtest."
+            "Set reference_sharpe or backtest, or give it in-sample marks before since."
         )
     elif row.returns_needed is None:
         yield (
-            f"The reference, {row.reference_sharpe:+.2f}, is so low that the test can never have "
-            "power: a strategy with no edge would meet it."
+            f"The reference, {_signed(row.reference_sharpe)}, is so low that the test can "
+            "never have power: a strategy with no edge would meet it."
         )
     elif row.verdict != DEGRADED and not row.retired and row.n_live:
         if row.verdict != INSUFFICIENT_DATA:
-            yield f"Had the edge gone, the chance of seeing it by now is {row.power:.0%}."
+            yield f"Had the edge gone, the chance of seeing it by now is {_chance(row.power)}."
         if row.returns_needed and monitor.min_power:
             years = row.returns_needed / row.periods_per_year
             when = f"until {row.powered_on:%Y-%m-%d}" if row.powered_on else f"{years:,.0f} years"
@@ -139,17 +139,30 @@ def _cautions(row: Any, failed: list[str], amended: int) -> Iterator[str]:
 def _numbers(row: Any) -> Iterator[str]:
     if not row.n_live:
         return
-    sharpe = "Sharpe undefined" if row.live_sharpe is None else f"Sharpe {row.live_sharpe:+.2f}"
+    sharpe = [f"Sharpe {_signed(row.live_sharpe)}"]
     if row.sharpe_low is not None:
-        sharpe += f"; 95% interval {row.sharpe_low:+.2f}…{row.sharpe_high:+.2f}"
+        narrow = " (too narrow)" if row.verdict == INSUFFICIENT_DATA else ""
+        sharpe += [f"95% interval{narrow} {_signed(row.sharpe_low)}…{_signed(row.sharpe_high)}"]
     if row.sequential_low is not None:
-        sharpe += f"; anytime-valid lower bound {row.sequential_low:+.2f}"
-    yield sharpe.replace(" -", " −").replace("…-", "…−")
-    figures = [f"return {row.total_return:+.1%}", f"deepest drawdown {row.max_drawdown:.1%}"]
+        sharpe += [f"anytime-valid lower bound {_signed(row.sequential_low)}"]
+    yield "; ".join(sharpe)
+    figures = [
+        f"return {_signed(row.total_return, '+.1%')}",
+        f"deepest drawdown {row.max_drawdown:.1%}",
+    ]
     if row.reference_sharpe is not None:
-        reference = f"reference {row.reference_sharpe:+.2f}{_SOURCES[row.reference_from]}"
-        figures = [reference, f"power {row.power:.0%}", *figures]
-    yield "; ".join(figures).replace(" -", " −")
+        reference = f"reference {_signed(row.reference_sharpe)}{_SOURCES[row.reference_from]}"
+        figures = [reference, f"power {_chance(row.power)}", *figures]
+    yield "; ".join(figures)
+
+
+def _signed(value: float | None, spelling: str = "+.2f") -> str:
+    return "undefined" if value is None else format(value, spelling).replace("-", "−")
+
+
+def _chance(power: float) -> str:
+    """Rounding never makes it look certain."""
+    return "over 99%" if power > 0.99 else f"{power:.0%}"
 
 
 def _gate_line(failed: list[str]) -> str:

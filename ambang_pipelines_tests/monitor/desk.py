@@ -1,0 +1,112 @@
+"""Synthetic curves with an exact Sharpe ratio, and a study folder to judge them in."""
+
+import json
+from dataclasses import dataclass, field
+from datetime import UTC, date, datetime, time
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from ambang_pipelines.market.calendar import get_calendar
+from ambang_pipelines.schemas.monitor import AMENDMENTS, CURRENT_READINGS, CURVES, GATE, VERDICTS
+from ambang_pipelines.store.records import Records
+from ambang_pipelines.study import load_study
+from ambang_pipelines.workflows.amend import amend
+from ambang_pipelines.workflows.gate import check_gate
+from ambang_pipelines.workflows.ledger import study_gate, study_verdicts
+from ambang_pipelines.workflows.monitor import study_curves
+from ambang_pipelines.workflows.run import open_run
+
+SINCE = date(2025, 1, 2)
+
+
+def returns_with(sharpe, n, seed=0, periods=252):
+    """`n` returns with a deviation of exactly 1%, and exactly this annual Sharpe ratio."""
+    noise = np.random.default_rng(seed).standard_normal(n)
+    return 0.01 * ((noise - noise.mean()) / noise.std(ddof=1) + sharpe / np.sqrt(periods))
+
+
+def sessions(n, first=SINCE, calendar="XNYS"):
+    dates = get_calendar(calendar).dates
+    return pd.DatetimeIndex(dates[dates >= np.datetime64(first)][:n])
+
+
+def equity_frame(returns, first=SINCE, calendar="XNYS"):
+    equity = 1000 * np.cumprod([1, *(1 + np.asarray(returns))])
+    return pd.DataFrame({"date": sessions(len(equity), first, calendar), "equity": equity})
+
+
+def evening_of(day):
+    return datetime.combine(pd.Timestamp(day).date(), time(22), UTC)
+
+
+def toml(value):
+    if isinstance(value, dict):
+        return "{ " + ", ".join(f"{key} = {toml(each)}" for key, each in value.items()) + " }"
+    return str(value) if isinstance(value, date) else json.dumps(value)
+
+
+@dataclass
+class Desk:
+    """A study of one curve, "alpha". Its clock stands on the evening of the last mark."""
+
+    folder: Path
+    now: datetime = field(default_factory=lambda: evening_of(SINCE))
+    warnings: str = ""
+
+    def settle(self, *others, **settings):
+        """Write ambang.toml. A setting of None is left out; `others` are further monitors."""
+        usual = {"name": "alpha", "path": "curve.csv", "since": SINCE, "reference_sharpe": 1.1}
+        lines = []
+        for monitor in (settings, *others):
+            chosen = {key: each for key, each in (usual | monitor).items() if each is not None}
+            lines += ["[[monitor]]", *(f"{key} = {toml(each)}" for key, each in chosen.items())]
+        self.folder.mkdir(exist_ok=True)
+        (self.folder / "ambang.toml").write_text("\n".join(lines), encoding="utf-8")
+        return self
+
+    def mark(self, frame, path="curve.csv"):
+        frame = frame if isinstance(frame, pd.DataFrame) else equity_frame(frame)
+        frame.to_csv(self.folder / path, index=False)
+        self.now = evening_of(frame["date"].max())
+        return self
+
+    def old_ledger(self, *rows):
+        names = ("date", "verdict", "n_live", "live_sharpe")
+        lines = [json.dumps(dict(zip(names, row, strict=True))) for row in rows]
+        (self.folder / "old.jsonl").write_text("\n".join(lines))
+        return self
+
+    def run(self, draft=False):
+        """The monitor's steps in order. Gives each table by name."""
+        steps = (
+            ((CURVES,), lambda run: [study_curves(run)]),
+            ((VERDICTS, AMENDMENTS), study_verdicts),
+            ((GATE, CURRENT_READINGS), study_gate),
+        )
+        frames = {}
+        with open_run(load_study(self.folder), now=self.now, draft=draft) as run:
+            for tables, step in steps:
+                written = run.write(*zip(tables, step(run), strict=True))
+                frames |= {table.name: each for table, each in zip(tables, written, strict=True)}
+            self.warnings = "\n".join(w for part in run.parts.values() for w in part.warnings)
+        return frames
+
+    def reading(self):
+        return next(self.run()["current_readings"].itertuples())
+
+    def check(self, name=None):
+        return check_gate(load_study(self.folder), name, self.now)
+
+    def gate(self, name="alpha"):
+        return self.check(name).gate.set_index("criterion")
+
+    def failing(self, name="alpha"):
+        return set(self.gate(name).query("~passed").index)
+
+    def amend(self, name=None, why="a reason"):
+        return amend(load_study(self.folder), name, why, self.now)
+
+    def records(self):
+        return Records(self.folder / "records").read("verdicts")

@@ -1,0 +1,172 @@
+"""The criteria, and the ways in which someone might try to get round them."""
+
+from datetime import date
+
+import pandas as pd
+import pytest
+
+from ambang_pipelines.errors import InputError
+from ambang_pipelines_tests.monitor.desk import Desk, equity_frame, returns_with
+
+STRONG = equity_frame(returns_with(4, 130))
+COLLAPSE = list(returns_with(-8, 105))
+RECOVERY = [*COLLAPSE, *returns_with(12, 200, seed=1)]
+
+
+@pytest.fixture
+def desk(tmp_path):
+    return Desk(tmp_path).settle().mark(STRONG)
+
+
+def test_a_strong_strategy_passes_without_a_run_and_goes_on_record(desk):
+    assert desk.check().passed
+    assert len(desk.records()) == 6
+    assert desk.run()["gate"].equals(desk.check().gate)
+
+
+@pytest.mark.parametrize(
+    ("settings", "failing"),
+    [
+        ({"not_before": date(2025, 7, 14)}, set()),
+        ({"not_before": date(2025, 7, 15)}, {"not_before"}),
+        ({"min_live_trading_days": 130}, set()),
+        ({"min_live_trading_days": 131}, {"min_live_trading_days"}),
+        ({"max_drawdown": 0.5}, set()),
+        ({"max_drawdown": 0.01}, {"max_drawdown"}),
+        ({"sequential": True}, {"forward_sharpe_lower"}),
+    ],
+)
+def test_each_setting_is_a_bar(desk, settings, failing):
+    assert desk.settle(**settings).failing() == failing
+
+
+def test_a_weak_strategy_fails_on_its_lower_bound(desk):
+    assert desk.mark(returns_with(1, 130)).failing() == {"forward_sharpe_lower"}
+
+
+@pytest.mark.parametrize(
+    ("sharpe", "n", "verdict", "passes", "no_evidence"),
+    [
+        (-8, 30, "INSUFFICIENT_DATA", True, True),
+        (-1, 82, "UNDERPOWERED", True, True),
+        (8, 82, "OK", True, False),
+        (-8, 82, "DEGRADED", False, False),
+    ],
+)
+def test_the_monitor_criterion_means_not_degraded(desk, sharpe, n, verdict, passes, no_evidence):
+    row = desk.mark(returns_with(sharpe, n)).gate().loc["oos_monitor_verdict"]
+    assert (row.value, row.passed, "no evidence" in row.note) == (verdict, passes, no_evidence)
+
+
+@pytest.mark.parametrize(
+    ("change", "words"),
+    [
+        ({"since": date(2025, 1, 3)}, "since from 2025-01-02 to 2025-01-03"),
+        ({"reference_sharpe": 0.5}, "reference_sharpe from 1.1 to 0.5"),
+        ({"sequential": False}, "sequential from true to false"),
+        ({"path": "other.csv"}, "path from curve.csv to other.csv"),
+        ({"max_drawdown": None}, "max_drawdown from 0.5 to unset"),
+    ],
+)
+def test_a_changed_rule_shuts_the_gate_until_it_is_amended(desk, change, words):
+    rules = {"sequential": True, "max_drawdown": 0.5}
+    strong = returns_with(8, 130)
+    assert desk.settle(**rules).mark(strong).mark(strong, "other.csv").check().passed
+    assert desk.settle(**rules | change).failing() == {"rules_unchanged"}
+    assert words in desk.gate().note["rules_unchanged"]
+    assert desk.amend()[0]["changes"] == [words]
+    assert desk.check().passed
+    assert desk.settle(**rules).failing() == {"rules_unchanged"}
+
+
+def test_rules_that_were_eased_for_a_month_and_put_back_still_show(desk):
+    desk.mark(STRONG[:90]).run()
+    desk.settle(reference_sharpe=-9).mark(STRONG).run()
+    assert desk.settle().failing() == {"rules_unchanged"}
+    assert "to -9.0 for the row of 2025-05-30" in desk.gate().note["rules_unchanged"]
+
+
+def test_a_swapped_backtest_is_a_changed_rule(desk):
+    desk.settle(reference_sharpe=None, backtest="b.csv")
+    for sharpe, failing in ((3, set()), (1, {"rules_unchanged"})):
+        desk.mark(equity_frame(returns_with(sharpe, 200), date(2024, 1, 2)), "b.csv")
+        assert desk.mark(STRONG).failing() == failing
+
+
+@pytest.mark.parametrize(
+    "shopped", [STRONG.drop(40), equity_frame(returns_with(5, 130, seed=2))], ids=["less", "other"]
+)
+def test_other_marks_shut_the_gate_until_they_are_amended(desk, shopped):
+    desk.run()
+    assert desk.mark(shopped).failing() == {"history_unchanged"}
+    desk.amend()
+    assert desk.check().passed
+    assert desk.mark(shopped.drop(10)).failing() == {"history_unchanged"}
+
+
+def test_a_later_row_does_not_launder_a_revision(desk):
+    desk.mark(STRONG[:90]).run()
+    desk.mark(STRONG.drop(40)).run()
+    assert desk.failing() == {"history_unchanged"}
+
+
+def test_retire_outlasts_a_recovery_until_it_is_amended(desk):
+    assert desk.mark(RECOVERY).failing() == {"retire_streak"}
+    assert desk.gate().value["oos_monitor_verdict"] == "OK"
+    assert "RETIRE, since 2025-05-30" in desk.gate().note["retire_streak"]
+    desk.amend(why="the broker's feed was wrong")
+    assert desk.check().passed
+    shown = desk.run()["amendments"].iloc[0]
+    assert (shown.why, shown.lifted_retire) == ("the broker's feed was wrong", True)
+    assert shown.verdicts_seen.startswith("3 × INSUFFICIENT_DATA to 2025-03-31, 3 × DEGRADED")
+
+
+def test_an_amendment_erases_no_verdict_and_no_lone_strike(desk):
+    desk.mark(COLLAPSE[:85]).amend()
+    assert desk.gate().value["retire_streak"] == "1"
+    assert "retire_streak" in desk.mark(COLLAPSE).failing()
+    desk.amend()
+    assert "oos_monitor_verdict" in desk.failing()
+
+
+def test_renaming_a_monitor_does_not_shed_its_record(desk):
+    desk.mark(RECOVERY).run()
+    desk.settle(name="beta", since=date(2025, 7, 1))
+    assert desk.failing("beta") == {"rules_unchanged"}
+    desk.amend("beta")
+    assert "verdicts for alpha" in desk.gate("beta").note["rules_unchanged"]
+    desk.amend("alpha")
+    check = desk.check("beta")
+    assert check.passed
+    assert "DEGRADED" in check.amendments.set_index("strategy").verdicts_seen["alpha"]
+    assert "retire_streak" in desk.settle().failing()
+
+
+def test_a_second_name_for_a_copy_of_the_curve_does_not_shed_it_either(desk):
+    desk.mark(RECOVERY).mark(RECOVERY, "copy.csv").run()
+    desk.settle({"name": "beta", "path": "copy.csv", "since": date(2025, 7, 1)})
+    assert desk.failing("beta") == {"rules_unchanged"}
+    assert "had verdicts before, as alpha" in desk.gate("beta").note["rules_unchanged"]
+
+
+def test_two_views_of_a_curve_from_the_start_and_a_new_curve_later_are_no_shopping(desk):
+    second = {"name": "beta", "min_power": 0.5}
+    desk.settle(second).check("alpha")
+    desk.mark(returns_with(5, 130, seed=2), "new.csv")
+    assert desk.settle(second, {"name": "gamma", "path": "new.csv"}).check().passed
+
+
+def test_every_strategy_must_pass_unless_one_is_named(desk):
+    desk.settle({"name": "beta", "path": "weak.csv"}).mark(returns_with(0, 130), "weak.csv")
+    assert (desk.check().passed, desk.check("alpha").passed) == (False, True)
+    assert pd.unique(desk.check("beta").gate["strategy"]).tolist() == ["beta"]
+    with pytest.raises(InputError, match='Did you mean "alpha"'):
+        desk.check("alfa")
+
+
+def test_with_signals_only_a_verified_run_opens_the_gate_or_appends(desk):
+    with (desk.folder / "ambang.toml").open("a") as file:
+        file.write('\n[signals]\npath = "signals.csv"\n[bars]\npath = "bars"')
+    assert desk.failing() == {"verified_run"}
+    assert desk.gate().value["oos_monitor_verdict"] == "OK"
+    assert desk.records() == []
