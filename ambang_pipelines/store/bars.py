@@ -16,6 +16,7 @@ from ambang_pipelines.errors import InputError
 from ambang_pipelines.market.bars import FIELDS, Bars, BarSource, Resolution
 from ambang_pipelines.market.stamps import Floats, to_stamps
 from ambang_pipelines.schemas.bars import BAR_FILES
+from ambang_pipelines.store.bar_cache import held_files
 from ambang_pipelines.store.database import quote_path
 from ambang_pipelines.store.files import write_atomically
 from ambang_pipelines.store.tables import TableReader
@@ -114,8 +115,9 @@ def damaged(path: Path, symbol: str) -> InputError:
 
 
 def prune(build: Path, kept: Iterable[pd.DataFrame]) -> None:
-    """Delete the stored bars that none of these `bar_files` tables lists."""
-    listed = {build / file for table in kept for file in table["file"]}
+    """Delete the stored bars that neither these `bar_files` tables nor the next ingest needs."""
+    needed = held_files(build).union(*(table["file"] for table in kept))
+    listed = {build / file for file in needed}
     for path in set((build / FOLDER).glob("*.parquet")) - listed:
         path.unlink(missing_ok=True)
 

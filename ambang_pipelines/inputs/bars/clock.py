@@ -1,0 +1,163 @@
+"""What one symbol's stamps say about their zone, their end of the minute and their spacing.
+
+Trading steps up at the open and down at the close, in any liquid stock and with or without
+extended hours. Where those steps are somewhere else, the stamps are being misread. Sessions with
+few bars give no evidence either way, so thin stocks and small files raise no alarm.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ambang_pipelines.market.bars import Bars
+from ambang_pipelines.market.calendar import Calendar
+from ambang_pipelines.market.stamps import DAY, MINUTE, Flags, Floats, Indices, Stamps
+
+_EDGE = 30 * MINUTE
+_EDGE_BARS = 10
+_STEP = 3
+_OPENING_STEP = 5
+_RUN = 5
+_SHIFTS = [minutes for minutes in range(-16 * 60, 16 * 60 + 1, 30) if minutes]
+
+
+@dataclass(frozen=True)
+class Shift:
+    """Sessions that open and close `minutes` later in the bars than on the calendar."""
+
+    minutes: int
+    first: int
+    last: int
+    n_sessions: int
+
+
+@dataclass(frozen=True)
+class Clock:
+    """`n_late` and `n_early` count the `n_busy` sessions that open one minute off.
+
+    `step` is the minutes between bars, where that is regular and not the resolution declared.
+    """
+
+    shifts: tuple[Shift, ...] = ()
+    n_on_time: int = 0
+    n_busy: int = 0
+    n_late: int = 0
+    n_early: int = 0
+    step: int | None = None
+    step_from: int | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class _Activity:
+    at: Stamps
+    running: Floats
+
+    @classmethod
+    def of(cls, bars: Bars) -> "_Activity":
+        """Volume; or else each bar's range; or else the bars themselves."""
+        weights = np.fmax(bars.volume, 0) if bars.volume is not None else np.zeros(0)
+        if not weights.any() and bars.high is not None and bars.low is not None:
+            weights = np.fmax(bars.high - bars.low, 0)
+        weights = weights if weights.any() else np.ones(len(bars))
+        return cls(bars.at, np.append(0, np.cumsum(weights)))
+
+    def count(self, since: Stamps, until: Stamps) -> Indices:
+        return np.searchsorted(self.at, until) - np.searchsorted(self.at, since)
+
+    def total(self, since: Stamps, until: Stamps) -> Floats:
+        ends = self.running[np.searchsorted(self.at, np.stack([since, until]))]
+        return ends[1] - ends[0]
+
+    def trades_between(self, opens: Stamps, closes: Stamps) -> Flags:
+        """Whether activity steps up at each open and down after each close's auction minute."""
+        fits = self.count(opens, opens + _EDGE) >= _EDGE_BARS
+        start, end = opens[fits], closes[fits] + MINUTE
+        fits[fits] = (
+            (self.count(end - _EDGE, end) >= _EDGE_BARS)
+            & (self.total(start, start + _EDGE) > _STEP * self.total(start - _EDGE, start))
+            & (self.total(end - _EDGE, end) > _STEP * self.total(end, end + _EDGE))
+        )
+        return fits
+
+    def opens_at(self, minutes: Stamps) -> Flags:
+        before = self.total(minutes - 3 * MINUTE, minutes) / 3
+        return self.total(minutes, minutes + MINUTE) > _OPENING_STEP * before
+
+
+def minute_clock(bars: Bars, calendar: Calendar) -> Clock:
+    first, last = calendar.session_at(bars.at[[0, -1]])
+    sessions = np.arange(max(first - 1, 0), min(last + 2, len(calendar.opens)))
+    if (coarse := _once_a_day(bars.at, calendar) or _grid(bars.at, calendar, sessions)) is not None:
+        return coarse
+    opens, closes = calendar.opens[sessions], calendar.closes[sessions]
+    if np.median(closes - opens) > DAY - 3 * _EDGE:
+        return Clock()
+
+    activity = _Activity.of(bars)
+    on_time = activity.trades_between(opens, closes)
+    shifts = [_shift(activity, calendar, sessions, on_time, minutes) for minutes in _SHIFTS]
+    busy = activity.count(opens, opens + _EDGE) >= 25
+    not_open = busy & ~activity.opens_at(opens)
+    late = activity.opens_at(opens + MINUTE) & (activity.count(closes, closes + MINUTE) > 0)
+    return Clock(
+        shifts=tuple(shift for shift in shifts if shift),
+        n_on_time=int(on_time.sum()),
+        n_busy=int(busy.sum()),
+        n_late=int((not_open & late).sum()),
+        n_early=int((not_open & activity.opens_at(opens - MINUTE)).sum()),
+    )
+
+
+def daily_clock(bars: Bars, calendar: Calendar) -> Clock:
+    """Weekly and monthly bars are told by their spacing."""
+    sessions = calendar.session_at(bars.at)
+    days = np.diff(calendar.dates[sessions]).astype(int)
+    for step, slack in ((7, 1), (30, 4)):
+        if len(days) >= 8 and days.min() > 3 and np.mean(abs(days - step) <= slack) >= 0.7:
+            return Clock(step=step * DAY // MINUTE, step_from=int(sessions[0]))
+    return Clock()
+
+
+def _shift(
+    activity: _Activity, calendar: Calendar, sessions: Indices, on_time: Flags, minutes: int
+) -> Shift | None:
+    """The sessions that fit `minutes` later, if they are most of them or five in a row."""
+    doubtful = sessions[~on_time]
+    opens = calendar.opens[doubtful] + minutes * MINUTE
+    closes = calendar.closes[doubtful] + minutes * MINUTE
+    off = doubtful[activity.trades_between(opens, closes)]
+    if not len(off):
+        return None
+    most = len(off) > on_time.sum() and 2 * len(off) >= (activity.count(opens, closes) > 0).sum()
+    in_a_row = len(off) >= _RUN and (off[_RUN - 1 :] - off[: 1 - _RUN] == _RUN - 1).any()
+    return Shift(minutes, int(off[0]), int(off[-1]), len(off)) if most or in_a_row else None
+
+
+def _once_a_day(at: Stamps, calendar: Calendar) -> Clock | None:
+    """Daily bars stamped with a time: any midnight, or the open or the close day after day."""
+    if len(at) > len(calendar.opens) or np.any(np.diff(at) < DAY * 2 // 3):
+        return None
+    sessions = calendar.session_at(at)
+    midnight = (at % DAY == 0) | (at == calendar.day_starts(calendar.local_dates(at)))
+    at_an_end = (at == calendar.opens[sessions]).all() or (at == calendar.closes[sessions]).all()
+    if midnight.all() or (at_an_end and len(at) >= _RUN and np.median(np.diff(sessions)) == 1):
+        return Clock(step=DAY // MINUTE, step_from=int(calendar.session_at(at[0] + DAY * 2 // 3)))
+    return None
+
+
+def _grid(at: Stamps, calendar: Calendar, sessions: Indices) -> Clock | None:
+    """The first session whose bars fill a grid that is wider than a minute."""
+    opens, closes = calendar.opens[sessions], calendar.closes[sessions]
+    lunch = calendar.break_ends[sessions] - calendar.break_starts[sessions]
+    starts, ends = np.searchsorted(at, opens), np.searchsorted(at, closes)
+    held, minutes = ends - starts, (closes - opens - lunch) // MINUTE
+    sparse = np.flatnonzero((held >= 6) & (held <= minutes // 2 + 1))
+    if not len(sparse):
+        return None
+    # With the ends as well as the starts, every second result covers just one session's gaps.
+    bounds = np.stack([starts[sparse], ends[sparse] - 1], axis=1).ravel()
+    steps = np.gcd.reduceat(np.append(np.diff(at) // MINUTE, 0), bounds)[::2]
+    filled = np.flatnonzero((steps > 1) & (held[sparse] * steps >= 0.75 * minutes[sparse]))
+    if not len(filled):
+        return None
+    return Clock(step=int(steps[filled[0]]), step_from=int(sessions[sparse[filled[0]]]))
