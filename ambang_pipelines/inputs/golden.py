@@ -7,7 +7,7 @@ from dataclasses import replace
 import pandas as pd
 
 from ambang_pipelines.errors import InputError
-from ambang_pipelines.inputs.reader import Cells, Column, read_cells
+from ambang_pipelines.inputs.reader import Cells, Column, Fields, read_cells
 from ambang_pipelines.inputs.signal_values import directions, symbols
 from ambang_pipelines.market.calendar import get_calendar
 from ambang_pipelines.schemas.statuses import PRICED, STATUSES
@@ -15,7 +15,7 @@ from ambang_pipelines.study import Study
 from ambang_pipelines.study.horizons import Horizon
 from ambang_pipelines.study.inputs import Reading, SignalSettings
 
-_CASE = {
+_CASE: dict[str, list[str]] = {
     "symbol": ["ticker"],
     "posted_at": ["timestamp"],
     "direction": ["side action"],
@@ -24,7 +24,7 @@ _CASE = {
 }
 _NUMBERS = ("t0_price_raw", "t0_price", "signed_bps", "adjusted_bps")
 _EXPECTED = ("status", "t0", *_NUMBERS, "unrecoverable")
-_FIELDS = _CASE | {name: [] for name in _EXPECTED} | {"note": ["notes comment"]}
+_FIELDS: Fields = _CASE | {name: [] for name in _EXPECTED} | {"note": ["notes comment"]}
 
 
 def read_golden(study: Study) -> pd.DataFrame:
@@ -32,7 +32,7 @@ def read_golden(study: Study) -> pd.DataFrame:
     signals = study.signals or SignalSettings()
     reading = Reading(timezone=signals.timezone, date_order=signals.date_order)
     cells = read_cells(study.folder, study.audit.golden, reading, "signals", comments=True)
-    # The signals' decimal mark only settles a doubt: the two files often come from different programs.
+    # The two files often come from different programs, so the signals' mark only settles a doubt.
     marks = cells.places["decimal"].where(lambda shown: shown.isin([".", ","]))
     hints = marks.fillna(signals.decimal or cells.places["decimal"])
     cells = replace(cells, places=cells.places.assign(decimal=hints))
@@ -63,7 +63,7 @@ def read_golden(study: Study) -> pd.DataFrame:
 
 
 def _columns(cells: Cells) -> dict[str, Column]:
-    """Every field; one that the file lacks is blank. A spreadsheet's guard against formulas goes."""
+    """Every field, blank if the file lacks it, without the ' that guards against formulas."""
     found = cells.match(_FIELDS)
     for field in [*_CASE, "signed_bps", "adjusted_bps"]:
         if field not in found and len(cells):

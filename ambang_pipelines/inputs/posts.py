@@ -3,8 +3,7 @@
 from pathlib import Path
 
 from ambang_pipelines.inputs.reader import read_cells
-from ambang_pipelines.inputs.signal_keys import POST_KEY, key_ids, post_ids
-from ambang_pipelines.inputs.signals import signal_key, whole_row
+from ambang_pipelines.inputs.signal_keys import POST_KEY, key_ids, post_ids, signal_key, whole_row
 from ambang_pipelines.study.inputs import InputSettings
 
 

@@ -6,13 +6,54 @@ from collections.abc import Mapping
 
 import pandas as pd
 
-from ambang_pipelines.inputs.reader import Column, Parsed, is_blank
+from ambang_pipelines.inputs.reader import Cells, Column, Parsed, is_blank, name_key
+from ambang_pipelines.inputs.reader.names import distinct
 
 POST_KEY = ("platform", "post_external_id")
 
 
+def signal_key(
+    cells: Cells,
+    found: Mapping[str, Column],
+    known: Mapping[str, pd.Series],
+    names: tuple[str, ...],
+) -> dict[str, pd.Series]:
+    """The parts of the key. A field goes in by its value, so that its spelling doesn't matter."""
+    if not names:
+        if "post_external_id" not in known:
+            return {}
+        platform = (
+            known.get("platform", pd.Series("", index=cells.places.index))
+            .fillna("")
+            .map(name_key)
+            .astype("str")
+        )
+        return dict(zip(POST_KEY, (platform, known["post_external_id"]), strict=True))
+    fields = {column.name: field for field, column in found.items() if field in known}
+    key = {}
+    for name in names:
+        column = None if name in known else cells.column(name)
+        field = fields.get(column.name) if column else name
+        if field:
+            key[field] = known[field]
+        elif column:
+            key[name_key(column.name)] = post_ids(column).optional()
+    return key
+
+
+def whole_row(
+    cells: Cells, found: Mapping[str, Column], known: Mapping[str, pd.Series]
+) -> dict[str, pd.Series]:
+    """The row's values. An unnamed first column only numbers the rows of its file."""
+    parsed = {name for field in found.keys() & known.keys() for name in found[field].sources}
+    parsed |= {"column1"} if cells.header else set()
+    others = [name for name in cells.frame if name not in parsed]
+    spellings = zip(distinct(map(name_key, others)), others, strict=True)
+    return {f"cell {spelt}": cells.frame[name] for spelt, name in spellings} | dict(known)
+
+
 def key_ids(key: Mapping[str, pd.Series], row: Mapping[str, pd.Series]) -> pd.Series:
-    """A hash of each row's `key`, or of the whole `row` where there is no key or part of it is blank.
+    """A hash of each row's `key`, or of the whole `row` where any of the key is blank or absent.
 
     Only values go into it, so neither the order of rows and columns nor their files changes an id.
     """

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Mapping
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -36,7 +37,7 @@ def _word(text: str) -> str:
     return text if text[-1:].isdigit() else re.sub(r"[\W_]+", "", text).casefold() or text
 
 
-def _each(text: pd.Series, meaning: Mapping[str, object], dtype: str = "str") -> pd.Series:
+def _each(text: pd.Series, meaning: Mapping[Any, object], dtype: str = "str") -> pd.Series:
     return text.map(meaning).astype(dtype)
 
 

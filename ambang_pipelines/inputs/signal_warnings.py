@@ -17,7 +17,7 @@ _MENDS = {
     "is negative": "If the sign is the direction, set signed = true",
     "is above the top": "Say what full confidence is: confidence_scale = 100",
     "is not a number": 'Give a word its value: confidences = {{ "{value}" = 0.9 }}',
-    "is not a time": 'If the times are in another column, name it: columns = {{ posted_at = "..." }}',
+    "is not a time": 'If another column has the times, name it: columns = {{ posted_at = "..." }}',
     "is blank": "To leave such rows out, set where = '\"{field}\" IS NOT NULL'",
 }
 
@@ -34,16 +34,16 @@ def reading_warnings(
     bullish, bearish = (raw["confidence"][raw["direction"] == side] for side in DIRECTIONS)
     one_sided = min(len(bullish), len(bearish)) >= 5 and bearish.max() <= 0.5 <= bullish.min()
     notes = {
-        f'"{found["confidence"].name}" is at most a half for every bearish call, and at least a half '
+        f'"{found["confidence"].name}" is at most 0.5 for every bearish call, and at least 0.5 '
         "for every bullish one. If it is the chance of a rise, it is no confidence: a bearish "
         "call's is 1 minus that.": one_sided,
         f'"{times.column.name}" is a date with no time in {count(dated, "row")}. Each is taken as '
         "the end of that day, so that nothing is entered early.": dated,
-        f'Every time in "{times.column.name}" is midnight. If these are dates, the calls are entered '
-        "up to a day before they were made: save them with no time.": len(timed) > 1
+        f'Every time in "{times.column.name}" is midnight. If these are dates, the calls are '
+        "entered up to a day before they were made: save them with no time.": len(timed) > 1
         and (timed == timed.dt.normalize()).all(),
         f'"{found["confidence"].name}" is between 0 and 1 in {count(fractions, "row")}, on a scale '
-        f"of {settings.confidence_scale or 1:g}. Check that the file doesn't mix two scales.": fractions,
+        f"of {settings.confidence_scale or 1:g}. Does the file mix two scales?": fractions,
         f"Rows whose asset class is {listing(sorted(strange))} get no markout. If they are "
         'equities, write "equity" or leave the cell blank.': strange,
     }

@@ -7,8 +7,7 @@ import pandas as pd
 
 from ambang_pipelines.inputs import signal_values as meaning
 from ambang_pipelines.inputs.reader import Cells, Column, Parsed, Times, cells_of, name_key
-from ambang_pipelines.inputs.reader.names import distinct
-from ambang_pipelines.inputs.signal_keys import POST_KEY, key_ids, post_ids
+from ambang_pipelines.inputs.signal_keys import key_ids, post_ids, signal_key, whole_row
 from ambang_pipelines.inputs.signal_warnings import reading_warnings
 from ambang_pipelines.study.inputs import Reading, SignalSettings
 
@@ -127,48 +126,6 @@ def signal_times(
     return column.times(day_ends_in=exchange_zone)
 
 
-def signal_key(
-    cells: Cells,
-    found: Mapping[str, Column],
-    known: Mapping[str, pd.Series],
-    names: tuple[str, ...],
-) -> dict[str, pd.Series]:
-    """The parts of the key. A field goes in by its value, so that its spelling doesn't matter."""
-    if not names:
-        if "post_external_id" not in known:
-            return {}
-        platform = known.get("platform", _blank(cells)).fillna("").map(name_key).astype("str")
-        return dict(zip(POST_KEY, (platform, known["post_external_id"]), strict=True))
-    fields = {column.name: field for field, column in found.items() if field in known}
-    key = {}
-    for name in names:
-        column = None if name in known else cells.column(name)
-        field = fields.get(column.name) if column else name
-        if field:
-            key[field] = known[field]
-        elif column:
-            key[name_key(column.name)] = post_ids(column).optional()
-    return key
-
-
-def whole_row(
-    cells: Cells, found: Mapping[str, Column], known: Mapping[str, pd.Series]
-) -> dict[str, pd.Series]:
-    """The row's values. An unnamed first column only numbers the rows of its file."""
-    parsed = {
-        part for field in found.keys() & known.keys() for part in found[field].name.split(" + ")
-    }
-    parsed |= {"column1"} if cells.header else set()
-    others = {
-        f"cell {spelt}": v
-        for spelt, (name, v) in zip(
-            distinct(map(name_key, cells.frame)), cells.frame.items(), strict=True
-        )
-        if name not in parsed
-    }
-    return others | dict(known)
-
-
 def _sides(found: Mapping[str, Column], scores: Parsed, settings: SignalSettings) -> Parsed:
     if "direction" in found:
         return meaning.directions(found["direction"], settings.directions)
@@ -190,10 +147,10 @@ def _others(
 ) -> dict[str, pd.Series]:
     """The user's columns. One that has a name of ours, and is not that field, gains `user_`."""
     others = {field: values for field, values in known.items() if field not in _DECLARED}
-    ours = {name_key(name): name for name in (*_DECLARED, *others)}
+    ours = {name_key(name): name for name in (*_DECLARED, *FIELDS)}
     for name, text in cells.frame.items():
-        field = ours.get(name_key(name))
-        if field in found and found[field].name == name:
+        field = ours.get(name_key(name), "")
+        if field in found and name in found[field].sources:
             continue
         while name.lower() in ours.values() or name.lower() in map(str.lower, others):
             name = f"user_{name}"

@@ -7,7 +7,9 @@ from ambang_pipelines.errors import InputError
 from ambang_pipelines.inputs.golden import read_golden
 from ambang_pipelines.study import load_study
 
-HEADER = "symbol,posted_at,direction,horizon,status,t0,t0_price_raw,t0_price,signed_bps,adjusted_bps"
+HEADER = (
+    "symbol,posted_at,direction,horizon,status,t0,t0_price_raw,t0_price,signed_bps,adjusted_bps"
+)
 CASE = "AAPL,2025-01-14T16:07:31Z,BULLISH,1h"
 
 

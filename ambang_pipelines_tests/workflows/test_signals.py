@@ -15,7 +15,12 @@ from ambang_pipelines.workflows.signals import (
     study_signals,
 )
 
-CALL = {"posted_at": "2025-01-14T16:00:00Z", "symbol": "AAPL", "direction": "buy", "confidence": 0.9}
+CALL = {
+    "posted_at": "2025-01-14T16:00:00Z",
+    "symbol": "AAPL",
+    "direction": "buy",
+    "confidence": 0.9,
+}
 
 
 def calls(**columns):
@@ -33,7 +38,9 @@ def signals_of(frame, **settings):
 def study(tmp_path):
     def study(rows, settings="", path="signals.csv"):
         if rows is not None:
-            (tmp_path / path).write_text(rows if isinstance(rows, str) else rows.to_csv(index=False))
+            (tmp_path / path).write_text(
+                rows if isinstance(rows, str) else rows.to_csv(index=False)
+            )
         toml = f"[bars]\npath = 'bars'\n[signals]\npath = '{path}'\n{settings}"
         (tmp_path / "ambang.toml").write_text(toml)
         return load_study(tmp_path)
@@ -125,7 +132,9 @@ def test_direction_words():
         "−1": "BEARISH", "SELL_SHORT": "BEARISH", "trim": "BEARISH",
         "0": "NEUTRAL", "NO_TRADE": "NEUTRAL", "none": "NEUTRAL", "sell": "NEUTRAL",
     }  # fmt: skip
-    found = signals_of(calls(direction=list(words)), directions={"Trim": "bearish", "SELL": "NEUTRAL"})
+    found = signals_of(
+        calls(direction=list(words)), directions={"Trim": "bearish", "SELL": "NEUTRAL"}
+    )
     assert found.direction.tolist() == list(words.values())
 
 
@@ -246,3 +255,17 @@ def test_real_funnels(copy_real):
     assert materialize(load_study(copy_real("llm-desk")))["funnel"]["equities"] == 5533
     funnel = materialize(load_study(copy_real("extended-2025")))["funnel"]
     assert list(funnel.values()) == [15, 0, 0, 1, 0, 1, 1, 12]
+
+
+def test_a_row_that_two_files_head_differently_is_one_signal(study, tmp_path):
+    (tmp_path / "parts").mkdir()
+    calls(symbol=["V"]).to_csv(tmp_path / "parts/1.csv", index=False)
+    calls(ticker=["v"]).drop(columns="symbol").to_csv(tmp_path / "parts/2.csv", index=False)
+    assert study_signals(study(None, path="parts")).source_file.tolist() == ["parts/2.csv"]
+
+
+def test_updated_at_may_be_the_time_of_the_call():
+    frame = calls(confidence=[0.1, 0.2], post_external_id=1).rename(
+        columns={"posted_at": "updated_at"}
+    )
+    assert signals_of(frame, columns={"posted_at": "updated_at"}).confidence.tolist() == [0.2]

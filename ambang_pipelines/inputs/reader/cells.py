@@ -25,7 +25,8 @@ class Cells:
     """An input's rows, in file-name order. Every frame and series shares one index.
 
     frame: the user's columns and the constants, as text; a blank is null.
-    places: source_file and source_line. In Parquet or one JSON document, that is the row's number.
+    places: source_file, source_line and the file's decimal mark. In Parquet or one JSON document,
+        the line is the row's number.
     files: each file's columns.
     header: the first file's header rows. With none, its columns are column1, column2...
     objects: each row as a dict with its types and nesting, if it came from JSON or nested Parquet.
@@ -61,9 +62,9 @@ class Cells:
         inner = name.removeprefix(f"{self.reading.records}.")
         for spelling in (name, inner):
             if spelling in self.frame:
-                return self._column(spelling, self.frame[spelling])
+                return self._column([spelling], self.frame[spelling])
             if same := [each for each in self.frame if name_key(each) == name_key(spelling)]:
-                return self._column(same[0], self._merged(same))
+                return self._column(same, self._merged(same))
         if " + " in name:
             parts = [self.find(part) for part in name.split(" + ")]
             return reduce(Column.joined, filter(None, parts)) if all(parts) else None
@@ -81,17 +82,17 @@ class Cells:
     def match(self, fields: Fields, required: Iterable[str] = ()) -> dict[str, Column]:
         """The column of each field that is present: by `columns`, its own name or a common one."""
         named, required = self.reading.columns, set(required)
-        for field in sorted(named.keys() - fields.keys()):
+        if field := min(named.keys() - fields.keys(), default=None):
             raise InputError(
                 f'columns{under(self.section)} names "{field}", which is no field of this input.',
                 f"Write the field first, and then your column. {suggest(field, fields)}",
             )
         found = {field: self.column(name) for field, name in named.items()}
-        taken = {column.name for column in found.values()}
+        taken = {name for column in found.values() for name in column.sources}
         for field, common in fields.items():
             if field not in found and (column := self._by_name(field, common, taken, required)):
                 found[field] = column
-                taken.add(column.name)
+                taken.update(column.sources)
         return {field: found[field] for field in fields if field in found}
 
     def missing(self, field: str, file: str | None = None) -> Doubt:
@@ -126,7 +127,7 @@ class Cells:
         for other in others:
             files = [f for f, names in self.files.items() if chosen.get(tuple(names)) == other]
             text = text.mask(self.places["source_file"].isin(files), self._merged(other))
-        return self._column(first[0], text)
+        return self._column(sum(others, first), text)
 
     def _only_one(self, field: str, names: list[str], file: str) -> tuple[str, ...]:
         """Columns that never disagree leave no doubt: a copy, say, or a key that was renamed."""
@@ -143,7 +144,7 @@ class Cells:
 
     def _dug(self, name: str, values: Iterable[Any], path: str) -> Column | None:
         text = text_column([as_text(dig(value, path)) for value in values])
-        return self._column(name, text.set_axis(self.frame.index)) if text.notna().any() else None
+        return self._column([name], text.set_axis(self.frame.index)) if text.notna().any() else None
 
-    def _column(self, name: str, text: pd.Series) -> Column:
-        return Column(name, text, self.places, self.reading, self.section)
+    def _column(self, names: Sequence[str], text: pd.Series) -> Column:
+        return Column(names[0], text, self.places, self.reading, self.section, tuple(names))

@@ -83,7 +83,9 @@ def counted(text: pd.Series) -> pd.DataFrame:
     The number of digits gives an epoch's unit. Five digits are a spreadsheet's count of days.
     """
     numeric = text[text.str.fullmatch(r"\d{5,19}([.,]\d+)?|\d\.\d{9,}[eE]\+?\d\d?")]
-    numeric = numeric[numeric.str.isascii() & ~numeric.str.fullmatch(r"(19|20)\d{6}(\.0+|\d{4}|\d{6})?")]
+    numeric = numeric[
+        numeric.str.isascii() & ~numeric.str.fullmatch(r"(19|20)\d{6}(\.0+|\d{4}|\d{6})?")
+    ]
     numeric = numeric.str.replace(",", ".")
     size = pa.array(numeric).cast(pa.float64()).to_numpy(zero_copy_only=False)
     micros = np.full(len(size), np.iinfo(np.int64).min)
@@ -124,3 +126,29 @@ def zone_of(written: str, stated: str | None) -> tuple[tzinfo | None, str | None
         return ZoneInfo(word), None
     except (KeyError, ValueError, OSError):
         return None, None
+
+
+def localize(
+    wall: pd.Series, zone: tzinfo, abbreviation: str | None
+) -> tuple[pd.Series, pd.Series]:
+    """The instants, and why a time on the wall clock is no one instant."""
+    summer, winter = (
+        wall.dt.tz_localize(zone, ambiguous=np.full(len(wall), dst), nonexistent="NaT")
+        for dst in (True, False)
+    )
+    reasons = pd.Series(None, index=wall.index, dtype="str")
+    if abbreviation:
+        summer = summer.where(summer.dt.strftime("%Z") == abbreviation, winter)
+        wrong = summer.dt.strftime("%Z") != abbreviation
+        reasons[wrong] = f"says {abbreviation}, which is not the time of {zone} on that date"
+    else:
+        reasons[summer != winter] = f"occurs twice in {zone}, as the clocks go back"
+    reasons[winter.isna()] = f"does not exist in {zone}, as the clocks go forward"
+    return summer.dt.tz_convert("UTC").where(reasons.isna()), reasons
+
+
+def day_ends(days: pd.Series, zone: str) -> pd.Series:
+    midnights = (days + np.timedelta64(1, "D")).dt.tz_localize(
+        zone, ambiguous=np.full(len(days), True), nonexistent="shift_forward"
+    )
+    return midnights.dt.tz_convert("UTC") - np.timedelta64(1, "us")

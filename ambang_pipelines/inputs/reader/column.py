@@ -1,7 +1,7 @@
 """One column of cells, and its values as numbers, times, dates or flags."""
 
 from dataclasses import dataclass, replace
-from datetime import date, tzinfo
+from datetime import date
 from typing import Any
 from zoneinfo import ZoneInfo
 
@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from ambang_pipelines.errors import InputError
-from ambang_pipelines.inputs.reader.clocks import counted, take_apart, zone_of
+from ambang_pipelines.inputs.reader.clocks import counted, day_ends, localize, take_apart, zone_of
 from ambang_pipelines.inputs.reader.days import possible_orders, readings
 from ambang_pipelines.inputs.reader.doubt import doubt, under
 from ambang_pipelines.inputs.reader.numbers import is_blank, plain_numbers, read_with, tidy
@@ -22,13 +22,17 @@ _UTC = "datetime64[us, UTC]"
 
 @dataclass(frozen=True, eq=False)
 class Column:
-    """`text` is null where blank. `places` has each row's source_file and source_line."""
+    """`text` is null where blank. `places` has each row's source_file and source_line.
+
+    `sources` are the columns that it was made of: usually the one, `name`.
+    """
 
     name: str
     text: pd.Series
     places: pd.DataFrame
     reading: Reading
     section: str
+    sources: tuple[str, ...] = ()
 
     def numbers(self) -> "Parsed":
         """Finite floats. `12.5%` is 0.125, and `(1,200)` is −1200."""
@@ -61,7 +65,8 @@ class Column:
     def joined(self, other: "Column") -> "Column":
         """A date and a time of day, from two columns, as one."""
         day = self.text.str.replace(r"[T ]00:00(:00(\.0+)?)?$", "", regex=True)
-        return replace(self, name=f"{self.name} + {other.name}", text=day + " " + other.text)
+        name, sources = f"{self.name} + {other.name}", self.sources + other.sources
+        return replace(self, name=name, text=day + " " + other.text, sources=sources)
 
     def only(self, rows: pd.Series) -> "Column":
         return replace(self, text=self.text[rows], places=self.places[rows])
@@ -167,7 +172,7 @@ def _wall_clock(column: Column) -> pd.DataFrame:
 
 
 def _days(column: Column, spelt: pd.Series) -> pd.Series:
-    """Each date under the stated order, or else under the one that fits most of the column."""
+    """Each date under the stated order, or else under the only one that the column allows."""
     options = {text: readings(text) for text in spelt.unique()}
     stated = column.reading.date_order
     orders = [stated] if stated else possible_orders(options)
@@ -209,34 +214,8 @@ def _times(column: Column, zone: str | None, day_ends_in: str | None) -> Times:
         if found is None:
             reasons[walls.index] = f'has an unknown time zone, "{name[:40]}"'
         else:
-            values[walls.index], reasons[walls.index] = _localize(walls, found, abbreviation)
+            values[walls.index], reasons[walls.index] = localize(walls, found, abbreviation)
     if day_ends_in and date_only.any():
-        ends = [_day_ends(wall[date_only], each) for each in (day_ends_in, zone or day_ends_in)]
+        ends = [day_ends(wall[date_only], each) for each in (day_ends_in, zone or day_ends_in)]
         values[date_only] = ends[0].where(ends[0] > ends[1], ends[1])
     return Times(column, values, reasons, wall, wall.notna() & (written != ""), date_only)
-
-
-def _localize(
-    wall: pd.Series, zone: tzinfo, abbreviation: str | None
-) -> tuple[pd.Series, pd.Series]:
-    """The instants, and why a time on the wall clock is no one instant."""
-    summer, winter = (
-        wall.dt.tz_localize(zone, ambiguous=np.full(len(wall), dst), nonexistent="NaT")
-        for dst in (True, False)
-    )
-    reasons = pd.Series(None, index=wall.index, dtype="str")
-    if abbreviation:
-        summer = summer.where(summer.dt.strftime("%Z") == abbreviation, winter)
-        wrong = summer.dt.strftime("%Z") != abbreviation
-        reasons[wrong] = f"says {abbreviation}, which is not the time of {zone} on that date"
-    else:
-        reasons[summer != winter] = f"occurs twice in {zone}, as the clocks go back"
-    reasons[winter.isna()] = f"does not exist in {zone}, as the clocks go forward"
-    return summer.dt.tz_convert("UTC").where(reasons.isna()), reasons
-
-
-def _day_ends(days: pd.Series, zone: str) -> pd.Series:
-    midnights = (days + np.timedelta64(1, "D")).dt.tz_localize(
-        zone, ambiguous=np.full(len(days), True), nonexistent="shift_forward"
-    )
-    return midnights.dt.tz_convert("UTC") - np.timedelta64(1, "us")

@@ -2,7 +2,7 @@
 
 1. A column holds values if most of its cells are numbers or dates.
 2. The data starts at the first well-filled row with values in those columns.
-3. The header is the fullest row above it with words in those columns; with none, there is no header.
+3. The header is the fullest row above it with words in those columns, if there is one.
 """
 
 import re

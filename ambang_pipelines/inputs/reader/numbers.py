@@ -7,7 +7,8 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-BLANKS = frozenset({"nan", "null", "none", "nil", "na", "n/a", "#n/a", "<na>", "nat", "\\n", "-", "–", "—", "--"})  # fmt: skip
+_NULLS = "nan null none nil na n/a #n/a <na> nat \\n - – — --"
+BLANKS = frozenset(_NULLS.split())
 
 _DIGITS = {
     ".": r"(\d+|[1-9]\d{0,2}(,\d{2,3})*,\d{3})(\.\d*)?|\.\d+",
@@ -29,7 +30,7 @@ _TIDYING = (
 
 def decimal_shown(cells: Iterable[str]) -> str | None:
     """The decimal mark, if these cells show one and never the other."""
-    shown = set()
+    shown: set[str] = set()
     for cell in cells:
         if len(cell) < 40 and ("," in cell or "." in cell):
             digits = cell.strip("$€£% \u00a0")

@@ -11,8 +11,9 @@ import pyarrow as pa
 from ambang_pipelines.errors import InputError
 from ambang_pipelines.inputs.reader.cells import Cells
 from ambang_pipelines.inputs.reader.delimited import read_delimited
+from ambang_pipelines.inputs.reader.documents import read_json
 from ambang_pipelines.inputs.reader.names import name_key
-from ambang_pipelines.inputs.reader.nested import object_sheet, read_json
+from ambang_pipelines.inputs.reader.nested import object_sheet
 from ambang_pipelines.inputs.reader.sheet import Sheet, as_text, text_column
 from ambang_pipelines.inputs.reader.typed import frame_sheet, read_arrow, read_workbook
 from ambang_pipelines.inputs.reader.unpack import Content, is_json, unpack
@@ -99,7 +100,7 @@ def _combine(sheets: list[Sheet], reading: Reading, section: str) -> Cells:
         "source_line": np.concatenate([np.empty(0, np.int64), *lines]),
         "decimal": per_row([sheet.decimal for sheet in filled]),
     }
-    objects = [each for sheet in filled for each in sheet.objects or [None] * len(sheet.lines)]
+    objects = [each for sheet in filled for each in sheet.objects or (None,) * len(sheet.lines)]
     faults = [(sheet.name, *fault) for sheet in sheets for fault in sheet.faults]
     cells = Cells(
         frame=frame,

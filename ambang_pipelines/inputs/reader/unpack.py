@@ -45,7 +45,15 @@ _MARKS = {
 _CONTROL = re.compile("[\0-\x08\x0e-\x1a]")
 _FENCE = re.compile(r"\A\s*```\w*|```\s*\Z")
 _JSON = re.compile(r'(?:\s*+(?://|#)[^\r\n]*+)*+\s*+(\{\s*["}\']|\[\s*([\[{\]]|$))')
-DAMAGE = (OSError, EOFError, ValueError, zlib.error, lzma.LZMAError, zipfile.BadZipFile, RuntimeError)
+DAMAGE = (
+    OSError,
+    EOFError,
+    ValueError,
+    zlib.error,
+    lzma.LZMAError,
+    zipfile.BadZipFile,
+    RuntimeError,
+)
 
 
 @dataclass(frozen=True)
@@ -135,7 +143,7 @@ def _content(
 def check_size(name: str, size: int, packed: int) -> None:
     if size > MAX_BYTES:
         raise InputError(
-            f"{name} holds more than {MAX_BYTES // 2**30} GiB, the most that is read from one file.",
+            f"{name} holds more than {MAX_BYTES // 2**30} GiB, the limit for one file.",
             "Split it into several files in a folder.",
         )
     if size > max(_RATIO_FROM, packed * MAX_RATIO):

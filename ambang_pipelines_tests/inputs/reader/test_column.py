@@ -79,7 +79,9 @@ def test_one_instant_in_many_spellings():
         "45366.4375", "2024年3月15日 10:30", "10:30 15/03/2024",
     ]  # fmt: skip
     times = column(*spellings, timezone=NEW_YORK).times().required()
-    assert dict(zip(spellings, times, strict=True)) == dict.fromkeys(spellings, utc("2024-03-15 14:30"))
+    assert dict(zip(spellings, times, strict=True)) == dict.fromkeys(
+        spellings, utc("2024-03-15 14:30")
+    )
 
 
 def test_noon_midnight_and_the_last_nanosecond():

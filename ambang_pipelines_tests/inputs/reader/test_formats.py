@@ -98,7 +98,9 @@ SAVED = {
     "json array": json.dumps(ROWS, indent=1),
     "json in an envelope": json.dumps({"count": 2, "results": ROWS}),
     "json of columns": json.dumps({name: [row[name] for row in ROWS] for name in ROWS[0]}),
-    **{f"pandas {way}": FRAME.to_json(orient=way) for way in ("columns", "split", "index", "table")},
+    **{
+        f"pandas {way}": FRAME.to_json(orient=way) for way in ("columns", "split", "index", "table")
+    },
     "parquet": parquet(pa.Table.from_pylist(ROWS)),
     "xlsx": workbook(calls=GRID),
     "xlsx with a title and notes": workbook(notes=[["Read me"]], calls=[["March"], [], *GRID]),
@@ -109,7 +111,9 @@ SAVED = {
 def read(tmp_path):
     def read(content, keep_faults=False, **settings):
         (tmp_path / "a.dat").write_bytes(content.encode() if isinstance(content, str) else content)
-        return read_cells(tmp_path, "a.dat", Reading(**settings), "actions", keep_faults=keep_faults)
+        return read_cells(
+            tmp_path, "a.dat", Reading(**settings), "actions", keep_faults=keep_faults
+        )
 
     return read
 
@@ -197,7 +201,11 @@ NESTED = [
 )
 def test_nested_records_inherit_the_fields_around_them(read, content):
     cells = read(content, records="reply.calls")
-    assert cells.frame[["at", "t", "n", "parent.n"]].sum(axis=1).tolist() == ["xA10", "xB20", "zC30"]
+    assert cells.frame[["at", "t", "n", "parent.n"]].sum(axis=1).tolist() == [
+        "xA10",
+        "xB20",
+        "zC30",
+    ]
     assert cells.column("reply.calls.t").name == "t"
 
 
@@ -281,4 +289,8 @@ def test_a_sniff_tells_a_faster_parser_what_it_needs(tmp_path):
     found = sniff(tmp_path / "a")
     assert (found.format, found.compression, found.encoding) == ("csv", "gzip", "cp1252")
     assert (found.separator, found.decimal, found.skip_lines) == (";", ",", 3)
-    assert found.frame().iloc[0].to_dict() == {"Zeit": "15.03.2024", "Kurs": "1,5", "Währung": "EUR"}
+    assert found.frame().iloc[0].to_dict() == {
+        "Zeit": "15.03.2024",
+        "Kurs": "1,5",
+        "Währung": "EUR",
+    }
