@@ -1,5 +1,6 @@
 """The `ambang` command. Its modules import the heavy libraries only once a command runs."""
 
+import gc
 import importlib
 import pkgutil
 
@@ -10,4 +11,6 @@ for _module in pkgutil.iter_modules(__path__):
 
 
 def main() -> None:
+    # Imports make millions of objects that live for good, and need not be swept every 700.
+    gc.set_threshold(100_000)
     app(prog_name="ambang")

@@ -49,7 +49,13 @@ def open_instance(folder: Path) -> dg.DagsterInstance:
         "class": OpenEventLog.__name__,
         "config": {"base_dir": str(home / "history" / "runs")},
     }
-    reference = InstanceRef.from_dir(str(home), overrides={"event_log_storage": event_log})
+    # Capturing the terminal would put a second process between the command and its user.
+    no_capture = {
+        "module": "dagster._core.storage.noop_compute_log_manager",
+        "class": "NoOpComputeLogManager",
+    }
+    overrides = {"event_log_storage": event_log, "compute_logs": no_capture}
+    reference = InstanceRef.from_dir(str(home), overrides=overrides)
     instance = dg.DagsterInstance.from_ref(reference)
     unfinished = [dg.DagsterRunStatus.NOT_STARTED, dg.DagsterRunStatus.STARTED]
     for run in instance.get_runs(dg.RunsFilter(statuses=unfinished, tags=FROM_COMMAND)):

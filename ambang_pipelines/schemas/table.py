@@ -96,12 +96,14 @@ class Table:
 
     def typed(self, frame: pd.DataFrame) -> pd.DataFrame:
         """`frame` with the declared order and types, unchecked."""
-        frame = frame.reset_index(drop=True)
-        declared = {
-            name: self._cast(name, frame[name]) for name in self.columns if name in frame.columns
-        }
-        others = {name: frame[name] for name in frame.columns if name not in self.columns}
-        return pd.DataFrame(declared | others)
+        dtypes = dict(zip(frame.columns, frame.dtypes, strict=True))
+        declared = [name for name in self.columns if name in dtypes]
+        others = [name for name in dtypes if name not in self.columns]
+        typed = frame[declared + others].reset_index(drop=True)
+        for name in declared:
+            if str(dtypes[name]) != self.columns[name].dtype:
+                typed[name] = self._cast(name, typed[name])
+        return typed
 
     def empty(self) -> pd.DataFrame:
         return pd.DataFrame(
@@ -110,8 +112,6 @@ class Table:
 
     def _cast(self, name: str, values: pd.Series) -> pd.Series:
         dtype = self.columns[name].dtype
-        if values.dtype == dtype:
-            return values
         if values.isna().all() and (self.columns[name].nullable or values.empty):
             return pd.Series(None, index=values.index, dtype=dtype)
         try:

@@ -21,6 +21,8 @@ if TYPE_CHECKING:
 DRAFT_COLUMN = "draft_stamp"
 UNVERIFIED = "UNVERIFIED"
 
+_NULLABLE = {pa.int64(): pd.Int64Dtype(), pa.bool_(): pd.BooleanDtype()}
+
 
 class TableReader(Protocol):
     """Tables to read: those of a run in progress, or those that one published."""
@@ -51,12 +53,14 @@ def read_parts(folder: Path, table: "Table", parts: Iterable[Part]) -> pd.DataFr
     frames = [load_part(folder, part) for part in parts]
     if not frames:
         return table.empty()
-    frame = pa.concat_tables(frames).to_pandas(date_as_object=False, types_mapper=_NULLABLE.get)
-    return table.typed(frame.drop(columns=DRAFT_COLUMN, errors="ignore"))
-
-
-# Without these, a null would turn a column of integers into floats.
-_NULLABLE = {pa.int64(): pd.Int64Dtype(), pa.bool_(): pd.BooleanDtype()}
+    rows = pa.concat_tables(frames)
+    rows = rows.select([name for name in rows.column_names if name != DRAFT_COLUMN])
+    frame = rows.to_pandas(date_as_object=False, use_threads=False)
+    for name, column in zip(rows.column_names, rows.columns, strict=True):
+        # pandas would hold these as floats or objects, and round a long integer.
+        if column.null_count and column.type in _NULLABLE:
+            frame[name] = column.to_pandas(types_mapper=_NULLABLE.get)
+    return table.typed(frame)
 
 
 def load_part(folder: Path, part: Part) -> pa.Table:
@@ -82,7 +86,7 @@ def write_part(
     folder: Path, table: "Table", frame: pd.DataFrame, horizon: str | None, *, draft: bool
 ) -> tuple[str, str]:
     """Store a frame that conforms to `table`. Returns the file's name and its hash."""
-    rows = pa.Table.from_pandas(frame, preserve_index=False).replace_schema_metadata()
+    rows = pa.Table.from_pandas(frame, preserve_index=False, nthreads=1).replace_schema_metadata()
     for name, column in table.columns.items():
         if column.kind == "DATE":
             rows = rows.set_column(

@@ -33,7 +33,6 @@ from ambang_pipelines.store.manifest import (
 from ambang_pipelines.store.tables import Tables, load_part, write_part
 from ambang_pipelines.store.views import create_views, write_database
 from ambang_pipelines.workflows.fingerprint import code_version
-from ambang_pipelines.workflows.golden import golden_warnings
 from ambang_pipelines.workflows.published import REPORT, clear_failure
 from ambang_pipelines.workflows.run import Run
 
@@ -43,7 +42,7 @@ def publish(run: Run, tables: Sequence[Table]) -> Tables:
     study, build = run.study, run.folder
     if study.signals:
         comparison = run.verify(study.horizons)
-        run.warn(*golden_warnings(study, comparison))
+        run.warn(*run.golden.warnings(comparison))
         run.write((GOLDEN_CASES, comparison.cases))
         tables = [*tables, GOLDEN_CASES]
     parts = [part for table in tables for part in run.current_parts(table, study.horizons)]

@@ -23,7 +23,7 @@ from ambang_pipelines.store.records import Records
 from ambang_pipelines.store.tables import read_parts, write_part
 from ambang_pipelines.study import Study
 from ambang_pipelines.workflows.fingerprint import fingerprint
-from ambang_pipelines.workflows.golden import check_golden
+from ambang_pipelines.workflows.golden import GoldenFile
 from ambang_pipelines.workflows.pool import Pool, open_pool
 
 log = logging.getLogger("ambang")
@@ -67,6 +67,10 @@ class Run:
         """Taken at first use, which is after a `fetch` step has added its files."""
         return fingerprint(self.study, draft=self.draft)
 
+    @cached_property
+    def golden(self) -> GoldenFile:
+        return GoldenFile.of(self.study)
+
     def read(self, table: Table, horizons: Iterable[str] | None = None) -> pd.DataFrame:
         """An upstream table; by default with every horizon of the study.
 
@@ -85,7 +89,7 @@ class Run:
         if wanted not in self._verified:
             # Markouts that are out of date are compared too: a failing case is the better reason.
             markouts = read_parts(self.folder, MARKOUTS, self._parts(MARKOUTS, wanted))
-            self._verified[wanted] = check_golden(self.study, markouts, wanted, draft=self.draft)
+            self._verified[wanted] = self.golden.check(markouts, wanted, draft=self.draft)
         self.current_parts(MARKOUTS, wanted)
         return self._verified[wanted]
 

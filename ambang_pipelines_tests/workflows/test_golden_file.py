@@ -4,7 +4,7 @@ import pytest
 from ambang_pipelines import CheckFailed, InputError, read_table
 from ambang_pipelines.schemas.markouts import MARKOUTS
 from ambang_pipelines.study import load_study
-from ambang_pipelines.workflows.golden import check_golden, golden_warnings
+from ambang_pipelines.workflows.golden import GoldenFile
 from ambang_pipelines.workflows.run import open_run
 from ambang_pipelines_tests.studies import edit, move_a_golden_return
 
@@ -24,9 +24,9 @@ def test_each_read_checks_the_horizons_that_it_reads(ran):
     markouts = read_table(ran, "markouts")
     move_a_golden_return(ran)
     study = load_study(ran)
-    assert check_golden(study, markouts, ["5d"], draft=False).count("passed") > 0
+    assert GoldenFile.of(study).check(markouts, ["5d"], draft=False).count("passed") > 0
     with pytest.raises(CheckFailed):
-        check_golden(study, markouts, ["1h"], draft=False)
+        GoldenFile.of(study).check(markouts, ["1h"], draft=False)
 
 
 def test_markouts_from_other_inputs_are_not_served(ran):
@@ -43,9 +43,10 @@ def test_what_the_cases_leave_unchecked_is_said(ran):
     markouts = read_table(ran, "markouts")
     rewrite(ran, change)
     study = load_study(ran)
-    matured, uncovered, unread = golden_warnings(
-        study, check_golden(study, markouts, study.horizons, draft=False)
+    golden = GoldenFile.of(study)
+    matured, uncovered, unread = golden.warnings(
+        golden.check(markouts, study.horizons, draft=False)
     )
-    assert "lines 2 have matured" in matured
+    assert "(line 2)" in matured
     assert "no priced case for 5d" in uncovered
     assert "cases for 20d" in unread

@@ -29,7 +29,7 @@ from ambang_pipelines.study.paths import shown
 from ambang_pipelines.wording import count, listing
 from ambang_pipelines.workflows.bars import ingest
 from ambang_pipelines.workflows.evidence.package import Package, hash_inputs, load_package
-from ambang_pipelines.workflows.golden import check_golden
+from ambang_pipelines.workflows.golden import GoldenFile
 from ambang_pipelines.workflows.markouts import study_adjustments, study_entries, study_markouts
 from ambang_pipelines.workflows.pool import threads
 from ambang_pipelines.workflows.run import open_run
@@ -65,7 +65,7 @@ def _recompute_statistics(study: Study, tables: Tables) -> Iterator[str]:
     packaged = study.model_copy(
         update={"audit": study.audit.model_copy(update={"golden": "golden"})}
     )
-    passed = check_golden(packaged, markouts, study.horizons, draft=False).count("passed")
+    passed = GoldenFile.of(packaged).check(markouts, study.horizons, draft=False).count("passed")
     yield f"{count(passed, 'golden case')} pass."
     with threads() as pool:
         statistics = find_statistics(markouts, study.horizons, study.audit, pool)
