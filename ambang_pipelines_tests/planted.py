@@ -56,7 +56,9 @@ def walks(sessions, betas, *, seed, drift=0.0, noise=0.01):
     """Daily closes of SPY, and of a stock for each beta."""
     rng = np.random.default_rng(seed)
     market = rng.normal(drift, 0.006, sessions)
-    stocks = {f"Z{chr(65 + n)}": b * market + rng.normal(0, noise, sessions) for n, b in enumerate(betas)}
+    stocks = {
+        f"Z{chr(65 + n)}": b * market + rng.normal(0, noise, sessions) for n, b in enumerate(betas)
+    }
     return 100 * (1 + pd.DataFrame({"SPY": market} | stocks, DAYS[:sessions])).cumprod()
 
 
@@ -119,7 +121,9 @@ class Result:
 
     @property
     def warnings(self):
-        return " ".join(text for part in self.tables.manifest.parts.values() for text in part.warnings)
+        return " ".join(
+            text for part in self.tables.manifest.parts.values() for text in part.warnings
+        )
 
     def findings(self, subject):
         return [each for each in findings(self.study, self.tables) if each.subject == subject]

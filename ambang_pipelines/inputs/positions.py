@@ -4,6 +4,7 @@ import pandas as pd
 
 from ambang_pipelines.errors import InputError
 from ambang_pipelines.inputs.reader import Cells, Column, name_key, read_cells
+from ambang_pipelines.inputs.signals import with_time_of_day
 from ambang_pipelines.market.calendar import Calendar
 from ambang_pipelines.market.symbols import canonical
 from ambang_pipelines.study import Study
@@ -24,7 +25,8 @@ _FILL = _SHARED | {
     "filled_at": [
         "executed_at fill_time transaction_time",
         "timestamp datetime",
-        "date trade_date time",
+        "date trade_date",
+        "time",
     ],
     "price": ["fill_price filled_avg_price execution_price trade_price", "avg_price"],
 }
@@ -72,7 +74,7 @@ def _positions(cells: Cells, calendar: Calendar) -> pd.DataFrame:
 def _fills(cells: Cells, calendar: Calendar) -> pd.DataFrame:
     found = cells.match(_FILL, required=["symbol", "filled_at", "quantity", "price"])
     fills = _shared(cells, found).assign(
-        filled_at=_times(found["filled_at"], calendar, required=True),
+        filled_at=_times(with_time_of_day(cells, found["filled_at"]), calendar, required=True),
         price=_prices(found["price"]),
         closes_only=False,
         says_short=False,

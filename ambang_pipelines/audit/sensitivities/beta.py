@@ -23,7 +23,7 @@ def betas(sample: Sample, repriced: Repriced) -> pd.DataFrame:
 def beta_hedged(sample: Sample, repriced: Repriced) -> pd.DataFrame:
     """The estimates under either hedge, over the same signals: those that have a beta."""
     fitted = betas(sample, repriced)["beta_adjusted_bps"]
-    hedges = sample.estimate(
+    hedges = sample.for_exploring().estimate(
         {
             "unit": sample.headline(where=fitted.notna().to_numpy()),
             "fitted": sample.headline(fitted),

@@ -6,15 +6,17 @@ resample, which draws the same sessions for both.
 
 from dataclasses import replace
 from itertools import combinations
+from statistics import NormalDist
 
+import numpy as np
 import pandas as pd
 
-from ambang_pipelines.audit.resampling import Average
+from ambang_pipelines.audit.resampling import Average, Estimate
 from ambang_pipelines.audit.sensitivities.cuts import SMALL, Cells, ranks_within
 from ambang_pipelines.audit.sensitivities.sample import Row, Sample
 from ambang_pipelines.schemas.estimates import ESTIMANDS
-from ambang_pipelines.schemas.labels import NEGATIVE, POSITIVE, RHO
-from ambang_pipelines.stats.ranks import correlation
+from ambang_pipelines.schemas.labels import POSITIVE
+from ambang_pipelines.stats.ranks import correlation, spearman
 
 MOST_COMPARED = 10
 
@@ -39,10 +41,18 @@ def differences(sample: Sample, cells: Cells) -> pd.DataFrame:
         pairs = list(combinations(best_first, 2))
         for (cell, better), (other, worse) in pairs:
             gap = better - worse
-            distinct = gap.label(1 - 0.05 / len(pairs)) in (POSITIVE, NEGATIVE)
+            distinct = _is_distinct(gap, len(pairs))
             named = {"cut": cells.cut.name, "cell": cell, "other": other, "distinct": distinct}
             rows.append(named | sample.row(estimand, gap))
     return pd.DataFrame(rows)
+
+
+def _is_distinct(gap: Estimate, pairs: int) -> bool:
+    """Bonferroni's test, by the larger standard error: so far out, resamples are too sparse."""
+    if gap.label() != POSITIVE:
+        return False
+    error = max(np.nanstd(gap.by_cluster), np.nanstd(gap.by_block))
+    return bool(gap.value > NormalDist().inv_cdf(1 - 0.025 / pairs) * error)
 
 
 def within_cells(sample: Sample, cells: Cells) -> pd.DataFrame:
@@ -51,7 +61,7 @@ def within_cells(sample: Sample, cells: Cells) -> pd.DataFrame:
     The ranks are those of the whole sample, and are not taken again in each resample.
     """
     x, y = ranks_within(sample, cells.codes)
-    *moments, telling = sample.resampler.estimate(
+    *moments, telling = sample.for_exploring().resampler.estimate(
         [Average(x * y), Average(x * x), Average(y * y), Average(x, where=x != 0)]
     )
     rho = replace(
@@ -64,6 +74,6 @@ def within_cells(sample: Sample, cells: Cells) -> pd.DataFrame:
     about = {
         "cut": cells.cut.name,
         "n_cells": len(set(cells.codes)),
-        "pooled": sample.own[RHO].value,
+        "pooled": spearman(sample.priced["confidence"], sample.priced["adjusted_bps"]),
     }
     return pd.DataFrame([about | sample.row("within_spearman", rho)])

@@ -42,7 +42,7 @@ def estimate_cells(sample: Sample, cuts: Sequence[Cut]) -> list[Cells]:
     """Every cut from one set of draws. Each is in the order of the sample's markouts."""
     codes = {cut: cut.codes[sample.is_priced] for cut in cuts}
     cells = {cut: _resampled(np.bincount(codes[cut])) for cut in cuts}
-    found = sample.estimate(
+    found = sample.for_exploring().estimate(
         {
             (cut, cell): sample.estimands(where=codes[cut] == cell)
             for cut in cuts

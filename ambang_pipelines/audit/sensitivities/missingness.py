@@ -33,7 +33,7 @@ def missingness(sample: Sample, signals: pd.DataFrame, screen: pd.Series) -> pd.
         for cell in largest(np.bincount(codes), MOST_RESAMPLED)
         for inside in (True, False)
     }
-    resampler = Resampler.over(markouts, sample.horizon, sample.audit, sample.pool)
+    resampler = Resampler.over(markouts, sample.horizon, sample.for_exploring().audit, sample.pool)
     found = estimate_all(resampler, wanted)
 
     rows = []

@@ -64,32 +64,36 @@ def position_returns(
     """The `position_returns` table. `from_fill` has the parts' markouts, a column a horizon."""
     positions = _whole_positions(parts, audit, calendar)
     closed, every = positions["closed_bps"], positions["all_bps"]
-    # Positions that are held at the same time move together, as overlapping horizons do.
-    held = int(np.clip(np.nan_to_num(positions["held"].median()), 1, 9999))
+    held_closed, held_all = (
+        np.nan_to_num(positions[f"{name}_held"].mean()) for name in ("closed", "all")
+    )
 
-    def rows(horizon: str | None, block_of: str, measures: dict[str, pd.Series]) -> list[Row]:
-        resampler = Resampler.over(positions, block_of, audit, pool)
-        found = dict(
-            zip(measures, resampler.estimate([*map(Average, measures.values())]), strict=True)
-        )
-        if horizon is None:
-            found["closed_minus_all_bps"] = found["closed_bps"] - found["closed_and_open_bps"]
-        return [
-            _row(horizon, name, each, positions["signal_id"][measures.get(name, closed).notna()])
-            for name, each in found.items()
-        ]
+    def average(held: float, *measures: pd.Series) -> list[Estimate]:
+        # Positions that are held at the same time move together, as overlapping horizons do.
+        like = f"{np.clip(round(held), 1, 9999)}d"
+        return Resampler.over(positions, like, audit, pool).estimate([*map(Average, measures)])
 
-    table = rows(None, f"{held}d", {"closed_bps": closed, "closed_and_open_bps": every})
+    def row(horizon: str | None, estimand: str, estimate: Estimate, used: pd.Series) -> Row:
+        n_matched = positions["signal_id"][used.notna()].count()
+        return estimate_row(horizon, estimand, estimate) | {"n_matched": n_matched}
+
+    paired, whole = average(held_all, closed, every)
+    table = [
+        row(None, "closed_bps", average(held_closed, closed)[0], closed),
+        row(None, "closed_and_open_bps", whole, every),
+        row(None, "closed_minus_all_bps", paired - whole, closed),
+    ]
     for horizon in from_fill:
+        sessions = Horizon.parse(horizon).sessions
         fixed = from_fill[horizon].groupby(parts["position_id"]).first()
         signal = markouts[markouts["horizon"] == horizon].set_index("signal_id")["adjusted_bps"]
-        measures = {
-            "from_fill_bps": fixed,
-            "exit_minus_horizon_bps": closed - fixed,
-            "actual_minus_signal_bps": closed - signal.reindex(positions["signal_id"]).to_numpy(),
-        }
-        longer = max(held, Horizon.parse(horizon).sessions)
-        table += rows(horizon, f"{longer}d", measures)
+        gaps = closed - fixed, closed - signal.reindex(positions["signal_id"]).to_numpy()
+        by_exit, by_trade = average(max(held_closed, sessions), *gaps)
+        table += [
+            row(horizon, "from_fill_bps", average(sessions, fixed)[0], fixed),
+            row(horizon, "exit_minus_horizon_bps", by_exit, gaps[0]),
+            row(horizon, "actual_minus_signal_bps", by_trade, gaps[1]),
+        ]
     return pd.DataFrame(table).assign(n_positions=len(positions))
 
 
@@ -110,25 +114,17 @@ def unpriced_warnings(parts: pd.DataFrame) -> list[str]:
 
 
 def _whole_positions(parts: pd.DataFrame, audit: AuditSettings, calendar: Calendar) -> pd.DataFrame:
-    """A row for each position: the return of its closed parts, and that of all of them."""
-    ids = parts["position_id"]
-    first = parts.drop_duplicates("position_id").set_index("position_id").sort_index()
-
-    def mean_bps(counted: pd.Series) -> pd.Series:
-        shares = parts["quantity"].where(counted, 0)
-        return (parts["adjusted_bps"] * shares).groupby(ids).sum() / shares.groupby(ids).sum()
-
-    session = calendar.session_at(to_stamps(first["opened_at"]))
-    last = parts["marked_at"].groupby(ids).max()
-    positions = first[["symbol", "direction", "signal_id"]].assign(
-        t0=first["opened_at"],
-        session=session,
-        held=np.where(last.notna(), calendar.session_at(to_stamps(last)) - session, np.nan),
-        closed_bps=mean_bps(parts["status"] == "closed"),
-        all_bps=mean_bps(parts["adjusted_bps"].notna()),
+    """A row for each position: the return and sessions held of its closed parts, and of all."""
+    opened, marked = (
+        calendar.session_at(to_stamps(parts[at])) for at in ("opened_at", "marked_at")
     )
+    parts = parts.assign(session=opened, t0=parts["opened_at"], held=marked - opened)
+    ids = parts["position_id"]
+    positions = parts.drop_duplicates("position_id").set_index("position_id").sort_index()
+    for name, counted in (("closed", ["closed"]), ("all", ["closed", "open"])):
+        shares = parts["quantity"].where(parts["status"].isin(counted), 0)
+        sums = parts[["adjusted_bps", "held"]].mul(shares, axis="index").groupby(ids).sum()
+        positions[[f"{name}_bps", f"{name}_held"]] = sums.div(
+            shares.groupby(ids).sum(), axis="index"
+        )
     return positions.assign(cluster_id=assign_clusters(positions, audit.cluster_minutes))
-
-
-def _row(horizon: str | None, estimand: str, estimate: Estimate, signal_ids: pd.Series) -> Row:
-    return estimate_row(horizon, estimand, estimate) | {"n_matched": signal_ids.count()}

@@ -1,7 +1,7 @@
 """One horizon's markouts, ready to be resampled. Every analysis starts from one."""
 
 from collections.abc import Hashable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, TypeVar
 
@@ -19,6 +19,8 @@ Key = TypeVar("Key", bound=Hashable)
 Row = dict[str, Any]
 
 MEAN = "mean_bps"
+# These put an interval's end within about 2% of its width of where endless resamples would.
+EXPLORING_RESAMPLES = 2_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,6 +52,11 @@ class Sample:
     def own(self) -> dict[str, Estimate]:
         """The study's own estimates, as `statistics` has them."""
         return estimate_all(self.resampler, self.headline())
+
+    def for_exploring(self) -> "Sample":
+        """This sample with fewer resamples, for the many estimates that restate no statistic."""
+        fewer = min(self.audit.resamples, EXPLORING_RESAMPLES)
+        return replace(self, audit=self.audit.model_copy(update={"resamples": fewer}))
 
     def headline(
         self, y: str | ArrayLike = "adjusted_bps", where: Flags | bool = True

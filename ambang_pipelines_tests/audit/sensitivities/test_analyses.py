@@ -43,7 +43,9 @@ def test_reposts_of_everything_alike_trip_nothing():
 def test_a_cluster_counts_by_its_earliest_priced_row_or_by_its_means():
     # 0.7 three times adds up to less than 2.1, and must pass a gate of 0.7 all the same.
     confidence = [0.9, 0.9, 0.3, 0.7, 0.7, 0.7]
-    sample = sample_of([0] * 6, confidence, [np.nan, 10, 50, 1, 2, 6], gate=0.7, cluster_id=[*"aaabbb"])
+    sample = sample_of(
+        [0] * 6, confidence, [np.nan, 10, 50, 1, 2, 6], gate=0.7, cluster_id=[*"aaabbb"]
+    )
     table = repeats(sample)
     assert row_of(table, variant="earliest_row", estimand="gate_mean_bps").estimate == 5.5
     assert row_of(table, variant="cluster_means", estimand="gate_mean_bps").estimate == 3

@@ -31,7 +31,9 @@ def test_three_confidences_get_a_band_each_and_no_row_is_dropped():
 
     assert means["cell"].tolist() == ["0.6", "0.7", "0.8"]
     assert means["n"].tolist() == [(confidence == c).sum() for c in (0.6, 0.7, 0.8)]
-    assert means["estimate"].tolist() == pytest.approx(pd.Series(bps).groupby(confidence).mean().tolist())
+    assert means["estimate"].tolist() == pytest.approx(
+        pd.Series(bps).groupby(confidence).mean().tolist()
+    )
     assert (means["cluster_low"] < means["estimate"]).all()
     assert sample.own["spearman"].value == pytest.approx(spearmanr(confidence, bps).statistic)
 
@@ -97,7 +99,9 @@ def test_skill_in_one_cell_shows_there_and_small_cells_are_marked():
     assert table["exploratory"].all()
     board = leaderboard(table).query("estimand == 'spearman'")
     assert board[["rank", "cell"]].to_numpy().tolist() == [[1, "good"], [2, "idle"]]
-    assert row_of(differences(sample, cells), estimand="spearman", cell="good", other="idle").distinct
+    assert row_of(
+        differences(sample, cells), estimand="spearman", cell="good", other="idle"
+    ).distinct
 
 
 def test_thousands_of_cells_all_get_estimates_and_few_get_intervals():
@@ -113,7 +117,9 @@ def test_thousands_of_cells_all_get_estimates_and_few_get_intervals():
     for cell in (2997, 2998, 2999):
         rows, found = frame[cell::3000], table[table["cell"] == str(cell)]
         expected = [spearmanr(rows["c"], rows["y"]).statistic, rows["y"][rows["c"] >= 0.8].mean()]
-        assert found["estimate"].tolist() == pytest.approx([*expected, rows["y"].mean()], nan_ok=True)
+        assert found["estimate"].tolist() == pytest.approx(
+            [*expected, rows["y"].mean()], nan_ok=True
+        )
     assert "3,000 cells" in crowded_warnings([cells.cut])[0]
     assert differences(sample, cells).empty
 
@@ -134,7 +140,9 @@ def test_pairing_sees_a_small_gap_that_shared_luck_hides_from_each_side():
 
 def test_among_equal_models_some_pairs_look_apart_and_none_is_distinct():
     rng = np.random.default_rng(0)
-    sample = sample_of(np.arange(3000) // 10, rng.integers(5, 11, 3000) / 10, rng.normal(0, 1, 3000))
+    sample = sample_of(
+        np.arange(3000) // 10, rng.integers(5, 11, 3000) / 10, rng.normal(0, 1, 3000)
+    )
     table = differences(sample, cells_by(sample, np.arange(3000) % 10))
     assert len(table) == 3 * 45
     assert (table["label"] == "significantly_positive").any()

@@ -16,10 +16,20 @@ from ambang_pipelines_tests.markets import at, bars_of
 AUDIT = AuditSettings(gate=0.5, resamples=100)
 SPY = {f"2025-03-{day:02} {t}": 500 for day in (3, 4, 5, 14) for t in ("10:00", "15:59", "16:00")}
 # A 2-for-1 and a dividend of 1 on the 4th, and a closing minute that holds news.
-XYZ = {"2025-03-03 10:00": 100, "2025-03-04 15:59": 49, "2025-03-04 16:00": 53.9, "2025-03-14 16:00": 1}
+XYZ = {
+    "2025-03-03 10:00": 100,
+    "2025-03-04 15:59": 49,
+    "2025-03-04 16:00": 53.9,
+    "2025-03-14 16:00": 1,
+}
 GONE = {"2025-03-03 10:00": 10, "2025-03-03 15:59": 4}
 ACTIONS = pd.DataFrame(
-    {"symbol": "XYZ", "ex_date": pd.Timestamp("2025-03-04"), "type": ["split", "dividend"], "value": [2, 1]}
+    {
+        "symbol": "XYZ",
+        "ex_date": pd.Timestamp("2025-03-04"),
+        "type": ["split", "dividend"],
+        "value": [2, 1],
+    }
 )
 
 
@@ -34,7 +44,9 @@ def gate_means(symbols, prices="raw", official=None):
     signals = pd.DataFrame({"signal_id": symbols, "symbol": symbols, "direction": "BULLISH"})
     signals = signals.assign(confidence=0.9, posted_at=at("2025-03-03 09:59:30"))
     entries = find_entries(signals, calendar, "minute")
-    sample = Sample(find_markouts(entries, ["1d"], market.conventions, market.map_symbols), "1d", AUDIT)
+    sample = Sample(
+        find_markouts(entries, ["1d"], market.conventions, market.map_symbols), "1d", AUDIT
+    )
     ways = options(prices, market.conventions, has_actions=True, has_daily_bars=bool(official))
     variants = [way.variant for way in ways if way.needs_bars]
     repriced = reprice(entries, variants, ["1d"], calendar, market.map_symbols)
