@@ -1,0 +1,44 @@
+"""Timing whole processes."""
+
+import subprocess
+import sys
+import time
+from dataclasses import dataclass
+
+# A child starts with its parent's peak memory, so a small process in between does the measuring.
+_MEASURE = """
+import resource, subprocess, sys
+subprocess.run(sys.argv[1:], check=True, stdout=sys.stderr)
+print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)
+"""
+
+
+@dataclass(frozen=True)
+class Cost:
+    seconds: float
+    peak_gb: float
+
+    def __str__(self) -> str:
+        return f"{self.seconds:.1f} s, {self.peak_gb:.2f} GB"
+
+
+def python(*args) -> Cost:
+    """The wall time and the peak resident memory of a Python process."""
+    command = [sys.executable, "-S", "-c", _MEASURE, sys.executable, *map(str, args)]
+    started = time.perf_counter()
+    done = subprocess.run(command, capture_output=True, text=True, check=False)
+    if done.returncode:
+        raise RuntimeError(done.stderr)
+    unit = 1 if sys.platform == "darwin" else 1024
+    return Cost(time.perf_counter() - started, int(done.stdout) * unit / 1e9)
+
+
+def best_of(times: int, **contenders) -> dict[str, float]:
+    """Each function's fastest time. They take turns, so that a busy moment favours none."""
+    best = dict.fromkeys(contenders, float("inf"))
+    for _ in range(times):
+        for name, function in contenders.items():
+            started = time.perf_counter()
+            function()
+            best[name] = min(best[name], time.perf_counter() - started)
+    return best

@@ -1,0 +1,53 @@
+"""Whole runs: the first, one with nothing changed, and one with one more day of bars."""
+
+import json
+import os
+import shutil
+from pathlib import Path
+
+import pandas as pd
+
+from ambang_pipelines.study import load_study
+from ambang_pipelines.workflows.run import open_run
+from ambang_pipelines_tests.benchmarks import peer
+from ambang_pipelines_tests.benchmarks.markouts import KEY, stored_files
+from ambang_pipelines_tests.benchmarks.processes import Cost, python
+
+
+def write_golden(study: Path) -> None:
+    """The peer's script prices the first five signals, from the source files."""
+    signals, *others = peer.read_inputs(study)
+    files = {symbol: study / f".{symbol}.parquet" for symbol in ["SPY", *signals["symbol"][:5]]}
+    for symbol, file in files.items():
+        bars = pd.read_csv(study / "bars" / f"{symbol}.csv", engine="pyarrow")
+        bars.assign(time=bars["timestamp"].dt.as_unit("ns")).to_parquet(file)
+    cases = peer.markouts(files, signals[:5], *others).assign(status="ok")
+    cases = cases.reindex(
+        columns=[*KEY, "status", "t0", "t0_price_raw", "t0_price", "signed_bps", "adjusted_bps"]
+    )
+    cases.to_csv(study / "golden.csv", index=False)
+
+
+def forget(study: Path) -> None:
+    for name in ("build", "records", ".dagster"):
+        shutil.rmtree(study / name, ignore_errors=True)
+
+
+def run(study: Path) -> tuple[Cost, int]:
+    """The cost of `ambang run`, and how many source files of bars it read.
+
+    A read shows in a file's access time, unless the disk is mounted with noatime.
+    """
+    files = list((study / "bars").iterdir())
+    for file in files:
+        os.utime(file, ns=(0, file.stat().st_mtime_ns))
+    cost = python("-m", "ambang_pipelines", "run", study)
+    return cost, sum(file.stat().st_atime_ns > 0 for file in files)
+
+
+def whole_process(study: Path) -> tuple[Cost, Cost]:
+    """Markouts and statistics from the stored bars: through Dagster, and by the peer's script."""
+    with open_run(load_study(study)) as opened:
+        (study / ".files.json").write_text(json.dumps(stored_files(opened)))
+    ours = python("-m", "ambang_pipelines_tests.benchmarks.two_assets", study)
+    return ours, python("-P", peer.__file__, study, study / ".files.json")
