@@ -12,6 +12,7 @@ SessionClose = Literal["closing_minute", "last_regular_minute", "official"]
 Immature = Literal["pending", "terminal_print"]
 
 DEFAULT_HORIZONS = ("1h", "close", "1d", "5d")
+DAILY_HORIZONS = ("1d", "5d")
 
 
 class AuditSettings(Section):

@@ -7,7 +7,7 @@ from typing import Self
 from pydantic import PrivateAttr, model_validator
 
 from ambang_pipelines.errors import InputError
-from ambang_pipelines.study.audit import AuditSettings
+from ambang_pipelines.study.audit import DAILY_HORIZONS, AuditSettings
 from ambang_pipelines.study.bars import BarSettings, DailyBarSettings
 from ambang_pipelines.study.fetch import FetchSettings
 from ambang_pipelines.study.hypotheses import Hypothesis
@@ -61,7 +61,7 @@ class Study(Section):
         """The audit's horizons. Daily bars have no `1h`, so the default leaves it out there."""
         daily = self.bars is not None and self.bars.resolution == "daily"
         if daily and "horizons" not in self.audit.model_fields_set:
-            return ("1d", "5d")
+            return DAILY_HORIZONS
         return self.audit.horizons
 
     def bar_files(self) -> list[Path]:

@@ -39,6 +39,16 @@ def load_toml(path: Path, model: type[Model]) -> Model:
         raise _explain(fault, path, text, model) from None
 
 
+def from_arguments(model: type[Model], **arguments: Any) -> Model:
+    """`model` from a function's arguments, of which None means "not given"."""
+    try:
+        return model(**{name: value for name, value in arguments.items() if value is not None})
+    except ValidationError as error:
+        fault = error.errors()[0]
+        problem = fault["msg"].removeprefix("Value error, ")
+        raise InputError(f"{fault['loc'][0]}={fault['input']!r}: {problem}") from None
+
+
 def read_toml_text(path: Path) -> str:
     """The file's text, as any editor saves it."""
     try:

@@ -30,7 +30,7 @@ def inputs_version(study: Study) -> str:
 
 def fingerprint(study: Study, *, draft: bool) -> str:
     """The list of horizons is left out: adding one changes nothing about the others."""
-    settings = study.model_dump(
-        mode="json", exclude={"schedule": True, "compute": True, "audit": {"horizons"}}
-    )
+    # Stating a default can matter, as it overrules what a vendor's layout implies.
+    settings = study.model_dump(mode="json", exclude_unset=True, exclude={"schedule", "compute"})
+    settings["audit"] = study.audit.model_dump(mode="json", exclude={"horizons"})
     return digest([inputs_version(study), settings, draft, code_version()])[:24]

@@ -80,3 +80,24 @@ def test_a_backfill_never_mixes_old_and_new_and_old_files_are_cleared(ambang, ra
     edit(ran / "ambang.toml", "gate = 0.8", "gate = 0.7")
     assert ambang("run", ran).exit_code == 0
     assert first.isdisjoint(statistics_files())
+
+
+def test_the_order_of_rows_and_their_division_into_files_change_no_result(
+    ambang, small, small_reference
+):
+    def deal(rows, folder):
+        folder.mkdir(exist_ok=True)
+        shuffled = rows.sample(frac=1, random_state=1)
+        for n in range(3):
+            shuffled[n::3].to_csv(folder / f"part{n}.csv", index=False)
+
+    files = list((small / "bars").iterdir())
+    deal(pd.concat(pd.read_parquet(f).assign(symbol=f.stem) for f in files), small / "dealt bars")
+    deal(pd.read_csv(small / "signals.csv", dtype=str), small / "dealt signals")
+    edit(small / "ambang.toml", '"bars"', '"dealt bars"')
+    edit(small / "ambang.toml", '"signals.csv"', '"dealt signals"')
+    assert ambang("run", small).exit_code == 0
+
+    dealt, whole = published_hashes(small), published_hashes(small_reference)
+    name_their_files = {"raw_signals", "signals", "bar_sources", "settings_tried"}
+    assert {table for table in whole if dealt[table] != whole[table]} <= name_their_files

@@ -12,14 +12,9 @@ import pytest
 from distributed import Client
 
 from ambang_pipelines.workflows import pool
-from ambang_pipelines_tests.studies import ROOT, published_hashes
+from ambang_pipelines_tests.studies import ROOT, free_port, published_hashes
 
 DASK = [sys.executable, "-m", "dask"]
-
-
-def free_port():
-    with socket.create_server(("127.0.0.1", 0)) as server:
-        return server.getsockname()[1]
 
 
 @pytest.fixture

@@ -1,0 +1,117 @@
+"""`ambang ui` with its real daemon, driven as the browser drives it."""
+
+import json
+import os
+import signal
+import subprocess
+import time
+import urllib.request
+from contextlib import suppress
+
+import pytest
+
+from ambang_pipelines import read_table
+from ambang_pipelines_tests.studies import AMBANG, edit, free_port, move_a_golden_return
+
+pytestmark = pytest.mark.stress
+
+WHERE = 'repositoryLocationName: "ambang", repositoryName: "__repository__"'
+ENDED = ("SUCCESS", "FAILURE", "COMPLETED_SUCCESS", "COMPLETED_FAILED", "FAILED")
+
+
+def until(found, seconds=300):
+    deadline = time.monotonic() + seconds
+    while time.monotonic() < deadline:
+        with suppress(OSError):
+            if value := found():
+                return value
+        time.sleep(1)
+    pytest.fail("it did not happen in time")
+
+
+@pytest.fixture
+def ask(ran):
+    """Sends GraphQL to the UI of the study `ran`."""
+    with (ran / "ambang.toml").open("a") as settings:
+        settings.write('\n[schedule]\ncron = "* * * * *"\n')
+    port = free_port()
+    ui = subprocess.Popen([*AMBANG, "ui", ran, "--port", str(port)], start_new_session=True)
+    direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
+
+    def ask(query):
+        body, headers = json.dumps({"query": query}).encode(), {"Content-Type": "application/json"}
+        request = urllib.request.Request(f"http://127.0.0.1:{port}/graphql", body, headers)
+        with direct.open(request, timeout=120) as reply:
+            return next(iter(json.load(reply)["data"].values()))
+
+    try:
+        until(lambda: ask("{ assetNodes { id } }"))
+        yield ask
+    finally:
+        ui.send_signal(signal.SIGINT)
+        with suppress(subprocess.TimeoutExpired):
+            ui.wait(60)
+        with suppress(ProcessLookupError):
+            os.killpg(ui.pid, signal.SIGKILL)
+
+
+def statuses(ask, tag):
+    runs = ask("{ runsOrError { ... on Runs { results { status tags { key } } } } }")["results"]
+    return [run["status"] for run in runs if {"key": tag} in run["tags"]]
+
+
+def outcome(ask, tag):
+    return until(lambda: [status for status in statuses(ask, tag) if status in ENDED])[0]
+
+
+def backfill(ask, horizon):
+    assets = ", ".join(
+        f"{{path: {json.dumps(node['assetKey']['path'])}}}"
+        for node in ask("{ assetNodes { assetKey { path } } }")
+    )
+    launched = ask(
+        f'mutation {{ launchPartitionBackfill(backfillParams: {{partitionNames: ["{horizon}"], '
+        f"assetSelection: [{assets}]}}) {{ ... on LaunchBackfillSuccess {{ backfillId }} }} }}"
+    )
+    query = (
+        f'{{ partitionBackfillOrError(backfillId: "{launched["backfillId"]}") '
+        "{ ... on PartitionBackfill { status } } }"
+    )
+    return until(lambda: (status := ask(query)["status"]) in ENDED and status, seconds=600)
+
+
+def test_a_schedule_tick_completes_a_run_beside_those_of_the_command(ask):
+    assert statuses(ask, "ambang/from") == ["SUCCESS"]
+    selector = f'scheduleSelector: {{{WHERE}, scheduleName: "on_cron"}}'
+    ask(f"mutation {{ startSchedule({selector}) {{ __typename }} }}")
+    assert outcome(ask, "dagster/schedule_name") == "SUCCESS"
+
+
+def test_a_changed_file_makes_the_sensor_complete_a_run(ask, ran):
+    rows = (ran / "signals.csv").read_text().splitlines(keepends=True)
+    (ran / "signals.csv").write_text("".join(rows[:-1]))
+    selector = f'sensorSelector: {{{WHERE}, sensorName: "input_files"}}'
+    ask(f"mutation {{ startSensor({selector}) {{ __typename }} }}")
+    assert outcome(ask, "dagster/sensor_name") == "SUCCESS"
+    assert read_table(ran, "funnel").set_index("stage").n["rows"] == len(rows) - 2
+
+
+def test_a_backfill_adds_a_horizon_and_fails_over_a_failing_golden_case(ask, ran):
+    def stored():
+        patterns = ("bars/*.parquet", "tables/markouts/*", "tables/statistics/*")
+        return {f: f.stat().st_mtime_ns for each in patterns for f in (ran / "build").glob(each)}
+
+    before = stored()
+    for source in (ran / "bars").iterdir():
+        os.utime(source, ns=(0, source.stat().st_mtime_ns))
+    edit(ran / "ambang.toml", '"5d"]', '"5d", "10d"]')
+    ask('mutation { reloadRepositoryLocation(repositoryLocationName: "ambang") { __typename } }')
+    assert backfill(ask, "10d") == "COMPLETED_SUCCESS"
+    assert "10d" in set(read_table(ran, "statistics")["horizon"])
+    assert before.items() < stored().items()
+    assert [source for source in (ran / "bars").iterdir() if source.stat().st_atime_ns] == []
+
+    before = stored()
+    move_a_golden_return(ran)
+    assert backfill(ask, "1h") == "COMPLETED_FAILED"
+    assert stored() == before
