@@ -110,8 +110,9 @@ def _moments(column: Column, calendar: Calendar) -> pd.DataFrame:
 
     Programs write a date as its midnight, often in UTC. That is a date, not the evening before.
     """
-    day = column.dates().required()
-    timed = column.times("UTC").wall != day
+    wall = column.parsed(column.times("UTC").wall, "is not a date").required()
+    day = wall.dt.normalize()
+    timed = wall != day
     at = day.dt.tz_localize("UTC")
     if timed.any():
         at[timed] = column.only(timed).times().required()

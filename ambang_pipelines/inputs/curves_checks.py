@@ -7,7 +7,7 @@ import pandas as pd
 
 from ambang_pipelines.errors import InputError
 from ambang_pipelines.inputs.reader import Column
-from ambang_pipelines.inputs.reader.column import under
+from ambang_pipelines.inputs.reader.doubt import under
 from ambang_pipelines.market.calendar import Calendar
 
 _PERCENT_NAME = re.compile(r"pct|percent|%", re.IGNORECASE)

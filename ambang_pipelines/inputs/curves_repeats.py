@@ -1,13 +1,12 @@
 """Several rows on one date: versions and snapshots of one curve, or several curves in one file."""
 
-import json
 import re
 
 import pandas as pd
 
 from ambang_pipelines.errors import InputError
 from ambang_pipelines.inputs.reader import Cells, Column
-from ambang_pipelines.inputs.reader.column import under
+from ambang_pipelines.inputs.reader.doubt import as_toml, under
 from ambang_pipelines.wording import count, listing
 
 _NAMES_A_CURVE = re.compile(r"(account|portfolio|strategy|model|agent|run)[ _]?(id|no)?", re.I)
@@ -36,7 +35,7 @@ def require_one_curve(cells: Cells, value: Column, rows: pd.DataFrame) -> None:
             raise InputError(
                 f'{place}: most dates have a row for each "{name}" ({listing(labels)}), so the '
                 "file seems to hold more than one curve.",
-                f"Keep one{under(value.section)}, as in where = {_condition(name, labels[0])}. "
+                f"Keep one{under(value.section)}, as in {_condition(name, labels[0])}. "
                 'If they are snapshots of one account, write where = "true".',
             )
 
@@ -66,6 +65,6 @@ def _tells_apart(labels: pd.Series, days: pd.Series) -> bool:
 
 
 def _condition(name: str, label: str) -> str:
-    """SQL for one label, as a TOML string."""
+    """The `where` that keeps one label."""
     column = name if name.isidentifier() else '"{}"'.format(name.replace('"', '""'))
-    return json.dumps("{} = '{}'".format(column, label.replace("'", "''")), ensure_ascii=False)
+    return as_toml({"where": "{} = '{}'".format(column, label.replace("'", "''"))})

@@ -28,7 +28,10 @@ _OF_STUDY = {
         *("gate", "benchmark", "calendar", "start", "end", "session_close", "immature"),
         *("entry_minutes", "exit_minutes", "ended_sessions"),
     ),
-    "signals": ("path", "strategy", *_READING, "confidence_scale", "key", "directions", "signed"),
+    "signals": (
+        *("path", "strategy", *_READING, "key"),
+        *("confidence_scale", "confidences", "directions", "signed"),
+    ),
     "bars": ("resolution", "stamp", "prices"),
 }
 

@@ -124,6 +124,9 @@ def report(shape: str, paths: int) -> None:
         f"of {sum(cell['readings'] for cell in cells):,}",
         "healthy: ever DEGRADED": rate(healthy["degraded"], paths),
         "healthy: retired": rate(healthy["retired"], paths),
+        "twice the reference: retired": rate(
+            monthly_rates(shape, 2 * REFERENCE, paths)["retired"], paths
+        ),
         "healthy: fixed bound passes": rate(healthy["fixed_bound"], paths),
         "healthy: anytime bound passes": rate(anytime_rate(shape, REFERENCE, paths), paths),
         "no edge: retired": rate(dead["retired"], paths),

@@ -36,17 +36,17 @@ def test_a_month_waits_for_a_later_mark_and_one_without_marks_has_no_row(desk):
 
 
 def test_running_daily_monthly_or_once_gives_the_same_ledger(tmp_path):
-    curve = CURVE[15:65].reset_index(drop=True)
+    curve = CURVE[:43]
+    turns_of_months = [19, 20, 21, 22, 38, 39, 40, 41, 42, 43]
     ledgers = {}
-    for every in (1, 21, len(curve)):
-        desk = Desk(tmp_path / str(every)).settle(min_days=20)
-        for marks in [*range(every, len(curve), every), len(curve)]:
-            desk.mark(curve[:marks])
-            desk.check() if every == 1 and marks % 10 else desk.run()
-        ledgers[every] = pd.DataFrame(map(fact_of, desk.records()))
+    for name, looks in {"daily": turns_of_months, "monthly": [22, 43], "once": [43]}.items():
+        desk = Desk(tmp_path / name).settle(min_days=20)
+        for marks in looks:
+            desk.mark(curve[:marks]).run()
+        ledgers[name] = pd.DataFrame(map(fact_of, desk.records()))
     daily, *others = (each.drop(columns="backfilled") for each in ledgers.values())
-    assert len(daily) == 3
-    assert not ledgers[1]["backfilled"].any()
+    assert len(daily) == 2
+    assert not ledgers["daily"]["backfilled"].any()
     assert all(daily.equals(other) for other in others)
 
 

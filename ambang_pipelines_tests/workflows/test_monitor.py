@@ -53,7 +53,8 @@ def test_the_risk_free_rate_is_annual(desk):
 
 
 @pytest.mark.parametrize(
-    "curve", [dated([2, 3, 6], equity=[1, 0.9, 0.75]), dated([3, 6], **{"return": ["-10%", "-16.6667%"]})]
+    "curve",
+    [dated([2, 3, 6], equity=[1, 0.9, 0.75]), dated([3, 6], **{"return": ["-10%", "-16.6667%"]})],
 )
 def test_the_drawdown_counts_from_the_starting_value(desk, curve):
     assert desk.mark(curve).reading().max_drawdown == pytest.approx(0.25, abs=1e-6)
@@ -149,7 +150,9 @@ def test_marks_from_the_future_count_for_nothing(desk):
     assert "fresh_data" in desk.failing()
 
 
-@pytest.mark.parametrize("text", ["date,equity\n", "date,return\n", "date,equity\n2024-12-31,100\n"])
+@pytest.mark.parametrize(
+    "text", ["date,equity\n", "date,return\n", "date,equity\n2024-12-31,100\n"]
+)
 def test_a_strategy_that_is_not_live_yet_has_a_reading(desk, text):
     (desk.folder / "curve.csv").write_text(text)
     reading = desk.reading()
@@ -162,7 +165,8 @@ def test_the_six_real_curves_match_pandas(copy_real):
     desk = Desk(copy_real("llm-desk"), now=evening_of("2026-06-01"))
     files = sorted((desk.folder / "equity").iterdir())
     first, *others = (
-        {"name": file.stem, "path": f"equity/{file.name}", "since": date(2026, 4, 9)} for file in files
+        {"name": file.stem, "path": f"equity/{file.name}", "since": date(2026, 4, 9)}
+        for file in files
     )
     tables = desk.settle(*others, **first).run()
     assert len(files) == 6

@@ -59,6 +59,8 @@ def _answer(row: Any, doubts: list[str]) -> tuple[str, Tone]:
         return "RETIRE.", "bad"
     if row.verdict == DEGRADED:
         return "Failing (DEGRADED).", "bad"
+    if _is_losing(row):
+        return f"Losing, though not below a reference ({row.verdict}).", "bad"
     if row.verdict != OK:
         return (
             f"Can't tell{'' if row.returns_needed is None else ' yet'} ({row.verdict}).",
@@ -67,6 +69,11 @@ def _answer(row: Any, doubts: list[str]) -> tuple[str, Tone]:
     if row.sharpe_low <= 0 and row.power < _CONVINCING_POWER:
         return "Can't tell (OK only because min_power is low).", "unknown"
     return ("OK, but in doubt.", "unknown") if doubts else ("Holding up (OK).", "good")
+
+
+def _is_losing(row: Any) -> bool:
+    """With no reference, or one below zero, this is not DEGRADED. It is plain all the same."""
+    return bool(row.verdict != INSUFFICIENT_DATA and row.sharpe_high < 0)
 
 
 def _evidence(row: Any, monitor: MonitorSettings, doubts: list[str]) -> Iterator[str]:
@@ -90,6 +97,8 @@ def _evidence(row: Any, monitor: MonitorSettings, doubts: list[str]) -> Iterator
             else ""
         )
         yield f"It has {returns}, and a first verdict takes {monitor.min_days}{on}."
+    elif _is_losing(row):
+        yield f"On {returns}, the whole interval is below zero."
     elif row.verdict == OK and row.sharpe_low > 0:
         yield f"On {returns}, the whole interval is above zero."
     elif row.verdict == OK:
