@@ -36,13 +36,13 @@ class Endpoint:
     client: Any = field(repr=False)
     failures: int = 0
     has_replied: bool = False
-    json_mode: bool = True
+    takes_schema: bool = True
 
     @property
     def given_up(self) -> bool:
         return self.failures >= GIVE_UP_AFTER
 
-    def ask(self, instructions: str, question: Mapping[str, Any]) -> str:
+    def ask(self, instructions: str, question: Mapping[str, Any], schema: Mapping[str, Any]) -> str:
         """The model's text, or `NoReply`."""
         import openai
 
@@ -51,7 +51,7 @@ class Endpoint:
             {"role": "user", "content": json.dumps(question, ensure_ascii=False)},
         ]
         try:
-            reply = _content(self._complete(messages))
+            reply = _content(self._complete(messages, schema))
         except (openai.OpenAIError, NoReply) as error:
             # One question that is too long says nothing against an endpoint that works.
             self.failures += not (self.has_replied and _status(error) in _ABOUT_THE_REQUEST)
@@ -62,20 +62,23 @@ class Endpoint:
         # Raised out here, so that the endpoint's own words are not attached as the context.
         raise NoReply(cause)
 
-    def _complete(self, messages: list[dict[str, str]]) -> bytes:
-        """JSON mode helps small models most, and some servers refuse it."""
+    def _complete(self, messages: list[dict[str, str]], schema: Mapping[str, Any]) -> bytes:
+        """A schema for the reply helps small models most, and some servers refuse it."""
         import openai
 
         create = self.client.chat.completions.with_raw_response.create
         request = {"model": self.settings.model, "messages": messages}
-        if self.json_mode:
+        if self.takes_schema:
+            named = {"name": "review", "strict": True, "schema": schema}
             try:
-                return create(**request, response_format={"type": "json_object"}).content
+                return create(
+                    **request, response_format={"type": "json_schema", "json_schema": named}
+                ).content
             except (openai.BadRequestError, openai.UnprocessableEntityError):
                 if self.has_replied:
                     raise
         body = create(**request).content
-        self.json_mode = False
+        self.takes_schema = False
         return body
 
     def _cause(self, error: Exception) -> str:

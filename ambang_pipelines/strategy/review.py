@@ -30,6 +30,18 @@ Reply with one JSON object that has these keys, and nothing else:
 "delta": the change in confidence, an integer from -90 to 0
 "citations": a list of the keys of the readings and extras that you relied on
 "reason": one sentence"""
+_REPLY = {
+    "action": {"type": "string", "enum": list(ACTIONS)},
+    "delta": {"type": "integer"},
+    "citations": {"type": "array", "items": {"type": "string"}},
+    "reason": {"type": "string"},
+}
+REPLY_SCHEMA = {
+    "type": "object",
+    "properties": _REPLY,
+    "required": list(_REPLY),
+    "additionalProperties": False,
+}
 
 # Every number is read as a float, as an integer of thousands of digits would be refused.
 _DECODER = json.JSONDecoder(parse_int=float, strict=False)
@@ -106,7 +118,7 @@ def unanswered(receipts: pd.DataFrame, model: str, cause: str) -> pd.DataFrame:
 def read_reply(reply: str, supplied: Sequence[str]) -> Review:
     """Whatever the text, a review that is safe to apply, with a note of each repair."""
     if (said := _first_object(reply)) is None:
-        return Review("failed", "The reply holds no JSON object.")
+        return Review("failed", "The reply holds no JSON object with an action.")
     cited = said.get("citations")
     cited = cited if isinstance(cited, list) else [] if cited is None else [cited]
     invented = [_shown(each) for each in cited if each not in supplied]
@@ -137,17 +149,22 @@ def read_reply(reply: str, supplied: Sequence[str]) -> Review:
 
 
 def _first_object(reply: str) -> dict[str, Any] | None:
-    """Models wrap their JSON in fences, prose and thoughts. One with an action is preferred."""
-    text, objects, at = _THINKING.sub("", reply), [], 0
+    """Models wrap their JSON in fences, prose and thoughts.
+
+    Among other text, only an object with an action counts: any other may be a quotation.
+    """
+    text, at = _THINKING.sub("", reply).strip(), 0
     for _ in range(_OPENINGS):
         if (start := text.find("{", at)) < 0:
             break
         try:
             found, at = _DECODER.raw_decode(text, start)
-            objects.append(found)
         except (ValueError, RecursionError):
             at = start + 1
-    return next((each for each in objects if "action" in each), objects[0] if objects else None)
+            continue
+        if "action" in found or at - start == len(text):
+            return dict(found)
+    return None
 
 
 def _number(value: Any) -> float:

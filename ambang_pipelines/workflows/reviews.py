@@ -14,7 +14,13 @@ import pandas as pd
 from ambang_pipelines.inputs.review import GIVE_UP_AFTER, Endpoint, NoReply, open_endpoint
 from ambang_pipelines.strategy.facts import Fact, facts_of
 from ambang_pipelines.strategy.receipts import stack
-from ambang_pipelines.strategy.review import INSTRUCTIONS, question, reviewed, unanswered
+from ambang_pipelines.strategy.review import (
+    INSTRUCTIONS,
+    REPLY_SCHEMA,
+    question,
+    reviewed,
+    unanswered,
+)
 from ambang_pipelines.study.strategies import ReviewSettings
 from ambang_pipelines.workflows.receipt_book import ReceiptBook
 
@@ -66,7 +72,7 @@ class Reviewer:
 
     def _ask(self, receipt: Fact, extras: Mapping[str, Any]) -> None:
         asked = question(receipt, extras)
-        reply = self.endpoint.ask(INSTRUCTIONS, asked)
+        reply = self.endpoint.ask(INSTRUCTIONS, asked, REPLY_SCHEMA)
         self.book.add([reviewed(receipt, asked, self.settings.model, reply)])
 
 

@@ -5,6 +5,9 @@ from dataclasses import replace
 import pandas as pd
 
 from ambang_pipelines.errors import InputError, suggest
+from ambang_pipelines.inputs.actions import listed_in
+from ambang_pipelines.inputs.actions_table import actions_table
+from ambang_pipelines.inputs.reader import read_cells
 from ambang_pipelines.inputs.snapshots import read_snapshots
 from ambang_pipelines.market.adjustment import Factors
 from ambang_pipelines.market.bars import FIELDS
@@ -85,9 +88,18 @@ def _from_files(run: Run, settings: StrategySettings) -> pd.DataFrame:
             f"{first.source_file}, line {first.source_line}: {iso(first.taken_at)} is in the "
             f"future ({count(len(ahead), 'snapshot')} in all). Check the time zone."
         )
-    if not run.study.bars:
-        return snapshots
-    actions = run.read(ACTIONS)
+    actions = _actions(run)
     splits = actions[actions["type"] == "split"]
     factors = Factors.by_symbol(splits.assign(factor=1 / splits["value"]), run.calendar)
     return with_splits(snapshots, factors)
+
+
+def _actions(run: Run) -> pd.DataFrame:
+    """Only a study with bars makes the `actions` table."""
+    study, settings = run.study, run.study.actions
+    if study.bars or not settings:
+        return run.read(ACTIONS) if study.bars else ACTIONS.empty()
+    listed = listed_in(read_cells(study.folder, settings.path, settings, "actions"), run.calendar)
+    actions, warnings = actions_table(listed, dividends=settings.dividends)
+    run.warn(*warnings)
+    return ACTIONS.typed(actions)

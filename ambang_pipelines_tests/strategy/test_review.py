@@ -32,6 +32,7 @@ def review(reply, receipt=RECEIPTS[0]):
         ('<think>{"action": "veto"}?</think>{"action": "none"}', "none", "LONG", 60),
         ("I would go SHORT, with confidence 95.", "failed", "LONG", 60),
         ('{"a":' * 5000, "failed", "LONG", 60),
+        ('You asked: {"readings": {"price": {"value": 99}, "atr', "failed", "LONG", 60),
         ("", "failed", "LONG", 60),
     ],
     ids=lambda value: str(value)[:30],
@@ -52,6 +53,7 @@ def test_a_reply_that_needs_no_repair(reply, action, side, confidence):
         ),
         ({"action": "lower", "delta": 25}, 35, "The delta, +25, was forced negative."),
         ({"action": "raise", "delta": -25}, 60, 'The unknown action "raise" counts as none.'),
+        ({"side": "SHORT"}, 60, "The unknown action null counts as none."),
         ({"action": "lower", "delta": 0}, 60, "Lowering by 0 counts as none."),
         ({"action": "veto", "delta": float("nan")}, 60, "The delta, NaN, is no number"),
     ],
@@ -72,7 +74,7 @@ def test_a_reason_carries_no_control_characters():
 anything = st.recursive(
     st.none() | st.booleans() | st.integers() | st.floats() | st.text(max_size=5)
     | st.sampled_from(["LONG", "SHORT", "-5", "nan", "inf", 10**400, "rsi14"]),
-    lambda inner: st.lists(inner, max_size=3) | st.dictionaries(st.text(max_size=3), inner, max_size=2),
+    lambda inner: st.lists(inner, max_size=3) | st.dictionaries(st.just("action"), inner),
     max_leaves=4,
 )  # fmt: skip
 actions = st.sampled_from(["none", "lower", "veto", "raise", "LONG", "SHORT"]) | anything
