@@ -16,7 +16,7 @@ import numpy as np
 import pandas as pd
 
 from ambang_pipelines.audit.placebo import lead_needed
-from ambang_pipelines.audit.resampling import MIN_BLOCKS, Estimate
+from ambang_pipelines.audit.resampling import MIN_BLOCKS, MIN_OWN_SESSIONS, Estimate
 from ambang_pipelines.audit.statistics import HorizonSample
 from ambang_pipelines.schemas import labels
 from ambang_pipelines.schemas.labels import MIXED, REVERSE_SKILL, RHO, SKILL, VERDICTS
@@ -42,9 +42,9 @@ def find_headline(tests: pd.DataFrame) -> pd.DataFrame:
     """The `headline` table, from `headline_tests`."""
     rho = [row for row in tests.to_dict("records") if row["estimand"] == RHO]
     shown = min(rho, key=_how_little_it_says)
-    verdict = MIXED if {SKILL, REVERSE_SKILL} <= {row["verdict"] for row in rho} else None
-    del shown["estimand"]
-    return pd.DataFrame([shown | {"verdict": verdict or shown["verdict"], "n_horizons": len(rho)}])
+    if {SKILL, REVERSE_SKILL} <= {row["verdict"] for row in rho}:
+        shown["verdict"] = MIXED
+    return pd.DataFrame([shown]).drop(columns="estimand").assign(n_horizons=len(rho))
 
 
 def _judge(sample: HorizonSample, estimand: str, placebo: Any, alpha: float) -> dict[str, Any]:
@@ -77,7 +77,7 @@ def _judge(sample: HorizonSample, estimand: str, placebo: Any, alpha: float) -> 
         "p_value": p_value,
         "detectable": _detectable(estimate, placebo, alpha) if could_claim else np.nan,
         "n_sessions": estimate.n_sessions,
-        "sessions_needed": MIN_BLOCKS * sample.block_sessions,
+        "sessions_needed": max(MIN_BLOCKS * sample.block_sessions, MIN_OWN_SESSIONS),
         "n_shifts": placebo.n_shifts,
         "shifts_needed": shifts_needed,
     }

@@ -13,29 +13,23 @@
 
 import math
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
-from functools import partial
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from numpy.lib.stride_tricks import sliding_window_view
 from scipy.special import stdtr, stdtrit
 
 from ambang_pipelines.audit.markouts import MapSymbols
-from ambang_pipelines.audit.placebo_prices import Returns, SlotReturns, price_slots, times_of_day
+from ambang_pipelines.audit.placebo_books import Book, Returns, find_books
 from ambang_pipelines.market.conventions import Conventions
-from ambang_pipelines.market.stamps import Flags, Floats, to_stamps
+from ambang_pipelines.market.stamps import Flags, Floats
 from ambang_pipelines.schemas.labels import GATE_MEAN, RHO
-from ambang_pipelines.schemas.statuses import DIRECTIONS
 from ambang_pipelines.stats.bootstrap import exact_mean, percentile_interval
 from ambang_pipelines.stats.ranks import spearman, spearman_of_each
 from ambang_pipelines.study.horizons import Horizon
 
-MARGIN_SESSIONS = 10
 # Horizons priced in one reading of the bars: each holds 4 bytes per slot and session.
 _HORIZONS_AT_ONCE = 4
-_SHIFTS_AT_ONCE = 32
 
 
 def find_placebo(
@@ -47,12 +41,13 @@ def find_placebo(
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
     """The `placebo` and `placebo_shifts` tables of these horizons."""
     parsed = [Horizon.parse(name) for name in horizons]
-    tests = [
-        test
-        for at in range(0, len(parsed), _HORIZONS_AT_ONCE)
-        for book in _books(markouts, parsed[at : at + _HORIZONS_AT_ONCE], conventions, map_symbols)
-        for test in _test(book, gate)
-    ]
+
+    def test_together(some: Sequence[Horizon]) -> list[tuple[dict[str, Any], pd.DataFrame]]:
+        books = find_books(markouts, some, conventions, map_symbols)
+        return [test for book in books for test in _test(book, gate)]
+
+    starts = range(0, len(parsed), _HORIZONS_AT_ONCE)
+    tests = [test for at in starts for test in test_together(parsed[at : at + _HORIZONS_AT_ONCE])]
     summaries, shifts = zip(*tests, strict=True)
     return pd.DataFrame(summaries), pd.concat(shifts, ignore_index=True)
 
@@ -87,82 +82,7 @@ def _predictive(sd: float, n: float) -> float:
     return sd * math.sqrt((n + 1) / (n - 1))
 
 
-@dataclass(frozen=True, eq=False)
-class _Book:
-    """A horizon's priced rows, and `returns[slot, i]` on the i-th session of their span."""
-
-    horizon: Horizon
-    rows: pd.DataFrame
-    span: range
-    returns: Returns
-
-    @property
-    def shifts(self) -> range:
-        nearest = self.horizon.sessions + MARGIN_SESSIONS + 1
-        return range(nearest, len(self.span) - nearest + 1)
-
-    def moved(self) -> Iterator[Returns]:
-        """`adjusted_bps[shift, row]`, a few shifts at a time."""
-        slot, side = self.rows["slot"].to_numpy(), self.rows["side"].to_numpy(np.float32)
-        position = self.rows["session"].to_numpy() - self.span.start
-        for shift in self.shifts[::_SHIFTS_AT_ONCE]:
-            windows = sliding_window_view(self.returns, _SHIFTS_AT_ONCE, axis=1)
-            bps = windows[slot, (position + shift) % len(self.span)]
-            yield bps.T[: self.shifts.stop - shift] * side
-
-
-def _books(
-    markouts: pd.DataFrame,
-    horizons: Sequence[Horizon],
-    conventions: Conventions,
-    map_symbols: MapSymbols,
-) -> Iterator[_Book]:
-    wanted = markouts["horizon"].isin([each.name for each in horizons])
-    used = ["horizon", "symbol", "posted_at", "direction", "confidence", "adjusted_bps"]
-    priced = markouts.loc[wanted & markouts["adjusted_bps"].notna(), used]
-    time, session = times_of_day(to_stamps(priced["posted_at"]), conventions)
-    symbol, symbols = pd.factorize(priced["symbol"], sort=True)
-    times, time = np.unique(time, return_inverse=True)
-    slots, slot = np.unique(symbol * len(times) + time, return_inverse=True)
-    slot_symbol, slot_time = np.divmod(slots, max(len(times), 1))
-
-    work = {name: times[slot_time[slot_symbol == code]] for code, name in enumerate(symbols)}
-    prices = map_symbols(partial(price_slots, horizons=horizons), work)
-
-    side = priced["direction"].map(DIRECTIONS).to_numpy(int)
-    rows = priced.assign(symbol=symbol, slot=slot, session=session, side=side)
-    # One order, whatever the order of the markouts, for the sums to be taken in.
-    rows = rows.take(np.lexsort((rows["confidence"], side, session, slot)))
-    for index, horizon in enumerate(horizons):
-        its_rows = rows[rows["horizon"] == horizon.name]
-        span = _span(its_rows, prices)
-        yield _Book(horizon, its_rows, span, _on_span(prices, index, span, len(slots)))
-
-
-def _span(rows: pd.DataFrame, prices: Sequence[SlotReturns]) -> range:
-    """One symbol's longer history must not lead the book into years when the rest had no bars."""
-    if rows.empty:
-        return range(0)
-    ends = np.array([(each.sessions.start, each.sessions.stop) for each in prices])
-    starts, stops = np.sort(ends[rows["symbol"]], axis=0).T
-    start, stop = starts[(len(rows) - 1) // 2], stops[len(rows) // 2]
-    return range(min(start, rows["session"].min()), max(stop, rows["session"].max() + 1))
-
-
-def _on_span(prices: Sequence[SlotReturns], horizon: int, span: range, slots: int) -> Returns:
-    """Every slot's returns over the span, and then its first sessions again, for the wrap."""
-    returns = np.full((slots, len(span) + _SHIFTS_AT_ONCE), np.nan, dtype=np.float32)
-    sessions = np.resize(np.array(span, dtype=np.intp), returns.shape[1])
-    slot = 0
-    for each in prices:
-        bps, at = each.bps[horizon], sessions - each.sessions.start
-        held = (at >= 0) & (at < len(each.sessions))
-        returns[slot : slot + len(bps), held] = bps[:, at[held]]
-        slot += len(bps)
-    return returns
-
-
-def _test(book: _Book, gate: float) -> Iterator[tuple[dict[str, Any], pd.DataFrame]]:
+def _test(book: Book, gate: float) -> Iterator[tuple[dict[str, Any], pd.DataFrame]]:
     """For each estimand, its row of `placebo` and its rows of `placebo_shifts`."""
     confidence, real_bps = book.rows[["confidence", "adjusted_bps"]].to_numpy(float).T
     gated = confidence >= gate

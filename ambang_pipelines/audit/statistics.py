@@ -46,8 +46,8 @@ def compute_statistics(
         first = error.errors()[0]
         problem = first["msg"].removeprefix("Value error, ")
         raise InputError(f"{first['loc'][0]}={first['input']!r}: {problem}") from None
-    if threads is not None and threads < 1:
-        raise InputError(f"threads={threads} is too few.", "Give 1 or more, or leave it out.")
+    if threads is not None and (not isinstance(threads, int | np.integer) or threads < 1):
+        raise InputError(f"threads={threads!r} is no count.", "Give 1 or more, or leave it out.")
 
     markouts = as_markouts(frame, timezone, audit.cluster_minutes)
     horizons = sorted(markouts["horizon"].unique(), key=lambda h: (Horizon.parse(h).order, h))
@@ -60,7 +60,7 @@ def find_statistics(
 ) -> pd.DataFrame:
     """The `statistics` table of these horizons."""
     samples = (sample_of(markouts, horizon, audit, pool) for horizon in horizons)
-    return pd.DataFrame([row for sample in samples for row in _rows(sample, audit.gate)])
+    return pd.DataFrame([row for sample in samples for row in statistics_rows(sample, audit.gate)])
 
 
 @dataclass(frozen=True, eq=False)
@@ -93,7 +93,8 @@ def sample_of(
     )
 
 
-def _rows(sample: HorizonSample, gate: float) -> Iterator[dict[str, Any]]:
+def statistics_rows(sample: HorizonSample, gate: float) -> Iterator[dict[str, Any]]:
+    """The horizon's rows of `statistics`."""
     priced = sample.priced
     gated = priced[priced["confidence"] >= gate]
     cases = ((RHO, priced, np.nan), (GATE_MEAN, gated, (gated["adjusted_bps"] > 0).mean()))

@@ -108,7 +108,9 @@ _JUDGED = {
     "n_sessions": STATISTICS.columns["n_sessions"],
     "sessions_needed": integer("The T0 sessions that a claim takes at this horizon."),
     "n_shifts": PLACEBO.columns["n_shifts"],
-    "shifts_needed": integer("The moved books that it takes for a p-value to reach 1 − level."),
+    "shifts_needed": integer(
+        "The moved books that a claim takes: enough for p to reach 1 − level."
+    ),
 }
 
 HEADLINE_TESTS = Table(
@@ -117,7 +119,11 @@ HEADLINE_TESTS = Table(
     {
         "horizon": _HORIZON,
         "estimand": _ESTIMAND,
-        "verdict": text("A claim only where both intervals and the placebo agree.", among=VERDICTS),
+        "verdict": text(
+            "A claim only where both intervals and the placebo agree. For the gate, skill is a "
+            "mean above zero.",
+            among=VERDICTS,
+        ),
     }
     | _JUDGED,
     key=("horizon", "estimand"),

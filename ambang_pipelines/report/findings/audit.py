@@ -5,141 +5,141 @@ horizon can read as a claim only where the headline makes one.
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from typing import Any
 
 from ambang_pipelines.report.findings import audit_words as words
+from ambang_pipelines.report.findings.audit_evidence import Evidence, read_evidence
 from ambang_pipelines.report.findings.finding import Finding, Tone
-from ambang_pipelines.schemas import labels
-from ambang_pipelines.schemas.labels import GATE_MEAN, REVERSE_SKILL, RHO, SKILL
+from ambang_pipelines.schemas.bars import BAR_FILES
+from ambang_pipelines.schemas.labels import (
+    GATE_MEAN,
+    MIXED,
+    NO_EVIDENCE,
+    REVERSE_SKILL,
+    RHO,
+    SKILL,
+    TOO_SHORT,
+    VERDICTS,
+)
 from ambang_pipelines.schemas.markouts import ENTRIES, MARKOUTS
-from ambang_pipelines.schemas.statistics import HEADLINE, HEADLINE_TESTS, PLACEBO, STATISTICS
+from ambang_pipelines.schemas.statistics import HEADLINE
 from ambang_pipelines.store.tables import Tables
 from ambang_pipelines.study import Study
 from ambang_pipelines.wording import count, listing
 
-_CANT_TELL: tuple[str, Tone] = ("Can't tell.", "unknown")
-_HEADLINES: dict[str, tuple[str, Tone]] = {
+Answer = tuple[str, Tone]
+
+_CANT_TELL: Answer = ("Can't tell.", "unknown")
+_HEADLINES: dict[str, Answer] = {
     SKILL: ("Confidence is earned.", "good"),
     REVERSE_SKILL: ("Confidence points the wrong way.", "bad"),
-    labels.MIXED: ("Confidence is right at one horizon and wrong at another.", "unknown"),
-    labels.NO_EVIDENCE: ("No evidence that confidence is earned.", "unknown"),
+    MIXED: ("Confidence is right at one horizon and wrong at another.", "unknown"),
+    NO_EVIDENCE: ("No evidence that confidence is earned.", "unknown"),
 }
-_HORIZONS: dict[str, tuple[str, Tone]] = {
+_HORIZONS: dict[str, Answer] = {
     SKILL: ("Higher confidence did better.", "good"),
     REVERSE_SKILL: ("Higher confidence did worse.", "bad"),
-    labels.NO_EVIDENCE: ("No evidence.", "unknown"),
+    NO_EVIDENCE: ("No evidence.", "unknown"),
 }
-
-
-@dataclass(frozen=True)
-class _Evidence:
-    """One horizon's and estimand's rows of `headline_tests`, `statistics` and `placebo`."""
-
-    test: Any
-    statistic: Any
-    placebo: Any
+_GATES: dict[str, Answer] = {
+    SKILL: ("The gate earned something, before costs.", "good"),
+    REVERSE_SKILL: ("The gate admits losing calls.", "bad"),
+    MIXED: ("The gated calls won at one horizon and lost at another.", "unknown"),
+    NO_EVIDENCE: ("No evidence that the gate earned anything.", "unknown"),
+}
 
 
 def findings(study: Study, tables: Tables) -> list[Finding]:
     """The headline first, then one finding for each horizon, then the gate's."""
-    headline = tables.read(HEADLINE)
-    if headline.empty:
+    headline = next(tables.read(HEADLINE).itertuples(), None)
+    if headline is None:
         return []
-    tests, statistics, placebo = (
-        {(row.horizon, row.estimand): row for row in tables.read(table).itertuples()}
-        for table in (HEADLINE_TESTS, STATISTICS, PLACEBO)
+    evidence = read_evidence(tables)
+    rho, gate = ([e for e in evidence if e.test.estimand == name] for name in (RHO, GATE_MEAN))
+    markouts, without_bars = tables.read(MARKOUTS), _without_bars(tables)
+    horizons = (
+        _horizon(e, words.unpriced(markouts[markouts["horizon"] == e.test.horizon], without_bars))
+        for e in rho
     )
-    evidence = {key: _Evidence(tests[key], statistics[key], placebo[key]) for key in tests}
-    rho, gate = ([evidence[key] for key in tests if key[1] == name] for name in (RHO, GATE_MEAN))
-
-    markouts, entries = tables.read(MARKOUTS), tables.read(ENTRIES)
-    fetchable = ~markouts["symbol"].isin(entries.loc[entries["screen"].notna(), "symbol"])
-    horizons = []
-    for each in rho:
-        rows = markouts["horizon"] == each.test.horizon
-        horizons.append(_horizon(each, words.unpriced(markouts[rows], fetchable[rows])))
-    return [_headline(next(headline.itertuples()), rho), *horizons, _gate(gate, study.audit.gate)]
+    return [_headline(headline, rho), *horizons, _gate(gate, study.audit.gate, headline.verdict)]
 
 
-def _headline(headline: Any, rho: Sequence[_Evidence]) -> Finding:
+def _without_bars(tables: Tables) -> list[str]:
+    entries, files = tables.read(ENTRIES), tables.read(BAR_FILES)
+    held = files.loc[files["kind"] == "bars", "symbol"]
+    return sorted(set(entries.loc[entries["screen"].isna(), "symbol"]) - set(held))
+
+
+def _headline(headline: Any, rho: Sequence[Evidence]) -> Finding:
     answer, tone = _HEADLINES.get(headline.verdict, _CANT_TELL)
-    shown = next(each for each in rho if each.test.horizon == headline.horizon)
-    at, numbers = headline.horizon, []
+    at = headline.horizon
+    shown = next(each for each in rho if each.test.horizon == at)
+    coverage = f"At {at}, {words.coverage(shown.statistic)}."
+    if headline.verdict not in _HEADLINES:
+        return Finding("Headline", answer, " ".join([*shown.obstacles(), coverage]), tone=tone)
+
     if claims := _claims(rho, "did better", "did worse"):
-        detail = f"Higher confidence {claims}. {_agreement(len(rho))}"
-    elif headline.verdict == labels.NO_EVIDENCE:
-        detail = (
-            f"No horizon passes both intervals and the placebo{_corrected(len(rho))}. At {at}, the "
-            f"most sensitive, {_detectable(headline)}; a smaller one may still be there."
-        )
+        sentences = [f"Higher confidence {claims}.", _agreement(rho)]
     else:
-        detail = _obstacle(shown)
-    if headline.verdict in _HEADLINES:
-        if untested := [each.test.horizon for each in rho if each.test.verdict not in _HORIZONS]:
-            detail += f" {listing(untested)} could not be judged."
-        numbers = [
-            f"ρ {words.figure(headline.estimate, RHO)} at {at}; "
-            f"{100 * headline.level:.4g}% intervals: {words.intervals(headline, RHO)}",
-            f"placebo {words.p_value(headline.p_value)}; "
-            f"a claim takes {1 - headline.level:.3g} or less",
+        sentences = [
+            f"No horizon passes both intervals and the placebo{_corrected(rho)}.",
+            f"At {at}, {shown.detectable()}; a smaller one may still be there.",
         ]
-    coverage = words.coverage(shown.statistic)
-    detail += f" At {at}, {coverage[0].lower()}{coverage[1:]}."
-    return Finding("Headline", answer, detail, tuple(numbers), tone)
+    if unjudged := [each.test.horizon for each in rho if each.test.verdict not in _HORIZONS]:
+        sentences.append(f"Nothing can be told at {listing(unjudged, most=len(unjudged))}.")
+    numbers = (
+        f"ρ {words.figure(headline.estimate, RHO)} at {at}; "
+        f"{100 * headline.level:.4g}% intervals: {words.intervals(headline, RHO)}",
+        f"placebo {words.p_value(headline.p_value)}; a claim takes {1 - headline.level:.3g} or less",
+    )
+    return Finding("Headline", answer, " ".join([*sentences, coverage]), numbers, tone)
 
 
-def _horizon(rho: _Evidence, unpriced: Sequence[str]) -> Finding:
-    test, statistic = rho.test, rho.statistic
+def _horizon(rho: Evidence, unpriced: Sequence[str]) -> Finding:
+    test, coverage = rho.test, words.coverage(rho.statistic)
     answer, tone = _HORIZONS.get(test.verdict, _CANT_TELL)
-    sentences = [f"{words.coverage(statistic)}."]
-    if 0 < test.n_sessions < test.sessions_needed and test.verdict == labels.TOO_SHORT:
+    sentences = [words.sentence(coverage)]
+    if test.verdict == TOO_SHORT and rho.is_short:
         needed = f"ruling out chance takes about {test.sessions_needed:,}"
-        sentences = [f"{words.coverage(statistic)}; {needed}."]
-    elif test.verdict == labels.NO_EVIDENCE:
-        detectable = _detectable(test)
-        sentences += [*_near_miss(rho), f"{detectable[0].upper()}{detectable[1:]}."]
-    elif test.verdict not in _HORIZONS and test.n:
-        sentences.append(_obstacle(rho))
-    if terminal := statistic.n_terminal_prints:
-        sentences.append(f"{count(terminal, 'signal')} ended on a symbol's last bar.")
-    return Finding(test.horizon, answer, " ".join([*sentences, *unpriced]), _numbers(rho), tone)
+        sentences = [words.sentence(f"{coverage}; {needed}")]
+    elif test.verdict == NO_EVIDENCE:
+        sentences += [*rho.near_miss(), words.sentence(rho.detectable())]
+    elif test.n:
+        sentences += rho.obstacles()
+    if terminal := rho.statistic.n_terminal_prints:
+        sentences.append(f"{count(terminal, 'signal')} ended early, on a symbol's last bar.")
+    return Finding(test.horizon, answer, " ".join([*sentences, *unpriced]), rho.numbers(), tone)
 
 
-def _gate(gate: Sequence[_Evidence], threshold: float) -> Finding:
-    verdicts = {each.test.verdict for each in gate}
-    calls = f"Calls with confidence of {threshold:g} or more"
-    answer, tone = _CANT_TELL
+def _gate(gate: Sequence[Evidence], threshold: float, headline: str) -> Finding:
+    best = min(gate, key=lambda each: (VERDICTS.index(each.test.verdict), -each.test.n_sessions))
+    mixed = {SKILL, REVERSE_SKILL} <= {each.test.verdict for each in gate}
+    answer, tone = _GATES.get(MIXED if mixed else best.test.verdict, _CANT_TELL)
+    bar = f"a confidence of {threshold:g} or more"
+
     if claims := _claims(gate, "beat the benchmark", "trailed the benchmark"):
-        answer, tone = {
-            (True, False): ("The gated calls beat the benchmark, before costs.", "good"),
-            (False, True): ("The gated calls trailed the benchmark.", "bad"),
-            (True, True): ("The gated calls won at one horizon and lost at another.", "unknown"),
-        }[SKILL in verdicts, REVERSE_SKILL in verdicts]  # type: ignore[assignment]
-        detail = (
-            f"{calls} {claims}. {_agreement(len(gate))} Whether they differ from the calls that "
-            "the gate turned away is another question, which the headline bears on."
-        )
-    elif judged := [each for each in gate if each.test.verdict == labels.NO_EVIDENCE]:
-        answer = "No evidence that the gate earned anything."
-        best = min(judged, key=lambda each: each.test.detectable).test
-        detail = (
-            f"{calls} pass both intervals and the placebo at no horizon{_corrected(len(gate))}. "
-            f"At {best.horizon}, {_detectable(best, GATE_MEAN)}."
-        )
-    elif any(each.test.n for each in gate):
-        best = min(gate, key=lambda e: (labels.VERDICTS.index(e.test.verdict), -e.test.n_sessions))
-        detail = f"{calls} number {best.test.n:,} at {best.test.horizon}. {_obstacle(best)}"
+        sentences = [f"Calls with {bar} {claims}.", _agreement(gate)]
+        if headline != best.test.verdict:
+            sentences.append("That does not show that they differ from the calls turned away.")
+    elif best.test.verdict == NO_EVIDENCE:
+        sentences = [
+            f"At no horizon do calls with {bar} pass both intervals and the placebo"
+            f"{_corrected(gate)}.",
+            f"At {best.test.horizon}, {best.detectable()}.",
+        ]
+    elif best.test.n:
+        calls = count(best.test.n, "priced call has", "priced calls have")
+        sentences = [f"At {best.test.horizon}, {calls} {bar}.", *best.obstacles()]
     else:
-        detail = f"No priced signal has a confidence of {threshold:g} or more."
-        if any(each.statistic.coverage > 0 for each in gate):
-            detail += " Lower gate under [audit] in ambang.toml; every gate tried is recorded."
-    numbers = [line for each in gate for line in _numbers(each)]
-    return Finding("Gate", answer, detail, tuple(numbers), tone)
+        sentences = [f"No priced call has {bar}."]
+        if any(each.sessions for each in gate):
+            sentences.append("Set gate under [audit] in ambang.toml; every gate tried is recorded.")
+    numbers = tuple(line for each in gate for line in each.numbers())
+    return Finding("Gate", answer, " ".join(sentences), numbers, tone)
 
 
-def _claims(evidence: Sequence[_Evidence], better: str, worse: str) -> str:
-    """ "did better at 1h and 1d, and did worse at 5d", or nothing."""
+def _claims(evidence: Sequence[Evidence], better: str, worse: str) -> str:
+    """Such as "did better at 1h and 1d, and did worse at 5d"; empty where there is no claim."""
     return ", and ".join(
         f"{verb} at {listing(horizons, most=len(horizons))}"
         for verdict, verb in ((SKILL, better), (REVERSE_SKILL, worse))
@@ -147,76 +147,9 @@ def _claims(evidence: Sequence[_Evidence], better: str, worse: str) -> str:
     )
 
 
-def _agreement(horizons: int) -> str:
+def _agreement(horizons: Sequence[Evidence]) -> str:
     return f"Both intervals and the placebo agree{_corrected(horizons)}."
 
 
-def _corrected(horizons: int) -> str:
-    return f", corrected for {horizons} horizons" if horizons > 1 else ""
-
-
-def _detectable(test: Any, estimand: str = RHO) -> str:
-    size = words.figure(test.detectable, estimand, sign="")
-    effect = f"a ρ of {size}" if estimand == RHO else f"a mean of {size} bps"
-    return f"{effect} would have shown four times in five"
-
-
-def _near_miss(rho: _Evidence) -> list[str]:
-    """Why a significant label in `statistics` is no claim."""
-    test = rho.test
-    if rho.statistic.label not in (labels.POSITIVE, labels.NEGATIVE):
-        return []
-    if test.cluster_low * test.cluster_high > 0 and test.block_low * test.block_high > 0:
-        return [
-            "Both intervals exclude zero, but the same calls on other days can do as much: it may "
-            "be a lasting taste for certain stocks, or chance."
-        ]
-    return ["Both 95% intervals exclude zero, but not once corrected for the number of horizons."]
-
-
-def _obstacle(evidence: _Evidence) -> str:
-    """What stands in the way of a verdict."""
-    test, placebo = evidence.test, evidence.placebo
-    if test.verdict == labels.UNDEFINED:
-        if test.n < 2:
-            return "Too few signals could be priced to rank them."
-        return "Every confidence is the same, or every return, so there is nothing to rank."
-    sentences = []
-    if test.verdict == labels.TOO_SHORT and test.n_sessions < test.sessions_needed:
-        sentences.append(
-            f"The sample is too short: it has {count(test.n_sessions, 'session')}, "
-            f"and ruling out chance takes about {test.sessions_needed:,}."
-        )
-    elif test.verdict == labels.TOO_SHORT:
-        sentences.append("Nearly every confidence is the same, and too few sessions have another.")
-    if test.n_shifts < test.shifts_needed:
-        more = test.shifts_needed - test.n_shifts
-        sentences.append(
-            f"The bars are too short for a placebo: their {count(placebo.span_sessions, 'session')} "
-            f"allow {count(test.n_shifts, 'moved book')}, and a claim takes {test.shifts_needed:,}."
-        )
-        if test.verdict == labels.NO_PLACEBO:
-            mend = "Fill their gaps, or add" if placebo.n_left_out >= more else "Add"
-            sentences.append(f"{mend} bars from before or after the signals.")
-    return " ".join(sentences)
-
-
-def _numbers(evidence: _Evidence) -> tuple[str, ...]:
-    row, placebo = evidence.statistic, evidence.placebo
-    if row.label == labels.UNDEFINED:
-        return ()
-    value, both = words.figure(row.estimate, row.estimand), words.intervals(row, row.estimand)
-    narrow = " (too narrow)" if row.label == labels.TOO_FEW_SESSIONS else ""
-    # A p-value that could not have been small would only read as reassurance.
-    has_placebo = placebo.n_shifts >= evidence.test.shifts_needed
-    tested = f"placebo {words.p_value(evidence.test.p_value)}" if has_placebo else "no placebo"
-    if row.estimand == GATE_MEAN:
-        return (
-            f"{row.horizon}: {value} bps a call, {words.share(row.win_rate)} of {row.n:,} won; "
-            f"coverage {words.share(row.coverage)}; {tested}",
-            f"  95% intervals{narrow}: {both}",
-        )
-    if has_placebo:
-        low, high = (words.figure(end, RHO) for end in (placebo.placebo_low, placebo.placebo_high))
-        tested += f"; 95% of {count(placebo.n_shifts, 'moved book')} gave {low}…{high}"
-    return f"ρ {value}; 95% intervals{narrow}: {both}", tested
+def _corrected(horizons: Sequence[Evidence]) -> str:
+    return f", corrected for {len(horizons)} horizons" if len(horizons) > 1 else ""

@@ -1,5 +1,6 @@
 """The audit's numbers, and its unpriced rows, as they read in a finding."""
 
+from collections.abc import Collection
 from typing import Any
 
 import pandas as pd
@@ -44,20 +45,20 @@ def p_value(p: float) -> str:
 
 
 def coverage(rho: Any) -> str:
-    """How many signals were priced, from ρ's row of `statistics`. It has no full stop."""
+    """A clause on how many signals were priced, from ρ's row of `statistics`."""
     signals, sessions = count(rho.n_signals, "signal"), count(rho.n_sessions, "session")
     if not rho.n_signals:
-        return "There is no equity signal to price"
+        return "there is no equity signal to price"
     if not rho.n:
-        return f"0 of {signals} (0%) could be priced"
-    only = "Only " if rho.coverage < 0.8 else ""
+        return f"none of {signals} could be priced"
+    only = "only " if rho.coverage < 0.8 else ""
     return f"{only}{rho.n:,} of {signals} ({share(rho.coverage)}) could be priced, on {sessions}"
 
 
-def unpriced(markouts: pd.DataFrame, fetchable: pd.Series) -> list[str]:
+def unpriced(markouts: pd.DataFrame, without_bars: Collection[str]) -> list[str]:
     """Sentences on why one horizon's rows are unpriced, and on the mend.
 
-    `fetchable` flags the rows whose symbol may be a listed equity.
+    `without_bars` are the symbols that have no bars, though they may be listed equities.
     """
     statuses = markouts["status"].value_counts()
     reasons = [
@@ -67,20 +68,17 @@ def unpriced(markouts: pd.DataFrame, fetchable: pd.Series) -> list[str]:
     ]
     if not reasons:
         return []
-    never_entered = markouts.groupby("symbol")["t0_price_raw"].transform("count") == 0
-    no_entry = markouts["status"] == "missing_t0_bar"
-    no_bars = markouts.loc[never_entered & no_entry & fetchable, "symbol"].nunique()
-    gaps = (no_entry & fetchable) | markouts["status"].isin(
-        ["missing_exit_bar", "missing_benchmark"]
-    )
-    mends = (
-        (
-            no_bars,
-            f"{count(no_bars, 'symbol has', 'symbols have')} no bars for any signal: "
-            "`ambang fetch` can get them.",
-        ),
-        (gaps.any(), "`ambang fetch` may fill the gaps; `ambang explain` shows any one of them."),
-        ("pending" in statuses, "Later bars will price those that are waiting."),
-        (True, "`ambang explain` shows any one of them."),
-    )
-    return [f"Unpriced: {listing(reasons)}.", next(mend for applies, mend in mends if applies)]
+    if without_bars:
+        symbols = count(len(without_bars), "symbol has", "symbols have")
+        mend = f"{symbols} no bars ({listing(without_bars, most=3)}): `ambang fetch` can get them."
+    elif len(reasons) == 1 and "pending" in statuses:
+        mend = "Later bars will price them: `ambang fetch` can get those."
+    else:
+        mend = (
+            "`ambang explain` shows why for any one signal, and `ambang fetch` may fill the gaps."
+        )
+    return [f"Unpriced: {listing(reasons)}.", mend]
+
+
+def sentence(clause: str) -> str:
+    return f"{clause[0].upper()}{clause[1:]}."

@@ -1,0 +1,30 @@
+"""A few seeded studies of the validity benchmark."""
+
+import pandas as pd
+import pytest
+
+from ambang_pipelines_tests.benchmarks.validity import judge_study, report, simulate_studies
+
+
+def judged(scenario, sessions, studies):
+    return pd.concat(judge_study(scenario, sessions, number) for number in range(studies))
+
+
+@pytest.mark.parametrize("scenario", ["those five together", "long high beta, rising market"])
+def test_what_fools_the_textbook_does_not_fool_the_headline(scenario):
+    studies = judged(scenario, 250, 12).groupby("number")[["textbook", "headline"]].any().sum()
+    assert studies["textbook"] >= 6
+    assert studies["headline"] <= 1
+
+
+def test_planted_skill_is_found():
+    at_5d = judged("those five together, at 5d", 580, 6).query("horizon == '5d'")
+    assert at_5d["rho"].mean() == pytest.approx(0.15, abs=0.05)
+    assert (at_5d["headline"] == 1).sum() >= 4
+
+
+@pytest.mark.stress
+def test_a_stopped_benchmark_goes_on_from_its_file(tmp_path):
+    keep = tmp_path / "studies.csv"
+    simulate_studies(1, 2, keep)
+    assert report(simulate_studies(2, 2, keep)) == report(simulate_studies(2, 1, None))
