@@ -1,24 +1,52 @@
-"""What a run ends with, in plain words."""
+"""What a run ends with, in plain words. The terminal and the report both start from `gather`."""
 
-import importlib
-import importlib.util
-import textwrap
+from dataclasses import dataclass
 
+from ambang_pipelines.report.findings import audit, monitor, sensitivities, strategy, terminal
 from ambang_pipelines.report.findings.finding import Finding
-from ambang_pipelines.schemas.signals import FUNNEL
+from ambang_pipelines.report.findings.funnel import stages
+from ambang_pipelines.report.findings.verification import verification
 from ambang_pipelines.store.tables import Tables
 from ambang_pipelines.study import Study
 
 
+@dataclass(frozen=True)
+class Findings:
+    """Every finding of a run. A part that the study lacks has none."""
+
+    headline: list[Finding]
+    horizons: list[Finding]
+    gate: list[Finding]
+    calibration: list[Finding]
+    sensitivities: list[Finding]
+    monitors: list[Finding]
+    strategies: list[Finding]
+    verification: Finding
+
+
+def gather(study: Study, tables: Tables) -> Findings:
+    audited = audit.findings(study, tables)
+    return Findings(
+        headline=audited[:1],
+        horizons=audited[1:-1],
+        gate=audited[-1:],
+        calibration=strategy.signal_findings(tables),
+        sensitivities=sensitivities.findings(study, tables),
+        monitors=monitor.findings(study, tables),
+        strategies=strategy.strategy_findings(tables),
+        verification=verification(study, tables),
+    )
+
+
 def findings_text(study: Study, tables: Tables) -> str:
-    lines = [f"{row.n:>9,}  {row.stage}" for row in tables.read(FUNNEL).itertuples()]
-    for part in ("audit", "sensitivities", "monitor", "strategy"):
-        if importlib.util.find_spec(f"{__name__}.{part}"):
-            found = importlib.import_module(f"{__name__}.{part}").findings(study, tables)
-            lines += ["", *map(_paragraph, found)]
-    return "\n".join(lines)
-
-
-def _paragraph(finding: Finding) -> str:
-    text = f"{finding.subject}   {finding.answer} {finding.detail}"
-    return "\n     ".join([*textwrap.wrap(text, 95), *finding.numbers])
+    """The funnel, then the findings under their headings, as a terminal shows them."""
+    found = gather(study, tables)
+    parts = {
+        "Does confidence rank outcomes?": found.headline + found.horizons,
+        "Did the gate earn anything?": found.gate,
+        "What else bears on it?": found.calibration + found.sensitivities,
+        "Is the strategy holding up?": found.monitors,
+        "Were the rules' confidences earned?": found.strategies,
+        "Was the run verified?": [found.verification],
+    }
+    return terminal.closing_text(stages(tables), parts, draft=tables.manifest.draft)

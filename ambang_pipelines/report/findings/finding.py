@@ -1,5 +1,6 @@
 """One answer in plain words. The terminal and the report show the same ones."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Literal
 
@@ -16,3 +17,8 @@ class Finding:
     detail: str = ""
     numbers: tuple[str, ...] = ()
     tone: Tone = "neutral"
+
+
+def worst_first(findings: Iterable[Finding]) -> list[Finding]:
+    """Where only some can be shown, the good news is what gives way."""
+    return sorted(findings, key=lambda each: ("bad", "unknown", "neutral", "good").index(each.tone))

@@ -1,0 +1,42 @@
+"""The templates. Everything that goes into them is escaped, in charts too."""
+
+import re
+from functools import cache
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+from markupsafe import Markup, escape
+
+from ambang_pipelines.report.charts.shapes import Chart
+
+_COMMAND = re.compile(r"`(ambang [a-z -]+)`")
+
+
+def render(template: str, **values: object) -> str:
+    text = _environment().get_template(template).render(**values)
+    # A file name that is not UTF-8 must not stop the page from being written.
+    return text.encode(errors="replace").decode()
+
+
+def chart_svg(chart: Chart) -> str:
+    """One chart as an image that stands alone."""
+    return render("image.svg.jinja", chart=chart)
+
+
+@cache
+def _environment() -> Environment:
+    environment = Environment(
+        loader=PackageLoader("ambang_pipelines.report"),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        auto_reload=False,
+    )
+    environment.filters["prose"] = _prose
+    environment.filters["kind"] = lambda value: type(value).__name__
+    return environment
+
+
+def _prose(text: str) -> Markup:
+    """The text, with Ambang's own commands set as code."""
+    return Markup(_COMMAND.sub(r"<code>\1</code>", str(escape(text))))

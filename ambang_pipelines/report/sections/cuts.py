@@ -1,0 +1,98 @@
+"""The estimates within parts of the signals."""
+
+import pandas as pd
+
+from ambang_pipelines.report.charts.estimates import estimate_axis, estimate_strip
+from ambang_pipelines.report.charts.shapes import Strips
+from ambang_pipelines.report.sections import grids as g
+from ambang_pipelines.report.sections.audit import LEGEND, NOTHING_PRICED
+from ambang_pipelines.report.sections.blocks import Block, Figure, Heading, Results, Section, Text
+from ambang_pipelines.schemas.cuts import CUTS, DIFFERENCES, WITHIN_CELLS
+from ambang_pipelines.schemas.labels import ESTIMANDS, RHO
+
+MOST_CUTS = 8
+MOST_CELLS = 8
+
+_CELLS = (
+    g.cell("Cell", "cell"),
+    g.HORIZON,
+    g.ESTIMAND,
+    *g.ESTIMATE,
+    g.percent("In the gate", "gate_share"),
+)
+_DIFFERENCES = (
+    g.cell("Cell", "cell"),
+    g.cell("Minus", "other"),
+    g.HORIZON,
+    g.ESTIMAND,
+    *g.INTERVALS[1:],
+    g.Column(
+        "Corrected for the pairs",
+        lambda row: "distinct" if row.distinct else "not shown to differ",
+        "word",
+    ),
+    g.ESTIMATE[-1],
+)
+_WITHIN = (g.text("Cut", "cut"), g.HORIZON, *g.ESTIMATE, g.measure("Pooled ρ", "pooled"))
+
+
+def cuts(results: Results) -> Section:
+    table = results.read(CUTS)
+    if not table["n"].any():
+        return Section("cuts", "Cuts", NOTHING_PRICED)
+    table = table[(table["kind"] != "band") & table["estimand"].isin(ESTIMANDS)]
+    # The user's own cuts come before the periods, which every study has.
+    groups = sorted(table.groupby(["kind", "cut"], sort=False), key=lambda g: g[0][0] == "period")
+    blocks = [block for key, rows in groups[:MOST_CUTS] for block in _cut(results, *key, rows)]
+    if len(groups) > MOST_CUTS:
+        shown = f"These are {MOST_CUTS} of {len(groups)} cuts."
+        blocks.append(Text(f"{shown} `ambang query` has them all, in the table cuts."))
+    blocks += g.folded(
+        "ρ on ranks within each cell",
+        WITHIN_CELLS,
+        results.read(WITHIN_CELLS),
+        _WITHIN,
+        "Sources use the scale differently. This compares each only with itself.",
+        "No column is cut by. To compare sources or models, set cuts under [audit].",
+    )
+    lead = (
+        "These are for exploring: among many cells, one always looks good. To test one, "
+        "preregister it. An estimate on under 30 rows is marked small."
+    )
+    return Section("cuts", "Cuts", lead, blocks)
+
+
+def _cut(results: Results, kind: str, name: str, rows: pd.DataFrame) -> list[Block]:
+    sizes = rows.groupby("position")["n_signals"].max()
+    largest = sizes.sort_values(ascending=False, kind="stable").index
+    places = rows["position"].map({position: i for i, position in enumerate(largest)})
+    # Where the rows are too many to show, those that give way are the smallest cells'.
+    order = places if len(rows) > g.MOST_ROWS else rows["position"]
+    differences = results.read(DIFFERENCES)
+    differences = differences[(differences["cut"] == name) & (kind != "period")]
+    differences = differences[differences["estimand"].isin(ESTIMANDS)]
+    return [
+        Heading(f"By {name}"),
+        _figure(results, rows[(places < MOST_CELLS) & (rows["estimand"] == RHO)], len(sizes)),
+        *g.folded("Every cell", CUTS, rows.iloc[order.argsort(kind="stable")], _CELLS),
+        *g.folded("Differences between cells", DIFFERENCES, differences, _DIFFERENCES),
+    ]
+
+
+def _figure(results: Results, rho: pd.DataFrame, cells: int) -> Figure:
+    horizons, capped = results.charted(4)
+    rho = rho[rho["horizon"].isin(horizons)]
+    axis = estimate_axis(rho, RHO)
+    charts = [
+        Strips(
+            f"ρ at {horizon}",
+            axis,
+            [estimate_strip(row, g.cell_name(row.cell)) for row in rows.itertuples()],
+        )
+        for horizon, rows in rho.groupby("horizon", sort=False)
+    ]
+    if cells > MOST_CELLS:
+        capped += f" The largest {MOST_CELLS} of {cells:,} cells are drawn."
+    weak = any(row.weak for chart in charts for row in chart.rows)
+    legend = {"clusters weak": "too narrow to trust: too few rows or sessions"} if weak else {}
+    return Figure(charts, capped.strip(), LEGEND | legend)

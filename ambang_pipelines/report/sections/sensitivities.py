@@ -1,0 +1,174 @@
+"""What the estimates owe to choices and quirks; the positions; the locked hypotheses."""
+
+from ambang_pipelines.report.findings.finding import Finding
+from ambang_pipelines.report.sections import grids as g
+from ambang_pipelines.report.sections.answers import home_of
+from ambang_pipelines.report.sections.blocks import Block, Results, Section
+from ambang_pipelines.schemas import sensitivities as tables
+from ambang_pipelines.schemas.positions import POSITION_RETURNS
+from ambang_pipelines.schemas.preregistration import HYPOTHESES, SETTINGS_TRIED
+
+_BY_HORIZON = (g.HORIZON, g.ESTIMAND)
+
+# Each table's title, its columns, what to know of it, and why it may have no rows.
+_FOLDS = {
+    tables.REPEATS: (
+        "Repeats of one bet",
+        (*_BY_HORIZON, g.word("Counting", "variant"), *g.ESTIMATE),
+        "Signals on one symbol, session and side that arrive together form a cluster.",
+        "",
+    ),
+    tables.CLUSTER_PROFILE: (
+        "Clusters by size",
+        (
+            g.whole("Size", "size"),
+            g.whole("Clusters", "n_clusters"),
+            g.whole("Signals", "n_signals"),
+            g.percent("Share", "share"),
+            g.decimal("Mean confidence", "mean_confidence", ".2f"),
+        ),
+        "",
+        "",
+    ),
+    tables.PRICE_BASIS: (
+        "Other ways to price",
+        (
+            *_BY_HORIZON,
+            g.Column(
+                "Choice",
+                lambda r: f"{r.choice}: {r.variant}".replace("_", " ") + " (in use)" * r.in_use,
+                "word",
+            ),
+            *g.ESTIMATE,
+        ),
+        "One choice varies at a time. An option that these prices don't allow is undefined.",
+        "",
+    ),
+    tables.BETA: (
+        "Beta",
+        (*_BY_HORIZON, g.word("Hedge", "hedge"), *g.ESTIMATE),
+        "The benchmark is subtracted once (unit), or beta times (fitted). The exposure is what "
+        "beta alone earned. A beta takes 60 daily returns before the signal.",
+        "",
+    ),
+    tables.BOOK_MIX: (
+        "The book's lean",
+        (
+            g.HORIZON,
+            g.word("Of", "scope"),
+            g.whole("n", "n"),
+            g.percent("Long", "long_share"),
+            g.decimal("Mean beta", "mean_beta", ".2f"),
+            g.whole("No beta", "n_no_beta"),
+            g.decimal("ρ of beta and confidence", "beta_confidence_spearman", "+.3f"),
+            g.decimal("Benchmark over the span, bps", "benchmark_span_bps", "+,.0f"),
+        ),
+        "",
+        "",
+    ),
+    tables.REPEATED_CONTENT: (
+        "Repeated content",
+        (
+            g.word("Shared", "shared"),
+            g.text("Value", "value"),
+            g.whole("Signals", "n_signals"),
+            g.whole("Symbols", "n_symbols"),
+            g.day("First", "first_at"),
+            g.day("Last", "last_at"),
+        ),
+        "These signals look like one post. None was removed.",
+        "Repeated content: no signals share an id, a text, or a source, symbol and time.",
+    ),
+    SETTINGS_TRIED: (
+        "Gates and filters tried",
+        (
+            g.whole("Attempt", "attempt"),
+            g.decimal("Gate", "gate", "g"),
+            g.text("Filter", "where"),
+            g.day("From", "start"),
+            g.day("To", "end"),
+            g.flags("Note", {"in_use": "this run"}),
+        ),
+        "",
+        "",
+    ),
+    tables.ANCHORS: (
+        "Other anchors",
+        (g.text("Anchor", "anchor"), *_BY_HORIZON, *g.ESTIMATE, g.whole("No time", "n_unjoined")),
+        "The same signals, entered from another time than posted_at.",
+        "Other anchors: none is named. Set anchors under [audit] to mark from another time.",
+    ),
+    tables.LATENCIES: (
+        "Latencies",
+        (
+            g.text("From", "since"),
+            g.text("To", "until"),
+            g.whole("n", "n"),
+            g.whole("Out of order", "n_negative"),
+            g.decimal("Median, s", "median_seconds", ",.1f"),
+            g.decimal("90th percentile, s", "p90_seconds", ",.1f"),
+            g.decimal("Longest, s", "max_seconds", ",.1f"),
+        ),
+        "",
+        "",
+    ),
+}
+_HYPOTHESES = (
+    g.text("Name", "name"),
+    g.word("State", "state"),
+    g.word("Verdict", "verdict"),
+    g.day("Locked", "locked_at"),
+    g.day("Holdout from", "holdout_from"),
+    g.column("Hash", "claim_hash", lambda sha256: sha256[:12], "date"),
+)
+
+
+def sensitivities(results: Results) -> Section:
+    folds: list[Block] = [
+        block
+        for table, (title, *rest) in _FOLDS.items()
+        for block in g.folded(title, table, results.read(table), *rest)  # type: ignore[arg-type]
+    ]
+    # The reasons for what is absent follow the tables.
+    folds.sort(key=lambda block: not hasattr(block, "blocks"))
+    return Section(
+        "sensitivities",
+        "Sensitivities",
+        "How much the estimates owe to a choice of method, or to a quirk of the data. These "
+        "intervals are 95% each, and not corrected for their number.",
+        [*_findings(results, "sensitivities"), *folds],
+    )
+
+
+def positions(results: Results) -> Section:
+    title, returns = "Positions", results.read(POSITION_RETURNS)
+    if returns.empty:
+        why = "None is given. Add [positions] to set what was traded beside what was signalled."
+        return Section("positions", title, "There is none." if results.study.positions else why)
+    columns = (g.ESTIMAND, g.HORIZON, *g.ESTIMATE, g.whole("Matched", "n_matched"))
+    return Section(
+        "positions",
+        title,
+        "What was really traded, against the benchmark.",
+        [
+            *_findings(results, "positions"),
+            *g.folded("Every measure", POSITION_RETURNS, returns, columns),
+        ],
+    )
+
+
+def hypotheses(results: Results) -> Section:
+    title, locked = "Preregistered hypotheses", results.read(HYPOTHESES)
+    if locked.empty:
+        why = "There is none. Add a [[hypothesis]], and lock it with `ambang preregister`."
+        return Section("hypotheses", title, why)
+    return Section(
+        "hypotheses",
+        title,
+        "Each is judged on a holdout of the latest signals, and corrected for the number tried.",
+        [*_findings(results, "hypotheses"), *g.folded("The locks", HYPOTHESES, locked, _HYPOTHESES)],
+    )
+
+
+def _findings(results: Results, section: str) -> list[Finding]:
+    return [each for each in results.findings.sensitivities if home_of(each) == section]
