@@ -1,32 +1,100 @@
-"""What the UI shows of a table."""
+"""What the UI shows of a table: its columns, its size, a few rows, and its key figures."""
 
+import base64
 from typing import Any
 
 import dagster as dg
 import pandas as pd
 
+from ambang_pipelines.report.charts.glances import GLANCES, Glance
+from ambang_pipelines.report.render import chart_svg
 from ambang_pipelines.schemas.table import Table
+from ambang_pipelines.store.tables import UNVERIFIED
 from ambang_pipelines.workflows.run import Run
 
+PREVIEW_ROWS = 5
+# A table this short is shown whole.
+SHORT = 12
+MOST_COLUMNS = 30
+_LONGEST_TEXT = 120
+_KINDS = {"b": "BOOLEAN", "i": "BIGINT", "u": "BIGINT", "f": "DOUBLE", "M": "TIMESTAMP"}
 
-def column_schema(table: Table) -> dg.TableSchema:
-    """The pandera schema, as Dagster shows one."""
-    return dg.TableSchema(
-        columns=[
-            dg.TableColumn(
-                name,
-                table.columns[name].kind,
-                column.description,
-                dg.TableColumnConstraints(
-                    nullable=column.nullable,
-                    unique=table.key == (name,),
-                    other=[check.error or check.name for check in column.checks],
-                ),
-            )
-            for name, column in table.schema.columns.items()
-        ]
-    )
+
+def column_schema(table: Table, frame: pd.DataFrame | None = None) -> dg.TableSchema:
+    """The pandera schema, as Dagster shows one, and after it the user's own columns of `frame`."""
+    declared = [
+        dg.TableColumn(
+            name,
+            table.columns[name].kind,
+            column.description,
+            dg.TableColumnConstraints(
+                nullable=column.nullable,
+                unique=table.key == (name,),
+                other=[check.error or check.name for check in column.checks],
+            ),
+        )
+        for name, column in table.schema.columns.items()
+    ]
+    own = [
+        dg.TableColumn(name, _kind(dtype), "From the study's own data.")
+        for name, dtype in ({} if frame is None else frame.dtypes).items()
+        if name not in table.columns
+    ]
+    return dg.TableSchema(columns=declared + own)
 
 
 def materialization_metadata(run: Run, table: Table, frame: pd.DataFrame) -> dict[str, Any]:
-    return {"dagster/row_count": len(frame)}
+    """A run over several horizons stamps this on each, so nothing here is of one horizon alone."""
+    parts = [
+        part
+        for part in run.parts.values()
+        if part.table == table.name and part.horizon in (None, *run.study.horizons)
+    ]
+    glance = GLANCES.get(table, Glance())
+    metadata: dict[str, Any] = {"draft": UNVERIFIED} if run.draft else {}
+    metadata["dagster/row_count"] = sum(part.rows for part in parts)
+    if table.extra_columns:
+        metadata["dagster/column_schema"] = column_schema(table, frame)
+    if warnings := dict.fromkeys(text for part in parts for text in part.warnings):
+        metadata["warnings"] = dg.MetadataValue.text("\n".join(warnings))
+    if frame.empty:
+        return metadata
+    metadata |= {name: _plain(value) for name, value in glance.figures(frame).items()}
+    if (summary := glance.summary(frame)) is not None and len(summary):
+        metadata["summary"] = _rows(summary.head(2 * SHORT))
+    if charts := glance.charts(frame):
+        metadata["plot"] = dg.MetadataValue.md("\n\n".join(_image(chart_svg(c)) for c in charts))
+    metadata["preview"] = _rows(frame if len(frame) <= SHORT else frame.head(PREVIEW_ROWS))
+    return metadata
+
+
+def _kind(dtype: Any) -> str:
+    return "TIMESTAMPTZ" if getattr(dtype, "tz", None) else _KINDS.get(dtype.kind, "VARCHAR")
+
+
+def _rows(frame: pd.DataFrame) -> dg.TableMetadataValue:
+    """A table rather than Markdown, in which a user's text would be markup."""
+    frame = frame.iloc[:, :MOST_COLUMNS]
+    names = [str(name) for name in frame.columns]
+    rows = frame.to_numpy(object)
+    return dg.MetadataValue.table(
+        [dg.TableRecord(dict(zip(names, map(_plain, row), strict=True))) for row in rows],
+        dg.TableSchema([dg.TableColumn(name) for name in names]),
+    )
+
+
+def _plain(value: Any) -> str | int | float | bool | None:
+    """A value that JSON carries, and that a browser reads back as it was."""
+    if pd.api.types.is_scalar(value) and pd.isna(value):
+        return None
+    if isinstance(value, pd.Timestamp):
+        return value.isoformat().replace("+00:00", "Z") if value.tz else f"{value:%Y-%m-%d}"
+    value = value.item() if hasattr(value, "item") and pd.api.types.is_scalar(value) else value
+    if isinstance(value, int | float) and abs(value) < 2**53:
+        return float(f"{value:.6g}") if isinstance(value, float) else value
+    text = str(value)
+    return text if len(text) <= _LONGEST_TEXT else f"{text[: _LONGEST_TEXT - 1]}…"
+
+
+def _image(svg: str) -> str:
+    return f"![plot](data:image/svg+xml;base64,{base64.b64encode(svg.encode()).decode()})"

@@ -2,9 +2,10 @@
 
 from itertools import takewhile
 
-from ambang_pipelines.report.findings import gather
+from ambang_pipelines.report.findings.gathered import gather
+from ambang_pipelines.report.findings.questions import cautions, home_of, questions
 from ambang_pipelines.report.render import render
-from ambang_pipelines.report.sections import answers, audit, run, sensitivities
+from ambang_pipelines.report.sections import audit, run, sensitivities
 from ambang_pipelines.report.sections.blocks import Part, Results
 from ambang_pipelines.report.sections.calibration import reliability, strategy_part
 from ambang_pipelines.report.sections.conventions import conventions
@@ -45,8 +46,8 @@ def render_report(study: Study, tables: Tables) -> str:
         name=study.folder.name,
         manifest=tables.manifest,
         synthetic=_synthetic_note(study),
-        questions=answers.questions(results.findings),
-        cautions=answers.cautions(results.findings),
+        questions=questions(results.findings),
+        cautions=[(home_of(each), each) for each in cautions(results.findings)],
         warnings=len(run.warning_texts(results)),
         parts=[audit_part, monitor_part(results), strategy_part(results), run_part],
     )

@@ -8,7 +8,8 @@ from markupsafe import Markup, escape
 
 from ambang_pipelines.report.charts.shapes import Chart
 
-_COMMAND = re.compile(r"`(ambang [a-z -]+)`")
+_COMMAND = re.compile(r"`(ambang [a-z -]{1,30})`")
+_DATE = re.compile(r"\b\d{4}-\d\d-\d\d\b")
 
 
 def render(template: str, **values: object) -> str:
@@ -38,5 +39,6 @@ def _environment() -> Environment:
 
 
 def _prose(text: str) -> Markup:
-    """The text, with Ambang's own commands set as code."""
-    return Markup(_COMMAND.sub(r"<code>\1</code>", str(escape(text))))
+    """The text, with Ambang's own commands set as code, and dates that no line break parts."""
+    marked = _COMMAND.sub(r"<code>\1</code>", str(escape(text)))
+    return Markup(_DATE.sub(r'<span class="whole">\g<0></span>', marked))

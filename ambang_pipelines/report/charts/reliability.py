@@ -1,22 +1,27 @@
 """Stated confidence against how often the call was right."""
 
+from collections.abc import Iterable
+from typing import Any
+
 import numpy as np
 import pandas as pd
 
 from ambang_pipelines.report.charts.axis import shares
 from ambang_pipelines.report.charts.shapes import Dot, Line, Plot
+from ambang_pipelines.wording import count
 
 _MOST_POINTS = 120
 
 
-def reliability_plot(title: str, curve: pd.DataFrame, bands: pd.DataFrame, note: str = "") -> Plot:
-    """`curve` has rows of a reliability table, and `bands` rows of a calibration table."""
+def reliability_plot(title: str, curve: pd.DataFrame, groups: Iterable[Any] = ()) -> Plot:
+    """`curve` has rows of a reliability table, and `groups` are rows of a calibration table."""
+    note = count(int(curve["n"].sum()), "call")
     curve = curve.dropna(subset=["calibrated"]).sort_values("confidence")
     kept = np.unique(np.linspace(0, len(curve) - 1, min(len(curve), _MOST_POINTS)).astype(int))
     fitted = curve[["confidence", "calibrated"]].to_numpy()[kept]
     lines = [Line([(0, 0), (1, 1)], "rule dashed"), Line(fitted.tolist(), "line accent")]
     dots = []
-    for row in bands[bands["n"] > 0].itertuples():
+    for row in groups:
         at, weak = row.mean_confidence, " weak" * row.small
         if pd.notna(row.hit_low):
             lines.append(Line([(at, row.hit_low), (at, row.hit_high)], f"whisker{weak}"))

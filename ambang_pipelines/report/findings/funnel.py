@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass
 
+import pandas as pd
+
 from ambang_pipelines.schemas.signals import FUNNEL, STAGES
 from ambang_pipelines.store.tables import Tables
 
@@ -29,8 +31,12 @@ class Stage:
 
 
 def stages(tables: Tables) -> list[Stage]:
+    return stages_of(tables.read(FUNNEL))
+
+
+def stages_of(funnel: pd.DataFrame) -> list[Stage]:
     signs = dict.fromkeys(STAGES, "−") | {"equities": "="}
     return [
         Stage(row.stage, signs.get(row.stage, ""), row.n, STAGE_WORDS[row.stage])
-        for row in tables.read(FUNNEL).itertuples()
+        for row in funnel.itertuples()
     ]

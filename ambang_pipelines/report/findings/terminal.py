@@ -2,60 +2,77 @@
 
 import re
 import textwrap
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
+from ambang_pipelines.report.findings import questions as asks
 from ambang_pipelines.report.findings.finding import Finding, worst_first
 from ambang_pipelines.report.findings.funnel import Stage
+from ambang_pipelines.report.findings.gathered import Findings
 from ambang_pipelines.store.tables import UNVERIFIED
 from ambang_pipelines.wording import count
 
 WIDTH = 100
 MOST_IN_FULL = 8
-_WIDEST_SUBJECT = 12
+_INDENT = " " * 10
 # Wrapping must not part a command that someone will copy.
 _COMMAND = re.compile(r"`ambang [^`]{1,40}`")
 _GLUE = "\0"
 
 
-def closing_text(
-    funnel: Sequence[Stage], parts: Mapping[str, Sequence[Finding]], *, draft: bool
-) -> str:
-    blocks = [[f"{UNVERIFIED}: this is a draft run."]] if draft else []
-    blocks += [["Where did the rows go?", *_funnel(funnel)]] if funnel else []
-    blocks += [[heading, *_part(found)] for heading, found in parts.items() if found]
-    return "\n\n".join("\n".join(lines) for lines in blocks)
+def closing_text(funnel: Sequence[Stage], found: Findings, *, draft: bool) -> str:
+    """The answers in short come last, because the end is what stays on the screen."""
+    parts = {
+        "Where the rows went": _funnel(funnel),
+        "Audit": _part(found.headline + found.horizons + found.gate),
+        "What else bears on it": _part(found.calibration + found.sensitivities),
+        "Monitor": _part(found.monitors),
+        "Strategy": _part(found.strategies),
+        "In short": _in_short(found),
+    }
+    blocks = ["\n".join(_wrap(f"{UNVERIFIED}. {found.verification.detail}", "", ""))] * draft
+    blocks += [f"{title}\n{text}" for title, lines in parts.items() if (text := "\n".join(lines))]
+    return "\n\n".join(blocks)
 
 
-def _funnel(stages: Sequence[Stage]) -> list[str]:
-    width = max(len(f"{stage.n:,}") for stage in stages)
-    return [
-        f"  {stage.sign:1} {stage.n:>{width},}  {stage.words}"
-        for stage in stages
-        if stage.n or stage.sign != "−"
-    ]
+def _funnel(stages: Sequence[Stage]) -> Iterator[str]:
+    width = max((len(f"{stage.n:,}") for stage in stages), default=0)
+    for stage in stages:
+        if stage.n or stage.sign != "−":
+            yield f"  {stage.sign:1} {stage.n:>{width},}  {stage.words}"
 
 
 def _part(findings: Sequence[Finding]) -> Iterator[str]:
-    """Every answer. Among many, the grounds go to the first and to the least reassuring."""
-    in_full = [findings[0], *worst_first(findings[1:])[: MOST_IN_FULL - 1]]
-    fitting = [len(each.subject) for each in findings if len(each.subject) <= _WIDEST_SUBJECT]
-    column = max(fitting, default=2) + 4
+    """Every answer. Among many, the grounds go to both ends and to the least reassuring."""
+    in_full = [*findings[:1], *worst_first(findings[1:-1])[: MOST_IN_FULL - 2], *findings[1:][-1:]]
     for each in findings:
-        shown = each if each in in_full else replace(each, detail="", numbers=())
-        yield from _paragraph(shown, column)
+        yield from _paragraph(each if each in in_full else replace(each, detail="", numbers=()))
     if brief := len(findings) - len(in_full):
         yield f"  The report has the grounds for {count(brief, 'answer')} given here without them."
 
 
-def _paragraph(finding: Finding, column: int) -> Iterator[str]:
-    indent, subject = " " * column, f"  {_printable(finding.subject)}  "
-    if len(subject) > column:
-        yield subject.rstrip()
-        subject = ""
-    yield from _wrap(f"{finding.answer} {finding.detail}", subject.ljust(column), indent)
+def _paragraph(finding: Finding) -> Iterator[str]:
+    subject = f"{finding.subject}  ".ljust(len(_INDENT) - 2)
+    yield from _wrap(f"{subject}{finding.answer} {finding.detail}", "  ", _INDENT)
     for line in finding.numbers:
-        yield from _wrap(line, f"{indent}  ", f"{indent}    ")
+        yield from _wrap(line, f"{_INDENT}  ", f"{_INDENT}    ")
+
+
+def _in_short(found: Findings) -> Iterator[str]:
+    lines = {
+        question.text: [*map(_named, question.answers), question.more]
+        for question in asks.questions(found)
+        if question.asked
+    }
+    lines["Read them with this:"] = [*map(_named, asks.cautions(found))]
+    column = max(len(text) for text, answers in lines.items() if answers) + 4
+    for text, answers in lines.items():
+        for i, answer in enumerate(filter(None, answers)):
+            yield from _wrap(answer, ("" if i else f"  {text}").ljust(column), " " * (column + 2))
+
+
+def _named(finding: Finding) -> str:
+    return f"{finding.subject}: {finding.answer}" if finding.subject else finding.answer
 
 
 def _wrap(text: str, first: str, rest: str) -> list[str]:

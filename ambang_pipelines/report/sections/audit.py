@@ -1,13 +1,15 @@
 """The audit's two questions, with the bands and the placebo that bear on them."""
 
+from collections.abc import Sequence
+
 import pandas as pd
 
 from ambang_pipelines.report.charts.audit import band_curves, placebo_histogram
 from ambang_pipelines.report.charts.estimates import estimate_axis, estimate_strip
 from ambang_pipelines.report.charts.shapes import Strips, Tag
 from ambang_pipelines.report.findings.audit_words import p_value
+from ambang_pipelines.report.findings.questions import GATE, RANKING, home_of
 from ambang_pipelines.report.sections import grids as g
-from ambang_pipelines.report.sections.answers import home_of
 from ambang_pipelines.report.sections.blocks import Block, Figure, Fold, Results, Section, Text
 from ambang_pipelines.schemas import labels
 from ambang_pipelines.schemas.cuts import CUTS
@@ -18,7 +20,6 @@ from ambang_pipelines.wording import count, listing
 
 MOST_BANDS = 14
 NOTHING_PRICED = "No signal could be priced, so there is nothing to show."
-LEGEND = {"clusters": "95% by clusters", "blocks": "95% by blocks of sessions"}
 
 _VERDICTS = {
     labels.SKILL: Tag("did better", "good"),
@@ -44,13 +45,17 @@ def ranking(results: Results) -> Section:
     found = results.findings
     return Section(
         "ranking",
-        "Does confidence rank outcomes?",
+        RANKING,
         "ρ is the rank correlation between a signal's confidence and its return against the "
         "benchmark. At zero, the confidence says nothing.",
         [
             *found.headline,
             _intervals(results, RHO),
-            *(found.horizons if len(found.horizons) <= 6 else [Fold("Horizons", found.horizons)]),
+            *(
+                found.horizons
+                if len(found.horizons) <= 6
+                else [Fold("Each horizon", found.horizons)]
+            ),
             *_tests(results, RHO),
         ],
     )
@@ -60,7 +65,7 @@ def gate(results: Results) -> Section:
     found, placebos = results.findings, _placebos(results, GATE_MEAN)
     return Section(
         "gate",
-        "Did the gate earn anything?",
+        GATE,
         f"The gate takes the calls with a confidence of {results.study.audit.gate:g} or more. "
         "This is their mean return against the benchmark. A basis point (bps) is 0.01%.",
         [
@@ -127,6 +132,16 @@ def placebo(results: Results) -> Section:
     return Section("placebo", title, why)
 
 
+def intervals_figure(charts: Sequence[Strips], caption: str) -> Figure:
+    """Its legend names only the kinds of interval that are drawn."""
+    drawn = {row.weak for chart in charts for row in chart.rows if row.spans}
+    weak = "" if False in drawn else " weak"
+    legend = {f"clusters{weak}": "95% by clusters", f"blocks{weak}": "95% by blocks of sessions"}
+    if True in drawn:
+        legend["dot weak"] = "too narrow to trust: too few sessions or rows"
+    return Figure(charts, caption, legend if drawn else {})
+
+
 def _of(frame: pd.DataFrame, estimand: str) -> pd.DataFrame:
     return frame[frame["estimand"] == estimand]
 
@@ -140,12 +155,10 @@ def _intervals(results: Results, estimand: str) -> Figure:
         estimate_strip(row, row.horizon, _VERDICTS.get(verdicts[row.horizon], _CANT_TELL))
         for row in rows.itertuples()
     ]
-    weak = any(strip.weak for strip in strips)
-    return Figure(
+    return intervals_figure(
         [Strips("", estimate_axis(rows, estimand), strips)],
         "Clear of zero is not enough. A verdict also takes the placebo, enough sessions, and "
         f"intervals widened for the number of horizons.{capped}",
-        LEGEND | ({"clusters weak": "too narrow to trust: too few sessions"} if weak else {}),
     )
 
 

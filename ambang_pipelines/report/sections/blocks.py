@@ -6,8 +6,8 @@ from dataclasses import dataclass, field
 import pandas as pd
 
 from ambang_pipelines.report.charts.shapes import Chart, Tag
-from ambang_pipelines.report.findings import Findings
 from ambang_pipelines.report.findings.finding import Finding
+from ambang_pipelines.report.findings.gathered import Findings
 from ambang_pipelines.schemas.table import Table
 from ambang_pipelines.store.tables import Tables
 from ambang_pipelines.study import Study
@@ -55,10 +55,11 @@ class Grid:
 
 @dataclass(frozen=True)
 class Fold:
-    """Closed on a screen until it is opened, and always printed."""
+    """What a screen can fold away. It is always printed."""
 
     title: str
     blocks: Sequence["Block"]
+    open: bool = False
 
 
 Block = Finding | Text | Heading | Bullets | Terms | Figure | Grid | Fold

@@ -16,7 +16,6 @@ from ambang_pipelines.schemas.calibration import (
     STRATEGY_RECORDS,
 )
 from ambang_pipelines.schemas.strategy import SNAPSHOT_FIELDS
-from ambang_pipelines.wording import count
 
 MOST_STRATEGIES = 12
 
@@ -140,8 +139,8 @@ def _strategy(results: Results, name: str, place: int) -> Section:
 
 
 def _plot(title: str, curve: pd.DataFrame, scores: pd.DataFrame) -> Plot:
-    note = count(int(curve["n"].sum()), "call")
-    return reliability_plot(title, curve, scores[scores["band"].notna()], note)
+    groups = scores[scores["band"].notna() & (scores["n"] > 0)]
+    return reliability_plot(title, curve, groups.itertuples())
 
 
 def _record(backfilled: bool) -> str:

@@ -1,11 +1,13 @@
 """The estimates within parts of the signals."""
 
+from dataclasses import replace
+
 import pandas as pd
 
 from ambang_pipelines.report.charts.estimates import estimate_axis, estimate_strip
 from ambang_pipelines.report.charts.shapes import Strips
 from ambang_pipelines.report.sections import grids as g
-from ambang_pipelines.report.sections.audit import LEGEND, NOTHING_PRICED
+from ambang_pipelines.report.sections.audit import NOTHING_PRICED, intervals_figure
 from ambang_pipelines.report.sections.blocks import Block, Figure, Heading, Results, Section, Text
 from ambang_pipelines.schemas.cuts import CUTS, DIFFERENCES, WITHIN_CELLS
 from ambang_pipelines.schemas.labels import ESTIMANDS, RHO
@@ -82,7 +84,7 @@ def _cut(results: Results, kind: str, name: str, rows: pd.DataFrame) -> list[Blo
 def _figure(results: Results, rho: pd.DataFrame, cells: int) -> Figure:
     horizons, capped = results.charted(4)
     rho = rho[rho["horizon"].isin(horizons)]
-    axis = estimate_axis(rho, RHO)
+    axis = replace(estimate_axis(rho, RHO), title="")
     charts = [
         Strips(
             f"ρ at {horizon}",
@@ -93,6 +95,4 @@ def _figure(results: Results, rho: pd.DataFrame, cells: int) -> Figure:
     ]
     if cells > MOST_CELLS:
         capped += f" The largest {MOST_CELLS} of {cells:,} cells are drawn."
-    weak = any(row.weak for chart in charts for row in chart.rows)
-    legend = {"clusters weak": "too narrow to trust: too few rows or sessions"} if weak else {}
-    return Figure(charts, capped.strip(), LEGEND | legend)
+    return intervals_figure(charts, capped.strip())

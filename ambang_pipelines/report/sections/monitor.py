@@ -106,7 +106,11 @@ def _monitor(results: Results, finding: Finding) -> list[Block]:
         return frame[frame["strategy"] == finding.subject]
 
     settings = next(each for each in results.study.monitor if each.name == finding.subject)
-    ledger, gate, amendments = own(VERDICTS).sort_values("date", kind="stable"), own(GATE), own(AMENDMENTS)
+    ledger, gate, amendments = (
+        own(VERDICTS).sort_values("date", kind="stable"),
+        own(GATE),
+        own(AMENDMENTS),
+    )
     curve = own(CURVES)
     live = curve[curve["part"] == "live"]
     plots = [] if live.empty else [growth_plot(live)]
@@ -122,6 +126,6 @@ def _monitor(results: Results, finding: Finding) -> list[Block]:
         blocks.append(Figure([power_timeline(ledger, settings.min_power), *plots]))
     failed = int((~gate["passed"]).sum())
     state = f"shut, on {failed} of {len(gate)} criteria" if failed else "open"
-    blocks.append(Fold(f"The go-live gate: {state}", [g.grid(GATE, gate, _GATE)]))
+    blocks.append(Fold(f"The go-live gate: {state}", [g.grid(GATE, gate, _GATE)], open=True))
     blocks += g.folded("The ledger, latest first", VERDICTS, ledger[::-1], _LEDGER)
     return blocks + ([] if amendments.empty else [g.grid(AMENDMENTS, amendments, _AMENDMENTS)])

@@ -1,5 +1,6 @@
 """What the run says of itself: its golden cases, its warnings, and what it can't say."""
 
+from ambang_pipelines.report.findings.questions import VERIFIED
 from ambang_pipelines.report.sections import grids as g
 from ambang_pipelines.report.sections.blocks import Block, Bullets, Fold, Results, Section
 from ambang_pipelines.schemas.golden import GOLDEN_CASES
@@ -29,7 +30,7 @@ def verification(results: Results) -> Section:
     )
     cases = g.folded("The cases", GOLDEN_CASES, results.read(GOLDEN_CASES), _CASES)
     blocks = [results.findings.verification, *cases]
-    return Section("verification", "Was the run verified?", lead, blocks)
+    return Section("verification", VERIFIED, lead, blocks)
 
 
 def warning_texts(results: Results) -> list[str]:
@@ -57,8 +58,8 @@ def limits(results: Results) -> Section:
     )
     applying = {
         "Whether any of it will last. It describes these dates, and no others.": True,
-        "Anything about the signals that have no price, which are "
-        f"{unpriced:,} at the worst horizon. They need not be like the rest.": unpriced,
+        f"Anything about unpriced signals: {unpriced:,} at the horizon that has most. They need "
+        "not be like the rest.": unpriced,
         f"What trading would have paid. {costs} Markouts ignore spread, impact, borrowing and "
         "the size of a position.": signals,
         "Whether each signal really existed at its timestamp, or whether a model had already "

@@ -1,12 +1,19 @@
 """What the estimates owe to choices and quirks; the positions; the locked hypotheses."""
 
+import pandas as pd
+
+from ambang_pipelines.report.charts.estimates import estimate_axis, estimate_strip
+from ambang_pipelines.report.charts.shapes import Strips
 from ambang_pipelines.report.findings.finding import Finding
+from ambang_pipelines.report.findings.questions import home_of
 from ambang_pipelines.report.sections import grids as g
-from ambang_pipelines.report.sections.answers import home_of
-from ambang_pipelines.report.sections.blocks import Block, Results, Section
+from ambang_pipelines.report.sections.audit import intervals_figure
+from ambang_pipelines.report.sections.blocks import Block, Figure, Results, Section, Text
 from ambang_pipelines.schemas import sensitivities as tables
+from ambang_pipelines.schemas.labels import RHO
 from ambang_pipelines.schemas.positions import POSITION_RETURNS
 from ambang_pipelines.schemas.preregistration import HYPOTHESES, SETTINGS_TRIED
+from ambang_pipelines.schemas.statistics import HEADLINE, STATISTICS
 
 _BY_HORIZON = (g.HORIZON, g.ESTIMAND)
 
@@ -130,13 +137,13 @@ def sensitivities(results: Results) -> Section:
         for block in g.folded(title, table, results.read(table), *rest)  # type: ignore[arg-type]
     ]
     # The reasons for what is absent follow the tables.
-    folds.sort(key=lambda block: not hasattr(block, "blocks"))
+    folds.sort(key=lambda block: isinstance(block, Text))
     return Section(
         "sensitivities",
         "Sensitivities",
         "How much the estimates owe to a choice of method, or to a quirk of the data. These "
         "intervals are 95% each, and not corrected for their number.",
-        [*_findings(results, "sensitivities"), *folds],
+        [*_findings(results, "sensitivities"), *_variants(results), *folds],
     )
 
 
@@ -166,8 +173,35 @@ def hypotheses(results: Results) -> Section:
         "hypotheses",
         title,
         "Each is judged on a holdout of the latest signals, and corrected for the number tried.",
-        [*_findings(results, "hypotheses"), *g.folded("The locks", HYPOTHESES, locked, _HYPOTHESES)],
+        [
+            *_findings(results, "hypotheses"),
+            *g.folded("The locks", HYPOTHESES, locked, _HYPOTHESES),
+        ],
     )
+
+
+def _variants(results: Results) -> list[Figure]:
+    """ρ at the headline's horizon, under each other choice that these data allow."""
+    horizon = results.read(HEADLINE)["horizon"].iloc[0]
+    choices = [
+        (STATISTICS, "as in this study"),
+        (tables.REPEATS, "repeats: {row.variant}"),
+        (tables.PRICE_BASIS, "{row.choice}: {row.variant}"),
+        (tables.BETA, "beta hedged"),
+    ]
+    rows = [
+        (name.format(row=row).replace("_", " "), row)
+        for table, name in choices
+        for row in results.read(table).itertuples()
+        if (row.horizon, row.estimand) == (horizon, RHO) and pd.notna(row.estimate)
+        if not getattr(row, "in_use", False) and getattr(row, "variant", "") != "all_rows"
+        if getattr(row, "hedge", "fitted") == "fitted"
+    ]
+    if not rows:
+        return []
+    axis = estimate_axis(pd.DataFrame([row._asdict() for _, row in rows]), RHO)
+    chart = Strips(f"ρ at {horizon}", axis, [estimate_strip(row, name) for name, row in rows])
+    return [intervals_figure([chart], "The tables have every horizon, and the gate's mean.")]
 
 
 def _findings(results: Results, section: str) -> list[Finding]:
