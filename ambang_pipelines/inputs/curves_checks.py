@@ -1,5 +1,6 @@
 """Curves that could be read as something they are not: each stops the read, or is warned of."""
 
+import math
 import re
 
 import numpy as np
@@ -44,7 +45,7 @@ def as_fractions(
     # The reader has already divided a cell that carries its own per cent sign.
     bare = ~column.text[values.index].str.contains("%")
     moves = values[bare & (values != 0)]
-    size = float(np.sqrt((moves**2).mean())) if len(moves) else 0.0
+    size = math.hypot(*moves) / math.sqrt(max(len(moves), 1))
     setting = 'return_unit = "percent" or "fraction"'
     doubts = []
     if unit is None and size:
@@ -58,10 +59,10 @@ def as_fractions(
                 f"typical return {size:.1%}. Confirm or correct that with {setting}."
             )
     fractions = values.mask(bare, values / 100) if unit == "percent" else values
-    for row in fractions.index[fractions < -1]:
+    for row in fractions.index[fractions <= -1]:
         raise InputError(
-            f'{column.place(row)}: "{column.name}" is {column.text[row]}, a loss of more than '
-            "everything.",
+            f'{column.place(row)}: "{column.name}" is {column.text[row]}, a loss of '
+            "everything or more.",
             f'Returns in per cent need return_unit = "percent"{under(column.section)}. For profit '
             "and loss in money, give the account's equity instead.",
         )
@@ -71,7 +72,7 @@ def as_fractions(
 
 def _require_not_running(column: Column, fractions: pd.Series) -> None:
     """A running total, or 1 + return, would give any strategy an enormous Sharpe ratio."""
-    values = fractions.to_numpy()
+    values = fractions.clip(upper=1e6).to_numpy()
     steps = np.diff(values)
     if len(values) < 20 or (steps != 0).mean() < 0.5:
         return

@@ -5,9 +5,11 @@ from pathlib import Path
 
 import pandas as pd
 
-from ambang_pipelines.inputs.reader import read_cells
+from ambang_pipelines.errors import InputError
+from ambang_pipelines.inputs.reader import read_files
 from ambang_pipelines.schemas.monitor import VERDICT_NAMES
 from ambang_pipelines.study.inputs import Reading
+from ambang_pipelines.study.paths import match_files
 from ambang_pipelines.wording import listing
 
 _FIELDS = {
@@ -20,7 +22,9 @@ _FIELDS = {
 
 def read_old_ledger(folder: Path, path: str, today: date) -> pd.DataFrame:
     """Its rows in date order. Exact repeats count once."""
-    cells = read_cells(folder, path, Reading(), "monitor")
+    if not (files := match_files(folder, path)):
+        raise InputError(f"{path}: no such file.", "Mend import_ledger under [[monitor]].")
+    cells = read_files(folder, files, Reading(), "monitor")
     if not len(cells):
         return pd.DataFrame(columns=list(_FIELDS))
     found = cells.match(_FIELDS)

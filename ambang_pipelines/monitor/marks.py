@@ -17,6 +17,10 @@ from ambang_pipelines.market.calendar import Calendar
 from ambang_pipelines.market.stamps import to_dates
 from ambang_pipelines.schemas.monitor import CURVES
 
+# Far beyond any account, and far below where the arithmetic overflows.
+_LARGEST_GAIN = 1e6
+_LARGEST_GROWTH = 1e100
+
 
 def build_curve(
     marks: pd.DataFrame, strategy: str, calendar: Calendar, since: date, today: date
@@ -55,7 +59,15 @@ def _with_returns(rows: pd.DataFrame, calendar: Calendar) -> pd.DataFrame:
         curve["period_return"] = (rows["equity"] - rows["flow"]) / rows["equity"].shift() - 1
         _require_flows_fit(curve)
     # A short that loses more than its stake ends the curve at zero.
-    growth = np.cumprod(np.maximum(1 + curve["period_return"].fillna(0).to_numpy(), 0))
+    with np.errstate(all="ignore"):
+        growth = np.cumprod(np.maximum(1 + curve["period_return"].fillna(0).to_numpy(), 0))
+    for day in curve["date"][
+        ~(growth < _LARGEST_GROWTH) | (curve["period_return"] > _LARGEST_GAIN)
+    ]:
+        raise InputError(
+            f"the curve grows beyond belief by {day:%Y-%m-%d}.",
+            "Check that mark, and the unit of the values.",
+        )
     return curve.assign(
         missed_sessions=np.diff(session, prepend=session[0] - 1) - 1,
         growth=growth,
@@ -64,7 +76,9 @@ def _with_returns(rows: pd.DataFrame, calendar: Calendar) -> pd.DataFrame:
 
 
 def _require_flows_fit(curve: pd.DataFrame) -> None:
-    for mark in curve[curve["period_return"] <= -1].itertuples():
+    for mark in curve[
+        (curve["flow"] >= curve["equity"]) & curve["period_return"].notna()
+    ].itertuples():
         raise InputError(
             f"the flow of {mark.flow:,.2f} on {mark.date:%Y-%m-%d} is as large as the equity "
             f"after it, {mark.equity:,.2f}.",

@@ -114,7 +114,7 @@ def test_large_returns_are_read_as_fractions_with_a_warning(read):
         ("date,return|2026-03-02,1.2|2026-03-03,-0.5", r"(?s)line 2: 1.2.*return_unit"),
         ("date,return_pct|2026-03-02,0.01|2026-03-03,-0.02", "per cent or fractions"),
         ("date,return|2026-03-02,1%|2026-03-03,0.02", "per cent or fractions"),
-        ("date,return|2026-03-02,1%|2026-03-03,-120%", "line 3.*more than everything"),
+        ("date,return|2026-03-02,1%|2026-03-03,-120%", "line 3.*everything or more"),
         (as_returns(np.cumsum(returns_with(3, 100)) / 3), "cumulative return"),
         ("date,equity|2026-03-02,100|2026-03-03,0", "line 3.*above zero"),
         ("date,equity|2026-03-02,-35|2026-03-03,10", "(?s)line 2.*starting capital"),

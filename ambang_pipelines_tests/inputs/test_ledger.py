@@ -33,3 +33,8 @@ def test_rows_come_in_date_order_and_once(tmp_path):
 def test_a_faulty_row_is_named(tmp_path, row, message):
     with pytest.raises(InputError, match=message):
         read(tmp_path, ("2026-08-31", "OK", 60, 1.0), row)
+
+
+def test_a_missing_file_names_its_setting(tmp_path):
+    with pytest.raises(InputError, match="import_ledger"):
+        read_old_ledger(tmp_path, "old.jsonl", date(2026, 10, 1))

@@ -76,6 +76,12 @@ def test_a_flow_that_cannot_fit_stops(desk):
         desk.mark(dated([2, 3], equity=[100, 101], flow=[100, 110])).run()
 
 
+@pytest.mark.parametrize("values", [{"equity": [1e-300, 1e300]}, {"return": [0.01, 1e200]}])
+def test_a_value_that_would_overflow_stops(desk, values):
+    with pytest.raises(InputError, match="beyond belief by 2025-01-03"):
+        desk.settle(return_unit="fraction").mark(dated([2, 3], **values)).run()
+
+
 def test_a_gap_is_reported_and_not_filled(desk):
     desk.mark(dated([2, 3, 8], equity=[100, 101, 111.1]))
     assert live_returns(desk) == pytest.approx([0.01, 0.1])

@@ -121,7 +121,7 @@ def _outlook(row: Any, monitor: MonitorSettings) -> Iterator[str]:
             f"The reference, {_signed(row.reference_sharpe)}, is so low that the test can "
             "never have power: a strategy with no edge would meet it."
         )
-    elif row.verdict != DEGRADED and not row.retired and row.n_live:
+    elif row.verdict != DEGRADED and not row.retired:
         if row.verdict != INSUFFICIENT_DATA:
             yield f"Had the edge gone, the chance of seeing it by now is {_chance(row.power)}."
         if row.returns_needed and monitor.min_power:
