@@ -4,7 +4,9 @@ import pandas as pd
 import pytest
 
 from ambang_pipelines.defs.assets import signals as assets
+from ambang_pipelines.defs.assets import strategy
 from ambang_pipelines.errors import InputError
+from ambang_pipelines.schemas.actions import ACTIONS
 from ambang_pipelines.study import load_study
 from ambang_pipelines.study.inputs import SignalSettings
 from ambang_pipelines.workflows.run import open_run
@@ -48,11 +50,13 @@ def study(tmp_path):
     return study
 
 
-def materialize(study):
+def materialize(study, *upstream):
     tables = {}
     with open_run(study) as run:
-        for step in (assets.raw_signals, assets.signals):
-            frames = run.write(*zip(step.tables, step.compute(run), strict=True))
+        for step in (*upstream, assets.raw_signals, assets.signals):
+            made = step.compute(run)
+            made = [made] if isinstance(made, pd.DataFrame) else made
+            frames = run.write(*zip(step.tables, made, strict=True))
             tables |= dict(zip([table.name for table in step.tables], frames, strict=True))
     return tables | {"funnel": dict(tables["funnel"].to_numpy())}
 
@@ -269,3 +273,26 @@ def test_updated_at_may_be_the_time_of_the_call():
         columns={"posted_at": "updated_at"}
     )
     assert signals_of(frame, columns={"posted_at": "updated_at"}).confidence.tolist() == [0.2]
+
+
+def test_a_strategys_directional_receipts_are_signals(tmp_path):
+    (tmp_path / "ambang.toml").write_text(
+        "[signals]\nstrategy = 'dip'\n[bars]\npath = 'bars'\n"
+        "[strategies]\npath = 'dip.toml'\nsnapshots = 'snapshots.csv'"
+    )
+    (tmp_path / "dip.toml").write_text(
+        "name = 'dip'\nbase_confidence = 60\nhorizon_hours = 24\n"
+        "long = ['rsi14 < 30']\nshort = ['rsi14 > 70']"
+    )
+    (tmp_path / "snapshots.csv").write_text(
+        "symbol,taken_at,price,rsi14\n"
+        "V,2025-01-14T16:00Z,300,25\nV,2025-01-15T16:00Z,301,50\nV,2025-01-16T16:00Z,302,75\n"
+    )
+    with open_run(load_study(tmp_path)) as run:
+        run.write((ACTIONS, ACTIONS.empty()))
+    tables = materialize(load_study(tmp_path), strategy.snapshots, strategy.receipts)
+    assert tables["signals"][["direction", "confidence"]].to_numpy().tolist() == [
+        ["BULLISH", 0.6],
+        ["BEARISH", 0.6],
+    ]
+    assert (tables["funnel"]["rows"], tables["funnel"]["equities"]) == (2, 2)

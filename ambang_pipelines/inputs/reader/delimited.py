@@ -17,8 +17,8 @@ from ambang_pipelines.inputs.reader.grid import (
     is_value,
 )
 from ambang_pipelines.inputs.reader.numbers import decimal_shown
-from ambang_pipelines.inputs.reader.sheet import Fault, Sheet
-from ambang_pipelines.inputs.reader.unpack import MAX_LINE
+from ambang_pipelines.inputs.reader.sheet import Fault, Sheet, check_shape
+from ambang_pipelines.inputs.reader.unpack import MAX_CELLS, MAX_LINE, MAX_LINES
 
 # On a tie the earlier wins: a comma is the likeliest to be part of a cell.
 _SEPARATORS = "\t;|,"
@@ -39,12 +39,19 @@ def read_delimited(name: str, text: str, *, comments: bool = False) -> Sheet:
     if comments:
         lines = ["\n" if line.lstrip(' "').startswith("#") else line for line in lines]
     separator = find_separator(lines)
+    # Known before a cell is made, which is what takes the time and the memory.
+    if lines and text.count(separator) > MAX_CELLS:
+        check_shape(name, len(lines), text.count(separator) // len(lines) + 1)
     grid = split_cells(lines, separator)
     return grid_sheet(name, grid.rows, grid.lines, grid.faults, find_decimal(grid, separator))
 
 
 def split_lines(name: str, text: str) -> list[str]:
     """Lines end in LF, CRLF or CR alone, and come out ending in LF."""
+    if max(text.count("\n"), text.count("\r")) > MAX_LINES:
+        raise InputError(
+            f"{name} has more than {MAX_LINES:,} lines.", "Split it into several files in a folder."
+        )
     lines = io.StringIO(text.rstrip("\x1a\0"), newline=None).readlines()
     if lines and max(map(len, lines)) > MAX_LINE:
         number = next(n for n, line in enumerate(lines, start=1) if len(line) > MAX_LINE)

@@ -20,6 +20,7 @@ from ambang_pipelines.errors import InputError
 
 MAX_BYTES = 2**30
 MAX_LINE = 2**24
+MAX_LINES = 10_000_000
 MAX_DEPTH = 64
 MAX_COLUMNS = 20_000
 MAX_CELLS = 100_000_000

@@ -58,6 +58,12 @@ def parquet(table):
     return buffer.getvalue()
 
 
+def feather(frame):
+    buffer = io.BytesIO()
+    frame.to_feather(buffer)
+    return buffer.getvalue()
+
+
 GRID = [
     ["date", "symbol", "id", "value", "note"],
     [datetime(2024, 3, 15), "NA", "1879000000000000001", 1234.5, "é"],
@@ -66,6 +72,7 @@ GRID = [
 SAVED = {
     "plain": CSV,
     "tabs": CSV.replace(",", "\t"),
+    "spaces": CSV.replace(",", "  ").replace("-0.25  ", '-0.25  ""'),
     "pipes": CSV.replace(",", "|"),
     "semicolons and decimal commas": CSV.replace(",", ";").replace(".", ","),
     "grouped digits": CSV.replace("1234.5", '"1,234.5"'),
@@ -102,6 +109,7 @@ SAVED = {
         f"pandas {way}": FRAME.to_json(orient=way) for way in ("columns", "split", "index", "table")
     },
     "parquet": parquet(pa.Table.from_pylist(ROWS)),
+    "arrow": feather(FRAME),
     "xlsx": workbook(calls=GRID),
     "xlsx with a title and notes": workbook(notes=[["Read me"]], calls=[["March"], [], *GRID]),
 }
@@ -252,6 +260,7 @@ def stray_cell():
         (lambda: SAVED["json array"][:-5], "line 14: this is not valid JSON"),
         (lambda: "a,b\n1," + "x" * 2**24, "line 2: the line is longer than"),
         (lambda: '{"a":' * 70 + "1" + "}" * 70, "nested more than 64"),
+        (lambda: "\n" * 10_000_001, "10,000,000 lines"),
         (lambda: "[" * 100_000, "nested more than 64"),
         (lambda: json.dumps({f"k{n}": 1 for n in range(20_001)}), "20,000 columns"),
         (lambda: gzip.compress(b"0" * 2**23) * 12, "more than 500 times its size"),
