@@ -4,8 +4,8 @@
    bars, and in any case those on which it was traded.
 2. Move the whole book k sessions later, wrapping within the span. Symbol, time of day, direction
    and confidence stay, and so do reposts, overlaps and any lasting taste for certain stocks.
-3. Price it as the markouts were priced, and take ρ and the gate's mean. Do so for every k that
-   leaves more than the horizon plus 10 sessions to the real book, either way round.
+3. Price it as the markouts were priced, and take ρ and the gate's mean. Do so for every k beyond
+   the horizon plus 10, but for those that wrap round to just before the real book.
 4. The p-value is the real value's rank among these, by distance from the mean of them all.
 5. Books moved by k and by k + 1 share most of their windows, so 600 of them at `20d` are worth
    about 30 independent ones, and the rank runs small too often. A second p-value allows for that.

@@ -60,8 +60,13 @@ class Book:
 
     @property
     def shifts(self) -> range:
-        nearest = self.horizon.sessions + MARGIN_SESSIONS + 1
-        return range(nearest, len(self.span) - nearest + 1)
+        """The largest shifts wrap round to just before the real book, and need more room.
+
+        There a call is marked on the very moves that prompted it, and any trend follower shines.
+        """
+        span, window = len(self.span), self.horizon.sessions
+        before = max(MARGIN_SESSIONS, span // 10)
+        return range(window + MARGIN_SESSIONS + 1, span - window - before)
 
     def moved(self) -> Iterator[Returns]:
         """`adjusted_bps[shift, row]`, a few shifts at a time; NaN where a row can't be priced."""

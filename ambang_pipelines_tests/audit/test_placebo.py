@@ -146,6 +146,12 @@ def test_order_threads_and_other_horizons_change_no_bit():
             assert_frame_equal(part, alone, check_exact=True)
 
 
+def test_a_long_span_keeps_a_tenth_clear_before_the_real_book():
+    market = market_of("daily", dict.fromkeys(["SPY", "AAA", "BBB"], (-430, SESSIONS)))
+    _, shifts = placebo(marked(book("daily"), market, ["5d"]), market, ["5d"])
+    assert set(shifts["shift_sessions"]) == set(range(5 + 11, 500 - 5 - 50))
+
+
 def test_one_long_history_does_not_stretch_the_span():
     market = market_of("daily", {"SPY": (-900, SESSIONS), "END": (-900, SESSIONS)})
     summary, _ = placebo(marked(book("daily"), market, ["1d"]), market, ["1d"])

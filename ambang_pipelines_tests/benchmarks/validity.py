@@ -7,6 +7,7 @@ processes, and a run that was stopped goes on from the file that it kept.
 """
 
 import argparse
+import gc
 import multiprocessing
 import sys
 import zlib
@@ -22,6 +23,7 @@ from ambang_pipelines.audit.statistics import sample_of
 from ambang_pipelines.schemas.labels import MIXED, NEGATIVE, POSITIVE, REVERSE_SKILL, RHO, SKILL
 from ambang_pipelines.study.audit import AuditSettings
 from ambang_pipelines_tests.benchmarks.validity_studies import NO_SKILL, PLANTED, simulate
+from ambang_pipelines_tests.benchmarks.validity_tables import report
 
 HORIZONS = ("close", "1d", "5d", "20d")
 LENGTHS = (100, 250, 580)
@@ -50,7 +52,7 @@ def judge_study(scenario: str, sessions: int, number: int) -> pd.DataFrame:
     rows = []
     for sample in samples:
         rho, textbook_p = spearmanr(sample.priced["confidence"], sample.priced["adjusted_bps"])
-        alone = find_headline(judge_horizons([sample], placebo)).iloc[0]
+        alone = judge_horizons([sample], placebo).iloc[0]
         rows.append(
             dict(zip(STUDY, (scenario, sessions, number), strict=True))
             | {
@@ -78,7 +80,7 @@ def simulate_studies(studies: int, processes: int | None, keep: Path | None) -> 
     done = {study for kept in results for study in kept[STUDY].itertuples(index=False, name=None)}
     wanted = [(*cell, number) for number in range(studies) for cell in cells]
     to_do = [study for study in wanted if study not in done]
-    with multiprocessing.get_context("spawn").Pool(processes if to_do else 1) as pool:
+    with multiprocessing.get_context("spawn").Pool(processes if to_do else 1, _warm_up) as pool:
         for n, rows in enumerate(pool.imap(_judge, to_do), start=1):
             results.append(rows)
             if keep:
@@ -88,65 +90,14 @@ def simulate_studies(studies: int, processes: int | None, keep: Path | None) -> 
     return pd.concat(results).query("number < @studies")
 
 
+def _warm_up() -> None:
+    """Keep the libraries' own objects out of every later garbage collection."""
+    judge_study("reposts", LENGTHS[0], 0)
+    gc.freeze()
+
+
 def _judge(study: tuple[str, int, int]) -> pd.DataFrame:
     return judge_study(*study)
-
-
-def report(results: pd.DataFrame) -> str:
-    """The tables of docs/validity.md, in Markdown. ± is one standard error of the simulation."""
-    null = results[results["scenario"].isin(NO_SKILL)].copy()
-    tests = ["textbook", "intervals", "alone", "headline", "gate"]
-    null[tests] = null[tests] != 0
-    studies = null.drop_duplicates(STUDY)
-
-    by_length = [
-        [name, *(_rate(each["headline"]) for _, each in rows.groupby("sessions"))]
-        for name, rows in [*studies.groupby("scenario", sort=False), ("all scenarios", studies)]
-    ]
-    by_length.append(["the gate's finding", *studies.groupby("sessions")["gate"].agg(_rate)])
-    by_horizon = [
-        [sessions, horizon, *(_rate(rows[test]) for test in tests[:3]), _worst(rows)]
-        for (sessions, horizon), rows in null.groupby(["sessions", "horizon"], sort=False)
-    ]
-    by_scenario = [
-        [name, *(_rate(rows[rows["horizon"] == h][t]) for h in ("5d", "20d") for t in tests[:3])]
-        for name, rows in null[null["sessions"] == LENGTHS[-1]].groupby("scenario", sort=False)
-    ]
-    power = []
-    for name, scenario in PLANTED.items():
-        rows = results[(results["scenario"] == name) & (results["horizon"] == scenario.skill_at)]
-        found = (_rate(rows[test] > 0) for test in tests[:4])
-        power.append(
-            [name, f"{rows['rho'].mean():.3f}", *found, f"{rows['detectable'].mean():.3f}"]
-        )
-
-    three = ["Textbook", "Intervals", "Headline alone"]
-    return "\n\n".join(
-        [
-            "No skill: the headline of four horizons makes a claim",
-            _table(["Scenario", *(f"{n} sessions" for n in LENGTHS)], by_length),
-            "No skill, all scenarios: one horizon makes a claim",
-            _table(["Sessions", "Horizon", *three, "Its worst scenario"], by_horizon),
-            f"No skill, {LENGTHS[-1]} sessions: one horizon makes a claim",
-            _table(["Scenario", *(f"{t}, {h}" for h in ("5d", "20d") for t in three)], by_scenario),
-            f"Planted skill, {LENGTHS[-1]} sessions: it is found",
-            _table(["Scenario", "Mean ρ", *three, "Headline of four", "Detectable alone"], power),
-        ]
-    )
-
-
-def _rate(claimed: pd.Series) -> str:
-    rate = claimed.mean()
-    return f"{rate:.1%} ± {100 * np.sqrt(rate * (1 - rate) / len(claimed)):.1f}"
-
-
-def _worst(rows: pd.DataFrame) -> str:
-    return _rate(max((each["alone"] for _, each in rows.groupby("scenario")), key=np.mean))
-
-
-def _table(header: list[str], rows: list[list[object]]) -> str:
-    lines = [header, ["---"] * len(header), *rows]
-    return "\n".join(f"| {' | '.join(map(str, line))} |" for line in lines)
 
 
 def main() -> None:
@@ -155,7 +106,7 @@ def main() -> None:
     parser.add_argument("--processes", type=int, help="one for each core by default")
     parser.add_argument("--keep", type=Path, help="a CSV file of results, to add to and go on from")
     options = parser.parse_args()
-    print(report(simulate_studies(options.studies, options.processes, options.keep)))
+    print(report(simulate_studies(**vars(options))))
 
 
 if __name__ == "__main__":

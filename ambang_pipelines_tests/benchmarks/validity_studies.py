@@ -128,7 +128,9 @@ def _calls(scenario, sessions, beta, closes, rng):
     # A view that is repeated on five sessions running has windows that overlap.
     repeats = 5 if scenario.overlapping else 1
     views = n // repeats
-    day = rng.integers(0, sessions, views)
+    # Every session has a call: one short of 100 would pass the test by being too short to judge.
+    daily = np.arange(0, sessions, repeats)
+    day = np.append(daily, rng.integers(0, sessions, views - len(daily)))
     # With dominant symbols, three of them take two calls in three.
     weight = np.arange(1, SYMBOLS + 1) ** (-1.4 if scenario.dominant_symbols else 0.0)
     symbol = rng.choice(SYMBOLS, views, p=weight / weight.sum())

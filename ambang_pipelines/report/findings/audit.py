@@ -90,7 +90,8 @@ def _headline(headline: Any, rho: Sequence[Evidence]) -> Finding:
     numbers = (
         f"ρ {words.figure(headline.estimate, RHO)} at {at}; "
         f"{100 * headline.level:.4g}% intervals: {words.intervals(headline, RHO)}",
-        f"placebo {words.p_value(headline.p_value)}; a claim takes {1 - headline.level:.3g} or less",
+        f"placebo {words.p_value(headline.p_value)}; "
+        f"a claim takes {1 - headline.level:.3g} or less",
     )
     return Finding("Headline", answer, " ".join([*sentences, coverage]), numbers, tone)
 
