@@ -53,6 +53,7 @@ def study_positions(run: Run) -> list[pd.DataFrame]:
 def _parts(run: Run, settings: PositionSettings, splits: dict[str, Factors]) -> pd.DataFrame:
     """The positions in time order. The parts of one opening fill share its position_id."""
     trades = read_trades(run.study, settings, run.calendar)
+    run.warn(*_overlap_warnings(trades))
     if "filled_at" in trades:
         books = [match_column(name) for name in settings.match]
         in_shares = splits if settings.prices == "raw" else {}
@@ -90,6 +91,18 @@ def _to_basis(
         )
     power = (bars == "split_adjusted") - (fills == "split_adjusted")
     return {symbol: replace(each, factors=each.factors**power) for symbol, each in splits.items()}
+
+
+def _overlap_warnings(trades: pd.DataFrame) -> list[str]:
+    """One order can fill twice alike. In two files, it is more likely one fill exported twice."""
+    values = trades.columns.drop(["source_file", "source_line"])
+    once_a_file = trades.drop_duplicates([*values, "source_file"])
+    again = once_a_file[once_a_file.duplicated(values)]
+    return [
+        f"Some trades are in more than one file, and count each time ({count(len(again), 'row')}; "
+        f"the first is {row.source_file}, line {row.source_line}). Do the files overlap?"
+        for row in again.head(1).itertuples()
+    ]
 
 
 def _fill_warnings(parts: pd.DataFrame, unmatched: pd.DataFrame) -> list[str]:

@@ -144,3 +144,13 @@ def test_real_fills_are_not_marked_against_dividend_adjusted_bars(tmp_path):
     )
     with pytest.raises(InputError, match="count a dividend twice"):
         study.set(more=SECTION, bars='prices = "adjusted"').run("positions")
+
+
+def test_exports_that_overlap_are_pointed_out(tmp_path):
+    fills = pd.DataFrame(
+        {"date": DATES[[2, 2, 3]], "symbol": "ZA", "side": "buy", "qty": 1, "price": 100}
+    )
+    files = {"fills1": fills, "fills2": fills[2:]}
+    study = Planted(tmp_path).write(walks(9, [1], seed=0), calls([3], "ZA", 0.9), **files)
+    result = study.set(more='[positions]\npath = "fills*.csv"').run("positions")
+    assert "(1 row; the first is fills2.csv, line 2)" in result.warnings

@@ -59,6 +59,14 @@ def test_real_skill_in_the_same_market_keeps_its_result_until_costs_take_it(tmp_
     assert finding.answer == "At 1d, the gate's mean is not clearly above 200 bps."
 
 
+def test_a_result_with_too_little_history_for_betas_says_so(tmp_path):
+    closes, session = walks(130, BETAS, seed=5, drift=0.005), np.arange(2, 112).repeat(2)
+    signals = calls(np.r_[session, np.arange(2, 50).repeat(2)], "ZH", 0.9)
+    (finding,) = Planted(tmp_path).write(closes, signals).set().run("beta").findings("Beta")
+    assert (finding.answer, finding.tone) == ("Can't tell how much of this is beta.", "unknown")
+    assert "214 of 316 priced signals have no beta" in finding.detail
+
+
 def test_a_short_is_hedged_the_other_way(tmp_path):
     closes = walks(80, [2.0], seed=1, noise=0)
     signals = calls([70, 70], "ZA", 0.9, ["BULLISH", "BEARISH"])

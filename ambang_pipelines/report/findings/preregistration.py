@@ -37,7 +37,7 @@ def tried(tables: Tables) -> Iterator[Finding]:
                 "Tried",
                 f"This is the {_ordinal(place)} {noun} tried{among}.",
                 "No interval here allows for that: the best of several tries looks better than "
-                "it is. To test one, preregister it.",
+                "it is. Only signals that no run has shown yet can test the choice.",
                 (f"{noun}s: {listing(seen, 10)}",),
                 "unknown",
             )

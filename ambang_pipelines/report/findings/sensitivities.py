@@ -7,6 +7,7 @@ from collections.abc import Iterator
 
 import pandas as pd
 
+from ambang_pipelines.market.beta import RETURNS
 from ambang_pipelines.report.findings.audit_words import share
 from ambang_pipelines.report.findings.finding import Finding, Tone
 from ambang_pipelines.report.findings.preregistration import hypotheses, tried
@@ -22,7 +23,7 @@ _NAMES = {RHO: "ρ", GATE_MEAN: "gate mean"}
 
 
 def findings(study: Study, tables: Tables) -> list[Finding]:
-    parts = (tried, _repeats, _beta, _pricing, _costs, _positions, hypotheses)
+    parts = (tried, _repeats, _beta, _no_beta, _pricing, _costs, _positions, hypotheses)
     return [finding for part in parts for finding in part(tables)] if study.signals else []
 
 
@@ -66,6 +67,22 @@ def _beta(tables: Tables) -> Iterator[Finding]:
         ),
         "bad",
     )
+
+
+def _no_beta(tables: Tables) -> Iterator[Finding]:
+    """Silence about beta must not read as a pass where most signals have none."""
+    own = tables.read(REPEATS).query("variant == 'all_rows'")
+    significant = own["horizon"][own["label"].isin([POSITIVE, NEGATIVE])]
+    books = tables.read(BOOK_MIX).query("scope == 'book' and n_no_beta > n / 2")
+    for book in books[books["horizon"].isin(significant)].head(1).itertuples():
+        yield Finding(
+            "Beta",
+            "Can't tell how much of this is beta.",
+            f"At {book.horizon}, {book.n_no_beta:,} of {count(book.n, 'priced signal')} have no "
+            f"beta, and the book is {share(book.long_share)} long. Add bars from the "
+            f"{RETURNS + 1} sessions before each signal.",
+            tone="unknown",
+        )
 
 
 def _pricing(tables: Tables) -> Iterator[Finding]:
