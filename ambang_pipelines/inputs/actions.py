@@ -67,10 +67,9 @@ class Listed(NamedTuple):
 
 def lists_actions(name: str, columns: tuple[str, ...]) -> bool:
     """Whether a file with no prices is one of splits or dividends."""
-    words = " ".join(
-        word for field in (*_AMOUNTS, "new_shares") for word in (field, *_FIELDS[field])
-    )
-    telling = set(map(name_key, [*words.split(), "type", "ex_date", "ex_dividend_date"]))
+    fields = [field for field in _FIELDS if field not in ("symbol", "ex_date")]
+    words = " ".join(word for field in fields for word in (field, *_FIELDS[field]))
+    telling = set(map(name_key, [*words.split(), "ex_date"])) - {"value"}
     return bool(_LEAN_FACTORS.search(name)) or not telling.isdisjoint(map(name_key, columns))
 
 
@@ -139,7 +138,7 @@ def _kind_of(word: str) -> str | None:
 
 def _amounts(column: Column, kind: str, *, required: bool = False) -> pd.Series:
     """A split may be written 4:1, 4/1 or 4-for-1, the new shares first."""
-    values = column.numbers().values
+    values = column.numbers().values.mask(column.text.str.contains("%"))
     if kind == "split":
         shares = column.text.str.extract(_RATIO).astype(float)
         values = values.fillna(shares[0] / shares[1])

@@ -19,8 +19,8 @@ import numpy as np
 import pandas as pd
 from pydantic import TypeAdapter
 
+from ambang_pipelines.inputs.bars.account import Account
 from ambang_pipelines.inputs.bars.merge import merge
-from ambang_pipelines.inputs.bars.rows import Account
 from ambang_pipelines.inputs.bars.source import read_source
 from ambang_pipelines.inputs.bars.survey import Survey, survey
 from ambang_pipelines.market.bars import Bars

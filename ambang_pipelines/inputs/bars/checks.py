@@ -7,9 +7,9 @@ import pandas as pd
 
 from ambang_pipelines.errors import InputError
 from ambang_pipelines.inputs.actions import Listed
+from ambang_pipelines.inputs.bars.account import Account
 from ambang_pipelines.inputs.bars.held import Held
 from ambang_pipelines.inputs.bars.layouts import RAW
-from ambang_pipelines.inputs.bars.rows import Account
 from ambang_pipelines.market.stamps import Indices
 from ambang_pipelines.study.bars import PriceBasis
 from ambang_pipelines.wording import count, listing
@@ -98,11 +98,12 @@ def _other_basis(held: Held, prices: PriceBasis) -> str | None:
 def _unlisted_dividends(held: Held, actions: pd.DataFrame, prices: PriceBasis) -> str | None:
     """Official closes are adjusted by the minute bars' actions, so only [bars] is asked."""
     paying = {symbol for account in held.accounts for symbol in account.adjusted_for}
-    unlisted = paying - set(actions["symbol"][actions["type"] == "dividend"])
+    explains = (actions["type"] == "dividend") | (prices == "raw")
+    unlisted = paying - set(actions["symbol"][explains])
     if not unlisted or prices == "adjusted" or held.section == "daily_bars":
         return None
     return (
-        f"The adjusted closes of {listing(sorted(unlisted))} show dividends that are not listed. "
+        f"The adjusted closes of {listing(sorted(unlisted))} show actions that are not listed. "
         f'List them under [actions], or use those closes: prices = "adjusted"{held.under}.'
     )
 

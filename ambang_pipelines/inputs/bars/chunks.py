@@ -111,7 +111,7 @@ def _csv_chunks(opened: Opened) -> Iterator[Chunk]:
         else:
             content = Content(opened.name, top + bytes(block))
             yield _sheet_chunk(read_sheet(content, opened.settings), done, opened)
-            done += content.data.count(b"\n") - skipped
+            done += len(content.data.splitlines()) - skipped
 
 
 def _csv_parser(opened: Opened) -> Callable[[memoryview], pa.Table | None]:

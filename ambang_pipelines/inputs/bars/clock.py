@@ -18,7 +18,7 @@ _EDGE_BARS = 10
 _STEP = 3
 _OPENING_STEP = 5
 _RUN = 5
-_SHIFTS = [minutes for minutes in range(-16 * 60, 16 * 60 + 1, 30) if minutes]
+_SHIFTS = np.setdiff1d(np.arange(-16 * 60, 16 * 60 + 1, 30), [0])
 
 
 @dataclass(frozen=True)
@@ -62,11 +62,10 @@ class _Activity:
         return cls(bars.at, np.append(0, np.cumsum(weights)))
 
     def count(self, since: Stamps, until: Stamps) -> Indices:
-        return np.searchsorted(self.at, until) - np.searchsorted(self.at, since)
+        return self.at.searchsorted(until) - self.at.searchsorted(since)
 
     def total(self, since: Stamps, until: Stamps) -> Floats:
-        ends = self.running[np.searchsorted(self.at, np.stack([since, until]))]
-        return ends[1] - ends[0]
+        return self.running[self.at.searchsorted(until)] - self.running[self.at.searchsorted(since)]
 
     def trades_between(self, opens: Stamps, closes: Stamps) -> Flags:
         """Whether activity steps up at each open and down after each close's auction minute."""
@@ -95,12 +94,11 @@ def minute_clock(bars: Bars, calendar: Calendar) -> Clock:
 
     activity = _Activity.of(bars)
     on_time = activity.trades_between(opens, closes)
-    shifts = [_shift(activity, calendar, sessions, on_time, minutes) for minutes in _SHIFTS]
     busy = activity.count(opens, opens + _EDGE) >= 25
     not_open = busy & ~activity.opens_at(opens)
     late = activity.opens_at(opens + MINUTE) & (activity.count(closes, closes + MINUTE) > 0)
     return Clock(
-        shifts=tuple(shift for shift in shifts if shift),
+        shifts=_shifts(activity, calendar, sessions[~on_time], int(on_time.sum())),
         n_on_time=int(on_time.sum()),
         n_busy=int(busy.sum()),
         n_late=int((not_open & late).sum()),
@@ -118,19 +116,23 @@ def daily_clock(bars: Bars, calendar: Calendar) -> Clock:
     return Clock()
 
 
-def _shift(
-    activity: _Activity, calendar: Calendar, sessions: Indices, on_time: Flags, minutes: int
-) -> Shift | None:
-    """The sessions that fit `minutes` later, if they are most of them or five in a row."""
-    doubtful = sessions[~on_time]
-    opens = calendar.opens[doubtful] + minutes * MINUTE
-    closes = calendar.closes[doubtful] + minutes * MINUTE
-    off = doubtful[activity.trades_between(opens, closes)]
-    if not len(off):
-        return None
-    most = len(off) > on_time.sum() and 2 * len(off) >= (activity.count(opens, closes) > 0).sum()
-    in_a_row = len(off) >= _RUN and (off[_RUN - 1 :] - off[: 1 - _RUN] == _RUN - 1).any()
-    return Shift(minutes, int(off[0]), int(off[-1]), len(off)) if most or in_a_row else None
+def _shifts(
+    activity: _Activity, calendar: Calendar, doubtful: Indices, n_on_time: int
+) -> tuple[Shift, ...]:
+    """The best shift that fits most sessions or five in a row, and that of the other season."""
+    opens, closes = (
+        ends[doubtful] + _SHIFTS[:, None] * MINUTE for ends in (calendar.opens, calendar.closes)
+    )
+    fits, shifts = activity.trades_between(opens, closes), []
+    for n in np.flatnonzero(fits.any(axis=1)):
+        off = doubtful[fits[n]]
+        n_traded = np.count_nonzero(activity.count(opens[n], closes[n]))
+        most = len(off) > n_on_time and 2 * len(off) >= n_traded
+        if most or (off[_RUN - 1 :] - off[: 1 - _RUN] == _RUN - 1).any():
+            shifts.append(Shift(int(_SHIFTS[n]), int(off[0]), int(off[-1]), len(off)))
+    # Nine hours late is also fifteen early for the next session, except before a weekend.
+    shifts.sort(key=lambda shift: (-shift.n_sessions, abs(shift.minutes)))
+    return tuple(shift for shift in shifts if abs(shift.minutes - shifts[0].minutes) <= 120)
 
 
 def _once_a_day(at: Stamps, calendar: Calendar) -> Clock | None:

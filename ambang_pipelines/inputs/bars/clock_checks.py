@@ -53,7 +53,7 @@ def _check_zone(held: Held) -> None:
         return
     symbol = shifted[0]
     shifts, source = held.surveys[symbol].clock.shifts, held.sources[symbol]
-    shift = max(shifts, key=lambda each: each.n_sessions)
+    shift = shifts[0]
     problem = (
         f"{source.file}: trading in {symbol} opens and closes {abs(shift.minutes) / 60:g} h "
         f"{'after' if shift.minutes > 0 else 'before'} {held.calendar.name} does, on "

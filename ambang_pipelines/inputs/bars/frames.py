@@ -7,12 +7,13 @@ import pandas as pd
 
 from ambang_pipelines.inputs.actions import DividendBasis, listed_in
 from ambang_pipelines.inputs.actions_table import actions_table
+from ambang_pipelines.inputs.bars.account import Account
 from ambang_pipelines.inputs.bars.checks import bar_warnings, price_basis
 from ambang_pipelines.inputs.bars.chunks import Opened, frame_chunk
 from ambang_pipelines.inputs.bars.clock_checks import check_clocks
 from ambang_pipelines.inputs.bars.held import hold
 from ambang_pipelines.inputs.bars.plan import plan_file
-from ambang_pipelines.inputs.bars.rows import Account, bars_of
+from ambang_pipelines.inputs.bars.rows import bars_of
 from ambang_pipelines.inputs.bars.source import require_mostly_bars
 from ambang_pipelines.inputs.bars.splits import check_splits
 from ambang_pipelines.inputs.reader import Sniff, cells_of

@@ -7,8 +7,8 @@ from itertools import pairwise
 
 import numpy as np
 
+from ambang_pipelines.inputs.bars.account import Account
 from ambang_pipelines.inputs.bars.merge import merge
-from ambang_pipelines.inputs.bars.rows import Account
 from ambang_pipelines.inputs.bars.survey import Survey, survey
 from ambang_pipelines.inputs.reader import under
 from ambang_pipelines.market.bars import Bars, Resolution

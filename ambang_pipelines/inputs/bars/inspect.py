@@ -6,13 +6,14 @@ from pathlib import Path
 from typing import Any
 
 from ambang_pipelines.errors import InputError
+from ambang_pipelines.inputs.bars.account import Account
 from ambang_pipelines.inputs.bars.checks import possible_prices
 from ambang_pipelines.inputs.bars.clock_checks import check_clocks
 from ambang_pipelines.inputs.bars.held import Held, hold
 from ambang_pipelines.inputs.bars.layouts import holds_no_bars
-from ambang_pipelines.inputs.bars.rows import Account
 from ambang_pipelines.inputs.bars.source import read_source
 from ambang_pipelines.inputs.bars.times import Misread
+from ambang_pipelines.inputs.reader.doubt import Doubt
 from ambang_pipelines.market.bars import Bars, Resolution
 from ambang_pipelines.market.calendar import Calendar
 from ambang_pipelines.study.bars import BarSettings
@@ -49,7 +50,9 @@ def inspect_bars(folder: Path, path: str, calendar: Calendar) -> Inspection:
     tried: set[tuple[str, str]] = set()
     while True:
         try:
-            held = _read(folder, sample, BarSettings(path=path, **found.settings), calendar)
+            held = _read(
+                folder, sample, BarSettings(path=path, **found.guesses | found.settings), calendar
+            )
             check_clocks(held)
         except Misread as misread:
             if (misread.setting, misread.value) not in tried:
@@ -57,6 +60,12 @@ def inspect_bars(folder: Path, path: str, calendar: Calendar) -> Inspection:
                 _follow(misread, found)
                 continue
             found.problem = misread
+        except Doubt as doubt:
+            if doubt.setting.keys().isdisjoint(found.guesses):
+                found.guesses |= doubt.setting
+                found.questions |= dict.fromkeys(doubt.setting, doubt.problem)
+                continue
+            found.problem = doubt
         except InputError as error:
             found.problem = error
         else:

@@ -21,13 +21,14 @@ NAMES = {
     "open": "open o open_price 1_open otwarcie",
     "high": "high h high_price 2_high najwyzszy",
     "low": "low l low_price 3_low najnizszy",
-    "close": "close c close_price close_last closing_price 4_close zamkniecie last price",
+    "close": "close c close_price close_last closing_price 4_close zamkniecie px_last last price",
     "volume": "volume vol v 5_volume wolumen",
     "adj_close": "adj_close adjusted_close close_adj adjusted",
     "dividend": "dividends dividend dividend_amount div_cash",
     "capital_gain": "capital_gains",
     "split": "stock_splits split_coefficient split_factor split_ratio",
 }
+KEYS = {field: [name_key(name) for name in names.split()] for field, names in NAMES.items()}
 TIME_OF_DAY = "time tod time_of_day minute"
 _OHLCV = "timestamp open high low close volume"
 
@@ -41,6 +42,7 @@ class Layout:
     zone: that of times with no offset.
     scale: what whole-number prices are divided by.
     dividends: the basis of the dividends that it carries.
+    levels: its header names a field and a ticker for each column.
     fillers: it writes a flat bar with no volume for a minute with no trade.
     """
 
@@ -51,6 +53,7 @@ class Layout:
     minute_prices: tuple[PriceBasis, ...] = ()
     order: str = ""
     zone: str | None = None
+    date_order: str | None = None
     scale: int = 1
     dividends: Literal["as_paid", "split_adjusted"] | None = None
     fillers: bool = False
@@ -96,7 +99,7 @@ LAYOUTS = (
     Layout("yfinance", "close adj_close", prices=(SPLITS,), dividends="split_adjusted"),
     _yfinance("dividends stock_splits"),
     _yfinance(levels=True),
-    Layout("nasdaq", "close_last", prices=(SPLITS, BOTH, RAW)),
+    Layout("nasdaq", "close_last", prices=(SPLITS, BOTH, RAW), date_order="mdy"),
     Layout("stooq", "ticker per openint", prices=(BOTH, SPLITS)),
     Layout("stooq", path=r"_us_d\.csv$", prices=(BOTH, SPLITS)),
     Layout("tradingview", "time", r"[A-Z]+_[\w.]+, \d+[DWM]?[^/]*$", prices=(SPLITS, BOTH)),

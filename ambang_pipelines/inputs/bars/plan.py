@@ -1,27 +1,25 @@
 """From a file's header to which column holds what, and whose bars they are."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 from ambang_pipelines.errors import InputError, suggest
 from ambang_pipelines.inputs.bars.layouts import (
+    KEYS,
     LEAN_MINUTE,
     NAMES,
     TIME_OF_DAY,
     Layout,
     recognize,
 )
+from ambang_pipelines.inputs.bars.wide import closes_by_ticker, fields_by_ticker
 from ambang_pipelines.inputs.file_symbols import symbol_of
 from ambang_pipelines.inputs.reader import Sniff, name_key, under
 from ambang_pipelines.market.symbols import canonical
 from ambang_pipelines.study.bars import BarSettings, PriceBasis
 from ambang_pipelines.wording import listing
 
-_KEYS = {field: [name_key(name) for name in names.split()] for field, names in NAMES.items()}
-_NUMBERS = [field for field in NAMES if field not in ("symbol", "timestamp")]
-_FIELD_OF = {key: field for field in _NUMBERS for key in _KEYS[field] if len(key) > 1}
-_TUPLE = re.compile(r"\('(.*)', '(.*)'\)")
 _CLOCK = re.compile(r"\d{1,2}:\d\d(:\d\d)?.{0,10}|\d{6}")
 _DAY = re.compile(r"\d{1,4}[-/.]\d\d?[-/.]\d")
 
@@ -51,12 +49,12 @@ class Plan:
 
 def has_prices(head: Sniff, settings: BarSettings) -> bool:
     """Whether the file can be bars, and not a list of splits or dividends."""
-    named = {name_key(settings.columns.get("close", "close")), *_KEYS["close"], *_KEYS["adj_close"]}
-    return not named.isdisjoint(map(name_key, head.columns)) or bool(_levels(head))
+    named = {name_key(settings.columns.get("close", "close")), *KEYS["close"], *KEYS["adj_close"]}
+    return not named.isdisjoint(map(name_key, head.columns)) or bool(fields_by_ticker(head))
 
 
 def plan_file(name: str, head: Sniff, settings: BarSettings, section: str) -> Plan:
-    levels = _levels(head)
+    levels = {} if "close" in settings.columns else fields_by_ticker(head)
     names = [*head.columns, *(field for wide in levels.values() for field in wide)]
     layout = recognize(name, names, has_header=bool(head.header), levels=bool(levels))
     first = dict(zip(head.columns, head.rows[0] if head.rows else (), strict=False))
@@ -67,15 +65,18 @@ def plan_file(name: str, head: Sniff, settings: BarSettings, section: str) -> Pl
     if not time:
         raise _missing(name, "timestamp", head, section)
 
-    if "close" in columns or "adj_close" in columns:
+    daily = settings.resolution == "daily"
+    dated = time == head.columns[:1] or _DAY.match(first.get(head.columns[0], ""))
+    closes = closes_by_ticker(head) if daily and dated and "close" not in settings.columns else {}
+    if wide := levels or closes:
+        time = time if levels else head.columns[:1]
+        series = [Series(canonical(ticker), fields) for ticker, fields in wide.items()]
+    elif "close" in columns or "adj_close" in columns:
         own = None if symbol in head.columns else _symbol(name, layout, settings, section)
         series = [Series(own, columns)]
-    elif wide := levels or _closes_by_ticker(head, time):
-        series = [Series(canonical(ticker), fields) for ticker, fields in wide.items()]
     else:
         raise _missing(name, "close", head, section)
 
-    daily = settings.resolution == "daily"
     prices = layout.prices if daily else layout.minute_prices or layout.prices
     series = [Series(each.symbol, _closes(each.columns, head, settings)) for each in series]
     if name_key(series[0].columns["close"]).startswith("adj") or _rescaled(series[0], settings):
@@ -105,7 +106,7 @@ def _by_name(
     held = {name_key(name): name for name in reversed([*head.columns, *settings.constants])}
     clocks = [held.pop(key) for key in _clock_keys(held, first)]
     found: dict[str, tuple[str, ...]] = {}
-    for field, keys in _KEYS.items():
+    for field, keys in KEYS.items():
         if names := [held[key] for key in keys if key in held and key not in stated]:
             found[field] = (names[0],)
     # pandas saves an index that has no name under a blank one.
@@ -155,36 +156,9 @@ def _stated(
     return found
 
 
-def _levels(head: Sniff) -> dict[str, dict[str, str]]:
-    """Each ticker's columns, where they are named like ('Close', 'SPY'), Close.SPY or SPY_Close."""
-    wide: dict[str, dict[str, str]] = {}
-    if any(name_key(name) == "close" for name in head.columns):
-        return wide
-    for name in head.columns:
-        if name_key(name) in _FIELD_OF:
-            continue
-        if pair := _TUPLE.fullmatch(name):
-            halves = [(pair[1], pair[2])]
-        else:
-            halves = [(name[: m.start()], name[m.end() :]) for m in re.finditer("[._]", name)]
-        for word, ticker in (*halves, *(each[::-1] for each in halves)):
-            sure = pair or len(head.header) > 1 or ticker.isupper()
-            if name_key(word) in _FIELD_OF and ticker and sure and name_key(ticker) != "adj":
-                wide.setdefault(ticker, {})[_FIELD_OF[name_key(word)]] = name
-                break
-    return {ticker: each for ticker, each in wide.items() if {"close", "adj_close"} & set(each)}
-
-
-def _closes_by_ticker(head: Sniff, time: Sequence[str]) -> dict[str, dict[str, str]]:
-    """Date, AAPL, MSFT: one column of closes for each ticker."""
-    others = [name for name in head.columns if name not in time]
-    tickers = all(name == name.upper() and name_key(name) not in _FIELD_OF for name in others)
-    return {name: {"close": name} for name in others} if tickers and head.header else {}
-
-
 def _symbol(name: str, layout: Layout, settings: BarSettings, section: str) -> str:
     constants = {name_key(key): value for key, value in settings.constants.items()}
-    for key in (name_key(settings.columns.get("symbol", "symbol")), *_KEYS["symbol"]):
+    for key in (name_key(settings.columns.get("symbol", "symbol")), *KEYS["symbol"]):
         if key in constants:
             return canonical(str(constants[key]))
     if layout is LEAN_MINUTE and (lean := re.search(r"([^/]+)/\d{8}_trade\.zip$", name)):

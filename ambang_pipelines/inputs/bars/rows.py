@@ -1,7 +1,7 @@
-"""From a chunk's rows to each symbol's bars. Every row is kept, or counted with its reason."""
+"""From a chunk's rows to each symbol's bars."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
@@ -9,75 +9,18 @@ import pyarrow as pa
 
 from ambang_pipelines.errors import InputError
 from ambang_pipelines.inputs.actions import Listed
+from ambang_pipelines.inputs.bars.account import Account, Sieve
 from ambang_pipelines.inputs.bars.chunks import Chunk, Opened
 from ambang_pipelines.inputs.bars.plan import Series
+from ambang_pipelines.inputs.bars.prices import PRICES, in_dollars, is_empty, sift_prices
 from ambang_pipelines.inputs.bars.times import Misread, bar_dates, minute_starts, written_times
 from ambang_pipelines.inputs.reader import under
-from ambang_pipelines.market.bars import FIELDS, Bars
+from ambang_pipelines.market.bars import Bars
 from ambang_pipelines.market.calendar import Calendar
 from ambang_pipelines.market.stamps import NO_STAMP, Flags, Floats, Indices, Stamps
 from ambang_pipelines.market.symbols import canonical, screen
-from ambang_pipelines.study.bars import PriceBasis
 
-_PRICES = FIELDS[:4]
-# Feeds often put an open a little outside the day's range. This far out, the row is broken.
-_OUTSIDE = 1.25
-_SCALED_FROM = {10**4: 0, 10**9: 5e6}
-
-
-@dataclass
-class Account:
-    """What became of one file's rows, and what else the file told.
-
-    `prices` are the bases that its layout can be in. `zone` is that of times with no offset.
-    `adjusted_for` are the symbols whose adjusted closes show a dividend that the closes don't.
-    """
-
-    file: str
-    layout: str = "ignored"
-    n_rows: int = 0
-    n_filtered: int = 0
-    n_empty: int = 0
-    n_rejected: int = 0
-    n_bars: int = 0
-    first_rejection: str | None = None
-    prices: tuple[PriceBasis, ...] = ()
-    zone: str | None = None
-    actions: list[Listed] = field(default_factory=list)
-    adjusted_for: list[str] = field(default_factory=list)
-
-
-@dataclass(eq=False)
-class _Sieve:
-    """The rows that are still kept. Each row is counted under the first reason that fits it."""
-
-    kept: Flags
-    lines: Indices
-    account: Account
-    first: tuple[int, str] | None = None
-
-    def drop(self, rows: Flags) -> int:
-        if not rows.any():
-            return 0
-        rows = rows & self.kept
-        self.kept &= ~rows
-        return int(rows.sum())
-
-    def reject(self, rows: Flags, reason: str, cells: np.ndarray | pd.Series | None = None) -> None:
-        """`reason` has a {} for the row's entry in `cells`."""
-        if rows.any() and (rows := rows & self.kept).any():
-            row = int(rows.argmax())
-            said = reason if cells is None else reason.format(cells[row])
-            self.note(int(self.lines[row]), said)
-            self.account.n_rejected += self.drop(rows)
-
-    def note(self, line: int, reason: str) -> None:
-        self.first = min(self.first or (line, reason), (line, reason), key=lambda each: each[0])
-
-    def at(self, rows: pd.Index) -> Flags:
-        flags = np.zeros(len(self.kept), dtype=bool)
-        flags[rows.to_numpy(int)] = True
-        return flags
+_ACTIONS = {"split": "split", "dividend": "dividend", "capital_gain": "dividend"}
 
 
 def bars_of(chunk: Chunk, opened: Opened, calendar: Calendar, account: Account) -> Iterator[Bars]:
@@ -91,7 +34,7 @@ def bars_of(chunk: Chunk, opened: Opened, calendar: Calendar, account: Account) 
     if len(chunk.lines):
         timing = _timing(chunk, opened, calendar, account)
         for series in opened.plan.series:
-            sieve = _Sieve(np.ones(len(chunk.lines), dtype=bool), chunk.lines, account)
+            sieve = Sieve(np.ones(len(chunk.lines), dtype=bool), chunk.lines, account)
             yield from _series_bars(chunk, series, timing, sieve, opened, calendar)
             firsts += [sieve.first] if sieve.first else []
     if firsts and not account.first_rejection:
@@ -121,7 +64,7 @@ def _timing(chunk: Chunk, opened: Opened, calendar: Calendar, account: Account) 
 
 
 def _series_bars(
-    chunk: Chunk, series: Series, timing: _Timing, sieve: _Sieve, opened: Opened, calendar: Calendar
+    chunk: Chunk, series: Series, timing: _Timing, sieve: Sieve, opened: Opened, calendar: Calendar
 ) -> Iterator[Bars]:
     values = {name: chunk.table[column].to_numpy() for name, column in series.columns.items()}
     codes, symbols = _symbols(chunk, series, opened)
@@ -133,17 +76,18 @@ def _series_bars(
         del values["open"]
 
     sieve.reject((symbols == "")[codes] & ~np.isnan(values["close"]), "it has no symbol")
+    _require_readable_actions(chunk, series, opened)
     _carried_actions(values, codes, symbols, timing, sieve, opened, calendar)
-    for name in _PRICES:
+    for name in PRICES:
         if len(text := chunk.unreadable.get(series.columns.get(name, ""), ())):
             sieve.reject(sieve.at(text.index), f'the {name} "{{:.40}}" is not a number', text)
-    sieve.account.n_empty += sieve.drop(_empty(values, opened))
+    sieve.account.n_empty += sieve.drop(is_empty(values, opened))
     sieve.reject(sieve.at(timing.reasons.index), "{}", timing.reasons)
     _sift_days(timing, codes, symbols, sieve, opened, calendar)
-    _sift_prices(values, sieve, opened)
+    sift_prices(values, sieve, opened)
 
     sieve.account.n_bars += int(np.count_nonzero(sieve.kept))
-    fields = _in_dollars(values, sieve, opened)
+    fields = in_dollars(values, sieve, opened)
     for symbol, rows in _by_symbol(codes, symbols, sieve.kept):
         if "adj_close" in values and opened.settings.stated_prices != "adjusted":
             ratio = values["adj_close"][rows] / values["close"][rows]
@@ -181,18 +125,11 @@ def _by_symbol(
         yield symbols[codes[each[0]]], each
 
 
-def _empty(values: dict[str, Floats], opened: Opened) -> Flags:
-    empty = np.isnan(values["close"]) & np.isnan(values.get("open", values["close"]))
-    if opened.plan.layout.fillers and {"volume", "high", "low"} <= values.keys():
-        empty |= (values["volume"] == 0) & (values["high"] == values["low"])
-    return empty
-
-
 def _sift_days(
     timing: _Timing,
     codes: Indices,
     symbols: np.ndarray,
-    sieve: _Sieve,
+    sieve: Sieve,
     opened: Opened,
     calendar: Calendar,
 ) -> None:
@@ -220,48 +157,14 @@ def _sift_days(
         sieve.reject(closed, f"{{}} is no session of the {calendar.name} calendar", days)
 
 
-def _sift_prices(values: dict[str, Floats], sieve: _Sieve, opened: Opened) -> None:
-    if "open" not in values and opened.settings.resolution == "minute" and sieve.kept.any():
-        raise InputError(
-            f"{opened.name} has no column for open, and a signal is entered at a minute's open.",
-            f'Name it: columns = {{ open = "..." }}{under(opened.section)}.',
-        )
-    rescaled = ["adj_close"] if opened.settings.stated_prices == "adjusted" else []
-    for name in (name for name in (*_PRICES, *rescaled) if name in values):
-        prices = values[name]
-        if not 0 < prices.min() <= prices.max() < np.inf:
-            sieve.reject(prices <= 0, f"the {name} is {{:g}}, and a price is positive", prices)
-            sieve.reject(prices == np.inf, f'the {name} "inf" is not a number')
-            if name not in ("high", "low"):
-                sieve.reject(np.isnan(prices), f"the {name} is blank")
-    if "high" not in values or "low" not in values:
-        return
-    ends = values["close"], values.get("open", values["close"])
-    with np.errstate(all="ignore"):
-        outside = np.maximum(np.maximum(*ends) / values["high"], values["low"] / np.minimum(*ends))
-    odd = (outside > 1.0001) & sieve.kept
-    if odd.sum() > max(5, sieve.kept.sum() / 4):
-        raise InputError(
-            f"{opened.name}: {odd.sum():,} bars open or close outside their own low and high "
-            f"(the first on line {sieve.lines[odd.argmax()]}).",
-            f"Its columns are mixed up, or not adjusted alike. Set columns{under(opened.section)}.",
-        )
-    sieve.reject(outside > _OUTSIDE, "the open or close is far outside the low and high")
-
-
-def _in_dollars(values: dict[str, Floats], sieve: _Sieve, opened: Opened) -> dict[str, Floats]:
-    prices = {name: values[name] for name in _PRICES if name in values}
-    if (scale := opened.plan.layout.scale) > 1:
-        closes = values["close"][sieve.kept]
-        if closes.max(initial=0) >= _SCALED_FROM[scale] and not (closes % 1).any():
-            prices = {name: x / scale for name, x in prices.items()}
-    if "adj_close" in values and opened.settings.stated_prices == "adjusted":
-        with np.errstate(all="ignore"):
-            factor = values["adj_close"] / values["close"]
-        prices = {name: x * factor for name, x in prices.items()} | {"close": values["adj_close"]}
-    if (volume := values.get("volume")) is None:
-        return prices
-    return prices | {"volume": np.where((volume >= 0) & (volume < np.inf), volume, np.nan)}
+def _require_readable_actions(chunk: Chunk, series: Series, opened: Opened) -> None:
+    for column in (series.columns[name] for name in _ACTIONS if name in series.columns):
+        for row, text in chunk.unreadable.get(column, pd.Series()).items():
+            raise InputError(
+                f'{opened.name}, line {chunk.lines[row]}: "{column}" ("{text:.40}") '
+                "is not a number.",
+                "Mend the cell. A split is new shares per old, and a dividend cash per share.",
+            )
 
 
 def _carried_actions(
@@ -269,13 +172,13 @@ def _carried_actions(
     codes: Indices,
     symbols: np.ndarray,
     timing: _Timing,
-    sieve: _Sieve,
+    sieve: Sieve,
     opened: Opened,
     calendar: Calendar,
 ) -> None:
     """A day with no split has 0 or 1, by vendor. A fund's capital gain is paid like a dividend."""
     dated = sieve.kept & ~sieve.at(timing.reasons.index)
-    for name, kind in (("split", "split"), ("dividend", "dividend"), ("capital_gain", "dividend")):
+    for name, kind in _ACTIONS.items():
         if (amounts := values.get(name)) is None:
             continue
         rows = np.flatnonzero(dated & (amounts > 0) & ((amounts != 1) | (kind == "dividend")))

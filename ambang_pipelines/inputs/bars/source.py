@@ -5,13 +5,15 @@ from pathlib import Path
 
 from ambang_pipelines.errors import InputError
 from ambang_pipelines.inputs.actions import Listed, listed_in, lists_actions
+from ambang_pipelines.inputs.bars.account import Account
 from ambang_pipelines.inputs.bars.chunks import Opened, chunks_of, sheet_cells
 from ambang_pipelines.inputs.bars.downloads import FETCHED_ACTIONS
+from ambang_pipelines.inputs.bars.heads import head_of
 from ambang_pipelines.inputs.bars.layouts import LEAN_DAILY, LEAN_MINUTE, holds_no_bars
 from ambang_pipelines.inputs.bars.plan import has_prices, plan_file
-from ambang_pipelines.inputs.bars.rows import Account, bars_of
+from ambang_pipelines.inputs.bars.rows import bars_of
 from ambang_pipelines.inputs.bars.streams import tables_in
-from ambang_pipelines.inputs.reader import sniff, under
+from ambang_pipelines.inputs.reader import under
 from ambang_pipelines.inputs.reader.read import read_sheet
 from ambang_pipelines.inputs.reader.unpack import unpack
 from ambang_pipelines.market.bars import Bars
@@ -49,7 +51,7 @@ def require_mostly_bars(account: Account, section: str) -> None:
 def _read_table(
     file: Path, name: str, account: Account, settings: BarSettings, section: str, calendar: Calendar
 ) -> Iterator[Bars]:
-    head = sniff(file, settings, name)
+    head = head_of(file, name, settings)
     if lists_actions(name, head.columns) and not has_prices(head, settings):
         account.layout = "actions"
         account.actions += _actions_in(file, name, calendar)

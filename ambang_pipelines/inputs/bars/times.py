@@ -127,7 +127,8 @@ def _from_text(chunk: Chunk, opened: Opened) -> Written:
 
 def _time_column(frame: pd.DataFrame, lines: Indices, opened: Opened) -> Column:
     cells = placed(cells_of(frame.reset_index(drop=True), opened.name), lines, opened.section)
-    cells = replace(cells, reading=opened.settings)
+    order = opened.settings.date_order or opened.plan.layout.date_order
+    cells = replace(cells, reading=opened.settings.model_copy(update={"date_order": order}))
     day, *clock = (cells.column(name) for name in opened.plan.time)
     return day.joined(clock[0]) if clock else day
 
