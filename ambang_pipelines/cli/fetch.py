@@ -1,0 +1,82 @@
+"""`ambang fetch`."""
+
+import logging
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import Annotated
+
+import typer
+
+from ambang_pipelines.cli.app import StudyArgument, app
+from ambang_pipelines.cli.console import err, log, out, showing_progress
+from ambang_pipelines.errors import InputError
+from ambang_pipelines.wording import count
+
+
+@app.command()
+def fetch(
+    study: StudyArgument,
+    vendor: Annotated[
+        str | None,
+        typer.Option(
+            "--from",
+            metavar="VENDOR",
+            help="alpaca, massive or yfinance. [default: vendor under [fetch]]",
+        ),
+    ] = None,
+) -> None:
+    """Download the bars, splits and dividends that the signals need.
+
+    Only what the study does not hold yet is asked for, so a fetch that stops goes on from there.
+    Keys come from the environment: APCA_API_KEY_ID and APCA_API_SECRET_KEY for alpaca, and
+    MASSIVE_API_KEY for massive.
+    """
+    from ambang_pipelines.inputs.vendors.catalog import offer_of
+    from ambang_pipelines.study import load_study
+    from ambang_pipelines.workflows.fetch import fetch as download
+    from ambang_pipelines.workflows.run import open_run
+
+    loaded = load_study(study)
+    if not (name := vendor or (loaded.fetch and loaded.fetch.vendor)):
+        raise InputError("Say where to fetch from.", "Add --from alpaca, massive or yfinance.")
+    offer = offer_of(name)
+    if loaded.fetch and loaded.fetch.base_url:
+        err.print(f"Requests go to {loaded.fetch.base_url}, the base_url under [fetch].")
+    with open_run(loaded, local=True) as run, _progress_bar() as progress:
+        fetched = download(run, offer, progress=progress)
+
+    table = fetched.downloads
+    added = f"{count(fetched.n_bars, 'bar')} and {count(fetched.n_actions, 'action')}"
+    is_new = fetched.n_bars or fetched.n_actions
+    out.print(f"Fetched {added} from {offer.title}." if is_new else "Nothing new was fetched.")
+    whole = table.groupby("symbol")["n_missing"].sum() == 0
+    out.print(
+        f"Of {count(len(whole), 'symbol')}, {whole.sum():,} lack no session from "
+        f"{table['first_session'].min():%Y-%m-%d} to {table['last_session'].max():%Y-%m-%d}."
+    )
+    has_golden = (loaded.folder / loaded.audit.golden).exists()
+    first_look = f"`ambang run {study} --draft` for a first look, then `ambang golden {study}`."
+    out.print(f"Next: `ambang run {study}`." if has_golden else f"Next: {first_look}")
+
+
+@contextmanager
+def _progress_bar() -> Iterator[Callable[[str, int, int], None]]:
+    """Each step is a line of progress like a run's. The bar stays before it through any wait."""
+    bar = ""
+
+    def with_bar(record: logging.LogRecord) -> bool:
+        if record.levelno == logging.INFO:
+            record.msg = f"{bar}{record.msg}"
+        return True
+
+    def show(what: str, done: int, total: int) -> None:
+        nonlocal bar
+        bar = f"|{'#' * (20 * done // total):-<20}| {100 * done // total:3}%  "
+        log.info(what)
+
+    log.addFilter(with_bar)
+    try:
+        with showing_progress("Reading the signals and the bars held"):
+            yield show
+    finally:
+        log.removeFilter(with_bar)
