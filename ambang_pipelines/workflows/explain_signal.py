@@ -14,12 +14,14 @@ from ambang_pipelines.inputs.golden import read_golden
 from ambang_pipelines.market.stamps import iso
 from ambang_pipelines.schemas.markouts import ADJUSTMENTS
 from ambang_pipelines.schemas.signals import SIGNALS
+from ambang_pipelines.schemas.strategy import RECEIPTS
 from ambang_pipelines.store.manifest import PUBLISHED, load_manifest
 from ambang_pipelines.store.tables import UNVERIFIED, TableReader, Tables
 from ambang_pipelines.study import Study
+from ambang_pipelines.study.paths import match_files
 from ambang_pipelines.wording import count, listing
+from ambang_pipelines.workflows.explain_receipt import explain_receipt
 from ambang_pipelines.workflows.explain_signal_steps import (
-    Block,
     as_text,
     signal_block,
     work_signal,
@@ -47,8 +49,7 @@ def explain(study: Study, name: str) -> Explanation:
 
     signal = _explain_signal(study, published, name, case) if study.signals and name else None
     if study.strategies and published and case is None and name:
-        from ambang_pipelines.workflows.explain_receipt import explain_receipt
-
+        _one_with_id(published.read(RECEIPTS), "receipt", name)
         if receipt := explain_receipt(study, published, name):
             return Explanation("\n\n".join(filter(None, [receipt, signal])), caveats(published))
     if signal is None:
@@ -109,19 +110,27 @@ def _find(
         if same.empty:
             raise _no_signal_for(wanted, signals, study)
         return same.sort_values("funnel_stage", key=lambda stage: stage != "equities").head(1)
-    ids = signals["signal_id"].str.lower()
-    exact = ids == name.lower()
-    found = signals[exact if exact.any() else ids.str.startswith(name.lower())]
+    return _one_with_id(signals, "signal", name)
+
+
+def _one_with_id(rows: pd.DataFrame, noun: str, name: str) -> pd.DataFrame | None:
+    ids = rows[f"{noun}_id"]
+    found = rows[ids.str.lower().str.startswith(name.lower())]
     if len(found) > 1:
         raise InputError(
-            f'The ids of {count(len(found), "signal")} start with "{name}": '
-            f"{listing(sorted(found['signal_id']))}.",
+            f'The ids of {count(len(found), noun)} start with "{name}": '
+            f"{listing(sorted(ids[found.index]))}.",
             "Give more of the id.",
         )
     return found if len(found) else None
 
 
 def _golden_case(study: Study, name: str) -> pd.DataFrame:
+    if not match_files(study.folder, study.audit.golden):
+        raise InputError(
+            f"{study.audit.golden} does not exist, so it has no case to explain.",
+            f"`ambang golden {study.folder}` writes a worksheet of cases for you to compute.",
+        )
     cases, line = read_golden(study), name[len(GOLDEN) :].strip()
     found = cases[cases["line"].astype(str) == line]
     if found.empty:

@@ -51,7 +51,8 @@ def current_signals(run: Run) -> pd.DataFrame:
 def current_bars(run: Run, study: Study) -> Frames:
     """The tables `bar_files` and `actions` of `study`, which may differ from the run's own."""
     parts = {field.name: getattr(run, field.name) for field in fields(run)}
-    bar_files, _, actions = ingest(_Unheard(**parts | {"study": study}))
+    parts["study"] = study
+    bar_files, _, actions = ingest(_Unheard(**parts))
     return Frames(
         run.folder, {BAR_FILES: BAR_FILES.conform(bar_files), ACTIONS: ACTIONS.conform(actions)}
     )

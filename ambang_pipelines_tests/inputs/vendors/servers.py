@@ -1,0 +1,280 @@
+"""Stand-ins for Alpaca, Massive and Yahoo on 127.0.0.1, over one synthetic market.
+
+A stock's price is `price_of`: a formula of the day and the minute, so that a test can work out
+any return without the code under test.
+"""
+
+import json
+import math
+import re
+import threading
+from dataclasses import dataclass, field
+from datetime import date, datetime, time, timedelta
+from functools import cache
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from urllib.parse import parse_qsl, urlencode, urlsplit
+from zoneinfo import ZoneInfo
+
+import exchange_calendars
+import pandas as pd
+
+NEW_YORK = ZoneInfo("America/New_York")
+KEYS = {
+    "APCA_API_KEY_ID": "made-up-id",
+    "APCA_API_SECRET_KEY": "made-up-secret",
+    "MASSIVE_API_KEY": "made-up-key",
+}
+
+
+@cache
+def closes():
+    """Each session's date and its close."""
+    calendar = exchange_calendars.get_calendar("XNYS", start="2023-01-01", end="2025-12-31")
+    return {day.date(): at.to_pydatetime() for day, at in calendar.closes.items()}
+
+
+def sessions(first, last):
+    return [day for day in closes() if first <= day.isoformat() <= last]
+
+
+def price_of(symbol, day, minute):
+    """The close of the bar `minute` minutes after 09:30, before splits. It opens a cent lower."""
+    return round(
+        80 + 10 * len(symbol) + 4 * math.sin(day.toordinal() / len(symbol)) + minute / 200, 2
+    )
+
+
+@dataclass
+class Market:
+    """`listed` maps a symbol to its first and last day. Actions are (symbol, day, value)."""
+
+    listed: dict = field(default_factory=dict)
+    splits: list = field(default_factory=list)
+    dividends: list = field(default_factory=list)
+    first: str = "2023-01-01"
+    last: str = "2025-12-31"
+    # Minutes from 09:30, and from the close. Few bars keep the tests quick.
+    after_open: tuple = (-30, 0, 1, 2, 31, 32, 91)
+    after_close: tuple = (-2, -1, 0, 239)
+
+    def knows(self, symbol):
+        return symbol in self.listed or symbol in ("SPY", "AAA", "BB")
+
+    def ratio(self, symbol, after, until="9999"):
+        return math.prod(x for s, day, x in self.splits if s == symbol and after < day <= until)
+
+    def bars(self, symbol, start, end, daily, adjusted):
+        """(time, open, close) from `start` to `end`, both included."""
+        first, last = self.listed.get(symbol, ("", "9999"))
+        rows = []
+        for day in sessions(max(first, self.first), min(last, self.last)) * self.knows(symbol):
+            if not start.date() - timedelta(days=1) <= day <= end.date():
+                continue
+            opening = datetime.combine(day, time(9, 30), NEW_YORK)
+            length = int((closes()[day] - opening).total_seconds()) // 60
+            scale = self.ratio(symbol, "", "9999" if adjusted else day.isoformat())
+            for minute in (
+                [0] if daily else [*self.after_open, *(length + m for m in self.after_close)]
+            ):
+                at = (
+                    opening.replace(hour=0, minute=0)
+                    if daily
+                    else opening + timedelta(minutes=minute)
+                )
+                close = price_of(symbol, day, length if daily else minute)
+                if start <= at <= end:
+                    rows.append((at, (price_of(symbol, day, minute) - 0.01) / scale, close / scale))
+        return rows
+
+
+@dataclass
+class Request:
+    path: str
+    query: dict
+    headers: dict
+
+
+class Server:
+    """`meddle(request, page)` may return a status, a body and optional headers to send instead."""
+
+    def __init__(self):
+        self.market, self.requests, self.page_size = Market(), [], 10_000
+        self.meddle = lambda request, page: None
+        self.http = ThreadingHTTPServer(("127.0.0.1", 0), _Handler)
+        self.http.owner = self
+        self.url = f"http://127.0.0.1:{self.http.server_port}"
+        threading.Thread(target=self.http.serve_forever, args=(0.01,), daemon=True).start()
+
+    def close(self):
+        self.http.shutdown()
+        self.http.server_close()
+
+    def asked_for_bars(self):
+        return [each for each in self.requests if is_for_bars(each)]
+
+    def spoil(self, *replies, after=0):
+        """Let `after` requests for bars through, then give these replies, one each."""
+        queue = [None] * after + list(replies)
+
+        def meddle(request, page):
+            reply = queue.pop(0) if queue and is_for_bars(request) else None
+            return (200, reply(page)) if callable(reply) else reply
+
+        self.meddle = meddle
+
+    def answer(self, request):
+        for pattern, route in _ROUTES.items():
+            if match := re.fullmatch(pattern, request.path):
+                status, page = route(self, request.query, *match.groups())
+                return self.meddle(request, page) or (status, page)
+        return 404, ""
+
+    def page(self, rows, token):
+        start = int(token or 0)
+        more = start + self.page_size < len(rows)
+        return rows[start : start + self.page_size], str(start + self.page_size) if more else None
+
+
+def is_for_bars(request):
+    return bool(re.search("/bars|/aggs/", request.path)) or "period1" in request.query
+
+
+class _Handler(BaseHTTPRequestHandler):
+    def do_GET(self):
+        parts = urlsplit(self.path)
+        request = Request(parts.path, dict(parse_qsl(parts.query)), dict(self.headers))
+        self.server.owner.requests.append(request)
+        status, body, *headers = self.server.owner.answer(request)
+        data = (body if isinstance(body, str) else json.dumps(body)).encode()
+        self.send_response(status)
+        for name, value in ({"Content-Length": len(data)} | dict(*headers)).items():
+            self.send_header(name, str(value))
+        self.end_headers()
+        self.wfile.write(data)
+
+    def log_message(self, *_):
+        pass
+
+
+def _prices(opening, close):
+    return {"o": opening, "h": max(opening, close), "l": min(opening, close), "c": close, "v": 500}
+
+
+def _alpaca_bars(server, query):
+    start, end = (datetime.fromisoformat(query[name]) for name in ("start", "end"))
+    how = query["timeframe"] == "1Day", query.get("adjustment", "raw") != "raw"
+    rows = server.market.bars(query["symbols"], start, end, *how)
+    rows, token = server.page(rows, query.get("page_token"))
+    bars = [{"t": f"{pd.Timestamp(at).tz_convert('UTC'):%FT%TZ}", **_prices(*x)} for at, *x in rows]
+    return 200, {"bars": {query["symbols"]: bars} if bars else {}, "next_page_token": token}
+
+
+def _alpaca_actions(server, query):
+    """Selected by the day they are processed: for a dividend, a month after its ex-date."""
+    market = server.market
+    rows = [
+        ("forward_splits", s, d, 0, {"new_rate": x, "old_rate": 1}) for s, d, x in market.splits
+    ]
+    rows += [("cash_dividends", s, d, 30, {"rate": x}) for s, d, x in market.dividends]
+    rows = [
+        (kind, {"symbol": symbol, "ex_date": day, **fields})
+        for kind, symbol, day, later, fields in rows
+        if symbol in query["symbols"].split(",")
+        and query["start"] <= str(date.fromisoformat(day) + timedelta(days=later)) <= query["end"]
+    ]
+    rows, token = server.page(rows, query.get("page_token"))
+    kinds = {kind: [row for its, row in rows if its == kind] for kind, _ in rows}
+    return 200, {"corporate_actions": kinds, "next_page_token": token}
+
+
+def _massive_page(server, path, query, rows):
+    rows, token = server.page(rows, query.get("cursor"))
+    page = {"status": "OK"} | ({"results": rows} if rows else {})
+    if token:
+        page["next_url"] = f"{server.url}{path}?{urlencode(query | {'cursor': token})}"
+    return page
+
+
+def _massive_bars(server, query, path, symbol, span, *ends):
+    start, end = (datetime.fromtimestamp(int(ms) / 1000, NEW_YORK) for ms in ends)
+    adjusted = query.get("adjusted") != "false"
+    rows = server.market.bars(symbol, start, end, span == "day", adjusted)
+    bars = [{"t": int(at.timestamp()) * 1000, **_prices(*x)} for at, *x in rows]
+    page = _massive_page(server, path, query, bars)
+    return 200, page | {"adjusted": adjusted, "resultsCount": len(page.get("results", []))}
+
+
+def _massive_actions(server, query, path, kind):
+    name = "execution_date" if kind == "splits" else "ex_dividend_date"
+    rows = [
+        {"ticker": symbol, name: day}
+        | ({"split_from": 1, "split_to": x} if kind == "splits" else {"cash_amount": x})
+        for symbol, day, x in getattr(server.market, kind)
+        if symbol in query["ticker.any_of"].split(",")
+        and query[f"{name}.gte"] <= day <= query[f"{name}.lte"]
+    ]
+    return 200, _massive_page(server, path, query, rows)
+
+
+def yahoo_error(description):
+    return {"chart": {"result": None, "error": {"code": "Error", "description": description}}}
+
+
+def _yahoo_chart(server, query, spelling):
+    market, symbol = server.market, spelling.replace("-", ".")
+    if not market.knows(symbol) or "." in spelling:
+        return 404, yahoo_error("No data found, symbol may be delisted")
+    meta = {"currency": "USD", "instrumentType": "EQUITY", "dataGranularity": query["interval"]}
+    result = {"meta": meta | {"exchangeTimezoneName": "America/New_York"}}
+    start, end = (
+        datetime.fromtimestamp(int(query.get(p, 0)), NEW_YORK) for p in ("period1", "period2")
+    )
+    daily = query["interval"] == "1d"
+    if not daily and end - start > timedelta(days=8):
+        return 422, yahoo_error("Only 8 days worth of 1m granularity data are allowed")
+    rows = market.bars(symbol, start, end - timedelta(seconds=1), daily, adjusted=True)
+    if not rows:
+        return 200, {"chart": {"result": [result | {"indicators": {"quote": [{}]}}], "error": None}}
+
+    def opening(day):
+        return int(datetime.combine(date.fromisoformat(day), time(9, 30), NEW_YORK).timestamp())
+
+    def events(actions):
+        days = str(start.date()), str(end.date())
+        return [(day, x) for s, day, x in actions if s == symbol and days[0] <= day < days[1]]
+
+    names = {"open": "o", "high": "h", "low": "l", "close": "c", "volume": "v"}
+    quote = {name: [_prices(*row[1:])[key] for row in rows] for name, key in names.items()}
+    result["timestamp"] = [
+        opening(str(at.date())) if daily else int(at.timestamp()) for at, *_ in rows
+    ]
+    result["indicators"] = {"quote": [quote]}
+    if daily:
+        # One percent for each later dividend: enough to tell adjusted prices from the others.
+        later = [
+            sum(s == symbol and d > str(at.date()) for s, d, _ in market.dividends)
+            for at, *_ in rows
+        ]
+        adjusted = [close * 0.99**n for close, n in zip(quote["close"], later, strict=True)]
+        result["indicators"]["adjclose"] = [{"adjclose": adjusted}]
+    result["events"] = {
+        "dividends": {
+            day: {"date": opening(day), "amount": x / market.ratio(symbol, day)}
+            for day, x in events(market.dividends)
+        },
+        "splits": {
+            day: {"date": opening(day), "numerator": x, "denominator": 1}
+            for day, x in events(market.splits)
+        },
+    }
+    return 200, {"chart": {"result": [result], "error": None}}
+
+
+_ROUTES = {
+    r"/v2/stocks/bars": _alpaca_bars,
+    r"/v1/corporate-actions": _alpaca_actions,
+    r"(/v2/aggs/ticker/([^/]+)/range/1/(minute|day)/(\d+)/(\d+))": _massive_bars,
+    r"(/stocks/v1/(splits|dividends))": _massive_actions,
+    r"/v8/finance/chart/([^/]+)": _yahoo_chart,
+    r"/v1/test/getcrumb": lambda *_: (200, "crumb"),
+}
