@@ -14,7 +14,7 @@ import pandas as pd
 
 from ambang_pipelines.audit.entries import calendar_t0
 from ambang_pipelines.audit.headline import ALPHA, MIN_INDEPENDENT_SHIFTS
-from ambang_pipelines.audit.placebo import MARGIN_SESSIONS
+from ambang_pipelines.audit.placebo_books import MARGIN_SESSIONS
 from ambang_pipelines.errors import InputError
 from ambang_pipelines.market.beta import RETURNS
 from ambang_pipelines.market.calendar import Calendar

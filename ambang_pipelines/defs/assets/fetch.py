@@ -3,14 +3,16 @@
 import pandas as pd
 
 from ambang_pipelines.defs.steps import step
-from ambang_pipelines.inputs.vendors.catalog import OFFERS
 from ambang_pipelines.schemas.fetch import DOWNLOADS
-from ambang_pipelines.workflows.fetch import fetch
 from ambang_pipelines.workflows.run import Run, log
 
 
 @step(DOWNLOADS, group="inputs", when=lambda study: study.fetch and study.fetch.vendor)
 def downloads(run: Run) -> pd.DataFrame:
+    # Most runs download nothing, and need not load this.
+    from ambang_pipelines.inputs.vendors.catalog import OFFERS
+    from ambang_pipelines.workflows.fetch import fetch
+
     assert run.study.fetch and run.study.fetch.vendor
     offer = OFFERS[run.study.fetch.vendor]
     return fetch(run, offer, progress=lambda what, *_: log.info(f"downloads: {what}")).downloads
