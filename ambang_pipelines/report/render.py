@@ -9,7 +9,7 @@ from markupsafe import Markup, escape
 from ambang_pipelines.report.charts.shapes import Chart
 
 _COMMAND = re.compile(r"`(ambang [a-z -]{1,30})`")
-_DATE = re.compile(r"\b\d{4}-\d\d-\d\d\b")
+_WHOLE = re.compile(r"\b\d{4}-\d\d-\d\d\b|[+−][\d,.]{1,12}…[+−][\d,.]{1,12}")
 
 
 def render(template: str, **values: object) -> str:
@@ -39,6 +39,6 @@ def _environment() -> Environment:
 
 
 def _prose(text: str) -> Markup:
-    """The text, with Ambang's own commands set as code, and dates that no line break parts."""
+    """The text, with Ambang's own commands set as code, and no line break in a date or an interval."""
     marked = _COMMAND.sub(r"<code>\1</code>", str(escape(text)))
-    return Markup(_DATE.sub(r'<span class="whole">\g<0></span>', marked))
+    return Markup(_WHOLE.sub(r'<span class="whole">\g<0></span>', marked))

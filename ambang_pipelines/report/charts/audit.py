@@ -8,7 +8,7 @@ import pandas as pd
 from ambang_pipelines.report.charts.axis import Axis, categories, spanning
 from ambang_pipelines.report.charts.shapes import Dot, Label, Line, Plot
 from ambang_pipelines.report.findings.audit_words import figure
-from ambang_pipelines.schemas.labels import RHO
+from ambang_pipelines.schemas.labels import RHO, TOO_FEW_SESSIONS
 from ambang_pipelines.wording import count
 
 _BAND_HEIGHT = 260
@@ -28,10 +28,14 @@ def band_curves(means: pd.DataFrame, horizons: Sequence[str]) -> Plot:
         shade = f"shade{round((_SHADES - 1) * (rank + 1) / len(bands))}"
         shown = sorted(rows.itertuples(), key=lambda row: place[row.horizon])
         points = [(place[row.horizon], row.estimate) for row in shown]
-        lines.append(Line(points, f"line {shade}"))
-        for row, point in zip(shown, points, strict=True):
+        unsure = [row.small or row.label == TOO_FEW_SESSIONS for row in shown]
+        lines += [
+            Line(points[i : i + 2], f"line {shade}{' dashed' * any(unsure[i : i + 2])}")
+            for i in range(len(points) - 1)
+        ]
+        for row, point, weak in zip(shown, points, unsure, strict=True):
             tip = f"{row.cell} at {row.horizon}: {figure(row.estimate, '')} bps, n = {row.n:,}"
-            dots.append(Dot(*point, f"dot {shade}{' weak' * row.small}", tip))
+            dots.append(Dot(*point, f"dot {shade}{' weak' * weak}", tip))
         ends.append((points[-1], shown[0].cell))
 
     ends.sort(key=lambda end: end[0][1])
@@ -63,5 +67,5 @@ def placebo_histogram(
         lines.append(Line([(real, 0), (real, top)], "line accent"))
         side = "before" if x.at(real) > 50 else "after"
         labels.append(Label(real, 0.93 * top, f"real {figure(real, estimand)}", f"label {side}"))
-    says = f"The estimates of {count(len(moved), 'moved book')}. {note}"
+    says = f"The estimate with the same calls moved to other dates. {note}"
     return Plot(title, says, x, Axis(0, top), lines, labels=labels, note=note, height=110)

@@ -23,7 +23,7 @@ def estimate_axis(estimates: pd.DataFrame, estimand: str) -> Axis:
 def estimate_strip(row: Any, label: str, tag: Tag | None = None) -> Strip:
     """A row of any table of estimates."""
     if pd.isna(row.estimate):
-        return Strip(label, "undefined", tag=tag)
+        return Strip(label, "undefined" if row.n else "no rows", tag=tag)
     spans = (
         Span(row.cluster_low, row.cluster_high, "clusters"),
         Span(row.block_low, row.block_high, "blocks"),

@@ -111,7 +111,7 @@ GLANCES: dict[Table, Glance] = {
     statistics.PLACEBO_SHIFTS: Glance(
         charts=_each(
             ["horizon"],
-            lambda f: placebo_histogram("", f["estimate"], None, RHO, f"moved books: {len(f):,}"),
+            lambda f: placebo_histogram("", f["estimate"], None, RHO, f"other dates: {len(f):,}"),
             f"estimand == '{RHO}'",
         )
     ),

@@ -37,7 +37,7 @@ _TESTS = (
     g.measure("Detectable", "detectable"),
     g.whole("Sessions", "n_sessions"),
     g.whole("Needed", "sessions_needed"),
-    g.word("Verdict", "verdict"),
+    g.Column("Verdict", lambda row: _VERDICTS.get(row.verdict, _CANT_TELL), "word"),
 )
 
 
@@ -94,10 +94,11 @@ def bands(results: Results) -> Section:
     # A band of a few rows swings so far that it would flatten all the others.
     sizes = known[~known["small"] | known["small"].all()].groupby("position")["n"].max()
     drawn = known[known["position"].isin(sizes.nlargest(MOST_BANDS).index)]
-    caption = "The means have no intervals here: the table has them."
+    caption = "A gap between two lines may be chance: the table has the intervals."
     if left := list(known.loc[~known["position"].isin(drawn["position"]), "cell"].unique()):
-        caption += f" Not drawn, for having the fewest rows: {listing(left)}."
-    legend = {"dot weak": "under 30 rows"} if drawn["small"].any() else {}
+        caption += f" Too small to draw: confidence {listing(left)}."
+    weak = drawn["small"] | (drawn["label"] == labels.TOO_FEW_SESSIONS)
+    legend = {"dot weak": "too few sessions or rows to tell from chance"} if weak.any() else {}
     columns = (g.cell("Confidence", "cell"), g.HORIZON, *g.ESTIMATE)
     return Section(
         "bands",
@@ -115,7 +116,7 @@ def placebo(results: Results) -> Section:
     title = "The placebo"
     if blocks := _placebos(results, RHO):
         lead = (
-            "The same calls, moved to other days, have no timing left. If the real ρ lies among "
+            "The same calls, moved to other dates, have no timing left. If the real ρ lies among "
             "theirs, chance or a lasting taste for certain stocks could have made it."
         )
         return Section("placebo", title, lead, blocks)
@@ -125,9 +126,9 @@ def placebo(results: Results) -> Section:
     if tests["estimate"].isna().all():
         return Section("placebo", title, "ρ is undefined, so there is nothing to compare.")
     why = (
-        "There is none. It moves the same calls to other days, and a claim takes "
-        f"{count(tests['shifts_needed'].min(), 'moved book')}; these bars allow "
-        f"{tests['n_shifts'].max():,}. Bars from before or after the signals would allow more."
+        "The bars are too short for one. It moves the same calls to other dates: a claim takes "
+        f"{tests['shifts_needed'].min():,}, and these bars allow {tests['n_shifts'].max():,}. "
+        "Bars from before or after the signals would allow more."
     )
     return Section("placebo", title, why)
 
@@ -185,13 +186,13 @@ def _placebos(results: Results, estimand: str) -> list[Block]:
             real[horizon],
             estimand,
             f"{p_value(tests.at[horizon, 'p_value'])}, "
-            f"from {count(tests.at[horizon, 'n_shifts'], 'moved book')}",
+            f"among {count(tests.at[horizon, 'n_shifts'], 'other date')}",
         )
         for horizon in horizons
         if enough[horizon]
     ]
     caption = f"A claim takes a p of {1 - tests['level'].max():.3g} or less.{capped}"
     if lacking := [horizon for horizon in results.horizons if not enough[horizon]]:
-        caption += f" Too few books could be moved at {listing(lacking)}."
-    legend = {"area": "the moved books", "line accent": "the real book"}
+        caption += f" The bars allow too few other dates at {listing(lacking)}."
+    legend = {"area": "moved to other dates", "line accent": "on the real dates"}
     return [Figure(plots, caption, legend)] if plots else []

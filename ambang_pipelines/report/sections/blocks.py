@@ -45,12 +45,16 @@ class Figure:
 
 @dataclass(frozen=True)
 class Grid:
-    """A table as it is shown. `styles` holds each column's class."""
+    """A table as it is shown. `styles` holds each column's class.
+
+    On a phone it scrolls sideways, unless its rows read well `stacked`.
+    """
 
     heads: Sequence[str]
     styles: Sequence[str]
     rows: Sequence[Sequence[str | Tag]]
     note: str = ""
+    stacked: bool = False
 
 
 @dataclass(frozen=True)

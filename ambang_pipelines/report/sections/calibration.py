@@ -20,9 +20,9 @@ from ambang_pipelines.schemas.strategy import SNAPSHOT_FIELDS
 MOST_STRATEGIES = 12
 
 _LEGEND = {
-    "rule dashed": "right as often as claimed",
+    "rule": "right as often as claimed",
     "line accent": "the best rising fit",
-    "dot": "a group, with its 95% interval",
+    "dot": "a group of calls, with its 95% interval",
     "dot weak": "too few to judge",
 }
 _SCORES = (
@@ -68,7 +68,7 @@ def reliability(results: Results) -> Section:
     scores, curves = results.read(SIGNAL_CALIBRATION), results.read(SIGNAL_RELIABILITY)
     if curves.empty:
         return Section("reliability", "Reliability", NOTHING_PRICED)
-    horizons, capped = results.charted(8)
+    horizons, capped = results.charted(6)
     plots = [
         _plot(horizon, curve, scores[scores["horizon"] == horizon])
         for horizon, curve in curves.groupby("horizon", sort=False)
@@ -139,8 +139,10 @@ def _strategy(results: Results, name: str, place: int) -> Section:
 
 
 def _plot(title: str, curve: pd.DataFrame, scores: pd.DataFrame) -> Plot:
-    groups = scores[scores["band"].notna() & (scores["n"] > 0)]
-    return reliability_plot(title, curve, groups.itertuples())
+    """Small groups would bury the others. Where all are small, their total stands for them."""
+    total, groups = scores[scores["band"].isna()], scores[scores["band"].notna() & ~scores["small"]]
+    shown = groups if len(groups) else total[total["n"] > 0]
+    return reliability_plot(title, curve, shown.itertuples(), weak=total["small"].any())
 
 
 def _record(backfilled: bool) -> str:

@@ -33,7 +33,7 @@ _DIFFERENCES = (
         lambda row: "distinct" if row.distinct else "not shown to differ",
         "word",
     ),
-    g.ESTIMATE[-1],
+    g.LABEL,
 )
 _WITHIN = (g.text("Cut", "cut"), g.HORIZON, *g.ESTIMATE, g.measure("Pooled ρ", "pooled"))
 

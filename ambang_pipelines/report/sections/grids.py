@@ -13,12 +13,14 @@ from ambang_pipelines.schemas import labels
 from ambang_pipelines.schemas.table import Table
 
 MOST_ROWS = 100
+# A list of faults needs only enough rows to show their kind.
+MOST_EXAMPLES = 20
 MISSING = "—"
 NO_VALUE = "(no value)"
 _LONGEST_TEXT = 300
 
 # No label is drawn as a pass: none is corrected for the many that stand beside it.
-_LABELS = {
+_LABELS: dict[str, str | Tag] = {
     labels.POSITIVE: "above zero",
     labels.NEGATIVE: "below zero",
     labels.INCONCLUSIVE: "inconclusive",
@@ -121,7 +123,7 @@ def _measure(row: Any, value: float, *, unit: bool = False) -> str:
 
 
 def _interval(low: float, high: float, words: Callable[[float], str]) -> str:
-    return f"{_minus(words(low))}…{_minus(words(high))}" if low < high else MISSING
+    return f"{_minus(words(low))} to {_minus(words(high))}" if low < high else MISSING
 
 
 def _resampled(head: str, scheme: str) -> Column:
@@ -137,7 +139,7 @@ def _label(row: Any) -> str | Tag:
         return "no intervals"
     if getattr(row, "small", False) and pd.notna(row.estimate):
         return Tag("small: under 30 rows", "unknown")
-    return _LABELS[row.label]  # type: ignore[return-value]
+    return _LABELS[row.label]
 
 
 def _estimand(name: str) -> str:
@@ -152,7 +154,8 @@ INTERVALS = (
     _resampled("By clusters", "cluster"),
     _resampled("By blocks", "block"),
 )
-ESTIMATE = (*INTERVALS, Column("Intervals", _label, "word"))
+LABEL = Column("Intervals", _label, "word")
+ESTIMATE = (*INTERVALS, LABEL)
 
 
 def grid(
@@ -176,8 +179,9 @@ def folded(
     columns: Sequence[Column],
     about: str = "",
     if_empty: str = "",
+    most: int = MOST_ROWS,
 ) -> list[Fold | Text]:
     """A folded grid. With no rows, it is only the reason for that."""
     if frame.empty:
         return [Text(if_empty)] if if_empty else []
-    return [Fold(title, [*([Text(about)] if about else []), grid(table, frame, columns)])]
+    return [Fold(title, [*([Text(about)] if about else []), grid(table, frame, columns, most)])]

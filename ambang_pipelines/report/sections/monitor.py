@@ -1,5 +1,6 @@
 """Each monitored strategy: its reading, its verdicts with their power, and its gate."""
 
+from dataclasses import replace
 from typing import Any
 
 import pandas as pd
@@ -30,7 +31,7 @@ MOST_MONITORS = 12
 
 _LEGEND = {
     "good": "OK",
-    "unknown": "can't tell: UNDERPOWERED or INSUFFICIENT_DATA",
+    "unknown": "can't tell",
     "bad": "DEGRADED",
     "line accent dashed": "the reference",
 }
@@ -45,12 +46,17 @@ def _outcome(row: Any) -> Tag:
     return Tag("not set") if pd.isna(row.required) else Tag("passes", "good")
 
 
+def _grounds(row: Any) -> str:
+    found = "nothing" if pd.isna(row.value) else row.value
+    if pd.isna(row.required):
+        return f"Found {found}."
+    return f"Found {found}; required {row.required}. {'' if pd.isna(row.note) else row.note}"
+
+
 _GATE = (
     g.Column("Result", _outcome, "date"),
     g.column("Criterion", "criterion", str, "date"),
-    g.text("Found", "value"),
-    g.text("Required", "required"),
-    g.column("Note", "note", str, "text"),
+    g.Column("What was found", _grounds, "text"),
 )
 _LEDGER = (
     g.day("Date", "date"),
@@ -126,6 +132,12 @@ def _monitor(results: Results, finding: Finding) -> list[Block]:
         blocks.append(Figure([power_timeline(ledger, settings.min_power), *plots]))
     failed = int((~gate["passed"]).sum())
     state = f"shut, on {failed} of {len(gate)} criteria" if failed else "open"
-    blocks.append(Fold(f"The go-live gate: {state}", [g.grid(GATE, gate, _GATE)], open=True))
+    blocks.append(
+        Fold(
+            f"The go-live gate: {state}",
+            [replace(g.grid(GATE, gate, _GATE), stacked=True)],
+            open=True,
+        )
+    )
     blocks += g.folded("The ledger, latest first", VERDICTS, ledger[::-1], _LEDGER)
     return blocks + ([] if amendments.empty else [g.grid(AMENDMENTS, amendments, _AMENDMENTS)])

@@ -1,5 +1,9 @@
 """What the estimates owe to choices and quirks; the positions; the locked hypotheses."""
 
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
 import pandas as pd
 
 from ambang_pipelines.report.charts.estimates import estimate_axis, estimate_strip
@@ -14,18 +18,27 @@ from ambang_pipelines.schemas.labels import RHO
 from ambang_pipelines.schemas.positions import POSITION_RETURNS
 from ambang_pipelines.schemas.preregistration import HYPOTHESES, SETTINGS_TRIED
 from ambang_pipelines.schemas.statistics import HEADLINE, STATISTICS
+from ambang_pipelines.schemas.table import Table
 
 _BY_HORIZON = (g.HORIZON, g.ESTIMAND)
 
-# Each table's title, its columns, what to know of it, and why it may have no rows.
+
+@dataclass(frozen=True)
+class _Fold:
+    title: str
+    columns: Sequence[g.Column]
+    about: str = ""
+    if_empty: str = ""
+    most: int = g.MOST_ROWS
+
+
 _FOLDS = {
-    tables.REPEATS: (
+    tables.REPEATS: _Fold(
         "Repeats of one bet",
         (*_BY_HORIZON, g.word("Counting", "variant"), *g.ESTIMATE),
         "Signals on one symbol, session and side that arrive together form a cluster.",
-        "",
     ),
-    tables.CLUSTER_PROFILE: (
+    tables.CLUSTER_PROFILE: _Fold(
         "Clusters by size",
         (
             g.whole("Size", "size"),
@@ -34,10 +47,8 @@ _FOLDS = {
             g.percent("Share", "share"),
             g.decimal("Mean confidence", "mean_confidence", ".2f"),
         ),
-        "",
-        "",
     ),
-    tables.PRICE_BASIS: (
+    tables.PRICE_BASIS: _Fold(
         "Other ways to price",
         (
             *_BY_HORIZON,
@@ -49,16 +60,14 @@ _FOLDS = {
             *g.ESTIMATE,
         ),
         "One choice varies at a time. An option that these prices don't allow is undefined.",
-        "",
     ),
-    tables.BETA: (
+    tables.BETA: _Fold(
         "Beta",
         (*_BY_HORIZON, g.word("Hedge", "hedge"), *g.ESTIMATE),
         "The benchmark is subtracted once (unit), or beta times (fitted). The exposure is what "
         "beta alone earned. A beta takes 60 daily returns before the signal.",
-        "",
     ),
-    tables.BOOK_MIX: (
+    tables.BOOK_MIX: _Fold(
         "The book's lean",
         (
             g.HORIZON,
@@ -70,10 +79,8 @@ _FOLDS = {
             g.decimal("ρ of beta and confidence", "beta_confidence_spearman", "+.3f"),
             g.decimal("Benchmark over the span, bps", "benchmark_span_bps", "+,.0f"),
         ),
-        "",
-        "",
     ),
-    tables.REPEATED_CONTENT: (
+    tables.REPEATED_CONTENT: _Fold(
         "Repeated content",
         (
             g.word("Shared", "shared"),
@@ -85,8 +92,9 @@ _FOLDS = {
         ),
         "These signals look like one post. None was removed.",
         "Repeated content: no signals share an id, a text, or a source, symbol and time.",
+        g.MOST_EXAMPLES,
     ),
-    SETTINGS_TRIED: (
+    SETTINGS_TRIED: _Fold(
         "Gates and filters tried",
         (
             g.whole("Attempt", "attempt"),
@@ -96,16 +104,14 @@ _FOLDS = {
             g.day("To", "end"),
             g.flags("Note", {"in_use": "this run"}),
         ),
-        "",
-        "",
     ),
-    tables.ANCHORS: (
+    tables.ANCHORS: _Fold(
         "Other anchors",
         (g.text("Anchor", "anchor"), *_BY_HORIZON, *g.ESTIMATE, g.whole("No time", "n_unjoined")),
         "The same signals, entered from another time than posted_at.",
         "Other anchors: none is named. Set anchors under [audit] to mark from another time.",
     ),
-    tables.LATENCIES: (
+    tables.LATENCIES: _Fold(
         "Latencies",
         (
             g.text("From", "since"),
@@ -116,9 +122,14 @@ _FOLDS = {
             g.decimal("90th percentile, s", "p90_seconds", ",.1f"),
             g.decimal("Longest, s", "max_seconds", ",.1f"),
         ),
-        "",
-        "",
     ),
+}
+# What each table's rows are called in the chart, and which of them differ from the study's own.
+_VARIANTS: dict[Table, tuple[str, Callable[[Any], bool]]] = {
+    STATISTICS: ("as in this study", lambda _: True),
+    tables.REPEATS: ("repeats: {row.variant}", lambda row: row.variant != "all_rows"),
+    tables.PRICE_BASIS: ("{row.choice}: {row.variant}", lambda row: not row.in_use),
+    tables.BETA: ("hedged by beta, for the {row.n:,} with one", lambda row: row.hedge == "fitted"),
 }
 _HYPOTHESES = (
     g.text("Name", "name"),
@@ -133,8 +144,16 @@ _HYPOTHESES = (
 def sensitivities(results: Results) -> Section:
     folds: list[Block] = [
         block
-        for table, (title, *rest) in _FOLDS.items()
-        for block in g.folded(title, table, results.read(table), *rest)  # type: ignore[arg-type]
+        for table, fold in _FOLDS.items()
+        for block in g.folded(
+            fold.title,
+            table,
+            results.read(table),
+            fold.columns,
+            fold.about,
+            fold.if_empty,
+            fold.most,
+        )
     ]
     # The reasons for what is absent follow the tables.
     folds.sort(key=lambda block: isinstance(block, Text))
@@ -183,19 +202,11 @@ def hypotheses(results: Results) -> Section:
 def _variants(results: Results) -> list[Figure]:
     """ρ at the headline's horizon, under each other choice that these data allow."""
     horizon = results.read(HEADLINE)["horizon"].iloc[0]
-    choices = [
-        (STATISTICS, "as in this study"),
-        (tables.REPEATS, "repeats: {row.variant}"),
-        (tables.PRICE_BASIS, "{row.choice}: {row.variant}"),
-        (tables.BETA, "beta hedged"),
-    ]
     rows = [
         (name.format(row=row).replace("_", " "), row)
-        for table, name in choices
+        for table, (name, wanted) in _VARIANTS.items()
         for row in results.read(table).itertuples()
-        if (row.horizon, row.estimand) == (horizon, RHO) and pd.notna(row.estimate)
-        if not getattr(row, "in_use", False) and getattr(row, "variant", "") != "all_rows"
-        if getattr(row, "hedge", "fitted") == "fitted"
+        if (row.horizon, row.estimand) == (horizon, RHO) and pd.notna(row.estimate) and wanted(row)
     ]
     if not rows:
         return []

@@ -1,5 +1,7 @@
 """Where the rows went, and which of the signals have a price."""
 
+from dataclasses import replace
+
 import pandas as pd
 
 from ambang_pipelines.report.charts.axis import Axis
@@ -30,7 +32,7 @@ _MISSING = (
     g.whole("Signals", "n"),
     g.whole("Unpriced", "n_unpriced"),
     g.percent("Share", "unpriced_share"),
-    g.Column("Share against the rest", g.ESTIMATE[-1].cell, "word"),
+    replace(g.LABEL, head="Its share minus the rest's"),
 )
 
 
@@ -65,7 +67,13 @@ def funnel(results: Results) -> Section:
                 _MISSING,
                 "Where one group lacks prices more often than the rest, the sample leans.",
             ),
-            *g.folded("Unreadable rows", REJECTED_ROWS, results.read(REJECTED_ROWS), _REJECTED),
+            *g.folded(
+                "Unreadable rows",
+                REJECTED_ROWS,
+                results.read(REJECTED_ROWS),
+                _REJECTED,
+                most=g.MOST_EXAMPLES,
+            ),
         ],
     )
 
