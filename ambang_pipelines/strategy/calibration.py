@@ -10,6 +10,8 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from ambang_pipelines.market.calendar import Calendar
 from ambang_pipelines.market.stamps import to_dates, to_stamps
@@ -25,6 +27,7 @@ from ambang_pipelines.stats.calibration import Calls, Resampling, band_of, relia
 
 RECORD = ["strategy", "version", "backfilled"]
 GROUP = ["regime", "phase", "band"]
+GRADED = ("correct", "wrong")
 UNKNOWN = "unknown"
 # What calibration needs of a receipt. The rest is most of its size.
 RECEIPT_COLUMNS = [
@@ -56,16 +59,18 @@ def calibrate_receipts(
     resampling: Resampling,
 ) -> Calibration:
     """`versions` holds each strategy's current one."""
-    results = outcomes[["receipt_id", "result", "exit_at"]]
-    joined = receipts[RECEIPT_COLUMNS].merge(results, on="receipt_id", how="left")
+    # A merge takes several times the memory.
+    found = pc.index_in(*(pa.chunked_array(each["receipt_id"]) for each in (receipts, outcomes)))
+    at = found.fill_null(-1).to_numpy()
+    results = {n: outcomes[n].array.take(at, allow_fill=True) for n in ("result", "exit_at")}
+    joined = receipts[RECEIPT_COLUMNS].drop(columns="receipt_id").assign(**results)
     scores: list[Row] = []
     curves: list[Row] = []
     records: list[Row] = []
-    for key, rows in joined.drop(columns="receipt_id").groupby(RECORD):
+    for key, rows in joined.groupby(RECORD):
         record = dict(zip(RECORD, key, strict=True))
-        its_scores, its_curves = _calibrate(
-            rows[rows["result"].isin(["correct", "wrong"])], resampling
-        )
+        graded = rows[rows["result"].isin(GRADED)]
+        its_scores, its_curves = _calibrate(graded, resampling)
         scores += [record | row for row in its_scores]
         curves += [record | row for row in its_curves]
         current = versions.get(record["strategy"]) == record["version"]
@@ -113,7 +118,7 @@ def _calibrate(graded: pd.DataFrame, resampling: Resampling) -> tuple[list[Row],
 def _counts(receipts: pd.DataFrame) -> Row:
     result, review = receipts["result"], receipts["review"]
     counted = {
-        "n_graded": result.isin(["correct", "wrong"]),
+        "n_graded": result.isin(GRADED),
         "n_not_evaluable": result == "not_evaluable",
         "n_pending": result.isna(),
         "n_directional": receipts["side"] != "NO_TRADE",

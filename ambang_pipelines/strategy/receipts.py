@@ -83,11 +83,24 @@ def _receipt_ids(strategy: Strategy, snapshots: pd.DataFrame) -> Any:
 
 
 def stack(frames: Sequence[pd.DataFrame]) -> pd.DataFrame:
-    """Several frames of receipts as one. `pd.concat` would spell out every row's reasons."""
+    """Several frames of receipts as one. It empties them as it goes, so nothing is held twice."""
     frames = [frame for frame in frames if len(frame)] or [RECEIPTS.empty()]
-    rest = pd.concat([frame.drop(columns="reasons") for frame in frames], ignore_index=True)
-    texts = pd.api.types.union_categoricals([f["reasons"] for f in frames], sort_categories=True)
-    return rest.assign(reasons=texts)
+    columns = {}
+    for name in RECEIPTS.columns:
+        pa.default_memory_pool().release_unused()
+        columns[name] = _joined([frame.pop(name) for frame in frames])
+    return pd.DataFrame(columns, copy=False)
+
+
+def _joined(pieces: list[pd.Series]) -> Any:
+    if isinstance(pieces[0].dtype, pd.CategoricalDtype):
+        return pd.api.types.union_categoricals(pieces, sort_categories=True)
+    joined = pd.concat(pieces, ignore_index=True)
+    # Text is joined by reference, and would be copied whole when the table is written.
+    is_chunked = joined.dtype == "str" and len(pieces) > 1
+    return (
+        pd.array(pa.chunked_array(joined).combine_chunks(), dtype="str") if is_chunked else joined
+    )
 
 
 def recompute(receipt: Mapping[str, Any]) -> tuple[str, int, bool]:

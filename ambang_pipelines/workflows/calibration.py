@@ -3,7 +3,7 @@
 import pandas as pd
 
 from ambang_pipelines.schemas.markouts import MARKOUTS
-from ambang_pipelines.schemas.strategy import OUTCOMES, RECEIPTS
+from ambang_pipelines.schemas.strategy import OUTCOMES
 from ambang_pipelines.stats.calibration import Resampling
 from ambang_pipelines.strategy.calibration import (
     RECEIPT_COLUMNS,
@@ -12,13 +12,13 @@ from ambang_pipelines.strategy.calibration import (
     calibrate_signals,
 )
 from ambang_pipelines.study import Study
-from ambang_pipelines.workflows.receipts import study_strategies
+from ambang_pipelines.workflows.receipts import read_receipts, study_strategies
 from ambang_pipelines.workflows.run import Run
 
 
 def study_calibration(run: Run) -> Calibration:
     versions = {strategy.name: strategy.version for strategy in study_strategies(run.study)}
-    receipts = run.read(RECEIPTS)[RECEIPT_COLUMNS]
+    receipts = read_receipts(run, RECEIPT_COLUMNS)
     return calibrate_receipts(receipts, run.read(OUTCOMES), versions, _resampling(run.study))
 
 

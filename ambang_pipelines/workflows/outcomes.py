@@ -2,10 +2,11 @@
 
 import pandas as pd
 
-from ambang_pipelines.schemas.strategy import OUTCOMES, RECEIPTS, SNAPSHOTS
+from ambang_pipelines.schemas.strategy import OUTCOMES, SNAPSHOTS
 from ambang_pipelines.strategy.facts import facts_of, revised, rows_of
 from ambang_pipelines.strategy.grading import GRADED_COLUMNS, grade, late_exit_warnings
 from ambang_pipelines.wording import count, listing
+from ambang_pipelines.workflows.receipts import read_receipts
 from ambang_pipelines.workflows.run import Run
 from ambang_pipelines.workflows.snapshots import strategy_settings
 
@@ -14,7 +15,7 @@ KIND = "outcomes"
 
 def study_outcomes(run: Run) -> pd.DataFrame:
     """The `outcomes` table: the derived ones, then the recorded ones."""
-    receipts = run.read(RECEIPTS)[[*GRADED_COLUMNS, "recorded"]]
+    receipts = read_receipts(run, [*GRADED_COLUMNS, "recorded"])
     from_bars = not strategy_settings(run.study).snapshots
     outcomes = grade(receipts, run.read(SNAPSHOTS), restate=from_bars)
     run.warn(*late_exit_warnings(receipts, outcomes))

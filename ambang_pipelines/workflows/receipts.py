@@ -10,6 +10,7 @@
 from contextlib import ExitStack
 
 import pandas as pd
+import pyarrow as pa
 
 from ambang_pipelines.errors import InputError, suggest
 from ambang_pipelines.inputs.strategies import check_rules, read_strategies
@@ -33,14 +34,28 @@ def study_strategies(study: Study) -> list[Strategy]:
     return read_strategies(study.folder, strategy_settings(study))
 
 
+def read_receipts(run: Run, columns: list[str]) -> pd.DataFrame:
+    """Some columns of the receipts. Arrow would keep the memory of the others, which is most."""
+    receipts = run.read(RECEIPTS)[columns]
+    pa.default_memory_pool().release_unused()
+    return receipts
+
+
 def study_receipts(run: Run) -> pd.DataFrame:
     """The `receipts` table: the derived ones, then the recorded ones."""
+    book = ReceiptBook.of(run.records)
+    derived = _decide_and_record(run, book)
+    return stack([*derived, rows_of(book.rows, RECEIPTS)])
+
+
+def _decide_and_record(run: Run, book: ReceiptBook) -> list[pd.DataFrame]:
+    """Returns each strategy's receipts that stay out of the records."""
     settings, strategies = strategy_settings(run.study), study_strategies(run.study)
     snapshots = run.read(SNAPSHOTS)
     for strategy in strategies:
         run.warn(*check_rules(strategy, snapshots, {} if settings.snapshots else WORDS))
 
-    book, derived, causes = ReceiptBook.of(run.records), [], []
+    derived, causes = [], []
     with ExitStack() as resources:
         reviewer = settings.review and Reviewer(
             settings.review, settings.review.backfilled or bool(settings.snapshots), book, resources
@@ -53,7 +68,7 @@ def study_receipts(run: Run) -> pd.DataFrame:
             run.warn(*_unanswered_warnings(receipts, strategy, causes))
             book.add(facts_of(receipts[~receipts["backfilled"]]))
             derived.append(_only(receipts, receipts["backfilled"]))
-    return stack([*derived, rows_of(book.rows, RECEIPTS)])
+    return derived
 
 
 def _unrecorded(

@@ -141,4 +141,4 @@ def _numbers(name: str, row: Any) -> str:
 
 def _percent(share: float) -> str:
     """Nearly all is never rounded to all, nor a few to none."""
-    return f"{share:.1%}" if 0.99 < share < 1 or 0 < share < 0.01 else f"{share:.0%}"
+    return f"{share:.1%}" if 0.995 <= share < 1 or 0 < share <= 0.005 else f"{share:.0%}"
