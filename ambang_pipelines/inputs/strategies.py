@@ -40,7 +40,7 @@ def read_strategies(folder: Path, settings: StrategySettings) -> list[Strategy]:
 def _read(file: Path, name: str, max_horizon_hours: float) -> Strategy:
     written = load_toml(file, StrategyFile)
     return Strategy(
-        name=written.name.strip(),
+        name=written.name,
         base_confidence=written.base_confidence,
         horizon_hours=written.horizon_hours,
         due_hours=min(written.horizon_hours, max_horizon_hours),

@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, Literal
 
-from pydantic import Field
+from pydantic import Field, field_validator
 
 from ambang_pipelines.study.strategies import LONGEST_HOURS
 from ambang_pipelines.study.toml import Section
@@ -38,12 +38,19 @@ class AdjustmentEntry(Section):
 class StrategyFile(Section):
     """A strategy as it is written."""
 
-    name: str = Field(pattern=r"\S")
+    name: str
     base_confidence: int = Field(strict=True, ge=LOWEST, le=HIGHEST)
     horizon_hours: float = Field(strict=True, gt=0, le=LONGEST_HOURS)
     long: tuple[str, ...] = Field(min_length=1)
     short: tuple[str, ...] = ()
     adjust: tuple[AdjustmentEntry, ...] = ()
+
+    @field_validator("name")
+    @classmethod
+    def _not_blank(cls, name: str) -> str:
+        if not name.strip():
+            raise ValueError("it is blank. Give the strategy a name.")
+        return name.strip()
 
 
 @dataclass(frozen=True)

@@ -52,8 +52,14 @@ def _decide_and_record(run: Run, book: ReceiptBook) -> list[pd.DataFrame]:
     """Returns each strategy's receipts that stay out of the records."""
     settings, strategies = strategy_settings(run.study), study_strategies(run.study)
     snapshots = run.read(SNAPSHOTS)
+    proven = {row["version"] for row in book.rows}
     for strategy in strategies:
-        run.warn(*check_rules(strategy, snapshots, {} if settings.snapshots else WORDS))
+        # Rules that have run before hold no misspelling: there, an absent field is an outage.
+        absent = [
+            key for key in strategy.keys if key not in snapshots and strategy.version in proven
+        ]
+        fields = snapshots.assign(**dict.fromkeys(absent))
+        run.warn(*check_rules(strategy, fields, {} if settings.snapshots else WORDS))
 
     derived, causes = [], []
     with ExitStack() as resources:

@@ -47,6 +47,7 @@ def test_a_condition_is_parsed_and_spelt_back(text, parts):
         ("mood > 60", "mood", 'line 6: "mood" is not a condition'),
         ("= 60", "= 96", "line 2.*less than or equal to 95"),
         ("= 60", "= 0.6", "line 2.*integer"),
+        ('"dip"', '" "', "line 1.*blank"),
         ("= 24", "= 0", "line 3.*greater than 0"),
         ("-10", "-1.5", "line 6.*integer"),
         ("short", "shrot", 'line 5: unknown setting "shrot".\nDid you mean "short"'),

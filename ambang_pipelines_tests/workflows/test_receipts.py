@@ -82,6 +82,11 @@ def test_a_feed_that_keeps_only_its_latest_snapshot_builds_a_forward_record(tmp_
     assert list(found.outcomes.result) == ["correct", "wrong"]
     assert total(found.calibration, "pooled")[["backfilled", "n"]].tolist() == [False, 2]
 
+    write_lines(folder, [line(3) | {"fields": {"price": 100}}])
+    outage = run_steps(folder, day(3, 1))
+    assert outage.receipts.iloc[-1][["side", "degraded"]].tolist() == ["NO_TRADE", True]
+    assert "rsi14 has no value in any snapshot" in outage.warnings
+
 
 def test_records_and_versions_are_never_mixed(tmp_path):
     folder = write_study(tmp_path, HISTORY)
