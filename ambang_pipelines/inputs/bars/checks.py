@@ -1,5 +1,6 @@
 """The price basis of a section, and warnings about what its bars lack."""
 
+import unicodedata
 from collections.abc import Sequence
 
 import numpy as np
@@ -54,6 +55,7 @@ def bar_warnings(held: Held, actions: pd.DataFrame, prices: PriceBasis) -> list[
         _rejections(held),
         _other_basis(held, prices),
         _unlisted_dividends(held, actions, prices),
+        _stray_actions(held, actions),
         _lost_opens(held),
         _no_regular_hours(held),
         _missing_sessions(held),
@@ -106,6 +108,24 @@ def _unlisted_dividends(held: Held, actions: pd.DataFrame, prices: PriceBasis) -
         f"The adjusted closes of {listing(sorted(unlisted))} show actions that are not listed. "
         f'List them under [actions], or use those closes: prices = "adjusted"{held.under}.'
     )
+
+
+def _stray_actions(held: Held, actions: pd.DataFrame) -> str | None:
+    """Actions of other stocks are usual. Not so if none fits, or one is a near miss."""
+    listed = set(actions["symbol"])
+    strays, spellings = listed - held.surveys.keys(), set(map(_letters, held.surveys))
+    if strays != listed:
+        strays = {symbol for symbol in strays if _letters(symbol) in spellings}
+    if not strays or not held.surveys or held.section == "daily_bars":
+        return None
+    return (
+        f"The actions of {listing(map(repr, sorted(strays)))} match no bars, and are not applied. "
+        "Check that the symbols are spelt as in the bars."
+    )
+
+
+def _letters(symbol: str) -> str:
+    return "".join(filter(str.isalnum, unicodedata.normalize("NFKC", symbol).split(":")[-1]))
 
 
 def _lost_opens(held: Held) -> str | None:

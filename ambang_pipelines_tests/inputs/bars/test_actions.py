@@ -158,3 +158,28 @@ def test_a_setting_that_contradicts_the_layout_is_reported(folder):
         {"bars/XYZ.csv": "date,adj_close\n2024-03-05,9"}, DAILY + 'prices = "raw"'
     )
     assert 'say "adjusted"' in found.warnings[0]
+
+
+@pytest.mark.parametrize(
+    ("symbols", "warned"),
+    {
+        ("XYZ", "ABC"): False,
+        ("ABC",): True,
+        ("XYZ", "XYZ."): True,
+        ("XYZ", "NYSE:XYZ"): True,
+    }.items(),
+)
+def test_actions_that_may_be_misspelt_are_reported(folder, symbols, warned):
+    found = folder.ingest(study([100], *((symbol, *DIVIDEND[1:]) for symbol in symbols)), DAILY)
+    assert any(f"'{symbols[-1]}' match no bars" in each for each in found.warnings) == warned
+
+
+def test_an_unreadable_action_among_the_bars_stops(folder):
+    message = folder.stop({"bars/XYZ.csv": HISTORY.replace("0.205", "tbd")}, DAILY)
+    assert message.startswith('bars/XYZ.csv, line 3: "Dividends" ("tbd")')
+
+
+def test_fetched_dividends_are_as_paid(folder):
+    fetched = {"bars/actions-2024-04-01.csv": actions(DIVIDEND, SPLIT)["actions.csv"]}
+    found = folder.ingest({"bars/a.csv": closes(114, 114, 114)} | fetched, SPLIT_ADJUSTED)
+    assert found.listed == [DIVIDEND, SPLIT]

@@ -130,6 +130,7 @@ DAILY_FILES = {
     "yfinance, download": ("adjusted", "a.csv", "Price,Close,High,Low,Open,Volume\nTicker,XYZ,XYZ,XYZ,XYZ,XYZ\nDate,,,,,\n2024-03-05,100.5,101,99,100,12"),
     "interactive_brokers": ("split_adjusted", "XYZ.csv", "date,open,high,low,close,volume,barCount\n20240305,100,101,99,100.5,12,3"),
     "alpha_vantage": ("raw", "daily_adjusted_XYZ.csv", "timestamp,open,high,low,close,adjusted_close,volume,dividend_amount,split_coefficient\n2024-03-05,100,101,99,100.5,98.7,12,0.0000,1.0"),
+    "tiingo": ("raw", "XYZ.csv", "date,close,high,low,open,volume,adjClose,adjOpen,divCash,splitFactor\n2024-03-05T00:00:00.000Z,100.5,101,99,100,12,50,49,0.0,1.0"),
     "lean_daily": ("raw", "equity/usa/daily/xyz.zip", zipped({"xyz.csv": "20240305 00:00,1000000,1010000,990000,1005000,12"})),
     "nasdaq": ("split_adjusted", "XYZ.csv", "Date,Close/Last,Volume,Open,High,Low\n03/05/2024,$100.50,12,$100.00,$101.00,$99.00"),
     "stooq": ("adjusted", "xyz.us.txt", "<TICKER>,<PER>,<DATE>,<TIME>,<OPEN>,<HIGH>,<LOW>,<CLOSE>,<VOL>,<OPENINT>\nXYZ.US,D,20240305,000000,100,101,99,100.5,12,0"),
