@@ -21,6 +21,8 @@ from ambang_pipelines.audit.sensitivities.cells import cells_of, require_columns
 from ambang_pipelines.audit.sensitivities.sample import Row, Sample, bare_row
 from ambang_pipelines.market.stamps import Flags
 from ambang_pipelines.schemas.labels import GATE_MEAN, RHO
+from ambang_pipelines.stats.bootstrap import exact_mean
+from ambang_pipelines.stats.ranks import spearman
 from ambang_pipelines.study.hypotheses import Hypothesis
 from ambang_pipelines.wording import count, listing
 
@@ -133,6 +135,7 @@ def judge(lock: Lock, sample: Sample, claimed: Flags, n_tried: int, post_hoc: st
         "n_earlier": earlier.n,
         "n_purged": int((priced["claimed"] & ~is_held_out & reaches_in).sum()),
         "earlier_estimate": earlier.value,
+        "hedged_estimate": _hedged(priced[is_held_out & priced["claimed"]], hypothesis.estimand),
         "note": " ".join(filter(None, [note, post_hoc])) or None,
     }
 
@@ -156,6 +159,13 @@ def state_of(
 def _estimate(part: Sample, estimand: str) -> Estimate:
     (found,) = part.resampler.estimate([part.estimands(where=part.priced["claimed"])[estimand]])
     return found
+
+
+def _hedged(rows: pd.DataFrame, estimand: str) -> float:
+    """The estimate with each stock's own beta hedged, if the rows have beta_adjusted_bps."""
+    known = rows.reindex(columns=["confidence", "beta_adjusted_bps"]).dropna()
+    confidence, bps = known.to_numpy(float).T
+    return spearman(confidence, bps) if estimand == RHO else exact_mean(bps)
 
 
 def _verdict(

@@ -26,6 +26,7 @@ HYPOTHESES = Table(
         "n_earlier": integer("Its rows before the holdout, after the purge.", null=True),
         "n_purged": integer("Earlier rows whose windows reach into the holdout.", null=True),
         "earlier_estimate": number("The estimate on the n_earlier rows.", null=True),
+        "hedged_estimate": number("The estimate against β · S, where β is known.", null=True),
         "locked_at": instant("When it was locked.", null=True),
         "claim_hash": text("The SHA-256 of what was locked.", null=True),
         "note": text("Why it is post hoc, or was not judged.", null=True),

@@ -16,6 +16,7 @@ from ambang_pipelines.errors import InputError
 from ambang_pipelines.market.stamps import Flags
 from ambang_pipelines.schemas.markouts import ENTRIES, MARKOUTS
 from ambang_pipelines.schemas.preregistration import HYPOTHESES
+from ambang_pipelines.schemas.sensitivities import BETAS
 from ambang_pipelines.study import Study
 from ambang_pipelines.wording import listing
 from ambang_pipelines.workflows.markouts import open_market, price_entries
@@ -89,7 +90,7 @@ def _verdict(run: Run, lock: Lock, signals: pd.DataFrame, n_tried: int) -> Row:
 
 def _sample(run: Run, horizon: str) -> Sample:
     """A horizon that the study no longer marks is priced here, so that its verdict still shows."""
-    markouts = run.read(MARKOUTS)
+    markouts = run.read(MARKOUTS).merge(run.read(BETAS), how="left", on=["signal_id", "horizon"])
     markouts = markouts[markouts["horizon"] == horizon].reset_index(drop=True)
     if horizon not in run.study.horizons:
         markouts = price_entries(run, open_market(run.study, run), run.read(ENTRIES), [horizon])

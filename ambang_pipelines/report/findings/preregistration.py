@@ -62,7 +62,10 @@ def hypotheses(tables: Tables) -> Iterator[Finding]:
                 tone = "unknown"
                 notes.append(f"Its {count(row.n_sessions, 'session')} are too few to tell.")
         if row.verdict == "confirmed":
-            notes.append("That rests on the two intervals alone, with no placebo or beta hedge.")
+            hedged = with_unit(row.hedged_estimate, row.estimand)
+            notes.append(f"No placebo test backs that. With beta hedged, the estimate is {hedged}.")
+            if row.hedged_estimate / row.estimate < 0.5:
+                answer, tone = "held on its holdout, but mostly through beta.", "unknown"
         notes += [row.note] if pd.notna(row.note) else []
         yield Finding("Hypothesis", f'"{row.name}" {answer}', " ".join(notes), numbers, tone)
 
