@@ -25,6 +25,8 @@ from ambang_pipelines.study.horizons import Horizon
 from ambang_pipelines.wording import count
 from ambang_pipelines.workflows.signals import study_signals
 
+# The placebo also leaves out the last tenth of its span.
+_PLACEBO_ROOM = 1.15
 # Late trading lasts four hours, and a delayed feed needs a while longer to have all of it.
 SETTLED_AFTER = 270 * MINUTE
 # A symbol becomes part of an address.
@@ -83,7 +85,7 @@ def find_needs(study: Study, equities: pd.DataFrame, calendar: Calendar, now: in
     )
     # A claim takes this many moved books, and none of them may lie near the real one.
     shifts = max(round(len(study.horizons) / ALPHA), MIN_INDEPENDENT_SHIFTS * (longest + 1))
-    for_placebo = shifts + 2 * (longest + MARGIN_SESSIONS + 1)
+    for_placebo = round(_PLACEBO_ROOM * (shifts + 2 * (longest + MARGIN_SESSIONS + 1)))
     first = max(0, min(entries[0] - RETURNS - 1, last - for_placebo))
     symbols = tuple(symbol for symbol in reasons if symbol not in skipped)
     return Needs(benchmark, symbols, skipped, range(first, last + 1), entries)

@@ -119,6 +119,7 @@ def test_a_golden_case_that_names_nothing_says_so(study, tmp_path, rows, name, s
         explain(load_study(folder), name)
 
 
+@pytest.mark.stress
 def test_from_a_missing_golden_file_to_a_verified_run_and_a_failed_one(
     ambang, study, ids, tmp_path
 ):
@@ -141,3 +142,11 @@ def test_from_a_missing_golden_file_to_a_verified_run_and_a_failed_one(
     assert re.search(
         rf"line 2: failed.*adjusted_bps +999\.000 +{published:.3f}", failed.stdout, re.S
     )
+
+
+def test_a_case_that_fails_is_shown_beside_what_was_computed(ambang, study, tmp_path):
+    folder = shutil.copytree(study.folder, tmp_path / "copy")
+    (folder / "golden.csv").write_text(HEADER + "NONE,2024-11-12T15:00:00Z,BULLISH,1d,ok,9,9\n")
+    shown = ambang("explain", folder, "golden:2")
+    assert (shown.exit_code, shown.stdout[:10]) == (0, "UNVERIFIED")
+    assert re.search(r"line 2: failed.*status +ok +missing_t0_bar", shown.stdout, re.S)

@@ -145,7 +145,9 @@ def test_a_longer_horizon_fetches_the_rest_and_a_pinned_cutoff_ends_it(server, m
     server.requests.clear()
     study = make(bars=DAILY, horizons='["3d"]', more="cutoff = 2024-06-18")
     run_fetch(study)
-    assert days_asked(server, "AAA") == [("2024-06-18", "2024-06-18")]
+    # The placebo needs a longer span, too.
+    earlier, later = days_asked(server, "AAA")
+    assert (earlier[1], later) == ("2024-03-11", ("2024-06-18", "2024-06-18"))
 
 
 @pytest.mark.parametrize(
@@ -271,6 +273,16 @@ def test_a_symbol_that_yahoo_has_dropped_is_not_recorded(make, caplog):
     run_fetch(study := make(["AAA", "GONE"], f"{DAILY}\n{SPLIT_ADJUSTED}"), "yfinance")
     assert set(recorded(study)) == {"AAA", "SPY"}
     assert "GONE: Yahoo does not know the symbol" in caplog.text
+
+
+def test_bars_are_not_fetched_for_a_symbol_whose_actions_are_refused(server, make):
+    def meddle(request, _):
+        refused = not is_for_bars(request) and "BB" in request.query["symbols"]
+        return (400, {"message": "invalid symbol: BB"}) if refused else None
+
+    server.meddle = meddle
+    run_fetch(study := make(["AAA", "BB"], DAILY))
+    assert set(recorded(study)) == {"AAA", "SPY"}
 
 
 def test_yahoos_minutes_reach_back_a_month(make, caplog):
@@ -407,8 +419,9 @@ def test_the_command_shows_progress_apart_from_its_result(ambang, make):
 
 def test_a_run_with_a_vendor_fetches_first(ambang, server, make):
     server.market.splits = [("AAA", "2024-06-07", 4)]
+    posted = [POSTED, "2024-06-05T14:00:30Z"]
     settings = (
-        make(posted=[POSTED, "2024-06-05T14:00:30Z"], more="gate = 0.5").folder / "ambang.toml"
+        make(horizons='["1d", "10d"]', posted=posted, more="gate = 0.5").folder / "ambang.toml"
     )
     settings.write_text(settings.read_text().replace("[fetch]", '[fetch]\nvendor = "massive"'))
     assert ambang("run", settings, "--draft").exit_code == 0
@@ -423,9 +436,12 @@ def test_a_run_with_a_vendor_fetches_first(ambang, server, make):
     expected = (
         price_of("AAA", date(2024, 6, 7), 390) / (price_of("AAA", date(2024, 6, 6), 31) - 0.01) - 1
     )
-    found = query("SELECT signed_bps FROM markouts ORDER BY posted_at DESC")
+    found = query("SELECT signed_bps FROM markouts WHERE horizon = '1d' ORDER BY posted_at DESC")
     assert found["signed_bps"] == pytest.approx(1e4 * expected)
-    assert query("SELECT max(n_shifts) AS n FROM placebo")["n"] >= 20
+    spare = (
+        "SELECT min(n_shifts - shifts_needed) AS n FROM headline_tests WHERE estimand LIKE 'gate%'"
+    )
+    assert query(spare)["n"] >= 0
 
 
 @pytest.mark.stress

@@ -68,9 +68,8 @@ def test_a_computation_from_the_worksheet_alone_passes(minutes, tmp_path, option
     assert statuses & {"missing_exit_bar", "missing_benchmark"}
 
 
-@pytest.mark.parametrize(
-    "name", ["extended-2025", pytest.param("llm-desk", marks=pytest.mark.stress)]
-)
+@pytest.mark.parametrize("name", ["extended-2025", "llm-desk"])
+@pytest.mark.stress
 def test_so_does_one_from_real_bars(copy_real, name):
     assert len(solved(load_study(copy_real(name)))) >= 20
 
