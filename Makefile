@@ -34,4 +34,5 @@ $(UV):
 
 .venv/.installed: pyproject.toml uv.lock | $(UV)
 	$(UV) sync --quiet --frozen --all-extras --compile-bytecode --python .tools/bin/python
+	$(BIN)/python -m compileall -q ambang_pipelines
 	touch $@

@@ -77,7 +77,8 @@ class Planted:
     folder: object
 
     def write(self, closes, signals, **files):
-        opens = closes.shift().fillna(closes)
+        # A split happens overnight.
+        opens = closes.shift().where(closes.shift() < 1.9 * closes, closes)
         bars = pd.DataFrame({"open": opens.stack(), "close": closes.stack()}).dropna()
         bars.rename_axis(["date", "symbol"]).to_csv(self.folder / "bars.csv")
         for name, frame in ({"signals": signals} | files).items():

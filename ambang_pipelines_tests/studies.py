@@ -93,7 +93,7 @@ def published_hashes(study):
 
 
 def _tells_the_time(table):
-    clock = {"recorded_at", "locked_at", "first_run_at", "first_shown_at", "row_hash"}
+    clock = {"recorded_at", "locked_at"}
     return table.name == "warnings" or not clock.isdisjoint(table.columns)
 
 

@@ -8,7 +8,6 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from pydantic import ValidationError
 
 from ambang_pipelines.audit.resampling import Average, Estimate, Resampler, Rho
 from ambang_pipelines.audit.statistics_input import as_markouts
@@ -17,6 +16,7 @@ from ambang_pipelines.schemas.labels import GATE_MEAN, RHO
 from ambang_pipelines.stats.bootstrap import Pool
 from ambang_pipelines.study.audit import AuditSettings
 from ambang_pipelines.study.horizons import Horizon
+from ambang_pipelines.study.toml import from_arguments
 
 
 def compute_statistics(
@@ -40,12 +40,7 @@ def compute_statistics(
 
     Raises `InputError` for a frame or an argument that can't be used.
     """
-    try:
-        audit = AuditSettings(gate=gate, resamples=resamples)
-    except ValidationError as error:
-        first = error.errors()[0]
-        problem = first["msg"].removeprefix("Value error, ")
-        raise InputError(f"{first['loc'][0]}={first['input']!r}: {problem}") from None
+    audit = from_arguments(AuditSettings, gate=gate, resamples=resamples)
     if threads is not None and (not isinstance(threads, int | np.integer) or threads < 1):
         raise InputError(f"threads={threads!r} is no count.", "Give 1 or more, or leave it out.")
 

@@ -16,7 +16,6 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
-from scipy.optimize import isotonic_regression
 from scipy.special import ndtri, stdtrit
 
 from ambang_pipelines.stats.bootstrap import Floats, percentile_interval, resampled_sums
@@ -78,6 +77,8 @@ def band_of(confidence: Floats) -> pd.api.extensions.ExtensionArray:
 
 def reliability(calls: Calls) -> pd.DataFrame:
     """For each stated confidence: n, hit_rate, and the isotonic fit, `calibrated`."""
+    from scipy.optimize import isotonic_regression  # Slow to import, and few steps need it.
+
     confidence, level, n = np.unique(calls.confidence, return_inverse=True, return_counts=True)
     hit_rate = np.bincount(level, calls.hit) / n
     calibrated = isotonic_regression(hit_rate, weights=n).x.clip(0, 1) if len(n) else hit_rate

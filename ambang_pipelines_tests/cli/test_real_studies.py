@@ -63,4 +63,5 @@ def test_extended_hours_and_dividends(ambang, copy_real):
     funnel = pd.Series(dict(read_table(study, "funnel").to_numpy()))
     expected = {"rows": 15, "duplicates": 1, "non_directional": 1, "not_equity": 1, "equities": 12}
     assert funnel[funnel > 0].to_dict() == expected
-    assert "MSFT 2025-01-29 (-370 bps)" in result.stderr
+    # Its bar of 16:00 closes at 425.18, and that of 15:59 at 441.77.
+    assert "MSFT 2025-01-29 (-376 bps)" in result.stderr

@@ -99,5 +99,7 @@ def test_the_order_of_rows_and_their_division_into_files_change_no_result(
     assert ambang("run", small).exit_code == 0
 
     dealt, whole = published_hashes(small), published_hashes(small_reference)
-    name_their_files = {"raw_signals", "signals", "bar_sources", "settings_tried"}
+    name_their_files = {"raw_signals", "signals", "bar_sources", "settings_tried", "verdicts"}
     assert {table for table in whole if dealt[table] != whole[table]} <= name_their_files
+    ledgers = [read_table(each, "verdicts") for each in (small, small_reference)]
+    pd.testing.assert_frame_equal(*(ledger.drop(columns="rules_hash") for ledger in ledgers))

@@ -129,14 +129,14 @@ def test_a_notebook_keeps_its_whole_answer_while_a_run_publishes(ran):
         (select count(*) / 4 from markouts), (select n from funnel where stage = 'equities')"""
     database = ran / "build" / "ambang.duckdb"
     with duckdb.connect(database) as notebook:
-        old = notebook.sql(sql).fetchone()
+        old = notebook.sql(sql).fetchall()[0]
         edit(ran / "ambang.toml", "gate =", "end = 2025-03-12\ngate =")
         run = subprocess.Popen([*AMBANG, "run", ran], stdout=subprocess.DEVNULL)
         answers = {old}
         while run.poll() is None:
-            answers.add(notebook.sql(sql).fetchone())
+            answers.add(notebook.sql(sql).fetchall()[0])
             time.sleep(0.1)
-        assert (run.returncode, answers | {notebook.sql(sql).fetchone()}) == (0, {old})
+        assert (run.returncode, answers | {notebook.sql(sql).fetchall()[0]}) == (0, {old})
     with duckdb.connect(database, read_only=True) as notebook:
-        _, markouts, equities = notebook.sql(sql).fetchone()
+        _, markouts, equities = notebook.sql(sql).fetchall()[0]
     assert markouts == equities < old[2]

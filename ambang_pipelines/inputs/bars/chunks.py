@@ -180,12 +180,14 @@ def _table_chunk(table: pa.Table, done: int, opened: Opened) -> Chunk:
 
 
 def _is_number(kind: pa.DataType) -> bool:
-    return bool(pa.types.is_integer(kind) or pa.types.is_floating(kind) or pa.types.is_null(kind))
+    tests = (pa.types.is_integer, pa.types.is_floating, pa.types.is_decimal, pa.types.is_null)
+    return any(test(kind) for test in tests)
 
 
 def _floats(values: Any) -> Any:
-    """Single precision goes by way of its shortest decimal, as it does in the general reader."""
-    values = values.cast(pa.string()) if values.type == pa.float32() else values
+    """Singles and decimals go by way of their digits: a direct cast can miss the nearest float."""
+    if values.type == pa.float32() or pa.types.is_decimal(values.type):
+        values = values.cast(pa.string())
     return values.cast(pa.float64(), safe=False)
 
 

@@ -31,10 +31,10 @@ Answer = tuple[str, Tone]
 
 _CANT_TELL: Answer = ("Can't tell.", "unknown")
 _HEADLINES: dict[str, Answer] = {
-    SKILL: ("Confidence is earned.", "good"),
+    SKILL: ("Confidence ranks the outcomes.", "good"),
     REVERSE_SKILL: ("Confidence points the wrong way.", "bad"),
     MIXED: ("Confidence is right at one horizon and wrong at another.", "unknown"),
-    NO_EVIDENCE: ("No evidence that confidence is earned.", "unknown"),
+    NO_EVIDENCE: ("No evidence that confidence ranks the outcomes.", "unknown"),
 }
 _HORIZONS: dict[str, Answer] = {
     SKILL: ("Higher confidence did better.", "good"),

@@ -13,14 +13,9 @@ from ambang_pipelines.schemas.calibration import (
 )
 from ambang_pipelines.stats.calibration import FEWEST_CALLS
 from ambang_pipelines.store.tables import Tables
-from ambang_pipelines.study import Study
 from ambang_pipelines.wording import count, listing
 
 MOSTLY = 0.8
-
-
-def findings(study: Study, tables: Tables) -> list[Finding]:
-    return [*signal_findings(tables), *strategy_findings(tables)]
 
 
 def strategy_findings(tables: Tables) -> list[Finding]:
@@ -131,7 +126,7 @@ def _judge(row: Any, noun: str) -> tuple[str, Tone, str]:
 def _numbers(name: str, row: Any) -> str:
     if not row.n:
         return f"{name:<11}  n 0"
-    skill = "" if pd.isna(row.skill) else f"  skill {row.skill:+.2f}"
+    skill = "" if pd.isna(row.skill) else f"  skill {row.skill:+z.2f}".replace("-", "−")
     return (
         f"{name:<11}  n {row.n:<7,} claimed {_percent(row.mean_confidence)}  "
         f"right {_percent(row.hit_rate)} ({_percent(row.hit_low)} to {_percent(row.hit_high)})  "

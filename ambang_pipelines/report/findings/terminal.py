@@ -7,23 +7,25 @@ from dataclasses import replace
 
 from ambang_pipelines.report.findings import questions as asks
 from ambang_pipelines.report.findings.finding import Finding, worst_first
-from ambang_pipelines.report.findings.funnel import Stage
-from ambang_pipelines.report.findings.gathered import Findings
-from ambang_pipelines.store.tables import UNVERIFIED
+from ambang_pipelines.report.findings.funnel import Stage, stages
+from ambang_pipelines.report.findings.gathered import Findings, gather
+from ambang_pipelines.store.tables import UNVERIFIED, Tables
+from ambang_pipelines.study import Study
 from ambang_pipelines.wording import count
 
 WIDTH = 100
 MOST_IN_FULL = 8
-_INDENT = " " * 10
+_INDENT = " " * 12
 # Wrapping must not part a command that someone will copy.
 _COMMAND = re.compile(r"`ambang [^`]{1,40}`")
 _GLUE = "\0"
 
 
-def closing_text(funnel: Sequence[Stage], found: Findings, *, draft: bool) -> str:
+def closing_text(study: Study, tables: Tables) -> str:
     """The answers in short come last, because the end is what stays on the screen."""
+    found, draft = gather(study, tables), tables.manifest.draft
     parts = {
-        "Where the rows went": _funnel(funnel),
+        "Where the rows went": _funnel(stages(tables)),
         "Audit": _part(found.headline + found.horizons + found.gate),
         "What else bears on it": _part(found.calibration + found.sensitivities),
         "Monitor": _part(found.monitors),
@@ -35,9 +37,9 @@ def closing_text(funnel: Sequence[Stage], found: Findings, *, draft: bool) -> st
     return "\n\n".join(blocks)
 
 
-def _funnel(stages: Sequence[Stage]) -> Iterator[str]:
-    width = max((len(f"{stage.n:,}") for stage in stages), default=0)
-    for stage in stages:
+def _funnel(funnel: Sequence[Stage]) -> Iterator[str]:
+    width = max((len(f"{stage.n:,}") for stage in funnel), default=0)
+    for stage in funnel:
         if stage.n or stage.sign != "−":
             yield f"  {stage.sign:1} {stage.n:>{width},}  {stage.words}"
 
@@ -52,10 +54,13 @@ def _part(findings: Sequence[Finding]) -> Iterator[str]:
 
 
 def _paragraph(finding: Finding) -> Iterator[str]:
-    subject = f"{finding.subject}  ".ljust(len(_INDENT) - 2)
-    yield from _wrap(f"{subject}{finding.answer} {finding.detail}", "  ", _INDENT)
+    label = f"  {_printable(finding.subject)}  ".ljust(len(_INDENT))
+    if len(label) > len(_INDENT):
+        yield label.rstrip()
+        label = _INDENT
+    yield from _wrap(f"{finding.answer} {finding.detail}", label, _INDENT)
     for line in finding.numbers:
-        yield from _wrap(line, f"{_INDENT}  ", f"{_INDENT}    ")
+        yield from _wrap(line, _INDENT, f"{_INDENT}  ")
 
 
 def _in_short(found: Findings) -> Iterator[str]:

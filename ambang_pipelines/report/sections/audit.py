@@ -104,7 +104,7 @@ def bands(results: Results) -> Section:
         "bands",
         title,
         "The mean return against the benchmark, for each band of stated confidence. Where "
-        "confidence is earned, the higher bands, drawn heavier, lie above the lower.",
+        "confidence ranks them, the higher bands, drawn heavier, lie above the lower.",
         [
             Figure([band_curves(drawn, results.horizons)], caption, legend),
             *g.folded("Every band", CUTS, means.sort_values("position", kind="stable"), columns),

@@ -45,7 +45,11 @@ def cuts(results: Results) -> Section:
     table = table[(table["kind"] != "band") & table["estimand"].isin(ESTIMANDS)]
     # The user's own cuts come before the periods, which every study has.
     groups = sorted(table.groupby(["kind", "cut"], sort=False), key=lambda g: g[0][0] == "period")
-    blocks = [block for key, rows in groups[:MOST_CUTS] for block in _cut(results, *key, rows)]
+    blocks = [
+        block
+        for (kind, name), rows in groups[:MOST_CUTS]
+        for block in _cut(results, kind, name, rows)
+    ]
     if len(groups) > MOST_CUTS:
         shown = f"These are {MOST_CUTS} of {len(groups)} cuts."
         blocks.append(Text(f"{shown} `ambang query` has them all, in the table cuts."))

@@ -5,6 +5,7 @@
 import gzip
 import io
 import zipfile
+from decimal import Decimal
 
 import pandas as pd
 import pytest
@@ -98,6 +99,7 @@ MINUTE_FILES = {
         f"Date Time {OHLCV}", Date=wall(TIME).dt.date, Time=wall(TIME).dt.strftime("%H:%M"))}),
     "plain, an index with no name": ("raw", "", {"XYZ.csv": BARS.set_index("timestamp").rename_axis(None).to_csv()}),
     "plain, an index in Parquet": ("raw", "", {"XYZ.parquet": BARS.set_index("timestamp").rename_axis(None).to_parquet()}),
+    "plain, decimals": ("raw", "", {"XYZ.parquet": BARS.assign(**{name: BARS[name].map(str).map(Decimal) for name in PRICES})}),
     "plain, single precision": ("raw", "", {"XYZ.parquet": BARS.astype(dict.fromkeys(PRICES, "float32"))}),
     "plain, decimal commas": ("raw", "", {"XYZ.csv": "Bars\n\n" + BARS.to_csv(index=False, sep=";", decimal=",")}),
     "plain, UTF-16": ("raw", "", {"XYZ.tsv": BARS.to_csv(index=False, sep="\t").encode("utf-16")}),

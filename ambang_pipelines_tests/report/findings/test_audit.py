@@ -47,7 +47,11 @@ def test_a_study_with_no_audit_has_no_finding():
 @pytest.mark.parametrize(
     ("values", "words", "tones"),
     [
-        ((0.1, 0.0), "is earned. Higher confidence did better at 1h. ", "good good unknown"),
+        (
+            (0.1, 0.0),
+            "ranks the outcomes. Higher confidence did better at 1h. ",
+            "good good unknown",
+        ),
         ((0.0, -0.1), "wrong way. Higher confidence did worse at 5d. ", "bad unknown bad"),
         ((0.1, -0.1), "did better at 1h, and did worse at 5d.", "unknown good bad"),
         ((0.0, 0.0), "At 1h, a ρ of 0.062 would have shown", "unknown unknown unknown"),
@@ -77,7 +81,7 @@ def test_a_horizon_claims_nothing_that_the_headline_does_not(value, options, ans
     said = found(horizon("1h", value, **options), horizon("5d", 0.0))
     assert (said["1h"].answer, said["1h"].tone) == (answer, "unknown")
     assert why in said["1h"].detail
-    assert said["Headline"].answer == "No evidence that confidence is earned."
+    assert said["Headline"].answer == "No evidence that confidence ranks the outcomes."
     assert ("Nothing can be told at 1h" in said["Headline"].detail) == (answer == "Can't tell.")
     assert "nan" not in " ".join(map(text, said.values()))
 
