@@ -17,14 +17,29 @@ import pandas as pd
 
 from ambang_pipelines.audit.placebo import lead_needed
 from ambang_pipelines.audit.resampling import MIN_BLOCKS, MIN_OWN_SESSIONS, Estimate
-from ambang_pipelines.audit.statistics import HorizonSample
+from ambang_pipelines.audit.statistics import HorizonSample, sample_of
 from ambang_pipelines.schemas import labels
 from ambang_pipelines.schemas.labels import MIXED, REVERSE_SKILL, RHO, SKILL, VERDICTS
+from ambang_pipelines.stats.bootstrap import Pool
+from ambang_pipelines.study.audit import AuditSettings
 from ambang_pipelines.study.horizons import Horizon
 
 ALPHA = 0.05
 POWER = 0.8
 MIN_INDEPENDENT_SHIFTS = 10
+
+
+def judge_study(
+    markouts: pd.DataFrame,
+    placebo: pd.DataFrame,
+    horizons: Sequence[str],
+    audit: AuditSettings,
+    pool: Pool = map,
+) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """`headline` and `headline_tests`, over every horizon of a study."""
+    # The same draws as those of `statistics`, read further out in their tails.
+    tests = judge_horizons([sample_of(markouts, each, audit, pool) for each in horizons], placebo)
+    return find_headline(tests), tests
 
 
 def judge_horizons(samples: Sequence[HorizonSample], placebo: pd.DataFrame) -> pd.DataFrame:

@@ -39,6 +39,6 @@ def _environment() -> Environment:
 
 
 def _prose(text: str) -> Markup:
-    """The text, with Ambang's own commands set as code, and no line break in a date or an interval."""
+    """The text, with Ambang's commands set as code, and no line break in a date or an interval."""
     marked = _COMMAND.sub(r"<code>\1</code>", str(escape(text)))
     return Markup(_WHOLE.sub(r'<span class="whole">\g<0></span>', marked))

@@ -78,13 +78,14 @@ def _sections(home: Path, signals: str, bars: str | None) -> dict[str, list[Line
     unread = pd.DataFrame(columns=["symbol", "direction", "confidence"])
     raw = inference.read.raw if inference.read else unread
     exchange = _exchange(raw["symbol"].dropna(), defaults.calendar)
+    market, held = market_lines(home, bars, get_calendar(exchange))
     audit = [
-        *_exchange_lines(exchange, defaults),
+        _benchmark(exchange, held, set(raw["symbol"]), defaults),
+        _calendar(exchange, defaults),
         Line("option", "When each signal is marked:", {"horizons": defaults.horizons}),
         _gate(raw["confidence"][raw["direction"] != "NEUTRAL"].dropna(), defaults.gate),
         _cuts(raw.loc[:, "source_line":].iloc[:, 1:] if inference.read else unread, inference.used),
     ]
-    market = market_lines(home, bars, get_calendar(exchange))
     return {"signals": inference.lines, **market, "audit": audit}
 
 
@@ -100,17 +101,22 @@ def _exchange(symbols: pd.Series, default: str) -> str:
     return next((name for name in names if screen(foreign.index[0], name) != FOREIGN), default)
 
 
-def _exchange_lines(exchange: str, defaults: AuditSettings) -> list[Line]:
+def _benchmark(
+    exchange: str, held: frozenset[str], called: set[str], defaults: AuditSettings
+) -> Line:
+    """A symbol that has bars and no calls is the likely one."""
+    if exchange == defaults.calendar and (not held or defaults.benchmark in held):
+        return Line("found", "", {"benchmark": defaults.benchmark})
+    question = "Name the symbol to take returns net of, such as an index fund of that exchange."
     if exchange == defaults.calendar:
-        return [
-            Line("found", "", {"benchmark": defaults.benchmark}),
-            Line("option", "For another exchange, its ISO 10383 code:", {"calendar": "XLON"}),
-        ]
-    question = "Name a symbol of that exchange to take returns net of, such as an index fund."
-    return [
-        Line("found", "From the suffix of the symbols.", {"calendar": exchange}),
-        Line("question", question, {"benchmark": "TICKER"}),
-    ]
+        question = f"The bars have no {defaults.benchmark}. Add them, or name another benchmark."
+    return Line("question", question, {"benchmark": min(held - called, default="TICKER")})
+
+
+def _calendar(exchange: str, defaults: AuditSettings) -> Line:
+    if exchange == defaults.calendar:
+        return Line("option", "For another exchange, its ISO 10383 code:", {"calendar": "XLON"})
+    return Line("found", "From the suffix of the symbols.", {"calendar": exchange})
 
 
 def _gate(confidence: pd.Series, gate: float) -> Line:

@@ -10,14 +10,19 @@ from ambang_pipelines.workflows.init_text import Line
 _FETCHED = "bars"
 
 
-def market_lines(home: Path, path: str | None, calendar: Calendar) -> dict[str, list[Line]]:
-    """With no `path`, the study's own `bars` folder, which may be for `ambang fetch` to fill."""
+def market_lines(
+    home: Path, path: str | None, calendar: Calendar
+) -> tuple[dict[str, list[Line]], frozenset[str]]:
+    """The sections, and the symbols of the bars if they are known.
+
+    With no `path`, it is the study's own `bars` folder, which may be for `ambang fetch` to fill.
+    """
     if path is None and not match_files(home, _FETCHED):
         lines = [
             Line("found", "`ambang fetch` fills this folder.", {"path": _FETCHED}),
             Line("option", "Daily bars will do for horizons of days:", {"resolution": "daily"}),
         ]
-        return {"bars": lines}
+        return {"bars": lines}, frozenset()
     path = path or _FETCHED
     seen = inspect_bars(home, path, calendar)
     lines = [
@@ -28,7 +33,8 @@ def market_lines(home: Path, path: str | None, calendar: Calendar) -> dict[str, 
     if seen.problem:
         lines.append(Line("question", " ".join(str(seen.problem).split())))
     needs_actions = not seen.has_actions and seen.settings.get("prices") != "adjusted"
-    return {"bars": lines} | ({"actions": [_actions(home, path)]} if needs_actions else {})
+    actions = {"actions": [_actions(home, path)]} if needs_actions else {}
+    return {"bars": lines} | actions, seen.symbols
 
 
 def _actions(home: Path, bars: str) -> Line:

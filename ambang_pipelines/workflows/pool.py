@@ -25,7 +25,7 @@ def open_pool(settings: ComputeSettings) -> Iterator[Pool]:
 @contextmanager
 def threads(count: int | None = None) -> Iterator[Pool]:
     """One thread per core by default. The kernels and pyarrow release the GIL."""
-    count = count or _cores()
+    count = count or cores()
     if count == 1:
         yield map
         return
@@ -36,7 +36,7 @@ def threads(count: int | None = None) -> Iterator[Pool]:
         executor.shutdown(cancel_futures=True)
 
 
-def _cores() -> int:
+def cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 

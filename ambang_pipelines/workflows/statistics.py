@@ -4,9 +4,8 @@ from functools import partial
 
 import pandas as pd
 
-from ambang_pipelines.audit.headline import find_headline, judge_horizons
+from ambang_pipelines.audit.headline import judge_study
 from ambang_pipelines.audit.placebo import find_placebo
-from ambang_pipelines.audit.statistics import sample_of
 from ambang_pipelines.schemas.markouts import MARKOUTS
 from ambang_pipelines.schemas.statistics import PLACEBO
 from ambang_pipelines.workflows.markouts import open_market
@@ -23,8 +22,5 @@ def study_placebo(run: Run) -> tuple[pd.DataFrame, pd.DataFrame]:
 
 def study_headline(run: Run) -> tuple[pd.DataFrame, pd.DataFrame]:
     """`headline` and `headline_tests`, over every horizon of the study."""
-    markouts, study = run.read(MARKOUTS), run.study
-    # The same draws as those of `statistics`, read further out in their tails.
-    samples = [sample_of(markouts, horizon, study.audit, run.pool) for horizon in study.horizons]
-    tests = judge_horizons(samples, run.read(PLACEBO))
-    return find_headline(tests), tests
+    study = run.study
+    return judge_study(run.read(MARKOUTS), run.read(PLACEBO), study.horizons, study.audit, run.pool)

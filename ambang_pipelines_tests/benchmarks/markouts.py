@@ -38,10 +38,9 @@ def measure(study: Path, times: int = 5) -> dict[str, float]:
         both = ours().query("status == 'ok'").merge(script(), on=KEY)
         assert len(both) > 3.9 * len(entries)
         assert (both["adjusted_bps_x"] - both["adjusted_bps_y"]).abs().max(skipna=False) < 1e-6
-        return best_of(
-            times,
-            ours=ours,
-            read=lambda: list(map(read, files.values())),
-            threaded_read=lambda: list(threads.map(read, files.values())),
-            script=script,
-        )
+        peers = {
+            "pyarrow's read": lambda: list(map(read, files.values())),
+            "that read on threads": lambda: list(threads.map(read, files.values())),
+            "script": script,
+        }
+        return best_of(times, ours=ours, **peers)

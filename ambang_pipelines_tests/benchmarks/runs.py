@@ -2,7 +2,6 @@
 
 import json
 import os
-import shutil
 from pathlib import Path
 
 import pandas as pd
@@ -26,11 +25,6 @@ def write_golden(study: Path) -> None:
         columns=[*KEY, "status", "t0", "t0_price_raw", "t0_price", "signed_bps", "adjusted_bps"]
     )
     cases.to_csv(study / "golden.csv", index=False)
-
-
-def forget(study: Path) -> None:
-    for name in ("build", "records", ".dagster"):
-        shutil.rmtree(study / name, ignore_errors=True)
 
 
 def run(study: Path) -> tuple[Cost, int]:

@@ -1,12 +1,9 @@
 """The speed of the statistics table, beside scipy's and arch's bootstraps.
 
-    python -m ambang_pipelines_tests.benchmarks.statistics
-
 Each peer runs once for each horizon and scheme, and takes ρ and the gate's mean from the same
 resamples. Neither can draw clusters or whole sessions, so they draw rows, which is less work.
 """
 
-import argparse
 import os
 import subprocess
 import sys
@@ -56,20 +53,13 @@ def measure(rows: int = 3000, resamples: int = 10_000) -> dict[str, float]:
     with tempfile.TemporaryDirectory() as cache:
         first, later = (_new_process(rows, resamples, cache) for _ in range(2))
     return {
-        "Ambang, warm, every core": warm(None),
-        "Ambang, warm, one thread": warm(1),
-        "Ambang, a new process, imports included": later,
-        "Ambang, the first process ever, which compiles": first,
-        "scipy.stats.bootstrap, vectorized": _peer(_scipy, frame, resamples),
-        "arch, IID and circular block": _peer(_arch, frame, resamples),
+        "warm": warm(None),
+        "warm, one thread": warm(1),
+        "in a new process": later,
+        "in the first process, which compiles": first,
+        "scipy": _peer(_scipy, frame, resamples),
+        "arch": _peer(_arch, frame, resamples),
     }
-
-
-def report(seconds: dict[str, float]) -> str:
-    """A table in Markdown."""
-    ours = next(iter(seconds.values()))
-    lines = [f"| {name} | {took:.2f} | {took / ours:,.1f} |" for name, took in seconds.items()]
-    return "\n".join(["| Work | Seconds | Times the first |", "|---|---|---|", *lines])
 
 
 def _seconds(work: Callable[[], object]) -> float:
@@ -119,14 +109,3 @@ def _arch(x: np.ndarray, y: np.ndarray, resamples: int) -> None:
     block = max(10 * len(x) // SESSIONS, 1)
     for scheme in (IIDBootstrap(x, y, seed=0), CircularBlockBootstrap(block, x, y, seed=1)):
         scheme.conf_int(_estimands, resamples, method="percentile")
-
-
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("--rows", type=int, default=3000, help="signals at each horizon")
-    parser.add_argument("--resamples", type=int, default=10_000)
-    print(report(measure(**vars(parser.parse_args()))))
-
-
-if __name__ == "__main__":
-    main()

@@ -1,9 +1,8 @@
 """The engine's speed, and how often the calibration's intervals hold the truth. All synthetic.
 
-python -m ambang_pipelines_tests.benchmarks.strategy [SNAPSHOTS]
+python -m ambang_pipelines_tests.benchmarks.strategy    # the intervals; `make bench` has the speed
 """
 
-import sys
 import time
 
 import numpy as np
@@ -113,10 +112,6 @@ def interval_coverage(days: int, window: int, studies: int, symbols: int = 20) -
 
 
 def main() -> None:
-    timed = measure(int(sys.argv[1]) if len(sys.argv) > 1 else 1_000_000)
-    print(f"{timed.pop('snapshots'):,} snapshots")
-    for name, seconds in timed.items():
-        print(f"  {name.removesuffix('_s'):<12}{seconds:6.2f} s")
     print("95% intervals that held the truth, in 1,000 studies each")
     for days, window in ((40, 1), (100, 1), (250, 1), (150, 5), (250, 5), (580, 5), (600, 20)):
         shares = interval_coverage(days, window, studies=1000)

@@ -92,6 +92,11 @@ def test_foreign_symbols_bring_their_calendar_and_need_a_benchmark(init, tmp_pat
     assert load_study(tmp_path / "study").audit.calendar == "XLON"
 
 
+def test_a_benchmark_that_the_bars_lack_is_asked_for(ambang, small, tmp_path):
+    ambang("init", tmp_path / "new", "--signals", small / "signals.csv", "--bars", small / "bars")
+    assert confirm(tmp_path / "new") == ['prices = "raw"', 'benchmark = "ZMKT"']
+
+
 def test_settings_are_never_overwritten(init, tmp_path):
     (tmp_path / "study").mkdir()
     (tmp_path / "study/ambang.toml").write_text("mine")

@@ -91,6 +91,20 @@ def test_a_forged_markout_shows_against_the_inputs(ambang, package, small):
     assert (result.exit_code, "signed_bps differs in 1 row" in result.stderr) == (1, True)
 
 
+def test_a_forged_headline_does_not_recompute(ambang, package):
+    file = package / "tables" / "headline.parquet"
+    pd.read_parquet(file).assign(verdict="skill").to_parquet(file)
+    reseal(package)
+    result = ambang("verify", package)
+    assert (result.exit_code, "the package has skill" in result.stderr) == (1, True)
+
+
+def test_a_forged_placebo_shows_against_the_inputs(ambang, package, small):
+    forge(package, "placebo.1h.parquet", "placebo_mean", 0.001)
+    result = ambang("verify", package, "--inputs", small)
+    assert (result.exit_code, "placebo_mean differs in 1 row" in result.stderr) == (1, True)
+
+
 def test_the_golden_cases_are_compared_again(ambang, package):
     move_a_golden_return(package / "golden")
     reseal(package)

@@ -1,7 +1,11 @@
 """From a file of signals to the signals and their funnel."""
 
+from collections import Counter
+
+import hypothesis
 import pandas as pd
 import pytest
+from hypothesis import strategies as st
 
 from ambang_pipelines.defs.assets import signals as assets
 from ambang_pipelines.defs.assets import strategy
@@ -22,6 +26,17 @@ CALL = {
     "symbol": "AAPL",
     "direction": "buy",
     "confidence": 0.9,
+}
+
+# What stops a call at each stage.
+STAGED = {
+    "filtered": {"platform": "test"},
+    "rejected": {"posted_at": "soon"},
+    "duplicates": {"post_external_id": 0},
+    "out_of_window": {"posted_at": "2025-07-14T16:00:00Z"},
+    "non_directional": {"direction": "hold"},
+    "not_equity": {"asset_class": "crypto"},
+    "equities": {},
 }
 
 
@@ -91,6 +106,20 @@ x,7,2025-01-14T16:00Z,AAPL,buy,0,9,stock
     assert tables["rejected_rows"].iloc[0].tolist() == [
         "signals.csv", 10, "posted_at", "soon", "is not a time",
     ]  # fmt: skip
+
+
+@hypothesis.settings(max_examples=10)
+@hypothesis.given(st.lists(st.sampled_from(list(STAGED)), max_size=30), st.randoms())
+def test_the_funnel_always_adds_up(study, stages, random):
+    stages = ["equities", *stages]
+    rows = [
+        CALL | {"platform": "x", "post_external_id": n, "asset_class": ""} | STAGED[stage]
+        for n, stage in enumerate(stages)
+    ]
+    random.shuffle(rows)
+    rules = "where = \"platform <> 'test'\"\n[audit]\nend = 2025-06-30\nmax_rejected = 1"
+    funnel = materialize(study(pd.DataFrame(rows), rules))["funnel"]
+    assert {stage: n for stage, n in funnel.items() if n} == Counter(stages, rows=len(stages))
 
 
 def test_one_unreadable_row_in_twenty_warns_and_two_stop(study):

@@ -13,6 +13,7 @@ from ambang_pipelines.inputs.bars.held import Held, hold
 from ambang_pipelines.inputs.bars.layouts import holds_no_bars
 from ambang_pipelines.inputs.bars.source import read_source
 from ambang_pipelines.inputs.bars.times import Misread
+from ambang_pipelines.inputs.file_symbols import symbol_of
 from ambang_pipelines.inputs.reader.doubt import Doubt
 from ambang_pipelines.market.bars import Bars, Resolution
 from ambang_pipelines.market.calendar import Calendar
@@ -31,6 +32,7 @@ class Inspection:
     questions: by setting, what the files can't tell; `guesses` has a likely value for it.
     problem: what stops them being read whatever is set here, with its mend.
     has_actions: the files carry or include splits or dividends.
+    symbols: all that the bars hold, where the files' names tell; else none.
     """
 
     settings: dict[str, Any] = field(default_factory=dict)
@@ -41,6 +43,7 @@ class Inspection:
     layouts: tuple[str, ...] = ()
     resolution: Resolution | None = None
     has_actions: bool = False
+    symbols: frozenset[str] = frozenset()
 
 
 def inspect_bars(folder: Path, path: str, calendar: Calendar) -> Inspection:
@@ -70,6 +73,9 @@ def inspect_bars(folder: Path, path: str, calendar: Calendar) -> Inspection:
             found.problem = error
         else:
             _conclude(held, found)
+            named = [symbol_of(shown(folder, file)) for file in files]
+            if all(named) and held.surveys.keys() <= set(named):
+                found.symbols = frozenset(filter(None, named))
         return found
 
 

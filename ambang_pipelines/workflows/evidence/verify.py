@@ -2,8 +2,8 @@
 
 1. Every file must match its hash, and every record its chain.
 2. The golden cases must pass on the package's markouts.
-3. The statistics, computed again from those markouts, must be the package's.
-4. Given the inputs: they must match their hashes, and give the package's markouts again.
+3. The statistics and the headline, computed again from those markouts, must be the package's.
+4. Given the inputs: they must match their hashes, and give its markouts and its placebo again.
 """
 
 import tempfile
@@ -13,13 +13,14 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from ambang_pipelines.audit.headline import judge_study
 from ambang_pipelines.audit.statistics import find_statistics
 from ambang_pipelines.errors import CheckFailed, InputError
 from ambang_pipelines.schemas.actions import ACTIONS
 from ambang_pipelines.schemas.bars import BAR_FILES, BAR_SOURCES
 from ambang_pipelines.schemas.markouts import ADJUSTMENTS, ENTRIES, MARKOUTS
 from ambang_pipelines.schemas.signals import SIGNALS
-from ambang_pipelines.schemas.statistics import STATISTICS
+from ambang_pipelines.schemas.statistics import HEADLINE, HEADLINE_TESTS, PLACEBO, STATISTICS
 from ambang_pipelines.schemas.table import Table
 from ambang_pipelines.store.files import sha256_of
 from ambang_pipelines.store.records import Records
@@ -34,6 +35,7 @@ from ambang_pipelines.workflows.markouts import study_adjustments, study_entries
 from ambang_pipelines.workflows.pool import threads
 from ambang_pipelines.workflows.run import open_run
 from ambang_pipelines.workflows.signals import study_signals
+from ambang_pipelines.workflows.statistics import study_placebo
 
 # Another processor may round a long sum differently. Nothing else may differ.
 TOLERANCE = 1e-9
@@ -57,7 +59,7 @@ def verify(folder: Path, inputs: Path | None = None) -> Iterator[str]:
     if not study.signals:
         yield "The study has no audit, so there are no statistics or markouts to recompute."
     elif inputs is None:
-        yield "The markouts were not recomputed: give the study's files with --inputs."
+        yield "The placebo and the markouts were not recomputed: that takes --inputs STUDY."
 
 
 def _recompute_statistics(study: Study, tables: Tables) -> Iterator[str]:
@@ -69,8 +71,12 @@ def _recompute_statistics(study: Study, tables: Tables) -> Iterator[str]:
     yield f"{count(passed, 'golden case')} pass."
     with threads() as pool:
         statistics = find_statistics(markouts, study.horizons, study.audit, pool)
+        judged = judge_study(markouts, tables.read(PLACEBO), study.horizons, study.audit, pool)
     _require_equal(STATISTICS, tables, statistics)
     yield f"The statistics recompute from the markouts: {count(len(statistics), 'row')} agree."
+    for table, computed in zip((HEADLINE, HEADLINE_TESTS), judged, strict=True):
+        _require_equal(table, tables, computed)
+    yield f"The headline recomputes from them and the placebo: {judged[0]['verdict'].item()}."
 
 
 def _recompute_markouts(
@@ -94,9 +100,12 @@ def _recompute_markouts(
         )
         run.write(*zip((BAR_FILES, BAR_SOURCES, ACTIONS), ingest(run), strict=True))
         run.write((ADJUSTMENTS, study_adjustments(run)), (ENTRIES, study_entries(run)))
-        markouts = study_markouts(run)
-    _require_equal(MARKOUTS, tables, markouts)
-    yield f"The markouts recompute from the inputs: {count(len(markouts), 'row')} agree."
+        (markouts,) = run.write((MARKOUTS, study_markouts(run)))
+        _require_equal(MARKOUTS, tables, markouts)
+        yield f"The markouts recompute from the inputs: {count(len(markouts), 'row')} agree."
+        placebo, _ = study_placebo(run)
+    _require_equal(PLACEBO, tables, placebo)
+    yield "So does the placebo."
 
 
 def _hash_files(folder: Path, package: Package) -> dict[str, str]:
@@ -121,7 +130,7 @@ def _require_same(frozen: Mapping[str, str], found: Mapping[str, str], problem: 
 
 def _require_equal(table: Table, tables: Tables, computed: pd.DataFrame) -> None:
     """Compare the package's own columns: a later release may compute more."""
-    key = list(table.key)
+    key = list(table.key) or ["horizon"]
     frozen = tables.read(table).set_index(key).sort_index()
     again = table.typed(computed).set_index(key).sort_index()
     if not frozen.index.equals(again.index):
@@ -135,8 +144,9 @@ def _require_equal(table: Table, tables: Tables, computed: pd.DataFrame) -> None
             same = ((was == now).fillna(False) | (was.isna() & now.isna())).to_numpy(bool)
         if not same.all():
             row = frozen.index[~same][0]
+            name_of_row = " ".join(np.atleast_1d(row))
             rows = count(int((~same).sum()), "row")
             raise CheckFailed(
                 f"{table.name} does not recompute: {name} differs in {rows}. "
-                f"For {' '.join(row)} the package has {was[row]}, and this release gets {now[row]}."
+                f"For {name_of_row} the package has {was[row]}, and this release gets {now[row]}."
             )

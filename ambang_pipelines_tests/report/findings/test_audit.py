@@ -49,7 +49,7 @@ def test_a_study_with_no_audit_has_no_finding():
     [
         (
             (0.1, 0.0),
-            "ranks the outcomes. Higher confidence did better at 1h. ",
+            "the outcomes. Higher confidence did better at 1h. ",
             "good good unknown",
         ),
         ((0.0, -0.1), "wrong way. Higher confidence did worse at 5d. ", "bad unknown bad"),

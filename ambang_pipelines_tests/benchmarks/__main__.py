@@ -1,0 +1,107 @@
+"""Every speed and memory figure, each beside its peer, as Markdown.
+
+    make bench
+    make bench ARGS="--scale 1 --folder /big/disk"
+
+The studies are synthetic. The typical one takes 2 GB of disk, and ten times it 20 GB.
+"""
+
+import argparse
+import platform
+import shutil
+import tempfile
+from collections.abc import Iterator
+from importlib.metadata import version
+from pathlib import Path
+
+from ambang_pipelines.workflows.pool import cores
+from ambang_pipelines_tests.benchmarks import ingest, markouts, runs, statistics, strategy, study
+from ambang_pipelines_tests.benchmarks.processes import python
+
+Row = tuple[str, str, str, str]
+
+
+def made(folder: Path, scale: int) -> Path:
+    home = folder / f"scale-{scale}"
+    shutil.rmtree(home, ignore_errors=True)
+    study.write_study(home, scale)
+    runs.write_golden(home)
+    return home
+
+
+def statistics_rows() -> Iterator[Row]:
+    seconds = statistics.measure()
+    scipy, arch = seconds.pop("scipy"), seconds.pop("arch")
+    for how, ours in seconds.items():
+        yield f"Statistics, {how}", f"{ours:.2f} s", f"scipy {scipy:.1f} s", faster(ours, scipy)
+    ours = next(iter(seconds.values()))
+    yield "Statistics, beside arch", f"{ours:.2f} s", f"arch {arch:.1f} s", faster(ours, arch)
+
+
+def study_rows(folder: Path, scale: int) -> Iterator[Row]:
+    typical = made(folder, 1)
+    timed = ingest.time_ingest(typical / "bars")
+    ours, peer = timed.ours, timed.duckdb
+    yield (
+        f"Ingest of {timed.n_bars:,} bars",
+        f"{ours:.1f} s",
+        f"DuckDB {peer:.1f} s",
+        times(ours, peer),
+    )
+
+    first, read = runs.run(typical)
+    yield "A first run", str(first), "", f"reads {read} bar files"
+    seconds = markouts.measure(typical)
+    ours = seconds.pop("ours")
+    for name, peer in seconds.items():
+        yield "Markouts", f"{ours:.2f} s", f"{name} {peer:.2f} s", times(ours, peer)
+    whole, script = runs.whole_process(typical)
+    result = faster(whole.seconds, script.seconds)
+    yield "Markouts and statistics, whole process", str(whole), f"script {script}", result
+
+    again, read = runs.run(typical)
+    yield "A run with nothing changed", str(again), "", f"reads {read} bar files"
+    study.add_a_day(typical, 1)
+    later, read = runs.run(typical)
+    yield "A run with one more day", str(later), "", f"reads {read} bar file"
+
+    if scale > 1:
+        shutil.rmtree(typical)
+        large, _ = runs.run(made(folder, scale))
+        result = times(large.seconds, first.seconds)
+        yield f"A first run at {scale} times the size", str(large), f"typical {first}", result
+
+
+def other_rows() -> Iterator[Row]:
+    seconds = strategy.measure()
+    ours, peer = seconds["decide_s"] + seconds["grade_s"], seconds["plain_loop_s"]
+    work = f"{seconds['snapshots']:,} snapshots, decided and graded"
+    yield work, f"{ours:.1f} s", f"a loop with no receipts {peer:.1f} s", times(ours, peer)
+    ours, peer = python("-m", "ambang_pipelines", "--help"), python("-c", "import dagster, pandas")
+    yield "`ambang --help`", str(ours), f"importing Dagster and pandas {peer}", ""
+
+
+def faster(ours: float, peer: float) -> str:
+    return f"{peer / ours:,.1f}× faster"
+
+
+def times(ours: float, peer: float) -> str:
+    return f"{ours / peer:.2f}× its time"
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("--scale", type=int, default=10, help="of the large study; 1 skips it")
+    parser.add_argument("--folder", type=Path, help="where the studies are made, and then removed")
+    options = parser.parse_args()
+    libraries = ", ".join(f"{n} {version(n)}" for n in ("pandas", "duckdb", "scipy", "numba"))
+    print(f"{cores()} cores, Python {platform.python_version()}, {libraries}\n")
+    print("| Work | Ambang | Peer | Result |\n|---|---|---|---|")
+    with tempfile.TemporaryDirectory(dir=options.folder) as folder:
+        for rows in (statistics_rows(), study_rows(Path(folder), options.scale), other_rows()):
+            for row in rows:
+                print(f"| {' | '.join(row)} |", flush=True)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,79 @@
+"""The asset graph, and what the UI shows of it."""
+
+import dagster as dg
+import pytest
+
+from ambang_pipelines import read_table
+from ambang_pipelines.defs.build import build_definitions
+from ambang_pipelines.study import load_study
+from ambang_pipelines_tests.studies import ROOT, edit
+
+SPINE = {
+    "raw_signals": set(),
+    "signals": {"raw_signals", "rejected_rows"},
+    "entries": {"signals", "bar_files"},
+    "adjustments": {"bar_files", "actions"},
+    "markouts": {"entries", "adjustments"},
+    "statistics": {"markouts"},
+    "headline": {"markouts", "statistics", "placebo"},
+    "verdicts": {"curves", "markouts", "statistics"},
+    "gate": {"verdicts", "amendments"},
+    "receipts": {"snapshots"},
+    "outcomes": {"receipts"},
+    "calibration": {"outcomes"},
+}
+
+
+@pytest.fixture(scope="module")
+def graph():
+    return build_definitions(load_study(ROOT / "data")).resolve_asset_graph()
+
+
+def test_the_spine(graph):
+    found = {name: graph.get(dg.AssetKey(name)).parent_keys for name in SPINE}
+    assert {name: {key.path[0] for key in keys} for name, keys in found.items()} == SPINE
+
+
+def test_the_report_comes_after_everything_and_the_golden_check_blocks(graph):
+    before_report = dg.AssetSelection.assets("report").upstream().resolve(graph)
+    assert before_report == graph.get_all_asset_keys()
+    (key,) = graph.asset_check_keys
+    assert (key.asset_key.path, graph.get_check_spec(key).blocking) == (["markouts"], True)
+    horizons = graph.get(dg.AssetKey("statistics")).partitions_def.get_partition_keys()
+    assert horizons == ["1h", "close", "1d", "5d"]
+
+
+def test_every_table_is_described_down_to_its_columns(graph):
+    for key in graph.get_all_asset_keys() - {dg.AssetKey("report")}:
+        node = graph.get(key)
+        assert node.description.startswith("One row"), key
+        assert all(column.description for column in node.metadata["dagster/column_schema"].columns)
+
+
+def test_a_materialization_shows_its_rows_a_plot_and_its_versions(small_reference):
+    with dg.DagsterInstance.from_config(str(small_reference / ".dagster")) as instance:
+        shown = instance.get_latest_materialization_event(dg.AssetKey("statistics"))
+    metadata, tags = shown.asset_materialization.metadata, shown.asset_materialization.tags
+    assert metadata["dagster/row_count"].value == 8
+    assert "data:image/svg+xml" in metadata["plot"].value
+    assert {"dagster/code_version", "dagster/data_version"} <= set(tags)
+
+
+def test_quotes_and_dots_in_names_are_only_text(ambang, small):
+    odd = "it's \"; drop view signals; --"
+    edit(small / "signals.csv", "source", '"' + odd.replace('"', '""') + '"')
+    edit(small / "signals.csv", "ZNONE", "../../ZNONE")
+    edit(small / "strategies/dip.toml", '"dip"', '"../../dip"')
+    edit(small / "ambang.toml", '["source"]', f"['''{odd}''']")
+    edit(small / "ambang.toml", '"broken"', '"../../broken"')
+    with (small / "ambang.toml").open("a") as settings:
+        settings.write('[strategies]\npath = "strategies"\n')
+    (small / "golden.csv").write_text("".join((small / "golden.csv").open().readlines()[:5]))
+    assert ambang("run", small).exit_code == 0
+
+    assert [each.name for each in small.parent.iterdir()] == ["small"]
+    assert [*small.glob("*dip*"), *small.glob("*broken*")] == []
+    assert "../../dip" in set(read_table(small, "calibration")["strategy"])
+    assert set(read_table(small, "cuts").query("cut == @odd")["cell"]) == {"scout", "parrot"}
+    quoted = odd.replace('"', '""')
+    assert "scout" in ambang("query", small, f'select distinct "{quoted}" from signals').stdout

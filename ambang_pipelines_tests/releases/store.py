@@ -1,0 +1,95 @@
+"""Store a small synthetic study with today's code, for every later release to open.
+
+    python -m ambang_pipelines_tests.releases.store format-2
+
+Run it when a format changes. An archive that is here already is never made again.
+"""
+
+import shutil
+import sys
+import tempfile
+from datetime import UTC, datetime
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from ambang_pipelines_tests.planted import DAYS, Planted, calls, walks
+from ambang_pipelines_tests.strategy.endpoint import saying, serving
+from ambang_pipelines_tests.strategy.examples import DIP, line, write_lines
+from ambang_pipelines_tests.studies import command, edit
+
+SESSIONS = 110
+MORE = """
+[[hypothesis]]
+name = "confidence ranks"
+horizon = "1d"
+estimand = "spearman"
+sign = "positive"
+
+[[monitor]]
+name = "gated"
+since = 2021-01-05
+reference_sharpe = 1.0
+
+[[monitor]]
+name = "falling"
+path = "curve.csv"
+since = 2021-01-04
+reference_sharpe = 1.1
+
+[strategies]
+path = "strategies"
+snapshots = "snapshots.jsonl"
+review = { base_url = "URL", model = "stand-in", retries = 0 }
+"""
+
+
+def write_inputs(study: Path, url: str) -> None:
+    rng, closes = np.random.default_rng(1), walks(SESSIONS, [1, 1], seed=1).round(4)
+    sessions = np.arange(1, SESSIONS - 1)
+    signals = calls(sessions, "ZA", rng.integers(5, 11, len(sessions)) / 10)
+    equity = 100 * np.cumprod(1 + rng.normal(-0.005, 0.01, SESSIONS))
+    curve = pd.DataFrame({"date": DAYS[:SESSIONS], "equity": equity.round(2)})
+    # The first call enters at the close before it, where its session opens.
+    spy, stock, _ = 1e4 * (closes.iloc[2] / closes.iloc[0] - 1)
+    golden = signals[:1][["symbol", "posted_at", "direction"]].assign(
+        horizon="1d", status="ok", t0="", t0_price_raw="", t0_price="", signed_bps=stock
+    )
+    files = {"curve": curve, "golden": golden.assign(adjusted_bps=stock - spy)}
+    planted = Planted(study).write(closes, signals, **files)
+    planted.set(more=MORE.replace("URL", url), horizons='["close", "1d"]')
+    (study / "README.md").write_text("All of this study's data is synthetic.\n")
+    (study / "strategies").mkdir()
+    (study / "strategies/dip.toml").write_text(DIP)
+    now = line(3, 99.0) | {"taken_at": f"{datetime.now(UTC):%Y-%m-%dT%H:%M:%SZ}"}
+    write_lines(study, [line(0), line(1, 104.0), line(2, 103.0, rsi14=80), now])
+
+
+def store(archive: Path) -> None:
+    with tempfile.TemporaryDirectory() as scratch, serving() as endpoint:
+        endpoint.answer = lambda _: saying({"action": "lower", "delta": -5, "reason": "Thin."})
+        (study := Path(scratch, "study")).mkdir()
+        write_inputs(study, endpoint.url)
+        done("preregister", study)
+        done("run", study)
+        edit(study / "ambang.toml", "reference_sharpe = 1.0", "reference_sharpe = 0.9")
+        done("amend", study, "--why", "A lower reference.")
+        done("run", study)
+        done("freeze", study, "--out", Path(scratch, "evidence"))
+        # Both hold paths of the machine, and neither holds a result.
+        shutil.rmtree(study / ".dagster")
+        (study / "build/ambang.duckdb").unlink()
+        shutil.make_archive(str(archive), "xztar", scratch, owner="root", group="root")
+
+
+def done(*args) -> None:
+    result = command(*args)
+    assert result.returncode == 0, result.stderr
+
+
+if __name__ == "__main__":
+    target = Path(__file__).with_name(sys.argv[1])
+    if target.with_suffix(".tar.xz").exists():
+        sys.exit(f"{sys.argv[1]} is stored already.")
+    store(target)

@@ -1,0 +1,49 @@
+"""Take the README's pictures from a study that has run.
+
+python scripts/screenshots.py data docs/images
+"""
+
+import shutil
+import socket
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+from playwright.sync_api import Browser, Error, sync_playwright
+
+
+def report(browser: Browser, study: Path, target: Path) -> None:
+    page = browser.new_page(viewport={"width": 1200, "height": 860})
+    page.goto((study / "build" / "report.html").resolve().as_uri())
+    page.screenshot(path=target)
+
+
+def lineage(browser: Browser, study: Path, target: Path) -> None:
+    with socket.create_server(("127.0.0.1", 0)) as server:
+        port = server.getsockname()[1]
+    command = [sys.executable, "-m", "ambang_pipelines", "ui", str(study), "--port", str(port)]
+    page = browser.new_page(viewport={"width": 1900, "height": 1100})
+    # The UI asks other hosts for news and fonts, and the picture needs neither.
+    page.route(lambda url: "//127.0.0.1" not in url, lambda route: route.abort())
+    ui = subprocess.Popen(command)
+    try:
+        for _ in range(120):
+            try:
+                page.goto(f"http://127.0.0.1:{port}/asset-groups")
+                break
+            except Error:
+                time.sleep(1)
+        page.wait_for_timeout(15_000)
+        page.screenshot(path=target)
+    finally:
+        ui.terminate()
+        ui.wait()
+
+
+if __name__ == "__main__":
+    study, images = map(Path, sys.argv[1:])
+    with sync_playwright() as playwright:
+        chromium = playwright.chromium.launch(executable_path=shutil.which("chromium"))
+        report(chromium, study, images / "report.png")
+        lineage(chromium, study, images / "lineage.png")
