@@ -12,9 +12,15 @@ from pathlib import Path
 
 from playwright.sync_api import Browser, Error, sync_playwright
 
+SPINE = (
+    *("signals", "entries", "bar_files", "adjustments", "markouts", "statistics", "placebo"),
+    *("headline", "curves", "verdicts", "gate", "snapshots", "receipts", "outcomes"),
+    *("calibration", "report"),
+)
+
 
 def report(browser: Browser, study: Path, target: Path) -> None:
-    page = browser.new_page(viewport={"width": 1200, "height": 860})
+    page = browser.new_page(viewport={"width": 940, "height": 760})
     page.goto((study / "build" / "report.html").resolve().as_uri())
     page.screenshot(path=target)
 
@@ -23,7 +29,7 @@ def lineage(browser: Browser, study: Path, target: Path) -> None:
     with socket.create_server(("127.0.0.1", 0)) as server:
         port = server.getsockname()[1]
     command = [sys.executable, "-m", "ambang_pipelines", "ui", str(study), "--port", str(port)]
-    page = browser.new_page(viewport={"width": 1900, "height": 1100})
+    page = browser.new_page(viewport={"width": 2000, "height": 1200})
     # The UI asks other hosts for news and fonts, and the picture needs neither.
     page.route(lambda url: "//127.0.0.1" not in url, lambda route: route.abort())
     ui = subprocess.Popen(command)
@@ -34,8 +40,15 @@ def lineage(browser: Browser, study: Path, target: Path) -> None:
                 break
             except Error:
                 time.sleep(1)
-        page.wait_for_timeout(15_000)
-        page.screenshot(path=target)
+        page.get_by_text("Hide navigation").click()
+        page.get_by_text("sensitivities").first.wait_for()
+        page.keyboard.press("Alt+e")
+        page.locator(".CodeMirror").first.click()
+        page.keyboard.insert_text(" or ".join(f'key:"{name}"' for name in SPINE))
+        page.keyboard.press("Escape")
+        page.keyboard.press("Enter")
+        page.wait_for_timeout(20_000)
+        page.screenshot(path=target, clip={"x": 380, "y": 135, "width": 1570, "height": 1060})
     finally:
         ui.terminate()
         ui.wait()

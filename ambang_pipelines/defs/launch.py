@@ -3,7 +3,7 @@
 import logging
 from pathlib import Path
 
-from dagster._core.errors import DagsterAssetCheckFailedError
+from dagster._core.errors import DagsterAssetCheckFailedError, DagsterExecutionInterruptedError
 from sqlalchemy.exc import DatabaseError
 
 from ambang_pipelines.defs.build import MAIN_JOB, build_definitions
@@ -57,6 +57,9 @@ def launch(
         try:
             with open_instance(folder) as instance:
                 job.execute_in_process(config, instance=instance, tags=tags)
+        except DagsterExecutionInterruptedError:
+            log.warning("The run was interrupted. The records and the last good tables are whole.")
+            raise KeyboardInterrupt from None
         except DagsterAssetCheckFailedError:
             # Dagster's error has only the check's name. The comparison itself has the cases.
             with open_run(study, draft=draft, local=True) as run:

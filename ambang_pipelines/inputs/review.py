@@ -67,7 +67,9 @@ class Endpoint:
         import openai
 
         create = self.client.chat.completions.with_raw_response.create
-        request = {"model": self.settings.model, "messages": messages}
+        request: dict[str, Any] = {"model": self.settings.model, "messages": messages}
+        if self.settings.max_tokens:
+            request["max_completion_tokens"] = self.settings.max_tokens
         if self.takes_schema:
             named = {"name": "review", "strict": True, "schema": schema}
             try:

@@ -1,6 +1,7 @@
 """One spelling for each ticker, and a screen for what can't be a listed equity."""
 
 import re
+import unicodedata
 
 _CLASS_SHARE = re.compile(r"([A-Z]{1,5})[-/ _]([A-Z])")
 # Massive tells preferred shares, warrants and rights by a small letter: BCpC is not BCPC.
@@ -39,7 +40,8 @@ _SYNTAX = {
 
 def canonical(symbol: str) -> str:
     """`brk-b`, `BRK B`, `$BRK/B` and `BRK-B.US` are all `BRK.B`."""
-    symbol = symbol.strip().removeprefix("$")
+    symbol = unicodedata.normalize("NFKC", symbol).strip().removeprefix("$")
+    symbol = symbol.rstrip(".") or symbol
     if _CASE_MATTERS.fullmatch(symbol):
         return symbol
     symbol = symbol.upper().removesuffix(".US")

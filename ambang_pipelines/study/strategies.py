@@ -20,6 +20,7 @@ class ReviewSettings(Section):
     api_key_env: str | None = None
     timeout_seconds: float = Field(60, gt=0, le=3600)
     retries: int = Field(2, ge=0, le=10)
+    max_tokens: int | None = Field(None, ge=1)
     backfilled: bool = False
 
     @field_validator("base_url")

@@ -23,6 +23,7 @@ from ambang_pipelines.store.bars import Kind
 from ambang_pipelines.study import Study
 from ambang_pipelines.study.bars import BarSettings, PriceBasis
 from ambang_pipelines.study.paths import match_files, require_files, shown
+from ambang_pipelines.wording import listing
 from ambang_pipelines.workflows.bars_cache import Catalog, Ingest
 from ambang_pipelines.workflows.run import Run
 
@@ -92,7 +93,11 @@ def _listed(run: Run, among_bars: set[str]) -> list[Listed]:
         return []
     names = {shown(folder, file): file for file in require_files(folder, settings.path, "actions")}
     files = [f for name, f in names.items() if name not in among_bars and not holds_no_bars(name)]
-    return listed_in(read_files(folder, files, settings, "actions"), run.calendar) if files else []
+    if not files:
+        return []
+    if empty := [shown(folder, file) for file in files if not file.stat().st_size]:
+        run.warn(f"{listing(empty)}: the file is empty, as a failed export is. No action is read.")
+    return listed_in(read_files(folder, files, settings, "actions"), run.calendar)
 
 
 def _bar_files(held: Held, catalog: Catalog, prices: PriceBasis) -> pd.DataFrame:

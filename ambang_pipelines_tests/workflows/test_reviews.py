@@ -31,6 +31,12 @@ def study(folder, url, lines, more="retries = 0"):
     return write_study(folder, lines, f'review = {{ base_url = "{url}", model = "tiny", {more} }}')
 
 
+@pytest.mark.parametrize(("setting", "sent"), [("retries = 0", None), ("max_tokens = 80", 80)])
+def test_a_reply_is_capped_only_if_asked(tmp_path, endpoint, setting, sent):
+    run_steps(study(tmp_path, endpoint.url, [line(0)], setting))
+    assert endpoint.requests[0].body.get("max_completion_tokens") == sent
+
+
 def test_replies_are_repaired_recorded_and_asked_for_once(tmp_path, endpoint):
     replies = [
         {"action": "veto", "delta": -5, "citations": ["headline", "vix"], "reason": "A hack."},

@@ -4,6 +4,7 @@ import multiprocessing
 import random
 import resource
 import shutil
+import signal
 import subprocess
 import time
 
@@ -55,6 +56,17 @@ def test_the_next_run_recovers_from_a_kill_at_any_moment(small, small_reference,
             assert published_hashes(study) == published_hashes(small_reference)
             assert facts(study) == facts(small_reference)
         shutil.rmtree(study)
+
+
+def test_ctrl_c_ends_a_run_without_a_traceback(ambang, ran, monkeypatch):
+    def press(*_):
+        signal.raise_signal(signal.SIGINT)
+        time.sleep(30)
+
+    monkeypatch.setattr("ambang_pipelines.defs.assets.bars.ingest", press)
+    hashes, result = published_hashes(ran), ambang("run", ran)
+    assert (result.exit_code, "was interrupted" in result.stderr) == (130, True)
+    assert published_hashes(ran) == hashes
 
 
 def test_files_that_cannot_grow_stop_the_run_plainly(ran):

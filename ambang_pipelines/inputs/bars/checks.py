@@ -1,6 +1,5 @@
 """The price basis of a section, and warnings about what its bars lack."""
 
-import unicodedata
 from collections.abc import Sequence
 
 import numpy as np
@@ -125,7 +124,7 @@ def _stray_actions(held: Held, actions: pd.DataFrame) -> str | None:
 
 
 def _letters(symbol: str) -> str:
-    return "".join(filter(str.isalnum, unicodedata.normalize("NFKC", symbol).split(":")[-1]))
+    return "".join(filter(str.isalnum, symbol.split(":")[-1]))
 
 
 def _lost_opens(held: Held) -> str | None:

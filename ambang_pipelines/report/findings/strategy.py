@@ -125,11 +125,11 @@ def _judge(row: Any, noun: str) -> tuple[str, Tone, str]:
 
 def _numbers(name: str, row: Any) -> str:
     if not row.n:
-        return f"{name:<11}  n 0"
+        return f"{name:<11} n 0"
     skill = "" if pd.isna(row.skill) else f"  skill {row.skill:+z.2f}".replace("-", "−")
     return (
-        f"{name:<11}  n {row.n:<7,} claimed {_percent(row.mean_confidence)}  "
-        f"right {_percent(row.hit_rate)} ({_percent(row.hit_low)} to {_percent(row.hit_high)})  "
+        f"{name:<11} n {row.n:<6,} claimed {_percent(row.mean_confidence)}  "
+        f"right {_percent(row.hit_rate)} ({_percent(row.hit_low)}…{_percent(row.hit_high)})  "
         f"Brier {row.brier:.3f}{skill}{'  small' if row.small else ''}"
     )
 

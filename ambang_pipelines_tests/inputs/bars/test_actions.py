@@ -66,6 +66,11 @@ def test_exact_repeats_count_once_and_two_dividends_both_count(folder):
     assert found.listed == [DIVIDEND, special, SPLIT]
 
 
+def test_an_empty_file_is_reported(folder):
+    found = folder.ingest({"bars/a.csv": closes(100), "actions.csv": ""}, DAILY)
+    assert "actions.csv: the file is empty" in found.warnings[0]
+
+
 def test_a_list_with_no_rows_is_empty(folder):
     assert folder.ingest(ELSEWHERE | actions(), DAILY).listed == []
 
@@ -165,7 +170,7 @@ def test_a_setting_that_contradicts_the_layout_is_reported(folder):
     {
         ("XYZ", "ABC"): False,
         ("ABC",): True,
-        ("XYZ", "XYZ."): True,
+        ("XYZ", "XYZ*"): True,
         ("XYZ", "NYSE:XYZ"): True,
     }.items(),
 )
