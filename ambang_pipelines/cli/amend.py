@@ -28,7 +28,7 @@ def amend(
     """
     from ambang_pipelines.monitor.tables import amendments_table
     from ambang_pipelines.study import load_study
-    from ambang_pipelines.workflows import amend as workflow
+    from ambang_pipelines.workflows.monitor import amend as workflow
 
     added = workflow.amend(load_study(study), name, why, datetime.now(UTC))
     for amendment in amendments_table(added).itertuples():

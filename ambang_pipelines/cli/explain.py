@@ -26,7 +26,7 @@ def explain(
     the study's files and stamped UNVERIFIED.
     """
     from ambang_pipelines.study import load_study
-    from ambang_pipelines.workflows.explain_signal import explain as work
+    from ambang_pipelines.workflows.explain.lookup import explain as work
 
     explanation = work(load_study(study), name)
     for caveat in explanation.caveats:

@@ -33,7 +33,7 @@ def fetch(
     """
     from ambang_pipelines.inputs.vendors.catalog import offer_of
     from ambang_pipelines.study import load_study
-    from ambang_pipelines.workflows.fetch import fetch as download
+    from ambang_pipelines.workflows.fetch.download import fetch as download
     from ambang_pipelines.workflows.run import open_run
 
     loaded = load_study(study)

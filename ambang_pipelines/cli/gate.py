@@ -29,7 +29,7 @@ def gate(
     """
     from ambang_pipelines.report.findings.monitor import findings_of
     from ambang_pipelines.study import load_study
-    from ambang_pipelines.workflows.gate import check_gate
+    from ambang_pipelines.workflows.monitor.gate import check_gate
 
     settings = load_study(study)
     check = check_gate(settings, name, datetime.now(UTC))

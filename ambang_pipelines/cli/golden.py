@@ -25,7 +25,7 @@ def golden(
     """
     from ambang_pipelines.market.stamps import iso
     from ambang_pipelines.study import load_study
-    from ambang_pipelines.workflows.worksheet import CASES, INSTRUCTIONS, write_worksheet
+    from ambang_pipelines.workflows.worksheet.cases import CASES, INSTRUCTIONS, write_worksheet
 
     loaded = load_study(study)
     sheet = write_worksheet(loaded, folder)

@@ -31,8 +31,8 @@ def init(
     in ambang.toml. Your files stay where they are, and an ambang.toml is never overwritten.
     """
     from ambang_pipelines.inputs.reader import as_toml
-    from ambang_pipelines.workflows.init import init_study
-    from ambang_pipelines.workflows.init_text import TO_DO
+    from ambang_pipelines.workflows.init.new_study import init_study
+    from ambang_pipelines.workflows.init.text import TO_DO
 
     study = init_study(folder, signals, bars)
     out.print(f"Wrote {study.file}.")

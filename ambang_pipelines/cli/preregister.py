@@ -13,6 +13,6 @@ def preregister(study: StudyArgument) -> None:
     hypothesis keeps its verdict, and each one makes the bar higher for all.
     """
     from ambang_pipelines.study import load_study
-    from ambang_pipelines.workflows import preregistration_locking as locking
+    from ambang_pipelines.workflows.preregistration import locking
 
     out.print(locking.summary(locking.preregister(load_study(study))))

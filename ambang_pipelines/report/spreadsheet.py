@@ -1,12 +1,10 @@
 """CSV that is safe to open in a spreadsheet."""
 
 import re
-from pathlib import Path
 
 import pandas as pd
 
 from ambang_pipelines.market.stamps import iso
-from ambang_pipelines.store.files import write_atomically
 
 _FORMULA = re.compile(r"\s*[=+\-@]|[\t\r]")
 _NUMBER = re.compile(r"[+-]?\d+(\.\d+)?([eE][+-]?\d+)?")
@@ -30,7 +28,3 @@ def csv_text(frame: pd.DataFrame) -> str:
             safe.isetitem(position, pd.Series(cells, index=frame.index, dtype=object))
     header = [str(guard(name)) for name in frame.columns]
     return str(safe.to_csv(index=False, header=header, lineterminator="\n"))
-
-
-def write_csv(frame: pd.DataFrame, path: Path) -> None:
-    write_atomically(path, csv_text(frame).encode())

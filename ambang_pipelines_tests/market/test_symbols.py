@@ -3,7 +3,9 @@ import pytest
 from ambang_pipelines.market.symbols import canonical, screen
 
 
-@pytest.mark.parametrize("spelling", ["BRK.B", "brk-b", "BRK B", " $BRK/B ", "BRK-B.US", "ＢＲＫ.B."])
+@pytest.mark.parametrize(
+    "spelling", ["BRK.B", "brk-b", "BRK B", " $BRK/B ", "BRK-B.US", "ＢＲＫ.B."]
+)
 def test_a_class_share_has_one_spelling(spelling):
     assert canonical(spelling) == "BRK.B"
 

@@ -12,10 +12,10 @@ from ambang_pipelines.market.calendar import get_calendar
 from ambang_pipelines.schemas.monitor import AMENDMENTS, CURRENT_READINGS, CURVES, GATE, VERDICTS
 from ambang_pipelines.store.records import Records
 from ambang_pipelines.study import load_study
-from ambang_pipelines.workflows.amend import amend
-from ambang_pipelines.workflows.gate import check_gate
-from ambang_pipelines.workflows.ledger import study_gate, study_verdicts
-from ambang_pipelines.workflows.monitor import study_curves
+from ambang_pipelines.workflows.monitor.amend import amend
+from ambang_pipelines.workflows.monitor.curves import study_curves
+from ambang_pipelines.workflows.monitor.gate import check_gate
+from ambang_pipelines.workflows.monitor.ledger import study_gate, study_verdicts
 from ambang_pipelines.workflows.run import open_run
 
 SINCE = date(2025, 1, 2)

@@ -14,7 +14,7 @@ from ambang_pipelines.strategy.derive import LABELS
 from ambang_pipelines.strategy.grading import grade
 from ambang_pipelines.study.audit import AuditSettings
 from ambang_pipelines.workflows.market import Market
-from ambang_pipelines.workflows.snapshots import derive_snapshots
+from ambang_pipelines.workflows.strategy.snapshots import derive_snapshots
 from ambang_pipelines_tests.markets import at
 from ambang_pipelines_tests.strategy.examples import receipts_of, strategy_of
 

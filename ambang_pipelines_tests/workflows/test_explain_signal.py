@@ -7,9 +7,9 @@ import pytest
 
 from ambang_pipelines.errors import InputError
 from ambang_pipelines.study import load_study
-from ambang_pipelines.workflows.explain_signal import explain
+from ambang_pipelines.workflows.explain.lookup import explain
 from ambang_pipelines.workflows.signals import study_signals
-from ambang_pipelines.workflows.worksheet import write_worksheet
+from ambang_pipelines.workflows.worksheet.cases import write_worksheet
 from ambang_pipelines_tests.workflows.awkward_study import NEW_YORK, minute_bars, write_study
 from ambang_pipelines_tests.workflows.worksheet_solver import fill_in
 

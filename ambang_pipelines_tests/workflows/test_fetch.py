@@ -14,8 +14,8 @@ from ambang_pipelines.errors import InputError
 from ambang_pipelines.inputs.vendors.catalog import OFFERS
 from ambang_pipelines.schemas.actions import ACTIONS
 from ambang_pipelines.study import load_study
-from ambang_pipelines.workflows.fetch import fetch
-from ambang_pipelines.workflows.fetch_folder import folder_name
+from ambang_pipelines.workflows.fetch.download import fetch
+from ambang_pipelines.workflows.fetch.folder import folder_name
 from ambang_pipelines.workflows.run import open_run
 from ambang_pipelines.workflows.unpublished import current_bars
 from ambang_pipelines_tests.inputs.vendors.offline import Clock, local_server  # noqa: F401

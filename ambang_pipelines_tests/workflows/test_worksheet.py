@@ -10,7 +10,7 @@ from ambang_pipelines.workflows.golden import GoldenFile
 from ambang_pipelines.workflows.markouts import open_market, price_entries
 from ambang_pipelines.workflows.run import open_run
 from ambang_pipelines.workflows.unpublished import current_market, current_signals
-from ambang_pipelines.workflows.worksheet import write_worksheet
+from ambang_pipelines.workflows.worksheet.cases import write_worksheet
 from ambang_pipelines_tests.workflows.awkward_study import minute_bars, write_study
 from ambang_pipelines_tests.workflows.worksheet_solver import fill_in, read
 

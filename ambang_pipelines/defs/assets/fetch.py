@@ -11,7 +11,7 @@ from ambang_pipelines.workflows.run import Run, log
 def downloads(run: Run) -> pd.DataFrame:
     # Most runs download nothing, and need not load this.
     from ambang_pipelines.inputs.vendors.catalog import OFFERS
-    from ambang_pipelines.workflows.fetch import fetch
+    from ambang_pipelines.workflows.fetch.download import fetch
 
     assert run.study.fetch and run.study.fetch.vendor
     offer = OFFERS[run.study.fetch.vendor]

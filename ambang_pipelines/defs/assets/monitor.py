@@ -8,8 +8,8 @@ from ambang_pipelines.schemas.monitor import AMENDMENTS, CURRENT_READINGS, CURVE
 from ambang_pipelines.schemas.statistics import STATISTICS
 from ambang_pipelines.schemas.table import Table
 from ambang_pipelines.study import Study
-from ambang_pipelines.workflows.ledger import study_gate, study_verdicts
-from ambang_pipelines.workflows.monitor import study_curves
+from ambang_pipelines.workflows.monitor.curves import study_curves
+from ambang_pipelines.workflows.monitor.ledger import study_gate, study_verdicts
 from ambang_pipelines.workflows.run import Run
 
 

@@ -6,7 +6,7 @@ from ambang_pipelines.defs.steps import step
 from ambang_pipelines.schemas.markouts import MARKOUTS
 from ambang_pipelines.schemas.preregistration import HYPOTHESES, SETTINGS_TRIED
 from ambang_pipelines.schemas.sensitivities import BETAS
-from ambang_pipelines.workflows.preregistration import study_hypotheses, study_trials
+from ambang_pipelines.workflows.preregistration.judging import study_hypotheses, study_trials
 from ambang_pipelines.workflows.run import Run
 
 

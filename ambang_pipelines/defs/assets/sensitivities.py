@@ -11,15 +11,15 @@ from ambang_pipelines.schemas.sensitivities import (
     LATENCIES,
     REPEATED_CONTENT,
 )
-from ambang_pipelines.workflows.positions import study_positions
 from ambang_pipelines.workflows.run import Run
-from ambang_pipelines.workflows.sensitivities import (
+from ambang_pipelines.workflows.sensitivities.analyses import (
     SENSITIVITIES,
     study_repetition,
     study_sensitivities,
 )
-from ambang_pipelines.workflows.sensitivities_anchors import study_anchors
-from ambang_pipelines.workflows.sensitivities_cuts import CUT_TABLES, study_cuts
+from ambang_pipelines.workflows.sensitivities.anchors import study_anchors
+from ambang_pipelines.workflows.sensitivities.cuts import CUT_TABLES, study_cuts
+from ambang_pipelines.workflows.sensitivities.positions import study_positions
 
 GROUP = "sensitivities"
 

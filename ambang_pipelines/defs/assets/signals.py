@@ -7,9 +7,9 @@ from ambang_pipelines.schemas.signals import FUNNEL, RAW_SIGNALS, REJECTED_ROWS,
 from ambang_pipelines.schemas.strategy import RECEIPTS
 from ambang_pipelines.schemas.table import Table
 from ambang_pipelines.study import Study
-from ambang_pipelines.workflows.receipts import receipts_as_signals
 from ambang_pipelines.workflows.run import Run
 from ambang_pipelines.workflows.signals import collapse, read_signals, study_funnel
+from ambang_pipelines.workflows.strategy.receipts import receipts_as_signals
 
 
 def _sources(study: Study) -> tuple[Table, ...]:

@@ -14,11 +14,14 @@ from ambang_pipelines.schemas.calibration import (
 from ambang_pipelines.schemas.markouts import ADJUSTMENTS, MARKOUTS
 from ambang_pipelines.schemas.strategy import OUTCOMES, RECEIPTS, SNAPSHOT_FIELDS, SNAPSHOTS
 from ambang_pipelines.study import Study
-from ambang_pipelines.workflows.calibration import study_calibration, study_signal_calibration
-from ambang_pipelines.workflows.outcomes import study_outcomes
-from ambang_pipelines.workflows.receipts import study_receipts
 from ambang_pipelines.workflows.run import Run
-from ambang_pipelines.workflows.snapshots import study_snapshots
+from ambang_pipelines.workflows.strategy.calibration import (
+    study_calibration,
+    study_signal_calibration,
+)
+from ambang_pipelines.workflows.strategy.outcomes import study_outcomes
+from ambang_pipelines.workflows.strategy.receipts import study_receipts
+from ambang_pipelines.workflows.strategy.snapshots import study_snapshots
 
 
 def _has_strategies(study: Study) -> bool:

@@ -6,7 +6,7 @@ from ambang_pipelines.errors import InputError
 from ambang_pipelines.schemas.markouts import MARKOUTS
 from ambang_pipelines.schemas.monitor import CURVES, VERDICTS
 from ambang_pipelines.study import load_study
-from ambang_pipelines.workflows.monitor import study_curves
+from ambang_pipelines.workflows.monitor.curves import study_curves
 from ambang_pipelines.workflows.published import open_published
 from ambang_pipelines.workflows.run import open_run
 from ambang_pipelines_tests.monitor.desk import Desk, returns_with

@@ -12,7 +12,7 @@ from ambang_pipelines.inputs.vendors.download import Downloader
 from ambang_pipelines.inputs.vendors.vendor import Action, UnknownSymbol
 from ambang_pipelines.market.calendar import get_calendar
 from ambang_pipelines.study.fetch import FetchSettings
-from ambang_pipelines.workflows.fetch_actions import download_actions
+from ambang_pipelines.workflows.fetch.actions import download_actions
 from ambang_pipelines_tests.inputs.vendors.offline import Clock, local_server  # noqa: F401
 from ambang_pipelines_tests.inputs.vendors.servers import KEYS, is_for_bars, price_of, yahoo_error
 

@@ -1,0 +1,1 @@
+"""`ambang explain`: one signal or receipt, worked step by step."""

@@ -1,0 +1,1 @@
+"""Downloading what a study lacks: `ambang fetch`, and the asset `downloads`."""

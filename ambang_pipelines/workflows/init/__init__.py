@@ -1,0 +1,1 @@
+"""`ambang init`: from the user's files to a commented `ambang.toml`."""

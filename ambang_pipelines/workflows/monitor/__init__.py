@@ -1,0 +1,1 @@
+"""A study's monitors, from curves to the gate."""

@@ -1,0 +1,1 @@
+"""The sensitivities, cuts, other anchors and positions of a study."""

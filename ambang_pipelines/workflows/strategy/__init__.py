@@ -1,0 +1,1 @@
+"""A study's strategies, from snapshots to calibration."""

@@ -1,0 +1,1 @@
+"""`ambang golden`: cases for the user to compute."""
