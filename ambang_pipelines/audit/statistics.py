@@ -54,8 +54,13 @@ def find_statistics(
     markouts: pd.DataFrame, horizons: Iterable[str], audit: AuditSettings, pool: Pool = map
 ) -> pd.DataFrame:
     """The `statistics` table of these horizons."""
-    samples = (sample_of(markouts, horizon, audit, pool) for horizon in horizons)
-    return pd.DataFrame([row for sample in samples for row in statistics_rows(sample, audit.gate)])
+
+    def rows_of(horizon: str) -> list[dict[str, Any]]:
+        return list(statistics_rows(sample_of(markouts, horizon, audit, pool), audit.gate))
+
+    # One horizon is sorted and summed up while the pool resamples another.
+    with ThreadPoolExecutor(1 if pool is map else 2) as turns:
+        return pd.DataFrame([row for rows in turns.map(rows_of, horizons) for row in rows])
 
 
 @dataclass(frozen=True, eq=False)

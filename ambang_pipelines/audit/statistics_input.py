@@ -47,10 +47,7 @@ def as_markouts(frame: pd.DataFrame, timezone: str, cluster_minutes: int) -> pd.
     if "cluster_id" in frame:
         return markouts.assign(cluster_id=frame["cluster_id"].astype("str").array)
     # Within each horizon, so that a horizon with other signals can't move an anchor.
-    by_horizon = markouts.groupby("horizon")
-    return markouts.assign(
-        cluster_id=pd.concat([assign_clusters(rows, cluster_minutes) for _, rows in by_horizon])
-    )
+    return markouts.assign(cluster_id=assign_clusters(markouts, cluster_minutes, ["horizon"]))
 
 
 def _require_columns(frame: pd.DataFrame) -> None:

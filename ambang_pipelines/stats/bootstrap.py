@@ -21,6 +21,9 @@ Floats = NDArray[np.float64]
 # Like the built-in `map`: results come in the order of the items.
 Pool = Callable[[Callable[[Any], Any], Iterable[Any]], Iterable[Any]]
 
+# The kernels read counts in no order, so they get as many at a time as a core's cache holds.
+_CACHED_BYTES = 1_000_000
+
 
 class Statistic(Protocol):
     def __call__(self, counts: Counts) -> Floats:
@@ -69,6 +72,7 @@ class Spearman:
     x_levels: NDArray[np.uint32]
     y_ends: NDArray[np.int64]
     levels: int
+    largest_unit: int
 
     @classmethod
     def of(cls, x: Floats, y: Floats, units: NDArray[np.integer]) -> "Spearman":
@@ -76,12 +80,13 @@ class Spearman:
         levels, x_levels = np.unique(x, return_inverse=True)
         order = np.lexsort((units, x_levels, y))
         y_ends = np.cumsum(np.unique(y, return_counts=True)[1], dtype=np.int64)
-        return cls(
-            units[order].astype(np.uint32), x_levels[order].astype(np.uint32), y_ends, len(levels)
-        )
+        units, x_levels = units[order].astype(np.uint32), x_levels[order].astype(np.uint32)
+        return cls(units, x_levels, y_ends, len(levels), int(np.bincount(units).max(initial=0)))
 
     def __call__(self, counts: Counts) -> Floats:
-        scratch = np.zeros((self.levels, 2, CHUNK)), np.zeros((2, CHUNK))
+        most_rows = counts.shape[1] * self.largest_unit
+        kind = np.int32 if most_rows <= kernels.NARROW_ROWS else np.float64
+        scratch = np.zeros((self.levels, 2, CHUNK), kind), np.zeros((3, CHUNK), kind)
         moments = np.zeros((len(counts), 3, CHUNK))
         kernels.rank_moments(counts, self.units, self.x_levels, self.y_ends, *scratch, moments)
         return correlation(*moments.transpose(1, 0, 2)).ravel()
@@ -119,5 +124,7 @@ def percentile_interval(values: Floats, level: float = 0.95) -> tuple[float, flo
 
 
 def _resample_batch(draws: Draws, statistics: Sequence[Statistic], chunks: range) -> list[Floats]:
-    counts = draws.counts(chunks)
-    return [statistic(counts) for statistic in statistics]
+    step = max(1, _CACHED_BYTES // (CHUNK * max(draws.units, 1)))
+    pieces = (draws.counts(chunks[at : at + step]) for at in range(0, len(chunks), step))
+    values = [[statistic(counts) for statistic in statistics] for counts in pieces]
+    return [np.concatenate(each) for each in zip(*values, strict=True)]

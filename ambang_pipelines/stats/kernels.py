@@ -21,6 +21,8 @@ _LOW_HALF = np.uint64(0xFFFFFFFF)
 # The low bits of a double that are left empty when it is widened from a single.
 LEVEL_BITS = 29
 _LEVEL_MASK = 2**LEVEL_BITS - 1
+# Up to this many copies, neither n² nor 255² n overflows 32 bits.
+NARROW_ROWS = 2**15 - 1
 
 
 def _compiled(function: Callable[..., Any]) -> Callable[..., Any]:
@@ -102,11 +104,12 @@ def rank_moments(
     1. Walk up y, and add each row's count, and its count times 2c + t, to its level of x.
     2. Walk up the levels of x likewise. Σa is zero, so b's missing −n drops out of Σab.
 
-    A run of ties adds t·c·(c + t) to Σb². Every term is a whole number, so the sums are exact
-    up to about 200,000 rows, and Σb² is exactly zero where y is constant.
+    Σb² is (n³ − Σt³) / 3. Every term is a whole number, so the sums are exact up to about 200,000
+    rows, and Σb² is exactly zero where y is constant. The scratch arrays may be 32-bit integers,
+    which is three times as fast, if n can't pass `NARROW_ROWS`.
     """
     chunks, _, lanes = counts.shape
-    below, tied = running[0], running[1]
+    below, tied, cubes = running[0], running[1], running[2]
     for chunk in range(chunks):
         ab, aa, bb = moments[chunk, 0], moments[chunk, 1], moments[chunk, 2]
         start = 0
@@ -114,10 +117,10 @@ def rank_moments(
             if end == start + 1:
                 unit, level = units[start], x_levels[start]
                 for lane in range(lanes):
-                    t, c = np.float64(counts[chunk, unit, lane]), below[lane]
+                    t, c = np.int32(counts[chunk, unit, lane]), below[lane]
                     by_level[level, 0, lane] += t
                     by_level[level, 1, lane] += t * (c + c + t)
-                    bb[lane] += t * c * (c + t)
+                    cubes[lane] += t * t * t
                     below[lane] = c + t
             else:
                 for row in range(start, end):
@@ -127,25 +130,28 @@ def rank_moments(
                 for row in range(start, end):
                     unit, level = units[row], x_levels[row]
                     for lane in range(lanes):
-                        copies = np.float64(counts[chunk, unit, lane])
-                        by_level[level, 0, lane] += copies
-                        by_level[level, 1, lane] += copies * (2 * below[lane] + tied[lane])
+                        t = np.int32(counts[chunk, unit, lane])
+                        by_level[level, 0, lane] += t
+                        by_level[level, 1, lane] += t * (2 * below[lane] + tied[lane])
                 for lane in range(lanes):
-                    t, c = tied[lane], below[lane]
-                    bb[lane] += t * c * (c + t)
-                    below[lane], tied[lane] = c + t, 0.0
+                    run = np.float64(tied[lane])
+                    bb[lane] += run * run * run
+                    below[lane] += tied[lane]
+                    tied[lane] = 0
             start = end
 
         # `below` now holds n, and `tied` is free to count the copies below each level of x.
         for level in range(len(by_level)):
             for lane in range(lanes):
-                t, c = by_level[level, 0, lane], tied[lane]
-                ab[lane] += (c + c + t - below[lane]) * by_level[level, 1, lane]
-                aa[lane] += t * c * (c + t)
-                tied[lane] = c + t
-                by_level[level, 0, lane] = by_level[level, 1, lane] = 0.0
+                own, under = np.float64(by_level[level, 0, lane]), np.float64(tied[lane])
+                ab[lane] += (under + under + own - below[lane]) * by_level[level, 1, lane]
+                aa[lane] += own * under * (under + own)
+                tied[lane] += by_level[level, 0, lane]
+                by_level[level, 0, lane] = by_level[level, 1, lane] = 0
         for lane in range(lanes):
-            below[lane] = tied[lane] = 0.0
+            n = np.float64(below[lane])
+            bb[lane] = (n * n * n - bb[lane] - cubes[lane]) / 3
+            below[lane] = tied[lane] = cubes[lane] = 0
 
 
 @_compiled

@@ -48,7 +48,7 @@ def measure(rows: int = 3000, resamples: int = 10_000) -> dict[str, float]:
             compute_statistics(frame, gate=GATE, resamples=resamples, threads=threads)
 
         table()
-        return float(np.median([_seconds(table) for _ in range(5)]))
+        return float(np.median([_seconds(table) for _ in range(15)]))
 
     with tempfile.TemporaryDirectory() as cache:
         first, later = (_new_process(rows, resamples, cache) for _ in range(2))

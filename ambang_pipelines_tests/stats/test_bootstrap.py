@@ -49,6 +49,15 @@ def test_the_kernels_equal_scipy_on_expanded_resamples(rows, x_levels, y_levels,
     assert mean == approx([b.mean() if len(b) else np.nan for _, b in expanded], nan_ok=True)
 
 
+@pytest.mark.parametrize("rows", [2**15 - 1, 2**15, 60_000])
+def test_no_sum_overflows_on_either_side_of_the_narrow_kernels_limit(rows):
+    x, y = np.arange(rows) > 50, np.random.default_rng(0).normal(size=rows)
+    draws, unit = Draws(rows, 5, 1), np.arange(rows)
+    (copies,) = draws.matrix()
+    [[rho]] = resample(draws, [Spearman.of(x, y, unit)])
+    assert rho == approx(spearmanr(x.repeat(copies), y.repeat(copies)).statistic, abs=1e-12)
+
+
 def test_a_quarter_of_a_million_rows_stay_accurate():
     x, y, unit = sample(250_000, 10, 10**5, 1000)
     draws = Draws(1000, 5, 1)
