@@ -2,6 +2,7 @@
 PYTHON ?= python3
 UV := .tools/bin/uv
 BIN := .venv/bin
+SYNC ?= --compile-bytecode
 
 .PHONY: install demo ui test lint stress bench
 
@@ -23,7 +24,7 @@ lint: install
 	$(BIN)/lint-imports
 
 stress: install
-	$(BIN)/pytest -m stress
+	$(BIN)/pytest -m stress -n auto --maxprocesses 4
 
 bench: install
 	$(BIN)/python -m ambang_pipelines_tests.benchmarks $(ARGS)
@@ -33,6 +34,6 @@ $(UV):
 	.tools/bin/pip install --quiet uv
 
 .venv/.installed: pyproject.toml uv.lock | $(UV)
-	$(UV) sync --quiet --frozen --all-extras --compile-bytecode --python .tools/bin/python
+	$(UV) sync --quiet --frozen --all-extras $(SYNC) --python .tools/bin/python
 	$(BIN)/python -m compileall -q ambang_pipelines
 	touch $@

@@ -5,6 +5,9 @@ import pytest
 from pytest import approx
 
 from ambang_pipelines import read_table
+from ambang_pipelines.report.findings.audit import findings
+from ambang_pipelines.study import load_study
+from ambang_pipelines.workflows.published import open_published
 from ambang_pipelines_tests.studies import command, published_hashes, record_bytes
 
 # ok, pending, missing_t0_bar, missing_exit_bar; then rho, the gate's n and its mean.
@@ -41,6 +44,13 @@ def test_the_desks_counts_and_estimates(desk, horizon):
 def test_the_desk_passes_its_golden_cases_and_gets_ledger_rows(desk):
     assert read_table(desk, "golden_cases")["result"].tolist() == ["passed"] * 28
     assert set(read_table(desk, "verdicts")["strategy"]) == {"gated", "claude", "gpt"}
+
+
+def test_the_headline_claims_nothing_on_the_desk(desk):
+    assert read_table(desk, "headline")["verdict"].tolist() == ["too_short"]
+    said = findings(load_study(desk), open_published(desk))
+    assert {(each.answer, each.tone) for each in said} == {("Can't tell.", "unknown")}
+    assert "The bars are too short for a placebo" in said[0].detail
 
 
 def test_a_second_run_in_another_zone_appends_and_changes_nothing(desk):

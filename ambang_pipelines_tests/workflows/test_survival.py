@@ -42,9 +42,12 @@ def run_in_a_child(study, kill_after=None):
     return time.monotonic() - started if child.exitcode == 0 else None
 
 
-@pytest.mark.parametrize("kills", [1, pytest.param(100, marks=pytest.mark.stress)])
-def test_the_next_run_recovers_from_a_kill_at_any_moment(small, small_reference, tmp_path, kills):
-    moments, killed = random.Random(kills), 0
+A_HUNDRED = [pytest.param(seed, 20, marks=pytest.mark.stress) for seed in range(2, 7)]
+
+
+@pytest.mark.parametrize(("seed", "kills"), [(1, 1), *A_HUNDRED])
+def test_the_next_run_recovers_from_a_kill(small, small_reference, tmp_path, seed, kills):
+    moments, killed = random.Random(seed), 0
     seconds = 4 if kills == 1 else run_in_a_child(copy_study(small, tmp_path / "timed"))
     while killed < kills:
         study = copy_study(small, tmp_path / "killed")

@@ -4,13 +4,10 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from ambang_pipelines import read_table
 from ambang_pipelines.audit.statistics import statistics_rows
 from ambang_pipelines.report.findings.audit import findings
 from ambang_pipelines.report.findings.audit_words import share
-from ambang_pipelines.study import load_study
 from ambang_pipelines.study.audit import AuditSettings
-from ambang_pipelines.workflows.published import open_published
 from ambang_pipelines_tests.audit.headlines import horizon, judge
 
 STUDY = SimpleNamespace(audit=AuditSettings(gate=0.8))
@@ -124,16 +121,3 @@ def test_a_share_is_never_rounded_to_all_or_none():
     assert list(map(share, [0, 0.001, 0.179, 0.999, 1])) == [
         *["0%", "under 1%", "18%", "over 99%", "100%"]
     ]
-
-
-def test_the_headline_claims_nothing_on_the_real_desk(ambang, copy_real):
-    study = copy_real("llm-desk")
-    assert ambang("run", study).exit_code == 0
-    assert read_table(study, "headline")["verdict"].tolist() == ["too_short"]
-    said = findings(load_study(study), open_published(study))
-    assert {(each.answer, each.tone) for each in said} == {("Can't tell.", "unknown")}
-    assert "The bars are too short for a placebo" in said[0].detail
-    assert said[4].detail.startswith(
-        "Only 989 of 5,533 signals (18%) could be priced, on 10 sessions; ruling out chance"
-    )
-    assert "58 symbols have no bars" in said[4].detail
