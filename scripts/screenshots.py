@@ -20,7 +20,7 @@ SPINE = (
 
 
 def report(browser: Browser, study: Path, target: Path) -> None:
-    page = browser.new_page(viewport={"width": 940, "height": 760})
+    page = browser.new_page(viewport={"width": 940, "height": 660})
     page.goto((study / "build" / "report.html").resolve().as_uri())
     page.screenshot(path=target)
 
@@ -48,7 +48,7 @@ def lineage(browser: Browser, study: Path, target: Path) -> None:
         page.keyboard.press("Escape")
         page.keyboard.press("Enter")
         page.wait_for_timeout(20_000)
-        page.screenshot(path=target, clip={"x": 380, "y": 135, "width": 1570, "height": 1060})
+        page.screenshot(path=target, clip={"x": 380, "y": 135, "width": 1570, "height": 960})
     finally:
         ui.terminate()
         ui.wait()

@@ -3,7 +3,7 @@
     make bench
     make bench ARGS="--scale 1 --folder /big/disk"
 
-The studies are synthetic. The typical one takes 2 GB of disk, and ten times it 20 GB.
+The studies are synthetic. The large one takes some 30 GB of disk.
 """
 
 import argparse
