@@ -80,8 +80,8 @@ class Spearman:
         levels, x_levels = np.unique(x, return_inverse=True)
         order = np.lexsort((units, x_levels, y))
         y_ends = np.cumsum(np.unique(y, return_counts=True)[1], dtype=np.int64)
-        units, x_levels = units[order].astype(np.uint32), x_levels[order].astype(np.uint32)
-        return cls(units, x_levels, y_ends, len(levels), int(np.bincount(units).max(initial=0)))
+        unit, level = (each[order].astype(np.uint32) for each in (units, x_levels))
+        return cls(unit, level, y_ends, len(levels), int(np.bincount(unit).max(initial=0)))
 
     def __call__(self, counts: Counts) -> Floats:
         most_rows = counts.shape[1] * self.largest_unit
