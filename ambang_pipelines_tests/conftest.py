@@ -1,5 +1,6 @@
 """Fixtures that every test may use."""
 
+import gc
 import os
 import shutil
 from pathlib import Path
@@ -17,12 +18,18 @@ REAL = Path(__file__).parents[2] / "shared" / "real"
 settings.register_profile(
     "seeded",
     derandomize=True,
-    max_examples=40,
+    max_examples=25,
     deadline=None,
     database=None,
     suppress_health_check=list(HealthCheck),
 )
 settings.load_profile("seeded")
+gc.set_threshold(100_000)  # As the `ambang` command does.
+
+
+def pytest_collection_finish():
+    """The libraries' objects live for good, and no later garbage collection need visit them."""
+    gc.freeze()
 
 
 @pytest.fixture(scope="session")

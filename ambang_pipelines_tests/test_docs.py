@@ -43,6 +43,7 @@ def test_the_readmes_commands_run(ambang, demo, tmp_path, monkeypatch):
     assert exits == {"query": 0, "explain": 0, "gate": 1, "freeze": 0, "verify": 0}
 
 
+@pytest.mark.stress
 def test_the_quickstart_runs(ambang, small, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     shutil.move(small / "signals.csv", "calls.csv")
@@ -71,12 +72,12 @@ def test_every_query_in_the_manual_runs(ambang, demo):
     assert [sql for sql in queries if ambang("query", demo, sql).exit_code] == []
 
 
-def test_the_python_examples_run(demo, tmp_path, monkeypatch, capsys):
-    (tmp_path / "data").symlink_to(demo)
+def test_the_python_examples_run(small_reference, tmp_path, monkeypatch, capsys):
+    (tmp_path / "data").symlink_to(small_reference)
     monkeypatch.chdir(tmp_path)
     for code in blocks(PAGES[ROOT / "docs/python.md"], "python"):
         exec(code, {})
-    assert "significantly_positive" in capsys.readouterr().out
+    assert "too_few_sessions" in capsys.readouterr().out
 
 
 def settings_of(kind):

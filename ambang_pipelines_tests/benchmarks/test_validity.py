@@ -17,6 +17,7 @@ def test_what_fools_the_textbook_does_not_fool_the_headline(scenario):
     assert studies["headline"] <= 1
 
 
+@pytest.mark.stress
 def test_planted_skill_is_found():
     at_5d = judged("those five together, at 5d", 580, 6).query("horizon == '5d'")
     assert at_5d["rho"].mean() == pytest.approx(0.15, abs=0.05)

@@ -67,6 +67,7 @@ def test_a_backfill_adds_one_horizon_and_touches_no_other(ambang, ran):
     assert counts.loc["20d", "pending"] > counts.loc["1d", "pending"]
 
 
+@pytest.mark.stress
 def test_a_backfill_never_mixes_old_and_new_and_old_files_are_cleared(ambang, ran):
     def statistics_files():
         return set((ran / "build/tables/statistics").iterdir())
@@ -82,6 +83,7 @@ def test_a_backfill_never_mixes_old_and_new_and_old_files_are_cleared(ambang, ra
     assert first.isdisjoint(statistics_files())
 
 
+@pytest.mark.stress
 def test_the_order_of_rows_and_their_division_into_files_change_no_result(
     ambang, small, small_reference
 ):

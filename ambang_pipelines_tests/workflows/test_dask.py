@@ -60,7 +60,8 @@ def test_dask_gives_the_same_bits_even_when_a_worker_dies_midway(
     assert published_hashes(small) == published_hashes(small_reference)
 
 
-@pytest.mark.parametrize("threads", [1, pytest.param(5, marks=pytest.mark.stress)])
+@pytest.mark.parametrize("threads", [1, 5])
+@pytest.mark.stress
 def test_any_number_of_threads_gives_the_same_bits(ambang, small, small_reference, threads):
     with (small / "ambang.toml").open("a") as settings:
         settings.write(f"[compute]\nthreads = {threads}\n")

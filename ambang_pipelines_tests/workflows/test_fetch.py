@@ -417,6 +417,7 @@ def test_the_command_shows_progress_apart_from_its_result(ambang, make):
     assert "%  AAA: 2024-03-12 to 2024-06-17" in done.stderr
 
 
+@pytest.mark.stress
 def test_a_run_with_a_vendor_fetches_first(ambang, server, make):
     server.market.splits = [("AAA", "2024-06-07", 4)]
     posted = [POSTED, "2024-06-05T14:00:30Z"]

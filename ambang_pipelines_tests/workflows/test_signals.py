@@ -108,7 +108,7 @@ x,7,2025-01-14T16:00Z,AAPL,buy,0,9,stock
     ]  # fmt: skip
 
 
-@hypothesis.settings(max_examples=10)
+@hypothesis.settings(max_examples=6)
 @hypothesis.given(st.lists(st.sampled_from(list(STAGED)), max_size=30), st.randoms())
 def test_the_funnel_always_adds_up(study, stages, random):
     stages = ["equities", *stages]

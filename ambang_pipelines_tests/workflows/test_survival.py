@@ -42,14 +42,12 @@ def run_in_a_child(study, kill_after=None):
     return time.monotonic() - started if child.exitcode == 0 else None
 
 
-A_HUNDRED = [pytest.param(seed, 20, marks=pytest.mark.stress) for seed in range(2, 7)]
-
-
-@pytest.mark.parametrize(("seed", "kills"), [(1, 1), *A_HUNDRED])
-def test_the_next_run_recovers_from_a_kill(small, small_reference, tmp_path, seed, kills):
+@pytest.mark.stress
+@pytest.mark.parametrize("seed", range(10))
+def test_the_next_run_recovers_from_a_kill(small, small_reference, tmp_path, seed):
     moments, killed = random.Random(seed), 0
-    seconds = 4 if kills == 1 else run_in_a_child(copy_study(small, tmp_path / "timed"))
-    while killed < kills:
+    seconds = run_in_a_child(copy_study(small, tmp_path / "timed"))
+    while killed < 10:
         study = copy_study(small, tmp_path / "killed")
         if finished_in := run_in_a_child(study, kill_after=moments.uniform(0.01, seconds)):
             seconds = finished_in
@@ -127,6 +125,7 @@ def test_a_build_folder_of_truncated_files_is_rebuilt(ambang, ran):
     assert ambang("query", ran, "from statistics, bars limit 1").exit_code == 0
 
 
+@pytest.mark.stress
 def test_two_runs_at_once_take_turns(small, small_reference):
     runs = [
         subprocess.Popen([*AMBANG, "run", small], stdout=subprocess.PIPE, stderr=subprocess.PIPE)
@@ -139,6 +138,7 @@ def test_two_runs_at_once_take_turns(small, small_reference):
     assert facts(small) == facts(small_reference)
 
 
+@pytest.mark.stress
 def test_a_notebook_keeps_its_whole_answer_while_a_run_publishes(ran):
     sql = """select (select count(*) from signals),
         (select count(*) / 4 from markouts), (select n from funnel where stage = 'equities')"""

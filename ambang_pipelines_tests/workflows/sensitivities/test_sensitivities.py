@@ -157,6 +157,7 @@ def test_neither_threads_nor_row_order_nor_another_horizon_moves_a_digit(tmp_pat
         assert first.tables.manifest.parts[key].sha256 == second.tables.manifest.parts[key].sha256
 
 
+@pytest.mark.stress
 def test_on_six_real_models_nothing_is_significant(copy_real):
     result = Planted(copy_real("llm-desk")).run("repeats", "cuts", "cluster_profile", "hypotheses")
     for name in ("repeats", "price_basis", "worth", "beta", "cuts", "differences", "within_cells"):

@@ -3,7 +3,7 @@ import shutil
 import numpy as np
 import pytest
 
-from ambang_pipelines.report.findings.strategy import findings
+from ambang_pipelines.report.findings.strategy import strategy_findings
 from ambang_pipelines.store.records import Records
 from ambang_pipelines.workflows.explain.receipt import explain_receipt
 from ambang_pipelines_tests.strategy.examples import (
@@ -104,7 +104,7 @@ def test_records_and_versions_are_never_mixed(tmp_path):
     assert records.loc[False, ["version", "backfilled", "n_graded"]].tolist() == [old, False, 2]
     new = total(edited.calibration, "pooled")
     assert (new.version != old, new.n, new.mean_confidence) == (True, 4, pytest.approx(0.675))
-    (finding,) = findings(edited.study, edited.tables)
+    (finding,) = strategy_findings(edited.tables)
     assert "1 other version" in finding.detail
 
 
@@ -167,7 +167,7 @@ def calls(chance, days=300, symbols=4, trades=1.0):
 )
 def test_the_finding_follows_the_directional_record(tmp_path, chance, delta, answer, tone):
     found = run_steps(write_study(tmp_path, calls(chance), strategy=DIP.replace("-10", str(delta))))
-    (finding,) = findings(found.study, found.tables)
+    (finding,) = strategy_findings(found.tables)
     assert (finding.subject, finding.answer, finding.tone) == ("dip, backfilled", answer, tone)
 
 
@@ -176,7 +176,7 @@ def test_an_abstainers_good_pooled_score_stands_beside_its_thin_directional_reco
     pooled, directional = (total(found.calibration, scope) for scope in ("pooled", "directional"))
     assert pooled.hit_rate > 0.98 and not pooled.small
     assert 0 < directional.n < 30 and directional.hit_rate == 0 and directional.small
-    (finding,) = findings(found.study, found.tables)
+    (finding,) = strategy_findings(found.tables)
     assert (finding.answer, finding.tone) == ("Can't tell.", "unknown")
     assert "says little about trading" in finding.detail
     assert [text.split()[0] for text in finding.numbers[:3]] == [
