@@ -9,10 +9,10 @@ from typing import TYPE_CHECKING, Any
 from ambang_pipelines.errors import AmbangError, CheckFailed, InputError
 
 if TYPE_CHECKING:
-    from ambang_pipelines.audit.statistics import compute_statistics
+    from ambang_pipelines.audit.markouts.frames import compute_markouts
+    from ambang_pipelines.audit.ranks.statistics import compute_statistics
     from ambang_pipelines.defs.launch import run
-    from ambang_pipelines.workflows.frames import compute_markouts
-    from ambang_pipelines.workflows.published import read_table
+    from ambang_pipelines.report.catalog import read_table
 
 __all__ = [
     "AmbangError",
@@ -26,9 +26,9 @@ __all__ = [
 
 # Loaded on first use: pandas and Dagster take seconds to import, and `--help` needs neither.
 _HOMES = {
-    "compute_markouts": "workflows.frames",
-    "compute_statistics": "audit.statistics",
-    "read_table": "workflows.published",
+    "compute_markouts": "audit.markouts.frames",
+    "compute_statistics": "audit.ranks.statistics",
+    "read_table": "report.catalog",
     "run": "defs.launch",
 }
 

@@ -3,13 +3,13 @@
 import numpy as np
 import pandas as pd
 
-from ambang_pipelines.audit.entries import find_entries
-from ambang_pipelines.audit.markouts import find_markouts
+from ambang_pipelines.audit.markouts.entries import find_entries
+from ambang_pipelines.audit.markouts.marking import find_markouts
+from ambang_pipelines.audit.markouts.tables import MARKOUTS
 from ambang_pipelines.market.bars import Bars, BarsInMemory
 from ambang_pipelines.market.conventions import Conventions
-from ambang_pipelines.schemas.markouts import MARKOUTS
+from ambang_pipelines.market.market import Market
 from ambang_pipelines.study.audit import AuditSettings
-from ambang_pipelines.workflows.market import Market
 
 NEW_YORK = "America/New_York"
 

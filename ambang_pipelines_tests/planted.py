@@ -6,16 +6,16 @@ from graphlib import TopologicalSorter
 import numpy as np
 import pandas as pd
 
-from ambang_pipelines.audit.sensitivities.sample import Sample
+from ambang_pipelines.audit.ranks.sample import Sample
 from ambang_pipelines.defs.steps import steps_of
 from ambang_pipelines.market.calendar import get_calendar
+from ambang_pipelines.report.catalog import all_tables
 from ambang_pipelines.report.findings.sensitivities import findings
-from ambang_pipelines.schemas.catalog import all_tables
 from ambang_pipelines.store.manifest import Manifest
-from ambang_pipelines.store.tables import Tables
+from ambang_pipelines.store.parts import Tables
+from ambang_pipelines.store.run import open_run
 from ambang_pipelines.study import Study, load_study
 from ambang_pipelines.study.audit import AuditSettings
-from ambang_pipelines.workflows.run import open_run
 
 CALENDAR = get_calendar("XNYS")
 DAYS = pd.DatetimeIndex(CALENDAR.dates[CALENDAR.session_from("2021-01-04") :][:1200])

@@ -11,9 +11,9 @@ import pandas as pd
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
-from ambang_pipelines.schemas.catalog import all_tables
-from ambang_pipelines.workflows.example import write_example
-from ambang_pipelines.workflows.published import open_published
+from ambang_pipelines.cli.demo.example import write_example
+from ambang_pipelines.report.catalog import all_tables
+from ambang_pipelines.store.published import open_published
 
 ROOT = Path(__file__).parents[1]
 AMBANG = [sys.executable, "-m", "ambang_pipelines"]

@@ -3,7 +3,7 @@
 python scripts/table_reference.py > docs/tables.md
 """
 
-from ambang_pipelines.schemas.catalog import all_tables
+from ambang_pipelines.report.catalog import all_tables
 
 MAIN = (
     *("signals", "rejected_rows", "funnel", "markouts", "statistics", "headline"),

@@ -31,10 +31,10 @@ def fetch(
     Keys come from the environment: APCA_API_KEY_ID and APCA_API_SECRET_KEY for alpaca, and
     MASSIVE_API_KEY for massive.
     """
-    from ambang_pipelines.inputs.vendors.catalog import offer_of
+    from ambang_pipelines.market.fetch.download import fetch as download
+    from ambang_pipelines.market.fetch.vendors.catalog import offer_of
+    from ambang_pipelines.store.run import open_run
     from ambang_pipelines.study import load_study
-    from ambang_pipelines.workflows.fetch.download import fetch as download
-    from ambang_pipelines.workflows.run import open_run
 
     loaded = load_study(study)
     if not (name := vendor or (loaded.fetch and loaded.fetch.vendor)):

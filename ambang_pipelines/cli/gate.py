@@ -27,9 +27,9 @@ def gate(
     A study of curves alone needs no run first: ledger rows that are due are appended, as a run
     would. One with [signals] needs a run that passed its golden cases.
     """
-    from ambang_pipelines.report.findings.monitor import findings_of
+    from ambang_pipelines.monitor.findings import findings_of
+    from ambang_pipelines.monitor.gate_check import check_gate
     from ambang_pipelines.study import load_study
-    from ambang_pipelines.workflows.monitor.gate import check_gate
 
     settings = load_study(study)
     check = check_gate(settings, name, datetime.now(UTC))

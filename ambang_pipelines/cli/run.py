@@ -39,8 +39,8 @@ def run_and_report(
 ) -> None:
     with showing_progress("Starting Dagster"):
         from ambang_pipelines.defs.launch import launch
-        from ambang_pipelines.report.findings.terminal import closing_text
-        from ambang_pipelines.workflows.published import REPORT
+        from ambang_pipelines.report.terminal import closing_text
+        from ambang_pipelines.store.published import REPORT
 
         study, tables = launch(path, horizon=horizon, draft=draft, dask=dask)
     out.print(closing_text(study, tables))

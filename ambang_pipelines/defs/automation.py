@@ -12,9 +12,9 @@ from ambang_pipelines.defs.resources import EVERY_HORIZON, range_tags
 from ambang_pipelines.errors import AmbangError, InputError
 from ambang_pipelines.market.calendar import Calendar, get_calendar
 from ambang_pipelines.market.stamps import DAY, MINUTE, to_times
+from ambang_pipelines.store.fingerprint import fingerprint
 from ambang_pipelines.store.manifest import PUBLISHED, load_manifest
 from ambang_pipelines.study import SETTINGS_FILE, Study, load_study
-from ambang_pipelines.workflows.fingerprint import fingerprint
 
 # A file that was touched this recently may still be being copied.
 SETTLE_SECONDS = 10

@@ -4,7 +4,7 @@ import dagster as dg
 
 from ambang_pipelines.defs.resources import StudyResource
 from ambang_pipelines.errors import CheckFailed
-from ambang_pipelines.workflows.published import record_failure
+from ambang_pipelines.store.published import record_failure
 
 
 @dg.asset_check(

@@ -7,15 +7,15 @@ from graphlib import TopologicalSorter
 import dagster as dg
 import pandas as pd
 
+from ambang_pipelines.audit.markouts.tables import MARKOUTS
 from ambang_pipelines.defs.metadata import column_schema, materialization_metadata
 from ambang_pipelines.defs.resources import StudyResource
 from ambang_pipelines.defs.steps import Step, steps_of
-from ambang_pipelines.schemas.markouts import MARKOUTS
-from ambang_pipelines.schemas.table import Table
+from ambang_pipelines.report.publish import publish
+from ambang_pipelines.store.fingerprint import code_version
+from ambang_pipelines.store.published import REPORT
+from ambang_pipelines.store.table import Table
 from ambang_pipelines.study import Study
-from ambang_pipelines.workflows.fingerprint import code_version
-from ambang_pipelines.workflows.publish import publish
-from ambang_pipelines.workflows.published import REPORT
 
 log = logging.getLogger("ambang")
 

@@ -12,13 +12,13 @@ from ambang_pipelines.defs.resources import range_tags
 from ambang_pipelines.defs.steps import steps_of
 from ambang_pipelines.errors import AmbangError, InputError, mendable
 from ambang_pipelines.store.lock import study_lock
-from ambang_pipelines.store.tables import Tables, is_whole
+from ambang_pipelines.store.parts import Tables, is_whole
+from ambang_pipelines.store.published import open_published, record_failure
+from ambang_pipelines.store.run import Run, open_run
 from ambang_pipelines.study import Study, load_study
 from ambang_pipelines.study.horizons import Horizon
 from ambang_pipelines.study.settings import study_folder
 from ambang_pipelines.wording import listing
-from ambang_pipelines.workflows.published import open_published, record_failure
-from ambang_pipelines.workflows.run import Run, open_run
 
 log = logging.getLogger("ambang")
 

@@ -6,11 +6,11 @@ from typing import Any
 import dagster as dg
 import pandas as pd
 
-from ambang_pipelines.report.charts.glances import GLANCES, Glance
+from ambang_pipelines.report.previews import GLANCES, Glance
 from ambang_pipelines.report.render import chart_svg
-from ambang_pipelines.schemas.table import Table
-from ambang_pipelines.store.tables import UNVERIFIED
-from ambang_pipelines.workflows.run import Run
+from ambang_pipelines.store.parts import UNVERIFIED
+from ambang_pipelines.store.run import Run
+from ambang_pipelines.store.table import Table
 
 PREVIEW_ROWS = 5
 # A table this short is shown whole.

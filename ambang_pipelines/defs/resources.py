@@ -13,9 +13,9 @@ from pydantic import Field, PrivateAttr
 
 from ambang_pipelines.errors import InputError, mendable
 from ambang_pipelines.store.database import CONFIG
+from ambang_pipelines.store.published import record_failure
+from ambang_pipelines.store.run import Run, open_run
 from ambang_pipelines.study import Study, load_study
-from ambang_pipelines.workflows.published import record_failure
-from ambang_pipelines.workflows.run import Run, open_run
 
 PARTITION = "dagster/partition"
 RANGE_START = "dagster/asset_partition_range_start"

@@ -8,9 +8,9 @@ from dataclasses import dataclass
 import pandas as pd
 
 from ambang_pipelines.defs import assets
-from ambang_pipelines.schemas.table import Table
+from ambang_pipelines.store.run import Run
+from ambang_pipelines.store.table import Table
 from ambang_pipelines.study import Study
-from ambang_pipelines.workflows.run import Run
 
 Compute = Callable[[Run], pd.DataFrame | Sequence[pd.DataFrame]]
 

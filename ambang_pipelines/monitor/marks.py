@@ -15,7 +15,7 @@ import pandas as pd
 from ambang_pipelines.errors import InputError
 from ambang_pipelines.market.calendar import Calendar
 from ambang_pipelines.market.stamps import to_dates
-from ambang_pipelines.schemas.monitor import CURVES
+from ambang_pipelines.monitor.tables import CURVES
 
 # Far beyond any account, and far below where the arithmetic overflows.
 _LARGEST_GAIN = 1e6

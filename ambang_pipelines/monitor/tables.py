@@ -1,84 +1,146 @@
-"""Standings as rows of the monitor's tables."""
+"""The monitor: curves, the ledger's verdicts, today's reading, the gate and its amendments."""
 
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import asdict
-from datetime import datetime
-from typing import Any
+import pandera.pandas as pa
 
-import pandas as pd
+from ambang_pipelines.store.table import Table, day, flag, instant, integer, number, text
 
-from ambang_pipelines.monitor.amendments import changes_text, verdicts_text
-from ambang_pipelines.monitor.curve import today_on
-from ambang_pipelines.monitor.gate import judge_gate
-from ambang_pipelines.monitor.ledger import Row, is_revised
-from ambang_pipelines.monitor.standing import Standing
-from ambang_pipelines.schemas.monitor import AMENDMENTS, CURRENT_READINGS, GATE, VERDICTS
-from ambang_pipelines.schemas.table import Table
+VERDICT_NAMES = ("INSUFFICIENT_DATA", "DEGRADED", "OK", "UNDERPOWERED")
+CRITERIA = (
+    "not_before",
+    "min_live_trading_days",
+    "forward_sharpe_lower",
+    "oos_monitor_verdict",
+    "retire_streak",
+    "max_drawdown",
+    "fresh_data",
+    "rules_unchanged",
+    "history_unchanged",
+    "verified_run",
+)
 
+_STRATEGY = {"strategy": text("The monitor's name.")}
+_FIGURES = {
+    "n_live": integer("The number of live returns."),
+    "live_sharpe": number("Their annual Sharpe ratio; null with no variance.", null=True),
+    "sharpe_low": number("The lower end of its 95% interval.", null=True),
+    "sharpe_high": number("The upper end of its 95% interval.", null=True),
+    "reference_sharpe": number("The Sharpe ratio that the strategy is held to.", null=True),
+    "power": number("The chance of DEGRADED if the edge is gone.", low=0, high=1, null=True),
+    "returns_needed": integer(
+        "Further returns until the power reaches min_power; null if it never can.", null=True
+    ),
+}
 
-def verdicts_table(standings: Sequence[Standing]) -> pd.DataFrame:
-    rows = [
-        asdict(reading)
-        | {name: row[name] for name in ("strategy", "date", "verdict", "imported", "rules_hash")}
-        | {
-            "reading": reading.verdict,
-            "degraded_streak": streak.strikes,
-            "retired": streak.retired_on is not None,
-            "backfilled": row.get("backfilled", False),
-            "revised": is_revised(row, standing.curve),
-            "marks_hash": row.get("marks_hash"),
-        }
-        for standing in standings
-        for row, reading, streak in zip(
-            standing.ledger.rows, standing.readings, standing.streaks[0], strict=True
-        )
-    ]
-    return _frame(VERDICTS, rows).sort_values(["strategy", "date"], kind="stable")
+CURVES = Table(
+    "curves",
+    "One row per strategy and session with a mark, in its curve or its backtest.",
+    _STRATEGY
+    | {
+        "part": text(
+            "Where the mark counts. One dated in the future counts nowhere.",
+            among=["backtest", "in_sample", "live", "future"],
+        ),
+        "date": day("The session."),
+        "equity": number("The session's last equity; null in a curve of returns.", null=True),
+        "flow": number("Deposits less withdrawals since the mark before.", null=True),
+        "period_return": number(
+            "The return as a fraction, net of flow; null at a part's first equity.", null=True
+        ),
+        "missed_sessions": integer("Sessions with no mark, just before this one."),
+        "growth": number("What 1 at the start of the part has become.", low=0),
+        "drawdown": number("The fall from the part's peak so far.", low=0, high=1),
+    },
+    key=("strategy", "part", "date"),
+)
 
-
-def amendments_table(amendments: Iterable[Row]) -> pd.DataFrame:
-    rows = [
-        {**each, "changes": changes_text(each)}
-        | {"verdicts_seen": verdicts_text(each["verdicts_seen"])}
-        for each in amendments
-    ]
-    return _frame(AMENDMENTS, rows)
-
-
-def gate_table(standings: Sequence[Standing], now: datetime) -> pd.DataFrame:
-    rows = [
-        {"strategy": standing.name, "criterion": criterion, **asdict(outcome)}
-        for standing in standings
-        for criterion, outcome in judge_gate(standing, now).items()
-    ]
-    return _frame(GATE, rows)
-
-
-def readings_table(standings: Sequence[Standing], now: datetime) -> pd.DataFrame:
-    return _frame(CURRENT_READINGS, [_current_reading(standing, now) for standing in standings])
-
-
-def _current_reading(standing: Standing, now: datetime) -> dict[str, Any]:
-    curve, reading = standing.curve, standing.curve.current
-    return asdict(reading) | {
-        "strategy": standing.name,
-        "as_of": today_on(curve.calendar, now),
-        "since": curve.monitor.since,
-        "last_mark": curve.last_mark,
-        "powered_on": curve.session_with(reading.n_live + (reading.returns_needed or 0)),
-        "first_verdict_on": curve.session_with(curve.monitor.min_days),
-        "reference_from": None if curve.reference is None else curve.reference_from,
-        "sequential_low": curve.sequential_low,
-        "periods_per_year": curve.sessions_per_year / curve.spacing(curve.live),
-        "total_return": curve.live["growth"].iloc[-1] - 1 if reading.n_live else None,
-        "max_drawdown": curve.max_drawdown,
-        "missed_sessions": curve.live["missed_sessions"].sum(),
-        "stale_sessions": curve.stale_sessions(now),
-        "degraded_streak": standing.streak.strikes,
-        "retired": standing.streak.retired_on is not None,
-        "gate_passed": all(each.passed for each in judge_gate(standing, now).values()),
+VERDICTS = Table(
+    "verdicts",
+    "One row per ledger row: a strategy's month, or a row imported from an older ledger.",
+    _STRATEGY
+    | {
+        "date": day("The month's last session; for an imported row, its own date."),
+        "verdict": text("The verdict as it was written.", among=VERDICT_NAMES),
+        "reading": text(
+            "The verdict that counts: the same, or an imported row's by today's rules.",
+            among=VERDICT_NAMES,
+        ),
     }
+    | _FIGURES
+    | {
+        "degraded_streak": integer("Months of DEGRADED with no OK between, up to this row."),
+        "retired": flag("RETIRE stood after this row."),
+        "imported": flag("The row comes from import_ledger."),
+        "backfilled": flag("It was appended late, together with a later month."),
+        "revised": flag("The marks behind it have changed since."),
+        "marks_hash": text("The hash of the marks up to its date; null if imported.", null=True),
+        "rules_hash": text("The hash of the rules in force when it was appended."),
+    },
+    key=("strategy", "date", "imported", "n_live"),
+    checks=(
+        pa.Check(
+            lambda f: f.imported | (f.verdict == f.reading),
+            name="only an imported row is read anew",
+        ),
+    ),
+)
 
+CURRENT_READINGS = Table(
+    "current_readings",
+    "One row per strategy: the reading from all its marks so far. It is no strike.",
+    _STRATEGY
+    | {
+        "as_of": day("The day of the run, on the strategy's calendar."),
+        "since": day("The date from which marks are live."),
+        "last_mark": day("The session of the last live mark.", null=True),
+        "verdict": text("What a ledger row would say today.", among=VERDICT_NAMES),
+    }
+    | _FIGURES
+    | {
+        "powered_on": day(
+            "The session by which those returns will be in; null if they are, or if it lies "
+            "beyond the calendar.",
+            null=True,
+        ),
+        "first_verdict_on": day("The session that brings min_days returns, if ahead.", null=True),
+        "reference_from": text(
+            "Where the reference comes from.", among=["setting", "backtest", "in_sample"], null=True
+        ),
+        "sequential_low": number("The anytime-valid lower bound, from 126 returns.", null=True),
+        "periods_per_year": number("The returns in a year, by which figures are annual.", low=0),
+        "total_return": number("The live returns compounded, as a fraction.", null=True),
+        "max_drawdown": number("The deepest live fall from a peak.", low=0, high=1, null=True),
+        "missed_sessions": integer("Live sessions with no mark, before the last mark."),
+        "stale_sessions": integer("Sessions that have opened since the last mark.", null=True),
+        "degraded_streak": integer("The ledger's months of DEGRADED with no OK between."),
+        "retired": flag("The streak reached its limit, and no amendment has followed."),
+        "gate_passed": flag("Every criterion of the gate passed."),
+    },
+    key=("strategy",),
+)
 
-def _frame(table: Table, rows: Sequence[Mapping[str, Any]]) -> pd.DataFrame:
-    return table.typed(pd.DataFrame(rows, columns=list(table.columns)))
+GATE = Table(
+    "gate",
+    "One row per strategy and go-live criterion, as of the run.",
+    _STRATEGY
+    | {
+        "criterion": text("The criterion.", among=CRITERIA),
+        "passed": flag("Whether it is met. One that is not set passes."),
+        "value": text("What was found.", null=True),
+        "required": text("The bar.", null=True),
+        "note": text("What else to know, such as RETIRE or no evidence.", null=True),
+    },
+    key=("strategy", "criterion"),
+)
+
+AMENDMENTS = Table(
+    "amendments",
+    "One row per strategy and `ambang amend`. It shows for good.",
+    _STRATEGY
+    | {
+        "recorded_at": instant("When it was made."),
+        "why": text("The reason given."),
+        "changes": text("What it accepted."),
+        "lifted_retire": flag("It ended a RETIRE."),
+        "verdicts_seen": text("The ledger's verdicts before it, oldest first."),
+    },
+)

@@ -2,17 +2,19 @@
 
 from itertools import takewhile
 
-from ambang_pipelines.report.findings.gathered import gather
-from ambang_pipelines.report.findings.questions import cautions, home_of, questions
+from ambang_pipelines.audit.markouts.sections import funnel
+from ambang_pipelines.audit.ranks import sections as audit
+from ambang_pipelines.display.blocks import Part, Results
+from ambang_pipelines.monitor.sections import monitor_part
+from ambang_pipelines.report import run_sections as run
+from ambang_pipelines.report.conventions import conventions
+from ambang_pipelines.report.findings_tmp import gather
+from ambang_pipelines.report.questions import cautions, home_of, questions
 from ambang_pipelines.report.render import render
-from ambang_pipelines.report.sections import audit, run, sensitivities
-from ambang_pipelines.report.sections.blocks import Part, Results
-from ambang_pipelines.report.sections.calibration import reliability, strategy_part
-from ambang_pipelines.report.sections.conventions import conventions
+from ambang_pipelines.report.sections import sensitivities
 from ambang_pipelines.report.sections.cuts import cuts
-from ambang_pipelines.report.sections.monitor import monitor_part
-from ambang_pipelines.report.sections.signals import funnel
-from ambang_pipelines.store.tables import Tables
+from ambang_pipelines.store.parts import Tables
+from ambang_pipelines.strategy.sections import reliability, strategy_part
 from ambang_pipelines.study import Study
 from ambang_pipelines.study.settings import SETTINGS_FILE
 

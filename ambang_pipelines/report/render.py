@@ -6,7 +6,7 @@ from functools import cache
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup, escape
 
-from ambang_pipelines.report.charts.shapes import Chart
+from ambang_pipelines.display.charts import Chart
 
 _COMMAND = re.compile(r"`(ambang [a-z -]{1,30})`")
 _WHOLE = re.compile(r"\b\d{4}-\d\d-\d\d\b|[+−][\d,.]{1,12}…[+−][\d,.]{1,12}")

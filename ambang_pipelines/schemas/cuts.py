@@ -1,7 +1,8 @@
 """Cuts: the estimates within parts of the signals, and the parts compared."""
 
-from ambang_pipelines.schemas.estimates import ESTIMANDS, estimate_columns
-from ambang_pipelines.schemas.table import Table, flag, integer, number, text
+from ambang_pipelines.audit.ranks.labels import ESTIMANDS_AND_MEAN
+from ambang_pipelines.audit.ranks.tables import estimate_columns
+from ambang_pipelines.store.table import Table, flag, integer, number, text
 
 _CUT = text('The column, two joined by " × ", "confidence band" or "period".')
 _CELL = text("The value that its signals share. Null is a cell too.", null=True)
@@ -15,7 +16,7 @@ CUTS = Table(
         "cut": _CUT,
         "cell": _CELL,
         "position": integer("The cell's place in its cut, from 1, the same at every horizon."),
-        **estimate_columns(ESTIMANDS),
+        **estimate_columns(ESTIMANDS_AND_MEAN),
         "n_signals": integer("The cell's equity signals, priced or not."),
         "mean_confidence": number("The mean confidence of the priced ones.", null=True),
         "gate_share": _GATE_SHARE,
@@ -33,7 +34,7 @@ LEADERBOARD = Table(
         "cut": _CUT,
         "cell": _CELL,
         "rank": integer("1 is the highest estimate. See `differences` before believing it.", low=1),
-        **estimate_columns(ESTIMANDS),
+        **estimate_columns(ESTIMANDS_AND_MEAN),
         "gate_share": _GATE_SHARE,
     },
     by_horizon=True,
@@ -46,7 +47,7 @@ DIFFERENCES = Table(
         "cut": _CUT,
         "cell": text("The cell with the higher estimate.", null=True),
         "other": text("The cell whose estimate is subtracted, in the same resamples.", null=True),
-        **estimate_columns(ESTIMANDS),
+        **estimate_columns(ESTIMANDS_AND_MEAN),
         "distinct": flag("It stays significant when corrected for the number of pairs."),
     },
     by_horizon=True,

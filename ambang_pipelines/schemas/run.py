@@ -1,6 +1,6 @@
 """What a run says about itself."""
 
-from ambang_pipelines.schemas.table import Table, text
+from ambang_pipelines.store.table import Table, text
 
 WARNINGS = Table(
     "warnings",

@@ -1,15 +1,16 @@
 """Sensitivities: how much the estimates owe to a choice of method, or to a quirk of the data."""
 
-from ambang_pipelines.schemas.estimates import ESTIMANDS, HEADLINE, estimate_columns
-from ambang_pipelines.schemas.statuses import PRICED, STATUSES
-from ambang_pipelines.schemas.table import Table, flag, instant, integer, number, text
+from ambang_pipelines.audit.markouts.statuses import PRICED, STATUSES
+from ambang_pipelines.audit.ranks.labels import ESTIMANDS, ESTIMANDS_AND_MEAN
+from ambang_pipelines.audit.ranks.tables import estimate_columns
+from ambang_pipelines.store.table import Table, flag, instant, integer, number, text
 
 REPEATS = Table(
     "repeats",
     "One row per horizon, estimand and way of counting the signals of one cluster.",
     {
         "variant": text("What is counted.", among=["all_rows", "earliest_row", "cluster_means"]),
-        **estimate_columns(HEADLINE),
+        **estimate_columns(ESTIMANDS),
         "shift": number("This estimate minus that of all rows.", null=True),
         "tripped": flag("ρ shifts by more than 0.02: signals and bets give different answers."),
     },
@@ -52,7 +53,7 @@ PRICE_BASIS = Table(
         "choice": text("What varies.", among=["adjustment", "session_close", "terminal_prints"]),
         "variant": text("The option taken."),
         "in_use": flag("The study itself takes this option."),
-        **estimate_columns(HEADLINE),
+        **estimate_columns(ESTIMANDS),
         "shift": number("This estimate minus the study's own.", null=True),
         "n_changed": integer("Signals whose return differs from the study's own.", null=True),
         "note": text("Why the given prices don't allow this option, if so.", null=True),
@@ -102,7 +103,7 @@ BETA = Table(
             "The exposure is the first markout minus the second: what beta alone earned.",
             among=["unit", "fitted", "exposure"],
         ),
-        **estimate_columns(HEADLINE),
+        **estimate_columns(ESTIMANDS),
         "posing": flag("Significant with the unit hedge, and mostly gone with the fitted one."),
     },
     key=("horizon", "hedge", "estimand"),
@@ -150,7 +151,7 @@ ANCHORS = Table(
     "One row per other time column, horizon and estimand, with T0 taken from that time.",
     {
         "anchor": text('The column, or "fill" for the first position matched to each signal.'),
-        **estimate_columns([*ESTIMANDS, "minus_posted_bps"]),
+        **estimate_columns([*ESTIMANDS_AND_MEAN, "minus_posted_bps"]),
         "from_posted": number("The same signals' estimate with T0 from posted_at.", null=True),
         "n_unjoined": integer("Equity signals that have no such time."),
         "n_unpriced": integer("Those that have one, and lack a price from it or from posted_at."),

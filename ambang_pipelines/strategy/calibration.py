@@ -15,15 +15,15 @@ import pyarrow.compute as pc
 
 from ambang_pipelines.market.calendar import Calendar
 from ambang_pipelines.market.stamps import to_dates, to_stamps
-from ambang_pipelines.schemas.calibration import (
+from ambang_pipelines.stats.calibration import Calls, Resampling, band_of, reliability, score
+from ambang_pipelines.store.table import Table
+from ambang_pipelines.strategy.calibration_tables import (
     RECORD_CALIBRATION,
     RELIABILITY,
     SIGNAL_CALIBRATION,
     SIGNAL_RELIABILITY,
     STRATEGY_RECORDS,
 )
-from ambang_pipelines.schemas.table import Table
-from ambang_pipelines.stats.calibration import Calls, Resampling, band_of, reliability, score
 
 RECORD = ["strategy", "version", "backfilled"]
 GROUP = ["regime", "phase", "band"]

@@ -7,7 +7,7 @@ from typing import Any
 
 import pandas as pd
 
-from ambang_pipelines.schemas.table import Table
+from ambang_pipelines.store.table import Table
 from ambang_pipelines.strategy.reasons import to_json
 
 Fact = dict[str, Any]

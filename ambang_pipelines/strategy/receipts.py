@@ -10,11 +10,11 @@ import pandas as pd
 import pyarrow as pa
 
 from ambang_pipelines.market.stamps import NO_STAMP, to_stamps
-from ambang_pipelines.schemas.strategy import RECEIPTS
 from ambang_pipelines.strategy.engine import GROUNDS, decide
 from ambang_pipelines.strategy.grading import PriceSeries
 from ambang_pipelines.strategy.reasons import TEXT, readings, reasons
 from ambang_pipelines.strategy.review import read_reply
+from ambang_pipelines.strategy.tables import RECEIPTS
 from ambang_pipelines.study.rules import HIGHEST, LOWEST, Condition, Strategy
 
 # The snapshot's fields that every receipt keeps, whether or not a rule reads them.

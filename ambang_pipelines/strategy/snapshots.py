@@ -7,8 +7,8 @@ import pandas as pd
 
 from ambang_pipelines.market.adjustment import Factors
 from ambang_pipelines.market.stamps import to_stamps
-from ambang_pipelines.schemas.strategy import fields_of
 from ambang_pipelines.strategy.grading import SERIES
+from ambang_pipelines.strategy.tables import fields_of
 
 
 def with_splits(snapshots: pd.DataFrame, splits: Mapping[str, Factors]) -> pd.DataFrame:

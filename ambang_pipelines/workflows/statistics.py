@@ -4,12 +4,12 @@ from functools import partial
 
 import pandas as pd
 
-from ambang_pipelines.audit.headline import judge_study
-from ambang_pipelines.audit.placebo import find_placebo
-from ambang_pipelines.schemas.markouts import MARKOUTS
-from ambang_pipelines.schemas.statistics import PLACEBO
-from ambang_pipelines.workflows.markouts import open_market
-from ambang_pipelines.workflows.run import Run
+from ambang_pipelines.audit.markouts.chain import open_market
+from ambang_pipelines.audit.markouts.tables import MARKOUTS
+from ambang_pipelines.audit.ranks.headline import judge_study
+from ambang_pipelines.audit.ranks.placebo import find_placebo
+from ambang_pipelines.audit.ranks.tables import PLACEBO
+from ambang_pipelines.store.run import Run
 
 
 def study_placebo(run: Run) -> tuple[pd.DataFrame, pd.DataFrame]:

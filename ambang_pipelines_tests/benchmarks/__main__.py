@@ -14,7 +14,7 @@ from collections.abc import Iterator
 from importlib.metadata import version
 from pathlib import Path
 
-from ambang_pipelines.workflows.pool import cores
+from ambang_pipelines.stats.pool import cores
 from ambang_pipelines_tests.benchmarks import ingest, markouts, runs, statistics, strategy, study
 from ambang_pipelines_tests.benchmarks.processes import python
 

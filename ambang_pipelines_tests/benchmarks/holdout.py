@@ -9,8 +9,8 @@ from datetime import UTC, datetime
 import numpy as np
 import pandas as pd
 
-from ambang_pipelines.audit.preregistration import Lock, judge
-from ambang_pipelines.audit.sensitivities.sample import Sample
+from ambang_pipelines.audit.preregistration.verdicts import Lock, judge
+from ambang_pipelines.audit.ranks.sample import Sample
 from ambang_pipelines.study.audit import AuditSettings
 from ambang_pipelines.study.hypotheses import Hypothesis
 from ambang_pipelines_tests.benchmarks.validity_studies import NO_SKILL, PLANTED, simulate

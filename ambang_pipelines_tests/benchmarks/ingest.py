@@ -6,10 +6,10 @@ import tempfile
 from dataclasses import dataclass
 from pathlib import Path
 
+from ambang_pipelines.market.ingest.study import ingest
+from ambang_pipelines.stats.pool import threads
 from ambang_pipelines.store.database import connect, quote_path, quote_text
 from ambang_pipelines.study import load_study
-from ambang_pipelines.workflows.bars import ingest
-from ambang_pipelines.workflows.run import open_run
 from ambang_pipelines_tests.benchmarks.processes import best_of
 
 
@@ -27,11 +27,12 @@ def time_ingest(folder: Path, times: int = 3) -> IngestSeconds:
         home = Path(scratch)
         path = json.dumps(str(folder.resolve()))
         (home / "ambang.toml").write_text(f'[signals]\npath = "none.csv"\n[bars]\npath = {path}\n')
-        with open_run(load_study(home)) as run:
+        study = load_study(home)
+        with threads() as pool:
 
             def ours() -> int:
-                shutil.rmtree(run.folder, ignore_errors=True)
-                return int(ingest(run)[0]["n_bars"].sum())
+                shutil.rmtree(study.build, ignore_errors=True)
+                return int(ingest(study, pool)[0]["n_bars"].sum())
 
             n_bars = ours()
             seconds = best_of(times, ours=ours, duckdb=lambda: _copy(files, home / "copy.parquet"))

@@ -5,10 +5,10 @@ from pathlib import Path
 
 import pyarrow.parquet as pq
 
-from ambang_pipelines.schemas.markouts import ENTRIES
+from ambang_pipelines.audit.markouts.chain import open_market, price_entries
+from ambang_pipelines.audit.markouts.tables import ENTRIES
+from ambang_pipelines.store.run import open_run
 from ambang_pipelines.study import load_study
-from ambang_pipelines.workflows.markouts import open_market, price_entries
-from ambang_pipelines.workflows.run import open_run
 from ambang_pipelines_tests.benchmarks import peer
 from ambang_pipelines_tests.benchmarks.processes import best_of
 

@@ -6,8 +6,8 @@ from pathlib import Path
 
 import pandas as pd
 
+from ambang_pipelines.store.run import open_run
 from ambang_pipelines.study import load_study
-from ambang_pipelines.workflows.run import open_run
 from ambang_pipelines_tests.benchmarks import peer
 from ambang_pipelines_tests.benchmarks.markouts import KEY, stored_files
 from ambang_pipelines_tests.benchmarks.processes import Cost, python

@@ -9,11 +9,11 @@ import numpy as np
 import pandas as pd
 from scipy.special import ndtr
 
-from ambang_pipelines.schemas.strategy import SNAPSHOTS
 from ambang_pipelines.stats.calibration import Calls, Resampling, score, wilson
 from ambang_pipelines.strategy.calibration import calibrate_receipts
 from ambang_pipelines.strategy.grading import grade
 from ambang_pipelines.strategy.receipts import write_receipts
+from ambang_pipelines.strategy.tables import SNAPSHOTS
 from ambang_pipelines_tests.strategy.examples import strategy_of
 
 DAYS = 1000

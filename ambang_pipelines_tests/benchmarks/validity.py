@@ -17,10 +17,10 @@ import numpy as np
 import pandas as pd
 from scipy.stats import spearmanr
 
-from ambang_pipelines.audit.headline import find_headline, judge_horizons
-from ambang_pipelines.audit.placebo import find_placebo
-from ambang_pipelines.audit.statistics import sample_of
-from ambang_pipelines.schemas.labels import MIXED, NEGATIVE, POSITIVE, REVERSE_SKILL, RHO, SKILL
+from ambang_pipelines.audit.ranks.headline import find_headline, judge_horizons
+from ambang_pipelines.audit.ranks.labels import MIXED, NEGATIVE, POSITIVE, REVERSE_SKILL, RHO, SKILL
+from ambang_pipelines.audit.ranks.placebo import find_placebo
+from ambang_pipelines.audit.ranks.statistics import sample_of
 from ambang_pipelines.study.audit import AuditSettings
 from ambang_pipelines_tests.benchmarks.validity_studies import NO_SKILL, PLANTED, simulate
 from ambang_pipelines_tests.benchmarks.validity_tables import report

@@ -12,14 +12,14 @@ from scipy.signal import lfilter
 from scipy.special import ndtr, ndtri
 from scipy.stats import rankdata
 
-from ambang_pipelines.audit.markouts import find_markouts
+from ambang_pipelines.audit.markouts.marking import find_markouts
 from ambang_pipelines.market.bars import Bars, BarsInMemory
 from ambang_pipelines.market.calendar import get_calendar
 from ambang_pipelines.market.conventions import Conventions
+from ambang_pipelines.market.market import Market
 from ambang_pipelines.market.stamps import to_times
 from ambang_pipelines.study.audit import AuditSettings
 from ambang_pipelines.study.horizons import Horizon
-from ambang_pipelines.workflows.market import Market
 
 SYMBOLS = 20
 SECTORS = 4

@@ -4,9 +4,9 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
+from ambang_pipelines.monitor.gate_check import check_gate
+from ambang_pipelines.store.published import record_failure
 from ambang_pipelines.study import load_study
-from ambang_pipelines.workflows.monitor.gate import check_gate
-from ambang_pipelines.workflows.published import record_failure
 from ambang_pipelines_tests.monitor.desk import Desk, equity_frame, evening_of, returns_with
 from ambang_pipelines_tests.studies import LAST_DAY, edit, record_bytes
 

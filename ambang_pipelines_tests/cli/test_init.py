@@ -8,8 +8,8 @@ import pytest
 
 from ambang_pipelines import read_table
 from ambang_pipelines.errors import InputError
+from ambang_pipelines.signals.read import study_signals
 from ambang_pipelines.study import load_study
-from ambang_pipelines.workflows.signals import study_signals
 
 
 def confirm(folder):

@@ -4,10 +4,10 @@ import pandas as pd
 import pytest
 from pytest import approx
 
-from ambang_pipelines import read_table
-from ambang_pipelines.report.findings.audit import findings
+from ambang_pipelines import compute_markouts, read_table
+from ambang_pipelines.audit.ranks.findings import findings
+from ambang_pipelines.store.published import open_published
 from ambang_pipelines.study import load_study
-from ambang_pipelines.workflows.published import open_published
 from ambang_pipelines_tests.studies import command, published_hashes, record_bytes
 
 # ok, pending, missing_t0_bar, missing_exit_bar; then rho, the gate's n and its mean.
@@ -76,3 +76,13 @@ def test_extended_hours_and_dividends(ambang, copy_real):
     assert funnel[funnel > 0].to_dict() == expected
     # Its bar of 16:00 closes at 425.18, and that of 15:59 at 441.77.
     assert "MSFT 2025-01-29 (-376 bps)" in result.stderr
+
+
+def test_daily_closes_price_nearly_every_real_decision(real):
+    signals = pd.read_csv(real / "llm-desk" / "decisions.csv")
+    signals = signals.assign(confidence=signals["confidence"] / 10)
+    closes = pd.read_csv(real / "llm-desk-daily" / "closes.csv")
+    markouts = compute_markouts(signals, closes, resolution="daily", timezone="UTC")
+    priced = markouts[markouts["status"] == "ok"].groupby("horizon").size()
+    assert priced["1d"] > 5_400
+    assert priced["5d"] > 5_400

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 from ambang_pipelines import read_table
-from ambang_pipelines.workflows.published import open_published
+from ambang_pipelines.store.published import open_published
 from ambang_pipelines_tests.studies import edit, published_hashes, record_bytes
 
 FAULTS = {

@@ -1,6 +1,6 @@
 import pytest
 
-from ambang_pipelines.audit.markout_warnings import ending_warnings
+from ambang_pipelines.audit.markouts.warnings import ending_warnings
 from ambang_pipelines.errors import InputError
 from ambang_pipelines.market.bars import BarsInMemory
 from ambang_pipelines.market.conventions import Conventions

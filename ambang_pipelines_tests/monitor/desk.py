@@ -8,15 +8,15 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from ambang_pipelines.cli.amend.amending import amend
 from ambang_pipelines.market.calendar import get_calendar
-from ambang_pipelines.schemas.monitor import AMENDMENTS, CURRENT_READINGS, CURVES, GATE, VERDICTS
+from ambang_pipelines.monitor.gate_check import check_gate
+from ambang_pipelines.monitor.loading import study_curves
+from ambang_pipelines.monitor.recording import study_gate, study_verdicts
+from ambang_pipelines.monitor.tables import AMENDMENTS, CURRENT_READINGS, CURVES, GATE, VERDICTS
 from ambang_pipelines.store.records import Records
+from ambang_pipelines.store.run import open_run
 from ambang_pipelines.study import load_study
-from ambang_pipelines.workflows.monitor.amend import amend
-from ambang_pipelines.workflows.monitor.curves import study_curves
-from ambang_pipelines.workflows.monitor.gate import check_gate
-from ambang_pipelines.workflows.monitor.ledger import study_gate, study_verdicts
-from ambang_pipelines.workflows.run import open_run
 
 SINCE = date(2025, 1, 2)
 

@@ -4,9 +4,9 @@ import pandas as pd
 
 from ambang_pipelines.defs.metadata import materialization_metadata
 from ambang_pipelines.defs.steps import steps_of
+from ambang_pipelines.report.publish import publish
+from ambang_pipelines.store.run import open_run
 from ambang_pipelines.study import load_study
-from ambang_pipelines.workflows.publish import publish
-from ambang_pipelines.workflows.run import open_run
 from ambang_pipelines_tests.studies import edit
 
 SCRIPT = "<script>document.title='ran'</script>"

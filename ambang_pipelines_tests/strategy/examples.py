@@ -7,13 +7,13 @@ from types import SimpleNamespace
 import pandas as pd
 
 from ambang_pipelines.defs.assets import strategy as steps
-from ambang_pipelines.schemas.strategy import RECEIPTS, SNAPSHOTS
 from ambang_pipelines.store.manifest import Manifest
-from ambang_pipelines.store.tables import Tables
+from ambang_pipelines.store.parts import Tables
+from ambang_pipelines.store.run import open_run
 from ambang_pipelines.strategy.receipts import write_receipts
+from ambang_pipelines.strategy.tables import RECEIPTS, SNAPSHOTS
 from ambang_pipelines.study import load_study
 from ambang_pipelines.study.rules import Condition, Rule, Strategy
-from ambang_pipelines.workflows.run import open_run
 
 START = datetime(2026, 3, 2, 12, tzinfo=UTC)
 LONG_AFTER = datetime(2030, 1, 1, tzinfo=UTC)

@@ -8,13 +8,13 @@ import talib
 from ambang_pipelines.market.bars import FIELDS, Bars, BarsInMemory
 from ambang_pipelines.market.calendar import get_calendar
 from ambang_pipelines.market.conventions import Conventions
+from ambang_pipelines.market.market import Market
 from ambang_pipelines.market.stamps import MINUTE
-from ambang_pipelines.schemas.strategy import SNAPSHOTS, fields_of
 from ambang_pipelines.strategy.derive import LABELS
 from ambang_pipelines.strategy.grading import grade
+from ambang_pipelines.strategy.snapshot_sources import derive_snapshots
+from ambang_pipelines.strategy.tables import SNAPSHOTS, fields_of
 from ambang_pipelines.study.audit import AuditSettings
-from ambang_pipelines.workflows.market import Market
-from ambang_pipelines.workflows.strategy.snapshots import derive_snapshots
 from ambang_pipelines_tests.markets import at
 from ambang_pipelines_tests.strategy.examples import receipts_of, strategy_of
 

@@ -8,9 +8,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 from pandera.errors import SchemaError
 
-from ambang_pipelines.schemas.strategy import RECEIPTS
 from ambang_pipelines.strategy.facts import facts_of, rows_of
 from ambang_pipelines.strategy.receipts import recompute
+from ambang_pipelines.strategy.tables import RECEIPTS
 from ambang_pipelines.study.rules import COMPARISONS, Condition
 from ambang_pipelines_tests.strategy.examples import day, receipts_of, snapshots_of, strategy_of
 

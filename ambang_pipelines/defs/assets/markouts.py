@@ -2,13 +2,12 @@
 
 import pandas as pd
 
+from ambang_pipelines.audit.markouts.chain import study_adjustments, study_entries, study_markouts
+from ambang_pipelines.audit.markouts.tables import ENTRIES, MARKOUTS
 from ambang_pipelines.defs.steps import step
-from ambang_pipelines.schemas.actions import ACTIONS
-from ambang_pipelines.schemas.bars import BAR_FILES
-from ambang_pipelines.schemas.markouts import ADJUSTMENTS, ENTRIES, MARKOUTS
-from ambang_pipelines.schemas.signals import SIGNALS
-from ambang_pipelines.workflows.markouts import study_adjustments, study_entries, study_markouts
-from ambang_pipelines.workflows.run import Run
+from ambang_pipelines.market.tables import ACTIONS, ADJUSTMENTS, BAR_FILES
+from ambang_pipelines.signals.tables import SIGNALS
+from ambang_pipelines.store.run import Run
 
 
 @step(ADJUSTMENTS, deps=(BAR_FILES, ACTIONS), group="market", when=lambda study: study.bars)

@@ -2,15 +2,15 @@
 
 import pandas as pd
 
+from ambang_pipelines.audit.markouts.tables import MARKOUTS
+from ambang_pipelines.audit.ranks.tables import STATISTICS
 from ambang_pipelines.defs.steps import step
-from ambang_pipelines.schemas.markouts import MARKOUTS
-from ambang_pipelines.schemas.monitor import AMENDMENTS, CURRENT_READINGS, CURVES, GATE, VERDICTS
-from ambang_pipelines.schemas.statistics import STATISTICS
-from ambang_pipelines.schemas.table import Table
+from ambang_pipelines.monitor.loading import study_curves
+from ambang_pipelines.monitor.recording import study_gate, study_verdicts
+from ambang_pipelines.monitor.tables import AMENDMENTS, CURRENT_READINGS, CURVES, GATE, VERDICTS
+from ambang_pipelines.store.run import Run
+from ambang_pipelines.store.table import Table
 from ambang_pipelines.study import Study
-from ambang_pipelines.workflows.monitor.curves import study_curves
-from ambang_pipelines.workflows.monitor.ledger import study_gate, study_verdicts
-from ambang_pipelines.workflows.run import Run
 
 
 def _gated_signals(study: Study) -> list[Table]:

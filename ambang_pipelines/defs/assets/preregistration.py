@@ -2,12 +2,12 @@
 
 import pandas as pd
 
+from ambang_pipelines.audit.markouts.tables import MARKOUTS
+from ambang_pipelines.audit.preregistration.judging import study_hypotheses, study_trials
+from ambang_pipelines.audit.preregistration.tables import HYPOTHESES, SETTINGS_TRIED
 from ambang_pipelines.defs.steps import step
-from ambang_pipelines.schemas.markouts import MARKOUTS
-from ambang_pipelines.schemas.preregistration import HYPOTHESES, SETTINGS_TRIED
 from ambang_pipelines.schemas.sensitivities import BETAS
-from ambang_pipelines.workflows.preregistration.judging import study_hypotheses, study_trials
-from ambang_pipelines.workflows.run import Run
+from ambang_pipelines.store.run import Run
 
 
 @step(SETTINGS_TRIED, deps=(MARKOUTS,), group="sensitivities", when=lambda study: study.signals)

@@ -2,16 +2,17 @@
 
 import pandas as pd
 
+from ambang_pipelines.audit.markouts.tables import MARKOUTS
+from ambang_pipelines.audit.positions.matching import study_positions
+from ambang_pipelines.audit.positions.tables import POSITION_RETURNS, POSITIONS
 from ambang_pipelines.defs.steps import step
-from ambang_pipelines.schemas.markouts import MARKOUTS
-from ambang_pipelines.schemas.positions import POSITION_RETURNS, POSITIONS
 from ambang_pipelines.schemas.sensitivities import (
     ANCHORS,
     CLUSTER_PROFILE,
     LATENCIES,
     REPEATED_CONTENT,
 )
-from ambang_pipelines.workflows.run import Run
+from ambang_pipelines.store.run import Run
 from ambang_pipelines.workflows.sensitivities.analyses import (
     SENSITIVITIES,
     study_repetition,
@@ -19,7 +20,6 @@ from ambang_pipelines.workflows.sensitivities.analyses import (
 )
 from ambang_pipelines.workflows.sensitivities.anchors import study_anchors
 from ambang_pipelines.workflows.sensitivities.cuts import CUT_TABLES, study_cuts
-from ambang_pipelines.workflows.sensitivities.positions import study_positions
 
 GROUP = "sensitivities"
 

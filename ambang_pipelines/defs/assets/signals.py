@@ -3,13 +3,13 @@
 import pandas as pd
 
 from ambang_pipelines.defs.steps import step
-from ambang_pipelines.schemas.signals import FUNNEL, RAW_SIGNALS, REJECTED_ROWS, SIGNALS
-from ambang_pipelines.schemas.strategy import RECEIPTS
-from ambang_pipelines.schemas.table import Table
+from ambang_pipelines.signals.read import collapse, read_signals, study_funnel
+from ambang_pipelines.signals.tables import FUNNEL, RAW_SIGNALS, REJECTED_ROWS, SIGNALS
+from ambang_pipelines.store.run import Run
+from ambang_pipelines.store.table import Table
+from ambang_pipelines.strategy.recording import receipts_as_signals
+from ambang_pipelines.strategy.tables import RECEIPTS
 from ambang_pipelines.study import Study
-from ambang_pipelines.workflows.run import Run
-from ambang_pipelines.workflows.signals import collapse, read_signals, study_funnel
-from ambang_pipelines.workflows.strategy.receipts import receipts_as_signals
 
 
 def _sources(study: Study) -> tuple[Table, ...]:

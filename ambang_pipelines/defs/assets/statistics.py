@@ -2,17 +2,17 @@
 
 import pandas as pd
 
-from ambang_pipelines.audit.statistics import find_statistics
-from ambang_pipelines.defs.steps import step
-from ambang_pipelines.schemas.markouts import MARKOUTS
-from ambang_pipelines.schemas.statistics import (
+from ambang_pipelines.audit.markouts.tables import MARKOUTS
+from ambang_pipelines.audit.ranks.statistics import find_statistics
+from ambang_pipelines.audit.ranks.tables import (
     HEADLINE,
     HEADLINE_TESTS,
     PLACEBO,
     PLACEBO_SHIFTS,
     STATISTICS,
 )
-from ambang_pipelines.workflows.run import Run
+from ambang_pipelines.defs.steps import step
+from ambang_pipelines.store.run import Run
 from ambang_pipelines.workflows.statistics import study_headline, study_placebo
 
 

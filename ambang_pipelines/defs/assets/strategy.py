@@ -2,8 +2,11 @@
 
 import pandas as pd
 
+from ambang_pipelines.audit.markouts.tables import MARKOUTS
 from ambang_pipelines.defs.steps import step
-from ambang_pipelines.schemas.calibration import (
+from ambang_pipelines.market.tables import ADJUSTMENTS
+from ambang_pipelines.store.run import Run
+from ambang_pipelines.strategy.calibration_tables import (
     CALIBRATION,
     RECORD_CALIBRATION,
     RELIABILITY,
@@ -11,17 +14,15 @@ from ambang_pipelines.schemas.calibration import (
     SIGNAL_RELIABILITY,
     STRATEGY_RECORDS,
 )
-from ambang_pipelines.schemas.markouts import ADJUSTMENTS, MARKOUTS
-from ambang_pipelines.schemas.strategy import OUTCOMES, RECEIPTS, SNAPSHOT_FIELDS, SNAPSHOTS
+from ambang_pipelines.strategy.recording import study_receipts
+from ambang_pipelines.strategy.snapshot_sources import study_snapshots
+from ambang_pipelines.strategy.tables import OUTCOMES, RECEIPTS, SNAPSHOT_FIELDS, SNAPSHOTS
 from ambang_pipelines.study import Study
-from ambang_pipelines.workflows.run import Run
 from ambang_pipelines.workflows.strategy.calibration import (
     study_calibration,
     study_signal_calibration,
 )
 from ambang_pipelines.workflows.strategy.outcomes import study_outcomes
-from ambang_pipelines.workflows.strategy.receipts import study_receipts
-from ambang_pipelines.workflows.strategy.snapshots import study_snapshots
 
 
 def _has_strategies(study: Study) -> bool:

@@ -5,10 +5,10 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from ambang_pipelines.report.charts.axis import Axis, categories, spanning
-from ambang_pipelines.report.charts.shapes import Dot, Label, Line, Plot
-from ambang_pipelines.report.findings.audit_words import figure
-from ambang_pipelines.schemas.labels import RHO, TOO_FEW_SESSIONS
+from ambang_pipelines.audit.ranks.labels import RHO, TOO_FEW_SESSIONS
+from ambang_pipelines.audit.ranks.words import figure
+from ambang_pipelines.display.axis import Axis, categories, spanning
+from ambang_pipelines.display.charts import Dot, Label, Line, Plot
 from ambang_pipelines.wording import count
 
 _BAND_HEIGHT = 260

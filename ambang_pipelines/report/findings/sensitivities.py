@@ -7,15 +7,15 @@ from collections.abc import Iterator
 
 import pandas as pd
 
+from ambang_pipelines.audit.positions.tables import POSITION_RETURNS
+from ambang_pipelines.audit.preregistration.findings import hypotheses, tried
+from ambang_pipelines.audit.ranks.labels import GATE_MEAN, NEGATIVE, POSITIVE, RHO
+from ambang_pipelines.audit.ranks.words import share
+from ambang_pipelines.display.finding import Finding, Tone
 from ambang_pipelines.market.beta import RETURNS
-from ambang_pipelines.report.findings.audit_words import share
-from ambang_pipelines.report.findings.finding import Finding, Tone
-from ambang_pipelines.report.findings.preregistration import hypotheses, tried
 from ambang_pipelines.report.findings.sensitivities_words import with_intervals, with_unit
-from ambang_pipelines.schemas.labels import GATE_MEAN, NEGATIVE, POSITIVE, RHO
-from ambang_pipelines.schemas.positions import POSITION_RETURNS
 from ambang_pipelines.schemas.sensitivities import BETA, BOOK_MIX, PRICE_BASIS, REPEATS, WORTH
-from ambang_pipelines.store.tables import Tables
+from ambang_pipelines.store.parts import Tables
 from ambang_pipelines.study import Study
 from ambang_pipelines.wording import count, listing
 

@@ -4,8 +4,8 @@ from typing import Any
 
 import pandas as pd
 
-from ambang_pipelines.report.findings.audit_words import figure, intervals
-from ambang_pipelines.schemas.labels import RHO, TOO_FEW_SESSIONS
+from ambang_pipelines.audit.ranks.labels import RHO, TOO_FEW_SESSIONS
+from ambang_pipelines.audit.ranks.words import figure, intervals
 
 
 def with_unit(value: float, estimand: str) -> str:

@@ -4,13 +4,13 @@ from dataclasses import replace
 
 import pandas as pd
 
-from ambang_pipelines.report.charts.estimates import estimate_axis, estimate_strip
-from ambang_pipelines.report.charts.shapes import Strips
-from ambang_pipelines.report.sections import grids as g
-from ambang_pipelines.report.sections.audit import NOTHING_PRICED, intervals_figure
-from ambang_pipelines.report.sections.blocks import Block, Figure, Heading, Results, Section, Text
+from ambang_pipelines.audit.ranks.charts import estimate_axis, estimate_strip
+from ambang_pipelines.audit.ranks.labels import ESTIMANDS, RHO
+from ambang_pipelines.audit.ranks.sections import NOTHING_PRICED, intervals_figure
+from ambang_pipelines.display import grids as g
+from ambang_pipelines.display.blocks import Block, Figure, Heading, Results, Section, Text
+from ambang_pipelines.display.charts import Strips
 from ambang_pipelines.schemas.cuts import CUTS, DIFFERENCES, WITHIN_CELLS
-from ambang_pipelines.schemas.labels import ESTIMANDS, RHO
 
 MOST_CUTS = 8
 MOST_CELLS = 8

@@ -6,19 +6,19 @@ from typing import Any
 
 import pandas as pd
 
-from ambang_pipelines.report.charts.estimates import estimate_axis, estimate_strip
-from ambang_pipelines.report.charts.shapes import Strips
-from ambang_pipelines.report.findings.finding import Finding
-from ambang_pipelines.report.findings.questions import home_of
-from ambang_pipelines.report.sections import grids as g
-from ambang_pipelines.report.sections.audit import intervals_figure
-from ambang_pipelines.report.sections.blocks import Block, Figure, Results, Section, Text
+from ambang_pipelines.audit.positions.tables import POSITION_RETURNS
+from ambang_pipelines.audit.preregistration.tables import HYPOTHESES, SETTINGS_TRIED
+from ambang_pipelines.audit.ranks.charts import estimate_axis, estimate_strip
+from ambang_pipelines.audit.ranks.labels import RHO
+from ambang_pipelines.audit.ranks.sections import intervals_figure
+from ambang_pipelines.audit.ranks.tables import HEADLINE, STATISTICS
+from ambang_pipelines.display import grids as g
+from ambang_pipelines.display.blocks import Block, Figure, Results, Section, Text
+from ambang_pipelines.display.charts import Strips
+from ambang_pipelines.display.finding import Finding
+from ambang_pipelines.report.questions import home_of
 from ambang_pipelines.schemas import sensitivities as tables
-from ambang_pipelines.schemas.labels import RHO
-from ambang_pipelines.schemas.positions import POSITION_RETURNS
-from ambang_pipelines.schemas.preregistration import HYPOTHESES, SETTINGS_TRIED
-from ambang_pipelines.schemas.statistics import HEADLINE, STATISTICS
-from ambang_pipelines.schemas.table import Table
+from ambang_pipelines.store.table import Table
 
 _BY_HORIZON = (g.HORIZON, g.ESTIMAND)
 

@@ -5,15 +5,16 @@ from functools import partial
 
 import pandas as pd
 
-from ambang_pipelines.audit.sensitivities.beta import beta_hedged, betas, book_mix
-from ambang_pipelines.audit.sensitivities.missingness import missingness
-from ambang_pipelines.audit.sensitivities.price_basis import options, price_basis
-from ambang_pipelines.audit.sensitivities.repeated_content import repeated_content
-from ambang_pipelines.audit.sensitivities.repeats import cluster_profile, repeats, tripwire_warnings
-from ambang_pipelines.audit.sensitivities.repricing import reprice
-from ambang_pipelines.audit.sensitivities.sample import Sample
-from ambang_pipelines.audit.sensitivities.worth import worth
-from ambang_pipelines.schemas.markouts import ENTRIES, MARKOUTS
+from ambang_pipelines.audit.analyses.beta import beta_hedged, betas, book_mix
+from ambang_pipelines.audit.analyses.missingness import missingness
+from ambang_pipelines.audit.analyses.price_basis import options, price_basis
+from ambang_pipelines.audit.analyses.repeated_content import repeated_content
+from ambang_pipelines.audit.analyses.repeats import cluster_profile, repeats, tripwire_warnings
+from ambang_pipelines.audit.analyses.repricing import reprice
+from ambang_pipelines.audit.analyses.worth import worth
+from ambang_pipelines.audit.markouts.chain import open_market
+from ambang_pipelines.audit.markouts.tables import ENTRIES, MARKOUTS
+from ambang_pipelines.audit.ranks.sample import Sample
 from ambang_pipelines.schemas.sensitivities import (
     BETA,
     BETAS,
@@ -23,10 +24,9 @@ from ambang_pipelines.schemas.sensitivities import (
     REPEATS,
     WORTH,
 )
-from ambang_pipelines.schemas.signals import SIGNALS
-from ambang_pipelines.schemas.table import Table
-from ambang_pipelines.workflows.markouts import open_market
-from ambang_pipelines.workflows.run import Run
+from ambang_pipelines.signals.tables import SIGNALS
+from ambang_pipelines.store.run import Run
+from ambang_pipelines.store.table import Table
 
 SENSITIVITIES = (REPEATS, PRICE_BASIS, WORTH, BETAS, BETA, BOOK_MIX, MISSINGNESS)
 

@@ -2,22 +2,17 @@
 
 import pandas as pd
 
-from ambang_pipelines.audit.entries import find_entries
-from ambang_pipelines.audit.sensitivities.anchors import (
-    FILL,
-    anchored,
-    early_anchor_warnings,
-    latencies,
-)
-from ambang_pipelines.audit.sensitivities.cells import require_columns
-from ambang_pipelines.schemas.markouts import MARKOUTS
-from ambang_pipelines.schemas.positions import POSITIONS
+from ambang_pipelines.audit.analyses.anchors import FILL, anchored, early_anchor_warnings, latencies
+from ambang_pipelines.audit.cells import require_columns
+from ambang_pipelines.audit.markouts.chain import open_market, price_entries
+from ambang_pipelines.audit.markouts.entries import find_entries
+from ambang_pipelines.audit.markouts.tables import MARKOUTS
+from ambang_pipelines.audit.positions.tables import POSITIONS
 from ambang_pipelines.schemas.sensitivities import ANCHORS
+from ambang_pipelines.signals.read import anchor_times
+from ambang_pipelines.store.run import Run
 from ambang_pipelines.wording import count
-from ambang_pipelines.workflows.markouts import open_market, price_entries
-from ambang_pipelines.workflows.run import Run
 from ambang_pipelines.workflows.sensitivities.analyses import equity_signals, samples_of, stack
-from ambang_pipelines.workflows.signals import anchor_times
 
 
 def study_anchors(run: Run) -> list[pd.DataFrame]:

@@ -2,14 +2,14 @@
 
 import pandas as pd
 
-from ambang_pipelines.audit.sensitivities.cells import cuts_of
-from ambang_pipelines.audit.sensitivities.comparison import differences, leaderboard, within_cells
-from ambang_pipelines.audit.sensitivities.cuts import crowded_warnings, cut_table, estimate_cells
+from ambang_pipelines.audit.analyses.comparison import differences, leaderboard, within_cells
+from ambang_pipelines.audit.analyses.cuts import crowded_warnings, cut_table, estimate_cells
+from ambang_pipelines.audit.cells import cuts_of
+from ambang_pipelines.audit.markouts.tables import ENTRIES, MARKOUTS
+from ambang_pipelines.audit.preregistration.judging import preregistered
 from ambang_pipelines.schemas.cuts import CUTS, DIFFERENCES, LEADERBOARD, WITHIN_CELLS
-from ambang_pipelines.schemas.markouts import ENTRIES, MARKOUTS
-from ambang_pipelines.schemas.table import Table
-from ambang_pipelines.workflows.preregistration.judging import preregistered
-from ambang_pipelines.workflows.run import Run
+from ambang_pipelines.store.run import Run
+from ambang_pipelines.store.table import Table
 from ambang_pipelines.workflows.sensitivities.analyses import equity_signals, samples_of, stack
 
 CUT_TABLES = (CUTS, LEADERBOARD, DIFFERENCES, WITHIN_CELLS)

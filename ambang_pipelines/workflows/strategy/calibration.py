@@ -2,18 +2,18 @@
 
 import pandas as pd
 
-from ambang_pipelines.schemas.markouts import MARKOUTS
-from ambang_pipelines.schemas.strategy import OUTCOMES
+from ambang_pipelines.audit.markouts.tables import MARKOUTS
 from ambang_pipelines.stats.calibration import Resampling
+from ambang_pipelines.store.run import Run
 from ambang_pipelines.strategy.calibration import (
     RECEIPT_COLUMNS,
     Calibration,
     calibrate_receipts,
     calibrate_signals,
 )
+from ambang_pipelines.strategy.recording import read_receipts, study_strategies
+from ambang_pipelines.strategy.tables import OUTCOMES
 from ambang_pipelines.study import Study
-from ambang_pipelines.workflows.run import Run
-from ambang_pipelines.workflows.strategy.receipts import read_receipts, study_strategies
 
 
 def study_calibration(run: Run) -> Calibration:

@@ -2,13 +2,13 @@
 
 import pandas as pd
 
-from ambang_pipelines.schemas.strategy import OUTCOMES, SNAPSHOTS
+from ambang_pipelines.store.run import Run
 from ambang_pipelines.strategy.facts import facts_of, revised, rows_of
 from ambang_pipelines.strategy.grading import GRADED_COLUMNS, grade, late_exit_warnings
+from ambang_pipelines.strategy.recording import read_receipts
+from ambang_pipelines.strategy.snapshot_sources import strategy_settings
+from ambang_pipelines.strategy.tables import OUTCOMES, SNAPSHOTS
 from ambang_pipelines.wording import count, listing
-from ambang_pipelines.workflows.run import Run
-from ambang_pipelines.workflows.strategy.receipts import read_receipts
-from ambang_pipelines.workflows.strategy.snapshots import strategy_settings
 
 KIND = "outcomes"
 

@@ -1,0 +1,132 @@
+"""Cuts: ρ, the gate mean and the mean within each cell.
+
+Every cell gets its estimates. Intervals go to a cut's 25 largest cells, and beyond them to cells
+that are not small, up to 100: a column with thousands of values then costs no more than that.
+"""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from ambang_pipelines.audit.cells import Cut, largest
+from ambang_pipelines.audit.ranks.labels import (
+    GATE_MEAN,
+    INCONCLUSIVE,
+    MEAN,
+    RHO,
+    TOO_FEW_SESSIONS,
+    UNDEFINED,
+)
+from ambang_pipelines.audit.ranks.resampling import MIN_OWN_SESSIONS, Estimate
+from ambang_pipelines.audit.ranks.sample import Sample
+from ambang_pipelines.market.stamps import Flags, Indices
+from ambang_pipelines.stats.ranks import correlation
+from ambang_pipelines.wording import count
+
+SMALL = 30
+ALWAYS_RESAMPLED = 25
+MOST_RESAMPLED = 100
+
+
+@dataclass(frozen=True, eq=False)
+class Cells:
+    """A cut of one sample: each priced row's cell, and the estimates of the resampled cells."""
+
+    cut: Cut
+    codes: Indices
+    estimates: dict[int, dict[str, Estimate]]
+
+
+def estimate_cells(sample: Sample, cuts: Sequence[Cut]) -> list[Cells]:
+    """Every cut from one set of draws. Each is in the order of the sample's markouts."""
+    codes = {cut: cut.codes[sample.is_priced] for cut in cuts}
+    cells = {cut: _resampled(np.bincount(codes[cut])) for cut in cuts}
+    found = sample.for_exploring().estimate(
+        {
+            (cut, cell): sample.estimands(where=codes[cut] == cell)
+            for cut in cuts
+            for cell in cells[cut]
+        }
+    )
+    return [Cells(cut, codes[cut], {cell: found[cut, cell] for cell in cells[cut]}) for cut in cuts]
+
+
+def cut_table(
+    sample: Sample, cells: Cells, claims: Iterable[tuple[str, Flags]] = ()
+) -> pd.DataFrame:
+    """The cut's rows of `cuts`. `claims` are the preregistered estimands, each with its signals."""
+    cut, priced, index = cells.cut, sample.priced, pd.RangeIndex(len(cells.cut.cells))
+    about = pd.DataFrame(
+        {
+            "kind": cut.kind,
+            "cut": cut.name,
+            "cell": pd.Series(cut.cells, dtype="str"),
+            "position": index + 1,
+            "n_signals": np.bincount(cut.codes),
+            "mean_confidence": priced["confidence"].groupby(cells.codes).mean(),
+            "gate_share": pd.Series(sample.gated).groupby(cells.codes).mean(),
+        },
+        index,
+    )
+    resampled = [(cell, *each) for cell, found in cells.estimates.items() for each in found.items()]
+    rows = [pd.DataFrame([sample.row(*r[1:]) for r in resampled], [r[0] for r in resampled])]
+    if len(cells.estimates) < len(index):
+        rows += _without_intervals(sample, cells.codes, index.difference(list(cells.estimates)))
+    table = about.join(pd.concat(rows).sort_index(kind="stable"))
+    table = table.assign(small=table["n"] < SMALL, exploratory=True)
+    for estimand, claimed in claims:
+        cell = cut.codes[claimed.argmax()]
+        if np.array_equal(claimed, cut.codes == cell):
+            table["exploratory"] &= (table.index != cell) | (table["estimand"] != estimand)
+    return table.reset_index(drop=True)
+
+
+def ranks_within(sample: Sample, codes: Indices) -> tuple[pd.Series, pd.Series]:
+    """The average ranks of confidence and of the markout in each cell, from −½ to ½."""
+    cells = sample.priced[["confidence", "adjusted_bps"]].groupby(codes)
+    size = np.bincount(codes)[codes]
+    ranks = cells.rank()
+    x, y = ((ranks[name] - (size + 1) / 2) / size for name in ranks)
+    return x, y
+
+
+def crowded_warnings(cuts: Iterable[Cut]) -> list[str]:
+    """Cuts that have more cells than can be given intervals."""
+    return [
+        f'The cut by "{cut.name}" has {count(len(cut.cells), "cell")}. Each gets its estimates, '
+        f"but no more than the largest {MOST_RESAMPLED} get intervals."
+        for cut in cuts
+        if len(cut.cells) > MOST_RESAMPLED
+    ]
+
+
+def _resampled(sizes: Indices) -> list[int]:
+    return largest(sizes, int(np.clip((sizes >= SMALL).sum(), ALWAYS_RESAMPLED, MOST_RESAMPLED)))
+
+
+def _without_intervals(sample: Sample, codes: Indices, cells: pd.Index) -> Iterator[pd.DataFrame]:
+    """Each estimand's rows for `cells`, all of them at once."""
+    x, y = ranks_within(sample, codes)
+    sums = pd.DataFrame({"xy": x * y, "xx": x * x, "yy": y * y}).groupby(codes).sum()
+    for estimand, rows in ((RHO, slice(None)), (GATE_MEAN, sample.gated), (MEAN, slice(None))):
+        found = (
+            sample.priced[rows]
+            .groupby(codes[rows])
+            .agg(
+                n=("session", "size"),
+                n_sessions=("session", "nunique"),
+                estimate=("adjusted_bps", "mean"),
+            )
+        )
+        if estimand == RHO:
+            found["estimate"] = correlation(sums["xy"], sums["xx"], sums["yy"])
+        found = found.reindex(cells).fillna({"n": 0, "n_sessions": 0})
+        cases = [found["estimate"].isna(), found["n_sessions"] < MIN_OWN_SESSIONS]
+        yield found.assign(
+            horizon=sample.horizon,
+            estimand=estimand,
+            label=np.select(cases, [UNDEFINED, TOO_FEW_SESSIONS], INCONCLUSIVE),
+            **dict.fromkeys(["cluster_low", "cluster_high", "block_low", "block_high"], np.nan),
+        )

@@ -1,0 +1,60 @@
+"""Missingness: whether the signals that could not be priced are of a kind."""
+
+import numpy as np
+import pandas as pd
+
+from ambang_pipelines.audit.analyses.repeated_content import SOURCE_COLUMNS, column_among
+from ambang_pipelines.audit.cells import by_value, largest
+from ambang_pipelines.audit.markouts.statuses import PRICED, STATUSES
+from ambang_pipelines.audit.ranks.resampling import Average, Resampler
+from ambang_pipelines.audit.ranks.sample import Sample, bare_row, estimate_all
+from ambang_pipelines.market.stamps import Indices
+
+MOST_RESAMPLED = 25
+_ESTIMAND = "unpriced_share_minus_rest"
+
+
+def missingness(sample: Sample, signals: pd.DataFrame, screen: pd.Series) -> pd.DataFrame:
+    """Each group's unpriced share, less that of all other signals.
+
+    `signals` and `screen` are in the order of the sample's markouts.
+    """
+    markouts, unpriced = sample.markouts, (~sample.is_priced).astype(float)
+    gated = markouts["confidence"] >= sample.audit.gate
+    groupings = {
+        "direction": by_value(markouts["direction"]),
+        "source": by_value(column_among(signals, SOURCE_COLUMNS)),
+        "gate": by_value(gated.map({True: "gated", False: "rejected"})),
+        "screen": by_value(screen),
+    }
+    wanted = {
+        (grouping, cell, inside): Average(unpriced, (codes == cell) == inside)
+        for grouping, (_, codes) in groupings.items()
+        for cell in largest(np.bincount(codes), MOST_RESAMPLED)
+        for inside in (True, False)
+    }
+    resampler = Resampler.over(markouts, sample.horizon, sample.for_exploring().audit, sample.pool)
+    found = estimate_all(resampler, wanted)
+
+    rows = []
+    for grouping, (cells, codes) in groupings.items():
+        for cell, counts in enumerate(_counts(markouts, codes).to_dict("records")):
+            row = bare_row(sample.horizon, _ESTIMAND, counts["estimate"])
+            if (inside := found.get((grouping, cell, True))) is not None:
+                row = sample.row(_ESTIMAND, inside - found[grouping, cell, False])
+            rows.append({"grouping": grouping, "cell": cells[cell]} | row | counts)
+    return pd.DataFrame(rows)
+
+
+def _counts(markouts: pd.DataFrame, codes: Indices) -> pd.DataFrame:
+    statuses = {f"n_{name}": markouts["status"] == name for name in STATUSES if name not in PRICED}
+    counts = pd.DataFrame(statuses).groupby(codes).sum()
+    n, n_unpriced = pd.Series(np.bincount(codes)), counts.sum(axis="columns")
+    rest = (n_unpriced.sum() - n_unpriced) / (n.sum() - n)
+    return counts.assign(
+        n=n,
+        n_sessions=markouts["session"].groupby(codes).nunique(),
+        n_unpriced=n_unpriced,
+        unpriced_share=n_unpriced / n,
+        estimate=n_unpriced / n - rest,
+    )

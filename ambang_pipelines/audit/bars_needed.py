@@ -1,0 +1,80 @@
+"""Which symbols and sessions a study needs.
+
+Every symbol gets the same sessions, because the placebo moves the whole book through them: from
+the returns that beta needs before the first entry, to a few sessions past the last exit, which
+tell a delisting from a gap.
+"""
+
+import re
+from datetime import datetime
+
+import numpy as np
+import pandas as pd
+
+from ambang_pipelines.audit.ranks.headline import ALPHA, MIN_INDEPENDENT_SHIFTS
+from ambang_pipelines.audit.ranks.placebo_books import MARGIN_SESSIONS
+from ambang_pipelines.errors import InputError
+from ambang_pipelines.market.beta import RETURNS
+from ambang_pipelines.market.calendar import Calendar
+from ambang_pipelines.market.fetch.needs import Needs
+from ambang_pipelines.market.stamps import MINUTE, to_stamps
+from ambang_pipelines.market.symbols import canonical, screen
+from ambang_pipelines.market.t0 import calendar_t0
+from ambang_pipelines.signals.read import study_signals
+from ambang_pipelines.study import Study
+from ambang_pipelines.study.horizons import Horizon
+from ambang_pipelines.wording import count
+
+# The placebo also leaves out the last tenth of its span.
+_PLACEBO_ROOM = 1.15
+# Late trading lasts four hours, and a delayed feed needs a while longer to have all of it.
+SETTLED_AFTER = 270 * MINUTE
+# A symbol becomes part of an address.
+_TICKER = re.compile(r"\^?[A-Za-z0-9][A-Za-z0-9.&-]{0,23}")
+
+
+def study_needs(study: Study, calendar: Calendar, now: datetime) -> Needs:
+    """What the signals in the study's files need by `now`."""
+    if not (study.signals and study.signals.path):
+        raise InputError(
+            "A fetch gets the bars that a file of signals needs, and this study has no such file.",
+            "Give [signals] a path, or put the bars under the path of [bars] yourself.",
+        )
+    signals = study_signals(study)
+    equities = signals[signals["funnel_stage"] == "equities"]
+    if equities.empty:
+        raise InputError(
+            f"None of the {count(len(signals), 'signal')} is a bullish or bearish call on an "
+            "equity, so there is nothing to fetch.",
+            "Check directions under [signals], and start and end under [audit].",
+        )
+    return find_needs(study, equities, calendar, int(to_stamps([now])[0]))
+
+
+def find_needs(study: Study, equities: pd.DataFrame, calendar: Calendar, now: int) -> Needs:
+    """What these equity signals, of which there is at least one, need by `now`."""
+    assert study.bars is not None
+    benchmark = canonical(study.audit.benchmark)
+    reasons = {symbol: screen(symbol, calendar.name) for symbol in sorted(set(equities["symbol"]))}
+    # An index can be the benchmark, and a vendor may have it.
+    reasons = {benchmark: None} | {s: why for s, why in reasons.items() if s != benchmark}
+    skipped = {
+        symbol: why or "not a ticker"
+        for symbol, why in reasons.items()
+        if why or not _TICKER.fullmatch(symbol)
+    }
+
+    _, entered = calendar_t0(to_stamps(equities["posted_at"]), calendar, study.bars.resolution)
+    entries = range(int(entered.min()), int(entered.max()) + 1)
+    longest = max(Horizon.parse(name).sessions for name in study.horizons)
+    last = min(
+        entries[-1] + longest + study.audit.ended_sessions,
+        int(np.searchsorted(calendar.closes, now - SETTLED_AFTER, side="right")) - 1,
+        int(calendar.session_until(study.audit.cutoff or calendar.dates[-1])),
+    )
+    # A claim takes this many moved books, and none of them may lie near the real one.
+    shifts = max(round(len(study.horizons) / ALPHA), MIN_INDEPENDENT_SHIFTS * (longest + 1))
+    for_placebo = round(_PLACEBO_ROOM * (shifts + 2 * (longest + MARGIN_SESSIONS + 1)))
+    first = max(0, min(entries[0] - RETURNS - 1, last - for_placebo))
+    symbols = tuple(symbol for symbol in reasons if symbol not in skipped)
+    return Needs(benchmark, symbols, skipped, range(first, last + 1), entries)

@@ -1,0 +1,1 @@
+"""Golden cases: returns from outside the pipeline, which its markouts must reproduce."""

@@ -1,0 +1,109 @@
+"""Golden cases: values from outside the pipeline, which its markouts must reproduce.
+
+A case is matched by symbol, posted_at, direction and horizon. Every match must pass, and a case
+that matches nothing fails. Status and t0 are exact, prices within 1e-9, returns within 0.5 bps.
+"""
+
+from dataclasses import dataclass
+from typing import Any
+
+import pandas as pd
+
+from ambang_pipelines.audit.markouts.statuses import PRICED
+from ambang_pipelines.market.stamps import iso
+
+MATCH_ON = ["symbol", "posted_at", "direction", "horizon"]
+TOLERANCES = {"t0_price_raw": 1e-9, "t0_price": 1e-9, "signed_bps": 0.5, "adjusted_bps": 0.5}
+
+
+@dataclass(frozen=True)
+class Mismatch:
+    line: int
+    case: str
+    field: str
+    expected: str
+    actual: str
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """`cases` is the `golden_cases` table."""
+
+    cases: pd.DataFrame
+    mismatches: tuple[Mismatch, ...]
+
+    def count(self, result: str) -> int:
+        return int((self.cases["result"] == result).sum())
+
+
+def compare_golden(cases: pd.DataFrame, markouts: pd.DataFrame, *, pinned: bool) -> Comparison:
+    """Compare `cases` with `markouts`.
+
+    Unless the cutoff is `pinned`, new data must not void a run: `t0_price` moves with every
+    dividend and is not compared, and a `pending` case that has matured expires.
+    """
+    near = markouts[markouts["posted_at"].isin(cases["posted_at"])]
+    matches: dict[tuple[Any, ...], list[dict[str, Any]]] = {}
+    for row in near.to_dict("records"):
+        matches.setdefault(tuple(row[name] for name in MATCH_ON), []).append(row)
+
+    results, actual, mismatches = [], [], []
+    for case in cases.to_dict("records"):
+        rows = matches.get(tuple(case[name] for name in MATCH_ON), [])
+        matured = case["status"] == "pending" and any(row["status"] != "pending" for row in rows)
+        expired = matured and not pinned
+        faults = [] if expired else _faults(case, rows, pinned)
+        name = f"{case['symbol']} {iso(case['posted_at'])} {case['direction']} {case['horizon']}"
+        mismatches += [Mismatch(case["line"], name, *fault) for fault in faults]
+        results.append("expired" if expired else "failed" if faults else "passed")
+        actual.append(rows[0]["adjusted_bps"] if rows else None)
+
+    table = cases[["line", *MATCH_ON, "status", "note"]].assign(
+        result=results, expected_bps=cases["adjusted_bps"], actual_bps=actual
+    )
+    return Comparison(table, tuple(mismatches))
+
+
+def _faults(
+    case: dict[str, Any], rows: list[dict[str, Any]], pinned: bool
+) -> list[tuple[str, str, str]]:
+    """Each field that differs, with the expected and the actual value."""
+    if not rows:
+        return [("signal", "one that matches", "none")]
+    fields = ["status", "t0", "t0_price_raw", "signed_bps", "adjusted_bps", "unrecoverable"]
+    fields += ["t0_price"] if pinned else []
+    faults = [
+        (field, _shown(field, case[field]), _shown(field, row[field]))
+        for row in rows
+        for field in fields
+        if not _agrees(field, case, row[field])
+    ]
+    return list(dict.fromkeys(faults))
+
+
+def _agrees(field: str, case: dict[str, Any], actual: Any) -> bool:
+    expected = case[field]
+    if pd.isna(expected):
+        # A blank is not compared, except that a blank return asserts that there is none.
+        return not field.endswith("_bps") or (pd.isna(actual) and case["status"] not in PRICED)
+    if field in TOLERANCES:
+        return not pd.isna(actual) and abs(expected - actual) <= TOLERANCES[field]
+    return bool(expected == actual)
+
+
+def _shown(field: str, value: Any) -> str:
+    if pd.isna(value):
+        return "null"
+    if field in TOLERANCES:
+        return f"{value:.3f}" if field.endswith("_bps") else f"{value:.14g}"
+    return iso(value) if field == "t0" else str(value)
+
+
+def describe_mismatches(mismatches: tuple[Mismatch, ...], most: int = 20) -> str:
+    """Expected beside actual, in aligned columns."""
+    rows = [("line", "case", "field", "expected", "actual")]
+    rows += [(str(m.line), m.case, m.field, m.expected, m.actual) for m in mismatches[:most]]
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    lines = ["  " + "  ".join(map(str.ljust, row, widths)).rstrip() for row in rows]
+    more = [f"  and {len(mismatches) - most:,} more"] if len(mismatches) > most else []
+    return "\n".join(lines + more)

@@ -1,0 +1,1 @@
+"""From a call to its return against the benchmark, at each horizon."""

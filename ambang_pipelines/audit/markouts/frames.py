@@ -1,0 +1,89 @@
+"""Markouts from frames in memory, with no study folder."""
+
+import warnings
+from collections.abc import Mapping, Sequence
+from datetime import date
+from functools import partial
+from typing import Literal
+
+import pandas as pd
+
+from ambang_pipelines.audit.markouts.entries import find_entries, screen_warnings
+from ambang_pipelines.audit.markouts.marking import find_markouts
+from ambang_pipelines.audit.markouts.tables import MARKOUTS
+from ambang_pipelines.audit.markouts.warnings import closing_jump_warnings
+from ambang_pipelines.errors import InputError
+from ambang_pipelines.market.calendar import get_calendar
+from ambang_pipelines.market.conventions import Conventions
+from ambang_pipelines.market.ingest.frames import market_frames
+from ambang_pipelines.market.market import Market
+from ambang_pipelines.signals.read import frame_signals
+from ambang_pipelines.signals.tables import SIGNALS
+from ambang_pipelines.stats.pool import threads
+from ambang_pipelines.study.audit import DAILY_HORIZONS, DEFAULT_HORIZONS, AuditSettings, Immature
+from ambang_pipelines.study.bars import BarSettings, PriceBasis
+from ambang_pipelines.study.inputs import ActionSettings, SignalSettings
+from ambang_pipelines.study.toml import from_arguments
+
+
+def compute_markouts(
+    signals: pd.DataFrame,
+    bars: pd.DataFrame | Mapping[str, pd.DataFrame],
+    actions: pd.DataFrame | None = None,
+    *,
+    horizons: Sequence[str] | None = None,
+    benchmark: str = "SPY",
+    calendar: str = "XNYS",
+    cutoff: date | str | None = None,
+    session_close: Literal["closing_minute", "last_regular_minute"] = "closing_minute",
+    immature: Immature = "pending",
+    resolution: Literal["minute", "daily"] = "minute",
+    prices: PriceBasis | None = None,
+    dividends: Literal["as_paid", "split_adjusted"] | None = None,
+    timezone: str | None = None,
+) -> pd.DataFrame:
+    """The `markouts` table: a row for each equity signal and horizon, priced or not.
+
+    `signals` has posted_at, symbol, direction and confidence (from 0 to 1). Its other columns
+    follow the table's own in the result. `bars` has symbol, timestamp, open and close, or is a
+    frame for each symbol; it includes the benchmark. `actions` has symbol, ex_date, type and value.
+
+    The frames are read, deduplicated and checked as files are, and each keyword is the setting of
+    that name. `timezone` is for any time with no offset. No golden case is compared.
+
+    Raises `InputError` for a frame or an argument that can't be used.
+    """
+    if str(session_close) == "official":
+        raise InputError('session_close="official" needs a study, with [daily_bars].')
+    audit = from_arguments(
+        AuditSettings,
+        horizons=horizons or (DAILY_HORIZONS if resolution == "daily" else DEFAULT_HORIZONS),
+        benchmark=benchmark,
+        calendar=calendar,
+        cutoff=cutoff,
+        session_close=session_close,
+        immature=immature,
+    )
+    held, listed, notes = market_frames(
+        bars,
+        actions,
+        get_calendar(calendar),
+        from_arguments(
+            BarSettings, path="", resolution=resolution, prices=prices, timezone=timezone
+        ),
+        dividends=from_arguments(ActionSettings, path="", dividends=dividends).dividends,
+    )
+    market = Market(held, Conventions.of(audit, held))
+    market = market.adjusted_by(market.adjustments(listed), listed)
+
+    read = frame_signals(signals, SignalSettings(timezone=timezone), audit, held.resolution)
+    equities = read[read["funnel_stage"] == "equities"]
+    entries = find_entries(equities, market.conventions.calendar, held.resolution)
+    with threads() as pool:
+        map_symbols = partial(market.map_symbols, pool=pool)
+        markouts = find_markouts(entries, audit.horizons, market.conventions, map_symbols)
+    for note in (*notes, *screen_warnings(entries), *closing_jump_warnings(markouts)):
+        warnings.warn(note, stacklevel=2)
+
+    others = [name for name in read if name not in {*SIGNALS.columns, *MARKOUTS.columns}]
+    return MARKOUTS.conform(markouts).join(read.set_index("signal_id")[others], on="signal_id")

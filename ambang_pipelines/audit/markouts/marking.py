@@ -1,0 +1,117 @@
+"""The `markouts` table: every entry, marked at every horizon."""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import partial
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ambang_pipelines.audit.markouts.clusters import assign_clusters
+from ambang_pipelines.audit.markouts.entries import SIGNAL_COLUMNS
+from ambang_pipelines.audit.markouts.pricing import closing_jump_bps, enter, leave
+from ambang_pipelines.audit.markouts.statuses import STATUSES
+from ambang_pipelines.audit.markouts.targets import require_markable
+from ambang_pipelines.market.bars import Bars
+from ambang_pipelines.market.conventions import Conventions
+from ambang_pipelines.market.history import History
+from ambang_pipelines.market.stamps import Indices, Stamps, to_stamps, to_times
+from ambang_pipelines.market.symbols import FOREIGN, screen
+from ambang_pipelines.signals.sides import DIRECTIONS
+from ambang_pipelines.study.horizons import Horizon
+
+Columns = dict[str, np.ndarray]
+# Runs fn(work[symbol], that symbol's History, the benchmark's) for each symbol, in order.
+MapSymbols = Callable[[Callable[[Any, History, History], Any], Mapping[str, Any]], list[Any]]
+
+
+def find_markouts(
+    entries: pd.DataFrame,
+    horizons: Iterable[str],
+    conventions: Conventions,
+    map_symbols: MapSymbols,
+    cluster_minutes: int = 30,
+) -> pd.DataFrame:
+    """One row per entry and horizon: by horizon, then in the order of `entries`."""
+    parsed = [Horizon.parse(name) for name in horizons]
+    for horizon in parsed:
+        require_markable(horizon, conventions)
+
+    t0 = to_stamps(entries["calendar_t0"])
+    session = conventions.calendar.session_from(entries["session"])
+    # With no entry at all, the benchmark's empty share still gives every column its type.
+    rows = entries.groupby("symbol").indices or {conventions.benchmark: np.empty(0, dtype=np.intp)}
+    work = {str(symbol): (t0[at], session[at]) for symbol, at in rows.items()}
+    marked = map_symbols(partial(mark_symbol, horizons=parsed), work)
+
+    order = np.argsort(np.concatenate(list(rows.values())))
+    shared, *by_horizon = (
+        {name: np.concatenate([each[name] for each in part])[order] for name in part[0]}
+        for part in zip(*marked, strict=True)
+    )
+    signals = entries[[*SIGNAL_COLUMNS, "session"]].reset_index(drop=True)
+    signals = signals.assign(**shared | {"t0": to_times(shared["t0"])})
+    signals["cluster_id"] = assign_clusters(signals, cluster_minutes)
+    return _stack(signals, parsed, by_horizon)
+
+
+def mark_symbol(
+    entries: tuple[Stamps, Indices], stock: History, benchmark: History, horizons: Sequence[Horizon]
+) -> list[Columns]:
+    """One symbol's columns: first those of its entries, then those of each horizon."""
+    stock = priceable(stock)
+    entry = enter(*entries, stock, benchmark)
+    is_due = entry.calendar_t0 <= stock.conventions.cutoff
+    no_later_bar = entry.calendar_t0 > stock.opens.last_at
+    columns: list[Columns] = [
+        {
+            "t0": entry.t0,
+            "t0_price_raw": entry.stock.price,
+            "t0_price": entry.stock.price * stock.factors.at(entry.t0),
+            "late_entry": entry.t0 != entry.calendar_t0,
+            "unrecoverable": is_due & no_later_bar,
+        }
+    ]
+    for horizon in horizons:
+        marked = leave(entry, horizon, stock, benchmark)
+        bar = marked.stock
+        columns.append(
+            {
+                "status": marked.status,
+                "exit_at": bar.at,
+                "exit_price": bar.price * stock.factors.at(bar.at),
+                "stock_bps": marked.stock_bps,
+                "benchmark_bps": marked.benchmark_bps,
+                "clamped": marked.targets.clamped,
+                "stale_exit": bar.found & (bar.at < marked.targets.due),
+                "closing_jump_bps": closing_jump_bps(marked, stock),
+            }
+        )
+    return columns
+
+
+def priceable(stock: History) -> History:
+    """`stock`, or no bars at all for a foreign listing: its hours are not this calendar's."""
+    if screen(stock.bars.symbol, stock.conventions.calendar.name) != FOREIGN:
+        return stock
+    return History(Bars.none(stock.bars.symbol), stock.factors, stock.conventions)
+
+
+def _stack(
+    signals: pd.DataFrame, horizons: Sequence[Horizon], marks: Sequence[Columns]
+) -> pd.DataFrame:
+    """The signals once for each horizon, with the long returns turned to their direction."""
+    columns = {name: np.concatenate([each[name] for each in marks]) for name in marks[0]}
+    row, horizon = np.divmod(np.arange(len(signals) * len(horizons)), max(len(signals), 1))[::-1]
+    d = signals["direction"].map(DIRECTIONS).to_numpy(float)[row]
+    signed = d * columns.pop("stock_bps")
+    derived = {
+        "horizon": pd.array([each.name for each in horizons], dtype="str").take(horizon),
+        "status": pd.array(STATUSES, dtype="str").take(columns["status"]),
+        "exit_at": to_times(columns["exit_at"]),
+        # Adding zero turns −0.0 into 0.0.
+        "signed_bps": signed + 0.0,
+        "adjusted_bps": signed - d * columns["benchmark_bps"] + 0.0,
+    }
+    stacked = signals.take(row).reset_index(drop=True)
+    return pd.concat([stacked, pd.DataFrame(columns | derived)], axis="columns")

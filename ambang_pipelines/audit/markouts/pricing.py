@@ -1,0 +1,139 @@
+"""Pricing one symbol's signals, as arrays.
+
+1. `enter` finds each entry bar from its calendar T0, and the benchmark's price at that moment.
+2. `leave` finds the horizon's target stamp, then the exit bar, then the benchmark's price there.
+3. The first status that applies is the row's, and only a priced row has returns.
+
+Returns here are those of a long position, so that one pricing serves either direction.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ambang_pipelines.audit.markouts.series import broken_at, terminal_print
+from ambang_pipelines.audit.markouts.statuses import PRICED, STATUSES
+from ambang_pipelines.audit.markouts.targets import Targets, find_targets
+from ambang_pipelines.market.history import History
+from ambang_pipelines.market.prints import Prints
+from ambang_pipelines.market.stamps import MINUTE, Flags, Floats, Indices, Stamps
+from ambang_pipelines.study.horizons import Horizon
+
+_CODE = {status: np.int8(code) for code, status in enumerate(STATUSES)}
+
+
+@dataclass(frozen=True, eq=False)
+class Entry:
+    """`t0` is the entry bar's stamp, or the calendar T0 where there is no such bar."""
+
+    calendar_t0: Stamps
+    session: Indices
+    t0: Stamps
+    stock: Prints
+    benchmark: Prints
+
+
+@dataclass(frozen=True, eq=False)
+class Exit:
+    """`status` indexes `STATUSES`. The prints and returns are missing unless it is priced."""
+
+    status: NDArray[np.int8]
+    targets: Targets
+    stock: Prints
+    benchmark: Prints
+    stock_bps: Floats
+    benchmark_bps: Floats
+
+
+def enter(calendar_t0: Stamps, session: Indices, stock: History, benchmark: History) -> Entry:
+    """The open of the first bar from the calendar T0 to a few minutes later, before the close."""
+    conventions = stock.conventions
+    calendar, slack = conventions.calendar, conventions.entry_slack
+    latest = calendar_t0
+    if conventions.resolution == "minute":
+        lunch = calendar.break_starts[session]
+        pause = np.where(calendar_t0 < lunch, lunch, calendar.closes[session])
+        latest = np.minimum(calendar_t0 + slack, pause - 1)
+    bar = stock.opens.first_between(calendar_t0, latest)
+    t0 = np.where(bar.found, bar.at, calendar_t0)
+
+    same_bar = benchmark.opens.first_between(t0, t0)
+    earlier_bar = benchmark.closes.last_between(t0 - slack, t0 - 1)
+    return Entry(calendar_t0, session, t0, bar, same_bar.where(same_bar.found, earlier_bar))
+
+
+def leave(entry: Entry, horizon: Horizon, stock: History, benchmark: History) -> Exit:
+    """Mark each entry at `horizon`."""
+    conventions = stock.conventions
+    targets = find_targets(entry.t0, entry.session, horizon, conventions)
+    bar, official = _exit_bar(targets, stock)
+
+    immature = targets.due > conventions.cutoff
+    waits = immature & (conventions.immature == "pending")
+    # An official close can be missing from a session in which the symbol traded to the end.
+    trades_on = stock.closes.last_at >= np.where(official, targets.due, targets.latest + 1)
+    no_bar = ~bar.found & ~immature
+    terminal = immature | no_bar
+    if terminal.any():
+        bar = terminal_print(stock).where(terminal, bar)
+
+    benchmark_bar = benchmark.closes.last_between(bar.at - conventions.exit_slack, bar.at)
+    if (official := official & ~terminal).any():
+        its_close = benchmark.official_closes.last_between(bar.at, bar.at)
+        benchmark_bar = its_close.where(official, benchmark_bar)
+
+    cases = (
+        (entry.calendar_t0 > conventions.cutoff, "pending"),
+        (~entry.stock.found, "missing_t0_bar"),
+        (waits, "pending"),
+        (no_bar & trades_on, "missing_exit_bar"),
+        (no_bar & (not stock.ended), "pending"),
+        (_spans(broken_at(stock, benchmark), entry.t0, bar.at), "broken_series"),
+        (~(entry.benchmark.found & benchmark_bar.found), "missing_benchmark"),
+        (terminal, "terminal_print"),
+    )
+    status = np.select([when for when, _ in cases], [_CODE[name] for _, name in cases], _CODE["ok"])
+
+    priced = status < len(PRICED)
+    bar, benchmark_bar = bar.only(priced), benchmark_bar.only(priced)
+    return Exit(
+        status,
+        targets,
+        bar,
+        benchmark_bar,
+        return_bps(entry.stock, bar, stock),
+        return_bps(entry.benchmark, benchmark_bar, benchmark),
+    )
+
+
+def return_bps(start: Prints, end: Prints, history: History) -> Floats:
+    """The adjusted return from each print of `start` to that of `end`."""
+    factor = history.factors.between(np.where(start.found, start.at, end.at), end.at)
+    return 1e4 * (end.price / (start.price * factor) - 1)
+
+
+def closing_jump_bps(marked: Exit, stock: History) -> Floats:
+    """Where the exit is the closing minute, its move from the last regular minute."""
+    conventions, bar = stock.conventions, marked.stock
+    if conventions.resolution != "minute" or conventions.session_close != "closing_minute":
+        return np.full(len(bar.at), np.nan)
+    close = marked.targets.close
+    regular = stock.closes.last_between(close - conventions.exit_slack, close - MINUTE)
+    return np.where(bar.at == close, 1e4 * (bar.price / regular.price - 1), np.nan)
+
+
+def _exit_bar(targets: Targets, stock: History) -> tuple[Prints, Flags]:
+    """The exit bars, and which of them are official closes."""
+    conventions = stock.conventions
+    bar = stock.closes.last_between(targets.stamp - conventions.exit_slack, targets.latest)
+    wanted = conventions.session_close == "official" and conventions.resolution == "minute"
+    official = (targets.stamp == targets.close) & wanted
+    if wanted:
+        bar = stock.official_closes.last_between(targets.close, targets.close).where(official, bar)
+    return bar, official
+
+
+def _spans(moments: Stamps, start: Stamps, end: Stamps) -> Flags:
+    """Whether any of the sorted `moments` lies after `start` and up to `end`."""
+    return np.searchsorted(moments, end, "right") > np.searchsorted(moments, start, "right")

@@ -1,0 +1,11 @@
+"""The words that markouts are described in. Importing them does not import pandera."""
+
+PRICED = ("ok", "terminal_print")
+STATUSES = (
+    *PRICED,
+    "pending",
+    "missing_t0_bar",
+    "missing_exit_bar",
+    "broken_series",
+    "missing_benchmark",
+)

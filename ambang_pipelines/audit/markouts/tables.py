@@ -1,0 +1,65 @@
+"""Entries, adjustments and markouts: what happened to the price after each signal."""
+
+import pandera.pandas as pa
+
+from ambang_pipelines.audit.markouts.statuses import PRICED, STATUSES
+from ambang_pipelines.signals.sides import DIRECTIONS
+from ambang_pipelines.store.table import Table, day, flag, instant, number, text
+
+_SIGNAL = {
+    "signal_id": text("The signal."),
+    "symbol": text("The ticker."),
+    "posted_at": instant("When the call was made."),
+    "direction": text("The side of the call.", among=DIRECTIONS),
+    "confidence": number("The stated confidence, from 0 to 1.", low=0, high=1),
+}
+_SESSION = day("T0's session.")
+
+ENTRIES = Table(
+    "entries",
+    "One row per equity signal, with the first moment it could have been traded.",
+    _SIGNAL
+    | {
+        "calendar_t0": instant("The first regular minute that starts strictly after posted_at."),
+        "session": _SESSION,
+        "screen": text("Why the symbol can't be a listed equity, if so.", null=True),
+    },
+    key=("signal_id",),
+)
+
+
+MARKOUTS = Table(
+    "markouts",
+    "One row per equity signal and horizon, priced or not.",
+    _SIGNAL
+    | {
+        "horizon": text("How long after T0 the signal is marked."),
+        "status": text("Priced (ok, terminal_print), or why not.", among=STATUSES),
+        "t0": instant("The entry bar's stamp; with no entry bar, the calendar T0."),
+        "session": _SESSION,
+        "exit_at": instant("The exit bar's stamp.", null=True),
+        "t0_price_raw": number("The entry bar's own open.", low=0, null=True),
+        "t0_price": number("That open times every later factor.", low=0, null=True),
+        "exit_price": number("The exit bar's close times every later factor.", low=0, null=True),
+        "signed_bps": number("The return in the signal's direction.", null=True),
+        "benchmark_bps": number("The benchmark's return over the same window.", null=True),
+        "adjusted_bps": number("signed_bps less the benchmark's, in that direction.", null=True),
+        "clamped": flag("The horizon was cut short by the close or a lunch break."),
+        "late_entry": flag("The entry bar is later than the calendar T0."),
+        "stale_exit": flag("The exit bar is earlier than the due minute."),
+        "unrecoverable": flag("There is no entry bar, and no later bar either."),
+        "closing_jump_bps": number(
+            "Where the exit is the closing minute: its move from the last regular one.", null=True
+        ),
+        "cluster_id": text("Signals on one symbol, session and side that arrived together."),
+    },
+    key=("signal_id", "horizon"),
+    checks=(
+        pa.Check(
+            lambda f: f.status.isin(PRICED) == f.adjusted_bps.notna(),
+            name="a return exists exactly where the status is priced",
+        ),
+        pa.Check(lambda f: f.t0 > f.posted_at, name="no entry before its signal"),
+    ),
+    by_horizon=True,
+)

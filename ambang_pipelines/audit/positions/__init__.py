@@ -1,0 +1,1 @@
+"""What was really traded, beside what was signalled."""

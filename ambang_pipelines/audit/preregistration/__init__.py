@@ -1,0 +1,1 @@
+"""Locking hypotheses, judging them, and counting what was tried."""

@@ -1,0 +1,81 @@
+"""The gates and filters that were tried, and the verdicts on what was preregistered."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import pandas as pd
+
+from ambang_pipelines.audit.preregistration.tables import HYPOTHESES, SETTINGS_TRIED
+from ambang_pipelines.audit.ranks.labels import TOO_FEW_SESSIONS
+from ambang_pipelines.display.finding import Finding, Tone
+from ambang_pipelines.report.findings.sensitivities_words import with_intervals, with_unit
+from ambang_pipelines.store.parts import Tables
+from ambang_pipelines.wording import count, listing
+
+_ORDINALS = "first second third fourth fifth sixth seventh eighth ninth tenth"
+_VERDICTS: dict[str, tuple[str, Tone]] = {
+    "confirmed": ("held on its holdout.", "good"),
+    "post_hoc": ("is post hoc, so clearing its bar confirms nothing.", "unknown"),
+    "too_few_sessions": ("can't be confirmed yet.", "unknown"),
+    "not_confirmed": ("was not confirmed by its holdout.", "bad"),
+    "not_judged": ("was not judged.", "unknown"),
+}
+
+
+def tried(tables: Tables) -> Iterator[Finding]:
+    trials = tables.read(SETTINGS_TRIED)
+    choices = {
+        "threshold": trials["gate"].map("{:g}".format),
+        "filter": pd.Series([_filter(row) for row in trials.itertuples()], dtype="str"),
+    }
+    for noun, values in choices.items():
+        seen = list(values.unique())
+        if len(seen) > 1:
+            place = seen.index(values[trials["in_use"]].iloc[0]) + 1
+            among = "" if place == len(seen) else f", of {len(seen):,}"
+            yield Finding(
+                "Tried",
+                f"This is the {_ordinal(place)} {noun} tried{among}.",
+                "No interval here allows for that: the best of several tries looks better than "
+                "it is. Only signals that no run has shown yet can test the choice.",
+                (f"{noun}s: {listing(seen, 10)}",),
+                "unknown",
+            )
+
+
+def hypotheses(tables: Tables) -> Iterator[Finding]:
+    for row in tables.read(HYPOTHESES).itertuples():
+        answer, tone = _VERDICTS[row.verdict]
+        numbers: tuple[str, ...] = ()
+        notes = [f"The claim: {row.claim}."]
+        if row.state in ("edited", "dropped"):
+            notes.append(f"It has since been {row.state}.")
+        if row.verdict != "not_judged":
+            claims = count(row.n_tried, "hypothesis", "hypotheses")
+            held = f"{count(row.n, 'row')} from {row.holdout_from:%Y-%m-%d}"
+            numbers = (
+                f"holdout, {held}: {with_intervals(row)}",
+                f"{100 * row.level:.4g}% intervals, for {claims} tried; "
+                f"before the holdout {with_unit(row.earlier_estimate, row.estimand)}",
+            )
+            if row.label == TOO_FEW_SESSIONS:
+                tone = "unknown"
+                notes.append(f"Its {count(row.n_sessions, 'session')} are too few to tell.")
+        if row.verdict == "confirmed":
+            hedged = with_unit(row.hedged_estimate, row.estimand)
+            notes.append(f"No placebo test backs that. With beta hedged, the estimate is {hedged}.")
+            if row.hedged_estimate / row.estimate < 0.5:
+                answer, tone = "held on its holdout, but mostly through beta.", "unknown"
+        notes += [row.note] if pd.notna(row.note) else []
+        yield Finding("Hypothesis", f'"{row.name}" {answer}', " ".join(notes), numbers, tone)
+
+
+def _filter(trial: Any) -> str:
+    days = {"from": trial.start, "to": trial.end}
+    parts = [f"{word} {day:%Y-%m-%d}" for word, day in days.items() if pd.notna(day)]
+    return " ".join(([f"[{trial.where}]"] if pd.notna(trial.where) else []) + parts) or "none"
+
+
+def _ordinal(n: int) -> str:
+    suffix = "th" if n % 100 in (11, 12, 13) else {1: "st", 2: "nd", 3: "rd"}.get(n % 10, "th")
+    return _ORDINALS.split()[n - 1] if n <= 10 else f"{n}{suffix}"

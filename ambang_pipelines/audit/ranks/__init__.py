@@ -1,0 +1,1 @@
+"""The rank test, for one look at a finished study: bootstrap, placebo and headline."""

@@ -1,0 +1,112 @@
+"""What the audit's tables hold on one horizon and estimand, put into words."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from ambang_pipelines.audit.ranks import labels, words
+from ambang_pipelines.audit.ranks.labels import GATE_MEAN, RHO
+from ambang_pipelines.audit.ranks.tables import HEADLINE_TESTS, PLACEBO, STATISTICS
+from ambang_pipelines.store.parts import Tables
+from ambang_pipelines.wording import count
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """Its rows of `headline_tests`, `statistics` and `placebo`, and the horizon's T0 sessions."""
+
+    test: Any
+    statistic: Any
+    placebo: Any
+    sessions: int
+
+    @property
+    def is_short(self) -> bool:
+        return self.sessions < self.test.sessions_needed
+
+    @property
+    def has_placebo(self) -> bool:
+        """A p-value that could not have been small would only read as reassurance."""
+        return self.test.n_shifts >= self.test.shifts_needed
+
+    def detectable(self) -> str:
+        size = words.figure(self.test.detectable, self.test.estimand, sign="")
+        effect = f"a ρ of {size}" if self.test.estimand == RHO else f"a mean of {size} bps"
+        return f"{effect} would have shown four times in five"
+
+    def near_miss(self) -> list[str]:
+        """Why a significant label in `statistics` is no claim."""
+        test = self.test
+        if self.statistic.label not in (labels.POSITIVE, labels.NEGATIVE):
+            return []
+        if test.cluster_low * test.cluster_high > 0 and test.block_low * test.block_high > 0:
+            return [
+                "Both intervals exclude zero, but the same calls moved to other days can do as "
+                "much: it may be a lasting taste for certain stocks, or chance."
+            ]
+        return ["Both 95% intervals exclude zero, but not once corrected for the other horizons."]
+
+    def obstacles(self) -> list[str]:
+        """What stands in the way of a verdict."""
+        test = self.test
+        if test.verdict == labels.UNDEFINED:
+            if test.n < 2:
+                return ["Too few signals could be priced to rank them."]
+            return ["Every confidence is the same, or every return, so there is nothing to rank."]
+        too_short = test.verdict == labels.TOO_SHORT
+        cases = (
+            (
+                self.is_short,
+                f"The sample is too short: it has {count(self.sessions, 'session')}, "
+                f"and ruling out chance takes about {test.sessions_needed:,}.",
+            ),
+            (
+                too_short and not self.is_short and test.estimand == RHO,
+                "Too few sessions have any confidence but the commonest one.",
+            ),
+            (
+                too_short and not self.is_short and test.estimand == GATE_MEAN,
+                f"They fall on {count(test.n_sessions, 'session')}: too few, or too close "
+                "together, to rule out chance.",
+            ),
+            (
+                not self.has_placebo,
+                "The bars are too short for a placebo: their "
+                f"{count(self.placebo.span_sessions, 'session')} let the calls be moved to "
+                f"{count(test.n_shifts, 'other date')}, and a claim takes {test.shifts_needed:,}.",
+            ),
+            (
+                test.verdict == labels.NO_PLACEBO,
+                "Add bars from before or after the signals, and fill any gaps in them.",
+            ),
+        )
+        return [text for applies, text in cases if applies]
+
+    def numbers(self) -> tuple[str, ...]:
+        row, placebo = self.statistic, self.placebo
+        if row.label == labels.UNDEFINED:
+            return ()
+        value = words.figure(row.estimate, row.estimand)
+        narrow = " (too narrow)" if row.label == labels.TOO_FEW_SESSIONS else ""
+        both = f"95% intervals{narrow}: {words.intervals(row, row.estimand)}"
+        tested = f"placebo {words.p_value(self.test.p_value)}" if self.has_placebo else "no placebo"
+        if row.estimand == GATE_MEAN:
+            won = f"{words.share(row.win_rate)} of {row.n:,} won"
+            coverage = f"coverage {words.share(row.coverage)}"
+            return f"{row.horizon}: {value} bps a call, {won}; {coverage}; {tested}", f"  {both}"
+        if not self.has_placebo:
+            return (f"ρ {value}; {both}",)
+        low, high = (words.figure(end, RHO) for end in (placebo.placebo_low, placebo.placebo_high))
+        moved = f"moved to {placebo.n_shifts:,} other dates, ρ was mostly {low}…{high}"
+        return f"ρ {value}; {both}", f"{tested}; {moved}"
+
+
+def read_evidence(tables: Tables) -> list[Evidence]:
+    """In the order of the study's horizons."""
+    tests, statistics, placebo = (
+        {(row.horizon, row.estimand): row for row in tables.read(table).itertuples()}
+        for table in (HEADLINE_TESTS, STATISTICS, PLACEBO)
+    )
+    return [
+        Evidence(test, statistics[key], placebo[key], tests[test.horizon, RHO].n_sessions)
+        for key, test in tests.items()
+    ]

@@ -1,0 +1,156 @@
+"""The audit in plain words: the headline, each horizon, and the gate.
+
+Every answer comes from `headline_tests`, never from the uncorrected labels of `statistics`. So a
+horizon can read as a claim only where the headline makes one.
+"""
+
+from collections.abc import Sequence
+from typing import Any
+
+from ambang_pipelines.audit.markouts.tables import ENTRIES, MARKOUTS
+from ambang_pipelines.audit.ranks import words
+from ambang_pipelines.audit.ranks.evidence import Evidence, read_evidence
+from ambang_pipelines.audit.ranks.labels import (
+    GATE_MEAN,
+    MIXED,
+    NO_EVIDENCE,
+    REVERSE_SKILL,
+    RHO,
+    SKILL,
+    TOO_SHORT,
+    VERDICTS,
+)
+from ambang_pipelines.audit.ranks.tables import HEADLINE
+from ambang_pipelines.display.finding import Finding, Tone
+from ambang_pipelines.market.tables import BAR_FILES
+from ambang_pipelines.store.parts import Tables
+from ambang_pipelines.study import Study
+from ambang_pipelines.wording import count, listing
+
+Answer = tuple[str, Tone]
+
+_CANT_TELL: Answer = ("Can't tell.", "unknown")
+_HEADLINES: dict[str, Answer] = {
+    SKILL: ("Confidence ranks the outcomes.", "good"),
+    REVERSE_SKILL: ("Confidence points the wrong way.", "bad"),
+    MIXED: ("Confidence is right at one horizon and wrong at another.", "unknown"),
+    NO_EVIDENCE: ("No evidence that confidence ranks the outcomes.", "unknown"),
+}
+_HORIZONS: dict[str, Answer] = {
+    SKILL: ("Higher confidence did better.", "good"),
+    REVERSE_SKILL: ("Higher confidence did worse.", "bad"),
+    NO_EVIDENCE: ("No evidence.", "unknown"),
+}
+_GATES: dict[str, Answer] = {
+    SKILL: ("The gate earned something, before costs.", "good"),
+    REVERSE_SKILL: ("The gate admits losing calls.", "bad"),
+    MIXED: ("The gated calls won at one horizon and lost at another.", "unknown"),
+    NO_EVIDENCE: ("No evidence that the gate earned anything.", "unknown"),
+}
+
+
+def findings(study: Study, tables: Tables) -> list[Finding]:
+    """The headline first, then one finding for each horizon, then the gate's."""
+    headline = next(tables.read(HEADLINE).itertuples(), None)
+    if headline is None:
+        return []
+    evidence = read_evidence(tables)
+    rho, gate = ([e for e in evidence if e.test.estimand == name] for name in (RHO, GATE_MEAN))
+    markouts, without_bars = tables.read(MARKOUTS), _without_bars(tables)
+    horizons = (
+        _horizon(e, words.unpriced(markouts[markouts["horizon"] == e.test.horizon], without_bars))
+        for e in rho
+    )
+    return [_headline(headline, rho), *horizons, _gate(gate, study.audit.gate, headline.verdict)]
+
+
+def _without_bars(tables: Tables) -> list[str]:
+    entries, files = tables.read(ENTRIES), tables.read(BAR_FILES)
+    held = files.loc[files["kind"] == "bars", "symbol"]
+    return sorted(set(entries.loc[entries["screen"].isna(), "symbol"]) - set(held))
+
+
+def _headline(headline: Any, rho: Sequence[Evidence]) -> Finding:
+    answer, tone = _HEADLINES.get(headline.verdict, _CANT_TELL)
+    at = headline.horizon
+    shown = next(each for each in rho if each.test.horizon == at)
+    coverage = f"At {at}, {words.coverage(shown.statistic)}."
+    if headline.verdict not in _HEADLINES:
+        return Finding("Headline", answer, " ".join([*shown.obstacles(), coverage]), tone=tone)
+
+    if claims := _claims(rho, "did better", "did worse"):
+        sentences = [f"Higher confidence {claims}.", _agreement(rho)]
+    else:
+        sentences = [
+            f"No horizon passes both intervals and the placebo{_corrected(rho)}.",
+            f"At {at}, {shown.detectable()}; a smaller one may still be there.",
+        ]
+    if unjudged := [each.test.horizon for each in rho if each.test.verdict not in _HORIZONS]:
+        sentences.append(f"Nothing can be told at {listing(unjudged, most=len(unjudged))}.")
+    numbers = (
+        f"ρ {words.figure(headline.estimate, RHO)} at {at}; "
+        f"{100 * headline.level:.4g}% intervals: {words.intervals(headline, RHO)}",
+        f"placebo {words.p_value(headline.p_value)}; "
+        f"a claim takes {1 - headline.level:.3g} or less",
+    )
+    return Finding("Headline", answer, " ".join([*sentences, coverage]), numbers, tone)
+
+
+def _horizon(rho: Evidence, unpriced: Sequence[str]) -> Finding:
+    test, coverage = rho.test, words.coverage(rho.statistic)
+    answer, tone = _HORIZONS.get(test.verdict, _CANT_TELL)
+    sentences = [words.sentence(coverage)]
+    if test.verdict == TOO_SHORT and rho.is_short:
+        needed = f"ruling out chance takes about {test.sessions_needed:,}"
+        sentences = [words.sentence(f"{coverage}; {needed}")]
+    elif test.verdict == NO_EVIDENCE:
+        sentences += [*rho.near_miss(), words.sentence(rho.detectable())]
+    elif test.n:
+        sentences += rho.obstacles()
+    if terminal := rho.statistic.n_terminal_prints:
+        sentences.append(f"{count(terminal, 'signal')} ended early, on a symbol's last bar.")
+    return Finding(test.horizon, answer, " ".join([*sentences, *unpriced]), rho.numbers(), tone)
+
+
+def _gate(gate: Sequence[Evidence], threshold: float, headline: str) -> Finding:
+    best = min(gate, key=lambda each: (VERDICTS.index(each.test.verdict), -each.test.n_sessions))
+    mixed = {SKILL, REVERSE_SKILL} <= {each.test.verdict for each in gate}
+    answer, tone = _GATES.get(MIXED if mixed else best.test.verdict, _CANT_TELL)
+    bar = f"a confidence of {threshold:g} or more"
+
+    if claims := _claims(gate, "beat the benchmark", "trailed the benchmark"):
+        sentences = [f"Calls with {bar} {claims}.", _agreement(gate)]
+        if headline != best.test.verdict:
+            sentences.append("That does not show that they differ from the calls turned away.")
+    elif best.test.verdict == NO_EVIDENCE:
+        sentences = [
+            f"At no horizon do calls with {bar} pass both intervals and the placebo"
+            f"{_corrected(gate)}.",
+            f"At {best.test.horizon}, {best.detectable()}.",
+        ]
+    elif best.test.n:
+        calls = count(best.test.n, "priced call has", "priced calls have")
+        sentences = [f"At {best.test.horizon}, {calls} {bar}.", *best.obstacles()]
+    else:
+        sentences = [f"No priced call has {bar}."]
+        if any(each.sessions for each in gate):
+            sentences.append("Set gate under [audit] in ambang.toml; every gate tried is recorded.")
+    numbers = tuple(line for each in gate for line in each.numbers())
+    return Finding("Gate", answer, " ".join(sentences), numbers, tone)
+
+
+def _claims(evidence: Sequence[Evidence], better: str, worse: str) -> str:
+    """Such as "did better at 1h and 1d, and did worse at 5d"; empty where there is no claim."""
+    return ", and ".join(
+        f"{verb} at {listing(horizons, most=len(horizons))}"
+        for verdict, verb in ((SKILL, better), (REVERSE_SKILL, worse))
+        if (horizons := [each.test.horizon for each in evidence if each.test.verdict == verdict])
+    )
+
+
+def _agreement(horizons: Sequence[Evidence]) -> str:
+    return f"Both intervals and the placebo agree{_corrected(horizons)}."
+
+
+def _corrected(horizons: Sequence[Evidence]) -> str:
+    return f", corrected for {len(horizons)} horizons" if len(horizons) > 1 else ""

@@ -1,0 +1,118 @@
+"""The headline: one answer for a study, however many horizons it looks at.
+
+1. Each of m horizons may spend 5% / m of false alarms (Bonferroni).
+2. A horizon makes a claim only where both intervals at that level, and the placebo, agree on it.
+3. Otherwise it says what size of effect it could have detected, or what it is too short for.
+4. The headline is the verdict on ρ of the horizon that says most.
+
+The gate's mean is judged alike, but is no part of the headline.
+"""
+
+from collections.abc import Sequence
+from statistics import NormalDist
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ambang_pipelines.audit.ranks import labels
+from ambang_pipelines.audit.ranks.labels import MIXED, REVERSE_SKILL, RHO, SKILL, VERDICTS
+from ambang_pipelines.audit.ranks.placebo import lead_needed
+from ambang_pipelines.audit.ranks.resampling import MIN_BLOCKS, MIN_OWN_SESSIONS, Estimate
+from ambang_pipelines.audit.ranks.statistics import HorizonSample, sample_of
+from ambang_pipelines.stats.bootstrap import Pool
+from ambang_pipelines.study.audit import AuditSettings
+from ambang_pipelines.study.horizons import Horizon
+
+ALPHA = 0.05
+POWER = 0.8
+MIN_INDEPENDENT_SHIFTS = 10
+
+
+def judge_study(
+    markouts: pd.DataFrame,
+    placebo: pd.DataFrame,
+    horizons: Sequence[str],
+    audit: AuditSettings,
+    pool: Pool = map,
+) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """`headline` and `headline_tests`, over every horizon of a study."""
+    # The same draws as those of `statistics`, read further out in their tails.
+    tests = judge_horizons([sample_of(markouts, each, audit, pool) for each in horizons], placebo)
+    return find_headline(tests), tests
+
+
+def judge_horizons(samples: Sequence[HorizonSample], placebo: pd.DataFrame) -> pd.DataFrame:
+    """The `headline_tests` table. `samples` are all of the study's horizons."""
+    moved = {(row.horizon, row.estimand): row for row in placebo.itertuples()}
+    alpha = ALPHA / len(samples)
+    return pd.DataFrame(
+        _judge(sample, estimand, moved[sample.horizon, estimand], alpha)
+        for sample in samples
+        for estimand in sample.estimates
+    )
+
+
+def find_headline(tests: pd.DataFrame) -> pd.DataFrame:
+    """The `headline` table, from `headline_tests`."""
+    rho = [row for row in tests.to_dict("records") if row["estimand"] == RHO]
+    shown = min(rho, key=_how_little_it_says)
+    if {SKILL, REVERSE_SKILL} <= {row["verdict"] for row in rho}:
+        shown["verdict"] = MIXED
+    return pd.DataFrame([shown]).drop(columns="estimand").assign(n_horizons=len(rho))
+
+
+def _judge(sample: HorizonSample, estimand: str, placebo: Any, alpha: float) -> dict[str, Any]:
+    estimate = sample.estimates[estimand]
+    label = estimate.label(1 - alpha)
+    window = Horizon.parse(sample.horizon).sessions + 1
+    shifts_needed = max(round(1 / alpha) - 1, MIN_INDEPENDENT_SHIFTS * window)
+    # The real book must stand out from the moved ones, and on the side that the intervals name.
+    p_value = max(placebo.p_value, placebo.overlap_p_value)
+    stands_out = p_value <= alpha * (1 + 1e-9)
+    lead = estimate.value - placebo.placebo_mean
+    cases = (
+        (label == labels.UNDEFINED, labels.UNDEFINED),
+        (label == labels.TOO_FEW_SESSIONS, labels.TOO_SHORT),
+        (placebo.n_shifts < shifts_needed, labels.NO_PLACEBO),
+        (label == labels.POSITIVE and stands_out and lead > 0, SKILL),
+        (label == labels.NEGATIVE and stands_out and lead < 0, REVERSE_SKILL),
+    )
+    verdict = next((verdict for applies, verdict in cases if applies), labels.NO_EVIDENCE)
+    could_claim = verdict in (SKILL, REVERSE_SKILL, labels.NO_EVIDENCE)
+    return {
+        "horizon": sample.horizon,
+        "estimand": estimand,
+        "verdict": verdict,
+        "n": estimate.n,
+        "coverage": sample.coverage,
+        "estimate": estimate.value,
+        "level": 1 - alpha,
+        **estimate.intervals(1 - alpha),
+        "p_value": p_value,
+        "detectable": _detectable(estimate, placebo, alpha) if could_claim else np.nan,
+        "n_sessions": estimate.n_sessions,
+        "sessions_needed": max(MIN_BLOCKS * sample.block_sessions, MIN_OWN_SESSIONS),
+        "n_shifts": placebo.n_shifts,
+        "shifts_needed": shifts_needed,
+    }
+
+
+def _detectable(estimate: Estimate, placebo: Any, alpha: float) -> float:
+    """The highest bar that a claim must clear, plus 0.84 of the largest standard error."""
+    z = NormalDist().inv_cdf
+    error = max(float(np.nanstd(values)) for values in (estimate.by_cluster, estimate.by_block))
+    bar = max(
+        z(1 - alpha / 2) * error, lead_needed(alpha, placebo.placebo_sd, placebo.independent_shifts)
+    )
+    return float(bar + z(POWER) * max(error, placebo.placebo_sd))
+
+
+def _how_little_it_says(test: dict[str, Any]) -> tuple[float, float]:
+    """Claims by their size in standard errors, then the most sensitive test, then the longest."""
+    verdict = test["verdict"]
+    if verdict in (SKILL, REVERSE_SKILL):
+        return 0, test["detectable"] / abs(test["estimate"])
+    if verdict == labels.NO_EVIDENCE:
+        return VERDICTS.index(verdict), test["detectable"]
+    return VERDICTS.index(verdict), -test["n_sessions"] / test["sessions_needed"]

@@ -1,0 +1,23 @@
+"""The words that estimates are judged in. Importing them does not import pandera."""
+
+RHO = "spearman"
+GATE_MEAN = "gate_mean_bps"
+MEAN = "mean_bps"
+ESTIMANDS = (RHO, GATE_MEAN)
+ESTIMANDS_AND_MEAN = (*ESTIMANDS, MEAN)
+
+POSITIVE = "significantly_positive"
+NEGATIVE = "significantly_negative"
+INCONCLUSIVE = "inconclusive"
+TOO_FEW_SESSIONS = "too_few_sessions"
+UNDEFINED = "undefined"
+LABELS = (POSITIVE, NEGATIVE, INCONCLUSIVE, TOO_FEW_SESSIONS, UNDEFINED)
+
+SKILL = "skill"
+REVERSE_SKILL = "reverse_skill"
+MIXED = "mixed"
+NO_EVIDENCE = "no_evidence"
+TOO_SHORT = "too_short"
+NO_PLACEBO = "no_placebo"
+# From the one that says most to the one that says least.
+VERDICTS = (SKILL, REVERSE_SKILL, NO_EVIDENCE, NO_PLACEBO, TOO_SHORT, UNDEFINED)

@@ -1,0 +1,155 @@
+"""Books of signals, and what they would have returned on other sessions.
+
+Signals on one symbol at one time of day share a *slot*. Each slot is priced once on every session,
+by the rules that price the markouts, and a moved book is then only a look-up.
+"""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property, partial
+
+import numpy as np
+import pandas as pd
+from numpy.lib.stride_tricks import sliding_window_view
+from numpy.typing import NDArray
+
+from ambang_pipelines.audit.markouts.marking import MapSymbols
+from ambang_pipelines.audit.markouts.pricing import enter, leave
+from ambang_pipelines.market.conventions import Conventions
+from ambang_pipelines.market.history import History
+from ambang_pipelines.market.stamps import Indices, Stamps, to_stamps
+from ambang_pipelines.market.t0 import calendar_t0
+from ambang_pipelines.signals.sides import DIRECTIONS
+from ambang_pipelines.study.horizons import Horizon
+
+MARGIN_SESSIONS = 10
+# Few enough at a time for their temporaries to stay in the processor's cache.
+_ENTRIES_AT_ONCE = 16_384
+_SHIFTS_AT_ONCE = 32
+
+# Single precision halves the memory, and keeps seven digits.
+Returns = NDArray[np.float32]
+
+
+@dataclass(frozen=True, eq=False)
+class SlotReturns:
+    """One symbol's `bps[i, slot]`: a long position's adjusted return on `sessions[i]`."""
+
+    sessions: range
+    bps: Returns
+
+
+@dataclass(frozen=True, eq=False)
+class Book:
+    """A horizon's priced rows. Their symbol indexes `prices`, and slots count on through them."""
+
+    horizon: Horizon
+    rows: pd.DataFrame
+    prices: Sequence[SlotReturns]
+
+    @cached_property
+    def span(self) -> range:
+        """By the median row, so that one long history can't lead the book where no other goes."""
+        if self.rows.empty:
+            return range(0)
+        ends = np.array([(each.sessions.start, each.sessions.stop) for each in self.prices])
+        starts, stops = np.sort(ends[self.rows["symbol"]], axis=0).T
+        start, stop = starts[(len(starts) - 1) // 2], stops[len(stops) // 2]
+        traded = self.rows["session"]
+        return range(min(start, traded.min()), max(stop, traded.max() + 1))
+
+    @property
+    def shifts(self) -> range:
+        """The largest shifts wrap round to just before the real book, and need more room.
+
+        There a call is marked on the very moves that prompted it, and any trend follower shines.
+        """
+        span, window = len(self.span), self.horizon.sessions
+        before = max(MARGIN_SESSIONS, span // 10)
+        return range(window + MARGIN_SESSIONS + 1, span - window - before)
+
+    def moved(self) -> Iterator[Returns]:
+        """`adjusted_bps[shift, row]`, a few shifts at a time; NaN where a row can't be priced."""
+        if not self.shifts:
+            return
+        slot, side = self.rows["slot"].to_numpy(), self.rows["side"].to_numpy(np.float32)
+        position = self.rows["session"].to_numpy() - self.span.start
+        windows = sliding_window_view(self._wrapped(), _SHIFTS_AT_ONCE, axis=1)
+        for shift in self.shifts[::_SHIFTS_AT_ONCE]:
+            bps = windows[slot, (position + shift) % len(self.span)]
+            yield bps.T[: self.shifts.stop - shift] * side
+
+    def _wrapped(self) -> Returns:
+        """`bps[slot, i]` over the span, and then over its first sessions again."""
+        sessions = np.resize(np.array(self.span), len(self.span) + _SHIFTS_AT_ONCE)
+        slots = np.cumsum([0, *(each.bps.shape[1] for each in self.prices)])
+        bps = np.full((slots[-1], len(sessions)), np.nan, dtype=np.float32)
+        for each, first, end in zip(self.prices, slots, slots[1:], strict=False):
+            at = sessions - each.sessions.start
+            held = (at >= 0) & (at < len(each.sessions))
+            bps[first:end, held] = each.bps[at[held]].T
+        return bps
+
+
+def find_books(
+    markouts: pd.DataFrame,
+    horizons: Sequence[Horizon],
+    conventions: Conventions,
+    map_symbols: MapSymbols,
+) -> list[Book]:
+    """Each horizon's book, from one reading of the bars."""
+    wanted = markouts["horizon"].isin([each.name for each in horizons])
+    used = ["horizon", "symbol", "posted_at", "direction", "confidence", "adjusted_bps"]
+    priced = markouts.loc[wanted & markouts["adjusted_bps"].notna(), used]
+    time, session = _times_of_day(to_stamps(priced["posted_at"]), conventions)
+    symbol, symbols = pd.factorize(priced["symbol"], sort=True)
+    times, time = np.unique(time, return_inverse=True)
+    slots, slot = np.unique(symbol * len(times) + time, return_inverse=True)
+    slot_symbol, slot_time = np.divmod(slots, max(len(times), 1))
+
+    work = {name: times[slot_time[slot_symbol == code]] for code, name in enumerate(symbols)}
+    prices = map_symbols(partial(_price_slots, horizons=horizons), work)
+
+    side = priced["direction"].map(DIRECTIONS).to_numpy(int)
+    rows = priced.assign(symbol=symbol, slot=slot, session=session, side=side)
+    # One order for the sums to be taken in, whatever the order of the markouts.
+    rows = rows.take(np.lexsort((rows["confidence"], side, session, slot)))
+    return [
+        Book(horizon, rows[rows["horizon"] == horizon.name], [each[index] for each in prices])
+        for index, horizon in enumerate(horizons)
+    ]
+
+
+def _times_of_day(posted_at: Stamps, conventions: Conventions) -> tuple[Stamps, Indices]:
+    """How long after its session's open each calendar T0 comes, and that session."""
+    calendar = conventions.calendar
+    t0, session = calendar_t0(posted_at, calendar, conventions.resolution)
+    # Daily bars have one entry a session, however early it closes.
+    return (t0 - calendar.opens[session]) * (conventions.resolution == "minute"), session
+
+
+def _price_slots(
+    slots: Stamps, stock: History, benchmark: History, horizons: Sequence[Horizon]
+) -> list[SlotReturns]:
+    """Price these times of day on every session from the symbol's first bar to its last.
+
+    A time that comes after a half day's close enters at the next open, as a signal would.
+    """
+    conventions = stock.conventions
+    calendar = conventions.calendar
+    ends = [max(stock.bars.at[0], benchmark.bars.at[0]), stock.bars.at[-1]]
+    first, last = calendar.session_at(ends).tolist()
+    # The calendar takes no signal from before its first day, however far back the bars go.
+    sessions = range(max(first, 1), last + 1)
+
+    # In time order, each binary search finds the last one's bars still in the cache.
+    moments = (calendar.opens[sessions.start : sessions.stop, None] + slots).ravel()
+    bps = np.empty((len(horizons), len(moments)), dtype=np.float32)
+    for start in range(0, len(moments), _ENTRIES_AT_ONCE):
+        piece = slice(start, start + _ENTRIES_AT_ONCE)
+        t0, session = calendar_t0(moments[piece] - 1, calendar, conventions.resolution)
+        entry = enter(t0, session, stock, benchmark)
+        for returns, horizon in zip(bps, horizons, strict=True):
+            marked = leave(entry, horizon, stock, benchmark)
+            returns[piece] = marked.stock_bps - marked.benchmark_bps
+    return [SlotReturns(sessions, each.reshape(len(sessions), len(slots))) for each in bps]

@@ -1,0 +1,114 @@
+"""One horizon's markouts, ready to be resampled. Every analysis starts from one."""
+
+from collections.abc import Hashable, Mapping
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any, TypeVar
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+
+from ambang_pipelines.audit.ranks.labels import GATE_MEAN, INCONCLUSIVE, MEAN, RHO, UNDEFINED
+from ambang_pipelines.audit.ranks.resampling import Average, Estimate, Resampler, Rho
+from ambang_pipelines.market.stamps import Flags
+from ambang_pipelines.stats.bootstrap import Pool
+from ambang_pipelines.study.audit import AuditSettings
+
+Key = TypeVar("Key", bound=Hashable)
+Row = dict[str, Any]
+
+# These put an interval's end within about 2% of its width of where endless resamples would.
+EXPLORING_RESAMPLES = 2_000
+
+
+@dataclass(frozen=True, eq=False)
+class Sample:
+    """`markouts` has a row for each equity signal, priced or not, in time order."""
+
+    markouts: pd.DataFrame
+    horizon: str
+    audit: AuditSettings
+    pool: Pool = map
+
+    @cached_property
+    def is_priced(self) -> Flags:
+        return self.markouts["adjusted_bps"].notna().to_numpy()
+
+    @cached_property
+    def priced(self) -> pd.DataFrame:
+        return self.markouts[self.is_priced].reset_index(drop=True)
+
+    @cached_property
+    def gated(self) -> Flags:
+        return self.priced["confidence"].to_numpy() >= self.audit.gate
+
+    @cached_property
+    def resampler(self) -> Resampler:
+        return Resampler.over(self.priced, self.horizon, self.audit, self.pool)
+
+    @cached_property
+    def own(self) -> dict[str, Estimate]:
+        """The study's own estimates, as `statistics` has them."""
+        return estimate_all(self.resampler, self.headline())
+
+    def for_exploring(self) -> "Sample":
+        """This sample with fewer resamples, for the many estimates that restate no statistic."""
+        fewer = min(self.audit.resamples, EXPLORING_RESAMPLES)
+        return replace(self, audit=self.audit.model_copy(update={"resamples": fewer}))
+
+    def headline(
+        self, y: str | ArrayLike = "adjusted_bps", where: Flags | bool = True
+    ) -> dict[str, Rho | Average]:
+        """ρ and the gate mean of `y`, over the priced rows that `where` picks."""
+        rows = np.broadcast_to(where, self.gated.shape)
+        return {RHO: Rho(y=y, where=rows), GATE_MEAN: Average(y, rows & self.gated)}
+
+    def estimands(
+        self, y: str | ArrayLike = "adjusted_bps", where: Flags | bool = True
+    ) -> dict[str, Rho | Average]:
+        """Those of `headline`, and the mean."""
+        rows = np.broadcast_to(where, self.gated.shape)
+        return self.headline(y, rows) | {MEAN: Average(y, rows)}
+
+    def estimate(
+        self, groups: Mapping[Key, Mapping[str, Rho | Average]]
+    ) -> dict[Key, dict[str, Estimate]]:
+        """Groups of estimands, all from the same draws, so that any two can be subtracted."""
+        flat = {(key, name): each for key, group in groups.items() for name, each in group.items()}
+        found = estimate_all(self.resampler, flat)
+        return {key: {name: found[key, name] for name in group} for key, group in groups.items()}
+
+    def row(self, estimand: str, estimate: Estimate, level: float = 0.95) -> Row:
+        return estimate_row(self.horizon, estimand, estimate, level)
+
+
+def estimate_all(
+    resampler: Resampler, estimands: Mapping[Key, Rho | Average]
+) -> dict[Key, Estimate]:
+    """Each estimand's estimate under its key. With none, nothing is drawn."""
+    found = resampler.estimate(list(estimands.values())) if estimands else []
+    return dict(zip(estimands, found, strict=True))
+
+
+def estimate_row(
+    horizon: str | None, estimand: str, estimate: Estimate, level: float = 0.95
+) -> Row:
+    """The columns of `schemas.estimates`."""
+    named = {"horizon": horizon, "estimand": estimand, "n_sessions": estimate.n_sessions}
+    return named | estimate.columns(level)
+
+
+def bare_row(
+    horizon: str | None, estimand: str, value: float = np.nan, n: int = 0, n_sessions: int = 0
+) -> Row:
+    """The same columns for an estimate that has no intervals, or does not exist."""
+    return {
+        "horizon": horizon,
+        "estimand": estimand,
+        "n": n,
+        "n_sessions": n_sessions,
+        "estimate": value,
+        **dict.fromkeys(["cluster_low", "cluster_high", "block_low", "block_high"], np.nan),
+        "label": UNDEFINED if np.isnan(value) else INCONCLUSIVE,
+    }

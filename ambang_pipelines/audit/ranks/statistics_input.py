@@ -1,0 +1,154 @@
+"""A caller's own frame, checked and completed to the markouts that the statistics read."""
+
+from collections.abc import Callable
+from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
+
+import numpy as np
+import pandas as pd
+
+from ambang_pipelines.audit.markouts.clusters import assign_clusters
+from ambang_pipelines.audit.markouts.statuses import PRICED, STATUSES
+from ambang_pipelines.errors import InputError, suggest
+from ambang_pipelines.study.horizons import Horizon
+from ambang_pipelines.wording import count, listing
+
+REQUIRED = ("symbol", "t0", "direction", "confidence", "horizon", "adjusted_bps")
+OPTIONAL = ("status", "session", "cluster_id")
+
+_SIDES = {
+    **dict.fromkeys(["bullish", "buy", "long", "up", "1", "+1", "1.0"], "BULLISH"),
+    **dict.fromkeys(["bearish", "sell", "short", "down", "-1", "-1.0"], "BEARISH"),
+}
+_ENDS_IN_OFFSET = r":\d\d(?:\.\d+)?\s?(?:Z|UTC|[+-]\d\d(?::?\d\d)?)$"
+
+
+def as_markouts(frame: pd.DataFrame, timezone: str, cluster_minutes: int) -> pd.DataFrame:
+    """`frame` with every required and optional column, each in the type of `markouts`."""
+    _require_columns(frame)
+    for name in (*REQUIRED[:-1], *OPTIONAL):
+        if name in frame:
+            _refuse(frame[name], frame[name].isna(), "is missing", "Fill it in, or drop the row.")
+
+    markouts = pd.DataFrame(
+        {
+            "symbol": frame["symbol"].astype("str"),
+            "t0": _times(frame["t0"], _zone(timezone)),
+            "direction": _spelled(frame["direction"], _side),
+            "confidence": _confidences(frame["confidence"]),
+            "horizon": _spelled(frame["horizon"], lambda text: Horizon.parse(text).name),
+            "adjusted_bps": _numbers(frame["adjusted_bps"]),
+        }
+    )
+    markouts["status"] = _statuses(frame, markouts["adjusted_bps"])
+    markouts["adjusted_bps"] = markouts["adjusted_bps"].where(markouts["status"].isin(PRICED))
+    days = _times(frame["session"], None) if "session" in frame else markouts["t0"]
+    markouts["session"] = days.dt.tz_localize(None).dt.normalize()
+    markouts = markouts.reset_index(drop=True)
+    if "cluster_id" in frame:
+        return markouts.assign(cluster_id=frame["cluster_id"].astype("str").array)
+    # Within each horizon, so that a horizon with other signals can't move an anchor.
+    return markouts.assign(cluster_id=assign_clusters(markouts, cluster_minutes, ["horizon"]))
+
+
+def _require_columns(frame: pd.DataFrame) -> None:
+    if not isinstance(frame, pd.DataFrame):
+        raise InputError(
+            f"The markouts are a {type(frame).__name__}, not a pandas DataFrame.",
+            "Convert them first, as with .to_pandas() or pandas.DataFrame(...).",
+        )
+    if missing := [name for name in REQUIRED if name not in frame.columns]:
+        raise InputError(
+            f"The frame has no column {listing(missing, most=6)}. "
+            f"It has {listing(frame.columns, most=20) or 'none'}.",
+            f"Rename or add columns, so that it has {listing(REQUIRED, most=6)}.",
+        )
+    twice = set(frame.columns[frame.columns.duplicated()]) & {*REQUIRED, *OPTIONAL}
+    if twice:
+        raise InputError(f"The frame has {listing(sorted(twice))} twice.", "Keep one of each.")
+    if frame.empty:
+        raise InputError("The frame has no rows.", "Check the filter that made it.")
+
+
+def _refuse(values: pd.Series, bad: pd.Series, fault: str, mend: str) -> None:
+    if len(rows := np.flatnonzero(bad)):
+        first = f"index {values.index[rows[0]]}: {values.iloc[rows[0]]}"
+        raise InputError(f'"{values.name}" {fault} in {count(len(rows), "row")} ({first}).', mend)
+
+
+def _numbers(values: pd.Series) -> pd.Series:
+    # Widening a float32 0.95 would give 0.949999988, which a gate of 0.95 turns away.
+    exact = values.astype("str") if str(values.dtype).lower() == "float32" else values
+    parsed = pd.to_numeric(exact, errors="coerce").astype("float64")
+    bad = (parsed.isna() & values.notna()) | np.isinf(parsed) | (values.dtype.kind in "mM")
+    _refuse(values, bad, "is not a finite number", "Give a number there.")
+    return parsed
+
+
+def _confidences(values: pd.Series) -> pd.Series:
+    confidence = _numbers(values)
+    mend = "Divide it by its scale: 8 out of 10 is 0.8."
+    _refuse(values, ~confidence.between(0, 1), "is not from 0 to 1", mend)
+    return confidence
+
+
+def _spelled(values: pd.Series, spell: Callable[[str], str]) -> pd.Series:
+    """Each distinct value in its one spelling. `spell` raises `ValueError` with the mend."""
+    codes, distinct = pd.factorize(values)
+    spellings = []
+    for code, value in enumerate(distinct):
+        try:
+            spellings.append(spell(str(value)))
+        except ValueError as error:
+            _refuse(values, codes == code, "can't be read", str(error))
+    return pd.Series(pd.array(spellings, dtype="str").take(codes), index=values.index)
+
+
+def _side(text: str) -> str:
+    if side := _SIDES.get(text.strip().lower()):
+        return side
+    raise ValueError("Write BULLISH or BEARISH (or 1 or -1), and leave neutral rows out.")
+
+
+def _status(text: str) -> str:
+    if text not in STATUSES:
+        raise ValueError(f"{suggest(text, STATUSES)} Or drop the column.")
+    return text
+
+
+def _statuses(frame: pd.DataFrame, returns: pd.Series) -> pd.Series:
+    if "status" not in frame:
+        return pd.Series(np.where(returns.isna(), "pending", "ok"), index=frame.index, dtype="str")
+    status = _spelled(frame["status"], _status)
+    mend = "Give the return, or a status that says why there is none."
+    _refuse(frame["status"], status.isin(PRICED) & returns.isna(), "has no adjusted_bps", mend)
+    return status
+
+
+def _zone(timezone: str) -> ZoneInfo:
+    try:
+        return ZoneInfo(timezone)
+    except (ZoneInfoNotFoundError, ValueError, TypeError, OSError):
+        mend = 'Name the exchange\'s, as in "America/New_York".'
+        raise InputError(f'There is no time zone "{timezone}".', mend) from None
+
+
+def _times(values: pd.Series, zone: ZoneInfo | None) -> pd.Series:
+    """Times on the exchange's wall clock, which is where one with no offset is taken to be.
+
+    With no `zone`, each time stays on its own clock.
+    """
+    times = values
+    if values.dtype.kind != "M":
+        text = values.astype("str").str.strip()
+        has_offset = text.str.contains(_ENDS_IN_OFFSET)
+        mend = "Give an offset to every time, or to none."
+        _refuse(values, ~has_offset & has_offset.any(), "has no offset", mend)
+        times = pd.to_datetime(text, format="ISO8601", errors="coerce", utc=bool(has_offset.any()))
+    bad = ~times.dt.year.between(1900, 2200)
+    _refuse(values, bad, "is not a time", "Write it like 2026-06-08T13:30:00Z.")
+    if zone is None:
+        return times
+    if times.dt.tz is not None:
+        return times.dt.tz_convert(zone)
+    first = np.ones(len(times), dtype=bool)
+    return times.dt.tz_localize(zone, ambiguous=first, nonexistent="shift_forward")

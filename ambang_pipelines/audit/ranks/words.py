@@ -1,0 +1,84 @@
+"""The audit's numbers, and its unpriced rows, as they read in a finding."""
+
+from collections.abc import Collection
+from typing import Any
+
+import pandas as pd
+
+from ambang_pipelines.audit.ranks.labels import RHO
+from ambang_pipelines.wording import count, listing
+
+# Why a row is unpriced, for one row and for many.
+_UNPRICED = {
+    "pending": ("runs past the end of the bars", "run past the end of the bars"),
+    "missing_t0_bar": ("has no entry bar", "have no entry bar"),
+    "missing_exit_bar": ("has no exit bar", "have no exit bar"),
+    "missing_benchmark": ("has no benchmark price", "have no benchmark price"),
+    "broken_series": ("spans a break in its prices", "span a break in their prices"),
+}
+
+
+def figure(value: float, estimand: str, *, sign: str = "+") -> str:
+    """ρ to three decimals, or basis points to one."""
+    return f"{value:{sign},.{3 if estimand == RHO else 1}f}".replace("-", "−")
+
+
+def share(fraction: float) -> str:
+    """A percentage that never rounds some to none, or most to all."""
+    text = f"{fraction:.0%}"
+    return text if fraction in (0, 1) else {"0%": "under 1%", "100%": "over 99%"}.get(text, text)
+
+
+def intervals(row: Any, estimand: str) -> str:
+    """Both intervals of a row of any table of estimates."""
+    ends = ((row.cluster_low, row.cluster_high), (row.block_low, row.block_high))
+    clusters, blocks = (
+        # With one block or one cluster, every resample is the sample: that is no interval.
+        f"{figure(low, estimand)}…{figure(high, estimand)}" if low < high else "none"
+        for low, high in ends
+    )
+    return f"clusters {clusters}, blocks {blocks}"
+
+
+def p_value(p: float) -> str:
+    return f"p = {p:.3f}" if p >= 0.001 else "p < 0.001"
+
+
+def coverage(rho: Any) -> str:
+    """A clause on how many signals were priced, from ρ's row of `statistics`."""
+    signals, sessions = count(rho.n_signals, "signal"), count(rho.n_sessions, "session")
+    if not rho.n_signals:
+        return "there is no equity signal to price"
+    if not rho.n:
+        return f"none of {signals} could be priced"
+    only = "only " if rho.coverage < 0.8 else ""
+    return f"{only}{rho.n:,} of {signals} ({share(rho.coverage)}) could be priced, on {sessions}"
+
+
+def unpriced(markouts: pd.DataFrame, without_bars: Collection[str]) -> list[str]:
+    """Sentences on why one horizon's rows are unpriced, and on the mend.
+
+    `without_bars` are the symbols that have no bars, though they may be listed equities.
+    """
+    statuses = markouts["status"].value_counts()
+    reasons = [
+        f"{n:,} {words[int(n > 1)]}"
+        for status, words in _UNPRICED.items()
+        if (n := statuses.get(status, 0))
+    ]
+    if not reasons:
+        return []
+    if without_bars:
+        symbols = count(len(without_bars), "symbol has", "symbols have")
+        mend = f"{symbols} no bars ({listing(without_bars, most=3)}): `ambang fetch` can get them."
+    elif len(reasons) == 1 and "pending" in statuses:
+        mend = "Later bars will price them: `ambang fetch` can get those."
+    else:
+        mend = (
+            "`ambang explain` shows why for any one signal, and `ambang fetch` may fill the gaps."
+        )
+    return [f"Unpriced: {listing(reasons)}.", mend]
+
+
+def sentence(clause: str) -> str:
+    return f"{clause[0].upper()}{clause[1:]}."

@@ -1,0 +1,39 @@
+"""`ambang amend`."""
+
+from datetime import UTC, datetime
+from typing import Annotated
+
+import typer
+
+from ambang_pipelines.cli.app import StudyArgument, app
+from ambang_pipelines.cli.console import err, out
+from ambang_pipelines.cli.gate import print_amendment
+
+
+@app.command()
+def amend(
+    study: StudyArgument,
+    why: Annotated[str, typer.Option(metavar="TEXT", help="The reason. It shows for good.")],
+    name: Annotated[
+        str | None,
+        typer.Argument(
+            metavar="[NAME]", help="One strategy. By default, each whose rules or marks changed."
+        ),
+    ] = None,
+) -> None:
+    """Record why a strategy's rules or past marks changed, or why it goes on after RETIRE.
+
+    Edit ambang.toml first. The amendment accepts things as they then stand, and rewrites no
+    verdict. It shows in the gate and the report for good, with the verdicts seen before it.
+    """
+    from ambang_pipelines.cli.amend import amending as workflow
+    from ambang_pipelines.monitor.rows import amendments_table
+    from ambang_pipelines.study import load_study
+
+    added = workflow.amend(load_study(study), name, why, datetime.now(UTC))
+    for amendment in amendments_table(added).itertuples():
+        print_amendment(amendment)
+    if added:
+        err.print("`ambang gate` counts it now. The tables and the report show it after a run.")
+    else:
+        out.print("That amendment is already on record, and nothing has changed since.")

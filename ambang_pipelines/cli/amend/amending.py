@@ -1,0 +1,58 @@
+"""Recording an amendment."""
+
+from collections.abc import Sequence
+from datetime import datetime
+
+from ambang_pipelines.errors import InputError
+from ambang_pipelines.monitor.amendments import (
+    AMENDMENT_KEY,
+    AMENDMENT_RECORDS,
+    amendment_of,
+    removal_of,
+    removed_strategies,
+    unexplained,
+)
+from ambang_pipelines.monitor.gate_check import monitors_named, records_of, standings_now
+from ambang_pipelines.monitor.ledger import Row
+from ambang_pipelines.monitor.recording import read_ledgers
+from ambang_pipelines.monitor.standing import Standing
+from ambang_pipelines.store.lock import study_lock
+from ambang_pipelines.store.records import Records
+from ambang_pipelines.study import Study
+from ambang_pipelines.wording import listing
+
+
+def amend(study: Study, name: str | None, why: str, now: datetime) -> Sequence[Row]:
+    """Append an amendment for `name`, or for each strategy that needs one. Gives the new rows."""
+    if not (why := why.strip()):
+        raise InputError("--why is empty.", "Say what changed and why: it shows for good.")
+    records = records_of(study)
+    with study_lock(study.folder):
+        ledgers = read_ledgers(records)
+        removed = removed_strategies(ledgers, [each.name for each in study.monitor])
+        facts = [removal_of(ledgers[each], why) for each in removed if name in (None, each)]
+        if not facts or (name is None and study.monitor):
+            standings = standings_now(study, monitors_named(study, name), now, count_due=False)
+            changed = [each for each in standings if unexplained(each)]
+            if not (changed or facts or _is_repeat(records, standings, name, why)):
+                changed = _unchanged_to_amend(standings)
+            facts += [amendment_of(each, why) for each in changed]
+        return records.append(AMENDMENT_RECORDS, facts, AMENDMENT_KEY).added
+
+
+def _unchanged_to_amend(standings: list[Standing]) -> list[Standing]:
+    """With no change to go by, the one strategy, or the one that is retired, must be meant."""
+    meant = [each for each in standings if each.streak.retired_on] or standings
+    if len(meant) > 1:
+        raise InputError(
+            f"Nothing has changed, so this could be about {listing(s.name for s in meant)}.",
+            "Name the strategy: ambang amend STUDY NAME --why TEXT.",
+        )
+    return meant
+
+
+def _is_repeat(records: Records, standings: list[Standing], name: str | None, why: str) -> bool:
+    """The last command again. It must not go on to lift some other strategy's RETIRE."""
+    retired = [each.name for each in standings if each.streak.retired_on]
+    earlier = [each for each in records.read(AMENDMENT_RECORDS) if name in (None, each["strategy"])]
+    return any(last["why"] == why and last["strategy"] not in retired for last in earlier[-1:])

@@ -1,0 +1,130 @@
+"""Freezing a study's published run into an evidence package."""
+
+import platform
+import re
+import shutil
+import tempfile
+from datetime import UTC, datetime
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+import tomli_w
+
+from ambang_pipelines.cli.evidence.package import FORMAT, Package, TableFile, hash_inputs
+from ambang_pipelines.errors import CheckFailed, InputError
+from ambang_pipelines.store.files import sha256_of
+from ambang_pipelines.store.lock import study_lock
+from ambang_pipelines.store.parts import Tables, load_part
+from ambang_pipelines.store.published import REPORT, open_published, why_out_of_date
+from ambang_pipelines.store.records import Records
+from ambang_pipelines.study import SETTINGS_FILE, Study
+from ambang_pipelines.study.paths import match_files, shown
+
+LIBRARIES = (
+    "dagster",
+    "duckdb",
+    "exchange-calendars",
+    "numba",
+    "numpy",
+    "pandas",
+    "pyarrow",
+    "scipy",
+)
+_URL_SECRETS = re.compile(r"(?<=://)[^/\s]*@|\?\S*")
+
+
+def freeze(study: Study, out: Path) -> Package:
+    """Write the package to `out`, whole or not at all."""
+    if out.exists() and (not out.is_dir() or any(out.iterdir())):
+        raise InputError(f"{out} exists, and evidence is never overwritten.", "Name a new folder.")
+    with study_lock(study.folder):
+        tables = _verified_tables(study)
+        out.parent.mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryDirectory(dir=out.parent, prefix=".freezing-") as scratch:
+            folder = Path(scratch, "package")
+            package = _write(study, tables, folder)
+            if out.exists():
+                out.rmdir()
+            folder.rename(out)
+    return package
+
+
+def _verified_tables(study: Study) -> Tables:
+    tables = open_published(study.folder)
+    if tables.manifest.draft:
+        raise CheckFailed(
+            "The last run was a draft, and a draft is never frozen.",
+            f"Add golden cases (`ambang golden {study.folder}`), and run without --draft.",
+        )
+    if why := why_out_of_date(tables):
+        raise CheckFailed(
+            f"The tables are out of date: {why}", f"Run first: `ambang run {study.folder}`."
+        )
+    return tables
+
+
+def _write(study: Study, tables: Tables, folder: Path) -> Package:
+    manifest, records = tables.manifest, Records(study.folder / "records")
+    for kind in records.kinds():
+        records.settle(kind)
+    for part in manifest.parts.values():
+        load_part(tables.folder, part)
+
+    table_files = {
+        part.file: TableFile(
+            table=part.table,
+            horizon=part.horizon,
+            file=f"tables/{'.'.join(filter(None, [part.table, part.horizon]))}.parquet",
+            rows=part.rows,
+        )
+        for part in manifest.parts.values()
+    }
+    golden = match_files(study.folder, study.audit.golden) if study.signals else []
+    strategies = match_files(study.folder, study.strategies.path) if study.strategies else []
+    copies = {each.file: tables.folder / file for file, each in table_files.items()}
+    copies |= {REPORT: tables.folder / REPORT}
+    copies |= {f"golden/{file.name}": file for file in golden}
+    copies |= {f"strategies/{file.name}": file for file in strategies if file.suffix == ".toml"}
+    copies |= {shown(study.folder, file): file for file in match_files(records.folder, ".")}
+    for name, source in copies.items():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        shutil.copyfile(source, folder / name)
+    (folder / SETTINGS_FILE).write_bytes(tomli_w.dumps(_settings(study)).encode())
+
+    package = Package(
+        format=FORMAT,
+        run_id=manifest.run_id,
+        run_at=manifest.written_at or datetime.now(UTC),
+        frozen_at=datetime.now(UTC),
+        code_version=manifest.code_version,
+        libraries={"python": platform.python_version()} | {n: version(n) for n in LIBRARIES},
+        seeds={"cluster": study.audit.cluster_seed, "block": study.audit.block_seed},
+        files={name: sha256_of(folder / name) for name in sorted([*copies, SETTINGS_FILE])},
+        inputs=hash_inputs(study),
+        tables=list(table_files.values()),
+    )
+    package.save(folder)
+    return package
+
+
+def _settings(study: Study) -> dict[str, Any]:
+    """The settings as they were read, and not their file, whose comments may hold anything.
+
+    The audit's defaults are spelt out, so that the package does not depend on a later release's.
+    """
+    stated = study.model_dump(
+        exclude_unset=True, exclude_none=True, exclude={"compute", "schedule"}
+    )
+    stated["audit"] = study.audit.model_dump(exclude_none=True) | {"horizons": study.horizons}
+    return dict(_without_secrets(stated))
+
+
+def _without_secrets(value: Any) -> Any:
+    """A URL loses its user, password and query."""
+    if isinstance(value, dict):
+        return {key: _without_secrets(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [_without_secrets(item) for item in value]
+    is_url = isinstance(value, str) and re.match(r"\w+://", value)
+    return _URL_SECRETS.sub("", value) if is_url else value

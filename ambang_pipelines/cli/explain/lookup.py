@@ -1,0 +1,170 @@
+"""From an id to its explanation: a signal, a golden case's signal, or a receipt."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+import pandas as pd
+
+from ambang_pipelines.audit.golden.cases import read_golden
+from ambang_pipelines.audit.golden.comparison import compare_golden, describe_mismatches
+from ambang_pipelines.audit.markouts.chain import open_market
+from ambang_pipelines.audit.markouts.entries import find_entries
+from ambang_pipelines.audit.markouts.marking import find_markouts
+from ambang_pipelines.cli.explain.receipt import explain_receipt
+from ambang_pipelines.cli.explain.signal import as_text, signal_block, work_signal
+from ambang_pipelines.cli.golden.telling_cases import CASE
+from ambang_pipelines.cli.unpublished import current_market, current_signals
+from ambang_pipelines.errors import InputError
+from ambang_pipelines.market.stamps import iso
+from ambang_pipelines.market.tables import ADJUSTMENTS
+from ambang_pipelines.signals.tables import SIGNALS
+from ambang_pipelines.store.manifest import PUBLISHED, load_manifest
+from ambang_pipelines.store.parts import UNVERIFIED, TableReader, Tables
+from ambang_pipelines.store.published import caveats, why_out_of_date
+from ambang_pipelines.store.run import open_run
+from ambang_pipelines.strategy.tables import RECEIPTS
+from ambang_pipelines.study import Study
+from ambang_pipelines.study.paths import match_files
+from ambang_pipelines.wording import count, listing
+
+GOLDEN = "golden:"
+
+
+@dataclass(frozen=True)
+class Explanation:
+    text: str
+    caveats: list[str] = field(default_factory=list)
+
+
+def explain(study: Study, name: str) -> Explanation:
+    """The signal that `name` stands for, or the receipt, or both where a receipt is a signal."""
+    name = name.strip()
+    case = _golden_case(study, name) if name.lower().startswith(GOLDEN) else None
+    manifest = load_manifest(study.build / PUBLISHED)
+    published = Tables(study.build, manifest) if manifest else None
+
+    signal = _explain_signal(study, published, name, case) if study.signals and name else None
+    if study.strategies and published and case is None and name:
+        _one_with_id(published.read(RECEIPTS), "receipt", name)
+        if receipt := explain_receipt(study, published, name):
+            return Explanation("\n\n".join(filter(None, [receipt, signal])), caveats(published))
+    if signal is None:
+        raise _unknown(study, name, has_run=published is not None)
+    return Explanation(signal)
+
+
+def _explain_signal(
+    study: Study, published: Tables | None, name: str, case: pd.DataFrame | None
+) -> str | None:
+    stale = why_out_of_date(published) if published else None
+    if published and not stale:
+        if (signal := _find(published.read(SIGNALS), name, case, study)) is None:
+            return None
+        return "\n\n".join([*caveats(published), _worked(study, published, signal, case)])
+
+    with open_run(study, local=True) as run:
+        if (signal := _find(current_signals(run), name, case, study)) is None:
+            return None
+        why = f"the results are out of date: {stale}" if stale else "nothing is published yet."
+        stamp = f"{UNVERIFIED}: worked from the study's files as they are now, because {why}"
+        return f"{stamp}\n\n{_worked(study, current_market(run), signal, case)}"
+
+
+def _worked(
+    study: Study, tables: TableReader, signal: pd.DataFrame, case: pd.DataFrame | None
+) -> str:
+    market = open_market(study, tables)
+    row = signal.iloc[0]
+    blocks = [signal_block(row, market.conventions)]
+    if row["funnel_stage"] != "equities":
+        return as_text(blocks)
+
+    horizons = [*study.horizons] if case is None else [*case["horizon"]]
+    entry = find_entries(signal, market.conventions.calendar, market.bars.resolution)
+    markouts = find_markouts(entry, horizons, market.conventions, market.map_symbols)
+    blocks += work_signal(entry.iloc[0], markouts, market, tables.read(ADJUSTMENTS))
+    return as_text(blocks) + ("" if case is None else f"\n\n{_verdict(study, case, markouts)}")
+
+
+def _verdict(study: Study, case: pd.DataFrame, markouts: pd.DataFrame) -> str:
+    comparison = compare_golden(case, markouts, pinned=study.audit.cutoff is not None)
+    row = comparison.cases.iloc[0]
+    heading = f"{study.audit.golden}, line {row['line']}: {row['result']}"
+    return heading + (
+        f"\n{describe_mismatches(comparison.mismatches)}" * bool(comparison.mismatches)
+    )
+
+
+def _find(
+    signals: pd.DataFrame, name: str, case: pd.DataFrame | None, study: Study
+) -> pd.DataFrame | None:
+    """The one row of `signals` that is meant."""
+    if case is not None:
+        # Signals that share these columns share their markouts, so any one of them serves.
+        wanted = case.iloc[0]
+        same = signals[(signals[CASE] == wanted[CASE]).all(axis=1)]
+        if same.empty:
+            raise _no_signal_for(wanted, signals, study)
+        return same.sort_values("funnel_stage", key=lambda stage: stage != "equities").head(1)
+    return _one_with_id(signals, "signal", name)
+
+
+def _one_with_id(rows: pd.DataFrame, noun: str, name: str) -> pd.DataFrame | None:
+    ids = rows[f"{noun}_id"]
+    found = rows[ids.str.lower().str.startswith(name.lower())]
+    if len(found) > 1:
+        raise InputError(
+            f'The ids of {count(len(found), noun)} start with "{name}": '
+            f"{listing(sorted(ids[found.index]))}.",
+            "Give more of the id.",
+        )
+    return found if len(found) else None
+
+
+def _golden_case(study: Study, name: str) -> pd.DataFrame:
+    if not match_files(study.folder, study.audit.golden):
+        raise InputError(
+            f"{study.audit.golden} does not exist, so it has no case to explain.",
+            f"`ambang golden {study.folder}` writes a worksheet of cases for you to compute.",
+        )
+    cases, line = read_golden(study), name[len(GOLDEN) :].strip()
+    found = cases[cases["line"].astype(str) == line]
+    if found.empty:
+        lines = f"Its cases are on lines {listing(cases['line'], most=10)}." if len(cases) else ""
+        raise InputError(f'{study.audit.golden} has no case on line "{line}".', lines)
+    return found.head(1)
+
+
+def _no_signal_for(case: Any, signals: pd.DataFrame, study: Study) -> InputError:
+    problem = (
+        f"{study.audit.golden}, line {case['line']}: no signal is {case['symbol']} "
+        f"{case['direction']} at {iso(case['posted_at'])}."
+    )
+    others = signals[signals["symbol"] == case["symbol"]]
+    if others.empty:
+        return InputError(problem, f"The study has no signal on {case['symbol']}.")
+    nearest = others.loc[(others["posted_at"] - case["posted_at"]).abs().idxmin()]
+    return InputError(
+        problem,
+        f"The nearest is {nearest['direction']} at {iso(nearest['posted_at'])}, with the id "
+        f"{nearest['signal_id']}. A case must give posted_at to the last digit.",
+    )
+
+
+def _unknown(study: Study, name: str, *, has_run: bool) -> InputError:
+    queries = {
+        "SELECT signal_id, symbol, posted_at FROM signals": study.signals,
+        "SELECT receipt_id, strategy, symbol, created_at FROM receipts": study.strategies,
+    }
+    ways = [f'`ambang query {study.folder} "{sql}"`' for sql, has in queries.items() if has]
+    if not ways:
+        return InputError(
+            "This study has neither signals nor receipts to explain.",
+            f"`ambang gate {study.folder}` shows how its monitors stand.",
+        )
+    after = "" if has_run else "After a run, "
+    golden = " golden:LINE names the case on that line of the golden file." * bool(study.signals)
+    return InputError(
+        f'No signal or receipt has an id that starts with "{name}".',
+        f"{after}{' or '.join(ways)} lists the ids.{golden}",
+    )

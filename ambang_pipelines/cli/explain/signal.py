@@ -1,0 +1,190 @@
+"""One signal's markouts, told step by step. Every figure comes from the pricing itself."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from ambang_pipelines.audit.markouts.marking import priceable
+from ambang_pipelines.audit.markouts.pricing import Entry, Exit, enter, leave
+from ambang_pipelines.audit.markouts.statuses import PRICED
+from ambang_pipelines.audit.markouts.warnings import CLOSING_JUMP_BPS
+from ambang_pipelines.cli.explain.causes import cause_of, moment
+from ambang_pipelines.market.conventions import Conventions
+from ambang_pipelines.market.history import History
+from ambang_pipelines.market.market import Market
+from ambang_pipelines.market.prints import Prints
+from ambang_pipelines.market.stamps import MINUTE, iso, to_stamps
+from ambang_pipelines.signals.sides import DIRECTIONS
+from ambang_pipelines.study.horizons import Horizon
+from ambang_pipelines.wording import count
+
+Line = tuple[str, str]
+
+_NO_MARKOUT = {
+    "out_of_window": "none: it was posted outside start and end under [audit]",
+    "non_directional": "none: it calls no direction",
+    "not_equity": "none: its asset class is not equity",
+}
+_T0_RULES = {"minute": "regular minute", "daily": "session open", "closes": "session close"}
+_BASES = {
+    "raw": "raw, so splits and dividends are applied",
+    "split_adjusted": "split-adjusted, so only dividends are applied",
+    "adjusted": "adjusted already, so no factor is applied",
+}
+
+
+@dataclass(frozen=True)
+class Block:
+    heading: str
+    lines: list[Line]
+
+
+def as_text(blocks: list[Block]) -> str:
+    width = max(len(label) for block in blocks for label, _ in block.lines)
+    return "\n\n".join(
+        "\n".join([block.heading, *(f"  {label:{width}}  {text}" for label, text in block.lines)])
+        for block in blocks
+    )
+
+
+def signal_block(signal: pd.Series, conventions: Conventions) -> Block:
+    known = [str(each) for each in signal[["symbol", "direction"]].dropna()]
+    sure = "" if pd.isna(signal["confidence"]) else f", confidence {signal['confidence']:g}"
+    lines = [
+        ("Call", " ".join(known) + sure),
+        ("Posted", moment(signal["posted_at"].as_unit("ns").value, conventions)),
+        ("From", f"{signal['source_file']}, line {signal['source_line']}"),
+    ]
+    if reason := _NO_MARKOUT.get(signal["funnel_stage"]):
+        lines.append(("Markouts", reason))
+    return Block(f"Signal {signal['signal_id']}", lines)
+
+
+def work_signal(
+    row: pd.Series, markouts: pd.DataFrame, market: Market, adjustments: pd.DataFrame
+) -> list[Block]:
+    """`row` is the signal's entry, and `markouts` are its own."""
+    conventions = market.conventions
+    stock = priceable(market.history(row["symbol"]))
+    benchmark = market.history(conventions.benchmark)
+    session = conventions.calendar.session_from([row["session"]])
+    entry = enter(to_stamps([row["calendar_t0"]]), session, stock, benchmark)
+
+    blocks, last_exit = [], int(entry.t0[0])
+    for _, markout in markouts.iterrows():
+        horizon = Horizon.parse(markout["horizon"])
+        marked = leave(entry, horizon, stock, benchmark)
+        lines = [("Target", _target(horizon, marked, conventions))]
+        if cause := cause_of(markout["status"], entry, marked, stock, benchmark):
+            lines.append(("Why", cause))
+        if markout["status"] in PRICED:
+            lines += _exit(markout, entry, marked, stock, benchmark)
+            last_exit = max(last_exit, int(marked.stock.at[0]))
+        blocks.append(Block(f"{horizon.name}: {markout['status']}", lines))
+
+    factors = [("Cutoff", moment(conventions.cutoff // 10**9 * 10**9, conventions))]
+    factors.append(("Prices", _BASES[market.bars.prices]))
+    if entry.stock.found[0]:
+        factors += _factors(adjustments, stock, entry.t0[0], conventions.cutoff)
+        if row["symbol"] != conventions.benchmark:
+            factors += _factors(adjustments, benchmark, entry.t0[0], last_exit)
+    opening = _entry(markouts.iloc[0], entry, stock, benchmark)
+    return [Block("Entry", opening), Block("Adjustment", factors), *blocks]
+
+
+def _entry(markout: pd.Series, entry: Entry, stock: History, benchmark: History) -> list[Line]:
+    conventions = stock.conventions
+    rule = f"the first {_T0_RULES[conventions.resolution]} strictly after the post"
+    lines = [("Calendar T0", f"{moment(entry.calendar_t0[0], conventions)}, {rule}")]
+    if not entry.stock.found[0]:
+        return [*lines, ("Entry bar", "none, so t0 is the calendar T0")]
+    field = "close" if conventions.resolution == "closes" else "open"
+    late = int(entry.t0[0] - entry.calendar_t0[0]) // MINUTE
+    lateness = f" (late_entry: {count(late, 'minute')} late)" if late else ""
+    lines.append(("Entry bar", _bar(stock, entry.stock, field) + lateness))
+    if not entry.benchmark.found[0]:
+        lines.append(("Benchmark", "no price at t0"))
+    elif entry.benchmark.at[0] == entry.t0[0]:
+        lines.append(("Benchmark", _bar(benchmark, entry.benchmark, field)))
+    else:
+        lines.append(("Benchmark", f"{_bar(benchmark, entry.benchmark, 'close')} (no bar at t0)"))
+    factor = stock.factors.at(entry.t0)[0]
+    product = f"{_scaled(entry.stock.price[0], factor)} = " if factor != 1 else ""
+    return [*lines, ("t0_price", f"{product}{markout['t0_price']:.14g}")]
+
+
+def _factors(adjustments: pd.DataFrame, history: History, since: int, until: int) -> list[Line]:
+    """The symbol's factors whose ex-dates begin after `since` and by `until`."""
+    symbol, conventions = history.bars.symbol, history.conventions
+    rows = adjustments[adjustments["symbol"] == symbol].sort_values(["ex_date", "type"])
+    rows = rows.assign(start=conventions.calendar.day_starts(rows["ex_date"]))
+    lines = []
+    for row in rows[(rows["start"] > since) & (rows["start"] <= until)].itertuples():
+        if row.type == "split":
+            working = f"1 / {row.value:.10g} = {row.factor:.12g}"
+        else:
+            at = history.closes.at[np.searchsorted(history.bars.at, row.start) - 1]
+            # A split since that last price leaves the dividend counted in new shares.
+            previous = row.value / (1 - row.factor) if row.factor < 1 else row.previous_price
+            ratio = row.previous_price / previous
+            price = f"{row.previous_price:.10g}"
+            price = price if np.isclose(ratio, 1) else f"({price} / {ratio:.6g})"
+            working = f"1 − {row.value:.10g} / {price} = {row.factor:.12g}, last price {iso(at)}"
+        lines.append((symbol, f"{row.ex_date:%Y-%m-%d} {row.type}: {working}"))
+    return lines
+
+
+def _target(horizon: Horizon, marked: Exit, conventions: Conventions) -> str:
+    if marked.targets.clamped[0]:
+        rule = f"clamped: trading stops before t0 + {count(horizon.minutes or 0, 'minute')}"
+    elif horizon.minutes:
+        rule = f"t0 + {count(horizon.minutes, 'minute')}"
+    elif horizon.sessions:
+        rule = f"the close {count(horizon.sessions, 'session')} after T0's"
+    else:
+        rule = "the close of T0's session"
+    return f"{moment(marked.targets.stamp[0], conventions)}, {rule}"
+
+
+def _exit(
+    markout: pd.Series, entry: Entry, marked: Exit, stock: History, benchmark: History
+) -> list[Line]:
+    conventions, d = stock.conventions, DIRECTIONS[markout["direction"]]
+    at_close = marked.targets.stamp[0] == marked.targets.close[0] and markout["status"] == "ok"
+    official = at_close and conventions.session_close == "official" and stock.official is not None
+    field = "official close" if official else "close"
+    jump = markout["closing_jump_bps"]
+    remarks = {
+        " (stale_exit: earlier than the due minute)": markout["stale_exit"],
+        f" ({jump:+.0f} bps from the last regular minute)": abs(jump) > CLOSING_JUMP_BPS,
+    }
+    remark = "".join(text for text, applies in remarks.items() if applies)
+    signed, market = markout["signed_bps"], markout["benchmark_bps"]
+    own = _ratio(entry.stock, marked.stock, stock)
+    its = _ratio(entry.benchmark, marked.benchmark, benchmark)
+    return [
+        ("Exit bar", _bar(stock, marked.stock, field) + remark),
+        ("Benchmark", _bar(benchmark, marked.benchmark, field)),
+        ("signed_bps", f"10000 × ({d:+}) × ({own} − 1) = {signed:+.3f}"),
+        ("benchmark_bps", f"10000 × ({its} − 1) = {market:+.3f}"),
+        (
+            "adjusted_bps",
+            f"{signed:+.3f} − ({d:+}) × ({market:+.3f}) = {markout['adjusted_bps']:+.3f}",
+        ),
+    ]
+
+
+def _bar(history: History, bar: Prints, field: str) -> str:
+    when = moment(bar.at[0], history.conventions)
+    return f"{when}, {history.bars.symbol} {field} {bar.price[0]:.14g}"
+
+
+def _ratio(start: Prints, end: Prints, history: History) -> str:
+    factor = history.factors.between(start.at, end.at)[0]
+    below = f"{start.price[0]:.14g}" if factor == 1 else f"({_scaled(start.price[0], factor)})"
+    return f"{end.price[0]:.14g} / {below}"
+
+
+def _scaled(price: float, factor: float) -> str:
+    return f"{price:.14g} × {factor:.12g}"

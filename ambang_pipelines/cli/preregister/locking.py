@@ -1,0 +1,104 @@
+"""`ambang preregister`: lock the study's hypotheses, without looking at any outcome."""
+
+from collections import Counter
+from contextlib import suppress
+from dataclasses import dataclass
+
+from ambang_pipelines.audit.cells import cells_of, require_columns
+from ambang_pipelines.audit.markouts.tables import MARKOUTS
+from ambang_pipelines.audit.preregistration.register import Register
+from ambang_pipelines.audit.preregistration.verdicts import Lock, describe, state_of
+from ambang_pipelines.errors import InputError, suggest
+from ambang_pipelines.signals.read import collapse, read_signals
+from ambang_pipelines.store.lock import study_lock
+from ambang_pipelines.store.manifest import PUBLISHED, WORKING, load_manifest
+from ambang_pipelines.store.parts import Tables
+from ambang_pipelines.study import Study
+from ambang_pipelines.study.hypotheses import Hypothesis
+from ambang_pipelines.wording import count
+
+_EXAMPLE = """Add one, such as:
+
+[[hypothesis]]
+name = "high confidence pays"
+band = [0.8, 1.0]
+horizon = "5d"
+estimand = "mean_bps"
+sign = "positive\""""
+
+
+@dataclass(frozen=True)
+class Standing:
+    """A lock, under its name of today. `state` is new, locked, edited or dropped."""
+
+    name: str
+    state: str
+    lock: Lock
+
+
+def preregister(study: Study) -> list[Standing]:
+    """Lock what is not locked yet, all or nothing, and return every lock of the study."""
+    if not study.hypothesis:
+        raise InputError("ambang.toml has no [[hypothesis]].", _EXAMPLE)
+    register = Register(study)
+    with study_lock(study.folder):
+        locks, terms = register.locks(), register.terms
+        waiting = [h for h in study.hypothesis if not any(lock.holds(h, terms) for lock in locks)]
+        _require_judgeable(study, waiting)
+        _record_what_was_computed(study)
+        new = register.lock(waiting)
+    standings = [Standing(*state_of(lock, study.hypothesis, terms), lock) for lock in locks]
+    return standings + [Standing(lock.hypothesis.name, "new", lock) for lock in new]
+
+
+def summary(standings: list[Standing]) -> str:
+    """What was locked, and what that means for the verdicts."""
+    words = {"new": "Locked", "locked": "Already locked"}
+    lines = []
+    for each in standings:
+        lock, verb = each.lock, words.get(each.state, f"Since {each.state}, and still judged")
+        lines += [
+            f'{verb}: "{each.name}" ({lock.claim_hash[:12]}, {lock.locked_at:%Y-%m-%d %H:%M} UTC)',
+            f"  {describe(lock.hypothesis, lock.terms.get('gate'))}",
+        ]
+        if lock.shown_through:
+            lines.append(
+                f"  Outcomes up to {lock.shown_through} had been shown. "
+                "It is post hoc until the last 30% of the signals are later than that."
+            )
+    tried = count(len(standings), "hypothesis", "hypotheses")
+    return "\n".join([*lines, "", f"`ambang run` gives the verdicts, corrected for {tried} tried."])
+
+
+def _require_judgeable(study: Study, waiting: list[Hypothesis]) -> None:
+    """A lock is for good and counts against every other, so a slip must not get in."""
+    for name, n in Counter(each.name for each in study.hypothesis).items():
+        if n > 1:
+            raise InputError(f'ambang.toml: {n} hypotheses are named "{name}".', "Rename one.")
+    for each in waiting:
+        if each.horizon not in study.horizons:
+            raise InputError(
+                f'ambang.toml: "{each.name}" is about {each.horizon}, which is not marked.',
+                f'Add "{each.horizon}" to horizons under [audit].',
+            )
+    if not (study.signals and study.signals.path and any(each.cut for each in waiting)):
+        return
+    signals, _ = collapse(read_signals(study).raw, study)
+    for each in waiting:
+        require_columns(signals, each.cut, f'the cut of "{each.name}"')
+        for column, values in each.cut.items():
+            held = cells_of(signals[column]).value_counts().index
+            for value in sorted(set(values) - set(held)):
+                hint = suggest(value, held)
+                raise InputError(
+                    f'ambang.toml: "{each.name}" is about {column} = "{value}". No signal is.',
+                    hint if len(hint) < 300 else "Lock it once the signals hold that value.",
+                )
+
+
+def _record_what_was_computed(study: Study) -> None:
+    """Markouts in build/ could be read, even if their run stopped before it recorded them."""
+    for name in (PUBLISHED, WORKING):
+        if manifest := load_manifest(study.build / name):
+            with suppress(InputError):
+                Register(study).record_shown(Tables(study.build, manifest).read(MARKOUTS))

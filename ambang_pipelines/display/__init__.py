@@ -1,0 +1,1 @@
+"""Findings, blocks and chart shapes. Nothing here knows a feature."""

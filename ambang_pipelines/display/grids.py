@@ -1,0 +1,187 @@
+"""Tables as they are shown: which columns, in what words, and how many rows."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import pandas as pd
+
+from ambang_pipelines.audit.ranks import labels
+from ambang_pipelines.audit.ranks.words import figure, share
+from ambang_pipelines.display.blocks import Fold, Grid, Text
+from ambang_pipelines.display.charts import Tag
+from ambang_pipelines.store.table import Table
+
+MOST_ROWS = 100
+# A list of faults needs only enough rows to show their kind.
+MOST_EXAMPLES = 20
+MISSING = "—"
+NO_VALUE = "(no value)"
+_LONGEST_TEXT = 300
+
+# No label is drawn as a pass: none is corrected for the many that stand beside it.
+_LABELS: dict[str, str | Tag] = {
+    labels.POSITIVE: "above zero",
+    labels.NEGATIVE: "below zero",
+    labels.INCONCLUSIVE: "inconclusive",
+    labels.TOO_FEW_SESSIONS: Tag("too narrow: few sessions", "unknown"),
+    labels.UNDEFINED: "undefined",
+}
+_ESTIMANDS = {
+    labels.RHO: "ρ",
+    labels.GATE_MEAN: "gate mean",
+    "within_spearman": "ρ within cells",
+    "mean_bps": "mean",
+    "rejected_mean_bps": "mean below the gate",
+    "gate_minus_rejected_bps": "gate minus those below",
+    "gate_net_bps": "gate net of costs",
+    "minus_posted_bps": "mean minus that from posted_at",
+    "closed_minus_all_bps": "closed minus all",
+    "from_fill_bps": "markout from the fill",
+    "exit_minus_horizon_bps": "actual exit minus the horizon",
+    "actual_minus_signal_bps": "actual minus the signal's",
+}
+
+
+@dataclass(frozen=True)
+class Column:
+    head: str
+    cell: Callable[[Any], str | Tag]
+    style: str = "number"
+
+
+def column(head: str, name: str, words: Callable[[Any], str], style: str = "number") -> Column:
+    """One column of the table. A missing value shows as missing."""
+    return Column(
+        head, lambda row: MISSING if pd.isna(value := getattr(row, name)) else words(value), style
+    )
+
+
+def text(head: str, name: str) -> Column:
+    """A user's own text."""
+    return column(head, name, shortened, "text")
+
+
+def cell(head: str, name: str) -> Column:
+    """A cell of a cut, where having no value is a cell too."""
+    return Column(head, lambda row: cell_name(getattr(row, name)), "text")
+
+
+def word(head: str, name: str) -> Column:
+    """One of Ambang's own words."""
+    return column(head, name, lambda value: value.replace("_", " "), "word")
+
+
+def whole(head: str, name: str) -> Column:
+    return column(head, name, "{:,}".format)
+
+
+def percent(head: str, name: str) -> Column:
+    return column(head, name, share)
+
+
+def decimal(head: str, name: str, spec: str = "+.2f") -> Column:
+    return column(head, name, lambda value: _minus(f"{value:{spec}}"))
+
+
+def day(head: str, name: str, spec: str = "%Y-%m-%d") -> Column:
+    return column(head, name, lambda value: f"{value:{spec}}", "date")
+
+
+def flags(head: str, words: Mapping[str, str]) -> Column:
+    """The words of those flags that are set."""
+    return Column(head, lambda row: ", ".join(words[n] for n in words if getattr(row, n)), "word")
+
+
+def between(head: str, low: str, high: str, words: Callable[[float], str]) -> Column:
+    return Column(head, lambda row: _interval(getattr(row, low), getattr(row, high), words))
+
+
+def measure(head: str, name: str) -> Column:
+    """A value in the unit of its row's estimand."""
+    return Column(head, lambda row: _measure(row, getattr(row, name), unit=True))
+
+
+def shortened(value: str) -> str:
+    return value if len(value) <= _LONGEST_TEXT else f"{value[: _LONGEST_TEXT - 1]}…"
+
+
+def cell_name(value: str | None) -> str:
+    return NO_VALUE if pd.isna(value) else shortened(str(value))
+
+
+def _minus(number: str) -> str:
+    return number.replace("-", "−")
+
+
+def _measure(row: Any, value: float, *, unit: bool = False) -> str:
+    if pd.isna(value):
+        return MISSING
+    if row.estimand.endswith("_bps"):
+        return figure(value, row.estimand) + " bps" * unit
+    return figure(value, labels.RHO)
+
+
+def _interval(low: float, high: float, words: Callable[[float], str]) -> str:
+    return f"{_minus(words(low))} to {_minus(words(high))}" if low < high else MISSING
+
+
+def _resampled(head: str, scheme: str) -> Column:
+    def ends(row: Any) -> str:
+        low, high = getattr(row, f"{scheme}_low"), getattr(row, f"{scheme}_high")
+        return _interval(low, high, lambda end: _measure(row, end))
+
+    return Column(head, ends)
+
+
+def _label(row: Any) -> str | Tag:
+    if pd.notna(row.estimate) and pd.isna(row.cluster_low) and pd.isna(row.block_low):
+        return "no intervals"
+    if getattr(row, "small", False) and pd.notna(row.estimate):
+        return Tag("small: under 30 rows", "unknown")
+    return _LABELS[row.label]
+
+
+def _estimand(name: str) -> str:
+    return _ESTIMANDS.get(name, name.removesuffix("_bps").replace("_", " "))
+
+
+HORIZON = word("Horizon", "horizon")
+ESTIMAND = column("Of", "estimand", _estimand, "word")
+INTERVALS = (
+    whole("n", "n"),
+    measure("Estimate", "estimate"),
+    _resampled("By clusters", "cluster"),
+    _resampled("By blocks", "block"),
+)
+LABEL = Column("Intervals", _label, "word")
+ESTIMATE = (*INTERVALS, LABEL)
+
+
+def grid(
+    table: Table, frame: pd.DataFrame, columns: Sequence[Column], most: int = MOST_ROWS
+) -> Grid:
+    """The first rows of `frame`, which comes from `table`."""
+    rows = [[each.cell(row) for each in columns] for row in frame.head(most).itertuples()]
+    note = ""
+    if len(frame) > most:
+        note = (
+            f"These are {most:,} of {len(frame):,} rows. "
+            f"`ambang query` has them all, in the table {table.name}."
+        )
+    return Grid([each.head for each in columns], [each.style for each in columns], rows, note)
+
+
+def folded(
+    title: str,
+    table: Table,
+    frame: pd.DataFrame,
+    columns: Sequence[Column],
+    about: str = "",
+    if_empty: str = "",
+    most: int = MOST_ROWS,
+) -> list[Fold | Text]:
+    """A folded grid. With no rows, it is only the reason for that."""
+    if frame.empty:
+        return [Text(if_empty)] if if_empty else []
+    return [Fold(title, [*([Text(about)] if about else []), grid(table, frame, columns, most)])]

@@ -1,1 +1,0 @@
-"""Users' files, vendors' APIs and the review endpoint, turned into clean frames."""

@@ -1,0 +1,151 @@
+"""The stored bars: one Parquet file per symbol, named by its content and so never overwritten."""
+
+import hashlib
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from ambang_pipelines.errors import InputError
+from ambang_pipelines.market.bars import FIELDS, Bars, BarSource, Resolution
+from ambang_pipelines.market.ingest.notes import held_files
+from ambang_pipelines.market.stamps import Floats, to_stamps
+from ambang_pipelines.market.tables import BAR_FILES
+from ambang_pipelines.store.database import quote_path
+from ambang_pipelines.store.files import write_atomically
+from ambang_pipelines.store.parts import StoredTable, TableReader
+from ambang_pipelines.study.bars import PriceBasis
+
+Kind = Literal["bars", "daily_bars"]
+
+FOLDER = "bars"
+
+
+@dataclass(frozen=True, eq=False)
+class StoredBars:
+    """A `BarSource` over the files of the `bar_files` table."""
+
+    build: Path
+    files: Mapping[str, str]
+    resolution: Resolution
+    prices: PriceBasis
+    last_at: Mapping[str, int]
+    downloaded_to: Mapping[str, int]
+
+    def load(self, symbol: str, fields: Sequence[str] = ("open", "close")) -> Bars:
+        if symbol not in self.files:
+            return Bars.none(symbol)
+        wanted = ["close"] if self.resolution == "closes" else fields
+        return read_bars(self.build / self.files[symbol], symbol, wanted)
+
+
+class BarStore(StoredTable):
+    """The stored bars, by way of the `bar_files` table that lists them."""
+
+    @classmethod
+    def of(cls, build: Path, bar_files: pd.DataFrame) -> "BarStore":
+        return cls(build, lambda: bar_files)
+
+    def open(self, kind: Kind = "bars") -> BarSource:
+        """The bars of one section of ambang.toml. None is read until a symbol is loaded."""
+        rows = self.read()
+        rows = rows[rows["kind"] == kind]
+
+        def stamps(column: str) -> dict[str, int]:
+            known = rows[rows[column].notna()]
+            return dict(zip(known["symbol"], to_stamps(known[column]).tolist(), strict=True))
+
+        return StoredBars(
+            build=self.folder,
+            files=dict(zip(rows["symbol"], rows["file"], strict=True)),
+            resolution=next(iter(rows["resolution"]), "minute" if kind == "bars" else "daily"),
+            prices=next(iter(rows["prices"]), "raw"),
+            last_at=stamps("last_at"),
+            downloaded_to=stamps("downloaded_to"),
+        )
+
+
+def open_bars(tables: TableReader, kind: Kind = "bars") -> BarSource:
+    return BarStore.of(tables.folder, tables.read(BAR_FILES)).open(kind)
+
+
+def write_bars(build: Path, bars: Bars) -> str:
+    """Store one symbol's bars. Returns the file's name under `build`."""
+    symbol = pa.DictionaryArray.from_arrays(np.zeros(len(bars), np.int32), [bars.symbol])
+    columns = {"symbol": symbol, "time": pa.array(bars.at, pa.timestamp("ns", "UTC"))}
+    columns |= {name: _with_nulls(getattr(bars, name), len(bars)) for name in FIELDS}
+    buffer = pa.BufferOutputStream()
+    pq.write_table(
+        pa.table(columns),
+        buffer,
+        row_group_size=len(bars),
+        compression="lz4",
+        use_dictionary=["symbol"],
+        column_encoding={"time": "DELTA_BINARY_PACKED"},
+        write_statistics=["symbol", "time"],
+        write_page_checksum=True,
+    )
+    data = buffer.getvalue().to_pybytes()
+    file = f"{FOLDER}/{hashlib.sha256(data).hexdigest()[:24]}.parquet"
+    # The same content has the same name, so a file is only ever replaced when it is damaged.
+    if not (build / file).is_file() or (build / file).read_bytes() != data:
+        write_atomically(build / file, data)
+    return file
+
+
+def read_bars(path: Path, symbol: str, fields: Sequence[str] = FIELDS) -> Bars:
+    """A stored file's bars, once its pages have matched their checksums."""
+    names = [name for name in FIELDS if name in fields or name == "close"]
+    try:
+        with pq.ParquetFile(path, page_checksum_verification=True) as file:
+            table = file.read(["time", *names], use_threads=False)
+        at = table["time"].to_numpy().view(np.int64)
+        held = [name for name in names if table[name].null_count < len(table)]
+    except (OSError, KeyError, pa.ArrowInvalid) as error:
+        # An error number means that the system failed, not the file.
+        if getattr(error, "errno", None) and not isinstance(error, FileNotFoundError):
+            raise
+        raise damaged(path, symbol) from None
+    return Bars(symbol, at, **{name: table[name].to_numpy() for name in held})
+
+
+def damaged(path: Path, symbol: str) -> InputError:
+    """Removes the file: damage that leaves its size and time alone would outlast every run."""
+    with suppress(OSError):
+        path.unlink()
+    return InputError(
+        f"{path}, the stored bars of {symbol}, is missing or damaged.",
+        "`ambang run` makes it again; the records are not affected.",
+    )
+
+
+def prune(build: Path, kept: Iterable[pd.DataFrame]) -> None:
+    """Delete the stored bars that neither these `bar_files` tables nor the next ingest needs."""
+    needed = held_files(build).union(*(table["file"] for table in kept))
+    listed = {build / file for file in needed}
+    for path in set((build / FOLDER).glob("*.parquet")) - listed:
+        path.unlink(missing_ok=True)
+
+
+def bars_view_sql(tables: TableReader, kind: Kind = "bars") -> str | None:
+    """A SELECT of every stored bar, unadjusted, or None if there is none."""
+    rows = tables.read(BAR_FILES)
+    files = [quote_path(tables.folder / file) for file in rows["file"][rows["kind"] == kind]]
+    if not files:
+        return None
+    return (
+        f"SELECT symbol, time::TIMESTAMPTZ AS time, {', '.join(FIELDS)} "
+        f"FROM read_parquet([{', '.join(files)}], hive_partitioning = false)"
+    )
+
+
+def _with_nulls(values: Floats | None, n: int) -> pa.Array:
+    if values is None:
+        return pa.nulls(n, pa.float64())
+    return pa.array(values, from_pandas=bool(np.isnan(values).any()))

@@ -1,0 +1,14 @@
+"""What a fetch is asked for: symbols and sessions."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Needs:
+    """The benchmark is the first of `symbols`. `skipped` says why each other symbol is left out."""
+
+    benchmark: str
+    symbols: tuple[str, ...]
+    skipped: dict[str, str]
+    sessions: range
+    entries: range

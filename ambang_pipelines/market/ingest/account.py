@@ -1,0 +1,65 @@
+"""The account of a file: every row is kept, or counted with its reason."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+import pandas as pd
+
+from ambang_pipelines.market.ingest.actions import Listed
+from ambang_pipelines.market.stamps import Flags, Indices
+from ambang_pipelines.study.bars import PriceBasis
+
+
+@dataclass
+class Account:
+    """What became of one file's rows, and what else the file told.
+
+    `prices` are the bases that its layout can be in. `zone` is that of times with no offset.
+    `adjusted_for` are the symbols whose adjusted closes show a dividend that the closes don't.
+    """
+
+    file: str
+    layout: str = "ignored"
+    n_rows: int = 0
+    n_filtered: int = 0
+    n_empty: int = 0
+    n_rejected: int = 0
+    n_bars: int = 0
+    first_rejection: str | None = None
+    prices: tuple[PriceBasis, ...] = ()
+    zone: str | None = None
+    actions: list[Listed] = field(default_factory=list)
+    adjusted_for: list[str] = field(default_factory=list)
+
+
+@dataclass(eq=False)
+class Sieve:
+    """The rows that are still kept. Each row is counted under the first reason that fits it."""
+
+    kept: Flags
+    lines: Indices
+    account: Account
+    first: tuple[int, str] | None = None
+
+    def drop(self, rows: Flags) -> int:
+        if not rows.any():
+            return 0
+        rows = rows & self.kept
+        self.kept &= ~rows
+        return int(rows.sum())
+
+    def reject(self, rows: Flags, reason: str, cells: np.ndarray | pd.Series | None = None) -> None:
+        """`reason` has a {} for the row's entry in `cells`."""
+        if rows.any() and (rows := rows & self.kept).any():
+            row = int(rows.argmax())
+            said = reason if cells is None else reason.format(cells[row])
+            self.note(int(self.lines[row]), said)
+            self.account.n_rejected += self.drop(rows)
+
+    def note(self, line: int, reason: str) -> None:
+        self.first = min(self.first or (line, reason), (line, reason), key=lambda each: each[0])
+
+    def at(self, rows: pd.Index) -> Flags:
+        flags = np.zeros(len(self.kept), dtype=bool)
+        flags[rows.to_numpy(int)] = True
+        return flags

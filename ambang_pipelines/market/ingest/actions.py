@@ -1,0 +1,197 @@
+"""Files of splits and dividends. No row is skipped: a lost split is a wrong return."""
+
+import re
+from dataclasses import replace
+from typing import Literal, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from ambang_pipelines.errors import InputError
+from ambang_pipelines.market.calendar import Calendar
+from ambang_pipelines.market.ingest.file_symbols import symbol_of
+from ambang_pipelines.market.symbols import canonical
+from ambang_pipelines.reading import Cells, Column, name_key, under
+
+DividendBasis = Literal["as_paid", "split_adjusted"]
+
+_FIELDS = {
+    "symbol": ["ticker", "sym stock code"],
+    "ex_date": [
+        "ex_dividend_date ex_div_date execution_date effective_date",
+        "date",
+        "timestamp datetime",
+    ],
+    "type": ["action action_type event kind"],
+    "value": ["amount", "ratio"],
+    "dividend": [
+        "cash_amount",
+        "dividends dividend_amount div_cash rate split_adjusted_cash_amount",
+    ],
+    "capital_gain": ["capital_gains"],
+    "split": ["stock_splits splits split_factor split_coefficient split_ratio"],
+    "new_shares": ["split_to new_rate numerator"],
+    "old_shares": ["split_from old_rate denominator"],
+}
+_AMOUNTS = {"split": "split", "dividend": "dividend", "capital_gain": "dividend"}
+# What a vendor's name for the column says about the shares that a dividend is counted in.
+_BASES: dict[str, DividendBasis] = {
+    "cashamount": "as_paid",
+    "dividendamount": "as_paid",
+    "divcash": "as_paid",
+    "dividends": "split_adjusted",
+    "capitalgains": "split_adjusted",
+    "splitadjustedcashamount": "split_adjusted",
+}
+_TYPES = {
+    "split": re.compile(r"(forward|reverse)?(stock|share)?splits?"),
+    "dividend": re.compile(
+        r"(regular|special)?(cash)?(div(idends?)?|distribution)|cash|capitalgains?"
+    ),
+}
+_RATIO = r"(?i)^(\d+(?:\.\d+)?)[ -]*(?::|/|for)[ -]*(\d+(?:\.\d+)?)$"
+_LEAN_FACTORS = re.compile(r"(^|/)factor_files/[^/]+$")
+
+
+class Listed(NamedTuple):
+    """An action as a file lists it. `basis` is None where the file does not tell."""
+
+    symbol: str
+    ex_date: str
+    type: str
+    value: float
+    basis: DividendBasis | None
+    source_file: str
+    source_line: int
+
+
+def lists_actions(name: str, columns: tuple[str, ...]) -> bool:
+    """Whether a file with no prices is one of splits or dividends."""
+    fields = [field for field in _FIELDS if field not in ("symbol", "ex_date")]
+    words = " ".join(word for field in fields for word in (field, *_FIELDS[field]))
+    telling = set(map(name_key, [*words.split(), "ex_date"])) - {"value"}
+    return bool(_LEAN_FACTORS.search(name)) or not telling.isdisjoint(map(name_key, columns))
+
+
+def listed_in(cells: Cells, calendar: Calendar) -> list[Listed]:
+    """Every action of these files. Those that share a header are read together."""
+    alike: dict[tuple[str, ...], list[str]] = {}
+    for file, columns in cells.files.items():
+        alike.setdefault(() if _LEAN_FACTORS.search(file) else tuple(columns), []).append(file)
+    listed: list[Listed] = []
+    for columns, files in alike.items():
+        some = cells.only(cells.places["source_file"].isin(files))
+        some = replace(some, files={file: cells.files[file] for file in files})
+        if len(some):
+            for frame in _from_table(some) if columns else _from_factors(some, calendar):
+                frame = frame.assign(ex_date=frame["ex_date"].dt.strftime("%Y-%m-%d"))
+                listed += map(Listed._make, frame[list(Listed._fields)].to_numpy(object).tolist())
+    return listed
+
+
+def _from_table(cells: Cells) -> list[pd.DataFrame]:
+    """A `type` and a `value`; or a column for each kind, in which 0 or a blank is no action."""
+    found = cells.match(_FIELDS, required=["ex_date"])
+    rows = cells.places.assign(
+        symbol=_symbols(cells, found.get("symbol")), ex_date=found["ex_date"].dates().required()
+    )
+    parts = [(kind, found[field]) for field, kind in _AMOUNTS.items() if field in found]
+    frames = []
+    if "value" in found:
+        kinds = _kinds(cells, found)
+        for kind in _TYPES:
+            values = _amounts(found["value"].only(kinds == kind), kind, required=True)
+            frames.append(rows[kinds == kind].assign(type=kind, value=values, basis=None))
+    else:
+        for kind, column in parts:
+            basis = _BASES.get(name_key(column.name))
+            frames.append(rows.assign(type=kind, value=_amounts(column, kind), basis=basis))
+        if {"new_shares", "old_shares"} <= found.keys():
+            new, old = (_amounts(found[name], "split") for name in ("new_shares", "old_shares"))
+            frames.append(rows.assign(type="split", value=new / old.where(old > 0), basis=None))
+    if not frames:
+        raise cells.missing("value")
+    return [each[(each["value"] > 0) & ~_is_no_split(each)] for each in frames]
+
+
+def _is_no_split(rows: pd.DataFrame) -> pd.Series:
+    return (rows["type"] == "split") & (rows["value"] == 1)
+
+
+def _kinds(cells: Cells, found: dict[str, Column]) -> pd.Series:
+    """From the column of types, or else from a name like splits.csv."""
+    if "type" not in found:
+        names = cells.places["source_file"].str.rpartition("/")[2].str.lower()
+        splits, dividends = names.str.contains("split"), names.str.contains("div")
+        if (splits == dividends).any():
+            raise cells.missing("type")
+        return splits.map({True: "split", False: "dividend"})
+    column = found["type"]
+    words = {word: _kind_of(word) for word in column.text.dropna().unique()}
+    reason = 'is neither "split" nor "dividend", the only actions that prices are adjusted for'
+    return column.parsed(column.text.map(words), reason).required()
+
+
+def _kind_of(word: str) -> str | None:
+    return next((kind for kind, words in _TYPES.items() if words.fullmatch(name_key(word))), None)
+
+
+def _amounts(column: Column, kind: str, *, required: bool = False) -> pd.Series:
+    """A split may be written 4:1, 4/1 or 4-for-1, the new shares first."""
+    values = column.numbers().values.mask(column.text.str.contains("%"))
+    if kind == "split":
+        shares = column.text.str.extract(_RATIO).astype(float)
+        values = values.fillna(shares[0] / shares[1])
+    possible = np.isfinite(values) & (values > 0 if required and kind == "split" else values >= 0)
+    meaning = "new shares per old, such as 4 or 0.1" if kind == "split" else "cash per share"
+    parsed = column.parsed(values.where(possible), f"is not {meaning}")
+    return parsed.required() if required else parsed.optional()
+
+
+def _symbols(cells: Cells, column: Column | None) -> pd.Series:
+    if column is not None:
+        if (blank := column.text.isna()).any():
+            raise InputError(
+                f'{column.place(blank.idxmax())}: "{column.name}" is blank.',
+                "Mend the cell, or remove the row.",
+            )
+        return column.text.map({text: canonical(text) for text in column.text.unique()})
+    named = {file: symbol_of(file) for file in cells.files}
+    for file in (file for file, symbol in named.items() if not symbol):
+        raise InputError(
+            f"{file} has no column of symbols, and its name gives no one ticker.",
+            'Name the file like AAPL.dividends.csv, or set constants = { symbol = "AAPL" }'
+            f"{under('actions')}.",
+        )
+    return cells.places["source_file"].map(named)
+
+
+def _from_factors(cells: Cells, calendar: Calendar) -> list[pd.DataFrame]:
+    """LEAN's rows: the last session before an ex-date, two running factors, and its close."""
+    day, dividends, splits = (cells.column(f"column{n}") for n in (1, 2, 3))
+    rows = cells.places.assign(
+        symbol=_symbols(cells, None),
+        day=day.dates().required(),
+        dividends=dividends.numbers().required(),
+        splits=splits.numbers().required(),
+        close=close.numbers().optional() if (close := cells.find("column4")) else np.nan,
+    ).sort_values(["source_file", "day"])
+    later = rows.groupby("source_file")[["dividends", "splits"]].shift(-1)
+    after = np.minimum(calendar.session_until(rows["day"]) + 1, len(calendar.dates) - 1)
+    rows = rows.assign(ex_date=calendar.dates[after], basis="as_paid")
+
+    # The factors have about six digits, which makes 6.99999 of a 7-for-1.
+    ratio = (later["splits"] / rows["splits"]).map("{:.5g}".format).astype(float)
+    share = 1 - rows["dividends"] / later["dividends"]
+    for row in rows.index[(share > 0) & ~(rows["close"] > 0) | (share < 0) | np.isinf(ratio)]:
+        raise InputError(
+            f"{day.place(row)}: these factors give no split or dividend. "
+            "A dividend needs a rising factor, and the close in a fourth column.",
+            "Use a newer factor file, or list the actions in a plain file under [actions].",
+        )
+    known = rows["day"] >= calendar.dates[0]
+    cash = (rows["close"] * share / ratio).round(6)
+    return [
+        rows.assign(type="split", value=ratio)[known & (ratio > 0) & (ratio != 1)],
+        rows.assign(type="dividend", value=cash)[known & (cash > 0)],
+    ]

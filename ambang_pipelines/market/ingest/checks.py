@@ -1,0 +1,168 @@
+"""The price basis of a section, and warnings about what its bars lack."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+
+from ambang_pipelines.errors import InputError
+from ambang_pipelines.market.ingest.account import Account
+from ambang_pipelines.market.ingest.actions import Listed
+from ambang_pipelines.market.ingest.held import Held
+from ambang_pipelines.market.ingest.layouts import RAW
+from ambang_pipelines.market.stamps import Indices
+from ambang_pipelines.study.bars import PriceBasis
+from ambang_pipelines.wording import count, listing
+
+# A stock with fewer bars than this in a usual session can well go a day without a trade.
+_BUSY = 60
+_ADJUSTS_FOR = {"raw": set(), "split_adjusted": {"split"}, "adjusted": {"split", "dividend"}}
+
+
+def possible_prices(accounts: Sequence[Account]) -> dict[PriceBasis, Account]:
+    """Each basis that some file can be in, with the first such file. A plain file is raw."""
+    options: dict[PriceBasis, Account] = {}
+    for account in accounts:
+        for basis in (account.prices or (RAW,)) if account.n_rows else ():
+            options.setdefault(basis, account)
+    return options
+
+
+def price_basis(held: Held, actions: Sequence[Listed]) -> PriceBasis:
+    """The setting, or else the layouts'. Where they leave doubt that an action turns on, ask."""
+    if stated := held.settings.stated_prices:
+        return stated
+    options = possible_prices(held.accounts)
+    adjusts = [_ADJUSTS_FOR[basis] for basis in options] or [set()]
+    in_doubt = set.union(*adjusts) - set.intersection(*adjusts)
+    for action in actions if in_doubt else ():
+        if action.type in in_doubt and _is_inside(action, held):
+            files = {account.file: account.layout for account in options.values()}
+            choices = " or ".join(f'"{basis}"' for basis in options)
+            raise InputError(
+                f"The prices of {listing(f'{file} ({layout})' for file, layout in files.items())} "
+                f"could be {choices}, and that decides whether the {action.type} of "
+                f"{action.symbol} on {action.ex_date} is applied.",
+                f"Say which they are: prices = {choices}{held.under}. All its files must share it.",
+            )
+    return next(iter(options), "raw")
+
+
+def bar_warnings(held: Held, actions: pd.DataFrame, prices: PriceBasis) -> list[str]:
+    found = (
+        _no_bars(held),
+        _rejections(held),
+        _other_basis(held, prices),
+        _unlisted_dividends(held, actions, prices),
+        _stray_actions(held, actions),
+        _lost_opens(held),
+        _no_regular_hours(held),
+        _missing_sessions(held),
+    )
+    return [warning for warning in found if warning]
+
+
+def _is_inside(action: Listed, held: Held) -> bool:
+    survey, session = held.surveys.get(action.symbol), held.calendar.session_from(action.ex_date)
+    return survey is not None and survey.around(int(session)) is not None
+
+
+def _no_bars(held: Held) -> str | None:
+    if held.surveys:
+        return None
+    settings = "where" if any(each.n_filtered for each in held.accounts) else "path and resolution"
+    return f"There are no {held.settings.resolution} bars. Check {settings}{held.under}."
+
+
+def _rejections(held: Held) -> str | None:
+    faulty = [account for account in held.accounts if account.n_rejected]
+    if not faulty:
+        return None
+    return (
+        f"Left out of the bars: {count(sum(each.n_rejected for each in faulty), 'row')} in "
+        f"{count(len(faulty), 'file')}. The first is {faulty[0].first_rejection}. "
+        "The table bar_sources has each file's count."
+    )
+
+
+def _other_basis(held: Held, prices: PriceBasis) -> str | None:
+    others = [each for each in held.accounts if each.prices and prices not in each.prices]
+    if not others:
+        return None
+    usual = " or ".join(f'"{basis}"' for basis in others[0].prices)
+    return (
+        f'The prices of {listing((each.file for each in others), most=2)} are taken as "{prices}", '
+        f"but their columns ({others[0].layout}) say {usual}. Check prices{held.under}."
+    )
+
+
+def _unlisted_dividends(held: Held, actions: pd.DataFrame, prices: PriceBasis) -> str | None:
+    """Official closes are adjusted by the minute bars' actions, so only [bars] is asked."""
+    paying = {symbol for account in held.accounts for symbol in account.adjusted_for}
+    explains = (actions["type"] == "dividend") | (prices == "raw")
+    unlisted = paying - set(actions["symbol"][explains])
+    if not unlisted or prices == "adjusted" or held.section == "daily_bars":
+        return None
+    return (
+        f"The adjusted closes of {listing(sorted(unlisted))} show actions that are not listed. "
+        f'List them under [actions], or use those closes: prices = "adjusted"{held.under}.'
+    )
+
+
+def _stray_actions(held: Held, actions: pd.DataFrame) -> str | None:
+    """Actions of other stocks are usual. Not so if none fits, or one is a near miss."""
+    listed = set(actions["symbol"])
+    strays, spellings = listed - held.surveys.keys(), set(map(_letters, held.surveys))
+    if strays != listed:
+        strays = {symbol for symbol in strays if _letters(symbol) in spellings}
+    if not strays or not held.surveys or held.section == "daily_bars":
+        return None
+    return (
+        f"The actions of {listing(map(repr, sorted(strays)))} match no bars, and are not applied. "
+        "Check that the symbols are spelt as in the bars."
+    )
+
+
+def _letters(symbol: str) -> str:
+    return "".join(filter(str.isalnum, symbol.split(":")[-1]))
+
+
+def _lost_opens(held: Held) -> str | None:
+    without = [symbol for symbol, survey in held.surveys.items() if not survey.has_opens]
+    if len(without) in (0, len(held.surveys)) or held.section == "daily_bars":
+        return None
+    return f"There are closes alone for {listing(without)}, so every signal is entered at a close."
+
+
+def _no_regular_hours(held: Held) -> str | None:
+    closed = [symbol for symbol, survey in held.surveys.items() if not survey.runs]
+    if not closed:
+        return None
+    return (
+        f"No bar of {listing(closed)} lies in the regular hours of {held.calendar.name}. "
+        f"Check timezone{held.under}, and calendar under [audit]."
+    )
+
+
+def _missing_sessions(held: Held) -> str | None:
+    """Symbols that lack the same sessions are named together, the largest group first."""
+    daily, alike = held.settings.resolution == "daily", dict[bytes, list[str]]()
+    for symbol, survey in held.surveys.items():
+        if (daily or survey.bars_a_session >= _BUSY) and len(missing := held.missing(symbol)):
+            alike.setdefault(missing.tobytes(), []).append(symbol)
+    if not alike:
+        return None
+    groups = sorted(alike.values(), key=len, reverse=True)
+    named = [f"{_dates(held.missing(each[0]), held)} for {listing(each, 3)}" for each in groups[:3]]
+    if others := sum(map(len, groups[3:])):
+        named.append(f"others for {count(others, 'more symbol')}")
+    return (
+        f"Sessions are missing from the {held.settings.resolution} bars, and are not filled in: "
+        f"{'; '.join(named)}."
+    )
+
+
+def _dates(sessions: Indices, held: Held) -> str:
+    runs = np.split(sessions, np.flatnonzero(np.diff(sessions) > 1) + 1)
+    spans = (" to ".join(dict.fromkeys(map(held.date, run[[0, -1]]))) for run in runs)
+    return listing(spans, most=3)

@@ -1,0 +1,88 @@
+"""Frames in memory, read and checked as files are."""
+
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+
+import pandas as pd
+
+from ambang_pipelines.market.bars import Bars, BarsInMemory
+from ambang_pipelines.market.calendar import Calendar
+from ambang_pipelines.market.ingest.account import Account
+from ambang_pipelines.market.ingest.actions import DividendBasis, listed_in
+from ambang_pipelines.market.ingest.actions_table import actions_table
+from ambang_pipelines.market.ingest.checks import bar_warnings, price_basis
+from ambang_pipelines.market.ingest.chunks import Opened, frame_chunk
+from ambang_pipelines.market.ingest.clock_checks import check_clocks
+from ambang_pipelines.market.ingest.held import hold
+from ambang_pipelines.market.ingest.plan import plan_file
+from ambang_pipelines.market.ingest.rows import bars_of
+from ambang_pipelines.market.ingest.source import require_mostly_bars
+from ambang_pipelines.market.ingest.splits import check_splits
+from ambang_pipelines.reading import Sniff, cells_of
+from ambang_pipelines.reading.names import distinct
+from ambang_pipelines.study.bars import BarSettings
+
+
+def market_frames(
+    bars: pd.DataFrame | Mapping[str, pd.DataFrame],
+    actions: pd.DataFrame | None,
+    calendar: Calendar,
+    settings: BarSettings,
+    *,
+    dividends: DividendBasis | None = None,
+) -> tuple[BarsInMemory, pd.DataFrame, list[str]]:
+    """The bars, the `actions` table and the warnings. `settings.path` is not used.
+
+    `bars` is one frame in any layout, or a frame for each symbol. Times may be in the index.
+    """
+    frames = {None: bars} if isinstance(bars, pd.DataFrame) else bars
+    accounts = {
+        symbol: Account("bars" if symbol is None else f"bars[{symbol!r}]") for symbol in frames
+    }
+    parts = [
+        (part, accounts[symbol])
+        for symbol, frame in frames.items()
+        for part in _frame_bars(frame, symbol, accounts[symbol], settings, calendar)
+    ]
+    held, merged = hold(parts, list(accounts.values()), settings, calendar, "")
+    check_clocks(held)
+
+    listed = [] if actions is None else listed_in(cells_of(actions, "actions"), calendar)
+    carried = [action for account in held.accounts for action in account.actions]
+    prices = price_basis(held, [*listed, *carried])
+    table, warnings = actions_table(
+        listed, carried, dividends=dividends, prices=prices, first_days=held.first_days
+    )
+    warnings += check_splits(held, table, prices) + bar_warnings(held, table, prices)
+    if held.resolution == "closes":
+        merged = {symbol: Bars(symbol, each.at, each.close) for symbol, each in merged.items()}
+    return BarsInMemory(merged, held.resolution, prices), table, warnings
+
+
+def _frame_bars(
+    frame: pd.DataFrame,
+    symbol: str | None,
+    account: Account,
+    settings: BarSettings,
+    calendar: Calendar,
+) -> Iterator[Bars]:
+    if frame.empty:
+        return
+    frame = _flat(frame)
+    names = tuple(frame.columns)
+    head = Sniff("frame", None, names, (names,), (tuple(map(str, frame.iloc[0])),))
+    if symbol is not None:
+        settings = settings.model_copy(update={"constants": {"symbol": str(symbol)}})
+    plan = plan_file(account.file, head, settings, "")
+    account.layout, account.prices = plan.layout.name, plan.prices
+    opened = Opened(Path(), account.file, head, plan, settings, "")
+    yield from bars_of(frame_chunk(frame, opened), opened, calendar, account)
+    require_mostly_bars(account, "")
+
+
+def _flat(frame: pd.DataFrame) -> pd.DataFrame:
+    """Levels of the header are spelt as pandas saves them, and the index becomes columns."""
+    frame = frame.set_axis([str(name) for name in frame.columns], axis=1)
+    counts = pd.api.types.is_integer_dtype(frame.index) and not frame.index.name
+    frame = frame.reset_index(drop=counts, allow_duplicates=True)
+    return frame.set_axis(distinct(map(str, frame.columns)), axis=1)

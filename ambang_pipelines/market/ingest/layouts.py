@@ -1,0 +1,139 @@
+"""Vendors' layouts: how each is recognized, and what it says that its files leave unsaid."""
+
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Literal
+
+from ambang_pipelines.reading import name_key
+from ambang_pipelines.study.bars import PriceBasis
+
+RAW: PriceBasis = "raw"
+SPLITS: PriceBasis = "split_adjusted"
+BOTH: PriceBasis = "adjusted"
+NEW_YORK = "America/New_York"
+
+# Each field's names, best first. Case, spaces and punctuation don't count.
+NAMES = {
+    "symbol": "symbol ticker sym stock code instrument",
+    "timestamp": "timestamp datetime window_start ts_event timestamp_utc datetime_utc time_utc "
+    "date time t ts dt bar_time start_time open_time trade_date session day data datum",
+    "open": "open o open_price 1_open otwarcie",
+    "high": "high h high_price 2_high najwyzszy",
+    "low": "low l low_price 3_low najnizszy",
+    "close": "close c close_price close_last closing_price 4_close zamkniecie px_last last price",
+    "volume": "volume vol v 5_volume wolumen",
+    "adj_close": "adj_close adjusted_close close_adj adjusted",
+    "dividend": "dividends dividend dividend_amount div_cash",
+    "capital_gain": "capital_gains",
+    "split": "stock_splits split_coefficient split_factor split_ratio",
+}
+KEYS = {field: [name_key(name) for name in names.split()] for field, names in NAMES.items()}
+TIME_OF_DAY = "time tod time_of_day minute"
+_OHLCV = "timestamp open high low close volume"
+
+
+@dataclass(frozen=True)
+class Layout:
+    """A file is in the first layout whose `header` names it has and whose `path` it matches.
+
+    prices: the bases its prices can be in, likeliest first. `minute_prices` if those differ.
+    order: the fields of a file with no header.
+    zone: that of times with no offset.
+    scale: what whole-number prices are divided by.
+    dividends: the basis of the dividends that it carries.
+    levels: its header names a field and a ticker for each column.
+    fillers: it writes a flat bar with no volume for a minute with no trade.
+    """
+
+    name: str
+    header: str = ""
+    path: str = ""
+    prices: tuple[PriceBasis, ...] = ()
+    minute_prices: tuple[PriceBasis, ...] = ()
+    order: str = ""
+    zone: str | None = None
+    date_order: str | None = None
+    scale: int = 1
+    dividends: Literal["as_paid", "split_adjusted"] | None = None
+    fillers: bool = False
+    levels: bool = False
+
+
+def _firstrate(suffix: str, *prices: PriceBasis) -> Layout:
+    path = rf"_(full|year|month|week|day)_1(min|day){suffix}[^/]*$"
+    return Layout("firstrate", path=path, prices=prices, order=_OHLCV, zone=NEW_YORK)
+
+
+def _lean(name: str, path: str) -> Layout:
+    return Layout(name, path=path, prices=(RAW,), order=_OHLCV, zone=NEW_YORK, scale=10**4)
+
+
+def _yfinance(header: str = "", *, levels: bool = False) -> Layout:
+    """With no Adj Close, it was applied. Whether minute bars ever get it is unconfirmed."""
+    prices, minute_prices = (BOTH,), (SPLITS, BOTH)
+    return Layout(
+        "yfinance", header, "", prices, minute_prices, dividends="split_adjusted", levels=levels
+    )
+
+
+LEAN_MINUTE = _lean("lean", r"(^|/)\d{8}_([^/]+_minute_trade\.csv|trade\.zip)$")
+LEAN_DAILY = _lean("lean_daily", r"(^|/)usa/daily/[^/]+$")
+PLAIN = Layout("plain")
+
+LAYOUTS = (
+    LEAN_MINUTE,
+    LEAN_DAILY,
+    _firstrate("_unadjusted", RAW),
+    _firstrate("_adjsplitdiv", BOTH),
+    _firstrate("_adjsplit", SPLITS),
+    _firstrate("", BOTH, SPLITS, RAW),
+    Layout("massive_flat", "ticker window_start", prices=(RAW,)),
+    Layout("massive", "vwap transactions timestamp", prices=(SPLITS, RAW)),
+    Layout("alpaca", "trade_count vwap", prices=(RAW,)),
+    Layout("databento", "ts_event", prices=(RAW,), scale=10**9),
+    Layout("interactive_brokers", "bar_count", prices=(SPLITS, BOTH), fillers=True),
+    Layout("alpha_vantage", "split_coefficient", prices=(RAW,), dividends="as_paid"),
+    Layout("alpha_vantage", path=r"intraday_1min_[^/]+$", prices=(BOTH, RAW), zone=NEW_YORK),
+    Layout("tiingo", "div_cash split_factor", prices=(RAW,), dividends="as_paid"),
+    Layout("yfinance", "close adj_close", prices=(SPLITS,), dividends="split_adjusted"),
+    _yfinance("dividends stock_splits"),
+    _yfinance(levels=True),
+    Layout("nasdaq", "close_last", prices=(SPLITS, BOTH, RAW), date_order="mdy"),
+    Layout("stooq", "ticker per openint", prices=(BOTH, SPLITS)),
+    Layout("stooq", path=r"_us_d\.csv$", prices=(BOTH, SPLITS)),
+    Layout("tradingview", "time", r"[A-Z]+_[\w.]+, \d+[DWM]?[^/]*$", prices=(SPLITS, BOTH)),
+    Layout("headerless", order=_OHLCV),
+    PLAIN,
+)
+
+# What vendors put beside their bars.
+_NO_BARS = re.compile(
+    r"(^|/)(readme|licen[cs]e|notice|copying|_success|thumbs\.db|desktop\.ini)(\.(txt|md))?$"
+    r"|\.(md|rst|toml|ya?ml|py|ipynb|log|pdf|png|html?|crc|sh)$"
+    r"|(^|/)(map_files|fundamental|shortable)/|_quote\.(zip|csv)$"
+    r"|(^|/)(usa/hour|second|tick)/.*\.zip$|(^|/)(condition|manifest|metadata|symbology)\.json$",
+    re.IGNORECASE,
+)
+
+
+def holds_no_bars(name: str) -> bool:
+    return _NO_BARS.search(name) is not None
+
+
+def recognize(name: str, columns: Iterable[str], *, has_header: bool, levels: bool) -> Layout:
+    """`levels` says that the header names a field and a ticker for each column."""
+    keys = set(map(name_key, columns))
+    return next(
+        layout
+        for layout in LAYOUTS
+        if set(map(name_key, layout.header.split())) <= keys
+        and re.search(layout.path, name, re.IGNORECASE)
+        and (levels or not layout.levels)
+        and ((has_header and not layout.order) or _fits_order(layout, has_header=has_header))
+    )
+
+
+def _fits_order(layout: Layout, *, has_header: bool) -> bool:
+    """A vendor's free samples have a header, but LEAN's files never do."""
+    return bool(layout.order) and (not has_header or layout.name == "firstrate")

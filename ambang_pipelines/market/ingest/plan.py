@@ -1,0 +1,180 @@
+"""From a file's header to which column holds what, and whose bars they are."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from ambang_pipelines.errors import InputError, suggest
+from ambang_pipelines.market.ingest.file_symbols import symbol_of
+from ambang_pipelines.market.ingest.layouts import (
+    KEYS,
+    LEAN_MINUTE,
+    NAMES,
+    TIME_OF_DAY,
+    Layout,
+    recognize,
+)
+from ambang_pipelines.market.ingest.wide import closes_by_ticker, fields_by_ticker
+from ambang_pipelines.market.symbols import canonical
+from ambang_pipelines.reading import Sniff, name_key, under
+from ambang_pipelines.study.bars import BarSettings, PriceBasis
+from ambang_pipelines.wording import listing
+
+_CLOCK = re.compile(r"\d{1,2}:\d\d(:\d\d)?.{0,10}|\d{6}")
+_DAY = re.compile(r"\d{1,4}[-/.]\d\d?[-/.]\d")
+
+
+@dataclass(frozen=True)
+class Series:
+    """The column of each field. With no `symbol`, a column gives each row's."""
+
+    symbol: str | None
+    columns: Mapping[str, str]
+
+
+@dataclass(frozen=True)
+class Plan:
+    """`time` is one column, or a date's and a time of day's. A wide file has several `series`."""
+
+    layout: Layout
+    time: tuple[str, ...]
+    symbol: str | None
+    series: tuple[Series, ...]
+    prices: tuple[PriceBasis, ...]
+
+    @property
+    def numbers(self) -> list[str]:
+        return list(dict.fromkeys(c for each in self.series for c in each.columns.values()))
+
+
+def has_prices(head: Sniff, settings: BarSettings) -> bool:
+    """Whether the file can be bars, and not a list of splits or dividends."""
+    named = {name_key(settings.columns.get("close", "close")), *KEYS["close"], *KEYS["adj_close"]}
+    return not named.isdisjoint(map(name_key, head.columns)) or bool(fields_by_ticker(head))
+
+
+def plan_file(name: str, head: Sniff, settings: BarSettings, section: str) -> Plan:
+    levels = {} if "close" in settings.columns else fields_by_ticker(head)
+    names = [*head.columns, *(field for wide in levels.values() for field in wide)]
+    layout = recognize(name, names, has_header=bool(head.header), levels=bool(levels))
+    first = dict(zip(head.columns, head.rows[0] if head.rows else (), strict=False))
+    found = _by_order(head, layout, first) if not head.header else _by_name(head, settings, first)
+    found |= _stated(name, head, settings, section)
+    time, symbol = found.pop("timestamp", ()), next(iter(found.pop("symbol", ())), None)
+    columns = {field: names[0] for field, names in found.items()}
+    if not time:
+        raise _missing(name, "timestamp", head, section)
+
+    daily = settings.resolution == "daily"
+    dated = time == head.columns[:1] or _DAY.match(first.get(head.columns[0], ""))
+    closes = closes_by_ticker(head) if daily and dated and "close" not in settings.columns else {}
+    if wide := levels or closes:
+        time = time if levels else head.columns[:1]
+        series = [Series(canonical(ticker), fields) for ticker, fields in wide.items()]
+    elif "close" in columns or "adj_close" in columns:
+        own = None if symbol in head.columns else _symbol(name, layout, settings, section)
+        series = [Series(own, columns)]
+    else:
+        raise _missing(name, "close", head, section)
+
+    prices = layout.prices if daily else layout.minute_prices or layout.prices
+    series = [Series(each.symbol, _closes(each.columns, head, settings)) for each in series]
+    if name_key(series[0].columns["close"]).startswith("adj") or _rescaled(series[0], settings):
+        prices = ("adjusted",)
+    return Plan(layout, time, None if series[0].symbol else symbol, tuple(series), prices)
+
+
+def _rescaled(series: Series, settings: BarSettings) -> bool:
+    return "adj_close" in series.columns and settings.stated_prices == "adjusted"
+
+
+def _closes(columns: Mapping[str, str], head: Sniff, settings: BarSettings) -> Mapping[str, str]:
+    """An adjusted close can't stand beside an open that is not adjusted."""
+    close = columns.get("close") or columns["adj_close"]
+    if name_key(close).startswith("adj") and not name_key(columns.get("open", "")).startswith(
+        "adj"
+    ):
+        kept = ("volume", "dividend", "capital_gain", "split")
+        return {"close": close} | {field: columns[field] for field in kept if field in columns}
+    return {**columns, "close": close}
+
+
+def _by_name(
+    head: Sniff, settings: BarSettings, first: Mapping[str, str]
+) -> dict[str, tuple[str, ...]]:
+    stated = {name_key(name) for name in settings.columns.values()}
+    held = {name_key(name): name for name in reversed([*head.columns, *settings.constants])}
+    clocks = [held.pop(key) for key in _clock_keys(held, first)]
+    found: dict[str, tuple[str, ...]] = {}
+    for field, keys in KEYS.items():
+        if names := [held[key] for key in keys if key in held and key not in stated]:
+            found[field] = (names[0],)
+    # pandas saves an index that has no name under a blank one.
+    unnamed = (name for name in head.columns if re.fullmatch(r"column\d+|index", name))
+    dated = tuple(name for name in unnamed if _DAY.match(first.get(name, "")))[:1]
+    time = found.get("timestamp", dated)
+    if time and clocks and not re.search(r"[1-9]\d?:|:0?[1-9]", first.get(time[0], "")):
+        time += (clocks[0],)
+    return found | {"timestamp": time}
+
+
+def _clock_keys(held: Mapping[str, str], first: Mapping[str, str]) -> list[str]:
+    keys = (key for key in map(name_key, TIME_OF_DAY.split()) if key in held)
+    return [key for key in keys if _CLOCK.fullmatch(first.get(held[key], ""))]
+
+
+def _by_order(head: Sniff, layout: Layout, first: Mapping[str, str]) -> dict[str, tuple[str, ...]]:
+    columns, fields = head.columns, layout.order.split()
+    two = len(columns) > 1 and ":" in first.get(columns[1], "")
+    time, others = columns[: 1 + two], columns[1 + two :]
+    if len(others) == 1:
+        return {"timestamp": time, "close": others}
+    if len(others) not in (4, 5):
+        return {}
+    return {"timestamp": time} | {f: (name,) for f, name in zip(fields[1:], others, strict=False)}
+
+
+def _stated(
+    name: str, head: Sniff, settings: BarSettings, section: str
+) -> dict[str, tuple[str, ...]]:
+    """`columns`, under which "date + time" joins two."""
+    known = [*head.columns, *settings.constants]
+    held = {name_key(column): column for column in reversed(known)}
+    found = {}
+    for key, value in settings.columns.items():
+        field = "timestamp" if key in ("time", "date") else key
+        if field not in NAMES:
+            raise InputError(
+                f'columns{under(section)} names "{key}", which is no field of a bar.',
+                f"Write the field first, and then your column. {suggest(key, NAMES)}",
+            )
+        parts = [value] if value in known else value.split(" + ")
+        for part in parts:
+            if name_key(part) not in held:
+                raise InputError(f'{name} has no column "{part}".', suggest(part, head.columns))
+        found[field] = tuple(part if part in known else held[name_key(part)] for part in parts)
+    return found
+
+
+def _symbol(name: str, layout: Layout, settings: BarSettings, section: str) -> str:
+    constants = {name_key(key): value for key, value in settings.constants.items()}
+    for key in (name_key(settings.columns.get("symbol", "symbol")), *KEYS["symbol"]):
+        if key in constants:
+            return canonical(str(constants[key]))
+    if layout is LEAN_MINUTE and (lean := re.search(r"([^/]+)/\d{8}_trade\.zip$", name)):
+        return canonical(lean[1].upper())
+    if symbol := symbol_of(name):
+        return symbol
+    raise InputError(
+        f"{name} has no column of symbols, and its name gives no one ticker.",
+        f'Name the file like AAPL.csv, or set constants = {{ symbol = "AAPL" }}{under(section)}.',
+    )
+
+
+def _missing(name: str, field: str, head: Sniff, section: str) -> InputError:
+    names = listing((f'"{column}"' for column in head.columns), most=20)
+    return InputError(
+        f"{name} has no column for {field}. It has {names}.",
+        f'Name it: columns = {{ {field} = "..." }}{under(section)}. '
+        "If the file holds no bars, leave it out of path.",
+    )

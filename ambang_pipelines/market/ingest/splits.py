@@ -1,0 +1,179 @@
+"""The prices against the splits: each listed one must show, and each that shows be listed.
+
+Raw prices drop by the ratio on a split's ex-date, and adjusted ones don't move. A move counts as
+one or the other when it is within a third of the way between them, in logarithms.
+"""
+
+from dataclasses import dataclass
+from math import exp, inf, log
+from typing import Any
+
+import pandas as pd
+
+from ambang_pipelines.errors import InputError
+from ambang_pipelines.market.ingest.held import Held
+from ambang_pipelines.market.ingest.survey import SMALLEST_JUMP
+from ambang_pipelines.market.ingest.times import Misread
+from ambang_pipelines.study.bars import PriceBasis
+from ambang_pipelines.wording import count, listing
+
+_NEAR = 1 / 3
+# Across this many missing sessions, a move says nothing about a split.
+_LONG_GAP = 5
+_LIKE_A_SPLIT = log(1.8)
+
+
+@dataclass(frozen=True)
+class _Night:
+    """From the close of one session with bars to the next, with the splits listed between."""
+
+    symbol: str
+    since: int
+    until: int
+    before: float | None
+    after: float | None
+    splits: tuple[Any, ...]
+
+    @property
+    def drop(self) -> float:
+        return log(self.before / self.after) if self.before and self.after else 0.0
+
+    @property
+    def listed(self) -> float:
+        return sum(log(split.value) for split in self.splits)
+
+    @property
+    def is_long(self) -> bool:
+        return self.until - self.since > _LONG_GAP
+
+
+def check_splits(held: Held, actions: pd.DataFrame, prices: PriceBasis) -> list[str]:
+    """Stops where a listed split contradicts the prices. Warns of what no listed split explains."""
+    splits = actions[(actions["type"] == "split") & actions["symbol"].isin(list(held.surveys))]
+    by_symbol = dict(list(splits.groupby("symbol")))
+    unlisted, reused = [], []
+    for symbol in held.surveys:
+        nights = _nights(held, symbol, by_symbol.get(symbol))
+        for night in nights:
+            if night.splits and not night.is_long and "splits" not in held.settings.skip_checks:
+                (_require_shown if prices == "raw" else _require_hidden)(night, nights, held)
+            left = night.drop - (night.listed if prices == "raw" else 0)
+            if night.before is None:
+                continue
+            since, until = held.date(night.since), held.date(night.until)
+            if not night.is_long and (ratio := _likely_ratio(left)):
+                unlisted.append(f"{symbol} on {until} ({_move(night)}, like a {ratio})")
+            elif night.is_long and abs(left) >= log(2) and _was_absent(night, held):
+                reused.append(f"{symbol} ({_move(night)}, from {since} to {until})")
+    return _warnings(unlisted, reused, prices)
+
+
+def _nights(held: Held, symbol: str, splits: pd.DataFrame | None) -> list[_Night]:
+    survey = held.surveys[symbol]
+    jumps = {session: (before, after) for session, before, after in survey.jumps}
+    listed: dict[int, list[Any]] = {session: [] for session, *prices in survey.jumps}
+    for split in () if splits is None else splits.itertuples():
+        if around := survey.around(int(held.calendar.session_from(split.ex_date))):
+            listed.setdefault(around[1], []).append(split)
+    nights = []
+    for session, found in sorted(listed.items()):
+        since, until = survey.around(session) or (session, session)
+        before, after = jumps.get(session, (None, None))
+        nights.append(_Night(symbol, since, until, before, after, tuple(found)))
+    return nights
+
+
+def _was_absent(night: _Night, held: Held) -> bool:
+    """Whether the symbol has no bars on sessions that it should have, and that others do."""
+    missing = held.missing(night.symbol)
+    gap = missing[(missing > night.since) & (missing < night.until)]
+    return bool(held.traded[gap].sum() >= _LONG_GAP)
+
+
+def _is_near(move: float, expected: float, split: Any) -> bool:
+    """Never for a split so small that an ordinary night could hide it."""
+    room = _NEAR * abs(log(split.value))
+    return room >= SMALLEST_JUMP and abs(move - expected) < room
+
+
+def _require_shown(night: _Night, nights: list[_Night], held: Held) -> None:
+    for split in reversed(night.splits):
+        own = log(split.value)
+        if _is_near(night.drop, night.listed, split):
+            continue
+        problem = f"{_listing(split)}, but {_evidence(night, held)}"
+        if _is_near(night.drop, night.listed - 2 * own, split):
+            raise InputError(
+                f"{problem}, the other way.",
+                f"A split's value is new shares per old: write {1 / split.value:g}.",
+            )
+        if not _is_near(night.drop, night.listed - own, split):
+            continue
+        shown = [each for each in nights if _is_near(each.drop, own, split)]
+        near = min(shown, key=lambda each: abs(each.until - night.until), default=None)
+        if near and abs(near.until - night.until) <= (22 if near.splits else 10):
+            mend = "Remove this row: it is listed twice." if near.splits else "Mend its ex_date."
+            raise InputError(
+                f"{_listing(split)}, but the prices show no split on that day. "
+                f"They show one on {held.date(near.until)}.",
+                f"{mend} If it is right, the prices are not raw: check prices{held.under}.",
+            )
+        raise Misread(
+            f"{problem}: the prices show no split.",
+            f'If they come adjusted, set prices = "split_adjusted"{held.under}, or "adjusted" if '
+            "for dividends too. Otherwise mend the row.",
+            "prices",
+            "split_adjusted",
+        )
+
+
+def _require_hidden(night: _Night, _: list[_Night], held: Held) -> None:
+    for split in night.splits:
+        if _is_near(night.drop, log(split.value), split):
+            raise Misread(
+                f"{_listing(split)}, and {_evidence(night, held)}: "
+                "the prices are not adjusted for it.",
+                f'Set prices = "raw"{held.under}. If they were downloaded before and after the '
+                "split, download them all again.",
+                "prices",
+                "raw",
+            )
+
+
+def _likely_ratio(drop: float) -> str | None:
+    """A third lost overnight is common, so 3-for-2 must fit closely."""
+    ratio = exp(abs(drop))
+    whole = round(ratio) if abs(drop) >= _LIKE_A_SPLIT else inf
+    new, old = (3, 2) if abs(ratio / 1.5 - 1) < 0.025 else (whole, 1)
+    if new == inf:
+        return None
+    return f"{new}-for-{old} split" if drop > 0 else f"{old}-for-{new} reverse split"
+
+
+def _listing(split: Any) -> str:
+    ratio = f"{split.value:g}-for-1" if split.value > 1 else f"1-for-{1 / split.value:g}"
+    return (
+        f"{split.source_file}, line {split.source_line}: "
+        f"{split.symbol} splits {ratio} on {split.ex_date:%Y-%m-%d}"
+    )
+
+
+def _evidence(night: _Night, held: Held) -> str:
+    if night.before is None:
+        return f"it hardly moves from {held.date(night.since)} to {held.date(night.until)}"
+    return f"it goes from {_move(night)}"
+
+
+def _move(night: _Night) -> str:
+    return f"{night.before:g} to {night.after:g}"
+
+
+def _warnings(unlisted: list[str], reused: list[str], prices: PriceBasis) -> list[str]:
+    mend = "list it under [actions]" if prices == "raw" else "download its adjusted bars again"
+    warnings = {
+        f"No listed split explains {count(len(unlisted), 'overnight move')}: {listing(unlisted)}. "
+        f"If one is a split, {mend}; until then it counts as a return.": unlisted,
+        f"After a gap in its bars, the price doubles or halves for {listing(reused)}. The ticker "
+        "may have passed to another company, so no return is taken across the gap.": reused,
+    }
+    return [warning for warning, found in warnings.items() if found]

@@ -1,0 +1,65 @@
+"""All that the checks need to know of one symbol, so that they never read its bars again."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ambang_pipelines.market.bars import Bars
+from ambang_pipelines.market.calendar import Calendar
+from ambang_pipelines.market.ingest.clock import Clock, daily_clock, minute_clock
+
+# In logarithms. A smaller move between sessions is taken as none.
+SMALLEST_JUMP = 0.07
+
+
+@dataclass(frozen=True)
+class Survey:
+    """Sessions are indices into the calendar, and count only with a bar in regular hours.
+
+    `runs` are the first and last of each unbroken run of sessions. `jumps` are (session, the close
+    before it, its first price), for each session that starts far from the close before.
+    """
+
+    n_bars: int
+    first_at: int
+    last_at: int
+    has_opens: bool
+    bars_a_session: float
+    runs: tuple[tuple[int, int], ...]
+    jumps: tuple[tuple[int, float, float], ...]
+    clock: Clock
+
+    @property
+    def n_sessions(self) -> int:
+        return sum(last - first + 1 for first, last in self.runs)
+
+    def around(self, session: int) -> tuple[int, int] | None:
+        """The last session with bars before this one, and the first from it on."""
+        before = [min(last, session - 1) for first, last in self.runs if first < session]
+        after = [max(first, session) for first, last in self.runs if last >= session]
+        return (before[-1], after[0]) if before and after else None
+
+
+def survey(bars: Bars, calendar: Calendar, *, daily: bool) -> Survey:
+    """Only regular hours count: the first bar of a split's day can still show the old price."""
+    first, last = calendar.session_at(bars.at[[0, -1]])
+    sessions = np.arange(max(first, 0), last + 1)
+    starts = np.searchsorted(bars.at, calendar.opens[sessions])
+    ends = np.searchsorted(bars.at, calendar.closes[sessions])
+    sessions, starts, ends = (each[ends > starts] for each in (sessions, starts, ends))
+
+    opens = None if bars.open is None or np.isnan(bars.open).any() else bars.open
+    before = bars.close[ends[:-1] - 1]
+    after = (bars.close if opens is None else opens)[starts[1:]]
+    jumps = np.flatnonzero(abs(np.log(after / before)) > SMALLEST_JUMP)
+    runs = np.split(sessions, np.flatnonzero(np.diff(sessions) > 1) + 1)
+    return Survey(
+        n_bars=len(bars),
+        first_at=int(bars.at[0]),
+        last_at=int(bars.at[-1]),
+        has_opens=opens is not None,
+        bars_a_session=float(np.median(ends - starts)) if len(sessions) else 0.0,
+        runs=tuple((int(run[0]), int(run[-1])) for run in runs if len(run)),
+        jumps=tuple((int(sessions[n + 1]), float(before[n]), float(after[n])) for n in jumps),
+        clock=(daily_clock if daily else minute_clock)(bars, calendar),
+    )

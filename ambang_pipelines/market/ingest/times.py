@@ -1,0 +1,187 @@
+"""From a column of times to the stamp of each bar's start."""
+
+import re
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+from ambang_pipelines.errors import InputError
+from ambang_pipelines.market.calendar import Calendar
+from ambang_pipelines.market.ingest.chunks import Chunk, Opened, placed
+from ambang_pipelines.market.ingest.layouts import LEAN_MINUTE
+from ambang_pipelines.market.stamps import DAY, MINUTE, NO_STAMP, Flags, Indices, Stamps, iso
+from ambang_pipelines.reading import Column, cells_of, under
+
+_SECOND = 10**9
+_EPOCH_SECONDS = (300_000_000, 4_200_000_000)
+
+
+class Misread(InputError):
+    """The file needs another `setting`, most likely `value`."""
+
+    def __init__(self, problem: str, mend: str, setting: str = "", value: str = "") -> None:
+        super().__init__(problem, mend)
+        self.args = (problem, mend, setting, value)
+        self.setting, self.value = setting, value
+
+
+@dataclass(frozen=True, eq=False)
+class Written:
+    """Times as the file has them: instants where `zoned`, and otherwise on some wall clock.
+
+    `reasons` says, by row, why a time is `NO_STAMP`.
+    """
+
+    stamps: Stamps
+    zoned: Flags
+    reasons: pd.Series
+
+
+def written_times(chunk: Chunk, opened: Opened) -> Written:
+    times = chunk.table[opened.plan.time[0]]
+    if opened.plan.layout is LEAN_MINUTE:
+        return _since_midnight(times, opened.name)
+    simple = len(opened.plan.time) == 1 and not opened.settings.ignore_offsets
+    if simple and not times.null_count and (typed := _typed(times)) is not None:
+        return Written(typed[0], np.full(len(times), typed[1]), pd.Series(dtype="str"))
+    return _from_text(chunk, opened)
+
+
+def minute_starts(
+    written: Written, lines: Indices, opened: Opened, calendar: Calendar
+) -> tuple[Stamps, pd.Series]:
+    """The stamps, and by row the reason for each that is `NO_STAMP`."""
+    at, reasons = written.stamps, written.reasons
+    naive = ~written.zoned & (at != NO_STAMP)
+    if naive.any():
+        zone = opened.settings.timezone or opened.plan.layout.zone
+        _require_minutes_and_zone(at[naive], int(lines[naive][0]), zone, opened, calendar)
+        at = np.where(naive, _localized(at, str(zone)), at)
+        unclear = np.flatnonzero(naive & (at == NO_STAMP))
+        reason = f"the time occurs twice or never in {zone}, as the clocks change"
+        reasons = pd.concat([reasons, pd.Series(reason, unclear, dtype="str")])
+
+    known = at != NO_STAMP
+    closing, past = opened.settings.stamp == "close", at % MINUTE
+    # Some feeds stamp a bar with its last second, not with the next minute.
+    ends = closing & (past >= 59 * _SECOND)
+    between = known & (past != 0) & ~ends
+    if between.sum() > max(2, 0.05 * len(at)):
+        raise _between_minutes(at[between], int(lines[between][0]), opened)
+    if between.any():
+        reason = "the time is not on a whole minute"
+        reasons = pd.concat([reasons, pd.Series(reason, np.flatnonzero(between), dtype="str")])
+    if closing:
+        at = at - np.where(ends, past, MINUTE)
+    return np.where(known & ~between, at, NO_STAMP), reasons
+
+
+def bar_dates(written: Written, opened: Opened, calendar: Calendar) -> np.ndarray:
+    """The date of each daily bar. Midnight UTC is that date, whatever the exchange's clock says."""
+    at, zone = written.stamps, opened.settings.timezone
+    timed = (at % DAY != 0) & (at != NO_STAMP) & (written.zoned | bool(zone))
+    days = at.view("datetime64[ns]").astype("datetime64[D]")
+    if timed.any():
+        instants = np.where(written.zoned, at, _localized(at, zone or "UTC"))
+        days[timed] = calendar.local_dates(instants[timed])
+    return days
+
+
+def _typed(times: pa.ChunkedArray) -> tuple[Stamps, bool] | None:
+    """The stamps of a column of times or of epochs, and whether they are instants."""
+    kind = times.type
+    if pa.types.is_timestamp(kind) or pa.types.is_date(kind):
+        zone = getattr(kind, "tz", None)
+        try:
+            return times.cast(pa.timestamp("ns", zone)).to_numpy().view(np.int64), bool(zone)
+        except pa.ArrowInvalid:
+            return None
+    if pa.types.is_integer(kind):
+        counts = times.to_numpy()
+        for per_second in (1, 10**3, 10**6, 10**9):
+            earliest, latest = (per_second * seconds for seconds in _EPOCH_SECONDS)
+            if earliest <= int(counts.min()) and int(counts.max()) < latest:
+                return counts.astype(np.int64) * (_SECOND // per_second), True
+    return None
+
+
+def _from_text(chunk: Chunk, opened: Opened) -> Written:
+    """Each spelling is read once: a file of many symbols repeats its times."""
+    frame = chunk.table.select(list(opened.plan.time)).to_pandas(types_mapper=pd.ArrowDtype)
+    codes = frame.groupby(list(frame), sort=False, dropna=False).ngroup().to_numpy()
+    firsts = np.unique(codes, return_index=True)[1]
+    column = _time_column(frame.iloc[firsts], chunk.lines[firsts], opened)
+    times = column.times("UTC")
+    zoned = times.zoned & (not opened.settings.ignore_offsets)
+    values = times.values.dt.tz_localize(None).where(zoned, times.wall)
+    values = values.where(values.between(pd.Timestamp.min.ceil("D"), pd.Timestamp.max.floor("D")))
+    stamps = pd.DatetimeIndex(values).as_unit("ns").asi8[codes]
+
+    unread = np.flatnonzero(stamps == NO_STAMP)
+    said = ('the time "' + column.text.str[:40] + '" ' + times.reasons).fillna("it has no time")
+    reasons = pd.Series(said.to_numpy()[codes[unread]], unread, dtype="str")
+    return Written(stamps, zoned.to_numpy()[codes], reasons)
+
+
+def _time_column(frame: pd.DataFrame, lines: Indices, opened: Opened) -> Column:
+    cells = placed(cells_of(frame.reset_index(drop=True), opened.name), lines, opened.section)
+    order = opened.settings.date_order or opened.plan.layout.date_order
+    cells = replace(cells, reading=opened.settings.model_copy(update={"date_order": order}))
+    day, *clock = (cells.column(name) for name in opened.plan.time)
+    return day.joined(clock[0]) if clock else day
+
+
+def _since_midnight(times: pa.ChunkedArray, name: str) -> Written:
+    """LEAN counts milliseconds, and keeps the date in the file's name."""
+    day = pd.to_datetime(re.findall(r"(\d{8})_[^/]*$", name)[0], format="%Y%m%d", errors="coerce")
+    counts = pd.to_numeric(times.to_pandas(), errors="coerce").to_numpy(float)
+    known = (counts >= 0) & (counts < DAY // 10**6) & pd.notna(day)
+    stamps = np.where(
+        known, np.where(known, counts, 0).astype(np.int64) * 10**6 + day.value, NO_STAMP
+    )
+    reasons = pd.Series("it has no time of day", np.flatnonzero(~known), dtype="str")
+    return Written(stamps, np.zeros(len(stamps), dtype=bool), reasons)
+
+
+def _localized(walls: Stamps, zone: str) -> Stamps:
+    naive = pd.DatetimeIndex(walls.view("datetime64[ns]"))
+    return naive.tz_localize(zone, ambiguous="NaT", nonexistent="NaT").asi8
+
+
+def _require_minutes_and_zone(
+    walls: Stamps, line: int, zone: str | None, opened: Opened, calendar: Calendar
+) -> None:
+    place, where = f'{opened.name}: "{" + ".join(opened.plan.time)}"', under(opened.section)
+    example = f"line {line}: {iso(int(walls[0])).removesuffix('Z')}"
+    if not (walls % DAY).any():
+        raise Misread(
+            f"{place} has dates with no time of day ({example.partition('T')[0]}).",
+            f'These are daily bars: set resolution = "daily"{where}.',
+            "resolution",
+            "daily",
+        )
+    if not zone:
+        zones = (calendar.zone, "UTC")
+        likeliest = max(zones, key=lambda z: calendar.is_regular(_localized(walls, z)).sum())
+        raise Misread(
+            f"{place} has times with no offset ({example}).",
+            f'Say which zone they are in. Their hours suggest timezone = "{likeliest}"{where}.',
+            "timezone",
+            likeliest,
+        )
+
+
+def _between_minutes(at: Stamps, line: int, opened: Opened) -> InputError:
+    problem = (
+        f"{opened.name} has times that are not on a whole minute (line {line}: {iso(int(at[0]))})."
+    )
+    if (at % MINUTE >= 59 * _SECOND).all():
+        mend = f'Each is the last second of its bar: set stamp = "close"{under(opened.section)}.'
+        return Misread(problem, mend, "stamp", "close")
+    return InputError(
+        problem,
+        'These look like trades or bars of seconds, and resolution is "minute" or "daily". '
+        "Use one-minute bars; `ambang fetch` can get them.",
+    )

@@ -1,0 +1,45 @@
+"""Wide files: those whose header names the tickers."""
+
+import re
+
+from ambang_pipelines.market.ingest.layouts import KEYS
+from ambang_pipelines.reading import Sniff, name_key
+
+_FIELD_OF = {
+    key: field
+    for field, keys in KEYS.items()
+    for key in keys
+    if field not in ("symbol", "timestamp") and len(key) > 1
+}
+_TUPLE = re.compile(r"\('(.*)', '(.*)'\)")
+
+
+def fields_by_ticker(head: Sniff) -> dict[str, dict[str, str]]:
+    """Each ticker's columns, where they are named like ('Close', 'SPY'), Close.SPY or SPY_Close."""
+    wide: dict[str, dict[str, str]] = {}
+    if any(name_key(name) == "close" for name in head.columns):
+        return wide
+    for name in head.columns:
+        if name_key(name) in _FIELD_OF:
+            continue
+        if pair := _TUPLE.fullmatch(name):
+            halves = [(pair[1], pair[2])]
+        else:
+            halves = [(name[: m.start()], name[m.end() :]) for m in re.finditer("[._]", name)]
+        for word, ticker in (*halves, *(each[::-1] for each in halves)):
+            sure = pair or len(head.header) > 1 or ticker.isupper()
+            if name_key(word) in _FIELD_OF and ticker and sure and name_key(ticker) != "adj":
+                wide.setdefault(ticker, {})[_FIELD_OF[name_key(word)]] = name
+                break
+    return {ticker: each for ticker, each in wide.items() if {"close", "adj_close"} & set(each)}
+
+
+def closes_by_ticker(head: Sniff) -> dict[str, dict[str, str]]:
+    """Date, AAPL, MSFT: a column of closes for each ticker, even for C, LOW and OPEN."""
+    tickers = head.columns[1:] if head.header else ()
+    keys = set(map(name_key, tickers))
+    initials = {"o", "h", "l", "c"} <= keys and len(keys) < 10
+    closing = any(_FIELD_OF.get(key) in ("close", "adj_close") for key in keys)
+    if initials or closing or any(name != name.upper() for name in tickers):
+        return {}
+    return {name: {"close": name} for name in tickers}

@@ -1,0 +1,115 @@
+"""The stored bars, served one symbol at a time."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import partial
+from typing import Any, TypeVar
+
+import numpy as np
+import pandas as pd
+
+from ambang_pipelines.market.adjustment import Factors, adjustment_rows
+from ambang_pipelines.market.bars import Bars, BarSource
+from ambang_pipelines.market.conventions import Conventions
+from ambang_pipelines.market.history import History
+from ambang_pipelines.market.official import official_closes
+from ambang_pipelines.stats.pool import Pool
+from ambang_pipelines.study.bars import PriceBasis
+
+Work = TypeVar("Work")
+Result = TypeVar("Result")
+
+PRICES = ("open", "close")
+
+
+@dataclass(frozen=True, eq=False)
+class Market:
+    """Bars, their factors and the conventions. It is small, and can be sent to a worker.
+
+    `dataclasses.replace` gives the same bars under other factors or conventions.
+    """
+
+    bars: BarSource
+    conventions: Conventions
+    factors: Mapping[str, Factors] = field(default_factory=dict)
+    daily_bars: BarSource | None = None
+    splits: Mapping[str, Factors] = field(default_factory=dict)
+
+    def history(self, symbol: str, fields: Sequence[str] = PRICES) -> History:
+        """One symbol, up to the cutoff."""
+        conventions = self.conventions
+        # A daily bar starts before the cutoff, which is its close.
+        until = conventions.cutoff - (conventions.resolution != "minute")
+        bars = self.bars.load(symbol, fields).until(until)
+        reached = self.bars.downloaded_to.get(symbol)
+        ended = len(bars) > 0 and conventions.has_ended(int(bars.at[-1]), reached)
+        factors = self.factors.get(symbol) or Factors.none()
+        return History(bars, factors, conventions, ended, self._official(bars))
+
+    def map_symbols(
+        self,
+        function: Callable[[Work, History, History], Result],
+        work: Mapping[str, Work],
+        *,
+        pool: Pool = map,
+        fields: Sequence[str] = PRICES,
+    ) -> list[Result]:
+        """`function(work[symbol], its history, the benchmark's)` for each symbol, in order.
+
+        Only the benchmark and the symbols being worked on are in memory.
+        """
+        return list(pool(_SymbolTask(self, function, fields), work.items()))
+
+    def adjustments(self, actions: pd.DataFrame, pool: Pool = map) -> pd.DataFrame:
+        """The `adjustments` table of these actions."""
+        held = actions[actions["symbol"].isin(self.bars.last_at)]
+        work = {str(symbol): rows for symbol, rows in held.groupby("symbol")}
+        task = partial(_adjust, prices=self.bars.prices)
+        found = replace(self, daily_bars=None).map_symbols(task, work, pool=pool, fields=["close"])
+        columns = ["symbol", "ex_date", "type", "value", "previous_price", "factor"]
+        return pd.DataFrame([row for rows in found for row in rows], columns=columns)
+
+    def adjusted_by(self, adjustments: pd.DataFrame, actions: pd.DataFrame) -> "Market":
+        """This market with its factors. Official closes also need the splits past the cutoff."""
+        calendar = self.conventions.calendar
+        splits = actions[actions["type"] == "split"]
+        splits = splits.assign(factor=np.reciprocal(splits["value"].astype(float)))
+        return replace(
+            self,
+            factors=Factors.by_symbol(adjustments, calendar),
+            splits=Factors.by_symbol(splits, calendar) if self.daily_bars else {},
+        )
+
+    def _official(self, bars: Bars) -> Bars | None:
+        if self.daily_bars is None:
+            return None
+        return official_closes(
+            self.daily_bars.load(bars.symbol, ["close"]).until(self.conventions.cutoff),
+            bars,
+            (self.daily_bars.prices, self.bars.prices),
+            self.splits.get(bars.symbol) or Factors.none(),
+            self.conventions.calendar,
+        )
+
+
+@dataclass(eq=False)
+class _SymbolTask:
+    """Loads the benchmark where it runs, and only once there."""
+
+    market: Market
+    function: Callable[[Any, History, History], Any]
+    fields: Sequence[str]
+    benchmark: History | None = None
+
+    def __call__(self, item: tuple[str, Any]) -> Any:
+        symbol, work = item
+        if self.benchmark is None:
+            self.benchmark = self.market.history(self.market.conventions.benchmark, self.fields)
+        return self.function(work, self.market.history(symbol, self.fields), self.benchmark)
+
+
+def _adjust(
+    actions: pd.DataFrame, stock: History, _: History, prices: PriceBasis
+) -> list[dict[str, Any]]:
+    conventions = stock.conventions
+    return adjustment_rows(actions, stock.bars, conventions.calendar, prices, conventions.cutoff)

@@ -1,0 +1,28 @@
+"""The calendar T0: the first moment at which a call could have been traded."""
+
+import numpy as np
+
+from ambang_pipelines.errors import InputError
+from ambang_pipelines.market.bars import Resolution
+from ambang_pipelines.market.calendar import Calendar
+from ambang_pipelines.market.stamps import Indices, Stamps, iso
+
+
+def calendar_t0(
+    posted_at: Stamps, calendar: Calendar, resolution: Resolution
+) -> tuple[Stamps, Indices]:
+    """The first regular minute, session open or session close strictly after each stamp.
+
+    Which of the three depends on the bars. The second result is T0's session.
+    """
+    if len(posted_at) and posted_at.min() < calendar.day_starts(calendar.dates[:1])[0]:
+        raise InputError(
+            f"A signal is dated {iso(posted_at.min())}, "
+            f"and the {calendar.name} calendar starts on {calendar.dates[0]}.",
+            "Mend its date, or set start under [audit] in ambang.toml.",
+        )
+    if resolution == "minute":
+        return calendar.first_minute_after(posted_at)
+    moments = calendar.opens if resolution == "daily" else calendar.closes
+    session = calendar.within(np.searchsorted(moments, posted_at, side="right"))
+    return moments[session], session

@@ -1,0 +1,98 @@
+"""The stored bars, and the files they came from."""
+
+import pandera.pandas as pa
+
+from ambang_pipelines.store.table import Table, day, instant, integer, number, text
+
+_KIND = text("The section of ambang.toml.", among=["bars", "daily_bars"])
+
+BAR_FILES = Table(
+    "bar_files",
+    "One row per symbol that has bars, with the file that stores them.",
+    {
+        "kind": _KIND,
+        "symbol": text("The ticker."),
+        "file": text("The Parquet file, under build/."),
+        "resolution": text(
+            "`closes` are daily bars with a close alone.", among=["minute", "daily", "closes"]
+        ),
+        "prices": text(
+            "What the prices are already adjusted for.", among=["raw", "split_adjusted", "adjusted"]
+        ),
+        "n_bars": integer("How many bars it holds.", low=1),
+        "n_sessions": integer("Sessions with a bar in regular hours."),
+        "n_missing_sessions": integer(
+            "Sessions with none, between its first and last bar and within what was downloaded."
+        ),
+        "first_at": instant("The stamp of its first bar."),
+        "last_at": instant("The stamp of its last bar."),
+        "downloaded_to": instant("The last close that `ambang fetch` asked for.", null=True),
+    },
+    key=("kind", "symbol"),
+)
+
+_FATES = ["n_filtered", "n_empty", "n_rejected", "n_repeats", "n_kept"]
+
+BAR_SOURCES = Table(
+    "bar_sources",
+    "One row per file among the bars, with what became of its rows.",
+    {
+        "kind": _KIND,
+        "file": text("The file, from the study's folder."),
+        "layout": text("The layout it was read in. `ignored` is a file that holds no bars."),
+        "n_rows": integer("Rows read. A row with several symbols counts once for each."),
+        "n_filtered": integer("Rows that `where` left out."),
+        "n_empty": integer("Rows with no price: blanks, and fillers for a minute with no trade."),
+        "n_rejected": integer("Rows that can't be a bar."),
+        "n_repeats": integer("Rows that repeat a bar of this file or an earlier one."),
+        "n_kept": integer("Rows stored as bars."),
+        "first_rejection": text("Where the first rejected row is, and why.", null=True),
+    },
+    key=("kind", "file"),
+    checks=(pa.Check(lambda t: t[_FATES].sum(axis=1) == t["n_rows"], name="rows_add_up"),),
+)
+
+
+ACTIONS = Table(
+    "actions",
+    "One row per split or dividend. Exact repeats count once.",
+    {
+        "symbol": text("The ticker."),
+        "ex_date": day("The first day that trades without it."),
+        "type": text("The kind of action.", among=["split", "dividend"]),
+        "value": number("New shares per old, or cash per share as it was paid.", low=0),
+        "source_file": text("The file that lists it."),
+        "source_line": integer("Its line there."),
+    },
+)
+
+
+DOWNLOADS = Table(
+    "downloads",
+    "One row per symbol and kind of bars that the signals need, once a fetch has finished.",
+    {
+        "kind": text("The section of ambang.toml.", among=["bars", "daily_bars"]),
+        "symbol": text("The ticker."),
+        "first_session": day("The first session needed."),
+        "last_session": day("The last finished session needed."),
+        "n_held": integer("How many of those sessions are in a file, or known to have no bars."),
+        "n_missing": integer("How many are not. The next fetch asks for them again."),
+        "reason": text("Why sessions are missing.", null=True),
+    },
+    key=("kind", "symbol"),
+)
+
+
+ADJUSTMENTS = Table(
+    "adjustments",
+    "One row per symbol, ex-date and kind of action that moves earlier prices.",
+    {
+        "symbol": text("The ticker."),
+        "ex_date": day("Prices of earlier exchange-local dates are multiplied."),
+        "type": text("The kind of action.", among=["split", "dividend"]),
+        "value": number("New shares per old, or the day's cash per share as the bars count them."),
+        "previous_price": number("The last price before the ex-date, extended hours included."),
+        "factor": number("1 / ratio, or 1 − dividend / previous price.", low=0),
+    },
+    key=("symbol", "ex_date", "type"),
+)

@@ -1,0 +1,94 @@
+"""One strategy over time: its verdicts, their power, and its curve."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ambang_pipelines.display.axis import Axis, dates, day_number, percent, shares, spanning
+from ambang_pipelines.display.charts import Dot, Label, Line, Plot, Tag
+from ambang_pipelines.monitor.verdict import DEGRADED, OK
+from ambang_pipelines.study.monitor import MonitorSettings
+from ambang_pipelines.wording import count
+
+MOST_VERDICTS = 18
+_MOST_BUCKETS = 150
+_USUAL_POWER = MonitorSettings.model_fields["min_power"].default
+
+
+def verdict_tag(row: Any) -> Tag:
+    """A ledger row's reading. An OK that only a lowered `min_power` allows is drawn as no pass."""
+    if row.reading != OK:
+        return Tag(row.reading, "bad" if row.reading == DEGRADED else "unknown")
+    if row.sharpe_low > 0 or row.power >= _USUAL_POWER:
+        return Tag(OK, "good")
+    return Tag("OK, with little power", "unknown")
+
+
+def verdict_timeline(ledger: pd.DataFrame) -> Plot:
+    """The latest rows of one strategy's ledger: each Sharpe ratio, marked by its verdict."""
+    shown = ledger.tail(MOST_VERDICTS)
+    figures = shown[["live_sharpe", "sharpe_low", "sharpe_high", "reference_sharpe"]]
+    x, y = dates(shown["date"]), spanning([0, *figures.to_numpy(float).ravel()], "Sharpe ratio")
+    lines, dots = [Line([(x.low, 0), (x.high, 0)], "rule")], []
+    reference = _over_time(shown, "reference_sharpe")
+    if reference:
+        across = [(x.low, reference[0][1]), *reference, (x.high, reference[-1][1])]
+        lines.append(Line(across, "line accent dashed"))
+    for row in shown.dropna(subset=["live_sharpe"]).itertuples():
+        at, tag = day_number(row.date), verdict_tag(row)
+        if pd.notna(row.sharpe_low):
+            lines.append(Line([(at, row.sharpe_low), (at, row.sharpe_high)], "whisker"))
+        tip = f"{row.date:%Y-%m-%d}: {tag.text}, Sharpe {row.live_sharpe:+.2f}"
+        dots.append(Dot(at, row.live_sharpe, tip=tip, tone=tag.tone))
+    notes = {
+        f"The last {len(shown)} of {len(ledger):,} rows.": len(shown) < len(ledger),
+        f"{count(len(shown) - len(dots), 'row has', 'rows have')} no Sharpe ratio.": len(dots)
+        < len(shown),
+    }
+    says = f"The live Sharpe ratio and its 95% interval at {count(len(shown), 'verdict')}."
+    note = " ".join(text for text, applies in notes.items() if applies)
+    return Plot("Verdicts", says, x, y, lines, dots, note=note, height=170)
+
+
+def power_timeline(ledger: pd.DataFrame, needed: float) -> Plot:
+    """The power of the verdicts that `verdict_timeline` shows."""
+    shown = ledger.tail(MOST_VERDICTS)
+    x, points = dates(shown["date"]), _over_time(shown, "power")
+    return Plot(
+        "Power",
+        "The chance that each verdict would have been DEGRADED, had the edge gone.",
+        x,
+        shares("chance of catching a lost edge"),
+        [Line([(x.low, needed), (x.high, needed)], "rule dashed"), Line(points)],
+        [Dot(at, power, tip=f"power {power:.0%}") for at, power in points],
+        [Label(x.low, needed + 0.08, f"min_power {needed:.0%}", "label after")],
+        note="" if points else "With no reference, there is no power.",
+        height=170,
+    )
+
+
+def growth_plot(live: pd.DataFrame) -> Plot:
+    """The live curve. It is broken where sessions have no mark, and never drawn across them."""
+    days, gain = live["date"].map(day_number).to_numpy(), live["growth"].to_numpy() - 1
+    x: Axis = dates(live["date"].iloc[[0, -1]])
+    y = spanning([0, gain.min(), gain.max()], "return since the first live mark", percent)
+    kept, stretch = _extremes(gain), (live["missed_sessions"] > 0).cumsum().to_numpy()
+    lines = [Line([(x.low, 0), (x.high, 0)], "rule")]
+    for part in np.split(kept, np.flatnonzero(np.diff(stretch[kept])) + 1):
+        # A point that is given twice draws a lone mark as a speck.
+        lines.append(Line([(days[i], gain[i]) for i in (part[0], *part)]))
+    says = f"The live curve over {count(len(live), 'mark')}. It ends at {gain[-1]:+.1%}."
+    return Plot("Curve", says, x, y, lines, height=170)
+
+
+def _over_time(ledger: pd.DataFrame, column: str) -> list[tuple[float, float]]:
+    known = ledger[["date", column]].dropna()
+    return [(day_number(day), value) for day, value in known.itertuples(index=False)]
+
+
+def _extremes(values: np.ndarray) -> np.ndarray:
+    """Few enough indices to draw, which keep both ends, and every peak and trough."""
+    buckets = np.array_split(np.arange(len(values)), min(len(values), _MOST_BUCKETS))
+    picks = [each[pick(values[each])] for each in buckets for pick in (np.argmin, np.argmax)]
+    return np.unique([0, *picks, len(values) - 1])

@@ -1,0 +1,178 @@
+"""Each strategy in plain words: is it failing, could anyone tell yet, and when will they?"""
+
+from collections.abc import Iterator
+from typing import Any
+
+import pandas as pd
+
+from ambang_pipelines.display.finding import Finding, Tone
+from ambang_pipelines.monitor.tables import AMENDMENTS, CURRENT_READINGS, GATE
+from ambang_pipelines.monitor.verdict import DEGRADED, INSUFFICIENT_DATA, OK
+from ambang_pipelines.store.parts import Tables
+from ambang_pipelines.study import Study
+from ambang_pipelines.study.monitor import MonitorSettings
+from ambang_pipelines.wording import count, listing
+
+# Below this, an OK that rests on power alone says little, whatever min_power was set to.
+_CONVINCING_POWER = 0.8
+# While one of these fails, a good reading may not be the strategy's own, or not today's.
+_DOUBTS = {
+    "fresh_data": "its marks are not up to date",
+    "rules_unchanged": "its rules have changed with no amendment",
+    "history_unchanged": "its past marks are in doubt",
+    "verified_run": "no verified run vouches for it",
+    "oos_monitor_verdict": "the last ledger verdict is DEGRADED",
+    "max_drawdown": "its drawdown is past the limit",
+}
+_SOURCES = {"setting": "", "backtest": " (from the backtest)", "in_sample": " (in-sample)"}
+
+
+def findings(study: Study, tables: Tables) -> list[Finding]:
+    return findings_of(study, *(tables.read(each) for each in (CURRENT_READINGS, GATE, AMENDMENTS)))
+
+
+def findings_of(
+    study: Study, readings: pd.DataFrame, gate: pd.DataFrame, amendments: pd.DataFrame
+) -> list[Finding]:
+    """One finding for each row of `readings`."""
+    monitors = {monitor.name: monitor for monitor in study.monitor}
+    found = []
+    for row in readings.astype(object).where(readings.notna(), None).itertuples():
+        if (monitor := monitors.get(row.strategy)) is None:
+            continue
+        failed = gate[(gate["strategy"] == row.strategy) & ~gate["passed"]]["criterion"].tolist()
+        doubts = [doubt for criterion, doubt in _DOUBTS.items() if criterion in failed]
+        answer, tone = _answer(row, doubts)
+        amended = (amendments["strategy"] == row.strategy).sum()
+        sentences = [
+            *_evidence(row, monitor, doubts),
+            *_outlook(row, monitor),
+            *_cautions(row, failed, amended),
+        ]
+        numbers = (*_numbers(row), _gate_line(failed))
+        found.append(Finding(row.strategy, answer, " ".join(sentences), numbers, tone))
+    return found
+
+
+def _answer(row: Any, doubts: list[str]) -> tuple[str, Tone]:
+    if row.retired:
+        return "RETIRE.", "bad"
+    if row.verdict == DEGRADED:
+        return "Failing (DEGRADED).", "bad"
+    if _is_losing(row):
+        return f"Losing, though not below a reference ({row.verdict}).", "bad"
+    if row.verdict != OK:
+        return (
+            f"Can't tell{'' if row.returns_needed is None else ' yet'} ({row.verdict}).",
+            "unknown",
+        )
+    if row.sharpe_low <= 0 and row.power < _CONVINCING_POWER:
+        return "Can't tell (OK only because min_power is low).", "unknown"
+    return ("OK, but in doubt.", "unknown") if doubts else ("Holding up (OK).", "good")
+
+
+def _is_losing(row: Any) -> bool:
+    """With no reference, or one below zero, this is not DEGRADED. It is plain all the same."""
+    return bool(row.verdict != INSUFFICIENT_DATA and row.sharpe_high < 0)
+
+
+def _evidence(row: Any, monitor: MonitorSettings, doubts: list[str]) -> Iterator[str]:
+    returns = count(row.n_live, "live return")
+    if row.retired:
+        yield (
+            f"The ledger had {count(monitor.retire_streak, 'DEGRADED month')} with no OK between. "
+            f"That stands until `ambang amend` records why not. Today's reading is {row.verdict}."
+        )
+    elif row.verdict == DEGRADED:
+        yield (
+            f"Even the top of the interval, on {returns}, is below the reference. The ledger has "
+            f"{count(row.degraded_streak, 'strike')}; {monitor.retire_streak} retire it."
+        )
+    elif row.verdict == INSUFFICIENT_DATA and row.n_live >= monitor.min_days:
+        yield f"Its {returns} do not vary, so they have no Sharpe ratio."
+    elif row.verdict == INSUFFICIENT_DATA:
+        on = (
+            f", which the mark of {row.first_verdict_on:%Y-%m-%d} brings"
+            if row.first_verdict_on
+            else ""
+        )
+        yield f"It has {returns}, and a first verdict takes {monitor.min_days}{on}."
+    elif _is_losing(row):
+        yield f"On {returns}, the whole interval is below zero."
+    elif row.verdict == OK and row.sharpe_low > 0:
+        yield f"On {returns}, the whole interval is above zero."
+    elif row.verdict == OK:
+        yield f"On {returns}, it has not been shown to be below its reference, nor above zero."
+    else:
+        yield f"This is no pass: {returns} can't tell a working strategy from a dead one."
+    if row.verdict == OK and doubts and not row.retired:
+        yield f"But {listing(doubts, most=len(doubts))}."
+
+
+def _outlook(row: Any, monitor: MonitorSettings) -> Iterator[str]:
+    """How likely a lost edge is to be caught, and when it will be likely enough."""
+    if row.reference_sharpe is None:
+        yield (
+            "With no reference, nothing can be DEGRADED and the test has no power. "
+            "Set reference_sharpe or backtest, or give it in-sample marks before since."
+        )
+    elif row.returns_needed is None:
+        yield (
+            f"The reference, {_signed(row.reference_sharpe)}, is so low that the test can "
+            "never have power: a strategy with no edge would meet it."
+        )
+    elif row.verdict != DEGRADED and not row.retired:
+        if row.verdict != INSUFFICIENT_DATA:
+            yield f"Had the edge gone, the chance of seeing it by now is {_chance(row.power)}."
+        if row.returns_needed and monitor.min_power:
+            years = row.returns_needed / row.periods_per_year
+            when = f"until {row.powered_on:%Y-%m-%d}" if row.powered_on else f"{years:,.0f} years"
+            yield (
+                f"Catching a lost edge {monitor.min_power:.0%} of the time takes "
+                f"{count(row.returns_needed, 'more return')}: {when}."
+            )
+
+
+def _cautions(row: Any, failed: list[str], amended: int) -> Iterator[str]:
+    if row.degraded_streak and row.verdict != DEGRADED and not row.retired:
+        yield f"The ledger still holds {count(row.degraded_streak, 'strike')}."
+    if "fresh_data" in failed and row.stale_sessions:
+        yield (
+            f"The last mark is of {row.last_mark:%Y-%m-%d}, "
+            f"{count(row.stale_sessions, 'session')} ago."
+        )
+    if amended:
+        yield f"It has {count(amended, 'amendment')} on record."
+
+
+def _numbers(row: Any) -> Iterator[str]:
+    if not row.n_live:
+        return
+    sharpe = [f"Sharpe {_signed(row.live_sharpe)}"]
+    if row.sharpe_low is not None:
+        narrow = " (too narrow)" if row.verdict == INSUFFICIENT_DATA else ""
+        sharpe += [f"95% interval{narrow} {_signed(row.sharpe_low)}…{_signed(row.sharpe_high)}"]
+    if row.sequential_low is not None:
+        sharpe += [f"anytime-valid lower bound {_signed(row.sequential_low)}"]
+    yield "; ".join(sharpe)
+    figures = [
+        f"return {_signed(row.total_return, '+.1%')}",
+        f"deepest drawdown {row.max_drawdown:.1%}",
+    ]
+    if row.reference_sharpe is not None:
+        reference = f"reference {_signed(row.reference_sharpe)}{_SOURCES[row.reference_from]}"
+        figures = [reference, f"power {_chance(row.power)}", *figures]
+    yield "; ".join(figures)
+
+
+def _signed(value: float | None, spelling: str = "+.2f") -> str:
+    return "undefined" if value is None else format(value, spelling).replace("-", "−")
+
+
+def _chance(power: float) -> str:
+    """Rounding never makes it look certain."""
+    return "over 99%" if power > 0.99 else f"{power:.0%}"
+
+
+def _gate_line(failed: list[str]) -> str:
+    return f"gate shut: {', '.join(failed)}" if failed else "gate open: every criterion passes"

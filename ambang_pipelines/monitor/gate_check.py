@@ -1,0 +1,143 @@
+"""The gate as of now: from today's files, rules and records, never from the `gate` table.
+
+1. A curve in a file is read afresh. The gated signals' comes from the published run.
+2. Ledger rows that are due are counted. With no [signals] they are appended too, so that a look
+   at the gate puts the rules on record as a run would. Otherwise only a run may append them,
+   behind the golden cases.
+3. With [signals], the gate also needs that run to have passed.
+"""
+
+import logging
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from datetime import datetime
+
+import pandas as pd
+
+from ambang_pipelines.errors import InputError, suggest
+from ambang_pipelines.monitor.amendments import AMENDMENT_RECORDS, is_removal
+from ambang_pipelines.monitor.curve import Curve
+from ambang_pipelines.monitor.ledger import VERDICT_KEY, VERDICT_RECORDS, Row
+from ambang_pipelines.monitor.loading import load_curve
+from ambang_pipelines.monitor.recording import DRAFT, find_standings, read_ledgers, rows_due
+from ambang_pipelines.monitor.rows import amendments_table, gate_table, readings_table
+from ambang_pipelines.monitor.standing import Standing
+from ambang_pipelines.monitor.tables import CURVES
+from ambang_pipelines.store.lock import study_lock
+from ambang_pipelines.store.manifest import PUBLISHED
+from ambang_pipelines.store.parts import Tables
+from ambang_pipelines.store.published import FAILURE, open_published, why_out_of_date
+from ambang_pipelines.store.records import Records
+from ambang_pipelines.study import Study
+from ambang_pipelines.study.monitor import MonitorSettings
+
+log = logging.getLogger("ambang")
+
+
+@dataclass(frozen=True, eq=False)
+class GateCheck:
+    """Rows of `gate`, `current_readings` and `amendments`."""
+
+    gate: pd.DataFrame
+    readings: pd.DataFrame
+    amendments: pd.DataFrame
+
+    @property
+    def passed(self) -> bool:
+        return bool(self.gate["passed"].all())
+
+
+def check_gate(study: Study, name: str | None, now: datetime) -> GateCheck:
+    """The gate of the strategy `name`, or of every one."""
+    monitors = monitors_named(study, name)
+    standings = standings_now(study, monitors, now)
+    # A strategy that was dropped bears on every survivor's record.
+    amendments = [
+        each
+        for each in records_of(study).read(AMENDMENT_RECORDS)
+        if name in (None, each["strategy"]) or is_removal(each)
+    ]
+    return GateCheck(
+        gate_table(standings, now), readings_table(standings, now), amendments_table(amendments)
+    )
+
+
+def records_of(study: Study) -> Records:
+    return Records(study.folder / "records")
+
+
+def monitors_named(study: Study, name: str | None) -> Sequence[MonitorSettings]:
+    if not study.monitor:
+        raise InputError(
+            "ambang.toml has no [[monitor]], so there is no strategy to judge.",
+            "Add one with a name, the path of its curve, and since: its first live date.",
+        )
+    if named := [each for each in study.monitor if name in (None, each.name)]:
+        return named
+    names = [each.name for each in study.monitor]
+    raise InputError(f'ambang.toml has no monitor named "{name}".', suggest(str(name), names))
+
+
+def standings_now(
+    study: Study, monitors: Sequence[MonitorSettings], now: datetime, *, count_due: bool = True
+) -> list[Standing]:
+    """Without `count_due`, rows that can't be appended yet are left out."""
+    records = records_of(study)
+    published = (study.build / PUBLISHED).exists() and study.signals
+    tables = open_published(study.folder) if published else None
+    unverified = _unverified(study, tables) if study.signals else {}
+    curves = [
+        load_curve(study, each, now, log.warning, None)
+        if each.path
+        else load_curve(study, each, now, _quiet, _published_marks(tables, each))
+        for each in monitors
+    ]
+    current = [c for c in curves if c.monitor.path or c.monitor.name not in unverified]
+    due = rows_due(study, current, records, now, log.warning)
+    if due and not study.signals:
+        _append_due(study, curves, now)
+        due = []
+    return find_standings(study, curves, records, due if count_due else [], unverified)
+
+
+def _append_due(study: Study, curves: Sequence[Curve], now: datetime) -> None:
+    """Those of every strategy, as a run would. A fault in one that was not asked for can wait."""
+    records, asked = records_of(study), {curve.monitor.name: curve for curve in curves}
+    due: list[Row] = []
+    with study_lock(study.folder):
+        for monitor in study.monitor:
+            with suppress(*([] if monitor.name in asked else [InputError])):
+                curve = asked.get(monitor.name) or load_curve(study, monitor, now, _quiet, None)
+                due += rows_due(study, [curve], records, now, _quiet)
+        records.append(VERDICT_RECORDS, due, VERDICT_KEY)
+
+
+def _quiet(warning: str) -> None:
+    """For a warning that has been given already, or is about another strategy."""
+
+
+def _unverified(study: Study, tables: Tables | None) -> dict[str, str]:
+    """Why no passing run vouches for a strategy, for each that has such a reason."""
+    names = [each.name for each in study.monitor]
+    if tables is None:
+        return dict.fromkeys(names, "No run has passed the golden cases yet.")
+    if tables.manifest.draft:
+        return dict.fromkeys(names, DRAFT)
+    if (why := why_out_of_date(tables)) is None:
+        return {}
+    if not (study.build / FAILURE).exists():
+        # A file needs no table, once its rules are on record.
+        ledgers = read_ledgers(records_of(study))
+        names = [
+            each.name
+            for each in study.monitor
+            if not (each.path and each.name in ledgers and ledgers[each.name].own)
+        ]
+    return dict.fromkeys(names, f"The tables are out of date: {why}")
+
+
+def _published_marks(tables: Tables | None, monitor: MonitorSettings) -> pd.DataFrame:
+    rows = tables.read(CURVES) if tables else CURVES.empty()
+    rows = rows[(rows["strategy"] == monitor.name) & (rows["part"] != "backtest")]
+    return pd.DataFrame({"day": rows["date"], "period_return": rows["period_return"]}).dropna()

@@ -1,0 +1,1 @@
+"""Users' files of curves and older ledgers, as marks and rows."""

@@ -1,0 +1,86 @@
+"""Curves that could be read as something they are not: each stops the read, or is warned of."""
+
+import math
+import re
+
+import numpy as np
+import pandas as pd
+
+from ambang_pipelines.errors import InputError
+from ambang_pipelines.market.calendar import Calendar
+from ambang_pipelines.reading import Column
+from ambang_pipelines.reading.doubt import under
+
+_PERCENT_NAME = re.compile(r"pct|percent|%", re.IGNORECASE)
+# Root mean square returns. As fractions, the first is a wild coin's and the second nobody's.
+_ODD_SIZE = 0.05
+_ABSURD_SIZE = 0.12
+
+
+def require_within(column: Column, days: pd.Series, calendar: Calendar) -> None:
+    first, last = calendar.dates[[0, -1]]
+    for row in days.index[(days < first) | (days > last)]:
+        raise InputError(
+            f"{column.place(row)}: {column.text[row]} lies outside the {calendar.name} calendar, "
+            f"which runs from {first} to {last}.",
+            f"Mend the date, or leave such rows out with where{under(column.section)}.",
+        )
+
+
+def require_positive(column: Column, equity: pd.Series) -> None:
+    for row in equity.index[equity <= 0]:
+        raise InputError(
+            f'{column.place(row)}: "{column.name}" is {column.text[row]}, and a return needs '
+            "equity above zero.",
+            "If this is profit and loss, add the starting capital. If the row is a placeholder, "
+            f"leave it out with where{under(column.section)}. If these are returns, write "
+            f'columns = {{ return = "{column.name}" }}.',
+        )
+
+
+def as_fractions(
+    column: Column, values: pd.Series, unit: str | None
+) -> tuple[pd.Series, list[str]]:
+    """The returns as fractions, with any doubt that is too slight to stop for."""
+    # The reader has already divided a cell that carries its own per cent sign.
+    bare = ~column.text[values.index].str.contains("%")
+    moves = values[bare & (values != 0)]
+    size = math.hypot(*moves) / math.sqrt(max(len(moves), 1))
+    setting = 'return_unit = "percent" or "fraction"'
+    doubts = []
+    if unit is None and size:
+        largest = moves.abs().idxmax()
+        if size > _ABSURD_SIZE or _PERCENT_NAME.search(column.name) or not bare[values != 0].all():
+            what = "returns that could be per cent or fractions"
+            raise column.ambiguity(largest, what, "Say which", setting)
+        if size > _ODD_SIZE:
+            doubts.append(
+                f'{column.place(largest)}: "{column.name}" is read as fractions, which makes a '
+                f"typical return {size:.1%}. Confirm or correct that with {setting}."
+            )
+    fractions = values.mask(bare, values / 100) if unit == "percent" else values
+    for row in fractions.index[fractions <= -1]:
+        raise InputError(
+            f'{column.place(row)}: "{column.name}" is {column.text[row]}, a loss of '
+            "everything or more.",
+            f'Returns in per cent need return_unit = "percent"{under(column.section)}. For profit '
+            "and loss in money, give the account's equity instead.",
+        )
+    _require_not_running(column, fractions)
+    return fractions, doubts
+
+
+def _require_not_running(column: Column, fractions: pd.Series) -> None:
+    """A running total, or 1 + return, would give any strategy an enormous Sharpe ratio."""
+    values = fractions.clip(upper=1e6).to_numpy()
+    steps = np.diff(values)
+    if len(values) < 20 or (steps != 0).mean() < 0.5:
+        return
+    # Returns change from row to row by more than their size. A level changes by far less.
+    if np.mean(steps**2) < 0.15 * np.mean(values**2) and np.sqrt(np.mean(values**2)) > 0.005:
+        raise InputError(
+            f'{column.place(fractions.index[0])}: "{column.name}" barely moves from row to row, '
+            "as a cumulative return or a price does.",
+            f'Give each period\'s own return, or name the equity: columns = {{ equity = "..." }}'
+            f"{under(column.section)}.",
+        )

@@ -1,0 +1,151 @@
+"""A file of equity or of returns, as marks in time order."""
+
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import pandas as pd
+
+from ambang_pipelines.errors import InputError
+from ambang_pipelines.market.calendar import Calendar
+from ambang_pipelines.monitor.reading.checks import as_fractions, require_positive, require_within
+from ambang_pipelines.monitor.reading.repeats import repeat_warnings, require_one_curve
+from ambang_pipelines.reading import Cells, Column, read_cells
+from ambang_pipelines.study.monitor import BacktestSettings, CurveSettings, MonitorSettings
+from ambang_pipelines.wording import count
+
+_DATE = ("trade_date session_date as_of day", "timestamp datetime", "time dt ts", "index column1")
+_EQUITY = (
+    "total_equity account_equity portfolio_value account_value total_value net_liquidation "
+    "net_liquidation_value net_asset_value nav net_worth",
+    "equity_curve balance value",
+)
+_RETURN = ("returns daily_return daily_returns net_return strategy_return ret return_pct",)
+_FLOW = ("flows net_flow cash_flow deposit deposits net_deposit",)
+
+
+@dataclass(frozen=True, eq=False)
+class Marks:
+    """`rows` has `day`, and either `period_return` or `equity` and `flow`."""
+
+    rows: pd.DataFrame
+    warnings: list[str]
+
+
+def read_curve(folder: Path, settings: CurveSettings, calendar: Calendar) -> Marks:
+    """The marks of the files that `settings.path` names."""
+    return marks_of(read_cells(folder, str(settings.path), settings, "monitor"), settings, calendar)
+
+
+def read_backtest(folder: Path, monitor: MonitorSettings, calendar: Calendar) -> Marks:
+    """A backtest given by its path alone borrows whichever of the monitor's settings fit it."""
+    settings = monitor.backtest or BacktestSettings(path="")
+    cells = read_cells(folder, settings.path, settings, "monitor.backtest")
+    if settings.model_fields_set == {"path"}:
+        columns = {field: name for field, name in monitor.columns.items() if cells.find(name)}
+        settings = settings.model_copy(update={"columns": columns, "timezone": monitor.timezone})
+    return marks_of(replace(cells, reading=settings), settings, calendar)
+
+
+def marks_of(cells: Cells, settings: CurveSettings, calendar: Calendar) -> Marks:
+    if cells.filtered and not len(cells):
+        raise InputError(
+            f"{cells.name}: where leaves none of its {count(cells.filtered, 'row')}.",
+            "Mend where under [[monitor]] in ambang.toml. Text is compared as it is spelt.",
+        )
+    found = _columns(cells)
+    value = found.get("equity") or found["return"]
+    rows = pd.DataFrame({"value": value.numbers().optional(), "flow": 0.0})
+    if "flow" in found:
+        rows["flow"] = found["flow"].numbers().optional().fillna(0.0)
+    # A row with a flow alone is kept until that flow has joined the next mark.
+    rows = rows[rows["value"].notna() | (rows["flow"] != 0)]
+    warnings = _blank_warnings(value, value.text.index.difference(rows.index))
+
+    days = found["date"].only(value.text.index.to_series().isin(rows.index))
+    rows = _in_time_order(rows.join(_moments(days, calendar)))
+    require_within(days, rows["day"], calendar)
+    require_one_curve(cells, value, rows)
+    warnings += repeat_warnings(value, rows, of_equity="equity" in found)
+    if "equity" in found:
+        require_positive(value, rows["value"])
+        return Marks(_equity_marks(rows), warnings)
+    rows = rows.drop_duplicates("at", keep="last")
+    fractions, doubts = as_fractions(value, rows["value"], settings.return_unit)
+    return Marks(pd.DataFrame({"day": rows["day"], "period_return": fractions}), warnings + doubts)
+
+
+def _columns(cells: Cells) -> dict[str, Column]:
+    """The date, and the equity with its flow or else the return."""
+    named = cells.reading.columns
+    if "return" in named and named.keys() & {"equity", "flow"}:
+        raise InputError(
+            f"{cells.name}: columns names a return beside an equity or a flow.",
+            "A curve is either equity, with its flows, or returns. Name one.",
+        )
+    if "return" not in named:
+        fields = {"date": _DATE, "equity": _EQUITY, "flow": _FLOW, "return": ()}
+        if "equity" in (found := cells.match(fields, required=["date"])):
+            return {field: found[field] for field in found if field != "return"}
+    found = cells.match({"date": _DATE, "return": _RETURN, "equity": (), "flow": ()}, ["date"])
+    if "return" in found:
+        return {"date": found["date"], "return": found["return"]}
+    return {"date": found["date"]} | _unnamed_values(cells)
+
+
+def _unnamed_values(cells: Cells) -> dict[str, Column]:
+    """Beside the date in a file with no header: returns if some are losses, equity if large."""
+    if list(cells.frame.columns) in (["column1", "column2"], ["column1", "0"]):
+        column = cells.column(cells.frame.columns[1])
+        values = column.numbers().optional().dropna()
+        if (values < 0).any() or (values.abs() < 0.1).all():
+            return {"return": column}
+        if (values > 0.5).all():
+            return {"equity": column}
+    error = cells.missing("equity")
+    raise InputError(error.problem, f'{error.mend} For a curve of returns, name return = "...".')
+
+
+def _moments(column: Column, calendar: Calendar) -> pd.DataFrame:
+    """Each row's `day` on the exchange's clock, and `at`, which orders the rows of a day.
+
+    Programs write a date as its midnight, often in UTC. That is a date, not the evening before.
+    """
+    wall = column.parsed(column.times("UTC").wall, "is not a date").required()
+    day = wall.dt.normalize()
+    timed = wall != day
+    at = day.dt.tz_localize("UTC")
+    if timed.any():
+        at[timed] = column.only(timed).times().required()
+        day[timed] = at[timed].dt.tz_convert(calendar.zone).dt.tz_localize(None).dt.normalize()
+    return pd.DataFrame({"day": day, "at": at, "timed": timed})
+
+
+def _in_time_order(rows: pd.DataFrame) -> pd.DataFrame:
+    """Rows of one moment keep the file's order, which is reversed if it runs newest first."""
+    newest_first = rows["at"].is_monotonic_decreasing and rows["at"].nunique() > 1
+    rows = rows[::-1] if newest_first else rows
+    # A bare date is the day's final word, so it follows that day's snapshots.
+    return rows.sort_values(["day", "timed", "at"], ascending=[True, False, True], kind="stable")
+
+
+def _equity_marks(rows: pd.DataFrame) -> pd.DataFrame:
+    """A row that is written twice pays its flow in once."""
+    repeated = rows.duplicated(["at", "value", "flow"]) & rows["value"].notna()
+    rows = rows.assign(flow=rows["flow"].mask(repeated, 0.0))
+    is_mark = rows["value"].notna()
+    # A flow counts on its day's last mark, or else on the next one.
+    mark_days = rows["day"].where(is_mark).groupby(rows["day"]).transform("last").bfill()
+    flows = rows["flow"].groupby(mark_days).sum()
+    marks = rows[is_mark].drop_duplicates("day", keep="last")
+    return pd.DataFrame(
+        {"day": marks["day"], "equity": marks["value"], "flow": flows[marks["day"]].to_numpy()}
+    )
+
+
+def _blank_warnings(value: Column, blank: pd.Index) -> list[str]:
+    if blank.empty:
+        return []
+    return [
+        f'{value.place(blank[0])}: "{value.name}" is blank on {count(len(blank), "row")}, '
+        "starting here. A blank is no mark."
+    ]

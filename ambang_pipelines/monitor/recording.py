@@ -1,0 +1,116 @@
+"""Curves joined to the records: the rows that are due, and where each strategy stands."""
+
+from collections.abc import Sequence
+from datetime import datetime
+
+import pandas as pd
+
+from ambang_pipelines.monitor.amendments import AMENDMENT_RECORDS, removed_strategies
+from ambang_pipelines.monitor.curve import Curve, today_on
+from ambang_pipelines.monitor.ledger import (
+    VERDICT_KEY,
+    VERDICT_RECORDS,
+    Ledger,
+    Row,
+    due_rows,
+    imported_rows,
+    split_ledgers,
+)
+from ambang_pipelines.monitor.loading import Warn, curves_in, warn_about
+from ambang_pipelines.monitor.reading.old_ledger import read_old_ledger
+from ambang_pipelines.monitor.rows import (
+    amendments_table,
+    gate_table,
+    readings_table,
+    verdicts_table,
+)
+from ambang_pipelines.monitor.rules import Rules, rules_of
+from ambang_pipelines.monitor.standing import Standing
+from ambang_pipelines.monitor.tables import CURVES
+from ambang_pipelines.monitor.warnings import record_warnings
+from ambang_pipelines.store.records import Records
+from ambang_pipelines.store.run import Run
+from ambang_pipelines.study import Study
+from ambang_pipelines.wording import listing
+
+DRAFT = "The last run was a draft."
+
+
+def study_verdicts(run: Run) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """Append the rows that are due, unless this is a draft. Gives `verdicts` and `amendments`."""
+    curves = curves_in(run.study, run.read(CURVES))
+    due = rows_due(run.study, curves, run.records, run.now, run.warn)
+    if not run.draft:
+        run.records.append(VERDICT_RECORDS, due, VERDICT_KEY)
+    standings = find_standings(run.study, curves, run.records)
+    for standing in standings:
+        warn_about(standing.name, record_warnings(standing), run.warn)
+    if removed := standings[0].removed:
+        run.warn(
+            f"The ledger has verdicts for {listing(removed)}, with no [[monitor]] now. Every gate "
+            "stays shut until it is back, or `ambang amend` records why."
+        )
+    return verdicts_table(standings), amendments_table(run.records.read(AMENDMENT_RECORDS))
+
+
+def study_gate(run: Run) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """`gate` and `current_readings`. A draft counts the rows that it may not append."""
+    curves = curves_in(run.study, run.read(CURVES))
+    due = rows_due(run.study, curves, run.records, run.now, run.warn) if run.draft else []
+    unverified = {curve.monitor.name: DRAFT for curve in curves if run.draft}
+    standings = find_standings(run.study, curves, run.records, due, unverified)
+    return gate_table(standings, run.now), readings_table(standings, run.now)
+
+
+def read_ledgers(records: Records, due: Sequence[Row] = ()) -> dict[str, Ledger]:
+    """Each strategy's records, once their chains have been checked, followed by rows `due`."""
+    return split_ledgers([*records.read(VERDICT_RECORDS), *due], records.read(AMENDMENT_RECORDS))
+
+
+def rows_due(
+    study: Study, curves: Sequence[Curve], records: Records, now: datetime, warn: Warn
+) -> list[Row]:
+    """What the ledger lacks: each strategy's imported rows, and then its months."""
+    ledgers, due = read_ledgers(records), []
+    for curve in curves:
+        ledger, rules = _ledger_of(curve, ledgers), _rules_of(study, curve)
+        if path := curve.monitor.import_ledger:
+            old = read_old_ledger(study.folder, path, today_on(curve.calendar, now))
+            new, differing = imported_rows(old, curve, rules, ledger)
+            due += new
+            if differing:
+                warn(f"{path} was revised on {listing(differing)}. The first version stands.")
+        due += due_rows(curve, rules, ledger)
+    return due
+
+
+def find_standings(
+    study: Study,
+    curves: Sequence[Curve],
+    records: Records,
+    due: Sequence[Row] = (),
+    unverified: dict[str, str] | None = None,
+) -> list[Standing]:
+    """`unverified` says, by strategy, why no passing run vouches for it."""
+    ledgers = read_ledgers(records, due)
+    removed = removed_strategies(ledgers, [monitor.name for monitor in study.monitor])
+    return [
+        Standing(
+            curve=curve,
+            rules=_rules_of(study, curve),
+            ledger=_ledger_of(curve, ledgers),
+            others={name: each for name, each in ledgers.items() if name != curve.monitor.name},
+            removed=removed,
+            audited=study.signals is not None,
+            unverified=(unverified or {}).get(curve.monitor.name),
+        )
+        for curve in curves
+    ]
+
+
+def _ledger_of(curve: Curve, ledgers: dict[str, Ledger]) -> Ledger:
+    return ledgers.get(curve.monitor.name) or Ledger(curve.monitor.name, [], [])
+
+
+def _rules_of(study: Study, curve: Curve) -> Rules:
+    return rules_of(study, curve.monitor, curve.backtest_hash())

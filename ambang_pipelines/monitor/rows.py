@@ -1,0 +1,84 @@
+"""Standings as rows of the monitor's tables."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import asdict
+from datetime import datetime
+from typing import Any
+
+import pandas as pd
+
+from ambang_pipelines.monitor.amendments import changes_text, verdicts_text
+from ambang_pipelines.monitor.curve import today_on
+from ambang_pipelines.monitor.gate import judge_gate
+from ambang_pipelines.monitor.ledger import Row, is_revised
+from ambang_pipelines.monitor.standing import Standing
+from ambang_pipelines.monitor.tables import AMENDMENTS, CURRENT_READINGS, GATE, VERDICTS
+from ambang_pipelines.store.table import Table
+
+
+def verdicts_table(standings: Sequence[Standing]) -> pd.DataFrame:
+    rows = [
+        asdict(reading)
+        | {name: row[name] for name in ("strategy", "date", "verdict", "imported", "rules_hash")}
+        | {
+            "reading": reading.verdict,
+            "degraded_streak": streak.strikes,
+            "retired": streak.retired_on is not None,
+            "backfilled": row.get("backfilled", False),
+            "revised": is_revised(row, standing.curve),
+            "marks_hash": row.get("marks_hash"),
+        }
+        for standing in standings
+        for row, reading, streak in zip(
+            standing.ledger.rows, standing.readings, standing.streaks[0], strict=True
+        )
+    ]
+    return _frame(VERDICTS, rows).sort_values(["strategy", "date"], kind="stable")
+
+
+def amendments_table(amendments: Iterable[Row]) -> pd.DataFrame:
+    rows = [
+        {**each, "changes": changes_text(each)}
+        | {"verdicts_seen": verdicts_text(each["verdicts_seen"])}
+        for each in amendments
+    ]
+    return _frame(AMENDMENTS, rows)
+
+
+def gate_table(standings: Sequence[Standing], now: datetime) -> pd.DataFrame:
+    rows = [
+        {"strategy": standing.name, "criterion": criterion, **asdict(outcome)}
+        for standing in standings
+        for criterion, outcome in judge_gate(standing, now).items()
+    ]
+    return _frame(GATE, rows)
+
+
+def readings_table(standings: Sequence[Standing], now: datetime) -> pd.DataFrame:
+    return _frame(CURRENT_READINGS, [_current_reading(standing, now) for standing in standings])
+
+
+def _current_reading(standing: Standing, now: datetime) -> dict[str, Any]:
+    curve, reading = standing.curve, standing.curve.current
+    return asdict(reading) | {
+        "strategy": standing.name,
+        "as_of": today_on(curve.calendar, now),
+        "since": curve.monitor.since,
+        "last_mark": curve.last_mark,
+        "powered_on": curve.session_with(reading.n_live + (reading.returns_needed or 0)),
+        "first_verdict_on": curve.session_with(curve.monitor.min_days),
+        "reference_from": None if curve.reference is None else curve.reference_from,
+        "sequential_low": curve.sequential_low,
+        "periods_per_year": curve.sessions_per_year / curve.spacing(curve.live),
+        "total_return": curve.live["growth"].iloc[-1] - 1 if reading.n_live else None,
+        "max_drawdown": curve.max_drawdown,
+        "missed_sessions": curve.live["missed_sessions"].sum(),
+        "stale_sessions": curve.stale_sessions(now),
+        "degraded_streak": standing.streak.strikes,
+        "retired": standing.streak.retired_on is not None,
+        "gate_passed": all(each.passed for each in judge_gate(standing, now).values()),
+    }
+
+
+def _frame(table: Table, rows: Sequence[Mapping[str, Any]]) -> pd.DataFrame:
+    return table.typed(pd.DataFrame(rows, columns=list(table.columns)))

@@ -1,0 +1,135 @@
+"""Each monitored strategy: its reading, its verdicts with their power, and its gate."""
+
+from dataclasses import replace
+from typing import Any
+
+import pandas as pd
+
+from ambang_pipelines.display import grids as g
+from ambang_pipelines.display.blocks import Block, Figure, Fold, Part, Results, Section, Text
+from ambang_pipelines.display.charts import Tag
+from ambang_pipelines.display.finding import Finding, worst_first
+from ambang_pipelines.monitor.charts import (
+    growth_plot,
+    power_timeline,
+    verdict_tag,
+    verdict_timeline,
+)
+from ambang_pipelines.monitor.tables import AMENDMENTS, CURVES, GATE, VERDICTS
+from ambang_pipelines.monitor.verdict import OK
+from ambang_pipelines.store.table import Table
+
+MOST_MONITORS = 12
+
+_LEGEND = {
+    "good": "OK",
+    "unknown": "can't tell",
+    "bad": "DEGRADED",
+    "line accent dashed": "the reference",
+}
+
+
+def _outcome(row: Any) -> Tag:
+    """A criterion that passes for want of evidence, or of a bar, is not drawn as met."""
+    if not row.passed:
+        return Tag("fails", "bad")
+    if row.criterion == "oos_monitor_verdict" and row.value != OK:
+        return Tag("no evidence", "unknown")
+    return Tag("not set") if pd.isna(row.required) else Tag("passes", "good")
+
+
+def _grounds(row: Any) -> str:
+    found = "nothing" if pd.isna(row.value) else row.value
+    if pd.isna(row.required):
+        return f"Found {found}."
+    return f"Found {found}; required {row.required}. {'' if pd.isna(row.note) else row.note}"
+
+
+_GATE = (
+    g.Column("Result", _outcome, "date"),
+    g.column("Criterion", "criterion", str, "date"),
+    g.Column("What was found", _grounds, "text"),
+)
+_LEDGER = (
+    g.day("Date", "date"),
+    g.Column("Verdict", verdict_tag, "date"),
+    g.whole("Returns", "n_live"),
+    g.decimal("Sharpe", "live_sharpe"),
+    g.between("95% interval", "sharpe_low", "sharpe_high", "{:+.2f}".format),
+    g.percent("Power", "power"),
+    g.whole("More needed", "returns_needed"),
+    g.whole("Strikes", "degraded_streak"),
+    g.Column(
+        "Note",
+        lambda row: ", ".join(
+            [f"imported as {row.verdict}"] * row.imported
+            + ["backfilled"] * row.backfilled
+            + ["marks revised since"] * row.revised
+            + ["RETIRE"] * row.retired
+        ),
+        "word",
+    ),
+)
+_AMENDMENTS = (
+    g.day("Amended", "recorded_at"),
+    g.column("Why", "why", str, "text"),
+    g.column("What it accepted", "changes", str, "text"),
+    g.column("Verdicts seen before", "verdicts_seen", str, "text"),
+    g.flags("Note", {"lifted_retire": "lifted RETIRE"}),
+)
+
+
+def monitor_part(results: Results) -> Part:
+    found = results.findings.monitors
+    if not found:
+        why = "No curve is monitored. Add a [[monitor]] to follow a strategy out of sample."
+        return Part("monitor", "Monitor", why_absent=why)
+    in_full = worst_first(found)[:MOST_MONITORS]
+    sections = [
+        Section(f"monitor-{i}", each.subject, blocks=_monitor(results, each))
+        for i, each in enumerate(in_full)
+    ]
+    if others := [each for each in found if each not in in_full]:
+        lead = (
+            f"Only {MOST_MONITORS} of the {len(found):,} strategies are drawn, the worst first. "
+            "`ambang gate` shows any one's criteria."
+        )
+        sections.append(Section("monitor-others", "The others", lead, others))
+    return Part("monitor", "Monitor", sections)
+
+
+def _monitor(results: Results, finding: Finding) -> list[Block]:
+    def own(table: Table) -> pd.DataFrame:
+        frame = results.read(table)
+        return frame[frame["strategy"] == finding.subject]
+
+    settings = next(each for each in results.study.monitor if each.name == finding.subject)
+    ledger, gate, amendments = (
+        own(VERDICTS).sort_values("date", kind="stable"),
+        own(GATE),
+        own(AMENDMENTS),
+    )
+    curve = own(CURVES)
+    live = curve[curve["part"] == "live"]
+    plots = [] if live.empty else [growth_plot(live)]
+
+    blocks: list[Block] = [finding]
+    if ledger.empty:
+        draft = results.tables.manifest.draft
+        why = "a draft appends none" if draft else "a month gets one when the next has a mark"
+        blocks += [Figure(plots)] if plots else []
+        blocks.append(Text(f"The ledger has no verdict yet: {why}."))
+    else:
+        blocks.append(Figure([verdict_timeline(ledger)], legend=_LEGEND))
+        blocks.append(Figure([power_timeline(ledger, settings.min_power), *plots]))
+    failed = int((~gate["passed"]).sum())
+    state = f"shut, on {failed} of {len(gate)} criteria" if failed else "open"
+    blocks.append(
+        Fold(
+            f"The go-live gate: {state}",
+            [replace(g.grid(GATE, gate, _GATE), stacked=True)],
+            open=True,
+        )
+    )
+    blocks += g.folded("The ledger, latest first", VERDICTS, ledger[::-1], _LEDGER)
+    return blocks + ([] if amendments.empty else [g.grid(AMENDMENTS, amendments, _AMENDMENTS)])

@@ -1,0 +1,48 @@
+"""The one reader behind every input: files to text cells, and cells to values.
+
+    cells = read_cells(study.folder, settings.path, settings, "actions")
+    found = cells.match({"symbol": ["ticker"], "ex_date": ["date"]}, required=["ex_date"])
+    days = found["ex_date"].dates().required()
+
+1. `read_cells` (a `path` setting), `read_files` (files already found) and `cells_of` (a frame in
+   memory) give `Cells`: every row as text, with its file and line, after `records`, `constants`
+   and `where`. `Cells.objects` keeps the types and nesting of JSON and Parquet.
+2. `Cells.match` finds the wanted fields by `columns` or by common names, and `Cells.column` finds
+   any other. Both give a `Column`.
+3. `Column.numbers`, `.times`, `.dates` and `.flags` give `Parsed`: the values, and a reason for
+   each cell that is unreadable. A blank is null with no reason. `Parsed.required` and
+   `.optional` stop at the first fault. A column that is ambiguous as a whole (zone, day and month,
+   decimal mark) raises `Doubt`, an `InputError` that names the setting.
+4. `sniff` looks at the start of one file, so that a large clean one can go to a faster parser.
+
+A row that is broken as a whole (too many cells, not JSON) stops the read, unless `keep_faults`
+asks for it to be listed in `Cells.faults`.
+"""
+
+from ambang_pipelines.reading.cells import Cells, Fields
+from ambang_pipelines.reading.column import Column, Parsed, Times
+from ambang_pipelines.reading.doubt import Doubt, as_toml, doubt, under
+from ambang_pipelines.reading.names import name_key, plain
+from ambang_pipelines.reading.numbers import is_blank
+from ambang_pipelines.reading.read import cells_of, read_cells, read_files
+from ambang_pipelines.reading.sniff import Sniff, sniff
+
+__all__ = [
+    "Cells",
+    "Column",
+    "Doubt",
+    "Fields",
+    "Parsed",
+    "Sniff",
+    "Times",
+    "as_toml",
+    "cells_of",
+    "doubt",
+    "is_blank",
+    "name_key",
+    "plain",
+    "read_cells",
+    "read_files",
+    "sniff",
+    "under",
+]

@@ -1,0 +1,150 @@
+"""The rows of an input as text, and which of its columns is which."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import reduce
+from typing import Any
+
+import pandas as pd
+
+from ambang_pipelines.errors import InputError, suggest
+from ambang_pipelines.reading.column import Column
+from ambang_pipelines.reading.doubt import Doubt, doubt, under
+from ambang_pipelines.reading.names import name_key
+from ambang_pipelines.reading.nested import dig
+from ambang_pipelines.reading.sheet import as_text, text_column
+from ambang_pipelines.study.inputs import Reading
+from ambang_pipelines.wording import listing
+
+Fields = Mapping[str, Sequence[str]]
+"""Each field's common names, best first. Names in one string, between spaces, are equally good."""
+
+
+@dataclass(frozen=True, eq=False)
+class Cells:
+    """An input's rows, in file-name order. Every frame and series shares one index.
+
+    frame: the user's columns and the constants, as text; a blank is null.
+    places: source_file, source_line and the file's decimal mark. In Parquet or one JSON document,
+        the line is the row's number.
+    files: each file's columns.
+    header: the first file's header rows. With none, its columns are column1, column2...
+    objects: each row as a dict with its types and nesting, if it came from JSON or nested Parquet.
+    filtered: how many rows `where` left out.
+    faults: file, line, value and reason of the rows that are broken as a whole.
+    """
+
+    frame: pd.DataFrame
+    places: pd.DataFrame
+    files: Mapping[str, Sequence[str]]
+    header: tuple[tuple[str, ...], ...]
+    objects: pd.Series
+    filtered: int
+    faults: pd.DataFrame
+    reading: Reading
+    section: str
+
+    def __len__(self) -> int:
+        return len(self.places)
+
+    @property
+    def name(self) -> str:
+        """The first file, for messages."""
+        return next(iter(self.files), self.section)
+
+    def only(self, rows: pd.Series) -> "Cells":
+        """The rows where `rows` is true, with their labels."""
+        kept = {name: getattr(self, name)[rows] for name in ("frame", "places", "objects")}
+        return replace(self, **kept)
+
+    def find(self, name: str) -> Column | None:
+        """A column by its name in any case, by a dotted path, or as "date + time"."""
+        inner = name.removeprefix(f"{self.reading.records}.")
+        for spelling in (name, inner):
+            if spelling in self.frame:
+                return self._column([spelling], self.frame[spelling])
+            if same := [each for each in self.frame if name_key(each) == name_key(spelling)]:
+                return self._column(same, self._merged(same))
+        if " + " in name:
+            parts = [self.find(part) for part in name.split(" + ")]
+            return reduce(Column.joined, filter(None, parts)) if all(parts) else None
+        root, dot, path = inner.replace("[", ".").replace("]", "").partition(".")
+        if dot and root in self.frame:
+            return self._dug(name, self.frame[root], path)
+        return self._dug(name, self.objects, inner) if dot else None
+
+    def column(self, name: str) -> Column:
+        """Like `find`, but a column that is absent is an error."""
+        if found := self.find(name):
+            return found
+        raise InputError(f'{self.name} has no column "{name}".', suggest(name, self.frame.columns))
+
+    def match(self, fields: Fields, required: Iterable[str] = ()) -> dict[str, Column]:
+        """The column of each field that is present: by `columns`, its own name or a common one."""
+        named, required = self.reading.columns, set(required)
+        if field := min(named.keys() - fields.keys(), default=None):
+            raise InputError(
+                f'columns{under(self.section)} names "{field}", which is no field of this input.',
+                f"Write the field first, and then your column. {suggest(field, fields)}",
+            )
+        found = {field: self.column(name) for field, name in named.items()}
+        taken = {name for column in found.values() for name in column.sources}
+        for field, common in fields.items():
+            if field not in found and (column := self._by_name(field, common, taken, required)):
+                found[field] = column
+                taken.update(column.sources)
+        return {field: found[field] for field in fields if field in found}
+
+    def missing(self, field: str, file: str | None = None) -> Doubt:
+        """The error for a field that no column holds."""
+        file = file or self.name
+        names = listing((f'"{name}"' for name in self.files.get(file, ())), most=20)
+        has = f"It has {names}." if names else "It is empty."
+        question = "Name it" if len(self.files) < 2 else "Leave the file out of path, or name it"
+        setting = {"columns": {field: "..."}}
+        return doubt(f"{file} has no column for {field}. {has}", question, setting, self.section)
+
+    def _by_name(
+        self, field: str, common: Sequence[str], taken: set[str], required: Iterable[str]
+    ) -> Column | None:
+        """Files may differ in what they call a field, so each is searched by itself."""
+        tiers = [{name_key(name) for name in tier.split()} for tier in (field, *common)]
+        layouts = {tuple(names): file for file, names in reversed(list(self.files.items()))}
+        chosen = {}
+        for names, file in layouts.items():
+            free = [name for name in names if name not in taken]
+            tied = ([name for name in free if name_key(name) in tier] for tier in tiers)
+            if best := next(filter(None, tied), None):
+                chosen[names] = self._only_one(field, best, file)
+            elif field in required:
+                raise self.missing(field, file)
+        if not chosen:
+            if field in required:
+                raise self.missing(field)
+            return None
+        first, *others = sorted(set(chosen.values()))
+        text = self._merged(first)
+        for other in others:
+            files = [f for f, names in self.files.items() if chosen.get(tuple(names)) == other]
+            text = text.mask(self.places["source_file"].isin(files), self._merged(other))
+        return self._column(sum(others, first), text)
+
+    def _only_one(self, field: str, names: list[str], file: str) -> tuple[str, ...]:
+        """Columns that never disagree leave no doubt: a copy, say, or a key that was renamed."""
+        filled = [name for name in names if self.frame[name].notna().any()] or names
+        merged = self._merged(filled)
+        if all((self.frame[name] == merged)[self.frame[name].notna()].all() for name in filled):
+            return tuple(filled)
+        quoted = " or ".join(f'"{name}"' for name in filled)
+        setting = {"columns": {field: filled[0]}}
+        raise doubt(f"{file}: {field} could be {quoted}.", "Say which", setting, self.section)
+
+    def _merged(self, names: Sequence[str]) -> pd.Series:
+        return reduce(pd.Series.fillna, (self.frame[name] for name in names))
+
+    def _dug(self, name: str, values: Iterable[Any], path: str) -> Column | None:
+        text = text_column([as_text(dig(value, path)) for value in values])
+        return self._column([name], text.set_axis(self.frame.index)) if text.notna().any() else None
+
+    def _column(self, names: Sequence[str], text: pd.Series) -> Column:
+        return Column(names[0], text, self.places, self.reading, self.section, tuple(names))

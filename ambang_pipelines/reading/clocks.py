@@ -1,0 +1,154 @@
+"""A cell's time, taken apart: the date's text, the time of day and the zone as written."""
+
+import re
+from datetime import timedelta, timezone, tzinfo
+from zoneinfo import ZoneInfo
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from ambang_pipelines.reading.numbers import plain_text
+
+_SECOND = 10**6
+_DAY = 86_400 * _SECOND
+
+_RESPELLINGS = (
+    ("−", "-"),
+    (r"^'|^(\d{8})\.0+$", r"\1"),
+    (r"^((?:19|20)\d{6})(\d\d)(\d\d)(\d\d)?$", r"\1 \2:\3:\4"),
+    (r"^(\d{8}|\d{4}-\d\d-\d\d)[T _-](\d\d)[-.]?(\d\d)[-.]?(\d\d)?($|[Z+. ])", r"\1 \2:\3:\4\5"),
+    (r"^(\S{6,10},? \d{1,2})\.(\d\d)(?:\.(\d\d))?($| )", r"\1:\2:\3\4"),
+    (r"^(\d{1,2}:[\d:]+(?: ?[AaPp][Mm])?),? (.+)$", r"\2 \1"),
+    (r"( \d{1,2}) ?([AaPp][Mm])\b", r"\1:00 \2"),
+)
+_CLOCK = (
+    r"(?is)^(?P<day>.*?)(?:(?:T|[\s_,@]+(?:- )?)(?P<hour>\d{1,2}):(?P<minute>\d\d)"
+    r"(?::(?P<second>\d\d)?(?:[.,](?P<fraction>\d+))?)?\s*(?:(?P<half>[ap])\.?m\b\.?)?"
+    r"\s*(?P<zone>.*?)(?P<year>(?:\s|\b)(?:19|20)\d\d)?)?$"
+)
+_PLAIN = r"\d{4}-\d\d-\d\d([T ]\d\d:\d\d:\d\d(\.\d+)?(Z|[-+]\d\d:?\d\d)?)?"
+_OFFSET = re.compile(r"(?:UTC|GMT)? ?([-+])(\d{1,2})(?::?([0-5]\d))?(?::00)?(?: ?[\[(A-Z].*)?")
+_REGIONS = {
+    "America/New_York": "ET EST EDT EASTERN",
+    "America/Chicago": "CT CDT",
+    "America/Denver": "MT MDT",
+    "America/Los_Angeles": "PT PST PDT",
+    "Europe/London": "BST",
+    "Europe/Berlin": "CET CEST",
+    "Asia/Tokyo": "JST",
+    "Asia/Seoul": "KST",
+    "Asia/Hong_Kong": "HKT",
+    "Asia/Jakarta": "WIB",
+    "Australia/Sydney": "AEST AEDT",
+}
+_ABBREVIATIONS = {word: zone for zone, words in _REGIONS.items() for word in words.split()}
+
+
+def take_apart(text: pd.Series) -> pd.DataFrame:
+    """`day` (text), `clock` (microseconds into it; NaN if impossible), `zone` and `date_only`."""
+    if not (text.isna() | text.str.fullmatch(_PLAIN)).all():
+        text = plain_text(text)
+        for pattern, replacement in _RESPELLINGS:
+            text = text.str.replace(pattern, replacement, regex=True)
+    found = pc.extract_regex(pa.array(text.fillna("")), _CLOCK)
+    parts = {
+        name: pc.struct_field(found, name).to_pandas().set_axis(text.index).astype("str")
+        for name in ("day", "hour", "minute", "second", "fraction", "half", "zone", "year")
+    }
+    hour, minute, second = (_whole(parts[name]) for name in ("hour", "minute", "second"))
+    half, micros = parts["half"].str.lower(), _whole((parts["fraction"] + "000000").str[:6])
+    hour = hour.where((half == "") | (hour > 12), hour % 12 + 12 * (half == "p"))
+    clock = (hour * 3600 + minute * 60 + second) * _SECOND + micros
+    possible = (clock <= _DAY) & (minute < 60) & (second < 60) & ((half != "a") | (hour < 12))
+    return pd.DataFrame(
+        {
+            "day": parts["day"] + (" " + parts["year"]).str.rstrip(),
+            "clock": clock.where(possible),
+            "zone": parts["zone"].str.strip(),
+            "date_only": parts["hour"] == "",
+        }
+    )
+
+
+def _whole(digits: pd.Series) -> pd.Series:
+    values = pa.array("0" + digits).cast(pa.int64()).to_numpy(zero_copy_only=False)
+    return pd.Series(values, index=digits.index)
+
+
+def counted(text: pd.Series) -> pd.DataFrame:
+    """The cells that count time: `wall`, and whether that is since 1970 in UTC (`epoch`).
+
+    The number of digits gives an epoch's unit. Five digits are a spreadsheet's count of days.
+    """
+    numeric = text[text.str.fullmatch(r"\d{5,19}([.,]\d+)?|\d\.\d{9,}[eE]\+?\d\d?")]
+    numeric = numeric[
+        numeric.str.isascii() & ~numeric.str.fullmatch(r"(19|20)\d{6}(\.0+|\d{4}|\d{6})?")
+    ]
+    numeric = numeric.str.replace(",", ".")
+    size = pa.array(numeric).cast(pa.float64()).to_numpy(zero_copy_only=False)
+    micros = np.full(len(size), np.iinfo(np.int64).min)
+    for per_second in (1, 10**3, 10**6, 10**9):
+        fits = (size >= 3e8 * per_second) & (size < 4.2e9 * per_second)
+        micros[fits] = np.round(size[fits] * (_SECOND / per_second))
+    # A float can't hold every nanosecond, and rounding could cross into the next minute.
+    exact = numeric.str.fullmatch(r"\d{18,19}").to_numpy() & (micros > 0)
+    micros[exact] = _whole(numeric[exact].str[:-3])
+    serial = (size >= 25_569) & (size < 73_000)
+    micros[serial] = np.round((size[serial] - 25_569) * 86_400) * _SECOND
+    found = {
+        "wall": micros.view("datetime64[us]"),
+        "epoch": ~serial,
+        "date_only": serial & (size % 1 == 0) & (size[serial] % 1 == 0).all(),
+    }
+    return pd.DataFrame(found, index=numeric.index).dropna()
+
+
+def zone_of(written: str, stated: str | None) -> tuple[tzinfo | None, str | None]:
+    """The zone that a cell names, and the abbreviation that it must have at that time, if any.
+
+    CST and IST mean several zones, so they are known only as names of the `stated` one.
+    """
+    word = written.strip("[]()")
+    if word.upper() in ("Z", "UTC", "GMT", "UT"):
+        return timezone(timedelta(0)), None
+    if offset := _OFFSET.fullmatch(written):
+        span = timedelta(hours=int(offset[2]), minutes=int(offset[3] or 0))
+        return (
+            timezone(-span if offset[1] == "-" else span) if int(offset[2]) < 15 else None
+        ), None
+    if re.fullmatch(r"[A-Za-z]{2,7}", word):
+        zone = _ABBREVIATIONS.get(word.upper(), stated)
+        seasonal = word.upper() not in ("ET", "CT", "MT", "PT", "EASTERN")
+        return ZoneInfo(zone) if zone else None, word.upper() if seasonal else None
+    try:
+        return ZoneInfo(word), None
+    except (KeyError, ValueError, OSError):
+        return None, None
+
+
+def localize(
+    wall: pd.Series, zone: tzinfo, abbreviation: str | None
+) -> tuple[pd.Series, pd.Series]:
+    """The instants, and why a time on the wall clock is no one instant."""
+    summer, winter = (
+        wall.dt.tz_localize(zone, ambiguous=np.full(len(wall), dst), nonexistent="NaT")
+        for dst in (True, False)
+    )
+    reasons = pd.Series(None, index=wall.index, dtype="str")
+    if abbreviation:
+        summer = summer.where(summer.dt.strftime("%Z") == abbreviation, winter)
+        wrong = summer.dt.strftime("%Z") != abbreviation
+        reasons[wrong] = f"says {abbreviation}, which is not the time of {zone} on that date"
+    else:
+        reasons[summer != winter] = f"occurs twice in {zone}, as the clocks go back"
+    reasons[winter.isna()] = f"does not exist in {zone}, as the clocks go forward"
+    return summer.dt.tz_convert("UTC").where(reasons.isna()), reasons
+
+
+def day_ends(days: pd.Series, zone: str) -> pd.Series:
+    midnights = (days + np.timedelta64(1, "D")).dt.tz_localize(
+        zone, ambiguous=np.full(len(days), True), nonexistent="shift_forward"
+    )
+    return midnights.dt.tz_convert("UTC") - np.timedelta64(1, "us")

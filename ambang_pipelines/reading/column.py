@@ -1,0 +1,221 @@
+"""One column of cells, and its values as numbers, times, dates or flags."""
+
+from dataclasses import dataclass, replace
+from datetime import date
+from typing import Any
+from zoneinfo import ZoneInfo
+
+import numpy as np
+import pandas as pd
+
+from ambang_pipelines.errors import InputError
+from ambang_pipelines.reading.clocks import counted, day_ends, localize, take_apart, zone_of
+from ambang_pipelines.reading.days import possible_orders, readings
+from ambang_pipelines.reading.doubt import doubt, under
+from ambang_pipelines.reading.numbers import is_blank, plain_numbers, read_with, tidy
+from ambang_pipelines.study.inputs import Reading
+
+_FLAGS = dict.fromkeys(["true", "t", "yes", "y", "1", "1.0", "wahr", "vrai"], True)
+_FLAGS |= dict.fromkeys(["false", "f", "no", "n", "0", "0.0", "falsch", "faux"], False)
+_UTC = "datetime64[us, UTC]"
+
+
+@dataclass(frozen=True, eq=False)
+class Column:
+    """`text` is null where blank. `places` has each row's source_file and source_line.
+
+    `sources` are the columns that it was made of: usually the one, `name`.
+    """
+
+    name: str
+    text: pd.Series
+    places: pd.DataFrame
+    reading: Reading
+    section: str
+    sources: tuple[str, ...] = ()
+
+    def numbers(self) -> "Parsed":
+        """Finite floats. `12.5%` is 0.125, and `(1,200)` is −1200."""
+        return self.parsed(_numbers(self), "is not a number")
+
+    def dates(self) -> "Parsed":
+        """The date as it is written, whatever time and zone follow it; an epoch's date in UTC."""
+        return self.parsed(_wall_clock(self)["wall"].dt.normalize(), "is not a date")
+
+    def times(self, zone: str | None = None, *, day_ends_in: str | None = None) -> "Times":
+        """Instants in UTC. A time with no offset is in `timezone`, or else in `zone`.
+
+        A bare date is the midnight that starts it. With `day_ends_in` it is instead the day's last
+        microsecond, there or in the column's zone, whichever is later.
+        """
+        return _times(self, self.reading.timezone or zone, day_ends_in)
+
+    def flags(self) -> "Parsed":
+        return self.parsed(
+            self.text.str.lower().map(_FLAGS).astype("boolean"), "is not true or false"
+        )
+
+    def parsed(self, values: pd.Series, reason: str) -> "Parsed":
+        """`values`, with `reason` wherever a cell that is not blank gave none."""
+        reasons = pd.Series(None, index=values.index, dtype="str")
+        unread = values.index[values.isna()]
+        reasons[unread[~is_blank(self.text[unread])]] = reason
+        return Parsed(self, values, reasons)
+
+    def joined(self, other: "Column") -> "Column":
+        """A date and a time of day, from two columns, as one."""
+        day = self.text.str.replace(r"[T ]00:00(:00(\.0+)?)?$", "", regex=True)
+        name, sources = f"{self.name} + {other.name}", self.sources + other.sources
+        return replace(self, name=name, text=day + " " + other.text, sources=sources)
+
+    def only(self, rows: pd.Series) -> "Column":
+        return replace(self, text=self.text[rows], places=self.places[rows])
+
+    def place(self, row: int) -> str:
+        """ "prices.csv, line 7", for the row with this label."""
+        return f"{self.places.at[row, 'source_file']}, line {self.places.at[row, 'source_line']}"
+
+    def ambiguity(
+        self, row: int, what: str, question: str, answers: str = "", **setting: Any
+    ) -> InputError:
+        """An error about the whole column, with one row as the example.
+
+        It is a `Doubt` that offers `setting`, or else spells out the `answers`.
+        """
+        file, line = self.places.at[row, "source_file"], self.places.at[row, "source_line"]
+        problem = f'{file}: "{self.name}" has {what} (line {line}: {self.text[row][:80]}).'
+        if answers:
+            return InputError(problem, f"{question}: {answers}{under(self.section)}.")
+        return doubt(problem, question, setting, self.section)
+
+
+@dataclass(frozen=True, eq=False)
+class Parsed:
+    """`values` is null where a cell is blank or unreadable. `reasons` says which are unreadable."""
+
+    column: Column
+    values: pd.Series
+    reasons: pd.Series
+
+    def optional(self) -> pd.Series:
+        """The values, or an `InputError` about the first cell that is unreadable."""
+        return self._unless(self.reasons)
+
+    def required(self) -> pd.Series:
+        """Like `optional`, but a blank is a fault too."""
+        return self._unless(self.faults())
+
+    def faults(self) -> pd.Series:
+        """`reasons`, with one for the blanks as well."""
+        return self.reasons.mask(self.values.isna() & self.reasons.isna(), "is blank")
+
+    def _unless(self, reasons: pd.Series) -> pd.Series:
+        if (faulty := reasons.dropna()).empty:
+            return self.values
+        row, column = faulty.index[0], self.column
+        held = "" if pd.isna(column.text[row]) else f' ("{column.text[row][:80]}")'
+        more = f" It is the first of {len(faulty):,} at fault." if len(faulty) > 1 else ""
+        raise InputError(
+            f'{column.place(row)}: "{column.name}"{held} {faulty.iloc[0]}.',
+            f"Mend the cell, or remove the row.{more}",
+        )
+
+
+@dataclass(frozen=True, eq=False)
+class Times(Parsed):
+    """`wall` is the time as written, with no zone; `zoned` says that the cell gave one."""
+
+    wall: pd.Series
+    zoned: pd.Series
+    date_only: pd.Series
+
+
+def _numbers(column: Column) -> pd.Series:
+    """The decimal mark is the setting's, else the one that the column shows, else the file's."""
+    text, stated, hints = column.text, column.reading.decimal, column.places["decimal"]
+    sure = stated == "." or (stated is None and hints.isin([".", ""]).all())
+    if sure and (plain := plain_numbers(text)) is not None:
+        return plain
+    tidied = tidy(text)
+    point, comma = read_with(tidied, "."), read_with(tidied, ",")
+    marks = pd.Series(stated, index=text.index, dtype="str")
+    for files in (column.places["source_file"], np.zeros(len(text))):
+        points = (point.notna() & comma.isna()).groupby(files).transform("sum")
+        commas = (comma.notna() & point.isna()).groupby(files).transform("sum")
+        marks = marks.mask(marks.isna() & (points > commas), ".")
+        marks = marks.mask(marks.isna() & (commas > points), ",")
+        marks = marks.fillna(hints.where(hints.isin([".", ","])))
+    marks = marks.mask(marks.isna() & (hints == "") & ~tidied.str.contains(","), ".")
+    doubtful = marks.isna() & point.notna() & comma.notna() & (point != comma)
+    if doubtful.any():
+        what = "numbers that read two ways"
+        raise column.ambiguity(
+            doubtful.idxmax(), what, 'Name the decimal mark, "." or ","', decimal="."
+        )
+    values = point.where(marks != ",", comma)
+    # A cell that fits only the other mark has one reading all the same, unless a mark was stated.
+    values = values if stated else values.fillna(point).fillna(comma)
+    # Rounded so that 95.1% is the very number that 0.951 is.
+    shares = (values[text.str.contains("[%％]")] / 100).map("{:.15g}".format).astype(float)
+    return shares.reindex(values.index).fillna(values)
+
+
+def _wall_clock(column: Column) -> pd.DataFrame:
+    """`wall`, the `zone` as written, and `date_only`."""
+    counts = counted(column.text)
+    parts = take_apart(column.text.drop(counts.index))
+    days = _days(column, parts["day"])
+    parts["wall"] = days + pd.to_timedelta(parts["clock"], unit="us").astype("timedelta64[us]")
+    counts["zone"] = counts["epoch"].map({True: "Z", False: ""}).astype("str")
+    found = pd.concat([each[["wall", "zone", "date_only"]] for each in (parts, counts)])
+    return found.reindex(column.text.index)
+
+
+def _days(column: Column, spelt: pd.Series) -> pd.Series:
+    """Each date under the stated order, or else under the only one that the column allows."""
+    options = {text: readings(text) for text in spelt.unique()}
+    stated = column.reading.date_order
+    orders = [stated] if stated else possible_orders(options)
+    chosen: dict[str, date | None] = {}
+    for text, dates in options.items():
+        if len(candidates := {dates.get(order) for order in orders}) > 1:
+            raise column.ambiguity(
+                (spelt == text).idxmax(),
+                "dates that read in more than one way",
+                'Give the order of day, month and year, "dmy", "mdy" or "ymd"',
+                date_order=orders[0],
+            )
+        plain = set(dates.values()) if len(dates) == 3 else set()
+        chosen[text] = plain.pop() if len(plain) == 1 else candidates.pop()
+    days = np.array(list(chosen.values()), dtype="datetime64[D]").astype("datetime64[us]")
+    return pd.Series(days[pd.Index(list(chosen), dtype="str").get_indexer(spelt)], spelt.index)
+
+
+def _times(column: Column, zone: str | None, day_ends_in: str | None) -> Times:
+    parts = _wall_clock(column)
+    wall, written = parts["wall"], parts["zone"]
+    date_only = parts["date_only"] & wall.notna()
+    if day_ends_in and (wall == wall.dt.normalize())[wall.notna()].all():
+        # Programs write a date as its midnight. Taken as a time, it would be entered a day early.
+        date_only = wall.notna() & (written == "")
+    values = pd.Series(pd.NaT, index=wall.index, dtype=_UTC)
+    reasons = column.parsed(wall, "is not a time").reasons
+
+    timed = wall.notna() & ~date_only if day_ends_in else wall.notna()
+    for name, walls in wall[timed].groupby(written[timed]):
+        if not name and not zone:
+            raise column.ambiguity(
+                walls.index[0],
+                "times with no offset",
+                "Say which zone they are in",
+                timezone="UTC",
+            )
+        found, abbreviation = zone_of(name, zone) if name else (ZoneInfo(str(zone)), None)
+        if found is None:
+            reasons[walls.index] = f'has an unknown time zone, "{name[:40]}"'
+        else:
+            values[walls.index], reasons[walls.index] = localize(walls, found, abbreviation)
+    if day_ends_in and date_only.any():
+        ends = [day_ends(wall[date_only], each) for each in (day_ends_in, zone or day_ends_in)]
+        values[date_only] = ends[0].where(ends[0] > ends[1], ends[1])
+    return Times(column, values, reasons, wall, wall.notna() & (written != ""), date_only)

@@ -1,0 +1,139 @@
+"""CSV and its kin: the separator is found, and a broken line costs only itself."""
+
+import csv
+import io
+import re
+from collections import Counter
+from dataclasses import dataclass
+from itertools import islice
+
+from ambang_pipelines.errors import InputError
+from ambang_pipelines.reading.grid import (
+    SAMPLE_ROWS,
+    Row,
+    find_layout,
+    grid_sheet,
+    is_date,
+    is_value,
+)
+from ambang_pipelines.reading.numbers import decimal_shown
+from ambang_pipelines.reading.sheet import Fault, Sheet, check_shape
+from ambang_pipelines.reading.unpack import MAX_CELLS, MAX_LINE, MAX_LINES
+
+# On a tie the earlier wins: a comma is the likeliest to be part of a cell.
+_SEPARATORS = "\t;|,"
+_DECLARED = re.compile(r'"?sep=(.)"?\s*', re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class Grid:
+    """The rows that are not empty, each with the line it starts on."""
+
+    rows: list[Row]
+    lines: list[int]
+    faults: list[Fault]
+
+
+def read_delimited(name: str, text: str, *, comments: bool = False) -> Sheet:
+    lines = split_lines(name, text)
+    if comments:
+        lines = ["\n" if line.lstrip(' "').startswith("#") else line for line in lines]
+    separator = find_separator(lines)
+    # Known before a cell is made, which is what takes the time and the memory.
+    if lines and text.count(separator) > MAX_CELLS:
+        check_shape(name, len(lines), text.count(separator) // len(lines) + 1)
+    grid = split_cells(lines, separator)
+    return grid_sheet(name, grid.rows, grid.lines, grid.faults, find_decimal(grid, separator))
+
+
+def split_lines(name: str, text: str) -> list[str]:
+    """Lines end in LF, CRLF or CR alone, and come out ending in LF."""
+    if max(text.count("\n"), text.count("\r")) > MAX_LINES:
+        raise InputError(
+            f"{name} has more than {MAX_LINES:,} lines.", "Split it into several files in a folder."
+        )
+    lines = io.StringIO(text.rstrip("\x1a\0"), newline=None).readlines()
+    if lines and max(map(len, lines)) > MAX_LINE:
+        number = next(n for n, line in enumerate(lines, start=1) if len(line) > MAX_LINE)
+        raise InputError(
+            f"{name}, line {number}: the line is longer than {MAX_LINE:,} characters.",
+            "Save the file with one row on each line.",
+        )
+    return lines
+
+
+def find_separator(lines: list[str]) -> str:
+    """The one that gives a header, then the most numbers and dates, then the most even rows."""
+    if lines and (declared := _DECLARED.fullmatch(lines[0])):
+        return declared[1]
+    content = (line for line in lines if line.strip() and not line.startswith("#"))
+    sample = [line[:20_000] for line in islice(content, SAMPLE_ROWS // 2)]
+    present = [each for each in _SEPARATORS if any(each in line for line in sample)]
+    if len(present) == 1:
+        return present[0]
+    if not present:
+        spaced = {len(line.split()) for line in sample}
+        return " " if len(spaced) == 1 and spaced != {1} and len(sample) > 1 else ","
+    return max(present, key=lambda separator: _merit(split_cells(sample, separator).rows))
+
+
+def _merit(rows: list[Row]) -> tuple[bool, bool, int, int]:
+    widths = Counter(len(row) for row in rows if len(row) > 1)
+    if not widths:
+        return False, False, 0, 0
+    width, even = widths.most_common(1)[0]
+    layout = find_layout(rows)
+    values = sum(is_value(cell.strip()) for row in rows if len(row) > 1 for cell in row)
+    common = 2 * widths.total() >= len(rows)
+    return common and values > 0, bool(layout.header) and layout.width >= width, values, even
+
+
+def find_decimal(grid: Grid, separator: str) -> str | None:
+    """The mark that the first rows show. Semicolons are a sign that it may be a comma."""
+    shown = decimal_shown(cell.strip() for row in grid.rows[:SAMPLE_ROWS] for cell in row)
+    return shown or (None if separator == ";" else "")
+
+
+def split_cells(lines: list[str], separator: str) -> Grid:
+    """Quotes are read strictly, so that a stray one can't swallow the lines after it."""
+    csv.field_size_limit(max(csv.field_size_limit(), MAX_LINE))
+    grid = Grid([], [], [])
+    done = 1 if lines and _DECLARED.fullmatch(lines[0]) else 0
+    while done < len(lines):
+        start = done
+        rest = (lines[n] for n in range(start, len(lines)))
+        reader = csv.reader(rest, delimiter=separator, skipinitialspace=True, strict=True)
+        try:
+            for row in reader:
+                if start + reader.line_num > done + 1 and _both_rows(lines, done, separator):
+                    raise csv.Error
+                if row and (row[0].strip() or "".join(row).strip()):
+                    grid.rows.append(row)
+                    grid.lines.append(done + 1)
+                done = start + reader.line_num
+        except csv.Error:
+            _add_loosely(grid, lines[done], done + 1, separator)
+            done += 1
+    return grid
+
+
+def _both_rows(lines: list[str], at: int, separator: str) -> bool:
+    """Whether a line that a quote joins to the next is, like it, a whole row with a date."""
+    one, other = (line.strip().split(separator) for line in lines[at : at + 2])
+    pairs = zip(one, other, strict=False)
+    return len(one) == len(other) and any(is_date(a) and is_date(b) for a, b in pairs)
+
+
+def _add_loosely(grid: Grid, line: str, number: int, separator: str) -> None:
+    """A line whose quotes are escaped by backslashes, or followed by more text."""
+    escape = "\\" if '\\"' in line else None
+    if line.replace('\\"', "").count('"') % 2 == 0:
+        reader = csv.reader([line], delimiter=separator, skipinitialspace=True, escapechar=escape)
+        grid.rows.append(next(reader))
+        grid.lines.append(number)
+    elif separator == "\t":
+        # Most programs write tabs with no quoting at all.
+        grid.rows.append(line.rstrip("\n").split(separator))
+        grid.lines.append(number)
+    elif not line.startswith("#"):
+        grid.faults.append((number, line.strip(), "has a quote that is never closed"))

@@ -1,0 +1,115 @@
+"""JSON and JSON Lines, in the shapes that tables are saved in."""
+
+import json
+import re
+from typing import Any
+
+from ambang_pipelines.errors import InputError
+from ambang_pipelines.reading.delimited import split_lines
+from ambang_pipelines.reading.grid import is_date
+from ambang_pipelines.reading.nested import (
+    DECODER,
+    Object,
+    inherit,
+    is_object,
+    listed,
+    object_sheet,
+    too_deep,
+)
+from ambang_pipelines.reading.sheet import Fault, Sheet, as_text
+
+_ENVELOPES = frozenset({"data", "results", "records", "rows", "items", "signals", "decisions"})
+_EPOCH = re.compile(r"1\d{9}(\d{3}|\.\d+)?")
+_GAP = re.compile(r"(?:[\s,\ufeff\0]+|(?://|#)[^\r\n]*)*+")
+
+
+def read_json(name: str, text: str, records: str | None) -> Sheet:
+    """One document, several in a row, or one on each line."""
+    try:
+        numbered, faults = _documents(name, text if "\n" in text else text.replace("\r", "\n"))
+        if len(numbered) == 1 and not faults:
+            numbered = list(enumerate(_rows_of(numbered[0][1], records), start=1))
+    except RecursionError:
+        raise too_deep(name) from None
+    rows = [(n, row) for n, value in numbered for row in listed(value)]
+    faults += [
+        (n, as_text(v) or "null", "is not a JSON object") for n, v in rows if not is_object(v)
+    ]
+    return object_sheet(name, [(n, row) for n, row in rows if is_object(row)], faults, records)
+
+
+def _documents(name: str, text: str) -> tuple[list[tuple[int, Any]], list[Fault]]:
+    documents, line, at = [], 1, 0
+    try:
+        while (start := _GAP.match(text, at).end()) < len(text):  # type: ignore[union-attr]
+            line += text.count("\n", at, start)
+            value, at = DECODER.raw_decode(text, start)
+            documents.append((line, value))
+            line += text.count("\n", start, at)
+    except ValueError as error:
+        return _line_by_line(name, text, error)
+    return documents, []
+
+
+def _line_by_line(
+    name: str, text: str, error: ValueError
+) -> tuple[list[tuple[int, Any]], list[Fault]]:
+    """In JSON Lines a broken line costs only itself. A broken document can't be read at all."""
+    documents, faults = [], []
+    lines = split_lines(name, text)
+    for number, line in enumerate(lines, start=1):
+        if (content := line.strip("\ufeff\0 \t\n")) and not content.startswith(("#", "//")):
+            try:
+                documents.append((number, DECODER.decode(content)))
+            except ValueError:
+                faults.append((number, content, "is not valid JSON"))
+    if not text.lstrip().startswith("[") and any(
+        is_object(v) and lines[n - 1][0] == "{" for n, v in documents
+    ):
+        return documents, faults
+    place = f", line {error.lineno}" if isinstance(error, json.JSONDecodeError) else ""
+    raise InputError(
+        f"{name}{place}: this is not valid JSON ({getattr(error, 'msg', 'a number is too long')}).",
+        "Mend it there, or save the file again.",
+    )
+
+
+def _rows_of(document: Any, records: str | None) -> list[Any]:
+    """The rows of a whole document: a list, one in an envelope, or a frame that pandas saved."""
+    if isinstance(document, list):
+        if _is_grid(document):
+            return [dict(zip(map(str, document[0]), row, strict=False)) for row in document[1:]]
+        return document
+    if records or not is_object(document) or not document:
+        return [document]
+    if isinstance(document.get("columns"), list) and _is_grid(document.get("data")):
+        rows = [dict(zip(map(str, document["columns"]), r, strict=False)) for r in document["data"]]
+        return _indexed(listed(document.get("index", 0)), rows)
+    values = list(document.values())
+    if all(map(is_object, values)):
+        if all(key[:1].isdigit() for key in document):
+            return _indexed(document, values)
+        if all(key[:1].isdigit() for key in values[0]) and values[0]:
+            index = list(dict.fromkeys(key for column in values for key in column))
+            return _indexed(index, [{c: v.get(i) for c, v in document.items()} for i in index])
+    lists = {key: value for key, value in document.items() if isinstance(value, list)}
+    tables = [key for key, value in lists.items() if value and all(map(is_object, value))]
+    envelope = {k: v for k, v in document.items() if not isinstance(v, dict | list)}
+    # An object with a time of its own is a row that holds a list, such as a call and its sources.
+    timed = any(is_date(str(v)) or _EPOCH.fullmatch(str(v)) for v in envelope.values())
+    if len(tables) == 1 and (tables[0].lower() in _ENVELOPES or not timed):
+        return [inherit(envelope, row) for row in document[tables[0]]]
+    if len(lists) == len(document) and len({len(v) for v in values}) == 1 and not tables:
+        return [dict(zip(document, row, strict=True)) for row in zip(*values, strict=True)]
+    return [document]
+
+
+def _indexed(index: Any, rows: list[Object]) -> list[Object]:
+    """An index that only counts the rows is no column."""
+    if all(len(str(label)) < 8 and str(label).isdigit() for label in index):
+        return rows
+    return [{"index": label} | row for label, row in zip(index, rows, strict=False)]
+
+
+def _is_grid(value: Any) -> bool:
+    return isinstance(value, list) and bool(value) and all(isinstance(row, list) for row in value)

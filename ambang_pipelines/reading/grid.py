@@ -1,0 +1,174 @@
+"""Where the table starts in a grid of cells: title rows, the header's rows, then data.
+
+1. A column holds values if most of its cells are numbers or dates.
+2. The data starts at the first well-filled row with values in those columns.
+3. The header is the fullest row above it with words in those columns, if there is one.
+"""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import zip_longest
+from statistics import median
+
+from ambang_pipelines.reading.names import distinct
+from ambang_pipelines.reading.numbers import BLANKS
+from ambang_pipelines.reading.sheet import Fault, Sheet, check_shape, text_array
+
+Row = Sequence[str]
+SAMPLE_ROWS = 200
+
+_NUMBER = re.compile(r"[-+−(]?[$€£¥]?\s?[-−]?[.,]?\d[\d.,'’\s]*([eE][-+]?\d+)?\s?[%$€£)]?")
+_CODE = re.compile(r"\d{1,6}")
+_DATE = re.compile(
+    r"(\w{3,9},? )?(\d{1,4}[-/. ](\d{1,2}|[A-Za-z]{3,9})[-/. ,]+\d{1,4}|[A-Za-z]{3,9}\.? \d{1,2}\b"
+    r"|\d{8}[T ]|\d{1,2}:\d\d).{0,40}"
+)
+
+
+def is_value(cell: str) -> bool:
+    return len(cell) < 80 and bool(_NUMBER.fullmatch(cell) or _DATE.fullmatch(cell))
+
+
+def is_date(cell: str) -> bool:
+    return bool(_DATE.fullmatch(cell))
+
+
+def is_comment(row: Row) -> bool:
+    return bool(row) and row[0].startswith("#") and not row[0].startswith("#N/A")
+
+
+@dataclass(frozen=True)
+class Layout:
+    """`start` is the position of the first row of data; `valued` those of the columns of values."""
+
+    header: tuple[tuple[str, ...], ...]
+    start: int
+    width: int
+    valued: tuple[int, ...]
+
+    @property
+    def names(self) -> list[str]:
+        """The levels of a header are joined by dots, as in `Close.SPY`."""
+        levels = list(zip_longest(*self.header, fillvalue="")) or [()] * self.width
+        names = [".".join(filter(None, cells)) for cells in levels]
+        if len(self.header) > 1 and _filled(self.header[-1]) == 1:
+            names[0] = self.header[-1][0]
+        return distinct(names)
+
+
+def find_layout(rows: Sequence[Row]) -> Layout:
+    """The layout of a grid with no empty rows."""
+    head = _head(rows)
+    sample = {n: row for n, row in head.items() if not is_comment(row)} or head
+    if not sample:
+        return Layout((), 0, 0, ())
+    usual = median(_filled(row) for row in list(sample.values())[len(sample) // 2 :])
+    body = [row for row in sample.values() if _filled(row) > usual / 2 and any(map(is_value, row))]
+    valued = tuple(n for n, cells in enumerate(zip_longest(*body, fillvalue="")) if _valued(cells))
+
+    data = (n for n, row in sample.items() if _filled(row) > usual / 2 and _is_data(row, valued))
+    first = next(data, len(rows))
+    above = {n: row for n, row in head.items() if n < first and _is_header(row, valued)}
+    plain = {n: row for n, row in above.items() if n in sample and _filled(row) > usual / 2}
+    if not plain and first - 1 in above and len(head[first - 1]) == len(head.get(first, ())):
+        # numpy writes its header as a comment, and pandas that of a Series as ",0".
+        name, *others = head[first - 1]
+        if any(others):
+            return Layout(((name.lstrip("# "), *others),), first, 1 + len(others), valued)
+    if not plain:
+        start = next((n for n, row in sample.items() if _has_values(row, valued)), 0)
+        return Layout((), start, max(map(len, body or sample.values())), valued)
+
+    fullest = max(map(_filled, plain.values()))
+    full = [n for n, row in plain.items() if _filled(row) == fullest]
+    levels = _levels(full, head, first) if valued and first < len(rows) else full[:1]
+    header = tuple(tuple(head[n]) for n in levels)
+    return Layout(header, levels[-1] + 1, max(map(len, header)), valued)
+
+
+def _head(rows: Sequence[Row]) -> dict[int, Row]:
+    """The first rows, by position. Comments don't use up the sample."""
+    head: dict[int, Row] = {}
+    counted = 0
+    for n, row in enumerate(rows):
+        head[n] = [cell.strip() for cell in row]
+        counted += not is_comment(head[n])
+        if counted == SAMPLE_ROWS or n > 50 * SAMPLE_ROWS:
+            break
+    return head
+
+
+def _levels(full: list[int], head: dict[int, Row], first: int) -> list[int]:
+    """Which of the fullest rows is the header: a later one is a bad row of data.
+
+    pandas writes two levels on two rows, and then the index's name on a third.
+    """
+    top = full[0]
+    if top + 1 in full and head[top] != head[top + 1]:
+        named = head.get(top + 2, [""])
+        if top + 2 < first and _filled(named) == 1 and named[0]:
+            return [top, top + 1, top + 2]
+        if any(len(set(head[n])) < len(head[n]) for n in (top, top + 1)):
+            return [top, top + 1]
+    # Above a table of two columns, a note such as "Account, Main" is as full as the header.
+    return [full[-1] if _filled(head[top]) < 3 else top]
+
+
+def _filled(row: Row) -> int:
+    return sum(map(bool, row))
+
+
+def _valued(cells: Row) -> bool:
+    present = [cell for cell in cells if cell and cell.lower() not in BLANKS]
+    return 2 * sum(map(is_value, present)) > len(present)
+
+
+def _at(row: Row, valued: Sequence[int]) -> list[str]:
+    return [row[n] for n in valued if n < len(row) and row[n] and row[n].lower() not in BLANKS]
+
+
+def _has_values(row: Row, valued: Sequence[int]) -> bool:
+    return _filled(row) > 1 and any(map(is_value, _at(row, valued)))
+
+
+def _is_data(row: Row, valued: Sequence[int]) -> bool:
+    cells = _at(row, valued)
+    return bool(cells) and all(map(is_value, cells)) and list(row) != ["", "0"]
+
+
+def _is_header(row: Row, valued: Sequence[int]) -> bool:
+    """A name may be a number, as Tokyo's tickers are, but not a time or a fraction."""
+    return not any(is_value(cell) and not _CODE.fullmatch(cell) for cell in _at(row, valued))
+
+
+def grid_sheet(
+    name: str, rows: list[Row], lines: list[int], faults: list[Fault], decimal: str | None
+) -> Sheet:
+    """The table in a grid. Comments, and a header that is repeated further down, are no rows."""
+    layout = find_layout(rows)
+    check_shape(name, len(rows), layout.width)
+    width, kept, kept_lines = layout.width, [], []
+    repeats = [list(row) for row in layout.header]
+    openers = {row[0] for row in repeats}
+    top = lines[layout.start - 1] if layout.header else 0
+    faults = [fault for fault in faults if fault[0] > top]
+    for row, line in zip(rows[layout.start :], lines[layout.start :], strict=True):
+        opener = row[0].lstrip("\ufeff").strip()
+        if opener in openers and [opener, *(cell.strip() for cell in row[1:])] in repeats:
+            continue
+        if opener[:1] == "#" and is_comment(row) and not _has_values(row, layout.valued):
+            continue
+        if len(row) > width and any(cell.strip() for cell in row[width:]):
+            reason = f"has {len(row)} cells where the table has {width} columns"
+            faults.append((line, ", ".join(row), reason))
+            continue
+        kept.append(row if len(row) == width else [*row, *[""] * width][:width])
+        kept_lines.append(line)
+    cells = zip(*kept, strict=True) if kept else [()] * width
+    columns = {
+        column: text_array(text)
+        for position, (column, text) in enumerate(zip(layout.names, cells, strict=True), start=1)
+        if column != f"column{position}" or not layout.header or any(map(str.strip, text))
+    }
+    return Sheet(name, columns, kept_lines, decimal, layout.header, faults=sorted(faults))

@@ -1,0 +1,134 @@
+"""Objects to rows: a nested list gives more rows, and a nested object gives dotted names."""
+
+import json
+import re
+from collections.abc import Iterator
+from typing import Any
+
+from ambang_pipelines.errors import InputError, suggest
+from ambang_pipelines.reading.names import distinct
+from ambang_pipelines.reading.sheet import Fault, Sheet, as_text, check_shape, text_array
+from ambang_pipelines.reading.unpack import MAX_DEPTH
+
+Object = dict[str, Any]
+
+# An object with more keys than this is a look-up table, and stays one column of JSON.
+_MOST_KEYS = 50
+
+
+def _decimal(text: str) -> float | int:
+    """A long id that was written with ".0" keeps its digits."""
+    return int(text[:-2]) if len(text) > 17 and text.endswith(".0") else float(text)
+
+
+DECODER = json.JSONDecoder(strict=False, parse_float=_decimal)
+
+
+def object_sheet(
+    name: str, rows: list[tuple[int, Object]], faults: list[Fault], records: str | None
+) -> Sheet:
+    if any(_deeper_than(row, MAX_DEPTH) for _, row in rows):
+        raise too_deep(name)
+    if records and rows:
+        rows = _explode(name, rows, records, faults)
+    objects = [row for _, row in rows]
+    paths, cells = [], []
+    for path, values in _flatten(name, objects, ""):
+        paths.append(as_text(path) or "")
+        cells.append(text_array([as_text(value) for value in values]))
+        check_shape(name, len(objects), len(paths))
+    names = distinct(paths)
+    columns = dict(zip(names, cells, strict=True))
+    lines = [line for line, _ in rows]
+    return Sheet(name, columns, lines, ".", (tuple(names),), objects, sorted(faults))
+
+
+def dig(value: Any, path: str) -> Any:
+    """What a dotted path leads to, or None. A number steps into a list; text is read as JSON."""
+    for step in re.sub(r"\[(\d+)\]", r".\1", path).split("."):
+        value = _decoded(value)
+        if isinstance(value, list) and step.isdecimal():
+            value = value[int(step)] if int(step) < len(value) else None
+        else:
+            value = value.get(step) if is_object(value) else None
+    return value
+
+
+def _explode(
+    name: str, rows: list[tuple[int, Object]], records: str, faults: list[Fault]
+) -> list[tuple[int, Object]]:
+    """One row for each item under `records`, with the fields of the objects around it."""
+    for step in [records] if any(records in row for _, row in rows) else records.split("."):
+        keys = dict.fromkeys(key for _, row in rows for key in row)
+        if rows and step not in keys:
+            raise InputError(
+                f'{name}: no row has "{step}", which records names.', suggest(step, keys)
+            )
+        children = []
+        for line, row in rows:
+            parent = {key: value for key, value in row.items() if key != step}
+            for child in _children(_decoded(row.get(step)), last=records.endswith(step)):
+                if is_object(child):
+                    children.append((line, inherit(parent, child)))
+                else:
+                    faults.append((line, as_text(child) or "null", f'"{step}" holds no object'))
+        rows = children
+    return rows
+
+
+def _children(value: Any, *, last: bool) -> list[Any]:
+    """A list's items. An object of objects, such as one for each ticker, gives each its `key`."""
+    if (
+        last
+        and is_object(value)
+        and all(is_object(item) for v in value.values() for item in listed(v))
+    ):
+        return [{"key": key} | item for key, v in value.items() for item in listed(v)]
+    return [] if value is None else listed(value)
+
+
+def inherit(parent: Object, child: Object) -> Object:
+    return {f"parent.{key}" if key in child else key: v for key, v in parent.items()} | child
+
+
+def _flatten(name: str, objects: list[Any], prefix: str) -> Iterator[tuple[str, list[Any]]]:
+    keys = dict.fromkeys(key for each in objects if each for key in each)
+    check_shape(name, len(objects), len(keys))
+    for key in keys:
+        values = [each.get(key) if each else None for each in objects]
+        inner = {inner for value in values if isinstance(value, dict) for inner in value}
+        if 0 < len(inner) <= _MOST_KEYS and all(v is None or is_object(v) for v in values):
+            yield from _flatten(name, values, f"{prefix}{key}.")
+        else:
+            yield f"{prefix}{key}", values
+
+
+def _decoded(value: Any) -> Any:
+    if isinstance(value, str) and value.lstrip()[:1] in ("[", "{"):
+        try:
+            decoded = DECODER.decode(value)
+        except (ValueError, RecursionError):
+            return value
+        return value if _deeper_than(decoded, MAX_DEPTH) else decoded
+    return value
+
+
+def _deeper_than(value: Any, depth: int) -> bool:
+    level = [value]
+    for _ in range(depth):
+        inside = (each.values() if is_object(each) else each for each in level)
+        if not (level := [v for each in inside for v in each if isinstance(v, dict | list)]):
+            return False
+    return True
+
+
+def too_deep(name: str) -> InputError:
+    return InputError(f"{name} is nested more than {MAX_DEPTH} levels deep.", "Save it flatter.")
+
+
+def listed(value: Any) -> list[Any]:
+    return value if isinstance(value, list) else [value]
+
+
+def is_object(value: Any) -> bool:
+    return isinstance(value, dict)

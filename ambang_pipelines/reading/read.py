@@ -1,0 +1,153 @@
+"""Files of any format to `Cells`."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+from ambang_pipelines.errors import InputError
+from ambang_pipelines.reading.cells import Cells
+from ambang_pipelines.reading.delimited import read_delimited
+from ambang_pipelines.reading.documents import read_json
+from ambang_pipelines.reading.names import name_key
+from ambang_pipelines.reading.nested import object_sheet
+from ambang_pipelines.reading.sheet import Sheet, as_text, text_column
+from ambang_pipelines.reading.typed import frame_sheet, read_arrow, read_workbook
+from ambang_pipelines.reading.unpack import Content, is_json, unpack
+from ambang_pipelines.reading.where import holds
+from ambang_pipelines.study.inputs import Reading
+from ambang_pipelines.study.paths import require_files, shown
+
+
+def read_cells(
+    folder: Path,
+    path: str,
+    reading: Reading,
+    section: str,
+    *,
+    keep_faults: bool = False,
+    comments: bool = False,
+) -> Cells:
+    """Every row of the files that `path` names. `section` is where their settings are.
+
+    With `comments`, every line that starts with # is one, even if it looks like a row.
+    """
+    files = require_files(folder, path, section)
+    return read_files(folder, files, reading, section, keep_faults=keep_faults, comments=comments)
+
+
+def read_files(
+    folder: Path,
+    files: Iterable[Path],
+    reading: Reading,
+    section: str,
+    *,
+    keep_faults: bool = False,
+    comments: bool = False,
+) -> Cells:
+    """Like `read_cells`, for files that are already found. They are named relative to `folder`."""
+    contents = (content for file in files for content in unpack(file, shown(folder, file)))
+    sheets = [read_sheet(content, reading, comments=comments) for content in contents]
+    cells = _combine(sheets, reading, section)
+    if len(cells.faults) and not keep_faults:
+        file, line, value, reason = cells.faults.iloc[0]
+        raise InputError(
+            f"{file}, line {line}: the row {reason} ({value[:80]}).",
+            "Mend the row, or remove it. A cell that holds the separator goes in double quotes.",
+        )
+    return cells
+
+
+def cells_of(frame: pd.DataFrame, name: str, reading: Reading | None = None) -> Cells:
+    """A frame in memory, read as a file called `name` would be. Its lines count from 1."""
+    reading = reading or Reading()
+    return _combine([_with_records(frame_sheet(name, frame), reading)], reading, "")
+
+
+def read_sheet(content: Content, reading: Reading, *, comments: bool = False) -> Sheet:
+    if content.binary_format == "xlsx":
+        return _with_records(read_workbook(content, reading.sheet, comments=comments), reading)
+    if content.binary_format:
+        return read_arrow(content, reading.records)
+    text, _ = content.decode(reading.encoding)
+    if is_json(text):
+        return read_json(content.name, text, reading.records)
+    return _with_records(read_delimited(content.name, text, comments=comments), reading)
+
+
+def _with_records(sheet: Sheet, reading: Reading) -> Sheet:
+    """In a flat table, `records` names a column whose cells hold JSON."""
+    if not reading.records:
+        return sheet
+    rows = zip(sheet.lines, pa.table(dict(sheet.columns)).to_pylist(), strict=True)
+    return object_sheet(sheet.name, list(rows), sheet.faults, reading.records)
+
+
+def _combine(sheets: list[Sheet], reading: Reading, section: str) -> Cells:
+    filled = [sheet for sheet in sheets if len(sheet.lines)] or sheets[:1]
+    frame, files = _stack(filled, reading)
+    sizes = [len(sheet.lines) for sheet in filled]
+
+    def per_row(values: list[str | None]) -> pd.Series:
+        return pd.Series(values, dtype="str").repeat(sizes).reset_index(drop=True)
+
+    lines = [np.asarray(sheet.lines, dtype=np.int64) for sheet in filled]
+    places = {
+        "source_file": per_row([sheet.name for sheet in filled]),
+        "source_line": np.concatenate([np.empty(0, np.int64), *lines]),
+        "decimal": per_row([sheet.decimal for sheet in filled]),
+    }
+    objects = [each for sheet in filled for each in sheet.objects or (None,) * len(sheet.lines)]
+    faults = [(sheet.name, *fault) for sheet in sheets for fault in sheet.faults]
+    cells = Cells(
+        frame=frame,
+        places=pd.DataFrame(places),
+        files=files,
+        header=filled[0].header if filled else (),
+        objects=pd.Series(objects, dtype=object),
+        filtered=0,
+        faults=pd.DataFrame(faults, columns=["file", "line", "value", "reason"]),
+        reading=reading,
+        section=section,
+    )
+    if not reading.where or not len(cells):
+        return cells
+    kept = holds(cells, reading.where)
+    rows = {
+        n: getattr(cells, n)[kept].reset_index(drop=True) for n in ("frame", "places", "objects")
+    }
+    return replace(cells, filtered=int((~kept).sum()), **rows)
+
+
+def _stack(sheets: list[Sheet], reading: Reading) -> tuple[pd.DataFrame, dict[str, list[str]]]:
+    """All the rows, and each file's columns.
+
+    A name keeps the spelling of the first file that has it. A constant fills what is blank.
+    """
+    spellings: dict[str, str] = {}
+    named = [_respelt(sheet, spellings) for sheet in sheets]
+    sizes = [len(sheet.lines) for sheet in sheets]
+    columns = {}
+    for name in dict.fromkeys(name for each in named for name in each):
+        parts = [
+            each[name] if name in each else pa.nulls(size, pa.large_string())
+            for each, size in zip(named, sizes, strict=True)
+        ]
+        columns[name] = text_column(pa.concat_arrays(parts))
+    frame = pd.DataFrame(columns, index=pd.RangeIndex(sum(sizes)))
+    constants = {spellings.get(name_key(name), name): v for name, v in reading.constants.items()}
+    for name, value in constants.items():
+        frame[name] = frame[name].fillna(as_text(value)) if name in frame else as_text(value)
+    files = {sheet.name: list(each | constants) for sheet, each in zip(sheets, named, strict=True)}
+    return frame, files
+
+
+def _respelt(sheet: Sheet, spellings: dict[str, str]) -> dict[str, pa.Array]:
+    columns: dict[str, pa.Array] = {}
+    for name, text in sheet.columns.items():
+        known = spellings.setdefault(name_key(name), name)
+        columns[name if known in columns or known in sheet.columns else known] = text
+    return columns

@@ -1,0 +1,83 @@
+"""What every format is read into."""
+
+import json
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from datetime import date, time
+from typing import Any
+
+import pandas as pd
+import pyarrow as pa
+
+from ambang_pipelines.errors import InputError
+from ambang_pipelines.reading.unpack import MAX_CELLS, MAX_COLUMNS
+
+Fault = tuple[int, str, str]
+"""A row that is broken as a whole: its line, its text and the reason."""
+
+
+_UNSEEN = "\x1b\\[[0-9;]*m|[\\x00\u200b\ufeff]"
+
+
+@dataclass(frozen=True)
+class Sheet:
+    """The rows of one file, as columns of text.
+
+    `decimal` is the mark that the file shows. Where it shows none, it is "" if a point is usual in
+    such a file, and None if it is not.
+    """
+
+    name: str
+    columns: Mapping[str, pa.Array]
+    lines: list[int] | range
+    decimal: str | None = "."
+    header: tuple[tuple[str, ...], ...] = ()
+    objects: list[dict[str, Any]] | None = None
+    faults: list[Fault] = field(default_factory=list)
+
+
+def check_shape(name: str, rows: int, columns: int) -> None:
+    if columns > MAX_COLUMNS or rows * columns > MAX_CELLS:
+        raise InputError(
+            f"{name} has {rows:,} rows of {columns:,} columns. The most that is read from one file "
+            f"is {MAX_COLUMNS:,} columns and {MAX_CELLS:,} cells.",
+            "Save it with one row per record, or split it into several files in a folder.",
+        )
+
+
+def text_array(cells: Any) -> pa.Array:
+    return pa.array(cells, pa.large_string())
+
+
+def text_column(cells: Any) -> pd.Series:
+    """Text with no space around it and no unseen mark in it. A blank is null."""
+    text = pd.Series(cells, dtype="str")
+    if (unusual := text.str.contains("[^ -~]")).any():
+        tidied = text[unusual].str.replace(_UNSEEN, "", regex=True).str.normalize("NFC")
+        text = text.mask(unusual, tidied)
+    text = text.str.strip()
+    return text.mask(text == "")
+
+
+def as_text(value: Any) -> str | None:
+    """A typed value as a CSV file would hold it. No digit is lost."""
+    match value:
+        case str():
+            # JSON can spell half of a surrogate pair, which is no text.
+            return value if value.isascii() else value.encode(errors="replace").decode()
+        case _ if value is None or value is pd.NaT or value is pd.NA:
+            return None
+        case bool():
+            return "true" if value else "false"
+        case float() if math.isnan(value):
+            return None
+        case float():
+            return str(int(value)) if value.is_integer() and abs(value) < 2**53 else str(value)
+        case date() | time():
+            return value.isoformat()
+        case dict() | list() | tuple():
+            return as_text(json.dumps(value, ensure_ascii=False, default=str))
+        case bytes():
+            return value.decode(errors="replace")
+    return str(value)

@@ -1,0 +1,102 @@
+"""A look at the start of one file, without reading the rest."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from ambang_pipelines.reading.delimited import (
+    find_decimal,
+    find_separator,
+    split_cells,
+    split_lines,
+)
+from ambang_pipelines.reading.grid import SAMPLE_ROWS, find_layout
+from ambang_pipelines.reading.read import read_sheet
+from ambang_pipelines.reading.sheet import Sheet, text_column
+from ambang_pipelines.reading.typed import arrow_sheet
+from ambang_pipelines.reading.unpack import Content, is_json, unpack
+from ambang_pipelines.study.inputs import Reading
+
+_FIRST_BYTES = 2**16
+
+
+@dataclass(frozen=True)
+class Sniff:
+    """What a file looks like.
+
+    format: "csv" (any separator), "json" (or JSON Lines), "parquet", "arrow" or "xlsx".
+    compression: None, "gzip", "zip", "bzip2", "xz" or "zstd". Of a zip, this is the first member.
+    columns: the names that `read_cells` gives; column1, column2... where there is no header.
+    header: the header's rows as written: none, one or several.
+    rows: the first rows of data, as text. One may be shorter or longer than `columns`.
+    decimal: "." or ","; None if the first rows leave doubt.
+    skip_lines: the lines before the first row of data: titles, empty lines and the header.
+    """
+
+    format: str
+    compression: str | None
+    columns: tuple[str, ...]
+    header: tuple[tuple[str, ...], ...]
+    rows: tuple[tuple[str, ...], ...]
+    encoding: str | None = None
+    separator: str | None = None
+    decimal: str | None = "."
+    skip_lines: int = 0
+
+    def frame(self) -> pd.DataFrame:
+        """`rows` under `columns`, for `cells_of`."""
+        width = len(self.columns)
+        rows = [[*row, *[""] * width][:width] for row in self.rows]
+        return pd.DataFrame(rows, columns=list(self.columns), dtype="str")
+
+
+def sniff(file: Path, reading: Reading | None = None, name: str | None = None) -> Sniff:
+    """CSV and Parquet are known from their first rows. JSON and workbooks are read whole."""
+    reading, name = reading or Reading(), name or file.name
+    start = next(unpack(file, name, first=_FIRST_BYTES), Content(name, b""))
+    if start.binary_format == "parquet" and not start.compression:
+        try:
+            with pq.ParquetFile(file) as parquet:
+                batch = next(parquet.iter_batches(SAMPLE_ROWS), None)
+                table = pa.Table.from_batches([batch] if batch else [], parquet.schema_arrow)
+            return _of_sheet("parquet", None, arrow_sheet(name, table, reading.records))
+        except (pa.ArrowException, OSError):
+            pass  # Reading it whole, below, says what is wrong with it.
+    if not start.binary_format:
+        text, encoding = start.decode(reading.encoding)
+        if not is_json(text):
+            if not start.whole and text.count("\n") < 20:
+                start = next(unpack(file, name, first=64 * _FIRST_BYTES))
+                text, encoding = start.decode(reading.encoding)
+            return _of_text(start, text, encoding)
+    sheet = read_sheet(next(unpack(file, name)), reading)
+    return _of_sheet(start.binary_format or "json", start.compression, sheet)
+
+
+def _of_text(start: Content, text: str, encoding: str) -> Sniff:
+    lines = split_lines(start.name, text)
+    lines = (lines if start.whole else lines[:-1])[: 2 * SAMPLE_ROWS]
+    separator = find_separator(lines)
+    grid = split_cells(lines, separator)
+    layout, decimal = find_layout(grid.rows), find_decimal(grid, separator)
+    rows = grid.rows[layout.start :][:SAMPLE_ROWS]
+    return Sniff(
+        "csv",
+        start.compression,
+        tuple(layout.names),
+        layout.header,
+        tuple(tuple(cell.strip() for cell in row) for row in rows),
+        encoding,
+        separator,
+        "." if decimal == "" else decimal,
+        grid.lines[layout.start] - 1 if rows else len(lines),
+    )
+
+
+def _of_sheet(kind: str, compression: str | None, sheet: Sheet) -> Sniff:
+    columns = (text_column(text[:SAMPLE_ROWS]).fillna("") for text in sheet.columns.values())
+    rows = tuple(zip(*columns, strict=True))
+    return Sniff(kind, compression, tuple(sheet.columns), sheet.header, rows)

@@ -1,0 +1,88 @@
+"""The conventions in force, so that a reader could arrive at the same numbers."""
+
+from ambang_pipelines.display.blocks import Results, Section, Terms
+from ambang_pipelines.market.bar_store import open_bars
+from ambang_pipelines.market.conventions import Conventions
+from ambang_pipelines.market.stamps import to_times
+from ambang_pipelines.market.tables import ADJUSTMENTS
+from ambang_pipelines.monitor.tables import CURRENT_READINGS
+from ambang_pipelines.stats.sharpe import SEED
+from ambang_pipelines.study.monitor import MonitorSettings
+from ambang_pipelines.wording import count, listing
+
+_CLOSES = {
+    "closing_minute": "the bar stamped at the close, which holds the auction, or else the one "
+    "before it",
+    "last_regular_minute": "the last bar before the close, never the auction's",
+    "official": "the close of the daily bar",
+}
+_ENTRIES = {
+    "minute": "The open of the first regular minute that starts after the post, or of a bar up "
+    "to {} later",
+    "daily": "The first session's open after the post",
+    "closes": "The first session's close after the post",
+}
+_PRICES = {
+    "raw": "Raw as given",
+    "split_adjusted": "Already adjusted for splits",
+    "adjusted": "Already adjusted for splits and dividends",
+}
+_IMMATURE = {"pending": "are left out", "terminal_print": "are priced at their last bar"}
+
+
+def conventions(results: Results) -> Section:
+    study, manifest = results.study, results.tables.manifest
+    terms = _audit(results) if study.signals else {}
+    if study.monitor:
+        terms["Sharpe intervals"] = f"95%, from circular blocks of returns (seed {SEED})."
+    periods = results.read(CURRENT_READINGS).set_index("strategy")["periods_per_year"]
+    for monitor in study.monitor:
+        if monitor.name in periods:
+            terms[f"Monitor {monitor.name}"] = _monitor(monitor, periods[monitor.name])
+    if rules := study.strategies:
+        review = f"reviewed by {rules.review.model}" if rules.review else "not reviewed"
+        terms["Receipts"] = (
+            f"From {rules.snapshots or 'snapshots of the bars'}, {review}, and due within "
+            f"{rules.max_horizon_hours:g} hours. LONG and SHORT are right if the price moves their "
+            "way by more than half of atr14, and NO_TRADE if it moves no further than that."
+        )
+    terms["Made by"] = f"Ambang {manifest.code_version}, fingerprint {manifest.fingerprint}."
+    return Section("conventions", "Conventions", blocks=[Terms(terms)])
+
+
+def _audit(results: Results) -> dict[str, str]:
+    audit, bars = results.study.audit, open_bars(results.tables)
+    cutoff = to_times([Conventions.of(audit, bars).cutoff])[0]
+    applied = results.read(ADJUSTMENTS)["type"].value_counts()
+    actions = listing(count(applied.get(kind, 0), kind) for kind in ("split", "dividend"))
+    where = results.study.signals and results.study.signals.where
+    limits = {"from": audit.start, "to": audit.end, "where": where}
+    chosen = " ".join(f"{word} {value}" for word, value in limits.items() if value)
+    close = "The close of the daily bar."
+    if bars.resolution == "minute":
+        close = f"{audit.session_close}: {_CLOSES[audit.session_close]}."
+    return {
+        "Signals": f"Those {chosen}." if chosen else "All of them, with no filter.",
+        "Benchmark": f"{audit.benchmark}, subtracted once over each signal's own window.",
+        "Calendar": f"{audit.calendar}. Horizons in days count its sessions.",
+        "Horizons": f"{', '.join(results.horizons)}.",
+        "Entry": f"{_ENTRIES[bars.resolution].format(count(audit.entry_minutes, 'minute'))}.",
+        "Session close": close,
+        "Prices": f"{_PRICES[bars.prices]}. Ambang applied {actions}.",
+        "Cutoff": f"{cutoff:%Y-%m-%d %H:%M} UTC, "
+        f"{f'with cutoff = {audit.cutoff}' if audit.cutoff else 'where the bars end'}. "
+        f"Signals whose horizon runs past it {_IMMATURE[audit.immature]}.",
+        "Gate": f"A confidence of {audit.gate:g} or more, on a scale of 0 to 1.",
+        "Intervals": f"Percentiles of {audit.resamples:,} resamples: of clusters, which span "
+        f"{count(audit.cluster_minutes, 'minute')} (seed {audit.cluster_seed}), and of blocks of "
+        f"at least {count(audit.block_sessions, 'session')} (seed {audit.block_seed}).",
+    }
+
+
+def _monitor(monitor: MonitorSettings, periods: float) -> str:
+    source = monitor.path or "The gated signals at the close"
+    return (
+        f"{source}, live since {monitor.since}. {periods:.4g} returns a year, and a risk-free rate "
+        f"of {100 * monitor.risk_free:g}%. A verdict takes {monitor.min_days} returns, and OK "
+        f"takes {monitor.min_power:.0%} power or an interval above zero."
+    )

@@ -1,0 +1,78 @@
+"""What the run says of itself: its golden cases, its warnings, and what it can't say."""
+
+from ambang_pipelines.audit.golden.tables import GOLDEN_CASES
+from ambang_pipelines.audit.ranks.labels import RHO
+from ambang_pipelines.audit.ranks.tables import STATISTICS
+from ambang_pipelines.display import grids as g
+from ambang_pipelines.display.blocks import Block, Bullets, Fold, Results, Section
+from ambang_pipelines.report.questions import VERIFIED
+from ambang_pipelines.schemas.run import WARNINGS
+from ambang_pipelines.wording import count
+
+MOST_WARNINGS = 12
+
+_CASES = (
+    g.column("Line", "line", str),
+    g.text("Symbol", "symbol"),
+    g.day("Posted, UTC", "posted_at", "%Y-%m-%d %H:%M:%S"),
+    g.HORIZON,
+    g.word("Status", "status"),
+    g.decimal("Expected, bps", "expected_bps", "+,.2f"),
+    g.decimal("Computed, bps", "actual_bps", "+,.2f"),
+    g.word("Result", "result"),
+)
+
+
+def verification(results: Results) -> Section:
+    lead = (
+        "Golden cases are returns worked out apart from Ambang. One that it fails to reproduce "
+        "stops the run."
+    )
+    cases = g.folded("The cases", GOLDEN_CASES, results.read(GOLDEN_CASES), _CASES)
+    blocks = [results.findings.verification, *cases]
+    return Section("verification", VERIFIED, lead, blocks)
+
+
+def warning_texts(results: Results) -> list[str]:
+    return list(dict.fromkeys(results.read(WARNINGS)["message"]))
+
+
+def warnings(results: Results) -> Section:
+    if not (texts := warning_texts(results)):
+        return Section("warnings", "Warnings", "The run gave none.")
+    blocks: list[Block] = [Bullets(texts[:MOST_WARNINGS])]
+    if rest := texts[MOST_WARNINGS:]:
+        blocks.append(Fold(count(len(rest), "more warning"), [Bullets(rest)]))
+    return Section("warnings", "Warnings", blocks=blocks)
+
+
+def limits(results: Results) -> Section:
+    study, statistics = results.study, results.read(STATISTICS)
+    audit, signals = study.audit, study.signals is not None
+    rho = statistics[statistics["estimand"] == RHO]
+    unpriced = max(rho["n_signals"] - rho["n"], default=0)
+    costs = (
+        f"Only the net figures carry a cost, a flat {audit.cost_bps:g} bps."
+        if audit.cost_bps
+        else "No cost is counted."
+    )
+    applying = {
+        "Whether any of it will last. It describes these dates, and no others.": True,
+        f"Anything about unpriced signals: {unpriced:,} at the horizon that has most. They need "
+        "not be like the rest.": unpriced,
+        f"What trading would have paid. {costs} Markouts ignore spread, impact, borrowing and "
+        "the size of a position.": signals,
+        "Whether each signal really existed at its timestamp, or whether a model had already "
+        "seen these dates in training.": signals,
+        f"Whether a result is a bet on a sector or a style. Only {audit.benchmark} is "
+        "subtracted.": signals,
+        "Whether the bars are right. The golden cases use the same bars.": signals,
+        "That there is no edge. No evidence means only that none showed.": signals,
+        "That a strategy works because it is not DEGRADED. With low power, a dead one would "
+        "read the same.": study.monitor,
+        "What the rules would have earned. A receipt is graded right or wrong, with no costs "
+        "and no sizes.": study.strategies,
+        "How much else was tried outside this study before these settings were chosen.": True,
+    }
+    items = [text for text, applies in applying.items() if applies]
+    return Section("limits", "What this study can't say", blocks=[Bullets(items)])

@@ -1,0 +1,93 @@
+"""Findings laid out for a terminal: the subject at the left, the numbers under the words."""
+
+import re
+import textwrap
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+from ambang_pipelines.display.finding import Finding, worst_first
+from ambang_pipelines.report import questions as asks
+from ambang_pipelines.report.findings_tmp import Findings, gather
+from ambang_pipelines.signals.findings import Stage, stages
+from ambang_pipelines.store.parts import UNVERIFIED, Tables
+from ambang_pipelines.study import Study
+from ambang_pipelines.wording import count
+
+WIDTH = 100
+MOST_IN_FULL = 8
+_INDENT = " " * 12
+# Wrapping must not part a command that someone will copy.
+_COMMAND = re.compile(r"`ambang [^`]{1,40}`")
+_GLUE = "\0"
+
+
+def closing_text(study: Study, tables: Tables) -> str:
+    """The answers in short come last, because the end is what stays on the screen."""
+    found, draft = gather(study, tables), tables.manifest.draft
+    parts = {
+        "Where the rows went": _funnel(stages(tables)),
+        "Audit": _part(found.headline + found.horizons + found.gate),
+        "What else bears on it": _part(found.calibration + found.sensitivities),
+        "Monitor": _part(found.monitors),
+        "Strategy": _part(found.strategies),
+        "In short": _in_short(found),
+    }
+    blocks = ["\n".join(_wrap(f"{UNVERIFIED}. {found.verification.detail}", "", ""))] * draft
+    blocks += [f"{title}\n{text}" for title, lines in parts.items() if (text := "\n".join(lines))]
+    return "\n\n".join(blocks)
+
+
+def _funnel(funnel: Sequence[Stage]) -> Iterator[str]:
+    width = max((len(f"{stage.n:,}") for stage in funnel), default=0)
+    for stage in funnel:
+        if stage.n or stage.sign != "−":
+            yield f"  {stage.sign:1} {stage.n:>{width},}  {stage.words}"
+
+
+def _part(findings: Sequence[Finding]) -> Iterator[str]:
+    """Every answer. Among many, the grounds go to both ends and to the least reassuring."""
+    in_full = [*findings[:1], *worst_first(findings[1:-1])[: MOST_IN_FULL - 2], *findings[1:][-1:]]
+    for each in findings:
+        yield from _paragraph(each if each in in_full else replace(each, detail="", numbers=()))
+    if brief := len(findings) - len(in_full):
+        yield f"  The report has the grounds for {count(brief, 'answer')} given here without them."
+
+
+def _paragraph(finding: Finding) -> Iterator[str]:
+    label = f"  {_printable(finding.subject)}  ".ljust(len(_INDENT))
+    if len(label) > len(_INDENT):
+        yield label.rstrip()
+        label = _INDENT
+    yield from _wrap(f"{finding.answer} {finding.detail}", label, _INDENT)
+    for line in finding.numbers:
+        yield from _wrap(line, _INDENT, f"{_INDENT}  ")
+
+
+def _in_short(found: Findings) -> Iterator[str]:
+    lines = {
+        question.text: [*map(_named, question.answers), question.more]
+        for question in asks.questions(found)
+        if question.asked
+    }
+    lines["Read them with this:"] = [*map(_named, asks.cautions(found))]
+    column = max(len(text) for text, answers in lines.items() if answers) + 4
+    for text, answers in lines.items():
+        for i, answer in enumerate(filter(None, answers)):
+            yield from _wrap(answer, ("" if i else f"  {text}").ljust(column), " " * (column + 2))
+
+
+def _named(finding: Finding) -> str:
+    return f"{finding.subject}: {finding.answer}" if finding.subject else finding.answer
+
+
+def _wrap(text: str, first: str, rest: str) -> list[str]:
+    glued = _COMMAND.sub(lambda command: command[0].replace(" ", _GLUE), _printable(text))
+    lines = textwrap.wrap(
+        glued, WIDTH, initial_indent=first, subsequent_indent=rest, break_on_hyphens=False
+    )
+    return [line.replace(_GLUE, " ") for line in lines]
+
+
+def _printable(text: str) -> str:
+    """A name can't move the cursor, or start a line that reads as a finding."""
+    return "".join(each if each.isprintable() else " " for each in text)

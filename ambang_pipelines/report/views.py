@@ -1,0 +1,45 @@
+"""DuckDB views over a manifest's files."""
+
+from collections.abc import Iterable
+
+import duckdb
+
+from ambang_pipelines.market.bar_store import Kind, bars_view_sql
+from ambang_pipelines.store.database import CONFIG, quote_name, quote_path
+from ambang_pipelines.store.files import replacing
+from ambang_pipelines.store.parts import Tables
+
+DATABASE = "ambang.duckdb"
+_BARS: dict[str, Kind] = {"bars": "bars", "daily_bars": "daily_bars"}
+
+
+def view_names(tables: Tables) -> set[str]:
+    return {part.table for part in tables.manifest.parts.values()} | set(_BARS)
+
+
+def create_views(
+    connection: duckdb.DuckDBPyConnection, tables: Tables, names: Iterable[str]
+) -> None:
+    """A view of each of these tables, and of the bars where the study has some."""
+    selects = {name: _select(tables, name) for name in sorted(names)}
+    views = [f"CREATE VIEW {quote_name(name)} AS {sql}" for name, sql in selects.items() if sql]
+    connection.execute(";".join(["BEGIN", *views, "COMMIT"]))
+
+
+def write_database(tables: Tables) -> None:
+    """Replace `ambang.duckdb`. A client that has the old one open keeps its old, whole tables."""
+    with (
+        replacing(tables.folder / DATABASE) as scratch,
+        duckdb.connect(scratch, config=CONFIG) as db,
+    ):
+        create_views(db, tables, view_names(tables))
+        # Closing would do this too, but would swallow a full disk.
+        db.execute("CHECKPOINT")
+
+
+def _select(tables: Tables, name: str) -> str | None:
+    if name in _BARS:
+        return bars_view_sql(tables, _BARS[name])
+    parts = tables.manifest.parts_of(name)
+    files = ", ".join(quote_path(tables.folder / part.file) for part in parts)
+    return f"SELECT * FROM read_parquet([{files}], hive_partitioning = false)"

@@ -1,0 +1,178 @@
+"""Signals as they were logged, into rows that are readable and rows that are not."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import pandas as pd
+
+from ambang_pipelines.reading import Cells, Column, Parsed, Times, cells_of, name_key
+from ambang_pipelines.signals import values as meaning
+from ambang_pipelines.signals.keys import key_ids, post_ids, signal_key, whole_row
+from ambang_pipelines.signals.warnings import reading_warnings
+from ambang_pipelines.study.inputs import Reading, SignalSettings
+
+FIELDS = {
+    "posted_at": [
+        "timestamp datetime ts published published_at publish_time time_published created_at "
+        "created created_utc posted signal_time decision_time generated_at issued_at as_of "
+        "timestamp_utc datetime_utc time_utc",
+        "date day signal_date decision_date trade_date",
+        "time",
+        "index column1",
+    ],
+    "symbol": ["ticker", "sym stock stock_symbol ticker_symbol", "asset instrument security code"],
+    "direction": [
+        "side action signal decision recommendation call stance prediction predicted_direction",
+        "sentiment sentiment_label rating bias view label",
+    ],
+    "confidence": [
+        "conf confidence_score confidence_level confidence_pct conviction certainty",
+        "probability prob score sentiment_score strength",
+    ],
+    "asset_class": ["asset_type"],
+    "platform": [],
+    "post_external_id": [],
+    "updated_at": [],
+    "text": [],
+}
+_DECLARED = (
+    *("signal_id", "posted_at", "symbol", "direction", "confidence", "asset_class"),
+    *("source_file", "source_line", "funnel_stage"),
+)
+_CLOCK = r"(?i)\d{1,2}[:.]\d\d([:.]\d\d([.,]\d+)?)? ?([ap]\.?m\.?)? ?([a-z]{1,4}|[-+][\d:]{2,5})?"
+
+
+@dataclass(frozen=True, eq=False)
+class ReadSignals:
+    """`raw` and `rejected` are the `raw_signals` and `rejected_rows` tables."""
+
+    raw: pd.DataFrame
+    rejected: pd.DataFrame
+    filtered: int
+    warnings: list[str]
+
+
+def clean_signals(cells: Cells, settings: SignalSettings, exchange_zone: str) -> ReadSignals:
+    """Parse every row. One with a fault is rejected for the first of them."""
+    found = match_signals(cells, settings)
+    times = found["posted_at"].times(day_ends_in=exchange_zone)
+    scores = meaning.scores(found["confidence"], settings, times.values.notna())
+    sides = _sides(found, scores, settings)
+    classes = found["asset_class"].text if "asset_class" in found else _blank(cells)
+    values = {
+        "posted_at": times.values,
+        "symbol": meaning.symbols(found["symbol"]),
+        "direction": sides.values,
+        "confidence": scores.values.abs(),
+        "asset_class": meaning.asset_classes(classes),
+    }
+    optional = _optional(found, exchange_zone)
+    # A row that gets no markout is still counted, so it may lack a symbol or a confidence.
+    priced = (values["direction"] != "NEUTRAL") & (values["asset_class"] == "equity")
+    symbols = Parsed(found["symbol"], values["symbol"], _blank(cells))
+    faults = [
+        (times.column, times.faults()),
+        (sides.column, sides.faults()),
+        (symbols.column, symbols.faults().where(priced)),
+        (scores.column, scores.faults().where(priced, scores.reasons)),
+        *((parsed.column, parsed.reasons) for parsed in optional.values()),
+    ]
+    rejected, readable = _rejections(cells, faults)
+
+    known = values | {field: parsed.values for field, parsed in optional.items()}
+    ids = key_ids(signal_key(cells, found, known, settings.key), whole_row(cells, found, known))
+    places = cells.places[["source_file", "source_line"]]
+    raw = pd.DataFrame({"signal_id": ids, **values, **places, **_others(cells, found, known)})
+    warnings = reading_warnings(found, times, raw[readable], settings)
+    return ReadSignals(raw[readable].reset_index(drop=True), rejected, cells.filtered, warnings)
+
+
+def match_signals(cells: Cells, settings: SignalSettings) -> dict[str, Column]:
+    """With `signed`, the score gives the direction, unless `columns` names one."""
+    by_sign = settings.signed and "direction" not in settings.columns
+    fields = (
+        FIELDS | {"confidence": [*FIELDS["confidence"], "signal sentiment"]} if by_sign else FIELDS
+    )
+    fields = {
+        name: common for name, common in fields.items() if not (by_sign and name == "direction")
+    }
+    found = cells.match(fields, required=fields.keys() & set(_DECLARED[1:5]))
+    return found | {"posted_at": with_time_of_day(cells, found["posted_at"])}
+
+
+def with_time_of_day(cells: Cells, column: Column) -> Column:
+    """A column of dates, joined to the time column beside it if there is one."""
+    clock = cells.find("time") or cells.find("time_of_day") or cells.find("tod")
+    if clock is None or "posted_at" in cells.reading.columns or clock.name == column.name:
+        return column
+    timed = column.text.str.contains(r"\d:\d\d") & ~column.text.str.endswith("00:00:00")
+    if timed.any() or column.text.str.fullmatch(r"[\d.]{9,}").all():
+        return column
+    if clock.text.dropna().str.fullmatch(_CLOCK).mean() > 0.5:
+        return column.joined(clock)
+    return clock if clock.text.str.contains(r"\d:\d\d|^\d{10}").mean() > 0.5 else column
+
+
+def signal_times(
+    signals: pd.DataFrame, name: str, settings: Reading | None, exchange_zone: str
+) -> Times:
+    """One of the user's other columns of `signals`, read as `posted_at` is, on the same index."""
+    settings = settings or Reading()
+    reading = Reading(timezone=settings.timezone, date_order=settings.date_order)
+    column = cells_of(signals.reset_index(drop=True), "signals", reading).column(name)
+    places = column.places.set_axis(signals.index)
+    places = places.assign(**signals.filter(["source_file", "source_line"]))
+    column = Column(column.name, column.text.set_axis(signals.index), places, reading, "signals")
+    return column.times(day_ends_in=exchange_zone)
+
+
+def _sides(found: Mapping[str, Column], scores: Parsed, settings: SignalSettings) -> Parsed:
+    if "direction" in found:
+        return meaning.directions(found["direction"], settings.directions)
+    return Parsed(scores.column, meaning.directions_of_signs(scores.values), scores.reasons)
+
+
+def _optional(found: Mapping[str, Column], exchange_zone: str) -> dict[str, Parsed]:
+    readers = {
+        "platform": lambda column: column.parsed(column.text, ""),
+        "post_external_id": post_ids,
+        "updated_at": lambda column: column.times(day_ends_in=exchange_zone),
+        "text": lambda column: column.parsed(column.text, ""),
+    }
+    return {field: read(found[field]) for field, read in readers.items() if field in found}
+
+
+def _others(
+    cells: Cells, found: Mapping[str, Column], known: Mapping[str, pd.Series]
+) -> dict[str, pd.Series]:
+    """The user's columns. One that has a name of ours, and is not that field, gains `user_`."""
+    others = {field: values for field, values in known.items() if field not in _DECLARED}
+    ours = {name_key(name): name for name in (*_DECLARED, *FIELDS)}
+    for name, text in cells.frame.items():
+        field = ours.get(name_key(name), "")
+        if field in found and name in found[field].sources:
+            continue
+        while name.lower() in ours.values() or name.lower() in map(str.lower, others):
+            name = f"user_{name}"
+        others[name] = text
+    return others
+
+
+def _rejections(
+    cells: Cells, faults: list[tuple[Column, pd.Series]]
+) -> tuple[pd.DataFrame, pd.Series]:
+    """The `rejected_rows` table, and which rows are not in it."""
+    places = cells.places.rename(columns={"source_file": "file", "source_line": "line"})
+    readable = pd.Series(True, index=places.index)
+    rows = [cells.faults.assign(field=None, value=cells.faults["value"].astype("str").str[:200])]
+    for column, reasons in faults:
+        new = readable & reasons.notna()
+        cause = {"field": column.name, "value": column.text[new], "reason": reasons[new]}
+        rows.append(places.loc[new, ["file", "line"]].assign(**cause))
+        readable &= ~new
+    rejected = pd.concat(rows)[["file", "line", "field", "value", "reason"]]
+    return rejected.sort_values(["file", "line"], kind="stable", ignore_index=True), readable
+
+
+def _blank(cells: Cells) -> pd.Series:
+    return pd.Series(None, index=cells.places.index, dtype="str")

@@ -1,0 +1,113 @@
+"""From a study's files, or a frame in memory, to signals and their funnel. Imports no pandera."""
+
+import logging
+from dataclasses import replace
+
+import pandas as pd
+
+from ambang_pipelines.errors import InputError
+from ambang_pipelines.market.bars import Resolution
+from ambang_pipelines.market.calendar import get_calendar
+from ambang_pipelines.reading import Cells, Times, cells_of, read_cells, under
+from ambang_pipelines.signals.cleaning import ReadSignals, clean_signals, signal_times
+from ambang_pipelines.signals.dedup import dedup, dedup_warnings
+from ambang_pipelines.signals.funnel import count_funnel, funnel_stages, posting_days
+from ambang_pipelines.signals.posts import count_posts
+from ambang_pipelines.signals.warnings import rejection_warnings
+from ambang_pipelines.study import Study
+from ambang_pipelines.study.audit import AuditSettings
+from ambang_pipelines.study.inputs import SignalSettings
+from ambang_pipelines.wording import count
+
+log = logging.getLogger("ambang")
+
+
+def study_signals(study: Study) -> pd.DataFrame:
+    """The `signals` table straight from the study's files, with no run. Warnings are logged."""
+    read = read_signals(study)
+    signals, warnings = collapse(read.raw, study)
+    for warning in (*read.warnings, *warnings):
+        log.warning(warning)
+    return signals
+
+
+def frame_signals(
+    frame: pd.DataFrame,
+    settings: SignalSettings | None = None,
+    audit: AuditSettings | None = None,
+    resolution: Resolution = "minute",
+) -> pd.DataFrame:
+    """The `signals` table of a frame in memory. `source_line` is the row's position, from 1."""
+    settings, audit = settings or SignalSettings(), audit or AuditSettings()
+    read = _clean(cells_of(frame, "signals", settings), settings, audit)
+    signals, warnings = _collapse(read.raw, settings, audit, resolution)
+    for warning in (*read.warnings, *warnings):
+        log.warning(warning)
+    return signals
+
+
+def anchor_times(study: Study, signals: pd.DataFrame, column: str) -> Times:
+    """Another time column of the `signals` table, read with the settings of `posted_at`."""
+    return signal_times(signals, column, study.signals, get_calendar(study.audit.calendar).zone)
+
+
+def read_signals(study: Study) -> ReadSignals:
+    """The study's rows, readable or rejected. Too many rejections are an `InputError`."""
+    return _clean(_cells(study), _settings(study), study.audit)
+
+
+def collapse(raw: pd.DataFrame, study: Study) -> tuple[pd.DataFrame, list[str]]:
+    """The `signals` table of `raw_signals`, and the warnings about what collapsed."""
+    resolution = study.bars.resolution if study.bars else "minute"
+    return _collapse(raw, _settings(study), study.audit, resolution)
+
+
+def study_funnel(study: Study, signals: pd.DataFrame, readable: int, rejected: int) -> pd.DataFrame:
+    settings = _settings(study)
+    # Rows that `where` left out are in no table, so they are counted from the files.
+    filtered = _cells(study).filtered if settings.where and settings.path else 0
+    posts = count_posts(study.folder, study.posts, settings.key) if study.posts else None
+    return count_funnel(
+        signals, readable=readable, rejected=rejected, filtered=filtered, posts=posts
+    )
+
+
+def _settings(study: Study) -> SignalSettings:
+    if study.signals is None:
+        raise InputError("ambang.toml has no [signals].", 'Add it, with path = "signals.csv".')
+    return study.signals
+
+
+def _cells(study: Study) -> Cells:
+    settings = _settings(study)
+    if settings.path is None:
+        raise InputError(
+            f'The signals are the receipts of the strategy "{settings.strategy}", not a file.',
+            f"`ambang run {study.folder}` computes them.",
+        )
+    return read_cells(study.folder, settings.path, settings, "signals", keep_faults=True)
+
+
+def _clean(cells: Cells, settings: SignalSettings, audit: AuditSettings) -> ReadSignals:
+    rows = len(cells) + len(cells.faults)
+    if cells.filtered and not len(cells):
+        raise InputError(
+            f"where{under(cells.section)} leaves none of the {count(cells.filtered, 'row')}.",
+            "Check the condition. Text is compared exactly, case included.",
+        )
+    if not len(cells):
+        rejection_warnings(cells.faults.assign(field=None), rows, 0, cells.section)
+        raise InputError(f"{cells.name} has no rows.", "Give it one row for each signal.")
+    read = clean_signals(cells, settings, get_calendar(audit.calendar).zone)
+    warnings = rejection_warnings(read.rejected, rows, audit.max_rejected, cells.section)
+    return replace(read, warnings=warnings + read.warnings)
+
+
+def _collapse(
+    raw: pd.DataFrame, settings: SignalSettings, audit: AuditSettings, resolution: Resolution
+) -> tuple[pd.DataFrame, list[str]]:
+    calendar, signals = get_calendar(audit.calendar), dedup(raw)
+    days = posting_days(signals["posted_at"], calendar.zone, settings.timezone)
+    stages = funnel_stages(signals, days, audit.start, audit.end)
+    signals.insert(signals.columns.get_loc("source_line") + 1, "funnel_stage", stages)
+    return signals, dedup_warnings(raw, signals, calendar, resolution)

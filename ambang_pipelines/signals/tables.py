@@ -1,0 +1,70 @@
+"""Signals, from the rows read to the funnel that accounts for them."""
+
+import pandera.pandas as pa
+
+from ambang_pipelines.signals.sides import DIRECTIONS
+from ambang_pipelines.store.table import Table, instant, integer, number, text
+
+STAGES = (
+    "filtered",
+    "rejected",
+    "duplicates",
+    "out_of_window",
+    "non_directional",
+    "not_equity",
+    "equities",
+)
+
+_SIGNAL = {
+    "signal_id": text("A hash of the processing key: the same in every run."),
+    "posted_at": instant("When the call was made."),
+    "symbol": text("The ticker, in its canonical spelling.", null=True),
+    "direction": text("The side of the call.", among=[*DIRECTIONS, "NEUTRAL"]),
+    "confidence": number("The stated confidence, from 0 to 1.", low=0, high=1, null=True),
+    "asset_class": text('"equity", or the class as the file gives it.'),
+    "source_file": text("The file that the row came from."),
+    "source_line": integer("Its line there."),
+}
+
+RAW_SIGNALS = Table(
+    "raw_signals",
+    "One row per readable row of the signals, before duplicates collapse.",
+    _SIGNAL,
+    extra_columns=True,
+)
+
+SIGNALS = Table(
+    "signals",
+    "One row per signal after dedup, with the user's other columns.",
+    _SIGNAL | {"funnel_stage": text("Where the funnel counts it.", among=STAGES[3:])},
+    key=("signal_id",),
+    extra_columns=True,
+)
+
+REJECTED_ROWS = Table(
+    "rejected_rows",
+    "One row per row of the signals that could not be read.",
+    {
+        "file": text("The file."),
+        "line": integer("The line."),
+        "field": text("The column at fault.", null=True),
+        "value": text("What it held.", null=True),
+        "reason": text("Why it could not be read."),
+    },
+)
+
+FUNNEL = Table(
+    "funnel",
+    "One row per stage. `rows` is the sum of the stages below it.",
+    {
+        "stage": text("The stage.", among=["posts", "rows", *STAGES]),
+        "n": integer("How many rows stopped there."),
+    },
+    key=("stage",),
+    checks=(
+        pa.Check(
+            lambda f: f.n[f.stage == "rows"].sum() == f.n[f.stage.isin(STAGES)].sum(),
+            name="the funnel adds up",
+        ),
+    ),
+)

@@ -1,0 +1,132 @@
+"""What a signal's cells mean: its direction, confidence, symbol and asset class."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ambang_pipelines.market.symbols import canonical
+from ambang_pipelines.reading import Column, Parsed, plain
+from ambang_pipelines.study.inputs import SignalSettings
+
+_SIDES = {
+    "BULLISH": "bullish bull buy long up 1 positive overweight outperform",
+    "BEARISH": "bearish bear sell short down -1 negative underweight underperform sellshort",
+    "NEUTRAL": "neutral hold flat 0 none notrade noaction wait abstain skip pass sideways mixed",
+}
+_WORDS = {word: side for side, words in _SIDES.items() for word in words.split()}
+_DEGREE = re.compile(r"^(strong|weak|very|somewhat|slight|moderate|mild)(ly)?")
+_WHOLE = re.compile(r"\+?(-?\d+)([.,]0*)?")
+
+_EQUITY = (
+    "equity equities stock stocks share shares etf adr reit usequity usstock commonstock cs stk"
+)
+OTHER_CLASSES = re.compile(
+    "crypto|coin|token|forex|fx|currenc|commod|future|option|bond|rate|fixed|index|indices|macro|other"
+)
+
+
+def _word(text: str) -> str:
+    """`Strong_Buy` is `strongbuy`, and `+1.0` is `1`."""
+    text = plain(text).strip().replace("−", "-")
+    if whole := _WHOLE.fullmatch(text):
+        return "0" if whole[1] == "-0" else whole[1]
+    return text if text[-1:].isdigit() else re.sub(r"[\W_]+", "", text).casefold() or text
+
+
+def _each(text: pd.Series, meaning: Mapping[Any, object], dtype: str = "str") -> pd.Series:
+    return text.map(meaning).astype(dtype)
+
+
+def directions(column: Column, own: Mapping[str, str]) -> Parsed:
+    """BULLISH, BEARISH or NEUTRAL, by the user's `own` words and then by the common ones."""
+    stated = {_word(word): side for word, side in own.items()}
+    words = {text: _word(text) for text in column.text.dropna().unique()}
+    if {"0", "1"} <= set(words.values()) and "-1" not in words.values() and "0" not in stated:
+        raise column.ambiguity(
+            (column.text.map(words) == "0").idxmax(),
+            "0 and 1 but no -1, so 0 could be a bearish call or no call",
+            'Say whether it is "BEARISH" or "NEUTRAL"',
+            directions={**own, "0": "BEARISH"},
+        )
+    sides = {t: stated.get(word) or _WORDS.get(_DEGREE.sub("", word)) for t, word in words.items()}
+    return column.parsed(_each(column.text, sides), "is not a known direction")
+
+
+def directions_of_signs(scores: pd.Series) -> pd.Series:
+    return _each(np.sign(scores), {1: "BULLISH", -1: "BEARISH", 0: "NEUTRAL"})
+
+
+def symbols(column: Column) -> pd.Series:
+    spellings = {text: canonical(plain(text)) or None for text in column.text.dropna().unique()}
+    return _each(column.text, spellings)
+
+
+def asset_classes(text: pd.Series) -> pd.Series:
+    """A blank is an equity. Any class that is not one keeps its name."""
+    equity = [each for each in text.dropna().unique() if _word(each) in _EQUITY.split()]
+    return text.mask(text.isna() | text.isin(equity), "equity")
+
+
+def scores(column: Column, settings: SignalSettings, dated: pd.Series) -> Parsed:
+    """Confidences on the 0 to 1 scale; a signed score keeps its sign.
+
+    `85%`, `7/10` and the words of `confidences` carry their own scale. Bare numbers share one,
+    which only the `dated` rows decide: a line of totals has no say.
+    """
+    own, bare = _split_scales(column, settings)
+    scale = settings.confidence_scale or evident_scale(bare[dated].abs())
+    if scale is None:
+        raise column.ambiguity(
+            bare.abs().idxmax(),
+            f"values from {bare.min():g} to {bare.max():g}, which leave its scale in doubt",
+            "Say what full confidence is",
+            confidence_scale=likely_scale(bare.abs()),
+        )
+    # 9.5 / 10 must be the very number that `gate = 0.95` is.
+    values = own.fillna((bare / scale).round(15) if scale != 1 else bare)
+    parsed = column.parsed(values, "is not a number")
+    reasons = parsed.reasons.mask(values.abs() > 1, f"is above the top of the scale, {scale:g}")
+    reasons = reasons if settings.signed else reasons.mask(values < 0, "is negative")
+    return Parsed(column, values.where(reasons.isna()), reasons)
+
+
+def bare_scores(column: Column, settings: SignalSettings) -> pd.Series:
+    """The confidences that depend on `confidence_scale`, as they are written."""
+    return _split_scales(column, settings)[1].dropna()
+
+
+def _split_scales(column: Column, settings: SignalSettings) -> tuple[pd.Series, pd.Series]:
+    stated = {_word(word): value for word, value in settings.confidences.items()}
+    texts = column.text.dropna().unique() if stated else ()
+    own = _each(column.text, {text: stated.get(_word(text)) for text in texts}, "float64")
+    ratio = column.text.str.fullmatch(r"[-\d.,]+ ?/ ?(5|10|20|100)")
+    top = column.text[ratio].str.replace(".*/ ?", "", regex=True).astype("float64")
+    above = column.text.mask(ratio, column.text.str.replace(" ?/.*", "", regex=True))
+    numbers = replace(column, text=above).numbers().values
+    own = own.fillna((numbers / top).round(15)).fillna(numbers[column.text.str.contains("[%％]")])
+    return own, numbers.where(own.isna())
+
+
+def evident_scale(values: pd.Series) -> int | None:
+    """1, 10 or 100 where no other scale fits. A rare stray value decides nothing."""
+    values = values.dropna()
+    if values.empty or values.max() <= 1:
+        return 1
+    fractions = (values > 0) & (values < 1)
+    if (values > 1).mean() <= 0.05 and fractions.any():
+        return 1
+    if fractions.any() or (values > 100).mean() > 0.05:
+        return None
+    if values.max() == 10:
+        return 10
+    return 100 if values.median() > 20 else None
+
+
+def likely_scale(values: pd.Series) -> int:
+    """The smallest usual scale that holds nearly all the values."""
+    top = values.quantile(0.99, interpolation="higher")
+    return next((scale for scale in (1, 5, 10, 100, 1000) if top <= scale), int(np.ceil(top)))

@@ -1,0 +1,80 @@
+"""What the user should know about how their signals were read, and when too much was unreadable."""
+
+from collections.abc import Mapping
+
+import pandas as pd
+
+from ambang_pipelines.errors import InputError
+from ambang_pipelines.reading import Column, Times, under
+from ambang_pipelines.signals.sides import DIRECTIONS
+from ambang_pipelines.signals.values import OTHER_CLASSES, bare_scores
+from ambang_pipelines.study.inputs import SignalSettings
+from ambang_pipelines.wording import count, listing
+
+# The setting that mends a reason, by the words that the reason starts with.
+_MENDS = {
+    "is not a known direction": 'Say what it means: directions = {{ "{value}" = "BULLISH" }}',
+    "is negative": "If the sign is the direction, set signed = true",
+    "is above the top": "Say what full confidence is: confidence_scale = 100",
+    "is not a number": 'Give a word its value: confidences = {{ "{value}" = 0.9 }}',
+    "is not a time": 'If another column has the times, name it: columns = {{ posted_at = "..." }}',
+    "is blank": "To leave such rows out, set where = '\"{field}\" IS NOT NULL'",
+}
+
+
+def reading_warnings(
+    found: Mapping[str, Column], times: Times, raw: pd.DataFrame, settings: SignalSettings
+) -> list[str]:
+    timed = times.wall[~times.date_only].dropna()
+    dated = int(times.date_only[raw.index].sum())
+    bare = bare_scores(found["confidence"], settings).abs()
+    fractions = int(((bare > 0) & (bare < 1)).sum()) if (settings.confidence_scale or 1) > 1 else 0
+    classes = raw["asset_class"].unique()
+    strange = [c for c in classes if c != "equity" and not OTHER_CLASSES.search(c.lower())]
+    bullish, bearish = (raw["confidence"][raw["direction"] == side] for side in DIRECTIONS)
+    one_sided = min(len(bullish), len(bearish)) >= 5 and bearish.max() <= 0.5 <= bullish.min()
+    notes = {
+        f'"{found["confidence"].name}" is at most 0.5 for every bearish call, and at least 0.5 '
+        "for every bullish one. If it is the chance of a rise, it is no confidence: a bearish "
+        "call's is 1 minus that.": one_sided,
+        f'"{times.column.name}" is a date with no time in {count(dated, "row")}. Each is taken as '
+        "the end of that day, so that nothing is entered early.": dated,
+        f'Every time in "{times.column.name}" is midnight. If these are dates, the calls are '
+        "entered up to a day before they were made: save them with no time.": len(timed) > 1
+        and (timed == timed.dt.normalize()).all(),
+        f'"{found["confidence"].name}" is between 0 and 1 in {count(fractions, "row")}, on a scale '
+        f"of {settings.confidence_scale or 1:g}. Does the file mix two scales?": fractions,
+        f"Rows whose asset class is {listing(sorted(strange))} get no markout. If they are "
+        'equities, write "equity" or leave the cell blank.': strange,
+    }
+    return [note for note, applies in notes.items() if applies]
+
+
+def rejection_warnings(rejected: pd.DataFrame, rows: int, most: float, section: str) -> list[str]:
+    """A warning for a few rows that are unreadable, and an `InputError` for more than `most`."""
+    if rejected.empty:
+        return []
+    kinds = rejected.groupby(["field", "reason"], dropna=False, sort=False)
+    causes = kinds.head(1).assign(n=kinds.size().to_numpy()).nlargest(3, "n")
+    share = f"{len(rejected):,} of {count(rows, 'row')} of the signals can't be read"
+    if len(rejected) <= most * rows and len(rejected) < rows:
+        return [f"{share}, such as {_cause(causes.iloc[0])}. The table rejected_rows lists them."]
+    lines = [f"  {_cause(row)} ({count(row['n'], 'row')})" for _, row in causes.iterrows()]
+    first = causes.iloc[0]
+    mends = (mend for start, mend in _MENDS.items() if first["reason"].startswith(start))
+    mend = next(mends, None)
+    mend = (
+        f"{mend.format(**first)}{under(section)}. Or mend the rows." if mend else "Mend the rows."
+    )
+    limit = (
+        f" max_rejected under [audit] allows {most * 100:g}%."
+        if section and rows > len(rejected)
+        else ""
+    )
+    raise InputError("\n".join([f"{share}:", *lines]), mend + limit)
+
+
+def _cause(row: pd.Series) -> str:
+    subject = "the row" if pd.isna(row["field"]) else f'"{row["field"]}"'
+    held = "" if pd.isna(row["value"]) else f" ({row['value'][:60]})"
+    return f"{row['file']}, line {row['line']}: {subject}{held} {row['reason']}"

@@ -1,0 +1,114 @@
+"""Tables as Parquet files that are named by their content, and so never overwritten."""
+
+import hashlib
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Protocol
+
+import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from ambang_pipelines.errors import InputError
+from ambang_pipelines.store.files import sha256_of, write_atomically
+from ambang_pipelines.store.manifest import Manifest, Part
+
+if TYPE_CHECKING:
+    from ambang_pipelines.store.table import Table
+
+# Every table of a draft run carries this column, so that the stamp survives any export.
+DRAFT_COLUMN = "draft_stamp"
+UNVERIFIED = "UNVERIFIED"
+
+_NULLABLE = {pa.int64(): pd.Int64Dtype(), pa.bool_(): pd.BooleanDtype()}
+
+
+class TableReader(Protocol):
+    """Tables to read: those of a run in progress, or those that one published."""
+
+    @property
+    def folder(self) -> Path:
+        """The folder that the manifest's files are relative to."""
+
+    def read(self, table: "Table", horizons: Iterable[str] | None = None) -> pd.DataFrame: ...
+
+
+@dataclass(frozen=True)
+class Tables:
+    """The tables of one manifest. They stay as they are, whatever is published later."""
+
+    folder: Path
+    manifest: Manifest
+
+    def read(self, table: "Table", horizons: Iterable[str] | None = None) -> pd.DataFrame:
+        """The table, or some horizons of it. One that the study does not make is empty."""
+        wanted = None if horizons is None else {None, *horizons}
+        parts = self.manifest.parts_of(table.name)
+        parts = [part for part in parts if wanted is None or part.horizon in wanted]
+        return read_parts(self.folder, table, parts)
+
+
+def read_parts(folder: Path, table: "Table", parts: Iterable[Part]) -> pd.DataFrame:
+    frames = [load_part(folder, part) for part in parts]
+    if not frames:
+        return table.empty()
+    rows = pa.concat_tables(frames)
+    rows = rows.select([name for name in rows.column_names if name != DRAFT_COLUMN])
+    frame = rows.to_pandas(date_as_object=False, use_threads=False)
+    for name, column in zip(rows.column_names, rows.columns, strict=True):
+        # pandas would hold these as floats or objects, and round a long integer.
+        if column.null_count and column.type in _NULLABLE:
+            frame[name] = column.to_pandas(types_mapper=_NULLABLE.get)
+    return table.typed(frame)
+
+
+def load_part(folder: Path, part: Part) -> pa.Table:
+    """The part's rows, once its bytes have matched their hash."""
+    try:
+        data = (folder / part.file).read_bytes()
+    except FileNotFoundError:
+        data = b""
+    if hashlib.sha256(data).hexdigest() != part.sha256:
+        raise InputError(
+            f"{folder / part.file} is missing or damaged.",
+            "`ambang run` makes it again; the records are not affected.",
+        )
+    return pq.ParquetFile(pa.BufferReader(data)).read(use_threads=False)
+
+
+def is_whole(folder: Path, part: Part) -> bool:
+    path = folder / part.file
+    return path.is_file() and sha256_of(path) == part.sha256
+
+
+def write_part(
+    folder: Path, table: "Table", frame: pd.DataFrame, horizon: str | None, *, draft: bool
+) -> tuple[str, str]:
+    """Store a frame that conforms to `table`. Returns the file's name and its hash."""
+    rows = pa.Table.from_pandas(frame, preserve_index=False, nthreads=1).replace_schema_metadata()
+    for name, column in table.columns.items():
+        if column.kind == "DATE":
+            rows = rows.set_column(
+                rows.column_names.index(name), name, rows[name].cast(pa.date32())
+            )
+    if draft:
+        rows = rows.append_column(DRAFT_COLUMN, pa.repeat(UNVERIFIED, len(rows)))
+
+    buffer = pa.BufferOutputStream()
+    pq.write_table(rows.combine_chunks(), buffer, compression="zstd")
+    data = buffer.getvalue().to_pybytes()
+    sha256 = hashlib.sha256(data).hexdigest()
+    file = f"tables/{table.name}/{f'{horizon}-' if horizon else ''}{sha256[:20]}.parquet"
+    # The same content has the same name, so a file is only ever replaced when it is damaged.
+    if not (folder / file).is_file() or sha256_of(folder / file) != sha256:
+        write_atomically(folder / file, data)
+    return file, sha256
+
+
+@dataclass(frozen=True, eq=False)
+class StoredTable:
+    """A table that is read only when asked for. The files that it names are under `folder`."""
+
+    folder: Path
+    read: Callable[[], pd.DataFrame]

@@ -1,0 +1,80 @@
+"""The published tables, and whether they still describe the study."""
+
+import html
+import re
+from contextlib import suppress
+from pathlib import Path
+
+from ambang_pipelines.errors import AmbangError, InputError
+from ambang_pipelines.store.files import write_atomically
+from ambang_pipelines.store.fingerprint import fingerprint
+from ambang_pipelines.store.manifest import PUBLISHED, load_manifest
+from ambang_pipelines.store.parts import UNVERIFIED, Tables
+from ambang_pipelines.study import load_study
+from ambang_pipelines.study.settings import study_folder
+
+REPORT = "report.html"
+FAILURE = "failure.txt"
+# The report holds this pair of comments, and a failed run writes its notice between them.
+_NOTICE = re.compile(r"<!--notice-->.*?<!--/notice-->", re.DOTALL)
+
+
+def open_published(study: str | Path) -> Tables:
+    """The last good tables. They open even if the settings have since been broken."""
+    build = study_folder(study) / "build"
+    if (manifest := load_manifest(build / PUBLISHED)) is None:
+        failure = _failure(build)
+        cause = f" The last run stopped: {failure}" if failure else ""
+        raise InputError(f"{study} has no results yet.{cause}", f"Run it: `ambang run {study}`.")
+    return Tables(build, manifest)
+
+
+def why_out_of_date(tables: Tables) -> str | None:
+    """Why the published tables no longer describe the study, or None if they do."""
+    if failure := _failure(tables.folder):
+        return f"the last run stopped: {failure}"
+    try:
+        study = load_study(tables.folder.parent)
+    except AmbangError as error:
+        return error.problem
+    manifest = tables.manifest
+    now = (fingerprint(study, draft=manifest.draft), study.horizons)
+    if now != (manifest.fingerprint, manifest.horizons):
+        return "the inputs, the settings or Ambang itself have changed since."
+    return None
+
+
+def caveats(tables: Tables) -> list[str]:
+    """What whoever reads these tables must be told."""
+    notes = []
+    if tables.manifest.draft:
+        notes.append(f"{UNVERIFIED}: these tables come from a draft run.")
+    if why := why_out_of_date(tables):
+        written = f"{tables.manifest.written_at:%Y-%m-%d %H:%M} UTC"
+        notes.append(f"These tables, from {written}, are out of date: {why}")
+    return notes
+
+
+def record_failure(build: Path, problem: str) -> None:
+    """Leave word for readers that the last run failed. On a full disk, leave what fits."""
+    reason = problem.splitlines()[0]
+    notice = (
+        '<!--notice--><p class="notice" role="alert"><strong>Out of date.</strong> '
+        f"A later run stopped: {html.escape(reason)}</p><!--/notice-->"
+    )
+    with suppress(OSError):
+        write_atomically(build / FAILURE, reason.encode())
+    with suppress(OSError, UnicodeDecodeError):
+        page = (build / REPORT).read_text(encoding="utf-8")
+        write_atomically(build / REPORT, _NOTICE.sub(lambda _: notice, page, count=1).encode())
+
+
+def clear_failure(build: Path) -> None:
+    (build / FAILURE).unlink(missing_ok=True)
+
+
+def _failure(build: Path) -> str | None:
+    try:
+        return (build / FAILURE).read_text(encoding="utf-8", errors="replace")
+    except FileNotFoundError:
+        return None

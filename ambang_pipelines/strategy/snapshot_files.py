@@ -1,0 +1,193 @@
+"""Snapshots from the user's files: nested under `fields`, or one column for each field."""
+
+import json
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from ambang_pipelines.errors import InputError, suggest
+from ambang_pipelines.market.symbols import canonical
+from ambang_pipelines.reading import Cells, Column, name_key, read_cells
+from ambang_pipelines.reading.numbers import is_blank, read_with, tidy
+from ambang_pipelines.reading.sheet import as_text, text_column
+from ambang_pipelines.strategy.tables import NOT_FIELDS, SNAPSHOTS
+from ambang_pipelines.study.strategies import StrategySettings
+from ambang_pipelines.wording import count
+
+UNNAMED_SOURCE = "unnamed"
+_NAMES = {
+    "symbol": ["ticker", "asset"],
+    "taken_at": ["timestamp datetime", "time", "date"],
+    **{name: [] for name in ("source", "price_source", "price", "atr14", "regime", "phase")},
+}
+_OBJECTS = ("fields", "sources", "extras")
+_SAMPLE = 100
+
+
+def read_snapshots(folder: Path, settings: StrategySettings) -> tuple[pd.DataFrame, list[str]]:
+    """The `snapshots` table, with no split in it yet, and the warnings about it."""
+    cells = read_cells(folder, str(settings.snapshots), settings, "strategies")
+    if not len(cells):
+        lack = f"where leaves none of its {count(cells.filtered, 'row')}" if cells.filtered else ""
+        return SNAPSHOTS.empty(), [f"{cells.name} gives no snapshot{lack and ': '}{lack}."]
+    found = cells.match(_NAMES, required=["symbol", "taken_at"])
+    fields = _fields(cells, found)
+    symbols = found["symbol"].parsed(found["symbol"].text, "").required()
+    source = found["source"].text if "source" in found else _nothing(cells)
+    source = source.fillna(UNNAMED_SOURCE)
+    sources = _sources(cells, found, fields)
+
+    described = {
+        "symbol": symbols.map({symbol: canonical(symbol) for symbol in symbols.unique()}),
+        # A bare date is the end of that day, so that nothing counts as known early.
+        "taken_at": found["taken_at"].times(day_ends_in="UTC").required(),
+        "source": source,
+        "price_source": sources.get("price", source).fillna(source),
+        "field_sources": _as_objects(sources, cells),
+        "extras": _extras(cells),
+        "source_file": cells.places["source_file"],
+        "source_line": cells.places["source_line"],
+        "split_ratio": 1.0,
+    }
+    values = {name: _values(name, column) for name, column in fields.items()}
+    absent = dict.fromkeys(SNAPSHOTS.columns)
+    return _without_repeats(SNAPSHOTS.typed(pd.DataFrame(absent | described | values)))
+
+
+def first_text(values: pd.Series) -> Any:
+    """The label of the first value that kept this field from being one of numbers."""
+    distinct = values.drop_duplicates()
+    distinct = distinct[~is_blank(distinct)] if not is_blank(distinct).all() else distinct.dropna()
+    return read_with(tidy(distinct), ".").isna().idxmax()
+
+
+def _fields(cells: Cells, found: dict[str, Column]) -> dict[str, Column]:
+    """What is under `fields`, and every other column that says nothing else."""
+    taken = {
+        column.name
+        for field, column in found.items()
+        if field in NOT_FIELDS or name_key(field) == name_key(column.name)
+    }
+    flat = [n for n in cells.frame if n not in taken and n.partition(".")[0] not in _OBJECTS]
+    nested = _members(cells, "fields")
+    fields = {name: cells.column(name) for name in flat}
+    named = {field: column for field, column in found.items() if field not in NOT_FIELDS}
+    # Lines of one file may differ in where they put a field.
+    for name, column in (*named.items(), *nested.items()):
+        name = name.lower() if name.lower() in SNAPSHOTS.columns else name
+        text = fields[name].text.fillna(column.text) if name in fields else column.text
+        fields[name] = replace(column, text=text)
+    return {f"fields.{n}" if n.lower() in NOT_FIELDS else n: each for n, each in fields.items()}
+
+
+def _members(cells: Cells, parent: str) -> dict[str, Column]:
+    """The members of an object, which comes as dotted columns or as one column of JSON."""
+    members = {
+        name.removeprefix(f"{parent}."): cells.column(name)
+        for name in cells.frame
+        if name.startswith(f"{parent}.")
+    }
+    if parent in cells.frame:
+        whole = cells.column(parent)
+        objects = [_object(text, whole, row) for row, text in whole.text.items()]
+        for key in dict.fromkeys(key for each in objects for key in each):
+            text = text_column([as_text(each.get(key)) for each in objects])
+            name = as_text(key) or ""
+            text = text.fillna(members[name].text) if name in members else text
+            members[name] = replace(whole, name=f"{parent}.{name}", text=text)
+    return members
+
+
+def _object(text: Any, column: Column, row: Any) -> dict[str, Any]:
+    try:
+        value = json.loads(text, parse_constant=lambda _: None) if isinstance(text, str) else {}
+    except (ValueError, RecursionError):
+        value = None
+    if not isinstance(value, dict):
+        raise InputError(
+            f'{column.place(row)}: "{column.name}" is not a JSON object ({text[:80]}).',
+            f'Write it as "{column.name}": {{"name": ...}}, or leave it out.',
+        )
+    return value
+
+
+def _values(name: str, column: Column) -> pd.Series:
+    """Numbers if every value is one, and otherwise text."""
+    if name in ("price", "atr14"):
+        return column.numbers().optional()
+    text = column.text.mask(column.text.str.lower().isin(["nan", "null"]))
+    # Reading text as numbers is slow, and a few rows are enough to rule that out.
+    sample = pd.Series(text.index.isin(text.dropna().index[:_SAMPLE]), text.index)
+    if name not in ("regime", "phase") and column.only(sample).numbers().reasons.isna().all():
+        numbers = column.numbers()
+        if numbers.reasons.isna().all() and (numbers.values.notna().any() or text.isna().all()):
+            return numbers.values
+    return text.mask(text.str.lower().isin(["true", "false"]), text.str.lower())
+
+
+def _sources(
+    cells: Cells, found: dict[str, Column], fields: dict[str, Column]
+) -> dict[str, pd.Series]:
+    sources = _members(cells, "sources")
+    if "price_source" in found:
+        sources.setdefault("price", found["price_source"])
+    for name in sorted(sources.keys() - fields.keys()):
+        # A misspelt price would be graded against another feed. An absent field does no harm.
+        if (hint := suggest(name, fields)) == 'Did you mean "price"?' and "price" not in sources:
+            place = sources[name].place(sources[name].text.notna().idxmax())
+            raise InputError(f'{place}: sources names "{name}", which is no field.', hint)
+    return {name: column.text for name, column in sorted(sources.items())}
+
+
+def _as_objects(columns: dict[str, pd.Series], cells: Cells) -> pd.Series:
+    """Each row's values as a JSON object, or null where it has none."""
+    if not columns:
+        return _nothing(cells)
+    frame = pd.DataFrame(columns)
+    kind = frame.groupby(list(columns), dropna=False, sort=False).ngroup()
+    distinct = frame[~kind.duplicated()].to_dict("records")
+    return kind.map(
+        dict(enumerate(_json({k: v for k, v in row.items() if pd.notna(v)}) for row in distinct))
+    )
+
+
+def _extras(cells: Cells) -> pd.Series:
+    """JSON keeps its own types and nesting. From a flat file, the members are text."""
+    members = _members(cells, "extras")
+    if not members:
+        return _nothing(cells)
+    nested = [row.get("extras") if isinstance(row, dict) else None for row in cells.objects]
+    typed = pd.Series(
+        [_json(each) if isinstance(each, dict) else None for each in nested], dtype="str"
+    )
+    flat = {name: column.text.where(typed.isna()) for name, column in members.items()}
+    return typed.fillna(_as_objects(flat, cells))
+
+
+def _json(value: dict[Any, Any]) -> str | None:
+    """Strict JSON: NaN and the infinities become null."""
+    strict = json.loads(json.dumps(value, default=str), parse_constant=lambda _: None)
+    return as_text(strict) if strict else None
+
+
+def _nothing(cells: Cells) -> pd.Series:
+    return pd.Series(None, index=cells.frame.index, dtype="str")
+
+
+def _without_repeats(snapshots: pd.DataFrame) -> tuple[pd.DataFrame, list[str]]:
+    """Of the rows for one symbol, time and source, the last counts."""
+    key = list(SNAPSHOTS.key)
+    dropped = snapshots.duplicated(key, keep="last")
+    kept = snapshots[~dropped].sort_values(key, ignore_index=True)
+    if not dropped.any():
+        return kept, []
+    copies = snapshots.drop(columns=["source_file", "source_line"]).duplicated(keep="last")
+    differing = snapshots[dropped & ~copies]
+    first = (differing if len(differing) else snapshots[dropped]).iloc[0]
+    return kept, [
+        f"Left out {count(int(dropped.sum()), 'snapshot')} whose symbol, time and source come "
+        f"again later, {len(differing):,} of them with other values "
+        f"({first['source_file']}, line {first['source_line']})."
+    ]

@@ -1,1 +1,0 @@
-"""`ambang explain`: one signal or receipt, worked step by step."""

@@ -1,1 +1,0 @@
-"""`ambang init`: from the user's files to a commented `ambang.toml`."""

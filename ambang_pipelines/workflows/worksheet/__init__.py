@@ -1,1 +1,0 @@
-"""`ambang golden`: cases for the user to compute."""

@@ -1,8 +1,0 @@
-import pytest
-
-from ambang_pipelines_tests.inputs.bars.made import Folder
-
-
-@pytest.fixture
-def folder(tmp_path):
-    return Folder(tmp_path)

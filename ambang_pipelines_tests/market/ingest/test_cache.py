@@ -1,0 +1,163 @@
+"""What is read again, and what survives."""
+
+import errno
+import pickle
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from ambang_pipelines.errors import InputError
+from ambang_pipelines.market.bar_store import prune
+from ambang_pipelines.market.ingest import cache as bars_cache
+from ambang_pipelines.market.ingest import chunks
+from ambang_pipelines_tests.market.ingest.made import WEEK, Folder, minutes
+
+BARS = {symbol: minutes(seed=n) for n, symbol in enumerate(["ABC", "SPY", "XYZ"])}
+ALL = pd.concat([bars.assign(symbol=symbol) for symbol, bars in BARS.items()], ignore_index=True)
+BY_SYMBOL = {f"bars/{symbol}.csv": bars for symbol, bars in BARS.items()}
+BY_DAY = {f"bars/{day}.csv": rows for day, rows in ALL.groupby(ALL["timestamp"].dt.date)}
+ONE_THREAD = "[compute]\nthreads = 1"
+
+
+@pytest.fixture(autouse=True)
+def small_files_count_as_large(monkeypatch):
+    monkeypatch.setattr(bars_cache, "STORED_AT_ONCE", 1_000)
+    monkeypatch.setattr(chunks, "CHUNK_ROWS", 1_500)
+
+
+@pytest.fixture
+def read(monkeypatch):
+    """The names of the source files that have been read."""
+    names, read_source = [], bars_cache.read_source
+
+    def spy(file, *arguments):
+        names.append(file.name)
+        return read_source(file, *arguments)
+
+    monkeypatch.setattr(bars_cache, "read_source", spy)
+    return names
+
+
+def assert_whole(found):
+    for symbol, bars in BARS.items():
+        found.assert_holds(bars, symbol)
+
+
+def test_the_order_of_rows_and_their_division_into_files_change_nothing(tmp_path):
+    shuffled = pd.concat([ALL, ALL[::7].assign(volume=1)]).sample(frac=1, random_state=1)
+    lots = np.random.default_rng(1).integers(4, size=len(shuffled))
+    divisions = [
+        BY_SYMBOL,
+        BY_DAY,
+        {"bars/all.parquet": ALL},
+        {"bars/all.parquet": shuffled},
+        {f"bars/{n}.csv.gz": rows for n, rows in shuffled.groupby(lots)},
+    ]
+    found = [Folder(tmp_path / str(n)).ingest(files) for n, files in enumerate(divisions)]
+    for each in found:
+        assert_whole(each)
+        pd.testing.assert_frame_equal(each.files, found[0].files)
+
+
+@pytest.mark.parametrize("files", [BY_SYMBOL, BY_DAY])
+def test_only_new_and_changed_files_are_read(folder, read, files):
+    first = folder.ingest(files)
+    read.clear()
+    assert folder.ingest({}, 'prices = "split_adjusted"').files["file"].equals(first.files["file"])
+    assert read == []
+
+    for n, day in enumerate(["2024-03-13", "2024-03-14"], start=1):
+        found = folder.ingest({f"bars/{day}.csv": minutes([day]).assign(symbol="XYZ")})
+        prune(folder.path / "build", [found.files])
+        assert (read.pop(), read) == (f"{day}.csv", [])
+        assert found.files["n_bars"].tolist() == [1950, 1950, 1950 + 390 * n]
+
+    found = folder.ingest(
+        {"bars/2024-03-14.csv": minutes(["2024-03-14"])[:10].assign(symbol="XYZ")}
+    )
+    assert (read, found.files["n_bars"][2]) == (["2024-03-14.csv"], 2350)
+
+    for day in ("2024-03-13", "2024-03-14"):
+        (folder.path / f"bars/{day}.csv").unlink()
+    assert_whole(folder.ingest())
+    assert read == ["2024-03-14.csv"]
+
+
+def test_the_checks_stop_a_second_run_too_without_reading(folder, read):
+    message = folder.stop({"bars/XYZ.csv": minutes(step=5)})
+    assert (folder.stop(), read) == (message, ["XYZ.csv"])
+
+
+def cut(data):
+    return data[: len(data) // 2]
+
+
+def flip(data):
+    middle = len(data) // 2
+    return data[:middle] + bytes([data[middle] ^ 1]) + data[middle + 1 :]
+
+
+@pytest.mark.parametrize("files", [BY_SYMBOL, BY_DAY])
+@pytest.mark.parametrize("damage", [cut, flip, None])
+def test_a_damaged_file_is_refused_and_then_rebuilt(folder, files, damage):
+    found = folder.ingest(files)
+    stored = folder.path / "build" / found.files["file"][2]
+    stored.write_bytes(damage(stored.read_bytes())) if damage else stored.unlink()
+    with pytest.raises(InputError, match="the stored bars of XYZ, is missing or damaged"):
+        found.frame()
+    assert_whole(folder.ingest())
+
+
+@pytest.mark.parametrize("damage", [cut, flip])
+def test_a_damaged_cache_is_rebuilt(folder, damage):
+    folder.ingest(BY_DAY)
+    for pattern in ("*.note", "*.pieces", "*"):
+        for file in [*(folder.path / "build/bars/cache/bars").glob(pattern)]:
+            file.write_bytes(damage(file.read_bytes()))
+        next((folder.path / "build/bars").glob("*.parquet")).unlink()
+        assert_whole(folder.ingest())
+
+
+def test_a_disk_that_fills_at_any_write_loses_nothing(tmp_path, monkeypatch):
+    """Every write ends in a rename, so these are also the states that a kill can leave."""
+    files = {"bars/ABC.parquet": BARS["ABC"], "bars/all.parquet": ALL[ALL["symbol"] != "ABC"]}
+    replace, room = Path.replace, [0]
+
+    def fill(self, target):
+        if "bars" in Path(target).parts[len(tmp_path.parts) :] and (
+            room.append(room.pop() - 1) or room[0] < 0
+        ):
+            raise OSError(errno.ENOSPC, "No space left on device")
+        return replace(self, target)
+
+    for writes in range(8):
+        folder, room[0] = Folder(tmp_path / str(writes)), writes
+        with monkeypatch.context() as patch, pytest.raises(OSError, match="No space"):
+            patch.setattr(Path, "replace", fill)
+            folder.ingest(files, ONE_THREAD)
+        assert_whole(folder.ingest({}, ONE_THREAD))
+
+
+def test_pruning_keeps_the_generations_that_are_named(folder):
+    first, second, third = (folder.ingest({"bars/XYZ.csv": minutes(WEEK[:n])}) for n in (1, 2, 3))
+    prune(folder.path / "build", [second.files, third.files])
+    assert (len(second.frame()), len(third.frame())) == (780, 1170)
+    assert not (folder.path / "build" / first.files["file"][0]).exists()
+    assert len([*(folder.path / "build/bars/cache/bars").glob("*.pieces")]) == 0
+
+
+def test_stored_bars_can_be_sent_to_a_worker(folder):
+    bars = pickle.loads(pickle.dumps(folder.ingest(BY_SYMBOL).bars))
+    assert bars.load("XYZ").close.tolist() == BARS["XYZ"]["close"].tolist()
+    assert (bars.load("XYZ", ["close"]).open, len(bars.load("NONE"))) == (None, 0)
+
+
+def test_daily_bars_may_lie_inside_the_folder_of_minute_bars(folder):
+    files = BY_SYMBOL | {
+        "bars/daily/XYZ.csv": "date,close\n2024-03-06,100",
+        "bars/README.md": "Mine",
+    }
+    found = folder.ingest(files, '[daily_bars]\npath = "bars/daily"')
+    assert found.files["resolution"].tolist() == ["minute", "minute", "minute", "closes"]

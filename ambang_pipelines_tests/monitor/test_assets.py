@@ -1,0 +1,54 @@
+import pandas as pd
+import pytest
+
+from ambang_pipelines.audit.markouts.tables import MARKOUTS
+from ambang_pipelines.defs.steps import steps_of
+from ambang_pipelines.errors import InputError
+from ambang_pipelines.monitor.loading import study_curves
+from ambang_pipelines.monitor.tables import CURVES, VERDICTS
+from ambang_pipelines.store.published import open_published
+from ambang_pipelines.store.run import open_run
+from ambang_pipelines.study import load_study
+from ambang_pipelines_tests.monitor.desk import Desk, returns_with
+from ambang_pipelines_tests.studies import edit
+
+
+def test_a_study_of_one_curve_runs(ambang, tmp_path):
+    result = ambang("run", Desk(tmp_path).settle().mark(returns_with(-1.33, 61)).folder)
+    assert result.exit_code == 0
+    assert "Can't tell yet (UNDERPOWERED)" in result.stdout
+    assert "marks have stopped arriving" in result.stderr
+    assert len(open_published(tmp_path).read(VERDICTS)) == 3
+
+
+def test_the_ledger_of_a_file_is_behind_the_markouts_too(small):
+    edit(small / "ambang.toml", 'name = "gated"', 'name = "gated"\npath = "equity/modest.csv"')
+    study = load_study(small)
+    (step,) = (each for each in steps_of(study) if VERDICTS in each.tables)
+    assert MARKOUTS in step.upstream(study)
+
+
+def test_the_gated_curve_is_the_mean_of_the_gated_close_markouts(small_reference):
+    tables = open_published(small_reference)
+    closes = tables.read(MARKOUTS, ["close"])
+    means = closes.query("confidence >= 0.85").groupby("session")["adjusted_bps"].mean()
+    curve = tables.read(CURVES).query("strategy == 'gated'").set_index("date")["period_return"]
+    assert (curve == 0).any()
+    assert pd.DatetimeIndex(means.dropna().index).isin(curve.index).all()
+    assert curve.tolist() == pytest.approx(
+        (means.reindex(curve.index, fill_value=0) / 1e4).tolist()
+    )
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "message"),
+    [
+        ('"close", ', "", 'Add "close" to horizons'),
+        ('name = "gated"', 'name = "gated"\ncalendar = "24/7"', "Leave calendar out"),
+        ("since = 2025-01-02", "since = 1925-01-02", "outside the XNYS calendar"),
+    ],
+)
+def test_a_gated_curve_that_cannot_be_drawn_says_what_to_do(small, old, new, message):
+    edit(small / "ambang.toml", old, new)
+    with open_run(load_study(small)) as run, pytest.raises(InputError, match=message):
+        study_curves(run)

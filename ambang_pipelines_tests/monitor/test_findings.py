@@ -1,0 +1,51 @@
+import numpy as np
+import pytest
+
+from ambang_pipelines.monitor.findings import findings_of
+from ambang_pipelines.study import load_study
+from ambang_pipelines_tests.monitor.desk import Desk, evening_of, returns_with
+
+
+def finding_of(desk):
+    check = desk.check()
+    return findings_of(load_study(desk.folder), check.readings, check.gate, check.amendments)[0]
+
+
+@pytest.mark.parametrize(
+    ("returns", "settings", "answer", "tone", "words"),
+    [
+        (returns_with(-1.33, 61), {}, "Can't tell yet (UNDERPOWERED).", "unknown", "until 203"),
+        (returns_with(-1.33, 61, 1), {"min_power": 0}, "Can't tell (OK only", "unknown", "is 8%"),
+        (returns_with(9, 30), {}, "Can't tell yet (INSUFF", "unknown", "mark of 2025-04-01"),
+        (np.full(70, 0.001), {}, "Can't tell yet (INSUFF", "unknown", "do not vary"),
+        ([], {}, "Can't tell yet (INSUFF", "unknown", "0 live returns"),
+        (returns_with(-8, 85), {}, "Failing (DEGRADED).", "bad", "1 strike; 2 retire it"),
+        (returns_with(-8, 105), {}, "RETIRE.", "bad", "ambang amend"),
+        (returns_with(-8, 85), {"reference_sharpe": None}, "Losing", "bad", "below zero"),
+        (returns_with(8, 130), {}, "Holding up (OK).", "good", "above zero"),
+        (returns_with(8, 130), {"max_drawdown": 0.001}, "OK, but in doubt.", "unknown", "drawdown"),
+        (
+            returns_with(0, 70),
+            {"reference_sharpe": None},
+            "Can't tell (",
+            "unknown",
+            "no reference",
+        ),
+        (returns_with(0, 70), {"reference_sharpe": -0.2}, "Can't tell (", "unknown", "can never"),
+        (returns_with(0, 70), {"reference_sharpe": 0.1}, "Can't tell yet", "unknown", " years."),
+    ],
+)
+def test_each_state_in_plain_words(tmp_path, returns, settings, answer, tone, words):
+    finding = finding_of(Desk(tmp_path).settle(**settings).mark(returns))
+    assert finding.answer.startswith(answer)
+    assert finding.tone == tone
+    assert words in finding.detail
+
+
+def test_a_good_curve_that_has_stopped_is_no_reassurance(tmp_path):
+    desk = Desk(tmp_path).settle().mark(returns_with(8, 130))
+    desk.now = evening_of("2025-09-02")
+    finding = finding_of(desk)
+    assert finding.tone == "unknown"
+    assert "The last mark is of 2025-07-14, 35 sessions ago." in finding.detail
+    assert finding.numbers[-1] == "gate shut: fresh_data"
