@@ -44,62 +44,64 @@ _ESTIMANDS = {
 
 
 @dataclass(frozen=True)
-class Column:
+class GridColumn:
     head: str
     cell: Callable[[Any], str | Tag]
     style: str = "number"
 
 
-def column(head: str, name: str, words: Callable[[Any], str], style: str = "number") -> Column:
+def column(head: str, name: str, words: Callable[[Any], str], style: str = "number") -> GridColumn:
     """One column of the table. A missing value shows as missing."""
-    return Column(
+    return GridColumn(
         head, lambda row: MISSING if pd.isna(value := getattr(row, name)) else words(value), style
     )
 
 
-def text(head: str, name: str) -> Column:
+def text(head: str, name: str) -> GridColumn:
     """A user's own text."""
     return column(head, name, shortened, "text")
 
 
-def cell(head: str, name: str) -> Column:
+def cell(head: str, name: str) -> GridColumn:
     """A cell of a cut, where having no value is a cell too."""
-    return Column(head, lambda row: cell_name(getattr(row, name)), "text")
+    return GridColumn(head, lambda row: cell_name(getattr(row, name)), "text")
 
 
-def word(head: str, name: str) -> Column:
+def word(head: str, name: str) -> GridColumn:
     """One of Ambang's own words."""
     return column(head, name, lambda value: value.replace("_", " "), "word")
 
 
-def whole(head: str, name: str) -> Column:
+def whole(head: str, name: str) -> GridColumn:
     return column(head, name, "{:,}".format)
 
 
-def percent(head: str, name: str) -> Column:
+def percent(head: str, name: str) -> GridColumn:
     return column(head, name, share)
 
 
-def decimal(head: str, name: str, spec: str = "+.2f") -> Column:
+def decimal(head: str, name: str, spec: str = "+.2f") -> GridColumn:
     return column(head, name, lambda value: _minus(f"{value:{spec}}"))
 
 
-def day(head: str, name: str, spec: str = "%Y-%m-%d") -> Column:
+def day(head: str, name: str, spec: str = "%Y-%m-%d") -> GridColumn:
     return column(head, name, lambda value: f"{value:{spec}}", "date")
 
 
-def flags(head: str, words: Mapping[str, str]) -> Column:
+def flags(head: str, words: Mapping[str, str]) -> GridColumn:
     """The words of those flags that are set."""
-    return Column(head, lambda row: ", ".join(words[n] for n in words if getattr(row, n)), "word")
+    return GridColumn(
+        head, lambda row: ", ".join(words[n] for n in words if getattr(row, n)), "word"
+    )
 
 
-def between(head: str, low: str, high: str, words: Callable[[float], str]) -> Column:
-    return Column(head, lambda row: _interval(getattr(row, low), getattr(row, high), words))
+def between(head: str, low: str, high: str, words: Callable[[float], str]) -> GridColumn:
+    return GridColumn(head, lambda row: _interval(getattr(row, low), getattr(row, high), words))
 
 
-def measure(head: str, name: str) -> Column:
+def measure(head: str, name: str) -> GridColumn:
     """A value in the unit of its row's estimand."""
-    return Column(head, lambda row: _measure(row, getattr(row, name), unit=True))
+    return GridColumn(head, lambda row: _measure(row, getattr(row, name), unit=True))
 
 
 def shortened(value: str) -> str:
@@ -126,12 +128,12 @@ def _interval(low: float, high: float, words: Callable[[float], str]) -> str:
     return f"{_minus(words(low))} to {_minus(words(high))}" if low < high else MISSING
 
 
-def _resampled(head: str, scheme: str) -> Column:
+def _resampled(head: str, scheme: str) -> GridColumn:
     def ends(row: Any) -> str:
         low, high = getattr(row, f"{scheme}_low"), getattr(row, f"{scheme}_high")
         return _interval(low, high, lambda end: _measure(row, end))
 
-    return Column(head, ends)
+    return GridColumn(head, ends)
 
 
 def _label(row: Any) -> str | Tag:
@@ -154,12 +156,12 @@ INTERVALS = (
     _resampled("By clusters", "cluster"),
     _resampled("By blocks", "block"),
 )
-LABEL = Column("Intervals", _label, "word")
+LABEL = GridColumn("Intervals", _label, "word")
 ESTIMATE = (*INTERVALS, LABEL)
 
 
 def grid(
-    table: Table, frame: pd.DataFrame, columns: Sequence[Column], most: int = MOST_ROWS
+    table: Table, frame: pd.DataFrame, columns: Sequence[GridColumn], most: int = MOST_ROWS
 ) -> Grid:
     """The first rows of `frame`, which comes from `table`."""
     rows = [[each.cell(row) for each in columns] for row in frame.head(most).itertuples()]
@@ -176,7 +178,7 @@ def folded(
     title: str,
     table: Table,
     frame: pd.DataFrame,
-    columns: Sequence[Column],
+    columns: Sequence[GridColumn],
     about: str = "",
     if_empty: str = "",
     most: int = MOST_ROWS,

@@ -46,20 +46,20 @@ def _grounds(row: Any) -> str:
 
 
 _GATE = (
-    g.Column("Result", _outcome, "date"),
+    g.GridColumn("Result", _outcome, "date"),
     g.column("Criterion", "criterion", str, "date"),
-    g.Column("What was found", _grounds, "text"),
+    g.GridColumn("What was found", _grounds, "text"),
 )
 _LEDGER = (
     g.day("Date", "date"),
-    g.Column("Verdict", verdict_tag, "date"),
+    g.GridColumn("Verdict", verdict_tag, "date"),
     g.whole("Returns", "n_live"),
     g.decimal("Sharpe", "live_sharpe"),
     g.between("95% interval", "sharpe_low", "sharpe_high", "{:+.2f}".format),
     g.percent("Power", "power"),
     g.whole("More needed", "returns_needed"),
     g.whole("Strikes", "degraded_streak"),
-    g.Column(
+    g.GridColumn(
         "Note",
         lambda row: ", ".join(
             [f"imported as {row.verdict}"] * row.imported

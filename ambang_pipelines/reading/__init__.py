@@ -12,37 +12,37 @@
 3. `Column.numbers`, `.times`, `.dates` and `.flags` give `Parsed`: the values, and a reason for
    each cell that is unreadable. A blank is null with no reason. `Parsed.required` and
    `.optional` stop at the first fault. A column that is ambiguous as a whole (zone, day and month,
-   decimal mark) raises `Doubt`, an `InputError` that names the setting.
-4. `sniff` looks at the start of one file, so that a large clean one can go to a faster parser.
+   decimal mark) raises `Ambiguity`, an `InputError` that names the setting.
+4. `read_head` looks at the start of one file, so that a large clean one can go to a faster parser.
 
 A row that is broken as a whole (too many cells, not JSON) stops the read, unless `keep_faults`
 asks for it to be listed in `Cells.faults`.
 """
 
+from ambang_pipelines.reading.ambiguity import Ambiguity, ambiguity, as_toml, under
 from ambang_pipelines.reading.cells import Cells, Fields
 from ambang_pipelines.reading.column import Column, Parsed, Times
-from ambang_pipelines.reading.doubt import Doubt, as_toml, doubt, under
+from ambang_pipelines.reading.head import FileHead, read_head
 from ambang_pipelines.reading.names import name_key, plain
 from ambang_pipelines.reading.numbers import is_blank
 from ambang_pipelines.reading.read import cells_of, read_cells, read_files
-from ambang_pipelines.reading.sniff import Sniff, sniff
 
 __all__ = [
+    "Ambiguity",
     "Cells",
     "Column",
-    "Doubt",
     "Fields",
+    "FileHead",
     "Parsed",
-    "Sniff",
     "Times",
+    "ambiguity",
     "as_toml",
     "cells_of",
-    "doubt",
     "is_blank",
     "name_key",
     "plain",
     "read_cells",
     "read_files",
-    "sniff",
+    "read_head",
     "under",
 ]

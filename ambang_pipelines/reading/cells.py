@@ -8,8 +8,8 @@ from typing import Any
 import pandas as pd
 
 from ambang_pipelines.errors import InputError, suggest
+from ambang_pipelines.reading.ambiguity import Ambiguity, ambiguity, under
 from ambang_pipelines.reading.column import Column
-from ambang_pipelines.reading.doubt import Doubt, doubt, under
 from ambang_pipelines.reading.names import name_key
 from ambang_pipelines.reading.nested import dig
 from ambang_pipelines.reading.sheet import as_text, text_column
@@ -95,14 +95,16 @@ class Cells:
                 taken.update(column.sources)
         return {field: found[field] for field in fields if field in found}
 
-    def missing(self, field: str, file: str | None = None) -> Doubt:
+    def missing(self, field: str, file: str | None = None) -> Ambiguity:
         """The error for a field that no column holds."""
         file = file or self.name
         names = listing((f'"{name}"' for name in self.files.get(file, ())), most=20)
         has = f"It has {names}." if names else "It is empty."
         question = "Name it" if len(self.files) < 2 else "Leave the file out of path, or name it"
         setting = {"columns": {field: "..."}}
-        return doubt(f"{file} has no column for {field}. {has}", question, setting, self.section)
+        return ambiguity(
+            f"{file} has no column for {field}. {has}", question, setting, self.section
+        )
 
     def _by_name(
         self, field: str, common: Sequence[str], taken: set[str], required: Iterable[str]
@@ -137,7 +139,7 @@ class Cells:
             return tuple(filled)
         quoted = " or ".join(f'"{name}"' for name in filled)
         setting = {"columns": {field: filled[0]}}
-        raise doubt(f"{file}: {field} could be {quoted}.", "Say which", setting, self.section)
+        raise ambiguity(f"{file}: {field} could be {quoted}.", "Say which", setting, self.section)
 
     def _merged(self, names: Sequence[str]) -> pd.Series:
         return reduce(pd.Series.fillna, (self.frame[name] for name in names))

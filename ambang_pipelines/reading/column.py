@@ -9,9 +9,9 @@ import numpy as np
 import pandas as pd
 
 from ambang_pipelines.errors import InputError
+from ambang_pipelines.reading.ambiguity import ambiguity, under
 from ambang_pipelines.reading.clocks import counted, day_ends, localize, take_apart, zone_of
 from ambang_pipelines.reading.days import possible_orders, readings
-from ambang_pipelines.reading.doubt import doubt, under
 from ambang_pipelines.reading.numbers import is_blank, plain_numbers, read_with, tidy
 from ambang_pipelines.study.inputs import Reading
 
@@ -80,13 +80,13 @@ class Column:
     ) -> InputError:
         """An error about the whole column, with one row as the example.
 
-        It is a `Doubt` that offers `setting`, or else spells out the `answers`.
+        It is a `Ambiguity` that offers `setting`, or else spells out the `answers`.
         """
         file, line = self.places.at[row, "source_file"], self.places.at[row, "source_line"]
         problem = f'{file}: "{self.name}" has {what} (line {line}: {self.text[row][:80]}).'
         if answers:
             return InputError(problem, f"{question}: {answers}{under(self.section)}.")
-        return doubt(problem, question, setting, self.section)
+        return ambiguity(problem, question, setting, self.section)
 
 
 @dataclass(frozen=True, eq=False)

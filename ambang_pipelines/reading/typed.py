@@ -14,7 +14,7 @@ import pyarrow.parquet as pq
 from python_calamine import CalamineError, CalamineWorkbook
 
 from ambang_pipelines.errors import InputError, suggest
-from ambang_pipelines.reading.doubt import doubt
+from ambang_pipelines.reading.ambiguity import ambiguity
 from ambang_pipelines.reading.grid import Row, grid_sheet, is_comment, is_value
 from ambang_pipelines.reading.names import distinct
 from ambang_pipelines.reading.nested import object_sheet
@@ -120,7 +120,7 @@ def _choose_sheet(name: str, filled: dict[str, Any], wanted: str | None) -> str 
     tables = [each for each, sheet in filled.items() if _has_table(sheet)] or list(filled)
     if not wanted and len(tables) > 1:
         problem = f"{name} has several sheets with a table: {', '.join(tables)}."
-        raise doubt(problem, "Say which one to read", {"sheet": tables[0]}, None)
+        raise ambiguity(problem, "Say which one to read", {"sheet": tables[0]}, None)
     return wanted or next(iter(tables), None)
 
 

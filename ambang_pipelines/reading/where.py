@@ -8,9 +8,9 @@ import pandas as pd
 import pyarrow as pa
 
 from ambang_pipelines.errors import InputError
+from ambang_pipelines.reading.ambiguity import under
 from ambang_pipelines.reading.cells import Cells
 from ambang_pipelines.reading.column import Column
-from ambang_pipelines.reading.doubt import under
 from ambang_pipelines.reading.numbers import is_blank
 from ambang_pipelines.wording import listing
 

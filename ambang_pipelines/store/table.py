@@ -9,7 +9,7 @@ import pandera.pandas as pa
 
 
 @dataclass(frozen=True)
-class Column:
+class ColumnSpec:
     """`kind` is the type as SQL clients see it."""
 
     kind: str
@@ -19,34 +19,34 @@ class Column:
     checks: tuple[pa.Check, ...] = ()
 
 
-def text(description: str, *, among: Iterable[str] = (), null: bool = False) -> Column:
+def text(description: str, *, among: Iterable[str] = (), null: bool = False) -> ColumnSpec:
     checks = (pa.Check.isin(list(among)),) if among else ()
-    return Column("VARCHAR", "str", description, null, checks)
+    return ColumnSpec("VARCHAR", "str", description, null, checks)
 
 
 def number(
     description: str, *, low: float | None = None, high: float | None = None, null: bool = False
-) -> Column:
+) -> ColumnSpec:
     """A finite number. What is missing is null, never an infinity."""
     finite = pa.Check(lambda values: values.abs() != float("inf"), name="finite")
-    return Column("DOUBLE", "float64", description, null, (finite, *_bounds(low, high)))
+    return ColumnSpec("DOUBLE", "float64", description, null, (finite, *_bounds(low, high)))
 
 
-def integer(description: str, *, low: int | None = 0, null: bool = False) -> Column:
-    return Column("BIGINT", "Int64" if null else "int64", description, null, _bounds(low, None))
+def integer(description: str, *, low: int | None = 0, null: bool = False) -> ColumnSpec:
+    return ColumnSpec("BIGINT", "Int64" if null else "int64", description, null, _bounds(low, None))
 
 
-def flag(description: str, *, null: bool = False) -> Column:
-    return Column("BOOLEAN", "boolean" if null else "bool", description, null)
+def flag(description: str, *, null: bool = False) -> ColumnSpec:
+    return ColumnSpec("BOOLEAN", "boolean" if null else "bool", description, null)
 
 
-def instant(description: str, *, null: bool = False) -> Column:
-    return Column("TIMESTAMPTZ", "datetime64[us, UTC]", description, null)
+def instant(description: str, *, null: bool = False) -> ColumnSpec:
+    return ColumnSpec("TIMESTAMPTZ", "datetime64[us, UTC]", description, null)
 
 
-def day(description: str, *, null: bool = False) -> Column:
+def day(description: str, *, null: bool = False) -> ColumnSpec:
     """A date: midnight with no zone in pandas, DATE on disk."""
-    return Column("DATE", "datetime64[us]", description, null)
+    return ColumnSpec("DATE", "datetime64[us]", description, null)
 
 
 def _bounds(low: float | None, high: float | None) -> tuple[pa.Check, ...]:
@@ -64,7 +64,7 @@ class Table:
 
     name: str
     description: str
-    columns: Mapping[str, Column]
+    columns: Mapping[str, ColumnSpec]
     key: tuple[str, ...] = ()
     checks: tuple[pa.Check, ...] = field(default=(), kw_only=True)
     by_horizon: bool = field(default=False, kw_only=True)

@@ -1,11 +1,11 @@
 """Calibration: stated confidence against how often the call was right."""
 
-from ambang_pipelines.store.table import Column, Table, flag, integer, number, text
+from ambang_pipelines.store.table import ColumnSpec, Table, flag, integer, number, text
 
 SCOPES = ("pooled", "directional", "abstention")
 
 
-def _share(description: str) -> Column:
+def _share(description: str) -> ColumnSpec:
     return number(description, low=0, high=1, null=True)
 
 

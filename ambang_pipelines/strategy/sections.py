@@ -32,10 +32,10 @@ _SCORES = (
     g.between("95% interval", "hit_low", "hit_high", share),
     g.decimal("Brier", "brier", ".3f"),
     g.decimal("Skill", "skill"),
-    g.Column("Note", lambda row: Tag("small", "unknown") if row.small else "", "word"),
+    g.GridColumn("Note", lambda row: Tag("small", "unknown") if row.small else "", "word"),
 )
-_BAND = g.Column("Confidence", lambda row: "all" if pd.isna(row.band) else row.band, "date")
-_RECORD = g.Column("Record", lambda row: _record(row.backfilled), "word")
+_BAND = g.GridColumn("Confidence", lambda row: "all" if pd.isna(row.band) else row.band, "date")
+_RECORD = g.GridColumn("Record", lambda row: _record(row.backfilled), "word")
 _GROUPS = (
     _RECORD,
     g.word("Scope", "scope"),

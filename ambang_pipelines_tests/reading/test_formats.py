@@ -17,7 +17,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from ambang_pipelines.errors import InputError
-from ambang_pipelines.reading import read_cells, sniff
+from ambang_pipelines.reading import read_cells, read_head
 from ambang_pipelines.study.inputs import Reading
 
 ROWS = [
@@ -295,7 +295,7 @@ def test_any_damage_gives_cells_or_a_plain_refusal(tmp_path_factory, way, at, no
 def test_a_sniff_tells_a_faster_parser_what_it_needs(tmp_path):
     text = "Kurse\n\nZeit;Kurs;Währung\n" + "15.03.2024;1,5;EUR\n" * 10_000
     (tmp_path / "a").write_bytes(gzip.compress(text.encode("cp1252")))
-    found = sniff(tmp_path / "a")
+    found = read_head(tmp_path / "a")
     assert (found.format, found.compression, found.encoding) == ("csv", "gzip", "cp1252")
     assert (found.separator, found.decimal, found.skip_lines) == (";", ",", 3)
     assert found.frame().iloc[0].to_dict() == {

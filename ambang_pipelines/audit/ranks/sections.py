@@ -30,14 +30,14 @@ _CANT_TELL = Tag("can't tell", "unknown")
 _TESTS = (
     g.HORIZON,
     *g.INTERVALS,
-    g.Column(
+    g.GridColumn(
         "Placebo",
         lambda row: p_value(row.p_value) if row.n_shifts >= row.shifts_needed else "none",
     ),
     g.measure("Detectable", "detectable"),
     g.whole("Sessions", "n_sessions"),
     g.whole("Needed", "sessions_needed"),
-    g.Column("Verdict", lambda row: _VERDICTS.get(row.verdict, _CANT_TELL), "word"),
+    g.GridColumn("Verdict", lambda row: _VERDICTS.get(row.verdict, _CANT_TELL), "word"),
 )
 
 

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 import pandera.pandas as pa
 
 from ambang_pipelines.audit.ranks.labels import ESTIMANDS, LABELS, MIXED, UNDEFINED, VERDICTS
-from ambang_pipelines.store.table import Column, Table, integer, number, text
+from ambang_pipelines.store.table import ColumnSpec, Table, integer, number, text
 
 # What `audit.resampling.Estimate.columns` fills, for any table of estimates.
 ESTIMATE = {
@@ -55,7 +55,7 @@ STATISTICS = Table(
 )
 
 
-def _p_value(description: str) -> Column:
+def _p_value(description: str) -> ColumnSpec:
     return number(f"{description} Two-sided and uncorrected.", low=0, high=1, null=True)
 
 
@@ -147,7 +147,9 @@ HEADLINE = Table(
 )
 
 
-def estimate_columns(estimands: Iterable[str], *, any_horizon: bool = False) -> dict[str, Column]:
+def estimate_columns(
+    estimands: Iterable[str], *, any_horizon: bool = False
+) -> dict[str, ColumnSpec]:
     """With `any_horizon`, a row may belong to no horizon."""
     return {
         "horizon": text("How long after T0 the rows are marked.", null=any_horizon),

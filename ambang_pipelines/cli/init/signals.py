@@ -13,7 +13,7 @@ import pandas as pd
 
 from ambang_pipelines.cli.init.text import Line
 from ambang_pipelines.errors import InputError
-from ambang_pipelines.reading import Cells, Column, Doubt, read_cells
+from ambang_pipelines.reading import Ambiguity, Cells, Column, read_cells
 from ambang_pipelines.signals.cleaning import FIELDS, ReadSignals, clean_signals, match_signals
 from ambang_pipelines.signals.values import bare_scores, directions, evident_scale
 from ambang_pipelines.signals.warnings import rejection_warnings
@@ -57,7 +57,7 @@ class Inference:
                 line = Line(kind, f"{earlier.comment} {line.comment}", {key: value})
         self.lines.append(line)
 
-    def ask(self, doubt: Doubt) -> None:
+    def ask(self, doubt: Ambiguity) -> None:
         self.add(Line("question", f"{doubt.problem} {doubt.question}.", doubt.setting))
 
 
@@ -68,7 +68,7 @@ def infer_signals(folder: Path, path: str, exchange_zone: str) -> Inference:
         before = dict(inference.settings)
         try:
             _look(folder, inference, exchange_zone)
-        except Doubt as doubt:
+        except Ambiguity as doubt:
             inference.ask(doubt)
         if (
             inference.settings == before

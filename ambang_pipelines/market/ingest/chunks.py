@@ -22,7 +22,7 @@ from ambang_pipelines.errors import InputError
 from ambang_pipelines.market.ingest.plan import Plan
 from ambang_pipelines.market.ingest.streams import blocks_of
 from ambang_pipelines.market.stamps import Indices
-from ambang_pipelines.reading import Cells, Sniff, cells_of
+from ambang_pipelines.reading import Cells, FileHead, cells_of
 from ambang_pipelines.reading.read import read_sheet
 from ambang_pipelines.reading.sheet import Sheet
 from ambang_pipelines.reading.unpack import Content, unpack
@@ -60,7 +60,7 @@ class Opened:
 
     file: Path
     name: str
-    head: Sniff
+    head: FileHead
     plan: Plan
     settings: BarSettings
     section: str

@@ -18,7 +18,7 @@ from ambang_pipelines.market.ingest.plan import plan_file
 from ambang_pipelines.market.ingest.rows import bars_of
 from ambang_pipelines.market.ingest.source import require_mostly_bars
 from ambang_pipelines.market.ingest.splits import check_splits
-from ambang_pipelines.reading import Sniff, cells_of
+from ambang_pipelines.reading import FileHead, cells_of
 from ambang_pipelines.reading.names import distinct
 from ambang_pipelines.study.bars import BarSettings
 
@@ -70,7 +70,7 @@ def _frame_bars(
         return
     frame = _flat(frame)
     names = tuple(frame.columns)
-    head = Sniff("frame", None, names, (names,), (tuple(map(str, frame.iloc[0])),))
+    head = FileHead("frame", None, names, (names,), (tuple(map(str, frame.iloc[0])),))
     if symbol is not None:
         settings = settings.model_copy(update={"constants": {"symbol": str(symbol)}})
     plan = plan_file(account.file, head, settings, "")

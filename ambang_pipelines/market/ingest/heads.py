@@ -1,6 +1,6 @@
 """A file's header and first row.
 
-The general sniff costs more than parsing a day's bars, and a folder can hold 50,000 days. So what
+`read_head` costs more than parsing a day's bars, and a folder can hold 50,000 days. So what
 a program plainly wrote is known by its first two lines, or by its schema.
 """
 
@@ -11,7 +11,7 @@ from pathlib import Path
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from ambang_pipelines.reading import Sniff, sniff
+from ambang_pipelines.reading import FileHead, read_head
 from ambang_pipelines.reading.names import distinct
 from ambang_pipelines.reading.unpack import Content, unpack
 from ambang_pipelines.study.inputs import Reading
@@ -22,14 +22,14 @@ _HEADED = re.compile(
 _WHOLE_NUMBERS = re.compile(rb"()(\d+(?:,\d+){5})\r?\n")
 
 
-def head_of(file: Path, name: str, reading: Reading) -> Sniff:
+def head_of(file: Path, name: str, reading: Reading) -> FileHead:
     start = next(unpack(file, name, first=2**12), Content(name, b""))
     is_parquet = start.binary_format == "parquet" and not start.compression
     plain = None if reading.records else _of_parquet(file) if is_parquet else _of_lines(start)
-    return plain or sniff(file, reading, name)
+    return plain or read_head(file, reading, name)
 
 
-def _of_lines(start: Content) -> Sniff | None:
+def _of_lines(start: Content) -> FileHead | None:
     if not (lines := _HEADED.match(start.data) or _WHOLE_NUMBERS.match(start.data)):
         return None
     header, row = (
@@ -39,17 +39,17 @@ def _of_lines(start: Content) -> Sniff | None:
     if headers and len(header) != len(row):
         return None
     columns = tuple(distinct(header if headers else [""] * len(row)))
-    return Sniff(
+    return FileHead(
         "csv", start.compression, columns, headers, (row,), "utf-8", ",", ".", len(headers)
     )
 
 
-def _of_parquet(file: Path) -> Sniff | None:
+def _of_parquet(file: Path) -> FileHead | None:
     with suppress(pa.ArrowException, OSError, ValueError), pq.ParquetFile(file) as parquet:
         schema = parquet.schema_arrow
         first = next(parquet.iter_batches(1, use_threads=False), None)
         if first and not any(pa.types.is_nested(kind) for kind in schema.types):
             columns = tuple(distinct(schema.names))
             row = tuple(column.cast(pa.string())[0].as_py() or "" for column in first.columns)
-            return Sniff("parquet", None, columns, (columns,), (row,))
+            return FileHead("parquet", None, columns, (columns,), (row,))
     return None

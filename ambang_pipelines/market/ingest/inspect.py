@@ -16,7 +16,7 @@ from ambang_pipelines.market.ingest.held import Held, hold
 from ambang_pipelines.market.ingest.layouts import holds_no_bars
 from ambang_pipelines.market.ingest.source import read_source
 from ambang_pipelines.market.ingest.times import Misread
-from ambang_pipelines.reading.doubt import Doubt
+from ambang_pipelines.reading.ambiguity import Ambiguity
 from ambang_pipelines.study.bars import BarSettings
 from ambang_pipelines.study.paths import require_files, shown
 
@@ -63,7 +63,7 @@ def inspect_bars(folder: Path, path: str, calendar: Calendar) -> Inspection:
                 _follow(misread, found)
                 continue
             found.problem = misread
-        except Doubt as doubt:
+        except Ambiguity as doubt:
             if doubt.setting.keys().isdisjoint(found.guesses):
                 found.guesses |= doubt.setting
                 found.questions |= dict.fromkeys(doubt.setting, doubt.problem)

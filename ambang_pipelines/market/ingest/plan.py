@@ -16,7 +16,7 @@ from ambang_pipelines.market.ingest.layouts import (
 )
 from ambang_pipelines.market.ingest.wide import closes_by_ticker, fields_by_ticker
 from ambang_pipelines.market.symbols import canonical
-from ambang_pipelines.reading import Sniff, name_key, under
+from ambang_pipelines.reading import FileHead, name_key, under
 from ambang_pipelines.study.bars import BarSettings, PriceBasis
 from ambang_pipelines.wording import listing
 
@@ -47,13 +47,13 @@ class Plan:
         return list(dict.fromkeys(c for each in self.series for c in each.columns.values()))
 
 
-def has_prices(head: Sniff, settings: BarSettings) -> bool:
+def has_prices(head: FileHead, settings: BarSettings) -> bool:
     """Whether the file can be bars, and not a list of splits or dividends."""
     named = {name_key(settings.columns.get("close", "close")), *KEYS["close"], *KEYS["adj_close"]}
     return not named.isdisjoint(map(name_key, head.columns)) or bool(fields_by_ticker(head))
 
 
-def plan_file(name: str, head: Sniff, settings: BarSettings, section: str) -> Plan:
+def plan_file(name: str, head: FileHead, settings: BarSettings, section: str) -> Plan:
     levels = {} if "close" in settings.columns else fields_by_ticker(head)
     names = [*head.columns, *(field for wide in levels.values() for field in wide)]
     layout = recognize(name, names, has_header=bool(head.header), levels=bool(levels))
@@ -88,7 +88,7 @@ def _rescaled(series: Series, settings: BarSettings) -> bool:
     return "adj_close" in series.columns and settings.stated_prices == "adjusted"
 
 
-def _closes(columns: Mapping[str, str], head: Sniff, settings: BarSettings) -> Mapping[str, str]:
+def _closes(columns: Mapping[str, str], head: FileHead, settings: BarSettings) -> Mapping[str, str]:
     """An adjusted close can't stand beside an open that is not adjusted."""
     close = columns.get("close") or columns["adj_close"]
     if name_key(close).startswith("adj") and not name_key(columns.get("open", "")).startswith(
@@ -100,7 +100,7 @@ def _closes(columns: Mapping[str, str], head: Sniff, settings: BarSettings) -> M
 
 
 def _by_name(
-    head: Sniff, settings: BarSettings, first: Mapping[str, str]
+    head: FileHead, settings: BarSettings, first: Mapping[str, str]
 ) -> dict[str, tuple[str, ...]]:
     stated = {name_key(name) for name in settings.columns.values()}
     held = {name_key(name): name for name in reversed([*head.columns, *settings.constants])}
@@ -123,7 +123,9 @@ def _clock_keys(held: Mapping[str, str], first: Mapping[str, str]) -> list[str]:
     return [key for key in keys if _CLOCK.fullmatch(first.get(held[key], ""))]
 
 
-def _by_order(head: Sniff, layout: Layout, first: Mapping[str, str]) -> dict[str, tuple[str, ...]]:
+def _by_order(
+    head: FileHead, layout: Layout, first: Mapping[str, str]
+) -> dict[str, tuple[str, ...]]:
     columns, fields = head.columns, layout.order.split()
     two = len(columns) > 1 and ":" in first.get(columns[1], "")
     time, others = columns[: 1 + two], columns[1 + two :]
@@ -135,7 +137,7 @@ def _by_order(head: Sniff, layout: Layout, first: Mapping[str, str]) -> dict[str
 
 
 def _stated(
-    name: str, head: Sniff, settings: BarSettings, section: str
+    name: str, head: FileHead, settings: BarSettings, section: str
 ) -> dict[str, tuple[str, ...]]:
     """`columns`, under which "date + time" joins two."""
     known = [*head.columns, *settings.constants]
@@ -171,7 +173,7 @@ def _symbol(name: str, layout: Layout, settings: BarSettings, section: str) -> s
     )
 
 
-def _missing(name: str, field: str, head: Sniff, section: str) -> InputError:
+def _missing(name: str, field: str, head: FileHead, section: str) -> InputError:
     names = listing((f'"{column}"' for column in head.columns), most=20)
     return InputError(
         f"{name} has no column for {field}. It has {names}.",

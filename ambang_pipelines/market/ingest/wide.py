@@ -3,7 +3,7 @@
 import re
 
 from ambang_pipelines.market.ingest.layouts import KEYS
-from ambang_pipelines.reading import Sniff, name_key
+from ambang_pipelines.reading import FileHead, name_key
 
 _FIELD_OF = {
     key: field
@@ -14,7 +14,7 @@ _FIELD_OF = {
 _TUPLE = re.compile(r"\('(.*)', '(.*)'\)")
 
 
-def fields_by_ticker(head: Sniff) -> dict[str, dict[str, str]]:
+def fields_by_ticker(head: FileHead) -> dict[str, dict[str, str]]:
     """Each ticker's columns, where they are named like ('Close', 'SPY'), Close.SPY or SPY_Close."""
     wide: dict[str, dict[str, str]] = {}
     if any(name_key(name) == "close" for name in head.columns):
@@ -34,7 +34,7 @@ def fields_by_ticker(head: Sniff) -> dict[str, dict[str, str]]:
     return {ticker: each for ticker, each in wide.items() if {"close", "adj_close"} & set(each)}
 
 
-def closes_by_ticker(head: Sniff) -> dict[str, dict[str, str]]:
+def closes_by_ticker(head: FileHead) -> dict[str, dict[str, str]]:
     """Date, AAPL, MSFT: a column of closes for each ticker, even for C, LOW and OPEN."""
     tickers = head.columns[1:] if head.header else ()
     keys = set(map(name_key, tickers))

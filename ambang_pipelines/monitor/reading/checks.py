@@ -9,7 +9,7 @@ import pandas as pd
 from ambang_pipelines.errors import InputError
 from ambang_pipelines.market.calendar import Calendar
 from ambang_pipelines.reading import Column
-from ambang_pipelines.reading.doubt import under
+from ambang_pipelines.reading.ambiguity import under
 
 _PERCENT_NAME = re.compile(r"pct|percent|%", re.IGNORECASE)
 # Root mean square returns. As fractions, the first is a wild coin's and the second nobody's.

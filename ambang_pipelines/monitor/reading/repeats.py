@@ -6,7 +6,7 @@ import pandas as pd
 
 from ambang_pipelines.errors import InputError
 from ambang_pipelines.reading import Cells, Column
-from ambang_pipelines.reading.doubt import as_toml, under
+from ambang_pipelines.reading.ambiguity import as_toml, under
 from ambang_pipelines.wording import count, listing
 
 _NAMES_A_CURVE = re.compile(r"(account|portfolio|strategy|model|agent|run)[ _]?(id|no)?", re.I)

@@ -28,7 +28,7 @@ _DIFFERENCES = (
     g.HORIZON,
     g.ESTIMAND,
     *g.INTERVALS[1:],
-    g.Column(
+    g.GridColumn(
         "Corrected for the pairs",
         lambda row: "distinct" if row.distinct else "not shown to differ",
         "word",

@@ -26,7 +26,7 @@ _BY_HORIZON = (g.HORIZON, g.ESTIMAND)
 @dataclass(frozen=True)
 class _Fold:
     title: str
-    columns: Sequence[g.Column]
+    columns: Sequence[g.GridColumn]
     about: str = ""
     if_empty: str = ""
     most: int = g.MOST_ROWS
@@ -52,7 +52,7 @@ _FOLDS = {
         "Other ways to price",
         (
             *_BY_HORIZON,
-            g.Column(
+            g.GridColumn(
                 "Choice",
                 lambda r: f"{r.choice}: {r.variant}".replace("_", " ") + " (in use)" * r.in_use,
                 "word",

@@ -24,7 +24,7 @@ _FIRST_BYTES = 2**16
 
 
 @dataclass(frozen=True)
-class Sniff:
+class FileHead:
     """What a file looks like.
 
     format: "csv" (any separator), "json" (or JSON Lines), "parquet", "arrow" or "xlsx".
@@ -53,7 +53,7 @@ class Sniff:
         return pd.DataFrame(rows, columns=list(self.columns), dtype="str")
 
 
-def sniff(file: Path, reading: Reading | None = None, name: str | None = None) -> Sniff:
+def read_head(file: Path, reading: Reading | None = None, name: str | None = None) -> FileHead:
     """CSV and Parquet are known from their first rows. JSON and workbooks are read whole."""
     reading, name = reading or Reading(), name or file.name
     start = next(unpack(file, name, first=_FIRST_BYTES), Content(name, b""))
@@ -76,14 +76,14 @@ def sniff(file: Path, reading: Reading | None = None, name: str | None = None) -
     return _of_sheet(start.binary_format or "json", start.compression, sheet)
 
 
-def _of_text(start: Content, text: str, encoding: str) -> Sniff:
+def _of_text(start: Content, text: str, encoding: str) -> FileHead:
     lines = split_lines(start.name, text)
     lines = (lines if start.whole else lines[:-1])[: 2 * SAMPLE_ROWS]
     separator = find_separator(lines)
     grid = split_cells(lines, separator)
     layout, decimal = find_layout(grid.rows), find_decimal(grid, separator)
     rows = grid.rows[layout.start :][:SAMPLE_ROWS]
-    return Sniff(
+    return FileHead(
         "csv",
         start.compression,
         tuple(layout.names),
@@ -96,7 +96,7 @@ def _of_text(start: Content, text: str, encoding: str) -> Sniff:
     )
 
 
-def _of_sheet(kind: str, compression: str | None, sheet: Sheet) -> Sniff:
+def _of_sheet(kind: str, compression: str | None, sheet: Sheet) -> FileHead:
     columns = (text_column(text[:SAMPLE_ROWS]).fillna("") for text in sheet.columns.values())
     rows = tuple(zip(*columns, strict=True))
-    return Sniff(kind, compression, tuple(sheet.columns), sheet.header, rows)
+    return FileHead(kind, compression, tuple(sheet.columns), sheet.header, rows)

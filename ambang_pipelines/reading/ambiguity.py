@@ -8,15 +8,17 @@ from typing import Any
 from ambang_pipelines.errors import InputError
 
 
-class Doubt(InputError):
+class Ambiguity(InputError):
     """`setting` is one possible answer to `question`, as `ambang init` offers it."""
 
     question: str
     setting: dict[str, Any]
 
 
-def doubt(problem: str, question: str, setting: dict[str, Any], section: str | None) -> Doubt:
-    error = Doubt(problem, f"{question}: {as_toml(setting)}{under(section)}.")
+def ambiguity(
+    problem: str, question: str, setting: dict[str, Any], section: str | None
+) -> Ambiguity:
+    error = Ambiguity(problem, f"{question}: {as_toml(setting)}{under(section)}.")
     error.question, error.setting = question, setting
     return error
 
