@@ -16,3 +16,13 @@ def listing(items: Iterable[object], most: int = 5) -> str:
     if len(words) < 2:
         return "".join(words)
     return f"{', '.join(words[:-1])} and {words[-1]}"
+
+
+def share(fraction: float) -> str:
+    """A percentage that never rounds some to none, or most to all."""
+    text = f"{fraction:.0%}"
+    return text if fraction in (0, 1) else {"0%": "under 1%", "100%": "over 99%"}.get(text, text)
+
+
+def sentence(clause: str) -> str:
+    return f"{clause[0].upper()}{clause[1:]}."

@@ -42,6 +42,6 @@ def run_and_report(
         from ambang_pipelines.report.terminal import closing_text
         from ambang_pipelines.store.published import REPORT
 
-        study, tables = launch(path, horizon=horizon, draft=draft, dask=dask)
-    out.print(closing_text(study, tables))
-    out.print(f"\nReport: {study.build / REPORT}")
+        results = launch(path, horizon=horizon, draft=draft, dask=dask)
+    out.print(closing_text(results))
+    out.print(f"\nReport: {results.study.build / REPORT}")

@@ -1,4 +1,4 @@
-"""Assets, checks, resources, jobs and schedules: the only package that imports Dagster."""
+"""A study's Definitions, and running them: the job, the schedule, the sensor and the UI."""
 
 import warnings
 

@@ -8,12 +8,12 @@ from dagster._core.definitions.unresolved_asset_job_definition import (
     UnresolvedAssetJobDefinition as Job,
 )
 
-from ambang_pipelines.defs.resources import EVERY_HORIZON, range_tags
 from ambang_pipelines.errors import AmbangError, InputError
 from ambang_pipelines.market.calendar import Calendar, get_calendar
 from ambang_pipelines.market.stamps import DAY, MINUTE, to_times
-from ambang_pipelines.store.fingerprint import fingerprint
+from ambang_pipelines.store.fingerprint import all_versions, fingerprint
 from ambang_pipelines.store.manifest import PUBLISHED, load_manifest
+from ambang_pipelines.store.resources import EVERY_HORIZON, range_tags
 from ambang_pipelines.study import SETTINGS_FILE, Study, load_study
 
 # A file that was touched this recently may still be being copied.
@@ -62,7 +62,7 @@ def build_sensor(study: Study, job: Job) -> dg.SensorDefinition:
             current = load_study(study.folder)
         except AmbangError as error:
             return dg.SkipReason(str(error))
-        state = (fingerprint(current, draft=False), current.horizons)
+        state = (fingerprint(all_versions(current, draft=False)), current.horizons)
         published = load_manifest(study.build / PUBLISHED)
         if published and (published.fingerprint, published.horizons) == state:
             context.update_cursor(None)

@@ -2,10 +2,15 @@
 
 import dagster as dg
 
+from ambang_pipelines.audit.golden.assets import golden
+from ambang_pipelines.audit.golden.check import check_golden
+from ambang_pipelines.audit.markouts.tables import MARKOUTS
 from ambang_pipelines.defs.automation import build_schedule, build_sensor
-from ambang_pipelines.defs.checks import golden
-from ambang_pipelines.defs.graph import build_assets
-from ambang_pipelines.defs.resources import StudyResource
+from ambang_pipelines.defs.graph import build_assets, steps_behind
+from ambang_pipelines.defs.metadata import materialization_metadata
+from ambang_pipelines.report.catalog import all_tables
+from ambang_pipelines.store.io_manager import Guard, TableIOManager
+from ambang_pipelines.store.resources import RESOURCES, StudyResource
 from ambang_pipelines.study import Study
 
 MAIN_JOB = "main"
@@ -15,13 +20,23 @@ def build_definitions(study: Study) -> dg.Definitions:
     job = dg.define_asset_job(
         MAIN_JOB, description="Everything, from the input files to the published report."
     )
+    assets = build_assets(study)
+    # A blocking check stops only its own run. This stops every other route.
+    guard = Guard(MARKOUTS, steps_behind(MARKOUTS, assets), check_golden)
+
+    @dg.io_manager(required_resource_keys={"study", "horizons"})
+    def io_manager(context: dg.InitResourceContext) -> TableIOManager:
+        working, horizons = context.resources.study, context.resources.horizons
+        return TableIOManager(working, horizons, all_tables(), guard, materialization_metadata)
+
     return dg.Definitions(
-        assets=build_assets(study),
+        assets=assets,
         asset_checks=[golden] if study.signals else [],
         jobs=[job],
         schedules=[build_schedule(study, job)],
         sensors=[build_sensor(study, job)],
-        resources={"study": StudyResource.of(study)},
+        resources=RESOURCES
+        | {"study": StudyResource(folder=str(study.folder)), "io_manager": io_manager},
         # A process per step costs seconds each. Steps use threads or Dask inside instead.
         executor=dg.in_process_executor,
     )

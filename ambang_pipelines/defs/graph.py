@@ -1,120 +1,94 @@
-"""From steps to Dagster's assets."""
+"""A study's assets: those of each feature, fitted to its settings."""
 
-import logging
+import inspect
 from collections.abc import Iterator, Sequence
-from graphlib import TopologicalSorter
+from importlib import import_module
+from typing import Any
 
 import dagster as dg
-import pandas as pd
 
-from ambang_pipelines.audit.markouts.tables import MARKOUTS
-from ambang_pipelines.defs.metadata import column_schema, materialization_metadata
-from ambang_pipelines.defs.resources import StudyResource
-from ambang_pipelines.defs.steps import Step, steps_of
-from ambang_pipelines.report.publish import publish
+from ambang_pipelines.defs.metadata import column_schema
+from ambang_pipelines.market.tables import DOWNLOADS
+from ambang_pipelines.report.catalog import all_tables
 from ambang_pipelines.store.fingerprint import code_version
-from ambang_pipelines.store.published import REPORT
+from ambang_pipelines.store.io_manager import TABLES
 from ambang_pipelines.store.table import Table
-from ambang_pipelines.study import Study
+from ambang_pipelines.study.settings import Study
 
-log = logging.getLogger("ambang")
+_FEATURES = (
+    "market",
+    "strategy",
+    "signals",
+    "audit.markouts",
+    "audit.golden",
+    "audit.ranks",
+    "audit.analyses",
+    "audit.preregistration",
+    "monitor",
+)
 
 
-def build_assets(study: Study) -> list[dg.AssetsDefinition]:
-    """An asset for each table of the study, and last the report, which publishes them."""
-    steps = steps_of(study)
-    tables = [table for step in steps for table in step.tables]
-    upstream = {
-        table: [dep for dep in step.upstream(study) if dep in tables]
-        for step in steps
-        for table in step.tables
-    }
-    # A download changes the inputs, so it goes before anything that reads them.
-    first = [table for table in tables if table.name == "downloads"]
-    upstream = {
-        table: deps or [t for t in first if t is not table] for table, deps in upstream.items()
-    }
-    in_order = list(TopologicalSorter(upstream).static_order())
-    audited: set[Table] = set()
-    for table in in_order:
-        if any(dep is MARKOUTS or dep in audited for dep in upstream[table]):
-            audited.add(table)
-
-    horizons = dg.StaticPartitionsDefinition(list(study.horizons))
-    assets = [
-        _asset(step, upstream[step.tables[0]], horizons, audited=step.tables[0] in audited)
-        for step in steps
+def build_assets(study: Study) -> list[dg.AssetsDefinition | dg.AssetSpec]:
+    """The user's files and the records, the tables, and last the report."""
+    chosen = [
+        asset
+        for feature in _FEATURES
+        for asset in import_module(f"ambang_pipelines.{feature}.assets").assets(study)
     ]
-    read = {dep for deps in upstream.values() for dep in deps}
-    return [*assets, _report(in_order, [table for table in tables if table not in read])]
+    steps = [each for each in chosen if isinstance(each, dg.AssetsDefinition)]
+    external = [
+        each
+        for each in chosen
+        if isinstance(each, dg.AssetSpec)
+        and ("file" not in each.kinds or each.key.path[0] in study.input_paths())
+    ]
+    tables = [all_tables()[name] for step in steps for name in step.op.tags[TABLES].split()]
+    present = {table.name for table in tables} | {each.key.path[0] for each in external}
+    fitted = [_without_absent_inputs(step, present) for step in steps]
+    horizons = dg.StaticPartitionsDefinition([str(each) for each in study.horizons])
 
-
-def _asset(
-    step: Step, deps: Sequence[Table], horizons: dg.PartitionsDefinition, *, audited: bool
-) -> dg.AssetsDefinition:
-    by_horizon = step.tables[0].by_horizon
-    specs = [
-        dg.AssetSpec(
-            table.name,
-            deps=[dep.name for dep in deps],
+    def described(spec: dg.AssetSpec) -> dg.AssetSpec:
+        # A download adds to the market's files, so it goes before they are read.
+        reads_market = "market_files" in {
+            key.path[0] for key in (spec.key, *(d.asset_key for d in spec.deps))
+        }
+        if reads_market and DOWNLOADS in tables:
+            spec = spec.merge_attributes(deps=[DOWNLOADS.name])
+        if (table := all_tables().get(spec.key.path[0])) is None:
+            return spec
+        return spec.replace_attributes(
             description=table.description,
-            group_name=step.group,
             code_version=code_version(),
             kinds={"parquet"},
-            partitions_def=horizons if by_horizon else None,
+            partitions_def=horizons if table.by_horizon else None,
             metadata={"dagster/column_schema": column_schema(table)},
-            skippable=len(step.tables) > 1,
-        )
-        for table in step.tables
-    ]
-
-    @dg.multi_asset(
-        name=step.compute.__name__,
-        specs=specs,
-        can_subset=len(specs) > 1,
-        backfill_policy=dg.BackfillPolicy.single_run(),
-    )
-    def compute(
-        context: dg.AssetExecutionContext, study: StudyResource
-    ) -> Iterator[dg.MaterializeResult]:
-        log.info(step.tables[0].name)
-        with study.working(context.log) as run:
-            # A blocking check stops only its own run. This stops every other route.
-            if audited:
-                run.verify(run.horizons if by_horizon else run.study.horizons)
-            computed = step.compute(run)
-            frames = [computed] if isinstance(computed, pd.DataFrame) else computed
-            written = run.write(*zip(step.tables, frames, strict=True))
-            results: list[dg.MaterializeResult] = [
-                dg.MaterializeResult(
-                    asset_key=table.name,
-                    metadata=materialization_metadata(run, table, frame),
-                    data_version=dg.DataVersion(run.fingerprint),
-                )
-                for table, frame in zip(step.tables, written, strict=True)
-                if dg.AssetKey(table.name) in context.selected_asset_keys
-            ]
-        yield from results
-
-    return compute
-
-
-def _report(tables: Sequence[Table], last_tables: Sequence[Table]) -> dg.AssetsDefinition:
-    @dg.asset(
-        deps=[table.name for table in last_tables],
-        description="Publishes the tables once they all agree, with report.html and ambang.duckdb.",
-        group_name="publish",
-        code_version=code_version(),
-        kinds={"duckdb"},
-        backfill_policy=dg.BackfillPolicy.single_run(),
-    )
-    def report(context: dg.AssetExecutionContext, study: StudyResource) -> dg.MaterializeResult:
-        log.info("report")
-        with study.working(context.log) as run:
-            published = publish(run, tables)
-        return dg.MaterializeResult(
-            metadata={"report": dg.MetadataValue.path(published.folder / REPORT)},
-            data_version=dg.DataVersion(run.fingerprint),
         )
 
-    return report
+    return [*dg.map_asset_specs(described, [*external, *fitted]), report_asset(tables)]
+
+
+def steps_behind(table: Table, assets: Sequence[dg.AssetsDefinition | dg.AssetSpec]) -> set[str]:
+    """The steps that read `table`, or anything made from it."""
+    steps = [each for each in assets if isinstance(each, dg.AssetsDefinition)]
+    made = dg.AssetSelection.assets(table.name).downstream(include_self=False)
+    keys = made.resolve(assets, allow_missing=True)
+    return {step.op.name for step in steps if not keys.isdisjoint(step.keys)}
+
+
+def _without_absent_inputs(step: dg.AssetsDefinition, present: set[str]) -> dg.AssetsDefinition:
+    """Dagster would draw an optional input that the study lacks as an asset of its own."""
+    if not (absent := {key.path[0] for key in step.dependency_keys} - present):
+        return step
+    compute: Any = step.op.compute_fn
+    parameters = inspect.signature(compute.decorated_fn).parameters.values()
+
+    def narrowed(**arguments: Any) -> Iterator[dg.MaterializeResult]:
+        yield from compute.decorated_fn(**arguments)
+
+    return dg.multi_asset(
+        name=step.op.name,
+        specs=[spec.replace_attributes(deps=[]) for spec in step.specs],
+        can_subset=step.can_subset,
+        op_tags=step.op.tags,
+        backfill_policy=step.backfill_policy,
+    )(with_parameters(narrowed, [each for each in parameters if each.name not in absent]))

@@ -6,15 +6,19 @@ from pathlib import Path
 from dagster._core.errors import DagsterAssetCheckFailedError, DagsterExecutionInterruptedError
 from sqlalchemy.exc import DatabaseError
 
+from ambang_pipelines.audit.golden.check import check_golden
+from ambang_pipelines.audit.markouts.tables import MARKOUTS
 from ambang_pipelines.defs.build import MAIN_JOB, build_definitions
 from ambang_pipelines.defs.instance import FROM_COMMAND, open_instance
-from ambang_pipelines.defs.resources import range_tags
-from ambang_pipelines.defs.steps import steps_of
 from ambang_pipelines.errors import AmbangError, InputError, mendable
+from ambang_pipelines.report.catalog import all_tables
 from ambang_pipelines.store.lock import study_lock
-from ambang_pipelines.store.parts import Tables, is_whole
+from ambang_pipelines.store.manifest import part_key
+from ambang_pipelines.store.parts import is_whole, read_parts
 from ambang_pipelines.store.published import open_published, record_failure
-from ambang_pipelines.store.run import Run, open_run
+from ambang_pipelines.store.resources import range_tags
+from ambang_pipelines.store.results import Results
+from ambang_pipelines.store.working import WorkingTables
 from ambang_pipelines.study import Study, load_study
 from ambang_pipelines.study.horizons import Horizon
 from ambang_pipelines.study.settings import study_folder
@@ -36,8 +40,8 @@ def run(
 
 def launch(
     path: str | Path, *, horizon: str | None = None, draft: bool = False, dask: str | None = None
-) -> tuple[Study, Tables]:
-    """Materialize every asset. Returns the settings that were run, and what they published."""
+) -> Results:
+    """Materialize every asset, and return what was published."""
     folder = study_folder(path)
     with study_lock(folder):
         try:
@@ -62,15 +66,15 @@ def launch(
             raise KeyboardInterrupt from None
         except DagsterAssetCheckFailedError:
             # Dagster's error has only the check's name. The comparison itself has the cases.
-            with open_run(study, draft=draft, local=True) as run:
-                run.verify(horizons)
+            parts = WorkingTables(study, draft=draft).parts_of(MARKOUTS, horizons)
+            check_golden(study, read_parts(study.build, MARKOUTS, parts), horizons, draft=draft)
             raise
         except Exception as error:
             if (stop := _stop_behind(error, folder)) is None:
                 raise
             record_failure(study.build, stop.problem)
             raise stop from None
-        return study, open_published(folder)
+        return Results(study, open_published(folder).read, draft)
 
 
 def _horizons_to_run(study: Study, horizon: str | None, *, draft: bool) -> tuple[str, ...]:
@@ -78,7 +82,7 @@ def _horizons_to_run(study: Study, horizon: str | None, *, draft: bool) -> tuple
     if horizon is None:
         return study.horizons
     try:
-        name = Horizon.parse(horizon).name
+        name = Horizon(horizon)
     except ValueError as error:
         raise InputError(f"--horizon: {error}") from None
     if name not in study.horizons or not study.signals:
@@ -86,23 +90,20 @@ def _horizons_to_run(study: Study, horizon: str | None, *, draft: bool) -> tuple
             f"The study does not mark {name}.",
             f'Add "{name}" to horizons under [audit] in ambang.toml, then run this again.',
         )
-    # A download may bring new bars, which would outdate the others in the middle of the run.
-    if study.fetch:
+    # New bars or new receipts would outdate the others in the middle of the run.
+    if study.fetch or study.signals.strategy:
         return study.horizons
-    with open_run(study, draft=draft, local=True) as run:
-        stale = [other for other in study.horizons if other != name and not _is_ready(run, other)]
+    working = WorkingTables(study, draft=draft)
+    stale = [other for other in study.horizons if other != name and not _is_ready(working, other)]
     if stale:
         log.warning(f"{listing(stale)} would be out of date, so every horizon is computed.")
     return study.horizons if stale else (name,)
 
 
-def _is_ready(run: Run, horizon: str) -> bool:
-    tables = [table for step in steps_of(run.study) for table in step.tables if table.by_horizon]
-    return all(
-        run.is_current(table, horizon)
-        and is_whole(run.folder, *run.current_parts(table, [horizon]))
-        for table in tables
-    )
+def _is_ready(working: WorkingTables, horizon: str) -> bool:
+    keys = [part_key(name, horizon) for name, table in all_tables().items() if table.by_horizon]
+    parts = map(working.parts.get, keys)
+    return all(p and working.is_current(p) and is_whole(working.folder, p) for p in parts)
 
 
 def _stop_behind(error: BaseException | None, folder: Path) -> AmbangError | None:

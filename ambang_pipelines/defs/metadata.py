@@ -6,10 +6,10 @@ from typing import Any
 import dagster as dg
 import pandas as pd
 
-from ambang_pipelines.report.previews import GLANCES, Glance
+from ambang_pipelines.display.preview import Preview
+from ambang_pipelines.report.catalog import all_previews
 from ambang_pipelines.report.render import chart_svg
-from ambang_pipelines.store.parts import UNVERIFIED
-from ambang_pipelines.store.run import Run
+from ambang_pipelines.store.manifest import Part
 from ambang_pipelines.store.table import Table
 
 PREVIEW_ROWS = 5
@@ -43,26 +43,20 @@ def column_schema(table: Table, frame: pd.DataFrame | None = None) -> dg.TableSc
     return dg.TableSchema(columns=declared + own)
 
 
-def materialization_metadata(run: Run, table: Table, frame: pd.DataFrame) -> dict[str, Any]:
-    """A run over several horizons stamps this on each, so nothing here is of one horizon alone."""
-    parts = [
-        part
-        for part in run.parts.values()
-        if part.table == table.name and part.horizon in (None, *run.study.horizons)
-    ]
-    glance = GLANCES.get(table, Glance())
-    metadata: dict[str, Any] = {"draft": UNVERIFIED} if run.draft else {}
-    metadata["dagster/row_count"] = sum(part.rows for part in parts)
+def materialization_metadata(table: Table, frame: pd.DataFrame, part: Part) -> dict[str, Any]:
+    """That of one part: a whole table, or one horizon of it."""
+    preview = all_previews().get(table, Preview())
+    metadata: dict[str, Any] = {"dagster/row_count": part.rows, "sha256": part.sha256}
     if table.extra_columns:
         metadata["dagster/column_schema"] = column_schema(table, frame)
-    if warnings := dict.fromkeys(text for part in parts for text in part.warnings):
-        metadata["warnings"] = dg.MetadataValue.text("\n".join(warnings))
+    if part.warnings:
+        metadata["warnings"] = dg.MetadataValue.text("\n".join(part.warnings))
     if frame.empty:
         return metadata
-    metadata |= {name: _plain(value) for name, value in glance.figures(frame).items()}
-    if (summary := glance.summary(frame)) is not None and len(summary):
+    metadata |= {name: _plain(value) for name, value in preview.figures(frame).items()}
+    if (summary := preview.summary(frame)) is not None and len(summary):
         metadata["summary"] = _rows(summary.head(2 * SHORT))
-    if charts := glance.charts(frame):
+    if charts := preview.charts(frame):
         metadata["plot"] = dg.MetadataValue.md("\n\n".join(_image(chart_svg(c)) for c in charts))
     metadata["preview"] = _rows(frame if len(frame) <= SHORT else frame.head(PREVIEW_ROWS))
     return metadata

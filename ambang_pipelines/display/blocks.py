@@ -3,15 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-import pandas as pd
-
 from ambang_pipelines.display.charts import Chart, Tag
 from ambang_pipelines.display.finding import Finding
-from ambang_pipelines.report.findings_tmp import Findings
-from ambang_pipelines.store.parts import Tables
-from ambang_pipelines.store.table import Table
-from ambang_pipelines.study import Study
-from ambang_pipelines.study.horizons import Horizon
 
 
 @dataclass(frozen=True)
@@ -74,7 +67,7 @@ class Section:
     """With no blocks, `lead` says why there are none."""
 
     anchor: str
-    title: str
+    title: str = ""
     lead: str = ""
     blocks: Sequence[Block] = ()
 
@@ -85,36 +78,3 @@ class Part:
     title: str
     sections: Sequence[Section] = ()
     why_absent: str = ""
-
-
-@dataclass(frozen=True, eq=False)
-class Results:
-    """What every section is made from."""
-
-    study: Study
-    tables: Tables
-    findings: Findings
-    _read: dict[Table, pd.DataFrame] = field(default_factory=dict)
-
-    @property
-    def horizons(self) -> list[str]:
-        """Shortest first."""
-        return sorted(self.study.horizons, key=lambda name: Horizon.parse(name).order)
-
-    def read(self, table: Table) -> pd.DataFrame:
-        """The table, with its horizons from the shortest."""
-        if table not in self._read:
-            frame = self.tables.read(table)
-            if table.by_horizon and self.horizons != list(self.study.horizons):
-                places = {horizon: i for i, horizon in enumerate(self.horizons)}
-                frame = frame.sort_values("horizon", key=lambda h: h.map(places), kind="stable")
-            self._read[table] = frame
-        return self._read[table]
-
-    def charted(self, most: int) -> tuple[list[str], str]:
-        """The horizons that get a chart each, and a sentence for the caption if that is not all."""
-        horizons = self.horizons
-        if len(horizons) <= most:
-            return horizons, ""
-        spread = [horizons[i * (len(horizons) - 1) // (most - 1)] for i in range(most)]
-        return spread, f" {most} of the {len(horizons)} horizons are drawn."

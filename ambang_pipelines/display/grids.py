@@ -2,15 +2,13 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Protocol
 
 import pandas as pd
 
-from ambang_pipelines.audit.ranks import labels
-from ambang_pipelines.audit.ranks.words import figure, share
 from ambang_pipelines.display.blocks import Fold, Grid, Text
 from ambang_pipelines.display.charts import Tag
-from ambang_pipelines.store.table import Table
+from ambang_pipelines.wording import share
 
 MOST_ROWS = 100
 # A list of faults needs only enough rows to show their kind.
@@ -19,28 +17,10 @@ MISSING = "—"
 NO_VALUE = "(no value)"
 _LONGEST_TEXT = 300
 
-# No label is drawn as a pass: none is corrected for the many that stand beside it.
-_LABELS: dict[str, str | Tag] = {
-    labels.POSITIVE: "above zero",
-    labels.NEGATIVE: "below zero",
-    labels.INCONCLUSIVE: "inconclusive",
-    labels.TOO_FEW_SESSIONS: Tag("too narrow: few sessions", "unknown"),
-    labels.UNDEFINED: "undefined",
-}
-_ESTIMANDS = {
-    labels.RHO: "ρ",
-    labels.GATE_MEAN: "gate mean",
-    "within_spearman": "ρ within cells",
-    "mean_bps": "mean",
-    "rejected_mean_bps": "mean below the gate",
-    "gate_minus_rejected_bps": "gate minus those below",
-    "gate_net_bps": "gate net of costs",
-    "minus_posted_bps": "mean minus that from posted_at",
-    "closed_minus_all_bps": "closed minus all",
-    "from_fill_bps": "markout from the fill",
-    "exit_minus_horizon_bps": "actual exit minus the horizon",
-    "actual_minus_signal_bps": "actual minus the signal's",
-}
+
+class Named(Protocol):
+    @property
+    def name(self) -> str: ...
 
 
 @dataclass(frozen=True)
@@ -96,12 +76,7 @@ def flags(head: str, words: Mapping[str, str]) -> GridColumn:
 
 
 def between(head: str, low: str, high: str, words: Callable[[float], str]) -> GridColumn:
-    return GridColumn(head, lambda row: _interval(getattr(row, low), getattr(row, high), words))
-
-
-def measure(head: str, name: str) -> GridColumn:
-    """A value in the unit of its row's estimand."""
-    return GridColumn(head, lambda row: _measure(row, getattr(row, name), unit=True))
+    return GridColumn(head, lambda row: interval_text(getattr(row, low), getattr(row, high), words))
 
 
 def shortened(value: str) -> str:
@@ -116,52 +91,15 @@ def _minus(number: str) -> str:
     return number.replace("-", "−")
 
 
-def _measure(row: Any, value: float, *, unit: bool = False) -> str:
-    if pd.isna(value):
-        return MISSING
-    if row.estimand.endswith("_bps"):
-        return figure(value, row.estimand) + " bps" * unit
-    return figure(value, labels.RHO)
-
-
-def _interval(low: float, high: float, words: Callable[[float], str]) -> str:
+def interval_text(low: float, high: float, words: Callable[[float], str]) -> str:
     return f"{_minus(words(low))} to {_minus(words(high))}" if low < high else MISSING
 
 
-def _resampled(head: str, scheme: str) -> GridColumn:
-    def ends(row: Any) -> str:
-        low, high = getattr(row, f"{scheme}_low"), getattr(row, f"{scheme}_high")
-        return _interval(low, high, lambda end: _measure(row, end))
-
-    return GridColumn(head, ends)
-
-
-def _label(row: Any) -> str | Tag:
-    if pd.notna(row.estimate) and pd.isna(row.cluster_low) and pd.isna(row.block_low):
-        return "no intervals"
-    if getattr(row, "small", False) and pd.notna(row.estimate):
-        return Tag("small: under 30 rows", "unknown")
-    return _LABELS[row.label]
-
-
-def _estimand(name: str) -> str:
-    return _ESTIMANDS.get(name, name.removesuffix("_bps").replace("_", " "))
-
-
 HORIZON = word("Horizon", "horizon")
-ESTIMAND = column("Of", "estimand", _estimand, "word")
-INTERVALS = (
-    whole("n", "n"),
-    measure("Estimate", "estimate"),
-    _resampled("By clusters", "cluster"),
-    _resampled("By blocks", "block"),
-)
-LABEL = GridColumn("Intervals", _label, "word")
-ESTIMATE = (*INTERVALS, LABEL)
 
 
 def grid(
-    table: Table, frame: pd.DataFrame, columns: Sequence[GridColumn], most: int = MOST_ROWS
+    table: Named, frame: pd.DataFrame, columns: Sequence[GridColumn], most: int = MOST_ROWS
 ) -> Grid:
     """The first rows of `frame`, which comes from `table`."""
     rows = [[each.cell(row) for each in columns] for row in frame.head(most).itertuples()]
@@ -176,7 +114,7 @@ def grid(
 
 def folded(
     title: str,
-    table: Table,
+    table: Named,
     frame: pd.DataFrame,
     columns: Sequence[GridColumn],
     about: str = "",

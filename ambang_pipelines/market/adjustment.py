@@ -45,6 +45,12 @@ class Factors:
             for symbol, at in rows.groupby("symbol").indices.items()
         }
 
+    @classmethod
+    def of_splits(cls, actions: pd.DataFrame, calendar: Calendar) -> dict[str, "Factors"]:
+        """Every split of the `actions` table, whatever the bars' basis and cutoff."""
+        splits = actions[actions["type"] == "split"]
+        return cls.by_symbol(splits.assign(factor=1 / splits["value"].astype(float)), calendar)
+
     def at(self, stamps: Any) -> Floats:
         """The product of every factor later than each stamp."""
         later = np.append(np.cumprod(self.factors[::-1])[::-1], 1.0)

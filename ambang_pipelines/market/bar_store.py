@@ -16,10 +16,8 @@ from ambang_pipelines.errors import InputError
 from ambang_pipelines.market.bars import FIELDS, Bars, BarSource, Resolution
 from ambang_pipelines.market.ingest.notes import held_files
 from ambang_pipelines.market.stamps import Floats, to_stamps
-from ambang_pipelines.market.tables import BAR_FILES
-from ambang_pipelines.store.database import quote_path
 from ambang_pipelines.store.files import write_atomically
-from ambang_pipelines.store.parts import StoredTable, TableReader
+from ambang_pipelines.store.parts import StoredTable
 from ambang_pipelines.study.bars import PriceBasis
 
 Kind = Literal["bars", "daily_bars"]
@@ -69,10 +67,6 @@ class BarStore(StoredTable):
             last_at=stamps("last_at"),
             downloaded_to=stamps("downloaded_to"),
         )
-
-
-def open_bars(tables: TableReader, kind: Kind = "bars") -> BarSource:
-    return BarStore.of(tables.folder, tables.read(BAR_FILES)).open(kind)
 
 
 def write_bars(build: Path, bars: Bars) -> str:
@@ -131,18 +125,6 @@ def prune(build: Path, kept: Iterable[pd.DataFrame]) -> None:
     listed = {build / file for file in needed}
     for path in set((build / FOLDER).glob("*.parquet")) - listed:
         path.unlink(missing_ok=True)
-
-
-def bars_view_sql(tables: TableReader, kind: Kind = "bars") -> str | None:
-    """A SELECT of every stored bar, unadjusted, or None if there is none."""
-    rows = tables.read(BAR_FILES)
-    files = [quote_path(tables.folder / file) for file in rows["file"][rows["kind"] == kind]]
-    if not files:
-        return None
-    return (
-        f"SELECT symbol, time::TIMESTAMPTZ AS time, {', '.join(FIELDS)} "
-        f"FROM read_parquet([{', '.join(files)}], hive_partitioning = false)"
-    )
 
 
 def _with_nulls(values: Floats | None, n: int) -> pa.Array:

@@ -5,15 +5,16 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any, TypeVar
 
-import numpy as np
 import pandas as pd
 
 from ambang_pipelines.market.adjustment import Factors, adjustment_rows
+from ambang_pipelines.market.bar_store import BarStore
 from ambang_pipelines.market.bars import Bars, BarSource
 from ambang_pipelines.market.conventions import Conventions
 from ambang_pipelines.market.history import History
 from ambang_pipelines.market.official import official_closes
 from ambang_pipelines.stats.pool import Pool
+from ambang_pipelines.study.audit import AuditSettings
 from ambang_pipelines.study.bars import PriceBasis
 
 Work = TypeVar("Work")
@@ -24,7 +25,7 @@ PRICES = ("open", "close")
 
 @dataclass(frozen=True, eq=False)
 class Market:
-    """Bars, their factors and the conventions. It is small, and can be sent to a worker.
+    """Bars, their factors and the conventions, and the `pool` that works through the symbols.
 
     `dataclasses.replace` gives the same bars under other factors or conventions.
     """
@@ -34,6 +35,7 @@ class Market:
     factors: Mapping[str, Factors] = field(default_factory=dict)
     daily_bars: BarSource | None = None
     splits: Mapping[str, Factors] = field(default_factory=dict)
+    pool: Pool = map
 
     def history(self, symbol: str, fields: Sequence[str] = PRICES) -> History:
         """One symbol, up to the cutoff."""
@@ -51,33 +53,30 @@ class Market:
         function: Callable[[Work, History, History], Result],
         work: Mapping[str, Work],
         *,
-        pool: Pool = map,
         fields: Sequence[str] = PRICES,
     ) -> list[Result]:
         """`function(work[symbol], its history, the benchmark's)` for each symbol, in order.
 
         Only the benchmark and the symbols being worked on are in memory.
         """
-        return list(pool(_SymbolTask(self, function, fields), work.items()))
+        return list(self.pool(_SymbolTask(replace(self, pool=map), function, fields), work.items()))
 
-    def adjustments(self, actions: pd.DataFrame, pool: Pool = map) -> pd.DataFrame:
+    def adjustments(self, actions: pd.DataFrame) -> pd.DataFrame:
         """The `adjustments` table of these actions."""
         held = actions[actions["symbol"].isin(self.bars.last_at)]
         work = {str(symbol): rows for symbol, rows in held.groupby("symbol")}
         task = partial(_adjust, prices=self.bars.prices)
-        found = replace(self, daily_bars=None).map_symbols(task, work, pool=pool, fields=["close"])
+        found = replace(self, daily_bars=None).map_symbols(task, work, fields=["close"])
         columns = ["symbol", "ex_date", "type", "value", "previous_price", "factor"]
         return pd.DataFrame([row for rows in found for row in rows], columns=columns)
 
     def adjusted_by(self, adjustments: pd.DataFrame, actions: pd.DataFrame) -> "Market":
         """This market with its factors. Official closes also need the splits past the cutoff."""
         calendar = self.conventions.calendar
-        splits = actions[actions["type"] == "split"]
-        splits = splits.assign(factor=np.reciprocal(splits["value"].astype(float)))
         return replace(
             self,
             factors=Factors.by_symbol(adjustments, calendar),
-            splits=Factors.by_symbol(splits, calendar) if self.daily_bars else {},
+            splits=Factors.of_splits(actions, calendar) if self.daily_bars else {},
         )
 
     def _official(self, bars: Bars) -> Bars | None:
@@ -90,6 +89,29 @@ class Market:
             self.splits.get(bars.symbol) or Factors.none(),
             self.conventions.calendar,
         )
+
+
+def open_market(
+    bars: BarStore,
+    actions: pd.DataFrame,
+    adjustments: pd.DataFrame,
+    audit: AuditSettings,
+    pool: Pool = map,
+    *,
+    audited: bool = True,
+) -> Market:
+    """The stored bars with their factors. Only an `audited` market needs its benchmark."""
+    main, daily = bars.open("bars"), bars.open("daily_bars")
+    beside_minutes = daily if daily.last_at and main.resolution == "minute" else None
+    conventions = Conventions.of(audit, main, audited=audited)
+    market = Market(main, conventions, daily_bars=beside_minutes, pool=pool)
+    return market.adjusted_by(adjustments, actions)
+
+
+def find_adjustments(
+    bars: BarSource, actions: pd.DataFrame, audit: AuditSettings, pool: Pool = map
+) -> pd.DataFrame:
+    return Market(bars, Conventions.of(audit, bars, audited=False), pool=pool).adjustments(actions)
 
 
 @dataclass(eq=False)

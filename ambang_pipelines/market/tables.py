@@ -1,7 +1,8 @@
-"""The stored bars, and the files they came from."""
+"""The stored bars and the files they came from, the actions, their factors, and downloads."""
 
 import pandera.pandas as pa
 
+from ambang_pipelines.display.preview import Preview, tally
 from ambang_pipelines.store.table import Table, day, instant, integer, number, text
 
 _KIND = text("The section of ambang.toml.", among=["bars", "daily_bars"])
@@ -96,3 +97,9 @@ ADJUSTMENTS = Table(
     },
     key=("symbol", "ex_date", "type"),
 )
+
+
+PREVIEWS = {
+    BAR_FILES: Preview(lambda f: {"symbols": f["symbol"].nunique(), "bars": f["n_bars"].sum()}),
+    ADJUSTMENTS: Preview(tally("type")),
+}

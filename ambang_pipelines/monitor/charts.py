@@ -1,12 +1,15 @@
 """One strategy over time: its verdicts, their power, and its curve."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from ambang_pipelines.display.axis import Axis, dates, day_number, percent, shares, spanning
-from ambang_pipelines.display.charts import Dot, Label, Line, Plot, Tag
+from ambang_pipelines.display.charts import Chart, Dot, Label, Line, Plot, Tag
+from ambang_pipelines.display.preview import Preview, chart_each, counts, some_columns
+from ambang_pipelines.monitor.tables import CURRENT_READINGS, GATE, VERDICTS
 from ambang_pipelines.monitor.verdict import DEGRADED, OK
 from ambang_pipelines.study.monitor import MonitorSettings
 from ambang_pipelines.wording import count
@@ -92,3 +95,28 @@ def _extremes(values: np.ndarray) -> np.ndarray:
     buckets = np.array_split(np.arange(len(values)), min(len(values), _MOST_BUCKETS))
     picks = [each[pick(values[each])] for each in buckets for pick in (np.argmin, np.argmax)]
     return np.unique([0, *picks, len(values) - 1])
+
+
+def _verdicts(ledger: pd.DataFrame) -> Chart:
+    plot = verdict_timeline(ledger.sort_values("date", kind="stable"))
+    return replace(plot, note=f"✓ OK, ? can't tell, × DEGRADED. {plot.note}")
+
+
+PREVIEWS = {
+    CURVES: Preview(
+        summary=counts("strategy", "part"),
+        charts=chart_each(["strategy"], growth_plot, "part == 'live'"),
+    ),
+    VERDICTS: Preview(
+        summary=counts("strategy", "reading"), charts=chart_each(["strategy"], _verdicts)
+    ),
+    CURRENT_READINGS: Preview(
+        summary=some_columns(
+            "strategy", "verdict", "live_sharpe", "power", "retired", "gate_passed"
+        )
+    ),
+    GATE: Preview(
+        lambda f: {"failing_criteria": (~f["passed"]).sum()},
+        lambda f: f.loc[~f["passed"], ["strategy", "criterion", "value", "required"]],
+    ),
+}

@@ -8,7 +8,7 @@ import pandas as pd
 from ambang_pipelines.display.finding import Finding, Tone
 from ambang_pipelines.monitor.tables import AMENDMENTS, CURRENT_READINGS, GATE
 from ambang_pipelines.monitor.verdict import DEGRADED, INSUFFICIENT_DATA, OK
-from ambang_pipelines.store.parts import Tables
+from ambang_pipelines.store.results import Results
 from ambang_pipelines.study import Study
 from ambang_pipelines.study.monitor import MonitorSettings
 from ambang_pipelines.wording import count, listing
@@ -27,8 +27,8 @@ _DOUBTS = {
 _SOURCES = {"setting": "", "backtest": " (from the backtest)", "in_sample": " (in-sample)"}
 
 
-def findings(study: Study, tables: Tables) -> list[Finding]:
-    return findings_of(study, *(tables.read(each) for each in (CURRENT_READINGS, GATE, AMENDMENTS)))
+def monitor_findings(results: Results) -> list[Finding]:
+    return findings_of(results.study, *map(results.read, (CURRENT_READINGS, GATE, AMENDMENTS)))
 
 
 def findings_of(

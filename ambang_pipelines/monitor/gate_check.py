@@ -7,7 +7,6 @@
 3. With [signals], the gate also needs that run to have passed.
 """
 
-import logging
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
@@ -31,8 +30,7 @@ from ambang_pipelines.store.published import FAILURE, open_published, why_out_of
 from ambang_pipelines.store.records import Records
 from ambang_pipelines.study import Study
 from ambang_pipelines.study.monitor import MonitorSettings
-
-log = logging.getLogger("ambang")
+from ambang_pipelines.warnings import collecting_warnings
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,16 +53,12 @@ def check_gate(study: Study, name: str | None, now: datetime) -> GateCheck:
     # A strategy that was dropped bears on every survivor's record.
     amendments = [
         each
-        for each in records_of(study).read(AMENDMENT_RECORDS)
+        for each in Records(study.records).read(AMENDMENT_RECORDS)
         if name in (None, each["strategy"]) or is_removal(each)
     ]
     return GateCheck(
         gate_table(standings, now), readings_table(standings, now), amendments_table(amendments)
     )
-
-
-def records_of(study: Study) -> Records:
-    return Records(study.folder / "records")
 
 
 def monitors_named(study: Study, name: str | None) -> Sequence[MonitorSettings]:
@@ -83,18 +77,18 @@ def standings_now(
     study: Study, monitors: Sequence[MonitorSettings], now: datetime, *, count_due: bool = True
 ) -> list[Standing]:
     """Without `count_due`, rows that can't be appended yet are left out."""
-    records = records_of(study)
+    records = Records(study.records)
     published = (study.build / PUBLISHED).exists() and study.signals
     tables = open_published(study.folder) if published else None
     unverified = _unverified(study, tables) if study.signals else {}
-    curves = [
-        load_curve(study, each, now, log.warning, None)
-        if each.path
-        else load_curve(study, each, now, _quiet, _published_marks(tables, each))
-        for each in monitors
-    ]
+    curves = []
+    for each in monitors:
+        # The run that drew the gated signals' curve gave its warnings.
+        with collecting_warnings(silent=not each.path):
+            marks = None if each.path else _published_marks(tables, each)
+            curves.append(load_curve(study, each, now, marks))
     current = [c for c in curves if c.monitor.path or c.monitor.name not in unverified]
-    due = rows_due(study, current, records, now, log.warning)
+    due = rows_due(study, current, records, now)
     if due and not study.signals:
         _append_due(study, curves, now)
         due = []
@@ -103,18 +97,14 @@ def standings_now(
 
 def _append_due(study: Study, curves: Sequence[Curve], now: datetime) -> None:
     """Those of every strategy, as a run would. A fault in one that was not asked for can wait."""
-    records, asked = records_of(study), {curve.monitor.name: curve for curve in curves}
+    records, asked = Records(study.records), {curve.monitor.name: curve for curve in curves}
     due: list[Row] = []
-    with study_lock(study.folder):
+    with study_lock(study.folder), collecting_warnings(silent=True):
         for monitor in study.monitor:
             with suppress(*([] if monitor.name in asked else [InputError])):
-                curve = asked.get(monitor.name) or load_curve(study, monitor, now, _quiet, None)
-                due += rows_due(study, [curve], records, now, _quiet)
+                curve = asked.get(monitor.name) or load_curve(study, monitor, now, None)
+                due += rows_due(study, [curve], records, now)
         records.append(VERDICT_RECORDS, due, VERDICT_KEY)
-
-
-def _quiet(warning: str) -> None:
-    """For a warning that has been given already, or is about another strategy."""
 
 
 def _unverified(study: Study, tables: Tables | None) -> dict[str, str]:
@@ -128,7 +118,7 @@ def _unverified(study: Study, tables: Tables | None) -> dict[str, str]:
         return {}
     if not (study.build / FAILURE).exists():
         # A file needs no table, once its rules are on record.
-        ledgers = read_ledgers(records_of(study))
+        ledgers = read_ledgers(Records(study.records))
         names = [
             each.name
             for each in study.monitor

@@ -16,7 +16,7 @@ from ambang_pipelines.monitor.ledger import (
     imported_rows,
     split_ledgers,
 )
-from ambang_pipelines.monitor.loading import Warn, curves_in, warn_about
+from ambang_pipelines.monitor.loading import warn_about
 from ambang_pipelines.monitor.reading.old_ledger import read_old_ledger
 from ambang_pipelines.monitor.rows import (
     amendments_table,
@@ -26,40 +26,43 @@ from ambang_pipelines.monitor.rows import (
 )
 from ambang_pipelines.monitor.rules import Rules, rules_of
 from ambang_pipelines.monitor.standing import Standing
-from ambang_pipelines.monitor.tables import CURVES
 from ambang_pipelines.monitor.warnings import record_warnings
 from ambang_pipelines.store.records import Records
-from ambang_pipelines.store.run import Run
 from ambang_pipelines.study import Study
+from ambang_pipelines.warnings import warn
 from ambang_pipelines.wording import listing
 
 DRAFT = "The last run was a draft."
 
 
-def study_verdicts(run: Run) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """Append the rows that are due, unless this is a draft. Gives `verdicts` and `amendments`."""
-    curves = curves_in(run.study, run.read(CURVES))
-    due = rows_due(run.study, curves, run.records, run.now, run.warn)
-    if not run.draft:
-        run.records.append(VERDICT_RECORDS, due, VERDICT_KEY)
-    standings = find_standings(run.study, curves, run.records)
-    for standing in standings:
-        warn_about(standing.name, record_warnings(standing), run.warn)
-    if removed := standings[0].removed:
-        run.warn(
+def record_verdicts(
+    study: Study, curves: Sequence[Curve], records: Records, now: datetime, *, verified: bool
+) -> list[pd.DataFrame]:
+    """`verdicts`, `amendments`, `gate` and `current_readings`.
+
+    A `verified` run appends the rows that are due. In a draft they count for the gate alone.
+    """
+    due = rows_due(study, curves, records, now)
+    if verified:
+        records.append(VERDICT_RECORDS, due, VERDICT_KEY)
+    recorded = counted = find_standings(study, curves, records)
+    if not verified:
+        unverified = {curve.monitor.name: DRAFT for curve in curves}
+        counted = find_standings(study, curves, records, due, unverified)
+    for standing in recorded:
+        warn_about(standing.name, record_warnings(standing))
+    if removed := recorded[0].removed:
+        warn(
             f"The ledger has verdicts for {listing(removed)}, with no [[monitor]] now. Every gate "
             "stays shut until it is back, or `ambang amend` records why."
         )
-    return verdicts_table(standings), amendments_table(run.records.read(AMENDMENT_RECORDS))
-
-
-def study_gate(run: Run) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """`gate` and `current_readings`. A draft counts the rows that it may not append."""
-    curves = curves_in(run.study, run.read(CURVES))
-    due = rows_due(run.study, curves, run.records, run.now, run.warn) if run.draft else []
-    unverified = {curve.monitor.name: DRAFT for curve in curves if run.draft}
-    standings = find_standings(run.study, curves, run.records, due, unverified)
-    return gate_table(standings, run.now), readings_table(standings, run.now)
+    amendments = amendments_table(records.read(AMENDMENT_RECORDS))
+    return [
+        verdicts_table(recorded),
+        amendments,
+        gate_table(counted, now),
+        readings_table(counted, now),
+    ]
 
 
 def read_ledgers(records: Records, due: Sequence[Row] = ()) -> dict[str, Ledger]:
@@ -67,9 +70,7 @@ def read_ledgers(records: Records, due: Sequence[Row] = ()) -> dict[str, Ledger]
     return split_ledgers([*records.read(VERDICT_RECORDS), *due], records.read(AMENDMENT_RECORDS))
 
 
-def rows_due(
-    study: Study, curves: Sequence[Curve], records: Records, now: datetime, warn: Warn
-) -> list[Row]:
+def rows_due(study: Study, curves: Sequence[Curve], records: Records, now: datetime) -> list[Row]:
     """What the ledger lacks: each strategy's imported rows, and then its months."""
     ledgers, due = read_ledgers(records), []
     for curve in curves:

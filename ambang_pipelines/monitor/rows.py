@@ -1,6 +1,6 @@
 """Standings as rows of the monitor's tables."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import asdict
 from datetime import datetime
 from typing import Any
@@ -13,7 +13,6 @@ from ambang_pipelines.monitor.gate import judge_gate
 from ambang_pipelines.monitor.ledger import Row, is_revised
 from ambang_pipelines.monitor.standing import Standing
 from ambang_pipelines.monitor.tables import AMENDMENTS, CURRENT_READINGS, GATE, VERDICTS
-from ambang_pipelines.store.table import Table
 
 
 def verdicts_table(standings: Sequence[Standing]) -> pd.DataFrame:
@@ -33,7 +32,7 @@ def verdicts_table(standings: Sequence[Standing]) -> pd.DataFrame:
             standing.ledger.rows, standing.readings, standing.streaks[0], strict=True
         )
     ]
-    return _frame(VERDICTS, rows).sort_values(["strategy", "date"], kind="stable")
+    return VERDICTS.of_rows(rows).sort_values(["strategy", "date"], kind="stable")
 
 
 def amendments_table(amendments: Iterable[Row]) -> pd.DataFrame:
@@ -42,7 +41,7 @@ def amendments_table(amendments: Iterable[Row]) -> pd.DataFrame:
         | {"verdicts_seen": verdicts_text(each["verdicts_seen"])}
         for each in amendments
     ]
-    return _frame(AMENDMENTS, rows)
+    return AMENDMENTS.of_rows(rows)
 
 
 def gate_table(standings: Sequence[Standing], now: datetime) -> pd.DataFrame:
@@ -51,11 +50,11 @@ def gate_table(standings: Sequence[Standing], now: datetime) -> pd.DataFrame:
         for standing in standings
         for criterion, outcome in judge_gate(standing, now).items()
     ]
-    return _frame(GATE, rows)
+    return GATE.of_rows(rows)
 
 
 def readings_table(standings: Sequence[Standing], now: datetime) -> pd.DataFrame:
-    return _frame(CURRENT_READINGS, [_current_reading(standing, now) for standing in standings])
+    return CURRENT_READINGS.of_rows([_current_reading(standing, now) for standing in standings])
 
 
 def _current_reading(standing: Standing, now: datetime) -> dict[str, Any]:
@@ -78,7 +77,3 @@ def _current_reading(standing: Standing, now: datetime) -> dict[str, Any]:
         "retired": standing.streak.retired_on is not None,
         "gate_passed": all(each.passed for each in judge_gate(standing, now).values()),
     }
-
-
-def _frame(table: Table, rows: Sequence[Mapping[str, Any]]) -> pd.DataFrame:
-    return table.typed(pd.DataFrame(rows, columns=list(table.columns)))

@@ -6,7 +6,7 @@ from typing import Any
 import pandas as pd
 
 from ambang_pipelines.display import grids as g
-from ambang_pipelines.display.blocks import Block, Figure, Fold, Part, Results, Section, Text
+from ambang_pipelines.display.blocks import Block, Figure, Fold, Part, Section, Text
 from ambang_pipelines.display.charts import Tag
 from ambang_pipelines.display.finding import Finding, worst_first
 from ambang_pipelines.monitor.charts import (
@@ -15,8 +15,10 @@ from ambang_pipelines.monitor.charts import (
     verdict_tag,
     verdict_timeline,
 )
+from ambang_pipelines.monitor.findings import monitor_findings
 from ambang_pipelines.monitor.tables import AMENDMENTS, CURVES, GATE, VERDICTS
 from ambang_pipelines.monitor.verdict import OK
+from ambang_pipelines.store.results import Results
 from ambang_pipelines.store.table import Table
 
 MOST_MONITORS = 12
@@ -80,7 +82,7 @@ _AMENDMENTS = (
 
 
 def monitor_part(results: Results) -> Part:
-    found = results.findings.monitors
+    found = monitor_findings(results)
     if not found:
         why = "No curve is monitored. Add a [[monitor]] to follow a strategy out of sample."
         return Part("monitor", "Monitor", why_absent=why)
@@ -115,8 +117,9 @@ def _monitor(results: Results, finding: Finding) -> list[Block]:
 
     blocks: list[Block] = [finding]
     if ledger.empty:
-        draft = results.tables.manifest.draft
-        why = "a draft appends none" if draft else "a month gets one when the next has a mark"
+        why = (
+            "a draft appends none" if results.draft else "a month gets one when the next has a mark"
+        )
         blocks += [Figure(plots)] if plots else []
         blocks.append(Text(f"The ledger has no verdict yet: {why}."))
     else:

@@ -1,36 +1,58 @@
-"""Every table, by name."""
+"""Every table by name, its preview, and reading one that was published."""
 
 import importlib
 import warnings
 from functools import cache
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 
+from ambang_pipelines.audit.analyses.catalog import ANALYSES
+from ambang_pipelines.display.preview import Preview
 from ambang_pipelines.errors import InputError, suggest
 from ambang_pipelines.store.parts import DRAFT_COLUMN, UNVERIFIED
 from ambang_pipelines.store.published import caveats, open_published
 from ambang_pipelines.store.table import Table
 
-_HOMES = [
+_TABLES = (
     "market.tables",
     "signals.tables",
     "strategy.tables",
     "strategy.calibration_tables",
+    "audit.markouts.tables",
+    "audit.golden.tables",
+    "audit.ranks.tables",
+    "audit.preregistration.tables",
     "monitor.tables",
-    "schemas.run",
-    "schemas.cuts",
-    "schemas.sensitivities",
-    *(f"audit.{n}.tables" for n in ("markouts", "golden", "ranks", "positions", "preregistration")),
-]
+    "report.run_sections",
+)
+_PREVIEWS = (
+    "market.tables",
+    "signals.findings",
+    "strategy.sections",
+    "audit.markouts.sections",
+    "audit.ranks.charts",
+    "monitor.charts",
+)
 
 
 @cache
 def all_tables() -> dict[str, Table]:
-    """Every table that a module of `schemas` defines, by name."""
-    modules = [importlib.import_module(f"ambang_pipelines.{name}") for name in _HOMES]
-    tables = [each for m in modules for each in vars(m).values() if isinstance(each, Table)]
+    declared = (each for name in _TABLES for each in _module(name).values())
+    tables = [each for each in declared if isinstance(each, Table)]
+    tables += [table for analysis in ANALYSES for table in analysis.tables]
     return {table.name: table for table in sorted(tables, key=lambda table: table.name)}
+
+
+@cache
+def all_previews() -> dict[Table, Preview]:
+    found = [*(_module(name)["PREVIEWS"] for name in _PREVIEWS), *(a.previews for a in ANALYSES)]
+    return {table: preview for previews in found for table, preview in previews.items()}
+
+
+def _module(name: str) -> dict[str, Any]:
+    return vars(importlib.import_module(f"ambang_pipelines.{name}"))
 
 
 def read_table(study: str | Path, name: str) -> pd.DataFrame:

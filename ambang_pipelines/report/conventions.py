@@ -1,12 +1,14 @@
 """The conventions in force, so that a reader could arrive at the same numbers."""
 
-from ambang_pipelines.display.blocks import Results, Section, Terms
-from ambang_pipelines.market.bar_store import open_bars
+from ambang_pipelines.display.blocks import Section, Terms
+from ambang_pipelines.market.bar_store import BarStore
 from ambang_pipelines.market.conventions import Conventions
 from ambang_pipelines.market.stamps import to_times
-from ambang_pipelines.market.tables import ADJUSTMENTS
+from ambang_pipelines.market.tables import ADJUSTMENTS, BAR_FILES
 from ambang_pipelines.monitor.tables import CURRENT_READINGS
 from ambang_pipelines.stats.sharpe import SEED
+from ambang_pipelines.store.manifest import Manifest
+from ambang_pipelines.store.results import Results
 from ambang_pipelines.study.monitor import MonitorSettings
 from ambang_pipelines.wording import count, listing
 
@@ -30,8 +32,8 @@ _PRICES = {
 _IMMATURE = {"pending": "are left out", "terminal_print": "are priced at their last bar"}
 
 
-def conventions(results: Results) -> Section:
-    study, manifest = results.study, results.tables.manifest
+def conventions(results: Results, manifest: Manifest) -> Section:
+    study = results.study
     terms = _audit(results) if study.signals else {}
     if study.monitor:
         terms["Sharpe intervals"] = f"95%, from circular blocks of returns (seed {SEED})."
@@ -51,7 +53,10 @@ def conventions(results: Results) -> Section:
 
 
 def _audit(results: Results) -> dict[str, str]:
-    audit, bars = results.study.audit, open_bars(results.tables)
+    audit, bars = (
+        results.study.audit,
+        BarStore.of(results.study.build, results.read(BAR_FILES)).open(),
+    )
     cutoff = to_times([Conventions.of(audit, bars).cutoff])[0]
     applied = results.read(ADJUSTMENTS)["type"].value_counts()
     actions = listing(count(applied.get(kind, 0), kind) for kind in ("split", "dividend"))

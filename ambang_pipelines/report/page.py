@@ -1,58 +1,75 @@
 """`build/report.html`: one file, with no script and no request, from the published tables."""
 
+from collections.abc import Sequence
+from dataclasses import replace
 from itertools import takewhile
 
+from ambang_pipelines.audit.analyses.catalog import ANALYSES
+from ambang_pipelines.audit.analyses.overview import sensitivities_section
+from ambang_pipelines.audit.golden.findings import golden_section
 from ambang_pipelines.audit.markouts.sections import funnel
-from ambang_pipelines.audit.ranks import sections as audit
-from ambang_pipelines.display.blocks import Part, Results
+from ambang_pipelines.audit.preregistration.findings import preregistration_section
+from ambang_pipelines.audit.ranks import sections as ranks
+from ambang_pipelines.display.blocks import Part, Section
+from ambang_pipelines.display.finding import Finding
 from ambang_pipelines.monitor.sections import monitor_part
-from ambang_pipelines.report import run_sections as run
+from ambang_pipelines.report import run_sections
 from ambang_pipelines.report.conventions import conventions
-from ambang_pipelines.report.findings_tmp import gather
-from ambang_pipelines.report.questions import cautions, home_of, questions
+from ambang_pipelines.report.gathered import gather
+from ambang_pipelines.report.questions import cautions, questions
 from ambang_pipelines.report.render import render
-from ambang_pipelines.report.sections import sensitivities
-from ambang_pipelines.report.sections.cuts import cuts
-from ambang_pipelines.store.parts import Tables
-from ambang_pipelines.strategy.sections import reliability, strategy_part
-from ambang_pipelines.study import Study
-from ambang_pipelines.study.settings import SETTINGS_FILE
-
-_AUDIT = (
-    funnel,
-    audit.ranking,
-    audit.bands,
-    audit.placebo,
-    audit.gate,
-    reliability,
-    sensitivities.sensitivities,
-    cuts,
-    sensitivities.hypotheses,
-    sensitivities.positions,
-)
-_RUN = (run.verification, run.warnings, conventions, run.limits)
+from ambang_pipelines.store.manifest import Manifest
+from ambang_pipelines.store.results import Results
+from ambang_pipelines.strategy.sections import strategy_part
+from ambang_pipelines.study.settings import SETTINGS_FILE, Study
 
 
-def render_report(study: Study, tables: Tables) -> str:
+def render_report(results: Results, manifest: Manifest) -> str:
     """The page. The same study and tables give the same bytes."""
-    results = Results(study, tables, gather(study, tables))
-    audit_part = Part(
-        "audit",
-        "Audit",
-        [section(results) for section in _AUDIT if study.signals],
-        "There are no signals to audit. Add [signals] and [bars] to ask if confidence is earned.",
+    study, found = results.study, gather(results)
+    audit = _audit_sections(results) if study.signals else []
+    no_audit = (
+        "There are no signals to audit. Add [signals] and [bars] to ask if confidence is earned."
     )
-    run_part = Part("run", "This run", [section(results) for section in _RUN])
+    run = [
+        golden_section(results),
+        run_sections.warnings(results),
+        conventions(results, manifest),
+        run_sections.limits(results),
+    ]
     return render(
         "page.html.jinja",
         name=study.folder.name,
-        manifest=tables.manifest,
+        manifest=manifest,
         synthetic=_synthetic_note(study),
-        questions=questions(results.findings),
-        cautions=[(home_of(each), each) for each in cautions(results.findings)],
-        warnings=len(run.warning_texts(results)),
-        parts=[audit_part, monitor_part(results), strategy_part(results), run_part],
+        questions=questions(found),
+        cautions=[(_anchor_of(each, audit), each) for each in cautions(found)],
+        warnings=len(run_sections.warning_texts(results)),
+        parts=[
+            Part("audit", "Audit", audit, no_audit),
+            monitor_part(results),
+            strategy_part(results),
+            Part("run", "This run", run),
+        ],
     )
+
+
+def _audit_sections(results: Results) -> list[Section]:
+    """Sections that share an anchor are joined, under the first one's title."""
+    fixed = (funnel, ranks.ranking, ranks.placebo, ranks.gate, sensitivities_section)
+    joined: dict[str, Section] = {}
+    for section in [
+        *(each(results) for each in fixed),
+        *(section for each in ANALYSES for section in each.sections(results)),
+        preregistration_section(results),
+    ]:
+        first = joined.get(section.anchor, replace(section, blocks=()))
+        joined[section.anchor] = replace(first, blocks=[*first.blocks, *section.blocks])
+    return list(joined.values())
+
+
+def _anchor_of(finding: Finding, sections: Sequence[Section]) -> str:
+    return next((each.anchor for each in sections if finding in each.blocks), "audit")
 
 
 def _synthetic_note(study: Study) -> str:

@@ -1,72 +1,68 @@
 """Write, audit, publish: the last step of a run.
 
-1. Every table must come from this run's fingerprint, and every file must match its hash.
-2. The golden cases are compared once more, over every horizon.
+1. Every table must be current, and every file must match its hash.
+2. The inputs are versioned again, and must be as they were before they were read.
 3. The report, the database of views and the manifest are each replaced atomically.
 4. Files that neither this generation nor the previous one lists are deleted.
 """
 
 from collections.abc import Sequence
 from contextlib import suppress
+from datetime import datetime
 
 import pandas as pd
 
-from ambang_pipelines.audit.golden.tables import GOLDEN_CASES
 from ambang_pipelines.errors import InputError
 from ambang_pipelines.market.bar_store import prune
 from ambang_pipelines.market.tables import BAR_FILES
 from ambang_pipelines.report.catalog import all_tables
 from ambang_pipelines.report.page import render_report
+from ambang_pipelines.report.run_sections import WARNINGS
 from ambang_pipelines.report.views import create_views, write_database
-from ambang_pipelines.schemas.run import WARNINGS
-from ambang_pipelines.store.database import quote_name
+from ambang_pipelines.store.database import Connect, quote_name
 from ambang_pipelines.store.files import PARTIAL, write_atomically
-from ambang_pipelines.store.fingerprint import code_version
+from ambang_pipelines.store.fingerprint import code_version, fingerprint
 from ambang_pipelines.store.manifest import (
     PREVIOUS,
     PUBLISHED,
     WORKING,
     Manifest,
-    Part,
     load_manifest,
-    part_key,
 )
 from ambang_pipelines.store.parts import Tables, load_part, write_part
 from ambang_pipelines.store.published import REPORT, clear_failure
-from ambang_pipelines.store.run import Run
+from ambang_pipelines.store.results import Results
 from ambang_pipelines.store.table import Table
+from ambang_pipelines.store.working import WorkingTables
+from ambang_pipelines.wording import listing
 
 
-def publish(run: Run, tables: Sequence[Table]) -> Tables:
+def publish(
+    working: WorkingTables, tables: Sequence[Table], run_id: str, now: datetime, connect: Connect
+) -> Tables:
     """Publish `tables`. Every other table of the catalog is published empty."""
-    study, build = run.study, run.folder
-    if study.signals:
-        comparison = run.verify(study.horizons)
-        run.warn(*run.golden.warnings(comparison))
-        run.write((GOLDEN_CASES, comparison.cases))
-        tables = [*tables, GOLDEN_CASES]
-    parts = [part for table in tables for part in run.current_parts(table, study.horizons)]
+    study, build = working.study, working.folder
+    parts = [part for table in tables for part in working.current_parts(table, study.horizons)]
+    _require_unmoved(working)
     for part in parts:
         load_part(build, part)
 
     warnings = dict.fromkeys((part.table, text) for part in parts for text in part.warnings)
-    run.write((WARNINGS, pd.DataFrame(list(warnings), columns=["source", "message"])))
-    parts += run.current_parts(WARNINGS, ())
-    made = {part.table for part in parts}
-    parts += [_empty(run, table) for name, table in all_tables().items() if name not in made]
-
+    frames = {table: table.empty() for table in all_tables().values() if table not in tables}
+    frames[WARNINGS] = WARNINGS.conform(pd.DataFrame(list(warnings), columns=["source", "message"]))
+    others = [write_part(build, *each, None, draft=working.draft) for each in frames.items()]
     manifest = Manifest(
-        run_id=run.run_id,
-        written_at=run.now,
-        fingerprint=run.fingerprint,
+        run_id=run_id,
+        written_at=now,
+        fingerprint=fingerprint(working.versions),
         code_version=code_version(),
-        draft=run.draft,
+        draft=working.draft,
         horizons=study.horizons,
-        parts={part_key(part.table, part.horizon): part for part in parts},
+        parts={part.key: part for part in [*parts, *others]},
     )
     published = Tables(build, manifest)
-    _audit_views(run, published)
-    page = render_report(study, published)
+    _audit_views(published, connect)
+    page = render_report(Results(study, published.read, working.draft), manifest)
 
     last = load_manifest(build / PUBLISHED)
     if last and _files(last) != _files(manifest):
@@ -74,24 +70,28 @@ def publish(run: Run, tables: Sequence[Table]) -> Tables:
     write_database(published)
     write_atomically(build / REPORT, page.encode())
     manifest.save(build / PUBLISHED)
-    Manifest(parts={key: run.parts[key] for key in manifest.parts if key in run.parts}).save(
-        build / WORKING
-    )
+    Manifest(parts={part.key: part for part in parts}).save(build / WORKING)
     clear_failure(build)
     _clean_up(published)
     return published
 
 
-def _empty(run: Run, table: Table) -> Part:
-    file, sha256 = write_part(run.folder, table, table.empty(), None, draft=run.draft)
-    return Part(table=table.name, file=file, sha256=sha256, rows=0, fingerprint=run.fingerprint)
+def _require_unmoved(working: WorkingTables) -> None:
+    before = working.versions
+    working.look_at_files_again()
+    if moved := [name for name in before if before[name] != working.versions[name]]:
+        raise InputError(
+            f"The {listing(name.replace('_', ' ') for name in moved)} changed during the run, "
+            "so nothing was published.",
+            "Run again once they are still.",
+        )
 
 
-def _audit_views(run: Run, tables: Tables) -> None:
+def _audit_views(tables: Tables, connect: Connect) -> None:
     """SQL must see the rows that were written, no more and no fewer."""
     manifest = tables.manifest
     names = {part.table for part in manifest.parts.values() if part.rows}
-    with run.duckdb() as connection:
+    with connect() as connection:
         create_views(connection, tables, names)
         for name in names:
             ((seen,),) = connection.sql(f"SELECT count(*) FROM {quote_name(name)}").fetchall()

@@ -6,14 +6,13 @@ Every answer here is a finding's own.
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from ambang_pipelines.audit.golden.findings import VERIFIED
+from ambang_pipelines.audit.ranks.sections import GATE_QUESTION, RANKING
 from ambang_pipelines.display.finding import Finding, worst_first
-from ambang_pipelines.report.findings_tmp import Findings
+from ambang_pipelines.report.gathered import Findings
 from ambang_pipelines.wording import count, listing
 
-RANKING = "Does confidence rank outcomes?"
-GATE = "Did the gate earn anything?"
 HOLDING_UP = "Is the strategy holding up?"
-VERIFIED = "Was the run verified?"
 RULES = "Did the rules earn their confidence?"
 
 MOST_ANSWERS = 3
@@ -36,7 +35,7 @@ def questions(found: Findings) -> list[Question]:
     """The four that every report answers, and a fifth where the study has rule strategies."""
     return [
         _single("ranking", RANKING, found.headline),
-        _single("gate", GATE, found.gate),
+        _single("gate", GATE_QUESTION, found.gate),
         _several("monitor", HOLDING_UP, found.monitors),
         _single("verification", VERIFIED, [found.verification]),
         *([_several("strategy", RULES, found.strategies)] if found.strategies else []),
@@ -45,19 +44,8 @@ def questions(found: Findings) -> list[Question]:
 
 def cautions(found: Findings) -> list[Finding]:
     """What the answers must be read with."""
-    others = worst_first(found.calibration + found.sensitivities)
+    others = worst_first(found.analyses)
     return [each for each in others if each.tone in ("bad", "unknown")]
-
-
-def home_of(finding: Finding) -> str:
-    """The section of the report that shows a finding of the calibration or the sensitivities."""
-    homes = {
-        "Calibration": "reliability",
-        "Costs": "gate",
-        "Positions": "positions",
-        "Hypothesis": "hypotheses",
-    }
-    return homes.get(finding.subject, "sensitivities")
 
 
 def _single(anchor: str, text: str, findings: Sequence[Finding]) -> Question:

@@ -1,36 +1,13 @@
-"""What the run says of itself: its golden cases, its warnings, and what it can't say."""
+"""What the run says of itself: its warnings, and what it can't say."""
 
-from ambang_pipelines.audit.golden.tables import GOLDEN_CASES
 from ambang_pipelines.audit.ranks.labels import RHO
 from ambang_pipelines.audit.ranks.tables import STATISTICS
-from ambang_pipelines.display import grids as g
-from ambang_pipelines.display.blocks import Block, Bullets, Fold, Results, Section
-from ambang_pipelines.report.questions import VERIFIED
-from ambang_pipelines.schemas.run import WARNINGS
+from ambang_pipelines.display.blocks import Block, Bullets, Fold, Section
+from ambang_pipelines.store.results import Results
+from ambang_pipelines.store.table import Table, text
 from ambang_pipelines.wording import count
 
 MOST_WARNINGS = 12
-
-_CASES = (
-    g.column("Line", "line", str),
-    g.text("Symbol", "symbol"),
-    g.day("Posted, UTC", "posted_at", "%Y-%m-%d %H:%M:%S"),
-    g.HORIZON,
-    g.word("Status", "status"),
-    g.decimal("Expected, bps", "expected_bps", "+,.2f"),
-    g.decimal("Computed, bps", "actual_bps", "+,.2f"),
-    g.word("Result", "result"),
-)
-
-
-def verification(results: Results) -> Section:
-    lead = (
-        "Golden cases are returns worked out apart from Ambang. One that it fails to reproduce "
-        "stops the run."
-    )
-    cases = g.folded("The cases", GOLDEN_CASES, results.read(GOLDEN_CASES), _CASES)
-    blocks = [results.findings.verification, *cases]
-    return Section("verification", VERIFIED, lead, blocks)
 
 
 def warning_texts(results: Results) -> list[str]:
@@ -76,3 +53,10 @@ def limits(results: Results) -> Section:
     }
     items = [text for text, applies in applying.items() if applies]
     return Section("limits", "What this study can't say", blocks=[Bullets(items)])
+
+
+WARNINGS = Table(
+    "warnings",
+    "One row per warning of the published run.",
+    {"source": text("The table whose step gave it."), "message": text("The warning.")},
+)

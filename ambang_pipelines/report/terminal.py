@@ -7,10 +7,10 @@ from dataclasses import replace
 
 from ambang_pipelines.display.finding import Finding, worst_first
 from ambang_pipelines.report import questions as asks
-from ambang_pipelines.report.findings_tmp import Findings, gather
+from ambang_pipelines.report.gathered import Findings, gather
 from ambang_pipelines.signals.findings import Stage, stages
-from ambang_pipelines.store.parts import UNVERIFIED, Tables
-from ambang_pipelines.study import Study
+from ambang_pipelines.store.parts import UNVERIFIED
+from ambang_pipelines.store.results import Results
 from ambang_pipelines.wording import count
 
 WIDTH = 100
@@ -21,13 +21,13 @@ _COMMAND = re.compile(r"`ambang [^`]{1,40}`")
 _GLUE = "\0"
 
 
-def closing_text(study: Study, tables: Tables) -> str:
+def closing_text(results: Results) -> str:
     """The answers in short come last, because the end is what stays on the screen."""
-    found, draft = gather(study, tables), tables.manifest.draft
+    found, draft = gather(results), results.draft
     parts = {
-        "Where the rows went": _funnel(stages(tables)),
+        "Where the rows went": _funnel(stages(results)),
         "Audit": _part(found.headline + found.horizons + found.gate),
-        "What else bears on it": _part(found.calibration + found.sensitivities),
+        "What else bears on it": _part(found.analyses),
         "Monitor": _part(found.monitors),
         "Strategy": _part(found.strategies),
         "In short": _in_short(found),

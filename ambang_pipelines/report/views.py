@@ -4,7 +4,9 @@ from collections.abc import Iterable
 
 import duckdb
 
-from ambang_pipelines.market.bar_store import Kind, bars_view_sql
+from ambang_pipelines.market.bar_store import Kind
+from ambang_pipelines.market.bars import FIELDS
+from ambang_pipelines.market.tables import BAR_FILES
 from ambang_pipelines.store.database import CONFIG, quote_name, quote_path
 from ambang_pipelines.store.files import replacing
 from ambang_pipelines.store.parts import Tables
@@ -39,7 +41,19 @@ def write_database(tables: Tables) -> None:
 
 def _select(tables: Tables, name: str) -> str | None:
     if name in _BARS:
-        return bars_view_sql(tables, _BARS[name])
+        return _select_bars(tables, _BARS[name])
     parts = tables.manifest.parts_of(name)
     files = ", ".join(quote_path(tables.folder / part.file) for part in parts)
     return f"SELECT * FROM read_parquet([{files}], hive_partitioning = false)"
+
+
+def _select_bars(tables: Tables, kind: Kind = "bars") -> str | None:
+    """A SELECT of every stored bar, unadjusted, or None if there is none."""
+    rows = tables.read(BAR_FILES)
+    files = [quote_path(tables.folder / file) for file in rows["file"][rows["kind"] == kind]]
+    if not files:
+        return None
+    return (
+        f"SELECT symbol, time::TIMESTAMPTZ AS time, {', '.join(FIELDS)} "
+        f"FROM read_parquet([{', '.join(files)}], hive_partitioning = false)"
+    )

@@ -1,11 +1,15 @@
 """The funnel as a subtraction that a reader can check."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 
 import pandas as pd
 
-from ambang_pipelines.signals.tables import FUNNEL, STAGES
-from ambang_pipelines.store.parts import Tables
+from ambang_pipelines.display.axis import Axis
+from ambang_pipelines.display.charts import Span, Strip, Strips
+from ambang_pipelines.display.preview import Preview, tally
+from ambang_pipelines.signals.tables import FUNNEL, SIGNALS, STAGES
+from ambang_pipelines.store.results import Results
 
 STAGE_WORDS = {
     "posts": "posts",
@@ -30,8 +34,8 @@ class Stage:
     words: str
 
 
-def stages(tables: Tables) -> list[Stage]:
-    return stages_of(tables.read(FUNNEL))
+def stages(results: Results) -> list[Stage]:
+    return stages_of(results.read(FUNNEL))
 
 
 def stages_of(funnel: pd.DataFrame) -> list[Stage]:
@@ -40,3 +44,25 @@ def stages_of(funnel: pd.DataFrame) -> list[Stage]:
         Stage(row.stage, signs.get(row.stage, ""), row.n, STAGE_WORDS[row.stage])
         for row in funnel.itertuples()
     ]
+
+
+def funnel_chart(stages: Sequence[Stage]) -> Strips:
+    """Each stage's rows are cut from the end of those that were left."""
+    rows, left = [], 0
+    for stage in stages:
+        if stage.sign == "−":
+            span, left = Span(left - stage.n, left, "lost"), left - stage.n
+        else:
+            span, left = Span(0, stage.n, "kept" if stage.sign else "read"), stage.n
+        sign = stage.sign if stage.n or stage.sign == "=" else ""
+        rows.append(Strip(stage.words, f"{sign} {stage.n:,}".strip(), [span] if stage.n else []))
+    return Strips("", Axis(0, max(1, *(stage.n for stage in stages))), rows)
+
+
+PREVIEWS = {
+    SIGNALS: Preview(tally("funnel_stage")),
+    FUNNEL: Preview(
+        lambda f: dict(zip(f["stage"], f["n"], strict=True)),
+        charts=lambda f: [replace(funnel_chart(stages_of(f)), title="Where the rows went")],
+    ),
+}

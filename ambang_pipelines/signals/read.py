@@ -1,6 +1,5 @@
 """From a study's files, or a frame in memory, to signals and their funnel. Imports no pandera."""
 
-import logging
 from dataclasses import replace
 
 import pandas as pd
@@ -11,24 +10,19 @@ from ambang_pipelines.market.calendar import get_calendar
 from ambang_pipelines.reading import Cells, Times, cells_of, read_cells, under
 from ambang_pipelines.signals.cleaning import ReadSignals, clean_signals, signal_times
 from ambang_pipelines.signals.dedup import dedup, dedup_warnings
-from ambang_pipelines.signals.funnel import count_funnel, funnel_stages, posting_days
+from ambang_pipelines.signals.funnel import funnel_stages, posting_days
 from ambang_pipelines.signals.posts import count_posts
 from ambang_pipelines.signals.warnings import rejection_warnings
 from ambang_pipelines.study import Study
 from ambang_pipelines.study.audit import AuditSettings
 from ambang_pipelines.study.inputs import SignalSettings
+from ambang_pipelines.warnings import warn
 from ambang_pipelines.wording import count
-
-log = logging.getLogger("ambang")
 
 
 def study_signals(study: Study) -> pd.DataFrame:
-    """The `signals` table straight from the study's files, with no run. Warnings are logged."""
-    read = read_signals(study)
-    signals, warnings = collapse(read.raw, study)
-    for warning in (*read.warnings, *warnings):
-        log.warning(warning)
-    return signals
+    """The `signals` table straight from the study's files, with no run."""
+    return collapse(read_signals(study).raw, study)
 
 
 def frame_signals(
@@ -40,10 +34,7 @@ def frame_signals(
     """The `signals` table of a frame in memory. `source_line` is the row's position, from 1."""
     settings, audit = settings or SignalSettings(), audit or AuditSettings()
     read = _clean(cells_of(frame, "signals", settings), settings, audit)
-    signals, warnings = _collapse(read.raw, settings, audit, resolution)
-    for warning in (*read.warnings, *warnings):
-        log.warning(warning)
-    return signals
+    return _collapse(read.raw, settings, audit, resolution)
 
 
 def anchor_times(study: Study, signals: pd.DataFrame, column: str) -> Times:
@@ -56,20 +47,17 @@ def read_signals(study: Study) -> ReadSignals:
     return _clean(_cells(study), _settings(study), study.audit)
 
 
-def collapse(raw: pd.DataFrame, study: Study) -> tuple[pd.DataFrame, list[str]]:
-    """The `signals` table of `raw_signals`, and the warnings about what collapsed."""
+def collapse(raw: pd.DataFrame, study: Study) -> pd.DataFrame:
+    """The `signals` table of `raw_signals`."""
     resolution = study.bars.resolution if study.bars else "minute"
     return _collapse(raw, _settings(study), study.audit, resolution)
 
 
-def study_funnel(study: Study, signals: pd.DataFrame, readable: int, rejected: int) -> pd.DataFrame:
+def count_in_files(study: Study) -> tuple[int, int | None]:
+    """The rows that `where` left out, and the posts. Neither is in any table."""
     settings = _settings(study)
-    # Rows that `where` left out are in no table, so they are counted from the files.
     filtered = _cells(study).filtered if settings.where and settings.path else 0
-    posts = count_posts(study.folder, study.posts, settings.key) if study.posts else None
-    return count_funnel(
-        signals, readable=readable, rejected=rejected, filtered=filtered, posts=posts
-    )
+    return filtered, count_posts(study.folder, study.posts, settings.key) if study.posts else None
 
 
 def _settings(study: Study) -> SignalSettings:
@@ -100,14 +88,16 @@ def _clean(cells: Cells, settings: SignalSettings, audit: AuditSettings) -> Read
         raise InputError(f"{cells.name} has no rows.", "Give it one row for each signal.")
     read = clean_signals(cells, settings, get_calendar(audit.calendar).zone)
     warnings = rejection_warnings(read.rejected, rows, audit.max_rejected, cells.section)
+    warn(*warnings, *read.warnings)
     return replace(read, warnings=warnings + read.warnings)
 
 
 def _collapse(
     raw: pd.DataFrame, settings: SignalSettings, audit: AuditSettings, resolution: Resolution
-) -> tuple[pd.DataFrame, list[str]]:
+) -> pd.DataFrame:
     calendar, signals = get_calendar(audit.calendar), dedup(raw)
     days = posting_days(signals["posted_at"], calendar.zone, settings.timezone)
     stages = funnel_stages(signals, days, audit.start, audit.end)
     signals.insert(signals.columns.get_loc("source_line") + 1, "funnel_stage", stages)
-    return signals, dedup_warnings(raw, signals, calendar, resolution)
+    warn(*dedup_warnings(raw, signals, calendar, resolution))
+    return signals

@@ -5,21 +5,20 @@ pass over counts, with no sort and no copy. Several statistics share one set of 
 """
 
 import math
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
-from typing import Any, Protocol
+from typing import Protocol
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from ambang_pipelines.stats import kernels
 from ambang_pipelines.stats.draws import CHUNK, Counts, Draws
+from ambang_pipelines.stats.pool import Pool
 from ambang_pipelines.stats.ranks import correlation
 
 Floats = NDArray[np.float64]
-# Like the built-in `map`: results come in the order of the items.
-Pool = Callable[[Callable[[Any], Any], Iterable[Any]], Iterable[Any]]
 
 # The kernels read counts in no order, so they get as many at a time as a core's cache holds.
 _CACHED_BYTES = 1_000_000

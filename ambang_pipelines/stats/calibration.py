@@ -20,6 +20,7 @@ from scipy.special import ndtri, stdtrit
 
 from ambang_pipelines.stats.bootstrap import Floats, percentile_interval, resampled_sums
 from ambang_pipelines.stats.draws import Draws
+from ambang_pipelines.study.audit import AuditSettings
 
 FEWEST_CALLS = 30
 FEWEST_BLOCKS = 10
@@ -34,6 +35,10 @@ class Resampling:
     seed: int
     resamples: int = 10_000
     block: int = 10
+
+    @classmethod
+    def of(cls, audit: AuditSettings) -> "Resampling":
+        return cls(audit.block_seed, audit.resamples, audit.block_sessions)
 
 
 @dataclass(frozen=True, eq=False)

@@ -15,8 +15,9 @@ PREVIOUS = "previous.json"
 class Part(BaseModel):
     """One file: a whole table, or one horizon of it.
 
-    `horizons` lists those that a whole table was computed across, if any. The fingerprint leaves
-    them out, so that adding a horizon outdates only what looked at them all.
+    `reads` has the version of the code, the settings, and each file and part that it was made
+    from. `horizons` lists those that a whole table was computed across, if any, so that adding one
+    outdates only what looked at them all. `step_version` also covers the clock and the records.
     """
 
     model_config = ConfigDict(frozen=True)
@@ -26,9 +27,14 @@ class Part(BaseModel):
     file: str
     sha256: str
     rows: int
-    fingerprint: str
+    reads: dict[str, str] = Field(default_factory=dict)
     horizons: tuple[str, ...] | None = None
+    step_version: str = ""
     warnings: tuple[str, ...] = ()
+
+    @property
+    def key(self) -> str:
+        return part_key(self.table, self.horizon)
 
 
 class Manifest(BaseModel):

@@ -4,7 +4,7 @@ import hashlib
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Protocol
+from typing import TYPE_CHECKING
 
 import pandas as pd
 import pyarrow as pa
@@ -24,16 +24,6 @@ UNVERIFIED = "UNVERIFIED"
 _NULLABLE = {pa.int64(): pd.Int64Dtype(), pa.bool_(): pd.BooleanDtype()}
 
 
-class TableReader(Protocol):
-    """Tables to read: those of a run in progress, or those that one published."""
-
-    @property
-    def folder(self) -> Path:
-        """The folder that the manifest's files are relative to."""
-
-    def read(self, table: "Table", horizons: Iterable[str] | None = None) -> pd.DataFrame: ...
-
-
 @dataclass(frozen=True)
 class Tables:
     """The tables of one manifest. They stay as they are, whatever is published later."""
@@ -41,12 +31,9 @@ class Tables:
     folder: Path
     manifest: Manifest
 
-    def read(self, table: "Table", horizons: Iterable[str] | None = None) -> pd.DataFrame:
-        """The table, or some horizons of it. One that the study does not make is empty."""
-        wanted = None if horizons is None else {None, *horizons}
-        parts = self.manifest.parts_of(table.name)
-        parts = [part for part in parts if wanted is None or part.horizon in wanted]
-        return read_parts(self.folder, table, parts)
+    def read(self, table: "Table") -> pd.DataFrame:
+        """A table that the study does not make is empty."""
+        return read_parts(self.folder, table, self.manifest.parts_of(table.name))
 
 
 def read_parts(folder: Path, table: "Table", parts: Iterable[Part]) -> pd.DataFrame:
@@ -84,8 +71,8 @@ def is_whole(folder: Path, part: Part) -> bool:
 
 def write_part(
     folder: Path, table: "Table", frame: pd.DataFrame, horizon: str | None, *, draft: bool
-) -> tuple[str, str]:
-    """Store a frame that conforms to `table`. Returns the file's name and its hash."""
+) -> Part:
+    """Store a frame that conforms to `table`. It counts only once a manifest lists it."""
     rows = pa.Table.from_pandas(frame, preserve_index=False, nthreads=1).replace_schema_metadata()
     for name, column in table.columns.items():
         if column.kind == "DATE":
@@ -103,7 +90,7 @@ def write_part(
     # The same content has the same name, so a file is only ever replaced when it is damaged.
     if not (folder / file).is_file() or sha256_of(folder / file) != sha256:
         write_atomically(folder / file, data)
-    return file, sha256
+    return Part(table=table.name, horizon=horizon, file=file, sha256=sha256, rows=len(frame))
 
 
 @dataclass(frozen=True, eq=False)

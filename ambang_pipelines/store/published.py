@@ -7,7 +7,7 @@ from pathlib import Path
 
 from ambang_pipelines.errors import AmbangError, InputError
 from ambang_pipelines.store.files import write_atomically
-from ambang_pipelines.store.fingerprint import fingerprint
+from ambang_pipelines.store.fingerprint import all_versions, fingerprint
 from ambang_pipelines.store.manifest import PUBLISHED, load_manifest
 from ambang_pipelines.store.parts import UNVERIFIED, Tables
 from ambang_pipelines.study import load_study
@@ -38,7 +38,7 @@ def why_out_of_date(tables: Tables) -> str | None:
     except AmbangError as error:
         return error.problem
     manifest = tables.manifest
-    now = (fingerprint(study, draft=manifest.draft), study.horizons)
+    now = (fingerprint(all_versions(study, draft=manifest.draft)), study.horizons)
     if now != (manifest.fingerprint, manifest.horizons):
         return "the inputs, the settings or Ambang itself have changed since."
     return None

@@ -19,7 +19,7 @@ from pathlib import Path
 from typing import Any
 
 from ambang_pipelines.errors import CheckFailed, InputError
-from ambang_pipelines.store.files import digest, sync_folder, write_atomically
+from ambang_pipelines.store.files import digest, sha256_of, sync_folder, write_atomically
 
 Row = dict[str, Any]
 
@@ -47,6 +47,11 @@ class Records:
 
     def kinds(self) -> list[str]:
         return sorted({*self._heads(), *(path.stem for path in self.folder.glob("*.jsonl"))})
+
+    def version(self, kinds: Iterable[str]) -> str:
+        """Changes with any byte of these kinds, or with their heads."""
+        heads, files = self._heads(), {kind: self._path(kind) for kind in kinds}
+        return digest([(heads.get(k), f.exists() and sha256_of(f)) for k, f in files.items()])
 
     def read(self, kind: str) -> list[Row]:
         """Every row, in order, once the chain has been checked."""

@@ -105,6 +105,15 @@ class Table:
                 typed[name] = self._cast(name, typed[name])
         return typed
 
+    def stack(self, frames: Iterable[pd.DataFrame]) -> pd.DataFrame:
+        """The frames as one, in the table's columns."""
+        filled = [frame[list(self.columns)] for frame in frames if len(frame)]
+        return pd.concat(filled, ignore_index=True) if filled else self.empty()
+
+    def of_rows(self, rows: Iterable[Mapping[str, object]]) -> pd.DataFrame:
+        """The rows in the table's columns and types. What a row lacks is null."""
+        return self.typed(pd.DataFrame(list(rows), columns=list(self.columns)))
+
     def empty(self) -> pd.DataFrame:
         return pd.DataFrame(
             {name: pd.Series(dtype=column.dtype) for name, column in self.columns.items()}

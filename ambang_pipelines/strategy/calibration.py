@@ -1,4 +1,4 @@
-"""Calibration tables, of receipts and of audited signals.
+"""Calibration tables of receipts.
 
 A record is the forward or the backfilled receipts of one version of a strategy. No score ever
 mixes two records.
@@ -13,15 +13,11 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ambang_pipelines.market.calendar import Calendar
-from ambang_pipelines.market.stamps import to_dates, to_stamps
+from ambang_pipelines.market.stamps import to_dates
 from ambang_pipelines.stats.calibration import Calls, Resampling, band_of, reliability, score
-from ambang_pipelines.store.table import Table
 from ambang_pipelines.strategy.calibration_tables import (
     RECORD_CALIBRATION,
     RELIABILITY,
-    SIGNAL_CALIBRATION,
-    SIGNAL_RELIABILITY,
     STRATEGY_RECORDS,
 )
 
@@ -82,9 +78,9 @@ def calibrate_receipts(
     for row in (*scores, *curves, *records):
         row["headline"] = headlines.get((row["strategy"], row["version"])) == row["backfilled"]
     return Calibration(
-        _table(RECORD_CALIBRATION, scores),
-        _table(RELIABILITY, curves),
-        _table(STRATEGY_RECORDS, records),
+        RECORD_CALIBRATION.of_rows(scores),
+        RELIABILITY.of_rows(curves),
+        STRATEGY_RECORDS.of_rows(records),
     )
 
 
@@ -142,28 +138,3 @@ def _headlines(records: Iterable[Row]) -> dict[tuple[str, str], bool]:
 
     ranked = sorted((record for record in records if record["current"]), key=merit)
     return {(record["strategy"], record["version"]): record["backfilled"] for record in ranked}
-
-
-def calibrate_signals(
-    markouts: pd.DataFrame, horizons: Iterable[str], calendar: Calendar, resampling: Resampling
-) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """The tables `signal_calibration` and `signal_reliability`."""
-    scores: list[Row] = []
-    curves: list[Row] = []
-    for horizon in horizons:
-        priced = markouts[(markouts["horizon"] == horizon) & markouts["adjusted_bps"].notna()]
-        confidence, hit = priced["confidence"].to_numpy(), priced["adjusted_bps"].to_numpy() > 0
-        ended_on = calendar.local_dates(to_stamps(priced["exit_at"]))
-        calls = Calls.of(confidence, hit, to_dates(priced["session"]), ended_on, resampling)
-        bands = dict(sorted(priced.groupby(band_of(confidence)).indices.items()))
-        found = score([calls, *map(calls.only, bands.values())])
-        scores += [
-            {"horizon": horizon, "band": band} | row
-            for band, row in zip([None, *bands], found, strict=True)
-        ]
-        curves += reliability(calls).assign(horizon=horizon).to_dict("records")
-    return _table(SIGNAL_CALIBRATION, scores), _table(SIGNAL_RELIABILITY, curves)
-
-
-def _table(table: Table, rows: list[Row]) -> pd.DataFrame:
-    return table.typed(pd.DataFrame(rows, columns=list(table.columns)))

@@ -9,7 +9,7 @@ def _share(description: str) -> ColumnSpec:
     return number(description, low=0, high=1, null=True)
 
 
-_SCORES = {
+SCORES = {
     "n": integer("How many calls were graded."),
     "n_days": integer("On how many days they were made."),
     "small": flag("Under 30 calls, or in under 10 blocks of days: too few to judge."),
@@ -27,13 +27,13 @@ _SCORES = {
     "discrimination": _share("What the confidences' order takes off the uncertainty."),
     "uncertainty": _share("The Brier score of always stating the base rate."),
 }
-_CURVE = {
+CURVE = {
     "confidence": _share("A stated confidence, from 0 to 1."),
     "n": integer("How many graded calls stated it."),
     "hit_rate": _share("The share of them that was right."),
     "calibrated": _share("The isotonic (CORP) reliability curve there."),
 }
-_BAND = text("The confidence band, such as 60-69. Null for the total.", null=True)
+BAND = text("The confidence band, such as 60-69. Null for the total.", null=True)
 
 _RECORD = {
     "strategy": text("The strategy's name."),
@@ -45,28 +45,28 @@ _SCOPE = {"scope": text("All receipts, LONG and SHORT, or NO_TRADE.", among=SCOP
 _GROUP = {
     "regime": text('Null for the total, "unknown" where the snapshot had none.', null=True),
     "phase": text('Null for the total, "unknown" where the snapshot had none.', null=True),
-    "band": _BAND,
+    "band": BAND,
 }
 
 CALIBRATION = Table(
     "calibration",
     "One row per strategy, scope and group, from one record of its current version: "
     "the forward one once that is no longer small, and until then the backfilled one.",
-    _RECORD | _SCOPE | _GROUP | _SCORES,
+    _RECORD | _SCOPE | _GROUP | SCORES,
     key=("strategy", "scope", *_GROUP),
 )
 
 RECORD_CALIBRATION = Table(
     "record_calibration",
     "One row per record, scope and group: every version, forward and backfilled apart.",
-    _RECORD | _HEADLINE | _SCOPE | _GROUP | _SCORES,
+    _RECORD | _HEADLINE | _SCOPE | _GROUP | SCORES,
     key=(*_RECORD, "scope", *_GROUP),
 )
 
 RELIABILITY = Table(
     "reliability",
     "One row per record, scope and stated confidence.",
-    _RECORD | _HEADLINE | _SCOPE | _CURVE,
+    _RECORD | _HEADLINE | _SCOPE | CURVE,
     key=(*_RECORD, "scope", "confidence"),
 )
 
@@ -88,23 +88,4 @@ STRATEGY_RECORDS = Table(
         "n_review_failed": integer("The receipts whose review failed."),
     },
     key=tuple(_RECORD),
-)
-
-_HORIZON = {"horizon": text("The horizon.")}
-
-SIGNAL_CALIBRATION = Table(
-    "signal_calibration",
-    "One row per horizon and confidence band of the priced signals. "
-    "A hit is a positive adjusted return.",
-    _HORIZON | {"band": _BAND} | _SCORES,
-    key=("horizon", "band"),
-    by_horizon=True,
-)
-
-SIGNAL_RELIABILITY = Table(
-    "signal_reliability",
-    "One row per horizon and stated confidence of the priced signals.",
-    _HORIZON | _CURVE,
-    key=("horizon", "confidence"),
-    by_horizon=True,
 )

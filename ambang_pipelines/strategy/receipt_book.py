@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from ambang_pipelines.store.records import Records, Row
 
-KIND = "receipts"
+RECEIPT_RECORDS = "receipts"
 
 
 @dataclass(frozen=True)
@@ -16,11 +16,11 @@ class ReceiptBook(Records):
 
     @classmethod
     def of(cls, records: Records) -> "ReceiptBook":
-        return cls(records.folder, records.settle(KIND))
+        return cls(records.folder, records.settle(RECEIPT_RECORDS))
 
     def add(self, receipts: Iterable[Row]) -> None:
-        self.rows.extend(self.append(KIND, receipts, key=["receipt_id"]).added)
+        self.rows.extend(self.append(RECEIPT_RECORDS, receipts, key=["receipt_id"]).added)
 
     def settle(self, kind: str) -> list[Row]:
         """`append` starts with this. Checking the chain after every review would be quadratic."""
-        return self.rows if kind == KIND else super().settle(kind)
+        return self.rows if kind == RECEIPT_RECORDS else super().settle(kind)

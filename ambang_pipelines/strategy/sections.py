@@ -1,48 +1,38 @@
-"""Reliability: of the audited signals, and of each rule strategy's record."""
+"""Each rule strategy's record in the report, and its tables in the UI."""
 
-import pandas as pd
+from functools import partial
 
-from ambang_pipelines.audit.ranks.sections import NOTHING_PRICED
-from ambang_pipelines.audit.ranks.words import share
 from ambang_pipelines.display import grids as g
-from ambang_pipelines.display.blocks import Block, Figure, Part, Results, Section
-from ambang_pipelines.display.charts import Plot, Tag
-from ambang_pipelines.display.reliability import reliability_plot
+from ambang_pipelines.display.blocks import Block, Figure, Part, Section
+from ambang_pipelines.display.calibration import (
+    BAND_COLUMN,
+    RELIABILITY_LEGEND,
+    SCORE_COLUMNS,
+    reliability_plot,
+    scored_plot,
+    totals,
+)
+from ambang_pipelines.display.preview import Preview, chart_each, counts, tally
+from ambang_pipelines.store.results import Results
 from ambang_pipelines.strategy.calibration_tables import (
+    CALIBRATION,
     RECORD_CALIBRATION,
     RELIABILITY,
-    SIGNAL_CALIBRATION,
-    SIGNAL_RELIABILITY,
     STRATEGY_RECORDS,
 )
-from ambang_pipelines.strategy.tables import SNAPSHOT_FIELDS
+from ambang_pipelines.strategy.findings import strategy_findings
+from ambang_pipelines.strategy.tables import OUTCOMES, RECEIPTS, SNAPSHOT_FIELDS
 
 MOST_STRATEGIES = 12
 
-_LEGEND = {
-    "rule": "right as often as claimed",
-    "line accent": "the best rising fit",
-    "dot": "a group of calls, with its 95% interval",
-    "dot weak": "too few to judge",
-}
-_SCORES = (
-    g.whole("n", "n"),
-    g.percent("Claimed", "mean_confidence"),
-    g.percent("Right", "hit_rate"),
-    g.between("95% interval", "hit_low", "hit_high", share),
-    g.decimal("Brier", "brier", ".3f"),
-    g.decimal("Skill", "skill"),
-    g.GridColumn("Note", lambda row: Tag("small", "unknown") if row.small else "", "word"),
-)
-_BAND = g.GridColumn("Confidence", lambda row: "all" if pd.isna(row.band) else row.band, "date")
 _RECORD = g.GridColumn("Record", lambda row: _record(row.backfilled), "word")
 _GROUPS = (
     _RECORD,
     g.word("Scope", "scope"),
     g.text("Regime", "regime"),
     g.text("Phase", "phase"),
-    _BAND,
-    *_SCORES,
+    BAND_COLUMN,
+    *SCORE_COLUMNS,
 )
 _RECORDS = (
     g.text("Strategy", "strategy"),
@@ -62,29 +52,6 @@ _FIELDS = (
     g.percent("Has a value", "resolved_share"),
 )
 _SCOPES = {"directional": "LONG and SHORT", "abstention": "NO_TRADE"}
-
-
-def reliability(results: Results) -> Section:
-    scores, curves = results.read(SIGNAL_CALIBRATION), results.read(SIGNAL_RELIABILITY)
-    if curves.empty:
-        return Section("reliability", "Reliability", NOTHING_PRICED)
-    horizons, capped = results.charted(6)
-    plots = [
-        _plot(horizon, curve, scores[scores["horizon"] == horizon])
-        for horizon, curve in curves.groupby("horizon", sort=False)
-        if horizon in horizons
-    ]
-    return Section(
-        "reliability",
-        "Reliability",
-        "Are calls made at 80% right eight times in ten? Below the diagonal they claim too much. "
-        "Confidence can rank the outcomes well and still be too high.",
-        [
-            *results.findings.calibration,
-            Figure(plots, capped.strip(), _LEGEND),
-            *g.folded("Every band", SIGNAL_CALIBRATION, scores, (g.HORIZON, _BAND, *_SCORES)),
-        ],
-    )
 
 
 def strategy_part(results: Results) -> Part:
@@ -112,7 +79,7 @@ def strategy_part(results: Results) -> Part:
 
 def _strategy(results: Results, name: str, place: int) -> Section:
     subjects = [f"{name}, {_record(backfilled)}" for backfilled in (False, True)]
-    blocks: list[Block] = [each for each in results.findings.strategies if each.subject in subjects]
+    blocks: list[Block] = [each for each in strategy_findings(results) if each.subject in subjects]
     if not blocks:
         why = "Its current rules have no receipt. Those of earlier versions are among the records."
         return Section(f"strategy-{place}", name, why)
@@ -124,7 +91,7 @@ def _strategy(results: Results, name: str, place: int) -> Section:
             for frame in map(results.read, (RECORD_CALIBRATION, RELIABILITY))
         )
         plots = [
-            _plot(
+            scored_plot(
                 f"{_SCOPES[scope]}, {_record(backfilled)}",
                 curve,
                 scores[(scores["backfilled"] == backfilled) & (scores["scope"] == scope)],
@@ -132,18 +99,22 @@ def _strategy(results: Results, name: str, place: int) -> Section:
             for (backfilled, scope), curve in curves.groupby(["backfilled", "scope"], sort=False)
             if scope in _SCOPES
         ]
-        blocks += [Figure(plots, legend=_LEGEND)] if plots else []
+        blocks += [Figure(plots, legend=RELIABILITY_LEGEND)] if plots else []
         apart = scores[scores["scope"].isin(_SCOPES) & (scores["n"] > 0)]
         blocks += g.folded("By regime, phase and band", RECORD_CALIBRATION, apart, _GROUPS)
     return Section(f"strategy-{place}", name, blocks=blocks)
 
 
-def _plot(title: str, curve: pd.DataFrame, scores: pd.DataFrame) -> Plot:
-    """Small groups would bury the others. Where all are small, their total stands for them."""
-    total, groups = scores[scores["band"].isna()], scores[scores["band"].notna() & ~scores["small"]]
-    shown = groups if len(groups) else total[total["n"] > 0]
-    return reliability_plot(title, curve, shown.itertuples(), weak=total["small"].any())
-
-
 def _record(backfilled: bool) -> str:
     return "backfilled" if backfilled else "forward"
+
+
+_DIRECTIONAL = "headline and scope == 'directional'"
+PREVIEWS = {
+    RECEIPTS: Preview(summary=counts("strategy", "side")),
+    OUTCOMES: Preview(tally("result")),
+    CALIBRATION: Preview(summary=totals("strategy", "scope", "backfilled")),
+    RELIABILITY: Preview(
+        charts=chart_each(["strategy", "scope"], partial(reliability_plot, ""), _DIRECTIONAL)
+    ),
+}

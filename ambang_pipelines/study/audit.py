@@ -5,14 +5,14 @@ from typing import Literal, Self
 
 from pydantic import Field, field_validator, model_validator
 
-from ambang_pipelines.study.horizons import Horizon
+from ambang_pipelines.study.horizons import Horizon, HorizonSetting
 from ambang_pipelines.study.toml import Section
 
 SessionClose = Literal["closing_minute", "last_regular_minute", "official"]
 Immature = Literal["pending", "terminal_print"]
 
-DEFAULT_HORIZONS = ("1h", "close", "1d", "5d")
-DAILY_HORIZONS = ("1d", "5d")
+DEFAULT_HORIZONS = tuple(map(Horizon, ["1h", "close", "1d", "5d"]))
+DAILY_HORIZONS = DEFAULT_HORIZONS[2:]
 
 
 class AuditSettings(Section):
@@ -20,7 +20,7 @@ class AuditSettings(Section):
 
     benchmark: str = "SPY"
     calendar: str = "XNYS"
-    horizons: tuple[str, ...] = Field(DEFAULT_HORIZONS, min_length=1)
+    horizons: tuple[HorizonSetting, ...] = Field(DEFAULT_HORIZONS, min_length=1)
     gate: float = Field(0.95, ge=0)
     golden: str = "golden.csv"
     start: date | None = None
@@ -48,8 +48,8 @@ class AuditSettings(Section):
 
     @field_validator("horizons")
     @classmethod
-    def _spell_horizons(cls, horizons: tuple[str, ...]) -> tuple[str, ...]:
-        return tuple(dict.fromkeys(Horizon.parse(text).name for text in horizons))
+    def _each_once(cls, horizons: tuple[Horizon, ...]) -> tuple[Horizon, ...]:
+        return tuple(dict.fromkeys(horizons))
 
     @field_validator("gate")
     @classmethod

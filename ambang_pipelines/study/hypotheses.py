@@ -4,7 +4,7 @@ from typing import Any, Literal, Self
 
 from pydantic import Field, field_validator, model_validator
 
-from ambang_pipelines.study.horizons import Horizon
+from ambang_pipelines.study.horizons import HorizonSetting
 from ambang_pipelines.study.toml import Section
 
 
@@ -16,7 +16,7 @@ class Hypothesis(Section):
     """
 
     name: str = Field(min_length=1)
-    horizon: str
+    horizon: HorizonSetting
     estimand: Literal["spearman", "gate_mean_bps", "mean_bps"]
     sign: Literal["positive", "negative"]
     cut: dict[str, tuple[str, ...]] = Field(default_factory=dict)
@@ -24,11 +24,6 @@ class Hypothesis(Section):
     min_effect: float = Field(0.0, ge=0)
     min_rows: int = Field(30, ge=2)
     alpha: float = Field(0.05, gt=0, le=0.2)
-
-    @field_validator("horizon")
-    @classmethod
-    def _spell_horizon(cls, horizon: str) -> str:
-        return Horizon.parse(horizon).name
 
     @field_validator("cut", mode="before")
     @classmethod

@@ -10,6 +10,7 @@ from ambang_pipelines.errors import InputError
 from ambang_pipelines.study.audit import DAILY_HORIZONS, AuditSettings
 from ambang_pipelines.study.bars import BarSettings, DailyBarSettings
 from ambang_pipelines.study.fetch import FetchSettings
+from ambang_pipelines.study.horizons import Horizon
 from ambang_pipelines.study.hypotheses import Hypothesis
 from ambang_pipelines.study.inputs import ActionSettings, InputSettings, SignalSettings
 from ambang_pipelines.study.monitor import MonitorSettings
@@ -57,7 +58,11 @@ class Study(Section):
         return self._build or self._folder / "build"
 
     @property
-    def horizons(self) -> tuple[str, ...]:
+    def records(self) -> Path:
+        return self._folder / "records"
+
+    @property
+    def horizons(self) -> tuple[Horizon, ...]:
         """The audit's horizons. Daily bars have no `1h`, so the default leaves it out there."""
         daily = self.bars is not None and self.bars.resolution == "daily"
         if daily and "horizons" not in self.audit.model_fields_set:
@@ -70,13 +75,27 @@ class Study(Section):
 
     def other_files(self) -> list[Path]:
         """Every other input that exists now."""
-        sections = (self.signals, self.actions, self.posts, self.positions)
-        paths = [section.path for section in sections if section and section.path]
+        return self._match([path for paths in self.input_paths().values() for path in paths])
+
+    def input_paths(self) -> dict[str, list[str]]:
+        """The paths of the inputs but the bars, under the name of the asset that stands for them."""
+
+        def of(*sections: InputSettings | SignalSettings | PositionSettings | None) -> list[str]:
+            return [section.path for section in sections if section and section.path]
+
         # What `ambang fetch` asked for tells a delisting from the end of a download.
-        paths += [f"{bars.path}/.downloads.json" for bars in (self.bars, self.daily_bars) if bars]
-        paths += [self.audit.golden] if self.signals else []
-        paths += [path for monitor in self.monitor for path in monitor.input_paths()]
-        return self._match(paths + (self.strategies.input_paths() if self.strategies else []))
+        downloads = [f"{path}/.downloads.json" for path in of(self.bars, self.daily_bars)]
+        rules = self.strategies
+        paths = {
+            "signal_files": of(self.signals, self.posts),
+            "market_files": of(self.actions) + downloads,
+            "golden_file": [self.audit.golden] if self.signals else [],
+            "position_files": of(self.positions),
+            "curve_files": [path for monitor in self.monitor for path in monitor.input_paths()],
+            "rule_files": [rules.path] if rules else [],
+            "snapshot_files": [rules.snapshots] if rules and rules.snapshots else [],
+        }
+        return {name: each for name, each in paths.items() if each}
 
     def _match(self, paths: list[str]) -> list[Path]:
         return sorted({file for path in paths for file in match_files(self._folder, path)})

@@ -55,7 +55,3 @@ class StrategySettings(Reading):
     max_horizon_hours: float = Field(168, gt=0, le=LONGEST_HOURS)
     labels: dict[str, str] = Field(default_factory=dict)
     review: ReviewSettings | None = None
-
-    def input_paths(self) -> list[str]:
-        """Every file setting that the strategies read."""
-        return [path for path in (self.path, self.snapshots) if path]

@@ -4,10 +4,11 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pyarrow.parquet as pq
-
-from ambang_pipelines.audit.markouts.chain import open_market, price_entries
-from ambang_pipelines.audit.markouts.tables import ENTRIES
 from ambang_pipelines.store.run import open_run
+
+from ambang_pipelines.audit.markouts.chain import price_entries
+from ambang_pipelines.audit.markouts.tables import ENTRIES
+from ambang_pipelines.market.market import open_market
 from ambang_pipelines.study import load_study
 from ambang_pipelines_tests.benchmarks import peer
 from ambang_pipelines_tests.benchmarks.processes import best_of

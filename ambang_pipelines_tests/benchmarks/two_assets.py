@@ -10,7 +10,7 @@ if __name__ == "__main__":
 
     from ambang_pipelines.defs.build import build_definitions
     from ambang_pipelines.defs.instance import open_instance
-    from ambang_pipelines.defs.resources import range_tags
+    from ambang_pipelines.store.resources import range_tags
     from ambang_pipelines.study import load_study
 
     study = load_study(sys.argv[1])

@@ -73,7 +73,7 @@ def simulate(
     opens, closes = _prices(scenario, SESSIONS_BEFORE + sessions + SESSIONS_AFTER, beta, rng)
     day, symbol, side, score = _calls(scenario, sessions, beta, closes, rng)
     if scenario.rho:
-        ends = day + Horizon.parse(scenario.skill_at).sessions
+        ends = day + Horizon(scenario.skill_at).sessions
         gain = closes[ends, symbol] / opens[day, symbol] - closes[ends, -1] / opens[day, -1]
         score = _plant(score, side * gain, scenario.rho)
     if scenario.reposts:

@@ -2,14 +2,15 @@
 
 import pandas as pd
 import pytest
+from ambang_pipelines.store.run import open_run
 
 from ambang_pipelines.audit.golden.check import GoldenFile
-from ambang_pipelines.audit.markouts.chain import open_market, price_entries
+from ambang_pipelines.audit.markouts.chain import price_entries
 from ambang_pipelines.audit.markouts.entries import find_entries
 from ambang_pipelines.cli.golden.cases import write_worksheet
-from ambang_pipelines.cli.unpublished import current_market, current_signals
+from ambang_pipelines.cli.inputs import current_market, current_signals
 from ambang_pipelines.errors import CheckFailed, InputError
-from ambang_pipelines.store.run import open_run
+from ambang_pipelines.market.market import open_market
 from ambang_pipelines.study import load_study
 from ambang_pipelines_tests.cli.awkward_study import minute_bars, write_study
 from ambang_pipelines_tests.cli.worksheet_solver import fill_in, read

@@ -5,8 +5,8 @@ import pytest
 
 from ambang_pipelines import read_table
 from ambang_pipelines.defs.build import build_definitions
-from ambang_pipelines.defs.resources import range_tags
 from ambang_pipelines.store.manifest import WORKING, load_manifest
+from ambang_pipelines.store.resources import range_tags
 from ambang_pipelines.study import load_study
 from ambang_pipelines_tests.studies import copy_study, move_a_golden_return, write_small_study
 

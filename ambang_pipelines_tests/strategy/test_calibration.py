@@ -2,10 +2,11 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from ambang_pipelines.audit.analyses.calibration import SIGNAL_CALIBRATION, calibrate_signals
 from ambang_pipelines.market.calendar import get_calendar
 from ambang_pipelines.stats.calibration import Resampling
-from ambang_pipelines.strategy.calibration import calibrate_receipts, calibrate_signals
-from ambang_pipelines.strategy.calibration_tables import CALIBRATION, SIGNAL_CALIBRATION
+from ambang_pipelines.strategy.calibration import calibrate_receipts
+from ambang_pipelines.strategy.calibration_tables import CALIBRATION
 from ambang_pipelines.strategy.grading import grade
 from ambang_pipelines_tests.strategy.examples import receipts_of, snapshots_of, strategy_of, total
 

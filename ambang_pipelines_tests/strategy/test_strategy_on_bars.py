@@ -4,15 +4,15 @@ import numpy as np
 import pandas as pd
 import pytest
 import talib
-
 from ambang_pipelines.defs.assets.bars import bars
 from ambang_pipelines.defs.assets.markouts import adjustments
+from ambang_pipelines.store.run import open_run
+
 from ambang_pipelines.errors import InputError
 from ambang_pipelines.market.calendar import get_calendar
 from ambang_pipelines.report.catalog import all_tables
+from ambang_pipelines.signals.from_receipts import receipts_as_signals
 from ambang_pipelines.store.published import open_published
-from ambang_pipelines.store.run import open_run
-from ambang_pipelines.strategy.recording import receipts_as_signals
 from ambang_pipelines.study import load_study
 from ambang_pipelines_tests.markets import at
 from ambang_pipelines_tests.strategy.endpoint import serving

@@ -1,1 +1,1 @@
-"""Sensitivities and cuts: one module per analysis, each from frames to its table."""
+"""Analyses of the markouts: a file each, with its table, function, finding and section."""

@@ -1,28 +1,122 @@
 """Beta and book mix: a long book of high-beta stocks beats the benchmark in any rising market."""
 
+from collections.abc import Iterator, Sequence
+
 import numpy as np
 import pandas as pd
 
-from ambang_pipelines.audit.analyses.repricing import Repriced
-from ambang_pipelines.audit.ranks.labels import NEGATIVE, POSITIVE
+from ambang_pipelines.audit.analyses.analysis import Analysis, under_sensitivities
+from ambang_pipelines.audit.markouts.marking import map_entries
+from ambang_pipelines.audit.markouts.pricing import Entry
+from ambang_pipelines.audit.ranks import columns as e
+from ambang_pipelines.audit.ranks.labels import ESTIMANDS, NEGATIVE, POSITIVE, is_halved
 from ambang_pipelines.audit.ranks.resampling import Estimate
-from ambang_pipelines.audit.ranks.sample import Row, Sample
+from ambang_pipelines.audit.ranks.sample import Row, Sample, samples_of
+from ambang_pipelines.audit.ranks.tables import STATISTICS, estimate_columns
+from ambang_pipelines.audit.ranks.words import ESTIMAND_NAMES, with_intervals, with_unit
+from ambang_pipelines.display import grids as g
+from ambang_pipelines.display.blocks import Section
+from ambang_pipelines.display.finding import Finding
+from ambang_pipelines.market.bar_store import BarStore
+from ambang_pipelines.market.beta import RETURNS, beta_before
+from ambang_pipelines.market.history import History
+from ambang_pipelines.market.market import open_market
 from ambang_pipelines.signals.sides import DIRECTIONS
+from ambang_pipelines.stats.pool import Pool
 from ambang_pipelines.stats.ranks import spearman
+from ambang_pipelines.store.results import Results
+from ambang_pipelines.store.table import Table, flag, integer, number, text
+from ambang_pipelines.study.audit import AuditSettings
+from ambang_pipelines.wording import count, listing, share
+
+BETAS = Table(
+    "betas",
+    "One row per priced signal and horizon, with its symbol's beta as it was known at T0.",
+    {
+        "signal_id": text("The signal."),
+        "horizon": text("How long after T0 the signal is marked."),
+        "beta": number("From the 60 daily returns before T0's session, if they exist.", null=True),
+        "beta_adjusted_bps": number("signed_bps less beta times the benchmark's.", null=True),
+    },
+    key=("signal_id", "horizon"),
+    by_horizon=True,
+)
+
+BETA = Table(
+    "beta",
+    "One row per horizon, estimand and hedge, over the priced signals that have a beta.",
+    {
+        "hedge": text(
+            "The benchmark is subtracted once (unit), or beta times (fitted). "
+            "The exposure is the first markout minus the second: what beta alone earned.",
+            among=["unit", "fitted", "exposure"],
+        ),
+        **estimate_columns(ESTIMANDS),
+        "posing": flag("Significant with the unit hedge, and mostly gone with the fitted one."),
+    },
+    key=("horizon", "hedge", "estimand"),
+    by_horizon=True,
+)
+
+BOOK_MIX = Table(
+    "book_mix",
+    "One row per horizon for the priced signals, and one for those of them that pass the gate.",
+    {
+        "horizon": text("How long after T0 the signals are marked."),
+        "scope": text("Which signals.", among=["book", "gate"]),
+        "n": integer("How many they are."),
+        "long_share": number("The share that is bullish.", low=0, high=1, null=True),
+        "n_no_beta": integer("How many have no beta."),
+        "mean_beta": number("The mean beta of the others.", null=True),
+        "beta_confidence_spearman": number("Beta's rank correlation with confidence.", null=True),
+        "benchmark_mean_bps": number("The benchmark's mean return over their windows.", null=True),
+        "benchmark_span_bps": number("Its return from their first T0 to the last exit.", null=True),
+    },
+    key=("horizon", "scope"),
+    by_horizon=True,
+)
 
 
-def betas(sample: Sample, repriced: Repriced) -> pd.DataFrame:
+def beta(
+    markouts: pd.DataFrame,
+    entries: pd.DataFrame,
+    bar_files: BarStore,
+    actions: pd.DataFrame,
+    adjustments: pd.DataFrame,
+    audit: AuditSettings,
+    pool: Pool,
+) -> Sequence[pd.DataFrame]:
+    market = open_market(bar_files, actions, adjustments, audit, pool)
+    columns = map_entries(entries, _at_entry, market.conventions, market.map_symbols)
+    at_entry, samples = (
+        pd.DataFrame(columns, entries["signal_id"]),
+        samples_of(markouts, audit, pool),
+    )
+    return [
+        table.stack(find(sample, at_entry) for sample in samples)
+        for table, find in ((BETAS, betas), (BETA, beta_hedged), (BOOK_MIX, book_mix))
+    ]
+
+
+def _at_entry(entry: Entry, stock: History, benchmark: History) -> dict[str, Floats]:
+    return {
+        "beta": beta_before(entry.session, stock, benchmark),
+        "benchmark_t0_price": entry.benchmark.price * benchmark.factors.at(entry.benchmark.at),
+    }
+
+
+def betas(sample: Sample, at_entry: pd.DataFrame) -> pd.DataFrame:
     """Each priced signal's beta, and its markout against β · S."""
     priced = sample.priced
-    beta = repriced.signals["beta"].reindex(priced["signal_id"]).to_numpy()
+    beta = at_entry["beta"].reindex(priced["signal_id"]).to_numpy()
     d = priced["direction"].map(DIRECTIONS).to_numpy(float)
     hedged = priced["signed_bps"] - d * beta * priced["benchmark_bps"]
     return priced[["signal_id", "horizon"]].assign(beta=beta, beta_adjusted_bps=hedged)
 
 
-def beta_hedged(sample: Sample, repriced: Repriced) -> pd.DataFrame:
+def beta_hedged(sample: Sample, at_entry: pd.DataFrame) -> pd.DataFrame:
     """The estimates under either hedge, over the same signals: those that have a beta."""
-    fitted = betas(sample, repriced)["beta_adjusted_bps"]
+    fitted = betas(sample, at_entry)["beta_adjusted_bps"]
     hedges = sample.for_exploring().estimate(
         {
             "unit": sample.headline(where=fitted.notna().to_numpy()),
@@ -40,12 +134,12 @@ def beta_hedged(sample: Sample, repriced: Repriced) -> pd.DataFrame:
 
 def _poses(unit: Estimate, fitted: Estimate) -> bool:
     """A significant result of which less than half is left once each beta is hedged."""
-    return unit.label() in (POSITIVE, NEGATIVE) and fitted.value / unit.value < 0.5
+    return unit.label() in (POSITIVE, NEGATIVE) and is_halved(fitted.value, unit.value)
 
 
-def book_mix(sample: Sample, repriced: Repriced) -> pd.DataFrame:
+def book_mix(sample: Sample, at_entry: pd.DataFrame) -> pd.DataFrame:
     """How long, and how exposed, the priced signals are, and what the market did meanwhile."""
-    book = sample.priced.join(repriced.signals, on="signal_id")
+    book = sample.priced.join(at_entry, on="signal_id")
     scopes = {"book": book, "gate": book[sample.gated]}
     return pd.DataFrame(
         {"horizon": sample.horizon, "scope": scope, **_mix(rows)} for scope, rows in scopes.items()
@@ -69,3 +163,79 @@ def _benchmark_span_bps(rows: pd.DataFrame) -> float:
     first, last = rows.loc[rows["t0"].idxmin()], rows.loc[rows["exit_at"].idxmax()]
     end = last["benchmark_t0_price"] * (1 + last["benchmark_bps"] / 1e4)
     return float(1e4 * (end / first["benchmark_t0_price"] - 1))
+
+
+def _beta(results: Results) -> Iterator[Finding]:
+    posing = results.read(BETA).query("posing")
+    if posing.empty:
+        return
+    unit, fitted = (posing[posing["hedge"] == hedge].itertuples() for hedge in ("unit", "fitted"))
+    mix = results.read(BOOK_MIX).set_index(["horizon", "scope"])
+    gate, book = (mix.loc[posing["horizon"].iloc[0], scope] for scope in ("gate", "book"))
+    scope, mixed = ("gate", gate) if pd.notna(gate.mean_beta) else ("book", book)
+    yield Finding(
+        "Beta",
+        f"At {listing(posing['horizon'].unique())}, beta is posing as a result.",
+        f"The {scope} is {share(mixed.long_share)} long with a mean beta of {mixed.mean_beta:.2f}, "
+        f"while the benchmark moved {book.benchmark_span_bps / 1e4:+.0%}. "
+        "With each stock's own beta hedged, less than half of the effect is left.",
+        tuple(
+            f"{one.horizon}: {ESTIMAND_NAMES[one.estimand]} {with_unit(one.estimate, one.estimand)}; "
+            f"hedged {with_intervals(other)}"
+            for one, other in zip(unit, fitted, strict=True)
+        ),
+        "bad",
+    )
+
+
+def _no_beta(results: Results) -> Iterator[Finding]:
+    """Silence about beta must not read as a pass where most signals have none."""
+    own = results.read(STATISTICS)
+    significant = own["horizon"][own["label"].isin([POSITIVE, NEGATIVE])]
+    books = results.read(BOOK_MIX).query("scope == 'book' and n_no_beta > n / 2")
+    for book in books[books["horizon"].isin(significant)].head(1).itertuples():
+        yield Finding(
+            "Beta",
+            "Can't tell how much of this is beta.",
+            f"At {book.horizon}, {book.n_no_beta:,} of {count(book.n, 'priced signal')} have no "
+            f"beta, and the book is {share(book.long_share)} long. Add bars from the "
+            f"{RETURNS + 1} sessions before each signal.",
+            tone="unknown",
+        )
+
+
+def _findings(results: Results) -> list[Finding]:
+    return [*_beta(results), *_no_beta(results)]
+
+
+def _sections(results: Results) -> list[Section]:
+    about = (
+        "The benchmark is subtracted once (unit), or beta times (fitted). The exposure is what "
+        "beta alone earned. A beta takes 60 daily returns before the signal."
+    )
+    hedges = g.folded(
+        "Beta",
+        BETA,
+        results.read(BETA),
+        (g.HORIZON, e.ESTIMAND, g.word("Hedge", "hedge"), *e.ESTIMATE),
+        about,
+    )
+    lean = g.folded(
+        "The book's lean",
+        BOOK_MIX,
+        results.read(BOOK_MIX),
+        (
+            g.HORIZON,
+            g.word("Of", "scope"),
+            g.whole("n", "n"),
+            g.percent("Long", "long_share"),
+            g.decimal("Mean beta", "mean_beta", ".2f"),
+            g.whole("No beta", "n_no_beta"),
+            g.decimal("ρ of beta and confidence", "beta_confidence_spearman", "+.3f"),
+            g.decimal("Benchmark over the span, bps", "benchmark_span_bps", "+,.0f"),
+        ),
+    )
+    return under_sensitivities(*_findings(results), *hedges, *lean)
+
+
+ANALYSIS = Analysis(beta, [BETAS, BETA, BOOK_MIX], _sections, _findings)

@@ -1,20 +1,64 @@
 """Missingness: whether the signals that could not be priced are of a kind."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 
+from ambang_pipelines.audit.analyses.analysis import Analysis
 from ambang_pipelines.audit.analyses.repeated_content import SOURCE_COLUMNS, column_among
 from ambang_pipelines.audit.cells import by_value, largest
+from ambang_pipelines.audit.markouts.chain import equity_signals
 from ambang_pipelines.audit.markouts.statuses import PRICED, STATUSES
+from ambang_pipelines.audit.ranks import columns as e
 from ambang_pipelines.audit.ranks.resampling import Average, Resampler
-from ambang_pipelines.audit.ranks.sample import Sample, bare_row, estimate_all
+from ambang_pipelines.audit.ranks.sample import Sample, bare_row, estimate_all, samples_of
+from ambang_pipelines.audit.ranks.tables import estimate_columns
+from ambang_pipelines.display import grids as g
+from ambang_pipelines.display.blocks import Section
 from ambang_pipelines.market.stamps import Indices
+from ambang_pipelines.stats.pool import Pool
+from ambang_pipelines.store.results import Results
+from ambang_pipelines.store.table import Table, integer, number, text
+from ambang_pipelines.study.audit import AuditSettings
 
 MOST_RESAMPLED = 25
 _ESTIMAND = "unpriced_share_minus_rest"
 
 
-def missingness(sample: Sample, signals: pd.DataFrame, screen: pd.Series) -> pd.DataFrame:
+MISSINGNESS = Table(
+    "missingness",
+    "One row per horizon and group of equity signals, with how many of them have no price.",
+    {
+        "grouping": text("What groups them.", among=["direction", "source", "gate", "screen"]),
+        "cell": text("The group; null for signals with no source, or no flag.", null=True),
+        **estimate_columns(["unpriced_share_minus_rest"]),
+        "n_unpriced": integer("How many of its n signals have no price."),
+        "unpriced_share": number("Their share.", low=0, high=1),
+        **{
+            f"n_{status}": integer(f"How many are {status}.")
+            for status in STATUSES
+            if status not in PRICED
+        },
+    },
+    by_horizon=True,
+)
+
+
+def missingness(
+    markouts: pd.DataFrame,
+    entries: pd.DataFrame,
+    signals: pd.DataFrame,
+    audit: AuditSettings,
+    pool: Pool,
+) -> pd.DataFrame:
+    equities, samples = equity_signals(signals), samples_of(markouts, audit, pool)
+    return MISSINGNESS.stack(
+        unpriced_by_group(each, equities, entries["screen"]) for each in samples
+    )
+
+
+def unpriced_by_group(sample: Sample, signals: pd.DataFrame, screen: pd.Series) -> pd.DataFrame:
     """Each group's unpriced share, less that of all other signals.
 
     `signals` and `screen` are in the order of the sample's markouts.
@@ -58,3 +102,25 @@ def _counts(markouts: pd.DataFrame, codes: Indices) -> pd.DataFrame:
         unpriced_share=n_unpriced / n,
         estimate=n_unpriced / n - rest,
     )
+
+
+_MISSING = (
+    g.HORIZON,
+    g.word("By", "grouping"),
+    g.cell("Group", "cell"),
+    g.whole("Signals", "n"),
+    g.whole("Unpriced", "n_unpriced"),
+    g.percent("Share", "unpriced_share"),
+    replace(e.LABEL, head="Its share minus the rest's"),
+)
+
+
+def _sections(results: Results) -> list[Section]:
+    about = "Where one group lacks prices more often than the rest, the sample leans."
+    fold = g.folded(
+        "Which signals are unpriced", MISSINGNESS, results.read(MISSINGNESS), _MISSING, about
+    )
+    return [Section("funnel", blocks=fold)]
+
+
+ANALYSIS = Analysis(missingness, [MISSINGNESS], _sections)

@@ -1,16 +1,60 @@
 """Price basis: the estimates under each adjustment and session close, and without delistings."""
 
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from ambang_pipelines.audit.analyses.repricing import Repriced
+from ambang_pipelines.audit.analyses.analysis import Analysis, under_sensitivities
+from ambang_pipelines.audit.markouts.marking import map_entries
+from ambang_pipelines.audit.markouts.pricing import Entry, leave
+from ambang_pipelines.audit.ranks import columns as e
+from ambang_pipelines.audit.ranks.labels import ESTIMANDS, NEGATIVE, POSITIVE, is_halved
 from ambang_pipelines.audit.ranks.resampling import Estimate
-from ambang_pipelines.audit.ranks.sample import Row, Sample, bare_row
+from ambang_pipelines.audit.ranks.sample import Row, Sample, bare_row, samples_of
+from ambang_pipelines.audit.ranks.statistics import stored_estimates
+from ambang_pipelines.audit.ranks.tables import estimate_columns
+from ambang_pipelines.audit.ranks.words import ESTIMAND_NAMES, with_intervals, with_unit
+from ambang_pipelines.display import grids as g
+from ambang_pipelines.display.blocks import Section
+from ambang_pipelines.display.finding import Finding
+from ambang_pipelines.market.adjustment import Factors
+from ambang_pipelines.market.bar_store import BarStore
 from ambang_pipelines.market.conventions import Conventions
+from ambang_pipelines.market.history import History
+from ambang_pipelines.market.market import Market, open_market
 from ambang_pipelines.market.stamps import Floats
+from ambang_pipelines.signals.sides import DIRECTIONS
+from ambang_pipelines.stats.pool import Pool
+from ambang_pipelines.store.results import Results
+from ambang_pipelines.store.table import Table, flag, integer, number, text
+from ambang_pipelines.study.audit import AuditSettings
 from ambang_pipelines.study.bars import PriceBasis
+from ambang_pipelines.study.horizons import Horizon
+from ambang_pipelines.wording import listing
+
+PRICE_BASIS = Table(
+    "price_basis",
+    "One row per horizon, estimand and pricing choice, with all other choices as the study's.",
+    {
+        "choice": text("What varies.", among=["adjustment", "session_close", "terminal_prints"]),
+        "variant": text("The option taken."),
+        "in_use": flag("The study itself takes this option."),
+        **estimate_columns(ESTIMANDS),
+        "shift": number("This estimate minus the study's own.", null=True),
+        "n_changed": integer("Signals whose return differs from the study's own.", null=True),
+        "note": text("Why the given prices don't allow this option, if so.", null=True),
+    },
+    key=("horizon", "choice", "variant", "estimand"),
+    by_horizon=True,
+)
+
+
+# The long side's adjusted return of every entry, by variant and horizon.
+Repriced = Mapping[tuple[str, str], Floats]
 
 
 @dataclass(frozen=True)
@@ -25,6 +69,30 @@ class Option:
     @property
     def needs_bars(self) -> bool:
         return not (self.in_use or self.note or self.choice == "terminal_prints")
+
+
+def price_basis(
+    markouts: pd.DataFrame,
+    statistics: pd.DataFrame,
+    resamples: pd.DataFrame,
+    entries: pd.DataFrame,
+    bar_files: BarStore,
+    actions: pd.DataFrame,
+    adjustments: pd.DataFrame,
+    horizons: Sequence[Horizon],
+    audit: AuditSettings,
+    pool: Pool,
+) -> pd.DataFrame:
+    market = open_market(bar_files, actions, adjustments, audit, pool)
+    ways = options(
+        market.bars.prices,
+        market.conventions,
+        has_actions=bool(market.factors),
+        has_daily_bars=market.daily_bars is not None,
+    )
+    repriced = reprice(entries, [way.variant for way in ways if way.needs_bars], horizons, market)
+    samples = samples_of(markouts, audit, pool, stored_estimates(statistics, resamples))
+    return PRICE_BASIS.stack(compare_options(sample, ways, repriced) for sample in samples)
 
 
 def options(
@@ -53,7 +121,7 @@ def options(
     ]
 
 
-def price_basis(sample: Sample, ways: list[Option], repriced: Repriced) -> pd.DataFrame:
+def compare_options(sample: Sample, ways: list[Option], repriced: Repriced) -> pd.DataFrame:
     """Each option's estimates, beside the study's own."""
     own = sample.markouts["adjusted_bps"].to_numpy()
     returns = {way: _returns(sample, way, repriced) for way in ways if not way.note}
@@ -75,8 +143,8 @@ def price_basis(sample: Sample, ways: list[Option], repriced: Repriced) -> pd.Da
 def _returns(sample: Sample, way: Option, repriced: Repriced) -> Floats:
     markouts = sample.markouts
     if way.needs_bars:
-        bps = repriced.adjusted_bps[way.variant, sample.horizon]
-        return bps.reindex(markouts["signal_id"]).to_numpy()
+        d = markouts["direction"].map(DIRECTIONS).to_numpy(float)
+        return d * repriced[way.variant, sample.horizon] + 0.0
     left_out = (markouts["status"] == "terminal_print") & (way.variant == "excluded")
     return markouts["adjusted_bps"].mask(left_out).to_numpy()
 
@@ -93,3 +161,77 @@ def _estimates(sample: Sample, returns: dict[Option, Floats]) -> dict[Option, di
         for way, bps in returns.items()
         if way not in same_rows
     }
+
+
+def reprice(
+    entries: pd.DataFrame, variants: Sequence[str], horizons: Sequence[Horizon], market: Market
+) -> Repriced:
+    """Each variant is an adjustment or a session close to take in place of the study's."""
+    task = partial(_reprice_symbol, variants=variants, horizons=horizons)
+    return map_entries(entries, task, market.conventions, market.map_symbols) if variants else {}
+
+
+def _reprice_symbol(
+    entry: Entry,
+    stock: History,
+    benchmark: History,
+    variants: Sequence[str],
+    horizons: Sequence[Horizon],
+) -> Repriced:
+    found: dict[tuple[str, str], Floats] = {}
+    for variant in variants:
+        histories = _under(variant, stock), _under(variant, benchmark)
+        for horizon in horizons:
+            marked = leave(entry, horizon, *histories)
+            found[variant, horizon] = marked.stock_bps - marked.benchmark_bps
+    return found
+
+
+def _under(variant: str, history: History) -> History:
+    match variant:
+        case "unadjusted":
+            return replace(history, factors=Factors.none())
+        case "split_only":
+            return replace(history, factors=history.factors.splits_only())
+        case "closing_minute" | "last_regular_minute" | "official":
+            return replace(history, conventions=replace(history.conventions, session_close=variant))
+    raise ValueError(f"{variant} is no way to price.")
+
+
+def _pricing(results: Results) -> Iterator[Finding]:
+    """A significant result that halves under a convention as good as the study's own."""
+    table = results.read(PRICE_BASIS).query("choice != 'adjustment'")
+    own = table[table["in_use"]].drop_duplicates(["horizon", "estimand"])
+    own = own.loc[own["label"].isin([POSITIVE, NEGATIVE]), ["horizon", "estimand", "estimate"]]
+    both = table.merge(own.rename(columns={"estimate": "own"}))
+    halved = both[is_halved(both["estimate"], both["own"])]
+    if len(halved):
+        yield Finding(
+            "Pricing",
+            f"At {listing(halved['horizon'].unique())}, the result hangs on a pricing convention.",
+            numbers=tuple(
+                f"{row.horizon}: {ESTIMAND_NAMES[row.estimand]} {with_unit(row.own, row.estimand)}; "
+                f"with {row.choice} {row.variant}, {with_intervals(row)}"
+                for row in halved.itertuples()
+            ),
+            tone="bad",
+        )
+
+
+def _choice(row: Any) -> str:
+    return f"{row.choice}: {row.variant}".replace("_", " ") + " (in use)" * row.in_use
+
+
+def _sections(results: Results) -> list[Section]:
+    about = "One choice varies at a time. An option that these prices don't allow is undefined."
+    fold = g.folded(
+        "Other ways to price",
+        PRICE_BASIS,
+        results.read(PRICE_BASIS),
+        (g.HORIZON, e.ESTIMAND, g.GridColumn("Choice", _choice, "word"), *e.ESTIMATE),
+        about,
+    )
+    return under_sensitivities(*_pricing(results), *fold)
+
+
+ANALYSIS = Analysis(price_basis, [PRICE_BASIS], _sections, _pricing)

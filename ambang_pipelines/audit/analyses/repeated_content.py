@@ -1,13 +1,53 @@
-"""Repeated content: signals under different keys that look like one post."""
+"""Repeated content: signals under different keys that look like one post, and clusters' sizes."""
+
+from collections.abc import Sequence
 
 import pandas as pd
 
+from ambang_pipelines.audit.analyses.analysis import Analysis, under_sensitivities
+from ambang_pipelines.display import grids as g
+from ambang_pipelines.display.blocks import Section
 from ambang_pipelines.market.stamps import iso
+from ambang_pipelines.store.results import Results
+from ambang_pipelines.store.table import Table, instant, integer, number, text
 
 SOURCE_COLUMNS = ("source", "source_name", "author", "channel", "platform", "model")
 TEXT_COLUMNS = ("text", "content", "body", "message", "headline", "title")
 _LONGEST_VALUE = 200
 _MOST_IDS = 20
+
+
+CLUSTER_PROFILE = Table(
+    "cluster_profile",
+    "One row per size of cluster, over all equity signals.",
+    {
+        "size": integer("Signals in one cluster."),
+        "n_clusters": integer("How many clusters have that size."),
+        "n_signals": integer("How many signals they hold."),
+        "share": number("Their share of the equity signals.", low=0, high=1),
+        "n_mixed": integer("How many of the clusters hold more than one confidence."),
+        "mean_confidence": number("The mean confidence of their signals."),
+    },
+    key=("size",),
+)
+
+REPEATED_CONTENT = Table(
+    "repeated_content",
+    "One row per group of signals that look like one post. They are reported, never removed.",
+    {
+        "shared": text("What they share.", among=["bare_id", "source_symbol_time", "text"]),
+        "value": text("The shared value, shortened to 200 characters."),
+        "n_signals": integer("How many signals share it.", low=2),
+        "n_symbols": integer("How many symbols they name."),
+        "first_at": instant("The earliest posted_at."),
+        "last_at": instant("The latest."),
+        "signal_ids": text("The first 20 signals, separated by spaces."),
+    },
+)
+
+
+def repetition(markouts: pd.DataFrame, signals: pd.DataFrame) -> Sequence[pd.DataFrame]:
+    return cluster_profile(markouts.drop_duplicates("signal_id")), repeated_content(signals)
 
 
 def column_among(signals: pd.DataFrame, names: tuple[str, ...]) -> pd.Series:
@@ -53,3 +93,55 @@ def _groups(signals: pd.DataFrame, values: pd.Series) -> pd.DataFrame:
     groups["signal_ids"] = (first["signal_id"] + " ").groupby(first["value"]).sum().str.strip()
     groups = groups.reset_index().sort_values("n_signals", ascending=False, kind="stable")
     return groups.assign(value=groups["value"].str[:_LONGEST_VALUE])
+
+
+def cluster_profile(markouts: pd.DataFrame) -> pd.DataFrame:
+    """How many clusters there are of each size, from any one horizon's markouts."""
+    clusters = markouts.groupby("cluster_id")["confidence"].agg(["size", "sum", "min", "max"])
+    sizes = (
+        clusters.assign(mixed=clusters["min"] != clusters["max"])
+        .groupby("size")
+        .agg(n_clusters=("sum", "size"), n_mixed=("mixed", "sum"), mean_confidence=("sum", "sum"))
+        .reset_index()
+    )
+    n_signals = sizes["size"] * sizes["n_clusters"]
+    return sizes.assign(
+        n_signals=n_signals,
+        share=n_signals / len(markouts),
+        mean_confidence=sizes["mean_confidence"] / n_signals,
+    )
+
+
+def _sections(results: Results) -> list[Section]:
+    sizes = g.folded(
+        "Clusters by size",
+        CLUSTER_PROFILE,
+        results.read(CLUSTER_PROFILE),
+        (
+            g.whole("Size", "size"),
+            g.whole("Clusters", "n_clusters"),
+            g.whole("Signals", "n_signals"),
+            g.percent("Share", "share"),
+            g.decimal("Mean confidence", "mean_confidence", ".2f"),
+        ),
+    )
+    posts = g.folded(
+        "Repeated content",
+        REPEATED_CONTENT,
+        results.read(REPEATED_CONTENT),
+        (
+            g.word("Shared", "shared"),
+            g.text("Value", "value"),
+            g.whole("Signals", "n_signals"),
+            g.whole("Symbols", "n_symbols"),
+            g.day("First", "first_at"),
+            g.day("Last", "last_at"),
+        ),
+        "These signals look like one post. None was removed.",
+        "Repeated content: no signals share an id, a text, or a source, symbol and time.",
+        g.MOST_EXAMPLES,
+    )
+    return under_sensitivities(*sizes, *posts)
+
+
+ANALYSIS = Analysis(repetition, [CLUSTER_PROFILE, REPEATED_CONTENT], _sections)

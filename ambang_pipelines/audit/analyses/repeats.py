@@ -1,16 +1,62 @@
 """Repeats: is the answer one about signals, or about bets that were posted many times?"""
 
+from collections.abc import Iterator
+
 import pandas as pd
 
-from ambang_pipelines.audit.ranks.labels import GATE_MEAN, RHO
+from ambang_pipelines.audit.analyses.analysis import Analysis, under_sensitivities
+from ambang_pipelines.audit.ranks import columns as e
+from ambang_pipelines.audit.ranks.labels import ESTIMANDS, GATE_MEAN, RHO
 from ambang_pipelines.audit.ranks.resampling import Average, Rho
-from ambang_pipelines.audit.ranks.sample import Sample
+from ambang_pipelines.audit.ranks.sample import Sample, samples_of
+from ambang_pipelines.audit.ranks.statistics import stored_estimates
+from ambang_pipelines.audit.ranks.tables import estimate_columns
+from ambang_pipelines.audit.ranks.words import with_unit
+from ambang_pipelines.display import grids as g
+from ambang_pipelines.display.blocks import Section
+from ambang_pipelines.display.finding import Finding
+from ambang_pipelines.stats.pool import Pool
+from ambang_pipelines.store.results import Results
+from ambang_pipelines.store.table import Table, flag, number, text
+from ambang_pipelines.study.audit import AuditSettings
+from ambang_pipelines.warnings import warn
 from ambang_pipelines.wording import listing
 
 TRIPWIRE = 0.02
 
 
-def repeats(sample: Sample) -> pd.DataFrame:
+REPEATS = Table(
+    "repeats",
+    "One row per horizon, estimand and way of counting the signals of one cluster.",
+    {
+        "variant": text("What is counted.", among=["all_rows", "earliest_row", "cluster_means"]),
+        **estimate_columns(ESTIMANDS),
+        "shift": number("This estimate minus that of all rows.", null=True),
+        "tripped": flag("ρ shifts by more than 0.02: signals and bets give different answers."),
+    },
+    key=("horizon", "variant", "estimand"),
+    by_horizon=True,
+)
+
+
+def repeats(
+    markouts: pd.DataFrame,
+    statistics: pd.DataFrame,
+    resamples: pd.DataFrame,
+    audit: AuditSettings,
+    pool: Pool,
+) -> pd.DataFrame:
+    table = REPEATS.stack(
+        map(
+            count_repeats,
+            samples_of(markouts, audit, pool, stored_estimates(statistics, resamples)),
+        )
+    )
+    warn(*tripwire_warnings(table))
+    return table
+
+
+def count_repeats(sample: Sample) -> pd.DataFrame:
     """The estimates over all rows, over each cluster's earliest row, and over its means."""
     priced = sample.priced
     in_order = priced.sort_values(["t0", "posted_at", "signal_id"])
@@ -50,18 +96,35 @@ def tripwire_warnings(table: pd.DataFrame) -> list[str]:
     return [message] if len(horizons) else []
 
 
-def cluster_profile(markouts: pd.DataFrame) -> pd.DataFrame:
-    """How many clusters there are of each size, from any one horizon's markouts."""
-    clusters = markouts.groupby("cluster_id")["confidence"].agg(["size", "sum", "min", "max"])
-    sizes = (
-        clusters.assign(mixed=clusters["min"] != clusters["max"])
-        .groupby("size")
-        .agg(n_clusters=("sum", "size"), n_mixed=("mixed", "sum"), mean_confidence=("sum", "sum"))
-        .reset_index()
+def _repeats(results: Results) -> Iterator[Finding]:
+    table = results.read(REPEATS)
+    tripped = table["horizon"][table["tripped"]].unique()
+    rho = table[table["estimand"] == RHO].set_index(["horizon", "variant"])["estimate"]
+    if len(tripped):
+        yield Finding(
+            "Repeats",
+            f"At {listing(tripped)}, ρ depends on how repeats are counted.",
+            "Signals that repeat one bet move it by more than 0.02: ρ per signal is not ρ per bet.",
+            tuple(
+                f"{horizon}: all rows {with_unit(rho[horizon, 'all_rows'], RHO)}, "
+                f"earliest of each cluster {with_unit(rho[horizon, 'earliest_row'], RHO)}, "
+                f"cluster means {with_unit(rho[horizon, 'cluster_means'], RHO)}"
+                for horizon in tripped
+            ),
+            "unknown",
+        )
+
+
+def _sections(results: Results) -> list[Section]:
+    about = "Signals on one symbol, session and side that arrive together form a cluster."
+    fold = g.folded(
+        "Repeats of one bet",
+        REPEATS,
+        results.read(REPEATS),
+        (g.HORIZON, e.ESTIMAND, g.word("Counting", "variant"), *e.ESTIMATE),
+        about,
     )
-    n_signals = sizes["size"] * sizes["n_clusters"]
-    return sizes.assign(
-        n_signals=n_signals,
-        share=n_signals / len(markouts),
-        mean_confidence=sizes["mean_confidence"] / n_signals,
-    )
+    return under_sensitivities(*_repeats(results), *fold)
+
+
+ANALYSIS = Analysis(repeats, [REPEATS], _sections, _repeats)

@@ -1,13 +1,59 @@
 """Worth: what the gate adds over the signals that it rejects, and what is left after costs."""
 
+from collections.abc import Iterator
+
 import pandas as pd
 
-from ambang_pipelines.audit.ranks.labels import GATE_MEAN
+from ambang_pipelines.audit.analyses.analysis import Analysis
+from ambang_pipelines.audit.ranks import columns as e
+from ambang_pipelines.audit.ranks.labels import GATE_MEAN, POSITIVE
 from ambang_pipelines.audit.ranks.resampling import Average
-from ambang_pipelines.audit.ranks.sample import Sample
+from ambang_pipelines.audit.ranks.sample import Sample, samples_of
+from ambang_pipelines.audit.ranks.statistics import stored_estimates
+from ambang_pipelines.audit.ranks.tables import estimate_columns
+from ambang_pipelines.audit.ranks.words import with_intervals
+from ambang_pipelines.display import grids as g
+from ambang_pipelines.display.blocks import Section
+from ambang_pipelines.display.finding import Finding
+from ambang_pipelines.stats.pool import Pool
+from ambang_pipelines.store.results import Results
+from ambang_pipelines.store.table import Table, number
+from ambang_pipelines.study.audit import AuditSettings
+from ambang_pipelines.wording import listing
+
+WORTH = Table(
+    "worth",
+    "One row per horizon and measure of what the gate is worth.",
+    {
+        **estimate_columns(
+            [
+                "gate_mean_bps",
+                "rejected_mean_bps",
+                "gate_minus_rejected_bps",
+                "gate_net_bps",
+                "break_even_cost_bps",
+            ]
+        ),
+        "cost_bps": number("The round-trip cost that gate_net_bps is net of.", low=0),
+    },
+    key=("horizon", "estimand"),
+    by_horizon=True,
+)
 
 
-def worth(sample: Sample) -> pd.DataFrame:
+def worth(
+    markouts: pd.DataFrame,
+    statistics: pd.DataFrame,
+    resamples: pd.DataFrame,
+    audit: AuditSettings,
+    pool: Pool,
+) -> pd.DataFrame:
+    return WORTH.stack(
+        map(gate_worth, samples_of(markouts, audit, pool, stored_estimates(statistics, resamples)))
+    )
+
+
+def gate_worth(sample: Sample) -> pd.DataFrame:
     """A cost is paid once for each signal, so the gate breaks even at its own mean."""
     gate, cost = sample.own[GATE_MEAN], sample.audit.cost_bps
     (rejected,) = sample.resampler.estimate([Average(where=~sample.gated)])
@@ -19,3 +65,37 @@ def worth(sample: Sample) -> pd.DataFrame:
         "break_even_cost_bps": gate,
     }
     return pd.DataFrame(sample.row(*each) for each in estimates.items()).assign(cost_bps=cost)
+
+
+def _costs(results: Results) -> Iterator[Finding]:
+    """Costs matter only where the gate earned something before them."""
+    table = results.read(WORTH)
+    gross = table[(table["estimand"] == "break_even_cost_bps") & (table["label"] == POSITIVE)]
+    if gross.empty:
+        return
+    net = table[(table["estimand"] == "gate_net_bps") & table["horizon"].isin(gross["horizon"])]
+    cost, eaten = gross["cost_bps"].iloc[0], net["horizon"][net["label"] != POSITIVE]
+    answer = f"The gate's mean stays above a cost of {cost:g} bps."
+    detail = "Whether that mean is skill is for the headline to say."
+    if not cost:
+        answer, detail = "None is counted.", "Set cost_bps under [audit] to a round trip's cost."
+    elif len(eaten):
+        answer = f"At {listing(eaten)}, the gate's mean is not clearly above {cost:g} bps."
+        detail = "It is above zero there only before costs."
+    numbers = [f"{row.horizon}: breaks even at {with_intervals(row)}" for row in gross.itertuples()]
+    yield Finding("Costs", answer, detail, tuple(numbers), "bad" if len(eaten) else "neutral")
+
+
+def _sections(results: Results) -> list[Section]:
+    cost = f"A round trip is taken to cost {results.study.audit.cost_bps:g} bps."
+    fold = g.folded(
+        "What the gate is worth",
+        WORTH,
+        results.read(WORTH),
+        (g.HORIZON, e.ESTIMAND, *e.ESTIMATE),
+        cost,
+    )
+    return [Section("gate", blocks=[*_costs(results), *fold])]
+
+
+ANALYSIS = Analysis(worth, [WORTH], _sections, _costs)

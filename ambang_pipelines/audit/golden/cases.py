@@ -83,7 +83,7 @@ def _horizons(column: Column) -> pd.Series:
     names = {}
     for text in column.text.dropna().unique():
         with suppress(ValueError):
-            names[text] = Horizon.parse(text).name
+            names[text] = Horizon(text)
     values = column.text.map(names).astype("str")
     return column.parsed(values, "is not a horizon like 30m, 1h, close or 5d").required()
 

@@ -78,3 +78,10 @@ class GoldenFile:
             return set()
         priced = self.cases["horizon"][self.cases["status"].isin(PRICED)]
         return set(priced) & set(self.study.horizons)
+
+
+def check_golden(
+    study: Study, markouts: pd.DataFrame, horizons: Sequence[str], *, draft: bool
+) -> Comparison:
+    """Compare the markouts with the study's cases at these horizons, or raise `CheckFailed`."""
+    return GoldenFile.of(study).check(markouts, horizons, draft=draft)

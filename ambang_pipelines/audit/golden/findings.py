@@ -2,33 +2,60 @@
 
 from ambang_pipelines.audit.golden.tables import GOLDEN_CASES
 from ambang_pipelines.audit.markouts.statuses import PRICED
+from ambang_pipelines.display import grids as g
+from ambang_pipelines.display.blocks import Section
 from ambang_pipelines.display.finding import Finding
-from ambang_pipelines.store.parts import UNVERIFIED, Tables
-from ambang_pipelines.study import Study
+from ambang_pipelines.store.parts import UNVERIFIED
+from ambang_pipelines.store.results import Results
 from ambang_pipelines.wording import count, listing
 
 _SUBJECT = "Golden"
 
 
-def verification(study: Study, tables: Tables) -> Finding:
+def verification(results: Results) -> Finding:
     """A run with a failing case publishes nothing, so that is never the answer."""
-    if tables.manifest.draft:
+    if results.draft:
         detail = "This is a draft run: it vouches for no number, and it appended no verdict."
-        if study.signals:
+        if results.study.signals:
             detail += " `ambang golden` writes the cases to compute; then run without --draft."
         return Finding(_SUBJECT, f"{UNVERIFIED}.", detail, tone="bad")
-    if not study.signals:
+    if not results.study.signals:
         detail = "They check the pricing of signals, and this study has none."
         return Finding(_SUBJECT, "No golden cases apply.", detail)
 
-    cases = tables.read(GOLDEN_CASES)
+    cases = results.read(GOLDEN_CASES)
     passed = cases[cases["result"] == "passed"]
     covered = set(passed["horizon"][passed["status"].isin(PRICED)])
     passes = count(len(passed), "golden case passes", "golden cases pass")
     detail = "They vouch for the arithmetic, not for the conclusion."
     if expired := len(cases) - len(passed):
         detail += f" {count(expired, 'other has', 'others have')} expired."
-    if uncovered := [horizon for horizon in study.horizons if horizon not in covered]:
+    if uncovered := [horizon for horizon in results.study.horizons if horizon not in covered]:
         answer = f"In part: {passes}, but none prices {listing(uncovered)}."
         return Finding(_SUBJECT, answer, detail, tone="unknown")
     return Finding(_SUBJECT, f"Verified: {passes}.", detail, tone="good")
+
+
+VERIFIED = "Was the run verified?"
+
+
+_CASES = (
+    g.column("Line", "line", str),
+    g.text("Symbol", "symbol"),
+    g.day("Posted, UTC", "posted_at", "%Y-%m-%d %H:%M:%S"),
+    g.HORIZON,
+    g.word("Status", "status"),
+    g.decimal("Expected, bps", "expected_bps", "+,.2f"),
+    g.decimal("Computed, bps", "actual_bps", "+,.2f"),
+    g.word("Result", "result"),
+)
+
+
+def golden_section(results: Results) -> Section:
+    lead = (
+        "Golden cases are returns worked out apart from Ambang. One that it fails to reproduce "
+        "stops the run."
+    )
+    cases = g.folded("The cases", GOLDEN_CASES, results.read(GOLDEN_CASES), _CASES)
+    blocks = [verification(results), *cases]
+    return Section("verification", VERIFIED, lead, blocks)

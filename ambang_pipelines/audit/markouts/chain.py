@@ -1,70 +1,64 @@
-"""From the stored bars and entries to the markouts."""
+"""The one pricing chain: signals to entries, and entries to markouts.
 
-from collections.abc import Iterable
-from functools import partial
+The assets take it a link at a time. `compute_markouts`, `explain`, `golden` and `verify` call
+`price_signals`.
+"""
+
+from collections.abc import Sequence
 
 import pandas as pd
 
 from ambang_pipelines.audit.markouts.entries import find_entries, screen_warnings
 from ambang_pipelines.audit.markouts.marking import find_markouts
-from ambang_pipelines.audit.markouts.tables import ENTRIES
 from ambang_pipelines.audit.markouts.warnings import closing_jump_warnings, ending_warnings
-from ambang_pipelines.market.bar_store import open_bars
-from ambang_pipelines.market.conventions import Conventions
+from ambang_pipelines.market.calendar import Calendar
 from ambang_pipelines.market.market import Market
-from ambang_pipelines.market.tables import ACTIONS, ADJUSTMENTS
-from ambang_pipelines.signals.tables import SIGNALS
-from ambang_pipelines.store.parts import TableReader
-from ambang_pipelines.store.run import Run
-from ambang_pipelines.study import Study
+from ambang_pipelines.study.audit import AuditSettings
+from ambang_pipelines.study.horizons import Horizon
+from ambang_pipelines.warnings import collecting_warnings, warn
 
 
-def unadjusted_market(study: Study, tables: TableReader) -> Market:
-    """The study's stored bars, with no factors yet."""
-    bars = open_bars(tables, "bars")
-    conventions = Conventions.of(study.audit, bars, audited=study.signals is not None)
-    beside_minutes = study.daily_bars is not None and bars.resolution == "minute"
-    daily_bars = open_bars(tables, "daily_bars") if beside_minutes else None
-    return Market(bars, conventions, daily_bars=daily_bars)
+def price_signals(
+    signals: pd.DataFrame, market: Market, horizons: Sequence[Horizon], audit: AuditSettings
+) -> pd.DataFrame:
+    """The markouts of the equity signals among these rows of `signals`."""
+    entries = enter_signals(signals, market.conventions.calendar, market.bars.resolution)
+    return price_entries(entries, market, horizons, audit)
 
 
-def open_market(study: Study, tables: TableReader) -> Market:
-    """The study's market. A step that calls this depends on `adjustments`."""
-    market = unadjusted_market(study, tables)
-    return market.adjusted_by(tables.read(ADJUSTMENTS), tables.read(ACTIONS))
+def enter_signals(
+    signals: pd.DataFrame, calendar: Calendar, resolution: Resolution
+) -> pd.DataFrame:
+    entries = find_entries(signals[signals["funnel_stage"] == "equities"], calendar, resolution)
+    warn(*screen_warnings(entries))
+    return entries
 
 
 def price_entries(
-    run: Run, market: Market, entries: pd.DataFrame, horizons: Iterable[str]
+    entries: pd.DataFrame, market: Market, horizons: Sequence[Horizon], audit: AuditSettings
 ) -> pd.DataFrame:
-    """The markouts of any entries, on the run's threads or cluster."""
-    map_symbols = partial(market.map_symbols, pool=run.pool)
-    minutes = run.study.audit.cluster_minutes
-    return find_markouts(entries, horizons, market.conventions, map_symbols, minutes)
-
-
-def study_adjustments(run: Run) -> pd.DataFrame:
-    return unadjusted_market(run.study, run).adjustments(run.read(ACTIONS), run.pool)
-
-
-def study_entries(run: Run) -> pd.DataFrame:
-    signals = run.read(SIGNALS)
-    equities = signals[signals["funnel_stage"] == "equities"]
-    found = find_entries(equities, run.calendar, unadjusted_market(run.study, run).bars.resolution)
-    run.warn(*screen_warnings(found))
-    return found
-
-
-def study_markouts(run: Run) -> pd.DataFrame:
-    """The `markouts` of the horizons that this run materializes."""
-    market, entries = open_market(run.study, run), run.read(ENTRIES)
-    markouts = price_entries(run, market, entries, run.horizons)
-
     bars, conventions, symbols = market.bars, market.conventions, set(entries["symbol"])
+    markouts = find_markouts(
+        entries, horizons, conventions, market.map_symbols, audit.cluster_minutes
+    )
     ended_at = {
         symbol: last
         for symbol, last in bars.last_at.items()
         if symbol in symbols and conventions.has_ended(last, bars.downloaded_to.get(symbol))
     }
-    run.warn(*closing_jump_warnings(markouts), *ending_warnings(ended_at, conventions))
+    warn(*closing_jump_warnings(markouts), *ending_warnings(ended_at, conventions))
     return markouts
+
+
+def reprice_signals(
+    signals: pd.DataFrame, market: Market, horizons: Sequence[Horizon], audit: AuditSettings
+) -> pd.DataFrame:
+    """`price_signals` for signals whose warnings the study's own markouts give."""
+    with collecting_warnings(silent=True):
+        return price_signals(signals, market, horizons, audit)
+
+
+def equity_signals(signals: pd.DataFrame) -> pd.DataFrame:
+    """The signals that get markouts, with all their columns, in the order of the markouts."""
+    equities = signals[signals["funnel_stage"] == "equities"]
+    return equities.sort_values(["posted_at", "signal_id"], ignore_index=True)

@@ -3,15 +3,12 @@
 import warnings
 from collections.abc import Mapping, Sequence
 from datetime import date
-from functools import partial
 from typing import Literal
 
 import pandas as pd
 
-from ambang_pipelines.audit.markouts.entries import find_entries, screen_warnings
-from ambang_pipelines.audit.markouts.marking import find_markouts
+from ambang_pipelines.audit.markouts.chain import price_signals
 from ambang_pipelines.audit.markouts.tables import MARKOUTS
-from ambang_pipelines.audit.markouts.warnings import closing_jump_warnings
 from ambang_pipelines.errors import InputError
 from ambang_pipelines.market.calendar import get_calendar
 from ambang_pipelines.market.conventions import Conventions
@@ -24,6 +21,7 @@ from ambang_pipelines.study.audit import DAILY_HORIZONS, DEFAULT_HORIZONS, Audit
 from ambang_pipelines.study.bars import BarSettings, PriceBasis
 from ambang_pipelines.study.inputs import ActionSettings, SignalSettings
 from ambang_pipelines.study.toml import from_arguments
+from ambang_pipelines.warnings import collecting_warnings
 
 
 def compute_markouts(
@@ -73,16 +71,12 @@ def compute_markouts(
         ),
         dividends=from_arguments(ActionSettings, path="", dividends=dividends).dividends,
     )
-    market = Market(held, Conventions.of(audit, held))
-    market = market.adjusted_by(market.adjustments(listed), listed)
-
     read = frame_signals(signals, SignalSettings(timezone=timezone), audit, held.resolution)
-    equities = read[read["funnel_stage"] == "equities"]
-    entries = find_entries(equities, market.conventions.calendar, held.resolution)
-    with threads() as pool:
-        map_symbols = partial(market.map_symbols, pool=pool)
-        markouts = find_markouts(entries, audit.horizons, market.conventions, map_symbols)
-    for note in (*notes, *screen_warnings(entries), *closing_jump_warnings(markouts)):
+    with threads() as pool, collecting_warnings(silent=True) as told:
+        market = Market(held, Conventions.of(audit, held), pool=pool)
+        market = market.adjusted_by(market.adjustments(listed), listed)
+        markouts = price_signals(read, market, audit.horizons, audit)
+    for note in (*notes, *told):
         warnings.warn(note, stacklevel=2)
 
     others = [name for name in read if name not in {*SIGNALS.columns, *MARKOUTS.columns}]

@@ -1,6 +1,6 @@
 """The `markouts` table: every entry, marked at every horizon."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from typing import Any
 
@@ -9,7 +9,7 @@ import pandas as pd
 
 from ambang_pipelines.audit.markouts.clusters import assign_clusters
 from ambang_pipelines.audit.markouts.entries import SIGNAL_COLUMNS
-from ambang_pipelines.audit.markouts.pricing import closing_jump_bps, enter, leave
+from ambang_pipelines.audit.markouts.pricing import Entry, closing_jump_bps, enter, leave
 from ambang_pipelines.audit.markouts.statuses import STATUSES
 from ambang_pipelines.audit.markouts.targets import require_markable
 from ambang_pipelines.market.bars import Bars
@@ -27,40 +27,30 @@ MapSymbols = Callable[[Callable[[Any, History, History], Any], Mapping[str, Any]
 
 def find_markouts(
     entries: pd.DataFrame,
-    horizons: Iterable[str],
+    horizons: Sequence[Horizon],
     conventions: Conventions,
     map_symbols: MapSymbols,
     cluster_minutes: int = 30,
 ) -> pd.DataFrame:
     """One row per entry and horizon: by horizon, then in the order of `entries`."""
-    parsed = [Horizon.parse(name) for name in horizons]
-    for horizon in parsed:
+    for horizon in horizons:
         require_markable(horizon, conventions)
 
-    t0 = to_stamps(entries["calendar_t0"])
-    session = conventions.calendar.session_from(entries["session"])
-    # With no entry at all, the benchmark's empty share still gives every column its type.
-    rows = entries.groupby("symbol").indices or {conventions.benchmark: np.empty(0, dtype=np.intp)}
-    work = {str(symbol): (t0[at], session[at]) for symbol, at in rows.items()}
-    marked = map_symbols(partial(mark_symbol, horizons=parsed), work)
-
-    order = np.argsort(np.concatenate(list(rows.values())))
+    marked = map_entries(entries, partial(_mark, horizons=horizons), conventions, map_symbols)
     shared, *by_horizon = (
-        {name: np.concatenate([each[name] for each in part])[order] for name in part[0]}
-        for part in zip(*marked, strict=True)
+        {name: values for (at, name), values in marked.items() if at == horizon}
+        for horizon in (None, *horizons)
     )
     signals = entries[[*SIGNAL_COLUMNS, "session"]].reset_index(drop=True)
     signals = signals.assign(**shared | {"t0": to_times(shared["t0"])})
     signals["cluster_id"] = assign_clusters(signals, cluster_minutes)
-    return _stack(signals, parsed, by_horizon)
+    return _stack(signals, horizons, by_horizon)
 
 
-def mark_symbol(
-    entries: tuple[Stamps, Indices], stock: History, benchmark: History, horizons: Sequence[Horizon]
-) -> list[Columns]:
-    """One symbol's columns: first those of its entries, then those of each horizon."""
-    stock = priceable(stock)
-    entry = enter(*entries, stock, benchmark)
+def _mark(
+    entry: Entry, stock: History, benchmark: History, horizons: Sequence[Horizon]
+) -> dict[tuple[Horizon | None, str], np.ndarray]:
+    """One symbol's columns, by horizon and name. Those of its entries have no horizon."""
     is_due = entry.calendar_t0 <= stock.conventions.cutoff
     no_later_bar = entry.calendar_t0 > stock.opens.last_at
     columns: list[Columns] = [
@@ -87,7 +77,8 @@ def mark_symbol(
                 "closing_jump_bps": closing_jump_bps(marked, stock),
             }
         )
-    return columns
+    named = zip((None, *horizons), columns, strict=True)
+    return {(at, name): values for at, each in named for name, values in each.items()}
 
 
 def priceable(stock: History) -> History:
@@ -106,7 +97,7 @@ def _stack(
     d = signals["direction"].map(DIRECTIONS).to_numpy(float)[row]
     signed = d * columns.pop("stock_bps")
     derived = {
-        "horizon": pd.array([each.name for each in horizons], dtype="str").take(horizon),
+        "horizon": pd.array(list(horizons), dtype="str").take(horizon),
         "status": pd.array(STATUSES, dtype="str").take(columns["status"]),
         "exit_at": to_times(columns["exit_at"]),
         # Adding zero turns −0.0 into 0.0.
@@ -115,3 +106,30 @@ def _stack(
     }
     stacked = signals.take(row).reset_index(drop=True)
     return pd.concat([stacked, pd.DataFrame(columns | derived)], axis="columns")
+
+
+def map_entries(
+    entries: pd.DataFrame,
+    function: Callable[[Entry, History, History], Mapping[Any, np.ndarray]],
+    conventions: Conventions,
+    map_symbols: MapSymbols,
+) -> dict[Any, np.ndarray]:
+    """The columns that `function` gives for each symbol's entry bars, in the order of `entries`."""
+    t0 = to_stamps(entries["calendar_t0"])
+    session = conventions.calendar.session_from(entries["session"])
+    # With no entry at all, the benchmark's empty share still gives every column its type.
+    rows = entries.groupby("symbol").indices or {conventions.benchmark: np.empty(0, dtype=np.intp)}
+    work = {str(symbol): (t0[at], session[at]) for symbol, at in rows.items()}
+    found = map_symbols(partial(_entered, function), work)
+    order = np.argsort(np.concatenate(list(rows.values())))
+    return {name: np.concatenate([each[name] for each in found])[order] for name in found[0]}
+
+
+def _entered(
+    function: Callable[..., Any],
+    entries: tuple[Stamps, Indices],
+    stock: History,
+    benchmark: History,
+) -> Any:
+    stock = priceable(stock)
+    return function(enter(*entries, stock, benchmark), stock, benchmark)

@@ -1,22 +1,20 @@
 """Where the rows went, and which of the signals have a price."""
 
-from dataclasses import replace
-
 import pandas as pd
 
 from ambang_pipelines.audit.markouts.statuses import STATUSES
-from ambang_pipelines.audit.markouts.tables import MARKOUTS
-from ambang_pipelines.audit.ranks.charts import funnel_chart
+from ambang_pipelines.audit.markouts.tables import ENTRIES, MARKOUTS
 from ambang_pipelines.audit.ranks.labels import RHO
 from ambang_pipelines.audit.ranks.tables import STATISTICS
-from ambang_pipelines.audit.ranks.words import share
 from ambang_pipelines.display import grids as g
 from ambang_pipelines.display.axis import Axis
-from ambang_pipelines.display.blocks import Figure, Results, Section
+from ambang_pipelines.display.blocks import Figure, Section
 from ambang_pipelines.display.charts import Span, Strip, Strips
-from ambang_pipelines.schemas.sensitivities import MISSINGNESS
-from ambang_pipelines.signals.findings import stages
+from ambang_pipelines.display.preview import Preview, tally
+from ambang_pipelines.signals.findings import funnel_chart, stages
 from ambang_pipelines.signals.tables import REJECTED_ROWS
+from ambang_pipelines.store.results import Results
+from ambang_pipelines.wording import share
 
 _REJECTED = (
     g.text("File", "file"),
@@ -24,15 +22,6 @@ _REJECTED = (
     g.text("Column", "field"),
     g.text("Value", "value"),
     g.text("Why", "reason"),
-)
-_MISSING = (
-    g.HORIZON,
-    g.word("By", "grouping"),
-    g.cell("Group", "cell"),
-    g.whole("Signals", "n"),
-    g.whole("Unpriced", "n_unpriced"),
-    g.percent("Share", "unpriced_share"),
-    replace(g.LABEL, head="Its share minus the rest's"),
 )
 
 
@@ -54,19 +43,12 @@ def funnel(results: Results) -> Section:
         "Where the rows went",
         "Every row that was read is counted once, at the stage where it stopped.",
         [
-            Figure([funnel_chart(stages(results.tables))]),
+            Figure([funnel_chart(stages(results))]),
             Figure(
                 [Strips("", Axis(0, 1), priced)],
                 f"The estimates rest on the priced signals alone.{capped}",
             ),
             *g.folded("Signals by status", MARKOUTS, _by_status(results), statuses),
-            *g.folded(
-                "Which signals are unpriced",
-                MISSINGNESS,
-                results.read(MISSINGNESS),
-                _MISSING,
-                "Where one group lacks prices more often than the rest, the sample leans.",
-            ),
             *g.folded(
                 "Unreadable rows",
                 REJECTED_ROWS,
@@ -79,7 +61,15 @@ def funnel(results: Results) -> Section:
 
 
 def _by_status(results: Results) -> pd.DataFrame:
-    counts = results.tables.read(MARKOUTS).groupby(["horizon", "status"]).size()
+    counts = results.read(MARKOUTS).groupby(["horizon", "status"]).size()
     wide = counts.unstack(fill_value=0)
     wide = wide.reindex(index=results.horizons, columns=list(STATUSES), fill_value=0)
     return wide.rename_axis("horizon").reset_index()
+
+
+PREVIEWS = {
+    ENTRIES: Preview(
+        lambda f: {"symbols": f["symbol"].nunique(), "sessions": f["session"].nunique()}
+    ),
+    MARKOUTS: Preview(tally("status")),
+}

@@ -57,6 +57,6 @@ def require_markable(horizon: Horizon, conventions: Conventions) -> None:
     else:
         return
     raise InputError(
-        f'ambang.toml: the horizon "{horizon.name}" can\'t be marked: {reason}.',
+        f'ambang.toml: the horizon "{horizon}" can\'t be marked: {reason}.',
         'Under [audit], count in sessions instead: horizons = ["1d", "5d"].',
     )

@@ -6,10 +6,12 @@ from typing import Any
 import pandas as pd
 
 from ambang_pipelines.audit.preregistration.tables import HYPOTHESES, SETTINGS_TRIED
-from ambang_pipelines.audit.ranks.labels import TOO_FEW_SESSIONS
+from ambang_pipelines.audit.ranks.labels import TOO_FEW_SESSIONS, is_halved
+from ambang_pipelines.audit.ranks.words import with_intervals, with_unit
+from ambang_pipelines.display import grids as g
+from ambang_pipelines.display.blocks import Section
 from ambang_pipelines.display.finding import Finding, Tone
-from ambang_pipelines.report.findings.sensitivities_words import with_intervals, with_unit
-from ambang_pipelines.store.parts import Tables
+from ambang_pipelines.store.results import Results
 from ambang_pipelines.wording import count, listing
 
 _ORDINALS = "first second third fourth fifth sixth seventh eighth ninth tenth"
@@ -22,8 +24,8 @@ _VERDICTS: dict[str, tuple[str, Tone]] = {
 }
 
 
-def tried(tables: Tables) -> Iterator[Finding]:
-    trials = tables.read(SETTINGS_TRIED)
+def _tried(results: Results) -> Iterator[Finding]:
+    trials = results.read(SETTINGS_TRIED)
     choices = {
         "threshold": trials["gate"].map("{:g}".format),
         "filter": pd.Series([_filter(row) for row in trials.itertuples()], dtype="str"),
@@ -43,8 +45,8 @@ def tried(tables: Tables) -> Iterator[Finding]:
             )
 
 
-def hypotheses(tables: Tables) -> Iterator[Finding]:
-    for row in tables.read(HYPOTHESES).itertuples():
+def _hypotheses(results: Results) -> Iterator[Finding]:
+    for row in results.read(HYPOTHESES).itertuples():
         answer, tone = _VERDICTS[row.verdict]
         numbers: tuple[str, ...] = ()
         notes = [f"The claim: {row.claim}."]
@@ -64,7 +66,7 @@ def hypotheses(tables: Tables) -> Iterator[Finding]:
         if row.verdict == "confirmed":
             hedged = with_unit(row.hedged_estimate, row.estimand)
             notes.append(f"No placebo test backs that. With beta hedged, the estimate is {hedged}.")
-            if row.hedged_estimate / row.estimate < 0.5:
+            if is_halved(row.hedged_estimate, row.estimate):
                 answer, tone = "held on its holdout, but mostly through beta.", "unknown"
         notes += [row.note] if pd.notna(row.note) else []
         yield Finding("Hypothesis", f'"{row.name}" {answer}', " ".join(notes), numbers, tone)
@@ -79,3 +81,40 @@ def _filter(trial: Any) -> str:
 def _ordinal(n: int) -> str:
     suffix = "th" if n % 100 in (11, 12, 13) else {1: "st", 2: "nd", 3: "rd"}.get(n % 10, "th")
     return _ORDINALS.split()[n - 1] if n <= 10 else f"{n}{suffix}"
+
+
+_HYPOTHESES = (
+    g.text("Name", "name"),
+    g.word("State", "state"),
+    g.word("Verdict", "verdict"),
+    g.day("Locked", "locked_at"),
+    g.day("Holdout from", "holdout_from"),
+    g.column("Hash", "claim_hash", lambda sha256: sha256[:12], "date"),
+)
+
+
+_TRIALS = (
+    g.whole("Attempt", "attempt"),
+    g.decimal("Gate", "gate", "g"),
+    g.text("Filter", "where"),
+    g.day("From", "start"),
+    g.day("To", "end"),
+    g.flags("Note", {"in_use": "this run"}),
+)
+
+
+def preregistration_findings(results: Results) -> list[Finding]:
+    return [*_tried(results), *_hypotheses(results)]
+
+
+def preregistration_section(results: Results) -> Section:
+    locked = results.read(HYPOTHESES)
+    lead = "Each is judged on a holdout of the latest signals, and corrected for the number tried."
+    if locked.empty:
+        lead = "There is none. Add a [[hypothesis]], and lock it with `ambang preregister`."
+    blocks = [
+        *preregistration_findings(results),
+        *g.folded("The locks", HYPOTHESES, locked, _HYPOTHESES),
+        *g.folded("Gates and filters tried", SETTINGS_TRIED, results.read(SETTINGS_TRIED), _TRIALS),
+    ]
+    return Section("hypotheses", "Preregistered hypotheses", lead, blocks)

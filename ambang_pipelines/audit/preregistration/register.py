@@ -31,10 +31,7 @@ class Register:
     """A study's records of trials, showings and locks. To append, hold the study's lock."""
 
     study: Study
-
-    @property
-    def records(self) -> Records:
-        return Records(self.study.folder / "records")
+    records: Records
 
     @property
     def terms(self) -> dict[str, Any]:

@@ -1,15 +1,22 @@
-"""Estimates with both of their intervals, and the funnel's bars."""
+"""Estimates with both of their intervals, and the placebo distribution."""
 
-from collections.abc import Sequence
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
-from ambang_pipelines.audit.ranks.labels import RHO, TOO_FEW_SESSIONS
+from ambang_pipelines.audit.ranks.labels import GATE_MEAN, RHO, TOO_FEW_SESSIONS
+from ambang_pipelines.audit.ranks.tables import (
+    HEADLINE,
+    HEADLINE_TESTS,
+    PLACEBO,
+    PLACEBO_SHIFTS,
+    STATISTICS,
+)
 from ambang_pipelines.audit.ranks.words import figure
 from ambang_pipelines.display.axis import Axis, spanning
-from ambang_pipelines.display.charts import Span, Strip, Strips, Tag
-from ambang_pipelines.signals.findings import Stage
+from ambang_pipelines.display.charts import Chart, Label, Line, Plot, Span, Strip, Strips, Tag
+from ambang_pipelines.display.preview import Preview, chart_each, some_columns
 
 _RANGE = ["estimate", "cluster_low", "cluster_high", "block_low", "block_high"]
 
@@ -39,14 +46,51 @@ def estimate_strip(row: Any, label: str, tag: Tag | None = None) -> Strip:
     )
 
 
-def funnel_chart(stages: Sequence[Stage]) -> Strips:
-    """Each stage's rows are cut from the end of those that were left."""
-    rows, left = [], 0
-    for stage in stages:
-        if stage.sign == "−":
-            span, left = Span(left - stage.n, left, "lost"), left - stage.n
-        else:
-            span, left = Span(0, stage.n, "kept" if stage.sign else "read"), stage.n
-        sign = stage.sign if stage.n or stage.sign == "=" else ""
-        rows.append(Strip(stage.words, f"{sign} {stage.n:,}".strip(), [span] if stage.n else []))
-    return Strips("", Axis(0, max(1, *(stage.n for stage in stages))), rows)
+_MOST_STRIPS = 24
+
+
+def _intervals(frame: pd.DataFrame) -> list[Chart]:
+    charts: list[Chart] = []
+    for estimand, title in ((RHO, "ρ"), (GATE_MEAN, "Gate mean")):
+        rows = frame[frame["estimand"] == estimand].head(_MOST_STRIPS)
+        strips = [estimate_strip(row, row.horizon) for row in rows.itertuples()]
+        axis = estimate_axis(rows, estimand)
+        charts.append(Strips(f"{title}: 95% by clusters, and by blocks below", axis, strips))
+    return charts
+
+
+_BINS = 24
+
+
+def placebo_histogram(
+    title: str, moved: pd.Series, real: float | None, estimand: str, note: str = ""
+) -> Plot:
+    """The moved books' estimates, and the real book's as a line."""
+    x = spanning([0, *moved, real or 0], "ρ" if estimand == RHO else "basis points")
+    counts, edges = np.histogram(moved, _BINS, (x.low, x.high))
+    top = 1.25 * max(counts.max(), 1)
+    outline = zip(edges.repeat(2), [0, *counts.repeat(2), 0], strict=True)
+    lines, labels = [Line(list(outline), "area")], []
+    if real is not None:
+        lines.append(Line([(real, 0), (real, top)], "line accent"))
+        side = "before" if x.at(real) > 50 else "after"
+        labels.append(Label(real, 0.93 * top, f"real {figure(real, estimand)}", f"label {side}"))
+    says = f"The estimate with the same calls moved to other dates. {note}"
+    return Plot(title, says, x, Axis(0, top), lines, labels=labels, note=note, height=110)
+
+
+def _moved_books(shifts: pd.DataFrame) -> Chart:
+    return placebo_histogram("", shifts["estimate"], None, RHO, f"other dates: {len(shifts):,}")
+
+
+PREVIEWS = {
+    STATISTICS: Preview(
+        summary=some_columns("estimand", "n", "coverage", "estimate", "label"), charts=_intervals
+    ),
+    PLACEBO: Preview(summary=some_columns("estimand", "estimate", "p_value", "n_shifts")),
+    PLACEBO_SHIFTS: Preview(charts=chart_each(["horizon"], _moved_books, f"estimand == '{RHO}'")),
+    HEADLINE: Preview(
+        lambda f: f.iloc[0][["verdict", "horizon", "estimate", "coverage"]].dropna().to_dict()
+    ),
+    HEADLINE_TESTS: Preview(summary=some_columns("horizon", "estimand", "verdict")),
+}

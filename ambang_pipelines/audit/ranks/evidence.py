@@ -6,8 +6,8 @@ from typing import Any
 from ambang_pipelines.audit.ranks import labels, words
 from ambang_pipelines.audit.ranks.labels import GATE_MEAN, RHO
 from ambang_pipelines.audit.ranks.tables import HEADLINE_TESTS, PLACEBO, STATISTICS
-from ambang_pipelines.store.parts import Tables
-from ambang_pipelines.wording import count
+from ambang_pipelines.store.results import Results
+from ambang_pipelines.wording import count, share
 
 
 @dataclass(frozen=True)
@@ -90,8 +90,8 @@ class Evidence:
         both = f"95% intervals{narrow}: {words.intervals(row, row.estimand)}"
         tested = f"placebo {words.p_value(self.test.p_value)}" if self.has_placebo else "no placebo"
         if row.estimand == GATE_MEAN:
-            won = f"{words.share(row.win_rate)} of {row.n:,} won"
-            coverage = f"coverage {words.share(row.coverage)}"
+            won = f"{share(row.win_rate)} of {row.n:,} won"
+            coverage = f"coverage {share(row.coverage)}"
             return f"{row.horizon}: {value} bps a call, {won}; {coverage}; {tested}", f"  {both}"
         if not self.has_placebo:
             return (f"ρ {value}; {both}",)
@@ -100,10 +100,10 @@ class Evidence:
         return f"ρ {value}; {both}", f"{tested}; {moved}"
 
 
-def read_evidence(tables: Tables) -> list[Evidence]:
+def read_evidence(results: Results) -> list[Evidence]:
     """In the order of the study's horizons."""
     tests, statistics, placebo = (
-        {(row.horizon, row.estimand): row for row in tables.read(table).itertuples()}
+        {(row.horizon, row.estimand): row for row in results.read(table).itertuples()}
         for table in (HEADLINE_TESTS, STATISTICS, PLACEBO)
     )
     return [

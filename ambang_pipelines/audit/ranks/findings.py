@@ -23,9 +23,8 @@ from ambang_pipelines.audit.ranks.labels import (
 from ambang_pipelines.audit.ranks.tables import HEADLINE
 from ambang_pipelines.display.finding import Finding, Tone
 from ambang_pipelines.market.tables import BAR_FILES
-from ambang_pipelines.store.parts import Tables
-from ambang_pipelines.study import Study
-from ambang_pipelines.wording import count, listing
+from ambang_pipelines.store.results import Results
+from ambang_pipelines.wording import count, listing, sentence
 
 Answer = tuple[str, Tone]
 
@@ -49,23 +48,27 @@ _GATES: dict[str, Answer] = {
 }
 
 
-def findings(study: Study, tables: Tables) -> list[Finding]:
+def rank_findings(results: Results) -> list[Finding]:
     """The headline first, then one finding for each horizon, then the gate's."""
-    headline = next(tables.read(HEADLINE).itertuples(), None)
+    headline = next(results.read(HEADLINE).itertuples(), None)
     if headline is None:
         return []
-    evidence = read_evidence(tables)
+    evidence = read_evidence(results)
     rho, gate = ([e for e in evidence if e.test.estimand == name] for name in (RHO, GATE_MEAN))
-    markouts, without_bars = tables.read(MARKOUTS), _without_bars(tables)
+    markouts, without_bars = results.read(MARKOUTS), _without_bars(results)
     horizons = (
         _horizon(e, words.unpriced(markouts[markouts["horizon"] == e.test.horizon], without_bars))
         for e in rho
     )
-    return [_headline(headline, rho), *horizons, _gate(gate, study.audit.gate, headline.verdict)]
+    return [
+        _headline(headline, rho),
+        *horizons,
+        _gate(gate, results.study.audit.gate, headline.verdict),
+    ]
 
 
-def _without_bars(tables: Tables) -> list[str]:
-    entries, files = tables.read(ENTRIES), tables.read(BAR_FILES)
+def _without_bars(results: Results) -> list[str]:
+    entries, files = results.read(ENTRIES), results.read(BAR_FILES)
     held = files.loc[files["kind"] == "bars", "symbol"]
     return sorted(set(entries.loc[entries["screen"].isna(), "symbol"]) - set(held))
 
@@ -99,12 +102,12 @@ def _headline(headline: Any, rho: Sequence[Evidence]) -> Finding:
 def _horizon(rho: Evidence, unpriced: Sequence[str]) -> Finding:
     test, coverage = rho.test, words.coverage(rho.statistic)
     answer, tone = _HORIZONS.get(test.verdict, _CANT_TELL)
-    sentences = [words.sentence(coverage)]
+    sentences = [sentence(coverage)]
     if test.verdict == TOO_SHORT and rho.is_short:
         needed = f"ruling out chance takes about {test.sessions_needed:,}"
-        sentences = [words.sentence(f"{coverage}; {needed}")]
+        sentences = [sentence(f"{coverage}; {needed}")]
     elif test.verdict == NO_EVIDENCE:
-        sentences += [*rho.near_miss(), words.sentence(rho.detectable())]
+        sentences += [*rho.near_miss(), sentence(rho.detectable())]
     elif test.n:
         sentences += rho.obstacles()
     if terminal := rho.statistic.n_terminal_prints:

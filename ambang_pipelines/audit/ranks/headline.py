@@ -19,9 +19,7 @@ from ambang_pipelines.audit.ranks import labels
 from ambang_pipelines.audit.ranks.labels import MIXED, REVERSE_SKILL, RHO, SKILL, VERDICTS
 from ambang_pipelines.audit.ranks.placebo import lead_needed
 from ambang_pipelines.audit.ranks.resampling import MIN_BLOCKS, MIN_OWN_SESSIONS, Estimate
-from ambang_pipelines.audit.ranks.statistics import HorizonSample, sample_of
-from ambang_pipelines.stats.bootstrap import Pool
-from ambang_pipelines.study.audit import AuditSettings
+from ambang_pipelines.audit.ranks.statistics import stored_estimates
 from ambang_pipelines.study.horizons import Horizon
 
 ALPHA = 0.05
@@ -30,27 +28,20 @@ MIN_INDEPENDENT_SHIFTS = 10
 
 
 def judge_study(
-    markouts: pd.DataFrame,
+    statistics: pd.DataFrame,
+    resamples: pd.DataFrame,
     placebo: pd.DataFrame,
-    horizons: Sequence[str],
-    audit: AuditSettings,
-    pool: Pool = map,
+    horizons: Sequence[Horizon],
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """`headline` and `headline_tests`, over every horizon of a study."""
-    # The same draws as those of `statistics`, read further out in their tails.
-    tests = judge_horizons([sample_of(markouts, each, audit, pool) for each in horizons], placebo)
-    return find_headline(tests), tests
-
-
-def judge_horizons(samples: Sequence[HorizonSample], placebo: pd.DataFrame) -> pd.DataFrame:
-    """The `headline_tests` table. `samples` are all of the study's horizons."""
-    moved = {(row.horizon, row.estimand): row for row in placebo.itertuples()}
-    alpha = ALPHA / len(samples)
-    return pd.DataFrame(
-        _judge(sample, estimand, moved[sample.horizon, estimand], alpha)
-        for sample in samples
-        for estimand in sample.estimates
+    """`headline` and `headline_tests`: the draws of `statistics`, read further out in the tails."""
+    estimates, alpha = stored_estimates(statistics, resamples), ALPHA / len(horizons)
+    rows, moved = (
+        {(row.horizon, row.estimand): row for row in table.itertuples()}
+        for table in (statistics, placebo)
     )
+    keys = [(horizon, estimand) for horizon in horizons for estimand in labels.ESTIMANDS]
+    tests = pd.DataFrame(_judge(k[0], rows[k], estimates[k], moved[k], alpha) for k in keys)
+    return find_headline(tests), tests
 
 
 def find_headline(tests: pd.DataFrame) -> pd.DataFrame:
@@ -62,10 +53,11 @@ def find_headline(tests: pd.DataFrame) -> pd.DataFrame:
     return pd.DataFrame([shown]).drop(columns="estimand").assign(n_horizons=len(rho))
 
 
-def _judge(sample: HorizonSample, estimand: str, placebo: Any, alpha: float) -> dict[str, Any]:
-    estimate = sample.estimates[estimand]
+def _judge(
+    horizon: Horizon, statistic: Any, estimate: Estimate, placebo: Any, alpha: float
+) -> dict[str, Any]:
     label = estimate.label(1 - alpha)
-    window = Horizon.parse(sample.horizon).sessions + 1
+    window = horizon.sessions + 1
     shifts_needed = max(round(1 / alpha) - 1, MIN_INDEPENDENT_SHIFTS * window)
     # The real book must stand out from the moved ones, and on the side that the intervals name.
     p_value = max(placebo.p_value, placebo.overlap_p_value)
@@ -81,18 +73,18 @@ def _judge(sample: HorizonSample, estimand: str, placebo: Any, alpha: float) -> 
     verdict = next((verdict for applies, verdict in cases if applies), labels.NO_EVIDENCE)
     could_claim = verdict in (SKILL, REVERSE_SKILL, labels.NO_EVIDENCE)
     return {
-        "horizon": sample.horizon,
-        "estimand": estimand,
+        "horizon": horizon,
+        "estimand": statistic.estimand,
         "verdict": verdict,
         "n": estimate.n,
-        "coverage": sample.coverage,
+        "coverage": statistic.coverage,
         "estimate": estimate.value,
         "level": 1 - alpha,
         **estimate.intervals(1 - alpha),
         "p_value": p_value,
         "detectable": _detectable(estimate, placebo, alpha) if could_claim else np.nan,
         "n_sessions": estimate.n_sessions,
-        "sessions_needed": max(MIN_BLOCKS * sample.block_sessions, MIN_OWN_SESSIONS),
+        "sessions_needed": max(MIN_BLOCKS * statistic.block_sessions, MIN_OWN_SESSIONS),
         "n_shifts": placebo.n_shifts,
         "shifts_needed": shifts_needed,
     }

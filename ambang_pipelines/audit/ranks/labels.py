@@ -1,5 +1,7 @@
 """The words that estimates are judged in. Importing them does not import pandera."""
 
+from typing import Any
+
 RHO = "spearman"
 GATE_MEAN = "gate_mean_bps"
 MEAN = "mean_bps"
@@ -21,3 +23,8 @@ TOO_SHORT = "too_short"
 NO_PLACEBO = "no_placebo"
 # From the one that says most to the one that says least.
 VERDICTS = (SKILL, REVERSE_SKILL, NO_EVIDENCE, NO_PLACEBO, TOO_SHORT, UNDEFINED)
+
+
+def is_halved(other: Any, own: Any) -> Any:
+    """Whether less than half of an estimate is left when it is taken another way."""
+    return other / own < 0.5

@@ -12,7 +12,7 @@
 """
 
 import math
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -34,20 +34,19 @@ _HORIZONS_AT_ONCE = 4
 
 def find_placebo(
     markouts: pd.DataFrame,
-    horizons: Iterable[str],
+    horizons: Sequence[Horizon],
     gate: float,
     conventions: Conventions,
     map_symbols: MapSymbols,
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
     """The `placebo` and `placebo_shifts` tables of these horizons."""
-    parsed = [Horizon.parse(name) for name in horizons]
 
     def test_together(some: Sequence[Horizon]) -> list[tuple[dict[str, Any], pd.DataFrame]]:
         books = find_books(markouts, some, conventions, map_symbols)
         return [test for book in books for test in _test(book, gate)]
 
-    starts = range(0, len(parsed), _HORIZONS_AT_ONCE)
-    tests = [test for at in starts for test in test_together(parsed[at : at + _HORIZONS_AT_ONCE])]
+    starts = range(0, len(horizons), _HORIZONS_AT_ONCE)
+    tests = [test for at in starts for test in test_together(horizons[at : at + _HORIZONS_AT_ONCE])]
     summaries, shifts = zip(*tests, strict=True)
     return pd.DataFrame(summaries), pd.concat(shifts, ignore_index=True)
 
@@ -95,7 +94,7 @@ def _test(book: Book, gate: float) -> Iterator[tuple[dict[str, Any], pd.DataFram
     ):
         # A book that has lost most of its rows is another, noisier book.
         kept = ~np.isnan(moved) & (2 * priced >= rows)
-        key = {"horizon": book.horizon.name, "estimand": estimand}
+        key = {"horizon": book.horizon, "estimand": estimand}
         counts = {"n_left_out": int((~kept).sum()), "span_sessions": len(book.span)}
         shifts = {
             "shift_sessions": np.array(book.shifts, dtype=int)[kept],

@@ -98,7 +98,7 @@ def find_books(
     map_symbols: MapSymbols,
 ) -> list[Book]:
     """Each horizon's book, from one reading of the bars."""
-    wanted = markouts["horizon"].isin([each.name for each in horizons])
+    wanted = markouts["horizon"].isin(horizons)
     used = ["horizon", "symbol", "posted_at", "direction", "confidence", "adjusted_bps"]
     priced = markouts.loc[wanted & markouts["adjusted_bps"].notna(), used]
     time, session = _times_of_day(to_stamps(priced["posted_at"]), conventions)
@@ -115,7 +115,7 @@ def find_books(
     # One order for the sums to be taken in, whatever the order of the markouts.
     rows = rows.take(np.lexsort((rows["confidence"], side, session, slot)))
     return [
-        Book(horizon, rows[rows["horizon"] == horizon.name], [each[index] for each in prices])
+        Book(horizon, rows[rows["horizon"] == horizon], [each[index] for each in prices])
         for index, horizon in enumerate(horizons)
     ]
 

@@ -1,6 +1,6 @@
 """Estimates with both intervals, over any rows of one horizon's priced markouts.
 
-    resampler = Resampler.over(priced, horizon, study.audit, run.pool)
+    resampler = Resampler.over(priced, horizon, audit, pool)
     gated = priced["confidence"] >= 0.8
     rho, inside, outside = resampler.estimate(
         [Rho(), Average(where=gated), Average(where=~gated)]
@@ -31,13 +31,13 @@ from ambang_pipelines.audit.ranks.labels import (
 from ambang_pipelines.market.stamps import Flags, Floats, Indices
 from ambang_pipelines.stats.bootstrap import (
     Mean,
-    Pool,
     Spearman,
     exact_mean,
     percentile_interval,
     resample,
 )
 from ambang_pipelines.stats.draws import Draws
+from ambang_pipelines.stats.pool import Pool
 from ambang_pipelines.stats.ranks import spearman
 from ambang_pipelines.study.audit import AuditSettings
 from ambang_pipelines.study.horizons import Horizon
@@ -98,7 +98,7 @@ class Estimate:
         return POSITIVE if all(ends > 0) else NEGATIVE if all(ends < 0) else INCONCLUSIVE
 
     def columns(self, level: float = 0.95) -> dict[str, Any]:
-        """The columns that `schemas.statistics.ESTIMATE` declares."""
+        """The columns that `tables.ESTIMATE` declares."""
         ends = self.intervals(level)
         return {"n": self.n, "estimate": self.value, **ends, "label": self.label(level)}
 
@@ -134,7 +134,7 @@ class Resampler:
 
     @classmethod
     def over(
-        cls, rows: pd.DataFrame, horizon: str, audit: AuditSettings, pool: Pool = map
+        cls, rows: pd.DataFrame, horizon: Horizon, audit: AuditSettings, pool: Pool = map
     ) -> "Resampler":
         """`rows` has cluster_id and session, and whatever columns the estimands name."""
         clusters, cluster_ids = pd.factorize(rows["cluster_id"], sort=True)
@@ -217,7 +217,7 @@ class _Sample:
         return Spearman.of(self.x, self.y, units[self.rows])
 
 
-def block_length(horizon: str, audit: AuditSettings) -> int:
+def block_length(horizon: Horizon, audit: AuditSettings) -> int:
     """Sessions in a block: at least twice the horizon, since windows that overlap move together."""
-    sessions = Horizon.parse(horizon).sessions
+    sessions = horizon.sessions
     return max(audit.block_sessions, 2 * sessions) if sessions > 5 else audit.block_sessions

@@ -9,11 +9,19 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from ambang_pipelines.audit.ranks.labels import GATE_MEAN, INCONCLUSIVE, MEAN, RHO, UNDEFINED
+from ambang_pipelines.audit.ranks.labels import (
+    ESTIMANDS,
+    GATE_MEAN,
+    INCONCLUSIVE,
+    MEAN,
+    RHO,
+    UNDEFINED,
+)
 from ambang_pipelines.audit.ranks.resampling import Average, Estimate, Resampler, Rho
 from ambang_pipelines.market.stamps import Flags
-from ambang_pipelines.stats.bootstrap import Pool
+from ambang_pipelines.stats.pool import Pool
 from ambang_pipelines.study.audit import AuditSettings
+from ambang_pipelines.study.horizons import Horizon
 
 Key = TypeVar("Key", bound=Hashable)
 Row = dict[str, Any]
@@ -27,7 +35,7 @@ class Sample:
     """`markouts` has a row for each equity signal, priced or not, in time order."""
 
     markouts: pd.DataFrame
-    horizon: str
+    horizon: Horizon
     audit: AuditSettings
     pool: Pool = map
 
@@ -83,6 +91,24 @@ class Sample:
         return estimate_row(self.horizon, estimand, estimate, level)
 
 
+def samples_of(
+    markouts: pd.DataFrame,
+    audit: AuditSettings,
+    pool: Pool = map,
+    estimates: Mapping[tuple[str, str], Estimate] | None = None,
+) -> list[Sample]:
+    """A sample for each horizon that has markouts. `estimates` spare them resampling `own`."""
+    rows = markouts.groupby("horizon").indices
+    samples = [
+        Sample(markouts.take(rows[horizon]).reset_index(drop=True), horizon, audit, pool)
+        for horizon in audit.horizons
+        if horizon in rows
+    ]
+    for sample in samples if estimates else ():
+        vars(sample)["own"] = {name: (estimates or {})[sample.horizon, name] for name in ESTIMANDS}
+    return samples
+
+
 def estimate_all(
     resampler: Resampler, estimands: Mapping[Key, Rho | Average]
 ) -> dict[Key, Estimate]:
@@ -94,7 +120,7 @@ def estimate_all(
 def estimate_row(
     horizon: str | None, estimand: str, estimate: Estimate, level: float = 0.95
 ) -> Row:
-    """The columns of `schemas.estimates`."""
+    """The columns of `tables.estimate_columns`."""
     named = {"horizon": horizon, "estimand": estimand, "n_sessions": estimate.n_sessions}
     return named | estimate.columns(level)
 

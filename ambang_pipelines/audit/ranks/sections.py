@@ -1,24 +1,24 @@
-"""The audit's two questions, with the bands and the placebo that bear on them."""
+"""The rank test in the report: its two questions, and the placebo."""
 
 from collections.abc import Sequence
 
 import pandas as pd
 
+from ambang_pipelines.audit.ranks import columns as e
 from ambang_pipelines.audit.ranks import labels
-from ambang_pipelines.audit.ranks.charts import estimate_axis, estimate_strip
+from ambang_pipelines.audit.ranks.charts import estimate_axis, estimate_strip, placebo_histogram
+from ambang_pipelines.audit.ranks.findings import rank_findings
 from ambang_pipelines.audit.ranks.labels import GATE_MEAN, RHO
 from ambang_pipelines.audit.ranks.tables import HEADLINE_TESTS, PLACEBO, PLACEBO_SHIFTS, STATISTICS
 from ambang_pipelines.audit.ranks.words import p_value
 from ambang_pipelines.display import grids as g
-from ambang_pipelines.display.blocks import Block, Figure, Fold, Results, Section, Text
+from ambang_pipelines.display.blocks import Block, Figure, Fold, Section, Text
 from ambang_pipelines.display.charts import Strips, Tag
-from ambang_pipelines.report.charts.audit import band_curves, placebo_histogram
-from ambang_pipelines.report.questions import GATE, RANKING, home_of
-from ambang_pipelines.schemas.cuts import CUTS
-from ambang_pipelines.schemas.sensitivities import WORTH
+from ambang_pipelines.store.results import Results
 from ambang_pipelines.wording import count, listing
 
-MOST_BANDS = 14
+RANKING = "Does confidence rank outcomes?"
+GATE_QUESTION = "Did the gate earn anything?"
 NOTHING_PRICED = "No signal could be priced, so there is nothing to show."
 
 _VERDICTS = {
@@ -29,12 +29,12 @@ _VERDICTS = {
 _CANT_TELL = Tag("can't tell", "unknown")
 _TESTS = (
     g.HORIZON,
-    *g.INTERVALS,
+    *e.INTERVALS,
     g.GridColumn(
         "Placebo",
         lambda row: p_value(row.p_value) if row.n_shifts >= row.shifts_needed else "none",
     ),
-    g.measure("Detectable", "detectable"),
+    e.measure("Detectable", "detectable"),
     g.whole("Sessions", "n_sessions"),
     g.whole("Needed", "sessions_needed"),
     g.GridColumn("Verdict", lambda row: _VERDICTS.get(row.verdict, _CANT_TELL), "word"),
@@ -42,72 +42,33 @@ _TESTS = (
 
 
 def ranking(results: Results) -> Section:
-    found = results.findings
+    headline, *horizons, _ = rank_findings(results)
     return Section(
         "ranking",
         RANKING,
         "ρ is the rank correlation between a signal's confidence and its return against the "
         "benchmark. At zero, the confidence says nothing.",
         [
-            *found.headline,
+            headline,
             _intervals(results, RHO),
-            *(
-                found.horizons
-                if len(found.horizons) <= 6
-                else [Fold("Each horizon", found.horizons)]
-            ),
+            *(horizons if len(horizons) <= 6 else [Fold("Each horizon", horizons)]),
             *_tests(results, RHO),
         ],
     )
 
 
 def gate(results: Results) -> Section:
-    found, placebos = results.findings, _placebos(results, GATE_MEAN)
+    placebos = _placebos(results, GATE_MEAN)
     return Section(
         "gate",
-        GATE,
+        GATE_QUESTION,
         f"The gate takes the calls with a confidence of {results.study.audit.gate:g} or more. "
         "This is their mean return against the benchmark. A basis point (bps) is 0.01%.",
         [
-            *found.gate,
+            rank_findings(results)[-1],
             _intervals(results, GATE_MEAN),
-            *(each for each in found.sensitivities if home_of(each) == "gate"),
-            *g.folded(
-                "What the gate is worth",
-                WORTH,
-                results.read(WORTH),
-                (g.HORIZON, g.ESTIMAND, *g.ESTIMATE),
-                f"A round trip is taken to cost {results.study.audit.cost_bps:g} bps.",
-            ),
             *_tests(results, GATE_MEAN),
             *([Fold("The gate's placebo", placebos)] if placebos else []),
-        ],
-    )
-
-
-def bands(results: Results) -> Section:
-    title, cuts = "Markouts by confidence band", results.read(CUTS)
-    means = cuts[(cuts["kind"] == "band") & (cuts["estimand"] == "mean_bps")]
-    known = means.dropna(subset=["estimate"])
-    if known.empty:
-        return Section("bands", title, NOTHING_PRICED)
-    # A band of a few rows swings so far that it would flatten all the others.
-    sizes = known[~known["small"] | known["small"].all()].groupby("position")["n"].max()
-    drawn = known[known["position"].isin(sizes.nlargest(MOST_BANDS).index)]
-    caption = "A gap between two lines may be chance: the table has the intervals."
-    if left := list(known.loc[~known["position"].isin(drawn["position"]), "cell"].unique()):
-        caption += f" Too small to draw: confidence {listing(left)}."
-    weak = drawn["small"] | (drawn["label"] == labels.TOO_FEW_SESSIONS)
-    legend = {"dot weak": "too few sessions or rows to tell from chance"} if weak.any() else {}
-    columns = (g.cell("Confidence", "cell"), g.HORIZON, *g.ESTIMATE)
-    return Section(
-        "bands",
-        title,
-        "The mean return against the benchmark, for each band of stated confidence. Where "
-        "confidence ranks them, the higher bands, drawn heavier, lie above the lower.",
-        [
-            Figure([band_curves(drawn, results.horizons)], caption, legend),
-            *g.folded("Every band", CUTS, means.sort_values("position", kind="stable"), columns),
         ],
     )
 

@@ -1,6 +1,5 @@
 """The `statistics` table: does confidence rank the outcomes, and did the gate earn anything?"""
 
-import os
 from collections.abc import Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
@@ -9,11 +8,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ambang_pipelines.audit.ranks.labels import GATE_MEAN, RHO
+from ambang_pipelines.audit.ranks.labels import GATE_MEAN, RHO, TOO_FEW_SESSIONS
 from ambang_pipelines.audit.ranks.resampling import Average, Estimate, Resampler, Rho
 from ambang_pipelines.audit.ranks.statistics_input import as_markouts
 from ambang_pipelines.errors import InputError
-from ambang_pipelines.stats.bootstrap import Pool
+from ambang_pipelines.stats.pool import Pool
+from ambang_pipelines.stats.pool import threads as thread_pool
 from ambang_pipelines.study.audit import AuditSettings
 from ambang_pipelines.study.horizons import Horizon
 from ambang_pipelines.study.toml import from_arguments
@@ -45,29 +45,64 @@ def compute_statistics(
         raise InputError(f"threads={threads!r} is no count.", "Give 1 or more, or leave it out.")
 
     markouts = as_markouts(frame, timezone, audit.cluster_minutes)
-    horizons = sorted(markouts["horizon"].unique(), key=lambda h: (Horizon.parse(h).order, h))
-    with ThreadPoolExecutor(threads or os.cpu_count()) as executor:
-        return find_statistics(markouts, horizons, audit, map if threads == 1 else executor.map)
+    horizons = sorted(map(Horizon, markouts["horizon"].unique()), key=lambda h: (h.order, h))
+    with thread_pool(threads) as pool:
+        return statistics_table(resample_horizons(markouts, horizons, audit, pool), audit.gate)
 
 
 def find_statistics(
-    markouts: pd.DataFrame, horizons: Iterable[str], audit: AuditSettings, pool: Pool = map
-) -> pd.DataFrame:
-    """The `statistics` table of these horizons."""
+    markouts: pd.DataFrame, horizons: Iterable[Horizon], audit: AuditSettings, pool: Pool = map
+) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """The `statistics` and `resamples` tables of these horizons."""
+    samples = resample_horizons(markouts, horizons, audit, pool)
+    return statistics_table(samples, audit.gate), resamples_table(samples)
 
-    def rows_of(horizon: str) -> list[dict[str, Any]]:
-        return list(statistics_rows(sample_of(markouts, horizon, audit, pool), audit.gate))
 
+def resample_horizons(
+    markouts: pd.DataFrame, horizons: Iterable[Horizon], audit: AuditSettings, pool: Pool = map
+) -> list["HorizonSample"]:
     # One horizon is sorted and summed up while the pool resamples another.
     with ThreadPoolExecutor(1 if pool is map else 2) as turns:
-        return pd.DataFrame([row for rows in turns.map(rows_of, horizons) for row in rows])
+        return list(turns.map(lambda each: sample_of(markouts, each, audit, pool), horizons))
+
+
+def statistics_table(samples: Iterable["HorizonSample"], gate: float) -> pd.DataFrame:
+    return pd.DataFrame([row for sample in samples for row in _rows(sample, gate)])
+
+
+def resamples_table(samples: Iterable["HorizonSample"]) -> pd.DataFrame:
+    return pd.concat(
+        pd.DataFrame({"by_cluster": each.by_cluster, "by_block": each.by_block}).assign(
+            horizon=sample.horizon, estimand=estimand
+        )
+        for sample in samples
+        for estimand, each in sample.estimates.items()
+    )
+
+
+def stored_estimates(
+    statistics: pd.DataFrame, resamples: pd.DataFrame
+) -> dict[tuple[str, str], Estimate]:
+    """The estimates of `statistics` by horizon and estimand, so that none is resampled again."""
+    drawn = resamples.groupby(["horizon", "estimand"]).indices
+    return {
+        (key := (row.horizon, row.estimand)): Estimate(
+            row.estimate,
+            row.n,
+            row.n_clusters,
+            row.n_sessions,
+            row.label != TOO_FEW_SESSIONS,
+            *(resamples[name].to_numpy()[drawn[key]] for name in ("by_cluster", "by_block")),
+        )
+        for row in statistics.itertuples()
+    }
 
 
 @dataclass(frozen=True, eq=False)
 class HorizonSample:
     """One horizon's priced rows, out of `n_signals`, and the estimate of each estimand."""
 
-    horizon: str
+    horizon: Horizon
     priced: pd.DataFrame
     n_signals: int
     block_sessions: int
@@ -79,7 +114,7 @@ class HorizonSample:
 
 
 def sample_of(
-    markouts: pd.DataFrame, horizon: str, audit: AuditSettings, pool: Pool = map
+    markouts: pd.DataFrame, horizon: Horizon, audit: AuditSettings, pool: Pool = map
 ) -> HorizonSample:
     """A horizon is estimated over its own priced rows, so that adding one changes no other."""
     signals = markouts["horizon"] == horizon
@@ -93,7 +128,7 @@ def sample_of(
     )
 
 
-def statistics_rows(sample: HorizonSample, gate: float) -> Iterator[dict[str, Any]]:
+def _rows(sample: HorizonSample, gate: float) -> Iterator[dict[str, Any]]:
     """The horizon's rows of `statistics`."""
     priced = sample.priced
     gated = priced[priced["confidence"] >= gate]

@@ -35,7 +35,7 @@ def as_markouts(frame: pd.DataFrame, timezone: str, cluster_minutes: int) -> pd.
             "t0": _times(frame["t0"], _zone(timezone)),
             "direction": _spelled(frame["direction"], _side),
             "confidence": _confidences(frame["confidence"]),
-            "horizon": _spelled(frame["horizon"], lambda text: Horizon.parse(text).name),
+            "horizon": _spelled(frame["horizon"], Horizon),
             "adjusted_bps": _numbers(frame["adjusted_bps"]),
         }
     )

@@ -7,7 +7,7 @@ import pandera.pandas as pa
 from ambang_pipelines.audit.ranks.labels import ESTIMANDS, LABELS, MIXED, UNDEFINED, VERDICTS
 from ambang_pipelines.store.table import ColumnSpec, Table, integer, number, text
 
-# What `audit.resampling.Estimate.columns` fills, for any table of estimates.
+# What `resampling.Estimate.columns` fills, for any table of estimates.
 ESTIMATE = {
     "n": integer("The priced rows that the estimate is taken over."),
     "estimate": number("The estimate; null where it is undefined.", null=True),
@@ -51,6 +51,19 @@ STATISTICS = Table(
             name="the label is undefined exactly where the estimate is",
         ),
     ),
+    by_horizon=True,
+)
+
+
+RESAMPLES = Table(
+    "resamples",
+    "One row per horizon, estimand and resample: the bootstrap behind `statistics`.",
+    {
+        "horizon": _HORIZON,
+        "estimand": _ESTIMAND,
+        "by_cluster": number("The estimate in a draw of clusters; null if undefined.", null=True),
+        "by_block": number("The estimate in a draw of session blocks.", null=True),
+    },
     by_horizon=True,
 )
 
@@ -143,6 +156,7 @@ HEADLINE = Table(
         "horizon": text("The horizon shown: the clearest claim, or else the most telling test."),
     }
     | _JUDGED,
+    key=("horizon",),
     checks=(pa.Check(lambda f: len(f) == 1, name="a study has one headline"),),
 )
 

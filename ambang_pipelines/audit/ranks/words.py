@@ -1,12 +1,12 @@
-"""The audit's numbers, and its unpriced rows, as they read in a finding."""
+"""Estimates, and unpriced rows, as they read in a finding."""
 
 from collections.abc import Collection
 from typing import Any
 
 import pandas as pd
 
-from ambang_pipelines.audit.ranks.labels import RHO
-from ambang_pipelines.wording import count, listing
+from ambang_pipelines.audit.ranks.labels import GATE_MEAN, RHO, TOO_FEW_SESSIONS
+from ambang_pipelines.wording import count, listing, share
 
 # Why a row is unpriced, for one row and for many.
 _UNPRICED = {
@@ -21,12 +21,6 @@ _UNPRICED = {
 def figure(value: float, estimand: str, *, sign: str = "+") -> str:
     """ρ to three decimals, or basis points to one."""
     return f"{value:{sign},.{3 if estimand == RHO else 1}f}".replace("-", "−")
-
-
-def share(fraction: float) -> str:
-    """A percentage that never rounds some to none, or most to all."""
-    text = f"{fraction:.0%}"
-    return text if fraction in (0, 1) else {"0%": "under 1%", "100%": "over 99%"}.get(text, text)
 
 
 def intervals(row: Any, estimand: str) -> str:
@@ -80,5 +74,17 @@ def unpriced(markouts: pd.DataFrame, without_bars: Collection[str]) -> list[str]
     return [f"Unpriced: {listing(reasons)}.", mend]
 
 
-def sentence(clause: str) -> str:
-    return f"{clause[0].upper()}{clause[1:]}."
+def with_unit(value: float, estimand: str) -> str:
+    if pd.isna(value):
+        return "undefined"
+    return figure(value, estimand) + ("" if estimand == RHO else " bps")
+
+
+def with_intervals(row: Any) -> str:
+    if pd.isna(row.estimate):
+        return "undefined"
+    narrow = "too narrow: " if row.label == TOO_FEW_SESSIONS else ""
+    return f"{with_unit(row.estimate, row.estimand)} ({narrow}{intervals(row, row.estimand)})"
+
+
+ESTIMAND_NAMES = {RHO: "ρ", GATE_MEAN: "gate mean"}

@@ -12,7 +12,7 @@ from ambang_pipelines.monitor.amendments import (
     removed_strategies,
     unexplained,
 )
-from ambang_pipelines.monitor.gate_check import monitors_named, records_of, standings_now
+from ambang_pipelines.monitor.gate_check import monitors_named, standings_now
 from ambang_pipelines.monitor.ledger import Row
 from ambang_pipelines.monitor.recording import read_ledgers
 from ambang_pipelines.monitor.standing import Standing
@@ -26,7 +26,7 @@ def amend(study: Study, name: str | None, why: str, now: datetime) -> Sequence[R
     """Append an amendment for `name`, or for each strategy that needs one. Gives the new rows."""
     if not (why := why.strip()):
         raise InputError("--why is empty.", "Say what changed and why: it shows for good.")
-    records = records_of(study)
+    records = Records(study.records)
     with study_lock(study.folder):
         ledgers = read_ledgers(records)
         removed = removed_strategies(ledgers, [each.name for each in study.monitor])

@@ -54,7 +54,7 @@ class Package(BaseModel):
     def open_tables(self, folder: Path) -> Tables:
         parts = {
             part_key(each.table, each.horizon): Part(
-                **each.model_dump(), sha256=self.files[each.file], fingerprint=""
+                **each.model_dump(), sha256=self.files[each.file]
             )
             for each in self.tables
             if each.file in self.files

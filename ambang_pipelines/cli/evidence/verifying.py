@@ -14,27 +14,27 @@ import numpy as np
 import pandas as pd
 
 from ambang_pipelines.audit.golden.check import GoldenFile
-from ambang_pipelines.audit.markouts.chain import study_adjustments, study_entries, study_markouts
-from ambang_pipelines.audit.markouts.tables import ENTRIES, MARKOUTS
+from ambang_pipelines.audit.markouts.chain import (
+    reprice_signals,
+)
+from ambang_pipelines.audit.markouts.tables import MARKOUTS
 from ambang_pipelines.audit.ranks.headline import judge_study
+from ambang_pipelines.audit.ranks.placebo import find_placebo
 from ambang_pipelines.audit.ranks.statistics import find_statistics
 from ambang_pipelines.audit.ranks.tables import HEADLINE, HEADLINE_TESTS, PLACEBO, STATISTICS
 from ambang_pipelines.cli.evidence.package import Package, hash_inputs, load_package
+from ambang_pipelines.cli.inputs import market_from_files
 from ambang_pipelines.errors import CheckFailed, InputError
-from ambang_pipelines.market.ingest.study import ingest
-from ambang_pipelines.market.tables import ACTIONS, ADJUSTMENTS, BAR_FILES, BAR_SOURCES
 from ambang_pipelines.signals.read import study_signals
 from ambang_pipelines.signals.tables import SIGNALS
 from ambang_pipelines.stats.pool import threads
 from ambang_pipelines.store.files import sha256_of
 from ambang_pipelines.store.parts import Tables
 from ambang_pipelines.store.records import Records
-from ambang_pipelines.store.run import open_run
 from ambang_pipelines.store.table import Table
 from ambang_pipelines.study import Study, load_study
 from ambang_pipelines.study.paths import shown
 from ambang_pipelines.wording import count, listing
-from ambang_pipelines.workflows.statistics import study_placebo
 
 # Another processor may round a long sum differently. Nothing else may differ.
 TOLERANCE = 1e-9
@@ -69,8 +69,8 @@ def _recompute_statistics(study: Study, tables: Tables) -> Iterator[str]:
     passed = GoldenFile.of(packaged).check(markouts, study.horizons, draft=False).count("passed")
     yield f"{count(passed, 'golden case')} pass."
     with threads() as pool:
-        statistics = find_statistics(markouts, study.horizons, study.audit, pool)
-        judged = judge_study(markouts, tables.read(PLACEBO), study.horizons, study.audit, pool)
+        statistics, resamples = find_statistics(markouts, study.horizons, study.audit, pool)
+    judged = judge_study(statistics, resamples, tables.read(PLACEBO), study.horizons)
     _require_equal(STATISTICS, tables, statistics)
     yield f"The statistics recompute from the markouts: {count(len(statistics), 'row')} agree."
     for table, computed in zip((HEADLINE, HEADLINE_TESTS), judged, strict=True):
@@ -89,20 +89,17 @@ def _recompute_markouts(
     if study.signals is None:
         return
 
-    with (
-        tempfile.TemporaryDirectory() as scratch,
-        open_run(study.at(inputs.resolve(), build=Path(scratch, "build"))) as run,
-    ):
+    from_receipts = study.signals.strategy
+    with tempfile.TemporaryDirectory() as scratch, threads() as pool:
+        study = study.at(inputs.resolve(), build=Path(scratch, "build"))
         # Receipts depend on when they were written, so they are taken as the package has them.
-        run.write(
-            (SIGNALS, tables.read(SIGNALS) if study.signals.strategy else study_signals(run.study))
-        )
-        run.write(*zip((BAR_FILES, BAR_SOURCES, ACTIONS), ingest(run.study, run.pool), strict=True))
-        run.write((ADJUSTMENTS, study_adjustments(run)), (ENTRIES, study_entries(run)))
-        (markouts,) = run.write((MARKOUTS, study_markouts(run)))
+        signals = tables.read(SIGNALS) if from_receipts else study_signals(study)
+        market, horizons = market_from_files(study, pool).market, study.horizons
+        markouts = MARKOUTS.conform(reprice_signals(signals, market, horizons, study.audit))
         _require_equal(MARKOUTS, tables, markouts)
         yield f"The markouts recompute from the inputs: {count(len(markouts), 'row')} agree."
-        placebo, _ = study_placebo(run)
+        gate, conventions = study.audit.gate, market.conventions
+        placebo, _ = find_placebo(markouts, horizons, gate, conventions, market.map_symbols)
     _require_equal(PLACEBO, tables, placebo)
     yield "So does the placebo."
 
@@ -129,7 +126,7 @@ def _require_same(frozen: Mapping[str, str], found: Mapping[str, str], problem: 
 
 def _require_equal(table: Table, tables: Tables, computed: pd.DataFrame) -> None:
     """Compare the package's own columns: a later release may compute more."""
-    key = list(table.key) or ["horizon"]
+    key = list(table.key)
     frozen = tables.read(table).set_index(key).sort_index()
     again = table.typed(computed).set_index(key).sort_index()
     if not frozen.index.equals(again.index):

@@ -7,23 +7,28 @@ import pandas as pd
 
 from ambang_pipelines.audit.golden.cases import read_golden
 from ambang_pipelines.audit.golden.comparison import compare_golden, describe_mismatches
-from ambang_pipelines.audit.markouts.chain import open_market
+from ambang_pipelines.audit.markouts.chain import reprice_signals
 from ambang_pipelines.audit.markouts.entries import find_entries
-from ambang_pipelines.audit.markouts.marking import find_markouts
 from ambang_pipelines.cli.explain.receipt import explain_receipt
 from ambang_pipelines.cli.explain.signal import as_text, signal_block, work_signal
 from ambang_pipelines.cli.golden.telling_cases import CASE
-from ambang_pipelines.cli.unpublished import current_market, current_signals
+from ambang_pipelines.cli.inputs import (
+    MarketTables,
+    market_from_files,
+    published_market,
+    signals_from_files,
+)
 from ambang_pipelines.errors import InputError
 from ambang_pipelines.market.stamps import iso
-from ambang_pipelines.market.tables import ADJUSTMENTS
 from ambang_pipelines.signals.tables import SIGNALS
+from ambang_pipelines.stats.pool import threads
+from ambang_pipelines.store.lock import study_lock
 from ambang_pipelines.store.manifest import PUBLISHED, load_manifest
-from ambang_pipelines.store.parts import UNVERIFIED, TableReader, Tables
+from ambang_pipelines.store.parts import UNVERIFIED, Tables
 from ambang_pipelines.store.published import caveats, why_out_of_date
-from ambang_pipelines.store.run import open_run
 from ambang_pipelines.strategy.tables import RECEIPTS
 from ambang_pipelines.study import Study
+from ambang_pipelines.study.horizons import Horizon
 from ambang_pipelines.study.paths import match_files
 from ambang_pipelines.wording import count, listing
 
@@ -46,7 +51,7 @@ def explain(study: Study, name: str) -> Explanation:
     signal = _explain_signal(study, published, name, case) if study.signals and name else None
     if study.strategies and published and case is None and name:
         _one_with_id(published.read(RECEIPTS), "receipt", name)
-        if receipt := explain_receipt(study, published, name):
+        if receipt := explain_receipt(published, name):
             return Explanation("\n\n".join(filter(None, [receipt, signal])), caveats(published))
     if signal is None:
         raise _unknown(study, name, has_run=published is not None)
@@ -60,29 +65,31 @@ def _explain_signal(
     if published and not stale:
         if (signal := _find(published.read(SIGNALS), name, case, study)) is None:
             return None
-        return "\n\n".join([*caveats(published), _worked(study, published, signal, case)])
+        return "\n\n".join(
+            [*caveats(published), _worked(study, published_market(study, published), signal, case)]
+        )
 
-    with open_run(study, local=True) as run:
-        if (signal := _find(current_signals(run), name, case, study)) is None:
+    with study_lock(study.folder), threads(study.compute.threads) as pool:
+        if (signal := _find(signals_from_files(study), name, case, study)) is None:
             return None
         why = f"the results are out of date: {stale}" if stale else "nothing is published yet."
         stamp = f"{UNVERIFIED}: worked from the study's files as they are now, because {why}"
-        return f"{stamp}\n\n{_worked(study, current_market(run), signal, case)}"
+        return f"{stamp}\n\n{_worked(study, market_from_files(study, pool), signal, case)}"
 
 
 def _worked(
-    study: Study, tables: TableReader, signal: pd.DataFrame, case: pd.DataFrame | None
+    study: Study, tables: MarketTables, signal: pd.DataFrame, case: pd.DataFrame | None
 ) -> str:
-    market = open_market(study, tables)
+    market = tables.market
     row = signal.iloc[0]
     blocks = [signal_block(row, market.conventions)]
     if row["funnel_stage"] != "equities":
         return as_text(blocks)
 
-    horizons = [*study.horizons] if case is None else [*case["horizon"]]
+    horizons = [*study.horizons] if case is None else [*map(Horizon, case["horizon"])]
     entry = find_entries(signal, market.conventions.calendar, market.bars.resolution)
-    markouts = find_markouts(entry, horizons, market.conventions, market.map_symbols)
-    blocks += work_signal(entry.iloc[0], markouts, market, tables.read(ADJUSTMENTS))
+    markouts = reprice_signals(signal, market, horizons, study.audit)
+    blocks += work_signal(entry.iloc[0], markouts, market, tables.adjustments)
     return as_text(blocks) + ("" if case is None else f"\n\n{_verdict(study, case, markouts)}")
 
 

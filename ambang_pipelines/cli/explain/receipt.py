@@ -2,13 +2,12 @@
 
 from collections.abc import Iterator
 
-from ambang_pipelines.store.parts import TableReader
+from ambang_pipelines.store.parts import Tables
 from ambang_pipelines.strategy.facts import Fact, facts_of
 from ambang_pipelines.strategy.reasons import to_json
 from ambang_pipelines.strategy.receipts import recompute
 from ambang_pipelines.strategy.review import printable
 from ambang_pipelines.strategy.tables import OUTCOMES, RECEIPTS
-from ambang_pipelines.study import Study
 
 _NEEDS = {
     "LONG": "a move above +{0}",
@@ -17,7 +16,7 @@ _NEEDS = {
 }
 
 
-def explain_receipt(study: Study, tables: TableReader, id: str) -> str | None:
+def explain_receipt(tables: Tables, id: str) -> str | None:
     """The receipt with this id, or with the only id that starts so. Otherwise None."""
     receipts = tables.read(RECEIPTS)
     matches = receipts[receipts["receipt_id"].str.startswith(id.strip().lower())]

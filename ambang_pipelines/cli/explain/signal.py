@@ -19,7 +19,7 @@ from ambang_pipelines.signals.sides import DIRECTIONS
 from ambang_pipelines.study.horizons import Horizon
 from ambang_pipelines.wording import count
 
-Line = tuple[str, str]
+LabelledLine = tuple[str, str]
 
 _NO_MARKOUT = {
     "out_of_window": "none: it was posted outside start and end under [audit]",
@@ -35,12 +35,12 @@ _BASES = {
 
 
 @dataclass(frozen=True)
-class Block:
+class Paragraph:
     heading: str
-    lines: list[Line]
+    lines: list[LabelledLine]
 
 
-def as_text(blocks: list[Block]) -> str:
+def as_text(blocks: list[Paragraph]) -> str:
     width = max(len(label) for block in blocks for label, _ in block.lines)
     return "\n\n".join(
         "\n".join([block.heading, *(f"  {label:{width}}  {text}" for label, text in block.lines)])
@@ -48,7 +48,7 @@ def as_text(blocks: list[Block]) -> str:
     )
 
 
-def signal_block(signal: pd.Series, conventions: Conventions) -> Block:
+def signal_block(signal: pd.Series, conventions: Conventions) -> Paragraph:
     known = [str(each) for each in signal[["symbol", "direction"]].dropna()]
     sure = "" if pd.isna(signal["confidence"]) else f", confidence {signal['confidence']:g}"
     lines = [
@@ -58,12 +58,12 @@ def signal_block(signal: pd.Series, conventions: Conventions) -> Block:
     ]
     if reason := _NO_MARKOUT.get(signal["funnel_stage"]):
         lines.append(("Markouts", reason))
-    return Block(f"Signal {signal['signal_id']}", lines)
+    return Paragraph(f"Signal {signal['signal_id']}", lines)
 
 
 def work_signal(
     row: pd.Series, markouts: pd.DataFrame, market: Market, adjustments: pd.DataFrame
-) -> list[Block]:
+) -> list[Paragraph]:
     """`row` is the signal's entry, and `markouts` are its own."""
     conventions = market.conventions
     stock = priceable(market.history(row["symbol"]))
@@ -73,7 +73,7 @@ def work_signal(
 
     blocks, last_exit = [], int(entry.t0[0])
     for _, markout in markouts.iterrows():
-        horizon = Horizon.parse(markout["horizon"])
+        horizon = Horizon(markout["horizon"])
         marked = leave(entry, horizon, stock, benchmark)
         lines = [("Target", _target(horizon, marked, conventions))]
         if cause := cause_of(markout["status"], entry, marked, stock, benchmark):
@@ -81,7 +81,7 @@ def work_signal(
         if markout["status"] in PRICED:
             lines += _exit(markout, entry, marked, stock, benchmark)
             last_exit = max(last_exit, int(marked.stock.at[0]))
-        blocks.append(Block(f"{horizon.name}: {markout['status']}", lines))
+        blocks.append(Paragraph(f"{horizon}: {markout['status']}", lines))
 
     factors = [("Cutoff", moment(conventions.cutoff // 10**9 * 10**9, conventions))]
     factors.append(("Prices", _BASES[market.bars.prices]))
@@ -90,10 +90,12 @@ def work_signal(
         if row["symbol"] != conventions.benchmark:
             factors += _factors(adjustments, benchmark, entry.t0[0], last_exit)
     opening = _entry(markouts.iloc[0], entry, stock, benchmark)
-    return [Block("Entry", opening), Block("Adjustment", factors), *blocks]
+    return [Paragraph("Entry", opening), Paragraph("Adjustment", factors), *blocks]
 
 
-def _entry(markout: pd.Series, entry: Entry, stock: History, benchmark: History) -> list[Line]:
+def _entry(
+    markout: pd.Series, entry: Entry, stock: History, benchmark: History
+) -> list[LabelledLine]:
     conventions = stock.conventions
     rule = f"the first {_T0_RULES[conventions.resolution]} strictly after the post"
     lines = [("Calendar T0", f"{moment(entry.calendar_t0[0], conventions)}, {rule}")]
@@ -114,7 +116,9 @@ def _entry(markout: pd.Series, entry: Entry, stock: History, benchmark: History)
     return [*lines, ("t0_price", f"{product}{markout['t0_price']:.14g}")]
 
 
-def _factors(adjustments: pd.DataFrame, history: History, since: int, until: int) -> list[Line]:
+def _factors(
+    adjustments: pd.DataFrame, history: History, since: int, until: int
+) -> list[LabelledLine]:
     """The symbol's factors whose ex-dates begin after `since` and by `until`."""
     symbol, conventions = history.bars.symbol, history.conventions
     rows = adjustments[adjustments["symbol"] == symbol].sort_values(["ex_date", "type"])
@@ -149,7 +153,7 @@ def _target(horizon: Horizon, marked: Exit, conventions: Conventions) -> str:
 
 def _exit(
     markout: pd.Series, entry: Entry, marked: Exit, stock: History, benchmark: History
-) -> list[Line]:
+) -> list[LabelledLine]:
     conventions, d = stock.conventions, DIRECTIONS[markout["direction"]]
     at_close = marked.targets.stamp[0] == marked.targets.close[0] and markout["status"] == "ok"
     official = at_close and conventions.session_close == "official" and stock.official is not None

@@ -10,18 +10,20 @@ from pathlib import Path
 
 import pandas as pd
 
-from ambang_pipelines.audit.markouts.chain import open_market, price_entries
-from ambang_pipelines.audit.markouts.entries import find_entries
+from ambang_pipelines.audit.markouts.chain import equity_signals, reprice_signals
 from ambang_pipelines.audit.markouts.statuses import PRICED
 from ambang_pipelines.cli.golden.facts import gather_facts
 from ambang_pipelines.cli.golden.instructions import instructions
 from ambang_pipelines.cli.golden.telling_cases import telling_cases
-from ambang_pipelines.cli.unpublished import current_market, current_signals
+from ambang_pipelines.cli.inputs import (
+    market_from_files,
+    signals_from_files,
+)
 from ambang_pipelines.display.spreadsheet import csv_text
 from ambang_pipelines.errors import InputError
-from ambang_pipelines.market.tables import ACTIONS
+from ambang_pipelines.stats.pool import threads
 from ambang_pipelines.store.files import sha256_of, write_atomically
-from ambang_pipelines.store.run import open_run
+from ambang_pipelines.store.lock import study_lock
 from ambang_pipelines.study import Study
 from ambang_pipelines.study.paths import shown
 from ambang_pipelines.wording import count, listing
@@ -47,20 +49,22 @@ def write_worksheet(study: Study, folder: Path | None = None) -> Worksheet:
     """Write the worksheet, unless someone has worked in the one that is there."""
     folder = (folder or study.folder / FOLDER).resolve()
     _require_apart_from_inputs(study, folder)
-    with open_run(study, local=True) as run:
-        signals, tables = current_signals(run), current_market(run)
-        market, actions = open_market(study, tables), tables.read(ACTIONS)
-        equities = signals[signals["funnel_stage"] == "equities"]
-        entries = find_entries(equities, run.calendar, market.bars.resolution)
-        markouts = price_entries(run, market, entries, study.horizons)
+    with study_lock(study.folder), threads(study.compute.threads) as pool:
+        signals, tables = signals_from_files(study), market_from_files(study, pool)
+        market, actions, calendar = (
+            tables.market,
+            tables.actions,
+            tables.market.conventions.calendar,
+        )
+        markouts = reprice_signals(signals, market, study.horizons, study.audit)
         priced = set(markouts["horizon"][markouts["status"].isin(PRICED)])
         if not priced:
             raise InputError(
-                f"None of the {count(len(entries), 'equity signal')} can be priced from these "
+                f"None of the {count(len(equity_signals(signals)), 'equity signal')} can be priced from these "
                 "bars, so there is nothing for golden cases to vouch for.",
                 f"`ambang fetch {study.folder} --from VENDOR` gets the bars that they need.",
             )
-        cases = telling_cases(markouts, actions, run.calendar, market.conventions.benchmark)
+        cases = telling_cases(markouts, actions, calendar, market.conventions.benchmark)
         facts = gather_facts(cases, study, market, actions)
         files = {name: csv_text(frame) for name, frame in facts.tables.items()}
         files[CASES] = csv_text(_blank_rows(cases, study.horizons))

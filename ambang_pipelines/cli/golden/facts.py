@@ -39,7 +39,7 @@ class Facts:
 
 def gather_facts(cases: pd.DataFrame, study: Study, market: Market, actions: pd.DataFrame) -> Facts:
     conventions = market.conventions
-    calendar, horizons = conventions.calendar, [Horizon.parse(name) for name in study.horizons]
+    calendar, horizons = conventions.calendar, list(study.horizons)
     symbols = sorted({*cases["symbol"], conventions.benchmark})
     histories = {symbol: market.history(symbol, FIELDS) for symbol in symbols}
     posts = to_stamps(cases["posted_at"])

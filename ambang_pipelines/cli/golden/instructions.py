@@ -9,7 +9,6 @@ from ambang_pipelines.cli.golden.facts import Facts
 from ambang_pipelines.market.market import Market
 from ambang_pipelines.market.stamps import iso
 from ambang_pipelines.study import Study
-from ambang_pipelines.study.horizons import Horizon
 
 _TEMPLATE = Path(__file__).with_name("worksheet.md.jinja")
 
@@ -24,7 +23,7 @@ def instructions(study: Study, market: Market, facts: Facts) -> str:
         minute=market.conventions.resolution == "minute",
         golden=study.audit.golden,
         pinned=study.audit.cutoff is not None,
-        horizons=[Horizon.parse(name) for name in study.horizons],
+        horizons=study.horizons,
         has_breaks="break_start" in facts.tables["sessions.csv"],
         gap_sessions=GAP_SESSIONS,
         stretches=[[f"{iso(a)} to {iso(b)}" for a, b in case] for case in facts.stretches],

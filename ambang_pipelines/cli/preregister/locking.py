@@ -9,12 +9,14 @@ from ambang_pipelines.audit.markouts.tables import MARKOUTS
 from ambang_pipelines.audit.preregistration.register import Register
 from ambang_pipelines.audit.preregistration.verdicts import Lock, describe, state_of
 from ambang_pipelines.errors import InputError, suggest
-from ambang_pipelines.signals.read import collapse, read_signals
+from ambang_pipelines.signals.read import study_signals
 from ambang_pipelines.store.lock import study_lock
 from ambang_pipelines.store.manifest import PUBLISHED, WORKING, load_manifest
 from ambang_pipelines.store.parts import Tables
+from ambang_pipelines.store.records import Records
 from ambang_pipelines.study import Study
 from ambang_pipelines.study.hypotheses import Hypothesis
+from ambang_pipelines.warnings import collecting_warnings
 from ambang_pipelines.wording import count
 
 _EXAMPLE = """Add one, such as:
@@ -28,7 +30,7 @@ sign = "positive\""""
 
 
 @dataclass(frozen=True)
-class Standing:
+class LockState:
     """A lock, under its name of today. `state` is new, locked, edited or dropped."""
 
     name: str
@@ -36,26 +38,26 @@ class Standing:
     lock: Lock
 
 
-def preregister(study: Study) -> list[Standing]:
+def preregister(study: Study) -> list[LockState]:
     """Lock what is not locked yet, all or nothing, and return every lock of the study."""
     if not study.hypothesis:
         raise InputError("ambang.toml has no [[hypothesis]].", _EXAMPLE)
-    register = Register(study)
+    register = Register(study, Records(study.records))
     with study_lock(study.folder):
         locks, terms = register.locks(), register.terms
         waiting = [h for h in study.hypothesis if not any(lock.holds(h, terms) for lock in locks)]
         _require_judgeable(study, waiting)
-        _record_what_was_computed(study)
+        _record_what_was_computed(register)
         new = register.lock(waiting)
-    standings = [Standing(*state_of(lock, study.hypothesis, terms), lock) for lock in locks]
-    return standings + [Standing(lock.hypothesis.name, "new", lock) for lock in new]
+    states = [LockState(*state_of(lock, study.hypothesis, terms), lock) for lock in locks]
+    return states + [LockState(lock.hypothesis.name, "new", lock) for lock in new]
 
 
-def summary(standings: list[Standing]) -> str:
+def summary(states: list[LockState]) -> str:
     """What was locked, and what that means for the verdicts."""
     words = {"new": "Locked", "locked": "Already locked"}
     lines = []
-    for each in standings:
+    for each in states:
         lock, verb = each.lock, words.get(each.state, f"Since {each.state}, and still judged")
         lines += [
             f'{verb}: "{each.name}" ({lock.claim_hash[:12]}, {lock.locked_at:%Y-%m-%d %H:%M} UTC)',
@@ -66,7 +68,7 @@ def summary(standings: list[Standing]) -> str:
                 f"  Outcomes up to {lock.shown_through} had been shown. "
                 "It is post hoc until the last 30% of the signals are later than that."
             )
-    tried = count(len(standings), "hypothesis", "hypotheses")
+    tried = count(len(states), "hypothesis", "hypotheses")
     return "\n".join([*lines, "", f"`ambang run` gives the verdicts, corrected for {tried} tried."])
 
 
@@ -83,7 +85,8 @@ def _require_judgeable(study: Study, waiting: list[Hypothesis]) -> None:
             )
     if not (study.signals and study.signals.path and any(each.cut for each in waiting)):
         return
-    signals, _ = collapse(read_signals(study).raw, study)
+    with collecting_warnings(silent=True):
+        signals = study_signals(study)
     for each in waiting:
         require_columns(signals, each.cut, f'the cut of "{each.name}"')
         for column, values in each.cut.items():
@@ -96,9 +99,10 @@ def _require_judgeable(study: Study, waiting: list[Hypothesis]) -> None:
                 )
 
 
-def _record_what_was_computed(study: Study) -> None:
+def _record_what_was_computed(register: Register) -> None:
     """Markouts in build/ could be read, even if their run stopped before it recorded them."""
+    study = register.study
     for name in (PUBLISHED, WORKING):
         if manifest := load_manifest(study.build / name):
             with suppress(InputError):
-                Register(study).record_shown(Tables(study.build, manifest).read(MARKOUTS))
+                register.record_shown(Tables(study.build, manifest).read(MARKOUTS))

@@ -4,8 +4,8 @@ import pytest
 from scipy.stats import spearmanr
 
 from ambang_pipelines.audit.analyses.missingness import missingness
-from ambang_pipelines.audit.analyses.repeated_content import repeated_content
-from ambang_pipelines.audit.analyses.repeats import cluster_profile, repeats, tripwire_warnings
+from ambang_pipelines.audit.analyses.repeated_content import cluster_profile, repeated_content
+from ambang_pipelines.audit.analyses.repeats import repeats, tripwire_warnings
 from ambang_pipelines.audit.analyses.worth import worth
 from ambang_pipelines.audit.ranks.statistics import find_statistics
 from ambang_pipelines_tests.planted import row_of, sample_of

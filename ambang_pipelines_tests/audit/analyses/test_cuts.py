@@ -5,8 +5,12 @@ import pandas as pd
 import pytest
 from scipy.stats import pearsonr, spearmanr
 
-from ambang_pipelines.audit.analyses.comparison import differences, leaderboard, within_cells
-from ambang_pipelines.audit.analyses.cuts import crowded_warnings, cut_table, estimate_cells
+from ambang_pipelines.audit.analyses.cuts.comparison import differences, leaderboard, within_cells
+from ambang_pipelines.audit.analyses.cuts.estimates import (
+    crowded_warnings,
+    cut_table,
+    estimate_cells,
+)
 from ambang_pipelines.audit.cells import by_band, by_columns, by_period, cuts_of
 from ambang_pipelines.errors import InputError
 from ambang_pipelines.study.audit import AuditSettings

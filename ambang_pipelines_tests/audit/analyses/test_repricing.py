@@ -1,15 +1,13 @@
 import pandas as pd
 import pytest
 
-from ambang_pipelines.audit.analyses.price_basis import options, price_basis
-from ambang_pipelines.audit.analyses.repricing import reprice
+from ambang_pipelines.audit.analyses.price_basis import PRICE_BASIS, options, price_basis, reprice
 from ambang_pipelines.audit.markouts.entries import find_entries
 from ambang_pipelines.audit.markouts.marking import find_markouts
 from ambang_pipelines.audit.ranks.sample import Sample
 from ambang_pipelines.market.bars import BarsInMemory
 from ambang_pipelines.market.conventions import Conventions
 from ambang_pipelines.market.market import Market
-from ambang_pipelines.schemas.sensitivities import PRICE_BASIS
 from ambang_pipelines.study.audit import AuditSettings
 from ambang_pipelines_tests.markets import at, bars_of
 

@@ -4,8 +4,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from ambang_pipelines.audit.positions.fifo import match_fills
-from ambang_pipelines.audit.positions.prices import price_at
+from ambang_pipelines.audit.analyses.positions.fifo import match_fills
+from ambang_pipelines.audit.analyses.positions.prices import price_at
 from ambang_pipelines.market.bars import BarsInMemory
 from ambang_pipelines.market.conventions import Conventions
 from ambang_pipelines.market.market import Market

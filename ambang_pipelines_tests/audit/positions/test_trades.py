@@ -1,6 +1,6 @@
 import pytest
 
-from ambang_pipelines.audit.positions.trades import read_trades
+from ambang_pipelines.audit.analyses.positions.trades import read_trades
 from ambang_pipelines.errors import InputError
 from ambang_pipelines.study import load_study
 from ambang_pipelines_tests.planted import CALENDAR, Planted

@@ -6,8 +6,8 @@ import pytest
 
 from ambang_pipelines.audit.ranks.findings import findings
 from ambang_pipelines.audit.ranks.statistics import statistics_rows
-from ambang_pipelines.audit.ranks.words import share
 from ambang_pipelines.study.audit import AuditSettings
+from ambang_pipelines.wording import share
 from ambang_pipelines_tests.audit.ranks.headlines import horizon, judge
 
 STUDY = SimpleNamespace(audit=AuditSettings(gate=0.8))

@@ -1,0 +1,35 @@
+"""What an analysis is made of."""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+
+import pandas as pd
+
+from ambang_pipelines.display.blocks import Block, Section
+from ambang_pipelines.display.finding import Finding
+from ambang_pipelines.display.preview import Preview
+from ambang_pipelines.store.results import Results
+from ambang_pipelines.store.table import Table
+from ambang_pipelines.study.settings import Study
+
+Frames = pd.DataFrame | Sequence[pd.DataFrame]
+
+
+@dataclass(frozen=True)
+class Analysis:
+    """`compute` returns `tables`, in order. Its parameters name the tables and resources it needs.
+
+    `findings` go to the terminal, and to the first screen if they caution. A section whose anchor
+    the report already has is added to the end of that one.
+    """
+
+    compute: Callable[..., Frames]
+    tables: Sequence[Table]
+    sections: Callable[[Results], Iterable[Section]]
+    findings: Callable[[Results], Iterable[Finding]] = lambda _: ()
+    previews: Mapping[Table, Preview] = field(default_factory=dict)
+    applies: Callable[[Study], object] = lambda _: True
+
+
+def under_sensitivities(*blocks: Block) -> list[Section]:
+    return [Section("sensitivities", blocks=blocks)]

@@ -1,0 +1,23 @@
+"""An asset for each analysis."""
+
+from typing import Any
+
+import dagster as dg
+
+from ambang_pipelines.audit.analyses.analysis import Analysis
+from ambang_pipelines.audit.analyses.catalog import ANALYSES
+from ambang_pipelines.study.settings import Study
+
+GROUP = "analyses"
+
+position_files = user_files("position_files", "The positions or fills of [positions].", group=GROUP)
+
+
+def _asset(analysis: Analysis) -> dg.AssetsDefinition:
+    decorator: Any = dg.asset if len(analysis.tables) == 1 else dg.multi_asset
+    return decorator(**declare(*analysis.tables, group=GROUP))(incremental(analysis.compute))
+
+
+def assets(study: Study) -> list[dg.AssetsDefinition | dg.AssetSpec]:
+    applying = [each for each in ANALYSES if study.signals and each.applies(study)]
+    return [position_files, *map(_asset, applying)]

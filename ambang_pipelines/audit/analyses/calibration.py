@@ -1,0 +1,139 @@
+"""Calibration: are the calls right as often as their confidence says?"""
+
+from collections.abc import Sequence
+from functools import partial
+
+import pandas as pd
+
+from ambang_pipelines.audit.analyses.analysis import Analysis
+from ambang_pipelines.audit.ranks.sections import NOTHING_PRICED
+from ambang_pipelines.display import grids as g
+from ambang_pipelines.display.blocks import Figure, Section
+from ambang_pipelines.display.calibration import (
+    BAND_COLUMN,
+    RELIABILITY_LEGEND,
+    SCORE_COLUMNS,
+    TOO_FEW,
+    judge_level,
+    reliability_plot,
+    score_line,
+    scored_plot,
+    totals,
+)
+from ambang_pipelines.display.finding import Finding, Tone
+from ambang_pipelines.display.preview import Preview, chart_each
+from ambang_pipelines.market.calendar import get_calendar
+from ambang_pipelines.market.stamps import to_dates, to_stamps
+from ambang_pipelines.stats.calibration import Calls, Resampling, band_of, reliability, score
+from ambang_pipelines.store.results import Results
+from ambang_pipelines.store.table import Table, text
+from ambang_pipelines.strategy.calibration import Row
+from ambang_pipelines.strategy.calibration_tables import BAND, CURVE, SCORES
+from ambang_pipelines.study.audit import AuditSettings
+from ambang_pipelines.study.horizons import Horizon
+from ambang_pipelines.wording import listing
+
+_HORIZON = {"horizon": text("The horizon.")}
+
+SIGNAL_CALIBRATION = Table(
+    "signal_calibration",
+    "One row per horizon and confidence band of the priced signals. "
+    "A hit is a positive adjusted return.",
+    _HORIZON | {"band": BAND} | SCORES,
+    key=("horizon", "band"),
+    by_horizon=True,
+)
+
+SIGNAL_RELIABILITY = Table(
+    "signal_reliability",
+    "One row per horizon and stated confidence of the priced signals.",
+    _HORIZON | CURVE,
+    key=("horizon", "confidence"),
+    by_horizon=True,
+)
+
+
+def calibrate_signals(
+    markouts: pd.DataFrame, horizons: Sequence[Horizon], audit: AuditSettings
+) -> Sequence[pd.DataFrame]:
+    calendar, resampling = get_calendar(audit.calendar), Resampling.of(audit)
+    scores: list[Row] = []
+    curves: list[Row] = []
+    for horizon in horizons:
+        priced = markouts[(markouts["horizon"] == horizon) & markouts["adjusted_bps"].notna()]
+        confidence, hit = priced["confidence"].to_numpy(), priced["adjusted_bps"].to_numpy() > 0
+        ended_on = calendar.local_dates(to_stamps(priced["exit_at"]))
+        calls = Calls.of(confidence, hit, to_dates(priced["session"]), ended_on, resampling)
+        bands = dict(sorted(priced.groupby(band_of(confidence)).indices.items()))
+        found = score([calls, *map(calls.only, bands.values())])
+        scores += [
+            {"horizon": horizon, "band": band} | row
+            for band, row in zip([None, *bands], found, strict=True)
+        ]
+        curves += reliability(calls).assign(horizon=horizon).to_dict("records")
+    return SIGNAL_CALIBRATION.of_rows(scores), SIGNAL_RELIABILITY.of_rows(curves)
+
+
+def signal_findings(results: Results) -> list[Finding]:
+    """One finding over all horizons. The audit judges the order; this judges the level."""
+    scores = results.read(SIGNAL_CALIBRATION)
+    totals = {row.horizon: row for row in scores[scores["band"].isna()].itertuples()}
+    if not totals:
+        return []
+    by_answer: dict[str, list[str]] = {}
+    tones = set()
+    for horizon, row in totals.items():
+        answer, tone, _ = judge_level(row, "signal")
+        by_answer.setdefault(answer, []).append(horizon)
+        tones.add(tone)
+    answers = [
+        f"{answer[:-1]} at {listing(horizons, 10)}." for answer, horizons in by_answer.items()
+    ]
+    worst_first: tuple[Tone, ...] = ("bad", "unknown", "neutral", "good")
+    return [
+        Finding(
+            subject="Calibration",
+            answer=" ".join(answers if len(answers) > 1 else by_answer),
+            detail="This reads a signal's confidence as its chance of a positive adjusted return."
+            + (f" {TOO_FEW}" if "unknown" in tones else ""),
+            numbers=tuple(score_line(horizon, row) for horizon, row in totals.items()),
+            tone=next(tone for tone in worst_first if tone in tones),
+        )
+    ]
+
+
+def _section(results: Results) -> Section:
+    scores, curves = results.read(SIGNAL_CALIBRATION), results.read(SIGNAL_RELIABILITY)
+    if curves.empty:
+        return Section("reliability", "Reliability", NOTHING_PRICED)
+    horizons, capped = results.charted(6)
+    plots = [
+        scored_plot(horizon, curve, scores[scores["horizon"] == horizon])
+        for horizon, curve in curves.groupby("horizon", sort=False)
+        if horizon in horizons
+    ]
+    return Section(
+        "reliability",
+        "Reliability",
+        "Are calls made at 80% right eight times in ten? Below the diagonal they claim too much. "
+        "Confidence can rank the outcomes well and still be too high.",
+        [
+            *signal_findings(results),
+            Figure(plots, capped.strip(), RELIABILITY_LEGEND),
+            *g.folded(
+                "Every band", SIGNAL_CALIBRATION, scores, (g.HORIZON, BAND_COLUMN, *SCORE_COLUMNS)
+            ),
+        ],
+    )
+
+
+ANALYSIS = Analysis(
+    calibrate_signals,
+    [SIGNAL_CALIBRATION, SIGNAL_RELIABILITY],
+    lambda results: [_section(results)],
+    signal_findings,
+    {
+        SIGNAL_CALIBRATION: Preview(summary=totals()),
+        SIGNAL_RELIABILITY: Preview(charts=chart_each(["horizon"], partial(reliability_plot, ""))),
+    },
+)

@@ -1,0 +1,20 @@
+"""The analyses, in the order in which the report shows them."""
+
+from importlib import import_module
+
+from ambang_pipelines.audit.analyses.analysis import Analysis
+
+_MODULES = (
+    "calibration",
+    "repeats",
+    "repeated_content",
+    "price_basis",
+    "beta",
+    "anchors",
+    "worth",
+    "missingness",
+    "cuts",
+    "positions",
+)
+
+ANALYSES: list[Analysis] = [import_module(f"{__package__}.{name}").ANALYSIS for name in _MODULES]

@@ -1,1 +1,0 @@
-"""What was really traded, beside what was signalled."""

@@ -1,0 +1,74 @@
+"""What was tried, and the verdicts on what was locked."""
+
+from functools import cache
+
+import dagster as dg
+import pandas as pd
+
+from ambang_pipelines.audit.markouts.chain import equity_signals, reprice_signals
+from ambang_pipelines.audit.preregistration.judging import judge_hypotheses
+from ambang_pipelines.audit.preregistration.register import LOCKED, SHOWN, TRIED, Register
+from ambang_pipelines.audit.preregistration.tables import HYPOTHESES, SETTINGS_TRIED
+from ambang_pipelines.audit.ranks.sample import Sample
+from ambang_pipelines.market.bar_store import BarStore
+from ambang_pipelines.market.market import open_market
+from ambang_pipelines.stats.pool import Pool
+from ambang_pipelines.store.records import Records
+from ambang_pipelines.study.audit import AuditSettings
+from ambang_pipelines.study.horizons import Horizon
+from ambang_pipelines.study.settings import Study
+
+GROUP = "preregistration"
+
+preregistration_records = records(
+    "preregistration_records",
+    [TRIED, SHOWN, LOCKED],
+    "The settings that were tried, the outcomes that were shown, and the locks.",
+    group=GROUP,
+)
+
+
+# It goes ahead of the steps that read the same records, which then see them as they will stay.
+@dg.asset(**declare(SETTINGS_TRIED, group=GROUP, priority=1))
+@incremental
+def settings_tried(
+    markouts: pd.DataFrame, preregistration_records: Records, settings: Study
+) -> pd.DataFrame:
+    register = Register(settings, preregistration_records)
+    register.record_shown(markouts)
+    return register.record_trial()
+
+
+# This runs with no [[hypothesis]] too: one that was dropped from ambang.toml is still judged.
+@dg.asset(**declare(HYPOTHESES, group=GROUP))
+@incremental
+def hypotheses(
+    markouts: pd.DataFrame,
+    betas: pd.DataFrame,
+    signals: pd.DataFrame,
+    bar_files: BarStore,
+    actions: pd.DataFrame,
+    adjustments: pd.DataFrame,
+    preregistration_records: Records,
+    settings: Study,
+    audit: AuditSettings,
+    pool: Pool,
+) -> pd.DataFrame:
+    register = Register(settings, preregistration_records)
+
+    @cache
+    def sample_at(horizon: Horizon) -> Sample:
+        if horizon in audit.horizons:
+            rows = markouts[markouts["horizon"] == horizon]
+            return Sample(rows.merge(betas, "left", ["signal_id", "horizon"]), horizon, audit, pool)
+        # A horizon that the study no longer marks is priced here, so that its verdict still shows.
+        market = open_market(bar_files, actions, adjustments, audit, pool)
+        rows = reprice_signals(signals, market, [horizon], audit)
+        register.record_shown(rows)
+        return Sample(rows, horizon, audit, pool)
+
+    return judge_hypotheses(register, equity_signals(signals), sample_at)
+
+
+def assets(study: Study) -> list[dg.AssetsDefinition | dg.AssetSpec]:
+    return [preregistration_records, settings_tried, hypotheses] if study.signals else []

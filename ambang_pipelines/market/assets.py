@@ -1,0 +1,61 @@
+"""Bars, splits and dividends."""
+
+from collections.abc import Sequence
+
+import dagster as dg
+import pandas as pd
+from dagster_duckdb import DuckDBResource
+
+from ambang_pipelines.market.bar_store import BarStore
+from ambang_pipelines.market.calendar import get_calendar
+from ambang_pipelines.market.ingest.actions import listed_in
+from ambang_pipelines.market.ingest.actions_table import actions_table
+from ambang_pipelines.market.ingest.study import ingest
+from ambang_pipelines.market.market import find_adjustments
+from ambang_pipelines.market.tables import ACTIONS, ADJUSTMENTS, BAR_FILES, BAR_SOURCES
+from ambang_pipelines.reading import read_cells
+from ambang_pipelines.stats.pool import Pool
+from ambang_pipelines.store.input_files import InputFiles
+from ambang_pipelines.study.audit import AuditSettings
+from ambang_pipelines.study.settings import Study
+from ambang_pipelines.warnings import warn
+
+GROUP = "market"
+
+market_files = user_files(
+    "market_files", "The files of [bars], [daily_bars] and [actions].", group=GROUP
+)
+
+
+# One step, as bars can carry actions and each is checked against the other. It keeps its own cache
+# by file, which also notices stored bars that were damaged.
+@dg.multi_asset(**declare(BAR_FILES, BAR_SOURCES, ACTIONS, group=GROUP))
+@every_run
+def bars(market_files: InputFiles, pool: Pool, duckdb: DuckDBResource) -> Sequence[pd.DataFrame]:
+    return ingest(market_files.study, pool)
+
+
+@dg.asset(**declare(ACTIONS, group=GROUP))
+@incremental
+def actions_without_bars(market_files: InputFiles) -> pd.DataFrame:
+    study, settings = market_files.study, market_files.study.actions
+    assert settings is not None
+    cells = read_cells(study.folder, settings.path, settings, "actions")
+    listed = listed_in(cells, get_calendar(study.audit.calendar))
+    actions, warnings = actions_table(listed, dividends=settings.dividends)
+    warn(*warnings)
+    return actions
+
+
+@dg.asset(**declare(ADJUSTMENTS, group=GROUP))
+@incremental
+def adjustments(
+    bar_files: BarStore, actions: pd.DataFrame, audit: AuditSettings, pool: Pool
+) -> pd.DataFrame:
+    return find_adjustments(bar_files.open(), actions, audit, pool)
+
+
+def assets(study: Study) -> list[dg.AssetsDefinition | dg.AssetSpec]:
+    if study.bars:
+        return [market_files, bars, adjustments]
+    return [market_files, actions_without_bars] if study.actions and study.strategies else []

@@ -1,0 +1,48 @@
+"""The report, which reads every table and publishes them."""
+
+import logging
+from collections.abc import Sequence
+from datetime import datetime
+
+import dagster as dg
+from dagster_duckdb import DuckDBResource
+
+from ambang_pipelines.report.publish import publish
+from ambang_pipelines.store.files import digest
+from ambang_pipelines.store.fingerprint import code_version
+from ambang_pipelines.store.parts import StoredTable
+from ambang_pipelines.store.published import REPORT
+from ambang_pipelines.store.resources import as_failure
+from ambang_pipelines.store.table import Table
+from ambang_pipelines.store.working import WorkingTables
+
+log = logging.getLogger("ambang")
+
+
+def report_asset(tables: Sequence[Table]) -> dg.AssetsDefinition:
+    @dg.asset(
+        # Only those that the page shows are read as frames. Publishing checks the others' bytes.
+        ins={table.name: dg.AssetIn(dagster_type=StoredTable) for table in tables},
+        description="Publishes the tables once they all agree, with report.html and ambang.duckdb.",
+        group_name="publish",
+        code_version=code_version(),
+        kinds={"duckdb"},
+        backfill_policy=dg.BackfillPolicy.single_run(),
+    )
+    def report(
+        context: dg.AssetExecutionContext,
+        study: dg.ResourceParam[WorkingTables],
+        now: dg.ResourceParam[datetime],
+        duckdb: DuckDBResource,
+        **stored: StoredTable,
+    ) -> dg.MaterializeResult:
+        log.info("report")
+        with as_failure(study.study.folder):
+            published = publish(study, tables, context.run.run_id, now, duckdb.get_connection)
+        contents = digest([part.sha256 for part in published.manifest.parts.values()])
+        return dg.MaterializeResult(
+            metadata={"report": dg.MetadataValue.path(published.folder / REPORT)},
+            data_version=dg.DataVersion(contents[:24]),
+        )
+
+    return report

@@ -1,0 +1,39 @@
+"""Every finding of a run, sorted by what it answers."""
+
+from dataclasses import dataclass
+
+from ambang_pipelines.audit.analyses.catalog import ANALYSES
+from ambang_pipelines.audit.golden.findings import verification
+from ambang_pipelines.audit.preregistration.findings import preregistration_findings
+from ambang_pipelines.audit.ranks.findings import rank_findings
+from ambang_pipelines.display.finding import Finding
+from ambang_pipelines.monitor.findings import monitor_findings
+from ambang_pipelines.store.results import Results
+from ambang_pipelines.strategy.findings import strategy_findings
+
+
+@dataclass(frozen=True)
+class Findings:
+    """A part that the study lacks has none."""
+
+    headline: list[Finding]
+    horizons: list[Finding]
+    gate: list[Finding]
+    analyses: list[Finding]
+    monitors: list[Finding]
+    strategies: list[Finding]
+    verification: Finding
+
+
+def gather(results: Results) -> Findings:
+    audited = rank_findings(results)
+    others = [*(each.findings for each in ANALYSES), preregistration_findings] if audited else []
+    return Findings(
+        headline=audited[:1],
+        horizons=audited[1:-1],
+        gate=audited[-1:],
+        analyses=[finding for findings in others for finding in findings(results)],
+        monitors=monitor_findings(results),
+        strategies=strategy_findings(results),
+        verification=verification(results),
+    )

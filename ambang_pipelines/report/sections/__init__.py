@@ -1,1 +1,0 @@
-"""The report's content: one function for each section, from the tables to blocks."""

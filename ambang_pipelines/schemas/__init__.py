@@ -1,1 +1,0 @@
-"""One pandera schema per table: types, constraints and column descriptions."""

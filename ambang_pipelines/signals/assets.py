@@ -1,0 +1,60 @@
+"""The log of calls, from its rows to the signals and their funnel."""
+
+from collections.abc import Sequence
+
+import dagster as dg
+import pandas as pd
+
+from ambang_pipelines.signals.from_receipts import receipts_as_signals
+from ambang_pipelines.signals.funnel import count_funnel
+from ambang_pipelines.signals.read import collapse, count_in_files, read_signals
+from ambang_pipelines.signals.tables import FUNNEL, RAW_SIGNALS, REJECTED_ROWS, SIGNALS
+from ambang_pipelines.store.input_files import InputFiles
+from ambang_pipelines.study.settings import Study
+
+GROUP = "signals"
+
+signal_files = user_files("signal_files", "The files of [signals] and [posts].", group=GROUP)
+
+
+@dg.multi_asset(**declare(RAW_SIGNALS, REJECTED_ROWS, group=GROUP))
+@incremental
+def read_rows(signal_files: InputFiles) -> Sequence[pd.DataFrame]:
+    read = read_signals(signal_files.study)
+    return read.raw, read.rejected
+
+
+@dg.multi_asset(**declare(RAW_SIGNALS, REJECTED_ROWS, group=GROUP))
+@incremental
+def rows_from_receipts(receipts: pd.DataFrame, rule_files: InputFiles) -> Sequence[pd.DataFrame]:
+    return receipts_as_signals(receipts, rule_files.study), REJECTED_ROWS.empty()
+
+
+@dg.asset(**declare(SIGNALS, group=GROUP))
+@incremental
+def signals(raw_signals: pd.DataFrame, settings: Study) -> pd.DataFrame:
+    return collapse(raw_signals, settings)
+
+
+@dg.asset(**declare(FUNNEL, group=GROUP))
+@incremental
+def funnel(
+    raw_signals: pd.DataFrame,
+    rejected_rows: pd.DataFrame,
+    signals: pd.DataFrame,
+    signal_files: InputFiles | None = None,
+) -> pd.DataFrame:
+    filtered, posts = count_in_files(signal_files.study) if signal_files else (0, None)
+    return count_funnel(
+        signals,
+        readable=len(raw_signals),
+        rejected=len(rejected_rows),
+        filtered=filtered,
+        posts=posts,
+    )
+
+
+def assets(study: Study) -> list[dg.AssetsDefinition | dg.AssetSpec]:
+    if not study.signals:
+        return []
+    return [signal_files, read_rows if study.signals.path else rows_from_receipts, signals, funnel]

@@ -1,0 +1,194 @@
+"""What every asset that makes tables shares: their declaration, and being computed only once.
+
+    @dg.asset(**declare(ENTRIES, group="markouts"))
+    @incremental
+    def entries(signals: pd.DataFrame, bar_files: BarStore, audit: AuditSettings) -> pd.DataFrame:
+
+A parameter is named after an upstream asset or a resource. One that defaults to None is left out in
+a study that has no such asset.
+"""
+
+import inspect
+import logging
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import partial, wraps
+from typing import Any, get_args
+
+import dagster as dg
+import pandas as pd
+
+from ambang_pipelines.store.files import digest
+from ambang_pipelines.store.input_files import InputFiles
+from ambang_pipelines.store.io_manager import TABLES, TableIOManager
+from ambang_pipelines.store.manifest import Part, part_key
+from ambang_pipelines.store.parts import UNVERIFIED, is_whole, read_parts
+from ambang_pipelines.store.records import Records
+from ambang_pipelines.store.resources import RESOURCES, as_failure
+from ambang_pipelines.store.table import Table
+from ambang_pipelines.warnings import collecting_warnings, warn
+
+log = logging.getLogger("ambang")
+
+
+def declare(*tables: Table, group: str, priority: int = 0) -> dict[str, Any]:
+    """The arguments of `dg.asset` for one table, or of `dg.multi_asset` for several."""
+    tags = {TABLES: " ".join(table.name for table in tables), "dagster/priority": priority}
+    shared = {"group_name": group, "op_tags": tags}
+    shared |= {"backfill_policy": dg.BackfillPolicy.single_run()}
+    if len(tables) == 1:
+        return shared | {"name": tables[0].name}
+    specs = [dg.AssetSpec(table.name, skippable=True) for table in tables]
+    return shared | {"specs": specs, "can_subset": True}
+
+
+def user_files(name: str, description: str, *, group: str) -> dg.AssetSpec:
+    """An external asset for one entry of `Study.input_paths`."""
+    return dg.AssetSpec(name, description=description, group_name=group, kinds={"file"})
+
+
+def records(name: str, kinds: Sequence[str], description: str, *, group: str) -> dg.AssetSpec:
+    """An external asset for some files of `records/`."""
+    metadata = {"kinds": " ".join(kinds)}
+    return dg.AssetSpec(
+        name, description=description, group_name=group, kinds={"json"}, metadata=metadata
+    )
+
+
+def incremental(compute: Callable[..., Any], *, reuse: bool = True) -> Callable[..., Any]:
+    """Call `compute` only if its code or one of its arguments has changed, and version its tables.
+
+    Its warnings are kept with its first table, and given again when that is reused.
+    """
+
+    @wraps(compute)
+    def step(**arguments: Any) -> Iterator[dg.MaterializeResult]:
+        context = dg.AssetExecutionContext.get()
+        io: TableIOManager = context.resources.io_manager
+        tables = io.tables_of(context.op_def)
+        log.info(tables[0].name)
+        with as_failure(io.working.study.folder):
+            # Files are versioned before they are read.
+            origin = _origin(context, io, arguments)
+            version = partial(_step_version, context, io, arguments, origin)
+            parts = _stored(io, tables, version()) if reuse else None
+            if reused := parts is not None:
+                warn(*dict.fromkeys(text for each in parts for p in each for text in p.warnings))
+            else:
+                with collecting_warnings() as warnings:
+                    made = compute(**arguments)
+                # Records are versioned after the step, which may have appended to them.
+                parts = _write(io, tables, made, origin | {"step_version": version()}, warnings)
+            results = [
+                _result(context, io, table, its_parts, reused=reused)
+                for table, its_parts in zip(tables, parts, strict=True)
+                if dg.AssetKey(table.name) in context.selected_asset_keys
+            ]
+        for text in parts[0][0].warnings:
+            context.log.warning(text)
+        yield from results
+
+    return with_parameters(
+        step, [*map(_for_dagster, inspect.signature(compute).parameters.values())]
+    )
+
+
+every_run = partial(incremental, reuse=False)
+
+
+def with_parameters(function: Any, parameters: Sequence[inspect.Parameter]) -> Callable[..., Any]:
+    """`function`, which takes any keyword, with the parameters that Dagster is to see."""
+    function.__signature__ = inspect.Signature(parameters)
+    function.__annotations__ = {each.name: each.annotation for each in parameters}
+    return function
+
+
+def _for_dagster(parameter: inspect.Parameter) -> inspect.Parameter:
+    if parameter.name in RESOURCES:
+        return parameter.replace(annotation=dg.ResourceParam[object])
+    if parameter.default is None:
+        return parameter.replace(annotation=get_args(parameter.annotation)[0])
+    return parameter
+
+
+def _origin(
+    context: dg.AssetExecutionContext, io: TableIOManager, arguments: Mapping[str, Any]
+) -> dict[str, Any]:
+    """The `reads` and `horizons` of the step's parts."""
+    names, horizons, across = ["code", "draft"], io.horizons_of(context.op_def), False
+    for name, value in arguments.items():
+        if table := io.tables.get(name):
+            names += [part.key for part in io.working.parts_of(table, horizons)]
+            across |= table.by_horizon
+        else:
+            names += [name, "settings"] if isinstance(value, InputFiles) else [name]
+    reads = {name: version for name in names if (version := io.working.version(name))}
+    return {"reads": reads, "horizons": tuple(horizons) if across else None}
+
+
+def _step_version(
+    context: dg.AssetExecutionContext,
+    io: TableIOManager,
+    arguments: Mapping[str, Any],
+    origin: Mapping[str, Any],
+) -> str:
+    graph = context.job_def.asset_layer
+    recorded = [
+        value.version(graph.get(dg.AssetKey(name)).metadata["kinds"].split())
+        for name, value in arguments.items()
+        if isinstance(value, Records)
+    ]
+    by_horizon = io.tables_of(context.op_def)[0].by_horizon
+    return digest([origin, by_horizon and io.horizons, recorded, arguments.get("now")])
+
+
+def _stored(io: TableIOManager, tables: Sequence[Table], version: str) -> list[list[Part]] | None:
+    """Each table's parts, if this very step made them all and they are undamaged."""
+    found: list[list[Part]] = []
+    for table in tables:
+        found.append([])
+        for horizon in io.horizons if table.by_horizon else [None]:
+            part = io.working.parts.get(part_key(table.name, horizon))
+            if not (part and part.step_version == version and is_whole(io.working.folder, part)):
+                return None
+            found[-1].append(part)
+    return found
+
+
+def _write(
+    io: TableIOManager,
+    tables: Sequence[Table],
+    made: pd.DataFrame | Sequence[pd.DataFrame],
+    origin: Mapping[str, Any],
+    warnings: Sequence[str],
+) -> list[list[Part]]:
+    def stamped(part: Part) -> Part:
+        own = {"warnings": tuple(warnings) if part.table == tables[0].name else ()}
+        if part.horizon:
+            # One horizon is never made from another.
+            others = tuple(f"[{each}]" for each in io.horizons if each != part.horizon)
+            reads = {name: v for name, v in origin["reads"].items() if not name.endswith(others)}
+            return part.model_copy(update={**origin, **own, "reads": reads, "horizons": None})
+        return part.model_copy(update={**origin, **own})
+
+    frames = [made] if isinstance(made, pd.DataFrame) else made
+    return [[*map(stamped, io.write(*each))] for each in zip(tables, frames, strict=True)]
+
+
+def _result(
+    context: dg.AssetExecutionContext,
+    io: TableIOManager,
+    table: Table,
+    parts: Sequence[Part],
+    *,
+    reused: bool,
+) -> dg.MaterializeResult:
+    is_partitioned = context.has_partition_key or context.has_partition_key_range
+    for part in parts:
+        if part.horizon is None or (is_partitioned and part.horizon in context.partition_keys):
+            metadata = io.describe(table, read_parts(io.working.folder, table, [part]), part)
+            metadata |= {"reused": reused} | ({"draft": UNVERIFIED} if io.working.draft else {})
+            context.add_asset_metadata(metadata, table.name, part.horizon)
+    content = parts[0].sha256 if len(parts) == 1 else digest([part.sha256 for part in parts])
+    return dg.MaterializeResult(
+        asset_key=table.name, value=parts, data_version=dg.DataVersion(content[:24])
+    )

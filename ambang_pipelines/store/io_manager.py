@@ -1,0 +1,90 @@
+"""The one IO manager: every table is written and served here, and every file and record handed out.
+
+It knows no table. It is handed their schemas, a guard, and how to describe one to the UI.
+"""
+
+from collections.abc import Callable, Collection, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import partial
+from typing import Any
+
+import dagster as dg
+import pandas as pd
+
+from ambang_pipelines.store.input_files import InputFiles
+from ambang_pipelines.store.manifest import Part
+from ambang_pipelines.store.parts import StoredTable, read_parts, write_part
+from ambang_pipelines.store.records import Records
+from ambang_pipelines.store.resources import as_failure
+from ambang_pipelines.store.table import Table
+from ambang_pipelines.store.working import WorkingTables
+
+# An op's tag: the tables that it returns, in order.
+TABLES = "ambang/tables"
+
+
+@dataclass(frozen=True)
+class Guard:
+    """Before any of `steps` is served an input, `check` sees `table`, and may raise."""
+
+    table: Table
+    steps: Collection[str]
+    check: Callable[..., object]
+
+
+@dataclass(eq=False)
+class TableIOManager(dg.IOManager):
+    """`horizons` are those of this run. A step that is not by horizon is served all the study's."""
+
+    working: WorkingTables
+    horizons: Sequence[str]
+    tables: Mapping[str, Table]
+    guard: Guard
+    describe: Callable[[Table, pd.DataFrame, Part], dict[str, Any]]
+
+    _passed: set[tuple[str, ...]] = field(default_factory=set)
+
+    def load_input(self, context: dg.InputContext) -> Any:
+        """The value of a parameter, by its annotation."""
+        kind, study = context.dagster_type.typing_type, self.working.study
+        horizons = self.horizons_of(context.op_def)
+        with as_failure(study.folder):
+            # The guard goes first: a failing case is a better reason than a table that is missing.
+            if context.op_def.name in self.guard.steps:
+                self._pass_guard(horizons)
+            if kind is InputFiles:
+                return InputFiles(study)
+            if kind is Records:
+                return Records(study.records)
+            table = self.tables[context.asset_key.path[0]]
+            parts = self.working.current_parts(table, horizons)
+            read = partial(read_parts, study.build, table, parts)
+            return kind(study.build, read) if issubclass(kind, StoredTable) else read()
+
+    def handle_output(self, context: dg.OutputContext, obj: Sequence[Part] | None) -> None:
+        """List a table's files in the working manifest."""
+        with as_failure(self.working.study.folder):
+            self.working.add(obj or ())
+
+    def write(self, table: Table, frame: pd.DataFrame) -> list[Part]:
+        """Validate a frame and store it, ahead of its output, whose data version is its hash."""
+        frame = table.conform(frame)
+        write = partial(write_part, self.working.folder, table, draft=self.working.draft)
+        if not table.by_horizon:
+            return [write(frame, None)]
+        return [write(frame[frame["horizon"] == each], each) for each in self.horizons]
+
+    def tables_of(self, op: dg.OpDefinition) -> list[Table]:
+        return [self.tables[name] for name in op.tags.get(TABLES, "").split()]
+
+    def horizons_of(self, op: dg.OpDefinition) -> Sequence[str]:
+        by_horizon = any(table.by_horizon for table in self.tables_of(op))
+        return self.horizons if by_horizon else self.working.study.horizons
+
+    def _pass_guard(self, horizons: Sequence[str]) -> None:
+        working, table = self.working, self.guard.table
+        parts = working.parts_of(table, horizons)
+        if (contents := tuple(part.file for part in parts)) not in self._passed:
+            frame = read_parts(working.folder, table, parts)
+            self.guard.check(working.study, frame, horizons, draft=working.draft)
+            self._passed.add(contents)

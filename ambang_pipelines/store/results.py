@@ -1,0 +1,43 @@
+"""What findings and sections are handed: a study's settings and its tables, as frames."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+
+import pandas as pd
+
+from ambang_pipelines.store.table import Table
+from ambang_pipelines.study import Study
+from ambang_pipelines.study.horizons import Horizon
+
+
+@dataclass(frozen=True, eq=False)
+class Results:
+    """`load` gives any table's frame. One that the study does not make is empty."""
+
+    study: Study
+    load: Callable[[Table], pd.DataFrame]
+    draft: bool = False
+    _frames: dict[Table, pd.DataFrame] = field(default_factory=dict)
+
+    @property
+    def horizons(self) -> list[Horizon]:
+        """Shortest first."""
+        return sorted(self.study.horizons, key=lambda horizon: horizon.order)
+
+    def read(self, table: Table) -> pd.DataFrame:
+        """The table, with its horizons from the shortest."""
+        if table not in self._frames:
+            frame = self.load(table)
+            if table.by_horizon and self.horizons != list(self.study.horizons):
+                places = {horizon: i for i, horizon in enumerate(self.horizons)}
+                frame = frame.sort_values("horizon", key=lambda h: h.map(places), kind="stable")
+            self._frames[table] = frame
+        return self._frames[table]
+
+    def charted(self, most: int) -> tuple[list[Horizon], str]:
+        """The horizons that get a chart each, and a sentence for the caption if that is not all."""
+        horizons = self.horizons
+        if len(horizons) <= most:
+            return horizons, ""
+        spread = [horizons[i * (len(horizons) - 1) // (most - 1)] for i in range(most)]
+        return spread, f" {most} of the {len(horizons)} horizons are drawn."

@@ -1,0 +1,70 @@
+"""The working tables: what runs have computed so far, and which of it is still current."""
+
+from collections.abc import Iterable, Sequence
+
+from ambang_pipelines.errors import InputError
+from ambang_pipelines.store.fingerprint import all_versions, files_version, settings_versions
+from ambang_pipelines.store.manifest import WORKING, Manifest, Part, load_manifest, part_key
+from ambang_pipelines.store.table import Table
+from ambang_pipelines.study import Study
+
+
+class WorkingTables:
+    """The working manifest of a study whose lock is held."""
+
+    def __init__(self, study: Study, *, draft: bool) -> None:
+        self.study, self.draft, self.folder = study, draft, study.build
+        self.parts = dict((load_manifest(self.folder / WORKING) or Manifest()).parts)
+        self.versions = settings_versions(study, draft=draft)
+
+    def version(self, name: str) -> str | None:
+        """That of the code, some settings, some files or a part. None if there is no such thing.
+
+        Files are versioned at first use: after any download, and before they are read.
+        """
+        if name not in self.versions and name in self.study.input_paths():
+            self.versions[name] = files_version(self.study, name)
+        return self.parts[name].sha256 if name in self.parts else self.versions.get(name)
+
+    def look_at_files_again(self) -> None:
+        self.versions = all_versions(self.study, draft=self.draft)
+
+    def add(self, parts: Iterable[Part]) -> None:
+        self.parts |= {part.key: part for part in parts}
+        Manifest(parts=self.parts).save(self.folder / WORKING)
+
+    def parts_of(self, table: Table, horizons: Sequence[str]) -> list[Part]:
+        """The table's files, current or not, in the order of `horizons`."""
+        keys = [part_key(table.name, h) for h in (horizons if table.by_horizon else [None])]
+        for key in keys:
+            if key not in self.parts:
+                raise self._materialize_first(key, "has not been computed")
+        return [self.parts[key] for key in keys]
+
+    def current_parts(self, table: Table, horizons: Sequence[str]) -> list[Part]:
+        """The same, or an error if one comes from other inputs, settings or code."""
+        parts = self.parts_of(table, horizons)
+        for part in parts:
+            if not self.is_current(part):
+                raise self._materialize_first(part.key, "is out of date")
+        return parts
+
+    def is_current(self, part: Part) -> bool:
+        """Whether all that it was made from, however far upstream, is as it was."""
+        waiting, seen = [part], {part.key}
+        while waiting:
+            part = waiting.pop()
+            if not part.reads or part.horizons not in (None, self.study.horizons):
+                return False
+            if any(self.version(name) != version for name, version in part.reads.items()):
+                return False
+            upstream = part.reads.keys() & self.parts.keys() - seen
+            waiting += [self.parts[key] for key in upstream]
+            seen |= upstream
+        return True
+
+    def _materialize_first(self, key: str, state: str) -> InputError:
+        return InputError(
+            f"The table {key} {state}.",
+            f"Materialize it first, or run everything: `ambang run {self.study.folder}`.",
+        )

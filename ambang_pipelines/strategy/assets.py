@@ -1,0 +1,119 @@
+"""Snapshots, receipts, outcomes and calibration."""
+
+from collections.abc import Sequence
+from datetime import datetime
+
+import dagster as dg
+import pandas as pd
+import pyarrow as pa
+
+from ambang_pipelines.market.bar_store import BarStore
+from ambang_pipelines.market.market import open_market
+from ambang_pipelines.market.tables import ACTIONS
+from ambang_pipelines.stats.calibration import Resampling
+from ambang_pipelines.stats.pool import Pool
+from ambang_pipelines.store.input_files import InputFiles
+from ambang_pipelines.store.parts import StoredTable
+from ambang_pipelines.store.records import Records
+from ambang_pipelines.strategy.calibration import RECEIPT_COLUMNS, calibrate_receipts
+from ambang_pipelines.strategy.calibration_tables import (
+    CALIBRATION,
+    RECORD_CALIBRATION,
+    RELIABILITY,
+    STRATEGY_RECORDS,
+)
+from ambang_pipelines.strategy.grading import GRADED_COLUMNS
+from ambang_pipelines.strategy.outcomes import OUTCOME_RECORDS, record_outcomes
+from ambang_pipelines.strategy.receipt_book import RECEIPT_RECORDS
+from ambang_pipelines.strategy.recording import record_receipts, study_strategies
+from ambang_pipelines.strategy.snapshot_sources import (
+    snapshot_fields,
+    snapshots_from_bars,
+    snapshots_from_files,
+    strategy_settings,
+)
+from ambang_pipelines.strategy.tables import OUTCOMES, RECEIPTS, SNAPSHOT_FIELDS, SNAPSHOTS
+from ambang_pipelines.study.audit import AuditSettings
+from ambang_pipelines.study.settings import Study
+
+GROUP = "strategy"
+
+rule_files = user_files("rule_files", "The strategies' rules.", group=GROUP)
+snapshot_files = user_files("snapshot_files", "The user's own readings.", group=GROUP)
+receipt_records = records(
+    "receipt_records", [RECEIPT_RECORDS], "Forward and reviewed receipts.", group=GROUP
+)
+outcome_records = records(
+    "outcome_records", [OUTCOME_RECORDS], "How the recorded receipts came out.", group=GROUP
+)
+
+
+@dg.multi_asset(**declare(SNAPSHOTS, SNAPSHOT_FIELDS, group=GROUP))
+@incremental
+def derived_snapshots(
+    bar_files: BarStore,
+    actions: pd.DataFrame,
+    adjustments: pd.DataFrame,
+    settings: Study,
+    now: datetime,
+    pool: Pool,
+) -> Sequence[pd.DataFrame]:
+    market = open_market(bar_files, actions, adjustments, settings.audit, pool, audited=False)
+    snapshots = snapshots_from_bars(market, now)
+    return snapshots, snapshot_fields(snapshots, strategy_settings(settings))
+
+
+@dg.multi_asset(**declare(SNAPSHOTS, SNAPSHOT_FIELDS, group=GROUP))
+@incremental
+def given_snapshots(
+    snapshot_files: InputFiles, now: datetime, actions: pd.DataFrame | None = None
+) -> Sequence[pd.DataFrame]:
+    study = snapshot_files.study
+    snapshots = snapshots_from_files(study, ACTIONS.empty() if actions is None else actions, now)
+    return snapshots, snapshot_fields(snapshots, strategy_settings(study))
+
+
+@dg.asset(**declare(RECEIPTS, group=GROUP))
+@incremental
+def receipts(
+    snapshots: pd.DataFrame, rule_files: InputFiles, receipt_records: Records, now: datetime
+) -> pd.DataFrame:
+    return record_receipts(rule_files.study, snapshots, receipt_records, now)
+
+
+@dg.asset(**declare(OUTCOMES, group=GROUP))
+@incremental
+def outcomes(
+    receipts: StoredTable, snapshots: pd.DataFrame, outcome_records: Records, settings: Study
+) -> pd.DataFrame:
+    graded = _columns(receipts, [*GRADED_COLUMNS, "recorded"])
+    from_bars = not strategy_settings(settings).snapshots
+    return record_outcomes(graded, snapshots, outcome_records, from_bars=from_bars)
+
+
+@dg.multi_asset(
+    **declare(CALIBRATION, RECORD_CALIBRATION, RELIABILITY, STRATEGY_RECORDS, group=GROUP)
+)
+@incremental
+def calibration(
+    receipts: StoredTable, outcomes: pd.DataFrame, rule_files: InputFiles, audit: AuditSettings
+) -> Sequence[pd.DataFrame]:
+    versions = {strategy.name: strategy.version for strategy in study_strategies(rule_files.study)}
+    calls = _columns(receipts, RECEIPT_COLUMNS)
+    found = calibrate_receipts(calls, outcomes, versions, Resampling.of(audit))
+    return found.headline, found.scores, found.curves, found.records
+
+
+def _columns(receipts: StoredTable, names: list[str]) -> pd.DataFrame:
+    """Some columns of the receipts. Arrow would keep the memory of the others, which is most."""
+    frame = receipts.read()[names]
+    pa.default_memory_pool().release_unused()
+    return frame
+
+
+def assets(study: Study) -> list[dg.AssetsDefinition | dg.AssetSpec]:
+    if not study.strategies:
+        return []
+    snapshots = given_snapshots if study.strategies.snapshots else derived_snapshots
+    sources = [rule_files, snapshot_files, receipt_records, outcome_records]
+    return [*sources, snapshots, receipts, outcomes, calibration]

@@ -1,1 +1,0 @@
-"""Files joined to domain functions, without Dagster."""

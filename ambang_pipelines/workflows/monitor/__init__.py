@@ -1,1 +1,0 @@
-"""A study's monitors, from curves to the gate."""

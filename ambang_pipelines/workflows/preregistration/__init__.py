@@ -1,1 +1,0 @@
-"""Locking hypotheses, judging them, and counting what was tried."""

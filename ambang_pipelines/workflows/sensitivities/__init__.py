@@ -1,1 +1,0 @@
-"""The sensitivities, cuts, other anchors and positions of a study."""

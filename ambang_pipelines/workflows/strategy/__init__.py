@@ -1,1 +1,0 @@
-"""A study's strategies, from snapshots to calibration."""
