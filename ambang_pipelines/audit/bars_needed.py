@@ -15,12 +15,11 @@ from ambang_pipelines.audit.ranks.headline import ALPHA, MIN_INDEPENDENT_SHIFTS
 from ambang_pipelines.audit.ranks.placebo_books import MARGIN_SESSIONS
 from ambang_pipelines.errors import InputError
 from ambang_pipelines.market.beta import RETURNS
-from ambang_pipelines.market.calendar import Calendar
+from ambang_pipelines.market.calendar import get_calendar
 from ambang_pipelines.market.fetch.needs import Needs
 from ambang_pipelines.market.stamps import MINUTE, to_stamps
 from ambang_pipelines.market.symbols import canonical, screen
 from ambang_pipelines.market.t0 import calendar_t0
-from ambang_pipelines.signals.read import study_signals
 from ambang_pipelines.study import Study
 from ambang_pipelines.study.horizons import Horizon
 from ambang_pipelines.wording import count
@@ -33,14 +32,17 @@ SETTLED_AFTER = 270 * MINUTE
 _TICKER = re.compile(r"\^?[A-Za-z0-9][A-Za-z0-9.&-]{0,23}")
 
 
-def study_needs(study: Study, calendar: Calendar, now: datetime) -> Needs:
-    """What the signals in the study's files need by `now`."""
+def require_signal_file(study: Study) -> None:
+    """Stop unless the signals come from a file: a strategy's are made from the bars."""
     if not (study.signals and study.signals.path):
         raise InputError(
             "A fetch gets the bars that a file of signals needs, and this study has no such file.",
             "Give [signals] a path, or put the bars under the path of [bars] yourself.",
         )
-    signals = study_signals(study)
+
+
+def bars_needed(study: Study, signals: pd.DataFrame, now: datetime) -> Needs:
+    """The symbols and sessions that the `signals` table needs, of those that are over by `now`."""
     equities = signals[signals["funnel_stage"] == "equities"]
     if equities.empty:
         raise InputError(
@@ -48,11 +50,7 @@ def study_needs(study: Study, calendar: Calendar, now: datetime) -> Needs:
             "equity, so there is nothing to fetch.",
             "Check directions under [signals], and start and end under [audit].",
         )
-    return find_needs(study, equities, calendar, int(to_stamps([now])[0]))
-
-
-def find_needs(study: Study, equities: pd.DataFrame, calendar: Calendar, now: int) -> Needs:
-    """What these equity signals, of which there is at least one, need by `now`."""
+    calendar, settled = get_calendar(study.audit.calendar), to_stamps([now])[0] - SETTLED_AFTER
     assert study.bars is not None
     benchmark = canonical(study.audit.benchmark)
     reasons = {symbol: screen(symbol, calendar.name) for symbol in sorted(set(equities["symbol"]))}
@@ -69,7 +67,7 @@ def find_needs(study: Study, equities: pd.DataFrame, calendar: Calendar, now: in
     longest = max(Horizon.parse(name).sessions for name in study.horizons)
     last = min(
         entries[-1] + longest + study.audit.ended_sessions,
-        int(np.searchsorted(calendar.closes, now - SETTLED_AFTER, side="right")) - 1,
+        int(np.searchsorted(calendar.closes, settled, side="right")) - 1,
         int(calendar.session_until(study.audit.cutoff or calendar.dates[-1])),
     )
     # A claim takes this many moved books, and none of them may lie near the real one.

@@ -3,6 +3,7 @@
 import logging
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from datetime import UTC, datetime
 from typing import Annotated
 
 import typer
@@ -31,19 +32,29 @@ def fetch(
     Keys come from the environment: APCA_API_KEY_ID and APCA_API_SECRET_KEY for alpaca, and
     MASSIVE_API_KEY for massive.
     """
+    from ambang_pipelines.audit.bars_needed import bars_needed, require_signal_file
     from ambang_pipelines.market.fetch.download import fetch as download
     from ambang_pipelines.market.fetch.vendors.catalog import offer_of
-    from ambang_pipelines.store.run import open_run
+    from ambang_pipelines.signals.read import study_signals
+    from ambang_pipelines.stats.pool import threads
+    from ambang_pipelines.store.lock import study_lock
     from ambang_pipelines.study import load_study
 
     loaded = load_study(study)
     if not (name := vendor or (loaded.fetch and loaded.fetch.vendor)):
         raise InputError("Say where to fetch from.", "Add --from alpaca, massive or yfinance.")
     offer = offer_of(name)
+    require_signal_file(loaded)
     if loaded.fetch and loaded.fetch.base_url:
         err.print(f"Requests go to {loaded.fetch.base_url}, the base_url under [fetch].")
-    with open_run(loaded, local=True) as run, _progress_bar() as progress:
-        fetched = download(run, offer, progress=progress)
+    with (
+        study_lock(loaded.build.parent),
+        threads(loaded.compute.threads) as pool,
+        _progress_bar() as progress,
+    ):
+        now = datetime.now(UTC)
+        needs = bars_needed(loaded, study_signals(loaded), now)
+        fetched = download(loaded, needs, name, now=now, pool=pool, progress=progress)
 
     table = fetched.downloads
     added = f"{count(fetched.n_bars, 'bar')} and {count(fetched.n_actions, 'action')}"

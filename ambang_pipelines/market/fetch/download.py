@@ -9,22 +9,24 @@
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
+from datetime import datetime
 
 import pandas as pd
 
-from ambang_pipelines.audit.bars_needed import study_needs
 from ambang_pipelines.errors import InputError
+from ambang_pipelines.market.calendar import get_calendar
 from ambang_pipelines.market.fetch.actions import download_actions, joined, new_actions
 from ambang_pipelines.market.fetch.bars import Shelf
 from ambang_pipelines.market.fetch.held import open_shelves
 from ambang_pipelines.market.fetch.needs import Needs
 from ambang_pipelines.market.fetch.outcome import downloads_table, fetch_warnings, require_benchmark
-from ambang_pipelines.market.fetch.vendors.catalog import Offer, open_vendor
+from ambang_pipelines.market.fetch.vendors.catalog import Offer, offer_of, open_vendor
 from ambang_pipelines.market.fetch.vendors.download import runs_of
 from ambang_pipelines.market.fetch.vendors.vendor import Vendor
-from ambang_pipelines.store.run import Run
+from ambang_pipelines.stats.pool import Pool
 from ambang_pipelines.study import Study
 from ambang_pipelines.study.fetch import FetchSettings
+from ambang_pipelines.warnings import warn
 from ambang_pipelines.wording import listing
 
 # Told what is being asked for, how many steps are done and how many there are.
@@ -42,17 +44,20 @@ class Fetched:
 
 
 def fetch(
-    run: Run,
-    offer: Offer,
+    study: Study,
+    needs: Needs,
+    vendor_name: str,
     *,
+    now: datetime,
+    pool: Pool = map,
     progress: Progress = lambda *_: None,
     sleep: Callable[[float], None] = time.sleep,
     clock: Callable[[], float] = time.monotonic,
 ) -> Fetched:
-    """Fetch for the run's study. This reads no table, and leaves the fingerprint untaken."""
-    vendor = open_vendor(offer, _settings(run.study, offer), run.calendar, sleep, clock)
-    needs = study_needs(run.study, run.calendar, run.now)
-    shelves, listed = open_shelves(run, needs, offer, vendor)
+    """Add what `needs` names to the study's folders of bars. The caller holds the study's lock."""
+    offer, calendar = offer_of(vendor_name), get_calendar(study.audit.calendar)
+    vendor = open_vendor(offer, _settings(study, offer), calendar, sleep, clock)
+    shelves, listed = open_shelves(study, needs, offer, vendor, now, pool)
 
     pieces = [
         (shelf, symbol, sessions)
@@ -64,21 +69,21 @@ def fetch(
     touched = sorted({symbol for _, symbol, _ in pieces}.union(lacking))
     joins = [(shelf, symbol) for shelf in shelves for symbol in touched if shelf.may_clash(symbol)]
     total = len(joins) + len(lacking) + len(pieces)
-    job = _Job(run, offer, vendor, needs, shelves, progress, total)
+    job = _Job(now, offer, vendor, needs, shelves, progress, total)
 
     job.check_joins(joins)
     n_actions = job.fetch_actions(lacking, listed)
     n_bars = job.fetch_bars(pieces)
 
     downloads = downloads_table(shelves, needs)
-    run.warn(*fetch_warnings(downloads, shelves[0], needs))
+    warn(*fetch_warnings(downloads, shelves[0], needs))
     require_benchmark(shelves[0], needs)
     return Fetched(downloads, n_bars, n_actions)
 
 
 @dataclass(eq=False)
 class _Job:
-    run: Run
+    now: datetime
     offer: Offer
     vendor: Vendor
     needs: Needs
@@ -96,8 +101,12 @@ class _Job:
         """Returns the number of actions added to the `listed` ones."""
         if not symbols:
             return 0
-        shelf, calendar, size = self.shelves[0], self.run.calendar, self.offer.symbols_per_request
-        today = pd.Timestamp(self.run.now).tz_convert(calendar.zone).date()
+        shelf, calendar, size = (
+            self.shelves[0],
+            self.shelves[0].folder.calendar,
+            self.offer.symbols_per_request,
+        )
+        today = pd.Timestamp(self.now).tz_convert(calendar.zone).date()
         parts = []
         for batch in (symbols[at : at + size] for at in range(0, len(symbols), size)):
             self._start(f"{listing(batch, most=1)}: splits and dividends", len(batch))
@@ -112,14 +121,14 @@ class _Job:
             each.unknown.update(actions.unknown)
         answered = [symbol for symbol in symbols if symbol not in actions.unknown]
         shelf.folder.add_actions(new, dict.fromkeys(answered, self.needs.sessions), today)
-        self.run.warn(*warnings)
+        warn(*warnings)
         return len(new)
 
     def fetch_bars(self, pieces: list[Piece]) -> int:
         """Returns the number of bars added."""
         n_bars = 0
         for shelf, symbol, sessions in pieces:
-            first, last = self.run.calendar.dates[[sessions[0], sessions[-1]]]
+            first, last = self.shelves[0].folder.calendar.dates[[sessions[0], sessions[-1]]]
             self._start(f"{symbol}: {first} to {last}")
             n_bars += shelf.fetch(symbol, sessions)
         return n_bars

@@ -1,14 +1,14 @@
 """What a study holds before a fetch: in the user's own files, and from earlier fetches."""
 
-from datetime import timedelta
+from datetime import datetime, timedelta
 from pathlib import Path
 
 import pandas as pd
 
-from ambang_pipelines.cli.unpublished import current_bars
 from ambang_pipelines.errors import InputError
-from ambang_pipelines.market.bar_store import Kind, open_bars
+from ambang_pipelines.market.bar_store import BarStore, Kind
 from ambang_pipelines.market.bars import BarsInMemory, BarSource
+from ambang_pipelines.market.calendar import get_calendar
 from ambang_pipelines.market.fetch.bars import Shelf, sessions_held
 from ambang_pipelines.market.fetch.folder import BarFolder
 from ambang_pipelines.market.fetch.needs import Needs
@@ -18,35 +18,38 @@ from ambang_pipelines.market.fetch.vendors.vendor import Vendor
 from ambang_pipelines.market.ingest.actions import listed_in
 from ambang_pipelines.market.ingest.actions_table import actions_table
 from ambang_pipelines.market.ingest.layouts import holds_no_bars
+from ambang_pipelines.market.ingest.study import ingest
 from ambang_pipelines.market.tables import ACTIONS
 from ambang_pipelines.reading import read_files
+from ambang_pipelines.stats.pool import Pool
 from ambang_pipelines.store.files import digest, sha256_of
-from ambang_pipelines.store.run import Run
 from ambang_pipelines.study import Study
 from ambang_pipelines.study.paths import match_files, shown
+from ambang_pipelines.warnings import collecting_warnings
 from ambang_pipelines.wording import listing
 
 KINDS: tuple[Kind, ...] = ("bars", "daily_bars")
 
 
 def open_shelves(
-    run: Run, needs: Needs, offer: Offer, vendor: Vendor
+    study: Study, needs: Needs, offer: Offer, vendor: Vendor, now: datetime, pool: Pool
 ) -> tuple[list[Shelf], pd.DataFrame]:
     """A shelf for each kind of bars, `[bars]` first, and the actions that the study lists."""
-    study = run.study
-    folders = {k: BarFolder.open(study, k, run.calendar) for k in KINDS if getattr(study, k)}
+    calendar = get_calendar(study.audit.calendar)
+    folders = {k: BarFolder.open(study, k, calendar) for k in KINDS if getattr(study, k)}
     folders["bars"].note_own_actions(digest([sha256_of(file) for file in _action_files(study)]))
     empty = [kind for kind, folder in folders.items() if not _has_bar_files(study, folder)]
     if len(empty) == len(folders):
-        tables, listed = None, _own_actions(run)
+        store, listed = None, _own_actions(study)
     else:
-        tables = current_bars(run, study.model_copy(update=dict.fromkeys(empty)))
-        listed = tables.read(ACTIONS)
+        with collecting_warnings(silent=True):
+            bar_files, _, listed = ingest(study.model_copy(update=dict.fromkeys(empty)), pool)
+        store = BarStore.of(study.build, bar_files)
     shelves = [
         _shelf(
-            run,
+            pd.Timestamp(now),
             folder,
-            open_bars(tables, kind) if tables else BarsInMemory({}),
+            store.open(kind) if store else BarsInMemory({}),
             needs,
             offer,
             vendor,
@@ -61,13 +64,15 @@ def _action_files(study: Study) -> list[Path]:
     return sorted(set(files) - set(study.bar_files())) if files else []
 
 
-def _own_actions(run: Run) -> pd.DataFrame:
+def _own_actions(study: Study) -> pd.DataFrame:
     """The actions of a study that has no bars to ingest yet."""
-    folder, settings = run.study.folder, run.study.actions
-    files = [file for file in _action_files(run.study) if not holds_no_bars(shown(folder, file))]
+    folder, settings = study.folder, study.actions
+    files = [file for file in _action_files(study) if not holds_no_bars(shown(folder, file))]
     if not (settings and files):
         return ACTIONS.empty()
-    listed = listed_in(read_files(folder, files, settings, "actions"), run.calendar)
+    listed = listed_in(
+        read_files(folder, files, settings, "actions"), get_calendar(study.audit.calendar)
+    )
     return actions_table(listed, dividends=settings.dividends)[0]
 
 
@@ -78,9 +83,14 @@ def _has_bar_files(study: Study, folder: BarFolder) -> bool:
 
 
 def _shelf(
-    run: Run, folder: BarFolder, stored: BarSource, needs: Needs, offer: Offer, vendor: Vendor
+    now: pd.Timestamp,
+    folder: BarFolder,
+    stored: BarSource,
+    needs: Needs,
+    offer: Offer,
+    vendor: Vendor,
 ) -> Shelf:
-    calendar, settings, now = run.calendar, folder.settings, pd.Timestamp(run.now)
+    calendar, settings = folder.calendar, folder.settings
     _require_plain_reading(folder)
     _require_same_kind(folder, stored)
 

@@ -10,15 +10,14 @@ from datetime import UTC, date, datetime
 import pandas as pd
 import pytest
 
-from ambang_pipelines.cli.unpublished import current_bars
+import ambang_pipelines
+from ambang_pipelines.audit.bars_needed import bars_needed
 from ambang_pipelines.errors import InputError
 from ambang_pipelines.market.fetch.download import fetch
 from ambang_pipelines.market.fetch.folder import folder_name
-from ambang_pipelines.market.fetch.vendors.catalog import OFFERS
-from ambang_pipelines.market.tables import ACTIONS
-from ambang_pipelines.store.run import open_run
+from ambang_pipelines.market.ingest.study import ingest
+from ambang_pipelines.signals.read import study_signals
 from ambang_pipelines.study import load_study
-from ambang_pipelines_tests.cli.test_worksheet import markouts_of
 from ambang_pipelines_tests.market.fetch.offline import Clock
 from ambang_pipelines_tests.market.fetch.servers import (
     KEYS,
@@ -54,10 +53,14 @@ def make(server, tmp_path):
 
 def run_fetch(study, vendor="alpaca", now="2024-07-01T12:00"):
     clock = Clock()
-    with open_run(study, now=datetime.fromisoformat(now).replace(tzinfo=UTC)) as run:
-        fetched = fetch(run, OFFERS[vendor], sleep=clock.sleep, clock=clock)
-        assert "fingerprint" not in vars(run)
-    return fetched
+    now = datetime.fromisoformat(now).replace(tzinfo=UTC)
+    needs = bars_needed(study, study_signals(study), now)
+    return fetch(study, needs, vendor, now=now, sleep=clock.sleep, clock=clock)
+
+
+def markouts_of(study):
+    ambang_pipelines.run(study.folder, draft=True)
+    return ambang_pipelines.read_table(study.folder, "markouts")
 
 
 def recorded(study, folder="bars"):
@@ -69,8 +72,7 @@ def contents(folder):
 
 
 def actions_of(study):
-    with open_run(study) as run:
-        rows = current_bars(run, study).read(ACTIONS)
+    *_, rows = ingest(study)
     return [(row.symbol, f"{row.ex_date:%F}", row.type, row.value) for row in rows.itertuples()]
 
 
