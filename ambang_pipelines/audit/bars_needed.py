@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 
 from ambang_pipelines.audit.ranks.headline import ALPHA, MIN_INDEPENDENT_SHIFTS
-from ambang_pipelines.audit.ranks.placebo_books import MARGIN_SESSIONS
+from ambang_pipelines.audit.ranks.placebo_books import span_needed
 from ambang_pipelines.errors import InputError
 from ambang_pipelines.market.beta import RETURNS
 from ambang_pipelines.market.calendar import get_calendar
@@ -24,8 +24,6 @@ from ambang_pipelines.study import Study
 from ambang_pipelines.study.horizons import Horizon
 from ambang_pipelines.wording import count
 
-# The placebo also leaves out the last tenth of its span.
-_PLACEBO_ROOM = 1.15
 # Late trading lasts four hours, and a delayed feed needs a while longer to have all of it.
 SETTLED_AFTER = 270 * MINUTE
 # A symbol becomes part of an address.
@@ -72,7 +70,9 @@ def bars_needed(study: Study, signals: pd.DataFrame, now: datetime) -> Needs:
     )
     # A claim takes this many moved books, and none of them may lie near the real one.
     shifts = max(round(len(study.horizons) / ALPHA), MIN_INDEPENDENT_SHIFTS * (longest + 1))
-    for_placebo = round(_PLACEBO_ROOM * (shifts + 2 * (longest + MARGIN_SESSIONS + 1)))
-    first = max(0, min(entries[0] - RETURNS - 1, last - for_placebo))
+    # Calls moved into the last `longest` sessions have no exit, and a book that loses half of its
+    # calls is left out. That can happen to twice as many books.
+    for_placebo = span_needed(shifts + 2 * longest, longest)
+    first = max(0, min(entries[0] - RETURNS - 1, last + 1 - for_placebo))
     symbols = tuple(symbol for symbol in reasons if symbol not in skipped)
     return Needs(benchmark, symbols, skipped, range(first, last + 1), entries)

@@ -7,6 +7,7 @@ by the rules that price the markouts, and a moved book is then only a look-up.
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property, partial
+from itertools import count
 
 import numpy as np
 import pandas as pd
@@ -60,13 +61,7 @@ class Book:
 
     @property
     def shifts(self) -> range:
-        """The largest shifts wrap round to just before the real book, and need more room.
-
-        There a call is marked on the very moves that prompted it, and any trend follower shines.
-        """
-        span, window = len(self.span), self.horizon.sessions
-        before = max(MARGIN_SESSIONS, span // 10)
-        return range(window + MARGIN_SESSIONS + 1, span - window - before)
+        return shifts_within(len(self.span), self.horizon.sessions)
 
     def moved(self) -> Iterator[Returns]:
         """`adjusted_bps[shift, row]`, a few shifts at a time; NaN where a row can't be priced."""
@@ -89,6 +84,21 @@ class Book:
             held = (at >= 0) & (at < len(each.sessions))
             bps[first:end, held] = each.bps[at[held]].T
         return bps
+
+
+def shifts_within(span: int, window: int) -> range:
+    """The shifts of a book that is held for `window` sessions, within `span` sessions.
+
+    The largest wrap round to just before the real book, and need more room: there a call is
+    marked on the very moves that prompted it, and any trend follower shines.
+    """
+    before = max(MARGIN_SESSIONS, span // 10)
+    return range(window + MARGIN_SESSIONS + 1, span - window - before)
+
+
+def span_needed(shifts: int, window: int) -> int:
+    """The fewest sessions within which a book has this many shifts."""
+    return next(span for span in count(shifts) if len(shifts_within(span, window)) >= shifts)
 
 
 def find_books(

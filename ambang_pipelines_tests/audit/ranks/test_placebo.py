@@ -16,6 +16,7 @@ from ambang_pipelines.audit.ranks.placebo import (
     overlap_p_value,
     placebo_p_value,
 )
+from ambang_pipelines.audit.ranks.placebo_books import span_needed
 from ambang_pipelines.audit.ranks.tables import PLACEBO, PLACEBO_SHIFTS
 from ambang_pipelines.market.bars import Bars, BarsInMemory
 from ambang_pipelines.market.calendar import get_calendar
@@ -150,6 +151,14 @@ def test_a_long_span_keeps_a_tenth_clear_before_the_real_book():
     market = market_of("daily", dict.fromkeys(["SPY", "AAA", "BBB"], (-430, SESSIONS)))
     _, shifts = placebo(marked(book("daily"), market, ["5d"]), market, ["5d"])
     assert set(shifts["shift_sessions"]) == set(range(5 + 11, 500 - 5 - 50))
+
+
+@pytest.mark.parametrize(
+    ("shifts", "window", "span"),
+    [(47, 1, 12 + 47 + 1 + 10), (429, 5, 16 + 429 + 5 + 49), (430, 5, 16 + 430 + 5 + 50)],
+)
+def test_the_span_needed_is_the_shortest_with_that_many_shifts(shifts, window, span):
+    assert span_needed(shifts, window) == span
 
 
 def test_one_long_history_does_not_stretch_the_span():
