@@ -34,7 +34,7 @@ def fetch(
     """
     from ambang_pipelines.audit.bars_needed import bars_needed, require_signal_file
     from ambang_pipelines.market.fetch.download import fetch as download
-    from ambang_pipelines.market.fetch.vendors.catalog import offer_of
+    from ambang_pipelines.market.fetch.vendors.vendor import vendor_named
     from ambang_pipelines.signals.read import study_signals
     from ambang_pipelines.stats.pool import threads
     from ambang_pipelines.store.lock import study_lock
@@ -43,7 +43,7 @@ def fetch(
     loaded = load_study(study)
     if not (name := vendor or (loaded.fetch and loaded.fetch.vendor)):
         raise InputError("Say where to fetch from.", "Add --from alpaca, massive or yfinance.")
-    offer = offer_of(name)
+    title = vendor_named(name).title
     require_signal_file(loaded)
     if loaded.fetch and loaded.fetch.base_url:
         err.print(f"Requests go to {loaded.fetch.base_url}, the base_url under [fetch].")
@@ -59,7 +59,7 @@ def fetch(
     table = fetched.downloads
     added = f"{count(fetched.n_bars, 'bar')} and {count(fetched.n_actions, 'action')}"
     is_new = fetched.n_bars or fetched.n_actions
-    out.print(f"Fetched {added} from {offer.title}." if is_new else "Nothing new was fetched.")
+    out.print(f"Fetched {added} from {title}." if is_new else "Nothing new was fetched.")
     whole = table.groupby("symbol")["n_missing"].sum() == 0
     out.print(
         f"Of {count(len(whole), 'symbol')}, {whole.sum():,} lack no session from "

@@ -7,113 +7,72 @@ file's sessions are held, like those of any other file.
 import glob
 import itertools
 import re
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Sequence
 from datetime import date
 from pathlib import Path
-from typing import Literal, Self
 from urllib.parse import quote
 
 import pandas as pd
-import pyarrow as pa
-import pyarrow.parquet as pq
-from pydantic import BaseModel, Field, ValidationError
 
 from ambang_pipelines.errors import InputError
+from ambang_pipelines.market.bar_store import Kind
 from ambang_pipelines.market.calendar import Calendar
-from ambang_pipelines.market.fetch.vendors.download import Download, runs_of
+from ambang_pipelines.market.fetch.vendors.downloader import runs_of
 from ambang_pipelines.market.fetch.vendors.vendor import Action
+from ambang_pipelines.market.ingest import downloads
 from ambang_pipelines.market.stamps import to_stamps
 from ambang_pipelines.store.files import PARTIAL, write_atomically
 from ambang_pipelines.study import Study
 from ambang_pipelines.study.bars import BarSettings
 from ambang_pipelines.study.paths import shown
 
-RECORD = ".downloads.json"
 _WINDOWS_DEVICE = re.compile(r"(CON|PRN|AUX|NUL|COM\d|LPT\d)(\..*)?", re.IGNORECASE)
 
-Ranges = list[tuple[date, date]]
 
+class BarFolder:
+    """The folder of `[bars]` or `[daily_bars]`, which is its `kind`.
 
-class Record(BaseModel):
-    """`symbols` and `actions` hold the inclusive ranges of sessions that were downloaded whole.
-
-    `files` and `action_files` hold what came of them, and `vendors` who was last asked.
-    `own_actions` is a hash of the files of `[actions]`.
+    Opening it takes out of its record whatever has been deleted since.
     """
 
-    format: Literal[1] = 1
-    resolution: str | None = None
-    prices: str | None = None
-    symbols: dict[str, Ranges] = Field(default_factory=dict)
-    vendors: dict[str, str] = Field(default_factory=dict)
-    files: dict[str, list[str]] = Field(default_factory=dict)
-    actions: dict[str, Ranges] = Field(default_factory=dict)
-    action_files: list[str] = Field(default_factory=list)
-    own_actions: str | None = None
-
-
-@dataclass(eq=False)
-class BarFolder:
-    """The folder of `[bars]` or `[daily_bars]`, which is its `kind`."""
-
-    kind: str
-    settings: BarSettings
-    path: Path
-    calendar: Calendar
-    record: Record
-
-    @classmethod
-    def open(cls, study: Study, kind: str, calendar: Calendar) -> Self:
-        """The folder, with its record less whatever has been deleted since."""
-        settings: BarSettings = getattr(study, kind)
-        path = _require_folder(study, kind, settings.path)
-        record = _load(path / RECORD, study)
-        folder = cls(kind, settings, path, calendar, record)
-        if folder._forget_deleted():
-            folder.save()
-        folder._require_same_bars()
-        for leftover in path.glob(f"**/.*{PARTIAL}"):
+    def __init__(self, study: Study, kind: Kind, calendar: Calendar) -> None:
+        self.kind, self.calendar = kind, calendar
+        self.settings: BarSettings = getattr(study, kind)
+        self.path = _require_folder(study, kind, self.settings.path)
+        self.record = downloads.DownloadRecord.load(study.folder, self.settings.path)
+        self._forget_deleted()
+        self._require_same_bars()
+        for leftover in self.path.glob(f"**/.*{PARTIAL}"):
             leftover.unlink(missing_ok=True)
-        return folder
 
-    def sessions(self, ranges: Ranges) -> set[int]:
-        start, end = self.calendar.session_from, self.calendar.session_until
-        return {n for first, last in ranges for n in range(start(first), end(last) + 1)}
+    def recorded(self, ranges: dict[str, downloads.DateRanges], symbol: str) -> set[int]:
+        """The symbol's sessions in `ranges`, which is the record's `symbols` or `actions`."""
+        return set(downloads.sessions_in(ranges.get(symbol, []), self.calendar).tolist())
 
-    def extended(self, ranges: Ranges, sessions: Iterable[int]) -> Ranges:
-        dates = self.calendar.dates
-        runs = runs_of(self.sessions(ranges).union(sessions))
-        return [(dates[run[0]].item(), dates[run[-1]].item()) for run in runs]
-
-    def downloaded(self, symbol: str) -> set[int]:
-        return self.sessions(self.record.symbols.get(symbol, []))
-
-    def add(self, symbol: str, download: Download, vendor: str) -> None:
-        """Write the bars, then record their sessions."""
+    def add_bars(self, symbol: str, bars: pd.DataFrame, whole: set[int], vendor: str) -> None:
+        """Write the bars, then record the sessions that they are `whole` for."""
         record = self.record
-        if len(download.bars):
-            record.files.setdefault(symbol, []).append(self._write(symbol, download))
-        if download.whole:
-            if len(download.bars) or symbol not in record.files:
+        if len(bars):
+            record.files.setdefault(symbol, []).append(self._write(symbol, bars, whole))
+        if whole:
+            if len(bars) or symbol not in record.files:
                 record.vendors[symbol] = vendor
-            record.symbols[symbol] = self.extended(record.symbols.get(symbol, []), download.whole)
-            self.save()
+            self._extend(record.symbols, symbol, whole)
+            self._save()
 
     def add_actions(
-        self, actions: Sequence[Action], whole: Mapping[str, range], today: date
+        self, actions: Sequence[Action], symbols: Iterable[str], whole: range, today: date
     ) -> None:
-        """Write the actions, then record the sessions that each symbol's are `whole` for."""
-        record = self.record
+        """Write the actions, then record the sessions that those of `symbols` are `whole` for."""
         if actions:
             # By this name, a run knows that the dividends are as paid.
-            file = unused_name(self.path, f"actions-{today}", ".csv")
+            file = _unused_name(self.path, f"actions-{today}", ".csv")
             text = pd.DataFrame(actions).to_csv(index=False, lineterminator="\n")
             write_atomically(file, text.encode(), durable=True)
-            record.action_files.append(file.name)
-        for symbol, sessions in whole.items():
-            record.actions[symbol] = self.extended(record.actions.get(symbol, []), sessions)
-        self.save()
+            self.record.action_files.append(file.name)
+        for symbol in symbols:
+            self._extend(self.record.actions, symbol, set(whole))
+        self._save()
 
     def note_own_actions(self, version: str) -> None:
         """What the study listed was not written, so a change to that list may have lost some."""
@@ -128,35 +87,34 @@ class BarFolder:
                 del record.symbols[symbol]
                 record.actions.pop(symbol, None)
 
-    def save(self) -> None:
-        write_atomically(self.path / RECORD, self.record.model_dump_json().encode(), durable=True)
+    def _extend(self, ranges: dict[str, downloads.DateRanges], symbol: str, more: set[int]) -> None:
+        dates, runs = self.calendar.dates, runs_of(self.recorded(ranges, symbol) | more)
+        ranges[symbol] = [(dates[run[0]].item(), dates[run[-1]].item()) for run in runs]
 
-    def _write(self, symbol: str, download: Download) -> str:
-        bars = download.bars
+    def _save(self) -> None:
+        file = self.path / downloads.RECORD_FILE
+        write_atomically(file, self.record.model_dump_json().encode(), durable=True)
+
+    def _write(self, symbol: str, bars: pd.DataFrame, whole: set[int]) -> str:
+        bars = bars.assign(symbol=symbol)[["symbol", *bars]]
         if self.settings.resolution == "daily":
-            days = self.calendar.local_dates(to_stamps(bars["timestamp"]))
-            bars = bars.assign(timestamp=pd.Series(days.tolist(), index=bars.index, dtype=object))
-        table = pa.Table.from_pandas(bars, preserve_index=False).replace_schema_metadata()
-        buffer = pa.BufferOutputStream()
-        pq.write_table(
-            table.add_column(0, "symbol", pa.repeat(symbol, len(table))), buffer, compression="zstd"
-        )
-        first, last = self.calendar.dates[[min(download.whole), max(download.whole)]]
-        file = unused_name(self.path / folder_name(symbol), f"{first}_{last}", ".parquet")
-        write_atomically(file, buffer.getvalue().to_pybytes(), durable=True)
+            bars["timestamp"] = self.calendar.local_dates(to_stamps(bars["timestamp"])).tolist()
+        first, last = self.calendar.dates[[min(whole), max(whole)]]
+        file = _unused_name(self.path / folder_name(symbol), f"{first}_{last}", ".parquet")
+        write_atomically(file, bars.to_parquet(index=False, compression="zstd"), durable=True)
         return shown(self.path, file)
 
-    def _forget_deleted(self) -> bool:
+    def _forget_deleted(self) -> None:
         record = self.record
         lost = [s for s, files in record.files.items() if not _all_exist(self.path, files)]
         for symbol in lost:
             record.symbols.pop(symbol, None)
             if left := [file for file in record.files.pop(symbol) if (self.path / file).is_file()]:
                 record.files[symbol] = left
-        actions_lost = not _all_exist(self.path, record.action_files)
-        if actions_lost:
+        if actions_lost := not _all_exist(self.path, record.action_files):
             record.actions, record.action_files = {}, []
-        return bool(lost) or actions_lost
+        if lost or actions_lost:
+            self._save()
 
     def _require_same_bars(self) -> None:
         for name in ("resolution", "prices"):
@@ -178,7 +136,7 @@ def folder_name(symbol: str) -> str:
     return f"_{name}" if _WINDOWS_DEVICE.fullmatch(name) else name
 
 
-def unused_name(folder: Path, stem: str, suffix: str) -> Path:
+def _unused_name(folder: Path, stem: str, suffix: str) -> Path:
     """An existing file is never written over: the second of a name ends in `_2`."""
     endings = itertools.chain([""], (f"_{n}" for n in itertools.count(2)))
     return next(file for end in endings if not (file := folder / f"{stem}{end}{suffix}").exists())
@@ -202,15 +160,3 @@ def _require_folder(study: Study, kind: str, setting: str) -> Path:
         "so there is nowhere to put fetched bars.",
         f'Move your bars into a folder of their own, and set path = "{kind}".',
     )
-
-
-def _load(file: Path, study: Study) -> Record:
-    try:
-        return Record.model_validate_json(file.read_bytes())
-    except FileNotFoundError:
-        return Record()
-    except ValidationError:
-        raise InputError(
-            f"{shown(study.folder, file)} is damaged, or from a later version of Ambang.",
-            "Delete it and fetch again. Sessions that have bars are not downloaded twice.",
-        ) from None

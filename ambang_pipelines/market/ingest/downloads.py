@@ -3,7 +3,7 @@
 import re
 from datetime import date
 from pathlib import Path
-from typing import Literal
+from typing import Literal, Self
 
 import numpy as np
 from pydantic import BaseModel, ValidationError
@@ -13,36 +13,53 @@ from ambang_pipelines.market.calendar import Calendar
 from ambang_pipelines.market.stamps import Indices
 from ambang_pipelines.market.symbols import canonical
 
-_RECORD = ".downloads.json"
+RECORD_FILE = ".downloads.json"
 # Its dividends are as they were paid.
 FETCHED_ACTIONS = re.compile(r"(^|/)actions-\d{4}-\d\d-\d\d(_\d+)?\.csv$")
 
+DateRanges = list[tuple[date, date]]
 
-class _Record(BaseModel):
+
+class DownloadRecord(BaseModel):
+    """`symbols` and `actions` hold the inclusive ranges of sessions that were downloaded whole.
+
+    `files` and `action_files` hold what came of them, and `vendors` who was last asked.
+    `own_actions` is a hash of the files of `[actions]`.
+    """
+
     format: Literal[1]
-    symbols: dict[str, list[tuple[date, date]]] = {}
+    resolution: str | None = None
+    prices: str | None = None
+    symbols: dict[str, DateRanges] = {}
+    vendors: dict[str, str] = {}
+    files: dict[str, list[str]] = {}
+    actions: dict[str, DateRanges] = {}
+    action_files: list[str] = []
+    own_actions: str | None = None
+
+    @classmethod
+    def load(cls, folder: Path, path: str) -> Self:
+        """The record in `path` under the study's `folder`, or an empty one if there is none."""
+        file = folder / Path(path).expanduser() / RECORD_FILE
+        try:
+            return cls.model_validate_json(file.read_bytes()) if file.is_file() else cls(format=1)
+        except ValidationError:
+            raise InputError(
+                f"{path}/{RECORD_FILE} is damaged, or from a later version of Ambang.",
+                "Delete it and fetch again. Sessions that have bars are not downloaded twice.",
+            ) from None
 
 
 def downloaded_sessions(folder: Path, path: str, calendar: Calendar) -> dict[str, Indices]:
     """The sessions of each symbol that were downloaded whole, with or without bars."""
-    file = folder / Path(path).expanduser() / _RECORD
-    if not file.is_file():
-        return {}
-    try:
-        record = _Record.model_validate_json(file.read_bytes())
-    except ValidationError:
-        raise InputError(
-            f"{path}/{_RECORD} is damaged, or from a later version of Ambang.",
-            "Delete it and fetch again. Sessions that have bars are not downloaded twice.",
-        ) from None
     return {
-        canonical(symbol): _sessions(ranges, calendar)
-        for symbol, ranges in record.symbols.items()
+        canonical(symbol): sessions_in(ranges, calendar)
+        for symbol, ranges in DownloadRecord.load(folder, path).symbols.items()
         if ranges
     }
 
 
-def _sessions(ranges: list[tuple[date, date]], calendar: Calendar) -> Indices:
-    firsts, lasts = zip(*ranges, strict=True)
-    runs = map(np.arange, calendar.session_from(firsts), calendar.session_until(lasts) + 1)
-    return np.unique(np.concatenate(list(runs)))
+def sessions_in(ranges: DateRanges, calendar: Calendar) -> Indices:
+    start, end = calendar.session_from, calendar.session_until
+    runs = [np.arange(int(start(first)), int(end(last)) + 1) for first, last in ranges]
+    return np.unique(np.concatenate([np.arange(0), *runs]))

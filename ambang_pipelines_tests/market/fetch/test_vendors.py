@@ -9,14 +9,20 @@ import pytest
 from ambang_pipelines.errors import InputError
 from ambang_pipelines.market.calendar import get_calendar
 from ambang_pipelines.market.fetch.actions import download_actions
-from ambang_pipelines.market.fetch.vendors.catalog import OFFERS, open_vendor
-from ambang_pipelines.market.fetch.vendors.download import Downloader
-from ambang_pipelines.market.fetch.vendors.vendor import Action, UnknownSymbol
+from ambang_pipelines.market.fetch.vendors.downloader import Downloader
+from ambang_pipelines.market.fetch.vendors.vendor import (
+    VENDORS,
+    Action,
+    BarRequest,
+    UnknownSymbol,
+    UnusableAction,
+    open_client,
+)
 from ambang_pipelines.study.fetch import FetchSettings
 from ambang_pipelines_tests.market.fetch.offline import Clock
 from ambang_pipelines_tests.market.fetch.servers import KEYS, is_for_bars, price_of, yahoo_error
 
-every_vendor = pytest.mark.parametrize("name", OFFERS)
+every_vendor = pytest.mark.parametrize("name", VENDORS)
 paged_vendors = pytest.mark.parametrize("name", ["alpaca", "massive"])
 # Four sessions across the change to summer time, of eleven bars each.
 DAYS = ["2024-03-07", "2024-03-08", "2024-03-11", "2024-03-12"]
@@ -32,7 +38,7 @@ def clock():
 def connect(server, clock):
     def connect(name, rate=1000, calendar="XNYS"):
         settings = FetchSettings(base_url=server.url, requests_per_minute=rate)
-        return open_vendor(OFFERS[name], settings, get_calendar(calendar), clock.sleep, clock)
+        return open_client(VENDORS[name], settings, get_calendar(calendar), clock.sleep, clock)
 
     return connect
 
@@ -40,10 +46,10 @@ def connect(server, clock):
 @pytest.fixture
 def downloader(connect):
     def downloader(name, resolution="minute", prices=None, now="2025-01-01", **options):
-        prices = prices or OFFERS[name].bases[resolution][0]
+        prices = prices or VENDORS[name].prices_by_resolution[resolution][0]
         vendor, calendar = connect(name, **options), get_calendar("XNYS")
         return Downloader(
-            vendor, calendar, resolution, prices, ["SPY"], pd.Timestamp(now, tz="UTC")
+            vendor, calendar, resolution == "minute", prices, ["SPY"], pd.Timestamp(now, tz="UTC")
         )
 
     return downloader
@@ -52,8 +58,8 @@ def downloader(connect):
 def download(source, symbol="AAA", first=DAYS[0], last=DAYS[-1]):
     """The bars, and the dates vouched for."""
     start, end = source.calendar.session_from([first, last])
-    got = source.download(symbol, range(start, end + 1))
-    return got.bars, [str(source.calendar.dates[session]) for session in sorted(got.whole)]
+    bars, whole = source.download(symbol, range(start, end + 1))
+    return bars, [str(source.calendar.dates[session]) for session in sorted(whole)]
 
 
 @every_vendor
@@ -130,6 +136,19 @@ def test_a_page_that_stays_bad_stops_the_download(server, downloader, name, repl
         download(downloader(name))
 
 
+def test_waits_grow_and_a_retry_is_paced_like_any_request(server, downloader, clock):
+    server.spoil(*[(500, "")] * 3, (429, "", {"Retry-After": "99999"}))
+    download(downloader("alpaca", rate=3))
+    assert clock.waits == [1, 4, 15, 61 - 20, 900]
+
+
+def test_the_fifth_try_is_the_last_and_no_wait_follows_it(server, downloader, clock):
+    server.spoil(*[(500, "")] * 6)
+    with pytest.raises(InputError, match="HTTP 500"):
+        download(downloader("alpaca"))
+    assert (len(server.requests), clock.waits) == (5, [1, 4, 15, 60])
+
+
 @paged_vendors
 def test_a_last_page_that_comes_too_soon_is_followed_up(server, downloader, name):
     server.page_size = 40
@@ -167,7 +186,7 @@ def test_massive_goes_on_past_an_empty_page_and_stops_at_a_null_link(server, con
         return 200, page | {"next_url": None}
 
     server.meddle = meddle
-    assert [each.value for each in connect("massive").actions(["AAA"], *YEAR).found] == [0.25]
+    assert [each.value for each in connect("massive").actions(["AAA"], *YEAR)] == [0.25]
 
 
 def test_massive_refusing_a_later_page_is_no_short_answer(server, downloader):
@@ -280,7 +299,7 @@ def test_yahoo_bars_from_another_exchange_are_refused(connect):
     start = pd.Timestamp(DAYS[0], tz="Europe/London")
     with pytest.raises(UnknownSymbol):
         connect("yfinance", calendar="XLON").bars(
-            "AAA", start, start + timedelta(3), "daily", "adjusted"
+            BarRequest("AAA", start, start + timedelta(3), minute=False, prices="adjusted")
         )
 
 
@@ -299,8 +318,8 @@ def test_actions_are_as_paid_and_chosen_by_ex_date(server, connect, name):
     server.market.splits = [("AAA", "2024-06-10", 4), ("BB", "2024-07-01", 0.1)]
     paid = [("2023-12-20", 0.7), ("2024-02-09", 0.8), ("2024-12-20", 0.25)]
     server.market.dividends = [("AAA", day, cash) for day, cash in paid]
-    found = download_actions(connect(name), ["AAA", "BB"], *YEAR).found
-    assert sorted(found, key=lambda action: action.ex_date) == [
+    answers = download_actions(connect(name), ["AAA", "BB"], *YEAR)
+    assert sorted(answers["AAA"] + answers["BB"], key=lambda action: action.ex_date) == [
         Action("AAA", date(2024, 2, 9), "dividend", 0.8),
         Action("AAA", date(2024, 6, 10), "split", 4),
         Action("BB", date(2024, 7, 1), "split", 0.1),
@@ -311,14 +330,16 @@ def test_actions_are_as_paid_and_chosen_by_ex_date(server, connect, name):
 def test_alpaca_gives_more_than_a_thousand_actions(server, connect):
     server.page_size = 1000
     server.market.dividends = [("AAA", "2024-02-09", n / 1000) for n in range(1, 1201)]
-    assert len(connect("alpaca").actions(["AAA"], *YEAR).found) == 1200
+    assert len(list(connect("alpaca").actions(["AAA"], *YEAR))) == 1200
 
 
 def test_one_symbol_that_alpaca_rejects_does_not_lose_the_others_actions(server, connect):
     server.market.splits = [("AAA", "2024-06-10", 4)]
     invalid = 400, {"message": "invalid symbol: X1"}
     server.meddle = lambda request, _: invalid if "X1" in request.query["symbols"] else None
-    assert len(download_actions(connect("alpaca"), ["AAA", "X1"], *YEAR).found) == 1
+    assert download_actions(connect("alpaca"), ["AAA", "X1"], *YEAR) == {
+        "AAA": [Action("AAA", date(2024, 6, 10), "split", 4)]
+    }
 
 
 def test_a_split_listed_twice_counts_once_and_foreign_cash_is_set_aside(server, connect):
@@ -328,16 +349,17 @@ def test_a_split_listed_twice_counts_once_and_foreign_cash_is_set_aside(server, 
         200,
         page | {"results": [r | {"currency": "CAD"} for r in page["results"]]},
     )
-    actions = connect("massive").actions(["AAA"], *YEAR)
-    assert actions.found == [Action("AAA", date(2024, 6, 10), "split", 4)]
-    assert actions.unusable == [("AAA", date(2024, 2, 9), "a dividend of 0.5 CAD")]
+    assert list(connect("massive").actions(["AAA"], *YEAR)) == [
+        Action("AAA", date(2024, 6, 10), "split", 4),
+        UnusableAction("AAA", date(2024, 2, 9), "a dividend of 0.5 CAD"),
+    ]
 
 
 def test_a_spin_off_is_reported(server, connect):
     kinds = {"spin_offs": [{"source_symbol": "AAA", "ex_date": "2024-04-02"}]}
     server.meddle = lambda *_: (200, {"corporate_actions": kinds})
-    assert connect("alpaca").actions(["AAA"], *YEAR).unusable == [
-        ("AAA", date(2024, 4, 2), "a spin-off")
+    assert list(connect("alpaca").actions(["AAA"], *YEAR)) == [
+        UnusableAction("AAA", date(2024, 4, 2), "a spin-off")
     ]
 
 

@@ -1,7 +1,8 @@
 """Alpaca, through alpaca-py."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from datetime import date, timedelta
+from functools import partial
 from operator import itemgetter
 from typing import Any
 
@@ -13,23 +14,12 @@ from alpaca.data.requests import CorporateActionsRequest, StockBarsRequest
 from alpaca.data.timeframe import TimeFrame
 from requests import Response, Session
 
-from ambang_pipelines.market.fetch.vendors.line import TIMEOUT_SECONDS, Line, Reply
-from ambang_pipelines.market.fetch.vendors.vendor import (
-    Action,
-    Actions,
-    OutsidePlan,
-    Resolution,
-    UnknownSymbol,
-    bar_frame,
-    lacking,
-)
-from ambang_pipelines.study.bars import PriceBasis
+from ambang_pipelines.market.calendar import Calendar
+from ambang_pipelines.market.fetch.vendors import vendor
+from ambang_pipelines.market.fetch.vendors.transport import TIMEOUT_SECONDS, Transport, rows_fault
+from ambang_pipelines.market.fetch.vendors.vendor import Action, AnyAction, UnusableAction
 
-_ADJUSTMENTS = {
-    "raw": Adjustment.RAW,
-    "split_adjusted": Adjustment.SPLIT,
-    "adjusted": Adjustment.ALL,
-}
+_ADJUSTMENTS = {"raw": "raw", "split_adjusted": "split", "adjusted": "all"}
 _BAR_FIELDS = "tohlcv"
 _SPLIT_FIELDS = ("symbol", "ex_date", "new_rate", "old_rate")
 _ACTION_FIELDS = {
@@ -48,44 +38,36 @@ _UNUSABLE = {
 _PROCESSING = timedelta(days=180)
 
 
-class Alpaca:
-    def __init__(self, line: Line, base_url: str | None, key: str, secret: str) -> None:
-        self._session = _Session(line)
-        self._bars = StockHistoricalDataClient(key, secret, raw_data=True, url_override=base_url)
-        self._actions = CorporateActionsClient(key, secret, raw_data=True, url_override=base_url)
+class Client:
+    def __init__(self, transport: Transport, calendar: Calendar) -> None:
+        (key, secret), url = transport.keys, transport.base_url
+        self._bars = StockHistoricalDataClient(key, secret, raw_data=True, url_override=url)
+        self._actions = CorporateActionsClient(key, secret, raw_data=True, url_override=url)
         # The clients take no session, set no timeout and can't be paced in any other way.
-        self._bars._session = self._actions._session = self._session
+        self._bars._session = self._actions._session = _Session(transport)
 
-    def bars(
-        self,
-        symbol: str,
-        start: pd.Timestamp,
-        end: pd.Timestamp,
-        resolution: Resolution,
-        prices: PriceBasis,
-    ) -> pd.DataFrame:
-        request = StockBarsRequest(
-            symbol_or_symbols=symbol,
-            timeframe=TimeFrame.Minute if resolution == "minute" else TimeFrame.Day,
-            start=start.to_pydatetime(),
-            end=end.to_pydatetime() - timedelta(seconds=1),
-            adjustment=_ADJUSTMENTS[prices],
+    def bars(self, request: vendor.BarRequest) -> pd.DataFrame:
+        query = StockBarsRequest(
+            symbol_or_symbols=request.symbol,
+            timeframe=TimeFrame.Minute if request.minute else TimeFrame.Day,
+            start=request.start.to_pydatetime(),
+            end=request.end.to_pydatetime() - timedelta(seconds=1),
+            adjustment=Adjustment(_ADJUSTMENTS[request.prices]),
             feed=DataFeed.SIP,
             # A signal names the ticker of its day, not the company that has that ticker now.
             asof="-",
         )
-        self._session.tokens.clear()
-        found: Any = self._bars.get_stock_bars(request)
-        return bar_frame(map(itemgetter(*_BAR_FIELDS), found.get(symbol, [])))
+        found: Any = self._bars.get_stock_bars(query)
+        return vendor.bar_frame(map(itemgetter(*_BAR_FIELDS), found.get(request.symbol, [])))
 
-    def actions(self, symbols: Sequence[str], since: date, until: date) -> Actions:
+    def actions(self, symbols: Sequence[str], since: date, until: date) -> Iterator[AnyAction]:
         # The default limit caps the total, and drops the rest without a word.
         request = CorporateActionsRequest(
             symbols=list(symbols), start=since - _PROCESSING, end=until + _PROCESSING, limit=None
         )
-        self._session.tokens.clear()
         kinds: Any = self._actions.get_corporate_actions(request)
-        splits = {
+        # Sets, because an action can be listed twice.
+        yield from {
             Action(row["symbol"], _ex_date(row), "split", row["new_rate"] / row["old_rate"])
             for row in (*kinds.get("forward_splits", []), *kinds.get("reverse_splits", []))
         }
@@ -93,16 +75,11 @@ class Alpaca:
             (Action(row["symbol"], _ex_date(row), "dividend", row["rate"]), row.get("special"))
             for row in kinds.get("cash_dividends", [])
         }
-        unusable = [
-            (
-                row.get("source_symbol") or row.get("old_symbol") or row["symbol"],
-                _ex_date(row),
-                what,
-            )
-            for kind, what in _UNUSABLE.items()
-            for row in kinds.get(kind, [])
-        ]
-        return Actions([*splits, *(action for action, _ in dividends)], unusable)
+        yield from (action for action, _ in dividends)
+        for kind, what in _UNUSABLE.items():
+            for row in kinds.get(kind, []):
+                symbol = row.get("source_symbol") or row.get("old_symbol") or row["symbol"]
+                yield UnusableAction(symbol, _ex_date(row), what)
 
 
 def _ex_date(row: dict[str, Any]) -> date:
@@ -110,41 +87,35 @@ def _ex_date(row: dict[str, Any]) -> date:
 
 
 class _Session(Session):
-    """Sends the SDK's requests down the line. `tokens` are the pages asked for in this call."""
+    """Sends the SDK's requests through the transport."""
 
-    def __init__(self, line: Line) -> None:
+    def __init__(self, transport: Transport) -> None:
         super().__init__()
-        self.line = line
-        self.tokens: set[str | None] = set()
+        self._transport = transport
 
     def request(self, method: Any, url: Any, *args: Any, **options: Any) -> Response:
-        if (token := options["params"].get("page_token")) in self.tokens:
-            raise self.line.going_round()
-        self.tokens.add(token)
+        self._transport.require_new_page(options["params"].get("page_token"))
         key = "bars" if url.endswith("/bars") else "corporate_actions"
-
-        def send() -> Reply[Response]:
-            got = Session.request(self, method, url, timeout=TIMEOUT_SECONDS, **options)
-            return Reply(got, got.status_code, got.content, got.headers.get("Retry-After"))
-
-        reply = self.line.get(send, lambda page: _fault(page, key))
-        if reply.status == 200:
+        send = partial(super().request, method, url, timeout=TIMEOUT_SECONDS, **options)
+        response = self._transport.get(send, lambda page: _fault(page, key))
+        if (status := response.status_code) == 200:
             # An empty answer may come as null, on which the SDK fails.
-            page = reply.response.json()
-            reply.response.json = lambda **_: page | {key: page[key] or {}}  # type: ignore[method-assign]
-            return reply.response
-        if reply.status in (400, 422) and b"invalid symbol" in reply.body.lower():
-            raise UnknownSymbol
-        if reply.status in (403, 422) and b"subscription" in reply.body.lower() and key == "bars":
-            raise OutsidePlan
-        raise self.line.refusal(reply, "Check APCA_API_KEY_ID, APCA_API_SECRET_KEY and your plan.")
+            page = response.json()
+            response.json = lambda **_: page | {key: page[key] or {}}
+            return response
+        if status in (400, 422) and b"invalid symbol" in response.content.lower():
+            raise vendor.UnknownSymbol
+        if status in (403, 422) and b"subscription" in response.content.lower() and key == "bars":
+            raise vendor.OutsidePlan
+        mend = "Check APCA_API_KEY_ID, APCA_API_SECRET_KEY and your plan."
+        raise self._transport.refusal(response, mend)
 
 
 def _fault(page: dict[str, Any], key: str) -> str | None:
     if key not in page or not isinstance(groups := page[key] or {}, dict):
         return f'a page with no "{key}"'
     faults = (
-        lacking(rows, _BAR_FIELDS if key == "bars" else _ACTION_FIELDS.get(name, ()))
+        rows_fault(rows, _BAR_FIELDS if key == "bars" else _ACTION_FIELDS.get(name, ()))
         for name, rows in groups.items()
     )
     return next(filter(None, faults), None)

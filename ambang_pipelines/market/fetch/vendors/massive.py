@@ -1,7 +1,7 @@
 """Massive (formerly Polygon), through its `massive` package."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from datetime import date
 from operator import attrgetter
 from types import SimpleNamespace
@@ -13,16 +13,10 @@ from urllib3 import BaseHTTPResponse, PoolManager
 from urllib3.exceptions import HTTPError
 
 from ambang_pipelines.market.bars import FIELDS
-from ambang_pipelines.market.fetch.vendors.line import TIMEOUT_SECONDS, Line, Reply
-from ambang_pipelines.market.fetch.vendors.vendor import (
-    Action,
-    Actions,
-    OutsidePlan,
-    Resolution,
-    bar_frame,
-    lacking,
-)
-from ambang_pipelines.study.bars import PriceBasis
+from ambang_pipelines.market.calendar import Calendar
+from ambang_pipelines.market.fetch.vendors import vendor
+from ambang_pipelines.market.fetch.vendors.transport import TIMEOUT_SECONDS, Transport, rows_fault
+from ambang_pipelines.market.fetch.vendors.vendor import Action, AnyAction, UnusableAction
 
 _BARS_PER_PAGE = 50_000
 _ACTIONS_PER_PAGE = 1_000
@@ -33,41 +27,32 @@ _FIELDS = {
 }
 
 
-class Massive:
-    def __init__(self, line: Line, base_url: str | None, key: str) -> None:
+class Client:
+    def __init__(self, transport: Transport, calendar: Calendar) -> None:
         self._client = RESTClient(
-            key,
+            *transport.keys,
             read_timeout=TIMEOUT_SECONDS,
             custom_json=SimpleNamespace(loads=_as_the_sdk_expects),
             # The SDK's own retries are over in a second, and would spend the rate limit.
             connection_pool_kw={"retries": False},
-            **({"base": base_url} if base_url else {}),
+            **({"base": transport.base_url} if transport.base_url else {}),
         )
-        self._client.client = self._pool = _Pool(self._client.client, line)
+        self._client.client = _PoolManager(self._client.client, transport)
 
-    def bars(
-        self,
-        symbol: str,
-        start: pd.Timestamp,
-        end: pd.Timestamp,
-        resolution: Resolution,
-        prices: PriceBasis,
-    ) -> pd.DataFrame:
-        self._pool.asked.clear()
+    def bars(self, request: vendor.BarRequest) -> pd.DataFrame:
         bars = self._client.list_aggs(
-            symbol,
+            request.symbol,
             1,
-            "minute" if resolution == "minute" else "day",
-            int(start.timestamp()) * 1000,
-            int(end.timestamp()) * 1000 - 1,
-            adjusted=prices != "raw",
+            "minute" if request.minute else "day",
+            int(request.start.timestamp()) * 1000,
+            int(request.end.timestamp()) * 1000 - 1,
+            adjusted=request.prices != "raw",
             sort="asc",
             limit=_BARS_PER_PAGE,
         )
-        return bar_frame(map(attrgetter("timestamp", *FIELDS), bars), unit="ms")
+        return vendor.bar_frame(map(attrgetter("timestamp", *FIELDS), bars), unit="ms")
 
-    def actions(self, symbols: Sequence[str], since: date, until: date) -> Actions:
-        self._pool.asked.clear()
+    def actions(self, symbols: Sequence[str], since: date, until: date) -> Iterator[AnyAction]:
         which = {"ticker_any_of": ",".join(symbols), "limit": _ACTIONS_PER_PAGE}
         splits = self._client.list_stocks_splits(
             execution_date_gte=since, execution_date_lte=until, **which
@@ -81,14 +66,13 @@ class Massive:
             (d.ticker, d.ex_dividend_date, d.cash_amount, d.currency or "USD", d.distribution_type)
             for d in dividends
         }
-        actions = Actions([Action(s, date.fromisoformat(day), "split", r) for s, day, r in ratios])
+        yield from (Action(s, date.fromisoformat(day), "split", ratio) for s, day, ratio in ratios)
         for symbol, day, cash, currency, _ in payments:
             ex_date = date.fromisoformat(day)
             if currency.upper() == "USD":
-                actions.found.append(Action(symbol, ex_date, "dividend", cash))
+                yield Action(symbol, ex_date, "dividend", cash)
             else:
-                actions.unusable.append((symbol, ex_date, f"a dividend of {cash:g} {currency}"))
-        return actions
+                yield UnusableAction(symbol, ex_date, f"a dividend of {cash:g} {currency}")
 
 
 def _as_the_sdk_expects(text: str) -> dict[str, Any]:
@@ -96,38 +80,37 @@ def _as_the_sdk_expects(text: str) -> dict[str, Any]:
     return {"results": []} | {name: part for name, part in json.loads(text).items() if part}
 
 
-class _Pool:
-    """Sends the SDK's requests down the line. `asked` are the pages asked for in this call."""
+class _PoolManager:
+    """Sends the SDK's requests through the transport."""
 
-    def __init__(self, pool: PoolManager, line: Line) -> None:
-        self.pool, self.line = pool, line
-        self.asked: set[str] = set()
+    def __init__(self, pool: PoolManager, transport: Transport) -> None:
+        self._pool, self._transport = pool, transport
 
     def request(self, method: str, url: str, **options: Any) -> BaseHTTPResponse:
-        if url in self.asked:
-            raise self.line.going_round()
-        self.asked.add(url)
+        # A later page's query is part of its address.
+        query = options["fields"] or {}
+        self._transport.require_new_page(None if query else url)
         fields = next((names for path, names in _FIELDS.items() if path in url), ())
-        adjusted = (options["fields"] or {}).get("adjusted")
+        adjusted = query.get("adjusted")
 
-        def send() -> Reply[BaseHTTPResponse]:
-            got = self.pool.request(method, url, redirect=False, **options)
-            return Reply(got, got.status, got.data, got.headers.get("Retry-After"))
+        def send() -> SimpleNamespace:
+            r = self._pool.request(method, url, redirect=False, **options)
+            return SimpleNamespace(raw=r, status_code=r.status, content=r.data, headers=r.headers)
 
-        reply = self.line.get(send, lambda page: _fault(page, fields, adjusted), HTTPError)
-        if reply.status == 200:
-            return reply.response
+        response = self._transport.get(send, lambda page: _fault(page, fields, adjusted), HTTPError)
+        if response.status_code == 200:
+            return response.raw
         # Only a first page says that the dates are refused; a later one would leave half an answer.
-        if reply.status == 403 and b"NOT_AUTHORIZED" in reply.body and adjusted is not None:
-            raise OutsidePlan
-        raise self.line.refusal(reply, "Check MASSIVE_API_KEY and your plan.")
+        if response.status_code == 403 and b"NOT_AUTHORIZED" in response.content and adjusted:
+            raise vendor.OutsidePlan
+        raise self._transport.refusal(response, "Check MASSIVE_API_KEY and your plan.")
 
 
 def _fault(page: dict[str, Any], fields: Sequence[str], adjusted: str | None) -> str | None:
     rows = page.get("results") or []
     if page.get("status") not in ("OK", "DELAYED"):
         return "a page whose status is not OK"
-    if fault := lacking(rows, fields):
+    if fault := rows_fault(rows, fields):
         return fault
     if page.get("resultsCount", len(rows)) != len(rows):
         return "a page with other than the rows that it counts"

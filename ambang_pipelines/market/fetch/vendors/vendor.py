@@ -1,19 +1,21 @@
-"""What every vendor gives, and the ways in which it can have nothing to give."""
+"""The vendors: what each one has, what its client must give, and how that is opened."""
 
-from collections.abc import Iterable, Iterator, Sequence
+import os
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from datetime import date
-from typing import Any, Literal, Protocol
+from importlib import import_module
+from typing import Any, Literal, NamedTuple, Protocol
 
 import pandas as pd
 
-from ambang_pipelines.errors import InputError
+from ambang_pipelines.errors import InputError, suggest
 from ambang_pipelines.market.bars import FIELDS
+from ambang_pipelines.market.calendar import Calendar
+from ambang_pipelines.market.fetch.vendors.transport import Transport
 from ambang_pipelines.study.bars import PriceBasis
-
-Resolution = Literal["minute", "daily"]
-ActionType = Literal["split", "dividend"]
+from ambang_pipelines.study.fetch import FetchSettings
 
 
 class UnknownSymbol(Exception):
@@ -24,41 +26,130 @@ class OutsidePlan(Exception):
     """The vendor will not serve these dates to this account."""
 
 
-@dataclass(frozen=True)
-class Action:
+class BarRequest(NamedTuple):
+    """Asks for the bars from `start` to just before `end`: minute bars, or else daily ones."""
+
+    symbol: str
+    start: pd.Timestamp
+    end: pd.Timestamp
+    minute: bool
+    prices: PriceBasis
+
+
+class Action(NamedTuple):
     """`value` is new shares per old, or cash per share as it was paid."""
 
     symbol: str
     ex_date: date
-    type: ActionType
+    type: Literal["split", "dividend"]
     value: float
 
 
-@dataclass(frozen=True)
-class Actions:
-    """`unusable` holds the symbol, ex-date and description of what can't be applied, and
-    `unknown` the symbols that the vendor would not answer for."""
+class UnusableAction(NamedTuple):
+    """An action that moves a price by an amount that the vendor does not make plain."""
 
-    found: list[Action] = field(default_factory=list)
-    unusable: list[tuple[str, date, str]] = field(default_factory=list)
-    unknown: list[str] = field(default_factory=list)
+    symbol: str
+    ex_date: date
+    description: str
 
 
-class Vendor(Protocol):
-    """A vendor's SDK. A call returns every page of its answer, or raises."""
+AnyAction = Action | UnusableAction
 
-    def bars(
-        self,
-        symbol: str,
-        start: pd.Timestamp,
-        end: pd.Timestamp,
-        resolution: Resolution,
-        prices: PriceBasis,
-    ) -> pd.DataFrame:
-        """A `bar_frame` from `start` to just before `end`. A daily bar starts at local midnight."""
 
-    def actions(self, symbols: Sequence[str], since: date, until: date) -> Actions:
+class VendorClient(Protocol):
+    """Wraps a vendor's SDK. A call gives every page of its answer, or raises."""
+
+    def bars(self, request: BarRequest) -> pd.DataFrame:
+        """A `bar_frame`. A daily bar starts at local midnight."""
+
+    def actions(self, symbols: Sequence[str], since: date, until: date) -> Iterator[AnyAction]:
         """At least the actions whose ex-dates lie from `since` to `until`."""
+
+
+@dataclass(frozen=True)
+class Vendor:
+    """`name` is also that of its extra, and the rate is its free plan's.
+
+    Its `VendorClient` is the class `Client` in the module here that is named after its `title`.
+    """
+
+    name: str
+    title: str
+    key_variables: tuple[str, ...]
+    requests_per_minute: int
+    prices_by_resolution: Mapping[str, tuple[PriceBasis, ...]]
+    us_only: bool = True
+    # Fifty sessions of minute bars, with extended hours, fit Massive's page.
+    minute_sessions_per_request: int = 50
+    minute_history_days: int | None = None
+    symbols_per_request: int = 50
+
+
+_EVERY_BASIS: tuple[PriceBasis, ...] = ("raw", "split_adjusted", "adjusted")
+VENDORS = {
+    "alpaca": Vendor(
+        "alpaca",
+        "Alpaca",
+        key_variables=("APCA_API_KEY_ID", "APCA_API_SECRET_KEY"),
+        requests_per_minute=200,
+        prices_by_resolution={"minute": _EVERY_BASIS, "daily": _EVERY_BASIS},
+    ),
+    "massive": Vendor(
+        "massive",
+        "Massive",
+        key_variables=("MASSIVE_API_KEY",),
+        requests_per_minute=5,
+        prices_by_resolution={"minute": _EVERY_BASIS[:2], "daily": _EVERY_BASIS[:2]},
+    ),
+    "yfinance": Vendor(
+        "yfinance",
+        "Yahoo",
+        key_variables=(),
+        requests_per_minute=60,
+        prices_by_resolution={"minute": ("split_adjusted",), "daily": _EVERY_BASIS[1:]},
+        us_only=False,
+        # A request spans at most 8 days, holidays and a weekend included.
+        minute_sessions_per_request=4,
+        minute_history_days=29,
+        symbols_per_request=1,
+    ),
+}
+
+
+def vendor_named(name: str) -> Vendor:
+    if name.lower() not in VENDORS:
+        raise InputError(f'--from: there is no vendor "{name}".', suggest(name, VENDORS))
+    return VENDORS[name.lower()]
+
+
+def open_client(
+    vendor: Vendor,
+    settings: FetchSettings,
+    calendar: Calendar,
+    sleep: Callable[[float], None],
+    clock: Callable[[], float],
+) -> VendorClient:
+    """The vendor's SDK, with its keys from the environment. No request is made yet."""
+    if settings.vendor not in (None, vendor.name):
+        if settings.base_url:
+            raise InputError(
+                f"ambang.toml: base_url under [fetch] is an address for {settings.vendor}, and "
+                f"the requests of {vendor.name} don't belong there.",
+                f'Set vendor = "{vendor.name}" under [fetch], or remove base_url.',
+            )
+        # The rate is that of the other vendor's plan.
+        settings = FetchSettings()
+    keys = [_key(name, vendor) for name in vendor.key_variables]
+    rate = settings.requests_per_minute or vendor.requests_per_minute
+    try:
+        module = import_module(f"{__package__}.{vendor.title.lower()}")
+    except ImportError:
+        raise InputError(
+            f"Fetching from {vendor.title} needs the {vendor.name} extra.",
+            f'Install it: pip install ".[{vendor.name}]" in a checkout of Ambang.',
+        ) from None
+    transport = Transport(vendor.title, settings.base_url, rate, keys, sleep, clock)
+    return module.Client(transport, calendar)
 
 
 def bar_frame(rows: Iterable[Sequence[Any]] = (), *, unit: str | None = None) -> pd.DataFrame:
@@ -69,16 +160,8 @@ def bar_frame(rows: Iterable[Sequence[Any]] = (), *, unit: str | None = None) ->
     return frame[list(FIELDS)].astype(float).assign(timestamp=times)[["timestamp", *FIELDS]]
 
 
-def lacking(rows: Any, fields: Iterable[str]) -> str | None:
-    """What is wrong with a page's `rows`, if they are not a list of records with these fields."""
-    if not isinstance(rows, list) or not all(isinstance(row, dict) for row in rows):
-        return "a page that holds no list of rows"
-    absent = (name for name in fields if any(row.get(name) is None for row in rows))
-    return next((f'a row with no "{name}"' for name in absent), None)
-
-
 @contextmanager
-def readable(symbols: str) -> Iterator[None]:
+def reporting_bad_values(symbols: str) -> Iterator[None]:
     """A reply of the right shape can still hold a word for a price, or a ratio of zero."""
     try:
         yield
@@ -87,3 +170,16 @@ def readable(symbols: str) -> Iterator[None]:
             f"The vendor's reply about {symbols} can't be read ({type(error).__name__}: {error}).",
             "What was finished is kept. Fetch again later, or from another vendor.",
         ) from None
+
+
+def _key(name: str, vendor: Vendor) -> str:
+    key = os.environ.get(name, "").strip()
+    # An HTTP library would quote a key that it can't send in its error.
+    if not (key and key.isascii() and key.isprintable()):
+        state = "holds characters that no key has" if key else "is not set"
+        raise InputError(
+            f"{vendor.title} needs a key, and {name} {state}.",
+            f"Set {' and '.join(vendor.key_variables)} in the environment. "
+            "Ambang never stores a key.",
+        )
+    return key

@@ -5,6 +5,7 @@ import math
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from datetime import date, timedelta
+from functools import partial
 from typing import Any
 from urllib.parse import urlsplit
 
@@ -17,54 +18,44 @@ from yfinance.utils import is_isin
 
 from ambang_pipelines.market.bars import FIELDS
 from ambang_pipelines.market.calendar import Calendar
-from ambang_pipelines.market.fetch.vendors.line import TIMEOUT_SECONDS, Line, Reply
+from ambang_pipelines.market.fetch.vendors import vendor
+from ambang_pipelines.market.fetch.vendors.transport import TIMEOUT_SECONDS, Transport
 from ambang_pipelines.market.fetch.vendors.vendor import (
     Action,
-    Actions,
-    OutsidePlan,
-    Resolution,
+    AnyAction,
     UnknownSymbol,
-    bar_frame,
+    UnusableAction,
 )
-from ambang_pipelines.study.bars import PriceBasis
 
 
-class Yahoo:
-    def __init__(self, line: Line, base_url: str | None, calendar: Calendar) -> None:
-        self._session = _Session(line, base_url)
+class Client:
+    def __init__(self, transport: Transport, calendar: Calendar) -> None:
+        self._session = _Session(transport)
         self._calendar = calendar
 
-    def bars(
-        self,
-        symbol: str,
-        start: pd.Timestamp,
-        end: pd.Timestamp,
-        resolution: Resolution,
-        prices: PriceBasis,
-    ) -> pd.DataFrame:
-        interval = "1m" if resolution == "minute" else "1d"
+    def bars(self, request: vendor.BarRequest) -> pd.DataFrame:
+        symbol, start, end, minute, prices = request
+        interval = "1m" if minute else "1d"
         history = self._history(symbol, start, end, interval, auto_adjust=prices == "adjusted")
         if history.empty:
-            return bar_frame()
-        if resolution == "daily":
+            return vendor.bar_frame()
+        if not minute:
             history.index = history.index.tz_localize(None).tz_localize(self._calendar.zone)
         # A day with a dividend and no trade comes as a row with no prices.
         traded = history.rename(columns=str.lower)[list(FIELDS)].dropna()
-        return bar_frame(traded.itertuples())
+        return vendor.bar_frame(traded.itertuples())
 
-    def actions(self, symbols: Sequence[str], since: date, until: date) -> Actions:
-        actions = Actions()
+    def actions(self, symbols: Sequence[str], since: date, until: date) -> Iterator[AnyAction]:
         for symbol in symbols:
             days = self._history(symbol, since, until + timedelta(days=1), "1d", auto_adjust=False)
             splits = _events(days, "Stock Splits")
-            actions.found.extend(Action(symbol, day, "split", ratio) for day, ratio in splits)
+            yield from (Action(symbol, day, "split", ratio) for day, ratio in splits)
             for day, cash in _events(days, "Dividends"):
                 # Yahoo gives a dividend per share of today.
                 paid = cash * math.prod(ratio for later, ratio in splits if later > day)
-                actions.found.append(Action(symbol, day, "dividend", paid))
-            gains = _events(days, "Capital Gains")
-            actions.unusable.extend((symbol, day, f"a capital gain of {x:g}") for day, x in gains)
-        return actions
+                yield Action(symbol, day, "dividend", paid)
+            for day, cash in _events(days, "Capital Gains"):
+                yield UnusableAction(symbol, day, f"a capital gain of {cash:g}")
 
     def _history(
         self, symbol: str, start: date, end: date, interval: str, *, auto_adjust: bool
@@ -72,7 +63,7 @@ class Yahoo:
         if is_isin(symbol):
             raise UnknownSymbol
         spelling = symbol.replace(".", "-") if self._calendar.name == "XNYS" else symbol
-        with _raising():
+        with _raising_uncached():
             try:
                 history = yfinance.Ticker(spelling, session=self._session).history(
                     start=start,
@@ -100,7 +91,7 @@ def _events(days: pd.DataFrame, column: str) -> list[tuple[date, float]]:
 
 
 @contextmanager
-def _raising() -> Iterator[None]:
+def _raising_uncached() -> Iterator[None]:
     """Left alone, yfinance logs a failure and returns no rows, and repeats its earlier replies."""
     debug, logger = yfinance.config.debug, logging.getLogger("yfinance")
     before = debug.hide_exceptions, logger.disabled
@@ -113,35 +104,32 @@ def _raising() -> Iterator[None]:
 
 
 class _Session(Session):
-    """Sends the SDK's requests down the line and, given a `base_url`, there and nowhere else."""
+    """Sends the SDK's requests through the transport and, given a base URL, there alone."""
 
-    def __init__(self, line: Line, base_url: str | None) -> None:
+    def __init__(self, transport: Transport) -> None:
         super().__init__(impersonate="chrome")
-        self.line, self.only_to = line, base_url
+        self._transport = transport
 
     def request(self, method: Any, url: str, **options: Any) -> Any:  # type: ignore[override]
         parts = urlsplit(url)
-        if self.only_to:
-            url = self.only_to + (parts.path or "/") + (f"?{parts.query}" if parts.query else "")
+        if base_url := self._transport.base_url:
+            url = base_url + (parts.path or "/") + (f"?{parts.query}" if parts.query else "")
             options["allow_redirects"] = False
-
-        def send() -> Reply[Any]:
-            got = Session.request(self, method, url, **options)
-            return Reply(got, got.status_code, got.content, got.headers.get("Retry-After"))
-
+        send = partial(super().request, method, url, **options)
         if "/finance/chart/" not in parts.path:
             # A cookie or a crumb, which the SDK can do without.
-            self.line.pace()
-            return send().response
-        reply = self.line.get(send, lambda page: _fault(page, options.get("params") or {}))
-        before_listing = reply.status == 400 and b"exist for startDate" in reply.body
-        if reply.status == 200 or before_listing:
-            return reply.response
-        if reply.status == 404 and b'"chart"' in reply.body:
+            self._transport.pace()
+            return send()
+        response = self._transport.get(send, lambda page: _fault(page, options.get("params") or {}))
+        status = response.status_code
+        before_listing = status == 400 and b"exist for startDate" in response.content
+        if status == 200 or before_listing:
+            return response
+        if status == 404 and b'"chart"' in response.content:
             raise UnknownSymbol
-        if reply.status == 422:
-            raise OutsidePlan
-        raise self.line.refusal(reply, "Try again later, or upgrade yfinance.")
+        if status == 422:
+            raise vendor.OutsidePlan
+        raise self._transport.refusal(response, "Try again later, or upgrade yfinance.")
 
 
 def _fault(page: dict[str, Any], asked: dict[str, Any]) -> str | None:

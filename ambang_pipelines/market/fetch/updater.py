@@ -1,0 +1,215 @@
+"""Filling one folder of bars: what is missing, and whether a download joins what is held."""
+
+from collections.abc import Iterator, Sequence
+from datetime import datetime, timedelta
+
+import numpy as np
+import pandas as pd
+
+from ambang_pipelines.errors import InputError
+from ambang_pipelines.market.bars import Bars, BarSource
+from ambang_pipelines.market.fetch.folder import BarFolder
+from ambang_pipelines.market.fetch.needs import Needs
+from ambang_pipelines.market.fetch.vendors.downloader import QUIET_CLOSE, Downloader, runs_of
+from ambang_pipelines.market.fetch.vendors.vendor import (
+    VENDORS,
+    Action,
+    UnknownSymbol,
+    Vendor,
+    VendorClient,
+)
+from ambang_pipelines.market.stamps import Stamps, to_stamps
+
+# Two feeds differ by a few bps on one price, and no split is as small as this.
+_APART = 0.005
+# Adjusted prices must join more finely: one small dividend is all that parts two downloads.
+_APART_ADJUSTED = 0.00005
+_HALF_CENT = 0.005
+_MOVED_BY = {"raw": (), "split_adjusted": ("split",), "adjusted": ("split", "dividend")}
+
+
+class FolderUpdater:
+    """Adds one vendor's bars to a folder that holds the `stored` ones.
+
+    Making one sends no request, and stops if the vendor has no bars of the folder's kind.
+    """
+
+    def __init__(
+        self,
+        folder: BarFolder,
+        stored: BarSource,
+        needs: Needs,
+        vendor: Vendor,
+        client: VendorClient,
+        now: datetime,
+    ) -> None:
+        self.folder, self.stored, self.needs, self.vendor = folder, stored, needs, vendor
+        self.calendar, self.settings = folder.calendar, folder.settings
+        self.minute = self.settings.resolution == "minute"
+        # The first session that the vendor keeps.
+        self.history_start = 0
+        if self.minute and (days := vendor.minute_history_days):
+            self.history_start = int(self.calendar.session_from((now - timedelta(days)).date()))
+        self._require_vendor_has_them()
+        folder.forget_empty(vendor.name)
+
+        self.in_files = {symbol: self._sessions_in_files(symbol) for symbol in needs.symbols}
+        # A vendor may lack the study's own benchmark, but none lacks SPY.
+        references = [*dict.fromkeys([needs.benchmark, *["SPY"] * (self.calendar.name == "XNYS")])]
+        self.downloader = Downloader(
+            client, self.calendar, self.minute, self.settings.prices, references, pd.Timestamp(now)
+        )
+        # Symbols whose prices match the vendor's, can't be compared, or that it won't answer for.
+        self.joined: set[str] = set()
+        self.uncompared: set[str] = set()
+        self.unknown: set[str] = set()
+
+    def has_bars(self, symbol: str) -> bool:
+        return symbol in self.stored.last_at or symbol in self.folder.record.files
+
+    def first_session(self, symbol: str) -> int:
+        """Files that start earlier than the study needs are adjusted from their start, too."""
+        return min({self.needs.sessions.start, *self.in_files[symbol]})
+
+    def missing(self, symbol: str) -> set[int]:
+        return set(self.needs.sessions) - self._held(symbol)
+
+    def gaps(self, symbol: str) -> Iterator[range]:
+        """The missing sessions that the vendor keeps, in runs that each fit one download."""
+        kept = (session for session in self.missing(symbol) if session >= self.history_start)
+        return runs_of(kept, self.vendor.minute_sessions_per_request if self.minute else None)
+
+    def lacks_actions(self, symbol: str) -> bool:
+        recorded = self.folder.recorded(self.folder.record.actions, symbol)
+        return not recorded.issuperset(self.needs.sessions)
+
+    def may_clash(self, symbol: str) -> bool:
+        """One vendor's raw prices always join."""
+        settled = self.settings.prices == "raw" and self._fetched_before(symbol)
+        return bool(self.in_files[symbol]) and not settled
+
+    def check_join(self, symbol: str) -> None:
+        """Stop unless the vendor's prices match those of the first and last session held."""
+        held, sessions = self.stored.load(symbol, ["close"]), self.in_files[symbol]
+        ends = sorted(end for end in {min(sessions), max(sessions)} if end >= self.history_start)
+        compared = [end for end in ends if self._compare(held, end)]
+        (self.joined if compared else self.uncompared).add(symbol)
+
+    def require_unmoved_by(self, new_actions: Sequence[Action]) -> None:
+        """Where prices can't be compared, an action since the last one held tells the same."""
+        moving, dates = _MOVED_BY[self.settings.prices], self.calendar.dates
+        for action in new_actions:
+            symbol, day = action.symbol, action.ex_date
+            doubtful = symbol in self.uncompared and action.type in moving
+            if doubtful and day > dates[max(self.in_files[symbol])].item():
+                raise self._does_not_join(symbol, f"they end before its {action.type} of {day}")
+
+    def fill(self, symbol: str, sessions: range) -> int:
+        """Download and store one run of sessions. Returns the number of new bars."""
+        if symbol in self.unknown:
+            return 0
+        try:
+            bars, whole = self.downloader.download(symbol, sessions)
+        except UnknownSymbol:
+            self.unknown.add(symbol)
+            return 0
+        if bars.empty and not self._can_record_as_empty(symbol, sessions):
+            return 0
+        if symbol in self.stored.last_at:
+            # A file may hold the start of a session, and a second copy of a bar might differ.
+            bars = bars[~np.isin(self._stamps(bars), self.stored.load(symbol, ["close"]).at)]
+        self.folder.add_bars(symbol, bars, whole, self.vendor.name)
+        return len(bars)
+
+    def _require_vendor_has_them(self) -> None:
+        vendor, calendar, kind = self.vendor, self.calendar, self.folder.kind
+        resolution, prices = self.settings.resolution, self.settings.prices
+        offered, last_entry = vendor.prices_by_resolution, self.needs.entries[-1]
+        if last_entry < self.history_start and self.needs.benchmark not in self.stored.last_at:
+            raise InputError(
+                f"{vendor.title} keeps minute bars only from {calendar.dates[self.history_start]}, "
+                f"and the last signal is entered on {calendar.dates[last_entry]}.",
+                f'Set resolution = "daily" and prices = "{offered["daily"][0]}" under [bars], '
+                "or fetch from alpaca or massive.",
+            )
+        if vendor.us_only and calendar.name != "XNYS":
+            raise InputError(
+                f"{vendor.title} has US listings only, and the study's calendar is "
+                f"{calendar.name}.",
+                "Fetch from yfinance instead.",
+            )
+        if prices not in offered[resolution]:
+            others = [n for n, v in VENDORS.items() if prices in v.prices_by_resolution[resolution]]
+            raise InputError(
+                f'ambang.toml: [{kind}] has prices = "{prices}", and {vendor.title} has no such '
+                f"{resolution} bars.",
+                f'If the study has no bars yet, set prices = "{offered[resolution][0]}" under '
+                f"[{kind}]. Otherwise fetch from {' or '.join(others)}.",
+            )
+
+    def _sessions_in_files(self, symbol: str) -> set[int]:
+        """The sessions with a bar in regular hours, less a last one saved before its close."""
+        at, calendar = self.stored.load(symbol, ["close"]).at, self.calendar
+        traded = at.searchsorted(calendar.closes) > at.searchsorted(calendar.opens)
+        if self.minute and len(at):
+            traded &= calendar.closes - QUIET_CLOSE <= at[-1]
+        return set(np.flatnonzero(traded).tolist())
+
+    def _held(self, symbol: str) -> set[int]:
+        return self.in_files[symbol] | self.folder.recorded(self.folder.record.symbols, symbol)
+
+    def _fetched_before(self, symbol: str) -> bool:
+        record = self.folder.record
+        return symbol in record.files and record.vendors.get(symbol) == self.vendor.name
+
+    def _can_record_as_empty(self, symbol: str, sessions: range) -> bool:
+        """No bars after the last one reads as a delisting. So the vendor must know the symbol by
+        this spelling, and no session between may be unaccounted for."""
+        held = self._held(symbol)
+        if not self.has_bars(symbol):
+            return True
+        is_known = symbol in self.joined or self._fetched_before(symbol)
+        return is_known and (sessions.start - 1 in held or max(held, default=0) > sessions.start)
+
+    def _stamps(self, bars: pd.DataFrame) -> Stamps:
+        """The stamps under which these bars would be stored."""
+        stamps, calendar = to_stamps(bars["timestamp"]), self.calendar
+        if self.minute:
+            return stamps
+        return calendar.opens[calendar.session_until(calendar.local_dates(stamps))]
+
+    def _compare(self, held: Bars, session: int) -> bool:
+        """Whether the vendor has bars of this session to compare with."""
+        try:
+            theirs = self.downloader.ask(held.symbol, range(session, session + 1))
+        except UnknownSymbol:
+            return False
+        _, ours, same = np.intersect1d(held.at, self._stamps(theirs), return_indices=True)
+        if not len(ours):
+            return False
+        settings, closes = self.settings, held.close[ours]
+        apart = float(np.median(theirs["close"].to_numpy()[same] / closes - 1))
+        allowed = _APART_ADJUSTED if settings.prices == "adjusted" else _APART
+        if abs(apart) > max(allowed, _HALF_CENT / closes.min()):
+            day = self.calendar.dates[session]
+            raise self._does_not_join(
+                held.symbol, f"its prices of {day} are {apart:+.2%} from them"
+            )
+        return True
+
+    def _does_not_join(self, symbol: str, why: str) -> InputError:
+        kind, settings = self.folder.kind, self.settings
+        if settings.prices == "raw":
+            mend = f"Your files may be adjusted: check prices under [{kind}] in ambang.toml."
+        else:
+            mend = (
+                f'With prices = "{settings.prices}", history changes at each '
+                f"{' or '.join(_MOVED_BY[settings.prices])}. Move the "
+                f"files of {symbol} out of {settings.path} and fetch again. In a new folder, "
+                'prices = "raw" from alpaca or massive always joins.'
+            )
+        return InputError(
+            f"{settings.path} holds bars of {symbol} that a download from {self.vendor.title} "
+            f"would not join: {why}.",
+            mend,
+        )

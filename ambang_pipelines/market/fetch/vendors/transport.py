@@ -1,0 +1,139 @@
+"""Pacing and retries for the vendors' SDKs. Every page of every SDK passes through here.
+
+1. Wait until the request fits the rate limit.
+2. Send it, and look at the response before the SDK does: SDKs take a broken page for the last one.
+3. After a 429, a 5xx, a lost connection or a page that is not whole, wait and send it again.
+"""
+
+import json
+import logging
+from collections import deque
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import tenacity
+
+from ambang_pipelines.errors import InputError
+
+log = logging.getLogger("ambang")
+
+# Has `status_code`, `content` and `headers`, as the responses of requests and curl_cffi do.
+Response = Any
+# Says what is wrong with a page, or None if it is whole.
+PageCheck = Callable[[dict[str, Any]], str | None]
+
+TIMEOUT_SECONDS = 60
+_TRIES = 5
+_BACKOFF = tenacity.wait_chain(*map(tenacity.wait_fixed, (1, 4, 15, 60)))
+_LONGEST_WAIT_SECONDS = 900
+# A second over, because the vendor's minute starts when a request arrives.
+_WINDOW_SECONDS = 61
+_NOTICED_SECONDS = 5
+
+
+@dataclass(eq=False)
+class _Retryable(Exception):
+    """A `fault` that may pass, and the seconds that the vendor asks to be left alone for."""
+
+    fault: str
+    wait: int = 0
+
+
+@dataclass(eq=False)
+class Transport:
+    """How one vendor is reached. `keys` are blanked out of whatever it says."""
+
+    vendor: str
+    base_url: str | None
+    requests_per_minute: int
+    keys: Sequence[str] = field(repr=False)
+    sleep: Callable[[float], None]
+    clock: Callable[[], float]
+
+    _sent_at: deque[float] = field(default_factory=deque)
+    _cursors: set[str] = field(default_factory=set)
+
+    def get(
+        self, send: Callable[[], Response], check: PageCheck, lost: type[Exception] = OSError
+    ) -> Response:
+        """A whole page, or a refusal for the caller to read. `lost` is a failed connection."""
+        retrying = tenacity.Retrying(
+            retry=tenacity.retry_if_exception_type(_Retryable),
+            stop=tenacity.stop_after_attempt(_TRIES),
+            wait=lambda state: state.outcome.exception().wait or _BACKOFF(state),  # type: ignore[union-attr]
+            sleep=self.sleep,
+            before=lambda _: self.pace(),
+            before_sleep=self._log_retry,
+            reraise=True,
+        )
+        try:
+            return retrying(_send_once, send, check, lost)
+        except _Retryable as last:
+            slower = " Lower requests_per_minute under [fetch]." if last.fault == "HTTP 429" else ""
+            raise InputError(
+                f"{self.vendor} gave {last.fault}, after {_TRIES} tries.",
+                f"What was finished is kept, and fetching again goes on from there.{slower}",
+            ) from None
+
+    def pace(self) -> None:
+        """Wait until one more request fits into the last minute's allowance."""
+        if len(self._sent_at) >= self.requests_per_minute:
+            wait = self._sent_at.popleft() + _WINDOW_SECONDS - self.clock()
+            if wait > _NOTICED_SECONDS:
+                limit = f"requests_per_minute under [fetch] is {self.requests_per_minute}"
+                log.info(f"Waiting {wait:.0f} s for {self.vendor}: {limit}")
+            if wait > 0:
+                self.sleep(wait)
+        self._sent_at.append(self.clock())
+
+    def require_new_page(self, cursor: str | None) -> None:
+        """Stop a pagination loop. The first page of an answer has no `cursor`."""
+        if cursor in self._cursors:
+            raise InputError(
+                f"{self.vendor} keeps pointing to a page that it has sent already.",
+                "What was finished is kept. Fetch again later.",
+            )
+        self._cursors = set() if cursor is None else self._cursors | {cursor}
+
+    def refusal(self, response: Response, mend: str) -> InputError:
+        said = response.content.decode(errors="replace")
+        for key in self.keys:
+            said = said.replace(key, "[key]")
+        said = "".join(filter(str.isprintable, " ".join(said.split())))[:200]
+        status = response.status_code
+        return InputError(f"{self.vendor} refused a request: HTTP {status} {said}", mend)
+
+    def _log_retry(self, state: Any) -> None:
+        fault = state.outcome.exception().fault
+        log.info(f"{self.vendor} gave {fault}. Trying again in {state.upcoming_sleep:g} s")
+
+
+def rows_fault(rows: Any, fields: Iterable[str]) -> str | None:
+    """What is wrong with a page's `rows`, if they are not a list of records with these fields."""
+    if not isinstance(rows, list) or not all(isinstance(row, dict) for row in rows):
+        return "a page that holds no list of rows"
+    absent = (name for name in fields if any(row.get(name) is None for row in rows))
+    return next((f'a row with no "{name}"' for name in absent), None)
+
+
+def _send_once(send: Callable[[], Response], check: PageCheck, lost: type[Exception]) -> Response:
+    try:
+        response = send()
+    except lost as error:
+        raise _Retryable(f"no reply ({type(error).__name__})") from None
+    if fault := _response_fault(response, check):
+        if (asked := response.headers.get("Retry-After") or "").isdecimal():
+            raise _Retryable(fault, min(int(asked), _LONGEST_WAIT_SECONDS))
+        raise _Retryable(fault, _WINDOW_SECONDS if response.status_code == 429 else 0)
+    return response
+
+
+def _response_fault(response: Response, check: PageCheck) -> str | None:
+    if (status := response.status_code) != 200:
+        return f"HTTP {status}" if status >= 500 or status in (408, 429, 499) else None
+    try:
+        page = json.loads(response.content)
+    except ValueError:
+        return "a page that is not JSON"
+    return check(page) if isinstance(page, dict) else "a page that is not a JSON object"

@@ -1,0 +1,69 @@
+"""Fetching for the small studies that the fixture `make` writes, and looking at the result."""
+
+import json
+from datetime import UTC, datetime
+
+import pandas as pd
+import pytest
+
+import ambang_pipelines
+from ambang_pipelines.audit.bars_needed import bars_needed
+from ambang_pipelines.market.fetch.download import fetch
+from ambang_pipelines.market.ingest.study import ingest
+from ambang_pipelines.signals.read import study_signals
+from ambang_pipelines_tests.market.fetch.offline import Clock
+from ambang_pipelines_tests.market.fetch.servers import (
+    NEW_YORK,
+)
+
+# Entered at 10:01 on 6 June 2024. 61 sessions earlier is 11 March; 1 + 5 later is 14 June.
+POSTED = "2024-06-06T14:00:30Z"
+SPAN = ["2024-03-11", "2024-06-14"]
+DAILY = 'resolution = "daily"'
+SPLIT_ADJUSTED = 'prices = "split_adjusted"'
+
+
+def run_fetch(study, vendor="alpaca", now="2024-07-01T12:00"):
+    clock = Clock()
+    now = datetime.fromisoformat(now).replace(tzinfo=UTC)
+    needs = bars_needed(study, study_signals(study), now)
+    return fetch(study, needs, vendor, now=now, sleep=clock.sleep, clock=clock)
+
+
+def table_of(study, name):
+    """A table of a draft run."""
+    ambang_pipelines.run(study.folder, draft=True)
+    with pytest.warns(UserWarning, match="draft"):
+        return ambang_pipelines.read_table(study.folder, name)
+
+
+def recorded(study, folder="bars"):
+    return json.loads((study.folder / folder / ".downloads.json").read_text())["symbols"]
+
+
+def contents(folder):
+    return {file: file.read_bytes() for file in folder.rglob("*") if file.is_file()}
+
+
+def actions_of(study):
+    *_, rows = ingest(study)
+    return [(row.symbol, f"{row.ex_date:%F}", row.type, row.value) for row in rows.itertuples()]
+
+
+def own_file(server, study, symbol, first, last, scale=1, name=None):
+    """The vendor's own bars between two New York times, as a user might have saved them."""
+    start, end = (datetime.fromisoformat(at).replace(tzinfo=NEW_YORK) for at in (first, last))
+    rows = server.market.bars(symbol, start, end, daily=False, adjusted=False)
+    file = study.folder / "bars" / f"{name or symbol}.csv"
+    file.parent.mkdir(exist_ok=True)
+    lines = [f"{at.isoformat()},{opening * scale},{close * scale}\n" for at, opening, close in rows]
+    file.write_text("timestamp,open,close\n" + "".join(lines))
+    return file
+
+
+def days_asked(server, symbol):
+    asked = [each.query for each in server.asked_for_bars() if each.query["symbols"] == symbol]
+    return [
+        tuple(str(pd.Timestamp(q[end]).tz_convert(NEW_YORK).date()) for end in ("start", "end"))
+        for q in asked
+    ]

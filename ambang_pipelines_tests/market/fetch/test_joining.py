@@ -1,0 +1,94 @@
+"""Fetched bars and actions are added to those held only where they agree."""
+
+import shutil
+
+import pandas as pd
+import pytest
+
+from ambang_pipelines.errors import InputError
+from ambang_pipelines_tests.market.fetch.servers import (
+    sessions,
+)
+from ambang_pipelines_tests.market.fetch.studies import (
+    DAILY,
+    POSTED,
+    SPAN,
+    SPLIT_ADJUSTED,
+    actions_of,
+    contents,
+    days_asked,
+    own_file,
+    run_fetch,
+)
+
+
+def test_the_users_files_are_completed_and_not_touched(server, make):
+    study = make()
+    file = own_file(server, study, "AAA", "2024-04-01", "2024-06-05T10:00")
+    mine = file.read_bytes()
+    fetched = run_fetch(study)
+    downloads = [days for days in days_asked(server, "AAA") if days[0] != days[1]]
+    assert downloads == [("2024-03-11", "2024-03-28"), ("2024-06-05", "2024-06-14")]
+    assert (file.read_bytes(), fetched.downloads["n_missing"].sum()) == (mine, 0)
+    fetched_bars = pd.read_parquet(study.folder / "bars" / "AAA")
+    assert len(fetched_bars) + mine.count(b"\n") - 1 == 11 * len(sessions(*SPAN))
+
+
+@pytest.mark.parametrize(
+    ("bars", "action", "later", "said"),
+    [
+        (f"{DAILY}\n{SPLIT_ADJUSTED}", "splits", "2024-07-10", r"are -50\.00% from them"),
+        (f'{DAILY}\nprices = "adjusted"', "dividends", "2024-07-10", r"are -1\.00% from them"),
+        (SPLIT_ADJUSTED, "splits", "2024-08-01", "end before its split of 2024-07-05"),
+    ],
+)
+def test_history_that_has_been_adjusted_since_is_not_joined(
+    server, make, bars, action, later, said
+):
+    run_fetch(make(bars=bars), "yfinance")
+    getattr(server.market, action).append(("AAA", "2024-07-05", 2))
+    study = make(bars=bars, posted=[POSTED, "2024-07-08T14:00:00Z"])
+    before = contents(study.folder / "bars")
+    with pytest.raises(InputError, match=said):
+        run_fetch(study, "yfinance", later)
+    assert contents(study.folder / "bars") == before
+
+    shutil.rmtree(study.folder / "bars" / "AAA")
+    assert run_fetch(study, "yfinance", later).n_bars > 0
+
+
+def test_files_that_are_not_raw_are_not_joined_to_raw_bars(server, make):
+    own_file(server, study := make(), "AAA", "2024-04-01", "2024-06-01", scale=0.25)
+    with pytest.raises(InputError, match="Your files may be adjusted"):
+        run_fetch(study)
+
+
+@pytest.mark.parametrize("changed", [SPLIT_ADJUSTED + "\n" + DAILY, ""])
+def test_a_folder_holds_one_kind_of_bars(make, changed):
+    run_fetch(make(bars=DAILY))
+    with pytest.raises(InputError, match="holds bars fetched with"):
+        run_fetch(make(bars=changed))
+
+
+def test_the_studys_own_actions_stand_and_the_rest_are_added(server, make, caplog):
+    server.market.splits = [("AAA", "2024-06-07", 4)]
+    paid = [("AAA", "2024-04-10", 0.4), ("BB", "2024-05-01", 0.3), ("AAA", "2024-05-15", 0.8)]
+    server.market.dividends = paid
+    study = make(
+        ["AAA", "BB"], DAILY, '[actions]\npath = "actions.csv"\ndividends = "split_adjusted"'
+    )
+    mine = "symbol,ex_date,type,value\nAAA,2024-06-07,split,4\n"
+    mine += "AAA,2024-04-10,dividend,0.1\nBB,2024-05-02,dividend,0.3\n"
+    (study.folder / "actions.csv").write_text(mine)
+    run_fetch(study)
+    assert actions_of(study) == [
+        ("AAA", "2024-04-10", "dividend", 0.4),
+        ("AAA", "2024-05-15", "dividend", 0.8),
+        ("AAA", "2024-06-07", "split", 4),
+        ("BB", "2024-05-02", "dividend", 0.3),
+    ]
+    assert "BB (0.3 on 2024-05-02 against 0.3 on 2024-05-01)" in caplog.text
+    assert (study.folder / "actions.csv").read_text() == mine
+
+    (study.folder / "actions.csv").write_text(mine.splitlines()[0])
+    assert run_fetch(study).n_actions == 3
