@@ -1,21 +1,17 @@
 """Synthetic studies on daily bars, for planting an effect that an analysis must reveal."""
 
 from dataclasses import dataclass
-from graphlib import TopologicalSorter
 
 import numpy as np
 import pandas as pd
 
+from ambang_pipelines.audit.analyses.catalog import ANALYSES
+from ambang_pipelines.audit.preregistration.findings import preregistration_findings
 from ambang_pipelines.audit.ranks.sample import Sample
-from ambang_pipelines.defs.steps import steps_of
 from ambang_pipelines.market.calendar import get_calendar
-from ambang_pipelines.report.catalog import all_tables
-from ambang_pipelines.report.findings.sensitivities import findings
-from ambang_pipelines.store.manifest import Manifest
-from ambang_pipelines.store.parts import Tables
-from ambang_pipelines.store.run import open_run
-from ambang_pipelines.study import Study, load_study
 from ambang_pipelines.study.audit import AuditSettings
+from ambang_pipelines.study.horizons import Horizon
+from ambang_pipelines_tests.studies import materialize
 
 CALENDAR = get_calendar("XNYS")
 DAYS = pd.DatetimeIndex(CALENDAR.dates[CALENDAR.session_from("2021-01-04") :][:1200])
@@ -43,7 +39,7 @@ def sample_of(session, confidence, bps, *, gate=0.8, horizon="1d", **columns):
         }
         | columns
     )
-    return Sample(frame, horizon, AuditSettings(gate=gate, resamples=500))
+    return Sample(frame, Horizon(horizon), AuditSettings(gate=gate, resamples=500))
 
 
 def row_of(table, **values):
@@ -94,37 +90,12 @@ class Planted:
         return self
 
     def run(self, *names):
-        """Run the steps that these tables need, as a draft and without Dagster."""
-        study = load_study(self.folder)
-        maker = {table: step for step in steps_of(study) for table in step.tables}
-        needs, wanted = {}, [all_tables()[name] for name in names]
-        while wanted:
-            step = maker[wanted.pop()]
-            upstream = [table for table in step.upstream(study) if table in maker]
-            needs[step] = [maker[table] for table in upstream]
-            wanted += [table for table in upstream if maker[table] not in needs]
-        with open_run(study, draft=True) as run:
-            run.parts.clear()
-            for step in TopologicalSorter(needs).static_order():
-                made = step.compute(run)
-                frames = [made] if isinstance(made, pd.DataFrame) else made
-                run.write(*zip(step.tables, frames, strict=True))
-        return Result(study, Tables(study.build, Manifest(parts=run.parts)))
+        """These tables and all that they need, as a draft."""
+        return materialize(self.folder, *names)
 
 
-@dataclass
-class Result:
-    study: Study
-    tables: Tables
-
-    def __getitem__(self, name):
-        return self.tables.read(all_tables()[name])
-
-    @property
-    def warnings(self):
-        return " ".join(
-            text for part in self.tables.manifest.parts.values() for text in part.warnings
-        )
-
-    def findings(self, subject):
-        return [each for each in findings(self.study, self.tables) if each.subject == subject]
+def findings_in(made, subject):
+    found = [*(each.findings for each in ANALYSES), preregistration_findings]
+    return [
+        each for findings in found for each in findings(made.results) if each.subject == subject
+    ]

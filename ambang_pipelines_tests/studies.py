@@ -5,15 +5,25 @@ import shutil
 import socket
 import subprocess
 import sys
+from dataclasses import dataclass
 from pathlib import Path
 
+import dagster as dg
 import pandas as pd
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from ambang_pipelines.cli.demo.example import write_example
+from ambang_pipelines.defs.build import build_definitions
 from ambang_pipelines.report.catalog import all_tables
+from ambang_pipelines.store.manifest import WORKING, Manifest, load_manifest
+from ambang_pipelines.store.parts import Tables
 from ambang_pipelines.store.published import open_published
+from ambang_pipelines.store.resources import StudyResource, range_tags
+from ambang_pipelines.store.results import Results
+from ambang_pipelines.study import Study
+from ambang_pipelines.study.horizons import Horizon
+from ambang_pipelines.study.settings import load_study
 
 ROOT = Path(__file__).parents[1]
 AMBANG = [sys.executable, "-m", "ambang_pipelines"]
@@ -117,3 +127,65 @@ def command(*args, env=(), **options):
 def free_port():
     with socket.create_server(("127.0.0.1", 0)) as server:
         return server.getsockname()[1]
+
+
+def horizons(*names):
+    return [Horizon(name) for name in names]
+
+
+@dataclass
+class Made:
+    """What a run in this process has left. A table is an item, or an attribute."""
+
+    study: Study
+    tables: Tables
+    computed: set
+
+    def __getitem__(self, name):
+        return self.tables.read(all_tables()[name])
+
+    def __getattr__(self, name):
+        if name not in all_tables():
+            raise AttributeError(name)
+        return self[name]
+
+    @property
+    def results(self):
+        return Results(self.study, self.tables.read)
+
+    @property
+    def warnings(self):
+        parts = self.tables.manifest.parts.values()
+        return "\n".join(dict.fromkeys(text for part in parts for text in part.warnings))
+
+
+def materialize(folder, *names, draft=True, now=None, upstream=True):
+    """Materialize these assets, and by default all that they need, with no history kept."""
+    study = load_study(folder)
+    defs = build_definitions(study)
+    clock = {"now": dg.ResourceDefinition.hardcoded_resource(now)} if now else {}
+    wanted = dg.AssetSelection.assets(*names)
+    try:
+        result = dg.materialize(
+            defs.assets,
+            selection=wanted.upstream() if upstream else wanted,
+            resources=defs.resources
+            | clock
+            | {"study": StudyResource(folder=str(folder), draft=draft)},
+            run_config={"loggers": {"console": {"config": {"log_level": "CRITICAL"}}}},
+            tags=range_tags(study.horizons[0], study.horizons[-1]) if study.signals else {},
+        )
+    except dg.Failure as failure:
+        raise failure.__cause__ from None
+    events = [each.materialization for each in result.get_asset_materialization_events()]
+    computed = {
+        e.asset_key.path[0]
+        for e in events
+        if not e.metadata.get("reused", dg.MetadataValue.bool(False)).value
+    }
+    parts = {
+        k: p
+        for k, p in load_manifest(study.build / WORKING).parts.items()
+        if p.horizon in (None, *study.horizons)
+    }
+    return Made(study, Tables(study.build, Manifest(parts=parts)), computed)

@@ -9,7 +9,9 @@ import dagster as dg
 
 from ambang_pipelines.defs.metadata import column_schema
 from ambang_pipelines.market.tables import DOWNLOADS
+from ambang_pipelines.report.assets import report_asset
 from ambang_pipelines.report.catalog import all_tables
+from ambang_pipelines.store.assets import with_parameters
 from ambang_pipelines.store.fingerprint import code_version
 from ambang_pipelines.store.io_manager import TABLES
 from ambang_pipelines.store.table import Table
@@ -70,9 +72,11 @@ def build_assets(study: Study) -> list[dg.AssetsDefinition | dg.AssetSpec]:
 def steps_behind(table: Table, assets: Sequence[dg.AssetsDefinition | dg.AssetSpec]) -> set[str]:
     """The steps that read `table`, or anything made from it."""
     steps = [each for each in assets if isinstance(each, dg.AssetsDefinition)]
-    made = dg.AssetSelection.assets(table.name).downstream(include_self=False)
-    keys = made.resolve(assets, allow_missing=True)
-    return {step.op.name for step in steps if not keys.isdisjoint(step.keys)}
+    made, behind = {dg.AssetKey(table.name)}, set[str]()
+    while new := [s for s in steps if s.op.name not in behind and made & {*s.dependency_keys}]:
+        behind |= {step.op.name for step in new}
+        made |= {key for step in new for key in step.keys}
+    return behind
 
 
 def _without_absent_inputs(step: dg.AssetsDefinition, present: set[str]) -> dg.AssetsDefinition:
@@ -87,7 +91,8 @@ def _without_absent_inputs(step: dg.AssetsDefinition, present: set[str]) -> dg.A
 
     return dg.multi_asset(
         name=step.op.name,
-        specs=[spec.replace_attributes(deps=[]) for spec in step.specs],
+        outs={name: dg.AssetOut(is_required=False) for name in step.op.tags[TABLES].split()},
+        group_name=next(iter(step.specs)).group_name,
         can_subset=step.can_subset,
         op_tags=step.op.tags,
         backfill_policy=step.backfill_policy,

@@ -15,6 +15,7 @@ from ambang_pipelines.market.market import find_adjustments
 from ambang_pipelines.market.tables import ACTIONS, ADJUSTMENTS, BAR_FILES, BAR_SOURCES
 from ambang_pipelines.reading import read_cells
 from ambang_pipelines.stats.pool import Pool
+from ambang_pipelines.store.assets import declare, every_run, incremental, user_files
 from ambang_pipelines.store.input_files import InputFiles
 from ambang_pipelines.study.audit import AuditSettings
 from ambang_pipelines.study.settings import Study

@@ -11,7 +11,8 @@ from ambang_pipelines.monitor.amendments import AMENDMENT_RECORDS
 from ambang_pipelines.monitor.ledger import VERDICT_RECORDS
 from ambang_pipelines.monitor.loading import curves_in, gated_signals_marks, load_curve
 from ambang_pipelines.monitor.recording import record_verdicts
-from ambang_pipelines.monitor.tables import AMENDMENTS, CURRENT_READINGS, GATE, VERDICTS
+from ambang_pipelines.monitor.tables import AMENDMENTS, CURRENT_READINGS, CURVES, GATE, VERDICTS
+from ambang_pipelines.store.assets import declare, incremental, records, user_files
 from ambang_pipelines.store.input_files import InputFiles
 from ambang_pipelines.store.records import Records
 from ambang_pipelines.study.monitor import MonitorSettings

@@ -9,7 +9,7 @@ import pandas as pd
 from ambang_pipelines.display.axis import Axis, dates, day_number, percent, shares, spanning
 from ambang_pipelines.display.charts import Chart, Dot, Label, Line, Plot, Tag
 from ambang_pipelines.display.preview import Preview, chart_each, counts, some_columns
-from ambang_pipelines.monitor.tables import CURRENT_READINGS, GATE, VERDICTS
+from ambang_pipelines.monitor.tables import CURRENT_READINGS, CURVES, GATE, VERDICTS
 from ambang_pipelines.monitor.verdict import DEGRADED, OK
 from ambang_pipelines.study.monitor import MonitorSettings
 from ambang_pipelines.wording import count

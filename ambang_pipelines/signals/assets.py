@@ -9,6 +9,7 @@ from ambang_pipelines.signals.from_receipts import receipts_as_signals
 from ambang_pipelines.signals.funnel import count_funnel
 from ambang_pipelines.signals.read import collapse, count_in_files, read_signals
 from ambang_pipelines.signals.tables import FUNNEL, RAW_SIGNALS, REJECTED_ROWS, SIGNALS
+from ambang_pipelines.store.assets import declare, incremental, user_files
 from ambang_pipelines.store.input_files import InputFiles
 from ambang_pipelines.study.settings import Study
 

@@ -33,12 +33,15 @@ log = logging.getLogger("ambang")
 def declare(*tables: Table, group: str, priority: int = 0) -> dict[str, Any]:
     """The arguments of `dg.asset` for one table, or of `dg.multi_asset` for several."""
     tags = {TABLES: " ".join(table.name for table in tables), "dagster/priority": priority}
-    shared = {"group_name": group, "op_tags": tags}
-    shared |= {"backfill_policy": dg.BackfillPolicy.single_run()}
+    shared = {
+        "group_name": group,
+        "op_tags": tags,
+        "backfill_policy": dg.BackfillPolicy.single_run(),
+    }
     if len(tables) == 1:
         return shared | {"name": tables[0].name}
-    specs = [dg.AssetSpec(table.name, skippable=True) for table in tables]
-    return shared | {"specs": specs, "can_subset": True}
+    outs = {table.name: dg.AssetOut(is_required=False) for table in tables}
+    return shared | {"outs": outs, "can_subset": True}
 
 
 def user_files(name: str, description: str, *, group: str) -> dg.AssetSpec:

@@ -12,6 +12,7 @@ from ambang_pipelines.market.market import open_market
 from ambang_pipelines.market.tables import ACTIONS
 from ambang_pipelines.stats.calibration import Resampling
 from ambang_pipelines.stats.pool import Pool
+from ambang_pipelines.store.assets import declare, incremental, records, user_files
 from ambang_pipelines.store.input_files import InputFiles
 from ambang_pipelines.store.parts import StoredTable
 from ambang_pipelines.store.records import Records

@@ -78,7 +78,7 @@ class Study(Section):
         return self._match([path for paths in self.input_paths().values() for path in paths])
 
     def input_paths(self) -> dict[str, list[str]]:
-        """The paths of the inputs but the bars, under the name of the asset that stands for them."""
+        """The paths of the inputs but the bars, by the asset that stands for them."""
 
         def of(*sections: InputSettings | SignalSettings | PositionSettings | None) -> list[str]:
             return [section.path for section in sections if section and section.path]

@@ -1,14 +1,17 @@
 """Markouts from stored bars, beside a bare read of them and beside the peer's script."""
 
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 from pathlib import Path
 
 import pyarrow.parquet as pq
-from ambang_pipelines.store.run import open_run
 
 from ambang_pipelines.audit.markouts.chain import price_entries
 from ambang_pipelines.audit.markouts.tables import ENTRIES
-from ambang_pipelines.market.market import open_market
+from ambang_pipelines.cli.inputs import published_market
+from ambang_pipelines.market.tables import BAR_FILES
+from ambang_pipelines.stats.pool import open_pool
+from ambang_pipelines.store.published import open_published
 from ambang_pipelines.study import load_study
 from ambang_pipelines_tests.benchmarks import peer
 from ambang_pipelines_tests.benchmarks.processes import best_of
@@ -16,19 +19,21 @@ from ambang_pipelines_tests.benchmarks.processes import best_of
 KEY = ["symbol", "posted_at", "direction", "horizon"]
 
 
-def stored_files(run) -> dict[str, str]:
-    files = open_market(run.study, run).bars.files
-    return {symbol: str(run.folder / file) for symbol, file in files.items()}
+def stored_files(study: Path) -> dict[str, str]:
+    files = open_published(study).read(BAR_FILES)
+    return {row.symbol: str(study / "build" / row.file) for row in files.itertuples()}
 
 
 def measure(study: Path, times: int = 5) -> dict[str, float]:
     """Seconds for each, with its small inputs already loaded. The script must agree with us."""
-    with open_run(load_study(study)) as run, ThreadPoolExecutor() as threads:
-        market, entries, files = open_market(run.study, run), run.read(ENTRIES), stored_files(run)
+    settings, tables = load_study(study), open_published(study)
+    with open_pool(settings.compute) as pool, ThreadPoolExecutor() as threads:
+        market = replace(published_market(settings, tables).market, pool=pool)
+        entries, files = tables.read(ENTRIES), stored_files(study)
         inputs = peer.read_inputs(study)
 
         def ours():
-            return price_entries(run, market, entries, run.horizons)
+            return price_entries(entries, market, settings.horizons, settings.audit)
 
         def script():
             return peer.markouts(files, *inputs)

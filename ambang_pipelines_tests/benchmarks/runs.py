@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from ambang_pipelines.store.run import open_run
+from ambang_pipelines.store.working import WorkingTables
 from ambang_pipelines.study import load_study
 from ambang_pipelines_tests.benchmarks import peer
 from ambang_pipelines_tests.benchmarks.markouts import KEY, stored_files
@@ -41,7 +41,11 @@ def run(study: Path) -> tuple[Cost, int]:
 
 def whole_process(study: Path) -> tuple[Cost, Cost]:
     """Markouts and statistics from the stored bars: through Dagster, and by the peer's script."""
-    with open_run(load_study(study)) as opened:
-        (study / ".files.json").write_text(json.dumps(stored_files(opened)))
+    (study / ".files.json").write_text(json.dumps(stored_files(study)))
+    # With its parts listed, a step would be reused and not timed.
+    working = WorkingTables(load_study(study), draft=False)
+    working.add(
+        part.model_copy(update={"step_version": ""}) for part in list(working.parts.values())
+    )
     ours = python("-m", "ambang_pipelines_tests.benchmarks.two_assets", study)
     return ours, python("-P", peer.__file__, study, study / ".files.json")

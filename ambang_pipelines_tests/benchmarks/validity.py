@@ -17,15 +17,16 @@ import numpy as np
 import pandas as pd
 from scipy.stats import spearmanr
 
-from ambang_pipelines.audit.ranks.headline import find_headline, judge_horizons
+from ambang_pipelines.audit.ranks import headline
 from ambang_pipelines.audit.ranks.labels import MIXED, NEGATIVE, POSITIVE, REVERSE_SKILL, RHO, SKILL
 from ambang_pipelines.audit.ranks.placebo import find_placebo
-from ambang_pipelines.audit.ranks.statistics import sample_of
+from ambang_pipelines.audit.ranks.statistics import resamples_table, sample_of, statistics_table
 from ambang_pipelines.study.audit import AuditSettings
+from ambang_pipelines.study.horizons import Horizon
 from ambang_pipelines_tests.benchmarks.validity_studies import NO_SKILL, PLANTED, simulate
 from ambang_pipelines_tests.benchmarks.validity_tables import report
 
-HORIZONS = ("close", "1d", "5d", "20d")
+HORIZONS = tuple(map(Horizon, ["close", "1d", "5d", "20d"]))
 LENGTHS = (100, 250, 580)
 AUDIT = AuditSettings(horizons=HORIZONS, gate=0.9, resamples=1024)
 CLAIMS = (SKILL, REVERSE_SKILL, MIXED)
@@ -44,15 +45,16 @@ def judge_study(scenario: str, sessions: int, number: int) -> pd.DataFrame:
     placebo, _ = find_placebo(
         markouts, HORIZONS, AUDIT.gate, market.conventions, market.map_symbols
     )
-    tests = judge_horizons(samples, placebo)
+    tables = statistics_table(samples, AUDIT.gate), resamples_table(samples), placebo
+    verdict, tests = headline.judge_study(*tables, HORIZONS)
     whole = {
-        "headline": _sign(find_headline(tests)["verdict"].item()),
+        "headline": _sign(verdict["verdict"].item()),
         "gate": int(tests.loc[tests["estimand"] != RHO, "verdict"].isin(CLAIMS).any()),
     }
     rows = []
     for sample in samples:
         rho, textbook_p = spearmanr(sample.priced["confidence"], sample.priced["adjusted_bps"])
-        alone = judge_horizons([sample], placebo).iloc[0]
+        alone = headline.judge_study(*tables, [sample.horizon])[0].iloc[0]
         rows.append(
             dict(zip(STUDY, (scenario, sessions, number), strict=True))
             | {

@@ -5,8 +5,9 @@ import pytest
 from pytest import approx
 
 from ambang_pipelines import compute_markouts, read_table
-from ambang_pipelines.audit.ranks.findings import findings
+from ambang_pipelines.audit.ranks.findings import rank_findings
 from ambang_pipelines.store.published import open_published
+from ambang_pipelines.store.results import Results
 from ambang_pipelines.study import load_study
 from ambang_pipelines_tests.studies import command, published_hashes, record_bytes
 
@@ -48,7 +49,7 @@ def test_the_desk_passes_its_golden_cases_and_gets_ledger_rows(desk):
 
 def test_the_headline_claims_nothing_on_the_desk(desk):
     assert read_table(desk, "headline")["verdict"].tolist() == ["too_short"]
-    said = findings(load_study(desk), open_published(desk))
+    said = rank_findings(Results(load_study(desk), open_published(desk).read))
     assert {(each.answer, each.tone) for each in said} == {("Can't tell.", "unknown")}
     assert "The bars are too short for a placebo" in said[0].detail
 

@@ -2,15 +2,15 @@
 
 import pandas as pd
 import pytest
-from ambang_pipelines.store.run import open_run
 
 from ambang_pipelines.audit.golden.check import GoldenFile
-from ambang_pipelines.audit.markouts.chain import price_entries
-from ambang_pipelines.audit.markouts.entries import find_entries
+from ambang_pipelines.audit.markouts.chain import price_signals
 from ambang_pipelines.cli.golden.cases import write_worksheet
-from ambang_pipelines.cli.inputs import current_market, current_signals
+from ambang_pipelines.cli.inputs import (
+    market_from_files,
+    signals_from_files,
+)
 from ambang_pipelines.errors import CheckFailed, InputError
-from ambang_pipelines.market.market import open_market
 from ambang_pipelines.study import load_study
 from ambang_pipelines_tests.cli.awkward_study import minute_bars, write_study
 from ambang_pipelines_tests.cli.worksheet_solver import fill_in, read
@@ -35,11 +35,8 @@ def daily_study(minutes, tmp_path):
 
 
 def markouts_of(study):
-    with open_run(study) as run:
-        signals, market = current_signals(run), open_market(study, current_market(run))
-        equities = signals[signals["funnel_stage"] == "equities"]
-        entries = find_entries(equities, run.calendar, market.bars.resolution)
-        return price_entries(run, market, entries, study.horizons)
+    market = market_from_files(study).market
+    return price_signals(signals_from_files(study), market, study.horizons, study.audit)
 
 
 def solved(study):

@@ -11,12 +11,12 @@ import pandas as pd
 from ambang_pipelines.cli.amend.amending import amend
 from ambang_pipelines.market.calendar import get_calendar
 from ambang_pipelines.monitor.gate_check import check_gate
-from ambang_pipelines.monitor.loading import study_curves
-from ambang_pipelines.monitor.recording import study_gate, study_verdicts
+from ambang_pipelines.monitor.loading import curves_in, load_curve
+from ambang_pipelines.monitor.recording import record_verdicts
 from ambang_pipelines.monitor.tables import AMENDMENTS, CURRENT_READINGS, CURVES, GATE, VERDICTS
 from ambang_pipelines.store.records import Records
-from ambang_pipelines.store.run import open_run
 from ambang_pipelines.study import load_study
+from ambang_pipelines.warnings import collecting_warnings
 
 SINCE = date(2025, 1, 2)
 
@@ -80,18 +80,19 @@ class Desk:
 
     def run(self, draft=False):
         """The monitor's steps in order. Gives each table by name."""
-        steps = (
-            ((CURVES,), lambda run: [study_curves(run)]),
-            ((VERDICTS, AMENDMENTS), study_verdicts),
-            ((GATE, CURRENT_READINGS), study_gate),
-        )
-        frames = {}
-        with open_run(load_study(self.folder), now=self.now, draft=draft) as run:
-            for tables, step in steps:
-                written = run.write(*zip(tables, step(run), strict=True))
-                frames |= {table.name: each for table, each in zip(tables, written, strict=True)}
-            self.warnings = "\n".join(w for part in run.parts.values() for w in part.warnings)
-        return frames
+        study = load_study(self.folder)
+        with collecting_warnings() as warnings:
+            rows = [load_curve(study, each, self.now, None).rows for each in study.monitor]
+            curves = CURVES.conform(pd.concat(rows))
+            records = Records(study.records)
+            made = record_verdicts(
+                study, curves_in(study, curves), records, self.now, verified=not draft
+            )
+        self.warnings = "\n".join(warnings)
+        tables = (VERDICTS, AMENDMENTS, GATE, CURRENT_READINGS)
+        return {"curves": curves} | {
+            t.name: t.conform(f) for t, f in zip(tables, made, strict=True)
+        }
 
     def reading(self):
         return next(self.run()["current_readings"].itertuples())

@@ -2,12 +2,7 @@
 
 import pandas as pd
 
-from ambang_pipelines.defs.metadata import materialization_metadata
-from ambang_pipelines.defs.steps import steps_of
-from ambang_pipelines.report.publish import publish
-from ambang_pipelines.store.run import open_run
-from ambang_pipelines.study import load_study
-from ambang_pipelines_tests.studies import edit
+from ambang_pipelines_tests.studies import edit, materialize
 
 SCRIPT = "<script>document.title='ran'</script>"
 MARKUP = "<!--notice--> $x^2$ </svg>&amp; {{ 7 * 7 }}"
@@ -62,18 +57,4 @@ def _change_signals(folder, **values):
 
 
 def run_steps(folder):
-    """Every step, with its metadata for the UI, but without Dagster's seconds of overhead."""
-    study = load_study(folder)
-    steps, made = steps_of(study), []
-    every = {table for step in steps for table in step.tables}
-    with open_run(study, draft=not (folder / "golden.csv").exists()) as run:
-        while steps:
-            step = next(s for s in steps if every.intersection(s.upstream(study)) <= set(made))
-            computed = step.compute(run)
-            frames = [computed] if isinstance(computed, pd.DataFrame) else computed
-            written = run.write(*zip(step.tables, frames, strict=True))
-            for table, frame in zip(step.tables, written, strict=True):
-                materialization_metadata(run, table, frame)
-            steps.remove(step)
-            made += step.tables
-        publish(run, made)
+    materialize(folder, "report", draft=not (folder / "golden.csv").exists())

@@ -7,14 +7,11 @@ import pandas as pd
 import pytest
 from hypothesis import strategies as st
 
-from ambang_pipelines.defs.assets import signals as assets
-from ambang_pipelines.defs.assets import strategy
 from ambang_pipelines.errors import InputError
-from ambang_pipelines.market.tables import ACTIONS
 from ambang_pipelines.signals.read import anchor_times, frame_signals, read_signals, study_signals
-from ambang_pipelines.store.run import open_run
 from ambang_pipelines.study import load_study
 from ambang_pipelines.study.inputs import SignalSettings
+from ambang_pipelines_tests.studies import materialize
 
 CALL = {
     "posted_at": "2025-01-14T16:00:00Z",
@@ -60,14 +57,9 @@ def study(tmp_path):
     return study
 
 
-def materialize(study, *upstream):
-    tables = {}
-    with open_run(study) as run:
-        for step in (*upstream, assets.raw_signals, assets.signals):
-            made = step.compute(run)
-            made = [made] if isinstance(made, pd.DataFrame) else made
-            frames = run.write(*zip(step.tables, made, strict=True))
-            tables |= dict(zip([table.name for table in step.tables], frames, strict=True))
+def counted(study):
+    made = materialize(study.folder, "funnel")
+    tables = {name: made[name] for name in ("raw_signals", "rejected_rows", "signals", "funnel")}
     return tables | {"funnel": dict(tables["funnel"].to_numpy())}
 
 
@@ -92,7 +84,7 @@ x,7,2025-01-14T16:00Z,AAPL,buy,0,9,stock
         start = 2025-01-14
         end = 2025-01-14
         max_rejected = 0.25"""
-    tables = materialize(study(rows, settings))
+    tables = counted(study(rows, settings))
     assert tables["funnel"] == {
         "posts": 3, "rows": 10, "filtered": 1, "rejected": 2, "duplicates": 1,
         "out_of_window": 2, "non_directional": 1, "not_equity": 1, "equities": 2,
@@ -113,7 +105,7 @@ def test_the_funnel_always_adds_up(study, stages, random):
     ]
     random.shuffle(rows)
     rules = "where = \"platform <> 'test'\"\n[audit]\nend = 2025-06-30\nmax_rejected = 1"
-    funnel = materialize(study(pd.DataFrame(rows), rules))["funnel"]
+    funnel = counted(study(pd.DataFrame(rows), rules))["funnel"]
     assert {stage: n for stage, n in funnel.items() if n} == Counter(stages, rows=len(stages))
 
 
@@ -280,8 +272,8 @@ def test_warnings(caplog, frame, settings, warning):
 
 
 def test_real_funnels(copy_real):
-    assert materialize(load_study(copy_real("llm-desk")))["funnel"]["equities"] == 5533
-    funnel = materialize(load_study(copy_real("extended-2025")))["funnel"]
+    assert counted(load_study(copy_real("llm-desk")))["funnel"]["equities"] == 5533
+    funnel = counted(load_study(copy_real("extended-2025")))["funnel"]
     assert list(funnel.values()) == [15, 0, 0, 1, 0, 1, 1, 12]
 
 
@@ -312,9 +304,7 @@ def test_a_strategys_directional_receipts_are_signals(tmp_path):
         "symbol,taken_at,price,rsi14\n"
         "V,2025-01-14T16:00Z,300,25\nV,2025-01-15T16:00Z,301,50\nV,2025-01-16T16:00Z,302,75\n"
     )
-    with open_run(load_study(tmp_path)) as run:
-        run.write((ACTIONS, ACTIONS.empty()))
-    tables = materialize(load_study(tmp_path), strategy.snapshots, strategy.receipts)
+    tables = counted(load_study(tmp_path))
     assert tables["signals"][["direction", "confidence"]].to_numpy().tolist() == [
         ["BULLISH", 0.6],
         ["BEARISH", 0.6],

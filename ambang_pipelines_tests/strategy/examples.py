@@ -2,18 +2,13 @@
 
 import json
 from datetime import UTC, datetime
-from types import SimpleNamespace
 
 import pandas as pd
 
-from ambang_pipelines.defs.assets import strategy as steps
-from ambang_pipelines.store.manifest import Manifest
-from ambang_pipelines.store.parts import Tables
-from ambang_pipelines.store.run import open_run
 from ambang_pipelines.strategy.receipts import write_receipts
 from ambang_pipelines.strategy.tables import RECEIPTS, SNAPSHOTS
-from ambang_pipelines.study import load_study
 from ambang_pipelines.study.rules import Condition, Rule, Strategy
+from ambang_pipelines_tests.studies import materialize
 
 START = datetime(2026, 3, 2, 12, tzinfo=UTC)
 LONG_AFTER = datetime(2030, 1, 1, tzinfo=UTC)
@@ -74,18 +69,15 @@ def write_study(folder, lines, settings="", strategy=DIP):
     return folder
 
 
-def run_steps(folder, now=LONG_AFTER, first=()):
-    """The strategy's steps without Dagster: each table by name, `tables` and `warnings`."""
-    study, made = load_study(folder), {}
-    with open_run(study, now=now) as run:
-        for step in (*first, steps.snapshots, steps.receipts, steps.outcomes, steps.calibration):
-            frames = step.compute(run)
-            frames = [frames] if isinstance(frames, pd.DataFrame) else frames
-            written = run.write(*zip(step.tables, frames, strict=True))
-            made |= {table.name: frame for table, frame in zip(step.tables, written, strict=True)}
-    warnings = "\n".join(text for part in run.parts.values() for text in part.warnings)
-    tables = Tables(study.build, Manifest(parts=run.parts))
-    return SimpleNamespace(**made, study=study, tables=tables, warnings=warnings)
+def run_steps(folder, now=LONG_AFTER):
+    names = (
+        "calibration",
+        "record_calibration",
+        "reliability",
+        "strategy_records",
+        "snapshot_fields",
+    )
+    return materialize(folder, *names, draft=False, now=now)
 
 
 def total(calibration, scope, strategy="dip"):

@@ -4,19 +4,15 @@ import numpy as np
 import pandas as pd
 import pytest
 import talib
-from ambang_pipelines.defs.assets.bars import bars
-from ambang_pipelines.defs.assets.markouts import adjustments
-from ambang_pipelines.store.run import open_run
 
 from ambang_pipelines.errors import InputError
 from ambang_pipelines.market.calendar import get_calendar
 from ambang_pipelines.report.catalog import all_tables
-from ambang_pipelines.signals.from_receipts import receipts_as_signals
 from ambang_pipelines.store.published import open_published
-from ambang_pipelines.study import load_study
 from ambang_pipelines_tests.markets import at
 from ambang_pipelines_tests.strategy.endpoint import serving
 from ambang_pipelines_tests.strategy.examples import run_steps, total
+from ambang_pipelines_tests.studies import materialize
 
 DAYS = pd.DatetimeIndex(get_calendar("XNYS").dates).to_series()["2024-01-02":"2024-12-31"].index
 RULES = """\
@@ -97,8 +93,8 @@ def test_a_strategy_runs_through_markouts_statistics_and_the_ledger(tmp_path, am
 
 def test_signals_may_only_name_a_strategy_that_exists(tmp_path):
     write(tmp_path, ALONE + '[signals]\nstrategy = "folow"', sessions=2)
-    with open_run(load_study(tmp_path)) as run, pytest.raises(InputError, match='mean "follow"'):
-        receipts_as_signals(run)
+    with pytest.raises(InputError, match='mean "follow"'):
+        materialize(tmp_path, "raw_signals")
 
 
 def test_backfilled_receipts_from_the_bars_are_reviewed_only_on_request(tmp_path, monkeypatch):
@@ -108,7 +104,7 @@ def test_backfilled_receipts_from_the_bars_are_reviewed_only_on_request(tmp_path
         for backfilled, asked in (("false", 4), ("true", 12)):
             review = f'base_url = "{endpoint.url}", model = "m", backfilled = {backfilled}'
             write(tmp_path, f"{ALONE}review = {{ {review} }}", sessions=3)
-            found = run_steps(tmp_path, at("2024-01-04 17:00"), first=(bars, adjustments))
+            found = run_steps(tmp_path, at("2024-01-04 17:00"))
             assert len(endpoint.requests) == found.receipts.review.count() == asked
             assert (~found.receipts.backfilled).sum() == 4
 
@@ -118,7 +114,7 @@ def test_real_minute_bars_with_extended_hours(copy_real):
     (folder / "follow.toml").write_text(RULES)
     with (folder / "ambang.toml").open("a") as settings:
         settings.write('\n[strategies]\npath = "follow.toml"\n')
-    found = run_steps(folder, first=(bars, adjustments))
+    found = run_steps(folder)
 
     minutes = pd.read_csv(folder / "bars/MSFT.csv.gz", index_col=0).rename(columns=str.lower)
     minutes.index = pd.to_datetime(minutes.index, utc=True).tz_convert("America/New_York")

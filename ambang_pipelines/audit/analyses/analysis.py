@@ -12,8 +12,6 @@ from ambang_pipelines.store.results import Results
 from ambang_pipelines.store.table import Table
 from ambang_pipelines.study.settings import Study
 
-Frames = pd.DataFrame | Sequence[pd.DataFrame]
-
 
 @dataclass(frozen=True)
 class Analysis:
@@ -23,7 +21,7 @@ class Analysis:
     the report already has is added to the end of that one.
     """
 
-    compute: Callable[..., Frames]
+    compute: Callable[..., pd.DataFrame | Sequence[pd.DataFrame]]
     tables: Sequence[Table]
     sections: Callable[[Results], Iterable[Section]]
     findings: Callable[[Results], Iterable[Finding]] = lambda _: ()

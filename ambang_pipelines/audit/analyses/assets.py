@@ -6,6 +6,7 @@ import dagster as dg
 
 from ambang_pipelines.audit.analyses.analysis import Analysis
 from ambang_pipelines.audit.analyses.catalog import ANALYSES
+from ambang_pipelines.store.assets import declare, incremental, user_files
 from ambang_pipelines.study.settings import Study
 
 GROUP = "analyses"

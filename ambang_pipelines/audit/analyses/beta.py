@@ -21,6 +21,7 @@ from ambang_pipelines.market.bar_store import BarStore
 from ambang_pipelines.market.beta import RETURNS, beta_before
 from ambang_pipelines.market.history import History
 from ambang_pipelines.market.market import open_market
+from ambang_pipelines.market.stamps import Floats
 from ambang_pipelines.signals.sides import DIRECTIONS
 from ambang_pipelines.stats.pool import Pool
 from ambang_pipelines.stats.ranks import spearman
@@ -180,7 +181,8 @@ def _beta(results: Results) -> Iterator[Finding]:
         f"while the benchmark moved {book.benchmark_span_bps / 1e4:+.0%}. "
         "With each stock's own beta hedged, less than half of the effect is left.",
         tuple(
-            f"{one.horizon}: {ESTIMAND_NAMES[one.estimand]} {with_unit(one.estimate, one.estimand)}; "
+            f"{one.horizon}: {ESTIMAND_NAMES[one.estimand]} "
+            f"{with_unit(one.estimate, one.estimand)}; "
             f"hedged {with_intervals(other)}"
             for one, other in zip(unit, fitted, strict=True)
         ),

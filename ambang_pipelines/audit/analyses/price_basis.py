@@ -210,7 +210,8 @@ def _pricing(results: Results) -> Iterator[Finding]:
             "Pricing",
             f"At {listing(halved['horizon'].unique())}, the result hangs on a pricing convention.",
             numbers=tuple(
-                f"{row.horizon}: {ESTIMAND_NAMES[row.estimand]} {with_unit(row.own, row.estimand)}; "
+                f"{row.horizon}: {ESTIMAND_NAMES[row.estimand]} "
+                f"{with_unit(row.own, row.estimand)}; "
                 f"with {row.choice} {row.variant}, {with_intervals(row)}"
                 for row in halved.itertuples()
             ),

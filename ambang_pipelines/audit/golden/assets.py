@@ -9,6 +9,7 @@ from ambang_pipelines.audit.golden.check import GoldenFile, check_golden
 from ambang_pipelines.audit.golden.tables import GOLDEN_CASES
 from ambang_pipelines.audit.markouts.tables import MARKOUTS
 from ambang_pipelines.errors import CheckFailed
+from ambang_pipelines.store.assets import declare, incremental, user_files
 from ambang_pipelines.store.input_files import InputFiles
 from ambang_pipelines.store.io_manager import TABLES
 from ambang_pipelines.store.published import record_failure

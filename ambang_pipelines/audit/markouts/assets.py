@@ -7,6 +7,7 @@ from datetime import datetime
 import dagster as dg
 import pandas as pd
 
+from ambang_pipelines.audit.bars_needed import bars_needed, require_signal_file
 from ambang_pipelines.audit.markouts.chain import enter_signals, price_entries
 from ambang_pipelines.audit.markouts.tables import ENTRIES, MARKOUTS
 from ambang_pipelines.market.bar_store import BarStore
@@ -14,6 +15,7 @@ from ambang_pipelines.market.calendar import get_calendar
 from ambang_pipelines.market.market import open_market
 from ambang_pipelines.market.tables import DOWNLOADS
 from ambang_pipelines.stats.pool import Pool
+from ambang_pipelines.store.assets import declare, incremental
 from ambang_pipelines.study.audit import AuditSettings
 from ambang_pipelines.study.horizons import Horizon
 from ambang_pipelines.study.settings import Study

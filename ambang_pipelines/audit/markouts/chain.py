@@ -11,6 +11,7 @@ import pandas as pd
 from ambang_pipelines.audit.markouts.entries import find_entries, screen_warnings
 from ambang_pipelines.audit.markouts.marking import find_markouts
 from ambang_pipelines.audit.markouts.warnings import closing_jump_warnings, ending_warnings
+from ambang_pipelines.market.bars import Resolution
 from ambang_pipelines.market.calendar import Calendar
 from ambang_pipelines.market.market import Market
 from ambang_pipelines.study.audit import AuditSettings

@@ -13,6 +13,7 @@ from ambang_pipelines.audit.ranks.sample import Sample
 from ambang_pipelines.market.bar_store import BarStore
 from ambang_pipelines.market.market import open_market
 from ambang_pipelines.stats.pool import Pool
+from ambang_pipelines.store.assets import declare, incremental, records
 from ambang_pipelines.store.records import Records
 from ambang_pipelines.study.audit import AuditSettings
 from ambang_pipelines.study.horizons import Horizon

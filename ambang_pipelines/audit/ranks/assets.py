@@ -19,6 +19,7 @@ from ambang_pipelines.audit.ranks.tables import (
 from ambang_pipelines.market.bar_store import BarStore
 from ambang_pipelines.market.market import open_market
 from ambang_pipelines.stats.pool import Pool
+from ambang_pipelines.store.assets import declare, incremental
 from ambang_pipelines.study.audit import AuditSettings
 from ambang_pipelines.study.horizons import Horizon
 from ambang_pipelines.study.settings import Study

@@ -3,10 +3,10 @@ import pandas as pd
 import pytest
 from scipy.stats import spearmanr
 
-from ambang_pipelines.audit.analyses.missingness import missingness
+from ambang_pipelines.audit.analyses.missingness import unpriced_by_group
 from ambang_pipelines.audit.analyses.repeated_content import cluster_profile, repeated_content
-from ambang_pipelines.audit.analyses.repeats import repeats, tripwire_warnings
-from ambang_pipelines.audit.analyses.worth import worth
+from ambang_pipelines.audit.analyses.repeats import count_repeats, tripwire_warnings
+from ambang_pipelines.audit.analyses.worth import gate_worth
 from ambang_pipelines.audit.ranks.statistics import find_statistics
 from ambang_pipelines_tests.planted import row_of, sample_of
 
@@ -21,7 +21,7 @@ def noise(n=900, seed=0):
 def test_reposts_of_confident_winners_trip_the_wire():
     session, confidence, bps = noise()
     bets = np.repeat(np.arange(900), np.where((confidence >= 0.9) & (bps > 50), 4, 1))
-    table = repeats(sample_of(session[bets], confidence[bets], bps[bets], cluster_id=bets))
+    table = count_repeats(sample_of(session[bets], confidence[bets], bps[bets], cluster_id=bets))
 
     every = row_of(table, variant="all_rows", estimand="spearman")
     assert every.label == "significantly_positive"
@@ -35,7 +35,7 @@ def test_reposts_of_confident_winners_trip_the_wire():
 
 def test_reposts_of_everything_alike_trip_nothing():
     bets = np.repeat(np.arange(900), 3)
-    table = repeats(sample_of(*(each[bets] for each in noise()), cluster_id=bets))
+    table = count_repeats(sample_of(*(each[bets] for each in noise()), cluster_id=bets))
     assert not table["tripped"].any()
     assert tripwire_warnings(table) == []
 
@@ -46,7 +46,7 @@ def test_a_cluster_counts_by_its_earliest_priced_row_or_by_its_means():
     sample = sample_of(
         [0] * 6, confidence, [np.nan, 10, 50, 1, 2, 6], gate=0.7, cluster_id=[*"aaabbb"]
     )
-    table = repeats(sample)
+    table = count_repeats(sample)
     assert row_of(table, variant="earliest_row", estimand="gate_mean_bps").estimate == 5.5
     assert row_of(table, variant="cluster_means", estimand="gate_mean_bps").estimate == 3
     profile = row_of(cluster_profile(sample.markouts), size=3)
@@ -56,7 +56,7 @@ def test_a_cluster_counts_by_its_earliest_priced_row_or_by_its_means():
 def test_all_rows_are_the_statistics_digit_for_digit():
     sample = sample_of(*noise())
     statistics = find_statistics(sample.markouts, ["1d"], sample.audit)
-    assert repeats(sample)[ENDS][:2].equals(statistics[ENDS])
+    assert count_repeats(sample)[ENDS][:2].equals(statistics[ENDS])
 
 
 def test_a_cost_eats_a_real_edge():
@@ -64,7 +64,7 @@ def test_a_cost_eats_a_real_edge():
     gated, bps = confidence >= 0.8, bps / 5 + 8 * (confidence >= 0.8)
     sample = sample_of(session, confidence, bps)
     sample = type(sample)(sample.markouts, "1d", sample.audit.model_copy(update={"cost_bps": 15}))
-    table = worth(sample).set_index("estimand")
+    table = gate_worth(sample).set_index("estimand")
 
     mean, rest = bps[gated].mean(), bps[~gated].mean()
     assert table["estimate"].tolist() == pytest.approx([mean, rest, mean - rest, mean - 15, mean])
@@ -77,7 +77,7 @@ def test_missing_prices_that_gather_in_one_source_and_in_the_gate_show():
     source = np.array(["tips", "wire", None] * 300)
     lost = (source == "tips") & (confidence >= 0.8)
     sample = sample_of(session, confidence, np.where(lost, np.nan, bps))
-    table = missingness(sample, pd.DataFrame({"Source": source}), pd.Series([None] * 900))
+    table = unpriced_by_group(sample, pd.DataFrame({"Source": source}), pd.Series([None] * 900))
 
     tips = row_of(table, grouping="source", cell="tips")
     assert (tips.n, tips.n_unpriced, tips.n_missing_t0_bar) == (300, lost.sum(), lost.sum())

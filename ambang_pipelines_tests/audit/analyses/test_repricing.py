@@ -1,7 +1,12 @@
 import pandas as pd
 import pytest
 
-from ambang_pipelines.audit.analyses.price_basis import PRICE_BASIS, options, price_basis, reprice
+from ambang_pipelines.audit.analyses.price_basis import (
+    PRICE_BASIS,
+    compare_options,
+    options,
+    reprice,
+)
 from ambang_pipelines.audit.markouts.entries import find_entries
 from ambang_pipelines.audit.markouts.marking import find_markouts
 from ambang_pipelines.audit.ranks.sample import Sample
@@ -9,7 +14,9 @@ from ambang_pipelines.market.bars import BarsInMemory
 from ambang_pipelines.market.conventions import Conventions
 from ambang_pipelines.market.market import Market
 from ambang_pipelines.study.audit import AuditSettings
+from ambang_pipelines.study.horizons import Horizon
 from ambang_pipelines_tests.markets import at, bars_of
+from ambang_pipelines_tests.studies import horizons
 
 AUDIT = AuditSettings(gate=0.5, resamples=100)
 SPY = {f"2025-03-{day:02} {t}": 500 for day in (3, 4, 5, 14) for t in ("10:00", "15:59", "16:00")}
@@ -43,12 +50,14 @@ def gate_means(symbols, prices="raw", official=None):
     signals = signals.assign(confidence=0.9, posted_at=at("2025-03-03 09:59:30"))
     entries = find_entries(signals, calendar, "minute")
     sample = Sample(
-        find_markouts(entries, ["1d"], market.conventions, market.map_symbols), "1d", AUDIT
+        find_markouts(entries, horizons("1d"), market.conventions, market.map_symbols),
+        Horizon("1d"),
+        AUDIT,
     )
     ways = options(prices, market.conventions, has_actions=True, has_daily_bars=bool(official))
     variants = [way.variant for way in ways if way.needs_bars]
-    repriced = reprice(entries, variants, ["1d"], calendar, market.map_symbols)
-    table = PRICE_BASIS.conform(price_basis(sample, ways, repriced))
+    repriced = reprice(entries, variants, horizons("1d"), market)
+    table = PRICE_BASIS.conform(compare_options(sample, ways, repriced))
     return table[table["estimand"] == "gate_mean_bps"].set_index("variant")
 
 

@@ -4,7 +4,7 @@ import pytest
 from scipy.stats import spearmanr
 
 from ambang_pipelines.errors import InputError
-from ambang_pipelines_tests.planted import DAYS, Planted, calls, row_of, walks
+from ambang_pipelines_tests.planted import DAYS, Planted, calls, findings_in, row_of, walks
 
 EVERYTHING = ("repeats", "cuts", "cluster_profile", "hypotheses", "anchors")
 BETAS = [0.4, 0.7, 1.0, 1.3, 1.6, 1.9, 2.2, 2.5]
@@ -42,18 +42,18 @@ def test_beta_posing_as_skill_is_unmasked(tmp_path):
     first, last = DAYS.get_indexer([sessions.min(), sessions.max()])
     rise = closes["SPY"].iloc[last + 1] / closes["SPY"].iloc[first - 1] - 1
     assert book.benchmark_span_bps == pytest.approx(1e4 * rise)
-    (finding,) = result.findings("Beta")
+    (finding,) = findings_in(result, "Beta")
     assert (finding.answer, finding.tone) == ("At 1d, beta is posing as a result.", "bad")
     assert "100% long" in finding.detail
-    assert result.findings("Costs")[0].answer == "None is counted."
+    assert findings_in(result, "Costs")[0].answer == "None is counted."
 
 
 def test_real_skill_in_the_same_market_keeps_its_result_until_costs_take_it(tmp_path):
     study, _ = rising_book(tmp_path, skill=True)
     result = study.set("cost_bps = 10").run("beta")
     assert not result["beta"]["posing"].any()
-    assert result.findings("Beta") == result.findings("Pricing") == []
-    assert result.findings("Costs")[0].answer == "The gate's mean stays above a cost of 10 bps."
+    assert findings_in(result, "Beta") == findings_in(result, "Pricing") == []
+    assert findings_in(result, "Costs")[0].answer == "The gate's mean stays above a cost of 10 bps."
 
     (finding,) = study.set("cost_bps = 200").run("worth").findings("Costs")
     assert finding.answer == "At 1d, the gate's mean is not clearly above 200 bps."
@@ -142,7 +142,7 @@ def test_a_study_with_next_to_nothing_gets_no_label(tmp_path, signals):
     result = study.set(audit, '[positions]\npath = "trades.csv"').run(*EVERYTHING)
     for name in ("repeats", "price_basis", "worth", "beta", "cuts", "anchors", "position_returns"):
         assert set(result[name]["label"]) <= {"undefined", "too_few_sessions"}
-    assert "0 of 1 position could be priced" in result.findings("Positions")[0].detail
+    assert "0 of 1 position could be priced" in findings_in(result, "Positions")[0].detail
 
 
 def test_neither_threads_nor_row_order_nor_another_horizon_moves_a_digit(tmp_path):

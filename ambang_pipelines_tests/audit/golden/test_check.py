@@ -3,10 +3,8 @@ import pytest
 
 from ambang_pipelines import CheckFailed, InputError, read_table
 from ambang_pipelines.audit.golden.check import GoldenFile
-from ambang_pipelines.audit.markouts.tables import MARKOUTS
-from ambang_pipelines.store.run import open_run
 from ambang_pipelines.study import load_study
-from ambang_pipelines_tests.studies import edit, move_a_golden_return
+from ambang_pipelines_tests.studies import edit, materialize, move_a_golden_return
 
 
 def rewrite(study, change):
@@ -16,8 +14,8 @@ def rewrite(study, change):
 
 def test_a_file_with_no_priced_case_vouches_for_nothing(ran):
     rewrite(ran, lambda cases: cases[cases["status"] != "ok"])
-    with open_run(load_study(ran)) as run, pytest.raises(CheckFailed, match="no priced case"):
-        run.read(MARKOUTS)
+    with pytest.raises(CheckFailed, match="no priced case"):
+        materialize(ran, "statistics", draft=False, upstream=False)
 
 
 def test_each_read_checks_the_horizons_that_it_reads(ran):
@@ -31,8 +29,8 @@ def test_each_read_checks_the_horizons_that_it_reads(ran):
 
 def test_markouts_from_other_inputs_are_not_served(ran):
     edit(ran / "ambang.toml", "gate = 0.85", "gate = 0.9")
-    with open_run(load_study(ran)) as run, pytest.raises(InputError, match="out of date"):
-        run.read(MARKOUTS)
+    with pytest.raises(InputError, match="out of date"):
+        materialize(ran, "statistics", draft=False, upstream=False)
 
 
 def test_what_the_cases_leave_unchecked_is_said(ran):

@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 
 from ambang_pipelines.errors import InputError
-from ambang_pipelines_tests.planted import DAYS, Planted, calls, row_of, walks
+from ambang_pipelines_tests.planted import DAYS, Planted, calls, findings_in, row_of, walks
 
 SECTION = '[positions]\npath = "trades.csv"\n'
 ACTIONS = '[actions]\npath = "actions.csv"\n'
@@ -53,7 +53,7 @@ def test_closed_trades_flatter_a_book_that_keeps_its_losers(tmp_path):
     assert 600 <= table["n_matched"]["closed_and_open_bps"] < 700
     assert table["label"]["closed_bps"] == "significantly_positive"
     assert table["label"]["closed_and_open_bps"] != "significantly_positive"
-    (finding,) = result.findings("Positions")
+    (finding,) = findings_in(result, "Positions")
     assert (finding.answer, finding.tone) == ("Closed trades flatter the book.", "bad")
     assert row_of(result["latencies"], until="fill").n > 550
 

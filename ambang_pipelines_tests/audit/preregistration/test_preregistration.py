@@ -6,7 +6,15 @@ import pytest
 
 from ambang_pipelines.audit.preregistration.verdicts import Lock, judge
 from ambang_pipelines.study.hypotheses import Hypothesis
-from ambang_pipelines_tests.planted import DAYS, Planted, calls, row_of, sample_of, walks
+from ambang_pipelines_tests.planted import (
+    DAYS,
+    Planted,
+    calls,
+    findings_in,
+    row_of,
+    sample_of,
+    walks,
+)
 
 SESSIONS, SPLIT = 400, 280
 
@@ -56,7 +64,7 @@ def test_a_lucky_band_fails_its_holdout_and_a_real_one_holds(study, ambang):
     held = result["markouts"].query("confidence == 0.7").tail(120)
     assert lucky.estimate == pytest.approx(held["adjusted_bps"].mean())
     assert result["cuts"].query("not exploratory")["cell"].tolist() == ["0.7", "0.9"]
-    assert [each.tone for each in result.findings("Hypothesis")] == ["bad", "good"]
+    assert [each.tone for each in findings_in(result, "Hypothesis")] == ["bad", "good"]
 
     before = records(study)
     assert "Already locked" in lock(ambang, study)
@@ -71,7 +79,7 @@ def test_a_claim_that_holds_through_beta_alone_is_no_good_news(tmp_path, ambang)
     result = study.run("hypotheses")
     row = row_of(result["hypotheses"], verdict="confirmed")
     assert row.hedged_estimate == pytest.approx(result["betas"]["beta_adjusted_bps"][-120:].mean())
-    (finding,) = result.findings("Hypothesis")
+    (finding,) = findings_in(result, "Hypothesis")
     assert (finding.tone, "mostly through beta" in finding.answer) == ("unknown", True)
 
 
@@ -85,7 +93,7 @@ def test_one_locked_after_a_run_is_post_hoc_even_if_build_was_deleted(study, amb
     result = study.run("hypotheses", "cuts")
     assert row_of(result["hypotheses"], verdict="post_hoc").post_hoc
     assert result["cuts"]["exploratory"].all()
-    assert result.findings("Hypothesis")[0].tone == "unknown"
+    assert findings_in(result, "Hypothesis")[0].tone == "unknown"
 
 
 def test_markouts_that_a_stopped_run_left_count_as_shown(study, ambang):
@@ -169,7 +177,7 @@ def test_every_gate_and_filter_is_counted_once_drafts_included(study):
     assert finding.numbers == ("thresholds: 0.9, 0.8 and 0.7",)
 
     result = study.set("start = 2021-06-01", gate=0.8).run("settings_tried")
-    assert [each.answer for each in result.findings("Tried")] == [
+    assert [each.answer for each in findings_in(result, "Tried")] == [
         "This is the second threshold tried, of 3.",
         "This is the second filter tried.",
     ]

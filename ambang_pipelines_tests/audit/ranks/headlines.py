@@ -4,10 +4,11 @@ import numpy as np
 import pandas as pd
 from scipy.stats import norm
 
-from ambang_pipelines.audit.ranks.headline import find_headline, judge_horizons
+from ambang_pipelines.audit.ranks.headline import judge_study
 from ambang_pipelines.audit.ranks.resampling import Estimate
-from ambang_pipelines.audit.ranks.statistics import HorizonSample
+from ambang_pipelines.audit.ranks.statistics import HorizonSample, resamples_table, statistics_table
 from ambang_pipelines.audit.ranks.tables import HEADLINE, HEADLINE_TESTS
+from ambang_pipelines.study.horizons import Horizon
 
 BELL = norm.ppf((np.arange(4000) + 0.5) / 4000)
 
@@ -35,11 +36,12 @@ def horizon(name, value, *, gate=0.0, error=0.02, sessions=300, enough=True, **p
         }
         rows.append({"horizon": name, "estimand": estimand} | defaults | placebo)
     priced = pd.DataFrame({"status": "ok", "confidence": 1.0, "adjusted_bps": [1.0, -1.0] * 450})
-    return HorizonSample(name, priced, 1000, 10, estimates), pd.DataFrame(rows)
+    return HorizonSample(Horizon(name), priced, 1000, 10, estimates), pd.DataFrame(rows)
 
 
 def judge(*horizons):
     """The `headline` and `headline_tests` tables."""
     samples, placebo = zip(*horizons, strict=True)
-    tests = judge_horizons(samples, pd.concat(placebo))
-    return HEADLINE.conform(find_headline(tests)), HEADLINE_TESTS.conform(tests)
+    tables = statistics_table(samples, 0.8), resamples_table(samples), pd.concat(placebo)
+    headline, tests = judge_study(*tables, [each.horizon for each in samples])
+    return HEADLINE.conform(headline), HEADLINE_TESTS.conform(tests)

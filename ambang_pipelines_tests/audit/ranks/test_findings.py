@@ -4,8 +4,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from ambang_pipelines.audit.ranks.findings import findings
-from ambang_pipelines.audit.ranks.statistics import statistics_rows
+from ambang_pipelines.audit.ranks.findings import rank_findings
+from ambang_pipelines.audit.ranks.statistics import statistics_table
 from ambang_pipelines.study.audit import AuditSettings
 from ambang_pipelines.wording import share
 from ambang_pipelines_tests.audit.ranks.headlines import horizon, judge
@@ -22,15 +22,15 @@ def found(*horizons, unpriced=(("pending", 100),), symbols=()):
         "headline": headline,
         "headline_tests": tests,
         "placebo": pd.concat(placebo),
-        "statistics": pd.DataFrame(row for each in samples for row in statistics_rows(each, 0.8)),
+        "statistics": statistics_table(samples, 0.8),
         "markouts": pd.concat(
             pd.DataFrame({"horizon": each.horizon, "status": statuses}) for each in samples
         ),
         "entries": pd.DataFrame([("AAA", None), *symbols], columns=["symbol", "screen"]),
         "bar_files": pd.DataFrame({"kind": ["bars"], "symbol": ["AAA"]}),
     }
-    tables = SimpleNamespace(read=lambda table: frames[table.name])
-    return {each.subject: each for each in findings(STUDY, tables)}
+    results = SimpleNamespace(study=STUDY, read=lambda table: frames[table.name])
+    return {each.subject: each for each in rank_findings(results)}
 
 
 def text(finding):
@@ -38,7 +38,7 @@ def text(finding):
 
 
 def test_a_study_with_no_audit_has_no_finding():
-    assert findings(STUDY, SimpleNamespace(read=lambda table: table.empty())) == []
+    assert rank_findings(SimpleNamespace(read=lambda table: table.empty())) == []
 
 
 @pytest.mark.parametrize(
