@@ -4,7 +4,7 @@ UV := .tools/bin/uv
 BIN := .venv/bin
 SYNC ?= --compile-bytecode
 
-.PHONY: install demo ui test lint stress bench
+.PHONY: install demo ui test whole-runs lint stress bench
 
 install: .venv/.installed
 
@@ -16,6 +16,9 @@ ui: install
 
 test: install
 	$(BIN)/pytest -q -n auto --maxprocesses 4 --dist loadfile
+
+whole-runs: install
+	$(BIN)/pytest -q -m whole_run -n auto --maxprocesses 4
 
 lint: install
 	$(BIN)/ruff check .

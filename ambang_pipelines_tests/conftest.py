@@ -13,6 +13,7 @@ from typer.testing import CliRunner
 from ambang_pipelines.cli import app
 from ambang_pipelines_tests.studies import copy_study, write_small_study
 
+NO_REAL_DATA = "the real data is not here"
 REAL = Path(__file__).parents[2] / "shared" / "real"
 
 settings.register_profile(
@@ -32,6 +33,23 @@ def pytest_collection_finish():
     gc.freeze()
 
 
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport():
+    return fail_if_skipped((yield))
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_make_collect_report():
+    return fail_if_skipped((yield))
+
+
+def fail_if_skipped(report):
+    """In CI a skip is a failure, but for the real data, which no clone can be expected to have."""
+    if report.skipped and os.environ.get("CI") and NO_REAL_DATA not in str(report.longrepr):
+        report.outcome, report.longrepr = "failed", f"Skipped in CI: {report.longrepr}"
+    return report
+
+
 @pytest.fixture(scope="session")
 def ambang():
     """Runs the command in this process: `ambang("run", study).exit_code`, `.stdout`, `.stderr`."""
@@ -44,7 +62,7 @@ def ambang():
 def real():
     """The folder of real data, which is not ours to ship. Tests skip without it."""
     if not REAL.is_dir():
-        pytest.skip("the real data is not here")
+        pytest.skip(NO_REAL_DATA)
     return REAL
 
 

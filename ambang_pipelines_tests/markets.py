@@ -10,6 +10,7 @@ from ambang_pipelines.market.bars import Bars, BarsInMemory
 from ambang_pipelines.market.conventions import Conventions
 from ambang_pipelines.market.market import Market
 from ambang_pipelines.study.audit import AuditSettings
+from ambang_pipelines.study.horizons import Horizon
 
 NEW_YORK = "America/New_York"
 
@@ -69,7 +70,9 @@ def mark(
     frame["posted_at"] = pd.to_datetime([at(time, zone) for time in frame["posted_at"]], utc=True)
     frame = frame.assign(signal_id=[f"{n:04}" for n in range(len(frame))], confidence=0.5)
     entries = find_entries(frame, conventions.calendar, resolution)
-    return MARKOUTS.conform(find_markouts(entries, horizons, conventions, market.map_symbols))
+    return MARKOUTS.conform(
+        find_markouts(entries, [*map(Horizon, horizons)], conventions, market.map_symbols)
+    )
 
 
 def mark_one(posted_at, stock, benchmark, horizon, actions=(), direction="BULLISH", **options):

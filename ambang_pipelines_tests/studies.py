@@ -160,11 +160,12 @@ class Made:
 
 
 def materialize(folder, *names, draft=True, now=None, upstream=True):
-    """Materialize these assets, and by default all that they need, with no history kept."""
+    """Materialize the steps of these assets, and by default all that they need, with no history kept."""
     study = load_study(folder)
     defs = build_definitions(study)
     clock = {"now": dg.ResourceDefinition.hardcoded_resource(now)} if now else {}
-    wanted = dg.AssetSelection.assets(*names)
+    steps = [each for each in defs.assets if isinstance(each, dg.AssetsDefinition)]
+    wanted = dg.AssetSelection.assets(*(s for s in steps if {*map(dg.AssetKey, names)} & s.keys))
     try:
         result = dg.materialize(
             defs.assets,

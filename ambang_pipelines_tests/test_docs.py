@@ -43,7 +43,7 @@ def test_the_readmes_commands_run(ambang, demo, tmp_path, monkeypatch):
     assert exits == {"query": 0, "explain": 0, "gate": 1, "freeze": 0, "verify": 0}
 
 
-@pytest.mark.stress
+@pytest.mark.whole_run
 def test_the_quickstart_runs(ambang, small, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     shutil.move(small / "signals.csv", "calls.csv")

@@ -2,12 +2,11 @@
 
 import gc
 import importlib
-import pkgutil
 
-from ambang_pipelines.cli.app import app
+from ambang_pipelines.cli.app import COMMANDS, app
 
-for _module in pkgutil.iter_modules(__path__):
-    importlib.import_module(f"{__name__}.{_module.name}")
+for _module in dict.fromkeys(COMMANDS.values()):
+    importlib.import_module(f"{__name__}.{_module}")
 
 
 def main() -> None:

@@ -9,22 +9,10 @@ from typer.core import TyperGroup
 from ambang_pipelines.cli.console import complain, showing_warnings
 from ambang_pipelines.errors import mendable
 
-# In the order in which a new user meets them.
-_ORDER = [
-    "demo",
-    "init",
-    "fetch",
-    "golden",
-    "run",
-    "query",
-    "explain",
-    "ui",
-    "gate",
-    "amend",
-    "preregister",
-    "freeze",
-    "verify",
-]
+# Each command's module, in the order in which a new user meets them.
+COMMANDS = {name: name for name in ("demo", "init", "fetch", "golden", "run", "query", "explain")}
+COMMANDS |= {name: name for name in ("ui", "gate", "amend", "preregister")}
+COMMANDS |= {"freeze": "evidence", "verify": "evidence"}
 
 StudyArgument = Annotated[
     Path, typer.Argument(metavar="STUDY", help="The study's folder, which holds ambang.toml.")
@@ -33,7 +21,7 @@ StudyArgument = Annotated[
 
 class _Commands(TyperGroup):
     def list_commands(self, ctx: Any) -> list[str]:
-        return sorted(self.commands, key=_ORDER.index)
+        return sorted(self.commands, key=[*COMMANDS].index)
 
     def invoke(self, ctx: Any) -> Any:
         try:

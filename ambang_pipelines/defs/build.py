@@ -10,7 +10,7 @@ from ambang_pipelines.defs.graph import build_assets, steps_behind
 from ambang_pipelines.defs.metadata import materialization_metadata
 from ambang_pipelines.report.catalog import all_tables
 from ambang_pipelines.store.io_manager import Guard, TableIOManager
-from ambang_pipelines.store.resources import RESOURCES, StudyResource
+from ambang_pipelines.store.resources import RESOURCES, StudyResource, range_tags
 from ambang_pipelines.study import Study
 
 MAIN_JOB = "main"
@@ -18,7 +18,10 @@ MAIN_JOB = "main"
 
 def build_definitions(study: Study) -> dg.Definitions:
     job = dg.define_asset_job(
-        MAIN_JOB, description="Everything, from the input files to the published report."
+        MAIN_JOB,
+        description="Everything, from the input files to the published report.",
+        # A launch that names no partition takes them all.
+        run_tags=range_tags(study.horizons[0], study.horizons[-1]) if study.signals else None,
     )
     assets = build_assets(study)
     # A blocking check stops only its own run. This stops every other route.

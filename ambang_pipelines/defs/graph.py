@@ -24,9 +24,9 @@ _FEATURES = (
     "audit.markouts",
     "audit.golden",
     "audit.ranks",
+    "monitor",
     "audit.analyses",
     "audit.preregistration",
-    "monitor",
 )
 
 

@@ -60,7 +60,7 @@ def records(name: str, kinds: Sequence[str], description: str, *, group: str) ->
 def incremental(compute: Callable[..., Any], *, reuse: bool = True) -> Callable[..., Any]:
     """Call `compute` only if its code or one of its arguments has changed, and version its tables.
 
-    Its warnings are kept with its first table, and given again when that is reused.
+    The clock always has. Its warnings are kept with its first table, and given again when that is reused.
     """
 
     @wraps(compute)
@@ -73,7 +73,7 @@ def incremental(compute: Callable[..., Any], *, reuse: bool = True) -> Callable[
             # Files are versioned before they are read.
             origin = _origin(context, io, arguments)
             version = partial(_step_version, context, io, arguments, origin)
-            parts = _stored(io, tables, version()) if reuse else None
+            parts = _stored(io, tables, version()) if reuse and "now" not in arguments else None
             if reused := parts is not None:
                 warn(*dict.fromkeys(text for each in parts for p in each for text in p.warnings))
             else:
@@ -141,7 +141,7 @@ def _step_version(
         if isinstance(value, Records)
     ]
     by_horizon = io.tables_of(context.op_def)[0].by_horizon
-    return digest([origin, by_horizon and io.horizons, recorded, arguments.get("now")])
+    return digest([origin, by_horizon and io.horizons, recorded])
 
 
 def _stored(io: TableIOManager, tables: Sequence[Table], version: str) -> list[list[Part]] | None:

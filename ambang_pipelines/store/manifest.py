@@ -17,7 +17,7 @@ class Part(BaseModel):
 
     `reads` has the version of the code, the settings, and each file and part that it was made
     from. `horizons` lists those that a whole table was computed across, if any, so that adding one
-    outdates only what looked at them all. `step_version` also covers the clock and the records.
+    outdates only what looked at them all. `step_version` also covers the records.
     """
 
     model_config = ConfigDict(frozen=True)

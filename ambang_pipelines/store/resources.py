@@ -130,8 +130,8 @@ def _tagged_horizons(study: Study, tags: Mapping[str, str]) -> tuple[Horizon, ..
     names = study.horizons
     if EVERY_HORIZON in tags:
         return names
-    first = tags.get(RANGE_START, tags.get(PARTITION, names[0]))
-    last = tags.get(RANGE_END, tags.get(PARTITION, names[-1]))
+    first = tags.get(PARTITION, tags.get(RANGE_START, names[0]))
+    last = tags.get(PARTITION, tags.get(RANGE_END, names[-1]))
     if missing := {first, last} - set(names):
         raise InputError(
             f"The horizon {missing.pop()} is not among those of ambang.toml.",

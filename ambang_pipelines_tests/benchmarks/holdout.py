@@ -12,6 +12,7 @@ import pandas as pd
 from ambang_pipelines.audit.preregistration.verdicts import Lock, judge
 from ambang_pipelines.audit.ranks.sample import Sample
 from ambang_pipelines.study.audit import AuditSettings
+from ambang_pipelines.study.horizons import Horizon
 from ambang_pipelines.study.hypotheses import Hypothesis
 from ambang_pipelines_tests.benchmarks.validity_studies import NO_SKILL, PLANTED, simulate
 
@@ -30,7 +31,7 @@ def confirmed(scenario: str, number: int) -> dict[str, bool]:
     """Whether one study confirms that ρ is positive, and that the gate mean is."""
     rng = np.random.default_rng([SCENARIOS.index(scenario), number])
     markouts, _ = simulate((NO_SKILL | PLANTED)[scenario], SESSIONS, AUDIT, rng)
-    sample, every_row = Sample(markouts, "5d", AUDIT), np.ones(len(markouts), bool)
+    sample, every_row = Sample(markouts, Horizon("5d"), AUDIT), np.ones(len(markouts), bool)
     verdicts = {}
     for estimand in ("spearman", "gate_mean_bps"):
         claim = Hypothesis(name="claim", horizon="5d", estimand=estimand, sign="positive")

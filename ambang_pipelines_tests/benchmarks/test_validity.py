@@ -17,14 +17,14 @@ def test_what_fools_the_textbook_does_not_fool_the_headline(scenario):
     assert studies["headline"] <= 1
 
 
-@pytest.mark.stress
+@pytest.mark.whole_run
 def test_planted_skill_is_found():
     at_5d = judged("those five together, at 5d", 580, 6).query("horizon == '5d'")
     assert at_5d["rho"].mean() == pytest.approx(0.15, abs=0.05)
     assert (at_5d["headline"] == 1).sum() >= 4
 
 
-@pytest.mark.stress
+@pytest.mark.whole_run
 def test_a_stopped_benchmark_goes_on_from_its_file(tmp_path):
     keep = tmp_path / "studies.csv"
     simulate_studies(1, 2, keep)

@@ -28,7 +28,7 @@ def test_this_machine_generates_the_committed_study(demo):
         assert read(demo / name) == read(ROOT / "data" / name), name
 
 
-@pytest.mark.stress
+@pytest.mark.whole_run
 def test_every_markout_agrees_with_the_plain_script(demo):
     assert plain_script(demo) == (demo / "golden.csv").read_text()
     plain = pd.read_csv(io.StringIO(plain_script(demo, "--all")), parse_dates=["posted_at"])

@@ -119,7 +119,7 @@ def test_a_golden_case_that_names_nothing_says_so(study, tmp_path, rows, name, s
         explain(load_study(folder), name)
 
 
-@pytest.mark.stress
+@pytest.mark.whole_run
 def test_from_a_missing_golden_file_to_a_verified_run_and_a_failed_one(
     ambang, study, ids, tmp_path
 ):

@@ -70,7 +70,7 @@ def test_stale_tables_shut_the_gated_curve_and_a_failed_run_shuts_every_one(ran)
     assert record_bytes(ran) == before
 
 
-@pytest.mark.stress
+@pytest.mark.whole_run
 def test_another_confidence_gate_can_be_amended_before_the_run(ambang, ran):
     edit(ran / "ambang.toml", "gate = 0.85", "gate = 0.6")
     assert "rules_unchanged" in failing(ran)["gated"]

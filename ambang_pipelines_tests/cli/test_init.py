@@ -126,7 +126,7 @@ def test_real_signals_as_they_were_saved(ambang, real, tmp_path, name, asked, ro
 
 
 @pytest.mark.filterwarnings("ignore:UNVERIFIED")
-@pytest.mark.stress
+@pytest.mark.whole_run
 def test_real_decisions_and_bars_lead_to_a_draft(ambang, real, tmp_path):
     shutil.copyfile(real / "llm-desk/decisions.csv", tmp_path / "decisions.csv")
     ambang("init", tmp_path, "--signals", "decisions.csv", "--bars", real / "llm-desk/bars")

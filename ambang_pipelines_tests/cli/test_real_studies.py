@@ -54,7 +54,7 @@ def test_the_headline_claims_nothing_on_the_desk(desk):
     assert "The bars are too short for a placebo" in said[0].detail
 
 
-@pytest.mark.stress
+@pytest.mark.whole_run
 def test_a_second_run_in_another_zone_appends_and_changes_nothing(desk):
     hashes, records = published_hashes(desk), record_bytes(desk)
     (desk / "build").rename(desk / ".first-build")

@@ -67,7 +67,7 @@ def test_a_backfill_adds_one_horizon_and_touches_no_other(ambang, ran):
     assert counts.loc["20d", "pending"] > counts.loc["1d", "pending"]
 
 
-@pytest.mark.stress
+@pytest.mark.whole_run
 def test_a_backfill_never_mixes_old_and_new_and_old_files_are_cleared(ambang, ran):
     def statistics_files():
         return set((ran / "build/tables/statistics").iterdir())
@@ -75,7 +75,8 @@ def test_a_backfill_never_mixes_old_and_new_and_old_files_are_cleared(ambang, ra
     first = statistics_files()
     edit(ran / "ambang.toml", "gate = 0.85", "gate = 0.8")
     assert "every horizon is computed" in ambang("run", ran, "--horizon", "1d").stderr
-    assert len({part.fingerprint for part in open_published(ran).manifest.parts.values()}) == 1
+    parts = open_published(ran).manifest.parts_of("statistics")
+    assert len({part.reads["audit"] for part in parts}) == 1
     assert first < statistics_files()
 
     edit(ran / "ambang.toml", "gate = 0.8", "gate = 0.7")
@@ -83,7 +84,7 @@ def test_a_backfill_never_mixes_old_and_new_and_old_files_are_cleared(ambang, ra
     assert first.isdisjoint(statistics_files())
 
 
-@pytest.mark.stress
+@pytest.mark.whole_run
 def test_the_order_of_rows_and_their_division_into_files_change_no_result(
     ambang, small, small_reference
 ):

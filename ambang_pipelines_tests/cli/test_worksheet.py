@@ -67,7 +67,7 @@ def test_a_computation_from_the_worksheet_alone_passes(minutes, tmp_path, option
 
 
 @pytest.mark.parametrize("name", ["extended-2025", "llm-desk"])
-@pytest.mark.stress
+@pytest.mark.whole_run
 def test_so_does_one_from_real_bars(copy_real, name):
     assert len(solved(load_study(copy_real(name)))) >= 20
 

@@ -13,7 +13,7 @@ import pytest
 from ambang_pipelines import read_table
 from ambang_pipelines_tests.studies import AMBANG, edit, free_port, move_a_golden_return
 
-pytestmark = pytest.mark.stress
+pytestmark = pytest.mark.whole_run
 
 WHERE = 'repositoryLocationName: "ambang", repositoryName: "__repository__"'
 ENDED = ("SUCCESS", "FAILURE", "COMPLETED_SUCCESS", "COMPLETED_FAILED", "FAILED")
@@ -67,7 +67,8 @@ def outcome(ask, tag):
 def backfill(ask, horizon):
     assets = ", ".join(
         f"{{path: {json.dumps(node['assetKey']['path'])}}}"
-        for node in ask("{ assetNodes { assetKey { path } } }")
+        for node in ask("{ assetNodes { assetKey { path } isMaterializable } }")
+        if node["isMaterializable"]
     )
     launched = ask(
         f'mutation {{ launchPartitionBackfill(backfillParams: {{partitionNames: ["{horizon}"], '

@@ -61,7 +61,7 @@ def test_dask_gives_the_same_bits_even_when_a_worker_dies_midway(
 
 
 @pytest.mark.parametrize("threads", [1, 5])
-@pytest.mark.stress
+@pytest.mark.whole_run
 def test_any_number_of_threads_gives_the_same_bits(ambang, small, small_reference, threads):
     with (small / "ambang.toml").open("a") as settings:
         settings.write(f"[compute]\nthreads = {threads}\n")

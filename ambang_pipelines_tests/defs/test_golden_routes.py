@@ -41,7 +41,8 @@ def test_the_command_stops_and_shows_expected_beside_actual(stopped):
 DOWNSTREAM = dg.AssetSelection.assets("markouts").downstream(include_self=False)
 ROUTES = {
     "statistics alone": (dg.AssetSelection.assets("statistics"), {"dagster/partition": "1h"}),
-    "with no partition": (dg.AssetSelection.assets("statistics"), {}),
+    "the headline alone": (dg.AssetSelection.assets("headline"), {}),
+    "an analysis alone": (dg.AssetSelection.assets("worth"), {"dagster/partition": "1h"}),
     "the ledger alone": (dg.AssetSelection.assets("verdicts"), {}),
     "the report alone": (dg.AssetSelection.assets("report"), {}),
     "without checks": (dg.AssetSelection.all().without_checks(), range_tags("1h", "5d")),
@@ -64,6 +65,18 @@ def test_no_other_route_gets_past(stopped, route):
     failures = [event.step_failure_data.error.message for event in result.get_step_failure_events()]
     assert failures
     assert all(expected in message and actual in message for message in failures)
+    assert nothing_downstream_is_written(study)
+
+
+def test_nor_does_the_job_with_no_partition_named(stopped):
+    study, (expected, actual), _ = stopped
+    job = build_definitions(load_study(study)).resolve_job_def("main")
+    result = job.execute_in_process(
+        asset_selection=[dg.AssetKey("statistics")], raise_on_error=False
+    )
+    (failure,) = result.get_step_failure_events()
+    assert expected in failure.step_failure_data.error.message
+    assert actual in failure.step_failure_data.error.message
     assert nothing_downstream_is_written(study)
 
 

@@ -1,26 +1,37 @@
 """The asset graph, and what the UI shows of it."""
 
+import ast
+import inspect
+
 import dagster as dg
 import pytest
 
 from ambang_pipelines import read_table
 from ambang_pipelines.defs.build import build_definitions
 from ambang_pipelines.study import load_study
+from ambang_pipelines_tests.monitor.desk import Desk
 from ambang_pipelines_tests.studies import ROOT, edit
 
+MARKET = {"bar_files", "actions", "adjustments"}
 SPINE = {
-    "raw_signals": set(),
-    "signals": {"raw_signals", "rejected_rows"},
+    "raw_signals": {"signal_files"},
+    "signals": {"raw_signals"},
+    "bar_files": {"market_files"},
     "entries": {"signals", "bar_files"},
     "adjustments": {"bar_files", "actions"},
-    "markouts": {"entries", "adjustments"},
+    "markouts": {"entries", *MARKET},
+    "golden_cases": {"markouts", "golden_file"},
     "statistics": {"markouts"},
-    "headline": {"markouts", "statistics", "placebo"},
-    "verdicts": {"curves", "markouts", "statistics"},
-    "gate": {"verdicts", "amendments"},
-    "receipts": {"snapshots"},
-    "outcomes": {"receipts"},
-    "calibration": {"outcomes"},
+    "placebo": {"markouts", *MARKET},
+    "headline": {"statistics", "resamples", "placebo"},
+    "worth": {"markouts", "statistics", "resamples"},
+    "settings_tried": {"markouts", "preregistration_records"},
+    "curves": {"markouts", "signals", "bar_files", "curve_files"},
+    "verdicts": {"curves", "ledger_records", "curve_files", "golden_cases"},
+    "snapshots": MARKET,
+    "receipts": {"snapshots", "rule_files", "receipt_records"},
+    "outcomes": {"receipts", "snapshots", "outcome_records"},
+    "calibration": {"receipts", "outcomes", "rule_files"},
 }
 
 
@@ -43,8 +54,25 @@ def test_the_report_comes_after_everything_and_the_golden_check_blocks(graph):
     assert horizons == ["1h", "close", "1d", "5d"]
 
 
+def test_every_parameter_of_an_asset_is_used():
+    for step in build_definitions(load_study(ROOT / "data")).assets:
+        if isinstance(step, dg.AssetsDefinition) and step.op.name != "report":
+            function = inspect.unwrap(step.op.compute_fn.decorated_fn)
+            (definition,) = ast.parse(inspect.getsource(function)).body
+            used = {node.id for node in ast.walk(definition) if isinstance(node, ast.Name)}
+            assert set(inspect.signature(function).parameters) <= used, step.op.name
+
+
+def test_an_input_that_the_study_lacks_is_not_drawn(tmp_path):
+    study = load_study(Desk(tmp_path).settle().folder)
+    graph = build_definitions(study).resolve_asset_graph()
+    names = {key.path[0] for key in graph.get_all_asset_keys()}
+    tables = {"curves", "verdicts", "amendments", "gate", "current_readings"}
+    assert names == {"curve_files", "ledger_records", *tables, "report"}
+
+
 def test_every_table_is_described_down_to_its_columns(graph):
-    for key in graph.get_all_asset_keys() - {dg.AssetKey("report")}:
+    for key in graph.materializable_asset_keys - {dg.AssetKey("report")}:
         node = graph.get(key)
         assert node.description.startswith("One row"), key
         assert all(column.description for column in node.metadata["dagster/column_schema"].columns)
@@ -53,8 +81,12 @@ def test_every_table_is_described_down_to_its_columns(graph):
 def test_a_materialization_shows_its_rows_a_plot_and_its_versions(small_reference):
     with dg.DagsterInstance.from_config(str(small_reference / ".dagster")) as instance:
         shown = instance.get_latest_materialization_event(dg.AssetKey("statistics"))
+        found = instance.fetch_materializations(dg.AssetKey("markouts"), limit=10).records
+    priced = {each.partition_key: each.asset_materialization.metadata["ok"].value for each in found}
+    markouts = read_table(small_reference, "markouts")
+    assert priced == markouts[markouts["status"] == "ok"].groupby("horizon").size().to_dict()
     metadata, tags = shown.asset_materialization.metadata, shown.asset_materialization.tags
-    assert metadata["dagster/row_count"].value == 8
+    assert metadata["dagster/row_count"].value == 2
     assert "data:image/svg+xml" in metadata["plot"].value
     assert {"dagster/code_version", "dagster/data_version"} <= set(tags)
 

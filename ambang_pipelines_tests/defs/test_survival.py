@@ -42,12 +42,17 @@ def run_in_a_child(study, kill_after=None):
     return time.monotonic() - started if child.exitcode == 0 else None
 
 
-@pytest.mark.stress
-@pytest.mark.parametrize("seed", range(10))
-def test_the_next_run_recovers_from_a_kill(small, small_reference, tmp_path, seed):
+@pytest.mark.parametrize(
+    ("seed", "kills"),
+    [
+        pytest.param(10, 4, marks=pytest.mark.whole_run),
+        *(pytest.param(seed, 10, marks=pytest.mark.stress) for seed in range(10)),
+    ],
+)
+def test_the_next_run_recovers_from_a_kill(small, small_reference, tmp_path, seed, kills):
     moments, killed = random.Random(seed), 0
     seconds = run_in_a_child(copy_study(small, tmp_path / "timed"))
-    while killed < 10:
+    while killed < kills:
         study = copy_study(small, tmp_path / "killed")
         if finished_in := run_in_a_child(study, kill_after=moments.uniform(0.01, seconds)):
             seconds = finished_in
@@ -125,7 +130,7 @@ def test_a_build_folder_of_truncated_files_is_rebuilt(ambang, ran):
     assert ambang("query", ran, "from statistics, bars limit 1").exit_code == 0
 
 
-@pytest.mark.stress
+@pytest.mark.whole_run
 def test_two_runs_at_once_take_turns(small, small_reference):
     runs = [
         subprocess.Popen([*AMBANG, "run", small], stdout=subprocess.PIPE, stderr=subprocess.PIPE)
@@ -138,7 +143,7 @@ def test_two_runs_at_once_take_turns(small, small_reference):
     assert facts(small) == facts(small_reference)
 
 
-@pytest.mark.stress
+@pytest.mark.whole_run
 def test_a_notebook_keeps_its_whole_answer_while_a_run_publishes(ran):
     sql = """select (select count(*) from signals),
         (select count(*) / 4 from markouts), (select n from funnel where stage = 'equities')"""

@@ -38,6 +38,6 @@ def test_the_anytime_bound_passes_a_strong_strategy():
     assert benchmark.anytime_rate("normal", 3, 100) > 0.9
 
 
-@pytest.mark.stress
+@pytest.mark.whole_run
 def test_monthly_looks_at_a_fixed_bound_pass_far_more_than_one_look_would():
     assert 0.07 < benchmark.monthly_rates("normal", 0, 400)["fixed_bound"] < 0.16

@@ -7,6 +7,7 @@ import pandas as pd
 import pytest
 
 from ambang_pipelines import read_table
+from ambang_pipelines_tests.releases.surface import surface
 from ambang_pipelines_tests.studies import record_bytes
 
 pytestmark = pytest.mark.filterwarnings("ignore:These tables")
@@ -35,3 +36,9 @@ def test_its_tables_open_and_a_run_carries_its_records_on_unchanged(ambang, stor
     for name, table in old.items():
         pd.testing.assert_frame_equal(read_table(study, name)[table.columns], table)
     assert "RETIRE" in ambang("gate", study, "falling").stdout
+
+
+def test_every_released_command_flag_setting_column_and_function_is_still_there():
+    released = Path(__file__).with_name("surface.txt").read_text().splitlines()
+    assert "column markouts.adjusted_bps DOUBLE" in released
+    assert sorted(set(released) - set(surface())) == []

@@ -102,8 +102,8 @@ def test_a_users_text_stays_text_and_a_draft_says_so(show, small):
     ("change", "words"),
     [
         (odd.unpriced, "Can't tell"),
-        pytest.param(odd.no_equities, "no equity signal", marks=pytest.mark.stress),
-        pytest.param(odd.one_confidence, "Can't tell", marks=pytest.mark.stress),
+        pytest.param(odd.no_equities, "no equity signal", marks=pytest.mark.whole_run),
+        pytest.param(odd.one_confidence, "Can't tell", marks=pytest.mark.whole_run),
         (odd.curve_only, "There are no signals"),
         (odd.rules_only, "There are no signals"),
     ],

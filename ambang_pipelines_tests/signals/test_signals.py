@@ -304,6 +304,8 @@ def test_a_strategys_directional_receipts_are_signals(tmp_path):
         "symbol,taken_at,price,rsi14\n"
         "V,2025-01-14T16:00Z,300,25\nV,2025-01-15T16:00Z,301,50\nV,2025-01-16T16:00Z,302,75\n"
     )
+    (tmp_path / "bars").mkdir()
+    (tmp_path / "bars/V.csv").write_text("timestamp,open,close\n2025-01-14T16:00Z,300,300\n")
     tables = counted(load_study(tmp_path))
     assert tables["signals"][["direction", "confidence"]].to_numpy().tolist() == [
         ["BULLISH", 0.6],

@@ -7,7 +7,7 @@ from ambang_pipelines.errors import InputError
 from ambang_pipelines.report.catalog import all_tables
 from ambang_pipelines.report.views import write_database
 from ambang_pipelines.signals.tables import FUNNEL
-from ambang_pipelines.store.manifest import Manifest, Part
+from ambang_pipelines.store.manifest import Manifest
 from ambang_pipelines.store.parts import Tables, write_part
 from ambang_pipelines.store.table import Table, day, flag, instant, integer, number, text
 
@@ -37,8 +37,7 @@ ROWS = pd.DataFrame(
 
 
 def stored(folder):
-    file, sha256 = write_part(folder, KINDS, KINDS.conform(ROWS), None, draft=False)
-    part = Part(table="kinds", file=file, sha256=sha256, rows=2, fingerprint="f")
+    part = write_part(folder, KINDS, KINDS.conform(ROWS), None, draft=False)
     return Tables(folder, Manifest(parts={"kinds": part}))
 
 

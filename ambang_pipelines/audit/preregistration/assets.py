@@ -41,7 +41,8 @@ def settings_tried(
 
 
 # This runs with no [[hypothesis]] too: one that was dropped from ambang.toml is still judged.
-@dg.asset(**declare(HYPOTHESES, group=GROUP))
+# It reads what `settings_tried` has put on record as shown.
+@dg.asset(**declare(HYPOTHESES, group=GROUP), deps=[SETTINGS_TRIED.name])
 @incremental
 def hypotheses(
     markouts: pd.DataFrame,

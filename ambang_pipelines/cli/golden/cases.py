@@ -19,7 +19,7 @@ from ambang_pipelines.cli.inputs import (
     market_from_files,
     signals_from_files,
 )
-from ambang_pipelines.display.spreadsheet import csv_text
+from ambang_pipelines.cli.spreadsheet import csv_text
 from ambang_pipelines.errors import InputError
 from ambang_pipelines.stats.pool import threads
 from ambang_pipelines.store.files import sha256_of, write_atomically

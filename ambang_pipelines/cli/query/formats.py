@@ -10,7 +10,7 @@ from typing import Any
 import pandas as pd
 import pyarrow as pa
 
-from ambang_pipelines.display.spreadsheet import csv_text
+from ambang_pipelines.cli.spreadsheet import csv_text
 from ambang_pipelines.market.stamps import iso
 from ambang_pipelines.wording import count
 

@@ -55,7 +55,7 @@ def test_a_cluster_counts_by_its_earliest_priced_row_or_by_its_means():
 
 def test_all_rows_are_the_statistics_digit_for_digit():
     sample = sample_of(*noise())
-    statistics = find_statistics(sample.markouts, ["1d"], sample.audit)
+    statistics, _ = find_statistics(sample.markouts, [sample.horizon], sample.audit)
     assert count_repeats(sample)[ENDS][:2].equals(statistics[ENDS])
 
 

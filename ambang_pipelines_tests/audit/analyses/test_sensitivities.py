@@ -6,7 +6,8 @@ from scipy.stats import spearmanr
 from ambang_pipelines.errors import InputError
 from ambang_pipelines_tests.planted import DAYS, Planted, calls, findings_in, row_of, walks
 
-EVERYTHING = ("repeats", "cuts", "cluster_profile", "hypotheses", "anchors")
+BY_HORIZON = ("repeats", "price_basis", "worth", "beta", "missingness", "cuts")
+EVERYTHING = ("cluster_profile", "hypotheses", "anchors", "positions", *BY_HORIZON)
 BETAS = [0.4, 0.7, 1.0, 1.3, 1.6, 1.9, 2.2, 2.5]
 
 
@@ -24,7 +25,7 @@ def rising_book(folder, *, skill):
 
 def test_beta_posing_as_skill_is_unmasked(tmp_path):
     study, closes = rising_book(tmp_path, skill=False)
-    result = study.set().run("beta")
+    result = study.set().run("beta", "worth", "price_basis")
 
     for estimand in ("spearman", "gate_mean_bps"):
         unit, fitted, exposure = (
@@ -50,19 +51,21 @@ def test_beta_posing_as_skill_is_unmasked(tmp_path):
 
 def test_real_skill_in_the_same_market_keeps_its_result_until_costs_take_it(tmp_path):
     study, _ = rising_book(tmp_path, skill=True)
-    result = study.set("cost_bps = 10").run("beta")
+    result = study.set("cost_bps = 10").run("beta", "worth", "price_basis")
     assert not result["beta"]["posing"].any()
     assert findings_in(result, "Beta") == findings_in(result, "Pricing") == []
     assert findings_in(result, "Costs")[0].answer == "The gate's mean stays above a cost of 10 bps."
 
-    (finding,) = study.set("cost_bps = 200").run("worth").findings("Costs")
+    (finding,) = findings_in(study.set("cost_bps = 200").run("worth"), "Costs")
     assert finding.answer == "At 1d, the gate's mean is not clearly above 200 bps."
 
 
 def test_a_result_with_too_little_history_for_betas_says_so(tmp_path):
     closes, session = walks(130, BETAS, seed=5, drift=0.005), np.arange(2, 112).repeat(2)
     signals = calls(np.r_[session, np.arange(2, 50).repeat(2)], "ZH", 0.9)
-    (finding,) = Planted(tmp_path).write(closes, signals).set().run("beta").findings("Beta")
+    (finding,) = findings_in(
+        Planted(tmp_path).write(closes, signals).set().run("beta", "statistics"), "Beta"
+    )
     assert (finding.answer, finding.tone) == ("Can't tell how much of this is beta.", "unknown")
     assert "214 of 316 priced signals have no beta" in finding.detail
 
@@ -85,8 +88,8 @@ def test_a_result_made_of_terminal_prints_is_called_out(tmp_path):
     closes["KEEP"] = walks(260, [1.0], seed=2, noise=0.002)["ZA"]
     session = np.r_[last, np.arange(250)]
     signals = calls(session, [*closes.columns[1:27], *["KEEP"] * 250], 0.9, "BEARISH")
-    (finding,) = (
-        Planted(tmp_path).write(closes, signals).set().run("price_basis").findings("Pricing")
+    (finding,) = findings_in(
+        Planted(tmp_path).write(closes, signals).set().run("price_basis"), "Pricing"
     )
     assert "with terminal_prints excluded" in finding.numbers[0]
 
@@ -147,19 +150,19 @@ def test_a_study_with_next_to_nothing_gets_no_label(tmp_path, signals):
 
 def test_neither_threads_nor_row_order_nor_another_horizon_moves_a_digit(tmp_path):
     study, closes = rising_book(tmp_path, skill=False)
-    first = study.set('cuts = ["symbol"]', "[compute]\nthreads = 1").run("repeats", "cuts")
+    first = study.set('cuts = ["symbol"]', "[compute]\nthreads = 1").run(*BY_HORIZON)
     study.write(closes, pd.read_csv(tmp_path / "signals.csv").sample(frac=1, random_state=0))
     study.set('cuts = ["symbol"]', "[compute]\nthreads = 3", horizons='["20d", "1d"]')
-    second = study.run("repeats", "cuts")
+    second = study.run(*BY_HORIZON)
     ours = [key for key, part in first.tables.manifest.parts.items() if part.horizon]
-    assert len(ours) == 12
+    assert len(ours) == 14
     for key in ours:
         assert first.tables.manifest.parts[key].sha256 == second.tables.manifest.parts[key].sha256
 
 
-@pytest.mark.stress
+@pytest.mark.whole_run
 def test_on_six_real_models_nothing_is_significant(copy_real):
-    result = Planted(copy_real("llm-desk")).run("repeats", "cuts", "cluster_profile", "hypotheses")
+    result = Planted(copy_real("llm-desk")).run(*BY_HORIZON, "cluster_profile", "hypotheses")
     for name in ("repeats", "price_basis", "worth", "beta", "cuts", "differences", "within_cells"):
         assert set(result[name]["label"]) <= {"too_few_sessions", "undefined"}
     rho = row_of(result["repeats"], horizon="5d", variant="all_rows", estimand="spearman")

@@ -170,9 +170,9 @@ def test_a_slip_locks_nothing(study, ambang, hypotheses, message):
 
 
 def test_every_gate_and_filter_is_counted_once_drafts_included(study):
-    assert study.set(gate=0.9).run("settings_tried").findings("Tried") == []
+    assert findings_in(study.set(gate=0.9).run("settings_tried"), "Tried") == []
     study.set(gate=0.8).run("settings_tried")
-    (finding,) = study.set(gate=0.7).run("settings_tried").findings("Tried")
+    (finding,) = findings_in(study.set(gate=0.7).run("settings_tried"), "Tried")
     assert finding.answer == "This is the third threshold tried."
     assert finding.numbers == ("thresholds: 0.9, 0.8 and 0.7",)
 

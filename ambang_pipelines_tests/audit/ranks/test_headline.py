@@ -70,4 +70,4 @@ def test_with_no_claim_it_says_what_could_have_been_detected():
 def test_a_study_has_one_headline():
     found, _ = judge(*FLAT)
     with pytest.raises(SchemaError, match="one headline"):
-        HEADLINE.conform(pd.concat([found, found]))
+        HEADLINE.conform(pd.concat([found, found.assign(horizon="9d")]))

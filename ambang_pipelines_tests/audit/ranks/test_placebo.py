@@ -1,5 +1,4 @@
 from dataclasses import replace
-from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -25,6 +24,7 @@ from ambang_pipelines.market.market import Market
 from ambang_pipelines.market.stamps import MINUTE
 from ambang_pipelines.stats.pool import threads
 from ambang_pipelines.study.audit import AuditSettings
+from ambang_pipelines.study.horizons import Horizon
 
 ZONE, GATE = "America/New_York", 0.7
 # 70 sessions, with a change of the clocks and two half days.
@@ -91,12 +91,14 @@ def marked(signals, market, horizons, shift=0):
     conventions = market.conventions
     moved = signals.assign(posted_at=posted_at)
     entries = find_entries(moved, conventions.calendar, conventions.resolution)
-    return find_markouts(entries, horizons, conventions, market.map_symbols)
+    return find_markouts(entries, [*map(Horizon, horizons)], conventions, market.map_symbols)
 
 
 def placebo(markouts, market, horizons, pool=map):
-    map_symbols = partial(market.map_symbols, pool=pool)
-    summary, shifts = find_placebo(markouts, horizons, GATE, market.conventions, map_symbols)
+    map_symbols = replace(market, pool=pool).map_symbols
+    summary, shifts = find_placebo(
+        markouts, [*map(Horizon, horizons)], GATE, market.conventions, map_symbols
+    )
     return PLACEBO.conform(summary), PLACEBO_SHIFTS.conform(shifts)
 
 

@@ -13,6 +13,7 @@ from ambang_pipelines import InputError, compute_statistics
 from ambang_pipelines.audit.ranks.resampling import Average, Estimate, Resampler, Rho
 from ambang_pipelines.audit.ranks.tables import STATISTICS
 from ambang_pipelines.study.audit import AuditSettings
+from ambang_pipelines.study.horizons import Horizon
 
 
 def calls(sessions=120, each=4, skill=0.0, horizon="1d", seed=0):
@@ -240,7 +241,7 @@ def test_a_paired_difference_cancels_what_two_cells_share():
     frame = calls(each=2).assign(session=lambda f: f.t0, cluster_id=lambda f: f.t0)
     first = (frame.symbol == "S0").to_numpy()
     returns = frame.adjusted_bps[first].to_numpy().repeat(2) + 5 * first
-    resampler = Resampler.over(frame, "1d", AuditSettings(resamples=500))
+    resampler = Resampler.over(frame, Horizon("1d"), AuditSettings(resamples=500))
     a, b, rho = resampler.estimate(
         [Average(returns, first), Average(returns, ~first), Rho(y=np.where(first, returns, np.nan))]
     )

@@ -37,7 +37,7 @@ def test_the_command_shows_progress_apart_from_its_result(ambang, make):
     assert "%  AAA: 2024-03-12 to 2024-06-17" in done.stderr
 
 
-@pytest.mark.stress
+@pytest.mark.whole_run
 def test_a_run_with_a_vendor_fetches_first(ambang, server, make):
     server.market.splits = [("AAA", "2024-06-07", 4)]
     posted = [POSTED, "2024-06-05T14:00:30Z"]
@@ -65,7 +65,7 @@ def test_a_run_with_a_vendor_fetches_first(ambang, server, make):
     assert query(spare)["n"] >= 0
 
 
-@pytest.mark.stress
+@pytest.mark.whole_run
 @pytest.mark.parametrize("vendor", ["alpaca", "massive"])
 def test_real_bars_pass_their_golden_cases_after_init_and_fetch(
     ambang, server, real, tmp_path, vendor

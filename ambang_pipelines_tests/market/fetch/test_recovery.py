@@ -56,7 +56,7 @@ def test_a_failure_keeps_what_was_whole_and_the_next_fetch_goes_on(server, make)
     assert recorded(study)["AAA"] == [SPAN]
 
 
-@pytest.mark.stress
+@pytest.mark.whole_run
 @pytest.mark.parametrize("nth", [2, 3, 5])
 def test_a_killed_fetch_goes_on_to_the_same_files(server, make, pytestconfig, nth):
     study = make(["AAA", "BB"])

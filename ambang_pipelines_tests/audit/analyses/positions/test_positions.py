@@ -34,7 +34,10 @@ def test_closed_trades_flatter_a_book_that_keeps_its_losers(tmp_path):
     )
     signals = calls(session[:600], closes.columns[stock[:600]], 0.9)
     result = (
-        Planted(tmp_path).write(closes, signals, trades=trades).set(more=SECTION).run("anchors")
+        Planted(tmp_path)
+        .write(closes, signals, trades=trades)
+        .set(more=SECTION)
+        .run("anchors", "positions")
     )
 
     table = result["position_returns"].set_index("estimand")

@@ -1,0 +1,91 @@
+"""What is computed again, and what is not."""
+
+import shutil
+from collections import Counter
+
+import dagster as dg
+import pytest
+
+from ambang_pipelines import InputError, read_table
+from ambang_pipelines.audit.ranks import resampling
+from ambang_pipelines.market import assets as market
+from ambang_pipelines_tests.studies import edit, materialize, published_hashes
+
+# The bars keep a cache of their own, and the monitor reads the clock.
+EVERY_RUN = {"bar_files", "bar_sources", "actions", "report"}
+EVERY_RUN |= {"curves", "verdicts", "amendments", "gate", "current_readings"}
+
+
+def computed(study):
+    return materialize(study, "report", draft=False).computed - EVERY_RUN
+
+
+def test_with_nothing_changed_nothing_is_computed_and_the_warnings_stay(ran):
+    hashes, warnings = published_hashes(ran), read_table(ran, "warnings")
+    assert computed(ran) == set()
+    assert published_hashes(ran) == hashes
+    assert set(warnings["source"]) - EVERY_RUN
+    assert read_table(ran, "warnings").equals(warnings)
+
+
+def test_a_file_that_changes_no_table_is_read_and_no_more(ran):
+    with (ran / "signals.csv").open("a") as file:
+        file.write("\n")
+    assert computed(ran) == {"raw_signals", "rejected_rows", "funnel"}
+
+
+def test_a_monitors_setting_prices_nothing_again_and_the_gate_does(ran):
+    edit(ran / "ambang.toml", "reference_sharpe = 1.1", "reference_sharpe = 1.2")
+    assert computed(ran).isdisjoint({"markouts", "statistics", "placebo", "headline", "beta"})
+    edit(ran / "ambang.toml", "gate = 0.85", "gate = 0.9")
+    assert computed(ran) >= {"statistics", "placebo", "headline", "worth", "settings_tried"}
+
+
+def test_a_step_whose_records_were_lost_records_again(ran):
+    shutil.rmtree(ran / "records")
+    assert "settings_tried" in computed(ran)
+    assert (ran / "records" / "settings_tried.jsonl").exists()
+
+
+def test_a_data_version_goes_by_content(ambang, ran):
+    def version(name):
+        with dg.DagsterInstance.from_config(str(ran / ".dagster")) as instance:
+            event = instance.get_latest_materialization_event(dg.AssetKey(name))
+        return event.asset_materialization.tags["dagster/data_version"]
+
+    markouts, statistics = version("markouts"), version("statistics")
+    edit(ran / "ambang.toml", "gate = 0.85", "gate = 0.9")
+    assert ambang("run", ran).exit_code == 0
+    assert (version("markouts") == markouts, version("statistics") == statistics) == (True, False)
+
+
+def test_a_run_whose_inputs_moved_publishes_nothing(ran, monkeypatch):
+    def ingest_while_it_changes(*arguments):
+        tables = ingest(*arguments)
+        (ran / "bars" / "ZCHAR.parquet").touch()
+        return tables
+
+    ingest, published = market.ingest, (ran / "build" / "manifest.json").read_bytes()
+    monkeypatch.setattr(market, "ingest", ingest_while_it_changes)
+    with pytest.raises(InputError, match="market files changed during the run"):
+        computed(ran)
+    assert (ran / "build" / "manifest.json").read_bytes() == published
+
+
+def test_a_table_is_out_of_date_when_anything_upstream_is(ran):
+    edit(ran / "signals.csv", "scout", "other")
+    with pytest.raises(InputError, match="out of date"):
+        materialize(ran, "headline", "headline_tests", draft=False, upstream=False)
+
+
+def test_the_studys_own_bootstrap_is_drawn_once(small, monkeypatch):
+    def counting(draws, statistics, pool):
+        values = resample(draws, statistics, pool)
+        drawn.update({each.tobytes() for each in values})
+        return values
+
+    resample, drawn = resampling.resample, Counter()
+    monkeypatch.setattr(resampling, "resample", counting)
+    made = materialize(small, "headline", "repeats", "worth", "price_basis")
+    for _, rows in made["resamples"].groupby(["horizon", "estimand"]):
+        assert drawn[rows["by_block"].to_numpy().tobytes()] == 1
