@@ -160,7 +160,7 @@ class Made:
 
 
 def materialize(folder, *names, draft=True, now=None, upstream=True):
-    """Materialize the steps of these assets, and by default all that they need, with no history kept."""
+    """Materialize the steps of these assets, and by default all that they need."""
     study = load_study(folder)
     defs = build_definitions(study)
     clock = {"now": dg.ResourceDefinition.hardcoded_resource(now)} if now else {}

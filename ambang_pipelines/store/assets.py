@@ -60,7 +60,8 @@ def records(name: str, kinds: Sequence[str], description: str, *, group: str) ->
 def incremental(compute: Callable[..., Any], *, reuse: bool = True) -> Callable[..., Any]:
     """Call `compute` only if its code or one of its arguments has changed, and version its tables.
 
-    The clock always has. Its warnings are kept with its first table, and given again when that is reused.
+    The clock always has. Its warnings are kept with its first table, and given again when that
+    is reused.
     """
 
     @wraps(compute)

@@ -47,7 +47,7 @@ def test_the_spine(graph):
 
 def test_the_report_comes_after_everything_and_the_golden_check_blocks(graph):
     before_report = dg.AssetSelection.assets("report").upstream().resolve(graph)
-    assert before_report == graph.get_all_asset_keys()
+    assert before_report == graph.materializable_asset_keys
     (key,) = graph.asset_check_keys
     assert (key.asset_key.path, graph.get_check_spec(key).blocking) == (["markouts"], True)
     horizons = graph.get(dg.AssetKey("statistics")).partitions_def.get_partition_keys()

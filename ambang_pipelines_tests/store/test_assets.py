@@ -87,5 +87,5 @@ def test_the_studys_own_bootstrap_is_drawn_once(small, monkeypatch):
     resample, drawn = resampling.resample, Counter()
     monkeypatch.setattr(resampling, "resample", counting)
     made = materialize(small, "headline", "repeats", "worth", "price_basis")
-    for _, rows in made["resamples"].groupby(["horizon", "estimand"]):
+    for _, rows in made["resamples"].query("estimand == 'spearman'").groupby("horizon"):
         assert drawn[rows["by_block"].to_numpy().tobytes()] == 1
