@@ -13,6 +13,7 @@ from pathlib import Path
 from playwright.sync_api import Browser, Error, sync_playwright
 
 SPINE = (
+    *("signal_files", "market_files", "raw_signals"),
     *("signals", "entries", "bar_files", "adjustments", "markouts", "statistics", "placebo"),
     *("headline", "curves", "verdicts", "gate", "snapshots", "receipts", "outcomes"),
     *("calibration", "report"),
@@ -41,7 +42,7 @@ def lineage(browser: Browser, study: Path, target: Path) -> None:
             except Error:
                 time.sleep(1)
         page.get_by_text("Hide navigation").click()
-        page.get_by_text("sensitivities").first.wait_for()
+        page.get_by_text("analyses").first.wait_for()
         page.keyboard.press("Alt+e")
         page.locator(".CodeMirror").first.click()
         page.keyboard.insert_text(" or ".join(f'key:"{name}"' for name in SPINE))

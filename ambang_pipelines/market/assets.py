@@ -23,9 +23,7 @@ from ambang_pipelines.warnings import warn
 
 GROUP = "market"
 
-market_files = user_files(
-    "market_files", "The files of [bars], [daily_bars] and [actions].", group=GROUP
-)
+market_files = user_files("market_files", "The files of [bars], [daily_bars] and [actions].")
 
 
 # One step, as bars can carry actions and each is checked against the other. It keeps its own cache

@@ -20,9 +20,9 @@ from ambang_pipelines.study.settings import Study
 
 GROUP = "monitor"
 
-curve_files = user_files("curve_files", "Equity curves, backtests and older ledgers.", group=GROUP)
+curve_files = user_files("curve_files", "Equity curves, backtests and older ledgers.")
 ledger_records = records(
-    "ledger_records", [VERDICT_RECORDS, AMENDMENT_RECORDS], "Verdicts and amendments.", group=GROUP
+    "ledger_records", [VERDICT_RECORDS, AMENDMENT_RECORDS], "Verdicts and amendments."
 )
 
 

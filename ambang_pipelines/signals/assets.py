@@ -15,7 +15,7 @@ from ambang_pipelines.study.settings import Study
 
 GROUP = "signals"
 
-signal_files = user_files("signal_files", "The files of [signals] and [posts].", group=GROUP)
+signal_files = user_files("signal_files", "The files of [signals] and [posts].")
 
 
 @dg.multi_asset(**declare(RAW_SIGNALS, REJECTED_ROWS, group=GROUP))

@@ -44,16 +44,16 @@ def declare(*tables: Table, group: str, priority: int = 0) -> dict[str, Any]:
     return shared | {"outs": outs, "can_subset": True}
 
 
-def user_files(name: str, description: str, *, group: str) -> dg.AssetSpec:
+def user_files(name: str, description: str) -> dg.AssetSpec:
     """An external asset for one entry of `Study.input_paths`."""
-    return dg.AssetSpec(name, description=description, group_name=group, kinds={"file"})
+    return dg.AssetSpec(name, description=description, group_name="files", kinds={"file"})
 
 
-def records(name: str, kinds: Sequence[str], description: str, *, group: str) -> dg.AssetSpec:
+def records(name: str, kinds: Sequence[str], description: str) -> dg.AssetSpec:
     """An external asset for some files of `records/`."""
     metadata = {"kinds": " ".join(kinds)}
     return dg.AssetSpec(
-        name, description=description, group_name=group, kinds={"json"}, metadata=metadata
+        name, description=description, group_name="records", kinds={"json"}, metadata=metadata
     )
 
 

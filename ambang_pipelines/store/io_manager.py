@@ -52,11 +52,14 @@ class TableIOManager(dg.IOManager):
             # The guard goes first: a failing case is a better reason than a table that is missing.
             if context.op_def.name in self.guard.steps:
                 self._pass_guard(horizons)
+            (name,) = context.asset_key.path
             if kind is InputFiles:
+                context.add_input_metadata({"version": self.working.version(name)})
                 return InputFiles(study)
             if kind is Records:
+                context.add_input_metadata({"folder": dg.MetadataValue.path(study.records)})
                 return Records(study.records)
-            table = self.tables[context.asset_key.path[0]]
+            table = self.tables[name]
             parts = self.working.current_parts(table, horizons)
             read = partial(read_parts, study.build, table, parts)
             return kind(study.build, read) if issubclass(kind, StoredTable) else read()

@@ -39,13 +39,11 @@ from ambang_pipelines.study.settings import Study
 
 GROUP = "strategy"
 
-rule_files = user_files("rule_files", "The strategies' rules.", group=GROUP)
-snapshot_files = user_files("snapshot_files", "The user's own readings.", group=GROUP)
-receipt_records = records(
-    "receipt_records", [RECEIPT_RECORDS], "Forward and reviewed receipts.", group=GROUP
-)
+rule_files = user_files("rule_files", "The strategies' rules.")
+snapshot_files = user_files("snapshot_files", "The user's own readings.")
+receipt_records = records("receipt_records", [RECEIPT_RECORDS], "Forward and reviewed receipts.")
 outcome_records = records(
-    "outcome_records", [OUTCOME_RECORDS], "How the recorded receipts came out.", group=GROUP
+    "outcome_records", [OUTCOME_RECORDS], "How the recorded receipts came out."
 )
 
 

@@ -11,7 +11,7 @@ from ambang_pipelines.study.settings import Study
 
 GROUP = "analyses"
 
-position_files = user_files("position_files", "The positions or fills of [positions].", group=GROUP)
+position_files = user_files("position_files", "The positions or fills of [positions].")
 
 
 def _asset(analysis: Analysis) -> dg.AssetsDefinition:

@@ -20,7 +20,7 @@ from ambang_pipelines.warnings import warn
 
 GROUP = "markouts"
 
-golden_file = user_files("golden_file", "Returns that were computed outside Ambang.", group=GROUP)
+golden_file = user_files("golden_file", "Returns that were computed outside Ambang.")
 
 
 @dg.asset_check(

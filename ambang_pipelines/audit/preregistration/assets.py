@@ -25,7 +25,6 @@ preregistration_records = records(
     "preregistration_records",
     [TRIED, SHOWN, LOCKED],
     "The settings that were tried, the outcomes that were shown, and the locks.",
-    group=GROUP,
 )
 
 

@@ -63,7 +63,9 @@ def test_a_cost_eats_a_real_edge():
     session, confidence, bps = noise()
     gated, bps = confidence >= 0.8, bps / 5 + 8 * (confidence >= 0.8)
     sample = sample_of(session, confidence, bps)
-    sample = type(sample)(sample.markouts, "1d", sample.audit.model_copy(update={"cost_bps": 15}))
+    sample = type(sample)(
+        sample.markouts, sample.horizon, sample.audit.model_copy(update={"cost_bps": 15})
+    )
     table = gate_worth(sample).set_index("estimand")
 
     mean, rest = bps[gated].mean(), bps[~gated].mean()
