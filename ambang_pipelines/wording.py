@@ -26,3 +26,8 @@ def share(fraction: float) -> str:
 
 def sentence(clause: str) -> str:
     return f"{clause[0].upper()}{clause[1:]}."
+
+
+def printable(text: str) -> str:
+    """The text on one line. It can't move the cursor, or start a line that reads as a finding."""
+    return "".join(char if char.isprintable() else " " for char in text)

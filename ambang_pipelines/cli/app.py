@@ -6,7 +6,7 @@ from typing import Annotated, Any
 import typer
 from typer.core import TyperGroup
 
-from ambang_pipelines.cli.console import complain, showing_warnings
+from ambang_pipelines.cli.console import err, showing_warnings
 from ambang_pipelines.errors import mendable
 
 # In the order in which a new user meets them.
@@ -42,7 +42,7 @@ class _Commands(TyperGroup):
         except Exception as error:
             if (stop := mendable(error)) is None:
                 raise
-            complain(str(stop))
+            err.print(str(stop), style="red")
             raise typer.Exit(stop.exit_code) from None
 
 

@@ -14,10 +14,6 @@ err = Console(markup=False, highlight=False, emoji=False, soft_wrap=True, stderr
 log = logging.getLogger("ambang")
 
 
-def complain(message: str) -> None:
-    err.print(message, style="red")
-
-
 @contextmanager
 def showing_warnings() -> Iterator[None]:
     """Print each distinct warning once."""
@@ -33,18 +29,27 @@ def showing_warnings() -> Iterator[None]:
 
 
 @contextmanager
-def showing_progress(first: str) -> Iterator[None]:
-    """Name each step as it starts: on a terminal in one changing line, else a line each."""
-    started = time.monotonic()
+def showing_progress(first: str) -> Iterator[Callable[[str, int, int], None]]:
+    """Name each step as it starts: on a terminal in one changing line, else a line each.
+
+    What it yields names step `done` of `total`, behind a bar that stays through any wait.
+    """
+    started, bar = time.monotonic(), ""
+
+    def advance(what: str, done: int, total: int) -> None:
+        nonlocal bar
+        bar = f"|{'#' * (20 * done // total):-<20}| {100 * done // total:3}%  "
+        log.info(what)
+
     with err.status(first) as status:
 
         def show(record: logging.LogRecord) -> None:
             if record.levelno == logging.INFO:
-                line = f"{time.monotonic() - started:5.1f} s  {record.getMessage()}"
+                line = f"{time.monotonic() - started:5.1f} s  {bar}{record.getMessage()}"
                 status.update(line.replace("[", r"\[")) if err.is_terminal else err.print(line)
 
         with _listening(show):
-            yield
+            yield advance
 
 
 @contextmanager

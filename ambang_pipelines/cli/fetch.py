@@ -1,15 +1,12 @@
 """`ambang fetch`."""
 
-import logging
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
 from datetime import UTC, datetime
 from typing import Annotated
 
 import typer
 
 from ambang_pipelines.cli.app import StudyArgument, app
-from ambang_pipelines.cli.console import err, log, out, showing_progress
+from ambang_pipelines.cli.console import err, out, showing_progress
 from ambang_pipelines.errors import InputError
 from ambang_pipelines.wording import count
 
@@ -50,7 +47,7 @@ def fetch(
     with (
         study_lock(loaded.build.parent),
         threads(loaded.compute.threads) as pool,
-        _progress_bar() as progress,
+        showing_progress("Reading the signals and the bars held") as progress,
     ):
         now = datetime.now(UTC)
         needs = bars_needed(loaded, study_signals(loaded), now)
@@ -68,26 +65,3 @@ def fetch(
     has_golden = (loaded.folder / loaded.audit.golden).exists()
     first_look = f"`ambang run {study} --draft` for a first look, then `ambang golden {study}`."
     out.print(f"Next: `ambang run {study}`." if has_golden else f"Next: {first_look}")
-
-
-@contextmanager
-def _progress_bar() -> Iterator[Callable[[str, int, int], None]]:
-    """Each step is a line of progress like a run's. The bar stays before it through any wait."""
-    bar = ""
-
-    def with_bar(record: logging.LogRecord) -> bool:
-        if record.levelno == logging.INFO:
-            record.msg = f"{bar}{record.msg}"
-        return True
-
-    def show(what: str, done: int, total: int) -> None:
-        nonlocal bar
-        bar = f"|{'#' * (20 * done // total):-<20}| {100 * done // total:3}%  "
-        log.info(what)
-
-    log.addFilter(with_bar)
-    try:
-        with showing_progress("Reading the signals and the bars held"):
-            yield show
-    finally:
-        log.removeFilter(with_bar)

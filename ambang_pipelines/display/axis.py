@@ -63,12 +63,8 @@ def categories(names: Sequence[str], title: str = "") -> Axis:
     return Axis(-0.25, len(names) - 0.75, ticks, title)
 
 
-def day_number(day: pd.Timestamp) -> int:
-    return day.toordinal()
-
-
 def dates(days: Iterable[pd.Timestamp]) -> Axis:
-    """An axis over `day_number`s, with ticks where years or months begin if any do."""
+    """An axis over days' ordinals, with ticks where years or months begin if any do."""
     first, last = min(known := list(days)), max(known)
     span = (last - first).days
     margin = max(1.0, _MARGIN * span)
@@ -76,5 +72,5 @@ def dates(days: Iterable[pd.Timestamp]) -> Axis:
     starts = list(pd.date_range(first, last, freq=unit))
     if len(starts) < 2:
         starts, words = sorted({first, last}), "%Y-%m-%d"
-    ticks = [(day_number(day), f"{day:{words}}") for day in starts[:: math.ceil(len(starts) / 4)]]
-    return Axis(day_number(first) - margin, day_number(last) + margin, tuple(ticks))
+    ticks = [(day.toordinal(), f"{day:{words}}") for day in starts[:: math.ceil(len(starts) / 4)]]
+    return Axis(first.toordinal() - margin, last.toordinal() + margin, tuple(ticks))

@@ -6,6 +6,7 @@ from typing import Literal
 
 # "unknown" is every "can't tell": it must never look like a pass.
 Tone = Literal["good", "bad", "unknown", "neutral"]
+WORST_FIRST = ("bad", "unknown", "neutral", "good")
 
 
 @dataclass(frozen=True)
@@ -21,4 +22,4 @@ class Finding:
 
 def worst_first(findings: Iterable[Finding]) -> list[Finding]:
     """Where only some can be shown, the good news is what gives way."""
-    return sorted(findings, key=lambda each: ("bad", "unknown", "neutral", "good").index(each.tone))
+    return sorted(findings, key=lambda each: WORST_FIRST.index(each.tone))

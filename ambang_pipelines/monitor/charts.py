@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ambang_pipelines.display.axis import Axis, dates, day_number, percent, shares, spanning
+from ambang_pipelines.display.axis import Axis, dates, percent, shares, spanning
 from ambang_pipelines.display.charts import Chart, Dot, Label, Line, Plot, Tag
 from ambang_pipelines.display.preview import Preview, chart_each, counts, some_columns
 from ambang_pipelines.monitor.tables import CURRENT_READINGS, CURVES, GATE, VERDICTS
@@ -39,7 +39,7 @@ def verdict_timeline(ledger: pd.DataFrame) -> Plot:
         across = [(x.low, reference[0][1]), *reference, (x.high, reference[-1][1])]
         lines.append(Line(across, "line accent dashed"))
     for row in shown.dropna(subset=["live_sharpe"]).itertuples():
-        at, tag = day_number(row.date), verdict_tag(row)
+        at, tag = row.date.toordinal(), verdict_tag(row)
         if pd.notna(row.sharpe_low):
             lines.append(Line([(at, row.sharpe_low), (at, row.sharpe_high)], "whisker"))
         tip = f"{row.date:%Y-%m-%d}: {tag.text}, Sharpe {row.live_sharpe:+.2f}"
@@ -73,7 +73,7 @@ def power_timeline(ledger: pd.DataFrame, needed: float) -> Plot:
 
 def growth_plot(live: pd.DataFrame) -> Plot:
     """The live curve. It is broken where sessions have no mark, and never drawn across them."""
-    days, gain = live["date"].map(day_number).to_numpy(), live["growth"].to_numpy() - 1
+    days, gain = live["date"].map(pd.Timestamp.toordinal).to_numpy(), live["growth"].to_numpy() - 1
     x: Axis = dates(live["date"].iloc[[0, -1]])
     y = spanning([0, gain.min(), gain.max()], "return since the first live mark", percent)
     kept, stretch = _extremes(gain), (live["missed_sessions"] > 0).cumsum().to_numpy()
@@ -87,7 +87,7 @@ def growth_plot(live: pd.DataFrame) -> Plot:
 
 def _over_time(ledger: pd.DataFrame, column: str) -> list[tuple[float, float]]:
     known = ledger[["date", column]].dropna()
-    return [(day_number(day), value) for day, value in known.itertuples(index=False)]
+    return [(day.toordinal(), value) for day, value in known.itertuples(index=False)]
 
 
 def _extremes(values: np.ndarray) -> np.ndarray:

@@ -23,7 +23,7 @@ class Outcome:
 
 def judge_gate(standing: Standing, now: datetime) -> dict[str, Outcome]:
     """Every criterion's outcome. The gate opens only if all of them pass."""
-    return {criterion.__name__: criterion(standing, now) for criterion in _CRITERIA}
+    return {criterion.__name__: criterion(standing, now) for criterion in CRITERIA}
 
 
 def not_before(standing: Standing, now: datetime) -> Outcome:
@@ -134,7 +134,7 @@ def verified_run(standing: Standing, now: datetime) -> Outcome:
     return Outcome(why is None, "no" if why else "yes", "yes", note)
 
 
-_CRITERIA: tuple[Callable[[Standing, datetime], Outcome], ...] = (
+CRITERIA: tuple[Callable[[Standing, datetime], Outcome], ...] = (
     not_before,
     min_live_trading_days,
     forward_sharpe_lower,

@@ -106,12 +106,8 @@ def _monitor(results: Results, finding: Finding) -> list[Block]:
         return frame[frame["strategy"] == finding.subject]
 
     settings = next(each for each in results.study.monitor if each.name == finding.subject)
-    ledger, gate, amendments = (
-        own(VERDICTS).sort_values("date", kind="stable"),
-        own(GATE),
-        own(AMENDMENTS),
-    )
-    curve = own(CURVES)
+    ledger = own(VERDICTS).sort_values("date", kind="stable")
+    gate, amendments, curve = map(own, (GATE, AMENDMENTS, CURVES))
     live = curve[curve["part"] == "live"]
     plots = [] if live.empty else [growth_plot(live)]
 

@@ -2,21 +2,10 @@
 
 import pandera.pandas as pa
 
+from ambang_pipelines.monitor.gate import CRITERIA
 from ambang_pipelines.store.table import Table, day, flag, instant, integer, number, text
 
 VERDICT_NAMES = ("INSUFFICIENT_DATA", "DEGRADED", "OK", "UNDERPOWERED")
-CRITERIA = (
-    "not_before",
-    "min_live_trading_days",
-    "forward_sharpe_lower",
-    "oos_monitor_verdict",
-    "retire_streak",
-    "max_drawdown",
-    "fresh_data",
-    "rules_unchanged",
-    "history_unchanged",
-    "verified_run",
-)
 
 _STRATEGY = {"strategy": text("The monitor's name.")}
 _FIGURES = {
@@ -123,7 +112,7 @@ GATE = Table(
     "One row per strategy and go-live criterion, as of the run.",
     _STRATEGY
     | {
-        "criterion": text("The criterion.", among=CRITERIA),
+        "criterion": text("The criterion.", among=[each.__name__ for each in CRITERIA]),
         "passed": flag("Whether it is met. One that is not set passes."),
         "value": text("What was found.", null=True),
         "required": text("The bar.", null=True),

@@ -53,10 +53,8 @@ def conventions(results: Results, manifest: Manifest) -> Section:
 
 
 def _audit(results: Results) -> dict[str, str]:
-    audit, bars = (
-        results.study.audit,
-        BarStore.of(results.study.build, results.read(BAR_FILES)).open(),
-    )
+    audit = results.study.audit
+    bars = BarStore.of(results.study.build, results.read(BAR_FILES)).open()
     cutoff = to_times([Conventions.of(audit, bars).cutoff])[0]
     applied = results.read(ADJUSTMENTS)["type"].value_counts()
     actions = listing(count(applied.get(kind, 0), kind) for kind in ("split", "dividend"))

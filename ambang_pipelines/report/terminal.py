@@ -9,9 +9,10 @@ from ambang_pipelines.display.finding import Finding, worst_first
 from ambang_pipelines.report import questions as asks
 from ambang_pipelines.report.gathered import Findings, gather
 from ambang_pipelines.signals.findings import Stage, stages
+from ambang_pipelines.signals.tables import FUNNEL
 from ambang_pipelines.store.parts import UNVERIFIED
 from ambang_pipelines.store.results import Results
-from ambang_pipelines.wording import count
+from ambang_pipelines.wording import count, printable
 
 WIDTH = 100
 MOST_IN_FULL = 8
@@ -25,7 +26,7 @@ def closing_text(results: Results) -> str:
     """The answers in short come last, because the end is what stays on the screen."""
     found, draft = gather(results), results.draft
     parts = {
-        "Where the rows went": _funnel(stages(results)),
+        "Where the rows went": _funnel(stages(results.read(FUNNEL))),
         "Audit": _part(found.headline + found.horizons + found.gate),
         "What else bears on it": _part(found.analyses),
         "Monitor": _part(found.monitors),
@@ -54,7 +55,7 @@ def _part(findings: Sequence[Finding]) -> Iterator[str]:
 
 
 def _paragraph(finding: Finding) -> Iterator[str]:
-    label = f"  {_printable(finding.subject)}  ".ljust(len(_INDENT))
+    label = f"  {printable(finding.subject)}  ".ljust(len(_INDENT))
     if len(label) > len(_INDENT):
         yield label.rstrip()
         label = _INDENT
@@ -81,13 +82,8 @@ def _named(finding: Finding) -> str:
 
 
 def _wrap(text: str, first: str, rest: str) -> list[str]:
-    glued = _COMMAND.sub(lambda command: command[0].replace(" ", _GLUE), _printable(text))
+    glued = _COMMAND.sub(lambda command: command[0].replace(" ", _GLUE), printable(text))
     lines = textwrap.wrap(
         glued, WIDTH, initial_indent=first, subsequent_indent=rest, break_on_hyphens=False
     )
     return [line.replace(_GLUE, " ") for line in lines]
-
-
-def _printable(text: str) -> str:
-    """A name can't move the cursor, or start a line that reads as a finding."""
-    return "".join(each if each.isprintable() else " " for each in text)

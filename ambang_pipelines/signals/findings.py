@@ -1,6 +1,5 @@
 """The funnel as a subtraction that a reader can check."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import pandas as pd
@@ -9,7 +8,6 @@ from ambang_pipelines.display.axis import Axis
 from ambang_pipelines.display.charts import Span, Strip, Strips
 from ambang_pipelines.display.preview import Preview, tally
 from ambang_pipelines.signals.tables import FUNNEL, SIGNALS, STAGES
-from ambang_pipelines.store.results import Results
 
 STAGE_WORDS = {
     "posts": "posts",
@@ -34,11 +32,7 @@ class Stage:
     words: str
 
 
-def stages(results: Results) -> list[Stage]:
-    return stages_of(results.read(FUNNEL))
-
-
-def stages_of(funnel: pd.DataFrame) -> list[Stage]:
+def stages(funnel: pd.DataFrame) -> list[Stage]:
     signs = dict.fromkeys(STAGES, "−") | {"equities": "="}
     return [
         Stage(row.stage, signs.get(row.stage, ""), row.n, STAGE_WORDS[row.stage])
@@ -46,23 +40,23 @@ def stages_of(funnel: pd.DataFrame) -> list[Stage]:
     ]
 
 
-def funnel_chart(stages: Sequence[Stage]) -> Strips:
+def funnel_chart(funnel: pd.DataFrame) -> Strips:
     """Each stage's rows are cut from the end of those that were left."""
     rows, left = [], 0
-    for stage in stages:
+    for stage in stages(funnel):
         if stage.sign == "−":
             span, left = Span(left - stage.n, left, "lost"), left - stage.n
         else:
             span, left = Span(0, stage.n, "kept" if stage.sign else "read"), stage.n
         sign = stage.sign if stage.n or stage.sign == "=" else ""
         rows.append(Strip(stage.words, f"{sign} {stage.n:,}".strip(), [span] if stage.n else []))
-    return Strips("", Axis(0, max(1, *(stage.n for stage in stages))), rows)
+    return Strips("", Axis(0, max(1, *funnel["n"])), rows)
 
 
 PREVIEWS = {
     SIGNALS: Preview(tally("funnel_stage")),
     FUNNEL: Preview(
         lambda f: dict(zip(f["stage"], f["n"], strict=True)),
-        charts=lambda f: [replace(funnel_chart(stages_of(f)), title="Where the rows went")],
+        charts=lambda f: [replace(funnel_chart(f), title="Where the rows went")],
     ),
 }

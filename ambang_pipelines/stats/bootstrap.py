@@ -5,10 +5,9 @@ pass over counts, with no sort and no copy. Several statistics share one set of 
 """
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
-from typing import Protocol
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -24,9 +23,8 @@ Floats = NDArray[np.float64]
 _CACHED_BYTES = 1_000_000
 
 
-class Statistic(Protocol):
-    def __call__(self, counts: Counts) -> Floats:
-        """Its value in each resample of these chunks; NaN where it is undefined."""
+# Its value in each resample of these chunks; NaN where it is undefined.
+Statistic = Callable[[Counts], Floats]
 
 
 @dataclass(frozen=True, eq=False)

@@ -43,9 +43,3 @@ class Draws:
         counts = np.zeros((len(chunks), self.units, CHUNK), dtype=np.uint8)
         kernels.draw(np.uint64(self.seed % 2**64), chunks.start, int(self.block), counts)
         return counts
-
-    def matrix(self) -> NDArray[np.int32]:
-        """Every count at once, as `[resample, unit]`. `bootstrap.resampled_sums` needs no copy."""
-        counts = self.counts(range(self.batches[-1].stop))
-        by_resample = counts.transpose(0, 2, 1).reshape(len(counts) * CHUNK, self.units)
-        return by_resample[: self.resamples].astype(np.int32)

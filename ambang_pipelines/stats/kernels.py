@@ -106,7 +106,7 @@ def rank_moments(
 
     Σb² is (n³ − Σt³) / 3. Every term is a whole number, so the sums are exact up to about 200,000
     rows, and Σb² is exactly zero where y is constant. The scratch arrays may be 32-bit integers,
-    which is three times as fast, if n can't pass `NARROW_ROWS`.
+    which is about twice as fast, if n can't pass `NARROW_ROWS`.
     """
     chunks, _, lanes = counts.shape
     below, tied, cubes = running[0], running[1], running[2]

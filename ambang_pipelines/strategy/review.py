@@ -15,7 +15,7 @@ import pandas as pd
 
 from ambang_pipelines.strategy.reasons import to_json
 from ambang_pipelines.study.rules import LOWEST
-from ambang_pipelines.wording import listing
+from ambang_pipelines.wording import listing, printable
 
 ACTIONS = ("none", "lower", "veto")
 MOST_POINTS = 100
@@ -181,8 +181,3 @@ def _shown(value: Any, most: int = 40) -> str:
     if not isinstance(value, str):
         return json.dumps(value)
     return f'"{printable(value[:most])}{"..." if len(value) > most else ""}"'
-
-
-def printable(text: str) -> str:
-    """The text on one line, with nothing in it that a terminal would act on."""
-    return "".join(char if char.isprintable() else " " for char in text)

@@ -1,7 +1,6 @@
 """Asking for reviews, and recording each reply before the next question goes out."""
 
 import json
-import logging
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from contextlib import ExitStack
@@ -23,11 +22,10 @@ from ambang_pipelines.strategy.review import (
     unanswered,
 )
 from ambang_pipelines.study.strategies import ReviewSettings
+from ambang_pipelines.warnings import log
 
 NOT_ASKED = f"It was not asked for, as the endpoint had failed {GIVE_UP_AFTER} times in a row."
 _BATCH = 200
-
-log = logging.getLogger("ambang")
 
 
 @dataclass(eq=False)

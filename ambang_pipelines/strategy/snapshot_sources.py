@@ -14,7 +14,7 @@ from ambang_pipelines.market.stamps import iso, to_stamps
 from ambang_pipelines.market.symbols import FOREIGN, screen
 from ambang_pipelines.strategy.derive import LABELS, snapshot_symbol, snapshots_of
 from ambang_pipelines.strategy.snapshot_files import read_snapshots
-from ambang_pipelines.strategy.snapshots import field_coverage, with_splits
+from ambang_pipelines.strategy.snapshots import with_splits
 from ambang_pipelines.strategy.tables import SNAPSHOTS, fields_of
 from ambang_pipelines.study import Study
 from ambang_pipelines.study.strategies import StrategySettings
@@ -37,7 +37,13 @@ def snapshot_fields(snapshots: pd.DataFrame, settings: StrategySettings) -> pd.D
     fields = fields_of(snapshots)
     for key in sorted(settings.labels.keys() - set(fields)) if len(snapshots) else ():
         warn(f'labels under [strategies] names "{key}", which is no field. {suggest(key, fields)}')
-    return field_coverage(snapshots, labels_of(settings))
+    labels, rows = labels_of(settings), []
+    for field in fields:
+        resolved = int(snapshots[field].count())
+        kind = "number" if pd.api.types.is_numeric_dtype(snapshots[field]) else "text"
+        rows.append((field, labels.get(field, field), kind if resolved else "empty", resolved))
+    table = pd.DataFrame(rows, columns=["field", "label", "kind", "n_resolved"])
+    return table.assign(n=len(snapshots), resolved_share=table["n_resolved"] / len(snapshots))
 
 
 def derive_snapshots(market: Market, symbols: list[str], now: int) -> pd.DataFrame:

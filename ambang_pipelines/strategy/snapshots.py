@@ -1,4 +1,4 @@
-"""What holds for snapshots from any source: their splits, and how often each field resolves."""
+"""The splits that snapshots from files show."""
 
 from collections.abc import Mapping
 
@@ -8,7 +8,6 @@ import pandas as pd
 from ambang_pipelines.market.adjustment import Factors
 from ambang_pipelines.market.stamps import to_stamps
 from ambang_pipelines.strategy.grading import SERIES
-from ambang_pipelines.strategy.tables import fields_of
 
 
 def with_splits(snapshots: pd.DataFrame, splits: Mapping[str, Factors]) -> pd.DataFrame:
@@ -25,14 +24,3 @@ def with_splits(snapshots: pd.DataFrame, splits: Mapping[str, Factors]) -> pd.Da
         shown = abs(np.log(jump * ratio)) < abs(np.log(jump))
         split_ratio[rows.index[1:][shown]] = ratio[shown]
     return snapshots.assign(split_ratio=split_ratio)
-
-
-def field_coverage(snapshots: pd.DataFrame, labels: Mapping[str, str]) -> pd.DataFrame:
-    """The `snapshot_fields` table."""
-    rows = []
-    for field in fields_of(snapshots):
-        resolved = int(snapshots[field].count())
-        kind = "number" if pd.api.types.is_numeric_dtype(snapshots[field]) else "text"
-        rows.append((field, labels.get(field, field), kind if resolved else "empty", resolved))
-    table = pd.DataFrame(rows, columns=["field", "label", "kind", "n_resolved"])
-    return table.assign(n=len(snapshots), resolved_share=table["n_resolved"] / len(snapshots))

@@ -18,6 +18,7 @@ from ambang_pipelines.monitor.verdict import DEGRADED, OK, judge
 from ambang_pipelines.stats.sequential import sequential_lows
 from ambang_pipelines.stats.sharpe import Sharpe, draws_for, sharpe_from_sums
 from ambang_pipelines.study.monitor import MonitorSettings
+from ambang_pipelines_tests.stats.counts import matrix
 
 PERIODS = 252
 THREE_YEARS = 3 * PERIODS
@@ -58,7 +59,7 @@ def simulate(shape: str, sharpe: float, paths: int, n: int, seed: int) -> np.nda
 
 def estimates(returns: np.ndarray) -> Iterator[Sharpe]:
     """What `estimate_sharpe` gives for each path."""
-    counts = draws_for(returns.shape[1]).matrix().T.astype(float)
+    counts = matrix(draws_for(returns.shape[1])).T.astype(float)
     for batch in np.array_split(returns, -(-len(returns) // 250)):
         for path, *sums in zip(batch, batch @ counts, batch**2 @ counts, strict=True):
             yield sharpe_from_sums(path, PERIODS, *sums)

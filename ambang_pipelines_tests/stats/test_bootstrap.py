@@ -17,6 +17,7 @@ from ambang_pipelines.stats.bootstrap import (
 )
 from ambang_pipelines.stats.draws import Draws
 from ambang_pipelines.stats.ranks import spearman, spearman_of_each
+from ambang_pipelines_tests.stats.counts import matrix
 
 pytestmark = pytest.mark.filterwarnings("ignore::scipy.stats.ConstantInputWarning")
 
@@ -43,7 +44,7 @@ def test_the_kernels_equal_scipy_on_expanded_resamples(rows, x_levels, y_levels,
     draws = Draws(units, 5, 130, block)
     rho, mean = resample(draws, [Spearman.of(x, y, unit), Mean.of(y, unit)])
 
-    expanded = [(x.repeat(counts[unit]), y.repeat(counts[unit])) for counts in draws.matrix()]
+    expanded = [(x.repeat(counts[unit]), y.repeat(counts[unit])) for counts in matrix(draws)]
     plain_rho = [spearmanr(a, b).statistic if len(a) > 1 else np.nan for a, b in expanded]
     assert rho == approx(plain_rho, abs=1e-12, nan_ok=True)
     assert mean == approx([b.mean() if len(b) else np.nan for _, b in expanded], nan_ok=True)
@@ -53,7 +54,7 @@ def test_the_kernels_equal_scipy_on_expanded_resamples(rows, x_levels, y_levels,
 def test_no_sum_overflows_on_either_side_of_the_narrow_kernels_limit(rows):
     x, y = np.arange(rows) > 50, np.random.default_rng(0).normal(size=rows)
     draws, unit = Draws(rows, 5, 1), np.arange(rows)
-    (copies,) = draws.matrix()
+    (copies,) = matrix(draws)
     [[rho]] = resample(draws, [Spearman.of(x, y, unit)])
     assert rho == approx(spearmanr(x.repeat(copies), y.repeat(copies)).statistic, abs=1e-12)
 
@@ -61,7 +62,7 @@ def test_no_sum_overflows_on_either_side_of_the_narrow_kernels_limit(rows):
 def test_a_quarter_of_a_million_rows_stay_accurate():
     x, y, unit = sample(250_000, 10, 10**5, 1000)
     draws = Draws(1000, 5, 1)
-    copies = draws.matrix()[0, unit]
+    copies = matrix(draws)[0, unit]
     [[rho]] = resample(draws, [Spearman.of(x, y, unit)])
     assert rho == approx(spearmanr(x.repeat(copies), y.repeat(copies)).statistic, abs=1e-10)
 
@@ -80,7 +81,7 @@ def test_threads_and_pickling_change_no_bit():
 
 def test_sums_are_the_counts_times_the_values():
     draws, values = Draws(30, 1, 200, block=3), np.random.default_rng(0).normal(size=(30, 3))
-    assert resampled_sums(draws, values) == approx(draws.matrix() @ values)
+    assert resampled_sums(draws, values) == approx(matrix(draws) @ values)
     with pytest.raises(ValueError, match="each of 30 units"):
         resampled_sums(draws, values[1:])
 

@@ -10,6 +10,7 @@ from scipy.stats import binom, chisquare
 
 import ambang_pipelines
 from ambang_pipelines.stats.draws import Draws
+from ambang_pipelines_tests.stats.counts import matrix
 
 STEP = 0x9E3779B97F4A7C15
 
@@ -42,7 +43,7 @@ def test_the_plain_generator_is_splitmix64():
 )
 @pytest.mark.parametrize("seed", [0, 20260822, 2**64 + 5])
 def test_draws_are_those_of_the_plain_generator(units, block, seed):
-    counts = Draws(units, seed, 1100, block).matrix()
+    counts = matrix(Draws(units, seed, 1100, block))
     assert counts.shape == (1100, units)
     assert (counts.sum(axis=1) == units).all()
     for resample in (0, 63, 64, 1099):
@@ -50,19 +51,19 @@ def test_draws_are_those_of_the_plain_generator(units, block, seed):
 
 
 def test_counts_are_binomial_and_resamples_unrelated():
-    counts = Draws(200, 1, 2000).matrix()
+    counts = matrix(Draws(200, 1, 2000))
     expected = np.append(binom.pmf(range(5), 200, 1 / 200), binom.sf(4, 200, 1 / 200))
     assert chisquare(np.bincount(counts.clip(max=5).ravel()), expected * counts.size).pvalue > 0.001
-    for other in (np.roll(counts, 1, 0), np.roll(counts, 64, 0), Draws(200, 2, 2000).matrix()):
+    for other in (np.roll(counts, 1, 0), np.roll(counts, 64, 0), matrix(Draws(200, 2, 2000))):
         assert abs(np.corrcoef(counts.ravel(), other.ravel())[0, 1]) < 0.006
 
 
 def test_blocks_draw_the_ends_as_often_as_the_middle():
-    assert Draws(47, 1, 10_000, block=10).matrix().mean(axis=0) == pytest.approx(1, abs=0.04)
+    assert matrix(Draws(47, 1, 10_000, block=10)).mean(axis=0) == pytest.approx(1, abs=0.04)
 
 
 def test_more_resamples_keep_the_earlier_ones():
-    assert (Draws(9, 3, 2000).matrix()[:100] == Draws(9, 3, 100).matrix()).all()
+    assert (matrix(Draws(9, 3, 2000))[:100] == matrix(Draws(9, 3, 100))).all()
 
 
 def test_the_kernels_compile_where_no_cache_can_be_written(tmp_path):
@@ -73,7 +74,9 @@ def test_the_kernels_compile_where_no_cache_can_be_written(tmp_path):
     blocked = package / "stats" / "__pycache__"
     blocked.touch()
     homes = dict.fromkeys(["HOME", "XDG_CACHE_HOME", "NUMBA_CACHE_DIR"], str(blocked / "cache"))
-    script = "from ambang_pipelines.stats.draws import *; print(Draws(5, 1).matrix()[0].tolist())"
+    script = (
+        "from ambang_pipelines_tests.stats.counts import *; print(matrix(Draws(5, 1))[0].tolist())"
+    )
     env = os.environ | homes | {"PYTHONPATH": str(tmp_path)}
     result = subprocess.run(
         [sys.executable, "-c", script], cwd=tmp_path, env=env, capture_output=True, text=True

@@ -6,6 +6,7 @@ import pytest
 from arch.bootstrap import CircularBlockBootstrap
 
 from ambang_pipelines.stats.sharpe import draws_for, estimate_sharpe, sharpe_ratio
+from ambang_pipelines_tests.stats.counts import matrix
 
 
 def plain_sharpe(returns):
@@ -42,7 +43,7 @@ def test_a_handful_of_returns_has_a_ratio_but_no_interval():
 def test_the_interval_is_that_of_the_resamples_written_out():
     returns = np.random.default_rng(1).standard_t(4, 61) / 100
     draws = draws_for(61)
-    ratios = [plain_sharpe(np.repeat(returns, counts)) for counts in draws.matrix()]
+    ratios = [plain_sharpe(np.repeat(returns, counts)) for counts in matrix(draws)]
     found = estimate_sharpe(returns, 252)
     assert (draws.block, len(ratios)) == (4, 10_000)
     assert (found.low, found.high) == pytest.approx(np.percentile(ratios, [2.5, 97.5]))

@@ -2,11 +2,13 @@
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from typing import Any
 
 import pandas as pd
 
 from ambang_pipelines.display.blocks import Block, Section
 from ambang_pipelines.display.finding import Finding
+from ambang_pipelines.display.grids import GridColumn, folded
 from ambang_pipelines.display.preview import Preview
 from ambang_pipelines.store.results import Results
 from ambang_pipelines.store.table import Table
@@ -29,5 +31,15 @@ class Analysis:
     applies: Callable[[Study], object] = lambda _: True
 
 
-def under_sensitivities(*blocks: Block) -> list[Section]:
-    return [Section("sensitivities", blocks=blocks)]
+def added_to(
+    anchor: str, *parts: Callable[[Results], Iterable[Block]]
+) -> Callable[[Results], list[Section]]:
+    """`sections` for an analysis whose findings and folds go at the end of another's section."""
+    return lambda results: [Section(anchor, blocks=[b for part in parts for b in part(results)])]
+
+
+def fold(
+    title: str, table: Table, *columns: GridColumn, **options: Any
+) -> Callable[[Results], Iterable[Block]]:
+    """A whole table, folded. `options` are those of `grids.folded`."""
+    return lambda results: folded(title, table, results.read(table), columns, **options)

@@ -6,7 +6,7 @@ from itertools import combinations
 
 import pandas as pd
 
-from ambang_pipelines.audit.analyses.analysis import Analysis, under_sensitivities
+from ambang_pipelines.audit.analyses.analysis import Analysis, added_to, fold
 from ambang_pipelines.audit.cells import require_columns
 from ambang_pipelines.audit.markouts.chain import equity_signals, reprice_signals
 from ambang_pipelines.audit.ranks import columns as e
@@ -15,13 +15,11 @@ from ambang_pipelines.audit.ranks.resampling import Average
 from ambang_pipelines.audit.ranks.sample import Sample, samples_of
 from ambang_pipelines.audit.ranks.tables import estimate_columns
 from ambang_pipelines.display import grids as g
-from ambang_pipelines.display.blocks import Section
 from ambang_pipelines.market.bar_store import BarStore
 from ambang_pipelines.market.calendar import get_calendar
 from ambang_pipelines.market.market import open_market
 from ambang_pipelines.signals.read import anchor_times
 from ambang_pipelines.stats.pool import Pool
-from ambang_pipelines.store.results import Results
 from ambang_pipelines.store.table import Table, integer, number, text
 from ambang_pipelines.study.audit import AuditSettings
 from ambang_pipelines.study.settings import Study
@@ -72,10 +70,8 @@ def anchors(
     pool: Pool,
     positions: pd.DataFrame | None = None,
 ) -> Sequence[pd.DataFrame]:
-    market, equities = (
-        open_market(bar_files, actions, adjustments, audit, pool),
-        equity_signals(signals),
-    )
+    market = open_market(bar_files, actions, adjustments, audit, pool)
+    equities = equity_signals(signals)
     times, samples = _anchor_times(settings, equities, positions), samples_of(markouts, audit, pool)
     frames = []
     for anchor, time in times.items():
@@ -173,41 +169,33 @@ def _parse(study: Study, signals: pd.DataFrame, name: str) -> pd.Series:
     return parsed.values.mask(outside)
 
 
-def _sections(results: Results) -> list[Section]:
-    estimates = g.folded(
-        "Other anchors",
-        ANCHORS,
-        results.read(ANCHORS),
-        (
-            g.text("Anchor", "anchor"),
-            g.HORIZON,
-            e.ESTIMAND,
-            *e.ESTIMATE,
-            g.whole("No time", "n_unjoined"),
-        ),
-        "The same signals, entered from another time than posted_at.",
-        "Other anchors: none is named. Set anchors under [audit] to mark from another time.",
-    )
-    delays = g.folded(
-        "Latencies",
-        LATENCIES,
-        results.read(LATENCIES),
-        (
-            g.text("From", "since"),
-            g.text("To", "until"),
-            g.whole("n", "n"),
-            g.whole("Out of order", "n_negative"),
-            g.decimal("Median, s", "median_seconds", ",.1f"),
-            g.decimal("90th percentile, s", "p90_seconds", ",.1f"),
-            g.decimal("Longest, s", "max_seconds", ",.1f"),
-        ),
-    )
-    return under_sensitivities(*estimates, *delays)
+_ESTIMATES = fold(
+    "Other anchors",
+    ANCHORS,
+    g.text("Anchor", "anchor"),
+    g.HORIZON,
+    e.ESTIMAND,
+    *e.ESTIMATE,
+    g.whole("No time", "n_unjoined"),
+    about="The same signals, entered from another time than posted_at.",
+    if_empty="Other anchors: none is named. Set anchors under [audit] to mark from another time.",
+)
+_DELAYS = fold(
+    "Latencies",
+    LATENCIES,
+    g.text("From", "since"),
+    g.text("To", "until"),
+    g.whole("n", "n"),
+    g.whole("Out of order", "n_negative"),
+    g.decimal("Median, s", "median_seconds", ",.1f"),
+    g.decimal("90th percentile, s", "p90_seconds", ",.1f"),
+    g.decimal("Longest, s", "max_seconds", ",.1f"),
+)
 
 
 ANALYSIS = Analysis(
     anchors,
     [ANCHORS, LATENCIES],
-    _sections,
+    added_to("sensitivities", _ESTIMATES, _DELAYS),
     applies=lambda study: study.audit.anchors or study.positions,
 )

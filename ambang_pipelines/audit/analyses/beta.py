@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 import pandas as pd
 
-from ambang_pipelines.audit.analyses.analysis import Analysis, under_sensitivities
+from ambang_pipelines.audit.analyses.analysis import Analysis, added_to, fold
 from ambang_pipelines.audit.markouts.marking import map_entries
 from ambang_pipelines.audit.markouts.pricing import Entry
 from ambang_pipelines.audit.ranks import columns as e
@@ -15,7 +15,6 @@ from ambang_pipelines.audit.ranks.sample import Row, Sample, samples_of
 from ambang_pipelines.audit.ranks.tables import STATISTICS, estimate_columns
 from ambang_pipelines.audit.ranks.words import ESTIMAND_NAMES, with_intervals, with_unit
 from ambang_pipelines.display import grids as g
-from ambang_pipelines.display.blocks import Section
 from ambang_pipelines.display.finding import Finding
 from ambang_pipelines.market.bar_store import BarStore
 from ambang_pipelines.market.beta import RETURNS, beta_before
@@ -89,10 +88,8 @@ def beta(
 ) -> Sequence[pd.DataFrame]:
     market = open_market(bar_files, actions, adjustments, audit, pool)
     columns = map_entries(entries, _at_entry, market.conventions, market.map_symbols)
-    at_entry, samples = (
-        pd.DataFrame(columns, entries["signal_id"]),
-        samples_of(markouts, audit, pool),
-    )
+    at_entry = pd.DataFrame(columns, entries["signal_id"])
+    samples = samples_of(markouts, audit, pool)
     return [
         table.stack(find(sample, at_entry) for sample in samples)
         for table, find in ((BETAS, betas), (BETA, beta_hedged), (BOOK_MIX, book_mix))
@@ -210,34 +207,30 @@ def _findings(results: Results) -> list[Finding]:
     return [*_beta(results), *_no_beta(results)]
 
 
-def _sections(results: Results) -> list[Section]:
-    about = (
-        "The benchmark is subtracted once (unit), or beta times (fitted). The exposure is what "
-        "beta alone earned. A beta takes 60 daily returns before the signal."
-    )
-    hedges = g.folded(
-        "Beta",
-        BETA,
-        results.read(BETA),
-        (g.HORIZON, e.ESTIMAND, g.word("Hedge", "hedge"), *e.ESTIMATE),
-        about,
-    )
-    lean = g.folded(
-        "The book's lean",
-        BOOK_MIX,
-        results.read(BOOK_MIX),
-        (
-            g.HORIZON,
-            g.word("Of", "scope"),
-            g.whole("n", "n"),
-            g.percent("Long", "long_share"),
-            g.decimal("Mean beta", "mean_beta", ".2f"),
-            g.whole("No beta", "n_no_beta"),
-            g.decimal("ρ of beta and confidence", "beta_confidence_spearman", "+.3f"),
-            g.decimal("Benchmark over the span, bps", "benchmark_span_bps", "+,.0f"),
-        ),
-    )
-    return under_sensitivities(*_findings(results), *hedges, *lean)
+_HEDGES = fold(
+    "Beta",
+    BETA,
+    g.HORIZON,
+    e.ESTIMAND,
+    g.word("Hedge", "hedge"),
+    *e.ESTIMATE,
+    about="The benchmark is subtracted once (unit), or beta times (fitted). The exposure is what "
+    "beta alone earned. A beta takes 60 daily returns before the signal.",
+)
+_LEAN = fold(
+    "The book's lean",
+    BOOK_MIX,
+    g.HORIZON,
+    g.word("Of", "scope"),
+    g.whole("n", "n"),
+    g.percent("Long", "long_share"),
+    g.decimal("Mean beta", "mean_beta", ".2f"),
+    g.whole("No beta", "n_no_beta"),
+    g.decimal("ρ of beta and confidence", "beta_confidence_spearman", "+.3f"),
+    g.decimal("Benchmark over the span, bps", "benchmark_span_bps", "+,.0f"),
+)
 
 
-ANALYSIS = Analysis(beta, [BETAS, BETA, BOOK_MIX], _sections, _findings)
+ANALYSIS = Analysis(
+    beta, [BETAS, BETA, BOOK_MIX], added_to("sensitivities", _findings, _HEDGES, _LEAN), _findings
+)

@@ -6,6 +6,7 @@ from functools import partial
 import pandas as pd
 
 from ambang_pipelines.audit.analyses.analysis import Analysis
+from ambang_pipelines.audit.ranks.sample import Row
 from ambang_pipelines.audit.ranks.sections import NOTHING_PRICED
 from ambang_pipelines.display import grids as g
 from ambang_pipelines.display.blocks import Figure, Section
@@ -20,14 +21,13 @@ from ambang_pipelines.display.calibration import (
     scored_plot,
     totals,
 )
-from ambang_pipelines.display.finding import Finding, Tone
+from ambang_pipelines.display.finding import WORST_FIRST, Finding
 from ambang_pipelines.display.preview import Preview, chart_each
 from ambang_pipelines.market.calendar import get_calendar
 from ambang_pipelines.market.stamps import to_dates, to_stamps
 from ambang_pipelines.stats.calibration import Calls, Resampling, band_of, reliability, score
 from ambang_pipelines.store.results import Results
 from ambang_pipelines.store.table import Table, text
-from ambang_pipelines.strategy.calibration import Row
 from ambang_pipelines.strategy.calibration_tables import BAND, CURVE, SCORES
 from ambang_pipelines.study.audit import AuditSettings
 from ambang_pipelines.study.horizons import Horizon
@@ -89,7 +89,6 @@ def signal_findings(results: Results) -> list[Finding]:
     answers = [
         f"{answer[:-1]} at {listing(horizons, 10)}." for answer, horizons in by_answer.items()
     ]
-    worst_first: tuple[Tone, ...] = ("bad", "unknown", "neutral", "good")
     return [
         Finding(
             subject="Calibration",
@@ -97,7 +96,7 @@ def signal_findings(results: Results) -> list[Finding]:
             detail="This reads a signal's confidence as its chance of a positive adjusted return."
             + (f" {TOO_FEW}" if "unknown" in tones else ""),
             numbers=tuple(score_line(horizon, row) for horizon, row in totals.items()),
-            tone=next(tone for tone in worst_first if tone in tones),
+            tone=min(tones, key=WORST_FIRST.index),
         )
     ]
 

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from ambang_pipelines.audit.analyses.analysis import Analysis
+from ambang_pipelines.audit.analyses.analysis import Analysis, added_to, fold
 from ambang_pipelines.audit.analyses.repeated_content import SOURCE_COLUMNS, column_among
 from ambang_pipelines.audit.cells import by_value, largest
 from ambang_pipelines.audit.markouts.chain import equity_signals
@@ -15,10 +15,8 @@ from ambang_pipelines.audit.ranks.resampling import Average, Resampler
 from ambang_pipelines.audit.ranks.sample import Sample, bare_row, estimate_all, samples_of
 from ambang_pipelines.audit.ranks.tables import estimate_columns
 from ambang_pipelines.display import grids as g
-from ambang_pipelines.display.blocks import Section
 from ambang_pipelines.market.stamps import Indices
 from ambang_pipelines.stats.pool import Pool
-from ambang_pipelines.store.results import Results
 from ambang_pipelines.store.table import Table, integer, number, text
 from ambang_pipelines.study.audit import AuditSettings
 
@@ -32,7 +30,7 @@ MISSINGNESS = Table(
     {
         "grouping": text("What groups them.", among=["direction", "source", "gate", "screen"]),
         "cell": text("The group; null for signals with no source, or no flag.", null=True),
-        **estimate_columns(["unpriced_share_minus_rest"]),
+        **estimate_columns([_ESTIMAND]),
         "n_unpriced": integer("How many of its n signals have no price."),
         "unpriced_share": number("Their share.", low=0, high=1),
         **{
@@ -104,7 +102,9 @@ def _counts(markouts: pd.DataFrame, codes: Indices) -> pd.DataFrame:
     )
 
 
-_MISSING = (
+_MISSING = fold(
+    "Which signals are unpriced",
+    MISSINGNESS,
     g.HORIZON,
     g.word("By", "grouping"),
     g.cell("Group", "cell"),
@@ -112,15 +112,8 @@ _MISSING = (
     g.whole("Unpriced", "n_unpriced"),
     g.percent("Share", "unpriced_share"),
     replace(e.LABEL, head="Its share minus the rest's"),
+    about="Where one group lacks prices more often than the rest, the sample leans.",
 )
 
 
-def _sections(results: Results) -> list[Section]:
-    about = "Where one group lacks prices more often than the rest, the sample leans."
-    fold = g.folded(
-        "Which signals are unpriced", MISSINGNESS, results.read(MISSINGNESS), _MISSING, about
-    )
-    return [Section("funnel", blocks=fold)]
-
-
-ANALYSIS = Analysis(missingness, [MISSINGNESS], _sections)
+ANALYSIS = Analysis(missingness, [MISSINGNESS], added_to("funnel", _MISSING))

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ambang_pipelines.audit.analyses.analysis import Analysis, under_sensitivities
+from ambang_pipelines.audit.analyses.analysis import Analysis, added_to, fold
 from ambang_pipelines.audit.markouts.marking import map_entries
 from ambang_pipelines.audit.markouts.pricing import Entry, leave
 from ambang_pipelines.audit.ranks import columns as e
@@ -19,7 +19,6 @@ from ambang_pipelines.audit.ranks.statistics import stored_estimates
 from ambang_pipelines.audit.ranks.tables import estimate_columns
 from ambang_pipelines.audit.ranks.words import ESTIMAND_NAMES, with_intervals, with_unit
 from ambang_pipelines.display import grids as g
-from ambang_pipelines.display.blocks import Section
 from ambang_pipelines.display.finding import Finding
 from ambang_pipelines.market.adjustment import Factors
 from ambang_pipelines.market.bar_store import BarStore
@@ -223,16 +222,17 @@ def _choice(row: Any) -> str:
     return f"{row.choice}: {row.variant}".replace("_", " ") + " (in use)" * row.in_use
 
 
-def _sections(results: Results) -> list[Section]:
-    about = "One choice varies at a time. An option that these prices don't allow is undefined."
-    fold = g.folded(
-        "Other ways to price",
-        PRICE_BASIS,
-        results.read(PRICE_BASIS),
-        (g.HORIZON, e.ESTIMAND, g.GridColumn("Choice", _choice, "word"), *e.ESTIMATE),
-        about,
-    )
-    return under_sensitivities(*_pricing(results), *fold)
+_WAYS = fold(
+    "Other ways to price",
+    PRICE_BASIS,
+    g.HORIZON,
+    e.ESTIMAND,
+    g.GridColumn("Choice", _choice, "word"),
+    *e.ESTIMATE,
+    about="One choice varies at a time. An option that these prices don't allow is undefined.",
+)
 
 
-ANALYSIS = Analysis(price_basis, [PRICE_BASIS], _sections, _pricing)
+ANALYSIS = Analysis(
+    price_basis, [PRICE_BASIS], added_to("sensitivities", _pricing, _WAYS), _pricing
+)

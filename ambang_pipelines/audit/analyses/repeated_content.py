@@ -4,11 +4,9 @@ from collections.abc import Sequence
 
 import pandas as pd
 
-from ambang_pipelines.audit.analyses.analysis import Analysis, under_sensitivities
+from ambang_pipelines.audit.analyses.analysis import Analysis, added_to, fold
 from ambang_pipelines.display import grids as g
-from ambang_pipelines.display.blocks import Section
 from ambang_pipelines.market.stamps import iso
-from ambang_pipelines.store.results import Results
 from ambang_pipelines.store.table import Table, instant, integer, number, text
 
 SOURCE_COLUMNS = ("source", "source_name", "author", "channel", "platform", "model")
@@ -112,36 +110,30 @@ def cluster_profile(markouts: pd.DataFrame) -> pd.DataFrame:
     )
 
 
-def _sections(results: Results) -> list[Section]:
-    sizes = g.folded(
-        "Clusters by size",
-        CLUSTER_PROFILE,
-        results.read(CLUSTER_PROFILE),
-        (
-            g.whole("Size", "size"),
-            g.whole("Clusters", "n_clusters"),
-            g.whole("Signals", "n_signals"),
-            g.percent("Share", "share"),
-            g.decimal("Mean confidence", "mean_confidence", ".2f"),
-        ),
-    )
-    posts = g.folded(
-        "Repeated content",
-        REPEATED_CONTENT,
-        results.read(REPEATED_CONTENT),
-        (
-            g.word("Shared", "shared"),
-            g.text("Value", "value"),
-            g.whole("Signals", "n_signals"),
-            g.whole("Symbols", "n_symbols"),
-            g.day("First", "first_at"),
-            g.day("Last", "last_at"),
-        ),
-        "These signals look like one post. None was removed.",
-        "Repeated content: no signals share an id, a text, or a source, symbol and time.",
-        g.MOST_EXAMPLES,
-    )
-    return under_sensitivities(*sizes, *posts)
+_SIZES = fold(
+    "Clusters by size",
+    CLUSTER_PROFILE,
+    g.whole("Size", "size"),
+    g.whole("Clusters", "n_clusters"),
+    g.whole("Signals", "n_signals"),
+    g.percent("Share", "share"),
+    g.decimal("Mean confidence", "mean_confidence", ".2f"),
+)
+_POSTS = fold(
+    "Repeated content",
+    REPEATED_CONTENT,
+    g.word("Shared", "shared"),
+    g.text("Value", "value"),
+    g.whole("Signals", "n_signals"),
+    g.whole("Symbols", "n_symbols"),
+    g.day("First", "first_at"),
+    g.day("Last", "last_at"),
+    about="These signals look like one post. None was removed.",
+    if_empty="Repeated content: no signals share an id, a text, or a source, symbol and time.",
+    most=g.MOST_EXAMPLES,
+)
 
 
-ANALYSIS = Analysis(repetition, [CLUSTER_PROFILE, REPEATED_CONTENT], _sections)
+ANALYSIS = Analysis(
+    repetition, [CLUSTER_PROFILE, REPEATED_CONTENT], added_to("sensitivities", _SIZES, _POSTS)
+)

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import pandas as pd
 
-from ambang_pipelines.audit.analyses.analysis import Analysis, under_sensitivities
+from ambang_pipelines.audit.analyses.analysis import Analysis, added_to, fold
 from ambang_pipelines.audit.ranks import columns as e
 from ambang_pipelines.audit.ranks.labels import ESTIMANDS, GATE_MEAN, RHO
 from ambang_pipelines.audit.ranks.resampling import Average, Rho
@@ -13,7 +13,6 @@ from ambang_pipelines.audit.ranks.statistics import stored_estimates
 from ambang_pipelines.audit.ranks.tables import estimate_columns
 from ambang_pipelines.audit.ranks.words import with_unit
 from ambang_pipelines.display import grids as g
-from ambang_pipelines.display.blocks import Section
 from ambang_pipelines.display.finding import Finding
 from ambang_pipelines.stats.pool import Pool
 from ambang_pipelines.store.results import Results
@@ -46,12 +45,8 @@ def repeats(
     audit: AuditSettings,
     pool: Pool,
 ) -> pd.DataFrame:
-    table = REPEATS.stack(
-        map(
-            count_repeats,
-            samples_of(markouts, audit, pool, stored_estimates(statistics, resamples)),
-        )
-    )
+    samples = samples_of(markouts, audit, pool, stored_estimates(statistics, resamples))
+    table = REPEATS.stack(map(count_repeats, samples))
     warn(*tripwire_warnings(table))
     return table
 
@@ -115,16 +110,15 @@ def _repeats(results: Results) -> Iterator[Finding]:
         )
 
 
-def _sections(results: Results) -> list[Section]:
-    about = "Signals on one symbol, session and side that arrive together form a cluster."
-    fold = g.folded(
-        "Repeats of one bet",
-        REPEATS,
-        results.read(REPEATS),
-        (g.HORIZON, e.ESTIMAND, g.word("Counting", "variant"), *e.ESTIMATE),
-        about,
-    )
-    return under_sensitivities(*_repeats(results), *fold)
+_COUNTS = fold(
+    "Repeats of one bet",
+    REPEATS,
+    g.HORIZON,
+    e.ESTIMAND,
+    g.word("Counting", "variant"),
+    *e.ESTIMATE,
+    about="Signals on one symbol, session and side that arrive together form a cluster.",
+)
 
 
-ANALYSIS = Analysis(repeats, [REPEATS], _sections, _repeats)
+ANALYSIS = Analysis(repeats, [REPEATS], added_to("sensitivities", _repeats, _COUNTS), _repeats)

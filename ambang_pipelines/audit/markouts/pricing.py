@@ -89,7 +89,7 @@ def leave(entry: Entry, horizon: Horizon, stock: History, benchmark: History) ->
         (waits, "pending"),
         (no_bar & trades_on, "missing_exit_bar"),
         (no_bar & (not stock.ended), "pending"),
-        (_spans(broken_at(stock, benchmark), entry.t0, bar.at), "broken_series"),
+        (spans(broken_at(stock, benchmark), entry.t0, bar.at), "broken_series"),
         (~(entry.benchmark.found & benchmark_bar.found), "missing_benchmark"),
         (terminal, "terminal_print"),
     )
@@ -134,6 +134,6 @@ def _exit_bar(targets: Targets, stock: History) -> tuple[Prints, Flags]:
     return bar, official
 
 
-def _spans(moments: Stamps, start: Stamps, end: Stamps) -> Flags:
+def spans(moments: np.ndarray, start: np.ndarray, end: np.ndarray) -> Flags:
     """Whether any of the sorted `moments` lies after `start` and up to `end`."""
     return np.searchsorted(moments, end, "right") > np.searchsorted(moments, start, "right")

@@ -11,8 +11,8 @@ from ambang_pipelines.display.axis import Axis
 from ambang_pipelines.display.blocks import Figure, Section
 from ambang_pipelines.display.charts import Span, Strip, Strips
 from ambang_pipelines.display.preview import Preview, tally
-from ambang_pipelines.signals.findings import funnel_chart, stages
-from ambang_pipelines.signals.tables import REJECTED_ROWS
+from ambang_pipelines.signals.findings import funnel_chart
+from ambang_pipelines.signals.tables import FUNNEL, REJECTED_ROWS
 from ambang_pipelines.store.results import Results
 from ambang_pipelines.wording import share
 
@@ -43,7 +43,7 @@ def funnel(results: Results) -> Section:
         "Where the rows went",
         "Every row that was read is counted once, at the stage where it stopped.",
         [
-            Figure([funnel_chart(stages(results))]),
+            Figure([funnel_chart(results.read(FUNNEL))]),
             Figure(
                 [Strips("", Axis(0, 1), priced)],
                 f"The estimates rest on the priced signals alone.{capped}",

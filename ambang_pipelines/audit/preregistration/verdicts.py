@@ -61,13 +61,8 @@ def describe(hypothesis: Hypothesis, gate: float | None) -> str:
     what = {RHO: "ρ", GATE_MEAN: f"the mean at a gate of {gate}"}.get(
         hypothesis.estimand, "the mean"
     )
-    side = (
-        "above "
-        if hypothesis.sign == "positive"
-        else "below −"
-        if hypothesis.min_effect
-        else "below "
-    )
+    below = "below −" if hypothesis.min_effect else "below "
+    side = "above " if hypothesis.sign == "positive" else below
     unit = "" if hypothesis.estimand == RHO else " bps"
     parts = [
         f"{column} is {' or '.join(value or 'null' for value in values)}"

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ambang_pipelines.audit.ranks.labels import GATE_MEAN, RHO, TOO_FEW_SESSIONS
+from ambang_pipelines.audit.ranks.labels import GATE_MEAN, INTERVAL_ENDS, RHO, TOO_FEW_SESSIONS
 from ambang_pipelines.audit.ranks.tables import (
     HEADLINE,
     HEADLINE_TESTS,
@@ -18,13 +18,11 @@ from ambang_pipelines.display.axis import Axis, spanning
 from ambang_pipelines.display.charts import Chart, Label, Line, Plot, Span, Strip, Strips, Tag
 from ambang_pipelines.display.preview import Preview, chart_each, some_columns
 
-_RANGE = ["estimate", "cluster_low", "cluster_high", "block_low", "block_high"]
-
 
 def estimate_axis(estimates: pd.DataFrame, estimand: str) -> Axis:
     """It always holds zero, which is what every interval is read against."""
     title = "ρ" if estimand == RHO else "basis points"
-    return spanning([0, *estimates[_RANGE].to_numpy(float).ravel()], title)
+    return spanning([0, *estimates[["estimate", *INTERVAL_ENDS]].to_numpy(float).ravel()], title)
 
 
 def estimate_strip(row: Any, label: str, tag: Tag | None = None) -> Strip:

@@ -5,7 +5,7 @@ from typing import Any
 import pandas as pd
 
 from ambang_pipelines.audit.ranks import labels
-from ambang_pipelines.audit.ranks.words import figure
+from ambang_pipelines.audit.ranks.words import ESTIMAND_NAMES, figure
 from ambang_pipelines.display.charts import Tag
 from ambang_pipelines.display.grids import MISSING, GridColumn, column, interval_text, whole
 
@@ -18,10 +18,8 @@ _LABELS: dict[str, str | Tag] = {
     labels.UNDEFINED: "undefined",
 }
 _ESTIMANDS = {
-    labels.RHO: "ρ",
-    labels.GATE_MEAN: "gate mean",
+    **ESTIMAND_NAMES,
     "within_spearman": "ρ within cells",
-    "mean_bps": "mean",
     "rejected_mean_bps": "mean below the gate",
     "gate_minus_rejected_bps": "gate minus those below",
     "gate_net_bps": "gate net of costs",

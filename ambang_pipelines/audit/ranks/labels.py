@@ -7,6 +7,7 @@ GATE_MEAN = "gate_mean_bps"
 MEAN = "mean_bps"
 ESTIMANDS = (RHO, GATE_MEAN)
 ESTIMANDS_AND_MEAN = (*ESTIMANDS, MEAN)
+INTERVAL_ENDS = ("cluster_low", "cluster_high", "block_low", "block_high")
 
 POSITIVE = "significantly_positive"
 NEGATIVE = "significantly_negative"

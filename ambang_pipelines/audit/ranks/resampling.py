@@ -5,7 +5,7 @@
     rho, inside, outside = resampler.estimate(
         [Rho(), Average(where=gated), Average(where=~gated)]
     )
-    rho.columns()                       # estimate, n, both intervals, label
+    rho.value, rho.intervals(), rho.label()
     (inside - outside).label(0.99)      # paired: every estimate of a resampler has the same draws
 
 Ask for many estimands in one call: the draws are made once for each call, and cost about as much
@@ -15,7 +15,6 @@ as one ρ over all the rows.
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -23,6 +22,7 @@ from numpy.typing import ArrayLike
 
 from ambang_pipelines.audit.ranks.labels import (
     INCONCLUSIVE,
+    INTERVAL_ENDS,
     NEGATIVE,
     POSITIVE,
     TOO_FEW_SESSIONS,
@@ -85,8 +85,7 @@ class Estimate:
             *percentile_interval(self.by_cluster, level),
             *percentile_interval(self.by_block, level),
         )
-        names = ("cluster_low", "cluster_high", "block_low", "block_high")
-        return dict(zip(names, ends, strict=True))
+        return dict(zip(INTERVAL_ENDS, ends, strict=True))
 
     def label(self, level: float = 0.95) -> str:
         """Significant only where both intervals exclude zero, on the same side."""
@@ -96,11 +95,6 @@ class Estimate:
             return TOO_FEW_SESSIONS
         ends = np.array(list(self.intervals(level).values()))
         return POSITIVE if all(ends > 0) else NEGATIVE if all(ends < 0) else INCONCLUSIVE
-
-    def columns(self, level: float = 0.95) -> dict[str, Any]:
-        """The columns that `tables.ESTIMATE` declares."""
-        ends = self.intervals(level)
-        return {"n": self.n, "estimate": self.value, **ends, "label": self.label(level)}
 
     def __sub__(self, other: "Estimate | float") -> "Estimate":
         """Less a constant, or less another estimate of the same resampler, draw by draw.

@@ -13,6 +13,7 @@ from ambang_pipelines.audit.ranks.labels import (
     ESTIMANDS,
     GATE_MEAN,
     INCONCLUSIVE,
+    INTERVAL_ENDS,
     MEAN,
     RHO,
     UNDEFINED,
@@ -122,19 +123,18 @@ def estimate_row(
 ) -> Row:
     """The columns of `tables.estimate_columns`."""
     named = {"horizon": horizon, "estimand": estimand, "n_sessions": estimate.n_sessions}
-    return named | estimate.columns(level)
+    figures = {"n": estimate.n, "estimate": estimate.value, **estimate.intervals(level)}
+    return named | figures | {"label": estimate.label(level)}
 
 
-def bare_row(
-    horizon: str | None, estimand: str, value: float = np.nan, n: int = 0, n_sessions: int = 0
-) -> Row:
+def bare_row(horizon: str | None, estimand: str, value: float = np.nan) -> Row:
     """The same columns for an estimate that has no intervals, or does not exist."""
     return {
         "horizon": horizon,
         "estimand": estimand,
-        "n": n,
-        "n_sessions": n_sessions,
+        "n": 0,
+        "n_sessions": 0,
         "estimate": value,
-        **dict.fromkeys(["cluster_low", "cluster_high", "block_low", "block_high"], np.nan),
+        **dict.fromkeys(INTERVAL_ENDS, np.nan),
         "label": UNDEFINED if np.isnan(value) else INCONCLUSIVE,
     }

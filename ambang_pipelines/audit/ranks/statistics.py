@@ -47,23 +47,17 @@ def compute_statistics(
     markouts = as_markouts(frame, timezone, audit.cluster_minutes)
     horizons = sorted(map(Horizon, markouts["horizon"].unique()), key=lambda h: (h.order, h))
     with thread_pool(threads) as pool:
-        return statistics_table(resample_horizons(markouts, horizons, audit, pool), audit.gate)
+        return find_statistics(markouts, horizons, audit, pool)[0]
 
 
 def find_statistics(
     markouts: pd.DataFrame, horizons: Iterable[Horizon], audit: AuditSettings, pool: Pool = map
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
     """The `statistics` and `resamples` tables of these horizons."""
-    samples = resample_horizons(markouts, horizons, audit, pool)
-    return statistics_table(samples, audit.gate), resamples_table(samples)
-
-
-def resample_horizons(
-    markouts: pd.DataFrame, horizons: Iterable[Horizon], audit: AuditSettings, pool: Pool = map
-) -> list["HorizonSample"]:
     # One horizon is sorted and summed up while the pool resamples another.
     with ThreadPoolExecutor(1 if pool is map else 2) as turns:
-        return list(turns.map(lambda each: sample_of(markouts, each, audit, pool), horizons))
+        samples = list(turns.map(lambda each: sample_of(markouts, each, audit, pool), horizons))
+    return statistics_table(samples, audit.gate), resamples_table(samples)
 
 
 def statistics_table(samples: Iterable["HorizonSample"], gate: float) -> pd.DataFrame:

@@ -4,10 +4,17 @@ from collections.abc import Iterable
 
 import pandera.pandas as pa
 
-from ambang_pipelines.audit.ranks.labels import ESTIMANDS, LABELS, MIXED, UNDEFINED, VERDICTS
+from ambang_pipelines.audit.ranks.labels import (
+    ESTIMANDS,
+    INTERVAL_ENDS,
+    LABELS,
+    MIXED,
+    UNDEFINED,
+    VERDICTS,
+)
 from ambang_pipelines.store.table import ColumnSpec, Table, integer, number, text
 
-# What `resampling.Estimate.columns` fills, for any table of estimates.
+# What `sample.estimate_row` fills, for any table of estimates.
 ESTIMATE = {
     "n": integer("The priced rows that the estimate is taken over."),
     "estimate": number("The estimate; null where it is undefined.", null=True),
@@ -113,7 +120,7 @@ _JUDGED = {
     "coverage": STATISTICS.columns["coverage"],
     "estimate": ESTIMATE["estimate"],
     "level": number("The intervals' level: 1 − 0.05 / the number of horizons.", low=0, high=1),
-    **{end: ESTIMATE[end] for end in ("cluster_low", "cluster_high", "block_low", "block_high")},
+    **{end: ESTIMATE[end] for end in INTERVAL_ENDS},
     "p_value": _p_value("The larger of the placebo's two p-values."),
     "detectable": number(
         "The size of effect that these data would reveal four times in five; null if too short.",

@@ -1,13 +1,14 @@
 """One receipt, worked step by step."""
 
 from collections.abc import Iterator
+from operator import itemgetter
 
 from ambang_pipelines.store.parts import Tables
 from ambang_pipelines.strategy.facts import Fact, facts_of
 from ambang_pipelines.strategy.reasons import to_json
 from ambang_pipelines.strategy.receipts import recompute
-from ambang_pipelines.strategy.review import printable
 from ambang_pipelines.strategy.tables import OUTCOMES, RECEIPTS
+from ambang_pipelines.wording import printable
 
 _NEEDS = {
     "LONG": "a move above +{0}",
@@ -74,11 +75,7 @@ def _decision(receipt: Fact) -> Iterator[str]:
     yield f"{receipt['side']} with confidence {receipt['confidence']}."
     if receipt["degraded"]:
         yield "It is degraded: a field of a group was missing."
-    if (side, confidence, degraded) == (
-        receipt["side"],
-        receipt["confidence"],
-        receipt["degraded"],
-    ):
+    if (side, confidence, degraded) == itemgetter("side", "confidence", "degraded")(receipt):
         yield "Worked again from the receipt alone, it comes out the same."
     else:
         yield f"MISMATCH: worked again from the receipt alone, it is {side} with {confidence}."

@@ -51,11 +51,7 @@ def write_worksheet(study: Study, folder: Path | None = None) -> Worksheet:
     _require_apart_from_inputs(study, folder)
     with study_lock(study.folder), threads(study.compute.threads) as pool:
         signals, tables = signals_from_files(study), market_from_files(study, pool)
-        market, actions, calendar = (
-            tables.market,
-            tables.actions,
-            tables.market.conventions.calendar,
-        )
+        market, actions = tables.market, tables.actions
         markouts = reprice_signals(signals, market, study.horizons, study.audit)
         priced = set(markouts["horizon"][markouts["status"].isin(PRICED)])
         if not priced:
@@ -64,7 +60,7 @@ def write_worksheet(study: Study, folder: Path | None = None) -> Worksheet:
                 "from these bars, so there is nothing for golden cases to vouch for.",
                 f"`ambang fetch {study.folder} --from VENDOR` gets the bars that they need.",
             )
-        cases = telling_cases(markouts, actions, calendar, market.conventions.benchmark)
+        cases = telling_cases(markouts, actions, market.conventions)
         facts = gather_facts(cases, study, market, actions)
         files = {name: csv_text(frame) for name, frame in facts.tables.items()}
         files[CASES] = csv_text(_blank_rows(cases, study.horizons))

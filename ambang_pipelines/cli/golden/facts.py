@@ -73,7 +73,7 @@ def gather_facts(cases: pd.DataFrame, study: Study, market: Market, actions: pd.
     tables["sessions.csv"] = _sessions(np.array(sorted(sessions)), calendar)
     tables["actions.csv"] = _actions(actions.loc[sorted(listed)], histories, conventions)
     tables["symbols.csv"] = _symbols(histories, market)
-    tables["settings.csv"] = _settings(study, market)
+    tables["settings.csv"] = _settings(market)
     return Facts(tables, stretches)
 
 
@@ -178,7 +178,7 @@ def _symbols(histories: dict[str, History], market: Market) -> pd.DataFrame:
     return pd.DataFrame(rows, columns=["symbol", "last_bar", "downloaded_to"])
 
 
-def _settings(study: Study, market: Market) -> pd.DataFrame:
+def _settings(market: Market) -> pd.DataFrame:
     conventions = market.conventions
     settings = {
         "benchmark": conventions.benchmark,

@@ -7,8 +7,10 @@ horizons go first, and the signal's id, a hash, breaks ties: the choice never lo
 import numpy as np
 import pandas as pd
 
+from ambang_pipelines.audit.markouts import pricing
 from ambang_pipelines.audit.markouts.statuses import PRICED
 from ambang_pipelines.market.calendar import Calendar
+from ambang_pipelines.market.conventions import Conventions
 from ambang_pipelines.market.stamps import to_dates, to_stamps
 
 CASE = ["symbol", "posted_at", "direction"]
@@ -17,7 +19,7 @@ _MIND_THE_BARS = "mind which bars there are"
 
 
 def telling_cases(
-    markouts: pd.DataFrame, actions: pd.DataFrame, calendar: Calendar, benchmark: str
+    markouts: pd.DataFrame, actions: pd.DataFrame, conventions: Conventions
 ) -> pd.DataFrame:
     """The symbol, posted_at, direction and note of each case."""
     priced = markouts["status"].isin(PRICED)
@@ -27,7 +29,7 @@ def telling_cases(
     case = rows.groupby(CASE, sort=False).ngroup()
 
     notes: dict[int, list[str]] = {}
-    for note, applies in _kinds(rows, actions, calendar, benchmark):
+    for note, applies in _kinds(rows, actions, conventions):
         if applies.any():
             fresh = applies & ~case.isin(notes)
             notes.setdefault(case[(fresh if fresh.any() else applies).idxmax()], []).append(note)
@@ -42,9 +44,10 @@ def telling_cases(
 
 
 def _kinds(
-    rows: pd.DataFrame, actions: pd.DataFrame, calendar: Calendar, benchmark: str
+    rows: pd.DataFrame, actions: pd.DataFrame, conventions: Conventions
 ) -> list[tuple[str, pd.Series]]:
     """Each kind's note, and the markouts that show it."""
+    calendar, benchmark = conventions.calendar, conventions.benchmark
     status, priced = rows["status"], rows["priced"]
     # Against itself, the benchmark's adjusted return is zero whatever the arithmetic.
     plain = (status == "ok") & (rows["symbol"] != benchmark)
@@ -85,7 +88,5 @@ def _spans(rows: pd.DataFrame, actions: pd.DataFrame, calendar: Calendar) -> pd.
     across = np.zeros(len(priced), dtype=bool)
     for symbol, at in priced.groupby("symbol").indices.items():
         if (days := ex_dates.get(symbol)) is not None:
-            across[at] = days.searchsorted(left[at], "right") > days.searchsorted(
-                entered[at], "right"
-            )
+            across[at] = pricing.spans(days, entered[at], left[at])
     return pd.Series(across, index=priced.index).reindex(rows.index, fill_value=False)

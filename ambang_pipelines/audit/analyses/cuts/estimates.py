@@ -14,6 +14,7 @@ from ambang_pipelines.audit.cells import Cut, largest
 from ambang_pipelines.audit.ranks.labels import (
     GATE_MEAN,
     INCONCLUSIVE,
+    INTERVAL_ENDS,
     MEAN,
     RHO,
     TOO_FEW_SESSIONS,
@@ -128,5 +129,5 @@ def _without_intervals(sample: Sample, codes: Indices, cells: pd.Index) -> Itera
             horizon=sample.horizon,
             estimand=estimand,
             label=np.select(cases, [UNDEFINED, TOO_FEW_SESSIONS], INCONCLUSIVE),
-            **dict.fromkeys(["cluster_low", "cluster_high", "block_low", "block_high"], np.nan),
+            **dict.fromkeys(INTERVAL_ENDS, np.nan),
         )

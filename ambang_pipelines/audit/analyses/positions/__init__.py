@@ -23,7 +23,6 @@ from ambang_pipelines.display.finding import Finding, Tone
 from ambang_pipelines.display.preview import Preview, tally
 from ambang_pipelines.market.adjustment import Factors
 from ambang_pipelines.market.bar_store import BarStore
-from ambang_pipelines.market.calendar import get_calendar
 from ambang_pipelines.market.market import open_market
 from ambang_pipelines.stats.pool import Pool
 from ambang_pipelines.store.input_files import InputFiles
@@ -46,10 +45,8 @@ def positions(
 ) -> Sequence[pd.DataFrame]:
     study, settings = position_files.study, position_files.study.positions
     assert settings is not None
-    market, calendar = (
-        open_market(bar_files, actions, adjustments, audit, pool),
-        get_calendar(audit.calendar),
-    )
+    market = open_market(bar_files, actions, adjustments, audit, pool)
+    calendar = market.conventions.calendar
     # A broker's fills are as traded, whatever the bars' basis.
     splits = Factors.of_splits(actions, calendar)
     factors = to_bars_basis(settings.prices, market.bars.prices, splits)

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from ambang_pipelines.audit.markouts.marking import Columns, MapSymbols, priceable
-from ambang_pipelines.audit.markouts.pricing import Entry, leave, return_bps
+from ambang_pipelines.audit.markouts.pricing import Entry, leave, return_bps, spans
 from ambang_pipelines.audit.markouts.series import broken_at, terminal_print
 from ambang_pipelines.market.adjustment import Factors
 from ambang_pipelines.market.history import History
@@ -84,8 +84,7 @@ def _price_symbol(
         "pending": opening.at > _last_moment(stock),
         "missing_price": np.isnan(entry_gap) | (end.at < opening.at),
         "price_mismatch": (entry_gap > MISMATCH) | closed & (_gap_to_bars(end, stock) > MISMATCH),
-        "broken_series": np.searchsorted(breaks, end.at, "right")
-        > np.searchsorted(breaks, opening.at, "right"),
+        "broken_series": spans(breaks, opening.at, end.at),
         "missing_benchmark": ~(benchmark_start.found & benchmark_end.found),
         "closed": closed,
     }
