@@ -7,6 +7,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from ambang_pipelines.reading.archives import Member, members
 from ambang_pipelines.reading.delimited import (
     find_decimal,
     find_separator,
@@ -17,7 +18,7 @@ from ambang_pipelines.reading.grid import SAMPLE_ROWS, find_layout
 from ambang_pipelines.reading.read import read_sheet
 from ambang_pipelines.reading.sheet import Sheet, text_column
 from ambang_pipelines.reading.typed import arrow_sheet
-from ambang_pipelines.reading.unpack import Content, is_json, unpack
+from ambang_pipelines.reading.unpack import Content, content_of, is_json
 from ambang_pipelines.study.inputs import Reading
 
 _FIRST_BYTES = 2**16
@@ -28,7 +29,7 @@ class FileHead:
     """What a file looks like.
 
     format: "csv" (any separator), "json" (or JSON Lines), "parquet", "arrow" or "xlsx".
-    compression: None, "gzip", "zip", "bzip2", "xz" or "zstd". Of a zip, this is the first member.
+    compression: None, "gzip", "zip", "bz2", "xz" or "zstd".
     columns: the names that `read_cells` gives; column1, column2... where there is no header.
     header: the header's rows as written: none, one or several.
     rows: the first rows of data, as text. One may be shorter or longer than `columns`.
@@ -53,13 +54,21 @@ class FileHead:
         return pd.DataFrame(rows, columns=list(self.columns), dtype="str")
 
 
-def read_head(file: Path, reading: Reading | None = None, name: str | None = None) -> FileHead:
-    """CSV and Parquet are known from their first rows. JSON and workbooks are read whole."""
+def read_head(
+    file: Path | Member, reading: Reading | None = None, name: str | None = None
+) -> FileHead:
+    """CSV and Parquet are known from their first rows. JSON and workbooks are read whole.
+
+    A path stands for its first member.
+    """
     reading, name = reading or Reading(), name or file.name
-    start = next(unpack(file, name, first=_FIRST_BYTES), Content(name, b""))
+    if not (found := members(file, name) if isinstance(file, Path) else [file]):
+        return FileHead("csv", "zip", (), (), ())
+    member = found[0]
+    start = content_of(member, _FIRST_BYTES)
     if start.binary_format == "parquet" and not start.compression:
         try:
-            with pq.ParquetFile(file) as parquet:
+            with pq.ParquetFile(member.file) as parquet:
                 batch = next(parquet.iter_batches(SAMPLE_ROWS), None)
                 table = pa.Table.from_batches([batch] if batch else [], parquet.schema_arrow)
             return _of_sheet("parquet", None, arrow_sheet(name, table, reading.records))
@@ -69,10 +78,10 @@ def read_head(file: Path, reading: Reading | None = None, name: str | None = Non
         text, encoding = start.decode(reading.encoding)
         if not is_json(text):
             if not start.whole and text.count("\n") < 20:
-                start = next(unpack(file, name, first=64 * _FIRST_BYTES))
+                start = content_of(member, 64 * _FIRST_BYTES)
                 text, encoding = start.decode(reading.encoding)
             return _of_text(start, text, encoding)
-    sheet = read_sheet(next(unpack(file, name)), reading)
+    sheet = read_sheet(content_of(member), reading)
     return _of_sheet(start.binary_format or "json", start.compression, sheet)
 
 

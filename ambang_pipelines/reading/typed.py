@@ -15,17 +15,18 @@ from python_calamine import CalamineError, CalamineWorkbook
 
 from ambang_pipelines.errors import InputError, suggest
 from ambang_pipelines.reading.ambiguity import ambiguity
+from ambang_pipelines.reading.archives import refusing_damage
 from ambang_pipelines.reading.grid import Row, grid_sheet, is_comment, is_value
 from ambang_pipelines.reading.names import distinct
 from ambang_pipelines.reading.nested import object_sheet
 from ambang_pipelines.reading.sheet import Sheet, as_text, check_shape, text_array
-from ambang_pipelines.reading.unpack import DAMAGE, Content, check_size
+from ambang_pipelines.reading.unpack import Content, check_size
 
 _FILLED_CELL = re.compile(rb'<c r="([A-Z]{1,3})(\d{1,7})"[^>/]*>')
 
 
 def read_arrow(content: Content, records: str | None) -> Sheet:
-    try:
+    with refusing_damage(content.name):
         if content.binary_format == "arrow":
             table = pa.ipc.open_file(pa.BufferReader(content.data)).read_all()
         else:
@@ -33,11 +34,9 @@ def read_arrow(content: Content, records: str | None) -> Sheet:
             groups = map(file.metadata.row_group, range(file.num_row_groups))
             size = sum(group.total_byte_size for group in groups)
             check_shape(content.name, file.metadata.num_rows, file.metadata.num_columns)
-            check_size(content.name, size, size)
+            check_size(content.name, size)
             table = file.read()
         return arrow_sheet(content.name, table, records)
-    except (pa.ArrowException, OSError) as error:
-        raise _damaged(content.name, error) from None
 
 
 def arrow_sheet(name: str, table: pa.Table, records: str | None) -> Sheet:
@@ -80,15 +79,13 @@ def _series_text(values: pd.Series) -> pa.Array:
 
 
 def read_workbook(content: Content, wanted: str | None, *, comments: bool = False) -> Sheet:
-    try:
+    with refusing_damage(content.name, CalamineError):
         _check_extent(content)
         book = CalamineWorkbook.from_filelike(io.BytesIO(content.data))
         sheets = {name: book.get_sheet_by_name(name) for name in book.sheet_names}
         filled = {name: sheet for name, sheet in sheets.items() if sheet.height}
         chosen = _choose_sheet(content.name, filled, wanted)
         values = sheets[chosen].to_python(skip_empty_area=False) if chosen else []
-    except (CalamineError, *DAMAGE) as error:
-        raise _damaged(content.name, error) from None
     columns = [_workbook_text(column) for column in zip_longest(*values)]
     numbered = [
         (line, row)
@@ -104,6 +101,7 @@ def _check_extent(content: Content) -> None:
     if not content.data.startswith(b"PK"):
         return
     with zipfile.ZipFile(io.BytesIO(content.data)) as archive:
+        check_size(content.name, sum(part.file_size for part in archive.infolist()))
         for part in archive.namelist():
             if cells := part.startswith("xl/worksheets/") and _FILLED_CELL.findall(
                 archive.read(part)
@@ -136,10 +134,3 @@ def _workbook_text(column: tuple[Any, ...]) -> list[str]:
     if any(isinstance(value, datetime) for value in column):
         column = tuple(datetime.combine(v, time()) if type(v) is date else v for v in column)
     return [(as_text(value) or "").strip() for value in column]
-
-
-def _damaged(name: str, error: Exception) -> InputError:
-    cause = str(error).partition("\n")[0].rstrip(".")
-    return InputError(
-        f"{name} can't be read: {cause}.", "Check that it is whole, or save it again."
-    )

@@ -13,7 +13,8 @@ from typing import Any
 import pyarrow as pa
 
 from ambang_pipelines.errors import InputError
-from ambang_pipelines.reading.unpack import MAX_LINE, MAX_RATIO
+from ambang_pipelines.reading.archives import MAX_RATIO
+from ambang_pipelines.reading.unpack import MAX_LINE
 
 BLOCK_BYTES = 2**24
 
@@ -83,7 +84,7 @@ _OPENERS: dict[str | None, Callable[[Path], Any]] = {
     "zip": _open_zip,
     "xz": lzma.open,
     "gzip": lambda file: pa.input_stream(file, compression="gzip"),
-    "bzip2": lambda file: pa.input_stream(file, compression="bz2"),
+    "bz2": lambda file: pa.input_stream(file, compression="bz2"),
     "zstd": lambda file: pa.input_stream(file, compression="zstd"),
 }
 

@@ -1,0 +1,118 @@
+"""Zip archives and compressed files, of any size, as binary streams.
+
+for member in members(file, "bars.zip"):
+    with member.open() as stream: ...
+"""
+
+import lzma
+import zipfile
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import BinaryIO
+
+import pyarrow as pa
+from fsspec.compression import compr
+from fsspec.core import OpenFile
+from fsspec.implementations.local import LocalFileSystem
+from fsspec.implementations.zip import ZipFileSystem
+
+from ambang_pipelines.errors import InputError
+
+# Tables shrink about tenfold. Past the first blocks, this ratio refuses a bomb at once.
+MAX_RATIO, _RATIO_FROM = 500, 2**26
+BLOCK_BYTES = 2**24
+
+# A suffix can't be trusted: browsers unpack a download and leave it named .gz.
+_SIGNATURES = {
+    b"PK\x03\x04": "zip",
+    b"PK\x05\x06": "zip",
+    b"\x1f\x8b": "gzip",
+    b"BZh": "bz2",
+    b"\xfd7zXZ": "xz",
+    b"\x28\xb5\x2f\xfd": "zstd",
+}
+# fsspec has zstd only from Python 3.14, or with one more package.
+_CODECS = compr | {"zstd": lambda raw, mode: pa.CompressedInputStream(raw, "zstd")}
+_WORKBOOK_PARTS = {"xl/workbook.xml", "xl/workbook.bin", "content.xml"}
+_DAMAGE = (OSError, EOFError, ValueError, KeyError, RuntimeError, pa.ArrowException)
+_DAMAGE_OF_CODECS = (zlib.error, lzma.LZMAError, zipfile.BadZipFile)
+
+
+@dataclass(frozen=True)
+class Member:
+    """One table's bytes: a plain file, a compressed one, or the file at `path` in a zip `archive`.
+
+    `name` is for messages. `compression` is None, "gzip", "bz2", "xz", "zstd" or "zip".
+    """
+
+    file: Path
+    name: str
+    compression: str | None = None
+    archive: ZipFileSystem | None = None
+    path: str = ""
+
+    @contextmanager
+    def open(self) -> Iterator[BinaryIO]:
+        """The unpacked bytes. Damage that is met inside the block is an `InputError`."""
+        with refusing_damage(self.name):
+            if self.archive:
+                with self.archive.zip.open(self.path) as stream:
+                    yield stream
+            else:
+                with self.file.open("rb") as raw:
+                    yield _CODECS[self.compression](raw, mode="rb")
+
+    def blocks(self, size: int = BLOCK_BYTES) -> Iterator[bytes]:
+        """The unpacked bytes, `size` at a time, and never those of a bomb."""
+        with self.open() as stream:
+            unpacked = 0
+            while block := stream.read(size):
+                unpacked += len(block)
+                _check_ratio(self.file, self.name, unpacked)
+                yield block
+
+
+def members(file: Path, name: str) -> list[Member]:
+    """The files of a zip in name order, less the hidden ones. Any other file is its one member."""
+    with refusing_damage(name), file.open("rb") as raw:
+        start = raw.read(8)
+        compression = next((c for mark, c in _SIGNATURES.items() if start.startswith(mark)), None)
+        if compression != "zip":
+            return [Member(file, name, compression)]
+        archive = ZipFileSystem(OpenFile(LocalFileSystem(), str(file)))
+    sizes = {each.filename: each.file_size for each in archive.zip.infolist() if not each.is_dir()}
+    _check_ratio(file, name, sum(sizes.values()))
+    if _WORKBOOK_PARTS & sizes.keys():
+        return [Member(file, name)]
+    paths = sorted(
+        path
+        for path in sizes
+        if not any(part.startswith((".", "__MACOSX")) for part in Path(path).parts)
+    )
+    return [
+        Member(file, f"{name}/{path}" if len(paths) > 1 else name, "zip", archive, path)
+        for path in paths
+    ]
+
+
+@contextmanager
+def refusing_damage(name: str, *others: type[Exception]) -> Iterator[None]:
+    """Turns what libraries raise about a damaged file, and `others`, into an `InputError`."""
+    try:
+        yield
+    except (*_DAMAGE, *_DAMAGE_OF_CODECS, *others) as error:
+        cause = getattr(error, "strerror", None) or str(error).partition("\n")[0].rstrip(".")
+        raise InputError(
+            f"{name} can't be read: {cause}.", "Check that it is whole and that you may read it."
+        ) from None
+
+
+def _check_ratio(file: Path, name: str, unpacked: int) -> None:
+    if unpacked > _RATIO_FROM and unpacked > file.stat().st_size * MAX_RATIO:
+        raise InputError(
+            f"{name} unpacks to more than {MAX_RATIO} times its size, which no real table does.",
+            "Check where it came from. If it is sound, unpack it first.",
+        )
