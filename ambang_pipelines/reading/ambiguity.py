@@ -1,9 +1,8 @@
-"""A doubt that only the user can settle, and the setting that settles it."""
+"""An ambiguity that only the user can settle, and the setting that settles it."""
 
-import json
-import re
-from datetime import date
 from typing import Any
+
+import tomlkit
 
 from ambang_pipelines.errors import InputError
 
@@ -33,18 +32,10 @@ def under(section: str | None) -> str:
 
 def as_toml(settings: dict[str, Any]) -> str:
     """`{"columns": {"symbol": "ticker"}}` is `columns = { symbol = "ticker" }`."""
-    keys = (
-        key if re.fullmatch(r"[A-Za-z_][A-Za-z0-9_]*", key) else _value(key) for key in settings
-    )
-    return ", ".join(f"{key} = {_value(v)}" for key, v in zip(keys, settings.values(), strict=True))
+    keys = {key: key if key.isascii() and key.isidentifier() else _value(key) for key in settings}
+    return ", ".join(f"{keys[key]} = {_value(value)}" for key, value in settings.items())
 
 
 def _value(value: Any) -> str:
-    match value:
-        case dict():
-            return f"{{ {as_toml(value)} }}"
-        case list() | tuple():
-            return f"[{', '.join(map(_value, value))}]"
-        case date():
-            return value.isoformat()
-    return json.dumps(value, ensure_ascii=False).replace("\x7f", "\\u007f")
+    """A table is spaced as the docs write one."""
+    return f"{{ {as_toml(value)} }}" if isinstance(value, dict) else tomlkit.item(value).as_string()

@@ -11,7 +11,7 @@ from ambang_pipelines.errors import InputError, suggest
 from ambang_pipelines.reading.ambiguity import Ambiguity, ambiguity, under
 from ambang_pipelines.reading.column import Column
 from ambang_pipelines.reading.names import name_key
-from ambang_pipelines.reading.nested import dig
+from ambang_pipelines.reading.nested import value_at
 from ambang_pipelines.reading.sheet import as_text, text_column
 from ambang_pipelines.study.inputs import Reading
 from ambang_pipelines.wording import listing
@@ -57,6 +57,10 @@ class Cells:
         kept = {name: getattr(self, name)[rows] for name in ("frame", "places", "objects")}
         return replace(self, **kept)
 
+    def blank(self, name: str = "") -> Column:
+        """A column with nothing in it, to stand in for an optional one."""
+        return self._column([name], pd.Series(None, index=self.places.index, dtype="str"))
+
     def find(self, name: str) -> Column | None:
         """A column by its name in any case, by a dotted path, or as "date + time"."""
         inner = name.removeprefix(f"{self.reading.records}.")
@@ -70,8 +74,8 @@ class Cells:
             return reduce(Column.joined, filter(None, parts)) if all(parts) else None
         root, dot, path = inner.replace("[", ".").replace("]", "").partition(".")
         if dot and root in self.frame:
-            return self._dug(name, self.frame[root], path)
-        return self._dug(name, self.objects, inner) if dot else None
+            return self._at_path(name, self.frame[root], path)
+        return self._at_path(name, self.objects, inner) if dot else None
 
     def column(self, name: str) -> Column:
         """Like `find`, but a column that is absent is an error."""
@@ -144,8 +148,8 @@ class Cells:
     def _merged(self, names: Sequence[str]) -> pd.Series:
         return reduce(pd.Series.fillna, (self.frame[name] for name in names))
 
-    def _dug(self, name: str, values: Iterable[Any], path: str) -> Column | None:
-        text = text_column([as_text(dig(value, path)) for value in values])
+    def _at_path(self, name: str, values: Iterable[Any], path: str) -> Column | None:
+        text = text_column([as_text(value_at(value, path)) for value in values])
         return self._column([name], text.set_axis(self.frame.index)) if text.notna().any() else None
 
     def _column(self, names: Sequence[str], text: pd.Series) -> Column:

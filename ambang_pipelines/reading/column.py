@@ -1,7 +1,6 @@
 """One column of cells, and its values as numbers, times, dates or flags."""
 
 from dataclasses import dataclass, replace
-from datetime import date
 from typing import Any
 from zoneinfo import ZoneInfo
 
@@ -10,9 +9,9 @@ import pandas as pd
 
 from ambang_pipelines.errors import InputError
 from ambang_pipelines.reading.ambiguity import ambiguity, under
-from ambang_pipelines.reading.clocks import counted, day_ends, localize, take_apart, zone_of
-from ambang_pipelines.reading.days import possible_orders, readings
+from ambang_pipelines.reading.dates import dates_by_order, possible_orders
 from ambang_pipelines.reading.numbers import is_blank, plain_numbers, read_with, tidy
+from ambang_pipelines.reading.times import day_ends, localize, numeric_times, split_times, zone_of
 from ambang_pipelines.study.inputs import Reading
 
 _FLAGS = dict.fromkeys(["true", "t", "yes", "y", "1", "1.0", "wahr", "vrai"], True)
@@ -75,12 +74,22 @@ class Column:
         """ "prices.csv, line 7", for the row with this label."""
         return f"{self.places.at[row, 'source_file']}, line {self.places.at[row, 'source_line']}"
 
+    def refuse(self, at_fault: pd.Series, reason: str, mend: str = "") -> None:
+        """Raise an `InputError` about the first cell that is `at_fault`, if any is."""
+        if at_fault.any():
+            row = at_fault.idxmax()
+            held = "" if pd.isna(self.text[row]) else f' ("{self.text[row][:80]}")'
+            raise InputError(
+                f'{self.place(row)}: "{self.name}"{held} {reason}.',
+                mend or f"Mend the cell, or leave such rows out with where{under(self.section)}.",
+            )
+
     def ambiguity(
         self, row: int, what: str, question: str, answers: str = "", **setting: Any
     ) -> InputError:
         """An error about the whole column, with one row as the example.
 
-        It is a `Ambiguity` that offers `setting`, or else spells out the `answers`.
+        It is an `Ambiguity` that offers `setting`, or else spells out the `answers`.
         """
         file, line = self.places.at[row, "source_file"], self.places.at[row, "source_line"]
         problem = f'{file}: "{self.name}" has {what} (line {line}: {self.text[row][:80]}).'
@@ -110,15 +119,11 @@ class Parsed:
         return self.reasons.mask(self.values.isna() & self.reasons.isna(), "is blank")
 
     def _unless(self, reasons: pd.Series) -> pd.Series:
-        if (faulty := reasons.dropna()).empty:
-            return self.values
-        row, column = faulty.index[0], self.column
-        held = "" if pd.isna(column.text[row]) else f' ("{column.text[row][:80]}")'
-        more = f" It is the first of {len(faulty):,} at fault." if len(faulty) > 1 else ""
-        raise InputError(
-            f'{column.place(row)}: "{column.name}"{held} {faulty.iloc[0]}.',
-            f"Mend the cell, or remove the row.{more}",
-        )
+        if len(faulty := reasons.dropna()):
+            more = f" It is the first of {len(faulty):,} at fault." if len(faulty) > 1 else ""
+            mend = f"Mend the cell, or remove the row.{more}"
+            self.column.refuse(reasons.notna(), faulty.iloc[0], mend)
+        return self.values
 
 
 @dataclass(frozen=True, eq=False)
@@ -162,10 +167,9 @@ def _numbers(column: Column) -> pd.Series:
 
 def _wall_clock(column: Column) -> pd.DataFrame:
     """`wall`, the `zone` as written, and `date_only`."""
-    counts = counted(column.text)
-    parts = take_apart(column.text.drop(counts.index))
-    days = _days(column, parts["day"])
-    parts["wall"] = days + pd.to_timedelta(parts["clock"], unit="us").astype("timedelta64[us]")
+    counts = numeric_times(column.text)
+    parts = split_times(column.text.drop(counts.index))
+    parts["wall"] = _days(column, parts["day"]) + parts["clock"]
     counts["zone"] = counts["epoch"].map({True: "Z", False: ""}).astype("str")
     found = pd.concat([each[["wall", "zone", "date_only"]] for each in (parts, counts)])
     return found.reindex(column.text.index)
@@ -173,22 +177,18 @@ def _wall_clock(column: Column) -> pd.DataFrame:
 
 def _days(column: Column, spelt: pd.Series) -> pd.Series:
     """Each date under the stated order, or else under the only one that the column allows."""
-    options = {text: readings(text) for text in spelt.unique()}
-    stated = column.reading.date_order
-    orders = [stated] if stated else possible_orders(options)
-    chosen: dict[str, date | None] = {}
-    for text, dates in options.items():
-        if len(candidates := {dates.get(order) for order in orders}) > 1:
-            raise column.ambiguity(
-                (spelt == text).idxmax(),
-                "dates that read in more than one way",
-                'Give the order of day, month and year, "dmy", "mdy" or "ymd"',
-                date_order=orders[0],
-            )
-        plain = set(dates.values()) if len(dates) == 3 else set()
-        chosen[text] = plain.pop() if len(plain) == 1 else candidates.pop()
-    days = np.array(list(chosen.values()), dtype="datetime64[D]").astype("datetime64[us]")
-    return pd.Series(days[pd.Index(list(chosen), dtype="str").get_indexer(spelt)], spelt.index)
+    codes, texts = spelt.factorize()
+    dates, stated = dates_by_order(texts), column.reading.date_order
+    orders = [stated] if stated else possible_orders(dates)
+    rivals = dates[orders].to_numpy().view("int64")
+    if (doubtful := (rivals != rivals[:, :1]).any(axis=1)).any():
+        raise column.ambiguity(
+            (spelt == texts[doubtful][0]).idxmax(),
+            "dates that read in more than one way",
+            'Give the order of day, month and year, "dmy", "mdy" or "ymd"',
+            date_order=orders[0],
+        )
+    return dates[orders[0]].iloc[codes].set_axis(spelt.index)
 
 
 def _times(column: Column, zone: str | None, day_ends_in: str | None) -> Times:

@@ -8,10 +8,10 @@ from dataclasses import dataclass
 from itertools import islice
 
 from ambang_pipelines.errors import InputError
-from ambang_pipelines.reading.grid import (
+from ambang_pipelines.reading.header import (
     SAMPLE_ROWS,
     Row,
-    find_layout,
+    find_header,
     grid_sheet,
     is_date,
     is_value,
@@ -26,7 +26,7 @@ _DECLARED = re.compile(r'"?sep=(.)"?\s*', re.IGNORECASE)
 
 
 @dataclass(frozen=True)
-class Grid:
+class SplitLines:
     """The rows that are not empty, each with the line it starts on."""
 
     rows: list[Row]
@@ -42,8 +42,8 @@ def read_delimited(name: str, text: str, *, comments: bool = False) -> Sheet:
     # Known before a cell is made, which is what takes the time and the memory.
     if lines and text.count(separator) > MAX_CELLS:
         check_shape(name, len(lines), text.count(separator) // len(lines) + 1)
-    grid = split_cells(lines, separator)
-    return grid_sheet(name, grid.rows, grid.lines, grid.faults, find_decimal(grid, separator))
+    split = split_cells(lines, separator)
+    return grid_sheet(name, split.rows, split.lines, split.faults, find_decimal(split, separator))
 
 
 def split_lines(name: str, text: str) -> list[str]:
@@ -82,22 +82,22 @@ def _merit(rows: list[Row]) -> tuple[bool, bool, int, int]:
     if not widths:
         return False, False, 0, 0
     width, even = widths.most_common(1)[0]
-    layout = find_layout(rows)
+    layout = find_header(rows)
     values = sum(is_value(cell.strip()) for row in rows if len(row) > 1 for cell in row)
     common = 2 * widths.total() >= len(rows)
     return common and values > 0, bool(layout.header) and layout.width >= width, values, even
 
 
-def find_decimal(grid: Grid, separator: str) -> str | None:
+def find_decimal(split: SplitLines, separator: str) -> str | None:
     """The mark that the first rows show. Semicolons are a sign that it may be a comma."""
-    shown = decimal_shown(cell.strip() for row in grid.rows[:SAMPLE_ROWS] for cell in row)
+    shown = decimal_shown(cell.strip() for row in split.rows[:SAMPLE_ROWS] for cell in row)
     return shown or (None if separator == ";" else "")
 
 
-def split_cells(lines: list[str], separator: str) -> Grid:
+def split_cells(lines: list[str], separator: str) -> SplitLines:
     """Quotes are read strictly, so that a stray one can't swallow the lines after it."""
     csv.field_size_limit(max(csv.field_size_limit(), MAX_LINE))
-    grid = Grid([], [], [])
+    split = SplitLines([], [], [])
     done = 1 if lines and _DECLARED.fullmatch(lines[0]) else 0
     while done < len(lines):
         start = done
@@ -108,13 +108,13 @@ def split_cells(lines: list[str], separator: str) -> Grid:
                 if start + reader.line_num > done + 1 and _both_rows(lines, done, separator):
                     raise csv.Error
                 if row and (row[0].strip() or "".join(row).strip()):
-                    grid.rows.append(row)
-                    grid.lines.append(done + 1)
+                    split.rows.append(row)
+                    split.lines.append(done + 1)
                 done = start + reader.line_num
         except csv.Error:
-            _add_loosely(grid, lines[done], done + 1, separator)
+            _add_loosely(split, lines[done], done + 1, separator)
             done += 1
-    return grid
+    return split
 
 
 def _both_rows(lines: list[str], at: int, separator: str) -> bool:
@@ -124,16 +124,16 @@ def _both_rows(lines: list[str], at: int, separator: str) -> bool:
     return len(one) == len(other) and any(is_date(a) and is_date(b) for a, b in pairs)
 
 
-def _add_loosely(grid: Grid, line: str, number: int, separator: str) -> None:
+def _add_loosely(split: SplitLines, line: str, number: int, separator: str) -> None:
     """A line whose quotes are escaped by backslashes, or followed by more text."""
     escape = "\\" if '\\"' in line else None
     if line.replace('\\"', "").count('"') % 2 == 0:
         reader = csv.reader([line], delimiter=separator, skipinitialspace=True, escapechar=escape)
-        grid.rows.append(next(reader))
-        grid.lines.append(number)
+        split.rows.append(next(reader))
+        split.lines.append(number)
     elif separator == "\t":
         # Most programs write tabs with no quoting at all.
-        grid.rows.append(line.rstrip("\n").split(separator))
-        grid.lines.append(number)
+        split.rows.append(line.rstrip("\n").split(separator))
+        split.lines.append(number)
     elif not line.startswith("#"):
-        grid.faults.append((number, line.strip(), "has a quote that is never closed"))
+        split.faults.append((number, line.strip(), "has a quote that is never closed"))

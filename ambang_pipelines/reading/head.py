@@ -14,7 +14,7 @@ from ambang_pipelines.reading.delimited import (
     split_cells,
     split_lines,
 )
-from ambang_pipelines.reading.grid import SAMPLE_ROWS, find_layout
+from ambang_pipelines.reading.header import SAMPLE_ROWS, find_header
 from ambang_pipelines.reading.read import read_sheet
 from ambang_pipelines.reading.sheet import Sheet, text_column
 from ambang_pipelines.reading.typed import arrow_sheet
@@ -90,7 +90,7 @@ def _of_text(start: Content, text: str, encoding: str) -> FileHead:
     lines = (lines if start.whole else lines[:-1])[: 2 * SAMPLE_ROWS]
     separator = find_separator(lines)
     grid = split_cells(lines, separator)
-    layout, decimal = find_layout(grid.rows), find_decimal(grid, separator)
+    layout, decimal = find_header(grid.rows), find_decimal(grid, separator)
     rows = grid.rows[layout.start :][:SAMPLE_ROWS]
     return FileHead(
         "csv",

@@ -43,7 +43,7 @@ def object_sheet(
     return Sheet(name, columns, lines, ".", (tuple(names),), objects, sorted(faults))
 
 
-def dig(value: Any, path: str) -> Any:
+def value_at(value: Any, path: str) -> Any:
     """What a dotted path leads to, or None. A number steps into a list; text is read as JSON."""
     for step in re.sub(r"\[(\d+)\]", r".\1", path).split("."):
         value = _decoded(value)
@@ -81,10 +81,10 @@ def _children(value: Any, *, last: bool) -> list[Any]:
     if (
         last
         and is_object(value)
-        and all(is_object(item) for v in value.values() for item in listed(v))
+        and all(is_object(item) for v in value.values() for item in as_list(v))
     ):
-        return [{"key": key} | item for key, v in value.items() for item in listed(v)]
-    return [] if value is None else listed(value)
+        return [{"key": key} | item for key, v in value.items() for item in as_list(v)]
+    return [] if value is None else as_list(value)
 
 
 def inherit(parent: Object, child: Object) -> Object:
@@ -126,7 +126,7 @@ def too_deep(name: str) -> InputError:
     return InputError(f"{name} is nested more than {MAX_DEPTH} levels deep.", "Save it flatter.")
 
 
-def listed(value: Any) -> list[Any]:
+def as_list(value: Any) -> list[Any]:
     return value if isinstance(value, list) else [value]
 
 

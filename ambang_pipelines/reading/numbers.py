@@ -61,8 +61,11 @@ def plain_numbers(text: pd.Series) -> pd.Series | None:
 
 def tidy(text: pd.Series) -> pd.Series:
     """Only the sign, the digits and the marks between them."""
-    text = plain_text(text)
-    for pattern, replacement in _TIDYING:
+    return replace_all(plain_text(text), _TIDYING)
+
+
+def replace_all(text: pd.Series, replacements: Iterable[tuple[str, str]]) -> pd.Series:
+    for pattern, replacement in replacements:
         text = text.str.replace(pattern, replacement, regex=True)
     return text
 

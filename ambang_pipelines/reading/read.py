@@ -11,15 +11,18 @@ import pyarrow as pa
 from ambang_pipelines.errors import InputError
 from ambang_pipelines.reading.cells import Cells
 from ambang_pipelines.reading.delimited import read_delimited
-from ambang_pipelines.reading.documents import read_json
+from ambang_pipelines.reading.json_tables import read_json
 from ambang_pipelines.reading.names import name_key
 from ambang_pipelines.reading.nested import object_sheet
 from ambang_pipelines.reading.sheet import Sheet, as_text, text_column
-from ambang_pipelines.reading.typed import frame_sheet, read_arrow, read_workbook
+from ambang_pipelines.reading.typed import frame_sheet, read_arrow
 from ambang_pipelines.reading.unpack import Content, is_json, unpack
-from ambang_pipelines.reading.where import holds
+from ambang_pipelines.reading.where import rows_where
+from ambang_pipelines.reading.workbooks import read_workbook
 from ambang_pipelines.study.inputs import Reading
 from ambang_pipelines.study.paths import require_files, shown
+from ambang_pipelines.warnings import warn
+from ambang_pipelines.wording import listing
 
 
 def read_cells(
@@ -49,8 +52,11 @@ def read_files(
     comments: bool = False,
 ) -> Cells:
     """Like `read_cells`, for files that are already found. They are named relative to `folder`."""
-    contents = (content for file in files for content in unpack(file, shown(folder, file)))
+    names = {file: shown(folder, file) for file in files}
+    contents = (content for file, name in names.items() for content in unpack(file, name))
     sheets = [read_sheet(content, reading, comments=comments) for content in contents]
+    if empty := [name for file, name in names.items() if not file.stat().st_size]:
+        warn(f"{listing(empty)}: the file is empty, as a failed export is. No row is read from it.")
     cells = _combine(sheets, reading, section)
     if len(cells.faults) and not keep_faults:
         file, line, value, reason = cells.faults.iloc[0]
@@ -115,7 +121,7 @@ def _combine(sheets: list[Sheet], reading: Reading, section: str) -> Cells:
     )
     if not reading.where or not len(cells):
         return cells
-    kept = holds(cells, reading.where)
+    kept = rows_where(cells, reading.where)
     rows = {
         n: getattr(cells, n)[kept].reset_index(drop=True) for n in ("frame", "places", "objects")
     }

@@ -26,7 +26,7 @@ _ROW = "row of the input"
 _TOKEN = re.compile(r"""'(?:[^']|'')*'|"(?:[^"]|"")*"|[^\W\d][\w.]*""")
 
 
-def holds(cells: Cells, condition: str) -> pd.Series:
+def rows_where(cells: Cells, condition: str) -> pd.Series:
     """Where `condition` is true. Columns of numbers, flags or times compare as such."""
     import duckdb
 

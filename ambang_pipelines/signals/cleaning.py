@@ -58,7 +58,7 @@ def clean_signals(cells: Cells, settings: SignalSettings, exchange_zone: str) ->
     times = found["posted_at"].times(day_ends_in=exchange_zone)
     scores = meaning.scores(found["confidence"], settings, times.values.notna())
     sides = _sides(found, scores, settings)
-    classes = found["asset_class"].text if "asset_class" in found else _blank(cells)
+    classes = found.get("asset_class", cells.blank()).text
     values = {
         "posted_at": times.values,
         "symbol": meaning.symbols(found["symbol"]),
@@ -69,7 +69,7 @@ def clean_signals(cells: Cells, settings: SignalSettings, exchange_zone: str) ->
     optional = _optional(found, exchange_zone)
     # A row that gets no markout is still counted, so it may lack a symbol or a confidence.
     priced = (values["direction"] != "NEUTRAL") & (values["asset_class"] == "equity")
-    symbols = Parsed(found["symbol"], values["symbol"], _blank(cells))
+    symbols = Parsed(found["symbol"], values["symbol"], cells.blank().text)
     faults = [
         (times.column, times.faults()),
         (sides.column, sides.faults()),
@@ -172,7 +172,3 @@ def _rejections(
         readable &= ~new
     rejected = pd.concat(rows)[["file", "line", "field", "value", "reason"]]
     return rejected.sort_values(["file", "line"], kind="stable", ignore_index=True), readable
-
-
-def _blank(cells: Cells) -> pd.Series:
-    return pd.Series(None, index=cells.places.index, dtype="str")

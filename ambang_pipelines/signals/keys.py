@@ -22,12 +22,7 @@ def signal_key(
     if not names:
         if "post_external_id" not in known:
             return {}
-        platform = (
-            known.get("platform", pd.Series("", index=cells.places.index))
-            .fillna("")
-            .map(name_key)
-            .astype("str")
-        )
+        platform = known.get("platform", cells.blank().text).fillna("").map(name_key).astype("str")
         return dict(zip(POST_KEY, (platform, known["post_external_id"]), strict=True))
     fields = {column.name: field for field, column in found.items() if field in known}
     key = {}

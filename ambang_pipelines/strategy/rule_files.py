@@ -57,22 +57,13 @@ def _rules(written: StrategyFile, text: str, name: str) -> Iterator[Rule]:
     }
     for part, entries in parts.items():
         for index, (condition, delta) in enumerate(entries):
-            line = _line_with(condition, text, line_of(text, (part, index)) or 1)
+            line = line_of(text, (part, index, "when")) or 1
             try:
                 yield Rule(part, Condition.parse(condition), delta, line)
             except ValueError as error:
                 raise InputError(
                     f'{name}, line {line}: "{condition}" is not a condition.', str(error)
                 ) from None
-
-
-def _line_with(condition: str, text: str, start: int) -> int:
-    """A list may run over several lines, from the one that names it."""
-    spellings = (f"'{condition}'", '"' + condition.replace('"', '\\"') + '"')
-    for number, line in enumerate(text.splitlines()[start - 1 :], start):
-        if any(each in line for each in spellings) and not line.lstrip().startswith("#"):
-            return number
-    return start
 
 
 def check_rules(

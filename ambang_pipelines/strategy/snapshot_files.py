@@ -35,8 +35,7 @@ def read_snapshots(folder: Path, settings: StrategySettings) -> tuple[pd.DataFra
     found = cells.match(_NAMES, required=["symbol", "taken_at"])
     fields = _fields(cells, found)
     symbols = found["symbol"].parsed(found["symbol"].text, "").required()
-    source = found["source"].text if "source" in found else _nothing(cells)
-    source = source.fillna(UNNAMED_SOURCE)
+    source = found.get("source", cells.blank()).text.fillna(UNNAMED_SOURCE)
     sources = _sources(cells, found, fields)
 
     described = {
@@ -144,7 +143,7 @@ def _sources(
 def _as_objects(columns: dict[str, pd.Series], cells: Cells) -> pd.Series:
     """Each row's values as a JSON object, or null where it has none."""
     if not columns:
-        return _nothing(cells)
+        return cells.blank().text
     frame = pd.DataFrame(columns)
     kind = frame.groupby(list(columns), dropna=False, sort=False).ngroup()
     distinct = frame[~kind.duplicated()].to_dict("records")
@@ -157,7 +156,7 @@ def _extras(cells: Cells) -> pd.Series:
     """JSON keeps its own types and nesting. From a flat file, the members are text."""
     members = _members(cells, "extras")
     if not members:
-        return _nothing(cells)
+        return cells.blank().text
     nested = [row.get("extras") if isinstance(row, dict) else None for row in cells.objects]
     typed = pd.Series(
         [_json(each) if isinstance(each, dict) else None for each in nested], dtype="str"
@@ -170,10 +169,6 @@ def _json(value: dict[Any, Any]) -> str | None:
     """Strict JSON: NaN and the infinities become null."""
     strict = json.loads(json.dumps(value, default=str), parse_constant=lambda _: None)
     return as_text(strict) if strict else None
-
-
-def _nothing(cells: Cells) -> pd.Series:
-    return pd.Series(None, index=cells.frame.index, dtype="str")
 
 
 def _without_repeats(snapshots: pd.DataFrame) -> tuple[pd.DataFrame, list[str]]:

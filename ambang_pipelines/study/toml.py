@@ -1,20 +1,20 @@
 """TOML files into frozen models, with errors that name the line and the nearest known key."""
 
-import re
 import tomllib
 from collections.abc import Sequence
+from contextlib import suppress
+from functools import lru_cache
 from pathlib import Path
 from typing import Any, TypeVar, get_args
 
 from pydantic import BaseModel, ConfigDict, ValidationError
 from pydantic_core import ErrorDetails
 
+from ambang_pipelines.decoding import decode
 from ambang_pipelines.errors import InputError, suggest
 
 Place = Sequence[str | int]
 Model = TypeVar("Model", bound=BaseModel)
-
-_HEADER = re.compile(r"\s*(\[\[?)\s*([\w.\-]+)\s*\]")
 
 
 class Section(BaseModel):
@@ -52,9 +52,8 @@ def from_arguments(model: type[Model], **arguments: Any) -> Model:
 def read_toml_text(path: Path) -> str:
     """The file's text, as any editor saves it."""
     try:
-        data = path.read_bytes()
-        return data.decode("utf-16" if data[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig")
-    except UnicodeDecodeError:
+        return decode(path.read_bytes(), "utf-8")[0]
+    except UnicodeError:
         raise InputError(f"{path.name} is not UTF-8 text.", "Save it as UTF-8.") from None
     except OSError as error:
         raise InputError(f"{path} can't be read: {error.strerror}.") from None
@@ -62,23 +61,26 @@ def read_toml_text(path: Path) -> str:
 
 def line_of(text: str, place: Place) -> int | None:
     """The line that sets `place`, such as ("monitor", 1, "since"), or the nearest above it."""
-    lines = text.splitlines()
-    keys = [step for step in place if isinstance(step, str)]
-    if not keys:
-        return None
-    headers = [n for n, line in enumerate(lines) if (m := _HEADER.match(line)) and m[2] == keys[0]]
-    index = place[1] if len(place) > 1 and isinstance(place[1], int) else 0
-    found = headers[index] if index < len(headers) else None
-    for key in keys if found is None else keys[1:]:
-        sets = re.compile(rf"""(^|[\s{{,.])["']?{re.escape(key)}["']?\s*(=|\]|\.)""")
-        for n in range(found or 0, len(lines)):
-            header = _HEADER.match(lines[n])
-            if header and n != found and not header[2].startswith(f"{keys[0]}."):
-                break
-            if sets.search(lines[n].split("#")[0]):
-                found = n
-                break
-    return None if found is None else found + 1
+    lines = text.split("\n")
+    depths = [_depth(_parse_start("\n".join(lines[:n])), place) for n in range(len(lines) + 1)]
+    return depths.index(max(depths)) or None
+
+
+@lru_cache(maxsize=1024)
+def _parse_start(start: str) -> dict[str, Any]:
+    """What a file's first lines set. TOML parsers keep no line numbers, so this finds them."""
+    for closing in ("\n", "\n]"):
+        with suppress(tomllib.TOMLDecodeError):
+            return tomllib.loads(start + closing)
+    return {}
+
+
+def _depth(value: Any, place: Place) -> int:
+    """How many steps of `place` lead to something."""
+    try:
+        return 1 + _depth(value[place[0]], place[1:])
+    except (LookupError, TypeError):
+        return 0
 
 
 def _explain(fault: ErrorDetails, path: Path, text: str, model: type[BaseModel]) -> InputError:

@@ -41,6 +41,11 @@ def test_a_table_shows_escape_codes_as_text(query):
     assert query("select chr(27) || '[2J' as a, 12 as n").stdout.splitlines()[2] == r"\x1b[2J  12"
 
 
+def test_a_table_reads_no_markup_and_cuts_nothing_short(query):
+    lines = query("select '[red]:smile:[/]' || repeat('x', 500) as a, 1 as n").stdout.splitlines()
+    assert lines[1:3] == ["-" * 515 + "  -", "[red]:smile:[/]" + "x" * 500 + "  1"]
+
+
 def test_columns_that_share_a_name_are_all_kept(query):
     assert json.loads(query("select 1 as n, 2 as n", "--format", "json").stdout) == [
         {"n": 1, "n_1": 2}

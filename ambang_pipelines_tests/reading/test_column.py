@@ -93,6 +93,11 @@ def test_noon_midnight_and_the_last_nanosecond():
     ]
 
 
+def test_the_end_of_the_day_and_a_needless_pm():
+    times = column("2024-03-15 24:00", "2024-03-15 14:30:00.25 PM", timezone="UTC").times()
+    assert times.required().tolist() == [utc("2024-03-16"), utc("2024-03-15 14:30:00.25")]
+
+
 def test_mixed_offsets_are_right_and_a_repeated_hour_is_no_guess():
     cells = ("2024-11-01T09:30-04:00", "2024-11-04T09:30-05:00", "2024-11-03 01:30")
     times = column(*cells, timezone=NEW_YORK).times()
@@ -118,6 +123,11 @@ def test_an_abbreviation_settles_the_repeated_hour():
         ("March 2024", "is not a time"),
         ("10:30", "is not a time"),
         ("7", "is not a time"),
+        ("5 decoy 2026", "is not a time"),
+        ("15 March", "is not a time"),
+        ("today", "is not a time"),
+        ("2024-03-15 14:30 AM", "is not a time"),
+        ("2024-03-15 10:30:60", "is not a time"),
     ],
 )
 def test_an_impossible_time_has_its_reason(cell, reason):

@@ -19,6 +19,7 @@ from hypothesis import strategies as st
 from ambang_pipelines.errors import InputError
 from ambang_pipelines.reading import read_cells, read_head
 from ambang_pipelines.study.inputs import Reading
+from ambang_pipelines.warnings import collecting_warnings
 
 ROWS = [
     {"date": "2024-03-15", "symbol": "NA", "id": 1879000000000000001, "value": 1234.5, "note": "é"},
@@ -234,6 +235,32 @@ def test_ids_that_pandas_made_floats_are_written_in_full(read):
 
 def test_another_code_page_is_read_once_it_is_named(read):
     assert read("n,name\n1,Пётр\n".encode("cp1251"), encoding="cp1251").frame["name"][0] == "Пётр"
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "cp1252", "utf-16", "utf-16-be"])
+@pytest.mark.parametrize("word", ["€", "£5", "é", "ÅÄÖ", "L’Oréal™"])
+def test_a_short_western_file_is_read_right(read, word, encoding):
+    assert read(f"n,name\n1,{word}\n".encode(encoding)).frame["name"][0] == word
+
+
+def test_a_file_with_a_mark_keeps_its_own_encoding(read):
+    assert (
+        read("n,name\n1,Пётр\n".encode("utf-8-sig"), encoding="cp1251").frame["name"][0] == "Пётр"
+    )
+
+
+@pytest.mark.parametrize("shift", range(4))
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16"])
+def test_a_head_that_ends_inside_a_character_keeps_its_encoding(tmp_path, encoding, shift):
+    text = "n" * shift + "n,name\n" + "1,🚀🚀🚀🚀🚀🚀🚀\n" * 5000
+    (tmp_path / "a").write_bytes(text.encode(encoding))
+    assert read_head(tmp_path / "a").encoding == encoding
+
+
+def test_an_empty_file_is_warned_of(read):
+    with collecting_warnings() as warnings:
+        read("")
+    assert "a.dat: the file is empty" in warnings[0]
 
 
 def test_two_sheets_with_tables_need_a_choice(read):

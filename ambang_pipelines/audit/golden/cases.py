@@ -1,6 +1,5 @@
 """The golden file: expected values from outside the pipeline."""
 
-from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import replace
 
@@ -58,7 +57,7 @@ def read_golden(study: Study) -> pd.DataFrame:
             "note": found["note"].text,
         }
     )
-    _check_returns(cases, found)
+    _check_returns(cases, status)
     return cases.reset_index(drop=True)
 
 
@@ -70,10 +69,9 @@ def _columns(cells: Cells) -> dict[str, Column]:
             raise InputError(
                 cells.missing(field).problem, f"Its header should be: {','.join(_FIELDS)}"
             )
-    blank = pd.Series(None, index=cells.places.index, dtype="str")
     columns = {}
     for field in _FIELDS:
-        column = found.get(field) or Column(field, blank, cells.places, cells.reading, "signals")
+        column = found.get(field) or cells.blank(field)
         text = column.text.str.removeprefix("'")
         columns[field] = replace(column, text=text.mask(text == ""))
     return columns
@@ -88,16 +86,8 @@ def _horizons(column: Column) -> pd.Series:
     return column.parsed(values, "is not a horizon like 30m, 1h, close or 5d").required()
 
 
-def _check_returns(cases: pd.DataFrame, found: Mapping[str, Column]) -> None:
+def _check_returns(cases: pd.DataFrame, status: Column) -> None:
     given, priced = cases[["signed_bps", "adjusted_bps"]].notna(), cases["status"].isin(PRICED)
-    faults = {
-        "needs both signed_bps and adjusted_bps": priced & ~given.all(axis=1),
-        "is not priced, so its returns must be blank": ~priced & given.any(axis=1),
-    }
-    for fault, rows in faults.items():
-        if rows.any():
-            row = rows.idxmax()
-            raise InputError(
-                f'{found["status"].place(row)}: a case that is "{cases["status"][row]}" {fault}.',
-                "Mend its returns or its status.",
-            )
+    mend = "Mend its returns or its status."
+    status.refuse(priced & ~given.all(axis=1), "needs both signed_bps and adjusted_bps", mend)
+    status.refuse(~priced & given.any(axis=1), "is not priced, so its returns must be blank", mend)

@@ -4,12 +4,14 @@ A case is matched by symbol, posted_at, direction and horizon. Every match must 
 that matches nothing fails. Status and t0 are exact, prices within 1e-9, returns within 0.5 bps.
 """
 
+import textwrap
 from dataclasses import dataclass
 from typing import Any
 
 import pandas as pd
 
 from ambang_pipelines.audit.markouts.statuses import PRICED
+from ambang_pipelines.display.text_table import text_table
 from ambang_pipelines.market.stamps import iso
 
 MATCH_ON = ["symbol", "posted_at", "direction", "horizon"]
@@ -101,9 +103,7 @@ def _shown(field: str, value: Any) -> str:
 
 def describe_mismatches(mismatches: tuple[Mismatch, ...], most: int = 20) -> str:
     """Expected beside actual, in aligned columns."""
-    rows = [("line", "case", "field", "expected", "actual")]
-    rows += [(str(m.line), m.case, m.field, m.expected, m.actual) for m in mismatches[:most]]
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    lines = ["  " + "  ".join(map(str.ljust, row, widths)).rstrip() for row in rows]
-    more = [f"  and {len(mismatches) - most:,} more"] if len(mismatches) > most else []
-    return "\n".join(lines + more)
+    rows = [(str(m.line), m.case, m.field, m.expected, m.actual) for m in mismatches[:most]]
+    table = text_table(rows, ("line", "case", "field", "expected", "actual"))
+    more = f"\nand {len(mismatches) - most:,} more" if len(mismatches) > most else ""
+    return textwrap.indent(table + more, "  ")

@@ -2,7 +2,6 @@
 
 import pandas as pd
 
-from ambang_pipelines.errors import InputError
 from ambang_pipelines.market.calendar import Calendar
 from ambang_pipelines.market.symbols import canonical
 from ambang_pipelines.reading import Cells, Column, name_key, read_cells
@@ -64,9 +63,9 @@ def _positions(cells: Cells, calendar: Calendar) -> pd.DataFrame:
     if "closed_at" in found:
         closed_at = _times(found["closed_at"], calendar, required=False)
         price = found["exit_price"].numbers().optional()
-        _refuse(found["closed_at"], closed_at < positions["opened_at"], "is before the opening")
-        _refuse(found["closed_at"], closed_at.isna() & (price > 0), "is blank beside an exit price")
-        _refuse(found["exit_price"], closed_at.notna() & ~(price >= 0), "must be a price, or 0")
+        found["closed_at"].refuse(closed_at < positions["opened_at"], "is before the opening")
+        found["closed_at"].refuse(closed_at.isna() & (price > 0), "is blank beside an exit price")
+        found["exit_price"].refuse(closed_at.notna() & ~(price >= 0), "must be a price, or 0")
         positions = positions.assign(closed_at=closed_at, exit_price=price.where(closed_at.notna()))
     return positions
 
@@ -98,7 +97,7 @@ def _shared(cells: Cells, found: dict[str, Column]) -> pd.DataFrame:
     quantity = pd.Series(1.0, trades.index)
     if "quantity" in found:
         quantity = found["quantity"].numbers().required()
-        _refuse(found["quantity"], quantity == 0, "is zero")
+        found["quantity"].refuse(quantity == 0, "is zero")
     if side := found.get("side"):
         sides = side.text.map(
             lambda w: _SIGNS.get(w) or _SIDES.get(name_key(w)), na_action="ignore"
@@ -115,21 +114,11 @@ def _times(column: Column, calendar: Calendar, *, required: bool) -> pd.Series:
     parsed = column.times(day_ends_in=calendar.zone)
     times = parsed.required() if required else parsed.optional()
     first, last = (pd.Timestamp(stamp, tz="UTC") for stamp in calendar.opens[[0, -1]])
-    _refuse(column, (times < first) | (times >= last), f"is outside the {calendar.name} calendar")
+    column.refuse((times < first) | (times >= last), f"is outside the {calendar.name} calendar")
     return times
 
 
 def _prices(column: Column) -> pd.Series:
     prices = column.numbers().required()
-    _refuse(column, prices <= 0, "is not above zero")
+    column.refuse(prices <= 0, "is not above zero")
     return prices
-
-
-def _refuse(column: Column, at_fault: pd.Series, reason: str) -> None:
-    if at_fault.any():
-        row = at_fault.idxmax()
-        held = "" if pd.isna(column.text[row]) else f' ("{column.text[row][:80]}")'
-        raise InputError(
-            f'{column.place(row)}: "{column.name}"{held} {reason}.',
-            'Mend the cell, or leave such rows out with where = "..." under [positions].',
-        )

@@ -9,7 +9,7 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
-import tomli_w
+import tomlkit
 
 from ambang_pipelines.cli.evidence.package import FORMAT, Package, TableFile, hash_inputs
 from ambang_pipelines.errors import CheckFailed, InputError
@@ -90,7 +90,7 @@ def _write(study: Study, tables: Tables, folder: Path) -> Package:
     for name, source in copies.items():
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
         shutil.copyfile(source, folder / name)
-    (folder / SETTINGS_FILE).write_bytes(tomli_w.dumps(_settings(study)).encode())
+    (folder / SETTINGS_FILE).write_bytes(tomlkit.dumps(_settings(study)).encode())
 
     package = Package(
         format=FORMAT,

@@ -1,7 +1,6 @@
 """`ambang init`."""
 
 import shlex
-import textwrap
 from pathlib import Path
 from typing import Annotated
 
@@ -31,33 +30,21 @@ def init(
     in ambang.toml. Your files stay where they are, and an ambang.toml is never overwritten.
     """
     from ambang_pipelines.cli.init.new_study import init_study
-    from ambang_pipelines.cli.init.text import TO_DO
-    from ambang_pipelines.reading import as_toml
+    from ambang_pipelines.cli.init.text import TO_DO, settings_listing
+    from ambang_pipelines.study import SETTINGS_FILE
 
-    study = init_study(folder, signals, bars)
-    out.print(f"Wrote {study.file}.")
-    for section, lines in study.sections.items():
-        for line in lines:
-            if line.kind == "found":
-                out.print(_item(section, as_toml(line.setting), line.comment))
-            elif line.kind == "note":
-                out.print(_item(section, "", line.comment))
-    if study.questions:
-        to_settle = count(len(study.questions), "thing")
+    sections = init_study(folder, signals, bars)
+    settings = [(section, each) for section, lines in sections.items() for each in lines]
+    questions = [(section, each) for section, each in settings if each.kind == "question"]
+    out.print(f"Wrote {folder.expanduser() / SETTINGS_FILE}.")
+    out.print(settings_listing(each for each in settings if each[1].kind in ("found", "note")))
+    if questions:
+        to_settle = count(len(questions), "thing")
         out.print(f"\nThe files leave {to_settle} open. Settle what is marked {TO_DO} there:")
-    for section, line in study.questions:
-        out.print(_item(section, as_toml(line.setting), line.comment))
+        out.print(settings_listing(questions))
 
     name = shlex.quote(str(folder))
-    out.print("\nThen:" if study.questions else "\nNext:")
+    out.print("\nThen:" if questions else "\nNext:")
     if bars is None:
         out.print(f"  ambang fetch {name} --from VENDOR   # alpaca, massive or yfinance")
     out.print(f"  ambang run {name} --draft\n  ambang golden {name}")
-
-
-def _item(section: str, setting: str, comment: str) -> str:
-    """A setting on one line, ready to be copied, with its comment under it."""
-    label = f"  [{section}]"
-    remarks = textwrap.wrap(comment, 86, break_on_hyphens=False, break_long_words=False)
-    lines = [setting, *(f"  {remark}" for remark in remarks)] if setting else remarks
-    return "\n".join(f"{'' if n else label:<12}{line}" for n, line in enumerate(lines))

@@ -1,14 +1,13 @@
 """`ambang init`: look at the user's files, and write a commented `ambang.toml`."""
 
 import os
-from dataclasses import dataclass
 from pathlib import Path
 
 import pandas as pd
 
 from ambang_pipelines.cli.init.bars import market_lines
 from ambang_pipelines.cli.init.signals import infer_signals
-from ambang_pipelines.cli.init.text import Line, settings_text
+from ambang_pipelines.cli.init.text import Setting, settings_text
 from ambang_pipelines.errors import InputError
 from ambang_pipelines.market.calendar import get_calendar
 from ambang_pipelines.market.symbols import FOREIGN, screen
@@ -22,21 +21,8 @@ _SOURCES = {"model", "modelkey", "modelname", "platform", "source", "strategy", 
 _MOST_CELLS = 12
 
 
-@dataclass(frozen=True)
-class NewStudy:
-    """The settings file that was written, and its lines by section."""
-
-    file: Path
-    sections: dict[str, list[Line]]
-
-    @property
-    def questions(self) -> list[tuple[str, Line]]:
-        lines = ((name, line) for name, lines in self.sections.items() for line in lines)
-        return [(name, line) for name, line in lines if line.kind == "question"]
-
-
-def init_study(folder: Path, signals: str, bars: str | None = None) -> NewStudy:
-    """Write the settings file of a new study. The inputs stay where they are."""
+def init_study(folder: Path, signals: str, bars: str | None = None) -> dict[str, list[Setting]]:
+    """Write a new study's settings file, and return its sections. No input is moved."""
     folder = folder.expanduser()
     file = folder / SETTINGS_FILE
     if os.path.lexists(file):
@@ -58,7 +44,7 @@ def init_study(folder: Path, signals: str, bars: str | None = None) -> NewStudy:
         for each in made:
             each.rmdir()
         raise
-    return NewStudy(file, sections)
+    return sections
 
 
 def _from(home: Path, path: str, option: str) -> str:
@@ -72,7 +58,7 @@ def _from(home: Path, path: str, option: str) -> str:
     return named.as_posix() if outside else shown(home, named)
 
 
-def _sections(home: Path, signals: str, bars: str | None) -> dict[str, list[Line]]:
+def _sections(home: Path, signals: str, bars: str | None) -> dict[str, list[Setting]]:
     defaults = AuditSettings()
     inference = infer_signals(home, signals, get_calendar(defaults.calendar).zone)
     unread = pd.DataFrame(columns=["symbol", "direction", "confidence"])
@@ -82,7 +68,7 @@ def _sections(home: Path, signals: str, bars: str | None) -> dict[str, list[Line
     audit = [
         _benchmark(exchange, held, set(raw["symbol"]), defaults),
         _calendar(exchange, defaults),
-        Line("option", "When each signal is marked:", {"horizons": defaults.horizons}),
+        Setting("option", "When each signal is marked:", {"horizons": defaults.horizons}),
         _gate(raw["confidence"][raw["direction"] != "NEUTRAL"].dropna(), defaults.gate),
         _cuts(raw.loc[:, "source_line":].iloc[:, 1:] if inference.read else unread, inference.used),
     ]
@@ -103,23 +89,23 @@ def _exchange(symbols: pd.Series, default: str) -> str:
 
 def _benchmark(
     exchange: str, held: frozenset[str], called: set[str], defaults: AuditSettings
-) -> Line:
+) -> Setting:
     """A symbol that has bars and no calls is the likely one."""
     if exchange == defaults.calendar and (not held or defaults.benchmark in held):
-        return Line("found", "", {"benchmark": defaults.benchmark})
+        return Setting("found", "", {"benchmark": defaults.benchmark})
     question = "Name the symbol to take returns net of, such as an index fund of that exchange."
     if exchange == defaults.calendar:
         question = f"The bars have no {defaults.benchmark}. Add them, or name another benchmark."
-    return Line("question", question, {"benchmark": min(held - called, default="TICKER")})
+    return Setting("question", question, {"benchmark": min(held - called, default="TICKER")})
 
 
-def _calendar(exchange: str, defaults: AuditSettings) -> Line:
+def _calendar(exchange: str, defaults: AuditSettings) -> Setting:
     if exchange == defaults.calendar:
-        return Line("option", "For another exchange, its ISO 10383 code:", {"calendar": "XLON"})
-    return Line("found", "From the suffix of the symbols.", {"calendar": exchange})
+        return Setting("option", "For another exchange, its ISO 10383 code:", {"calendar": "XLON"})
+    return Setting("found", "From the suffix of the symbols.", {"calendar": exchange})
 
 
-def _gate(confidence: pd.Series, gate: float) -> Line:
+def _gate(confidence: pd.Series, gate: float) -> Setting:
     """Only the confidences are looked at. A gate fitted to outcomes would prove nothing."""
     comment = "The least confidence that you would act on, from 0 to 1. Settle it before a run."
     if len(confidence):
@@ -128,15 +114,15 @@ def _gate(confidence: pd.Series, gate: float) -> Line:
         lower = confidence.quantile(0.8, interpolation="lower")
         other = f"; {lower:g} would admit {(confidence >= lower).sum():,}." if lower < gate else "."
         comment += other
-    return Line("found", comment, {"gate": gate})
+    return Setting("found", comment, {"gate": gate})
 
 
-def _cuts(others: pd.DataFrame, used: set[str]) -> Line:
+def _cuts(others: pd.DataFrame, used: set[str]) -> Setting:
     """A column that says who made the call is cut by. Others with few values are offered."""
     few = [name for name, n in others.nunique().items() if 1 < n <= _MOST_CELLS]
     comment = "Results for each value of these columns."
     if sources := [name for name in few if name_key(name) in _SOURCES]:
-        return Line("found", comment, {"cuts": sources})
-    return Line(
+        return Setting("found", comment, {"cuts": sources})
+    return Setting(
         "option", comment, {"cuts": [name for name in few if name not in used][:3] or ["model"]}
     )

@@ -1,7 +1,7 @@
 """What a file of signals shows of its settings, and what only its owner knows.
 
-The file is read as a run would read it. Each doubt becomes a question, and its likeliest answer is
-assumed just long enough to meet the next.
+The file is read as a run would read it. Each ambiguity becomes a question, and its likeliest answer
+is assumed just long enough to meet the next.
 """
 
 from collections.abc import Callable
@@ -11,7 +11,7 @@ from typing import Any
 
 import pandas as pd
 
-from ambang_pipelines.cli.init.text import Line
+from ambang_pipelines.cli.init.text import Setting
 from ambang_pipelines.errors import InputError
 from ambang_pipelines.reading import Ambiguity, Cells, Column, read_cells
 from ambang_pipelines.signals.cleaning import FIELDS, ReadSignals, clean_signals, match_signals
@@ -26,10 +26,11 @@ _MOST_ROUNDS = 20
 _MOST_WORDS = 8
 
 # What a column looks like when it holds a field under a name that is not a common one.
-_LOOKS: dict[str, Callable[[Column], pd.Series]] = {
+_RESEMBLES: dict[str, Callable[[Column], pd.Series]] = {
     "posted_at": lambda column: column.text.str.contains(r"\d[-/.]\d\d?[-/.]\d|^1\d{9}(?:\d{3})?$"),
     "symbol": lambda column: (
-        column.text.str.fullmatch(r"\$?[A-Z]{1,5}([.-][A-Z]{1,2})?") & ~_LOOKS["direction"](column)
+        column.text.str.fullmatch(r"\$?[A-Z]{1,5}([.-][A-Z]{1,2})?")
+        & ~_RESEMBLES["direction"](column)
     ),
     "direction": lambda column: directions(column, {"0": "NEUTRAL"}).values.notna(),
     "confidence": lambda column: column.text.str.fullmatch(r"-?(\d{1,2}|100|0?[.,]\d+) ?%?"),
@@ -41,35 +42,35 @@ class Inference:
     """`settings` includes the answers that are only assumed. `read` is None if none got through."""
 
     settings: dict[str, Any]
-    lines: list[Line] = field(default_factory=list)
+    lines: list[Setting] = field(default_factory=list)
     read: ReadSignals | None = None
     used: set[str] = field(default_factory=set)
 
-    def add(self, line: Line) -> None:
+    def add(self, line: Setting) -> None:
         """TOML takes a key once, so a line about the same key is joined to the one before it."""
-        for key, value in line.setting.items():
+        for key, value in line.values.items():
             if isinstance(value, dict):
                 value = self.settings.get(key, {}) | value
             self.settings[key] = value
-            if earlier := next((each for each in self.lines if key in each.setting), None):
+            if earlier := next((each for each in self.lines if key in each.values), None):
                 self.lines.remove(earlier)
                 kind = "question" if "question" in (earlier.kind, line.kind) else line.kind
-                line = Line(kind, f"{earlier.comment} {line.comment}", {key: value})
+                line = Setting(kind, f"{earlier.comment} {line.comment}", {key: value})
         self.lines.append(line)
 
-    def ask(self, doubt: Ambiguity) -> None:
-        self.add(Line("question", f"{doubt.problem} {doubt.question}.", doubt.setting))
+    def ask(self, error: Ambiguity) -> None:
+        self.add(Setting("question", f"{error.problem} {error.question}.", error.setting))
 
 
 def infer_signals(folder: Path, path: str, exchange_zone: str) -> Inference:
     inference = Inference({})
-    inference.add(Line("found", "", {"path": path}))
+    inference.add(Setting("found", "", {"path": path}))
     for _ in range(_MOST_ROUNDS):
         before = dict(inference.settings)
         try:
-            _look(folder, inference, exchange_zone)
-        except Ambiguity as doubt:
-            inference.ask(doubt)
+            _infer_next(folder, inference, exchange_zone)
+        except Ambiguity as error:
+            inference.ask(error)
         if (
             inference.settings == before
             or UNKNOWN in inference.settings.get("columns", {}).values()
@@ -78,7 +79,7 @@ def infer_signals(folder: Path, path: str, exchange_zone: str) -> Inference:
     return inference
 
 
-def _look(folder: Path, inference: Inference, exchange_zone: str) -> None:
+def _infer_next(folder: Path, inference: Inference, exchange_zone: str) -> None:
     """Add the next setting that the file needs; or, if it needs none, what it holds."""
     settings = SignalSettings(**inference.settings)
     cells = _cells(folder, settings)
@@ -100,9 +101,9 @@ def _look(folder: Path, inference: Inference, exchange_zone: str) -> None:
     inference.used = {name for column in found.values() for name in column.sources}
     renamed = [f'{name} from "{each.name}"' for name, each in found.items() if each.name != name]
     comment = count(len(cells), "row") + (f", with {listing(renamed)}." if renamed else ".")
-    inference.lines[0] = Line("found", comment, inference.lines[0].setting)
+    inference.lines[0] = Setting("found", comment, inference.lines[0].values)
     inference.lines += [*_unreadable(read), _key(found)]
-    inference.lines.append(Line("option", "To keep some rows only:", {"where": "model = 'a'"}))
+    inference.lines.append(Setting("option", "To keep some rows only:", {"where": "model = 'a'"}))
     return None
 
 
@@ -110,9 +111,9 @@ def _cells(folder: Path, settings: SignalSettings) -> Cells:
     return read_cells(folder, str(settings.path), settings, "signals", keep_faults=True)
 
 
-def _nesting(folder: Path, cells: Cells, settings: SignalSettings) -> Line | None:
+def _nesting(folder: Path, cells: Cells, settings: SignalSettings) -> Setting | None:
     """The nested list with the most fields of a signal, if that is more than the rows have."""
-    if settings.records or (own := _fields_in(cells)) == len(_LOOKS):
+    if settings.records or (own := _fields_in(cells)) == len(_RESEMBLES):
         return None
     nested = [name for name, text in cells.frame.items() if text.str.match(r"\[\s*\{|\{").any()]
     # An object for each ticker has been spread into dotted columns.
@@ -127,7 +128,9 @@ def _nesting(folder: Path, cells: Cells, settings: SignalSettings) -> Line | Non
     best = max(merits, key=lambda name: merits[name])
     others = [f'"{name}"' for name in merits if name != best and merits[name][0] == merits[best][0]]
     also = f" Signals are also in {listing(others)}." if others else ""
-    return Line("found", f"One signal for each item of this nested list.{also}", {"records": best})
+    return Setting(
+        "found", f"One signal for each item of this nested list.{also}", {"records": best}
+    )
 
 
 def _fields_in(cells: Cells) -> int:
@@ -137,51 +140,51 @@ def _fields_in(cells: Cells) -> int:
         except InputError:
             return True
 
-    return sum(map(present, _LOOKS))
+    return sum(map(present, _RESEMBLES))
 
 
-def _sign(found: dict[str, Column], settings: SignalSettings) -> Line | None:
+def _sign(found: dict[str, Column], settings: SignalSettings) -> Setting | None:
     if "confidence" not in found or (settings.signed and "direction" not in found):
         return None
     name = found["confidence"].name
     if not settings.signed and (found["confidence"].numbers().values < 0).mean() > 0.05:
         comment = f'"{name}" has a sign. Its size is the confidence.'
-        return Line("found", comment, {"signed": True})
+        return Setting("found", comment, {"signed": True})
     if settings.signed and "direction" not in settings.columns:
         comment = f'The direction comes from this column. Without it, from the sign of "{name}".'
-        return Line("found", comment, {"columns": {"direction": found["direction"].name}})
+        return Setting("found", comment, {"columns": {"direction": found["direction"].name}})
     return None
 
 
-def _absent(cells: Cells, found: dict[str, Column], settings: SignalSettings) -> Line | None:
+def _absent(cells: Cells, found: dict[str, Column], settings: SignalSettings) -> Setting | None:
     """A question about the first field that no column is named for."""
-    needed = (name for name in _LOOKS if not (name == "direction" and settings.signed))
+    needed = (name for name in _RESEMBLES if not (name == "direction" and settings.signed))
     name = next((name for name in needed if name not in found), None)
     if name is None:
         return None
     taken = {column.name for column in found.values()}
     free = [cells.column(each) for each in cells.frame if each not in taken]
-    likely = [column.name for column in free if _LOOKS[name](column).mean() > 0.8]
+    likely = [column.name for column in free if _RESEMBLES[name](column).mean() > 0.8]
     if name == "symbol" and not likely:
         comment = "No column holds a ticker. Name the one that these signals are about."
-        return Line("question", comment, {"constants": {"symbol": "TICKER"}})
+        return Setting("question", comment, {"constants": {"symbol": "TICKER"}})
     hint = "Confirm or change this one." if likely else "Name it."
     setting = {"columns": {name: next(iter(likely), UNKNOWN)}}
-    return Line("question", f"{cells.missing(name).problem} {hint}", setting)
+    return Setting("question", f"{cells.missing(name).problem} {hint}", setting)
 
 
-def _scale(column: Column, settings: SignalSettings) -> Line | None:
+def _scale(column: Column, settings: SignalSettings) -> Setting | None:
     """The scale is written down even where it is evident, so that new rows can't change it."""
     bare = bare_scores(column, settings).abs()
     if settings.confidence_scale or bare.empty or not (scale := evident_scale(bare)):
         return None
     comment = f'Full confidence. "{column.name}" runs from {bare.min():g} to {bare.max():g}.'
-    return Line("found", comment, {"confidence_scale": scale})
+    return Setting("found", comment, {"confidence_scale": scale})
 
 
 def _words(
     rejected: pd.DataFrame, found: dict[str, Column], settings: SignalSettings
-) -> Line | None:
+) -> Setting | None:
     """A question about the few words, in a direction or a confidence, that mean nothing yet."""
     cases = {
         "directions": ("is not a known direction", '"BULLISH", "BEARISH" or "NEUTRAL"', "NEUTRAL"),
@@ -192,20 +195,20 @@ def _words(
         words = sorted(set(rows["value"].str.lower()) - set(getattr(settings, key)))
         if 0 < len(words) <= _MOST_WORDS and len(rows) > 0.01 * len(found["symbol"].text):
             comment = f'Give each of these words of "{rows["field"].iloc[0]}" {answers}.'
-            return Line("question", comment, {key: dict.fromkeys(words, example)})
+            return Setting("question", comment, {key: dict.fromkeys(words, example)})
     return None
 
 
-def _unreadable(read: ReadSignals) -> list[Line]:
+def _unreadable(read: ReadSignals) -> list[Setting]:
     rows = len(read.raw) + len(read.rejected)
     try:
         notes = rejection_warnings(read.rejected, rows, AuditSettings().max_rejected, "signals")
     except InputError as error:
-        return [Line("question", " ".join(str(error).split()))]
-    return [Line("note", note) for note in notes]
+        return [Setting("question", " ".join(str(error).split()))]
+    return [Setting("note", note) for note in notes]
 
 
-def _key(found: dict[str, Column]) -> Line:
+def _key(found: dict[str, Column]) -> Setting:
     same = "platform and post_external_id" if "post_external_id" in found else "every column"
     comment = f"Rows that agree in {same} are one signal. To go by other columns:"
-    return Line("option", comment, {"key": ["posted_at", "symbol"]})
+    return Setting("option", comment, {"key": ["posted_at", "symbol"]})

@@ -11,8 +11,11 @@ import pandas as pd
 import pyarrow as pa
 
 from ambang_pipelines.display.spreadsheet import csv_text
+from ambang_pipelines.display.text_table import text_table
 from ambang_pipelines.market.stamps import iso
 from ambang_pipelines.wording import count
+
+_NUMERIC = (pa.types.is_integer, pa.types.is_floating, pa.types.is_decimal)
 
 
 def as_csv(result: pa.Table) -> str:
@@ -31,26 +34,23 @@ def as_json(result: pa.Table) -> str:
 
 def as_table(result: pa.Table) -> str:
     """Aligned columns, never cut short. Numbers show six significant digits or more."""
-    columns = []
-    for name, values in zip(result.column_names, result.columns, strict=True):
-        cells = [name, *(_cell(_plain(value)) for value in values.to_pylist())]
-        width = max(map(len, cells))
-        numeric = pa.types.is_integer(values.type) or pa.types.is_floating(values.type)
-        align = str.rjust if numeric or pa.types.is_decimal(values.type) else str.ljust
-        columns.append([align(cell, width) for cell in (name, "-" * width, *cells[1:])])
-    lines = ["  ".join(row).rstrip() for row in zip(*columns, strict=True)]
-    return "\n".join([*lines, f"({count(len(result), 'row')})", ""])
+    kinds = enumerate(result.schema.types)
+    numeric = [n for n, kind in kinds if any(is_kind(kind) for is_kind in _NUMERIC)]
+    header, *rows = (
+        [_cell(value) for value in row] for row in (result.column_names, *_rows(result))
+    )
+    return f"{text_table(rows, header, right=numeric, ruled=True)}\n({count(len(rows), 'row')})\n"
 
 
 FORMATS: dict[str, Callable[[pa.Table], str]] = {"table": as_table, "csv": as_csv, "json": as_json}
 
 
 def _rows(result: pa.Table) -> list[tuple[Any, ...]]:
-    columns = ([_plain(value) for value in column.to_pylist()] for column in result.columns)
+    columns = ([_json_value(value) for value in column.to_pylist()] for column in result.columns)
     return list(zip(*columns, strict=True))
 
 
-def _plain(value: Any) -> Any:
+def _json_value(value: Any) -> Any:
     """A value that JSON can hold."""
     match value:
         case datetime():
@@ -62,9 +62,9 @@ def _plain(value: Any) -> Any:
         case float():
             return value if math.isfinite(value) else None
         case list():
-            return [_plain(item) for item in value]
+            return [_json_value(item) for item in value]
         case dict():
-            return {key: _plain(item) for key, item in value.items()}
+            return {key: _json_value(item) for key, item in value.items()}
         case None | bool() | int() | str():
             return value
     return str(value)

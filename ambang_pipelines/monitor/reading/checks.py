@@ -19,23 +19,18 @@ _ABSURD_SIZE = 0.12
 
 def require_within(column: Column, days: pd.Series, calendar: Calendar) -> None:
     first, last = calendar.dates[[0, -1]]
-    for row in days.index[(days < first) | (days > last)]:
-        raise InputError(
-            f"{column.place(row)}: {column.text[row]} lies outside the {calendar.name} calendar, "
-            f"which runs from {first} to {last}.",
-            f"Mend the date, or leave such rows out with where{under(column.section)}.",
-        )
+    reason = f"lies outside the {calendar.name} calendar, which runs from {first} to {last}"
+    column.refuse((days < first) | (days > last), reason)
 
 
 def require_positive(column: Column, equity: pd.Series) -> None:
-    for row in equity.index[equity <= 0]:
-        raise InputError(
-            f'{column.place(row)}: "{column.name}" is {column.text[row]}, and a return needs '
-            "equity above zero.",
-            "If this is profit and loss, add the starting capital. If the row is a placeholder, "
-            f"leave it out with where{under(column.section)}. If these are returns, write "
-            f'columns = {{ return = "{column.name}" }}.',
-        )
+    column.refuse(
+        equity <= 0,
+        "gives no return, which needs equity above zero",
+        "If this is profit and loss, add the starting capital. If the row is a placeholder, "
+        f"leave it out with where{under(column.section)}. If these are returns, write "
+        f'columns = {{ return = "{column.name}" }}.',
+    )
 
 
 def as_fractions(
@@ -59,13 +54,12 @@ def as_fractions(
                 f"typical return {size:.1%}. Confirm or correct that with {setting}."
             )
     fractions = values.mask(bare, values / 100) if unit == "percent" else values
-    for row in fractions.index[fractions <= -1]:
-        raise InputError(
-            f'{column.place(row)}: "{column.name}" is {column.text[row]}, a loss of '
-            "everything or more.",
-            f'Returns in per cent need return_unit = "percent"{under(column.section)}. For profit '
-            "and loss in money, give the account's equity instead.",
-        )
+    column.refuse(
+        fractions <= -1,
+        "is a loss of everything or more",
+        f'Returns in per cent need return_unit = "percent"{under(column.section)}. For profit '
+        "and loss in money, give the account's equity instead.",
+    )
     _require_not_running(column, fractions)
     return fractions, doubts
 

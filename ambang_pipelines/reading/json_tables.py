@@ -6,13 +6,13 @@ from typing import Any
 
 from ambang_pipelines.errors import InputError
 from ambang_pipelines.reading.delimited import split_lines
-from ambang_pipelines.reading.grid import is_date
+from ambang_pipelines.reading.header import is_date
 from ambang_pipelines.reading.nested import (
     DECODER,
     Object,
+    as_list,
     inherit,
     is_object,
-    listed,
     object_sheet,
     too_deep,
 )
@@ -31,7 +31,7 @@ def read_json(name: str, text: str, records: str | None) -> Sheet:
             numbered = list(enumerate(_rows_of(numbered[0][1], records), start=1))
     except RecursionError:
         raise too_deep(name) from None
-    rows = [(n, row) for n, value in numbered for row in listed(value)]
+    rows = [(n, row) for n, value in numbered for row in as_list(value)]
     faults += [
         (n, as_text(v) or "null", "is not a JSON object") for n, v in rows if not is_object(v)
     ]
@@ -84,7 +84,7 @@ def _rows_of(document: Any, records: str | None) -> list[Any]:
         return [document]
     if isinstance(document.get("columns"), list) and _is_grid(document.get("data")):
         rows = [dict(zip(map(str, document["columns"]), r, strict=False)) for r in document["data"]]
-        return _indexed(listed(document.get("index", 0)), rows)
+        return _indexed(as_list(document.get("index", 0)), rows)
     values = list(document.values())
     if all(map(is_object, values)):
         if all(key[:1].isdigit() for key in document):

@@ -39,7 +39,7 @@ def is_comment(row: Row) -> bool:
 
 
 @dataclass(frozen=True)
-class Layout:
+class HeaderPosition:
     """`start` is the position of the first row of data; `valued` those of the columns of values."""
 
     header: tuple[tuple[str, ...], ...]
@@ -57,12 +57,12 @@ class Layout:
         return distinct(names)
 
 
-def find_layout(rows: Sequence[Row]) -> Layout:
-    """The layout of a grid with no empty rows."""
-    head = _head(rows)
+def find_header(rows: Sequence[Row]) -> HeaderPosition:
+    """The header of a grid with no empty rows."""
+    head = _first_rows(rows)
     sample = {n: row for n, row in head.items() if not is_comment(row)} or head
     if not sample:
-        return Layout((), 0, 0, ())
+        return HeaderPosition((), 0, 0, ())
     usual = median(_filled(row) for row in list(sample.values())[len(sample) // 2 :])
     body = [row for row in sample.values() if _filled(row) > usual / 2 and any(map(is_value, row))]
     valued = tuple(n for n, cells in enumerate(zip_longest(*body, fillvalue="")) if _valued(cells))
@@ -75,19 +75,19 @@ def find_layout(rows: Sequence[Row]) -> Layout:
         # numpy writes its header as a comment, and pandas that of a Series as ",0".
         name, *others = head[first - 1]
         if any(others):
-            return Layout(((name.lstrip("# "), *others),), first, 1 + len(others), valued)
+            return HeaderPosition(((name.lstrip("# "), *others),), first, 1 + len(others), valued)
     if not plain:
         start = next((n for n, row in sample.items() if _has_values(row, valued)), 0)
-        return Layout((), start, max(map(len, body or sample.values())), valued)
+        return HeaderPosition((), start, max(map(len, body or sample.values())), valued)
 
     fullest = max(map(_filled, plain.values()))
     full = [n for n, row in plain.items() if _filled(row) == fullest]
     levels = _levels(full, head, first) if valued and first < len(rows) else full[:1]
     header = tuple(tuple(head[n]) for n in levels)
-    return Layout(header, levels[-1] + 1, max(map(len, header)), valued)
+    return HeaderPosition(header, levels[-1] + 1, max(map(len, header)), valued)
 
 
-def _head(rows: Sequence[Row]) -> dict[int, Row]:
+def _first_rows(rows: Sequence[Row]) -> dict[int, Row]:
     """The first rows, by position. Comments don't use up the sample."""
     head: dict[int, Row] = {}
     counted = 0
@@ -146,7 +146,7 @@ def grid_sheet(
     name: str, rows: list[Row], lines: list[int], faults: list[Fault], decimal: str | None
 ) -> Sheet:
     """The table in a grid. Comments, and a header that is repeated further down, are no rows."""
-    layout = find_layout(rows)
+    layout = find_header(rows)
     check_shape(name, len(rows), layout.width)
     width, kept, kept_lines = layout.width, [], []
     repeats = [list(row) for row in layout.header]

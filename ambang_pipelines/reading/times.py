@@ -9,10 +9,9 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ambang_pipelines.reading.numbers import plain_text
+from ambang_pipelines.reading.numbers import plain_text, replace_all
 
 _SECOND = 10**6
-_DAY = 86_400 * _SECOND
 
 _RESPELLINGS = (
     ("−", "-"),
@@ -23,10 +22,17 @@ _RESPELLINGS = (
     (r"^(\d{1,2}:[\d:]+(?: ?[AaPp][Mm])?),? (.+)$", r"\2 \1"),
     (r"( \d{1,2}) ?([AaPp][Mm])\b", r"\1:00 \2"),
 )
-_CLOCK = (
-    r"(?is)^(?P<day>.*?)(?:(?:T|[\s_,@]+(?:- )?)(?P<hour>\d{1,2}):(?P<minute>\d\d)"
+_PARTS = (
+    r"(?is)^(?P<day>.*?)(?:(?:T|[\s_,@]+(?:- )?)(?P<minute>\d{1,2}:\d\d)"
     r"(?::(?P<second>\d\d)?(?:[.,](?P<fraction>\d+))?)?\s*(?:(?P<half>[ap])\.?m\b\.?)?"
     r"\s*(?P<zone>.*?)(?P<year>(?:\s|\b)(?:19|20)\d\d)?)?$"
+)
+# The date is given, so that the parser takes nothing from today. It knows no 14:30 PM or 24:00.
+_CLOCK_RESPELLINGS = (
+    (r"(?i)^((?:1[3-9]|2\d):.*)p$", r"\1"),
+    (r"(?i)([ap])$", r" \1m"),
+    (r"^(.)", r"1970-01-01 \1"),
+    (r"01 24:00:00$", "02"),
 )
 _PLAIN = r"\d{4}-\d\d-\d\d([T ]\d\d:\d\d:\d\d(\.\d+)?(Z|[-+]\d\d:?\d\d)?)?"
 _OFFSET = re.compile(r"(?:UTC|GMT)? ?([-+])(\d{1,2})(?::?([0-5]\d))?(?::00)?(?: ?[\[(A-Z].*)?")
@@ -46,38 +52,34 @@ _REGIONS = {
 _ABBREVIATIONS = {word: zone for zone, words in _REGIONS.items() for word in words.split()}
 
 
-def take_apart(text: pd.Series) -> pd.DataFrame:
-    """`day` (text), `clock` (microseconds into it; NaN if impossible), `zone` and `date_only`."""
+def split_times(text: pd.Series) -> pd.DataFrame:
+    """`day` (text), `clock` (the time into it; NaT if impossible), `zone` and `date_only`."""
     if not (text.isna() | text.str.fullmatch(_PLAIN)).all():
-        text = plain_text(text)
-        for pattern, replacement in _RESPELLINGS:
-            text = text.str.replace(pattern, replacement, regex=True)
-    found = pc.extract_regex(pa.array(text.fillna("")), _CLOCK)
-    parts = {
-        name: pc.struct_field(found, name).to_pandas().set_axis(text.index).astype("str")
-        for name in ("day", "hour", "minute", "second", "fraction", "half", "zone", "year")
-    }
-    hour, minute, second = (_whole(parts[name]) for name in ("hour", "minute", "second"))
-    half, micros = parts["half"].str.lower(), _whole((parts["fraction"] + "000000").str[:6])
-    hour = hour.where((half == "") | (hour > 12), hour % 12 + 12 * (half == "p"))
-    clock = (hour * 3600 + minute * 60 + second) * _SECOND + micros
-    possible = (clock <= _DAY) & (minute < 60) & (second < 60) & ((half != "a") | (hour < 12))
+        text = replace_all(plain_text(text), _RESPELLINGS)
+    found = pc.extract_regex(pa.array(text.fillna("")), _PARTS)
+    day, minute, second, fraction, half, zone, year = (
+        part.to_pandas().set_axis(text.index).astype("str") for part in found.flatten()
+    )
+    clock = minute.mask(minute == "", "00:00") + ":" + second.mask(second == "", "00") + half
+    micros = (fraction + "000000").str[:6].astype("int64[pyarrow]").to_numpy().astype("m8[us]")
     return pd.DataFrame(
         {
-            "day": parts["day"] + (" " + parts["year"]).str.rstrip(),
-            "clock": clock.where(possible),
-            "zone": parts["zone"].str.strip(),
-            "date_only": parts["hour"] == "",
+            "day": day + (" " + year).str.rstrip(),
+            "clock": _since_midnight(clock) + micros,
+            "zone": zone.str.strip(),
+            "date_only": minute == "",
         }
     )
 
 
-def _whole(digits: pd.Series) -> pd.Series:
-    values = pa.array("0" + digits).cast(pa.int64()).to_numpy(zero_copy_only=False)
-    return pd.Series(values, index=digits.index)
+def _since_midnight(clock: pd.Series) -> pd.Series:
+    codes, distinct = clock.factorize()
+    dated = replace_all(pd.Series(distinct), _CLOCK_RESPELLINGS)
+    moments = pd.to_datetime(dated, format="mixed", errors="coerce").dt.as_unit("us")
+    return (moments - pd.Timestamp(1970, 1, 1)).iloc[codes].set_axis(clock.index)
 
 
-def counted(text: pd.Series) -> pd.DataFrame:
+def numeric_times(text: pd.Series) -> pd.DataFrame:
     """The cells that count time: `wall`, and whether that is since 1970 in UTC (`epoch`).
 
     The number of digits gives an epoch's unit. Five digits are a spreadsheet's count of days.
@@ -94,7 +96,7 @@ def counted(text: pd.Series) -> pd.DataFrame:
         micros[fits] = np.round(size[fits] * (_SECOND / per_second))
     # A float can't hold every nanosecond, and rounding could cross into the next minute.
     exact = numeric.str.fullmatch(r"\d{18,19}").to_numpy() & (micros > 0)
-    micros[exact] = _whole(numeric[exact].str[:-3])
+    micros[exact] = numeric[exact].str[:-3].astype("int64[pyarrow]")
     serial = (size >= 25_569) & (size < 73_000)
     micros[serial] = np.round((size[serial] - 25_569) * 86_400) * _SECOND
     found = {
