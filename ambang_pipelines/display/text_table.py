@@ -3,7 +3,7 @@
 import sys
 from collections.abc import Collection, Iterable, Sequence
 
-from rich.console import Console
+from rich.console import Console, RenderableType
 from rich.rule import Rule
 from rich.table import Table
 from rich.text import Text
@@ -22,8 +22,9 @@ def text_table(
     columns = [Text("\n".join(cells)) for cells in zip(*rows, strict=True)]
     for position in range(len(header or columns)):
         table.add_column(justify="right" if position in right else "left", no_wrap=True)
-    rule = [Rule(characters="-") for _ in header if ruled]
-    for row in filter(None, ([Text(name) for name in header], rule, columns)):
-        table.add_row(*row)
+    rule: Sequence[RenderableType] = [Rule(characters="-") for _ in header if ruled]
+    for row in ([Text(name) for name in header], rule, columns):
+        if row:
+            table.add_row(*row)
     lines = Console(width=sys.maxsize).render_lines(table, pad=False)
     return "\n".join("".join(part.text for part in line).rstrip() for line in lines)
