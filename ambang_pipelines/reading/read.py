@@ -121,11 +121,9 @@ def _combine(sheets: list[Sheet], reading: Reading, section: str) -> Cells:
     )
     if not reading.where or not len(cells):
         return cells
-    kept = rows_where(cells, reading.where)
-    rows = {
-        n: getattr(cells, n)[kept].reset_index(drop=True) for n in ("frame", "places", "objects")
-    }
-    return replace(cells, filtered=int((~kept).sum()), **rows)
+    kept = cells.only(rows_where(cells, reading.where))
+    rows = {n: getattr(kept, n).reset_index(drop=True) for n in ("frame", "places", "objects")}
+    return replace(cells, filtered=len(cells) - len(kept), **rows)
 
 
 def _stack(sheets: list[Sheet], reading: Reading) -> tuple[pd.DataFrame, dict[str, list[str]]]:
