@@ -14,7 +14,6 @@ import pyarrow.parquet as pq
 
 from ambang_pipelines.errors import InputError
 from ambang_pipelines.market.bars import FIELDS, Bars, BarSource, Resolution
-from ambang_pipelines.market.ingest.notes import held_files
 from ambang_pipelines.market.stamps import Floats, to_stamps
 from ambang_pipelines.market.tables import BAR_FILES
 from ambang_pipelines.store.database import quote_path
@@ -25,6 +24,9 @@ from ambang_pipelines.study.bars import PriceBasis
 Kind = Literal["bars", "daily_bars"]
 
 FOLDER = "bars"
+CACHE = "bars/cache"
+# In each section's cache: the stored files that its next ingest needs, one on each line.
+IN_USE = "in-use"
 
 
 @dataclass(frozen=True, eq=False)
@@ -127,8 +129,8 @@ def damaged(path: Path, symbol: str) -> InputError:
 
 def prune(build: Path, kept: Iterable[pd.DataFrame]) -> None:
     """Delete the stored bars that neither these `bar_files` tables nor the next ingest needs."""
-    needed = held_files(build).union(*(table["file"] for table in kept))
-    listed = {build / file for file in needed}
+    cached = (path.read_text("latin-1").split() for path in (build / CACHE).glob(f"*/{IN_USE}"))
+    listed = {build / file for files in (*cached, *(t["file"] for t in kept)) for file in files}
     for path in set((build / FOLDER).glob("*.parquet")) - listed:
         path.unlink(missing_ok=True)
 

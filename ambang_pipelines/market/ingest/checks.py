@@ -7,9 +7,11 @@ import pandas as pd
 
 from ambang_pipelines.errors import InputError
 from ambang_pipelines.market.ingest.account import Account
-from ambang_pipelines.market.ingest.actions import Listed
+from ambang_pipelines.market.ingest.actions import DividendBasis, Listed
+from ambang_pipelines.market.ingest.actions_table import actions_table
 from ambang_pipelines.market.ingest.held import Held
 from ambang_pipelines.market.ingest.layouts import RAW
+from ambang_pipelines.market.ingest.splits import check_splits
 from ambang_pipelines.market.stamps import Indices
 from ambang_pipelines.study.bars import PriceBasis
 from ambang_pipelines.wording import count, listing
@@ -17,6 +19,20 @@ from ambang_pipelines.wording import count, listing
 # A stock with fewer bars than this in a usual session can well go a day without a trade.
 _BUSY = 60
 _ADJUSTS_FOR = {"raw": set(), "split_adjusted": {"split"}, "adjusted": {"split", "dividend"}}
+
+
+def check_prices(
+    sections: Sequence[Held], listed: Sequence[Listed], dividends: DividendBasis | None
+) -> tuple[list[PriceBasis], pd.DataFrame, list[str]]:
+    """Each section's price basis, the `actions` table that fits them, and the warnings."""
+    carried = [action for held in sections for each in held.accounts for action in each.actions]
+    bases = [_price_basis(held, [*listed, *carried]) for held in sections]
+    actions, warnings = actions_table(
+        listed, carried, dividends=dividends, prices=bases[0], first_days=sections[0].first_days
+    )
+    for held, prices in zip(sections, bases, strict=True):
+        warnings += check_splits(held, actions, prices) + _bar_warnings(held, actions, prices)
+    return bases, actions, warnings
 
 
 def possible_prices(accounts: Sequence[Account]) -> dict[PriceBasis, Account]:
@@ -28,7 +44,7 @@ def possible_prices(accounts: Sequence[Account]) -> dict[PriceBasis, Account]:
     return options
 
 
-def price_basis(held: Held, actions: Sequence[Listed]) -> PriceBasis:
+def _price_basis(held: Held, actions: Sequence[Listed]) -> PriceBasis:
     """The setting, or else the layouts'. Where they leave doubt that an action turns on, ask."""
     if stated := held.settings.stated_prices:
         return stated
@@ -48,7 +64,7 @@ def price_basis(held: Held, actions: Sequence[Listed]) -> PriceBasis:
     return next(iter(options), "raw")
 
 
-def bar_warnings(held: Held, actions: pd.DataFrame, prices: PriceBasis) -> list[str]:
+def _bar_warnings(held: Held, actions: pd.DataFrame, prices: PriceBasis) -> list[str]:
     found = (
         _no_bars(held),
         _rejections(held),

@@ -1,37 +1,47 @@
 """A file as chunks of bounded size, so that its length never sets the memory needed.
 
-A chunk that a program wrote is parsed by Arrow, straight into numbers. Any other goes through the
+A chunk that a program wrote is parsed by DuckDB, straight into numbers. Any other goes through the
 general reader as text, which gives the same values and a reason for each cell it can't read.
 """
 
 import re
-from collections.abc import Callable, Iterator
-from contextlib import suppress
+import tempfile
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
-from functools import partial
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
+import duckdb
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
-from pyarrow import csv
 
 from ambang_pipelines.errors import InputError
+from ambang_pipelines.market.ingest.database import SharedDatabase
 from ambang_pipelines.market.ingest.plan import Plan
-from ambang_pipelines.market.ingest.streams import blocks_of
 from ambang_pipelines.market.stamps import Indices
 from ambang_pipelines.reading import Cells, FileHead, cells_of
+from ambang_pipelines.reading.archives import Member, refusing_damage
 from ambang_pipelines.reading.read import read_sheet
 from ambang_pipelines.reading.sheet import Sheet
-from ambang_pipelines.reading.unpack import Content, unpack
+from ambang_pipelines.reading.unpack import Content, content_of
+from ambang_pipelines.store.database import quote_path, quote_text
 from ambang_pipelines.study.bars import BarSettings
 from ambang_pipelines.study.inputs import Reading
 
 CHUNK_ROWS = 2**19
+BLOCK_BYTES = 2**24
+_LINE = re.compile(rb"[^\r\n]*(\r\n?|\n|\Z)")
 
+_CSV_OPTIONS = (
+    "auto_detect = false, header = false, compression = 'none', hive_partitioning = false, "
+    "nullstr = ['', 'null'], buffer_size = 4194304"
+)
 _ISO = r"\d{4}-\d\d-\d\d([T ]\d\d:\d\d(:\d\d(\.\d+)?)?"
+# Times leave DuckDB as text: its own casts drop an offset, or take a missing one for UTC.
 _TIME_TYPES = {
     re.compile(_ISO + r"(Z|[-+]\d\d:?\d\d))"): pa.timestamp("ns", "UTC"),
     re.compile(_ISO + ")?"): pa.timestamp("ns"),
@@ -56,14 +66,17 @@ class Chunk:
 
 @dataclass(frozen=True, eq=False)
 class Opened:
-    """A file that is ready to be read. `name` is how messages call it."""
+    """A file of bars, with all that is known of it before its rows are read."""
 
-    file: Path
-    name: str
+    member: Member
     head: FileHead
     plan: Plan
     settings: BarSettings
     section: str
+
+    @property
+    def name(self) -> str:
+        return self.member.name
 
     @property
     def as_text(self) -> bool:
@@ -74,18 +87,13 @@ class Opened:
         return bool(settings.where or settings.decimal == "," or absent or fills)
 
 
-def chunks_of(opened: Opened) -> Iterator[Chunk]:
-    head, records = opened.head, opened.settings.records
-    if (
-        head.format == "csv"
-        and not records
-        and not str(head.encoding).startswith(("utf-16", "utf-32"))
-    ):
-        return _csv_chunks(opened)
-    if head.format == "parquet" and not records and not head.compression:
+def chunks_of(opened: Opened, database: SharedDatabase) -> Iterable[Chunk]:
+    head, flat = opened.head, not opened.settings.records
+    if flat and head.format == "csv" and not re.match("utf.(16|32)", str(head.encoding)):
+        return _csv_chunks(opened, database)
+    if flat and head.format == "parquet" and not head.compression:
         return _parquet_chunks(opened)
-    sheets = (read_sheet(content, opened.settings) for content in unpack(opened.file, opened.name))
-    return (_sheet_chunk(sheet, 0, opened) for sheet in sheets)
+    return [_sheet_chunk(read_sheet(content_of(opened.member), opened.settings), 0, opened)]
 
 
 def frame_chunk(frame: pd.DataFrame, opened: Opened) -> Chunk:
@@ -95,77 +103,88 @@ def frame_chunk(frame: pd.DataFrame, opened: Opened) -> Chunk:
     return _text_chunk(cells_of(frame, opened.name, opened.settings), opened)
 
 
-def _csv_chunks(opened: Opened) -> Iterator[Chunk]:
+def _csv_chunks(opened: Opened, database: SharedDatabase) -> Iterator[Chunk]:
+    """In blocks, so that an odd row slows only its own block, and every row has its line."""
     skipped, top, done = opened.head.skip_lines, b"", 0
-    parse = _csv_parser(opened)
-    for n, block in enumerate(blocks_of(opened.file, opened.name, opened.head.compression)):
+    for n, block in enumerate(_whole_lines(opened.member)):
         if n == 0:
-            lines = re.finditer(rb"\r\n?|\n|\Z", block)
-            ends = [0, *(end.end() for _, end in zip(range(skipped), lines, strict=False))]
-            top, block = bytes(block[: ends[-1]]), block[ends[-1] :]
-        if not len(block):
-            continue
-        if (table := parse(block)) is not None:
+            top = b"".join(line[0] for line in islice(_LINE.finditer(block), skipped))
+            block = block[len(top) :]
+        if (table := _parse_clean(block, opened, database)) is not None:
             yield Chunk(table, np.arange(len(table)) + skipped + done + 1, {})
             done += len(table)
-        else:
-            content = Content(opened.name, top + bytes(block))
+        elif block:
+            content = Content(opened.name, top + block)
             yield _sheet_chunk(read_sheet(content, opened.settings), done, opened)
             done += len(content.data.splitlines()) - skipped
 
 
-def _csv_parser(opened: Opened) -> Callable[[memoryview], pa.Table | None]:
-    """Gives None for a block with anything odd in it."""
+def _whole_lines(member: Member) -> Iterator[memoryview]:
+    rest = b""
+    for data in member.blocks(BLOCK_BYTES):
+        block, is_last = rest + data, len(data) < BLOCK_BYTES
+        end = len(block) if is_last else max(block.rfind(b"\n"), block.rfind(b"\r", 0, -1)) + 1
+        if not end:
+            raise InputError(
+                f"{member.name} has a line longer than {BLOCK_BYTES:,} characters.",
+                "Save the file with one row on each line.",
+            )
+        yield memoryview(block)[:end]
+        rest = block[end:]
+    yield memoryview(rest)
+
+
+def _parse_clean(block: memoryview, opened: Opened, database: SharedDatabase) -> pa.Table | None:
+    """None unless every line is a row with a time, and every number is one."""
     head, plan = opened.head, opened.plan
-    if opened.as_text or head.decimal != "." or not head.rows or head.separator == " ":
-        return lambda _: None
-    first = dict(zip(head.columns, head.rows[0], strict=False))
-    types = dict.fromkeys(plan.numbers, pa.float64()) | dict.fromkeys(plan.time, pa.string())
-    if len(plan.time) == 1 and not opened.settings.ignore_offsets:
-        cell = first.get(plan.time[0], "")
-        kinds = (kind for form, kind in _TIME_TYPES.items() if form.fullmatch(cell))
-        types[plan.time[0]] = next(kinds, pa.string())
-    if plan.symbol:
-        types[plan.symbol] = pa.dictionary(pa.int32(), pa.string())
-    read = partial(
-        csv.read_csv,
-        parse_options=csv.ParseOptions(delimiter=head.separator, ignore_empty_lines=False),
-        convert_options=csv.ConvertOptions(
-            column_types=types, include_columns=list(types), null_values=["", "null", "NaN", "nan"]
-        ),
-        read_options=csv.ReadOptions(column_names=head.columns, use_threads=False),
-    )
-
-    def parse(block: memoryview) -> pa.Table | None:
-        with suppress(pa.ArrowInvalid):
-            table = read(pa.BufferReader(pa.py_buffer(block)))
-            if not _any_blank(table[plan.time[0]]):
-                return table
+    if not block or opened.as_text or head.decimal != "." or head.separator == " ":
         return None
+    # By position, as DuckDB takes two names that differ in case for one.
+    ids = {name: f"c{n}" for n, name in enumerate(head.columns)}
+    numbers, texts = plan.numbers, [*plan.time, *filter(None, [plan.symbol])]
+    types = {ids[name]: "DOUBLE" if name in numbers else "VARCHAR" for name in ids}
+    with _on_disk(block, opened) as (path, skip), suppress(duckdb.Error, pa.ArrowInvalid):
+        table = database.query(
+            f"SELECT {', '.join(ids[name] for name in [*texts, *numbers])} "
+            f"FROM read_csv({quote_path(path)}, {_CSV_OPTIONS}, skip = {skip}, columns = {types}, "
+            f"delim = {quote_text(str(head.separator))}, force_not_null = {[*map(ids.get, texts)]})"
+        ).rename_columns([*texts, *numbers])
+        # DuckDB passes over an empty line in silence, which would move the lines after it.
+        n_lines = np.count_nonzero(np.frombuffer(block[:-1], np.uint8) == ord("\n")) + 1
+        if len(table) != n_lines or table[0].index("").as_py() >= 0:
+            return None
+        if len(plan.time) > 1 or opened.settings.ignore_offsets:
+            return table
+        kinds = (kind for form, kind in _TIME_TYPES.items() if form.fullmatch(table[0][0].as_py()))
+        return table.set_column(0, texts[0], table[0].cast(next(kinds, pa.string())))
+    return None
 
-    return parse
 
-
-def _any_blank(times: pa.ChunkedArray) -> bool:
-    """An empty line, which is no row."""
-    return bool(times.null_count or (times.type == pa.string() and times.index("").as_py() >= 0))
+@contextmanager
+def _on_disk(block: memoryview, opened: Opened) -> Iterator[tuple[Path, int]]:
+    """A file of just these rows, and the lines above them. A small plain file is its own."""
+    member, skip = opened.member, opened.head.skip_lines
+    if not member.compression and skip <= 1 and member.file.stat().st_size < BLOCK_BYTES:
+        yield member.file, skip
+        return
+    with tempfile.TemporaryDirectory() as scratch:
+        Path(scratch, "block").write_bytes(block)
+        yield Path(scratch, "block"), 0
 
 
 def _parquet_chunks(opened: Opened) -> Iterator[Chunk]:
-    done = 0
-    try:
-        with pq.ParquetFile(opened.file, pre_buffer=False, buffer_size=2**20) as file:
-            for batch in file.iter_batches(CHUNK_ROWS, use_threads=False):
-                table = pa.Table.from_batches([batch])
-                if len(opened.head.columns) == table.num_columns:
-                    table = table.rename_columns(list(opened.head.columns))
-                yield _table_chunk(table, done, opened)
-                done += len(table)
-    except (pa.ArrowException, OSError) as error:
-        raise InputError(
-            f"{opened.name} can't be read: {str(error).splitlines()[0].rstrip('.')}.",
-            "Check that it is whole, or save it again.",
-        ) from None
+    """By Arrow: DuckDB cuts times with a zone to microseconds."""
+    done, path = 0, opened.member.file
+    with (
+        refusing_damage(opened.name),
+        pq.ParquetFile(path, pre_buffer=False, buffer_size=2**20) as file,
+    ):
+        for batch in file.iter_batches(CHUNK_ROWS, use_threads=False):
+            table = pa.Table.from_batches([batch])
+            if len(opened.head.columns) == table.num_columns:
+                table = table.rename_columns(list(opened.head.columns))
+            yield _table_chunk(table, done, opened)
+            done += len(table)
 
 
 def _table_chunk(table: pa.Table, done: int, opened: Opened) -> Chunk:

@@ -9,16 +9,15 @@ from ambang_pipelines.market.bars import Bars, BarsInMemory
 from ambang_pipelines.market.calendar import Calendar
 from ambang_pipelines.market.ingest.account import Account
 from ambang_pipelines.market.ingest.actions import DividendBasis, listed_in
-from ambang_pipelines.market.ingest.actions_table import actions_table
-from ambang_pipelines.market.ingest.checks import bar_warnings, price_basis
+from ambang_pipelines.market.ingest.checks import check_prices
 from ambang_pipelines.market.ingest.chunks import Opened, frame_chunk
 from ambang_pipelines.market.ingest.clock_checks import check_clocks
 from ambang_pipelines.market.ingest.held import hold
 from ambang_pipelines.market.ingest.plan import plan_file
 from ambang_pipelines.market.ingest.rows import bars_of
 from ambang_pipelines.market.ingest.source import require_mostly_bars
-from ambang_pipelines.market.ingest.splits import check_splits
 from ambang_pipelines.reading import FileHead, cells_of
+from ambang_pipelines.reading.archives import Member
 from ambang_pipelines.reading.names import distinct
 from ambang_pipelines.study.bars import BarSettings
 
@@ -48,12 +47,7 @@ def market_frames(
     check_clocks(held)
 
     listed = [] if actions is None else listed_in(cells_of(actions, "actions"), calendar)
-    carried = [action for account in held.accounts for action in account.actions]
-    prices = price_basis(held, [*listed, *carried])
-    table, warnings = actions_table(
-        listed, carried, dividends=dividends, prices=prices, first_days=held.first_days
-    )
-    warnings += check_splits(held, table, prices) + bar_warnings(held, table, prices)
+    (prices,), table, warnings = check_prices([held], listed, dividends)
     if held.resolution == "closes":
         merged = {symbol: Bars(symbol, each.at, each.close) for symbol, each in merged.items()}
     return BarsInMemory(merged, held.resolution, prices), table, warnings
@@ -75,7 +69,7 @@ def _frame_bars(
         settings = settings.model_copy(update={"constants": {"symbol": str(symbol)}})
     plan = plan_file(account.file, head, settings, "")
     account.layout, account.prices = plan.layout.name, plan.prices
-    opened = Opened(Path(), account.file, head, plan, settings, "")
+    opened = Opened(Member(Path(), account.file), head, plan, settings, "")
     yield from bars_of(frame_chunk(frame, opened), opened, calendar, account)
     require_mostly_bars(account, "")
 

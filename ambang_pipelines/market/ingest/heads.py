@@ -12,8 +12,9 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from ambang_pipelines.reading import FileHead, read_head
+from ambang_pipelines.reading.archives import Member
 from ambang_pipelines.reading.names import distinct
-from ambang_pipelines.reading.unpack import Content, unpack
+from ambang_pipelines.reading.unpack import Content, content_of
 from ambang_pipelines.study.inputs import Reading
 
 _HEADED = re.compile(
@@ -22,11 +23,11 @@ _HEADED = re.compile(
 _WHOLE_NUMBERS = re.compile(rb"()(\d+(?:,\d+){5})\r?\n")
 
 
-def head_of(file: Path, name: str, reading: Reading) -> FileHead:
-    start = next(unpack(file, name, first=2**12), Content(name, b""))
+def head_of(member: Member, reading: Reading) -> FileHead:
+    start = content_of(member, 2**12)
     is_parquet = start.binary_format == "parquet" and not start.compression
-    plain = None if reading.records else _of_parquet(file) if is_parquet else _of_lines(start)
-    return plain or read_head(file, reading, name)
+    plain = _of_parquet(member.file) if is_parquet else _of_lines(start)
+    return plain if plain and not reading.records else read_head(member, reading)
 
 
 def _of_lines(start: Content) -> FileHead | None:

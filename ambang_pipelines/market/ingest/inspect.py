@@ -11,12 +11,14 @@ from ambang_pipelines.market.calendar import Calendar
 from ambang_pipelines.market.ingest.account import Account
 from ambang_pipelines.market.ingest.checks import possible_prices
 from ambang_pipelines.market.ingest.clock_checks import check_clocks
+from ambang_pipelines.market.ingest.database import SharedDatabase
 from ambang_pipelines.market.ingest.file_symbols import symbol_of
 from ambang_pipelines.market.ingest.held import Held, hold
 from ambang_pipelines.market.ingest.layouts import holds_no_bars
 from ambang_pipelines.market.ingest.source import read_source
 from ambang_pipelines.market.ingest.times import Misread
 from ambang_pipelines.reading.ambiguity import Ambiguity
+from ambang_pipelines.store.database import connect
 from ambang_pipelines.study.bars import BarSettings
 from ambang_pipelines.study.paths import require_files, shown
 
@@ -82,11 +84,12 @@ def inspect_bars(folder: Path, path: str, calendar: Calendar) -> Inspection:
 def _read(folder: Path, files: list[Path], settings: BarSettings, calendar: Calendar) -> Held:
     def start_of(file: Path, account: Account) -> Iterator[Bars]:
         n_bars = 0
-        for part in read_source(file, account, settings, "bars", calendar):
+        for part in read_source(file, account, settings, "bars", calendar, database):
             yield part
             if (n_bars := n_bars + len(part)) > _BARS_A_FILE:
                 return
 
+    database = SharedDatabase(connect)
     accounts = {file: Account(shown(folder, file)) for file in files}
     parts = [
         (part, account) for file, account in accounts.items() for part in start_of(file, account)

@@ -6,7 +6,7 @@ import numpy as np
 
 from ambang_pipelines.errors import InputError
 from ambang_pipelines.market.bars import FIELDS, Bars
-from ambang_pipelines.market.stamps import Floats, Indices, iso
+from ambang_pipelines.market.stamps import Indices, iso
 from ambang_pipelines.wording import count
 
 # Two downloads of one bar can differ by the noise of single precision.
@@ -21,9 +21,9 @@ def merge(parts: Sequence[Bars], sources: Sequence[str]) -> tuple[Bars, Indices]
     order of the rows changes nothing.
     """
     symbol = parts[0].symbol
-    at = _joined([part.at for part in parts])
+    at = joined(parts, "at")
     held = [name for name in FIELDS if any(getattr(part, name) is not None for part in parts)]
-    fields = {name: _joined([_field(part, name) for part in parts]) for name in held}
+    fields = {name: joined(parts, name) for name in held}
     if (at[1:] > at[:-1]).all():
         return Bars(symbol, at, **fields), np.zeros(len(parts), dtype=np.intp)
 
@@ -58,10 +58,7 @@ def _require_agreement(bars: Bars, kept: Indices, repeats: Indices, files: np.nd
             )
 
 
-def _field(bars: Bars, name: str) -> Floats:
-    values: Floats | None = getattr(bars, name)
-    return np.full(len(bars), np.nan) if values is None else values
-
-
-def _joined(arrays: list[np.ndarray]) -> np.ndarray:
+def joined(parts: Sequence[Bars], name: str) -> np.ndarray:
+    """One field of all the parts, end to end. It is NaN where a part lacks it."""
+    arrays = [np.full(len(p), np.nan) if (x := getattr(p, name)) is None else x for p in parts]
     return arrays[0] if len(arrays) == 1 else np.concatenate(arrays)

@@ -1,5 +1,6 @@
 """From the user's files to the stored bars and the actions, each checked against the other."""
 
+import shutil
 from collections import Counter
 from pathlib import Path
 from typing import Any, get_args
@@ -7,22 +8,22 @@ from typing import Any, get_args
 import numpy as np
 import pandas as pd
 
-from ambang_pipelines.market.bar_store import Kind
+from ambang_pipelines.market.bar_store import CACHE, Kind
 from ambang_pipelines.market.calendar import get_calendar
 from ambang_pipelines.market.ingest.actions import Listed, listed_in
-from ambang_pipelines.market.ingest.actions_table import actions_table
-from ambang_pipelines.market.ingest.cache import Catalog, Ingest
-from ambang_pipelines.market.ingest.checks import bar_warnings, price_basis
+from ambang_pipelines.market.ingest.cache import BarCache
+from ambang_pipelines.market.ingest.cache_index import SectionIndex
+from ambang_pipelines.market.ingest.checks import check_prices
 from ambang_pipelines.market.ingest.clock_checks import check_clocks
+from ambang_pipelines.market.ingest.database import SharedDatabase
 from ambang_pipelines.market.ingest.downloads import downloaded_sessions
 from ambang_pipelines.market.ingest.held import Held
 from ambang_pipelines.market.ingest.layouts import holds_no_bars
-from ambang_pipelines.market.ingest.notes import forget
-from ambang_pipelines.market.ingest.splits import check_splits
 from ambang_pipelines.market.stamps import NO_STAMP, to_times
 from ambang_pipelines.market.tables import ACTIONS, BAR_FILES, BAR_SOURCES
 from ambang_pipelines.reading import read_files
-from ambang_pipelines.stats.pool import Pool
+from ambang_pipelines.stats.pool import Pool, cores
+from ambang_pipelines.store.database import Connect, connect
 from ambang_pipelines.study import Study
 from ambang_pipelines.study.bars import BarSettings, PriceBasis
 from ambang_pipelines.study.paths import match_files, require_files, shown
@@ -30,58 +31,49 @@ from ambang_pipelines.warnings import warn
 from ambang_pipelines.wording import listing
 
 
-def ingest(study: Study, pool: Pool = map) -> tuple[pd.DataFrame, pd.DataFrame, pd.DataFrame]:
+def ingest(
+    study: Study, pool: Pool = map, connect: Connect = connect
+) -> tuple[pd.DataFrame, pd.DataFrame, pd.DataFrame]:
     """The tables `bar_files`, `bar_sources` and `actions`."""
-    sections = []
+    database, sections = SharedDatabase(connect, study.compute.threads or cores()), []
     for kind in get_args(Kind):
-        if settings := getattr(study, kind):
-            sections.append(_section(study, kind, settings, pool))
+        if getattr(study, kind):
+            sections.append(_section(study, kind, pool, database))
         else:
-            forget(study.build, kind)
+            shutil.rmtree(study.build / CACHE / kind, ignore_errors=True)
 
-    main = sections[0][0]
-    listed = _listed(study, {account.file for account in main.accounts})
-    carried = [
-        each for held, _ in sections for account in held.accounts for each in account.actions
-    ]
-    bases = [price_basis(held, [*listed, *carried]) for held, _ in sections]
-    actions, warnings = actions_table(
-        listed,
-        carried,
-        dividends=study.actions.dividends if study.actions else None,
-        prices=bases[0],
-        first_days=main.first_days,
-    )
-    files, sources = [], []
-    for (held, catalog), prices in zip(sections, bases, strict=True):
-        warnings += check_splits(held, actions, prices) + bar_warnings(held, actions, prices)
-        files.append(_bar_files(held, catalog, prices))
-        sources += _bar_sources(held.section, catalog)
+    summaries = [held for held, _ in sections]
+    listed = _listed(study, {account.file for account in summaries[0].accounts})
+    dividends = study.actions.dividends if study.actions else None
+    bases, actions, warnings = check_prices(summaries, listed, dividends)
     warn(*warnings)
-    accounts = pd.DataFrame(sources, columns=list(BAR_SOURCES.columns))
+    files = [_bar_files(*each, prices) for each, prices in zip(sections, bases, strict=True)]
+    sources = [row for held, index in sections for row in _bar_sources(held.section, index)]
     return (
         BAR_FILES.conform(pd.concat(files)),
-        BAR_SOURCES.conform(accounts),
+        BAR_SOURCES.conform(pd.DataFrame(sources, columns=list(BAR_SOURCES.columns))),
         ACTIONS.conform(actions),
     )
 
 
-def _section(study: Study, kind: Kind, settings: BarSettings, pool: Pool) -> tuple[Held, Catalog]:
-    calendar = get_calendar(study.audit.calendar)
-    work = Ingest(study.folder, study.build, kind, settings, calendar)
-    catalog = work.catalog(_files(study, kind, settings), pool)
-    accounts = {account.file: account for account in catalog.accounts}
+def _section(
+    study: Study, kind: Kind, pool: Pool, database: SharedDatabase
+) -> tuple[Held, SectionIndex]:
+    settings, calendar = getattr(study, kind), get_calendar(study.audit.calendar)
+    cache = BarCache(study.folder, study.build, kind, settings, calendar, database)
+    index = cache.update(_files(study, kind, settings), pool)
+    accounts = {account.file: account for account in index.accounts}
     held = Held(
         section=kind,
         settings=settings,
         calendar=calendar,
-        accounts=catalog.accounts,
-        surveys={symbol: stored.survey for symbol, stored in catalog.symbols.items()},
-        sources={symbol: accounts[each.first_source] for symbol, each in catalog.symbols.items()},
+        accounts=index.accounts,
+        surveys={symbol: stored.survey for symbol, stored in index.symbols.items()},
+        sources={symbol: accounts[each.first_source] for symbol, each in index.symbols.items()},
         downloads=downloaded_sessions(study.folder, settings.path, calendar),
     )
     check_clocks(held)
-    return held, catalog
+    return held, index
 
 
 def _files(study: Study, kind: Kind, settings: BarSettings) -> list[Path]:
@@ -109,7 +101,7 @@ def _listed(study: Study, among_bars: set[str]) -> list[Listed]:
     )
 
 
-def _bar_files(held: Held, catalog: Catalog, prices: PriceBasis) -> pd.DataFrame:
+def _bar_files(held: Held, index: SectionIndex, prices: PriceBasis) -> pd.DataFrame:
     surveys, closes = held.surveys.values(), held.calendar.closes
     reached = {symbol: closes[each[-1]] for symbol, each in held.downloads.items() if len(each)}
     # Bars from elsewhere can go on past the download, and nothing is known of where they end.
@@ -119,7 +111,7 @@ def _bar_files(held: Held, catalog: Catalog, prices: PriceBasis) -> pd.DataFrame
     columns = {
         "kind": held.section,
         "symbol": list(held.surveys),
-        "file": [stored.written.file for stored in catalog.symbols.values()],
+        "file": [stored.file for stored in index.symbols.values()],
         "resolution": held.resolution,
         "prices": prices,
         "n_bars": [survey.n_bars for survey in surveys],
@@ -132,13 +124,13 @@ def _bar_files(held: Held, catalog: Catalog, prices: PriceBasis) -> pd.DataFrame
     return BAR_FILES.typed(pd.DataFrame(columns))
 
 
-def _bar_sources(kind: str, catalog: Catalog) -> list[dict[str, Any]]:
+def _bar_sources(kind: str, index: SectionIndex) -> list[dict[str, Any]]:
     repeats: Counter[str] = Counter()
-    for stored in catalog.symbols.values():
+    for stored in index.symbols.values():
         repeats.update(stored.repeats)
     return [
         vars(account)
         | {"kind": kind, "n_repeats": repeats[account.file]}
         | {"n_kept": account.n_bars - repeats[account.file]}
-        for account in catalog.accounts
+        for account in index.accounts
     ]

@@ -14,6 +14,7 @@ from ambang_pipelines.market.ingest.layouts import LEAN_MINUTE
 from ambang_pipelines.market.stamps import DAY, MINUTE, NO_STAMP, Flags, Indices, Stamps, iso
 from ambang_pipelines.reading import Column, cells_of, under
 
+_NO_REASONS = pd.Series(dtype="str")
 _SECOND = 10**9
 _EPOCH_SECONDS = (300_000_000, 4_200_000_000)
 
@@ -45,7 +46,7 @@ def written_times(chunk: Chunk, opened: Opened) -> Written:
         return _since_midnight(times, opened.name)
     simple = len(opened.plan.time) == 1 and not opened.settings.ignore_offsets
     if simple and not times.null_count and (typed := _typed(times)) is not None:
-        return Written(typed[0], np.full(len(times), typed[1]), pd.Series(dtype="str"))
+        return Written(typed[0], np.full(len(times), typed[1]), _NO_REASONS)
     return _from_text(chunk, opened)
 
 
