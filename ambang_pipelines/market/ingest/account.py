@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 import numpy as np
 import pandas as pd
 
-from ambang_pipelines.market.ingest.actions import Listed
+from ambang_pipelines.market.ingest.actions import ListedAction
 from ambang_pipelines.market.stamps import Flags, Indices
 from ambang_pipelines.study.bars import PriceBasis
 
@@ -28,12 +28,12 @@ class Account:
     first_rejection: str | None = None
     prices: tuple[PriceBasis, ...] = ()
     zone: str | None = None
-    actions: list[Listed] = field(default_factory=list)
+    actions: list[ListedAction] = field(default_factory=list)
     adjusted_for: list[str] = field(default_factory=list)
 
 
 @dataclass(eq=False)
-class Sieve:
+class RowFilter:
     """The rows that are still kept. Each row is counted under the first reason that fits it."""
 
     kept: Flags

@@ -53,7 +53,7 @@ _RATIO = r"(?i)^(\d+(?:\.\d+)?)[ -]*(?::|/|for)[ -]*(\d+(?:\.\d+)?)$"
 _LEAN_FACTORS = re.compile(r"(^|/)factor_files/[^/]+$")
 
 
-class Listed(NamedTuple):
+class ListedAction(NamedTuple):
     """An action as a file lists it. `basis` is None where the file does not tell."""
 
     symbol: str
@@ -73,19 +73,21 @@ def lists_actions(name: str, columns: tuple[str, ...]) -> bool:
     return bool(_LEAN_FACTORS.search(name)) or not telling.isdisjoint(map(name_key, columns))
 
 
-def listed_in(cells: Cells, calendar: Calendar) -> list[Listed]:
+def listed_in(cells: Cells, calendar: Calendar) -> list[ListedAction]:
     """Every action of these files. Those that share a header are read together."""
     alike: dict[tuple[str, ...], list[str]] = {}
     for file, columns in cells.files.items():
         alike.setdefault(() if _LEAN_FACTORS.search(file) else tuple(columns), []).append(file)
-    listed: list[Listed] = []
+    listed: list[ListedAction] = []
     for columns, files in alike.items():
         some = cells.only(cells.places["source_file"].isin(files))
         some = replace(some, files={file: cells.files[file] for file in files})
         if len(some):
             for frame in _from_table(some) if columns else _from_factors(some, calendar):
                 frame = frame.assign(ex_date=frame["ex_date"].dt.strftime("%Y-%m-%d"))
-                listed += map(Listed._make, frame[list(Listed._fields)].to_numpy(object).tolist())
+                listed += map(
+                    ListedAction._make, frame[list(ListedAction._fields)].to_numpy(object).tolist()
+                )
     return listed
 
 

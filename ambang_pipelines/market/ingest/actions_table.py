@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 from ambang_pipelines.errors import InputError
-from ambang_pipelines.market.ingest.actions import DividendBasis, Listed
+from ambang_pipelines.market.ingest.actions import DividendBasis, ListedAction
 from ambang_pipelines.study.bars import PriceBasis
 from ambang_pipelines.wording import count
 
@@ -21,15 +21,15 @@ _SAME = 0.02
 
 
 def actions_table(
-    listed: Sequence[Listed],
-    carried: Sequence[Listed] = (),
+    listed: Sequence[ListedAction],
+    carried: Sequence[ListedAction] = (),
     *,
     dividends: DividendBasis | None = None,
     prices: PriceBasis = "raw",
     first_days: Mapping[str, np.datetime64] | None = None,
 ) -> tuple[pd.DataFrame, list[str]]:
     """The table, and warnings. A dividend matters only after its symbol's day in `first_days`."""
-    rows = pd.DataFrame([*listed, *carried], columns=list(Listed._fields))
+    rows = pd.DataFrame([*listed, *carried], columns=list(ListedAction._fields))
     rows = rows.astype({"ex_date": "datetime64[us]", "value": float, "basis": object})
     rows["carried"] = rows.index >= len(listed)
     if dividends:

@@ -2,7 +2,7 @@
 
 1. A source's key is a hash of its name, size and time, the settings and the code. Those with a new
    key are read in batches, each into one staging file.
-2. A symbol whose sources changed is taken from the staging files, merged, surveyed and stored.
+2. A symbol whose sources changed is taken from the staging files, merged, summarized and stored.
 3. A large file of one symbol is the usual case, so it is stored at once and never staged.
 
 Each index is written after the files that it describes, so a kill loses only unfinished work.
@@ -12,30 +12,31 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
-from itertools import chain
+from itertools import accumulate, chain
+from math import ceil
 from pathlib import Path
 from typing import TypeVar
 
-from ambang_pipelines.market.bar_store import CACHE, IN_USE, Kind, read_bars, write_bars
+from ambang_pipelines.market.bar_store import CACHE, IN_USE, Kind, damaged, read_bars, write_bars
 from ambang_pipelines.market.bars import Bars
 from ambang_pipelines.market.calendar import Calendar
 from ambang_pipelines.market.ingest.account import Account
 from ambang_pipelines.market.ingest.cache_index import (
     BatchIndex,
+    CachedSource,
     SectionIndex,
-    SourceFile,
     StoredSymbol,
     checksum,
     load_index,
     save_index,
     size_and_time,
 )
-from ambang_pipelines.market.ingest.database import SharedDatabase
 from ambang_pipelines.market.ingest.merge import merge
 from ambang_pipelines.market.ingest.source import read_source
 from ambang_pipelines.market.ingest.staging import read_staged, write_staged
-from ambang_pipelines.market.ingest.survey import survey
+from ambang_pipelines.market.ingest.summary import summarize
 from ambang_pipelines.stats.pool import Pool, cores
+from ambang_pipelines.store.database import Connect
 from ambang_pipelines.store.files import digest, replacing, write_atomically
 from ambang_pipelines.store.fingerprint import code_version
 from ambang_pipelines.study.bars import BarSettings
@@ -57,7 +58,7 @@ class BarCache:
     kind: Kind
     settings: BarSettings
     calendar: Calendar
-    database: SharedDatabase
+    connect: Connect
 
     def update(self, files: Sequence[Path], pool: Pool) -> SectionIndex:
         """Bring the stored bars up to date with these files."""
@@ -91,7 +92,7 @@ class BarCache:
     def _path(self, name: str = "") -> Path:
         return self.build / CACHE / self.kind / name
 
-    def _sources(self, files: Mapping[int, Path], pool: Pool) -> dict[int, SourceFile]:
+    def _sources(self, files: Mapping[int, Path], pool: Pool) -> dict[int, CachedSource]:
         """Every file as it was read, now or before, in the order of `files`."""
         batches = pool(self._load_batch, sorted(self._path().glob("batch-*.json.gz")))
         known = {key: source for batch in batches for key, source in batch.items()}
@@ -101,7 +102,7 @@ class BarCache:
             known |= batch
         return {key: known[key] for key in files}
 
-    def _load_batch(self, path: Path) -> dict[int, SourceFile]:
+    def _load_batch(self, path: Path) -> dict[int, CachedSource]:
         """Those of a batch's sources whose bars are undamaged."""
         batch = load_index(path, BatchIndex) or BatchIndex({}, None)
         sound = checksum(path.with_suffix("").with_suffix(".parquet")) == batch.checksum
@@ -111,9 +112,9 @@ class BarCache:
             if (source.stored.is_intact(self.build) if source.stored else sound)
         }
 
-    def _read_batch(self, files: list[tuple[int, Path]]) -> dict[int, SourceFile]:
+    def _read_batch(self, files: list[tuple[int, Path]]) -> dict[int, CachedSource]:
         name = f"batch-{digest([key for key, _ in files])[:24]}"
-        sources: dict[int, SourceFile] = {}
+        sources: dict[int, CachedSource] = {}
 
         def parts_to_stage() -> Iterator[tuple[int, Bars]]:
             for key, file in files:
@@ -123,7 +124,7 @@ class BarCache:
                     counts[part.symbol] = counts.get(part.symbol, 0) + len(part)
                     if not stored:
                         yield key, part
-                sources[key] = SourceFile(account, name, counts, stored)
+                sources[key] = CachedSource(account, name, counts, stored)
 
         with replacing(staged := self._path(f"{name}.parquet")) as scratch:
             write_staged(scratch, parts_to_stage())
@@ -134,7 +135,7 @@ class BarCache:
         self, key: int, file: Path, account: Account
     ) -> tuple[StoredSymbol | None, Iterator[Bars]]:
         """A file's bars in parts, which are stored already if they are many and of one symbol."""
-        parts = read_source(file, account, self.settings, self.kind, self.calendar, self.database)
+        parts = read_source(file, account, self.settings, self.kind, self.calendar)
         first = []
         for part in parts:
             first.append(part)
@@ -145,7 +146,7 @@ class BarCache:
         return self._store(first, [account.file] * len(first), [key], Counter()), iter(first)
 
     def _symbols(
-        self, sources: Mapping[int, SourceFile], intact: Mapping[str, StoredSymbol], pool: Pool
+        self, sources: Mapping[int, CachedSource], intact: Mapping[str, StoredSymbol], pool: Pool
     ) -> dict[str, StoredSymbol]:
         """Every symbol as it is stored, in order. Those whose sources changed are merged again."""
         keys_of = defaultdict[str, list[int]](list)
@@ -168,12 +169,12 @@ class BarCache:
         return dict(sorted(symbols.items()))
 
     def _merge(
-        self, sources: Mapping[int, SourceFile], keys_of: Mapping[str, list[int]]
+        self, sources: Mapping[int, CachedSource], keys_of: Mapping[str, list[int]]
     ) -> dict[str, StoredSymbol]:
         used = (sources[key] for key in set(chain(*keys_of.values())))
         paths = sorted({self._path(f"{each.batch}.parquet") for each in used if not each.stored})
         found = defaultdict[tuple[str, int, str], list[Bars]](list)
-        for path, key, part in read_staged(self.database, paths, list(keys_of)):
+        for path, key, part in read_staged(self.connect, paths, list(keys_of)):
             found[path.stem, key, part.symbol].append(part)
 
         merged = {}
@@ -184,6 +185,8 @@ class BarCache:
                 if stored := sources[key].stored:
                     own = [read_bars(self.build / stored.file, symbol)]
                     repeats.update(stored.repeats)
+                elif sum(map(len, own)) != sources[key].n_bars_by_symbol[symbol]:
+                    raise damaged(self._path(f"{sources[key].batch}.parquet"), symbol)
                 parts += own
                 names += [sources[key].account.file] * len(own)
             merged[symbol] = self._store(parts, names, keys, repeats)
@@ -196,19 +199,17 @@ class BarCache:
         bars, counts = merge(parts, names)
         for n in counts.nonzero()[0]:
             repeats[names[n]] += int(counts[n])
-        found = survey(bars, self.calendar, daily=self.settings.resolution == "daily")
+        found = summarize(bars, self.calendar, daily=self.settings.resolution == "daily")
         file = write_bars(self.build, bars)
         written = size_and_time(self.build / file)
         return StoredSymbol(file, written, found, digest(keys), names[0], dict(repeats))
 
 
 def _grouped(items: Sequence[Item], sizes: Sequence[int], most: int) -> list[list[Item]]:
-    """Neighbours together, up to a size of `most`, and in enough groups to keep every core busy."""
-    most, groups, room = min(most, sum(sizes) // (4 * cores())), [], -1
-    for item, size in zip(items, sizes, strict=True):
-        if size > room:
-            groups.append(list[Item]())
-            room = most
-        groups[-1].append(item)
-        room -= size
-    return groups
+    """Neighbours together, in even groups of a size of about `most` or less, and some per core."""
+    total = max(1, sum(sizes))
+    n_groups = cores() * ceil(total / (most * cores()))
+    groups = defaultdict[int, list[Item]](list)
+    for item, before in zip(items, accumulate(sizes, initial=0), strict=False):
+        groups[before * n_groups // total].append(item)
+    return list(groups.values())

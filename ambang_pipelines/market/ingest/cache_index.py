@@ -10,7 +10,7 @@ from typing import TypeVar
 from pydantic import TypeAdapter
 
 from ambang_pipelines.market.ingest.account import Account
-from ambang_pipelines.market.ingest.survey import Survey
+from ambang_pipelines.market.ingest.summary import SymbolSummary
 from ambang_pipelines.store.files import write_atomically
 
 Index = TypeVar("Index", "BatchIndex", "SectionIndex")
@@ -26,7 +26,7 @@ class StoredSymbol:
 
     file: str
     size_and_time: tuple[int, int] | None
-    survey: Survey
+    summary: SymbolSummary
     made_from: str
     first_source: str
     repeats: dict[str, int]
@@ -36,7 +36,7 @@ class StoredSymbol:
 
 
 @dataclass(frozen=True)
-class SourceFile:
+class CachedSource:
     """A file that has been read. Its bars are `stored`, or else in its batch's staging file."""
 
     account: Account
@@ -49,7 +49,7 @@ class SourceFile:
 class BatchIndex:
     """The files that were read together, by key, and the checksum of their staging file."""
 
-    sources: dict[int, SourceFile]
+    sources: dict[int, CachedSource]
     checksum: int | None
 
 

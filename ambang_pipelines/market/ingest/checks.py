@@ -7,10 +7,10 @@ import pandas as pd
 
 from ambang_pipelines.errors import InputError
 from ambang_pipelines.market.ingest.account import Account
-from ambang_pipelines.market.ingest.actions import DividendBasis, Listed
+from ambang_pipelines.market.ingest.actions import DividendBasis, ListedAction
 from ambang_pipelines.market.ingest.actions_table import actions_table
-from ambang_pipelines.market.ingest.held import Held
 from ambang_pipelines.market.ingest.layouts import RAW
+from ambang_pipelines.market.ingest.section import Section
 from ambang_pipelines.market.ingest.splits import check_splits
 from ambang_pipelines.market.stamps import Indices
 from ambang_pipelines.study.bars import PriceBasis
@@ -22,16 +22,18 @@ _ADJUSTS_FOR = {"raw": set(), "split_adjusted": {"split"}, "adjusted": {"split",
 
 
 def check_prices(
-    sections: Sequence[Held], listed: Sequence[Listed], dividends: DividendBasis | None
+    sections: Sequence[Section], listed: Sequence[ListedAction], dividends: DividendBasis | None
 ) -> tuple[list[PriceBasis], pd.DataFrame, list[str]]:
     """Each section's price basis, the `actions` table that fits them, and the warnings."""
-    carried = [action for held in sections for each in held.accounts for action in each.actions]
-    bases = [_price_basis(held, [*listed, *carried]) for held in sections]
+    carried = [
+        action for section in sections for each in section.accounts for action in each.actions
+    ]
+    bases = [_price_basis(section, [*listed, *carried]) for section in sections]
     actions, warnings = actions_table(
         listed, carried, dividends=dividends, prices=bases[0], first_days=sections[0].first_days
     )
-    for held, prices in zip(sections, bases, strict=True):
-        warnings += check_splits(held, actions, prices) + _bar_warnings(held, actions, prices)
+    for section, prices in zip(sections, bases, strict=True):
+        warnings += check_splits(section, actions, prices) + _bar_warnings(section, actions, prices)
     return bases, actions, warnings
 
 
@@ -44,54 +46,59 @@ def possible_prices(accounts: Sequence[Account]) -> dict[PriceBasis, Account]:
     return options
 
 
-def _price_basis(held: Held, actions: Sequence[Listed]) -> PriceBasis:
+def _price_basis(section: Section, actions: Sequence[ListedAction]) -> PriceBasis:
     """The setting, or else the layouts'. Where they leave doubt that an action turns on, ask."""
-    if stated := held.settings.stated_prices:
+    if stated := section.settings.stated_prices:
         return stated
-    options = possible_prices(held.accounts)
+    options = possible_prices(section.accounts)
     adjusts = [_ADJUSTS_FOR[basis] for basis in options] or [set()]
     in_doubt = set.union(*adjusts) - set.intersection(*adjusts)
     for action in actions if in_doubt else ():
-        if action.type in in_doubt and _is_inside(action, held):
+        if action.type in in_doubt and _is_inside(action, section):
             files = {account.file: account.layout for account in options.values()}
             choices = " or ".join(f'"{basis}"' for basis in options)
             raise InputError(
                 f"The prices of {listing(f'{file} ({layout})' for file, layout in files.items())} "
                 f"could be {choices}, and that decides whether the {action.type} of "
                 f"{action.symbol} on {action.ex_date} is applied.",
-                f"Say which they are: prices = {choices}{held.under}. All its files must share it.",
+                f"Say which they are: prices = {choices}{section.under}. All its files must share it.",
             )
     return next(iter(options), "raw")
 
 
-def _bar_warnings(held: Held, actions: pd.DataFrame, prices: PriceBasis) -> list[str]:
+def _bar_warnings(section: Section, actions: pd.DataFrame, prices: PriceBasis) -> list[str]:
     found = (
-        _no_bars(held),
-        _rejections(held),
-        _other_basis(held, prices),
-        _unlisted_dividends(held, actions, prices),
-        _stray_actions(held, actions),
-        _lost_opens(held),
-        _no_regular_hours(held),
-        _missing_sessions(held),
+        _no_bars(section),
+        _rejections(section),
+        _other_basis(section, prices),
+        _unlisted_dividends(section, actions, prices),
+        _stray_actions(section, actions),
+        _lost_opens(section),
+        _no_regular_hours(section),
+        _missing_sessions(section),
     )
     return [warning for warning in found if warning]
 
 
-def _is_inside(action: Listed, held: Held) -> bool:
-    survey, session = held.surveys.get(action.symbol), held.calendar.session_from(action.ex_date)
-    return survey is not None and survey.around(int(session)) is not None
+def _is_inside(action: ListedAction, section: Section) -> bool:
+    summary, session = (
+        section.summaries.get(action.symbol),
+        section.calendar.session_from(action.ex_date),
+    )
+    return summary is not None and summary.around(int(session)) is not None
 
 
-def _no_bars(held: Held) -> str | None:
-    if held.surveys:
+def _no_bars(section: Section) -> str | None:
+    if section.summaries:
         return None
-    settings = "where" if any(each.n_filtered for each in held.accounts) else "path and resolution"
-    return f"There are no {held.settings.resolution} bars. Check {settings}{held.under}."
+    settings = (
+        "where" if any(each.n_filtered for each in section.accounts) else "path and resolution"
+    )
+    return f"There are no {section.settings.resolution} bars. Check {settings}{section.under}."
 
 
-def _rejections(held: Held) -> str | None:
-    faulty = [account for account in held.accounts if account.n_rejected]
+def _rejections(section: Section) -> str | None:
+    faulty = [account for account in section.accounts if account.n_rejected]
     if not faulty:
         return None
     return (
@@ -101,37 +108,37 @@ def _rejections(held: Held) -> str | None:
     )
 
 
-def _other_basis(held: Held, prices: PriceBasis) -> str | None:
-    others = [each for each in held.accounts if each.prices and prices not in each.prices]
+def _other_basis(section: Section, prices: PriceBasis) -> str | None:
+    others = [each for each in section.accounts if each.prices and prices not in each.prices]
     if not others:
         return None
     usual = " or ".join(f'"{basis}"' for basis in others[0].prices)
     return (
         f'The prices of {listing((each.file for each in others), most=2)} are taken as "{prices}", '
-        f"but their columns ({others[0].layout}) say {usual}. Check prices{held.under}."
+        f"but their columns ({others[0].layout}) say {usual}. Check prices{section.under}."
     )
 
 
-def _unlisted_dividends(held: Held, actions: pd.DataFrame, prices: PriceBasis) -> str | None:
+def _unlisted_dividends(section: Section, actions: pd.DataFrame, prices: PriceBasis) -> str | None:
     """Official closes are adjusted by the minute bars' actions, so only [bars] is asked."""
-    paying = {symbol for account in held.accounts for symbol in account.adjusted_for}
+    paying = {symbol for account in section.accounts for symbol in account.adjusted_for}
     explains = (actions["type"] == "dividend") | (prices == "raw")
     unlisted = paying - set(actions["symbol"][explains])
-    if not unlisted or prices == "adjusted" or held.section == "daily_bars":
+    if not unlisted or prices == "adjusted" or section.kind == "daily_bars":
         return None
     return (
         f"The adjusted closes of {listing(sorted(unlisted))} show actions that are not listed. "
-        f'List them under [actions], or use those closes: prices = "adjusted"{held.under}.'
+        f'List them under [actions], or use those closes: prices = "adjusted"{section.under}.'
     )
 
 
-def _stray_actions(held: Held, actions: pd.DataFrame) -> str | None:
+def _stray_actions(section: Section, actions: pd.DataFrame) -> str | None:
     """Actions of other stocks are usual. Not so if none fits, or one is a near miss."""
     listed = set(actions["symbol"])
-    strays, spellings = listed - held.surveys.keys(), set(map(_letters, held.surveys))
+    strays, spellings = listed - section.summaries.keys(), set(map(_letters, section.summaries))
     if strays != listed:
         strays = {symbol for symbol in strays if _letters(symbol) in spellings}
-    if not strays or not held.surveys or held.section == "daily_bars":
+    if not strays or not section.summaries or section.kind == "daily_bars":
         return None
     return (
         f"The actions of {listing(map(repr, sorted(strays)))} match no bars, and are not applied. "
@@ -143,42 +150,44 @@ def _letters(symbol: str) -> str:
     return "".join(filter(str.isalnum, symbol.split(":")[-1]))
 
 
-def _lost_opens(held: Held) -> str | None:
-    without = [symbol for symbol, survey in held.surveys.items() if not survey.has_opens]
-    if len(without) in (0, len(held.surveys)) or held.section == "daily_bars":
+def _lost_opens(section: Section) -> str | None:
+    without = [symbol for symbol, summary in section.summaries.items() if not summary.has_opens]
+    if len(without) in (0, len(section.summaries)) or section.kind == "daily_bars":
         return None
     return f"There are closes alone for {listing(without)}, so every signal is entered at a close."
 
 
-def _no_regular_hours(held: Held) -> str | None:
-    closed = [symbol for symbol, survey in held.surveys.items() if not survey.runs]
+def _no_regular_hours(section: Section) -> str | None:
+    closed = [symbol for symbol, summary in section.summaries.items() if not summary.runs]
     if not closed:
         return None
     return (
-        f"No bar of {listing(closed)} lies in the regular hours of {held.calendar.name}. "
-        f"Check timezone{held.under}, and calendar under [audit]."
+        f"No bar of {listing(closed)} lies in the regular hours of {section.calendar.name}. "
+        f"Check timezone{section.under}, and calendar under [audit]."
     )
 
 
-def _missing_sessions(held: Held) -> str | None:
+def _missing_sessions(section: Section) -> str | None:
     """Symbols that lack the same sessions are named together, the largest group first."""
-    daily, alike = held.settings.resolution == "daily", dict[bytes, list[str]]()
-    for symbol, survey in held.surveys.items():
-        if (daily or survey.bars_a_session >= _BUSY) and len(missing := held.missing(symbol)):
+    daily, alike = section.settings.resolution == "daily", dict[bytes, list[str]]()
+    for symbol, summary in section.summaries.items():
+        if (daily or summary.bars_a_session >= _BUSY) and len(missing := section.missing(symbol)):
             alike.setdefault(missing.tobytes(), []).append(symbol)
     if not alike:
         return None
     groups = sorted(alike.values(), key=len, reverse=True)
-    named = [f"{_dates(held.missing(each[0]), held)} for {listing(each, 3)}" for each in groups[:3]]
+    named = [
+        f"{_dates(section.missing(each[0]), section)} for {listing(each, 3)}" for each in groups[:3]
+    ]
     if others := sum(map(len, groups[3:])):
         named.append(f"others for {count(others, 'more symbol')}")
     return (
-        f"Sessions are missing from the {held.settings.resolution} bars, and are not filled in: "
+        f"Sessions are missing from the {section.settings.resolution} bars, and are not filled in: "
         f"{'; '.join(named)}."
     )
 
 
-def _dates(sessions: Indices, held: Held) -> str:
+def _dates(sessions: Indices, section: Section) -> str:
     runs = np.split(sessions, np.flatnonzero(np.diff(sessions) > 1) + 1)
-    spans = (" to ".join(dict.fromkeys(map(held.date, run[[0, -1]]))) for run in runs)
+    spans = (" to ".join(dict.fromkeys(map(section.date, run[[0, -1]]))) for run in runs)
     return listing(spans, most=3)

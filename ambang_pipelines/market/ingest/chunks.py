@@ -1,34 +1,32 @@
 """A file as chunks of bounded size, so that its length never sets the memory needed.
 
-A chunk that a program wrote is parsed by DuckDB, straight into numbers. Any other goes through the
+A chunk that a program wrote is parsed by Arrow, straight into numbers. Any other goes through the
 general reader as text, which gives the same values and a reason for each cell it can't read.
+
+DuckDB's `read_csv` in Arrow's place makes ingest 1.4 times slower, and 3 times on small files.
 """
 
 import re
-import tempfile
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from itertools import islice
-from pathlib import Path
 from typing import Any
 
-import duckdb
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
+from pyarrow import csv
 
 from ambang_pipelines.errors import InputError
-from ambang_pipelines.market.ingest.database import SharedDatabase
-from ambang_pipelines.market.ingest.plan import Plan
+from ambang_pipelines.market.ingest.column_map import ColumnMap
 from ambang_pipelines.market.stamps import Indices
 from ambang_pipelines.reading import Cells, FileHead, cells_of
 from ambang_pipelines.reading.archives import Member, refusing_damage
 from ambang_pipelines.reading.read import read_sheet
 from ambang_pipelines.reading.sheet import Sheet
 from ambang_pipelines.reading.unpack import Content, content_of
-from ambang_pipelines.store.database import quote_path, quote_text
 from ambang_pipelines.study.bars import BarSettings
 from ambang_pipelines.study.inputs import Reading
 
@@ -36,12 +34,8 @@ CHUNK_ROWS = 2**19
 BLOCK_BYTES = 2**24
 _LINE = re.compile(rb"[^\r\n]*(\r\n?|\n|\Z)")
 
-_CSV_OPTIONS = (
-    "auto_detect = false, header = false, compression = 'none', hive_partitioning = false, "
-    "nullstr = ['', 'null'], buffer_size = 4194304"
-)
+_BLANKS = ["", "null", "NaN", "nan"]
 _ISO = r"\d{4}-\d\d-\d\d([T ]\d\d:\d\d(:\d\d(\.\d+)?)?"
-# Times leave DuckDB as text: its own casts drop an offset, or take a missing one for UTC.
 _TIME_TYPES = {
     re.compile(_ISO + r"(Z|[-+]\d\d:?\d\d))"): pa.timestamp("ns", "UTC"),
     re.compile(_ISO + ")?"): pa.timestamp("ns"),
@@ -51,7 +45,7 @@ _TIME_TYPES = {
 
 @dataclass(frozen=True, eq=False)
 class Chunk:
-    """The planned columns of some rows: those of numbers as floats, the others as they came.
+    """The mapped columns of some rows: those of numbers as floats, the others as they came.
 
     `unreadable` holds the text of the cells that should be numbers and are not.
     `faults` are the line and the reason of rows that are broken as a whole.
@@ -65,12 +59,12 @@ class Chunk:
 
 
 @dataclass(frozen=True, eq=False)
-class Opened:
+class SourceTable:
     """A file of bars, with all that is known of it before its rows are read."""
 
     member: Member
     head: FileHead
-    plan: Plan
+    mapping: ColumnMap
     settings: BarSettings
     section: str
 
@@ -81,41 +75,41 @@ class Opened:
     @property
     def as_text(self) -> bool:
         """Whether the settings ask for something that only the general reader does."""
-        settings, plan = self.settings, self.plan
-        absent = not {*plan.time, *plan.numbers} <= set(self.head.columns)
-        fills = plan.symbol is not None and bool(settings.constants)
+        settings, mapping = self.settings, self.mapping
+        absent = not {*mapping.time, *mapping.numbers} <= set(self.head.columns)
+        fills = mapping.symbol is not None and bool(settings.constants)
         return bool(settings.where or settings.decimal == "," or absent or fills)
 
 
-def chunks_of(opened: Opened, database: SharedDatabase) -> Iterable[Chunk]:
-    head, flat = opened.head, not opened.settings.records
+def chunks_of(source: SourceTable) -> Iterable[Chunk]:
+    head, flat = source.head, not source.settings.records
     if flat and head.format == "csv" and not re.match("utf.(16|32)", str(head.encoding)):
-        return _csv_chunks(opened, database)
+        return _csv_chunks(source)
     if flat and head.format == "parquet" and not head.compression:
-        return _parquet_chunks(opened)
-    return [_sheet_chunk(read_sheet(content_of(opened.member), opened.settings), 0, opened)]
+        return _parquet_chunks(source)
+    return [_sheet_chunk(read_sheet(content_of(source.member), source.settings), 0, source)]
 
 
-def frame_chunk(frame: pd.DataFrame, opened: Opened) -> Chunk:
-    """A frame in memory, whose columns are those of `opened.head`."""
+def frame_chunk(frame: pd.DataFrame, source: SourceTable) -> Chunk:
+    """A frame in memory, whose columns are those of `source.head`."""
     with suppress(pa.ArrowException):
-        return _table_chunk(pa.Table.from_pandas(frame, preserve_index=False), 0, opened)
-    return _text_chunk(cells_of(frame, opened.name, opened.settings), opened)
+        return _table_chunk(pa.Table.from_pandas(frame, preserve_index=False), 0, source)
+    return _text_chunk(cells_of(frame, source.name, source.settings), source)
 
 
-def _csv_chunks(opened: Opened, database: SharedDatabase) -> Iterator[Chunk]:
+def _csv_chunks(source: SourceTable) -> Iterator[Chunk]:
     """In blocks, so that an odd row slows only its own block, and every row has its line."""
-    skipped, top, done = opened.head.skip_lines, b"", 0
-    for n, block in enumerate(_whole_lines(opened.member)):
+    skipped, top, done = source.head.skip_lines, b"", 0
+    for n, block in enumerate(_whole_lines(source.member)):
         if n == 0:
             top = b"".join(line[0] for line in islice(_LINE.finditer(block), skipped))
             block = block[len(top) :]
-        if (table := _parse_clean(block, opened, database)) is not None:
+        if (table := _parse_clean(block, source)) is not None:
             yield Chunk(table, np.arange(len(table)) + skipped + done + 1, {})
             done += len(table)
         elif block:
-            content = Content(opened.name, top + block)
-            yield _sheet_chunk(read_sheet(content, opened.settings), done, opened)
+            content = Content(source.name, top + block)
+            yield _sheet_chunk(read_sheet(content, source.settings), done, source)
             done += len(content.data.splitlines()) - skipped
 
 
@@ -134,67 +128,56 @@ def _whole_lines(member: Member) -> Iterator[memoryview]:
     yield memoryview(rest)
 
 
-def _parse_clean(block: memoryview, opened: Opened, database: SharedDatabase) -> pa.Table | None:
+def _parse_clean(block: memoryview, source: SourceTable) -> pa.Table | None:
     """None unless every line is a row with a time, and every number is one."""
-    head, plan = opened.head, opened.plan
-    if not block or opened.as_text or head.decimal != "." or head.separator == " ":
+    head, mapping = source.head, source.mapping
+    if not block or source.as_text or head.decimal != "." or head.separator == " ":
         return None
-    # By position, as DuckDB takes two names that differ in case for one.
-    ids = {name: f"c{n}" for n, name in enumerate(head.columns)}
-    numbers, texts = plan.numbers, [*plan.time, *filter(None, [plan.symbol])]
-    types = {ids[name]: "DOUBLE" if name in numbers else "VARCHAR" for name in ids}
-    with _on_disk(block, opened) as (path, skip), suppress(duckdb.Error, pa.ArrowInvalid):
-        table = database.query(
-            f"SELECT {', '.join(ids[name] for name in [*texts, *numbers])} "
-            f"FROM read_csv({quote_path(path)}, {_CSV_OPTIONS}, skip = {skip}, columns = {types}, "
-            f"delim = {quote_text(str(head.separator))}, force_not_null = {[*map(ids.get, texts)]})"
-        ).rename_columns([*texts, *numbers])
-        # DuckDB passes over an empty line in silence, which would move the lines after it.
-        n_lines = np.count_nonzero(np.frombuffer(block[:-1], np.uint8) == ord("\n")) + 1
-        if len(table) != n_lines or table[0].index("").as_py() >= 0:
-            return None
-        if len(plan.time) > 1 or opened.settings.ignore_offsets:
-            return table
-        kinds = (kind for form, kind in _TIME_TYPES.items() if form.fullmatch(table[0][0].as_py()))
-        return table.set_column(0, texts[0], table[0].cast(next(kinds, pa.string())))
-    return None
+    types = dict.fromkeys(mapping.numbers, pa.float64()) | dict.fromkeys(mapping.time, pa.string())
+    if len(mapping.time) == 1 and not source.settings.ignore_offsets:
+        first = dict(zip(head.columns, head.rows[0], strict=False)).get(mapping.time[0], "")
+        kinds = (kind for form, kind in _TIME_TYPES.items() if form.fullmatch(first))
+        types[mapping.time[0]] = next(kinds, pa.string())
+    if mapping.symbol:
+        types[mapping.symbol] = pa.dictionary(pa.int32(), pa.string())
+    try:
+        table = csv.read_csv(
+            pa.BufferReader(pa.py_buffer(block)),
+            csv.ReadOptions(column_names=head.columns, use_threads=False),
+            csv.ParseOptions(delimiter=head.separator, ignore_empty_lines=False),
+            csv.ConvertOptions(
+                column_types=types, include_columns=list(types), null_values=_BLANKS
+            ),
+        )
+    except pa.ArrowInvalid:
+        return None
+    times = table[mapping.time[0]]
+    blank = times.null_count or (times.type == pa.string() and times.index("").as_py() >= 0)
+    return None if blank else table
 
 
-@contextmanager
-def _on_disk(block: memoryview, opened: Opened) -> Iterator[tuple[Path, int]]:
-    """A file of just these rows, and the lines above them. A small plain file is its own."""
-    member, skip = opened.member, opened.head.skip_lines
-    if not member.compression and skip <= 1 and member.file.stat().st_size < BLOCK_BYTES:
-        yield member.file, skip
-        return
-    with tempfile.TemporaryDirectory() as scratch:
-        Path(scratch, "block").write_bytes(block)
-        yield Path(scratch, "block"), 0
-
-
-def _parquet_chunks(opened: Opened) -> Iterator[Chunk]:
-    """By Arrow: DuckDB cuts times with a zone to microseconds."""
-    done, path = 0, opened.member.file
+def _parquet_chunks(source: SourceTable) -> Iterator[Chunk]:
+    done, path = 0, source.member.file
     with (
-        refusing_damage(opened.name),
+        refusing_damage(source.name),
         pq.ParquetFile(path, pre_buffer=False, buffer_size=2**20) as file,
     ):
         for batch in file.iter_batches(CHUNK_ROWS, use_threads=False):
             table = pa.Table.from_batches([batch])
-            if len(opened.head.columns) == table.num_columns:
-                table = table.rename_columns(list(opened.head.columns))
-            yield _table_chunk(table, done, opened)
+            if len(source.head.columns) == table.num_columns:
+                table = table.rename_columns(list(source.head.columns))
+            yield _table_chunk(table, done, source)
             done += len(table)
 
 
-def _table_chunk(table: pa.Table, done: int, opened: Opened) -> Chunk:
-    plan, lines = opened.plan, np.arange(len(table)) + done + 1
-    if opened.as_text or not all(_is_number(table[name].type) for name in plan.numbers):
+def _table_chunk(table: pa.Table, done: int, source: SourceTable) -> Chunk:
+    mapping, lines = source.mapping, np.arange(len(table)) + done + 1
+    if source.as_text or not all(_is_number(table[name].type) for name in mapping.numbers):
         frame = table.to_pandas(ignore_metadata=True)
-        cells = cells_of(frame, opened.name, opened.settings)
-        return _text_chunk(placed(cells, lines, opened.section), opened)
-    columns = {name: _floats(table[name]) for name in plan.numbers}
-    columns |= {name: table[name] for name in filter(None, (*plan.time, plan.symbol))}
+        cells = cells_of(frame, source.name, source.settings)
+        return _text_chunk(placed(cells, lines, source.section), source)
+    columns = {name: _floats(table[name]) for name in mapping.numbers}
+    columns |= {name: table[name] for name in filter(None, (*mapping.time, mapping.symbol))}
     return Chunk(pa.table(columns), lines, {})
 
 
@@ -224,22 +207,22 @@ def placed(cells: Cells, lines: Indices, section: str) -> Cells:
     return replace(cells, places=places, section=section)
 
 
-def _sheet_chunk(sheet: Sheet, done: int, opened: Opened) -> Chunk:
-    chunk = _text_chunk(sheet_cells(sheet, opened.settings, opened.section, done), opened)
+def _sheet_chunk(sheet: Sheet, done: int, source: SourceTable) -> Chunk:
+    chunk = _text_chunk(sheet_cells(sheet, source.settings, source.section, done), source)
     faults = tuple((line + done, f"the row {reason}") for line, _, reason in sheet.faults)
     return replace(chunk, faults=faults)
 
 
-def _text_chunk(cells: Cells, opened: Opened) -> Chunk:
-    plan, lines = opened.plan, cells.places["source_line"].to_numpy()
+def _text_chunk(cells: Cells, source: SourceTable) -> Chunk:
+    mapping, lines = source.mapping, cells.places["source_line"].to_numpy()
     columns, unreadable = {}, {}
-    for name in plan.numbers:
+    for name in mapping.numbers:
         parsed = _column(cells, name).numbers()
         columns[name] = pa.array(parsed.values.to_numpy(float))
         unreadable[name] = parsed.column.text[parsed.reasons.notna()]
-    for name in filter(None, (*plan.time, plan.symbol)):
+    for name in filter(None, (*mapping.time, mapping.symbol)):
         columns[name] = pa.array(_column(cells, name).text)
-    return Chunk(pa.table(columns), lines, unreadable, cells.filtered * len(plan.series))
+    return Chunk(pa.table(columns), lines, unreadable, cells.filtered * len(mapping.series))
 
 
 def _column(cells: Cells, name: str) -> Any:

@@ -7,8 +7,8 @@ import pandas as pd
 
 from ambang_pipelines.errors import InputError
 from ambang_pipelines.market.ingest.clock import Clock, Shift
-from ambang_pipelines.market.ingest.held import Held
-from ambang_pipelines.market.ingest.times import Misread
+from ambang_pipelines.market.ingest.section import Section
+from ambang_pipelines.market.ingest.times import WrongSetting
 from ambang_pipelines.market.stamps import MINUTE, Stamps, to_times
 from ambang_pipelines.wording import count
 
@@ -20,20 +20,20 @@ _LIKELY_ZONES = """UTC America/New_York America/Chicago America/Denver America/L
     Asia/Singapore Asia/Tokyo Australia/Sydney Etc/GMT+5 Etc/GMT+4""".split()  # noqa: SIM905
 
 
-def check_clocks(held: Held) -> None:
+def check_clocks(section: Section) -> None:
     checks = {"resolution": _check_resolution, "timezone": _check_zone, "stamp": _check_stamp}
     for name, check in checks.items():
-        if name not in held.settings.skip_checks:
-            check(held)
+        if name not in section.settings.skip_checks:
+            check(section)
 
 
-def _check_resolution(held: Held) -> None:
-    for symbol, survey in held.surveys.items():
-        step, file = survey.clock.step, held.sources[symbol].file
+def _check_resolution(section: Section) -> None:
+    for symbol, summary in section.summaries.items():
+        step, file = summary.clock.step, section.sources[symbol].file
         if step == _A_DAY:
-            raise Misread(
+            raise WrongSetting(
                 f"{file}: {symbol} has one bar a day, not one a minute.",
-                f'These are daily bars: set resolution = "daily"{held.under}.',
+                f'These are daily bars: set resolution = "daily"{section.under}.',
                 "resolution",
                 "daily",
             )
@@ -41,40 +41,40 @@ def _check_resolution(held: Held) -> None:
             apart = count(step // _A_DAY, "day") if step > _A_DAY else count(step, "minute")
             raise InputError(
                 f"{file}: the bars of {symbol} are {apart} apart, "
-                f"from {held.date(survey.clock.step_from or 0)} on.",
+                f"from {section.date(summary.clock.step_from or 0)} on.",
                 'Returns need one-minute bars (resolution = "minute") or daily bars '
-                f'(resolution = "daily"){held.under}. `ambang fetch` can get either.',
+                f'(resolution = "daily"){section.under}. `ambang fetch` can get either.',
             )
 
 
-def _check_zone(held: Held) -> None:
-    shifted = [symbol for symbol, survey in held.surveys.items() if survey.clock.shifts]
+def _check_zone(section: Section) -> None:
+    shifted = [symbol for symbol, summary in section.summaries.items() if summary.clock.shifts]
     if not shifted:
         return
     symbol = shifted[0]
-    shifts, source = held.surveys[symbol].clock.shifts, held.sources[symbol]
+    shifts, source = section.summaries[symbol].clock.shifts, section.sources[symbol]
     shift = shifts[0]
     problem = (
         f"{source.file}: trading in {symbol} opens and closes {abs(shift.minutes) / 60:g} h "
-        f"{'after' if shift.minutes > 0 else 'before'} {held.calendar.name} does, on "
-        f"{count(shift.n_sessions, 'session')} from {held.date(shift.first)}."
+        f"{'after' if shift.minutes > 0 else 'before'} {section.calendar.name} does, on "
+        f"{count(shift.n_sessions, 'session')} from {section.date(shift.first)}."
     )
-    zone = _fitting_zone(held, shifts, source.zone or "UTC")
+    zone = _fitting_zone(section, shifts, source.zone or "UTC")
     if zone is None:
-        raise InputError(problem, f"Check timezone{held.under}, and calendar under [audit].")
+        raise InputError(problem, f"Check timezone{section.under}, and calendar under [audit].")
     setting = f'timezone = "{zone}"' + ("" if source.zone else " and ignore_offsets = true")
-    mend = f"The times are really in {zone}: set {setting}{held.under}."
-    if any(survey.clock.n_on_time for survey in held.surveys.values()):
+    mend = f"The times are really in {zone}: set {setting}{section.under}."
+    if any(summary.clock.n_on_time for summary in section.summaries.values()):
         mend += " Other bars are right as they are read now; if that would move them, mend these."
-    raise Misread(problem, mend, "timezone" if source.zone else "ignore_offsets", zone)
+    raise WrongSetting(problem, mend, "timezone" if source.zone else "ignore_offsets", zone)
 
 
-def _fitting_zone(held: Held, shifts: tuple[Shift, ...], read_in: str) -> str | None:
+def _fitting_zone(section: Section, shifts: tuple[Shift, ...], read_in: str) -> str | None:
     """A zone whose clock shows, at each true open, what the file shows."""
-    opens = held.calendar.opens[[end for shift in shifts for end in (shift.first, shift.last)]]
+    opens = section.calendar.opens[[end for shift in shifts for end in (shift.first, shift.last)]]
     late = np.repeat([shift.minutes * MINUTE for shift in shifts], 2)
     shown = _wall(opens + late, read_in)
-    zones = (held.calendar.zone, *_LIKELY_ZONES, *sorted(available_timezones()))
+    zones = (section.calendar.zone, *_LIKELY_ZONES, *sorted(available_timezones()))
     return next((zone for zone in zones if _wall(opens, zone).equals(shown)), None)
 
 
@@ -82,23 +82,23 @@ def _wall(stamps: Stamps, zone: str) -> pd.DatetimeIndex:
     return to_times(stamps).tz_convert(zone).tz_localize(None)
 
 
-def _check_stamp(held: Held) -> None:
+def _check_stamp(section: Section) -> None:
     """One symbol must be off for three sessions. All of them together need only one."""
-    closing = held.settings.stamp == "close"
+    closing = section.settings.stamp == "close"
 
     def off(clock: Clock) -> int:
         return clock.n_early if closing else clock.n_late
 
-    clocks = {symbol: survey.clock for symbol, survey in held.surveys.items()}
+    clocks = {symbol: summary.clock for symbol, summary in section.summaries.items()}
     together = sum(map(off, clocks.values())) >= _MOST * sum(c.n_busy for c in clocks.values())
     for symbol, clock in clocks.items():
         if off(clock) >= max(1 if together else 3, _MOST * clock.n_busy):
             fits = "open" if closing else "close"
-            raise Misread(
-                f"{held.sources[symbol].file}: trading in {symbol} starts a minute "
+            raise WrongSetting(
+                f"{section.sources[symbol].file}: trading in {symbol} starts a minute "
                 f"{'before' if closing else 'after'} the open, on {off(clock):,} of "
                 f"{count(clock.n_busy, 'session')}.",
-                f'Each time marks the {fits} of its bar: set stamp = "{fits}"{held.under}.'
+                f'Each time marks the {fits} of its bar: set stamp = "{fits}"{section.under}.'
                 + (
                     ""
                     if together

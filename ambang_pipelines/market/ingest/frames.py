@@ -10,11 +10,11 @@ from ambang_pipelines.market.calendar import Calendar
 from ambang_pipelines.market.ingest.account import Account
 from ambang_pipelines.market.ingest.actions import DividendBasis, listed_in
 from ambang_pipelines.market.ingest.checks import check_prices
-from ambang_pipelines.market.ingest.chunks import Opened, frame_chunk
+from ambang_pipelines.market.ingest.chunks import SourceTable, frame_chunk
 from ambang_pipelines.market.ingest.clock_checks import check_clocks
-from ambang_pipelines.market.ingest.held import hold
-from ambang_pipelines.market.ingest.plan import plan_file
+from ambang_pipelines.market.ingest.column_map import map_columns
 from ambang_pipelines.market.ingest.rows import bars_of
+from ambang_pipelines.market.ingest.section import section_of
 from ambang_pipelines.market.ingest.source import require_mostly_bars
 from ambang_pipelines.reading import FileHead, cells_of
 from ambang_pipelines.reading.archives import Member
@@ -43,14 +43,14 @@ def market_frames(
         for symbol, frame in frames.items()
         for part in _frame_bars(frame, symbol, accounts[symbol], settings, calendar)
     ]
-    held, merged = hold(parts, list(accounts.values()), settings, calendar, "")
-    check_clocks(held)
+    section, merged = section_of(parts, list(accounts.values()), settings, calendar, "")
+    check_clocks(section)
 
     listed = [] if actions is None else listed_in(cells_of(actions, "actions"), calendar)
-    (prices,), table, warnings = check_prices([held], listed, dividends)
-    if held.resolution == "closes":
+    (prices,), table, warnings = check_prices([section], listed, dividends)
+    if section.resolution == "closes":
         merged = {symbol: Bars(symbol, each.at, each.close) for symbol, each in merged.items()}
-    return BarsInMemory(merged, held.resolution, prices), table, warnings
+    return BarsInMemory(merged, section.resolution, prices), table, warnings
 
 
 def _frame_bars(
@@ -67,10 +67,10 @@ def _frame_bars(
     head = FileHead("frame", None, names, (names,), (tuple(map(str, frame.iloc[0])),))
     if symbol is not None:
         settings = settings.model_copy(update={"constants": {"symbol": str(symbol)}})
-    plan = plan_file(account.file, head, settings, "")
-    account.layout, account.prices = plan.layout.name, plan.prices
-    opened = Opened(Member(Path(), account.file), head, plan, settings, "")
-    yield from bars_of(frame_chunk(frame, opened), opened, calendar, account)
+    mapping = map_columns(account.file, head, settings, "")
+    account.layout, account.prices = mapping.layout.name, mapping.prices
+    source = SourceTable(Member(Path(), account.file), head, mapping, settings, "")
+    yield from bars_of(frame_chunk(frame, source), source, calendar, account)
     require_mostly_bars(account, "")
 
 

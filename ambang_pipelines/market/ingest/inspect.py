@@ -11,14 +11,12 @@ from ambang_pipelines.market.calendar import Calendar
 from ambang_pipelines.market.ingest.account import Account
 from ambang_pipelines.market.ingest.checks import possible_prices
 from ambang_pipelines.market.ingest.clock_checks import check_clocks
-from ambang_pipelines.market.ingest.database import SharedDatabase
 from ambang_pipelines.market.ingest.file_symbols import symbol_of
-from ambang_pipelines.market.ingest.held import Held, hold
 from ambang_pipelines.market.ingest.layouts import holds_no_bars
+from ambang_pipelines.market.ingest.section import Section, section_of
 from ambang_pipelines.market.ingest.source import read_source
-from ambang_pipelines.market.ingest.times import Misread
+from ambang_pipelines.market.ingest.times import WrongSetting
 from ambang_pipelines.reading.ambiguity import Ambiguity
-from ambang_pipelines.store.database import connect
 from ambang_pipelines.study.bars import BarSettings
 from ambang_pipelines.study.paths import require_files, shown
 
@@ -55,52 +53,51 @@ def inspect_bars(folder: Path, path: str, calendar: Calendar) -> Inspection:
     tried: set[tuple[str, str]] = set()
     while True:
         try:
-            held = _read(
+            section = _read(
                 folder, sample, BarSettings(path=path, **found.guesses | found.settings), calendar
             )
-            check_clocks(held)
-        except Misread as misread:
-            if (misread.setting, misread.value) not in tried:
-                tried.add((misread.setting, misread.value))
-                _follow(misread, found)
+            check_clocks(section)
+        except WrongSetting as wrong:
+            if (wrong.setting, wrong.value) not in tried:
+                tried.add((wrong.setting, wrong.value))
+                _follow(wrong, found)
                 continue
-            found.problem = misread
-        except Ambiguity as doubt:
-            if doubt.setting.keys().isdisjoint(found.guesses):
-                found.guesses |= doubt.setting
-                found.questions |= dict.fromkeys(doubt.setting, doubt.problem)
+            found.problem = wrong
+        except Ambiguity as ambiguity:
+            if ambiguity.setting.keys().isdisjoint(found.guesses):
+                found.guesses |= ambiguity.setting
+                found.questions |= dict.fromkeys(ambiguity.setting, ambiguity.problem)
                 continue
-            found.problem = doubt
+            found.problem = ambiguity
         except InputError as error:
             found.problem = error
         else:
-            _conclude(held, found)
+            _conclude(section, found)
             named = [symbol_of(shown(folder, file)) for file in files]
-            if all(named) and held.surveys.keys() <= set(named):
+            if all(named) and section.summaries.keys() <= set(named):
                 found.symbols = frozenset(filter(None, named))
         return found
 
 
-def _read(folder: Path, files: list[Path], settings: BarSettings, calendar: Calendar) -> Held:
+def _read(folder: Path, files: list[Path], settings: BarSettings, calendar: Calendar) -> Section:
     def start_of(file: Path, account: Account) -> Iterator[Bars]:
         n_bars = 0
-        for part in read_source(file, account, settings, "bars", calendar, database):
+        for part in read_source(file, account, settings, "bars", calendar):
             yield part
             if (n_bars := n_bars + len(part)) > _BARS_A_FILE:
                 return
 
-    database = SharedDatabase(connect)
     accounts = {file: Account(shown(folder, file)) for file in files}
     parts = [
         (part, account) for file, account in accounts.items() for part in start_of(file, account)
     ]
-    return hold(parts, list(accounts.values()), settings, calendar, "bars")[0]
+    return section_of(parts, list(accounts.values()), settings, calendar, "bars")[0]
 
 
-def _follow(misread: Misread, found: Inspection) -> None:
-    changes: dict[str, Any] = {misread.setting: misread.value}
-    if misread.setting == "ignore_offsets":
-        changes = {"timezone": misread.value, "ignore_offsets": True}
+def _follow(wrong: WrongSetting, found: Inspection) -> None:
+    changes: dict[str, Any] = {wrong.setting: wrong.value}
+    if wrong.setting == "ignore_offsets":
+        changes = {"timezone": wrong.value, "ignore_offsets": True}
     found.settings |= changes
     found.reasons |= {setting: _REASONS[setting] for setting in changes}
 
@@ -113,20 +110,22 @@ _REASONS = {
 }
 
 
-def _conclude(held: Held, found: Inspection) -> None:
-    read = [account for account in held.accounts if account.n_rows]
+def _conclude(section: Section, found: Inspection) -> None:
+    read = [account for account in section.accounts if account.n_rows]
     found.layouts = tuple(dict.fromkeys(account.layout for account in read))
-    found.resolution = held.resolution if held.surveys else None
-    found.has_actions = any(account.actions for account in held.accounts)
+    found.resolution = section.resolution if section.summaries else None
+    found.has_actions = any(account.actions for account in section.accounts)
 
-    if "timezone" in found.settings and not any(s.clock.n_on_time for s in held.surveys.values()):
+    if "timezone" in found.settings and not any(
+        s.clock.n_on_time for s in section.summaries.values()
+    ):
         found.guesses["timezone"] = found.settings.pop("timezone")
         found.questions["timezone"] = (
             "The times have no offset, and too few bars to show their zone."
         )
         del found.reasons["timezone"]
 
-    options = list(possible_prices(held.accounts))
+    options = list(possible_prices(section.accounts))
     if len(options) == 1 and all(account.prices for account in read):
         found.settings["prices"] = options[0]
         found.reasons["prices"] = f"From the files' columns ({', '.join(found.layouts)})."

@@ -34,7 +34,7 @@ _OHLCV = "timestamp open high low close volume"
 
 
 @dataclass(frozen=True)
-class Layout:
+class VendorLayout:
     """A file is in the first layout whose `header` names it has and whose `path` it matches.
 
     prices: the bases its prices can be in, likeliest first. `minute_prices` if those differ.
@@ -60,26 +60,26 @@ class Layout:
     levels: bool = False
 
 
-def _firstrate(suffix: str, *prices: PriceBasis) -> Layout:
+def _firstrate(suffix: str, *prices: PriceBasis) -> VendorLayout:
     path = rf"_(full|year|month|week|day)_1(min|day){suffix}[^/]*$"
-    return Layout("firstrate", path=path, prices=prices, order=_OHLCV, zone=NEW_YORK)
+    return VendorLayout("firstrate", path=path, prices=prices, order=_OHLCV, zone=NEW_YORK)
 
 
-def _lean(name: str, path: str) -> Layout:
-    return Layout(name, path=path, prices=(RAW,), order=_OHLCV, zone=NEW_YORK, scale=10**4)
+def _lean(name: str, path: str) -> VendorLayout:
+    return VendorLayout(name, path=path, prices=(RAW,), order=_OHLCV, zone=NEW_YORK, scale=10**4)
 
 
-def _yfinance(header: str = "", *, levels: bool = False) -> Layout:
+def _yfinance(header: str = "", *, levels: bool = False) -> VendorLayout:
     """With no Adj Close, it was applied. Whether minute bars ever get it is unconfirmed."""
     prices, minute_prices = (BOTH,), (SPLITS, BOTH)
-    return Layout(
+    return VendorLayout(
         "yfinance", header, "", prices, minute_prices, dividends="split_adjusted", levels=levels
     )
 
 
 LEAN_MINUTE = _lean("lean", r"(^|/)\d{8}_([^/]+_minute_trade\.csv|trade\.zip)$")
 LEAN_DAILY = _lean("lean_daily", r"(^|/)usa/daily/[^/]+$")
-PLAIN = Layout("plain")
+PLAIN = VendorLayout("plain")
 
 LAYOUTS = (
     LEAN_MINUTE,
@@ -88,22 +88,22 @@ LAYOUTS = (
     _firstrate("_adjsplitdiv", BOTH),
     _firstrate("_adjsplit", SPLITS),
     _firstrate("", BOTH, SPLITS, RAW),
-    Layout("massive_flat", "ticker window_start", prices=(RAW,)),
-    Layout("massive", "vwap transactions timestamp", prices=(SPLITS, RAW)),
-    Layout("alpaca", "trade_count vwap", prices=(RAW,)),
-    Layout("databento", "ts_event", prices=(RAW,), scale=10**9),
-    Layout("interactive_brokers", "bar_count", prices=(SPLITS, BOTH), fillers=True),
-    Layout("alpha_vantage", "split_coefficient", prices=(RAW,), dividends="as_paid"),
-    Layout("alpha_vantage", path=r"intraday_1min_[^/]+$", prices=(BOTH, RAW), zone=NEW_YORK),
-    Layout("tiingo", "div_cash split_factor", prices=(RAW,), dividends="as_paid"),
-    Layout("yfinance", "close adj_close", prices=(SPLITS,), dividends="split_adjusted"),
+    VendorLayout("massive_flat", "ticker window_start", prices=(RAW,)),
+    VendorLayout("massive", "vwap transactions timestamp", prices=(SPLITS, RAW)),
+    VendorLayout("alpaca", "trade_count vwap", prices=(RAW,)),
+    VendorLayout("databento", "ts_event", prices=(RAW,), scale=10**9),
+    VendorLayout("interactive_brokers", "bar_count", prices=(SPLITS, BOTH), fillers=True),
+    VendorLayout("alpha_vantage", "split_coefficient", prices=(RAW,), dividends="as_paid"),
+    VendorLayout("alpha_vantage", path=r"intraday_1min_[^/]+$", prices=(BOTH, RAW), zone=NEW_YORK),
+    VendorLayout("tiingo", "div_cash split_factor", prices=(RAW,), dividends="as_paid"),
+    VendorLayout("yfinance", "close adj_close", prices=(SPLITS,), dividends="split_adjusted"),
     _yfinance("dividends stock_splits"),
     _yfinance(levels=True),
-    Layout("nasdaq", "close_last", prices=(SPLITS, BOTH, RAW), date_order="mdy"),
-    Layout("stooq", "ticker per openint", prices=(BOTH, SPLITS)),
-    Layout("stooq", path=r"_us_d\.csv$", prices=(BOTH, SPLITS)),
-    Layout("tradingview", "time", r"[A-Z]+_[\w.]+, \d+[DWM]?[^/]*$", prices=(SPLITS, BOTH)),
-    Layout("headerless", order=_OHLCV),
+    VendorLayout("nasdaq", "close_last", prices=(SPLITS, BOTH, RAW), date_order="mdy"),
+    VendorLayout("stooq", "ticker per openint", prices=(BOTH, SPLITS)),
+    VendorLayout("stooq", path=r"_us_d\.csv$", prices=(BOTH, SPLITS)),
+    VendorLayout("tradingview", "time", r"[A-Z]+_[\w.]+, \d+[DWM]?[^/]*$", prices=(SPLITS, BOTH)),
+    VendorLayout("headerless", order=_OHLCV),
     PLAIN,
 )
 
@@ -121,7 +121,7 @@ def holds_no_bars(name: str) -> bool:
     return _NO_BARS.search(name) is not None
 
 
-def recognize(name: str, columns: Iterable[str], *, has_header: bool, levels: bool) -> Layout:
+def recognize(name: str, columns: Iterable[str], *, has_header: bool, levels: bool) -> VendorLayout:
     """`levels` says that the header names a field and a ticker for each column."""
     keys = set(map(name_key, columns))
     return next(
@@ -134,6 +134,6 @@ def recognize(name: str, columns: Iterable[str], *, has_header: bool, levels: bo
     )
 
 
-def _fits_order(layout: Layout, *, has_header: bool) -> bool:
+def _fits_order(layout: VendorLayout, *, has_header: bool) -> bool:
     """A vendor's free samples have a header, but LEAN's files never do."""
     return bool(layout.order) and (not has_header or layout.name == "firstrate")

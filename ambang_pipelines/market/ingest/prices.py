@@ -4,8 +4,8 @@ import numpy as np
 
 from ambang_pipelines.errors import InputError
 from ambang_pipelines.market.bars import FIELDS
-from ambang_pipelines.market.ingest.account import Sieve
-from ambang_pipelines.market.ingest.chunks import Opened
+from ambang_pipelines.market.ingest.account import RowFilter
+from ambang_pipelines.market.ingest.chunks import SourceTable
 from ambang_pipelines.market.stamps import Flags, Floats
 from ambang_pipelines.reading import under
 
@@ -16,49 +16,51 @@ _OUTSIDE = 1.25
 _SCALED_FROM = {10**4: 0, 10**9: 5e6}
 
 
-def is_empty(values: dict[str, Floats], opened: Opened) -> Flags:
+def is_empty(values: dict[str, Floats], source: SourceTable) -> Flags:
     empty = np.isnan(values["close"]) & np.isnan(values.get("open", values["close"]))
-    if opened.plan.layout.fillers and {"volume", "high", "low"} <= values.keys():
+    if source.mapping.layout.fillers and {"volume", "high", "low"} <= values.keys():
         empty |= (values["volume"] == 0) & (values["high"] == values["low"])
     return empty
 
 
-def sift_prices(values: dict[str, Floats], sieve: Sieve, opened: Opened) -> None:
-    if "open" not in values and opened.settings.resolution == "minute" and sieve.kept.any():
+def filter_prices(values: dict[str, Floats], row_filter: RowFilter, source: SourceTable) -> None:
+    if "open" not in values and source.settings.resolution == "minute" and row_filter.kept.any():
         raise InputError(
-            f"{opened.name} has no column for open, and a signal is entered at a minute's open.",
-            f'Name it: columns = {{ open = "..." }}{under(opened.section)}.',
+            f"{source.name} has no column for open, and a signal is entered at a minute's open.",
+            f'Name it: columns = {{ open = "..." }}{under(source.section)}.',
         )
-    rescaled = ["adj_close"] if opened.settings.stated_prices == "adjusted" else []
+    rescaled = ["adj_close"] if source.settings.stated_prices == "adjusted" else []
     for name in (name for name in (*PRICES, *rescaled) if name in values):
         prices = values[name]
         if not 0 < prices.min() <= prices.max() < np.inf:
-            sieve.reject(prices <= 0, f"the {name} is {{:g}}, and a price is positive", prices)
-            sieve.reject(prices == np.inf, f'the {name} "inf" is not a number')
+            row_filter.reject(prices <= 0, f"the {name} is {{:g}}, and a price is positive", prices)
+            row_filter.reject(prices == np.inf, f'the {name} "inf" is not a number')
             if name not in ("high", "low"):
-                sieve.reject(np.isnan(prices), f"the {name} is blank")
+                row_filter.reject(np.isnan(prices), f"the {name} is blank")
     if "high" not in values or "low" not in values:
         return
     ends = values["close"], values.get("open", values["close"])
     with np.errstate(all="ignore"):
         outside = np.maximum(np.maximum(*ends) / values["high"], values["low"] / np.minimum(*ends))
-    odd = (outside > 1.0001) & sieve.kept
-    if odd.sum() > max(5, sieve.kept.sum() / 4):
+    odd = (outside > 1.0001) & row_filter.kept
+    if odd.sum() > max(5, row_filter.kept.sum() / 4):
         raise InputError(
-            f"{opened.name}: {odd.sum():,} bars open or close outside their own low and high "
-            f"(the first on line {sieve.lines[odd.argmax()]}).",
-            f"Its columns are mixed up, or not adjusted alike. Set columns{under(opened.section)}.",
+            f"{source.name}: {odd.sum():,} bars open or close outside their own low and high "
+            f"(the first on line {row_filter.lines[odd.argmax()]}).",
+            f"Its columns are mixed up, or not adjusted alike. Set columns{under(source.section)}.",
         )
-    sieve.reject(outside > _OUTSIDE, "the open or close is far outside the low and high")
+    row_filter.reject(outside > _OUTSIDE, "the open or close is far outside the low and high")
 
 
-def in_dollars(values: dict[str, Floats], sieve: Sieve, opened: Opened) -> dict[str, Floats]:
+def in_dollars(
+    values: dict[str, Floats], row_filter: RowFilter, source: SourceTable
+) -> dict[str, Floats]:
     prices = {name: values[name] for name in PRICES if name in values}
-    if (scale := opened.plan.layout.scale) > 1:
-        closes = values["close"][sieve.kept]
+    if (scale := source.mapping.layout.scale) > 1:
+        closes = values["close"][row_filter.kept]
         if closes.max(initial=0) >= _SCALED_FROM[scale] and not (closes % 1).any():
             prices = {name: x / scale for name, x in prices.items()}
-    if "adj_close" in values and opened.settings.stated_prices == "adjusted":
+    if "adj_close" in values and source.settings.stated_prices == "adjusted":
         with np.errstate(all="ignore"):
             factor = values["adj_close"] / values["close"]
         prices = {name: x * factor for name, x in prices.items()} | {"close": values["adj_close"]}

@@ -7,13 +7,12 @@ from ambang_pipelines.errors import InputError
 from ambang_pipelines.market.bars import Bars
 from ambang_pipelines.market.calendar import Calendar
 from ambang_pipelines.market.ingest.account import Account
-from ambang_pipelines.market.ingest.actions import Listed, listed_in, lists_actions
-from ambang_pipelines.market.ingest.chunks import Opened, chunks_of, sheet_cells
-from ambang_pipelines.market.ingest.database import SharedDatabase
+from ambang_pipelines.market.ingest.actions import ListedAction, listed_in, lists_actions
+from ambang_pipelines.market.ingest.chunks import SourceTable, chunks_of, sheet_cells
+from ambang_pipelines.market.ingest.column_map import has_prices, map_columns
 from ambang_pipelines.market.ingest.downloads import FETCHED_ACTIONS
 from ambang_pipelines.market.ingest.heads import head_of
 from ambang_pipelines.market.ingest.layouts import LEAN_DAILY, LEAN_MINUTE, holds_no_bars
-from ambang_pipelines.market.ingest.plan import has_prices, plan_file
 from ambang_pipelines.market.ingest.rows import bars_of
 from ambang_pipelines.reading import under
 from ambang_pipelines.reading.archives import Member, members
@@ -26,12 +25,7 @@ _MOST_REJECTED = 0.05
 
 
 def read_source(
-    file: Path,
-    account: Account,
-    settings: BarSettings,
-    section: str,
-    calendar: Calendar,
-    database: SharedDatabase,
+    file: Path, account: Account, settings: BarSettings, section: str, calendar: Calendar
 ) -> Iterator[Bars]:
     """The file's bars in parts, for `merge` to order. `account` is filled in as they come."""
     for member in [] if holds_no_bars(account.file) else members(file, account.file):
@@ -42,13 +36,15 @@ def read_source(
             account.layout = "actions"
             account.actions += _actions_in(member, calendar)
         elif head.rows:
-            plan = plan_file(member.name, head, settings, section)
+            mapping = map_columns(member.name, head, settings, section)
             # LEAN keeps every resolution in one tree.
-            if plan.layout is not (LEAN_MINUTE if settings.resolution == "daily" else LEAN_DAILY):
-                opened = Opened(member, head, plan, settings, section)
-                account.layout, account.prices = plan.layout.name, plan.prices
-                for chunk in chunks_of(opened, database):
-                    yield from bars_of(chunk, opened, calendar, account)
+            if mapping.layout is not (
+                LEAN_MINUTE if settings.resolution == "daily" else LEAN_DAILY
+            ):
+                source = SourceTable(member, head, mapping, settings, section)
+                account.layout, account.prices = mapping.layout.name, mapping.prices
+                for chunk in chunks_of(source):
+                    yield from bars_of(chunk, source, calendar, account)
     require_mostly_bars(account, section)
 
 
@@ -64,7 +60,7 @@ def require_mostly_bars(account: Account, section: str) -> None:
         )
 
 
-def _actions_in(member: Member, calendar: Calendar) -> list[Listed]:
+def _actions_in(member: Member, calendar: Calendar) -> list[ListedAction]:
     """The settings of the bars say nothing of this file."""
     name, sheet = member.name, read_sheet(content_of(member), Reading())
     for line, _, reason in sheet.faults:

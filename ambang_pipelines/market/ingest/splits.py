@@ -11,9 +11,9 @@ from typing import Any
 import pandas as pd
 
 from ambang_pipelines.errors import InputError
-from ambang_pipelines.market.ingest.held import Held
-from ambang_pipelines.market.ingest.survey import SMALLEST_JUMP
-from ambang_pipelines.market.ingest.times import Misread
+from ambang_pipelines.market.ingest.section import Section
+from ambang_pipelines.market.ingest.summary import SMALLEST_JUMP
+from ambang_pipelines.market.ingest.times import WrongSetting
 from ambang_pipelines.study.bars import PriceBasis
 from ambang_pipelines.wording import count, listing
 
@@ -47,47 +47,47 @@ class _Night:
         return self.until - self.since > _LONG_GAP
 
 
-def check_splits(held: Held, actions: pd.DataFrame, prices: PriceBasis) -> list[str]:
+def check_splits(section: Section, actions: pd.DataFrame, prices: PriceBasis) -> list[str]:
     """Stops where a listed split contradicts the prices. Warns of what no listed split explains."""
-    splits = actions[(actions["type"] == "split") & actions["symbol"].isin(list(held.surveys))]
+    splits = actions[(actions["type"] == "split") & actions["symbol"].isin(list(section.summaries))]
     by_symbol = dict(list(splits.groupby("symbol")))
     unlisted, reused = [], []
-    for symbol in held.surveys:
-        nights = _nights(held, symbol, by_symbol.get(symbol))
+    for symbol in section.summaries:
+        nights = _nights(section, symbol, by_symbol.get(symbol))
         for night in nights:
-            if night.splits and not night.is_long and "splits" not in held.settings.skip_checks:
-                (_require_shown if prices == "raw" else _require_hidden)(night, nights, held)
+            if night.splits and not night.is_long and "splits" not in section.settings.skip_checks:
+                (_require_shown if prices == "raw" else _require_hidden)(night, nights, section)
             left = night.drop - (night.listed if prices == "raw" else 0)
             if night.before is None:
                 continue
-            since, until = held.date(night.since), held.date(night.until)
+            since, until = section.date(night.since), section.date(night.until)
             if not night.is_long and (ratio := _likely_ratio(left)):
                 unlisted.append(f"{symbol} on {until} ({_move(night)}, like a {ratio})")
-            elif night.is_long and abs(left) >= log(2) and _was_absent(night, held):
+            elif night.is_long and abs(left) >= log(2) and _was_absent(night, section):
                 reused.append(f"{symbol} ({_move(night)}, from {since} to {until})")
     return _warnings(unlisted, reused, prices)
 
 
-def _nights(held: Held, symbol: str, splits: pd.DataFrame | None) -> list[_Night]:
-    survey = held.surveys[symbol]
-    jumps = {session: (before, after) for session, before, after in survey.jumps}
-    listed: dict[int, list[Any]] = {session: [] for session, *prices in survey.jumps}
+def _nights(section: Section, symbol: str, splits: pd.DataFrame | None) -> list[_Night]:
+    summary = section.summaries[symbol]
+    jumps = {session: (before, after) for session, before, after in summary.jumps}
+    listed: dict[int, list[Any]] = {session: [] for session, *prices in summary.jumps}
     for split in () if splits is None else splits.itertuples():
-        if around := survey.around(int(held.calendar.session_from(split.ex_date))):
+        if around := summary.around(int(section.calendar.session_from(split.ex_date))):
             listed.setdefault(around[1], []).append(split)
     nights = []
     for session, found in sorted(listed.items()):
-        since, until = survey.around(session) or (session, session)
+        since, until = summary.around(session) or (session, session)
         before, after = jumps.get(session, (None, None))
         nights.append(_Night(symbol, since, until, before, after, tuple(found)))
     return nights
 
 
-def _was_absent(night: _Night, held: Held) -> bool:
+def _was_absent(night: _Night, section: Section) -> bool:
     """Whether the symbol has no bars on sessions that it should have, and that others do."""
-    missing = held.missing(night.symbol)
+    missing = section.missing(night.symbol)
     gap = missing[(missing > night.since) & (missing < night.until)]
-    return bool(held.traded[gap].sum() >= _LONG_GAP)
+    return bool(section.traded[gap].sum() >= _LONG_GAP)
 
 
 def _is_near(move: float, expected: float, split: Any) -> bool:
@@ -96,12 +96,12 @@ def _is_near(move: float, expected: float, split: Any) -> bool:
     return room >= SMALLEST_JUMP and abs(move - expected) < room
 
 
-def _require_shown(night: _Night, nights: list[_Night], held: Held) -> None:
+def _require_shown(night: _Night, nights: list[_Night], section: Section) -> None:
     for split in reversed(night.splits):
         own = log(split.value)
         if _is_near(night.drop, night.listed, split):
             continue
-        problem = f"{_listing(split)}, but {_evidence(night, held)}"
+        problem = f"{_listing(split)}, but {_evidence(night, section)}"
         if _is_near(night.drop, night.listed - 2 * own, split):
             raise InputError(
                 f"{problem}, the other way.",
@@ -115,25 +115,25 @@ def _require_shown(night: _Night, nights: list[_Night], held: Held) -> None:
             mend = "Remove this row: it is listed twice." if near.splits else "Mend its ex_date."
             raise InputError(
                 f"{_listing(split)}, but the prices show no split on that day. "
-                f"They show one on {held.date(near.until)}.",
-                f"{mend} If it is right, the prices are not raw: check prices{held.under}.",
+                f"They show one on {section.date(near.until)}.",
+                f"{mend} If it is right, the prices are not raw: check prices{section.under}.",
             )
-        raise Misread(
+        raise WrongSetting(
             f"{problem}: the prices show no split.",
-            f'If they come adjusted, set prices = "split_adjusted"{held.under}, or "adjusted" if '
+            f'If they come adjusted, set prices = "split_adjusted"{section.under}, or "adjusted" if '
             "for dividends too. Otherwise mend the row.",
             "prices",
             "split_adjusted",
         )
 
 
-def _require_hidden(night: _Night, _: list[_Night], held: Held) -> None:
+def _require_hidden(night: _Night, _: list[_Night], section: Section) -> None:
     for split in night.splits:
         if _is_near(night.drop, log(split.value), split):
-            raise Misread(
-                f"{_listing(split)}, and {_evidence(night, held)}: "
+            raise WrongSetting(
+                f"{_listing(split)}, and {_evidence(night, section)}: "
                 "the prices are not adjusted for it.",
-                f'Set prices = "raw"{held.under}. If they were downloaded before and after the '
+                f'Set prices = "raw"{section.under}. If they were downloaded before and after the '
                 "split, download them all again.",
                 "prices",
                 "raw",
@@ -158,9 +158,9 @@ def _listing(split: Any) -> str:
     )
 
 
-def _evidence(night: _Night, held: Held) -> str:
+def _evidence(night: _Night, section: Section) -> str:
     if night.before is None:
-        return f"it hardly moves from {held.date(night.since)} to {held.date(night.until)}"
+        return f"it hardly moves from {section.date(night.since)} to {section.date(night.until)}"
     return f"it goes from {_move(night)}"
 
 

@@ -13,9 +13,8 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from ambang_pipelines.market.bars import FIELDS, Bars
-from ambang_pipelines.market.ingest.database import SharedDatabase
 from ambang_pipelines.market.ingest.merge import joined
-from ambang_pipelines.store.database import quote_path, quote_text
+from ambang_pipelines.store.database import Connect, quote_path
 
 SORTED_AT_ONCE = 2**20
 _SCHEMA = pa.schema(
@@ -39,16 +38,20 @@ def write_staged(path: Path, parts: Iterable[tuple[int, Bars]]) -> None:
 
 
 def read_staged(
-    database: SharedDatabase, paths: Sequence[Path], wanted: Sequence[str]
+    connect: Connect, paths: Sequence[Path], wanted: Sequence[str]
 ) -> Iterator[tuple[Path, int, Bars]]:
     """The parts of the `wanted` symbols, each with its file and its source's key."""
     if not paths:
         return
-    listed, names = ", ".join(map(quote_path, paths)), ", ".join(map(quote_text, wanted))
-    table = database.query(
-        f"SELECT file_index, * FROM read_parquet([{listed}], hive_partitioning = false) "
-        f"WHERE symbol IN ({names})"
-    )
+    listed, marks = ", ".join(map(quote_path, paths)), ", ".join("?" * len(wanted))
+    with connect() as connection:
+        # The pool runs several of these at once.
+        connection.execute("SET threads = 1")
+        table = connection.sql(
+            f"SELECT file_index, * FROM read_parquet([{listed}], hive_partitioning = false) "
+            f"WHERE symbol BETWEEN ? AND ? AND symbol IN ({marks})",
+            params=[min(wanted), max(wanted), *wanted],
+        ).to_arrow_table()
     for batch in filter(len, table.to_batches()):
         symbols = batch["symbol"].dictionary_encode()
         files, keys = batch["file_index"].to_numpy(), batch["source"].to_numpy()

@@ -10,19 +10,18 @@ import pandas as pd
 
 from ambang_pipelines.market.bar_store import CACHE, Kind
 from ambang_pipelines.market.calendar import get_calendar
-from ambang_pipelines.market.ingest.actions import Listed, listed_in
+from ambang_pipelines.market.ingest.actions import ListedAction, listed_in
 from ambang_pipelines.market.ingest.cache import BarCache
 from ambang_pipelines.market.ingest.cache_index import SectionIndex
 from ambang_pipelines.market.ingest.checks import check_prices
 from ambang_pipelines.market.ingest.clock_checks import check_clocks
-from ambang_pipelines.market.ingest.database import SharedDatabase
 from ambang_pipelines.market.ingest.downloads import downloaded_sessions
-from ambang_pipelines.market.ingest.held import Held
 from ambang_pipelines.market.ingest.layouts import holds_no_bars
+from ambang_pipelines.market.ingest.section import Section
 from ambang_pipelines.market.stamps import NO_STAMP, to_times
 from ambang_pipelines.market.tables import ACTIONS, BAR_FILES, BAR_SOURCES
 from ambang_pipelines.reading import read_files
-from ambang_pipelines.stats.pool import Pool, cores
+from ambang_pipelines.stats.pool import Pool
 from ambang_pipelines.store.database import Connect, connect
 from ambang_pipelines.study import Study
 from ambang_pipelines.study.bars import BarSettings, PriceBasis
@@ -35,20 +34,20 @@ def ingest(
     study: Study, pool: Pool = map, connect: Connect = connect
 ) -> tuple[pd.DataFrame, pd.DataFrame, pd.DataFrame]:
     """The tables `bar_files`, `bar_sources` and `actions`."""
-    database, sections = SharedDatabase(connect, study.compute.threads or cores()), []
+    sections = []
     for kind in get_args(Kind):
         if getattr(study, kind):
-            sections.append(_section(study, kind, pool, database))
+            sections.append(_section(study, kind, pool, connect))
         else:
             shutil.rmtree(study.build / CACHE / kind, ignore_errors=True)
 
-    summaries = [held for held, _ in sections]
-    listed = _listed(study, {account.file for account in summaries[0].accounts})
+    checked = [section for section, _ in sections]
+    listed = _listed(study, {account.file for account in checked[0].accounts})
     dividends = study.actions.dividends if study.actions else None
-    bases, actions, warnings = check_prices(summaries, listed, dividends)
+    bases, actions, warnings = check_prices(checked, listed, dividends)
     warn(*warnings)
     files = [_bar_files(*each, prices) for each, prices in zip(sections, bases, strict=True)]
-    sources = [row for held, index in sections for row in _bar_sources(held.section, index)]
+    sources = [row for section, index in sections for row in _bar_sources(section.kind, index)]
     return (
         BAR_FILES.conform(pd.concat(files)),
         BAR_SOURCES.conform(pd.DataFrame(sources, columns=list(BAR_SOURCES.columns))),
@@ -57,23 +56,23 @@ def ingest(
 
 
 def _section(
-    study: Study, kind: Kind, pool: Pool, database: SharedDatabase
-) -> tuple[Held, SectionIndex]:
+    study: Study, kind: Kind, pool: Pool, connect: Connect
+) -> tuple[Section, SectionIndex]:
     settings, calendar = getattr(study, kind), get_calendar(study.audit.calendar)
-    cache = BarCache(study.folder, study.build, kind, settings, calendar, database)
+    cache = BarCache(study.folder, study.build, kind, settings, calendar, connect)
     index = cache.update(_files(study, kind, settings), pool)
     accounts = {account.file: account for account in index.accounts}
-    held = Held(
-        section=kind,
+    section = Section(
+        kind=kind,
         settings=settings,
         calendar=calendar,
         accounts=index.accounts,
-        surveys={symbol: stored.survey for symbol, stored in index.symbols.items()},
+        summaries={symbol: stored.summary for symbol, stored in index.symbols.items()},
         sources={symbol: accounts[each.first_source] for symbol, each in index.symbols.items()},
         downloads=downloaded_sessions(study.folder, settings.path, calendar),
     )
-    check_clocks(held)
-    return held, index
+    check_clocks(section)
+    return section, index
 
 
 def _files(study: Study, kind: Kind, settings: BarSettings) -> list[Path]:
@@ -86,7 +85,7 @@ def _files(study: Study, kind: Kind, settings: BarSettings) -> list[Path]:
     return [file for file in files if file not in others] or files
 
 
-def _listed(study: Study, among_bars: set[str]) -> list[Listed]:
+def _listed(study: Study, among_bars: set[str]) -> list[ListedAction]:
     folder, settings = study.folder, study.actions
     if settings is None:
         return []
@@ -101,23 +100,23 @@ def _listed(study: Study, among_bars: set[str]) -> list[Listed]:
     )
 
 
-def _bar_files(held: Held, index: SectionIndex, prices: PriceBasis) -> pd.DataFrame:
-    surveys, closes = held.surveys.values(), held.calendar.closes
-    reached = {symbol: closes[each[-1]] for symbol, each in held.downloads.items() if len(each)}
+def _bar_files(section: Section, index: SectionIndex, prices: PriceBasis) -> pd.DataFrame:
+    summaries, closes = section.summaries.values(), section.calendar.closes
+    reached = {symbol: closes[each[-1]] for symbol, each in section.downloads.items() if len(each)}
     # Bars from elsewhere can go on past the download, and nothing is known of where they end.
-    ends = np.array([reached.get(symbol, NO_STAMP) for symbol in held.surveys], np.int64)
-    lasts = np.array([survey.last_at for survey in surveys], np.int64)
-    ends[held.calendar.session_at(lasts) > held.calendar.session_at(ends)] = NO_STAMP
+    ends = np.array([reached.get(symbol, NO_STAMP) for symbol in section.summaries], np.int64)
+    lasts = np.array([summary.last_at for summary in summaries], np.int64)
+    ends[section.calendar.session_at(lasts) > section.calendar.session_at(ends)] = NO_STAMP
     columns = {
-        "kind": held.section,
-        "symbol": list(held.surveys),
+        "kind": section.kind,
+        "symbol": list(section.summaries),
         "file": [stored.file for stored in index.symbols.values()],
-        "resolution": held.resolution,
+        "resolution": section.resolution,
         "prices": prices,
-        "n_bars": [survey.n_bars for survey in surveys],
-        "n_sessions": [survey.n_sessions for survey in surveys],
-        "n_missing_sessions": [len(held.missing(symbol)) for symbol in held.surveys],
-        "first_at": to_times([survey.first_at for survey in surveys]),
+        "n_bars": [summary.n_bars for summary in summaries],
+        "n_sessions": [summary.n_sessions for summary in summaries],
+        "n_missing_sessions": [len(section.missing(symbol)) for symbol in section.summaries],
+        "first_at": to_times([summary.first_at for summary in summaries]),
         "last_at": to_times(lasts),
         "downloaded_to": to_times(ends),
     }

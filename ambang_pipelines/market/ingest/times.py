@@ -9,7 +9,7 @@ import pyarrow as pa
 
 from ambang_pipelines.errors import InputError
 from ambang_pipelines.market.calendar import Calendar
-from ambang_pipelines.market.ingest.chunks import Chunk, Opened, placed
+from ambang_pipelines.market.ingest.chunks import Chunk, SourceTable, placed
 from ambang_pipelines.market.ingest.layouts import LEAN_MINUTE
 from ambang_pipelines.market.stamps import DAY, MINUTE, NO_STAMP, Flags, Indices, Stamps, iso
 from ambang_pipelines.reading import Column, cells_of, under
@@ -19,7 +19,7 @@ _SECOND = 10**9
 _EPOCH_SECONDS = (300_000_000, 4_200_000_000)
 
 
-class Misread(InputError):
+class WrongSetting(InputError):
     """The file needs another `setting`, most likely `value`."""
 
     def __init__(self, problem: str, mend: str, setting: str = "", value: str = "") -> None:
@@ -29,7 +29,7 @@ class Misread(InputError):
 
 
 @dataclass(frozen=True, eq=False)
-class Written:
+class ParsedTimes:
     """Times as the file has them: instants where `zoned`, and otherwise on some wall clock.
 
     `reasons` says, by row, why a time is `NO_STAMP`.
@@ -40,37 +40,37 @@ class Written:
     reasons: pd.Series
 
 
-def written_times(chunk: Chunk, opened: Opened) -> Written:
-    times = chunk.table[opened.plan.time[0]]
-    if opened.plan.layout is LEAN_MINUTE:
-        return _since_midnight(times, opened.name)
-    simple = len(opened.plan.time) == 1 and not opened.settings.ignore_offsets
+def parse_times(chunk: Chunk, source: SourceTable) -> ParsedTimes:
+    times = chunk.table[source.mapping.time[0]]
+    if source.mapping.layout is LEAN_MINUTE:
+        return _since_midnight(times, source.name)
+    simple = len(source.mapping.time) == 1 and not source.settings.ignore_offsets
     if simple and not times.null_count and (typed := _typed(times)) is not None:
-        return Written(typed[0], np.full(len(times), typed[1]), _NO_REASONS)
-    return _from_text(chunk, opened)
+        return ParsedTimes(typed[0], np.full(len(times), typed[1]), _NO_REASONS)
+    return _from_text(chunk, source)
 
 
 def minute_starts(
-    written: Written, lines: Indices, opened: Opened, calendar: Calendar
+    parsed: ParsedTimes, lines: Indices, source: SourceTable, calendar: Calendar
 ) -> tuple[Stamps, pd.Series]:
     """The stamps, and by row the reason for each that is `NO_STAMP`."""
-    at, reasons = written.stamps, written.reasons
-    naive = ~written.zoned & (at != NO_STAMP)
+    at, reasons = parsed.stamps, parsed.reasons
+    naive = ~parsed.zoned & (at != NO_STAMP)
     if naive.any():
-        zone = opened.settings.timezone or opened.plan.layout.zone
-        _require_minutes_and_zone(at[naive], int(lines[naive][0]), zone, opened, calendar)
+        zone = source.settings.timezone or source.mapping.layout.zone
+        _require_minutes_and_zone(at[naive], int(lines[naive][0]), zone, source, calendar)
         at = np.where(naive, _localized(at, str(zone)), at)
         unclear = np.flatnonzero(naive & (at == NO_STAMP))
         reason = f"the time occurs twice or never in {zone}, as the clocks change"
         reasons = pd.concat([reasons, pd.Series(reason, unclear, dtype="str")])
 
     known = at != NO_STAMP
-    closing, past = opened.settings.stamp == "close", at % MINUTE
+    closing, past = source.settings.stamp == "close", at % MINUTE
     # Some feeds stamp a bar with its last second, not with the next minute.
     ends = closing & (past >= 59 * _SECOND)
     between = known & (past != 0) & ~ends
     if between.sum() > max(2, 0.05 * len(at)):
-        raise _between_minutes(at[between], int(lines[between][0]), opened)
+        raise _between_minutes(at[between], int(lines[between][0]), source)
     if between.any():
         reason = "the time is not on a whole minute"
         reasons = pd.concat([reasons, pd.Series(reason, np.flatnonzero(between), dtype="str")])
@@ -79,13 +79,13 @@ def minute_starts(
     return np.where(known & ~between, at, NO_STAMP), reasons
 
 
-def bar_dates(written: Written, opened: Opened, calendar: Calendar) -> np.ndarray:
+def bar_dates(parsed: ParsedTimes, source: SourceTable, calendar: Calendar) -> np.ndarray:
     """The date of each daily bar. Midnight UTC is that date, whatever the exchange's clock says."""
-    at, zone = written.stamps, opened.settings.timezone
-    timed = (at % DAY != 0) & (at != NO_STAMP) & (written.zoned | bool(zone))
+    at, zone = parsed.stamps, source.settings.timezone
+    timed = (at % DAY != 0) & (at != NO_STAMP) & (parsed.zoned | bool(zone))
     days = at.view("datetime64[ns]").astype("datetime64[D]")
     if timed.any():
-        instants = np.where(written.zoned, at, _localized(at, zone or "UTC"))
+        instants = np.where(parsed.zoned, at, _localized(at, zone or "UTC"))
         days[timed] = calendar.local_dates(instants[timed])
     return days
 
@@ -108,14 +108,14 @@ def _typed(times: pa.ChunkedArray) -> tuple[Stamps, bool] | None:
     return None
 
 
-def _from_text(chunk: Chunk, opened: Opened) -> Written:
+def _from_text(chunk: Chunk, source: SourceTable) -> ParsedTimes:
     """Each spelling is read once: a file of many symbols repeats its times."""
-    frame = chunk.table.select(list(opened.plan.time)).to_pandas(types_mapper=pd.ArrowDtype)
+    frame = chunk.table.select(list(source.mapping.time)).to_pandas(types_mapper=pd.ArrowDtype)
     codes = frame.groupby(list(frame), sort=False, dropna=False).ngroup().to_numpy()
     firsts = np.unique(codes, return_index=True)[1]
-    column = _time_column(frame.iloc[firsts], chunk.lines[firsts], opened)
+    column = _time_column(frame.iloc[firsts], chunk.lines[firsts], source)
     times = column.times("UTC")
-    zoned = times.zoned & (not opened.settings.ignore_offsets)
+    zoned = times.zoned & (not source.settings.ignore_offsets)
     values = times.values.dt.tz_localize(None).where(zoned, times.wall)
     values = values.where(values.between(pd.Timestamp.min.ceil("D"), pd.Timestamp.max.floor("D")))
     stamps = pd.DatetimeIndex(values).as_unit("ns").asi8[codes]
@@ -123,18 +123,18 @@ def _from_text(chunk: Chunk, opened: Opened) -> Written:
     unread = np.flatnonzero(stamps == NO_STAMP)
     said = ('the time "' + column.text.str[:40] + '" ' + times.reasons).fillna("it has no time")
     reasons = pd.Series(said.to_numpy()[codes[unread]], unread, dtype="str")
-    return Written(stamps, zoned.to_numpy()[codes], reasons)
+    return ParsedTimes(stamps, zoned.to_numpy()[codes], reasons)
 
 
-def _time_column(frame: pd.DataFrame, lines: Indices, opened: Opened) -> Column:
-    cells = placed(cells_of(frame.reset_index(drop=True), opened.name), lines, opened.section)
-    order = opened.settings.date_order or opened.plan.layout.date_order
-    cells = replace(cells, reading=opened.settings.model_copy(update={"date_order": order}))
-    day, *clock = (cells.column(name) for name in opened.plan.time)
+def _time_column(frame: pd.DataFrame, lines: Indices, source: SourceTable) -> Column:
+    cells = placed(cells_of(frame.reset_index(drop=True), source.name), lines, source.section)
+    order = source.settings.date_order or source.mapping.layout.date_order
+    cells = replace(cells, reading=source.settings.model_copy(update={"date_order": order}))
+    day, *clock = (cells.column(name) for name in source.mapping.time)
     return day.joined(clock[0]) if clock else day
 
 
-def _since_midnight(times: pa.ChunkedArray, name: str) -> Written:
+def _since_midnight(times: pa.ChunkedArray, name: str) -> ParsedTimes:
     """LEAN counts milliseconds, and keeps the date in the file's name."""
     day = pd.to_datetime(re.findall(r"(\d{8})_[^/]*$", name)[0], format="%Y%m%d", errors="coerce")
     counts = pd.to_numeric(times.to_pandas(), errors="coerce").to_numpy(float)
@@ -143,7 +143,7 @@ def _since_midnight(times: pa.ChunkedArray, name: str) -> Written:
         known, np.where(known, counts, 0).astype(np.int64) * 10**6 + day.value, NO_STAMP
     )
     reasons = pd.Series("it has no time of day", np.flatnonzero(~known), dtype="str")
-    return Written(stamps, np.zeros(len(stamps), dtype=bool), reasons)
+    return ParsedTimes(stamps, np.zeros(len(stamps), dtype=bool), reasons)
 
 
 def _localized(walls: Stamps, zone: str) -> Stamps:
@@ -152,12 +152,12 @@ def _localized(walls: Stamps, zone: str) -> Stamps:
 
 
 def _require_minutes_and_zone(
-    walls: Stamps, line: int, zone: str | None, opened: Opened, calendar: Calendar
+    walls: Stamps, line: int, zone: str | None, source: SourceTable, calendar: Calendar
 ) -> None:
-    place, where = f'{opened.name}: "{" + ".join(opened.plan.time)}"', under(opened.section)
+    place, where = f'{source.name}: "{" + ".join(source.mapping.time)}"', under(source.section)
     example = f"line {line}: {iso(int(walls[0])).removesuffix('Z')}"
     if not (walls % DAY).any():
-        raise Misread(
+        raise WrongSetting(
             f"{place} has dates with no time of day ({example.partition('T')[0]}).",
             f'These are daily bars: set resolution = "daily"{where}.',
             "resolution",
@@ -166,7 +166,7 @@ def _require_minutes_and_zone(
     if not zone:
         zones = (calendar.zone, "UTC")
         likeliest = max(zones, key=lambda z: calendar.is_regular(_localized(walls, z)).sum())
-        raise Misread(
+        raise WrongSetting(
             f"{place} has times with no offset ({example}).",
             f'Say which zone they are in. Their hours suggest timezone = "{likeliest}"{where}.',
             "timezone",
@@ -174,13 +174,13 @@ def _require_minutes_and_zone(
         )
 
 
-def _between_minutes(at: Stamps, line: int, opened: Opened) -> InputError:
+def _between_minutes(at: Stamps, line: int, source: SourceTable) -> InputError:
     problem = (
-        f"{opened.name} has times that are not on a whole minute (line {line}: {iso(int(at[0]))})."
+        f"{source.name} has times that are not on a whole minute (line {line}: {iso(int(at[0]))})."
     )
     if (at % MINUTE >= 59 * _SECOND).all():
-        mend = f'Each is the last second of its bar: set stamp = "close"{under(opened.section)}.'
-        return Misread(problem, mend, "stamp", "close")
+        mend = f'Each is the last second of its bar: set stamp = "close"{under(source.section)}.'
+        return WrongSetting(problem, mend, "stamp", "close")
     return InputError(
         problem,
         'These look like trades or bars of seconds, and resolution is "minute" or "daily". '

@@ -2,6 +2,7 @@
 
 import errno
 import pickle
+import shutil
 from pathlib import Path
 
 import numpy as np
@@ -11,7 +12,9 @@ import pytest
 from ambang_pipelines.errors import InputError
 from ambang_pipelines.market.bar_store import prune
 from ambang_pipelines.market.ingest import cache as bars_cache
-from ambang_pipelines.market.ingest import chunks
+from ambang_pipelines.market.ingest import chunks, staging
+from ambang_pipelines.market.ingest.study import ingest
+from ambang_pipelines.study import load_study
 from ambang_pipelines_tests.market.ingest.made import WEEK, Folder, minutes
 
 BARS = {symbol: minutes(seed=n) for n, symbol in enumerate(["ABC", "SPY", "XYZ"])}
@@ -25,6 +28,7 @@ ONE_THREAD = "[compute]\nthreads = 1"
 def small_files_count_as_large(monkeypatch):
     monkeypatch.setattr(bars_cache, "STORED_AT_ONCE", 1_000)
     monkeypatch.setattr(chunks, "CHUNK_ROWS", 1_500)
+    monkeypatch.setattr(staging, "SORTED_AT_ONCE", 1_500)
 
 
 @pytest.fixture
@@ -85,6 +89,37 @@ def test_only_new_and_changed_files_are_read(folder, read, files):
     assert read == ["2024-03-14.csv"]
 
 
+def test_a_changed_file_leaves_no_old_bars_behind_in_its_batch(folder, read):
+    folder.ingest(BY_DAY)
+    read.clear()
+    day = f"bars/{WEEK[1]}.csv"
+    found = folder.ingest({day: BY_DAY[day].query("symbol != 'XYZ'")})
+    assert (read, found.files["n_bars"].tolist()) == ([f"{WEEK[1]}.csv"], [1950, 1950, 1560])
+    assert found.sources["n_repeats"].sum() == 0
+
+
+def test_other_code_reads_every_file_again(folder, read, monkeypatch):
+    folder.ingest(BY_SYMBOL)
+    monkeypatch.setattr(bars_cache, "code_version", lambda: "other")
+    assert_whole(folder.ingest())
+    assert len(read) == 2 * len(BY_SYMBOL)
+
+
+@pytest.mark.parametrize("symbol", ["O'K", "A\0B", "É?"])
+def test_any_symbol_comes_back_from_staging(folder, symbol):
+    found = folder.ingest({"bars/all.parquet": ALL.replace({"symbol": {"XYZ": symbol}})})
+    found.assert_holds(BARS["XYZ"], symbol)
+
+
+def test_the_work_can_be_sent_to_a_worker(folder):
+    def sending(function, items):
+        return [pickle.loads(pickle.dumps(function))(item) for item in items]
+
+    here = folder.ingest(BY_DAY).files
+    shutil.rmtree(folder.path / "build")
+    pd.testing.assert_frame_equal(ingest(load_study(folder.path), sending)[0], here)
+
+
 def test_the_checks_stop_a_second_run_too_without_reading(folder, read):
     message = folder.stop({"bars/XYZ.csv": minutes(step=5)})
     assert (folder.stop(), read) == (message, ["XYZ.csv"])
@@ -113,7 +148,7 @@ def test_a_damaged_file_is_refused_and_then_rebuilt(folder, files, damage):
 @pytest.mark.parametrize("damage", [cut, flip])
 def test_a_damaged_cache_is_rebuilt(folder, damage):
     folder.ingest(BY_DAY)
-    for pattern in ("*.note", "*.pieces", "*"):
+    for pattern in ("*.gz", "*.parquet", "*"):
         for file in [*(folder.path / "build/bars/cache/bars").glob(pattern)]:
             file.write_bytes(damage(file.read_bytes()))
         next((folder.path / "build/bars").glob("*.parquet")).unlink()
@@ -132,7 +167,7 @@ def test_a_disk_that_fills_at_any_write_loses_nothing(tmp_path, monkeypatch):
             raise OSError(errno.ENOSPC, "No space left on device")
         return replace(self, target)
 
-    for writes in range(8):
+    for writes in range(7):
         folder, room[0] = Folder(tmp_path / str(writes)), writes
         with monkeypatch.context() as patch, pytest.raises(OSError, match="No space"):
             patch.setattr(Path, "replace", fill)
@@ -145,7 +180,7 @@ def test_pruning_keeps_the_generations_that_are_named(folder):
     prune(folder.path / "build", [second.files, third.files])
     assert (len(second.frame()), len(third.frame())) == (780, 1170)
     assert not (folder.path / "build" / first.files["file"][0]).exists()
-    assert len([*(folder.path / "build/bars/cache/bars").glob("*.pieces")]) == 0
+    assert len([*(folder.path / "build/bars/cache/bars").glob("batch-*.parquet")]) == 1
 
 
 def test_stored_bars_can_be_sent_to_a_worker(folder):

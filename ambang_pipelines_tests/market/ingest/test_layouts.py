@@ -10,7 +10,7 @@ from decimal import Decimal
 import pandas as pd
 import pytest
 
-from ambang_pipelines.market.ingest import streams
+from ambang_pipelines.market.ingest import chunks
 from ambang_pipelines.market.ingest.file_symbols import symbol_of
 from ambang_pipelines_tests.market.ingest.made import DAILY, NEW_YORK, WEEK, closes, minutes, wall
 
@@ -209,7 +209,7 @@ def test_the_ticker_in_a_files_name(name, symbol):
 def test_blocks_that_are_clean_and_blocks_that_are_odd_give_the_same_bars(
     folder, monkeypatch, ending
 ):
-    monkeypatch.setattr(streams, "BLOCK_BYTES", 700)
+    monkeypatch.setattr(chunks, "BLOCK_BYTES", 700)
     lines = BARS.to_csv(index=False).splitlines()
     lines[15] = lines[15].replace(",", ", $", 1)
     lines[16:16] = ["", lines[0]]

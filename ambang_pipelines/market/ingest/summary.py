@@ -13,7 +13,7 @@ SMALLEST_JUMP = 0.07
 
 
 @dataclass(frozen=True)
-class Survey:
+class SymbolSummary:
     """Sessions are indices into the calendar, and count only with a bar in regular hours.
 
     `runs` are the first and last of each unbroken run of sessions. `jumps` are (session, the close
@@ -40,7 +40,7 @@ class Survey:
         return (before[-1], after[0]) if before and after else None
 
 
-def survey(bars: Bars, calendar: Calendar, *, daily: bool) -> Survey:
+def summarize(bars: Bars, calendar: Calendar, *, daily: bool) -> SymbolSummary:
     """Only regular hours count: the first bar of a split's day can still show the old price."""
     first, last = calendar.session_at(bars.at[[0, -1]])
     sessions = np.arange(max(first, 0), last + 1)
@@ -53,7 +53,7 @@ def survey(bars: Bars, calendar: Calendar, *, daily: bool) -> Survey:
     after = (bars.close if opens is None else opens)[starts[1:]]
     jumps = np.flatnonzero(abs(np.log(after / before)) > SMALLEST_JUMP)
     runs = np.split(sessions, np.flatnonzero(np.diff(sessions) > 1) + 1)
-    return Survey(
+    return SymbolSummary(
         n_bars=len(bars),
         first_at=int(bars.at[0]),
         last_at=int(bars.at[-1]),

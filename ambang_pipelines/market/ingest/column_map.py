@@ -11,7 +11,7 @@ from ambang_pipelines.market.ingest.layouts import (
     LEAN_MINUTE,
     NAMES,
     TIME_OF_DAY,
-    Layout,
+    VendorLayout,
     recognize,
 )
 from ambang_pipelines.market.ingest.wide import closes_by_ticker, fields_by_ticker
@@ -25,7 +25,7 @@ _DAY = re.compile(r"\d{1,4}[-/.]\d\d?[-/.]\d")
 
 
 @dataclass(frozen=True)
-class Series:
+class SymbolColumns:
     """The column of each field. With no `symbol`, a column gives each row's."""
 
     symbol: str | None
@@ -33,13 +33,13 @@ class Series:
 
 
 @dataclass(frozen=True)
-class Plan:
+class ColumnMap:
     """`time` is one column, or a date's and a time of day's. A wide file has several `series`."""
 
-    layout: Layout
+    layout: VendorLayout
     time: tuple[str, ...]
     symbol: str | None
-    series: tuple[Series, ...]
+    series: tuple[SymbolColumns, ...]
     prices: tuple[PriceBasis, ...]
 
     @property
@@ -53,7 +53,7 @@ def has_prices(head: FileHead, settings: BarSettings) -> bool:
     return not named.isdisjoint(map(name_key, head.columns)) or bool(fields_by_ticker(head))
 
 
-def plan_file(name: str, head: FileHead, settings: BarSettings, section: str) -> Plan:
+def map_columns(name: str, head: FileHead, settings: BarSettings, section: str) -> ColumnMap:
     levels = {} if "close" in settings.columns else fields_by_ticker(head)
     names = [*head.columns, *(field for wide in levels.values() for field in wide)]
     layout = recognize(name, names, has_header=bool(head.header), levels=bool(levels))
@@ -70,21 +70,21 @@ def plan_file(name: str, head: FileHead, settings: BarSettings, section: str) ->
     closes = closes_by_ticker(head) if daily and dated and "close" not in settings.columns else {}
     if wide := levels or closes:
         time = time if levels else head.columns[:1]
-        series = [Series(canonical(ticker), fields) for ticker, fields in wide.items()]
+        series = [SymbolColumns(canonical(ticker), fields) for ticker, fields in wide.items()]
     elif "close" in columns or "adj_close" in columns:
         own = None if symbol in head.columns else _symbol(name, layout, settings, section)
-        series = [Series(own, columns)]
+        series = [SymbolColumns(own, columns)]
     else:
         raise _missing(name, "close", head, section)
 
     prices = layout.prices if daily else layout.minute_prices or layout.prices
-    series = [Series(each.symbol, _closes(each.columns, head, settings)) for each in series]
+    series = [SymbolColumns(each.symbol, _closes(each.columns, head, settings)) for each in series]
     if name_key(series[0].columns["close"]).startswith("adj") or _rescaled(series[0], settings):
         prices = ("adjusted",)
-    return Plan(layout, time, None if series[0].symbol else symbol, tuple(series), prices)
+    return ColumnMap(layout, time, None if series[0].symbol else symbol, tuple(series), prices)
 
 
-def _rescaled(series: Series, settings: BarSettings) -> bool:
+def _rescaled(series: SymbolColumns, settings: BarSettings) -> bool:
     return "adj_close" in series.columns and settings.stated_prices == "adjusted"
 
 
@@ -124,7 +124,7 @@ def _clock_keys(held: Mapping[str, str], first: Mapping[str, str]) -> list[str]:
 
 
 def _by_order(
-    head: FileHead, layout: Layout, first: Mapping[str, str]
+    head: FileHead, layout: VendorLayout, first: Mapping[str, str]
 ) -> dict[str, tuple[str, ...]]:
     columns, fields = head.columns, layout.order.split()
     two = len(columns) > 1 and ":" in first.get(columns[1], "")
@@ -158,7 +158,7 @@ def _stated(
     return found
 
 
-def _symbol(name: str, layout: Layout, settings: BarSettings, section: str) -> str:
+def _symbol(name: str, layout: VendorLayout, settings: BarSettings, section: str) -> str:
     constants = {name_key(key): value for key, value in settings.constants.items()}
     for key in (name_key(settings.columns.get("symbol", "symbol")), *KEYS["symbol"]):
         if key in constants:

@@ -1,4 +1,4 @@
-"""One section's bars, as the checks see them."""
+"""What the checks know of `[bars]` or `[daily_bars]`: its settings, files and symbols."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -11,49 +11,49 @@ from ambang_pipelines.market.bars import Bars, Resolution
 from ambang_pipelines.market.calendar import Calendar
 from ambang_pipelines.market.ingest.account import Account
 from ambang_pipelines.market.ingest.merge import merge
-from ambang_pipelines.market.ingest.survey import Survey, survey
+from ambang_pipelines.market.ingest.summary import SymbolSummary, summarize
 from ambang_pipelines.market.stamps import Flags, Indices
 from ambang_pipelines.reading import under
 from ambang_pipelines.study.bars import BarSettings
 
 
 @dataclass(frozen=True, eq=False)
-class Held:
+class Section:
     """`sources` has each symbol's first file. `downloads` has the sessions that were fetched."""
 
-    section: str
+    kind: str
     settings: BarSettings
     calendar: Calendar
     accounts: Sequence[Account]
-    surveys: Mapping[str, Survey]
+    summaries: Mapping[str, SymbolSummary]
     sources: Mapping[str, Account]
     downloads: Mapping[str, Indices] = field(default_factory=dict)
 
     @property
     def under(self) -> str:
-        return under(self.section)
+        return under(self.kind)
 
     @property
     def resolution(self) -> Resolution:
-        opens = all(each.has_opens for each in self.surveys.values())
+        opens = all(each.has_opens for each in self.summaries.values())
         return self.settings.resolution if opens else "closes"
 
     @property
     def first_days(self) -> dict[str, np.datetime64]:
-        days = self.calendar.local_dates([each.first_at for each in self.surveys.values()])
-        return dict(zip(self.surveys, days, strict=True))
+        days = self.calendar.local_dates([each.first_at for each in self.summaries.values()])
+        return dict(zip(self.summaries, days, strict=True))
 
     @cached_property
     def traded(self) -> Flags:
         """For each session of the calendar, whether any symbol has bars."""
         traded = np.zeros(len(self.calendar.dates), dtype=bool)
-        for first, last in {run for each in self.surveys.values() for run in each.runs}:
+        for first, last in {run for each in self.summaries.values() for run in each.runs}:
             traded[first : last + 1] = True
         return traded
 
     def missing(self, symbol: str) -> Indices:
         """The sessions that a symbol lacks between its first and last, of those it should have."""
-        runs = self.surveys[symbol].runs
+        runs = self.summaries[symbol].runs
         gaps = (np.arange(last + 1, first) for (_, last), (first, _) in pairwise(runs))
         missing = np.concatenate([np.empty(0, dtype=np.intp), *gaps])
         if symbol in self.downloads:
@@ -64,14 +64,14 @@ class Held:
         return str(self.calendar.dates[session])
 
 
-def hold(
+def section_of(
     parts: Iterable[tuple[Bars, Account]],
     accounts: Sequence[Account],
     settings: BarSettings,
     calendar: Calendar,
     section: str,
-) -> tuple[Held, dict[str, Bars]]:
-    """Merge and survey pieces that fit in memory together."""
+) -> tuple[Section, dict[str, Bars]]:
+    """Merge and summarize parts that fit in memory together."""
     by_symbol: dict[str, list[tuple[Bars, Account]]] = {}
     for part, account in parts:
         by_symbol.setdefault(part.symbol, []).append((part, account))
@@ -80,6 +80,6 @@ def hold(
         for symbol, each in sorted(by_symbol.items())
     }
     daily = settings.resolution == "daily"
-    surveys = {symbol: survey(each, calendar, daily=daily) for symbol, each in bars.items()}
+    summaries = {symbol: summarize(each, calendar, daily=daily) for symbol, each in bars.items()}
     sources = {symbol: each[0][1] for symbol, each in by_symbol.items()}
-    return Held(section, settings, calendar, accounts, surveys, sources), bars
+    return Section(section, settings, calendar, accounts, summaries, sources), bars
