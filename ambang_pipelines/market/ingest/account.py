@@ -36,10 +36,12 @@ class Account:
 class RowFilter:
     """The rows that are still kept. Each row is counted under the first reason that fits it."""
 
-    kept: Flags
     lines: Indices
     account: Account
-    first: tuple[int, str] | None = None
+
+    def __post_init__(self) -> None:
+        self.kept: Flags = np.ones(len(self.lines), dtype=bool)
+        self.first: tuple[int, str] | None = None
 
     def drop(self, rows: Flags) -> int:
         if not rows.any():
@@ -53,11 +55,9 @@ class RowFilter:
         if rows.any() and (rows := rows & self.kept).any():
             row = int(rows.argmax())
             said = reason if cells is None else reason.format(cells[row])
-            self.note(int(self.lines[row]), said)
+            if self.first is None or self.lines[row] < self.first[0]:
+                self.first = int(self.lines[row]), said
             self.account.n_rejected += self.drop(rows)
-
-    def note(self, line: int, reason: str) -> None:
-        self.first = min(self.first or (line, reason), (line, reason), key=lambda each: each[0])
 
     def at(self, rows: pd.Index) -> Flags:
         flags = np.zeros(len(self.kept), dtype=bool)

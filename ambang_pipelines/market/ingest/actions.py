@@ -33,7 +33,7 @@ _FIELDS = {
     "new_shares": ["split_to new_rate numerator"],
     "old_shares": ["split_from old_rate denominator"],
 }
-_AMOUNTS = {"split": "split", "dividend": "dividend", "capital_gain": "dividend"}
+AMOUNTS = {"split": "split", "dividend": "dividend", "capital_gain": "dividend"}
 # What a vendor's name for the column says about the shares that a dividend is counted in.
 _BASES: dict[str, DividendBasis] = {
     "cashamount": "as_paid",
@@ -97,7 +97,7 @@ def _from_table(cells: Cells) -> list[pd.DataFrame]:
     rows = cells.places.assign(
         symbol=_symbols(cells, found.get("symbol")), ex_date=found["ex_date"].dates().required()
     )
-    parts = [(kind, found[field]) for field, kind in _AMOUNTS.items() if field in found]
+    parts = [(kind, found[field]) for field, kind in AMOUNTS.items() if field in found]
     frames = []
     if "value" in found:
         kinds = _kinds(cells, found)

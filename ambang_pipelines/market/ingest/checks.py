@@ -61,7 +61,8 @@ def _price_basis(section: Section, actions: Sequence[ListedAction]) -> PriceBasi
                 f"The prices of {listing(f'{file} ({layout})' for file, layout in files.items())} "
                 f"could be {choices}, and that decides whether the {action.type} of "
                 f"{action.symbol} on {action.ex_date} is applied.",
-                f"Say which they are: prices = {choices}{section.under}. All its files must share it.",
+                f"Say which they are: prices = {choices}{section.under}. "
+                "All its files must share it.",
             )
     return next(iter(options), "raw")
 

@@ -20,6 +20,8 @@ import pyarrow.parquet as pq
 from pyarrow import csv
 
 from ambang_pipelines.errors import InputError
+from ambang_pipelines.market.calendar import Calendar
+from ambang_pipelines.market.ingest.account import Account
 from ambang_pipelines.market.ingest.column_map import ColumnMap
 from ambang_pipelines.market.stamps import Indices
 from ambang_pipelines.reading import Cells, FileHead, cells_of
@@ -60,13 +62,15 @@ class Chunk:
 
 @dataclass(frozen=True, eq=False)
 class SourceTable:
-    """A file of bars, with all that is known of it before its rows are read."""
+    """A file of bars, with how to read it, and the account that its rows are added to."""
 
     member: Member
     head: FileHead
     mapping: ColumnMap
     settings: BarSettings
     section: str
+    calendar: Calendar
+    account: Account
 
     @property
     def name(self) -> str:

@@ -68,9 +68,9 @@ def _frame_bars(
     if symbol is not None:
         settings = settings.model_copy(update={"constants": {"symbol": str(symbol)}})
     mapping = map_columns(account.file, head, settings, "")
-    account.layout, account.prices = mapping.layout.name, mapping.prices
-    source = SourceTable(Member(Path(), account.file), head, mapping, settings, "")
-    yield from bars_of(frame_chunk(frame, source), source, calendar, account)
+    member = Member(Path(), account.file)
+    source = SourceTable(member, head, mapping, settings, "", calendar, account)
+    yield from bars_of(frame_chunk(frame, source), source)
     require_mostly_bars(account, "")
 
 

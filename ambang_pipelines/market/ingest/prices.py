@@ -23,8 +23,8 @@ def is_empty(values: dict[str, Floats], source: SourceTable) -> Flags:
     return empty
 
 
-def filter_prices(values: dict[str, Floats], row_filter: RowFilter, source: SourceTable) -> None:
-    if "open" not in values and source.settings.resolution == "minute" and row_filter.kept.any():
+def filter_prices(values: dict[str, Floats], rows: RowFilter, source: SourceTable) -> None:
+    if "open" not in values and source.settings.resolution == "minute" and rows.kept.any():
         raise InputError(
             f"{source.name} has no column for open, and a signal is entered at a minute's open.",
             f'Name it: columns = {{ open = "..." }}{under(source.section)}.',
@@ -33,31 +33,31 @@ def filter_prices(values: dict[str, Floats], row_filter: RowFilter, source: Sour
     for name in (name for name in (*PRICES, *rescaled) if name in values):
         prices = values[name]
         if not 0 < prices.min() <= prices.max() < np.inf:
-            row_filter.reject(prices <= 0, f"the {name} is {{:g}}, and a price is positive", prices)
-            row_filter.reject(prices == np.inf, f'the {name} "inf" is not a number')
+            rows.reject(prices <= 0, f"the {name} is {{:g}}, and a price is positive", prices)
+            rows.reject(prices == np.inf, f'the {name} "inf" is not a number')
             if name not in ("high", "low"):
-                row_filter.reject(np.isnan(prices), f"the {name} is blank")
+                rows.reject(np.isnan(prices), f"the {name} is blank")
     if "high" not in values or "low" not in values:
         return
     ends = values["close"], values.get("open", values["close"])
     with np.errstate(all="ignore"):
         outside = np.maximum(np.maximum(*ends) / values["high"], values["low"] / np.minimum(*ends))
-    odd = (outside > 1.0001) & row_filter.kept
-    if odd.sum() > max(5, row_filter.kept.sum() / 4):
+    odd = (outside > 1.0001) & rows.kept
+    if odd.sum() > max(5, rows.kept.sum() / 4):
         raise InputError(
             f"{source.name}: {odd.sum():,} bars open or close outside their own low and high "
-            f"(the first on line {row_filter.lines[odd.argmax()]}).",
+            f"(the first on line {rows.lines[odd.argmax()]}).",
             f"Its columns are mixed up, or not adjusted alike. Set columns{under(source.section)}.",
         )
-    row_filter.reject(outside > _OUTSIDE, "the open or close is far outside the low and high")
+    rows.reject(outside > _OUTSIDE, "the open or close is far outside the low and high")
 
 
 def in_dollars(
-    values: dict[str, Floats], row_filter: RowFilter, source: SourceTable
+    values: dict[str, Floats], rows: RowFilter, source: SourceTable
 ) -> dict[str, Floats]:
     prices = {name: values[name] for name in PRICES if name in values}
     if (scale := source.mapping.layout.scale) > 1:
-        closes = values["close"][row_filter.kept]
+        closes = values["close"][rows.kept]
         if closes.max(initial=0) >= _SCALED_FROM[scale] and not (closes % 1).any():
             prices = {name: x / scale for name, x in prices.items()}
     if "adj_close" in values and source.settings.stated_prices == "adjusted":

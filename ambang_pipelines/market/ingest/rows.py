@@ -9,9 +9,8 @@ import pyarrow as pa
 
 from ambang_pipelines.errors import InputError
 from ambang_pipelines.market.bars import Bars
-from ambang_pipelines.market.calendar import Calendar
-from ambang_pipelines.market.ingest.account import Account, RowFilter
-from ambang_pipelines.market.ingest.actions import ListedAction
+from ambang_pipelines.market.ingest.account import RowFilter
+from ambang_pipelines.market.ingest.actions import AMOUNTS, ListedAction
 from ambang_pipelines.market.ingest.chunks import Chunk, SourceTable
 from ambang_pipelines.market.ingest.column_map import SymbolColumns
 from ambang_pipelines.market.ingest.prices import PRICES, filter_prices, in_dollars, is_empty
@@ -20,13 +19,11 @@ from ambang_pipelines.market.stamps import NO_STAMP, Flags, Floats, Indices, Sta
 from ambang_pipelines.market.symbols import canonical, screen
 from ambang_pipelines.reading import under
 
-_ACTIONS = {"split": "split", "dividend": "dividend", "capital_gain": "dividend"}
 
-
-def bars_of(
-    chunk: Chunk, source: SourceTable, calendar: Calendar, account: Account
-) -> Iterator[Bars]:
-    """Each symbol's rows, in the file's order and with any repeats. `account` is added to."""
+def bars_of(chunk: Chunk, source: SourceTable) -> Iterator[Bars]:
+    """Each symbol's rows, in the file's order and with any repeats."""
+    account = source.account
+    account.layout, account.prices = source.mapping.layout.name, source.mapping.prices
     account.n_rows += (
         chunk.n_filtered + len(chunk.faults) + len(chunk.lines) * len(source.mapping.series)
     )
@@ -34,11 +31,11 @@ def bars_of(
     account.n_rejected += len(chunk.faults)
     firsts = list(chunk.faults[:1])
     if len(chunk.lines):
-        timing = _timing(chunk, source, calendar, account)
+        timing = _timing(chunk, source)
         for series in source.mapping.series:
-            row_filter = RowFilter(np.ones(len(chunk.lines), dtype=bool), chunk.lines, account)
-            yield from _series_bars(chunk, series, timing, row_filter, source, calendar)
-            firsts += [row_filter.first] if row_filter.first else []
+            rows = _rows(chunk, series, timing, source)
+            yield from _bars(rows, source)
+            firsts += [rows.first] if rows.first else []
     if firsts and not account.first_rejection:
         account.first_rejection = "{}, line {}: {}".format(source.name, *min(firsts))
 
@@ -53,56 +50,58 @@ class _Timing:
     parsed: Stamps | None = None
 
 
-def _timing(chunk: Chunk, source: SourceTable, calendar: Calendar, account: Account) -> _Timing:
-    parsed = parse_times(chunk, source)
+@dataclass(eq=False)
+class _Rows(RowFilter):
+    """A chunk's rows, as one set of columns gives them. `codes` are positions in `symbols`."""
+
+    values: dict[str, Floats]
+    codes: Indices
+    symbols: np.ndarray
+    timing: _Timing
+
+
+def _timing(chunk: Chunk, source: SourceTable) -> _Timing:
+    parsed, calendar = parse_times(chunk, source), source.calendar
     if not parsed.zoned.any():
-        account.zone = source.settings.timezone or source.mapping.layout.zone
+        source.account.zone = source.settings.timezone or source.mapping.layout.zone
     if source.settings.resolution == "minute":
-        return _Timing(*minute_starts(parsed, chunk.lines, source, calendar))
-    days = bar_dates(parsed, source, calendar)
+        return _Timing(*minute_starts(parsed, chunk.lines, source))
+    days = bar_dates(parsed, source)
     sessions = calendar.session_until(days)
     at = np.where(calendar.dates[sessions] == days, calendar.opens[sessions], NO_STAMP)
     return _Timing(at, parsed.reasons, days, parsed.stamps)
 
 
-def _series_bars(
-    chunk: Chunk,
-    series: SymbolColumns,
-    timing: _Timing,
-    row_filter: RowFilter,
-    source: SourceTable,
-    calendar: Calendar,
-) -> Iterator[Bars]:
+def _rows(chunk: Chunk, series: SymbolColumns, timing: _Timing, source: SourceTable) -> _Rows:
+    """The rows, with those that are no bars counted under their reasons."""
     values = {name: chunk.table[column].to_numpy() for name, column in series.columns.items()}
-    codes, symbols = _symbols(chunk, series, source)
-    if (
-        "open" in values
-        and np.isnan(values["open"]).all()
-        and source.settings.resolution == "daily"
-    ):
+    if timing.days is not None and "open" in values and np.isnan(values["open"]).all():
         del values["open"]
+    codes, symbols = _symbols(chunk, series, source)
+    rows = _Rows(chunk.lines, source.account, values, codes, symbols, timing)
 
-    row_filter.reject((symbols == "")[codes] & ~np.isnan(values["close"]), "it has no symbol")
+    rows.reject((symbols == "")[codes] & ~np.isnan(values["close"]), "it has no symbol")
     _require_readable_actions(chunk, series, source)
-    _carried_actions(values, codes, symbols, timing, row_filter, source, calendar)
+    source.account.actions += _carried_actions(rows, source)
     for name in PRICES:
         if len(text := chunk.unreadable.get(series.columns.get(name, ""), ())):
-            row_filter.reject(
-                row_filter.at(text.index), f'the {name} "{{:.40}}" is not a number', text
-            )
-    row_filter.account.n_empty += row_filter.drop(is_empty(values, source))
-    row_filter.reject(row_filter.at(timing.reasons.index), "{}", timing.reasons)
-    _filter_days(timing, codes, symbols, row_filter, source, calendar)
-    filter_prices(values, row_filter, source)
+            rows.reject(rows.at(text.index), f'the {name} "{{:.40}}" is not a number', text)
+    source.account.n_empty += rows.drop(is_empty(values, source))
+    rows.reject(rows.at(timing.reasons.index), "{}", timing.reasons)
+    _filter_days(rows, source)
+    filter_prices(values, rows, source)
+    source.account.n_bars += int(np.count_nonzero(rows.kept))
+    return rows
 
-    row_filter.account.n_bars += int(np.count_nonzero(row_filter.kept))
-    fields = in_dollars(values, row_filter, source)
-    for symbol, rows in _by_symbol(codes, symbols, row_filter.kept):
-        if "adj_close" in values and source.settings.stated_prices != "adjusted":
-            ratio = values["adj_close"][rows] / values["close"][rows]
+
+def _bars(rows: _Rows, source: SourceTable) -> Iterator[Bars]:
+    fields = in_dollars(rows.values, rows, source)
+    for symbol, own in _by_symbol(rows.codes, rows.symbols, rows.kept):
+        if "adj_close" in rows.values and source.settings.stated_prices != "adjusted":
+            ratio = rows.values["adj_close"][own] / rows.values["close"][own]
             if np.fmax.reduce(ratio) > 1.001 * np.fmin.reduce(ratio):
-                row_filter.account.adjusted_for.append(symbol)
-        yield Bars(symbol, timing.at[rows], **{name: x[rows] for name, x in fields.items()})
+                source.account.adjusted_for.append(symbol)
+        yield Bars(symbol, rows.timing.at[own], **{name: x[own] for name, x in fields.items()})
 
 
 def _symbols(
@@ -136,21 +135,15 @@ def _by_symbol(
         yield symbols[codes[each[0]]], each
 
 
-def _filter_days(
-    timing: _Timing,
-    codes: Indices,
-    symbols: np.ndarray,
-    row_filter: RowFilter,
-    source: SourceTable,
-    calendar: Calendar,
-) -> None:
+def _filter_days(rows: _Rows, source: SourceTable) -> None:
     """Long histories start before the calendar does, and a coin among stocks has weekends."""
+    timing, calendar = rows.timing, source.calendar
     if (days := timing.days) is None:
         outside = (timing.at < calendar.opens[0]) | (timing.at > calendar.closes[-1])
-        row_filter.reject(outside, f"the time is outside the {calendar.name} calendar")
+        rows.reject(outside, f"the time is outside the {calendar.name} calendar")
         return
-    rows = pd.DataFrame({"code": codes, "day": days, "parsed": timing.parsed})[row_filter.kept]
-    times_a_day = len(rows.drop_duplicates()) / max(1, len(rows.drop_duplicates(["code", "day"])))
+    kept = pd.DataFrame({"code": rows.codes, "day": days, "time": timing.parsed})[rows.kept]
+    times_a_day = len(kept.drop_duplicates()) / max(1, len(kept.drop_duplicates(["code", "day"])))
     if times_a_day > 2:
         mend = f'set resolution = "minute"{under(source.section)}'
         raise WrongSetting(
@@ -161,15 +154,14 @@ def _filter_days(
         )
     closed = timing.at == NO_STAMP
     if closed.any():
-        no_stock = np.array([screen(symbol, calendar.name) is not None for symbol in symbols])
-        row_filter.account.n_filtered += row_filter.drop(
-            (days < calendar.dates[0]) | (closed & no_stock[codes])
-        )
-        row_filter.reject(closed, f"{{}} is no session of the {calendar.name} calendar", days)
+        no_stock = np.array([screen(symbol, calendar.name) is not None for symbol in rows.symbols])
+        expected = (days < calendar.dates[0]) | (closed & no_stock[rows.codes])
+        source.account.n_filtered += rows.drop(expected)
+        rows.reject(closed, f"{{}} is no session of the {calendar.name} calendar", days)
 
 
 def _require_readable_actions(chunk: Chunk, series: SymbolColumns, source: SourceTable) -> None:
-    for column in (series.columns[name] for name in _ACTIONS if name in series.columns):
+    for column in (series.columns[name] for name in AMOUNTS if name in series.columns):
         for row, text in chunk.unreadable.get(column, pd.Series()).items():
             raise InputError(
                 f'{source.name}, line {chunk.lines[row]}: "{column}" ("{text:.40}") '
@@ -178,26 +170,16 @@ def _require_readable_actions(chunk: Chunk, series: SymbolColumns, source: Sourc
             )
 
 
-def _carried_actions(
-    values: dict[str, Floats],
-    codes: Indices,
-    symbols: np.ndarray,
-    timing: _Timing,
-    row_filter: RowFilter,
-    source: SourceTable,
-    calendar: Calendar,
-) -> None:
+def _carried_actions(rows: _Rows, source: SourceTable) -> Iterator[ListedAction]:
     """A day with no split has 0 or 1, by vendor. A fund's capital gain is paid like a dividend."""
-    dated = row_filter.kept & ~row_filter.at(timing.reasons.index)
-    for name, kind in _ACTIONS.items():
-        if (amounts := values.get(name)) is None:
+    timing, daily, basis = rows.timing, rows.timing.days, source.mapping.layout.dividends
+    dated = rows.kept & ~rows.at(timing.reasons.index)
+    for name, kind in AMOUNTS.items():
+        if (amounts := rows.values.get(name)) is None:
             continue
-        rows = np.flatnonzero(dated & (amounts > 0) & ((amounts != 1) | (kind == "dividend")))
-        days = calendar.local_dates(timing.at[rows]) if timing.days is None else timing.days[rows]
-        basis = source.mapping.layout.dividends
-        row_filter.account.actions += [
-            ListedAction(
-                symbols[codes[row]], str(day), kind, float(amounts[row]), basis, source.name, line
-            )
-            for row, day, line in zip(rows, days, row_filter.lines[rows].tolist(), strict=True)
-        ]
+        at = np.flatnonzero(dated & (amounts > 0) & ((amounts != 1) | (kind == "dividend")))
+        days = source.calendar.local_dates(timing.at[at]) if daily is None else daily[at]
+        for row, day in zip(at, days, strict=True):
+            symbol, line = rows.symbols[rows.codes[row]], int(rows.lines[row])
+            value = float(amounts[row])
+            yield ListedAction(symbol, str(day), kind, value, basis, source.name, line)

@@ -38,13 +38,10 @@ def read_source(
         elif head.rows:
             mapping = map_columns(member.name, head, settings, section)
             # LEAN keeps every resolution in one tree.
-            if mapping.layout is not (
-                LEAN_MINUTE if settings.resolution == "daily" else LEAN_DAILY
-            ):
-                source = SourceTable(member, head, mapping, settings, section)
-                account.layout, account.prices = mapping.layout.name, mapping.prices
-                for chunk in chunks_of(source):
-                    yield from bars_of(chunk, source, calendar, account)
+            unwanted = LEAN_MINUTE if settings.resolution == "daily" else LEAN_DAILY
+            source = SourceTable(member, head, mapping, settings, section, calendar, account)
+            for chunk in () if mapping.layout is unwanted else chunks_of(source):
+                yield from bars_of(chunk, source)
     require_mostly_bars(account, section)
 
 

@@ -120,8 +120,8 @@ def _require_shown(night: _Night, nights: list[_Night], section: Section) -> Non
             )
         raise WrongSetting(
             f"{problem}: the prices show no split.",
-            f'If they come adjusted, set prices = "split_adjusted"{section.under}, or "adjusted" if '
-            "for dividends too. Otherwise mend the row.",
+            f'If they come adjusted, set prices = "split_adjusted"{section.under}, or "adjusted" '
+            "if for dividends too. Otherwise mend the row.",
             "prices",
             "split_adjusted",
         )

@@ -27,7 +27,6 @@ from ambang_pipelines.study import Study
 from ambang_pipelines.study.bars import BarSettings, PriceBasis
 from ambang_pipelines.study.paths import match_files, require_files, shown
 from ambang_pipelines.warnings import warn
-from ambang_pipelines.wording import listing
 
 
 def ingest(
@@ -93,8 +92,6 @@ def _listed(study: Study, among_bars: set[str]) -> list[ListedAction]:
     files = [f for name, f in names.items() if name not in among_bars and not holds_no_bars(name)]
     if not files:
         return []
-    if empty := [shown(folder, file) for file in files if not file.stat().st_size]:
-        warn(f"{listing(empty)}: the file is empty, as a failed export is. No action is read.")
     return listed_in(
         read_files(folder, files, settings, "actions"), get_calendar(study.audit.calendar)
     )

@@ -8,7 +8,6 @@ import pandas as pd
 import pyarrow as pa
 
 from ambang_pipelines.errors import InputError
-from ambang_pipelines.market.calendar import Calendar
 from ambang_pipelines.market.ingest.chunks import Chunk, SourceTable, placed
 from ambang_pipelines.market.ingest.layouts import LEAN_MINUTE
 from ambang_pipelines.market.stamps import DAY, MINUTE, NO_STAMP, Flags, Indices, Stamps, iso
@@ -51,14 +50,14 @@ def parse_times(chunk: Chunk, source: SourceTable) -> ParsedTimes:
 
 
 def minute_starts(
-    parsed: ParsedTimes, lines: Indices, source: SourceTable, calendar: Calendar
+    parsed: ParsedTimes, lines: Indices, source: SourceTable
 ) -> tuple[Stamps, pd.Series]:
     """The stamps, and by row the reason for each that is `NO_STAMP`."""
     at, reasons = parsed.stamps, parsed.reasons
     naive = ~parsed.zoned & (at != NO_STAMP)
     if naive.any():
         zone = source.settings.timezone or source.mapping.layout.zone
-        _require_minutes_and_zone(at[naive], int(lines[naive][0]), zone, source, calendar)
+        _require_minutes_and_zone(at[naive], int(lines[naive][0]), zone, source)
         at = np.where(naive, _localized(at, str(zone)), at)
         unclear = np.flatnonzero(naive & (at == NO_STAMP))
         reason = f"the time occurs twice or never in {zone}, as the clocks change"
@@ -79,14 +78,14 @@ def minute_starts(
     return np.where(known & ~between, at, NO_STAMP), reasons
 
 
-def bar_dates(parsed: ParsedTimes, source: SourceTable, calendar: Calendar) -> np.ndarray:
+def bar_dates(parsed: ParsedTimes, source: SourceTable) -> np.ndarray:
     """The date of each daily bar. Midnight UTC is that date, whatever the exchange's clock says."""
     at, zone = parsed.stamps, source.settings.timezone
     timed = (at % DAY != 0) & (at != NO_STAMP) & (parsed.zoned | bool(zone))
     days = at.view("datetime64[ns]").astype("datetime64[D]")
     if timed.any():
         instants = np.where(parsed.zoned, at, _localized(at, zone or "UTC"))
-        days[timed] = calendar.local_dates(instants[timed])
+        days[timed] = source.calendar.local_dates(instants[timed])
     return days
 
 
@@ -152,7 +151,7 @@ def _localized(walls: Stamps, zone: str) -> Stamps:
 
 
 def _require_minutes_and_zone(
-    walls: Stamps, line: int, zone: str | None, source: SourceTable, calendar: Calendar
+    walls: Stamps, line: int, zone: str | None, source: SourceTable
 ) -> None:
     place, where = f'{source.name}: "{" + ".join(source.mapping.time)}"', under(source.section)
     example = f"line {line}: {iso(int(walls[0])).removesuffix('Z')}"
@@ -164,6 +163,7 @@ def _require_minutes_and_zone(
             "daily",
         )
     if not zone:
+        calendar = source.calendar
         zones = (calendar.zone, "UTC")
         likeliest = max(zones, key=lambda z: calendar.is_regular(_localized(walls, z)).sum())
         raise WrongSetting(

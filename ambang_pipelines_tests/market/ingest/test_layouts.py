@@ -225,7 +225,7 @@ def test_blocks_that_are_clean_and_blocks_that_are_odd_give_the_same_bars(
         ("XYZ.csv.gz", gzip.compress(BARS.to_csv().encode())[:-40], "can't be read"),
         ("XYZ.parquet", BARS.to_parquet()[:-40], "can't be read"),
         ("XYZ.zip", zipped({"a.csv": "x"})[:-9], "can't be read"),
-        ("XYZ.csv.gz", gzip.compress(BARS.to_csv().encode() + b"\n" * 2**25), "500 times"),
+        ("XYZ.csv.gz", gzip.compress(BARS.to_csv().encode() + b"\n" * 2**25), "more than"),
         ("XYZ.csv", BARS.drop(columns="timestamp"), "no column for timestamp"),
         ("XYZ.csv", BARS.drop(columns="close"), "no column for close"),
         ("XYZ.csv", BARS.drop(columns="open"), "no column for open"),
