@@ -2,14 +2,15 @@
 
 A chunk that a program wrote is parsed by Arrow, straight into numbers. Any other goes through the
 general reader as text, which gives the same values and a reason for each cell it can't read.
+
+DuckDB's `read_csv` in Arrow's place makes ingest 1.4 times slower, and 3 times on small files.
 """
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from functools import partial
-from pathlib import Path
+from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -19,18 +20,23 @@ import pyarrow.parquet as pq
 from pyarrow import csv
 
 from ambang_pipelines.errors import InputError
-from ambang_pipelines.market.ingest.plan import Plan
-from ambang_pipelines.market.ingest.streams import blocks_of
+from ambang_pipelines.market.calendar import Calendar
+from ambang_pipelines.market.ingest.account import Account
+from ambang_pipelines.market.ingest.column_map import ColumnMap
 from ambang_pipelines.market.stamps import Indices
 from ambang_pipelines.reading import Cells, FileHead, cells_of
+from ambang_pipelines.reading.archives import Member, refusing_damage
 from ambang_pipelines.reading.read import read_sheet
 from ambang_pipelines.reading.sheet import Sheet
-from ambang_pipelines.reading.unpack import Content, unpack
+from ambang_pipelines.reading.unpack import Content, content_of
 from ambang_pipelines.study.bars import BarSettings
 from ambang_pipelines.study.inputs import Reading
 
 CHUNK_ROWS = 2**19
+BLOCK_BYTES = 2**24
+_LINE = re.compile(rb"[^\r\n]*(\r\n?|\n|\Z)")
 
+_BLANKS = ["", "null", "NaN", "nan"]
 _ISO = r"\d{4}-\d\d-\d\d([T ]\d\d:\d\d(:\d\d(\.\d+)?)?"
 _TIME_TYPES = {
     re.compile(_ISO + r"(Z|[-+]\d\d:?\d\d))"): pa.timestamp("ns", "UTC"),
@@ -41,7 +47,7 @@ _TIME_TYPES = {
 
 @dataclass(frozen=True, eq=False)
 class Chunk:
-    """The planned columns of some rows: those of numbers as floats, the others as they came.
+    """The mapped columns of some rows: those of numbers as floats, the others as they came.
 
     `unreadable` holds the text of the cells that should be numbers and are not.
     `faults` are the line and the reason of rows that are broken as a whole.
@@ -55,127 +61,127 @@ class Chunk:
 
 
 @dataclass(frozen=True, eq=False)
-class Opened:
-    """A file that is ready to be read. `name` is how messages call it."""
+class SourceTable:
+    """A file of bars, with how to read it, and the account that its rows are added to."""
 
-    file: Path
-    name: str
+    member: Member
     head: FileHead
-    plan: Plan
+    mapping: ColumnMap
     settings: BarSettings
     section: str
+    calendar: Calendar
+    account: Account
+
+    @property
+    def name(self) -> str:
+        return self.member.name
 
     @property
     def as_text(self) -> bool:
         """Whether the settings ask for something that only the general reader does."""
-        settings, plan = self.settings, self.plan
-        absent = not {*plan.time, *plan.numbers} <= set(self.head.columns)
-        fills = plan.symbol is not None and bool(settings.constants)
+        settings, mapping = self.settings, self.mapping
+        absent = not {*mapping.time, *mapping.numbers} <= set(self.head.columns)
+        fills = mapping.symbol is not None and bool(settings.constants)
         return bool(settings.where or settings.decimal == "," or absent or fills)
 
 
-def chunks_of(opened: Opened) -> Iterator[Chunk]:
-    head, records = opened.head, opened.settings.records
-    if (
-        head.format == "csv"
-        and not records
-        and not str(head.encoding).startswith(("utf-16", "utf-32"))
-    ):
-        return _csv_chunks(opened)
-    if head.format == "parquet" and not records and not head.compression:
-        return _parquet_chunks(opened)
-    sheets = (read_sheet(content, opened.settings) for content in unpack(opened.file, opened.name))
-    return (_sheet_chunk(sheet, 0, opened) for sheet in sheets)
+def chunks_of(source: SourceTable) -> Iterable[Chunk]:
+    head, flat = source.head, not source.settings.records
+    if flat and head.format == "csv" and not re.match("utf.(16|32)", str(head.encoding)):
+        return _csv_chunks(source)
+    if flat and head.format == "parquet" and not head.compression:
+        return _parquet_chunks(source)
+    return [_sheet_chunk(read_sheet(content_of(source.member), source.settings), 0, source)]
 
 
-def frame_chunk(frame: pd.DataFrame, opened: Opened) -> Chunk:
-    """A frame in memory, whose columns are those of `opened.head`."""
+def frame_chunk(frame: pd.DataFrame, source: SourceTable) -> Chunk:
+    """A frame in memory, whose columns are those of `source.head`."""
     with suppress(pa.ArrowException):
-        return _table_chunk(pa.Table.from_pandas(frame, preserve_index=False), 0, opened)
-    return _text_chunk(cells_of(frame, opened.name, opened.settings), opened)
+        return _table_chunk(pa.Table.from_pandas(frame, preserve_index=False), 0, source)
+    return _text_chunk(cells_of(frame, source.name, source.settings), source)
 
 
-def _csv_chunks(opened: Opened) -> Iterator[Chunk]:
-    skipped, top, done = opened.head.skip_lines, b"", 0
-    parse = _csv_parser(opened)
-    for n, block in enumerate(blocks_of(opened.file, opened.name, opened.head.compression)):
+def _csv_chunks(source: SourceTable) -> Iterator[Chunk]:
+    """In blocks, so that an odd row slows only its own block, and every row has its line."""
+    skipped, top, done = source.head.skip_lines, b"", 0
+    for n, block in enumerate(_whole_lines(source.member)):
         if n == 0:
-            lines = re.finditer(rb"\r\n?|\n|\Z", block)
-            ends = [0, *(end.end() for _, end in zip(range(skipped), lines, strict=False))]
-            top, block = bytes(block[: ends[-1]]), block[ends[-1] :]
-        if not len(block):
-            continue
-        if (table := parse(block)) is not None:
+            top = b"".join(line[0] for line in islice(_LINE.finditer(block), skipped))
+            block = block[len(top) :]
+        if (table := _parse_clean(block, source)) is not None:
             yield Chunk(table, np.arange(len(table)) + skipped + done + 1, {})
             done += len(table)
-        else:
-            content = Content(opened.name, top + bytes(block))
-            yield _sheet_chunk(read_sheet(content, opened.settings), done, opened)
+        elif block:
+            content = Content(source.name, top + block)
+            yield _sheet_chunk(read_sheet(content, source.settings), done, source)
             done += len(content.data.splitlines()) - skipped
 
 
-def _csv_parser(opened: Opened) -> Callable[[memoryview], pa.Table | None]:
-    """Gives None for a block with anything odd in it."""
-    head, plan = opened.head, opened.plan
-    if opened.as_text or head.decimal != "." or not head.rows or head.separator == " ":
-        return lambda _: None
-    first = dict(zip(head.columns, head.rows[0], strict=False))
-    types = dict.fromkeys(plan.numbers, pa.float64()) | dict.fromkeys(plan.time, pa.string())
-    if len(plan.time) == 1 and not opened.settings.ignore_offsets:
-        cell = first.get(plan.time[0], "")
-        kinds = (kind for form, kind in _TIME_TYPES.items() if form.fullmatch(cell))
-        types[plan.time[0]] = next(kinds, pa.string())
-    if plan.symbol:
-        types[plan.symbol] = pa.dictionary(pa.int32(), pa.string())
-    read = partial(
-        csv.read_csv,
-        parse_options=csv.ParseOptions(delimiter=head.separator, ignore_empty_lines=False),
-        convert_options=csv.ConvertOptions(
-            column_types=types, include_columns=list(types), null_values=["", "null", "NaN", "nan"]
-        ),
-        read_options=csv.ReadOptions(column_names=head.columns, use_threads=False),
-    )
+def _whole_lines(member: Member) -> Iterator[memoryview]:
+    rest = b""
+    for data in member.blocks(BLOCK_BYTES):
+        block, is_last = rest + data, len(data) < BLOCK_BYTES
+        end = len(block) if is_last else max(block.rfind(b"\n"), block.rfind(b"\r", 0, -1)) + 1
+        if not end:
+            raise InputError(
+                f"{member.name} has a line longer than {BLOCK_BYTES:,} characters.",
+                "Save the file with one row on each line.",
+            )
+        yield memoryview(block)[:end]
+        rest = block[end:]
+    yield memoryview(rest)
 
-    def parse(block: memoryview) -> pa.Table | None:
-        with suppress(pa.ArrowInvalid):
-            table = read(pa.BufferReader(pa.py_buffer(block)))
-            if not _any_blank(table[plan.time[0]]):
-                return table
+
+def _parse_clean(block: memoryview, source: SourceTable) -> pa.Table | None:
+    """None unless every line is a row with a time, and every number is one."""
+    head, mapping = source.head, source.mapping
+    if not block or source.as_text or head.decimal != "." or head.separator == " ":
         return None
-
-    return parse
-
-
-def _any_blank(times: pa.ChunkedArray) -> bool:
-    """An empty line, which is no row."""
-    return bool(times.null_count or (times.type == pa.string() and times.index("").as_py() >= 0))
-
-
-def _parquet_chunks(opened: Opened) -> Iterator[Chunk]:
-    done = 0
+    types = dict.fromkeys(mapping.numbers, pa.float64()) | dict.fromkeys(mapping.time, pa.string())
+    if len(mapping.time) == 1 and not source.settings.ignore_offsets:
+        first = dict(zip(head.columns, head.rows[0], strict=False)).get(mapping.time[0], "")
+        kinds = (kind for form, kind in _TIME_TYPES.items() if form.fullmatch(first))
+        types[mapping.time[0]] = next(kinds, pa.string())
+    if mapping.symbol:
+        types[mapping.symbol] = pa.dictionary(pa.int32(), pa.string())
     try:
-        with pq.ParquetFile(opened.file, pre_buffer=False, buffer_size=2**20) as file:
-            for batch in file.iter_batches(CHUNK_ROWS, use_threads=False):
-                table = pa.Table.from_batches([batch])
-                if len(opened.head.columns) == table.num_columns:
-                    table = table.rename_columns(list(opened.head.columns))
-                yield _table_chunk(table, done, opened)
-                done += len(table)
-    except (pa.ArrowException, OSError) as error:
-        raise InputError(
-            f"{opened.name} can't be read: {str(error).splitlines()[0].rstrip('.')}.",
-            "Check that it is whole, or save it again.",
-        ) from None
+        table = csv.read_csv(
+            pa.BufferReader(pa.py_buffer(block)),
+            csv.ReadOptions(column_names=head.columns, use_threads=False),
+            csv.ParseOptions(delimiter=head.separator, ignore_empty_lines=False),
+            csv.ConvertOptions(
+                column_types=types, include_columns=list(types), null_values=_BLANKS
+            ),
+        )
+    except pa.ArrowInvalid:
+        return None
+    times = table[mapping.time[0]]
+    blank = times.null_count or (times.type == pa.string() and times.index("").as_py() >= 0)
+    return None if blank else table
 
 
-def _table_chunk(table: pa.Table, done: int, opened: Opened) -> Chunk:
-    plan, lines = opened.plan, np.arange(len(table)) + done + 1
-    if opened.as_text or not all(_is_number(table[name].type) for name in plan.numbers):
+def _parquet_chunks(source: SourceTable) -> Iterator[Chunk]:
+    done, path = 0, source.member.file
+    with (
+        refusing_damage(source.name),
+        pq.ParquetFile(path, pre_buffer=False, buffer_size=2**20) as file,
+    ):
+        for batch in file.iter_batches(CHUNK_ROWS, use_threads=False):
+            table = pa.Table.from_batches([batch])
+            if len(source.head.columns) == table.num_columns:
+                table = table.rename_columns(list(source.head.columns))
+            yield _table_chunk(table, done, source)
+            done += len(table)
+
+
+def _table_chunk(table: pa.Table, done: int, source: SourceTable) -> Chunk:
+    mapping, lines = source.mapping, np.arange(len(table)) + done + 1
+    if source.as_text or not all(_is_number(table[name].type) for name in mapping.numbers):
         frame = table.to_pandas(ignore_metadata=True)
-        cells = cells_of(frame, opened.name, opened.settings)
-        return _text_chunk(placed(cells, lines, opened.section), opened)
-    columns = {name: _floats(table[name]) for name in plan.numbers}
-    columns |= {name: table[name] for name in filter(None, (*plan.time, plan.symbol))}
+        cells = cells_of(frame, source.name, source.settings)
+        return _text_chunk(placed(cells, lines, source.section), source)
+    columns = {name: _floats(table[name]) for name in mapping.numbers}
+    columns |= {name: table[name] for name in filter(None, (*mapping.time, mapping.symbol))}
     return Chunk(pa.table(columns), lines, {})
 
 
@@ -205,22 +211,22 @@ def placed(cells: Cells, lines: Indices, section: str) -> Cells:
     return replace(cells, places=places, section=section)
 
 
-def _sheet_chunk(sheet: Sheet, done: int, opened: Opened) -> Chunk:
-    chunk = _text_chunk(sheet_cells(sheet, opened.settings, opened.section, done), opened)
+def _sheet_chunk(sheet: Sheet, done: int, source: SourceTable) -> Chunk:
+    chunk = _text_chunk(sheet_cells(sheet, source.settings, source.section, done), source)
     faults = tuple((line + done, f"the row {reason}") for line, _, reason in sheet.faults)
     return replace(chunk, faults=faults)
 
 
-def _text_chunk(cells: Cells, opened: Opened) -> Chunk:
-    plan, lines = opened.plan, cells.places["source_line"].to_numpy()
+def _text_chunk(cells: Cells, source: SourceTable) -> Chunk:
+    mapping, lines = source.mapping, cells.places["source_line"].to_numpy()
     columns, unreadable = {}, {}
-    for name in plan.numbers:
+    for name in mapping.numbers:
         parsed = _column(cells, name).numbers()
         columns[name] = pa.array(parsed.values.to_numpy(float))
         unreadable[name] = parsed.column.text[parsed.reasons.notna()]
-    for name in filter(None, (*plan.time, plan.symbol)):
+    for name in filter(None, (*mapping.time, mapping.symbol)):
         columns[name] = pa.array(_column(cells, name).text)
-    return Chunk(pa.table(columns), lines, unreadable, cells.filtered * len(plan.series))
+    return Chunk(pa.table(columns), lines, unreadable, cells.filtered * len(mapping.series))
 
 
 def _column(cells: Cells, name: str) -> Any:
