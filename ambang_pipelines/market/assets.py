@@ -31,7 +31,7 @@ market_files = user_files("market_files", "The files of [bars], [daily_bars] and
 @dg.multi_asset(**declare(BAR_FILES, BAR_SOURCES, ACTIONS, group=GROUP))
 @every_run
 def bars(market_files: InputFiles, pool: Pool, duckdb: DuckDBResource) -> Sequence[pd.DataFrame]:
-    return ingest(market_files.study, pool)
+    return ingest(market_files.study, pool, duckdb.get_connection)
 
 
 @dg.asset(**declare(ACTIONS, group=GROUP))
