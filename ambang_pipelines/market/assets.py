@@ -1,6 +1,7 @@
 """Bars, splits and dividends."""
 
 from collections.abc import Sequence
+from functools import partial
 
 import dagster as dg
 import pandas as pd
@@ -16,6 +17,7 @@ from ambang_pipelines.market.tables import ACTIONS, ADJUSTMENTS, BAR_FILES, BAR_
 from ambang_pipelines.reading import read_cells
 from ambang_pipelines.stats.pool import Pool
 from ambang_pipelines.store.assets import declare, every_run, incremental, user_files
+from ambang_pipelines.store.database import connect
 from ambang_pipelines.store.input_files import InputFiles
 from ambang_pipelines.study.audit import AuditSettings
 from ambang_pipelines.study.settings import Study
@@ -31,7 +33,8 @@ market_files = user_files("market_files", "The files of [bars], [daily_bars] and
 @dg.multi_asset(**declare(BAR_FILES, BAR_SOURCES, ACTIONS, group=GROUP))
 @every_run
 def bars(market_files: InputFiles, pool: Pool, duckdb: DuckDBResource) -> Sequence[pd.DataFrame]:
-    return ingest(market_files.study, pool, duckdb.get_connection)
+    # A resource can't be pickled for a Dask worker, so its settings go instead.
+    return ingest(market_files.study, pool, partial(connect, duckdb.connection_config))
 
 
 @dg.asset(**declare(ACTIONS, group=GROUP))

@@ -3,18 +3,19 @@
 from collections.abc import Callable
 from contextlib import AbstractContextManager
 from pathlib import Path
+from typing import Any
 
 import duckdb
 
 Connect = Callable[[], AbstractContextManager[duckdb.DuckDBPyConnection]]
 
 # No extension is ever downloaded, and times never take the machine's zone.
-CONFIG: dict[str, str | bool | int | float | list[str]] = {"autoinstall_known_extensions": False}
+CONFIG: dict[str, Any] = {"autoinstall_known_extensions": False}
 
 
-def connect() -> duckdb.DuckDBPyConnection:
+def connect(config: dict[str, Any] = CONFIG) -> duckdb.DuckDBPyConnection:
     """A private database in memory. No step ever opens a shared file."""
-    connection = duckdb.connect(":memory:", config=CONFIG)
+    connection = duckdb.connect(":memory:", config=config)
     connection.execute("SET TimeZone = 'UTC'")
     return connection
 

@@ -2,10 +2,11 @@
 
 import gzip
 import zlib
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from pydantic import TypeAdapter
 
@@ -14,7 +15,7 @@ from ambang_pipelines.market.ingest.summary import SymbolSummary
 from ambang_pipelines.store.files import write_atomically
 
 Index = TypeVar("Index", "BatchIndex", "SectionIndex")
-_adapter = cache(TypeAdapter)
+_adapter: Callable[[type], TypeAdapter[Any]] = cache(TypeAdapter)
 
 
 @dataclass(frozen=True)
