@@ -2,6 +2,7 @@
 
 import inspect
 from collections.abc import Iterator, Sequence
+from functools import wraps
 from importlib import import_module
 from typing import Any
 
@@ -50,11 +51,7 @@ def build_assets(study: Study) -> list[dg.AssetsDefinition | dg.AssetSpec]:
     horizons = dg.StaticPartitionsDefinition([str(each) for each in study.horizons])
 
     def described(spec: dg.AssetSpec) -> dg.AssetSpec:
-        # A download adds to the market's files, so it goes before they are read.
-        reads_market = "market_files" in {
-            key.path[0] for key in (spec.key, *(d.asset_key for d in spec.deps))
-        }
-        if reads_market and DOWNLOADS in tables:
+        if spec.key.path[0] == "market_files" and DOWNLOADS in tables:
             spec = spec.merge_attributes(deps=[DOWNLOADS.name])
         if (table := all_tables().get(spec.key.path[0])) is None:
             return spec
@@ -86,6 +83,7 @@ def _without_absent_inputs(step: dg.AssetsDefinition, present: set[str]) -> dg.A
     compute: Any = step.op.compute_fn
     parameters = inspect.signature(compute.decorated_fn).parameters.values()
 
+    @wraps(compute.decorated_fn)
     def narrowed(**arguments: Any) -> Iterator[dg.MaterializeResult]:
         yield from compute.decorated_fn(**arguments)
 

@@ -13,7 +13,7 @@ from ambang_pipelines.market.ingest.actions import listed_in
 from ambang_pipelines.market.ingest.actions_table import actions_table
 from ambang_pipelines.market.ingest.study import ingest
 from ambang_pipelines.market.market import find_adjustments
-from ambang_pipelines.market.tables import ACTIONS, ADJUSTMENTS, BAR_FILES, BAR_SOURCES
+from ambang_pipelines.market.tables import ACTIONS, ADJUSTMENTS, BAR_FILES, BAR_SOURCES, DOWNLOADS
 from ambang_pipelines.reading import read_cells
 from ambang_pipelines.stats.pool import Pool
 from ambang_pipelines.store.assets import declare, every_run, incremental, user_files
@@ -29,8 +29,8 @@ market_files = user_files("market_files", "The files of [bars], [daily_bars] and
 
 
 # One step, as bars can carry actions and each is checked against the other. It keeps its own cache
-# by file, which also notices stored bars that were damaged.
-@dg.multi_asset(**declare(BAR_FILES, BAR_SOURCES, ACTIONS, group=GROUP))
+# by file, which also notices stored bars that were damaged. It waits for a download, if any.
+@dg.multi_asset(**declare(BAR_FILES, BAR_SOURCES, ACTIONS, group=GROUP), deps=[DOWNLOADS.name])
 @every_run
 def bars(market_files: InputFiles, pool: Pool, duckdb: DuckDBResource) -> Sequence[pd.DataFrame]:
     # A resource can't be pickled for a Dask worker, so its settings go instead.
