@@ -15,7 +15,7 @@ from ambang_pipelines.audit.ranks.headline import ALPHA, MIN_INDEPENDENT_SHIFTS
 from ambang_pipelines.audit.ranks.placebo_books import span_needed
 from ambang_pipelines.errors import InputError
 from ambang_pipelines.market.beta import RETURNS
-from ambang_pipelines.market.calendar import get_calendar
+from ambang_pipelines.market.calendar import audit_calendar
 from ambang_pipelines.market.fetch.needs import Needs
 from ambang_pipelines.market.stamps import MINUTE, to_stamps
 from ambang_pipelines.market.symbols import canonical, screen
@@ -47,7 +47,7 @@ def bars_needed(study: Study, signals: pd.DataFrame, now: datetime) -> Needs:
             "equity, so there is nothing to fetch.",
             "Check directions under [signals], and start and end under [audit].",
         )
-    calendar, settled = get_calendar(study.audit.calendar), to_stamps([now])[0] - SETTLED_AFTER
+    calendar, settled = audit_calendar(study.audit), to_stamps([now])[0] - SETTLED_AFTER
     assert study.bars is not None
     benchmark = canonical(study.audit.benchmark)
     reasons = {symbol: screen(symbol, calendar.name) for symbol in sorted(set(equities["symbol"]))}

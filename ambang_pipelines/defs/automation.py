@@ -9,7 +9,7 @@ from dagster._core.definitions.unresolved_asset_job_definition import (
 )
 
 from ambang_pipelines.errors import AmbangError, InputError
-from ambang_pipelines.market.calendar import Calendar, get_calendar
+from ambang_pipelines.market.calendar import Calendar, audit_calendar
 from ambang_pipelines.market.stamps import DAY, MINUTE, to_times
 from ambang_pipelines.store.fingerprint import all_versions, fingerprint
 from ambang_pipelines.store.manifest import PUBLISHED, load_manifest
@@ -22,7 +22,7 @@ SETTLE_SECONDS = 10
 
 def build_schedule(study: Study, job: Job) -> dg.ScheduleDefinition:
     """On the study's cron line, or else once after each session."""
-    settings, calendar = study.schedule, get_calendar(study.audit.calendar)
+    settings, calendar = study.schedule, audit_calendar(study.audit)
 
     def tick(context: dg.ScheduleEvaluationContext) -> dg.RunRequest | dg.SkipReason:
         now = pd.Timestamp(context.scheduled_execution_time).value

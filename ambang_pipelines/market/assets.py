@@ -8,7 +8,7 @@ import pandas as pd
 from dagster_duckdb import DuckDBResource
 
 from ambang_pipelines.market.bar_store import BarStore
-from ambang_pipelines.market.calendar import get_calendar
+from ambang_pipelines.market.calendar import audit_calendar
 from ambang_pipelines.market.ingest.actions import listed_in
 from ambang_pipelines.market.ingest.actions_table import actions_table
 from ambang_pipelines.market.ingest.study import ingest
@@ -43,7 +43,7 @@ def actions_without_bars(market_files: InputFiles) -> pd.DataFrame:
     study, settings = market_files.study, market_files.study.actions
     assert settings is not None
     cells = read_cells(study.folder, settings.path, settings, "actions")
-    listed = listed_in(cells, get_calendar(study.audit.calendar))
+    listed = listed_in(cells, audit_calendar(study.audit))
     actions, warnings = actions_table(listed, dividends=settings.dividends)
     warn(*warnings)
     return actions

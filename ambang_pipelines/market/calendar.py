@@ -1,6 +1,7 @@
 """The one exchange calendar: sessions as arrays, with bounds that never move with today's date."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from datetime import date
 from functools import cache
 from typing import Any
 
@@ -19,9 +20,13 @@ from ambang_pipelines.market.stamps import (
     to_stamps,
     to_times,
 )
+from ambang_pipelines.study.audit import AuditSettings
 
 FIRST_DAY = pd.Timestamp("1990-01-01")
 LAST_DAY = pd.Timestamp("2050-12-31")
+# Exchanges that have no calendar of their own, and keep the hours of another.
+_SAME_HOURS = {"XNSE": "XBOM", "NSE": "XBOM", "XSHE": "XSHG", "XKOS": "XKRX"}
+_HOURS = ("opens", "break_starts", "break_ends", "closes")
 
 
 @dataclass(frozen=True, eq=False)
@@ -90,6 +95,11 @@ class Calendar:
         return sessions
 
 
+def audit_calendar(audit: AuditSettings) -> Calendar:
+    """The study's calendar, with its `extra_sessions` and without its `closed_sessions`."""
+    return _amended(get_calendar(audit.calendar), audit.extra_sessions, audit.closed_sessions)
+
+
 @cache
 def get_calendar(name: str) -> Calendar:
     """The calendar with this ISO 10383 code (XNYS, XLON, XTKS...), or "24/7"."""
@@ -99,7 +109,9 @@ def get_calendar(name: str) -> Calendar:
     if name not in xcals.get_calendar_names():
         raise InputError(
             f'ambang.toml: there is no calendar "{name}".',
-            suggest(name, xcals.get_calendar_names(include_aliases=False)),
+            f'Use "{twin}", which has the same sessions.'
+            if (twin := _SAME_HOURS.get(name.upper()))
+            else suggest(name, xcals.get_calendar_names(include_aliases=False)),
         )
     factory = factories[xcals.resolve_alias(name)]
     source = factory(
@@ -118,3 +130,36 @@ def get_calendar(name: str) -> Calendar:
         break_ends=np.where(no_break, closes, ends),
         closes=closes,
     )
+
+
+@cache
+def _amended(calendar: Calendar, extra: tuple[date, ...], closed: tuple[date, ...]) -> Calendar:
+    if not extra and not closed:
+        return calendar
+    first, last = calendar.dates[[0, -1]].tolist()
+    if outside := [day for day in extra if not first <= day <= last]:
+        raise InputError(
+            f"ambang.toml: extra_sessions has {outside[0]}, and the {calendar.name} calendar "
+            f"runs from {first} to {last}.",
+            "Mend the date, or upgrade exchange-calendars.",
+        )
+    added = np.setdiff1d(to_dates(extra), calendar.dates)
+    hours = np.array([_usual_hours(calendar, day) for day in added], np.int64).reshape(-1, 4)
+    dates = np.append(calendar.dates, added)
+    order = np.argsort(dates)
+    order = order[~np.isin(dates[order], to_dates(closed))]
+    arrays: dict[str, Any] = {
+        name: np.append(getattr(calendar, name), hours[:, n])[order]
+        for n, name in enumerate(_HOURS)
+    }
+    return replace(calendar, dates=dates[order], **arrays)
+
+
+def _usual_hours(calendar: Calendar, day: np.datetime64) -> Stamps:
+    """`day`'s open, break and close: the wall-clock hours of most of the sessions around it."""
+    near = np.argsort(abs(calendar.dates - day))[:9]
+    stamps = np.stack([getattr(calendar, name)[near] for name in _HOURS], axis=1)
+    walls = to_times(stamps.ravel()).tz_convert(calendar.zone).tz_localize(None).to_numpy()
+    moved = walls.reshape(stamps.shape) + (day - calendar.dates[near])[:, None]
+    hours, counts = np.unique(moved, axis=0, return_counts=True)
+    return to_stamps(pd.DatetimeIndex(hours[counts.argmax()]).tz_localize(calendar.zone))

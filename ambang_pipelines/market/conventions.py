@@ -6,7 +6,7 @@ import numpy as np
 
 from ambang_pipelines.errors import InputError
 from ambang_pipelines.market.bars import BarSource, Resolution
-from ambang_pipelines.market.calendar import Calendar, get_calendar
+from ambang_pipelines.market.calendar import Calendar, audit_calendar
 from ambang_pipelines.market.stamps import MINUTE
 from ambang_pipelines.market.symbols import canonical
 from ambang_pipelines.study.audit import AuditSettings, Immature, SessionClose
@@ -30,7 +30,7 @@ class Conventions:
     @classmethod
     def of(cls, audit: AuditSettings, bars: BarSource, *, audited: bool = True) -> "Conventions":
         """The conventions of a study. Only one that is `audited` must have benchmark bars."""
-        calendar, benchmark = get_calendar(audit.calendar), canonical(audit.benchmark)
+        calendar, benchmark = audit_calendar(audit), canonical(audit.benchmark)
         if audited and benchmark not in bars.last_at:
             raise InputError(
                 f"There are no bars for the benchmark, {benchmark}. "

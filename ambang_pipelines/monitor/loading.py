@@ -8,7 +8,7 @@ import pandas as pd
 
 from ambang_pipelines.errors import InputError
 from ambang_pipelines.market.bars import BarSource
-from ambang_pipelines.market.calendar import Calendar, get_calendar
+from ambang_pipelines.market.calendar import Calendar, audit_calendar, get_calendar
 from ambang_pipelines.market.conventions import Conventions
 from ambang_pipelines.market.stamps import to_stamps
 from ambang_pipelines.monitor.curve import Curve, today_on
@@ -33,7 +33,9 @@ def curves_in(study: Study, rows: pd.DataFrame) -> list[Curve]:
 
 def calendar_of(study: Study, monitor: MonitorSettings) -> Calendar:
     calendar = get_calendar(calendar_name(study, monitor))
-    if not monitor.path and calendar.name != get_calendar(study.audit.calendar).name:
+    if calendar.name == audit_calendar(study.audit).name:
+        calendar = audit_calendar(study.audit)
+    elif not monitor.path:
         raise InputError(
             f'ambang.toml: the monitor "{monitor.name}" follows the gated signals, which are '
             f"priced on {study.audit.calendar}, not on {monitor.calendar}.",

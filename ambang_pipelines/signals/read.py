@@ -6,7 +6,7 @@ import pandas as pd
 
 from ambang_pipelines.errors import InputError
 from ambang_pipelines.market.bars import Resolution
-from ambang_pipelines.market.calendar import get_calendar
+from ambang_pipelines.market.calendar import audit_calendar
 from ambang_pipelines.reading import Cells, Times, cells_of, read_cells, under
 from ambang_pipelines.signals.cleaning import ReadSignals, clean_signals, signal_times
 from ambang_pipelines.signals.dedup import dedup, dedup_warnings
@@ -39,7 +39,7 @@ def frame_signals(
 
 def anchor_times(study: Study, signals: pd.DataFrame, column: str) -> Times:
     """Another time column of the `signals` table, read with the settings of `posted_at`."""
-    return signal_times(signals, column, study.signals, get_calendar(study.audit.calendar).zone)
+    return signal_times(signals, column, study.signals, audit_calendar(study.audit).zone)
 
 
 def read_signals(study: Study) -> ReadSignals:
@@ -86,7 +86,7 @@ def _clean(cells: Cells, settings: SignalSettings, audit: AuditSettings) -> Read
     if not len(cells):
         rejection_warnings(cells.faults.assign(field=None), rows, 0, cells.section)
         raise InputError(f"{cells.name} has no rows.", "Give it one row for each signal.")
-    read = clean_signals(cells, settings, get_calendar(audit.calendar).zone)
+    read = clean_signals(cells, settings, audit_calendar(audit).zone)
     warnings = rejection_warnings(read.rejected, rows, audit.max_rejected, cells.section)
     warn(*warnings, *read.warnings)
     return replace(read, warnings=warnings + read.warnings)
@@ -95,7 +95,7 @@ def _clean(cells: Cells, settings: SignalSettings, audit: AuditSettings) -> Read
 def _collapse(
     raw: pd.DataFrame, settings: SignalSettings, audit: AuditSettings, resolution: Resolution
 ) -> pd.DataFrame:
-    calendar, signals = get_calendar(audit.calendar), dedup(raw)
+    calendar, signals = audit_calendar(audit), dedup(raw)
     days = posting_days(signals["posted_at"], calendar.zone, settings.timezone)
     stages = funnel_stages(signals, days, audit.start, audit.end)
     signals.insert(signals.columns.get_loc("source_line") + 1, "funnel_stage", stages)

@@ -8,7 +8,7 @@ import pandas as pd
 from ambang_pipelines.errors import InputError, suggest
 from ambang_pipelines.market.adjustment import Factors
 from ambang_pipelines.market.bars import FIELDS
-from ambang_pipelines.market.calendar import get_calendar
+from ambang_pipelines.market.calendar import audit_calendar
 from ambang_pipelines.market.market import Market
 from ambang_pipelines.market.stamps import iso, to_stamps
 from ambang_pipelines.market.symbols import FOREIGN, screen
@@ -74,7 +74,7 @@ def snapshots_from_bars(market: Market, now: datetime) -> pd.DataFrame:
 
 
 def snapshots_from_files(study: Study, actions: pd.DataFrame, now: datetime) -> pd.DataFrame:
-    calendar = get_calendar(study.audit.calendar)
+    calendar = audit_calendar(study.audit)
     snapshots, warnings = read_snapshots(study.folder, strategy_settings(study))
     warn(*warnings)
     if len(ahead := snapshots[snapshots["taken_at"] > now]):

@@ -20,6 +20,8 @@ class AuditSettings(Section):
 
     benchmark: str = "SPY"
     calendar: str = "XNYS"
+    extra_sessions: tuple[date, ...] = ()
+    closed_sessions: tuple[date, ...] = ()
     horizons: tuple[HorizonSetting, ...] = Field(DEFAULT_HORIZONS, min_length=1)
     gate: float = Field(0.95, ge=0)
     golden: str = "golden.csv"
@@ -51,6 +53,11 @@ class AuditSettings(Section):
     def _each_once(cls, horizons: tuple[Horizon, ...]) -> tuple[Horizon, ...]:
         return tuple(dict.fromkeys(horizons))
 
+    @field_validator("extra_sessions", "closed_sessions")
+    @classmethod
+    def _days_in_order(cls, days: tuple[date, ...]) -> tuple[date, ...]:
+        return tuple(sorted(set(days)))
+
     @field_validator("gate")
     @classmethod
     def _gate_on_unit_scale(cls, gate: float) -> float:
@@ -69,4 +76,6 @@ class AuditSettings(Section):
     def _window_in_order(self) -> Self:
         if self.start and self.end and self.start > self.end:
             raise ValueError(f"start ({self.start}) is after end ({self.end}). Swap them.")
+        if both := set(self.extra_sessions) & set(self.closed_sessions):
+            raise ValueError(f"{min(both)} is in extra_sessions and closed_sessions. Keep one.")
         return self

@@ -16,7 +16,7 @@ from ambang_pipelines.audit.ranks.sample import Sample, samples_of
 from ambang_pipelines.audit.ranks.tables import estimate_columns
 from ambang_pipelines.display import grids as g
 from ambang_pipelines.market.bar_store import BarStore
-from ambang_pipelines.market.calendar import get_calendar
+from ambang_pipelines.market.calendar import audit_calendar
 from ambang_pipelines.market.market import open_market
 from ambang_pipelines.signals.read import anchor_times
 from ambang_pipelines.stats.pool import Pool
@@ -155,7 +155,7 @@ def _anchor_times(
 
 def _parse(study: Study, signals: pd.DataFrame, name: str) -> pd.Series:
     """The column's times, read as posted_at is. A cell that gives none is not joined."""
-    calendar, parsed = get_calendar(study.audit.calendar), anchor_times(study, signals, name)
+    calendar, parsed = audit_calendar(study.audit), anchor_times(study, signals, name)
     column = parsed.column
     first, last = (pd.Timestamp(stamp, tz="UTC") for stamp in calendar.opens[[0, -1]])
     outside = (parsed.values < first) | (parsed.values >= last)

@@ -23,7 +23,7 @@ from ambang_pipelines.display.calibration import (
 )
 from ambang_pipelines.display.finding import WORST_FIRST, Finding
 from ambang_pipelines.display.preview import Preview, chart_each
-from ambang_pipelines.market.calendar import get_calendar
+from ambang_pipelines.market.calendar import audit_calendar
 from ambang_pipelines.market.stamps import to_dates, to_stamps
 from ambang_pipelines.stats.calibration import Calls, Resampling, band_of, reliability, score
 from ambang_pipelines.store.results import Results
@@ -56,7 +56,7 @@ SIGNAL_RELIABILITY = Table(
 def calibrate_signals(
     markouts: pd.DataFrame, horizons: Sequence[Horizon], audit: AuditSettings
 ) -> Sequence[pd.DataFrame]:
-    calendar, resampling = get_calendar(audit.calendar), Resampling.of(audit)
+    calendar, resampling = audit_calendar(audit), Resampling.of(audit)
     scores: list[Row] = []
     curves: list[Row] = []
     for horizon in horizons:

@@ -7,7 +7,7 @@ import pandas as pd
 
 from ambang_pipelines.audit.markouts.statuses import PRICED, STATUSES
 from ambang_pipelines.errors import InputError
-from ambang_pipelines.market.calendar import get_calendar
+from ambang_pipelines.market.calendar import audit_calendar
 from ambang_pipelines.reading import Cells, Column, Fields, read_cells
 from ambang_pipelines.signals.values import directions, symbols
 from ambang_pipelines.study import Study
@@ -39,7 +39,7 @@ def read_golden(study: Study) -> pd.DataFrame:
     filled = pd.DataFrame({name: found[name].text for name in _EXPECTED}).notna().any(axis=1)
     found = {name: column.only(filled) for name, column in found.items()}
 
-    zone = get_calendar(study.audit.calendar).zone
+    zone = audit_calendar(study.audit).zone
     symbol, status = found["symbol"], found["status"]
     spelt = status.text.str.lower().str.replace("[ -]", "_", regex=True)
     statuses = status.parsed(spelt.where(spelt.isin(STATUSES)), f"is none of {', '.join(STATUSES)}")

@@ -11,7 +11,7 @@ from ambang_pipelines.audit.bars_needed import bars_needed, require_signal_file
 from ambang_pipelines.audit.markouts.chain import enter_signals, price_entries
 from ambang_pipelines.audit.markouts.tables import ENTRIES, MARKOUTS
 from ambang_pipelines.market.bar_store import BarStore
-from ambang_pipelines.market.calendar import get_calendar
+from ambang_pipelines.market.calendar import audit_calendar
 from ambang_pipelines.market.market import open_market
 from ambang_pipelines.market.tables import DOWNLOADS
 from ambang_pipelines.stats.pool import Pool
@@ -42,7 +42,7 @@ def downloads(signals: pd.DataFrame, settings: Study, now: datetime, pool: Pool)
 @dg.asset(**declare(ENTRIES, group=GROUP))
 @incremental
 def entries(signals: pd.DataFrame, bar_files: BarStore, audit: AuditSettings) -> pd.DataFrame:
-    return enter_signals(signals, get_calendar(audit.calendar), bar_files.open().resolution)
+    return enter_signals(signals, audit_calendar(audit), bar_files.open().resolution)
 
 
 @dg.asset(**declare(MARKOUTS, group=GROUP))

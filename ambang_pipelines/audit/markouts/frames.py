@@ -10,7 +10,7 @@ import pandas as pd
 from ambang_pipelines.audit.markouts.chain import price_signals
 from ambang_pipelines.audit.markouts.tables import MARKOUTS
 from ambang_pipelines.errors import InputError
-from ambang_pipelines.market.calendar import get_calendar
+from ambang_pipelines.market.calendar import audit_calendar
 from ambang_pipelines.market.conventions import Conventions
 from ambang_pipelines.market.ingest.frames import market_frames
 from ambang_pipelines.market.market import Market
@@ -65,7 +65,7 @@ def compute_markouts(
     held, listed, notes = market_frames(
         bars,
         actions,
-        get_calendar(calendar),
+        audit_calendar(audit),
         from_arguments(
             BarSettings, path="", resolution=resolution, prices=prices, timezone=timezone
         ),

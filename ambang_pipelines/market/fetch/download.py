@@ -13,7 +13,7 @@ from datetime import datetime
 
 import pandas as pd
 
-from ambang_pipelines.market.calendar import get_calendar
+from ambang_pipelines.market.calendar import audit_calendar
 from ambang_pipelines.market.fetch.actions import download_actions, new_actions
 from ambang_pipelines.market.fetch.held import open_folders
 from ambang_pipelines.market.fetch.needs import Needs
@@ -50,7 +50,7 @@ def fetch(
     clock: Callable[[], float] = time.monotonic,
 ) -> Fetched:
     """Add what `needs` names to the study's folders of bars. The caller holds the study's lock."""
-    vendor, calendar = vendor_named(vendor_name), get_calendar(study.audit.calendar)
+    vendor, calendar = vendor_named(vendor_name), audit_calendar(study.audit)
     client = open_client(vendor, study.fetch or FetchSettings(), calendar, sleep, clock)
     folders, listed = open_folders(study, calendar, pool)
     updaters = [FolderUpdater(*each, needs, vendor, client, now) for each in folders]

@@ -16,6 +16,7 @@ from itertools import accumulate, chain
 from math import ceil
 from pathlib import Path
 from typing import TypeVar
+from zlib import crc32
 
 from ambang_pipelines.market.bar_store import CACHE, IN_USE, Kind, damaged, read_bars, write_bars
 from ambang_pipelines.market.bars import Bars
@@ -83,7 +84,7 @@ class BarCache:
     def _keys(self, files: Sequence[Path]) -> list[int]:
         """`prices` changes a stored bar only where it picks the adjusted close."""
         settings = self.settings.model_dump(exclude={"path", "prices", "skip_checks"})
-        hours = [int(each.sum()) for each in (self.calendar.opens, self.calendar.closes)]
+        hours = [crc32(each.tobytes()) for each in (self.calendar.opens, self.calendar.closes)]
         adjusted = self.settings.stated_prices == "adjusted"
         common = digest([code_version(), settings, adjusted, self.calendar.name, hours])
         hashes = (digest([common, shown(self.folder, f), size_and_time(f)]) for f in files)

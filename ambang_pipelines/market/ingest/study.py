@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from ambang_pipelines.market.bar_store import CACHE, Kind
-from ambang_pipelines.market.calendar import get_calendar
+from ambang_pipelines.market.calendar import audit_calendar
 from ambang_pipelines.market.ingest.actions import ListedAction, listed_in
 from ambang_pipelines.market.ingest.cache import BarCache
 from ambang_pipelines.market.ingest.cache_index import SectionIndex
@@ -57,7 +57,7 @@ def ingest(
 def _section(
     study: Study, kind: Kind, pool: Pool, connect: Connect
 ) -> tuple[Section, SectionIndex]:
-    settings, calendar = getattr(study, kind), get_calendar(study.audit.calendar)
+    settings, calendar = getattr(study, kind), audit_calendar(study.audit)
     cache = BarCache(study.folder, study.build, kind, settings, calendar, connect)
     index = cache.update(_files(study, kind, settings), pool)
     accounts = {account.file: account for account in index.accounts}
@@ -92,9 +92,7 @@ def _listed(study: Study, among_bars: set[str]) -> list[ListedAction]:
     files = [f for name, f in names.items() if name not in among_bars and not holds_no_bars(name)]
     if not files:
         return []
-    return listed_in(
-        read_files(folder, files, settings, "actions"), get_calendar(study.audit.calendar)
-    )
+    return listed_in(read_files(folder, files, settings, "actions"), audit_calendar(study.audit))
 
 
 def _bar_files(section: Section, index: SectionIndex, prices: PriceBasis) -> pd.DataFrame:

@@ -13,7 +13,7 @@ from ambang_pipelines.audit.analyses.positions.trades import read_trades
 from ambang_pipelines.audit.cells import require_columns
 from ambang_pipelines.errors import InputError
 from ambang_pipelines.market.adjustment import Factors
-from ambang_pipelines.market.calendar import Calendar, get_calendar
+from ambang_pipelines.market.calendar import Calendar, audit_calendar
 from ambang_pipelines.study.bars import PriceBasis
 from ambang_pipelines.study.positions import PositionSettings, match_column
 from ambang_pipelines.study.settings import Study
@@ -27,7 +27,7 @@ def read_positions(
     study: Study, settings: PositionSettings, splits: dict[str, Factors]
 ) -> pd.DataFrame:
     """The positions in time order. The parts of one opening fill share its position_id."""
-    trades = read_trades(study, settings, get_calendar(study.audit.calendar))
+    trades = read_trades(study, settings, audit_calendar(study.audit))
     warn(*_overlap_warnings(trades))
     if "filled_at" in trades:
         books = [match_column(name) for name in settings.match]
