@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 from ambang_pipelines.errors import AmbangError, CheckFailed, InputError
 
 if TYPE_CHECKING:
+    from ambang_pipelines.audit.edge.frames import compute_edge
     from ambang_pipelines.audit.markouts.frames import compute_markouts
     from ambang_pipelines.audit.ranks.statistics import compute_statistics
     from ambang_pipelines.defs.launch import run
@@ -18,6 +19,7 @@ __all__ = [
     "AmbangError",
     "CheckFailed",
     "InputError",
+    "compute_edge",
     "compute_markouts",
     "compute_statistics",
     "read_table",
@@ -26,6 +28,7 @@ __all__ = [
 
 # Loaded on first use: pandas and Dagster take seconds to import, and `--help` needs neither.
 _HOMES = {
+    "compute_edge": "audit.edge.frames",
     "compute_markouts": "audit.markouts.frames",
     "compute_statistics": "audit.ranks.statistics",
     "read_table": "report.catalog",

@@ -24,6 +24,7 @@ _FEATURES = (
     "signals",
     "audit.markouts",
     "audit.golden",
+    "audit.edge",
     "audit.ranks",
     "monitor",
     "audit.analyses",

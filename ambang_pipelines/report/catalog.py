@@ -22,6 +22,7 @@ _TABLES = (
     "strategy.calibration_tables",
     "audit.markouts.tables",
     "audit.golden.tables",
+    "audit.edge.tables",
     "audit.ranks.tables",
     "audit.preregistration.tables",
     "monitor.tables",

@@ -53,6 +53,7 @@ class SignalSettings(Reading):
 
     path: str | None = None
     strategy: str | None = None
+    source: str | None = None
     confidence_scale: float | None = Field(None, gt=0)
     key: tuple[str, ...] = ()
     directions: dict[str, str] = Field(default_factory=dict)
@@ -61,7 +62,7 @@ class SignalSettings(Reading):
 
     @model_validator(mode="after")
     def _receipts_are_not_read(self) -> Self:
-        if self.strategy and (unused := self.model_fields_set - {"strategy", "path"}):
+        if self.strategy and (unused := self.model_fields_set - {"strategy", "path", "source"}):
             raise ValueError(f"{min(unused)} applies to a file, and not to a strategy. Remove it.")
         return self
 

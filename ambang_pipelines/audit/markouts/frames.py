@@ -1,9 +1,11 @@
-"""Markouts from frames in memory, with no study folder."""
+"""Pricing frames in memory, with no study folder."""
 
 import warnings
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
 from datetime import date
-from typing import Literal
+from typing import Any, Literal
 
 import pandas as pd
 
@@ -51,17 +53,52 @@ def compute_markouts(
 
     Raises `InputError` for a frame or an argument that can't be used.
     """
-    if str(session_close) == "official":
-        raise InputError('session_close="official" needs a study, with [daily_bars].')
-    audit = from_arguments(
-        AuditSettings,
-        horizons=horizons or (DAILY_HORIZONS if resolution == "daily" else DEFAULT_HORIZONS),
+    with priced_frames(
+        signals,
+        bars,
+        actions,
+        horizons=horizons,
+        resolution=resolution,
+        prices=prices,
+        dividends=dividends,
+        timezone=timezone,
         benchmark=benchmark,
         calendar=calendar,
         cutoff=cutoff,
         session_close=session_close,
         immature=immature,
-    )
+    ) as priced:
+        read, markouts = priced.signals, priced.markouts
+    others = [name for name in read if name not in {*SIGNALS.columns, *MARKOUTS.columns}]
+    return markouts.join(read.set_index("signal_id")[others], on="signal_id")
+
+
+@dataclass(frozen=True, eq=False)
+class PricedFrames:
+    signals: pd.DataFrame
+    markouts: pd.DataFrame
+    market: Market
+    audit: AuditSettings
+
+
+@contextmanager
+def priced_frames(
+    signals: pd.DataFrame,
+    bars: pd.DataFrame | Mapping[str, pd.DataFrame],
+    actions: pd.DataFrame | None,
+    *,
+    horizons: Sequence[str] | None,
+    resolution: str,
+    prices: str | None,
+    dividends: str | None,
+    timezone: str | None,
+    **audit_settings: Any,
+) -> Iterator[PricedFrames]:
+    """Read and price a caller's frames. Their warnings become Python's, at the caller's line."""
+    if str(audit_settings["session_close"]) == "official":
+        raise InputError('session_close="official" needs a study, with [daily_bars].')
+    horizons = horizons or (DAILY_HORIZONS if resolution == "daily" else DEFAULT_HORIZONS)
+    audit = from_arguments(AuditSettings, horizons=horizons, **audit_settings)
     held, listed, notes = market_frames(
         bars,
         actions,
@@ -75,9 +112,7 @@ def compute_markouts(
     with threads() as pool, collecting_warnings(silent=True) as told:
         market = Market(held, Conventions.of(audit, held), pool=pool)
         market = market.adjusted_by(market.adjustments(listed), listed)
-        markouts = price_signals(read, market, audit.horizons, audit)
+        markouts = MARKOUTS.conform(price_signals(read, market, audit.horizons, audit))
+        yield PricedFrames(read, markouts, market, audit)
     for note in (*notes, *told):
-        warnings.warn(note, stacklevel=2)
-
-    others = [name for name in read if name not in {*SIGNALS.columns, *MARKOUTS.columns}]
-    return MARKOUTS.conform(markouts).join(read.set_index("signal_id")[others], on="signal_id")
+        warnings.warn(note, stacklevel=4)

@@ -67,7 +67,7 @@ def leave(entry: Entry, horizon: Horizon, stock: History, benchmark: History) ->
     """Mark each entry at `horizon`."""
     conventions = stock.conventions
     targets = find_targets(entry.t0, entry.session, horizon, conventions)
-    bar, official = _exit_bar(targets, stock)
+    bar, official = exit_bar(targets, stock)
 
     immature = targets.due > conventions.cutoff
     waits = immature & (conventions.immature == "pending")
@@ -78,10 +78,7 @@ def leave(entry: Entry, horizon: Horizon, stock: History, benchmark: History) ->
     if terminal.any():
         bar = terminal_print(stock).where(terminal, bar)
 
-    benchmark_bar = benchmark.closes.last_between(bar.at - conventions.exit_slack, bar.at)
-    if (official := official & ~terminal).any():
-        its_close = benchmark.official_closes.last_between(bar.at, bar.at)
-        benchmark_bar = its_close.where(official, benchmark_bar)
+    benchmark_bar = benchmark_at(bar, official & ~terminal, benchmark)
 
     cases = (
         (entry.calendar_t0 > conventions.cutoff, "pending"),
@@ -123,7 +120,7 @@ def closing_jump_bps(marked: Exit, stock: History) -> Floats:
     return np.where(bar.at == close, 1e4 * (bar.price / regular.price - 1), np.nan)
 
 
-def _exit_bar(targets: Targets, stock: History) -> tuple[Prints, Flags]:
+def exit_bar(targets: Targets, stock: History) -> tuple[Prints, Flags]:
     """The exit bars, and which of them are official closes."""
     conventions = stock.conventions
     bar = stock.closes.last_between(targets.stamp - conventions.exit_slack, targets.latest)
@@ -132,6 +129,14 @@ def _exit_bar(targets: Targets, stock: History) -> tuple[Prints, Flags]:
     if wanted:
         bar = stock.official_closes.last_between(targets.close, targets.close).where(official, bar)
     return bar, official
+
+
+def benchmark_at(bar: Prints, official: Flags, benchmark: History) -> Prints:
+    """The benchmark's price beside each exit bar: its own official close beside one of those."""
+    found = benchmark.closes.last_between(bar.at - benchmark.conventions.exit_slack, bar.at)
+    if not official.any():
+        return found
+    return benchmark.official_closes.last_between(bar.at, bar.at).where(official, found)
 
 
 def spans(moments: np.ndarray, start: np.ndarray, end: np.ndarray) -> Flags:

@@ -1,0 +1,7 @@
+"""The edge test: what the open calls gained on each session, judged so that it can be read daily.
+
+1. `calls` gives each call its weight in each question, from what was known at its entry.
+2. `pieces` cuts each call's window at the sessions' closes.
+3. `gains` adds up each session's weighted pieces, and tests them so far.
+4. `verdicts` reads the last of those tests, and `answers` puts it in words.
+"""

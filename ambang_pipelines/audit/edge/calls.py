@@ -1,0 +1,91 @@
+"""Each call's weights, from what was known at its entry.
+
+For `calls` the weight is 1, and for `gate` 1 or 0. For `confidence`, calls are compared within a
+stratum: one source and one side. So a bolder model, or bolder longs, can't pose as skill.
+
+1. v is the confidence less the stratum's mean over this session and the 19 before, counting the
+   calls that were entered by then, this one included.
+2. The weight is v less a shrunken mean of v over the stratum's calls on that symbol in earlier
+   sessions: their sum over one more than their number. That removes a lasting taste for a stock.
+"""
+
+import numpy as np
+import pandas as pd
+
+from ambang_pipelines.audit.edge.tables import (
+    CALLS,
+    CONFIDENCE,
+    EDGE_CALLS,
+    GATE,
+    NOT_ENTERED,
+    ON_BENCHMARK,
+    TAKES_PART,
+)
+from ambang_pipelines.market.calendar import audit_calendar
+from ambang_pipelines.market.stamps import Floats, Indices, Stamps, to_stamps
+from ambang_pipelines.market.symbols import canonical
+from ambang_pipelines.signals.sources import sources_of
+from ambang_pipelines.study.audit import AuditSettings
+
+USUAL_SESSIONS = 20
+LEAST_WEIGHT = 1e-9
+
+
+def find_calls(
+    markouts: pd.DataFrame, signals: pd.DataFrame, source: str | None, audit: AuditSettings
+) -> pd.DataFrame:
+    """The `edge_calls` table, in order of entry. `source` is the setting of that name."""
+    calls = markouts.drop_duplicates("signal_id").sort_values(["t0", "signal_id"])
+    sources = sources_of(signals, source).set_axis(signals["signal_id"])
+    on_benchmark = calls["symbol"] == canonical(audit.benchmark)
+    role = np.select(
+        [on_benchmark, calls["t0_price_raw"].isna()], [ON_BENCHMARK, NOT_ENTERED], TAKES_PART
+    )
+    calls = calls.assign(
+        source=sources.reindex(calls["signal_id"]).array,
+        role=role,
+        gated=calls["confidence"] >= audit.gate,
+    )
+    weighed = taking_part(calls)
+    sessions = audit_calendar(audit).session_from(weighed["session"])
+    calls = calls.join(_confidence_weights(weighed, sessions))
+    return EDGE_CALLS.typed(calls[list(EDGE_CALLS.columns)])
+
+
+def taking_part(calls: pd.DataFrame) -> pd.DataFrame:
+    return calls[calls["role"] == TAKES_PART]
+
+
+def weights_of(calls: pd.DataFrame) -> dict[str, Floats]:
+    """Each question's weights, for calls that take part."""
+    return {
+        CONFIDENCE: calls["weight"].to_numpy(float),
+        CALLS: np.ones(len(calls)),
+        GATE: calls["gated"].to_numpy(float),
+    }
+
+
+def _confidence_weights(calls: pd.DataFrame, sessions: Indices) -> pd.DataFrame:
+    confidence, t0 = calls["confidence"].to_numpy(float), to_stamps(calls["t0"])
+    stratum = calls.groupby(["source", "direction"], dropna=False).ngroup().to_numpy()
+    v = np.zeros(len(calls))
+    for rows in pd.Series(stratum).groupby(stratum).indices.values():
+        v[rows] = _above_usual(confidence[rows], t0[rows], sessions[rows])
+
+    keys = [stratum, pd.factorize(calls["symbol"])[0], sessions]
+    by_session = pd.Series(v).groupby(keys)
+    so_far = by_session.agg(["sum", "count"]).groupby(level=[0, 1]).cumsum()
+    earlier = so_far.groupby(level=[0, 1]).shift(fill_value=0)
+    taste = (earlier["sum"] / (earlier["count"] + 1)).to_numpy()[by_session.ngroup()]
+    weight = np.where(np.abs(v - taste) > LEAST_WEIGHT, v - taste, 0.0)
+    return pd.DataFrame({"usual_confidence": confidence - v, "weight": weight}, calls.index)
+
+
+def _above_usual(confidence: Floats, t0: Stamps, sessions: Indices) -> Floats:
+    """v for one stratum's calls, which are in order of entry."""
+    # Measured from the first, a constant confidence gives exact zeros.
+    shifted = confidence - confidence[0]
+    sums = np.append(0.0, np.cumsum(shifted))
+    first = np.searchsorted(sessions, sessions - (USUAL_SESSIONS - 1), side="left")
+    last = np.searchsorted(t0, t0, side="right")
+    return shifted - (sums[last] - sums[first]) / (last - first)

@@ -1,0 +1,85 @@
+"""The edge test's calls, sessions and verdicts, and the answers that follow from them."""
+
+from ambang_pipelines.signals.sides import DIRECTIONS
+from ambang_pipelines.store.table import Table, day, flag, instant, integer, number, text
+
+CONFIDENCE, CALLS, GATE = QUESTIONS = ("confidence", "calls", "gate")
+POSITIVE, NEGATIVE, NO_EVIDENCE, TOO_SHORT, UNDEFINED = VERDICTS = (
+    "positive",
+    "negative",
+    "no_evidence",
+    "too_short",
+    "undefined",
+)
+TAKES_PART, NOT_ENTERED, ON_BENCHMARK = ROLES = ("takes_part", "not_entered", "benchmark")
+
+EDGE_CALLS = Table(
+    "edge_calls",
+    "One row per equity signal, with its weights in the edge test.",
+    {
+        "signal_id": text("The signal."),
+        "source": text("Who made it. Null if the log does not say.", null=True),
+        "symbol": text("The ticker."),
+        "direction": text("The side of the call.", among=DIRECTIONS),
+        "confidence": number("The stated confidence, from 0 to 1.", low=0, high=1),
+        "t0": instant("The entry bar's stamp; with no entry bar, the calendar T0."),
+        "session": day("T0's session."),
+        "role": text("With no entry bar, or on the benchmark, it takes no part.", among=ROLES),
+        "gated": flag("Its confidence is at or above the gate."),
+        "usual_confidence": number(
+            "The mean of its source's calls on that side, over 20 sessions up to its T0.", null=True
+        ),
+        "weight": number(
+            "Its confidence less that, and less its source's taste for the symbol.", null=True
+        ),
+    },
+    key=("signal_id",),
+)
+
+_TEST = {
+    "source": text("Who made the calls. Null for all sources together.", null=True),
+    "question": text("What is asked.", among=QUESTIONS),
+    "horizon": text("The horizon."),
+}
+_SO_FAR = {
+    "n_calls": integer("The calls that have had a piece. For gate, the gated ones."),
+    "n_sessions": integer("The sessions on which a call with a weight was open."),
+    "t": number("The one-sample t of those sessions' gains.", null=True),
+    "bar": number("The |t| that a verdict takes, under any number of looks.", null=True),
+    "estimate_bps": number(
+        "Σgain / Σexposure: what a call earned over the horizon, before costs. "
+        "For confidence, per 10 points more than usual.",
+        null=True,
+    ),
+    "low_bps": number("The lower end of its interval. Null if that is unbounded.", null=True),
+    "high_bps": number("The upper end.", null=True),
+    "mean_bps": number("The same estimate with calm and wild stocks weighing alike.", null=True),
+}
+
+EDGE_SESSIONS = Table(
+    "edge_sessions",
+    "One row per source, question, horizon and session, with the test as it stood that evening.",
+    _TEST
+    | {
+        "session": day("The session."),
+        "n_open": integer("The calls with a weight that had a piece on it."),
+        "gain": number("The sum of side × weight × return / σ over those pieces."),
+        "exposure": number("The sum of weight² / (σ × pieces in the window).", low=0),
+    }
+    | _SO_FAR,
+    key=(*_TEST, "session"),
+)
+
+EDGE = Table(
+    "edge",
+    "One row per source, question and horizon: a verdict that is safe to read every day.",
+    _TEST
+    | _SO_FAR
+    | {
+        "verdict": text("Under 15 sessions it is too_short.", among=VERDICTS),
+        "first_cleared": day("The first session on which |t| was above the bar.", null=True),
+        "skew": number("The skewness of the sessions' gains.", null=True),
+        "skewed": flag("Gains are mostly small and losses rare and large, which flatters t."),
+    },
+    key=tuple(_TEST),
+)

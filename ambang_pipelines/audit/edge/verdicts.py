@@ -1,0 +1,65 @@
+"""The `edge` table: where each test stands now."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+
+from ambang_pipelines.audit.edge.calls import taking_part, weights_of
+from ambang_pipelines.audit.edge.gains import FEWEST_SESSIONS
+from ambang_pipelines.audit.edge.tables import (
+    EDGE,
+    NEGATIVE,
+    NO_EVIDENCE,
+    POSITIVE,
+    QUESTIONS,
+    TOO_SHORT,
+    UNDEFINED,
+)
+from ambang_pipelines.market.stamps import Flags
+from ambang_pipelines.study.horizons import Horizon
+
+MOST_NEGATIVE_SKEW = -1.0
+_KEY = list(EDGE.key)
+
+
+def judge_edge(
+    calls: pd.DataFrame, sessions: pd.DataFrame, horizons: Sequence[Horizon]
+) -> pd.DataFrame:
+    """A row for every source of `edge_calls`, whether or not `edge_sessions` has any of it."""
+    sources = [None, *sorted(calls["source"].dropna().unique())]
+    keys = [(s, question, h) for s in sources for question in QUESTIONS for h in horizons]
+    tests = sessions.assign(cleared=sessions["session"].where(clears_bar(sessions)))
+    tests = tests.groupby(_KEY, dropna=False, sort=False)
+    last = tests.tail(1).assign(
+        first_cleared=tests["cleared"].transform("min"), skew=tests["gain"].transform("skew")
+    )
+    edge = EDGE.typed(pd.DataFrame(keys, columns=_KEY)).merge(last, "left", _KEY)
+    edge = edge.fillna({"n_calls": 0, "n_sessions": 0})
+
+    weightless = _weightless(taking_part(calls))
+    cleared = clears_bar(edge)
+    cases = {
+        UNDEFINED: np.array([(source, question) in weightless for source, question, _ in keys]),
+        TOO_SHORT: edge["n_sessions"] < FEWEST_SESSIONS,
+        POSITIVE: cleared & (edge["estimate_bps"] > 0),
+        NEGATIVE: cleared,
+    }
+    edge["verdict"] = np.select(list(cases.values()), list(cases), NO_EVIDENCE)
+    edge["skewed"] = (edge["skew"] < MOST_NEGATIVE_SKEW) & (edge["t"] > 0) & ~cases[TOO_SHORT]
+    return EDGE.typed(edge[list(EDGE.columns)])
+
+
+def clears_bar(tests: pd.DataFrame) -> Flags:
+    """Which rows of `edge_sessions` would have been given a verdict of positive or negative."""
+    # Gains that never vary have no t to store: it is infinite, unless they are zero.
+    t = tests["t"].abs().fillna(np.inf).where(tests["estimate_bps"] != 0)
+    return ((tests["n_sessions"] >= FEWEST_SESSIONS) & (t > tests["bar"])).to_numpy()
+
+
+def _weightless(calls: pd.DataFrame) -> set[tuple[str | None, str]]:
+    """The sources and questions that have calls, none of which has a weight."""
+    weighs = pd.DataFrame(weights_of(calls), calls.index) != 0
+    groups = weighs.groupby(calls["source"]).any().to_dict("index")
+    groups |= {None: weighs.any().to_dict()} if len(calls) else {}
+    return {(source, q) for source, any_of in groups.items() for q in QUESTIONS if not any_of[q]}
