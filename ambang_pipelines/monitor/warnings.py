@@ -8,6 +8,7 @@ import pandas as pd
 from ambang_pipelines.market.calendar import Calendar
 from ambang_pipelines.monitor.amendments import unexplained
 from ambang_pipelines.monitor.curve import Curve
+from ambang_pipelines.monitor.misdating import days_late
 from ambang_pipelines.monitor.standing import Standing
 from ambang_pipelines.wording import count, listing
 
@@ -17,17 +18,23 @@ _USUAL_MOVES = 15
 
 
 def closed_day_warnings(marks: pd.DataFrame, calendar: Calendar) -> Iterator[str]:
-    """A curve that moves while its exchange is closed probably trades elsewhere."""
+    """A curve that moves while its exchange is closed trades elsewhere, or is misdated."""
     if "equity" in marks:
         moves = (marks["equity"] - marks["flow"]) / marks["equity"].shift() - 1
     else:
         moves = marks["period_return"]
-    days = marks["day"][(moves.abs() > 1e-9) & ~calendar.is_session(marks["day"])].unique()
+    moved = marks["day"][moves.abs() > 1e-9]
+    days = moved[~calendar.is_session(moved)].unique()
     if len(days):
+        advice = 'For a market that never closes, set calendar = "24/7" under [[monitor]].'
+        if late := days_late(moved, calendar):
+            advice = (
+                f"The dates look a day {'late' if late > 0 else 'early'}: date each mark with its "
+                "own session, or check timezone under [[monitor]]."
+            )
         yield (
             f"the curve moves on {count(len(days), 'day')} when {calendar.name} is closed (first "
-            f"on {days[0]:%Y-%m-%d}). Each counts with the session before. For a market that "
-            'never closes, set calendar = "24/7" under [[monitor]].'
+            f"on {days[0]:%Y-%m-%d}). Each counts with the session before. {advice}"
         )
 
 

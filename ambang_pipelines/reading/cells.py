@@ -17,7 +17,10 @@ from ambang_pipelines.study.inputs import Reading
 from ambang_pipelines.wording import listing
 
 Fields = Mapping[str, Sequence[str]]
-"""Each field's common names, best first. Names in one string, between spaces, are equally good."""
+"""Each field's common names, best first. Names in one string, between spaces, are equally good.
+
+The field's own name is the best, unless it is listed.
+"""
 
 
 @dataclass(frozen=True, eq=False)
@@ -114,7 +117,8 @@ class Cells:
         self, field: str, common: Sequence[str], taken: set[str], required: Iterable[str]
     ) -> Column | None:
         """Files may differ in what they call a field, so each is searched by itself."""
-        tiers = [{name_key(name) for name in tier.split()} for tier in (field, *common)]
+        ranked = common if field in common else (field, *common)
+        tiers = [{name_key(name) for name in tier.split()} for tier in ranked]
         layouts = {tuple(names): file for file, names in reversed(list(self.files.items()))}
         chosen = {}
         for names, file in layouts.items():

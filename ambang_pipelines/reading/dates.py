@@ -27,7 +27,8 @@ _MONTHS = {
     for end in range(3 + name.startswith("jui"), len(name) + 1)
 }
 _FILLER = re.compile(
-    r"\b(mon|tue|wed|thu|fri|sat|sun)[a-z]*|(?<=\d)(st|nd|rd|th|er)\b|\b(of|de|at)\b|[年月日년월일]"
+    r"\b(mon(tag)?|tues?|wed(ne)?s?|thu(rs?)?|fri|sat(ur)?|sun)(day)?(?![a-z])"
+    r"|(?<=\d)(st|nd|rd|th|er)\b|\b(of|de|at)\b|[年月日년월일]"
 )
 # Explicit formats, because a lenient parser swaps day and month and fills gaps from today.
 _ANY_ORDER = (

@@ -18,7 +18,8 @@ from ambang_pipelines.reading.header import (
 )
 from ambang_pipelines.reading.numbers import decimal_shown
 from ambang_pipelines.reading.sheet import Fault, Sheet, check_shape
-from ambang_pipelines.reading.unpack import MAX_CELLS, MAX_LINE, MAX_LINES
+from ambang_pipelines.reading.statements import is_statement, statement_sheet
+from ambang_pipelines.reading.unpack import MAX_CELLS, MAX_LINE, MAX_LINES, long_line
 
 # On a tie the earlier wins: a comma is the likeliest to be part of a cell.
 _SEPARATORS = "\t;|,"
@@ -34,7 +35,9 @@ class SplitLines:
     faults: list[Fault]
 
 
-def read_delimited(name: str, text: str, *, comments: bool = False) -> Sheet:
+def read_delimited(
+    name: str, text: str, section: str | None = None, *, comments: bool = False
+) -> Sheet:
     lines = split_lines(name, text)
     if comments:
         lines = ["\n" if line.lstrip(' "').startswith("#") else line for line in lines]
@@ -43,7 +46,10 @@ def read_delimited(name: str, text: str, *, comments: bool = False) -> Sheet:
     if lines and text.count(separator) > MAX_CELLS:
         check_shape(name, len(lines), text.count(separator) // len(lines) + 1)
     split = split_cells(lines, separator)
-    return grid_sheet(name, split.rows, split.lines, split.faults, find_decimal(split, separator))
+    decimal = find_decimal(split, separator)
+    if is_statement(split.rows):
+        return statement_sheet(name, split.rows, split.lines, split.faults, decimal, section)
+    return grid_sheet(name, split.rows, split.lines, split.faults, decimal)
 
 
 def split_lines(name: str, text: str) -> list[str]:
@@ -55,10 +61,7 @@ def split_lines(name: str, text: str) -> list[str]:
     lines = io.StringIO(text.rstrip("\x1a\0"), newline=None).readlines()
     if lines and max(map(len, lines)) > MAX_LINE:
         number = next(n for n, line in enumerate(lines, start=1) if len(line) > MAX_LINE)
-        raise InputError(
-            f"{name}, line {number}: the line is longer than {MAX_LINE:,} characters.",
-            "Save the file with one row on each line.",
-        )
+        raise long_line(name, number, MAX_LINE)
     return lines
 
 

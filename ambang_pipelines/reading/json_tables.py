@@ -14,11 +14,12 @@ from ambang_pipelines.reading.nested import (
     inherit,
     is_object,
     object_sheet,
-    too_deep,
 )
 from ambang_pipelines.reading.sheet import Fault, Sheet, as_text
+from ambang_pipelines.reading.unpack import too_deep
 
 _ENVELOPES = frozenset({"data", "results", "records", "rows", "items", "signals", "decisions"})
+_TIME_NAMES = frozenset({"t", "time", "times", "timestamp", "timestamps", "date", "dates"})
 _EPOCH = re.compile(r"1\d{9}(\d{3}|\.\d+)?")
 _GAP = re.compile(r"(?:[\s,\ufeff\0]+|(?://|#)[^\r\n]*)*+")
 
@@ -96,12 +97,33 @@ def _rows_of(document: Any, records: str | None) -> list[Any]:
     tables = [key for key, value in lists.items() if value and all(map(is_object, value))]
     envelope = {k: v for k, v in document.items() if not isinstance(v, dict | list)}
     # An object with a time of its own is a row that holds a list, such as a call and its sources.
-    timed = any(is_date(str(v)) or _EPOCH.fullmatch(str(v)) for v in envelope.values())
+    timed = any(map(_is_time, envelope.values()))
     if len(tables) == 1 and (tables[0].lower() in _ENVELOPES or not timed):
         return [inherit(envelope, row) for row in document[tables[0]]]
     if len(lists) == len(document) and len({len(v) for v in values}) == 1 and not tables:
         return [dict(zip(document, row, strict=True)) for row in zip(*values, strict=True)]
-    return [document]
+    return [document] if tables else _parallel_rows(document, envelope, timed=timed) or [document]
+
+
+def _parallel_rows(document: Object, envelope: Object, *, timed: bool) -> list[Object]:
+    """A list of times, and lists as long beside it or one level down, are a table's columns."""
+    inner = {f"{k}.{n}": v for k, o in document.items() if is_object(o) for n, v in o.items()}
+    lists = {key: v for key, v in (document | inner).items() if isinstance(v, list) and v}
+    times = (
+        v
+        for key, v in lists.items()
+        if _is_time(v[0])
+        and (not timed or (key in _TIME_NAMES and not _TIME_NAMES & set(envelope)))
+    )
+    length = len(next(times, ()))
+    columns = {key: values for key, values in lists.items() if len(values) == length}
+    rows = zip(*columns.values(), strict=True) if len(columns) > 1 else ()
+    return [inherit(envelope, dict(zip(columns, row, strict=True))) for row in rows]
+
+
+def _is_time(value: Any) -> bool:
+    text = "" if isinstance(value, dict | list) else str(value)
+    return is_date(text) or bool(_EPOCH.fullmatch(text))
 
 
 def _indexed(index: Any, rows: list[Object]) -> list[Object]:

@@ -8,7 +8,7 @@ from typing import Any
 from ambang_pipelines.errors import InputError, suggest
 from ambang_pipelines.reading.names import distinct
 from ambang_pipelines.reading.sheet import Fault, Sheet, as_text, check_shape, text_array
-from ambang_pipelines.reading.unpack import MAX_DEPTH
+from ambang_pipelines.reading.unpack import MAX_DEPTH, too_deep
 
 Object = dict[str, Any]
 
@@ -120,10 +120,6 @@ def _deeper_than(value: Any, depth: int) -> bool:
         if not (level := [v for each in inside for v in each if isinstance(v, dict | list)]):
             return False
     return True
-
-
-def too_deep(name: str) -> InputError:
-    return InputError(f"{name} is nested more than {MAX_DEPTH} levels deep.", "Save it flatter.")
 
 
 def as_list(value: Any) -> list[Any]:

@@ -81,7 +81,9 @@ def read_sheet(content: Content, reading: Reading, *, comments: bool = False) ->
     text, _ = content.decode(reading.encoding)
     if is_json(text):
         return read_json(content.name, text, reading.records)
-    return _with_records(read_delimited(content.name, text, comments=comments), reading)
+    return _with_records(
+        read_delimited(content.name, text, reading.sheet, comments=comments), reading
+    )
 
 
 def _with_records(sheet: Sheet, reading: Reading) -> Sheet:

@@ -11,6 +11,8 @@ from ambang_pipelines.reading.archives import Member, members
 
 MAX_BYTES = 2**30
 MAX_LINE = 2**24
+# A whole JSON document is often one line.
+MAX_JSON_LINE = 2**27
 MAX_LINES = 10_000_000
 MAX_DEPTH = 64
 MAX_COLUMNS = 20_000
@@ -19,6 +21,8 @@ MAX_CELLS = 100_000_000
 _MAGIC = {b"PAR1": "parquet", b"ARROW1": "arrow", b"PK\x03\x04": "xlsx", b"\xd0\xcf\x11": "xlsx"}
 _FENCE = re.compile(r"\A\s*```\w*|```\s*\Z")
 _JSON = re.compile(r'(?:\s*+(?://|#)[^\r\n]*+)*+\s*+(\{\s*["}\']|\[\s*([\[{\]]|$))')
+_OPENS_JSON = re.compile(rb"[\s\0\xef\xbb\xbf\xfe\xff]*+[\[{]")
+_OPENS_TOO_DEEP = re.compile(rb'(?:\s*+(?:\[|\{\s*+"[^"]*+"\s*+:)){%d}' % (2 * MAX_DEPTH))
 
 
 @dataclass(frozen=True)
@@ -68,11 +72,42 @@ def content_of(member: Member, first: int | None = None) -> Content:
         return Content(member.name, data[: next(ends, first)], member.compression, whole=False)
     if not member.compression:
         check_size(member.name, member.file.stat().st_size)
-    blocks = []
+    blocks: list[bytes] = []
     for block in member.blocks():
         blocks.append(block)
         check_size(member.name, sum(map(len, blocks)))
+        _check_text(member.name, blocks)
     return Content(member.name, b"".join(blocks), member.compression)
+
+
+def _check_text(name: str, blocks: list[bytes]) -> None:
+    """Refuse a file by the `blocks` read so far: decoding it would take several times its size."""
+    if Content(name, blocks[0]).binary_format:
+        return
+    if _OPENS_TOO_DEEP.match(blocks[0]):
+        raise too_deep(name)
+    unbroken = 0
+    for block in reversed(blocks):
+        end = max(block.rfind(b"\n"), block.rfind(b"\r"))
+        unbroken += len(block) - end - 1
+        if end >= 0:
+            break
+    is_document = _OPENS_JSON.match(blocks[0])
+    # A character takes up to four bytes. Lines of CSV are measured exactly once they are text.
+    if unbroken > (MAX_JSON_LINE if is_document else 4 * MAX_LINE):
+        number = 1 + sum(block.count(b"\n") for block in blocks)
+        raise long_line(name, number, MAX_JSON_LINE if is_document else MAX_LINE)
+
+
+def long_line(name: str, number: int, most: int) -> InputError:
+    return InputError(
+        f"{name}, line {number}: the line is longer than {most:,} characters.",
+        "Save the file with one row on each line.",
+    )
+
+
+def too_deep(name: str) -> InputError:
+    return InputError(f"{name} is nested more than {MAX_DEPTH} levels deep.", "Save it flatter.")
 
 
 def check_size(name: str, size: int) -> None:

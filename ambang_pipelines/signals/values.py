@@ -10,6 +10,7 @@ import pandas as pd
 
 from ambang_pipelines.market.symbols import canonical
 from ambang_pipelines.reading import Column, Parsed, plain
+from ambang_pipelines.signals.sides import DIRECTIONS
 from ambang_pipelines.study.inputs import SignalSettings
 
 _SIDES = {
@@ -20,6 +21,11 @@ _SIDES = {
 _WORDS = {word: side for side, words in _SIDES.items() for word in words.split()}
 _DEGREE = re.compile(r"^(strong|weak|very|somewhat|slight|moderate|mild)(ly)?")
 _WHOLE = re.compile(r"\+?(-?\d+)([.,]0*)?")
+
+_NO_WORD = re.compile(r"#.*|.*\d[.,%].*|[-+]?inf(inity)?|.*error.*", re.IGNORECASE | re.DOTALL)
+_CHANCE = "(p|prob|proba|probability|chance)"
+_MOVE = "(up|rise|bull|bullish|long|down|fall|bear|bearish|short)"
+_CHANCE_OF_A_MOVE = re.compile(rf"\b({_CHANCE} ?(of )?(a )?{_MOVE}|{_MOVE} ?{_CHANCE})\b")
 
 _EQUITY = (
     "equity equities stock stocks share shares etf adr reit usequity usstock commonstock cs stk"
@@ -54,6 +60,23 @@ def directions(column: Column, own: Mapping[str, str]) -> Parsed:
         )
     sides = {t: stated.get(word) or _WORDS.get(_DEGREE.sub("", word)) for t, word in words.items()}
     return column.parsed(_each(column.text, sides), "is not a known direction")
+
+
+def is_word(text: str) -> bool:
+    """Whether a cell can be given a meaning. `#DIV/0!` and `about 0.9` can only be mended."""
+    return not _NO_WORD.fullmatch(text)
+
+
+def is_chance_of_a_move(name: str, scores: pd.Series, sides: pd.Series) -> bool:
+    """Whether scores from 0 to 1 tell the side: one's are mostly below a half, the other's above.
+
+    A name such as `prob_up` needs fewer calls to bear it out.
+    """
+    below = [scores[(sides == side) & (scores != 0.5)].dropna() < 0.5 for side in DIRECTIONS]
+    if _CHANCE_OF_A_MOVE.search(re.sub(r"[\W_]+", " ", name.lower())):
+        return any(each.mean() > 0.5 for each in below)
+    low, high = sorted(each.mean() for each in below)
+    return min(map(len, below)) >= 5 and low <= 0.2 and high >= 0.8
 
 
 def directions_of_signs(scores: pd.Series) -> pd.Series:

@@ -6,17 +6,17 @@ import pandas as pd
 
 from ambang_pipelines.errors import InputError
 from ambang_pipelines.reading import Column, Times, under
-from ambang_pipelines.signals.sides import DIRECTIONS
-from ambang_pipelines.signals.values import OTHER_CLASSES, bare_scores
+from ambang_pipelines.signals.values import OTHER_CLASSES, bare_scores, is_chance_of_a_move, is_word
 from ambang_pipelines.study.inputs import SignalSettings
 from ambang_pipelines.wording import count, listing
 
 # The setting that mends a reason, by the words that the reason starts with.
 _MENDS = {
-    "is not a known direction": 'Say what it means: directions = {{ "{value}" = "BULLISH" }}',
+    "is not a known direction": "Say whether it is BULLISH, BEARISH or NEUTRAL: "
+    'directions = {{ "{value}" = "..." }}',
     "is negative": "If the sign is the direction, set signed = true",
     "is above the top": "Say what full confidence is: confidence_scale = 100",
-    "is not a number": 'Give a word its value: confidences = {{ "{value}" = 0.9 }}',
+    "is not a number": 'Give the word its value, from 0 to 1: confidences = {{ "{value}" = ... }}',
     "is not a time": 'If another column has the times, name it: columns = {{ posted_at = "..." }}',
     "is blank": "To leave such rows out, set where = '\"{field}\" IS NOT NULL'",
 }
@@ -31,12 +31,9 @@ def reading_warnings(
     fractions = int(((bare > 0) & (bare < 1)).sum()) if (settings.confidence_scale or 1) > 1 else 0
     classes = raw["asset_class"].unique()
     strange = [c for c in classes if c != "equity" and not OTHER_CLASSES.search(c.lower())]
-    bullish, bearish = (raw["confidence"][raw["direction"] == side] for side in DIRECTIONS)
-    one_sided = min(len(bullish), len(bearish)) >= 5 and bearish.max() <= 0.5 <= bullish.min()
+    name = found["confidence"].name
     notes = {
-        f'"{found["confidence"].name}" is at most 0.5 for every bearish call, and at least 0.5 '
-        "for every bullish one. If it is the chance of a rise, it is no confidence: a bearish "
-        "call's is 1 minus that.": one_sided,
+        chance_note(name): is_chance_of_a_move(name, raw["confidence"], raw["direction"]),
         f'"{times.column.name}" is a date with no time in {count(dated, "row")}. Each is taken as '
         "the end of that day, so that nothing is entered early.": dated,
         f'Every time in "{times.column.name}" is midnight. If these are dates, the calls are '
@@ -48,6 +45,14 @@ def reading_warnings(
         'equities, write "equity" or leave the cell blank.': strange,
     }
     return [note for note, applies in notes.items() if applies]
+
+
+def chance_note(name: str) -> str:
+    return (
+        f'"{name}" looks like the chance of a rise, or of a fall. That is no confidence: it ranks '
+        "one side's calls backwards. Name a column that holds the chance that the call is right, "
+        "which for that side is 1 minus this one."
+    )
 
 
 def rejection_warnings(rejected: pd.DataFrame, rows: int, most: float, section: str) -> list[str]:
@@ -63,6 +68,8 @@ def rejection_warnings(rejected: pd.DataFrame, rows: int, most: float, section: 
     first = causes.iloc[0]
     mends = (mend for start, mend in _MENDS.items() if first["reason"].startswith(start))
     mend = next(mends, None)
+    if mend and "{value}" in mend and not is_word(first["value"]):
+        mend = None
     mend = (
         f"{mend.format(**first)}{under(section)}. Or mend the rows." if mend else "Mend the rows."
     )

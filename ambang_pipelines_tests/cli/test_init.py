@@ -133,3 +133,30 @@ def test_real_decisions_and_bars_lead_to_a_draft(ambang, real, tmp_path):
     assert confirm(tmp_path) == ['timezone = "UTC"', 'prices = "raw"']
     assert ambang("run", tmp_path, "--draft").exit_code == 0
     assert len(read_table(tmp_path, "markouts").query("horizon == '1h' and status == 'ok'")) == 1597
+
+
+def forecasts(header):
+    rows = ["UP,0.58,0.16", "DOWN,0.42,0.16", "UP,0.53,0.06", "DOWN,0.47,0.06"] * 3
+    return "\n".join([f"date,ticker,{header}", *(f"2025-03-03,V,{row}" for row in rows)])
+
+
+@pytest.mark.parametrize("chance", ["h1_Prob_Up", "p", "probability"])
+def test_the_chance_of_a_rise_is_not_proposed_as_the_confidence(init, tmp_path, chance):
+    init(forecasts(f"direction,{chance},h1_Confidence"))
+    assert confirm(tmp_path / "study") == ['columns = { confidence = "h1_Confidence" }']
+
+
+def test_the_chance_of_a_rise_alone_is_asked_about(init, tmp_path):
+    result = init(re.sub(r",[\w.]+$", "", forecasts("direction,prob_up,x"), flags=re.M))
+    assert "chance of a rise" in " ".join(result.stdout.split())
+    assert confirm(tmp_path / "study") == ['columns = { confidence = "..." }']
+
+
+def test_what_came_of_a_call_is_not_proposed_as_its_direction(init, tmp_path):
+    init("date,ticker,actual_direction,guess,confidence\n2025-03-03,V,up,down,0.6\n")
+    assert confirm(tmp_path / "study") == ['columns = { direction = "guess" }']
+
+
+def test_a_spreadsheets_error_is_not_offered_a_value(init, tmp_path):
+    init(CLEAN.replace("60", "#DIV/0!"))
+    assert "confidences" not in (tmp_path / "study" / "ambang.toml").read_text()

@@ -176,3 +176,8 @@ def test_a_bare_date_ends_in_whichever_zone_is_later(cell, zone, hour):
 def test_any_instant_survives_any_offset(moment, quarters):
     instant = pd.Timestamp(moment.replace(tzinfo=UTC))
     assert column(instant.tz_convert(900 * quarters).isoformat()).times().required()[0] == instant
+
+
+@pytest.mark.parametrize("text", ["5 decoy 2026", "5 marching 2026", "monkey 5 dec 2026"])
+def test_a_word_that_only_starts_like_a_month_or_a_weekday_is_no_date(text):
+    assert column(text).dates().reasons.tolist() == ["is not a date"]

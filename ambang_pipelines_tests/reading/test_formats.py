@@ -5,6 +5,7 @@ import gzip
 import io
 import json
 import lzma
+import tracemalloc
 import zipfile
 from datetime import datetime
 
@@ -330,3 +331,34 @@ def test_a_sniff_tells_a_faster_parser_what_it_needs(tmp_path):
         "Kurs": "1,5",
         "Währung": "EUR",
     }
+
+
+@pytest.mark.parametrize(
+    ("start", "message", "most_mb"),
+    [
+        (b"a,b\n1,", "line 2: the line is longer than 16,777,216", 100),
+        (b'[{"a": "', "line 1: the line is longer than 134,217,728", 170),
+        (b'{"a": [' * 100, "nested more than 64", 40),
+    ],
+)
+def test_a_huge_line_is_refused_before_it_is_held_whole(tmp_path, start, message, most_mb):
+    with (tmp_path / "a").open("wb") as file:
+        file.write(start + b"x" * 5000)
+        file.truncate(200_000_000)
+    tracemalloc.start()
+    try:
+        with pytest.raises(InputError, match=message):
+            read_cells(tmp_path, "a", Reading(), "actions")
+        assert tracemalloc.get_traced_memory()[1] < most_mb * 1e6
+    finally:
+        tracemalloc.stop()
+
+
+def test_an_object_with_its_own_time_stays_one_row_beside_its_lists(read):
+    call = {"timestamp": "2024-03-15", "dates": ["2024-03-13", "2024-03-14"], "closes": [1, 2]}
+    assert len(read(json.dumps(call))) == 1
+
+
+def test_sheet_names_a_section_of_a_statement(read):
+    text = "Trades,Header,a\nTrades,Data,1\nCash,Header,b\nCash,Data,2\nCash,Total,2\n"
+    assert read(text, sheet="Cash").column("b").text.tolist() == ["2"]

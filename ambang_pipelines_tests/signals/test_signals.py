@@ -264,6 +264,17 @@ def revised(at):
         (calls(confidence=[0.8, 80]), {"confidence_scale": 100}, "mix two scales"),
         (calls(asset_class=["aktie", "crypto"]), {}, "asset class is aktie get"),
         (calls(direction=["up", "down"] * 5, confidence=[0.7, 0.3] * 5), {}, "chance of a rise"),
+        (
+            calls(direction=["up", "down"] * 6, confidence=[0.7, 0.3] * 5 + [0.49, 0.3]),
+            {},
+            "chance of a rise",
+        ),
+        (
+            calls(direction=["up", "down"], h1_Prob_Up=[0.7, 0.3]),
+            {"columns": {"confidence": "h1_Prob_Up"}},
+            "chance of a rise",
+        ),
+        (calls(direction=["up", "down"] * 6, confidence=[0.7, 0.3, 0.3, 0.7] * 3), {}, None),
     ],
 )
 def test_warnings(caplog, frame, settings, warning):
@@ -312,3 +323,11 @@ def test_a_strategys_directional_receipts_are_signals(tmp_path):
         ["BEARISH", 0.6],
     ]
     assert (tables["funnel"]["rows"], tables["funnel"]["equities"]) == (2, 2)
+
+
+@pytest.mark.parametrize("cell", ["#DIV/0!", "#VALUE!", "inf", "about 0.9", "ERROR"])
+@pytest.mark.parametrize("field", ["confidence", "direction"])
+def test_nobody_is_advised_to_give_an_error_a_meaning(field, cell):
+    with pytest.raises(InputError) as stop:
+        signals_of(calls(**{field: [CALL[field], cell]}))
+    assert stop.value.mend.startswith("Mend the rows.")

@@ -4,6 +4,7 @@ The file is read as a run would read it. Each ambiguity becomes a question, and 
 is assumed just long enough to meet the next.
 """
 
+import re
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -13,10 +14,16 @@ import pandas as pd
 
 from ambang_pipelines.cli.init.text import Setting
 from ambang_pipelines.errors import InputError
-from ambang_pipelines.reading import Ambiguity, Cells, Column, read_cells
+from ambang_pipelines.reading import Ambiguity, Cells, Column, name_key, read_cells
 from ambang_pipelines.signals.cleaning import FIELDS, ReadSignals, clean_signals, match_signals
-from ambang_pipelines.signals.values import bare_scores, directions, evident_scale
-from ambang_pipelines.signals.warnings import rejection_warnings
+from ambang_pipelines.signals.values import (
+    bare_scores,
+    directions,
+    evident_scale,
+    is_chance_of_a_move,
+    is_word,
+)
+from ambang_pipelines.signals.warnings import chance_note, rejection_warnings
 from ambang_pipelines.study.audit import AuditSettings
 from ambang_pipelines.study.inputs import SignalSettings
 from ambang_pipelines.wording import count, listing
@@ -24,6 +31,8 @@ from ambang_pipelines.wording import count, listing
 UNKNOWN = "..."
 _MOST_ROUNDS = 20
 _MOST_WORDS = 8
+# A log often holds what came of each call, which would look like perfect skill.
+_OUTCOME = re.compile("actual|reali[sz]ed|true|outcome|result|correct")
 
 # What a column looks like when it holds a field under a name that is not a common one.
 _RESEMBLES: dict[str, Callable[[Column], pd.Series]] = {
@@ -90,6 +99,7 @@ def _infer_next(folder: Path, inference: Inference, exchange_zone: str) -> None:
         line := _nesting(folder, cells, settings)
         or _sign(found, settings)
         or _absent(cells, found, settings)
+        or _chance(cells, found, settings)
     ):
         return inference.add(line)
     found = match_signals(cells, settings)
@@ -162,15 +172,48 @@ def _absent(cells: Cells, found: dict[str, Column], settings: SignalSettings) ->
     name = next((name for name in needed if name not in found), None)
     if name is None:
         return None
-    taken = {column.name for column in found.values()}
-    free = [cells.column(each) for each in cells.frame if each not in taken]
-    likely = [column.name for column in free if _RESEMBLES[name](column).mean() > 0.8]
+    likely = _candidates(cells, found, name)
     if name == "symbol" and not likely:
         comment = "No column holds a ticker. Name the one that these signals are about."
         return Setting("question", comment, {"constants": {"symbol": "TICKER"}})
     hint = "Confirm or change this one." if likely else "Name it."
+    if name == "confidence" and likely and _is_chance(cells.column(likely[0]), found):
+        hint, likely = chance_note(likely[0]), []
     setting = {"columns": {name: next(iter(likely), UNKNOWN)}}
     return Setting("question", f"{cells.missing(name).problem} {hint}", setting)
+
+
+def _chance(cells: Cells, found: dict[str, Column], settings: SignalSettings) -> Setting | None:
+    """A question about a column that has a confidence's name, and the values of something else."""
+    if "confidence" in settings.columns or not _is_chance(found["confidence"], found):
+        return None
+    others = _candidates(cells, found, "confidence")
+    name = next((each for each in others if not _is_chance(cells.column(each), found)), None)
+    values = {"columns": {"confidence": name or UNKNOWN}}
+    return Setting("question", chance_note(found["confidence"].name), values)
+
+
+def _candidates(cells: Cells, found: dict[str, Column], name: str) -> list[str]:
+    """The free columns that look like a field, the likeliest first."""
+    taken = {column.name for column in found.values()}
+    free = [cells.column(each) for each in cells.frame if each not in taken]
+    words = [name_key(word) for word in f"{name} {FIELDS[name][0]}".split() if len(word) > 3]
+
+    def doubts(column: Column) -> tuple[bool, ...]:
+        key = name_key(column.name)
+        chance = name == "confidence" and _is_chance(column, found)
+        return bool(_OUTCOME.search(key)), chance, not any(word in key for word in words)
+
+    likely = [column for column in free if _RESEMBLES[name](column).mean() > 0.8]
+    return [column.name for column in sorted(likely, key=doubts)]
+
+
+def _is_chance(column: Column, found: dict[str, Column]) -> bool:
+    scores = column.numbers().values
+    if "direction" not in found or (scores < 0).any():
+        return False
+    sides = directions(found["direction"], {"0": "BEARISH"}).values
+    return is_chance_of_a_move(column.name, scores / (evident_scale(scores) or 1), sides)
 
 
 def _scale(column: Column, settings: SignalSettings) -> Setting | None:
@@ -192,7 +235,9 @@ def _words(
     }
     for key, (reason, answers, example) in cases.items():
         rows = rejected[rejected["reason"] == reason]
-        words = sorted(set(rows["value"].str.lower()) - set(getattr(settings, key)))
+        words = sorted(
+            set(filter(is_word, rows["value"].str.lower())) - set(getattr(settings, key))
+        )
         if 0 < len(words) <= _MOST_WORDS and len(rows) > 0.01 * len(found["symbol"].text):
             comment = f'Give each of these words of "{rows["field"].iloc[0]}" {answers}.'
             return Setting("question", comment, {key: dict.fromkeys(words, example)})

@@ -7,7 +7,9 @@ import pandas as pd
 
 from ambang_pipelines.errors import InputError
 from ambang_pipelines.market.calendar import Calendar
-from ambang_pipelines.monitor.reading.checks import as_fractions, require_positive, require_within
+from ambang_pipelines.monitor.reading.checks import as_fractions, require_positive
+from ambang_pipelines.monitor.reading.flows import FLOW_FIELDS, net_flows, period_flows
+from ambang_pipelines.monitor.reading.moments import closed_days, moments
 from ambang_pipelines.monitor.reading.repeats import repeat_warnings, require_one_curve
 from ambang_pipelines.reading import Cells, Column, read_cells
 from ambang_pipelines.study.monitor import BacktestSettings, CurveSettings, MonitorSettings
@@ -20,7 +22,6 @@ _EQUITY = (
     "equity_curve balance value",
 )
 _RETURN = ("returns daily_return daily_returns net_return strategy_return ret return_pct",)
-_FLOW = ("flows net_flow cash_flow deposit deposits net_deposit",)
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,21 +55,24 @@ def marks_of(cells: Cells, settings: CurveSettings, calendar: Calendar) -> Marks
         )
     found = _columns(cells)
     value = found.get("equity") or found["return"]
-    rows = pd.DataFrame({"value": value.numbers().optional(), "flow": 0.0})
-    if "flow" in found:
-        rows["flow"] = found["flow"].numbers().optional().fillna(0.0)
+    flows, warnings = net_flows(found)
+    rows = pd.DataFrame({"value": value.numbers().optional(), "flow": flows})
     # A row with a flow alone is kept until that flow has joined the next mark.
-    rows = rows[rows["value"].notna() | (rows["flow"] != 0)]
-    warnings = _blank_warnings(value, value.text.index.difference(rows.index))
+    rows = rows[rows["value"].notna() | (rows["flow"].abs() > 0)]
+    warnings += _blank_warnings(value, value.text.index.difference(rows.index))
 
     days = found["date"].only(value.text.index.to_series().isin(rows.index))
-    rows = _in_time_order(rows.join(_moments(days, calendar)))
-    require_within(days, rows["day"], calendar)
+    rows = _in_time_order(rows.join(moments(days, calendar)))
+    moves = rows["value"].ffill().diff() if "equity" in found else rows["value"]
+    rows["day"], doubts = closed_days(days, rows, moves.abs() > 0, calendar)
+    rows, warnings = _in_time_order(rows), warnings + doubts
     require_one_curve(cells, value, rows)
     warnings += repeat_warnings(value, rows, of_equity="equity" in found)
     if "equity" in found:
         require_positive(value, rows["value"])
-        return Marks(_equity_marks(rows), warnings)
+        rows = _without_copies(rows)
+        rows["flow"], doubts = period_flows(found.get("flow", found.get("withdrawal", value)), rows)
+        return Marks(_equity_marks(rows), warnings + doubts)
     rows = rows.drop_duplicates("at", keep="last")
     fractions, doubts = as_fractions(value, rows["value"], settings.return_unit)
     return Marks(pd.DataFrame({"day": rows["day"], "period_return": fractions}), warnings + doubts)
@@ -77,13 +81,13 @@ def marks_of(cells: Cells, settings: CurveSettings, calendar: Calendar) -> Marks
 def _columns(cells: Cells) -> dict[str, Column]:
     """The date, and the equity with its flow or else the return."""
     named = cells.reading.columns
-    if "return" in named and named.keys() & {"equity", "flow"}:
+    if "return" in named and named.keys() & {"equity", *FLOW_FIELDS}:
         raise InputError(
             f"{cells.name}: columns names a return beside an equity or a flow.",
             "A curve is either equity, with its flows, or returns. Name one.",
         )
     if "return" not in named:
-        fields = {"date": _DATE, "equity": _EQUITY, "flow": _FLOW, "return": ()}
+        fields = {"date": _DATE, "equity": _EQUITY, **FLOW_FIELDS, "return": ()}
         if "equity" in (found := cells.match(fields, required=["date"])):
             return {field: found[field] for field in found if field != "return"}
     found = cells.match({"date": _DATE, "return": _RETURN, "equity": (), "flow": ()}, ["date"])
@@ -105,21 +109,6 @@ def _unnamed_values(cells: Cells) -> dict[str, Column]:
     raise InputError(error.problem, f'{error.mend} For a curve of returns, name return = "...".')
 
 
-def _moments(column: Column, calendar: Calendar) -> pd.DataFrame:
-    """Each row's `day` on the exchange's clock, and `at`, which orders the rows of a day.
-
-    Programs write a date as its midnight, often in UTC. That is a date, not the evening before.
-    """
-    wall = column.parsed(column.times("UTC").wall, "is not a date").required()
-    day = wall.dt.normalize()
-    timed = wall != day
-    at = day.dt.tz_localize("UTC")
-    if timed.any():
-        at[timed] = column.only(timed).times().required()
-        day[timed] = at[timed].dt.tz_convert(calendar.zone).dt.tz_localize(None).dt.normalize()
-    return pd.DataFrame({"day": day, "at": at, "timed": timed})
-
-
 def _in_time_order(rows: pd.DataFrame) -> pd.DataFrame:
     """Rows of one moment keep the file's order, which is reversed if it runs newest first."""
     newest_first = rows["at"].is_monotonic_decreasing and rows["at"].nunique() > 1
@@ -128,10 +117,13 @@ def _in_time_order(rows: pd.DataFrame) -> pd.DataFrame:
     return rows.sort_values(["day", "timed", "at"], ascending=[True, False, True], kind="stable")
 
 
-def _equity_marks(rows: pd.DataFrame) -> pd.DataFrame:
+def _without_copies(rows: pd.DataFrame) -> pd.DataFrame:
     """A row that is written twice pays its flow in once."""
     repeated = rows.duplicated(["at", "value", "flow"]) & rows["value"].notna()
-    rows = rows.assign(flow=rows["flow"].mask(repeated, 0.0))
+    return rows.assign(flow=rows["flow"].mask(repeated))
+
+
+def _equity_marks(rows: pd.DataFrame) -> pd.DataFrame:
     is_mark = rows["value"].notna()
     # A flow counts on its day's last mark, or else on the next one.
     mark_days = rows["day"].where(is_mark).groupby(rows["day"]).transform("last").bfill()

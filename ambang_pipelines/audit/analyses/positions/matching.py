@@ -82,10 +82,16 @@ def _overlap_warnings(trades: pd.DataFrame) -> list[str]:
 
 def _fill_warnings(parts: pd.DataFrame, unmatched: pd.DataFrame) -> list[str]:
     shorts = parts[(parts["direction"] == "BEARISH") & ~parts["says_short"]]
+    at_once = shorts["opened_at"] == shorts["closed_at"]
     cases = (
+        (
+            shorts[at_once].drop_duplicates("opening"),
+            "sell what is bought at the same time, and are taken to open a short",
+            " If the buy came first, list it first, or give the times of day.",
+        ),
         (unmatched, "close more than was open, and the excess is left out", ""),
         (
-            shorts.drop_duplicates("opening"),
+            shorts[~at_once].drop_duplicates("opening"),
             "sell more than was held, and are taken to open a short",
             " If the holdings are older than the file, set long_only = true under [positions].",
         ),
