@@ -5,6 +5,8 @@ import os
 from collections.abc import Iterable
 from difflib import get_close_matches
 
+from ambang_pipelines.wording import printable_message
+
 _NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
 
@@ -14,9 +16,9 @@ class AmbangError(Exception):
     exit_code = 2
 
     def __init__(self, problem: str, mend: str = "") -> None:
-        super().__init__(problem, mend)
-        self.problem = problem
-        self.mend = mend
+        # Dagster and Python print errors too, and not through the command's console.
+        self.problem, self.mend = printable_message(problem), printable_message(mend)
+        super().__init__(self.problem, self.mend)
 
     def __str__(self) -> str:
         return f"{self.problem}\n{self.mend}".rstrip()

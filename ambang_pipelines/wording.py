@@ -2,6 +2,9 @@
 
 from collections.abc import Iterable
 
+_LONGEST_LINE = 2_000
+_MOST_LINES = 200
+
 
 def count(n: int, noun: str, plural: str | None = None) -> str:
     """`count(1200, "row")` is "1,200 rows"."""
@@ -29,5 +32,20 @@ def sentence(clause: str) -> str:
 
 
 def printable(text: str) -> str:
-    """The text on one line. It can't move the cursor, or start a line that reads as a finding."""
+    """The text on one line. It can't move the cursor, or start a line that reads as a finding.
+
+    A huge one loses its middle, since a sentence says what is wrong at its ends.
+    """
+    if len(text) > _LONGEST_LINE:
+        end = _LONGEST_LINE // 4
+        text = f"{text[:end]}[{len(text) - 2 * end:,} characters left out]{text[-end:]}"
     return "".join(char if char.isprintable() else " " for char in text)
+
+
+def printable_message(text: str) -> str:
+    """An error or a warning, which may quote any cell, with each of its lines `printable`."""
+    lines = text.split("\n")
+    if len(lines) > _MOST_LINES:
+        end = _MOST_LINES // 4
+        lines[end:-end] = [f"[{len(lines) - 2 * end:,} lines left out]"]
+    return "\n".join(map(printable, lines))

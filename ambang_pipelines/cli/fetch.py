@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from ambang_pipelines.cli.app import StudyArgument, app
-from ambang_pipelines.cli.console import err, out, showing_progress
+from ambang_pipelines.cli.console import out, showing_progress
 from ambang_pipelines.errors import InputError
 from ambang_pipelines.wording import count
 
@@ -42,8 +42,6 @@ def fetch(
         raise InputError("Say where to fetch from.", "Add --from alpaca, massive or yfinance.")
     title = vendor_named(name).title
     require_signal_file(loaded)
-    if loaded.fetch and loaded.fetch.base_url:
-        err.print(f"Requests go to {loaded.fetch.base_url}, the base_url under [fetch].")
     with (
         study_lock(loaded.build.parent),
         threads(loaded.compute.threads) as pool,

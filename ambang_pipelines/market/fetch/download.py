@@ -59,17 +59,20 @@ def fetch(
     gaps = [(each, s, run) for each in updaters for s in needs.symbols for run in each.gaps(s)]
     # Adjusted bars are in the shares of the day they are fetched, so they need its actions.
     renewed = {symbol for each, symbol, _ in gaps if each.settings.prices != "raw"}
+    renewed |= {symbol for _, symbol, _ in gaps if vendor.lists_renames}
     lacking = [s for s in needs.symbols if s in renewed or main.lacks_actions(s)]
     touched = sorted({symbol for _, symbol, _ in gaps}.union(lacking))
     joins = [(each, symbol) for each in updaters for symbol in touched if each.may_clash(symbol)]
     total = len(joins) + len(lacking) + len(gaps)
+    batches = range(0, len(lacking), vendor.symbols_per_request)
+    client.transport.announce_wait(len(joins) + len(batches) + len(gaps))
 
     for done, (updater, symbol) in enumerate(joins):
         progress(f"{symbol}: comparing with the bars held", done, total)
         updater.check_join(symbol)
 
     answers: dict[str, list[AnyAction]] = {}
-    for at in range(0, len(lacking), vendor.symbols_per_request):
+    for at in batches:
         batch = lacking[at : at + vendor.symbols_per_request]
         progress(f"{listing(batch, most=1)}: splits and dividends", len(joins) + at, total)
         since = calendar.dates[min(map(main.first_session, batch))].item()

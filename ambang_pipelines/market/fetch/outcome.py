@@ -34,6 +34,8 @@ def _reason(updater: FolderUpdater, symbol: str, missing: set[int]) -> str | Non
         return f"{vendor} does not know the symbol, or the plan leaves it out"
     if max(missing) < updater.history_start:
         return f"{vendor} keeps minute bars only from {dates[updater.history_start]}"
+    if symbol in updater.awaited:
+        return f"{vendor} has no bars as yet for some recent sessions, so the next fetch asks again"
     absent = sorted(missing & updater.downloader.unavailable)
     if len(absent) < len([session for session in missing if session >= updater.history_start]):
         return f"{vendor} has none of the bars held, so it may know the symbol by another name"

@@ -50,6 +50,10 @@ class FolderUpdater:
         self.history_start = 0
         if self.minute and (days := vendor.minute_history_days):
             self.history_start = int(self.calendar.session_from((now - timedelta(days)).date()))
+        # The first session whose bars may still come, if it has none.
+        self.recent_start = len(self.calendar.dates)
+        if days := vendor.late_bar_days:
+            self.recent_start = int(self.calendar.session_from((now - timedelta(days)).date()))
         self._require_vendor_has_them()
         folder.forget_empty(vendor.name)
 
@@ -63,6 +67,8 @@ class FolderUpdater:
         self.joined: set[str] = set()
         self.uncompared: set[str] = set()
         self.unknown: set[str] = set()
+        # Symbols with a recent session that has no bars as yet.
+        self.awaited: set[str] = set()
 
     def has_bars(self, symbol: str) -> bool:
         return symbol in self.stored.last_at or symbol in self.folder.record.files
@@ -77,7 +83,14 @@ class FolderUpdater:
     def gaps(self, symbol: str) -> Iterator[range]:
         """The missing sessions that the vendor keeps, in runs that each fit one download."""
         kept = (session for session in self.missing(symbol) if session >= self.history_start)
-        return runs_of(kept, self.vendor.minute_sessions_per_request if self.minute else None)
+        days, dates = self.vendor.minute_days_per_request, self.calendar.dates
+        for run in runs_of(kept, self.vendor.minute_sessions_per_request if self.minute else None):
+            while run:
+                fitting = len(run)
+                if self.minute and days:
+                    fitting = dates[run].searchsorted(dates[run.start] + np.timedelta64(days, "D"))
+                yield run[:fitting]
+                run = run[fitting:]
 
     def lacks_actions(self, symbol: str) -> bool:
         recorded = self.folder.recorded(self.folder.record.actions, symbol)
@@ -115,10 +128,13 @@ class FolderUpdater:
             return 0
         if bars.empty and not self._can_record_as_empty(symbol, sessions):
             return 0
+        late = {each for each in whole if each >= self.recent_start}
+        late -= set(self.downloader.sessions_of(bars).tolist())
+        self.awaited.update([symbol] if late else [])
         if symbol in self.stored.last_at:
             # A file may hold the start of a session, and a second copy of a bar might differ.
             bars = bars[~np.isin(self._stamps(bars), self.stored.load(symbol, ["close"]).at)]
-        self.folder.add_bars(symbol, bars, whole, self.vendor.name)
+        self.folder.add_bars(symbol, bars, whole - late, self.vendor.name)
         return len(bars)
 
     def _require_vendor_has_them(self) -> None:

@@ -51,6 +51,7 @@ class Market:
     listed: dict = field(default_factory=dict)
     splits: list = field(default_factory=list)
     dividends: list = field(default_factory=list)
+    renames: list = field(default_factory=list)
     first: str = "2023-01-01"
     last: str = "2025-12-31"
     # Minutes from 09:30, and from the close. Few bars keep the tests quick.
@@ -92,6 +93,7 @@ class Request:
     path: str
     query: dict
     headers: dict
+    proxied: bool
 
 
 class Server:
@@ -142,7 +144,9 @@ def is_for_bars(request):
 class _Handler(BaseHTTPRequestHandler):
     def do_GET(self):
         parts = urlsplit(self.path)
-        request = Request(parts.path, dict(parse_qsl(parts.query)), dict(self.headers))
+        request = Request(
+            parts.path, dict(parse_qsl(parts.query)), dict(self.headers), bool(parts.netloc)
+        )
         self.server.owner.requests.append(request)
         status, body, *headers = self.server.owner.answer(request)
         data = (body if isinstance(body, str) else json.dumps(body)).encode()
@@ -163,7 +167,12 @@ def _prices(opening, close):
 def _alpaca_bars(server, query):
     start, end = (datetime.fromisoformat(query[name]) for name in ("start", "end"))
     how = query["timeframe"] == "1Day", query.get("adjustment", "raw") != "raw"
-    rows = server.market.bars(query["symbols"], start, end, *how)
+    symbol = query["symbols"]
+    rows = server.market.bars(symbol, start, end, *how)
+    # As of a date, a ticker has the bars of its earlier tickers. "-" is before every date.
+    for old, day, new in reversed(server.market.renames):
+        if new == symbol and day <= query["asof"]:
+            symbol, rows = old, server.market.bars(old, start, end, *how) + rows
     rows, token = server.page(rows, query.get("page_token"))
     bars = [{"t": f"{pd.Timestamp(at).tz_convert('UTC'):%FT%TZ}", **_prices(*x)} for at, *x in rows]
     return 200, {"bars": {query["symbols"]: bars} if bars else {}, "next_page_token": token}
@@ -181,6 +190,11 @@ def _alpaca_actions(server, query):
         for kind, symbol, day, later, fields in rows
         if symbol in query["symbols"].split(",")
         and query["start"] <= str(date.fromisoformat(day) + timedelta(days=later)) <= query["end"]
+    ]
+    rows += [
+        ("name_changes", {"old_symbol": old, "new_symbol": new, "process_date": day})
+        for old, day, new in market.renames
+        if {old, new} & {*query["symbols"].split(",")} and query["start"] <= day <= query["end"]
     ]
     rows, token = server.page(rows, query.get("page_token"))
     kinds = {kind: [row for its, row in rows if its == kind] for kind, _ in rows}

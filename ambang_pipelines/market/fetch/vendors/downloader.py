@@ -63,7 +63,7 @@ class Downloader:
         """
         bars = self.ask(symbol, sessions)
         while len(bars) == 0 or not self._reaches_close(bars, sessions[-1]):
-            stopped = self._sessions_of(bars)[-1] if len(bars) else sessions.start
+            stopped = self.sessions_of(bars)[-1] if len(bars) else sessions.start
             more = self.ask(symbol, range(stopped, sessions.stop))
             if len(more := more[~more["timestamp"].isin(bars["timestamp"])]) == 0:
                 break
@@ -79,7 +79,7 @@ class Downloader:
         else:
             self._probe_availability(set(sessions) - inside)
             whole = (self.available | (inside - self.unavailable)).intersection(sessions)
-        return bars[np.isin(self._sessions_of(bars), list(whole))], whole
+        return bars[np.isin(self.sessions_of(bars), list(whole))], whole
 
     def ask(self, symbol: str, sessions: range) -> pd.DataFrame:
         """One answer, in time order, for as many of the sessions as the account may have."""
@@ -93,7 +93,7 @@ class Downloader:
             # The dates are allowed, so it is the symbol that the plan leaves out.
             raise UnknownSymbol from None
 
-    def _sessions_of(self, bars: pd.DataFrame) -> Indices:
+    def sessions_of(self, bars: pd.DataFrame) -> Indices:
         """The session of each bar's local date."""
         return self.calendar.session_until(self.calendar.local_dates(to_stamps(bars["timestamp"])))
 
@@ -124,12 +124,12 @@ class Downloader:
 
     def _reaches_close(self, bars: pd.DataFrame, session: int, slack: int = MINUTE) -> bool:
         if not self.minute:
-            return bool(self._sessions_of(bars)[-1] >= session)
+            return bool(self.sessions_of(bars)[-1] >= session)
         return bool(to_stamps(bars["timestamp"])[-1] >= self.calendar.closes[session] - slack)
 
     def _sessions_shown(self, bars: pd.DataFrame) -> set[int]:
         """The sessions that these bars show the vendor to have."""
-        sessions = set(np.unique(self._sessions_of(bars)).tolist())
+        sessions = set(np.unique(self.sessions_of(bars)).tolist())
         if sessions and not self._reaches_close(bars, max(sessions), QUIET_CLOSE):
             sessions.remove(max(sessions))
         return sessions

@@ -6,12 +6,15 @@ from datetime import date
 from operator import attrgetter
 from types import SimpleNamespace
 from typing import Any
+from urllib.parse import urlsplit
+from urllib.request import getproxies, proxy_bypass
 
 import pandas as pd
 from massive import RESTClient
 from urllib3 import BaseHTTPResponse, PoolManager
 from urllib3.exceptions import HTTPError
 
+from ambang_pipelines.errors import InputError
 from ambang_pipelines.market.bars import FIELDS
 from ambang_pipelines.market.calendar import Calendar
 from ambang_pipelines.market.fetch.vendors import vendor
@@ -29,13 +32,16 @@ _FIELDS = {
 
 class Client:
     def __init__(self, transport: Transport, calendar: Calendar) -> None:
+        self.transport = transport
+        url = transport.base_url or vendor.VENDORS["massive"].address
         self._client = RESTClient(
             *transport.keys,
+            base=url,
+            proxy=_proxy_for(url),
             read_timeout=TIMEOUT_SECONDS,
             custom_json=SimpleNamespace(loads=_as_the_sdk_expects),
             # The SDK's own retries are over in a second, and would spend the rate limit.
             connection_pool_kw={"retries": False},
-            **({"base": transport.base_url} if transport.base_url else {}),
         )
         self._client.client = _PoolManager(self._client.client, transport)
 
@@ -73,6 +79,20 @@ class Client:
                 yield Action(symbol, ex_date, "dividend", cash)
             else:
                 yield UnusableAction(symbol, ex_date, f"a dividend of {cash:g} {currency}")
+
+
+def _proxy_for(url: str) -> str | None:
+    """The system's proxy, which the other SDKs find by themselves."""
+    address, proxies = urlsplit(url), getproxies()
+    proxy = proxies.get(address.scheme) or proxies.get("all")
+    if not proxy or proxy_bypass(address.netloc):
+        return None
+    if proxy.startswith("socks"):
+        raise InputError(
+            "Massive's SDK can't use a SOCKS proxy.",
+            f"Set HTTPS_PROXY to an HTTP proxy, or add {address.hostname} to NO_PROXY.",
+        )
+    return proxy if "://" in proxy else f"http://{proxy}"
 
 
 def _as_the_sdk_expects(text: str) -> dict[str, Any]:

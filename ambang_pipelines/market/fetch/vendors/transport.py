@@ -15,6 +15,8 @@ from typing import Any
 import tenacity
 
 from ambang_pipelines.errors import InputError
+from ambang_pipelines.warnings import announce
+from ambang_pipelines.wording import count
 
 log = logging.getLogger("ambang")
 
@@ -42,7 +44,10 @@ class _Retryable(Exception):
 
 @dataclass(eq=False)
 class Transport:
-    """How one vendor is reached. `keys` are blanked out of whatever it says."""
+    """How one vendor is reached. `keys` are blanked out of whatever it says.
+
+    `announcement` says which of them go where, and is made before the first request.
+    """
 
     vendor: str
     base_url: str | None
@@ -50,6 +55,7 @@ class Transport:
     keys: Sequence[str] = field(repr=False)
     sleep: Callable[[float], None]
     clock: Callable[[], float]
+    announcement: str
 
     _sent_at: deque[float] = field(default_factory=deque)
     _cursors: set[str] = field(default_factory=set)
@@ -78,6 +84,8 @@ class Transport:
 
     def pace(self) -> None:
         """Wait until one more request fits into the last minute's allowance."""
+        if not self._sent_at:
+            announce(self.announcement)
         if len(self._sent_at) >= self.requests_per_minute:
             wait = self._sent_at.popleft() + _WINDOW_SECONDS - self.clock()
             if wait > _NOTICED_SECONDS:
@@ -86,6 +94,16 @@ class Transport:
             if wait > 0:
                 self.sleep(wait)
         self._sent_at.append(self.clock())
+
+    def announce_wait(self, n_requests: int) -> None:
+        """Say how long the rate limit alone will hold up this many requests, if at all."""
+        rate = self.requests_per_minute
+        if (minutes := (n_requests - 1) // rate) > 0:
+            announce(
+                f"This takes at least {count(minutes, 'minute')}: {n_requests:,} requests or more "
+                f"to {self.vendor}, at {rate:,} a minute. If your plan allows more, raise "
+                "requests_per_minute under [fetch]. A fetch that is stopped goes on where it was."
+            )
 
     def require_new_page(self, cursor: str | None) -> None:
         """Stop a pagination loop. The first page of an answer has no `cursor`."""

@@ -16,6 +16,7 @@ from ambang_pipelines.market.calendar import Calendar
 from ambang_pipelines.market.fetch.vendors.transport import Transport
 from ambang_pipelines.study.bars import PriceBasis
 from ambang_pipelines.study.fetch import FetchSettings
+from ambang_pipelines.wording import listing
 
 
 class UnknownSymbol(Exception):
@@ -59,6 +60,8 @@ AnyAction = Action | UnusableAction
 class VendorClient(Protocol):
     """Wraps a vendor's SDK. A call gives every page of its answer, or raises."""
 
+    transport: Transport
+
     def bars(self, request: BarRequest) -> pd.DataFrame:
         """A `bar_frame`. A daily bar starts at local midnight."""
 
@@ -75,14 +78,20 @@ class Vendor:
 
     name: str
     title: str
+    address: str
     key_variables: tuple[str, ...]
     requests_per_minute: int
     prices_by_resolution: Mapping[str, tuple[PriceBasis, ...]]
     us_only: bool = True
     # Fifty sessions of minute bars, with extended hours, fit Massive's page.
     minute_sessions_per_request: int = 50
+    minute_days_per_request: int | None = None
     minute_history_days: int | None = None
     symbols_per_request: int = 50
+    # A session that it lacks may still be filled in, for this many days.
+    late_bar_days: int = 0
+    # Its client learns of renames from the actions, so those are asked for before any bars.
+    lists_renames: bool = False
 
 
 _EVERY_BASIS: tuple[PriceBasis, ...] = ("raw", "split_adjusted", "adjusted")
@@ -90,13 +99,16 @@ VENDORS = {
     "alpaca": Vendor(
         "alpaca",
         "Alpaca",
+        "https://data.alpaca.markets",
         key_variables=("APCA_API_KEY_ID", "APCA_API_SECRET_KEY"),
         requests_per_minute=200,
         prices_by_resolution={"minute": _EVERY_BASIS, "daily": _EVERY_BASIS},
+        lists_renames=True,
     ),
     "massive": Vendor(
         "massive",
         "Massive",
+        "https://api.massive.com",
         key_variables=("MASSIVE_API_KEY",),
         requests_per_minute=5,
         prices_by_resolution={"minute": _EVERY_BASIS[:2], "daily": _EVERY_BASIS[:2]},
@@ -104,14 +116,16 @@ VENDORS = {
     "yfinance": Vendor(
         "yfinance",
         "Yahoo",
+        "yahoo.com",
         key_variables=(),
         requests_per_minute=60,
         prices_by_resolution={"minute": ("split_adjusted",), "daily": _EVERY_BASIS[1:]},
         us_only=False,
-        # A request spans at most 8 days, holidays and a weekend included.
-        minute_sessions_per_request=4,
+        # The limit is 8, and a day can have 25 hours.
+        minute_days_per_request=7,
         minute_history_days=29,
         symbols_per_request=1,
+        late_bar_days=14,
     ),
 }
 
@@ -148,7 +162,10 @@ def open_client(
             f"Fetching from {vendor.title} needs the {vendor.name} extra.",
             f'Install it: pip install ".[{vendor.name}]" in a checkout of Ambang.',
         ) from None
-    transport = Transport(vendor.title, settings.base_url, rate, keys, sleep, clock)
+    where = f"{settings.base_url}, the base_url under [fetch]," if settings.base_url else None
+    sent = listing(vendor.key_variables) or "no key"
+    announcement = f"Requests go to {where or vendor.address} with {sent}."
+    transport = Transport(vendor.title, settings.base_url, rate, keys, sleep, clock, announcement)
     return module.Client(transport, calendar)
 
 

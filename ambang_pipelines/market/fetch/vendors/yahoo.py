@@ -30,6 +30,7 @@ from ambang_pipelines.market.fetch.vendors.vendor import (
 
 class Client:
     def __init__(self, transport: Transport, calendar: Calendar) -> None:
+        self.transport = transport
         self._session = _Session(transport)
         self._calendar = calendar
 
@@ -109,6 +110,7 @@ class _Session(Session):
     def __init__(self, transport: Transport) -> None:
         super().__init__(impersonate="chrome")
         self._transport = transport
+        self._was_refused = False
 
     def request(self, method: Any, url: str, **options: Any) -> Any:  # type: ignore[override]
         parts = urlsplit(url)
@@ -122,12 +124,14 @@ class _Session(Session):
             return send()
         response = self._transport.get(send, lambda page: _fault(page, options.get("params") or {}))
         status = response.status_code
+        # After one refusal the SDK tries again, with another kind of cookie.
+        self._was_refused = status in (401, 403) and not self._was_refused
         before_listing = status == 400 and b"exist for startDate" in response.content
-        if status == 200 or before_listing:
+        if status == 200 or before_listing or self._was_refused:
             return response
         if status == 404 and b'"chart"' in response.content:
             raise UnknownSymbol
-        if status == 422:
+        if status == 422 and b"days worth of" not in response.content:
             raise vendor.OutsidePlan
         raise self._transport.refusal(response, "Try again later, or upgrade yfinance.")
 
