@@ -10,9 +10,12 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Any
+from urllib.parse import urlsplit
 
 from ambang_pipelines.errors import InputError
+from ambang_pipelines.strategy.review import read_reply
 from ambang_pipelines.study.strategies import ReviewSettings
+from ambang_pipelines.warnings import announce
 
 GIVE_UP_AFTER = 3
 LONGEST_REPLY = 50_000
@@ -21,6 +24,8 @@ _SHORTEST_SECRET = 8
 # The SDK insists on a key, and would otherwise send OPENAI_API_KEY to whatever host is named.
 _NO_KEY = "none"
 _ABOUT_THE_REQUEST = (400, 413, 422)
+# Ollama and llama-cpp-python ignore the newer name, and OpenAI's reasoning models refuse the older.
+_CAP_NAMES = (("max_tokens", "max_completion_tokens"), ("max_completion_tokens",), ("max_tokens",))
 
 
 class NoReply(Exception):
@@ -35,8 +40,8 @@ class Endpoint:
     key: str = field(repr=False)
     client: Any = field(repr=False)
     failures: int = 0
-    has_replied: bool = False
-    takes_schema: bool = True
+    # The options that the server has been seen to accept.
+    accepted: dict[str, Any] | None = None
 
     @property
     def given_up(self) -> bool:
@@ -54,34 +59,38 @@ class Endpoint:
             reply = _content(self._complete(messages, schema))
         except (openai.OpenAIError, NoReply) as error:
             # One question that is too long says nothing against an endpoint that works.
-            self.failures += not (self.has_replied and _status(error) in _ABOUT_THE_REQUEST)
+            self.failures += self.accepted is None or _status(error) not in _ABOUT_THE_REQUEST
             cause = self._cause(error)
         else:
-            self.failures, self.has_replied = 0, True
+            self.failures = 0
             return self._safe(reply)
         # Raised out here, so that the endpoint's own words are not attached as the context.
         raise NoReply(cause)
 
     def _complete(self, messages: list[dict[str, str]], schema: Mapping[str, Any]) -> bytes:
-        """A schema for the reply helps small models most, and some servers refuse it."""
+        """The first request finds the options that the server accepts."""
         import openai
 
         create = self.client.chat.completions.with_raw_response.create
-        request: dict[str, Any] = {"model": self.settings.model, "messages": messages}
-        if self.settings.max_tokens:
-            request["max_completion_tokens"] = self.settings.max_tokens
-        if self.takes_schema:
-            named = {"name": "review", "strict": True, "schema": schema}
+        choices = self._options(schema) if self.accepted is None else [self.accepted]
+        while True:
+            options = choices.pop(0)
             try:
-                return create(
-                    **request, response_format={"type": "json_schema", "json_schema": named}
-                ).content
+                body = create(model=self.settings.model, messages=messages, **options).content
             except (openai.BadRequestError, openai.UnprocessableEntityError):
-                if self.has_replied:
+                if not choices:
                     raise
-        body = create(**request).content
-        self.takes_schema = False
-        return body
+            else:
+                self.accepted = options
+                return body
+
+    def _options(self, schema: Mapping[str, Any]) -> list[dict[str, Any]]:
+        """The best first. A schema for the reply helps small models most, and some refuse it."""
+        named = {"name": "review", "strict": True, "schema": schema}
+        forms = [{"response_format": {"type": "json_schema", "json_schema": named}}, {}]
+        most = self.settings.max_tokens
+        caps = [dict.fromkeys(names, most) for names in _CAP_NAMES] if most else [{}]
+        return [{**form, **cap} for form in forms for cap in caps]
 
     def _cause(self, error: Exception) -> str:
         import openai
@@ -121,6 +130,9 @@ def open_endpoint(settings: ReviewSettings) -> Iterator[Endpoint]:
             f"{settings.api_key_env} holds characters that can't be in a key.",
             "Set it again, to the key alone.",
         )
+    sent = f"the key in {settings.api_key_env}" if key else "no key"
+    address = urlsplit(settings.base_url)
+    announce(f"The review sends decisions and {sent} to {address.scheme}://{address.netloc}.")
     client = openai.OpenAI(
         base_url=settings.base_url,
         api_key=key or _NO_KEY,
@@ -136,11 +148,22 @@ def open_endpoint(settings: ReviewSettings) -> Iterator[Endpoint]:
 def _content(body: bytes) -> str:
     """The SDK accepts any body with status 200, so its shape is checked here."""
     try:
-        content = json.loads(body)["choices"][0]["message"].get("content") or ""
+        choice = json.loads(body)["choices"][0]
+        content, ending = choice["message"].get("content") or "", choice.get("finish_reason")
         parts = content if isinstance(content, list) else [{"text": content}]
-        return "".join(part.get("text", "") for part in parts)
+        text = "".join(part.get("text", "") for part in parts)
+        refused = any(part.get("refusal") for part in [choice["message"], *parts])
     except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
         raise NoReply("The endpoint's answer is no chat completion. Check base_url.") from None
+    if refused or ending == "content_filter":
+        raise NoReply("The model refused to answer.")
+    # A small model may answer, and then go on until it is stopped.
+    if ending == "length" and read_reply(text, ()).action == "failed":
+        raise NoReply(
+            "The reply was cut off before its answer. Raise max_tokens under review, "
+            "or the model's context length."
+        )
+    return text
 
 
 def _status(error: Exception) -> int | None:

@@ -34,7 +34,43 @@ def study(folder, url, lines, more="retries = 0"):
 @pytest.mark.parametrize(("setting", "sent"), [("retries = 0", None), ("max_tokens = 80", 80)])
 def test_a_reply_is_capped_only_if_asked(tmp_path, endpoint, setting, sent):
     run_steps(study(tmp_path, endpoint.url, [line(0)], setting))
-    assert endpoint.requests[0].body.get("max_completion_tokens") == sent
+    body = endpoint.requests[0].body
+    assert (body.get("max_completion_tokens"), body.get("max_tokens")) == (sent, sent)
+
+
+@pytest.mark.parametrize("refused", ["max_tokens", "max_completion_tokens"])
+def test_a_server_that_refuses_one_name_for_the_cap_gets_the_other(tmp_path, endpoint, refused):
+    endpoint.answer = lambda r: (400, {}) if refused in r.body else saying({"action": "none"})
+    found = run_steps(study(tmp_path, endpoint.url, [line(0), line(1)], "max_tokens = 80"))
+    assert list(found.receipts.review) == ["none"] * 2
+    first, second = (request.body for request in endpoint.requests[-2:])
+    assert first.keys() == second.keys() > {"response_format"}
+    assert [value for name, value in second.items() if name.endswith("tokens")] == [80]
+
+
+@pytest.mark.parametrize(
+    ("message", "ending", "said"),
+    [
+        ({"content": '{"action": "ve'}, "length", "Raise max_tokens"),
+        ({"content": None, "refusal": "I can't help."}, "stop", "refused to answer"),
+        ({"content": ""}, "content_filter", "refused to answer"),
+    ],
+)
+def test_a_cut_reply_or_a_refusal_is_a_failure(tmp_path, endpoint, message, ending, said):
+    endpoint.answer = lambda _: (200, {"choices": [{"message": message, "finish_reason": ending}]})
+    assert said in run_steps(study(tmp_path, endpoint.url, map(line, range(5)))).warnings
+    assert len(endpoint.requests) == 3
+
+    # Nothing was recorded. A reply that was cut after its answer counts.
+    message, ending = {"content": '{"action": "veto"} And further'}, "length"
+    assert list(run_steps(tmp_path).receipts.review) == ["veto"] * 5
+
+
+def test_the_key_and_its_host_are_told_before_the_first_request(tmp_path, endpoint, caplog):
+    told = []
+    endpoint.answer = lambda _: told.append(caplog.text) or saying({"action": "none"})
+    run_steps(study(tmp_path, endpoint.url, [line(0)], 'api_key_env = "REVIEW_KEY"'))
+    assert f"the key in REVIEW_KEY to {endpoint.url.removesuffix('/v1')}." in told[0]
 
 
 def test_replies_are_repaired_recorded_and_asked_for_once(tmp_path, endpoint):
