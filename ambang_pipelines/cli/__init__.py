@@ -2,8 +2,12 @@
 
 import gc
 import importlib
+import io
+import sys
+import traceback
 
 from ambang_pipelines.cli.app import COMMANDS, app
+from ambang_pipelines.cli.console import err
 
 for _module in dict.fromkeys(COMMANDS.values()):
     importlib.import_module(f"{__name__}.{_module}")
@@ -12,4 +16,9 @@ for _module in dict.fromkeys(COMMANDS.values()):
 def main() -> None:
     # Imports make millions of objects that live for good, and need not be swept every 700.
     gc.set_threshold(100_000)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        # A character that the encoding lacks must not fail a command that has done its work.
+        sys.stdout.reconfigure(errors="backslashreplace")
+    # A library's error may quote a user's text.
+    sys.excepthook = lambda *error: err.print("".join(traceback.format_exception(*error)), end="")
     app(prog_name="ambang")

@@ -1,17 +1,46 @@
 """Results go to standard output; progress and warnings to standard error."""
 
 import logging
+import sys
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from typing import Any
 
 from rich.console import Console
+from rich.text import Text
 
-# A user's text stays text: nothing in it is read as markup, and a pipe gets whole lines.
-out = Console(markup=False, highlight=False, emoji=False, soft_wrap=True)
-err = Console(markup=False, highlight=False, emoji=False, soft_wrap=True, stderr=True)
+from ambang_pipelines.wording import printable
+
+# For an encoding that lacks them, such as that of redirected output on Windows.
+_IN_ASCII = {"−": "-", "×": "x", "ρ": "rho", "α": "alpha", "β": "beta", "√": "sqrt", "✓": "ok"}
+_IN_ASCII |= {"≥": ">=", "≤": "<=", "≈": "~", "→": "->", "±": "+/-", "…": "..."}
+
+
+class _TextConsole(Console):
+    """A user's text stays text: no markup and no escape code. A pipe gets whole lines."""
+
+    def __init__(self, *, stderr: bool = False) -> None:
+        super().__init__(markup=False, highlight=False, emoji=False, soft_wrap=True, stderr=stderr)
+
+    def render_str(self, text: str, **options: Any) -> Text:
+        lacked = {a: b for a, b in _IN_ASCII.items() if not a.encode(self.encoding, "ignore")}
+        lines = text.translate(str.maketrans(lacked)).split("\n")
+        return super().render_str("\n".join(map(printable, lines)), **options)
+
+
+out = _TextConsole()
+err = _TextConsole(stderr=True)
 
 log = logging.getLogger("ambang")
+
+
+def print_data(text: str) -> None:
+    """A program that reads the output gets it exactly, and a terminal gets it as text."""
+    if sys.stdout.isatty():
+        out.print(text, end="")
+    else:
+        sys.stdout.write(text)
 
 
 @contextmanager
@@ -22,7 +51,8 @@ def showing_warnings() -> Iterator[None]:
     def show(record: logging.LogRecord) -> None:
         if record.levelno >= logging.WARNING and record.getMessage() not in seen:
             seen.add(record.getMessage())
-            err.print(f"Warning: {record.getMessage()}", style="yellow")
+            label = getattr(record, "label", "Warning")
+            err.print(f"{label}: {record.getMessage()}", style="yellow")
 
     with _listening(show):
         yield
@@ -45,8 +75,8 @@ def showing_progress(first: str) -> Iterator[Callable[[str, int, int], None]]:
 
         def show(record: logging.LogRecord) -> None:
             if record.levelno == logging.INFO:
-                line = f"{time.monotonic() - started:5.1f} s  {bar}{record.getMessage()}"
-                status.update(line.replace("[", r"\[")) if err.is_terminal else err.print(line)
+                line = printable(f"{time.monotonic() - started:5.1f} s  {bar}{record.getMessage()}")
+                status.update(Text(line)) if err.is_terminal else err.print(line)
 
         with _listening(show):
             yield advance

@@ -8,6 +8,7 @@ import typer
 
 from ambang_pipelines.cli.app import StudyArgument, app
 from ambang_pipelines.cli.console import out
+from ambang_pipelines.wording import printable
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -36,7 +37,7 @@ def gate(
     found = findings_of(settings, check.readings, check.gate, check.amendments)
     for finding, reading in zip(found, check.readings.itertuples(), strict=True):
         word = "RETIRE" if reading.retired else "GO" if reading.gate_passed else "NO GO"
-        out.print(f"{finding.subject}: {word}", style="bold")
+        out.print(f"{printable(finding.subject)}: {word}", style="bold")
         out.print(_wrapped(f"{finding.answer} {finding.detail}", 2))
         out.print("".join(f"  {line}\n" for line in finding.numbers[:-1]))
         _print_criteria(check.gate[check.gate["strategy"] == finding.subject])
@@ -49,7 +50,7 @@ def gate(
 
 def print_amendment(row: Any) -> None:
     """One row of the `amendments` table."""
-    out.print(f"{row.strategy}: amended on {row.recorded_at:%Y-%m-%d}", style="bold")
+    out.print(f"{printable(row.strategy)}: amended on {row.recorded_at:%Y-%m-%d}", style="bold")
     lines = {"Why": row.why, "Accepted": row.changes, "Verdicts seen before it": row.verdicts_seen}
     for label, text in lines.items():
         out.print(_wrapped(f"{label}: {text}", 2))
@@ -65,5 +66,6 @@ def _print_criteria(criteria: "pd.DataFrame") -> None:
 
 
 def _wrapped(text: str, indent: int) -> str:
+    text = printable(text)
     lines = textwrap.wrap(text, 98 - indent, break_on_hyphens=False, break_long_words=False)
     return textwrap.indent("\n".join(lines), " " * indent)

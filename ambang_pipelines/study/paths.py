@@ -37,8 +37,9 @@ def require_files(folder: Path, path: str, section: str) -> list[Path]:
 
 
 def shown(folder: Path, file: Path) -> str:
-    """A file's name as messages and tables give it: relative to the study."""
-    return Path(os.path.relpath(file, folder)).as_posix()
+    """A file's name as messages and tables give it: relative to the study, if on its drive."""
+    same_drive = file.drive.lower() == folder.drive.lower()
+    return (type(file)(os.path.relpath(file, folder)) if same_drive else file).as_posix()
 
 
 def _files_under(path: Path) -> list[Path]:

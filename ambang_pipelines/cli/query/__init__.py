@@ -1,6 +1,5 @@
 """`ambang query`."""
 
-import sys
 from enum import StrEnum
 from pathlib import Path
 from typing import Annotated
@@ -8,7 +7,7 @@ from typing import Annotated
 import typer
 
 from ambang_pipelines.cli.app import StudyArgument, app
-from ambang_pipelines.cli.console import log
+from ambang_pipelines.cli.console import log, print_data
 
 
 class Format(StrEnum):
@@ -47,4 +46,4 @@ def query(
     if out:
         save_result(tables, text, out)
     else:
-        sys.stdout.write(text)
+        print_data(text)
