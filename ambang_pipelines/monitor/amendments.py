@@ -4,6 +4,7 @@ from collections.abc import Collection, Mapping, Sequence
 from datetime import date
 from itertools import groupby
 
+from ambang_pipelines.monitor.history import until
 from ambang_pipelines.monitor.ledger import Ledger, Row
 from ambang_pipelines.monitor.standing import Standing
 from ambang_pipelines.wording import listing
@@ -38,17 +39,30 @@ def is_removal(amendment: Row) -> bool:
     return amendment["rules"] is None
 
 
-def amendment_of(standing: Standing, why: str) -> Row:
-    """It accepts today's rules and marks, and ends a RETIRE. A shorter streak goes on."""
-    ledger, retired_on = standing.ledger, standing.streak.retired_on
+def acceptance_of(standing: Standing, why: str) -> Row:
+    """It accepts today's rules, marks and twins, and does nothing else: a RETIRE stands."""
+    ledger, curve = standing.ledger, standing.curve
     last = ledger.own[-1]["date"] if ledger.own and not standing.outdated else None
-    lifted = [f"the RETIRE of {retired_on} was lifted"] if retired_on else []
-    return _amendment(ledger, why, [*unexplained(standing), *lifted]) | {
-        "lifted_retire": bool(retired_on),
+    return _amendment(ledger, why, unexplained(standing)) | {
+        "lifted_retire": False,
+        "kept_retire": bool(standing.retirements),
+        "twins": standing.judged_before_as,
         "rules": standing.rules,
         "date": last,
-        "marks_hash": standing.curve.marks_hash(date.fromisoformat(last)) if last else None,
+        "marks_hash": curve.marks_hash(date.fromisoformat(last)) if last else None,
+        "marks": until(curve.history, last) if last else None,
     }
+
+
+def lift_of(standing: Standing, why: str) -> Row:
+    """It ends each RETIRE that stands against a strategy with nothing else to accept."""
+    lifted = standing.retirements
+    changes = [
+        f"the RETIRE of {day}{'' if name == standing.name else f', as {name},'} was lifted"
+        for name, day in lifted.items()
+    ]
+    lift = {"changes": changes, "lifted_retire": True, "kept_retire": False, "lifted": lifted}
+    return {**acceptance_of(standing, why), **lift}
 
 
 def removal_of(ledger: Ledger, why: str) -> Row:

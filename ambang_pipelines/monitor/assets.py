@@ -46,7 +46,9 @@ def curves_with_gated_signals(
     study, bars = curve_files.study if curve_files else settings, bar_files.open()
 
     def rows_of(each: MonitorSettings) -> pd.DataFrame:
-        gated = None if each.path else gated_signals_marks(study, each, markouts, signals, bars)
+        if each.path:
+            return load_curve(study, each, now, None).rows
+        gated = gated_signals_marks(study, each, markouts, signals, bars, now)
         return load_curve(study, each, now, gated).rows
 
     return pd.concat(map(rows_of, study.monitor))

@@ -1,15 +1,17 @@
 """One strategy's curve, read as of any session."""
 
-import hashlib
+from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import date, datetime
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from ambang_pipelines.market.calendar import Calendar
 from ambang_pipelines.market.stamps import Dates, Floats, to_dates, to_stamps
+from ambang_pipelines.monitor.history import History, hash_of, history_of, return_line
 from ambang_pipelines.monitor.verdict import Reading, judge, known
 from ambang_pipelines.stats.sequential import sequential_lows
 from ambang_pipelines.stats.sharpe import FEWEST_FOR_INTERVAL, estimate_sharpe
@@ -69,7 +71,7 @@ class Curve:
 
     @property
     def sessions_per_year(self) -> int:
-        return _PERIODS.get(self.calendar.name, 252)
+        return sessions_per_year(self.calendar.name)
 
     def spacing(self, marks: pd.DataFrame) -> float:
         """Sessions to a return: 1, unless most marks follow a gap, as weekly ones do.
@@ -106,22 +108,37 @@ class Curve:
 
     def marks_hash(self, through: date) -> str:
         """The hash of the marks up to a day, in-sample and live alike."""
-        days, lines = self._history
-        return _hash(lines[: np.searchsorted(days, np.datetime64(through), side="right")])
+        days, lines = self._dated_lines
+        return hash_of(lines[: np.searchsorted(days, np.datetime64(through), side="right")])
+
+    def has_marks_of(self, record: Mapping[str, Any]) -> bool:
+        """Whether the marks are exactly those that a ledger row or an amendment saw."""
+        return bool(record["marks_hash"] == self.marks_hash(date.fromisoformat(record["date"])))
 
     def backtest_hash(self) -> str | None:
-        return _hash(_lines(self.part("backtest"))) if self.monitor.backtest else None
+        return hash_of(_lines(self.part("backtest"))) if self.monitor.backtest else None
 
     @cached_property
-    def _history(self) -> tuple[Dates, list[str]]:
-        marks = self.rows[self.rows["part"].isin(["in_sample", "live"])]
-        return to_dates(marks["date"]), _lines(marks)
+    def history(self) -> History:
+        return history_of(self._marks)
+
+    @property
+    def _marks(self) -> pd.DataFrame:
+        return self.rows[self.rows["part"].isin(["in_sample", "live"])]
+
+    @cached_property
+    def _dated_lines(self) -> tuple[Dates, list[str]]:
+        return to_dates(self._marks["date"]), _lines(self._marks)
 
     def _excess(self, marks: pd.DataFrame) -> tuple[Floats, float]:
         """The returns less the risk-free rate, and how many of them make a year."""
         periods = self.sessions_per_year / self.spacing(marks)
         returns = marks["period_return"].dropna().to_numpy()
         return returns - self.monitor.risk_free / periods, periods
+
+
+def sessions_per_year(calendar: str) -> int:
+    return _PERIODS.get(calendar, 252)
 
 
 def today_on(calendar: Calendar, now: datetime) -> date:
@@ -133,12 +150,6 @@ def _lines(marks: pd.DataFrame) -> list[str]:
     """Ten digits, so that neither a spreadsheet's save nor a new dividend factor is a revision."""
     columns = (to_dates(marks["date"]), marks["equity"], marks["flow"], marks["period_return"])
     return [
-        f"{day} {round(change, 10) + 0.0:.10f}"
-        if np.isnan(equity)
-        else f"{day} {equity:.9e} {flow + 0.0:.9e}"
+        return_line(day, change) if np.isnan(equity) else f"{day} {equity:.9e} {flow + 0.0:.9e}"
         for day, equity, flow, change in zip(*columns, strict=True)
     ]
-
-
-def _hash(lines: list[str]) -> str:
-    return hashlib.sha256("\n".join(lines).encode()).hexdigest()

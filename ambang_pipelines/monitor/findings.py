@@ -81,7 +81,7 @@ def _evidence(row: Any, monitor: MonitorSettings, doubts: list[str]) -> Iterator
     if row.retired:
         yield (
             f"The ledger had {count(monitor.retire_streak, 'DEGRADED month')} with no OK between. "
-            f"That stands until `ambang amend` records why not. Today's reading is {row.verdict}."
+            f"That stands until `ambang amend` lifts it. Today's reading is {row.verdict}."
         )
     elif row.verdict == DEGRADED:
         yield (

@@ -71,8 +71,14 @@ def oos_monitor_verdict(standing: Standing, now: datetime) -> Outcome:
 
 def retire_streak(standing: Standing, now: datetime) -> Outcome:
     streak, limit = standing.streak, standing.curve.monitor.retire_streak
-    note = streak.retired_on and f"RETIRE, since {streak.retired_on}. It stands until amended."
-    return Outcome(not streak.retired_on, str(streak.strikes), f"fewer than {limit}", note)
+    retired = [
+        f"since {day}" + ("" if name == standing.name else f" as {name}")
+        for name, day in standing.retirements.items()
+    ]
+    note = f"RETIRE, {listing(retired)}. Lifting it takes an amendment of its own."
+    return Outcome(
+        not retired, str(streak.strikes), f"fewer than {limit}", note if retired else None
+    )
 
 
 def max_drawdown(standing: Standing, now: datetime) -> Outcome:

@@ -7,8 +7,8 @@
 3. With [signals], the gate also needs that run to have passed.
 """
 
-from collections.abc import Sequence
-from contextlib import suppress
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from datetime import datetime
 
@@ -16,10 +16,17 @@ import pandas as pd
 
 from ambang_pipelines.errors import InputError, suggest
 from ambang_pipelines.monitor.amendments import AMENDMENT_RECORDS, is_removal
-from ambang_pipelines.monitor.curve import Curve
-from ambang_pipelines.monitor.ledger import VERDICT_KEY, VERDICT_RECORDS, Row
+from ambang_pipelines.monitor.history import GATED_COLUMNS
+from ambang_pipelines.monitor.ledger import Row
 from ambang_pipelines.monitor.loading import load_curve
-from ambang_pipelines.monitor.recording import DRAFT, find_standings, read_ledgers, rows_due
+from ambang_pipelines.monitor.lost import require_nothing_lost
+from ambang_pipelines.monitor.recording import (
+    DRAFT,
+    append_rows,
+    find_standings,
+    read_ledgers,
+    rows_due,
+)
 from ambang_pipelines.monitor.rows import amendments_table, gate_table, readings_table
 from ambang_pipelines.monitor.standing import Standing
 from ambang_pipelines.monitor.tables import CURVES
@@ -78,33 +85,39 @@ def standings_now(
 ) -> list[Standing]:
     """Without `count_due`, rows that can't be appended yet are left out."""
     records = Records(study.records)
+    require_nothing_lost(study, records)
     published = (study.build / PUBLISHED).exists() and study.signals
     tables = open_published(study.folder) if published else None
     unverified = _unverified(study, tables) if study.signals else {}
     curves = []
-    for each in monitors:
-        # The run that drew the gated signals' curve gave its warnings.
-        with collecting_warnings(silent=not each.path):
+    # Every one, as a run would: any of them may be a twin, or have rows due.
+    for each in study.monitor:
+        with _reading(each, monitors):
             marks = None if each.path else _published_marks(tables, each)
             curves.append(load_curve(study, each, now, marks))
-    current = [c for c in curves if c.monitor.path or c.monitor.name not in unverified]
-    due = rows_due(study, current, records, now)
-    if due and not study.signals:
-        _append_due(study, curves, now)
-        due = []
-    return find_standings(study, curves, records, due if count_due else [], unverified)
+
+    def rows_lacking() -> Iterator[Row]:
+        for curve in curves:
+            if curve.monitor.path or curve.monitor.name not in unverified:
+                with _reading(curve.monitor, monitors):
+                    yield from rows_due(study, [curve], records, now)
+
+    if (due := [*rows_lacking()]) and not study.signals:
+        # A run may have appended some of them while this waited for the lock.
+        with study_lock(study.folder):
+            due = append_rows(study, curves, records, [*rows_lacking()])
+    standings = find_standings(study, curves, records, due if count_due else [], unverified)
+    return [each for each in standings if each.curve.monitor in monitors]
 
 
-def _append_due(study: Study, curves: Sequence[Curve], now: datetime) -> None:
-    """Those of every strategy, as a run would. A fault in one that was not asked for can wait."""
-    records, asked = Records(study.records), {curve.monitor.name: curve for curve in curves}
-    due: list[Row] = []
-    with study_lock(study.folder), collecting_warnings(silent=True):
-        for monitor in study.monitor:
-            with suppress(*([] if monitor.name in asked else [InputError])):
-                curve = asked.get(monitor.name) or load_curve(study, monitor, now, None)
-                due += rows_due(study, [curve], records, now)
-        records.append(VERDICT_RECORDS, due, VERDICT_KEY)
+@contextmanager
+def _reading(monitor: MonitorSettings, asked: Sequence[MonitorSettings]) -> Iterator[None]:
+    """A fault in a strategy that was not asked for can wait. A run warned of the gated signals."""
+    with (
+        suppress(*([] if monitor in asked else [InputError])),
+        collecting_warnings(silent=not (monitor.path and monitor in asked)),
+    ):
+        yield
 
 
 def _unverified(study: Study, tables: Tables | None) -> dict[str, str]:
@@ -130,4 +143,5 @@ def _unverified(study: Study, tables: Tables | None) -> dict[str, str]:
 def _published_marks(tables: Tables | None, monitor: MonitorSettings) -> pd.DataFrame:
     rows = tables.read(CURVES) if tables else CURVES.empty()
     rows = rows[(rows["strategy"] == monitor.name) & (rows["part"] != "backtest")]
-    return pd.DataFrame({"day": rows["date"], "period_return": rows["period_return"]}).dropna()
+    marks = rows.dropna(subset="period_return").rename(columns={"date": "day"})
+    return marks.reindex(columns=["day", "period_return", *GATED_COLUMNS])

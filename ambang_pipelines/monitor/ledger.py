@@ -1,26 +1,30 @@
-"""The ledger: one row per strategy and month, and the rows imported from an older one.
+"""The ledger: a strategy's monthly rows, those imported from an older one, and its amendments."""
 
-A month's row is dated its last session, and is due once a later session has a mark. It is read
-from the marks up to its date alone, so it does not matter when, or how often, the study runs.
-"""
-
+import math
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict, dataclass, fields
-from datetime import date
+from dataclasses import dataclass, fields
 from functools import cached_property
+from itertools import pairwise
 from typing import Any
 
-import numpy as np
-import pandas as pd
-
-from ambang_pipelines.monitor.curve import Curve
-from ambang_pipelines.monitor.rules import Rules, rules_hash
-from ambang_pipelines.monitor.verdict import Reading, from_summary, judge, known
+from ambang_pipelines.monitor.curve import Curve, sessions_per_year
+from ambang_pipelines.monitor.history import (
+    History,
+    hash_of_returns,
+    is_repriced,
+    until,
+    with_differences,
+)
+from ambang_pipelines.monitor.streak import Entry, Streak, follow_streak
+from ambang_pipelines.monitor.verdict import DEGRADED, OK, Reading, from_summary, judge
+from ambang_pipelines.study.monitor import MonitorSettings
 
 Row = Mapping[str, Any]
 
 VERDICT_RECORDS = "verdicts"
 VERDICT_KEY = ("strategy", "date", "imported", "n_live")
+# It sorts after every time.
+_NOT_YET = "later"
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,6 +39,80 @@ class Ledger:
     def own(self) -> list[Row]:
         """The rows that Ambang read from the marks."""
         return [row for row in self.rows if not row["imported"]]
+
+    @property
+    def began(self) -> str:
+        """When its first row was recorded."""
+        return str(self.rows[0].get("recorded_at", _NOT_YET)) if self.rows else _NOT_YET
+
+    @property
+    def twins(self) -> set[str]:
+        """The strategies that its amendments have accepted as having the same returns."""
+        return {name for each in self.amendments for name in each.get("twins", ())}
+
+    @property
+    def has_format_1_amendment(self) -> bool:
+        return any(each["rules"] and is_format_1(each) for each in self.amendments)
+
+    @cached_property
+    def timeline(self) -> list[Row]:
+        """The rows and the amendments that hold rules, in the order in which they came."""
+        events = [(each["rows_seen"], each) for each in self.amendments if each["rules"]]
+        return [each for _, each in sorted([*events, *enumerate(self.rows)], key=lambda e: e[0])]
+
+    @cached_property
+    def marks_by_row(self) -> dict[str, History]:
+        """The marks that each of its own rows saw, by the row's date. Format 1 kept none."""
+        seen: dict[str, History] = {}
+        history: History = {}
+        for row in self.own:
+            if "marks" in row:
+                history = seen[row["date"]] = with_differences(history, row["marks"])
+        return seen
+
+    @cached_property
+    def histories(self) -> list[History]:
+        """Every version of the marks that is on record, but for those that a later one extends."""
+        seen = [*self.marks_by_row.values(), {}]
+        last = [old for old, new in pairwise(seen) if any(new.get(d) != old[d] for d in old)]
+        return last + [each["marks"] for each in self.amendments if each.get("marks")]
+
+    def is_revised(self, record: Row, curve: Curve) -> bool:
+        """Whether the marks behind a row, or behind an amendment, have changed since."""
+        if record.get("marks_hash") is None or curve.has_marks_of(record):
+            return False
+        day = record["date"]
+        if is_format_1(record):
+            # The first marks on record can stand in for its own, if they have its hash.
+            then = until(next(iter(self.marks_by_row.values()), {}), day)
+            then = then if hash_of_returns(then) == record["marks_hash"] else {}
+        else:
+            then = record["marks"] if is_amendment(record) else self.marks_by_row[day]
+        return not is_repriced(then, until(curve.history, day))
+
+    def readings(self, curve: Curve | None) -> list[Reading]:
+        """Each row as it counts. A strategy whose monitor is gone has no `curve`."""
+        return [
+            self._imported_reading(row, since[0] if is_amendment(since[0]) else row, curve)
+            if row["imported"]
+            else Reading(**{field.name: row[field.name] for field in fields(Reading)})
+            for row, since in zip(self.rows, self._records_in_force, strict=True)
+        ]
+
+    def streaks(self, curve: Curve | None) -> tuple[list[Streak], Streak]:
+        """The streak after each row, and now."""
+        limits = [min(e["rules"]["retire_streak"] for e in each) for each in self._records_in_force]
+        entries = [
+            Entry(row["date"], reading.verdict, self.trusts(row), limit)
+            for row, reading, limit in zip(self.rows, self.readings(curve), limits, strict=True)
+        ]
+        # One that lifted only a twin's RETIRE leaves its own count as it was.
+        lifts = [
+            each["rows_seen"]
+            for each in self.amendments
+            if each["lifted_retire"] and self.strategy in each.get("lifted", [self.strategy])
+        ]
+        return follow_streak(entries, curve.monitor.retire_streak if curve else math.inf, lifts)
 
     def trusts(self, row: Row) -> bool:
         """Whether a row may reset the streak, or be the last verdict without being DEGRADED.
@@ -52,6 +130,43 @@ class Ledger:
         by_date = sorted(self.rows, key=lambda row: row["date"])
         return [{"date": row["date"], "verdict": row["verdict"]} for row in by_date]
 
+    @cached_property
+    def _records_in_force(self) -> list[list[Row]]:
+        """For each row, the timeline from the amendment that it came under, or from the start.
+
+        An amendment of format 1 put the rows before it under its own rules too.
+        """
+        timeline = self.timeline
+        amended = [at for at, each in enumerate(timeline) if is_amendment(each)]
+        old = [at for at in amended if is_format_1(timeline[at])]
+        return [
+            timeline[max([0, *old, *(each for each in amended if each < at)]) :]
+            for at, record in enumerate(timeline)
+            if not is_amendment(record)
+        ]
+
+    def _imported_reading(self, row: Row, under: Row, curve: Curve | None) -> Reading:
+        """From its count and Sharpe ratio: the worse by the rules it came `under`, or today's."""
+        rules = under["rules"]
+        # Only the rows themselves hold a reference that was derived.
+        derived = [each.get("reference_sharpe") for each in self.rows if each["rules"] == rules]
+        references = [rules["reference_sharpe"], *derived, curve.reference if curve else None]
+        reference = next((each for each in references if each is not None), None)
+        bars = {name: rules[name] for name in ("min_days", "min_power")}
+        then = MonitorSettings(name=self.strategy, since=rules["since"], **bars)
+        live = from_summary(row["n_live"], row["live_sharpe"], sessions_per_year(rules["calendar"]))
+        today = [judge(live, curve.reference, curve.monitor)] if curve else []
+        readings = [*today, judge(live, reference, then)]
+        return min(readings, key=lambda each: (each.verdict != DEGRADED, each.verdict == OK))
+
+
+def is_amendment(record: Row) -> bool:
+    return "why" in record
+
+
+def is_format_1(record: Row) -> bool:
+    return bool(record["rules"]["version"] == 1)
+
 
 def split_ledgers(rows: Sequence[Row], amendments: Sequence[Row]) -> dict[str, Ledger]:
     """The ledger of each strategy that has any record."""
@@ -63,65 +178,4 @@ def split_ledgers(rows: Sequence[Row], amendments: Sequence[Row]) -> dict[str, L
             [row for row in amendments if row["strategy"] == name],
         )
         for name in names
-    }
-
-
-def month_ends(curve: Curve) -> list[date]:
-    """The last session of each month that has a live mark and a mark after it."""
-    months = np.unique(curve.live["date"].to_numpy().astype("datetime64[M]"))[:-1]
-    last_days = (months + 1).astype("datetime64[D]") - 1
-    return list(curve.calendar.dates[curve.calendar.session_until(last_days)].tolist())
-
-
-def due_rows(curve: Curve, rules: Rules, ledger: Ledger) -> list[Row]:
-    """The months after the last row. One before it is never slipped in."""
-    last = max((row["date"][:7] for row in ledger.own), default="")
-    ends = [end for end in month_ends(curve) if f"{end:%Y-%m}" > last]
-    return [
-        _row(curve, end, rules)
-        | asdict(curve.reading(end))
-        | {"imported": False, "backfilled": end != ends[-1], "marks_hash": curve.marks_hash(end)}
-        for end in ends
-    ]
-
-
-def imported_rows(
-    old: pd.DataFrame, curve: Curve, rules: Rules, ledger: Ledger
-) -> tuple[list[Row], list[str]]:
-    """The rows of an older ledger that are new, and the dates of those that say something else."""
-    recorded = {(row["date"], row["n_live"]): row for row in ledger.rows if row["imported"]}
-    new: list[Row] = []
-    differing = []
-    for each in old.itertuples():
-        written = {"verdict": each.verdict, "live_sharpe": known(each.live_sharpe)}
-        row = _row(curve, each.date.date(), rules) | written
-        row |= {"n_live": int(each.n_live), "imported": True}
-        first = recorded.setdefault((row["date"], row["n_live"]), row)
-        if first is row:
-            new.append(row)
-        elif any(first[name] != value for name, value in written.items()):
-            differing.append(row["date"])
-    return new, differing
-
-
-def reading_of(row: Row, curve: Curve) -> Reading:
-    """A row as it counts. An imported one is judged anew, from its own count and Sharpe ratio."""
-    if not row["imported"]:
-        return Reading(**{field.name: row[field.name] for field in fields(Reading)})
-    live = from_summary(row["n_live"], row["live_sharpe"], curve.sessions_per_year)
-    return judge(live, curve.reference, curve.monitor)
-
-
-def is_revised(row: Row, curve: Curve) -> bool:
-    """Whether the marks behind a row, or behind an amendment, have changed since."""
-    then = row.get("marks_hash")
-    return then is not None and then != curve.marks_hash(date.fromisoformat(row["date"]))
-
-
-def _row(curve: Curve, day: date, rules: Rules) -> dict[str, Any]:
-    return {
-        "strategy": curve.monitor.name,
-        "date": day.isoformat(),
-        "rules_hash": rules_hash(rules),
-        "rules": rules,
     }

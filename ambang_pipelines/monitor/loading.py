@@ -1,7 +1,7 @@
 """From each monitor's files, or the gated signals, to its curve."""
 
 from collections.abc import Iterable
-from datetime import date, datetime
+from datetime import datetime
 
 import numpy as np
 import pandas as pd
@@ -11,12 +11,16 @@ from ambang_pipelines.market.bars import BarSource
 from ambang_pipelines.market.calendar import Calendar, audit_calendar, get_calendar
 from ambang_pipelines.market.conventions import Conventions
 from ambang_pipelines.market.stamps import to_stamps
-from ambang_pipelines.monitor.curve import Curve, today_on
+from ambang_pipelines.monitor.curve import Curve
 from ambang_pipelines.monitor.gated import gated_marks
 from ambang_pipelines.monitor.marks import build_curve
 from ambang_pipelines.monitor.reading.curves import Marks, read_backtest, read_curve
 from ambang_pipelines.monitor.rules import calendar_name
-from ambang_pipelines.monitor.warnings import closed_day_warnings, curve_warnings
+from ambang_pipelines.monitor.warnings import (
+    closed_day_warnings,
+    curve_warnings,
+    future_signal_warnings,
+)
 from ambang_pipelines.study import Study
 from ambang_pipelines.study.monitor import MonitorSettings
 from ambang_pipelines.warnings import warn
@@ -55,11 +59,10 @@ def load_curve(
 ) -> Curve:
     """A monitor's curve, from its file or from the `gated` marks, with its backtest."""
     calendar = calendar_of(study, monitor)
-    today = today_on(calendar, now)
     marks = read_curve(study.folder, monitor, calendar) if gated is None else Marks(gated, [])
-    parts = [_built(marks, str(monitor.path), monitor, calendar, today)]
+    parts = [_built(marks, str(monitor.path), monitor, calendar, now)]
     if monitor.backtest:
-        parts.insert(0, _backtest(study, monitor, calendar, today))
+        parts.insert(0, _backtest(study, monitor, calendar, now))
     curve = Curve(monitor, calendar, pd.concat(parts, ignore_index=True))
     warn_about(monitor.name, curve_warnings(curve, now))
     return curve
@@ -70,23 +73,23 @@ def warn_about(strategy: str, messages: Iterable[str]) -> None:
 
 
 def _built(
-    marks: Marks, path: str, monitor: MonitorSettings, calendar: Calendar, today: date
+    marks: Marks, path: str, monitor: MonitorSettings, calendar: Calendar, now: datetime
 ) -> pd.DataFrame:
     warn(*marks.warnings)
     warn_about(monitor.name, closed_day_warnings(marks.rows, calendar))
     try:
-        return build_curve(marks.rows, monitor.name, calendar, monitor.since, today)
+        return build_curve(marks.rows, monitor.name, calendar, monitor.since, now)
     except InputError as error:
         raise InputError(f"{path}: {error.problem}", error.mend) from None
 
 
 def _backtest(
-    study: Study, monitor: MonitorSettings, calendar: Calendar, today: date
+    study: Study, monitor: MonitorSettings, calendar: Calendar, now: datetime
 ) -> pd.DataFrame:
     """Only what comes before `since`: a reference that took in the live period would follow it."""
     path = monitor.backtest.path if monitor.backtest else ""
     marks = read_backtest(study.folder, monitor, calendar)
-    rows = _built(marks, path, monitor, calendar, today)
+    rows = _built(marks, path, monitor, calendar, now)
     before = rows[rows["part"] == "in_sample"]
     if before.empty:
         raise InputError(
@@ -104,8 +107,9 @@ def gated_signals_marks(
     markouts: pd.DataFrame,
     signals: pd.DataFrame,
     bars: BarSource,
+    now: datetime,
 ) -> pd.DataFrame:
-    """The gated signals' marks, up to the last signal of any kind or the cutoff."""
+    """The gated signals' marks, up to the last signal of any kind, the cutoff or now."""
     calendar = calendar_of(study, monitor)
     if "close" not in study.horizons:
         raise InputError(
@@ -114,10 +118,13 @@ def gated_signals_marks(
             'Add "close" to horizons under [audit] in ambang.toml (it needs bars with an open), '
             "or give the monitor the path of a curve.",
         )
-    closes = markouts[markouts["horizon"] == "close"]
+    closes = markouts[(markouts["horizon"] == "close") & (markouts["posted_at"] <= now)]
     posted_at = signals["posted_at"][signals["funnel_stage"] != "out_of_window"]
+    warn_about(monitor.name, future_signal_warnings(posted_at, now))
     heard = [*calendar.session_from(closes["session"].nlargest(1))]
-    heard += [*calendar.first_minute_after(to_stamps(posted_at.nlargest(1)))[1]]
-    cutoff = calendar.session_at([Conventions.of(study.audit, bars).cutoff])[0]
-    last_session = min(max(heard, default=-1), cutoff)
-    return gated_marks(closes, study.audit.gate, calendar, monitor.since, last_session)
+    heard += [*calendar.first_minute_after(to_stamps(posted_at[posted_at <= now].nlargest(1)))[1]]
+    conventions = Conventions.of(study.audit, bars)
+    ends = calendar.session_at([conventions.cutoff, *to_stamps([now])])
+    last_session = min(max(heard, default=-1), *ends)
+    benchmark = bars.load(conventions.benchmark)
+    return gated_marks(closes, study.audit.gate, calendar, monitor.since, last_session, benchmark)

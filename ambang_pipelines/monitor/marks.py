@@ -7,7 +7,7 @@
    backtest and an account need not be on one scale.
 """
 
-from datetime import date
+from datetime import UTC, date, datetime, timedelta
 
 import numpy as np
 import pandas as pd
@@ -15,26 +15,31 @@ import pandas as pd
 from ambang_pipelines.errors import InputError
 from ambang_pipelines.market.calendar import Calendar
 from ambang_pipelines.market.stamps import to_dates
+from ambang_pipelines.monitor.history import GATED_COLUMNS
 from ambang_pipelines.monitor.tables import CURVES
 
 # Far beyond any account, and far below where the arithmetic overflows.
 _LARGEST_GAIN = 1e6
 _LARGEST_GROWTH = 1e100
+# A file's clock may be east of the exchange's, but none is further ahead of UTC than this.
+_EARLIEST_CLOCK = timedelta(hours=14)
 
 
 def build_curve(
-    marks: pd.DataFrame, strategy: str, calendar: Calendar, since: date, today: date
+    marks: pd.DataFrame, strategy: str, calendar: Calendar, since: date, now: datetime
 ) -> pd.DataFrame:
     """`marks` come in time order, with `day` and either `period_return` or `equity` and `flow`."""
-    sessions = _by_session(marks, calendar)
-    days = to_dates(sessions["day"])
-    # A day's grace, because the file's clock may be east of the exchange's.
-    is_future = days > np.datetime64(today) + 1
-    part = np.select([is_future, days >= np.datetime64(since)], ["future", "live"], "in_sample")
-    parts = [
-        _with_returns(rows, calendar).assign(strategy=strategy, part=name)
-        for name, rows in sessions.groupby(part, sort=False)
-    ]
+    today = (now.astimezone(UTC) + _EARLIEST_CLOCK).date()
+    parts = []
+    # Apart, so that a weekend that is yet to come can't join a Friday that has.
+    for is_future, some in marks.groupby(to_dates(marks["day"]) > np.datetime64(today)):
+        sessions = _by_session(some, calendar)
+        is_live = to_dates(sessions["day"]) >= np.datetime64(since)
+        part = np.where(is_future, "future", np.where(is_live, "live", "in_sample"))
+        parts += [
+            _with_returns(rows, calendar).assign(strategy=strategy, part=name)
+            for name, rows in sessions.groupby(part, sort=False)
+        ]
     return CURVES.typed(pd.concat(parts)) if parts else CURVES.empty()
 
 
@@ -44,7 +49,7 @@ def _by_session(marks: pd.DataFrame, calendar: Calendar) -> pd.DataFrame:
     if "equity" in marks:
         return grouped.agg(day=("day", "last"), equity=("equity", "last"), flow=("flow", "sum"))
     # Its first day, so that a live weekend can't bring an in-sample Friday's return along.
-    sessions = grouped[["day", "period_return"]].first()
+    sessions = grouped.first()
     compounded = (1 + marks["period_return"]).groupby(grouped.ngroup()).prod().to_numpy() - 1
     # Adding 1 and taking it away again would cost a lone return its last digits.
     sessions["period_return"] = sessions["period_return"].where(grouped.size() == 1, compounded)
@@ -53,7 +58,7 @@ def _by_session(marks: pd.DataFrame, calendar: Calendar) -> pd.DataFrame:
 
 def _with_returns(rows: pd.DataFrame, calendar: Calendar) -> pd.DataFrame:
     session = rows.index.to_numpy()
-    curve = rows.reindex(columns=["equity", "flow", "period_return"])
+    curve = rows.reindex(columns=["equity", "flow", "period_return", *GATED_COLUMNS])
     curve["date"] = calendar.dates[session]
     if "equity" in rows:
         curve["period_return"] = (rows["equity"] - rows["flow"]) / rows["equity"].shift() - 1

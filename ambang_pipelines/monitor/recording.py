@@ -7,16 +7,16 @@ import pandas as pd
 
 from ambang_pipelines.monitor.amendments import AMENDMENT_RECORDS, removed_strategies
 from ambang_pipelines.monitor.curve import Curve, today_on
+from ambang_pipelines.monitor.due import due_rows, imported_rows
 from ambang_pipelines.monitor.ledger import (
     VERDICT_KEY,
     VERDICT_RECORDS,
     Ledger,
     Row,
-    due_rows,
-    imported_rows,
     split_ledgers,
 )
 from ambang_pipelines.monitor.loading import warn_about
+from ambang_pipelines.monitor.lost import require_nothing_lost
 from ambang_pipelines.monitor.reading.old_ledger import read_old_ledger
 from ambang_pipelines.monitor.rows import (
     amendments_table,
@@ -26,6 +26,7 @@ from ambang_pipelines.monitor.rows import (
 )
 from ambang_pipelines.monitor.rules import Rules, rules_of
 from ambang_pipelines.monitor.standing import Standing
+from ambang_pipelines.monitor.twins import Strategies
 from ambang_pipelines.monitor.warnings import record_warnings
 from ambang_pipelines.store.records import Records
 from ambang_pipelines.study import Study
@@ -42,12 +43,13 @@ def record_verdicts(
 
     A `verified` run appends the rows that are due. In a draft they count for the gate alone.
     """
+    require_nothing_lost(study, records)
     due = rows_due(study, curves, records, now)
     if verified:
-        records.append(VERDICT_RECORDS, due, VERDICT_KEY)
+        due = append_rows(study, curves, records, due)
     recorded = counted = find_standings(study, curves, records)
-    if not verified:
-        unverified = {curve.monitor.name: DRAFT for curve in curves}
+    if due or not verified:
+        unverified = {} if verified else {curve.monitor.name: DRAFT for curve in curves}
         counted = find_standings(study, curves, records, due, unverified)
     for standing in recorded:
         warn_about(standing.name, record_warnings(standing))
@@ -65,6 +67,20 @@ def record_verdicts(
     ]
 
 
+def append_rows(
+    study: Study, curves: Sequence[Curve], records: Records, due: Sequence[Row]
+) -> list[Row]:
+    """Append the rows `due`, and give back those that must wait. This needs the study's lock.
+
+    A new name for a curve on record gets no ledger until an amendment accepts it, so that taking
+    the name back leaves things as they were.
+    """
+    standings = find_standings(study, curves, records)
+    waiting = {each.name for each in standings if not each.ledger.rows and each.judged_before_as}
+    records.append(VERDICT_RECORDS, [r for r in due if r["strategy"] not in waiting], VERDICT_KEY)
+    return [row for row in due if row["strategy"] in waiting]
+
+
 def read_ledgers(records: Records, due: Sequence[Row] = ()) -> dict[str, Ledger]:
     """Each strategy's records, once their chains have been checked, followed by rows `due`."""
     return split_ledgers([*records.read(VERDICT_RECORDS), *due], records.read(AMENDMENT_RECORDS))
@@ -72,9 +88,9 @@ def read_ledgers(records: Records, due: Sequence[Row] = ()) -> dict[str, Ledger]
 
 def rows_due(study: Study, curves: Sequence[Curve], records: Records, now: datetime) -> list[Row]:
     """What the ledger lacks: each strategy's imported rows, and then its months."""
-    ledgers, due = read_ledgers(records), []
+    strategies, due = Strategies(read_ledgers(records), {}), []
     for curve in curves:
-        ledger, rules = _ledger_of(curve, ledgers), _rules_of(study, curve)
+        ledger, rules = strategies.ledger(curve.monitor.name), _rules_of(study, curve)
         if path := curve.monitor.import_ledger:
             old = read_old_ledger(study.folder, path, today_on(curve.calendar, now))
             new, differing = imported_rows(old, curve, rules, ledger)
@@ -95,22 +111,18 @@ def find_standings(
     """`unverified` says, by strategy, why no passing run vouches for it."""
     ledgers = read_ledgers(records, due)
     removed = removed_strategies(ledgers, [monitor.name for monitor in study.monitor])
+    strategies = Strategies(ledgers, {curve.monitor.name: curve for curve in curves})
     return [
         Standing(
             curve=curve,
             rules=_rules_of(study, curve),
-            ledger=_ledger_of(curve, ledgers),
-            others={name: each for name, each in ledgers.items() if name != curve.monitor.name},
+            strategies=strategies,
             removed=removed,
             audited=study.signals is not None,
             unverified=(unverified or {}).get(curve.monitor.name),
         )
         for curve in curves
     ]
-
-
-def _ledger_of(curve: Curve, ledgers: dict[str, Ledger]) -> Ledger:
-    return ledgers.get(curve.monitor.name) or Ledger(curve.monitor.name, [], [])
 
 
 def _rules_of(study: Study, curve: Curve) -> Rules:

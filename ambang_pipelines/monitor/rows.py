@@ -10,7 +10,7 @@ import pandas as pd
 from ambang_pipelines.monitor.amendments import changes_text, verdicts_text
 from ambang_pipelines.monitor.curve import today_on
 from ambang_pipelines.monitor.gate import judge_gate
-from ambang_pipelines.monitor.ledger import Row, is_revised
+from ambang_pipelines.monitor.ledger import Row
 from ambang_pipelines.monitor.standing import Standing
 from ambang_pipelines.monitor.tables import AMENDMENTS, CURRENT_READINGS, GATE, VERDICTS
 
@@ -24,7 +24,7 @@ def verdicts_table(standings: Sequence[Standing]) -> pd.DataFrame:
             "degraded_streak": streak.strikes,
             "retired": streak.retired_on is not None,
             "backfilled": row.get("backfilled", False),
-            "revised": is_revised(row, standing.curve),
+            "revised": standing.ledger.is_revised(row, standing.curve),
             "marks_hash": row.get("marks_hash"),
         }
         for standing in standings
@@ -74,6 +74,6 @@ def _current_reading(standing: Standing, now: datetime) -> dict[str, Any]:
         "missed_sessions": curve.live["missed_sessions"].sum(),
         "stale_sessions": curve.stale_sessions(now),
         "degraded_streak": standing.streak.strikes,
-        "retired": standing.streak.retired_on is not None,
+        "retired": bool(standing.retirements),
         "gate_passed": all(each.passed for each in judge_gate(standing, now).values()),
     }

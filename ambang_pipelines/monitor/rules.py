@@ -1,7 +1,7 @@
-"""A strategy's rules: an explicit, versioned list of what shapes its curve, verdicts and gate.
+"""A strategy's rules: every setting that shapes its curve, verdicts and gate.
 
-A setting that a later release adds joins under a new version. Older rows are then compared on the
-settings that they hold, so an upgrade changes nobody's rules.
+`study.binding` says which those are. Rules of version 1 list only some of them, and are compared on
+those alone, so an upgrade changes nobody's rules.
 """
 
 import hashlib
@@ -11,29 +11,12 @@ from typing import Any
 
 from ambang_pipelines.market.calendar import get_calendar
 from ambang_pipelines.study import Study
+from ambang_pipelines.study.binding import bound_settings
 from ambang_pipelines.study.monitor import MonitorSettings
 
 Rules = Mapping[str, Any]
 
-VERSION = 1
-_READING = ("timezone", "columns", "constants", "where", "records")
-_OF_MONITOR = (
-    *("path", "return_unit", *_READING, "since", "risk_free", "reference_sharpe", "import_ledger"),
-    *("min_days", "min_power", "not_before", "min_live_trading_days", "sequential"),
-    *("retire_streak", "max_drawdown", "max_stale_sessions"),
-)
-# What shapes the gated signals' curve. A cutoff that moves on only adds marks, and is left out.
-_OF_STUDY = {
-    "audit": (
-        *("gate", "benchmark", "calendar", "start", "end", "session_close", "immature"),
-        *("entry_minutes", "exit_minutes", "ended_sessions"),
-    ),
-    "signals": (
-        *("path", "strategy", *_READING, "key"),
-        *("confidence_scale", "confidences", "directions", "signed"),
-    ),
-    "bars": ("resolution", "stamp", "prices"),
-}
+VERSION = 2
 
 
 def calendar_name(study: Study, monitor: MonitorSettings) -> str:
@@ -41,33 +24,52 @@ def calendar_name(study: Study, monitor: MonitorSettings) -> str:
 
 
 def rules_of(study: Study, monitor: MonitorSettings, backtest_hash: str | None) -> Rules:
-    """The rules as JSON values. The backtest is known by its marks, wherever its file lies."""
-    rules = {"version": VERSION, **monitor.model_dump(mode="json", include=set(_OF_MONITOR))}
-    rules |= {
+    """The rules as JSON values. The backtest is known by its marks, wherever its file lies.
+
+    `stated` names those that are not at their defaults, so that a later release's setting counts
+    as a change once it is set, and not before.
+    """
+
+    def bound(*, defaults: bool) -> dict[str, Any]:
+        of_study = {} if monitor.path else bound_settings(study, "curve", defaults=defaults)
+        return bound_settings(monitor, "curve", defaults=defaults) | of_study
+
+    return bound(defaults=True) | {
+        "version": VERSION,
+        "stated": sorted(bound(defaults=False).keys() - {"calendar"}),
         "calendar": get_calendar(calendar_name(study, monitor)).name,
         "backtest": backtest_hash,
     }
-    if not monitor.path:
-        for section, names in _OF_STUDY.items():
-            settings = getattr(study, section).model_dump(mode="json", include=set(names))
-            rules |= {f"{section}.{name}": value for name, value in settings.items()}
-    return rules
 
 
 def rules_hash(rules: Rules) -> str:
     return hashlib.sha256(json.dumps(rules, sort_keys=True).encode()).hexdigest()
 
 
+def changed_rules(before: Rules, after: Rules) -> list[str]:
+    """The names of the settings that differ."""
+    shared = (before.keys() & after.keys()) - {"version", "stated"}
+    changed = {name for name in shared if before[name] != after[name]}
+    if "stated" in before and "stated" in after:
+        changed |= set(before["stated"]) ^ set(after["stated"])
+    return sorted(changed)
+
+
 def rule_changes(before: Rules, after: Rules) -> list[str]:
     """Each setting that differs, as "reference_sharpe from 1.1 to 0.5"."""
-    changed = [name for name in before if name in after and before[name] != after[name]]
     return [
         "the backtest's marks"
         if name == "backtest"
-        else f"{name} from {_shown(before[name])} to {_shown(after[name])}"
-        for name in changed
-        if name != "version"
+        else f"{name} was stated or left to its default"
+        if before.get(name) == after.get(name)
+        else f"{name} from {_shown(before.get(name))} to {_shown(after.get(name))}"
+        for name in changed_rules(before, after)
     ]
+
+
+def redraws_gated_curve(before: Rules, after: Rules) -> bool:
+    """Whether the change gives the gated signals other marks, and not only other verdicts."""
+    return any("." in name or name in ("path", "since") for name in changed_rules(before, after))
 
 
 def _shown(value: Any) -> str:

@@ -1,19 +1,20 @@
 """Where a strategy stands: its curve and rules today, beside what the records hold."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
 
 from ambang_pipelines.monitor.curve import Curve
-from ambang_pipelines.monitor.ledger import Ledger, Row, is_revised, reading_of
-from ambang_pipelines.monitor.rules import Rules, rule_changes
-from ambang_pipelines.monitor.streak import Entry, Streak, follow_streak
+from ambang_pipelines.monitor.history import are_twins
+from ambang_pipelines.monitor.ledger import Ledger, Row, is_amendment, is_format_1
+from ambang_pipelines.monitor.rules import Rules, changed_rules, redraws_gated_curve, rule_changes
+from ambang_pipelines.monitor.streak import Streak
+from ambang_pipelines.monitor.twins import Strategies
 from ambang_pipelines.monitor.verdict import Reading
 
 
 @dataclass(frozen=True, eq=False)
 class Standing:
-    """`others` are the study's other ledgers, and `removed` those of them that lost their monitor.
+    """`strategies` are all of the study's, and `removed` those of them that lost their monitor.
 
     An `audited` study's verdicts need a run that passed its golden cases. `unverified` says why
     no such run vouches for this strategy, if none does.
@@ -21,8 +22,7 @@ class Standing:
 
     curve: Curve
     rules: Rules
-    ledger: Ledger
-    others: Mapping[str, Ledger]
+    strategies: Strategies
     removed: tuple[str, ...] = ()
     audited: bool = False
     unverified: str | None = None
@@ -30,6 +30,10 @@ class Standing:
     @property
     def name(self) -> str:
         return self.curve.monitor.name
+
+    @cached_property
+    def ledger(self) -> Ledger:
+        return self.strategies.ledger(self.name)
 
     @property
     def outdated(self) -> bool:
@@ -39,22 +43,21 @@ class Standing:
     @cached_property
     def readings(self) -> list[Reading]:
         """Each ledger row as it counts."""
-        return [reading_of(row, self.curve) for row in self.ledger.rows]
+        return self.ledger.readings(self.curve)
 
     @cached_property
     def streaks(self) -> tuple[list[Streak], Streak]:
         """The streak after each of those rows, and now."""
-        ledger = self.ledger
-        entries = [
-            Entry(row["date"], reading.verdict, ledger.trusts(row))
-            for row, reading in zip(ledger.rows, self.readings, strict=True)
-        ]
-        lifts = [each["rows_seen"] for each in ledger.amendments if each["lifted_retire"]]
-        return follow_streak(entries, self.curve.monitor.retire_streak, lifts)
+        return self.ledger.streaks(self.curve)
 
     @property
     def streak(self) -> Streak:
         return self.streaks[1]
+
+    @cached_property
+    def retirements(self) -> dict[str, str]:
+        """The date of each RETIRE that stands, its own or a twin's, by the name that it fell on."""
+        return self.strategies.retirements(self.name, self.judged_before_as)
 
     @cached_property
     def changed_rules(self) -> list[str]:
@@ -62,29 +65,22 @@ class Standing:
 
         Rules that were changed for a while and then put back count too: rows were written by them.
         """
-        amended = [each for each in self.ledger.amendments if each["rules"]]
-        rows = self.ledger.rows[amended[-1]["rows_seen"] if amended else 0 :]
-        if not (agreed := [*amended[-1:], *rows]):
-            return []
-        changes = dict.fromkeys(rule_changes(agreed[0]["rules"], self.rules), "")
-        for row in rows:
-            for change in rule_changes(agreed[0]["rules"], row["rules"]):
-                changes.setdefault(change, f" for the row of {row['date']}")
+        timeline = self.ledger.timeline
+        since = timeline[max((at for at, e in enumerate(timeline) if is_amendment(e)), default=0) :]
+        # What format 1 did not hold is bound from the first row that does.
+        agreed = [*since[:1], *[each for each in since if not is_format_1(each)][:1]]
+        changes: dict[str, str] = {}
+        for first in agreed:
+            changes |= dict.fromkeys(rule_changes(first["rules"], self.rules), "")
+            for row in since[since.index(first) + 1 :]:
+                for change in rule_changes(first["rules"], row["rules"]):
+                    changes.setdefault(change, f" for the row of {row['date']}")
         return [change + when for change, when in changes.items()]
 
     @cached_property
     def judged_before_as(self) -> list[str]:
-        """Other names under which this very curve had verdicts before this one did."""
-        if self.ledger.amendments or self.outdated:
-            return []
-        mine = self.ledger.own[0].get("recorded_at", "later") if self.ledger.own else "later"
-        return [
-            name
-            for name, other in self.others.items()
-            if other.own
-            and other.own[0].get("recorded_at", "later") < mine
-            and not is_revised(other.own[-1], self.curve)
-        ]
+        """Other names under which these returns had verdicts first, with no amendment to say so."""
+        return self.strategies.new_twins(self.name, swapped=self._has_swapped_curve)
 
     @cached_property
     def revised_dates(self) -> list[str]:
@@ -92,19 +88,28 @@ class Standing:
         if self.outdated:
             return []
         checkpoints: list[Row] = []
-        seen = 0
-        for amendment in (each for each in self.ledger.amendments if each["rules"]):
-            checkpoints += self.ledger.rows[seen : amendment["rows_seen"]]
-            seen = amendment["rows_seen"]
-            # One made before the next run could not see the marks that its new rules give.
-            same_rules = [
-                c for c in checkpoints if not rule_changes(c["rules"], amendment["rules"])
-            ]
-            checkpoints = [amendment] if amendment["marks_hash"] else same_rules
-        checkpoints += self.ledger.rows[seen:]
-        return [each["date"] for each in checkpoints if is_revised(each, self.curve)]
+        for record in self.ledger.timeline:
+            if is_amendment(record) and record["marks_hash"]:
+                checkpoints = []
+            elif is_amendment(record):
+                # One made before the next run could not see the marks that its new rules give.
+                redraws = changed_rules if is_format_1(record) else redraws_gated_curve
+                checkpoints = [c for c in checkpoints if not redraws(c["rules"], record["rules"])]
+            checkpoints.append(record)
+        return [each["date"] for each in checkpoints if self.ledger.is_revised(each, self.curve)]
 
     @property
     def was_revised(self) -> bool:
         """Whether the marks behind any row have changed, amended or not."""
-        return any(is_revised(row, self.curve) for row in self.ledger.own)
+        return any(self.ledger.is_revised(row, self.curve) for row in self.ledger.own)
+
+    @property
+    def _has_swapped_curve(self) -> bool:
+        """Whether today's marks are another curve's, and not its own with some corrected."""
+        if self.outdated or not self.ledger.own:
+            return any(e["rules"]["path"] != self.rules["path"] for e in self.ledger.timeline[-1:])
+        if not self.revised_dates:
+            return False
+        if not (seen := self.ledger.histories):
+            return bool(self.changed_rules)
+        return not are_twins(self.curve.history, seen[0])

@@ -2,9 +2,10 @@
 
 1. A month counts once, however many rows it has. Any DEGRADED in it makes it a strike.
 2. OK resets the streak. UNDERPOWERED and INSUFFICIENT_DATA are skipped.
-3. At the limit the strategy is retired. No later OK undoes that; only an amendment does.
+3. At the limit the strategy is retired. No later OK undoes that; only a lift does.
 """
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise
@@ -14,11 +15,15 @@ from ambang_pipelines.monitor.verdict import DEGRADED, OK
 
 @dataclass(frozen=True)
 class Entry:
-    """A ledger row, as the streak sees it. One that is not `trusted` counts only as a strike."""
+    """A ledger row, as the streak sees it. One that is not `trusted` counts only as a strike.
+
+    `limit` is the lowest that has been on record for it: raising the limit later undoes nothing.
+    """
 
     date: str
     reading: str
     trusted: bool = True
+    limit: float = math.inf
 
     @property
     def month(self) -> str:
@@ -35,7 +40,7 @@ class Streak:
 
 
 def follow_streak(
-    entries: Sequence[Entry], limit: int, lifts: Sequence[int] = ()
+    entries: Sequence[Entry], limit: float, lifts: Sequence[int] = ()
 ) -> tuple[list[Streak], Streak]:
     """The streak after each entry, and now. Entries come as they were appended, and count by date.
 
@@ -46,11 +51,11 @@ def follow_streak(
     for start, end in pairwise([0, *lifts, len(entries)]):
         streak = Streak(last=streak.last)
         for at in sorted(range(start, end), key=lambda at: entries[at].date):
-            streak = after[at] = _step(streak, entries[at], limit)
+            streak = after[at] = _step(streak, entries[at], min(limit, entries[at].limit))
     return after, streak
 
 
-def _step(streak: Streak, entry: Entry, limit: int) -> Streak:
+def _step(streak: Streak, entry: Entry, limit: float) -> Streak:
     last = streak.last
     month_has_struck = last and last.month == entry.month and last.reading == DEGRADED
     if month_has_struck or not (entry.trusted or entry.reading == DEGRADED):

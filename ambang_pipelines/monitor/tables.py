@@ -38,6 +38,13 @@ CURVES = Table(
         "missed_sessions": integer("Sessions with no mark, just before this one."),
         "growth": number("What 1 at the start of the part has become.", low=0),
         "drawdown": number("The fall from the part's peak so far.", low=0, high=1),
+        "n_signals": integer("The session's gated signals; null in a file's curve.", null=True),
+        "n_priced": integer("How many of those are priced.", null=True),
+        "rounding": number(
+            "The most by which the rounding of their prices can have moved the return.",
+            low=0,
+            null=True,
+        ),
     },
     key=("strategy", "part", "date"),
 )
@@ -50,7 +57,7 @@ VERDICTS = Table(
         "date": day("The month's last session; for an imported row, its own date."),
         "verdict": text("The verdict as it was written.", among=VERDICT_NAMES),
         "reading": text(
-            "The verdict that counts: the same, or an imported row's by today's rules.",
+            "The verdict that counts: the same, or an imported row's, judged anew.",
             among=VERDICT_NAMES,
         ),
     }
@@ -101,7 +108,7 @@ CURRENT_READINGS = Table(
         "missed_sessions": integer("Live sessions with no mark, before the last mark."),
         "stale_sessions": integer("Sessions that have opened since the last mark.", null=True),
         "degraded_streak": integer("The ledger's months of DEGRADED with no OK between."),
-        "retired": flag("The streak reached its limit, and no amendment has followed."),
+        "retired": flag("A RETIRE stands, its own or a twin's, that no amendment has lifted."),
         "gate_passed": flag("Every criterion of the gate passed."),
     },
     key=("strategy",),

@@ -1,7 +1,7 @@
 """What a run says about a strategy's marks and records, beside its verdict."""
 
 from collections.abc import Iterator
-from datetime import datetime
+from datetime import datetime, timedelta
 
 import pandas as pd
 
@@ -35,6 +35,15 @@ def closed_day_warnings(marks: pd.DataFrame, calendar: Calendar) -> Iterator[str
         yield (
             f"the curve moves on {count(len(days), 'day')} when {calendar.name} is closed (first "
             f"on {days[0]:%Y-%m-%d}). Each counts with the session before. {advice}"
+        )
+
+
+def future_signal_warnings(posted_at: pd.Series, now: datetime) -> Iterator[str]:
+    # A signal with a bare date is stamped with the end of its day.
+    if len(future := posted_at[posted_at > now + timedelta(days=2)]):
+        yield (
+            f"the curve leaves out {count(len(future), 'signal')} dated in the future, from "
+            f"{future.min():%Y-%m-%d} on. Check the dates."
         )
 
 

@@ -4,10 +4,12 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
+from ambang_pipelines.errors import InputError
 from ambang_pipelines.monitor.gate_check import check_gate
 from ambang_pipelines.store.published import record_failure
 from ambang_pipelines.study import load_study
 from ambang_pipelines_tests.monitor.desk import Desk, equity_frame, evening_of, returns_with
+from ambang_pipelines_tests.monitor.feed import Feed, closes_with
 from ambang_pipelines_tests.studies import LAST_DAY, edit, record_bytes
 
 
@@ -78,3 +80,14 @@ def test_another_confidence_gate_can_be_amended_before_the_run(ambang, ran):
     assert failing(ran)["gated"] == {"verified_run", "history_unchanged"}
     assert ambang("run", ran).exit_code == 0
     assert "gated" not in failing(ran)
+
+
+@pytest.mark.whole_run
+def test_an_amendment_before_the_run_accepts_no_marks_that_it_could_not_see(ambang, tmp_path):
+    feed = Feed(tmp_path, closes=closes_with([-0.008] * 110)).settle().supply()
+    assert ambang("run", tmp_path).exit_code == 0
+    feed.closes.iloc[30, 1] += 1
+    with pytest.raises(InputError, match="would lift the RETIRE of alpha, whose marks may have"):
+        feed.supply().amend()
+    feed.settle("max_stale_sessions = 6").amend()
+    assert feed.failing_in_run() >= {"history_unchanged", "retire_streak"}

@@ -1,8 +1,10 @@
 """Synthetic curves with an exact Sharpe ratio, and a study folder to judge them in."""
 
 import json
+import shutil
 from dataclasses import dataclass, field
 from datetime import UTC, date, datetime, time
+from itertools import groupby
 from pathlib import Path
 
 import numpy as np
@@ -14,17 +16,23 @@ from ambang_pipelines.monitor.gate_check import check_gate
 from ambang_pipelines.monitor.loading import curves_in, load_curve
 from ambang_pipelines.monitor.recording import record_verdicts
 from ambang_pipelines.monitor.tables import AMENDMENTS, CURRENT_READINGS, CURVES, GATE, VERDICTS
-from ambang_pipelines.store.records import Records
+from ambang_pipelines.store.records import Records, fact_of
 from ambang_pipelines.study import load_study
 from ambang_pipelines.warnings import collecting_warnings
 
 SINCE = date(2025, 1, 2)
+KEYS = {"verdicts": ("strategy", "date", "imported"), "amendments": ("strategy", "number")}
 
 
 def returns_with(sharpe, n, seed=0, periods=252):
     """`n` returns with a deviation of exactly 1%, and exactly this annual Sharpe ratio."""
     noise = np.random.default_rng(seed).standard_normal(n)
     return 0.01 * ((noise - noise.mean()) / noise.std(ddof=1) + sharpe / np.sqrt(periods))
+
+
+# Retired on 2025-05-30, and then strong enough to pass every other criterion.
+COLLAPSE = list(returns_with(-8, 105))
+RECOVERY = [*COLLAPSE, *returns_with(12, 200, seed=1)]
 
 
 def sessions(n, first=SINCE, calendar="XNYS"):
@@ -45,6 +53,13 @@ def toml(value):
     if isinstance(value, dict):
         return "{ " + ", ".join(f"{key} = {toml(each)}" for key, each in value.items()) + " }"
     return str(value) if isinstance(value, date) else json.dumps(value)
+
+
+def as_format_1(row):
+    later = {"marks", "twins", "kept_retire", "lifted", "stated", "date_order", "decimal", "sheet"}
+    fact = {name: value for name, value in fact_of(row).items() if name not in later}
+    rules = row["rules"] and {k: v for k, v in row["rules"].items() if k not in later}
+    return fact | {"rules": rules and rules | {"version": 1}}
 
 
 @dataclass
@@ -108,6 +123,16 @@ class Desk:
 
     def amend(self, name=None, why="a reason"):
         return amend(load_study(self.folder), name, why, self.now)
+
+    def store_as_format_1(self):
+        """Write the records again, with only the fields that the first release gave them."""
+        folder = self.folder / "records"
+        kinds = {kind: Records(folder).read(kind) for kind in KEYS}
+        shutil.rmtree(folder)
+        for kind, rows in kinds.items():
+            for _, batch in groupby(rows, key=lambda row: row["recorded_at"]):
+                Records(folder).append(kind, map(as_format_1, batch), KEYS[kind])
+        return self
 
     def records(self):
         return Records(self.folder / "records").read("verdicts")

@@ -6,11 +6,9 @@ import pandas as pd
 import pytest
 
 from ambang_pipelines.errors import InputError
-from ambang_pipelines_tests.monitor.desk import Desk, equity_frame, returns_with
+from ambang_pipelines_tests.monitor.desk import COLLAPSE, RECOVERY, Desk, equity_frame, returns_with
 
 STRONG = equity_frame(returns_with(4, 130))
-COLLAPSE = list(returns_with(-8, 105))
-RECOVERY = [*COLLAPSE, *returns_with(12, 200, seed=1)]
 
 
 @pytest.fixture
@@ -86,6 +84,12 @@ def test_rules_that_were_eased_for_a_month_and_put_back_still_show(desk):
     assert "to -9.0 for the row of 2025-05-30" in desk.gate().note["rules_unchanged"]
 
 
+def test_what_format_1_did_not_hold_is_bound_from_the_next_row(desk):
+    desk.settle(date_order="ymd").mark(STRONG[:110]).run()
+    assert desk.store_as_format_1().mark(STRONG).check().passed
+    assert desk.settle().failing() == {"rules_unchanged"}
+
+
 def test_a_swapped_backtest_is_a_changed_rule(desk):
     desk.settle(reference_sharpe=None, backtest="b.csv")
     for sharpe, failing in ((3, set()), (1, {"rules_unchanged"})):
@@ -127,33 +131,6 @@ def test_an_amendment_erases_no_verdict_and_no_lone_strike(desk):
     assert "retire_streak" in desk.mark(COLLAPSE).failing()
     desk.amend()
     assert "oos_monitor_verdict" in desk.failing()
-
-
-def test_renaming_a_monitor_does_not_shed_its_record(desk):
-    desk.mark(RECOVERY).run()
-    desk.settle(name="beta", since=date(2025, 7, 1))
-    assert desk.failing("beta") == {"rules_unchanged"}
-    desk.amend("beta")
-    assert "verdicts for alpha" in desk.gate("beta").note["rules_unchanged"]
-    desk.amend("alpha")
-    check = desk.check("beta")
-    assert check.passed
-    assert "DEGRADED" in check.amendments.set_index("strategy").verdicts_seen["alpha"]
-    assert "retire_streak" in desk.settle().failing()
-
-
-def test_a_second_name_for_a_copy_of_the_curve_does_not_shed_it_either(desk):
-    desk.mark(RECOVERY).mark(RECOVERY, "copy.csv").run()
-    desk.settle({"name": "beta", "path": "copy.csv", "since": date(2025, 7, 1)})
-    assert desk.failing("beta") == {"rules_unchanged"}
-    assert "had verdicts before, as alpha" in desk.gate("beta").note["rules_unchanged"]
-
-
-def test_two_views_of_a_curve_from_the_start_and_a_new_curve_later_are_no_shopping(desk):
-    second = {"name": "beta", "min_power": 0.5}
-    desk.settle(second).check("alpha")
-    desk.mark(returns_with(5, 130, seed=2), "new.csv")
-    assert desk.settle(second, {"name": "gamma", "path": "new.csv"}).check().passed
 
 
 def test_every_strategy_must_pass_unless_one_is_named(desk):

@@ -1,7 +1,9 @@
 from datetime import date
 
 import pandas as pd
+import pytest
 
+from ambang_pipelines.market.bars import Bars
 from ambang_pipelines.market.calendar import get_calendar
 from ambang_pipelines.monitor.gated import gated_marks
 
@@ -20,10 +22,12 @@ CLOSES = pd.DataFrame(
 ).astype({"session": "datetime64[us]"})
 
 
-def marks(closes, since, last):
+def marks(closes, since, last, column="period_return", price=20.0):
     calendar = get_calendar("XNYS")
-    found = gated_marks(closes, 0.8, calendar, since, calendar.session_from([last])[0])
-    return dict(zip(found["day"].dt.day, found["period_return"], strict=True))
+    last_session = calendar.session_from([last])[0]
+    priced = closes.assign(t0_price_raw=price)
+    found = gated_marks(priced, 0.8, calendar, since, last_session, Bars.none("SPY"))
+    return dict(zip(found["day"].dt.day, found[column], strict=True))
 
 
 def test_quiet_sessions_are_flat_and_unpriced_ones_are_left_out():
@@ -33,6 +37,12 @@ def test_quiet_sessions_are_flat_and_unpriced_ones_are_left_out():
 
 def test_signals_before_since_are_marked_too():
     assert list(marks(CLOSES, date(2026, 6, 8), date(2026, 6, 9))) == [2, 3, 5, 8, 9]
+
+
+@pytest.mark.parametrize(("price", "bps"), [(20.0, 5.1), (20.125, 0.6), (0.4321, 2.4)])
+def test_a_mark_may_be_off_by_half_the_last_digit_of_each_of_its_prices(price, bps):
+    found = marks(CLOSES, date(2026, 6, 1), date(2026, 6, 8), "rounding", price)
+    assert (found[2] * 1e4, found[3]) == (pytest.approx(bps, abs=0.03), 0)
 
 
 def test_no_signal_gives_no_mark():

@@ -156,6 +156,19 @@ def test_marks_from_the_future_count_for_nothing(desk):
     assert "fresh_data" in desk.failing()
 
 
+def test_a_mark_is_in_the_future_until_its_day_has_begun_somewhere(desk):
+    desk.mark(dated([6, 7, 8], equity=[100, 101, 102]))
+    for now, n_live in (("2025-01-07 09:59Z", 1), ("2025-01-07 10:00Z", 2)):
+        desk.now = pd.Timestamp(now)
+        assert desk.reading().n_live == n_live
+
+
+def test_a_sunday_that_is_yet_to_come_does_not_join_its_friday(desk):
+    desk.mark(dated([2, 3, 5], **{"return": [0.01, 0.02, 0.03]})).now = evening_of("2025-01-03")
+    assert live_returns(desk) == [0.01, 0.02]
+    assert "fresh_data" in desk.failing()
+
+
 @pytest.mark.parametrize(
     "text", ["date,equity\n", "date,return\n", "date,equity\n2024-12-31,100\n"]
 )

@@ -1,18 +1,34 @@
+import pytest
+
 from ambang_pipelines.monitor.rules import rule_changes, rules_of
 from ambang_pipelines.study import Study
 from ambang_pipelines.study.monitor import MonitorSettings
 from ambang_pipelines_tests.monitor.desk import SINCE
 
 
-def rules(path=None, **audit):
+def rules(path=None, sections=(), **audit):
     monitor = {"name": "a", "since": SINCE, "path": path}
-    study = Study(signals={"path": "s"}, bars={"path": "b"}, audit=audit, monitor=[monitor])
+    inputs = {"signals": {"path": "s"}, "bars": {"path": "b"}} | dict(sections)
+    study = Study(**inputs, audit=audit, monitor=[monitor])
     return rules_of(study, study.monitor[0], None)
 
 
-def test_every_setting_of_a_monitor_is_a_rule_or_shows_in_its_marks():
-    in_the_marks = {"date_order", "decimal", "encoding", "sheet"}
-    assert MonitorSettings.model_fields.keys() - rules().keys() == {"name", *in_the_marks}
+def test_every_setting_of_a_monitor_but_its_name_is_a_rule():
+    assert MonitorSettings.model_fields.keys() - rules().keys() == {"name"}
+
+
+@pytest.mark.parametrize(
+    ("sections", "words"),
+    [
+        ({"bars": {"path": "other"}}, "bars.path from b to other"),
+        ({"bars": {"path": "b", "where": "volume > 0"}}, "bars.where from unset to volume > 0"),
+        ({"bars": {"path": "b", "prices": "raw"}}, "bars.prices was stated or left to its default"),
+        ({"signals": {"path": "s", "sheet": "best"}}, "signals.sheet from unset to best"),
+        ({"actions": {"path": "a.csv"}}, "actions.path from unset to a.csv"),
+    ],
+)
+def test_whatever_shapes_the_gated_curve_is_a_rule(sections, words):
+    assert rule_changes(rules(), rules(sections=sections)) == [words]
 
 
 def test_the_audit_settings_bind_only_the_gated_curve():
@@ -25,5 +41,7 @@ def test_another_name_of_the_calendar_is_no_change():
     assert rules("curve.csv") == rules("curve.csv", calendar="NYSE")
 
 
-def test_a_later_version_with_a_new_setting_is_no_change():
-    assert rule_changes(rules(), {**rules(), "version": 2, "new": 1}) == []
+def test_the_setting_of_a_later_release_is_a_change_only_once_it_is_set():
+    assert rule_changes(rules(), {**rules(), "new": 1}) == []
+    stated = {**rules(), "new": 2, "stated": [*rules()["stated"], "new"]}
+    assert rule_changes(rules(), stated) == ["new from unset to 2"]

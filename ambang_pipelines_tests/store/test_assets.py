@@ -1,6 +1,5 @@
 """What is computed again, and what is not."""
 
-import shutil
 from collections import Counter
 
 import dagster as dg
@@ -42,7 +41,8 @@ def test_a_monitors_setting_prices_nothing_again_and_the_gate_does(ran):
 
 
 def test_a_step_whose_records_were_lost_records_again(ran):
-    shutil.rmtree(ran / "records")
+    for name in ("settings_tried.jsonl", "heads.json"):
+        (ran / "records" / name).unlink()
     assert "settings_tried" in computed(ran)
     assert (ran / "records" / "settings_tried.jsonl").exists()
 

@@ -25,6 +25,9 @@ def amend(
 
     Edit ambang.toml first. The amendment accepts things as they then stand, and rewrites no
     verdict. It shows in the gate and the report for good, with the verdicts seen before it.
+
+    One that accepts a change leaves a RETIRE standing. To lift that, amend again with its own
+    reason, once nothing else has changed.
     """
     from ambang_pipelines.cli.amend import amending as workflow
     from ambang_pipelines.monitor.rows import amendments_table
@@ -33,7 +36,12 @@ def amend(
     added = workflow.amend(load_study(study), name, why, datetime.now(UTC))
     for amendment in amendments_table(added).itertuples():
         print_amendment(amendment)
+    for name in (each["strategy"] for each in added if each.get("kept_retire")):
+        out.print(f"{name} is still retired. Lifting that takes an amendment of its own.")
     if added:
         err.print("`ambang gate` counts it now. The tables and the report show it after a run.")
     else:
-        out.print("That amendment is already on record, and nothing has changed since.")
+        out.print(
+            "That amendment is already on record, and nothing has changed since. "
+            "To lift a RETIRE, give a reason of its own."
+        )

@@ -7,13 +7,15 @@ from ambang_pipelines.errors import InputError
 from ambang_pipelines.monitor.amendments import (
     AMENDMENT_KEY,
     AMENDMENT_RECORDS,
-    amendment_of,
+    acceptance_of,
+    lift_of,
     removal_of,
     removed_strategies,
     unexplained,
 )
 from ambang_pipelines.monitor.gate_check import monitors_named, standings_now
 from ambang_pipelines.monitor.ledger import Row
+from ambang_pipelines.monitor.lost import require_nothing_lost
 from ambang_pipelines.monitor.recording import read_ledgers
 from ambang_pipelines.monitor.standing import Standing
 from ambang_pipelines.store.lock import study_lock
@@ -23,36 +25,58 @@ from ambang_pipelines.wording import listing
 
 
 def amend(study: Study, name: str | None, why: str, now: datetime) -> Sequence[Row]:
-    """Append an amendment for `name`, or for each strategy that needs one. Gives the new rows."""
+    """Append an amendment for `name`, or for each strategy that needs one. Gives the new rows.
+
+    It accepts what has changed. Only when nothing has does it lift a RETIRE.
+    """
     if not (why := why.strip()):
         raise InputError("--why is empty.", "Say what changed and why: it shows for good.")
     records = Records(study.records)
     with study_lock(study.folder):
+        require_nothing_lost(study, records)
         ledgers = read_ledgers(records)
         removed = removed_strategies(ledgers, [each.name for each in study.monitor])
         facts = [removal_of(ledgers[each], why) for each in removed if name in (None, each)]
         if not facts or (name is None and study.monitor):
             standings = standings_now(study, monitors_named(study, name), now, count_due=False)
-            changed = [each for each in standings if unexplained(each)]
-            if not (changed or facts or _is_repeat(records, standings, name, why)):
-                changed = _unchanged_to_amend(standings)
-            facts += [amendment_of(each, why) for each in changed]
+            facts += [acceptance_of(each, why) for each in standings if unexplained(each)]
+            if not (facts or _is_repeat(records, standings, name, why)):
+                facts = [_with_no_change(standings, why)]
         return records.append(AMENDMENT_RECORDS, facts, AMENDMENT_KEY).added
 
 
-def _unchanged_to_amend(standings: list[Standing]) -> list[Standing]:
+def _with_no_change(standings: list[Standing], why: str) -> Row:
     """With no change to go by, the one strategy, or the one that is retired, must be meant."""
-    meant = [each for each in standings if each.streak.retired_on] or standings
+    meant = [each for each in standings if each.retirements] or standings
     if len(meant) > 1:
         raise InputError(
             f"Nothing has changed, so this could be about {listing(s.name for s in meant)}.",
             "Name the strategy: ambang amend STUDY NAME --why TEXT.",
         )
-    return meant
+    (standing,) = meant
+    if not standing.retirements:
+        return acceptance_of(standing, why)
+    # Either way, the user may have meant to accept something else.
+    if standing.removed:
+        raise InputError(
+            f"Nothing about {standing.name} has changed, so this would lift its RETIRE, and the "
+            f"removal of {listing(standing.removed)} has no amendment yet.",
+            f"Record that first: ambang amend STUDY {standing.removed[0]} --why TEXT.",
+        )
+    if standing.outdated:
+        raise InputError(
+            f"This would lift the RETIRE of {standing.name}, whose marks may have changed. "
+            f"{standing.unverified}",
+            "Run `ambang run` first, and then amend.",
+        )
+    return lift_of(standing, why)
 
 
 def _is_repeat(records: Records, standings: list[Standing], name: str | None, why: str) -> bool:
-    """The last command again. It must not go on to lift some other strategy's RETIRE."""
-    retired = [each.name for each in standings if each.streak.retired_on]
+    """The last command again. It must not go on to lift a RETIRE that it left standing."""
+    retired = [each.name for each in standings if each.retirements]
     earlier = [each for each in records.read(AMENDMENT_RECORDS) if name in (None, each["strategy"])]
-    return any(last["why"] == why and last["strategy"] not in retired for last in earlier[-1:])
+    return any(
+        last["why"] == why and (last["strategy"] not in retired or last.get("kept_retire"))
+        for last in earlier[-1:]
+    )
