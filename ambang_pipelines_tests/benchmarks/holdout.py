@@ -14,7 +14,7 @@ from ambang_pipelines.audit.ranks.sample import Sample
 from ambang_pipelines.study.audit import AuditSettings
 from ambang_pipelines.study.horizons import Horizon
 from ambang_pipelines.study.hypotheses import Hypothesis
-from ambang_pipelines_tests.benchmarks.validity_studies import NO_SKILL, PLANTED, simulate
+from ambang_pipelines_tests.benchmarks.validity.rank_studies import NO_SKILL, PLANTED, simulate
 
 SESSIONS = 580
 AUDIT = AuditSettings(horizons=("5d",), gate=0.9, resamples=1024)

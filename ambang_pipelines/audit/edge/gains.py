@@ -71,13 +71,15 @@ def session_gains(
     x, weights = piece_returns(pieces, question), weights_of(calls)[question]
     call, piece = np.nonzero(~np.isnan(x))
     u, sigma = weights[call], pieces.sigma[call, piece]
-    earned = calls["direction"].map(DIRECTIONS).to_numpy(float)[call] * u * x[call, piece]
+    codes, directions = pd.factorize(calls["direction"])
+    earned = directions.map(DIRECTIONS).to_numpy(float)[codes[call]] * u * x[call, piece]
     at_stake = u**2 / x.shape[1]
     is_first = np.diff(call, prepend=-1) > 0
     terms = {
         "group": group[call],
         "session": pieces.session[call, piece],
         "n_open": u != 0,
+        "n_won": earned > 0,
         "n_new": is_first & (u != 0) if question == GATE else is_first,
         "gain": earned / sigma,
         "exposure": at_stake / sigma,

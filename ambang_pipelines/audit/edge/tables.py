@@ -63,6 +63,7 @@ EDGE_SESSIONS = Table(
     | {
         "session": day("The session."),
         "n_open": integer("The calls with a weight that had a piece on it."),
+        "n_won": integer("Those whose piece added to the gain."),
         "gain": number("The sum of side × weight × return / σ over those pieces."),
         "exposure": number("The sum of weight² / (σ × pieces in the window).", low=0),
     }
@@ -79,7 +80,13 @@ EDGE = Table(
         "verdict": text("Under 15 sessions it is too_short.", among=VERDICTS),
         "first_cleared": day("The first session on which |t| was above the bar.", null=True),
         "skew": number("The skewness of the sessions' gains.", null=True),
-        "skewed": flag("Gains are mostly small and losses rare and large, which flatters t."),
+        "win_share": number(
+            "The share of pieces that added to the gain.", low=0, high=1, null=True
+        ),
+        "skewed": flag(
+            "t is above 0, and may be flattered by small wins with rare large losses: skew is "
+            "under −1, or win_share is above 60% and two standard errors above a half."
+        ),
     },
     key=tuple(_TEST),
 )

@@ -20,6 +20,7 @@ from ambang_pipelines.market.stamps import Flags
 from ambang_pipelines.study.horizons import Horizon
 
 MOST_NEGATIVE_SKEW = -1.0
+MOST_WINS = 0.6
 _KEY = list(EDGE.key)
 
 
@@ -32,7 +33,10 @@ def judge_edge(
     tests = sessions.assign(cleared=sessions["session"].where(clears_bar(sessions)))
     tests = tests.groupby(_KEY, dropna=False, sort=False)
     last = tests.tail(1).assign(
-        first_cleared=tests["cleared"].transform("min"), skew=tests["gain"].transform("skew")
+        first_cleared=tests["cleared"].transform("min"),
+        skew=tests["gain"].transform("skew"),
+        pieces=tests["n_open"].transform("sum"),
+        win_share=tests["n_won"].transform("sum") / tests["n_open"].transform("sum"),
     )
     edge = EDGE.typed(pd.DataFrame(keys, columns=_KEY)).merge(last, "left", _KEY)
     edge = edge.fillna({"n_calls": 0, "n_sessions": 0})
@@ -46,7 +50,7 @@ def judge_edge(
         NEGATIVE: cleared,
     }
     edge["verdict"] = np.select(list(cases.values()), list(cases), NO_EVIDENCE)
-    edge["skewed"] = (edge["skew"] < MOST_NEGATIVE_SKEW) & (edge["t"] > 0) & ~cases[TOO_SHORT]
+    edge["skewed"] = _wins_small(edge) & (edge["t"] > 0) & ~cases[TOO_SHORT]
     return EDGE.typed(edge[list(EDGE.columns)])
 
 
@@ -55,6 +59,16 @@ def clears_bar(tests: pd.DataFrame) -> Flags:
     # Gains that never vary have no t to store: it is infinite, unless they are zero.
     t = tests["t"].abs().fillna(np.inf).where(tests["estimate_bps"] != 0)
     return ((tests["n_sessions"] >= FEWEST_SESSIONS) & (t > tests["bar"])).to_numpy()
+
+
+def _wins_small(edge: pd.DataFrame) -> pd.Series:
+    """Whether the gains look like small wins with rare large losses.
+
+    Skewness shows that only once such a loss has come, and the test is fooled before it does.
+    What shows until then is more wins than a forecast of prices gets: about 54% at a ρ of 0.1.
+    """
+    most = np.maximum(MOST_WINS, 0.5 + 1 / np.sqrt(edge["pieces"]))
+    return (edge["skew"] < MOST_NEGATIVE_SKEW) | (edge["win_share"] > most)
 
 
 def _weightless(calls: pd.DataFrame) -> set[tuple[str | None, str]]:

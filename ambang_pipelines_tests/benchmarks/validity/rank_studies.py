@@ -75,7 +75,7 @@ def simulate(
     if scenario.rho:
         ends = day + Horizon(scenario.skill_at).sessions
         gain = closes[ends, symbol] / opens[day, symbol] - closes[ends, -1] / opens[day, -1]
-        score = _plant(score, side * gain, scenario.rho)
+        score = plant(score, side * gain, scenario.rho)
     if scenario.reposts:
         copies = rng.geometric(1 / 2, len(day))
         day, symbol, side, score = (np.repeat(each, copies) for each in (day, symbol, side, score))
@@ -111,7 +111,7 @@ def _prices(scenario, sessions, beta, rng):
         shape = (2 * sessions, columns)
         if not scenario.fat_tails:
             return rng.normal(0, daily_sd / np.sqrt(2), shape)
-        spells = np.exp(0.4 * _wander(0.98, shape, rng) - 0.16)
+        spells = np.exp(0.4 * wander(0.98, shape, rng) - 0.16)
         return daily_sd / np.sqrt(6) * spells * rng.standard_t(3, shape)
 
     # A rising market makes 25% a year.
@@ -138,34 +138,34 @@ def _calls(scenario, sessions, beta, closes, rng):
 
     if scenario.persistent:
         # Each symbol's side and confidence drift, with a half-life of about 35 sessions.
-        mood, conviction = (_wander(0.98, (sessions, SYMBOLS), rng)[day, symbol] for _ in range(2))
+        mood, conviction = (wander(0.98, (sessions, SYMBOLS), rng)[day, symbol] for _ in range(2))
         lean, score = 0.8 * mood + 0.6 * lean, 0.8 * conviction + 0.6 * score
     if scenario.high_beta:
         lean, score = lean + 2, 0.8 * _standard(beta)[symbol] + 0.6 * score
     if scenario.trend_following:
         yesterday = SESSIONS_BEFORE + day - 1
         lean = np.log(closes[yesterday, symbol] / closes[yesterday - 20, symbol])
-        score = 0.8 * _normal_scores(np.abs(lean)) + 0.6 * score
+        score = 0.8 * normal_scores(np.abs(lean)) + 0.6 * score
 
     day = (day[:, None] + np.arange(repeats)).ravel() % sessions
     symbol, lean, score = (np.repeat(each, repeats) for each in (symbol, lean, score))
     return SESSIONS_BEFORE + day, symbol, np.where(lean > -0.25 * lean.std(), 1, -1), score
 
 
-def _plant(score, outcome, rho):
+def plant(score, outcome, rho):
     """Mix the outcome into the score, so that their rank correlation is `rho` on average."""
     weight = 2 * np.sin(np.pi * rho / 6)
-    return weight * _normal_scores(outcome) + np.sqrt(1 - weight**2) * score
+    return weight * normal_scores(outcome) + np.sqrt(1 - weight**2) * score
 
 
-def _wander(phi, shape, rng):
+def wander(phi, shape, rng):
     """Stationary AR(1) series of unit variance, down the columns."""
     shocks = rng.normal(size=shape)
     shocks[1:] *= np.sqrt(1 - phi**2)
     return lfilter([1], [1, -phi], shocks, axis=0)
 
 
-def _normal_scores(values):
+def normal_scores(values):
     return ndtri((rankdata(values) - 0.5) / len(values))
 
 

@@ -1,9 +1,10 @@
-"""A few seeded studies of the validity benchmark."""
+"""A few seeded studies for the rank test."""
 
 import pandas as pd
 import pytest
 
-from ambang_pipelines_tests.benchmarks.validity import judge_study, report, simulate_studies
+from ambang_pipelines_tests.benchmarks.validity.rank_tables import report
+from ambang_pipelines_tests.benchmarks.validity.ranks import judge, judge_study
 
 
 def judged(scenario, sessions, studies):
@@ -25,7 +26,5 @@ def test_planted_skill_is_found():
 
 
 @pytest.mark.whole_run
-def test_a_stopped_benchmark_goes_on_from_its_file(tmp_path):
-    keep = tmp_path / "studies.csv"
-    simulate_studies(1, 2, keep)
-    assert report(simulate_studies(2, 2, keep)) == report(simulate_studies(2, 1, None))
+def test_the_report_has_every_scenario():
+    assert report(pd.concat(judge(None, 0))).count("| trend following") == 3

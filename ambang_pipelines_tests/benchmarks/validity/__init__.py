@@ -1,0 +1,1 @@
+"""How often the edge test and the rank test err, on simulated studies."""

@@ -1,0 +1,64 @@
+"""The benchmark's parts, and running one of them.
+
+A round is one study of each of a part's scenarios, seeded by the round's number. So
+the figures do not depend on the processes, and a run that was stopped goes on from its file.
+"""
+
+import multiprocessing
+import sys
+import zlib
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+
+import pandas as pd
+
+from ambang_pipelines_tests.benchmarks.validity import (
+    false_alarms,
+    hit_rate,
+    power,
+    rank_tables,
+    ranks,
+    rare_losses,
+)
+
+Panel = pd.DataFrame | None
+
+
+@dataclass(frozen=True)
+class Part:
+    judge: Callable[[Panel, int], Iterable[pd.DataFrame]]
+    report: Callable[[pd.DataFrame], str]
+    takes_panel: bool = True
+
+
+PARTS = {
+    "false-alarms": Part(false_alarms.judge_daily, false_alarms.report),
+    "intraday": Part(false_alarms.judge_intraday, false_alarms.report, takes_panel=False),
+    "power": Part(power.judge, power.report),
+    "rare-losses": Part(rare_losses.judge, rare_losses.report),
+    "hit-rate": Part(hit_rate.judge, hit_rate.report),
+    "ranks": Part(ranks.judge, rank_tables.report, takes_panel=False),
+}
+
+
+def run_part(
+    name: str, rounds: int, panel: Panel, processes: int | None, keep: Path | None
+) -> pd.DataFrame:
+    """The results of so many rounds. Those that the folder `keep` holds are not run again."""
+    market = "synthetic" if panel is None else f"{zlib.crc32(panel.to_numpy().tobytes()):08x}"
+    file = keep / f"{name}-{market}.csv" if keep else None
+    results = [pd.read_csv(file, dtype={"source": "str"})] if file and file.exists() else []
+    to_do = sorted(set(range(rounds)).difference(*(kept["number"] for kept in results)))
+    with multiprocessing.get_context("spawn").Pool(processes if to_do else 1) as pool:
+        for n, rows in enumerate(pool.imap(partial(_round, name, panel), to_do), start=1):
+            results.append(rows)
+            if file:
+                rows.to_csv(file, mode="a", header=not file.exists(), index=False)
+            print(f"{name}: {n:,} of {len(to_do):,} rounds", file=sys.stderr)
+    return pd.concat(results, ignore_index=True).query("number < @rounds")
+
+
+def _round(name: str, panel: Panel, number: int) -> pd.DataFrame:
+    return pd.concat(PARTS[name].judge(panel, number)).assign(number=number)
