@@ -80,6 +80,10 @@ def read_head(
             if not start.whole and text.count("\n") < 20:
                 start = content_of(member, 64 * _FIRST_BYTES)
                 text, encoding = start.decode(reading.encoding)
+            if not start.whole and len(text) - max(map(text.rfind, "\r\n")) > 32 * _FIRST_BYTES:
+                # A line that has no end in sight must be measured, and not passed over.
+                start = content_of(member)
+                text, encoding = start.decode(reading.encoding)
             return _of_text(start, text, encoding)
     sheet = read_sheet(content_of(member), reading)
     return _of_sheet(start.binary_format or "json", start.compression, sheet)

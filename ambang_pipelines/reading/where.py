@@ -2,6 +2,7 @@
 
 import re
 from contextlib import suppress
+from itertools import accumulate
 
 import numpy as np
 import pandas as pd
@@ -12,6 +13,7 @@ from ambang_pipelines.reading.ambiguity import under
 from ambang_pipelines.reading.cells import Cells
 from ambang_pipelines.reading.column import Column
 from ambang_pipelines.reading.numbers import is_blank
+from ambang_pipelines.reading.unpack import MAX_DEPTH
 from ambang_pipelines.wording import listing
 
 _SEALED: dict[str, str | bool | int | float | list[str]] = {
@@ -30,6 +32,13 @@ def rows_where(cells: Cells, condition: str) -> pd.Series:
     """Where `condition` is true. Columns of numbers, flags or times compare as such."""
     import duckdb
 
+    # DuckDB's parser takes time and memory by the square of the depth.
+    steps = ((mark in "([{") - (mark in ")]}") for mark in _TOKEN.sub("", condition))
+    if max(accumulate(steps), default=0) > MAX_DEPTH:
+        raise InputError(
+            f"where{under(cells.section)} is nested more than {MAX_DEPTH} levels deep.",
+            "Write it with fewer brackets.",
+        )
     condition = _TOKEN.sub(lambda token: _quoted(token[0], cells), condition)
     columns = _mentioned(cells, condition)
     typed = {name: _typed(column) for name, column in columns.items()}

@@ -362,3 +362,15 @@ def test_an_object_with_its_own_time_stays_one_row_beside_its_lists(read):
 def test_sheet_names_a_section_of_a_statement(read):
     text = "Trades,Header,a\nTrades,Data,1\nCash,Header,b\nCash,Data,2\nCash,Total,2\n"
     assert read(text, sheet="Cash").column("b").text.tolist() == ["2"]
+
+
+def test_a_head_does_not_pass_over_a_huge_line(tmp_path):
+    (tmp_path / "a").write_text("a,b\n1," + "1" * 2**24)
+    with pytest.raises(InputError, match="line 2: the line is longer than"):
+        read_head(tmp_path / "a")
+
+
+def test_a_deeply_nested_where_is_refused(read):
+    with pytest.raises(InputError, match="nested more than 64"):
+        read(CSV, where="(" * 1500)
+    assert len(read(CSV, where=f"symbol <> '{'(' * 1500}'")) == 2
