@@ -1,6 +1,7 @@
 """Bars, splits and dividends."""
 
 from collections.abc import Sequence
+from datetime import datetime
 from functools import partial
 
 import dagster as dg
@@ -32,9 +33,11 @@ market_files = user_files("market_files", "The files of [bars], [daily_bars] and
 # by file, which also notices stored bars that were damaged. It waits for a download, if any.
 @dg.multi_asset(**declare(BAR_FILES, BAR_SOURCES, ACTIONS, group=GROUP), deps=[DOWNLOADS.name])
 @every_run
-def bars(market_files: InputFiles, pool: Pool, duckdb: DuckDBResource) -> Sequence[pd.DataFrame]:
+def bars(
+    market_files: InputFiles, pool: Pool, duckdb: DuckDBResource, now: datetime
+) -> Sequence[pd.DataFrame]:
     # A resource can't be pickled for a Dask worker, so its settings go instead.
-    return ingest(market_files.study, pool, partial(connect, duckdb.connection_config))
+    return ingest(market_files.study, pool, partial(connect, duckdb.connection_config), now)
 
 
 @dg.asset(**declare(ACTIONS, group=GROUP))

@@ -3,7 +3,7 @@
 import hashlib
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Literal
 
@@ -42,7 +42,10 @@ class StoredBars:
         if symbol not in self.files:
             return Bars.none(symbol)
         wanted = ["close"] if self.resolution == "closes" else fields
-        return read_bars(self.build / self.files[symbol], symbol, wanted)
+        bars = read_bars(self.build / self.files[symbol], symbol, wanted)
+        # With no opens at all, it would be entered at its closes while others are at their opens.
+        lost = "open" in wanted and bars.open is None
+        return replace(bars, open=np.full(len(bars), np.nan)) if lost else bars
 
 
 class BarStore(StoredTable):

@@ -6,7 +6,7 @@ from typing import Literal, Protocol
 
 import numpy as np
 
-from ambang_pipelines.market.stamps import Floats, Stamps
+from ambang_pipelines.market.stamps import Flags, Floats, Stamps
 from ambang_pipelines.study.bars import PriceBasis
 
 # "closes" are daily bars that have a close and nothing else.
@@ -19,7 +19,7 @@ class Bars:
     """Bars in strictly rising order of `at`, the stamp of their start.
 
     A daily bar starts at its session's open. Prices are positive, and as the file gave them. A
-    field that was not loaded, or that the source lacks, is None.
+    field that was not loaded, or that the source lacks, is None. Only a close is never NaN.
     """
 
     symbol: str
@@ -40,9 +40,11 @@ class Bars:
 
     def until(self, stamp: int) -> "Bars":
         """The bars that start at or before `stamp`. Nothing is copied."""
-        end = int(np.searchsorted(self.at, stamp, side="right"))
+        return self.only(slice(int(np.searchsorted(self.at, stamp, side="right"))))
+
+    def only(self, rows: slice | Flags) -> "Bars":
         held = {name: getattr(self, name) for name in ("at", *FIELDS)}
-        return replace(self, **{name: x[:end] for name, x in held.items() if x is not None})
+        return replace(self, **{name: x[rows] for name, x in held.items() if x is not None})
 
 
 class BarSource(Protocol):

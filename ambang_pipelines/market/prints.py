@@ -48,4 +48,4 @@ class Prints:
         # An index past either end lands on a print outside the range, which then drops out.
         at = self.at.take(index, mode="clip")
         picked = Prints(at, self.price.take(index, mode="clip"))
-        return picked.only((at >= earliest) & (at <= latest))
+        return picked.only((at >= earliest) & (at <= latest) & ~np.isnan(picked.price))

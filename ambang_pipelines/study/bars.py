@@ -7,7 +7,7 @@ from pydantic import model_validator
 from ambang_pipelines.study.inputs import InputSettings
 
 PriceBasis = Literal["raw", "split_adjusted", "adjusted"]
-BarCheck = Literal["timezone", "stamp", "resolution", "splits"]
+BarCheck = Literal["timezone", "stamp", "resolution", "splits", "currency"]
 
 
 class BarSettings(InputSettings):

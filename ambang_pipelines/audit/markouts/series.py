@@ -24,7 +24,8 @@ def broken_at(stock: History, benchmark: History) -> Stamps:
         days, calendar.local_dates(at[after - 1]), "right"
     )
     before = stock.bars.close[after - 1] * stock.factors.between(at[after - 1], at[after])
-    jump = stock.opens.price[after] / before
+    opened = stock.opens.price[after]
+    jump = np.where(np.isnan(opened), stock.bars.close[after], opened) / before
     return at[after[(silent >= GAP_SESSIONS) & ((jump >= GAP_JUMP) | (jump <= 1 / GAP_JUMP))]]
 
 

@@ -1,11 +1,12 @@
 """Users' files of bars into clean arrays, and the checks on them.
 
 1. `heads`, `layouts`, `column_map` and `wide` tell from a name and a header what each column holds.
-2. `chunks` reads a file a bounded part at a time; `times`, `prices` and `rows` make bars of those,
-   and keep the file's `account`.
-3. `staging` brings one symbol's parts together, `merge` joins them, and `summary` and `clock` keep
-   what the checks need. `cache` does each of these only for what changed.
-4. `clock_checks`, `splits` and `checks` stop or warn, from the summaries alone.
+2. `chunks` reads a file a bounded part at a time; `times`, `days`, `prices` and `rows` make bars of
+   those, and keep the file's `account`.
+3. `staging` brings one symbol's parts together. `series` has `merge` join them, leaves out what is
+   `untradable`, and has `summary` and `clock` keep what the checks need. `cache` does each of
+   these only for what changed.
+4. `clock_checks`, `splits`, `dividends`, `row_warnings` and `checks` stop or warn.
 
 `study` is the entry point. `inspect` infers the settings of a folder, and `frames` does all this
 for frames in memory.

@@ -16,9 +16,13 @@ class Account:
 
     `prices` are the bases that its layout can be in. `zone` is that of times with no offset.
     `adjusted_for` are the symbols whose adjusted closes show a dividend that the closes don't.
+    `closes_only` are those that it gives no opens for. `n_unfinished` are among `n_rejected`, and
+    at `read_again_at` the first of those in the future is over. `closed_days` are the dates of
+    daily bars that are no sessions, and `at_midnight` says that they have 00:00 as their time.
     """
 
     file: str
+    saved_at: int | None = None
     layout: str = "ignored"
     n_rows: int = 0
     n_filtered: int = 0
@@ -30,6 +34,17 @@ class Account:
     zone: str | None = None
     actions: list[ListedAction] = field(default_factory=list)
     adjusted_for: list[str] = field(default_factory=list)
+    closes_only: set[str] = field(default_factory=set)
+    n_unfinished: int = 0
+    read_again_at: int | None = None
+    closed_days: set[str] = field(default_factory=set)
+    at_midnight: bool = False
+    n_bad_opens: int = 0
+    first_bad_open: str | None = None
+    utc_days: bool = False
+
+    def is_current(self, now: int) -> bool:
+        return self.read_again_at is None or now < self.read_again_at
 
 
 @dataclass(eq=False)

@@ -9,6 +9,7 @@ import pandas as pd
 
 from ambang_pipelines.errors import InputError
 from ambang_pipelines.market.calendar import Calendar
+from ambang_pipelines.market.currencies import currency_in
 from ambang_pipelines.market.ingest.file_symbols import symbol_of
 from ambang_pipelines.market.symbols import canonical
 from ambang_pipelines.reading import Cells, Column, name_key, under
@@ -32,6 +33,7 @@ _FIELDS = {
     "split": ["stock_splits splits split_factor split_coefficient split_ratio"],
     "new_shares": ["split_to new_rate numerator"],
     "old_shares": ["split_from old_rate denominator"],
+    "currency": ["ccy currency_code dividend_currency"],
 }
 AMOUNTS = {"split": "split", "dividend": "dividend", "capital_gain": "dividend"}
 # What a vendor's name for the column says about the shares that a dividend is counted in.
@@ -54,7 +56,10 @@ _LEAN_FACTORS = re.compile(r"(^|/)factor_files/[^/]+$")
 
 
 class ListedAction(NamedTuple):
-    """An action as a file lists it. `basis` is None where the file does not tell."""
+    """An action as a file lists it. `basis` is None where the file does not tell.
+
+    A `gain` is a capital gain from a column of its own.
+    """
 
     symbol: str
     ex_date: str
@@ -63,11 +68,13 @@ class ListedAction(NamedTuple):
     basis: DividendBasis | None
     source_file: str
     source_line: int
+    currency: str = ""
+    gain: bool = False
 
 
 def lists_actions(name: str, columns: tuple[str, ...]) -> bool:
     """Whether a file with no prices is one of splits or dividends."""
-    fields = [field for field in _FIELDS if field not in ("symbol", "ex_date")]
+    fields = [field for field in _FIELDS if field not in ("symbol", "ex_date", "currency")]
     words = " ".join(word for field in fields for word in (field, *_FIELDS[field]))
     telling = set(map(name_key, [*words.split(), "ex_date"])) - {"value"}
     return bool(_LEAN_FACTORS.search(name)) or not telling.isdisjoint(map(name_key, columns))
@@ -95,9 +102,16 @@ def _from_table(cells: Cells) -> list[pd.DataFrame]:
     """A `type` and a `value`; or a column for each kind, in which 0 or a blank is no action."""
     found = cells.match(_FIELDS, required=["ex_date"])
     rows = cells.places.assign(
-        symbol=_symbols(cells, found.get("symbol")), ex_date=found["ex_date"].dates().required()
+        symbol=_symbols(cells, found.get("symbol")),
+        ex_date=found["ex_date"].dates().required(),
+        currency="",
+        gain=False,
     )
-    parts = [(kind, found[field]) for field, kind in AMOUNTS.items() if field in found]
+    # A column of currencies says more than a sign in the cell.
+    for field in ("value", "dividend", "currency"):
+        if field in found:
+            named = currency_in(found[field].text)
+            rows["currency"] = named.where(named != "", rows["currency"])
     frames = []
     if "value" in found:
         kinds = _kinds(cells, found)
@@ -105,9 +119,10 @@ def _from_table(cells: Cells) -> list[pd.DataFrame]:
             values = _amounts(found["value"].only(kinds == kind), kind, required=True)
             frames.append(rows[kinds == kind].assign(type=kind, value=values, basis=None))
     else:
-        for kind, column in parts:
-            basis = _BASES.get(name_key(column.name))
-            frames.append(rows.assign(type=kind, value=_amounts(column, kind), basis=basis))
+        for field in (field for field in AMOUNTS if field in found):
+            kind, basis = AMOUNTS[field], _BASES.get(name_key(found[field].name))
+            amounts, gain = _amounts(found[field], kind), field == "capital_gain"
+            frames.append(rows.assign(type=kind, value=amounts, basis=basis, gain=gain))
         if {"new_shares", "old_shares"} <= found.keys():
             new, old = (_amounts(found[name], "split") for name in ("new_shares", "old_shares"))
             frames.append(rows.assign(type="split", value=new / old.where(old > 0), basis=None))
@@ -180,7 +195,7 @@ def _from_factors(cells: Cells, calendar: Calendar) -> list[pd.DataFrame]:
     ).sort_values(["source_file", "day"])
     later = rows.groupby("source_file")[["dividends", "splits"]].shift(-1)
     after = np.minimum(calendar.session_until(rows["day"]) + 1, len(calendar.dates) - 1)
-    rows = rows.assign(ex_date=calendar.dates[after], basis="as_paid")
+    rows = rows.assign(ex_date=calendar.dates[after], basis="as_paid", currency="", gain=False)
 
     # The factors have about six digits, which makes 6.99999 of a 7-for-1.
     ratio = (later["splits"] / rows["splits"]).map("{:.5g}".format).astype(float)

@@ -49,7 +49,7 @@ def actions_table(
         paid.assign(value=paid["value"].mask(paid["basis"] == "split_adjusted", as_paid))
     )
     table = pd.concat([splits, paid]).sort_values([*_KEY, "value"], ignore_index=True)
-    return table.drop(columns=["basis", "carried"]), warnings + disagreements
+    return table.drop(columns=["basis", "carried", "currency", "gain"]), warnings + disagreements
 
 
 def _later_splits(dividends: pd.DataFrame, splits: pd.DataFrame) -> pd.Series:

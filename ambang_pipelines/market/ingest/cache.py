@@ -1,7 +1,8 @@
 """Ingest that repeats no work.
 
 1. A source's key is a hash of its name, size and time, the settings and the code. Those with a new
-   key are read in batches, each into one staging file.
+   key are read in batches, each into one staging file. So are those that had a bar in the future,
+   once its time has come.
 2. A symbol whose sources changed is taken from the staging files, merged, summarized and stored.
 3. A large file of one symbol is the usual case, so it is stored at once and never staged.
 
@@ -10,7 +11,7 @@ Each index is written after the files that it describes, so a kill loses only un
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from itertools import accumulate, chain
 from math import ceil
@@ -32,10 +33,9 @@ from ambang_pipelines.market.ingest.cache_index import (
     save_index,
     size_and_time,
 )
-from ambang_pipelines.market.ingest.merge import merge
+from ambang_pipelines.market.ingest.series import finish_series
 from ambang_pipelines.market.ingest.source import read_source
 from ambang_pipelines.market.ingest.staging import read_staged, write_staged
-from ambang_pipelines.market.ingest.summary import summarize
 from ambang_pipelines.stats.pool import Pool, cores
 from ambang_pipelines.store.database import Connect
 from ambang_pipelines.store.files import digest, replacing, write_atomically
@@ -60,13 +60,15 @@ class BarCache:
     settings: BarSettings
     calendar: Calendar
     connect: Connect
+    now: int
 
     def update(self, files: Sequence[Path], pool: Pool) -> SectionIndex:
         """Bring the stored bars up to date with these files."""
         keys = self._keys(files)
         last = load_index(self._path("section.json.gz"), SectionIndex) or SectionIndex("", [], {})
         intact = {s: each for s, each in last.symbols.items() if each.is_intact(self.build)}
-        if last.made_from == digest(keys) and len(intact) == len(last.symbols):
+        current = all(account.is_current(self.now) for account in last.accounts)
+        if last.made_from == digest(keys) and current and len(intact) == len(last.symbols):
             return last
 
         sources = self._sources(dict(zip(keys, files, strict=True)), pool)
@@ -104,13 +106,14 @@ class BarCache:
         return {key: known[key] for key in files}
 
     def _load_batch(self, path: Path) -> dict[int, CachedSource]:
-        """Those of a batch's sources whose bars are undamaged."""
+        """Those of a batch's sources whose bars are undamaged and current."""
         batch = load_index(path, BatchIndex) or BatchIndex({}, None)
         sound = checksum(path.with_suffix("").with_suffix(".parquet")) == batch.checksum
         return {
             key: source
             for key, source in batch.sources.items()
             if (source.stored.is_intact(self.build) if source.stored else sound)
+            and source.account.is_current(self.now)
         }
 
     def _read_batch(self, files: list[tuple[int, Path]]) -> dict[int, CachedSource]:
@@ -136,15 +139,18 @@ class BarCache:
         self, key: int, file: Path, account: Account
     ) -> tuple[StoredSymbol | None, Iterator[Bars]]:
         """A file's bars in parts, which are stored already if they are many and of one symbol."""
-        parts = read_source(file, account, self.settings, self.kind, self.calendar)
+        parts = read_source(file, account, self.settings, self.kind, self.calendar, self.now)
         first = []
         for part in parts:
             first.append(part)
             if part.symbol != first[0].symbol:
                 return None, chain(first, parts)
-        if sum(map(len, first)) < STORED_AT_ONCE:
+        if (n_bars := sum(map(len, first))) < STORED_AT_ONCE:
             return None, iter(first)
-        return self._store(first, [account.file] * len(first), [key], Counter()), iter(first)
+        stored = self._store(first, [account] * len(first), digest([(key, n_bars)]), {})
+        # Beside another file's bars, what was untradable might be judged otherwise.
+        whole = not (stored.left_out.no_trades or stored.left_out.other_units)
+        return stored if whole else None, iter(first)
 
     def _symbols(
         self, sources: Mapping[int, CachedSource], intact: Mapping[str, StoredSymbol], pool: Pool
@@ -158,7 +164,7 @@ class BarCache:
             symbol: stored
             for symbol, keys in keys_of.items()
             for stored in (sources[keys[0]].stored, intact.get(symbol))
-            if stored and stored.made_from == digest(keys)
+            if stored and stored.made_from == _made_from(symbol, keys, sources)
         }
         stale = [
             (symbol, keys) for symbol, keys in sorted(keys_of.items()) if symbol not in symbols
@@ -180,30 +186,36 @@ class BarCache:
 
         merged = {}
         for symbol, keys in keys_of.items():
-            parts, names, repeats = [], [], Counter[str]()
+            parts, accounts, repeats = [], [], Counter[str]()
             for key in keys:
                 own = found[sources[key].batch, key, symbol]
                 if stored := sources[key].stored:
                     own = [read_bars(self.build / stored.file, symbol)]
-                    repeats.update(stored.repeats)
+                    repeats.update(stored.left_out.repeats)
                 elif sum(map(len, own)) != sources[key].n_bars_by_symbol[symbol]:
                     raise damaged(self._path(f"{sources[key].batch}.parquet"), symbol)
                 parts += own
-                names += [sources[key].account.file] * len(own)
-            merged[symbol] = self._store(parts, names, keys, repeats)
+                accounts += [sources[key].account] * len(own)
+            merged[symbol] = self._store(
+                parts, accounts, _made_from(symbol, keys, sources), repeats
+            )
         return merged
 
     def _store(
-        self, parts: list[Bars], names: list[str], keys: list[int], repeats: Counter[str]
+        self, parts: list[Bars], accounts: list[Account], made_from: str, repeats: dict[str, int]
     ) -> StoredSymbol:
-        """`names` are the parts' files. `repeats` are those that the parts have lost already."""
-        bars, counts = merge(parts, names)
-        for n in counts.nonzero()[0]:
-            repeats[names[n]] += int(counts[n])
-        found = summarize(bars, self.calendar, daily=self.settings.resolution == "daily")
+        """`accounts` are the parts' files. `repeats` are those that the parts have lost already."""
+        daily = self.settings.resolution == "daily"
+        bars, summary, left_out = finish_series(parts, accounts, self.calendar, daily=daily)
+        left_out = replace(left_out, repeats=Counter(left_out.repeats) + Counter(repeats))
         file = write_bars(self.build, bars)
         written = size_and_time(self.build / file)
-        return StoredSymbol(file, written, found, digest(keys), names[0], dict(repeats))
+        return StoredSymbol(file, written, summary, made_from, accounts[0].file, left_out)
+
+
+def _made_from(symbol: str, keys: list[int], sources: Mapping[int, CachedSource]) -> str:
+    """A file that has not changed gives more bars as its future ones come to be over."""
+    return digest([(key, sources[key].n_bars_by_symbol[symbol]) for key in keys])
 
 
 def _grouped(items: Sequence[Item], sizes: Sequence[int], most: int) -> list[list[Item]]:

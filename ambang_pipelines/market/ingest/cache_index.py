@@ -11,6 +11,7 @@ from typing import Any, TypeVar
 from pydantic import TypeAdapter
 
 from ambang_pipelines.market.ingest.account import Account
+from ambang_pipelines.market.ingest.series import LeftOut
 from ambang_pipelines.market.ingest.summary import SymbolSummary
 from ambang_pipelines.store.files import write_atomically
 
@@ -22,7 +23,7 @@ _adapter: Callable[[type], TypeAdapter[Any]] = cache(TypeAdapter)
 class StoredSymbol:
     """A symbol's file under build/, and its size and time when it was written.
 
-    `made_from` is a hash of its sources' keys. `repeats` counts the rows left out, by source.
+    `made_from` is a hash of its sources' keys, and of how many bars each gave it.
     """
 
     file: str
@@ -30,7 +31,7 @@ class StoredSymbol:
     summary: SymbolSummary
     made_from: str
     first_source: str
-    repeats: dict[str, int]
+    left_out: LeftOut
 
     def is_intact(self, build: Path) -> bool:
         return size_and_time(build / self.file) == self.size_and_time

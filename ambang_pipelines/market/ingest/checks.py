@@ -9,7 +9,9 @@ from ambang_pipelines.errors import InputError
 from ambang_pipelines.market.ingest.account import Account
 from ambang_pipelines.market.ingest.actions import DividendBasis, ListedAction
 from ambang_pipelines.market.ingest.actions_table import actions_table
+from ambang_pipelines.market.ingest.dividends import settle_dividends
 from ambang_pipelines.market.ingest.layouts import RAW
+from ambang_pipelines.market.ingest.row_warnings import row_warnings
 from ambang_pipelines.market.ingest.section import Section
 from ambang_pipelines.market.ingest.splits import check_splits
 from ambang_pipelines.market.stamps import Indices
@@ -29,9 +31,12 @@ def check_prices(
         action for section in sections for each in section.accounts for action in each.actions
     ]
     bases = [_price_basis(section, [*listed, *carried]) for section in sections]
+    listed, doubts = settle_dividends(listed, sections[0], bases[0])
+    carried, carried_doubts = settle_dividends(carried, sections[0], bases[0])
     actions, warnings = actions_table(
         listed, carried, dividends=dividends, prices=bases[0], first_days=sections[0].first_days
     )
+    warnings += doubts + carried_doubts
     for section, prices in zip(sections, bases, strict=True):
         warnings += check_splits(section, actions, prices) + _bar_warnings(section, actions, prices)
     return bases, actions, warnings
@@ -54,7 +59,7 @@ def _price_basis(section: Section, actions: Sequence[ListedAction]) -> PriceBasi
     adjusts = [_ADJUSTS_FOR[basis] for basis in options] or [set()]
     in_doubt = set.union(*adjusts) - set.intersection(*adjusts)
     for action in actions if in_doubt else ():
-        if action.type in in_doubt and _is_inside(action, section):
+        if action.type in in_doubt and section.spans(action):
             files = {account.file: account.layout for account in options.values()}
             choices = " or ".join(f'"{basis}"' for basis in options)
             raise InputError(
@@ -70,7 +75,7 @@ def _price_basis(section: Section, actions: Sequence[ListedAction]) -> PriceBasi
 def _bar_warnings(section: Section, actions: pd.DataFrame, prices: PriceBasis) -> list[str]:
     found = (
         _no_bars(section),
-        _rejections(section),
+        *row_warnings(section),
         _other_basis(section, prices),
         _unlisted_dividends(section, actions, prices),
         _stray_actions(section, actions),
@@ -81,14 +86,6 @@ def _bar_warnings(section: Section, actions: pd.DataFrame, prices: PriceBasis) -
     return [warning for warning in found if warning]
 
 
-def _is_inside(action: ListedAction, section: Section) -> bool:
-    summary, session = (
-        section.summaries.get(action.symbol),
-        section.calendar.session_from(action.ex_date),
-    )
-    return summary is not None and summary.around(int(session)) is not None
-
-
 def _no_bars(section: Section) -> str | None:
     if section.summaries:
         return None
@@ -96,17 +93,6 @@ def _no_bars(section: Section) -> str | None:
         "where" if any(each.n_filtered for each in section.accounts) else "path and resolution"
     )
     return f"There are no {section.settings.resolution} bars. Check {settings}{section.under}."
-
-
-def _rejections(section: Section) -> str | None:
-    faulty = [account for account in section.accounts if account.n_rejected]
-    if not faulty:
-        return None
-    return (
-        f"Left out of the bars: {count(sum(each.n_rejected for each in faulty), 'row')} in "
-        f"{count(len(faulty), 'file')}. The first is {faulty[0].first_rejection}. "
-        "The table bar_sources has each file's count."
-    )
 
 
 def _other_basis(section: Section, prices: PriceBasis) -> str | None:
@@ -182,9 +168,15 @@ def _missing_sessions(section: Section) -> str | None:
     ]
     if others := sum(map(len, groups[3:])):
         named.append(f"others for {count(others, 'more symbol')}")
+    missing = section.missing(groups[0][0])
+    unheard = missing[~section.traded[missing]] if len(groups[0]) > 1 else missing[:0]
+    closed = (
+        f" If the exchange was closed, set closed_sessions = "
+        f"[{', '.join(map(section.date, unheard))}] under [audit]."
+    )
     return (
         f"Sessions are missing from the {section.settings.resolution} bars, and are not filled in: "
-        f"{'; '.join(named)}."
+        f"{'; '.join(named)}.{closed if 0 < len(unheard) <= 3 else ''}"
     )
 
 

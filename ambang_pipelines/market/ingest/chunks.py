@@ -9,7 +9,7 @@ DuckDB's `read_csv` in Arrow's place makes ingest 1.4 times slower, and 3 times 
 import re
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from itertools import islice
 from typing import Any
 
@@ -21,6 +21,7 @@ from pyarrow import csv
 
 from ambang_pipelines.errors import InputError
 from ambang_pipelines.market.calendar import Calendar
+from ambang_pipelines.market.currencies import currency_in
 from ambang_pipelines.market.ingest.account import Account
 from ambang_pipelines.market.ingest.column_map import ColumnMap
 from ambang_pipelines.market.stamps import Indices
@@ -51,6 +52,7 @@ class Chunk:
 
     `unreadable` holds the text of the cells that should be numbers and are not.
     `faults` are the line and the reason of rows that are broken as a whole.
+    `currencies` are those that the cells of dividends name.
     """
 
     table: pa.Table
@@ -58,6 +60,7 @@ class Chunk:
     unreadable: dict[str, pd.Series]
     n_filtered: int = 0
     faults: tuple[tuple[int, str], ...] = ()
+    currencies: dict[str, pd.Series] = field(default_factory=dict)
 
 
 @dataclass(frozen=True, eq=False)
@@ -71,6 +74,7 @@ class SourceTable:
     section: str
     calendar: Calendar
     account: Account
+    now: int
 
     @property
     def name(self) -> str:
@@ -226,7 +230,10 @@ def _text_chunk(cells: Cells, source: SourceTable) -> Chunk:
         unreadable[name] = parsed.column.text[parsed.reasons.notna()]
     for name in filter(None, (*mapping.time, mapping.symbol)):
         columns[name] = pa.array(_column(cells, name).text)
-    return Chunk(pa.table(columns), lines, unreadable, cells.filtered * len(mapping.series))
+    paid = filter(None, (each.columns.get("dividend") for each in mapping.series))
+    currencies = {name: currency_in(_column(cells, name).text) for name in paid}
+    n_filtered = cells.filtered * len(mapping.series)
+    return Chunk(pa.table(columns), lines, unreadable, n_filtered, currencies=currencies)
 
 
 def _column(cells: Cells, name: str) -> Any:

@@ -8,7 +8,6 @@ from ambang_pipelines.errors import InputError, suggest
 from ambang_pipelines.market.ingest.file_symbols import symbol_of
 from ambang_pipelines.market.ingest.layouts import (
     KEYS,
-    LEAN_MINUTE,
     NAMES,
     TIME_OF_DAY,
     VendorLayout,
@@ -72,7 +71,7 @@ def map_columns(name: str, head: FileHead, settings: BarSettings, section: str) 
         time = time if levels else head.columns[:1]
         series = [SymbolColumns(canonical(ticker), fields) for ticker, fields in wide.items()]
     elif "close" in columns or "adj_close" in columns:
-        own = None if symbol in head.columns else _symbol(name, layout, settings, section)
+        own = None if symbol in head.columns else _symbol(name, settings, section)
         series = [SymbolColumns(own, columns)]
     else:
         raise _missing(name, "close", head, section)
@@ -158,13 +157,11 @@ def _stated(
     return found
 
 
-def _symbol(name: str, layout: VendorLayout, settings: BarSettings, section: str) -> str:
+def _symbol(name: str, settings: BarSettings, section: str) -> str:
     constants = {name_key(key): value for key, value in settings.constants.items()}
     for key in (name_key(settings.columns.get("symbol", "symbol")), *KEYS["symbol"]):
         if key in constants:
             return canonical(str(constants[key]))
-    if layout is LEAN_MINUTE and (lean := re.search(r"([^/]+)/\d{8}_trade\.zip$", name)):
-        return canonical(lean[1].upper())
     if symbol := symbol_of(name):
         return symbol
     raise InputError(

@@ -13,6 +13,7 @@ from ambang_pipelines.market.ingest.checks import check_prices
 from ambang_pipelines.market.ingest.chunks import SourceTable, frame_chunk
 from ambang_pipelines.market.ingest.clock_checks import check_clocks
 from ambang_pipelines.market.ingest.column_map import map_columns
+from ambang_pipelines.market.ingest.days import stamp_of
 from ambang_pipelines.market.ingest.rows import bars_of
 from ambang_pipelines.market.ingest.section import section_of
 from ambang_pipelines.market.ingest.source import require_mostly_bars
@@ -69,9 +70,9 @@ def _frame_bars(
         settings = settings.model_copy(update={"constants": {"symbol": str(symbol)}})
     mapping = map_columns(account.file, head, settings, "")
     member = Member(Path(), account.file)
-    source = SourceTable(member, head, mapping, settings, "", calendar, account)
+    source = SourceTable(member, head, mapping, settings, "", calendar, account, stamp_of(None))
     yield from bars_of(frame_chunk(frame, source), source)
-    require_mostly_bars(account, "")
+    require_mostly_bars(account, calendar, "")
 
 
 def _flat(frame: pd.DataFrame) -> pd.DataFrame:

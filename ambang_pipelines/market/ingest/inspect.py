@@ -11,6 +11,7 @@ from ambang_pipelines.market.calendar import Calendar
 from ambang_pipelines.market.ingest.account import Account
 from ambang_pipelines.market.ingest.checks import possible_prices
 from ambang_pipelines.market.ingest.clock_checks import check_clocks
+from ambang_pipelines.market.ingest.days import stamp_of
 from ambang_pipelines.market.ingest.file_symbols import symbol_of
 from ambang_pipelines.market.ingest.layouts import holds_no_bars
 from ambang_pipelines.market.ingest.section import Section, section_of
@@ -82,7 +83,7 @@ def inspect_bars(folder: Path, path: str, calendar: Calendar) -> Inspection:
 def _read(folder: Path, files: list[Path], settings: BarSettings, calendar: Calendar) -> Section:
     def start_of(file: Path, account: Account) -> Iterator[Bars]:
         n_bars = 0
-        for part in read_source(file, account, settings, "bars", calendar):
+        for part in read_source(file, account, settings, "bars", calendar, stamp_of(None)):
             yield part
             if (n_bars := n_bars + len(part)) > _BARS_A_FILE:
                 return
@@ -104,7 +105,7 @@ def _follow(wrong: WrongSetting, found: Inspection) -> None:
 
 _REASONS = {
     "resolution": "From the spacing of the bars.",
-    "stamp": "Trading starts a minute after the open, so each time marks the end of its bar.",
+    "stamp": "The bars fit the exchange's sessions if each time marks the end of its bar.",
     "timezone": "In this zone, trading starts and ends with the exchange's hours.",
     "ignore_offsets": "The offsets that the files give don't fit the exchange's hours.",
 }

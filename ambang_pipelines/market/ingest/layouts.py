@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Literal
 
-from ambang_pipelines.reading import name_key
+from ambang_pipelines.reading import FileHead, name_key
 from ambang_pipelines.study.bars import PriceBasis
 
 RAW: PriceBasis = "raw"
@@ -15,14 +15,16 @@ NEW_YORK = "America/New_York"
 
 # Each field's names, best first. Case, spaces and punctuation don't count.
 NAMES = {
-    "symbol": "symbol ticker sym stock code instrument",
+    "symbol": "symbol ticker sym stock code instrument tckr_symb",
     "timestamp": "timestamp datetime window_start ts_event timestamp_utc datetime_utc time_utc "
-    "date time t ts dt bar_time start_time open_time trade_date session day data datum",
-    "open": "open o open_price 1_open otwarcie",
-    "high": "high h high_price 2_high najwyzszy",
-    "low": "low l low_price 3_low najnizszy",
-    "close": "close c close_price close_last closing_price 4_close zamkniecie px_last last price",
-    "volume": "volume vol v 5_volume wolumen",
+    "date time t ts dt bar_time start_time open_time trade_date session day data datum "
+    "date1 trad_dt",
+    "open": "open o open_price 1_open otwarcie opn_pric",
+    "high": "high h high_price 2_high najwyzszy hgh_pric",
+    "low": "low l low_price 3_low najnizszy lw_pric",
+    "close": "close c close_price close_last closing_price 4_close zamkniecie cls_pric "
+    "px_last last price",
+    "volume": "volume vol v 5_volume wolumen ttl_trd_qnty tottrdqty ttl_tradg_vol",
     "adj_close": "adj_close adjusted_close close_adj adjusted",
     "dividend": "dividends dividend dividend_amount div_cash",
     "capital_gain": "capital_gains",
@@ -43,7 +45,6 @@ class VendorLayout:
     scale: what whole-number prices are divided by.
     dividends: the basis of the dividends that it carries.
     levels: its header names a field and a ticker for each column.
-    fillers: it writes a flat bar with no volume for a minute with no trade.
     """
 
     name: str
@@ -56,7 +57,6 @@ class VendorLayout:
     date_order: str | None = None
     scale: int = 1
     dividends: Literal["as_paid", "split_adjusted"] | None = None
-    fillers: bool = False
     levels: bool = False
 
 
@@ -92,7 +92,7 @@ LAYOUTS = (
     VendorLayout("massive", "vwap transactions timestamp", prices=(SPLITS, RAW)),
     VendorLayout("alpaca", "trade_count vwap", prices=(RAW,)),
     VendorLayout("databento", "ts_event", prices=(RAW,), scale=10**9),
-    VendorLayout("interactive_brokers", "bar_count", prices=(SPLITS, BOTH), fillers=True),
+    VendorLayout("interactive_brokers", "bar_count", prices=(SPLITS, BOTH)),
     VendorLayout("alpha_vantage", "split_coefficient", prices=(RAW,), dividends="as_paid"),
     VendorLayout("alpha_vantage", path=r"intraday_1min_[^/]+$", prices=(BOTH, RAW), zone=NEW_YORK),
     VendorLayout("tiingo", "div_cash split_factor", prices=(RAW,), dividends="as_paid"),
@@ -112,13 +112,20 @@ _NO_BARS = re.compile(
     r"(^|/)(readme|licen[cs]e|notice|copying|_success|thumbs\.db|desktop\.ini)(\.(txt|md))?$"
     r"|\.(md|rst|toml|ya?ml|py|ipynb|log|pdf|png|html?|crc|sh)$"
     r"|(^|/)(map_files|fundamental|shortable)/|_quote\.(zip|csv)$"
-    r"|(^|/)(usa/hour|second|tick)/.*\.zip$|(^|/)(condition|manifest|metadata|symbology)\.json$",
+    r"|(^|/)(usa/hour|second|tick)/.*\.zip$|(^|/)(condition|manifest|metadata|symbology)\.json$"
+    r"|(^|/)symbology\.csv(\.zst)?$",
     re.IGNORECASE,
 )
 
 
 def holds_no_bars(name: str) -> bool:
     return _NO_BARS.search(name) is not None
+
+
+def has_utc_days(name: str, head: FileHead, layout: VendorLayout) -> bool:
+    """Of Databento's daily bars, only those of EQUS.SUMMARY, its publisher 90, are sessions."""
+    publisher = dict(zip(head.columns, head.rows[0], strict=False)).get("publisher_id")
+    return layout.name == "databento" and publisher != "90" and "equs-summary" not in name
 
 
 def recognize(name: str, columns: Iterable[str], *, has_header: bool, levels: bool) -> VendorLayout:

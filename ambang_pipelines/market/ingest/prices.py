@@ -6,6 +6,8 @@ from ambang_pipelines.errors import InputError
 from ambang_pipelines.market.bars import FIELDS
 from ambang_pipelines.market.ingest.account import RowFilter
 from ambang_pipelines.market.ingest.chunks import SourceTable
+from ambang_pipelines.market.ingest.times import WrongSetting
+from ambang_pipelines.market.ingest.untradable import OTHER_UNITS
 from ambang_pipelines.market.stamps import Flags, Floats
 from ambang_pipelines.reading import under
 
@@ -16,40 +18,67 @@ _OUTSIDE = 1.25
 _SCALED_FROM = {10**4: 0, 10**9: 5e6}
 
 
-def is_empty(values: dict[str, Floats], source: SourceTable) -> Flags:
-    empty = np.isnan(values["close"]) & np.isnan(values.get("open", values["close"]))
-    if source.mapping.layout.fillers and {"volume", "high", "low"} <= values.keys():
-        empty |= (values["volume"] == 0) & (values["high"] == values["low"])
-    return empty
+def is_empty(values: dict[str, Floats]) -> Flags:
+    return np.isnan(values["close"]) & np.isnan(values.get("open", values["close"]))
 
 
 def filter_prices(values: dict[str, Floats], rows: RowFilter, source: SourceTable) -> None:
     if "open" not in values and source.settings.resolution == "minute" and rows.kept.any():
-        raise InputError(
+        raise WrongSetting(
             f"{source.name} has no column for open, and a signal is entered at a minute's open.",
-            f'Name it: columns = {{ open = "..." }}{under(source.section)}.',
+            f'Name it: columns = {{ open = "..." }}{under(source.section)}. '
+            'If these are daily closes, set resolution = "daily" there.',
+            "resolution",
+            "daily",
         )
+    daily = source.settings.resolution == "daily"
     rescaled = ["adj_close"] if source.settings.stated_prices == "adjusted" else []
     for name in (name for name in (*PRICES, *rescaled) if name in values):
         prices = values[name]
-        if not 0 < prices.min() <= prices.max() < np.inf:
-            rows.reject(prices <= 0, f"the {name} is {{:g}}, and a price is positive", prices)
-            rows.reject(prices == np.inf, f'the {name} "inf" is not a number')
-            if name not in ("high", "low"):
-                rows.reject(np.isnan(prices), f"the {name} is blank")
-    if "high" not in values or "low" not in values:
-        return
-    ends = values["close"], values.get("open", values["close"])
+        if 0 < prices.min() <= prices.max() < np.inf:
+            continue
+        if daily and name in PRICES[:3]:
+            values[name] = np.where((prices > 0) & (prices < np.inf), prices, np.nan)
+            continue
+        rows.reject(prices <= 0, f"the {name} is {{:g}}, and a price is positive", prices)
+        rows.reject(prices == np.inf, f'the {name} "inf" is not a number')
+        if name not in ("high", "low"):
+            rows.reject(np.isnan(prices), f"the {name} is blank")
+    bad_open = _filter_ranges(values, rows, source)
+    if not daily:
+        rows.reject(bad_open, "the open is far from the bar's other prices")
+    elif "open" in values and (bad := (bad_open | np.isnan(values["open"])) & rows.kept).any():
+        # The next minute can stand in for a minute, but nothing can for a day's close.
+        values["open"] = np.where(bad, np.nan, values["open"])
+        account = source.account
+        account.n_bad_opens += int(bad.sum())
+        place = f"{source.name}, line {rows.lines[bad.argmax()]}"
+        account.first_bad_open = account.first_bad_open or place
+
+
+def _filter_ranges(values: dict[str, Floats], rows: RowFilter, source: SourceTable) -> Flags:
+    """Rejects a close that its own bar contradicts. Returns where an open is contradicted."""
+    close = values["close"]
+    opened = values.get("open", close)
     with np.errstate(all="ignore"):
-        outside = np.maximum(np.maximum(*ends) / values["high"], values["low"] / np.minimum(*ends))
-    odd = (outside > 1.0001) & rows.kept
-    if odd.sum() > max(5, rows.kept.sum() / 4):
-        raise InputError(
-            f"{source.name}: {odd.sum():,} bars open or close outside their own low and high "
-            f"(the first on line {rows.lines[odd.argmax()]}).",
-            f"Its columns are mixed up, or not adjusted alike. Set columns{under(source.section)}.",
-        )
-    rows.reject(outside > _OUTSIDE, "the open or close is far outside the low and high")
+        ratio = opened / close
+        apart = (ratio > OTHER_UNITS) | (ratio < 1 / OTHER_UNITS)
+        if "high" not in values or "low" not in values:
+            return apart
+        high, low = values["high"], values["low"]
+        outside = np.maximum(np.fmax(close, opened) / high, low / np.fmin(close, opened))
+        odd = (outside > 1.0001) & rows.kept
+        if odd.sum() > max(5, rows.kept.sum() / 4):
+            raise InputError(
+                f"{source.name}: {odd.sum():,} bars open or close outside their own low and high "
+                f"(the first on line {rows.lines[odd.argmax()]}).",
+                "Its columns are mixed up, or not adjusted alike. "
+                f"Set columns{under(source.section)}.",
+            )
+        if (far := outside > _OUTSIDE).any():
+            closes_far = np.maximum(close / high, low / close) > _OUTSIDE
+            rows.reject(closes_far, "the close is far outside the low and high")
+    return apart | far
 
 
 def in_dollars(

@@ -13,17 +13,26 @@ from ambang_pipelines.market.ingest.account import RowFilter
 from ambang_pipelines.market.ingest.actions import AMOUNTS, ListedAction
 from ambang_pipelines.market.ingest.chunks import Chunk, SourceTable
 from ambang_pipelines.market.ingest.column_map import SymbolColumns
+from ambang_pipelines.market.ingest.days import (
+    reject_closed_days,
+    reject_unfinished,
+    require_daily,
+    session_dates,
+)
+from ambang_pipelines.market.ingest.layouts import has_utc_days
 from ambang_pipelines.market.ingest.prices import PRICES, filter_prices, in_dollars, is_empty
-from ambang_pipelines.market.ingest.times import WrongSetting, bar_dates, minute_starts, parse_times
+from ambang_pipelines.market.ingest.times import ParsedTimes, minute_starts, parse_times
 from ambang_pipelines.market.stamps import NO_STAMP, Flags, Floats, Indices, Stamps
 from ambang_pipelines.market.symbols import canonical, screen
-from ambang_pipelines.reading import under
 
 
 def bars_of(chunk: Chunk, source: SourceTable) -> Iterator[Bars]:
     """Each symbol's rows, in the file's order and with any repeats."""
     account = source.account
     account.layout, account.prices = source.mapping.layout.name, source.mapping.prices
+    account.utc_days |= source.settings.resolution == "daily" and has_utc_days(
+        source.name, source.head, source.mapping.layout
+    )
     account.n_rows += (
         chunk.n_filtered + len(chunk.faults) + len(chunk.lines) * len(source.mapping.series)
     )
@@ -42,12 +51,12 @@ def bars_of(chunk: Chunk, source: SourceTable) -> Iterator[Bars]:
 
 @dataclass(frozen=True, eq=False)
 class _Timing:
-    """`days` and `parsed` are kept for daily bars, which have no stamp on a closed day."""
+    """`days` are kept for daily bars, which have no stamp on a closed day."""
 
     at: Stamps
     reasons: pd.Series
+    parsed: ParsedTimes
     days: np.ndarray | None = None
-    parsed: Stamps | None = None
 
 
 @dataclass(eq=False)
@@ -65,28 +74,36 @@ def _timing(chunk: Chunk, source: SourceTable) -> _Timing:
     if not parsed.zoned.any():
         source.account.zone = source.settings.timezone or source.mapping.layout.zone
     if source.settings.resolution == "minute":
-        return _Timing(*minute_starts(parsed, chunk.lines, source))
-    days = bar_dates(parsed, source)
+        return _Timing(*minute_starts(parsed, chunk.lines, source), parsed)
+    days = session_dates(parsed, source)
     sessions = calendar.session_until(days)
     at = np.where(calendar.dates[sessions] == days, calendar.opens[sessions], NO_STAMP)
-    return _Timing(at, parsed.reasons, days, parsed.stamps)
+    return _Timing(at, parsed.reasons, parsed, days)
 
 
 def _rows(chunk: Chunk, series: SymbolColumns, timing: _Timing, source: SourceTable) -> _Rows:
     """The rows, with those that are no bars counted under their reasons."""
     values = {name: chunk.table[column].to_numpy() for name, column in series.columns.items()}
-    if timing.days is not None and "open" in values and np.isnan(values["open"]).all():
+    spelt = len(chunk.unreadable.get(series.columns.get("open", ""), ()))
+    if (
+        timing.days is not None
+        and "open" in values
+        and np.isnan(values["open"]).all()
+        and not spelt
+    ):
         del values["open"]
     codes, symbols = _symbols(chunk, series, source)
     rows = _Rows(chunk.lines, source.account, values, codes, symbols, timing)
 
     rows.reject((symbols == "")[codes] & ~np.isnan(values["close"]), "it has no symbol")
     _require_readable_actions(chunk, series, source)
-    source.account.actions += _carried_actions(rows, source)
-    for name in PRICES:
+    source.account.actions += _carried_actions(
+        rows, chunk.currencies.get(series.columns.get("dividend", "")), source
+    )
+    for name in PRICES if timing.days is None else ["close"]:
         if len(text := chunk.unreadable.get(series.columns.get(name, ""), ())):
             rows.reject(rows.at(text.index), f'the {name} "{{:.40}}" is not a number', text)
-    source.account.n_empty += rows.drop(is_empty(values, source))
+    source.account.n_empty += rows.drop(is_empty(values))
     rows.reject(rows.at(timing.reasons.index), "{}", timing.reasons)
     _filter_days(rows, source)
     filter_prices(values, rows, source)
@@ -97,6 +114,8 @@ def _rows(chunk: Chunk, series: SymbolColumns, timing: _Timing, source: SourceTa
 def _bars(rows: _Rows, source: SourceTable) -> Iterator[Bars]:
     fields = in_dollars(rows.values, rows, source)
     for symbol, own in _by_symbol(rows.codes, rows.symbols, rows.kept):
+        if "open" not in fields:
+            source.account.closes_only.add(symbol)
         if "adj_close" in rows.values and source.settings.stated_prices != "adjusted":
             ratio = rows.values["adj_close"][own] / rows.values["close"][own]
             if np.fmax.reduce(ratio) > 1.001 * np.fmin.reduce(ratio):
@@ -136,28 +155,21 @@ def _by_symbol(
 
 
 def _filter_days(rows: _Rows, source: SourceTable) -> None:
-    """Long histories start before the calendar does, and a coin among stocks has weekends."""
-    timing, calendar = rows.timing, source.calendar
-    if (days := timing.days) is None:
+    timing, calendar, kept = rows.timing, source.calendar, rows.kept
+    days = timing.days
+    reject_unfinished(timing.at, days, rows, source)
+    if days is None:
         outside = (timing.at < calendar.opens[0]) | (timing.at > calendar.closes[-1])
         rows.reject(outside, f"the time is outside the {calendar.name} calendar")
         return
-    kept = pd.DataFrame({"code": rows.codes, "day": days, "time": timing.parsed})[rows.kept]
-    times_a_day = len(kept.drop_duplicates()) / max(1, len(kept.drop_duplicates(["code", "day"])))
-    if times_a_day > 2:
-        mend = f'set resolution = "minute"{under(source.section)}'
-        raise WrongSetting(
-            f"{source.name} has about {times_a_day:.0f} bars a day for a symbol, not daily bars.",
-            f"If they are one-minute bars, {mend}." if source.section != "daily_bars" else "",
-            "resolution",
-            "minute",
-        )
-    closed = timing.at == NO_STAMP
-    if closed.any():
-        no_stock = np.array([screen(symbol, calendar.name) is not None for symbol in rows.symbols])
-        expected = (days < calendar.dates[0]) | (closed & no_stock[rows.codes])
-        source.account.n_filtered += rows.drop(expected)
-        rows.reject(closed, f"{{}} is no session of the {calendar.name} calendar", days)
+    require_daily(rows.codes[kept], days[kept], timing.parsed.stamps[kept], source)
+    if (closed := timing.at == NO_STAMP).any():
+        values = rows.values
+        if {"volume", "high", "low"} <= values.keys() and (values["volume"] > 0).any():
+            filler = (values["volume"] == 0) & (values["high"] == values["low"])
+            source.account.n_empty += rows.drop(closed & filler & (days >= calendar.dates[0]))
+        stocks = np.array([screen(symbol, calendar.name) is None for symbol in rows.symbols])
+        reject_closed_days(days, stocks[rows.codes], timing.parsed, rows, source)
 
 
 def _require_readable_actions(chunk: Chunk, series: SymbolColumns, source: SourceTable) -> None:
@@ -170,7 +182,9 @@ def _require_readable_actions(chunk: Chunk, series: SymbolColumns, source: Sourc
             )
 
 
-def _carried_actions(rows: _Rows, source: SourceTable) -> Iterator[ListedAction]:
+def _carried_actions(
+    rows: _Rows, currencies: pd.Series | None, source: SourceTable
+) -> Iterator[ListedAction]:
     """A day with no split has 0 or 1, by vendor. A fund's capital gain is paid like a dividend."""
     timing, daily, basis = rows.timing, rows.timing.days, source.mapping.layout.dividends
     dated = rows.kept & ~rows.at(timing.reasons.index)
@@ -182,4 +196,8 @@ def _carried_actions(rows: _Rows, source: SourceTable) -> Iterator[ListedAction]
         for row, day in zip(at, days, strict=True):
             symbol, line = rows.symbols[rows.codes[row]], int(rows.lines[row])
             value = float(amounts[row])
-            yield ListedAction(symbol, str(day), kind, value, basis, source.name, line)
+            currency = currencies.iloc[row] if name == "dividend" and currencies is not None else ""
+            gain = name == "capital_gain"
+            yield ListedAction(
+                symbol, str(day), kind, value, basis, source.name, line, currency, gain
+            )

@@ -1,7 +1,7 @@
 """What the checks know of `[bars]` or `[daily_bars]`: its settings, files and symbols."""
 
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import pairwise
 
@@ -10,8 +10,9 @@ import numpy as np
 from ambang_pipelines.market.bars import Bars, Resolution
 from ambang_pipelines.market.calendar import Calendar
 from ambang_pipelines.market.ingest.account import Account
-from ambang_pipelines.market.ingest.merge import merge
-from ambang_pipelines.market.ingest.summary import SymbolSummary, summarize
+from ambang_pipelines.market.ingest.actions import ListedAction
+from ambang_pipelines.market.ingest.series import LeftOut, finish_series
+from ambang_pipelines.market.ingest.summary import SymbolSummary
 from ambang_pipelines.market.stamps import Flags, Indices
 from ambang_pipelines.reading import under
 from ambang_pipelines.study.bars import BarSettings
@@ -19,7 +20,10 @@ from ambang_pipelines.study.bars import BarSettings
 
 @dataclass(frozen=True, eq=False)
 class Section:
-    """`sources` has each symbol's first file. `downloads` has the sessions that were fetched."""
+    """`sources` has each symbol's first file. `downloads` has the sessions that were fetched.
+
+    `load` reads a symbol's bars, for the rare doubt that its summary can't settle.
+    """
 
     kind: str
     settings: BarSettings
@@ -27,6 +31,8 @@ class Section:
     accounts: Sequence[Account]
     summaries: Mapping[str, SymbolSummary]
     sources: Mapping[str, Account]
+    left_out: Mapping[str, LeftOut]
+    load: Callable[[str], Bars]
     downloads: Mapping[str, Indices] = field(default_factory=dict)
 
     @property
@@ -60,6 +66,26 @@ class Section:
             return missing[np.isin(missing, self.downloads[symbol])]
         return missing
 
+    def spans(self, action: ListedAction) -> bool:
+        """Whether its symbol has bars before its ex-date, and from then on."""
+        summary = self.summaries.get(action.symbol)
+        return bool(summary and summary.around(int(self.calendar.session_from(action.ex_date))))
+
+    @cached_property
+    def settled(self) -> list[Account]:
+        """The accounts, with what their symbols' whole series showed to be untradable."""
+        accounts = {account.file: replace(account) for account in self.accounts}
+        for left_out in self.left_out.values():
+            for file, n in left_out.no_trades.items():
+                accounts[file].n_empty += n
+                accounts[file].n_bars -= n
+            for file, n in left_out.other_units.items():
+                account = accounts[file]
+                account.n_rejected += n
+                account.n_bars -= n
+                account.first_rejection = account.first_rejection or left_out.reasons[file]
+        return list(accounts.values())
+
     def date(self, session: int) -> str:
         return str(self.calendar.dates[session])
 
@@ -75,11 +101,13 @@ def section_of(
     by_symbol: dict[str, list[tuple[Bars, Account]]] = {}
     for part, account in parts:
         by_symbol.setdefault(part.symbol, []).append((part, account))
-    bars = {
-        symbol: merge([part for part, _ in each], [account.file for _, account in each])[0]
-        for symbol, each in sorted(by_symbol.items())
-    }
-    daily = settings.resolution == "daily"
-    summaries = {symbol: summarize(each, calendar, daily=daily) for symbol, each in bars.items()}
+    bars, summaries, left_out, daily = {}, {}, {}, settings.resolution == "daily"
+    for symbol, each in sorted(by_symbol.items()):
+        bars[symbol], summaries[symbol], left_out[symbol] = finish_series(
+            [part for part, _ in each], [account for _, account in each], calendar, daily=daily
+        )
     sources = {symbol: each[0][1] for symbol, each in by_symbol.items()}
-    return Section(section, settings, calendar, accounts, summaries, sources), bars
+    made = Section(
+        section, settings, calendar, accounts, summaries, sources, left_out, bars.__getitem__
+    )
+    return made, bars

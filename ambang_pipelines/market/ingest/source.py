@@ -1,6 +1,7 @@
 """One source file, from its bytes to its symbols' bars."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 
 from ambang_pipelines.errors import InputError
@@ -10,7 +11,9 @@ from ambang_pipelines.market.ingest.account import Account
 from ambang_pipelines.market.ingest.actions import ListedAction, listed_in, lists_actions
 from ambang_pipelines.market.ingest.chunks import SourceTable, chunks_of, sheet_cells
 from ambang_pipelines.market.ingest.column_map import has_prices, map_columns
+from ambang_pipelines.market.ingest.days import closed_days_advice
 from ambang_pipelines.market.ingest.downloads import FETCHED_ACTIONS
+from ambang_pipelines.market.ingest.file_symbols import symbol_by_position, symbol_of
 from ambang_pipelines.market.ingest.heads import head_of
 from ambang_pipelines.market.ingest.layouts import LEAN_DAILY, LEAN_MINUTE, holds_no_bars
 from ambang_pipelines.market.ingest.rows import bars_of
@@ -25,10 +28,11 @@ _MOST_REJECTED = 0.05
 
 
 def read_source(
-    file: Path, account: Account, settings: BarSettings, section: str, calendar: Calendar
+    file: Path, account: Account, settings: BarSettings, section: str, calendar: Calendar, now: int
 ) -> Iterator[Bars]:
     """The file's bars in parts, for `merge` to order. `account` is filled in as they come."""
-    for member in [] if holds_no_bars(account.file) else members(file, account.file):
+    for member in [] if holds_no_bars(account.file) else map(_named, members(file, account.file)):
+        account.saved_at = account.saved_at or file.stat().st_mtime_ns
         if holds_no_bars(member.name):
             continue
         head = head_of(member, settings)
@@ -39,20 +43,28 @@ def read_source(
             mapping = map_columns(member.name, head, settings, section)
             # LEAN keeps every resolution in one tree.
             unwanted = LEAN_MINUTE if settings.resolution == "daily" else LEAN_DAILY
-            source = SourceTable(member, head, mapping, settings, section, calendar, account)
+            source = SourceTable(member, head, mapping, settings, section, calendar, account, now)
             for chunk in () if mapping.layout is unwanted else chunks_of(source):
                 yield from bars_of(chunk, source)
-    require_mostly_bars(account, section)
+    require_mostly_bars(account, calendar, section)
 
 
-def require_mostly_bars(account: Account, section: str) -> None:
+def _named(member: Member) -> Member:
+    """The only file of a zip goes by the zip's name, unless its own says more of its ticker."""
+    inner, outer = member.path, symbol_of(member.name) if member.path else None
+    own = symbol_by_position(inner) or (None if outer else symbol_of(inner))
+    hidden = own not in (None, outer) and not member.name.endswith(inner)
+    return replace(member, name=f"{member.name}/{inner}") if hidden else member
+
+
+def require_mostly_bars(account: Account, calendar: Calendar, section: str) -> None:
+    """Any download made while the market is open has unfinished bars, so those don't count."""
     n_read = account.n_rows - account.n_filtered - account.n_empty
-    if account.n_rejected > max(2, _MOST_REJECTED * n_read):
-        closed = "is no session" in str(account.first_rejection)
+    if account.n_rejected - account.n_unfinished > max(2, _MOST_REJECTED * n_read):
         raise InputError(
             f"{account.first_rejection}. In all, {account.n_rejected:,} of {n_read:,} rows "
             "can't be bars.",
-            ("Check calendar under [audit], and the dates. " if closed else "Mend the file. ")
+            (closed_days_advice([account], calendar, section) or "Mend the file. ")
             + f"Rows that are no bars can be left out with where{under(section)}.",
         )
 

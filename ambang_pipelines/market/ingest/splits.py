@@ -11,9 +11,11 @@ from typing import Any
 import pandas as pd
 
 from ambang_pipelines.errors import InputError
+from ambang_pipelines.market.currencies import MINOR_UNITS, QUOTED_IN
 from ambang_pipelines.market.ingest.section import Section
 from ambang_pipelines.market.ingest.summary import SMALLEST_JUMP
 from ambang_pipelines.market.ingest.times import WrongSetting
+from ambang_pipelines.market.ingest.untradable import OTHER_UNITS
 from ambang_pipelines.study.bars import PriceBasis
 from ambang_pipelines.wording import count, listing
 
@@ -61,6 +63,8 @@ def check_splits(section: Section, actions: pd.DataFrame, prices: PriceBasis) ->
             if night.before is None:
                 continue
             since, until = section.date(night.since), section.date(night.until)
+            if not night.is_long and "splits" not in section.settings.skip_checks:
+                _require_same_units(night, left, section)
             if not night.is_long and (ratio := _likely_ratio(left)):
                 unlisted.append(f"{symbol} on {until} ({_move(night)}, like a {ratio})")
             elif night.is_long and abs(left) >= log(2) and _was_absent(night, section):
@@ -140,6 +144,19 @@ def _require_hidden(night: _Night, _: list[_Night], section: Section) -> None:
             )
 
 
+def _require_same_units(night: _Night, unexplained: float, section: Section) -> None:
+    """Where prices are quoted in hundredths, a move of 100 times is seldom a split."""
+    name = section.calendar.name
+    if name in MINOR_UNITS and abs(abs(unexplained) - log(100)) < log(100 / OTHER_UNITS):
+        raise InputError(
+            f"{section.sources[night.symbol].file}: {night.symbol} goes from {_move(night)} on "
+            f"{section.date(night.until)}, about 100 times. Its units change, between "
+            f"{MINOR_UNITS[name]} and {QUOTED_IN[name]}.",
+            f"Give all its prices in one unit, or leave those rows out with where{section.under}. "
+            "If the shares were really consolidated or split, list that under [actions].",
+        )
+
+
 def _likely_ratio(drop: float) -> str | None:
     """A third lost overnight is common, so 3-for-2 must fit closely."""
     ratio = exp(abs(drop))
@@ -172,7 +189,8 @@ def _warnings(unlisted: list[str], reused: list[str], prices: PriceBasis) -> lis
     mend = "list it under [actions]" if prices == "raw" else "download its adjusted bars again"
     warnings = {
         f"No listed split explains {count(len(unlisted), 'overnight move')}: {listing(unlisted)}. "
-        f"If one is a split, {mend}; until then it counts as a return.": unlisted,
+        f"If one is a split, {mend}; if a price is wrong or in other units, mend it. "
+        "Until then it counts as a return.": unlisted,
         f"After a gap in its bars, the price doubles or halves for {listing(reused)}. The ticker "
         "may have passed to another company, so no return is taken across the gap.": reused,
     }

@@ -2,19 +2,21 @@
 
 import shutil
 from collections import Counter
+from datetime import datetime
 from pathlib import Path
 from typing import Any, get_args
 
 import numpy as np
 import pandas as pd
 
-from ambang_pipelines.market.bar_store import CACHE, Kind
+from ambang_pipelines.market.bar_store import CACHE, Kind, read_bars
 from ambang_pipelines.market.calendar import audit_calendar
 from ambang_pipelines.market.ingest.actions import ListedAction, listed_in
 from ambang_pipelines.market.ingest.cache import BarCache
 from ambang_pipelines.market.ingest.cache_index import SectionIndex
 from ambang_pipelines.market.ingest.checks import check_prices
 from ambang_pipelines.market.ingest.clock_checks import check_clocks
+from ambang_pipelines.market.ingest.days import stamp_of
 from ambang_pipelines.market.ingest.downloads import downloaded_sessions
 from ambang_pipelines.market.ingest.layouts import holds_no_bars
 from ambang_pipelines.market.ingest.section import Section
@@ -30,13 +32,13 @@ from ambang_pipelines.warnings import warn
 
 
 def ingest(
-    study: Study, pool: Pool = map, connect: Connect = connect
+    study: Study, pool: Pool = map, connect: Connect = connect, now: datetime | None = None
 ) -> tuple[pd.DataFrame, pd.DataFrame, pd.DataFrame]:
-    """The tables `bar_files`, `bar_sources` and `actions`."""
+    """The tables `bar_files`, `bar_sources` and `actions`. No bar ends after `now`."""
     sections = []
     for kind in get_args(Kind):
         if getattr(study, kind):
-            sections.append(_section(study, kind, pool, connect))
+            sections.append(_section(study, kind, pool, connect, stamp_of(now)))
         else:
             shutil.rmtree(study.build / CACHE / kind, ignore_errors=True)
 
@@ -46,7 +48,7 @@ def ingest(
     bases, actions, warnings = check_prices(checked, listed, dividends)
     warn(*warnings)
     files = [_bar_files(*each, prices) for each, prices in zip(sections, bases, strict=True)]
-    sources = [row for section, index in sections for row in _bar_sources(section.kind, index)]
+    sources = [row for section in checked for row in _bar_sources(section)]
     return (
         BAR_FILES.conform(pd.concat(files)),
         BAR_SOURCES.conform(pd.DataFrame(sources, columns=list(BAR_SOURCES.columns))),
@@ -55,10 +57,10 @@ def ingest(
 
 
 def _section(
-    study: Study, kind: Kind, pool: Pool, connect: Connect
+    study: Study, kind: Kind, pool: Pool, connect: Connect, now: int
 ) -> tuple[Section, SectionIndex]:
     settings, calendar = getattr(study, kind), audit_calendar(study.audit)
-    cache = BarCache(study.folder, study.build, kind, settings, calendar, connect)
+    cache = BarCache(study.folder, study.build, kind, settings, calendar, connect, now)
     index = cache.update(_files(study, kind, settings), pool)
     accounts = {account.file: account for account in index.accounts}
     section = Section(
@@ -68,6 +70,8 @@ def _section(
         accounts=index.accounts,
         summaries={symbol: stored.summary for symbol, stored in index.symbols.items()},
         sources={symbol: accounts[each.first_source] for symbol, each in index.symbols.items()},
+        left_out={symbol: stored.left_out for symbol, stored in index.symbols.items()},
+        load=lambda symbol: read_bars(study.build / index.symbols[symbol].file, symbol, ["close"]),
         downloads=downloaded_sessions(study.folder, settings.path, calendar),
     )
     check_clocks(section)
@@ -118,13 +122,13 @@ def _bar_files(section: Section, index: SectionIndex, prices: PriceBasis) -> pd.
     return BAR_FILES.typed(pd.DataFrame(columns))
 
 
-def _bar_sources(kind: str, index: SectionIndex) -> list[dict[str, Any]]:
+def _bar_sources(section: Section) -> list[dict[str, Any]]:
     repeats: Counter[str] = Counter()
-    for stored in index.symbols.values():
-        repeats.update(stored.repeats)
+    for left_out in section.left_out.values():
+        repeats.update(left_out.repeats)
     return [
         vars(account)
-        | {"kind": kind, "n_repeats": repeats[account.file]}
+        | {"kind": section.kind, "n_repeats": repeats[account.file]}
         | {"n_kept": account.n_bars - repeats[account.file]}
-        for account in index.accounts
+        for account in section.settled
     ]

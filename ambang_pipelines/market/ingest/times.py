@@ -78,14 +78,17 @@ def minute_starts(
     return np.where(known & ~between, at, NO_STAMP), reasons
 
 
-def bar_dates(parsed: ParsedTimes, source: SourceTable) -> np.ndarray:
-    """The date of each daily bar. Midnight UTC is that date, whatever the exchange's clock says."""
+def bar_dates(parsed: ParsedTimes, source: SourceTable, *, ending: bool = False) -> np.ndarray:
+    """The date of each daily bar. Midnight UTC is that date, whatever the exchange's clock says.
+
+    With `ending`, a midnight belongs to the day before.
+    """
     at, zone = parsed.stamps, source.settings.timezone
     timed = (at % DAY != 0) & (at != NO_STAMP) & (parsed.zoned | bool(zone))
-    days = at.view("datetime64[ns]").astype("datetime64[D]")
+    days = (at - (ending & (at != NO_STAMP))).view("datetime64[ns]").astype("datetime64[D]")
     if timed.any():
-        instants = np.where(parsed.zoned, at, _localized(at, zone or "UTC"))
-        days[timed] = source.calendar.local_dates(instants[timed])
+        instants = np.where(parsed.zoned, at, _localized(at, zone or "UTC"))[timed]
+        days[timed] = source.calendar.local_dates(instants - _SECOND * (ending & (instants > 0)))
     return days
 
 

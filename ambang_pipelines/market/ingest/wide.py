@@ -11,13 +11,20 @@ _FIELD_OF = {
     for key in keys
     if field not in ("symbol", "timestamp") and len(key) > 1
 }
+# A file with one of these columns has a row for each symbol, or one symbol.
+_OF_LONG_FILES = {"symbol", "ticker", "tckrsymb", *KEYS["close"]} - {"c", "price"}
+# PREV_CLOSE and AVG_PRICE say which price it is, and not whose.
+_QUALIFIERS = re.compile(
+    "PREV|PREVIOUS|PRIOR|PRE|LAST|NEXT|ADJUSTED|UNADJ|RAW|AVG|BID|ASK|MID|SETTLE"
+)
 _TUPLE = re.compile(r"\('(.*)', '(.*)'\)")
 
 
 def fields_by_ticker(head: FileHead) -> dict[str, dict[str, str]]:
     """Each ticker's columns, where they are named like ('Close', 'SPY'), Close.SPY or SPY_Close."""
     wide: dict[str, dict[str, str]] = {}
-    if any(name_key(name) == "close" for name in head.columns):
+    keys = set(map(name_key, head.columns))
+    if "close" in keys or (len(head.header) == 1 and not keys.isdisjoint(_OF_LONG_FILES)):
         return wide
     for name in head.columns:
         if name_key(name) in _FIELD_OF:
@@ -27,7 +34,11 @@ def fields_by_ticker(head: FileHead) -> dict[str, dict[str, str]]:
         else:
             halves = [(name[: m.start()], name[m.end() :]) for m in re.finditer("[._]", name)]
         for word, ticker in (*halves, *(each[::-1] for each in halves)):
-            sure = pair or len(head.header) > 1 or ticker.isupper()
+            sure = (
+                pair
+                or len(head.header) > 1
+                or (ticker.isupper() and not _QUALIFIERS.fullmatch(ticker))
+            )
             if name_key(word) in _FIELD_OF and ticker and sure and name_key(ticker) != "adj":
                 wide.setdefault(ticker, {})[_FIELD_OF[name_key(word)]] = name
                 break
@@ -39,7 +50,8 @@ def closes_by_ticker(head: FileHead) -> dict[str, dict[str, str]]:
     tickers = head.columns[1:] if head.header else ()
     keys = set(map(name_key, tickers))
     initials = {"o", "h", "l", "c"} <= keys and len(keys) < 10
-    closing = any(_FIELD_OF.get(key) in ("close", "adj_close") for key in keys)
-    if initials or closing or any(name != name.upper() for name in tickers):
+    ranges = {"open", "high", "low"} <= keys and len(keys) < 20
+    closing = any(_FIELD_OF.get(key) in ("close", "adj_close") or "close" in key for key in keys)
+    if initials or ranges or closing or any(name != name.upper() for name in tickers):
         return {}
     return {name: {"close": name} for name in tickers}

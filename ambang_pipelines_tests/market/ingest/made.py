@@ -50,6 +50,13 @@ def closes(*prices, days=WEEK, symbol="XYZ"):
     return "symbol,date,close\n" + "".join(rows)
 
 
+def daily(*rows, days=WEEK, symbol="XYZ"):
+    """A CSV file of daily bars. A row is "open,high,low,close,volume", or a price that traded."""
+    cells = (row if isinstance(row, str) else f"{row},{row + 1},{row - 1},{row},9" for row in rows)
+    lines = (f"{symbol},{day},{row}\n" for day, row in zip(days, cells, strict=False))
+    return "symbol,date,open,high,low,close,volume\n" + "".join(lines)
+
+
 def wall(times, zone=NEW_YORK):
     return times.dt.tz_convert(zone).dt.tz_localize(None)
 
@@ -66,6 +73,12 @@ class Ingested:
         bars = self.bars.load(symbol, FIELDS)
         held = {name: x for name in FIELDS if (x := getattr(bars, name)) is not None}
         return pd.DataFrame({"timestamp": pd.to_datetime(bars.at, utc=True), **held})
+
+    def prices(self, field="close", symbol="XYZ"):
+        return self.frame(symbol)[field].tolist()
+
+    def counts(self, *names):
+        return self.sources[list(names)].to_numpy().tolist()
 
     def assert_holds(self, expected, symbol="XYZ"):
         expected = expected.reset_index(drop=True)
@@ -105,7 +118,7 @@ class Folder:
             else:
                 file.write_bytes(content.encode() if isinstance(content, str) else content)
 
-    def ingest(self, files=None, settings="", path="bars"):
+    def ingest(self, files=None, settings="", path="bars", now=None):
         """`settings` go under [bars]. An actions.csv is named under [actions]."""
         self.write(files or {})
         if (self.path / "actions.csv").exists() and "[actions]" not in settings:
@@ -115,7 +128,7 @@ class Folder:
         )
         study = load_study(self.path)
         with open_pool(study.compute) as pool, collecting_warnings() as warnings:
-            tables = ingest(study, pool)
+            tables = ingest(study, pool, now=now and pd.Timestamp(now))
         return Ingested(*tables, warnings, BarStore.of(study.build, tables[0]).open())
 
     def stop(self, files=None, settings="", path="bars"):

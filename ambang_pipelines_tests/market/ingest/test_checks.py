@@ -169,7 +169,7 @@ def test_repeats_count_once_and_conflicts_stop(folder):
         "2024-03-13T14:00Z,1,1,1,inf,1": 'the close "inf" is not a number',
         "2024-03-13T14:00Z,1,1,1,halted,1": 'the close "halted" is not a number',
         "2024-03-13T14:00Z,,1,1,1,1": "the open is blank",
-        "2024-03-13T14:00Z,101,102,100,10": "the open or close is far outside",
+        "2024-03-13T14:00Z,101,102,100,10": "the close is far outside",
         "2024-03-13T14:00:30Z,1,1,1,1,1": "the time is not on a whole minute",
         "2024-13-13T14:00Z,1,1,1,1,1": 'the time "2024-13-13T14:00Z" is not a time',
         "1970-01-01T14:00Z,1,1,1,1,1": "the time is outside the XNYS calendar",

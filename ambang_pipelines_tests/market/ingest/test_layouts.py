@@ -75,7 +75,7 @@ MINUTE_FILES = {
         timestamp=NANOS // 10**6, vwap=1.5, transactions=9, otc=None)}),
     "alpaca": ("raw", "", {"all.csv": csv(
         f"symbol timestamp {OHLCV} trade_count vwap", symbol="XYZ", trade_count=9.0, vwap=1.5)}),
-    "databento": ("raw", "", {"metadata.json": "{}", "a.csv": csv(
+    "databento": ("raw", "", {"metadata.json": "{}", "symbology.csv": "raw_symbol,instrument_id,date\nXYZ,77,2024-03-08\n", "a.csv": csv(
         DATABENTO, ts_event=TIME.dt.strftime("%Y-%m-%dT%H:%M:%S.000000000Z"), rtype=33, symbol="XYZ")}),
     "databento, whole numbers": ("raw", "", {"a.csv": csv(
         DATABENTO, ts_event=NANOS, rtype=33, symbol="XYZ", **scaled(10**9))}),
@@ -91,6 +91,9 @@ MINUTE_FILES = {
     "firstrate, a zip of tickers": ("adjusted", "", {"all.zip": zipped({
         f"{ticker}_full_1min_adjsplitdiv.txt": headerless(BARS.assign(timestamp=wall(TIME)))
         for ticker in ("ABC", "XYZ-DELISTED")})}),
+    "firstrate, a zip of one": ("adjusted", "", {"stock_X_full_1min_adjsplitdiv.zip": zipped({
+        "XYZ_full_1min_adjsplitdiv.txt": headerless(BARS.assign(timestamp=wall(TIME)))})}),
+    "plain, a zip of one": ("raw", "", {"prices.zip": zipped({"XYZ.csv": BARS.to_csv(index=False)})}),
     "lean": ("raw", "", lean()),
     "alpha_vantage": ("adjusted", "", {"intraday_1min_XYZ.csv": BARS.assign(timestamp=wall(TIME))[::-1]}),
     "tradingview": ("split_adjusted", "", {"BATS_XYZ, 1.csv": csv(f"time {OHLCV}", time=NANOS // 10**9)}),
@@ -136,6 +139,8 @@ DAILY_FILES = {
     "lean_daily": ("raw", "equity/usa/daily/xyz.zip", zipped({"xyz.csv": "20240305 00:00,1000000,1010000,990000,1005000,12"})),
     "nasdaq": ("split_adjusted", "XYZ.csv", "Date,Close/Last,Volume,Open,High,Low\n03/05/2024,$100.50,12,$100.00,$101.00,$99.00"),
     "stooq": ("adjusted", "xyz.us.txt", "<TICKER>,<PER>,<DATE>,<TIME>,<OPEN>,<HIGH>,<LOW>,<CLOSE>,<VOL>,<OPENINT>\nXYZ.US,D,20240305,000000,100,101,99,100.5,12,0"),
+    "plain, with the previous close": ("raw", "a.csv", "SYMBOL, SERIES, DATE1, PREV_CLOSE, OPEN_PRICE, HIGH_PRICE, LOW_PRICE, LAST_PRICE, CLOSE_PRICE, AVG_PRICE, TTL_TRD_QNTY\nXYZ, EQ, 05-Mar-2024, 98, 100, 101, 99, 100.4, 100.5, 100.1, 12"),
+    "plain, with the previous close and no symbol": ("raw", "XYZ.csv", "DATE,PREV_CLOSE,OPEN,HIGH,LOW,PRICE,VOLUME\n2024-03-05,98,100,101,99,100.5,12"),
     "tradingview": ("split_adjusted", "NYSE_XYZ, 1D_a1b2c.csv", "time,open,high,low,close,Volume,Volume MA\n1709649000,100,101,99,100.5,12,NaN"),
 }  # fmt: skip
 
@@ -148,6 +153,21 @@ def test_daily_bars_as_saved_start_at_their_sessions_open(folder, case):
     found.assert_holds(pd.DataFrame(bar))
     assert list(found.sources["layout"]) == [case.partition(",")[0]]
     assert (found.bars.resolution, found.bars.prices, found.listed) == ("daily", prices, [])
+
+
+def test_columns_that_are_no_tickers_are_never_read_as_closes(folder):
+    text = "DATE,OPEN,HIGH,LOW,LTP,PREV_CLOSE\n2024-03-05,100,101,99,100.5,98"
+    assert "no column for close" in folder.stop({"bars/XYZ.csv": text}, DAILY)
+
+
+@pytest.mark.parametrize(
+    ("publisher", "calendar", "warned"),
+    [(2, "XNYS", True), (90, "XNYS", False), (2, "24/7", False)],
+)
+def test_databentos_utc_days_do_not_pass_as_sessions(folder, publisher, calendar, warned):
+    text = f"ts_event,rtype,publisher_id,open,close,symbol\n2024-03-05T00:00:00Z,35,{publisher},9.5,9.5,XYZ\n"
+    found = folder.ingest({"bars/a.csv": text}, f'{DAILY}[audit]\ncalendar = "{calendar}"')
+    assert any("UTC days, with extended hours" in each for each in found.warnings) == warned
 
 
 def test_adjusted_prices_take_the_adjusted_close_and_scale_the_rest(folder):
@@ -198,6 +218,16 @@ def test_na_is_a_ticker_and_a_class_share_has_one_spelling(folder):
         "bars/7203.T.csv": "7203.T", "bars/aapl_us_d.csv": "AAPL", "bars/V.csv": "V", "bars/F_1min.csv": "F",
         "bars/AAPL.dividends.csv": "AAPL", "bars/AAPL/prices.csv": "AAPL", "bars/M_daily.csv": "M",
         "bars/AAPL_2024-01-01_2024-06-30.csv": "AAPL", "bars/AAPL_1m.csv": "AAPL",
+        "bars/RELIANCE.csv": "RELIANCE", "bars/reliance.csv": "RELIANCE", "NSE/RELIANCE.csv": "RELIANCE",
+        "bars/BAJAJ-AUTO.NS.csv": "BAJAJ-AUTO.NS", "bars/BAJAJ-AUTO_1min.csv": "BAJAJ-AUTO", "bars/M&M.NS.csv": "M&M.NS",
+        "bars/MCDOWELL-N.NS.csv": "MCDOWELL-N.NS", "bars/3MINDIA.csv": "3MINDIA", "bars/NSE_HDFCBANK_15MIN.csv": "HDFCBANK",
+        "NSE/RELIANCE/2024.csv": "RELIANCE", "bars/RELIANCE.dividends.csv": "RELIANCE", "bars/BTCUSDT-1m-2025-01.zip": "BTCUSDT",
+        "bars/000660.csv": "000660", "korea/000660.csv": "000660", "SZSE/000001.csv": "000001", "bars/AAPL/000001.csv": "AAPL",
+        "bars/AAPL_INTRADAY.csv": "AAPL", "bars/AAPL-DAILY.csv": None, "bars/AAPL/HISTORICAL.csv": "AAPL",
+        "stock_C_full_1min.zip/CBOE_full_1min_adjsplitdiv.txt": "CBOE", "equity/usa/daily/all.zip": "ALL",
+        "factor_files/all.csv": "ALL", "bars/all_us_d.csv": "ALL", "bars/BATS_CBOE, 1D.csv": "CBOE",
+        "xnas-itch-20240305-20240306.ohlcv-1m.AAPL.csv.zst": "AAPL", "equs-mini-20240305.ohlcv-1m.BRK.B.csv": "BRK.B",
+        "NSE/prices.csv": None, "bars/historical.csv": None,
         "mine/prices.csv": None, "bars/2024-03-05.csv": None, "bars/AAPL_MSFT.csv": None,
     }.items(),
 )  # fmt: skip

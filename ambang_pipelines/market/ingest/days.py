@@ -1,0 +1,141 @@
+"""Rows against the calendar and the clock: each bar needs a session, and must be over."""
+
+from datetime import UTC, datetime
+
+import numpy as np
+import pandas as pd
+
+from ambang_pipelines.errors import InputError
+from ambang_pipelines.market.calendar import Calendar
+from ambang_pipelines.market.ingest.account import Account, RowFilter
+from ambang_pipelines.market.ingest.chunks import SourceTable
+from ambang_pipelines.market.ingest.times import ParsedTimes, WrongSetting, bar_dates
+from ambang_pipelines.market.stamps import DAY, MINUTE, NO_STAMP, Dates, Flags, Stamps, to_stamps
+from ambang_pipelines.reading import under
+from ambang_pipelines.wording import listing
+
+_ONE_DAY = np.timedelta64(1, "D")
+# Fewer days than this can't show which days of the week a file has.
+_ENOUGH_DAYS = 4
+
+
+def stamp_of(now: datetime | None) -> int:
+    return int(to_stamps([now or datetime.now(UTC)])[0])
+
+
+def session_dates(parsed: ParsedTimes, source: SourceTable) -> Dates:
+    """With stamp = "close", a midnight ends the day before, unless the calendar says otherwise."""
+    days = bar_dates(parsed, source)
+    if source.settings.stamp == "open" or not _has_clock(parsed, source):
+        return days
+    ended = bar_dates(parsed, source, ending=True)
+    fits = source.calendar.is_session
+    return ended if fits(ended).sum() >= fits(days).sum() else days
+
+
+def reject_unfinished(at: Stamps, days: Dates | None, rows: RowFilter, source: SourceTable) -> None:
+    """A bar that ends in the future, or that was still being made when its file was saved.
+
+    A file that is older than a whole bar says nothing: copies and archives can have any time.
+    """
+    calendar, account = source.calendar, rows.account
+    saved_at = source.now if account.saved_at is None else account.saved_at
+    if days is None and at.max() + MINUTE <= min(saved_at, source.now):
+        return
+    if days is None:
+        ends, begun = at + MINUTE, at <= saved_at
+    else:
+        ends = calendar.closes[calendar.session_until(days).clip(0)]
+        begun = days <= calendar.local_dates([saved_at])[0]
+    before = account.n_rejected
+    rows.reject(begun & (saved_at < ends), "the bar was not over when it was saved")
+    if (future := (ends > source.now) & rows.kept).any():
+        due = int(ends[future].min())
+        account.read_again_at = min(due, account.read_again_at or due)
+        rows.reject(future, "the bar ends in the future")
+    account.n_unfinished += account.n_rejected - before
+
+
+def require_daily(codes: np.ndarray, days: Dates, times: Stamps, source: SourceTable) -> None:
+    kept = pd.DataFrame({"code": codes, "day": days, "time": times})
+    times_a_day = len(kept.drop_duplicates()) / max(1, len(kept.drop_duplicates(["code", "day"])))
+    if times_a_day > 2:
+        mend = f'set resolution = "minute"{under(source.section)}'
+        raise WrongSetting(
+            f"{source.name} has about {times_a_day:.0f} bars a day for a symbol, not daily bars.",
+            f"If they are one-minute bars, {mend}." if source.section != "daily_bars" else "",
+            "resolution",
+            "minute",
+        )
+
+
+def reject_closed_days(
+    days: Dates, stocks: Flags, parsed: ParsedTimes, rows: RowFilter, source: SourceTable
+) -> None:
+    """Long histories start before the calendar does, and a coin among `stocks` has weekends."""
+    calendar, account = source.calendar, rows.account
+    closed = ~calendar.is_session(days)
+    account.n_filtered += rows.drop((days < calendar.dates[0]) | (closed & ~stocks))
+    ended = f"{{}} is past the end of the {calendar.name} calendar"
+    rows.reject(days > calendar.dates[-1], ended, days)
+    if (closed := closed & rows.kept).any():
+        midnights = bar_dates(parsed, source, ending=True) < days
+        account.at_midnight = _has_clock(parsed, source) and bool(midnights[closed].all())
+        _require_right_days(np.unique(days[rows.kept & stocks]), source)
+        account.closed_days |= set(map(str, np.unique(days[closed])))
+        rows.reject(closed, f"{{}} is no session of the {calendar.name} calendar", days)
+
+
+def closed_days_advice(accounts: list[Account], calendar: Calendar, section: str) -> str:
+    """Only a few days can be sessions that the calendar lacks."""
+    days = sorted({day for account in accounts for day in account.closed_days})
+    if not days:
+        return ""
+    late = calendar.is_session(np.array(days, "datetime64[D]") - _ONE_DAY).all()
+    advice = (
+        f'If each time is the midnight that ends its bar, set stamp = "close"{under(section)}. '
+        if late and any(account.at_midnight for account in accounts)
+        else ""
+    )
+    if len(days) > max(2, 3 * len({day[:4] for day in days})):
+        return f"{advice}Check calendar under [audit], and the dates. "
+    return f"{advice}{extra_sessions_advice(days)} "
+
+
+def extra_sessions_advice(days: list[str]) -> str:
+    return (
+        f"If the exchange did trade on {listing(days)}, set "
+        f"extra_sessions = [{', '.join(days[:20])}] under [audit]."
+    )
+
+
+def _has_clock(parsed: ParsedTimes, source: SourceTable) -> bool:
+    """Whether the file gives times, and not dates alone."""
+    first = dict(zip(source.head.columns, source.head.rows[0], strict=False))
+    known = parsed.stamps[parsed.stamps != NO_STAMP]
+    written = any(":" in first.get(name, "") for name in source.mapping.time)
+    return written or bool(parsed.zoned.any() or (known % DAY).any())
+
+
+def _require_right_days(days: Dates, source: SourceTable) -> None:
+    """Tuesday to Saturday is every session a day late, and not a Saturday session."""
+    calendar = source.calendar
+    closed = days[~calendar.is_session(days)]
+    for way, shift in {"late": -_ONE_DAY, "early": _ONE_DAY}.items():
+        n_closed = np.count_nonzero(~calendar.is_session(days + shift))
+        if len(days) < _ENOUGH_DAYS or 4 * n_closed >= len(closed):
+            continue
+        problem = (
+            f"{source.name}: {closed[0]} is no session of the {calendar.name} calendar, and the "
+            f"bars fit it if each is dated a day {way}."
+        )
+        if way == "late" and source.account.at_midnight:
+            mend = "Each time is the midnight that ends its bar: set "
+            raise WrongSetting(
+                problem, f'{mend}stamp = "close"{under(source.section)}.', "stamp", "close"
+            )
+        raise InputError(
+            problem,
+            f"Mend the dates, or check timezone{under(source.section)} and calendar under [audit]. "
+            "If the dates are right, list the sessions that it lacks as extra_sessions there.",
+        )

@@ -1,0 +1,76 @@
+"""Warnings about rows that were left out, or that are not what a session's bar should be."""
+
+import numpy as np
+
+from ambang_pipelines.market.ingest.days import closed_days_advice, extra_sessions_advice
+from ambang_pipelines.market.ingest.section import Section
+from ambang_pipelines.market.stamps import DAY
+from ambang_pipelines.market.symbols import screen
+from ambang_pipelines.wording import count, listing
+
+
+def row_warnings(section: Section) -> list[str | None]:
+    return [
+        each(section) for each in (_rejections, _no_trades, _bad_opens, _closed_days, _utc_days)
+    ]
+
+
+def _rejections(section: Section) -> str | None:
+    faulty = [account for account in section.settled if account.n_rejected]
+    if not faulty:
+        return None
+    return (
+        f"Left out of the bars: {count(sum(each.n_rejected for each in faulty), 'row')} in "
+        f"{count(len(faulty), 'file')}. The first is {faulty[0].first_rejection}. "
+        f"{closed_days_advice(faulty, section.calendar, section.kind)}"
+        "The table bar_sources has each file's count."
+    )
+
+
+def _no_trades(section: Section) -> str | None:
+    """A minute with no trade is ordinary, and a session of them shows as missing."""
+    idle = {
+        s: sum(each.no_trades.values()) for s, each in section.left_out.items() if each.no_trades
+    }
+    if not idle or section.settings.resolution != "daily":
+        return None
+    return (
+        f"Nothing was traded in {count(sum(idle.values()), 'bar')} of {listing(idle)}: no volume, "
+        "and no move. No signal is entered or marked at such a bar."
+    )
+
+
+def _bad_opens(section: Section) -> str | None:
+    faulty = [account for account in section.accounts if account.n_bad_opens]
+    if not faulty or section.resolution == "closes" or section.kind == "daily_bars":
+        return None
+    return (
+        f"The open is missing or can't be right in "
+        f"{count(sum(each.n_bad_opens for each in faulty), 'bar')} (the first: "
+        f"{faulty[0].first_bad_open}). The close is kept, and no signal is entered there."
+    )
+
+
+def _closed_days(section: Section) -> str | None:
+    """Minute bars of such a day are kept, and count as extended hours."""
+    name = section.calendar.name
+    busy = {s: each.closed_days for s, each in section.summaries.items() if each.closed_days}
+    busy = {symbol: days for symbol, days in busy.items() if screen(symbol, name) is None}
+    if not busy:
+        return None
+    days = sorted({day for each in busy.values() for day in each})
+    return (
+        f"There are bars of {listing(busy)} in the usual hours of {count(len(days), 'day')} on "
+        f"which {name} is closed, and no signal is entered there. {extra_sessions_advice(days)}"
+    )
+
+
+def _utc_days(section: Section) -> str | None:
+    files = [account.file for account in section.accounts if account.utc_days]
+    if not files or np.median(section.calendar.closes - section.calendar.opens) >= DAY:
+        return None
+    return (
+        f"The daily bars of {listing(files, most=2)} are Databento's UTC days, with extended "
+        "hours. Their open can come hours before a signal that is entered at it, and their close "
+        "is not the session's. Use its EQUS.SUMMARY dataset, or minute bars."
+    )
