@@ -11,7 +11,7 @@ from ambang_pipelines.errors import mendable
 
 # Each command's module, in the order in which a new user meets them.
 COMMANDS = {name: name for name in ("demo", "init", "fetch", "golden", "run", "query", "explain")}
-COMMANDS |= {name: name for name in ("ui", "gate", "amend", "preregister")}
+COMMANDS |= {name: name for name in ("ui", "gate", "amend", "preregister", "merge")}
 COMMANDS |= {"freeze": "evidence", "verify": "evidence"}
 
 StudyArgument = Annotated[

@@ -79,7 +79,8 @@ def steps_behind(table: Table, assets: Sequence[dg.AssetsDefinition | dg.AssetSp
 
 def _without_absent_inputs(step: dg.AssetsDefinition, present: set[str]) -> dg.AssetsDefinition:
     """Dagster would draw an optional input that the study lacks as an asset of its own."""
-    if not (absent := {key.path[0] for key in step.dependency_keys} - present):
+    needed = {key.path[0] for key in step.dependency_keys}
+    if not (absent := needed - present):
         return step
     compute: Any = step.op.compute_fn
     parameters = inspect.signature(compute.decorated_fn).parameters.values()
@@ -91,6 +92,7 @@ def _without_absent_inputs(step: dg.AssetsDefinition, present: set[str]) -> dg.A
     return dg.multi_asset(
         name=step.op.name,
         outs={name: dg.AssetOut(is_required=False) for name in step.op.tags[TABLES].split()},
+        deps=sorted(needed - absent - {each.name for each in parameters}),
         group_name=next(iter(step.specs)).group_name,
         can_subset=step.can_subset,
         op_tags=step.op.tags,

@@ -12,9 +12,12 @@ This catches accidents. Only git, or a frozen package, catches a deliberate rewr
 import json
 import logging
 import os
-from collections.abc import Iterable, Mapping, Sequence
+import re
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -23,10 +26,17 @@ from ambang_pipelines.store.files import digest, sha256_of, sync_folder, write_a
 
 Row = dict[str, Any]
 
-FORMAT = 1
+FORMAT = 2
 HEADS = "heads.json"
-_ENVELOPE = ("format", "recorded_at", "previous_hash", "hash")
-_RESTORE = "Restore the records folder from git or a backup. Ambang never repairs evidence."
+LONGEST_LINE = 16 << 20
+CONFLICT_MARKER = re.compile(rb"^(<{7}|={7}|>{7}|\|{7})", re.MULTILINE)
+_ENVELOPE: dict[str, Any] = {
+    "format": int,
+    "recorded_at": str,
+    "previous_hash": str | None,
+    "hash": str,
+}
+RESTORE = "Restore the records folder from git or a backup. Ambang never repairs evidence."
 
 log = logging.getLogger("ambang")
 
@@ -63,7 +73,7 @@ class Records:
         Values are those of JSON: write a missing number as None, and a date as text.
         """
         rows = self.settle(kind)
-        known = {tuple(row[name] for name in key): row for row in rows}
+        known = {tuple(row.get(name) for name in key): row for row in rows}
         last_hash = rows[-1]["hash"] if rows else None
         recorded_at = datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%S.%fZ")
 
@@ -71,7 +81,7 @@ class Records:
         for given in facts:
             fact = json.loads(json.dumps(given, allow_nan=False))
             if fact.keys() & set(_ENVELOPE):
-                raise ValueError(f"A fact may not have a field among {_ENVELOPE}.")
+                raise ValueError(f"A fact may not have a field among {[*_ENVELOPE]}.")
             if (recorded := known.get(its_key := tuple(fact[name] for name in key))) is None:
                 row = {"format": FORMAT, **fact, "recorded_at": recorded_at}
                 row["previous_hash"] = last_hash
@@ -86,12 +96,12 @@ class Records:
 
     def settle(self, kind: str) -> list[Row]:
         """Like `read`, but first finish what a crash left. This needs the study's lock."""
-        rows, whole, torn = self._load(kind)
+        rows, torn = self._load(kind)
         path = self._path(kind)
         if torn:
             aside = self.folder / f"{kind}.torn-{digest(torn.hex())[:12]}.txt"
             write_atomically(aside, torn, durable=True)
-            os.truncate(path, whole)
+            os.truncate(path, path.stat().st_size - len(torn))
             log.warning(f"records/{path.name} ended in a torn line. It is now in {aside.name}.")
         head = self._heads().get(kind)
         if rows and head is None:
@@ -103,10 +113,19 @@ class Records:
             self._move_head(kind, rows)
         return rows
 
+    def rewrite(self, kinds: Mapping[str, Sequence[Row]]) -> None:
+        """Make these rows the records, linked anew. It is for merging, under the study's lock."""
+        # With no heads, a crash leaves files that can be merged again.
+        (self.folder / HEADS).unlink(missing_ok=True)
+        for kind, rows in kinds.items():
+            chain = _linked(rows)
+            write_atomically(self._path(kind), _as_lines(chain), durable=True)
+            self._move_head(kind, chain)
+
     def _write(self, kind: str, rows: list[Row], added: list[Row]) -> None:
         if not rows:
             self._move_head(kind, [])
-        lines = "".join(json.dumps(row, separators=(", ", ": ")) + "\n" for row in added).encode()
+        lines = _as_lines(added)
         with self._path(kind).open("a+b", buffering=0) as file:
             size = file.seek(0, os.SEEK_END)
             if size and file.seek(size - 1) >= 0 and file.read(1) != b"\n":
@@ -122,45 +141,53 @@ class Records:
         sync_folder(self.folder)
         self._move_head(kind, rows + added)
 
-    def _load(self, kind: str) -> tuple[list[Row], int, bytes]:
-        """The rows, the number of bytes that they take, and a torn last line if there is one."""
+    def _load(self, kind: str) -> tuple[list[Row], bytes]:
+        """The rows, and a torn last line if there is one."""
         # The head is read first: a writer moves it last, so it is never ahead of the rows.
         head = self._heads().get(kind, _head_of([]))
         path = self._path(kind)
-        data = path.read_bytes() if path.exists() else b""
         name = f"records/{path.name}"
 
         rows: list[Row] = []
-        lines = data.split(b"\n")
         torn = b""
-        for number, line in enumerate(lines, start=1):
-            if not line.strip():
-                continue
-            row = _parse(line)
-            if row is None and number == len(lines):
+        for place, line in read_lines(path):
+            if CONFLICT_MARKER.match(line):
+                raise _two_branches(place)
+            if (parsed := parse_row(line)) is None and not line.endswith(b"\n"):
                 torn = line
                 break
-            _check_link(row, rows[-1]["hash"] if rows else None, f"{name}, line {number}")
-            rows.append(row or {})
+            row = check_row(parsed, place)
+            if row["previous_hash"] != _head_of(rows)["hash"]:
+                if row["previous_hash"] in [each["previous_hash"] for each in rows]:
+                    raise _two_branches(place)
+                raise CheckFailed(
+                    f"{place} does not follow the row before it: a row was removed or moved.",
+                    RESTORE,
+                )
+            rows.append(row)
 
         if len(rows) < head["rows"]:
             raise CheckFailed(
                 f"{name} has lost its tail: it holds {len(rows):,} whole rows, "
                 f"and {HEADS} counts {head['rows']:,}.",
-                _RESTORE,
+                RESTORE,
             )
         if _head_of(rows[: head["rows"]]) != head:
-            raise CheckFailed(f"{name}: row {head['rows']} is not the one {HEADS} names.", _RESTORE)
-        return rows, len(data) - len(torn), torn
+            raise CheckFailed(f"{name}: row {head['rows']} is not the one {HEADS} names.", RESTORE)
+        return rows, torn
 
     def _heads(self) -> dict[str, Row]:
         try:
-            heads = json.loads((self.folder / HEADS).read_bytes())["heads"]
+            with (self.folder / HEADS).open("rb") as file:
+                text = file.read(LONGEST_LINE)
+            if CONFLICT_MARKER.search(text):
+                raise _two_branches(f"records/{HEADS}")
+            heads = json.loads(text)["heads"]
             return {kind: {"rows": int(h["rows"]), "hash": h["hash"]} for kind, h in heads.items()}
         except FileNotFoundError:
             return {}
-        except (ValueError, KeyError, TypeError, AttributeError):
-            raise CheckFailed(f"records/{HEADS} is damaged.", _RESTORE) from None
+        except (ValueError, KeyError, TypeError, AttributeError, OverflowError, RecursionError):
+            raise CheckFailed(f"records/{HEADS} is damaged.", RESTORE) from None
 
     def _move_head(self, kind: str, rows: list[Row]) -> None:
         heads = {"format": FORMAT, "heads": self._heads() | {kind: _head_of(rows)}}
@@ -180,22 +207,65 @@ def _head_of(rows: list[Row]) -> Row:
     return {"rows": len(rows), "hash": rows[-1]["hash"] if rows else None}
 
 
-def _parse(line: bytes) -> Row | None:
+def read_lines(path: Path) -> Iterator[tuple[str, bytes]]:
+    """Each line that is not blank, with its place for a message."""
+    with suppress(FileNotFoundError), path.open("rb") as file:
+        for number, line in enumerate(iter(partial(file.readline, LONGEST_LINE + 1), b""), 1):
+            place = f"records/{path.name}, line {number}"
+            if len(line) > LONGEST_LINE:
+                raise CheckFailed(f"{place} is longer than any row that Ambang writes.", RESTORE)
+            if line.strip():
+                yield place, line
+
+
+def parse_row(line: bytes) -> Row | None:
     try:
         row = json.loads(line)
-    except ValueError:
+    except (ValueError, RecursionError):
         return None
     return row if isinstance(row, dict) else None
 
 
-def _check_link(row: Row | None, previous_hash: str | None, place: str) -> None:
+def check_row(row: Row | None, place: str) -> Row:
+    """`row`, if it is whole in itself."""
     if row is None:
-        raise CheckFailed(f"{place} is not a JSON object.", _RESTORE)
-    if row.get("hash") != digest({name: row[name] for name in row if name != "hash"}):
-        raise CheckFailed(f"{place} was edited: it no longer matches its hash.", _RESTORE)
+        raise CheckFailed(f"{place} is not a JSON object.", RESTORE)
+    if not all(isinstance(row.get(name, ...), kind) for name, kind in _ENVELOPE.items()):
+        raise CheckFailed(f"{place} was edited: it needs {', '.join(_ENVELOPE)}.", RESTORE)
+    if row["hash"] != _hash_of(row):
+        raise CheckFailed(f"{place} was edited: it no longer matches its hash.", RESTORE)
     if row["format"] > FORMAT:
         raise InputError(f"{place} was written by a later release of Ambang.", "Upgrade Ambang.")
-    if row["previous_hash"] != previous_hash:
-        raise CheckFailed(
-            f"{place} does not follow the row before it: a row was removed or moved.", _RESTORE
+    return row
+
+
+def _hash_of(row: Row) -> str | None:
+    with suppress(RecursionError):
+        return digest({name: row[name] for name in row if name != "hash"})
+    return None
+
+
+def _linked(rows: Iterable[Row]) -> list[Row]:
+    chain: list[Row] = []
+    for row in rows:
+        linked = row | {"previous_hash": chain[-1]["hash"] if chain else None}
+        chain.append(linked | {"hash": _hash_of(linked)})
+    return chain
+
+
+def _as_lines(rows: Iterable[Row]) -> bytes:
+    lines = [json.dumps(row, separators=(", ", ": ")) + "\n" for row in rows]
+    if any(len(line) >= LONGEST_LINE for line in lines):
+        raise InputError(
+            f"A row of the records would take over {LONGEST_LINE >> 20} MB.",
+            "Shorten the huge text in the settings or the snapshots.",
         )
+    return "".join(lines).encode()
+
+
+def _two_branches(place: str) -> CheckFailed:
+    return CheckFailed(
+        f"{place}: two git branches have each added records, and were merged.",
+        "`ambang merge STUDY` joins them, and keeps the locks and verdicts of both. "
+        "Don't pick a side, or edit the files.",
+    )

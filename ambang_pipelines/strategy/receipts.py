@@ -19,6 +19,8 @@ from ambang_pipelines.study.rules import HIGHEST, LOWEST, Condition, Strategy
 
 # The snapshot's fields that every receipt keeps, whether or not a rule reads them.
 CONTEXT = ("price", "atr14", "regime", "phase")
+# From a close, this is before the next open.
+_LONGEST_DELAY_HOURS = 12
 
 
 def write_receipts(
@@ -59,8 +61,15 @@ def write_receipts(
         },
         copy=False,
     )
-    has_exit = PriceSeries.of(snapshots).first_from(receipts, due_at).at != NO_STAMP
-    return receipts.assign(backfilled=has_exit | (to_stamps(due_at) <= now))
+    taken_at = snapshots["taken_at"]
+    later = PriceSeries.of(snapshots).first_from(receipts, taken_at + pd.Timedelta(microseconds=1))
+    is_late = to_stamps(taken_at + prompt_within(strategy)) < now
+    return receipts.assign(backfilled=(later.at != NO_STAMP) | is_late)
+
+
+def prompt_within(strategy: Strategy) -> pd.Timedelta:
+    """How soon after its snapshot a forward receipt comes: before much of its move is known."""
+    return pd.Timedelta(microseconds=_micros(min(strategy.due_hours / 4, _LONGEST_DELAY_HOURS)))
 
 
 def _micros(hours: float) -> int:

@@ -17,7 +17,7 @@ from ambang_pipelines.store.records import Records
 from ambang_pipelines.strategy.derive import WORDS
 from ambang_pipelines.strategy.facts import facts_of, revised, rows_of
 from ambang_pipelines.strategy.receipt_book import ReceiptBook
-from ambang_pipelines.strategy.receipts import stack, write_receipts
+from ambang_pipelines.strategy.receipts import prompt_within, stack, write_receipts
 from ambang_pipelines.strategy.reviewer import Reviewer
 from ambang_pipelines.strategy.rule_files import check_rules, read_strategies
 from ambang_pipelines.strategy.snapshot_sources import labels_of, strategy_settings
@@ -57,6 +57,7 @@ def record_receipts(
         for strategy in strategies:
             receipts = write_receipts(strategy, snapshots, labels_of(settings), stamp)
             receipts = _unrecorded(receipts, strategy, book)
+            warn(*_late_warnings(receipts, strategy, snapshots["taken_at"].max(), now))
             if reviewer:
                 receipts, its_causes = reviewer.review(receipts, snapshots["extras"])
                 causes += its_causes
@@ -78,6 +79,20 @@ def _unrecorded(receipts: pd.DataFrame, strategy: Strategy, book: ReceiptBook) -
 def _only(receipts: pd.DataFrame, wanted: pd.Series) -> pd.DataFrame:
     """Filtering copies every row, even when it drops none."""
     return receipts if wanted.all() else receipts[wanted]
+
+
+def _late_warnings(
+    receipts: pd.DataFrame, strategy: Strategy, latest: pd.Timestamp, now: datetime
+) -> list[str]:
+    """A schedule that is always a little late would never build a forward record."""
+    newest, within = receipts[receipts["created_at"] == latest], prompt_within(strategy)
+    if not (newest["due_at"] > now).any() or now <= latest + within:
+        return []
+    hour = pd.Timedelta(hours=1)
+    return [
+        f"{strategy.name}: the latest snapshot is {(now - latest) / hour:,.1f} hours old, so its "
+        f"receipts are backfilled. For a forward record, run within {within / hour:.3g} hours."
+    ]
 
 
 def _unanswered_warnings(

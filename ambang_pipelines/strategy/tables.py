@@ -82,7 +82,7 @@ RECEIPTS = _Receipts(
         "side": text("The decision, after any review.", among=SIDES),
         "confidence": integer("From 5 to 95, after any review.", low=5),
         "degraded": flag("A field of the long or the short group was missing."),
-        "backfilled": flag("Written after its outcome was knowable."),
+        "backfilled": flag("Written late, or with a later price in sight."),
         "recorded": flag("Kept in records/, where nothing can change it."),
         "price": number("The entry price.", null=True),
         "price_source": text("Where it came from. The exit must come from there too."),

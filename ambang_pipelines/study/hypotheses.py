@@ -11,13 +11,14 @@ from ambang_pipelines.study.toml import Section
 class Hypothesis(Section):
     """On the signals of `cut` and `band`, `estimand` at `horizon` has this `sign`.
 
-    The acceptance rule: on at least `min_rows` rows of the holdout, both intervals lie beyond
-    `min_effect`. `alpha` is two-sided, and is divided by the number of hypotheses tried.
+    The acceptance rule: on at least `min_rows` rows of the holdout, the intervals lie beyond
+    `min_effect`. `alpha` is two-sided, and is divided by the number of hypotheses tried. The last
+    three estimands are the edge test's questions.
     """
 
     name: str = Field(min_length=1)
     horizon: HorizonSetting
-    estimand: Literal["spearman", "gate_mean_bps", "mean_bps"]
+    estimand: Literal["spearman", "gate_mean_bps", "mean_bps", "confidence", "calls", "gate"]
     sign: Literal["positive", "negative"]
     cut: dict[str, tuple[str, ...]] = Field(default_factory=dict)
     band: tuple[float, ...] = ()

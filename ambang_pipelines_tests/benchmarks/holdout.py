@@ -9,7 +9,8 @@ from datetime import UTC, datetime
 import numpy as np
 import pandas as pd
 
-from ambang_pipelines.audit.preregistration.verdicts import Lock, judge
+from ambang_pipelines.audit.preregistration.locks import Lock
+from ambang_pipelines.audit.preregistration.verdicts import judge
 from ambang_pipelines.audit.ranks.sample import Sample
 from ambang_pipelines.study.audit import AuditSettings
 from ambang_pipelines.study.horizons import Horizon

@@ -25,7 +25,7 @@ SPINE = {
     "placebo": {"markouts", *MARKET},
     "headline": {"statistics", "resamples", "placebo"},
     "worth": {"markouts", "statistics", "resamples"},
-    "settings_tried": {"markouts", "preregistration_records"},
+    "settings_tried": {"markouts", "signals", "preregistration_records"},
     "curves": {"markouts", "signals", "bar_files", "curve_files"},
     "verdicts": {"curves", "ledger_records", "curve_files", "golden_cases"},
     "snapshots": MARKET,

@@ -4,6 +4,7 @@ import pytest
 
 from ambang_pipelines.errors import CheckFailed, InputError
 from ambang_pipelines.store import records as module
+from ambang_pipelines.store.files import digest
 from ambang_pipelines.store.records import Records, fact_of
 
 FACTS = [{"day": day, "verdict": "OK", "sharpe": day / 7} for day in (1, 2, 3)]
@@ -40,6 +41,9 @@ def test_a_known_key_adds_nothing_and_other_content_is_a_revision(records):
         (lambda rows: [*rows[:2], rows[2][:30]], "lost its tail"),
         (lambda rows: [], "lost its tail"),
         (lambda rows: [rows[0], b"oops\n", *rows[1:]], "line 2 is not a JSON object"),
+        (lambda rows: [b'{"a":' * 10**5 + b"1" + b"}" * 10**5 + b"\n"], "line 1 is not a JSON"),
+        (lambda rows: [*rows, b"x" * (17 << 20)], "line 4 is longer than any row"),
+        (lambda rows: [json.dumps({"hash": digest({})}).encode()], "line 1 was edited: it needs"),
     ],
 )
 def test_damage_is_named_and_nothing_is_appended_to_it(records, change, cause):
@@ -89,6 +93,21 @@ def test_a_lost_heads_file_is_reported_and_a_damaged_one_stops(records, caplog):
     (records.folder / "heads.json").write_text("{")
     with pytest.raises(CheckFailed, match=r"heads\.json is damaged"):
         records.read("ledger")
+
+
+@pytest.mark.parametrize(
+    "text", ["[" * 10**5, '{"heads": {"ledger": {"rows": 1e999, "hash": null}}}'], ids=len
+)
+def test_odd_heads_are_called_damaged(records, text):
+    (records.folder / "heads.json").write_text(text)
+    with pytest.raises(CheckFailed, match=r"heads\.json is damaged"):
+        records.read("ledger")
+
+
+def test_a_row_too_long_to_read_back_is_never_written(records):
+    with pytest.raises(InputError, match="over 16 MB"):
+        records.append("ledger", [{"day": 4, "why": "x" * (16 << 20)}], key=["day"])
+    assert len(records.read("ledger")) == 3
 
 
 def test_a_write_that_fails_is_taken_back(records, monkeypatch):

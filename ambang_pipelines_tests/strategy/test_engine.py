@@ -127,12 +127,15 @@ def test_ids_and_versions_are_a_promise_to_the_records():
     assert (receipt.version, receipt.receipt_id) == ("0dd10a51d692", "98196d609b37f882")
 
 
-def test_a_receipt_is_backfilled_once_it_is_due_or_has_an_exit():
+def test_a_receipt_is_backfilled_once_it_is_late_or_a_later_price_is_in_sight():
     def backfilled(rows, now):
         return list(receipts_of(DIP, snapshots_of(*rows), now=now).backfilled)
 
-    assert backfilled([{}], day(1) - pd.Timedelta(seconds=1)) == [False]
-    assert backfilled([{}], day(1)) == [True]
+    assert backfilled([{}], day(0, 6)) == [False]
+    assert backfilled([{}], day(0, 6) + pd.Timedelta(seconds=1)) == [True]
+    assert backfilled([{}, {"taken_at": day(0, 1)}], day(0, 2)) == [True, False]
+    assert backfilled([{}, {"taken_at": day(0, 1), "symbol": "ETH"}], day(0, 2)) == [False] * 2
+    assert backfilled([{}, {"taken_at": day(0, 1), "price": None}], day(0, 2)) == [False] * 2
     assert backfilled([{}, {}], day(0)) == [True, False]
 
 

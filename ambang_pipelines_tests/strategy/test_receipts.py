@@ -88,6 +88,18 @@ def test_a_feed_that_keeps_only_its_latest_snapshot_builds_a_forward_record(tmp_
     assert "rsi14 has no value in any snapshot" in outage.warnings
 
 
+@pytest.mark.parametrize(("hours_later", "forward"), [(12, [day(6)]), (13, [])])
+def test_a_first_run_records_only_a_prompt_receipt_with_no_later_price(
+    tmp_path, hours_later, forward
+):
+    week = [line(n, 100 + n) for n in range(7)]
+    folder = write_study(tmp_path, week, strategy=DIP.replace("= 24", "= 168"))
+    found = run_steps(folder, day(6, hours_later))
+    assert list(found.receipts.query("not backfilled").created_at) == forward
+    assert len(recorded(folder, "receipts")) == len(forward)
+    assert ("run within 12 hours" in found.warnings) == (not forward)
+
+
 def test_records_and_versions_are_never_mixed(tmp_path):
     folder = write_study(tmp_path, HISTORY)
     old = run_steps(folder, day(2, 1)).receipts.version[0]

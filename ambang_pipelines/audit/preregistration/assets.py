@@ -6,14 +6,24 @@ import dagster as dg
 import pandas as pd
 
 from ambang_pipelines.audit.markouts.chain import equity_signals, reprice_signals
+from ambang_pipelines.audit.preregistration.blindness import watch_locks
 from ambang_pipelines.audit.preregistration.judging import judge_hypotheses
-from ambang_pipelines.audit.preregistration.register import LOCKED, SHOWN, TRIED, Register
+from ambang_pipelines.audit.preregistration.recall import recall
+from ambang_pipelines.audit.preregistration.register import (
+    LOCKED,
+    PRICES_SHOWN,
+    SEEN,
+    SHOWN,
+    TRIED,
+    Register,
+)
 from ambang_pipelines.audit.preregistration.tables import HYPOTHESES, SETTINGS_TRIED
 from ambang_pipelines.audit.ranks.sample import Sample
 from ambang_pipelines.market.bar_store import BarStore
-from ambang_pipelines.market.market import open_market
+from ambang_pipelines.market.market import Market, open_market
 from ambang_pipelines.stats.pool import Pool
 from ambang_pipelines.store.assets import declare, incremental, records
+from ambang_pipelines.store.manifest import PUBLISHED
 from ambang_pipelines.store.records import Records
 from ambang_pipelines.study.audit import AuditSettings
 from ambang_pipelines.study.horizons import Horizon
@@ -23,8 +33,11 @@ GROUP = "preregistration"
 
 preregistration_records = records(
     "preregistration_records",
-    [TRIED, SHOWN, LOCKED],
-    "The settings that were tried, the outcomes that were shown, and the locks.",
+    [TRIED, SHOWN, LOCKED, SEEN],
+    "What was tried and shown, the locks, and what each lock has seen.",
+)
+shown_price_records = records(
+    "shown_price_records", [PRICES_SHOWN], "How far other tables than the markouts have shown."
 )
 
 
@@ -32,11 +45,13 @@ preregistration_records = records(
 @dg.asset(**declare(SETTINGS_TRIED, group=GROUP, priority=1))
 @incremental
 def settings_tried(
-    markouts: pd.DataFrame, preregistration_records: Records, settings: Study
+    markouts: pd.DataFrame, signals: pd.DataFrame, preregistration_records: Records, settings: Study
 ) -> pd.DataFrame:
     register = Register(settings, preregistration_records)
+    earlier, locks = recall(register, PUBLISHED), register.locks()
     register.record_shown(markouts)
-    return register.record_trial()
+    changes = watch_locks(register, locks, markouts, equity_signals(signals), earlier)
+    return register.record_trial(changes)
 
 
 # This runs with no [[hypothesis]] too: one that was dropped from ambang.toml is still judged.
@@ -50,12 +65,21 @@ def hypotheses(
     bar_files: BarStore,
     actions: pd.DataFrame,
     adjustments: pd.DataFrame,
+    edge_calls: pd.DataFrame,
+    edge_sessions: pd.DataFrame,
     preregistration_records: Records,
+    shown_price_records: Records,
     settings: Study,
     audit: AuditSettings,
     pool: Pool,
+    outcomes: pd.DataFrame | None = None,
 ) -> pd.DataFrame:
-    register = Register(settings, preregistration_records)
+    Register(settings, shown_price_records).record_prices_shown(edge_calls, edge_sessions, outcomes)
+    register, equities = Register(settings, preregistration_records), equity_signals(signals)
+
+    @cache
+    def market() -> Market:
+        return open_market(bar_files, actions, adjustments, audit, pool)
 
     @cache
     def sample_at(horizon: Horizon) -> Sample:
@@ -63,13 +87,14 @@ def hypotheses(
             rows = markouts[markouts["horizon"] == horizon]
             return Sample(rows.merge(betas, "left", ["signal_id", "horizon"]), horizon, audit, pool)
         # A horizon that the study no longer marks is priced here, so that its verdict still shows.
-        market = open_market(bar_files, actions, adjustments, audit, pool)
-        rows = reprice_signals(signals, market, [horizon], audit)
+        rows = reprice_signals(signals, market(), [horizon], audit)
         register.record_shown(rows)
+        watch_locks(register, register.locks(), rows, equities)
         return Sample(rows, horizon, audit, pool)
 
-    return judge_hypotheses(register, equity_signals(signals), sample_at)
+    return judge_hypotheses(register, equities, sample_at, market)
 
 
 def assets(study: Study) -> list[dg.AssetsDefinition | dg.AssetSpec]:
-    return [preregistration_records, settings_tried, hypotheses] if study.signals else []
+    sources = [preregistration_records, shown_price_records]
+    return [*sources, settings_tried, hypotheses] if study.signals else []

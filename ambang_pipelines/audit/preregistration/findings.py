@@ -5,8 +5,9 @@ from typing import Any
 
 import pandas as pd
 
+from ambang_pipelines.audit.edge.tables import QUESTIONS
 from ambang_pipelines.audit.preregistration.tables import HYPOTHESES, SETTINGS_TRIED
-from ambang_pipelines.audit.ranks.labels import TOO_FEW_SESSIONS, is_halved
+from ambang_pipelines.audit.ranks.labels import INCONCLUSIVE, MEAN, TOO_FEW_SESSIONS, is_halved
 from ambang_pipelines.audit.ranks.words import with_intervals, with_unit
 from ambang_pipelines.display import grids as g
 from ambang_pipelines.display.blocks import Section
@@ -29,6 +30,7 @@ def _tried(results: Results) -> Iterator[Finding]:
     choices = {
         "threshold": trials["gate"].map("{:g}".format),
         "filter": pd.Series([_filter(row) for row in trials.itertuples()], dtype="str"),
+        "setup": ("with a change to " + trials["changed"]).fillna("as locked"),
     }
     for noun, values in choices.items():
         seen = list(values.unique())
@@ -52,7 +54,12 @@ def _hypotheses(results: Results) -> Iterator[Finding]:
         notes = [f"The claim: {row.claim}."]
         if row.state in ("edited", "dropped"):
             notes.append(f"It has since been {row.state}.")
-        if row.verdict != "not_judged":
+        if row.verdict != "not_judged" and row.estimand in QUESTIONS:
+            numbers = _running_numbers(row)
+            notes.append("This answer is safe to check daily.")
+            if row.verdict == "not_confirmed" and row.label == INCONCLUSIVE:
+                answer, tone = "has not been confirmed so far.", "unknown"
+        elif row.verdict != "not_judged":
             claims = count(row.n_tried, "hypothesis", "hypotheses")
             held = f"{count(row.n, 'row')} from {row.holdout_from:%Y-%m-%d}"
             numbers = (
@@ -63,13 +70,24 @@ def _hypotheses(results: Results) -> Iterator[Finding]:
             if row.label == TOO_FEW_SESSIONS:
                 tone = "unknown"
                 notes.append(f"Its {count(row.n_sessions, 'session')} are too few to tell.")
-        if row.verdict == "confirmed":
+        if row.verdict == "confirmed" and row.estimand not in QUESTIONS:
             hedged = with_unit(row.hedged_estimate, row.estimand)
             notes.append(f"No placebo test backs that. With beta hedged, the estimate is {hedged}.")
             if is_halved(row.hedged_estimate, row.estimate):
                 answer, tone = "held on its holdout, but mostly through beta.", "unknown"
         notes += [row.note] if pd.notna(row.note) else []
         yield Finding("Hypothesis", f'"{row.name}" {answer}', " ".join(notes), numbers, tone)
+
+
+def _running_numbers(row: Any) -> tuple[str, ...]:
+    held = f"{count(row.n, 'call')} in {count(row.n_sessions, 'session')}"
+    estimate, low, high = (with_unit(x, MEAN) for x in (row.estimate, row.low_bps, row.high_bps))
+    interval = f"{low} to {high}" if pd.notna(row.low_bps) else "no interval yet"
+    claims = count(row.n_tried, "hypothesis", "hypotheses")
+    return (
+        f"holdout, {held} from {row.holdout_from:%Y-%m-%d}: {estimate} ({interval})",
+        f"a {100 * row.level:.4g}% level, for {claims} tried",
+    )
 
 
 def _filter(trial: Any) -> str:
@@ -99,6 +117,7 @@ _TRIALS = (
     g.text("Filter", "where"),
     g.day("From", "start"),
     g.day("To", "end"),
+    g.text("Changed under a lock", "changed"),
     g.flags("Note", {"in_use": "this run"}),
 )
 

@@ -1,22 +1,19 @@
 """Every lock against a run's markouts."""
 
 from collections.abc import Callable
+from contextlib import suppress
 
 import pandas as pd
 
+from ambang_pipelines.audit.preregistration.blindness import why_post_hoc
+from ambang_pipelines.audit.preregistration.locks import Lock, claimed_rows, describe, state_of
 from ambang_pipelines.audit.preregistration.register import Register
+from ambang_pipelines.audit.preregistration.running import judge_running
 from ambang_pipelines.audit.preregistration.tables import HYPOTHESES
-from ambang_pipelines.audit.preregistration.verdicts import (
-    Lock,
-    claimed_rows,
-    describe,
-    judge,
-    not_judged,
-    state_of,
-    why_post_hoc,
-)
+from ambang_pipelines.audit.preregistration.verdicts import judge, not_judged
 from ambang_pipelines.audit.ranks.sample import Row, Sample
 from ambang_pipelines.errors import InputError
+from ambang_pipelines.market.market import Market
 from ambang_pipelines.market.stamps import Flags
 from ambang_pipelines.study.horizons import Horizon
 from ambang_pipelines.warnings import warn
@@ -24,20 +21,36 @@ from ambang_pipelines.wording import listing
 
 
 def judge_hypotheses(
-    register: Register, signals: pd.DataFrame, sample_at: Callable[[Horizon], Sample]
+    register: Register,
+    signals: pd.DataFrame,
+    sample_at: Callable[[Horizon], Sample],
+    market: Callable[[], Market],
 ) -> pd.DataFrame:
     """Every lock ever made with its verdict, then the hypotheses that wait to be locked."""
-    study, locks, terms = register.study, register.locks(), register.terms
+    study, locks = register.study, register.locks()
+
+    def verdict(lock: Lock) -> Row:
+        sample, claimed = sample_at(lock.hypothesis.horizon), claimed_rows(lock.hypothesis, signals)
+        if sample.priced.empty and not lock.is_running:
+            return not_judged(lock.hypothesis, f"No signal is priced at {sample.horizon} yet.")
+        post_hoc = why_post_hoc(register, lock, sample.markouts, signals)
+        if lock.is_running:
+            return judge_running(lock, sample, signals, market(), len(locks), post_hoc)
+        return judge(lock, sample, claimed, len(locks), post_hoc)
 
     rows = []
     for lock in locks:
-        name, state = state_of(lock, study.hypothesis, terms)
-        claim = describe(lock.hypothesis, lock.terms.get("gate"))
-        about = {"locked_at": lock.locked_at, "claim_hash": lock.claim_hash}
-        rows.append(_verdict(register, lock, signals, sample_at, len(locks)) | about)
-        rows[-1] |= {"name": name, "claim": claim, "state": state}
+        try:
+            row = verdict(lock)
+        except InputError as error:
+            # A lock is for good, so what keeps it from being judged never stops the run.
+            row = not_judged(lock.hypothesis, error.problem)
+        name, state = state_of(lock, study.hypothesis, register.terms)
+        row |= {"name": name, "claim": describe(lock.hypothesis, lock.terms.get("gate"))}
+        rows.append(row | {"state": state, "locked_at": lock.locked_at})
+        rows[-1]["claim_hash"] = lock.claim_hash
 
-    waiting = [h for h in study.hypothesis if not any(lock.holds(h, terms) for lock in locks)]
+    waiting = register.waiting()
     rows += [
         not_judged(each, "It is not locked: `ambang preregister` locks it.")
         | {"name": each.name, "claim": describe(each, study.audit.gate), "state": "not_locked"}
@@ -52,38 +65,13 @@ def judge_hypotheses(
 def preregistered(
     register: Register, sample: Sample, signals: pd.DataFrame
 ) -> list[tuple[str, Flags]]:
-    """The estimand and the rows of each lock at this horizon that is not post hoc."""
+    """The estimand and the rows of each lock on this sample's estimates that is not post hoc."""
     claims: list[tuple[str, Flags]] = []
     for lock in register.locks():
         applies = lock.hypothesis.horizon == sample.horizon and len(sample.priced)
-        if not applies or lock.changed_terms(register.terms, gate=True):
+        if not applies or lock.is_running or lock.changed_terms(register.terms, gate=True):
             continue
-        try:
-            if not _post_hoc(register, lock, sample):
+        with suppress(InputError):
+            if not why_post_hoc(register, lock, sample.markouts, signals):
                 claims.append((lock.hypothesis.estimand, claimed_rows(lock.hypothesis, signals)))
-        except InputError:
-            continue
     return claims
-
-
-def _verdict(
-    register: Register,
-    lock: Lock,
-    signals: pd.DataFrame,
-    sample_at: Callable[[Horizon], Sample],
-    n_tried: int,
-) -> Row:
-    """A lock is for good, so what keeps it from being judged never stops the run."""
-    try:
-        sample, claimed = sample_at(lock.hypothesis.horizon), claimed_rows(lock.hypothesis, signals)
-    except InputError as error:
-        return not_judged(lock.hypothesis, error.problem)
-    if sample.priced.empty:
-        return not_judged(lock.hypothesis, f"No signal is priced at {sample.horizon} yet.")
-    return judge(lock, sample, claimed, n_tried, _post_hoc(register, lock, sample))
-
-
-def _post_hoc(register: Register, lock: Lock, sample: Sample) -> str | None:
-    audit = register.study.audit
-    shown = register.shown().get(sample.horizon) if audit.end or audit.cutoff else None
-    return why_post_hoc(lock, sample.priced, register.terms, shown)

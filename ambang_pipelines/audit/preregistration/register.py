@@ -1,29 +1,31 @@
-"""Three records that keep a study honest: what was tried, what was shown, and what was locked."""
+"""The records that keep a study honest: what was tried, what was shown, and what was locked."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import date, datetime
+from functools import cached_property
 from typing import Any
 
 import pandas as pd
 
-from ambang_pipelines.audit.preregistration.verdicts import Lock
-from ambang_pipelines.audit.ranks.labels import GATE_MEAN
+from ambang_pipelines.audit.edge.calls import taking_part
+from ambang_pipelines.audit.preregistration.locks import Lock, Terms
+from ambang_pipelines.audit.preregistration.seen import STRETCH_KEY, Stretch
+from ambang_pipelines.market.calendar import audit_calendar
 from ambang_pipelines.store.files import digest
 from ambang_pipelines.store.records import Records, Row
+from ambang_pipelines.strategy.recording import study_strategies
 from ambang_pipelines.study import Study
+from ambang_pipelines.study.horizons import Horizon
 from ambang_pipelines.study.hypotheses import Hypothesis
+from ambang_pipelines.wording import listing
 
 TRIED, SHOWN, LOCKED = "settings_tried", "outcomes_shown", "preregistrations"
+SEEN, PRICES_SHOWN = "data_seen", "prices_shown"
 
-_TRIAL = ("gate", "where", "start", "end")
-# `end` and `cutoff` are no terms: lifting them is how a holdout that was kept back is opened.
-_AUDIT_TERMS = {
-    "gate", "start", "benchmark", "calendar", "session_close", "immature", "entry_minutes",
-    "exit_minutes", "ended_sessions", "cluster_minutes", "resamples", "block_sessions",
-    "cluster_seed", "block_seed",
-}  # fmt: skip
-_SIGNAL_TERMS = {"where", "key", "columns", "timezone", "confidence_scale", "directions", "signed"}
+_EVER = "9999"
+_FILTER = ("gate", "where", "start", "end")
+_TRIAL = (*_FILTER, "changed", "version")
 
 
 @dataclass(frozen=True)
@@ -34,23 +36,33 @@ class Register:
     records: Records
 
     @property
-    def terms(self) -> dict[str, Any]:
-        """The settings that a verdict depends on, as JSON holds them."""
-        parts = self.study.model_dump(
-            mode="json", include={"audit": _AUDIT_TERMS, "signals": _SIGNAL_TERMS}
-        )
-        return parts["audit"] | parts["signals"]
+    def strategy(self) -> str | None:
+        """The strategy whose calls are audited, if they come from no file."""
+        return self.study.signals.strategy if self.study.signals else None
 
-    def record_trial(self) -> pd.DataFrame:
-        """Record this gate and filter unless they were run before. Returns `settings_tried`."""
-        settings = self.study.audit.model_dump(mode="json") | self.terms
-        trial = {name: settings[name] for name in _TRIAL}
+    @cached_property
+    def terms(self) -> Terms:
+        strategies = study_strategies(self.study) if self.strategy else []
+        versions = {strategy.name: strategy.version for strategy in strategies}
+        return Terms.of(self.study, versions.get(self.strategy or ""))
+
+    def record_trial(self, changes: Mapping[str, Any]) -> pd.DataFrame:
+        """Record this try unless it was run before. Returns `settings_tried`.
+
+        `changes` names what is no longer as some lock had it, each with its value of today.
+        """
+        settings = self.study.audit.model_dump(mode="json") | dict(self.terms.every)
+        changes = {name: changes[name] for name in sorted(changes) if name not in _FILTER}
+        trial = {name: settings[name] for name in _FILTER} | {
+            "changed": listing(changes) if changes else None,
+            "version": digest(changes)[:16] if changes else None,
+        }
         self.records.append(TRIED, [trial], key=_TRIAL)
-        trials = [{name: row[name] for name in _TRIAL} for row in self.records.read(TRIED)]
+        trials = [{name: row.get(name) for name in _TRIAL} for row in self.records.read(TRIED)]
         return pd.DataFrame(
             each | {"attempt": attempt, "in_use": each == trial}
             for attempt, each in enumerate(trials, start=1)
-        )
+        ).drop(columns="version")
 
     def record_shown(self, markouts: pd.DataFrame) -> None:
         """Record how far each horizon's outcomes reach, where that is further than ever before."""
@@ -63,37 +75,94 @@ class Register:
         ]
         self.records.append(SHOWN, facts, key=("horizon", "through"))
 
-    def shown(self) -> dict[str, date]:
-        """For each horizon, the last T0 session of which an outcome has ever been shown."""
-        rows = sorted(self.records.read(SHOWN), key=lambda row: row["through"])
+    def shown(self, before: str = _EVER) -> dict[str, date]:
+        """For each horizon, the last T0 session of which a markout has ever been shown."""
+        rows = sorted(self._recorded(SHOWN, before), key=lambda row: row["through"])
         return {row["horizon"]: date.fromisoformat(row["through"]) for row in rows}
 
+    def record_prices_shown(
+        self, edge_calls: pd.DataFrame, edge_sessions: pd.DataFrame, outcomes: pd.DataFrame | None
+    ) -> None:
+        """Record what was shown beyond the markouts.
+
+        The edge test shows the pieces of calls that have not matured. An audited strategy's
+        `outcomes` show how all its calls did, whatever the audit keeps back.
+        """
+        pieces, entries = edge_sessions["session"].max(), taking_part(edge_calls)["session"]
+        graded = outcomes["exit_at"].max() if self.strategy and outcomes is not None else pd.NaT
+        before = self.reach()
+        now = [
+            _latest([known, *(day.date() for day in (last, graded) if pd.notna(day))])
+            for known, last in zip(before, (entries[entries <= pieces].max(), pieces), strict=True)
+        ]
+        if now != list(before):
+            fact = dict(zip(("calls", "prices"), map(_day_text, now), strict=True))
+            self.records.append(PRICES_SHOWN, [fact], key=list(fact))
+
+    def reach(self, before: str = _EVER) -> tuple[date | None, date | None]:
+        """The last T0 session of which any outcome was shown, and the last session in any."""
+        calendar, shown = audit_calendar(self.study.audit), self.shown(before)
+        exits = [calendar.session_from([day])[0] + Horizon(h).sessions for h, day in shown.items()]
+        rows = self._recorded(PRICES_SHOWN, before)
+        return (
+            _latest([*shown.values(), *(_day(row["calls"]) for row in rows)]),
+            _latest(
+                [*calendar.dates.take(exits, mode="clip").tolist()]
+                + [_day(row["prices"]) for row in rows]
+            ),
+        )
+
+    def seen(self, lock: Lock) -> list[Row]:
+        return [row for row in self.records.read(SEEN) if row["claim_hash"] == lock.claim_hash]
+
+    def record_seen(self, lock: Lock, stretches: Sequence[Stretch]) -> None:
+        facts = [{"claim_hash": lock.claim_hash, **stretch} for stretch in stretches]
+        self.records.append(SEEN, facts, key=("claim_hash", *STRETCH_KEY))
+
     def locks(self) -> list[Lock]:
-        return [_lock(row) for row in self.records.read(LOCKED)]
+        return [self._lock(row) for row in self.records.read(LOCKED)]
+
+    def waiting(self) -> list[Hypothesis]:
+        """The hypotheses of ambang.toml that have no lock."""
+        locks, written = self.locks(), self.study.hypothesis
+        return [h for h in written if not any(lock.holds(h, self.terms) for lock in locks)]
 
     def lock(self, hypotheses: Iterable[Hypothesis]) -> list[Lock]:
-        """Lock those that are not locked yet, and return their locks."""
-        locks, terms = self.locks(), self.terms
-        shown = max(self.shown().values(), default=None)
-        facts = []
+        shown = dict(zip(("shown_through", "prices_through"), self.reach(), strict=True))
+        facts: list[Row] = []
         for hypothesis in hypotheses:
-            if any(lock.holds(hypothesis, terms) for lock in locks):
-                continue
-            gated = hypothesis.estimand == GATE_MEAN
             locked = {
                 "claim": hypothesis.model_dump(mode="json", exclude={"name"}),
-                "terms": {name: value for name, value in terms.items() if gated or name != "gate"},
+                "terms": self.terms.binding(hypothesis.estimand),
             }
-            about = {"claim_hash": digest(locked), "shown_through": shown and shown.isoformat()}
-            facts.append({"name": hypothesis.name} | locked | about)
-        return [_lock(row) for row in self.records.append(LOCKED, facts, key=["claim_hash"]).added]
+            facts.append({"name": hypothesis.name, **locked, "claim_hash": digest(locked)})
+            facts[-1] |= {name: _day_text(day) for name, day in shown.items()}
+        return [*map(self._lock, self.records.append(LOCKED, facts, key=["claim_hash"]).added)]
+
+    def _lock(self, row: Row) -> Lock:
+        # What another git branch had shown by then counts too, once its records are merged.
+        calls, prices = self.reach(before=row["recorded_at"])
+        return Lock(
+            Hypothesis(name=row["name"], **row["claim"]),
+            row["terms"],
+            row["claim_hash"],
+            datetime.fromisoformat(row["recorded_at"]),
+            _latest([calls, _day(row["shown_through"])]),
+            _latest([prices, _day(row.get("prices_through"))]),
+            row["format"],
+        )
+
+    def _recorded(self, kind: str, before: str) -> list[Row]:
+        return [row for row in self.records.read(kind) if row["recorded_at"] < before]
 
 
-def _lock(row: Row) -> Lock:
-    return Lock(
-        Hypothesis(name=row["name"], **row["claim"]),
-        row["terms"],
-        row["claim_hash"],
-        datetime.fromisoformat(row["recorded_at"]),
-        row["shown_through"] and date.fromisoformat(row["shown_through"]),
-    )
+def _latest(days: Iterable[date | None]) -> date | None:
+    return max(filter(None, days), default=None)
+
+
+def _day(text: str | None) -> date | None:
+    return date.fromisoformat(text) if text else None
+
+
+def _day_text(day: date | None) -> str | None:
+    return day.isoformat() if day else None

@@ -1,5 +1,6 @@
 """Locked hypotheses with their verdicts, and the gates and filters that were tried."""
 
+from ambang_pipelines.audit.edge.tables import QUESTIONS
 from ambang_pipelines.audit.ranks.labels import ESTIMANDS_AND_MEAN
 from ambang_pipelines.audit.ranks.tables import estimate_columns
 from ambang_pipelines.store.table import Table, day, flag, instant, integer, number, text
@@ -19,9 +20,11 @@ HYPOTHESES = Table(
         "verdict": text(
             "post_hoc and too_few_sessions clear the bar, but can't count.", among=VERDICTS
         ),
-        "post_hoc": flag("Its holdout had been shown when it was locked, or was chosen since."),
-        **estimate_columns(ESTIMANDS_AND_MEAN),
-        "level": number("The level of both intervals, corrected for n_tried.", null=True),
+        "post_hoc": flag("Its holdout had been shown when it was locked, or has changed since."),
+        **estimate_columns([*ESTIMANDS_AND_MEAN, *QUESTIONS]),
+        "low_bps": number("For the edge test's questions, the interval's lower end.", null=True),
+        "high_bps": number("Its upper end.", null=True),
+        "level": number("The level of the intervals, corrected for n_tried.", null=True),
         "n_tried": integer("How many hypotheses the study has ever locked."),
         "holdout_from": day("The holdout's first session.", null=True),
         "n_earlier": integer("Its rows before the holdout, after the purge.", null=True),
@@ -36,13 +39,14 @@ HYPOTHESES = Table(
 
 SETTINGS_TRIED = Table(
     "settings_tried",
-    "One row per combination of gate and filter that was ever run, drafts included.",
+    "One row per combination of gate, filter and change under a lock ever run, drafts included.",
     {
         "attempt": integer("Its place in the order of first runs.", low=1),
         "gate": number("The gate.", low=0, high=1),
         "where": text("The filter on the signals.", null=True),
         "start": day("The first date of posted_at.", null=True),
         "end": day("The last.", null=True),
+        "changed": text("What else was not as a lock had it: settings, or the data.", null=True),
         "in_use": flag("These are the settings of this run."),
     },
     key=("attempt",),

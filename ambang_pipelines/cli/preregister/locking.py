@@ -1,18 +1,16 @@
 """`ambang preregister`: lock the study's hypotheses, without looking at any outcome."""
 
 from collections import Counter
-from contextlib import suppress
 from dataclasses import dataclass
 
 from ambang_pipelines.audit.cells import cells_of, require_columns
-from ambang_pipelines.audit.markouts.tables import MARKOUTS
+from ambang_pipelines.audit.preregistration.locks import Lock, describe, state_of
+from ambang_pipelines.audit.preregistration.recall import recall
 from ambang_pipelines.audit.preregistration.register import Register
-from ambang_pipelines.audit.preregistration.verdicts import Lock, describe, state_of
 from ambang_pipelines.errors import InputError, suggest
 from ambang_pipelines.signals.read import study_signals
 from ambang_pipelines.store.lock import study_lock
-from ambang_pipelines.store.manifest import PUBLISHED, WORKING, load_manifest
-from ambang_pipelines.store.parts import Tables
+from ambang_pipelines.store.manifest import PREVIOUS, PUBLISHED, WORKING
 from ambang_pipelines.store.records import Records
 from ambang_pipelines.study import Study
 from ambang_pipelines.study.hypotheses import Hypothesis
@@ -44,10 +42,11 @@ def preregister(study: Study) -> list[LockState]:
         raise InputError("ambang.toml has no [[hypothesis]].", _EXAMPLE)
     register = Register(study, Records(study.records))
     with study_lock(study.folder):
-        locks, terms = register.locks(), register.terms
-        waiting = [h for h in study.hypothesis if not any(lock.holds(h, terms) for lock in locks)]
+        locks, terms, waiting = register.locks(), register.terms, register.waiting()
         _require_judgeable(study, waiting)
-        _record_what_was_computed(register)
+        # Tables in build/ could be read, even if their run stopped before it recorded them.
+        for manifest in (PREVIOUS, PUBLISHED, WORKING):
+            recall(register, manifest, thorough=True)
         new = register.lock(waiting)
     states = [LockState(*state_of(lock, study.hypothesis, terms), lock) for lock in locks]
     return states + [LockState(lock.hypothesis.name, "new", lock) for lock in new]
@@ -63,7 +62,9 @@ def summary(states: list[LockState]) -> str:
             f'{verb}: "{each.name}" ({lock.claim_hash[:12]}, {lock.locked_at:%Y-%m-%d %H:%M} UTC)',
             f"  {describe(lock.hypothesis, lock.terms.get('gate'))}",
         ]
-        if lock.shown_through:
+        if lock.is_running and lock.prices_through:
+            lines.append(f"  Its holdout is the calls entered after {lock.prices_through}.")
+        elif lock.shown_through:
             lines.append(
                 f"  Outcomes up to {lock.shown_through} had been shown. "
                 "It is post hoc until the last 30% of the signals are later than that."
@@ -97,12 +98,3 @@ def _require_judgeable(study: Study, waiting: list[Hypothesis]) -> None:
                     f'ambang.toml: "{each.name}" is about {column} = "{value}". No signal is.',
                     hint if len(hint) < 300 else "Lock it once the signals hold that value.",
                 )
-
-
-def _record_what_was_computed(register: Register) -> None:
-    """Markouts in build/ could be read, even if their run stopped before it recorded them."""
-    study = register.study
-    for name in (PUBLISHED, WORKING):
-        if manifest := load_manifest(study.build / name):
-            with suppress(InputError):
-                register.record_shown(Tables(study.build, manifest).read(MARKOUTS))

@@ -1,0 +1,74 @@
+"""Two git branches' records, as one chain again.
+
+Every row must match its hash and follow a row above it, and every row that a head names must be
+there. So this joins whole chains, and repairs no damage.
+"""
+
+import re
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+
+from ambang_pipelines.errors import CheckFailed
+from ambang_pipelines.store.files import digest
+from ambang_pipelines.store.records import (
+    CONFLICT_MARKER,
+    HEADS,
+    RESTORE,
+    Records,
+    Row,
+    check_row,
+    fact_of,
+    parse_row,
+    read_lines,
+)
+
+
+@dataclass(frozen=True)
+class Merged:
+    """`differing` counts the rows that gave way to another with the same key."""
+
+    kind: str
+    rows: int
+    differing: int
+
+
+def merge_records(
+    records: Records, keys: Mapping[str, Sequence[str]], prevails: Callable[[Row], bool]
+) -> list[Merged]:
+    """Keep each fact once, with the time that it was recorded. Hold the study's lock.
+
+    Of two rows that agree in the `keys` of their kind, the upper stays, unless only the lower
+    `prevails`.
+    """
+    found = {path.stem: _rows(records, path.stem) for path in records.folder.glob("*.jsonl")}
+    heads = records.folder / HEADS
+    named = set(re.findall(r"[0-9a-f]{64}", heads.read_text("latin-1") if heads.exists() else ""))
+    if named - {row["hash"] for rows in found.values() for row in rows}:
+        raise CheckFailed(f"records/{HEADS} names a row that no file holds.", RESTORE)
+
+    chains, merged = {}, []
+    for kind, rows in sorted(found.items()):
+        kept: dict[str, Row] = {}
+        differing = 0
+        for row in rows:
+            key = digest([row.get(name) for name in keys[kind]] if kind in keys else fact_of(row))
+            first = kept.setdefault(key, row)
+            differing += fact_of(first) != fact_of(row)
+            if prevails(row) and not prevails(first):
+                kept[key] = row
+        chains[kind] = list(kept.values())
+        merged.append(Merged(kind, len(kept), differing))
+    records.rewrite(chains)
+    return merged
+
+
+def _rows(records: Records, kind: str) -> list[Row]:
+    rows: dict[str, Row] = {}
+    for place, line in read_lines(records.folder / f"{kind}.jsonl"):
+        if CONFLICT_MARKER.match(line):
+            continue
+        row = check_row(parse_row(line), place)
+        if row["previous_hash"] is not None and row["previous_hash"] not in rows:
+            raise CheckFailed(f"{place} follows a row that is not there.", RESTORE)
+        rows[row["hash"]] = row
+    return list(rows.values())

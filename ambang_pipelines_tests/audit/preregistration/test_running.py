@@ -1,0 +1,69 @@
+import numpy as np
+import pytest
+
+from ambang_pipelines_tests.audit.preregistration.claims import claim, lock
+from ambang_pipelines_tests.planted import DAYS, Planted, calls, findings_in, row_of, walks
+
+
+def test_each_question_is_judged_as_the_edge_test_does_with_a_shared_alpha(tmp_path, ambang):
+    # Each session, the call at 0.9 knows the future. It is never on ZA, and the others are long.
+    closes = walks(102, [1.0] * 4, seed=9)
+    session, stock = np.repeat(np.arange(1, 101), 4), np.tile([1, 2, 3, 4], 100)
+    knows = stock == 2 + session % 3
+    moves = (closes.shift(-1) / closes.shift(1)).to_numpy()
+    direction = np.where(knows & (moves[session, stock] < moves[session, 0]), "BEARISH", "BULLISH")
+    signals = calls(session, closes.columns[stock], np.where(knows, 0.9, 0.6), direction)
+    hypotheses = [
+        claim("gate", estimand="gate"),
+        claim("calls", estimand="calls"),
+        claim("sure", estimand="confidence"),
+        claim("band", "band = [0.9, 1]", "min_effect = 20", estimand="calls"),
+        claim("large", "band = [0.9, 1]", "min_effect = 500", estimand="calls"),
+        claim("cut", 'cut = { symbol = "ZA" }', estimand="calls"),
+        claim("loses", estimand="gate").replace("positive", "negative"),
+        claim("flat", 'cut = { symbol = "ZA" }', estimand="confidence"),
+    ]
+    study = Planted(tmp_path).write(closes, signals)
+    lock(ambang, study.set(more="".join(hypotheses)))
+    made = study.run("hypotheses", "edge")
+
+    table = made.hypotheses.set_index("name")
+    assert table["verdict"].drop("calls").to_dict() == {
+        "gate": "confirmed",
+        "sure": "confirmed",
+        "band": "confirmed",
+        "large": "not_confirmed",
+        "cut": "not_confirmed",
+        "loses": "not_confirmed",
+        "flat": "not_judged",
+    }
+    assert table["n"][["gate", "calls", "cut"]].tolist() == [100, 400, 100]
+    assert table["level"].tolist() == [1 - 0.05 / 8] * 8
+    for name, question in {"gate": "gate", "calls": "calls", "sure": "confidence"}.items():
+        own, pooled = table.loc[name], row_of(made.edge, question=question)
+        assert own.estimate == pytest.approx(pooled.estimate_bps)
+        assert own.low_bps < pooled.low_bps < pooled.high_bps < own.high_bps
+    answers = {each.answer: each.tone for each in findings_in(made, "Hypothesis")}
+    assert answers['"gate" held on its holdout.'] == "good"
+    assert answers['"cut" has not been confirmed so far.'] == "unknown"
+    assert answers['"loses" was not confirmed by its holdout.'] == "bad"
+
+    made = study.write(closes, signals[8:]).run("hypotheses")
+    assert row_of(made.hypotheses, name="gate").verdict == "post_hoc"
+
+
+def test_pieces_of_calls_that_have_not_matured_count_as_shown(tmp_path, ambang):
+    closes, signals = walks(60, [1], seed=2), calls(np.arange(1, 60), "ZA", 0.9)
+    study = Planted(tmp_path).write(closes[:40], signals[:35]).set(horizons='["20d"]')
+    assert study.run("hypotheses").markouts.dropna(subset="adjusted_bps").session.max() == DAYS[19]
+
+    both = claim("new", horizon="20d", estimand="calls") + claim("old", horizon="20d")
+    said = lock(ambang, study.set(more=both, horizons='["20d"]'))
+    assert f"the calls entered after {DAYS[39].date()}" in said
+    assert f"Outcomes up to {DAYS[35].date()} had been shown" in said
+
+    new = row_of(study.run("hypotheses").hypotheses, name="new", verdict="not_judged", n=0)
+    assert "needs 15 more sessions" in new.note
+    new = row_of(study.write(closes[:50], signals).run("hypotheses").hypotheses, name="new")
+    assert (new.holdout_from, new.n, new.post_hoc) == (DAYS[40], 10, False)
+    assert "needs 5 more sessions" in new.note

@@ -1,0 +1,83 @@
+import subprocess
+
+import pytest
+
+from ambang_pipelines.audit.preregistration.register import Register
+from ambang_pipelines.errors import CheckFailed
+from ambang_pipelines.store.records import Records
+from ambang_pipelines.study import load_study
+from ambang_pipelines_tests.audit.preregistration.claims import LUCKY, REAL, lock
+from ambang_pipelines_tests.planted import Planted
+
+KEY = ["strategy", "date"]
+
+
+def git(folder, *args):
+    who = ["-c", "user.name=Test", "-c", "user.email=test@example.com"]
+    return subprocess.run(["git", *who, *args], cwd=folder, capture_output=True, check=False)
+
+
+def commit(folder):
+    git(folder, "add", "records")
+    assert git(folder, "commit", "-m", "Records").returncode == 0
+
+
+def month(n, verdict):
+    return {"strategy": "a", "date": f"2026-0{n}-28", "verdict": verdict}
+
+
+@pytest.fixture(params=["merge", "diff3"])
+def conflicted(request, tmp_path, ambang):
+    study, records = Planted(tmp_path).set(), Records(tmp_path / "records")
+    git(tmp_path, "init", "-b", "ours")
+    records.append("verdicts", [month(1, "OK")], KEY)
+    commit(tmp_path)
+
+    git(tmp_path, "checkout", "-b", "theirs")
+    records.append("verdicts", [month(2, "DEGRADED"), month(3, "OK"), month(4, "DEGRADED")], KEY)
+    lock(ambang, study.set(more=LUCKY))
+    records.append("outcomes_shown", [{"horizon": "1d", "through": "2022-03-01"}], ["through"])
+    commit(tmp_path)
+
+    git(tmp_path, "checkout", "ours")
+    records.append("verdicts", [month(2, "OK"), month(3, "OK")], KEY)
+    lock(ambang, study.set(more=REAL))
+    commit(tmp_path)
+    style = f"merge.conflictStyle={request.param}"
+    assert git(tmp_path, "-c", style, "merge", "theirs").returncode == 1
+    return records
+
+
+def test_the_advice_settles_a_merge_and_loses_no_verdict_or_lock(conflicted, ambang):
+    folder = conflicted.folder.parent
+    assert "`ambang merge STUDY` joins them" in ambang("preregister", folder).stderr
+    assert "4 rows. The branches differed on 1." in ambang("merge", folder).stdout
+
+    verdicts = [row["verdict"] for row in conflicted.read("verdicts")]
+    assert verdicts == ["OK", "DEGRADED", "OK", "DEGRADED"]
+    locks = Register(load_study(folder), conflicted).locks()
+    shown = {each.hypothesis.name: str(each.shown_through) for each in locks}
+    assert shown == {"real": "2022-03-01", "lucky": "None"}
+
+    commit(folder)
+    assert ambang("merge", folder).exit_code == 0
+    assert git(folder, "status", "--porcelain", "records").stdout == b""
+
+
+def test_keeping_both_sides_by_hand_gets_the_same_advice(conflicted, ambang):
+    folder, file = conflicted.folder.parent, conflicted.folder / "verdicts.jsonl"
+    file.write_text("".join(line for line in file.read_text().splitlines(True) if line[0] == "{"))
+    git(folder, "checkout", "--ours", "records/heads.json")
+    with pytest.raises(CheckFailed, match="line 4: two git branches"):
+        conflicted.read("verdicts")
+    assert ambang("merge", folder).exit_code == 0
+    assert len(conflicted.read("verdicts")) == 4
+
+
+@pytest.mark.parametrize(("lost", "words"), [("02-28", "not there"), ("04-28", "no file holds")])
+def test_a_merge_launders_no_lost_row(conflicted, ambang, lost, words):
+    file = conflicted.folder / "verdicts.jsonl"
+    text = "".join(line for line in file.read_text().splitlines(True) if lost not in line)
+    file.write_text(text)
+    done = ambang("merge", conflicted.folder.parent)
+    assert (done.exit_code, words in done.stderr, file.read_text()) == (1, True, text)
