@@ -73,7 +73,12 @@ class Records:
         Values are those of JSON: write a missing number as None, and a date as text.
         """
         rows = self.settle(kind)
-        known = {tuple(row.get(name) for name in key): row for row in rows}
+        try:
+            known = {tuple(row.get(name) for name in key): row for row in rows}
+        except TypeError:
+            raise CheckFailed(
+                f"records/{kind}.jsonl was edited: a key is no plain value.", RESTORE
+            ) from None
         last_hash = rows[-1]["hash"] if rows else None
         recorded_at = datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%S.%fZ")
 

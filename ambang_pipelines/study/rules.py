@@ -24,8 +24,8 @@ COMPARISONS = {
     "<": operator.lt,
     ">": operator.gt,
 }
-_CONDITION = re.compile(rf"\s*([^<>=!]*[^<>=!\s])\s*({'|'.join(COMPARISONS)})\s*(\S.*?)\s*")
-_NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?", re.ASCII)
+_CONDITION = re.compile(rf"([^<>=!]+)({'|'.join(COMPARISONS)})\s*+(.+)")
+_NUMBER = re.compile(r"[+-]?(\d++\.?\d*|\.\d+)([eE][+-]?\d+)?", re.ASCII)
 _WORD = re.compile(r"[^\W\d][\w.\-]*")
 _QUOTED = re.compile(r"\"[^\"]*\"|'[^']*'")
 
@@ -64,12 +64,12 @@ class Condition:
     @classmethod
     def parse(cls, text: str) -> "Condition":
         """Read `rsi14 < 30`, `regime == calm` or `sector != "Real Estate"`."""
-        if not (match := _CONDITION.fullmatch(text)):
+        if not (match := _CONDITION.fullmatch(text.strip())):
             raise ValueError(
                 f"Write a field, one of {' '.join(sorted(COMPARISONS))} and a constant, "
                 'as in "rsi14 < 30".'
             )
-        key, comparison, constant = match[1], match[2], _constant(match[3])
+        key, comparison, constant = match[1].rstrip(), match[2], _constant(match[3])
         if isinstance(constant, str) and comparison not in ("==", "!="):
             raise ValueError(
                 f"{comparison} needs a number. Text takes == or !=, "

@@ -104,6 +104,12 @@ def test_odd_heads_are_called_damaged(records, text):
         records.read("ledger")
 
 
+def test_a_resealed_row_whose_key_is_an_object_is_refused(records):
+    records.rewrite({"ledger": [records.read("ledger")[0] | {"day": {}}]})
+    with pytest.raises(CheckFailed, match="a key is no plain value"):
+        records.append("ledger", [{"day": 4}], key=["day"])
+
+
 def test_a_row_too_long_to_read_back_is_never_written(records):
     with pytest.raises(InputError, match="over 16 MB"):
         records.append("ledger", [{"day": 4, "why": "x" * (16 << 20)}], key=["day"])

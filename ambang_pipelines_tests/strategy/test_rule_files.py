@@ -31,6 +31,12 @@ def test_a_condition_is_parsed_and_spelt_back(text, parts):
     assert Condition.parse(text) == Condition(*parts) == Condition.parse(str(Condition(*parts)))
 
 
+@pytest.mark.parametrize("text", ["{spaces}a{spaces}", "a < 1{spaces}2", "a < {digits}x"])
+def test_a_huge_condition_is_refused_without_backtracking_for_hours(text):
+    with pytest.raises(ValueError, match="constant"):
+        Condition.parse(text.format(spaces=" " * 10**6, digits="1" * 10**6))
+
+
 @pytest.mark.parametrize(
     ("old", "new", "said"),
     [

@@ -50,7 +50,7 @@ def judge_edge(
         NEGATIVE: cleared,
     }
     edge["verdict"] = np.select(list(cases.values()), list(cases), NO_EVIDENCE)
-    edge["skewed"] = _wins_small(edge) & (edge["t"] > 0) & ~cases[TOO_SHORT]
+    edge["skewed"] = wins_small(edge) & (edge["t"] > 0) & ~cases[TOO_SHORT]
     return EDGE.typed(edge[list(EDGE.columns)])
 
 
@@ -61,7 +61,7 @@ def clears_bar(tests: pd.DataFrame) -> Flags:
     return ((tests["n_sessions"] >= FEWEST_SESSIONS) & (t > tests["bar"])).to_numpy()
 
 
-def _wins_small(edge: pd.DataFrame) -> pd.Series:
+def wins_small(edge: pd.DataFrame) -> pd.Series:
     """Whether the gains look like small wins with rare large losses.
 
     Skewness shows that only once such a loss has come, and the test is fooled before it does.

@@ -13,7 +13,7 @@ import pandas as pd
 from ambang_pipelines.audit.edge.calls import find_calls, taking_part
 from ambang_pipelines.audit.edge.gains import FEWEST_SESSIONS, session_gains, so_far
 from ambang_pipelines.audit.edge.pieces import find_pieces
-from ambang_pipelines.audit.edge.verdicts import MOST_NEGATIVE_SKEW, clears_bar
+from ambang_pipelines.audit.edge.verdicts import clears_bar, wins_small
 from ambang_pipelines.audit.preregistration.locks import Lock
 from ambang_pipelines.audit.preregistration.verdicts import not_judged
 from ambang_pipelines.audit.ranks.labels import INCONCLUSIVE, NEGATIVE, POSITIVE
@@ -21,7 +21,7 @@ from ambang_pipelines.audit.ranks.sample import Row, Sample
 from ambang_pipelines.market.market import Market
 from ambang_pipelines.wording import count
 
-_SKEWED = "It gains little and often, and loses rarely and much, which flatters the test."
+_SKEWED = "It may be right by a little often, and wrong by much rarely, which flatters the test."
 
 
 def judge_running(
@@ -50,7 +50,9 @@ def judge_running(
         last = tests.iloc[-1]
         row |= {"n": last["n_calls"], "estimate": last["estimate_bps"], "label": _label(tests)}
         row |= last[["n_sessions", "low_bps", "high_bps"]].to_dict()
-    verdict, note = _verdict(lock, row, tests["gain"].skew())
+    verdict, note = _verdict(lock, row)
+    if verdict == "confirmed" and _is_flattered(tests, hypothesis.sign):
+        note = _SKEWED
     return row | {
         "verdict": "post_hoc" if post_hoc and verdict == "confirmed" else verdict,
         "post_hoc": post_hoc is not None,
@@ -64,7 +66,7 @@ def _label(tests: pd.DataFrame) -> str:
     return POSITIVE if tests["estimate_bps"].iloc[-1] > 0 else NEGATIVE
 
 
-def _verdict(lock: Lock, row: Row, skew: float) -> tuple[str, str | None]:
+def _verdict(lock: Lock, row: Row) -> tuple[str, str | None]:
     hypothesis = lock.hypothesis
     if (missing := FEWEST_SESSIONS - int(row["n_sessions"])) > 0:
         which = f"entered after {lock.prices_through}" if lock.prices_through else "entered"
@@ -80,4 +82,13 @@ def _verdict(lock: Lock, row: Row, skew: float) -> tuple[str, str | None]:
     is_large = not hypothesis.min_effect or d * row[near_end] > hypothesis.min_effect
     if row["label"] != label or not is_large:
         return "not_confirmed", None
-    return "confirmed", _SKEWED if d * skew < MOST_NEGATIVE_SKEW else None
+    return "confirmed", None
+
+
+def _is_flattered(tests: pd.DataFrame, sign: str) -> bool:
+    pieces, skew = tests["n_open"].sum(), tests["gain"].skew()
+    won = tests["n_won"].sum() / pieces
+    shape = (skew, won) if sign == "positive" else (-skew, 1 - won)
+    return bool(
+        wins_small(pd.DataFrame([(pieces, *shape)], columns=["pieces", "skew", "win_share"]))[0]
+    )
