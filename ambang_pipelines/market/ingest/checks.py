@@ -32,7 +32,7 @@ def check_prices(
     ]
     bases = [_price_basis(section, [*listed, *carried]) for section in sections]
     listed, doubts = settle_dividends(listed, sections[0], bases[0])
-    carried, carried_doubts = settle_dividends(carried, sections[0], bases[0])
+    carried, carried_doubts = settle_dividends(carried, sections[0], bases[0], listed)
     actions, warnings = actions_table(
         listed, carried, dividends=dividends, prices=bases[0], first_days=sections[0].first_days
     )
@@ -171,7 +171,7 @@ def _missing_sessions(section: Section) -> str | None:
     missing = section.missing(groups[0][0])
     unheard = missing[~section.traded[missing]] if len(groups[0]) > 1 else missing[:0]
     closed = (
-        f" If the exchange was closed, set closed_sessions = "
+        f" Only if the exchange was closed, set closed_sessions = "
         f"[{', '.join(map(section.date, unheard))}] under [audit]."
     )
     return (

@@ -15,9 +15,16 @@ _LEAST_YIELD = 0.001
 
 
 def settle_dividends(
-    actions: Sequence[ListedAction], section: Section, prices: PriceBasis
+    actions: Sequence[ListedAction],
+    section: Section,
+    prices: PriceBasis,
+    listed: Sequence[ListedAction] = (),
 ) -> tuple[list[ListedAction], list[str]]:
-    """The actions to apply, and warnings. Only a dividend within the bars can be judged."""
+    """The actions to apply, and warnings. Only a dividend within the bars can be judged.
+
+    One that is also `listed` under [actions] draws no warning, as that list decides.
+    """
+    decided = {(each.symbol, each.ex_date) for each in listed if each.type == "dividend"}
     gains = {
         (each.source_file, each.source_line, each.symbol): each for each in actions if each.gain
     }
@@ -26,14 +33,15 @@ def settle_dividends(
         gain = gains.get((action.source_file, action.source_line, action.symbol))
         if action.type != "dividend":
             continue
+        warns = (action.symbol, action.ex_date) not in decided
         if prices != "adjusted" and "currency" not in section.settings.skip_checks:
             foreign, doubt = _currency_doubt(action, section)
             dropped |= {action} if foreign else set()
-            currencies += [doubt] if doubt else []
+            currencies += [doubt] if doubt and warns else []
         if gain and not action.gain and action.value >= gain.value:
             included, doubt = _gain_doubt(action, gain.value, section, prices)
             dropped |= {gain} if included else set()
-            parts += [doubt] if doubt else []
+            parts += [doubt] if doubt and warns else []
     warnings = [
         found[0]
         + f" The same doubt holds for {count(len(found) - 1, 'more dividend')}." * (len(found) > 1)

@@ -50,8 +50,9 @@ _WORDS = frozenset(
     tickers unadjusted universe untitled""".split()  # noqa: SIM905
 )
 # Capitals usually mark the ticker, but not these.
-_VENUES = "AMEX|ARCA|BATS|NASDAQ|NYSE|NSE|BSE|LSE|TSX|HKEX|KRX|KOSPI|KOSDAQ|SSE|SZSE|XETRA"
-_CAPITALS = re.compile(f"{_VENUES}|CBOE|DLY|OHLCV?|RTH|US|UTC")
+_CAPITALS = re.compile("AMEX|ARCA|BATS|CBOE|DLY|NASDAQ|NYSE|OHLCV?|RTH|US|UTC")
+# An exchange's name gives way to any other ticker. Alone it can be one, as BSE and SSE are.
+_VENUES = re.compile("NASDAQ|NYSE|NSE|BSE|LSE|TSX|HKEX|KRX|KOSPI|KOSDAQ|SSE|SZSE|XETRA")
 
 
 def symbol_of(name: str) -> str | None:
@@ -60,15 +61,14 @@ def symbol_of(name: str) -> str | None:
         return symbol
     path = PurePosixPath(name)
     stem = _SUFFIXES.sub("", path.name)
-    if _NUMBERED.fullmatch(stem):
-        return stem
+    is_word = _is_long_ticker(stem.upper()) or re.fullmatch(r"0000\d\d", stem)
+    if _NUMBERED.fullmatch(stem) or (is_word and _VENUES.fullmatch(path.parent.name.upper())):
+        return canonical(stem)
     # The folder of dated files is their ticker. That of a prices.csv is one only in capitals.
     dated = any(map(str.isdigit, stem))
-    folders = (each for each in path.parent.parts[:-4:-1] if dated or each.isupper())
-    for part in (stem, *(each for each in folders if not re.fullmatch(_VENUES, each.upper()))):
+    for part in (stem, *(each for each in path.parent.parts[:-4:-1] if dated or each.isupper())):
         if tickers := _tickers(part):
             return canonical(tickers[0]) if len(tickers) == 1 else None
-    is_word = _is_long_ticker(stem.upper()) or re.fullmatch(r"0000\d\d", stem)
     return canonical(stem) if is_word else None
 
 
@@ -88,8 +88,8 @@ def _tickers(part: str) -> list[str]:
     found = [word for word in words if _is_ticker(word) and not _CAPITALS.fullmatch(word)]
     found = [word for word in found if not word.isdigit()]
     capitals = [word for word in found if word.isupper()]
-    if all(word in "DHM" for word in capitals):
-        capitals = [word for word in words if _is_long_ticker(word)] or capitals
+    others = [word for word in capitals if word not in "DHM" and not _VENUES.fullmatch(word)]
+    capitals = others or [word for word in words if _is_long_ticker(word)] or capitals
     if capitals:
         return [word for word in capitals if word not in "DHM"] or capitals[:1]
     return [word for word in found if word not in "dhm"] or found[:1]
@@ -101,5 +101,8 @@ def _is_ticker(word: str) -> bool:
 
 
 def _is_long_ticker(word: str) -> bool:
-    common = any(each.lower() in _WORDS or _CAPITALS.fullmatch(each) for each in word.split("-"))
+    common = any(
+        each.lower() in _WORDS or _CAPITALS.fullmatch(each) or _VENUES.fullmatch(each)
+        for each in word.split("-")
+    )
     return len(word) > 5 and bool(_LONG_TICKER.fullmatch(word)) and not common

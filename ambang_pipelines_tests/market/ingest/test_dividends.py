@@ -59,3 +59,7 @@ def test_the_currency_of_a_dividend_that_the_bars_carry(folder):
     text = f"Date,Close,Dividends\n{WEEK[0]},100,0\n{WEEK[1]},100,0.5 EUR"
     found = folder.ingest({"bars/XYZ.csv": text}, DAILY)
     assert (found.listed, "0.5 in EUR, and XNYS quotes in USD" in found.warnings[0]) == ([], True)
+
+    converted = {"actions.csv": f"symbol,ex_date,type,value\nXYZ,{WEEK[1]},dividend,0.55"}
+    found = folder.ingest(converted, DAILY)
+    assert (found.listed, found.warnings) == ([("XYZ", WEEK[1], "dividend", 0.55)], [])

@@ -227,7 +227,7 @@ def test_na_is_a_ticker_and_a_class_share_has_one_spelling(folder):
         "stock_C_full_1min.zip/CBOE_full_1min_adjsplitdiv.txt": "CBOE", "equity/usa/daily/all.zip": "ALL",
         "factor_files/all.csv": "ALL", "bars/all_us_d.csv": "ALL", "bars/BATS_CBOE, 1D.csv": "CBOE",
         "xnas-itch-20240305-20240306.ohlcv-1m.AAPL.csv.zst": "AAPL", "equs-mini-20240305.ohlcv-1m.BRK.B.csv": "BRK.B",
-        "NSE/prices.csv": None, "bars/historical.csv": None,
+        "NSE/reliance.csv": "RELIANCE", "uk/SSE/2024.csv": "SSE", "bars/BSE_1min.csv": "BSE", "bars/NSE_TCS.csv": "TCS", "bars/historical.csv": None,
         "mine/prices.csv": None, "bars/2024-03-05.csv": None, "bars/AAPL_MSFT.csv": None,
     }.items(),
 )  # fmt: skip
