@@ -10,9 +10,10 @@ from ambang_pipelines.display import grids as g
 from ambang_pipelines.display.axis import shares
 from ambang_pipelines.display.charts import Dot, Line, Plot, Tag
 from ambang_pipelines.display.finding import Tone
-from ambang_pipelines.stats.calibration import FEWEST_CALLS
+from ambang_pipelines.stats.calibration import FEWEST_CALLS, FEWEST_DAYS
 from ambang_pipelines.wording import count, share
 
+CANT_TELL, OVERCONFIDENT, UNDERCONFIDENT = "Can't tell.", "Overconfident.", "Underconfident."
 _MOST_POINTS = 120
 
 
@@ -40,24 +41,25 @@ def reliability_plot(
     return Plot(title, says, x, y, lines, dots, note=note, height=170, room_at_right=16)
 
 
-TOO_FEW = f"Judging takes at least {FEWEST_CALLS} calls, spread over about 100 days or more."
-
-
 def judge_level(row: Any, noun: str) -> tuple[str, Tone, str]:
     """The first answer that applies, and its grounds."""
     if not row.n:
-        return "Can't tell.", "unknown", f"No {noun} has been graded."
-    if row.small:
+        return CANT_TELL, "unknown", f"No {noun} has been graded."
+    if row.n < FEWEST_CALLS or (row.small and row.n_days < FEWEST_DAYS):
         graded = f"It has {count(row.n, f'graded {noun}')}, from {count(row.n_days, 'day')}."
-        return "Can't tell.", "unknown", f"{graded} {TOO_FEW}"
+        needed = f"Judging takes {FEWEST_CALLS} calls, on {FEWEST_DAYS} days."
+        return CANT_TELL, "unknown", f"{graded} {needed}"
     level = (
         f"Its {count(row.n, noun)} claimed {share(row.mean_confidence)} on average, "
         f"and {share(row.hit_rate)} were right."
     )
     if row.mean_confidence > row.hit_high:
-        return "Overconfident.", "bad", level
+        return OVERCONFIDENT, "bad", level
     if row.mean_confidence < row.hit_low:
-        return "Underconfident.", "neutral", level
+        return UNDERCONFIDENT, "neutral", level
+    if row.small:
+        needed = "That is within chance, and to show skill takes about 100 days or more."
+        return CANT_TELL, "unknown", f"{level} {needed}"
     if row.skill_low > 0:
         return "Earned.", "good", f"{level} The confidences beat stating that rate every time."
     unproven = (
@@ -81,7 +83,7 @@ RELIABILITY_LEGEND = {
     "rule": "right as often as claimed",
     "line accent": "the best rising fit",
     "dot": "a group of calls, with its 95% interval",
-    "dot weak": "too few to judge",
+    "dot weak": "a small group",
 }
 SCORE_COLUMNS = (
     g.whole("n", "n"),

@@ -33,6 +33,7 @@ _PREVIEWS = (
     "signals.findings",
     "strategy.sections",
     "audit.markouts.sections",
+    "audit.edge.sections",
     "audit.ranks.charts",
     "monitor.charts",
 )

@@ -2,7 +2,10 @@
 
 from dataclasses import dataclass
 
+import pandas as pd
+
 from ambang_pipelines.audit.analyses.catalog import ANALYSES
+from ambang_pipelines.audit.edge.tables import ANSWERS
 from ambang_pipelines.audit.golden.findings import verification
 from ambang_pipelines.audit.preregistration.findings import preregistration_findings
 from ambang_pipelines.audit.ranks.findings import rank_findings
@@ -16,9 +19,8 @@ from ambang_pipelines.strategy.findings import strategy_findings
 class Findings:
     """A part that the study lacks has none."""
 
-    headline: list[Finding]
-    horizons: list[Finding]
-    gate: list[Finding]
+    answers: pd.DataFrame
+    rank_test: list[Finding]
     analyses: list[Finding]
     monitors: list[Finding]
     strategies: list[Finding]
@@ -29,9 +31,8 @@ def gather(results: Results) -> Findings:
     audited = rank_findings(results)
     others = [*(each.findings for each in ANALYSES), preregistration_findings] if audited else []
     return Findings(
-        headline=audited[:1],
-        horizons=audited[1:-1],
-        gate=audited[-1:],
+        answers=results.read(ANSWERS),
+        rank_test=audited,
         analyses=[finding for findings in others for finding in findings(results)],
         monitors=monitor_findings(results),
         strategies=strategy_findings(results),

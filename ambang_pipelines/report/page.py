@@ -6,6 +6,7 @@ from itertools import takewhile
 
 from ambang_pipelines.audit.analyses.catalog import ANALYSES
 from ambang_pipelines.audit.analyses.overview import sensitivities_section
+from ambang_pipelines.audit.edge.sections import edge_sections
 from ambang_pipelines.audit.golden.findings import golden_section
 from ambang_pipelines.audit.markouts.sections import funnel
 from ambang_pipelines.audit.preregistration.findings import preregistration_section
@@ -16,7 +17,7 @@ from ambang_pipelines.monitor.sections import monitor_part
 from ambang_pipelines.report import run_sections
 from ambang_pipelines.report.conventions import conventions
 from ambang_pipelines.report.gathered import gather
-from ambang_pipelines.report.questions import cautions, questions
+from ambang_pipelines.report.questions import cautions, next_steps, questions
 from ambang_pipelines.report.render import render
 from ambang_pipelines.store.manifest import Manifest
 from ambang_pipelines.store.results import Results
@@ -43,7 +44,8 @@ def render_report(results: Results, manifest: Manifest) -> str:
         manifest=manifest,
         synthetic=_synthetic_note(study),
         questions=questions(found),
-        cautions=[(_anchor_of(each, audit), each) for each in cautions(found)],
+        cautions=[(anchor, _anchor_of(each, audit), each) for anchor, each in cautions(found)],
+        next_steps=next_steps(found),
         warnings=len(run_sections.warning_texts(results)),
         parts=[
             Part("audit", "Audit", audit, no_audit),
@@ -56,9 +58,11 @@ def render_report(results: Results, manifest: Manifest) -> str:
 
 def _audit_sections(results: Results) -> list[Section]:
     """Sections that share an anchor are joined, under the first one's title."""
-    fixed = (funnel, ranks.ranking, ranks.placebo, ranks.gate, sensitivities_section)
+    fixed = (ranks.ranking, ranks.placebo, ranks.gate, sensitivities_section)
     joined: dict[str, Section] = {}
     for section in [
+        funnel(results),
+        *edge_sections(results),
         *(each(results) for each in fixed),
         *(section for each in ANALYSES for section in each.sections(results)),
         preregistration_section(results),

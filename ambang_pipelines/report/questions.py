@@ -1,13 +1,17 @@
 """The answers in short: the report's first screen, and the terminal's last.
 
-Every answer here is a finding's own.
+Every answer here is a row of `answers`, or a finding's own.
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
+import pandas as pd
+
+from ambang_pipelines.audit.edge.sections import finding_of
+from ambang_pipelines.audit.edge.tables import CALIBRATION, COVERAGE, QUESTIONS, RANK_TEST
+from ambang_pipelines.audit.edge.words import WORDING
 from ambang_pipelines.audit.golden.findings import VERIFIED
-from ambang_pipelines.audit.ranks.sections import GATE_QUESTION, RANKING
 from ambang_pipelines.display.finding import Finding, worst_first
 from ambang_pipelines.report.gathered import Findings
 from ambang_pipelines.wording import count, listing
@@ -17,11 +21,19 @@ RULES = "Did the rules earn their confidence?"
 
 MOST_ANSWERS = 3
 _LONGEST_NAME = 28
+_CAVEATS = {
+    COVERAGE: ("funnel", "Coverage"),
+    CALIBRATION: ("reliability", "Calibration"),
+    RANK_TEST: ("ranking", "Rank test"),
+}
 
 
 @dataclass(frozen=True)
 class Question:
-    """`answers` name in `subject` whom they are about, where the question does not."""
+    """`answers` name in `subject` whom they are about, where the question does not.
+
+    `sources` are those with an answer of their own, beside that for all of them.
+    """
 
     anchor: str
     text: str
@@ -29,30 +41,53 @@ class Question:
     detail: str = ""
     more: str = ""
     asked: bool = True
+    sources: Sequence[Finding] = ()
 
 
 def questions(found: Findings) -> list[Question]:
-    """The four that every report answers, and a fifth where the study has rule strategies."""
+    """The five that every report answers, and a sixth where the study has rule strategies."""
+    verified = found.verification
     return [
-        _single("ranking", RANKING, found.headline),
-        _single("gate", GATE_QUESTION, found.gate),
+        *(_audited(question, found.answers) for question in QUESTIONS),
         _several("monitor", HOLDING_UP, found.monitors),
-        _single("verification", VERIFIED, [found.verification]),
+        Question("verification", VERIFIED, [replace(verified, subject="")], verified.detail),
         *([_several("strategy", RULES, found.strategies)] if found.strategies else []),
     ]
 
 
-def cautions(found: Findings) -> list[Finding]:
-    """What the answers must be read with."""
-    others = worst_first(found.analyses)
-    return [each for each in others if each.tone in ("bad", "unknown")]
+def cautions(found: Findings) -> list[tuple[str, Finding]]:
+    """What the answers must be read with, each with its section's anchor where that is known."""
+    caveats, said = [], found.answers
+    for question, (anchor, subject) in _CAVEATS.items():
+        for row in said[said["question"] == question].head(MOST_ANSWERS).itertuples():
+            finding = finding_of(row)
+            about = f"{subject} of {_short(finding.subject)}" if finding.subject else subject
+            caveats.append((anchor, replace(finding, subject=about)))
+    # Calibration has its own answer, where it can be told.
+    others = [each for each in worst_first(found.analyses) if each.subject != "Calibration"]
+    return caveats + [("", each) for each in others if each.tone in ("bad", "unknown")]
 
 
-def _single(anchor: str, text: str, findings: Sequence[Finding]) -> Question:
-    if not findings:
+def next_steps(found: Findings) -> str:
+    """Each step once: first the missing data, then the sources that stand out, then the rest."""
+    said = found.answers
+    shown = said[said["question"] != RANK_TEST].groupby("question").head(MOST_ANSWERS + 1)
+    order = shown.assign(later=shown["question"] != COVERAGE, pooled=shown["subject"].isna())
+    steps = order.sort_values(["later", "pooled"], kind="stable")["next_step"]
+    daily = ["The first three answers are safe to check daily."] * bool(len(said))
+    return " ".join(filter(None, [*dict.fromkeys(steps), *daily]))
+
+
+def _audited(question: str, answers: pd.DataFrame) -> Question:
+    text = WORDING[question].question
+    found = [*map(finding_of, answers[answers["question"] == question].itertuples())]
+    if not found:
         return Question("audit", text, [Finding("", "There are no signals.")], asked=False)
-    (only,) = findings
-    return Question(anchor, text, [Finding("", only.answer, tone=only.tone)], only.detail)
+    together, *apart = found
+    named = [replace(each, subject=_short(each.subject)) for each in apart[:MOST_ANSWERS]]
+    others = len(apart) - len(named)
+    more = f"And {count(others, 'other source')}." if others else ""
+    return Question(f"edge-{question}", text, [together], together.detail, more, sources=named)
 
 
 def _several(anchor: str, text: str, findings: Sequence[Finding]) -> Question:

@@ -5,6 +5,7 @@ import textwrap
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
+from ambang_pipelines.audit.edge.sections import edge_table
 from ambang_pipelines.display.finding import Finding, worst_first
 from ambang_pipelines.report import questions as asks
 from ambang_pipelines.report.gathered import Findings, gather
@@ -27,7 +28,8 @@ def closing_text(results: Results) -> str:
     found, draft = gather(results), results.draft
     parts = {
         "Where the rows went": _funnel(stages(results.read(FUNNEL))),
-        "Audit": _part(found.headline + found.horizons + found.gate),
+        "The edge test, which may be read daily": (f"  {line}" for line in edge_table(results)),
+        "The rank test, for one look at a finished study": _part(found.rank_test),
         "What else bears on it": _part(found.analyses),
         "Monitor": _part(found.monitors),
         "Strategy": _part(found.strategies),
@@ -65,20 +67,32 @@ def _paragraph(finding: Finding) -> Iterator[str]:
 
 
 def _in_short(found: Findings) -> Iterator[str]:
+    """The audit's own answers come with their sizes. The others have theirs further up."""
     lines = {
-        question.text: [*map(_named, question.answers), question.more]
+        question.text: [
+            *(
+                _named(each, in_full=question.anchor.startswith("edge"))
+                for each in question.answers
+            ),
+            *(_named(each, in_full=True) for each in question.sources),
+            question.more,
+        ]
         for question in asks.questions(found)
         if question.asked
     }
-    lines["Read them with this:"] = [*map(_named, asks.cautions(found))]
+    lines["Read them with this:"] = [
+        _named(each, in_full=bool(anchor)) for anchor, each in asks.cautions(found)
+    ]
+    lines["Next:"] = [asks.next_steps(found)]
     column = max(len(text) for text, answers in lines.items() if answers) + 4
     for text, answers in lines.items():
         for i, answer in enumerate(filter(None, answers)):
             yield from _wrap(answer, ("" if i else f"  {text}").ljust(column), " " * (column + 2))
 
 
-def _named(finding: Finding) -> str:
-    return f"{finding.subject}: {finding.answer}" if finding.subject else finding.answer
+def _named(finding: Finding, *, in_full: bool) -> str:
+    text = f"{finding.answer} {finding.detail}" if in_full else finding.answer
+    return f"{finding.subject}: {text}" if finding.subject else text
 
 
 def _wrap(text: str, first: str, rest: str) -> list[str]:

@@ -8,7 +8,8 @@ import pandas as pd
 from ambang_pipelines.signals.from_receipts import receipts_as_signals
 from ambang_pipelines.signals.funnel import count_funnel
 from ambang_pipelines.signals.read import collapse, count_in_files, read_signals
-from ambang_pipelines.signals.tables import FUNNEL, RAW_SIGNALS, REJECTED_ROWS, SIGNALS
+from ambang_pipelines.signals.sources import sources_of
+from ambang_pipelines.signals.tables import FUNNEL, RAW_SIGNALS, REJECTED_ROWS, SIGNALS, SOURCES
 from ambang_pipelines.store.assets import declare, incremental, user_files
 from ambang_pipelines.store.input_files import InputFiles
 from ambang_pipelines.study.settings import Study
@@ -37,6 +38,12 @@ def signals(raw_signals: pd.DataFrame, settings: Study) -> pd.DataFrame:
     return collapse(raw_signals, settings)
 
 
+@dg.asset(**declare(SOURCES, group=GROUP))
+@incremental
+def sources(signals: pd.DataFrame, settings: Study) -> pd.DataFrame:
+    return sources_of(signals, settings.signals.source if settings.signals else None)
+
+
 @dg.asset(**declare(FUNNEL, group=GROUP))
 @incremental
 def funnel(
@@ -58,4 +65,5 @@ def funnel(
 def assets(study: Study) -> list[dg.AssetsDefinition | dg.AssetSpec]:
     if not study.signals:
         return []
-    return [signal_files, read_rows if study.signals.path else rows_from_receipts, signals, funnel]
+    rows = read_rows if study.signals.path else rows_from_receipts
+    return [signal_files, rows, signals, sources, funnel]

@@ -9,8 +9,12 @@ USUAL_COLUMNS = ("model", "source", "agent", "analyst", "strategy")
 UNNAMED = "(no value)"
 
 
-def sources_of(signals: pd.DataFrame, column: str | None) -> pd.Series:
-    """Each signal's source as text, from `column` or the first usual one. With neither, nulls."""
+def sources_of(signals: pd.DataFrame, column: str | None) -> pd.DataFrame:
+    """The `sources` table, from `column` or the first usual one. With neither, all are null."""
+    return signals[["signal_id"]].assign(source=_names(signals, column))
+
+
+def _names(signals: pd.DataFrame, column: str | None) -> pd.Series:
     if column is None:
         held = {str(name).lower(): name for name in reversed(signals.columns)}
         column = next((held[name] for name in USUAL_COLUMNS if name in held), None)

@@ -41,6 +41,16 @@ SIGNALS = Table(
     extra_columns=True,
 )
 
+SOURCES = Table(
+    "sources",
+    "One row per signal, with who made it.",
+    {
+        "signal_id": _SIGNAL["signal_id"],
+        "source": text("From the column of source under [signals]. Null with none.", null=True),
+    },
+    key=("signal_id",),
+)
+
 REJECTED_ROWS = Table(
     "rejected_rows",
     "One row per row of the signals that could not be read.",

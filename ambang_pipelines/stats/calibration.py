@@ -9,9 +9,10 @@ Calls on one day share a market, and calls on neighbouring days share a window, 
 2. They are widened from the normal to Student's t on the number of blocks.
 3. A bootstrap can't draw a miss that never happened, so no interval is narrower than Wilson's.
 4. A small group gets Wilson's interval alone, counting each block that it touches as one call.
+   From 15 days on, its hit rate gets a t interval over blocks as long as the window instead.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -23,6 +24,7 @@ from ambang_pipelines.stats.draws import Draws
 from ambang_pipelines.study.audit import AuditSettings
 
 FEWEST_CALLS = 30
+FEWEST_DAYS = 15
 FEWEST_BLOCKS = 10
 WINDOWS_PER_BLOCK = 3
 _Z = float(ndtri(0.975))
@@ -43,12 +45,13 @@ class Resampling:
 
 @dataclass(frozen=True, eq=False)
 class Calls:
-    """Graded calls. `day` counts the days that have any, from 0."""
+    """Graded calls. `day` counts the days that have any, from 0. A call lasts `window` of them."""
 
     confidence: Floats
     hit: NDArray[np.bool_]
     day: NDArray[np.intp]
     draws: Draws
+    window: int
 
     @classmethod
     def of(
@@ -64,13 +67,14 @@ class Calls:
         # A few exits that a gap in the data delayed should not set the block.
         window = int(np.quantile(spans, 0.9, method="higher")) if len(spans) else 0
         block = max(resampling.block, WINDOWS_PER_BLOCK * window)
-        return cls(
-            confidence, hit, day, Draws(len(days), resampling.seed, resampling.resamples, block)
-        )
+        draws = Draws(len(days), resampling.seed, resampling.resamples, block)
+        return cls(confidence, hit, day, draws, max(window, 1))
 
     def only(self, rows: np.ndarray) -> "Calls":
         """Some of the calls, on the days and draws of all of them."""
-        return Calls(self.confidence[rows], self.hit[rows], self.day[rows], self.draws)
+        return replace(
+            self, confidence=self.confidence[rows], hit=self.hit[rows], day=self.day[rows]
+        )
 
 
 def band_of(confidence: Floats) -> pd.api.extensions.ExtensionArray:
@@ -120,6 +124,8 @@ def _score(calls: Calls, resampled: Floats) -> dict[str, float]:
             "hit": wilson(point["hit_rate"], blocks),
             "brier": wilson(point["brier"], blocks),
         }
+        if len(days) >= max(FEWEST_DAYS, 2 * calls.window):
+            intervals["hit"] = _clustered_hit_interval(calls)
     else:
         intervals = _resampled_intervals(point, resampled, n, blocks)
     ends = {
@@ -128,6 +134,15 @@ def _score(calls: Calls, resampled: Floats) -> dict[str, float]:
         for end, value in zip(("low", "high"), interval, strict=True)
     }
     return {"n": n, "n_days": len(days), "small": small} | point | ends
+
+
+def _clustered_hit_interval(calls: Calls) -> Floats:
+    """p ± t(k − 1) · √(k / (k − 1) · Σ(hits − p · calls)²) / N, over k blocks."""
+    blocks, block = np.unique(calls.day // calls.window, return_inverse=True)
+    k, n, p = len(blocks), len(calls.hit), float(calls.hit.mean())
+    misses = np.bincount(block, calls.hit) - p * np.bincount(block)
+    reach = stdtrit(k - 1, 0.975) * np.sqrt(k / (k - 1) * (misses**2).sum()) / n
+    return _hull(np.array([p - reach, p + reach]), wilson(p, n))
 
 
 def _resampled_intervals(

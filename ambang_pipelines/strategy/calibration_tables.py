@@ -12,7 +12,7 @@ def _share(description: str) -> ColumnSpec:
 SCORES = {
     "n": integer("How many calls were graded."),
     "n_days": integer("On how many days they were made."),
-    "small": flag("Under 30 calls, or in under 10 blocks of days: too few to judge."),
+    "small": flag("Under 30 calls, or in under 10 blocks of days: too few to show skill."),
     "mean_confidence": _share("The mean stated confidence, from 0 to 1."),
     "hit_rate": _share("The share that was right."),
     "hit_low": _share("The lower end of its 95% interval."),

@@ -14,14 +14,13 @@ from ambang_pipelines.display.calibration import (
     BAND_COLUMN,
     RELIABILITY_LEGEND,
     SCORE_COLUMNS,
-    TOO_FEW,
     judge_level,
     reliability_plot,
     score_line,
     scored_plot,
     totals,
 )
-from ambang_pipelines.display.finding import WORST_FIRST, Finding
+from ambang_pipelines.display.finding import WORST_FIRST, Finding, Tone
 from ambang_pipelines.display.preview import Preview, chart_each
 from ambang_pipelines.market.calendar import audit_calendar
 from ambang_pipelines.market.stamps import to_dates, to_stamps
@@ -52,11 +51,20 @@ SIGNAL_RELIABILITY = Table(
     by_horizon=True,
 )
 
+SOURCE_CALIBRATION = Table(
+    "source_calibration",
+    "One row per horizon and source of the priced signals, where the log names its sources.",
+    _HORIZON | {"source": text("Who made the calls.")} | SCORES,
+    key=("horizon", "source"),
+    by_horizon=True,
+)
+
 
 def calibrate_signals(
-    markouts: pd.DataFrame, horizons: Sequence[Horizon], audit: AuditSettings
+    markouts: pd.DataFrame, sources: pd.DataFrame, horizons: Sequence[Horizon], audit: AuditSettings
 ) -> Sequence[pd.DataFrame]:
     calendar, resampling = audit_calendar(audit), Resampling.of(audit)
+    markouts = markouts.merge(sources, "left", "signal_id")
     scores: list[Row] = []
     curves: list[Row] = []
     for horizon in horizons:
@@ -64,14 +72,20 @@ def calibrate_signals(
         confidence, hit = priced["confidence"].to_numpy(), priced["adjusted_bps"].to_numpy() > 0
         ended_on = calendar.local_dates(to_stamps(priced["exit_at"]))
         calls = Calls.of(confidence, hit, to_dates(priced["session"]), ended_on, resampling)
-        bands = dict(sorted(priced.groupby(band_of(confidence)).indices.items()))
-        found = score([calls, *map(calls.only, bands.values())])
-        scores += [
-            {"horizon": horizon, "band": band} | row
-            for band, row in zip([None, *bands], found, strict=True)
+        groups = [
+            ({name: value}, calls.only(rows))
+            for name, by in (("band", band_of(confidence)), ("source", "source"))
+            for value, rows in sorted(priced.groupby(by).indices.items())
         ]
+        keys, parts = zip(({}, calls), *groups, strict=True)
+        found = zip(keys, score(list(parts)), strict=True)
+        scores += [{"horizon": horizon} | key | row for key, row in found]
         curves += reliability(calls).assign(horizon=horizon).to_dict("records")
-    return SIGNAL_CALIBRATION.of_rows(scores), SIGNAL_RELIABILITY.of_rows(curves)
+    return (
+        SIGNAL_CALIBRATION.of_rows(row for row in scores if "source" not in row),
+        SIGNAL_RELIABILITY.of_rows(curves),
+        SOURCE_CALIBRATION.of_rows(row for row in scores if "source" in row),
+    )
 
 
 def signal_findings(results: Results) -> list[Finding]:
@@ -80,23 +94,26 @@ def signal_findings(results: Results) -> list[Finding]:
     totals = {row.horizon: row for row in scores[scores["band"].isna()].itertuples()}
     if not totals:
         return []
+    if results.study.signals and results.study.signals.signed:
+        return [Finding("Calibration", "Does not apply.", "A signed score is no probability.")]
     by_answer: dict[str, list[str]] = {}
-    tones = set()
+    grounds: dict[Tone, str] = {}
     for horizon, row in totals.items():
-        answer, tone, _ = judge_level(row, "signal")
+        answer, tone, why = judge_level(row, "signal")
         by_answer.setdefault(answer, []).append(horizon)
-        tones.add(tone)
+        grounds.setdefault(tone, f"At {horizon}: {why}")
     answers = [
         f"{answer[:-1]} at {listing(horizons, 10)}." for answer, horizons in by_answer.items()
     ]
+    worst = min(grounds, key=WORST_FIRST.index)
     return [
         Finding(
             subject="Calibration",
             answer=" ".join(answers if len(answers) > 1 else by_answer),
-            detail="This reads a signal's confidence as its chance of a positive adjusted return."
-            + (f" {TOO_FEW}" if "unknown" in tones else ""),
+            detail="This reads a signal's confidence as its chance of a positive adjusted return. "
+            + grounds[worst],
             numbers=tuple(score_line(horizon, row) for horizon, row in totals.items()),
-            tone=min(tones, key=WORST_FIRST.index),
+            tone=worst,
         )
     ]
 
@@ -120,6 +137,12 @@ def _section(results: Results) -> Section:
             *signal_findings(results),
             Figure(plots, capped.strip(), RELIABILITY_LEGEND),
             *g.folded(
+                "Each source",
+                SOURCE_CALIBRATION,
+                results.read(SOURCE_CALIBRATION),
+                (g.HORIZON, g.text("Source", "source"), *SCORE_COLUMNS),
+            ),
+            *g.folded(
                 "Every band", SIGNAL_CALIBRATION, scores, (g.HORIZON, BAND_COLUMN, *SCORE_COLUMNS)
             ),
         ],
@@ -128,7 +151,7 @@ def _section(results: Results) -> Section:
 
 ANALYSIS = Analysis(
     calibrate_signals,
-    [SIGNAL_CALIBRATION, SIGNAL_RELIABILITY],
+    [SIGNAL_CALIBRATION, SIGNAL_RELIABILITY, SOURCE_CALIBRATION],
     lambda results: [_section(results)],
     signal_findings,
     {

@@ -6,6 +6,7 @@ from ambang_pipelines.audit.analyses.analysis import Analysis
 
 _MODULES = (
     "calibration",
+    "strata",
     "repeats",
     "repeated_content",
     "price_basis",

@@ -3,9 +3,16 @@
 import dagster as dg
 import pandas as pd
 
+from ambang_pipelines.audit.edge.answers import edge_answers
 from ambang_pipelines.audit.edge.calls import find_calls
+from ambang_pipelines.audit.edge.caveats import (
+    calibration_answers,
+    coverage_answer,
+    rank_test_answer,
+    skew_warnings,
+)
 from ambang_pipelines.audit.edge.gains import find_edge_sessions
-from ambang_pipelines.audit.edge.tables import EDGE, EDGE_CALLS, EDGE_SESSIONS
+from ambang_pipelines.audit.edge.tables import ANSWERS, EDGE, EDGE_CALLS, EDGE_SESSIONS
 from ambang_pipelines.audit.edge.verdicts import judge_edge
 from ambang_pipelines.market.bar_store import BarStore
 from ambang_pipelines.market.market import open_market
@@ -13,15 +20,15 @@ from ambang_pipelines.stats.pool import Pool
 from ambang_pipelines.store.assets import declare, incremental
 from ambang_pipelines.study.audit import AuditSettings
 from ambang_pipelines.study.settings import Study
+from ambang_pipelines.warnings import warn
 
 GROUP = "edge_test"
 
 
 @dg.asset(**declare(EDGE_CALLS, group=GROUP))
 @incremental
-def edge_calls(markouts: pd.DataFrame, signals: pd.DataFrame, settings: Study) -> pd.DataFrame:
-    assert settings.signals
-    return find_calls(markouts, signals, settings.signals.source, settings.audit)
+def edge_calls(markouts: pd.DataFrame, sources: pd.DataFrame, audit: AuditSettings) -> pd.DataFrame:
+    return find_calls(markouts, sources, audit)
 
 
 @dg.asset(**declare(EDGE_SESSIONS, group=GROUP))
@@ -43,8 +50,31 @@ def edge_sessions(
 def edge(
     edge_calls: pd.DataFrame, edge_sessions: pd.DataFrame, audit: AuditSettings
 ) -> pd.DataFrame:
-    return judge_edge(edge_calls, edge_sessions, audit.horizons)
+    judged = judge_edge(edge_calls, edge_sessions, audit.horizons)
+    warn(*skew_warnings(judged))
+    return judged
+
+
+@dg.asset(**declare(ANSWERS, group=GROUP))
+@incremental
+def answers(
+    edge: pd.DataFrame,
+    edge_calls: pd.DataFrame,
+    signal_calibration: pd.DataFrame,
+    source_calibration: pd.DataFrame,
+    headline: pd.DataFrame,
+    statistics: pd.DataFrame,
+    strata: pd.DataFrame,
+    settings: Study,
+) -> pd.DataFrame:
+    found = list(edge_answers(edge, settings.audit))
+    found += coverage_answer(edge_calls, settings.audit.benchmark)
+    if not (settings.signals and settings.signals.signed):
+        totals = signal_calibration[signal_calibration["band"].isna()]
+        found += calibration_answers(totals, source_calibration)
+    found += rank_test_answer(found[0], headline, statistics, strata)
+    return ANSWERS.of_rows(each.row() for each in found)
 
 
 def assets(study: Study) -> list[dg.AssetsDefinition]:
-    return [edge_calls, edge_sessions, edge] if study.signals else []
+    return [edge_calls, edge_sessions, edge, answers] if study.signals else []

@@ -24,28 +24,21 @@ from ambang_pipelines.audit.edge.tables import (
 from ambang_pipelines.market.calendar import audit_calendar
 from ambang_pipelines.market.stamps import Floats, Indices, Stamps, to_stamps
 from ambang_pipelines.market.symbols import canonical
-from ambang_pipelines.signals.sources import sources_of
 from ambang_pipelines.study.audit import AuditSettings
 
 USUAL_SESSIONS = 20
 LEAST_WEIGHT = 1e-9
 
 
-def find_calls(
-    markouts: pd.DataFrame, signals: pd.DataFrame, source: str | None, audit: AuditSettings
-) -> pd.DataFrame:
-    """The `edge_calls` table, in order of entry. `source` is the setting of that name."""
+def find_calls(markouts: pd.DataFrame, sources: pd.DataFrame, audit: AuditSettings) -> pd.DataFrame:
+    """The `edge_calls` table, in order of entry."""
     calls = markouts.drop_duplicates("signal_id").sort_values(["t0", "signal_id"])
-    sources = sources_of(signals, source).set_axis(signals["signal_id"])
+    calls = calls.merge(sources, "left", "signal_id")
     on_benchmark = calls["symbol"] == canonical(audit.benchmark)
     role = np.select(
         [on_benchmark, calls["t0_price_raw"].isna()], [ON_BENCHMARK, NOT_ENTERED], TAKES_PART
     )
-    calls = calls.assign(
-        source=sources.reindex(calls["signal_id"]).array,
-        role=role,
-        gated=calls["confidence"] >= audit.gate,
-    )
+    calls = calls.assign(role=role, gated=calls["confidence"] >= audit.gate)
     weighed = taking_part(calls)
     sessions = audit_calendar(audit).session_from(weighed["session"])
     calls = calls.join(_confidence_weights(weighed, sessions))

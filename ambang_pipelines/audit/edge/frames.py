@@ -11,6 +11,7 @@ from ambang_pipelines.audit.edge.gains import find_edge_sessions
 from ambang_pipelines.audit.edge.tables import EDGE
 from ambang_pipelines.audit.edge.verdicts import judge_edge
 from ambang_pipelines.audit.markouts.frames import priced_frames
+from ambang_pipelines.signals.sources import sources_of
 from ambang_pipelines.study.bars import PriceBasis
 
 
@@ -54,6 +55,6 @@ def compute_edge(
         session_close=session_close,
     ) as priced:
         audit, market = priced.audit, priced.market
-        calls = find_calls(priced.markouts, priced.signals, source, audit)
+        calls = find_calls(priced.markouts, sources_of(priced.signals, source), audit)
         sessions = find_edge_sessions(calls, audit.horizons, market.conventions, market.map_symbols)
     return EDGE.conform(judge_edge(calls, sessions, audit.horizons))

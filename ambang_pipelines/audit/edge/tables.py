@@ -1,5 +1,6 @@
 """The edge test's calls, sessions and verdicts, and the answers that follow from them."""
 
+from ambang_pipelines.display.finding import WORST_FIRST
 from ambang_pipelines.signals.sides import DIRECTIONS
 from ambang_pipelines.store.table import Table, day, flag, instant, integer, number, text
 
@@ -11,6 +12,8 @@ POSITIVE, NEGATIVE, NO_EVIDENCE, TOO_SHORT, UNDEFINED = VERDICTS = (
     "too_short",
     "undefined",
 )
+MIXED = "mixed"
+COVERAGE, CALIBRATION, RANK_TEST = CAVEATS = ("coverage", "calibration", "rank_test")
 TAKES_PART, NOT_ENTERED, ON_BENCHMARK = ROLES = ("takes_part", "not_entered", "benchmark")
 
 EDGE_CALLS = Table(
@@ -89,4 +92,20 @@ EDGE = Table(
         ),
     },
     key=tuple(_TEST),
+)
+
+ANSWERS = Table(
+    "answers",
+    "One row per answer of the audit on the first screen, in its order.",
+    {
+        "question": text("What it is about.", among=QUESTIONS + CAVEATS),
+        "subject": text("The source that it is about. Null for all of them.", null=True),
+        "verdict": text("As in edge, or mixed, partial, overconfident, underconfident or differs."),
+        "horizon": text("The horizon whose figures it gives.", null=True),
+        "tone": text("Whether it is good news. unknown is never a pass.", among=WORST_FIRST),
+        "short": text("Its first sentence."),
+        "text": text("The answer, its size, and what is ruled out."),
+        "next_step": text("What to do about it."),
+    },
+    key=("question", "subject"),
 )

@@ -17,8 +17,8 @@ from ambang_pipelines.display.charts import Strips, Tag
 from ambang_pipelines.store.results import Results
 from ambang_pipelines.wording import count, listing
 
-RANKING = "Does confidence rank outcomes?"
-GATE_QUESTION = "Did the gate earn anything?"
+RANKING = "The rank test: does confidence rank outcomes?"
+GATE_QUESTION = "The rank test: did the gate earn anything?"
 NOTHING_PRICED = "No signal could be priced, so there is nothing to show."
 
 _VERDICTS = {
@@ -46,8 +46,9 @@ def ranking(results: Results) -> Section:
     return Section(
         "ranking",
         RANKING,
-        "ρ is the rank correlation between a signal's confidence and its return against the "
-        "benchmark. At zero, the confidence says nothing.",
+        "This is the test for one look at a finished study: read daily, it would in time claim "
+        "something by chance. ρ is the rank correlation between a signal's confidence and its "
+        "return against the benchmark. At zero, the confidence says nothing.",
         [
             headline,
             _intervals(results, RHO),

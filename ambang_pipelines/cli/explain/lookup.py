@@ -5,10 +5,12 @@ from typing import Any
 
 import pandas as pd
 
+from ambang_pipelines.audit.edge.tables import EDGE_CALLS
 from ambang_pipelines.audit.golden.cases import read_golden
 from ambang_pipelines.audit.golden.comparison import compare_golden, describe_mismatches
 from ambang_pipelines.audit.markouts.chain import reprice_signals
 from ambang_pipelines.audit.markouts.entries import find_entries
+from ambang_pipelines.cli.explain.edge import edge_blocks
 from ambang_pipelines.cli.explain.receipt import explain_receipt
 from ambang_pipelines.cli.explain.signal import as_text, signal_block, work_signal
 from ambang_pipelines.cli.golden.telling_cases import CASE
@@ -65,9 +67,8 @@ def _explain_signal(
     if published and not stale:
         if (signal := _find(published.read(SIGNALS), name, case, study)) is None:
             return None
-        return "\n\n".join(
-            [*caveats(published), _worked(study, published_market(study, published), signal, case)]
-        )
+        market, calls = published_market(study, published), published.read(EDGE_CALLS)
+        return "\n\n".join([*caveats(published), _worked(study, market, signal, case, calls)])
 
     with study_lock(study.folder), threads(study.compute.threads) as pool:
         if (signal := _find(signals_from_files(study), name, case, study)) is None:
@@ -78,7 +79,11 @@ def _explain_signal(
 
 
 def _worked(
-    study: Study, tables: MarketTables, signal: pd.DataFrame, case: pd.DataFrame | None
+    study: Study,
+    tables: MarketTables,
+    signal: pd.DataFrame,
+    case: pd.DataFrame | None,
+    calls: pd.DataFrame | None = None,
 ) -> str:
     market = tables.market
     row = signal.iloc[0]
@@ -90,6 +95,7 @@ def _worked(
     entry = find_entries(signal, market.conventions.calendar, market.bars.resolution)
     markouts = reprice_signals(signal, market, horizons, study.audit)
     blocks += work_signal(entry.iloc[0], markouts, market, tables.adjustments)
+    blocks += edge_blocks(markouts, calls, market)
     return as_text(blocks) + ("" if case is None else f"\n\n{_verdict(study, case, markouts)}")
 
 

@@ -1,0 +1,196 @@
+"""The answers to the three questions: what was found, its size, what is ruled out, what to do."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import pandas as pd
+
+from ambang_pipelines.audit.edge.gains import FEWEST_SESSIONS
+from ambang_pipelines.audit.edge.tables import (
+    CALLS,
+    CONFIDENCE,
+    GATE,
+    MIXED,
+    NEGATIVE,
+    NO_EVIDENCE,
+    POSITIVE,
+    QUESTIONS,
+    TOO_SHORT,
+    UNDEFINED,
+)
+from ambang_pipelines.audit.edge.words import WORDING, bps, size_of
+from ambang_pipelines.display.finding import Tone
+from ambang_pipelines.study.audit import AuditSettings
+from ambang_pipelines.study.horizons import Horizon
+from ambang_pipelines.wording import count, listing
+
+CLAIMS = (POSITIVE, NEGATIVE)
+_TONES: dict[str, Tone] = {POSITIVE: "good", NEGATIVE: "bad"}
+
+
+@dataclass(frozen=True)
+class Answer:
+    question: str
+    verdict: str
+    short: str
+    details: Sequence[str]
+    next_step: str
+    tone: Tone = "unknown"
+    horizon: str | None = None
+    subject: str | None = None
+
+    def row(self) -> dict[str, Any]:
+        return vars(self) | {"text": " ".join(filter(None, [self.short, *self.details]))}
+
+
+def edge_answers(edge: pd.DataFrame, audit: AuditSettings) -> Iterator[Answer]:
+    """For each question: all sources together, then each one that has a verdict of its own."""
+    edge = edge.sort_values("horizon", key=lambda names: names.map(lambda n: Horizon(n).order))
+    for question in QUESTIONS:
+        tests = edge[edge["question"] == question]
+        pooled, own = tests[tests["source"].isna()], tests.dropna(subset="source")
+        # A lone source's tests are the pooled ones.
+        own = own if own["source"].nunique() > 1 else own[:0]
+        named = own[own["source"].isin(own.loc[own["verdict"].isin(CLAIMS), "source"])]
+        apart = [
+            replace(_answer(rows, f" from {source}", audit), subject=str(source))
+            for source, rows in named.groupby("source")
+        ]
+        together = _answer(pooled, "", audit)
+        # What one source has earned for the pool is no ground to trust the others.
+        if len(apart) == own["source"].nunique() > 0:
+            together = replace(together, next_step="Go by each source's own answer.")
+        elif apart:
+            step = WORDING[question].steps[NO_EVIDENCE].format(whose=" from the other sources")
+            together = replace(together, next_step=step)
+        yield replace(together, details=[*together.details, _of_sources(own, apart)])
+        yield from apart
+
+
+def _answer(tests: pd.DataFrame, whose: str, audit: AuditSettings) -> Answer:
+    """`tests` are the rows of one source and question, from the shortest horizon."""
+    verdicts = set(tests["verdict"])
+    if verdicts & {*CLAIMS}:
+        return _claim(tests, whose, audit)
+    if NO_EVIDENCE in verdicts:
+        return _no_evidence(tests, whose, audit)
+    longest = next(tests.nlargest(1, "n_sessions").itertuples())
+    return _undefined(longest.question, audit) if UNDEFINED in verdicts else _too_short(longest)
+
+
+def _claim(tests: pd.DataFrame, whose: str, audit: AuditSettings) -> Answer:
+    claims = tests[tests["verdict"].isin(CLAIMS)]
+    # What a user can act on is the horizon at which most is assured, whatever its t.
+    assured = claims["low_bps"].where(claims["verdict"] == POSITIVE, -claims["high_bps"])
+    shown = [*claims.itertuples()][assured.fillna(0).argmax()]
+    wording, is_mixed = WORDING[shown.question], claims["verdict"].nunique() > 1
+    verdict = MIXED if is_mixed else shown.verdict
+    details = [f"{_earned(shown, audit)}."]
+    others = claims[claims["horizon"] != shown.horizon]
+    if is_mixed:
+        opposite = next(others[others["verdict"] != shown.verdict].itertuples())
+        details.append(f"Yet that is {size_of(opposite)}.")
+    elif len(others):
+        details.append(f"It also holds at {listing(others['horizon'])}.")
+
+    step = wording.steps[shown.verdict].format(
+        whose=whose, horizon=shown.horizon, least=f"{shown.low_bps:.1f} bps"
+    )
+    tone = _TONES.get(verdict, "unknown")
+    if doubt := _doubt(shown, audit.cost_bps):
+        details.append(doubt)
+        step, tone = wording.steps[NO_EVIDENCE].format(whose=whose), "unknown"
+    return Answer(
+        shown.question, verdict, wording.answers[verdict], details, step, tone, shown.horizon
+    )
+
+
+def _doubt(test: Any, cost_bps: float) -> str | None:
+    """Why a positive verdict is no ground to trade yet."""
+    is_traded = test.question != CONFIDENCE
+    doubts = {
+        "But it wins small and may lose big, which can fool this test.": test.skewed,
+        "But its size has no interval yet to hold a cost to.": is_traded and pd.isna(test.low_bps),
+        f"But a cost of {cost_bps:g} bps may take all of it.": is_traded
+        and test.low_bps <= cost_bps,
+    }
+    return next(
+        (text for text, applies in doubts.items() if applies and test.verdict == POSITIVE), None
+    )
+
+
+def _no_evidence(tests: pd.DataFrame, whose: str, audit: AuditSettings) -> Answer:
+    judged = tests[tests["verdict"] == NO_EVIDENCE]
+    bounded = judged.dropna(subset="high_bps")
+    if bounded.empty:
+        shown = next(judged.itertuples())
+        details = [f"{_earned(shown, audit)}, but the sessions are too few to rule any size out."]
+    else:
+        rows = list(bounded.itertuples())
+        shown, longest = rows[(bounded["high_bps"] - bounded["low_bps"]).argmin()], rows[-1]
+        beyond = f" (at {longest.horizon}, at most {bps(longest.high_bps)})" * (longest != shown)
+        earner = WORDING[shown.question].earner.format(gate=audit.gate)
+        details = [
+            f"{earner} earned {bps(shown.estimate_bps)} bps a call at {shown.horizon}, "
+            f"and at most {bps(shown.high_bps)}{beyond}."
+        ]
+    if shown.question == CALLS:
+        details.append(f"That is {count(shown.n_calls, 'call')}, over {shown.n_sessions} sessions.")
+    if short := list(tests.loc[tests["verdict"] == TOO_SHORT, "horizon"]):
+        details.append(f"It is too early to tell at {listing(short)}.")
+    if len(once := judged.dropna(subset="first_cleared")):
+        first = next(once.itertuples())
+        details.append(
+            f"At {first.horizon} it had a verdict on {first.first_cleared:%Y-%m-%d}, since lost."
+        )
+    wording = WORDING[shown.question]
+    step = wording.steps[NO_EVIDENCE].format(whose=whose)
+    short_answer = wording.answers[NO_EVIDENCE]
+    return Answer(shown.question, NO_EVIDENCE, short_answer, details, step, horizon=shown.horizon)
+
+
+def _too_short(test: Any) -> Answer:
+    if not test.n_sessions:
+        return Answer(
+            test.question,
+            TOO_SHORT,
+            "Can't tell.",
+            ["No call has a return against the benchmark yet."],
+            "Supply bars that cover the calls, and the sessions after them.",
+        )
+    has = f"It has {count(test.n_sessions, 'session')}, and a verdict takes {FEWEST_SESSIONS}."
+    more = count(FEWEST_SESSIONS - test.n_sessions, "more session")
+    step = f"Keep logging: {more} will give a verdict on the {test.question}."
+    return Answer(test.question, TOO_SHORT, "Too early to tell.", [has], step, horizon=test.horizon)
+
+
+def _undefined(question: str, audit: AuditSettings) -> Answer:
+    why, step = {
+        CONFIDENCE: (
+            "No call was surer, or less sure, than its source's others on that side.",
+            "Size the calls alike, or log confidences that vary.",
+        ),
+        GATE: (
+            f"No call that was entered has a confidence of {audit.gate:g} or more.",
+            "Set gate under [audit] in ambang.toml; every gate tried is recorded.",
+        ),
+    }[question]
+    return Answer(question, UNDEFINED, "Can't tell.", [why], step)
+
+
+def _earned(test: Any, audit: AuditSettings) -> str:
+    return f"{WORDING[test.question].earner.format(gate=audit.gate)} earned {size_of(test)}"
+
+
+def _of_sources(tests: pd.DataFrame, apart: Sequence[Answer]) -> str:
+    n, judged = tests["source"].nunique(), tests[tests["verdict"].isin([*CLAIMS, NO_EVIDENCE])]
+    if apart:
+        names = listing([each.subject for each in apart], 3)
+        has = "has a verdict of its" if len(apart) == 1 else "have verdicts of their"
+        return f"Of {n:,} sources, {names} {has} own."
+    if not (enough := judged["source"].nunique()):
+        return ""
+    unjudged = f", and {n - enough:,} can't be judged yet" * (enough < n)
+    none = "Neither source" if n == 2 else f"None of the {n:,} sources"
+    return f"{none} has a verdict of its own{unjudged}."

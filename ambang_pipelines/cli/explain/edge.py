@@ -1,0 +1,65 @@
+"""One call in the edge test: its weights, and its pieces."""
+
+import numpy as np
+import pandas as pd
+
+from ambang_pipelines.audit.edge.calls import USUAL_SESSIONS
+from ambang_pipelines.audit.edge.gains import piece_returns
+from ambang_pipelines.audit.edge.pieces import Pieces, find_pieces
+from ambang_pipelines.audit.edge.tables import CALLS, CONFIDENCE
+from ambang_pipelines.cli.explain.signal import LabelledLine, Paragraph
+from ambang_pipelines.market.market import Market
+from ambang_pipelines.market.stamps import Dates
+from ambang_pipelines.study.horizons import Horizon
+
+
+def edge_blocks(
+    markouts: pd.DataFrame, calls: pd.DataFrame | None, market: Market
+) -> list[Paragraph]:
+    """`markouts` are the signal's own. `calls` is `edge_calls`, if the results are up to date."""
+    first, conventions = markouts.iloc[0], market.conventions
+    if first["symbol"] == conventions.benchmark or pd.isna(first["t0_price_raw"]):
+        why = "is on the benchmark" if first["symbol"] == conventions.benchmark else "has no entry"
+        return [Paragraph("Edge test", [("Weight", f"none: a call that {why} takes no part")])]
+    lines = [("Weight", "not known: it depends on the other calls, and takes a run")]
+    if calls is not None:
+        lines = _weights(calls[calls["signal_id"] == first["signal_id"]].iloc[0])
+    horizons = [*map(Horizon, markouts["horizon"])]
+    pieces = find_pieces(markouts.head(1), horizons, conventions, market.map_symbols)
+    return [
+        Paragraph("Edge test", lines),
+        *(
+            Paragraph(f"Pieces of {horizon}, in bps", _pieces(cut, conventions.calendar.dates))
+            for horizon, cut in pieces.items()
+        ),
+    ]
+
+
+def _weights(call: pd.Series) -> list[LabelledLine]:
+    confidence, usual, weight = call["confidence"], call["usual_confidence"], call["weight"]
+    whose = "" if pd.isna(call["source"]) else f" of {call['source']}"
+    taste = confidence - usual - weight
+    return [
+        (
+            "Usual",
+            f"{usual:.4f}, the mean confidence of the {call['direction']} calls{whose}, "
+            f"over {USUAL_SESSIONS} sessions up to this entry",
+        ),
+        ("Taste", f"{taste:+z.4f}, from their calls on {call['symbol']} in earlier sessions"),
+        ("Weight", f"confidence: {confidence:g} − {usual:.4f} − ({taste:+z.4f}) = {weight:+.4f}"),
+        ("", f"calls: 1; gate: {int(call['gated'])}"),
+    ]
+
+
+def _pieces(pieces: Pieces, dates: Dates) -> list[LabelledLine]:
+    (plain,), (hedged,) = (1e4 * piece_returns(pieces, each) for each in (CONFIDENCE, CALLS))
+    return [
+        (
+            str(dates[pieces.session[0, k]]),
+            f"stock {1e4 * pieces.stock[0, k]:+.2f}, "
+            f"benchmark {1e4 * pieces.benchmark[0, k]:+.2f}: "
+            f"x {plain[k]:+.2f}, or {hedged[k]:+.2f} with β {pieces.beta[0, k]:.3f}; "
+            f"σ {1e4 * pieces.sigma[0, k]:.0f}",
+        )
+        for k in np.flatnonzero(~np.isnan(plain))
+    ] or [("Pieces", "none so far")]
