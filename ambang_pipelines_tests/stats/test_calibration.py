@@ -3,6 +3,7 @@ import pytest
 from model_diagnostics.scoring import SquaredError, decompose
 from scipy.stats import binomtest
 from sklearn.isotonic import IsotonicRegression
+from statsmodels.api import OLS
 
 from ambang_pipelines.stats.calibration import Calls, Resampling, band_of, reliability, score
 from ambang_pipelines_tests.benchmarks.strategy import interval_coverage
@@ -78,3 +79,27 @@ def test_intervals_cover_the_truth_where_independence_would_not():
     coverage = interval_coverage(days=250, window=5, studies=80)
     assert coverage["hit_rate"] >= 0.88 and coverage["brier"] >= 0.88
     assert coverage["as if independent"] < 0.5
+
+
+@pytest.mark.parametrize(("days", "window"), [(15, 0), (17, 1), (23, 5)])
+def test_from_fifteen_days_a_small_group_is_clustered_by_its_window(days, window):
+    rng = np.random.default_rng(days)
+    day = np.repeat(np.arange(days), rng.integers(40, 90, days))
+    hit = rng.random(len(day)) < rng.uniform(0.3, 0.7, days)[day]
+    (found,) = score([calls_of(0.7, hit, day, window)])
+    fit = OLS(hit.astype(float), np.ones(len(hit))).fit(
+        cov_type="cluster", cov_kwds={"groups": day // max(window, 1)}, use_t=True
+    )
+    assert found["small"]
+    assert [found["hit_low"], found["hit_high"]] == pytest.approx(fit.conf_int()[0])
+
+
+def test_a_clustered_interval_takes_fifteen_days_and_is_never_narrower_than_wilsons():
+    def width(days, window=1):
+        hit, day = np.tile([True, False], 10 * days), np.repeat(np.arange(days), 20)
+        (found,) = score([calls_of(0.7, hit, day, window)])
+        return found["hit_high"] - found["hit_low"]
+
+    wilsons = binomtest(150, 300).proportion_ci(method="wilson")
+    assert width(15) == pytest.approx(wilsons.high - wilsons.low)
+    assert min(width(14), width(25, window=20)) > 0.8

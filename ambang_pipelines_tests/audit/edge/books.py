@@ -1,0 +1,92 @@
+"""Synthetic calls on daily bars, and the edge test worked out call by call, with no arrays."""
+
+import statistics
+from collections import defaultdict
+
+import numpy as np
+import pandas as pd
+
+from ambang_pipelines.audit.edge.calls import find_calls
+from ambang_pipelines.audit.edge.gains import find_edge_sessions
+from ambang_pipelines.audit.markouts.frames import priced_frames
+from ambang_pipelines.signals.sources import sources_of
+from ambang_pipelines_tests.planted import DAYS, calls
+
+SIDES = {"BULLISH": 1, "BEARISH": -1}
+DAILY = {"resolution": "daily", "prices": "adjusted"}
+
+
+def book(closes, n, *, seed, models=("a", "b"), first=0):
+    rng = np.random.default_rng(seed)
+    return calls(
+        rng.integers(first, len(closes), n),
+        rng.choice(closes.columns.drop("SPY"), n),
+        rng.integers(5, 11, n) / 10,
+        rng.choice(list(SIDES), n),
+        model=rng.choice(models, n),
+    )
+
+
+def long_bars(closes, opens=None):
+    columns = {"close": closes.stack()} | ({} if opens is None else {"open": opens.stack()})
+    return pd.DataFrame(columns).dropna().rename_axis(["date", "symbol"]).reset_index()
+
+
+def sessions_of(signals, bars, horizons=("1d", "5d"), actions=None, **settings):
+    """The product's `edge_sessions`."""
+    given = DAILY | {"dividends": None, "timezone": None, "session_close": "closing_minute"}
+    with priced_frames(
+        signals, bars, actions, horizons=horizons, gate=0.8, **given | settings
+    ) as priced:
+        weighed = find_calls(priced.markouts, sources_of(priced.signals, None), priced.audit)
+        market = priced.market
+        return find_edge_sessions(
+            weighed, priced.audit.horizons, market.conventions, market.map_symbols
+        )
+
+
+def plain_gains(signals, closes, opens, days, question, gate=0.8):
+    """{session: [gain, exposure]}. With no `opens`, a call enters at its session's close."""
+    rows = [
+        row._asdict() | {"day": DAYS.get_loc(row.posted_at[:10])} for row in signals.itertuples()
+    ]
+    rows = [
+        r for r in rows if r["symbol"] != "SPY" and pd.notna(closes[r["symbol"]].iloc[r["day"]])
+    ]
+
+    def peers(of):
+        return [r for r in rows if (r["model"], r["direction"]) == (of["model"], of["direction"])]
+
+    for row in rows:
+        usual = [r["confidence"] for r in peers(row) if 0 <= row["day"] - r["day"] < 20]
+        row["v"] = row["confidence"] - statistics.fmean(usual)
+
+    sums = defaultdict(lambda: [0.0, 0.0])
+    for row in rows:
+        symbol, day = row["symbol"], row["day"]
+        earlier = [r["v"] for r in peers(row) if r["symbol"] == symbol and r["day"] < day]
+        u = {
+            "confidence": row["v"] - sum(earlier) / (len(earlier) + 1),
+            "calls": 1,
+            "gate": row["confidence"] >= gate,
+        }[question]
+        before = (closes if opens is None else opens).iloc[day]
+        window = range(day + (opens is None), day + days + 1)
+        for session in window:
+            if session >= len(closes) or pd.isna(closes[symbol].iloc[session]) or abs(u) < 1e-9:
+                continue
+            move, before = closes.iloc[session] / before - 1, closes.iloc[session]
+            sigma, beta = _risk(closes, symbol, session)
+            x = move[symbol] - (1 if question == "confidence" else beta) * move["SPY"]
+            sums[DAYS[session]][0] += SIDES[row["direction"]] * u * x / sigma
+            sums[DAYS[session]][1] += u * u / sigma / len(window)
+    return dict(sorted(sums.items()))
+
+
+def _risk(closes, symbol, session):
+    prices = closes[[symbol, "SPY"]].to_numpy()[max(session - 61, 0) : session]
+    returns = prices[1:] / prices[:-1] - 1
+    stock, market = returns[~np.isnan(returns).any(axis=1)].T
+    if len(stock) < 20:
+        return 0.02, 1
+    return max(np.std(stock - market, ddof=1), 0.002), np.polyfit(market, stock, 1)[0]

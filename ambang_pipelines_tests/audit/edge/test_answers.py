@@ -1,0 +1,142 @@
+"""What a study is told, where the truth is planted."""
+
+import re
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy.stats import spearmanr
+
+from ambang_pipelines import read_table
+from ambang_pipelines.audit.edge.answers import edge_answers
+from ambang_pipelines.audit.edge.caveats import skew_warnings
+from ambang_pipelines.audit.edge.tables import EDGE, QUESTIONS
+from ambang_pipelines.study.audit import AuditSettings
+from ambang_pipelines_tests.audit.edge.books import book
+from ambang_pipelines_tests.planted import DAYS, Planted, calls, row_of, walks
+
+CLOSES = walks(50, np.ones(12), seed=5)
+
+
+def gained(signals):
+    """Each call's return against the benchmark, from its session's open to the next close."""
+    ahead = CLOSES.shift(-1) / CLOSES.shift(1)
+    ahead = ahead.sub(ahead["SPY"], axis=0).fillna(0).stack()
+    keys = [*zip(pd.to_datetime(signals["posted_at"].str[:10]), signals["symbol"], strict=True)]
+    return ahead[keys].to_numpy() * np.where(signals["direction"] == "BULLISH", 1, -1)
+
+
+def answers_of(tmp_path, signals, **settings):
+    made = Planted(tmp_path).write(CLOSES, signals).set(**settings).run("answers")
+    return made, made.answers.fillna({"subject": "all"}).set_index(["question", "subject"])
+
+
+def test_skill_in_one_model_of_six_is_named_and_the_others_are_not_trusted_for_it(tmp_path):
+    signals = book(CLOSES, 3000, seed=1, models=list("abcdef"), first=1)
+    skilled = (signals["model"] == "e") & (np.random.default_rng(0).random(3000) < 0.6)
+    signals.loc[skilled, "confidence"] = np.where(gained(signals) > 0, 0.9, 0.6)[skilled]
+    _, said = answers_of(tmp_path, signals)
+    assert list(said.loc["confidence"].index) == ["all", "e"]
+    together, own = said.loc["confidence"].itertuples()
+    assert (own.verdict, own.tone) == ("positive", "good")
+    assert own.next_step == "Size the calls from e by confidence, at 1d."
+    assert "Of 6 sources, e has a verdict of its own." in together.text
+    assert together.next_step == "Size the calls from the other sources alike."
+
+
+def test_a_bolder_model_that_picks_sides_better_is_no_skill_of_confidence(tmp_path):
+    signals = book(CLOSES, 3000, seed=2, models=["bold", "meek"], first=1)
+    bold = signals["model"] == "bold"
+    wiser = bold & (gained(signals) < 0) & (np.random.default_rng(0).random(3000) < 0.4)
+    flipped = signals["direction"].map({"BULLISH": "BEARISH", "BEARISH": "BULLISH"})
+    signals["direction"] = signals["direction"].mask(wiser, flipped)
+    signals["confidence"] = (signals["confidence"] / 2 + 0.4 * bold).round(2)
+    made, said = answers_of(tmp_path, signals)
+
+    assert said.loc[("confidence", "all"), "verdict"] == "no_evidence"
+    assert said.loc[("calls", "bold"), "verdict"] == "positive"
+    assert "differences between sources" in said.loc[("rank_test", "all"), "text"]
+    priced = made.markouts.merge(made.signals[["signal_id", "model"]]).dropna(subset="adjusted_bps")
+    for model, rows in priced.groupby("model"):
+        rho = spearmanr(rows["confidence"], rows["adjusted_bps"]).statistic
+        assert row_of(made.strata, split="source", cell=model).spearman == pytest.approx(rho)
+        scores = row_of(made.source_calibration, source=model)
+        assert (scores.n, scores.hit_rate) == (len(rows), (rows["adjusted_bps"] > 0).mean())
+    # meek claims 38% and is right half of the time.
+    assert said.loc[("calibration", "meek"), "verdict"] == "underconfident"
+
+
+SOME = book(CLOSES, 600, seed=3, first=1)
+ODD_LOGS = {
+    "unpriced": (SOME.assign(symbol="ZNONE"), "coverage", "None of 600 calls takes part"),
+    "benchmark": (SOME.assign(symbol="SPY"), "coverage", "600 calls are on SPY, the benchmark"),
+    "one source": (SOME.assign(model="a"), "calls", "over 49 sessions.$"),
+    "200 sources": (SOME.assign(model=SOME.index % 200), "calls", "over 49 sessions.$"),
+    "constant": (SOME.assign(confidence=0.7), "confidence", "No call was surer, or less sure"),
+    "empty gate": (SOME.assign(confidence=0.7), "gate", "No call that was entered has .* 0.8"),
+    "a week": (
+        calls([1, 2, 3, 4], "ZA", 0.9),
+        "calls",
+        "It has 5 sessions, and a verdict takes 15",
+    ),
+}
+
+
+@pytest.mark.parametrize("name", ODD_LOGS)
+def test_an_odd_log_gets_a_plain_statement(ambang, tmp_path, name):
+    signals, question, statement = ODD_LOGS[name]
+    Planted(tmp_path).write(CLOSES, signals).set()
+    result = ambang("run", tmp_path, "--draft")
+    assert result.exit_code == 0, result.output
+    with pytest.warns(UserWarning, match="UNVERIFIED"):
+        said = read_table(tmp_path, "answers")
+    answer = row_of(said, question=question)
+    assert re.search(statement, answer.text), answer.text
+    assert answer.text in " ".join(result.stdout.split())
+    assert set(said["tone"][said["question"].isin(QUESTIONS)]) == {"unknown"}
+    assert not re.search(r"\bnan\b", result.stdout + (tmp_path / "build/report.html").read_text())
+
+
+def told(*rows, **audit):
+    """The answer on `calls`, from rows of `edge` that differ from a plain positive one."""
+    usual = {"horizon": "1d", "n_calls": 99, "n_sessions": 30, "verdict": "positive"}
+    usual |= {"estimate_bps": 30, "low_bps": 12, "high_bps": 48, "mean_bps": 35, "skewed": False}
+    edge = EDGE.of_rows(usual | row | {"question": q} for q in QUESTIONS for row in rows)
+    return [*edge_answers(edge, AuditSettings(**audit))][1].row(), edge
+
+
+def test_a_positive_verdict_is_a_reason_to_trade_only_if_nothing_is_in_doubt():
+    sound, edge = told({}, cost_bps=10)
+    assert sound["text"].endswith("earned +30 bps a call at 1d (+12 to +48; plain mean +35).")
+    assert sound["next_step"] == "Follow the calls at 1d, if a round trip costs under 12.0 bps."
+    assert (sound["tone"], skew_warnings(edge)) == ("good", [])
+    doubts = {
+        "a cost of 12 bps": told({}, cost_bps=12),
+        "no interval yet": told({"low_bps": None, "high_bps": None}),
+        "may lose big": told({"skewed": True}),
+    }
+    for doubt, (answer, _) in doubts.items():
+        assert doubt in answer["text"]
+        assert (answer["tone"], answer["next_step"][:13]) == ("unknown", "Risk no money")
+    assert "calls at 1d" in skew_warnings(doubts["may lose big"][1])[0]
+
+
+def test_horizons_that_disagree_are_no_pass():
+    loses = {"verdict": "negative", "estimate_bps": -50, "low_bps": -90, "high_bps": -5}
+    answer, _ = told({}, loses | {"horizon": "5d"})
+    assert (answer["verdict"], answer["tone"]) == ("mixed", "unknown")
+    assert "−50 bps a call at 5d" in answer["text"]
+
+
+def test_no_evidence_gives_its_bounds_and_a_verdict_that_was_lost():
+    none = {"verdict": "no_evidence", "estimate_bps": 2, "low_bps": -12, "high_bps": 16}
+    answer, _ = told(
+        none | {"horizon": "5d", "high_bps": 60, "first_cleared": DAYS[20]},
+        none,
+        {"horizon": "20d", "verdict": "too_short"},
+    )
+    assert answer["text"] == (
+        "No evidence that they paid. Following them earned +2.0 bps a call at 1d, and at most +16 "
+        "(at 5d, at most +60). That is 99 calls, over 30 sessions. It is too early to tell at 20d. "
+        "At 5d it had a verdict on 2021-02-02, since lost."
+    )
