@@ -68,14 +68,14 @@ def cautions(found: Findings) -> list[tuple[str, Finding]]:
     return caveats + [("", each) for each in others if each.tone in ("bad", "unknown")]
 
 
-def next_steps(found: Findings) -> str:
+def next_steps(found: Findings) -> list[str]:
     """Each step once: first the missing data, then the sources that stand out, then the rest."""
     said = found.answers
     shown = said[said["question"] != RANK_TEST].groupby("question").head(MOST_ANSWERS + 1)
     order = shown.assign(later=shown["question"] != COVERAGE, pooled=shown["subject"].isna())
     steps = order.sort_values(["later", "pooled"], kind="stable")["next_step"]
     daily = ["The first three answers are safe to check daily."] * bool(len(said))
-    return " ".join(filter(None, [*dict.fromkeys(steps), *daily]))
+    return [*dict.fromkeys(steps), *daily]
 
 
 def _audited(question: str, answers: pd.DataFrame) -> Question:

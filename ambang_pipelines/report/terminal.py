@@ -83,7 +83,7 @@ def _in_short(found: Findings) -> Iterator[str]:
     lines["Read them with this:"] = [
         _named(each, in_full=bool(anchor)) for anchor, each in asks.cautions(found)
     ]
-    lines["Next:"] = [asks.next_steps(found)]
+    lines["Next:"] = asks.next_steps(found)
     column = max(len(text) for text, answers in lines.items() if answers) + 4
     for text, answers in lines.items():
         for i, answer in enumerate(filter(None, answers)):

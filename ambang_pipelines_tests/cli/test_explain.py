@@ -1,8 +1,10 @@
 """`ambang explain` for a signal: arithmetic that adds up, and a cause for every status."""
 
+import math
 import re
 import shutil
 
+import pandas as pd
 import pytest
 
 from ambang_pipelines.cli.explain.lookup import explain
@@ -12,6 +14,7 @@ from ambang_pipelines.signals.read import study_signals
 from ambang_pipelines.study import load_study
 from ambang_pipelines_tests.cli.awkward_study import NEW_YORK, minute_bars, write_study
 from ambang_pipelines_tests.cli.worksheet_solver import fill_in
+from ambang_pipelines_tests.planted import Planted, calls, walks
 
 HEADER = "symbol,posted_at,direction,horizon,status,signed_bps,adjusted_bps\n"
 
@@ -150,3 +153,23 @@ def test_a_case_that_fails_is_shown_beside_what_was_computed(ambang, study, tmp_
     shown = ambang("explain", folder, "golden:2")
     assert (shown.exit_code, shown.stdout[:10]) == (0, "UNVERIFIED")
     assert re.search(r"line 2: failed.*status +ok +missing_t0_bar", shown.stdout, re.S)
+
+
+def test_the_pieces_compound_to_the_markout_across_a_split_and_a_dividend(study, ids):
+    text = explain(study, ids["split"]).text
+    pieces = [float(bps) for bps in re.findall(r"stock (\S+),", block(text, "Pieces of 5d"))]
+    signed = float(re.search(r"signed_bps.* = (\S+)", block(text, "5d"))[1])
+    assert len(pieces) > 2
+    assert 1e4 * (math.prod(1 + bps / 1e4 for bps in pieces) - 1) == pytest.approx(signed, abs=0.05)
+    assert "takes a run" in block(text, "Edge test")
+
+
+def test_after_a_run_it_works_the_weight(ambang, tmp_path):
+    log = calls([1, 2, 2], ["ZA", "ZA", "ZB"], [0.5, 0.9, 0.7], model="m")
+    log = pd.concat([log, calls([3], "ZA", 1.0, model="m").assign(post_external_id=3)])
+    Planted(tmp_path).write(walks(6, [1, 1], seed=0), log).set()
+    assert ambang("run", tmp_path, "--draft").exit_code == 0
+    planted = load_study(tmp_path)
+    last = study_signals(planted).query("confidence == 1")["signal_id"].item()
+    # The four average 0.775. On ZA, v was 0 and then 0.2, which makes a taste of 0.2 / 3.
+    assert "1 − 0.7750 − (+0.0667) = +0.1583" in block(explain(planted, last).text, "Edge test")

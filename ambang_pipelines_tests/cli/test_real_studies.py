@@ -54,6 +54,20 @@ def test_the_headline_claims_nothing_on_the_desk(desk):
     assert "The bars are too short for a placebo" in said[0].detail
 
 
+def test_the_desk_gets_verdicts_from_its_seventeen_sessions_and_is_called_overconfident(desk):
+    pooled = read_table(desk, "edge").query("source.isna() and horizon in ('1h', 'close')")
+    assert set(zip(pooled["verdict"], pooled["n_calls"], strict=True)) == {
+        ("no_evidence", 1597),
+        ("no_evidence", 433),
+    }
+    assert pooled.query("question == 'gate'")["mean_bps"].tolist() == approx(
+        [-9.56, 4.07], abs=5e-3
+    )
+    said = read_table(desk, "answers").set_index("question")
+    assert said.loc["calibration", "verdict"] == "overconfident"
+    assert "+0.146 pooled, +0.016 within buys and −0.036 within sells" in said["text"]["rank_test"]
+
+
 @pytest.mark.whole_run
 def test_a_second_run_in_another_zone_appends_and_changes_nothing(desk):
     hashes, records = published_hashes(desk), record_bytes(desk)

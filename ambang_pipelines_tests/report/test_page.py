@@ -9,7 +9,8 @@ from ambang_pipelines_tests.report import odd_studies as odd
 
 PHONE, DESKTOP = {"width": 390, "height": 844}, {"width": 1280, "height": 800}
 QUESTIONS = [
-    "Does confidence rank outcomes?",
+    "Does confidence help?",
+    "Did the calls pay?",
     "Did the gate earn anything?",
     "Is the strategy holding up?",
     "Was the run verified?",
@@ -50,13 +51,20 @@ def answers(page):
 
 
 @pytest.mark.parametrize("viewport", [DESKTOP, PHONE])
-def test_the_first_screen_answers_the_four_questions(show, demo, viewport):
+def test_the_first_screen_gives_each_answer_and_what_to_do(show, demo, viewport):
     page = show(demo, viewport)
     said = answers(page)
-    assert list(said)[:4] == QUESTIONS
-    expected = ("Confidence ranks", "earned something", "broken: RETIRE", "48 golden cases pass")
+    assert list(said)[:5] == QUESTIONS
+    expected = (
+        "scout: Surer calls did better",
+        "at most +",
+        "gated calls paid",
+        "broken: RETIRE",
+        "48 golden cases pass",
+    )
     assert all(words in said[asked] for asked, words in zip(QUESTIONS, expected, strict=True))
-    last = page.locator(".question").nth(3).bounding_box()
+    assert "Size the calls from scout by confidence" in said["Next"]
+    last = page.locator(".question").nth(3 if viewport is DESKTOP else 2).bounding_box()
     assert last["y"] + last["height"] <= viewport["height"]
     assert "synthetic" in page.inner_text("header")
 
@@ -95,14 +103,14 @@ def test_a_users_text_stays_text_and_a_draft_says_so(show, small):
     assert odd.SCRIPT in page.inner_text("#cuts")
     assert odd.MARKUP in page.inner_text("#cuts")
     assert page.title().startswith("UNVERIFIED")
-    assert "UNVERIFIED" in answers(page)[QUESTIONS[3]]
+    assert "UNVERIFIED" in answers(page)[QUESTIONS[4]]
 
 
 @pytest.mark.parametrize(
     ("change", "words"),
     [
         (odd.unpriced, "Can't tell"),
-        pytest.param(odd.no_equities, "no equity signal", marks=pytest.mark.whole_run),
+        pytest.param(odd.no_equities, "No call has a return", marks=pytest.mark.whole_run),
         pytest.param(odd.one_confidence, "Can't tell", marks=pytest.mark.whole_run),
         (odd.curve_only, "There are no signals"),
         (odd.rules_only, "There are no signals"),

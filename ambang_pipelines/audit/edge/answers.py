@@ -98,25 +98,19 @@ def _claim(tests: pd.DataFrame, whose: str, audit: AuditSettings) -> Answer:
         whose=whose, horizon=shown.horizon, least=f"{shown.low_bps:.1f} bps"
     )
     tone = _TONES.get(verdict, "unknown")
-    if doubt := _doubt(shown, audit.cost_bps):
-        details.append(doubt)
+    if shown.verdict == POSITIVE and shown.skewed:
+        details.append("But small wins with rare large losses would look like this too.")
+        step, tone = f"{step} Allow for a loss far larger than any so far.", "unknown"
+    is_traded = shown.verdict == POSITIVE and shown.question != CONFIDENCE
+    if is_traded and not shown.low_bps > audit.cost_bps:
+        details.append(
+            "But its size has no interval yet to hold a cost to."
+            if pd.isna(shown.low_bps)
+            else f"But a cost of {audit.cost_bps:g} bps may take all of it."
+        )
         step, tone = wording.steps[NO_EVIDENCE].format(whose=whose), "unknown"
     return Answer(
         shown.question, verdict, wording.answers[verdict], details, step, tone, shown.horizon
-    )
-
-
-def _doubt(test: Any, cost_bps: float) -> str | None:
-    """Why a positive verdict is no ground to trade yet."""
-    is_traded = test.question != CONFIDENCE
-    doubts = {
-        "But it wins small and may lose big, which can fool this test.": test.skewed,
-        "But its size has no interval yet to hold a cost to.": is_traded and pd.isna(test.low_bps),
-        f"But a cost of {cost_bps:g} bps may take all of it.": is_traded
-        and test.low_bps <= cost_bps,
-    }
-    return next(
-        (text for text, applies in doubts.items() if applies and test.verdict == POSITIVE), None
     )
 
 
@@ -157,7 +151,7 @@ def _too_short(test: Any) -> Answer:
             TOO_SHORT,
             "Can't tell.",
             ["No call has a return against the benchmark yet."],
-            "Supply bars that cover the calls, and the sessions after them.",
+            "Run again once some calls have prices.",
         )
     has = f"It has {count(test.n_sessions, 'session')}, and a verdict takes {FEWEST_SESSIONS}."
     more = count(FEWEST_SESSIONS - test.n_sessions, "more session")

@@ -38,7 +38,7 @@ def skew_warnings(edge: pd.DataFrame) -> list[str]:
         for row in skewed.itertuples()
     ]
     warning = (
-        f"The gains are mostly small, with room for rare large losses: {listing(tests, 3)}. "
+        f"The gains may be small wins with rare large losses: {listing(tests, 3)}. "
         "On a short record the edge test flatters such calls."
     )
     return [warning] if tests else []
@@ -46,6 +46,9 @@ def skew_warnings(edge: pd.DataFrame) -> list[str]:
 
 def coverage_answer(calls: pd.DataFrame, benchmark: str) -> Iterator[Answer]:
     """Where over a fifth of `edge_calls` take no part."""
+    if calls.empty:
+        step = "See where the rows went: only bullish and bearish calls on equities are priced."
+        yield Answer(COVERAGE, "partial", "There is no equity signal to price.", [], step)
     roles = calls["role"].value_counts()
     taking, unentered, own = (roles.get(r, 0) for r in (TAKES_PART, NOT_ENTERED, ON_BENCHMARK))
     if taking >= ENOUGH_COVERAGE * len(calls):

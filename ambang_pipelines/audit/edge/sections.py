@@ -118,7 +118,7 @@ def _strips(title: str, tests: pd.DataFrame, label: str) -> Strips:
         else Strip(
             getattr(row, label),
             bps(row.estimate_bps),
-            [Span(row.low_bps, row.high_bps, "clusters")] * pd.notna(row.low_bps),
+            [Span(row.low_bps, row.high_bps, "whisker")] * pd.notna(row.low_bps),
             row.estimate_bps,
             verdict_tag(row),
             weak=pd.isna(row.low_bps),

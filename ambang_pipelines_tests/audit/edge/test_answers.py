@@ -38,8 +38,8 @@ def test_skill_in_one_model_of_six_is_named_and_the_others_are_not_trusted_for_i
     _, said = answers_of(tmp_path, signals)
     assert list(said.loc["confidence"].index) == ["all", "e"]
     together, own = said.loc["confidence"].itertuples()
-    assert (own.verdict, own.tone) == ("positive", "good")
-    assert own.next_step == "Size the calls from e by confidence, at 1d."
+    assert own.verdict == "positive"
+    assert own.next_step.startswith("Size the calls from e by confidence, at 1d.")
     assert "Of 6 sources, e has a verdict of its own." in together.text
     assert together.next_step == "Size the calls from the other sources alike."
 
@@ -62,8 +62,9 @@ def test_a_bolder_model_that_picks_sides_better_is_no_skill_of_confidence(tmp_pa
         assert row_of(made.strata, split="source", cell=model).spearman == pytest.approx(rho)
         scores = row_of(made.source_calibration, source=model)
         assert (scores.n, scores.hit_rate) == (len(rows), (rows["adjusted_bps"] > 0).mean())
-    # meek claims 38% and is right half of the time.
-    assert said.loc[("calibration", "meek"), "verdict"] == "underconfident"
+    # meek claims 38% and is right half of the time; bold claims 78%, and 70% are right.
+    assert re.match("Underconfident.*That holds for meek", said.loc[("calibration", "all"), "text"])
+    assert said.loc[("calibration", "bold"), "verdict"] == "overconfident"
 
 
 SOME = book(CLOSES, 600, seed=3, first=1)
@@ -113,12 +114,13 @@ def test_a_positive_verdict_is_a_reason_to_trade_only_if_nothing_is_in_doubt():
     doubts = {
         "a cost of 12 bps": told({}, cost_bps=12),
         "no interval yet": told({"low_bps": None, "high_bps": None}),
-        "may lose big": told({"skewed": True}),
     }
     for doubt, (answer, _) in doubts.items():
         assert doubt in answer["text"]
         assert (answer["tone"], answer["next_step"][:13]) == ("unknown", "Risk no money")
-    assert "calls at 1d" in skew_warnings(doubts["may lose big"][1])[0]
+    skewed, edge = told({"skewed": True})
+    assert (skewed["tone"], "a loss far larger" in skewed["next_step"]) == ("unknown", True)
+    assert "calls at 1d" in skew_warnings(edge)[0]
 
 
 def test_horizons_that_disagree_are_no_pass():

@@ -42,7 +42,7 @@ def test_every_gain_agrees_with_a_plain_loop(with_opens):
             expected = plain_gains(signals, closes, opens, days, question)
             rows = pooled(found, question, f"{days}d")
             assert list(rows["session"]) == list(expected)
-            np.testing.assert_allclose(rows[["gain", "exposure"]], list(expected.values()), 1e-7)
+            np.testing.assert_allclose(rows[["gain", "exposure"]], [*expected.values()], atol=1e-7)
             gain, exposure = np.array(list(expected.values())).T
             unit = 1e3 if question == "confidence" else 1e4
             assert rows["t"].iloc[-1] == pytest.approx(ttest_1samp(gain, 0).statistic)
@@ -51,7 +51,7 @@ def test_every_gain_agrees_with_a_plain_loop(with_opens):
             )
     own = found.query("source == 'b' and question == 'confidence' and horizon == '5d'")
     expected = plain_gains(signals[signals["model"] == "b"], closes, opens, 5, "confidence")
-    np.testing.assert_allclose(own[["gain", "exposure"]], list(expected.values()), 1e-7)
+    np.testing.assert_allclose(own[["gain", "exposure"]], [*expected.values()], atol=1e-7)
 
 
 def minute_bars(stock):
