@@ -42,6 +42,8 @@ DOWNSTREAM = dg.AssetSelection.assets("markouts").downstream(include_self=False)
 ROUTES = {
     "statistics alone": (dg.AssetSelection.assets("statistics"), {"dagster/partition": "1h"}),
     "the headline alone": (dg.AssetSelection.assets("headline"), {}),
+    "the edge test alone": (dg.AssetSelection.assets("edge_sessions"), {}),
+    "the answers alone": (dg.AssetSelection.assets("answers"), {}),
     "an analysis alone": (dg.AssetSelection.assets("worth"), {"dagster/partition": "1h"}),
     "the ledger alone": (dg.AssetSelection.assets("verdicts"), {}),
     "the report alone": (dg.AssetSelection.assets("report"), {}),

@@ -19,6 +19,7 @@ from ambang_pipelines.audit.preregistration.verdicts import not_judged
 from ambang_pipelines.audit.ranks.labels import INCONCLUSIVE, NEGATIVE, POSITIVE
 from ambang_pipelines.audit.ranks.sample import Row, Sample
 from ambang_pipelines.market.market import Market
+from ambang_pipelines.signals.sources import sources_of
 from ambang_pipelines.wording import count
 
 _SKEWED = "It may be right by a little often, and wrong by much rarely, which flatters the test."
@@ -37,7 +38,7 @@ def judge_running(
     # The locked gate is already in `claimed`.
     audit = sample.audit.model_copy(update={"gate": 0.0})
     claimed = sample.markouts[lock.claimed(signals)]
-    calls = taking_part(find_calls(claimed, signals, lock.terms.get("source"), audit))
+    calls = taking_part(find_calls(claimed, sources_of(signals, lock.terms.get("source")), audit))
     calls = calls[calls["session"] >= lock.first_unseen]
 
     cut = find_pieces(calls, [sample.horizon], market.conventions, market.map_symbols)

@@ -16,6 +16,7 @@ from ambang_pipelines.audit.edge.pieces import Pieces
 from ambang_pipelines.audit.edge.tables import EDGE_SESSIONS
 from ambang_pipelines.market.calendar import audit_calendar
 from ambang_pipelines.market.stamps import Floats, Indices
+from ambang_pipelines.signals.sources import sources_of
 from ambang_pipelines.study.horizons import Horizon
 from ambang_pipelines_tests.benchmarks.validity.markets import (
     AUDIT,
@@ -164,7 +165,7 @@ def edge_tables(book: Book, horizons: Sequence[Horizon]) -> tuple[pd.DataFrame, 
     signals = pd.DataFrame(
         {"signal_id": number} | ({"model": book.source} if book.source.any() else {})
     )
-    calls = find_calls(markouts, signals, None, AUDIT)
+    calls = find_calls(markouts, sources_of(signals, None), AUDIT)
     entered = taking_part(calls)
     cell = book.cell[entered["signal_id"].astype("int64[pyarrow]").to_numpy(int)]
     pieces = {h: _take(book.market.pieces[h], cell) for h in horizons}
