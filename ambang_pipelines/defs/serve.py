@@ -10,7 +10,9 @@ from typing import NoReturn
 from ambang_pipelines.defs.build import build_definitions
 from ambang_pipelines.defs.instance import dagster_home
 from ambang_pipelines.errors import InputError
+from ambang_pipelines.store.containment import refuse_links
 from ambang_pipelines.store.files import write_atomically
+from ambang_pipelines.store.lock import WRITTEN
 from ambang_pipelines.study import Study
 
 HOST = "127.0.0.1"
@@ -18,6 +20,7 @@ HOST = "127.0.0.1"
 
 def prepare_ui(study: Study, port: int) -> Path:
     """Check what `dg dev` would only show as a traceback, and write its workspace."""
+    refuse_links(study.folder, *WRITTEN)
     build_definitions(study)
     try:
         socket.create_server((HOST, port)).close()

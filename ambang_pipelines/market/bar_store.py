@@ -15,6 +15,7 @@ import pyarrow.parquet as pq
 from ambang_pipelines.errors import InputError
 from ambang_pipelines.market.bars import FIELDS, Bars, BarSource, Resolution
 from ambang_pipelines.market.stamps import Floats, to_stamps
+from ambang_pipelines.store.containment import inner_name, links_in
 from ambang_pipelines.store.files import write_atomically
 from ambang_pipelines.store.parts import StoredTable
 from ambang_pipelines.study.bars import PriceBasis
@@ -42,7 +43,7 @@ class StoredBars:
         if symbol not in self.files:
             return Bars.none(symbol)
         wanted = ["close"] if self.resolution == "closes" else fields
-        bars = read_bars(self.build / self.files[symbol], symbol, wanted)
+        bars = read_bars(self.build / inner_name(self.files[symbol]), symbol, wanted)
         # With no opens at all, it would be entered at its closes while others are at their opens.
         lost = "open" in wanted and bars.open is None
         return replace(bars, open=np.full(len(bars), np.nan)) if lost else bars
@@ -117,7 +118,9 @@ def read_bars(path: Path, symbol: str, fields: Sequence[str] = FIELDS) -> Bars:
 def damaged(path: Path, symbol: str) -> InputError:
     """Removes the file: damage that leaves its size and time alone would outlast every run."""
     with suppress(OSError):
-        path.unlink()
+        # `ambang explain` gets here without the study's lock.
+        if not any(links_in(Path(path.anchor), str(path))):
+            path.unlink()
     return InputError(
         f"{path}, the stored bars of {symbol}, is missing or damaged.",
         "`ambang run` makes it again; the records are not affected.",

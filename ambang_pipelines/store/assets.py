@@ -73,15 +73,16 @@ def incremental(compute: Callable[..., Any], *, reuse: bool = True) -> Callable[
         with as_failure(io.working.study.folder):
             # Files are versioned before they are read.
             origin = _origin(context, io, arguments)
-            version = partial(_step_version, context, io, arguments, origin)
-            parts = _stored(io, tables, version()) if reuse and "now" not in arguments else None
+            stamp = partial(_stamp, context, io, arguments, origin)
+            reusable = reuse and "now" not in arguments
+            parts = _stored(io, tables, stamp()["step_version"]) if reusable else None
             if reused := parts is not None:
                 warn(*dict.fromkeys(text for each in parts for p in each for text in p.warnings))
             else:
                 with collecting_warnings() as warnings:
                     made = compute(**arguments)
                 # Records are versioned after the step, which may have appended to them.
-                parts = _write(io, tables, made, origin | {"step_version": version()}, warnings)
+                parts = _write(io, tables, made, stamp(), warnings)
             results = [
                 _result(context, io, table, its_parts, reused=reused)
                 for table, its_parts in zip(tables, parts, strict=True)
@@ -129,20 +130,23 @@ def _origin(
     return {"reads": reads, "horizons": tuple(horizons) if across else None}
 
 
-def _step_version(
+def _stamp(
     context: dg.AssetExecutionContext,
     io: TableIOManager,
     arguments: Mapping[str, Any],
     origin: Mapping[str, Any],
-) -> str:
+) -> dict[str, Any]:
+    """`origin`, with the `records`, `now` and `step_version` of the step's parts."""
     graph = context.job_def.asset_layer
-    recorded = [
-        value.version(graph.get(dg.AssetKey(name)).metadata["kinds"].split())
+    recorded = {
+        kind: value.version([kind])
         for name, value in arguments.items()
         if isinstance(value, Records)
-    ]
+        for kind in graph.get(dg.AssetKey(name)).metadata["kinds"].split()
+    }
     by_horizon = io.tables_of(context.op_def)[0].by_horizon
-    return digest([origin, by_horizon and io.horizons, recorded])
+    version = digest([origin, by_horizon and io.horizons, recorded])
+    return {**origin, "records": recorded, "now": arguments.get("now"), "step_version": version}
 
 
 def _stored(io: TableIOManager, tables: Sequence[Table], version: str) -> list[list[Part]] | None:

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 PARTIAL = ".partial"
+GIT_ATTRIBUTES = ".gitattributes"
 
 
 @contextmanager
@@ -33,6 +34,12 @@ def write_atomically(path: Path, data: bytes, *, durable: bool = False) -> None:
             os.fsync(file.fileno())
     if durable:
         sync_folder(path.parent)
+
+
+def keep_line_endings(folder: Path) -> None:
+    """Tell git to leave the bytes in `folder` alone, even where `core.autocrlf` is set."""
+    if not (folder / GIT_ATTRIBUTES).exists():
+        write_atomically(folder / GIT_ATTRIBUTES, b"* -text\n")
 
 
 def sync_folder(folder: Path) -> None:

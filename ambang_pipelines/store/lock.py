@@ -7,6 +7,12 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 
+from ambang_pipelines.store.containment import refuse_links
+
+LOCK = ".ambang.lock"
+# All that a run writes in a study, but for bars that it downloads.
+WRITTEN = (LOCK, "build", "records", ".dagster", ".dagster.new")
+
 log = logging.getLogger("ambang")
 
 
@@ -15,8 +21,11 @@ def study_lock(folder: Path) -> Iterator[None]:
     """Hold the study's lock, waiting for it if need be. A thread may take it more than once.
 
     The system frees it when its holder dies. It lies outside `build/`, which may be deleted.
+    Every writer takes it, so this is where a study with a link in their way is refused.
     """
-    lock = FileLock(folder / ".ambang.lock", is_singleton=True)
+    lock = FileLock(folder / LOCK, is_singleton=True)
+    if not lock.is_locked:
+        refuse_links(folder, *WRITTEN)
     try:
         lock.acquire(timeout=0)
     except Timeout:

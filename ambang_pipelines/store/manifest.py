@@ -5,11 +5,14 @@ from pathlib import Path
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
+from ambang_pipelines.store.containment import InnerName
 from ambang_pipelines.store.files import write_atomically
 
 WORKING = "working.json"
 PUBLISHED = "manifest.json"
 PREVIOUS = "previous.json"
+# Enough to list half a million files. A larger manifest is not read into memory.
+MOST_BYTES = 2**26
 
 
 class Part(BaseModel):
@@ -17,18 +20,21 @@ class Part(BaseModel):
 
     `reads` has the version of the code, the settings, and each file and part that it was made
     from. `horizons` lists those that a whole table was computed across, if any, so that adding one
-    outdates only what looked at them all. `step_version` also covers the records.
+    outdates only what looked at them all. `records` has the version of each kind as its step left
+    it, and `now` the time that its step was handed.
     """
 
     model_config = ConfigDict(frozen=True)
 
-    table: str
-    horizon: str | None = None
-    file: str
+    table: InnerName
+    horizon: InnerName | None = None
+    file: InnerName
     sha256: str
     rows: int
     reads: dict[str, str] = Field(default_factory=dict)
     horizons: tuple[str, ...] | None = None
+    records: dict[str, str] = Field(default_factory=dict)
+    now: datetime | None = None
     step_version: str = ""
     warnings: tuple[str, ...] = ()
 
@@ -65,6 +71,7 @@ def part_key(table: str, horizon: str | None = None) -> str:
 def load_manifest(path: Path) -> Manifest | None:
     """The manifest at `path`, or None if it is absent or damaged. A run makes it anew."""
     try:
-        return Manifest.model_validate_json(path.read_bytes())
+        too_large = path.stat().st_size > MOST_BYTES
+        return None if too_large else Manifest.model_validate_json(path.read_bytes())
     except (FileNotFoundError, ValidationError):
         return None

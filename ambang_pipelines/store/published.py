@@ -2,16 +2,20 @@
 
 import html
 import re
+from collections import defaultdict
 from contextlib import suppress
 from pathlib import Path
 
 from ambang_pipelines.errors import AmbangError, InputError
+from ambang_pipelines.store.containment import links_in
 from ambang_pipelines.store.files import write_atomically
 from ambang_pipelines.store.fingerprint import all_versions, fingerprint
 from ambang_pipelines.store.manifest import PUBLISHED, load_manifest
 from ambang_pipelines.store.parts import UNVERIFIED, Tables
+from ambang_pipelines.store.records import Records
 from ambang_pipelines.study import load_study
 from ambang_pipelines.study.settings import study_folder
+from ambang_pipelines.wording import listing
 
 REPORT = "report.html"
 FAILURE = "failure.txt"
@@ -44,12 +48,29 @@ def why_out_of_date(tables: Tables) -> str | None:
     return None
 
 
+def why_behind_records(tables: Tables) -> str | None:
+    """Why the tables no longer describe the records, or None if they do.
+
+    The gate need not ask, as it reads the records themselves.
+    """
+    records, seen = Records(tables.folder.parent / "records"), defaultdict(set)
+    for part in tables.manifest.parts.values():
+        for kind, version in part.records.items():
+            seen[kind].add(version)
+    try:
+        # Within a run, one step may append to a kind that an earlier step has read.
+        moved = [kind for kind in sorted(seen) if records.version([kind]) not in seen[kind]]
+    except AmbangError as error:
+        return error.problem
+    return f"the records have changed since ({listing(moved)})." if moved else None
+
+
 def caveats(tables: Tables) -> list[str]:
     """What whoever reads these tables must be told."""
     notes = []
     if tables.manifest.draft:
         notes.append(f"{UNVERIFIED}: these tables come from a draft run.")
-    if why := why_out_of_date(tables):
+    if why := why_out_of_date(tables) or why_behind_records(tables):
         written = f"{tables.manifest.written_at:%Y-%m-%d %H:%M} UTC"
         notes.append(f"These tables, from {written}, are out of date: {why}")
     return notes
@@ -57,6 +78,9 @@ def caveats(tables: Tables) -> list[str]:
 
 def record_failure(build: Path, problem: str) -> None:
     """Leave word for readers that the last run failed. On a full disk, leave what fits."""
+    # This alone is written without the lock, and the failure may be the lock's refusal of a link.
+    if any(links_in(build.parent, f"{build.name}/{REPORT}")):
+        return
     reason = problem.splitlines()[0]
     notice = (
         '<!--notice--><p class="notice" role="alert"><strong>Out of date.</strong> '

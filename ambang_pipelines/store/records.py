@@ -22,7 +22,14 @@ from pathlib import Path
 from typing import Any
 
 from ambang_pipelines.errors import CheckFailed, InputError
-from ambang_pipelines.store.files import digest, sha256_of, sync_folder, write_atomically
+from ambang_pipelines.store.containment import inner_name
+from ambang_pipelines.store.files import (
+    digest,
+    keep_line_endings,
+    sha256_of,
+    sync_folder,
+    write_atomically,
+)
 
 Row = dict[str, Any]
 
@@ -128,6 +135,7 @@ class Records:
             self._move_head(kind, chain)
 
     def _write(self, kind: str, rows: list[Row], added: list[Row]) -> None:
+        keep_line_endings(self.folder)
         if not rows:
             self._move_head(kind, [])
         lines = _as_lines(added)
@@ -200,7 +208,7 @@ class Records:
         write_atomically(self.folder / HEADS, text.encode(), durable=True)
 
     def _path(self, kind: str) -> Path:
-        return self.folder / f"{kind}.jsonl"
+        return self.folder / f"{inner_name(kind)}.jsonl"
 
 
 def fact_of(row: Mapping[str, Any]) -> Row:

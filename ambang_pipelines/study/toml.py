@@ -1,5 +1,7 @@
 """TOML files into frozen models, with errors that name the line and the nearest known key."""
 
+import re
+import reprlib
 import tomllib
 from collections.abc import Sequence
 from contextlib import suppress
@@ -16,6 +18,12 @@ from ambang_pipelines.errors import InputError, suggest
 Place = Sequence[str | int]
 Model = TypeVar("Model", bound=BaseModel)
 
+_MOST_BYTES = 2**20
+# tomllib's time grows with the square of a dotted key's length.
+_DEEP_KEY = re.compile(r"""(?:\.[ \t]*+(?:[\w-]++|"(?:[^"\\\n]|\\.)*+"|'[^'\n]*+')[ \t]*+){32}""")
+# Finding a line parses the file once for each line. This many bytes take a few seconds.
+_MOST_PARSED = 10**7
+
 
 class Section(BaseModel):
     """A table of a TOML file. An unknown key is an error."""
@@ -27,16 +35,22 @@ def load_toml(path: Path, model: type[Model]) -> Model:
     """Read `path` as `model`, or raise an `InputError` about its first fault."""
     text = read_toml_text(path)
     try:
+        if _DEEP_KEY.search(text):
+            raise RecursionError
         return model.model_validate(tomllib.loads(text))
-    except tomllib.TOMLDecodeError as error:
+    except RecursionError:
         raise InputError(
-            f"{path.name} is not valid TOML: {error}.",
-            "Text goes in quotes, and a path with backslashes in 'single quotes'.",
+            f"{path.name} is nested too deeply.", "No setting needs more than a few levels."
         ) from None
     except ValidationError as error:
         # A misspelt key also shows as a missing one; the misspelling is the cause.
         fault = min(error.errors(), key=lambda each: each["type"] != "extra_forbidden")
         raise _explain(fault, path, text, model) from None
+    except ValueError as error:
+        raise InputError(
+            f"{path.name} is not valid TOML: {error}.",
+            "Text goes in quotes, and a path with backslashes in 'single quotes'.",
+        ) from None
 
 
 def from_arguments(model: type[Model], **arguments: Any) -> Model:
@@ -52,6 +66,8 @@ def from_arguments(model: type[Model], **arguments: Any) -> Model:
 def read_toml_text(path: Path) -> str:
     """The file's text, as any editor saves it."""
     try:
+        if path.stat().st_size > _MOST_BYTES:
+            raise InputError(f"{path.name} is over 1 MB.", "It should hold settings, and no data.")
         return decode(path.read_bytes(), "utf-8")[0]
     except UnicodeError:
         raise InputError(f"{path.name} is not UTF-8 text.", "Save it as UTF-8.") from None
@@ -62,6 +78,8 @@ def read_toml_text(path: Path) -> str:
 def line_of(text: str, place: Place) -> int | None:
     """The line that sets `place`, such as ("monitor", 1, "since"), or the nearest above it."""
     lines = text.split("\n")
+    if len(lines) * len(text) > _MOST_PARSED:
+        return None
     depths = [_depth(_parse_start("\n".join(lines[:n])), place) for n in range(len(lines) + 1)]
     return depths.index(max(depths)) or None
 
@@ -98,9 +116,12 @@ def _explain(fault: ErrorDetails, path: Path, text: str, model: type[BaseModel])
         message = str(fault["ctx"]["error"])
         return InputError(f"{where}: {name}: {message}" if name else f"{where}: {message}")
     mend = _MENDS.get(fault["type"], fault["msg"].replace("Input should", "It should") + ".")
-    return InputError(f"{where}: {name} can't be {fault['input']!r}.", mend.format(key=keys[-1]))
+    given = _SHORT.repr(fault["input"])
+    return InputError(f"{where}: {name} can't be {given}.", mend.format(key=keys[-1]))
 
 
+_SHORT = reprlib.Repr()
+_SHORT.maxstring = _SHORT.maxother = 100
 _MENDS = {
     "tuple_type": "It should be a list: {key} = [...], or sections headed [[{key}]].",
     "model_type": "It should be a table: a section headed [{key}].",

@@ -59,7 +59,7 @@ def test_a_data_version_goes_by_content(ambang, ran):
     assert (version("markouts") == markouts, version("statistics") == statistics) == (True, False)
 
 
-def test_a_run_whose_inputs_moved_publishes_nothing(ran, monkeypatch):
+def test_a_run_whose_inputs_moved_publishes_nothing(ambang, ran, monkeypatch):
     def ingest_while_it_changes(*arguments):
         tables = ingest(*arguments)
         (ran / "bars" / "ZCHAR.parquet").touch()
@@ -70,6 +70,8 @@ def test_a_run_whose_inputs_moved_publishes_nothing(ran, monkeypatch):
     with pytest.raises(InputError, match="market files changed during the run"):
         computed(ran)
     assert (ran / "build" / "manifest.json").read_bytes() == published
+    frozen = ambang("freeze", ran, "--out", ran.parent / "package")
+    assert (frozen.exit_code, "out of date" in frozen.stderr) == (1, True)
 
 
 def test_a_table_is_out_of_date_when_anything_upstream_is(ran):

@@ -46,6 +46,33 @@ def test_settings_saved_on_windows_are_read(tmp_path, encoding):
     assert load(tmp_path, AUDIT, encoding).signals.path == "s.csv"
 
 
+@pytest.mark.parametrize(
+    ("text", "said"),
+    [
+        ("a = " + "[" * 10**5, "nested too deeply"),
+        ("a = " + "{b = " * 10**4, "nested too deeply"),
+        ("a" + ".a" * 10**5 + " = 1", "nested too deeply"),
+        ("[a" + ' . "a"' * 10**5 + "]", "nested too deeply"),
+        ("a = " + "9" * 10**4, "not valid TOML"),
+        ("# A comment.\n" * 50_000 + "a = 1", "unknown setting"),
+        (f'[audit]\ngate = "{"x" * 10**5}"', "gate"),
+    ],
+    ids=["lists", "tables", "key", "header", "digits", "lines", "text"],
+)
+def test_deep_or_long_settings_get_a_short_refusal(tmp_path, text, said):
+    (tmp_path / "ambang.toml").write_text(text)
+    with pytest.raises(InputError, match=said) as refusal:
+        load_study(tmp_path)
+    assert len(str(refusal.value)) < 400
+
+
+def test_huge_settings_are_refused_unread(tmp_path):
+    with (tmp_path / "ambang.toml").open("wb") as file:
+        file.truncate(200 * 10**6)
+    with pytest.raises(InputError, match="over 1 MB"):
+        load_study(tmp_path)
+
+
 def test_24h_is_1d(tmp_path):
     assert load(tmp_path, AUDIT + '[audit]\nhorizons = ["24h", "1D", "30m"]').horizons == (
         "1d",

@@ -12,6 +12,7 @@ from ambang_pipelines.cli.demo.curves import CURVES, curve_csv
 from ambang_pipelines.cli.demo.prices import SYMBOLS, actions_csv, write_bars
 from ambang_pipelines.cli.demo.signals import signals_csv
 from ambang_pipelines.errors import InputError
+from ambang_pipelines.store.containment import refuse_links
 from ambang_pipelines.store.files import replacing
 
 _FILES = Path(__file__).with_name("files")
@@ -31,6 +32,7 @@ def write_example(folder: Path) -> None:
     writers |= {f"bars/{symbol}.parquet": partial(write_bars, symbol) for symbol in SYMBOLS}
     for name, write in writers.items():
         if not (folder / name).exists():
+            refuse_links(folder, name)
             with replacing(folder / name) as scratch:
                 write(scratch)
 

@@ -35,16 +35,15 @@ def verify(
     folder: Annotated[Path, typer.Argument(metavar="DIR", help="An evidence package.")],
     inputs: Annotated[
         Path | None,
-        typer.Option(metavar="STUDY", help="The study's folder, to recompute the markouts too."),
+        typer.Option(metavar="STUDY", help="The study's folder, to recompute from its files too."),
     ] = None,
 ) -> None:
-    """Check an evidence package's hashes, and recompute its statistics.
+    """Check an evidence package's hashes, and recompute its tables.
 
-    Exit 0 when everything agrees, and 1 when something does not.
+    It lists the files that it could only hash. Exit 0 when everything agrees, and 1 when something
+    does not.
     """
-    from ambang_pipelines.cli.evidence.package import SEAL
     from ambang_pipelines.cli.evidence.verifying import verify
 
     for line in verify(folder, inputs):
         out.print(line)
-    out.print(f"Verified. The manifest's SHA-256 is {(folder / SEAL).read_text().split()[0]}.")

@@ -1,5 +1,6 @@
 """Freezing a study's published run into an evidence package."""
 
+import os
 import platform
 import re
 import shutil
@@ -11,12 +12,27 @@ from typing import Any
 
 import tomlkit
 
-from ambang_pipelines.cli.evidence.package import FORMAT, Package, TableFile, hash_inputs
+from ambang_pipelines.cli.evidence.package import (
+    FORMAT,
+    GOLDEN,
+    RECORDS,
+    STRATEGIES,
+    Package,
+    TableFile,
+    hash_files,
+    hash_inputs,
+    table_file,
+)
 from ambang_pipelines.errors import CheckFailed, InputError
-from ambang_pipelines.store.files import sha256_of
+from ambang_pipelines.store.files import keep_line_endings
 from ambang_pipelines.store.lock import study_lock
 from ambang_pipelines.store.parts import Tables, load_part
-from ambang_pipelines.store.published import REPORT, open_published, why_out_of_date
+from ambang_pipelines.store.published import (
+    REPORT,
+    open_published,
+    why_behind_records,
+    why_out_of_date,
+)
 from ambang_pipelines.store.records import Records
 from ambang_pipelines.study import SETTINGS_FILE, Study
 from ambang_pipelines.study.paths import match_files, shown
@@ -44,6 +60,8 @@ def freeze(study: Study, out: Path) -> Package:
         with tempfile.TemporaryDirectory(dir=out.parent, prefix=".freezing-") as scratch:
             folder = Path(scratch, "package")
             package = _write(study, tables, folder)
+            # An input may have changed while it was being hashed.
+            _verified_tables(study)
             if out.exists():
                 out.rmdir()
             folder.rename(out)
@@ -57,7 +75,7 @@ def _verified_tables(study: Study) -> Tables:
             "The last run was a draft, and a draft is never frozen.",
             f"Add golden cases (`ambang golden {study.folder}`), and run without --draft.",
         )
-    if why := why_out_of_date(tables):
+    if why := why_out_of_date(tables) or why_behind_records(tables):
         raise CheckFailed(
             f"The tables are out of date: {why}", f"Run first: `ambang run {study.folder}`."
         )
@@ -65,9 +83,9 @@ def _verified_tables(study: Study) -> Tables:
 
 
 def _write(study: Study, tables: Tables, folder: Path) -> Package:
-    manifest, records = tables.manifest, Records(study.folder / "records")
+    manifest, records = tables.manifest, Records(study.records)
     for kind in records.kinds():
-        records.settle(kind)
+        records.read(kind)
     for part in manifest.parts.values():
         load_part(tables.folder, part)
 
@@ -75,8 +93,9 @@ def _write(study: Study, tables: Tables, folder: Path) -> Package:
         part.file: TableFile(
             table=part.table,
             horizon=part.horizon,
-            file=f"tables/{'.'.join(filter(None, [part.table, part.horizon]))}.parquet",
+            file=table_file(part.table, part.horizon),
             rows=part.rows,
+            now=part.now,
         )
         for part in manifest.parts.values()
     }
@@ -84,13 +103,14 @@ def _write(study: Study, tables: Tables, folder: Path) -> Package:
     strategies = match_files(study.folder, study.strategies.path) if study.strategies else []
     copies = {each.file: tables.folder / file for file, each in table_files.items()}
     copies |= {REPORT: tables.folder / REPORT}
-    copies |= {f"golden/{file.name}": file for file in golden}
-    copies |= {f"strategies/{file.name}": file for file in strategies if file.suffix == ".toml"}
-    copies |= {shown(study.folder, file): file for file in match_files(records.folder, ".")}
+    copies |= _under(GOLDEN, golden)
+    copies |= _under(STRATEGIES, [file for file in strategies if _is_strategy(file)])
+    copies |= _under(RECORDS, match_files(records.folder, "."))
     for name, source in copies.items():
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
         shutil.copyfile(source, folder / name)
     (folder / SETTINGS_FILE).write_bytes(tomlkit.dumps(_settings(study)).encode())
+    keep_line_endings(folder)
 
     package = Package(
         format=FORMAT,
@@ -100,12 +120,22 @@ def _write(study: Study, tables: Tables, folder: Path) -> Package:
         code_version=manifest.code_version,
         libraries={"python": platform.python_version()} | {n: version(n) for n in LIBRARIES},
         seeds={"cluster": study.audit.cluster_seed, "block": study.audit.block_seed},
-        files={name: sha256_of(folder / name) for name in sorted([*copies, SETTINGS_FILE])},
+        files=dict(sorted(hash_files(folder).items())),
         inputs=hash_inputs(study),
         tables=list(table_files.values()),
     )
     package.save(folder)
     return package
+
+
+def _under(name: str, files: list[Path]) -> dict[str, Path]:
+    """Each file by its name in the package. Namesakes keep the folders that tell them apart."""
+    top = Path(os.path.commonpath([file.parent for file in files] or ["."]))
+    return {f"{name}/{shown(top, file)}": file for file in files}
+
+
+def _is_strategy(file: Path) -> bool:
+    return file.suffix.lower() == ".toml" and file.name != SETTINGS_FILE
 
 
 def _settings(study: Study) -> dict[str, Any]:

@@ -1,30 +1,39 @@
 """The format of an evidence package. Every later release must read it."""
 
+from collections import defaultdict
 from datetime import datetime
-from pathlib import Path, PurePosixPath, PureWindowsPath
+from pathlib import Path
 
-from pydantic import BaseModel, ConfigDict, ValidationError, field_validator
+import pandas as pd
+from pydantic import BaseModel, ConfigDict, ValidationError
 
 from ambang_pipelines.errors import CheckFailed, InputError
+from ambang_pipelines.report.catalog import all_tables
+from ambang_pipelines.store.containment import InnerName, links_in
 from ambang_pipelines.store.files import sha256_of
-from ambang_pipelines.store.manifest import Manifest, Part, part_key
-from ambang_pipelines.store.parts import Tables
+from ambang_pipelines.store.manifest import MOST_BYTES, Part
+from ambang_pipelines.store.parts import read_parts
 from ambang_pipelines.study import Study
 from ambang_pipelines.study.paths import shown
+from ambang_pipelines.wording import listing
 
-FORMAT = 1
+FORMAT = 2
 MANIFEST = "manifest.json"
 # The manifest's own hash, as `sha256sum` writes it.
 SEAL = "manifest.sha256"
+GOLDEN, RECORDS, STRATEGIES = "golden", "records", "strategies"
 
 
 class TableFile(BaseModel):
+    """`now` is the time that its step was handed, if it reads the clock."""
+
     model_config = ConfigDict(frozen=True)
 
     table: str
     horizon: str | None
     file: str
     rows: int
+    now: datetime | None = None
 
 
 class Package(BaseModel):
@@ -39,31 +48,45 @@ class Package(BaseModel):
     code_version: str
     libraries: dict[str, str]
     seeds: dict[str, int]
-    files: dict[str, str]
+    files: dict[InnerName, str]
     inputs: dict[str, str]
     tables: list[TableFile]
 
-    @field_validator("files")
-    @classmethod
-    def _stay_inside(cls, files: dict[str, str]) -> dict[str, str]:
-        for path in (kind(name) for name in files for kind in (PurePosixPath, PureWindowsPath)):
-            if path.anchor or ".." in path.parts:
-                raise ValueError(f"{path} lies outside the package")
-        return files
+    def time_of(self, table: str) -> datetime:
+        return next((t.now for t in self.tables if t.table == table and t.now), self.run_at)
 
-    def open_tables(self, folder: Path) -> Tables:
-        parts = {
-            part_key(each.table, each.horizon): Part(
-                **each.model_dump(), sha256=self.files[each.file]
-            )
-            for each in self.tables
-            if each.file in self.files
-        }
-        return Tables(folder, Manifest(run_id=self.run_id, parts=parts))
+    def read_tables(self, folder: Path) -> dict[str, pd.DataFrame]:
+        """Those that this release knows, by name."""
+        frames = defaultdict(list)
+        for each in self.tables:
+            if each.file != table_file(each.table, each.horizon) or each.file not in self.files:
+                raise CheckFailed(f"{MANIFEST} names the wrong file for {each.table!r:.80}.")
+            if each.table in all_tables():
+                frames[each.table].append(self._read(folder, each))
+        return {name: pd.concat(parts, ignore_index=True) for name, parts in frames.items()}
+
+    def _read(self, folder: Path, listed: TableFile) -> pd.DataFrame:
+        table = all_tables()[listed.table]
+        try:
+            part = Part(**listed.model_dump(), sha256=self.files[listed.file])
+            frame = read_parts(folder, table, [part])
+            strays = listed.horizon and frame["horizon"].ne(listed.horizon).any()
+        except Exception as error:
+            # Arrow, pandas and pandera each have their own errors for bytes that are no such table.
+            raise CheckFailed(
+                f"{listed.file} is no Parquet file of {table.name}: {error!s:.200}"
+            ) from None
+        if strays or len(frame) != listed.rows:
+            raise CheckFailed(f"{listed.file} does not hold the rows that {MANIFEST} says.")
+        return frame
 
     def save(self, folder: Path) -> None:
         (folder / MANIFEST).write_bytes(self.model_dump_json(indent=1).encode() + b"\n")
         (folder / SEAL).write_bytes(_seal(folder))
+
+
+def table_file(table: str, horizon: str | None) -> str:
+    return f"tables/{'.'.join(filter(None, [table, horizon]))}.parquet"
 
 
 def load_package(folder: Path) -> Package:
@@ -74,6 +97,10 @@ def load_package(folder: Path) -> Package:
             f"{folder} is not an evidence package.",
             "Make one with `ambang freeze STUDY --out DIR`.",
         )
+    if links := sorted(links_in(folder, *(each.name for each in _entries(folder)))):
+        raise CheckFailed(f"A package holds no links, and this one has: {listing(links)}.")
+    if huge := [name for name in present if (folder / name).stat().st_size > MOST_BYTES]:
+        raise CheckFailed(f"{huge[0]} is over {MOST_BYTES >> 20} MB, too large for a package's.")
     if len(present) == 1:
         raise CheckFailed(f"{SEAL if MANIFEST in present else MANIFEST} is missing.")
     if (folder / SEAL).read_bytes() != _seal(folder):
@@ -84,7 +111,19 @@ def load_package(folder: Path) -> Package:
             raise InputError(f"{folder} was frozen by a later release.", "Upgrade Ambang.")
         return Package.model_validate_json(text)
     except ValidationError as error:
-        raise CheckFailed(f"{MANIFEST} can't be read: {error.errors()[0]['msg']}.") from None
+        why = error.errors()[0]["msg"].rstrip(".")
+        raise CheckFailed(f"{MANIFEST} can't be read: {why}.") from None
+
+
+def hash_files(folder: Path) -> dict[str, str]:
+    """Of all that the package holds beside its manifest, hidden files too."""
+    paths = [path for entry in _entries(folder) for path in (entry, *entry.rglob("*"))]
+    files = {shown(folder, path): path for path in paths if not path.is_dir()}
+    return {
+        name: sha256_of(path) if path.is_file() else ""
+        for name, path in files.items()
+        if name not in (MANIFEST, SEAL)
+    }
 
 
 def hash_inputs(study: Study) -> dict[str, str]:
@@ -94,6 +133,11 @@ def hash_inputs(study: Study) -> dict[str, str]:
 
 class _Version(BaseModel):
     format: int
+
+
+def _entries(folder: Path) -> list[Path]:
+    """A package may be a git repository of its own."""
+    return [entry for entry in folder.iterdir() if entry.name != ".git"]
 
 
 def _seal(folder: Path) -> bytes:

@@ -22,6 +22,7 @@ from ambang_pipelines.cli.inputs import (
 from ambang_pipelines.cli.spreadsheet import csv_text
 from ambang_pipelines.errors import InputError
 from ambang_pipelines.stats.pool import threads
+from ambang_pipelines.store.containment import refuse_links
 from ambang_pipelines.store.files import sha256_of, write_atomically
 from ambang_pipelines.store.lock import study_lock
 from ambang_pipelines.study import Study
@@ -47,6 +48,8 @@ class Worksheet:
 
 def write_worksheet(study: Study, folder: Path | None = None) -> Worksheet:
     """Write the worksheet, unless someone has worked in the one that is there."""
+    if folder is None:
+        refuse_links(study.folder, FOLDER)
     folder = (folder or study.folder / FOLDER).resolve()
     _require_apart_from_inputs(study, folder)
     with study_lock(study.folder), threads(study.compute.threads) as pool:
@@ -89,6 +92,7 @@ def _replace(folder: Path, files: dict[str, bytes]) -> None:
             f"{folder} holds work that a new worksheet would overwrite: {listing(worked_in)}.",
             "Write the new one elsewhere with --out DIR, or move this one away.",
         )
+    refuse_links(folder, *files, *ours)
     for name, data in files.items():
         write_atomically(folder / name, data)
     for name in ours - files.keys():

@@ -21,6 +21,7 @@ from ambang_pipelines.market.fetch.vendors.downloader import runs_of
 from ambang_pipelines.market.fetch.vendors.vendor import Action
 from ambang_pipelines.market.ingest import downloads
 from ambang_pipelines.market.stamps import to_stamps
+from ambang_pipelines.store.containment import links_in, refuse_links
 from ambang_pipelines.store.files import PARTIAL, write_atomically
 from ambang_pipelines.study import Study
 from ambang_pipelines.study.bars import BarSettings
@@ -39,11 +40,15 @@ class BarFolder:
         self.kind, self.calendar = kind, calendar
         self.settings: BarSettings = getattr(study, kind)
         self.path = _require_folder(study, kind, self.settings.path)
+        # A folder that the settings name outside the study is the user's own choice.
+        is_inner = self.path.is_relative_to(study.folder) and ".." not in self.path.parts
+        self._root = study.folder if is_inner else self.path
         self.record = downloads.DownloadRecord.load(study.folder, self.settings.path)
         self._forget_deleted()
         self._require_same_bars()
         for leftover in self.path.glob(f"**/.*{PARTIAL}"):
-            leftover.unlink(missing_ok=True)
+            if not any(links_in(self._root, shown(self._root, leftover))):
+                leftover.unlink(missing_ok=True)
 
     def recorded(self, ranges: dict[str, downloads.DateRanges], symbol: str) -> set[int]:
         """The symbol's sessions in `ranges`, which is the record's `symbols` or `actions`."""
@@ -68,7 +73,7 @@ class BarFolder:
             # By this name, a run knows that the dividends are as paid.
             file = _unused_name(self.path, f"actions-{today}", ".csv")
             text = pd.DataFrame(actions).to_csv(index=False, lineterminator="\n")
-            write_atomically(file, text.encode(), durable=True)
+            self._put(file, text.encode())
             self.record.action_files.append(file.name)
         for symbol in symbols:
             self._extend(self.record.actions, symbol, set(whole))
@@ -91,9 +96,13 @@ class BarFolder:
         dates, runs = self.calendar.dates, runs_of(self.recorded(ranges, symbol) | more)
         ranges[symbol] = [(dates[run[0]].item(), dates[run[-1]].item()) for run in runs]
 
+    def _put(self, file: Path, data: bytes) -> None:
+        refuse_links(self._root, shown(self._root, file))
+        write_atomically(file, data, durable=True)
+
     def _save(self) -> None:
         file = self.path / downloads.RECORD_FILE
-        write_atomically(file, self.record.model_dump_json().encode(), durable=True)
+        self._put(file, self.record.model_dump_json().encode())
 
     def _write(self, symbol: str, bars: pd.DataFrame, whole: set[int]) -> str:
         bars = bars.assign(symbol=symbol)[["symbol", *bars]]
@@ -101,7 +110,7 @@ class BarFolder:
             bars["timestamp"] = self.calendar.local_dates(to_stamps(bars["timestamp"])).tolist()
         first, last = self.calendar.dates[[min(whole), max(whole)]]
         file = _unused_name(self.path / folder_name(symbol), f"{first}_{last}", ".parquet")
-        write_atomically(file, bars.to_parquet(index=False, compression="zstd"), durable=True)
+        self._put(file, bars.to_parquet(index=False, compression="zstd"))
         return shown(self.path, file)
 
     def _forget_deleted(self) -> None:

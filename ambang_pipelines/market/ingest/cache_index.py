@@ -13,6 +13,7 @@ from pydantic import TypeAdapter
 from ambang_pipelines.market.ingest.account import Account
 from ambang_pipelines.market.ingest.series import LeftOut
 from ambang_pipelines.market.ingest.summary import SymbolSummary
+from ambang_pipelines.store.containment import InnerName
 from ambang_pipelines.store.files import write_atomically
 
 Index = TypeVar("Index", "BatchIndex", "SectionIndex")
@@ -26,7 +27,7 @@ class StoredSymbol:
     `made_from` is a hash of its sources' keys, and of how many bars each gave it.
     """
 
-    file: str
+    file: InnerName
     size_and_time: tuple[int, int] | None
     summary: SymbolSummary
     made_from: str
@@ -42,7 +43,7 @@ class CachedSource:
     """A file that has been read. Its bars are `stored`, or else in its batch's staging file."""
 
     account: Account
-    batch: str
+    batch: InnerName
     n_bars_by_symbol: dict[str, int]
     stored: StoredSymbol | None = None
 
