@@ -6,7 +6,7 @@ from typing import Annotated, Self
 from pydantic import GetPydanticSchema
 from pydantic_core import core_schema
 
-_SPELLING = re.compile(r"([1-9]\d{0,3})([mhd])")
+_SPELLING = re.compile(r"([1-9][0-9]{0,3})([mhd])")
 
 
 class Horizon(str):

@@ -12,11 +12,11 @@ _OURS = ("build", "records")
 
 def match_files(folder: Path, path: str) -> list[Path]:
     """The files that a file, folder or glob names, in name order. Hidden files are left out."""
-    named = folder / Path(path).expanduser()
-    if named.exists():
+    # Unlike pathlib's, these take an unknown ~user, or a name too long to exist, as no such file.
+    pattern = str(Path(os.path.expanduser(path)))  # noqa: PTH111
+    if os.path.exists(named := folder / pattern):  # noqa: PTH110
         matches = [named]
     else:
-        pattern = str(Path(path).expanduser())
         matches = [folder / hit for hit in glob.glob(pattern, root_dir=folder, recursive=True)]  # noqa: PTH207
     ours = tuple(f"{folder / name}{os.sep}" for name in _OURS)
     files = {file for match in matches for file in _files_under(match)}

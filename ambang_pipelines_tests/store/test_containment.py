@@ -2,6 +2,7 @@ import gzip
 import json
 import shutil
 
+import dagster as dg
 import pytest
 
 from ambang_pipelines import InputError
@@ -62,8 +63,9 @@ def test_no_command_writes_through_a_link(ambang, ran, outside, tmp_path, name, 
 
 def test_a_run_from_dagster_leaves_no_word_of_its_failure_through_a_link(ran, outside):
     link(ran / "build", outside)
-    with pytest.raises(Exception, match="link where Ambang writes"):
+    with pytest.raises(dg.DagsterResourceFunctionError) as stop:
         materialize(ran, "signals")
+    assert "link where Ambang writes" in str(stop.value.__cause__)
 
 
 def test_inputs_may_be_links_and_so_may_the_study(ran, tmp_path):
@@ -74,7 +76,7 @@ def test_inputs_may_be_links_and_so_may_the_study(ran, tmp_path):
 
 
 def test_the_worksheet_is_not_written_through_a_link(ambang, small, outside):
-    link(small / "golden-worksheet", outside)
+    link(small / "worksheet", outside)
     assert "link where Ambang writes" in ambang("golden", small).stderr
 
 

@@ -2,6 +2,7 @@ import pytest
 
 from ambang_pipelines.errors import InputError
 from ambang_pipelines.study import load_study
+from ambang_pipelines.study.horizons import Horizon
 from ambang_pipelines.study.paths import match_files, require_files
 
 AUDIT = '[signals]\npath = "s.csv"\n[bars]\npath = "bars"\n'
@@ -71,6 +72,16 @@ def test_huge_settings_are_refused_unread(tmp_path):
         file.truncate(200 * 10**6)
     with pytest.raises(InputError, match="over 1 MB"):
         load_study(tmp_path)
+
+
+def test_a_horizon_is_written_in_ascii_digits():
+    with pytest.raises(ValueError, match="is not a horizon"):
+        Horizon("1\N{ARABIC-INDIC DIGIT THREE}m")
+
+
+@pytest.mark.parametrize("path", ["y" * 5000, "~no-such-user/bars"], ids=["long", "user"])
+def test_a_path_that_cannot_exist_matches_nothing(tmp_path, path):
+    assert match_files(tmp_path, path) == []
 
 
 def test_24h_is_1d(tmp_path):

@@ -130,7 +130,7 @@ def _write(study: Study, tables: Tables, folder: Path) -> Package:
 
 def _under(name: str, files: list[Path]) -> dict[str, Path]:
     """Each file by its name in the package. Namesakes keep the folders that tell them apart."""
-    top = Path(os.path.commonpath([file.parent for file in files] or ["."]))
+    top = Path(os.path.commonpath([file.parent for file in files] or [Path()]))
     return {f"{name}/{shown(top, file)}": file for file in files}
 
 

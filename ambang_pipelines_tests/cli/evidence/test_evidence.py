@@ -164,6 +164,7 @@ def test_a_package_and_the_records_survive_a_clone_that_rewrites_line_ends(amban
     assert record_bytes(cloned) == record_bytes(ran)
 
 
+@pytest.mark.whole_run
 @pytest.mark.parametrize(
     ("old", "new", "command"),
     [
