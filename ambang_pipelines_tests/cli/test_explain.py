@@ -155,12 +155,14 @@ def test_a_case_that_fails_is_shown_beside_what_was_computed(ambang, study, tmp_
     assert re.search(r"line 2: failed.*status +ok +missing_t0_bar", shown.stdout, re.S)
 
 
-def test_the_pieces_compound_to_the_markout_across_a_split_and_a_dividend(study, ids):
+def test_a_sells_pieces_compound_to_its_markout_across_a_split_and_dividends(study, ids):
     text = explain(study, ids["split"]).text
     pieces = [float(bps) for bps in re.findall(r"stock (\S+),", block(text, "Pieces of 8d"))]
     signed = float(re.search(r"signed_bps.* = (\S+)", block(text, "8d"))[1])
     assert len(pieces) > 2
-    assert 1e4 * (math.prod(1 + bps / 1e4 for bps in pieces) - 1) == pytest.approx(signed, abs=0.05)
+    assert 1e4 * (math.prod(1 + bps / 1e4 for bps in pieces) - 1) == pytest.approx(
+        -signed, abs=0.05
+    )
     assert "takes a run" in block(text, "Edge test")
 
 
