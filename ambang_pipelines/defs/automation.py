@@ -12,7 +12,8 @@ from ambang_pipelines.errors import AmbangError, InputError
 from ambang_pipelines.market.calendar import Calendar, audit_calendar
 from ambang_pipelines.market.stamps import DAY, MINUTE, to_times
 from ambang_pipelines.store.fingerprint import all_versions, fingerprint
-from ambang_pipelines.store.manifest import PUBLISHED, load_manifest
+from ambang_pipelines.store.manifest import PUBLISHED, Manifest, load_manifest
+from ambang_pipelines.store.published import FAILURE
 from ambang_pipelines.store.resources import EVERY_HORIZON, range_tags
 from ambang_pipelines.study import SETTINGS_FILE, Study, load_study
 
@@ -29,6 +30,9 @@ def build_schedule(study: Study, job: Job) -> dg.ScheduleDefinition:
         closed_today = ((calendar.closes > now - DAY) & (calendar.closes <= now)).any()
         if settings.cron or closed_today:
             return _request(study)
+        if now > calendar.closes[-1]:
+            context.log.warning(calendar_ending(calendar))
+            return dg.SkipReason(calendar_ending(calendar))
         return dg.SkipReason(f"{calendar.name} had no session today.")
 
     try:
@@ -49,8 +53,16 @@ def build_schedule(study: Study, job: Job) -> dg.ScheduleDefinition:
         ) from None
 
 
+def calendar_ending(calendar: Calendar) -> str:
+    return (
+        f"The {calendar.name} calendar ends on {calendar.dates[-1]}, and the schedule starts no "
+        "run after that. Run `pip install -U exchange-calendars`, and start the UI again."
+    )
+
+
 def build_sensor(study: Study, job: Job) -> dg.SensorDefinition:
-    """Asks for one run for each state of the inputs and settings that has not been published."""
+    """Asks for one run for each state of the inputs and settings that is not published, or
+    whose last run stopped."""
 
     @dg.sensor(
         job=job,
@@ -62,17 +74,20 @@ def build_sensor(study: Study, job: Job) -> dg.SensorDefinition:
             current = load_study(study.folder)
         except AmbangError as error:
             return dg.SkipReason(str(error))
+        published = load_manifest(study.build / PUBLISHED) or Manifest()
         state = (fingerprint(all_versions(current, draft=False)), current.horizons)
-        published = load_manifest(study.build / PUBLISHED)
-        if published and (published.fingerprint, published.horizons) == state:
+        stopped = (study.build / FAILURE).exists()
+        if (published.fingerprint, published.horizons) == state and not stopped:
             context.update_cursor(None)
             return dg.SkipReason("The published tables are up to date.")
-        if context.cursor == str(state):
+        # Once that request has been published, the same state may need another.
+        request = str((state, published.run_id))
+        if context.cursor == request:
             return dg.SkipReason("A run was already asked for, and nothing has changed since.")
         files = [study.folder / SETTINGS_FILE, *current.bar_files(), *current.other_files()]
         if any(abs(time.time() - file.stat().st_mtime) < SETTLE_SECONDS for file in files):
             return dg.SkipReason("A file is still changing.")
-        context.update_cursor(str(state))
+        context.update_cursor(request)
         return _request(study)
 
     return input_files

@@ -14,6 +14,9 @@ from ambang_pipelines.store.resources import RESOURCES, StudyResource, range_tag
 from ambang_pipelines.study import Study
 
 MAIN_JOB = "main"
+# The UI's Materialize buttons launch the first job by name. Dagster's own, __ASSET_JOB, takes a run
+# for each layer of partitioned and unpartitioned assets. A capital sorts before it.
+UI_JOB = "Materialize"
 
 
 def build_definitions(study: Study) -> dg.Definitions:
@@ -35,7 +38,7 @@ def build_definitions(study: Study) -> dg.Definitions:
     return dg.Definitions(
         assets=assets,
         asset_checks=[golden] if study.signals else [],
-        jobs=[job],
+        jobs=[job, dg.define_asset_job(UI_JOB, description="What the Materialize buttons launch.")],
         schedules=[build_schedule(study, job)],
         sensors=[build_sensor(study, job)],
         resources=RESOURCES

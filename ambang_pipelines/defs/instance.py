@@ -1,43 +1,56 @@
 """The Dagster instance under `STUDY/.dagster`, which `ambang run` and `ambang ui` share."""
 
 import shutil
+from collections.abc import Sequence
 from pathlib import Path
 
 import dagster as dg
 from dagster._core.instance.ref import InstanceRef
+from dagster._core.scheduler.instigation import SensorInstigatorData
 
 from ambang_pipelines.defs.event_log import OpenEventLog
+from ambang_pipelines.store.files import write_atomically
 from ambang_pipelines.store.lock import study_lock
 
 # Tags the runs of `ambang run`. Each holds the study's lock from its start to its end.
 FROM_COMMAND = {"ambang/from": "command"}
+LOCATION = "ambang"
+_FROM_UI = {"dagster/code_location": LOCATION}
+_KILLED = "The process was killed."
 
-_SETTINGS = """\
+_SETTINGS = f"""\
+# Ambang writes this file again whenever it differs.
 telemetry:
   enabled: false
 nux:
   enabled: false
-# A study takes one run at a time.
-concurrency:
-  runs:
-    max_concurrent_runs: 1
-"""
+# The UI starts one run at a time. The command's runs don't count: one that was killed would block
+# the queue, and the study's lock keeps the others apart.
+run_queue:
+  dequeue_interval_seconds: 1
+  tag_concurrency_limits:
+    - {{key: dagster/code_location, value: {LOCATION}, limit: 1}}
+""".encode()
 
 
 def dagster_home(folder: Path) -> Path:
-    """The instance's folder. A new one is made aside, so that a crash leaves none half made."""
+    """The instance's folder. A new one is made aside, so that a crash leaves none half made.
+
+    Its settings are always ours. A study may come with others, which could name code to import.
+    """
     home, scratch = folder / ".dagster", folder / ".dagster.new"
-    if (home / "dagster.yaml").exists():
-        return home
-    with study_lock(folder):
-        if not (home / "dagster.yaml").exists():
-            for leftover in (home, scratch):
-                shutil.rmtree(leftover, ignore_errors=True)
-            scratch.mkdir()
-            (scratch / "dagster.yaml").write_text(_SETTINGS)
-            (scratch / ".gitignore").write_text("*\n")
-            dg.DagsterInstance.from_config(str(scratch)).dispose()
-            scratch.rename(home)
+    settings = home / "dagster.yaml"
+    if not settings.is_file():
+        with study_lock(folder):
+            if not settings.is_file():
+                for leftover in (home, scratch):
+                    shutil.rmtree(leftover, ignore_errors=True)
+                write_atomically(scratch / settings.name, _SETTINGS)
+                write_atomically(scratch / ".gitignore", b"*\n")
+                dg.DagsterInstance.from_config(str(scratch)).dispose()
+                scratch.rename(home)
+    if settings.read_bytes() != _SETTINGS:
+        write_atomically(settings, _SETTINGS)
     return home
 
 
@@ -57,7 +70,24 @@ def open_instance(folder: Path) -> dg.DagsterInstance:
     overrides = {"event_log_storage": event_log, "compute_logs": no_capture}
     reference = InstanceRef.from_dir(str(home), overrides=overrides)
     instance = dg.DagsterInstance.from_ref(reference)
-    unfinished = [dg.DagsterRunStatus.NOT_STARTED, dg.DagsterRunStatus.STARTED]
-    for run in instance.get_runs(dg.RunsFilter(statuses=unfinished, tags=FROM_COMMAND)):
-        instance.report_run_failed(run, "The process was killed.")
+    for run in _unfinished(instance, FROM_COMMAND):
+        instance.report_run_failed(run, _KILLED)
     return instance
+
+
+def close_dead_ui_runs(home: Path) -> None:
+    """Fail the runs of an earlier UI, which would hold up the queue for ever."""
+    with dg.DagsterInstance.from_config(str(home)) as instance:
+        for run in _unfinished(instance, _FROM_UI):
+            instance.report_run_failed(run, _KILLED)
+            for state in instance.all_instigator_state():
+                # A sensor asks only once for each change, and this one got no answer.
+                if state.instigator_name == run.tags.get("dagster/sensor_name"):
+                    instance.update_instigator_state(state.with_data(SensorInstigatorData()))
+
+
+def _unfinished(instance: dg.DagsterInstance, tags: dict[str, str]) -> Sequence[dg.DagsterRun]:
+    names = ("NOT_STARTED", "STARTING", "STARTED", "CANCELING")
+    return instance.get_runs(
+        dg.RunsFilter(statuses=[dg.DagsterRunStatus[name] for name in names], tags=tags)
+    )

@@ -3,20 +3,19 @@
 import logging
 from pathlib import Path
 
-from dagster._core.errors import DagsterAssetCheckFailedError, DagsterExecutionInterruptedError
+from dagster._core.errors import DagsterAssetCheckFailedError
 from sqlalchemy.exc import DatabaseError
 
 from ambang_pipelines.audit.golden.check import check_golden
-from ambang_pipelines.audit.markouts.tables import MARKOUTS
 from ambang_pipelines.defs.build import MAIN_JOB, build_definitions
 from ambang_pipelines.defs.instance import FROM_COMMAND, open_instance
 from ambang_pipelines.errors import AmbangError, InputError, mendable
 from ambang_pipelines.report.catalog import all_tables
 from ambang_pipelines.store.lock import study_lock
 from ambang_pipelines.store.manifest import part_key
-from ambang_pipelines.store.parts import is_whole, read_parts
+from ambang_pipelines.store.parts import is_whole
 from ambang_pipelines.store.published import open_published, record_failure
-from ambang_pipelines.store.resources import range_tags
+from ambang_pipelines.store.resources import INTERRUPTED, INTERRUPTS, range_tags
 from ambang_pipelines.store.results import Results
 from ambang_pipelines.store.working import WorkingTables
 from ambang_pipelines.study import Study, load_study
@@ -61,13 +60,13 @@ def launch(
         try:
             with open_instance(folder) as instance:
                 job.execute_in_process(config, instance=instance, tags=tags)
-        except DagsterExecutionInterruptedError:
+        except INTERRUPTS:
+            record_failure(study.build, INTERRUPTED)
             log.warning("The run was interrupted. The records and the last good tables are whole.")
             raise KeyboardInterrupt from None
         except DagsterAssetCheckFailedError:
             # Dagster's error has only the check's name. The comparison itself has the cases.
-            parts = WorkingTables(study, draft=draft).parts_of(MARKOUTS, horizons)
-            check_golden(study, read_parts(study.build, MARKOUTS, parts), horizons, draft=draft)
+            check_golden(WorkingTables(study, draft=draft), horizons)
             raise
         except Exception as error:
             if (stop := _stop_behind(error, folder)) is None:

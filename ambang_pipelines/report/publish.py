@@ -18,7 +18,7 @@ from ambang_pipelines.market.tables import BAR_FILES
 from ambang_pipelines.report.catalog import all_tables
 from ambang_pipelines.report.page import render_report
 from ambang_pipelines.report.run_sections import WARNINGS
-from ambang_pipelines.report.views import create_views, write_database
+from ambang_pipelines.report.views import DATABASE, create_views, write_database
 from ambang_pipelines.store.database import Connect, quote_name
 from ambang_pipelines.store.files import PARTIAL, write_atomically
 from ambang_pipelines.store.fingerprint import code_version, fingerprint
@@ -34,6 +34,7 @@ from ambang_pipelines.store.published import REPORT, clear_failure
 from ambang_pipelines.store.results import Results
 from ambang_pipelines.store.table import Table
 from ambang_pipelines.store.working import WorkingTables
+from ambang_pipelines.warnings import warn
 from ambang_pipelines.wording import listing
 
 
@@ -67,12 +68,20 @@ def publish(
     last = load_manifest(build / PUBLISHED)
     if last and _files(last) != _files(manifest):
         last.save(build / PREVIOUS)
-    write_database(published)
+    try:
+        write_database(published)
+    except PermissionError:
+        warn(
+            f"{build / DATABASE} is open in another program, so it still shows the last run's "
+            "tables. Close it and run again. `ambang query` and the report are up to date."
+        )
     write_atomically(build / REPORT, page.encode())
     manifest.save(build / PUBLISHED)
     Manifest(parts={part.key: part for part in parts}).save(build / WORKING)
     clear_failure(build)
-    _clean_up(published)
+    # Windows can't delete an open file. A later run will.
+    with suppress(PermissionError):
+        _clean_up(published)
     return published
 
 

@@ -9,6 +9,8 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
+import tenacity
+
 PARTIAL = ".partial"
 GIT_ATTRIBUTES = ".gitattributes"
 
@@ -20,9 +22,20 @@ def replacing(path: Path) -> Iterator[Path]:
     scratch = path.with_name(f".{uuid.uuid4().hex}{PARTIAL}")
     try:
         yield scratch
-        scratch.replace(path)
+        _replace(scratch, path)
     finally:
         scratch.unlink(missing_ok=True)
+
+
+# Windows can't replace a file while a reader or a virus scanner has it open.
+@tenacity.retry(
+    retry=tenacity.retry_if_exception_type(PermissionError),
+    wait=tenacity.wait_exponential(0.01),
+    stop=tenacity.stop_after_attempt(9),
+    reraise=True,
+)
+def _replace(scratch: Path, path: Path) -> None:
+    scratch.replace(path)
 
 
 def write_atomically(path: Path, data: bytes, *, durable: bool = False) -> None:

@@ -25,11 +25,11 @@ TABLES = "ambang/tables"
 
 @dataclass(frozen=True)
 class Guard:
-    """Before any of `steps` is served an input, `check` sees `table`, and may raise."""
+    """Before any of `steps` is served an input, `check` looks at `table`, and may raise."""
 
     table: Table
     steps: Collection[str]
-    check: Callable[..., object]
+    check: Callable[[WorkingTables, Sequence[str]], object]
 
 
 @dataclass(eq=False)
@@ -88,6 +88,5 @@ class TableIOManager(dg.IOManager):
         working, table = self.working, self.guard.table
         parts = working.parts_of(table, horizons)
         if (contents := tuple(part.file for part in parts)) not in self._passed:
-            frame = read_parts(working.folder, table, parts)
-            self.guard.check(working.study, frame, horizons, draft=working.draft)
+            self.guard.check(working, horizons)
             self._passed.add(contents)

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 import dagster as dg
+from dagster._core.errors import DagsterExecutionInterruptedError
 from dagster_duckdb import DuckDBResource
 from pydantic import Field
 
@@ -25,6 +26,9 @@ RANGE_START = "dagster/asset_partition_range_start"
 RANGE_END = "dagster/asset_partition_range_end"
 # A daemon may have loaded the definitions before a horizon was added.
 EVERY_HORIZON = "ambang/every_horizon"
+# Ctrl-C, or Terminate in the UI.
+INTERRUPTS = (KeyboardInterrupt, DagsterExecutionInterruptedError)
+INTERRUPTED = "It was interrupted."
 
 
 class StudyResource(dg.ConfigurableResource):
@@ -110,6 +114,9 @@ def as_failure(folder: Path) -> Iterator[None]:
     """Mark the published tables out of date on any error, and show ours without a traceback."""
     try:
         yield
+    except INTERRUPTS:
+        record_failure(folder / "build", INTERRUPTED)
+        raise
     except (dg.DagsterError, dg.Failure):
         raise
     except Exception as error:

@@ -7,7 +7,7 @@ import pytest
 from ambang_pipelines import InputError
 from ambang_pipelines.defs.build import build_definitions
 from ambang_pipelines.study import load_study
-from ambang_pipelines_tests.studies import edit
+from ambang_pipelines_tests.studies import edit, move_a_golden_return
 
 
 def schedule_of(study, settings=""):
@@ -68,3 +68,22 @@ def test_the_sensor_asks_once_for_each_settled_change(ran):
 
     edit(ran / "ambang.toml", "gate =", "gaet =")
     assert "unknown setting" in sensor(context).skip_message
+
+
+def test_the_sensor_asks_for_a_run_once_a_broken_golden_case_is_restored(ambang, ran, monkeypatch):
+    sensor, context = build_definitions(load_study(ran)).sensors[0], dg.build_sensor_context()
+    golden = (ran / "golden.csv").read_bytes()
+    move_a_golden_return(ran)
+    assert ambang("run", ran).exit_code == 1
+    (ran / "golden.csv").write_bytes(golden)
+    monkeypatch.setattr("ambang_pipelines.defs.automation.SETTLE_SECONDS", 0)
+    assert isinstance(sensor(context), dg.RunRequest)
+    assert "already asked" in sensor(context).skip_message
+
+
+def test_the_schedule_says_when_its_calendar_has_ended(small):
+    schedule = schedule_of(small, 'calendar = "XBOM"\n')
+    moment = pd.Timestamp("2051-01-04 16:30", tz="Asia/Kolkata").to_pydatetime()
+    tick = schedule.evaluate_tick(dg.build_schedule_context(scheduled_execution_time=moment))
+    assert "XBOM calendar ends on" in tick.skip_message
+    assert "pip install -U exchange-calendars" in tick.skip_message

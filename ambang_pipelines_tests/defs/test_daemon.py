@@ -8,9 +8,12 @@ import time
 import urllib.request
 from contextlib import suppress
 
+import dagster as dg
 import pytest
+from dagster._core.test_utils import create_run_for_test
 
 from ambang_pipelines import read_table
+from ambang_pipelines.defs.instance import FROM_COMMAND, open_instance
 from ambang_pipelines_tests.studies import AMBANG, edit, free_port, move_a_golden_return
 
 pytestmark = pytest.mark.whole_run
@@ -31,7 +34,10 @@ def until(found, seconds=300):
 
 @pytest.fixture
 def ask(ran):
-    """Sends GraphQL to the UI of the study `ran`."""
+    """Sends GraphQL to the UI of the study `ran`, where a UI and a command were killed before."""
+    with open_instance(ran) as instance:
+        for tags in (FROM_COMMAND, {"dagster/code_location": "ambang", "killed": "yes"}):
+            create_run_for_test(instance, status=dg.DagsterRunStatus.STARTED, tags=tags)
     with (ran / "ambang.toml").open("a") as settings:
         settings.write('\n[schedule]\ncron = "* * * * *"\n')
     port = free_port()
@@ -64,15 +70,22 @@ def outcome(ask, tag):
     return until(lambda: [status for status in statuses(ask, tag) if status in ENDED])[0]
 
 
-def backfill(ask, horizon):
-    assets = ", ".join(
-        f"{{path: {json.dumps(node['assetKey']['path'])}}}"
-        for node in ask("{ assetNodes { assetKey { path } isMaterializable } }")
-        if node["isMaterializable"]
-    )
+def materialize_all(ask, horizon):
+    """As the button does: through the first job that has every asset."""
+    nodes = ask("{ assetNodes { assetKey { path } isMaterializable jobNames } }")
+    nodes = [node for node in nodes if node["isMaterializable"]]
+    job = next(x for x in nodes[0]["jobNames"] if all(x in node["jobNames"] for node in nodes))
+    repository = f"repositorySelector: {{{WHERE}}}"
+    selector = f'selector: {{partitionSetName: "{job}_partition_set", {repository}}}'
+    return backfill(ask, horizon, [node["assetKey"]["path"] for node in nodes], selector)
+
+
+def backfill(ask, horizon, paths, selector=""):
+    assets = ", ".join(f"{{path: {json.dumps(path)}}}" for path in paths)
     launched = ask(
         f'mutation {{ launchPartitionBackfill(backfillParams: {{partitionNames: ["{horizon}"], '
-        f"assetSelection: [{assets}]}}) {{ ... on LaunchBackfillSuccess {{ backfillId }} }} }}"
+        f"assetSelection: [{assets}], {selector}}}) "
+        "{ ... on LaunchBackfillSuccess { backfillId } } }"
     )
     query = (
         f'{{ partitionBackfillOrError(backfillId: "{launched["backfillId"]}") '
@@ -82,7 +95,8 @@ def backfill(ask, horizon):
 
 
 def test_a_schedule_tick_completes_a_run_beside_those_of_the_command(ask):
-    assert statuses(ask, "ambang/from") == ["SUCCESS"]
+    assert statuses(ask, "ambang/from") == ["STARTED", "SUCCESS"]
+    assert statuses(ask, "killed") == ["FAILURE"]
     selector = f'scheduleSelector: {{{WHERE}, scheduleName: "on_cron"}}'
     ask(f"mutation {{ startSchedule({selector}) {{ __typename }} }}")
     assert outcome(ask, "dagster/schedule_name") == "SUCCESS"
@@ -107,12 +121,13 @@ def test_a_backfill_adds_a_horizon_and_fails_over_a_failing_golden_case(ask, ran
         os.utime(source, ns=(0, source.stat().st_mtime_ns))
     edit(ran / "ambang.toml", '"5d"]', '"5d", "10d"]')
     ask('mutation { reloadRepositoryLocation(repositoryLocationName: "ambang") { __typename } }')
-    assert backfill(ask, "10d") == "COMPLETED_SUCCESS"
+    assert materialize_all(ask, "10d") == "COMPLETED_SUCCESS"
+    assert statuses(ask, "dagster/backfill") == ["SUCCESS"]
     assert "10d" in set(read_table(ran, "statistics")["horizon"])
     assert before.items() < stored().items()
     assert [source for source in (ran / "bars").iterdir() if source.stat().st_atime_ns] == []
 
     before = stored()
     move_a_golden_return(ran)
-    assert backfill(ask, "1h") == "COMPLETED_FAILED"
+    assert backfill(ask, "1h", [["markouts"], ["statistics"], ["resamples"]]) == "COMPLETED_FAILED"
     assert stored() == before

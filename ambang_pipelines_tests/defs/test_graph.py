@@ -20,10 +20,10 @@ SPINE = {
     "entries": {"signals", "bar_files"},
     "adjustments": {"bar_files", "actions"},
     "markouts": {"entries", *MARKET},
-    "golden_cases": {"markouts", "golden_file"},
     "edge_calls": {"markouts", "sources"},
     "edge_sessions": {"edge_calls", *MARKET},
     "edge": {"edge_calls", "edge_sessions"},
+    "golden_cases": {"markouts", "bar_files", "golden_file"},
     "statistics": {"markouts"},
     "placebo": {"markouts", *MARKET},
     "headline": {"statistics", "resamples", "placebo"},
@@ -55,6 +55,11 @@ def test_the_report_comes_after_everything_and_the_golden_check_blocks(graph):
     assert (key.asset_key.path, graph.get_check_spec(key).blocking) == (["markouts"], True)
     horizons = graph.get(dg.AssetKey("statistics")).partitions_def.get_partition_keys()
     assert horizons == ["1h", "close", "1d", "5d"]
+
+
+def test_the_materialize_buttons_launch_a_job_that_takes_one_run():
+    first, *_ = build_definitions(load_study(ROOT / "data")).get_repository_def().get_all_jobs()
+    assert (first.name, first.backfill_policy) == ("Materialize", dg.BackfillPolicy.single_run())
 
 
 def test_every_parameter_of_an_asset_is_used():

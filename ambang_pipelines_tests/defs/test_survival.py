@@ -7,11 +7,13 @@ import shutil
 import signal
 import subprocess
 import time
+from pathlib import Path
 
 import duckdb
 import pytest
 
 import ambang_pipelines
+from ambang_pipelines.store.published import open_published
 from ambang_pipelines.store.records import Records, fact_of
 from ambang_pipelines_tests.studies import (
     AMBANG,
@@ -73,6 +75,22 @@ def test_ctrl_c_ends_a_run_without_a_traceback(ambang, ran, monkeypatch):
     hashes, result = published_hashes(ran), ambang("run", ran)
     assert (result.exit_code, "was interrupted" in result.stderr) == (130, True)
     assert published_hashes(ran) == hashes
+    assert "A later run stopped: It was interrupted" in (ran / "build/report.html").read_text()
+
+
+def test_files_that_windows_holds_open_do_not_stop_publishing(ambang, ran, monkeypatch):
+    replace, refusals = Path.replace, {"report.html": 2, "ambang.duckdb": 99}
+
+    def as_on_windows(scratch, target):
+        if refusals.get(target.name):
+            refusals[target.name] -= 1
+            raise PermissionError(13, "Access is denied", str(target))
+        return replace(scratch, target)
+
+    monkeypatch.setattr(Path, "replace", as_on_windows)
+    before, result = open_published(ran).manifest.run_id, ambang("run", ran)
+    assert (result.exit_code, "open in another program" in result.stderr) == (0, True)
+    assert open_published(ran).manifest.run_id != before
 
 
 def test_files_that_cannot_grow_stop_the_run_plainly(ran):

@@ -9,23 +9,35 @@ from ambang_pipelines.audit.golden.cases import read_golden
 from ambang_pipelines.audit.golden.comparison import Comparison, compare_golden, describe_mismatches
 from ambang_pipelines.audit.golden.tables import GOLDEN_CASES
 from ambang_pipelines.audit.markouts.statuses import PRICED
+from ambang_pipelines.audit.markouts.tables import MARKOUTS
 from ambang_pipelines.errors import CheckFailed
+from ambang_pipelines.market.bar_store import BarStore
+from ambang_pipelines.market.tables import BAR_FILES
+from ambang_pipelines.store.manifest import part_key
+from ambang_pipelines.store.parts import read_parts
+from ambang_pipelines.store.working import WorkingTables
 from ambang_pipelines.study import Study
+from ambang_pipelines.study.bars import PriceBasis
 from ambang_pipelines.study.paths import match_files
 from ambang_pipelines.wording import count, listing
 
 
 @dataclass(frozen=True, eq=False)
 class GoldenFile:
-    """A study's golden cases. They are None where the file does not exist."""
+    """A study's golden cases. They are None where the file does not exist.
+
+    `prices` is what the bars are adjusted for, by the settings or by their layout.
+    """
 
     study: Study
     cases: pd.DataFrame | None
+    prices: PriceBasis
 
     @classmethod
-    def of(cls, study: Study) -> "GoldenFile":
+    def of(cls, study: Study, bar_files: pd.DataFrame | None = None) -> "GoldenFile":
+        prices = "raw" if bar_files is None else BarStore.of(study.build, bar_files).open().prices
         exists = match_files(study.folder, study.audit.golden)
-        return cls(study, read_golden(study) if exists else None)
+        return cls(study, read_golden(study) if exists else None, prices)
 
     def check(self, markouts: pd.DataFrame, horizons: Sequence[str], *, draft: bool) -> Comparison:
         """Compare the cases of `horizons`, or raise `CheckFailed`.
@@ -45,12 +57,15 @@ class GoldenFile:
             return Comparison(GOLDEN_CASES.empty(), ())
 
         read = cases[cases["horizon"].isin(horizons)]
-        comparison = compare_golden(read, markouts, pinned=audit.cutoff is not None)
+        comparison = compare_golden(
+            read, markouts, pinned=audit.cutoff is not None, prices=self.prices
+        )
         if faults := comparison.mismatches:
             failed = f"{comparison.count('failed'):,} of {count(len(read), 'golden case')} failed"
+            first = f"line {faults[0].line}, {faults[0].case}"
             raise CheckFailed(
-                f"{audit.golden}: {failed}, so nothing downstream was written.\n"
-                + describe_mismatches(faults),
+                f"{audit.golden}: {failed}, so nothing downstream was written. "
+                f"The first is {first}.\n" + describe_mismatches(faults),
                 f"Find out which side is wrong: `ambang explain {self.study.folder} "
                 f"golden:{faults[0].line}` works that case step by step.",
             )
@@ -62,15 +77,22 @@ class GoldenFile:
             return []
         name, horizons, compared = self.study.audit.golden, self.study.horizons, comparison.cases
         expired = compared["line"][compared["result"] == "expired"]
-        uncovered = [horizon for horizon in horizons if horizon not in self._covered()]
+        uncovered = self.uncovered()
         unread = sorted(set(self.cases["horizon"]) - set(horizons))
+        rescaled = compared["symbol"][compared["line"].isin(comparison.rescaled)].unique()
         notes = {
+            f"{name}: the adjusted bars of {listing(rescaled)} have been rescaled, as after a "
+            f"split or a dividend (line {listing(comparison.rescaled)}). No return has moved, "
+            "so the cases pass and need no edit.": len(rescaled),
             f"{name}: pending cases have matured, and no longer check anything "
             f"(line {listing(expired)}). Compute their values, or delete them.": len(expired),
             f"{name} has no priced case for {listing(uncovered)}. Add one.": uncovered,
             f"{name} has cases for {listing(unread)}, which this study does not mark.": unread,
         }
         return [note for note, applies in notes.items() if applies]
+
+    def uncovered(self) -> list[str]:
+        return [horizon for horizon in self.study.horizons if horizon not in self._covered()]
 
     def _covered(self) -> set[str]:
         """The study's horizons that have a priced case."""
@@ -80,8 +102,21 @@ class GoldenFile:
         return set(priced) & set(self.study.horizons)
 
 
-def check_golden(
-    study: Study, markouts: pd.DataFrame, horizons: Sequence[str], *, draft: bool
-) -> Comparison:
-    """Compare the markouts with the study's cases at these horizons, or raise `CheckFailed`."""
-    return GoldenFile.of(study).check(markouts, horizons, draft=draft)
+def computed_horizons(working: WorkingTables) -> list[str]:
+    """Those whose markouts are stored and up to date."""
+    parts = {h: working.parts.get(part_key(MARKOUTS.name, h)) for h in working.study.horizons}
+    return [horizon for horizon, part in parts.items() if part and working.is_current(part)]
+
+
+def check_golden(working: WorkingTables, horizons: Sequence[str]) -> Comparison:
+    """Compare the stored markouts with the study's cases, or raise `CheckFailed`.
+
+    Every horizon that is up to date is compared beside `horizons`: a case that fails at one puts
+    the arithmetic of all in doubt.
+    """
+    horizons = [*dict.fromkeys([*horizons, *computed_horizons(working)])]
+    markouts, bar_files = (
+        read_parts(working.folder, table, working.parts_of(table, horizons))
+        for table in (MARKOUTS, BAR_FILES)
+    )
+    return GoldenFile.of(working.study, bar_files).check(markouts, horizons, draft=working.draft)

@@ -2,19 +2,24 @@
 
 A case is matched by symbol, posted_at, direction and horizon. Every match must pass, and a case
 that matches nothing fails. Status and t0 are exact, prices within 1e-9, returns within 0.5 bps.
+Where a vendor has rescaled its adjusted bars, a case's prices are rescaled alike.
 """
 
+import math
 import textwrap
 from dataclasses import dataclass
 from typing import Any
 
 import pandas as pd
 
+from ambang_pipelines.audit.golden.rescaling import SAME_FACTOR, Scale, is_rescaling
 from ambang_pipelines.audit.markouts.statuses import PRICED
 from ambang_pipelines.display.text_table import text_table
 from ambang_pipelines.market.stamps import iso
+from ambang_pipelines.study.bars import PriceBasis
 
 MATCH_ON = ["symbol", "posted_at", "direction", "horizon"]
+_PRICES = ("t0_price_raw", "t0_price")
 TOLERANCES = {"t0_price_raw": 1e-9, "t0_price": 1e-9, "signed_bps": 0.5, "adjusted_bps": 0.5}
 
 
@@ -29,17 +34,20 @@ class Mismatch:
 
 @dataclass(frozen=True)
 class Comparison:
-    """`cases` is the `golden_cases` table."""
+    """`cases` is the `golden_cases` table. `rescaled` has the lines that pass by a rescaling."""
 
     cases: pd.DataFrame
     mismatches: tuple[Mismatch, ...]
+    rescaled: tuple[int, ...] = ()
 
     def count(self, result: str) -> int:
         return int((self.cases["result"] == result).sum())
 
 
-def compare_golden(cases: pd.DataFrame, markouts: pd.DataFrame, *, pinned: bool) -> Comparison:
-    """Compare `cases` with `markouts`.
+def compare_golden(
+    cases: pd.DataFrame, markouts: pd.DataFrame, *, pinned: bool, prices: PriceBasis = "raw"
+) -> Comparison:
+    """Compare `cases` with `markouts`, which come from bars with these `prices`.
 
     Unless the cutoff is `pinned`, new data must not void a run: `t0_price` moves with every
     dividend and is not compared, and a `pending` case that has matured expires.
@@ -49,12 +57,21 @@ def compare_golden(cases: pd.DataFrame, markouts: pd.DataFrame, *, pinned: bool)
     for row in near.to_dict("records"):
         matches.setdefault(tuple(row[name] for name in MATCH_ON), []).append(row)
 
-    results, actual, mismatches = [], [], []
-    for case in cases.to_dict("records"):
-        rows = matches.get(tuple(case[name] for name in MATCH_ON), [])
+    pairs = [
+        (case, matches.get(tuple(case[name] for name in MATCH_ON), []))
+        for case in cases.to_dict("records")
+    ]
+    scales = {case["line"]: scale for case, rows in pairs if (scale := _scale(case, rows, pinned))}
+
+    results, actual, mismatches, rescaled = [], [], [], []
+    for case, rows in pairs:
         matured = case["status"] == "pending" and any(row["status"] != "pending" for row in rows)
         expired = matured and not pinned
         faults = [] if expired else _faults(case, rows, pinned)
+        scale = scales.get(case["line"])
+        if faults and scale and is_rescaling(scale, [*scales.values()], prices):
+            faults = _faults(_rescaled(case, rows[0], scale.factor), rows, pinned)
+            rescaled += [] if faults else [case["line"]]
         name = f"{case['symbol']} {iso(case['posted_at'])} {case['direction']} {case['horizon']}"
         mismatches += [Mismatch(case["line"], name, *fault) for fault in faults]
         results.append("expired" if expired else "failed" if faults else "passed")
@@ -63,7 +80,27 @@ def compare_golden(cases: pd.DataFrame, markouts: pd.DataFrame, *, pinned: bool)
     table = cases[["line", *MATCH_ON, "status", "note"]].assign(
         result=results, expected_bps=cases["adjusted_bps"], actual_bps=actual
     )
-    return Comparison(table, tuple(mismatches))
+    return Comparison(table, tuple(mismatches), tuple(rescaled))
+
+
+def _scale(case: dict[str, Any], rows: list[dict[str, Any]], pinned: bool) -> Scale | None:
+    """None unless the case and its markout both have an entry price."""
+    for field in _PRICES if pinned else _PRICES[:1]:
+        if rows and pd.notna(case[field]) and case[field] > 0 and pd.notna(rows[0][field]):
+            agrees = _agrees(field, case, rows[0][field])
+            factor = 1 if agrees else rows[0][field] / case[field]
+            return Scale(case["symbol"], rows[0]["t0"], factor)
+    return None
+
+
+def _rescaled(case: dict[str, Any], row: dict[str, Any], factor: float) -> dict[str, Any]:
+    """The case, with each of its prices that `factor` turns into the markout's replaced by it."""
+    return case | {
+        field: row[field]
+        for field in _PRICES
+        if pd.notna(case[field])
+        and math.isclose(case[field] * factor, row[field], rel_tol=SAME_FACTOR)
+    }
 
 
 def _faults(

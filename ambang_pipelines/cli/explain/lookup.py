@@ -30,6 +30,7 @@ from ambang_pipelines.store.parts import UNVERIFIED, Tables
 from ambang_pipelines.store.published import caveats, why_out_of_date
 from ambang_pipelines.strategy.tables import RECEIPTS
 from ambang_pipelines.study import Study
+from ambang_pipelines.study.bars import PriceBasis
 from ambang_pipelines.study.horizons import Horizon
 from ambang_pipelines.study.paths import match_files
 from ambang_pipelines.wording import count, listing
@@ -96,13 +97,22 @@ def _worked(
     markouts = reprice_signals(signal, market, horizons, study.audit)
     blocks += work_signal(entry.iloc[0], markouts, market, tables.adjustments)
     blocks += edge_blocks(markouts, calls, market)
-    return as_text(blocks) + ("" if case is None else f"\n\n{_verdict(study, case, markouts)}")
+    return as_text(blocks) + (
+        "" if case is None else f"\n\n{_verdict(study, case, markouts, market.bars.prices)}"
+    )
 
 
-def _verdict(study: Study, case: pd.DataFrame, markouts: pd.DataFrame) -> str:
-    comparison = compare_golden(case, markouts, pinned=study.audit.cutoff is not None)
+def _verdict(study: Study, case: pd.DataFrame, markouts: pd.DataFrame, prices: PriceBasis) -> str:
+    pinned = study.audit.cutoff is not None
+    comparison = compare_golden(case, markouts, pinned=pinned)
     row = comparison.cases.iloc[0]
-    heading = f"{study.audit.golden}, line {row['line']}: {row['result']}"
+    result = row["result"]
+    if compare_golden(case, markouts, pinned=pinned, prices=prices).rescaled:
+        result = (
+            "only the price differs. That passes, as a rescaling of adjusted bars, "
+            f"if the other cases of {row['symbol']} show the same factor"
+        )
+    heading = f"{study.audit.golden}, line {row['line']}: {result}"
     return heading + (
         f"\n{describe_mismatches(comparison.mismatches)}" * bool(comparison.mismatches)
     )

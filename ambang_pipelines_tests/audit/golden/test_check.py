@@ -1,8 +1,10 @@
+import dagster as dg
 import pandas as pd
 import pytest
 
 from ambang_pipelines import CheckFailed, InputError, read_table
 from ambang_pipelines.audit.golden.check import GoldenFile
+from ambang_pipelines.defs.build import build_definitions
 from ambang_pipelines.study import load_study
 from ambang_pipelines_tests.studies import edit, materialize, move_a_golden_return
 
@@ -48,3 +50,49 @@ def test_what_the_cases_leave_unchecked_is_said(ran):
     assert "(line 2)" in matured
     assert "no priced case for 5d" in uncovered
     assert "cases for 20d" in unread
+
+
+def test_a_split_in_adjusted_bars_passes_with_a_note_and_a_wrong_price_fails(ambang, small):
+    edit(small / "ambang.toml", 'path = "bars"', 'path = "bars"\nprices = "split_adjusted"')
+    rewrite(small, lambda cases: cases[cases["symbol"] == "ZBRAV"])
+    bars = pd.read_parquet(small / "bars/ZBRAV.parquet")
+    bars[["open", "high", "low", "close"]] /= 4
+    bars.to_parquet(small / "bars/ZBRAV.parquet")
+    (small / "actions.csv").write_text("symbol,ex_date,type,value\nZBRAV,2026-01-05,split,4\n")
+    made = materialize(small, "golden_cases", draft=False)
+    assert set(made.golden_cases["result"]) == {"passed"}
+    assert "the adjusted bars of ZBRAV have been rescaled" in made.warnings
+    assert "only the price differs" in ambang("explain", small, "golden:2").stdout
+
+    rewrite(small, lambda cases: cases.assign(t0_price_raw=["77", *cases["t0_price_raw"][1:]]))
+    with pytest.raises(CheckFailed, match=r"t0_price_raw +77"):
+        materialize(small, "golden_cases", draft=False, upstream=False)
+
+
+def check_after(study, horizon):
+    """The check, when the markouts of this horizon alone are materialized."""
+    defs = build_definitions(load_study(study))
+    result = dg.materialize(
+        [*defs.assets, *defs.asset_checks],
+        selection=dg.AssetSelection.assets("markouts").upstream(),
+        resources=defs.resources,
+        partition_key=horizon,
+        raise_on_error=False,
+    )
+    (check,) = result.get_asset_check_evaluations()
+    return "PASS" if check.passed else check.severity.value, check.description
+
+
+def test_the_check_speaks_for_the_whole_study_when_one_horizon_is_materialized(ran):
+    assert check_after(ran, "1d")[0] == "PASS"
+    edit(ran / "ambang.toml", '"5d"]', '"5d", "10d"]')
+    state, said = check_after(ran, "10d")
+    assert (state, "No case prices 10d" in said) == ("WARN", True)
+
+    move_a_golden_return(ran)
+    state, said = check_after(ran, "1d")
+    assert (state, "line 2, Z" in said, said.endswith(" 1h.")) == ("ERROR", True, True)
+
+    edit(ran / "ambang.toml", "gate = 0.85", "gate = 0.9")
+    state, said = check_after(ran, "1d")
+    assert (state, "1h, close and 5d were not compared" in said) == ("WARN", True)

@@ -77,3 +77,43 @@ def test_expected_stands_beside_actual():
     lines = describe_mismatches(compare({"signed_bps": 30.6}, {}).mismatches).splitlines()
     assert lines[0].split()[-2:] == ["expected", "actual"]
     assert lines[1].split()[-3:] == ["signed_bps", "30.600", "30.000"]
+
+
+def results_at(prices, factors, **moved):
+    """One case for each (day of entry, the bars' prices over the case's)."""
+    cases, markouts = [], []
+    for n, (day, factor) in enumerate(factors):
+        case = CASE | {"horizon": f"{n + 1}d", "t0": CASE["t0"] + pd.Timedelta(days=day)}
+        cases.append(case | {"line": n + 2, "note": None})
+        markouts.append(case | {"t0_price_raw": 100 * factor, "t0_price": 50 * factor} | moved)
+    found = compare_golden(pd.DataFrame(cases), pd.DataFrame(markouts), pinned=True, prices=prices)
+    return [
+        "rescaled" if case.line in found.rescaled else case.result
+        for case in found.cases.itertuples()
+    ]
+
+
+@pytest.mark.parametrize(
+    ("prices", "factors", "results"),
+    [
+        ("adjusted", [(0, 0.996), (0, 0.996), (1, 0.99601)], ["rescaled"] * 3),
+        ("split_adjusted", [(0, 0.25)], ["rescaled"]),
+        ("split_adjusted", [(0, 10)], ["rescaled"]),
+        ("adjusted", [(0, 1 + 2e-7), (1, 1)], ["rescaled", "passed"]),
+        # The last case was added after the dividend.
+        ("adjusted", [(0, 0.996), (1, 0.996), (2, 1)], ["rescaled", "rescaled", "passed"]),
+        ("raw", [(0, 0.25)], ["failed"]),
+        ("split_adjusted", [(0, 0.996)], ["failed"]),
+        ("adjusted", [(0, 1.004)], ["failed"]),
+        ("adjusted", [(0, 0.99995), (1, 1)], ["failed", "passed"]),
+        ("adjusted", [(0, 0.9), (0, 0.9), (1, 1)], ["failed", "failed", "passed"]),
+        ("adjusted", [(0, 0.9), (1, 0.5), (2, 0.5)], ["failed", "rescaled", "rescaled"]),
+    ],
+)
+def test_a_vendors_rescaling_passes_and_a_wrong_price_does_not(prices, factors, results):
+    assert results_at(prices, factors) == results
+
+
+@pytest.mark.parametrize("moved", [{"signed_bps": 31.0}, {"t0_price": 40.0}])
+def test_a_rescaling_excuses_nothing_else(moved):
+    assert results_at("adjusted", [(0, 0.25)], **moved) == ["failed"]
