@@ -61,7 +61,7 @@ def bars_needed(study: Study, signals: pd.DataFrame, now: datetime) -> Needs:
 
     _, entered = calendar_t0(to_stamps(equities["posted_at"]), calendar, study.bars.resolution)
     entries = range(int(entered.min()), int(entered.max()) + 1)
-    longest = max(horizon.sessions for horizon in study.horizons)
+    longest = max(horizon.window for horizon in study.horizons)
     last = min(
         entries[-1] + longest + study.audit.ended_sessions,
         int(np.searchsorted(calendar.closes, settled, side="right")) - 1,

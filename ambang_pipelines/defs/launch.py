@@ -81,7 +81,7 @@ def _horizons_to_run(study: Study, horizon: str | None, *, draft: bool) -> tuple
     if horizon is None:
         return study.horizons
     try:
-        name = Horizon(horizon)
+        name = Horizon(horizon).among(study.horizons)
     except ValueError as error:
         raise InputError(f"--horizon: {error}") from None
     if name not in study.horizons or not study.signals:

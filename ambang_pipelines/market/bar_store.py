@@ -42,7 +42,7 @@ class StoredBars:
     def load(self, symbol: str, fields: Sequence[str] = ("open", "close")) -> Bars:
         if symbol not in self.files:
             return Bars.none(symbol)
-        wanted = ["close"] if self.resolution == "closes" else fields
+        wanted = ["close"] if self.resolution in ("closes", "quotes") else fields
         bars = read_bars(self.build / inner_name(self.files[symbol]), symbol, wanted)
         # With no opens at all, it would be entered at its closes while others are at their opens.
         lost = "open" in wanted and bars.open is None

@@ -2,15 +2,16 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Literal, Protocol
+from typing import Protocol
 
 import numpy as np
 
 from ambang_pipelines.market.stamps import Flags, Floats, Stamps
 from ambang_pipelines.study.bars import PriceBasis
 
-# "closes" are daily bars that have a close and nothing else.
-Resolution = Literal["minute", "daily", "closes"]
+# The setting of that name, or "closes": daily bars that have a close and nothing else.
+Resolution = str
+BY_DAY = ("daily", "closes")
 FIELDS = ("open", "high", "low", "close", "volume")
 
 

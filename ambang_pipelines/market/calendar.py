@@ -10,7 +10,6 @@ import pandas as pd
 
 from ambang_pipelines.errors import InputError, suggest
 from ambang_pipelines.market.stamps import (
-    MINUTE,
     NO_STAMP,
     Dates,
     Flags,
@@ -20,7 +19,7 @@ from ambang_pipelines.market.stamps import (
     to_stamps,
     to_times,
 )
-from ambang_pipelines.study.audit import AuditSettings
+from ambang_pipelines.study.audit import CONTINUOUS, AuditSettings
 
 FIRST_DAY = pd.Timestamp("1990-01-01")
 LAST_DAY = pd.Timestamp("2050-12-31")
@@ -44,6 +43,11 @@ class Calendar:
     break_ends: Stamps
     closes: Stamps
 
+    @property
+    def is_continuous(self) -> bool:
+        """Whether trading never stops, so that a session's close is the next one's open."""
+        return self.name == CONTINUOUS
+
     def session_at(self, stamps: Any) -> Indices:
         """The latest session to have opened by each stamp; −1 before the first."""
         return np.searchsorted(self.opens, stamps, side="right") - 1
@@ -65,13 +69,24 @@ class Calendar:
         at_lunch = (stamps >= self.break_starts[session]) & (stamps < self.break_ends[session])
         return (session >= 0) & (stamps < self.closes[session]) & ~at_lunch
 
-    def first_minute_after(self, stamps: Stamps) -> tuple[Stamps, Indices]:
-        """The first regular minute that starts strictly after each stamp, and its session."""
-        minute = (stamps // MINUTE + 1) * MINUTE
-        session = self.within(np.searchsorted(self.closes, minute, side="right"))
-        minute = np.maximum(minute, self.opens[session])
-        at_lunch = (minute >= self.break_starts[session]) & (minute < self.break_ends[session])
-        return np.where(at_lunch, self.break_ends[session], minute), session
+    def first_regular_from(self, stamps: Stamps) -> tuple[Stamps, Indices]:
+        """The first moment of regular hours at or after each stamp, and its session."""
+        session = self.within(np.searchsorted(self.closes, stamps, side="right"))
+        stamps = np.maximum(stamps, self.opens[session])
+        at_lunch = (stamps >= self.break_starts[session]) & (stamps < self.break_ends[session])
+        return np.where(at_lunch, self.break_ends[session], stamps), session
+
+    def next_pause(self, stamps: Stamps, session: Indices) -> Stamps:
+        """When trading next stops in each stamp's session: at lunch, or at the close."""
+        lunch = self.break_starts[session]
+        return np.where(stamps < lunch, lunch, self.closes[session])
+
+    def bar_ends(self, starts: Stamps, length: int) -> Stamps:
+        """A bar that trading stops in, and does not resume in, ends there."""
+        ends, session = starts + length, self.session_at(starts)
+        lunch, close = self.break_starts[session], self.closes[session]
+        stop = np.where((starts < lunch) & (ends <= self.break_ends[session]), lunch, close)
+        return ends if self.is_continuous else np.where(starts < stop, np.minimum(ends, stop), ends)
 
     def local_dates(self, stamps: Any) -> Dates:
         """The date on the exchange's wall clock."""

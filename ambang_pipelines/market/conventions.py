@@ -5,11 +5,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from ambang_pipelines.errors import InputError
-from ambang_pipelines.market.bars import BarSource, Resolution
+from ambang_pipelines.market.bars import BY_DAY, BarSource, Resolution
 from ambang_pipelines.market.calendar import Calendar, audit_calendar
 from ambang_pipelines.market.stamps import MINUTE
 from ambang_pipelines.market.symbols import canonical
 from ambang_pipelines.study.audit import AuditSettings, Immature, SessionClose
+from ambang_pipelines.study.bars import bar_minutes
 from ambang_pipelines.wording import listing
 
 
@@ -38,18 +39,37 @@ class Conventions:
                 f"Add the bars of {benchmark} (`ambang fetch` can get them), "
                 "or name another benchmark under [audit] in ambang.toml.",
             )
-        slack = MINUTE if bars.resolution == "minute" else 0
+        slacks = audit.entry_minutes, audit.exit_minutes
+        if bars.resolution not in ("minute", "quotes"):
+            # The calendar T0 is itself up to a minute after the call.
+            slacks = max(bar_minutes(bars.resolution) - 1, 0), bar_minutes(bars.resolution)
+        # With no closing auction, the bar that is stamped at the close belongs to the next day.
+        close = "last_regular_minute" if calendar.is_continuous else "closing_minute"
         return cls(
             calendar=calendar,
             resolution=bars.resolution,
             benchmark=benchmark,
             cutoff=_cutoff(audit, bars, calendar, benchmark),
-            session_close=audit.session_close,
+            session_close=close if audit.session_close == "closing_minute" else audit.session_close,
             immature=audit.immature,
-            entry_slack=audit.entry_minutes * slack,
-            exit_slack=audit.exit_minutes * slack,
+            entry_slack=slacks[0] * MINUTE,
+            exit_slack=slacks[1] * MINUTE,
             ended_sessions=audit.ended_sessions,
         )
+
+    @property
+    def is_intraday(self) -> bool:
+        return self.resolution not in BY_DAY
+
+    @property
+    def bar_length(self) -> int:
+        """That of an intraday bar, in nanoseconds. Otherwise 0."""
+        return bar_minutes(self.resolution) * MINUTE
+
+    @property
+    def has_long_bars(self) -> bool:
+        """Whether the bars are intraday and longer than a minute."""
+        return self.bar_length > MINUTE
 
     def has_ended(self, last_at: int, downloaded_to: int | None) -> bool:
         """Whether a symbol whose last bar is `last_at` stopped trading, rather than downloading."""
@@ -64,9 +84,13 @@ def _cutoff(audit: AuditSettings, bars: BarSource, calendar: Calendar, benchmark
     ends = [others.pop(benchmark)] if benchmark in others else []
     ends += [max(others.values())] if others else []
     cutoff = min(ends, default=0)
-    if bars.resolution != "minute":
+    if bars.resolution in BY_DAY:
         cutoff = int(calendar.closes[calendar.session_at(cutoff)])
+    elif (minutes := bar_minutes(bars.resolution)) > 1:
+        cutoff = int(calendar.bar_ends(np.array([cutoff]), minutes * MINUTE)[0])
     if audit.cutoff is None:
         return cutoff
     next_day = np.datetime64(audit.cutoff) + np.timedelta64(1, "D")
-    return min(cutoff, int(calendar.day_starts([next_day])[0]) - 1)
+    # On 24/7, a close that goes by its bar's end is stamped with that very midnight.
+    ends_at_midnight = calendar.is_continuous and bars.resolution not in ("minute", "quotes")
+    return min(cutoff, int(calendar.day_starts([next_day])[0]) - (not ends_at_midnight))

@@ -29,15 +29,18 @@ class History:
 
     @cached_property
     def opens(self) -> Prints:
-        """The prices that can be entered at. With closes alone, those are the closes."""
+        """The prices that can be entered at. With closes or quotes, there are no others."""
         if self.bars.open is None or self.conventions.resolution == "closes":
             return self.closes
         return Prints(self.bars.at, self.bars.open)
 
     @cached_property
     def closes(self) -> Prints:
-        """A minute bar's close goes by the bar's stamp; a daily bar's by its session's close."""
-        if self.conventions.resolution == "minute":
+        """A minute bar's close goes by the bar's stamp, and any longer bar's by its end."""
+        if self.conventions.has_long_bars:
+            ends = self.conventions.calendar.bar_ends(self.bars.at, self.conventions.bar_length)
+            return Prints(ends, self.bars.close)
+        if self.conventions.is_intraday:
             return Prints(self.bars.at, self.bars.close)
         return self._at_session_close(self.bars)
 

@@ -40,8 +40,8 @@ class Market:
     def history(self, symbol: str, fields: Sequence[str] = PRICES) -> History:
         """One symbol, up to the cutoff."""
         conventions = self.conventions
-        # A daily bar starts before the cutoff, which is its close.
-        until = conventions.cutoff - (conventions.resolution != "minute")
+        # A bar longer than a minute starts before the cutoff, which is its end.
+        until = conventions.cutoff - (conventions.resolution not in ("minute", "quotes"))
         bars = self.bars.load(symbol, fields).until(until)
         reached = self.bars.downloaded_to.get(symbol)
         ended = len(bars) > 0 and conventions.has_ended(int(bars.at[-1]), reached)

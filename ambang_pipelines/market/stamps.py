@@ -16,6 +16,7 @@ Floats = NDArray[np.float64]
 Flags = NDArray[np.bool_]
 Indices = NDArray[np.intp]
 
+MICROSECOND = 1000
 MINUTE = 60 * 10**9
 DAY = 24 * 60 * MINUTE
 NO_STAMP = np.iinfo(np.int64).min

@@ -14,9 +14,7 @@ BAR_FILES = Table(
         "kind": _KIND,
         "symbol": text("The ticker."),
         "file": text("The Parquet file, under build/."),
-        "resolution": text(
-            "`closes` are daily bars with a close alone.", among=["minute", "daily", "closes"]
-        ),
+        "resolution": text("As under [bars], or `closes` for daily bars with a close alone."),
         "prices": text(
             "What the prices are already adjusted for.", among=["raw", "split_adjusted", "adjusted"]
         ),

@@ -11,6 +11,7 @@ from ambang_pipelines.market.bars import BarSource
 from ambang_pipelines.market.calendar import Calendar, audit_calendar, get_calendar
 from ambang_pipelines.market.conventions import Conventions
 from ambang_pipelines.market.stamps import to_stamps
+from ambang_pipelines.market.t0 import calendar_t0
 from ambang_pipelines.monitor.curve import Curve
 from ambang_pipelines.monitor.gated import gated_marks
 from ambang_pipelines.monitor.marks import build_curve
@@ -122,9 +123,11 @@ def gated_signals_marks(
     posted_at = signals["posted_at"][signals["funnel_stage"] != "out_of_window"]
     warn_about(monitor.name, future_signal_warnings(posted_at, now))
     heard = [*calendar.session_from(closes["session"].nlargest(1))]
-    heard += [*calendar.first_minute_after(to_stamps(posted_at[posted_at <= now].nlargest(1)))[1]]
+    heard += [
+        *calendar_t0(to_stamps(posted_at[posted_at <= now].nlargest(1)), calendar, "minute")[1]
+    ]
     conventions = Conventions.of(study.audit, bars)
-    ends = calendar.session_at([conventions.cutoff, *to_stamps([now])])
+    ends = calendar.session_at([conventions.cutoff - calendar.is_continuous, *to_stamps([now])])
     last_session = min(max(heard, default=-1), *ends)
     benchmark = bars.load(conventions.benchmark)
     return gated_marks(closes, study.audit.gate, calendar, monitor.since, last_session, benchmark)

@@ -21,9 +21,11 @@ _CLOSES = {
 _ENTRIES = {
     "minute": "The open of the first regular minute that starts after the post, or of a bar up "
     "to {} later",
+    "quotes": "The first quote in regular hours after the post, within {}",
     "daily": "The first session's open after the post",
     "closes": "The first session's close after the post",
 }
+_LONG_ENTRY = "The open of the first bar of regular hours that starts after the post"
 _PRICES = {
     "raw": "Raw as given",
     "split_adjusted": "Already adjusted for splits",
@@ -55,7 +57,8 @@ def conventions(results: Results, manifest: Manifest) -> Section:
 def _audit(results: Results) -> dict[str, str]:
     audit = results.study.audit
     bars = BarStore.of(results.study.build, results.read(BAR_FILES)).open()
-    cutoff = to_times([Conventions.of(audit, bars).cutoff])[0]
+    used = Conventions.of(audit, bars)
+    cutoff, entry = to_times([used.cutoff])[0], _ENTRIES.get(bars.resolution, _LONG_ENTRY)
     applied = results.read(ADJUSTMENTS)["type"].value_counts()
     actions = listing(count(applied.get(kind, 0), kind) for kind in ("split", "dividend"))
     where = results.study.signals and results.study.signals.where
@@ -63,15 +66,23 @@ def _audit(results: Results) -> dict[str, str]:
     chosen = " ".join(f"{word} {value}" for word, value in limits.items() if value)
     close = "The close of the daily bar."
     if bars.resolution == "minute":
-        close = f"{audit.session_close}: {_CLOSES[audit.session_close]}."
+        close = f"{used.session_close}: {_CLOSES[used.session_close]}."
+    elif used.has_long_bars:
+        close = f"The close of the last bar of {bars.resolution} that has ended by then."
+    elif used.is_intraday:
+        close = f"The first quote from then on, within {count(audit.exit_minutes, 'minute')}."
+    signals, source = results.study.signals, results.study.bars
+    own = " They are the log's own, so nothing else vouches for them." * bool(
+        signals and source and signals.path == source.path
+    )
     return {
         "Signals": f"Those {chosen}." if chosen else "All of them, with no filter.",
         "Benchmark": f"{audit.benchmark}, subtracted once over each signal's own window.",
         "Calendar": f"{audit.calendar}. Horizons in days count its sessions.",
         "Horizons": f"{', '.join(results.horizons)}.",
-        "Entry": f"{_ENTRIES[bars.resolution].format(count(audit.entry_minutes, 'minute'))}.",
+        "Entry": f"{entry.format(count(audit.entry_minutes, 'minute'))}.",
         "Session close": close,
-        "Prices": f"{_PRICES[bars.prices]}. Ambang applied {actions}.",
+        "Prices": f"{_PRICES[bars.prices]}. Ambang applied {actions}.{own}",
         "Cutoff": f"{cutoff:%Y-%m-%d %H:%M} UTC, "
         f"{f'with cutoff = {audit.cutoff}' if audit.cutoff else 'where the bars end'}. "
         f"Signals whose horizon runs past it {_IMMATURE[audit.immature]}.",

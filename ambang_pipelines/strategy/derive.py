@@ -83,20 +83,20 @@ def snapshot_symbol(now: int, stock: History, _benchmark: History) -> Columns:
 
 
 def finished_days(stock: History) -> Days:
-    """A session of minute bars needs a price near its close, and data that reach the close."""
+    """A session of intraday bars needs a price near its close, and data that reach the close."""
     bars, calendar = stock.bars, stock.conventions.calendar
     high, low, volume = (
         np.full(len(bars), np.nan) if values is None else values
         for values in (bars.high, bars.low, bars.volume)
     )
-    if stock.conventions.resolution != "minute" or not len(bars):
+    if not stock.conventions.is_intraday or not len(bars):
         return Days(calendar.session_at(bars.at), high, low, bars.close, volume)
 
     session, last = stock.session_closes()
     last_minute = calendar.closes[session] - MINUTE
     fresh = last.at >= last_minute - stock.conventions.exit_slack
     starts = np.searchsorted(bars.at, calendar.opens[session])
-    edges = np.column_stack([starts, np.searchsorted(bars.at, last.at) + 1]).ravel()
+    edges = np.column_stack([starts, np.searchsorted(bars.at, calendar.closes[session])]).ravel()
 
     def each_session(combine: np.ufunc, values: Floats) -> Floats:
         # Every second stretch lies between two sessions. The last runs to the end by itself.
@@ -109,7 +109,7 @@ def finished_days(stock: History) -> Days:
         last.price,
         each_session(np.add, volume),
     )
-    return days[fresh & (last_minute <= bars.at[-1])]
+    return days[fresh & (last_minute <= stock.closes.last_at)]
 
 
 def _indicators(days: Days) -> Columns:

@@ -65,7 +65,7 @@ def snapshots_from_bars(market: Market, now: datetime) -> pd.DataFrame:
             f"There is no snapshot of {listing(without)}: that takes a finished session of "
             f"{calendar.name} with a price near its close."
         )
-    if market.bars.resolution == "closes":
+    if market.bars.resolution in ("closes", "quotes"):
         warn(
             "The bars have closes alone, so there is no ATR and no receipt can be graded. "
             "Add highs and lows, or audit the calls: strategy = NAME under [signals]."

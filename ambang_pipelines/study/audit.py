@@ -3,14 +3,16 @@
 from datetime import date
 from typing import Literal, Self
 
-from pydantic import Field, field_validator, model_validator
+from pydantic import Field, ValidationInfo, field_validator, model_validator
 
+from ambang_pipelines.study.bars import bar_minutes
 from ambang_pipelines.study.horizons import Horizon, HorizonSetting
 from ambang_pipelines.study.toml import Section
 
 SessionClose = Literal["closing_minute", "last_regular_minute", "official"]
 Immature = Literal["pending", "terminal_print"]
 
+CONTINUOUS = "24/7"
 DEFAULT_HORIZONS = tuple(map(Horizon, ["1h", "close", "1d", "5d"]))
 DAILY_HORIZONS = DEFAULT_HORIZONS[2:]
 
@@ -48,10 +50,23 @@ class AuditSettings(Section):
     anchors: tuple[str, ...] = ()
     cost_bps: float = Field(0.0, ge=0)
 
+    def horizons_on(self, resolution: str) -> tuple[Horizon, ...]:
+        """The horizons for such bars. The default leaves out those that they can't mark."""
+        stated = "horizons" in self.model_fields_set
+        if resolution == "daily":
+            return (
+                tuple(dict.fromkeys(h.in_sessions() for h in self.horizons))
+                if stated
+                else DAILY_HORIZONS
+            )
+        shortest = 0 if stated else bar_minutes(resolution)
+        return tuple(h for h in self.horizons if (h.minutes or shortest) >= shortest)
+
     @field_validator("horizons")
     @classmethod
-    def _each_once(cls, horizons: tuple[Horizon, ...]) -> tuple[Horizon, ...]:
-        return tuple(dict.fromkeys(horizons))
+    def _each_once(cls, horizons: tuple[Horizon, ...], info: ValidationInfo) -> tuple[Horizon, ...]:
+        by_clock = info.data.get("calendar") == CONTINUOUS
+        return tuple(dict.fromkeys(h if by_clock else h.in_sessions() for h in horizons))
 
     @field_validator("extra_sessions", "closed_sessions")
     @classmethod

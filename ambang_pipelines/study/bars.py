@@ -1,19 +1,36 @@
 """`[bars]` and `[daily_bars]`."""
 
+import re
 from typing import Literal, Self
 
-from pydantic import model_validator
+from pydantic import field_validator, model_validator
 
 from ambang_pipelines.study.inputs import InputSettings
 
 PriceBasis = Literal["raw", "split_adjusted", "adjusted"]
 BarCheck = Literal["timezone", "stamp", "resolution", "splits", "currency"]
 
+_SIZE = re.compile(r"([1-9][0-9]{0,3})([mh])")
+
+
+def bar_minutes(resolution: str) -> int:
+    """How long an intraday bar is. Quotes have no length, and a daily bar has its session's."""
+    if size := _SIZE.fullmatch(resolution):
+        return int(size[1]) * (60 if size[2] == "h" else 1)
+    return int(resolution == "minute")
+
+
+def resolution_of(minutes: int) -> str:
+    """The one spelling of a bar's size."""
+    if minutes in (1, 24 * 60):
+        return "minute" if minutes == 1 else "daily"
+    return f"{minutes}m" if minutes % 60 else f"{minutes // 60}h"
+
 
 class BarSettings(InputSettings):
     """Where the bars are, and what their stamps and prices mean."""
 
-    resolution: Literal["minute", "daily"] = "minute"
+    resolution: str = "minute"
     stamp: Literal["open", "close"] = "open"
     prices: PriceBasis = "raw"
     ignore_offsets: bool = False
@@ -23,6 +40,18 @@ class BarSettings(InputSettings):
     def stated_prices(self) -> PriceBasis | None:
         """`prices` if the user set it. Otherwise a vendor's layout may know better than "raw"."""
         return self.prices if "prices" in self.model_fields_set else None
+
+    @field_validator("resolution")
+    @classmethod
+    def _known_resolution(cls, resolution: str) -> str:
+        if resolution in ("daily", "quotes"):
+            return resolution
+        if not 0 < (minutes := bar_minutes(resolution)) <= 24 * 60:
+            raise ValueError(
+                f'"{resolution}" is no size of bar. Write "minute", "daily", one like "5m" or '
+                '"4h", or "quotes" for prices that were polled.'
+            )
+        return resolution_of(minutes)
 
     @model_validator(mode="after")
     def _zone_replaces_offsets(self) -> Self:

@@ -1,6 +1,7 @@
 """Horizons: how long after T0 a signal is marked."""
 
 import re
+from collections.abc import Collection
 from typing import Annotated, Self
 
 from pydantic import GetPydanticSchema
@@ -19,9 +20,8 @@ class Horizon(str):
     sessions: int = 0
 
     def __new__(cls, text: str) -> Self:
-        """Read `close`, `30m`, `1h` or `5d`. `24h` is another spelling of `1d`."""
-        name = text.strip().lower()
-        horizon = super().__new__(cls, "1d" if name == "24h" else name)
+        """Read `close`, `30m`, `1h` or `5d`."""
+        horizon = super().__new__(cls, text.strip().lower())
         if horizon == "close":
             return horizon
         if not (match := _SPELLING.fullmatch(horizon)):
@@ -34,9 +34,22 @@ class Horizon(str):
         return horizon
 
     @property
+    def window(self) -> int:
+        """How many whole sessions it lasts beyond T0's. Only on 24/7 can minutes add up to one."""
+        return self.sessions or (self.minutes or 0) // (24 * 60)
+
+    def in_sessions(self) -> "Horizon":
+        """`24h` is another spelling of `1d`, except with intraday bars on 24/7."""
+        return Horizon("1d") if self == "24h" else self
+
+    def among(self, horizons: Collection[str]) -> "Horizon":
+        """What a user means by it, in a study that marks `horizons`."""
+        return self if self in horizons else self.in_sessions()
+
+    @property
     def order(self) -> tuple[int, float]:
         """A sort key, shortest first."""
-        return self.sessions, self.minutes or float("inf")
+        return self.window, self.minutes or float("inf")
 
 
 _FROM_TEXT = core_schema.no_info_after_validator_function(Horizon, core_schema.str_schema())

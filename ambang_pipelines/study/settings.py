@@ -4,10 +4,10 @@ from collections import Counter
 from pathlib import Path
 from typing import Self
 
-from pydantic import PrivateAttr, model_validator
+from pydantic import PrivateAttr, ValidationInfo, field_validator, model_validator
 
 from ambang_pipelines.errors import InputError
-from ambang_pipelines.study.audit import DAILY_HORIZONS, AuditSettings
+from ambang_pipelines.study.audit import AuditSettings
 from ambang_pipelines.study.bars import BarSettings, DailyBarSettings
 from ambang_pipelines.study.fetch import FetchSettings
 from ambang_pipelines.study.horizons import Horizon
@@ -63,11 +63,8 @@ class Study(Section):
 
     @property
     def horizons(self) -> tuple[Horizon, ...]:
-        """The audit's horizons. Daily bars have no `1h`, so the default leaves it out there."""
-        daily = self.bars is not None and self.bars.resolution == "daily"
-        if daily and "horizons" not in self.audit.model_fields_set:
-            return DAILY_HORIZONS
-        return self.audit.horizons
+        """The audit's horizons, as these bars can mark them."""
+        return self.audit.horizons_on(self.bars.resolution if self.bars else "minute")
 
     def bar_files(self) -> list[Path]:
         """Every file of bars. These are large, so they are known by size and time alone."""
@@ -100,6 +97,15 @@ class Study(Section):
     def _match(self, paths: list[str]) -> list[Path]:
         return sorted({file for path in paths for file in match_files(self._folder, path)})
 
+    @field_validator("hypothesis")
+    @classmethod
+    def _at_marked_horizons(
+        cls, claims: tuple[Hypothesis, ...], info: ValidationInfo
+    ) -> tuple[Hypothesis, ...]:
+        audit, bars = info.data.get("audit"), info.data.get("bars")
+        marked = audit.horizons_on(bars.resolution) if audit and bars else ()
+        return tuple(c.model_copy(update={"horizon": c.horizon.among(marked)}) for c in claims)
+
     @model_validator(mode="after")
     def _sections_fit(self) -> Self:
         signals, strategies = self.signals, self.strategies
@@ -130,6 +136,11 @@ class Study(Section):
                 and self.bars
                 and self.bars.resolution == "minute"
                 and not self.daily_bars
+            ),
+            'session_close = "official" needs one-minute bars. Remove it.': (
+                self.audit.session_close == "official"
+                and self.bars
+                and self.bars.resolution not in ("minute", "daily")
             ),
         }
         for message, at_fault in faults.items():

@@ -108,6 +108,9 @@ def options(
     close = conventions.session_close if by_minute else "official"
     no_minutes = None if by_minute else "The bars are daily."
     no_days = None if has_daily_bars or not by_minute else "There is no [daily_bars] section."
+    if conventions.is_intraday and not by_minute:
+        close, no_minutes = "last_regular_minute", "This takes one-minute bars."
+        no_days = no_minutes
     return [
         Option("adjustment", "unadjusted", note=fixed or unlisted),
         Option("adjustment", "split_only", note=fixed if prices == "adjusted" else unlisted),

@@ -27,7 +27,7 @@ def compute_edge(
     calendar: str = "XNYS",
     cutoff: date | str | None = None,
     session_close: Literal["closing_minute", "last_regular_minute"] = "closing_minute",
-    resolution: Literal["minute", "daily"] = "minute",
+    resolution: str = "minute",
     prices: PriceBasis | None = None,
     dividends: Literal["as_paid", "split_adjusted"] | None = None,
     timezone: str | None = None,

@@ -73,7 +73,7 @@ def session_gains(
     u, sigma = weights[call], pieces.sigma[call, piece]
     codes, directions = pd.factorize(calls["direction"])
     earned = directions.map(DIRECTIONS).to_numpy(float)[codes[call]] * u * x[call, piece]
-    at_stake = u**2 / x.shape[1]
+    at_stake = u**2 / pieces.n_whole[call]
     is_first = np.diff(call, prepend=-1) > 0
     terms = {
         "group": group[call],

@@ -49,7 +49,7 @@ def read_golden(study: Study) -> pd.DataFrame:
             "symbol": symbol.parsed(symbols(symbol), "is not a symbol").required(),
             "posted_at": found["posted_at"].times(day_ends_in=zone).required(),
             "direction": directions(found["direction"], signals.directions).required(),
-            "horizon": _horizons(found["horizon"]),
+            "horizon": _horizons(found["horizon"], study),
             "status": statuses.required(),
             "t0": found["t0"].times().optional(),
             **{name: found[name].numbers().optional() for name in _NUMBERS},
@@ -77,11 +77,11 @@ def _columns(cells: Cells) -> dict[str, Column]:
     return columns
 
 
-def _horizons(column: Column) -> pd.Series:
+def _horizons(column: Column, study: Study) -> pd.Series:
     names = {}
     for text in column.text.dropna().unique():
         with suppress(ValueError):
-            names[text] = Horizon(text)
+            names[text] = Horizon(text).among(study.horizons)
     values = column.text.map(names).astype("str")
     return column.parsed(values, "is not a horizon like 30m, 1h, close or 5d").required()
 

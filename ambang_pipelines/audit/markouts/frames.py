@@ -19,7 +19,7 @@ from ambang_pipelines.market.market import Market
 from ambang_pipelines.signals.read import frame_signals
 from ambang_pipelines.signals.tables import SIGNALS
 from ambang_pipelines.stats.pool import threads
-from ambang_pipelines.study.audit import DAILY_HORIZONS, DEFAULT_HORIZONS, AuditSettings, Immature
+from ambang_pipelines.study.audit import AuditSettings, Immature
 from ambang_pipelines.study.bars import BarSettings, PriceBasis
 from ambang_pipelines.study.inputs import ActionSettings, SignalSettings
 from ambang_pipelines.study.toml import from_arguments
@@ -37,7 +37,7 @@ def compute_markouts(
     cutoff: date | str | None = None,
     session_close: Literal["closing_minute", "last_regular_minute"] = "closing_minute",
     immature: Immature = "pending",
-    resolution: Literal["minute", "daily"] = "minute",
+    resolution: str = "minute",
     prices: PriceBasis | None = None,
     dividends: Literal["as_paid", "split_adjusted"] | None = None,
     timezone: str | None = None,
@@ -97,8 +97,10 @@ def priced_frames(
     """Read and price a caller's frames. Their warnings become Python's, at the caller's line."""
     if str(audit_settings["session_close"]) == "official":
         raise InputError('session_close="official" needs a study, with [daily_bars].')
-    horizons = horizons or (DAILY_HORIZONS if resolution == "daily" else DEFAULT_HORIZONS)
-    audit = from_arguments(AuditSettings, horizons=horizons, **audit_settings)
+    audit = from_arguments(
+        AuditSettings, **audit_settings | ({"horizons": horizons} if horizons else {})
+    )
+    audit = audit.model_copy(update={"horizons": audit.horizons_on(resolution)})
     held, listed, notes = market_frames(
         bars,
         actions,

@@ -41,8 +41,9 @@ def find_markouts(
         {name: values for (at, name), values in marked.items() if at == horizon}
         for horizon in (None, *horizons)
     )
-    signals = entries[[*SIGNAL_COLUMNS, "session"]].reset_index(drop=True)
-    signals = signals.assign(**shared | {"t0": to_times(shared["t0"])})
+    days = conventions.calendar.dates[shared["session"]].astype("datetime64[us]")
+    signals = entries[SIGNAL_COLUMNS].reset_index(drop=True)
+    signals = signals.assign(**shared | {"t0": to_times(shared["t0"]), "session": days})
     signals["cluster_id"] = assign_clusters(signals, cluster_minutes)
     return _stack(signals, horizons, by_horizon)
 
@@ -51,15 +52,16 @@ def _mark(
     entry: Entry, stock: History, benchmark: History, horizons: Sequence[Horizon]
 ) -> dict[tuple[Horizon | None, str], np.ndarray]:
     """One symbol's columns, by horizon and name. Those of its entries have no horizon."""
-    is_due = entry.calendar_t0 <= stock.conventions.cutoff
+    by_minute = stock.conventions.resolution == "minute"
     no_later_bar = entry.calendar_t0 > stock.opens.last_at
     columns: list[Columns] = [
         {
             "t0": entry.t0,
+            "session": entry.session,
             "t0_price_raw": entry.stock.price,
             "t0_price": entry.stock.price * stock.factors.at(entry.t0),
-            "late_entry": entry.t0 != entry.calendar_t0,
-            "unrecoverable": is_due & no_later_bar,
+            "late_entry": (entry.t0 != entry.calendar_t0) & by_minute,
+            "unrecoverable": entry.is_due & no_later_bar,
         }
     ]
     for horizon in horizons:

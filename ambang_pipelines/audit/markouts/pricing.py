@@ -15,6 +15,7 @@ from numpy.typing import NDArray
 from ambang_pipelines.audit.markouts.series import broken_at, terminal_print
 from ambang_pipelines.audit.markouts.statuses import PRICED, STATUSES
 from ambang_pipelines.audit.markouts.targets import Targets, find_targets
+from ambang_pipelines.market.conventions import Conventions
 from ambang_pipelines.market.history import History
 from ambang_pipelines.market.prints import Prints
 from ambang_pipelines.market.stamps import MINUTE, Flags, Floats, Indices, Stamps
@@ -25,13 +26,17 @@ _CODE = {status: np.int8(code) for code, status in enumerate(STATUSES)}
 
 @dataclass(frozen=True, eq=False)
 class Entry:
-    """`t0` is the entry bar's stamp, or the calendar T0 where there is no such bar."""
+    """`t0` is the entry bar's stamp, or the calendar T0 where there is no such bar.
+
+    `session` is t0's. An entry is not `is_due` while its bar may still come.
+    """
 
     calendar_t0: Stamps
     session: Indices
     t0: Stamps
     stock: Prints
     benchmark: Prints
+    is_due: Flags
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,20 +52,38 @@ class Exit:
 
 
 def enter(calendar_t0: Stamps, session: Indices, stock: History, benchmark: History) -> Entry:
-    """The open of the first bar from the calendar T0 to a few minutes later, before the close."""
+    """The open of the first bar from the calendar T0 to a little later, in regular hours."""
     conventions = stock.conventions
-    calendar, slack = conventions.calendar, conventions.entry_slack
-    latest = calendar_t0
-    if conventions.resolution == "minute":
-        lunch = calendar.break_starts[session]
-        pause = np.where(calendar_t0 < lunch, lunch, calendar.closes[session])
-        latest = np.minimum(calendar_t0 + slack, pause - 1)
-    bar = stock.opens.first_between(calendar_t0, latest)
+    slack, earliest = conventions.entry_slack, calendar_t0
+    latest = _latest_entry(calendar_t0, session, conventions)
+    bar = stock.opens.first_between(earliest, latest)
+    is_due = calendar_t0 <= conventions.cutoff
+    if conventions.is_intraday and conventions.resolution != "minute":
+        # Which minute the next bar or quote starts in is not known, nor that it is in this session.
+        pause = ~bar.found & (latest < calendar_t0 + slack)
+        resumes, its_session = conventions.calendar.first_regular_from(latest + 1)
+        earliest = np.where(pause, resumes, earliest)
+        latest = np.where(pause, _latest_entry(resumes, its_session, conventions), latest)
+        bar = stock.opens.first_between(earliest, latest)
+        is_due = bar.found | (latest < conventions.cutoff)
+    if conventions.is_intraday:
+        session = np.where(bar.found, conventions.calendar.session_at(bar.at), session)
     t0 = np.where(bar.found, bar.at, calendar_t0)
 
+    if conventions.resolution == "quotes":
+        return Entry(
+            calendar_t0, session, t0, bar, benchmark.opens.first_between(earliest, latest), is_due
+        )
     same_bar = benchmark.opens.first_between(t0, t0)
-    earlier_bar = benchmark.closes.last_between(t0 - slack, t0 - 1)
-    return Entry(calendar_t0, session, t0, bar, same_bar.where(same_bar.found, earlier_bar))
+    earlier_bar = benchmark.closes.last_between(t0 - slack, t0 - (not conventions.has_long_bars))
+    return Entry(calendar_t0, session, t0, bar, same_bar.where(same_bar.found, earlier_bar), is_due)
+
+
+def _latest_entry(since: Stamps, session: Indices, conventions: Conventions) -> Stamps:
+    calendar, latest = conventions.calendar, since + conventions.entry_slack
+    if calendar.is_continuous or not conventions.is_intraday:
+        return latest
+    return np.minimum(latest, calendar.next_pause(since, session) - 1)
 
 
 def leave(entry: Entry, horizon: Horizon, stock: History, benchmark: History) -> Exit:
@@ -68,6 +91,8 @@ def leave(entry: Entry, horizon: Horizon, stock: History, benchmark: History) ->
     conventions = stock.conventions
     targets = find_targets(entry.t0, entry.session, horizon, conventions)
     bar, official = exit_bar(targets, stock)
+    if conventions.has_long_bars:
+        bar = bar.only(bar.at > entry.t0)
 
     immature = targets.due > conventions.cutoff
     waits = immature & (conventions.immature == "pending")
@@ -78,10 +103,10 @@ def leave(entry: Entry, horizon: Horizon, stock: History, benchmark: History) ->
     if terminal.any():
         bar = terminal_print(stock).where(terminal, bar)
 
-    benchmark_bar = benchmark_at(bar, official & ~terminal, benchmark)
+    benchmark_bar = benchmark_at(bar, targets, official & ~terminal, benchmark)
 
     cases = (
-        (entry.calendar_t0 > conventions.cutoff, "pending"),
+        (~entry.is_due, "pending"),
         (~entry.stock.found, "missing_t0_bar"),
         (waits, "pending"),
         (no_bar & trades_on, "missing_exit_bar"),
@@ -123,7 +148,10 @@ def closing_jump_bps(marked: Exit, stock: History) -> Floats:
 def exit_bar(targets: Targets, stock: History) -> tuple[Prints, Flags]:
     """The exit bars, and which of them are official closes."""
     conventions = stock.conventions
-    bar = stock.closes.last_between(targets.stamp - conventions.exit_slack, targets.latest)
+    if conventions.resolution == "quotes":
+        bar = stock.closes.first_between(targets.stamp, targets.latest)
+    else:
+        bar = stock.closes.last_between(targets.stamp - conventions.exit_slack, targets.latest)
     wanted = conventions.session_close == "official" and conventions.resolution == "minute"
     official = (targets.stamp == targets.close) & wanted
     if wanted:
@@ -131,8 +159,12 @@ def exit_bar(targets: Targets, stock: History) -> tuple[Prints, Flags]:
     return bar, official
 
 
-def benchmark_at(bar: Prints, official: Flags, benchmark: History) -> Prints:
+def benchmark_at(bar: Prints, targets: Targets, official: Flags, benchmark: History) -> Prints:
     """The benchmark's price beside each exit bar: its own official close beside one of those."""
+    if benchmark.conventions.resolution == "quotes":
+        # One poll can reach the benchmark a moment after the stock, or before it.
+        since = np.minimum(targets.stamp, bar.at)
+        return benchmark.closes.first_between(since, since + benchmark.conventions.exit_slack)
     found = benchmark.closes.last_between(bar.at - benchmark.conventions.exit_slack, bar.at)
     if not official.any():
         return found

@@ -33,9 +33,9 @@ def terminal_print(stock: History) -> Prints:
     """The symbol's last bar from an open stamp to a close stamp, as a single print."""
     conventions, closes = stock.conventions, stock.closes
     calendar = conventions.calendar
-    closing_minute = conventions.session_close != "last_regular_minute"
+    closing_minute = conventions.session_close != "last_regular_minute" or conventions.has_long_bars
     bar = len(closes.at) - 1
-    while bar >= 0 and conventions.resolution == "minute":
+    while bar >= 0 and conventions.is_intraday:
         session = int(calendar.session_at(closes.at[bar]))
         latest = calendar.closes[session] - (0 if closing_minute else 1)
         if session >= 0 and closes.at[bar] <= latest:

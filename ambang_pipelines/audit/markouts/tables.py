@@ -45,7 +45,7 @@ MARKOUTS = Table(
         "benchmark_bps": number("The benchmark's return over the same window.", null=True),
         "adjusted_bps": number("signed_bps less the benchmark's, in that direction.", null=True),
         "clamped": flag("The horizon was cut short by the close or a lunch break."),
-        "late_entry": flag("The entry bar is later than the calendar T0."),
+        "late_entry": flag("The entry's minute bar is later than the calendar T0."),
         "stale_exit": flag("The exit bar is earlier than the due minute."),
         "unrecoverable": flag("There is no entry bar, and no later bar either."),
         "closing_jump_bps": number(

@@ -7,6 +7,7 @@ import numpy as np
 from ambang_pipelines.errors import InputError
 from ambang_pipelines.market.conventions import Conventions
 from ambang_pipelines.market.stamps import DAY, MINUTE, Flags, Indices, Stamps
+from ambang_pipelines.study.bars import bar_minutes
 from ambang_pipelines.study.horizons import Horizon
 
 
@@ -27,7 +28,7 @@ class Targets:
 def find_targets(
     t0: Stamps, session: Indices, horizon: Horizon, conventions: Conventions
 ) -> Targets:
-    """A target past the close, or inside a lunch break, is clamped to where trading stopped."""
+    """A target past the close, or inside a lunch break, is clamped, except on 24/7."""
     calendar = conventions.calendar
     ends_in = session + horizon.sessions
     past_the_calendar = ends_in >= len(calendar.closes)
@@ -37,10 +38,14 @@ def find_targets(
     lunch = calendar.break_starts[session]
     at_lunch = (wanted >= lunch) & (wanted < calendar.break_ends[session])
     stop = np.where(at_lunch, lunch, close)
+    if horizon.minutes and calendar.is_continuous:
+        stop = wanted + DAY
     stamp = np.minimum(wanted, stop)
 
     due = np.minimum(stamp, stop - MINUTE) if conventions.resolution == "minute" else stamp
     latest = due if conventions.session_close == "last_regular_minute" else stamp
+    if conventions.resolution == "quotes":
+        latest = stamp + conventions.exit_slack
     return Targets(stamp, close, latest, due, clamped=stamp < wanted)
 
 
@@ -52,7 +57,12 @@ def require_markable(horizon: Horizon, conventions: Conventions) -> None:
         reason = "the bars have closes alone, so a signal is entered at a close"
     elif horizon.minutes and resolution == "daily":
         reason = "the bars are daily"
-    elif horizon.minutes and horizon.minutes >= session_minutes:
+    elif horizon.minutes and horizon.minutes < bar_minutes(resolution):
+        raise InputError(
+            f'ambang.toml: the horizon "{horizon}" is shorter than a bar of {resolution}.',
+            f"Under [audit], list horizons of {resolution} or more, or supply finer bars.",
+        )
+    elif horizon.minutes and horizon.minutes >= session_minutes and not calendar.is_continuous:
         reason = f"a session of {calendar.name} has only {session_minutes} minutes"
     else:
         return

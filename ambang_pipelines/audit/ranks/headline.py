@@ -57,7 +57,7 @@ def _judge(
     horizon: Horizon, statistic: Any, estimate: Estimate, placebo: Any, alpha: float
 ) -> dict[str, Any]:
     label = estimate.label(1 - alpha)
-    window = horizon.sessions + 1
+    window = horizon.window + 1
     shifts_needed = max(round(1 / alpha) - 1, MIN_INDEPENDENT_SHIFTS * window)
     # The real book must stand out from the moved ones, and on the side that the intervals name.
     p_value = max(placebo.p_value, placebo.overlap_p_value)

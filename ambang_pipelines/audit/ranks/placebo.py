@@ -107,7 +107,7 @@ def _test(book: Book, gate: float) -> Iterator[tuple[dict[str, Any], pd.DataFram
 def _summary(real: float, moved: Floats, horizon: Horizon) -> dict[str, float]:
     mean, (low, high) = exact_mean(moved), percentile_interval(moved)
     sd = math.sqrt(exact_mean((moved - mean) ** 2))
-    independent = len(moved) / (horizon.sessions + 1)
+    independent = len(moved) / (horizon.window + 1)
     return {
         "estimate": real,
         "placebo_mean": mean,

@@ -61,7 +61,7 @@ class Book:
 
     @property
     def shifts(self) -> range:
-        return shifts_within(len(self.span), self.horizon.sessions)
+        return shifts_within(len(self.span), self.horizon.window)
 
     def moved(self) -> Iterator[Returns]:
         """`adjusted_bps[shift, row]`, a few shifts at a time; NaN where a row can't be priced."""
@@ -135,7 +135,7 @@ def _times_of_day(posted_at: Stamps, conventions: Conventions) -> tuple[Stamps, 
     calendar = conventions.calendar
     t0, session = calendar_t0(posted_at, calendar, conventions.resolution)
     # Daily bars have one entry a session, however early it closes.
-    return (t0 - calendar.opens[session]) * (conventions.resolution == "minute"), session
+    return (t0 - calendar.opens[session]) * conventions.is_intraday, session
 
 
 def _price_slots(

@@ -213,5 +213,5 @@ class _Sample:
 
 def block_length(horizon: Horizon, audit: AuditSettings) -> int:
     """Sessions in a block: at least twice the horizon, since windows that overlap move together."""
-    sessions = horizon.sessions
+    sessions = horizon.window
     return max(audit.block_sessions, 2 * sessions) if sessions > 5 else audit.block_sessions

@@ -39,6 +39,9 @@ def as_markouts(frame: pd.DataFrame, timezone: str, cluster_minutes: int) -> pd.
             "adjusted_bps": _numbers(frame["adjusted_bps"]),
         }
     )
+    # Beside 1d, 24h is another horizon: that of a market that never shuts.
+    if not (markouts["horizon"] == "1d").any():
+        markouts["horizon"] = markouts["horizon"].replace("24h", "1d")
     markouts["status"] = _statuses(frame, markouts["adjusted_bps"])
     markouts["adjusted_bps"] = markouts["adjusted_bps"].where(markouts["status"].isin(PRICED))
     days = _times(frame["session"], None) if "session" in frame else markouts["t0"]

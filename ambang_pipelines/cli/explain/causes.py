@@ -28,8 +28,8 @@ def cause_of(
 
 def _pending(entry: Entry, marked: Exit, stock: History, _: History) -> str:
     conventions = stock.conventions
-    if entry.calendar_t0[0] > conventions.cutoff:
-        return "the calendar T0 is after the cutoff, where the bars end"
+    if not entry.is_due[0]:
+        return "the entry is due after the cutoff, where the bars end"
     if marked.targets.due[0] > conventions.cutoff:
         return "the exit is due after the cutoff, where the bars end"
     return (
@@ -46,7 +46,7 @@ def _missing_t0_bar(entry: Entry, _: Exit, stock: History, __: History) -> str:
         why = f"it is no equity of this calendar ({reason})" if reason else "`ambang fetch` can try"
         return f"there are no bars for {symbol} (unrecoverable); {why}"
     where = "for that session"
-    if conventions.resolution == "minute":
+    if conventions.is_intraday:
         minutes = conventions.entry_slack // MINUTE
         where = f"in regular hours from the calendar T0 to {minutes} minutes later"
     lost = " (unrecoverable)" if t0 > stock.opens.last_at else ""
@@ -56,11 +56,14 @@ def _missing_t0_bar(entry: Entry, _: Exit, stock: History, __: History) -> str:
 def _missing_exit_bar(_: Entry, marked: Exit, stock: History, __: History) -> str:
     symbol, conventions, targets = stock.bars.symbol, stock.conventions, marked.targets
     target = int(targets.stamp[0])
-    if conventions.resolution != "minute":
+    if not conventions.is_intraday:
         return f"{symbol} has no bar for that session; {_neighbours(stock.closes, target)}"
     if conventions.session_close == "official" and target == targets.close[0]:
         return f"[daily_bars] has no close of {symbol} for that session, though it traded on"
-    where = f"from {iso(target - conventions.exit_slack)} to {iso(targets.latest[0])}"
+    since = target - conventions.exit_slack * (conventions.resolution != "quotes")
+    where = (
+        f"{'that ends ' * conventions.has_long_bars}from {iso(since)} to {iso(targets.latest[0])}"
+    )
     return f"{symbol} has no bar {where}; {_neighbours(stock.closes, int(targets.due[0]))}"
 
 

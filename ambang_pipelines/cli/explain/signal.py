@@ -26,7 +26,11 @@ _NO_MARKOUT = {
     "non_directional": "none: it calls no direction",
     "not_equity": "none: its asset class is not equity",
 }
-_T0_RULES = {"minute": "regular minute", "daily": "session open", "closes": "session close"}
+_T0_RULES = {
+    "quotes": "moment of regular hours",
+    "daily": "session open",
+    "closes": "session close",
+}
 _BASES = {
     "raw": "raw, so splits and dividends are applied",
     "split_adjusted": "split-adjusted, so only dividends are applied",
@@ -97,17 +101,18 @@ def _entry(
     markout: pd.Series, entry: Entry, stock: History, benchmark: History
 ) -> list[LabelledLine]:
     conventions = stock.conventions
-    rule = f"the first {_T0_RULES[conventions.resolution]} strictly after the post"
+    kind = _T0_RULES.get(conventions.resolution, "regular minute")
+    rule = f"the first {kind} strictly after the post"
     lines = [("Calendar T0", f"{moment(entry.calendar_t0[0], conventions)}, {rule}")]
     if not entry.stock.found[0]:
         return [*lines, ("Entry bar", "none, so t0 is the calendar T0")]
-    field = "close" if conventions.resolution == "closes" else "open"
+    field = {"closes": "close", "quotes": "quote"}.get(conventions.resolution, "open")
     late = int(entry.t0[0] - entry.calendar_t0[0]) // MINUTE
-    lateness = f" (late_entry: {count(late, 'minute')} late)" if late else ""
+    lateness = f" (late_entry: {count(late, 'minute')} late)" if markout["late_entry"] else ""
     lines.append(("Entry bar", _bar(stock, entry.stock, field) + lateness))
     if not entry.benchmark.found[0]:
         lines.append(("Benchmark", "no price at t0"))
-    elif entry.benchmark.at[0] == entry.t0[0]:
+    elif field == "quote" or benchmark.opens.first_between(entry.t0, entry.t0).found[0]:
         lines.append(("Benchmark", _bar(benchmark, entry.benchmark, field)))
     else:
         lines.append(("Benchmark", f"{_bar(benchmark, entry.benchmark, 'close')} (no bar at t0)"))
@@ -158,6 +163,7 @@ def _exit(
     at_close = marked.targets.stamp[0] == marked.targets.close[0] and markout["status"] == "ok"
     official = at_close and conventions.session_close == "official" and stock.official is not None
     field = "official close" if official else "close"
+    field = "quote" if conventions.resolution == "quotes" else field
     jump = markout["closing_jump_bps"]
     remarks = {
         " (stale_exit: earlier than the due minute)": markout["stale_exit"],

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from ambang_pipelines.audit.markouts.pricing import enter
 from ambang_pipelines.audit.markouts.series import terminal_print
 from ambang_pipelines.audit.markouts.targets import find_targets
 from ambang_pipelines.market.bars import FIELDS, Bars
@@ -45,7 +46,7 @@ def gather_facts(cases: pd.DataFrame, study: Study, market: Market, actions: pd.
     posts = to_stamps(cases["posted_at"])
     _, entered = calendar_t0(posts, calendar, conventions.resolution)
     starts = np.maximum(entered - _SESSIONS_AROUND, 0)
-    ends = entered + max(each.sessions for each in horizons) + _SESSIONS_AROUND + 1
+    ends = entered + max(each.window for each in horizons) + _SESSIONS_AROUND + 1
 
     tables, stretches, sessions, listed = {}, [], set(), set()
     for n, (symbol, post) in enumerate(zip(cases["symbol"], posts.tolist(), strict=True)):
@@ -80,16 +81,24 @@ def gather_facts(cases: pd.DataFrame, study: Study, market: Market, actions: pd.
 def _stretches(post: int, horizons: list[Horizon], stock: History, days: Indices) -> list[Stretch]:
     """The hours around the entry, each horizon's end and, if they lie near, the last bars."""
     conventions = stock.conventions
-    if conventions.resolution != "minute":
+    if not conventions.is_intraday:
         return []
     calendar = conventions.calendar
-    t0, session = calendar_t0(np.array([post]), calendar, "minute")
+    due, session = calendar_t0(np.array([post]), calendar, conventions.resolution)
+    entry = enter(due, session, stock, stock)
+    # A long bar or a quote can come well after the calendar T0, and the horizons count from it.
+    t0, session = (
+        (due, session) if conventions.resolution == "minute" else (entry.t0, entry.session)
+    )
     exits = [int(find_targets(t0, session, each, conventions).stamp[0]) for each in horizons]
     last = int(terminal_print(stock).at[0])
     exits += [last] if calendar.opens[days[0]] <= last <= calendar.closes[days[-1]] else []
     # The benchmark's exit bar may lie a slack before the stock's, which lies one before the target.
-    spans = [(at - 2 * conventions.exit_slack, at + conventions.entry_slack) for at in exits]
-    spans.append((int(t0[0]) - conventions.entry_slack, int(t0[0]) + conventions.entry_slack))
+    after = (
+        conventions.exit_slack if conventions.resolution == "quotes" else conventions.entry_slack
+    )
+    spans = [(at - 2 * conventions.exit_slack, at + after) for at in exits]
+    spans.append((int(due[0]) - conventions.entry_slack, int(t0[0]) + conventions.entry_slack))
 
     merged: list[Stretch] = []
     for start, end in sorted(spans):
@@ -123,7 +132,7 @@ def _excerpt(
 
 def _when(stamps: np.ndarray, conventions: Conventions) -> dict[str, object]:
     local = to_times(stamps).tz_convert(conventions.calendar.zone)
-    if conventions.resolution != "minute":
+    if not conventions.is_intraday:
         return {"date": local.strftime("%Y-%m-%d")}
     return {"time": to_times(stamps), "local_time": local.strftime("%Y-%m-%d %H:%M")}
 

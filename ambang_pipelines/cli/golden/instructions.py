@@ -21,6 +21,9 @@ def instructions(study: Study, market: Market, facts: Facts) -> str:
     return markdown.from_string(_TEMPLATE.read_text(encoding="utf-8")).render(
         **{"daily_prices": None} | settings,
         minute=market.conventions.resolution == "minute",
+        intraday=market.conventions.is_intraday,
+        long=market.conventions.has_long_bars,
+        continuous=market.conventions.calendar.is_continuous,
         golden=study.audit.golden,
         pinned=study.audit.cutoff is not None,
         horizons=study.horizons,

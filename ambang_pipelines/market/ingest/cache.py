@@ -205,8 +205,9 @@ class BarCache:
         self, parts: list[Bars], accounts: list[Account], made_from: str, repeats: dict[str, int]
     ) -> StoredSymbol:
         """`accounts` are the parts' files. `repeats` are those that the parts have lost already."""
-        daily = self.settings.resolution == "daily"
-        bars, summary, left_out = finish_series(parts, accounts, self.calendar, daily=daily)
+        bars, summary, left_out = finish_series(
+            parts, accounts, self.calendar, self.settings.resolution
+        )
         left_out = replace(left_out, repeats=Counter(left_out.repeats) + Counter(repeats))
         file = write_bars(self.build, bars)
         written = size_and_time(self.build / file)

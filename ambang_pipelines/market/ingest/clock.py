@@ -18,7 +18,7 @@ _EDGE_BARS = 10
 _STEP = 3
 _OPENING_STEP = 5
 _RUN = 5
-_SHIFTS = np.setdiff1d(np.arange(-16 * 60, 16 * 60 + 1, 30), [0])
+SHIFTS = np.setdiff1d(np.arange(-16 * 60, 16 * 60 + 1, 30), [0])
 
 
 @dataclass(frozen=True)
@@ -48,12 +48,12 @@ class Clock:
 
 
 @dataclass(frozen=True, eq=False)
-class _Activity:
+class Activity:
     at: Stamps
     running: Floats
 
     @classmethod
-    def of(cls, bars: Bars) -> "_Activity":
+    def of(cls, bars: Bars) -> "Activity":
         """Volume; or else each bar's range; or else the bars themselves."""
         weights = np.fmax(bars.volume, 0) if bars.volume is not None else np.zeros(0)
         if not weights.any() and bars.high is not None and bars.low is not None:
@@ -84,15 +84,14 @@ class _Activity:
 
 
 def minute_clock(bars: Bars, calendar: Calendar) -> Clock:
-    first, last = calendar.session_at(bars.at[[0, -1]])
-    sessions = np.arange(max(first - 1, 0), min(last + 2, len(calendar.opens)))
-    if (coarse := _once_a_day(bars.at, calendar) or _grid(bars.at, calendar, sessions)) is not None:
+    if coarse := wrong_spacing(bars.at, calendar, MINUTE):
         return coarse
+    sessions = _sessions_around(bars.at, calendar)
     opens, closes = calendar.opens[sessions], calendar.closes[sessions]
     if np.median(closes - opens) > DAY - 3 * _EDGE:
         return Clock()
 
-    activity = _Activity.of(bars)
+    activity = Activity.of(bars)
     on_time = activity.trades_between(opens, closes)
     busy = activity.count(opens, opens + _EDGE) >= 25
     not_open = busy & ~activity.opens_at(opens)
@@ -116,12 +115,37 @@ def daily_clock(bars: Bars, calendar: Calendar) -> Clock:
     return Clock()
 
 
+def wrong_spacing(at: Stamps, calendar: Calendar, length: int) -> Clock | None:
+    """Where bars that should be `length` apart keep to another step."""
+    found = _once_a_day(at, calendar) or _grid(at, calendar, _sessions_around(at, calendar), length)
+    # Minute bars can't overlap, so two that are close together settle it.
+    if found or (length == MINUTE and (np.diff(at[:100]) < _EDGE).any()):
+        return found
+    at = at[calendar.is_regular(at)]
+    session = calendar.session_at(at)
+    within = at[1:] < calendar.next_pause(at[:-1], session[:-1])
+    starts = np.flatnonzero(within | calendar.is_continuous)
+    gaps = at[starts + 1] - at[starts]
+    if not len(gaps):
+        return None
+    least = gaps.min()
+    keeps_to_it = len(gaps) >= 2 * _RUN and np.mean(gaps == least) >= 0.75
+    if least < length or (least > length and least >= _EDGE and keeps_to_it):
+        return Clock(step=int(least // MINUTE), step_from=int(session[starts[gaps.argmin()]]))
+    return None
+
+
+def _sessions_around(at: Stamps, calendar: Calendar) -> Indices:
+    first, last = calendar.session_at(at[[0, -1]])
+    return np.arange(max(first - 1, 0), min(last + 2, len(calendar.opens)))
+
+
 def _shifts(
-    activity: _Activity, calendar: Calendar, doubtful: Indices, n_on_time: int
+    activity: Activity, calendar: Calendar, doubtful: Indices, n_on_time: int
 ) -> tuple[Shift, ...]:
     """The best shift that fits most sessions or five in a row, and that of the other season."""
     opens, closes = (
-        ends[doubtful] + _SHIFTS[:, None] * MINUTE for ends in (calendar.opens, calendar.closes)
+        ends[doubtful] + SHIFTS[:, None] * MINUTE for ends in (calendar.opens, calendar.closes)
     )
     fits, shifts = activity.trades_between(opens, closes), []
     for n in np.flatnonzero(fits.any(axis=1)):
@@ -129,7 +153,7 @@ def _shifts(
         n_traded = np.count_nonzero(activity.count(opens[n], closes[n]))
         most = len(off) > n_on_time and 2 * len(off) >= n_traded
         if most or (off[_RUN - 1 :] - off[: 1 - _RUN] == _RUN - 1).any():
-            shifts.append(Shift(int(_SHIFTS[n]), int(off[0]), int(off[-1]), len(off)))
+            shifts.append(Shift(int(SHIFTS[n]), int(off[0]), int(off[-1]), len(off)))
     # Nine hours late is also fifteen early for the next session, except before a weekend.
     shifts.sort(key=lambda shift: (-shift.n_sessions, abs(shift.minutes)))
     return tuple(shift for shift in shifts if abs(shift.minutes - shifts[0].minutes) <= 120)
@@ -147,8 +171,8 @@ def _once_a_day(at: Stamps, calendar: Calendar) -> Clock | None:
     return None
 
 
-def _grid(at: Stamps, calendar: Calendar, sessions: Indices) -> Clock | None:
-    """The first session whose bars fill a grid that is wider than a minute."""
+def _grid(at: Stamps, calendar: Calendar, sessions: Indices, length: int) -> Clock | None:
+    """The first session whose bars fill a grid that is wider than `length`."""
     opens, closes = calendar.opens[sessions], calendar.closes[sessions]
     lunch = calendar.break_ends[sessions] - calendar.break_starts[sessions]
     starts, ends = np.searchsorted(at, opens), np.searchsorted(at, closes)
@@ -159,7 +183,9 @@ def _grid(at: Stamps, calendar: Calendar, sessions: Indices) -> Clock | None:
     # With the ends as well as the starts, every second result covers just one session's gaps.
     bounds = np.stack([starts[sparse], ends[sparse] - 1], axis=1).ravel()
     steps = np.gcd.reduceat(np.append(np.diff(at) // MINUTE, 0), bounds)[::2]
-    filled = np.flatnonzero((steps > 1) & (held[sparse] * steps >= 0.75 * minutes[sparse]))
+    filled = np.flatnonzero(
+        (steps * MINUTE > length) & (held[sparse] * steps >= 0.75 * minutes[sparse])
+    )
     if not len(filled):
         return None
     return Clock(step=int(steps[filled[0]]), step_from=int(sessions[sparse[filled[0]]]))

@@ -10,6 +10,7 @@ from ambang_pipelines.market.ingest.clock import Clock, Shift
 from ambang_pipelines.market.ingest.section import Section
 from ambang_pipelines.market.ingest.times import WrongSetting
 from ambang_pipelines.market.stamps import MINUTE, Stamps, to_times
+from ambang_pipelines.study.bars import resolution_of
 from ambang_pipelines.wording import count
 
 _A_DAY = 24 * 60
@@ -32,19 +33,22 @@ def _check_resolution(section: Section) -> None:
         step, file = summary.clock.step, section.sources[symbol].file
         if step == _A_DAY:
             raise WrongSetting(
-                f"{file}: {symbol} has one bar a day, not one a minute.",
+                f"{file}: {symbol} has one bar a day, and is not intraday.",
                 f'These are daily bars: set resolution = "daily"{section.under}.',
                 "resolution",
                 "daily",
             )
         if step is not None:
             apart = count(step // _A_DAY, "day") if step > _A_DAY else count(step, "minute")
-            raise InputError(
+            problem = (
                 f"{file}: the bars of {symbol} are {apart} apart, "
-                f"from {section.date(summary.clock.step_from or 0)} on.",
-                'Returns need one-minute bars (resolution = "minute") or daily bars '
-                f'(resolution = "daily"){section.under}. `ambang fetch` can get either.',
+                f"from {section.date(summary.clock.step_from or 0)} on."
             )
+            if step > _A_DAY:
+                raise InputError(problem, "Use daily or finer bars. `ambang fetch` can get them.")
+            size = resolution_of(step)
+            mend = f'If all the bars are of that size, set resolution = "{size}"{section.under}.'
+            raise WrongSetting(problem, mend, "resolution", size)
 
 
 def _check_zone(section: Section) -> None:
@@ -95,7 +99,7 @@ def _check_stamp(section: Section) -> None:
         if off(clock) >= max(1 if together else 3, _MOST * clock.n_busy):
             fits = "open" if closing else "close"
             raise WrongSetting(
-                f"{section.sources[symbol].file}: trading in {symbol} starts a minute "
+                f"{section.sources[symbol].file}: trading in {symbol} starts a bar "
                 f"{'before' if closing else 'after'} the open, on {off(clock):,} of "
                 f"{count(clock.n_busy, 'session')}.",
                 f'Each time marks the {fits} of its bar: set stamp = "{fits}"{section.under}.'

@@ -66,7 +66,12 @@ def map_columns(name: str, head: FileHead, settings: BarSettings, section: str) 
 
     daily = settings.resolution == "daily"
     dated = time == head.columns[:1] or _DAY.match(first.get(head.columns[0], ""))
-    closes = closes_by_ticker(head) if daily and dated and "close" not in settings.columns else {}
+    polled = settings.resolution == "quotes"
+    closes = (
+        closes_by_ticker(head)
+        if (daily or polled) and dated and "close" not in settings.columns
+        else {}
+    )
     if wide := levels or closes:
         time = time if levels else head.columns[:1]
         series = [SymbolColumns(canonical(ticker), fields) for ticker, fields in wide.items()]
@@ -76,11 +81,25 @@ def map_columns(name: str, head: FileHead, settings: BarSettings, section: str) 
     else:
         raise _missing(name, "close", head, section)
 
+    if polled:
+        series = [_quoted(each, name, settings, section) for each in series]
     prices = layout.prices if daily else layout.minute_prices or layout.prices
     series = [SymbolColumns(each.symbol, _closes(each.columns, head, settings)) for each in series]
     if name_key(series[0].columns["close"]).startswith("adj") or _rescaled(series[0], settings):
         prices = ("adjusted",)
     return ColumnMap(layout, time, None if series[0].symbol else symbol, tuple(series), prices)
+
+
+def _quoted(series: SymbolColumns, name: str, settings: BarSettings, section: str) -> SymbolColumns:
+    """A quote is its price alone."""
+    if {"open", "high", "low"} <= series.columns.keys() and "close" not in settings.columns:
+        raise InputError(
+            f'{name} has opens, highs and lows, as bars do, and resolution is "quotes".',
+            f'Give their size{under(section)}, as in resolution = "1h". If each row is a price '
+            'seen at its time, name it there: columns = { close = "..." }.',
+        )
+    kept = {field: column for field, column in series.columns.items() if field.endswith("close")}
+    return SymbolColumns(series.symbol, kept)
 
 
 def _rescaled(series: SymbolColumns, settings: BarSettings) -> bool:

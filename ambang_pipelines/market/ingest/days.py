@@ -12,6 +12,7 @@ from ambang_pipelines.market.ingest.chunks import SourceTable
 from ambang_pipelines.market.ingest.times import ParsedTimes, WrongSetting, bar_dates
 from ambang_pipelines.market.stamps import DAY, MINUTE, NO_STAMP, Dates, Flags, Stamps, to_stamps
 from ambang_pipelines.reading import under
+from ambang_pipelines.study.bars import bar_minutes
 from ambang_pipelines.wording import listing
 
 _ONE_DAY = np.timedelta64(1, "D")
@@ -40,10 +41,11 @@ def reject_unfinished(at: Stamps, days: Dates | None, rows: RowFilter, source: S
     """
     calendar, account = source.calendar, rows.account
     saved_at = source.now if account.saved_at is None else account.saved_at
-    if days is None and at.max() + MINUTE <= min(saved_at, source.now):
+    length = bar_minutes(source.settings.resolution) * MINUTE
+    if days is None and at.max() + length <= min(saved_at, source.now):
         return
     if days is None:
-        ends, begun = at + MINUTE, at <= saved_at
+        ends, begun = calendar.bar_ends(at, length), at <= saved_at
     else:
         ends = calendar.closes[calendar.session_until(days).clip(0)]
         begun = days <= calendar.local_dates([saved_at])[0]
@@ -63,7 +65,9 @@ def require_daily(codes: np.ndarray, days: Dates, times: Stamps, source: SourceT
         mend = f'set resolution = "minute"{under(source.section)}'
         raise WrongSetting(
             f"{source.name} has about {times_a_day:.0f} bars a day for a symbol, not daily bars.",
-            f"If they are one-minute bars, {mend}." if source.section != "daily_bars" else "",
+            f'Give their size: {mend}, or one like "5m" or "1h".'
+            if source.section != "daily_bars"
+            else "",
             "resolution",
             "minute",
         )

@@ -8,8 +8,9 @@ from ambang_pipelines.market.ingest.account import RowFilter
 from ambang_pipelines.market.ingest.chunks import SourceTable
 from ambang_pipelines.market.ingest.times import WrongSetting
 from ambang_pipelines.market.ingest.untradable import OTHER_UNITS
-from ambang_pipelines.market.stamps import Flags, Floats
+from ambang_pipelines.market.stamps import Flags, Floats, Stamps
 from ambang_pipelines.reading import under
+from ambang_pipelines.study.bars import bar_minutes
 
 PRICES = FIELDS[:4]
 # Feeds often put an open a little outside the day's range. This far out, the row is broken.
@@ -22,14 +23,20 @@ def is_empty(values: dict[str, Floats]) -> Flags:
     return np.isnan(values["close"]) & np.isnan(values.get("open", values["close"]))
 
 
-def filter_prices(values: dict[str, Floats], rows: RowFilter, source: SourceTable) -> None:
-    if "open" not in values and source.settings.resolution == "minute" and rows.kept.any():
+def filter_prices(
+    values: dict[str, Floats], at: Stamps, rows: RowFilter, source: SourceTable
+) -> None:
+    if "open" not in values and bar_minutes(source.settings.resolution) and rows.kept.any():
+        times = np.unique(at[rows.kept])
+        polled = len(times) > 1.5 * len(np.unique(source.calendar.local_dates(times)))
+        likely = "quotes" if polled else "daily"
         raise WrongSetting(
-            f"{source.name} has no column for open, and a signal is entered at a minute's open.",
+            f"{source.name} has no column for open, and a signal is entered at a bar's open.",
             f'Name it: columns = {{ open = "..." }}{under(source.section)}. '
-            'If these are daily closes, set resolution = "daily" there.',
+            f"If {'each price was seen at its time' if polled else 'these are daily closes'}, "
+            f'set resolution = "{likely}" there.',
             "resolution",
-            "daily",
+            likely,
         )
     daily = source.settings.resolution == "daily"
     rescaled = ["adj_close"] if source.settings.stated_prices == "adjusted" else []

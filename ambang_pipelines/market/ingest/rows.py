@@ -21,7 +21,7 @@ from ambang_pipelines.market.ingest.days import (
 )
 from ambang_pipelines.market.ingest.layouts import has_utc_days
 from ambang_pipelines.market.ingest.prices import PRICES, filter_prices, in_dollars, is_empty
-from ambang_pipelines.market.ingest.times import ParsedTimes, minute_starts, parse_times
+from ambang_pipelines.market.ingest.times import ParsedTimes, intraday_starts, parse_times
 from ambang_pipelines.market.stamps import NO_STAMP, Flags, Floats, Indices, Stamps
 from ambang_pipelines.market.symbols import canonical, screen
 
@@ -73,8 +73,8 @@ def _timing(chunk: Chunk, source: SourceTable) -> _Timing:
     parsed, calendar = parse_times(chunk, source), source.calendar
     if not parsed.zoned.any():
         source.account.zone = source.settings.timezone or source.mapping.layout.zone
-    if source.settings.resolution == "minute":
-        return _Timing(*minute_starts(parsed, chunk.lines, source), parsed)
+    if source.settings.resolution != "daily":
+        return _Timing(*intraday_starts(parsed, chunk.lines, source), parsed)
     days = session_dates(parsed, source)
     sessions = calendar.session_until(days)
     at = np.where(calendar.dates[sessions] == days, calendar.opens[sessions], NO_STAMP)
@@ -106,7 +106,7 @@ def _rows(chunk: Chunk, series: SymbolColumns, timing: _Timing, source: SourceTa
     source.account.n_empty += rows.drop(is_empty(values))
     rows.reject(rows.at(timing.reasons.index), "{}", timing.reasons)
     _filter_days(rows, source)
-    filter_prices(values, rows, source)
+    filter_prices(values, timing.at, rows, source)
     source.account.n_bars += int(np.count_nonzero(rows.kept))
     return rows
 

@@ -42,7 +42,9 @@ class Section:
     @property
     def resolution(self) -> Resolution:
         opens = all(each.has_opens for each in self.summaries.values())
-        return self.settings.resolution if opens else "closes"
+        return (
+            self.settings.resolution if opens or self.settings.resolution == "quotes" else "closes"
+        )
 
     @property
     def first_days(self) -> dict[str, np.datetime64]:
@@ -101,10 +103,13 @@ def section_of(
     by_symbol: dict[str, list[tuple[Bars, Account]]] = {}
     for part, account in parts:
         by_symbol.setdefault(part.symbol, []).append((part, account))
-    bars, summaries, left_out, daily = {}, {}, {}, settings.resolution == "daily"
+    bars, summaries, left_out = {}, {}, {}
     for symbol, each in sorted(by_symbol.items()):
         bars[symbol], summaries[symbol], left_out[symbol] = finish_series(
-            [part for part, _ in each], [account for _, account in each], calendar, daily=daily
+            [part for part, _ in each],
+            [account for _, account in each],
+            calendar,
+            settings.resolution,
         )
     sources = {symbol: each[0][1] for symbol, each in by_symbol.items()}
     made = Section(

@@ -26,9 +26,10 @@ class LeftOut:
 
 
 def finish_series(
-    parts: Sequence[Bars], sources: Sequence[Account], calendar: Calendar, *, daily: bool
+    parts: Sequence[Bars], sources: Sequence[Account], calendar: Calendar, resolution: str
 ) -> tuple[Bars, SymbolSummary, LeftOut]:
     """`sources` has each part's file. At least one bar is always kept."""
+    daily = resolution == "daily"
     names = [account.file for account in sources]
     bars, counts = merge(parts, names)
     repeats = Counter[str]()
@@ -53,4 +54,4 @@ def finish_series(
         bars = bars.only(~(idle | odd))
 
     has_opens = not any(bars.symbol in account.closes_only for account in sources)
-    return bars, summarize(bars, calendar, daily=daily, has_opens=has_opens), left_out
+    return bars, summarize(bars, calendar, resolution, has_opens=has_opens), left_out

@@ -7,7 +7,9 @@ import numpy as np
 from ambang_pipelines.market.bars import Bars
 from ambang_pipelines.market.calendar import Calendar
 from ambang_pipelines.market.ingest.clock import Clock, daily_clock, minute_clock
-from ambang_pipelines.market.stamps import DAY
+from ambang_pipelines.market.ingest.long_bars import long_bar_clock
+from ambang_pipelines.market.stamps import DAY, MINUTE
+from ambang_pipelines.study.bars import bar_minutes
 
 # In logarithms. A smaller move between sessions is taken as none.
 SMALLEST_JUMP = 0.07
@@ -43,7 +45,7 @@ class SymbolSummary:
         return (before[-1], after[0]) if before and after else None
 
 
-def summarize(bars: Bars, calendar: Calendar, *, daily: bool, has_opens: bool) -> SymbolSummary:
+def summarize(bars: Bars, calendar: Calendar, resolution: str, *, has_opens: bool) -> SymbolSummary:
     """Only regular hours count: the first bar of a split's day can still show the old price."""
     first, last = calendar.session_at(bars.at[[0, -1]])
     sessions = np.arange(max(first, 0), last + 1)
@@ -64,9 +66,18 @@ def summarize(bars: Bars, calendar: Calendar, *, daily: bool, has_opens: bool) -
         bars_a_session=float(np.median(ends - starts)) if len(sessions) else 0.0,
         runs=tuple((int(run[0]), int(run[-1])) for run in runs if len(run)),
         jumps=tuple((int(sessions[n + 1]), float(before[n]), float(after[n])) for n in jumps),
-        clock=(daily_clock if daily else minute_clock)(bars, calendar),
-        closed_days=() if daily else _busy_closed_days(bars, calendar),
+        clock=_clock(bars, calendar, resolution),
+        closed_days=() if resolution in ("daily", "quotes") else _busy_closed_days(bars, calendar),
     )
+
+
+def _clock(bars: Bars, calendar: Calendar, resolution: str) -> Clock:
+    """Quotes come when they come, so their times show nothing."""
+    if (minutes := bar_minutes(resolution)) > 1:
+        return long_bar_clock(bars, calendar, minutes * MINUTE)
+    if resolution == "quotes":
+        return Clock()
+    return (minute_clock if minutes else daily_clock)(bars, calendar)
 
 
 def _busy_closed_days(bars: Bars, calendar: Calendar) -> tuple[str, ...]:

@@ -10,8 +10,19 @@ import pyarrow as pa
 from ambang_pipelines.errors import InputError
 from ambang_pipelines.market.ingest.chunks import Chunk, SourceTable, placed
 from ambang_pipelines.market.ingest.layouts import LEAN_MINUTE
-from ambang_pipelines.market.stamps import DAY, MINUTE, NO_STAMP, Flags, Indices, Stamps, iso
+from ambang_pipelines.market.ingest.long_bars import starts_of
+from ambang_pipelines.market.stamps import (
+    DAY,
+    MICROSECOND,
+    MINUTE,
+    NO_STAMP,
+    Flags,
+    Indices,
+    Stamps,
+    iso,
+)
 from ambang_pipelines.reading import Column, cells_of, under
+from ambang_pipelines.study.bars import bar_minutes
 
 _NO_REASONS = pd.Series(dtype="str")
 _SECOND = 10**9
@@ -49,7 +60,7 @@ def parse_times(chunk: Chunk, source: SourceTable) -> ParsedTimes:
     return _from_text(chunk, source)
 
 
-def minute_starts(
+def intraday_starts(
     parsed: ParsedTimes, lines: Indices, source: SourceTable
 ) -> tuple[Stamps, pd.Series]:
     """The stamps, and by row the reason for each that is `NO_STAMP`."""
@@ -64,6 +75,8 @@ def minute_starts(
         reasons = pd.concat([reasons, pd.Series(reason, unclear, dtype="str")])
 
     known = at != NO_STAMP
+    if source.settings.resolution == "quotes":
+        return np.where(known, at - at % MICROSECOND, NO_STAMP), reasons
     closing, past = source.settings.stamp == "close", at % MINUTE
     # Some feeds stamp a bar with its last second, not with the next minute.
     ends = closing & (past >= 59 * _SECOND)
@@ -74,7 +87,9 @@ def minute_starts(
         reason = "the time is not on a whole minute"
         reasons = pd.concat([reasons, pd.Series(reason, np.flatnonzero(between), dtype="str")])
     if closing:
-        at = at - np.where(ends, past, MINUTE)
+        length = bar_minutes(source.settings.resolution) * MINUTE
+        at = at - past + ends * MINUTE
+        at = starts_of(at, length, source.calendar) if length > MINUTE else at - length
     return np.where(known & ~between, at, NO_STAMP), reasons
 
 
@@ -184,8 +199,10 @@ def _between_minutes(at: Stamps, line: int, source: SourceTable) -> InputError:
     if (at % MINUTE >= 59 * _SECOND).all():
         mend = f'Each is the last second of its bar: set stamp = "close"{under(source.section)}.'
         return WrongSetting(problem, mend, "stamp", "close")
-    return InputError(
+    return WrongSetting(
         problem,
-        'These look like trades or bars of seconds, and resolution is "minute" or "daily". '
-        "Use one-minute bars; `ambang fetch` can get them.",
+        "A bar starts on a whole minute. If each row is a price seen at its time, set "
+        f'resolution = "quotes"{under(source.section)}.',
+        "resolution",
+        "quotes",
     )

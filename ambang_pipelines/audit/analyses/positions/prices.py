@@ -94,7 +94,14 @@ def _price_symbol(
     )
 
     t0, session = calendar_t0(opening.at, conventions.calendar, conventions.resolution)
-    entry = Entry(t0, session, t0, opening.only(entry_gap <= MISMATCH), benchmark_start)
+    entry = Entry(
+        t0,
+        session,
+        t0,
+        opening.only(entry_gap <= MISMATCH),
+        benchmark_start,
+        t0 <= conventions.cutoff,
+    )
     exits = {str(horizon): leave(entry, horizon, stock, benchmark) for horizon in horizons}
     return {
         "status": status,
@@ -107,15 +114,15 @@ def _price_symbol(
 def price_at(moments: Stamps, history: History) -> Prints:
     """The price at moments that may lie anywhere in the day.
 
-    With minute bars that is the minute's open, or else the last close, which must be fresh unless
+    With intraday bars that is the bar's open, or else the last close, which must be fresh unless
     trading has stopped since. With daily bars it is the session's open or close, the nearer one.
     """
     conventions = history.conventions
     session = conventions.calendar.session_at(moments)
     opens, closes = conventions.calendar.opens[session], conventions.calendar.closes[session]
-    if conventions.resolution == "minute":
+    if conventions.is_intraday:
         minute = moments // MINUTE * MINUTE
-        first = history.opens.first_between(minute, minute)
+        first = history.opens.last_between(moments - conventions.bar_length + 1, moments)
         last = history.closes.last_between(
             np.minimum(minute, closes) - conventions.exit_slack, minute
         )

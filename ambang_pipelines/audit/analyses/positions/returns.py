@@ -84,7 +84,7 @@ def position_returns(
         row(None, "closed_minus_all_bps", paired - whole, closed),
     ]
     for horizon in audit.horizons:
-        sessions = horizon.sessions
+        sessions = horizon.window
         fixed = from_fill[horizon].groupby(parts["position_id"]).first()
         signal = markouts[markouts["horizon"] == horizon].set_index("signal_id")["adjusted_bps"]
         gaps = closed - fixed, closed - signal.reindex(positions["signal_id"]).to_numpy()
