@@ -44,7 +44,7 @@ class Conventions:
             # The calendar T0 is itself up to a minute after the call.
             slacks = max(bar_minutes(bars.resolution) - 1, 0), bar_minutes(bars.resolution)
         # With no closing auction, the bar that is stamped at the close belongs to the next day.
-        close = "last_regular_minute" if calendar.is_continuous else "closing_minute"
+        close: SessionClose = "last_regular_minute" if calendar.is_continuous else "closing_minute"
         return cls(
             calendar=calendar,
             resolution=bars.resolution,

@@ -10,7 +10,7 @@ from ambang_pipelines.market.ingest.clock import Clock, Shift
 from ambang_pipelines.market.ingest.section import Section
 from ambang_pipelines.market.ingest.times import WrongSetting
 from ambang_pipelines.market.stamps import MINUTE, Stamps, to_times
-from ambang_pipelines.study.bars import resolution_of
+from ambang_pipelines.study.bars import bar_minutes, resolution_of
 from ambang_pipelines.wording import count
 
 _A_DAY = 24 * 60
@@ -23,6 +23,9 @@ _LIKELY_ZONES = """UTC America/New_York America/Chicago America/Denver America/L
 
 def check_clocks(section: Section) -> None:
     checks = {"resolution": _check_resolution, "timezone": _check_zone, "stamp": _check_stamp}
+    if bar_minutes(section.settings.resolution) > 1:
+        # An hourly bar that is stamped at its wrong end also looks like one from the next zone.
+        checks["timezone"] = checks.pop("timezone")
     for name, check in checks.items():
         if name not in section.settings.skip_checks:
             check(section)

@@ -23,14 +23,14 @@ def long_bar_clock(bars: Bars, calendar: Calendar, length: int) -> Clock:
         return activity.count(starts, starts + 1) > 0
 
     late = has_bar(opens + length) & has_bar(closes) & ~has_bar(opens)
-    early = has_bar(opens - length) & (activity.count(closes - length, closes + 1) == 0)
-    n_busy = np.count_nonzero(activity.count(opens - length, closes + 1))
-    n_late, n_early = int(late.sum()), int(early.sum())
-    # A whole bar off, with a bar at the very close, is the stamp and not the zone.
-    shifts = (
-        () if 2 * max(n_late, n_early) > n_busy else _shift(activity, calendar, sessions, length)
+    early = has_bar(opens - length) & ~has_bar(opens - 2 * length)
+    early &= activity.count(closes - length, closes + 1) == 0
+    return Clock(
+        _shift(activity, calendar, sessions, length),
+        n_busy=int(np.count_nonzero(activity.count(opens - length, closes + 1))),
+        n_late=int(late.sum()),
+        n_early=int(early.sum()),
     )
-    return Clock(shifts, n_busy=int(n_busy), n_late=n_late, n_early=n_early)
 
 
 def starts_of(ends: Stamps, length: int, calendar: Calendar) -> Stamps:
