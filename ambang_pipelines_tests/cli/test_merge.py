@@ -7,6 +7,7 @@ from ambang_pipelines.errors import CheckFailed
 from ambang_pipelines.store.records import Records
 from ambang_pipelines.study import load_study
 from ambang_pipelines_tests.audit.preregistration.claims import LUCKY, REAL, lock
+from ambang_pipelines_tests.monitor.desk import RECOVERY, Desk, returns_with
 from ambang_pipelines_tests.planted import Planted
 
 KEY = ["strategy", "date"]
@@ -81,3 +82,22 @@ def test_a_merge_launders_no_lost_row(conflicted, ambang, lost, words):
     file.write_text(text)
     done = ambang("merge", conflicted.folder.parent)
     assert (done.exit_code, words in done.stderr, file.read_text()) == (1, True, text)
+
+
+@pytest.mark.parametrize(
+    "our_marks", [RECOVERY[:50], returns_with(12, 305)], ids=["fewer", "other"]
+)
+def test_a_strategy_that_the_other_branch_retired_is_retired_after_it(tmp_path, ambang, our_marks):
+    desk = Desk(tmp_path).settle()
+    git(tmp_path, "init", "-b", "ours")
+    git(tmp_path, "commit", "--allow-empty", "-m", "Start")
+    for switch, marks in ((["-b", "theirs"], RECOVERY), (["ours"], our_marks)):
+        git(tmp_path, "checkout", *switch)
+        assert desk.mark(marks).reading().retired == (marks is RECOVERY)
+        commit(tmp_path)
+    assert git(tmp_path, "merge", "theirs").returncode == 1
+
+    assert "`ambang merge STUDY`" in ambang("gate", tmp_path).stderr
+    assert ambang("merge", tmp_path).exit_code == 0
+    assert desk.mark(RECOVERY).reading().retired
+    assert not desk.check().passed
