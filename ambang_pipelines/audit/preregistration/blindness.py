@@ -93,7 +93,7 @@ def _unrecorded_in(tables: Tables, register: Register, lock: Lock) -> list[Stret
 def _calls(register: Register, lock: Lock, markouts: pd.DataFrame, signals: pd.DataFrame) -> Calls:
     if lock.hypothesis.estimand == CONFIDENCE:
         # Who made a call decides which others it is compared with.
-        sources = sources_of(signals, lock.terms.get("source")).fillna("").to_numpy()
+        sources = sources_of(signals, lock.terms.get("source"))["source"].fillna("").to_numpy()
         markouts = markouts.assign(symbol=markouts["symbol"] + " " + sources)
     return Calls.of(markouts, lock.claimed(signals), derived=bool(register.strategy))
 
