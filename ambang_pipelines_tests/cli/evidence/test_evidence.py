@@ -49,7 +49,15 @@ def test_a_moved_package_verifies_with_and_without_its_inputs(ambang, package, s
     packed = sorted(package.rglob("*"))
     said = ambang("verify", package).stdout
     assert "tables/markouts.1d.parquet" in only_hashed(said)
-    assert {"statistics", "headline", "verdicts", "gate", "signals", "entries"} <= recomputed(said)
+    assert {
+        "statistics",
+        "headline",
+        "verdicts",
+        "gate",
+        "entries",
+        "edge",
+        "answers",
+    } <= recomputed(said)
     result = ambang("verify", package, "--inputs", small)
     assert result.exit_code == 0, result.output
     left = {name for name in only_hashed(result.stdout) if name.startswith("tables/")}
@@ -118,9 +126,11 @@ def test_dropping_the_signals_from_the_settings_hides_no_forgery(ambang, package
         ("gate", lambda t: t[t["passed"]], "and this release gets"),
         ("gate", lambda t: t.drop(columns="passed"), "lacks the columns passed"),
         ("gate", lambda t: t.assign(go=True), "makes no column go"),
+        ("edge", lambda t: t.assign(t=9.0), "edge does not recompute: t differs"),
+        ("answers", lambda t: t.assign(text="Buy."), "answers does not recompute: text differs"),
     ],
 )
-def test_a_forged_ledger_or_gate_does_not_recompute(ambang, package, name, change, said):
+def test_a_forged_verdict_gate_or_answer_does_not_recompute(ambang, package, name, change, said):
     rewrite(package, f"{name}.parquet", change)
     result = ambang("verify", package)
     assert (result.exit_code, said in result.stderr) == (1, True), result.output

@@ -10,6 +10,7 @@ import pytest
 
 from ambang_pipelines.cli.evidence import recomputing
 from ambang_pipelines.report.catalog import all_tables
+from ambang_pipelines.store.files import sha256_of
 from ambang_pipelines.strategy import reviewer
 from ambang_pipelines_tests.cli.evidence.forging import (
     forge,
@@ -124,6 +125,19 @@ def test_the_rest_of_an_older_package_must_recompute(ambang, stored, name, colum
     forge(stored / "evidence", f"{name}.parquet", column, 1)
     result = ambang("verify", stored / "evidence", "--inputs", stored / "study")
     assert (result.exit_code, f"{column} differs in 1 row" in result.stderr) == (1, True)
+
+
+def test_prices_are_excused_only_where_an_older_packages_bars_are_now_read_differently(
+    ambang, stored
+):
+    bars, package = stored / "study/bars.csv", stored / "evidence"
+    edit(bars, "2021-02-01,ZA,98.2368,97.5881", "2021-02-01,ZA,,")
+    reseal(package, lambda manifest: manifest["inputs"].update({"bars.csv": sha256_of(bars)}))
+    result = ambang("verify", package, "--inputs", stored / "study")
+    assert "tables/markouts.1d.parquet" in only_hashed(result.stdout), result.output
+    assert "markouts" in result.stdout.splitlines()[-1]
+    reseal(package, lambda manifest: manifest.update(format=2))
+    assert ambang("verify", package, "--inputs", stored / "study").exit_code == 1
 
 
 def test_without_inputs_no_path_of_the_settings_is_followed(ambang, stored):
