@@ -22,6 +22,7 @@ PLANTED = {
     "Independent calls, 1d": Habits(rho=0.1, skill_at=DAY),
     "Independent calls, 5d": Habits(rho=0.1, skill_at=WEEK),
     "Independent calls, 20d": Habits(rho=0.1, skill_at=MONTH),
+    "Persistent confidence, 5d": Habits(persistent=True, rho=0.1, skill_at=WEEK),
     "Those four together, 5d": replace(TOGETHER, rho=0.1, skill_at=WEEK),
     "One source of six, 1d": Habits(sources=6, rho=0.1, skill_at=DAY),
     "One source of six, 38 calls each, 1d": Habits(228, sources=6, rho=0.1, skill_at=DAY),
