@@ -47,6 +47,20 @@ def judge_daily(panel: pd.DataFrame | None, number: int) -> Iterator[pd.DataFram
     return read_daily(SCENARIOS, market, rng)
 
 
+def judge_flipped(panel: pd.DataFrame | None, number: int) -> Iterator[pd.DataFrame]:
+    """The books that lean on past prices, where no such leaning can have paid.
+
+    In a real history one may have. Turning whole sessions upside down at random takes that away,
+    and keeps the betas, the sectors, the fat tails and the spells of volatility.
+    """
+    rng = np.random.default_rng(number)
+    closes = pd.DataFrame(markets.daily_closes(panel, markets.THREE_YEARS, rng))
+    returns = closes.ffill().pct_change().fillna(0) * rng.choice([-1, 1], (len(closes), 1))
+    flipped = (1 + returns.clip(-0.9, 0.9)).cumprod().where(closes.notna())
+    leaning = {name: habits for name, habits in SCENARIOS.items() if habits.tilt or habits.follows}
+    return read_daily(leaning, markets.daily_market(flipped.to_numpy()), rng)
+
+
 def judge_intraday(_: pd.DataFrame | None, number: int) -> Iterator[pd.DataFrame]:
     rng = np.random.default_rng(number)
     return read_daily(INTRADAY, markets.intraday_market(markets.THREE_YEARS, rng), rng)

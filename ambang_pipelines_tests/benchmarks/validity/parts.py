@@ -35,6 +35,7 @@ class Part:
 
 PARTS = {
     "false-alarms": Part(false_alarms.judge_daily, false_alarms.report),
+    "flipped": Part(false_alarms.judge_flipped, false_alarms.report),
     "intraday": Part(false_alarms.judge_intraday, false_alarms.report, takes_panel=False),
     "power": Part(power.judge, power.report),
     "rare-losses": Part(rare_losses.judge, rare_losses.report),
