@@ -10,6 +10,7 @@ import pyarrow as pa
 
 from ambang_pipelines.errors import InputError
 from ambang_pipelines.reading.cells import Cells
+from ambang_pipelines.reading.decision_log import decision_sheet, is_decision_log
 from ambang_pipelines.reading.delimited import read_delimited
 from ambang_pipelines.reading.json_tables import read_json
 from ambang_pipelines.reading.names import name_key
@@ -79,6 +80,8 @@ def read_sheet(content: Content, reading: Reading, *, comments: bool = False) ->
     if content.binary_format:
         return read_arrow(content, reading.records)
     text, _ = content.decode(reading.encoding)
+    if is_decision_log(text):
+        return decision_sheet(content.name, text)
     if is_json(text):
         return read_json(content.name, text, reading.records)
     return _with_records(
