@@ -55,6 +55,11 @@ class Cells:
         """The first file, for messages."""
         return next(iter(self.files), self.section)
 
+    @property
+    def nested(self) -> list[str]:
+        """The columns of nested objects, whose items `records` could make the rows."""
+        return [name for name, text in self.frame.items() if text.str.match(r"\[\s*\{|\{").any()]
+
     def only(self, rows: pd.Series) -> "Cells":
         """The rows where `rows` is true, with their labels."""
         kept = {name: getattr(self, name)[rows] for name in ("frame", "places", "objects")}
@@ -107,6 +112,8 @@ class Cells:
         file = file or self.name
         names = listing((f'"{name}"' for name in self.files.get(file, ())), most=20)
         has = f"It has {names}." if names else "It is empty."
+        if not self.reading.records and (lists := [f'"{name}"' for name in self.nested]):
+            has += f" If the rows are in a nested list, set records = {' or '.join(lists[:3])}."
         question = "Name it" if len(self.files) < 2 else "Leave the file out of path, or name it"
         setting = {"columns": {field: "..."}}
         return ambiguity(

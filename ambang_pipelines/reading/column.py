@@ -79,10 +79,15 @@ class Column:
         if at_fault.any():
             row = at_fault.idxmax()
             held = "" if pd.isna(self.text[row]) else f' ("{self.text[row][:80]}")'
-            raise InputError(
-                f'{self.place(row)}: "{self.name}"{held} {reason}.',
-                mend or f"Mend the cell, or leave such rows out with where{under(self.section)}.",
-            )
+            problem = f'{self.place(row)}: "{self.name}"{held} {reason}.'
+            raise InputError(problem, mend or self.mend)
+
+    @property
+    def mend(self) -> str:
+        """What to do about a bad cell. A file with no section of its own takes no `where`."""
+        if type(self.reading) is Reading:
+            return "Mend the cell, or remove the row."
+        return f"Mend the cell, or leave such rows out with where{under(self.section)}."
 
     def ambiguity(
         self, row: int, what: str, question: str, answers: str = "", **setting: Any
@@ -121,8 +126,7 @@ class Parsed:
     def _unless(self, reasons: pd.Series) -> pd.Series:
         if len(faulty := reasons.dropna()):
             more = f" It is the first of {len(faulty):,} at fault." if len(faulty) > 1 else ""
-            mend = f"Mend the cell, or remove the row.{more}"
-            self.column.refuse(reasons.notna(), faulty.iloc[0], mend)
+            self.column.refuse(reasons.notna(), faulty.iloc[0], self.column.mend + more)
         return self.values
 
 
