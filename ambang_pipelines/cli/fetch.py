@@ -32,7 +32,7 @@ def fetch(
     from ambang_pipelines.audit.bars_needed import bars_needed, require_signal_file
     from ambang_pipelines.market.fetch.download import fetch as download
     from ambang_pipelines.market.fetch.vendors.vendor import vendor_named
-    from ambang_pipelines.signals.read import study_signals
+    from ambang_pipelines.signals.read import signals_before_bars
     from ambang_pipelines.stats.pool import threads
     from ambang_pipelines.store.lock import study_lock
     from ambang_pipelines.study import load_study
@@ -48,7 +48,7 @@ def fetch(
         showing_progress("Reading the signals and the bars held") as progress,
     ):
         now = datetime.now(UTC)
-        needs = bars_needed(loaded, study_signals(loaded), now)
+        needs = bars_needed(loaded, signals_before_bars(loaded), now)
         fetched = download(loaded, needs, name, now=now, pool=pool, progress=progress)
 
     table = fetched.downloads

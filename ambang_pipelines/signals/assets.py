@@ -5,8 +5,10 @@ from collections.abc import Sequence
 import dagster as dg
 import pandas as pd
 
+from ambang_pipelines.market.bar_store import BarStore
 from ambang_pipelines.signals.from_receipts import receipts_as_signals
 from ambang_pipelines.signals.funnel import count_funnel
+from ambang_pipelines.signals.price_targets import KnownPrices
 from ambang_pipelines.signals.read import collapse, count_in_files, read_signals
 from ambang_pipelines.signals.sources import sources_of
 from ambang_pipelines.signals.tables import FUNNEL, RAW_SIGNALS, REJECTED_ROWS, SIGNALS, SOURCES
@@ -38,6 +40,14 @@ def signals(raw_signals: pd.DataFrame, settings: Study) -> pd.DataFrame:
     return collapse(raw_signals, settings)
 
 
+@dg.asset(**declare(SIGNALS, group=GROUP))
+@incremental
+def signals_with_bars(
+    raw_signals: pd.DataFrame, bar_files: BarStore, actions: pd.DataFrame, settings: Study
+) -> pd.DataFrame:
+    return collapse(raw_signals, settings, KnownPrices(bar_files.open(), actions, settings.audit))
+
+
 @dg.asset(**declare(SOURCES, group=GROUP))
 @incremental
 def sources(signals: pd.DataFrame, settings: Study) -> pd.DataFrame:
@@ -66,4 +76,5 @@ def assets(study: Study) -> list[dg.AssetsDefinition | dg.AssetSpec]:
     if not study.signals:
         return []
     rows = read_rows if study.signals.path else rows_from_receipts
-    return [signal_files, rows, signals, sources, funnel]
+    collapsed = signals_with_bars if study.signals.needs_bars else signals
+    return [signal_files, rows, collapsed, sources, funnel]

@@ -1,13 +1,14 @@
 """Signals as they were logged, into rows that are readable and rows that are not."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import pandas as pd
 
 from ambang_pipelines.reading import Cells, Column, Parsed, Times, cells_of, name_key
 from ambang_pipelines.signals import values as meaning
 from ambang_pipelines.signals.keys import key_ids, post_ids, signal_key, whole_row
+from ambang_pipelines.signals.numbers import COMMON_NAMES, Numbers, read_numbers
 from ambang_pipelines.signals.warnings import reading_warnings
 from ambang_pipelines.study.inputs import Reading, SignalSettings
 
@@ -56,14 +57,14 @@ def clean_signals(cells: Cells, settings: SignalSettings, exchange_zone: str) ->
     """Parse every row. One with a fault is rejected for the first of them."""
     found = match_signals(cells, settings)
     times = found["posted_at"].times(day_ends_in=exchange_zone)
-    scores = meaning.scores(found["confidence"], settings, times.values.notna())
-    sides = _sides(found, scores, settings)
+    numbers = read_numbers(found["confidence"], settings, times.values.notna())
+    scores, sides = numbers.parsed, _sides(found, numbers, settings)
     classes = found.get("asset_class", cells.blank()).text
     values = {
         "posted_at": times.values,
         "symbol": meaning.symbols(found["symbol"]),
         "direction": sides.values,
-        "confidence": scores.values.abs(),
+        "confidence": numbers.confidences(sides.values, settings),
         "asset_class": meaning.asset_classes(classes),
     }
     optional = _optional(found, exchange_zone)
@@ -72,7 +73,7 @@ def clean_signals(cells: Cells, settings: SignalSettings, exchange_zone: str) ->
     symbols = Parsed(found["symbol"], values["symbol"], cells.blank().text)
     faults = [
         (times.column, times.faults()),
-        (sides.column, sides.faults()),
+        (sides.column, (sides if "direction" in found else scores).faults()),
         (symbols.column, symbols.faults().where(priced)),
         (scores.column, scores.faults().where(priced, scores.reasons)),
         *((parsed.column, parsed.reasons) for parsed in optional.values()),
@@ -80,15 +81,22 @@ def clean_signals(cells: Cells, settings: SignalSettings, exchange_zone: str) ->
     rejected, readable = _rejections(cells, faults)
 
     known = values | {field: parsed.values for field, parsed in optional.items()}
-    ids = key_ids(signal_key(cells, found, known, settings.key), whole_row(cells, found, known))
+    # A rating's score depends on the log's other words, and an id must not.
+    said = known | ({"confidence": scores.column.text} if numbers.columns else {})
+    ids = key_ids(signal_key(cells, found, said, settings.key), whole_row(cells, found, said))
     places = cells.places[["source_file", "source_line"]]
-    raw = pd.DataFrame({"signal_id": ids, **values, **places, **_others(cells, found, known)})
+    # A number that is no confidence also keeps its own column.
+    consumed = {f: c for f, c in found.items() if f != "confidence" or not numbers.columns}
+    others = _others(cells, consumed, known | dict(numbers.columns))
+    raw = pd.DataFrame({"signal_id": ids, **values, **places, **others})
     warnings = reading_warnings(found, times, raw[readable], settings)
     return ReadSignals(raw[readable].reset_index(drop=True), rejected, cells.filtered, warnings)
 
 
 def match_signals(cells: Cells, settings: SignalSettings) -> dict[str, Column]:
     """With `signed`, the score gives the direction, unless `columns` names one."""
+    if settings.means != "confidence":
+        return _match_numbers(cells, settings)
     by_sign = settings.signed and "direction" not in settings.columns
     fields = (
         FIELDS | {"confidence": [*FIELDS["confidence"], "signal sentiment"]} if by_sign else FIELDS
@@ -97,6 +105,23 @@ def match_signals(cells: Cells, settings: SignalSettings) -> dict[str, Column]:
         name: common for name, common in fields.items() if not (by_sign and name == "direction")
     }
     found = cells.match(fields, required=fields.keys() & set(_DECLARED[1:5]))
+    return found | {"posted_at": with_time_of_day(cells, found["posted_at"])}
+
+
+def _match_numbers(cells: Cells, settings: SignalSettings) -> dict[str, Column]:
+    """The number gives the direction, unless another column states one."""
+    fields = {name: common for name, common in FIELDS.items() if name != "direction"}
+    fields |= {"confidence": [*COMMON_NAMES[settings.means], "confidence"]}
+    named = settings.columns.get("direction")
+    found = cells.match(
+        fields | ({"direction": []} if named else {}), ("posted_at", "symbol", "confidence")
+    )
+    # Under a looser name, such as sentiment or label, a column may hold what came of the call.
+    usual = filter(None, map(cells.find, ["direction", *FIELDS["direction"][0].split()]))
+    worded = (each for each in usual if meaning.states_directions(each, settings.directions))
+    stated = found.pop("direction", None) or next(worded, None)
+    if stated and stated.name != found["confidence"].name:
+        found["direction"] = stated
     return found | {"posted_at": with_time_of_day(cells, found["posted_at"])}
 
 
@@ -126,10 +151,10 @@ def signal_times(
     return column.times(day_ends_in=exchange_zone)
 
 
-def _sides(found: Mapping[str, Column], scores: Parsed, settings: SignalSettings) -> Parsed:
+def _sides(found: Mapping[str, Column], numbers: Numbers, settings: SignalSettings) -> Parsed:
     if "direction" in found:
         return meaning.directions(found["direction"], settings.directions)
-    return Parsed(scores.column, meaning.directions_of_signs(scores.values), scores.reasons)
+    return replace(numbers.parsed, values=meaning.directions_of_signs(numbers.lean))
 
 
 def _optional(found: Mapping[str, Column], exchange_zone: str) -> dict[str, Parsed]:

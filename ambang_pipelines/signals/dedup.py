@@ -6,6 +6,7 @@ from ambang_pipelines.market.bars import Resolution
 from ambang_pipelines.market.calendar import Calendar
 from ambang_pipelines.market.stamps import to_stamps
 from ambang_pipelines.market.t0 import calendar_t0
+from ambang_pipelines.signals.tables import LOGGED
 from ambang_pipelines.wording import count, listing
 
 
@@ -22,16 +23,17 @@ def dedup_warnings(
 ) -> list[str]:
     """Where collapsing lost a symbol, or let in a revision made with hindsight."""
     repeats = raw[raw.duplicated("signal_id", keep=False)].groupby("signal_id")
-    differ = repeats[["symbol", "direction", "confidence"]].nunique() > 1
+    said = [name for name in ("direction", "confidence", LOGGED) if name in raw]
+    differ = repeats[["symbol", *said]].nunique() > 1
     merged = signals[signals["signal_id"].isin(differ.index[differ["symbol"]])]
-    changed = differ.index[differ["direction"] | differ["confidence"]]
+    changed = differ.index[differ[said].any(axis="columns")]
     late = _revised_after_t0(signals[signals["signal_id"].isin(changed)], calendar, resolution)
     notes = {
         f"Rows that share a key name different symbols in {count(len(merged), 'signal')}, and only "
-        f"one of each was kept: {_places(merged)}. If a post can call several symbols, add the "
+        f"one of each was kept: {places(merged)}. If a post can call several symbols, add the "
         "symbol to key under [signals].": len(merged),
         f"A revision dated after T0 changed the confidence or direction of "
-        f"{count(len(late), 'signal')}: {_places(late)}. The revision is what is audited, and it "
+        f"{count(len(late), 'signal')}: {places(late)}. The revision is what is audited, and it "
         "may have known the outcome.": len(late),
     }
     return [note for note, applies in notes.items() if applies]
@@ -47,6 +49,6 @@ def _revised_after_t0(
     return signals[to_stamps(signals["updated_at"]) > t0]
 
 
-def _places(signals: pd.DataFrame) -> str:
-    places = zip(signals["source_file"], signals["source_line"], strict=True)
-    return listing((f"{file} line {line}" for file, line in places), most=3)
+def places(signals: pd.DataFrame) -> str:
+    lines = zip(signals["source_file"], signals["source_line"], strict=True)
+    return listing((f"{file} line {line}" for file, line in lines), most=3)

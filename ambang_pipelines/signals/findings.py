@@ -18,6 +18,7 @@ STAGE_WORDS = {
     "out_of_window": "outside the dates",
     "non_directional": "with no direction",
     "not_equity": "not equities",
+    "no_price": "targets with no earlier price",
     "equities": "equity signals",
 }
 

@@ -5,15 +5,20 @@ from datetime import date
 import numpy as np
 import pandas as pd
 
-_LAST_STAGES = ("out_of_window", "non_directional", "not_equity", "equities")
+_LAST_STAGES = ("out_of_window", "non_directional", "not_equity", "no_price", "equities")
 
 
 def funnel_stages(
-    signals: pd.DataFrame, days: pd.Series, start: date | None, end: date | None
+    signals: pd.DataFrame,
+    days: pd.Series,
+    start: date | None,
+    end: date | None,
+    no_price: pd.Series | bool = False,
 ) -> pd.Series:
     """The first stage that stops each signal. `start` and `end` bound its day, inclusive."""
     inside = days.between(pd.Timestamp(start or date.min), pd.Timestamp(end or date.max))
     stops = [~inside, signals["direction"] == "NEUTRAL", signals["asset_class"] != "equity"]
+    stops.append(pd.Series(no_price, signals.index))
     stages = np.select(stops, _LAST_STAGES[:-1], default=_LAST_STAGES[-1])
     return pd.Series(stages, index=signals.index, dtype="str")
 
@@ -41,4 +46,6 @@ def count_funnel(
         "duplicates": readable - len(signals),
         **{stage: int(stopped.get(stage, 0)) for stage in _LAST_STAGES},
     }
+    if not counts["no_price"]:
+        del counts["no_price"]
     return pd.DataFrame({"stage": list(counts), "n": list(counts.values())})

@@ -1,27 +1,51 @@
-"""From a study's files, or a frame in memory, to signals and their funnel. Imports no pandera."""
+"""From a study's files, or a frame in memory, to signals and their funnel."""
 
 from dataclasses import replace
 
 import pandas as pd
 
 from ambang_pipelines.errors import InputError
+from ambang_pipelines.market.bar_store import BarStore
 from ambang_pipelines.market.bars import Resolution
 from ambang_pipelines.market.calendar import audit_calendar
+from ambang_pipelines.market.ingest.study import ingest
 from ambang_pipelines.reading import Cells, Times, cells_of, read_cells, under
 from ambang_pipelines.signals.cleaning import ReadSignals, clean_signals, signal_times
 from ambang_pipelines.signals.dedup import dedup, dedup_warnings
+from ambang_pipelines.signals.derived import (
+    check_targets,
+    with_factor_ranks,
+    with_forecasts,
+    with_percentiles,
+)
 from ambang_pipelines.signals.funnel import funnel_stages, posting_days
 from ambang_pipelines.signals.posts import count_posts
+from ambang_pipelines.signals.price_targets import KnownPrices
+from ambang_pipelines.signals.tables import REFERENCE
 from ambang_pipelines.signals.warnings import rejection_warnings
 from ambang_pipelines.study import Study
 from ambang_pipelines.study.audit import AuditSettings
 from ambang_pipelines.study.inputs import SignalSettings
-from ambang_pipelines.warnings import warn
+from ambang_pipelines.warnings import collecting_warnings, warn
 from ambang_pipelines.wording import count
 
 
 def study_signals(study: Study) -> pd.DataFrame:
-    """The `signals` table straight from the study's files, with no run."""
+    """The `signals` table straight from the study's files, with no run.
+
+    Targets and factors take the bars, so hold the study's lock.
+    """
+    raw = read_signals(study).raw
+    if not _settings(study).needs_bars:
+        return collapse(raw, study)
+    with collecting_warnings(silent=True):
+        bar_files, _, actions = ingest(study)
+    bars = BarStore.of(study.build, bar_files).open()
+    return collapse(raw, study, KnownPrices(bars, actions, study.audit))
+
+
+def signals_before_bars(study: Study) -> pd.DataFrame:
+    """`study_signals` for when there are no bars yet. A target has no direction or confidence."""
     return collapse(read_signals(study).raw, study)
 
 
@@ -29,12 +53,12 @@ def frame_signals(
     frame: pd.DataFrame,
     settings: SignalSettings | None = None,
     audit: AuditSettings | None = None,
-    resolution: Resolution = "minute",
+    prices: KnownPrices | None = None,
 ) -> pd.DataFrame:
     """The `signals` table of a frame in memory. `source_line` is the row's position, from 1."""
     settings, audit = settings or SignalSettings(), audit or AuditSettings()
     read = _clean(cells_of(frame, "signals", settings), settings, audit)
-    return _collapse(read.raw, settings, audit, resolution)
+    return _collapse(read.raw, settings, audit, "minute", prices)
 
 
 def anchor_times(study: Study, signals: pd.DataFrame, column: str) -> Times:
@@ -47,10 +71,10 @@ def read_signals(study: Study) -> ReadSignals:
     return _clean(_cells(study), _settings(study), study.audit)
 
 
-def collapse(raw: pd.DataFrame, study: Study) -> pd.DataFrame:
+def collapse(raw: pd.DataFrame, study: Study, prices: KnownPrices | None = None) -> pd.DataFrame:
     """The `signals` table of `raw_signals`."""
     resolution = study.bars.resolution if study.bars else "minute"
-    return _collapse(raw, _settings(study), study.audit, resolution)
+    return _collapse(raw, _settings(study), study.audit, resolution, prices)
 
 
 def count_in_files(study: Study) -> tuple[int, int | None]:
@@ -93,11 +117,29 @@ def _clean(cells: Cells, settings: SignalSettings, audit: AuditSettings) -> Read
 
 
 def _collapse(
-    raw: pd.DataFrame, settings: SignalSettings, audit: AuditSettings, resolution: Resolution
+    raw: pd.DataFrame,
+    settings: SignalSettings,
+    audit: AuditSettings,
+    resolution: Resolution,
+    prices: KnownPrices | None,
 ) -> pd.DataFrame:
     calendar, signals = audit_calendar(audit), dedup(raw)
+    resolution = prices.bars.resolution if prices else resolution
+    # Calls outside the dates count among the others, so that moving `start` changes no confidence.
+    wanted = signals["asset_class"] == "equity"
+    targets = prices if settings.means == "price_target" else None
+    if targets:
+        signals = with_forecasts(signals, wanted, targets)
+    if settings.means == "factor":
+        signals = with_factor_ranks(signals, wanted, settings, calendar, resolution)
+    elif settings.means == "score" or settings.is_forecast:
+        signals = with_percentiles(signals, wanted, settings)
     days = posting_days(signals["posted_at"], calendar.zone, settings.timezone)
-    stages = funnel_stages(signals, days, audit.start, audit.end)
+    stages = funnel_stages(
+        signals, days, audit.start, audit.end, signals[REFERENCE].isna() if targets else False
+    )
     signals.insert(signals.columns.get_loc("source_line") + 1, "funnel_stage", stages)
     warn(*dedup_warnings(raw, signals, calendar, resolution))
+    if targets:
+        check_targets(signals, targets)
     return signals

@@ -12,15 +12,25 @@ STAGES = (
     "out_of_window",
     "non_directional",
     "not_equity",
+    "no_price",
     "equities",
 )
+
+# The columns that a log gains when its number is no confidence.
+LOGGED, REFERENCE, FORECAST = "logged_number", "reference_price", "forecast_bps"
 
 _SIGNAL = {
     "signal_id": text("A hash of the processing key: the same in every run."),
     "posted_at": instant("When the call was made."),
     "symbol": text("The ticker, in its canonical spelling.", null=True),
-    "direction": text("The side of the call.", among=[*DIRECTIONS, "NEUTRAL"]),
-    "confidence": number("The stated confidence, from 0 to 1.", low=0, high=1, null=True),
+    "direction": text(
+        "The side of the call. Null while it takes a rank or a price that is not known.",
+        among=[*DIRECTIONS, "NEUTRAL"],
+        null=True,
+    ),
+    "confidence": number(
+        "From 0 to 1: as stated, or as means derives it.", low=0, high=1, null=True
+    ),
     "asset_class": text('"equity", or the class as the file gives it.'),
     "source_file": text("The file that the row came from."),
     "source_line": integer("Its line there."),

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from ambang_pipelines.market.symbols import canonical
-from ambang_pipelines.reading import Column, Parsed, plain
+from ambang_pipelines.reading import Column, Parsed, name_key, plain
 from ambang_pipelines.signals.sides import DIRECTIONS
 from ambang_pipelines.study.inputs import SignalSettings
 
@@ -35,7 +35,7 @@ OTHER_CLASSES = re.compile(
 )
 
 
-def _word(text: str) -> str:
+def word_key(text: str) -> str:
     """`Strong_Buy` is `strongbuy`, and `+1.0` is `1`."""
     text = plain(text).strip().replace("−", "-")
     if whole := _WHOLE.fullmatch(text):
@@ -49,8 +49,8 @@ def _each(text: pd.Series, meaning: Mapping[Any, object], dtype: str = "str") ->
 
 def directions(column: Column, own: Mapping[str, str]) -> Parsed:
     """BULLISH, BEARISH or NEUTRAL, by the user's `own` words and then by the common ones."""
-    stated = {_word(word): side for word, side in own.items()}
-    words = {text: _word(text) for text in column.text.dropna().unique()}
+    stated = {word_key(word): side for word, side in own.items()}
+    words = {text: word_key(text) for text in column.text.dropna().unique()}
     if {"0", "1"} <= set(words.values()) and "-1" not in words.values() and "0" not in stated:
         raise column.ambiguity(
             (column.text.map(words) == "0").idxmax(),
@@ -58,8 +58,24 @@ def directions(column: Column, own: Mapping[str, str]) -> Parsed:
             'Say whether it is "BEARISH" or "NEUTRAL"',
             directions={**own, "0": "BEARISH"},
         )
-    sides = {t: stated.get(word) or _WORDS.get(_DEGREE.sub("", word)) for t, word in words.items()}
+    sides = {text: side_of(word, stated) for text, word in words.items()}
     return column.parsed(_each(column.text, sides), "is not a known direction")
+
+
+def states_directions(column: Column, own: Mapping[str, str]) -> bool:
+    """Whether most cells are directions. Numbers are, only under the name direction or side."""
+    stated, counts = (
+        {word_key(word): side for word, side in own.items()},
+        column.text.value_counts(),
+    )
+    words = counts.index.map(word_key)
+    numbered = name_key(column.name) in ("direction", "side")
+    known = [bool(side_of(w, stated)) and (numbered or w.isalpha() or w in stated) for w in words]
+    return bool(counts[known].sum() > len(column.text) / 2)
+
+
+def side_of(word: str, stated: Mapping[str, str]) -> str | None:
+    return stated.get(word) or _WORDS.get(_DEGREE.sub("", word))
 
 
 def is_word(text: str) -> bool:
@@ -90,7 +106,7 @@ def symbols(column: Column) -> pd.Series:
 
 def asset_classes(text: pd.Series) -> pd.Series:
     """A blank is an equity. Any class that is not one keeps its name."""
-    equity = [each for each in text.dropna().unique() if _word(each) in _EQUITY.split()]
+    equity = [each for each in text.dropna().unique() if word_key(each) in _EQUITY.split()]
     return text.mask(text.isna() | text.isin(equity), "equity")
 
 
@@ -100,8 +116,16 @@ def scores(column: Column, settings: SignalSettings, dated: pd.Series) -> Parsed
     `85%`, `7/10` and the words of `confidences` carry their own scale. Bare numbers share one,
     which only the `dated` rows decide: a line of totals has no say.
     """
-    own, bare = _split_scales(column, settings)
+    own, bare = split_scales(column, settings)
     scale = settings.confidence_scale or evident_scale(bare[dated].abs())
+    is_chance = settings.means == "chance_up"
+    if is_chance and not settings.confidence_scale and scale not in (1, 100):
+        raise column.ambiguity(
+            bare.abs().idxmax(),
+            "values above 1, which no chance can be",
+            "Mend them or, if the column is in per cent, say so",
+            confidence_scale=100,
+        )
     if scale is None:
         raise column.ambiguity(
             bare.abs().idxmax(),
@@ -112,20 +136,24 @@ def scores(column: Column, settings: SignalSettings, dated: pd.Series) -> Parsed
     # 9.5 / 10 must be the very number that `gate = 0.95` is.
     values = own.fillna((bare / scale).round(15) if scale != 1 else bare)
     parsed = column.parsed(values, "is not a number")
-    reasons = parsed.reasons.mask(values.abs() > 1, f"is above the top of the scale, {scale:g}")
-    reasons = reasons if settings.signed else reasons.mask(values < 0, "is negative")
+    above = f"is above the top of the scale, {scale:g}"
+    above = f"is above {scale:g}, which no chance can be" if is_chance else above
+    reasons = parsed.reasons.mask(values.abs() > 1, above)
+    if not settings.signed:
+        reasons = reasons.mask(values < 0, "is negative")
     return Parsed(column, values.where(reasons.isna()), reasons)
 
 
 def bare_scores(column: Column, settings: SignalSettings) -> pd.Series:
     """The confidences that depend on `confidence_scale`, as they are written."""
-    return _split_scales(column, settings)[1].dropna()
+    return split_scales(column, settings)[1].dropna()
 
 
-def _split_scales(column: Column, settings: SignalSettings) -> tuple[pd.Series, pd.Series]:
-    stated = {_word(word): value for word, value in settings.confidences.items()}
+def split_scales(column: Column, settings: SignalSettings) -> tuple[pd.Series, pd.Series]:
+    """The values that carry their own scale, and the bare numbers."""
+    stated = {word_key(word): value for word, value in settings.confidences.items()}
     texts = column.text.dropna().unique() if stated else ()
-    own = _each(column.text, {text: stated.get(_word(text)) for text in texts}, "float64")
+    own = _each(column.text, {text: stated.get(word_key(text)) for text in texts}, "float64")
     ratio = column.text.str.fullmatch(r"[-\d.,]+ ?/ ?(5|10|20|100)")
     top = column.text[ratio].str.replace(".*/ ?", "", regex=True).astype("float64")
     above = column.text.mask(ratio, column.text.str.replace(" ?/.*", "", regex=True))

@@ -6,6 +6,7 @@ import pandas as pd
 
 from ambang_pipelines.errors import InputError
 from ambang_pipelines.reading import Column, Times, under
+from ambang_pipelines.signals.tables import LOGGED
 from ambang_pipelines.signals.values import OTHER_CLASSES, bare_scores, is_chance_of_a_move, is_word
 from ambang_pipelines.study.inputs import SignalSettings
 from ambang_pipelines.wording import count, listing
@@ -14,9 +15,10 @@ from ambang_pipelines.wording import count, listing
 _MENDS = {
     "is not a known direction": "Say whether it is BULLISH, BEARISH or NEUTRAL: "
     'directions = {{ "{value}" = "..." }}',
-    "is negative": "If the sign is the direction, set signed = true",
+    "is negative": 'If the sign is the direction, set means = "score", or signed = true',
     "is above the top": "Say what full confidence is: confidence_scale = 100",
     "is not a number": 'Give the word its value, from 0 to 1: confidences = {{ "{value}" = ... }}',
+    "is neither": 'If it is a rating, give its side: directions = {{ "{value}" = "BULLISH" }}',
     "is not a time": 'If another column has the times, name it: columns = {{ posted_at = "..." }}',
     "is blank": "To leave such rows out, set where = '\"{field}\" IS NOT NULL'",
 }
@@ -28,19 +30,29 @@ def reading_warnings(
     timed = times.wall[~times.date_only].dropna()
     dated = int(times.date_only[raw.index].sum())
     bare = bare_scores(found["confidence"], settings).abs()
-    fractions = int(((bare > 0) & (bare < 1)).sum()) if (settings.confidence_scale or 1) > 1 else 0
+    fractions = int(((bare > 0) & (bare < 1)).sum())
+    is_scaled = (settings.confidence_scale or 1) > 1 and not settings.is_forecast
     classes = raw["asset_class"].unique()
     strange = [c for c in classes if c != "equity" and not OTHER_CLASSES.search(c.lower())]
     name = found["confidence"].name
     notes = {
-        chance_note(name): is_chance_of_a_move(name, raw["confidence"], raw["direction"]),
+        chance_note(name): settings.means == "confidence"
+        and is_chance_of_a_move(name, raw["confidence"], raw["direction"]),
+        f'"{name}" is never negative, so as a score it makes no bearish call. If it is the chance '
+        'of a rise, set means = "chance_up"; if it only ranks the symbols, means = "factor".': (
+            settings.means == "score"
+            and "direction" not in found
+            and len(raw) >= 20
+            and not (raw[LOGGED] < 0).any()
+        ),
         f'"{times.column.name}" is a date with no time in {count(dated, "row")}. Each is taken as '
         "the end of that day, so that nothing is entered early.": dated,
         f'Every time in "{times.column.name}" is midnight. If these are dates, the calls are '
         "entered up to a day before they were made: save them with no time.": len(timed) > 1
         and (timed == timed.dt.normalize()).all(),
         f'"{found["confidence"].name}" is between 0 and 1 in {count(fractions, "row")}, on a scale '
-        f"of {settings.confidence_scale or 1:g}. Does the file mix two scales?": fractions,
+        f"of {settings.confidence_scale or 1:g}. Does the file mix two scales?": is_scaled
+        and fractions,
         f"Rows whose asset class is {listing(sorted(strange))} get no markout. If they are "
         'equities, write "equity" or leave the cell blank.': strange,
     }
@@ -50,8 +62,9 @@ def reading_warnings(
 def chance_note(name: str) -> str:
     return (
         f'"{name}" looks like the chance of a rise, or of a fall. That is no confidence: it ranks '
-        "one side's calls backwards. Name a column that holds the chance that the call is right, "
-        "which for that side is 1 minus this one."
+        "one side's calls backwards. For the chance of a rise, set "
+        'means = "chance_up" under [signals]. Or name a column that holds the chance that the '
+        "call is right."
     )
 
 

@@ -8,6 +8,8 @@ from pydantic import Field, field_validator, model_validator
 from ambang_pipelines.errors import suggest
 from ambang_pipelines.study.toml import Section
 
+Means = Literal["confidence", "chance_up", "score", "factor", "forecast_return", "price_target"]
+
 
 class Reading(Section):
     """How to read a table. Every input takes these."""
@@ -59,6 +61,29 @@ class SignalSettings(Reading):
     directions: dict[str, str] = Field(default_factory=dict)
     confidences: dict[str, float] = Field(default_factory=dict)
     signed: bool = False
+    means: Means = "confidence"
+
+    @property
+    def is_probability(self) -> bool:
+        """Whether a confidence claims to be the chance that its call is right."""
+        return self.means in ("confidence", "chance_up") and not self.signed
+
+    @property
+    def is_forecast(self) -> bool:
+        return self.means in ("forecast_return", "price_target")
+
+    @property
+    def needs_bars(self) -> bool:
+        """A target is measured from a price, and the kind of bar decides who shares an entry."""
+        return self.means in ("price_target", "factor")
+
+    @model_validator(mode="after")
+    def _one_meaning(self) -> Self:
+        if self.signed and self.means != "confidence":
+            raise ValueError(f'means = "{self.means}" says what the sign is. Remove signed.')
+        if self.confidence_scale and self.means in ("score", "factor", "price_target"):
+            raise ValueError(f'means = "{self.means}" has no scale. Remove confidence_scale.')
+        return self
 
     @model_validator(mode="after")
     def _receipts_are_not_read(self) -> Self:

@@ -94,7 +94,7 @@ def signal_findings(results: Results) -> list[Finding]:
     totals = {row.horizon: row for row in scores[scores["band"].isna()].itertuples()}
     if not totals:
         return []
-    if results.study.signals and results.study.signals.signed:
+    if results.study.signals and not results.study.signals.is_probability:
         return [Finding("Calibration", "Does not apply.", "A signed score is no probability.")]
     by_answer: dict[str, list[str]] = {}
     grounds: dict[Tone, str] = {}

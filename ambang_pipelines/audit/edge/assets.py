@@ -69,7 +69,7 @@ def answers(
 ) -> pd.DataFrame:
     found = list(edge_answers(edge, settings.audit))
     found += coverage_answer(edge_calls, settings.audit.benchmark)
-    if not (settings.signals and settings.signals.signed):
+    if settings.signals and settings.signals.is_probability:
         totals = signal_calibration[signal_calibration["band"].isna()]
         found += calibration_answers(totals, source_calibration)
     found += rank_test_answer(found[0], headline, statistics, strata)

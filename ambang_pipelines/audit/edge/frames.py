@@ -13,6 +13,7 @@ from ambang_pipelines.audit.edge.verdicts import judge_edge
 from ambang_pipelines.audit.markouts.frames import priced_frames
 from ambang_pipelines.signals.sources import sources_of
 from ambang_pipelines.study.bars import PriceBasis
+from ambang_pipelines.study.inputs import Means
 
 
 def compute_edge(
@@ -31,6 +32,7 @@ def compute_edge(
     prices: PriceBasis | None = None,
     dividends: Literal["as_paid", "split_adjusted"] | None = None,
     timezone: str | None = None,
+    means: Means = "confidence",
 ) -> pd.DataFrame:
     """The `edge` table: three questions at each horizon, for all sources together and for each.
 
@@ -48,6 +50,8 @@ def compute_edge(
         prices=prices,
         dividends=dividends,
         timezone=timezone,
+        means=means,
+        source=source,
         gate=gate,
         benchmark=benchmark,
         calendar=calendar,

@@ -14,11 +14,13 @@ from ambang_pipelines.market.bar_store import BarStore
 from ambang_pipelines.market.calendar import audit_calendar
 from ambang_pipelines.market.market import open_market
 from ambang_pipelines.market.tables import DOWNLOADS
+from ambang_pipelines.signals.read import collapse
 from ambang_pipelines.stats.pool import Pool
 from ambang_pipelines.store.assets import declare, incremental
 from ambang_pipelines.study.audit import AuditSettings
 from ambang_pipelines.study.horizons import Horizon
 from ambang_pipelines.study.settings import Study
+from ambang_pipelines.warnings import collecting_warnings
 
 GROUP = "markouts"
 
@@ -27,7 +29,9 @@ log = logging.getLogger("ambang")
 
 @dg.asset(**declare(DOWNLOADS, group="market"))
 @incremental
-def downloads(signals: pd.DataFrame, settings: Study, now: datetime, pool: Pool) -> pd.DataFrame:
+def downloads(
+    raw_signals: pd.DataFrame, settings: Study, now: datetime, pool: Pool
+) -> pd.DataFrame:
     # Most runs download nothing, and need not load this.
     from ambang_pipelines.market.fetch.download import fetch
 
@@ -35,6 +39,9 @@ def downloads(signals: pd.DataFrame, settings: Study, now: datetime, pool: Pool)
         log.info(f"downloads: {what}")
 
     assert settings.fetch and settings.fetch.vendor
+    # `signals` may itself wait for the bars, and gives these warnings.
+    with collecting_warnings(silent=True):
+        signals = collapse(raw_signals, settings)
     needs, vendor = bars_needed(settings, signals, now), settings.fetch.vendor
     return fetch(settings, needs, vendor, now=now, pool=pool, progress=progress).downloads
 

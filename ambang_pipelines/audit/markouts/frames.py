@@ -16,12 +16,13 @@ from ambang_pipelines.market.calendar import audit_calendar
 from ambang_pipelines.market.conventions import Conventions
 from ambang_pipelines.market.ingest.frames import market_frames
 from ambang_pipelines.market.market import Market
+from ambang_pipelines.signals.price_targets import KnownPrices
 from ambang_pipelines.signals.read import frame_signals
 from ambang_pipelines.signals.tables import SIGNALS
 from ambang_pipelines.stats.pool import threads
 from ambang_pipelines.study.audit import AuditSettings, Immature
 from ambang_pipelines.study.bars import BarSettings, PriceBasis
-from ambang_pipelines.study.inputs import ActionSettings, SignalSettings
+from ambang_pipelines.study.inputs import ActionSettings, Means, SignalSettings
 from ambang_pipelines.study.toml import from_arguments
 from ambang_pipelines.warnings import collecting_warnings
 
@@ -41,12 +42,14 @@ def compute_markouts(
     prices: PriceBasis | None = None,
     dividends: Literal["as_paid", "split_adjusted"] | None = None,
     timezone: str | None = None,
+    means: Means = "confidence",
 ) -> pd.DataFrame:
     """The `markouts` table: a row for each equity signal and horizon, priced or not.
 
-    `signals` has posted_at, symbol, direction and confidence (from 0 to 1). Its other columns
-    follow the table's own in the result. `bars` has symbol, timestamp, open and close, or is a
-    frame for each symbol; it includes the benchmark. `actions` has symbol, ex_date, type and value.
+    `signals` has posted_at, symbol, direction and confidence (from 0 to 1), or the number that
+    `means` describes in place of the last two. Its other columns follow the table's own in the
+    result. `bars` has symbol, timestamp, open and close, or is a frame for each symbol; it includes
+    the benchmark. `actions` has symbol, ex_date, type and value.
 
     The frames are read, deduplicated and checked as files are, and each keyword is the setting of
     that name. `timezone` is for any time with no offset. No golden case is compared.
@@ -62,6 +65,7 @@ def compute_markouts(
         prices=prices,
         dividends=dividends,
         timezone=timezone,
+        means=means,
         benchmark=benchmark,
         calendar=calendar,
         cutoff=cutoff,
@@ -92,6 +96,8 @@ def priced_frames(
     prices: str | None,
     dividends: str | None,
     timezone: str | None,
+    means: str,
+    source: str | None = None,
     **audit_settings: Any,
 ) -> Iterator[PricedFrames]:
     """Read and price a caller's frames. Their warnings become Python's, at the caller's line."""
@@ -110,8 +116,9 @@ def priced_frames(
         ),
         dividends=from_arguments(ActionSettings, path="", dividends=dividends).dividends,
     )
-    read = frame_signals(signals, SignalSettings(timezone=timezone), audit, held.resolution)
+    settings = from_arguments(SignalSettings, timezone=timezone, means=means, source=source)
     with threads() as pool, collecting_warnings(silent=True) as told:
+        read = frame_signals(signals, settings, audit, KnownPrices(held, listed, audit))
         market = Market(held, Conventions.of(audit, held), pool=pool)
         market = market.adjusted_by(market.adjustments(listed), listed)
         markouts = MARKOUTS.conform(price_signals(read, market, audit.horizons, audit))

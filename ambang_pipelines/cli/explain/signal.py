@@ -24,6 +24,7 @@ LabelledLine = tuple[str, str]
 _NO_MARKOUT = {
     "out_of_window": "none: it was posted outside start and end under [audit]",
     "non_directional": "none: it calls no direction",
+    "no_price": "none: its target has no earlier price to be measured from",
     "not_equity": "none: its asset class is not equity",
 }
 _T0_RULES = {

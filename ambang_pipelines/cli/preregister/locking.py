@@ -8,7 +8,7 @@ from ambang_pipelines.audit.preregistration.locks import Lock, describe, state_o
 from ambang_pipelines.audit.preregistration.recall import recall
 from ambang_pipelines.audit.preregistration.register import Register
 from ambang_pipelines.errors import InputError, suggest
-from ambang_pipelines.signals.read import study_signals
+from ambang_pipelines.signals.read import signals_before_bars
 from ambang_pipelines.store.lock import study_lock
 from ambang_pipelines.store.manifest import PREVIOUS, PUBLISHED, WORKING
 from ambang_pipelines.store.records import Records
@@ -87,7 +87,7 @@ def _require_judgeable(study: Study, waiting: list[Hypothesis]) -> None:
     if not (study.signals and study.signals.path and any(each.cut for each in waiting)):
         return
     with collecting_warnings(silent=True):
-        signals = study_signals(study)
+        signals = signals_before_bars(study)
     for each in waiting:
         require_columns(signals, each.cut, f'the cut of "{each.name}"')
         for column, values in each.cut.items():

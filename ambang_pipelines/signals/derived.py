@@ -1,0 +1,97 @@
+"""The directions and confidences that take other calls, or a price. They follow dedup."""
+
+import pandas as pd
+
+from ambang_pipelines.errors import InputError
+from ambang_pipelines.market.bars import Resolution
+from ambang_pipelines.market.calendar import Calendar
+from ambang_pipelines.market.stamps import to_stamps
+from ambang_pipelines.market.t0 import calendar_t0
+from ambang_pipelines.signals.dedup import places
+from ambang_pipelines.signals.percentiles import cross_section, percentiles_so_far
+from ambang_pipelines.signals.price_targets import KnownPrices
+from ambang_pipelines.signals.sides import DIRECTIONS
+from ambang_pipelines.signals.sources import sources_of
+from ambang_pipelines.signals.tables import FORECAST, LOGGED, REFERENCE
+from ambang_pipelines.signals.values import directions_of_signs
+from ambang_pipelines.study.inputs import SignalSettings
+from ambang_pipelines.warnings import warn
+from ambang_pipelines.wording import count, listing
+
+FAR_FROM_PRICE = 1.9
+
+
+def with_forecasts(signals: pd.DataFrame, wanted: pd.Series, prices: KnownPrices) -> pd.DataFrame:
+    """Each price target of a `wanted` row as a forecast return, where it has an earlier price."""
+    reference = prices.at_posting(signals[wanted]).reindex(signals.index)
+    # Undoing a split must not turn a target at the price into a call.
+    forecast = (1e4 * (signals[LOGGED] / reference - 1)).round(8) + 0.0
+    direction = signals["direction"].fillna(directions_of_signs(forecast))
+    return signals.assign(direction=direction, **{REFERENCE: reference, FORECAST: forecast})
+
+
+def with_percentiles(
+    signals: pd.DataFrame, wanted: pd.Series, settings: SignalSettings
+) -> pd.DataFrame:
+    """The confidences of scores, forecasts and targets. A neutral row is no call, and has none."""
+    sizes = signals[LOGGED if settings.means == "score" else FORECAST].abs()
+    calls = signals[wanted & signals["direction"].isin(DIRECTIONS) & sizes.notna()]
+    source, _ = pd.factorize(sources_of(calls, settings.source)["source"])
+    found = percentiles_so_far(sizes[calls.index].to_numpy(), source, to_stamps(calls["posted_at"]))
+    return signals.assign(confidence=pd.Series(found, calls.index))
+
+
+def with_factor_ranks(
+    signals: pd.DataFrame,
+    wanted: pd.Series,
+    settings: SignalSettings,
+    calendar: Calendar,
+    resolution: Resolution,
+) -> pd.DataFrame:
+    """The directions and confidences of a factor."""
+    posted_at = pd.Series(to_stamps(signals["posted_at"]), signals.index)
+    # A row from before the calendar has no entry. `start` can leave it out.
+    dated = posted_at >= calendar.day_starts(calendar.dates[:1])[0]
+    rows = signals[wanted & dated & signals[LOGGED].notna()]
+    source, _ = pd.factorize(sources_of(rows, settings.source)["source"])
+    entry, _ = calendar_t0(posted_at[rows.index].to_numpy(), calendar, resolution)
+    lean, confidence = cross_section(rows[LOGGED].to_numpy(), source, entry)
+    alone = int((~pd.DataFrame({"source": source, "entry": entry}).duplicated(keep=False)).sum())
+    if alone > 0.05 * len(rows):
+        warn(
+            f"{alone:,} of {count(len(rows), 'row')} share their entry with no other of their "
+            "source, so as a factor they have no rank and make no call. If the number's sign is "
+            'the call, set means = "score" under [signals].'
+        )
+    direction = signals["direction"].fillna(directions_of_signs(pd.Series(lean, rows.index)))
+    return signals.assign(direction=direction, confidence=pd.Series(confidence, rows.index))
+
+
+def check_targets(signals: pd.DataFrame, prices: KnownPrices) -> None:
+    """Tell of targets with no earlier price, or far from it. Stop if none has a price."""
+    unpriced = signals[signals["funnel_stage"] == "no_price"]
+    if len(unpriced):
+        problem = (
+            f"{count(len(unpriced), 'price target has', 'price targets have')} no earlier price "
+            f"to be measured from, within {count(prices.audit.ended_sessions, 'session')} of the "
+            f"post: {places(unpriced)}."
+        )
+        mend = f"Add bars of {listing(sorted(set(unpriced['symbol'])), 3)} from before those posts."
+        if signals[REFERENCE].isna().all():
+            raise InputError(problem, mend)
+        warn(f"{problem} Such a row gets no confidence and no markout. {mend}")
+    ratio = signals[LOGGED] / signals[REFERENCE]
+    if len(far := signals[(ratio > FAR_FROM_PRICE) | (ratio < 1 / FAR_FROM_PRICE)]):
+        first = far.iloc[0]
+        warn(
+            f"{count(len(far), 'price target is', 'price targets are')} about twice or half the "
+            f"last price, or further from it: {places(far)}. The first is {first[LOGGED]:g} for "
+            f"{first['symbol']} at {first[REFERENCE]:g}. Check the unit, and that [actions] lists "
+            "every split since."
+        )
+    if prices.bars.prices == "adjusted" and prices.actions.empty:
+        warn(
+            "The bars are adjusted and no action is listed, so a price from before a dividend or a "
+            "split is lower than the one that a target was set against. Such a target looks more "
+            "bullish than it was. Use raw bars, or list the dividends and splits under [actions]."
+        )
