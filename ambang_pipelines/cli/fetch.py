@@ -1,13 +1,13 @@
 """`ambang fetch`."""
 
 from datetime import UTC, datetime
+from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from ambang_pipelines.cli.app import StudyArgument, app
 from ambang_pipelines.cli.console import out, showing_progress
-from ambang_pipelines.errors import InputError
 from ambang_pipelines.wording import count
 
 
@@ -19,17 +19,33 @@ def fetch(
         typer.Option(
             "--from",
             metavar="VENDOR",
-            help="alpaca, massive or yfinance. [default: vendor under [fetch]]",
+            help="alpaca, massive or yfinance. [default: vendor under [fetch], or yfinance]",
         ),
     ] = None,
 ) -> None:
     """Download the bars, splits and dividends that the signals need.
 
     Only what the study does not hold yet is asked for, so a fetch that stops goes on from there.
-    Keys come from the environment: APCA_API_KEY_ID and APCA_API_SECRET_KEY for alpaca, and
-    MASSIVE_API_KEY for massive.
+    An empty folder gets the finest bars that the vendor has for the whole log, and ambang.toml
+    gets the settings that fit. Keys come from the environment: APCA_API_KEY_ID and
+    APCA_API_SECRET_KEY for alpaca, and MASSIVE_API_KEY for massive.
+    """
+    from ambang_pipelines.study import load_study
+
+    fetch_bars(study, vendor)
+    loaded = load_study(study)
+    has_golden = (loaded.folder / loaded.audit.golden).exists()
+    first_look = f"`ambang run {study} --draft` for a first look, then `ambang golden {study}`."
+    out.print(f"Next: `ambang run {study}`." if has_golden else f"Next: {first_look}")
+
+
+def fetch_bars(study: str | Path, vendor: str | None = None) -> None:
+    """Fetch and say what came, by default from the study's vendor or else one that needs no key.
+
+    This may change `ambang.toml`, so load the study again afterwards.
     """
     from ambang_pipelines.audit.bars_needed import bars_needed, require_signal_file
+    from ambang_pipelines.market.fetch.choice import choose_bars
     from ambang_pipelines.market.fetch.download import fetch as download
     from ambang_pipelines.market.fetch.vendors.vendor import vendor_named
     from ambang_pipelines.signals.read import signals_before_bars
@@ -38,28 +54,24 @@ def fetch(
     from ambang_pipelines.study import load_study
 
     loaded = load_study(study)
-    if not (name := vendor or (loaded.fetch and loaded.fetch.vendor)):
-        raise InputError("Say where to fetch from.", "Add --from alpaca, massive or yfinance.")
-    title = vendor_named(name).title
+    source = vendor_named(vendor or (loaded.fetch and loaded.fetch.vendor) or "yfinance")
     require_signal_file(loaded)
     with (
         study_lock(loaded.build.parent),
         threads(loaded.compute.threads) as pool,
         showing_progress("Reading the signals and the bars held") as progress,
     ):
-        now = datetime.now(UTC)
-        needs = bars_needed(loaded, signals_before_bars(loaded), now)
-        fetched = download(loaded, needs, name, now=now, pool=pool, progress=progress)
+        now, signals = datetime.now(UTC), signals_before_bars(loaded)
+        loaded = choose_bars(loaded, bars_needed(loaded, signals, now), source, now)
+        needs = bars_needed(loaded, signals, now)
+        fetched = download(loaded, needs, source.name, now=now, pool=pool, progress=progress)
 
     table = fetched.downloads
     added = f"{count(fetched.n_bars, 'bar')} and {count(fetched.n_actions, 'action')}"
     is_new = fetched.n_bars or fetched.n_actions
-    out.print(f"Fetched {added} from {title}." if is_new else "Nothing new was fetched.")
+    out.print(f"Fetched {added} from {source.title}." if is_new else "Nothing new was fetched.")
     whole = table.groupby("symbol")["n_missing"].sum() == 0
     out.print(
         f"Of {count(len(whole), 'symbol')}, {whole.sum():,} lack no session from "
         f"{table['first_session'].min():%Y-%m-%d} to {table['last_session'].max():%Y-%m-%d}."
     )
-    has_golden = (loaded.folder / loaded.audit.golden).exists()
-    first_look = f"`ambang run {study} --draft` for a first look, then `ambang golden {study}`."
-    out.print(f"Next: `ambang run {study}`." if has_golden else f"Next: {first_look}")

@@ -30,7 +30,7 @@ def open_folders(
     """Each folder with the bars in it, `[bars]` first, and the actions that the study lists."""
     folders = [BarFolder(study, kind, calendar) for kind in get_args(Kind) if getattr(study, kind)]
     folders[0].note_own_actions(digest([sha256_of(file) for file in _action_files(study)]))
-    empty = [folder.kind for folder in folders if not _has_bar_files(study, folder)]
+    empty = [folder.kind for folder in folders if not has_bar_files(study, folder)]
     if len(empty) == len(folders):
         bar_files, listed = BAR_FILES.empty(), _own_actions(study, calendar)
     else:
@@ -58,7 +58,7 @@ def _own_actions(study: Study, calendar: Calendar) -> pd.DataFrame:
     return actions_table(listed, dividends=settings.dividends)[0]
 
 
-def _has_bar_files(study: Study, folder: BarFolder) -> bool:
+def has_bar_files(study: Study, folder: BarFolder) -> bool:
     others = {*study.other_files(), *(folder.path / name for name in folder.record.action_files)}
     files = set(match_files(study.folder, folder.settings.path)) - others
     return not all(holds_no_bars(shown(study.folder, file)) for file in files)
@@ -68,7 +68,7 @@ def _require_plain_reading(folder: BarFolder) -> None:
     """A section's settings apply to every file in its folder, fetched ones included."""
     kind, settings = folder.kind, folder.settings
     misreads = {
-        "stamp": settings.stamp == "close" and settings.resolution == "minute",
+        "stamp": settings.stamp == "close" and settings.resolution != "daily",
         "ignore_offsets": settings.ignore_offsets,
         "columns": any(field != name.lower() for field, name in settings.columns.items()),
         "constants": settings.constants,

@@ -33,7 +33,8 @@ def _reason(updater: FolderUpdater, symbol: str, missing: set[int]) -> str | Non
     if symbol in updater.unknown:
         return f"{vendor} does not know the symbol, or the plan leaves it out"
     if max(missing) < updater.history_start:
-        return f"{vendor} keeps minute bars only from {dates[updater.history_start]}"
+        resolution = updater.settings.resolution
+        return f"{vendor} keeps {resolution} bars only from {dates[updater.history_start]}"
     if symbol in updater.awaited:
         return f"{vendor} has no bars as yet for some recent sessions, so the next fetch asks again"
     absent = sorted(missing & updater.downloader.unavailable)

@@ -14,11 +14,15 @@ from ambang_pipelines.market.fetch.vendors.downloader import QUIET_CLOSE, Downlo
 from ambang_pipelines.market.fetch.vendors.vendor import (
     VENDORS,
     Action,
+    BarSupply,
     UnknownSymbol,
     Vendor,
     VendorClient,
 )
-from ambang_pipelines.market.stamps import Stamps, to_stamps
+from ambang_pipelines.market.stamps import MINUTE, Stamps, to_stamps
+from ambang_pipelines.study.bars import bar_minutes
+from ambang_pipelines.warnings import warn
+from ambang_pipelines.wording import listing
 
 # Two feeds differ by a few bps on one price, and no split is as small as this.
 _APART = 0.005
@@ -45,23 +49,26 @@ class FolderUpdater:
     ) -> None:
         self.folder, self.stored, self.needs, self.vendor = folder, stored, needs, vendor
         self.calendar, self.settings = folder.calendar, folder.settings
-        self.minute = self.settings.resolution == "minute"
-        # The first session that the vendor keeps.
-        self.history_start = 0
-        if self.minute and (days := vendor.minute_history_days):
-            self.history_start = int(self.calendar.session_from((now - timedelta(days)).date()))
+        self.is_intraday = self.settings.resolution != "daily"
+        self.supply = self._require_supply()
+        self.history_start = self.supply.first_session(self.calendar, now)
         # The first session whose bars may still come, if it has none.
         self.recent_start = len(self.calendar.dates)
         if days := vendor.late_bar_days:
             self.recent_start = int(self.calendar.session_from((now - timedelta(days)).date()))
-        self._require_vendor_has_them()
+        self._require_history()
         folder.forget_empty(vendor.name)
 
         self.in_files = {symbol: self._sessions_in_files(symbol) for symbol in needs.symbols}
         # A vendor may lack the study's own benchmark, but none lacks SPY.
         references = [*dict.fromkeys([needs.benchmark, *["SPY"] * (self.calendar.name == "XNYS")])]
         self.downloader = Downloader(
-            client, self.calendar, self.minute, self.settings.prices, references, pd.Timestamp(now)
+            client,
+            self.calendar,
+            self.settings.resolution,
+            self.settings.prices,
+            references,
+            pd.Timestamp(now),
         )
         # Symbols whose prices match the vendor's, can't be compared, or that it won't answer for.
         self.joined: set[str] = set()
@@ -83,11 +90,11 @@ class FolderUpdater:
     def gaps(self, symbol: str) -> Iterator[range]:
         """The missing sessions that the vendor keeps, in runs that each fit one download."""
         kept = (session for session in self.missing(symbol) if session >= self.history_start)
-        days, dates = self.vendor.minute_days_per_request, self.calendar.dates
-        for run in runs_of(kept, self.vendor.minute_sessions_per_request if self.minute else None):
+        days, dates = self.supply.days_per_request, self.calendar.dates
+        for run in runs_of(kept, self.supply.sessions_per_request):
             while run:
                 fitting = len(run)
-                if self.minute and days:
+                if days:
                     fitting = dates[run].searchsorted(dates[run.start] + np.timedelta64(days, "D"))
                 yield run[:fitting]
                 run = run[fitting:]
@@ -137,38 +144,62 @@ class FolderUpdater:
         self.folder.add_bars(symbol, bars, whole - late, self.vendor.name)
         return len(bars)
 
-    def _require_vendor_has_them(self) -> None:
+    def _require_supply(self) -> BarSupply:
         vendor, calendar, kind = self.vendor, self.calendar, self.folder.kind
         resolution, prices = self.settings.resolution, self.settings.prices
-        offered, last_entry = vendor.prices_by_resolution, self.needs.entries[-1]
-        if last_entry < self.history_start and self.needs.benchmark not in self.stored.last_at:
-            raise InputError(
-                f"{vendor.title} keeps minute bars only from {calendar.dates[self.history_start]}, "
-                f"and the last signal is entered on {calendar.dates[last_entry]}.",
-                f'Set resolution = "daily" and prices = "{offered["daily"][0]}" under [bars], '
-                "or fetch from alpaca or massive.",
-            )
         if vendor.us_only and calendar.name != "XNYS":
             raise InputError(
                 f"{vendor.title} has US listings only, and the study's calendar is "
                 f"{calendar.name}.",
                 "Fetch from yfinance instead.",
             )
-        if prices not in offered[resolution]:
-            others = [n for n, v in VENDORS.items() if prices in v.prices_by_resolution[resolution]]
+        if not (supply := vendor.supplies.get(resolution)):
+            raise InputError(
+                f'ambang.toml: [{kind}] has resolution = "{resolution}", which can\'t be fetched '
+                f"from {vendor.title}. It has {listing(vendor.supplies, most=20)}.",
+                f"Set one of those under [{kind}], with an empty folder as path.",
+            )
+        if prices not in supply.prices:
+            others = [
+                name
+                for name, each in VENDORS.items()
+                if resolution in each.supplies and prices in each.supplies[resolution].prices
+            ]
             raise InputError(
                 f'ambang.toml: [{kind}] has prices = "{prices}", and {vendor.title} has no such '
                 f"{resolution} bars.",
-                f'If the study has no bars yet, set prices = "{offered[resolution][0]}" under '
-                f"[{kind}]. Otherwise fetch from {' or '.join(others)}.",
+                f'If the study has no bars yet, set prices = "{supply.prices[0]}" under [{kind}]'
+                f"{'' if self.settings.stated_prices else ', or let `ambang fetch` choose'}."
+                + (f" Otherwise fetch from {' or '.join(others)}." if others else ""),
             )
+        return supply
+
+    def _require_history(self) -> None:
+        """Stop if the vendor's bars start after every signal, and warn if after some."""
+        entries, dates = self.needs.entries, self.calendar.dates
+        if entries[0] >= self.history_start or any(map(self.has_bars, self.needs.symbols)):
+            return
+        kept = (
+            f"{self.vendor.title} keeps {self.settings.resolution} bars only from "
+            f"{dates[self.history_start]}"
+        )
+        mend = (
+            "Leave resolution out of [bars], with an empty folder as path, and `ambang fetch` "
+            'takes the finest bars that cover the whole log. Or set resolution = "daily".'
+        )
+        if entries[-1] < self.history_start:
+            raise InputError(
+                f"{kept}, and the last signal is entered on {dates[entries[-1]]}.", mend
+            )
+        warn(f"{kept}, so the signals from {dates[entries[0]]} until then get no price. {mend}")
 
     def _sessions_in_files(self, symbol: str) -> set[int]:
         """The sessions with a bar in regular hours, less a last one saved before its close."""
         at, calendar = self.stored.load(symbol, ["close"]).at, self.calendar
         traded = at.searchsorted(calendar.closes) > at.searchsorted(calendar.opens)
-        if self.minute and len(at):
-            traded &= calendar.closes - QUIET_CLOSE <= at[-1]
+        if self.is_intraday and len(at):
+            end = at[-1] + bar_minutes(self.settings.resolution) * MINUTE
+            traded &= calendar.closes - QUIET_CLOSE <= end
         return set(np.flatnonzero(traded).tolist())
 
     def _held(self, symbol: str) -> set[int]:
@@ -190,7 +221,7 @@ class FolderUpdater:
     def _stamps(self, bars: pd.DataFrame) -> Stamps:
         """The stamps under which these bars would be stored."""
         stamps, calendar = to_stamps(bars["timestamp"]), self.calendar
-        if self.minute:
+        if self.is_intraday:
             return stamps
         return calendar.opens[calendar.session_until(calendar.local_dates(stamps))]
 

@@ -3,7 +3,7 @@
 import pytest
 
 from ambang_pipelines.study import load_study
-from ambang_pipelines_tests.market.fetch.offline import local_server  # noqa: F401
+from ambang_pipelines_tests.market.fetch.offline import local_server, yahoo  # noqa: F401
 from ambang_pipelines_tests.market.fetch.studies import POSTED
 
 

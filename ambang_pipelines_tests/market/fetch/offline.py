@@ -6,6 +6,7 @@ before a name is looked up.
 """
 
 import os
+from functools import partial
 
 import curl_cffi.requests
 import pytest
@@ -13,6 +14,7 @@ import requests
 import urllib3
 import yfinance
 
+from ambang_pipelines.study.fetch import FetchSettings
 from ambang_pipelines_tests.market.fetch.servers import KEYS, Server
 
 _SENDERS = (
@@ -49,6 +51,18 @@ def local_server(monkeypatch, tmp_path_factory):
     confine(monkeypatch, started.url, tmp_path_factory.getbasetemp() / "yfinance")
     yield started
     started.close()
+
+
+@pytest.fixture
+def yahoo(server, monkeypatch):
+    """Yahoo as of today, with any symbol, for studies that name no `base_url`.
+
+    Import it with `local_server`. Prices are those of `servers.price_of`.
+    """
+    server.be_yahoo_today()
+    local = partial(FetchSettings, base_url=server.url, requests_per_minute=100_000)
+    monkeypatch.setattr("ambang_pipelines.market.fetch.download.FetchSettings", local)
+    return server
 
 
 class Clock:

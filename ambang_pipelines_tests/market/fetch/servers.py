@@ -29,7 +29,7 @@ KEYS = {
 @cache
 def closes():
     """Each session's date and its close."""
-    calendar = exchange_calendars.get_calendar("XNYS", start="2023-01-01", end="2025-12-31")
+    calendar = exchange_calendars.get_calendar("XNYS", start="2023-01-01", end="2030-12-31")
     return {day.date(): at.to_pydatetime() for day, at in calendar.closes.items()}
 
 
@@ -58,8 +58,10 @@ class Market:
     after_open: tuple = (-30, 0, 1, 2, 31, 32, 91)
     after_close: tuple = (-2, -1, 0, 239)
 
+    knows_all: bool = False
+
     def knows(self, symbol):
-        return symbol in self.listed or symbol in ("SPY", "AAA", "BB")
+        return self.knows_all or symbol in self.listed or symbol in ("SPY", "AAA", "BB")
 
     def ratio(self, symbol, after, until="9999"):
         return math.prod(x for s, day, x in self.splits if s == symbol and after < day <= until)
@@ -87,6 +89,26 @@ class Market:
                     rows.append((at, (price_of(symbol, day, minute) - 0.01) / scale, close / scale))
         return rows
 
+    def long_bars(self, symbol, start, end, minutes, adjusted, extended=False):
+        """Like `bars`, with every bar of that length: from the open, or from 04:00 to 20:00."""
+        rows = []
+        for midnight, *_ in self.bars(symbol, start - timedelta(days=1), end, True, adjusted):
+            day, opening = midnight.date(), midnight.replace(hour=9, minute=30)
+            length = int((closes()[day] - opening).total_seconds()) // 60
+            scale = self.ratio(symbol, "", "9999" if adjusted else day.isoformat())
+            first, stop = (-330, length + 240) if extended else (0, length)
+            for minute in range(first, stop, minutes):
+                if start <= (at := opening + timedelta(minutes=minute)) <= end:
+                    close = price_of(symbol, day, min(minute + minutes, stop) - 1)
+                    rows.append((at, (price_of(symbol, day, minute) - 0.01) / scale, close / scale))
+        return rows
+
+    def sized(self, symbol, start, end, minutes, adjusted, extended=False):
+        """Bars of `minutes`, where none are daily."""
+        if minutes > 1:
+            return self.long_bars(symbol, start, end, minutes, adjusted, extended)
+        return self.bars(symbol, start, end, not minutes, adjusted)
+
 
 @dataclass
 class Request:
@@ -102,6 +124,8 @@ class Server:
     def __init__(self):
         self.market, self.requests, self.page_size = Market(), [], 10_000
         self.meddle = lambda request, page: None
+        # Once this is set, Yahoo refuses intraday bars that are too old.
+        self.now = None
         self.http = ThreadingHTTPServer(("127.0.0.1", 0), _Handler)
         self.http.owner = self
         self.url = f"http://127.0.0.1:{self.http.server_port}"
@@ -110,6 +134,11 @@ class Server:
     def close(self):
         self.http.shutdown()
         self.http.server_close()
+
+    def be_yahoo_today(self):
+        """Have every symbol up to the real today, for a command that reads the clock."""
+        self.now = datetime.now(NEW_YORK)
+        self.market.knows_all, self.market.last = True, str(self.now.date())
 
     def asked_for_bars(self):
         return [each for each in self.requests if is_for_bars(each)]
@@ -164,15 +193,21 @@ def _prices(opening, close):
     return {"o": opening, "h": max(opening, close), "l": min(opening, close), "c": close, "v": 500}
 
 
+def _minutes(size):
+    """Of 5Min, 1Hour or 1h. A day has none."""
+    n, unit = re.fullmatch(r"(\d+)(.).*", size.lower()).groups()
+    return int(n) * {"m": 1, "h": 60, "d": 0}[unit]
+
+
 def _alpaca_bars(server, query):
     start, end = (datetime.fromisoformat(query[name]) for name in ("start", "end"))
-    how = query["timeframe"] == "1Day", query.get("adjustment", "raw") != "raw"
+    how = _minutes(query["timeframe"]), query.get("adjustment", "raw") != "raw", True
     symbol = query["symbols"]
-    rows = server.market.bars(symbol, start, end, *how)
+    rows = server.market.sized(symbol, start, end, *how)
     # As of a date, a ticker has the bars of its earlier tickers. "-" is before every date.
     for old, day, new in reversed(server.market.renames):
         if new == symbol and day <= query["asof"]:
-            symbol, rows = old, server.market.bars(old, start, end, *how) + rows
+            symbol, rows = old, server.market.sized(old, start, end, *how) + rows
     rows, token = server.page(rows, query.get("page_token"))
     bars = [{"t": f"{pd.Timestamp(at).tz_convert('UTC'):%FT%TZ}", **_prices(*x)} for at, *x in rows]
     return 200, {"bars": {query["symbols"]: bars} if bars else {}, "next_page_token": token}
@@ -209,10 +244,10 @@ def _massive_page(server, path, query, rows):
     return page
 
 
-def _massive_bars(server, query, path, symbol, span, *ends):
+def _massive_bars(server, query, path, symbol, n, span, *ends):
     start, end = (datetime.fromtimestamp(int(ms) / 1000, NEW_YORK) for ms in ends)
     adjusted = query.get("adjusted") != "false"
-    rows = server.market.bars(symbol, start, end, span == "day", adjusted)
+    rows = server.market.sized(symbol, start, end, _minutes(n + span), adjusted, True)
     bars = [{"t": int(at.timestamp()) * 1000, **_prices(*x)} for at, *x in rows]
     page = _massive_page(server, path, query, bars)
     return 200, page | {"adjusted": adjusted, "resultsCount": len(page.get("results", []))}
@@ -243,10 +278,13 @@ def _yahoo_chart(server, query, spelling):
     start, end = (
         datetime.fromtimestamp(int(query.get(p, 0)), NEW_YORK) for p in ("period1", "period2")
     )
-    daily = query["interval"] == "1d"
-    if not daily and end - start > timedelta(days=8):
+    minutes = _minutes(query["interval"])
+    daily, kept = not minutes, {1: 30, 60: 730}.get(minutes, 60)
+    if minutes == 1 and end - start > timedelta(days=8):
         return 422, yahoo_error("Only 8 days worth of 1m granularity data are allowed")
-    rows = market.bars(symbol, start, end - timedelta(seconds=1), daily, adjusted=True)
+    if minutes and server.now and server.now - start > timedelta(days=kept):
+        return 422, yahoo_error(f"The requested range must be within the last {kept} days.")
+    rows = market.sized(symbol, start, end - timedelta(seconds=1), minutes, adjusted=True)
     if not rows:
         return 200, {"chart": {"result": [result | {"indicators": {"quote": [{}]}}], "error": None}}
 
@@ -287,7 +325,7 @@ def _yahoo_chart(server, query, spelling):
 _ROUTES = {
     r"/v2/stocks/bars": _alpaca_bars,
     r"/v1/corporate-actions": _alpaca_actions,
-    r"(/v2/aggs/ticker/([^/]+)/range/1/(minute|day)/(\d+)/(\d+))": _massive_bars,
+    r"(/v2/aggs/ticker/([^/]+)/range/(\d+)/(minute|day)/(\d+)/(\d+))": _massive_bars,
     r"(/stocks/v1/(splits|dividends))": _massive_actions,
     r"/v8/finance/chart/([^/]+)": _yahoo_chart,
     r"/v1/test/getcrumb": lambda *_: (200, "crumb"),

@@ -30,7 +30,6 @@ def test_one_vendors_address_never_gets_anothers_key(server, make):
 
 def test_the_command_shows_progress_apart_from_its_result(ambang, make):
     folder = make(bars=DAILY).folder
-    assert ambang("fetch", folder).exit_code == 2
     assert 'Did you mean "alpaca"' in ambang("fetch", folder, "--from", "alpacca").stderr
     done = ambang("fetch", folder, "--from", "alpaca")
     assert done.stdout.startswith("Fetched 136 bars and 0 actions from Alpaca.")

@@ -46,10 +46,10 @@ def connect(server, clock):
 @pytest.fixture
 def downloader(connect):
     def downloader(name, resolution="minute", prices=None, now="2025-01-01", **options):
-        prices = prices or VENDORS[name].prices_by_resolution[resolution][0]
+        prices = prices or VENDORS[name].supplies[resolution].prices[0]
         vendor, calendar = connect(name, **options), get_calendar("XNYS")
         return Downloader(
-            vendor, calendar, resolution == "minute", prices, ["SPY"], pd.Timestamp(now, tz="UTC")
+            vendor, calendar, resolution, prices, ["SPY"], pd.Timestamp(now, tz="UTC")
         )
 
     return downloader
@@ -299,7 +299,7 @@ def test_yahoo_bars_from_another_exchange_are_refused(connect):
     start = pd.Timestamp(DAYS[0], tz="Europe/London")
     with pytest.raises(UnknownSymbol):
         connect("yfinance", calendar="XLON").bars(
-            BarRequest("AAA", start, start + timedelta(3), minute=False, prices="adjusted")
+            BarRequest("AAA", start, start + timedelta(3), resolution="daily", prices="adjusted")
         )
 
 
@@ -394,7 +394,6 @@ def test_a_missing_key_names_its_variable(connect, monkeypatch, key, said):
     [
         ("alpaca", "alpaca", "alpaca.data.enums"),
         ("massive",) * 3,
-        ("yfinance", "yahoo", "yfinance"),
     ],
 )
 def test_a_missing_extra_says_how_to_install_it(connect, monkeypatch, name, ours, sdk):

@@ -11,13 +11,14 @@ from alpaca.data.enums import Adjustment, DataFeed
 from alpaca.data.historical import StockHistoricalDataClient
 from alpaca.data.historical.corporate_actions import CorporateActionsClient
 from alpaca.data.requests import CorporateActionsRequest, StockBarsRequest
-from alpaca.data.timeframe import TimeFrame
+from alpaca.data.timeframe import TimeFrame, TimeFrameUnit
 from requests import Response, Session
 
 from ambang_pipelines.market.calendar import Calendar
 from ambang_pipelines.market.fetch.vendors import vendor
 from ambang_pipelines.market.fetch.vendors.transport import TIMEOUT_SECONDS, Transport, rows_fault
 from ambang_pipelines.market.fetch.vendors.vendor import Action, AnyAction, UnusableAction
+from ambang_pipelines.study.bars import bar_minutes
 from ambang_pipelines.warnings import warn
 
 _ADJUSTMENTS = {"raw": "raw", "split_adjusted": "split", "adjusted": "all"}
@@ -64,7 +65,7 @@ class Client:
         symbol = rename.new_symbol if rename else request.symbol
         query = StockBarsRequest(
             symbol_or_symbols=symbol,
-            timeframe=TimeFrame.Minute if request.minute else TimeFrame.Day,
+            timeframe=_timeframe(request.resolution),
             start=request.start.to_pydatetime(),
             end=request.end.to_pydatetime() - timedelta(seconds=1),
             adjustment=Adjustment(_ADJUSTMENTS[request.prices]),
@@ -102,7 +103,7 @@ class Client:
     def _is_reused(self, symbol: str, rename: _Rename, until: date) -> bool:
         start, end = (pd.Timestamp(day, tz="UTC") for day in (rename.day + _REUSED_AFTER, until))
         # Free plans refuse the last quarter of an hour.
-        request = vendor.BarRequest(symbol, start, end - timedelta(days=1), False, "raw")
+        request = vendor.BarRequest(symbol, start, end - timedelta(days=1), "daily", "raw")
         if reused := request.start < request.end and not self.bars(request).empty:
             warn(
                 f"{symbol} became {rename.new_symbol} on {rename.day}, and the ticker has traded "
@@ -117,6 +118,11 @@ class Client:
             symbols=list(symbols), start=since - _PROCESSING, end=until + _PROCESSING, limit=None
         )
         return self._actions.get_corporate_actions(request)
+
+
+def _timeframe(resolution: str) -> TimeFrame:
+    named = {"daily": TimeFrame.Day, "1h": TimeFrame.Hour}
+    return named.get(resolution) or TimeFrame(bar_minutes(resolution), TimeFrameUnit.Minute)
 
 
 def _actions_in(kinds: dict[str, Any]) -> Iterator[AnyAction]:

@@ -21,10 +21,10 @@ from ambang_pipelines.market.calendar import Calendar
 from ambang_pipelines.market.fetch.vendors import vendor
 from ambang_pipelines.market.fetch.vendors.vendor import BarRequest, OutsidePlan, UnknownSymbol
 from ambang_pipelines.market.stamps import MINUTE, Indices, to_stamps, to_times
-from ambang_pipelines.study.bars import PriceBasis
+from ambang_pipelines.study.bars import PriceBasis, bar_minutes
 
-# A session whose bars stop earlier than this before its close may not be all there yet.
-QUIET_CLOSE = 30 * MINUTE
+# A session whose last bar ends earlier than this before its close may not be all there yet.
+QUIET_CLOSE = 29 * MINUTE
 # Free plans refuse a request that reaches into the last quarter of an hour.
 _DELAY = pd.Timedelta(minutes=20)
 
@@ -48,7 +48,7 @@ class Downloader:
 
     client: vendor.VendorClient
     calendar: Calendar
-    minute: bool
+    resolution: str
     prices: PriceBasis
     reference_symbols: Sequence[str]
     now: pd.Timestamp
@@ -104,7 +104,7 @@ class Downloader:
         start, end = to_times(self.calendar.day_starts([first, last + np.timedelta64(1, "D")]))
         end = min(end, (self.now - _DELAY).floor("min"))
         with vendor.reporting_bad_values(symbol):
-            bars = self.client.bars(BarRequest(symbol, start, end, self.minute, self.prices))
+            bars = self.client.bars(BarRequest(symbol, start, end, self.resolution, self.prices))
         bars = bars[bars["timestamp"].between(start, end, inclusive="left")]
         return bars.drop_duplicates().sort_values("timestamp", ignore_index=True)
 
@@ -122,10 +122,11 @@ class Downloader:
         if not allowed(sessions[-1]):
             self.unavailable.add(sessions[-1])
 
-    def _reaches_close(self, bars: pd.DataFrame, session: int, slack: int = MINUTE) -> bool:
-        if not self.minute:
+    def _reaches_close(self, bars: pd.DataFrame, session: int, slack: int = 0) -> bool:
+        if self.resolution == "daily":
             return bool(self.sessions_of(bars)[-1] >= session)
-        return bool(to_stamps(bars["timestamp"])[-1] >= self.calendar.closes[session] - slack)
+        end = to_stamps(bars["timestamp"])[-1] + bar_minutes(self.resolution) * MINUTE
+        return bool(end >= self.calendar.closes[session] - slack)
 
     def _sessions_shown(self, bars: pd.DataFrame) -> set[int]:
         """The sessions that these bars show the vendor to have."""

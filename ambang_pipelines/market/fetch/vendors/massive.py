@@ -20,6 +20,7 @@ from ambang_pipelines.market.calendar import Calendar
 from ambang_pipelines.market.fetch.vendors import vendor
 from ambang_pipelines.market.fetch.vendors.transport import TIMEOUT_SECONDS, Transport, rows_fault
 from ambang_pipelines.market.fetch.vendors.vendor import Action, AnyAction, UnusableAction
+from ambang_pipelines.study.bars import bar_minutes
 
 _BARS_PER_PAGE = 50_000
 _ACTIONS_PER_PAGE = 1_000
@@ -48,8 +49,8 @@ class Client:
     def bars(self, request: vendor.BarRequest) -> pd.DataFrame:
         bars = self._client.list_aggs(
             request.symbol,
-            1,
-            "minute" if request.minute else "day",
+            bar_minutes(request.resolution) or 1,
+            "day" if request.resolution == "daily" else "minute",
             int(request.start.timestamp()) * 1000,
             int(request.end.timestamp()) * 1000 - 1,
             adjusted=request.prices != "raw",

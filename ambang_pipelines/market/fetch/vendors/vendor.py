@@ -4,7 +4,7 @@ import os
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
-from datetime import date
+from datetime import date, datetime, timedelta
 from importlib import import_module
 from typing import Any, Literal, NamedTuple, Protocol
 
@@ -14,7 +14,7 @@ from ambang_pipelines.errors import InputError, suggest
 from ambang_pipelines.market.bars import FIELDS
 from ambang_pipelines.market.calendar import Calendar
 from ambang_pipelines.market.fetch.vendors.transport import Transport
-from ambang_pipelines.study.bars import PriceBasis
+from ambang_pipelines.study.bars import PriceBasis, resolution_of
 from ambang_pipelines.study.fetch import FetchSettings
 from ambang_pipelines.wording import listing
 
@@ -28,12 +28,12 @@ class OutsidePlan(Exception):
 
 
 class BarRequest(NamedTuple):
-    """Asks for the bars from `start` to just before `end`: minute bars, or else daily ones."""
+    """Asks for the bars from `start` to just before `end`."""
 
     symbol: str
     start: pd.Timestamp
     end: pd.Timestamp
-    minute: bool
+    resolution: str
     prices: PriceBasis
 
 
@@ -70,8 +70,25 @@ class VendorClient(Protocol):
 
 
 @dataclass(frozen=True)
+class BarSupply:
+    """What a vendor has of one size of bar. The first of `prices` is the least adjusted."""
+
+    prices: tuple[PriceBasis, ...]
+    history_days: int | None = None
+    days_per_request: int | None = None
+    sessions_per_request: int | None = None
+
+    def first_session(self, calendar: Calendar, now: datetime) -> int:
+        """The first session that the vendor still keeps."""
+        if self.history_days is None:
+            return 0
+        today = pd.Timestamp(now).tz_convert(calendar.zone).date()
+        return int(calendar.session_from(today - timedelta(self.history_days)))
+
+
+@dataclass(frozen=True)
 class Vendor:
-    """`name` is also that of its extra, and the rate is its free plan's.
+    """`name` is also that of its extra, `supplies` is by resolution, and the rate is free.
 
     Its `VendorClient` is the class `Client` in the module here that is named after its `title`.
     """
@@ -81,12 +98,8 @@ class Vendor:
     address: str
     key_variables: tuple[str, ...]
     requests_per_minute: int
-    prices_by_resolution: Mapping[str, tuple[PriceBasis, ...]]
+    supplies: Mapping[str, BarSupply]
     us_only: bool = True
-    # Fifty sessions of minute bars, with extended hours, fit Massive's page.
-    minute_sessions_per_request: int = 50
-    minute_days_per_request: int | None = None
-    minute_history_days: int | None = None
     symbols_per_request: int = 50
     # A session that it lacks may still be filled in, for this many days.
     late_bar_days: int = 0
@@ -95,6 +108,17 @@ class Vendor:
 
 
 _EVERY_BASIS: tuple[PriceBasis, ...] = ("raw", "split_adjusted", "adjusted")
+_YAHOO_MINUTES = BarSupply(("split_adjusted",), history_days=59)
+
+
+def _with_extended_hours(prices: tuple[PriceBasis, ...]) -> dict[str, BarSupply]:
+    """Only sizes that divide an hour end at the close. Others would run on into late trading."""
+    # Fifty sessions of minutes fit Massive's page, which counts minutes whatever the size.
+    intraday = BarSupply(prices, sessions_per_request=50)
+    sizes = (resolution_of(minutes) for minutes in range(1, 61) if 60 % minutes == 0)
+    return dict.fromkeys(sizes, intraday) | {"daily": BarSupply(prices)}
+
+
 VENDORS = {
     "alpaca": Vendor(
         "alpaca",
@@ -102,7 +126,7 @@ VENDORS = {
         "https://data.alpaca.markets",
         key_variables=("APCA_API_KEY_ID", "APCA_API_SECRET_KEY"),
         requests_per_minute=200,
-        prices_by_resolution={"minute": _EVERY_BASIS, "daily": _EVERY_BASIS},
+        supplies=_with_extended_hours(_EVERY_BASIS),
         lists_renames=True,
     ),
     "massive": Vendor(
@@ -111,7 +135,7 @@ VENDORS = {
         "https://api.massive.com",
         key_variables=("MASSIVE_API_KEY",),
         requests_per_minute=5,
-        prices_by_resolution={"minute": _EVERY_BASIS[:2], "daily": _EVERY_BASIS[:2]},
+        supplies=_with_extended_hours(_EVERY_BASIS[:2]),
     ),
     "yfinance": Vendor(
         "yfinance",
@@ -119,11 +143,14 @@ VENDORS = {
         "yahoo.com",
         key_variables=(),
         requests_per_minute=60,
-        prices_by_resolution={"minute": ("split_adjusted",), "daily": _EVERY_BASIS[1:]},
+        # Each limit is a day under Yahoo's own, since a request starts at midnight.
+        supplies={
+            "minute": BarSupply(("split_adjusted",), history_days=29, days_per_request=7),
+            **dict.fromkeys(["2m", "5m", "15m", "30m", "90m"], _YAHOO_MINUTES),
+            "1h": BarSupply(("split_adjusted",), history_days=729),
+            "daily": BarSupply(_EVERY_BASIS[1:]),
+        },
         us_only=False,
-        # The limit is 8, and a day can have 25 hours.
-        minute_days_per_request=7,
-        minute_history_days=29,
         symbols_per_request=1,
         late_bar_days=14,
     ),

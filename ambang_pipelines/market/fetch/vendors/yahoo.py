@@ -35,12 +35,12 @@ class Client:
         self._calendar = calendar
 
     def bars(self, request: vendor.BarRequest) -> pd.DataFrame:
-        symbol, start, end, minute, prices = request
-        interval = "1m" if minute else "1d"
+        symbol, start, end, resolution, prices = request
+        interval = {"minute": "1m", "daily": "1d"}.get(resolution, resolution)
         history = self._history(symbol, start, end, interval, auto_adjust=prices == "adjusted")
         if history.empty:
             return vendor.bar_frame()
-        if not minute:
+        if resolution == "daily":
             history.index = history.index.tz_localize(None).tz_localize(self._calendar.zone)
         # A day with a dividend and no trade comes as a row with no prices.
         traded = history.rename(columns=str.lower)[list(FIELDS)].dropna()
@@ -145,6 +145,9 @@ def _fault(page: dict[str, Any], asked: dict[str, Any]) -> str | None:
         return "a page with no chart"
     if len(lengths) > 1:
         return "a chart whose columns differ in length"
-    if meta.get("dataGranularity", asked["interval"]) != asked["interval"]:
+    if (
+        str(meta.get("dataGranularity", asked["interval"])).replace("60m", "1h")
+        != asked["interval"]
+    ):
         return "bars of another length than was asked for"
     return None

@@ -1,0 +1,112 @@
+"""Choosing the bars for an empty folder, and writing the settings that fit into `ambang.toml`.
+
+1. Take the finest bars that the vendor keeps back to the first signal, and the plainest prices.
+2. A `resolution` or `prices` that the user wrote stands, and narrows the choice.
+3. Leave out the horizons that those bars can't mark.
+
+A study with records keeps its settings, since the records are bound to them.
+"""
+
+from collections.abc import Iterator
+from datetime import datetime
+from typing import Any, get_args
+
+import tomlkit
+
+from ambang_pipelines.market.bar_store import Kind
+from ambang_pipelines.market.calendar import Calendar, audit_calendar
+from ambang_pipelines.market.fetch.folder import BarFolder
+from ambang_pipelines.market.fetch.held import has_bar_files
+from ambang_pipelines.market.fetch.needs import Needs
+from ambang_pipelines.market.fetch.vendors.vendor import Vendor
+from ambang_pipelines.store.containment import refuse_links
+from ambang_pipelines.store.files import write_atomically
+from ambang_pipelines.study import SETTINGS_FILE, Study, load_study
+from ambang_pipelines.study.audit import AuditSettings
+from ambang_pipelines.study.bars import bar_minutes
+from ambang_pipelines.study.horizons import Horizon
+from ambang_pipelines.study.toml import read_toml_text
+from ambang_pipelines.warnings import announce, warn
+from ambang_pipelines.wording import listing
+
+_FINEST_FIRST = ("minute", "5m", "15m", "1h", "4h", "daily")
+# A line that still has this comment is the fetch's own, and may be chosen again.
+_CHOSEN = "ambang fetch chose {}"
+
+
+def choose_bars(study: Study, needs: Needs, vendor: Vendor, now: datetime) -> Study:
+    """The study, with settings that the vendor can fill. The caller holds the study's lock."""
+    if any(study.records.glob("*")):
+        return study
+    calendar, file = audit_calendar(study.audit), study.folder / SETTINGS_FILE
+    document: Any = tomlkit.parse(read_toml_text(file))
+    changes = []
+    for kind in get_args(Kind):
+        if not (settings := getattr(study, kind)):
+            continue
+        if has_bar_files(study, BarFolder(study, kind, calendar)):
+            continue
+        stated = {key: getattr(settings, key) for key in _stated(document[kind])}
+        stated |= {"resolution": "daily"} if kind == "daily_bars" else {}
+        choices = _choices(study, needs, vendor, calendar, now, stated)
+        for key, value in next(choices, {}).items():
+            if value != getattr(settings, key):
+                document[kind][key] = _commented(value, _CHOSEN.format(value))
+                changes.append(f'{key} = "{value}" under [{kind}]')
+    if not changes:
+        return study
+
+    assert study.bars is not None
+    resolution = str(document["bars"].get("resolution", study.bars.resolution))
+    wanted = study.audit.horizons
+    horizons = _markable(study.audit, resolution)
+    lost = listing(h for h in wanted if h.among(horizons) not in horizons)
+    is_rewritten = lost and "horizons" in study.audit.model_fields_set
+    if is_rewritten:
+        why = f"ambang fetch left out {lost}, which {resolution} bars can't mark"
+        document["audit"]["horizons"] = _commented([*map(str, horizons)], why)
+    refuse_links(study.folder, SETTINGS_FILE)
+    write_atomically(file, tomlkit.dumps(document).encode(), durable=True)
+    announce(
+        f"Set {listing(changes)} in {SETTINGS_FILE}, to fit what {vendor.title} has for the whole "
+        f"log. Signals are marked at {listing(horizons, most=20)}."
+    )
+    if is_rewritten:
+        warn(f"Took {lost} out of horizons under [audit]: {resolution} bars can't mark that.")
+    return load_study(study.folder)
+
+
+def _stated(table: Any) -> Iterator[str]:
+    for key in {"resolution", "prices"}.intersection(table):
+        if table[key].trivia.comment.lstrip("# ") != _CHOSEN.format(table[key]):
+            yield key
+
+
+def _choices(
+    study: Study,
+    needs: Needs,
+    vendor: Vendor,
+    calendar: Calendar,
+    now: datetime,
+    stated: dict[str, str],
+) -> Iterator[dict[str, str]]:
+    """The settings that the vendor can fill and that agree with those `stated`, best first."""
+    sizes = ("minute", "daily") if study.audit.session_close == "official" else _FINEST_FIRST
+    for resolution in [stated["resolution"]] if "resolution" in stated else sizes:
+        if not (supply := vendor.supplies.get(resolution)):
+            continue
+        reaches = supply.first_session(calendar, now) <= needs.entries[0]
+        prices = stated.get("prices", supply.prices[0])
+        if prices in supply.prices and (reaches or "resolution" in stated):
+            yield {"resolution": resolution, "prices": prices}
+
+
+def _markable(audit: AuditSettings, resolution: str) -> list[Horizon]:
+    """The study's horizons that such bars can mark, or else the usual ones."""
+    shortest = float("inf") if resolution == "daily" else bar_minutes(resolution)
+    fitting = [h for h in audit.horizons_on(resolution) if (h.minutes or shortest) >= shortest]
+    return fitting or [*AuditSettings().horizons_on(resolution)]
+
+
+def _commented(value: Any, comment: str) -> Any:
+    return tomlkit.item(value).comment(comment)

@@ -1,0 +1,170 @@
+"""An empty folder gets the finest bars that cover the log, and ambang.toml says so."""
+
+import shutil
+import tomllib
+from datetime import UTC, date, datetime, timedelta
+
+import pandas as pd
+import pytest
+
+from ambang_pipelines.audit.bars_needed import bars_needed
+from ambang_pipelines.errors import InputError
+from ambang_pipelines.market.fetch.choice import choose_bars
+from ambang_pipelines.market.fetch.vendors.vendor import VENDORS
+from ambang_pipelines.signals.read import study_signals
+from ambang_pipelines.study import load_study
+from ambang_pipelines_tests.market.fetch.servers import price_of, sessions
+from ambang_pipelines_tests.market.fetch.studies import (
+    POSTED,
+    SPLIT_ADJUSTED,
+    own_file,
+    run_fetch,
+    table_of,
+)
+
+
+def choose(study, days_later=365, vendor="yfinance"):
+    now = datetime(2024, 6, 6, 22, tzinfo=UTC) + timedelta(days_later)
+    return choose_bars(study, bars_needed(study, study_signals(study), now), VENDORS[vendor], now)
+
+
+def text_of(study):
+    return (study.folder / "ambang.toml").read_bytes().decode()
+
+
+def rewritten(study, text):
+    (study.folder / "ambang.toml").write_bytes(text.encode())
+    return load_study(study.folder)
+
+
+@pytest.mark.parametrize(
+    ("days", "resolution"),
+    [(29, "minute"), (30, "5m"), (59, "5m"), (60, "1h"), (729, "1h"), (730, "daily")],
+)
+def test_the_first_signal_decides_the_size(make, days, resolution):
+    bars = choose(make(posted=[POSTED, "2024-06-28T14:00:00Z"]), days).bars
+    assert (bars.resolution, bars.prices) == (resolution, "split_adjusted")
+
+
+@pytest.mark.parametrize(
+    ("options", "resolution", "prices"),
+    [
+        ({"bars": 'resolution = "1m"'}, "minute", "split_adjusted"),
+        ({"bars": 'resolution = "15m"'}, "15m", "split_adjusted"),
+        ({"bars": 'prices = "adjusted"'}, "daily", "adjusted"),
+        ({"bars": 'prices = "raw"'}, "minute", "raw"),
+        (
+            {"more": 'session_close = "official"\n[daily_bars]\npath = "d"'},
+            "daily",
+            "split_adjusted",
+        ),
+    ],
+)
+def test_what_the_user_wrote_stands(make, options, resolution, prices):
+    bars = choose(make(**options)).bars
+    assert (bars.resolution, bars.prices) == (resolution, prices)
+
+
+@pytest.mark.parametrize(
+    ("days", "horizons", "kept", "lost"),
+    [
+        (365, '["30m", "1h", "3d"]', ["1h", "3d"], "30m"),
+        (999, '["2h", "close", "24h"]', ["close", "1d"], "2h"),
+        (999, '["30m"]', ["1d", "5d"], "30m"),
+    ],
+)
+def test_a_horizon_that_the_bars_cannot_mark_goes_with_a_warning(
+    make, caplog, days, horizons, kept, lost
+):
+    assert list(choose(make(horizons=horizons), days).horizons) == kept
+    assert f"Took {lost} out of horizons" in caplog.text
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        '# mine\n[signals]\npath = "signals.csv" # too\n\n[bars]\npath = "bars"\n# last',
+        '[bars]\r\npath = "bars"\r\n\r\n# mine\r\n[signals]\r\npath = "signals.csv"\r\n',
+        'signals.path = "signals.csv" # mine\nbars.path = "bars"\n',
+        'bars = { path = "bars" }\nsignals = { path = "signals.csv" } # mine\n',
+    ],
+)
+def test_the_rest_of_the_file_is_kept(make, caplog, text):
+    after = text_of(choose(rewritten(make(), text)))
+    bars = {"path": "bars", "resolution": "1h", "prices": "split_adjusted"}
+    assert tomllib.loads(after) == {"signals": {"path": "signals.csv"}, "bars": bars}
+    assert {line for line in text.splitlines() if "#" in line} <= set(after.splitlines())
+    assert 'Set resolution = "1h" under [bars] and prices' in caplog.text
+
+
+def test_its_own_choice_is_made_again_until_the_user_changes_it(make):
+    study = choose(make())
+    edited = text_of(study).replace('"1h"', '"30m"')
+    bars = choose(study, vendor="alpaca").bars
+    assert (bars.resolution, bars.prices) == ("minute", "raw")
+    assert choose(rewritten(study, edited), vendor="alpaca").bars.resolution == "30m"
+
+
+def test_nothing_is_written_where_the_settings_fit_or_bars_or_records_depend_on_them(server, make):
+    before = text_of(study := make())
+    assert text_of(choose(study, vendor="alpaca")) == before
+    own_file(server, study, "AAA", "2024-06-03", "2024-06-05")
+    assert text_of(choose(study)) == before
+    shutil.rmtree(study.folder / "bars")
+    (study.records / "locks").mkdir(parents=True)
+    assert text_of(choose(study)) == before
+
+
+def test_a_folder_never_mixes_sizes(make):
+    run_fetch(study := choose(make()), "yfinance")
+    assert choose(study, 999).bars.resolution == "1h"
+    with pytest.raises(InputError, match='fetched with resolution = "1h"'):
+        run_fetch(rewritten(study, text_of(study).replace('"1h"', '"daily"')), "yfinance")
+
+
+def test_a_stated_size_that_misses_some_signals_says_how_to_cover_them(make, caplog):
+    study = make(
+        bars=f'resolution = "minute"\n{SPLIT_ADJUSTED}', posted=["2024-01-05T15:00Z", POSTED]
+    )
+    run_fetch(choose(study, 25), "yfinance")
+    assert "signals from 2024-01-05 until then get no price. Leave resolution out" in caplog.text
+
+
+@pytest.mark.parametrize(
+    ("vendor", "size"), [("yfinance", "4h"), ("alpaca", "7m"), ("massive", "quotes")]
+)
+def test_a_size_that_the_vendor_lacks_is_refused_with_those_it_has(server, make, vendor, size):
+    with pytest.raises(InputError, match=rf'"{size}", which can\'t .* It has minute, 2m, .* daily'):
+        run_fetch(make(bars=f'resolution = "{size}"'), vendor)
+    assert server.requests == []
+
+
+@pytest.mark.whole_run
+@pytest.mark.parametrize(
+    ("vendor", "size", "entry"),
+    # The call is 30½ minutes after the open. Yahoo's hours start at 09:30, the others' at 09:00.
+    [("yfinance", "1h", 60), ("yfinance", "30m", 60), ("alpaca", "1h", 90), ("massive", "5m", 35)],
+)
+def test_longer_bars_give_the_right_return(make, vendor, size, entry):
+    study = make(bars=f'resolution = "{size}"\n{SPLIT_ADJUSTED}')
+    run_fetch(study, vendor)
+    bought = price_of("AAA", date(2024, 6, 6), entry) - 0.01
+    expected = 1e4 * (price_of("AAA", date(2024, 6, 7), 389) / bought - 1)
+    assert table_of(study, "markouts")["signed_bps"].item() == pytest.approx(expected)
+    assert run_fetch(study, vendor).n_bars == 0
+
+
+@pytest.mark.whole_run
+def test_with_no_key_and_no_setting_a_years_calls_are_priced(ambang, yahoo, tmp_path):
+    today = yahoo.now.date()
+    days = sessions(str(today - timedelta(365)), str(today - timedelta(14)))[::6]
+    calls = {"symbol": "MSFT", "direction": "buy", "confidence": 0.7}
+    log = pd.DataFrame(calls | {"posted_at": [f"{day}T15:05:00Z" for day in days]})
+    log.to_csv(tmp_path / "calls.csv", index=False)
+    (tmp_path / "ambang.toml").write_text(
+        '[signals]\npath = "calls.csv"\n[bars]\npath = "bars"\n[audit]\nresamples = 100\n'
+    )
+    done = ambang("fetch", tmp_path)
+    assert done.exit_code == 0, done.stderr
+    assert "Of 2 symbols, 2 lack no session" in done.stdout
+    assert table_of(load_study(tmp_path), "markouts")["status"].tolist() == ["ok"] * 4 * len(days)
