@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from ambang_pipelines.audit.edge.sections import edge_table
+from ambang_pipelines.audit.markouts.sections import other_markets
 from ambang_pipelines.display.finding import Finding, worst_first
 from ambang_pipelines.report import questions as asks
 from ambang_pipelines.report.gathered import Findings, gather
@@ -27,7 +28,7 @@ def closing_text(results: Results) -> str:
     """The answers in short come last, because the end is what stays on the screen."""
     found, draft = gather(results), results.draft
     parts = {
-        "Where the rows went": _funnel(stages(results.read(FUNNEL))),
+        "Where the rows went": _funnel(stages(results.read(FUNNEL)), other_markets(results)),
         "The edge test, which may be read daily": (f"  {line}" for line in edge_table(results)),
         "The rank test, for one look at a finished study": _part(found.rank_test),
         "What else bears on it": _part(found.analyses),
@@ -40,11 +41,12 @@ def closing_text(results: Results) -> str:
     return "\n\n".join(blocks)
 
 
-def _funnel(funnel: Sequence[Stage]) -> Iterator[str]:
+def _funnel(funnel: Sequence[Stage], note: str) -> Iterator[str]:
     width = max((len(f"{stage.n:,}") for stage in funnel), default=0)
     for stage in funnel:
         if stage.n or stage.sign != "−":
             yield f"  {stage.sign:1} {stage.n:>{width},}  {stage.words}"
+    yield from _wrap(note, "  ", "  ")
 
 
 def _part(findings: Sequence[Finding]) -> Iterator[str]:

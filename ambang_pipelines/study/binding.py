@@ -45,6 +45,7 @@ HARMLESS: Reasons = {
         "anchors": _EXPLORES,
         "cost_bps": "Holdouts and curves are before costs.",
     },
+    SignalSettings: {"other_markets": "They are only named under the funnel."},
     BarSettings: {"skip_checks": _STOPS},
     StrategySettings: {"labels": "They are words for display."},
     ReviewSettings: dict.fromkeys(

@@ -62,6 +62,7 @@ class SignalSettings(Reading):
     confidences: dict[str, float] = Field(default_factory=dict)
     signed: bool = False
     means: Means = "confidence"
+    other_markets: tuple[str, ...] = ()
 
     @property
     def is_probability(self) -> bool:

@@ -14,7 +14,7 @@ from ambang_pipelines.display.preview import Preview, tally
 from ambang_pipelines.signals.findings import funnel_chart
 from ambang_pipelines.signals.tables import FUNNEL, REJECTED_ROWS
 from ambang_pipelines.store.results import Results
-from ambang_pipelines.wording import share
+from ambang_pipelines.wording import listing, share
 
 _REJECTED = (
     g.text("File", "file"),
@@ -23,6 +23,12 @@ _REJECTED = (
     g.text("Value", "value"),
     g.text("Why", "reason"),
 )
+
+
+def other_markets(results: Results) -> str:
+    """Where the rest of a log of several markets is audited."""
+    studies = results.study.signals.other_markets if results.study.signals else ()
+    return f"The filter leaves other markets to {listing(studies, 20)}." if studies else ""
 
 
 def funnel(results: Results) -> Section:
@@ -43,7 +49,7 @@ def funnel(results: Results) -> Section:
         "Where the rows went",
         "Every row that was read is counted once, at the stage where it stopped.",
         [
-            Figure([funnel_chart(results.read(FUNNEL))]),
+            Figure([funnel_chart(results.read(FUNNEL))], other_markets(results)),
             Figure(
                 [Strips("", Axis(0, 1), priced)],
                 f"The estimates rest on the priced signals alone.{capped}",
