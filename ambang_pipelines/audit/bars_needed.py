@@ -16,11 +16,13 @@ from ambang_pipelines.audit.ranks.placebo_books import span_needed
 from ambang_pipelines.errors import InputError
 from ambang_pipelines.market.beta import RETURNS
 from ambang_pipelines.market.calendar import audit_calendar
+from ambang_pipelines.market.conventions import benchmark_of
 from ambang_pipelines.market.fetch.needs import Needs
 from ambang_pipelines.market.stamps import MINUTE, to_stamps
-from ambang_pipelines.market.symbols import canonical, screen
+from ambang_pipelines.market.symbols import screen
 from ambang_pipelines.market.t0 import calendar_t0
 from ambang_pipelines.study import Study
+from ambang_pipelines.study.audit import NO_BENCHMARK
 from ambang_pipelines.wording import count
 
 # Late trading lasts four hours, and a delayed feed needs a while longer to have all of it.
@@ -49,7 +51,10 @@ def bars_needed(study: Study, signals: pd.DataFrame, now: datetime) -> Needs:
         )
     calendar, settled = audit_calendar(study.audit), to_stamps([now])[0] - SETTLED_AFTER
     assert study.bars is not None
-    benchmark = canonical(study.audit.benchmark)
+    benchmark = benchmark_of(study.audit)
+    if benchmark == NO_BENCHMARK:
+        # The symbol with most calls then shows which sessions a vendor has.
+        benchmark = equities["symbol"].mode()[0]
     reasons = {symbol: screen(symbol, calendar.name) for symbol in sorted(set(equities["symbol"]))}
     # An index can be the benchmark, and a vendor may have it.
     reasons = {benchmark: None} | {s: why for s, why in reasons.items() if s != benchmark}

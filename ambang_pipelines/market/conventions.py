@@ -1,5 +1,6 @@
 """The conventions by which prices are looked up, and the cutoff that bounds them."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
 
 import numpy as np
@@ -7,9 +8,16 @@ import numpy as np
 from ambang_pipelines.errors import InputError
 from ambang_pipelines.market.bars import BY_DAY, BarSource, Resolution
 from ambang_pipelines.market.calendar import Calendar, audit_calendar
+from ambang_pipelines.market.pairs import held_as
 from ambang_pipelines.market.stamps import MINUTE
 from ambang_pipelines.market.symbols import canonical
-from ambang_pipelines.study.audit import AuditSettings, Immature, SessionClose
+from ambang_pipelines.study.audit import (
+    CONTINUOUS,
+    NO_BENCHMARK,
+    AuditSettings,
+    Immature,
+    SessionClose,
+)
 from ambang_pipelines.study.bars import bar_minutes
 from ambang_pipelines.wording import listing
 
@@ -31,13 +39,14 @@ class Conventions:
     @classmethod
     def of(cls, audit: AuditSettings, bars: BarSource, *, audited: bool = True) -> "Conventions":
         """The conventions of a study. Only one that is `audited` must have benchmark bars."""
-        calendar, benchmark = audit_calendar(audit), canonical(audit.benchmark)
-        if audited and benchmark not in bars.last_at:
+        calendar, benchmark = audit_calendar(audit), benchmark_of(audit, bars.last_at)
+        if audited and benchmark not in (NO_BENCHMARK, *bars.last_at):
             raise InputError(
                 f"There are no bars for the benchmark, {benchmark}. "
                 f"The bars hold {listing(sorted(bars.last_at)) or 'no symbol'}.",
                 f"Add the bars of {benchmark} (`ambang fetch` can get them), "
-                "or name another benchmark under [audit] in ambang.toml.",
+                "or name another benchmark under [audit] in ambang.toml. "
+                'benchmark = "none" judges plain returns.',
             )
         slacks = audit.entry_minutes, audit.exit_minutes
         if bars.resolution not in ("minute", "quotes"):
@@ -58,6 +67,10 @@ class Conventions:
         )
 
     @property
+    def has_benchmark(self) -> bool:
+        return self.benchmark != NO_BENCHMARK
+
+    @property
     def is_intraday(self) -> bool:
         return self.resolution not in BY_DAY
 
@@ -76,6 +89,20 @@ class Conventions:
         reached = self.cutoff if downloaded_to is None else min(self.cutoff, downloaded_to)
         last, cutoff, download = self.calendar.session_at([last_at, self.cutoff, reached])
         return bool(cutoff - last >= self.ended_sessions and download > last)
+
+
+def benchmark_of(audit: AuditSettings, held: Collection[str] = ()) -> str:
+    """The benchmark as the `held` symbols spell it, or `NO_BENCHMARK`.
+
+    The 24/7 calendar has none unless one is named, or the bars hold the default.
+    """
+    named = canonical(audit.benchmark, audit.calendar)
+    if audit.benchmark == NO_BENCHMARK:
+        return NO_BENCHMARK
+    if audit.calendar != CONTINUOUS:
+        return named
+    stated = "benchmark" in audit.model_fields_set
+    return held_as(named, held) if stated or named in held else NO_BENCHMARK
 
 
 def _cutoff(audit: AuditSettings, bars: BarSource, calendar: Calendar, benchmark: str) -> int:

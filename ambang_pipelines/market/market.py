@@ -10,11 +10,13 @@ import pandas as pd
 from ambang_pipelines.market.adjustment import Factors, adjustment_rows
 from ambang_pipelines.market.bar_store import BarStore
 from ambang_pipelines.market.bars import Bars, BarSource
+from ambang_pipelines.market.cash import Cash
 from ambang_pipelines.market.conventions import Conventions
 from ambang_pipelines.market.history import History
 from ambang_pipelines.market.official import official_closes
+from ambang_pipelines.market.pairs import held_as
 from ambang_pipelines.stats.pool import Pool
-from ambang_pipelines.study.audit import AuditSettings
+from ambang_pipelines.study.audit import NO_BENCHMARK, AuditSettings
 from ambang_pipelines.study.bars import PriceBasis
 
 Work = TypeVar("Work")
@@ -40,6 +42,10 @@ class Market:
     def history(self, symbol: str, fields: Sequence[str] = PRICES) -> History:
         """One symbol, up to the cutoff."""
         conventions = self.conventions
+        if symbol == NO_BENCHMARK:
+            return Cash.under(conventions)
+        if conventions.calendar.is_continuous:
+            symbol = held_as(symbol, self.bars.last_at)
         # A bar longer than a minute starts before the cutoff, which is its end.
         until = conventions.cutoff - (conventions.resolution not in ("minute", "quotes"))
         bars = self.bars.load(symbol, fields).until(until)

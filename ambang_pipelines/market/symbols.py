@@ -1,7 +1,10 @@
-"""One spelling for each ticker, and a screen for what can't be a listed equity."""
+"""One spelling for each ticker, and a screen for what a calendar can't price."""
 
 import re
 import unicodedata
+
+from ambang_pipelines.market.pairs import pair_of
+from ambang_pipelines.study.audit import CONTINUOUS
 
 _CLASS_SHARE = re.compile(r"([A-Z]{1,5})[-/ _]([A-Z])")
 # Massive tells preferred shares, warrants and rights by a small letter: BCpC is not BCPC.
@@ -38,10 +41,15 @@ _SYNTAX = {
 }
 
 
-def canonical(symbol: str) -> str:
-    """`brk-b`, `BRK B`, `$BRK/B` and `BRK-B.US` are all `BRK.B`."""
+def canonical(symbol: str, calendar: str = "") -> str:
+    """`brk-b`, `BRK B`, `$BRK/B` and `BRK-B.US` are all `BRK.B`.
+
+    On the 24/7 calendar, `BTCUSDT`, `BTC-USDT` and `btc_usdt` are all `BTC/USDT`.
+    """
     symbol = unicodedata.normalize("NFKC", symbol).strip().removeprefix("$")
     symbol = symbol.rstrip(".") or symbol
+    if calendar == CONTINUOUS and (pair := pair_of(symbol)):
+        return pair
     if _CASE_MATTERS.fullmatch(symbol):
         return symbol
     symbol = symbol.upper().removesuffix(".US")
@@ -49,10 +57,12 @@ def canonical(symbol: str) -> str:
 
 
 def screen(symbol: str, calendar: str) -> str | None:
-    """Why `symbol` can't be an equity listed on `calendar`, or None if it can."""
+    """Why `symbol` can't be an equity listed on `calendar`, or None. 24/7 takes other assets."""
     stem, _, suffix = symbol.rpartition(".")
     at_home = _US if symbol in _US_CLASS_SHARES else _SUFFIXES.get(suffix) if stem else None
     if at_home is not None and calendar not in at_home:
         return FOREIGN
+    if calendar == CONTINUOUS:
+        return None
     unusual = (reason for reason, syntax in _SYNTAX.items() if syntax.fullmatch(symbol))
     return _KINDS.get(symbol) or next(unusual, None)

@@ -77,7 +77,9 @@ def _audit(results: Results) -> dict[str, str]:
     )
     return {
         "Signals": f"Those {chosen}." if chosen else "All of them, with no filter.",
-        "Benchmark": f"{audit.benchmark}, subtracted once over each signal's own window.",
+        "Benchmark": f"{used.benchmark}, subtracted once over each signal's own window."
+        if used.has_benchmark
+        else "None. Returns are plain, so in a rising market any buy tends to look right.",
         "Calendar": f"{audit.calendar}. Horizons in days count its sessions.",
         "Horizons": f"{', '.join(results.horizons)}.",
         "Entry": f"{entry.format(count(audit.entry_minutes, 'minute'))}.",

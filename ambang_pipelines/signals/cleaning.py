@@ -8,6 +8,7 @@ import pandas as pd
 from ambang_pipelines.reading import Cells, Column, Parsed, Times, cells_of, name_key
 from ambang_pipelines.signals import values as meaning
 from ambang_pipelines.signals.keys import key_ids, post_ids, signal_key, whole_row
+from ambang_pipelines.signals.markets import of_market
 from ambang_pipelines.signals.numbers import COMMON_NAMES, Numbers, read_numbers
 from ambang_pipelines.signals.warnings import reading_warnings
 from ambang_pipelines.study.inputs import Reading, SignalSettings
@@ -53,7 +54,9 @@ class ReadSignals:
     warnings: list[str]
 
 
-def clean_signals(cells: Cells, settings: SignalSettings, exchange_zone: str) -> ReadSignals:
+def clean_signals(
+    cells: Cells, settings: SignalSettings, exchange_zone: str, calendar: str = ""
+) -> ReadSignals:
     """Parse every row. One with a fault is rejected for the first of them."""
     found = match_signals(cells, settings)
     times = found["posted_at"].times(day_ends_in=exchange_zone)
@@ -62,14 +65,16 @@ def clean_signals(cells: Cells, settings: SignalSettings, exchange_zone: str) ->
     classes = found.get("asset_class", cells.blank()).text
     values = {
         "posted_at": times.values,
-        "symbol": meaning.symbols(found["symbol"]),
+        "symbol": meaning.symbols(found["symbol"], calendar),
         "direction": sides.values,
         "confidence": numbers.confidences(sides.values, settings),
         "asset_class": meaning.asset_classes(classes),
     }
     optional = _optional(found, exchange_zone)
     # A row that gets no markout is still counted, so it may lack a symbol or a confidence.
-    priced = (values["direction"] != "NEUTRAL") & (values["asset_class"] == "equity")
+    priced = (values["direction"] != "NEUTRAL") & of_market(
+        values["asset_class"], values["symbol"], calendar
+    )
     symbols = Parsed(found["symbol"], values["symbol"], cells.blank().text)
     faults = [
         (times.column, times.faults()),

@@ -13,11 +13,12 @@ def funnel_stages(
     days: pd.Series,
     start: date | None,
     end: date | None,
+    of_market: pd.Series,
     no_price: pd.Series | bool = False,
 ) -> pd.Series:
     """The first stage that stops each signal. `start` and `end` bound its day, inclusive."""
     inside = days.between(pd.Timestamp(start or date.min), pd.Timestamp(end or date.max))
-    stops = [~inside, signals["direction"] == "NEUTRAL", signals["asset_class"] != "equity"]
+    stops = [~inside, signals["direction"] == "NEUTRAL", ~of_market]
     stops.append(pd.Series(no_price, signals.index))
     stages = np.select(stops, _LAST_STAGES[:-1], default=_LAST_STAGES[-1])
     return pd.Series(stages, index=signals.index, dtype="str")

@@ -19,6 +19,7 @@ from ambang_pipelines.signals.derived import (
     with_percentiles,
 )
 from ambang_pipelines.signals.funnel import funnel_stages, posting_days
+from ambang_pipelines.signals.markets import of_market
 from ambang_pipelines.signals.posts import count_posts
 from ambang_pipelines.signals.price_targets import KnownPrices
 from ambang_pipelines.signals.tables import REFERENCE
@@ -110,7 +111,7 @@ def _clean(cells: Cells, settings: SignalSettings, audit: AuditSettings) -> Read
     if not len(cells):
         rejection_warnings(cells.faults.assign(field=None), rows, 0, cells.section)
         raise InputError(f"{cells.name} has no rows.", "Give it one row for each signal.")
-    read = clean_signals(cells, settings, audit_calendar(audit).zone)
+    read = clean_signals(cells, settings, audit_calendar(audit).zone, audit.calendar)
     warnings = rejection_warnings(read.rejected, rows, audit.max_rejected, cells.section)
     warn(*warnings, *read.warnings)
     return replace(read, warnings=warnings + read.warnings)
@@ -126,7 +127,7 @@ def _collapse(
     calendar, signals = audit_calendar(audit), dedup(raw)
     resolution = prices.bars.resolution if prices else resolution
     # Calls outside the dates count among the others, so that moving `start` changes no confidence.
-    wanted = signals["asset_class"] == "equity"
+    wanted = of_market(signals["asset_class"], signals["symbol"], calendar.name)
     targets = prices if settings.means == "price_target" else None
     if targets:
         signals = with_forecasts(signals, wanted, targets)
@@ -136,7 +137,12 @@ def _collapse(
         signals = with_percentiles(signals, wanted, settings)
     days = posting_days(signals["posted_at"], calendar.zone, settings.timezone)
     stages = funnel_stages(
-        signals, days, audit.start, audit.end, signals[REFERENCE].isna() if targets else False
+        signals,
+        days,
+        audit.start,
+        audit.end,
+        wanted,
+        signals[REFERENCE].isna() if targets else False,
     )
     signals.insert(signals.columns.get_loc("source_line") + 1, "funnel_stage", stages)
     warn(*dedup_warnings(raw, signals, calendar, resolution))

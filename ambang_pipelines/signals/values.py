@@ -99,8 +99,10 @@ def directions_of_signs(scores: pd.Series) -> pd.Series:
     return _each(np.sign(scores), {1: "BULLISH", -1: "BEARISH", 0: "NEUTRAL"})
 
 
-def symbols(column: Column) -> pd.Series:
-    spellings = {text: canonical(plain(text)) or None for text in column.text.dropna().unique()}
+def symbols(column: Column, calendar: str = "") -> pd.Series:
+    spellings = {
+        text: canonical(plain(text), calendar) or None for text in column.text.dropna().unique()
+    }
     return _each(column.text, spellings)
 
 

@@ -13,6 +13,7 @@ SessionClose = Literal["closing_minute", "last_regular_minute", "official"]
 Immature = Literal["pending", "terminal_print"]
 
 CONTINUOUS = "24/7"
+NO_BENCHMARK = "none"
 DEFAULT_HORIZONS = tuple(map(Horizon, ["1h", "close", "1d", "5d"]))
 DAILY_HORIZONS = DEFAULT_HORIZONS[2:]
 
@@ -61,6 +62,11 @@ class AuditSettings(Section):
             )
         shortest = 0 if stated else bar_minutes(resolution)
         return tuple(h for h in self.horizons if (h.minutes or shortest) >= shortest)
+
+    @field_validator("benchmark")
+    @classmethod
+    def _none_in_one_spelling(cls, benchmark: str) -> str:
+        return NO_BENCHMARK if benchmark.strip().lower() == NO_BENCHMARK else benchmark
 
     @field_validator("horizons")
     @classmethod

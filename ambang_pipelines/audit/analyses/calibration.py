@@ -6,6 +6,7 @@ from functools import partial
 import pandas as pd
 
 from ambang_pipelines.audit.analyses.analysis import Analysis
+from ambang_pipelines.audit.markouts.entries import on_benchmark
 from ambang_pipelines.audit.ranks.sample import Row
 from ambang_pipelines.audit.ranks.sections import NOTHING_PRICED
 from ambang_pipelines.display import grids as g
@@ -37,7 +38,7 @@ _HORIZON = {"horizon": text("The horizon.")}
 SIGNAL_CALIBRATION = Table(
     "signal_calibration",
     "One row per horizon and confidence band of the priced signals. "
-    "A hit is a positive adjusted return.",
+    "A hit is a positive adjusted return. Calls on the benchmark itself are left out.",
     _HORIZON | {"band": BAND} | SCORES,
     key=("horizon", "band"),
     by_horizon=True,
@@ -64,7 +65,8 @@ def calibrate_signals(
     markouts: pd.DataFrame, sources: pd.DataFrame, horizons: Sequence[Horizon], audit: AuditSettings
 ) -> Sequence[pd.DataFrame]:
     calendar, resampling = audit_calendar(audit), Resampling.of(audit)
-    markouts = markouts.merge(sources, "left", "signal_id")
+    # Against itself the benchmark earns zero, which is neither a hit nor a miss.
+    markouts = markouts[~on_benchmark(markouts, audit)].merge(sources, "left", "signal_id")
     scores: list[Row] = []
     curves: list[Row] = []
     for horizon in horizons:

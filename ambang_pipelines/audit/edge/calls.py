@@ -21,9 +21,9 @@ from ambang_pipelines.audit.edge.tables import (
     ON_BENCHMARK,
     TAKES_PART,
 )
+from ambang_pipelines.audit.markouts.entries import on_benchmark
 from ambang_pipelines.market.calendar import audit_calendar
 from ambang_pipelines.market.stamps import Floats, Indices, Stamps, to_stamps
-from ambang_pipelines.market.symbols import canonical
 from ambang_pipelines.study.audit import AuditSettings
 
 USUAL_SESSIONS = 20
@@ -34,9 +34,10 @@ def find_calls(markouts: pd.DataFrame, sources: pd.DataFrame, audit: AuditSettin
     """The `edge_calls` table, in order of entry."""
     calls = markouts.drop_duplicates("signal_id").sort_values(["t0", "signal_id"])
     calls = calls.merge(sources, "left", "signal_id")
-    on_benchmark = calls["symbol"] == canonical(audit.benchmark)
     role = np.select(
-        [on_benchmark, calls["t0_price_raw"].isna()], [ON_BENCHMARK, NOT_ENTERED], TAKES_PART
+        [on_benchmark(calls, audit), calls["t0_price_raw"].isna()],
+        [ON_BENCHMARK, NOT_ENTERED],
+        TAKES_PART,
     )
     calls = calls.assign(role=role, gated=calls["confidence"] >= audit.gate)
     weighed = taking_part(calls)

@@ -54,7 +54,7 @@ def coverage_answer(calls: pd.DataFrame, benchmark: str) -> Iterator[Answer]:
     if taking >= ENOUGH_COVERAGE * len(calls):
         return
     details = [f"{count(own, 'call is', 'calls are')} on {benchmark}, the benchmark."] * bool(own)
-    step = "Name a benchmark under [audit] that the calls are not about."
+    step = 'To judge them by their plain returns, set benchmark = "none" under [audit].'
     if unentered:
         never = (calls["role"] == NOT_ENTERED).groupby(calls["symbol"]).all()
         details.append(f"{count(unentered, 'call has', 'calls have')} no entry bar.")

@@ -49,7 +49,7 @@ def downloads(
 @dg.asset(**declare(ENTRIES, group=GROUP))
 @incremental
 def entries(signals: pd.DataFrame, bar_files: BarStore, audit: AuditSettings) -> pd.DataFrame:
-    return enter_signals(signals, audit_calendar(audit), bar_files.open().resolution)
+    return enter_signals(signals, audit_calendar(audit), bar_files.open())
 
 
 @dg.asset(**declare(MARKOUTS, group=GROUP))

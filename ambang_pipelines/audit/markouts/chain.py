@@ -10,8 +10,12 @@ import pandas as pd
 
 from ambang_pipelines.audit.markouts.entries import find_entries, screen_warnings
 from ambang_pipelines.audit.markouts.marking import find_markouts
-from ambang_pipelines.audit.markouts.warnings import closing_jump_warnings, ending_warnings
-from ambang_pipelines.market.bars import Resolution
+from ambang_pipelines.audit.markouts.warnings import (
+    benchmark_warnings,
+    closing_jump_warnings,
+    ending_warnings,
+)
+from ambang_pipelines.market.bars import BarSource
 from ambang_pipelines.market.calendar import Calendar
 from ambang_pipelines.market.market import Market
 from ambang_pipelines.study.audit import AuditSettings
@@ -23,14 +27,12 @@ def price_signals(
     signals: pd.DataFrame, market: Market, horizons: Sequence[Horizon], audit: AuditSettings
 ) -> pd.DataFrame:
     """The markouts of the equity signals among these rows of `signals`."""
-    entries = enter_signals(signals, market.conventions.calendar, market.bars.resolution)
+    entries = enter_signals(signals, market.conventions.calendar, market.bars)
     return price_entries(entries, market, horizons, audit)
 
 
-def enter_signals(
-    signals: pd.DataFrame, calendar: Calendar, resolution: Resolution
-) -> pd.DataFrame:
-    entries = find_entries(signals[signals["funnel_stage"] == "equities"], calendar, resolution)
+def enter_signals(signals: pd.DataFrame, calendar: Calendar, bars: BarSource) -> pd.DataFrame:
+    entries = find_entries(equity_signals(signals), calendar, bars.resolution, bars.last_at)
     warn(*screen_warnings(entries))
     return entries
 
@@ -47,6 +49,7 @@ def price_entries(
         for symbol, last in bars.last_at.items()
         if symbol in symbols and conventions.has_ended(last, bars.downloaded_to.get(symbol))
     }
+    warn(*benchmark_warnings(entries, conventions.benchmark))
     warn(*closing_jump_warnings(markouts), *ending_warnings(ended_at, conventions))
     return markouts
 

@@ -1,22 +1,30 @@
 """The calendar T0: the first moment at which each signal could have been traded."""
 
+from collections.abc import Collection
+
 import pandas as pd
 
 from ambang_pipelines.market.bars import Resolution
 from ambang_pipelines.market.calendar import Calendar
+from ambang_pipelines.market.conventions import benchmark_of
+from ambang_pipelines.market.pairs import held_as, pair_of
 from ambang_pipelines.market.stamps import to_stamps, to_times
 from ambang_pipelines.market.symbols import screen
 from ambang_pipelines.market.t0 import calendar_t0
+from ambang_pipelines.study.audit import AuditSettings
 from ambang_pipelines.wording import count, listing
 
 SIGNAL_COLUMNS = ["signal_id", "symbol", "posted_at", "direction", "confidence"]
 
 
 def find_entries(
-    equities: pd.DataFrame, calendar: Calendar, resolution: Resolution
+    equities: pd.DataFrame, calendar: Calendar, resolution: Resolution, held: Collection[str] = ()
 ) -> pd.DataFrame:
-    """The `entries` table of these equity signals, in time order."""
+    """The `entries` table of these signals, in time order. `held` are the symbols with bars."""
     entries = equities[SIGNAL_COLUMNS].sort_values(["posted_at", "signal_id"], ignore_index=True)
+    if calendar.is_continuous:
+        pairs = {symbol: held_as(symbol, held) for symbol in entries["symbol"].unique()}
+        entries["symbol"] = entries["symbol"].map(pairs).astype("str")
     t0, session = calendar_t0(to_stamps(entries["posted_at"]), calendar, resolution)
     reasons = {symbol: screen(symbol, calendar.name) for symbol in entries["symbol"].unique()}
     return entries.assign(
@@ -26,6 +34,11 @@ def find_entries(
     )
 
 
+def on_benchmark(entries: pd.DataFrame, audit: AuditSettings) -> pd.Series:
+    """Which of these entries, or markouts, are calls on the benchmark itself."""
+    return entries["symbol"] == benchmark_of(audit, set(entries["symbol"].unique()))
+
+
 def screen_warnings(entries: pd.DataFrame) -> list[str]:
     """The symbols that can't be listed equities."""
     flagged = entries.dropna(subset="screen")
@@ -33,8 +46,11 @@ def screen_warnings(entries: pd.DataFrame) -> list[str]:
         return []
     symbols = flagged.drop_duplicates("symbol").sort_values("symbol")
     named = listing(symbols["symbol"] + " (" + symbols["screen"] + ")")
+    pairs = ' Pairs belong in a study of their own, with calendar = "24/7" under [audit].'
     return [
         f"Symbols that are no listed equity on this calendar appear in "
         f"{count(len(flagged), 'signal')}: {named}. "
         "They stay in every count; a foreign listing is never priced."
+        + pairs
+        * any(map(pair_of, symbols["symbol"]))
     ]

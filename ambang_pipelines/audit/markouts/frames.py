@@ -103,6 +103,9 @@ def priced_frames(
     """Read and price a caller's frames. Their warnings become Python's, at the caller's line."""
     if str(audit_settings["session_close"]) == "official":
         raise InputError('session_close="official" needs a study, with [daily_bars].')
+    if audit_settings.get("benchmark") == AuditSettings().benchmark:
+        # The default does not hold on 24/7.
+        del audit_settings["benchmark"]
     audit = from_arguments(
         AuditSettings, **audit_settings | ({"horizons": horizons} if horizons else {})
     )

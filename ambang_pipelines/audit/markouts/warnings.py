@@ -12,6 +12,17 @@ CLOSING_JUMP_BPS = 50
 ENDING_TOGETHER = 3
 
 
+def benchmark_warnings(entries: pd.DataFrame, benchmark: str) -> list[str]:
+    """Calls that are measured against themselves."""
+    own = int((entries["symbol"] == benchmark).sum())
+    warning = (
+        f"{own:,} of {count(len(entries), 'call')} {'is' if own == 1 else 'are'} on {benchmark}, "
+        "the benchmark. Against itself it always earns zero, so the edge test and the hit rates "
+        'leave it out. To judge such calls, set benchmark = "none" under [audit].'
+    )
+    return [warning] if own else []
+
+
 def closing_jump_warnings(markouts: pd.DataFrame) -> list[str]:
     """Exits at a closing minute that may hold after-hours trading."""
     jumps = markouts[markouts["closing_jump_bps"].abs() > CLOSING_JUMP_BPS]

@@ -146,7 +146,10 @@ def _settings(study: Study) -> dict[str, Any]:
     stated = study.model_dump(
         exclude_unset=True, exclude_none=True, exclude={"compute", "schedule"}
     )
-    stated["audit"] = study.audit.model_dump(exclude_none=True) | {"horizons": study.horizons}
+    # Stating the default benchmark would ask for its bars on 24/7.
+    unstated = {"benchmark"} - study.audit.model_fields_set
+    stated["audit"] = study.audit.model_dump(exclude_none=True, exclude=unstated)
+    stated["audit"]["horizons"] = study.horizons
     return dict(_without_secrets(stated))
 
 

@@ -93,7 +93,9 @@ def _worked(
         return as_text(blocks)
 
     horizons = [*study.horizons] if case is None else [*map(Horizon, case["horizon"])]
-    entry = find_entries(signal, market.conventions.calendar, market.bars.resolution)
+    entry = find_entries(
+        signal, market.conventions.calendar, market.bars.resolution, market.bars.last_at
+    )
     markouts = reprice_signals(signal, market, horizons, study.audit)
     blocks += work_signal(entry.iloc[0], markouts, market, tables.adjustments)
     blocks += edge_blocks(markouts, calls, market)

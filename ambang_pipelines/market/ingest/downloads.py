@@ -53,7 +53,7 @@ class DownloadRecord(BaseModel):
 def downloaded_sessions(folder: Path, path: str, calendar: Calendar) -> dict[str, Indices]:
     """The sessions of each symbol that were downloaded whole, with or without bars."""
     return {
-        canonical(symbol): sessions_in(ranges, calendar)
+        canonical(symbol, calendar.name): sessions_in(ranges, calendar)
         for symbol, ranges in DownloadRecord.load(folder, path).symbols.items()
         if ranges
     }

@@ -127,13 +127,15 @@ def _symbols(
     chunk: Chunk, series: SymbolColumns, source: SourceTable
 ) -> tuple[Indices, np.ndarray]:
     """Each row's position among the symbols. A blank is ""."""
+    calendar = source.calendar.name
     if series.symbol:
-        return np.zeros(len(chunk.lines), dtype=np.int32), np.array([series.symbol], dtype=object)
+        symbol = canonical(series.symbol, calendar)
+        return np.zeros(len(chunk.lines), dtype=np.int32), np.array([symbol], dtype=object)
     column = chunk.table[source.mapping.symbol]
     if not pa.types.is_dictionary(column.type) or column.null_count:
         column = column.cast(pa.large_string()).fill_null("").dictionary_encode()
     column = column.combine_chunks()
-    spellings = [canonical(str(each)) for each in column.dictionary.to_pylist()]
+    spellings = [canonical(str(each), calendar) for each in column.dictionary.to_pylist()]
     symbols, codes = np.unique(np.array(spellings, dtype=object), return_inverse=True)
     return codes.astype(np.int32)[column.indices.to_numpy()], symbols
 

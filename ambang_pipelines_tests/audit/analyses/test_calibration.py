@@ -7,17 +7,20 @@ from ambang_pipelines.audit.analyses.calibration import SIGNAL_CALIBRATION, cali
 from ambang_pipelines.study.audit import AuditSettings
 
 
-def test_a_signal_hits_on_a_positive_adjusted_return_and_an_unpriced_one_is_in_no_score():
+def test_a_signal_hits_on_a_positive_adjusted_return_unless_unpriced_or_on_the_benchmark():
     markouts = pd.DataFrame(
         {
             "horizon": "1d",
-            "confidence": [1.0, 0.9, 0.6, 0.6],
-            "adjusted_bps": [5, 0, -5, np.nan],
+            "signal_id": list("abcde"),
+            "symbol": ["XYZ"] * 4 + ["SPY"],
+            "confidence": [1.0, 0.9, 0.6, 0.6, 0.8],
+            "adjusted_bps": [5, 0, -5, np.nan, 0],
             "session": pd.Timestamp("2026-03-02"),
             "exit_at": pd.Timestamp("2026-03-03T21:00Z"),
         }
     )
-    scores, curve = calibrate_signals(markouts, ["1d", "5d"], AuditSettings(resamples=100))
+    sources, audit = markouts[["signal_id"]].assign(source=None), AuditSettings(resamples=100)
+    scores, curve, _ = calibrate_signals(markouts, sources, ["1d", "5d"], audit)
     scores = SIGNAL_CALIBRATION.conform(scores).fillna({"band": "all"})
     assert scores[["horizon", "band", "n"]].values.tolist() == [
         ["1d", "all", 3],
