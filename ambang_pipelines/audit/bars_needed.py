@@ -28,7 +28,7 @@ from ambang_pipelines.wording import count
 # Late trading lasts four hours, and a delayed feed needs a while longer to have all of it.
 SETTLED_AFTER = 270 * MINUTE
 # A symbol becomes part of an address.
-_TICKER = re.compile(r"\^?[A-Za-z0-9][A-Za-z0-9.&-]{0,23}")
+_TICKER = re.compile(r"\^?[A-Za-z0-9][A-Za-z0-9.&-]{0,23}(/[A-Z0-9]+(:[A-Z]+)?)?")
 
 
 def require_signal_file(study: Study) -> None:
@@ -51,17 +51,16 @@ def bars_needed(study: Study, signals: pd.DataFrame, now: datetime) -> Needs:
         )
     calendar, settled = audit_calendar(study.audit), to_stamps([now])[0] - SETTLED_AFTER
     assert study.bars is not None
-    benchmark = benchmark_of(study.audit)
-    if benchmark == NO_BENCHMARK:
-        # The symbol with most calls then shows which sessions a vendor has.
-        benchmark = equities["symbol"].mode()[0]
+    named = benchmark_of(study.audit)
+    benchmark = None if named == NO_BENCHMARK else named
     reasons = {symbol: screen(symbol, calendar.name) for symbol in sorted(set(equities["symbol"]))}
-    # An index can be the benchmark, and a vendor may have it.
-    reasons = {benchmark: None} | {s: why for s, why in reasons.items() if s != benchmark}
+    if benchmark:
+        # An index can be the benchmark, and a vendor may have it.
+        reasons = {benchmark: None} | {s: why for s, why in reasons.items() if s != benchmark}
     skipped = {
         symbol: why or "not a ticker"
         for symbol, why in reasons.items()
-        if why or not _TICKER.fullmatch(symbol)
+        if why or not _TICKER.fullmatch(symbol) or ("/" in symbol and not calendar.is_continuous)
     }
 
     _, entered = calendar_t0(to_stamps(equities["posted_at"]), calendar, study.bars.resolution)

@@ -1,6 +1,7 @@
 """`ambang fetch`."""
 
 from datetime import UTC, datetime
+from functools import partial
 from pathlib import Path
 from typing import Annotated
 
@@ -19,7 +20,7 @@ def fetch(
         typer.Option(
             "--from",
             metavar="VENDOR",
-            help="alpaca, massive or yfinance. [default: vendor under [fetch], or yfinance]",
+            help="alpaca, ccxt, massive or yfinance. [default: vendor under [fetch], or yfinance]",
         ),
     ] = None,
 ) -> None:
@@ -45,16 +46,15 @@ def fetch_bars(study: str | Path, vendor: str | None = None) -> None:
     This may change `ambang.toml`, so load the study again afterwards.
     """
     from ambang_pipelines.audit.bars_needed import bars_needed, require_signal_file
-    from ambang_pipelines.market.fetch.choice import choose_bars
     from ambang_pipelines.market.fetch.download import fetch as download
-    from ambang_pipelines.market.fetch.vendors.vendor import vendor_named
     from ambang_pipelines.signals.read import signals_before_bars
     from ambang_pipelines.stats.pool import threads
     from ambang_pipelines.store.lock import study_lock
     from ambang_pipelines.study import load_study
 
     loaded = load_study(study)
-    source = vendor_named(vendor or (loaded.fetch and loaded.fetch.vendor) or "yfinance")
+    own = loaded.fetch and (loaded.fetch.vendor or (loaded.fetch.exchange and "ccxt"))
+    name = vendor or own or "yfinance"
     require_signal_file(loaded)
     with (
         study_lock(loaded.build.parent),
@@ -62,16 +62,19 @@ def fetch_bars(study: str | Path, vendor: str | None = None) -> None:
         showing_progress("Reading the signals and the bars held") as progress,
     ):
         now, signals = datetime.now(UTC), signals_before_bars(loaded)
-        loaded = choose_bars(loaded, bars_needed(loaded, signals, now), source, now)
-        needs = bars_needed(loaded, signals, now)
-        fetched = download(loaded, needs, source.name, now=now, pool=pool, progress=progress)
+        needs_of = partial(bars_needed, signals=signals, now=now)
+        fetched = download(
+            loaded, needs_of(loaded), name, now=now, needs_of=needs_of, pool=pool, progress=progress
+        )
 
     table = fetched.downloads
     added = f"{count(fetched.n_bars, 'bar')} and {count(fetched.n_actions, 'action')}"
     is_new = fetched.n_bars or fetched.n_actions
-    out.print(f"Fetched {added} from {source.title}." if is_new else "Nothing new was fetched.")
+    out.print(
+        f"Fetched {added} from {fetched.vendor_title}." if is_new else "Nothing new was fetched."
+    )
     whole = table.groupby("symbol")["n_missing"].sum() == 0
     out.print(
-        f"Of {count(len(whole), 'symbol')}, {whole.sum():,} lack no session from "
+        f"Complete for {whole.sum():,} of {count(len(whole), 'symbol')}, from "
         f"{table['first_session'].min():%Y-%m-%d} to {table['last_session'].max():%Y-%m-%d}."
     )

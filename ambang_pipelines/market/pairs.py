@@ -41,9 +41,14 @@ def pair_of(symbol: str) -> str | None:
     return f"{base}/{quote}{(found['contract'] or '').replace('.P', f':{quote}')}"
 
 
+def coin_of(name: str) -> str:
+    """`BTC` for that, `XBT` or `BITCOIN`."""
+    return _NAMES.get(name, name)
+
+
 def pairs_fitting(symbol: str, held: Collection[str]) -> list[str]:
     """`symbol` itself if it is held, or else the held pairs of which it is the coin."""
-    coin = _NAMES.get(symbol, symbol)
+    coin = coin_of(symbol)
     if symbol in held:
         return [symbol]
     return sorted(each for each in held if each.partition("/")[0] == coin)

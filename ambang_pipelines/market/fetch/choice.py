@@ -7,8 +7,9 @@
 A study with records keeps its settings, since the records are bound to them.
 """
 
-from collections.abc import Iterator
-from datetime import datetime
+from collections.abc import Callable, Iterator
+from datetime import datetime, timedelta
+from functools import partial
 from typing import Any, get_args
 
 import tomlkit
@@ -18,7 +19,14 @@ from ambang_pipelines.market.calendar import Calendar, audit_calendar
 from ambang_pipelines.market.fetch.folder import BarFolder
 from ambang_pipelines.market.fetch.held import has_bar_files
 from ambang_pipelines.market.fetch.needs import Needs
-from ambang_pipelines.market.fetch.vendors.vendor import Vendor
+from ambang_pipelines.market.fetch.vendors.vendor import (
+    BarRequest,
+    UnknownSymbol,
+    Vendor,
+    VendorClient,
+    reporting_bad_values,
+)
+from ambang_pipelines.market.stamps import to_times
 from ambang_pipelines.store.containment import refuse_links
 from ambang_pipelines.store.files import write_atomically
 from ambang_pipelines.study import SETTINGS_FILE, Study, load_study
@@ -34,13 +42,16 @@ _FINEST_FIRST = ("minute", "5m", "15m", "1h", "4h", "daily")
 _CHOSEN = "ambang fetch chose {}"
 
 
-def choose_bars(study: Study, needs: Needs, vendor: Vendor, now: datetime) -> Study:
+def choose_bars(
+    study: Study, needs: Needs, vendor: Vendor, client: VendorClient, now: datetime
+) -> Study:
     """The study, with settings that the vendor can fill. The caller holds the study's lock."""
     if any(study.records.glob("*")):
         return study
     calendar, file = audit_calendar(study.audit), study.folder / SETTINGS_FILE
     document: Any = tomlkit.parse(read_toml_text(file))
-    changes = []
+    changes: dict[str, list[str]] = {}
+    reaches = partial(_reaches, needs.entries[0], vendor, client, calendar, now)
     for kind in get_args(Kind):
         if not (settings := getattr(study, kind)):
             continue
@@ -48,11 +59,10 @@ def choose_bars(study: Study, needs: Needs, vendor: Vendor, now: datetime) -> St
             continue
         stated = {key: getattr(settings, key) for key in _stated(document[kind])}
         stated |= {"resolution": "daily"} if kind == "daily_bars" else {}
-        choices = _choices(study, needs, vendor, calendar, now, stated)
-        for key, value in next(choices, {}).items():
+        for key, value in _choice(study.audit, vendor, stated, reaches).items():
             if value != getattr(settings, key):
                 document[kind][key] = _commented(value, _CHOSEN.format(value))
-                changes.append(f'{key} = "{value}" under [{kind}]')
+                changes.setdefault(kind, []).append(f'{key} = "{value}"')
     if not changes:
         return study
 
@@ -67,9 +77,10 @@ def choose_bars(study: Study, needs: Needs, vendor: Vendor, now: datetime) -> St
         document["audit"]["horizons"] = _commented([*map(str, horizons)], why)
     refuse_links(study.folder, SETTINGS_FILE)
     write_atomically(file, tomlkit.dumps(document).encode(), durable=True)
+    said = listing(f"{listing(lines)} under [{kind}]" for kind, lines in changes.items())
     announce(
-        f"Set {listing(changes)} in {SETTINGS_FILE}, to fit what {vendor.title} has for the whole "
-        f"log. Signals are marked at {listing(horizons, most=20)}."
+        f"Set {said} in {SETTINGS_FILE}, to fit the bars that {vendor.title} has "
+        f"for this log. Signals are marked at {listing(horizons, most=20)}."
     )
     if is_rewritten:
         warn(f"Took {lost} out of horizons under [audit]: {resolution} bars can't mark that.")
@@ -82,23 +93,40 @@ def _stated(table: Any) -> Iterator[str]:
             yield key
 
 
-def _choices(
-    study: Study,
-    needs: Needs,
+def _choice(
+    audit: AuditSettings, vendor: Vendor, stated: dict[str, str], reaches: Callable[[str], bool]
+) -> dict[str, str]:
+    """The best settings that agree with those `stated`. Empty if the vendor can fill none."""
+    sizes = ("minute", "daily") if audit.session_close == "official" else _FINEST_FIRST
+    choices = [
+        {"resolution": size, "prices": prices}
+        for size in ([stated["resolution"]] if "resolution" in stated else sizes)
+        if (supply := vendor.supplies.get(size))
+        and (prices := stated.get("prices", supply.prices[0])) in supply.prices
+    ]
+    *finer, longest = choices or [{}]
+    return next((each for each in finer if reaches(each["resolution"])), longest)
+
+
+def _reaches(
+    session: int,
     vendor: Vendor,
+    client: VendorClient,
     calendar: Calendar,
     now: datetime,
-    stated: dict[str, str],
-) -> Iterator[dict[str, str]]:
-    """The settings that the vendor can fill and that agree with those `stated`, best first."""
-    sizes = ("minute", "daily") if study.audit.session_close == "official" else _FINEST_FIRST
-    for resolution in [stated["resolution"]] if "resolution" in stated else sizes:
-        if not (supply := vendor.supplies.get(resolution)):
-            continue
-        reaches = supply.first_session(calendar, now) <= needs.entries[0]
-        prices = stated.get("prices", supply.prices[0])
-        if prices in supply.prices and (reaches or "resolution" in stated):
-            yield {"resolution": resolution, "prices": prices}
+    resolution: str,
+) -> bool:
+    """Whether the vendor keeps such bars back to `session`. An exchange is asked for bitcoin's."""
+    if not vendor.exchange:
+        return vendor.supplies[resolution].first_session(calendar, now) <= session
+    # The day before, since the session itself may not have begun.
+    start = to_times(calendar.opens[[session - 1]])[0]
+    end = start + timedelta(minutes=max(bar_minutes(resolution), 60))
+    try:
+        with reporting_bad_values("BTC"):
+            return not client.bars(BarRequest("BTC", start, end, resolution, "raw")).empty
+    except UnknownSymbol:
+        return False
 
 
 def _markable(audit: AuditSettings, resolution: str) -> list[Horizon]:

@@ -7,22 +7,31 @@
 """
 
 import time
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Collection
+from dataclasses import dataclass, replace
 from datetime import datetime
+from typing import cast
 
 import pandas as pd
 
 from ambang_pipelines.market.calendar import audit_calendar
 from ambang_pipelines.market.fetch.actions import download_actions, new_actions
+from ambang_pipelines.market.fetch.choice import choose_bars
 from ambang_pipelines.market.fetch.held import open_folders
 from ambang_pipelines.market.fetch.needs import Needs
 from ambang_pipelines.market.fetch.outcome import check_outcome, downloads_table
 from ambang_pipelines.market.fetch.updater import FolderUpdater
-from ambang_pipelines.market.fetch.vendors.vendor import AnyAction, open_client, vendor_named
+from ambang_pipelines.market.fetch.vendors.vendor import (
+    AnyAction,
+    CoinClient,
+    open_client,
+    vendor_named,
+)
+from ambang_pipelines.market.pairs import coin_of, held_as, pairs_fitting
 from ambang_pipelines.stats.pool import Pool
 from ambang_pipelines.study import Study
 from ambang_pipelines.study.fetch import FetchSettings
+from ambang_pipelines.warnings import announce
 from ambang_pipelines.wording import listing
 
 # Told what is being asked for, how many steps are done and how many there are.
@@ -33,6 +42,7 @@ Progress = Callable[[str, int, int], None]
 class Fetched:
     """`downloads` is the table of that name. The counts are of what this fetch added."""
 
+    vendor_title: str
     downloads: pd.DataFrame
     n_bars: int
     n_actions: int
@@ -44,15 +54,27 @@ def fetch(
     vendor_name: str,
     *,
     now: datetime,
+    needs_of: Callable[[Study], Needs] | None = None,
     pool: Pool = map,
     progress: Progress = lambda *_: None,
     sleep: Callable[[float], None] = time.sleep,
     clock: Callable[[], float] = time.monotonic,
 ) -> Fetched:
-    """Add what `needs` names to the study's folders of bars. The caller holds the study's lock."""
-    vendor, calendar = vendor_named(vendor_name), audit_calendar(study.audit)
-    client = open_client(vendor, study.fetch or FetchSettings(), calendar, sleep, clock)
+    """Add what `needs` names to the study's folders of bars. The caller holds the study's lock.
+
+    Given `needs_of`, the settings of an empty folder are chosen first, and written. A run can't
+    allow that, as its own settings would change under it.
+    """
+    settings, calendar = study.fetch or FetchSettings(), audit_calendar(study.audit)
+    vendor = vendor_named(vendor_name, settings)
+    vendor.require_market(calendar)
+    client = open_client(vendor, settings, calendar, sleep, clock)
+    if needs_of:
+        study = choose_bars(study, needs, vendor, client, now)
+        needs = needs_of(study)
     folders, listed = open_folders(study, calendar, pool)
+    if calendar.is_continuous:
+        needs = _in_pairs(needs, folders[0][1].last_at, cast(CoinClient, client))
     updaters = [FolderUpdater(*each, needs, vendor, client, now) for each in folders]
     main, today = updaters[0], pd.Timestamp(now).tz_convert(calendar.zone).date()
 
@@ -65,7 +87,8 @@ def fetch(
     joins = [(each, symbol) for each in updaters for symbol in touched if each.may_clash(symbol)]
     total = len(joins) + len(lacking) + len(gaps)
     batches = range(0, len(lacking), vendor.symbols_per_request)
-    client.transport.announce_wait(len(joins) + len(batches) + len(gaps))
+    pages = sum(updater.n_requests(run) for updater, _, run in gaps)
+    client.transport.announce_wait(len(joins) + len(batches) + pages)
 
     for done, (updater, symbol) in enumerate(joins):
         progress(f"{symbol}: comparing with the bars held", done, total)
@@ -92,4 +115,16 @@ def fetch(
 
     downloads = downloads_table(updaters, needs)
     check_outcome(downloads, main)
-    return Fetched(downloads, n_bars, len(new))
+    return Fetched(vendor.title, downloads, n_bars, len(new))
+
+
+def _in_pairs(needs: Needs, held: Collection[str], client: CoinClient) -> Needs:
+    """A coin named alone takes the pair that is held or needed anyway, or else the vendor's."""
+    known = {*held, *(symbol for symbol in needs.symbols if "/" in symbol)}
+    if bare := [symbol for symbol in needs.symbols if not pairs_fitting(symbol, known)]:
+        taken = {symbol: client.pair_for(coin_of(symbol)) for symbol in bare}
+        announce(f"Asking for {listing(f'{coin} as {pair}' for coin, pair in taken.items())}.")
+        known.update(taken.values())
+    symbols = tuple(dict.fromkeys(held_as(symbol, known) for symbol in needs.symbols))
+    benchmark = needs.benchmark and held_as(needs.benchmark, known)
+    return replace(needs, benchmark=benchmark, symbols=symbols)

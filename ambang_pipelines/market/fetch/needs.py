@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 @dataclass(frozen=True)
 class Needs:
-    """The benchmark is the first of `symbols`. `skipped` says why each other symbol is left out."""
+    """A benchmark is the first of `symbols`. `skipped` says why each other symbol is left out."""
 
-    benchmark: str
+    benchmark: str | None
     symbols: tuple[str, ...]
     skipped: dict[str, str]
     sessions: range

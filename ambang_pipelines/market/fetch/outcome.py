@@ -47,7 +47,7 @@ def _reason(updater: FolderUpdater, symbol: str, missing: set[int]) -> str | Non
 
 
 def check_outcome(downloads: pd.DataFrame, main: FolderUpdater) -> None:
-    """Warn of what is still missing, and stop if `[bars]` has nothing for the benchmark."""
+    """Warn of what is still missing, and stop if `[bars]` lacks the benchmark, or every symbol."""
     vendor, benchmark = main.vendor.title, main.needs.benchmark
     for reason, rows in downloads.groupby("reason"):
         warn(f"Sessions are missing for {listing(rows['symbol'].unique())}: {reason}.")
@@ -56,8 +56,15 @@ def check_outcome(downloads: pd.DataFrame, main: FolderUpdater) -> None:
         warn(f"{vendor} has no bars at all for {empty}. Check the spelling, or try another vendor.")
     if unknown := listing(sorted(main.unknown.intersection(complete))):
         warn(f"{vendor} does not know {unknown}. List their splits and dividends under [actions].")
-    if not main.has_bars(benchmark):
+    if not any(map(main.has_bars, [benchmark] if benchmark else main.needs.symbols)):
+        lacking = f"the benchmark, {benchmark}" if benchmark else listing(main.needs.symbols)
+        mend = "Check that your plan reaches back to the signals"
+        if main.vendor.exchange:
+            mend = (
+                "An exchange may keep only its latest bars: with no resolution under [bars], "
+                "`ambang fetch` takes a size that reaches back. Check the pairs' names too"
+            )
         raise InputError(
-            f"{vendor} gave no bars for the benchmark, {benchmark}, so no signal can be priced.",
-            "Check that your plan reaches back to the signals, and benchmark under [audit].",
+            f"{vendor} gave no bars for {lacking}, so no signal can be priced.",
+            f"{mend}, and benchmark under [audit]." if benchmark else f"{mend}.",
         )

@@ -1,5 +1,6 @@
 """Filling one folder of bars: what is missing, and whether a download joins what is held."""
 
+import math
 from collections.abc import Iterator, Sequence
 from datetime import datetime, timedelta
 
@@ -20,6 +21,7 @@ from ambang_pipelines.market.fetch.vendors.vendor import (
     VendorClient,
 )
 from ambang_pipelines.market.stamps import MINUTE, Stamps, to_stamps
+from ambang_pipelines.study.audit import CONTINUOUS
 from ambang_pipelines.study.bars import bar_minutes
 from ambang_pipelines.warnings import warn
 from ambang_pipelines.wording import listing
@@ -29,6 +31,8 @@ _APART = 0.005
 # Adjusted prices must join more finely: one small dividend is all that parts two downloads.
 _APART_ADJUSTED = 0.00005
 _HALF_CENT = 0.005
+# A vendor may lack the study's own benchmark, but none lacks these.
+_ALWAYS_TRADED = {"XNYS": "SPY", CONTINUOUS: "BTC"}
 _MOVED_BY = {"raw": (), "split_adjusted": ("split",), "adjusted": ("split", "dividend")}
 
 
@@ -56,19 +60,15 @@ class FolderUpdater:
         self.recent_start = len(self.calendar.dates)
         if days := vendor.late_bar_days:
             self.recent_start = int(self.calendar.session_from((now - timedelta(days)).date()))
-        self._require_history()
-        folder.forget_empty(vendor.name)
+        self._require_history(now)
+        folder.forget_empty(vendor.source)
 
         self.in_files = {symbol: self._sessions_in_files(symbol) for symbol in needs.symbols}
-        # A vendor may lack the study's own benchmark, but none lacks SPY.
-        references = [*dict.fromkeys([needs.benchmark, *["SPY"] * (self.calendar.name == "XNYS")])]
+        usual = _ALWAYS_TRADED.get(self.calendar.name)
+        references = [*dict.fromkeys(filter(None, [needs.benchmark, usual]))]
+        size, prices = self.settings.resolution, self.settings.prices
         self.downloader = Downloader(
-            client,
-            self.calendar,
-            self.settings.resolution,
-            self.settings.prices,
-            references,
-            pd.Timestamp(now),
+            client, self.calendar, size, prices, references, pd.Timestamp(now), needs.symbols
         )
         # Symbols whose prices match the vendor's, can't be compared, or that it won't answer for.
         self.joined: set[str] = set()
@@ -98,6 +98,13 @@ class FolderUpdater:
                     fitting = dates[run].searchsorted(dates[run.start] + np.timedelta64(days, "D"))
                 yield run[:fitting]
                 run = run[fitting:]
+
+    def n_requests(self, sessions: range) -> int:
+        """How many a run of sessions takes at least. Only on 24/7 is a page's size known."""
+        minutes, page = bar_minutes(self.settings.resolution), self.supply.bars_per_page
+        return (
+            math.ceil(len(sessions) * (24 * 60 // minutes if minutes else 1) / page) if page else 1
+        )
 
     def lacks_actions(self, symbol: str) -> bool:
         recorded = self.folder.recorded(self.folder.record.actions, symbol)
@@ -141,18 +148,12 @@ class FolderUpdater:
         if symbol in self.stored.last_at:
             # A file may hold the start of a session, and a second copy of a bar might differ.
             bars = bars[~np.isin(self._stamps(bars), self.stored.load(symbol, ["close"]).at)]
-        self.folder.add_bars(symbol, bars, whole - late, self.vendor.name)
+        self.folder.add_bars(symbol, bars, whole - late, self.vendor.source)
         return len(bars)
 
     def _require_supply(self) -> BarSupply:
-        vendor, calendar, kind = self.vendor, self.calendar, self.folder.kind
+        vendor, kind = self.vendor, self.folder.kind
         resolution, prices = self.settings.resolution, self.settings.prices
-        if vendor.us_only and calendar.name != "XNYS":
-            raise InputError(
-                f"{vendor.title} has US listings only, and the study's calendar is "
-                f"{calendar.name}.",
-                "Fetch from yfinance instead.",
-            )
         if not (supply := vendor.supplies.get(resolution)):
             raise InputError(
                 f'ambang.toml: [{kind}] has resolution = "{resolution}", which can\'t be fetched '
@@ -174,24 +175,26 @@ class FolderUpdater:
             )
         return supply
 
-    def _require_history(self) -> None:
-        """Stop if the vendor's bars start after every signal, and warn if after some."""
-        entries, dates = self.needs.entries, self.calendar.dates
-        if entries[0] >= self.history_start or any(map(self.has_bars, self.needs.symbols)):
+    def _require_history(self, now: datetime) -> None:
+        """At a first fetch, stop if the vendor's bars start after every signal, or else warn."""
+        needs, calendar, start = self.needs, self.calendar, self.history_start
+        if needs.sessions[0] >= start or any(map(self.has_bars, needs.symbols)):
             return
-        kept = (
-            f"{self.vendor.title} keeps {self.settings.resolution} bars only from "
-            f"{dates[self.history_start]}"
+        first, last = calendar.dates[[needs.entries[0], needs.entries[-1]]]
+        size = self.settings.resolution
+        kept = f"{self.vendor.title} keeps {size} bars only from {calendar.dates[start]}"
+        covering = next(
+            size
+            for size, supply in self.vendor.supplies.items()
+            if supply.first_session(calendar, now) <= needs.sessions[0]
         )
-        mend = (
-            "Leave resolution out of [bars], with an empty folder as path, and `ambang fetch` "
-            'takes the finest bars that cover the whole log. Or set resolution = "daily".'
-        )
-        if entries[-1] < self.history_start:
-            raise InputError(
-                f"{kept}, and the last signal is entered on {dates[entries[-1]]}.", mend
-            )
-        warn(f"{kept}, so the signals from {dates[entries[0]]} until then get no price. {mend}")
+        mend = f'To reach back, set resolution = "{covering}" under [bars] and empty its folder.'
+        if needs.entries[-1] < start:
+            raise InputError(f"{kept}, and the last signal is entered on {last}.", mend)
+        if needs.entries[0] < start:
+            warn(f"{kept}, so the signals from {first} until then get no price. {mend}")
+        else:
+            warn(f"{kept}. That covers every signal, but limits beta and the placebo test. {mend}")
 
     def _sessions_in_files(self, symbol: str) -> set[int]:
         """The sessions with a bar in regular hours, less a last one saved before its close."""
@@ -207,7 +210,7 @@ class FolderUpdater:
 
     def _fetched_before(self, symbol: str) -> bool:
         record = self.folder.record
-        return symbol in record.files and record.vendors.get(symbol) == self.vendor.name
+        return symbol in record.files and record.vendors.get(symbol) == self.vendor.source
 
     def _can_record_as_empty(self, symbol: str, sessions: range) -> bool:
         """No bars after the last one reads as a delisting. So the vendor must know the symbol by

@@ -18,6 +18,8 @@ from zoneinfo import ZoneInfo
 import exchange_calendars
 import pandas as pd
 
+from ambang_pipelines_tests.market.fetch import exchanges
+
 NEW_YORK = ZoneInfo("America/New_York")
 KEYS = {
     "APCA_API_KEY_ID": "made-up-id",
@@ -124,6 +126,7 @@ class Server:
     def __init__(self):
         self.market, self.requests, self.page_size = Market(), [], 10_000
         self.meddle = lambda request, page: None
+        self.coins = exchanges.Coins()
         # Once this is set, Yahoo refuses intraday bars that are too old.
         self.now = None
         self.http = ThreadingHTTPServer(("127.0.0.1", 0), _Handler)
@@ -139,6 +142,7 @@ class Server:
         """Have every symbol up to the real today, for a command that reads the clock."""
         self.now = datetime.now(NEW_YORK)
         self.market.knows_all, self.market.last = True, str(self.now.date())
+        self.coins.now = int(self.now.timestamp())
 
     def asked_for_bars(self):
         return [each for each in self.requests if is_for_bars(each)]
@@ -167,7 +171,10 @@ class Server:
 
 
 def is_for_bars(request):
-    return bool(re.search("/bars|/aggs/", request.path)) or "period1" in request.query
+    return (
+        bool(re.search("/bars|/aggs/|/klines|/candles|/OHLC", request.path))
+        or "period1" in request.query
+    )
 
 
 class _Handler(BaseHTTPRequestHandler):
@@ -322,7 +329,7 @@ def _yahoo_chart(server, query, spelling):
     return 200, {"chart": {"result": [result], "error": None}}
 
 
-_ROUTES = {
+_ROUTES = exchanges.ROUTES | {
     r"/v2/stocks/bars": _alpaca_bars,
     r"/v1/corporate-actions": _alpaca_actions,
     r"(/v2/aggs/ticker/([^/]+)/range/(\d+)/(minute|day)/(\d+)/(\d+))": _massive_bars,

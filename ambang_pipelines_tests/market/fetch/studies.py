@@ -2,6 +2,7 @@
 
 import json
 from datetime import UTC, datetime
+from functools import partial
 
 import pandas as pd
 import pytest
@@ -23,11 +24,13 @@ DAILY = 'resolution = "daily"'
 SPLIT_ADJUSTED = 'prices = "split_adjusted"'
 
 
-def run_fetch(study, vendor="alpaca", now="2024-07-01T12:00"):
+def run_fetch(study, vendor="alpaca", now="2024-07-01T12:00", choosing=False):
     clock = Clock()
     now = datetime.fromisoformat(now).replace(tzinfo=UTC)
-    needs = bars_needed(study, study_signals(study), now)
-    return fetch(study, needs, vendor, now=now, sleep=clock.sleep, clock=clock)
+    signals = study_signals(study)
+    needs = bars_needed(study, signals, now)
+    needs_of = partial(bars_needed, signals=signals, now=now) if choosing else None
+    return fetch(study, needs, vendor, now=now, needs_of=needs_of, sleep=clock.sleep, clock=clock)
 
 
 def table_of(study, name):

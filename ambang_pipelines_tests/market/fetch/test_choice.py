@@ -25,7 +25,9 @@ from ambang_pipelines_tests.market.fetch.studies import (
 
 def choose(study, days_later=365, vendor="yfinance"):
     now = datetime(2024, 6, 6, 22, tzinfo=UTC) + timedelta(days_later)
-    return choose_bars(study, bars_needed(study, study_signals(study), now), VENDORS[vendor], now)
+    return choose_bars(
+        study, bars_needed(study, study_signals(study), now), VENDORS[vendor], None, now
+    )
 
 
 def text_of(study):
@@ -94,7 +96,7 @@ def test_the_rest_of_the_file_is_kept(make, caplog, text):
     bars = {"path": "bars", "resolution": "1h", "prices": "split_adjusted"}
     assert tomllib.loads(after) == {"signals": {"path": "signals.csv"}, "bars": bars}
     assert {line for line in text.splitlines() if "#" in line} <= set(after.splitlines())
-    assert 'Set resolution = "1h" under [bars] and prices' in caplog.text
+    assert 'Set resolution = "1h" and prices = "split_adjusted" under [bars]' in caplog.text
 
 
 def test_its_own_choice_is_made_again_until_the_user_changes_it(make):
@@ -127,7 +129,7 @@ def test_a_stated_size_that_misses_some_signals_says_how_to_cover_them(make, cap
         bars=f'resolution = "minute"\n{SPLIT_ADJUSTED}', posted=["2024-01-05T15:00Z", POSTED]
     )
     run_fetch(choose(study, 25), "yfinance")
-    assert "signals from 2024-01-05 until then get no price. Leave resolution out" in caplog.text
+    assert '2024-01-05 until then get no price. To reach back, set resolution = "1h"' in caplog.text
 
 
 @pytest.mark.parametrize(
@@ -166,5 +168,5 @@ def test_with_no_key_and_no_setting_a_years_calls_are_priced(ambang, yahoo, tmp_
     )
     done = ambang("fetch", tmp_path)
     assert done.exit_code == 0, done.stderr
-    assert "Of 2 symbols, 2 lack no session" in done.stdout
+    assert "Complete for 2 of 2 symbols" in done.stdout
     assert table_of(load_study(tmp_path), "markouts")["status"].tolist() == ["ok"] * 4 * len(days)

@@ -94,11 +94,11 @@ def test_a_session_is_left_until_its_late_trading_is_over(make, now, last):
 
 def test_yahoos_minutes_reach_back_a_month(make, caplog):
     study = make(bars=SPLIT_ADJUSTED)
-    with pytest.raises(InputError, match='resolution = "daily"'):
+    with pytest.raises(InputError, match='resolution = "1h"'):
         run_fetch(study, "yfinance", now="2024-09-01")
     run_fetch(study, "yfinance")
     assert recorded(study)["AAA"] == [["2024-06-03", SPAN[1]]]
-    assert "only from 2024-06-03" in caplog.text
+    assert "only from 2024-06-03. That covers every signal" in caplog.text
 
 
 @pytest.mark.parametrize(
@@ -152,3 +152,10 @@ def test_a_study_with_no_file_of_signals_has_nothing_to_fetch_for(make):
     require_signal_file(study)
     with pytest.raises(InputError, match="no such file"):
         require_signal_file(study.model_copy(update={"signals": None}))
+
+
+def test_with_no_benchmark_one_symbols_history_limits_no_other(server, make):
+    server.market.listed["AAA"] = ("2024-05-01", "2024-06-07")
+    study = make(["AAA", "AAA", "BB"], DAILY, 'benchmark = "none"')
+    assert run_fetch(study).downloads["n_missing"].tolist() == [0, 0]
+    assert set(recorded(study)) == {"AAA", "BB"}

@@ -22,7 +22,7 @@ from ambang_pipelines.study.fetch import FetchSettings
 from ambang_pipelines_tests.market.fetch.offline import Clock
 from ambang_pipelines_tests.market.fetch.servers import KEYS, is_for_bars, price_of, yahoo_error
 
-every_vendor = pytest.mark.parametrize("name", VENDORS)
+every_vendor = pytest.mark.parametrize("name", ["alpaca", "massive", "yfinance"])
 paged_vendors = pytest.mark.parametrize("name", ["alpaca", "massive"])
 # Four sessions across the change to summer time, of eleven bars each.
 DAYS = ["2024-03-07", "2024-03-08", "2024-03-11", "2024-03-12"]

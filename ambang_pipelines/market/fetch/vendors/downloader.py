@@ -44,6 +44,7 @@ class Downloader:
 
     It learns which sessions the vendor has `available`, and which `unavailable`. Where a download
     does not show that, it asks for the `reference_symbols`, which trade in every session.
+    A study with no such symbol has its `other_symbols` asked for, until one shows the session.
     """
 
     client: vendor.VendorClient
@@ -52,6 +53,7 @@ class Downloader:
     prices: PriceBasis
     reference_symbols: Sequence[str]
     now: pd.Timestamp
+    other_symbols: Sequence[str] = ()
 
     available: set[int] = field(default_factory=set)
     unavailable: set[int] = field(default_factory=set)
@@ -86,7 +88,7 @@ class Downloader:
         try:
             return self._request(symbol, sessions)
         except OutsidePlan:
-            self._find_plan_limits(sessions)
+            self._find_plan_limits([symbol, *self.reference_symbols][-1], sessions)
         try:
             return self._request(symbol, sessions)
         except OutsidePlan:
@@ -108,12 +110,12 @@ class Downloader:
         bars = bars[bars["timestamp"].between(start, end, inclusive="left")]
         return bars.drop_duplicates().sort_values("timestamp", ignore_index=True)
 
-    def _find_plan_limits(self, sessions: range) -> None:
+    def _find_plan_limits(self, symbol: str, sessions: range) -> None:
         """A plan's history starts somewhere, and may leave out the latest session."""
 
         def allowed(session: int) -> bool:
             try:
-                self._request(self.reference_symbols[-1], [session])
+                self._request(symbol, [session])
             except (OutsidePlan, UnknownSymbol):
                 return False
             return session not in self.unavailable
@@ -137,12 +139,12 @@ class Downloader:
 
     def _probe_availability(self, sessions: set[int]) -> None:
         for run in runs_of(sessions - self.available - self.unavailable):
-            for symbol in self.reference_symbols:
+            for symbol in self.reference_symbols or self.other_symbols:
                 try:
                     shown = self._sessions_shown(self.ask(symbol, run))
                 except UnknownSymbol:
                     continue
-                if shown:
-                    self.available |= shown
+                self.available |= shown
+                if (shown and self.reference_symbols) or self.available.issuperset(run):
                     break
             self.unavailable |= set(run) - self.available

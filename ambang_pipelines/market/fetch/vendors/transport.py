@@ -11,6 +11,7 @@ from collections import deque
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Any
+from urllib.parse import urlsplit
 
 import tenacity
 
@@ -23,7 +24,7 @@ log = logging.getLogger("ambang")
 # Has `status_code`, `content` and `headers`, as the responses of requests and curl_cffi do.
 Response = Any
 # Says what is wrong with a page, or None if it is whole.
-PageCheck = Callable[[dict[str, Any]], str | None]
+PageCheck = Callable[[Any], str | None]
 
 TIMEOUT_SECONDS = 60
 _TRIES = 5
@@ -61,9 +62,16 @@ class Transport:
     _cursors: set[str] = field(default_factory=set)
 
     def get(
-        self, send: Callable[[], Response], check: PageCheck, lost: type[Exception] = OSError
+        self,
+        send: Callable[[], Response],
+        check: PageCheck,
+        lost: type[Exception] = OSError,
+        shape: type = dict,
     ) -> Response:
-        """A whole page, or a refusal for the caller to read. `lost` is a failed connection."""
+        """A whole page, or a refusal for the caller to read.
+
+        `lost` is a failed connection, and `shape` what the JSON of a page must be.
+        """
         retrying = tenacity.Retrying(
             retry=tenacity.retry_if_exception_type(_Retryable),
             stop=tenacity.stop_after_attempt(_TRIES),
@@ -74,13 +82,21 @@ class Transport:
             reraise=True,
         )
         try:
-            return retrying(_send_once, send, check, lost)
+            return retrying(_send_once, send, check, lost, shape)
         except _Retryable as last:
             slower = " Lower requests_per_minute under [fetch]." if last.fault == "HTTP 429" else ""
             raise InputError(
                 f"{self.vendor} gave {last.fault}, after {_TRIES} tries.",
                 f"What was finished is kept, and fetching again goes on from there.{slower}",
             ) from None
+
+    def rerouted(self, url: str, options: dict[str, Any]) -> tuple[str, dict[str, Any]]:
+        """For an SDK that takes no address: with a base URL, a request goes there alone."""
+        if not self.base_url:
+            return url, options
+        parts = urlsplit(url)
+        url = self.base_url + (parts.path or "/") + (f"?{parts.query}" if parts.query else "")
+        return url, options | {"allow_redirects": False}
 
     def pace(self) -> None:
         """Wait until one more request fits into the last minute's allowance."""
@@ -135,23 +151,25 @@ def rows_fault(rows: Any, fields: Iterable[str]) -> str | None:
     return next((f'a row with no "{name}"' for name in absent), None)
 
 
-def _send_once(send: Callable[[], Response], check: PageCheck, lost: type[Exception]) -> Response:
+def _send_once(
+    send: Callable[[], Response], check: PageCheck, lost: type[Exception], shape: type
+) -> Response:
     try:
         response = send()
     except lost as error:
         raise _Retryable(f"no reply ({type(error).__name__})") from None
-    if fault := _response_fault(response, check):
+    if fault := _response_fault(response, check, shape):
         if (asked := response.headers.get("Retry-After") or "").isdecimal():
             raise _Retryable(fault, min(int(asked), _LONGEST_WAIT_SECONDS))
         raise _Retryable(fault, _WINDOW_SECONDS if response.status_code == 429 else 0)
     return response
 
 
-def _response_fault(response: Response, check: PageCheck) -> str | None:
+def _response_fault(response: Response, check: PageCheck, shape: type) -> str | None:
     if (status := response.status_code) != 200:
         return f"HTTP {status}" if status >= 500 or status in (408, 429, 499) else None
     try:
         page = json.loads(response.content)
     except ValueError:
         return "a page that is not JSON"
-    return check(page) if isinstance(page, dict) else "a page that is not a JSON object"
+    return check(page) if isinstance(page, shape) else "a page that is not a JSON object"

@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import date, datetime, timedelta
 from importlib import import_module
+from types import ModuleType
 from typing import Any, Literal, NamedTuple, Protocol
 
 import pandas as pd
@@ -14,6 +15,7 @@ from ambang_pipelines.errors import InputError, suggest
 from ambang_pipelines.market.bars import FIELDS
 from ambang_pipelines.market.calendar import Calendar
 from ambang_pipelines.market.fetch.vendors.transport import Transport
+from ambang_pipelines.study.audit import CONTINUOUS
 from ambang_pipelines.study.bars import PriceBasis, resolution_of
 from ambang_pipelines.study.fetch import FetchSettings
 from ambang_pipelines.wording import listing
@@ -69,6 +71,13 @@ class VendorClient(Protocol):
         """At least the actions whose ex-dates lie from `since` to `until`."""
 
 
+class CoinClient(VendorClient, Protocol):
+    """The client of a vendor that has the 24/7 market. Its `bars` takes a bare coin too."""
+
+    def pair_for(self, coin: str) -> str:
+        """The pair that prices a coin which is named alone."""
+
+
 @dataclass(frozen=True)
 class BarSupply:
     """What a vendor has of one size of bar. The first of `prices` is the least adjusted."""
@@ -77,6 +86,7 @@ class BarSupply:
     history_days: int | None = None
     days_per_request: int | None = None
     sessions_per_request: int | None = None
+    bars_per_page: int | None = None
 
     def first_session(self, calendar: Calendar, now: datetime) -> int:
         """The first session that the vendor still keeps."""
@@ -88,26 +98,46 @@ class BarSupply:
 
 @dataclass(frozen=True)
 class Vendor:
-    """`name` is also that of its extra, `supplies` is by resolution, and the rate is free.
+    """`name` is also that of its extra, and the rate is its free plan's.
 
-    Its `VendorClient` is the class `Client` in the module here that is named after its `title`.
+    `supplies` is by resolution. Its `VendorClient` is the class `Client` in its `module` here.
     """
 
     name: str
     title: str
+    module: str
     address: str
     key_variables: tuple[str, ...]
     requests_per_minute: int
     supplies: Mapping[str, BarSupply]
-    us_only: bool = True
+    # The one calendar that it has symbols of, if it has not all.
+    calendar: str | None = "XNYS"
     symbols_per_request: int = 50
     # A session that it lacks may still be filled in, for this many days.
     late_bar_days: int = 0
     # Its client learns of renames from the actions, so those are asked for before any bars.
     lists_renames: bool = False
+    # Which of ccxt's it is. How far back an exchange keeps its bars is learnt by asking.
+    exchange: str | None = None
+
+    @property
+    def source(self) -> str:
+        """Whose prices they are."""
+        return f"{self.name}:{self.exchange}" if self.exchange else self.name
+
+    def require_market(self, calendar: Calendar) -> None:
+        if self.calendar not in (None, calendar.name):
+            market = "coins" if self.calendar == CONTINUOUS else "US listings"
+            mend = f', or set calendar = "{CONTINUOUS}" under [audit]' * (market == "coins")
+            raise InputError(
+                f"{self.title} has {market} only, and the study's calendar is {calendar.name}.",
+                f"Fetch from yfinance{' or ccxt' * calendar.is_continuous} instead{mend}.",
+            )
 
 
-_EVERY_BASIS: tuple[PriceBasis, ...] = ("raw", "split_adjusted", "adjusted")
+EVERY_BASIS: tuple[PriceBasis, ...] = ("raw", "split_adjusted", "adjusted")
+DOLLARS = ("USD", "USDT", "USDC")
+_DEFAULT_EXCHANGE = "coinbase"
 _YAHOO_MINUTES = BarSupply(("split_adjusted",), history_days=59)
 
 
@@ -123,23 +153,26 @@ VENDORS = {
     "alpaca": Vendor(
         "alpaca",
         "Alpaca",
+        "alpaca",
         "https://data.alpaca.markets",
         key_variables=("APCA_API_KEY_ID", "APCA_API_SECRET_KEY"),
         requests_per_minute=200,
-        supplies=_with_extended_hours(_EVERY_BASIS),
+        supplies=_with_extended_hours(EVERY_BASIS),
         lists_renames=True,
     ),
     "massive": Vendor(
         "massive",
         "Massive",
+        "massive",
         "https://api.massive.com",
         key_variables=("MASSIVE_API_KEY",),
         requests_per_minute=5,
-        supplies=_with_extended_hours(_EVERY_BASIS[:2]),
+        supplies=_with_extended_hours(EVERY_BASIS[:2]),
     ),
     "yfinance": Vendor(
         "yfinance",
         "Yahoo",
+        "yahoo",
         "yahoo.com",
         key_variables=(),
         requests_per_minute=60,
@@ -148,19 +181,34 @@ VENDORS = {
             "minute": BarSupply(("split_adjusted",), history_days=29, days_per_request=7),
             **dict.fromkeys(["2m", "5m", "15m", "30m", "90m"], _YAHOO_MINUTES),
             "1h": BarSupply(("split_adjusted",), history_days=729),
-            "daily": BarSupply(_EVERY_BASIS[1:]),
+            "daily": BarSupply(EVERY_BASIS[1:]),
         },
-        us_only=False,
+        calendar=None,
         symbols_per_request=1,
         late_bar_days=14,
     ),
+    # The rest depends on the exchange, and `vendor_named` fills it in.
+    "ccxt": Vendor("ccxt", "an exchange", "exchange", "", (), 1, {}, calendar=CONTINUOUS),
 }
 
 
-def vendor_named(name: str) -> Vendor:
+def vendor_named(name: str, settings: FetchSettings) -> Vendor:
     if name.lower() not in VENDORS:
         raise InputError(f'--from: there is no vendor "{name}".', suggest(name, VENDORS))
-    return VENDORS[name.lower()]
+    vendor = VENDORS[name.lower()]
+    if vendor.name == "ccxt":
+        return _module(vendor).described(vendor, settings.exchange or _DEFAULT_EXCHANGE)
+    return vendor
+
+
+def _module(vendor: Vendor) -> ModuleType:
+    try:
+        return import_module(f"{__package__}.{vendor.module}")
+    except ImportError:
+        raise InputError(
+            f"Fetching from {vendor.title} needs the {vendor.name} extra.",
+            f'Install it: pip install ".[{vendor.name}]" in a checkout of Ambang.',
+        ) from None
 
 
 def open_client(
@@ -182,18 +230,12 @@ def open_client(
         settings = FetchSettings()
     keys = [_key(name, vendor) for name in vendor.key_variables]
     rate = settings.requests_per_minute or vendor.requests_per_minute
-    try:
-        module = import_module(f"{__package__}.{vendor.title.lower()}")
-    except ImportError:
-        raise InputError(
-            f"Fetching from {vendor.title} needs the {vendor.name} extra.",
-            f'Install it: pip install ".[{vendor.name}]" in a checkout of Ambang.',
-        ) from None
     where = f"{settings.base_url}, the base_url under [fetch]," if settings.base_url else None
     sent = listing(vendor.key_variables) or "no key"
     announcement = f"Requests go to {where or vendor.address} with {sent}."
     transport = Transport(vendor.title, settings.base_url, rate, keys, sleep, clock, announcement)
-    return module.Client(transport, calendar)
+    which = {"exchange": vendor.exchange} if vendor.exchange else {}
+    return _module(vendor).Client(transport, calendar, **which)
 
 
 def bar_frame(rows: Iterable[Sequence[Any]] = (), *, unit: str | None = None) -> pd.DataFrame:

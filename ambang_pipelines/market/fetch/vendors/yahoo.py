@@ -7,7 +7,6 @@ from contextlib import contextmanager
 from datetime import date, timedelta
 from functools import partial
 from typing import Any
-from urllib.parse import urlsplit
 
 import pandas as pd
 import yfinance
@@ -26,6 +25,8 @@ from ambang_pipelines.market.fetch.vendors.vendor import (
     UnknownSymbol,
     UnusableAction,
 )
+from ambang_pipelines.market.symbols import screen
+from ambang_pipelines.warnings import announce, warn
 
 
 class Client:
@@ -33,6 +34,7 @@ class Client:
         self.transport = transport
         self._session = _Session(transport)
         self._calendar = calendar
+        self._named: set[str] = set()
 
     def bars(self, request: vendor.BarRequest) -> pd.DataFrame:
         symbol, start, end, resolution, prices = request
@@ -58,12 +60,34 @@ class Client:
             for day, cash in _events(days, "Capital Gains"):
                 yield UnusableAction(symbol, day, f"a capital gain of {cash:g}")
 
+    def pair_for(self, coin: str) -> str:
+        return f"{coin}/USD"
+
+    def _spelling(self, symbol: str) -> str:
+        if not self._calendar.is_continuous:
+            return symbol.replace(".", "-") if self._calendar.name == "XNYS" else symbol
+        coin, _, quote = (symbol if "/" in symbol else self.pair_for(symbol)).partition("/")
+        # Yahoo has no contracts, and a token may go by the name of a metal or a currency.
+        if ":" in quote or screen(coin, "XNYS") in ("currency", "commodity"):
+            raise UnknownSymbol
+        return f"{coin}-{'USD' if quote in vendor.DOLLARS else quote}"
+
+    def _name_coin(self, symbol: str, spelling: str, name: str | None) -> None:
+        """Coins share tickers, and Yahoo gives the plain one to whichever came first."""
+        if symbol not in self._named:
+            self._named.add(symbol)
+            said = f"{symbol} is priced as Yahoo's {spelling}" + (f", {name}" if name else "")
+            if spelling == symbol.replace("/", "-"):
+                announce(f"{said}.")
+            else:
+                warn(f"{said}, in dollars. For the pair's own prices, fetch --from ccxt.")
+
     def _history(
         self, symbol: str, start: date, end: date, interval: str, *, auto_adjust: bool
     ) -> pd.DataFrame:
         if is_isin(symbol):
             raise UnknownSymbol
-        spelling = symbol.replace(".", "-") if self._calendar.name == "XNYS" else symbol
+        spelling = self._spelling(symbol)
         with _raising_uncached():
             try:
                 history = yfinance.Ticker(spelling, session=self._session).history(
@@ -82,6 +106,8 @@ class Client:
         moment = history.index[0] if len(history) else None
         if moment and moment.utcoffset() != moment.tz_convert(self._calendar.zone).utcoffset():
             raise UnknownSymbol
+        if moment and "/" in symbol:
+            self._name_coin(symbol, spelling, self._session.last_name)
         return history
 
 
@@ -111,19 +137,19 @@ class _Session(Session):
         super().__init__(impersonate="chrome")
         self._transport = transport
         self._was_refused = False
+        self.last_name: str | None = None
 
     def request(self, method: Any, url: str, **options: Any) -> Any:  # type: ignore[override]
-        parts = urlsplit(url)
-        if base_url := self._transport.base_url:
-            url = base_url + (parts.path or "/") + (f"?{parts.query}" if parts.query else "")
-            options["allow_redirects"] = False
+        url, options = self._transport.rerouted(url, options)
         send = partial(super().request, method, url, **options)
-        if "/finance/chart/" not in parts.path:
+        if "/finance/chart/" not in url:
             # A cookie or a crumb, which the SDK can do without.
             self._transport.pace()
             return send()
         response = self._transport.get(send, lambda page: _fault(page, options.get("params") or {}))
         status = response.status_code
+        if status == 200:
+            self.last_name = response.json()["chart"]["result"][0]["meta"].get("shortName")
         # After one refusal the SDK tries again, with another kind of cookie.
         self._was_refused = status in (401, 403) and not self._was_refused
         before_listing = status == 400 and b"exist for startDate" in response.content
