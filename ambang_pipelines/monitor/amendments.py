@@ -4,7 +4,7 @@ from collections.abc import Collection, Mapping, Sequence
 from datetime import date
 from itertools import groupby
 
-from ambang_pipelines.monitor.history import until
+from ambang_pipelines.monitor.history import marks_until
 from ambang_pipelines.monitor.ledger import Ledger, Row
 from ambang_pipelines.monitor.standing import Standing
 from ambang_pipelines.wording import listing
@@ -50,7 +50,7 @@ def acceptance_of(standing: Standing, why: str) -> Row:
         "rules": standing.rules,
         "date": last,
         "marks_hash": curve.marks_hash(date.fromisoformat(last)) if last else None,
-        "marks": until(curve.history, last) if last else None,
+        "marks": marks_until(curve.history, last) if last else None,
     }
 
 

@@ -16,7 +16,7 @@ from ambang_pipelines.monitor.curve import Curve
 from ambang_pipelines.monitor.history import (
     History,
     differences,
-    until,
+    marks_until,
     with_differences,
 )
 from ambang_pipelines.monitor.ledger import Ledger, Row
@@ -38,7 +38,7 @@ def due_rows(curve: Curve, rules: Rules, ledger: Ledger) -> list[Row]:
     seen: History = next(reversed(ledger.marks_by_row.values()), {})
     rows: list[Row] = []
     for end in ends:
-        marks = differences(seen, until(curve.history, end.isoformat()))
+        marks = differences(seen, marks_until(curve.history, end.isoformat()))
         seen = with_differences(seen, marks)
         rows.append(
             _row(curve, end, rules)

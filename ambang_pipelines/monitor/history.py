@@ -45,7 +45,7 @@ def history_of(rows: pd.DataFrame) -> History:
     return history
 
 
-def until(history: History, day: str) -> History:
+def marks_until(history: History, day: str) -> History:
     return {each: mark for each, mark in history.items() if each <= day}
 
 

@@ -12,7 +12,7 @@ from ambang_pipelines.monitor.history import (
     History,
     hash_of_returns,
     is_repriced,
-    until,
+    marks_until,
     with_differences,
 )
 from ambang_pipelines.monitor.streak import Entry, Streak, follow_streak
@@ -84,11 +84,11 @@ class Ledger:
         day = record["date"]
         if is_format_1(record):
             # The first marks on record can stand in for its own, if they have its hash.
-            then = until(next(iter(self.marks_by_row.values()), {}), day)
+            then = marks_until(next(iter(self.marks_by_row.values()), {}), day)
             then = then if hash_of_returns(then) == record["marks_hash"] else {}
         else:
             then = record["marks"] if is_amendment(record) else self.marks_by_row[day]
-        return not is_repriced(then, until(curve.history, day))
+        return not is_repriced(then, marks_until(curve.history, day))
 
     def readings(self, curve: Curve | None) -> list[Reading]:
         """Each row as it counts. A strategy whose monitor is gone has no `curve`."""

@@ -22,6 +22,8 @@ from ambang_pipelines.store.records import (
     read_lines,
 )
 
+SUPERSEDED = "_superseded"
+
 
 @dataclass(frozen=True)
 class Merged:
@@ -38,7 +40,7 @@ def merge_records(
     """Keep each fact once, with the time that it was recorded. Hold the study's lock.
 
     Of two rows that agree in the `keys` of their kind, the upper stays, unless only the lower
-    `prevails`.
+    `prevails`. The other moves to a kind of its own, so that no row that was seen is lost.
     """
     found = {path.stem: _rows(records, path.stem) for path in records.folder.glob("*.jsonl")}
     heads = records.folder / HEADS
@@ -47,17 +49,22 @@ def merge_records(
         raise CheckFailed(f"records/{HEADS} names a row that no file holds.", RESTORE)
 
     chains, merged = {}, []
-    for kind, rows in sorted(found.items()):
+    # In this order, a kind's superseded rows are all there when their own turn comes.
+    for kind in sorted({*found, *(kind + SUPERSEDED for kind in keys)}):
         kept: dict[str, Row] = {}
-        differing = 0
-        for row in rows:
+        gave_way = []
+        for row in found.get(kind, []):
             key = digest([row.get(name) for name in keys[kind]] if kind in keys else fact_of(row))
-            first = kept.setdefault(key, row)
-            differing += fact_of(first) != fact_of(row)
-            if prevails(row) and not prevails(first):
-                kept[key] = row
-        chains[kind] = list(kept.values())
-        merged.append(Merged(kind, len(kept), differing))
+            loser, winner = row, kept.setdefault(key, row)
+            if prevails(row) and not prevails(winner):
+                loser, kept[key] = winner, row
+            if fact_of(loser) != fact_of(kept[key]):
+                gave_way.append(loser)
+        if gave_way:
+            found.setdefault(kind + SUPERSEDED, []).extend(gave_way)
+        if kind in found:
+            chains[kind] = list(kept.values())
+            merged.append(Merged(kind, len(kept), len(gave_way)))
     records.rewrite(chains)
     return merged
 

@@ -4,11 +4,12 @@ import pytest
 
 from ambang_pipelines.audit.preregistration.register import Register
 from ambang_pipelines.errors import CheckFailed
-from ambang_pipelines.store.records import Records
+from ambang_pipelines.store.records import Records, fact_of
 from ambang_pipelines.study import load_study
 from ambang_pipelines_tests.audit.preregistration.claims import LUCKY, REAL, lock
 from ambang_pipelines_tests.monitor.desk import RECOVERY, Desk, returns_with
 from ambang_pipelines_tests.planted import Planted
+from ambang_pipelines_tests.studies import materialize
 
 KEY = ["strategy", "date"]
 
@@ -56,6 +57,7 @@ def test_the_advice_settles_a_merge_and_loses_no_verdict_or_lock(conflicted, amb
 
     verdicts = [row["verdict"] for row in conflicted.read("verdicts")]
     assert verdicts == ["OK", "DEGRADED", "OK", "DEGRADED"]
+    assert [*map(fact_of, conflicted.read("verdicts_superseded"))] == [month(2, "OK")]
     locks = Register(load_study(folder), conflicted).locks()
     shown = {each.hypothesis.name: str(each.shown_through) for each in locks}
     assert shown == {"real": "2022-03-01", "lucky": "None"}
@@ -95,6 +97,8 @@ def test_a_strategy_that_the_other_branch_retired_is_retired_after_it(tmp_path, 
         git(tmp_path, "checkout", *switch)
         assert desk.mark(marks).reading().retired == (marks is RECOVERY)
         commit(tmp_path)
+    # So build/ remembers our verdicts, some of which will give way.
+    materialize(tmp_path, "gate", draft=False, now=desk.now)
     assert git(tmp_path, "merge", "theirs").returncode == 1
 
     assert "`ambang merge STUDY`" in ambang("gate", tmp_path).stderr

@@ -6,9 +6,9 @@ import dagster as dg
 import pandas as pd
 
 from ambang_pipelines.audit.markouts.chain import equity_signals, reprice_signals
-from ambang_pipelines.audit.preregistration.blindness import watch_locks
+from ambang_pipelines.audit.preregistration.blindness import record_data_seen
+from ambang_pipelines.audit.preregistration.earlier_runs import record_earlier_run
 from ambang_pipelines.audit.preregistration.judging import judge_hypotheses
-from ambang_pipelines.audit.preregistration.recall import recall
 from ambang_pipelines.audit.preregistration.register import (
     LOCKED,
     PRICES_SHOWN,
@@ -48,9 +48,9 @@ def settings_tried(
     markouts: pd.DataFrame, signals: pd.DataFrame, preregistration_records: Records, settings: Study
 ) -> pd.DataFrame:
     register = Register(settings, preregistration_records)
-    earlier, locks = recall(register, PUBLISHED), register.locks()
+    earlier, locks = record_earlier_run(register, PUBLISHED), register.locks()
     register.record_shown(markouts)
-    changes = watch_locks(register, locks, markouts, equity_signals(signals), earlier)
+    changes = record_data_seen(register, locks, markouts, equity_signals(signals), earlier)
     return register.record_trial(changes)
 
 
@@ -89,7 +89,7 @@ def hypotheses(
         # A horizon that the study no longer marks is priced here, so that its verdict still shows.
         rows = reprice_signals(signals, market(), [horizon], audit)
         register.record_shown(rows)
-        watch_locks(register, register.locks(), rows, equities)
+        record_data_seen(register, register.locks(), rows, equities)
         return Sample(rows, horizon, audit, pool)
 
     return judge_hypotheses(register, equities, sample_at, market)

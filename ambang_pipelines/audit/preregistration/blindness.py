@@ -11,7 +11,7 @@ from ambang_pipelines.audit.markouts.chain import equity_signals
 from ambang_pipelines.audit.markouts.tables import MARKOUTS
 from ambang_pipelines.audit.preregistration.locks import Lock
 from ambang_pipelines.audit.preregistration.register import Register
-from ambang_pipelines.audit.preregistration.seen import Calls, Change, Stretch
+from ambang_pipelines.audit.preregistration.seen import Change, HorizonCalls, Stretch
 from ambang_pipelines.audit.preregistration.tables import HYPOTHESES
 from ambang_pipelines.audit.preregistration.verdicts import holdout_start
 from ambang_pipelines.errors import InputError
@@ -42,7 +42,7 @@ def why_post_hoc(
     return change.reason if change else None
 
 
-def watch_locks(
+def record_data_seen(
     register: Register,
     locks: Sequence[Lock],
     markouts: pd.DataFrame,
@@ -90,15 +90,19 @@ def _unrecorded_in(tables: Tables, register: Register, lock: Lock) -> list[Stret
     return []
 
 
-def _calls(register: Register, lock: Lock, markouts: pd.DataFrame, signals: pd.DataFrame) -> Calls:
+def _calls(
+    register: Register, lock: Lock, markouts: pd.DataFrame, signals: pd.DataFrame
+) -> HorizonCalls:
     if lock.hypothesis.estimand == CONFIDENCE:
         # Who made a call decides which others it is compared with.
         sources = sources_of(signals, lock.terms.get("source"))["source"].fillna("").to_numpy()
         markouts = markouts.assign(symbol=markouts["symbol"] + " " + sources)
-    return Calls.of(markouts, lock.claimed(signals), derived=bool(register.strategy))
+    return HorizonCalls.of(markouts, lock.claimed(signals), derived=bool(register.strategy))
 
 
-def _change(register: Register, lock: Lock, calls: Calls, markouts: pd.DataFrame) -> Change | None:
+def _change(
+    register: Register, lock: Lock, calls: HorizonCalls, markouts: pd.DataFrame
+) -> Change | None:
     sessions = markouts["session"][markouts["adjusted_bps"].notna()]
     start = lock.first_unseen if lock.is_running or sessions.empty else holdout_start(sessions)
     return calls.change(register.seen(lock), start, split=not lock.is_running)

@@ -23,7 +23,7 @@ _READ_BY = {"gate": [GATE_MEAN, GATE], "source": [CONFIDENCE]}
 
 
 @dataclass(frozen=True)
-class Terms:
+class BoundSettings:
     """A study's bound settings. `stated` leaves out those at their defaults, but for the gate."""
 
     stated: Settings
@@ -72,19 +72,19 @@ class Lock:
     def first_unseen(self) -> pd.Timestamp:
         return pd.Timestamp(self.prices_through or "1900-01-01") + pd.Timedelta(days=1)
 
-    def holds(self, hypothesis: Hypothesis, terms: Terms) -> bool:
+    def holds(self, hypothesis: Hypothesis, terms: BoundSettings) -> bool:
         """Whether this is the lock of that hypothesis. Its name is no part of the claim."""
         renamed = hypothesis.model_copy(update={"name": self.hypothesis.name})
         return renamed == self.hypothesis and not self.changed_terms(terms, gate=True)
 
-    def changed_terms(self, terms: Terms, *, gate: bool = False) -> list[str]:
+    def changed_terms(self, terms: BoundSettings, *, gate: bool = False) -> list[str]:
         """The gate is left out unless asked for, since a verdict can go on using the locked one."""
         now = terms.binding(self.hypothesis.estimand)
         if self.format == 1:
             now = {name: terms.every.get(name) for name in self.terms}
         return [name for name in changed_settings(self.terms, now) if gate or name != "gate"]
 
-    def reads_other_calls(self, terms: Terms) -> bool:
+    def reads_other_calls(self, terms: BoundSettings) -> bool:
         """Whether a changed setting may give other calls, and not just other returns."""
         of_calls = {*SignalSettings.model_fields, "start", "calendar"}
         # A strategy's calls follow from the bars too.
@@ -130,7 +130,7 @@ def describe(hypothesis: Hypothesis, gate: float | None) -> str:
     return f"{what[hypothesis.estimand]} at {hypothesis.horizon} is {size}{where}"
 
 
-def state_of(lock: Lock, written: Sequence[Hypothesis], terms: Terms) -> tuple[str, str]:
+def state_of(lock: Lock, written: Sequence[Hypothesis], terms: BoundSettings) -> tuple[str, str]:
     """The lock's name today, and whether ambang.toml still holds it."""
     for hypothesis in written:
         if lock.holds(hypothesis, terms):

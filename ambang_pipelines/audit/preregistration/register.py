@@ -9,7 +9,7 @@ from typing import Any
 import pandas as pd
 
 from ambang_pipelines.audit.edge.calls import taking_part
-from ambang_pipelines.audit.preregistration.locks import Lock, Terms
+from ambang_pipelines.audit.preregistration.locks import BoundSettings, Lock
 from ambang_pipelines.audit.preregistration.seen import STRETCH_KEY, Stretch
 from ambang_pipelines.market.calendar import audit_calendar
 from ambang_pipelines.store.files import digest
@@ -41,10 +41,10 @@ class Register:
         return self.study.signals.strategy if self.study.signals else None
 
     @cached_property
-    def terms(self) -> Terms:
+    def terms(self) -> BoundSettings:
         strategies = study_strategies(self.study) if self.strategy else []
         versions = {strategy.name: strategy.version for strategy in strategies}
-        return Terms.of(self.study, versions.get(self.strategy or ""))
+        return BoundSettings.of(self.study, versions.get(self.strategy or ""))
 
     def record_trial(self, changes: Mapping[str, Any]) -> pd.DataFrame:
         """Record this try unless it was run before. Returns `settings_tried`.
@@ -90,7 +90,7 @@ class Register:
         """
         pieces, entries = edge_sessions["session"].max(), taking_part(edge_calls)["session"]
         graded = outcomes["exit_at"].max() if self.strategy and outcomes is not None else pd.NaT
-        before = self.reach()
+        before = self.last_shown()
         now = [
             _latest([known, *(day.date() for day in (last, graded) if pd.notna(day))])
             for known, last in zip(before, (entries[entries <= pieces].max(), pieces), strict=True)
@@ -99,7 +99,7 @@ class Register:
             fact = dict(zip(("calls", "prices"), map(_day_text, now), strict=True))
             self.records.append(PRICES_SHOWN, [fact], key=list(fact))
 
-    def reach(self, before: str = _EVER) -> tuple[date | None, date | None]:
+    def last_shown(self, before: str = _EVER) -> tuple[date | None, date | None]:
         """The last T0 session of which any outcome was shown, and the last session in any."""
         calendar, shown = audit_calendar(self.study.audit), self.shown(before)
         exits = [calendar.session_from([day])[0] + Horizon(h).sessions for h, day in shown.items()]
@@ -128,7 +128,7 @@ class Register:
         return [h for h in written if not any(lock.holds(h, self.terms) for lock in locks)]
 
     def lock(self, hypotheses: Iterable[Hypothesis]) -> list[Lock]:
-        shown = dict(zip(("shown_through", "prices_through"), self.reach(), strict=True))
+        shown = dict(zip(("shown_through", "prices_through"), self.last_shown(), strict=True))
         facts: list[Row] = []
         for hypothesis in hypotheses:
             locked = {
@@ -141,7 +141,7 @@ class Register:
 
     def _lock(self, row: Row) -> Lock:
         # What another git branch had shown by then counts too, once its records are merged.
-        calls, prices = self.reach(before=row["recorded_at"])
+        calls, prices = self.last_shown(before=row["recorded_at"])
         return Lock(
             Hypothesis(name=row["name"], **row["claim"]),
             row["terms"],

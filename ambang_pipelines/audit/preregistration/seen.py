@@ -40,7 +40,7 @@ class Change:
 
 
 @dataclass(frozen=True, eq=False)
-class Calls:
+class HorizonCalls:
     """One horizon's calls, in an order that no id, file or other column has a part in.
 
     `derived` calls are a strategy's. A revised bar may add or drop one, so only their returns bind.

@@ -4,8 +4,8 @@ from collections import Counter
 from dataclasses import dataclass
 
 from ambang_pipelines.audit.cells import cells_of, require_columns
+from ambang_pipelines.audit.preregistration.earlier_runs import record_earlier_run
 from ambang_pipelines.audit.preregistration.locks import Lock, describe, state_of
-from ambang_pipelines.audit.preregistration.recall import recall
 from ambang_pipelines.audit.preregistration.register import Register
 from ambang_pipelines.errors import InputError, suggest
 from ambang_pipelines.signals.read import signals_before_bars
@@ -46,7 +46,7 @@ def preregister(study: Study) -> list[LockState]:
         _require_judgeable(study, waiting)
         # Tables in build/ could be read, even if their run stopped before it recorded them.
         for manifest in (PREVIOUS, PUBLISHED, WORKING):
-            recall(register, manifest, thorough=True)
+            record_earlier_run(register, manifest, thorough=True)
         new = register.lock(waiting)
     states = [LockState(*state_of(lock, study.hypothesis, terms), lock) for lock in locks]
     return states + [LockState(lock.hypothesis.name, "new", lock) for lock in new]

@@ -6,6 +6,7 @@ import pandas as pd
 import pytest
 
 from ambang_pipelines import read_table
+from ambang_pipelines.errors import CheckFailed
 from ambang_pipelines_tests.audit.preregistration.claims import (
     LUCKY,
     REAL,
@@ -98,6 +99,16 @@ def test_an_edited_strategy_is_post_hoc_and_its_grades_count_as_shown(tmp_path, 
     assert "other settings: the strategy's rules" in first.note
 
 
+def test_a_lock_is_missed_even_if_the_run_that_judged_it_never_published(tmp_path, ambang):
+    study = Planted(tmp_path).write(CLOSES[:60], SIGNALS[:200])
+    lock(ambang, study.set(more=LUCKY))
+    study.run("hypotheses")
+    shutil.rmtree(tmp_path / "records")
+    with pytest.raises(CheckFailed, match=r'has lost .* the lock of "lucky"') as stop:
+        study.set(more=REAL).run("hypotheses")
+    assert "delete" not in stop.value.mend
+
+
 @pytest.mark.whole_run
 def test_build_remembers_what_deleted_or_older_records_do_not(tmp_path, ambang):
     (folder := tmp_path / "study").mkdir()
@@ -109,7 +120,7 @@ def test_build_remembers_what_deleted_or_older_records_do_not(tmp_path, ambang):
     shutil.rmtree(records)
     for command in (["preregister"], ["run", "--draft"]):
         done = ambang(*command, folder)
-        assert (done.exit_code, "has lost locks" in done.stderr) == (1, True)
+        assert (done.exit_code, "records/ has lost" in done.stderr) == (1, True)
         assert '"lucky"' in done.stderr
 
     shutil.copytree(tmp_path / "committed", records, dirs_exist_ok=True)

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from ambang_pipelines.audit.preregistration.seen import Calls
+from ambang_pipelines.audit.preregistration.seen import HorizonCalls
 from ambang_pipelines_tests.planted import DAYS
 
 START = DAYS[140]
@@ -29,7 +29,7 @@ def log(sessions=200, a_session=5):
 
 
 def calls_of(rows, derived=False):
-    return Calls.of(rows, rows["claimed"].to_numpy(), derived=derived)
+    return HorizonCalls.of(rows, rows["claimed"].to_numpy(), derived=derived)
 
 
 def change(before, after, derived=False):
