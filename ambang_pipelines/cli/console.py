@@ -36,11 +36,11 @@ log = logging.getLogger("ambang")
 
 
 def print_data(text: str) -> None:
-    """A program that reads the output gets it exactly, and a terminal gets it as text."""
+    """A program that reads the output gets it exactly, in UTF-8, and a terminal gets it as text."""
     if sys.stdout.isatty():
         out.print(text, end="")
     else:
-        sys.stdout.write(text)
+        sys.stdout.buffer.write(text.encode())
 
 
 @contextmanager

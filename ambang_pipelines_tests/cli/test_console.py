@@ -6,11 +6,12 @@ import sys
 
 import pytest
 
-from ambang_pipelines import InputError
+from ambang_pipelines import InputError, read_table
 from ambang_pipelines.cli import main
 from ambang_pipelines.cli.console import out, print_data
 from ambang_pipelines.warnings import warn
 from ambang_pipelines_tests.monitor.desk import Desk, returns_with
+from ambang_pipelines_tests.planted import Planted, calls, walks
 from ambang_pipelines_tests.studies import edit
 
 # Conceal what follows, in its seven-bit and its eight-bit spelling, and write from right to left.
@@ -59,3 +60,28 @@ def test_redirected_output_on_windows_prints(monkeypatch):
     monkeypatch.setattr("ambang_pipelines.cli.app", lambda **_: out.print("é: ρ −0.1 ± 0.2, 株"))
     main()
     assert stdout.buffer.getvalue().decode("cp1252") == "é: rho -0.1 ± 0.2, \\u682a\n"
+
+
+def test_redirected_data_on_windows_loses_no_character(monkeypatch):
+    stdout = io.TextIOWrapper(io.BytesIO(), "cp1252", "backslashreplace", newline="\r\n")
+    monkeypatch.setattr(sys, "stdout", stdout)
+    print_data("symbol\n株é\n")
+    stdout.flush()
+    assert stdout.buffer.getvalue() == b"symbol\n\xe6\xa0\xaa\xc3\xa9\n"
+
+
+@pytest.mark.whole_run
+@pytest.mark.filterwarnings("ignore:UNVERIFIED")
+def test_codes_in_a_symbol_a_direction_or_a_source_never_reach_the_terminal(ambang, tmp_path):
+    signals = calls(range(1, 30), "ZA", 0.9, model=f"{CODES}gpt")
+    signals.loc[3, "symbol"], signals.loc[4, "direction"] = f"{CODES}ZB", f"{CODES}up"
+    study = Planted(tmp_path).write(walks(32, [1], seed=1), signals)
+    study.set('max_rejected = 0\ncuts = ["model"]')
+    refused = ambang("run", tmp_path, "--draft")
+    assert (refused.exit_code, "8m" in refused.output) == (2, True)
+    study.set('max_rejected = 0.1\ncuts = ["model"]')
+    ran = ambang("run", tmp_path, "--draft")
+    (odd,) = read_table(tmp_path, "signals").query("symbol != 'ZA'")["signal_id"]
+    explained = ambang("explain", tmp_path, odd)
+    assert (ran.exit_code, "ZB" in explained.stdout) == (0, True), explained.output
+    assert not has_a_code(refused.output + ran.output + explained.output)

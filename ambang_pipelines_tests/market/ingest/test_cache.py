@@ -14,6 +14,7 @@ from ambang_pipelines.market.bar_store import prune
 from ambang_pipelines.market.ingest import cache as bars_cache
 from ambang_pipelines.market.ingest import chunks, staging
 from ambang_pipelines.market.ingest.study import ingest
+from ambang_pipelines.store import fingerprint
 from ambang_pipelines.study import load_study
 from ambang_pipelines_tests.market.ingest.made import WEEK, Folder, minutes
 
@@ -98,9 +99,14 @@ def test_a_changed_file_leaves_no_old_bars_behind_in_its_batch(folder, read):
     assert found.sources["n_repeats"].sum() == 0
 
 
-def test_other_code_reads_every_file_again(folder, read, monkeypatch):
+def test_other_code_reads_every_file_again(folder, read, monkeypatch, tmp_path_factory):
+    package = tmp_path_factory.mktemp("package")
+    (parser := package / "market/ingest/rows.py").parent.mkdir(parents=True)
+    parser.write_text("wrong = True")
+    monkeypatch.setattr(fingerprint, "__file__", str(package / "store/fingerprint.py"))
+    monkeypatch.setattr(bars_cache, "code_version", fingerprint.code_version.__wrapped__)
     folder.ingest(BY_SYMBOL)
-    monkeypatch.setattr(bars_cache, "code_version", lambda: "other")
+    parser.write_text("wrong = False")
     assert_whole(folder.ingest())
     assert len(read) == 2 * len(BY_SYMBOL)
 
