@@ -36,8 +36,13 @@ def verify(folder: Path, inputs: Path | None = None) -> Iterator[str]:
     yield f"{count(len(package.files), 'file')} match their hashes."
 
     records = Records(folder / RECORDS)
-    rows = sum(len(records.read(kind)) for kind in records.kinds())
-    yield f"The records hold {count(rows, 'row')}, in unbroken chains."
+    formats = [row["format"] for kind in records.kinds() for row in records.read(kind)]
+    # An older format is excused more, so a forger would claim one.
+    if max(formats, default=0) > package.format:
+        raise CheckFailed(
+            f"{MANIFEST} says format {package.format}, and its records have format {max(formats)}."
+        )
+    yield f"The records hold {count(len(formats), 'row')}, in unbroken chains."
 
     try:
         study = load_study(folder)
@@ -83,7 +88,8 @@ def _account(package: Package, done: Recomputation, *, has_inputs: bool) -> Iter
     waiting = set() if has_inputs else files_of(done.need_inputs)
     if waiting:
         yield f"Only hashed, without --inputs STUDY: {', '.join(sorted(waiting))}."
-    rest = package.files.keys() - waiting - files_of([*done.agreed, *done.empty, *done.excused])
+    rest = {*package.files, MANIFEST} - waiting
+    rest -= files_of([*done.agreed, *done.empty, *done.excused])
     yield f"Only hashed: {', '.join(sorted(rest))}."
 
 
