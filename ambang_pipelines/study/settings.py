@@ -18,7 +18,8 @@ from ambang_pipelines.study.operations import ComputeSettings, ScheduleSettings
 from ambang_pipelines.study.paths import match_files
 from ambang_pipelines.study.positions import PositionSettings
 from ambang_pipelines.study.strategies import StrategySettings
-from ambang_pipelines.study.toml import Section, load_toml
+from ambang_pipelines.study.to_do import require_answers
+from ambang_pipelines.study.toml import Section, parse_toml, read_toml_text
 
 SETTINGS_FILE = "ambang.toml"
 
@@ -164,4 +165,7 @@ def study_folder(path: str | Path) -> Path:
 def load_study(path: str | Path) -> Study:
     """Read and validate the study at `path`."""
     folder = study_folder(path)
-    return load_toml(folder / SETTINGS_FILE, Study).at(folder)
+    text = read_toml_text(folder / SETTINGS_FILE)
+    study = parse_toml(text, folder / SETTINGS_FILE, Study)
+    require_answers(SETTINGS_FILE, text)
+    return study.at(folder)

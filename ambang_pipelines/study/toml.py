@@ -33,7 +33,11 @@ class Section(BaseModel):
 
 def load_toml(path: Path, model: type[Model]) -> Model:
     """Read `path` as `model`, or raise an `InputError` about its first fault."""
-    text = read_toml_text(path)
+    return parse_toml(read_toml_text(path), path, model)
+
+
+def parse_toml(text: str, path: Path, model: type[Model]) -> Model:
+    """Like `load_toml`, for the text that `path` has, or is about to have."""
     try:
         if _DEEP_KEY.search(text):
             raise RecursionError
@@ -45,7 +49,9 @@ def load_toml(path: Path, model: type[Model]) -> Model:
     except ValidationError as error:
         # A misspelt key also shows as a missing one; the misspelling is the cause.
         fault = min(error.errors(), key=lambda each: each["type"] != "extra_forbidden")
-        raise _explain(fault, path, text, model) from None
+        line = line_of(text, fault["loc"])
+        where = path.name if line is None else f"{path.name}, line {line}"
+        raise explain(fault, where, model) from None
     except ValueError as error:
         raise InputError(
             f"{path.name} is not valid TOML: {error}.",
@@ -101,10 +107,9 @@ def _depth(value: Any, place: Place) -> int:
         return 0
 
 
-def _explain(fault: ErrorDetails, path: Path, text: str, model: type[BaseModel]) -> InputError:
+def explain(fault: ErrorDetails, where: str, model: type[BaseModel]) -> InputError:
+    """One of pydantic's faults as an error that starts with `where` the setting was made."""
     keys, known = _walk(model, fault["loc"])
-    line = line_of(text, fault["loc"])
-    where = path.name if line is None else f"{path.name}, line {line}"
     name = f'"{keys[-1]}"' if keys else ""
     if len(keys) > 1:
         name += f" under [{'.'.join(keys[:-1])}]"

@@ -74,8 +74,8 @@ def test_unknown_words_are_asked_about(init, tmp_path):
 
 
 def test_a_field_that_nothing_resembles_is_asked_for(init):
-    result = init("timestamp,ticker,action\n2025-01-14T16:00Z,V,buy\n")
-    assert 'columns = { confidence = "..." }' in result.stdout
+    result = init("timestamp,ticker,confidence\n2025-01-14T16:00Z,V,0.6\n")
+    assert 'columns = { direction = "..." }' in result.stdout
 
 
 def test_a_nested_list_and_a_signed_score_are_found(init, tmp_path):
@@ -146,10 +146,20 @@ def test_the_chance_of_a_rise_is_not_proposed_as_the_confidence(init, tmp_path, 
     assert confirm(tmp_path / "study") == ['columns = { confidence = "h1_Confidence" }']
 
 
-def test_the_chance_of_a_rise_alone_is_asked_about(init, tmp_path):
-    result = init(re.sub(r",[\w.]+$", "", forecasts("direction,prob_up,x"), flags=re.M))
-    assert "chance of a rise" in " ".join(result.stdout.split())
-    assert confirm(tmp_path / "study") == ['columns = { confidence = "..." }']
+def test_the_chance_of_a_rise_alone_is_read_as_one(init, tmp_path):
+    init(re.sub(r",[\w.]+$", "", forecasts("direction,prob_up,x"), flags=re.M))
+    assert confirm(tmp_path / "study") == []
+    signals = study_signals(load_study(tmp_path / "study"))
+    assert sorted(set(signals.confidence)) == [0.53, 0.58]
+
+
+def test_arrows_and_a_prefix_do_not_hide_the_confidence_beside_a_chance(init, tmp_path):
+    text = forecasts("h1_Direction,h1_Prob_Up,h1_Confidence").replace("date,", "made_on,")
+    init(text.replace("UP,", "UP ↑,").replace("DOWN,", "DOWN ↓,"))
+    assert confirm(tmp_path / "study") == [
+        'columns = { posted_at = "made_on", direction = "h1_Direction", '
+        'confidence = "h1_Confidence" }'
+    ]
 
 
 def test_what_came_of_a_call_is_not_proposed_as_its_direction(init, tmp_path):

@@ -27,24 +27,28 @@ def init(
     """Look at your files, and write a commented ambang.toml.
 
     What the files leave open, such as a time zone, is never guessed: it is listed, and marked TO DO
-    in ambang.toml. Your files stay where they are, and an ambang.toml is never overwritten.
+    in ambang.toml. Your files stay where they are, and an ambang.toml is never overwritten. A log
+    of several markets gets a study for each, in subfolders.
     """
-    from ambang_pipelines.cli.init.new_study import init_study
-    from ambang_pipelines.cli.init.text import TO_DO, settings_listing
+    from ambang_pipelines.cli.init.new_study import BARS, SIGNALS, plan_studies
+    from ambang_pipelines.cli.init.proposal import questions
+    from ambang_pipelines.cli.init.saving import require_new, save
+    from ambang_pipelines.cli.init.text import found_listing, settings_listing
     from ambang_pipelines.study import SETTINGS_FILE
+    from ambang_pipelines.study.to_do import TO_DO
 
-    sections = init_study(folder, signals, bars)
-    settings = [(section, each) for section, lines in sections.items() for each in lines]
-    questions = [(section, each) for section, each in settings if each.kind == "question"]
-    out.print(f"Wrote {folder.expanduser() / SETTINGS_FILE}.")
-    out.print(settings_listing(each for each in settings if each[1].kind in ("found", "note")))
-    if questions:
-        to_settle = count(len(questions), "thing")
-        out.print(f"\nThe files leave {to_settle} open. Settle what is marked {TO_DO} there:")
-        out.print(settings_listing(questions))
+    require_new(folder := folder.expanduser())
+    plans = plan_studies(folder, {SIGNALS: signals} | ({BARS: bars} if bars else {}))
+    save(plans)
+    for plan in plans:
+        out.print(f"Wrote {plan.folder / SETTINGS_FILE}.\n{found_listing(plan.sections)}")
+        if asked := questions(plan.sections):
+            to_settle = count(len(asked), "thing")
+            out.print(f"\nThe files leave {to_settle} open. Settle what is marked {TO_DO} there:")
+            out.print(settings_listing(asked))
 
-    name = shlex.quote(str(folder))
-    out.print("\nThen:" if questions else "\nNext:")
-    if bars is None:
-        out.print(f"  ambang fetch {name} --from VENDOR   # alpaca, massive or yfinance")
-    out.print(f"  ambang run {name} --draft\n  ambang golden {name}")
+        name = shlex.quote(str(plan.folder))
+        out.print("\nThen:" if asked else "\nNext:")
+        if bars is None:
+            out.print(f"  ambang fetch {name} --from yfinance")
+        out.print(f"  ambang run {name} --draft\n  ambang golden {name}")

@@ -2,45 +2,77 @@
 
 from pathlib import Path
 
-from ambang_pipelines.cli.init.text import Setting
+from ambang_pipelines.cli.init.columns import price_columns
+from ambang_pipelines.cli.init.markets import Market
+from ambang_pipelines.cli.init.proposal import UNKNOWN, Proposal, Sections, Setting, Values
+from ambang_pipelines.cli.init.sample import Sample, sample_bars
+from ambang_pipelines.cli.init.signals import Log
 from ambang_pipelines.market.calendar import Calendar
-from ambang_pipelines.market.ingest.inspect import inspect_bars
+from ambang_pipelines.market.ingest.downloads import RECORD_FILE
 from ambang_pipelines.study.paths import match_files, shown
 
 _FETCHED = "bars"
+_READING = ("timezone", "date_order", "decimal", "encoding", "sheet", "records")
 
 
-def market_lines(
-    home: Path, path: str | None, calendar: Calendar
-) -> tuple[dict[str, list[Setting]], frozenset[str]]:
-    """The sections, and the symbols of the bars if they are known.
+def market_sections(
+    home: Path, given: Values, log: Log, market: Market, calendar: Calendar
+) -> tuple[Sections, Sample | None]:
+    """The sections, and what the bars show if there are any.
 
-    With no `path`, it is the study's own `bars` folder, which may be for `ambang fetch` to fill.
+    With no path given, it is the study's own `bars` folder, which may be for a fetch to fill.
     """
-    if path is None and not match_files(home, _FETCHED):
-        lines = [
-            Setting("found", "`ambang fetch` fills this folder.", {"path": _FETCHED}),
-            Setting("option", "Daily bars will do for horizons of days:", {"resolution": "daily"}),
-        ]
-        return {"bars": lines}, frozenset()
-    path = path or _FETCHED
-    seen = inspect_bars(home, path, calendar)
+    bars, actions = Proposal("bars", given), Proposal("actions", given)
+    sections = {"bars": bars.lines, "actions": actions.lines}
+    path = bars.settings.get("path", _FETCHED)
+    if is_fetched(home, path):
+        bars.add(Setting("found", "`ambang fetch` fills this folder.", {"path": path}))
+        return sections, None
+    bars.add(Setting("found", "", {"path": path}), *market.prices)
+    if not market.prices and match_files(home, path) == match_files(home, str(log.settings.path)):
+        bars.add(*_from_the_log(log))
+        # Whatever holds up the log would hold up its prices too.
+        if log.read is None or UNKNOWN in bars.settings["columns"].values():
+            return sections, None
+    sample = sample_bars(home, bars, calendar)
+    has_actions = sample and sample.has_actions
+    if not (has_actions or calendar.is_continuous or bars.settings.get("prices") == "adjusted"):
+        actions.add(_actions(home, path))
+    return sections, sample
+
+
+def is_fetched(home: Path, path: str) -> bool:
+    """Whether these bars are for `ambang fetch` to fill, and not the user's own."""
+    is_begun = (home / path / RECORD_FILE).exists()
+    return path == _FETCHED and (is_begun or not match_files(home, path))
+
+
+def _from_the_log(log: Log) -> list[Setting]:
+    """A log that is its own bars is read in the same way, and one of its columns is the price."""
+    if log.cells is None:
+        return []
+    asked = {key for line in log.proposal.lines if line.kind == "question" for key in line.values}
+    settings = log.proposal.settings
+    values = {key: {key: settings[key]} for key in _READING if key in settings}
+    if log.market:
+        values["where"] = {"where": log.market}
+    if symbol := settings.get("constants", {}).get("symbol"):
+        values["constants"] = {"constants": {"symbol": symbol}}
     lines = [
-        Setting("found", "", {"path": path}),
-        *(
-            Setting("found", seen.reasons[key], {key: value})
-            for key, value in seen.settings.items()
-        ),
-        *(
-            Setting("question", text, {key: seen.guesses[key]})
-            for key, text in seen.questions.items()
-        ),
+        Setting("repeat" if key in asked else "found", "As under [signals].", value)
+        for key, value in values.items()
     ]
-    if seen.problem:
-        lines.append(Setting("question", " ".join(str(seen.problem).split())))
-    needs_actions = not seen.has_actions and seen.settings.get("prices") != "adjusted"
-    actions = {"actions": [_actions(home, path)]} if needs_actions else {}
-    return {"bars": lines} | actions, seen.symbols
+    fields = {"timestamp": log.found.get("posted_at"), "symbol": log.found.get("symbol")}
+    named = {field: each.name for field, each in fields.items() if each and each.name != field}
+    prices = price_columns(log.cells)
+    comment = "The log's own prices."
+    if len(prices) != 1:
+        comment = "Name the column with the price at the time of each row, and not a later one."
+    columns = {"close": next(iter(prices), UNKNOWN)}
+    lines.append(
+        Setting("found" if len(prices) == 1 else "question", comment, {"columns": columns})
+    )
+    return [*lines, Setting("found", "", {"columns": named})] if named else lines
 
 
 def _actions(home: Path, bars: str) -> Setting:

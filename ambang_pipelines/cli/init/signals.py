@@ -4,116 +4,108 @@ The file is read as a run would read it. Each ambiguity becomes a question, and 
 is assumed just long enough to meet the next.
 """
 
-import re
-from collections.abc import Callable
-from dataclasses import dataclass, field
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any
 
 import pandas as pd
 
-from ambang_pipelines.cli.init.text import Setting
+from ambang_pipelines.cli.init import columns, numbers
+from ambang_pipelines.cli.init.proposal import UNKNOWN, Proposal, Setting, Values, problem
 from ambang_pipelines.errors import InputError
-from ambang_pipelines.reading import Ambiguity, Cells, Column, name_key, read_cells
+from ambang_pipelines.reading import Ambiguity, Cells, Column, read_cells
 from ambang_pipelines.signals.cleaning import FIELDS, ReadSignals, clean_signals, match_signals
-from ambang_pipelines.signals.values import (
-    bare_scores,
-    directions,
-    evident_scale,
-    is_chance_of_a_move,
-    is_word,
-)
-from ambang_pipelines.signals.warnings import chance_note, rejection_warnings
+from ambang_pipelines.signals.values import is_word
+from ambang_pipelines.signals.warnings import rejection_warnings
 from ambang_pipelines.study.audit import AuditSettings
 from ambang_pipelines.study.inputs import SignalSettings
+from ambang_pipelines.study.toml import from_arguments
 from ambang_pipelines.wording import count, listing
 
-UNKNOWN = "..."
 _MOST_ROUNDS = 20
 _MOST_WORDS = 8
-# A log often holds what came of each call, which would look like perfect skill.
-_OUTCOME = re.compile("actual|reali[sz]ed|true|outcome|result|correct")
-
-# What a column looks like when it holds a field under a name that is not a common one.
-_RESEMBLES: dict[str, Callable[[Column], pd.Series]] = {
-    "posted_at": lambda column: column.text.str.contains(r"\d[-/.]\d\d?[-/.]\d|^1\d{9}(?:\d{3})?$"),
-    "symbol": lambda column: (
-        column.text.str.fullmatch(r"\$?[A-Z]{1,5}([.-][A-Z]{1,2})?")
-        & ~_RESEMBLES["direction"](column)
-    ),
-    "direction": lambda column: directions(column, {"0": "NEUTRAL"}).values.notna(),
-    "confidence": lambda column: column.text.str.fullmatch(r"-?(\d{1,2}|100|0?[.,]\d+) ?%?"),
-}
+_MOST_SOURCES = 50
+_SOURCES = "model|source|agent|analyst|strategy|platform|author|llm|provider|broker|firm|trader"
+_NO_SOURCE = "version|url|file|score|signal|prediction|output|confidence|return|pnl"
+_CORE = ("posted_at", "symbol", "direction", "confidence")
 
 
 @dataclass
-class Inference:
-    """`settings` includes the answers that are only assumed. `read` is None if none got through."""
+class Log:
+    """`read` is None if no answer that could be assumed got the file through.
 
-    settings: dict[str, Any]
-    lines: list[Setting] = field(default_factory=list)
+    `market` is the condition that picks one market's rows out of a log of several.
+    """
+
+    proposal: Proposal
+    cells: Cells | None = None
+    found: dict[str, Column] = field(default_factory=dict)
     read: ReadSignals | None = None
-    used: set[str] = field(default_factory=set)
+    market: str | None = None
 
-    def add(self, line: Setting) -> None:
-        """TOML takes a key once, so a line about the same key is joined to the one before it."""
-        for key, value in line.values.items():
-            if isinstance(value, dict):
-                value = self.settings.get(key, {}) | value
-            self.settings[key] = value
-            if earlier := next((each for each in self.lines if key in each.values), None):
-                self.lines.remove(earlier)
-                kind = "question" if "question" in (earlier.kind, line.kind) else line.kind
-                line = Setting(kind, f"{earlier.comment} {line.comment}", {key: value})
-        self.lines.append(line)
+    @property
+    def raw(self) -> pd.DataFrame:
+        return self.read.raw if self.read else pd.DataFrame(columns=[*_CORE, "asset_class"])
 
-    def ask(self, error: Ambiguity) -> None:
-        self.add(Setting("question", f"{error.problem} {error.question}.", error.setting))
+    @property
+    def others(self) -> pd.DataFrame:
+        """The user's own columns."""
+        own = self.raw.loc[:, "source_line":].iloc[:, 1:] if self.read else self.raw[[]]
+        return own.select_dtypes("str")
+
+    @property
+    def settings(self) -> SignalSettings:
+        return from_arguments(SignalSettings, **self.proposal.settings)
 
 
-def infer_signals(folder: Path, path: str, exchange_zone: str) -> Inference:
-    inference = Inference({})
-    inference.add(Setting("found", "", {"path": path}))
+def infer_signals(folder: Path, given: Values, exchange_zone: str) -> Log:
+    """`given` has the path."""
+    log = Log(Proposal("signals", given))
     for _ in range(_MOST_ROUNDS):
-        before = dict(inference.settings)
+        before = log.proposal.settings
         try:
-            _infer_next(folder, inference, exchange_zone)
+            log.proposal.add(_next_setting(folder, log, exchange_zone))
         except Ambiguity as error:
-            inference.ask(error)
-        if (
-            inference.settings == before
-            or UNKNOWN in inference.settings.get("columns", {}).values()
-        ):
+            log.proposal.ask(error)
+            if log.proposal.settings == before:
+                log.proposal.add(problem(error))
+        after = log.proposal.settings
+        if log.read or after == before:
             break
-    return inference
+        if UNKNOWN in after.get("columns", {}).values():
+            _ask_about_times(log)
+            break
+    if log.read and log.cells:
+        log.proposal.add(_summary(log.cells, log.found), *_unreadable(log.read), _source(log))
+        log.proposal.add(_key(log.found))
+        log.proposal.add(Setting("option", "To keep some rows only:", {"where": "model = 'a'"}))
+    return log
 
 
-def _infer_next(folder: Path, inference: Inference, exchange_zone: str) -> None:
-    """Add the next setting that the file needs; or, if it needs none, what it holds."""
-    settings = SignalSettings(**inference.settings)
-    cells = _cells(folder, settings)
+def _next_setting(folder: Path, log: Log, exchange_zone: str) -> Setting | None:
+    """The next setting that the file needs. If it needs none, `log` gets what it holds."""
+    settings = log.settings
+    log.cells = cells = _cells(folder, settings)
     if not len(cells):
+        if cells.filtered:
+            raise InputError(f"where leaves none of the {count(cells.filtered, 'row')}.")
         raise InputError(f"{cells.name} has no rows.", "Give it one row for each signal.")
-    found = cells.match(FIELDS)
-    if (
-        line := _nesting(folder, cells, settings)
-        or _sign(found, settings)
-        or _absent(cells, found, settings)
-        or _chance(cells, found, settings)
+    if line := _nesting(folder, cells, settings):
+        return line
+    log.found = found = _by_name(cells, settings)
+    if line := (
+        _absent(cells, found, "posted_at")
+        or _midnights(found["posted_at"], log.proposal)
+        or _absent(cells, found, "symbol")
+        or _direction(cells, found, log.proposal, settings)
+        or numbers.next_setting(cells, found, log.proposal, settings)
     ):
-        return inference.add(line)
-    found = match_signals(cells, settings)
+        return line
+    log.found = found = match_signals(cells, settings)
     read = clean_signals(cells, settings, exchange_zone)
-    if line := _scale(found["confidence"], settings) or _words(read.rejected, found, settings):
-        return inference.add(line)
-
-    inference.read = read
-    inference.used = {name for column in found.values() for name in column.sources}
-    renamed = [f'{name} from "{each.name}"' for name, each in found.items() if each.name != name]
-    comment = count(len(cells), "row") + (f", with {listing(renamed)}." if renamed else ".")
-    inference.lines[0] = Setting("found", comment, inference.lines[0].values)
-    inference.lines += [*_unreadable(read), _key(found)]
-    inference.lines.append(Setting("option", "To keep some rows only:", {"where": "model = 'a'"}))
+    if line := _words(read.rejected, found, settings):
+        return line
+    log.read = read
     return None
 
 
@@ -121,18 +113,44 @@ def _cells(folder: Path, settings: SignalSettings) -> Cells:
     return read_cells(folder, str(settings.path), settings, "signals", keep_faults=True)
 
 
+def _by_name(cells: Cells, settings: SignalSettings) -> dict[str, Column]:
+    """The columns that are named for a field. A `signal` of many numbers is no direction."""
+    fields = {name: FIELDS.get(name, []) for name in (*_CORE[:3], *settings.columns)}
+    found = cells.match(fields)
+    if "confidence" not in found:
+        # Of several that are named alike, the values choose.
+        with suppress(Ambiguity):
+            found = cells.match(fields | {"confidence": FIELDS["confidence"]})
+    stated = "direction" in settings.columns
+    if "direction" in found and not stated and columns.numbers_of(found["direction"]).nunique() > 3:
+        del found["direction"]
+    return found
+
+
+def _ask_about_times(log: Log) -> None:
+    """A column that is still to be named need not hold up the questions about the times."""
+    for _ in ("date_order", "timezone") if "posted_at" in log.found else ():
+        column = log.found["posted_at"]
+        try:
+            replace(column, reading=log.settings).times(day_ends_in="UTC")
+        except Ambiguity as error:
+            log.proposal.ask(error)
+
+
 def _nesting(folder: Path, cells: Cells, settings: SignalSettings) -> Setting | None:
     """The nested list with the most fields of a signal, if that is more than the rows have."""
-    if settings.records or (own := _fields_in(cells)) == len(_RESEMBLES):
+    if settings.records or (own := _fields_in(cells)) == len(_CORE):
         return None
-    nested = [name for name, text in cells.frame.items() if text.str.match(r"\[\s*\{|\{").any()]
+    nested = cells.nested
     # An object for each ticker has been spread into dotted columns.
-    nested += {name.rsplit(".", 2)[0] for name in cells.frame if name.count(".") > 1}
+    nested += sorted({name.rsplit(".", 2)[0] for name in cells.frame if name.count(".") > 1})
     merits = {}
     for name in nested:
-        inner = _cells(folder, settings.model_copy(update={"records": name}))
-        if len(inner) and _fields_in(inner) > own:
-            merits[name] = _fields_in(inner), len(inner)
+        # A list that some of the files lack can't be the signals of them all.
+        with suppress(InputError):
+            inner = _cells(folder, settings.model_copy(update={"records": name}))
+            if len(inner) and _fields_in(inner) > own:
+                merits[name] = _fields_in(inner), len(inner)
     if not merits:
         return None
     best = max(merits, key=lambda name: merits[name])
@@ -146,83 +164,70 @@ def _nesting(folder: Path, cells: Cells, settings: SignalSettings) -> Setting | 
 def _fields_in(cells: Cells) -> int:
     def present(name: str) -> bool:
         try:
-            return bool(cells.match({name: FIELDS[name]}))
+            return name in cells.match({name: FIELDS[name]})
         except InputError:
             return True
 
-    return sum(map(present, _RESEMBLES))
+    cells = replace(cells, reading=cells.reading.model_copy(update={"columns": {}}))
+    return sum(map(present, _CORE))
 
 
-def _sign(found: dict[str, Column], settings: SignalSettings) -> Setting | None:
-    if "confidence" not in found or (settings.signed and "direction" not in found):
+def _absent(cells: Cells, found: dict[str, Column], name: str) -> Setting | None:
+    """A question about a field that no column is named for."""
+    if name in found:
         return None
-    name = found["confidence"].name
-    if not settings.signed and (found["confidence"].numbers().values < 0).mean() > 0.05:
-        comment = f'"{name}" has a sign. Its size is the confidence.'
-        return Setting("found", comment, {"signed": True})
-    if settings.signed and "direction" not in settings.columns:
-        comment = f'The direction comes from this column. Without it, from the sign of "{name}".'
-        return Setting("found", comment, {"columns": {"direction": found["direction"].name}})
-    return None
-
-
-def _absent(cells: Cells, found: dict[str, Column], settings: SignalSettings) -> Setting | None:
-    """A question about the first field that no column is named for."""
-    needed = (name for name in _RESEMBLES if not (name == "direction" and settings.signed))
-    name = next((name for name in needed if name not in found), None)
-    if name is None:
-        return None
-    likely = _candidates(cells, found, name)
+    likely = [column.name for column in columns.candidates(cells, found, name)]
     if name == "symbol" and not likely:
         comment = "No column holds a ticker. Name the one that these signals are about."
         return Setting("question", comment, {"constants": {"symbol": "TICKER"}})
     hint = "Confirm or change this one." if likely else "Name it."
-    if name == "confidence" and likely and _is_chance(cells.column(likely[0]), found):
-        hint, likely = chance_note(likely[0]), []
     setting = {"columns": {name: next(iter(likely), UNKNOWN)}}
     return Setting("question", f"{cells.missing(name).problem} {hint}", setting)
 
 
-def _chance(cells: Cells, found: dict[str, Column], settings: SignalSettings) -> Setting | None:
-    """A question about a column that has a confidence's name, and the values of something else."""
-    if "confidence" in settings.columns or not _is_chance(found["confidence"], found):
+def _midnights(column: Column, proposal: Proposal) -> Setting | None:
+    """Dates that were saved as midnights are known as such only if no row has a time of day."""
+    midnight = column.text.dropna().str.contains(r"[T ]00:00:00(?:\.0+)?$")
+    if proposal.is_given("where") or "where" in proposal.settings or not 0.9 < midnight.mean() < 1:
         return None
-    others = _candidates(cells, found, "confidence")
-    name = next((each for each in others if not _is_chance(cells.column(each), found)), None)
-    values = {"columns": {"confidence": name or UNKNOWN}}
-    return Setting("question", chance_note(found["confidence"].name), values)
+    comment = (
+        f'"{column.name}" is midnight in all but {count(int((~midnight).sum()), "row")}. If these '
+        "are dates, the calls would be entered up to a day before they were made. Leave those few "
+        "rows out, and the rest are read as dates."
+    )
+    name = '"{}"'.format(column.name.replace('"', '""'))
+    return Setting("question", comment, {"where": f"{name} = {name}::DATE"})
 
 
-def _candidates(cells: Cells, found: dict[str, Column], name: str) -> list[str]:
-    """The free columns that look like a field, the likeliest first."""
-    taken = {column.name for column in found.values()}
-    free = [cells.column(each) for each in cells.frame if each not in taken]
-    words = [name_key(word) for word in f"{name} {FIELDS[name][0]}".split() if len(word) > 3]
+def _direction(
+    cells: Cells, found: dict[str, Column], proposal: Proposal, settings: SignalSettings
+) -> Setting | None:
+    """A question about the direction, unless a column plainly states it or a number gives it."""
+    if "direction" in settings.columns:
+        return None
+    doubted = found.pop("direction") if _may_be_outcome(cells, found) else None
+    number = found.get("confidence") or next(iter(columns.scores(cells, found)), None)
+    meaning = number and columns.meaning_of(number, found)
+    leans = meaning and meaning.evident and meaning.means not in ("confidence", "chance_down")
+    if "direction" in found or leans or settings.signed or settings.means != "confidence":
+        return None
+    others = columns.candidates(cells, found, "direction")
+    if doubted:
+        name = next((each.name for each in others if each.name != doubted.name), UNKNOWN)
+        comment = f'"{doubted.name}" may hold what came of each call. Name the column of the calls.'
+        return Setting("question", comment, {"columns": {"direction": name}})
+    if meaning and meaning.means in ("factor", "chance_up", "price_target") and not others:
+        return None
+    return None if proposal.is_given("columns", "direction") else _absent(cells, found, "direction")
 
-    def doubts(column: Column) -> tuple[bool, ...]:
-        key = name_key(column.name)
-        chance = name == "confidence" and _is_chance(column, found)
-        return bool(_OUTCOME.search(key)), chance, not any(word in key for word in words)
 
-    likely = [column for column in free if _RESEMBLES[name](column).mean() > 0.8]
-    return [column.name for column in sorted(likely, key=doubts)]
-
-
-def _is_chance(column: Column, found: dict[str, Column]) -> bool:
-    scores = column.numbers().values
-    if "direction" not in found or (scores < 0).any():
+def _may_be_outcome(cells: Cells, found: dict[str, Column]) -> bool:
+    """In a table that a model was tested on, a `label` of 0 and 1 is the truth."""
+    column = found.get("direction")
+    if column is None:
         return False
-    sides = directions(found["direction"], {"0": "BEARISH"}).values
-    return is_chance_of_a_move(column.name, scores / (evident_scale(scores) or 1), sides)
-
-
-def _scale(column: Column, settings: SignalSettings) -> Setting | None:
-    """The scale is written down even where it is evident, so that new rows can't change it."""
-    bare = bare_scores(column, settings).abs()
-    if settings.confidence_scale or bare.empty or not (scale := evident_scale(bare)):
-        return None
-    comment = f'Full confidence. "{column.name}" runs from {bare.min():g} to {bare.max():g}.'
-    return Setting("found", comment, {"confidence_scale": scale})
+    is_label = column.name.lower() == "label" and len(columns.numbers_of(column)) > 0
+    return is_label or columns.is_filled_later(column, found)
 
 
 def _words(
@@ -230,11 +235,15 @@ def _words(
 ) -> Setting | None:
     """A question about the few words, in a direction or a confidence, that mean nothing yet."""
     cases = {
-        "directions": ("is not a known direction", '"BULLISH", "BEARISH" or "NEUTRAL"', "NEUTRAL"),
+        "directions": (
+            "known direction|known rating",
+            '"BULLISH", "BEARISH" or "NEUTRAL"',
+            "NEUTRAL",
+        ),
         "confidences": ("is not a number", "a value from 0 to 1", 0.5),
     }
     for key, (reason, answers, example) in cases.items():
-        rows = rejected[rejected["reason"] == reason]
+        rows = rejected[rejected["reason"].str.contains(reason)]
         words = sorted(
             set(filter(is_word, rows["value"].str.lower())) - set(getattr(settings, key))
         )
@@ -244,13 +253,35 @@ def _words(
     return None
 
 
+def _summary(cells: Cells, found: dict[str, Column]) -> Setting:
+    named = {name: each.name for name, each in found.items() if each.name not in (name, "")}
+    renamed = listing(f'{name} from "{column}"' for name, column in named.items())
+    return Setting("note", count(len(cells), "row") + (f", with {renamed}." if named else "."))
+
+
 def _unreadable(read: ReadSignals) -> list[Setting]:
     rows = len(read.raw) + len(read.rejected)
     try:
         notes = rejection_warnings(read.rejected, rows, AuditSettings().max_rejected, "signals")
     except InputError as error:
-        return [Setting("question", " ".join(str(error).split()))]
+        return [problem(error)]
     return [Setting("note", note) for note in notes]
+
+
+def source_columns(log: Log) -> list[str]:
+    """The columns that are named for who made the call, and have a few values that recur."""
+    most = min(_MOST_SOURCES, max(2, len(log.raw) // 2))
+    few = [name for name, n in log.others.nunique().items() if 1 < n <= most]
+    few = [name for name in sorted(few, key=len) if not columns.says(name, _NO_SOURCE)]
+    named = (name for word in _SOURCES.split("|") for name in few if columns.says(name, word))
+    return list(dict.fromkeys(named))
+
+
+def _source(log: Log) -> Setting | None:
+    for name in source_columns(log):
+        comment = f"Who made each call: {listing(log.others[name].dropna().unique(), most=6)}."
+        return Setting("found", comment, {"source": name})
+    return None
 
 
 def _key(found: dict[str, Column]) -> Setting:

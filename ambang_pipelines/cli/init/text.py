@@ -2,43 +2,49 @@
 
 import textwrap
 from collections.abc import Iterable
-from dataclasses import dataclass, field
-from typing import Any, Literal
 
+from ambang_pipelines.cli.init.proposal import Sections, Setting
 from ambang_pipelines.display.text_table import text_table
 from ambang_pipelines.reading import as_toml
+from ambang_pipelines.study.to_do import NOTICE, TO_DO
 
-TO_DO = "TO DO"
 _WIDTH = 98
 
 
-@dataclass(frozen=True)
-class Setting:
-    """A comment and the setting under it.
-
-    What was "found" is in force. The others are commented out, so that no run rests on a guess.
-    A "question" needs an answer, a "note" is worth knowing, and an "option" is only offered.
-    """
-
-    kind: Literal["found", "option", "note", "question"]
-    comment: str
-    values: dict[str, Any] = field(default_factory=dict)
-
-    def text(self) -> str:
-        comment = f"{TO_DO}: {self.comment}" if self.kind == "question" else self.comment
-        printable = "".join(c if c.isprintable() else " " for c in comment)
-        lines = [f"# {line}" for line in textwrap.wrap(printable, _WIDTH, break_on_hyphens=False)]
-        prefix = "" if self.kind == "found" else "# "
-        return "\n".join(lines + [prefix + as_toml({k: v}) for k, v in self.values.items()])
+def setting_text(setting: Setting) -> str:
+    is_open = setting.kind in ("question", "repeat")
+    comment = f"{TO_DO}: {setting.comment}" if is_open else setting.comment
+    printable = "".join(c if c.isprintable() else " " for c in comment)
+    lines = [f"# {line}" for line in textwrap.wrap(printable, _WIDTH, break_on_hyphens=False)]
+    prefix = "" if setting.in_force else "# "
+    return "\n".join(lines + [prefix + as_toml({k: v}) for k, v in setting.values.items()])
 
 
-def settings_text(sections: dict[str, list[Setting]]) -> str:
+def settings_text(sections: Sections) -> str:
     """A section with nothing in force is commented out as a whole."""
-    blocks = ["# An Ambang study. Paths are relative to this file: a file, a folder or a glob."]
+    blocks = [
+        f"# An Ambang study. Paths are relative to this file: a file, a folder or a glob.\n{NOTICE}"
+    ]
     for name, lines in sections.items():
-        prefix = "" if any(line.kind == "found" for line in lines) else "# "
-        blocks.append(f"{prefix}[{name}]\n" + "\n\n".join(line.text() for line in lines))
+        prefix = "" if any(line.in_force for line in lines) else "# "
+        header = "[[monitor]]" if name == "monitor" else f"[{name}]"
+        blocks.append(f"{prefix}{header}\n" + "\n\n".join(map(setting_text, joined(lines))))
     return "\n\n".join(blocks) + "\n"
+
+
+def joined(lines: Iterable[Setting]) -> list[Setting]:
+    """TOML takes a key once, so the lines about one table, such as `columns`, become one."""
+    kept: list[Setting] = []
+    for line in lines:
+        same = [n for n, each in enumerate(kept) if each.values.keys() & line.values.keys()]
+        if not same:
+            kept.append(line)
+            continue
+        first = kept[same[0]]
+        kind = next(k for k in ("question", "given", line.kind) if k in (first.kind, line.kind))
+        values = {key: first.values[key] | table for key, table in line.values.items()}
+        kept[same[0]] = Setting(kind, f"{first.comment} {line.comment}".strip(), values)
+    return kept
 
 
 def settings_listing(settings: Iterable[tuple[str, Setting]]) -> str:
@@ -47,6 +53,16 @@ def settings_listing(settings: Iterable[tuple[str, Setting]]) -> str:
     for section, each in settings:
         lines = textwrap.wrap(each.comment, 86, break_on_hyphens=False, break_long_words=False)
         if each.values and each.kind != "note":
-            lines = [as_toml(each.values), *(f"  {line}" for line in lines)]
+            lines = [textwrap.shorten(as_toml(each.values), 300), *(f"  {line}" for line in lines)]
         rows += [("" if n else f"  [{section}]", line) for n, line in enumerate(lines)]
     return text_table(rows)
+
+
+def found_listing(sections: Sections) -> str:
+    """What the files showed. What the user said needs no telling."""
+
+    def is_news(line: Setting) -> bool:
+        return line.kind in ("found", "note") or (line.kind == "given" and bool(line.comment))
+
+    news = {name: joined(filter(is_news, lines)) for name, lines in sections.items()}
+    return settings_listing((name, each) for name, lines in news.items() for each in lines)

@@ -1,0 +1,151 @@
+"""The `[audit]` and `[[monitor]]` sections of a new study. No outcome is looked at."""
+
+import math
+import re
+
+import numpy as np
+import pandas as pd
+
+from ambang_pipelines.cli.init.columns import is_named_as_outcome
+from ambang_pipelines.cli.init.markets import DEFAULT_CALENDAR
+from ambang_pipelines.cli.init.proposal import Proposal, Setting
+from ambang_pipelines.cli.init.sample import Sample
+from ambang_pipelines.cli.init.signals import Log, source_columns
+from ambang_pipelines.signals.read import collapse
+from ambang_pipelines.signals.sides import DIRECTIONS
+from ambang_pipelines.study import Study
+from ambang_pipelines.study.audit import CONTINUOUS, NO_BENCHMARK, AuditSettings
+from ambang_pipelines.study.bars import BarSettings, bar_minutes
+from ambang_pipelines.study.horizons import Horizon
+from ambang_pipelines.warnings import collecting_warnings
+from ambang_pipelines.wording import count
+
+_DEFAULTS = AuditSettings()
+_AROUND_THE_CLOCK = tuple(map(Horizon, ["1h", "4h", "1d", "5d"]))
+_TRACK_SPY = {"SPY", "VOO", "IVV", "SPX", "^SPX", "^GSPC", "GSPC", "SP500", "US500", "ES=F"}
+_HORIZON = re.compile(r"(?<![0-9a-z])[1-9][0-9]{0,2}[hd](?![0-9a-z])")
+_MOST_CELLS = 12
+_GATED_SHARE = 0.2
+
+
+def audit_lines(audit: Proposal, log: Log, bars: Sample | None) -> list[Setting]:
+    """`audit` has its calendar already."""
+    calendar = audit.settings.get("calendar", DEFAULT_CALENDAR)
+    calls = _calls(log, calendar)
+    spacing = _spacing(bars)
+    audit.add(_benchmark(calendar, bars.symbols if bars else frozenset(), log.raw, calls))
+    audit.add(_horizons(calendar, log, bars, spacing), *_tolerances(spacing))
+    audit.add(_gate(calls["confidence"].dropna(), log), _cuts(log))
+    return audit.lines
+
+
+def monitor_lines(log: Log) -> list[Setting]:
+    """Only offered, since a monitor keeps a record from the day that it is set up."""
+    if log.raw.empty:
+        return []
+    comment = "To follow the gated calls from here on. With sequential, it may be read every day."
+    since = log.raw["posted_at"].max().date()
+    return [Setting("option", comment, {"name": "gated", "since": since, "sequential": True})]
+
+
+def _calls(log: Log, calendar: str) -> pd.DataFrame:
+    """The calls as a run will have them. A price target has no side or confidence yet."""
+    if log.raw.empty or log.settings.means == "price_target":
+        return log.raw
+    audit = AuditSettings(calendar=calendar)
+    study = Study(signals=log.settings, bars=BarSettings(path=""), audit=audit)
+    with collecting_warnings(silent=True):
+        signals = collapse(log.raw, study)
+    return signals[signals["direction"].isin(DIRECTIONS)]
+
+
+def _benchmark(
+    calendar: str, held: frozenset[str], rows: pd.DataFrame, calls: pd.DataFrame
+) -> Setting:
+    """`held` is empty where the bars' symbols are not known."""
+    usual = _DEFAULTS.benchmark if calendar == DEFAULT_CALENDAR else None
+    spare = sorted(held - set(rows["symbol"]))
+    if usual and calls["symbol"].isin(_TRACK_SPY).mean() > 0.5:
+        reason = "Most calls are on the market itself"
+    elif usual and (usual in held or not held):
+        return Setting("found", "", {"benchmark": usual})
+    elif calendar == CONTINUOUS:
+        reason = "This market has no usual benchmark"
+    elif not held or len(spare) == 1:
+        lack = f"The bars have no {usual}. " if usual else ""
+        comment = f'{lack}Name the symbol to take returns net of, such as an index fund, or "none".'
+        return Setting("question", comment, {"benchmark": next(iter(spare), "TICKER")})
+    else:
+        reason = f"The bars have no {usual or 'symbol that is plainly the market'}"
+    comment = f"{reason}, so calls are judged by their plain returns."
+    return Setting("found", comment, {"benchmark": NO_BENCHMARK})
+
+
+def _spacing(bars: Sample | None) -> tuple[float, float] | None:
+    """The minutes within which half of the quotes follow the last, and nine in ten."""
+    if bars is None or bars.section.resolution != "quotes" or not len(gaps := bars.gaps()):
+        return None
+    return float(np.median(gaps)), float(np.quantile(gaps, 0.9))
+
+
+def _horizons(
+    calendar: str, log: Log, bars: Sample | None, spacing: tuple[float, float] | None
+) -> Setting:
+    """Those that the bars can mark, with the one in a name such as pred_ret_10d."""
+    resolution = bars.section.settings.resolution if bars else "minute"
+    name = log.found["confidence"].name.lower() if "confidence" in log.found else ""
+    usual = _AROUND_THE_CLOCK if calendar == CONTINUOUS else _DEFAULTS.horizons
+    wanted = sorted({*usual, *map(Horizon, _HORIZON.findall(name))}, key=lambda each: each.order)
+    # Polling is never quite on time.
+    shortest = 0.9 * spacing[0] if spacing else bar_minutes(resolution)
+    if resolution == "daily":
+        fit = [each for each in wanted if each.sessions]
+    else:
+        fit = [each for each in wanted if (each.minutes or math.inf) >= shortest]
+    is_default = tuple(fit) == _DEFAULTS.horizons_on(resolution)
+    return Setting(
+        "option" if is_default else "found", "When each call is marked.", {"horizons": fit}
+    )
+
+
+def _tolerances(spacing: tuple[float, float] | None) -> list[Setting]:
+    """Long enough for nine quotes in ten, but an outage is not waited out."""
+    if spacing is None:
+        return []
+    usual, long = spacing
+    comment = (
+        f"How long to wait for a quote. Half come within {count(math.ceil(usual), 'minute')} of "
+        f"the last, and nine in ten within {math.ceil(long):,}."
+    )
+    minutes = 5 * math.ceil(np.clip(long, 1.5 * usual, 3 * usual) / 5)
+    return [
+        Setting("found", comment, {"entry_minutes": minutes}),
+        Setting("found", "", {"exit_minutes": minutes}),
+    ]
+
+
+def _gate(stated: pd.Series, log: Log) -> Setting:
+    """The usual gate, unless it admits few calls. One fitted to outcomes would prove nothing."""
+    comment = "The least confidence that you would act on, from 0 to 1. Settle it before a run."
+    is_rank = log.settings.means not in ("confidence", "chance_up")
+    gate = 1 - _GATED_SHARE if is_rank else _DEFAULTS.gate
+    comment += " Here a confidence is a rank among the calls." * is_rank
+    if stated.empty:
+        return Setting("found" if is_rank else "option", comment, {"gate": gate})
+    if (stated >= gate).mean() < _GATED_SHARE / 2:
+        gate = stated.quantile(1 - _GATED_SHARE, interpolation="higher")
+        gate = stated[stated > gate].min() if gate == stated.min() < stated.max() else gate
+        gate = math.floor(round(100 * gate, 9)) / 100
+    comment += f" This admits {(stated >= gate).sum():,} of {count(len(stated), 'call')}."
+    return Setting("found", comment, {"gate": gate})
+
+
+def _cuts(log: Log) -> Setting:
+    """Who made the call is cut by. Other columns with few values are offered, but for outcomes."""
+    few = [name for name, n in log.others.nunique().items() if 1 < n <= _MOST_CELLS]
+    comment = "Results for each value of these columns."
+    if sources := [name for name in source_columns(log) if name in few]:
+        return Setting("found", comment, {"cuts": sources})
+    used = {name for column in log.found.values() for name in column.sources}
+    few = [name for name in few if name not in used and not is_named_as_outcome(name)]
+    return Setting("option", comment, {"cuts": few[:3] or ["model"]})

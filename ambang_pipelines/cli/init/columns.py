@@ -1,0 +1,205 @@
+"""Which column holds a field, and what its number means, judged by its values and its name."""
+
+import re
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+
+import pandas as pd
+
+from ambang_pipelines.reading import Ambiguity, Cells, Column
+from ambang_pipelines.signals.ratings import is_graded
+from ambang_pipelines.signals.values import directions, is_chance_of_a_move, likely_scale
+
+_LEAST_ROWS = 20
+# Each is matched against whole words of a name.
+_OUTCOME = (
+    "actual|reali[sz]ed|true|truth|outcome|result|correct|pnl|profit|exit|validated|error|"
+    "was|observed"
+)
+_LATER = "next|future|fwd|forward|after|later|hit|win|won"
+_RETURN = "ret|rets|return|returns|change|chg|move|gain|upside"
+_FORECAST = r"pred\w*|forecast\w*|expected|exp|est|estimated?|projected|implied|yhat"
+_PRICE = "price|px|close|last|mid|quote"
+CONFIDENCE = "conf|confidence|conviction|certainty"
+_CHANCE = "p|prob|proba|probability|chance|likelihood"
+_SCORE = "score|signal|sent|sentiment|alpha|factor|rating|strength|compound|polarity"
+_RISE = "up|rise|bull|bullish|long|buy"
+_FALL = "down|fall|bear|bearish|short|sell|neg|negative"
+_COUNT = "n|num|count|qty|quantity|shares|volume|id|index|year|month|tokens|column\\d+"
+_FEATURE = "std|stdev|var|vol|volatility|z|rsi|atr|gap|range|risk|stop|cost|fee|min|max"
+_NAMES = {
+    "posted_at": "time|timestamp|date|datetime|when|posted|created",
+    "symbol": "symbol|ticker|pair|coin|company|asset",
+    "direction": f"direction|side|action|signal|decision|call|{_FORECAST}",
+}
+_TEXT: dict[str, Callable[[Column], pd.Series]] = {
+    "posted_at": lambda column: column.text.str.contains(r"\d[-/.]\d\d?[-/.]\d|^1\d{9}(?:\d{3})?$"),
+    "symbol": lambda column: (
+        column.text.str.fullmatch(r"\$?[A-Z]{1,5}([.-][A-Z]{1,2})?|\w{1,12}[-/]?USD[TC]?")
+        & sides_of(column).isna()
+    ),
+    "direction": lambda column: sides_of(column).notna(),
+}
+
+
+@dataclass(frozen=True)
+class Meaning:
+    """What a number `means`, and why. Unless that is `evident`, the user is asked."""
+
+    means: str
+    reason: str
+    evident: bool = True
+
+
+def says(name: str, words: str) -> bool:
+    """Whether a word of `predRet_5d`, which are pred, ret and 5d, is among `words`."""
+    spaced = re.sub(r"[\W_]+|(?<=[a-z])(?=[A-Z])", " ", name).lower()
+    return re.search(rf"\b({words})(\d+[a-z]?)?\b", spaced) is not None
+
+
+def sides_of(column: Column) -> pd.Series:
+    return directions(column, {"0": "BEARISH"}).values
+
+
+def numbers_of(column: Column) -> pd.Series:
+    """The column's numbers, or none unless it is mostly numbers."""
+    try:
+        numbers = column.numbers().values.dropna()
+    except Ambiguity:
+        numbers = pd.to_numeric(column.text.str.replace(",", "."), errors="coerce").dropna()
+    return numbers if len(numbers) > 0.8 * column.text.count() else numbers[:0]
+
+
+def is_named_as_outcome(name: str) -> bool:
+    """A log often holds what came of each call, which would look like perfect skill."""
+    foreseen = says(name, f"{_FORECAST}|{_CHANCE}|{CONFIDENCE}")
+    hindsight = says(name, f"{_LATER}|{_RETURN}") and not foreseen
+    return hindsight or (says(name, _OUTCOME) and not says(name, _CHANCE))
+
+
+def holds_outcome(column: Column, cells: Cells, found: Mapping[str, Column]) -> bool:
+    """By its name, by when it is filled in, or by following a column that is named as one."""
+    if is_named_as_outcome(column.name) or is_filled_later(column, found):
+        return True
+    own = _as_numbers(column)
+    others = (cells.column(name) for name in cells.frame if is_named_as_outcome(name))
+    # A forecast of a price follows the price that came, whatever its skill.
+    return not says(column.name, f"{_PRICE}|target") and any(
+        _rank_correlation(own, _as_numbers(other)) > 0.95 for other in others
+    )
+
+
+def is_filled_later(column: Column, found: Mapping[str, Column]) -> bool:
+    """Whether it is blank in the latest calls, and in hardly any before them."""
+    filled = column.text.notna()
+    if "posted_at" not in found or filled.all() or filled.sum() < _LEAST_ROWS:
+        return False
+    times = found["posted_at"].times("UTC").values
+    last = times[filled].max()
+    return bool(last < times.max() and filled[times < last].mean() > 0.97)
+
+
+def _as_numbers(column: Column) -> pd.Series:
+    numbers = numbers_of(column)
+    return numbers if len(numbers) else sides_of(column).map({"BULLISH": 1, "BEARISH": -1}).dropna()
+
+
+def _rank_correlation(a: pd.Series, b: pd.Series) -> float:
+    both = pd.concat([a, b], axis=1, join="inner").astype(float)
+    return abs(both.corr("spearman", min_periods=_LEAST_ROWS).iloc[0, 1]) if len(both) else 0.0
+
+
+def candidates(cells: Cells, found: Mapping[str, Column], field: str) -> list[Column]:
+    """The free columns that look like a time, a symbol or a direction, the likeliest first."""
+    likely = [each for each in _free(cells, found) if _TEXT[field](each).mean() > 0.8]
+    if field == "direction":
+        likely = [each for each in likely if not says(each.name, f"is|has|flag|{_COUNT}")]
+        likely = [each for each in likely if not holds_outcome(each, cells, found)]
+    return sorted(likely, key=lambda c: (says(c.name, _OUTCOME), not says(c.name, _NAMES[field])))
+
+
+def scores(cells: Cells, found: Mapping[str, Column]) -> list[Column]:
+    """The free columns that could say how sure or how strong a call is, the likeliest first."""
+    merits = [(_merit(each, found), each) for each in _free(cells, found)]
+    ranked = sorted((pair for pair in merits if pair[0]), key=lambda pair: -pair[0])
+    return [each for _, each in ranked if not holds_outcome(each, cells, found)]
+
+
+def is_flag_or_count(column: Column) -> bool:
+    numbers = numbers_of(column)
+    whole = len(numbers) > 0 and (numbers % 1 == 0).all()
+    flag = numbers.isin([0, 1]).all() and len(numbers) >= 10
+    return bool(whole and (flag or says(column.name, f"is|has|flag|{_COUNT}")))
+
+
+def _merit(column: Column, found: Mapping[str, Column]) -> int:
+    """0 for a column that can't be the score."""
+    name, numbers = column.name, numbers_of(column)
+    if 2 * len(numbers) <= len(column.text) or is_flag_or_count(column):
+        return 0
+    means = (meaning := meaning_of(column, found)).means
+    if means == "chance_down" or (numbers.nunique() == 1 and not says(name, CONFIDENCE)):
+        return 0
+    cases = {
+        7: says(name, CONFIDENCE) and means == "confidence",
+        6: means == "chance_up" and meaning.evident,
+        5: means == "forecast_return",
+        4: means == "price_target",
+        0: says(name, f"{_FEATURE}|{_PRICE}|open|high|low"),
+        3: says(name, f"{_SCORE}|{_CHANCE}|{_FORECAST}"),
+        2: numbers.abs().max() <= 1,
+        1: numbers.abs().max() <= 100,
+    }
+    return next((merit for merit, applies in cases.items() if applies), 0)
+
+
+def meaning_of(column: Column, found: Mapping[str, Column]) -> Meaning:
+    """The first reading that fits. "chance_down" is one that no setting takes."""
+    name, numbers = column.name, numbers_of(column)
+    signed = (numbers < 0).mean() > 0.05
+    forecast = says(name, _FORECAST) and not says(name, "at")
+    if numbers.empty and is_graded(column.text):
+        return Meaning("score", f'"{name}" has ratings, which are scores from 2 to −2.')
+    if numbers.empty:
+        return Meaning("confidence", "")
+    if forecast and says(name, _RETURN) and not says(name, _CHANCE):
+        return Meaning("forecast_return", f'"{name}" is named as a forecast of a return.')
+    if signed:
+        return Meaning("score", f'"{name}" has a sign, and a size that is no probability.')
+    if says(name, "target|pt") or (forecast and says(name, _PRICE)):
+        reason = f'"{name}" looks like a forecast of a price.'
+        return Meaning("price_target", reason, says(name, _PRICE))
+    shares = numbers / likely_scale(numbers)
+    if "direction" in found:
+        sides = sides_of(found["direction"])[shares.index]
+        if not is_chance_of_a_move(name, shares, sides):
+            return Meaning("confidence", "")
+        bulls, bears = (shares[sides == side].mean() for side in ("BULLISH", "BEARISH"))
+        if bulls < 0.5 or bears > 0.5:
+            return Meaning("chance_down", f'"{name}" looks like the chance of a fall.')
+        reason = f'"{name}" is high for bullish calls and low for bearish: the chance of a rise.'
+        return Meaning("chance_up", reason)
+    if says(name, _FALL):
+        return Meaning("chance_down", f'"{name}" looks like the chance of a fall.')
+    if says(name, _CHANCE):
+        return Meaning("chance_up", f'"{name}" looks like the chance of a rise.', says(name, _RISE))
+    if says(name, CONFIDENCE):
+        return Meaning("confidence", "")
+    reason = f'"{name}" has no sign, and no column gives a direction.'
+    symbols = found["symbol"].text.nunique() if "symbol" in found else 1
+    return Meaning("factor" if symbols > 1 else "chance_up", reason, evident=False)
+
+
+def price_columns(cells: Cells) -> list[str]:
+    """The columns of a log that could hold the price at each row's time. Copies count once."""
+    names = [name for name in cells.frame if says(name, _PRICE) and not is_named_as_outcome(name)]
+    foreseen = f"target|stop|limit|take|prev|previous|{_FORECAST}"
+    names = [name for name in names if says(name, "at") or not says(name, foreseen)]
+    numbers = {name: numbers_of(cells.column(name)) for name in names}
+    kept = {tuple(values): name for name, values in reversed(numbers.items()) if len(values)}
+    return [name for name in names if name in kept.values()]
+
+
+def _free(cells: Cells, found: Mapping[str, Column]) -> list[Column]:
+    taken = {name for column in found.values() for name in column.sources}
+    return [cells.column(name) for name in cells.frame if name not in taken]

@@ -1,0 +1,136 @@
+"""What a sample of the bars shows: read it as a run would, and follow each check."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from ambang_pipelines.cli.init.proposal import Proposal, Setting, problem
+from ambang_pipelines.errors import InputError
+from ambang_pipelines.market.bars import Bars
+from ambang_pipelines.market.calendar import Calendar
+from ambang_pipelines.market.ingest.account import Account
+from ambang_pipelines.market.ingest.checks import possible_prices
+from ambang_pipelines.market.ingest.clock_checks import check_clocks
+from ambang_pipelines.market.ingest.days import stamp_of
+from ambang_pipelines.market.ingest.file_symbols import symbol_of
+from ambang_pipelines.market.ingest.layouts import holds_no_bars
+from ambang_pipelines.market.ingest.section import Section, section_of
+from ambang_pipelines.market.ingest.source import read_source
+from ambang_pipelines.market.ingest.times import WrongSetting
+from ambang_pipelines.market.stamps import MINUTE
+from ambang_pipelines.market.symbols import canonical
+from ambang_pipelines.reading import Ambiguity
+from ambang_pipelines.study.bars import BarSettings
+from ambang_pipelines.study.paths import require_files, shown
+from ambang_pipelines.study.toml import from_arguments
+
+_FILES = 9
+_BARS_A_FILE = 200_000
+_MOST_ROUNDS = 10
+_EVIDENCE = {
+    "resolution": "From the spacing of the times.",
+    "stamp": "The bars fit the exchange's sessions if each time marks the end of its bar.",
+    "timezone": "In this zone, trading starts and ends with the exchange's hours.",
+    "ignore_offsets": "The offsets that the files give don't fit the exchange's hours.",
+}
+
+
+@dataclass(frozen=True)
+class Sample:
+    """`symbols` are all that the bars hold, and none where the sample can't tell."""
+
+    section: Section
+    symbols: frozenset[str]
+
+    @property
+    def has_actions(self) -> bool:
+        return any(account.actions for account in self.section.accounts)
+
+    def gaps(self) -> np.ndarray:
+        """The minutes from each price to its symbol's next, but for those over a night's close."""
+        calendar, gaps = self.section.calendar, [np.empty(0)]
+        for at in (self.section.load(symbol).at for symbol in self.section.summaries):
+            days = calendar.local_dates(at)
+            gaps.append(np.diff(at)[calendar.is_continuous | (days[1:] == days[:-1])] / MINUTE)
+        return np.concatenate(gaps)
+
+
+def sample_bars(home: Path, bars: Proposal, calendar: Calendar) -> Sample | None:
+    """Add to `bars` what the files need. None if no setting gets them read."""
+    files = require_files(home, bars.settings["path"], "bars")
+    names = {file: name for file in files if not holds_no_bars(name := shown(home, file))}
+    chosen = dict([*names.items()][:: max(1, len(names) // _FILES) | 1])
+    lines: dict[str, Setting] = {}
+    section = None
+    for n in range(_MOST_ROUNDS):
+        values = {key: line.values[key] for key, line in lines.items()} | bars.settings
+        try:
+            check_clocks(read := _read(chosen, from_arguments(BarSettings, **values), calendar))
+        except InputError as error:
+            new = {k: v for k, v in _mends(error).items() if not bars.is_given(k)}
+            if n + 1 == _MOST_ROUNDS or all(lines.get(k) == v for k, v in new.items()):
+                bars.add(*lines.values(), problem(error))
+                return None
+            lines |= new
+        else:
+            section = read
+            break
+    assert section is not None
+    if "timezone" in lines and not any(s.clock.n_on_time for s in section.summaries.values()):
+        comment = "The bars' times have no offset, and their hours don't show their zone."
+        lines["timezone"] = Setting("question", comment, lines["timezone"].values)
+    bars.add(*lines.values(), _prices(section))
+    return Sample(section, _symbols(section, [*names.values()]))
+
+
+def _read(files: dict[Path, str], settings: BarSettings, calendar: Calendar) -> Section:
+    accounts = {file: Account(name) for file, name in files.items()}
+
+    def parts() -> Iterator[tuple[Bars, Account]]:
+        for file, account in accounts.items():
+            n_bars = 0
+            for part in read_source(file, account, settings, "bars", calendar, stamp_of(None)):
+                yield part, account
+                if (n_bars := n_bars + len(part)) > _BARS_A_FILE:
+                    break
+
+    return section_of(parts(), [*accounts.values()], settings, calendar, "bars")[0]
+
+
+def _mends(error: InputError) -> dict[str, Setting]:
+    if isinstance(error, Ambiguity):
+        return {k: Setting("question", error.problem, {k: v}) for k, v in error.setting.items()}
+    if not isinstance(error, WrongSetting):
+        return {}
+    values: dict[str, Any] = {error.setting: error.value}
+    if error.setting == "ignore_offsets":
+        values = {"timezone": error.value, "ignore_offsets": True}
+    return {key: Setting("found", _EVIDENCE[key], {key: value}) for key, value in values.items()}
+
+
+def _prices(section: Section) -> Setting | None:
+    """What trades around the clock has no splits or dividends."""
+    if section.calendar.is_continuous:
+        return None
+    read = [account for account in section.accounts if account.n_rows]
+    likeliest, *others = possible_prices(read) or ["raw"]
+    if read and not others and all(account.prices for account in read):
+        layouts = ", ".join(dict.fromkeys(account.layout for account in read))
+        return Setting("found", f"From the files' columns ({layouts}).", {"prices": likeliest})
+    comment = (
+        "The files don't say whether their prices are raw, split_adjusted, or adjusted for "
+        "dividends too."
+    )
+    return Setting("question", comment, {"prices": likeliest})
+
+
+def _symbols(section: Section, files: list[str]) -> frozenset[str]:
+    """From the sample if that was all there is, or else from the files' names."""
+    is_whole = all(account.n_bars <= _BARS_A_FILE for account in section.accounts)
+    if is_whole and len(files) == len(section.accounts):
+        return frozenset(section.summaries)
+    named = {canonical(symbol_of(file) or "", section.calendar.name) for file in files}
+    return frozenset(named if all(named) and section.summaries.keys() <= named else ())
