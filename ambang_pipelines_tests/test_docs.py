@@ -15,7 +15,7 @@ from typer.main import get_command
 
 from ambang_pipelines.cli import app
 from ambang_pipelines.study import Study
-from ambang_pipelines_tests.cli.test_init import confirm
+from ambang_pipelines_tests.market.fetch.offline import local_server  # noqa: F401
 from ambang_pipelines_tests.studies import ROOT, copy_study
 
 PAGES = {file: file.read_text() for file in [ROOT / "README.md", *ROOT.glob("docs/*.md")]}
@@ -50,10 +50,8 @@ def test_the_quickstart_runs(ambang, small, tmp_path, monkeypatch):
     for name in ("bars", "actions.csv"):
         shutil.move(small / name, name)
     for words in commands(PAGES[ROOT / "docs/quickstart.md"]):
-        result = ambang(*words)
+        result = ambang(*words, *["--set", "audit.benchmark=ZMKT"] * (words[0] == "audit"))
         assert result.exit_code == 0, (words, result.output)
-        if words[0] == "init":
-            confirm(tmp_path / "desk")
         if words[0] == "golden":
             pd.read_csv(small / "golden.csv")[:4].to_csv("desk/golden.csv", index=False)
     assert "markouts recompute from the inputs" in result.stdout

@@ -10,8 +10,8 @@ from ambang_pipelines.cli.console import err, showing_warnings
 from ambang_pipelines.errors import mendable
 
 # Each command's module, in the order in which a new user meets them.
-COMMANDS = {name: name for name in ("demo", "init", "fetch", "golden", "run", "query", "explain")}
-COMMANDS |= {name: name for name in ("ui", "gate", "amend", "preregister", "merge")}
+COMMANDS = {name: name for name in ("demo", "audit", "init", "fetch", "golden", "run", "query")}
+COMMANDS |= {name: name for name in ("explain", "ui", "gate", "amend", "preregister", "merge")}
 COMMANDS |= {"freeze": "evidence", "verify": "evidence"}
 
 StudyArgument = Annotated[
@@ -58,7 +58,7 @@ def ambang(
         bool, typer.Option("--version", help="Show the version.", callback=_show_version)
     ] = False,
 ) -> None:
-    """Is a trading signal's confidence earned? Start with `ambang demo`.
+    """Is a trading signal's confidence earned? Start with `ambang audit FILE`, or `ambang demo`.
 
     Exit 0: done. Exit 1: a check, the gate or a verification said no. Exit 2: bad input or usage.
     """
