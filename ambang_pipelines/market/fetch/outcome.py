@@ -41,9 +41,8 @@ def _reason(updater: FolderUpdater, symbol: str, missing: set[int]) -> str | Non
     if len(absent) < len([session for session in missing if session >= updater.history_start]):
         return f"{vendor} has none of the bars held, so it may know the symbol by another name"
     span = " to ".join(dict.fromkeys(str(day) for day in dates[[absent[0], absent[-1]]]))
-    return (
-        f"{vendor} has nothing for {count(len(absent), 'session')} ({span}), on this plan or as yet"
-    )
+    why = "as it may keep only recent bars" if updater.vendor.exchange else "on this plan or as yet"
+    return f"{vendor} has nothing for {count(len(absent), 'session')} ({span}), {why}"
 
 
 def check_outcome(downloads: pd.DataFrame, main: FolderUpdater) -> None:

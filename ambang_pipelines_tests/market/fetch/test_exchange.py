@@ -141,11 +141,12 @@ def test_an_exchange_that_keeps_only_recent_bars_gives_a_size_that_reaches(coins
     assert first <= posted < last
 
 
-def test_a_stated_size_that_is_not_kept_stops_and_is_no_delisting(coins):
+def test_a_stated_size_that_is_not_kept_stops_and_is_no_delisting(coins, caplog):
     study = coins(exchange="kraken", bars='resolution = "5m"')
     with pytest.raises(InputError, match=r"(?s)Kraken gave no bars for ETH/USD.*only its latest"):
         run_fetch(study, "ccxt", choosing=True)
     assert recorded(study) == {}
+    assert "it may keep only recent bars" in caplog.text
 
 
 def test_spellings_are_one_pair_and_a_bare_coin_takes_the_pair_that_fits(server, coins, caplog):
@@ -200,7 +201,7 @@ def test_yahoo_names_the_coin_and_says_when_dollars_stand_in(coins, caplog):
 @pytest.mark.whole_run
 @pytest.mark.parametrize(("exchange", "days_ago"), [("kraken", 20), (None, 100)])
 def test_the_command_prices_a_call_across_midnight(ambang, server, coins, exchange, days_ago):
-    server.coins.now = int(time.time())
+    server.coins.now, server.coins.pairs = int(time.time()), ("BTC/USD", "ETH/USD")
     day = (datetime.now(UTC) - timedelta(days_ago)).date()
     study = coins(["ETH"], exchange, posted=[f"{day}T22:30:00Z"], horizons='["4h"]')
     done = ambang("fetch", study.folder)
