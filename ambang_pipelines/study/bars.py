@@ -1,6 +1,8 @@
 """`[bars]` and `[daily_bars]`."""
 
 import re
+from contextlib import suppress
+from pathlib import Path
 from typing import Literal, Self
 
 from pydantic import field_validator, model_validator
@@ -11,6 +13,11 @@ PriceBasis = Literal["raw", "split_adjusted", "adjusted"]
 BarCheck = Literal["timezone", "stamp", "resolution", "splits", "currency"]
 
 _SIZE = re.compile(r"([1-9][0-9]{0,3})([mh])")
+# Tickers over a row with a date alone. With no opens, it can't be intraday bars.
+_TABLE_OF_CLOSES = re.compile(
+    rb"(?!.*(OPE?N|OTWARCIE|\bO\b))(\xef\xbb\xbf)?(?i:date)?([,;\t][-A-Z\d.^=/]+)+\r?\n"
+    rb"\d{4}-\d\d-\d\d[,;\t]"
+)
 
 
 def bar_minutes(resolution: str) -> int:
@@ -40,6 +47,23 @@ class BarSettings(InputSettings):
     def stated_prices(self) -> PriceBasis | None:
         """`prices` if the user set it. Otherwise a vendor's layout may know better than "raw"."""
         return self.prices if "prices" in self.model_fields_set else None
+
+    def fitted_to(self, folder: Path) -> Self:
+        """A file like `date,AAPL,SPY` needs no `resolution`: it can only be daily.
+
+        That can't wait for ingest, as the default horizons follow from it.
+        """
+        file, is_plain = (
+            folder / self.path,
+            {"resolution", "columns"}.isdisjoint(self.model_fields_set),
+        )
+        # Ingest says what is wrong with a file that can't be opened.
+        with suppress(OSError):
+            if is_plain and file.is_file():
+                with file.open("rb") as start:
+                    if _TABLE_OF_CLOSES.match(start.read(2**16)):
+                        return self.model_copy(update={"resolution": "daily"})
+        return self
 
     @field_validator("resolution")
     @classmethod

@@ -46,7 +46,7 @@ class Study(Section):
 
     def at(self, folder: Path, build: Path | None = None) -> Self:
         """These settings, for the files in `folder`. `build` takes the tables somewhere else."""
-        study = self.model_copy()
+        study = self.model_copy(update={"bars": self.bars.fitted_to(folder)} if self.bars else {})
         study._folder, study._build = folder, build
         return study
 

@@ -19,6 +19,8 @@ class Account:
     `closes_only` are those that it gives no opens for. `n_unfinished` are among `n_rejected`, and
     at `read_again_at` the first of those in the future is over. `closed_days` are the dates of
     daily bars that are no sessions, and `at_midnight` says that they have 00:00 as their time.
+    `other_minutes` is the size in the name of a file that was left unread for it.
+    `own_days` says that daily bars are not the UTC days of a calendar that never closes.
     """
 
     file: str
@@ -42,6 +44,8 @@ class Account:
     n_bad_opens: int = 0
     first_bad_open: str | None = None
     utc_days: bool = False
+    own_days: bool = False
+    other_minutes: int | None = None
 
     def is_current(self, now: int) -> bool:
         return self.read_again_at is None or now < self.read_again_at

@@ -32,6 +32,16 @@ def check_clocks(section: Section) -> None:
 
 
 def _check_resolution(section: Section) -> None:
+    unread = {each.other_minutes: each.file for each in section.accounts if each.other_minutes}
+    if not section.summaries and (finest := min(unread, default=_A_DAY + 1)) <= _A_DAY:
+        size = resolution_of(finest)
+        raise WrongSetting(
+            f"{unread[finest]} is named for {size} bars, and resolution is "
+            f'"{section.settings.resolution}".',
+            f'Set resolution = "{size}"{section.under}.',
+            "resolution",
+            size,
+        )
     for symbol, summary in section.summaries.items():
         step, file = summary.clock.step, section.sources[symbol].file
         if step == _A_DAY:

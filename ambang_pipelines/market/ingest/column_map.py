@@ -67,11 +67,9 @@ def map_columns(name: str, head: FileHead, settings: BarSettings, section: str) 
     daily = settings.resolution == "daily"
     dated = time == head.columns[:1] or _DAY.match(first.get(head.columns[0], ""))
     polled = settings.resolution == "quotes"
-    closes = (
-        closes_by_ticker(head)
-        if (daily or polled) and dated and "close" not in settings.columns
-        else {}
-    )
+    closes = closes_by_ticker(head) if dated and "close" not in settings.columns else {}
+    # Under any other resolution, the lack of opens names the one that fits.
+    closes = closes if daily or polled or "close" not in columns else {}
     if wide := levels or closes:
         time = time if levels else head.columns[:1]
         series = [SymbolColumns(canonical(ticker), fields) for ticker, fields in wide.items()]
@@ -149,7 +147,7 @@ def _by_order(
     time, others = columns[: 1 + two], columns[1 + two :]
     if len(others) == 1:
         return {"timestamp": time, "close": others}
-    if len(others) not in (4, 5):
+    if len(others) not in (4, 5) and layout.name != "binance":
         return {}
     return {"timestamp": time} | {f: (name,) for f, name in zip(fields[1:], others, strict=False)}
 

@@ -34,6 +34,14 @@ def session_dates(parsed: ParsedTimes, source: SourceTable) -> Dates:
     return ended if fits(ended).sum() >= fits(days).sum() else days
 
 
+def has_own_days(parsed: ParsedTimes, source: SourceTable) -> bool:
+    """Whether daily bars turn over at another time than midnight UTC, as currencies' do."""
+    if source.mapping.layout.name == "metatrader":
+        return source.settings.timezone != "UTC"
+    from_midnight = (parsed.stamps[parsed.stamps != NO_STAMP] + MINUTE) % DAY
+    return bool((from_midnight > MINUTE).any())
+
+
 def reject_unfinished(at: Stamps, days: Dates | None, rows: RowFilter, source: SourceTable) -> None:
     """A bar that ends in the future, or that was still being made when its file was saved.
 

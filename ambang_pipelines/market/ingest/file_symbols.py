@@ -1,14 +1,24 @@
 """The ticker in a file's name, for files that have no column of symbols.
 
 1. A vendor's own name for a file has it in a known place.
-2. Otherwise it is the one word of the name that can be a ticker, or else that of a folder.
+2. Otherwise it is the one pair or ticker among the name's words, or else that of a folder.
 3. Failing those, a name that is a single word, and no common one, is a ticker.
 """
 
 import re
 from pathlib import PurePosixPath
 
+from ambang_pipelines.market.pairs import QUOTES, is_known, pair_of
 from ambang_pipelines.market.symbols import canonical
+
+_QUOTE, _SIZE = f"(?:{'|'.join(QUOTES)})", r"(?P<n>\d+)(?P<unit>mo|[smhdwM])"
+BINANCE = rf"(?:^|/)([A-Z\d]{{2,}}{_QUOTE})-{_SIZE}-\d{{4}}-\d\d[^/]*$"
+FREQTRADE = rf"(?:^|/)([A-Z\d]+_{_QUOTE}(?:_{_QUOTE})?)-{_SIZE}(?:-futures)?\.[a-z.]+$"
+LEAN_CRYPTO = rf"(?:^|/)(?:hour|daily)/([a-z\d]{{2,}}{_QUOTE.lower()})(?:_trade)?\.(?:zip|csv)$"
+# A broker may add its own ending to a symbol, as in EURUSDm or EURUSD.r.
+_BROKERS = rf"(?:^|/)(?-i:([A-Z]{{3,4}}{_QUOTE})[-.#+a-z]*)"
+METATRADER_4 = _BROKERS + r"(?:1|5|15|30|60|240|1440)\.csv$"
+_PAIR = re.compile(rf"(?<![a-z\d])[a-z\d]{{2,}}[-_]?{_QUOTE}(?![a-z\d])", re.IGNORECASE)
 
 _BY_POSITION = {
     "a partition": r"(?:symbol|ticker)=([^/]+)/",
@@ -20,7 +30,12 @@ _BY_POSITION = {
     "databento": r"\.ohlcv-1[smhd]\.([A-Z][^/]*?)\.(?:csv|json)[^/]*$",
     "alpha_vantage": r"(?:^|/)(?:intraday_1min|daily_adjusted)_((?-i:[A-Z][A-Z.-]*))\.csv$",
     "stooq": r"([^/]+)(?:_us_d\.csv|\.us\.txt)$",
-    "tradingview": r"(?:^|/)(?-i:[A-Z]+(?:_DLY)?_([A-Z\d._&]+)), \d+[DWM]?[^/]*$",
+    "tradingview": r"(?:^|/)(?-i:[A-Z]+(?:_DLY|_IDC)?_([A-Z\d._&]+)), \d+[DWM]?[^/]*$",
+    "binance": BINANCE,
+    "freqtrade": FREQTRADE,
+    "lean, hours and days of crypto": LEAN_CRYPTO,
+    "metatrader 4": METATRADER_4,
+    "metatrader 5": _BROKERS + r"_(?:[MH]\d+|Daily)(?:_[^/]*)?\.csv$",
 }  # fmt: skip
 _SUFFIXES = re.compile(
     r"(\.(csv|tsv|txt|dat|parquet|pq|jsonl?|ndjson|xlsx?|arrow|feather|gz|zip|bz2|xz|zst))+$"
@@ -67,7 +82,8 @@ def symbol_of(name: str) -> str | None:
     # The folder of dated files is their ticker. That of a prices.csv is one only in capitals.
     dated = any(map(str.isdigit, stem))
     for part in (stem, *(each for each in path.parent.parts[:-4:-1] if dated or each.isupper())):
-        if tickers := _tickers(part):
+        tickers, pairs = _tickers(part), _pairs(part)
+        if tickers := pairs if len(pairs) == 1 else tickers:
             return canonical(tickers[0]) if len(tickers) == 1 else None
     return canonical(stem) if is_word else None
 
@@ -75,6 +91,16 @@ def symbol_of(name: str) -> str | None:
 def symbol_by_position(name: str) -> str | None:
     matches = (re.search(place, name, re.IGNORECASE) for place in _BY_POSITION.values())
     return next((canonical(found[1]) for found in matches if found), None)
+
+
+def _pairs(part: str) -> list[str]:
+    """BTC_USDT is one name. In aapl_usd and prices_usd, the currency is only a note."""
+    found = [each for each in _PAIR.findall(part) if pair_of(each)]
+    return [
+        each
+        for each in found
+        if not re.search("[-_]", each) or is_known(each) or each.upper().endswith(("USDT", "USDC"))
+    ]
 
 
 def _tickers(part: str) -> list[str]:

@@ -17,6 +17,7 @@ from ambang_pipelines.market.ingest.layouts import holds_no_bars
 from ambang_pipelines.market.ingest.section import Section, section_of
 from ambang_pipelines.market.ingest.source import read_source
 from ambang_pipelines.market.ingest.times import WrongSetting
+from ambang_pipelines.market.symbols import canonical
 from ambang_pipelines.reading.ambiguity import Ambiguity
 from ambang_pipelines.study.bars import BarSettings
 from ambang_pipelines.study.paths import require_files, shown
@@ -74,7 +75,7 @@ def inspect_bars(folder: Path, path: str, calendar: Calendar) -> Inspection:
             found.problem = error
         else:
             _conclude(section, found)
-            named = [symbol_of(shown(folder, file)) for file in files]
+            named = [canonical(symbol_of(shown(folder, f)) or "", calendar.name) for f in files]
             if all(named) and section.summaries.keys() <= set(named):
                 found.symbols = frozenset(filter(None, named))
         return found
@@ -130,7 +131,7 @@ def _conclude(section: Section, found: Inspection) -> None:
     if len(options) == 1 and all(account.prices for account in read):
         found.settings["prices"] = options[0]
         found.reasons["prices"] = f"From the files' columns ({', '.join(found.layouts)})."
-    else:
+    elif found.has_actions or not section.calendar.is_continuous:
         found.guesses["prices"] = next(iter(options), "raw")
         found.questions["prices"] = (
             "The files don't say whether their prices are raw, split_adjusted, or adjusted for "

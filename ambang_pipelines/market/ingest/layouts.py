@@ -5,6 +5,8 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Literal
 
+from ambang_pipelines.market.ingest import file_symbols
+from ambang_pipelines.market.pairs import pair_of
 from ambang_pipelines.reading import FileHead, name_key
 from ambang_pipelines.study.bars import PriceBasis
 
@@ -32,6 +34,7 @@ NAMES = {
 }
 KEYS = {field: [name_key(name) for name in names.split()] for field, names in NAMES.items()}
 TIME_OF_DAY = "time tod time_of_day minute"
+_TRADINGVIEW = r"[A-Z]+_[\w.]+, \d+[DWM]?[^/]*$"
 _OHLCV = "timestamp open high low close volume"
 
 
@@ -45,6 +48,7 @@ class VendorLayout:
     scale: what whole-number prices are divided by.
     dividends: the basis of the dividends that it carries.
     levels: its header names a field and a ticker for each column.
+    of_pairs: the file's name must be a pair's.
     """
 
     name: str
@@ -58,6 +62,7 @@ class VendorLayout:
     scale: int = 1
     dividends: Literal["as_paid", "split_adjusted"] | None = None
     levels: bool = False
+    of_pairs: bool = False
 
 
 def _firstrate(suffix: str, *prices: PriceBasis) -> VendorLayout:
@@ -67,6 +72,10 @@ def _firstrate(suffix: str, *prices: PriceBasis) -> VendorLayout:
 
 def _lean(name: str, path: str) -> VendorLayout:
     return VendorLayout(name, path=path, prices=(RAW,), order=_OHLCV, zone=NEW_YORK, scale=10**4)
+
+
+def _of_pairs(name: str, path: str, zone: str | None = "UTC") -> VendorLayout:
+    return VendorLayout(name, path=path, prices=(RAW,), order=_OHLCV, zone=zone, of_pairs=True)
 
 
 def _yfinance(header: str = "", *, levels: bool = False) -> VendorLayout:
@@ -79,9 +88,17 @@ def _yfinance(header: str = "", *, levels: bool = False) -> VendorLayout:
 
 LEAN_MINUTE = _lean("lean", r"(^|/)\d{8}_([^/]+_minute_trade\.csv|trade\.zip)$")
 LEAN_DAILY = _lean("lean_daily", r"(^|/)usa/daily/[^/]+$")
+LEAN_CRYPTO_MINUTE = _of_pairs("lean_crypto", LEAN_MINUTE.path)
 PLAIN = VendorLayout("plain")
 
 LAYOUTS = (
+    LEAN_CRYPTO_MINUTE,
+    _of_pairs("lean_crypto", file_symbols.LEAN_CRYPTO),
+    _of_pairs("binance", file_symbols.BINANCE),
+    _of_pairs("freqtrade", file_symbols.FREQTRADE),
+    # Its times are on the broker's clock, which no file names.
+    _of_pairs("metatrader", file_symbols.METATRADER_4, zone=None),
+    VendorLayout("metatrader", "tickvol spread", prices=(RAW,)),
     LEAN_MINUTE,
     LEAN_DAILY,
     _firstrate("_unadjusted", RAW),
@@ -102,7 +119,8 @@ LAYOUTS = (
     VendorLayout("nasdaq", "close_last", prices=(SPLITS, BOTH, RAW), date_order="mdy"),
     VendorLayout("stooq", "ticker per openint", prices=(BOTH, SPLITS)),
     VendorLayout("stooq", path=r"_us_d\.csv$", prices=(BOTH, SPLITS)),
-    VendorLayout("tradingview", "time", r"[A-Z]+_[\w.]+, \d+[DWM]?[^/]*$", prices=(SPLITS, BOTH)),
+    VendorLayout("tradingview", "time", _TRADINGVIEW, prices=(RAW,), of_pairs=True),
+    VendorLayout("tradingview", "time", _TRADINGVIEW, prices=(SPLITS, BOTH)),
     VendorLayout("headerless", order=_OHLCV),
     PLAIN,
 )
@@ -113,7 +131,8 @@ _NO_BARS = re.compile(
     r"|\.(md|rst|toml|ya?ml|py|ipynb|log|pdf|png|html?|crc|sh)$"
     r"|(^|/)(map_files|fundamental|shortable)/|_quote\.(zip|csv)$"
     r"|(^|/)(usa/hour|second|tick)/.*\.zip$|(^|/)(condition|manifest|metadata|symbology)\.json$"
-    r"|(^|/)symbology\.csv(\.zst)?$",
+    r"|\.zip\.checksum$|_[A-Z]+-(\w+-(mark|index|premiumindex|funding_rate)|trades)\.[a-z.]+$"
+    r"|(^|/)leverage_tiers_\w+\.json$|(^|/)symbology\.csv(\.zst)?$",
     re.IGNORECASE,
 )
 
@@ -136,11 +155,14 @@ def recognize(name: str, columns: Iterable[str], *, has_header: bool, levels: bo
         for layout in LAYOUTS
         if set(map(name_key, layout.header.split())) <= keys
         and re.search(layout.path, name, re.IGNORECASE)
+        and (not layout.of_pairs or pair_of(file_symbols.symbol_by_position(name) or ""))
         and (levels or not layout.levels)
         and ((has_header and not layout.order) or _fits_order(layout, has_header=has_header))
     )
 
 
 def _fits_order(layout: VendorLayout, *, has_header: bool) -> bool:
-    """A vendor's free samples have a header, but LEAN's files never do."""
-    return bool(layout.order) and (not has_header or layout.name == "firstrate")
+    """Some of a vendor's files have a header, but LEAN's never do."""
+    return bool(layout.order) and not (
+        has_header and layout.name.startswith(("lean", "headerless"))
+    )

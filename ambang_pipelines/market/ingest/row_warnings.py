@@ -3,16 +3,16 @@
 import numpy as np
 
 from ambang_pipelines.market.ingest.days import closed_days_advice, extra_sessions_advice
+from ambang_pipelines.market.ingest.file_symbols import symbol_of
 from ambang_pipelines.market.ingest.section import Section
 from ambang_pipelines.market.stamps import DAY
-from ambang_pipelines.market.symbols import screen
+from ambang_pipelines.market.symbols import canonical, screen
 from ambang_pipelines.wording import count, listing
 
 
 def row_warnings(section: Section) -> list[str | None]:
-    return [
-        each(section) for each in (_rejections, _no_trades, _bad_opens, _closed_days, _utc_days)
-    ]
+    checks = _rejections, _no_trades, _bad_opens, _closed_days, _utc_days, _own_days, _other_sizes
+    return [each(section) for each in checks]
 
 
 def _rejections(section: Section) -> str | None:
@@ -62,6 +62,28 @@ def _closed_days(section: Section) -> str | None:
     return (
         f"There are bars of {listing(busy)} in the usual hours of {count(len(days), 'day')} on "
         f"which {name} is closed, and no signal is entered there. {extra_sessions_advice(days)}"
+    )
+
+
+def _own_days(section: Section) -> str | None:
+    files = [account.file for account in section.accounts if account.own_days]
+    if not files:
+        return None
+    return (
+        f"The daily bars of {listing(files, most=2)} don't turn over at midnight UTC, and are "
+        "taken as UTC days. A call can then be entered at a price from before it was made, or "
+        "hours late. Hourly bars avoid that."
+    )
+
+
+def _other_sizes(section: Section) -> str | None:
+    unread = (each.file for each in section.accounts if each.other_minutes is not None)
+    symbols = {canonical(symbol_of(file) or file, section.calendar.name) for file in unread}
+    if not (lacking := sorted(symbols - section.summaries.keys())):
+        return None
+    return (
+        f"The files of {listing(lacking)} have bars of another size than "
+        f'"{section.settings.resolution}", and are not read. A study has bars of one size.'
     )
 
 

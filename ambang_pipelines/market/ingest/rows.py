@@ -14,6 +14,7 @@ from ambang_pipelines.market.ingest.actions import AMOUNTS, ListedAction
 from ambang_pipelines.market.ingest.chunks import Chunk, SourceTable
 from ambang_pipelines.market.ingest.column_map import SymbolColumns
 from ambang_pipelines.market.ingest.days import (
+    has_own_days,
     reject_closed_days,
     reject_unfinished,
     require_daily,
@@ -76,6 +77,8 @@ def _timing(chunk: Chunk, source: SourceTable) -> _Timing:
     if source.settings.resolution != "daily":
         return _Timing(*intraday_starts(parsed, chunk.lines, source), parsed)
     days = session_dates(parsed, source)
+    if calendar.is_continuous:
+        source.account.own_days |= has_own_days(parsed, source)
     sessions = calendar.session_until(days)
     at = np.where(calendar.dates[sessions] == days, calendar.opens[sessions], NO_STAMP)
     return _Timing(at, parsed.reasons, parsed, days)

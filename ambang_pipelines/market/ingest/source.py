@@ -13,6 +13,7 @@ from ambang_pipelines.market.ingest.chunks import SourceTable, chunks_of, sheet_
 from ambang_pipelines.market.ingest.column_map import has_prices, map_columns
 from ambang_pipelines.market.ingest.days import closed_days_advice
 from ambang_pipelines.market.ingest.downloads import FETCHED_ACTIONS
+from ambang_pipelines.market.ingest.file_sizes import minutes_in_name
 from ambang_pipelines.market.ingest.file_symbols import symbol_by_position, symbol_of
 from ambang_pipelines.market.ingest.heads import head_of
 from ambang_pipelines.market.ingest.layouts import LEAN_DAILY, LEAN_MINUTE, holds_no_bars
@@ -21,7 +22,7 @@ from ambang_pipelines.reading import under
 from ambang_pipelines.reading.archives import Member, members
 from ambang_pipelines.reading.read import read_sheet
 from ambang_pipelines.reading.unpack import content_of
-from ambang_pipelines.study.bars import BarSettings
+from ambang_pipelines.study.bars import BarSettings, bar_minutes
 from ambang_pipelines.study.inputs import Reading
 
 _MOST_REJECTED = 0.05
@@ -31,9 +32,13 @@ def read_source(
     file: Path, account: Account, settings: BarSettings, section: str, calendar: Calendar, now: int
 ) -> Iterator[Bars]:
     """The file's bars in parts, for `merge` to order. `account` is filled in as they come."""
+    wanted = 24 * 60 if settings.resolution == "daily" else bar_minutes(settings.resolution)
     for member in [] if holds_no_bars(account.file) else map(_named, members(file, account.file)):
         account.saved_at = account.saved_at or file.stat().st_mtime_ns
         if holds_no_bars(member.name):
+            continue
+        if (minutes := minutes_in_name(member.name)) not in (None, wanted):
+            account.other_minutes = minutes
             continue
         head = head_of(member, settings)
         if lists_actions(member.name, head.columns) and not has_prices(head, settings):

@@ -69,7 +69,8 @@ def check_splits(section: Section, actions: pd.DataFrame, prices: PriceBasis) ->
                 unlisted.append(f"{symbol} on {until} ({_move(night)}, like a {ratio})")
             elif night.is_long and abs(left) >= log(2) and _was_absent(night, section):
                 reused.append(f"{symbol} ({_move(night)}, from {since} to {until})")
-    return _warnings(unlisted, reused, prices)
+    # Coins move that far in a day, and have no splits.
+    return _warnings([] if section.calendar.is_continuous else unlisted, reused, prices)
 
 
 def _nights(section: Section, symbol: str, splits: pd.DataFrame | None) -> list[_Night]:

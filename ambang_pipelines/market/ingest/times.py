@@ -9,7 +9,7 @@ import pyarrow as pa
 
 from ambang_pipelines.errors import InputError
 from ambang_pipelines.market.ingest.chunks import Chunk, SourceTable, placed
-from ambang_pipelines.market.ingest.layouts import LEAN_MINUTE
+from ambang_pipelines.market.ingest.layouts import LEAN_CRYPTO_MINUTE, LEAN_MINUTE
 from ambang_pipelines.market.ingest.long_bars import starts_of
 from ambang_pipelines.market.stamps import (
     DAY,
@@ -52,7 +52,7 @@ class ParsedTimes:
 
 def parse_times(chunk: Chunk, source: SourceTable) -> ParsedTimes:
     times = chunk.table[source.mapping.time[0]]
-    if source.mapping.layout is LEAN_MINUTE:
+    if source.mapping.layout in (LEAN_MINUTE, LEAN_CRYPTO_MINUTE):
         return _since_midnight(times, source.name)
     simple = len(source.mapping.time) == 1 and not source.settings.ignore_offsets
     if simple and not times.null_count and (typed := _typed(times)) is not None:
@@ -184,9 +184,12 @@ def _require_minutes_and_zone(
         calendar = source.calendar
         zones = (calendar.zone, "UTC")
         likeliest = max(zones, key=lambda z: calendar.is_regular(_localized(walls, z)).sum())
+        hint = ", as in" if calendar.is_continuous else ". Their hours suggest"
+        if calendar.is_continuous and source.mapping.layout.name == "metatrader":
+            hint, likeliest = ". MetaTrader keeps its broker's clock, often", "Europe/Athens"
         raise WrongSetting(
             f"{place} has times with no offset ({example}).",
-            f'Say which zone they are in. Their hours suggest timezone = "{likeliest}"{where}.',
+            f'Say which zone they are in{hint} timezone = "{likeliest}"{where}.',
             "timezone",
             likeliest,
         )
