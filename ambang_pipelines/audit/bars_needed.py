@@ -45,8 +45,8 @@ def bars_needed(study: Study, signals: pd.DataFrame, now: datetime) -> Needs:
     equities = signals[signals["funnel_stage"] == "equities"]
     if equities.empty:
         raise InputError(
-            f"None of the {count(len(signals), 'signal')} is a bullish or bearish call on an "
-            "equity, so there is nothing to fetch.",
+            f"None of the {count(len(signals), 'signal')} is a bullish or bearish call in the "
+            "study's market, so there is nothing to fetch.",
             "Check directions under [signals], and start and end under [audit].",
         )
     calendar, settled = audit_calendar(study.audit), to_stamps([now])[0] - SETTLED_AFTER

@@ -86,6 +86,9 @@ class Conventions:
 
     def has_ended(self, last_at: int, downloaded_to: int | None) -> bool:
         """Whether a symbol whose last bar is `last_at` stopped trading, rather than downloading."""
+        if self.resolution == "quotes":
+            # All that is known is that nobody asked for its price again.
+            return False
         reached = self.cutoff if downloaded_to is None else min(self.cutoff, downloaded_to)
         last, cutoff, download = self.calendar.session_at([last_at, self.cutoff, reached])
         return bool(cutoff - last >= self.ended_sessions and download > last)

@@ -52,7 +52,7 @@ def is_known(pair: str) -> bool:
     return str(pair_of(pair)).partition("/")[0] in _KNOWN
 
 
-def _fitting(symbol: str, held: Collection[str]) -> list[str]:
+def fitting(symbol: str, held: Collection[str]) -> list[str]:
     """`symbol` if it is held. Else the pairs of that coin, or its other form: spot or perpetual."""
     wanted = coin_of(symbol).partition(":")[0]
     if symbol in held:
@@ -62,7 +62,7 @@ def _fitting(symbol: str, held: Collection[str]) -> list[str]:
 
 def held_as(symbol: str, held: Collection[str]) -> str:
     """The symbol whose bars price `symbol`: a bare coin takes its one pair, and never a guess."""
-    first, *others = _fitting(symbol, held) or [symbol]
+    first, *others = fitting(symbol, held) or [symbol]
     if others:
         raise InputError(
             f"{symbol} names no pair, and the bars hold {listing([first, *others])}.",

@@ -2,6 +2,7 @@
 
 import json
 import re
+from dataclasses import replace
 from typing import Any
 
 from ambang_pipelines.errors import InputError
@@ -29,6 +30,10 @@ def read_json(name: str, text: str, records: str | None) -> Sheet:
     try:
         numbered, faults = _documents(name, text if "\n" in text else text.replace("\r", "\n"))
         if len(numbered) == 1 and not faults:
+            if _is_grid(grid := numbered[0][1]) and all(type(x) in (int, float) for x in grid[0]):
+                # Numbers name no columns: this is how ccxt and freqtrade save bars.
+                cells = ({f"column{k}": x for k, x in enumerate(row, 1)} for row in grid)
+                return replace(object_sheet(name, [*enumerate(cells, 1)], [], None), header=())
             numbered = list(enumerate(_rows_of(numbered[0][1], records), start=1))
     except RecursionError:
         raise too_deep(name) from None

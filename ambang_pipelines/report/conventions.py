@@ -71,16 +71,17 @@ def _audit(results: Results) -> dict[str, str]:
         close = f"The close of the last bar of {bars.resolution} that has ended by then."
     elif used.is_intraday:
         close = f"The first quote from then on, within {count(audit.exit_minutes, 'minute')}."
-    signals, source = results.study.signals, results.study.bars
-    own = " They are the log's own, so nothing else vouches for them." * bool(
-        signals and source and signals.path == source.path
+    own = (
+        " They are the log's own, so nothing else vouches for them." * results.study.has_own_prices
     )
     return {
         "Signals": f"Those {chosen}." if chosen else "All of them, with no filter.",
         "Benchmark": f"{used.benchmark}, subtracted once over each signal's own window."
         if used.has_benchmark
         else "None. Returns are plain, so in a rising market any buy tends to look right.",
-        "Calendar": f"{audit.calendar}. Horizons in days count its sessions.",
+        "Calendar": f"{audit.calendar}. Horizons in days count its sessions."
+        + " A session is a UTC day, and minutes and hours run on past midnight."
+        * used.calendar.is_continuous,
         "Horizons": f"{', '.join(results.horizons)}.",
         "Entry": f"{entry.format(count(audit.entry_minutes, 'minute'))}.",
         "Session close": close,

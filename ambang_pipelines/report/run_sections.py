@@ -1,5 +1,6 @@
 """What the run says of itself: its warnings, and what it can't say."""
 
+from ambang_pipelines.audit.markouts.words import benchmark_name
 from ambang_pipelines.audit.ranks.labels import RHO
 from ambang_pipelines.audit.ranks.tables import STATISTICS
 from ambang_pipelines.display.blocks import Block, Bullets, Fold, Section
@@ -33,6 +34,7 @@ def limits(results: Results) -> Section:
         if audit.cost_bps
         else "No cost is counted."
     )
+    benchmark = benchmark_name(results)
     applying = {
         "Whether any of it will last. It describes these dates, and no others.": True,
         f"Anything about unpriced signals: {unpriced:,} at the horizon that has most. They need "
@@ -41,8 +43,10 @@ def limits(results: Results) -> Section:
         "the size of a position.": signals,
         "Whether each signal really existed at its timestamp, or whether a model had already "
         "seen these dates in training.": signals,
-        f"Whether a result is a bet on a sector or a style. Only {audit.benchmark} is "
-        "subtracted.": signals,
+        f"Whether a result is a bet on a sector or a style. Only {benchmark} is "
+        "subtracted.": signals and benchmark,
+        "Whether a result is a bet on the whole market. No benchmark is subtracted.": signals
+        and not benchmark,
         "Whether the bars are right. The golden cases use the same bars.": signals,
         "That there is no edge. No evidence means only that none showed.": signals,
         "That a strategy works because it is not DEGRADED. With low power, a dead one would "

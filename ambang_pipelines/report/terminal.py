@@ -28,7 +28,9 @@ def closing_text(results: Results) -> str:
     """The answers in short come last, because the end is what stays on the screen."""
     found, draft = gather(results), results.draft
     parts = {
-        "Where the rows went": _funnel(stages(results.read(FUNNEL)), other_markets(results)),
+        "Where the rows went": _funnel(
+            stages(results.read(FUNNEL), results.study.audit.calendar), other_markets(results)
+        ),
         "The edge test, which may be read daily": (f"  {line}" for line in edge_table(results)),
         "The rank test, for one look at a finished study": _part(found.rank_test),
         "What else bears on it": _part(found.analyses),

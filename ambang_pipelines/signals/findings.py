@@ -8,6 +8,7 @@ from ambang_pipelines.display.axis import Axis
 from ambang_pipelines.display.charts import Span, Strip, Strips
 from ambang_pipelines.display.preview import Preview, tally
 from ambang_pipelines.signals.tables import FUNNEL, SIGNALS, STAGES
+from ambang_pipelines.study.audit import CONTINUOUS
 
 STAGE_WORDS = {
     "posts": "posts",
@@ -21,6 +22,7 @@ STAGE_WORDS = {
     "no_price": "targets with no earlier price",
     "equities": "equity signals",
 }
+_ANY_MARKET = {"not_equity": "of another market", "equities": "signals"}
 
 
 @dataclass(frozen=True)
@@ -33,18 +35,20 @@ class Stage:
     words: str
 
 
-def stages(funnel: pd.DataFrame) -> list[Stage]:
+def stages(funnel: pd.DataFrame, calendar: str | None = None) -> list[Stage]:
+    """With no `calendar`, the words suit any market."""
+    words = STAGE_WORDS | (_ANY_MARKET if calendar in (None, CONTINUOUS) else {})
     signs = dict.fromkeys(STAGES, "−") | {"equities": "="}
     return [
-        Stage(row.stage, signs.get(row.stage, ""), row.n, STAGE_WORDS[row.stage])
+        Stage(row.stage, signs.get(row.stage, ""), row.n, words[row.stage])
         for row in funnel.itertuples()
     ]
 
 
-def funnel_chart(funnel: pd.DataFrame) -> Strips:
+def funnel_chart(funnel: pd.DataFrame, calendar: str | None = None) -> Strips:
     """Each stage's rows are cut from the end of those that were left."""
     rows, left = [], 0
-    for stage in stages(funnel):
+    for stage in stages(funnel, calendar):
         if stage.sign == "−":
             span, left = Span(left - stage.n, left, "lost"), left - stage.n
         else:

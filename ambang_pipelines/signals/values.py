@@ -31,7 +31,7 @@ _EQUITY = (
     "equity equities stock stocks share shares etf adr reit usequity usstock commonstock cs stk"
 )
 OTHER_CLASSES = re.compile(
-    "crypto|coin|token|forex|fx|currenc|commod|future|option|bond|rate|fixed|index|indices|macro|other"
+    "crypto|coin|token|forex|fx|currenc|commod|future|option|bond|rate|fixed|index|indices|macro|other|metal|gold|perp|spot"
 )
 
 

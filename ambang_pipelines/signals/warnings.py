@@ -54,7 +54,7 @@ def reading_warnings(
         f"of {settings.confidence_scale or 1:g}. Does the file mix two scales?": is_scaled
         and fractions,
         f"Rows whose asset class is {listing(sorted(strange))} get no markout. If they are "
-        'equities, write "equity" or leave the cell blank.': strange,
+        'equities, write "equity" or leave the cell blank. On 24/7, write "crypto".': strange,
     }
     return [note for note, applies in notes.items() if applies]
 

@@ -67,6 +67,13 @@ class Study(Section):
         """The audit's horizons, as these bars can mark them."""
         return self.audit.horizons_on(self.bars.resolution if self.bars else "minute")
 
+    @property
+    def has_own_prices(self) -> bool:
+        """Whether the bars are a column of the log."""
+        if not (self.bars and self.signals and self.signals.path):
+            return False
+        return self._match([self.bars.path]) == self._match([self.signals.path]) != []
+
     def bar_files(self) -> list[Path]:
         """Every file of bars. These are large, so they are known by size and time alone."""
         return self._match([bars.path for bars in (self.bars, self.daily_bars) if bars])

@@ -36,7 +36,7 @@ ANCHORS = Table(
         "anchor": text('The column, or "fill" for the first position matched to each signal.'),
         **estimate_columns([*ESTIMANDS_AND_MEAN, "minus_posted_bps"]),
         "from_posted": number("The same signals' estimate with T0 from posted_at.", null=True),
-        "n_unjoined": integer("Equity signals that have no such time."),
+        "n_unjoined": integer("Signals that have no such time."),
         "n_unpriced": integer("Those that have one, and lack a price from it or from posted_at."),
     },
     key=("horizon", "anchor", "estimand"),
@@ -48,7 +48,7 @@ LATENCIES = Table(
     {
         "since": text("The column that comes first: posted_at, then the anchors as listed."),
         "until": text("The other."),
-        "n": integer("Equity signals that have both times."),
+        "n": integer("Signals that have both times."),
         "n_unjoined": integer("Those that lack either."),
         "n_negative": integer("Those whose second time is the earlier one."),
         "median_seconds": number("The median delay.", null=True),

@@ -8,6 +8,7 @@ import pandas as pd
 from ambang_pipelines.audit.analyses.analysis import Analysis, added_to, fold
 from ambang_pipelines.audit.markouts.marking import map_entries
 from ambang_pipelines.audit.markouts.pricing import Entry
+from ambang_pipelines.audit.markouts.words import benchmark_name
 from ambang_pipelines.audit.ranks import columns as e
 from ambang_pipelines.audit.ranks.labels import ESTIMANDS, NEGATIVE, POSITIVE, is_halved
 from ambang_pipelines.audit.ranks.resampling import Estimate
@@ -15,6 +16,7 @@ from ambang_pipelines.audit.ranks.sample import Row, Sample, samples_of
 from ambang_pipelines.audit.ranks.tables import STATISTICS, estimate_columns
 from ambang_pipelines.audit.ranks.words import ESTIMAND_NAMES, with_intervals, with_unit
 from ambang_pipelines.display import grids as g
+from ambang_pipelines.display.blocks import Block
 from ambang_pipelines.display.finding import Finding
 from ambang_pipelines.market.bar_store import BarStore
 from ambang_pipelines.market.beta import RETURNS, beta_before
@@ -176,7 +178,7 @@ def _beta(results: Results) -> Iterator[Finding]:
         f"At {listing(posing['horizon'].unique())}, beta is posing as a result.",
         f"The {scope} is {share(mixed.long_share)} long with a mean beta of {mixed.mean_beta:.2f}, "
         f"while the benchmark moved {book.benchmark_span_bps / 1e4:+.0%}. "
-        "With each stock's own beta hedged, less than half of the effect is left.",
+        "With each symbol's own beta hedged, less than half of the effect is left.",
         tuple(
             f"{one.horizon}: {ESTIMAND_NAMES[one.estimand]} "
             f"{with_unit(one.estimate, one.estimand)}; "
@@ -193,14 +195,14 @@ def _no_beta(results: Results) -> Iterator[Finding]:
     significant = own["horizon"][own["label"].isin([POSITIVE, NEGATIVE])]
     books = results.read(BOOK_MIX).query("scope == 'book' and n_no_beta > n / 2")
     for book in books[books["horizon"].isin(significant)].head(1).itertuples():
-        yield Finding(
-            "Beta",
-            "Can't tell how much of this is beta.",
+        lean = f"the book is {share(book.long_share)} long"
+        detail = (
             f"At {book.horizon}, {book.n_no_beta:,} of {count(book.n, 'priced signal')} have no "
-            f"beta, and the book is {share(book.long_share)} long. Add bars from the "
-            f"{RETURNS + 1} sessions before each signal.",
-            tone="unknown",
+            f"beta, and {lean}. Add bars from the {RETURNS + 1} sessions before each signal."
+            if benchmark_name(results)
+            else f"No benchmark is subtracted, and {lean}: the market's own move is in the result."
         )
+        yield Finding("Beta", "Can't tell how much of this is beta.", detail, tone="unknown")
 
 
 def _findings(results: Results) -> list[Finding]:
@@ -231,6 +233,10 @@ _LEAN = fold(
 )
 
 
+def _folds(results: Results) -> list[Block]:
+    return [*_HEDGES(results), *_LEAN(results)] if benchmark_name(results) else []
+
+
 ANALYSIS = Analysis(
-    beta, [BETAS, BETA, BOOK_MIX], added_to("sensitivities", _findings, _HEDGES, _LEAN), _findings
+    beta, [BETAS, BETA, BOOK_MIX], added_to("sensitivities", _findings, _folds), _findings
 )

@@ -7,6 +7,7 @@ import pandas as pd
 
 from ambang_pipelines.audit.analyses.analysis import Analysis
 from ambang_pipelines.audit.markouts.entries import on_benchmark
+from ambang_pipelines.audit.markouts.words import benchmark_name
 from ambang_pipelines.audit.ranks.sample import Row
 from ambang_pipelines.audit.ranks.sections import NOTHING_PRICED
 from ambang_pipelines.display import grids as g
@@ -112,8 +113,8 @@ def signal_findings(results: Results) -> list[Finding]:
         Finding(
             subject="Calibration",
             answer=" ".join(answers if len(answers) > 1 else by_answer),
-            detail="This reads a signal's confidence as its chance of a positive adjusted return. "
-            + grounds[worst],
+            detail="This reads a signal's confidence as its chance of a positive "
+            f"{'adjusted ' * bool(benchmark_name(results))}return. {grounds[worst]}",
             numbers=tuple(score_line(horizon, row) for horizon, row in totals.items()),
             tone=worst,
         )

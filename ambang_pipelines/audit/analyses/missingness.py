@@ -26,7 +26,7 @@ _ESTIMAND = "unpriced_share_minus_rest"
 
 MISSINGNESS = Table(
     "missingness",
-    "One row per horizon and group of equity signals, with how many of them have no price.",
+    "One row per horizon and group of signals, with how many of them have no price.",
     {
         "grouping": text("What groups them.", among=["direction", "source", "gate", "screen"]),
         "cell": text("The group; null for signals with no source, or no flag.", null=True),

@@ -17,12 +17,12 @@ _MOST_IDS = 20
 
 CLUSTER_PROFILE = Table(
     "cluster_profile",
-    "One row per size of cluster, over all equity signals.",
+    "One row per size of cluster, over all audited signals.",
     {
         "size": integer("Signals in one cluster."),
         "n_clusters": integer("How many clusters have that size."),
         "n_signals": integer("How many signals they hold."),
-        "share": number("Their share of the equity signals.", low=0, high=1),
+        "share": number("Their share of the audited signals.", low=0, high=1),
         "n_mixed": integer("How many of the clusters hold more than one confidence."),
         "mean_confidence": number("The mean confidence of their signals."),
     },

@@ -150,7 +150,7 @@ def _too_short(test: Any) -> Answer:
             test.question,
             TOO_SHORT,
             "Can't tell.",
-            ["No call has a return against the benchmark yet."],
+            ["No call that takes part has a return yet."],
             "Run again once some calls have prices.",
         )
     has = f"It has {count(test.n_sessions, 'session')}, and a verdict takes {FEWEST_SESSIONS}."

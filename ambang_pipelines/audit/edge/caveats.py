@@ -47,8 +47,8 @@ def skew_warnings(edge: pd.DataFrame) -> list[str]:
 def coverage_answer(calls: pd.DataFrame, benchmark: str) -> Iterator[Answer]:
     """Where over a fifth of `edge_calls` take no part."""
     if calls.empty:
-        step = "See where the rows went: only bullish and bearish calls on equities are priced."
-        yield Answer(COVERAGE, "partial", "There is no equity signal to price.", [], step)
+        step = "See where the rows went: only bullish and bearish calls of its market are priced."
+        yield Answer(COVERAGE, "partial", "There is no signal to price.", [], step)
     roles = calls["role"].value_counts()
     taking, unentered, own = (roles.get(r, 0) for r in (TAKES_PART, NOT_ENTERED, ON_BENCHMARK))
     if taking >= ENOUGH_COVERAGE * len(calls):
@@ -127,12 +127,12 @@ def rank_test_answer(
         short = "The rank test says otherwise."
         why = (
             f"It finds a ρ of {figure(shown.estimate, labels.RHO)} at {shown.horizon}, but it "
-            "holds for one look alone, and counts a lasting taste for a stock as confidence."
+            "holds for one look alone, and counts a lasting taste for a symbol as confidence."
         )
     elif claimed and not ranked:
         short = "The rank test does not confirm it."
         why = (
-            "It weighs every stock alike, across sources and sides, so it can miss a real edge."
+            "It weighs every symbol alike, across sources and sides, so it can miss a real edge."
             if headline["verdict"].item() == labels.NO_EVIDENCE
             else "That takes about 100 sessions, and bars enough for a placebo."
         )

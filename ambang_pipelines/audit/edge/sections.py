@@ -33,7 +33,7 @@ MOST_SOURCES = 12
 _MOST_POINTS = 150
 _LEADS = {
     CONFIDENCE: "What a call earned for each 10 points of confidence above what is usual for its "
-    "source and side. This tests timing: a lasting knack for choosing stocks shows in the next "
+    "source and side. This tests timing: a lasting knack for choosing symbols shows in the next "
     "question. A basis point (bps) is 0.01%.",
     CALLS: "What following a call earned, before costs, and after taking out what its beta gives "
     "it from the market.",

@@ -18,7 +18,7 @@ TAKES_PART, NOT_ENTERED, ON_BENCHMARK = ROLES = ("takes_part", "not_entered", "b
 
 EDGE_CALLS = Table(
     "edge_calls",
-    "One row per equity signal, with its weights in the edge test.",
+    "One row per audited signal, with its weights in the edge test.",
     {
         "signal_id": text("The signal."),
         "source": text("Who made it. Null if the log does not say.", null=True),
@@ -56,7 +56,7 @@ _SO_FAR = {
     ),
     "low_bps": number("The lower end of its interval. Null if that is unbounded.", null=True),
     "high_bps": number("The upper end.", null=True),
-    "mean_bps": number("The same estimate with calm and wild stocks weighing alike.", null=True),
+    "mean_bps": number("The same estimate with calm and wild symbols weighing alike.", null=True),
 }
 
 EDGE_SESSIONS = Table(

@@ -46,7 +46,9 @@ def read_golden(study: Study) -> pd.DataFrame:
     cases = pd.DataFrame(
         {
             "line": cells.places["source_line"][filled],
-            "symbol": symbol.parsed(symbols(symbol), "is not a symbol").required(),
+            "symbol": symbol.parsed(
+                symbols(symbol, study.audit.calendar), "is not a symbol"
+            ).required(),
             "posted_at": found["posted_at"].times(day_ends_in=zone).required(),
             "direction": directions(found["direction"], signals.directions).required(),
             "horizon": _horizons(found["horizon"], study),

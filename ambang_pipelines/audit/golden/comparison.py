@@ -15,6 +15,7 @@ import pandas as pd
 from ambang_pipelines.audit.golden.rescaling import SAME_FACTOR, Scale, is_rescaling
 from ambang_pipelines.audit.markouts.statuses import PRICED
 from ambang_pipelines.display.text_table import text_table
+from ambang_pipelines.market.pairs import fitting
 from ambang_pipelines.market.stamps import iso
 from ambang_pipelines.study.bars import PriceBasis
 
@@ -55,12 +56,15 @@ def compare_golden(
     near = markouts[markouts["posted_at"].isin(cases["posted_at"])]
     matches: dict[tuple[Any, ...], list[dict[str, Any]]] = {}
     for row in near.to_dict("records"):
-        matches.setdefault(tuple(row[name] for name in MATCH_ON), []).append(row)
+        matches.setdefault(tuple(row[name] for name in MATCH_ON[1:]), []).append(row)
 
-    pairs = [
-        (case, matches.get(tuple(case[name] for name in MATCH_ON), []))
-        for case in cases.to_dict("records")
-    ]
+    def rows_of(case: dict[str, Any]) -> list[dict[str, Any]]:
+        """A case may name a bare coin, as its signal did."""
+        rows = matches.get(tuple(case[name] for name in MATCH_ON[1:]), [])
+        symbols = fitting(case["symbol"], {row["symbol"] for row in rows})
+        return [row for row in rows if row["symbol"] in symbols]
+
+    pairs = [(case, rows_of(case)) for case in cases.to_dict("records")]
     scales = {case["line"]: scale for case, rows in pairs if (scale := _scale(case, rows, pinned))}
 
     results, actual, mismatches, rescaled = [], [], [], []

@@ -98,6 +98,8 @@ def leave(entry: Entry, horizon: Horizon, stock: History, benchmark: History) ->
     waits = immature & (conventions.immature == "pending")
     # An official close can be missing from a session in which the symbol traded to the end.
     trades_on = stock.closes.last_at >= np.where(official, targets.due, targets.latest + 1)
+    if conventions.resolution == "quotes":
+        trades_on |= targets.latest < conventions.cutoff
     no_bar = ~bar.found & ~immature
     terminal = immature | no_bar
     if terminal.any():

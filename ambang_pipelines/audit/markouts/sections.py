@@ -49,7 +49,10 @@ def funnel(results: Results) -> Section:
         "Where the rows went",
         "Every row that was read is counted once, at the stage where it stopped.",
         [
-            Figure([funnel_chart(results.read(FUNNEL))], other_markets(results)),
+            Figure(
+                [funnel_chart(results.read(FUNNEL), results.study.audit.calendar)],
+                other_markets(results),
+            ),
             Figure(
                 [Strips("", Axis(0, 1), priced)],
                 f"The estimates rest on the priced signals alone.{capped}",

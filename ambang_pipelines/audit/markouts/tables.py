@@ -17,12 +17,12 @@ _SESSION = day("T0's session.")
 
 ENTRIES = Table(
     "entries",
-    "One row per equity signal, with the first moment it could have been traded.",
+    "One row per audited signal, with the first moment it could have been traded.",
     _SIGNAL
     | {
         "calendar_t0": instant("The first regular minute that starts strictly after posted_at."),
         "session": _SESSION,
-        "screen": text("Why the symbol can't be a listed equity, if so.", null=True),
+        "screen": text("Why the symbol can't belong to the calendar, if so.", null=True),
     },
     key=("signal_id",),
 )
@@ -30,7 +30,7 @@ ENTRIES = Table(
 
 MARKOUTS = Table(
     "markouts",
-    "One row per equity signal and horizon, priced or not.",
+    "One row per audited signal and horizon, priced or not.",
     _SIGNAL
     | {
         "horizon": text("How long after T0 the signal is marked."),

@@ -1,23 +1,43 @@
 """What the audit's tables hold on one horizon and estimand, put into words."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
+from ambang_pipelines.audit.markouts.entries import on_benchmark
+from ambang_pipelines.audit.markouts.tables import MARKOUTS
 from ambang_pipelines.audit.ranks import labels, words
 from ambang_pipelines.audit.ranks.labels import GATE_MEAN, RHO
 from ambang_pipelines.audit.ranks.tables import HEADLINE_TESTS, PLACEBO, STATISTICS
 from ambang_pipelines.store.results import Results
 from ambang_pipelines.wording import count, share
 
+# With a larger share of calls on the benchmark, the rank test is not put into words.
+MOST_ON_BENCHMARK = 0.2
+
 
 @dataclass(frozen=True)
 class Evidence:
-    """Its rows of `headline_tests`, `statistics` and `placebo`, and the horizon's T0 sessions."""
+    """Its rows of `headline_tests`, `statistics` and `placebo`, and the horizon's T0 sessions.
+
+    `n_on_benchmark` of its calls earn zero by construction. The tables count them.
+    """
 
     test: Any
     statistic: Any
     placebo: Any
     sessions: int
+    n_on_benchmark: int = 0
+
+    @property
+    def is_diluted(self) -> bool:
+        return self.n_on_benchmark > MOST_ON_BENCHMARK * self.test.n
+
+    def withheld(self) -> "Evidence":
+        """With no verdict and no figure, where they would rest on such calls."""
+        if not self.is_diluted:
+            return self
+        test = self.test._replace(verdict=labels.UNDEFINED)
+        return replace(self, test=test, statistic=self.statistic._replace(label=labels.UNDEFINED))
 
     @property
     def is_short(self) -> bool:
@@ -41,13 +61,16 @@ class Evidence:
         if test.cluster_low * test.cluster_high > 0 and test.block_low * test.block_high > 0:
             return [
                 "Both intervals exclude zero, but the same calls moved to other days can do as "
-                "much: it may be a lasting taste for certain stocks, or chance."
+                "much: it may be a lasting taste for certain symbols, or chance."
             ]
         return ["Both 95% intervals exclude zero, but not once corrected for the other horizons."]
 
     def obstacles(self) -> list[str]:
         """What stands in the way of a verdict."""
         test = self.test
+        if self.is_diluted:
+            own = f"{self.n_on_benchmark:,} of {count(test.n, 'priced call')}"
+            return [f"The benchmark itself, which earns zero against itself, accounts for {own}."]
         if test.verdict == labels.UNDEFINED:
             if test.n < 2:
                 return ["Too few signals could be priced to rank them."]
@@ -90,7 +113,8 @@ class Evidence:
         both = f"95% intervals{narrow}: {words.intervals(row, row.estimand)}"
         tested = f"placebo {words.p_value(self.test.p_value)}" if self.has_placebo else "no placebo"
         if row.estimand == GATE_MEAN:
-            won = f"{share(row.win_rate)} of {row.n:,} won"
+            others = row.n - self.n_on_benchmark
+            won = f"{share(round(row.win_rate * row.n) / others)} of {others:,} won"
             coverage = f"coverage {share(row.coverage)}"
             return f"{row.horizon}: {value} bps a call, {won}; {coverage}; {tested}", f"  {both}"
         if not self.has_placebo:
@@ -106,7 +130,16 @@ def read_evidence(results: Results) -> list[Evidence]:
         {(row.horizon, row.estimand): row for row in results.read(table).itertuples()}
         for table in (HEADLINE_TESTS, STATISTICS, PLACEBO)
     )
+    audit, markouts = results.study.audit, results.read(MARKOUTS)
+    own = markouts[on_benchmark(markouts, audit) & markouts["adjusted_bps"].notna()]
+    counted = {RHO: own, GATE_MEAN: own[own["confidence"] >= audit.gate]}
     return [
-        Evidence(test, statistics[key], placebo[key], tests[test.horizon, RHO].n_sessions)
+        Evidence(
+            test,
+            statistics[key],
+            placebo[key],
+            tests[test.horizon, RHO].n_sessions,
+            int((counted[test.estimand]["horizon"] == test.horizon).sum()),
+        ).withheld()
         for key, test in tests.items()
     ]

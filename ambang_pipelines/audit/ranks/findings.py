@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from ambang_pipelines.audit.markouts.tables import ENTRIES, MARKOUTS
+from ambang_pipelines.audit.markouts.words import benchmark_name
 from ambang_pipelines.audit.ranks import words
 from ambang_pipelines.audit.ranks.evidence import Evidence, read_evidence
 from ambang_pipelines.audit.ranks.labels import (
@@ -60,10 +61,11 @@ def rank_findings(results: Results) -> list[Finding]:
         _horizon(e, words.unpriced(markouts[markouts["horizon"] == e.test.horizon], without_bars))
         for e in rho
     )
+    rival = "the benchmark" if benchmark_name(results) else "cash"
     return [
         _headline(headline, rho),
         *horizons,
-        _gate(gate, results.study.audit.gate, headline.verdict),
+        _gate(gate, results.study.audit.gate, headline.verdict, rival),
     ]
 
 
@@ -74,13 +76,14 @@ def _without_bars(results: Results) -> list[str]:
 
 
 def _headline(headline: Any, rho: Sequence[Evidence]) -> Finding:
-    answer, tone = _HEADLINES.get(headline.verdict, _CANT_TELL)
     at = headline.horizon
     shown = next(each for each in rho if each.test.horizon == at)
     coverage = f"At {at}, {words.coverage(shown.statistic)}."
-    if headline.verdict not in _HEADLINES:
+    if headline.verdict not in _HEADLINES or shown.is_diluted:
+        answer, tone = _CANT_TELL
         return Finding("Headline", answer, " ".join([*shown.obstacles(), coverage]), tone=tone)
 
+    answer, tone = _HEADLINES[headline.verdict]
     if claims := _claims(rho, "did better", "did worse"):
         sentences = [f"Higher confidence {claims}.", _agreement(rho)]
     else:
@@ -115,13 +118,13 @@ def _horizon(rho: Evidence, unpriced: Sequence[str]) -> Finding:
     return Finding(test.horizon, answer, " ".join([*sentences, *unpriced]), rho.numbers(), tone)
 
 
-def _gate(gate: Sequence[Evidence], threshold: float, headline: str) -> Finding:
+def _gate(gate: Sequence[Evidence], threshold: float, headline: str, rival: str) -> Finding:
     best = min(gate, key=lambda each: (VERDICTS.index(each.test.verdict), -each.test.n_sessions))
     mixed = {SKILL, REVERSE_SKILL} <= {each.test.verdict for each in gate}
     answer, tone = _GATES.get(MIXED if mixed else best.test.verdict, _CANT_TELL)
     bar = f"a confidence of {threshold:g} or more"
 
-    if claims := _claims(gate, "beat the benchmark", "trailed the benchmark"):
+    if claims := _claims(gate, f"beat {rival}", f"trailed {rival}"):
         sentences = [f"Calls with {bar} {claims}.", _agreement(gate)]
         if headline != best.test.verdict:
             sentences.append("That does not show that they differ from the calls turned away.")

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import pandas as pd
 
+from ambang_pipelines.audit.markouts.words import return_words
 from ambang_pipelines.audit.ranks import columns as e
 from ambang_pipelines.audit.ranks import labels
 from ambang_pipelines.audit.ranks.charts import estimate_axis, estimate_strip, placebo_histogram
@@ -48,7 +49,7 @@ def ranking(results: Results) -> Section:
         RANKING,
         "This is the test for one look at a finished study: read daily, it would in time claim "
         "something by chance. ρ is the rank correlation between a signal's confidence and its "
-        "return against the benchmark. At zero, the confidence says nothing.",
+        f"{return_words(results)}. At zero, the confidence says nothing.",
         [
             headline,
             _intervals(results, RHO),
@@ -64,7 +65,7 @@ def gate(results: Results) -> Section:
         "gate",
         GATE_QUESTION,
         f"The gate takes the calls with a confidence of {results.study.audit.gate:g} or more. "
-        "This is their mean return against the benchmark. A basis point (bps) is 0.01%.",
+        f"This is their mean {return_words(results)}. A basis point (bps) is 0.01%.",
         [
             rank_findings(results)[-1],
             _intervals(results, GATE_MEAN),
@@ -79,7 +80,7 @@ def placebo(results: Results) -> Section:
     if blocks := _placebos(results, RHO):
         lead = (
             "The same calls, moved to other dates, have no timing left. If the real ρ lies among "
-            "theirs, chance or a lasting taste for certain stocks could have made it."
+            "theirs, chance or a lasting taste for certain symbols could have made it."
         )
         return Section("placebo", title, lead, blocks)
     if not results.read(STATISTICS)["n"].any():

@@ -37,13 +37,13 @@ STATISTICS = Table(
         "horizon": _HORIZON,
         "estimand": _ESTIMAND,
         "n": ESTIMATE["n"],
-        "coverage": number("The priced share of the equity signals.", low=0, high=1, null=True),
+        "coverage": number("The priced share of the audited signals.", low=0, high=1, null=True),
         "estimate": ESTIMATE["estimate"],
         "win_rate": number("The gate's share of rows above zero.", low=0, high=1, null=True),
     }
     | ESTIMATE
     | {
-        "n_signals": integer("The equity signals, priced or not."),
+        "n_signals": integer("The audited signals, priced or not."),
         "n_clusters": integer("The clusters among the n rows."),
         "n_sessions": integer("The T0 sessions among the n rows."),
         "n_terminal_prints": integer("The n rows that were priced at a symbol's last bar."),

@@ -42,7 +42,7 @@ def coverage(rho: Any) -> str:
     """A clause on how many signals were priced, from ρ's row of `statistics`."""
     signals, sessions = count(rho.n_signals, "signal"), count(rho.n_sessions, "session")
     if not rho.n_signals:
-        return "there is no equity signal to price"
+        return "there is no signal to price"
     if not rho.n:
         return f"none of {signals} could be priced"
     only = "only " if rho.coverage < 0.8 else ""

@@ -32,6 +32,8 @@ def _pending(entry: Entry, marked: Exit, stock: History, _: History) -> str:
         return "the entry is due after the cutoff, where the bars end"
     if marked.targets.due[0] > conventions.cutoff:
         return "the exit is due after the cutoff, where the bars end"
+    if conventions.resolution == "quotes":
+        return "a quote for the exit may still come after the cutoff, where the quotes end"
     return (
         f"the last bar of {stock.bars.symbol} is {iso(stock.closes.last_at)}, and it has not "
         f"ended: that takes {conventions.ended_sessions} sessions with no bar up to the cutoff, "
@@ -48,7 +50,8 @@ def _missing_t0_bar(entry: Entry, _: Exit, stock: History, __: History) -> str:
     where = "for that session"
     if conventions.is_intraday:
         minutes = conventions.entry_slack // MINUTE
-        where = f"in regular hours from the calendar T0 to {minutes} minutes later"
+        hours = "in regular hours " * (not conventions.calendar.is_continuous)
+        where = f"{hours}from the calendar T0 to {minutes} minutes later"
     lost = " (unrecoverable)" if t0 > stock.opens.last_at else ""
     return f"{symbol} has no bar {where}; {_neighbours(stock.opens, t0)}{lost}"
 
@@ -85,7 +88,7 @@ def _missing_benchmark(entry: Entry, marked: Exit, _: History, benchmark: Histor
         return f"{symbol} has no price at t0; {_neighbours(benchmark.opens, int(entry.t0[0]))}"
     around = _neighbours(benchmark.closes, int(marked.targets.due[0]))
     official = " (or no official close)" * (benchmark.conventions.session_close == "official")
-    return f"{symbol} has no price{official} at the stock's exit bar; around the target, {around}"
+    return f"{symbol} has no price{official} at the symbol's exit bar; around the target, {around}"
 
 
 def _terminal_print(_: Entry, marked: Exit, stock: History, __: History) -> str:

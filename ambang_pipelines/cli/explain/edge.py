@@ -8,8 +8,8 @@ from ambang_pipelines.audit.edge.gains import piece_returns
 from ambang_pipelines.audit.edge.pieces import Pieces, find_pieces
 from ambang_pipelines.audit.edge.tables import CALLS, CONFIDENCE
 from ambang_pipelines.cli.explain.signal import LabelledLine, Paragraph
+from ambang_pipelines.market.conventions import Conventions
 from ambang_pipelines.market.market import Market
-from ambang_pipelines.market.stamps import Dates
 from ambang_pipelines.study.horizons import Horizon
 
 
@@ -29,7 +29,7 @@ def edge_blocks(
     return [
         Paragraph("Edge test", lines),
         *(
-            Paragraph(f"Pieces of {horizon}, in bps", _pieces(cut, conventions.calendar.dates))
+            Paragraph(f"Pieces of {horizon}, in bps", _pieces(cut, conventions))
             for horizon, cut in pieces.items()
         ),
     ]
@@ -51,15 +51,23 @@ def _weights(call: pd.Series) -> list[LabelledLine]:
     ]
 
 
-def _pieces(pieces: Pieces, dates: Dates) -> list[LabelledLine]:
+def _pieces(pieces: Pieces, conventions: Conventions) -> list[LabelledLine]:
     (plain,), (hedged,) = (1e4 * piece_returns(pieces, each) for each in (CONFIDENCE, CALLS))
+    calendar = conventions.calendar
+
+    def working(k: np.intp) -> str:
+        if not conventions.has_benchmark:
+            return f"x {plain[k]:+.2f}"
+        return (
+            f"{'asset' if calendar.is_continuous else 'stock'} {1e4 * pieces.stock[0, k]:+.2f}, "
+            f"benchmark {1e4 * pieces.benchmark[0, k]:+.2f}: "
+            f"x {plain[k]:+.2f}, or {hedged[k]:+.2f} with β {pieces.beta[0, k]:.3f}"
+        )
+
     return [
         (
-            str(dates[pieces.session[0, k]]),
-            f"stock {1e4 * pieces.stock[0, k]:+.2f}, "
-            f"benchmark {1e4 * pieces.benchmark[0, k]:+.2f}: "
-            f"x {plain[k]:+.2f}, or {hedged[k]:+.2f} with β {pieces.beta[0, k]:.3f}; "
-            f"σ {1e4 * pieces.sigma[0, k]:.0f}",
+            str(calendar.dates[pieces.session[0, k]]),
+            f"{working(k)}; σ {1e4 * pieces.sigma[0, k]:.0f}",
         )
         for k in np.flatnonzero(~np.isnan(plain))
     ] or [("Pieces", "none so far")]

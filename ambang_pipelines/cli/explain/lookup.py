@@ -21,6 +21,7 @@ from ambang_pipelines.cli.inputs import (
     signals_from_files,
 )
 from ambang_pipelines.errors import InputError
+from ambang_pipelines.market.pairs import fitting
 from ambang_pipelines.market.stamps import iso
 from ambang_pipelines.signals.tables import SIGNALS
 from ambang_pipelines.stats.pool import threads
@@ -127,7 +128,10 @@ def _find(
     if case is not None:
         # Signals that share these columns share their markouts, so any one of them serves.
         wanted = case.iloc[0]
-        same = signals[(signals[CASE] == wanted[CASE]).all(axis=1)]
+        same = signals[(signals[CASE[1:]] == wanted[CASE[1:]]).all(axis=1)]
+        # A worksheet names the pair of a signal's bare coin.
+        coins = [s for s in same["symbol"].dropna() if fitting(s, [wanted["symbol"]])]
+        same = same[same["symbol"].isin(coins)]
         if same.empty:
             raise _no_signal_for(wanted, signals, study)
         return same.sort_values("funnel_stage", key=lambda stage: stage != "equities").head(1)

@@ -25,7 +25,7 @@ _NO_MARKOUT = {
     "out_of_window": "none: it was posted outside start and end under [audit]",
     "non_directional": "none: it calls no direction",
     "no_price": "none: its target has no earlier price to be measured from",
-    "not_equity": "none: its asset class is not equity",
+    "not_equity": "none: its asset class is of another market than this study's",
 }
 _T0_RULES = {
     "quotes": "moment of regular hours",
@@ -111,7 +111,9 @@ def _entry(
     late = int(entry.t0[0] - entry.calendar_t0[0]) // MINUTE
     lateness = f" (late_entry: {count(late, 'minute')} late)" if markout["late_entry"] else ""
     lines.append(("Entry bar", _bar(stock, entry.stock, field) + lateness))
-    if not entry.benchmark.found[0]:
+    if not conventions.has_benchmark:
+        lines.append(("Benchmark", "none, so returns are plain"))
+    elif not entry.benchmark.found[0]:
         lines.append(("Benchmark", "no price at t0"))
     elif field == "quote" or benchmark.opens.first_between(entry.t0, entry.t0).found[0]:
         lines.append(("Benchmark", _bar(benchmark, entry.benchmark, field)))
@@ -167,6 +169,7 @@ def _exit(
     field = "quote" if conventions.resolution == "quotes" else field
     jump = markout["closing_jump_bps"]
     remarks = {
+        f" (the {conventions.resolution} bar that ends then)": conventions.has_long_bars,
         " (stale_exit: earlier than the due minute)": markout["stale_exit"],
         f" ({jump:+.0f} bps from the last regular minute)": abs(jump) > CLOSING_JUMP_BPS,
     }
@@ -174,10 +177,14 @@ def _exit(
     signed, market = markout["signed_bps"], markout["benchmark_bps"]
     own = _ratio(entry.stock, marked.stock, stock)
     its = _ratio(entry.benchmark, marked.benchmark, benchmark)
+    left = ("Exit bar", _bar(stock, marked.stock, field) + remark)
+    earned = ("signed_bps", f"10000 × ({d:+}) × ({own} − 1) = {signed:+.3f}")
+    if not conventions.has_benchmark:
+        return [left, earned, ("adjusted_bps", f"{markout['adjusted_bps']:+.3f}, the same")]
     return [
-        ("Exit bar", _bar(stock, marked.stock, field) + remark),
+        left,
         ("Benchmark", _bar(benchmark, marked.benchmark, field)),
-        ("signed_bps", f"10000 × ({d:+}) × ({own} − 1) = {signed:+.3f}"),
+        earned,
         ("benchmark_bps", f"10000 × ({its} − 1) = {market:+.3f}"),
         (
             "adjusted_bps",

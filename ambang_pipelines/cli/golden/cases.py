@@ -59,7 +59,7 @@ def write_worksheet(study: Study, folder: Path | None = None) -> Worksheet:
         priced = set(markouts["horizon"][markouts["status"].isin(PRICED)])
         if not priced:
             raise InputError(
-                f"None of the {count(len(equity_signals(signals)), 'equity signal')} can be priced "
+                f"None of the {count(len(equity_signals(signals)), 'signal')} can be priced "
                 "from these bars, so there is nothing for golden cases to vouch for.",
                 f"`ambang fetch {study.folder} --from VENDOR` gets the bars that they need.",
             )

@@ -41,7 +41,8 @@ class Facts:
 def gather_facts(cases: pd.DataFrame, study: Study, market: Market, actions: pd.DataFrame) -> Facts:
     conventions = market.conventions
     calendar, horizons = conventions.calendar, list(study.horizons)
-    symbols = sorted({*cases["symbol"], conventions.benchmark})
+    benchmark = [conventions.benchmark] * conventions.has_benchmark
+    symbols = sorted({*cases["symbol"], *benchmark})
     histories = {symbol: market.history(symbol, FIELDS) for symbol in symbols}
     posts = to_stamps(cases["posted_at"])
     _, entered = calendar_t0(posts, calendar, conventions.resolution)
@@ -51,9 +52,9 @@ def gather_facts(cases: pd.DataFrame, study: Study, market: Market, actions: pd.
     tables, stretches, sessions, listed = {}, [], set(), set()
     for n, (symbol, post) in enumerate(zip(cases["symbol"], posts.tolist(), strict=True)):
         days = np.arange(starts[n], min(ends[n], len(calendar.dates)))
-        pair = [histories[each] for each in dict.fromkeys([symbol, conventions.benchmark])]
+        pair = [histories[each] for each in dict.fromkeys([symbol, *benchmark])]
         later = actions[
-            actions["symbol"].isin([symbol, conventions.benchmark])
+            actions["symbol"].isin([symbol, *benchmark])
             & (actions["ex_date"] >= calendar.dates[days[0]])
         ]
         hours = _stretches(post, horizons, pair[0], days)

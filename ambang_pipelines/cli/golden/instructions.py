@@ -24,6 +24,7 @@ def instructions(study: Study, market: Market, facts: Facts) -> str:
         intraday=market.conventions.is_intraday,
         long=market.conventions.has_long_bars,
         continuous=market.conventions.calendar.is_continuous,
+        plain=not market.conventions.has_benchmark,
         golden=study.audit.golden,
         pinned=study.audit.cutoff is not None,
         horizons=study.horizons,

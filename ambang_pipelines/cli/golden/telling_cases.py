@@ -12,6 +12,7 @@ from ambang_pipelines.audit.markouts.statuses import PRICED
 from ambang_pipelines.market.calendar import Calendar
 from ambang_pipelines.market.conventions import Conventions
 from ambang_pipelines.market.stamps import to_dates, to_stamps
+from ambang_pipelines.study.horizons import Horizon
 
 CASE = ["symbol", "posted_at", "direction"]
 # Whoever computes a case reads its note, so a note never says what the answer is.
@@ -56,6 +57,9 @@ def _kinds(
     short = hours < 0.8 * np.median(hours)
     ends_early = short[calendar.session_at(to_stamps(rows["exit_at"].fillna(rows["t0"])))]
 
+    timed = rows["horizon"].map(lambda name: bool(Horizon(name).minutes))
+    overnight = timed & (rows["exit_at"].dt.floor("D") > rows["t0"])
+
     def spans(kind: str, symbols: pd.Series | str) -> pd.Series:
         return _spans(rows.assign(symbol=symbols), actions[actions["type"] == kind], calendar)
 
@@ -63,6 +67,7 @@ def _kinds(
         ("posted in hours", plain & in_hours & (rows["direction"] == "BULLISH")),
         ("posted outside hours", plain & ~in_hours),
         ("a bearish call", plain & (rows["direction"] == "BEARISH")),
+        ("held over midnight", plain & overnight & calendar.is_continuous),
         ("near a dividend", spans("dividend", rows["symbol"])),
         ("near a dividend of the benchmark", plain & spans("dividend", benchmark)),
         ("near a split", spans("split", rows["symbol"])),

@@ -46,7 +46,7 @@ def ingest(
     listed = _listed(study, {account.file for account in checked[0].accounts})
     dividends = study.actions.dividends if study.actions else None
     bases, actions, warnings = check_prices(checked, listed, dividends)
-    warn(*warnings)
+    warn(*warnings, *_own_prices(study))
     files = [_bar_files(*each, prices) for each, prices in zip(sections, bases, strict=True)]
     sources = [row for section in checked for row in _bar_sources(section)]
     return (
@@ -86,6 +86,14 @@ def _files(study: Study, kind: Kind, settings: BarSettings) -> list[Path]:
         beside = set(match_files(study.folder, other.path))
         others |= set() if beside >= set(files) else beside
     return [file for file in files if file not in others] or files
+
+
+def _own_prices(study: Study) -> list[str]:
+    warning = (
+        "The prices are the log's own, so nothing else vouches for them. A call is priced only if "
+        "the log comes back to its symbol in time, and that may depend on how the price moved."
+    )
+    return [warning] * study.has_own_prices
 
 
 def _listed(study: Study, among_bars: set[str]) -> list[ListedAction]:

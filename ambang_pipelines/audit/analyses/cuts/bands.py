@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from ambang_pipelines.audit.analyses.cuts.tables import CUTS
+from ambang_pipelines.audit.markouts.words import return_words
 from ambang_pipelines.audit.ranks import columns as e
 from ambang_pipelines.audit.ranks import labels
 from ambang_pipelines.audit.ranks.labels import TOO_FEW_SESSIONS
@@ -81,7 +82,7 @@ def bands_section(results: Results) -> Section:
     return Section(
         "bands",
         title,
-        "The mean return against the benchmark, for each band of stated confidence. Where "
+        f"The mean {return_words(results)}, for each band of stated confidence. Where "
         "confidence ranks them, the higher bands, drawn heavier, lie above the lower.",
         [
             Figure([band_curves(drawn, results.horizons)], caption, legend),

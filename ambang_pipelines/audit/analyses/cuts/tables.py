@@ -17,7 +17,7 @@ CUTS = Table(
         "cell": _CELL,
         "position": integer("The cell's place in its cut, from 1, the same at every horizon."),
         **estimate_columns(ESTIMANDS_AND_MEAN),
-        "n_signals": integer("The cell's equity signals, priced or not."),
+        "n_signals": integer("The cell's audited signals, priced or not."),
         "mean_confidence": number("The mean confidence of the priced ones.", null=True),
         "gate_share": _GATE_SHARE,
         "small": flag("The estimate rests on fewer than 30 rows."),

@@ -14,6 +14,7 @@ from ambang_pipelines.audit.analyses.positions.prices import price_positions
 from ambang_pipelines.audit.analyses.positions.returns import position_returns, unpriced_warnings
 from ambang_pipelines.audit.analyses.positions.tables import POSITION_RETURNS, POSITIONS
 from ambang_pipelines.audit.markouts.chain import equity_signals
+from ambang_pipelines.audit.markouts.words import benchmark_name, return_words
 from ambang_pipelines.audit.ranks import columns as e
 from ambang_pipelines.audit.ranks.labels import NEGATIVE, POSITIVE
 from ambang_pipelines.audit.ranks.words import with_intervals
@@ -50,7 +51,7 @@ def positions(
     # A broker's fills are as traded, whatever the bars' basis.
     splits = Factors.of_splits(actions, calendar)
     factors = to_bars_basis(settings.prices, market.bars.prices, splits)
-    parts = read_positions(study, settings, splits)
+    parts = read_positions(study, settings, splits, market.bars.last_at)
     if parts.empty:
         warn(f"{settings.path} holds no position.")
         return POSITIONS.empty(), POSITION_RETURNS.empty()
@@ -79,11 +80,12 @@ def _positions(results: Results) -> Iterator[Finding]:
             "Positions", "Closed trades flatter the book.", f"{why} {detail}", numbers, "bad"
         )
         return
+    rival = "the benchmark" if benchmark_name(results) else "cash"
     answers: dict[str, tuple[str, Tone]] = {
-        POSITIVE: ("They beat the benchmark, before costs and with no placebo test.", "neutral"),
-        NEGATIVE: ("They lagged the benchmark.", "bad"),
+        POSITIVE: (f"They beat {rival}, before costs and with no placebo test.", "neutral"),
+        NEGATIVE: (f"They lagged {rival}.", "bad"),
     }
-    answer, tone = answers.get(every.label, ("Can't tell if they beat the benchmark.", "unknown"))
+    answer, tone = answers.get(every.label, (f"Can't tell if they beat {rival}.", "unknown"))
     yield Finding("Positions", answer, detail, numbers, tone)
 
 
@@ -96,7 +98,7 @@ def _section(results: Results) -> Section:
     return Section(
         "positions",
         title,
-        "What was really traded, against the benchmark.",
+        f"What was really traded, by its {return_words(results)}.",
         [
             *_positions(results),
             *g.folded("Every measure", POSITION_RETURNS, returns, columns),

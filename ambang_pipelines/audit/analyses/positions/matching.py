@@ -1,5 +1,6 @@
 """From a file of positions or fills to positions that can be priced, each with its signal."""
 
+from collections.abc import Collection
 from dataclasses import replace
 
 import numpy as np
@@ -14,6 +15,9 @@ from ambang_pipelines.audit.cells import require_columns
 from ambang_pipelines.errors import InputError
 from ambang_pipelines.market.adjustment import Factors
 from ambang_pipelines.market.calendar import Calendar, audit_calendar
+from ambang_pipelines.market.pairs import held_as
+from ambang_pipelines.market.symbols import canonical
+from ambang_pipelines.study.audit import CONTINUOUS
 from ambang_pipelines.study.bars import PriceBasis
 from ambang_pipelines.study.positions import PositionSettings, match_column
 from ambang_pipelines.study.settings import Study
@@ -24,10 +28,13 @@ _ORDER = ["opened_at", "symbol", "direction", "entry_price", "source_file", "sou
 
 
 def read_positions(
-    study: Study, settings: PositionSettings, splits: dict[str, Factors]
+    study: Study, settings: PositionSettings, splits: dict[str, Factors], held: Collection[str] = ()
 ) -> pd.DataFrame:
     """The positions in time order. The parts of one opening fill share its position_id."""
     trades = read_trades(study, settings, audit_calendar(study.audit))
+    if study.audit.calendar == CONTINUOUS:
+        pairs = {s: held_as(canonical(s, CONTINUOUS), held) for s in trades["symbol"].unique()}
+        trades["symbol"] = trades["symbol"].map(pairs).astype("str")
     warn(*_overlap_warnings(trades))
     if "filled_at" in trades:
         books = [match_column(name) for name in settings.match]

@@ -1,0 +1,16 @@
+"""What a study's returns are measured against, as its findings say it."""
+
+from ambang_pipelines.market.conventions import benchmark_of
+from ambang_pipelines.market.tables import BAR_FILES
+from ambang_pipelines.store.results import Results
+from ambang_pipelines.study.audit import NO_BENCHMARK
+
+
+def benchmark_name(results: Results) -> str | None:
+    """None where returns are plain."""
+    name = benchmark_of(results.study.audit, set(results.read(BAR_FILES)["symbol"]))
+    return None if name == NO_BENCHMARK else name
+
+
+def return_words(results: Results) -> str:
+    return "return against the benchmark" if benchmark_name(results) else "plain return"
