@@ -52,8 +52,8 @@ def is_known(pair: str) -> bool:
     return str(pair_of(pair)).partition("/")[0] in _KNOWN
 
 
-def fitting(symbol: str, held: Collection[str]) -> list[str]:
-    """`symbol` if it is held. Else the pairs of that coin, or its other form: spot or perpetual."""
+def pairs_fitting(symbol: str, held: Collection[str]) -> list[str]:
+    """`symbol` if it is held. Else the coin's pairs, or the pair as spot or as a perpetual."""
     wanted = coin_of(symbol).partition(":")[0]
     if symbol in held:
         return [symbol]
@@ -62,7 +62,7 @@ def fitting(symbol: str, held: Collection[str]) -> list[str]:
 
 def held_as(symbol: str, held: Collection[str]) -> str:
     """The symbol whose bars price `symbol`: a bare coin takes its one pair, and never a guess."""
-    first, *others = fitting(symbol, held) or [symbol]
+    first, *others = pairs_fitting(symbol, held) or [symbol]
     if others:
         raise InputError(
             f"{symbol} names no pair, and the bars hold {listing([first, *others])}.",

@@ -68,7 +68,7 @@ def test_each_line_of_arithmetic_gives_its_own_result(study, ids, why):
 @pytest.mark.parametrize(
     ("why", "heading", "cause"),
     [
-        ("future", "1h: pending", "the calendar T0 is after the cutoff"),
+        ("future", "1h: pending", "the entry is due after the cutoff"),
         ("recent", "8d: pending", "the exit is due after the cutoff"),
         ("no bars", "1h: missing_t0_bar", "there are no bars for NONE"),
         (

@@ -15,7 +15,7 @@ import pandas as pd
 from ambang_pipelines.audit.golden.rescaling import SAME_FACTOR, Scale, is_rescaling
 from ambang_pipelines.audit.markouts.statuses import PRICED
 from ambang_pipelines.display.text_table import text_table
-from ambang_pipelines.market.pairs import fitting
+from ambang_pipelines.market.pairs import pairs_fitting
 from ambang_pipelines.market.stamps import iso
 from ambang_pipelines.study.bars import PriceBasis
 
@@ -61,7 +61,7 @@ def compare_golden(
     def rows_of(case: dict[str, Any]) -> list[dict[str, Any]]:
         """A case may name a bare coin, as its signal did."""
         rows = matches.get(tuple(case[name] for name in MATCH_ON[1:]), [])
-        symbols = fitting(case["symbol"], {row["symbol"] for row in rows})
+        symbols = pairs_fitting(case["symbol"], {row["symbol"] for row in rows})
         return [row for row in rows if row["symbol"] in symbols]
 
     pairs = [(case, rows_of(case)) for case in cases.to_dict("records")]

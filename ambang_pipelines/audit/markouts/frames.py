@@ -96,7 +96,7 @@ def priced_frames(
     prices: str | None,
     dividends: str | None,
     timezone: str | None,
-    means: str,
+    means: str = "confidence",
     source: str | None = None,
     **audit_settings: Any,
 ) -> Iterator[PricedFrames]:

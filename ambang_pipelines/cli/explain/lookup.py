@@ -21,7 +21,7 @@ from ambang_pipelines.cli.inputs import (
     signals_from_files,
 )
 from ambang_pipelines.errors import InputError
-from ambang_pipelines.market.pairs import fitting
+from ambang_pipelines.market.pairs import pairs_fitting
 from ambang_pipelines.market.stamps import iso
 from ambang_pipelines.signals.tables import SIGNALS
 from ambang_pipelines.stats.pool import threads
@@ -130,7 +130,7 @@ def _find(
         wanted = case.iloc[0]
         same = signals[(signals[CASE[1:]] == wanted[CASE[1:]]).all(axis=1)]
         # A worksheet names the pair of a signal's bare coin.
-        coins = [s for s in same["symbol"].dropna() if fitting(s, [wanted["symbol"]])]
+        coins = [s for s in same["symbol"].dropna() if pairs_fitting(s, [wanted["symbol"]])]
         same = same[same["symbol"].isin(coins)]
         if same.empty:
             raise _no_signal_for(wanted, signals, study)

@@ -13,19 +13,19 @@ from ambang_pipelines_tests.audit.ranks.headlines import horizon, judge
 STUDY = SimpleNamespace(audit=AuditSettings(gate=0.8))
 
 
-def found(*horizons, unpriced=(("pending", 100),), symbols=()):
+def found(*horizons, unpriced=(("pending", 100),), symbols=(), on_benchmark=0):
     """Each finding by its subject. `symbols` have no bars, and come with their screen."""
     headline, tests = judge(*horizons)
     samples, placebo = zip(*horizons, strict=True)
     statuses = [status for status, n in [("ok", 900), *unpriced] for _ in range(n)]
+    calls = pd.DataFrame({"status": statuses, "symbol": "AAA", "confidence": 1, "adjusted_bps": 0})
+    calls.loc[: on_benchmark - 1, "symbol"] = "SPY"
     frames = {
         "headline": headline,
         "headline_tests": tests,
         "placebo": pd.concat(placebo),
         "statistics": statistics_table(samples, 0.8),
-        "markouts": pd.concat(
-            pd.DataFrame({"horizon": each.horizon, "status": statuses}) for each in samples
-        ),
+        "markouts": pd.concat(calls.assign(horizon=each.horizon) for each in samples),
         "entries": pd.DataFrame([("AAA", None), *symbols], columns=["symbol", "screen"]),
         "bar_files": pd.DataFrame({"kind": ["bars"], "symbol": ["AAA"]}),
     }
@@ -35,6 +35,14 @@ def found(*horizons, unpriced=(("pending", 100),), symbols=()):
 
 def text(finding):
     return "\n".join([f"{finding.answer} {finding.detail}", *finding.numbers])
+
+
+def test_no_finding_rests_on_calls_on_the_benchmark():
+    strong = horizon("1d", 0.1, gate=0.2)
+    assert "56% of 800 won" in text(found(strong, on_benchmark=100)["Gate"])
+    for finding in found(strong, on_benchmark=200).values():
+        assert (finding.answer, finding.numbers) == ("Can't tell.", ())
+        assert "accounts for 200 of 900 priced calls" in finding.detail
 
 
 def test_a_study_with_no_audit_has_no_finding():
@@ -67,7 +75,7 @@ def test_the_headline_comes_first_and_the_horizons_follow_it(values, words, tone
     ("value", "options", "answer", "why"),
     [
         (0.042, {}, "No evidence.", "not once corrected"),
-        (0.1, {"p_value": 0.4}, "No evidence.", "lasting taste for certain stocks"),
+        (0.1, {"p_value": 0.4}, "No evidence.", "lasting taste for certain symbols"),
         (0.1, {"n_shifts": 12}, "Can't tell.", "12 other dates, and a claim takes 39. Add bars"),
         (0.1, {"sessions": 17}, "Can't tell.", "17 sessions; ruling out chance takes about 100."),
         (0.1, {"enough": False}, "Can't tell.", "any confidence but the commonest"),
