@@ -1,8 +1,9 @@
 """Store a small synthetic study with today's code, for every later release to open.
 
-    python -m ambang_pipelines_tests.releases.store format-2
+    python -m ambang_pipelines_tests.releases.store
 
-Run it when a format changes. An archive that is here already is never made again.
+Run it just before a release that has a new format, and then raise `RELEASED`. The archive of a
+released format is never made again.
 """
 
 import shutil
@@ -11,20 +12,31 @@ import tempfile
 from datetime import UTC, datetime
 from pathlib import Path
 
+import dagster as dg
 import numpy as np
 import pandas as pd
 
+from ambang_pipelines.defs.graph import build_assets
+from ambang_pipelines.store.records import FORMAT, Records
+from ambang_pipelines.study import load_study
 from ambang_pipelines_tests.planted import DAYS, Planted, calls, walks
 from ambang_pipelines_tests.strategy.endpoint import saying, serving
 from ambang_pipelines_tests.strategy.examples import DIP, line, write_lines
 from ambang_pipelines_tests.studies import command, edit
 
+RELEASED = 1
 SESSIONS = 110
 MORE = """
 [[hypothesis]]
 name = "confidence ranks"
 horizon = "1d"
 estimand = "spearman"
+sign = "positive"
+
+[[hypothesis]]
+name = "the calls pay"
+horizon = "1d"
+estimand = "calls"
 sign = "positive"
 
 [[monitor]]
@@ -43,11 +55,19 @@ path = "strategies"
 snapshots = "snapshots.jsonl"
 review = { base_url = "URL", model = "stand-in", retries = 0 }
 """
+TWIN = """[[monitor]]
+name = "twin"
+path = "curve.csv"
+since = 2021-03-01
+reference_sharpe = -9.0
+
+[strategies]"""
 
 
 def write_inputs(study: Path, url: str) -> None:
     rng, closes = np.random.default_rng(1), walks(SESSIONS, [1, 1], seed=1).round(4)
-    sessions = np.arange(1, SESSIONS - 1)
+    # The last call is still open at 10d, so the edge test shows later prices than the markouts.
+    sessions = np.r_[1 : SESSIONS - 15, SESSIONS - 8]
     signals = calls(sessions, "ZA", rng.integers(5, 11, len(sessions)) / 10)
     equity = 100 * np.cumprod(1 + rng.normal(-0.005, 0.01, SESSIONS))
     curve = pd.DataFrame({"date": DAYS[:SESSIONS], "equity": equity.round(2)})
@@ -58,7 +78,7 @@ def write_inputs(study: Path, url: str) -> None:
     )
     files = {"curve": curve, "golden": golden.assign(adjusted_bps=stock - spy)}
     planted = Planted(study).write(closes, signals, **files)
-    planted.set(more=MORE.replace("URL", url), horizons='["close", "1d"]')
+    planted.set(more=MORE.replace("URL", url), horizons='["close", "1d", "10d"]')
     (study / "README.md").write_text("All of this study's data is synthetic.\n")
     (study / "strategies").mkdir()
     (study / "strategies/dip.toml").write_text(DIP)
@@ -75,12 +95,24 @@ def store(archive: Path) -> None:
         done("run", study)
         edit(study / "ambang.toml", "reference_sharpe = 1.0", "reference_sharpe = 0.9")
         done("amend", study, "--why", "A lower reference.")
+        edit(study / "ambang.toml", "[strategies]", TWIN)
+        done("amend", study, "twin", "--why", "A second view of the falling curve.")
+        done("amend", study, "twin", "--why", "Its RETIRE is lifted.")
         done("run", study)
+        require_every_kind(study)
         done("freeze", study, "--out", Path(scratch, "evidence"))
         # Both hold paths of the machine, and neither holds a result.
         shutil.rmtree(study / ".dagster")
         (study / "build/ambang.duckdb").unlink()
         shutil.make_archive(str(archive), "xztar", scratch, owner="root", group="root")
+
+
+def require_every_kind(study: Path) -> None:
+    """Of those that this study's assets declare. A feature with a new kind must be added above."""
+    specs = [each for each in build_assets(load_study(study)) if isinstance(each, dg.AssetSpec)]
+    kinds = {kind for spec in specs for kind in spec.metadata.get("kinds", "").split()}
+    empty = [kind for kind in sorted(kinds) if not Records(study / "records").read(kind)]
+    assert not empty, f"The sample has no record of {empty}."
 
 
 def done(*args) -> None:
@@ -89,7 +121,6 @@ def done(*args) -> None:
 
 
 if __name__ == "__main__":
-    target = Path(__file__).with_name(sys.argv[1])
-    if target.with_suffix(".tar.xz").exists():
-        sys.exit(f"{sys.argv[1]} is stored already.")
-    store(target)
+    if FORMAT <= RELEASED:
+        sys.exit(f"Format {FORMAT} is released, and its archive stays as it is.")
+    store(Path(__file__).with_name(f"format-{FORMAT}"))
