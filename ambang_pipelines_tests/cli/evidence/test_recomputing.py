@@ -9,9 +9,12 @@ import pandas as pd
 import pytest
 
 from ambang_pipelines.cli.evidence import recomputing
+from ambang_pipelines.market.bar_store import BarStore
 from ambang_pipelines.report.catalog import all_tables
 from ambang_pipelines.store.files import sha256_of
+from ambang_pipelines.store.input_files import InputFiles
 from ambang_pipelines.strategy import reviewer
+from ambang_pipelines.study import load_study
 from ambang_pipelines_tests.cli.evidence.forging import (
     forge,
     only_hashed,
@@ -78,10 +81,12 @@ def test_any_file_changed_and_resealed_fails_or_is_listed_as_only_hashed(
     assert ambang("verify", package).exit_code == 0
     manifest = json.loads((package / "manifest.json").read_text())
     tables, failed = {each["file"]: each["table"] for each in manifest["tables"]}, set()
-    for name in manifest["files"]:
+    for name in [*manifest["files"], "manifest.json"]:
         kept = {e: (package / e).read_bytes() for e in (name, "manifest.json", "manifest.sha256")}
         if name in tables:
             rewrite(package, Path(name).name, lambda rows, of=tables[name]: changed(rows, of))
+        elif name == "manifest.json":
+            reseal(package, lambda listed: listed.update(seeds={}, libraries={}, run_id="other"))
         else:
             (package / name).write_bytes(kept[name] + b"\n")
             reseal(package)
@@ -93,6 +98,13 @@ def test_any_file_changed_and_resealed_fails_or_is_listed_as_only_hashed(
         for each, data in kept.items():
             (package / each).write_bytes(data)
     assert failed >= {"statistics", "headline", "verdicts", "gate", "cuts", "receipts", "outcomes"}
+    from_tables = {
+        table.name
+        for step in recomputing.steps_of(load_study(package))
+        if {BarStore, InputFiles}.isdisjoint(step.parameters.values())
+        for table in step.tables
+    }
+    assert sorted(from_tables - failed) == []
 
 
 def test_an_older_package_verifies_without_its_inputs_and_no_model_is_asked(
