@@ -90,6 +90,8 @@ def by_band(confidence: pd.Series, edges: Sequence[float], gate: float) -> Cut:
     """
     values = confidence.to_numpy(float)
     distinct, codes = np.unique(values, return_inverse=True)
+    if np.isnan(distinct).any():
+        return Cut("band", BANDS, [None], codes)
     if not edges and len(distinct) <= MOST_VALUES:
         return Cut("band", BANDS, [f"{value:.12g}" for value in distinct], codes)
     lows = np.unique([0, *(edge for edge in edges or [*_round_edges(distinct), gate] if edge < 1)])

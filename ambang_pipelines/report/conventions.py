@@ -6,6 +6,7 @@ from ambang_pipelines.market.conventions import Conventions
 from ambang_pipelines.market.stamps import to_times
 from ambang_pipelines.market.tables import ADJUSTMENTS, BAR_FILES
 from ambang_pipelines.monitor.tables import CURRENT_READINGS
+from ambang_pipelines.signals.words import DERIVATIONS
 from ambang_pipelines.stats.sharpe import SEED
 from ambang_pipelines.store.manifest import Manifest
 from ambang_pipelines.store.results import Results
@@ -74,6 +75,8 @@ def _audit(results: Results) -> dict[str, str]:
     own = (
         " They are the log's own, so nothing else vouches for them." * results.study.has_own_prices
     )
+    signals = results.study.signals
+    derived = signals and DERIVATIONS.get(signals.means)
     return {
         "Signals": f"Those {chosen}." if chosen else "All of them, with no filter.",
         "Benchmark": f"{used.benchmark}, subtracted once over each signal's own window."
@@ -82,7 +85,9 @@ def _audit(results: Results) -> dict[str, str]:
         "Calendar": f"{audit.calendar}. Horizons in days count its sessions."
         + " A session is a UTC day, and minutes and hours run on past midnight."
         * used.calendar.is_continuous,
-        "Horizons": f"{', '.join(results.horizons)}.",
+        "Horizons": f"{', '.join(results.horizons)}."
+        + " Each call is judged at its own alone." * bool(signals and "horizon" in signals.columns),
+        **({"Confidence": derived} if derived else {}),
         "Entry": f"{entry.format(count(audit.entry_minutes, 'minute'))}.",
         "Session close": close,
         "Prices": f"{_PRICES[bars.prices]}. Ambang applied {actions}.{own}",

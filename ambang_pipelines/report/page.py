@@ -9,6 +9,7 @@ from ambang_pipelines.audit.analyses.overview import sensitivities_section
 from ambang_pipelines.audit.edge.sections import edge_sections
 from ambang_pipelines.audit.golden.findings import golden_section
 from ambang_pipelines.audit.markouts.sections import funnel
+from ambang_pipelines.audit.markouts.tables import ENTRIES
 from ambang_pipelines.audit.preregistration.findings import preregistration_section
 from ambang_pipelines.audit.ranks import sections as ranks
 from ambang_pipelines.display.blocks import Part, Section
@@ -19,10 +20,17 @@ from ambang_pipelines.report.conventions import conventions
 from ambang_pipelines.report.gathered import gather
 from ambang_pipelines.report.questions import cautions, next_steps, questions
 from ambang_pipelines.report.render import render
+from ambang_pipelines.signals.calls import states_confidence
+from ambang_pipelines.signals.words import NO_CONFIDENCE
 from ambang_pipelines.store.manifest import Manifest
 from ambang_pipelines.store.results import Results
 from ambang_pipelines.strategy.sections import strategy_part
 from ambang_pipelines.study.settings import SETTINGS_FILE, Study
+
+_OF_CONFIDENCE = (
+    *("edge-confidence", "edge-gate", "ranking", "placebo", "gate"),
+    *("reliability", "bands", "recalibration", "thresholds"),
+)
 
 
 def render_report(results: Results, manifest: Manifest) -> str:
@@ -69,6 +77,9 @@ def _audit_sections(results: Results) -> list[Section]:
     ]:
         first = joined.get(section.anchor, replace(section, blocks=()))
         joined[section.anchor] = replace(first, blocks=[*first.blocks, *section.blocks])
+    if not states_confidence(results.read(ENTRIES)):
+        lead = f"Does not apply. {NO_CONFIDENCE}"
+        joined |= {a: Section(a, joined[a].title, lead) for a in _OF_CONFIDENCE if a in joined}
     return list(joined.values())
 
 

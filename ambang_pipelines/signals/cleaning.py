@@ -10,6 +10,8 @@ from ambang_pipelines.signals import values as meaning
 from ambang_pipelines.signals.keys import key_ids, post_ids, signal_key, whole_row
 from ambang_pipelines.signals.markets import of_market
 from ambang_pipelines.signals.numbers import COMMON_NAMES, Numbers, read_numbers
+from ambang_pipelines.signals.own_horizons import read_horizons
+from ambang_pipelines.signals.tables import OWN_HORIZON
 from ambang_pipelines.signals.warnings import reading_warnings
 from ambang_pipelines.study.inputs import Reading, SignalSettings
 
@@ -60,7 +62,7 @@ def clean_signals(
     """Parse every row. One with a fault is rejected for the first of them."""
     found = match_signals(cells, settings)
     times = found["posted_at"].times(day_ends_in=exchange_zone)
-    numbers = read_numbers(found["confidence"], settings, times.values.notna())
+    numbers = read_numbers(found.get("confidence", cells.blank()), settings, times.values.notna())
     scores, sides = numbers.parsed, _sides(found, numbers, settings)
     classes = found.get("asset_class", cells.blank()).text
     values = {
@@ -71,6 +73,7 @@ def clean_signals(
         "asset_class": meaning.asset_classes(classes),
     }
     optional = _optional(found, exchange_zone)
+    horizons = {OWN_HORIZON: read_horizons(found["horizon"])} if "horizon" in found else {}
     # A row that gets no markout is still counted, so it may lack a symbol or a confidence.
     priced = (values["direction"] != "NEUTRAL") & of_market(
         values["asset_class"], values["symbol"], calendar
@@ -80,7 +83,8 @@ def clean_signals(
         (times.column, times.faults()),
         (sides.column, (sides if "direction" in found else scores).faults()),
         (symbols.column, symbols.faults().where(priced)),
-        (scores.column, scores.faults().where(priced, scores.reasons)),
+        (scores.column, scores.faults().where(priced & ("confidence" in found), scores.reasons)),
+        *((own.column, own.faults().where(priced)) for own in horizons.values()),
         *((parsed.column, parsed.reasons) for parsed in optional.values()),
     ]
     rejected, readable = _rejections(cells, faults)
@@ -92,14 +96,18 @@ def clean_signals(
     places = cells.places[["source_file", "source_line"]]
     # A number that is no confidence also keeps its own column.
     consumed = {f: c for f, c in found.items() if f != "confidence" or not numbers.columns}
-    others = _others(cells, consumed, known | dict(numbers.columns))
+    gained = {**numbers.columns, **{name: own.values for name, own in horizons.items()}}
+    others = _others(cells, consumed, known | gained)
     raw = pd.DataFrame({"signal_id": ids, **values, **places, **others})
     warnings = reading_warnings(found, times, raw[readable], settings)
     return ReadSignals(raw[readable].reset_index(drop=True), rejected, cells.filtered, warnings)
 
 
 def match_signals(cells: Cells, settings: SignalSettings) -> dict[str, Column]:
-    """With `signed`, the score gives the direction, unless `columns` names one."""
+    """With `signed`, the score gives the direction, unless `columns` names one.
+
+    A log of bare calls has no confidence, and a horizon is only ever named.
+    """
     if settings.means != "confidence":
         return _match_numbers(cells, settings)
     by_sign = settings.signed and "direction" not in settings.columns
@@ -109,7 +117,15 @@ def match_signals(cells: Cells, settings: SignalSettings) -> dict[str, Column]:
     fields = {
         name: common for name, common in fields.items() if not (by_sign and name == "direction")
     }
-    found = cells.match(fields, required=fields.keys() & set(_DECLARED[1:5]))
+    fields |= _named(settings, "horizon")
+    required = fields.keys() & set(_DECLARED[1:5])
+    found = cells.match(fields, required - {"confidence"})
+    stated = "confidence" in found and found["confidence"].text.notna().any()
+    expected = settings.signed or settings.confidence_scale or settings.confidences
+    if stated or expected or "confidence" in settings.columns:
+        found = cells.match(fields, required)
+    else:
+        found.pop("confidence", None)
     return found | {"posted_at": with_time_of_day(cells, found["posted_at"])}
 
 
@@ -117,10 +133,8 @@ def _match_numbers(cells: Cells, settings: SignalSettings) -> dict[str, Column]:
     """The number gives the direction, unless another column states one."""
     fields = {name: common for name, common in FIELDS.items() if name != "direction"}
     fields |= {"confidence": [*COMMON_NAMES[settings.means], "confidence"]}
-    named = settings.columns.get("direction")
-    found = cells.match(
-        fields | ({"direction": []} if named else {}), ("posted_at", "symbol", "confidence")
-    )
+    fields |= _named(settings, "direction", "horizon")
+    found = cells.match(fields, ("posted_at", "symbol", "confidence"))
     # Under a looser name, such as sentiment or label, a column may hold what came of the call.
     usual = filter(None, map(cells.find, ["direction", *FIELDS["direction"][0].split()]))
     worded = (each for each in usual if meaning.states_directions(each, settings.directions))
@@ -128,6 +142,10 @@ def _match_numbers(cells: Cells, settings: SignalSettings) -> dict[str, Column]:
     if stated and stated.name != found["confidence"].name:
         found["direction"] = stated
     return found | {"posted_at": with_time_of_day(cells, found["posted_at"])}
+
+
+def _named(settings: SignalSettings, *fields: str) -> dict[str, list[str]]:
+    return {field: [] for field in fields if field in settings.columns}
 
 
 def with_time_of_day(cells: Cells, column: Column) -> Column:
@@ -177,7 +195,7 @@ def _others(
 ) -> dict[str, pd.Series]:
     """The user's columns. One that has a name of ours, and is not that field, gains `user_`."""
     others = {field: values for field, values in known.items() if field not in _DECLARED}
-    ours = {name_key(name): name for name in (*_DECLARED, *FIELDS)}
+    ours = {name_key(name): name for name in (*_DECLARED, *FIELDS, OWN_HORIZON)}
     for name, text in cells.frame.items():
         field = ours.get(name_key(name), "")
         if field in found and name in found[field].sources:

@@ -3,16 +3,15 @@
 import pandas as pd
 
 from ambang_pipelines.errors import InputError
-from ambang_pipelines.market.bars import Resolution
 from ambang_pipelines.market.calendar import Calendar
-from ambang_pipelines.market.stamps import to_stamps
+from ambang_pipelines.market.stamps import Indices, to_stamps
 from ambang_pipelines.market.t0 import calendar_t0
 from ambang_pipelines.signals.dedup import places
 from ambang_pipelines.signals.percentiles import cross_section, percentiles_so_far
 from ambang_pipelines.signals.price_targets import KnownPrices
 from ambang_pipelines.signals.sides import DIRECTIONS
 from ambang_pipelines.signals.sources import sources_of
-from ambang_pipelines.signals.tables import FORECAST, LOGGED, REFERENCE
+from ambang_pipelines.signals.tables import FORECAST, LOGGED, OWN_HORIZON, REFERENCE
 from ambang_pipelines.signals.values import directions_of_signs
 from ambang_pipelines.study.inputs import SignalSettings
 from ambang_pipelines.warnings import warn
@@ -36,7 +35,7 @@ def with_percentiles(
     """The confidences of scores, forecasts and targets. A neutral row is no call, and has none."""
     sizes = signals[LOGGED if settings.means == "score" else FORECAST].abs()
     calls = signals[wanted & signals["direction"].isin(DIRECTIONS) & sizes.notna()]
-    source, _ = pd.factorize(sources_of(calls, settings.source)["source"])
+    source = _peers(calls, settings)
     found = percentiles_so_far(sizes[calls.index].to_numpy(), source, to_stamps(calls["posted_at"]))
     return signals.assign(confidence=pd.Series(found, calls.index))
 
@@ -46,15 +45,16 @@ def with_factor_ranks(
     wanted: pd.Series,
     settings: SignalSettings,
     calendar: Calendar,
-    resolution: Resolution,
+    prices: KnownPrices,
 ) -> pd.DataFrame:
     """The directions and confidences of a factor."""
     posted_at = pd.Series(to_stamps(signals["posted_at"]), signals.index)
     # A row from before the calendar has no entry. `start` can leave it out.
     dated = posted_at >= calendar.day_starts(calendar.dates[:1])[0]
     rows = signals[wanted & dated & signals[LOGGED].notna()]
-    source, _ = pd.factorize(sources_of(rows, settings.source)["source"])
-    entry, _ = calendar_t0(posted_at[rows.index].to_numpy(), calendar, resolution)
+    source = _peers(rows, settings)
+    entry, _ = calendar_t0(posted_at[rows.index].to_numpy(), calendar, prices.bars.resolution)
+    entry = prices.entry_bars(rows["symbol"], entry)
     lean, confidence = cross_section(rows[LOGGED].to_numpy(), source, entry)
     alone = int((~pd.DataFrame({"source": source, "entry": entry}).duplicated(keep=False)).sum())
     if alone > 0.05 * len(rows):
@@ -65,6 +65,12 @@ def with_factor_ranks(
         )
     direction = signals["direction"].fillna(directions_of_signs(pd.Series(lean, rows.index)))
     return signals.assign(direction=direction, confidence=pd.Series(confidence, rows.index))
+
+
+def _peers(calls: pd.DataFrame, settings: SignalSettings) -> Indices:
+    """A number for each source and own horizon: a month's forecast is larger than a day's."""
+    keys = calls.filter([OWN_HORIZON]).assign(source=sources_of(calls, settings.source)["source"])
+    return keys.groupby(list(keys), dropna=False).ngroup().to_numpy()
 
 
 def check_targets(signals: pd.DataFrame, prices: KnownPrices) -> None:

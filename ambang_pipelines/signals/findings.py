@@ -20,6 +20,7 @@ STAGE_WORDS = {
     "non_directional": "with no direction",
     "not_equity": "not equities",
     "no_price": "targets with no earlier price",
+    "other_horizon": "at a horizon that is not marked",
     "equities": "equity signals",
 }
 _ANY_MARKET = {"not_equity": "of another market", "equities": "signals"}

@@ -5,6 +5,8 @@ from datetime import date
 import numpy as np
 import pandas as pd
 
+from ambang_pipelines.signals.tables import STAGES
+
 _LAST_STAGES = ("out_of_window", "non_directional", "not_equity", "no_price", "equities")
 
 
@@ -45,8 +47,8 @@ def count_funnel(
         "filtered": filtered,
         "rejected": rejected,
         "duplicates": readable - len(signals),
-        **{stage: int(stopped.get(stage, 0)) for stage in _LAST_STAGES},
+        **{stage: int(stopped.get(stage, 0)) for stage in STAGES[3:]},
     }
-    if not counts["no_price"]:
-        del counts["no_price"]
+    # Only some kinds of log can stop at these.
+    counts = {s: n for s, n in counts.items() if n or s not in ("no_price", "other_horizon")}
     return pd.DataFrame({"stage": list(counts), "n": list(counts.values())})

@@ -19,7 +19,7 @@ from ambang_pipelines.market.bars import BarSource
 from ambang_pipelines.market.conventions import Conventions
 from ambang_pipelines.market.market import Market
 from ambang_pipelines.market.prints import Prints
-from ambang_pipelines.market.stamps import MINUTE, Floats, Stamps, to_stamps
+from ambang_pipelines.market.stamps import DAY, MINUTE, Floats, Stamps, to_stamps
 from ambang_pipelines.study.audit import AuditSettings
 
 
@@ -37,6 +37,16 @@ class KnownPrices:
         for symbol, rows in calls.groupby("symbol").indices.items():
             prices[rows] = self._of_symbol(str(symbol), posted_at[rows])
         return pd.Series(prices, calls.index)
+
+    def entry_bars(self, symbols: pd.Series, calendar_t0: Stamps) -> Stamps:
+        """When each call is entered. With long bars, calls of many minutes wait for one bar."""
+        entries = calendar_t0.copy()
+        if self._market.conventions.has_long_bars:
+            for symbol, rows in symbols.groupby(symbols).indices.items():
+                t0 = calendar_t0[rows]
+                bar = self._market.history(str(symbol)).opens.first_between(t0, t0 + 5 * DAY)
+                entries[rows] = np.where(bar.found, bar.at, t0)
+        return entries
 
     @cached_property
     def _market(self) -> Market:

@@ -20,12 +20,19 @@ from ambang_pipelines.signals.derived import (
 )
 from ambang_pipelines.signals.funnel import funnel_stages, posting_days
 from ambang_pipelines.signals.markets import of_market
+from ambang_pipelines.signals.own_horizons import (
+    as_marked,
+    horizon_warnings,
+    in_order,
+    read_horizons,
+)
 from ambang_pipelines.signals.posts import count_posts
 from ambang_pipelines.signals.price_targets import KnownPrices
-from ambang_pipelines.signals.tables import REFERENCE
+from ambang_pipelines.signals.tables import OWN_HORIZON, REFERENCE
 from ambang_pipelines.signals.warnings import rejection_warnings
 from ambang_pipelines.study import Study
 from ambang_pipelines.study.audit import AuditSettings
+from ambang_pipelines.study.horizons import Horizon
 from ambang_pipelines.study.inputs import SignalSettings
 from ambang_pipelines.warnings import collecting_warnings, warn
 from ambang_pipelines.wording import count
@@ -46,7 +53,7 @@ def study_signals(study: Study) -> pd.DataFrame:
 
 
 def signals_before_bars(study: Study) -> pd.DataFrame:
-    """`study_signals` for when there are no bars yet. A target has no direction or confidence."""
+    """`study_signals` for when there are no bars yet. Targets and factors call no side yet."""
     return collapse(read_signals(study).raw, study)
 
 
@@ -62,6 +69,14 @@ def frame_signals(
     return _collapse(read.raw, settings, audit, "minute", prices)
 
 
+def frame_horizons(
+    frame: pd.DataFrame, settings: SignalSettings, audit: AuditSettings
+) -> list[Horizon]:
+    """The horizons in the column that `columns` names, from the shortest."""
+    own = read_horizons(cells_of(frame, "signals", settings).column(settings.columns["horizon"]))
+    return in_order(as_marked(own.values, (), continuous=audit_calendar(audit).is_continuous))
+
+
 def anchor_times(study: Study, signals: pd.DataFrame, column: str) -> Times:
     """Another time column of the `signals` table, read with the settings of `posted_at`."""
     return signal_times(signals, column, study.signals, audit_calendar(study.audit).zone)
@@ -75,7 +90,8 @@ def read_signals(study: Study) -> ReadSignals:
 def collapse(raw: pd.DataFrame, study: Study, prices: KnownPrices | None = None) -> pd.DataFrame:
     """The `signals` table of `raw_signals`."""
     resolution = study.bars.resolution if study.bars else "minute"
-    return _collapse(raw, _settings(study), study.audit, resolution, prices)
+    audit = study.audit.model_copy(update={"horizons": study.horizons})
+    return _collapse(raw, _settings(study), audit, resolution, prices)
 
 
 def count_in_files(study: Study) -> tuple[int, int | None]:
@@ -126,13 +142,16 @@ def _collapse(
 ) -> pd.DataFrame:
     calendar, signals = audit_calendar(audit), dedup(raw)
     resolution = prices.bars.resolution if prices else resolution
+    if OWN_HORIZON in signals:
+        own = as_marked(signals[OWN_HORIZON], audit.horizons, continuous=calendar.is_continuous)
+        signals[OWN_HORIZON] = own
     # Calls outside the dates count among the others, so that moving `start` changes no confidence.
     wanted = of_market(signals["asset_class"], signals["symbol"], calendar.name)
     targets = prices if settings.means == "price_target" else None
     if targets:
         signals = with_forecasts(signals, wanted, targets)
-    if settings.means == "factor":
-        signals = with_factor_ranks(signals, wanted, settings, calendar, resolution)
+    if settings.means == "factor" and prices:
+        signals = with_factor_ranks(signals, wanted, settings, calendar, prices)
     elif settings.means == "score" or settings.is_forecast:
         signals = with_percentiles(signals, wanted, settings)
     days = posting_days(signals["posted_at"], calendar.zone, settings.timezone)
@@ -144,8 +163,12 @@ def _collapse(
         wanted,
         signals[REFERENCE].isna() if targets else False,
     )
+    if OWN_HORIZON in signals:
+        stages = stages.mask((stages == "equities") & ~own.isin(audit.horizons), "other_horizon")
     signals.insert(signals.columns.get_loc("source_line") + 1, "funnel_stage", stages)
     warn(*dedup_warnings(raw, signals, calendar, resolution))
+    if OWN_HORIZON in signals:
+        warn(*horizon_warnings(signals, audit.horizons))
     if targets:
         check_targets(signals, targets)
     return signals

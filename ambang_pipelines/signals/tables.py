@@ -13,11 +13,14 @@ STAGES = (
     "non_directional",
     "not_equity",
     "no_price",
+    "other_horizon",
     "equities",
 )
 
 # The columns that a log gains when its number is no confidence.
 LOGGED, REFERENCE, FORECAST = "logged_number", "reference_price", "forecast_bps"
+# The column that it gains when `columns` names a horizon.
+OWN_HORIZON = "own_horizon"
 
 _SIGNAL = {
     "signal_id": text("A hash of the processing key: the same in every run."),

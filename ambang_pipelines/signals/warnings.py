@@ -6,6 +6,8 @@ import pandas as pd
 
 from ambang_pipelines.errors import InputError
 from ambang_pipelines.reading import Column, Times, under
+from ambang_pipelines.signals.own_horizons import unit_warnings
+from ambang_pipelines.signals.ratings import is_graded
 from ambang_pipelines.signals.tables import LOGGED
 from ambang_pipelines.signals.values import OTHER_CLASSES, bare_scores, is_chance_of_a_move, is_word
 from ambang_pipelines.study.inputs import SignalSettings
@@ -29,11 +31,44 @@ def reading_warnings(
 ) -> list[str]:
     timed = times.wall[~times.date_only].dropna()
     dated = int(times.date_only[raw.index].sum())
+    classes = raw["asset_class"].unique()
+    strange = [c for c in classes if c != "equity" and not OTHER_CLASSES.search(c.lower())]
+    notes = {
+        f'"{times.column.name}" is a date with no time in {count(dated, "row")}. Each is taken as '
+        "the end of that day, so that nothing is entered early.": dated,
+        f'Every time in "{times.column.name}" is midnight. If these are dates, the calls are '
+        "entered up to a day before they were made: save them with no time.": len(timed) > 1
+        and (timed == timed.dt.normalize()).all(),
+        f"Rows whose asset class is {listing(sorted(strange))} get no markout. If they are "
+        'equities, write "equity" or leave the cell blank. On 24/7, write "crypto".': strange,
+    }
+    return [
+        *(_of_numbers(found, raw, settings) if "confidence" in found else [_no_confidence(found)]),
+        *(note for note, applies in notes.items() if applies),
+        *(unit_warnings(found["horizon"]) if "horizon" in found else ()),
+    ]
+
+
+def _no_confidence(found: Mapping[str, Column]) -> str:
+    sides = found["direction"]
+    mend = (
+        f'To judge the steps of "{sides.name}" as scores from 2 to −2, set means = "score" and '
+        f'columns = {{ confidence = "{sides.name}" }}'
+        if is_graded(sides.text)
+        else 'If a column holds one, name it: columns = { confidence = "..." }'
+    )
+    return (
+        "The signals state no confidence, so only whether the calls paid can be judged. "
+        f"{mend}{under(sides.section)}."
+    )
+
+
+def _of_numbers(
+    found: Mapping[str, Column], raw: pd.DataFrame, settings: SignalSettings
+) -> list[str]:
     bare = bare_scores(found["confidence"], settings).abs()
     fractions = int(((bare > 0) & (bare < 1)).sum())
     is_scaled = (settings.confidence_scale or 1) > 1 and not settings.is_forecast
-    classes = raw["asset_class"].unique()
-    strange = [c for c in classes if c != "equity" and not OTHER_CLASSES.search(c.lower())]
     name = found["confidence"].name
     notes = {
         chance_note(name): settings.means == "confidence"
@@ -45,16 +80,9 @@ def reading_warnings(
             and len(raw) >= 20
             and not (raw[LOGGED] < 0).any()
         ),
-        f'"{times.column.name}" is a date with no time in {count(dated, "row")}. Each is taken as '
-        "the end of that day, so that nothing is entered early.": dated,
-        f'Every time in "{times.column.name}" is midnight. If these are dates, the calls are '
-        "entered up to a day before they were made: save them with no time.": len(timed) > 1
-        and (timed == timed.dt.normalize()).all(),
-        f'"{found["confidence"].name}" is between 0 and 1 in {count(fractions, "row")}, on a scale '
+        f'"{name}" is between 0 and 1 in {count(fractions, "row")}, on a scale '
         f"of {settings.confidence_scale or 1:g}. Does the file mix two scales?": is_scaled
         and fractions,
-        f"Rows whose asset class is {listing(sorted(strange))} get no markout. If they are "
-        'equities, write "equity" or leave the cell blank. On 24/7, write "crypto".': strange,
     }
     return [note for note, applies in notes.items() if applies]
 

@@ -2,9 +2,9 @@
 
 from collections import Counter
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
-from pydantic import PrivateAttr, ValidationInfo, field_validator, model_validator
+from pydantic import PrivateAttr, ValidationInfo, field_serializer, field_validator, model_validator
 
 from ambang_pipelines.errors import InputError
 from ambang_pipelines.study.audit import AuditSettings
@@ -73,6 +73,12 @@ class Study(Section):
         if not (self.bars and self.signals and self.signals.path):
             return False
         return self._match([self.bars.path]) == self._match([self.signals.path]) != []
+
+    @field_serializer("signals", mode="wrap", when_used="json")
+    def _with_horizons(self, signals: SignalSettings | None, dump: Any) -> Any:
+        """The horizons decide which calls with their own are priced, so they join the version."""
+        own = signals and "horizon" in signals.columns
+        return dump(signals) | {"horizons": self.horizons} if own else dump(signals)
 
     def bar_files(self) -> list[Path]:
         """Every file of bars. These are large, so they are known by size and time alone."""

@@ -101,14 +101,14 @@ def test_the_fast_percentile_is_the_plain_one():
     np.testing.assert_allclose(percentiles_so_far(sizes.astype(float), source, at), plain)
 
 
-def test_a_factor_is_ranked_among_the_calls_that_share_its_entry():
+def test_a_factor_is_ranked_among_the_calls_that_share_its_entry(prices):
     posts = ["2025-03-03T22:00:00Z"] * 2 + ["2025-03-04T02:00:00Z"] * 3 + ["2025-03-04T22:00Z"] * 2
     frame = log(factor=[9, 7, 5, 3, 1, 2, 1], symbol=[*"ABCDEAB"], posted_at=posts)
-    signals, told = read(frame, means="factor")
+    signals, told = read(frame, prices=prices, means="factor")
     assert signals["direction"].tolist() == [UP, UP, FLAT, DOWN, DOWN, UP, DOWN]
     np.testing.assert_allclose(signals["confidence"], [0.8, 0.4, 0, 0.4, 0.8, 0.5, 0.5])
     assert not told
-    assert "no other of their source" in read(log(factor=[1, 2]), means="factor")[1]
+    assert "no other of their source" in read(log(factor=[1, 2]), prices=prices, means="factor")[1]
 
 
 @pytest.mark.parametrize(
@@ -229,3 +229,13 @@ def test_moving_the_start_changes_no_confidence():
 def test_a_setting_that_a_score_has_no_use_for_is_refused(setting):
     with pytest.raises(ValueError, match="Remove"):
         SignalSettings(means="score", **setting)
+
+
+def test_a_factors_calls_that_wait_for_one_long_bar_share_its_entry():
+    hours = pd.date_range("2025-03-04T14:30Z", "2025-03-04T20:30Z", freq="1h")
+    held = dict.fromkeys(
+        ["A", "B", "SPY"], pd.DataFrame({"timestamp": hours, "open": 9, "close": 9})
+    )
+    frame = log(factor=[1, 2], symbol=[*"AB"], posted_at=["2025-03-04T14:40Z", "2025-03-04T15:10Z"])
+    marked = compute_markouts(frame, held, means="factor", resolution="1h", horizons=["1h"])
+    assert marked["direction"].tolist() == [DOWN, UP]

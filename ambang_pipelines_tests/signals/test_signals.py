@@ -122,7 +122,7 @@ def test_one_unreadable_row_in_twenty_warns_and_two_stop(study):
         ("", "", "has no rows"),
         ("posted_at,symbol,direction,confidence\n", "", "has no rows"),
         (calls(symbol=["A"]), "where = \"symbol = 'a'\"", "leaves none of the 1 row"),
-        (calls(symbol=["A"]).drop(columns="confidence"), "", "no column for confidence"),
+        (calls(symbol=["A"]).drop(columns="direction"), "", "no column for direction"),
         (calls(symbol=["A"]), "key = ['symbl']", 'Did you mean "symbol"'),
         (calls(confidence=[-0.5]), "", "signed = true"),
         (calls(direction=[0, 1]), "", r'directions = \{ "0" = "BEARISH" \}'),

@@ -7,6 +7,7 @@ import pandas as pd
 
 from ambang_pipelines.audit.analyses.analysis import Analysis
 from ambang_pipelines.audit.markouts.entries import on_benchmark
+from ambang_pipelines.audit.markouts.tables import ENTRIES
 from ambang_pipelines.audit.markouts.words import benchmark_name
 from ambang_pipelines.audit.ranks.sample import Row
 from ambang_pipelines.audit.ranks.sections import NOTHING_PRICED
@@ -26,6 +27,8 @@ from ambang_pipelines.display.finding import WORST_FIRST, Finding, Tone
 from ambang_pipelines.display.preview import Preview, chart_each
 from ambang_pipelines.market.calendar import audit_calendar
 from ambang_pipelines.market.stamps import to_dates, to_stamps
+from ambang_pipelines.signals.calls import states_confidence
+from ambang_pipelines.signals.words import NO_CONFIDENCE, NOUNS
 from ambang_pipelines.stats.calibration import Calls, Resampling, band_of, reliability, score
 from ambang_pipelines.store.results import Results
 from ambang_pipelines.store.table import Table, text
@@ -66,6 +69,7 @@ def calibrate_signals(
     markouts: pd.DataFrame, sources: pd.DataFrame, horizons: Sequence[Horizon], audit: AuditSettings
 ) -> Sequence[pd.DataFrame]:
     calendar, resampling = audit_calendar(audit), Resampling.of(audit)
+    markouts = markouts.dropna(subset="confidence")
     # Against itself the benchmark earns zero, which is neither a hit nor a miss.
     markouts = markouts[~on_benchmark(markouts, audit)].merge(sources, "left", "signal_id")
     scores: list[Row] = []
@@ -93,12 +97,12 @@ def calibrate_signals(
 
 def signal_findings(results: Results) -> list[Finding]:
     """One finding over all horizons. The audit judges the order; this judges the level."""
+    if why := _why_not(results):
+        return [Finding("Calibration", "Does not apply.", why)]
     scores = results.read(SIGNAL_CALIBRATION)
     totals = {row.horizon: row for row in scores[scores["band"].isna()].itertuples()}
     if not totals:
         return []
-    if results.study.signals and not results.study.signals.is_probability:
-        return [Finding("Calibration", "Does not apply.", "A signed score is no probability.")]
     by_answer: dict[str, list[str]] = {}
     grounds: dict[Tone, str] = {}
     for horizon, row in totals.items():
@@ -121,7 +125,17 @@ def signal_findings(results: Results) -> list[Finding]:
     ]
 
 
+def _why_not(results: Results) -> str | None:
+    if not states_confidence(results.read(ENTRIES)):
+        return NO_CONFIDENCE
+    if (signals := results.study.signals) is None or signals.is_probability:
+        return None
+    return f"A {NOUNS.get(signals.means, 'signed score')} is no probability."
+
+
 def _section(results: Results) -> Section:
+    if _why_not(results):
+        return Section("reliability", "Reliability", blocks=signal_findings(results))
     scores, curves = results.read(SIGNAL_CALIBRATION), results.read(SIGNAL_RELIABILITY)
     if curves.empty:
         return Section("reliability", "Reliability", NOTHING_PRICED)
@@ -161,4 +175,6 @@ ANALYSIS = Analysis(
         SIGNAL_CALIBRATION: Preview(summary=totals()),
         SIGNAL_RELIABILITY: Preview(charts=chart_each(["horizon"], partial(reliability_plot, ""))),
     },
+    # `signed` keeps the tables that it has always had.
+    applies=lambda study: study.signals and study.signals.means not in NOUNS,
 )

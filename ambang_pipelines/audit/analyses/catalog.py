@@ -6,6 +6,7 @@ from ambang_pipelines.audit.analyses.analysis import Analysis
 
 _MODULES = (
     "calibration",
+    "forecasts",
     "strata",
     "repeats",
     "repeated_content",

@@ -16,6 +16,7 @@ from ambang_pipelines.audit.ranks.sample import Sample, bare_row, estimate_all, 
 from ambang_pipelines.audit.ranks.tables import estimate_columns
 from ambang_pipelines.display import grids as g
 from ambang_pipelines.market.stamps import Indices
+from ambang_pipelines.signals.calls import at_horizon
 from ambang_pipelines.stats.pool import Pool
 from ambang_pipelines.store.table import Table, integer, number, text
 from ambang_pipelines.study.audit import AuditSettings
@@ -52,7 +53,10 @@ def missingness(
 ) -> pd.DataFrame:
     equities, samples = equity_signals(signals), samples_of(markouts, audit, pool)
     return MISSINGNESS.stack(
-        unpriced_by_group(each, equities, entries["screen"]) for each in samples
+        unpriced_by_group(
+            each, at_horizon(equities, each.horizon), at_horizon(entries, each.horizon)["screen"]
+        )
+        for each in samples
     )
 
 

@@ -27,6 +27,7 @@ from ambang_pipelines.market.history import History
 from ambang_pipelines.market.market import Market, open_market
 from ambang_pipelines.market.stamps import Floats
 from ambang_pipelines.signals.sides import DIRECTIONS
+from ambang_pipelines.signals.tables import OWN_HORIZON
 from ambang_pipelines.stats.pool import Pool
 from ambang_pipelines.store.results import Results
 from ambang_pipelines.store.table import Table, flag, integer, number, text
@@ -170,7 +171,10 @@ def reprice(
 ) -> Repriced:
     """Each variant is an adjustment or a session close to take in place of the study's."""
     task = partial(_reprice_symbol, variants=variants, horizons=horizons)
-    return map_entries(entries, task, market.conventions, market.map_symbols) if variants else {}
+    found = map_entries(entries, task, market.conventions, market.map_symbols) if variants else {}
+    if OWN_HORIZON not in entries:
+        return found
+    return {(way, at): bps[entries[OWN_HORIZON] == at] for (way, at), bps in found.items()}
 
 
 def _reprice_symbol(

@@ -19,10 +19,12 @@ from ambang_pipelines.audit.edge.tables import (
     TOO_SHORT,
     UNDEFINED,
 )
-from ambang_pipelines.audit.edge.words import WORDING, bps, size_of
+from ambang_pipelines.audit.edge.words import WORDING, bps, earner_of, size_of
 from ambang_pipelines.display.finding import Tone
+from ambang_pipelines.signals.words import NO_CONFIDENCE
 from ambang_pipelines.study.audit import AuditSettings
 from ambang_pipelines.study.horizons import Horizon
+from ambang_pipelines.study.inputs import Means
 from ambang_pipelines.wording import count, listing
 
 CLAIMS = (POSITIVE, NEGATIVE)
@@ -44,7 +46,9 @@ class Answer:
         return vars(self) | {"text": " ".join(filter(None, [self.short, *self.details]))}
 
 
-def edge_answers(edge: pd.DataFrame, audit: AuditSettings) -> Iterator[Answer]:
+def edge_answers(
+    edge: pd.DataFrame, audit: AuditSettings, means: Means = "confidence"
+) -> Iterator[Answer]:
     """For each question: all sources together, then each one that has a verdict of its own."""
     edge = edge.sort_values("horizon", key=lambda names: names.map(lambda n: Horizon(n).order))
     for question in QUESTIONS:
@@ -54,10 +58,10 @@ def edge_answers(edge: pd.DataFrame, audit: AuditSettings) -> Iterator[Answer]:
         own = own if own["source"].nunique() > 1 else own[:0]
         named = own[own["source"].isin(own.loc[own["verdict"].isin(CLAIMS), "source"])]
         apart = [
-            replace(_answer(rows, f" from {source}", audit), subject=str(source))
+            replace(_answer(rows, f" from {source}", audit, means), subject=str(source))
             for source, rows in named.groupby("source")
         ]
-        together = _answer(pooled, "", audit)
+        together = _answer(pooled, "", audit, means)
         # What one source has earned for the pool is no ground to trust the others.
         if len(apart) == own["source"].nunique() > 0:
             together = replace(together, next_step="Go by each source's own answer.")
@@ -68,25 +72,33 @@ def edge_answers(edge: pd.DataFrame, audit: AuditSettings) -> Iterator[Answer]:
         yield from apart
 
 
-def _answer(tests: pd.DataFrame, whose: str, audit: AuditSettings) -> Answer:
+def without_confidence(answer: Answer) -> Answer:
+    """What is left of an answer in a log of bare calls."""
+    if answer.question not in (CONFIDENCE, GATE):
+        return answer
+    step = "Log a confidence with each call, to learn whether the surer ones pay more."
+    return Answer(answer.question, UNDEFINED, "Does not apply.", [NO_CONFIDENCE], step, "neutral")
+
+
+def _answer(tests: pd.DataFrame, whose: str, audit: AuditSettings, means: Means) -> Answer:
     """`tests` are the rows of one source and question, from the shortest horizon."""
     verdicts = set(tests["verdict"])
     if verdicts & {*CLAIMS}:
-        return _claim(tests, whose, audit)
+        return _claim(tests, whose, audit, means)
     if NO_EVIDENCE in verdicts:
-        return _no_evidence(tests, whose, audit)
+        return _no_evidence(tests, whose, audit, means)
     longest = next(tests.nlargest(1, "n_sessions").itertuples())
     return _undefined(longest.question, audit) if UNDEFINED in verdicts else _too_short(longest)
 
 
-def _claim(tests: pd.DataFrame, whose: str, audit: AuditSettings) -> Answer:
+def _claim(tests: pd.DataFrame, whose: str, audit: AuditSettings, means: Means) -> Answer:
     claims = tests[tests["verdict"].isin(CLAIMS)]
     # What a user can act on is the horizon at which most is assured, whatever its t.
     assured = claims["low_bps"].where(claims["verdict"] == POSITIVE, -claims["high_bps"])
     shown = [*claims.itertuples()][assured.fillna(0).argmax()]
     wording, is_mixed = WORDING[shown.question], claims["verdict"].nunique() > 1
     verdict = MIXED if is_mixed else shown.verdict
-    details = [f"{_earned(shown, audit)}."]
+    details = [f"{_earned(shown, audit, means)}."]
     others = claims[claims["horizon"] != shown.horizon]
     if is_mixed:
         opposite = next(others[others["verdict"] != shown.verdict].itertuples())
@@ -114,17 +126,19 @@ def _claim(tests: pd.DataFrame, whose: str, audit: AuditSettings) -> Answer:
     )
 
 
-def _no_evidence(tests: pd.DataFrame, whose: str, audit: AuditSettings) -> Answer:
+def _no_evidence(tests: pd.DataFrame, whose: str, audit: AuditSettings, means: Means) -> Answer:
     judged = tests[tests["verdict"] == NO_EVIDENCE]
     bounded = judged.dropna(subset="high_bps")
     if bounded.empty:
         shown = next(judged.itertuples())
-        details = [f"{_earned(shown, audit)}, but the sessions are too few to rule any size out."]
+        details = [
+            f"{_earned(shown, audit, means)}, but the sessions are too few to rule any size out."
+        ]
     else:
         rows = list(bounded.itertuples())
         shown, longest = rows[(bounded["high_bps"] - bounded["low_bps"]).argmin()], rows[-1]
         beyond = f" (at {longest.horizon}, at most {bps(longest.high_bps)})" * (longest != shown)
-        earner = WORDING[shown.question].earner.format(gate=audit.gate)
+        earner = earner_of(shown.question, audit.gate, means)
         details = [
             f"{earner} earned {bps(shown.estimate_bps)} bps a call at {shown.horizon}, "
             f"and at most {bps(shown.high_bps)}{beyond}."
@@ -173,8 +187,8 @@ def _undefined(question: str, audit: AuditSettings) -> Answer:
     return Answer(question, UNDEFINED, "Can't tell.", [why], step)
 
 
-def _earned(test: Any, audit: AuditSettings) -> str:
-    return f"{WORDING[test.question].earner.format(gate=audit.gate)} earned {size_of(test)}"
+def _earned(test: Any, audit: AuditSettings, means: Means) -> str:
+    return f"{earner_of(test.question, audit.gate, means)} earned {size_of(test)}"
 
 
 def _of_sources(tests: pd.DataFrame, apart: Sequence[Answer]) -> str:

@@ -3,7 +3,7 @@
 import dagster as dg
 import pandas as pd
 
-from ambang_pipelines.audit.edge.answers import edge_answers
+from ambang_pipelines.audit.edge.answers import edge_answers, without_confidence
 from ambang_pipelines.audit.edge.calls import find_calls
 from ambang_pipelines.audit.edge.caveats import (
     calibration_answers,
@@ -16,6 +16,7 @@ from ambang_pipelines.audit.edge.tables import ANSWERS, EDGE, EDGE_CALLS, EDGE_S
 from ambang_pipelines.audit.edge.verdicts import judge_edge
 from ambang_pipelines.market.bar_store import BarStore
 from ambang_pipelines.market.market import open_market
+from ambang_pipelines.signals.calls import states_confidence
 from ambang_pipelines.stats.pool import Pool
 from ambang_pipelines.store.assets import declare, incremental
 from ambang_pipelines.study.audit import AuditSettings
@@ -60,16 +61,20 @@ def edge(
 def answers(
     edge: pd.DataFrame,
     edge_calls: pd.DataFrame,
-    signal_calibration: pd.DataFrame,
-    source_calibration: pd.DataFrame,
     headline: pd.DataFrame,
     statistics: pd.DataFrame,
     strata: pd.DataFrame,
     settings: Study,
+    signal_calibration: pd.DataFrame | None = None,
+    source_calibration: pd.DataFrame | None = None,
 ) -> pd.DataFrame:
-    found = list(edge_answers(edge, settings.audit))
+    assert settings.signals
+    found = list(edge_answers(edge, settings.audit, settings.signals.means))
+    if not states_confidence(edge_calls):
+        found = [*map(without_confidence, found)]
     found += coverage_answer(edge_calls, settings.audit.benchmark)
-    if settings.signals and settings.signals.is_probability:
+    if settings.signals.is_probability:
+        assert signal_calibration is not None and source_calibration is not None
         totals = signal_calibration[signal_calibration["band"].isna()]
         found += calibration_answers(totals, source_calibration)
     found += rank_test_answer(found[0], headline, statistics, strata)

@@ -1,7 +1,8 @@
 """Each call's weights, from what was known at its entry.
 
 For `calls` the weight is 1, and for `gate` 1 or 0. For `confidence`, calls are compared within a
-stratum: one source and one side. So a bolder model, or bolder longs, can't pose as skill.
+stratum: one source, one side and, where each call has its own, one horizon. So a bolder model, or
+bolder longs, can't pose as skill.
 
 1. v is the confidence less the stratum's mean over this session and the 19 before, counting the
    calls that were entered by then, this one included.
@@ -32,7 +33,9 @@ LEAST_WEIGHT = 1e-9
 
 def find_calls(markouts: pd.DataFrame, sources: pd.DataFrame, audit: AuditSettings) -> pd.DataFrame:
     """The `edge_calls` table, in order of entry."""
-    calls = markouts.drop_duplicates("signal_id").sort_values(["t0", "signal_id"])
+    alone = ~markouts.duplicated("signal_id", keep=False)
+    calls = markouts.assign(only_horizon=markouts["horizon"].where(alone))
+    calls = calls.drop_duplicates("signal_id").sort_values(["t0", "signal_id"])
     calls = calls.merge(sources, "left", "signal_id")
     role = np.select(
         [on_benchmark(calls, audit), calls["t0_price_raw"].isna()],
@@ -61,7 +64,8 @@ def weights_of(calls: pd.DataFrame) -> dict[str, Floats]:
 
 def _confidence_weights(calls: pd.DataFrame, sessions: Indices) -> pd.DataFrame:
     confidence, t0 = calls["confidence"].to_numpy(float), to_stamps(calls["t0"])
-    stratum = calls.groupby(["source", "direction"], dropna=False).ngroup().to_numpy()
+    strata = calls.groupby(["source", "direction", "only_horizon"], dropna=False)
+    stratum = strata.ngroup().to_numpy()
     v = np.zeros(len(calls))
     for rows in pd.Series(stratum).groupby(stratum).indices.values():
         v[rows] = _above_usual(confidence[rows], t0[rows], sessions[rows])

@@ -33,6 +33,7 @@ def compute_edge(
     dividends: Literal["as_paid", "split_adjusted"] | None = None,
     timezone: str | None = None,
     means: Means = "confidence",
+    columns: Mapping[str, str] | None = None,
 ) -> pd.DataFrame:
     """The `edge` table: three questions at each horizon, for all sources together and for each.
 
@@ -51,6 +52,7 @@ def compute_edge(
         dividends=dividends,
         timezone=timezone,
         means=means,
+        columns=columns,
         source=source,
         gate=gate,
         benchmark=benchmark,

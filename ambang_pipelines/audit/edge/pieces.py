@@ -75,6 +75,9 @@ def find_pieces(
         own, n = horizon if horizon.minutes else None, most_pieces(horizon, conventions)
         names = ("session", ("stock", own), ("benchmark", own), "sigma", "beta")
         session, stock, benchmark, sigma, beta = (found[name][:, :n] for name in names)
+        if "only_horizon" in calls:
+            judged = (calls["only_horizon"].fillna(horizon) == horizon).to_numpy()
+            stock = stock if judged.all() else np.where(judged[:, None], stock, np.nan)
         n_whole = found["n_whole", own] if own else np.full(len(calls), n)
         return Pieces(session, stock, benchmark, sigma, beta, n_whole)
 

@@ -24,9 +24,10 @@ EDGE_CALLS = Table(
         "source": text("Who made it. Null if the log does not say.", null=True),
         "symbol": text("The ticker."),
         "direction": text("The side of the call.", among=DIRECTIONS),
-        "confidence": number("The stated confidence, from 0 to 1.", low=0, high=1),
+        "confidence": number("As in signals. Null if the log has none.", low=0, high=1, null=True),
         "t0": instant("The entry bar's stamp; with no entry bar, the calendar T0."),
         "session": day("T0's session."),
+        "only_horizon": text("The horizon that judges it. Null if several do.", null=True),
         "role": text("With no entry bar, or on the benchmark, it takes no part.", among=ROLES),
         "gated": flag("Its confidence is at or above the gate."),
         "usual_confidence": number(

@@ -14,14 +14,15 @@ from ambang_pipelines.audit.edge.tables import (
     NO_EVIDENCE,
     POSITIVE,
 )
+from ambang_pipelines.signals.words import gated_calls, ten_points
+from ambang_pipelines.study.inputs import Means
 
 
 @dataclass(frozen=True)
 class Wording:
-    """`earner` is what the estimate is of. In a step, {whose} is empty or like " from gpt"."""
+    """In a step, {whose} is empty or like " from gpt"."""
 
     question: str
-    earner: str
     answers: dict[str, str]
     steps: dict[str, str]
 
@@ -29,7 +30,6 @@ class Wording:
 WORDING = {
     CONFIDENCE: Wording(
         "Does confidence help?",
-        "Ten points more confidence",
         {
             POSITIVE: "Surer calls did better.",
             NEGATIVE: "Surer calls did worse.",
@@ -44,7 +44,6 @@ WORDING = {
     ),
     CALLS: Wording(
         "Did the calls pay?",
-        "Following them",
         {
             POSITIVE: "The calls paid, before costs.",
             NEGATIVE: "The calls lost.",
@@ -59,7 +58,6 @@ WORDING = {
     ),
     GATE: Wording(
         "Did the gate earn anything?",
-        "Those at {gate:g} or more",
         {
             POSITIVE: "The gated calls paid, before costs.",
             NEGATIVE: "The gated calls lost.",
@@ -74,6 +72,12 @@ WORDING = {
         },
     ),
 }
+
+
+def earner_of(question: str, gate: float, means: Means) -> str:
+    """What the question's estimate is of."""
+    earners = {CONFIDENCE: ten_points(means), GATE: gated_calls(means, gate)}
+    return earners.get(question, "Following them")
 
 
 def bps(value: float) -> str:

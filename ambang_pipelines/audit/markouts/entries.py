@@ -11,6 +11,7 @@ from ambang_pipelines.market.pairs import held_as, pair_of
 from ambang_pipelines.market.stamps import to_stamps, to_times
 from ambang_pipelines.market.symbols import screen
 from ambang_pipelines.market.t0 import calendar_t0
+from ambang_pipelines.signals.tables import OWN_HORIZON
 from ambang_pipelines.study.audit import AuditSettings
 from ambang_pipelines.wording import count, listing
 
@@ -21,7 +22,8 @@ def find_entries(
     equities: pd.DataFrame, calendar: Calendar, resolution: Resolution, held: Collection[str] = ()
 ) -> pd.DataFrame:
     """The `entries` table of these signals, in time order. `held` are the symbols with bars."""
-    entries = equities[SIGNAL_COLUMNS].sort_values(["posted_at", "signal_id"], ignore_index=True)
+    entries = equities.filter([*SIGNAL_COLUMNS, OWN_HORIZON])
+    entries = entries.sort_values(["posted_at", "signal_id"], ignore_index=True)
     if calendar.is_continuous:
         pairs = {symbol: held_as(symbol, held) for symbol in entries["symbol"].unique()}
         entries["symbol"] = entries["symbol"].map(pairs).astype("str")

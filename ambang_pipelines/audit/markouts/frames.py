@@ -17,7 +17,7 @@ from ambang_pipelines.market.conventions import Conventions
 from ambang_pipelines.market.ingest.frames import market_frames
 from ambang_pipelines.market.market import Market
 from ambang_pipelines.signals.price_targets import KnownPrices
-from ambang_pipelines.signals.read import frame_signals
+from ambang_pipelines.signals.read import frame_horizons, frame_signals
 from ambang_pipelines.signals.tables import SIGNALS
 from ambang_pipelines.stats.pool import threads
 from ambang_pipelines.study.audit import AuditSettings, Immature
@@ -43,6 +43,7 @@ def compute_markouts(
     dividends: Literal["as_paid", "split_adjusted"] | None = None,
     timezone: str | None = None,
     means: Means = "confidence",
+    columns: Mapping[str, str] | None = None,
 ) -> pd.DataFrame:
     """The `markouts` table: a row for each equity signal and horizon, priced or not.
 
@@ -53,6 +54,7 @@ def compute_markouts(
 
     The frames are read, deduplicated and checked as files are, and each keyword is the setting of
     that name. `timezone` is for any time with no offset. No golden case is compared.
+    With `columns={"horizon": ...}` each call is marked at its own, and `horizons` may be left out.
 
     Raises `InputError` for a frame or an argument that can't be used.
     """
@@ -66,6 +68,7 @@ def compute_markouts(
         dividends=dividends,
         timezone=timezone,
         means=means,
+        columns=columns,
         benchmark=benchmark,
         calendar=calendar,
         cutoff=cutoff,
@@ -97,6 +100,7 @@ def priced_frames(
     dividends: str | None,
     timezone: str | None,
     means: str = "confidence",
+    columns: Mapping[str, str] | None = None,
     source: str | None = None,
     **audit_settings: Any,
 ) -> Iterator[PricedFrames]:
@@ -109,6 +113,12 @@ def priced_frames(
     audit = from_arguments(
         AuditSettings, **audit_settings | ({"horizons": horizons} if horizons else {})
     )
+    settings = from_arguments(
+        SignalSettings, timezone=timezone, means=means, source=source, columns=columns
+    )
+    if "horizon" in settings.columns and not horizons:
+        own = frame_horizons(signals, settings, audit)
+        audit = audit.model_copy(update={"horizons": tuple(own)} if own else {})
     audit = audit.model_copy(update={"horizons": audit.horizons_on(resolution)})
     held, listed, notes = market_frames(
         bars,
@@ -119,7 +129,6 @@ def priced_frames(
         ),
         dividends=from_arguments(ActionSettings, path="", dividends=dividends).dividends,
     )
-    settings = from_arguments(SignalSettings, timezone=timezone, means=means, source=source)
     with threads() as pool, collecting_warnings(silent=True) as told:
         read = frame_signals(signals, settings, audit, KnownPrices(held, listed, audit))
         market = Market(held, Conventions.of(audit, held), pool=pool)

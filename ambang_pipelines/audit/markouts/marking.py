@@ -17,7 +17,9 @@ from ambang_pipelines.market.conventions import Conventions
 from ambang_pipelines.market.history import History
 from ambang_pipelines.market.stamps import Indices, Stamps, to_stamps, to_times
 from ambang_pipelines.market.symbols import FOREIGN, screen
+from ambang_pipelines.signals.calls import at_horizon
 from ambang_pipelines.signals.sides import DIRECTIONS
+from ambang_pipelines.signals.tables import OWN_HORIZON
 from ambang_pipelines.study.horizons import Horizon
 
 Columns = dict[str, np.ndarray]
@@ -35,6 +37,13 @@ def find_markouts(
     """One row per entry and horizon: by horizon, then in the order of `entries`."""
     for horizon in horizons:
         require_markable(horizon, conventions)
+    if OWN_HORIZON in entries:
+        books = {each: at_horizon(entries, each).drop(columns=OWN_HORIZON) for each in horizons}
+        apart = (
+            find_markouts(book, [each], conventions, map_symbols, cluster_minutes)
+            for each, book in books.items()
+        )
+        return pd.concat(apart, ignore_index=True)
 
     marked = map_entries(entries, partial(_mark, horizons=horizons), conventions, map_symbols)
     shared, *by_horizon = (

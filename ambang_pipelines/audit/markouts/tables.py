@@ -11,7 +11,7 @@ _SIGNAL = {
     "symbol": text("The ticker."),
     "posted_at": instant("When the call was made."),
     "direction": text("The side of the call.", among=DIRECTIONS),
-    "confidence": number("The stated confidence, from 0 to 1.", low=0, high=1),
+    "confidence": number("As in signals. Null if the log has none.", low=0, high=1, null=True),
 }
 _SESSION = day("T0's session.")
 
@@ -25,12 +25,13 @@ ENTRIES = Table(
         "screen": text("Why the symbol can't belong to the calendar, if so.", null=True),
     },
     key=("signal_id",),
+    extra_columns=True,
 )
 
 
 MARKOUTS = Table(
     "markouts",
-    "One row per audited signal and horizon, priced or not.",
+    "One row per audited signal and horizon, priced or not. A call with its own horizon has one.",
     _SIGNAL
     | {
         "horizon": text("How long after T0 the signal is marked."),

@@ -75,6 +75,8 @@ def hypotheses(
     outcomes: pd.DataFrame | None = None,
 ) -> pd.DataFrame:
     Register(settings, shown_price_records).record_prices_shown(edge_calls, edge_sessions, outcomes)
+    # A claim is judged even where the study has stopped marking its calls' own horizon.
+    signals = signals.replace({"funnel_stage": {"other_horizon": "equities"}})
     register, equities = Register(settings, preregistration_records), equity_signals(signals)
 
     @cache

@@ -15,6 +15,7 @@ from ambang_pipelines.audit.preregistration.seen import Change, HorizonCalls, St
 from ambang_pipelines.audit.preregistration.tables import HYPOTHESES
 from ambang_pipelines.audit.preregistration.verdicts import holdout_start
 from ambang_pipelines.errors import InputError
+from ambang_pipelines.signals.calls import at_horizon
 from ambang_pipelines.signals.sources import sources_of
 from ambang_pipelines.signals.tables import SIGNALS
 from ambang_pipelines.store.parts import Tables
@@ -93,6 +94,7 @@ def _unrecorded_in(tables: Tables, register: Register, lock: Lock) -> list[Stret
 def _calls(
     register: Register, lock: Lock, markouts: pd.DataFrame, signals: pd.DataFrame
 ) -> HorizonCalls:
+    signals = at_horizon(signals, lock.hypothesis.horizon)
     if lock.hypothesis.estimand == CONFIDENCE:
         # Who made a call decides which others it is compared with.
         sources = sources_of(signals, lock.terms.get("source"))["source"].fillna("").to_numpy()

@@ -5,16 +5,20 @@ from contextlib import suppress
 
 import pandas as pd
 
+from ambang_pipelines.audit.edge.tables import CALLS
 from ambang_pipelines.audit.preregistration.blindness import why_post_hoc
 from ambang_pipelines.audit.preregistration.locks import Lock, claimed_rows, describe, state_of
 from ambang_pipelines.audit.preregistration.register import Register
 from ambang_pipelines.audit.preregistration.running import judge_running
 from ambang_pipelines.audit.preregistration.tables import HYPOTHESES
 from ambang_pipelines.audit.preregistration.verdicts import judge, not_judged
+from ambang_pipelines.audit.ranks.labels import MEAN
 from ambang_pipelines.audit.ranks.sample import Row, Sample
 from ambang_pipelines.errors import InputError
 from ambang_pipelines.market.market import Market
 from ambang_pipelines.market.stamps import Flags
+from ambang_pipelines.signals.calls import at_horizon, states_confidence
+from ambang_pipelines.signals.words import NO_CONFIDENCE
 from ambang_pipelines.study.horizons import Horizon
 from ambang_pipelines.warnings import warn
 from ambang_pipelines.wording import listing
@@ -30,12 +34,16 @@ def judge_hypotheses(
     study, locks = register.study, register.locks()
 
     def verdict(lock: Lock) -> Row:
-        sample, claimed = sample_at(lock.hypothesis.horizon), claimed_rows(lock.hypothesis, signals)
+        sample = sample_at(lock.hypothesis.horizon)
+        its = at_horizon(signals, sample.horizon)
+        claimed = claimed_rows(lock.hypothesis, its)
         if sample.priced.empty and not lock.is_running:
             return not_judged(lock.hypothesis, f"No signal is priced at {sample.horizon} yet.")
-        post_hoc = why_post_hoc(register, lock, sample.markouts, signals)
+        if lock.hypothesis.estimand not in (CALLS, MEAN) and not states_confidence(signals):
+            return not_judged(lock.hypothesis, NO_CONFIDENCE)
+        post_hoc = why_post_hoc(register, lock, sample.markouts, its)
         if lock.is_running:
-            return judge_running(lock, sample, signals, market(), len(locks), post_hoc)
+            return judge_running(lock, sample, its, market(), len(locks), post_hoc)
         return judge(lock, sample, claimed, len(locks), post_hoc)
 
     rows = []

@@ -95,13 +95,15 @@ class Lock:
         return claimed_rows(self.hypothesis, signals) & self.passes_gate(signals)
 
     def passes_gate(self, signals: pd.DataFrame) -> Flags:
-        return signals["confidence"].to_numpy() >= self.terms.get("gate", 0)
+        return signals["confidence"].fillna(0).to_numpy() >= self.terms.get("gate", 0)
 
 
 def claimed_rows(hypothesis: Hypothesis, signals: pd.DataFrame) -> Flags:
     """The signals that the hypothesis is about. Both ends of its band are included."""
     require_columns(signals, hypothesis.cut, f'the cut of "{hypothesis.name}"')
-    rows = np.array(signals["confidence"].between(*hypothesis.band or (0, 1)))
+    rows = np.array(
+        signals["confidence"].between(*hypothesis.band or (0, 1)) | (not hypothesis.band)
+    )
     for column, values in hypothesis.cut.items():
         rows &= cells_of(signals[column]).isin(values).to_numpy()
     return rows

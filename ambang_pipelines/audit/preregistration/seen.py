@@ -61,7 +61,7 @@ class HorizonCalls:
             to_stamps(markouts["posted_at"]),
             np.frombuffer(hashes, "<i8")[codes],
             (markouts["direction"] == "BULLISH").to_numpy(),
-            np.round(markouts["confidence"].to_numpy(float) * 1e9),
+            np.round(markouts["confidence"].fillna(-1).to_numpy(float) * 1e9),
         ]
         values = np.column_stack([column.astype("<i8") for column in columns])
         order = np.lexsort(values.T[::-1])

@@ -24,6 +24,8 @@ from ambang_pipelines.audit.ranks.labels import (
 from ambang_pipelines.audit.ranks.tables import HEADLINE
 from ambang_pipelines.display.finding import Finding, Tone
 from ambang_pipelines.market.tables import BAR_FILES
+from ambang_pipelines.signals.calls import states_confidence
+from ambang_pipelines.signals.words import NO_CONFIDENCE
 from ambang_pipelines.store.results import Results
 from ambang_pipelines.wording import count, listing, sentence
 
@@ -54,6 +56,8 @@ def rank_findings(results: Results) -> list[Finding]:
     headline = next(results.read(HEADLINE).itertuples(), None)
     if headline is None:
         return []
+    if not states_confidence(results.read(ENTRIES)):
+        return [Finding(each, "Does not apply.", NO_CONFIDENCE) for each in ("Headline", "Gate")]
     evidence = read_evidence(results)
     rho, gate = ([e for e in evidence if e.test.estimand == name] for name in (RHO, GATE_MEAN))
     markouts, without_bars = results.read(MARKOUTS), _without_bars(results)

@@ -37,6 +37,8 @@ def edge_blocks(
 
 def _weights(call: pd.Series) -> list[LabelledLine]:
     confidence, usual, weight = call["confidence"], call["usual_confidence"], call["weight"]
+    if pd.isna(confidence):
+        return [("Weight", "calls: 1. With no confidence, it has no other")]
     whose = "" if pd.isna(call["source"]) else f" of {call['source']}"
     taste = confidence - usual - weight
     return [

@@ -23,6 +23,7 @@ from ambang_pipelines.cli.inputs import (
 from ambang_pipelines.errors import InputError
 from ambang_pipelines.market.pairs import pairs_fitting
 from ambang_pipelines.market.stamps import iso
+from ambang_pipelines.signals.calls import at_horizon
 from ambang_pipelines.signals.tables import SIGNALS
 from ambang_pipelines.stats.pool import threads
 from ambang_pipelines.store.lock import study_lock
@@ -89,7 +90,8 @@ def _worked(
 ) -> str:
     market = tables.market
     row = signal.iloc[0]
-    blocks = [signal_block(row, market.conventions)]
+    assert study.signals
+    blocks = [signal_block(row, market.conventions, study.signals.means)]
     if row["funnel_stage"] != "equities":
         return as_text(blocks)
 
@@ -131,7 +133,7 @@ def _find(
         same = signals[(signals[CASE[1:]] == wanted[CASE[1:]]).all(axis=1)]
         # A worksheet names the pair of a signal's bare coin.
         coins = [s for s in same["symbol"].dropna() if pairs_fitting(s, [wanted["symbol"]])]
-        same = same[same["symbol"].isin(coins)]
+        same = at_horizon(same[same["symbol"].isin(coins)], wanted["horizon"])
         if same.empty:
             raise _no_signal_for(wanted, signals, study)
         return same.sort_values("funnel_stage", key=lambda stage: stage != "equities").head(1)

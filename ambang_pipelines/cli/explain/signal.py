@@ -16,6 +16,8 @@ from ambang_pipelines.market.market import Market
 from ambang_pipelines.market.prints import Prints
 from ambang_pipelines.market.stamps import MINUTE, iso, to_stamps
 from ambang_pipelines.signals.sides import DIRECTIONS
+from ambang_pipelines.signals.tables import FORECAST, LOGGED, OWN_HORIZON, REFERENCE
+from ambang_pipelines.signals.words import DERIVATIONS
 from ambang_pipelines.study.horizons import Horizon
 from ambang_pipelines.wording import count
 
@@ -25,6 +27,7 @@ _NO_MARKOUT = {
     "out_of_window": "none: it was posted outside start and end under [audit]",
     "non_directional": "none: it calls no direction",
     "no_price": "none: its target has no earlier price to be measured from",
+    "other_horizon": "none: its own horizon is not among the horizons under [audit]",
     "not_equity": "none: its asset class is of another market than this study's",
 }
 _T0_RULES = {
@@ -53,7 +56,7 @@ def as_text(blocks: list[Paragraph]) -> str:
     )
 
 
-def signal_block(signal: pd.Series, conventions: Conventions) -> Paragraph:
+def signal_block(signal: pd.Series, conventions: Conventions, means: str) -> Paragraph:
     known = [str(each) for each in signal[["symbol", "direction"]].dropna()]
     sure = "" if pd.isna(signal["confidence"]) else f", confidence {signal['confidence']:g}"
     lines = [
@@ -61,6 +64,12 @@ def signal_block(signal: pd.Series, conventions: Conventions) -> Paragraph:
         ("Posted", moment(signal["posted_at"].as_unit("ns").value, conventions)),
         ("From", f"{signal['source_file']}, line {signal['source_line']}"),
     ]
+    if derived := DERIVATIONS.get(means):
+        logged = signal.filter([LOGGED, REFERENCE, FORECAST]).dropna()
+        lines.append(("Logged", ", ".join(f"{name} {x:.10g}" for name, x in logged.items())))
+        lines.append(("Confidence", derived))
+    if OWN_HORIZON in signal:
+        lines.append(("Horizon", f"{signal[OWN_HORIZON]}, its own"))
     if reason := _NO_MARKOUT.get(signal["funnel_stage"]):
         lines.append(("Markouts", reason))
     return Paragraph(f"Signal {signal['signal_id']}", lines)

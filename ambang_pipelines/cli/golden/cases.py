@@ -10,6 +10,7 @@ from pathlib import Path
 
 import pandas as pd
 
+from ambang_pipelines.audit.golden.comparison import MATCH_ON
 from ambang_pipelines.audit.markouts.chain import equity_signals, reprice_signals
 from ambang_pipelines.audit.markouts.statuses import PRICED
 from ambang_pipelines.cli.golden.facts import gather_facts
@@ -66,15 +67,15 @@ def write_worksheet(study: Study, folder: Path | None = None) -> Worksheet:
         cases = telling_cases(markouts, actions, market.conventions)
         facts = gather_facts(cases, study, market, actions)
         files = {name: csv_text(frame) for name, frame in facts.tables.items()}
-        files[CASES] = csv_text(_blank_rows(cases, study.horizons))
+        files[CASES] = csv_text(_blank_rows(cases, markouts))
         files[INSTRUCTIONS] = instructions(study, market, facts)
         _replace(folder, {name: text.encode() for name, text in files.items()})
     return Worksheet(folder, cases, [name for name in study.horizons if name not in priced])
 
 
-def _blank_rows(cases: pd.DataFrame, horizons: tuple[str, ...]) -> pd.DataFrame:
+def _blank_rows(cases: pd.DataFrame, markouts: pd.DataFrame) -> pd.DataFrame:
     numbered = cases.assign(note=[f"case {n}: {note}" for n, note in enumerate(cases["note"], 1)])
-    rows = numbered.merge(pd.DataFrame({"horizon": horizons}), how="cross")
+    rows = numbered.merge(markouts[MATCH_ON].drop_duplicates(), "left")
     return rows.reindex(columns=["symbol", "posted_at", "direction", "horizon", *EXPECTED, "note"])
 
 

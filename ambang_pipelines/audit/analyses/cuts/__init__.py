@@ -20,6 +20,8 @@ from ambang_pipelines.audit.markouts.chain import equity_signals
 from ambang_pipelines.audit.preregistration.judging import preregistered
 from ambang_pipelines.audit.preregistration.register import Register
 from ambang_pipelines.audit.ranks.sample import samples_of
+from ambang_pipelines.signals.calls import at_horizon
+from ambang_pipelines.signals.tables import OWN_HORIZON
 from ambang_pipelines.stats.pool import Pool
 from ambang_pipelines.store.records import Records
 from ambang_pipelines.store.table import Table
@@ -45,7 +47,10 @@ def cuts(
 
     found: dict[Table, list[pd.DataFrame]] = {table: [] for table in CUT_TABLES}
     for sample in samples_of(markouts, audit, pool):
-        claims = preregistered(register, sample, equities)
+        its = at_horizon(equities, sample.horizon)
+        if OWN_HORIZON in its:
+            parts = cuts_of(its, at_horizon(entries, sample.horizon)["session"], audit)
+        claims = preregistered(register, sample, its)
         for cells in estimate_cells(sample, parts):
             table = cut_table(sample, cells, claims)
             found[CUTS].append(table)
