@@ -25,6 +25,7 @@ _FEATURES = (
     "audit.markouts",
     "audit.golden",
     "audit.edge",
+    "audit.advice",
     "audit.ranks",
     "monitor",
     "audit.analyses",

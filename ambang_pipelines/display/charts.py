@@ -6,8 +6,12 @@ Coordinates are in the data's own units. A `style` is a class of `charts.css`.
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+import pandas as pd
+
 from ambang_pipelines.display.axis import Axis
 from ambang_pipelines.display.finding import Tone
+
+_STRETCHES = 75
 
 
 @dataclass(frozen=True)
@@ -22,6 +26,15 @@ class Tag:
 class Line:
     points: Sequence[tuple[float, float]]
     style: str = "line"
+
+
+def line_over_time(days: pd.Series, values: pd.Series, style: str = "line") -> Line:
+    """For an axis of `dates`. Of a long series, it keeps the highs and lows of 75 stretches."""
+    known = pd.Series(values.to_numpy(float), days.map(pd.Timestamp.toordinal)).dropna()
+    if len(known) > 2 * _STRETCHES:
+        stretches = known.groupby(pd.cut(known.index, _STRETCHES), observed=True)
+        known = known[sorted({*known.index[[0, -1]], *stretches.idxmin(), *stretches.idxmax()})]
+    return Line([*zip(known.index, known, strict=True)], style)
 
 
 @dataclass(frozen=True)

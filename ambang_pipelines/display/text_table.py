@@ -8,6 +8,8 @@ from rich.rule import Rule
 from rich.table import Table
 from rich.text import Text
 
+from ambang_pipelines.display.blocks import Grid
+
 
 def text_table(
     rows: Iterable[Sequence[str]],
@@ -28,3 +30,10 @@ def text_table(
             table.add_row(*row)
     lines = Console(width=sys.maxsize).render_lines(table, pad=False)
     return "\n".join("".join(part.text for part in line).rstrip() for line in lines)
+
+
+def grid_lines(grid: Grid) -> list[str]:
+    """A table of the report, for the terminal."""
+    rows = [[cell if isinstance(cell, str) else cell.text for cell in row] for row in grid.rows]
+    right = [place for place, style in enumerate(grid.styles) if style == "number"]
+    return text_table(rows, grid.heads, right=right).splitlines() if rows else []

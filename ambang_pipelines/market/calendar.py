@@ -25,6 +25,7 @@ FIRST_DAY = pd.Timestamp("1990-01-01")
 LAST_DAY = pd.Timestamp("2050-12-31")
 # Exchanges that have no calendar of their own, and keep the hours of another.
 _SAME_HOURS = {"XNSE": "XBOM", "NSE": "XBOM", "XSHE": "XSHG", "XKOS": "XKRX"}
+_SESSIONS_PER_YEAR = {CONTINUOUS: 365, "24/5": 260}
 _HOURS = ("opens", "break_starts", "break_ends", "closes")
 
 
@@ -47,6 +48,10 @@ class Calendar:
     def is_continuous(self) -> bool:
         """Whether trading never stops, so that a session's close is the next one's open."""
         return self.name == CONTINUOUS
+
+    @property
+    def sessions_per_year(self) -> int:
+        return sessions_per_year(self.name)
 
     def session_at(self, stamps: Any) -> Indices:
         """The latest session to have opened by each stamp; −1 before the first."""
@@ -108,6 +113,10 @@ class Calendar:
                 "Set end under [audit] in ambang.toml, or upgrade exchange-calendars.",
             )
         return sessions
+
+
+def sessions_per_year(calendar: str) -> int:
+    return _SESSIONS_PER_YEAR.get(calendar, 252)
 
 
 def audit_calendar(audit: AuditSettings) -> Calendar:

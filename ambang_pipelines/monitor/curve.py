@@ -17,8 +17,6 @@ from ambang_pipelines.stats.sequential import sequential_lows
 from ambang_pipelines.stats.sharpe import FEWEST_FOR_INTERVAL, estimate_sharpe
 from ambang_pipelines.study.monitor import MonitorSettings
 
-_PERIODS = {"24/7": 365, "24/5": 260}
-
 
 @dataclass(frozen=True, eq=False)
 class Curve:
@@ -71,7 +69,7 @@ class Curve:
 
     @property
     def sessions_per_year(self) -> int:
-        return sessions_per_year(self.calendar.name)
+        return self.calendar.sessions_per_year
 
     def spacing(self, marks: pd.DataFrame) -> float:
         """Sessions to a return: 1, unless most marks follow a gap, as weekly ones do.
@@ -135,10 +133,6 @@ class Curve:
         periods = self.sessions_per_year / self.spacing(marks)
         returns = marks["period_return"].dropna().to_numpy()
         return returns - self.monitor.risk_free / periods, periods
-
-
-def sessions_per_year(calendar: str) -> int:
-    return _PERIODS.get(calendar, 252)
 
 
 def today_on(calendar: Calendar, now: datetime) -> date:

@@ -7,7 +7,8 @@ from functools import cached_property
 from itertools import pairwise
 from typing import Any
 
-from ambang_pipelines.monitor.curve import Curve, sessions_per_year
+from ambang_pipelines.market.calendar import sessions_per_year
+from ambang_pipelines.monitor.curve import Curve
 from ambang_pipelines.monitor.history import (
     History,
     hash_of_returns,

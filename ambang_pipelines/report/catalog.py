@@ -23,6 +23,7 @@ _TABLES = (
     "audit.markouts.tables",
     "audit.golden.tables",
     "audit.edge.tables",
+    "audit.advice.tables",
     "audit.ranks.tables",
     "audit.preregistration.tables",
     "monitor.tables",
@@ -34,6 +35,7 @@ _PREVIEWS = (
     "strategy.sections",
     "audit.markouts.sections",
     "audit.edge.sections",
+    "audit.advice.sections",
     "audit.ranks.charts",
     "monitor.charts",
 )

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from itertools import takewhile
 
+from ambang_pipelines.audit.advice.sections import advice_sections
 from ambang_pipelines.audit.analyses.catalog import ANALYSES
 from ambang_pipelines.audit.analyses.overview import sensitivities_section
 from ambang_pipelines.audit.edge.sections import edge_sections
@@ -71,6 +72,7 @@ def _audit_sections(results: Results) -> list[Section]:
     for section in [
         funnel(results),
         *edge_sections(results),
+        *advice_sections(results),
         *(each(results) for each in fixed),
         *(section for each in ANALYSES for section in each.sections(results)),
         preregistration_section(results),

@@ -8,8 +8,18 @@ from dataclasses import dataclass, replace
 
 import pandas as pd
 
+from ambang_pipelines.audit.advice.answers import WHICH_SOURCE
 from ambang_pipelines.audit.edge.sections import finding_of
-from ambang_pipelines.audit.edge.tables import CALIBRATION, COVERAGE, QUESTIONS, RANK_TEST
+from ambang_pipelines.audit.edge.tables import (
+    CALIBRATION,
+    CALLS,
+    COVERAGE,
+    GATE,
+    QUESTIONS,
+    RANK_TEST,
+    UNDEFINED,
+    WHOM,
+)
 from ambang_pipelines.audit.edge.words import WORDING
 from ambang_pipelines.audit.golden.findings import VERIFIED
 from ambang_pipelines.display.finding import Finding, worst_first
@@ -45,10 +55,11 @@ class Question:
 
 
 def questions(found: Findings) -> list[Question]:
-    """The five that every report answers, and a sixth where the study has rule strategies."""
+    """The five that every report answers, and one more each for signals and rule strategies."""
     verified = found.verification
     return [
         *(_audited(question, found.answers) for question in QUESTIONS),
+        *([_audited(WHOM, found.answers)] if len(found.answers) else []),
         _several("monitor", HOLDING_UP, found.monitors),
         Question("verification", VERIFIED, [replace(verified, subject="")], verified.detail),
         *([_several("strategy", RULES, found.strategies)] if found.strategies else []),
@@ -71,15 +82,17 @@ def cautions(found: Findings) -> list[tuple[str, Finding]]:
 def next_steps(found: Findings) -> list[str]:
     """Each step once: first the missing data, then the sources that stand out, then the rest."""
     said = found.answers
-    shown = said[said["question"] != RANK_TEST].groupby("question").head(MOST_ANSWERS + 1)
+    # The advice says what to do about the calls and the gate.
+    covered = said["question"].isin([CALLS, GATE, RANK_TEST]) & (said["verdict"] != UNDEFINED)
+    shown = said[~covered].groupby("question").head(MOST_ANSWERS + 1)
     order = shown.assign(later=shown["question"] != COVERAGE, pooled=shown["subject"].isna())
     steps = order.sort_values(["later", "pooled"], kind="stable")["next_step"]
-    daily = ["The first three answers are safe to check daily."] * bool(len(said))
+    daily = ["The first four answers are safe to check daily."] * bool(len(said))
     return [*dict.fromkeys(steps), *daily]
 
 
 def _audited(question: str, answers: pd.DataFrame) -> Question:
-    text = WORDING[question].question
+    text = WHICH_SOURCE if question == WHOM else WORDING[question].question
     found = [*map(finding_of, answers[answers["question"] == question].itertuples())]
     if not found:
         return Question("audit", text, [Finding("", "There are no signals.")], asked=False)

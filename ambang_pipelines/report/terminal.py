@@ -5,6 +5,7 @@ import textwrap
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
+from ambang_pipelines.audit.advice.sections import sources_table
 from ambang_pipelines.audit.edge.sections import edge_table
 from ambang_pipelines.audit.markouts.sections import other_markets
 from ambang_pipelines.display.finding import Finding, worst_first
@@ -32,6 +33,7 @@ def closing_text(results: Results) -> str:
             stages(results.read(FUNNEL), results.study.audit.calendar), other_markets(results)
         ),
         "The edge test, which may be read daily": (f"  {line}" for line in edge_table(results)),
+        "The sources": (f"  {line}" for line in sources_table(results)),
         "The rank test, for one look at a finished study": _part(found.rank_test),
         "What else bears on it": _part(found.analyses),
         "Monitor": _part(found.monitors),

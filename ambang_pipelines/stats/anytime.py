@@ -23,6 +23,11 @@ def anytime_bar(n: Floats, alpha: float | Floats) -> Floats:
         return np.where(q > k, np.sqrt((n - 1) * (1 - q) / (q - k)), np.inf)
 
 
+def first_finite_bar(alpha: float) -> int:
+    """The fewest observations with which anything can be claimed."""
+    return 1 + int(np.isfinite(anytime_bar(np.arange(1.0, 1000), alpha)).argmax())
+
+
 @dataclass(frozen=True, eq=False)
 class Sums:
     """Sums over n observations of a gain P and its exposure D: ΣP, ΣD, ΣP², ΣPD and ΣD²."""

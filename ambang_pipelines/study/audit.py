@@ -49,7 +49,7 @@ class AuditSettings(Section):
     bands: tuple[float, ...] = ()
     periods: tuple[date, ...] = ()
     anchors: tuple[str, ...] = ()
-    cost_bps: float = Field(0.0, ge=0)
+    cost_bps: float = Field(0.0, allow_inf_nan=False)
 
     def horizons_on(self, resolution: str) -> tuple[Horizon, ...]:
         """The horizons for such bars. The default leaves out those that they can't mark."""
@@ -85,6 +85,16 @@ class AuditSettings(Section):
         if gate > 1:
             raise ValueError(f"{gate:g} is not on the 0 to 1 scale. For 8 out of 10, write 0.8.")
         return gate
+
+    @field_validator("cost_bps")
+    @classmethod
+    def _cost_is_paid(cls, cost: float) -> float:
+        if cost < 0:
+            raise ValueError(
+                f"{cost:g} is negative. Write what a round trip costs, as in 10. For a rebate, "
+                "write 0."
+            )
+        return cost
 
     @field_validator("bands")
     @classmethod

@@ -98,7 +98,7 @@ def _claim(tests: pd.DataFrame, whose: str, audit: AuditSettings, means: Means) 
     shown = [*claims.itertuples()][assured.fillna(0).argmax()]
     wording, is_mixed = WORDING[shown.question], claims["verdict"].nunique() > 1
     verdict = MIXED if is_mixed else shown.verdict
-    details = [f"{_earned(shown, audit, means)}."]
+    details = [f"{_earned(shown, audit, means)}.", _of_rejected(shown)]
     others = claims[claims["horizon"] != shown.horizon]
     if is_mixed:
         opposite = next(others[others["verdict"] != shown.verdict].itertuples())
@@ -143,6 +143,7 @@ def _no_evidence(tests: pd.DataFrame, whose: str, audit: AuditSettings, means: M
             f"{earner} earned {bps(shown.estimate_bps)} bps a call at {shown.horizon}, "
             f"and at most {bps(shown.high_bps)}{beyond}."
         ]
+    details.append(_of_rejected(shown))
     if shown.question == CALLS:
         details.append(f"That is {count(shown.n_calls, 'call')}, over {shown.n_sessions} sessions.")
     if short := list(tests.loc[tests["verdict"] == TOO_SHORT, "horizon"]):
@@ -189,6 +190,10 @@ def _undefined(question: str, audit: AuditSettings) -> Answer:
 
 def _earned(test: Any, audit: AuditSettings, means: Means) -> str:
     return f"{earner_of(test.question, audit.gate, means)} earned {size_of(test)}"
+
+
+def _of_rejected(test: Any) -> str:
+    return "" if pd.isna(test.rejected_bps) else f"Those below earned {bps(test.rejected_bps)}."
 
 
 def _of_sources(tests: pd.DataFrame, apart: Sequence[Answer]) -> str:

@@ -3,6 +3,7 @@
 import dagster as dg
 import pandas as pd
 
+from ambang_pipelines.audit.advice.answers import with_advice
 from ambang_pipelines.audit.edge.answers import edge_answers, without_confidence
 from ambang_pipelines.audit.edge.calls import find_calls
 from ambang_pipelines.audit.edge.caveats import (
@@ -61,6 +62,7 @@ def edge(
 def answers(
     edge: pd.DataFrame,
     edge_calls: pd.DataFrame,
+    advice: pd.DataFrame,
     headline: pd.DataFrame,
     statistics: pd.DataFrame,
     strata: pd.DataFrame,
@@ -72,6 +74,7 @@ def answers(
     found = list(edge_answers(edge, settings.audit, settings.signals.means))
     if not states_confidence(edge_calls):
         found = [*map(without_confidence, found)]
+    found = with_advice(found, advice, settings.audit.cost_bps)
     found += coverage_answer(edge_calls, settings.audit.benchmark)
     if settings.signals.is_probability:
         assert signal_calibration is not None and source_calibration is not None

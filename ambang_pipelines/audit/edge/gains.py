@@ -8,9 +8,11 @@
 """
 
 from collections.abc import Iterator, Mapping, Sequence
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
+from pandas.api.extensions import ExtensionArray
 
 from ambang_pipelines.audit.edge.calls import taking_part, weights_of
 from ambang_pipelines.audit.edge.pieces import Pieces, find_pieces
@@ -25,6 +27,13 @@ from ambang_pipelines.study.horizons import Horizon
 ALPHA = 0.05
 FEWEST_SESSIONS = 15
 TEN_POINTS = 0.1
+
+
+class Grouping(NamedTuple):
+    """Each call's group, and each group's source."""
+
+    codes: np.ndarray
+    names: ExtensionArray
 
 
 def find_edge_sessions(
@@ -43,10 +52,7 @@ def running_tests(
     calls: pd.DataFrame, pieces: Mapping[Horizon, Pieces], dates: Dates, alpha: float = ALPHA
 ) -> Iterator[pd.DataFrame]:
     """The rows of each question and horizon: for all sources together, then for each."""
-    codes, names = pd.factorize(calls["source"], sort=True)
-    groupings = [(np.zeros_like(codes), pd.array([None], dtype="str"))]
-    groupings += [(codes, names.array)] * bool(len(names))
-    for group, labels in groupings:
+    for group, labels in groupings(calls):
         for question in QUESTIONS:
             for horizon, cut in pieces.items():
                 gains = session_gains(calls, cut, question, group)
@@ -57,6 +63,18 @@ def running_tests(
                     horizon=horizon,
                     session=lambda rows: dates[rows["session"]].astype("datetime64[us]"),
                 )
+
+
+def groupings(calls: pd.DataFrame) -> list[Grouping]:
+    """All sources together, and then each apart if the log names them."""
+    codes, names = pd.factorize(calls["source"], sort=True)
+    together = Grouping(np.zeros_like(codes), pd.array([None], dtype="str"))
+    return [together, *[Grouping(codes, names.array)] * bool(len(names))]
+
+
+def sessions_for_interval(n_pieces: int) -> int:
+    """The interval takes an edge to accrue evenly over the window, which two windows can't show."""
+    return max(FEWEST_SESSIONS, 2 * n_pieces)
 
 
 def piece_returns(pieces: Pieces, question: str) -> Floats:
@@ -97,8 +115,7 @@ def so_far(gains: pd.DataFrame, question: str, n_pieces: int, alpha: float) -> p
     sums = Sums(*(totals[name].to_numpy(float) for name in ("n", "p", "d", "pp", "pd", "dd")))
     bar = anytime_bar(sums.n, alpha)
     low, high = sums.interval(bar)
-    # The interval takes an edge to accrue evenly over the window, which two windows can't show.
-    shown = sums.n >= max(FEWEST_SESSIONS, 2 * n_pieces)
+    shown = sums.n >= sessions_for_interval(n_pieces)
     unit = 1e4 * (TEN_POINTS if question == CONFIDENCE else 1)
     return gains[kept].assign(
         n_calls=totals["n_new"],

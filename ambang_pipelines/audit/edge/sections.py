@@ -1,9 +1,9 @@
 """The edge test in the report and the terminal."""
 
 from collections.abc import Iterator
+from functools import partial
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
 from ambang_pipelines.audit.edge.gains import FEWEST_SESSIONS
@@ -23,22 +23,30 @@ from ambang_pipelines.audit.edge.words import WORDING, bps
 from ambang_pipelines.display import grids as g
 from ambang_pipelines.display.axis import dates, spanning
 from ambang_pipelines.display.blocks import Block, Figure, Section
-from ambang_pipelines.display.charts import Chart, Line, Plot, Span, Strip, Strips, Tag
+from ambang_pipelines.display.charts import (
+    Chart,
+    Line,
+    Plot,
+    Span,
+    Strip,
+    Strips,
+    Tag,
+    line_over_time,
+)
 from ambang_pipelines.display.finding import Finding, Tone
 from ambang_pipelines.display.preview import Preview, some_columns, tally
-from ambang_pipelines.display.text_table import text_table
+from ambang_pipelines.display.text_table import grid_lines
 from ambang_pipelines.store.results import Results
 
 MOST_SOURCES = 12
-_MOST_POINTS = 150
 _LEADS = {
     CONFIDENCE: "What a call earned for each 10 points of confidence above what is usual for its "
     "source and side. This tests timing: a lasting knack for choosing symbols shows in the next "
     "question. A basis point (bps) is 0.01%.",
     CALLS: "What following a call earned, before costs, and after taking out what its beta gives "
     "it from the market.",
-    GATE: "The same, for the calls at or above the gate. It does not show that they differ from "
-    "the calls turned away.",
+    GATE: "The same, for the calls at or above the gate. If those below it earned as much, "
+    "the gate adds nothing.",
 }
 
 
@@ -58,7 +66,7 @@ _COLUMNS = (
     g.decimal("Bar", "bar", ".2f"),
     g.GridColumn("Verdict", verdict_tag, "word"),
 )
-_SOURCE = g.GridColumn(
+SOURCE = g.GridColumn(
     "Source", lambda row: "all" if pd.isna(row.source) else g.shortened(row.source), "text"
 )
 
@@ -80,7 +88,7 @@ def edge_sections(results: Results) -> Iterator[Section]:
         if tests["n_sessions"].any():
             blocks += _figures(tests, sessions[sessions["question"] == question], said.iloc[0])
             by_source = tests.sort_values("source", na_position="first", kind="stable")
-            blocks += g.folded("Every source and horizon", EDGE, by_source, (_SOURCE, *_COLUMNS))
+            blocks += g.folded("Every source and horizon", EDGE, by_source, (SOURCE, *_COLUMNS))
         yield Section(f"edge-{question}", WORDING[question].question, _LEADS[question], blocks)
 
 
@@ -89,8 +97,7 @@ def edge_table(results: Results) -> list[str]:
     edge = results.read(EDGE)
     pooled = edge[edge["source"].isna() & (edge["n_sessions"] > 0)]
     grid = g.grid(EDGE, pooled, (g.word("Question", "question"), *_COLUMNS))
-    rows = [[cell if isinstance(cell, str) else cell.text for cell in row] for row in grid.rows]
-    return text_table(rows, grid.heads, right=range(2, 9)).splitlines() if rows else []
+    return grid_lines(grid)
 
 
 def _figures(tests: pd.DataFrame, sessions: pd.DataFrame, answer: pd.Series) -> Iterator[Figure]:
@@ -131,12 +138,7 @@ def _strips(title: str, tests: pd.DataFrame, label: str) -> Strips:
 def evidence_plot(sessions: pd.DataFrame) -> Plot:
     """One test's t against its bar, from the first session that could have had a verdict."""
     shown = sessions[sessions["n_sessions"] >= FEWEST_SESSIONS]
-    shown = shown.iloc[np.unique(np.linspace(0, len(shown) - 1, _MOST_POINTS).astype(int))]
-    days = shown["session"].map(pd.Timestamp.toordinal)
-
-    def line(values: pd.Series, style: str) -> Line:
-        return Line([*zip(days[values.notna()], values.dropna(), strict=True)], style)
-
+    line = partial(line_over_time, shown["session"])
     x, y = dates(shown["session"]), spanning([*shown["t"], *shown["bar"], *-shown["bar"]], "t")
     lines = [Line([(x.low, 0), (x.high, 0)], "rule"), line(shown["t"], "line accent")]
     lines += [line(side * shown["bar"], "line dashed") for side in (1, -1)]

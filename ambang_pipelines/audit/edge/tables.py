@@ -13,6 +13,7 @@ POSITIVE, NEGATIVE, NO_EVIDENCE, TOO_SHORT, UNDEFINED = VERDICTS = (
     "undefined",
 )
 MIXED = "mixed"
+WHOM = "advice"
 COVERAGE, CALIBRATION, RANK_TEST = CAVEATS = ("coverage", "calibration", "rank_test")
 TAKES_PART, NOT_ENTERED, ON_BENCHMARK = ROLES = ("takes_part", "not_entered", "benchmark")
 
@@ -82,6 +83,7 @@ EDGE = Table(
     | _SO_FAR
     | {
         "verdict": text("Under 15 sessions it is too_short.", among=VERDICTS),
+        "rejected_bps": number("For gate, the estimate of the calls below it.", null=True),
         "first_cleared": day("The first session on which |t| was above the bar.", null=True),
         "skew": number("The skewness of the sessions' gains.", null=True),
         "win_share": number(
@@ -99,9 +101,11 @@ ANSWERS = Table(
     "answers",
     "One row per answer of the audit on the first screen, in its order.",
     {
-        "question": text("What it is about.", among=QUESTIONS + CAVEATS),
+        "question": text("What it is about.", among=(*QUESTIONS, WHOM, *CAVEATS)),
         "subject": text("The source that it is about. Null for all of them.", null=True),
-        "verdict": text("As in edge, or mixed, partial, overconfident, underconfident or differs."),
+        "verdict": text(
+            "As in edge or advice, or mixed, partial, overconfident, underconfident or differs."
+        ),
         "horizon": text("The horizon whose figures it gives.", null=True),
         "tone": text("Whether it is good news. unknown is never a pass.", among=WORST_FIRST),
         "short": text("Its first sentence."),

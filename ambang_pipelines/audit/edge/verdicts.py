@@ -4,11 +4,14 @@ from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
+from pandas.api.typing import DataFrameGroupBy
 
 from ambang_pipelines.audit.edge.calls import taking_part, weights_of
 from ambang_pipelines.audit.edge.gains import FEWEST_SESSIONS
 from ambang_pipelines.audit.edge.tables import (
+    CALLS,
     EDGE,
+    GATE,
     NEGATIVE,
     NO_EVIDENCE,
     POSITIVE,
@@ -33,12 +36,10 @@ def judge_edge(
     tests = sessions.assign(cleared=sessions["session"].where(clears_bar(sessions)))
     tests = tests.groupby(_KEY, dropna=False, sort=False)
     last = tests.tail(1).assign(
-        first_cleared=tests["cleared"].transform("min"),
-        skew=tests["gain"].transform("skew"),
-        pieces=tests["n_open"].transform("sum"),
-        win_share=tests["n_won"].transform("sum") / tests["n_open"].transform("sum"),
+        first_cleared=tests["cleared"].transform("min"), **shape_of_gains(tests)
     )
     edge = EDGE.typed(pd.DataFrame(keys, columns=_KEY)).merge(last, "left", _KEY)
+    edge = edge.merge(_rejected(sessions), "left", _KEY)
     edge = edge.fillna({"n_calls": 0, "n_sessions": 0})
 
     weightless = _weightless(taking_part(calls))
@@ -61,6 +62,13 @@ def clears_bar(tests: pd.DataFrame) -> Flags:
     return ((tests["n_sessions"] >= FEWEST_SESSIONS) & (t > tests["bar"])).to_numpy()
 
 
+def shape_of_gains(tests: DataFrameGroupBy) -> dict[str, pd.Series]:
+    """What `wins_small` reads, from each test's sessions."""
+    pieces = tests["n_open"].transform("sum")
+    won = tests["n_won"].transform("sum")
+    return {"skew": tests["gain"].transform("skew"), "pieces": pieces, "win_share": won / pieces}
+
+
 def wins_small(edge: pd.DataFrame) -> pd.Series:
     """Whether the gains look like small wins with rare large losses.
 
@@ -69,6 +77,15 @@ def wins_small(edge: pd.DataFrame) -> pd.Series:
     """
     most = np.maximum(MOST_WINS, 0.5 + 1 / np.sqrt(edge["pieces"]))
     return (edge["skew"] < MOST_NEGATIVE_SKEW) | (edge["win_share"] > most)
+
+
+def _rejected(sessions: pd.DataFrame) -> pd.DataFrame:
+    """What the gate turns away is all the calls, less its own."""
+    sign = sessions["question"].map({CALLS: 1, GATE: -1}).astype(float)
+    left = sessions[["n_open", "gain", "exposure"]].mul(sign, axis=0)
+    left = left.groupby([sessions["source"], sessions["horizon"]], dropna=False).sum()
+    estimate = (1e4 * left["gain"] / left["exposure"]).where(left["n_open"] > 0)
+    return estimate.rename("rejected_bps").reset_index().assign(question=GATE)
 
 
 def _weightless(calls: pd.DataFrame) -> set[tuple[str | None, str]]:

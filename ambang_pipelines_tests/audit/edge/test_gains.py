@@ -181,3 +181,14 @@ def test_a_real_desk_on_daily_closes(real):
     np.testing.assert_allclose(edge.loc[list(DESK), figures], list(DESK.values()), atol=0.0051)
     assert set(edge.loc[list(DESK), "verdict"]) == {"no_evidence"}
     assert edge.loc[("all", "calls", "1d"), "n_calls"] == 5512
+
+
+def test_a_gates_estimate_stands_beside_that_of_the_calls_below_it():
+    closes = walks(20, [0.5, 1.5], seed=1)
+    signals = book(closes, 60, seed=1, models=["a"])
+    edge = compute_edge(signals, long_bars(closes), gate=0.8, horizons=["2d"], **DAILY)
+    below = plain_gains(signals[signals["confidence"] < 0.8], closes, None, 2, "calls")
+    gain, exposure = np.sum([*below.values()], axis=0)
+    found = edge.dropna(subset="rejected_bps")
+    assert list(found["question"]) == ["gate", "gate"]
+    assert list(found["rejected_bps"]) == pytest.approx([1e4 * gain / exposure] * 2)

@@ -153,23 +153,31 @@ def _move(market: PricedMarket, cell: Indices, moments: int) -> Floats:
     return np.nan_to_num(np.log(market.known[moment, stock] / before))
 
 
-def edge_tables(book: Book, horizons: Sequence[Horizon]) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """The `edge_calls` and `edge_sessions` of a study of this book, with these horizons."""
-    number = np.arange(len(book.cell))
-    markouts = book.market.markouts[horizons[0]].take(book.cell).set_axis(number)
-    markouts = markouts.assign(
-        signal_id=number,
+def markouts_of(book: Book, horizon: Horizon) -> pd.DataFrame:
+    markouts = book.market.markouts[horizon].take(book.cell).reset_index(drop=True)
+    return markouts.assign(
+        signal_id=markouts.index.astype("int64[pyarrow]").astype("str"),
         direction=pd.array(["BEARISH", "BULLISH"], dtype="str").take((book.side + 1) // 2),
         confidence=book.confidence,
     )
-    signals = pd.DataFrame(
-        {"signal_id": number} | ({"model": book.source} if book.source.any() else {})
-    )
+
+
+def calls_and_pieces(
+    book: Book, horizons: Sequence[Horizon]
+) -> tuple[pd.DataFrame, dict[Horizon, Pieces]]:
+    """The `edge_calls` of a study of this book, and the pieces of those that take part."""
+    markouts = markouts_of(book, horizons[0])
+    signals = markouts[["signal_id"]].assign(**{"model": book.source} if book.source.any() else {})
     calls = find_calls(markouts, sources_of(signals, None), AUDIT)
-    entered = taking_part(calls)
-    cell = book.cell[entered["signal_id"].astype("int64[pyarrow]").to_numpy(int)]
-    pieces = {h: _take(book.market.pieces[h], cell) for h in horizons}
-    return calls, EDGE_SESSIONS.stack(running_tests(entered, pieces, audit_calendar(AUDIT).dates))
+    cell = book.cell[taking_part(calls)["signal_id"].astype("int64[pyarrow]").to_numpy(int)]
+    return calls, {h: _take(book.market.pieces[h], cell) for h in horizons}
+
+
+def edge_tables(book: Book, horizons: Sequence[Horizon]) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """The `edge_calls` and `edge_sessions` of a study of this book, with these horizons."""
+    calls, pieces = calls_and_pieces(book, horizons)
+    tests = running_tests(taking_part(calls), pieces, audit_calendar(AUDIT).dates)
+    return calls, EDGE_SESSIONS.stack(tests)
 
 
 def _take(pieces: Pieces, cell: Indices) -> Pieces:

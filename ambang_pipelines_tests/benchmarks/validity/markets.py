@@ -171,7 +171,16 @@ def _price(
         }
     )
     markouts = find_markouts(entries, horizons, market.conventions, market.map_symbols)
-    kept = ["symbol", "session", "t0", "t0_price_raw", "exit_at", "adjusted_bps"]
+    kept = [
+        "symbol",
+        "horizon",
+        "status",
+        "session",
+        "t0",
+        "t0_price_raw",
+        "exit_at",
+        "adjusted_bps",
+    ]
     by_horizon = {h: markouts.loc[markouts["horizon"] == h, kept] for h in horizons}
     pieces = find_pieces(by_horizon[horizons[0]], horizons, market.conventions, market.map_symbols)
     return PricedMarket(known, moments.shape[1], by_horizon, pieces)

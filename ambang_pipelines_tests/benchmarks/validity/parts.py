@@ -15,6 +15,7 @@ from pathlib import Path
 import pandas as pd
 
 from ambang_pipelines_tests.benchmarks.validity import (
+    advice,
     false_alarms,
     hit_rate,
     power,
@@ -38,6 +39,8 @@ PARTS = {
     "flipped": Part(false_alarms.judge_flipped, false_alarms.report),
     "intraday": Part(false_alarms.judge_intraday, false_alarms.report, takes_panel=False),
     "power": Part(power.judge, power.report),
+    "false-advice": Part(advice.judge_no_skill, advice.report_no_skill),
+    "advice": Part(advice.judge_skill, advice.report_skill),
     "rare-losses": Part(rare_losses.judge, rare_losses.report),
     "hit-rate": Part(hit_rate.judge, hit_rate.report),
     "ranks": Part(ranks.judge, rank_tables.report, takes_panel=False),

@@ -6,7 +6,7 @@ import pytest
 
 from ambang_pipelines import compute_edge
 from ambang_pipelines.audit.edge.verdicts import judge_edge
-from ambang_pipelines_tests.benchmarks.validity import books, markets, power, rare_losses
+from ambang_pipelines_tests.benchmarks.validity import advice, books, markets, power, rare_losses
 from ambang_pipelines_tests.benchmarks.validity.__main__ import main
 from ambang_pipelines_tests.benchmarks.validity.books import Habits
 from ambang_pipelines_tests.benchmarks.validity.false_alarms import (
@@ -140,3 +140,11 @@ def test_a_stopped_benchmark_goes_on_from_its_folder(tmp_path, capsys):
     printed("--studies", "1", "--processes", "1", "--keep", str(tmp_path))
     resumed = printed("--studies", "2", "--processes", "1", "--keep", str(tmp_path))
     assert resumed == printed("--studies", "2", "--processes", "2")
+
+
+def test_skill_in_the_surest_calls_of_one_source_is_followed_and_chance_is_not(some_markets):
+    rng = np.random.default_rng(0)
+    book = books.draw_book(advice.SIX, some_markets[0], rng)
+    assert not advice.ever_followed(book)
+    told = advice.advice_on(advice.plant_above_gate(book, 0.75, rng)[0]).dropna(subset="source")
+    assert told.query("action == 'follow'")[["source", "gate"]].to_numpy().tolist() == [["2", 0.8]]

@@ -1,0 +1,48 @@
+"""The edge test of following a source: every call, or those above its walk-forward gate.
+
+That gate is known before a call is entered, so it is one more weight, and choosing it needs no
+correction. The two rules share the α that `calls` has to itself in `edge`.
+"""
+
+from collections.abc import Iterable, Iterator, Sequence
+
+import numpy as np
+import pandas as pd
+
+from ambang_pipelines.audit.advice.rules import Rule
+from ambang_pipelines.audit.advice.tables import FLAT, FOLLOWING, LEARNED_GATE
+from ambang_pipelines.audit.edge.gains import ALPHA, session_gains, sessions_for_interval, so_far
+from ambang_pipelines.audit.edge.tables import GATE
+from ambang_pipelines.audit.edge.verdicts import shape_of_gains, wins_small
+from ambang_pipelines.stats.anytime import first_finite_bar
+
+WEIGHED = (FLAT, LEARNED_GATE)
+
+
+def running_following(
+    calls: pd.DataFrame, rules: Iterable[Rule], n_horizons: int, cost_bps: float
+) -> Iterator[tuple[Rule, float, pd.DataFrame]]:
+    """Each rule that is weighed, its α, and its test after every session, net of the cost."""
+    for rule in (each for each in rules if each.name in WEIGHED):
+        alpha = ALPHA / len(WEIGHED) / n_horizons / len(rule.grouping.names)
+        taken = calls.assign(gated=rule.weights > 0)
+        gains = session_gains(taken, rule.pieces, GATE, rule.grouping.codes)
+        tests = so_far(gains, GATE, rule.pieces.session.shape[1], alpha)
+        net = tests[["estimate_bps", "low_bps", "high_bps"]] - cost_bps
+        yield rule, alpha, tests.assign(**net.rename(columns={"estimate_bps": "net_bps"}))
+
+
+def find_following(
+    calls: pd.DataFrame, rules: Sequence[Rule], n_horizons: int, cost_bps: float
+) -> pd.DataFrame:
+    """The `following` table, with a row for a source that a rule has not yet taken a call of."""
+    found = []
+    for rule, alpha, tests in running_following(calls, rules, n_horizons, cost_bps):
+        by_group = tests.groupby("group")
+        last = by_group.tail(1).assign(**shape_of_gains(by_group))
+        groups = pd.DataFrame({"group": np.arange(len(rule.grouping.names))})
+        last = groups.merge(last, "left").fillna({"n_calls": 0, "n_sessions": 0})
+        needed = max(sessions_for_interval(rule.pieces.session.shape[1]), first_finite_bar(alpha))
+        skewed = wins_small(last) & (last["net_bps"] > 0) & (last["n_sessions"] >= needed)
+        found.append(rule.labelled(last).assign(alpha=alpha, sessions_needed=needed, skewed=skewed))
+    return FOLLOWING.typed(FOLLOWING.stack(found))

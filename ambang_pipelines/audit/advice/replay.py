@@ -1,0 +1,145 @@
+"""What an account that followed a rule would have made, on the edge test's pieces.
+
+1. A call stays open for H sessions, so the account is split into H equal parts, which take the
+   sessions in turn. Each part keeps its own gains and losses, so none ever borrows.
+2. A call buys or sells short its size of that session's part, and holds those shares to its
+   horizon. Idle cash earns nothing, and nothing is hedged.
+3. Trades in one symbol at one instant net. Half of the cost is paid on what is left, out of all
+   holdings alike. So one stock bought at every close for `1d` is that stock, bought once and held.
+"""
+
+from collections.abc import Iterable
+
+import numpy as np
+import pandas as pd
+
+from ambang_pipelines.audit.advice.rules import Rule
+from ambang_pipelines.audit.advice.sizing import sizes_of
+from ambang_pipelines.audit.advice.tables import PORTFOLIO, PORTFOLIO_SESSIONS
+from ambang_pipelines.market.calendar import Calendar
+from ambang_pipelines.market.conventions import Conventions
+from ambang_pipelines.market.history import History
+from ambang_pipelines.market.stamps import MINUTE, Floats, Indices, to_stamps
+from ambang_pipelines.signals.sides import DIRECTIONS
+from ambang_pipelines.stats.sharpe import sharpe_ratio
+
+
+def replay(
+    calls: pd.DataFrame,
+    rules: Iterable[Rule],
+    benchmark: History,
+    conventions: Conventions,
+    cost_bps: float,
+) -> pd.DataFrame:
+    """The `portfolio_sessions` table, of the calls that take part."""
+    calendar = conventions.calendar
+    entries = pd.DataFrame(
+        {
+            "session": calendar.session_from(calls["session"]),
+            "t0": to_stamps(calls["t0"]),
+            "symbol": pd.factorize(calls["symbol"])[0],
+            "side": calls["direction"].map(DIRECTIONS).to_numpy(float),
+        }
+    )
+    accounts = []
+    for rule in rules if len(calls) else ():
+        own = entries.assign(group=rule.grouping.codes, weight=rule.weights)
+        rows = _sessions_of(own, rule)
+        taken = own[own["weight"] > 0]
+        taken = taken.assign(size=sizes_of(taken, is_intraday=conventions.is_intraday))
+        rows = _account(rows, _bookings(taken, rule, calendar), cost_bps)
+        rows["benchmark_equity"] = _held(benchmark, rows) if conventions.has_benchmark else np.nan
+        accounts.append(rule.labelled(rows).assign(session=calendar.dates[rows["session"]]))
+    return PORTFOLIO_SESSIONS.typed(PORTFOLIO_SESSIONS.stack(accounts))
+
+
+def summarize(sessions: pd.DataFrame, calendar: Calendar) -> pd.DataFrame:
+    """The `portfolio` table."""
+    accounts = sessions.groupby(list(PORTFOLIO.key), dropna=False, sort=False)
+    totals = accounts.agg(
+        n_sessions=("session", "size"),
+        n_taken=("n_taken", "sum"),
+        n_unfunded=("n_unfunded", "sum"),
+        total_return=("equity", "last"),
+        benchmark_return=("benchmark_equity", "last"),
+        sharpe=("return", lambda each: sharpe_ratio(each.to_numpy(), calendar.sessions_per_year)),
+        max_drawdown=("drawdown", "max"),
+        turnover=("traded", "mean"),
+    )
+    totals[["total_return", "benchmark_return"]] -= 1
+    return PORTFOLIO.typed(totals.reset_index())
+
+
+def _sessions_of(entries: pd.DataFrame, rule: Rule) -> pd.DataFrame:
+    """Each group's sessions, which are the same under every rule, and its first entry."""
+    priced = np.where(np.isnan(rule.pieces.stock), -1, rule.pieces.session).max(axis=1)
+    spans = entries.assign(last=priced).groupby("group")
+    spans = spans.agg(first=("session", "min"), start=("t0", "min"), last=("last", "max"))
+    rows = spans.loc[spans.index.repeat((spans["last"] - spans["first"] + 1).clip(lower=0))]
+    rows = rows.reset_index()
+    return rows.assign(session=rows["first"] + rows.groupby("group").cumcount())
+
+
+def _bookings(taken: pd.DataFrame, rule: Rule, calendar: Calendar) -> pd.DataFrame:
+    """Each group's `gain` and `traded` on each session before costs, from an account of 1."""
+    sessions, returns = rule.pieces.session[taken.index], rule.pieces.stock[taken.index]
+    growth = np.cumprod(1 + np.nan_to_num(returns), axis=1)
+    signed = (taken["side"] * taken["size"]).to_numpy()
+    position = signed * _parts(taken, signed * (growth[:, -1] - 1), sessions.shape[1])
+    group = taken["group"].to_numpy()
+    gains = pd.Series((position[:, None] * np.diff(growth, axis=1, prepend=1)).ravel(), name="gain")
+    gains = gains.groupby([np.repeat(group, sessions.shape[1]), sessions.ravel()]).sum()
+
+    last = np.arange(len(taken)), rule.pieces.n_whole[taken.index] - 1
+    ends = calendar.closes[np.minimum(sessions[last], len(calendar.closes) - 1)]
+    if rule.horizon.minutes:
+        ends = np.minimum(ends, taken["t0"] + rule.horizon.minutes * MINUTE)
+    exits = taken.assign(session=sessions[last], t0=ends, value=-position * growth[:, -1])
+    trades = pd.concat([taken.assign(value=position), exits])
+    netted = trades.groupby(["group", "t0", "symbol"]).agg({"session": "min", "value": "sum"})
+    traded = netted["value"].abs().groupby(["group", netted["session"]]).sum().rename("traded")
+
+    counts = taken.assign(n_taken=1, n_unfunded=taken["size"] == 0).groupby(["group", "session"])
+    booked = [gains.rename_axis(["group", "session"]), traded]
+    return pd.concat([*booked, counts[["n_taken", "n_unfunded"]].sum()], axis=1)
+
+
+def _parts(taken: pd.DataFrame, earned: Floats, n_parts: int) -> Floats:
+    """What the part of the account that takes each call is worth at its entry."""
+    turns = pd.Series(earned).groupby([taken["group"].to_numpy(), taken["session"].to_numpy()])
+    growth = (1 + turns.sum()).clip(lower=0)
+    part = [growth.index.get_level_values(0), growth.index.get_level_values(1) % n_parts]
+    worth = growth.groupby(part).cumprod().groupby(part).shift(fill_value=1) / n_parts
+    return worth.to_numpy()[turns.ngroup()]
+
+
+def _account(rows: pd.DataFrame, bookings: pd.DataFrame, cost_bps: float) -> pd.DataFrame:
+    """An account that a short sale has emptied stays empty."""
+    rows = rows.join(bookings, on=["group", "session"]).fillna(0)
+    group = rows["group"]
+    gross = 1 + rows["gain"].groupby(group).cumsum()
+    gross = gross.where(gross.groupby(group).cummin() > 0)
+    traded = (rows["traded"] / gross).fillna(0)
+    kept = (1 - traded * cost_bps / 2e4).clip(lower=0).groupby(group).cumprod()
+    equity = (gross * kept).fillna(0)
+    return rows.assign(
+        traded=traded,
+        equity=equity,
+        drawdown=1 - equity / equity.groupby(group).cummax().clip(lower=1),
+        **{"return": (equity / equity.groupby(group).shift(fill_value=1) - 1).fillna(0)},
+    )
+
+
+def _held(benchmark: History, rows: pd.DataFrame) -> Floats:
+    """The benchmark from each row's `start` to its session's close. NaN with no price for one."""
+    sessions, closes = benchmark.session_closes()
+    opens, start = benchmark.opens, rows["start"].to_numpy()
+    if not len(sessions):
+        return np.full(len(rows), np.nan)
+    bought: Indices = np.searchsorted(opens.at, start).clip(max=len(opens.at) - 1)
+    sold = np.searchsorted(sessions, rows["session"]).clip(max=len(sessions) - 1)
+    paid = opens.price[bought] * benchmark.factors.between(opens.at[bought], closes.at[sold])
+    on_time = opens.at[bought] <= benchmark.conventions.calendar.closes[rows["first"]]
+    return np.where(
+        on_time & (sessions[sold] == rows["session"]), closes.price[sold] / paid, np.nan
+    )

@@ -1,0 +1,50 @@
+"""The four ways to follow a source, as a weight for each call."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from ambang_pipelines.audit.advice.tables import BY_EDGE, FLAT, GATED, LEARNED_GATE
+from ambang_pipelines.audit.edge.gains import Grouping, groupings
+from ambang_pipelines.audit.edge.pieces import Pieces
+from ambang_pipelines.market.stamps import Floats
+from ambang_pipelines.study.horizons import Horizon
+
+
+@dataclass(frozen=True, eq=False)
+class Rule:
+    """One rule at one horizon, for all sources together or for each apart."""
+
+    name: str
+    horizon: Horizon
+    pieces: Pieces
+    grouping: Grouping
+    weights: Floats
+
+    def labelled(self, rows: pd.DataFrame) -> pd.DataFrame:
+        source = self.grouping.names.take(rows["group"].to_numpy())
+        return rows.assign(source=source, horizon=self.horizon, rule=self.name)
+
+
+def rules_of(
+    calls: pd.DataFrame, walk_forward: pd.DataFrame, pieces: Mapping[Horizon, Pieces]
+) -> Iterator[Rule]:
+    """For the calls that take part. Until a gate or a map is learned, its rule takes no call.
+
+    A call's edge is what a bet on it at even odds would make: twice its chance, less one.
+    """
+    confidence = calls["confidence"].to_numpy(float)
+    for horizon, cut in pieces.items():
+        its = walk_forward[walk_forward["horizon"] == horizon]
+        judged = (calls["only_horizon"].fillna(horizon) == horizon).to_numpy()
+        learned = calls[["signal_id"]].merge(its, "left")
+        for prefix, grouping in zip(("pooled_", ""), groupings(calls), strict=False):
+            gate, chance = (learned[prefix + n].to_numpy(float) for n in ("gate", "calibrated"))
+            weights = {FLAT: np.ones(len(calls))}
+            if not np.isnan(confidence).all():
+                weights[GATED] = calls["gated"].to_numpy(float)
+                weights[BY_EDGE] = np.fmax(2 * chance - 1, 0).round(12)
+                weights[LEARNED_GATE] = (confidence >= gate).astype(float)
+            yield from (Rule(n, horizon, cut, grouping, u * judged) for n, u in weights.items())

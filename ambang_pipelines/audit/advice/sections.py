@@ -1,0 +1,177 @@
+"""The advice, the replay, the gates and the recalibration in the report and the terminal."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import pandas as pd
+
+from ambang_pipelines.audit.advice.answers import WHICH_SOURCE, tone_of
+from ambang_pipelines.audit.advice.charts import (
+    REPLAY_LEGEND,
+    drawdown_plot,
+    map_plot,
+    replay_plot,
+    sweep_plot,
+)
+from ambang_pipelines.audit.advice.tables import (
+    ADVICE,
+    FLAT,
+    FOLLOW,
+    LEARNED_GATE,
+    PORTFOLIO,
+    PORTFOLIO_SESSIONS,
+    RECALIBRATION,
+    RECALIBRATION_SCORES,
+    THRESHOLDS,
+)
+from ambang_pipelines.audit.analyses.calibration import SIGNAL_CALIBRATION, SOURCE_CALIBRATION
+from ambang_pipelines.audit.edge.sections import MOST_SOURCES, SOURCE, finding_of
+from ambang_pipelines.audit.edge.tables import ANSWERS, WHOM
+from ambang_pipelines.audit.edge.words import bps
+from ambang_pipelines.display import grids as g
+from ambang_pipelines.display.blocks import Block, Figure, Grid, Section, Text
+from ambang_pipelines.display.charts import Tag
+from ambang_pipelines.display.preview import Preview, some_columns, tally
+from ambang_pipelines.display.text_table import grid_lines
+from ambang_pipelines.store.results import Results
+from ambang_pipelines.store.table import Table
+
+MOST_CHARTED = 6
+_RETURN = "+.1%"
+_REPLAY = (
+    g.whole("Calls", "n_taken"),
+    g.decimal("Return", "total_return", _RETURN),
+    g.decimal("Benchmark", "benchmark_return", _RETURN),
+    g.decimal("Sharpe", "sharpe"),
+    g.decimal("Drawdown", "max_drawdown", ".1%"),
+    g.decimal("Traded a session", "turnover", ".0%"),
+    g.whole("Unfunded", "n_unfunded"),
+)
+
+
+def _advice_tag(row: Any) -> Tag:
+    gate = f" at {row.gate:g} or more" if pd.notna(row.gate) else ""
+    return Tag(f"{row.action}{gate}", tone_of(row))
+
+
+def sources_grid(results: Results, most: int = MOST_SOURCES) -> Grid:
+    """One line a source, with its claim, its record and its advice."""
+    totals = results.read(SIGNAL_CALIBRATION).query("band.isna()")
+    levels = pd.concat([totals, results.read(SOURCE_CALIBRATION)])
+    rows = _ranked(results).merge(
+        levels[["source", "horizon", "mean_confidence", "hit_rate"]], "left"
+    )
+    claims = results.study.signals and results.study.signals.is_probability
+    columns = [
+        SOURCE,
+        g.whole("Calls", "n_calls"),
+        g.HORIZON,
+        *([g.percent("Claimed", "mean_confidence")] if claims else []),
+        g.percent("Right", "hit_rate"),
+        g.column("Net bps", "net_bps", bps),
+        g.between("Interval", "low_bps", "high_bps", bps),
+        g.GridColumn("Advice", _advice_tag, "word"),
+    ]
+    return g.grid(ADVICE, rows, columns, most)
+
+
+def sources_table(results: Results) -> list[str]:
+    grid = sources_grid(results)
+    return [*grid_lines(grid), *[grid.note] * bool(grid.note)]
+
+
+def advice_sections(results: Results) -> Iterator[Section]:
+    said, ranked = results.read(ANSWERS).query("question == @WHOM"), _ranked(results)
+    reasons = g.folded("Why", ADVICE, ranked, (SOURCE, g.text("Reason", "reason")))
+    yield Section(
+        f"edge-{WHOM}",
+        WHICH_SOURCE,
+        "What a call earned after costs and any benchmark, if all were taken, or only those above "
+        "a gate chosen from earlier calls. This is what the record supports, and no promise.",
+        [*map(finding_of, said.head(MOST_SOURCES).itertuples()), sources_grid(results), *reasons],
+    )
+    if len(shown := ranked[ranked["n_sessions"] > 0].head(MOST_CHARTED)):
+        yield _replay(results, shown)
+        if len(results.read(THRESHOLDS)):
+            yield _gates(results, shown)
+            yield _recalibration(results, shown)
+
+
+def _ranked(results: Results) -> pd.DataFrame:
+    """Those to follow first, then by what is assured. A lone source is all of them."""
+    advice = results.read(ADVICE)
+    advice = advice.dropna(subset="source") if len(advice) == 2 else advice
+    keys = advice.assign(together=advice["source"].isna(), followed=advice["action"] == FOLLOW)
+    order = keys.sort_values(["together", "followed", "net_bps"], ascending=False, kind="stable")
+    return advice.loc[order.index]
+
+
+def _each(results: Results, table: Table, shown: pd.DataFrame) -> list[tuple[str, pd.DataFrame]]:
+    """The table's rows for each shown source at the horizon of its advice, with a title."""
+    rows = shown[["source", "horizon"]].merge(results.read(table))
+    titles = rows["source"].fillna("All sources").map(g.shortened) + ", at " + rows["horizon"]
+    return [(str(title), its) for title, its in rows.groupby(titles, sort=False)]
+
+
+def _replay(results: Results, shown: pd.DataFrame) -> Section:
+    curves, totals = _each(results, PORTFOLIO_SESSIONS, shown), results.read(PORTFOLIO)
+    labels = (SOURCE, g.HORIZON, g.word("Rule", "rule"))
+    first = shown.head(1)[["source", "horizon"]].merge(totals)
+    drawn = [(title, rows[rows["rule"].isin([FLAT, LEARNED_GATE])]) for title, rows in curves]
+    blocks: list[Block] = [
+        Figure([replay_plot(*each) for each in drawn], legend=REPLAY_LEGEND),
+        Figure([drawdown_plot(*each) for each in drawn[:1]]),
+        g.grid(PORTFOLIO, first, (*labels, *_REPLAY)),
+        *g.folded("Every source, horizon and rule", PORTFOLIO, totals, (*labels, *_REPLAY)),
+    ]
+    cost = results.study.audit.cost_bps
+    lead = (
+        f"What an account would have made, with no hedge, and {cost:g} bps for a round trip. "
+        "A curve has no interval: most of it is the market and luck, so go by the advice."
+    )
+    return Section("replay", "Replay", lead, blocks)
+
+
+def _gates(results: Results, shown: pd.DataFrame) -> Section:
+    columns = (
+        *(SOURCE, g.HORIZON, g.decimal("Gate", "gate", ".2f"), g.whole("Calls", "n")),
+        *(g.percent("Share", "share"), g.column("Mean bps", "mean_bps", bps)),
+        *(g.column("Net bps", "net_bps", bps), g.flags("", {"chosen": "next"})),
+    )
+    blocks: list[Block] = [
+        Figure(
+            [sweep_plot(*each) for each in _each(results, THRESHOLDS, shown)],
+            legend={"dot": "30 calls or more", "dot weak": "fewer"},
+        ),
+        *g.folded("Every gate", THRESHOLDS, results.read(THRESHOLDS), columns),
+    ]
+    lead = (
+        "What the calls at or above each gate earned, net of costs. This is in-sample: the best "
+        "gate looks good even with no skill. The advice judges one that was chosen in advance."
+    )
+    return Section("thresholds", "Which gate?", lead, blocks)
+
+
+def _recalibration(results: Results, shown: pd.DataFrame) -> Section:
+    scores = shown[["source", "horizon"]].merge(results.read(RECALIBRATION_SCORES))
+    columns = (
+        *(SOURCE, g.HORIZON, g.whole("Unseen calls", "n")),
+        g.decimal("Brier, as stated", "brier_stated", ".3f"),
+        g.decimal("Recalibrated", "brier_calibrated", ".3f"),
+    )
+    legend = {"line accent": "the chance to use", "dot": "how often it was right"}
+    blocks: list[Block] = [
+        Figure([map_plot(*each) for each in _each(results, RECALIBRATION, shown)], legend=legend),
+        *([g.grid(RECALIBRATION_SCORES, scores, columns)] if len(scores) else []),
+        Text("To deploy the map, export the table recalibration with `ambang query`."),
+    ]
+    lead = (
+        "The chance that a call beats the benchmark, for each confidence that was stated. The "
+        "Brier scores are of calls that the map had not seen. Lower is better: a coin gets 0.25."
+    )
+    return Section("recalibration", "What a confidence is worth", lead, blocks)
+
+
+PREVIEWS = {
+    ADVICE: Preview(tally("action"), some_columns("source", "action", "horizon", "gate", "reason"))
+}

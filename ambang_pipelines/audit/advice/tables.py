@@ -1,0 +1,153 @@
+"""What was learned from matured calls, the advice, and the replay."""
+
+from ambang_pipelines.store.table import Table, day, flag, integer, number, text
+
+FLAT, GATED, BY_EDGE, LEARNED_GATE = RULES = ("flat", "gate", "confidence", "walk_forward")
+WAIT, FOLLOW, AVOID, UNPROVEN = ACTIONS = ("wait", "follow", "avoid", "unproven")
+BY_CONFIDENCE = "by_confidence"
+
+_SOURCE = {"source": text("Who made the calls. Null for all sources together.", null=True)}
+_AT = _SOURCE | {"horizon": text("The horizon.")}
+_RULE = _AT | {"rule": text("Which calls are taken, and at what size.", among=RULES)}
+
+WALK_FORWARD = Table(
+    "walk_forward",
+    "One row per call and horizon, with what the calls that had matured by its session taught.",
+    {
+        "signal_id": text("The signal."),
+        "horizon": text("The horizon."),
+        "gate": number("The best gate of its source. Null until there were enough.", null=True),
+        "calibrated": number("Its chance of being right, by its source's record.", null=True),
+        "pooled_gate": number("The best gate of all sources together.", null=True),
+        "pooled_calibrated": number("Its chance by the record of all sources.", null=True),
+    },
+    key=("signal_id", "horizon"),
+)
+
+THRESHOLDS = Table(
+    "thresholds",
+    "One row per source, horizon and gate. It is in-sample: the best of many gates flatters.",
+    _AT
+    | {
+        "gate": number("A confidence that was stated, rounded down to 0.01.", low=0, high=1),
+        "n": integer("The matured calls at or above it."),
+        "share": number("Their share of the source's matured calls.", low=0, high=1),
+        "mean_bps": number("Their mean adjusted return."),
+        "net_bps": number("That less cost_bps."),
+        "chosen": flag("It is the gate that the walk-forward rule would use next."),
+    },
+    key=(*_AT, "gate"),
+)
+
+RECALIBRATION = Table(
+    "recalibration",
+    "One row per source, horizon and stated confidence: a map to the chance of being right.",
+    _AT
+    | {
+        "confidence": number("As stated, rounded down to 0.01.", low=0, high=1),
+        "n": integer("The matured calls that stated it."),
+        "hit_rate": number("The share of them with a positive adjusted return.", low=0, high=1),
+        "calibrated": number(
+            "The chance to use, which never falls as confidence rises. Null under 30 calls in all.",
+            low=0,
+            high=1,
+            null=True,
+        ),
+    },
+    key=(*_AT, "confidence"),
+)
+
+RECALIBRATION_SCORES = Table(
+    "recalibration_scores",
+    "One row per source and horizon: how the map did on calls that it had not seen.",
+    _AT
+    | {
+        "n": integer("The matured calls that had a map when they were entered."),
+        "brier_stated": number(
+            "The Brier score of their stated confidence. Null if that is no probability.", null=True
+        ),
+        "brier_calibrated": number("That of the map. Lower is better, and a coin scores 0.25."),
+    },
+    key=tuple(_AT),
+)
+
+_NET = {
+    "n_calls": integer("The calls taken that have had a piece."),
+    "n_sessions": integer("The sessions on which one was open."),
+    "net_bps": number("What a call earned after beta and cost_bps, as in edge.", null=True),
+    "low_bps": number("The lower end of its interval, which may be read daily.", null=True),
+    "high_bps": number("The upper end.", null=True),
+}
+
+FOLLOWING = Table(
+    "following",
+    "One row per source, horizon and rule that the advice weighs: flat and walk_forward.",
+    _RULE
+    | _NET
+    | {
+        "alpha": number("The chance of error that this interval is allowed.", low=0, high=1),
+        "sessions_needed": integer("The fewest sessions that give it an interval."),
+        "skewed": flag("As in edge: small wins with rare large losses may flatter it."),
+    },
+    key=tuple(_RULE),
+)
+
+ADVICE = Table(
+    "advice",
+    "One row per source: what its record supports doing.",
+    _SOURCE
+    | {
+        "action": text("The first of wait, follow, avoid and unproven to apply.", among=ACTIONS),
+        "horizon": text("The horizon to follow it at, or else that of the figures.", null=True),
+        "gate": number("Follow the calls at or above this. Null for every call.", null=True),
+        "sizing": text(
+            "by_confidence only where the edge test finds that confidence helps.",
+            among=(FLAT, BY_CONFIDENCE),
+        ),
+        "reason": text("Why, with the size, and what is ruled out."),
+    }
+    | _NET
+    | {
+        "skewed": flag("As in following."),
+        "more_sessions": integer(
+            "For wait, the sessions to a first answer. For unproven, about how many would settle "
+            "it if the estimate held; null if ten years would not.",
+            null=True,
+        ),
+    },
+    key=("source",),
+)
+
+PORTFOLIO_SESSIONS = Table(
+    "portfolio_sessions",
+    "One row per source, horizon, rule and session of the replay.",
+    _RULE
+    | {
+        "session": day("The session."),
+        "return": number("The account's return on it, after costs.", low=-1),
+        "equity": number("The account at its close, from a start of 1.", low=0),
+        "drawdown": number("How far that is below its peak, as a fraction.", low=0, high=1),
+        "traded": number("What was bought and sold, as a share of the account.", low=0),
+        "n_taken": integer("The calls that the rule took on it."),
+        "n_unfunded": integer("Those of them for which no capital was left."),
+        "benchmark_equity": number("The benchmark, bought at the start and held.", null=True),
+    },
+    key=(*_RULE, "session"),
+)
+
+PORTFOLIO = Table(
+    "portfolio",
+    "One row per source, horizon and rule: what an account that followed it would have made.",
+    _RULE
+    | {
+        "n_sessions": integer("From the source's first entry to its last piece."),
+        "n_taken": integer("The calls that the rule took."),
+        "n_unfunded": integer("Those of them for which no capital was left."),
+        "total_return": number("After costs, with no hedge, as a fraction.", low=-1),
+        "benchmark_return": number("The benchmark's over the same sessions.", null=True),
+        "sharpe": number("Annual, of the sessions' returns, with no risk-free rate.", null=True),
+        "max_drawdown": number("The deepest fall from a peak, as a fraction.", low=0, high=1),
+        "turnover": number("What was bought and sold in a mean session, over the account.", low=0),
+    },
+    key=tuple(_RULE),
+)

@@ -1,0 +1,129 @@
+"""What each source is advised, where the truth is planted."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from ambang_pipelines import read_table
+from ambang_pipelines.audit.advice.answers import with_advice
+from ambang_pipelines.audit.edge.answers import Answer
+from ambang_pipelines_tests.audit.advice.desk import desk, of
+from ambang_pipelines_tests.audit.edge.books import book, long_bars
+from ambang_pipelines_tests.planted import Planted, calls, walks
+
+CLOSES = walks(80, np.ones(12), seed=8)
+
+
+def knowing(signals, shares, start=0):
+    """These `shares` of the calls take the side that pays by the next close; under 0, the other."""
+    ahead = CLOSES.shift(-1) / CLOSES.shift(start)
+    ahead = ahead.sub(ahead["SPY"], axis=0).fillna(0).stack()
+    days = pd.to_datetime(signals["posted_at"].str[:10])
+    rises = ahead[[*zip(days, signals["symbol"], strict=True)]] > 0
+    side = np.where(rises.to_numpy() == (shares > 0), "BULLISH", "BEARISH")
+    told = np.random.default_rng(0).random(len(signals)) < abs(shares)
+    return signals.assign(direction=np.where(told, side, signals["direction"]))
+
+
+def four_sources(start=0):
+    signals = book(CLOSES, 3000, seed=1, models=["sure", "wrong", "coin"], first=1)
+    young = book(CLOSES[:10], 40, seed=2, models=["young"], first=1)
+    signals = pd.concat([signals, young], ignore_index=True).assign(post_external_id=range(3040))
+    sure = (signals["model"] == "sure") & (signals["confidence"] >= 0.8)
+    return knowing(signals, 0.7 * sure - 0.7 * (signals["model"] == "wrong"), start)
+
+
+@pytest.fixture(scope="module")
+def made():
+    return desk(four_sources(), long_bars(CLOSES), cost_bps=2)
+
+
+def test_each_source_gets_the_first_advice_that_applies(made):
+    advice = made.advice.set_index("source")
+    assert advice["action"].dropna()[1:].to_dict() == {
+        "coin": "unproven",
+        "sure": "follow",
+        "wrong": "avoid",
+        "young": "wait",
+    }
+    assert advice["gate"].dropna().to_dict() == {"sure": 0.8}
+    assert advice.loc["young", "reason"] == "It has 9 sessions, and advice takes 6 more."
+    assert "at most" in advice.loc["coin", "reason"]
+
+
+def test_the_two_rules_share_the_alpha_of_each_source(made):
+    assert set(of(made.following)["alpha"]) == {0.05 / 2}
+    assert set(of(made.following, "coin")["alpha"]) == {0.05 / 2 / 4}
+
+
+def test_a_cost_above_the_edge_turns_follow_into_avoid(made):
+    costly = desk(four_sources(), long_bars(CLOSES), cost_bps=102)
+    assert of(costly.advice, "sure")["action"].item() == "avoid"
+    cheap, dear = (of(each.following, "sure", rule="flat").iloc[0] for each in (made, costly))
+    assert dear["low_bps"] == pytest.approx(cheap["low_bps"] - 100)
+
+
+def test_the_sessions_that_would_settle_it_are_about_right():
+    signals = knowing(book(CLOSES, 1600, seed=3, models=["a"]), np.array(0.14)).assign(confidence=1)
+    early = desk(signals, long_bars(CLOSES[:25]))
+    (row,) = of(early.advice).itertuples()
+    assert (row.action, row.net_bps > 0) == ("unproven", True)
+    # The interval narrows about as 1 / √n, and the bar falls a little too.
+    plain = row.n_sessions * ((row.net_bps - row.low_bps) / row.net_bps) ** 2
+    assert 0.6 * plain < row.n_sessions + row.more_sessions < plain
+    assert f"about {row.more_sessions} more sessions would show a gain" in row.reason
+
+
+def test_among_very_many_tests_the_wait_is_for_a_bar_that_can_be_cleared():
+    made = desk(calls(range(15), "ZA", 0.7), long_bars(CLOSES), n_horizons=1000)
+    (row,) = made.advice.itertuples()
+    # At α = 0.05 / 2 / 1000, q is 0.222 for n = 15 and 0.243 for 16; k is 0.25 and 0.238.
+    assert (row.action, row.n_sessions, row.more_sessions) == ("wait", 15, 1)
+
+
+def test_no_answer_says_to_follow_what_the_advice_does_not(made):
+    paid = [
+        Answer("calls", "positive", "The calls paid.", [], "Follow them.", subject=name)
+        for name in ("sure", "coin")
+    ]
+    sure, coin, together, own = with_advice(paid, made.advice, 2)
+    assert (sure.next_step, coin.next_step[:31]) == (
+        "Follow them.",
+        "Paper-trade the calls from coin",
+    )
+    assert (together.short, own.subject) == ("Yes: sure.", "sure")
+
+
+def test_a_run_says_whom_to_follow_at_what_gate_and_size(ambang, tmp_path):
+    Planted(tmp_path).write(CLOSES, four_sources(start=1)).set("cost_bps = 2")
+    said = " ".join(ambang("run", tmp_path, "--draft").stdout.split())
+    assert "Follow the calls at 0.8 or more from sure at 1d, sized by confidence, if" in said
+    with pytest.warns(UserWarning, match="draft"):
+        advice, portfolio = (read_table(tmp_path, name) for name in ("advice", "portfolio"))
+    assert advice.dropna(subset="source").set_index("source")["sizing"].to_dict() == {
+        "coin": "flat",
+        "sure": "by_confidence",
+        "wrong": "flat",
+        "young": "flat",
+    }
+    sharpe = of(portfolio, "sure").set_index("rule")["sharpe"]
+    assert sharpe["flat"] < min(sharpe["gate"], sharpe["confidence"])
+    page = (tmp_path / "build" / "report.html").read_text()
+    assert all(f'id="{name}"' in page for name in ("replay", "thresholds", "recalibration"))
+
+
+def test_a_negative_cost_is_refused(ambang, tmp_path):
+    Planted(tmp_path).write(CLOSES, calls([1], "ZA", 0.7)).set("cost_bps = -2")
+    result = ambang("run", tmp_path, "--draft")
+    assert result.exit_code == 2
+    assert "cost_bps" in result.stderr
+    assert "For a rebate" in result.stderr
+
+
+def test_nobody_on_a_real_desk_is_told_to_follow(real):
+    signals = pd.read_csv(real / "llm-desk" / "decisions.csv")
+    signals = signals.assign(confidence=signals["confidence"] / 10, id=signals.index)
+    closes = pd.read_csv(real / "llm-desk-daily" / "closes.csv")
+    made = desk(signals, closes, timezone="UTC")
+    assert (len(made.advice), set(made.advice["action"])) == (7, {"unproven"})
+    assert of(made.thresholds, "gpt", gate=0.8)["mean_bps"].item() == pytest.approx(27, abs=0.5)
