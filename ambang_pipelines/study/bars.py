@@ -15,8 +15,9 @@ BarCheck = Literal["timezone", "stamp", "resolution", "splits", "currency"]
 _SIZE = re.compile(r"([1-9][0-9]{0,3})([mh])")
 # Tickers over a row with a date alone. With no opens, it can't be intraday bars.
 _TABLE_OF_CLOSES = re.compile(
-    rb"(?!.*(OPE?N|OTWARCIE|\bO\b))(\xef\xbb\xbf)?(?i:date)?([,;\t][-A-Z\d.^=/]+)+\r?\n"
-    rb"\d{4}-\d\d-\d\d[,;\t]"
+    rb'(?!.*(OPE?N|OTWARCIE|\bO\b))(\xef\xbb\xbf)?("?(?i:date))?'
+    rb'([,;\t" ]++[-A-Z\d.^=/]++)+[,;\t" ]*+[\r\n]++'
+    rb'"?\d{1,4}[-/.]\d\d?[-/.]\d{1,4}"? ?[,;\t]'
 )
 
 

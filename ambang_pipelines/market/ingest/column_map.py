@@ -13,7 +13,7 @@ from ambang_pipelines.market.ingest.layouts import (
     VendorLayout,
     recognize,
 )
-from ambang_pipelines.market.ingest.wide import closes_by_ticker, fields_by_ticker
+from ambang_pipelines.market.ingest.wide import closes_by_ticker, fields_by_ticker, filled_columns
 from ambang_pipelines.market.symbols import canonical
 from ambang_pipelines.reading import FileHead, name_key, under
 from ambang_pipelines.study.bars import BarSettings, PriceBasis
@@ -142,7 +142,7 @@ def _clock_keys(held: Mapping[str, str], first: Mapping[str, str]) -> list[str]:
 def _by_order(
     head: FileHead, layout: VendorLayout, first: Mapping[str, str]
 ) -> dict[str, tuple[str, ...]]:
-    columns, fields = head.columns, layout.order.split()
+    columns, fields = filled_columns(head), layout.order.split()
     two = len(columns) > 1 and ":" in first.get(columns[1], "")
     time, others = columns[: 1 + two], columns[1 + two :]
     if len(others) == 1:

@@ -20,6 +20,13 @@ _QUALIFIERS = re.compile(
 _TUPLE = re.compile(r"\('(.*)', '(.*)'\)")
 
 
+def filled_columns(head: FileHead) -> tuple[str, ...]:
+    """The columns, less the blank one that a separator at the end of each line makes."""
+    *others, last = head.columns
+    is_blank = not any("".join(row[len(others) :]) for row in head.rows)
+    return tuple(others) if is_blank and re.fullmatch(r"column\d+", last) else head.columns
+
+
 def fields_by_ticker(head: FileHead) -> dict[str, dict[str, str]]:
     """Each ticker's columns, where they are named like ('Close', 'SPY'), Close.SPY or SPY_Close."""
     wide: dict[str, dict[str, str]] = {}
@@ -47,11 +54,17 @@ def fields_by_ticker(head: FileHead) -> dict[str, dict[str, str]]:
 
 def closes_by_ticker(head: FileHead) -> dict[str, dict[str, str]]:
     """Date, AAPL, MSFT: a column of closes for each ticker, even for C, LOW and OPEN."""
-    tickers = head.columns[1:] if head.header else ()
+    tickers = filled_columns(head)[1:] if head.header else ()
     keys = set(map(name_key, tickers))
     initials = {"o", "h", "l", "c"} <= keys and len(keys) < 10
     ranges = {"open", "high", "low"} <= keys and len(keys) < 20
     closing = any(_FIELD_OF.get(key) in ("close", "adj_close") or "close" in key for key in keys)
-    if initials or ranges or closing or any(name != name.upper() for name in tickers):
+    if (
+        initials
+        or ranges
+        or closing
+        or {"bid", "ask"} <= keys
+        or any(name != name.upper() for name in tickers)
+    ):
         return {}
     return {name: {"close": name} for name in tickers}

@@ -108,8 +108,10 @@ def test_daily_bars_that_are_no_utc_days_get_a_warning(folder, time, warned):
     assert any("midnight UTC" in each for each in found.warnings) == warned
 
 
-def test_a_plain_table_of_closes_needs_no_setting(folder):
-    files = {"closes.csv": "date,AAPL,SPY\n2024-03-05,170.5,507\n2024-03-06,169,509.5\n"}
+@pytest.mark.parametrize(("old", "new"), [("", ""), ("\n", ",\r\n"), (",", "; "), ("2024-03-0", "2024/3/")])  # fmt: skip
+def test_a_plain_table_of_closes_needs_no_setting(folder, old, new):
+    text = "date,AAPL,SPY\n2024-03-05,170.5,507\n2024-03-06,169,509.5\n"
+    files = {"closes.csv": text.replace(old, new)}
     found = folder.ingest(files, path="closes.csv")
     assert (found.bars.resolution, found.prices(symbol="SPY")) == ("closes", [507, 509.5])
     assert load_study(folder.path).horizons == ("1d", "5d")
