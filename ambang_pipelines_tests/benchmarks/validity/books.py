@@ -159,6 +159,7 @@ def markouts_of(book: Book, horizon: Horizon) -> pd.DataFrame:
         signal_id=markouts.index.astype("int64[pyarrow]").astype("str"),
         direction=pd.array(["BEARISH", "BULLISH"], dtype="str").take((book.side + 1) // 2),
         confidence=book.confidence,
+        adjusted_bps=book.adjusted_bps(horizon),
     )
 
 
@@ -169,6 +170,7 @@ def calls_and_pieces(
     markouts = markouts_of(book, horizons[0])
     signals = markouts[["signal_id"]].assign(**{"model": book.source} if book.source.any() else {})
     calls = find_calls(markouts, sources_of(signals, None), AUDIT)
+    calls["only_horizon"] = None
     cell = book.cell[taking_part(calls)["signal_id"].astype("int64[pyarrow]").to_numpy(int)]
     return calls, {h: _take(book.market.pieces[h], cell) for h in horizons}
 
