@@ -56,13 +56,20 @@ def replay(
 def summarize(sessions: pd.DataFrame, calendar: Calendar) -> pd.DataFrame:
     """The `portfolio` table."""
     accounts = sessions.groupby(list(PORTFOLIO.key), dropna=False, sort=False)
+
+    def sharpe(equity: pd.Series) -> float:
+        levels = np.append(1.0, equity.dropna())
+        returns = np.divide(np.diff(levels), levels[:-1], out=0 * levels[1:], where=levels[:-1] > 0)
+        return sharpe_ratio(returns, calendar.sessions_per_year)
+
     totals = accounts.agg(
         n_sessions=("session", "size"),
         n_taken=("n_taken", "sum"),
         n_unfunded=("n_unfunded", "sum"),
         total_return=("equity", "last"),
         benchmark_return=("benchmark_equity", "last"),
-        sharpe=("return", lambda each: sharpe_ratio(each.to_numpy(), calendar.sessions_per_year)),
+        sharpe=("equity", sharpe),
+        benchmark_sharpe=("benchmark_equity", sharpe),
         max_drawdown=("drawdown", "max"),
         turnover=("traded", "mean"),
     )

@@ -35,16 +35,18 @@ from ambang_pipelines.display.preview import Preview, some_columns, tally
 from ambang_pipelines.display.text_table import grid_lines
 from ambang_pipelines.store.results import Results
 from ambang_pipelines.store.table import Table
+from ambang_pipelines.wording import count
 
-MOST_CHARTED = 6
+MOST_CHARTED = 8
 _RETURN = "+.1%"
 _REPLAY = (
     g.whole("Calls", "n_taken"),
     g.decimal("Return", "total_return", _RETURN),
-    g.decimal("Benchmark", "benchmark_return", _RETURN),
     g.decimal("Sharpe", "sharpe"),
+    g.decimal("Benchmark", "benchmark_return", _RETURN),
+    g.decimal("Its Sharpe", "benchmark_sharpe"),
     g.decimal("Drawdown", "max_drawdown", ".1%"),
-    g.decimal("Traded a session", "turnover", ".0%"),
+    g.decimal("Turnover", "turnover", ".0%"),
     g.whole("Unfunded", "n_unfunded"),
 )
 
@@ -118,8 +120,10 @@ def _replay(results: Results, shown: pd.DataFrame) -> Section:
     labels = (SOURCE, g.HORIZON, g.word("Rule", "rule"))
     first = shown.head(1)[["source", "horizon"]].merge(totals)
     drawn = [(title, rows[rows["rule"].isin([FLAT, LEARNED_GATE])]) for title, rows in curves]
+    rest = len(_ranked(results)) - len(shown)
+    caption = f"The charts here and below leave out {count(rest, 'source')}." * bool(rest)
     blocks: list[Block] = [
-        Figure([replay_plot(*each) for each in drawn], legend=REPLAY_LEGEND),
+        Figure([replay_plot(*each) for each in drawn], caption, REPLAY_LEGEND),
         Figure([drawdown_plot(*each) for each in drawn[:1]]),
         g.grid(PORTFOLIO, first, (*labels, *_REPLAY)),
         *g.folded("Every source, horizon and rule", PORTFOLIO, totals, (*labels, *_REPLAY)),

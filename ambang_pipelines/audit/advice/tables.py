@@ -146,6 +146,7 @@ PORTFOLIO = Table(
         "total_return": number("After costs, with no hedge, as a fraction.", low=-1),
         "benchmark_return": number("The benchmark's over the same sessions.", null=True),
         "sharpe": number("Annual, of the sessions' returns, with no risk-free rate.", null=True),
+        "benchmark_sharpe": number("The benchmark's, over the same sessions.", null=True),
         "max_drawdown": number("The deepest fall from a peak, as a fraction.", low=0, high=1),
         "turnover": number("What was bought and sold in a mean session, over the account.", low=0),
     },

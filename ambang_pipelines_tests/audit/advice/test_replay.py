@@ -30,6 +30,8 @@ def test_one_stock_bought_every_day_is_bought_once_and_held(cost_bps):
     assert total.total_return == pytest.approx(held["ZA"].iloc[-1] - 1)
     assert total.benchmark_return == pytest.approx(held["SPY"].iloc[-1] - 1)
     assert total.sharpe == pytest.approx(returns.mean() / returns.std() * 252**0.5)
+    market = held["SPY"].pct_change().fillna(0)
+    assert total.benchmark_sharpe == pytest.approx(market.mean() / market.std() * 252**0.5)
     assert total.max_drawdown == pytest.approx((1 - held["ZA"] / held["ZA"].cummax().clip(1)).max())
     assert total.turnover == pytest.approx(1 / 45)
 

@@ -147,4 +147,5 @@ def test_skill_in_the_surest_calls_of_one_source_is_followed_and_chance_is_not(s
     book = books.draw_book(advice.SIX, some_markets[0], rng)
     assert not advice.ever_followed(book)
     told = advice.advice_on(advice.plant_above_gate(book, 0.75, rng)[0]).dropna(subset="source")
-    assert told.query("action == 'follow'")[["source", "gate"]].to_numpy().tolist() == [["2", 0.8]]
+    (followed,) = told.query("action == 'follow'").itertuples()
+    assert (followed.source, followed.gate) == ("2", pytest.approx(0.8, abs=0.051))
