@@ -14,6 +14,7 @@ from ambang_pipelines.audit.markouts.warnings import (
     benchmark_warnings,
     closing_jump_warnings,
     ending_warnings,
+    stale_quote_warnings,
 )
 from ambang_pipelines.market.bars import BarSource
 from ambang_pipelines.market.calendar import Calendar
@@ -51,6 +52,7 @@ def price_entries(
     }
     warn(*benchmark_warnings(entries, conventions.benchmark))
     warn(*closing_jump_warnings(markouts), *ending_warnings(ended_at, conventions))
+    warn(*stale_quote_warnings(markouts, conventions))
     return markouts
 
 

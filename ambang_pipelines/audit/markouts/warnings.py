@@ -6,10 +6,11 @@ from collections.abc import Mapping
 import pandas as pd
 
 from ambang_pipelines.market.conventions import Conventions
-from ambang_pipelines.wording import count, listing
+from ambang_pipelines.wording import count, listing, share
 
 CLOSING_JUMP_BPS = 50
 ENDING_TOGETHER = 3
+MOST_UNMOVED = 0.1
 
 
 def benchmark_warnings(entries: pd.DataFrame, benchmark: str) -> list[str]:
@@ -37,6 +38,19 @@ def closing_jump_warnings(markouts: pd.DataFrame) -> list[str]:
         f"For {count(len(jumps), 'markout')}, the closing minute is more than {CLOSING_JUMP_BPS} "
         f"bps from the last regular one, and may hold after-hours news: {listing(named)}. "
         'Their closing_jump_bps shows the rows; session_close = "last_regular_minute" avoids it.'
+    ]
+
+
+def stale_quote_warnings(markouts: pd.DataFrame, conventions: Conventions) -> list[str]:
+    """A feed answers a poll with its last price while the market is shut."""
+    unmoved = markouts["signed_bps"].dropna() == 0
+    shares = unmoved.groupby(markouts["horizon"]).mean()
+    if conventions.resolution != "quotes" or not shares.max() > MOST_UNMOVED:
+        return []
+    return [
+        f"At {shares.idxmax()}, {share(shares.max())} of the priced calls exit at exactly their "
+        "entry price, and count as misses. The quotes may repeat an old price while the market is "
+        "shut, and nobody could trade at that. Leave such rows out with where under [bars]."
     ]
 
 

@@ -62,3 +62,10 @@ def test_a_study_prices_one_market_and_counts_the_other(calendar, priced):
     signals = frame_signals(calls, audit=AuditSettings(calendar=calendar))
     stages = signals.groupby("funnel_stage")["symbol"].agg(sorted)
     assert (stages["equities"], len(stages["not_equity"])) == (priced, 5 - len(priced))
+
+
+def test_quotes_that_repeat_a_shut_markets_price_get_a_warning():
+    times = pd.date_range("2025-03-02 22:33Z", periods=9, freq="h")
+    quotes = pd.DataFrame({"symbol": "Gold", "timestamp": times, "price": 2857.8})
+    with pytest.warns(UserWarning, match="At 4h, 100% of the priced calls exit at exactly"):
+        compute_markouts(CALL.assign(symbol="Gold"), quotes, **SETTINGS | {"resolution": "quotes"})
