@@ -70,20 +70,21 @@ def outcome(ask, tag):
     return until(lambda: [status for status in statuses(ask, tag) if status in ENDED])[0]
 
 
-def materialize_all(ask, horizon):
+def materialize_all(ask, *horizons):
     """As the button does: through the first job that has every asset."""
     nodes = ask("{ assetNodes { assetKey { path } isMaterializable jobNames } }")
     nodes = [node for node in nodes if node["isMaterializable"]]
     job = next(x for x in nodes[0]["jobNames"] if all(x in node["jobNames"] for node in nodes))
     repository = f"repositorySelector: {{{WHERE}}}"
     selector = f'selector: {{partitionSetName: "{job}_partition_set", {repository}}}'
-    return backfill(ask, horizon, [node["assetKey"]["path"] for node in nodes], selector)
+    return backfill(ask, horizons, [node["assetKey"]["path"] for node in nodes], selector)
 
 
-def backfill(ask, horizon, paths, selector=""):
+def backfill(ask, horizons, paths, selector=""):
     assets = ", ".join(f"{{path: {json.dumps(path)}}}" for path in paths)
     launched = ask(
-        f'mutation {{ launchPartitionBackfill(backfillParams: {{partitionNames: ["{horizon}"], '
+        "mutation { launchPartitionBackfill(backfillParams: {"
+        f"partitionNames: {json.dumps(horizons)}, "
         f"assetSelection: [{assets}], {selector}}}) "
         "{ ... on LaunchBackfillSuccess { backfillId } } }"
     )
@@ -127,7 +128,12 @@ def test_a_backfill_adds_a_horizon_and_fails_over_a_failing_golden_case(ask, ran
     assert before.items() < stored().items()
     assert [source for source in (ran / "bars").iterdir() if source.stat().st_atime_ns] == []
 
+    assert materialize_all(ask, "1h", "close", "1d", "5d", "10d") == "COMPLETED_SUCCESS"
+    assert statuses(ask, "dagster/backfill") == ["SUCCESS"] * 2
+
     before = stored()
     move_a_golden_return(ran)
-    assert backfill(ask, "1h", [["markouts"], ["statistics"], ["resamples"]]) == "COMPLETED_FAILED"
+    assert (
+        backfill(ask, ["1h"], [["markouts"], ["statistics"], ["resamples"]]) == "COMPLETED_FAILED"
+    )
     assert stored() == before

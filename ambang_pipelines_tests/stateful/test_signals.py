@@ -2,8 +2,10 @@
 
 One synthetic stock beats its benchmark by 1% a day, and is called in every session. So calls that
 read as bullish confirm the hypothesis and open the gate, and bearish ones retire the strategy.
+Revised bars have it trail by as much.
 """
 
+from collections import Counter
 from functools import partial
 
 import pytest
@@ -14,10 +16,11 @@ from ambang_pipelines.cli.preregister.locking import preregister
 from ambang_pipelines.study import load_study
 from ambang_pipelines_tests.monitor.feed import Feed, closes_with
 from ambang_pipelines_tests.planted import calls
-from ambang_pipelines_tests.stateful.machines import AMEND_ADVICE, Life, live
+from ambang_pipelines_tests.stateful.machines import AMEND_ADVICE, Life, killed_at_sync, live
 from ambang_pipelines_tests.studies import edit, materialize
 
 CLOSES = closes_with([0.01] * 220)
+REVISED = closes_with([0.01] * 2 + [-0.01] * 218)
 MORE = """min_days = 10
 min_live_trading_days = 15
 [[hypothesis]]
@@ -26,8 +29,8 @@ horizon = "close"
 estimand = "mean_bps"
 sign = "positive"
 """
-# Each of these turns every call but the first round.
-TURNS = st.sampled_from(["directions", "path", "content"])
+# Each of these turns every call but the first from right to wrong, or back.
+TURNS = st.sampled_from(["directions", "path", "content", "bars"])
 
 
 class SignalsLife(Life):
@@ -49,11 +52,17 @@ class SignalsLife(Life):
         if lock:
             self.lock()
 
-    @rule(sessions=st.sampled_from([21, 170]), rescale=st.sampled_from([1, 0.9873, 0.25]))
-    def data_arrive(self, sessions, rescale):
+    @rule(
+        sessions=st.sampled_from([21, 170]),
+        rescale=st.sampled_from([1, 0.9873, 0.25]),
+        killed_at=st.integers(0, 9),
+    )
+    def data_arrive(self, sessions, rescale, killed_at):
         self.sessions = min(self.sessions + sessions, len(CLOSES))
         self.scale = max(self.scale * rescale, 0.2)
         self.write()
+        if killed_at:
+            self.run_and_kill(killed_at)
         self.run()
 
     @rule()
@@ -76,13 +85,15 @@ class SignalsLife(Life):
         if lock:
             self.lock()
         if self.run():
+            # An amendment accepts only the marks of a published run.
+            materialize(self.folder, "report", draft=False, now=self.feed.now)
             self.feed.amend(why=f"turned at {self.sessions}")
             self.changed = False
 
     def end(self):
         if not self.locked:
             self.lock()
-        self.data_arrive(len(CLOSES), 0.9873)
+        self.data_arrive(len(CLOSES), 0.9873, killed_at=3)
         if not self.is_right:
             self.turn_the_calls_round(self.last_resort, lock=False)
             self.run()
@@ -95,6 +106,12 @@ class SignalsLife(Life):
         if self.locked:
             self.seen_before.setdefault(self.turned, self.seen)
         self.seen = self.sessions
+
+    def run_and_kill(self, sync):
+        with killed_at_sync(sync):
+            materialize(self.folder, "gate", "hypotheses", draft=False, now=self.feed.now)
+            return
+        self.reached["killed run"] += 1
 
     def run(self):
         """Hold a run to the model. Gives whether its gate asks for an amendment."""
@@ -120,7 +137,8 @@ class SignalsLife(Life):
 
         words = ["odd", "even"] if self.right == ("content" in self.turned) else ["even", "odd"]
         sides = ["BEARISH", "BULLISH"] if "directions" in self.turned else ["BULLISH", "BEARISH"]
-        closes = (CLOSES[: self.sessions] * [1, self.scale]).round(2)
+        closes = REVISED if "bars" in self.turned else CLOSES
+        closes = (closes[: self.sessions] * [1, self.scale]).round(2)
         self.feed.supply(closes, signals(words[0]))
         signals(words[1]).to_csv(self.folder / "other.csv", index=False)
         directions = 'directions = {{ even = "{}", odd = "{}" }}'.format(*sides)
@@ -132,8 +150,16 @@ class SignalsLife(Life):
 @pytest.mark.whole_run
 @pytest.mark.parametrize(
     ("right", "states"),
-    [(True, {"confirmed", "GO"}), (False, {"not_confirmed", "post_hoc", "RETIRE"})],
+    [(True, {"confirmed", "GO", "killed run"}), (False, {"not_confirmed", "post_hoc", "RETIRE"})],
     ids=["right", "wrong"],
 )
 def test_a_seen_holdout_is_never_confirmed_and_honest_data_needs_no_amendment(right, states):
     assert {*live(partial(SignalsLife, right=right), lives=3, steps=4)} >= states
+
+
+@pytest.mark.whole_run
+def test_a_life_that_ends_with_revised_bars_is_post_hoc_and_stays_retired():
+    life = SignalsLife(reached := Counter(), right=False)
+    life.begin(last_resort="bars", lock=True)
+    life.teardown()
+    assert {*+reached} == {"killed run", "not_confirmed", "post_hoc", "RETIRE"}
