@@ -54,7 +54,7 @@ def test_the_quickstart_runs(ambang, small, tmp_path, monkeypatch):
         assert result.exit_code == 0, (words, result.output)
         if words[0] == "golden":
             pd.read_csv(small / "golden.csv")[:4].to_csv("desk/golden.csv", index=False)
-    assert "markouts recompute from the inputs" in result.stdout
+    assert re.search(r"Recomputed, and the same: .*\bmarkouts\b", result.stdout)
 
 
 def test_every_command_in_the_manual_parses():

@@ -77,6 +77,12 @@ def test_the_gate_admits_some_calls_and_not_all(propose, columns, admitted):
     assert (study_signals(study).confidence >= study.audit.gate).sum() in admitted
 
 
+def test_a_log_with_no_confidence_needs_no_answer(propose):
+    study = propose(log_of(action=SIDES, quantity=np.arange(N)))
+    assert propose.asked == []
+    assert study_signals(study).confidence.isna().all()
+
+
 def test_a_few_times_among_midnights_are_asked_about(propose):
     times = [*DAYS[:-1].strftime("%F 00:00:00"), "2025-01-02 10:32:50"]
     signals = study_signals(propose(log_of(timestamp=times, action=SIDES, confidence=SURE)))
@@ -135,7 +141,7 @@ def test_an_unanswered_prices_is_not_taken_as_raw_once_an_action_turns_on_it(amb
 def test_a_bar_size_is_found_with_the_horizons_that_it_can_mark(propose):
     times = pd.date_range("2025-03-03", periods=60, freq="4h", tz="UTC")
     bars = pd.DataFrame({"timestamp": times, "symbol": "BTCUSDT", "open": 90.0, "close": 91.0})
-    study = propose(log_of(ticker="BTC-USDT", action=SIDES, confidence=SURE), bars)
+    study = propose(log_of(pair="BTC-USDT", action=SIDES).drop(columns="ticker"), bars)
     assert (study.bars.resolution, study.horizons) == ("4h", ("4h", "1d", "5d"))
     assert (study.audit.calendar, study.audit.benchmark, propose.asked) == ("24/7", "none", [])
 

@@ -33,7 +33,7 @@ def init(
     from ambang_pipelines.cli.init.new_study import BARS, SIGNALS, plan_studies
     from ambang_pipelines.cli.init.proposal import questions
     from ambang_pipelines.cli.init.saving import require_new, save
-    from ambang_pipelines.cli.init.text import found_listing, settings_listing
+    from ambang_pipelines.cli.init.text import found_listing, joined, settings_listing
     from ambang_pipelines.study import SETTINGS_FILE
     from ambang_pipelines.study.to_do import TO_DO
 
@@ -42,7 +42,7 @@ def init(
     save(plans)
     for plan in plans:
         out.print(f"Wrote {plan.folder / SETTINGS_FILE}.\n{found_listing(plan.sections)}")
-        if asked := questions(plan.sections):
+        if asked := questions({name: joined(lines) for name, lines in plan.sections.items()}):
             to_settle = count(len(asked), "thing")
             out.print(f"\nThe files leave {to_settle} open. Settle what is marked {TO_DO} there:")
             out.print(settings_listing(asked))
@@ -50,5 +50,5 @@ def init(
         name = shlex.quote(str(plan.folder))
         out.print("\nThen:" if asked else "\nNext:")
         if bars is None:
-            out.print(f"  ambang fetch {name} --from yfinance")
+            out.print(f"  ambang fetch {name}")
         out.print(f"  ambang run {name} --draft\n  ambang golden {name}")

@@ -11,8 +11,10 @@ from ambang_pipelines.cli.init.markets import DEFAULT_CALENDAR
 from ambang_pipelines.cli.init.proposal import Proposal, Setting
 from ambang_pipelines.cli.init.sample import Sample
 from ambang_pipelines.cli.init.signals import Log, source_columns
+from ambang_pipelines.signals.own_horizons import as_marked, in_order
 from ambang_pipelines.signals.read import collapse
 from ambang_pipelines.signals.sides import DIRECTIONS
+from ambang_pipelines.signals.tables import OWN_HORIZON
 from ambang_pipelines.study import Study
 from ambang_pipelines.study.audit import CONTINUOUS, NO_BENCHMARK, AuditSettings
 from ambang_pipelines.study.bars import BarSettings, bar_minutes
@@ -91,17 +93,20 @@ def _spacing(bars: Sample | None) -> tuple[float, float] | None:
 def _horizons(
     calendar: str, log: Log, bars: Sample | None, spacing: tuple[float, float] | None
 ) -> Setting:
-    """Those that the bars can mark, with the one in a name such as pred_ret_10d."""
+    """Of the calls' own, or the usual and that in a name like pred_ret_10d: those the bars mark."""
     resolution = bars.section.settings.resolution if bars else "minute"
     name = log.found["confidence"].name.lower() if "confidence" in log.found else ""
     usual = _AROUND_THE_CLOCK if calendar == CONTINUOUS else _DEFAULTS.horizons
     wanted = sorted({*usual, *map(Horizon, _HORIZON.findall(name))}, key=lambda each: each.order)
+    if OWN_HORIZON in log.raw:
+        wanted = in_order(as_marked(log.raw[OWN_HORIZON], usual, continuous=calendar == CONTINUOUS))
     # Polling is never quite on time.
     shortest = 0.9 * spacing[0] if spacing else bar_minutes(resolution)
     if resolution == "daily":
         fit = [each for each in wanted if each.sessions]
     else:
         fit = [each for each in wanted if (each.minutes or math.inf) >= shortest]
+    fit = fit or [*_DEFAULTS.horizons_on(resolution)]
     is_default = tuple(fit) == _DEFAULTS.horizons_on(resolution)
     return Setting(
         "option" if is_default else "found", "When each call is marked.", {"horizons": fit}

@@ -112,8 +112,8 @@ def _mends(error: InputError) -> dict[str, Setting]:
 
 
 def _prices(section: Section) -> Setting | None:
-    """What trades around the clock has no splits or dividends."""
-    if section.calendar.is_continuous:
+    """What trades around the clock seldom has splits or dividends."""
+    if section.calendar.is_continuous and not any(each.actions for each in section.accounts):
         return None
     read = [account for account in section.accounts if account.n_rows]
     likeliest, *others = possible_prices(read) or ["raw"]

@@ -13,8 +13,9 @@ import pandas as pd
 from ambang_pipelines.cli.init import columns, numbers
 from ambang_pipelines.cli.init.proposal import UNKNOWN, Proposal, Setting, Values, problem
 from ambang_pipelines.errors import InputError
-from ambang_pipelines.reading import Ambiguity, Cells, Column, read_cells
+from ambang_pipelines.reading import Ambiguity, Cells, Column, as_toml, read_cells
 from ambang_pipelines.signals.cleaning import FIELDS, ReadSignals, clean_signals, match_signals
+from ambang_pipelines.signals.own_horizons import read_horizons
 from ambang_pipelines.signals.values import is_word
 from ambang_pipelines.signals.warnings import rejection_warnings
 from ambang_pipelines.study.audit import AuditSettings
@@ -77,7 +78,7 @@ def infer_signals(folder: Path, given: Values, exchange_zone: str) -> Log:
             break
     if log.read and log.cells:
         log.proposal.add(_summary(log.cells, log.found), *_unreadable(log.read), _source(log))
-        log.proposal.add(_key(log.found))
+        log.proposal.add(_own_horizon(log), _key(log.found))
         log.proposal.add(Setting("option", "To keep some rows only:", {"where": "model = 'a'"}))
     return log
 
@@ -180,6 +181,8 @@ def _absent(cells: Cells, found: dict[str, Column], name: str) -> Setting | None
     if name == "symbol" and not likely:
         comment = "No column holds a ticker. Name the one that these signals are about."
         return Setting("question", comment, {"constants": {"symbol": "TICKER"}})
+    if name == "symbol" and len(likely) == 1 and likely[0].lower() in ("pair", "coin"):
+        return Setting("found", "", {"columns": {name: likely[0]}})
     hint = "Confirm or change this one." if likely else "Name it."
     setting = {"columns": {name: next(iter(likely), UNKNOWN)}}
     return Setting("question", f"{cells.missing(name).problem} {hint}", setting)
@@ -281,6 +284,18 @@ def _source(log: Log) -> Setting | None:
     for name in source_columns(log):
         comment = f"Who made each call: {listing(log.others[name].dropna().unique(), most=6)}."
         return Setting("found", comment, {"source": name})
+    return None
+
+
+def _own_horizon(log: Log) -> Setting | None:
+    """Only offered: how long a trade was held may be a result of the trade."""
+    if log.cells is None or "horizon" in log.found:
+        return None
+    for name in log.cells.frame:
+        is_named = columns.says(name, "horizon|holding|timeframe")
+        if is_named and read_horizons(log.cells.column(name)).values.notna().mean() > 0.8:
+            setting = as_toml({"columns": {"horizon": name}})
+            return Setting("note", f"To judge each call at its own horizon, set {setting}.")
     return None
 
 

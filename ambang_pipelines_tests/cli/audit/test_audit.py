@@ -87,6 +87,23 @@ def test_another_column_takes_its_meaning_with_it(audit):
     assert load_study("calls-study").signals.means == "confidence"
 
 
+def test_a_column_of_horizons_is_offered_and_then_sets_those_that_the_bars_can_mark(audit):
+    held = ["2 weeks", "4h", "3 days", "3d"] * 10
+    pd.read_csv("calls.csv").assign(holding=held).to_csv("calls.csv", index=False)
+    assert 'columns = { horizon = "holding" }' in audit(*ANSWERS).stdout
+    audit("signals.columns.horizon=holding")
+    assert load_study("calls-study").horizons == ("3d", "10d")
+
+
+def test_a_column_that_is_declined_is_not_asked_about_again(audit):
+    pd.read_csv("calls.csv").drop(columns=["confidence", "prob_up"]).assign(x=SURE).to_csv(
+        "calls.csv", index=False
+    )
+    assert "--set signals.columns.confidence=x" in audit(*ANSWERS).stderr
+    assert audit(*ANSWERS, "signals.columns.confidence=").exit_code == 0
+    assert (audit().exit_code, load_study("calls-study").signals.columns) == (0, {})
+
+
 def test_other_bars_are_asked_about_afresh(audit):
     audit(*ANSWERS)
     closes_of("V", "SPY").to_csv("other.csv", index=False)
@@ -172,6 +189,17 @@ def test_with_no_key_nearly_all_of_a_years_calls_are_priced(ambang, yahoo, monke
     n_asked = len(yahoo.asked_for_bars())
     assert ambang("audit", "calls.csv").exit_code == 0
     assert len(yahoo.asked_for_bars()) - n_asked <= 4
+
+
+@pytest.mark.whole_run
+def test_targets_are_read_once_the_fetch_has_their_prices(ambang, yahoo):  # noqa: F811
+    days = sessions("2024-03-04", "2024-03-08")
+    rows = [f"{day},AAA,{target}" for day, target in zip(days, [150, 80] * 3, strict=False)]
+    Path("calls.csv").write_text("\n".join(["date,ticker,price_target", *rows]))
+    result = ambang("audit", "calls.csv")
+    assert result.exit_code == 0, result.output
+    sides = read_table("calls-study", "signals").sort_values("posted_at").direction
+    assert sides.tolist() == ["BULLISH", "BEARISH", "BULLISH", "BEARISH", "BULLISH"]
 
 
 @pytest.mark.whole_run
