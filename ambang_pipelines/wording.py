@@ -27,6 +27,11 @@ def share(fraction: float) -> str:
     return text if fraction in (0, 1) else {"0%": "under 1%", "100%": "over 99%"}.get(text, text)
 
 
+def signed(value: float, digits: int = 0) -> str:
+    """With its sign, and a true minus. What rounds to zero is +0."""
+    return f"{value:+z,.{digits}f}".replace("-", "−")
+
+
 def sentence(clause: str) -> str:
     return f"{clause[0].upper()}{clause[1:]}."
 

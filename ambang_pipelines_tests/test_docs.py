@@ -28,7 +28,8 @@ def blocks(text, language):
 
 def commands(text, program="ambang"):
     lines = "".join(blocks(text, "sh")).replace("\\\n", "").splitlines()
-    return [shlex.split(line, comments=True)[1:] for line in lines if line.startswith(program)]
+    split = (shlex.split(line, comments=True)[1:] for line in lines if line.startswith(program))
+    return [words[: words.index(">")] if ">" in words else words for words in split]
 
 
 def test_the_readmes_commands_run(ambang, demo, tmp_path, monkeypatch):

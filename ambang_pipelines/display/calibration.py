@@ -11,7 +11,7 @@ from ambang_pipelines.display.axis import shares
 from ambang_pipelines.display.charts import Dot, Line, Plot, Tag
 from ambang_pipelines.display.finding import Tone
 from ambang_pipelines.stats.calibration import FEWEST_CALLS, FEWEST_DAYS
-from ambang_pipelines.wording import count, share
+from ambang_pipelines.wording import count, share, signed
 
 CANT_TELL, OVERCONFIDENT, UNDERCONFIDENT = "Can't tell.", "Overconfident.", "Underconfident."
 _MOST_POINTS = 120
@@ -41,11 +41,16 @@ def reliability_plot(
     return Plot(title, says, x, y, lines, dots, note=note, height=170, room_at_right=16)
 
 
+def can_judge(row: Any) -> bool:
+    """Whether a group has calls and days enough for its hit rate's interval to count."""
+    return bool(row.n >= FEWEST_CALLS and not (row.small and row.n_days < FEWEST_DAYS))
+
+
 def judge_level(row: Any, noun: str) -> tuple[str, Tone, str]:
     """The first answer that applies, and its grounds."""
     if not row.n:
         return CANT_TELL, "unknown", f"No {noun} has been graded."
-    if row.n < FEWEST_CALLS or (row.small and row.n_days < FEWEST_DAYS):
+    if not can_judge(row):
         graded = f"It has {count(row.n, f'graded {noun}')}, from {count(row.n_days, 'day')}."
         needed = f"Judging takes {FEWEST_CALLS} calls, on {FEWEST_DAYS} days."
         return CANT_TELL, "unknown", f"{graded} {needed}"
@@ -71,7 +76,7 @@ def judge_level(row: Any, noun: str) -> tuple[str, Tone, str]:
 def score_line(name: str, row: Any) -> str:
     if not row.n:
         return f"{name:<11} n 0"
-    skill = "" if pd.isna(row.skill) else f"  skill {row.skill:+z.2f}".replace("-", "−")
+    skill = "" if pd.isna(row.skill) else f"  skill {signed(row.skill, 2)}"
     return (
         f"{name:<11} n {row.n:<6,} claimed {share(row.mean_confidence)}  "
         f"right {share(row.hit_rate)} ({share(row.hit_low)}…{share(row.hit_high)})  "

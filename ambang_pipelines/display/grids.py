@@ -47,6 +47,15 @@ def cell(head: str, name: str) -> GridColumn:
     return GridColumn(head, lambda row: cell_name(getattr(row, name)), "text")
 
 
+def of_all(head: str, name: str) -> GridColumn:
+    """A user's own text, where null stands for all of them."""
+    return GridColumn(
+        head,
+        lambda row: "all" if pd.isna(value := getattr(row, name)) else shortened(value),
+        "text",
+    )
+
+
 def word(head: str, name: str) -> GridColumn:
     """One of Ambang's own words."""
     return column(head, name, lambda value: value.replace("_", " "), "word")

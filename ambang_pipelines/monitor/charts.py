@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from ambang_pipelines.display.axis import Axis, dates, percent, shares, spanning
-from ambang_pipelines.display.charts import Chart, Dot, Label, Line, Plot, Tag
+from ambang_pipelines.display.charts import Chart, Dot, Label, Line, Plot, Tag, line_over_time
 from ambang_pipelines.display.preview import Preview, chart_each, counts, some_columns
 from ambang_pipelines.monitor.tables import CURRENT_READINGS, CURVES, GATE, VERDICTS
 from ambang_pipelines.monitor.verdict import DEGRADED, OK
@@ -75,14 +75,25 @@ def growth_plot(live: pd.DataFrame) -> Plot:
     """The live curve. It is broken where sessions have no mark, and never drawn across them."""
     days, gain = live["date"].map(pd.Timestamp.toordinal).to_numpy(), live["growth"].to_numpy() - 1
     x: Axis = dates(live["date"].iloc[[0, -1]])
-    y = spanning([0, gain.min(), gain.max()], "return since the first live mark", percent)
+    benchmark = _benchmark_line(live)
+    reach = [0, gain.min(), gain.max(), *(value for _, value in benchmark.points)]
+    y = spanning(reach, "return since the first live mark", percent)
     kept, stretch = _extremes(gain), (live["missed_sessions"] > 0).cumsum().to_numpy()
-    lines = [Line([(x.low, 0), (x.high, 0)], "rule")]
+    lines = [Line([(x.low, 0), (x.high, 0)], "rule"), *[benchmark] * bool(benchmark.points)]
     for part in np.split(kept, np.flatnonzero(np.diff(stretch[kept])) + 1):
         # A point that is given twice draws a lone mark as a speck.
         lines.append(Line([(days[i], gain[i]) for i in (part[0], *part)]))
     says = f"The live curve over {count(len(live), 'mark')}. It ends at {gain[-1]:+.1%}."
-    return Plot("Curve", says, x, y, lines, height=170)
+    note = "The faint line is its benchmark." if benchmark.points else ""
+    return Plot("Curve", says, x, y, lines, note=note, height=170)
+
+
+def _benchmark_line(live: pd.DataFrame) -> Line:
+    """It starts on the curve, at the first date that they share."""
+    if (shared := live.dropna(subset="benchmark_level")).empty:
+        return Line([])
+    growth = shared["benchmark_level"] * (shared["growth"] / shared["benchmark_level"]).iloc[0]
+    return line_over_time(shared["date"], growth - 1, "line weak")
 
 
 def _over_time(ledger: pd.DataFrame, column: str) -> list[tuple[float, float]]:

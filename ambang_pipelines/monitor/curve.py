@@ -11,6 +11,7 @@ import pandas as pd
 
 from ambang_pipelines.market.calendar import Calendar
 from ambang_pipelines.market.stamps import Dates, Floats, to_dates, to_stamps
+from ambang_pipelines.monitor.comparison import Comparison, compare
 from ambang_pipelines.monitor.history import History, hash_of, history_of, return_line
 from ambang_pipelines.monitor.verdict import Reading, judge, known
 from ambang_pipelines.stats.sequential import sequential_lows
@@ -62,6 +63,11 @@ class Curve:
     @cached_property
     def sequential_low(self) -> float | None:
         return known(sequential_lows(*self._excess(self.live))[-1]) if len(self.live) > 1 else None
+
+    @cached_property
+    def comparison(self) -> Comparison:
+        periods = self.sessions_per_year / self.spacing(self.live)
+        return compare(self.live, periods, self.monitor.risk_free)
 
     @property
     def max_drawdown(self) -> float | None:

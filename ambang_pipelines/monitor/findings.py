@@ -42,19 +42,20 @@ def findings_of(
             continue
         failed = gate[(gate["strategy"] == row.strategy) & ~gate["passed"]]["criterion"].tolist()
         doubts = [doubt for criterion, doubt in _DOUBTS.items() if criterion in failed]
-        answer, tone = _answer(row, doubts)
+        answer, tone = _answer(row, doubts, behind="beats_benchmark" in failed)
         amended = (amendments["strategy"] == row.strategy).sum()
         sentences = [
             *_evidence(row, monitor, doubts),
+            *_against_benchmark(row, monitor),
             *_outlook(row, monitor),
             *_cautions(row, failed, amended),
         ]
-        numbers = (*_numbers(row), _gate_line(failed))
+        numbers = (*_numbers(row), *_benchmark_numbers(row), _gate_line(failed))
         found.append(Finding(row.strategy, answer, " ".join(sentences), numbers, tone))
     return found
 
 
-def _answer(row: Any, doubts: list[str]) -> tuple[str, Tone]:
+def _answer(row: Any, doubts: list[str], *, behind: bool) -> tuple[str, Tone]:
     if row.retired:
         return "RETIRE.", "bad"
     if row.verdict == DEGRADED:
@@ -68,7 +69,11 @@ def _answer(row: Any, doubts: list[str]) -> tuple[str, Tone]:
         )
     if row.sharpe_low <= 0 and row.power < _CONVINCING_POWER:
         return "Can't tell (OK only because min_power is low).", "unknown"
-    return ("OK, but in doubt.", "unknown") if doubts else ("Holding up (OK).", "good")
+    if doubts:
+        return "OK, but in doubt.", "unknown"
+    if behind or (row.benchmark and row.compared_return < row.benchmark_return):
+        return "OK, but not shown to beat its benchmark.", "unknown"
+    return "Holding up (OK).", "good"
 
 
 def _is_losing(row: Any) -> bool:
@@ -107,6 +112,30 @@ def _evidence(row: Any, monitor: MonitorSettings, doubts: list[str]) -> Iterator
         yield f"This is no pass: {returns} can't tell a working strategy from a dead one."
     if row.verdict == OK and doubts and not row.retired:
         yield f"But {listing(doubts, most=len(doubts))}."
+
+
+def _against_benchmark(row: Any, monitor: MonitorSettings) -> Iterator[str]:
+    if not row.benchmark:
+        return
+    ours, theirs = (_signed(each, "+.1%") for each in (row.compared_return, row.benchmark_return))
+    span = "" if row.n_compared == row.n_live else f"Over {row.n_compared:,} of its returns, "
+    made = f"{span}{'it' if span else 'It'} made {ours}, and {row.benchmark} made {theirs}"
+    low = row.excess_sequential_low if monitor.sequential else row.excess_low
+    if row.compared_return > row.benchmark_return and not (low is not None and low > 0):
+        made += ": a lead that may be chance"
+    yield f"{made}."
+
+
+def _benchmark_numbers(row: Any) -> Iterator[str]:
+    if not row.benchmark or row.beta is None:
+        return
+    excess = f"Sharpe of the excess return {_signed(row.excess_sharpe)}"
+    if row.excess_low is not None:
+        excess += f" ({_signed(row.excess_low)}…{_signed(row.excess_high)})"
+    yield (
+        f"{row.benchmark}: Sharpe {_signed(row.benchmark_sharpe)}; beta {_signed(row.beta)}; "
+        f"alpha {_signed(row.alpha, '+.1%')} a year; {excess}"
+    )
 
 
 def _outlook(row: Any, monitor: MonitorSettings) -> Iterator[str]:

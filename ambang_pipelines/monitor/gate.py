@@ -1,13 +1,15 @@
 """The go-live criteria. Each function is one, and is named as the `gate` table names it."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 
+from ambang_pipelines.monitor.comparison import uncompared
 from ambang_pipelines.monitor.curve import today_on
 from ambang_pipelines.monitor.standing import Standing
 from ambang_pipelines.monitor.verdict import DEGRADED, OK
 from ambang_pipelines.stats.sequential import FIRST_LOOK
+from ambang_pipelines.study.monitor import MonitorSettings
 from ambang_pipelines.wording import count, listing
 
 _AMEND = "Put it back, or say why with `ambang amend`."
@@ -22,8 +24,12 @@ class Outcome:
 
 
 def judge_gate(standing: Standing, now: datetime) -> dict[str, Outcome]:
-    """Every criterion's outcome. The gate opens only if all of them pass."""
-    return {criterion.__name__: criterion(standing, now) for criterion in CRITERIA}
+    """The outcome of every criterion that applies. The gate opens only if all of them pass."""
+    return {
+        criterion.__name__: criterion(standing, now)
+        for criterion in CRITERIA
+        if criterion is not beats_benchmark or standing.curve.monitor.benchmark_name
+    }
 
 
 def not_before(standing: Standing, now: datetime) -> Outcome:
@@ -46,13 +52,38 @@ def min_live_trading_days(standing: Standing, now: datetime) -> Outcome:
 
 def forward_sharpe_lower(standing: Standing, now: datetime) -> Outcome:
     curve = standing.curve
-    fixed, anytime = curve.current.sharpe_low, curve.sequential_low
-    if curve.monitor.sequential:
+    return _above_zero(
+        curve.monitor, curve.current.n_live, curve.current.sharpe_low, curve.sequential_low
+    )
+
+
+def beats_benchmark(standing: Standing, now: datetime) -> Outcome:
+    curve, found, name = standing.curve, standing.curve.comparison, standing.benchmark
+    monitor, outside = curve.monitor, uncompared(curve.live)
+    if len(outside) > monitor.max_stale_sessions:
+        mend = "Add them."
+        if monitor.benchmark and monitor.benchmark.symbol:
+            mend = "Add any bars that are missing, and run `ambang run`."
+        lacks = f"{count(len(outside), 'date')} of the curve, from {outside.iloc[0]:%Y-%m-%d}"
+        return Outcome(False, None, "above 0", f"{name} lacks {lacks}. {mend}")
+    outcome = _above_zero(monitor, found.n_compared, found.excess_low, found.excess_sequential_low)
+    if found.n_compared > 1 and found.excess_sharpe is None:
+        note = f"Its return less that of {name} does not vary, so it has no Sharpe ratio."
+        return replace(outcome, note=note)
+    what = f"The lower bound on the Sharpe ratio of its return less that of {name}."
+    return replace(outcome, note=_joined(what, outcome.note))
+
+
+def _above_zero(
+    monitor: MonitorSettings, n: int, fixed: float | None, anytime: float | None
+) -> Outcome:
+    """A Sharpe ratio's lower end, by the monitor's choice of bound."""
+    if monitor.sequential:
         low = anytime
         note = f"This is the anytime-valid bound; the 95% interval's is {_signed(fixed)}."
     else:
         low, note = fixed, f"The anytime-valid bound, for repeated looks, is {_signed(anytime)}."
-    if anytime is None and curve.current.n_live < FIRST_LOOK:
+    if anytime is None and n < FIRST_LOOK:
         note = f"The anytime-valid bound starts at {FIRST_LOOK} returns."
     value = None if low is None else _signed(low)
     return Outcome(low is not None and low > 0, value, "above 0", note)
@@ -144,6 +175,7 @@ CRITERIA: tuple[Callable[[Standing, datetime], Outcome], ...] = (
     not_before,
     min_live_trading_days,
     forward_sharpe_lower,
+    beats_benchmark,
     oos_monitor_verdict,
     retire_streak,
     max_drawdown,

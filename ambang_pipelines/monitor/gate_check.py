@@ -1,6 +1,7 @@
 """The gate as of now: from today's files, rules and records, never from the `gate` table.
 
-1. A curve in a file is read afresh. The gated signals' comes from the published run.
+1. A curve in a file is read afresh. The gated signals' comes from the published run, and so do
+   the closes of a benchmark among the bars.
 2. Ledger rows that are due are counted. With no [signals] they are appended too, so that a look
    at the gate puts the rules on record as a run would. Otherwise only a run may append them,
    behind the golden cases.
@@ -29,7 +30,7 @@ from ambang_pipelines.monitor.recording import (
 )
 from ambang_pipelines.monitor.rows import amendments_table, gate_table, readings_table
 from ambang_pipelines.monitor.standing import Standing
-from ambang_pipelines.monitor.tables import CURVES
+from ambang_pipelines.monitor.tables import BENCHMARK_CLOSES, CURVES
 from ambang_pipelines.store.lock import study_lock
 from ambang_pipelines.store.manifest import PUBLISHED
 from ambang_pipelines.store.parts import Tables
@@ -86,15 +87,15 @@ def standings_now(
     """Without `count_due`, rows that can't be appended yet are left out."""
     records = Records(study.records)
     require_nothing_lost(study, records)
-    published = (study.build / PUBLISHED).exists() and study.signals
+    published = (study.build / PUBLISHED).exists() and study.bars
     tables = open_published(study.folder) if published else None
     unverified = _unverified(study, tables) if study.signals else {}
-    curves = []
+    closes, curves = tables.read(BENCHMARK_CLOSES) if tables else None, []
     # Every one, as a run would: any of them may be a twin, or have rows due.
     for each in study.monitor:
         with _reading(each, monitors):
             marks = None if each.path else _published_marks(tables, each)
-            curves.append(load_curve(study, each, now, marks))
+            curves.append(load_curve(study, each, now, marks, closes))
 
     def rows_lacking() -> Iterator[Row]:
         for curve in curves:

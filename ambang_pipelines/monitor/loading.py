@@ -1,7 +1,7 @@
 """From each monitor's files, or the gated signals, to its curve."""
 
 from collections.abc import Iterable
-from datetime import datetime
+from datetime import date, datetime
 
 import numpy as np
 import pandas as pd
@@ -12,11 +12,13 @@ from ambang_pipelines.market.calendar import Calendar, audit_calendar, get_calen
 from ambang_pipelines.market.conventions import Conventions
 from ambang_pipelines.market.stamps import to_stamps
 from ambang_pipelines.market.t0 import calendar_t0
+from ambang_pipelines.monitor.benchmarks import benchmark_symbol, benchmark_warnings
 from ambang_pipelines.monitor.curve import Curve
 from ambang_pipelines.monitor.gated import gated_marks
 from ambang_pipelines.monitor.marks import build_curve
-from ambang_pipelines.monitor.reading.curves import Marks, read_backtest, read_curve
+from ambang_pipelines.monitor.reading.curves import Marks, read_backtest, read_benchmark, read_curve
 from ambang_pipelines.monitor.rules import calendar_name
+from ambang_pipelines.monitor.tables import BENCHMARK_CLOSES, CURVES
 from ambang_pipelines.monitor.warnings import (
     closed_day_warnings,
     curve_warnings,
@@ -29,7 +31,8 @@ from ambang_pipelines.wording import count
 
 
 def curves_in(study: Study, rows: pd.DataFrame) -> list[Curve]:
-    """Each monitor's share of the `curves` table."""
+    """Each monitor's share of the `curves` table. An older release's lacks some columns."""
+    rows = rows.reindex(columns=list(CURVES.columns))
     return [
         Curve(each, calendar_of(study, each), rows[rows["strategy"] == each.name])
         for each in study.monitor
@@ -56,16 +59,22 @@ def calendar_of(study: Study, monitor: MonitorSettings) -> Calendar:
 
 
 def load_curve(
-    study: Study, monitor: MonitorSettings, now: datetime, gated: pd.DataFrame | None
+    study: Study,
+    monitor: MonitorSettings,
+    now: datetime,
+    gated: pd.DataFrame | None,
+    benchmark_closes: pd.DataFrame | None = None,
 ) -> Curve:
-    """A monitor's curve, from its file or from the `gated` marks, with its backtest."""
+    """A monitor's curve, from its file or the `gated` marks, with its backtest and benchmark."""
     calendar = calendar_of(study, monitor)
     marks = read_curve(study.folder, monitor, calendar) if gated is None else Marks(gated, [])
     parts = [_built(marks, str(monitor.path), monitor, calendar, now)]
+    levels = _benchmark_levels(study, monitor, parts[0], now, benchmark_closes)
+    parts[0]["benchmark_level"] = levels.reindex(parts[0]["date"]).to_numpy(float)
     if monitor.backtest:
         parts.insert(0, _backtest(study, monitor, calendar, now))
     curve = Curve(monitor, calendar, pd.concat(parts, ignore_index=True))
-    warn_about(monitor.name, curve_warnings(curve, now))
+    warn_about(monitor.name, [*curve_warnings(curve, now), *benchmark_warnings(curve)])
     return curve
 
 
@@ -100,6 +109,33 @@ def _backtest(
     if later := len(rows) - len(before):
         warn(f"{path}: the reference leaves out {count(later, 'mark')} from {monitor.since} on.")
     return before.assign(part="backtest")
+
+
+def _benchmark_levels(
+    study: Study,
+    monitor: MonitorSettings,
+    marks: pd.DataFrame,
+    now: datetime,
+    closes: pd.DataFrame | None,
+) -> pd.Series:
+    """By date. With no benchmark, it is empty."""
+    if not (monitor.benchmark and (path := monitor.benchmark.path)):
+        closes = BENCHMARK_CLOSES.empty() if closes is None else closes
+        its = closes[closes["symbol"] == benchmark_symbol(study, monitor)]
+        return its.set_index("date")["close"]
+    calendar = calendar_of(study, monitor)
+    read = read_benchmark(study.folder, monitor.benchmark, calendar)
+    rows = _built(read, path, monitor.model_copy(update={"since": date.min}), calendar, now)
+    levels = rows[(rows["part"] == "live") & (rows["growth"] > 0)].set_index("date")["growth"]
+    days = marks["date"][marks["part"] == "live"]
+    gaps = days[days.between(levels.index.min(), levels.index.max()) & ~days.isin(levels.index)]
+    if "period_return" in read.rows and len(gaps):
+        raise InputError(
+            f"{path} has no return for {count(len(gaps), 'date')} of {monitor.name}'s curve, "
+            f"from {gaps.iloc[0]:%Y-%m-%d}.",
+            "Add them, with 0 for a day when it did not trade, or give its closes instead.",
+        )
+    return levels
 
 
 def gated_signals_marks(

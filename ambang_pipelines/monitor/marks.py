@@ -58,7 +58,9 @@ def _by_session(marks: pd.DataFrame, calendar: Calendar) -> pd.DataFrame:
 
 def _with_returns(rows: pd.DataFrame, calendar: Calendar) -> pd.DataFrame:
     session = rows.index.to_numpy()
-    curve = rows.reindex(columns=["equity", "flow", "period_return", *GATED_COLUMNS])
+    curve = rows.reindex(
+        columns=["equity", "flow", "period_return", "benchmark_level", *GATED_COLUMNS]
+    )
     curve["date"] = calendar.dates[session]
     if "equity" in rows:
         curve["period_return"] = (rows["equity"] - rows["flow"]) / rows["equity"].shift() - 1

@@ -6,6 +6,7 @@ from datetime import datetime
 import pandas as pd
 
 from ambang_pipelines.monitor.amendments import AMENDMENT_RECORDS, removed_strategies
+from ambang_pipelines.monitor.benchmarks import benchmark_symbol
 from ambang_pipelines.monitor.curve import Curve, today_on
 from ambang_pipelines.monitor.due import due_rows, imported_rows
 from ambang_pipelines.monitor.ledger import (
@@ -120,6 +121,7 @@ def find_standings(
             removed=removed,
             audited=study.signals is not None,
             unverified=(unverified or {}).get(curve.monitor.name),
+            benchmark=benchmark_symbol(study, curve.monitor) or curve.monitor.benchmark_name,
         )
         for curve in curves
     ]

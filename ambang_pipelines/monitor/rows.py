@@ -59,7 +59,10 @@ def readings_table(standings: Sequence[Standing], now: datetime) -> pd.DataFrame
 
 def _current_reading(standing: Standing, now: datetime) -> dict[str, Any]:
     curve, reading = standing.curve, standing.curve.current
-    return asdict(reading) | {
+    return {
+        **asdict(reading),
+        **asdict(curve.comparison),
+        "benchmark": standing.benchmark if curve.comparison.n_compared else None,
         "strategy": standing.name,
         "as_of": today_on(curve.calendar, now),
         "since": curve.monitor.since,

@@ -17,7 +17,7 @@ class Standing:
     """`strategies` are all of the study's, and `removed` those of them that lost their monitor.
 
     An `audited` study's verdicts need a run that passed its golden cases. `unverified` says why
-    no such run vouches for this strategy, if none does.
+    no such run vouches for this strategy, if none does. `benchmark` is what it is compared with.
     """
 
     curve: Curve
@@ -26,6 +26,7 @@ class Standing:
     removed: tuple[str, ...] = ()
     audited: bool = False
     unverified: str | None = None
+    benchmark: str | None = None
 
     @property
     def name(self) -> str:

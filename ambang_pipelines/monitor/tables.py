@@ -20,6 +20,17 @@ _FIGURES = {
     ),
 }
 
+BENCHMARK_CLOSES = Table(
+    "benchmark_closes",
+    "One row per session and symbol among the bars that a monitor is compared with.",
+    {
+        "symbol": text("The ticker."),
+        "date": day("The session."),
+        "close": number("Its last regular price, adjusted for splits and dividends.", low=0),
+    },
+    key=("symbol", "date"),
+)
+
 CURVES = Table(
     "curves",
     "One row per strategy and session with a mark, in its curve or its backtest.",
@@ -45,6 +56,7 @@ CURVES = Table(
             low=0,
             null=True,
         ),
+        "benchmark_level": number("The benchmark's level that day, on any scale.", null=True),
     },
     key=("strategy", "part", "date"),
 )
@@ -110,13 +122,24 @@ CURRENT_READINGS = Table(
         "degraded_streak": integer("The ledger's months of DEGRADED with no OK between."),
         "retired": flag("A RETIRE stands, its own or a twin's, that no amendment has lifted."),
         "gate_passed": flag("Every criterion of the gate passed."),
+        "benchmark": text("The symbol or file that it is compared with.", null=True),
+        "n_compared": integer("The live returns between dates that the benchmark has too."),
+        "compared_return": number("The curve's return over those.", null=True),
+        "benchmark_return": number("The benchmark's.", null=True),
+        "benchmark_sharpe": number("The benchmark's Sharpe ratio over them.", null=True),
+        "alpha": number("The curve's return for a year, beyond what beta explains.", null=True),
+        "beta": number("The slope of its returns on the benchmark's.", null=True),
+        "excess_sharpe": number("The Sharpe ratio of its returns less the benchmark's.", null=True),
+        "excess_low": number("The lower end of that ratio's 95% interval.", null=True),
+        "excess_high": number("The upper end.", null=True),
+        "excess_sequential_low": number("Its anytime-valid lower bound.", null=True),
     },
     key=("strategy",),
 )
 
 GATE = Table(
     "gate",
-    "One row per strategy and go-live criterion, as of the run.",
+    "One row per strategy and go-live criterion, as of the run. beats_benchmark needs a benchmark.",
     _STRATEGY
     | {
         "criterion": text("The criterion.", among=[each.__name__ for each in CRITERIA]),

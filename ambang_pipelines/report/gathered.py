@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import pandas as pd
 
 from ambang_pipelines.audit.analyses.catalog import ANALYSES
+from ambang_pipelines.audit.analyses.gate_context import in_context
 from ambang_pipelines.audit.edge.tables import ANSWERS
 from ambang_pipelines.audit.golden.findings import verification
 from ambang_pipelines.audit.preregistration.findings import preregistration_findings
@@ -32,7 +33,7 @@ def gather(results: Results) -> Findings:
     others = [*(each.findings for each in ANALYSES), preregistration_findings] if audited else []
     return Findings(
         answers=results.read(ANSWERS),
-        rank_test=audited,
+        rank_test=[*audited[:-1], *(in_context(gate, results) for gate in audited[-1:])],
         analyses=[finding for findings in others for finding in findings(results)],
         monitors=monitor_findings(results),
         strategies=strategy_findings(results),

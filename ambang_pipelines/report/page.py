@@ -18,7 +18,7 @@ from ambang_pipelines.display.finding import Finding
 from ambang_pipelines.monitor.sections import monitor_part
 from ambang_pipelines.report import run_sections
 from ambang_pipelines.report.conventions import conventions
-from ambang_pipelines.report.gathered import gather
+from ambang_pipelines.report.gathered import Findings, gather
 from ambang_pipelines.report.questions import cautions, next_steps, questions
 from ambang_pipelines.report.render import render
 from ambang_pipelines.signals.calls import states_confidence
@@ -37,7 +37,7 @@ _OF_CONFIDENCE = (
 def render_report(results: Results, manifest: Manifest) -> str:
     """The page. The same study and tables give the same bytes."""
     study, found = results.study, gather(results)
-    audit = _audit_sections(results) if study.signals else []
+    audit = _audit_sections(results, found) if study.signals else []
     no_audit = (
         "There are no signals to audit. Add [signals] and [bars] to ask if confidence is earned."
     )
@@ -65,15 +65,17 @@ def render_report(results: Results, manifest: Manifest) -> str:
     )
 
 
-def _audit_sections(results: Results) -> list[Section]:
+def _audit_sections(results: Results, found: Findings) -> list[Section]:
     """Sections that share an anchor are joined, under the first one's title."""
-    fixed = (ranks.ranking, ranks.placebo, ranks.gate, sensitivities_section)
     joined: dict[str, Section] = {}
     for section in [
         funnel(results),
         *edge_sections(results),
         *advice_sections(results),
-        *(each(results) for each in fixed),
+        ranks.ranking(results),
+        ranks.placebo(results),
+        ranks.gate(results, found.rank_test[-1]),
+        sensitivities_section(results),
         *(section for each in ANALYSES for section in each.sections(results)),
         preregistration_section(results),
     ]:

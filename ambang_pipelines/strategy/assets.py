@@ -21,6 +21,7 @@ from ambang_pipelines.strategy.calibration_tables import (
     CALIBRATION,
     RECORD_CALIBRATION,
     RELIABILITY,
+    REVIEW_SCORES,
     STRATEGY_RECORDS,
 )
 from ambang_pipelines.strategy.grading import GRADED_COLUMNS
@@ -91,7 +92,9 @@ def outcomes(
 
 
 @dg.multi_asset(
-    **declare(CALIBRATION, RECORD_CALIBRATION, RELIABILITY, STRATEGY_RECORDS, group=GROUP)
+    **declare(
+        CALIBRATION, RECORD_CALIBRATION, RELIABILITY, STRATEGY_RECORDS, REVIEW_SCORES, group=GROUP
+    )
 )
 @incremental
 def calibration(
@@ -100,7 +103,7 @@ def calibration(
     versions = {strategy.name: strategy.version for strategy in study_strategies(rule_files.study)}
     calls = _columns(receipts, RECEIPT_COLUMNS)
     found = calibrate_receipts(calls, outcomes, versions, Resampling.of(audit))
-    return found.headline, found.scores, found.curves, found.records
+    return found.headline, found.scores, found.curves, found.records, found.reviews
 
 
 def _columns(receipts: StoredTable, names: list[str]) -> pd.DataFrame:

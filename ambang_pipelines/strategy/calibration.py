@@ -5,7 +5,7 @@ mixes two records.
 """
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -18,8 +18,11 @@ from ambang_pipelines.stats.calibration import Calls, Resampling, band_of, relia
 from ambang_pipelines.strategy.calibration_tables import (
     RECORD_CALIBRATION,
     RELIABILITY,
+    REVIEW_GROUPS,
+    REVIEW_SCORES,
     STRATEGY_RECORDS,
 )
+from ambang_pipelines.strategy.grading import right_side
 
 RECORD = ["strategy", "version", "backfilled"]
 GROUP = ["regime", "phase", "band"]
@@ -28,7 +31,7 @@ UNKNOWN = "unknown"
 # What calibration needs of a receipt. The rest is most of its size.
 RECEIPT_COLUMNS = [
     *RECORD, "receipt_id", "created_at", "side", "confidence", "degraded",
-    "regime", "phase", "review",
+    "regime", "phase", "review", "rule_side", "rule_confidence",
 ]  # fmt: skip
 
 Row = dict[str, Any]
@@ -36,11 +39,12 @@ Row = dict[str, Any]
 
 @dataclass(frozen=True, eq=False)
 class Calibration:
-    """The tables `record_calibration`, `reliability` and `strategy_records`."""
+    """The tables `record_calibration`, `reliability`, `strategy_records` and `review_scores`."""
 
     scores: pd.DataFrame
     curves: pd.DataFrame
     records: pd.DataFrame
+    reviews: pd.DataFrame
 
     @property
     def headline(self) -> pd.DataFrame:
@@ -59,14 +63,19 @@ def calibrate_receipts(
     found = pc.index_in(*(pa.chunked_array(each["receipt_id"]) for each in (receipts, outcomes)))
     at = found.fill_null(-1).to_numpy()
     results = {n: outcomes[n].array.take(at, allow_fill=True) for n in ("result", "exit_at")}
+    right = right_side(*(outcomes[name].to_numpy(float) for name in ("move", "threshold")))
+    results["right_side"] = right.take(at, allow_fill=True)
     joined = receipts[RECEIPT_COLUMNS].drop(columns="receipt_id").assign(**results)
     scores: list[Row] = []
     curves: list[Row] = []
     records: list[Row] = []
+    reviews: list[Row] = []
     for key, rows in joined.groupby(RECORD):
         record = dict(zip(RECORD, key, strict=True))
         graded = rows[rows["result"].isin(GRADED)]
-        its_scores, its_curves = _calibrate(graded, resampling)
+        calls = _calls(graded, resampling)
+        its_scores, its_curves = _calibrate(graded, calls)
+        reviews += [record | row for row in _score_review(graded, calls)]
         scores += [record | row for row in its_scores]
         curves += [record | row for row in its_curves]
         current = versions.get(record["strategy"]) == record["version"]
@@ -81,19 +90,23 @@ def calibrate_receipts(
         RECORD_CALIBRATION.of_rows(scores),
         RELIABILITY.of_rows(curves),
         STRATEGY_RECORDS.of_rows(records),
+        REVIEW_SCORES.of_rows(reviews),
     )
 
 
-def _calibrate(graded: pd.DataFrame, resampling: Resampling) -> tuple[list[Row], list[Row]]:
-    """One record's scores, the pooled total first, and its reliability curves."""
-    confidence = graded["confidence"].to_numpy() / 100
+def _calls(graded: pd.DataFrame, resampling: Resampling) -> Calls:
+    confidence, hit = graded["confidence"].to_numpy() / 100, graded["result"] == "correct"
     made, ended = (to_dates(graded[at].dt.tz_localize(None)) for at in ("created_at", "exit_at"))
-    calls = Calls.of(
-        confidence, (graded["result"] == "correct").to_numpy(), made, ended, resampling
-    )
-    cells = (
-        graded[GROUP[:2]].fillna(UNKNOWN).assign(band=band_of(confidence)).groupby(GROUP).indices
-    )
+    return Calls.of(confidence, hit.to_numpy(), made, ended, resampling)
+
+
+def _calibrate(graded: pd.DataFrame, calls: Calls) -> tuple[list[Row], list[Row]]:
+    """One record's scores, the pooled total first, and its reliability curves."""
+    bands = band_of(calls.confidence)
+    cells = graded[GROUP[:2]].fillna(UNKNOWN).assign(band=bands).groupby(GROUP).indices
+    # A strategy decides on every snapshot, so its graded receipts hold the move after each.
+    base_rates = graded["right_side"].value_counts(normalize=True)
+    chance = graded["side"].map(base_rates).astype(float).fillna(0)
     abstains = (graded["side"] == "NO_TRADE").to_numpy()
     scopes = {"pooled": np.ones_like(abstains), "directional": ~abstains, "abstention": abstains}
 
@@ -101,14 +114,36 @@ def _calibrate(graded: pd.DataFrame, resampling: Resampling) -> tuple[list[Row],
     groups: list[Calls] = []
     curves: list[Row] = []
     for scope, inside in scopes.items():
-        names.append({"scope": scope})
+        names.append({"scope": scope, "chance_rate": chance[inside].mean()})
         groups.append(calls.only(inside))
         curves += [{"scope": scope} | row for row in reliability(groups[-1]).to_dict("records")]
         for cell, rows in sorted(cells.items()):
-            if inside[rows].any():
-                names.append({"scope": scope} | dict(zip(GROUP, cell, strict=True)))
-                groups.append(calls.only(rows[inside[rows]]))
+            if len(its := rows[inside[rows]]):
+                named = {"scope": scope, "chance_rate": chance.iloc[its].mean()}
+                names.append(named | dict(zip(GROUP, cell, strict=True)))
+                groups.append(calls.only(its))
     return [name | row for name, row in zip(names, score(groups), strict=True)], curves
+
+
+def _score_review(graded: pd.DataFrame, after: Calls) -> list[Row]:
+    """The rules' own calls, by what the review then did to them."""
+    traded = graded["rule_side"] != "NO_TRADE"
+    groups = {
+        name: rows.to_numpy()
+        for name, actions in REVIEW_GROUPS.items()
+        if (rows := traded & graded["review"].isin(actions)).any()
+    }
+    before = replace(
+        after,
+        confidence=graded["rule_confidence"].to_numpy() / 100,
+        hit=(graded["rule_side"] == graded["right_side"]).to_numpy(),
+    )
+    errors = (after.confidence - after.hit) ** 2
+    scores = score([before.only(rows) for rows in groups.values()])
+    return [
+        {"review": name, "brier_after": errors[rows].mean()} | row
+        for (name, rows), row in zip(groups.items(), scores, strict=True)
+    ]
 
 
 def _counts(receipts: pd.DataFrame) -> Row:

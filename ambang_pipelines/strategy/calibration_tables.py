@@ -3,6 +3,12 @@
 from ambang_pipelines.store.table import ColumnSpec, Table, flag, integer, number, text
 
 SCOPES = ("pooled", "directional", "abstention")
+REVIEW_GROUPS = {
+    "none": ["none"],
+    "changed": ["lower", "veto"],
+    "lower": ["lower"],
+    "veto": ["veto"],
+}
 
 
 def _share(description: str) -> ColumnSpec:
@@ -35,6 +41,9 @@ CURVE = {
 }
 BAND = text("The confidence band, such as 60-69. Null for the total.", null=True)
 
+_CHANCE = {
+    "chance_rate": _share("The hit rate of the same sides on all of the record's snapshots.")
+}
 _RECORD = {
     "strategy": text("The strategy's name."),
     "version": text("The hash of its rules."),
@@ -52,14 +61,14 @@ CALIBRATION = Table(
     "calibration",
     "One row per strategy, scope and group, from one record of its current version: "
     "the forward one once that is no longer small, and until then the backfilled one.",
-    _RECORD | _SCOPE | _GROUP | SCORES,
+    _RECORD | _SCOPE | _GROUP | SCORES | _CHANCE,
     key=("strategy", "scope", *_GROUP),
 )
 
 RECORD_CALIBRATION = Table(
     "record_calibration",
     "One row per record, scope and group: every version, forward and backfilled apart.",
-    _RECORD | _HEADLINE | _SCOPE | _GROUP | SCORES,
+    _RECORD | _HEADLINE | _SCOPE | _GROUP | SCORES | _CHANCE,
     key=(*_RECORD, "scope", *_GROUP),
 )
 
@@ -88,4 +97,15 @@ STRATEGY_RECORDS = Table(
         "n_review_failed": integer("The receipts whose review failed."),
     },
     key=tuple(_RECORD),
+)
+
+REVIEW_SCORES = Table(
+    "review_scores",
+    "One row per record and group of its reviewed LONG and SHORT decisions, graded as they were "
+    "before the review.",
+    _RECORD
+    | {"review": text("What it did. changed is lower and veto together.", among=REVIEW_GROUPS)}
+    | SCORES
+    | {"brier_after": _share("The Brier score of the same receipts, as the review left them.")},
+    key=(*_RECORD, "review"),
 )

@@ -1,18 +1,23 @@
 """Were a strategy's confidences earned? One finding for each of its records."""
 
+from dataclasses import replace
 from typing import Any
 
-from ambang_pipelines.display.calibration import judge_level, score_line
-from ambang_pipelines.display.finding import Finding
+import pandas as pd
+
+from ambang_pipelines.display.calibration import can_judge, judge_level, score_line
+from ambang_pipelines.display.finding import Finding, Tone
 from ambang_pipelines.store.results import Results
 from ambang_pipelines.strategy.calibration_tables import (
     RECORD_CALIBRATION,
+    REVIEW_SCORES,
     SCOPES,
     STRATEGY_RECORDS,
 )
 from ambang_pipelines.wording import count, share
 
 MOSTLY = 0.8
+_REVIEWED = {"none": "let stand", "lower": "lowered", "veto": "vetoed"}
 
 
 def strategy_findings(results: Results) -> list[Finding]:
@@ -21,16 +26,62 @@ def strategy_findings(results: Results) -> list[Finding]:
     totals = scores[scores["band"].isna()]
     found = []
     for record in records[records["current"]].itertuples():
-        own = totals[
-            (totals["version"] == record.version) & (totals["backfilled"] == record.backfilled)
-        ]
+        own = _of(record, totals)
         versions = records["version"][records["strategy"] == record.strategy].nunique()
-        found.append(_strategy(record, {row.scope: row for row in own.itertuples()}, versions))
+        finding = _strategy(record, {row.scope: row for row in own.itertuples()}, versions)
+        reviewed = {
+            row.review: row for row in _of(record, results.read(REVIEW_SCORES)).itertuples()
+        }
+        found.append(_with_review(finding, reviewed))
     return found
 
 
+def _of(record: Any, table: pd.DataFrame) -> pd.DataFrame:
+    return table[(table["version"] == record.version) & (table["backfilled"] == record.backfilled)]
+
+
+def _with_chance(level: tuple[str, Tone, str], row: Any) -> tuple[str, Tone, str]:
+    """A calibrated rule can be no better than chance, and an overconfident one far better."""
+    answer, tone, detail = level
+    if not row.n:
+        return level
+    detail += f" The same sides on every snapshot were right {share(row.chance_rate)} of the time."
+    if not can_judge(row):
+        return answer, tone, detail
+    if row.hit_high < row.chance_rate:
+        return f"{answer} Worse than chance.", "bad", detail
+    if row.hit_low > row.chance_rate:
+        return f"{answer} Better than chance.", tone, detail
+    return f"{answer} Not shown to beat chance.", "neutral" if tone == "good" else tone, detail
+
+
+def _with_review(finding: Finding, groups: dict[str, Any]) -> Finding:
+    """The review helps if it picks on the calls that were going to be wrong."""
+    kept, changed = groups.get("none"), groups.get("changed")
+    if changed is None:
+        return finding
+    said = "Whether the review helped can't be told yet"
+    if kept and can_judge(kept) and can_judge(changed):
+        said = "There is no evidence that the review helped"
+        if changed.hit_high < kept.hit_low:
+            said = "The review helped"
+        elif changed.hit_low > kept.hit_high:
+            said = "The review did harm"
+    others = f", and those that it let stand {share(kept.hit_rate)}" if kept else ""
+    detail = (
+        f"{finding.detail} {said}: the {count(changed.n, 'call')} that it lowered or vetoed would "
+        f"have been right {share(changed.hit_rate)} of the time{others}."
+    )
+    lines = [score_line(_REVIEWED[name], row) for name, row in groups.items() if name in _REVIEWED]
+    lines.append(
+        f"the review took their Brier from {changed.brier:.3f} to {changed.brier_after:.3f}"
+    )
+    return replace(finding, detail=detail, numbers=(*finding.numbers, *lines))
+
+
 def _strategy(record: Any, scopes: dict[str, Any], versions: int) -> Finding:
-    answer, tone, detail = judge_level(scopes["directional"], "LONG or SHORT call")
+    calls = scopes["directional"]
+    answer, tone, detail = _with_chance(judge_level(calls, "LONG or SHORT call"), calls)
     pooled, abstention = scopes["pooled"], scopes["abstention"]
     idle = abstention.n / max(pooled.n, 1)
     notes = {

@@ -11,6 +11,7 @@ import numpy as np
 import pandas as pd
 
 from ambang_pipelines.market.stamps import NO_STAMP, Floats, Indices, Stamps, to_stamps, to_times
+from ambang_pipelines.strategy.tables import SIDES
 from ambang_pipelines.wording import count, listing
 
 SERIES = ["symbol", "price_source"]
@@ -91,11 +92,7 @@ def grade(receipts: pd.DataFrame, snapshots: pd.DataFrame, *, restate: bool) -> 
     move, threshold = exit_price - entry, THRESHOLD_ATRS * np.where(atr > 0, atr, np.nan)
     tied = abs(abs(move) - threshold) <= _TIE * np.maximum(abs(entry), abs(exit_price))
     move = np.where(tied, np.sign(move) * threshold, move)
-    correct = np.select(
-        [receipts["side"] == "LONG", receipts["side"] == "SHORT"],
-        [move > threshold, move < -threshold],
-        abs(move) <= threshold,
-    )
+    correct = (receipts["side"] == right_side(move, threshold)).to_numpy()
 
     obstacles = {
         "The receipt has no positive atr14.": np.isnan(threshold),
@@ -117,6 +114,12 @@ def grade(receipts: pd.DataFrame, snapshots: pd.DataFrame, *, restate: bool) -> 
         index=receipts.index[resolved],
         copy=False,
     )
+
+
+def right_side(move: Floats, threshold: Floats) -> pd.api.extensions.ExtensionArray:
+    """The decision that each move bears out."""
+    place = np.select([move > threshold, move < -threshold], [0, 1], 2)
+    return pd.array(SIDES, dtype="str").take(place)
 
 
 def late_exit_warnings(receipts: pd.DataFrame, outcomes: pd.DataFrame) -> list[str]:

@@ -33,6 +33,7 @@ _GROUPS = (
     g.text("Phase", "phase"),
     BAND_COLUMN,
     *SCORE_COLUMNS,
+    g.percent("By chance", "chance_rate"),
 )
 _RECORDS = (
     g.text("Strategy", "strategy"),

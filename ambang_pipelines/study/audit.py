@@ -48,6 +48,7 @@ class AuditSettings(Section):
     cuts: tuple[str | tuple[str, str], ...] = ()
     bands: tuple[float, ...] = ()
     periods: tuple[date, ...] = ()
+    groups: str | None = None
     anchors: tuple[str, ...] = ()
     cost_bps: float = Field(0.0, allow_inf_nan=False)
 

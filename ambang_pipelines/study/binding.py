@@ -43,6 +43,7 @@ HARMLESS: Reasons = {
         "bands": _EXPLORES,
         "periods": _EXPLORES,
         "anchors": _EXPLORES,
+        "groups": _EXPLORES,
         "cost_bps": "Holdouts and curves are before costs.",
     },
     SignalSettings: {"other_markets": "They are only named under the funnel."},

@@ -5,6 +5,7 @@ from typing import Literal, Self
 
 from pydantic import Field, field_validator, model_validator
 
+from ambang_pipelines.study.audit import NO_BENCHMARK
 from ambang_pipelines.study.inputs import Reading
 
 
@@ -21,6 +22,18 @@ class BacktestSettings(CurveSettings):
     path: str
 
 
+class BenchmarkSettings(CurveSettings):
+    """What the curve has to beat: a `symbol` among the bars, or the curve at `path`."""
+
+    symbol: str | None = None
+
+    @model_validator(mode="after")
+    def _one_or_the_other(self) -> Self:
+        if bool(self.symbol) == bool(self.path):
+            raise ValueError('give a symbol, as in "SPY", or a file: { path = "closes.csv" }.')
+        return self
+
+
 class MonitorSettings(CurveSettings):
     """With no `path`, the curve is that of the gated signals."""
 
@@ -30,6 +43,7 @@ class MonitorSettings(CurveSettings):
     risk_free: float = 0.0
     reference_sharpe: float | None = None
     backtest: BacktestSettings | None = None
+    benchmark: BenchmarkSettings | None = None
     import_ledger: str | None = None
 
     min_days: int = Field(60, ge=10)
@@ -42,10 +56,21 @@ class MonitorSettings(CurveSettings):
     max_drawdown: float | None = None
     max_stale_sessions: int = Field(5, ge=0)
 
+    @property
+    def benchmark_name(self) -> str | None:
+        """The symbol or the file that it has to beat, if any."""
+        name = self.benchmark and (self.benchmark.symbol or self.benchmark.path)
+        return name if name and name.lower() != NO_BENCHMARK else None
+
     def input_paths(self) -> list[str]:
         """Every file setting that this monitor reads."""
-        backtest = self.backtest.path if self.backtest else None
-        return [path for path in (self.path, backtest, self.import_ledger) if path]
+        others = (each.path for each in (self.backtest, self.benchmark) if each)
+        return [path for path in (self.path, *others, self.import_ledger) if path]
+
+    @field_validator("benchmark", mode="before")
+    @classmethod
+    def _symbol_alone(cls, benchmark: object) -> object:
+        return {"symbol": benchmark} if isinstance(benchmark, str) else benchmark
 
     @field_validator("backtest", mode="before")
     @classmethod
@@ -70,6 +95,11 @@ class MonitorSettings(CurveSettings):
     def _settings_fit(self) -> Self:
         if self.backtest and self.reference_sharpe is not None:
             raise ValueError("reference_sharpe and backtest each give the reference. Keep one.")
+        if self.benchmark and not self.path:
+            raise ValueError(
+                "the gated signals' curve is net of the benchmark under [audit] already. "
+                "Leave benchmark out of this [[monitor]]."
+            )
         for_files = self.model_fields_set & (set(CurveSettings.model_fields) - {"path"})
         if not self.path and for_files:
             raise ValueError(

@@ -140,6 +140,9 @@ class Study(Section):
             "a [[monitor]] with no path follows the gated signals, and there is no [signals]. "
             "Give it the path of its curve.": not signals
             and any(not monitor.path for monitor in self.monitor),
+            "a [[monitor]]'s benchmark is a symbol, and there is no [bars]. Add bars, or give its "
+            'closes: benchmark = { path = "closes.csv" }.': not self.bars
+            and any(m.benchmark_name and m.benchmark and m.benchmark.symbol for m in self.monitor),
             "two [[monitor]] sections share a name. Give each its own.": any(
                 n > 1 for n in names.values()
             ),

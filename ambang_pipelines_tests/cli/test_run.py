@@ -11,8 +11,8 @@ from ambang_pipelines_tests.studies import edit, published_hashes, record_bytes
 FAULTS = {
     "a missing file": (lambda s: (s / "signals.csv").unlink(), ["signals.csv", "no such file"]),
     "a missing column": (
-        lambda s: edit(s / "signals.csv", "confidence", "x"),
-        ["signals.csv", "confidence"],
+        lambda s: edit(s / "signals.csv", "symbol", "x"),
+        ["signals.csv", "symbol"],
     ),
     "an unknown setting": (
         lambda s: edit(s / "ambang.toml", "gate =", "gaet ="),

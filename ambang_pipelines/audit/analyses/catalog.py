@@ -7,7 +7,10 @@ from ambang_pipelines.audit.analyses.analysis import Analysis
 _MODULES = (
     "calibration",
     "forecasts",
+    "cross_section",
     "strata",
+    "carriers",
+    "agreement",
     "repeats",
     "repeated_content",
     "price_basis",

@@ -3,11 +3,7 @@
 1. x is the forecast, and y the stock's own return from entry to exit, with nothing subtracted.
 2. The slope is Σxy / Σx². It has no intercept: a target's forecast rises as the price falls, so
    with one, a target that never moves would seem to foretell a random walk.
-3. Calls share the market's moves, and their windows overlap. So the sessions are cut into blocks of
-   twice the window, and the standard error is the jackknife's, leaving out a block at a time.
-   Windows that cross into the next block can hide a sixth of the variance, which is put back.
-4. A few bold forecasts can make most of Σx². With w for each block's part of it, the blocks count
-   as (Σw)² / Σw², and Student's t has one degree of freedom fewer.
+3. Its interval is that of `stats.slopes`.
 """
 
 from collections.abc import Iterator, Sequence
@@ -15,10 +11,8 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy.special import stdtrit
 
 from ambang_pipelines.audit.analyses.analysis import Analysis, fold
-from ambang_pipelines.audit.edge.gains import FEWEST_SESSIONS
 from ambang_pipelines.audit.ranks.sample import Row
 from ambang_pipelines.display import grids as g
 from ambang_pipelines.display.blocks import Section
@@ -27,13 +21,13 @@ from ambang_pipelines.market.calendar import audit_calendar
 from ambang_pipelines.market.stamps import Floats, Indices
 from ambang_pipelines.signals.sides import DIRECTIONS
 from ambang_pipelines.signals.tables import FORECAST
+from ambang_pipelines.stats.slopes import slope_with_interval
 from ambang_pipelines.store.results import Results
 from ambang_pipelines.store.table import Table, integer, number, text
 from ambang_pipelines.study.audit import AuditSettings
 from ambang_pipelines.study.horizons import Horizon
-from ambang_pipelines.wording import count, listing
+from ambang_pipelines.wording import count, listing, signed
 
-FEWEST_BLOCKS = 5
 _ANSWERS: dict[str, tuple[str, Tone]] = {
     "too_large": ("Too large", "bad"),
     "too_small": ("Too small", "neutral"),
@@ -84,20 +78,11 @@ def forecast_slopes(
 
 
 def slope_of(forecast: Floats, realized: Floats, session: Indices, horizon: Horizon) -> Row:
-    _, block = np.unique((session - session.min()) // (2 * horizon.window + 2), return_inverse=True)
-    xx, xy = np.bincount(block, forecast**2), np.bincount(block, forecast * realized)
-    k, n_sessions = len(xx), len(np.unique(session))
-    slope = xy.sum() / xx.sum() if xx.any() else np.nan
-    freedom, half = xx.sum() ** 2 / (xx @ xx) - 1 if xx.any() else 0, np.nan
-    if k >= FEWEST_BLOCKS and n_sessions >= FEWEST_SESSIONS and freedom >= 1:
-        without = (xy.sum() - xy) / (xx.sum() - xx)
-        variance = (k - 1) / k * ((without - slope) ** 2).sum() * 6 / 5
-        half = stdtrit(freedom, 0.975) * np.sqrt(variance)
-    low, high = slope - half, slope + half
+    slope, low, high = slope_with_interval(forecast, realized, session, horizon.window)
     cases = {"too_large": high < 1, "too_small": low > 1, "consistent": low > 0}
     verdict = next((name for name, holds in cases.items() if holds), "inconclusive")
     figures = {"slope": slope, "low": low, "high": high, "verdict": verdict}
-    return {"n": len(forecast), "n_sessions": n_sessions} | figures
+    return {"n": len(forecast), "n_sessions": len(np.unique(session))} | figures
 
 
 def _findings(results: Results) -> Iterator[Finding]:
@@ -125,16 +110,14 @@ def _line(row: Any) -> str:
 
 
 def _signed(value: float) -> str:
-    return f"{value:+z.{3 if abs(value) < 0.1 else 2}f}".replace("-", "−")
+    return signed(value, 3 if abs(value) < 0.1 else 2)
 
 
 _EVERY_SLOPE = fold(
     "Every source and horizon",
     FORECAST_SLOPES,
     g.HORIZON,
-    g.GridColumn(
-        "Source", lambda row: "all" if pd.isna(row.source) else g.shortened(row.source), "text"
-    ),
+    g.of_all("Source", "source"),
     g.whole("Calls", "n"),
     g.column("Slope", "slope", _signed),
     g.between("Interval", "low", "high", _signed),

@@ -56,7 +56,7 @@ _FOLD = fold(
     STRATA,
     g.HORIZON,
     g.word("Split by", "split"),
-    g.GridColumn("Cell", lambda row: "all" if pd.isna(row.cell) else g.shortened(row.cell), "text"),
+    g.of_all("Cell", "cell"),
     g.whole("n", "n"),
     g.decimal("ρ", "spearman", "+.3f"),
     about="A bolder source, or bolder buys in a rising market, can make a pooled ρ that is not "

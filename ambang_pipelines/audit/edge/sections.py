@@ -66,9 +66,7 @@ _COLUMNS = (
     g.decimal("Bar", "bar", ".2f"),
     g.GridColumn("Verdict", verdict_tag, "word"),
 )
-SOURCE = g.GridColumn(
-    "Source", lambda row: "all" if pd.isna(row.source) else g.shortened(row.source), "text"
-)
+SOURCE = g.of_all("Source", "source")
 
 
 def finding_of(answer: Any) -> Finding:

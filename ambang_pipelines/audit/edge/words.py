@@ -16,6 +16,7 @@ from ambang_pipelines.audit.edge.tables import (
 )
 from ambang_pipelines.signals.words import gated_calls, ten_points
 from ambang_pipelines.study.inputs import Means
+from ambang_pipelines.wording import signed
 
 
 @dataclass(frozen=True)
@@ -82,7 +83,7 @@ def earner_of(question: str, gate: float, means: Means) -> str:
 
 def bps(value: float) -> str:
     """Whole basis points, but for a figure so small that rounding would hide it."""
-    return f"{value:+z,.{0 if abs(value) >= 9.95 else 1}f}".replace("-", "−")
+    return signed(value, 0 if abs(value) >= 9.95 else 1)
 
 
 def size_of(test: Any) -> str:

@@ -15,6 +15,7 @@ from ambang_pipelines.audit.ranks.words import p_value
 from ambang_pipelines.display import grids as g
 from ambang_pipelines.display.blocks import Block, Figure, Fold, Section, Text
 from ambang_pipelines.display.charts import Strips, Tag
+from ambang_pipelines.display.finding import Finding
 from ambang_pipelines.store.results import Results
 from ambang_pipelines.wording import count, listing
 
@@ -59,7 +60,8 @@ def ranking(results: Results) -> Section:
     )
 
 
-def gate(results: Results) -> Section:
+def gate(results: Results, finding: Finding) -> Section:
+    """`finding` is the gate's, with what other tables add to it."""
     placebos = _placebos(results, GATE_MEAN)
     return Section(
         "gate",
@@ -67,7 +69,7 @@ def gate(results: Results) -> Section:
         f"The gate takes the calls with a confidence of {results.study.audit.gate:g} or more. "
         f"This is their mean {return_words(results)}. A basis point (bps) is 0.01%.",
         [
-            rank_findings(results)[-1],
+            finding,
             _intervals(results, GATE_MEAN),
             *_tests(results, GATE_MEAN),
             *([Fold("The gate's placebo", placebos)] if placebos else []),

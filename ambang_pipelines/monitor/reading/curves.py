@@ -21,6 +21,7 @@ _EQUITY = (
     "net_liquidation_value net_asset_value nav net_worth",
     "equity_curve balance value",
 )
+_CLOSE = ("adj_close", "adjusted_close", "close", "price")
 _RETURN = ("returns daily_return daily_returns net_return strategy_return ret return_pct",)
 
 
@@ -44,6 +45,15 @@ def read_backtest(folder: Path, monitor: MonitorSettings, calendar: Calendar) ->
     if settings.model_fields_set == {"path"}:
         columns = {field: name for field, name in monitor.columns.items() if cells.find(name)}
         settings = settings.model_copy(update={"columns": columns, "timezone": monitor.timezone})
+    return marks_of(replace(cells, reading=settings), settings, calendar)
+
+
+def read_benchmark(folder: Path, settings: CurveSettings, calendar: Calendar) -> Marks:
+    """A curve, or a vendor's daily bars, of which the adjusted close is the best."""
+    cells = read_cells(folder, str(settings.path), settings, "monitor.benchmark")
+    close = next(filter(cells.find, _CLOSE), None)
+    if close and not settings.columns.keys() & {"equity", "return"}:
+        settings = settings.model_copy(update={"columns": {**settings.columns, "equity": close}})
     return marks_of(replace(cells, reading=settings), settings, calendar)
 
 

@@ -1,0 +1,161 @@
+"""The cross-section in words and pictures."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import pandas as pd
+
+from ambang_pipelines.audit.analyses.analysis import fold
+from ambang_pipelines.audit.analyses.cross_section.tables import (
+    FEWEST_SYMBOLS,
+    IC,
+    IC_SUMMARY,
+    IC_WITHIN,
+    QUANTILES,
+)
+from ambang_pipelines.display import grids as g
+from ambang_pipelines.display.axis import dates, spanning
+from ambang_pipelines.display.blocks import Block, Figure, Section
+from ambang_pipelines.display.charts import Line, Plot, Span, Strip, Strips, line_over_time
+from ambang_pipelines.display.finding import Finding
+from ambang_pipelines.display.preview import Preview, chart_each, some_columns
+from ambang_pipelines.store.results import Results
+from ambang_pipelines.wording import count, listing, share, signed
+
+TITLE = "The cross-section: did higher scores pick better symbols?"
+SMOOTHED_SESSIONS = 20
+_MOST_CHARTED = 4
+
+
+def findings(results: Results) -> Iterator[Finding]:
+    """Never a verdict: these intervals hold for one look, and for one horizon."""
+    summary = results.read(IC_SUMMARY)
+    if (ranked := summary[summary["n_sessions"] > 0]).empty:
+        return
+    sides = {"better": ranked["low"] > 0, "worse": ranked["high"] < 0}
+    claims = [
+        f"{word} at {listing(ranked['horizon'][at], 10)}" for word, at in sides.items() if at.any()
+    ]
+    answer = "No evidence that higher scores picked better symbols."
+    if claims:
+        answer = f"Higher scores did {', and '.join(claims)}."
+    elif ranked["low"].isna().all():
+        answer = "Too few sessions to tell whether higher scores picked better symbols."
+    detail = "That is for one look, and before beta and costs: the edge test has the last word."
+    yield Finding("IC", answer, detail * bool(claims), tuple(map(_line, ranked.itertuples())))
+
+
+def _line(row: Any) -> str:
+    ends = f" ({signed(row.low, 3)} to {signed(row.high, 3)})" if pd.notna(row.low) else ""
+    spread = f"; top fifth less bottom {signed(row.spread_bps)} bps" * pd.notna(row.spread_bps)
+    days = f"above zero on {share(row.share_positive)} of {count(row.n_sessions, 'session')}"
+    return f"{row.horizon}: IC {signed(row.mean_ic, 3)}{ends}, {days}{spread}"
+
+
+def sections(results: Results) -> Iterator[Section]:
+    if not (found := [*findings(results)]):
+        most = results.read(IC_SUMMARY)["most_symbols"].to_numpy().max(initial=0)
+        why = (
+            f"A cross-section takes {FEWEST_SYMBOLS} priced symbols in one session, and the most "
+            f"here is {most}. Log a score for every symbol that was considered, neutral ones too."
+        )
+        if most >= FEWEST_SYMBOLS:
+            why = "No session has scores that differ, so there is nothing to rank."
+        yield Section("cross-section", TITLE, why)
+        return
+    lead = (
+        "The information coefficient (IC) is the rank correlation, within a session, of each "
+        "symbol's signed score and its return. Neutral rows count. The intervals are 95% each."
+    )
+    blocks = [*found, *_figures(results), *(b for each in _FOLDS for b in each(results))]
+    yield Section("cross-section", TITLE, lead, blocks)
+
+
+def _figures(results: Results) -> Iterator[Block]:
+    summary, ic, quantiles = map(results.read, (IC_SUMMARY, IC, QUANTILES))
+    summary = summary[summary["n_sessions"] > 0]
+    decay = _strips("Mean IC, by horizon", summary, "horizon", ["mean_ic", "low", "high"], 3)
+    yield Figure([decay])
+    horizons, capped = results.charted(_MOST_CHARTED)
+    horizons = [each for each in horizons if each in set(summary["horizon"])]
+    legend = {
+        "line weak": "each session",
+        "line accent": f"the mean of the last {SMOOTHED_SESSIONS}",
+    }
+    yield Figure([ic_plot(ic[ic["horizon"] == h], f"IC at {h}") for h in horizons], capped, legend)
+    yield Figure(
+        [quintile_strips(quantiles[quantiles["horizon"] == h], f"At {h}") for h in horizons],
+        "Each fifth's return in bps, less that of all symbols that session. 5 has the top scores.",
+    )
+
+
+def ic_plot(sessions: pd.DataFrame, title: str = "") -> Plot:
+    days, ic = sessions["session"], sessions["ic"]
+    x, y = dates(days), spanning([0, ic.min(), ic.max()])
+    lines = [
+        Line([(x.low, 0), (x.high, 0)], "rule"),
+        line_over_time(days, ic, "line weak"),
+        line_over_time(
+            days, ic.dropna().rolling(SMOOTHED_SESSIONS).mean().reindex(ic.index), "line accent"
+        ),
+    ]
+    return Plot(title, "The information coefficient of each session.", x, y, lines)
+
+
+def quintile_strips(quantiles: pd.DataFrame, title: str = "") -> Strips:
+    return _strips(title, quantiles[::-1], "quantile", ["excess_bps", "low_bps", "high_bps"], 0)
+
+
+def _strips(title: str, rows: pd.DataFrame, label: str, figures: list[str], digits: int) -> Strips:
+    """`figures` name an estimate and its ends."""
+    strips = [
+        Strip(str(name), signed(value, digits), [Span(low, high, "blocks")] * (low < high), value)
+        for name, value, low, high in rows[[label, *figures]].itertuples(index=False)
+    ]
+    return Strips(title, spanning([0, *rows[figures].to_numpy(float).ravel()]), strips)
+
+
+_MEAN_IC = (
+    g.whole("Sessions", "n_sessions"),
+    g.decimal("Mean IC", "mean_ic", "+.3f"),
+    g.between("Interval", "low", "high", "{:+.3f}".format),
+    g.decimal("Mean / deviation", "ic_ratio"),
+)
+_FOLDS = (
+    fold(
+        "The quintiles",
+        QUANTILES,
+        g.HORIZON,
+        g.whole("Quintile", "quantile"),
+        g.whole("n", "n"),
+        g.decimal("Mean, bps", "mean_bps", "+,.1f"),
+        g.decimal("Over all symbols", "excess_bps", "+,.1f"),
+        g.percent("Turnover", "turnover"),
+    ),
+    fold(
+        "Within each group and source",
+        IC_WITHIN,
+        g.HORIZON,
+        g.word("Split by", "split"),
+        g.of_all("Cell", "cell"),
+        g.whole("Most symbols", "most_symbols"),
+        *_MEAN_IC,
+        about=f"A cell has an IC on the sessions when it has {FEWEST_SYMBOLS} symbols.",
+    ),
+    fold(
+        "Each horizon, and where its rows went",
+        IC_SUMMARY,
+        g.HORIZON,
+        *_MEAN_IC,
+        g.decimal("Score's autocorrelation", "autocorrelation"),
+        g.whole("Rows", "n_rows"),
+        g.whole("Later that session", "n_later"),
+        g.whole("Unpriced", "n_unpriced"),
+        g.whole("In a thin session", "n_thin"),
+    ),
+)
+PREVIEWS = {
+    IC: Preview(charts=chart_each(["horizon"], ic_plot)),
+    QUANTILES: Preview(charts=chart_each(["horizon"], quintile_strips)),
+    IC_SUMMARY: Preview(summary=some_columns("horizon", "n_sessions", "mean_ic", "low", "high")),
+}

@@ -1,0 +1,66 @@
+"""Each monitor's benchmark, from the bars: which symbol it is, and its closes."""
+
+from collections.abc import Iterator
+
+import pandas as pd
+
+from ambang_pipelines.errors import InputError
+from ambang_pipelines.market.market import Market
+from ambang_pipelines.market.symbols import canonical
+from ambang_pipelines.monitor.comparison import uncompared
+from ambang_pipelines.monitor.curve import Curve
+from ambang_pipelines.monitor.tables import BENCHMARK_CLOSES
+from ambang_pipelines.study import Study
+from ambang_pipelines.study.audit import NO_BENCHMARK
+from ambang_pipelines.study.monitor import MonitorSettings
+from ambang_pipelines.wording import count, listing
+
+
+def benchmark_symbol(study: Study, monitor: MonitorSettings) -> str | None:
+    """The one that it names, or else the audit's. The gated signals' curve is net of that."""
+    if monitor.benchmark:
+        symbol = monitor.benchmark_name and monitor.benchmark.symbol
+        return canonical(symbol, study.audit.calendar) if symbol else None
+    if not (monitor.path and study.bars) or study.audit.benchmark == NO_BENCHMARK:
+        return None
+    return canonical(study.audit.benchmark, study.audit.calendar)
+
+
+def closes_from_bars(study: Study, market: Market) -> pd.DataFrame:
+    """The `benchmark_closes` table. Only a benchmark that a monitor names has to be there."""
+    found = {}
+    for monitor in study.monitor:
+        if (symbol := benchmark_symbol(study, monitor)) is None or symbol in found:
+            continue
+        history = market.history(symbol, ["close"])
+        sessions, closes = history.session_closes()
+        if len(sessions):
+            days = market.conventions.calendar.dates[sessions]
+            adjusted = closes.price * history.factors.at(closes.at - 1)
+            found[symbol] = pd.DataFrame({"symbol": symbol, "date": days, "close": adjusted})
+        elif monitor.benchmark:
+            raise InputError(
+                f'ambang.toml: the monitor "{monitor.name}" has the benchmark {symbol}, and the '
+                "bars have no such symbol.",
+                f"They have {listing(sorted(market.bars.last_at))}. Add its bars, or write "
+                'benchmark = { path = "closes.csv" }.',
+            )
+    return BENCHMARK_CLOSES.stack(found.values())
+
+
+def benchmark_warnings(curve: Curve) -> Iterator[str]:
+    """Only of a benchmark that is named. The others are an extra, and their span is shown."""
+    live, monitor = curve.live, curve.monitor
+    missing = live["date"][live["benchmark_level"].isna()]
+    if missing.empty or not monitor.benchmark_name:
+        return
+    outside = len(uncompared(live))
+    effects = {
+        f"A longer return spans {len(missing) - outside:,} of them.": outside < len(missing),
+        f"The comparison leaves out the {outside:,} beyond its ends.": outside,
+    }
+    yield (
+        f"its benchmark, {monitor.benchmark_name}, lacks {count(len(missing), 'date')} of the live "
+        f"curve: {listing(missing.dt.strftime('%Y-%m-%d'), 3)}. "
+        f"{' '.join(text for text, applies in effects.items() if applies)} Add them if it traded."
+    )
