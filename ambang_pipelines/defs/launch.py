@@ -9,8 +9,8 @@ from sqlalchemy.exc import DatabaseError
 from ambang_pipelines.audit.golden.check import check_golden
 from ambang_pipelines.defs.build import MAIN_JOB, build_definitions
 from ambang_pipelines.defs.instance import FROM_COMMAND, open_instance
+from ambang_pipelines.defs.steps import steps_of
 from ambang_pipelines.errors import AmbangError, InputError, mendable
-from ambang_pipelines.report.catalog import all_tables
 from ambang_pipelines.store.lock import study_lock
 from ambang_pipelines.store.manifest import part_key
 from ambang_pipelines.store.parts import is_whole
@@ -93,15 +93,15 @@ def _horizons_to_run(study: Study, horizon: str | None, *, draft: bool) -> tuple
     if study.fetch or study.signals.strategy:
         return study.horizons
     working = WorkingTables(study, draft=draft)
-    stale = [other for other in study.horizons if other != name and not _is_ready(working, other)]
+    names = [table.name for step in steps_of(study) for table in step.tables if table.by_horizon]
+    stale = [h for h in study.horizons if h != name and not _is_ready(working, names, h)]
     if stale:
         log.warning(f"{listing(stale)} would be out of date, so every horizon is computed.")
     return study.horizons if stale else (name,)
 
 
-def _is_ready(working: WorkingTables, horizon: str) -> bool:
-    keys = [part_key(name, horizon) for name, table in all_tables().items() if table.by_horizon]
-    parts = map(working.parts.get, keys)
+def _is_ready(working: WorkingTables, tables: list[str], horizon: str) -> bool:
+    parts = (working.parts.get(part_key(name, horizon)) for name in tables)
     return all(p and working.is_current(p) and is_whole(working.folder, p) for p in parts)
 
 

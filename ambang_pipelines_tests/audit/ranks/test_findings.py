@@ -26,7 +26,9 @@ def found(*horizons, unpriced=(("pending", 100),), symbols=(), on_benchmark=0):
         "placebo": pd.concat(placebo),
         "statistics": statistics_table(samples, 0.8),
         "markouts": pd.concat(calls.assign(horizon=each.horizon) for each in samples),
-        "entries": pd.DataFrame([("AAA", None), *symbols], columns=["symbol", "screen"]).assign(confidence=1),
+        "entries": pd.DataFrame([("AAA", None), *symbols], columns=["symbol", "screen"]).assign(
+            confidence=1
+        ),
         "bar_files": pd.DataFrame({"kind": ["bars"], "symbol": ["AAA"]}),
     }
     results = SimpleNamespace(study=STUDY, read=lambda table: frames[table.name])
