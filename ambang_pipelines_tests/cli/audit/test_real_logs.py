@@ -34,7 +34,7 @@ def check(study, priced, symbol, posted, horizon, bps):
     days = markouts.posted_at.dt.tz_localize(None)
     row = markouts[(markouts.symbol == symbol) & (days >= pd.Timestamp(posted))]
     assert row.sort_values("posted_at").adjusted_bps.iloc[0] == pytest.approx(1e4 * bps)
-    assert "too_early" not in set(read_table(study, "edge").query("source.isna()").verdict)
+    assert "too_short" not in set(read_table(study, "edge").query("source.isna()").verdict)
 
 
 def test_chances_of_a_rise_in_crypto_with_the_logs_own_prices(audit, tmp_path):
