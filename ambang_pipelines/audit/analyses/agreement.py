@@ -79,7 +79,7 @@ def agreement(
 
 def kinds_of(calls: pd.DataFrame) -> np.ndarray:
     """No call is classed by one that came after its entry."""
-    calls = calls.assign(side=calls["direction"].map(DIRECTIONS))
+    calls = calls.assign(side=calls["direction"].map(DIRECTIONS).astype(int))
     firsts = calls.sort_values(["t0", "source"]).drop_duplicates([*_BET, "source"])
     place = firsts.groupby(_BET).cumcount()
 
