@@ -12,6 +12,7 @@ QUESTIONS = [
     "Does confidence help?",
     "Did the calls pay?",
     "Did the gate earn anything?",
+    "Is any worth following?",
     "Is the strategy holding up?",
     "Was the run verified?",
 ]
@@ -54,11 +55,12 @@ def answers(page):
 def test_the_first_screen_gives_each_answer_and_what_to_do(show, demo, viewport):
     page = show(demo, viewport)
     said = answers(page)
-    assert list(said)[:5] == QUESTIONS
+    assert list(said)[:6] == QUESTIONS
     expected = (
         "scout: Surer calls did better",
         "at most +",
         "gated calls paid",
+        "scout",
         "broken: RETIRE",
         "48 golden cases pass",
     )
@@ -103,7 +105,7 @@ def test_a_users_text_stays_text_and_a_draft_says_so(show, small):
     assert odd.SCRIPT in page.inner_text("#cuts")
     assert odd.MARKUP in page.inner_text("#cuts")
     assert page.title().startswith("UNVERIFIED")
-    assert "UNVERIFIED" in answers(page)[QUESTIONS[4]]
+    assert "UNVERIFIED" in answers(page)[QUESTIONS[-1]]
 
 
 @pytest.mark.parametrize(

@@ -73,6 +73,12 @@ def test_agreement_pays_only_where_it_was_planted(tmp_path, drift, answer):
     assert answer in findings_in(made, "Agreement")[0].answer
 
 
+def test_calls_that_name_no_source_cannot_agree(tmp_path):
+    signals = calls(np.repeat(range(1, 20), 2), ["ZA"] * 38, 0.6)
+    made = Planted(tmp_path).write(walks(22, [1], seed=2), signals).set().run("agreement")
+    assert made.agreement.empty
+
+
 def test_the_gates_figure_stands_with_its_rejected_calls_and_after_beta(tmp_path):
     """The gate holds a stock with a beta of 3 and nothing else, in a market that only rises."""
     closes = walks(100, [3, 1], seed=3, drift=0.005, noise=0)
