@@ -29,7 +29,7 @@ SPINE = {
     "headline": {"statistics", "resamples", "placebo"},
     "worth": {"markouts", "statistics", "resamples"},
     "settings_tried": {"markouts", "signals", "preregistration_records"},
-    "curves": {"markouts", "signals", "bar_files", "curve_files"},
+    "curves": {"markouts", "signals", "bar_files", "curve_files", "benchmark_closes"},
     "verdicts": {"curves", "ledger_records", "curve_files", "golden_cases"},
     "snapshots": MARKET,
     "receipts": {"snapshots", "rule_files", "receipt_records"},

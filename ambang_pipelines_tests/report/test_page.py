@@ -60,7 +60,7 @@ def test_the_first_screen_gives_each_answer_and_what_to_do(show, demo, viewport)
         "scout: Surer calls did better",
         "at most +",
         "gated calls paid",
-        "scout",
+        "2 are unproven",
         "broken: RETIRE",
         "48 golden cases pass",
     )

@@ -180,6 +180,8 @@ def calls(chance, days=300, symbols=4, trades=1.0):
 def test_the_finding_follows_the_directional_record(tmp_path, chance, delta, answer, tone):
     found = run_steps(write_study(tmp_path, calls(chance), strategy=DIP.replace("-10", str(delta))))
     (finding,) = strategy_findings(found.results)
+    # A rule that buys on every snapshot is right exactly as often as chance.
+    answer += " Not shown to beat chance."
     assert (finding.subject, finding.answer, finding.tone) == ("dip, backfilled", answer, tone)
 
 

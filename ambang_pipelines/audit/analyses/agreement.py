@@ -5,7 +5,7 @@
 2. The gain is the difference between the agreed calls and the rest, within sessions.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -21,7 +21,6 @@ from ambang_pipelines.stats.slopes import slope_with_interval
 from ambang_pipelines.store.results import Results
 from ambang_pipelines.store.table import Table, integer, number, text
 from ambang_pipelines.study.audit import AuditSettings
-from ambang_pipelines.study.horizons import Horizon
 from ambang_pipelines.wording import listing, signed
 
 AGREED, CONTESTED, ALONE = "agreed", "contested", "alone"
@@ -44,21 +43,17 @@ AGREEMENT = Table(
         "high_bps": number("The upper end.", null=True),
     },
     key=("horizon",),
-    by_horizon=True,
 )
 
 
 def agreement(
-    markouts: pd.DataFrame,
-    edge_calls: pd.DataFrame,
-    horizons: Sequence[Horizon],
-    audit: AuditSettings,
+    markouts: pd.DataFrame, edge_calls: pd.DataFrame, audit: AuditSettings
 ) -> pd.DataFrame:
     calls = edge_calls[edge_calls["role"] == TAKES_PART].dropna(subset="source")
     calls = calls[["signal_id"]].assign(kind=kinds_of(calls))
     priced = markouts.dropna(subset="adjusted_bps").merge(calls, on="signal_id")
     rows = []
-    for horizon in horizons:
+    for horizon in audit.horizons:
         its = priced[priced["horizon"] == horizon]
         if (its["kind"] == ALONE).all():
             continue

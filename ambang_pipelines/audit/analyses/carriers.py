@@ -46,7 +46,6 @@ CARRIERS = Table(
         "once_bps": number("The mean with each of those counted once."),
     },
     key=tuple(KEY),
-    by_horizon=True,
 )
 
 
