@@ -112,7 +112,7 @@ def test_a_users_text_stays_text_and_a_draft_says_so(show, small):
     ("change", "words"),
     [
         (odd.unpriced, "Can't tell"),
-        pytest.param(odd.no_equities, "No call has a return", marks=pytest.mark.whole_run),
+        pytest.param(odd.no_equities, "has a return yet", marks=pytest.mark.whole_run),
         pytest.param(odd.one_confidence, "Can't tell", marks=pytest.mark.whole_run),
         (odd.curve_only, "There are no signals"),
         (odd.rules_only, "There are no signals"),
