@@ -80,13 +80,14 @@ def cautions(found: Findings) -> list[tuple[str, Finding]]:
 
 
 def next_steps(found: Findings) -> list[str]:
-    """Each step once: first the missing data, then the sources that stand out, then the rest."""
+    """Each step once: first the missing data, then whether to risk money, and only then how."""
     said = found.answers
     # The advice says what to do about the calls and the gate.
     covered = said["question"].isin([CALLS, GATE, RANK_TEST]) & (said["verdict"] != UNDEFINED)
     shown = said[~covered].groupby("question").head(MOST_ANSWERS + 1)
-    order = shown.assign(later=shown["question"] != COVERAGE, pooled=shown["subject"].isna())
-    steps = order.sort_values(["later", "pooled"], kind="stable")["next_step"]
+    turn = shown["question"].map({COVERAGE: 0, WHOM: 1})
+    order = shown.assign(turn=turn, pooled=shown["subject"].isna())
+    steps = order.sort_values(["turn", "pooled"], kind="stable", na_position="last")["next_step"]
     daily = ["The first four answers are safe to check daily."] * bool(len(said))
     return [*dict.fromkeys(steps), *daily]
 

@@ -65,7 +65,7 @@ def test_the_first_screen_gives_each_answer_and_what_to_do(show, demo, viewport)
         "48 golden cases pass",
     )
     assert all(words in said[asked] for asked, words in zip(QUESTIONS, expected, strict=True))
-    assert "Size the calls from scout by confidence" in said["Next"]
+    assert said["Next"].index("Risk no money") < said["Next"].index("Size the calls from scout by")
     last = page.locator(".question").nth(3 if viewport is DESKTOP else 2).bounding_box()
     assert last["y"] + last["height"] <= viewport["height"]
     assert "synthetic" in page.inner_text("header")
