@@ -171,15 +171,24 @@ def calls_and_pieces(
     signals = markouts[["signal_id"]].assign(**{"model": book.source} if book.source.any() else {})
     calls = find_calls(markouts, sources_of(signals, None), AUDIT)
     calls["only_horizon"] = None
-    cell = book.cell[taking_part(calls)["signal_id"].astype("int64[pyarrow]").to_numpy(int)]
+    cell = book.cell[rows_taking_part(calls)]
     return calls, {h: _take(book.market.pieces[h], cell) for h in horizons}
+
+
+def rows_taking_part(calls: pd.DataFrame) -> Indices:
+    """Their places in the book."""
+    return taking_part(calls)["signal_id"].astype("int64[pyarrow]").to_numpy(int)
 
 
 def edge_tables(book: Book, horizons: Sequence[Horizon]) -> tuple[pd.DataFrame, pd.DataFrame]:
     """The `edge_calls` and `edge_sessions` of a study of this book, with these horizons."""
     calls, pieces = calls_and_pieces(book, horizons)
+    return calls, edge_sessions(calls, pieces)
+
+
+def edge_sessions(calls: pd.DataFrame, pieces: dict[Horizon, Pieces]) -> pd.DataFrame:
     tests = running_tests(taking_part(calls), pieces, audit_calendar(AUDIT).dates)
-    return calls, EDGE_SESSIONS.stack(tests)
+    return EDGE_SESSIONS.stack(tests)
 
 
 def _take(pieces: Pieces, cell: Indices) -> Pieces:

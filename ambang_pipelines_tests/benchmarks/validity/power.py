@@ -1,13 +1,18 @@
-"""How soon a daily reader finds a ρ of 0.10 between confidence and return that never fades."""
+"""How soon a daily reader finds a ρ of 0.10 between confidence and return that never fades.
+
+It is planted in two ways. As a rank correlation, confidence is told a little of its return's
+rank. As a linear one, returns are raised for the surer calls, by the same bps on every stock.
+"""
 
 from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
 import pandas as pd
-from scipy.stats import spearmanr
+from scipy.stats import pearsonr, spearmanr, zscore
 
 from ambang_pipelines.audit.edge.tables import CONFIDENCE
+from ambang_pipelines.market.stamps import Floats
 from ambang_pipelines.study.horizons import Horizon
 from ambang_pipelines_tests.benchmarks.validity import books, markets
 from ambang_pipelines_tests.benchmarks.validity.books import Habits
@@ -17,15 +22,15 @@ from ambang_pipelines_tests.benchmarks.validity.reader import POOLED, first_clai
 from ambang_pipelines_tests.benchmarks.validity.tables import Rows, markdown, rate
 
 MONTH = Horizon("20d")
-SESSIONS, LOOKS = 120, (20, 40, 60, 120)
+SESSIONS, LOOKS, RHO = 120, (20, 40, 60, 120), 0.1
 PLANTED = {
-    "Independent calls, 1d": Habits(rho=0.1, skill_at=DAY),
-    "Independent calls, 5d": Habits(rho=0.1, skill_at=WEEK),
-    "Independent calls, 20d": Habits(rho=0.1, skill_at=MONTH),
-    "Persistent confidence, 5d": Habits(persistent=True, rho=0.1, skill_at=WEEK),
-    "Those four together, 5d": replace(TOGETHER, rho=0.1, skill_at=WEEK),
-    "One source of six, 1d": Habits(sources=6, rho=0.1, skill_at=DAY),
-    "One source of six, 38 calls each, 1d": Habits(228, sources=6, rho=0.1, skill_at=DAY),
+    "Independent calls, 1d": Habits(rho=RHO, skill_at=DAY),
+    "Independent calls, 5d": Habits(rho=RHO, skill_at=WEEK),
+    "Independent calls, 20d": Habits(rho=RHO, skill_at=MONTH),
+    "Persistent confidence, 5d": Habits(persistent=True, rho=RHO, skill_at=WEEK),
+    "Those four together, 5d": replace(TOGETHER, rho=RHO, skill_at=WEEK),
+    "One source of six, 1d": Habits(sources=6, rho=RHO, skill_at=DAY),
+    "One source of six, 38 calls each, 1d": Habits(228, sources=6, rho=RHO, skill_at=DAY),
 }
 
 
@@ -35,19 +40,37 @@ def judge(panel: pd.DataFrame | None, number: int) -> Iterator[pd.DataFrame]:
     market = markets.daily_market(closes, [DAY, WEEK, MONTH])
     for name, habits in PLANTED.items():
         yield find_skill(habits, market, rng).assign(scenario=name)
+    for horizon in (DAY, WEEK):
+        yield find_added_skill(horizon, market, rng).assign(scenario=f"Added to returns, {horizon}")
 
 
 def find_skill(
     habits: Habits, market: markets.PricedMarket, rng: np.random.Generator
 ) -> pd.DataFrame:
-    """When `confidence` is first positive at the planted horizon, in a study of two horizons."""
     book = books.draw_book(habits, market, rng, SESSIONS)
-    horizons = [habits.skill_at, WEEK if habits.skill_at == DAY else DAY]
-    claims = first_claims(books.edge_tables(book, horizons)[1], signs=[1])
-    returns = book.adjusted_bps(habits.skill_at)
+    return _first_found(book, habits.skill_at, np.zeros(len(book.cell)))
+
+
+def find_added_skill(
+    horizon: Horizon, market: markets.PricedMarket, rng: np.random.Generator
+) -> pd.DataFrame:
+    book = books.draw_book(Habits(), market, rng, SESSIONS)
+    spread = np.nanstd(book.adjusted_bps(horizon)) / np.sqrt(1 - RHO**2)
+    return _first_found(book, horizon, RHO * spread * zscore(book.confidence))
+
+
+def _first_found(book: books.Book, horizon: Horizon, added_bps: Floats) -> pd.DataFrame:
+    """When `confidence` is first positive at this horizon, in a study of two horizons."""
+    calls, pieces = books.calls_and_pieces(book, [horizon, WEEK if horizon == DAY else DAY])
+    cut = pieces[horizon]
+    a_piece = (book.side * added_bps / 1e4)[books.rows_taking_part(calls)] / cut.n_whole
+    pieces[horizon] = replace(cut, stock=cut.stock + a_piece[:, None])
+    claims = first_claims(books.edge_sessions(calls, pieces), signs=[1])
+    returns = book.adjusted_bps(horizon) + added_bps
     skilled = (book.source == 0) & ~np.isnan(returns)
-    planted = (claims["question"] == CONFIDENCE) & (claims["horizon"] == habits.skill_at)
-    return claims[planted].assign(rho=spearmanr(book.confidence[skilled], returns[skilled])[0])
+    pairs = book.confidence[skilled], returns[skilled]
+    planted = (claims["question"] == CONFIDENCE) & (claims["horizon"] == horizon)
+    return claims[planted].assign(rho=spearmanr(*pairs)[0], linear=pearsonr(*pairs)[0])
 
 
 def report(results: pd.DataFrame) -> str:
@@ -65,6 +88,7 @@ def report(results: pd.DataFrame) -> str:
 
 
 def _found(results: pd.DataFrame, test: str) -> Rows:
-    yield ["Scenario", *(f"By {look}" for look in LOOKS), "Mean ρ"]
+    yield ["Scenario", *(f"By {look}" for look in LOOKS), "Rank ρ", "Linear ρ"]
     for name, rows in results.groupby("scenario", sort=False):
-        yield [name, *(rate(rows[test] <= look) for look in LOOKS), f"{rows['rho'].mean():.3f}"]
+        correlations = rows[["rho", "linear"]].mean().map("{:.3f}".format)
+        yield [name, *(rate(rows[test] <= look) for look in LOOKS), *correlations]

@@ -50,6 +50,13 @@ def test_planted_skill_is_found_and_its_source_named(some_markets):
     assert of_six.query("source != 'all'").dropna(subset="claimed")["source"].tolist() == ["0"]
 
 
+def test_skill_that_is_added_to_returns_has_its_size_and_is_found(some_markets):
+    rng = np.random.default_rng(0)
+    found = pd.concat(power.find_added_skill(WEEK, market, rng) for market in some_markets[:4])
+    assert found["linear"].mean() == pytest.approx(0.1, abs=0.02)
+    assert found["claimed"].notna().all()
+
+
 def test_a_verdict_from_before_the_rare_loss_has_come_is_warned_of():
     rng, losses = np.random.default_rng(0), rare_losses.NO_SKILL["All crash together"]
     drawn = (
