@@ -24,7 +24,7 @@ from ambang_pipelines_tests.strategy.endpoint import saying, serving
 from ambang_pipelines_tests.strategy.examples import DIP, line, write_lines
 from ambang_pipelines_tests.studies import command, edit
 
-RELEASED = 1
+RELEASED = 2
 SESSIONS = 110
 MORE = """
 [[hypothesis]]
