@@ -18,7 +18,7 @@ test: install
 	$(BIN)/pytest -q -n auto --maxprocesses 4 --dist loadfile
 
 whole-runs: install
-	$(BIN)/pytest -q -m whole_run -n auto --maxprocesses 4
+	$(BIN)/pytest -q -m whole_run -n auto --maxprocesses 4 --dist worksteal
 
 lint: install
 	$(BIN)/ruff check .

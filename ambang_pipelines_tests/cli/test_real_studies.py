@@ -81,6 +81,7 @@ def test_a_second_run_in_another_zone_appends_and_changes_nothing(desk):
     assert shown.stdout == "t0\n2026-04-09T13:30:00Z\n"
 
 
+@pytest.mark.whole_run
 def test_extended_hours_and_dividends(ambang, copy_real):
     study = copy_real("extended-2025")
     result = ambang("run", study)

@@ -35,6 +35,7 @@ def cluster(tmp_path):
             process.wait()
 
 
+@pytest.mark.whole_run
 def test_dask_gives_the_same_bits_even_when_a_worker_dies_midway(
     ambang, small, small_reference, cluster
 ):

@@ -99,6 +99,7 @@ def test_a_materialization_shows_its_rows_a_plot_and_its_versions(small_referenc
     assert {"dagster/code_version", "dagster/data_version"} <= set(tags)
 
 
+@pytest.mark.whole_run
 def test_quotes_and_dots_in_names_are_only_text(ambang, small):
     odd = "it's \"; drop view signals; --"
     edit(small / "signals.csv", "source", '"' + odd.replace('"', '""') + '"')

@@ -97,6 +97,7 @@ def test_it_prints_within_the_paper(show, demo):
     assert max(page.evaluate(widths)) <= 720
 
 
+@pytest.mark.whole_run
 def test_a_users_text_stays_text_and_a_draft_says_so(show, small):
     odd.crowded(small)
     odd.run_steps(small)

@@ -33,6 +33,7 @@ def test_a_file_that_changes_no_table_is_read_and_no_more(ran):
     assert computed(ran) == {"raw_signals", "rejected_rows", "funnel"}
 
 
+@pytest.mark.whole_run
 def test_a_monitors_setting_prices_nothing_again_and_the_gate_does(ran):
     edit(ran / "ambang.toml", "reference_sharpe = 1.1", "reference_sharpe = 1.2")
     assert computed(ran).isdisjoint({"markouts", "statistics", "placebo", "headline", "beta"})
