@@ -1,6 +1,9 @@
 """Running the main job in this process."""
 
 import logging
+import signal
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 from dagster._core.errors import DagsterAssetCheckFailedError
@@ -58,7 +61,7 @@ def launch(
         }
         tags = FROM_COMMAND | (range_tags(horizons[0], horizons[-1]) if study.signals else {})
         try:
-            with open_instance(folder) as instance:
+            with open_instance(folder) as instance, _sigterm_kept():
                 job.execute_in_process(config, instance=instance, tags=tags)
         except INTERRUPTS:
             record_failure(study.build, INTERRUPTED)
@@ -74,6 +77,17 @@ def launch(
             record_failure(study.build, stop.problem)
             raise stop from None
         return Results(study, open_published(folder).read, draft)
+
+
+@contextmanager
+def _sigterm_kept() -> Iterator[None]:
+    """Dagster leaves SIGTERM with SIGINT's handler, so a background job would ignore it."""
+    before = signal.getsignal(signal.SIGTERM)
+    try:
+        yield
+    finally:
+        if before not in (None, signal.getsignal(signal.SIGTERM)):
+            signal.signal(signal.SIGTERM, before)
 
 
 def _horizons_to_run(study: Study, horizon: str | None, *, draft: bool) -> tuple[str, ...]:

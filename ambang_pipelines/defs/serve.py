@@ -3,6 +3,7 @@
 import json
 import os
 import shutil
+import signal
 import socket
 import subprocess
 import sys
@@ -76,4 +77,6 @@ def serve_ui(study: Study, workspace: Path, port: int) -> NoReturn:
             while True:
                 with suppress(KeyboardInterrupt):
                     sys.exit(server.wait())
+    # A script's background job ignores SIGINT, and Dagster would then ignore SIGTERM as well.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
     os.execve(sys.executable, command, environment)

@@ -41,7 +41,12 @@ def ask(ran):
     with (ran / "ambang.toml").open("a") as settings:
         settings.write('\n[schedule]\ncron = "* * * * *"\n')
     port = free_port()
-    ui = subprocess.Popen([*AMBANG, "ui", ran, "--port", str(port)], start_new_session=True)
+    # As a script's background job, which must still end on SIGTERM.
+    ui = subprocess.Popen(
+        [*AMBANG, "ui", ran, "--port", str(port)],
+        start_new_session=True,
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_IGN),
+    )
     direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
 
     def ask(query):
@@ -53,10 +58,9 @@ def ask(ran):
     try:
         until(lambda: ask("{ assetNodes { id } }"))
         yield ask
+        ui.terminate()
+        ui.wait(180)
     finally:
-        ui.send_signal(signal.SIGINT)
-        with suppress(subprocess.TimeoutExpired):
-            ui.wait(60)
         with suppress(ProcessLookupError):
             os.killpg(ui.pid, signal.SIGKILL)
 

@@ -78,6 +78,18 @@ def test_ctrl_c_ends_a_run_without_a_traceback(ambang, ran, monkeypatch):
     assert "A later run stopped: It was interrupted" in (ran / "build/report.html").read_text()
 
 
+def test_a_run_gives_the_callers_sigterm_handler_back(ran):
+    def own(*_):
+        pass
+
+    before = signal.signal(signal.SIGTERM, own)
+    try:
+        ambang_pipelines.run(ran)
+    finally:
+        after = signal.signal(signal.SIGTERM, before)
+    assert after is own
+
+
 def test_files_that_windows_holds_open_do_not_stop_publishing(ambang, ran, monkeypatch):
     replace, refusals = Path.replace, {"report.html": 2, "ambang.duckdb": 99}
 
