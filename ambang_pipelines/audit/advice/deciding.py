@@ -100,8 +100,12 @@ def _unproven(tests: pd.DataFrame, shown: Any, costs: str) -> Row:
     needed = gains.min() if len(gains) else more.max()
     if np.isfinite(needed):
         needed = max(int(float(f"{needed:.2g}")), 1)
-        outcome = "a gain" if len(gains) else "a loss"
-        said.append(f"At this rate, about {count(needed, 'more session')} would show {outcome}.")
+        about = f"about {count(needed, 'more session')} would show"
+        said.append(
+            f"If the best-looking gate and horizon held, {about} a gain."
+            if len(gains)
+            else f"At this rate, {about} a loss."
+        )
     elif tests["low_bps"].notna().all():
         said.append("At this rate, ten more years would not settle it.")
     return _row(UNPROVEN, shown, " ".join(said)) | {

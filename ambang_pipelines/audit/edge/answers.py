@@ -145,7 +145,8 @@ def _no_evidence(tests: pd.DataFrame, whose: str, audit: AuditSettings, means: M
         ]
     details.append(_of_rejected(shown))
     if shown.question == CALLS:
-        details.append(f"That is {count(shown.n_calls, 'call')}, over {shown.n_sessions} sessions.")
+        sessions = count(shown.n_sessions, "session")
+        details.append(f"That is {count(shown.n_calls, 'call')}, over {sessions}.")
     if short := list(tests.loc[tests["verdict"] == TOO_SHORT, "horizon"]):
         details.append(f"It is too early to tell at {listing(short)}.")
     if len(once := judged.dropna(subset="first_cleared")):
