@@ -55,15 +55,17 @@ def study_rows(folder: Path, scale: int) -> Iterator[Row]:
     ours = seconds.pop("ours")
     for name, peer in seconds.items():
         yield "Markouts", f"{ours:.2f} s", f"{name} {peer:.2f} s", times(ours, peer)
-    whole, script = runs.whole_process(typical)
-    result = faster(whole.seconds, script.seconds)
-    yield "Markouts and statistics, whole process", str(whole), f"script {script}", result
 
     again, read = runs.run(typical)
     yield "A run with nothing changed", str(again), "", f"reads {read} bar files"
     study.add_a_day(typical, 1)
     later, read = runs.run(typical)
     yield "A run with one more day", str(later), "", f"reads {read} bar file"
+
+    # This comes last, since it makes the next run compute every step again.
+    whole, script = runs.whole_process(typical)
+    result = faster(whole.seconds, script.seconds)
+    yield "Markouts and statistics, whole process", str(whole), f"script {script}", result
 
     if scale > 1:
         shutil.rmtree(typical)
