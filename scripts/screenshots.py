@@ -13,15 +13,13 @@ from pathlib import Path
 from playwright.sync_api import Browser, Error, sync_playwright
 
 SPINE = (
-    *("signal_files", "market_files", "raw_signals"),
-    *("signals", "entries", "bar_files", "adjustments", "markouts", "statistics", "placebo"),
-    *("headline", "curves", "verdicts", "gate", "snapshots", "receipts", "outcomes"),
-    *("calibration", "report"),
+    *("raw_signals", "signals", "entries", "bar_files", "adjustments", "markouts"),
+    *("edge_calls", "edge_sessions", "edge", "advice", "report"),
 )
 
 
 def report(browser: Browser, study: Path, target: Path) -> None:
-    page = browser.new_page(viewport={"width": 940, "height": 660})
+    page = browser.new_page(viewport={"width": 940, "height": 700})
     page.goto((study / "build" / "report.html").resolve().as_uri())
     page.screenshot(path=target)
 
