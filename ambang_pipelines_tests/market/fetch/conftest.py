@@ -1,9 +1,14 @@
 """`local_server` is autouse: it confines every test in this folder to 127.0.0.1."""
 
+import pandas as pd
 import pytest
 
+from ambang_pipelines.market.calendar import get_calendar
+from ambang_pipelines.market.fetch.vendors.downloader import Downloader
+from ambang_pipelines.market.fetch.vendors.vendor import VENDORS, open_client
 from ambang_pipelines.study import load_study
-from ambang_pipelines_tests.market.fetch.offline import local_server, yahoo  # noqa: F401
+from ambang_pipelines.study.fetch import FetchSettings
+from ambang_pipelines_tests.market.fetch.offline import Clock, local_server, yahoo  # noqa: F401
 from ambang_pipelines_tests.market.fetch.studies import POSTED
 
 
@@ -22,3 +27,29 @@ def make(server, tmp_path):
         return load_study(tmp_path)
 
     return make
+
+
+@pytest.fixture
+def clock():
+    return Clock()
+
+
+@pytest.fixture
+def connect(server, clock):
+    def connect(name, rate=1000, calendar="XNYS"):
+        settings = FetchSettings(base_url=server.url, requests_per_minute=rate)
+        return open_client(VENDORS[name], settings, get_calendar(calendar), clock.sleep, clock)
+
+    return connect
+
+
+@pytest.fixture
+def downloader(connect):
+    def downloader(name, resolution="minute", prices=None, now="2025-01-01", **options):
+        prices = prices or VENDORS[name].supplies[resolution].prices[0]
+        vendor, calendar = connect(name, **options), get_calendar("XNYS")
+        return Downloader(
+            vendor, calendar, resolution, prices, ["SPY"], pd.Timestamp(now, tz="UTC")
+        )
+
+    return downloader

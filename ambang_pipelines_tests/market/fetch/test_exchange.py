@@ -14,15 +14,9 @@ from ambang_pipelines.market.fetch.vendors.vendor import BarRequest, open_client
 from ambang_pipelines.study import load_study
 from ambang_pipelines.study.fetch import FetchSettings
 from ambang_pipelines_tests.market.fetch.exchanges import coin_price, seconds
-from ambang_pipelines_tests.market.fetch.offline import Clock
 from ambang_pipelines_tests.market.fetch.studies import DAILY, recorded, run_fetch, table_of
 
 every_exchange = pytest.mark.parametrize("exchange", ["binance", "coinbase", "kraken"])
-
-
-@pytest.fixture
-def clock():
-    return Clock()
 
 
 @pytest.fixture

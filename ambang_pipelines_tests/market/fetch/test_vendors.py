@@ -1,65 +1,23 @@
 """The real SDKs against local servers: a failed or truncated page never looks complete."""
 
-import sys
 from datetime import date, timedelta
 
 import pandas as pd
 import pytest
 
 from ambang_pipelines.errors import InputError
-from ambang_pipelines.market.calendar import get_calendar
-from ambang_pipelines.market.fetch.actions import download_actions
-from ambang_pipelines.market.fetch.vendors.downloader import Downloader
 from ambang_pipelines.market.fetch.vendors.vendor import (
-    VENDORS,
-    Action,
     BarRequest,
     UnknownSymbol,
-    UnusableAction,
-    open_client,
 )
-from ambang_pipelines.study.fetch import FetchSettings
-from ambang_pipelines_tests.market.fetch.offline import Clock
-from ambang_pipelines_tests.market.fetch.servers import KEYS, is_for_bars, price_of, yahoo_error
-
-every_vendor = pytest.mark.parametrize("name", ["alpaca", "massive", "yfinance"])
-paged_vendors = pytest.mark.parametrize("name", ["alpaca", "massive"])
-# Four sessions across the change to summer time, of eleven bars each.
-DAYS = ["2024-03-07", "2024-03-08", "2024-03-11", "2024-03-12"]
-YEAR = date(2024, 1, 1), date(2024, 12, 31)
-
-
-@pytest.fixture
-def clock():
-    return Clock()
-
-
-@pytest.fixture
-def connect(server, clock):
-    def connect(name, rate=1000, calendar="XNYS"):
-        settings = FetchSettings(base_url=server.url, requests_per_minute=rate)
-        return open_client(VENDORS[name], settings, get_calendar(calendar), clock.sleep, clock)
-
-    return connect
-
-
-@pytest.fixture
-def downloader(connect):
-    def downloader(name, resolution="minute", prices=None, now="2025-01-01", **options):
-        prices = prices or VENDORS[name].supplies[resolution].prices[0]
-        vendor, calendar = connect(name, **options), get_calendar("XNYS")
-        return Downloader(
-            vendor, calendar, resolution, prices, ["SPY"], pd.Timestamp(now, tz="UTC")
-        )
-
-    return downloader
-
-
-def download(source, symbol="AAA", first=DAYS[0], last=DAYS[-1]):
-    """The bars, and the dates vouched for."""
-    start, end = source.calendar.session_from([first, last])
-    bars, whole = source.download(symbol, range(start, end + 1))
-    return bars, [str(source.calendar.dates[session]) for session in sorted(whole)]
+from ambang_pipelines_tests.market.fetch.downloads import (
+    DAYS,
+    YEAR,
+    download,
+    every_vendor,
+    paged_vendors,
+)
+from ambang_pipelines_tests.market.fetch.servers import is_for_bars, price_of, yahoo_error
 
 
 @every_vendor
@@ -102,51 +60,6 @@ def test_every_page_is_read(server, downloader, name):
     server.page_size = 10
     assert len(download(downloader(name))[0]) == 44
     assert len(server.asked_for_bars()) == 5
-
-
-@every_vendor
-@pytest.mark.parametrize(
-    ("reply", "wait"),
-    [
-        ((429, "slow down"), 61),
-        ((429, "slow down", {"Retry-After": "7"}), 7),
-        ((500, "oops"), 1),
-        ((200, "<html>Will be right back</html>"), 1),
-        ((200, ""), 1),
-        ((200, "[]"), 1),
-        ((200, {"message": "try later"}), 1),
-        ((200, '{"results": [', {"Content-Length": 999}), 1),
-    ],
-)
-def test_a_bad_page_is_asked_for_again(server, downloader, clock, name, reply, wait):
-    server.page_size = 10
-    server.spoil(reply, after=0 if name == "yfinance" else 2)
-    bars, whole = download(downloader(name))
-    assert (len(bars), whole, clock.waits) == (44, DAYS, [wait])
-
-
-@every_vendor
-@pytest.mark.parametrize(
-    ("reply", "said"), [((429, ""), "HTTP 429"), ((500, ""), "HTTP 500"), ((200, "<"), "not JSON")]
-)
-def test_a_page_that_stays_bad_stops_the_download(server, downloader, name, reply, said):
-    server.page_size = 10
-    server.spoil(*[reply] * 5, after=0 if name == "yfinance" else 2)
-    with pytest.raises(InputError, match=f"{said}, after 5 tries"):
-        download(downloader(name))
-
-
-def test_waits_grow_and_a_retry_is_paced_like_any_request(server, downloader, clock):
-    server.spoil(*[(500, "")] * 3, (429, "", {"Retry-After": "99999"}))
-    download(downloader("alpaca", rate=3))
-    assert clock.waits == [1, 4, 15, 61 - 20, 900]
-
-
-def test_the_fifth_try_is_the_last_and_no_wait_follows_it(server, downloader, clock):
-    server.spoil(*[(500, "")] * 6)
-    with pytest.raises(InputError, match="HTTP 500"):
-        download(downloader("alpaca"))
-    assert (len(server.requests), clock.waits) == (5, [1, 4, 15, 60])
 
 
 @paged_vendors
@@ -310,100 +223,3 @@ def test_yahoo_has_no_bars_before_a_listing(server, downloader):
     )
     bars, whole = download(downloader("yfinance", "daily"))
     assert (len(bars), whole) == (0, DAYS)
-
-
-@every_vendor
-def test_actions_are_as_paid_and_chosen_by_ex_date(server, connect, name):
-    server.page_size = 1
-    server.market.splits = [("AAA", "2024-06-10", 4), ("BB", "2024-07-01", 0.1)]
-    paid = [("2023-12-20", 0.7), ("2024-02-09", 0.8), ("2024-12-20", 0.25)]
-    server.market.dividends = [("AAA", day, cash) for day, cash in paid]
-    answers = download_actions(connect(name), ["AAA", "BB"], *YEAR)
-    assert sorted(answers["AAA"] + answers["BB"], key=lambda action: action.ex_date) == [
-        Action("AAA", date(2024, 2, 9), "dividend", 0.8),
-        Action("AAA", date(2024, 6, 10), "split", 4),
-        Action("BB", date(2024, 7, 1), "split", 0.1),
-        Action("AAA", date(2024, 12, 20), "dividend", 0.25),
-    ]
-
-
-def test_alpaca_gives_more_than_a_thousand_actions(server, connect):
-    server.page_size = 1000
-    server.market.dividends = [("AAA", "2024-02-09", n / 1000) for n in range(1, 1201)]
-    assert len(list(connect("alpaca").actions(["AAA"], *YEAR))) == 1200
-
-
-def test_one_symbol_that_alpaca_rejects_does_not_lose_the_others_actions(server, connect):
-    server.market.splits = [("AAA", "2024-06-10", 4)]
-    invalid = 400, {"message": "invalid symbol: X1"}
-    server.meddle = lambda request, _: invalid if "X1" in request.query["symbols"] else None
-    assert download_actions(connect("alpaca"), ["AAA", "X1"], *YEAR) == {
-        "AAA": [Action("AAA", date(2024, 6, 10), "split", 4)]
-    }
-
-
-def test_a_split_listed_twice_counts_once_and_foreign_cash_is_set_aside(server, connect):
-    server.market.splits = [("AAA", "2024-06-10", 4)] * 2
-    server.market.dividends = [("AAA", "2024-02-09", 0.5)]
-    server.meddle = lambda _, page: (
-        200,
-        page | {"results": [r | {"currency": "CAD"} for r in page["results"]]},
-    )
-    assert list(connect("massive").actions(["AAA"], *YEAR)) == [
-        Action("AAA", date(2024, 6, 10), "split", 4),
-        UnusableAction("AAA", date(2024, 2, 9), "a dividend of 0.5 CAD"),
-    ]
-
-
-def test_a_spin_off_is_reported(server, connect):
-    kinds = {"spin_offs": [{"source_symbol": "AAA", "ex_date": "2024-04-02"}]}
-    server.meddle = lambda *_: (200, {"corporate_actions": kinds})
-    assert list(connect("alpaca").actions(["AAA"], *YEAR)) == [
-        UnusableAction("AAA", date(2024, 4, 2), "a spin-off")
-    ]
-
-
-@paged_vendors
-def test_every_page_is_paced(server, downloader, clock, name):
-    server.page_size, sent = 4, []
-    server.meddle = lambda *_: sent.append(clock())
-    download(downloader(name, rate=5))
-    assert sent == [0] * 5 + [61] * 5 + [122]
-
-
-@paged_vendors
-def test_keys_are_sent_and_never_shown(server, downloader, name):
-    server.meddle = lambda request, _: (
-        401,
-        [x for x in request.headers.values() if "made-up" in x],
-    )
-    with pytest.raises(InputError, match=r"HTTP 401 .*\[key\]") as stop:
-        download(downloader(name))
-    assert not any(key in str(stop.value) for key in KEYS.values())
-
-
-@pytest.mark.parametrize(("key", "said"), [("", "is not set"), ("a\nb", "holds characters")])
-def test_a_missing_key_names_its_variable(connect, monkeypatch, key, said):
-    monkeypatch.setenv("MASSIVE_API_KEY", key)
-    with pytest.raises(InputError, match=f"MASSIVE_API_KEY {said}"):
-        connect("massive")
-
-
-@pytest.mark.parametrize(
-    ("name", "ours", "sdk"),
-    [
-        ("alpaca", "alpaca", "alpaca.data.enums"),
-        ("massive",) * 3,
-    ],
-)
-def test_a_missing_extra_says_how_to_install_it(connect, monkeypatch, name, ours, sdk):
-    monkeypatch.delitem(sys.modules, f"ambang_pipelines.market.fetch.vendors.{ours}", raising=False)
-    monkeypatch.setitem(sys.modules, sdk, None)
-    with pytest.raises(InputError, match=rf'pip install "\.\[{name}\]"'):
-        connect(name)
-
-
-def test_yahoos_cookie_and_crumb_go_to_the_base_url_too(server, downloader):
-    server.spoil((400, yahoo_error("Data doesn't exist for startDate = 1")))
-    download(downloader("yfinance"))
-    assert {"/", "/consent", "/v1/test/getcrumb"} <= {each.path for each in server.requests}
