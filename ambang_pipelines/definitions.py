@@ -2,7 +2,12 @@
 
 import os
 
+from ambang_pipelines.defs.alerting import telling_of_errors
 from ambang_pipelines.defs.build import build_definitions
 from ambang_pipelines.study import load_study
+from ambang_pipelines.study.settings import study_folder
 
-defs = build_definitions(load_study(os.environ.get("AMBANG_STUDY", "data")))
+_folder = study_folder(os.environ.get("AMBANG_STUDY", "data"))
+# Each of the daemon's runs loads this anew, and must not die of broken settings unheard.
+with telling_of_errors(_folder):
+    defs = build_definitions(load_study(_folder))

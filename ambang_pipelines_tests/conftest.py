@@ -12,6 +12,7 @@ from hypothesis import HealthCheck, settings
 from typer.testing import CliRunner
 
 from ambang_pipelines.cli import app
+from ambang_pipelines_tests.alerts.receiver import local_receiver  # noqa: F401
 from ambang_pipelines_tests.studies import copy_study, write_small_study
 
 NO_REAL_DATA = "the real data is not here"
@@ -26,6 +27,9 @@ settings.register_profile(
     suppress_health_check=list(HealthCheck),
 )
 settings.load_profile("seeded")
+# No test may reach whoever runs it.
+for _name in ("AMBANG_ALERTS", "AMBANG_HEARTBEAT"):
+    os.environ.pop(_name, None)
 gc.set_threshold(100_000)  # As the `ambang` command does.
 # In a background job SIGINT is ignored. Dagster copies that to SIGTERM, and children inherit it.
 signal.signal(signal.SIGINT, signal.default_int_handler)

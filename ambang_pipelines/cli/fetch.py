@@ -1,7 +1,6 @@
 """`ambang fetch`."""
 
 from datetime import UTC, datetime
-from functools import partial
 from pathlib import Path
 from typing import Annotated
 
@@ -24,7 +23,7 @@ def fetch(
         ),
     ] = None,
 ) -> None:
-    """Download the bars, splits and dividends that the signals need.
+    """Download the bars, splits and dividends that the study needs.
 
     Only what the study does not hold yet is asked for, so a fetch that stops goes on from there.
     An empty folder gets the finest bars that the vendor has for the whole log, and ambang.toml
@@ -35,7 +34,7 @@ def fetch(
 
     fetch_bars(study, vendor)
     loaded = load_study(study)
-    has_golden = (loaded.folder / loaded.audit.golden).exists()
+    has_golden = not loaded.signals or (loaded.folder / loaded.audit.golden).exists()
     first_look = f"`ambang run {study} --draft` for a first look, then `ambang golden {study}`."
     out.print(f"Next: `ambang run {study}`." if has_golden else f"Next: {first_look}")
 
@@ -45,8 +44,8 @@ def fetch_bars(study: str | Path, vendor: str | None = None) -> None:
 
     This may change `ambang.toml`, so load the study again afterwards.
     """
-    from ambang_pipelines.audit.bars_needed import bars_needed, require_signal_file
-    from ambang_pipelines.market.fetch.download import fetch as download
+    from ambang_pipelines.downloads.needs import require_something_to_fetch, study_needs
+    from ambang_pipelines.market.fetch.download import fetch_each, with_chosen_bars
     from ambang_pipelines.signals.read import signals_before_bars
     from ambang_pipelines.stats.pool import threads
     from ambang_pipelines.store.lock import study_lock
@@ -55,17 +54,18 @@ def fetch_bars(study: str | Path, vendor: str | None = None) -> None:
     loaded = load_study(study)
     own = loaded.fetch and (loaded.fetch.vendor or (loaded.fetch.exchange and "ccxt"))
     name = vendor or own or "yfinance"
-    require_signal_file(loaded)
+    require_something_to_fetch(loaded)
     with (
         study_lock(loaded.build.parent),
         threads(loaded.compute.threads) as pool,
         showing_progress("Reading the signals and the bars held") as progress,
     ):
-        now, signals = datetime.now(UTC), signals_before_bars(loaded)
-        needs_of = partial(bars_needed, signals=signals, now=now)
-        fetched = download(
-            loaded, needs_of(loaded), name, now=now, needs_of=needs_of, pool=pool, progress=progress
-        )
+        now, has_log = datetime.now(UTC), loaded.signals and loaded.signals.path
+        signals = signals_before_bars(loaded) if has_log else None
+        for first in study_needs(loaded, signals, now)[:1]:
+            loaded = with_chosen_bars(loaded, first, name, now)
+        needs = study_needs(loaded, signals, now)
+        fetched = fetch_each(loaded, needs, name, now=now, pool=pool, progress=progress)
 
     table = fetched.downloads
     added = f"{count(fetched.n_bars, 'bar')} and {count(fetched.n_actions, 'action')}"
@@ -74,6 +74,8 @@ def fetch_bars(study: str | Path, vendor: str | None = None) -> None:
         f"Fetched {added} from {fetched.vendor_title}." if is_new else "Nothing new was fetched."
     )
     whole = table.groupby("symbol")["n_missing"].sum() == 0
+    if table.empty:
+        return
     out.print(
         f"Complete for {whole.sum():,} of {count(len(whole), 'symbol')}, from "
         f"{table['first_session'].min():%Y-%m-%d} to {table['last_session'].max():%Y-%m-%d}."

@@ -28,6 +28,8 @@ def gate(
     A study of curves alone needs no run first: ledger rows that are due are appended, as a run
     would. One with [signals] needs a run that passed its golden cases.
     """
+    from ambang_pipelines.alerts.conditions import monitor_conditions
+    from ambang_pipelines.alerts.telling import tell
     from ambang_pipelines.monitor.findings import findings_of
     from ambang_pipelines.monitor.gate_check import check_gate
     from ambang_pipelines.study import load_study
@@ -44,6 +46,9 @@ def gate(
         out.print()
     for amendment in check.amendments.itertuples():
         print_amendment(amendment)
+    if not settings.signals:
+        # It has done what a run would, and may be all that is ever run.
+        tell(settings.folder, lambda: monitor_conditions(found, check.readings, check.gate))
     if not check.passed:
         raise typer.Exit(1)
 

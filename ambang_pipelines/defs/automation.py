@@ -1,8 +1,10 @@
 """A schedule on the exchange's sessions, and a sensor on the input files."""
 
+import math
 import time
 
 import dagster as dg
+import numpy as np
 import pandas as pd
 from dagster._core.definitions.unresolved_asset_job_definition import (
     UnresolvedAssetJobDefinition as Job,
@@ -10,24 +12,35 @@ from dagster._core.definitions.unresolved_asset_job_definition import (
 
 from ambang_pipelines.errors import AmbangError, InputError
 from ambang_pipelines.market.calendar import Calendar, audit_calendar
+from ambang_pipelines.market.fetch.needs import feed_delay
 from ambang_pipelines.market.stamps import DAY, MINUTE, to_times
 from ambang_pipelines.store.fingerprint import all_versions, fingerprint
 from ambang_pipelines.store.manifest import PUBLISHED, Manifest, load_manifest
 from ambang_pipelines.store.published import FAILURE
 from ambang_pipelines.store.resources import EVERY_HORIZON, range_tags
 from ambang_pipelines.study import SETTINGS_FILE, Study, load_study
+from ambang_pipelines.study.bars import bar_minutes
 
 # A file that was touched this recently may still be being copied.
 SETTLE_SECONDS = 10
+# Runs would pile up in the queue.
+_FEWEST_MINUTES_APART = 5
 
 
 def build_schedule(study: Study, job: Job) -> dg.ScheduleDefinition:
-    """On the study's cron line, or else once after each session."""
+    """On the study's cron line, or else after each session, or each bar that is decided on."""
     settings, calendar = study.schedule, audit_calendar(study.audit)
+    minutes = bar_minutes(study.bars.resolution) if study.bars and study.decides_each_bar else 0
+    name, cron = "after_the_close", _after_the_close(calendar, settings.minutes_after_close)
+    if minutes:
+        name, cron = "after_each_bar", _after_each_bar(calendar, minutes)
 
     def tick(context: dg.ScheduleEvaluationContext) -> dg.RunRequest | dg.SkipReason:
         now = pd.Timestamp(context.scheduled_execution_time).value
         closed_today = ((calendar.closes > now - DAY) & (calendar.closes <= now)).any()
+        if minutes and not settings.cron:
+            ended = _bar_has_ended(calendar, minutes, now)
+            return _request(study) if ended else dg.SkipReason("No bar has ended.")
         if settings.cron or closed_today:
             return _request(study)
         if now > calendar.closes[-1]:
@@ -37,11 +50,11 @@ def build_schedule(study: Study, job: Job) -> dg.ScheduleDefinition:
 
     try:
         return dg.ScheduleDefinition(
-            name="on_cron" if settings.cron else "after_the_close",
+            name="on_cron" if settings.cron else name,
             description="Runs the whole study.",
             job=job,
             execution_fn=tick,
-            cron_schedule=settings.cron or _after_the_close(calendar, settings.minutes_after_close),
+            cron_schedule=settings.cron or cron,
             execution_timezone=(settings.cron and settings.timezone) or calendar.zone,
             default_status=dg.DefaultScheduleStatus["RUNNING" if settings.running else "STOPPED"],
         )
@@ -97,6 +110,24 @@ def _request(study: Study) -> dg.RunRequest:
     horizons = study.horizons
     tags = range_tags(horizons[0], horizons[-1]) | {EVERY_HORIZON: "true"}
     return dg.RunRequest(tags=tags if study.signals else {})
+
+
+def _tick_minutes(calendar: Calendar, minutes: int) -> int:
+    """Vendors start a stock's hourly bars on the hour, or at the open."""
+    return max(math.gcd(minutes, 60 if calendar.is_continuous else 30), _FEWEST_MINUTES_APART)
+
+
+def _after_each_bar(calendar: Calendar, minutes: int) -> str:
+    """A cron line for a minute after each bar can be fetched."""
+    step, wait = _tick_minutes(calendar, minutes), feed_delay(calendar) // MINUTE + 1
+    return f"{','.join(map(str, range(wait % step, 60, step)))} * * * *"
+
+
+def _bar_has_ended(calendar: Calendar, minutes: int, tick: int) -> bool:
+    end, step = tick - feed_delay(calendar) - MINUTE, _tick_minutes(calendar, minutes) * MINUTE
+    if calendar.is_continuous:
+        return end % (minutes * MINUTE) < step
+    return bool(calendar.is_regular(np.array([end - MINUTE, end - step])).any())
 
 
 def _after_the_close(calendar: Calendar, minutes: int) -> str:

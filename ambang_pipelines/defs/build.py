@@ -5,12 +5,13 @@ import dagster as dg
 from ambang_pipelines.audit.golden.assets import golden
 from ambang_pipelines.audit.golden.check import check_golden
 from ambang_pipelines.audit.markouts.tables import MARKOUTS
+from ambang_pipelines.defs.alerting import AlertingStudy
 from ambang_pipelines.defs.automation import build_schedule, build_sensor
 from ambang_pipelines.defs.graph import build_assets, steps_behind
 from ambang_pipelines.defs.metadata import materialization_metadata
 from ambang_pipelines.report.catalog import all_tables
 from ambang_pipelines.store.io_manager import Guard, TableIOManager
-from ambang_pipelines.store.resources import RESOURCES, StudyResource, range_tags
+from ambang_pipelines.store.resources import RESOURCES, range_tags
 from ambang_pipelines.study import Study
 
 MAIN_JOB = "main"
@@ -42,7 +43,7 @@ def build_definitions(study: Study) -> dg.Definitions:
         schedules=[build_schedule(study, job)],
         sensors=[build_sensor(study, job)],
         resources=RESOURCES
-        | {"study": StudyResource(folder=str(study.folder)), "io_manager": io_manager},
+        | {"study": AlertingStudy(folder=str(study.folder)), "io_manager": io_manager},
         # A process per step costs seconds each. Steps use threads or Dask inside instead.
         executor=dg.in_process_executor,
     )

@@ -19,6 +19,7 @@ from ambang_pipelines.store.table import Table
 from ambang_pipelines.study.settings import Study
 
 _FEATURES = (
+    "downloads",
     "market",
     "strategy",
     "signals",

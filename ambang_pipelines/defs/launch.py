@@ -10,6 +10,7 @@ from dagster._core.errors import DagsterAssetCheckFailedError
 from sqlalchemy.exc import DatabaseError
 
 from ambang_pipelines.audit.golden.check import check_golden
+from ambang_pipelines.defs.alerting import telling_of_errors
 from ambang_pipelines.defs.build import MAIN_JOB, build_definitions
 from ambang_pipelines.defs.instance import FROM_COMMAND, open_instance
 from ambang_pipelines.defs.steps import steps_of
@@ -17,8 +18,8 @@ from ambang_pipelines.errors import AmbangError, InputError, mendable
 from ambang_pipelines.store.lock import study_lock
 from ambang_pipelines.store.manifest import part_key
 from ambang_pipelines.store.parts import is_whole
-from ambang_pipelines.store.published import open_published, record_failure
-from ambang_pipelines.store.resources import INTERRUPTED, INTERRUPTS, range_tags
+from ambang_pipelines.store.published import INTERRUPTED, open_published, record_failure
+from ambang_pipelines.store.resources import INTERRUPTS, range_tags
 from ambang_pipelines.store.results import Results
 from ambang_pipelines.store.working import WorkingTables
 from ambang_pipelines.study import Study, load_study
@@ -46,12 +47,9 @@ def launch(
     """Materialize every asset, and return what was published."""
     folder = study_folder(path)
     with study_lock(folder):
-        try:
+        with telling_of_errors(folder):
             study = load_study(folder)
             job = build_definitions(study).resolve_job_def(MAIN_JOB)
-        except AmbangError as error:
-            record_failure(folder / "build", error.problem)
-            raise
         horizons = _horizons_to_run(study, horizon, draft=draft)
         config = {
             "loggers": {"console": {"config": {"log_level": "CRITICAL"}}},
@@ -74,8 +72,8 @@ def launch(
         except Exception as error:
             if (stop := _stop_behind(error, folder)) is None:
                 raise
-            record_failure(study.build, stop.problem)
-            raise stop from None
+            with telling_of_errors(folder):
+                raise stop from None
         return Results(study, open_published(folder).read, draft)
 
 

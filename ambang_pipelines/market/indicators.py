@@ -38,9 +38,16 @@ def moving_average(values: Floats, period: int) -> Floats:
     return pd.Series(values).rolling(period).mean().to_numpy()
 
 
-def return_over(close: Floats, sessions: Indices, length: int) -> Floats:
-    """The return since the session `length` earlier on the calendar, if that one has a close."""
-    earlier = np.searchsorted(sessions, sessions - length)
+def return_over(
+    close: Floats, sessions: Indices, length: int, minutes: Indices | int = 0
+) -> Floats:
+    """The return since the session `length` earlier on the calendar, if that one has a close.
+
+    For intraday closes, `minutes` after their sessions' opens, it is since that time of day.
+    """
+    longer_than_a_session = 2 * 24 * 60
+    order = sessions * longer_than_a_session + minutes
+    earlier = np.searchsorted(order, order - length * longer_than_a_session, side="right") - 1
     return np.where(sessions[earlier] == sessions - length, close / close[earlier] - 1, np.nan)
 
 

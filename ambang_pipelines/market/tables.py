@@ -68,7 +68,7 @@ ACTIONS = Table(
 
 DOWNLOADS = Table(
     "downloads",
-    "One row per symbol and kind of bars that the signals need, once a fetch has finished.",
+    "One row per symbol and kind of bars that the study needs, once a fetch has finished.",
     {
         "kind": text("The section of ambang.toml.", among=["bars", "daily_bars"]),
         "symbol": text("The ticker."),

@@ -14,9 +14,12 @@ from ambang_pipelines.audit.edge.tables import (
     CALIBRATION,
     CALLS,
     COVERAGE,
+    FORWARD,
     GATE,
+    MEMORY,
     QUESTIONS,
     RANK_TEST,
+    REVISED,
     UNDEFINED,
     WHOM,
 )
@@ -32,7 +35,10 @@ RULES = "Did the rules earn their confidence?"
 MOST_ANSWERS = 3
 _LONGEST_NAME = 28
 _CAVEATS = {
+    REVISED: ("hindsight", "Hindsight"),
     COVERAGE: ("funnel", "Coverage"),
+    MEMORY: ("memory", "Memory"),
+    FORWARD: ("hindsight", "Forward record"),
     CALIBRATION: ("reliability", "Calibration"),
     RANK_TEST: ("ranking", "Rank test"),
 }
@@ -85,7 +91,7 @@ def next_steps(found: Findings) -> list[str]:
     # The advice says what to do about the calls and the gate.
     covered = said["question"].isin([CALLS, GATE, RANK_TEST]) & (said["verdict"] != UNDEFINED)
     shown = said[~covered].groupby("question").head(MOST_ANSWERS + 1)
-    turn = shown["question"].map({COVERAGE: 0, WHOM: 1})
+    turn = shown["question"].map({REVISED: 0, COVERAGE: 0, WHOM: 1})
     order = shown.assign(turn=turn, pooled=shown["subject"].isna())
     steps = order.sort_values(["turn", "pooled"], kind="stable", na_position="last")["next_step"]
     daily = ["The first four answers are safe to check daily."] * bool(len(said))

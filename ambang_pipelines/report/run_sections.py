@@ -41,8 +41,9 @@ def limits(results: Results) -> Section:
         "not be like the rest.": unpriced,
         f"What trading would have paid. {costs} Markouts ignore spread, impact, borrowing and "
         "the size of a position.": signals,
-        "Whether each signal really existed at its timestamp, or whether a model had already "
-        "seen these dates in training.": signals,
+        "Whether a signal that no run saw before its entry existed at its timestamp.": signals,
+        "Whether a model had already seen these dates in training. Set trained_until under "
+        "[signals].": signals and not study.trained_until,
         f"Whether a result is a bet on a sector or a style. Only {benchmark} is "
         "subtracted.": signals and benchmark,
         "Whether a result is a bet on the whole market. No benchmark is subtracted.": signals

@@ -10,37 +10,52 @@ from ambang_pipelines.signals.from_receipts import receipts_as_signals
 from ambang_pipelines.signals.funnel import count_funnel
 from ambang_pipelines.signals.price_targets import KnownPrices
 from ambang_pipelines.signals.read import collapse, count_in_files, read_signals
+from ambang_pipelines.signals.sightings.record import SIGHTING_RECORDS, record_sightings
 from ambang_pipelines.signals.sources import sources_of
-from ambang_pipelines.signals.tables import FUNNEL, RAW_SIGNALS, REJECTED_ROWS, SIGNALS, SOURCES
-from ambang_pipelines.store.assets import declare, incremental, user_files
+from ambang_pipelines.signals.tables import (
+    FORMER_CALLS,
+    FUNNEL,
+    RAW_SIGNALS,
+    REJECTED_ROWS,
+    SIGHTINGS,
+    SIGNALS,
+    SOURCES,
+)
+from ambang_pipelines.store.assets import declare, incremental, records, user_files
 from ambang_pipelines.store.input_files import InputFiles
+from ambang_pipelines.store.records import Records
 from ambang_pipelines.study.settings import Study
 
 GROUP = "signals"
+# A call goes on record before anything that may be slow, or fail, such as a download.
+FIRST = 1
 
 signal_files = user_files("signal_files", "The files of [signals] and [posts].")
+sighting_records = records(
+    "sighting_records", [SIGHTING_RECORDS], "Each call as it was first seen."
+)
 
 
-@dg.multi_asset(**declare(RAW_SIGNALS, REJECTED_ROWS, group=GROUP))
+@dg.multi_asset(**declare(RAW_SIGNALS, REJECTED_ROWS, group=GROUP, priority=FIRST))
 @incremental
 def read_rows(signal_files: InputFiles) -> Sequence[pd.DataFrame]:
     read = read_signals(signal_files.study)
     return read.raw, read.rejected
 
 
-@dg.multi_asset(**declare(RAW_SIGNALS, REJECTED_ROWS, group=GROUP))
+@dg.multi_asset(**declare(RAW_SIGNALS, REJECTED_ROWS, group=GROUP, priority=FIRST))
 @incremental
 def rows_from_receipts(receipts: pd.DataFrame, rule_files: InputFiles) -> Sequence[pd.DataFrame]:
     return receipts_as_signals(receipts, rule_files.study), REJECTED_ROWS.empty()
 
 
-@dg.asset(**declare(SIGNALS, group=GROUP))
+@dg.asset(**declare(SIGNALS, group=GROUP, priority=FIRST))
 @incremental
 def signals(raw_signals: pd.DataFrame, settings: Study) -> pd.DataFrame:
     return collapse(raw_signals, settings)
 
 
-@dg.asset(**declare(SIGNALS, group=GROUP))
+@dg.asset(**declare(SIGNALS, group=GROUP, priority=FIRST))
 @incremental
 def signals_with_bars(
     raw_signals: pd.DataFrame, bar_files: BarStore, actions: pd.DataFrame, settings: Study
@@ -48,10 +63,18 @@ def signals_with_bars(
     return collapse(raw_signals, settings, KnownPrices(bar_files.open(), actions, settings.audit))
 
 
-@dg.asset(**declare(SOURCES, group=GROUP))
+@dg.asset(**declare(SOURCES, group=GROUP, priority=FIRST))
 @incremental
 def sources(signals: pd.DataFrame, settings: Study) -> pd.DataFrame:
     return sources_of(signals, settings.signals.source if settings.signals else None)
+
+
+@dg.multi_asset(**declare(SIGHTINGS, FORMER_CALLS, group=GROUP, priority=FIRST))
+@incremental
+def note_new_calls(
+    signals: pd.DataFrame, sources: pd.DataFrame, sighting_records: Records, settings: Study
+) -> Sequence[pd.DataFrame]:
+    return record_sightings(signals, sources, sighting_records, settings)
 
 
 @dg.asset(**declare(FUNNEL, group=GROUP))
@@ -77,4 +100,4 @@ def assets(study: Study) -> list[dg.AssetsDefinition | dg.AssetSpec]:
         return []
     rows = read_rows if study.signals.path else rows_from_receipts
     collapsed = signals_with_bars if study.signals.needs_bars else signals
-    return [signal_files, rows, collapsed, sources, funnel]
+    return [signal_files, sighting_records, rows, collapsed, sources, note_new_calls, funnel]

@@ -4,6 +4,7 @@ import pandas as pd
 
 from ambang_pipelines.errors import InputError, suggest
 from ambang_pipelines.study.hypotheses import cell_text
+from ambang_pipelines.study.inputs import TrainedUntil
 
 USUAL_COLUMNS = ("model", "source", "agent", "analyst", "strategy")
 UNNAMED = "(no value)"
@@ -12,6 +13,19 @@ UNNAMED = "(no value)"
 def sources_of(signals: pd.DataFrame, column: str | None) -> pd.DataFrame:
     """The `sources` table, from `column` or the first usual one. With neither, all are null."""
     return signals[["signal_id"]].assign(source=_names(signals, column))
+
+
+def require_known_sources(trained_until: TrainedUntil, sources: pd.DataFrame) -> None:
+    """A misspelt name would let that source's earlier calls count."""
+    known = list(sources["source"].dropna().unique())
+    for name in (
+        sorted(trained_until.keys() - set(known)) if isinstance(trained_until, dict) else ()
+    ):
+        raise InputError(
+            f'ambang.toml: trained_until under [signals] names "{name}", which made no call.',
+            suggest(name, known[:50])
+            or "The log names no source, so give one date for all: trained_until = 2025-06-01.",
+        )
 
 
 def _names(signals: pd.DataFrame, column: str | None) -> pd.Series:

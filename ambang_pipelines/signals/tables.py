@@ -3,7 +3,7 @@
 import pandera.pandas as pa
 
 from ambang_pipelines.signals.sides import DIRECTIONS
-from ambang_pipelines.store.table import Table, instant, integer, number, text
+from ambang_pipelines.store.table import Table, flag, instant, integer, number, text
 
 STAGES = (
     "filtered",
@@ -62,6 +62,41 @@ SOURCES = Table(
         "source": text("From the column of source under [signals]. Null with none.", null=True),
     },
     key=("signal_id",),
+)
+
+SIGHTINGS = Table(
+    "sightings",
+    "One row per signal, with when a run first saw it.",
+    {
+        "signal_id": _SIGNAL["signal_id"],
+        "first_seen_at": instant("When that run recorded it."),
+        "at_start": flag("That run began the record, so the signal may have been there earlier."),
+        "changed": flag("Its side or its number is no longer what that run saw."),
+    },
+    key=("signal_id",),
+)
+
+CHANGED, REMOVED, SET_ASIDE = FATES = ("changed", "removed", "set_aside")
+
+FORMER_CALLS = Table(
+    "former_calls",
+    "One row per call that a run saw and the log no longer has, as it was then.",
+    {
+        "fate": text(
+            "set_aside if it was seen only after its entry, under other settings for [signals].",
+            among=FATES,
+        ),
+        "signal_id": text("The signal that it was changed to.", null=True),
+        "first_seen_at": instant("When a run first saw it."),
+        "posted_at": instant("When it was made, to the second."),
+        "symbol": _SIGNAL["symbol"],
+        "source": text("Who made it.", null=True),
+        "horizon": text("Its own horizon.", null=True),
+        "direction": _SIGNAL["direction"],
+        "number": number("Its confidence or score as logged, to six digits.", null=True),
+        "confidence": _SIGNAL["confidence"],
+        "settings_changed": flag("[signals] has changed since, which may be the cause."),
+    },
 )
 
 REJECTED_ROWS = Table(

@@ -10,8 +10,9 @@ from filelock import FileLock, Timeout
 from ambang_pipelines.store.containment import refuse_links
 
 LOCK = ".ambang.lock"
+ALERTS = ".ambang.alerts.json"
 # All that a run writes in a study, but for bars that it downloads.
-WRITTEN = (LOCK, "build", "records", ".dagster", ".dagster.new")
+WRITTEN = (LOCK, ALERTS, "build", "records", ".dagster", ".dagster.new")
 
 log = logging.getLogger("ambang")
 

@@ -19,6 +19,7 @@ from ambang_pipelines.wording import listing
 
 REPORT = "report.html"
 FAILURE = "failure.txt"
+INTERRUPTED = "It was interrupted."
 # The report holds this pair of comments, and a failed run writes its notice between them.
 _NOTICE = re.compile(r"<!--notice-->.*?<!--/notice-->", re.DOTALL)
 
@@ -87,7 +88,7 @@ def record_failure(build: Path, problem: str) -> None:
         f"A later run stopped: {html.escape(reason)}</p><!--/notice-->"
     )
     with suppress(OSError):
-        write_atomically(build / FAILURE, reason.encode())
+        write_atomically(build / FAILURE, problem.encode())
     with suppress(OSError, UnicodeDecodeError):
         page = (build / REPORT).read_text(encoding="utf-8")
         write_atomically(build / REPORT, _NOTICE.sub(lambda _: notice, page, count=1).encode())
@@ -98,6 +99,11 @@ def clear_failure(build: Path) -> None:
 
 
 def _failure(build: Path) -> str | None:
+    return (failure := last_failure(build)) and failure.splitlines()[0]
+
+
+def last_failure(build: Path) -> str | None:
+    """Why the last run stopped, and the remedy."""
     try:
         return (build / FAILURE).read_text(encoding="utf-8", errors="replace")
     except FileNotFoundError:

@@ -33,7 +33,7 @@ from ambang_pipelines.store.files import (
 
 Row = dict[str, Any]
 
-FORMAT = 2
+FORMAT = 3
 HEADS = "heads.json"
 LONGEST_LINE = 16 << 20
 CONFLICT_MARKER = re.compile(rb"^(<{7}|={7}|>{7}|\|{7})", re.MULTILINE)

@@ -15,7 +15,7 @@ from ambang_pipelines.errors import InputError, mendable
 from ambang_pipelines.stats.pool import Pool, open_pool
 from ambang_pipelines.store.database import CONFIG
 from ambang_pipelines.store.lock import study_lock
-from ambang_pipelines.store.published import record_failure
+from ambang_pipelines.store.published import INTERRUPTED, record_failure
 from ambang_pipelines.store.working import WorkingTables
 from ambang_pipelines.study import Study, load_study
 from ambang_pipelines.study.audit import AuditSettings
@@ -28,7 +28,6 @@ RANGE_END = "dagster/asset_partition_range_end"
 EVERY_HORIZON = "ambang/every_horizon"
 # Ctrl-C, or Terminate in the UI.
 INTERRUPTS = (KeyboardInterrupt, DagsterExecutionInterruptedError)
-INTERRUPTED = "It was interrupted."
 
 
 class StudyResource(dg.ConfigurableResource):
@@ -121,7 +120,7 @@ def as_failure(folder: Path) -> Iterator[None]:
         raise
     except Exception as error:
         known = mendable(error)
-        record_failure(folder / "build", known.problem if known else repr(error))
+        record_failure(folder / "build", str(known) if known else repr(error))
         if known is None:
             raise
         raise dg.Failure(str(known), allow_retries=False) from known

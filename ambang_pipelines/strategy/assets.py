@@ -24,31 +24,37 @@ from ambang_pipelines.strategy.calibration_tables import (
     REVIEW_SCORES,
     STRATEGY_RECORDS,
 )
+from ambang_pipelines.strategy.feeds import find_feeds, stale_warnings
 from ambang_pipelines.strategy.grading import GRADED_COLUMNS
+from ambang_pipelines.strategy.joining import check_readings, with_readings
 from ambang_pipelines.strategy.outcomes import OUTCOME_RECORDS, record_outcomes
 from ambang_pipelines.strategy.receipt_book import RECEIPT_RECORDS
 from ambang_pipelines.strategy.recording import record_receipts, study_strategies
+from ambang_pipelines.strategy.snapshot_files import read_fields
 from ambang_pipelines.strategy.snapshot_sources import (
     snapshot_fields,
     snapshots_from_bars,
     snapshots_from_files,
     strategy_settings,
+    watched_symbols,
 )
-from ambang_pipelines.strategy.tables import OUTCOMES, RECEIPTS, SNAPSHOT_FIELDS, SNAPSHOTS
+from ambang_pipelines.strategy.tables import FEEDS, OUTCOMES, RECEIPTS, SNAPSHOT_FIELDS, SNAPSHOTS
 from ambang_pipelines.study.audit import AuditSettings
 from ambang_pipelines.study.settings import Study
+from ambang_pipelines.warnings import warn
 
 GROUP = "strategy"
 
 rule_files = user_files("rule_files", "The strategies' rules.")
 snapshot_files = user_files("snapshot_files", "The user's own readings.")
+field_files = user_files("field_files", "The readings that join the snapshots from the bars.")
 receipt_records = records("receipt_records", [RECEIPT_RECORDS], "Forward and reviewed receipts.")
 outcome_records = records(
     "outcome_records", [OUTCOME_RECORDS], "How the recorded receipts came out."
 )
 
 
-@dg.multi_asset(**declare(SNAPSHOTS, SNAPSHOT_FIELDS, group=GROUP))
+@dg.multi_asset(**declare(SNAPSHOTS, SNAPSHOT_FIELDS, FEEDS, group=GROUP))
 @incremental
 def derived_snapshots(
     bar_files: BarStore,
@@ -57,10 +63,19 @@ def derived_snapshots(
     settings: Study,
     now: datetime,
     pool: Pool,
+    field_files: InputFiles | None = None,
 ) -> Sequence[pd.DataFrame]:
     market = open_market(bar_files, actions, adjustments, settings.audit, pool, audited=False)
-    snapshots = snapshots_from_bars(market, now)
-    return snapshots, snapshot_fields(snapshots, strategy_settings(settings))
+    rules, conventions, readings = strategy_settings(settings), market.conventions, {}
+    snapshots = snapshots_from_bars(settings, market, now)
+    if field_files:
+        readings = read_fields(field_files.study.folder, rules, conventions.calendar)
+        check_readings(readings, snapshots, rules)
+        snapshots = with_readings(snapshots, readings, rules)
+    watched = watched_symbols(settings, market)
+    feeds = find_feeds(settings, snapshots, watched, readings, conventions, now)
+    warn(*stale_warnings(feeds))
+    return snapshots, snapshot_fields(snapshots, settings), feeds
 
 
 @dg.multi_asset(**declare(SNAPSHOTS, SNAPSHOT_FIELDS, group=GROUP))
@@ -70,7 +85,7 @@ def given_snapshots(
 ) -> Sequence[pd.DataFrame]:
     study = snapshot_files.study
     snapshots = snapshots_from_files(study, ACTIONS.empty() if actions is None else actions, now)
-    return snapshots, snapshot_fields(snapshots, strategy_settings(study))
+    return snapshots, snapshot_fields(snapshots, study)
 
 
 @dg.asset(**declare(RECEIPTS, group=GROUP))
@@ -117,5 +132,5 @@ def assets(study: Study) -> list[dg.AssetsDefinition | dg.AssetSpec]:
     if not study.strategies:
         return []
     snapshots = given_snapshots if study.strategies.snapshots else derived_snapshots
-    sources = [rule_files, snapshot_files, receipt_records, outcome_records]
+    sources = [rule_files, snapshot_files, field_files, receipt_records, outcome_records]
     return [*sources, snapshots, receipts, outcomes, calibration]

@@ -9,12 +9,12 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from ambang_pipelines.market.stamps import NO_STAMP, to_stamps
+from ambang_pipelines.market.stamps import NO_STAMP, Flags, to_stamps
 from ambang_pipelines.strategy.engine import GROUNDS, decide
 from ambang_pipelines.strategy.grading import PriceSeries
-from ambang_pipelines.strategy.reasons import TEXT, readings, reasons
+from ambang_pipelines.strategy.reasons import TEXT, readings, reasons, source_of
 from ambang_pipelines.strategy.review import read_reply
-from ambang_pipelines.strategy.tables import RECEIPTS
+from ambang_pipelines.strategy.tables import RECEIPTS, TOO_OLD
 from ambang_pipelines.study.rules import HIGHEST, LOWEST, Condition, Strategy
 
 # The snapshot's fields that every receipt keeps, whether or not a rule reads them.
@@ -48,7 +48,7 @@ def write_receipts(
             "due_at": due_at,
             "side": side,
             "confidence": confidence,
-            "degraded": cases.degraded[case],
+            "degraded": cases.degraded[case] | _reads_too_old(strategy, snapshots),
             "recorded": False,
             **{name: snapshots[name] for name in (*CONTEXT, "price_source")},
             "readings": readings(strategy.keys, snapshots),
@@ -65,6 +65,13 @@ def write_receipts(
     later = PriceSeries.of(snapshots).first_from(receipts, taken_at + pd.Timedelta(microseconds=1))
     is_late = to_stamps(taken_at + prompt_within(strategy)) < now
     return receipts.assign(backfilled=(later.at != NO_STAMP) | is_late)
+
+
+def _reads_too_old(strategy: Strategy, snapshots: pd.DataFrame) -> Flags:
+    found = np.zeros(len(snapshots), bool)
+    for key in strategy.keys if snapshots["field_sources"].notna().any() else ():
+        found |= source_of(key, snapshots).str.endswith(TOO_OLD).to_numpy(bool)
+    return found
 
 
 def prompt_within(strategy: Strategy) -> pd.Timedelta:
@@ -137,4 +144,5 @@ def recompute(receipt: Mapping[str, Any]) -> tuple[str, int, bool]:
     if receipt["review_reply"] is not None:
         review = read_reply(receipt["review_reply"], part("review")[0]["supplied"])
         side, confidence = review.applied_to(side, confidence)
-    return side, confidence, None in (long, short)
+    too_old = any(source.endswith(TOO_OLD) for _, source in receipt["readings"].values())
+    return side, confidence, None in (long, short) or too_old

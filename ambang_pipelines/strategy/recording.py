@@ -14,7 +14,7 @@ import pandas as pd
 
 from ambang_pipelines.market.stamps import to_stamps
 from ambang_pipelines.store.records import Records
-from ambang_pipelines.strategy.derive import WORDS
+from ambang_pipelines.strategy.derive import BENCHMARK_FIELDS, WORDS
 from ambang_pipelines.strategy.facts import facts_of, revised, rows_of
 from ambang_pipelines.strategy.receipt_book import ReceiptBook
 from ambang_pipelines.strategy.receipts import prompt_within, stack, write_receipts
@@ -47,7 +47,7 @@ def record_receipts(
             key for key in strategy.keys if key not in snapshots and strategy.version in proven
         ]
         fields = snapshots.assign(**dict.fromkeys(absent))
-        warn(*check_rules(strategy, fields, {} if settings.snapshots else WORDS))
+        warn(*check_rules(strategy, fields, {} if settings.snapshots else WORDS | BENCHMARK_FIELDS))
 
     derived, causes, stamp = [], [], int(to_stamps([now])[0])
     with ExitStack() as resources:
@@ -55,7 +55,7 @@ def record_receipts(
             settings.review, settings.review.backfilled or bool(settings.snapshots), book, resources
         )
         for strategy in strategies:
-            receipts = write_receipts(strategy, snapshots, labels_of(settings), stamp)
+            receipts = write_receipts(strategy, snapshots, labels_of(study), stamp)
             receipts = _unrecorded(receipts, strategy, book)
             warn(*_late_warnings(receipts, strategy, snapshots["taken_at"].max(), now))
             if reviewer:

@@ -7,6 +7,7 @@ from typing import Literal
 import pandas as pd
 
 from ambang_pipelines.errors import InputError, suggest
+from ambang_pipelines.strategy.reasons import source_of
 from ambang_pipelines.strategy.snapshot_files import first_text
 from ambang_pipelines.strategy.tables import fields_of
 from ambang_pipelines.study import SETTINGS_FILE
@@ -104,8 +105,11 @@ def _wrong_kind(condition: Condition, place: str, snapshots: pd.DataFrame) -> In
             "Write a number. A field is never compared with another field.",
         )
     row = snapshots.loc[first_text(snapshots[condition.key])]
+    given = f"{row['source_file']}, line {row['source_line']},"
+    if pd.isna(row["source_file"]):
+        given = source_of(condition.key, snapshots)[row.name]
     return InputError(
-        f'{place}: "{condition}" compares with a number, and {row["source_file"]}, '
-        f'line {row["source_line"]}, gives {condition.key} as "{row[condition.key][:80]}".',
+        f'{place}: "{condition}" compares with a number, and {given} gives {condition.key} as '
+        f'"{row[condition.key][:80]}".',
         "Mend that value, or make it null. To compare with text, put the constant in quotes.",
     )

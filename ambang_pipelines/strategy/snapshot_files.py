@@ -1,4 +1,4 @@
-"""Snapshots from the user's files: nested under `fields`, or one column for each field."""
+"""Snapshots and readings from the user's files: nested under `fields`, or a column each."""
 
 import json
 from dataclasses import replace
@@ -8,6 +8,7 @@ from typing import Any
 import pandas as pd
 
 from ambang_pipelines.errors import InputError, suggest
+from ambang_pipelines.market.calendar import Calendar
 from ambang_pipelines.market.symbols import canonical
 from ambang_pipelines.reading import Cells, Column, name_key, read_cells
 from ambang_pipelines.reading.numbers import is_blank, read_with, tidy
@@ -22,6 +23,7 @@ _NAMES = {
     "taken_at": ["timestamp datetime", "time", "date"],
     **{name: [] for name in ("source", "price_source", "price", "atr14", "regime", "phase")},
 }
+_KNOWN_AT = ["known_at published_at available_at", "taken_at", *_NAMES["taken_at"]]
 _OBJECTS = ("fields", "sources", "extras")
 _SAMPLE = 100
 
@@ -53,6 +55,33 @@ def read_snapshots(folder: Path, settings: StrategySettings) -> tuple[pd.DataFra
     values = {name: _values(name, column) for name, column in fields.items()}
     absent = dict.fromkeys(SNAPSHOTS.columns)
     return _without_repeats(SNAPSHOTS.typed(pd.DataFrame(absent | described | values)))
+
+
+def read_fields(
+    folder: Path, settings: StrategySettings, calendar: Calendar
+) -> dict[str, pd.DataFrame]:
+    """The values of each field in the file of `fields`. A market-wide one has no symbol."""
+    cells = read_cells(folder, str(settings.fields), settings, "strategies")
+    names = {name: _NAMES[name] for name in ("symbol", "taken_at", "source")}
+    found = cells.match(names | {"taken_at": _KNOWN_AT}, required=["taken_at"] * bool(len(cells)))
+    fields = _fields(cells, found)
+    sources = _sources(cells, found, fields)
+    symbols = found.get("symbol", cells.blank()).text
+    spelt = {symbol: canonical(symbol, calendar.name) for symbol in symbols.dropna().unique()}
+    times = found.get("taken_at", cells.blank()).times(day_ends_in=calendar.zone).required()
+    source = found.get("source", cells.blank()).text.fillna(cells.places["source_file"])
+    known = cells.places[["source_file", "source_line"]].assign(
+        symbol=symbols.map(spelt).astype("str"), known_at=times.dt.as_unit("us")
+    )
+    values = {name: _values(name, column) for name, column in fields.items()}
+    if (extras := _extras(cells)).notna().any():
+        values["extras"] = extras
+    return {
+        name: known.assign(value=each, source=sources.get(name, source).fillna(source))[
+            each.notna()
+        ]
+        for name, each in values.items()
+    }
 
 
 def first_text(values: pd.Series) -> Any:

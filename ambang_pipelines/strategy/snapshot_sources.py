@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 from datetime import datetime
+from functools import partial
 
 import pandas as pd
 
@@ -10,9 +11,16 @@ from ambang_pipelines.market.adjustment import Factors
 from ambang_pipelines.market.bars import FIELDS
 from ambang_pipelines.market.calendar import audit_calendar
 from ambang_pipelines.market.market import Market
+from ambang_pipelines.market.pairs import held_as
 from ambang_pipelines.market.stamps import iso, to_stamps
-from ambang_pipelines.market.symbols import FOREIGN, screen
-from ambang_pipelines.strategy.derive import LABELS, snapshot_symbol, snapshots_of
+from ambang_pipelines.market.symbols import FOREIGN, canonical, screen
+from ambang_pipelines.strategy.derive import (
+    BAR_LABELS,
+    LABELS,
+    benchmark_states,
+    snapshot_symbol,
+    snapshots_of,
+)
 from ambang_pipelines.strategy.snapshot_files import read_snapshots
 from ambang_pipelines.strategy.snapshots import with_splits
 from ambang_pipelines.strategy.tables import SNAPSHOTS, fields_of
@@ -28,16 +36,16 @@ def strategy_settings(study: Study) -> StrategySettings:
     return study.strategies
 
 
-def labels_of(settings: StrategySettings) -> dict[str, str]:
-    return LABELS | settings.labels
+def labels_of(study: Study) -> dict[str, str]:
+    return LABELS | (BAR_LABELS if study.decides_each_bar else {}) | strategy_settings(study).labels
 
 
-def snapshot_fields(snapshots: pd.DataFrame, settings: StrategySettings) -> pd.DataFrame:
+def snapshot_fields(snapshots: pd.DataFrame, study: Study) -> pd.DataFrame:
     """The `snapshot_fields` table."""
-    fields = fields_of(snapshots)
+    fields, settings = fields_of(snapshots), strategy_settings(study)
     for key in sorted(settings.labels.keys() - set(fields)) if len(snapshots) else ():
         warn(f'labels under [strategies] names "{key}", which is no field. {suggest(key, fields)}')
-    labels, rows = labels_of(settings), []
+    labels, rows = labels_of(study), []
     for field in fields:
         resolved = int(snapshots[field].count())
         kind = "number" if pd.api.types.is_numeric_dtype(snapshots[field]) else "text"
@@ -46,21 +54,44 @@ def snapshot_fields(snapshots: pd.DataFrame, settings: StrategySettings) -> pd.D
     return table.assign(n=len(snapshots), resolved_share=table["n_resolved"] / len(snapshots))
 
 
-def derive_snapshots(market: Market, symbols: list[str], now: int) -> pd.DataFrame:
-    """A snapshot of each symbol at each close up to `now`."""
+def derive_snapshots(
+    market: Market, symbols: list[str], now: int, *, each_bar: bool = False
+) -> pd.DataFrame:
+    """A snapshot of each symbol at the end of each session, or each bar, up to `now`."""
     if not symbols:
         return SNAPSHOTS.empty()
-    work = dict.fromkeys(symbols, now)
-    found = replace(market, daily_bars=None).map_symbols(snapshot_symbol, work, fields=FIELDS)
-    return SNAPSHOTS.typed(snapshots_of(dict(zip(symbols, found, strict=True))))
+    market, task = replace(market, daily_bars=None), partial(snapshot_symbol, each_bar=each_bar)
+    found = market.map_symbols(task, dict.fromkeys(symbols, now), fields=FIELDS)
+    snapshots = SNAPSHOTS.typed(snapshots_of(dict(zip(symbols, found, strict=True))))
+    if (benchmark := market.conventions.benchmark) not in market.bars.last_at:
+        return snapshots
+    times = to_stamps(snapshots["taken_at"])
+    return snapshots.assign(**benchmark_states(market.history(benchmark, FIELDS), times))
 
 
-def snapshots_from_bars(market: Market, now: datetime) -> pd.DataFrame:
-    calendar = market.conventions.calendar
+def watched_symbols(study: Study, market: Market) -> list[str]:
+    """The watchlist as the bars spell it, or else every symbol that they hold."""
+    held, calendar = market.bars.last_at, market.conventions.calendar
+    named = [canonical(symbol, calendar.name) for symbol in strategy_settings(study).symbols]
+    return sorted(
+        {held_as(each, held) if calendar.is_continuous else each for each in named or held}
+    )
+
+
+def snapshots_from_bars(study: Study, market: Market, now: datetime) -> pd.DataFrame:
+    calendar, watched = market.conventions.calendar, watched_symbols(study, market)
     # A foreign listing does not keep this calendar's hours.
-    symbols = sorted(s for s in market.bars.last_at if screen(s, calendar.name) != FOREIGN)
-    snapshots = derive_snapshots(market, symbols, int(to_stamps([now])[0]))
-    if without := sorted(market.bars.last_at.keys() - set(snapshots["symbol"].unique())):
+    symbols = [
+        s for s in watched if s in market.bars.last_at and screen(s, calendar.name) != FOREIGN
+    ]
+    stamp = int(to_stamps([now])[0])
+    snapshots = derive_snapshots(market, symbols, stamp, each_bar=study.decides_each_bar)
+    if absent := [symbol for symbol in watched if symbol not in market.bars.last_at]:
+        warn(
+            f"symbols under [strategies] has {listing(absent)}, and the bars don't. Check the "
+            "spelling, and add their bars, or a vendor under [fetch]."
+        )
+    if without := sorted(set(watched) - {*absent, *snapshots["symbol"].unique()}):
         warn(
             f"There is no snapshot of {listing(without)}: that takes a finished session of "
             f"{calendar.name} with a price near its close."

@@ -9,13 +9,15 @@ from ambang_pipelines.store.table import Table, flag, instant, integer, number, 
 
 SIDES = ("LONG", "SHORT", "NO_TRADE")
 RESULTS = ("correct", "wrong", "not_evaluable")
+# Ends the source of a joined reading that was past its age limit.
+TOO_OLD = " (too old)"
 
 SNAPSHOTS = Table(
     "snapshots",
     "One row per symbol, moment and source: what was known then. The other fields follow.",
     {
         "symbol": text("The ticker, or the name of any other asset."),
-        "taken_at": instant("When it was taken. From the bars: the session's close."),
+        "taken_at": instant("When it was taken. From the bars: a session's or a bar's end."),
         "source": text("Where its fields come from."),
         "price_source": text("Where its price comes from."),
         "field_sources": text("JSON: the fields that have a source of their own.", null=True),
@@ -60,6 +62,21 @@ SNAPSHOT_FIELDS = Table(
 )
 
 
+FEEDS = Table(
+    "feeds",
+    "One row per symbol of the watchlist and per joined field: is it still arriving?",
+    {
+        "kind": text("What it is.", among=["bars", "field"]),
+        "name": text("The symbol or the field."),
+        "last_at": instant(
+            "Its last snapshot, or the oldest reading behind the latest snapshots.", null=True
+        ),
+        "stale": flag("A snapshot is overdue, or that reading is past its age limit."),
+    },
+    key=("kind", "name"),
+)
+
+
 @dataclass(frozen=True, eq=False)
 class _Receipts(Table):
     """A million receipts share a few dozen texts of reasons, so pandas holds them as categories."""
@@ -81,7 +98,7 @@ RECEIPTS = _Receipts(
         "due_at": instant("The earliest time of an exit."),
         "side": text("The decision, after any review.", among=SIDES),
         "confidence": integer("From 5 to 95, after any review.", low=5),
-        "degraded": flag("A field of the long or the short group was missing."),
+        "degraded": flag("A field of the long or the short group was missing, or any was too old."),
         "backfilled": flag("Written late, or with a later price in sight."),
         "recorded": flag("Kept in records/, where nothing can change it."),
         "price": number("The entry price.", null=True),

@@ -46,7 +46,10 @@ HARMLESS: Reasons = {
         "groups": _EXPLORES,
         "cost_bps": "Holdouts and curves are before costs.",
     },
-    SignalSettings: {"other_markets": "They are only named under the funnel."},
+    SignalSettings: {
+        "other_markets": "They are only named under the funnel.",
+        "trained_until": "Holdouts and curves count every call.",
+    },
     BarSettings: {"skip_checks": _STOPS},
     StrategySettings: {"labels": "They are words for display."},
     ReviewSettings: dict.fromkeys(

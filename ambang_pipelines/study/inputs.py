@@ -1,5 +1,6 @@
 """Settings that say where an input is and how to read it."""
 
+from datetime import date
 from typing import Literal, Self
 from zoneinfo import ZoneInfo, available_timezones
 
@@ -9,6 +10,8 @@ from ambang_pipelines.errors import suggest
 from ambang_pipelines.study.toml import Section
 
 Means = Literal["confidence", "chance_up", "score", "factor", "forecast_return", "price_target"]
+# One date for every call, or one for each source that has one.
+TrainedUntil = date | dict[str, date] | None
 
 
 class Reading(Section):
@@ -63,6 +66,7 @@ class SignalSettings(Reading):
     signed: bool = False
     means: Means = "confidence"
     other_markets: tuple[str, ...] = ()
+    trained_until: TrainedUntil = None
 
     @property
     def is_probability(self) -> bool:
@@ -88,7 +92,9 @@ class SignalSettings(Reading):
 
     @model_validator(mode="after")
     def _receipts_are_not_read(self) -> Self:
-        if self.strategy and (unused := self.model_fields_set - {"strategy", "path", "source"}):
+        if self.strategy and (
+            unused := self.model_fields_set - {"strategy", "path", "source", "trained_until"}
+        ):
             raise ValueError(f"{min(unused)} applies to a file, and not to a strategy. Remove it.")
         return self
 

@@ -8,11 +8,16 @@ from pydantic import PrivateAttr, ValidationInfo, field_serializer, field_valida
 
 from ambang_pipelines.errors import InputError
 from ambang_pipelines.study.audit import AuditSettings
-from ambang_pipelines.study.bars import BarSettings, DailyBarSettings
+from ambang_pipelines.study.bars import BarSettings, DailyBarSettings, bar_minutes
 from ambang_pipelines.study.fetch import FetchSettings
 from ambang_pipelines.study.horizons import Horizon
 from ambang_pipelines.study.hypotheses import Hypothesis
-from ambang_pipelines.study.inputs import ActionSettings, InputSettings, SignalSettings
+from ambang_pipelines.study.inputs import (
+    ActionSettings,
+    InputSettings,
+    SignalSettings,
+    TrainedUntil,
+)
 from ambang_pipelines.study.monitor import MonitorSettings
 from ambang_pipelines.study.operations import ComputeSettings, ScheduleSettings
 from ambang_pipelines.study.paths import match_files
@@ -74,6 +79,18 @@ class Study(Section):
             return False
         return self._match([self.bars.path]) == self._match([self.signals.path]) != []
 
+    @property
+    def trained_until(self) -> TrainedUntil:
+        return self.signals.trained_until if self.signals else None
+
+    @property
+    def decides_each_bar(self) -> bool:
+        """Whether each intraday bar gets a snapshot. Otherwise each session does."""
+        rules, minutes = self.strategies, bar_minutes(self.bars.resolution) if self.bars else 0
+        if not (rules and minutes):
+            return False
+        return rules.every == "bar" if rules.every else bool(rules.symbols) and minutes > 1
+
     @field_serializer("signals", mode="wrap", when_used="json")
     def _with_horizons(self, signals: SignalSettings | None, dump: Any) -> Any:
         """The horizons decide which calls with their own are priced, so they join the version."""
@@ -105,6 +122,7 @@ class Study(Section):
             "curve_files": [path for monitor in self.monitor for path in monitor.input_paths()],
             "rule_files": [rules.path] if rules else [],
             "snapshot_files": [rules.snapshots] if rules and rules.snapshots else [],
+            "field_files": [rules.fields] if rules and rules.fields else [],
         }
         return {name: each for name, each in paths.items() if each}
 
@@ -135,7 +153,8 @@ class Study(Section):
             "strategy under [signals] needs a [strategies] section.": signals
             and signals.strategy
             and not strategies,
-            "[strategies] needs snapshots, or [bars] to derive them from.": strategies
+            "[strategies] needs snapshots, or [bars] to derive them from. For a watchlist, add "
+            '[bars] with path = "bars" and resolution = "daily".': strategies
             and not (strategies.snapshots or self.bars),
             "a [[monitor]] with no path follows the gated signals, and there is no [signals]. "
             "Give it the path of its curve.": not signals

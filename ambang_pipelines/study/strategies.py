@@ -1,15 +1,21 @@
 """`[strategies]`: where the rules and the snapshots are, and who reviews the decisions."""
 
 import re
+from datetime import timedelta
+from typing import Annotated, Literal, Self
 from urllib.parse import urlsplit
 
-from pydantic import Field, field_validator
+from pydantic import Field, field_validator, model_validator
 
 from ambang_pipelines.study.inputs import Reading
 from ambang_pipelines.study.toml import Section
 
 # Ten years. It keeps every due time within the range of a timestamp.
 LONGEST_HOURS = 87_600
+# A daily reading lasts over a long weekend.
+USUAL_MAX_AGE_HOURS = 96.0
+
+Hours = Annotated[float, Field(gt=0, le=LONGEST_HOURS)]
 
 
 class ReviewSettings(Section):
@@ -48,10 +54,33 @@ class ReviewSettings(Section):
 
 
 class StrategySettings(Reading):
-    """With no `snapshots`, they are derived from the bars. `Reading` applies to `snapshots`."""
+    """With no `snapshots`, they are derived from the bars, and joined by `fields`.
+
+    `Reading` applies to whichever of those two files is given.
+    """
 
     path: str
     snapshots: str | None = None
-    max_horizon_hours: float = Field(168, gt=0, le=LONGEST_HOURS)
+    symbols: tuple[str, ...] = ()
+    every: Literal["session", "bar"] | None = None
+    fields: str | None = None
+    max_age_hours: Hours | dict[str, Hours] = USUAL_MAX_AGE_HOURS
+    max_horizon_hours: Hours = 168
     labels: dict[str, str] = Field(default_factory=dict)
     review: ReviewSettings | None = None
+
+    def max_age_of(self, field: str) -> timedelta:
+        hours = self.max_age_hours
+        return timedelta(
+            hours=hours.get(field, USUAL_MAX_AGE_HOURS) if isinstance(hours, dict) else hours
+        )
+
+    @model_validator(mode="after")
+    def _one_kind_of_snapshot(self) -> Self:
+        if self.snapshots and (unused := self.model_fields_set & {"symbols", "every", "fields"}):
+            raise ValueError(
+                f"{min(unused)} applies to snapshots from the bars. Remove it, or snapshots."
+            )
+        if "max_age_hours" in self.model_fields_set and not self.fields:
+            raise ValueError("max_age_hours applies to fields. Add that file, or remove it.")
+        return self

@@ -16,7 +16,7 @@ from ambang_pipelines.cli.golden.cases import write_worksheet
 from ambang_pipelines.cli.inputs import market_from_files, signals_from_files
 from ambang_pipelines.errors import CheckFailed
 from ambang_pipelines.monitor.loading import gated_signals_marks
-from ambang_pipelines.strategy.snapshot_sources import snapshots_from_bars
+from ambang_pipelines.strategy.snapshot_sources import derive_snapshots
 from ambang_pipelines.study import load_study
 from ambang_pipelines_tests.audit.edge.books import sessions_of
 
@@ -196,7 +196,7 @@ def test_the_monitor_has_a_mark_for_every_day_of_the_week(priced):
 
 
 def test_a_strategy_sees_each_utc_days_last_price_and_no_later_one(priced):
-    snapshots = snapshots_from_bars(priced.market, NOW).query("symbol == 'BTC/USDT'")
+    snapshots = derive_snapshots(priced.market, ["BTC/USDT"], pd.Timestamp(NOW).value)
     quotes = LOG[LOG["symbol"] == "BTC/USDT"].set_index("timestamp")["price"]
     known = quotes if priced.kind == "quotes" else WALKS["BTC/USDT"]
     assert len(snapshots) > DAYS - 6

@@ -87,3 +87,21 @@ def test_the_schedule_says_when_its_calendar_has_ended(small):
     tick = schedule.evaluate_tick(dg.build_schedule_context(scheduled_execution_time=moment))
     assert "XBOM calendar ends on" in tick.skip_message
     assert "pip install -U exchange-calendars" in tick.skip_message
+
+
+@pytest.mark.parametrize(
+    ("calendar", "size", "cron", "runs", "skips"),
+    [
+        ("24/7", "1h", "2 * * * *", ["00:02", "13:02"], []),
+        ("24/7", "4h", "2 * * * *", ["00:02", "16:02"], ["01:02", "15:02"]),
+        ("XNYS", "1h", "21,51 * * * *", ["10:51", "16:21"], ["09:21", "09:51", "16:51"]),
+    ],
+)
+def test_a_watchlist_on_intraday_bars_runs_after_each(tmp_path, calendar, size, cron, runs, skips):
+    (tmp_path / "ambang.toml").write_text(
+        f'bars = {{ path = "bars", resolution = "{size}" }}\naudit = {{ calendar = "{calendar}" }}\n'
+        'strategies = { path = "rules", symbols = ["AAA"] }\n'
+    )
+    schedule = schedule_of(tmp_path)
+    assert (schedule.name, schedule.cron_schedule) == ("after_each_bar", cron)
+    assert [time for time in runs + skips if requests_at(schedule, f"2025-01-08 {time}")] == runs

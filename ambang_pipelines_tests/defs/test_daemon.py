@@ -6,7 +6,7 @@ import signal
 import subprocess
 import time
 import urllib.request
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 
 import dagster as dg
 import pytest
@@ -14,12 +14,23 @@ from dagster._core.test_utils import create_run_for_test
 
 from ambang_pipelines import read_table
 from ambang_pipelines.defs.instance import FROM_COMMAND, open_instance
+from ambang_pipelines_tests.alerts.receiver import SECRET
+from ambang_pipelines_tests.market.fetch.exchanges import coin_price
+from ambang_pipelines_tests.market.fetch.servers import Server
+from ambang_pipelines_tests.strategy.examples import DIP
 from ambang_pipelines_tests.studies import AMBANG, edit, free_port, move_a_golden_return
 
 pytestmark = pytest.mark.whole_run
 
 WHERE = 'repositoryLocationName: "ambang", repositoryName: "__repository__"'
 ENDED = ("SUCCESS", "FAILURE", "COMPLETED_SUCCESS", "COMPLETED_FAILED", "FAILED")
+WATCHLIST = """
+bars = {{ path = "bars", resolution = "1h" }}
+audit = {{ calendar = "24/7" }}
+fetch = {{ vendor = "ccxt", exchange = "binance", base_url = "{url}" }}
+strategies = {{ path = "rules.toml", symbols = ["BTC/USDT"], fields = "mood.csv" }}
+schedule = {{ cron = "* * * * *" }}
+"""
 
 
 def until(found, seconds=300):
@@ -40,10 +51,28 @@ def ask(ran):
             create_run_for_test(instance, status=dg.DagsterRunStatus.STARTED, tags=tags)
     with (ran / "ambang.toml").open("a") as settings:
         settings.write('\n[schedule]\ncron = "* * * * *"\n')
+    with serving_ui(ran) as ask:
+        yield ask
+
+
+@pytest.fixture
+def watchlist(tmp_path):
+    """A study that has never run, of a coin that a local exchange has up to now."""
+    server = Server()
+    server.coins.now = int(time.time())
+    (tmp_path / "ambang.toml").write_text(WATCHLIST.format(url=server.url))
+    (tmp_path / "rules.toml").write_text(DIP)
+    (tmp_path / "mood.csv").write_text("date,mood\n2024-01-01,50\n")
+    yield tmp_path, server
+    server.close()
+
+
+@contextmanager
+def serving_ui(study):
     port = free_port()
     # As a script's background job, which must still end on SIGTERM.
     ui = subprocess.Popen(
-        [*AMBANG, "ui", ran, "--port", str(port)],
+        [*AMBANG, "ui", study, "--port", str(port)],
         start_new_session=True,
         preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_IGN),
     )
@@ -105,6 +134,21 @@ def test_a_schedule_tick_completes_a_run_beside_those_of_the_command(ask):
     selector = f'scheduleSelector: {{{WHERE}, scheduleName: "on_cron"}}'
     ask(f"mutation {{ startSchedule({selector}) {{ __typename }} }}")
     assert outcome(ask, "dagster/schedule_name") == "SUCCESS"
+
+
+def test_a_tick_fetches_runs_alerts_and_calls_the_heartbeat(watchlist, receiver):
+    folder, server = watchlist
+    with serving_ui(folder) as ask:
+        selector = f'scheduleSelector: {{{WHERE}, scheduleName: "on_cron"}}'
+        ask(f"mutation {{ startSchedule({selector}) {{ __typename }} }}")
+        until(lambda: receiver.beats)
+    assert receiver.take() == ["The feed of mood is stale"]
+    assert server.asked_for_bars()
+    last = read_table(folder, "snapshots").iloc[-1]
+    assert time.time() - last["taken_at"].timestamp() < 2 * 3600
+    assert last["price"] == coin_price("BTC/USDT", last["taken_at"].timestamp())
+    files = (file for file in folder.rglob("*") if file.is_file())
+    assert [file for file in files if SECRET.encode() in file.read_bytes()] == []
 
 
 def test_a_changed_file_makes_the_sensor_complete_a_run(ask, ran):

@@ -37,7 +37,13 @@ def test_its_tables_open_and_a_run_carries_its_records_on_unchanged(ambang, stor
     before, old = record_bytes(study), {name: read_table(study, name) for name in RECORDED}
     assert all(len(table) for table in old.values())
     assert ambang("run", study).exit_code == 0
-    assert record_bytes(study) == before
+    after = record_bytes(study)
+    if "sightings.jsonl" not in before:
+        # The record of first sightings starts here, and claims nothing about earlier calls.
+        assert set(read_table(study, "first_seen")["seen"]) == {"before_record"}
+        assert read_table(study, "edge_ahead").empty and read_table(study, "revisions").empty
+        del after["sightings.jsonl"], after["heads.json"], before["heads.json"]
+    assert after == before
     for name, table in old.items():
         pd.testing.assert_frame_equal(read_table(study, name)[table.columns], table)
     assert "RETIRE" in ambang("gate", study, "falling").stdout

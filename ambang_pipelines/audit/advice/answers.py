@@ -36,13 +36,13 @@ def tone_of(row: Any) -> Tone:
 
 
 def _advice_answers(advice: pd.DataFrame, cost_bps: float) -> Iterator[Answer]:
-    together = _answer(next(advice[advice["source"].isna()].itertuples()), cost_bps)
+    together = advice_answer(next(advice[advice["source"].isna()].itertuples()), cost_bps)
     # A lone source's advice is that of all.
     if len(own := advice.dropna(subset="source")) < 2:
         yield together
         return
     followed = own[own["action"] == FOLLOW].sort_values("low_bps", ascending=False)
-    apart = [_answer(row, cost_bps) for row in followed.itertuples()]
+    apart = [advice_answer(row, cost_bps) for row in followed.itertuples()]
     avoided = own.loc[own["action"] == AVOID, "source"]
     unproven, waiting = ((own["action"] == action).sum() for action in (UNPROVEN, WAIT))
     others = [
@@ -65,7 +65,7 @@ def _advice_answers(advice: pd.DataFrame, cost_bps: float) -> Iterator[Answer]:
     yield from apart
 
 
-def _answer(row: Any, cost_bps: float) -> Answer:
+def advice_answer(row: Any, cost_bps: float) -> Answer:
     if row.action == FOLLOW:
         which = "every call" if pd.isna(row.gate) else f"the calls at {row.gate:g} or more"
         whose = f" from {row.source}" if _subject(row) else ""
@@ -80,7 +80,7 @@ def _answer(row: Any, cost_bps: float) -> Answer:
         step = f"Risk no money yet: advice takes {count(row.more_sessions, 'more session')}."
     else:
         short, step = {
-            WAIT: ("Can't tell.", "Run again once some calls have prices."),
+            WAIT: ("Can't tell.", "Run again once some calls that take part have prices."),
             AVOID: ("No.", "Don't follow these calls."),
             UNPROVEN: ("Not on this record.", "Risk no money on these calls yet; keep logging."),
         }[row.action]

@@ -70,7 +70,7 @@ def _decide(tests: pd.DataFrame, costs: str) -> Row:
 
 def _wait(tests: pd.DataFrame) -> Row:
     if not tests["n_sessions"].any():
-        reason = "None of its calls has a return yet."
+        reason = "None of its calls that take part has a return yet."
         return {"action": WAIT, "reason": reason, "n_calls": 0, "n_sessions": 0, "skewed": False}
     soonest = _highest(tests, tests["n_sessions"] - tests["sessions_needed"])
     more = soonest.sessions_needed - soonest.n_sessions

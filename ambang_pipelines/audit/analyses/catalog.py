@@ -5,6 +5,8 @@ from importlib import import_module
 from ambang_pipelines.audit.analyses.analysis import Analysis
 
 _MODULES = (
+    "hindsight",
+    "memory",
     "calibration",
     "forecasts",
     "cross_section",
@@ -18,6 +20,7 @@ _MODULES = (
     "anchors",
     "worth",
     "missingness",
+    "benchmark_states",
     "cuts",
     "positions",
 )

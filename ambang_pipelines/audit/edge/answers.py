@@ -167,7 +167,7 @@ def _too_short(test: Any) -> Answer:
             TOO_SHORT,
             "Can't tell.",
             ["No call that takes part has a return yet."],
-            "Run again once some calls have prices.",
+            "Run again once some calls that take part have prices.",
         )
     has = f"It has {count(test.n_sessions, 'session')}, and a verdict takes {FEWEST_SESSIONS}."
     more = count(FEWEST_SESSIONS - test.n_sessions, "more session")

@@ -4,6 +4,8 @@ import dagster as dg
 import pandas as pd
 
 from ambang_pipelines.audit.advice.answers import with_advice
+from ambang_pipelines.audit.analyses.hindsight.findings import with_hindsight
+from ambang_pipelines.audit.analyses.memory import memory_answer
 from ambang_pipelines.audit.edge.answers import edge_answers, without_confidence
 from ambang_pipelines.audit.edge.calls import find_calls
 from ambang_pipelines.audit.edge.caveats import (
@@ -18,6 +20,7 @@ from ambang_pipelines.audit.edge.verdicts import judge_edge
 from ambang_pipelines.market.bar_store import BarStore
 from ambang_pipelines.market.market import open_market
 from ambang_pipelines.signals.calls import states_confidence
+from ambang_pipelines.signals.sources import require_known_sources
 from ambang_pipelines.stats.pool import Pool
 from ambang_pipelines.store.assets import declare, incremental
 from ambang_pipelines.study.audit import AuditSettings
@@ -29,8 +32,9 @@ GROUP = "edge_test"
 
 @dg.asset(**declare(EDGE_CALLS, group=GROUP))
 @incremental
-def edge_calls(markouts: pd.DataFrame, sources: pd.DataFrame, audit: AuditSettings) -> pd.DataFrame:
-    return find_calls(markouts, sources, audit)
+def edge_calls(markouts: pd.DataFrame, sources: pd.DataFrame, settings: Study) -> pd.DataFrame:
+    require_known_sources(settings.trained_until, sources)
+    return find_calls(markouts, sources, settings.audit, settings.trained_until)
 
 
 @dg.asset(**declare(EDGE_SESSIONS, group=GROUP))
@@ -66,7 +70,11 @@ def answers(
     headline: pd.DataFrame,
     statistics: pd.DataFrame,
     strata: pd.DataFrame,
+    hindsight: pd.DataFrame,
+    revisions: pd.DataFrame,
+    edge_ahead: pd.DataFrame,
     settings: Study,
+    edge_remembered: pd.DataFrame | None = None,
     signal_calibration: pd.DataFrame | None = None,
     source_calibration: pd.DataFrame | None = None,
 ) -> pd.DataFrame:
@@ -75,7 +83,11 @@ def answers(
     if not states_confidence(edge_calls):
         found = [*map(without_confidence, found)]
     found = with_advice(found, advice, settings.audit.cost_bps)
-    found += coverage_answer(edge_calls, settings.audit.benchmark)
+    audit, means = settings.audit, settings.signals.means
+    found = with_hindsight(found, hindsight, revisions, edge_ahead, audit, means)
+    found += coverage_answer(edge_calls, audit.benchmark)
+    if edge_remembered is not None:
+        found += memory_answer(edge_calls, edge_remembered, audit, means)
     if settings.signals.is_probability:
         assert signal_calibration is not None and source_calibration is not None
         totals = signal_calibration[signal_calibration["band"].isna()]

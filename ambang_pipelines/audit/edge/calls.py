@@ -20,33 +20,48 @@ from ambang_pipelines.audit.edge.tables import (
     GATE,
     NOT_ENTERED,
     ON_BENCHMARK,
+    REMEMBERED,
     TAKES_PART,
 )
 from ambang_pipelines.audit.markouts.entries import on_benchmark
 from ambang_pipelines.market.calendar import audit_calendar
 from ambang_pipelines.market.stamps import Floats, Indices, Stamps, to_stamps
 from ambang_pipelines.study.audit import AuditSettings
+from ambang_pipelines.study.inputs import TrainedUntil
 
 USUAL_SESSIONS = 20
 LEAST_WEIGHT = 1e-9
 
 
-def find_calls(markouts: pd.DataFrame, sources: pd.DataFrame, audit: AuditSettings) -> pd.DataFrame:
+def find_calls(
+    markouts: pd.DataFrame,
+    sources: pd.DataFrame,
+    audit: AuditSettings,
+    trained_until: TrainedUntil = None,
+) -> pd.DataFrame:
     """The `edge_calls` table, in order of entry."""
     alone = ~markouts.duplicated("signal_id", keep=False)
     calls = markouts.assign(only_horizon=markouts["horizon"].where(alone))
     calls = calls.drop_duplicates("signal_id").sort_values(["t0", "signal_id"])
     calls = calls.merge(sources, "left", "signal_id")
-    role = np.select(
-        [on_benchmark(calls, audit), calls["t0_price_raw"].isna()],
-        [ON_BENCHMARK, NOT_ENTERED],
-        TAKES_PART,
-    )
+    apart = {
+        ON_BENCHMARK: on_benchmark(calls, audit),
+        NOT_ENTERED: calls["t0_price_raw"].isna(),
+        REMEMBERED: may_remember(calls, trained_until),
+    }
+    role = np.select(list(apart.values()), list(apart), TAKES_PART)
     calls = calls.assign(role=role, gated=calls["confidence"] >= audit.gate)
     weighed = taking_part(calls)
     sessions = audit_calendar(audit).session_from(weighed["session"])
     calls = calls.join(_confidence_weights(weighed, sessions))
     return EDGE_CALLS.typed(calls[list(EDGE_CALLS.columns)])
+
+
+def may_remember(calls: pd.DataFrame, trained_until: TrainedUntil) -> pd.Series:
+    """Which calls were entered in a session that their source's training may have covered."""
+    if isinstance(trained_until, dict):
+        return calls["session"] <= pd.to_datetime(calls["source"].map(trained_until))
+    return calls["session"] <= pd.Timestamp(trained_until)
 
 
 def taking_part(calls: pd.DataFrame) -> pd.DataFrame:

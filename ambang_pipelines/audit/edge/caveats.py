@@ -17,6 +17,7 @@ from ambang_pipelines.audit.edge.tables import (
     ON_BENCHMARK,
     POSITIVE,
     RANK_TEST,
+    REMEMBERED,
     TAKES_PART,
 )
 from ambang_pipelines.audit.ranks import labels
@@ -51,7 +52,8 @@ def coverage_answer(calls: pd.DataFrame, benchmark: str) -> Iterator[Answer]:
         yield Answer(COVERAGE, "partial", "There is no signal to price.", [], step)
     roles = calls["role"].value_counts()
     taking, unentered, own = (roles.get(r, 0) for r in (TAKES_PART, NOT_ENTERED, ON_BENCHMARK))
-    if taking >= ENOUGH_COVERAGE * len(calls):
+    # Those that a model may remember have an answer of their own.
+    if taking + roles.get(REMEMBERED, 0) >= ENOUGH_COVERAGE * len(calls):
         return
     details = [f"{count(own, 'call is', 'calls are')} on {benchmark}, the benchmark."] * bool(own)
     step = 'To judge them by their plain returns, set benchmark = "none" under [audit].'

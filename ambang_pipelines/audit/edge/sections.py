@@ -55,7 +55,7 @@ def verdict_tag(row: Any) -> Tag:
     return Tag(row.verdict.replace("_", " "), tones.get(row.verdict, "unknown"))
 
 
-_COLUMNS = (
+TEST_COLUMNS = (
     g.HORIZON,
     g.whole("Calls", "n_calls"),
     g.whole("Sessions", "n_sessions"),
@@ -86,7 +86,7 @@ def edge_sections(results: Results) -> Iterator[Section]:
         if tests["n_sessions"].any():
             blocks += _figures(tests, sessions[sessions["question"] == question], said.iloc[0])
             by_source = tests.sort_values("source", na_position="first", kind="stable")
-            blocks += g.folded("Every source and horizon", EDGE, by_source, (SOURCE, *_COLUMNS))
+            blocks += g.folded("Every source and horizon", EDGE, by_source, (SOURCE, *TEST_COLUMNS))
         yield Section(f"edge-{question}", WORDING[question].question, _LEADS[question], blocks)
 
 
@@ -94,7 +94,7 @@ def edge_table(results: Results) -> list[str]:
     """For the terminal: the tests of all sources together."""
     edge = results.read(EDGE)
     pooled = edge[edge["source"].isna() & (edge["n_sessions"] > 0)]
-    grid = g.grid(EDGE, pooled, (g.word("Question", "question"), *_COLUMNS))
+    grid = g.grid(EDGE, pooled, (g.word("Question", "question"), *TEST_COLUMNS))
     return grid_lines(grid)
 
 

@@ -14,8 +14,10 @@ POSITIVE, NEGATIVE, NO_EVIDENCE, TOO_SHORT, UNDEFINED = VERDICTS = (
 )
 MIXED = "mixed"
 WHOM = "advice"
-COVERAGE, CALIBRATION, RANK_TEST = CAVEATS = ("coverage", "calibration", "rank_test")
-TAKES_PART, NOT_ENTERED, ON_BENCHMARK = ROLES = ("takes_part", "not_entered", "benchmark")
+CAVEATS = ("revised", "coverage", "memory", "forward", "calibration", "rank_test")
+REVISED, COVERAGE, MEMORY, FORWARD, CALIBRATION, RANK_TEST = CAVEATS
+ROLES = ("takes_part", "not_entered", "benchmark", "remembered")
+TAKES_PART, NOT_ENTERED, ON_BENCHMARK, REMEMBERED = ROLES
 
 EDGE_CALLS = Table(
     "edge_calls",
@@ -29,7 +31,10 @@ EDGE_CALLS = Table(
         "t0": instant("The entry bar's stamp; with no entry bar, the calendar T0."),
         "session": day("T0's session."),
         "only_horizon": text("The horizon that judges it. Null if several do.", null=True),
-        "role": text("With no entry bar, or on the benchmark, it takes no part.", among=ROLES),
+        "role": text(
+            "With no entry bar, on the benchmark, or up to trained_until, it takes no part.",
+            among=ROLES,
+        ),
         "gated": flag("Its confidence is at or above the gate."),
         "usual_confidence": number(
             "The mean of its source's calls on that side, over 20 sessions up to its T0.", null=True
@@ -104,7 +109,8 @@ ANSWERS = Table(
         "question": text("What it is about.", among=(*QUESTIONS, WHOM, *CAVEATS)),
         "subject": text("The source that it is about. Null for all of them.", null=True),
         "verdict": text(
-            "As in edge or advice, or mixed, partial, overconfident, underconfident or differs."
+            "As in edge or advice, or mixed, partial, altered, none, overconfident, underconfident "
+            "or differs."
         ),
         "horizon": text("The horizon whose figures it gives.", null=True),
         "tone": text("Whether it is good news. unknown is never a pass.", among=WORST_FIRST),

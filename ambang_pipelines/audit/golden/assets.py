@@ -45,7 +45,7 @@ def golden(
         try:
             comparison = check_golden(study, horizons)
         except CheckFailed as failure:
-            record_failure(settings.build, failure.problem)
+            record_failure(settings.build, str(failure))
             return dg.AssetCheckResult(
                 passed=False,
                 description=failure.problem.splitlines()[0],

@@ -21,6 +21,9 @@ from ambang_pipelines.study.bars import PriceBasis
 from ambang_pipelines.study.paths import match_files
 from ambang_pipelines.wording import count, listing
 
+# By these words an alert tells a failed case from any other failed run.
+MISMATCH = "so nothing downstream was written"
+
 
 @dataclass(frozen=True, eq=False)
 class GoldenFile:
@@ -64,7 +67,7 @@ class GoldenFile:
             failed = f"{comparison.count('failed'):,} of {count(len(read), 'golden case')} failed"
             first = f"line {faults[0].line}, {faults[0].case}"
             raise CheckFailed(
-                f"{audit.golden}: {failed}, so nothing downstream was written. "
+                f"{audit.golden}: {failed}, {MISMATCH}. "
                 f"The first is {first}.\n" + describe_mismatches(faults),
                 f"Find out which side is wrong: `ambang explain {self.study.folder} "
                 f"golden:{faults[0].line}` works that case step by step.",

@@ -47,7 +47,7 @@ def _tried(results: Results) -> Iterator[Finding]:
             )
 
 
-def _hypotheses(results: Results) -> Iterator[Finding]:
+def hypothesis_findings(results: Results) -> Iterator[Finding]:
     for row in results.read(HYPOTHESES).itertuples():
         answer, tone = _VERDICTS[row.verdict]
         numbers: tuple[str, ...] = ()
@@ -123,7 +123,7 @@ _TRIALS = (
 
 
 def preregistration_findings(results: Results) -> list[Finding]:
-    return [*_tried(results), *_hypotheses(results)]
+    return [*_tried(results), *hypothesis_findings(results)]
 
 
 def preregistration_section(results: Results) -> Section:

@@ -30,6 +30,10 @@ _CORRECTED_SINCE_FORMAT_1: dict[str, set[str] | None] = {
     "current_readings": {"gate_passed"},
     **dict.fromkeys(["gate", "hypotheses", "curves", "positions", "position_returns", *INGESTED]),
 }
+_ROWS_SINCE_FORMAT_3 = {
+    "snapshot_fields": ("field", ["benchmark_regime", "benchmark_phase"]),
+    "answers": ("question", ["forward"]),
+}
 
 
 @dataclass(frozen=True)
@@ -60,6 +64,14 @@ def differences(table: Table, frozen: pd.DataFrame, again: pd.DataFrame) -> list
             )
             found.append(Difference(name, text))
     return found
+
+
+def without_later_rows(table: Table, frozen: pd.DataFrame, again: pd.DataFrame) -> pd.DataFrame:
+    """`again` without the rows that came with format 3."""
+    if table.name not in _ROWS_SINCE_FORMAT_3:
+        return again
+    column, values = _ROWS_SINCE_FORMAT_3[table.name]
+    return again[~again[column].isin(values) | again[column].isin(frozen[column])]
 
 
 def is_prose(table: Table, column: str) -> bool:

@@ -18,6 +18,7 @@ from ambang_pipelines.cli.evidence.comparing import (
     differences,
     is_prose,
     was_corrected,
+    without_later_rows,
 )
 from ambang_pipelines.cli.evidence.package import Package
 from ambang_pipelines.defs.steps import Step, steps_of
@@ -109,6 +110,8 @@ class Recomputation:
 
     def _compare(self, step: Step, table: Table, again: pd.DataFrame) -> None:
         frozen = self.arguments.frames[table.name]
+        if self.package.format < 3:
+            again = without_later_rows(table, frozen, again)
         lacking = [name for name in again if name not in frozen]
         if lacking and self._is_this_release:
             raise CheckFailed(f"{table.name} lacks the columns {listing(lacking)}.")

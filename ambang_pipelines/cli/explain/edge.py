@@ -6,7 +6,7 @@ import pandas as pd
 from ambang_pipelines.audit.edge.calls import USUAL_SESSIONS
 from ambang_pipelines.audit.edge.gains import piece_returns
 from ambang_pipelines.audit.edge.pieces import Pieces, find_pieces
-from ambang_pipelines.audit.edge.tables import CALLS, CONFIDENCE
+from ambang_pipelines.audit.edge.tables import CALLS, CONFIDENCE, REMEMBERED
 from ambang_pipelines.cli.explain.signal import LabelledLine, Paragraph
 from ambang_pipelines.market.conventions import Conventions
 from ambang_pipelines.market.market import Market
@@ -36,6 +36,8 @@ def edge_blocks(
 
 
 def _weights(call: pd.Series) -> list[LabelledLine]:
+    if call["role"] == REMEMBERED:
+        return [("Weight", "none: a call up to its source's trained_until takes no part")]
     confidence, usual, weight = call["confidence"], call["usual_confidence"], call["weight"]
     if pd.isna(confidence):
         return [("Weight", "calls: 1. With no confidence, it has no other")]

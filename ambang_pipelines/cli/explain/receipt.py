@@ -74,7 +74,7 @@ def _decision(receipt: Fact) -> Iterator[str]:
     side, confidence, degraded = recompute(receipt)
     yield f"{receipt['side']} with confidence {receipt['confidence']}."
     if receipt["degraded"]:
-        yield "It is degraded: a field of a group was missing."
+        yield "It is degraded: a field of a group was missing, or a reading was too old."
     if (side, confidence, degraded) == itemgetter("side", "confidence", "degraded")(receipt):
         yield "Worked again from the receipt alone, it comes out the same."
     else:

@@ -1,6 +1,7 @@
 """Choosing the bars for an empty folder, and writing the settings that fit into `ambang.toml`.
 
 1. Take the finest bars that the vendor keeps back to the first signal, and the plainest prices.
+   With no signal to price, take daily bars.
 2. A `resolution` or `prices` that the user wrote stands, and narrows the choice.
 3. Leave out the horizons that those bars can't mark.
 
@@ -9,7 +10,6 @@ A study with records keeps its settings, since the records are bound to them.
 
 from collections.abc import Callable, Iterator
 from datetime import datetime, timedelta
-from functools import partial
 from typing import Any, get_args
 
 import tomlkit
@@ -51,7 +51,12 @@ def choose_bars(
     calendar, file = audit_calendar(study.audit), study.folder / SETTINGS_FILE
     document: Any = tomlkit.parse(read_toml_text(file))
     changes: dict[str, list[str]] = {}
-    reaches = partial(_reaches, needs.entries[0], vendor, client, calendar, now)
+
+    def reaches(size: str) -> bool:
+        return bool(needs.entries) and _reaches(
+            needs.entries[0], vendor, client, calendar, now, size
+        )
+
     for kind in get_args(Kind):
         if not (settings := getattr(study, kind)):
             continue
@@ -78,9 +83,10 @@ def choose_bars(
     refuse_links(study.folder, SETTINGS_FILE)
     write_atomically(file, tomlkit.dumps(document).encode(), durable=True)
     said = listing(f"{listing(lines)} under [{kind}]" for kind, lines in changes.items())
+    marked = listing(horizons, most=20)
     announce(
         f"Set {said} in {SETTINGS_FILE}, to fit the bars that {vendor.title} has "
-        f"for this log. Signals are marked at {listing(horizons, most=20)}."
+        + (f"for this log. Signals are marked at {marked}." if needs.entries else "by the day.")
     )
     if is_rewritten:
         warn(f"Took {lost} out of horizons under [audit]: {resolution} bars can't mark that.")

@@ -4,17 +4,18 @@
 2. Check that the vendor's prices join the ones held.
 3. Get the splits and dividends. They go first, so that no bar is ever held without them.
 4. Get the bars, the benchmark's first, storing each run of sessions as soon as it is whole.
+5. For a watchlist, get the bars since then. They may yet change, so the next fetch replaces them.
 """
 
 import time
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
-from typing import cast
+from typing import Any, cast
 
 import pandas as pd
 
-from ambang_pipelines.market.calendar import audit_calendar
+from ambang_pipelines.market.calendar import Calendar, audit_calendar
 from ambang_pipelines.market.fetch.actions import download_actions, new_actions
 from ambang_pipelines.market.fetch.choice import choose_bars
 from ambang_pipelines.market.fetch.held import open_folders
@@ -24,10 +25,13 @@ from ambang_pipelines.market.fetch.updater import FolderUpdater
 from ambang_pipelines.market.fetch.vendors.vendor import (
     AnyAction,
     CoinClient,
+    Vendor,
+    VendorClient,
     open_client,
     vendor_named,
 )
 from ambang_pipelines.market.pairs import coin_of, held_as, pairs_fitting
+from ambang_pipelines.market.tables import DOWNLOADS
 from ambang_pipelines.stats.pool import Pool
 from ambang_pipelines.study import Study
 from ambang_pipelines.study.fetch import FetchSettings
@@ -48,33 +52,50 @@ class Fetched:
     n_actions: int
 
 
+def fetch_each(study: Study, needs: Sequence[Needs], vendor_name: str, **options: Any) -> Fetched:
+    """`fetch` for each of `needs`. Where several have a symbol, the table shows the least whole."""
+    # Any other fetch would delete the latest bars.
+    in_turn = sorted(needs, key=lambda each: each.latest)
+    found = [fetch(study, each, vendor_name, **options) for each in in_turn]
+    rows = DOWNLOADS.stack(each.downloads for each in found)
+    worst = rows.sort_values(["n_missing", "n_held"], ascending=False, kind="stable")
+    return Fetched(
+        vendor_named(vendor_name, study.fetch or FetchSettings()).title,
+        worst.drop_duplicates(list(DOWNLOADS.key)).sort_index(ignore_index=True),
+        sum(each.n_bars for each in found),
+        sum(each.n_actions for each in found),
+    )
+
+
+def with_chosen_bars(study: Study, needs: Needs, vendor_name: str, now: datetime) -> Study:
+    """The study, once the settings of an empty folder have been chosen and written.
+
+    A run can't allow that, as its own settings would change under it.
+    """
+    return choose_bars(study, needs, *_connect(study, vendor_name), now)
+
+
 def fetch(
     study: Study,
     needs: Needs,
     vendor_name: str,
     *,
     now: datetime,
-    needs_of: Callable[[Study], Needs] | None = None,
     pool: Pool = map,
     progress: Progress = lambda *_: None,
     sleep: Callable[[float], None] = time.sleep,
     clock: Callable[[], float] = time.monotonic,
 ) -> Fetched:
-    """Add what `needs` names to the study's folders of bars. The caller holds the study's lock.
-
-    Given `needs_of`, the settings of an empty folder are chosen first, and written. A run can't
-    allow that, as its own settings would change under it.
-    """
-    settings, calendar = study.fetch or FetchSettings(), audit_calendar(study.audit)
-    vendor = vendor_named(vendor_name, settings)
-    vendor.require_market(calendar)
-    client = open_client(vendor, settings, calendar, sleep, clock)
-    if needs_of:
-        study = choose_bars(study, needs, vendor, client, now)
-        needs = needs_of(study)
+    """Add what `needs` names to the study's folders of bars. The caller holds the study's lock."""
+    calendar, (vendor, client) = (
+        audit_calendar(study.audit),
+        _connect(study, vendor_name, sleep, clock),
+    )
     folders, listed = open_folders(study, calendar, pool)
     if calendar.is_continuous:
         needs = _in_pairs(needs, folders[0][1].last_at, cast(CoinClient, client))
+    if needs.latest:
+        needs = _with_no_gap(needs, folders[0][1].last_at, calendar)
     updaters = [FolderUpdater(*each, needs, vendor, client, now) for each in folders]
     main, today = updaters[0], pd.Timestamp(now).tz_convert(calendar.zone).date()
 
@@ -82,6 +103,9 @@ def fetch(
     # Adjusted bars are in the shares of the day they are fetched, so they need its actions.
     renewed = {symbol for each, symbol, _ in gaps if each.settings.prices != "raw"}
     renewed |= {symbol for _, symbol, _ in gaps if vendor.lists_renames}
+    # So do the latest bars: a split would pass for a crash, and be recorded as one.
+    latest = needs.symbols if main.latest_sessions else ()
+    renewed.update(latest)
     lacking = [s for s in needs.symbols if s in renewed or main.lacks_actions(s)]
     touched = sorted({symbol for _, symbol, _ in gaps}.union(lacking))
     joins = [(each, symbol) for each in updaters for symbol in touched if each.may_clash(symbol)]
@@ -112,10 +136,32 @@ def fetch(
     for done, (updater, symbol, run) in enumerate(gaps, start=total - len(gaps)):
         progress(f"{symbol}: {calendar.dates[run[0]]} to {calendar.dates[run[-1]]}", done, total)
         n_bars += updater.fill(symbol, run)
+    for symbol in latest:
+        progress(f"{symbol}: the latest bars", total, total)
+        n_bars += main.fill_latest(symbol)
 
     downloads = downloads_table(updaters, needs)
     check_outcome(downloads, main)
     return Fetched(vendor.title, downloads, n_bars, len(new))
+
+
+def _connect(
+    study: Study,
+    vendor_name: str,
+    sleep: Callable[[float], None] = time.sleep,
+    clock: Callable[[], float] = time.monotonic,
+) -> tuple[Vendor, VendorClient]:
+    settings, calendar = study.fetch or FetchSettings(), audit_calendar(study.audit)
+    vendor = vendor_named(vendor_name, settings)
+    vendor.require_market(calendar)
+    return vendor, open_client(vendor, settings, calendar, sleep, clock)
+
+
+def _with_no_gap(needs: Needs, last_at: Mapping[str, int], calendar: Calendar) -> Needs:
+    """However long the runs had stopped, a watchlist goes on from its last bar."""
+    held = [int(calendar.session_at(last_at[s])) for s in needs.symbols if s in last_at]
+    first = min([needs.sessions.start, *held])
+    return replace(needs, sessions=range(first, needs.sessions.stop))
 
 
 def _in_pairs(needs: Needs, held: Collection[str], client: CoinClient) -> Needs:

@@ -1,7 +1,8 @@
 """A folder of bars as `ambang fetch` fills it: new files only, and a record of what is whole.
 
 A file is on the disk before the record names it, so a kill between the two costs nothing: the
-file's sessions are held, like those of any other file.
+file's sessions are held, like those of any other file. A watchlist's latest bars are the
+exception: their file lasts only until the next fetch.
 """
 
 import glob
@@ -27,6 +28,7 @@ from ambang_pipelines.study import Study
 from ambang_pipelines.study.bars import BarSettings
 from ambang_pipelines.study.paths import shown
 
+LATEST = "latest-unsettled.parquet"
 _WINDOWS_DEVICE = re.compile(r"(CON|PRN|AUX|NUL|COM\d|LPT\d)(\..*)?", re.IGNORECASE)
 
 
@@ -46,7 +48,7 @@ class BarFolder:
         self.record = downloads.DownloadRecord.load(study.folder, self.settings.path)
         self._forget_deleted()
         self._require_same_bars()
-        for leftover in self.path.glob(f"**/.*{PARTIAL}"):
+        for leftover in [*self.path.glob(f"**/.*{PARTIAL}"), *self.path.glob(f"*/{LATEST}")]:
             if not any(links_in(self._root, shown(self._root, leftover))):
                 leftover.unlink(missing_ok=True)
 
@@ -64,6 +66,9 @@ class BarFolder:
                 record.vendors[symbol] = vendor
             self._extend(record.symbols, symbol, whole)
             self._save()
+
+    def put_latest(self, symbol: str, bars: pd.DataFrame) -> None:
+        self._put(self.path / folder_name(symbol) / LATEST, self._as_parquet(symbol, bars))
 
     def add_actions(
         self, actions: Sequence[Action], symbols: Iterable[str], whole: range, today: date
@@ -105,13 +110,16 @@ class BarFolder:
         self._put(file, self.record.model_dump_json().encode())
 
     def _write(self, symbol: str, bars: pd.DataFrame, whole: set[int]) -> str:
+        first, last = self.calendar.dates[[min(whole), max(whole)]]
+        file = _unused_name(self.path / folder_name(symbol), f"{first}_{last}", ".parquet")
+        self._put(file, self._as_parquet(symbol, bars))
+        return shown(self.path, file)
+
+    def _as_parquet(self, symbol: str, bars: pd.DataFrame) -> bytes:
         bars = bars.assign(symbol=symbol)[["symbol", *bars]]
         if self.settings.resolution == "daily":
             bars["timestamp"] = self.calendar.local_dates(to_stamps(bars["timestamp"])).tolist()
-        first, last = self.calendar.dates[[min(whole), max(whole)]]
-        file = _unused_name(self.path / folder_name(symbol), f"{first}_{last}", ".parquet")
-        self._put(file, bars.to_parquet(index=False, compression="zstd"))
-        return shown(self.path, file)
+        return bars.to_parquet(index=False, compression="zstd")
 
     def _forget_deleted(self) -> None:
         record = self.record

@@ -57,13 +57,13 @@ def check_outcome(downloads: pd.DataFrame, main: FolderUpdater) -> None:
         warn(f"{vendor} does not know {unknown}. List their splits and dividends under [actions].")
     if not any(map(main.has_bars, [benchmark] if benchmark else main.needs.symbols)):
         lacking = f"the benchmark, {benchmark}" if benchmark else listing(main.needs.symbols)
-        mend = "Check that your plan reaches back to the signals"
+        mend = "Check that your plan reaches back far enough"
         if main.vendor.exchange:
             mend = (
                 "An exchange may keep only its latest bars: with no resolution under [bars], "
                 "`ambang fetch` takes a size that reaches back. Check the pairs' names too"
             )
         raise InputError(
-            f"{vendor} gave no bars for {lacking}, so no signal can be priced.",
+            f"{vendor} gave no bars for {lacking}, so nothing can be priced.",
             f"{mend}, and benchmark under [audit]." if benchmark else f"{mend}.",
         )

@@ -10,7 +10,7 @@ import pandas as pd
 from ambang_pipelines.errors import InputError
 from ambang_pipelines.market.bars import Bars, BarSource
 from ambang_pipelines.market.fetch.folder import BarFolder
-from ambang_pipelines.market.fetch.needs import Needs
+from ambang_pipelines.market.fetch.needs import Needs, feed_delay
 from ambang_pipelines.market.fetch.vendors.downloader import QUIET_CLOSE, Downloader, runs_of
 from ambang_pipelines.market.fetch.vendors.vendor import (
     VENDORS,
@@ -61,6 +61,11 @@ class FolderUpdater:
         if days := vendor.late_bar_days:
             self.recent_start = int(self.calendar.session_from((now - timedelta(days)).date()))
         self._require_history(now)
+        self.until = int(to_stamps([now])[0]) - feed_delay(self.calendar)
+        # Those after the last settled one that have a bar by now.
+        begun = self.calendar.opens if self.is_intraday else self.calendar.closes
+        stop = int(np.searchsorted(begun, self.until)) if needs.latest else 0
+        self.latest_sessions = range(needs.sessions.stop, stop)
         folder.forget_empty(vendor.source)
 
         self.in_files = {symbol: self._sessions_in_files(symbol) for symbol in needs.symbols}
@@ -145,11 +150,31 @@ class FolderUpdater:
         late = {each for each in whole if each >= self.recent_start}
         late -= set(self.downloader.sessions_of(bars).tolist())
         self.awaited.update([symbol] if late else [])
-        if symbol in self.stored.last_at:
-            # A file may hold the start of a session, and a second copy of a bar might differ.
-            bars = bars[~np.isin(self._stamps(bars), self.stored.load(symbol, ["close"]).at)]
+        bars = self._not_held(symbol, bars)
         self.folder.add_bars(symbol, bars, whole - late, self.vendor.source)
         return len(bars)
+
+    def fill_latest(self, symbol: str) -> int:
+        """Download and store the bars that have ended since the last settled session."""
+        if symbol in self.unknown:
+            return 0
+        try:
+            bars = self._not_held(symbol, self.downloader.ask(symbol, self.latest_sessions))
+        except UnknownSymbol:
+            return 0
+        # A vendor sends the bar that is still forming too.
+        length = bar_minutes(self.settings.resolution) * MINUTE
+        ends = self.calendar.closes[self.downloader.sessions_of(bars)]
+        ends = self.calendar.bar_ends(self._stamps(bars), length) if self.is_intraday else ends
+        if len(bars := bars[ends <= self.until]):
+            self.folder.put_latest(symbol, bars)
+        return len(bars)
+
+    def _not_held(self, symbol: str, bars: pd.DataFrame) -> pd.DataFrame:
+        """A file may hold the start of a session, and a second copy of a bar might differ."""
+        if symbol not in self.stored.last_at:
+            return bars
+        return bars[~np.isin(self._stamps(bars), self.stored.load(symbol, ["close"]).at)]
 
     def _require_supply(self) -> BarSupply:
         vendor, kind = self.vendor, self.folder.kind
@@ -178,7 +203,11 @@ class FolderUpdater:
     def _require_history(self, now: datetime) -> None:
         """At a first fetch, stop if the vendor's bars start after every signal, or else warn."""
         needs, calendar, start = self.needs, self.calendar, self.history_start
-        if needs.sessions[0] >= start or any(map(self.has_bars, needs.symbols)):
+        if (
+            not needs.entries
+            or needs.sessions[0] >= start
+            or any(map(self.has_bars, needs.symbols))
+        ):
             return
         first, last = calendar.dates[[needs.entries[0], needs.entries[-1]]]
         size = self.settings.resolution

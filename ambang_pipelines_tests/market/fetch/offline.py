@@ -24,13 +24,13 @@ _SENDERS = (
 )
 
 
-def confine(patch, url, cache):
-    """Allow requests to `url` alone, with made-up keys and a cache of yfinance's under `cache`."""
+def confine(patch, url, cache, also=()):
+    """Allow requests to `url` and `also` alone, with made-up keys and yfinance's own `cache`."""
 
     def confined(send):
         def checked(self, method, url_asked=None, *args, **options):
             url_asked = url_asked or options.pop("url")
-            if not url_asked.startswith(f"{url}/"):
+            if not url_asked.startswith((f"{url}/", *also)):
                 pytest.fail(f"a request was about to go to {url_asked}")
             return send(self, method, url_asked, *args, **options)
 

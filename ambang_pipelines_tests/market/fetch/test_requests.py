@@ -5,7 +5,7 @@ from datetime import date
 import pandas as pd
 import pytest
 
-from ambang_pipelines.audit.bars_needed import require_signal_file
+from ambang_pipelines.downloads.needs import require_something_to_fetch
 from ambang_pipelines.errors import InputError
 from ambang_pipelines.market.fetch.folder import folder_name
 from ambang_pipelines_tests.market.fetch.servers import (
@@ -147,11 +147,11 @@ def test_the_sessions_fetched_are_enough_for_the_placebo(make):
     assert 0 <= gate["n_shifts"] - gate["shifts_needed"] <= 2 * 20
 
 
-def test_a_study_with_no_file_of_signals_has_nothing_to_fetch_for(make):
+def test_a_study_with_no_log_or_watchlist_has_nothing_to_fetch_for(make):
     study = make()
-    require_signal_file(study)
-    with pytest.raises(InputError, match="no such file"):
-        require_signal_file(study.model_copy(update={"signals": None}))
+    require_something_to_fetch(study)
+    with pytest.raises(InputError, match="names nothing to fetch"):
+        require_something_to_fetch(study.model_copy(update={"signals": None}))
 
 
 def test_with_no_benchmark_one_symbols_history_limits_no_other(server, make):

@@ -40,8 +40,13 @@ def cuts(
     settings: Study,
     audit: AuditSettings,
     pool: Pool,
+    benchmark_states: pd.DataFrame | None = None,
 ) -> list[pd.DataFrame]:
     register, equities = Register(settings, preregistration_records), equity_signals(signals)
+    if benchmark_states is not None:
+        # A column of the user's own keeps its name.
+        ours = benchmark_states.columns.difference(equities.columns)
+        equities = equities.merge(benchmark_states[["signal_id", *ours]], "left", "signal_id")
     parts = cuts_of(equities, entries["session"], audit)
     warn(*crowded_warnings(parts))
 

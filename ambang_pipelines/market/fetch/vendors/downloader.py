@@ -18,6 +18,7 @@ import numpy as np
 import pandas as pd
 
 from ambang_pipelines.market.calendar import Calendar
+from ambang_pipelines.market.fetch.needs import feed_delay
 from ambang_pipelines.market.fetch.vendors import vendor
 from ambang_pipelines.market.fetch.vendors.vendor import BarRequest, OutsidePlan, UnknownSymbol
 from ambang_pipelines.market.stamps import MINUTE, Indices, to_stamps, to_times
@@ -25,8 +26,6 @@ from ambang_pipelines.study.bars import PriceBasis, bar_minutes
 
 # A session whose last bar ends earlier than this before its close may not be all there yet.
 QUIET_CLOSE = 29 * MINUTE
-# Free plans refuse a request that reaches into the last quarter of an hour.
-_DELAY = pd.Timedelta(minutes=20)
 
 
 def runs_of(sessions: Iterable[int], longest: int | None = None) -> Iterator[range]:
@@ -104,7 +103,7 @@ class Downloader:
             return vendor.bar_frame()
         first, last = self.calendar.dates[[asked[0], asked[-1]]]
         start, end = to_times(self.calendar.day_starts([first, last + np.timedelta64(1, "D")]))
-        end = min(end, (self.now - _DELAY).floor("min"))
+        end = min(end, (self.now - pd.Timedelta(feed_delay(self.calendar))).floor("min"))
         with vendor.reporting_bad_values(symbol):
             bars = self.client.bars(BarRequest(symbol, start, end, self.resolution, self.prices))
         bars = bars[bars["timestamp"].between(start, end, inclusive="left")]

@@ -1,0 +1,85 @@
+"""What has been told, and the alerts that wait to be delivered. Hold the study's lock."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Self
+
+from pydantic import BaseModel, ValidationError
+
+from ambang_pipelines.alerts.conditions import FINE, Condition
+from ambang_pipelines.store.files import write_atomically
+from ambang_pipelines.store.lock import ALERTS
+from ambang_pipelines.warnings import warn
+from ambang_pipelines.wording import count, listing
+
+MOST_WAITING = 100
+MOST_IN_FULL = 3
+
+
+class Alert(BaseModel):
+    """`delivered_to` has a short hash of each address that has taken it."""
+
+    title: str
+    body: str
+    delivered_to: list[str] = []
+
+
+class Told(BaseModel):
+    state: str
+    lapses: str = ""
+
+
+class Outbox(BaseModel):
+    """`told` is by topic and subject. The file lies outside `build/`, which may be deleted."""
+
+    told: dict[str, dict[str, Told]] = {}
+    waiting: list[Alert] = []
+
+    @classmethod
+    def load(cls, folder: Path) -> Self:
+        try:
+            return cls.model_validate_json((folder / ALERTS).read_bytes())
+        except FileNotFoundError:
+            return cls()
+        except ValidationError:
+            warn(f"{ALERTS} is damaged, so it starts anew. An alert may be lost, or come again.")
+            return cls()
+
+    def save(self, folder: Path) -> None:
+        write_atomically(folder / ALERTS, self.model_dump_json(indent=1).encode(), durable=True)
+
+    def note(self, conditions: Iterable[Condition], study: str, *, complete: bool) -> None:
+        """Add an alert for each change. Subjects that changed alike share one.
+
+        Where the conditions are `complete`, any other that was told has lapsed.
+        """
+        before, changes = self.told, defaultdict(list)
+        self.told = {} if complete else {topic: dict(each) for topic, each in before.items()}
+        for each in conditions:
+            was = before.get(each.topic, {}).get(each.subject)
+            self.told.setdefault(each.topic, {})[each.subject] = Told(**vars(each))
+            if each.state != FINE and (was.state != each.state if was else each.urgent):
+                changes[each.title].append(each)
+        for topic, subjects in before.items():
+            for subject, was in subjects.items():
+                if was.lapses and subject not in self.told.get(topic, {}):
+                    text = f"It was {was.state}.\nNext: Don't rely on it."
+                    changes[was.lapses].append(Condition(topic, subject, FINE, text=text))
+
+        self.waiting += [_alert(study, *each) for each in changes.items()]
+        if (over := len(self.waiting) - MOST_WAITING) > 0:
+            warn(f"Dropped the oldest {count(over, 'alert')}, of over {MOST_WAITING} undelivered.")
+            del self.waiting[:over]
+
+
+def _alert(study: str, title: str, changed: list[Condition]) -> Alert:
+    is_shared = len({each.text for each in changed}) == 1
+    texts = [changed[0].text] if is_shared else [f"{c.subject}: {c.text}" for c in changed]
+    if rest := len(texts[MOST_IN_FULL:]):
+        texts[MOST_IN_FULL:] = [f"The report has the other {rest:,}."]
+    # A delivery may come much later.
+    texts.append(f"As of {datetime.now(UTC):%Y-%m-%d %H:%M} UTC.")
+    subjects = listing((each.subject for each in changed), MOST_IN_FULL)
+    return Alert(title=f"{study}: {title.replace('{}', subjects)}", body="\n\n".join(texts))

@@ -1,0 +1,71 @@
+"""What is told when a run has ended, by whatever route."""
+
+import os
+from collections.abc import Callable, Iterable
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
+
+from ambang_pipelines.alerts.conditions import Condition, failure_condition, run_conditions
+from ambang_pipelines.alerts.delivery import (
+    ALERTS_VARIABLE,
+    HEARTBEAT_VARIABLE,
+    call_heartbeat,
+    deliver,
+)
+from ambang_pipelines.alerts.outbox import Outbox
+from ambang_pipelines.errors import AmbangError, mendable
+from ambang_pipelines.store.lock import study_lock
+from ambang_pipelines.store.manifest import PUBLISHED, load_manifest
+from ambang_pipelines.store.parts import UNVERIFIED, Tables
+from ambang_pipelines.store.published import INTERRUPTED, last_failure
+from ambang_pipelines.store.results import Results
+from ambang_pipelines.study import Study
+from ambang_pipelines.warnings import warn
+
+
+def tell_of_run(study: Study, run_id: str) -> None:
+    """A run that published nothing, and did not fail, only sends what was waiting."""
+    manifest = load_manifest(study.build / PUBLISHED)
+    if not (manifest and manifest.run_id == run_id):
+        tell_of_failure(study.folder)
+        return
+    results = Results(study, Tables(study.build, manifest).read, manifest.draft)
+    stamp = f"{UNVERIFIED}: this comes from a draft run.\n" * manifest.draft
+    tell(
+        study.folder,
+        lambda: (replace(each, text=stamp + each.text) for each in run_conditions(results)),
+        complete=True,
+    )
+    if url := os.environ.get(HEARTBEAT_VARIABLE, "").strip():
+        call_heartbeat(url)
+
+
+def tell_of_failure(folder: Path) -> None:
+    """Of the last one that is on file. Whoever interrupts a run knows of it."""
+    if (failure := last_failure(folder / "build")) != INTERRUPTED:
+        tell(folder, lambda: [failure_condition(failure)] if failure else [])
+
+
+def tell(
+    folder: Path, conditions: Callable[[], Iterable[Condition]], *, complete: bool = False
+) -> None:
+    """With no address nothing is noted, so a run by hand takes no news from the scheduled one."""
+    if not (urls := os.environ.get(ALERTS_VARIABLE, "").strip()):
+        return
+
+    def save() -> None:
+        # A full disk is the very thing to tell of, even if it is told again.
+        with suppress(OSError):
+            outbox.save(folder)
+
+    try:
+        with study_lock(folder):
+            outbox = Outbox.load(folder)
+            outbox.note(conditions(), folder.name, complete=complete)
+            save()
+            if outbox.waiting:
+                outbox.waiting = deliver(outbox.waiting, urls, save)
+                save()
+    except (AmbangError, OSError) as error:
+        warn(f"No alert could be sent. {mendable(error) or type(error).__name__}")

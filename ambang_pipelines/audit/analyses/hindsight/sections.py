@@ -1,0 +1,77 @@
+"""Hindsight in the report."""
+
+from ambang_pipelines.audit.analyses.hindsight.tables import (
+    AHEAD,
+    BEFORE_RECORD,
+    EDGE_AHEAD,
+    FIRST_SEEN,
+    HINDSIGHT,
+    LATER,
+    REVISIONS,
+)
+from ambang_pipelines.audit.edge.sections import SOURCE, TEST_COLUMNS, finding_of
+from ambang_pipelines.audit.edge.tables import ANSWERS, FORWARD, REVISED
+from ambang_pipelines.audit.edge.words import bps
+from ambang_pipelines.display import grids as g
+from ambang_pipelines.display.blocks import Block, Section, Text
+from ambang_pipelines.signals.tables import CHANGED, FORMER_CALLS, REMOVED, SET_ASIDE
+from ambang_pipelines.store.results import Results
+from ambang_pipelines.wording import count
+
+_GROUPS = {
+    AHEAD: "before their entry",
+    LATER: "after their entry",
+    CHANGED: "and then changed",
+    REMOVED: "and then removed",
+    BEFORE_RECORD: "when the record began",
+}
+_GROUP_COLUMNS = (
+    g.column("Seen", "seen", _GROUPS.__getitem__, "word"),
+    g.HORIZON,
+    g.whole("Calls", "n_calls"),
+    g.whole("Priced", "n_priced"),
+    g.whole("Lost", "n_lost"),
+    g.column("Mean bps", "mean_bps", bps),
+)
+_REVISION_COLUMNS = (
+    g.word("Call", "fate"),
+    g.day("Posted", "posted_at"),
+    g.text("Symbol", "symbol"),
+    g.text("Source", "source"),
+    g.word("Side", "direction"),
+    g.decimal("Number", "number", "g"),
+    g.word("Side now", "direction_now"),
+    g.decimal("Number now", "number_now", "g"),
+    g.HORIZON,
+    g.column("bps", "adjusted_bps", bps),
+    g.day("First seen", "first_seen_at"),
+)
+
+
+def hindsight_section(results: Results) -> Section:
+    title, seen = "Were the calls made ahead of time?", results.read(FIRST_SEEN)
+    groups, edge, answers = map(results.read, (HINDSIGHT, EDGE_AHEAD, ANSWERS))
+    if groups.empty:
+        return Section("hindsight", title, "There is no call to ask that of.")
+    began = f"The record began on {seen['first_seen_at'].min():%Y-%m-%d}. " if len(seen) else ""
+    lead = (
+        f"Each run records the calls that are new to it. {began}Of calls that had been entered by "
+        "then, it can tell only whether they have been altered since."
+    )
+    said = answers[answers["question"].isin([REVISED, FORWARD])]
+    blocks: list[Block] = [*map(finding_of, said.itertuples())]
+    if set(groups["seen"]) != {BEFORE_RECORD}:
+        blocks.append(g.grid(HINDSIGHT, groups, _GROUP_COLUMNS))
+    if aside := (results.read(FORMER_CALLS)["fate"] == SET_ASIDE).sum():
+        why = "they were seen late, and the log is now read differently"
+        blocks.append(Text(f"{count(aside, 'earlier call')} can't be compared: {why}."))
+    blocks += g.folded(
+        "The edge test of the calls that were seen ahead",
+        EDGE_AHEAD,
+        edge,
+        (SOURCE, g.word("Question", "question"), *TEST_COLUMNS),
+        "They count as they were first seen, even if they have been changed or removed since.",
+    )
+    worst_first = results.read(REVISIONS).sort_values("adjusted_bps", kind="stable")
+    blocks += g.folded("Changed and removed calls", REVISIONS, worst_first, _REVISION_COLUMNS)
+    return Section("hindsight", title, lead, blocks)

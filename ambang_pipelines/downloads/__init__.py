@@ -1,0 +1,1 @@
+"""What every part of a study needs from a vendor, and the asset that gets it."""
