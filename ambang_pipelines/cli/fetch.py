@@ -1,6 +1,7 @@
 """`ambang fetch`."""
 
 from datetime import UTC, datetime
+from functools import partial
 from pathlib import Path
 from typing import Annotated
 
@@ -45,7 +46,7 @@ def fetch_bars(study: str | Path, vendor: str | None = None) -> None:
     This may change `ambang.toml`, so load the study again afterwards.
     """
     from ambang_pipelines.downloads.needs import require_something_to_fetch, study_needs
-    from ambang_pipelines.market.fetch.download import fetch_each, with_chosen_bars
+    from ambang_pipelines.market.fetch.download import fetch as download
     from ambang_pipelines.signals.read import signals_before_bars
     from ambang_pipelines.stats.pool import threads
     from ambang_pipelines.store.lock import study_lock
@@ -62,10 +63,10 @@ def fetch_bars(study: str | Path, vendor: str | None = None) -> None:
     ):
         now, has_log = datetime.now(UTC), loaded.signals and loaded.signals.path
         signals = signals_before_bars(loaded) if has_log else None
-        for first in study_needs(loaded, signals, now)[:1]:
-            loaded = with_chosen_bars(loaded, first, name, now)
-        needs = study_needs(loaded, signals, now)
-        fetched = fetch_each(loaded, needs, name, now=now, pool=pool, progress=progress)
+        needs_of = partial(study_needs, signals=signals, now=now)
+        fetched = download(
+            loaded, needs_of, name, now=now, choose=True, pool=pool, progress=progress
+        )
 
     table = fetched.downloads
     added = f"{count(fetched.n_bars, 'bar')} and {count(fetched.n_actions, 'action')}"

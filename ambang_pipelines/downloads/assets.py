@@ -2,6 +2,7 @@
 
 import logging
 from datetime import datetime
+from functools import partial
 
 import dagster as dg
 import pandas as pd
@@ -52,14 +53,14 @@ def _download(
     study: Study, signals: pd.DataFrame | None, now: datetime, pool: Pool
 ) -> pd.DataFrame:
     # Most runs download nothing, and need not load this.
-    from ambang_pipelines.market.fetch.download import fetch_each
+    from ambang_pipelines.market.fetch.download import fetch
 
     def progress(what: str, *_: int) -> None:
         log.info(f"downloads: {what}")
 
     assert study.fetch and study.fetch.vendor
-    needs, vendor = study_needs(study, signals, now), study.fetch.vendor
-    return fetch_each(study, needs, vendor, now=now, pool=pool, progress=progress).downloads
+    needs_of, vendor = partial(study_needs, signals=signals, now=now), study.fetch.vendor
+    return fetch(study, needs_of, vendor, now=now, pool=pool, progress=progress).downloads
 
 
 def assets(study: Study) -> list[dg.AssetsDefinition]:

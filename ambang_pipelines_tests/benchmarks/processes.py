@@ -9,28 +9,31 @@ from dataclasses import dataclass
 _MEASURE = """
 import resource, subprocess, sys
 subprocess.run(sys.argv[1:], check=True, stdout=sys.stderr)
-print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)
+used = resource.getrusage(resource.RUSAGE_CHILDREN)
+print(used.ru_utime + used.ru_stime, used.ru_maxrss)
 """
 
 
 @dataclass(frozen=True)
 class Cost:
     seconds: float
+    cpu_seconds: float
     peak_gb: float
 
     def __str__(self) -> str:
-        return f"{self.seconds:.1f} s, {self.peak_gb:.2f} GB"
+        return f"{self.seconds:.1f} s, {self.cpu_seconds:.1f} CPU s, {self.peak_gb:.2f} GB"
 
 
 def python(*args) -> Cost:
-    """The wall time and the peak resident memory of a Python process."""
+    """The wall time, the CPU time and the peak resident memory of a Python process."""
     command = [sys.executable, "-S", "-c", _MEASURE, sys.executable, *map(str, args)]
     started = time.perf_counter()
     done = subprocess.run(command, capture_output=True, text=True, check=False)
     if done.returncode:
         raise RuntimeError(done.stderr)
     unit = 1 if sys.platform == "darwin" else 1024
-    return Cost(time.perf_counter() - started, int(done.stdout) * unit / 1e9)
+    cpu_seconds, peak = map(float, done.stdout.split())
+    return Cost(time.perf_counter() - started, cpu_seconds, peak * unit / 1e9)
 
 
 def best_of(times: int, **contenders) -> dict[str, float]:

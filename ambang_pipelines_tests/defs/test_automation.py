@@ -99,7 +99,7 @@ def test_the_schedule_says_when_its_calendar_has_ended(small):
 )
 def test_a_watchlist_on_intraday_bars_runs_after_each(tmp_path, calendar, size, cron, runs, skips):
     (tmp_path / "ambang.toml").write_text(
-        f'bars = {{ path = "bars", resolution = "{size}" }}\naudit = {{ calendar = "{calendar}" }}\n'
+        f'bars = {{ path = "bars", resolution = "{size}" }}\naudit.calendar = "{calendar}"\n'
         'strategies = { path = "rules", symbols = ["AAA"] }\n'
     )
     schedule = schedule_of(tmp_path)

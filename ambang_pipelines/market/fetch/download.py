@@ -11,7 +11,7 @@ import time
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
-from typing import Any, cast
+from typing import cast
 
 import pandas as pd
 
@@ -52,45 +52,54 @@ class Fetched:
     n_actions: int
 
 
-def fetch_each(study: Study, needs: Sequence[Needs], vendor_name: str, **options: Any) -> Fetched:
-    """`fetch` for each of `needs`. Where several have a symbol, the table shows the least whole."""
-    # Any other fetch would delete the latest bars.
-    in_turn = sorted(needs, key=lambda each: each.latest)
-    found = [fetch(study, each, vendor_name, **options) for each in in_turn]
+def fetch(
+    study: Study,
+    needs_of: Callable[[Study], Sequence[Needs]],
+    vendor_name: str,
+    *,
+    now: datetime,
+    choose: bool = False,
+    pool: Pool = map,
+    progress: Progress = lambda *_: None,
+    sleep: Callable[[float], None] = time.sleep,
+    clock: Callable[[], float] = time.monotonic,
+) -> Fetched:
+    """Add what the study needs to its folders of bars. The caller holds the study's lock.
+
+    With `choose`, the settings of an empty folder are chosen first, and written. A run can't allow
+    that, as its own settings would change under it.
+    """
+    settings, calendar = study.fetch or FetchSettings(), audit_calendar(study.audit)
+    wanted, vendor = needs_of(study), vendor_named(vendor_name, settings)
+    vendor.require_market(calendar)
+    client = open_client(vendor, settings, calendar, sleep, clock)
+    if choose and wanted:
+        study = choose_bars(study, wanted[0], vendor, client, now)
+        wanted = needs_of(study)
+    # Any later download would delete the latest bars.
+    in_turn = sorted(wanted, key=lambda needs: needs.latest)
+    found = [_download(study, needs, vendor, client, now, pool, progress) for needs in in_turn]
+    # Where several need a symbol, the table shows the least whole.
     rows = DOWNLOADS.stack(each.downloads for each in found)
     worst = rows.sort_values(["n_missing", "n_held"], ascending=False, kind="stable")
     return Fetched(
-        vendor_named(vendor_name, study.fetch or FetchSettings()).title,
+        vendor.title,
         worst.drop_duplicates(list(DOWNLOADS.key)).sort_index(ignore_index=True),
         sum(each.n_bars for each in found),
         sum(each.n_actions for each in found),
     )
 
 
-def with_chosen_bars(study: Study, needs: Needs, vendor_name: str, now: datetime) -> Study:
-    """The study, once the settings of an empty folder have been chosen and written.
-
-    A run can't allow that, as its own settings would change under it.
-    """
-    return choose_bars(study, needs, *_connect(study, vendor_name), now)
-
-
-def fetch(
+def _download(
     study: Study,
     needs: Needs,
-    vendor_name: str,
-    *,
+    vendor: Vendor,
+    client: VendorClient,
     now: datetime,
-    pool: Pool = map,
-    progress: Progress = lambda *_: None,
-    sleep: Callable[[float], None] = time.sleep,
-    clock: Callable[[], float] = time.monotonic,
+    pool: Pool,
+    progress: Progress,
 ) -> Fetched:
-    """Add what `needs` names to the study's folders of bars. The caller holds the study's lock."""
-    calendar, (vendor, client) = (
-        audit_calendar(study.audit),
-        _connect(study, vendor_name, sleep, clock),
-    )
+    calendar = audit_calendar(study.audit)
     folders, listed = open_folders(study, calendar, pool)
     if calendar.is_continuous:
         needs = _in_pairs(needs, folders[0][1].last_at, cast(CoinClient, client))
@@ -143,18 +152,6 @@ def fetch(
     downloads = downloads_table(updaters, needs)
     check_outcome(downloads, main)
     return Fetched(vendor.title, downloads, n_bars, len(new))
-
-
-def _connect(
-    study: Study,
-    vendor_name: str,
-    sleep: Callable[[float], None] = time.sleep,
-    clock: Callable[[], float] = time.monotonic,
-) -> tuple[Vendor, VendorClient]:
-    settings, calendar = study.fetch or FetchSettings(), audit_calendar(study.audit)
-    vendor = vendor_named(vendor_name, settings)
-    vendor.require_market(calendar)
-    return vendor, open_client(vendor, settings, calendar, sleep, clock)
 
 
 def _with_no_gap(needs: Needs, last_at: Mapping[str, int], calendar: Calendar) -> Needs:

@@ -2,13 +2,14 @@
 
 import json
 from datetime import UTC, datetime
+from functools import partial
 
 import pandas as pd
 import pytest
 
 import ambang_pipelines
-from ambang_pipelines.audit.bars_needed import bars_needed
-from ambang_pipelines.market.fetch.download import fetch, with_chosen_bars
+from ambang_pipelines.downloads.needs import study_needs
+from ambang_pipelines.market.fetch.download import fetch
 from ambang_pipelines.market.ingest.study import ingest
 from ambang_pipelines.signals.read import study_signals
 from ambang_pipelines_tests.market.fetch.offline import Clock
@@ -26,12 +27,8 @@ SPLIT_ADJUSTED = 'prices = "split_adjusted"'
 def run_fetch(study, vendor="alpaca", now="2024-07-01T12:00", choosing=False):
     clock = Clock()
     now = datetime.fromisoformat(now).replace(tzinfo=UTC)
-    signals = study_signals(study)
-    needs = bars_needed(study, signals, now)
-    if choosing:
-        study = with_chosen_bars(study, needs, vendor, now)
-        needs = bars_needed(study, signals, now)
-    return fetch(study, needs, vendor, now=now, sleep=clock.sleep, clock=clock)
+    needs_of = partial(study_needs, signals=study_signals(study), now=now)
+    return fetch(study, needs_of, vendor, now=now, choose=choosing, sleep=clock.sleep, clock=clock)
 
 
 def table_of(study, name):
