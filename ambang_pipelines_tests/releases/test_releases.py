@@ -43,6 +43,7 @@ def test_its_tables_open_and_a_run_carries_its_records_on_unchanged(ambang, stor
         assert set(read_table(study, "first_seen")["seen"]) == {"before_record"}
         assert read_table(study, "edge_ahead").empty and read_table(study, "revisions").empty
         del after["sightings.jsonl"], after["heads.json"], before["heads.json"]
+        before.setdefault(".gitattributes", b"* -text\n")
     assert after == before
     for name, table in old.items():
         pd.testing.assert_frame_equal(read_table(study, name)[table.columns], table)

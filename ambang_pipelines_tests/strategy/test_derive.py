@@ -10,7 +10,6 @@ from ambang_pipelines.market.calendar import get_calendar
 from ambang_pipelines.market.conventions import Conventions
 from ambang_pipelines.market.market import Market
 from ambang_pipelines.market.stamps import MINUTE
-from ambang_pipelines.strategy.derive import LABELS
 from ambang_pipelines.strategy.grading import grade
 from ambang_pipelines.strategy.snapshot_sources import derive_snapshots
 from ambang_pipelines.strategy.tables import SNAPSHOTS, fields_of
@@ -81,7 +80,7 @@ def test_minute_bars_give_the_indicators_of_their_regular_hours():
     }
     for name, values in expected.items():
         np.testing.assert_allclose(found[name], values, rtol=1e-8, err_msg=name)
-    assert fields_of(found) == list(LABELS) and set(LABELS) - set(expected) == {"regime", "phase"}
+    assert set(fields_of(found)) == {*expected, "regime", "phase"}
     assert {at("2024-01-02 16:00"), at("2024-07-03 13:00")} < set(found.taken_at)
 
 

@@ -28,7 +28,7 @@ from ambang_pipelines.wording import count
 EDGE_REMEMBERED = replace(
     EDGE,
     name="edge_remembered",
-    description="As edge, for the calls up to trained_until, which edge itself leaves out.",
+    description="One row per test of edge, over the calls up to trained_until, which it omits.",
 )
 
 

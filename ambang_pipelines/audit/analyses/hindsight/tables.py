@@ -58,5 +58,5 @@ REVISIONS = Table(
 EDGE_AHEAD = replace(
     EDGE,
     name="edge_ahead",
-    description="As edge, for the calls that were seen before their entry, as they were then.",
+    description="One row per test of edge, over the calls seen before their entry, as they were.",
 )
