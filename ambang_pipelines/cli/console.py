@@ -2,7 +2,6 @@
 
 import logging
 import sys
-import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any
@@ -54,40 +53,16 @@ def showing_warnings() -> Iterator[None]:
             label = getattr(record, "label", "Warning")
             err.print(f"{label}: {record.getMessage()}", style="yellow")
 
-    with _listening(show):
+    with listening(show):
         yield
 
 
 @contextmanager
-def showing_progress(first: str) -> Iterator[Callable[[str, int, int], None]]:
-    """Name each step as it starts: on a terminal in one changing line, else a line each.
-
-    What it yields names step `done` of `total`, behind a bar that stays through any wait.
-    """
-    started, bar = time.monotonic(), ""
-
-    def advance(what: str, done: int, total: int) -> None:
-        nonlocal bar
-        bar = f"|{'#' * (20 * done // total):-<20}| {100 * done // total:3}%  "
-        log.info(what)
-
-    with err.status(first) as status:
-
-        def show(record: logging.LogRecord) -> None:
-            if record.levelno == logging.INFO:
-                line = printable(f"{time.monotonic() - started:5.1f} s  {bar}{record.getMessage()}")
-                status.update(Text(line)) if err.is_terminal else err.print(line)
-
-        with _listening(show):
-            yield advance
-
-
-@contextmanager
-def _listening(show: Callable[[logging.LogRecord], None]) -> Iterator[None]:
+def listening(show: Callable[[logging.LogRecord], None]) -> Iterator[None]:
     handler = logging.Handler()
     handler.emit = show  # type: ignore[method-assign, assignment]
     level = log.level
-    log.setLevel(logging.INFO)
+    log.setLevel(logging.DEBUG)
     log.addHandler(handler)
     try:
         yield

@@ -8,7 +8,8 @@ from typing import Annotated
 import typer
 
 from ambang_pipelines.cli.app import StudyArgument, app
-from ambang_pipelines.cli.console import out, showing_progress
+from ambang_pipelines.cli.console import out
+from ambang_pipelines.cli.progress_bar import showing_progress
 from ambang_pipelines.wording import count
 
 

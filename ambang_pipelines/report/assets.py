@@ -1,12 +1,12 @@
 """The report, which reads every table and publishes them."""
 
-import logging
 from collections.abc import Sequence
 from datetime import datetime
 
 import dagster as dg
 from dagster_duckdb import DuckDBResource
 
+from ambang_pipelines import progress
 from ambang_pipelines.report.publish import publish
 from ambang_pipelines.store.files import digest
 from ambang_pipelines.store.fingerprint import code_version
@@ -15,8 +15,6 @@ from ambang_pipelines.store.published import REPORT
 from ambang_pipelines.store.resources import as_failure
 from ambang_pipelines.store.table import Table
 from ambang_pipelines.store.working import WorkingTables
-
-log = logging.getLogger("ambang")
 
 
 def report_asset(tables: Sequence[Table]) -> dg.AssetsDefinition:
@@ -36,7 +34,7 @@ def report_asset(tables: Sequence[Table]) -> dg.AssetsDefinition:
         duckdb: DuckDBResource,
         **stored: StoredTable,
     ) -> dg.MaterializeResult:
-        log.info("report")
+        progress.report(progress.Step("report"))
         with as_failure(study.study.folder):
             published = publish(study, tables, context.run.run_id, now, duckdb.get_connection)
         contents = digest([part.sha256 for part in published.manifest.parts.values()])

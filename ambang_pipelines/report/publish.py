@@ -29,7 +29,7 @@ from ambang_pipelines.store.manifest import (
     Manifest,
     load_manifest,
 )
-from ambang_pipelines.store.parts import Tables, load_part, write_part
+from ambang_pipelines.store.parts import Tables, damaged, is_whole, write_part
 from ambang_pipelines.store.published import REPORT, clear_failure
 from ambang_pipelines.store.results import Results
 from ambang_pipelines.store.table import Table
@@ -46,7 +46,8 @@ def publish(
     parts = [part for table in tables for part in working.current_parts(table, study.horizons)]
     _require_unmoved(working)
     for part in parts:
-        load_part(build, part)
+        if not is_whole(build, part):
+            raise damaged(build, part)
 
     warnings = dict.fromkeys((part.table, text) for part in parts for text in part.warnings)
     frames = {table: table.empty() for table in all_tables().values() if table not in tables}
@@ -63,7 +64,8 @@ def publish(
     )
     published = Tables(build, manifest)
     _audit_views(published, connect)
-    page = render_report(Results(study, published.read, working.draft), manifest)
+    results = Results(study, lambda t: working.read(t, manifest.parts_of(t.name)), working.draft)
+    page = render_report(results, manifest)
 
     last = load_manifest(build / PUBLISHED)
     if last and _files(last) != _files(manifest):

@@ -51,8 +51,9 @@ class Mean:
     def of(cls, values: Floats, units: NDArray[np.integer]) -> "Mean":
         # Adding in the order of the values keeps the order of the rows out of the last digit.
         order = np.argsort(values)
-        held, unit, rows = np.unique(units[order], return_inverse=True, return_counts=True)
-        totals = np.column_stack([np.bincount(unit, values[order]), rows]).astype(float)
+        sums, rows = np.bincount(units[order], values[order]), np.bincount(units)
+        held = np.flatnonzero(rows)
+        totals = np.column_stack([sums[held], rows[held]]).astype(float)
         return cls(Sums(held.astype(np.uint32), totals))
 
     def __call__(self, counts: Counts) -> Floats:
@@ -85,7 +86,11 @@ class Spearman:
         kind = np.int32 if most_rows <= kernels.NARROW_ROWS else np.float64
         scratch = np.zeros((self.levels, 2, CHUNK), kind), np.zeros((3, CHUNK), kind)
         moments = np.zeros((len(counts), 3, CHUNK))
-        kernels.rank_moments(counts, self.units, self.x_levels, self.y_ends, *scratch, moments)
+        units = self.units
+        if counts.nbytes > _CACHED_BYTES:
+            # A bare copy waits for many rows of memory at once, and the kernel for one at a time.
+            counts, units = counts.take(units, axis=1), np.arange(len(units), dtype=np.uint32)
+        kernels.rank_moments(counts, units, self.x_levels, self.y_ends, *scratch, moments)
         return correlation(*moments.transpose(1, 0, 2)).ravel()
 
 

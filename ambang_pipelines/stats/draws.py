@@ -40,6 +40,10 @@ class Draws:
 
     def counts(self, chunks: range) -> Counts:
         """`counts[chunk, unit, lane]`, as the kernels take it."""
-        counts = np.zeros((len(chunks), self.units, CHUNK), dtype=np.uint8)
-        kernels.draw(np.uint64(self.seed % 2**64), chunks.start, int(self.block), counts)
+        counts = np.empty((len(chunks), self.units, CHUNK), dtype=np.uint8)
+        by_lane = np.empty((CHUNK, self.units), dtype=np.uint8)
+        for chunk, by_unit in zip(chunks, counts, strict=True):
+            by_lane.fill(0)
+            kernels.draw(np.uint64(self.seed % 2**64), chunk, int(self.block), by_lane)
+            kernels.transpose(by_lane, by_unit.view(np.uint64))
         return counts

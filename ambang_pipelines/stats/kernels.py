@@ -17,6 +17,7 @@ _FIRST = np.uint64(0xBF58476D1CE4E5B9)
 _SECOND = np.uint64(0x94D049BB133111EB)
 _HALF = np.uint64(32)
 _LOW_HALF = np.uint64(0xFFFFFFFF)
+_UNITS_AT_ONCE = 256
 
 # The low bits of a double that are left empty when it is widened from a single.
 LEVEL_BITS = 29
@@ -42,35 +43,49 @@ def _mix(state: Any) -> Any:
 
 
 @_compiled
-def draw(seed: np.uint64, first_chunk: int, block: int, counts: np.ndarray) -> None:
-    """Add each resample's draws to `counts`: circular blocks, trimmed to the number of units.
+def draw(seed: np.uint64, chunk: int, block: int, by_lane: np.ndarray) -> None:
+    """Add each resample's draws to `by_lane[lane, unit]`: circular blocks, trimmed to the units.
 
-    A chunk has a stream of its own. One 64-bit number gives a lane two starts, a half each.
+    A chunk has a stream of its own, whose numbers are dealt to the lanes in turn. One 64-bit number
+    gives a lane two starts, a half each. A lane is drawn to its end before the next, so that its
+    counts stay in the cache.
     """
-    chunks, units, lanes = counts.shape
-    size = np.uint64(units)
-    for chunk in range(chunks):
-        state = _mix(_mix(seed + _STEP) + np.uint64(first_chunk + chunk + 1) * _STEP)
-        for drawn in range(0, units, 2 * block):
-            if block == 1 and drawn + 2 <= units:
-                for lane in range(lanes):
-                    state += _STEP
-                    bits = _mix(state)
-                    counts[chunk, ((bits >> _HALF) * size) >> _HALF, lane] += 1
-                    counts[chunk, ((bits & _LOW_HALF) * size) >> _HALF, lane] += 1
-                continue
-            length = 2 * block if drawn + 2 * block <= units else units - drawn
-            for lane in range(lanes):
-                state += _STEP
-                bits = _mix(state)
-                unit = ((bits >> _HALF) * size) >> _HALF
-                for step in range(length):
-                    if step == block:
-                        unit = ((bits & _LOW_HALF) * size) >> _HALF
-                    counts[chunk, unit, lane] += 1
-                    unit += np.uint64(1)
-                    if unit == size:
-                        unit = np.uint64(0)
+    lanes, units = by_lane.shape
+    size, turn = np.uint64(units), np.uint64(lanes) * _STEP
+    first = _mix(_mix(seed + _STEP) + np.uint64(chunk + 1) * _STEP)
+    pairs = units // 2 if block == 1 else 0
+    for lane in range(lanes):
+        counts, state = by_lane[lane], first + np.uint64(lane + 1) * _STEP
+        for _ in range(pairs):
+            bits = _mix(state)
+            state += turn
+            counts[((bits >> _HALF) * size) >> _HALF] += 1
+            counts[((bits & _LOW_HALF) * size) >> _HALF] += 1
+        for drawn in range(2 * pairs, units, 2 * block):
+            bits = _mix(state)
+            state += turn
+            unit = ((bits >> _HALF) * size) >> _HALF
+            for step in range(min(2 * block, units - drawn)):
+                if step == block:
+                    unit = ((bits & _LOW_HALF) * size) >> _HALF
+                counts[unit] += 1
+                unit += np.uint64(1)
+                if unit == size:
+                    unit = np.uint64(0)
+
+
+@_compiled
+def transpose(by_lane: np.ndarray, words: np.ndarray) -> None:
+    """Copy `by_lane[lane, unit]` to `words[unit]`, with eight lanes in each little-endian word."""
+    for first in range(0, len(words), _UNITS_AT_ONCE):
+        end = min(first + _UNITS_AT_ONCE, len(words))
+        for word in range(words.shape[1]):
+            eight = by_lane[8 * word : 8 * word + 8]
+            for unit in range(np.uint64(first), np.uint64(end)):
+                packed = np.uint64(0)
+                for lane in range(8):
+                    packed |= np.uint64(eight[lane, unit]) << np.uint64(8 * lane)
+                words[unit, word] = packed
 
 
 @_compiled

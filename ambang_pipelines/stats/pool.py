@@ -4,9 +4,11 @@ import os
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
+from operator import length_hint
 from typing import Any
 
 from ambang_pipelines.errors import InputError
+from ambang_pipelines.progress import counted
 from ambang_pipelines.study.operations import ComputeSettings
 
 # Like the built-in `map`, which is itself a valid one: results come in the order of the items.
@@ -14,12 +16,18 @@ from ambang_pipelines.study.operations import ComputeSettings
 Pool = Callable[[Callable[[Any], Any], Iterable[Any]], Iterable[Any]]
 
 CONNECT_SECONDS = 15
+_RESULTS_AT_ONCE = 16
 
 
 @contextmanager
 def open_pool(settings: ComputeSettings) -> Iterator[Pool]:
     with _cluster(settings.dask) if settings.dask else threads(settings.threads) as pool:
-        yield pool
+
+        def reporting(function: Callable[[Any], Any], items: Iterable[Any]) -> Iterable[Any]:
+            total, results = length_hint(items), pool(function, items)
+            return counted(results, total) if total > 1 else results
+
+        yield reporting
 
 
 @contextmanager
@@ -57,11 +65,13 @@ def _cluster(address: str) -> Iterator[Pool]:
             "Start `dask scheduler`, and give the address that it prints.",
         ) from None
 
-    def spread(function: Callable[[Any], Any], items: Iterable[Any]) -> list[Any]:
+    def spread(function: Callable[[Any], Any], items: Iterable[Any]) -> Iterator[Any]:
         # The function travels once, as a task: unlike scattered data, it outlives its worker.
         shared = client.submit(_unbox, _Box(function), pure=False)
-        tasks = [client.submit(_call, shared, _Box(item), pure=False) for item in items]
-        return list(client.gather(tasks))
+        boxes = [*map(_Box, items)]
+        tasks = client.map(_call, [shared] * len(boxes), boxes, pure=False)
+        lots = (tasks[at : at + _RESULTS_AT_ONCE] for at in range(0, len(tasks), _RESULTS_AT_ONCE))
+        return (result for lot in lots for result in client.gather(lot))
 
     with client:
         try:

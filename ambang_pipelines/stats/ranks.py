@@ -18,6 +18,28 @@ def spearman(x: ArrayLike, y: ArrayLike) -> float:
     return float(correlation((a * b).sum(), (a * a).sum(), (b * b).sum()))
 
 
+def spearman_pseudovalues(x: ArrayLike, y: ArrayLike) -> NDArray[np.float64]:
+    """ρ plus each row's influence on it. To first order, a resample's ρ is its mean of these.
+
+    A row counts through its own two ranks, and through lifting the ranks of the rows above it.
+    That is the influence function of Croux and Dehon (2010), with half a step for ties.
+    """
+    x_levels, y_levels = (np.unique(each, return_inverse=True)[1] for each in (x, y))
+    u, v = (centred_ranks(each) / (2 * len(each)) for each in (x_levels, y_levels))
+
+    def above(weights: NDArray[np.float64], levels: NDArray[np.intp]) -> NDArray[np.float64]:
+        sums = np.bincount(levels, weights) / len(levels)
+        return (sums.sum() - np.cumsum(sums) + sums / 2)[levels]
+
+    uu, vv = np.mean(u * u), np.mean(v * v)
+    rho = correlation(np.mean(u * v), uu, vv)
+    with np.errstate(invalid="ignore"):
+        joint = (u * v + above(v, x_levels) + above(u, y_levels)) / np.sqrt(uu * vv)
+        spreads = (u * u + 2 * above(u, x_levels)) / uu + (v * v + 2 * above(v, y_levels)) / vv
+    influence = joint - rho * spreads / 2
+    return rho + influence - influence.mean()
+
+
 def spearman_of_each(x: ArrayLike, samples: NDArray[np.float32]) -> NDArray[np.float64]:
     """ρ of `x` with each row of `samples`, over that row's values that are not NaN.
 

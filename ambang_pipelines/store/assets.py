@@ -9,7 +9,6 @@ a study that has no such asset.
 """
 
 import inspect
-import logging
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import partial, wraps
 from typing import Any, get_args
@@ -17,17 +16,16 @@ from typing import Any, get_args
 import dagster as dg
 import pandas as pd
 
+from ambang_pipelines.progress import Step, report
 from ambang_pipelines.store.files import digest
 from ambang_pipelines.store.input_files import InputFiles
 from ambang_pipelines.store.io_manager import TABLES, TableIOManager
 from ambang_pipelines.store.manifest import Part, part_key
-from ambang_pipelines.store.parts import UNVERIFIED, is_whole, read_parts
+from ambang_pipelines.store.parts import UNVERIFIED, DeferredFrame, is_whole
 from ambang_pipelines.store.records import Records
 from ambang_pipelines.store.resources import RESOURCES, as_failure
 from ambang_pipelines.store.table import Table
 from ambang_pipelines.warnings import collecting_warnings, warn
-
-log = logging.getLogger("ambang")
 
 
 def declare(*tables: Table, group: str, priority: int = 0) -> dict[str, Any]:
@@ -69,7 +67,7 @@ def incremental(compute: Callable[..., Any], *, reuse: bool = True) -> Callable[
         context = dg.AssetExecutionContext.get()
         io: TableIOManager = context.resources.io_manager
         tables = io.tables_of(context.op_def)
-        log.info(tables[0].name)
+        report(Step(tables[0].name))
         with as_failure(io.working.study.folder):
             # Files are versioned before they are read.
             origin = _origin(context, io, arguments)
@@ -80,7 +78,7 @@ def incremental(compute: Callable[..., Any], *, reuse: bool = True) -> Callable[
                 warn(*dict.fromkeys(text for each in parts for p in each for text in p.warnings))
             else:
                 with collecting_warnings() as warnings:
-                    made = compute(**arguments)
+                    made = compute(**{name: _loaded(each) for name, each in arguments.items()})
                 # Records are versioned after the step, which may have appended to them.
                 parts = _write(io, tables, made, stamp(), warnings)
             results = [
@@ -110,9 +108,12 @@ def with_parameters(function: Any, parameters: Sequence[inspect.Parameter]) -> C
 def _for_dagster(parameter: inspect.Parameter) -> inspect.Parameter:
     if parameter.name in RESOURCES:
         return parameter.replace(annotation=dg.ResourceParam[object])
-    if parameter.default is None:
-        return parameter.replace(annotation=get_args(parameter.annotation)[0])
-    return parameter
+    kind = get_args(parameter.annotation)[0] if parameter.default is None else parameter.annotation
+    return parameter.replace(annotation=DeferredFrame if kind is pd.DataFrame else kind)
+
+
+def _loaded(argument: Any) -> Any:
+    return argument.read() if isinstance(argument, DeferredFrame) else argument
 
 
 def _origin(
@@ -193,7 +194,7 @@ def _result(
     is_partitioned = context.has_partition_key or context.has_partition_key_range
     for part in parts:
         if part.horizon is None or (is_partitioned and part.horizon in context.partition_keys):
-            metadata = io.describe(table, read_parts(io.working.folder, table, [part]), part)
+            metadata = io.describe(table, io.working.read(table, [part]), part)
             metadata |= {"reused": reused} | ({"draft": UNVERIFIED} if io.working.draft else {})
             context.add_asset_metadata(metadata, table.name, part.horizon)
     content = parts[0].sha256 if len(parts) == 1 else digest([part.sha256 for part in parts])

@@ -13,7 +13,7 @@ import pandas as pd
 
 from ambang_pipelines.store.input_files import InputFiles
 from ambang_pipelines.store.manifest import Part
-from ambang_pipelines.store.parts import StoredTable, read_parts, write_part
+from ambang_pipelines.store.parts import write_part
 from ambang_pipelines.store.records import Records
 from ambang_pipelines.store.resources import as_failure
 from ambang_pipelines.store.table import Table
@@ -61,8 +61,7 @@ class TableIOManager(dg.IOManager):
                 return Records(study.records)
             table = self.tables[name]
             parts = self.working.current_parts(table, horizons)
-            read = partial(read_parts, study.build, table, parts)
-            return kind(study.build, read) if issubclass(kind, StoredTable) else read()
+            return kind(study.build, partial(self.working.read, table, parts))
 
     def handle_output(self, context: dg.OutputContext, obj: Sequence[Part] | None) -> None:
         """List a table's files in the working manifest."""

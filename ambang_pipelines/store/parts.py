@@ -57,11 +57,15 @@ def load_part(folder: Path, part: Part) -> pa.Table:
     except FileNotFoundError:
         data = b""
     if hashlib.sha256(data).hexdigest() != part.sha256:
-        raise InputError(
-            f"{folder / part.file} is missing or damaged.",
-            "`ambang run` makes it again; the records are not affected.",
-        )
+        raise damaged(folder, part)
     return pq.ParquetFile(pa.BufferReader(data)).read(use_threads=False)
+
+
+def damaged(folder: Path, part: Part) -> InputError:
+    return InputError(
+        f"{folder / part.file} is missing or damaged.",
+        "`ambang run` makes it again; the records are not affected.",
+    )
 
 
 def is_whole(folder: Path, part: Part) -> bool:
@@ -99,3 +103,7 @@ class StoredTable:
 
     folder: Path
     read: Callable[[], pd.DataFrame]
+
+
+class DeferredFrame(StoredTable):
+    """Stands in for a step's frame, which is read only if the step turns out to be needed."""

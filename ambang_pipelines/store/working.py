@@ -2,11 +2,18 @@
 
 from collections.abc import Iterable, Sequence
 
+import pandas as pd
+from cachetools import LRUCache
+
 from ambang_pipelines.errors import InputError
 from ambang_pipelines.store.fingerprint import all_versions, files_version, settings_versions
 from ambang_pipelines.store.manifest import WORKING, Manifest, Part, load_manifest, part_key
+from ambang_pipelines.store.parts import read_parts
 from ambang_pipelines.store.table import Table
 from ambang_pipelines.study import Study
+
+# About 200 MB.
+_CACHED_CELLS = 15_000_000
 
 
 class WorkingTables:
@@ -16,6 +23,16 @@ class WorkingTables:
         self.study, self.draft, self.folder = study, draft, study.build
         self.parts = dict((load_manifest(self.folder / WORKING) or Manifest()).parts)
         self.versions = settings_versions(study, draft=draft)
+        self._frames = LRUCache[tuple[str, ...], pd.DataFrame](_CACHED_CELLS, lambda f: f.size)
+
+    def read(self, table: Table, parts: Sequence[Part]) -> pd.DataFrame:
+        """Most steps read the same few tables, which are decoded once."""
+        files = tuple(part.file for part in parts)
+        if (frame := self._frames.get(files)) is None:
+            frame = read_parts(self.folder, table, parts)
+            if files and frame.size <= _CACHED_CELLS:
+                self._frames[files] = frame
+        return frame.copy(deep=False)
 
     def version(self, name: str) -> str | None:
         """That of the code, some settings, some files or a part. None if there is no such thing.
@@ -30,8 +47,9 @@ class WorkingTables:
         self.versions = all_versions(self.study, draft=self.draft)
 
     def add(self, parts: Iterable[Part]) -> None:
-        self.parts |= {part.key: part for part in parts}
-        Manifest(parts=self.parts).save(self.folder / WORKING)
+        if new := {part.key: part for part in parts if part != self.parts.get(part.key)}:
+            self.parts |= new
+            Manifest(parts=self.parts).save(self.folder / WORKING)
 
     def parts_of(self, table: Table, horizons: Sequence[str]) -> list[Part]:
         """The table's files, current or not, in the order of `horizons`."""

@@ -41,6 +41,7 @@ class AuditSettings(Section):
     max_rejected: float = Field(0.05, ge=0, le=1)
 
     resamples: int = Field(10_000, ge=100, le=1_000_000)
+    approximate_above: int = Field(20_000, ge=0)
     block_sessions: int = Field(10, ge=1)
     cluster_seed: int = Field(20260822, ge=0)
     block_seed: int = Field(20260823, ge=0)

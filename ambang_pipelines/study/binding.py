@@ -44,6 +44,7 @@ HARMLESS: Reasons = {
         "periods": _EXPLORES,
         "anchors": _EXPLORES,
         "groups": _EXPLORES,
+        "approximate_above": "No holdout and no curve is ever approximated.",
         "cost_bps": "Holdouts and curves are before costs.",
     },
     SignalSettings: {

@@ -11,7 +11,7 @@ from ambang_pipelines.audit.cells import by_value, largest
 from ambang_pipelines.audit.markouts.chain import equity_signals
 from ambang_pipelines.audit.markouts.statuses import PRICED, STATUSES
 from ambang_pipelines.audit.ranks import columns as e
-from ambang_pipelines.audit.ranks.resampling import Average, Resampler
+from ambang_pipelines.audit.ranks.resampling import Average
 from ambang_pipelines.audit.ranks.sample import Sample, bare_row, estimate_all, samples_of
 from ambang_pipelines.audit.ranks.tables import estimate_columns
 from ambang_pipelines.display import grids as g
@@ -79,8 +79,7 @@ def unpriced_by_group(sample: Sample, signals: pd.DataFrame, screen: pd.Series) 
         for cell in largest(np.bincount(codes), MOST_RESAMPLED)
         for inside in (True, False)
     }
-    resampler = Resampler.over(markouts, sample.horizon, sample.for_exploring().audit, sample.pool)
-    found = estimate_all(resampler, wanted)
+    found = estimate_all(sample.for_exploring().resampler_over(markouts), wanted)
 
     rows = []
     for grouping, (cells, codes) in groupings.items():

@@ -56,11 +56,13 @@ def worth(
 def gate_worth(sample: Sample) -> pd.DataFrame:
     """A cost is paid once for each signal, so the gate breaks even at its own mean."""
     gate, cost = sample.own[GATE_MEAN], sample.audit.cost_bps
-    (rejected,) = sample.resampler.estimate([Average(where=~sample.gated)])
+    # A difference takes both sides from the same draws, which the stored ones may not be.
+    sides = [Average(where=sample.gated), Average(where=~sample.gated)]
+    admitted, rejected = sample.resampler.estimate(sides)
     estimates = {
         GATE_MEAN: gate,
         "rejected_mean_bps": rejected,
-        "gate_minus_rejected_bps": gate - rejected,
+        "gate_minus_rejected_bps": admitted - rejected,
         "gate_net_bps": gate - cost,
         "break_even_cost_bps": gate,
     }

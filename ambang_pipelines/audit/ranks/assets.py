@@ -47,7 +47,8 @@ def placebo(
     pool: Pool,
 ) -> Sequence[pd.DataFrame]:
     market = open_market(bar_files, actions, adjustments, audit, pool)
-    return find_placebo(markouts, horizons, audit.gate, market.conventions, market.map_symbols)
+    pricing = market.conventions, market.map_symbols
+    return find_placebo(markouts, horizons, audit.gate, *pricing, audit.approximate_above)
 
 
 @dg.multi_asset(**declare(HEADLINE, HEADLINE_TESTS, group=GROUP))

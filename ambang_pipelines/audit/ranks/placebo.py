@@ -9,6 +9,9 @@
 4. The p-value is the real value's rank among these, by distance from the mean of them all.
 5. Books moved by k and by k + 1 share most of their windows, so 600 of them at `20d` are worth
    about 30 independent ones, and the rank runs small too often. A second p-value allows for that.
+
+A book of more than `approximate_above` rows takes only every second, third or further shift, as
+long as that leaves enough of them for any claim.
 """
 
 import math
@@ -38,11 +41,13 @@ def find_placebo(
     gate: float,
     conventions: Conventions,
     map_symbols: MapSymbols,
+    approximate_above: float = math.inf,
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
     """The `placebo` and `placebo_shifts` tables of these horizons."""
 
     def test_together(some: Sequence[Horizon]) -> list[tuple[dict[str, Any], pd.DataFrame]]:
         books = find_books(markouts, some, conventions, map_symbols)
+        books = [book.sampled() if len(book.rows) > approximate_above else book for book in books]
         return [test for book in books for test in _test(book, gate)]
 
     starts = range(0, len(horizons), _HORIZONS_AT_ONCE)
@@ -96,18 +101,19 @@ def _test(book: Book, gate: float) -> Iterator[tuple[dict[str, Any], pd.DataFram
         kept = ~np.isnan(moved) & (2 * priced >= rows)
         key = {"horizon": book.horizon, "estimand": estimand}
         counts = {"n_left_out": int((~kept).sum()), "span_sessions": len(book.span)}
+        counts["shift_step"] = book.step
         shifts = {
             "shift_sessions": np.array(book.shifts, dtype=int)[kept],
             "n": priced[kept].astype(int),
             "estimate": moved[kept],
         }
-        yield key | _summary(real, moved[kept], book.horizon) | counts, pd.DataFrame(key | shifts)
+        yield key | _summary(real, moved[kept], book) | counts, pd.DataFrame(key | shifts)
 
 
-def _summary(real: float, moved: Floats, horizon: Horizon) -> dict[str, float]:
+def _summary(real: float, moved: Floats, book: Book) -> dict[str, float]:
     mean, (low, high) = exact_mean(moved), percentile_interval(moved)
     sd = math.sqrt(exact_mean((moved - mean) ** 2))
-    independent = len(moved) / (horizon.window + 1)
+    independent = len(moved) / max((book.horizon.window + 1) / book.step, 1)
     return {
         "estimate": real,
         "placebo_mean": mean,

@@ -5,7 +5,7 @@ by the rules that price the markouts, and a moved book is then only a look-up.
 """
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from itertools import count
 
@@ -20,6 +20,7 @@ from ambang_pipelines.market.conventions import Conventions
 from ambang_pipelines.market.history import History
 from ambang_pipelines.market.stamps import Indices, Stamps, to_stamps
 from ambang_pipelines.market.t0 import calendar_t0
+from ambang_pipelines.progress import counted
 from ambang_pipelines.signals.sides import DIRECTIONS
 from ambang_pipelines.study.horizons import Horizon
 
@@ -27,6 +28,9 @@ MARGIN_SESSIONS = 10
 # Few enough at a time for their temporaries to stay in the processor's cache.
 _ENTRIES_AT_ONCE = 16_384
 _SHIFTS_AT_ONCE = 32
+_RETURNS_AT_ONCE = 4_000_000
+# With this many, p can reach the level of each of ten horizons.
+FEWEST_SAMPLED = 200
 
 # Single precision halves the memory, and keeps seven digits.
 Returns = NDArray[np.float32]
@@ -47,6 +51,12 @@ class Book:
     horizon: Horizon
     rows: pd.DataFrame
     prices: Sequence[SlotReturns]
+    step: int = 1
+
+    def sampled(self) -> "Book":
+        """With an even sample of its shifts: still twice what a claim takes of whole windows."""
+        wanted = max(FEWEST_SAMPLED, 20 * (self.horizon.window + 1))
+        return replace(self, step=max(len(self.shifts) // wanted, 1))
 
     @cached_property
     def span(self) -> range:
@@ -61,7 +71,7 @@ class Book:
 
     @property
     def shifts(self) -> range:
-        return shifts_within(len(self.span), self.horizon.window)
+        return shifts_within(len(self.span), self.horizon.window)[:: self.step]
 
     def moved(self) -> Iterator[Returns]:
         """`adjusted_bps[shift, row]`, a few shifts at a time; NaN where a row can't be priced."""
@@ -69,14 +79,16 @@ class Book:
             return
         slot, side = self.rows["slot"].to_numpy(), self.rows["side"].to_numpy(np.float32)
         position = self.rows["session"].to_numpy() - self.span.start
-        windows = sliding_window_view(self._wrapped(), _SHIFTS_AT_ONCE, axis=1)
-        for shift in self.shifts[::_SHIFTS_AT_ONCE]:
-            bps = windows[slot, (position + shift) % len(self.span)]
-            yield bps.T[: self.shifts.stop - shift] * side
+        at_once = int(np.clip(_RETURNS_AT_ONCE // len(slot), 1, _SHIFTS_AT_ONCE))
+        reach, starts = at_once * self.step, range(0, len(self.shifts), at_once)
+        windows = sliding_window_view(self._wrapped(reach), reach, axis=1)[..., :: self.step]
+        for start in counted(starts, len(starts)):
+            bps = windows[slot, (position + self.shifts[start]) % len(self.span)]
+            yield bps.T[: len(self.shifts) - start] * side
 
-    def _wrapped(self) -> Returns:
-        """`bps[slot, i]` over the span, and then over its first sessions again."""
-        sessions = np.resize(np.array(self.span), len(self.span) + _SHIFTS_AT_ONCE)
+    def _wrapped(self, reach: int) -> Returns:
+        """`bps[slot, i]` over the span, and then over its first `reach` sessions again."""
+        sessions = np.resize(np.array(self.span), len(self.span) + reach)
         slots = np.cumsum([0, *(each.bps.shape[1] for each in self.prices)])
         bps = np.full((slots[-1], len(sessions)), np.nan, dtype=np.float32)
         for each, first, end in zip(self.prices, slots, slots[1:], strict=False):

@@ -10,11 +10,16 @@
 
 Ask for many estimands in one call: the draws are made once for each call, and cost about as much
 as one ρ over all the rows.
+
+An `approximate` resampler costs next to nothing for each resample, however many the rows are. It
+deals the clusters at random into bundles and draws those, and it resamples a ρ of many rows as the
+mean of its pseudovalues. The estimates themselves stay exact.
 """
 
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
@@ -32,19 +37,24 @@ from ambang_pipelines.market.stamps import Flags, Floats, Indices
 from ambang_pipelines.stats.bootstrap import (
     Mean,
     Spearman,
+    Statistic,
     exact_mean,
     percentile_interval,
     resample,
 )
 from ambang_pipelines.stats.draws import Draws
 from ambang_pipelines.stats.pool import Pool
-from ambang_pipelines.stats.ranks import spearman
+from ambang_pipelines.stats.ranks import spearman, spearman_pseudovalues
 from ambang_pipelines.study.audit import AuditSettings
 from ambang_pipelines.study.horizons import Horizon
 
 MIN_BLOCKS = 10
 # A percentile interval over a handful of values is far too narrow, however long the study is.
 MIN_OWN_SESSIONS = 30
+# So many bundles put a standard error within about 1% of that from the clusters themselves.
+BUNDLES = 4_096
+# Under this many rows, a ρ is cheap to resample in full, and less nearly linear.
+FEWEST_LINEARISED = 2_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -78,6 +88,7 @@ class Estimate:
     enough_sessions: bool
     by_cluster: Floats
     by_block: Floats
+    approximate: bool = False
 
     def intervals(self, level: float = 0.95) -> dict[str, float]:
         """cluster_low, cluster_high, block_low and block_high."""
@@ -112,6 +123,7 @@ class Estimate:
             self.enough_sessions and other.enough_sessions,
             self.by_cluster - other.by_cluster,
             self.by_block - other.by_block,
+            self.approximate,
         )
 
 
@@ -125,39 +137,54 @@ class Resampler:
     cluster_draws: Draws
     block_draws: Draws
     pool: Pool
+    approximate: bool = False
 
     @classmethod
     def over(
-        cls, rows: pd.DataFrame, horizon: Horizon, audit: AuditSettings, pool: Pool = map
+        cls,
+        rows: pd.DataFrame,
+        horizon: Horizon,
+        audit: AuditSettings,
+        pool: Pool = map,
+        *,
+        approximate: bool = False,
     ) -> "Resampler":
         """`rows` has cluster_id and session, and whatever columns the estimands name."""
         clusters, cluster_ids = pd.factorize(rows["cluster_id"], sort=True)
         sessions, days = pd.factorize(rows["session"], sort=True)
-        by_cluster = Draws(len(cluster_ids), audit.cluster_seed, audit.resamples)
+        units = min(len(cluster_ids), BUNDLES) if approximate else len(cluster_ids)
+        by_cluster = Draws(units, audit.cluster_seed, audit.resamples)
         by_block = Draws(len(days), audit.block_seed, audit.resamples, block_length(horizon, audit))
-        return cls(rows, clusters, sessions, by_cluster, by_block, pool)
+        return cls(rows, clusters, sessions, by_cluster, by_block, pool, approximate)
 
     def estimate(self, estimands: Sequence[Rho | Average]) -> list[Estimate]:
         """One estimate for each estimand, in order."""
-        samples = [self._sample(each) for each in estimands]
-        by_cluster, by_block = (
-            resample(draws, [each.statistic(units) for each in samples], self.pool)
-            for draws, units in (
-                (self.cluster_draws, self.clusters),
-                (self.block_draws, self.sessions),
-            )
+        return estimate_together([(self, each) for each in estimands])
+
+    @cached_property
+    def _schemes(self) -> tuple[tuple[Draws, Indices], ...]:
+        """The draws of either scheme, and the unit of each row."""
+        units = self.clusters
+        if self.cluster_draws.units <= units.max(initial=-1):
+            units = (pd.util.hash_array(units) % np.uint64(BUNDLES)).astype(np.intp)
+        return (self.cluster_draws, units), (self.block_draws, self.sessions)
+
+    def _prepare(self, estimand: Rho | Average) -> tuple[Estimate, list[tuple[Draws, Statistic]]]:
+        """The estimate with no resamples yet, and what gives them under each scheme."""
+        sample = self._sample(estimand)
+        estimate = Estimate(
+            sample.value,
+            len(sample.rows),
+            np.count_nonzero(np.bincount(self.clusters[sample.rows])),
+            np.count_nonzero(np.bincount(self.sessions[sample.rows])),
+            self._enough_sessions(sample),
+            np.empty(0),
+            np.empty(0),
+            self.approximate,
         )
-        return [
-            Estimate(
-                sample.value,
-                len(sample.rows),
-                len(np.unique(self.clusters[sample.rows])),
-                len(np.unique(self.sessions[sample.rows])),
-                self._enough_sessions(sample),
-                *resampled,
-            )
-            for sample, *resampled in zip(samples, by_cluster, by_block, strict=True)
-        ]
+        if self.approximate and sample.x is not None and len(sample.rows) >= FEWEST_LINEARISED:
+            sample = _Sample(sample.rows, None, spearman_pseudovalues(sample.x, sample.y))
+        return estimate, [(draws, sample.statistic(units)) for draws, units in self._schemes]
 
     def _sample(self, estimand: Rho | Average) -> "_Sample":
         x = self._values(estimand.x) if isinstance(estimand, Rho) else None
@@ -176,13 +203,33 @@ class Resampler:
     def _enough_sessions(self, sample: "_Sample") -> bool:
         """Ten blocks' worth of sessions, and the rows that carry the estimate spread over ten."""
         block = self.block_draws.block
-        own = np.unique(self.sessions[sample.telling_rows])
+        own = np.flatnonzero(np.bincount(self.sessions[sample.telling_rows]))
         if self.block_draws.units < MIN_BLOCKS * block or len(own) < MIN_OWN_SESSIONS:
             return False
         uncovered = own
         for _ in range(MIN_BLOCKS - 1):
             uncovered = uncovered[uncovered >= uncovered[:1].sum() + block]
         return len(uncovered) > 0
+
+
+def estimate_together(asked: Sequence[tuple[Resampler, Rho | Average]]) -> list[Estimate]:
+    """An estimate for each pair. Resamplers of one pool whose draws are equal make them once."""
+    prepared = [resampler._prepare(estimand) for resampler, estimand in asked]
+    sharing: dict[Draws, list[Statistic]] = {}
+    for _, schemes in prepared:
+        for draws, statistic in schemes:
+            sharing.setdefault(draws, []).append(statistic)
+    values = {
+        statistic: resampled
+        for draws, statistics in sharing.items()
+        for statistic, resampled in zip(
+            statistics, resample(draws, statistics, asked[0][0].pool), strict=True
+        )
+    }
+    return [
+        replace(estimate, by_cluster=values[by_cluster], by_block=values[by_block])
+        for estimate, ((_, by_cluster), (_, by_block)) in prepared
+    ]
 
 
 @dataclass(frozen=True, eq=False)

@@ -39,6 +39,7 @@ class Sample:
     horizon: Horizon
     audit: AuditSettings
     pool: Pool = map
+    approximate: bool = False
 
     @cached_property
     def is_priced(self) -> Flags:
@@ -46,7 +47,8 @@ class Sample:
 
     @cached_property
     def priced(self) -> pd.DataFrame:
-        return self.markouts[self.is_priced].reset_index(drop=True)
+        rows = self.markouts if self.is_priced.all() else self.markouts[self.is_priced]
+        return rows.reset_index(drop=True)
 
     @cached_property
     def gated(self) -> Flags:
@@ -54,7 +56,11 @@ class Sample:
 
     @cached_property
     def resampler(self) -> Resampler:
-        return Resampler.over(self.priced, self.horizon, self.audit, self.pool)
+        return self.resampler_over(self.priced)
+
+    def resampler_over(self, rows: pd.DataFrame) -> Resampler:
+        horizon, audit = self.horizon, self.audit
+        return Resampler.over(rows, horizon, audit, self.pool, approximate=self.approximate)
 
     @cached_property
     def own(self) -> dict[str, Estimate]:
@@ -64,7 +70,9 @@ class Sample:
     def for_exploring(self) -> "Sample":
         """This sample with fewer resamples, for the many estimates that restate no statistic."""
         fewer = min(self.audit.resamples, EXPLORING_RESAMPLES)
-        return replace(self, audit=self.audit.model_copy(update={"resamples": fewer}))
+        sample = replace(self, audit=self.audit.model_copy(update={"resamples": fewer}))
+        vars(sample)["priced"] = self.priced
+        return sample
 
     def headline(
         self, y: str | ArrayLike = "adjusted_bps", where: Flags | bool = True
@@ -98,16 +106,22 @@ def samples_of(
     pool: Pool = map,
     estimates: Mapping[tuple[str, str], Estimate] | None = None,
 ) -> list[Sample]:
-    """A sample for each horizon that has markouts. `estimates` spare them resampling `own`."""
-    rows = markouts.groupby("horizon").indices
+    """A sample to explore for each horizon with markouts. `estimates` spare it resampling `own`."""
     samples = [
-        Sample(markouts.take(rows[horizon]).reset_index(drop=True), horizon, audit, pool)
+        Sample(rows, horizon, audit, pool, len(rows) > audit.approximate_above)
         for horizon in audit.horizons
-        if horizon in rows
+        if len(rows := rows_at(markouts, horizon))
     ]
     for sample in samples if estimates else ():
         vars(sample)["own"] = {name: (estimates or {})[sample.horizon, name] for name in ESTIMANDS}
     return samples
+
+
+def rows_at(markouts: pd.DataFrame, horizon: Horizon) -> pd.DataFrame:
+    """A horizon's rows. They are stored together, and then need no copy."""
+    at = np.flatnonzero(markouts["horizon"] == horizon)
+    together = len(at) and at[-1] - at[0] == len(at) - 1
+    return markouts.iloc[slice(at[0], at[-1] + 1) if together else at].reset_index(drop=True)
 
 
 def estimate_all(
@@ -124,7 +138,7 @@ def estimate_row(
     """The columns of `tables.estimate_columns`."""
     named = {"horizon": horizon, "estimand": estimand, "n_sessions": estimate.n_sessions}
     figures = {"n": estimate.n, "estimate": estimate.value, **estimate.intervals(level)}
-    return named | figures | {"label": estimate.label(level)}
+    return named | figures | {"label": estimate.label(level), "approximate": estimate.approximate}
 
 
 def bare_row(horizon: str | None, estimand: str, value: float = np.nan) -> Row:
@@ -137,4 +151,5 @@ def bare_row(horizon: str | None, estimand: str, value: float = np.nan) -> Row:
         "estimate": value,
         **dict.fromkeys(INTERVAL_ENDS, np.nan),
         "label": UNDEFINED if np.isnan(value) else INCONCLUSIVE,
+        "approximate": False,
     }

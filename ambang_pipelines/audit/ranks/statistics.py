@@ -1,7 +1,6 @@
 """The `statistics` table: does confidence rank the outcomes, and did the gate earn anything?"""
 
 from collections.abc import Iterable, Iterator
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from typing import Any
 
@@ -9,7 +8,13 @@ import numpy as np
 import pandas as pd
 
 from ambang_pipelines.audit.ranks.labels import GATE_MEAN, RHO, TOO_FEW_SESSIONS
-from ambang_pipelines.audit.ranks.resampling import Average, Estimate, Resampler, Rho
+from ambang_pipelines.audit.ranks.resampling import (
+    Average,
+    Estimate,
+    Resampler,
+    Rho,
+    estimate_together,
+)
 from ambang_pipelines.audit.ranks.statistics_input import as_markouts
 from ambang_pipelines.errors import InputError
 from ambang_pipelines.stats.pool import Pool
@@ -54,9 +59,7 @@ def find_statistics(
     markouts: pd.DataFrame, horizons: Iterable[Horizon], audit: AuditSettings, pool: Pool = map
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
     """The `statistics` and `resamples` tables of these horizons."""
-    # One horizon is sorted and summed up while the pool resamples another.
-    with ThreadPoolExecutor(1 if pool is map else 2) as turns:
-        samples = list(turns.map(lambda each: sample_of(markouts, each, audit, pool), horizons))
+    samples = estimate_horizons(markouts, horizons, audit, pool)
     return statistics_table(samples, audit.gate), resamples_table(samples)
 
 
@@ -107,19 +110,23 @@ class HorizonSample:
         return len(self.priced) / self.n_signals if self.n_signals else np.nan
 
 
-def sample_of(
-    markouts: pd.DataFrame, horizon: Horizon, audit: AuditSettings, pool: Pool = map
-) -> HorizonSample:
+def estimate_horizons(
+    markouts: pd.DataFrame, horizons: Iterable[Horizon], audit: AuditSettings, pool: Pool = map
+) -> list[HorizonSample]:
     """A horizon is estimated over its own priced rows, so that adding one changes no other."""
-    signals = markouts["horizon"] == horizon
+    samples, asked = [], list[tuple[Resampler, Rho | Average]]()
     used = ["status", "session", "cluster_id", "confidence", "adjusted_bps"]
-    priced = markouts.loc[signals & markouts["adjusted_bps"].notna(), used]
-    resampler = Resampler.over(priced, horizon, audit, pool)
-    rho, gate_mean = resampler.estimate([Rho(), Average(where=priced["confidence"] >= audit.gate)])
-    estimates = {RHO: rho, GATE_MEAN: gate_mean}
-    return HorizonSample(
-        horizon, priced, int(signals.sum()), resampler.block_draws.block, estimates
-    )
+    for horizon in horizons:
+        signals = markouts["horizon"] == horizon
+        priced = markouts.loc[signals & markouts["adjusted_bps"].notna(), used]
+        resampler = Resampler.over(priced, horizon, audit, pool)
+        asked += [
+            (resampler, Rho()),
+            (resampler, Average(where=priced["confidence"] >= audit.gate)),
+        ]
+        samples.append((horizon, priced, int(signals.sum()), resampler.block_draws.block))
+    found = iter(estimate_together(asked))
+    return [HorizonSample(*each, {RHO: next(found), GATE_MEAN: next(found)}) for each in samples]
 
 
 def _rows(sample: HorizonSample, gate: float) -> Iterator[dict[str, Any]]:

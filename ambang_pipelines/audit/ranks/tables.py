@@ -12,7 +12,7 @@ from ambang_pipelines.audit.ranks.labels import (
     UNDEFINED,
     VERDICTS,
 )
-from ambang_pipelines.store.table import ColumnSpec, Table, integer, number, text
+from ambang_pipelines.store.table import ColumnSpec, Table, flag, integer, number, text
 
 # What `sample.estimate_row` fills, for any table of estimates.
 ESTIMATE = {
@@ -93,9 +93,12 @@ PLACEBO = Table(
         "p_value": _p_value("The real book's rank among them: at least 1 / (n_shifts + 1)."),
         "overlap_p_value": _p_value("Student's t of the same lead, on independent_shifts books."),
         "n_shifts": integer("The moved books compared."),
-        "independent_shifts": number("n_shifts over the sessions in a window.", low=0),
+        "independent_shifts": number("How many of them share no window.", low=0),
         "n_left_out": integer("Moved books left out: undefined, or under half their rows priced."),
         "span_sessions": integer("The sessions of bars that the book wraps around in."),
+        "shift_step": integer(
+            "Above 1, the books are an even sample: see approximate_above.", low=1
+        ),
     },
     key=("horizon", "estimand"),
     by_horizon=True,
@@ -177,4 +180,5 @@ def estimate_columns(
         "estimand": text("What is estimated.", among=estimands),
         **ESTIMATE,
         "n_sessions": integer("The T0 sessions among the n rows."),
+        "approximate": flag("Its intervals are approximate: see approximate_above under [audit]."),
     }

@@ -10,7 +10,7 @@ import typer
 
 from ambang_pipelines.cli.audit.asking import answers, open_in
 from ambang_pipelines.cli.audit.overrides import parse_set
-from ambang_pipelines.cli.console import err, out, showing_progress
+from ambang_pipelines.cli.console import err, out
 from ambang_pipelines.cli.fetch import fetch_bars
 from ambang_pipelines.cli.init.bars import is_fetched
 from ambang_pipelines.cli.init.new_study import (
@@ -25,6 +25,7 @@ from ambang_pipelines.cli.init.new_study import (
 from ambang_pipelines.cli.init.proposal import Key, Values
 from ambang_pipelines.cli.init.saving import revise, save
 from ambang_pipelines.cli.init.text import found_listing
+from ambang_pipelines.cli.progress_bar import showing_progress
 from ambang_pipelines.cli.run import run_and_report
 from ambang_pipelines.errors import AmbangError, InputError
 from ambang_pipelines.study import SETTINGS_FILE, Study, load_study

@@ -7,6 +7,7 @@
 """
 
 import shutil
+import sys
 import tempfile
 from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
@@ -48,6 +49,10 @@ def verify(folder: Path, inputs: Path | None = None) -> Iterator[str]:
         study = load_study(folder)
     except InputError as error:
         raise CheckFailed(f"The package's settings can't be read. {error.problem}") from None
+    if package.format < 3:
+        # Nothing was approximated then.
+        audit = study.audit.model_copy(update={"approximate_above": sys.maxsize})
+        study = study.model_copy(update={"audit": audit})
     frames = package.read_tables(folder)
     if inputs is not None:
         if not inputs.is_dir():

@@ -10,7 +10,11 @@ from scipy.stats import spearmanr
 from ambang_pipelines.audit.ranks import headline
 from ambang_pipelines.audit.ranks.labels import MIXED, NEGATIVE, POSITIVE, REVERSE_SKILL, RHO, SKILL
 from ambang_pipelines.audit.ranks.placebo import find_placebo
-from ambang_pipelines.audit.ranks.statistics import resamples_table, sample_of, statistics_table
+from ambang_pipelines.audit.ranks.statistics import (
+    estimate_horizons,
+    resamples_table,
+    statistics_table,
+)
 from ambang_pipelines.study.audit import AuditSettings
 from ambang_pipelines.study.horizons import Horizon
 from ambang_pipelines_tests.benchmarks.validity.rank_studies import NO_SKILL, PLANTED, simulate
@@ -36,7 +40,7 @@ def judge_study(scenario: str, sessions: int, number: int) -> pd.DataFrame:
     """
     rng = np.random.default_rng([zlib.crc32(scenario.encode()), sessions, number])
     markouts, market = simulate((NO_SKILL | PLANTED)[scenario], sessions, AUDIT, rng)
-    samples = [sample_of(markouts, horizon, AUDIT) for horizon in HORIZONS]
+    samples = estimate_horizons(markouts, HORIZONS, AUDIT)
     placebo, _ = find_placebo(
         markouts, HORIZONS, AUDIT.gate, market.conventions, market.map_symbols
     )

@@ -129,5 +129,6 @@ def _without_intervals(sample: Sample, codes: Indices, cells: pd.Index) -> Itera
             horizon=sample.horizon,
             estimand=estimand,
             label=np.select(cases, [UNDEFINED, TOO_FEW_SESSIONS], INCONCLUSIVE),
+            approximate=False,
             **dict.fromkeys(INTERVAL_ENDS, np.nan),
         )

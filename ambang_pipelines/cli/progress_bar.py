@@ -1,0 +1,88 @@
+"""A progress bar with the time left: on a terminal in one changing line, else a line at a time."""
+
+import logging
+import math
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+
+from rich.text import Text
+
+from ambang_pipelines.cli.console import err, listening
+from ambang_pipelines.progress import Items, Step, Steps, report
+from ambang_pipelines.wording import printable
+
+BAR_WIDTH = 20
+# A pace is not known from less than this, and a log file needs no more lines.
+PACE_SECONDS = 2.0
+LINE_SECONDS = 5.0
+
+
+@dataclass
+class Pace:
+    """The time left is that of the items in hand, and a mean step for each step to come."""
+
+    started: float
+    steps: int = 0
+    begun: int = 0
+    first_step_at: float = math.nan
+    step_at: float = math.nan
+    items: Items | None = None
+    items_at: float = math.nan
+
+    def note(self, event: Steps | Step | Items, now: float) -> None:
+        match event:
+            case Steps():
+                self.steps, self.begun, self.first_step_at = event.total, 0, now
+            case Step():
+                self.begun, self.step_at, self.items = self.begun + 1, now, None
+            case Items():
+                self.items_at = self.items_at if self.items and event.done else now
+                self.items = event
+
+    def seconds_left(self, now: float) -> float:
+        """NaN until some work is done."""
+        done, items = self.begun - 1, self.items
+        a_step = (self.step_at - self.first_step_at) / done if done > 0 else math.nan
+        this_step = a_step
+        if items and items.done:
+            this_step = (now - self.items_at) * (items.total - items.done) / items.done
+        to_come = self.steps - self.begun
+        return this_step + (to_come * a_step if to_come > 0 else 0)
+
+    def line(self, what: str, now: float) -> str:
+        spent, left = now - self.started, self.seconds_left(now)
+        if spent < PACE_SECONDS or math.isnan(left):
+            return f"{spent:5.1f} s  {what}"
+        share = spent / (spent + left)
+        bar = "#" * int(BAR_WIDTH * share)
+        rest = f"{left / 60:.0f} min" if left > 90 else f"{math.ceil(left)} s"
+        return f"{spent:5.1f} s  |{bar:-<{BAR_WIDTH}}| {share:4.0%}  about {rest} left  {what}"
+
+
+@contextmanager
+def showing_progress(first: str) -> Iterator[Callable[[str, int, int], None]]:
+    """What it yields names piece `done` of `total`, for work that is no run."""
+    pace, what, shown_at = Pace(time.monotonic()), first, -math.inf
+
+    def advance(name: str, done: int, total: int) -> None:
+        report(Items(done, total))
+        logging.getLogger("ambang").info(name)
+
+    with err.status(first) as status:
+
+        def show(record: logging.LogRecord) -> None:
+            nonlocal what, shown_at
+            now, is_news = time.monotonic(), record.levelno == logging.INFO
+            if event := getattr(record, "progress", None):
+                pace.note(event, now)
+            what = printable(record.getMessage()) if is_news else what
+            if err.is_terminal:
+                status.update(Text(pace.line(what, now)))
+            elif is_news or (pace.items and pace.items.done and now > shown_at + LINE_SECONDS):
+                err.print(pace.line(what, now))
+                shown_at = now
+
+        with listening(show):
+            yield advance

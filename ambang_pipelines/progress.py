@@ -1,0 +1,47 @@
+"""How far a run has come. It is logged, and whoever shows progress listens."""
+
+import logging
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from typing import TypeVar
+
+log = logging.getLogger("ambang")
+
+Item = TypeVar("Item")
+
+
+@dataclass(frozen=True)
+class Steps:
+    """A run has begun, with this many steps."""
+
+    total: int
+
+
+@dataclass(frozen=True)
+class Step:
+    """The next of them has begun."""
+
+    name: str
+
+
+@dataclass(frozen=True)
+class Items:
+    """Within a step, `done` of `total` like pieces of work are finished."""
+
+    done: int
+    total: int
+
+
+def report(event: Steps | Step | Items) -> None:
+    if isinstance(event, Step):
+        log.info(event.name, extra={"progress": event})
+    else:
+        log.debug(event, extra={"progress": event})
+
+
+def counted(results: Iterable[Item], total: int) -> Iterator[Item]:
+    """`results`, with each one reported as it arrives."""
+    report(Items(0, total))
+    for done, result in enumerate(results, 1):
+        report(Items(done, total))
+        yield result
