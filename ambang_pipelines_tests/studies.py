@@ -103,7 +103,7 @@ def published_hashes(study):
 
 
 def _tells_the_time(table):
-    clock = {"recorded_at", "locked_at"}
+    clock = {"recorded_at", "locked_at", "first_seen_at"}
     return table.name == "warnings" or not clock.isdisjoint(table.columns)
 
 

@@ -1,5 +1,6 @@
 """The `ambang` command. Its modules import the heavy libraries only once a command runs."""
 
+import atexit
 import gc
 import importlib
 import io
@@ -16,6 +17,8 @@ for _module in dict.fromkeys(COMMANDS.values()):
 def main() -> None:
     # Imports make millions of objects that live for good, and need not be swept every 700.
     gc.set_threshold(100_000)
+    # Nor need they be taken apart one by one at the end, which takes seconds.
+    atexit.register(gc.freeze)
     if isinstance(sys.stdout, io.TextIOWrapper):
         # A character that the encoding lacks must not fail a command that has done its work.
         sys.stdout.reconfigure(errors="backslashreplace")

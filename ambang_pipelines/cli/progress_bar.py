@@ -14,8 +14,7 @@ from ambang_pipelines.progress import Items, Step, Steps, report
 from ambang_pipelines.wording import printable
 
 BAR_WIDTH = 20
-# A pace is not known from less than this, and a log file needs no more lines.
-PACE_SECONDS = 2.0
+# Within a long step, a log file gets a line this often.
 LINE_SECONDS = 5.0
 
 
@@ -53,7 +52,7 @@ class Pace:
 
     def line(self, what: str, now: float) -> str:
         spent, left = now - self.started, self.seconds_left(now)
-        if spent < PACE_SECONDS or math.isnan(left):
+        if math.isnan(left) or not spent:
             return f"{spent:5.1f} s  {what}"
         share = spent / (spent + left)
         bar = "#" * int(BAR_WIDTH * share)

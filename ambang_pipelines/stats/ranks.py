@@ -8,8 +8,12 @@ from ambang_pipelines.stats import kernels
 
 def centred_ranks(values: ArrayLike) -> NDArray[np.float64]:
     """Twice the average ranks, less their mean: whole numbers, so that their sums are exact."""
-    _, level, tied = np.unique(values, return_inverse=True, return_counts=True)
-    return (2.0 * np.cumsum(tied) - tied - len(level))[level]
+    return _centred(levels_of(values))
+
+
+def _centred(levels: NDArray[np.intp]) -> NDArray[np.float64]:
+    tied = np.bincount(levels)
+    return (2.0 * np.cumsum(tied) - tied - len(levels))[levels]
 
 
 def spearman(x: ArrayLike, y: ArrayLike) -> float:
@@ -24,8 +28,8 @@ def spearman_pseudovalues(x: ArrayLike, y: ArrayLike) -> NDArray[np.float64]:
     A row counts through its own two ranks, and through lifting the ranks of the rows above it.
     That is the influence function of Croux and Dehon (2010), with half a step for ties.
     """
-    x_levels, y_levels = (np.unique(each, return_inverse=True)[1] for each in (x, y))
-    u, v = (centred_ranks(each) / (2 * len(each)) for each in (x_levels, y_levels))
+    x_levels, y_levels = levels_of(x), levels_of(y)
+    u, v = (_centred(each) / (2 * len(each)) for each in (x_levels, y_levels))
 
     def above(weights: NDArray[np.float64], levels: NDArray[np.intp]) -> NDArray[np.float64]:
         sums = np.bincount(levels, weights) / len(levels)
@@ -33,27 +37,34 @@ def spearman_pseudovalues(x: ArrayLike, y: ArrayLike) -> NDArray[np.float64]:
 
     uu, vv = np.mean(u * u), np.mean(v * v)
     rho = correlation(np.mean(u * v), uu, vv)
-    with np.errstate(invalid="ignore"):
+    with np.errstate(invalid="ignore", divide="ignore"):
         joint = (u * v + above(v, x_levels) + above(u, y_levels)) / np.sqrt(uu * vv)
         spreads = (u * u + 2 * above(u, x_levels)) / uu + (v * v + 2 * above(v, y_levels)) / vv
     influence = joint - rho * spreads / 2
     return rho + influence - influence.mean()
 
 
-def spearman_of_each(x: ArrayLike, samples: NDArray[np.float32]) -> NDArray[np.float64]:
-    """ρ of `x` with each row of `samples`, over that row's values that are not NaN.
+def levels_of(values: ArrayLike) -> NDArray[np.intp]:
+    """Each value's place among the distinct ones."""
+    return np.unique(values, return_inverse=True)[1]
+
+
+def spearman_of_each(
+    x_levels: NDArray[np.intp], samples: NDArray[np.float32]
+) -> NDArray[np.float64]:
+    """ρ of some `levels_of` with each row of `samples`, over that row's values that are not NaN.
 
     Each value carries its level of x in its spare low bits, so that a plain sort, several times
     faster than an argsort, brings the two into order together.
     """
-    levels, x_levels = np.unique(x, return_inverse=True)
     # Adding zero turns −0.0 into 0.0, which it must tie with.
     values = np.add(samples, 0.0, dtype=np.float64, order="C")
     keys = values.view(np.int64)
     keys |= x_levels
     values.sort()
     sizes = samples.shape[1] - np.count_nonzero(np.isnan(values), axis=1).astype(np.int64)
-    by_level, moments = np.zeros((len(levels), 2), dtype=np.int64), np.zeros((len(samples), 3))
+    by_level = np.zeros((x_levels.max(initial=-1) + 1, 2), dtype=np.int64)
+    moments = np.zeros((len(samples), 3))
     kernels.sorted_rank_moments(keys, sizes, by_level, moments)
     return correlation(*moments.T)
 

@@ -1,7 +1,7 @@
 """Every speed and memory figure, each beside its peer, as Markdown.
 
     make bench
-    make bench ARGS="--scale 1 --folder /big/disk"
+    make bench ARGS="--scale 1 --folder /big/disk --study my-study"
 
 The studies are synthetic. The large one takes some 30 GB of disk.
 """
@@ -15,8 +15,16 @@ from importlib.metadata import version
 from pathlib import Path
 
 from ambang_pipelines.stats.pool import cores
-from ambang_pipelines_tests.benchmarks import ingest, markouts, runs, statistics, strategy, study
-from ambang_pipelines_tests.benchmarks.processes import python
+from ambang_pipelines_tests.benchmarks import (
+    factor,
+    ingest,
+    markouts,
+    runs,
+    statistics,
+    strategy,
+    study,
+)
+from ambang_pipelines_tests.benchmarks.processes import Cost, python
 
 Row = tuple[str, str, str, str]
 
@@ -57,15 +65,20 @@ def study_rows(folder: Path, scale: int) -> Iterator[Row]:
         yield "Markouts", f"{ours:.2f} s", f"{name} {peer:.2f} s", times(ours, peer)
 
     again, read = runs.run(typical)
-    yield "A run with nothing changed", str(again), "", f"reads {read} bar files"
+    result = f"{times(again.seconds, first.seconds)}; reads {read} bar files"
+    yield "A run with nothing changed", str(again), "the first", result
     study.add_a_day(typical, 1)
     later, read = runs.run(typical)
-    yield "A run with one more day", str(later), "", f"reads {read} bar file"
+    result = f"{times(later.seconds, first.seconds)}; reads {read} bar file"
+    yield "A run with one more day", str(later), "the first", result
 
-    # This comes last, since it makes the next run compute every step again.
     whole, script = runs.whole_process(typical)
     result = faster(whole.seconds, script.seconds)
     yield "Markouts and statistics, whole process", str(whole), f"script {script}", result
+
+    (one, its_tables), (two, their_tables) = (runs.on_dask(typical, n) for n in (1, 2))
+    assert its_tables == their_tables
+    yield "Two Dask workers", str(two), f"one {one}", faster(two.seconds, one.seconds)
 
     if scale > 1:
         shutil.rmtree(typical)
@@ -74,12 +87,37 @@ def study_rows(folder: Path, scale: int) -> Iterator[Row]:
         yield f"A first run at {scale} times the size", str(large), f"typical {first}", result
 
 
+def factor_rows(folder: Path) -> Iterator[Row]:
+    small, large = (factor.write_study(folder / f"factor-{n}", n) for n in (200, 2000))
+    ours, peer = runs.from_nothing(small), factor.alphalens(small)
+    result = times(ours.cpu_seconds, peer.cpu_seconds, "CPU")
+    yield "A daily factor of 100,000 signals", str(ours), f"alphalens {peer}", result
+    million = runs.from_nothing(large)
+    yield "A million signals", str(million), "100,000", times(million.seconds, ours.seconds)
+
+
+def real_rows(folder: Path, real: Path) -> Iterator[Row]:
+    """A study of the user's own, copied so that it is left as it is."""
+    copy = Path(shutil.copytree(real, folder / "real", copy_function=shutil.copyfile))
+    for each in [copy, *copy.rglob("*/")]:
+        each.chmod(0o755)
+    for work, run in (("first run", runs.from_nothing), ("nothing changed", runs.again)):
+        before, ours, after = imports(), run(copy), imports()
+        peer = (before.cpu_seconds + after.cpu_seconds) / 2
+        beside = f"importing Dagster and pandas {peer:.1f} CPU s"
+        yield f"{real.name}, {work}", str(ours), beside, times(ours.cpu_seconds, peer, "CPU")
+
+
+def imports() -> Cost:
+    return python("-c", "import dagster, pandas")
+
+
 def other_rows() -> Iterator[Row]:
     seconds = strategy.measure()
     ours, peer = seconds["decide_s"] + seconds["grade_s"], seconds["plain_loop_s"]
     work = f"{seconds['snapshots']:,} snapshots, decided and graded"
     yield work, f"{ours:.1f} s", f"a loop with no receipts {peer:.1f} s", times(ours, peer)
-    ours, peer = python("-m", "ambang_pipelines", "--help"), python("-c", "import dagster, pandas")
+    ours, peer = python("-m", "ambang_pipelines", "--help"), imports()
     yield "`ambang --help`", str(ours), f"importing Dagster and pandas {peer}", ""
 
 
@@ -87,20 +125,24 @@ def faster(ours: float, peer: float) -> str:
     return f"{peer / ours:,.1f}× faster"
 
 
-def times(ours: float, peer: float) -> str:
-    return f"{ours / peer:.2f}× its time"
+def times(ours: float, peer: float, measure: str = "time") -> str:
+    return f"{ours / peer:.2f}× its {measure}"
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--scale", type=int, default=10, help="of the large study; 1 skips it")
     parser.add_argument("--folder", type=Path, help="where the studies are made, and then removed")
+    parser.add_argument("--study", type=Path, help="a real study, to time beside the imports")
     options = parser.parse_args()
     libraries = ", ".join(f"{n} {version(n)}" for n in ("pandas", "duckdb", "scipy", "numba"))
     print(f"{cores()} cores, Python {platform.python_version()}, {libraries}\n")
     print("| Work | Ambang | Peer | Result |\n|---|---|---|---|")
-    with tempfile.TemporaryDirectory(dir=options.folder) as folder:
-        for rows in (statistics_rows(), study_rows(Path(folder), options.scale), other_rows()):
+    with tempfile.TemporaryDirectory(dir=options.folder) as name:
+        folder = Path(name)
+        real = real_rows(folder, options.study) if options.study else ()
+        typical, factors = study_rows(folder, options.scale), factor_rows(folder)
+        for rows in (statistics_rows(), typical, real, factors, other_rows()):
             for row in rows:
                 print(f"| {' | '.join(row)} |", flush=True)
 

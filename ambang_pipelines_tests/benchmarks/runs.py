@@ -2,15 +2,18 @@
 
 import json
 import os
+import shutil
 from pathlib import Path
 
 import pandas as pd
+from distributed import LocalCluster
 
 from ambang_pipelines.store.working import WorkingTables
 from ambang_pipelines.study import load_study
 from ambang_pipelines_tests.benchmarks import peer
 from ambang_pipelines_tests.benchmarks.markouts import KEY, stored_files
 from ambang_pipelines_tests.benchmarks.processes import Cost, python
+from ambang_pipelines_tests.studies import published_hashes
 
 
 def write_golden(study: Path) -> None:
@@ -35,8 +38,26 @@ def run(study: Path) -> tuple[Cost, int]:
     files = list((study / "bars").iterdir())
     for file in files:
         os.utime(file, ns=(0, file.stat().st_mtime_ns))
-    cost = python("-m", "ambang_pipelines", "run", study)
+    cost = again(study)
     return cost, sum(file.stat().st_atime_ns > 0 for file in files)
+
+
+def from_nothing(study: Path, *options: str) -> Cost:
+    for made in ("build", "records", ".dagster"):
+        shutil.rmtree(study / made, ignore_errors=True)
+    return again(study, *options)
+
+
+def again(study: Path, *options: str) -> Cost:
+    return python("-m", "ambang_pipelines", "run", study, *options)
+
+
+def on_dask(study: Path, workers: int) -> tuple[Cost, dict[str, str]]:
+    """A first run on workers of one thread each, on 127.0.0.1, and the hashes of its tables."""
+    with LocalCluster(
+        n_workers=workers, threads_per_worker=1, host="127.0.0.1", dashboard_address=None
+    ) as cluster:
+        return from_nothing(study, "--dask", cluster.scheduler_address), published_hashes(study)
 
 
 def whole_process(study: Path) -> tuple[Cost, Cost]:

@@ -47,13 +47,17 @@ def run_in_a_child(study, kill_after=None):
 @pytest.mark.parametrize(
     ("seed", "kills"),
     [
-        pytest.param(10, 4, marks=pytest.mark.whole_run),
+        *(pytest.param(seed, 2, marks=pytest.mark.whole_run) for seed in (10, 11)),
         *(pytest.param(seed, 10, marks=pytest.mark.stress) for seed in range(10)),
     ],
 )
 def test_the_next_run_recovers_from_a_kill(small, small_reference, tmp_path, seed, kills):
+    """With an odd seed, the study has run before, so that some steps are reused and some not."""
+    if seed % 2:
+        small = copy_study(small_reference, tmp_path / "changed")
+        edit(small / "ambang.toml", "gate = 0.85", "gate = 0.8")
     moments, killed = random.Random(seed), 0
-    seconds = run_in_a_child(copy_study(small, tmp_path / "timed"))
+    seconds = run_in_a_child(undisturbed := copy_study(small, tmp_path / "timed"))
     while killed < kills:
         study = copy_study(small, tmp_path / "killed")
         if finished_in := run_in_a_child(study, kill_after=moments.uniform(0.01, seconds)):
@@ -61,8 +65,8 @@ def test_the_next_run_recovers_from_a_kill(small, small_reference, tmp_path, see
         else:
             killed += 1
             run_in_a_child(study)
-            assert published_hashes(study) == published_hashes(small_reference)
-            assert facts(study) == facts(small_reference)
+            assert published_hashes(study) == published_hashes(undisturbed)
+            assert facts(study) == facts(undisturbed)
         shutil.rmtree(study)
 
 

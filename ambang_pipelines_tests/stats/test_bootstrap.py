@@ -16,7 +16,7 @@ from ambang_pipelines.stats.bootstrap import (
     resampled_sums,
 )
 from ambang_pipelines.stats.draws import Draws
-from ambang_pipelines.stats.ranks import spearman, spearman_of_each
+from ambang_pipelines.stats.ranks import levels_of, spearman, spearman_of_each
 from ambang_pipelines_tests.stats.counts import matrix
 
 pytestmark = pytest.mark.filterwarnings("ignore::scipy.stats.ConstantInputWarning")
@@ -105,7 +105,7 @@ AWKWARD = st.sampled_from([np.nan, 0.0, -0.0, 1e-45, -1e-45, 1.0, -1.0, 1.000000
 @given(st.lists(st.tuples(st.integers(0, 3), AWKWARD, st.floats(-9, 9, width=32)), max_size=40))
 def test_each_sample_is_ranked_over_its_own_values(rows):
     x, *samples = np.array(rows, dtype=np.float32).reshape(-1, 3).T
-    found = spearman_of_each(x, np.array(samples))
+    found = spearman_of_each(levels_of(x), np.array(samples))
     for rho, y in zip(found, samples, strict=True):
         held = ~np.isnan(y)
         plain = spearmanr(x[held], y[held]).statistic if held.sum() > 1 else np.nan

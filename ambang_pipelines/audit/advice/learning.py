@@ -14,7 +14,6 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
-from scipy.optimize import isotonic_regression
 
 from ambang_pipelines.audit.advice.tables import (
     RECALIBRATION,
@@ -62,6 +61,8 @@ class Record:
 
     def chances(self) -> Floats:
         """The map at each moment, with straight lines between the levels that were stated."""
+        from scipy.optimize import isotonic_regression  # Slow to import, and few steps need it.
+
         found = np.full(self.n.shape, np.nan)
         for moment in np.flatnonzero(self.n.sum(axis=1) >= FEWEST_CALLS):
             stated = self.n[moment] > 0

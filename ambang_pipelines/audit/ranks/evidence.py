@@ -99,7 +99,9 @@ class Evidence:
             ),
             (
                 test.verdict == labels.NO_PLACEBO,
-                "Add bars from before or after the signals, and fill any gaps in them.",
+                "Add bars from before or after the signals, and fill any gaps in them."
+                if self.placebo.shift_step == 1
+                else "Raise approximate_above under [audit], so that every date is tried.",
             ),
         )
         return [text for applies, text in cases if applies]

@@ -26,9 +26,9 @@ from ambang_pipelines.audit.markouts.marking import MapSymbols
 from ambang_pipelines.audit.ranks.labels import GATE_MEAN, RHO
 from ambang_pipelines.audit.ranks.placebo_books import Book, Returns, find_books
 from ambang_pipelines.market.conventions import Conventions
-from ambang_pipelines.market.stamps import Flags, Floats
+from ambang_pipelines.market.stamps import Flags, Floats, Indices
 from ambang_pipelines.stats.bootstrap import exact_mean, percentile_interval
-from ambang_pipelines.stats.ranks import spearman, spearman_of_each
+from ambang_pipelines.stats.ranks import levels_of, spearman, spearman_of_each
 from ambang_pipelines.study.horizons import Horizon
 
 # Horizons priced in one reading of the bars: each holds 4 bytes per slot and session.
@@ -89,8 +89,8 @@ def _predictive(sd: float, n: float) -> float:
 def _test(book: Book, gate: float) -> Iterator[tuple[dict[str, Any], pd.DataFrame]]:
     """For each estimand, its row of `placebo` and its rows of `placebo_shifts`."""
     confidence, real_bps = book.rows[["confidence", "adjusted_bps"]].to_numpy(float).T
-    gated = confidence >= gate
-    batches = [_measure(bps, confidence, gated) for bps in book.moved()]
+    gated, levels = confidence >= gate, levels_of(confidence)
+    batches = [_measure(bps, levels, gated) for bps in book.moved()]
     rho, n, gate_mean, n_gated = np.hstack([np.empty((4, 0)), *batches])
 
     for estimand, real, rows, moved, priced in (
@@ -127,10 +127,10 @@ def _summary(real: float, moved: Floats, book: Book) -> dict[str, float]:
     }
 
 
-def _measure(bps: Returns, confidence: Floats, gated: Flags) -> Floats:
+def _measure(bps: Returns, levels: Indices, gated: Flags) -> Floats:
     """Of each moved book: ρ, the rows priced, the gate's mean and the gate's rows priced."""
     priced = ~np.isnan(bps)
     n_gated = priced[:, gated].sum(axis=1)
     with np.errstate(invalid="ignore"):
         gate_mean = np.nansum(bps[:, gated], axis=1, dtype=np.float64) / n_gated
-    return np.array([spearman_of_each(confidence, bps), priced.sum(axis=1), gate_mean, n_gated])
+    return np.array([spearman_of_each(levels, bps), priced.sum(axis=1), gate_mean, n_gated])

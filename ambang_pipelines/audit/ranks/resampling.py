@@ -150,7 +150,7 @@ class Resampler:
         approximate: bool = False,
     ) -> "Resampler":
         """`rows` has cluster_id and session, and whatever columns the estimands name."""
-        clusters, cluster_ids = pd.factorize(rows["cluster_id"], sort=True)
+        clusters, cluster_ids = pd.factorize(rows["cluster_id"], sort=not approximate)
         sessions, days = pd.factorize(rows["session"], sort=True)
         units = min(len(cluster_ids), BUNDLES) if approximate else len(cluster_ids)
         by_cluster = Draws(units, audit.cluster_seed, audit.resamples)

@@ -33,6 +33,7 @@ def horizon(name, value, *, gate=0.0, error=0.02, sessions=300, enough=True, **p
             "n_shifts": 499,
             "independent_shifts": 250,
             "span_sessions": 520,
+            "shift_step": 1,
         }
         rows.append({"horizon": name, "estimand": estimand} | defaults | placebo)
     priced = pd.DataFrame({"status": "ok", "confidence": 1.0, "adjusted_bps": [1.0, -1.0] * 450})

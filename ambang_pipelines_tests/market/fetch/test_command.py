@@ -33,7 +33,7 @@ def test_the_command_shows_progress_apart_from_its_result(ambang, make):
     assert 'Did you mean "alpaca"' in ambang("fetch", folder, "--from", "alpacca").stderr
     done = ambang("fetch", folder, "--from", "alpaca")
     assert done.stdout.startswith("Fetched 136 bars and 0 actions from Alpaca.")
-    assert "%  AAA: 2024-03-12 to 2024-06-17" in done.stderr
+    assert " s left  AAA: 2024-03-12 to 2024-06-17" in done.stderr
 
 
 @pytest.mark.whole_run

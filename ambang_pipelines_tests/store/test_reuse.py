@@ -1,0 +1,65 @@
+"""Whatever is edited between runs, reusing steps gives the tables of a run from nothing."""
+
+import os
+import random
+import shutil
+
+import pandas as pd
+import pytest
+
+from ambang_pipelines_tests.studies import copy_study, edit, materialize, published_hashes
+
+
+def setting(old, new):
+    return lambda study: edit(study / "ambang.toml", old, new)
+
+
+def drop_last_rows(name):
+    def change(study):
+        lines = (study / name).read_text().splitlines(keepends=True)
+        (study / name).write_text("".join(lines[:-5]))
+
+    return change
+
+
+def move_a_price(study):
+    bars = pd.read_parquet(file := study / "bars" / "ZALFA.parquet")
+    prices = ["open", "high", "low", "close"]
+    bars[prices] = bars[prices].astype(float)
+    bars.loc[len(bars) - 500 :, prices] += 0.25
+    bars.to_parquet(file)
+
+
+EDITS = {
+    "gate": setting("gate = 0.85", "gate = 0.7"),
+    "cost": setting("[audit]", "[audit]\ncost_bps = 25"),
+    "fewer horizons": setting('"1h", ', ""),
+    "another horizon": setting('"5d"', '"5d", "2d"'),
+    "cuts": setting('["source"]', '["platform"]'),
+    "approximation": setting("[audit]", "[audit]\napproximate_above = 10"),
+    "training": setting("[signals]", "[signals]\ntrained_until = 2025-01-20"),
+    "reference": setting("reference_sharpe = 1.1", "reference_sharpe = 0.4"),
+    "signals": drop_last_rows("signals.csv"),
+    "marks": drop_last_rows("equity/broken.csv"),
+    "a price": move_a_price,
+    "a lost table": lambda study: shutil.rmtree(study / "build" / "tables" / "edge_calls"),
+    "a touched file": lambda study: os.utime(study / "bars" / "ZMKT.parquet"),
+}
+
+
+@pytest.mark.parametrize(
+    "seed",
+    [
+        *(pytest.param(seed, marks=pytest.mark.whole_run) for seed in range(2)),
+        *(pytest.param(seed, marks=pytest.mark.stress) for seed in range(2, 20)),
+    ],
+)
+def test_reused_steps_give_the_tables_of_a_run_from_nothing(ran, tmp_path, seed):
+    for name in random.Random(seed).sample(list(EDITS), 3):
+        EDITS[name](ran)
+    fresh = copy_study(ran, tmp_path / "fresh")
+    shutil.rmtree(fresh / "build")
+    assert materialize(ran, "report", draft=False).computed < (
+        materialize(fresh, "report", draft=False).computed
+    )
+    assert published_hashes(ran) == published_hashes(fresh)
