@@ -1,11 +1,12 @@
 """Warnings about a study's data: told at once, and kept with the table that is being made."""
 
 import logging
-from collections.abc import Iterator
+import re
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 
-from ambang_pipelines.wording import printable_message
+from ambang_pipelines.wording import listing, printable_message
 
 log = logging.getLogger("ambang")
 
@@ -18,12 +19,28 @@ def warn(*messages: str) -> None:
         if message not in collected:
             collected.append(message)
             if not silent:
-                log.warning(message)
+                log.warning(message, extra={"kept": True})
 
 
 def announce(message: str) -> None:
     """Say what is about to happen, as plainly as a warning. It is no fault, and is not kept."""
     log.warning(printable_message(message), extra={"label": "Note"})
+
+
+def joined(messages: Iterable[str]) -> list[str]:
+    """Warnings of the form "subject: text", with the first of each kind naming the others.
+
+    Two are of a kind if their first sentences differ in their numbers alone.
+    """
+    kinds: dict[str, list[str]] = {}
+    for message in messages:
+        _, named, text = message.partition(": ")
+        kind = re.sub(r"\d[\d,.]*\d|\d", "0", text.partition(". ")[0])
+        kinds.setdefault(kind if named and len(kind.split()) > 3 else message, []).append(message)
+    return [
+        first + f" Likewise {listing(each.partition(': ')[0] for each in rest)}." * bool(rest)
+        for first, *rest in kinds.values()
+    ]
 
 
 @contextmanager

@@ -21,6 +21,11 @@ def listing(items: Iterable[object], most: int = 5) -> str:
     return f"{', '.join(words[:-1])} and {words[-1]}"
 
 
+def clipped(name: str, longest: int = 28) -> str:
+    """A user's text, short enough for a list or a table."""
+    return name if len(name) <= longest else f"{name[: longest - 1]}…"
+
+
 def share(fraction: float) -> str:
     """A percentage that never rounds some to none, or most to all."""
     text = f"{fraction:.0%}"

@@ -71,6 +71,8 @@ def write_small_study(folder):
     for name in ("signals.csv", "golden.csv"):
         rows = pd.read_csv(folder / name, dtype=str)
         kept = rows["symbol"].isin([*SYMBOLS, "ZNONE"]) & (rows["posted_at"] < LAST_DAY)
+        if "source" in rows:
+            kept &= rows["source"].isin(["scout", "parrot"])
         rows[kept].to_csv(folder / name, index=False)
     return folder
 

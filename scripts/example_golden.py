@@ -1,6 +1,6 @@
 """Compute the example study's golden cases, sharing no code with the package.
 
-    python scripts/example_golden.py data > ambang_pipelines/workflows/example/files/golden.csv
+    python scripts/example_golden.py data > ambang_pipelines/cli/demo/files/golden.csv
 
 It follows docs/audit.md with dictionaries and loops, and takes its sessions from the benchmark's
 bars rather than from a calendar. With --all it prices every signal.

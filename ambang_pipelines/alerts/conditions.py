@@ -16,7 +16,7 @@ from ambang_pipelines.audit.preregistration.tables import HYPOTHESES
 from ambang_pipelines.display.finding import Finding
 from ambang_pipelines.monitor.findings import monitor_findings
 from ambang_pipelines.monitor.tables import CURRENT_READINGS, GATE
-from ambang_pipelines.monitor.verdict import DEGRADED
+from ambang_pipelines.monitor.verdict import DEGRADED, spoken
 from ambang_pipelines.store.results import Results
 from ambang_pipelines.strategy.feeds import stale_text
 from ambang_pipelines.strategy.tables import FEEDS
@@ -74,7 +74,7 @@ def monitor_conditions(
         figures = " ".join([finding.answer, finding.detail, *map(sentence, finding.numbers[:2])])
         verdict = criteria["value"].fillna(FINE)["oos_monitor_verdict"]
         step = "Cut its size, or stop it." if verdict == DEGRADED else "Go by `ambang gate`."
-        title = f"The ledger's verdict on {{}} is now {verdict}"
+        title = f"The ledger's verdict on {{}} is now {spoken(verdict)}"
         yield Condition("verdict", name, verdict, title, _then(figures, step), verdict == DEGRADED)
 
         retired = _then(figures, "Stop trading it.")

@@ -17,6 +17,9 @@ COMMANDS |= {"freeze": "evidence", "verify": "evidence"}
 StudyArgument = Annotated[
     Path, typer.Argument(metavar="STUDY", help="The study's folder, which holds ambang.toml.")
 ]
+FullOption = Annotated[
+    bool, typer.Option("--full", help="Print every finding and warning, and not only the summary.")
+]
 
 
 class _Commands(TyperGroup):

@@ -9,6 +9,7 @@ from typing import Any
 from rich.console import Console
 from rich.text import Text
 
+from ambang_pipelines import warnings
 from ambang_pipelines.wording import printable
 
 # For an encoding that lacks them, such as that of redirected output on Windows.
@@ -55,6 +56,25 @@ def showing_warnings() -> Iterator[None]:
 
     with listening(show):
         yield
+
+
+@contextmanager
+def holding_warnings(*, joined: bool) -> Iterator[None]:
+    """Keep back the warnings about the study's data, and give them together at the end."""
+    held: dict[str, None] = {}
+
+    def is_told_now(record: logging.LogRecord) -> bool:
+        if is_kept := getattr(record, "kept", False):
+            held[record.getMessage()] = None
+        return not is_kept
+
+    log.addFilter(is_told_now)
+    try:
+        yield
+    finally:
+        log.removeFilter(is_told_now)
+        for message in warnings.joined(held) if joined else held:
+            log.warning(message)
 
 
 @contextmanager

@@ -14,8 +14,8 @@ from ambang_pipelines.progress import Items, Step, Steps, report
 from ambang_pipelines.wording import printable
 
 BAR_WIDTH = 20
-# Within a long step, a log file gets a line this often.
-LINE_SECONDS = 5.0
+# A log file gets a line about the steps this often.
+LINE_SECONDS = 10.0
 
 
 @dataclass
@@ -63,7 +63,7 @@ class Pace:
 @contextmanager
 def showing_progress(first: str) -> Iterator[Callable[[str, int, int], None]]:
     """What it yields names piece `done` of `total`, for work that is no run."""
-    pace, what, shown_at = Pace(time.monotonic()), first, -math.inf
+    pace, what, shown_at = Pace(time.monotonic()), first, time.monotonic()
 
     def advance(name: str, done: int, total: int) -> None:
         report(Items(done, total))
@@ -79,7 +79,7 @@ def showing_progress(first: str) -> Iterator[Callable[[str, int, int], None]]:
             what = printable(record.getMessage()) if is_news else what
             if err.is_terminal:
                 status.update(Text(pace.line(what, now)))
-            elif is_news or (pace.items and pace.items.done and now > shown_at + LINE_SECONDS):
+            elif (is_news and not event) or (event and now > shown_at + LINE_SECONDS):
                 err.print(pace.line(what, now))
                 shown_at = now
 

@@ -5,8 +5,8 @@ from typing import Annotated
 
 import typer
 
-from ambang_pipelines.cli.app import StudyArgument, app
-from ambang_pipelines.cli.console import out
+from ambang_pipelines.cli.app import FullOption, StudyArgument, app
+from ambang_pipelines.cli.console import holding_warnings, out
 from ambang_pipelines.cli.progress_bar import showing_progress
 
 
@@ -26,23 +26,30 @@ def run(
     dask: Annotated[
         str | None, typer.Option(metavar="ADDRESS", help="Spread the work over a Dask cluster.")
     ] = None,
+    full: FullOption = False,
 ) -> None:
-    """Run the study, and print its findings.
+    """Run the study, and print what it found and what to do.
 
     The tables and report.html go to STUDY/build, and verdicts and receipts to STUDY/records. A run
     that stops leaves the last good tables as they were.
     """
-    run_and_report(study, horizon=horizon, draft=draft, dask=dask)
+    run_and_report(study, horizon=horizon, draft=draft, dask=dask, full=full)
 
 
 def run_and_report(
-    path: Path, *, horizon: str | None = None, draft: bool = False, dask: str | None = None
+    path: Path,
+    *,
+    horizon: str | None = None,
+    draft: bool = False,
+    dask: str | None = None,
+    full: bool = False,
 ) -> None:
-    with showing_progress("Starting Dagster"):
+    with holding_warnings(joined=not full), showing_progress("Starting Dagster"):
         from ambang_pipelines.defs.launch import launch
         from ambang_pipelines.report.terminal import closing_text
         from ambang_pipelines.store.published import REPORT
 
         results = launch(path, horizon=horizon, draft=draft, dask=dask)
-    out.print(closing_text(results))
-    out.print(f"\nReport: {results.study.build / REPORT}")
+    out.print(closing_text(results, full=full))
+    hint = "" if full else "--full prints the grounds. "
+    out.print(f"\n{hint}Report: {results.study.build / REPORT}")

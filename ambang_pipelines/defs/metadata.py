@@ -11,6 +11,7 @@ from ambang_pipelines.report.catalog import all_previews
 from ambang_pipelines.report.render import chart_svg
 from ambang_pipelines.store.manifest import Part
 from ambang_pipelines.store.table import Table
+from ambang_pipelines.wording import clipped
 
 PREVIEW_ROWS = 5
 # A table this short is shown whole.
@@ -86,8 +87,7 @@ def _plain(value: Any) -> str | int | float | bool | None:
     value = value.item() if hasattr(value, "item") and pd.api.types.is_scalar(value) else value
     if isinstance(value, int | float) and abs(value) < 2**53:
         return float(f"{value:.6g}") if isinstance(value, float) else value
-    text = str(value)
-    return text if len(text) <= _LONGEST_TEXT else f"{text[: _LONGEST_TEXT - 1]}…"
+    return clipped(str(value), _LONGEST_TEXT)
 
 
 def _image(svg: str) -> str:

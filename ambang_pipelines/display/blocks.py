@@ -40,14 +40,15 @@ class Figure:
 class Grid:
     """A table as it is shown. `styles` holds each column's class.
 
-    On a phone it scrolls sideways, unless its rows read well `stacked`.
+    On a phone it scrolls sideways, unless its rows become `cards`. `n_more` rows are not shown.
     """
 
     heads: Sequence[str]
     styles: Sequence[str]
     rows: Sequence[Sequence[str | Tag]]
     note: str = ""
-    stacked: bool = False
+    cards: bool = False
+    n_more: int = 0
 
 
 @dataclass(frozen=True)
@@ -78,3 +79,4 @@ class Part:
     title: str
     sections: Sequence[Section] = ()
     why_absent: str = ""
+    folded: bool = False

@@ -8,7 +8,7 @@ import pandas as pd
 
 from ambang_pipelines.display.blocks import Fold, Grid, Text
 from ambang_pipelines.display.charts import Tag
-from ambang_pipelines.wording import share
+from ambang_pipelines.wording import clipped, share
 
 MOST_ROWS = 100
 # A list of faults needs only enough rows to show their kind.
@@ -89,7 +89,7 @@ def between(head: str, low: str, high: str, words: Callable[[float], str]) -> Gr
 
 
 def shortened(value: str) -> str:
-    return value if len(value) <= _LONGEST_TEXT else f"{value[: _LONGEST_TEXT - 1]}…"
+    return clipped(value, _LONGEST_TEXT)
 
 
 def cell_name(value: str | None) -> str:
@@ -108,7 +108,12 @@ HORIZON = word("Horizon", "horizon")
 
 
 def grid(
-    table: Named, frame: pd.DataFrame, columns: Sequence[GridColumn], most: int = MOST_ROWS
+    table: Named,
+    frame: pd.DataFrame,
+    columns: Sequence[GridColumn],
+    most: int = MOST_ROWS,
+    *,
+    cards: bool = False,
 ) -> Grid:
     """The first rows of `frame`, which comes from `table`."""
     rows = [[each.cell(row) for each in columns] for row in frame.head(most).itertuples()]
@@ -118,7 +123,8 @@ def grid(
             f"These are {most:,} of {len(frame):,} rows. "
             f"`ambang query` has them all, in the table {table.name}."
         )
-    return Grid([each.head for each in columns], [each.style for each in columns], rows, note)
+    heads, styles = [each.head for each in columns], [each.style for each in columns]
+    return Grid(heads, styles, rows, note, cards, len(frame) - len(rows))
 
 
 def folded(

@@ -9,6 +9,7 @@ from rich.table import Table
 from rich.text import Text
 
 from ambang_pipelines.display.blocks import Grid
+from ambang_pipelines.wording import printable
 
 
 def text_table(
@@ -34,6 +35,6 @@ def text_table(
 
 def grid_lines(grid: Grid) -> list[str]:
     """A table of the report, for the terminal."""
-    rows = [[cell if isinstance(cell, str) else cell.text for cell in row] for row in grid.rows]
+    rows = [[printable(c if isinstance(c, str) else c.text) for c in row] for row in grid.rows]
     right = [place for place, style in enumerate(grid.styles) if style == "number"]
     return text_table(rows, grid.heads, right=right).splitlines() if rows else []

@@ -10,7 +10,7 @@ from ambang_pipelines.display.axis import Axis, dates, percent, shares, spanning
 from ambang_pipelines.display.charts import Chart, Dot, Label, Line, Plot, Tag, line_over_time
 from ambang_pipelines.display.preview import Preview, chart_each, counts, some_columns
 from ambang_pipelines.monitor.tables import CURRENT_READINGS, CURVES, GATE, VERDICTS
-from ambang_pipelines.monitor.verdict import DEGRADED, OK
+from ambang_pipelines.monitor.verdict import DEGRADED, OK, spoken
 from ambang_pipelines.study.monitor import MonitorSettings
 from ambang_pipelines.wording import count
 
@@ -22,7 +22,7 @@ _USUAL_POWER = MonitorSettings.model_fields["min_power"].default
 def verdict_tag(row: Any) -> Tag:
     """A ledger row's reading. An OK that only a lowered `min_power` allows is drawn as no pass."""
     if row.reading != OK:
-        return Tag(row.reading, "bad" if row.reading == DEGRADED else "unknown")
+        return Tag(spoken(row.reading), "bad" if row.reading == DEGRADED else "unknown")
     if row.sharpe_low > 0 or row.power >= _USUAL_POWER:
         return Tag(OK, "good")
     return Tag("OK, with little power", "unknown")

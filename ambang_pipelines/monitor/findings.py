@@ -6,8 +6,9 @@ from typing import Any
 import pandas as pd
 
 from ambang_pipelines.display.finding import Finding, Tone
+from ambang_pipelines.monitor.criteria_words import asks_for
 from ambang_pipelines.monitor.tables import AMENDMENTS, CURRENT_READINGS, GATE
-from ambang_pipelines.monitor.verdict import DEGRADED, INSUFFICIENT_DATA, OK
+from ambang_pipelines.monitor.verdict import DEGRADED, INSUFFICIENT_DATA, OK, spoken
 from ambang_pipelines.store.results import Results
 from ambang_pipelines.study import Study
 from ambang_pipelines.study.monitor import MonitorSettings
@@ -16,7 +17,7 @@ from ambang_pipelines.wording import count, listing
 # Below this, an OK that rests on power alone says little, whatever min_power was set to.
 _CONVINCING_POWER = 0.8
 # While one of these fails, a good reading may not be the strategy's own, or not today's.
-_DOUBTS = {
+DOUBTS = {
     "fresh_data": "its marks are not up to date",
     "rules_unchanged": "its rules have changed with no amendment",
     "history_unchanged": "its past marks are in doubt",
@@ -41,7 +42,7 @@ def findings_of(
         if (monitor := monitors.get(row.strategy)) is None:
             continue
         failed = gate[(gate["strategy"] == row.strategy) & ~gate["passed"]]["criterion"].tolist()
-        doubts = [doubt for criterion, doubt in _DOUBTS.items() if criterion in failed]
+        doubts = [doubt for criterion, doubt in DOUBTS.items() if criterion in failed]
         answer, tone = _answer(row, doubts, behind="beats_benchmark" in failed)
         amended = (amendments["strategy"] == row.strategy).sum()
         sentences = [
@@ -61,12 +62,11 @@ def _answer(row: Any, doubts: list[str], *, behind: bool) -> tuple[str, Tone]:
     if row.verdict == DEGRADED:
         return "Failing (DEGRADED).", "bad"
     if _is_losing(row):
-        return f"Losing, though not below a reference ({row.verdict}).", "bad"
+        return "Losing, though not below a reference.", "bad"
+    if row.verdict == INSUFFICIENT_DATA and row.returns_needed is not None:
+        return "Too early to tell.", "unknown"
     if row.verdict != OK:
-        return (
-            f"Can't tell{'' if row.returns_needed is None else ' yet'} ({row.verdict}).",
-            "unknown",
-        )
+        return f"Can't tell{'' if row.returns_needed is None else ' yet'}.", "unknown"
     if row.sharpe_low <= 0 and row.power < _CONVINCING_POWER:
         return "Can't tell (OK only because min_power is low).", "unknown"
     if doubts:
@@ -86,7 +86,7 @@ def _evidence(row: Any, monitor: MonitorSettings, doubts: list[str]) -> Iterator
     if row.retired:
         yield (
             f"The ledger had {count(monitor.retire_streak, 'DEGRADED month')} with no OK between. "
-            f"That stands until `ambang amend` lifts it. Today's reading is {row.verdict}."
+            f"That stands until `ambang amend` lifts it. Today's reading is: {spoken(row.verdict)}."
         )
     elif row.verdict == DEGRADED:
         yield (
@@ -96,11 +96,8 @@ def _evidence(row: Any, monitor: MonitorSettings, doubts: list[str]) -> Iterator
     elif row.verdict == INSUFFICIENT_DATA and row.n_live >= monitor.min_days:
         yield f"Its {returns} do not vary, so they have no Sharpe ratio."
     elif row.verdict == INSUFFICIENT_DATA:
-        on = (
-            f", which the mark of {row.first_verdict_on:%Y-%m-%d} brings"
-            if row.first_verdict_on
-            else ""
-        )
+        day = _forecast(row, row.first_verdict_on, monitor)
+        on = f", which the mark of {day} brings" if day else ""
         yield f"It has {returns}, and a first verdict takes {monitor.min_days}{on}."
     elif _is_losing(row):
         yield f"On {returns}, the whole interval is below zero."
@@ -155,11 +152,18 @@ def _outlook(row: Any, monitor: MonitorSettings) -> Iterator[str]:
             yield f"Had the edge gone, the chance of seeing it by now is {_chance(row.power)}."
         if row.returns_needed and monitor.min_power:
             years = row.returns_needed / row.periods_per_year
-            when = f"until {row.powered_on:%Y-%m-%d}" if row.powered_on else f"{years:,.0f} years"
+            day = _forecast(row, row.powered_on, monitor)
+            when = f"until {day}" if day else f"about {years:,.1f} years"
             yield (
                 f"Catching a lost edge {monitor.min_power:.0%} of the time takes "
                 f"{count(row.returns_needed, 'more return')}: {when}."
             )
+
+
+def _forecast(row: Any, day: Any, monitor: MonitorSettings) -> str:
+    """A date that counts on marks arriving. Once they have stopped, it forecasts nothing."""
+    arriving = (row.stale_sessions or 0) <= monitor.max_stale_sessions
+    return f"{day:%Y-%m-%d}" if day and day >= row.as_of and arriving else ""
 
 
 def _cautions(row: Any, failed: list[str], amended: int) -> Iterator[str]:
@@ -179,8 +183,8 @@ def _numbers(row: Any) -> Iterator[str]:
         return
     sharpe = [f"Sharpe {_signed(row.live_sharpe)}"]
     if row.sharpe_low is not None:
-        narrow = " (too narrow)" if row.verdict == INSUFFICIENT_DATA else ""
-        sharpe += [f"95% interval{narrow} {_signed(row.sharpe_low)}…{_signed(row.sharpe_high)}"]
+        weak = " (unreliable)" if row.verdict == INSUFFICIENT_DATA else ""
+        sharpe += [f"95% interval{weak} {_signed(row.sharpe_low)}…{_signed(row.sharpe_high)}"]
     if row.sequential_low is not None:
         sharpe += [f"anytime-valid lower bound {_signed(row.sequential_low)}"]
     yield "; ".join(sharpe)
@@ -204,4 +208,6 @@ def _chance(power: float) -> str:
 
 
 def _gate_line(failed: list[str]) -> str:
-    return f"gate shut: {', '.join(failed)}" if failed else "gate open: every criterion passes"
+    if not failed:
+        return "gate open: every criterion passes"
+    return f"gate shut: it needs {listing(map(asks_for, failed), len(failed))}"

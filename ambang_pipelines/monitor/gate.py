@@ -44,7 +44,9 @@ def min_live_trading_days(standing: Standing, now: datetime) -> Outcome:
     n, least = curve.current.n_live, curve.monitor.min_live_trading_days
     earliest, missed = curve.session_with(least), int(curve.live["missed_sessions"].sum())
     notes = (
-        earliest and f"The earliest date is {earliest}.",
+        earliest
+        and earliest >= today_on(curve.calendar, now)
+        and f"The earliest date is {earliest}.",
         missed and f"{count(missed, 'session')} had no mark.",
     )
     return Outcome(n >= least, str(n), f"at least {least}", _joined(*notes))

@@ -1,6 +1,5 @@
 """Each monitored strategy: its reading, its verdicts with their power, and its gate."""
 
-from dataclasses import replace
 from typing import Any
 
 import pandas as pd
@@ -15,9 +14,10 @@ from ambang_pipelines.monitor.charts import (
     verdict_tag,
     verdict_timeline,
 )
+from ambang_pipelines.monitor.criteria_words import asks_for, grounds
 from ambang_pipelines.monitor.findings import monitor_findings
 from ambang_pipelines.monitor.tables import AMENDMENTS, CURVES, GATE, VERDICTS
-from ambang_pipelines.monitor.verdict import OK
+from ambang_pipelines.monitor.verdict import OK, spoken
 from ambang_pipelines.store.results import Results
 from ambang_pipelines.store.table import Table
 
@@ -40,17 +40,10 @@ def _outcome(row: Any) -> Tag:
     return Tag("not set") if pd.isna(row.required) else Tag("passes", "good")
 
 
-def _grounds(row: Any) -> str:
-    found = "nothing" if pd.isna(row.value) else row.value
-    if pd.isna(row.required):
-        return f"Found {found}."
-    return f"Found {found}; required {row.required}. {'' if pd.isna(row.note) else row.note}"
-
-
 _GATE = (
-    g.GridColumn("Result", _outcome, "date"),
-    g.column("Criterion", "criterion", str, "date"),
-    g.GridColumn("What was found", _grounds, "text"),
+    g.column("It needs", "criterion", asks_for, "date"),
+    g.GridColumn("Result", _outcome, "verdict"),
+    g.GridColumn("", grounds, "text"),
 )
 _LEDGER = (
     g.day("Date", "date"),
@@ -64,7 +57,7 @@ _LEDGER = (
     g.GridColumn(
         "Note",
         lambda row: ", ".join(
-            [f"imported as {row.verdict}"] * row.imported
+            [f"imported as {spoken(row.verdict)}"] * row.imported
             + ["backfilled"] * row.backfilled
             + ["marks revised since"] * row.revised
             + ["RETIRE"] * row.retired
@@ -126,8 +119,8 @@ def _monitor(results: Results, finding: Finding) -> list[Block]:
     blocks.append(
         Fold(
             f"The go-live gate: {state}",
-            [replace(g.grid(GATE, gate, _GATE), stacked=True)],
-            open=True,
+            [g.grid(GATE, gate, _GATE, cards=True)],
+            open=len(results.study.monitor) == 1,
         )
     )
     blocks += g.folded("The ledger, latest first", VERDICTS, ledger[::-1], _LEDGER)

@@ -97,3 +97,10 @@ def _returns_needed(live: Sharpe, reference: float | None, monitor: MonitorSetti
     if errors * math.sqrt(variance / _NEVER) > reference:
         return None
     return max(math.ceil(variance * (errors / reference) ** 2) - live.n, to_first_verdict)
+
+
+def spoken(verdict: str) -> str:
+    """A verdict as it reads in a sentence. Any other text stays as it is."""
+    return {INSUFFICIENT_DATA: "too early to tell", UNDERPOWERED: "can't tell"}.get(
+        verdict, verdict
+    )

@@ -1,11 +1,12 @@
 """Every finding of a run, sorted by what it answers."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import pandas as pd
 
 from ambang_pipelines.audit.analyses.catalog import ANALYSES
 from ambang_pipelines.audit.analyses.gate_context import in_context
+from ambang_pipelines.audit.edge.sections import finding_of
 from ambang_pipelines.audit.edge.tables import ANSWERS
 from ambang_pipelines.audit.golden.findings import verification
 from ambang_pipelines.audit.preregistration.findings import preregistration_findings
@@ -26,6 +27,15 @@ class Findings:
     monitors: list[Finding]
     strategies: list[Finding]
     verification: Finding
+
+    @property
+    def answered(self) -> list[Finding]:
+        """The rows of `answers`, each under the name of its question."""
+        found = ((row.question, finding_of(row)) for row in self.answers.itertuples())
+        return [
+            replace(each, subject=", ".join(filter(None, [name.replace("_", " "), each.subject])))
+            for name, each in found
+        ]
 
 
 def gather(results: Results) -> Findings:

@@ -17,10 +17,11 @@ from ambang_pipelines.display.blocks import Part, Section
 from ambang_pipelines.display.finding import Finding
 from ambang_pipelines.monitor.sections import monitor_part
 from ambang_pipelines.report import run_sections
+from ambang_pipelines.report.calls import calls_section
 from ambang_pipelines.report.conventions import conventions
 from ambang_pipelines.report.gathered import Findings, gather
-from ambang_pipelines.report.questions import cautions, next_steps, questions
 from ambang_pipelines.report.render import render
+from ambang_pipelines.report.summary import Statement, summarize
 from ambang_pipelines.signals.calls import states_confidence
 from ambang_pipelines.signals.words import NO_CONFIDENCE
 from ambang_pipelines.store.manifest import Manifest
@@ -32,6 +33,7 @@ _OF_CONFIDENCE = (
     *("edge-confidence", "edge-gate", "ranking", "placebo", "gate"),
     *("reliability", "bands", "recalibration", "thresholds"),
 )
+_FINE_PRINT = ("ranking", "placebo", "gate", "bands", "sensitivities", "cuts")
 
 
 def render_report(results: Results, manifest: Manifest) -> str:
@@ -47,19 +49,21 @@ def render_report(results: Results, manifest: Manifest) -> str:
         conventions(results, manifest),
         run_sections.limits(results),
     ]
+    summary = summarize(results, found)
+    fine_print = [each for each in audit if each.anchor in _FINE_PRINT]
     return render(
         "page.html.jinja",
         name=study.folder.name,
         manifest=manifest,
         synthetic=_synthetic_note(study),
-        questions=questions(found),
-        cautions=[(anchor, _anchor_of(each, audit), each) for anchor, each in cautions(found)],
-        next_steps=next_steps(found),
+        summary=summary,
+        anchors=[each.anchor or _anchor_of(each, audit) for each in summary.cautions],
         warnings=len(run_sections.warning_texts(results)),
         parts=[
-            Part("audit", "Audit", audit, no_audit),
+            Part("audit", "Audit", [s for s in audit if s.anchor not in _FINE_PRINT], no_audit),
             monitor_part(results),
             strategy_part(results),
+            Part("fine-print", "Further checks", fine_print, folded=True),
             Part("run", "This run", run),
         ],
     )
@@ -69,9 +73,10 @@ def _audit_sections(results: Results, found: Findings) -> list[Section]:
     """Sections that share an anchor are joined, under the first one's title."""
     joined: dict[str, Section] = {}
     for section in [
-        funnel(results),
         *edge_sections(results),
         *advice_sections(results),
+        calls_section(results),
+        funnel(results),
         ranks.ranking(results),
         ranks.placebo(results),
         ranks.gate(results, found.rank_test[-1]),
@@ -87,8 +92,11 @@ def _audit_sections(results: Results, found: Findings) -> list[Section]:
     return list(joined.values())
 
 
-def _anchor_of(finding: Finding, sections: Sequence[Section]) -> str:
-    return next((each.anchor for each in sections if finding in each.blocks), "audit")
+def _anchor_of(caution: Statement, sections: Sequence[Section]) -> str:
+    def says_it(block: object) -> bool:
+        return isinstance(block, Finding) and block.answer == caution.answer
+
+    return next((each.anchor for each in sections if any(map(says_it, each.blocks))), "audit")
 
 
 def _synthetic_note(study: Study) -> str:

@@ -1,23 +1,28 @@
-"""Findings laid out for a terminal: the subject at the left, the numbers under the words."""
+"""The first screen for a terminal, and with `full` every other finding above it."""
 
 import re
 import textwrap
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from ambang_pipelines.audit.advice.sections import sources_table
 from ambang_pipelines.audit.edge.sections import edge_table
 from ambang_pipelines.audit.markouts.sections import other_markets
+from ambang_pipelines.display.blocks import Grid
 from ambang_pipelines.display.finding import Finding, worst_first
-from ambang_pipelines.report import questions as asks
+from ambang_pipelines.display.text_table import grid_lines
 from ambang_pipelines.report.gathered import Findings, gather
+from ambang_pipelines.report.run_sections import warning_texts
+from ambang_pipelines.report.summary import Statement, Summary, summarize
 from ambang_pipelines.signals.findings import Stage, stages
 from ambang_pipelines.signals.tables import FUNNEL
-from ambang_pipelines.store.parts import UNVERIFIED
 from ambang_pipelines.store.results import Results
+from ambang_pipelines.warnings import joined
 from ambang_pipelines.wording import count, printable
 
 WIDTH = 100
+# The commands add up to three lines of their own.
+MOST_LINES = 37
+_MOST_FOR_WARNINGS = 5
 MOST_IN_FULL = 8
 _INDENT = " " * 12
 # Wrapping must not part a command that someone will copy.
@@ -25,24 +30,63 @@ _COMMAND = re.compile(r"`ambang [^`]{1,40}`")
 _GLUE = "\0"
 
 
-def closing_text(results: Results) -> str:
-    """The answers in short come last, because the end is what stays on the screen."""
-    found, draft = gather(results), results.draft
+def closing_text(results: Results, *, full: bool = False) -> str:
+    """The summary comes last, because the end is what stays on the screen."""
+    found = gather(results)
+    summary = summarize(results, found)
+    if full:
+        return "\n".join([*_grounds(results, found), *_summary(summary, len(summary.cautions), 99)])
+    # Cautions give way first, down to the gravest, and then the tables' last rows.
+    cuts = ((3, 9), (2, 9), (1, 9), *((1, rows) for rows in range(7, -1, -1)))
+    versions = ([*_summary(summary, *each)] for each in cuts)
+    room = MOST_LINES - min(len(joined(warning_texts(results))), _MOST_FOR_WARNINGS)
+    fitting = (lines for lines in versions if len(lines) <= room)
+    return "\n".join(next(fitting, None) or _summary(summary, *cuts[-1]))
+
+
+def _summary(summary: Summary, most_cautions: int, most_rows: int) -> Iterator[str]:
+    yield from _wrap(f"{summary.scope}." * bool(summary.scope), "", "")
+    for each in [*summary.answers, *summary.cautions[:most_cautions]]:
+        yield from _statement(each)
+    if rest := [each.label.lower() for each in summary.cautions[most_cautions:]]:
+        more = f"{count(len(rest), 'more caution')}: {', '.join(dict.fromkeys(rest))}."
+        yield from _wrap(more, _INDENT, _INDENT)
+    yield from _statement(summary.rules) if summary.rules else ()
+    verified = summary.verification
+    doubt = verified.detail * (verified.tone == "bad")
+    yield from _statement(Statement("Checks", "", verified.answer, doubt))
+    for grid in filter(None, (summary.sources, summary.monitors)):
+        yield from ["", *_table(grid, most_rows)]
+    yield ""
+    yield from _statement(Statement("Next", "", " ".join(summary.steps)))
+
+
+def _statement(statement: Statement) -> list[str]:
+    label = f"{printable(statement.label)}  ".ljust(len(_INDENT))
+    return _wrap(f"{statement.answer} {statement.detail}", label, _INDENT)
+
+
+def _table(grid: Grid, most_rows: int) -> list[str]:
+    shown = grid_lines(replace(grid, rows=grid.rows[:most_rows]))
+    left = grid.n_more + len(grid.rows[most_rows:])
+    return shown + [f"And {left:,} more: see the report."] * bool(left)
+
+
+def _grounds(results: Results, found: Findings) -> Iterator[str]:
     parts = {
         "Where the rows went": _funnel(
             stages(results.read(FUNNEL), results.study.audit.calendar), other_markets(results)
         ),
         "The edge test, which may be read daily": (f"  {line}" for line in edge_table(results)),
-        "The sources": (f"  {line}" for line in sources_table(results)),
+        "Every answer": _part(found.answered),
         "The rank test, for one look at a finished study": _part(found.rank_test),
         "What else bears on it": _part(found.analyses),
         "Monitor": _part(found.monitors),
         "Strategy": _part(found.strategies),
-        "In short": _in_short(found),
     }
-    blocks = ["\n".join(_wrap(f"{UNVERIFIED}. {found.verification.detail}", "", ""))] * draft
-    blocks += [f"{title}\n{text}" for title, lines in parts.items() if (text := "\n".join(lines))]
-    return "\n\n".join(blocks)
+    for title, lines in parts.items():
+        if text := "\n".join(lines):
+            yield f"{title}\n{text}\n"
 
 
 def _funnel(funnel: Sequence[Stage], note: str) -> Iterator[str]:
@@ -70,35 +114,6 @@ def _paragraph(finding: Finding) -> Iterator[str]:
     yield from _wrap(f"{finding.answer} {finding.detail}", label, _INDENT)
     for line in finding.numbers:
         yield from _wrap(line, _INDENT, f"{_INDENT}  ")
-
-
-def _in_short(found: Findings) -> Iterator[str]:
-    """The audit's own answers come with their sizes. The others have theirs further up."""
-    lines = {
-        question.text: [
-            *(
-                _named(each, in_full=question.anchor.startswith("edge"))
-                for each in question.answers
-            ),
-            *(_named(each, in_full=True) for each in question.sources),
-            question.more,
-        ]
-        for question in asks.questions(found)
-        if question.asked
-    }
-    lines["Read them with this:"] = [
-        _named(each, in_full=bool(anchor)) for anchor, each in asks.cautions(found)
-    ]
-    lines["Next:"] = asks.next_steps(found)
-    column = max(len(text) for text, answers in lines.items() if answers) + 4
-    for text, answers in lines.items():
-        for i, answer in enumerate(filter(None, answers)):
-            yield from _wrap(answer, ("" if i else f"  {text}").ljust(column), " " * (column + 2))
-
-
-def _named(finding: Finding, *, in_full: bool) -> str:
-    text = f"{finding.answer} {finding.detail}" if in_full else finding.answer
-    return f"{finding.subject}: {text}" if finding.subject else text
 
 
 def _wrap(text: str, first: str, rest: str) -> list[str]:

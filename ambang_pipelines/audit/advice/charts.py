@@ -13,6 +13,7 @@ REPLAY_LEGEND = {
     "line accent": "above the gate chosen in advance",
     "line weak": "the benchmark",
 }
+_MOST_BANDS = 5
 _STYLES = {FLAT: "line", LEARNED_GATE: "line accent"}
 
 
@@ -35,14 +36,30 @@ def sweep_plot(title: str, gates: pd.DataFrame) -> Plot:
     return Plot(title, "What each gate earned.", x, y, lines, _dots(gates, "gate", "net_bps"))
 
 
-def map_plot(title: str, levels: pd.DataFrame) -> Plot:
-    shown = levels[levels["n"] >= FEWEST_CALLS]
-    x = spanning(levels["confidence"], "stated")
-    y = spanning([0.4, 0.6, *shown["hit_rate"], *levels["calibrated"]], "right", percent)
+def map_plot(title: str, levels: pd.DataFrame, *, claims: bool) -> Plot:
+    """With `claims`, a confidence is meant as a chance, and that is drawn too."""
+    bands, stated = like_bands(levels), levels["confidence"].agg(["min", "max"]).tolist()
+    x = spanning(stated, "stated confidence")
+    rates = [0.4, 0.6, *bands["hit_rate"], *levels["calibrated"], *stated * claims]
+    y = spanning(rates, "right", percent)
     lines = [Line([(x.low, 0.5), (x.high, 0.5)], "rule")]
+    lines += [Line([(each, each) for each in stated], "line dashed")] * claims
     lines += [Line(_points(levels, "confidence", "calibrated"), "line accent")]
-    dots = _dots(shown, "confidence", "hit_rate")
-    return Plot(title, "The chance of being right at each confidence.", x, y, lines, dots)
+    dots, sizes = _dots(bands, "confidence", "hit_rate"), bands["n"]
+    note = f"{sizes.min():,} to {sizes.max():,} calls a dot" * (sizes.max() > 2 * sizes.min())
+    return Plot(
+        title, "The chance of being right at each confidence.", x, y, lines, dots, note=note
+    )
+
+
+def like_bands(levels: pd.DataFrame) -> pd.DataFrame:
+    """Rows of `recalibration`, joined into bands of about as many calls. No level is split."""
+    levels = levels.sort_values("confidence")
+    n = levels["n"]
+    wanted = min(max(n.sum() // FEWEST_CALLS, 1), _MOST_BANDS)
+    band = (wanted * (n.cumsum() - n / 2) / n.sum()).astype(int)
+    sums = levels[["confidence", "hit_rate"]].mul(n, axis=0).assign(n=n).groupby(band).sum()
+    return sums[["confidence", "hit_rate"]].div(sums["n"], axis=0).assign(n=sums["n"])
 
 
 def _by_rule(sessions: pd.DataFrame, values: pd.Series) -> list[Line]:

@@ -28,6 +28,7 @@ from ambang_pipelines.stats.anytime import anytime_bar
 from ambang_pipelines.wording import count
 
 TEN_YEARS = 2520
+RARE_LOSSES = "Small wins with rare large losses would look like this too."
 _FIGURES = ("horizon", "n_calls", "n_sessions", "net_bps", "low_bps", "high_bps", "skewed")
 Row = dict[str, Any]
 
@@ -64,7 +65,7 @@ def _decide(tests: pd.DataFrame, costs: str) -> Row:
     shown = _highest(every_call, (every_call["low_bps"] - every_call["high_bps"]).fillna(-np.inf))
     if (tests["high_bps"] < 0).all():
         gated = " No gate that was chosen in advance mended that." * (len(tests) > len(every_call))
-        return _row(AVOID, shown, f"It lost at every horizon. {_earned(shown, costs)}.{gated}")
+        return _row(AVOID, shown, f"{_earned(shown, costs)}. It lost at every horizon.{gated}")
     return _unproven(tests, shown, costs)
 
 
@@ -83,7 +84,7 @@ def _follow(test: Any, costs: str) -> Row:
     if test.rule == LEARNED_GATE:
         reason += f" That gate, chosen each day from earlier calls, is now {test.gate:g}."
     if test.skewed:
-        reason += " Small wins with rare large losses would look like this too."
+        reason += f" {RARE_LOSSES}"
     return _row(FOLLOW, test, reason) | {"gate": test.gate}
 
 

@@ -29,13 +29,12 @@ from ambang_pipelines.audit.edge.sections import MOST_SOURCES, SOURCE, finding_o
 from ambang_pipelines.audit.edge.tables import ANSWERS, WHOM
 from ambang_pipelines.audit.edge.words import bps
 from ambang_pipelines.display import grids as g
-from ambang_pipelines.display.blocks import Block, Figure, Grid, Section, Text
+from ambang_pipelines.display.blocks import Block, Figure, Fold, Grid, Section, Text
 from ambang_pipelines.display.charts import Tag
 from ambang_pipelines.display.preview import Preview, some_columns, tally
-from ambang_pipelines.display.text_table import grid_lines
 from ambang_pipelines.store.results import Results
 from ambang_pipelines.store.table import Table
-from ambang_pipelines.wording import count
+from ambang_pipelines.wording import clipped, count
 
 MOST_CHARTED = 8
 _RETURN = "+.1%"
@@ -56,7 +55,7 @@ def _advice_tag(row: Any) -> Tag:
     return Tag(f"{row.action}{gate}", tone_of(row))
 
 
-def sources_grid(results: Results, most: int = MOST_SOURCES) -> Grid:
+def sources_grid(results: Results, most: int) -> Grid:
     """One line a source, with its claim, its record and its advice."""
     totals = results.read(SIGNAL_CALIBRATION).query("band.isna()")
     levels = pd.concat([totals, results.read(SOURCE_CALIBRATION)])
@@ -65,38 +64,37 @@ def sources_grid(results: Results, most: int = MOST_SOURCES) -> Grid:
     )
     claims = results.study.signals and results.study.signals.is_probability
     columns = [
-        SOURCE,
+        g.GridColumn("Source", lambda r: "all" if pd.isna(r.source) else clipped(r.source), "text"),
         g.whole("Calls", "n_calls"),
         g.HORIZON,
         *([g.percent("Claimed", "mean_confidence")] if claims else []),
         g.percent("Right", "hit_rate"),
         g.column("Net bps", "net_bps", bps),
         g.between("Interval", "low_bps", "high_bps", bps),
-        g.GridColumn("Advice", _advice_tag, "word"),
+        g.GridColumn("Advice", _advice_tag, "verdict"),
     ]
-    return g.grid(ADVICE, rows, columns, most)
-
-
-def sources_table(results: Results) -> list[str]:
-    grid = sources_grid(results)
-    return [*grid_lines(grid), *[grid.note] * bool(grid.note)]
+    return g.grid(ADVICE, rows, columns, most, cards=True)
 
 
 def advice_sections(results: Results) -> Iterator[Section]:
     said, ranked = results.read(ANSWERS).query("question == @WHOM"), _ranked(results)
-    reasons = g.folded("Why", ADVICE, ranked, (SOURCE, g.text("Reason", "reason")))
+    advised = g.GridColumn("Advice", _advice_tag, "verdict")
+    why = g.grid(ADVICE, ranked, (SOURCE, advised, g.text("Why", "reason")), 250, cards=True)
+    reasons = [Fold("Each source", [why], open=len(ranked) <= MOST_SOURCES)] * (len(ranked) > 1)
     yield Section(
         f"edge-{WHOM}",
         WHICH_SOURCE,
         "What a call earned after costs and any benchmark, if all were taken, or only those above "
         "a gate chosen from earlier calls. This is what the record supports, and no promise.",
-        [*map(finding_of, said.head(MOST_SOURCES).itertuples()), sources_grid(results), *reasons],
+        [*map(finding_of, said.head(MOST_SOURCES).itertuples()), *reasons],
     )
     if len(shown := ranked[ranked["n_sessions"] > 0].head(MOST_CHARTED)):
         yield _replay(results, shown)
-        if len(results.read(THRESHOLDS)):
-            yield _gates(results, shown)
-            yield _recalibration(results, shown)
+        # A source that always states one confidence has nothing to draw.
+        levels = results.read(THRESHOLDS).groupby(["source", "horizon"], dropna=False).size()
+        if len(varied := shown.merge(levels[levels > 1].reset_index()[["source", "horizon"]])):
+            yield _gates(results, varied)
+            yield _recalibration(results, varied)
 
 
 def _ranked(results: Results) -> pd.DataFrame:
@@ -118,13 +116,14 @@ def _each(results: Results, table: Table, shown: pd.DataFrame) -> list[tuple[str
 def _replay(results: Results, shown: pd.DataFrame) -> Section:
     curves, totals = _each(results, PORTFOLIO_SESSIONS, shown), results.read(PORTFOLIO)
     labels = (SOURCE, g.HORIZON, g.word("Rule", "rule"))
-    first = shown.head(1)[["source", "horizon"]].merge(totals)
+    place = int((shown["action"] == FOLLOW).argmax())
+    first = shown.iloc[[place]][["source", "horizon"]].merge(totals)
     drawn = [(title, rows[rows["rule"].isin([FLAT, LEARNED_GATE])]) for title, rows in curves]
     rest = len(_ranked(results)) - len(shown)
     caption = f"The charts here and below leave out {count(rest, 'source')}." * bool(rest)
     blocks: list[Block] = [
         Figure([replay_plot(*each) for each in drawn], caption, REPLAY_LEGEND),
-        Figure([drawdown_plot(*each) for each in drawn[:1]]),
+        Figure([drawdown_plot(*each) for each in drawn[place : place + 1]]),
         g.grid(PORTFOLIO, first, (*labels, *_REPLAY)),
         *g.folded("Every source, horizon and rule", PORTFOLIO, totals, (*labels, *_REPLAY)),
     ]
@@ -163,9 +162,12 @@ def _recalibration(results: Results, shown: pd.DataFrame) -> Section:
         g.decimal("Brier, as stated", "brier_stated", ".3f"),
         g.decimal("Recalibrated", "brier_calibrated", ".3f"),
     )
-    legend = {"line accent": "the chance to use", "dot": "how often it was right"}
+    claims = bool(results.study.signals and results.study.signals.is_probability)
+    legend = {"line accent": "the chance to use", "dot": "a band of calls, each about as many"}
+    legend |= {"dot weak": "under 30 calls"} | ({"line dashed": "as claimed"} if claims else {})
+    plots = [map_plot(*each, claims=claims) for each in _each(results, RECALIBRATION, shown)]
     blocks: list[Block] = [
-        Figure([map_plot(*each) for each in _each(results, RECALIBRATION, shown)], legend=legend),
+        Figure(plots, legend=legend),
         *([g.grid(RECALIBRATION_SCORES, scores, columns)] if len(scores) else []),
         Text("To deploy the map, export the table recalibration with `ambang query`."),
     ]
@@ -173,7 +175,7 @@ def _recalibration(results: Results, shown: pd.DataFrame) -> Section:
         "The chance that a call beats the benchmark, for each confidence that was stated. The "
         "Brier scores are of calls that the map had not seen. Lower is better: a coin gets 0.25."
     )
-    return Section("recalibration", "What a confidence is worth", lead, blocks)
+    return Section("recalibration", "What each source's confidence is worth", lead, blocks)
 
 
 PREVIEWS = {

@@ -99,7 +99,7 @@ def _findings(results: Results) -> Iterator[Finding]:
         return
     answer = "No edge was found. The means that look best are made up like this."
     if len(found):
-        answer = "No edge that was found is mostly one of several symbols or weeks."
+        answer = "No edge that was found rests mostly on one symbol or one week."
     yield Finding("Carriers", answer, numbers=tuple(map(_line, shown[:_MOST_LINES].itertuples())))
 
 

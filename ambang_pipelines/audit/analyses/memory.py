@@ -59,7 +59,7 @@ def memory_answer(
     earlier = next(each for each in pooled if each.question == CALLS)
     n = (calls["role"] == REMEMBERED).sum()
     short = f"{n:,} of {count(len(calls), 'call')} are from before trained_until, and left out."
-    details = [f"On those alone: {earlier.short}", *earlier.details[:1]]
+    details = [" ".join([f"On those alone: {earlier.short}", *earlier.details[:1]])]
     step = "Trust only the calls since: a model may remember what came before."
     yield Answer(MEMORY, earlier.verdict, short, details, step, horizon=earlier.horizon)
 

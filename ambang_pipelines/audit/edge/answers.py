@@ -33,6 +33,8 @@ _TONES: dict[str, Tone] = {POSITIVE: "good", NEGATIVE: "bad"}
 
 @dataclass(frozen=True)
 class Answer:
+    """The first of `details` gives its size. `doubt` is the one that most weakens it."""
+
     question: str
     verdict: str
     short: str
@@ -41,9 +43,12 @@ class Answer:
     tone: Tone = "unknown"
     horizon: str | None = None
     subject: str | None = None
+    doubt: str | None = None
 
     def row(self) -> dict[str, Any]:
-        return vars(self) | {"text": " ".join(filter(None, [self.short, *self.details]))}
+        details = [*filter(None, self.details)]
+        text = " ".join([self.short, *details])
+        return vars(self) | {"text": text, "size": details[0] if details else None}
 
 
 def edge_answers(
@@ -99,10 +104,10 @@ def _claim(tests: pd.DataFrame, whose: str, audit: AuditSettings, means: Means) 
     wording, is_mixed = WORDING[shown.question], claims["verdict"].nunique() > 1
     verdict = MIXED if is_mixed else shown.verdict
     details = [f"{_earned(shown, audit, means)}.", _of_rejected(shown)]
-    others = claims[claims["horizon"] != shown.horizon]
+    others, doubts = claims[claims["horizon"] != shown.horizon], []
     if is_mixed:
         opposite = next(others[others["verdict"] != shown.verdict].itertuples())
-        details.append(f"Yet that is {size_of(opposite)}.")
+        doubts.append(f"Yet that is {size_of(opposite)}.")
     elif len(others):
         details.append(f"It also holds at {listing(others['horizon'])}.")
 
@@ -111,19 +116,19 @@ def _claim(tests: pd.DataFrame, whose: str, audit: AuditSettings, means: Means) 
     )
     tone = _TONES.get(verdict, "unknown")
     if shown.verdict == POSITIVE and shown.skewed:
-        details.append("But small wins with rare large losses would look like this too.")
+        doubts.append("But small wins with rare large losses would look like this too.")
         step, tone = f"{step} Allow for a loss far larger than any so far.", "unknown"
     is_traded = shown.verdict == POSITIVE and shown.question != CONFIDENCE
     if is_traded and not shown.low_bps > audit.cost_bps:
-        details.append(
+        doubts.append(
             "But its size has no interval yet to hold a cost to."
             if pd.isna(shown.low_bps)
             else f"But a cost of {audit.cost_bps:g} bps may take all of it."
         )
         step, tone = wording.steps[NO_EVIDENCE].format(whose=whose), "unknown"
-    return Answer(
-        shown.question, verdict, wording.answers[verdict], details, step, tone, shown.horizon
-    )
+    short, doubt = wording.answers[verdict], " ".join(doubts) or None
+    details += doubts
+    return Answer(shown.question, verdict, short, details, step, tone, shown.horizon, doubt=doubt)
 
 
 def _no_evidence(tests: pd.DataFrame, whose: str, audit: AuditSettings, means: Means) -> Answer:

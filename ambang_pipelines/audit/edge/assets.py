@@ -67,6 +67,7 @@ def answers(
     edge: pd.DataFrame,
     edge_calls: pd.DataFrame,
     advice: pd.DataFrame,
+    following: pd.DataFrame,
     headline: pd.DataFrame,
     statistics: pd.DataFrame,
     strata: pd.DataFrame,
@@ -82,7 +83,7 @@ def answers(
     found = list(edge_answers(edge, settings.audit, settings.signals.means))
     if not states_confidence(edge_calls):
         found = [*map(without_confidence, found)]
-    found = with_advice(found, advice, settings.audit.cost_bps)
+    found = with_advice(found, advice, following, settings.audit.cost_bps)
     audit, means = settings.audit, settings.signals.means
     found = with_hindsight(found, hindsight, revisions, edge_ahead, audit, means)
     found += coverage_answer(edge_calls, audit.benchmark)

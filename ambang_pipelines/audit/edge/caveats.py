@@ -62,13 +62,13 @@ def coverage_answer(calls: pd.DataFrame, benchmark: str) -> Iterator[Answer]:
         details.append(f"{count(unentered, 'call has', 'calls have')} no entry bar.")
         if symbols := list(never.index[never]):
             details.append(f"{count(len(symbols), 'symbol')} never had one: {listing(symbols, 3)}.")
-        step = step if own > unentered else "`ambang fetch` can get the missing bars."
+        step = step if own > unentered else "Get the missing bars with `ambang fetch`."
     short = (
         f"Only {taking:,} of {count(len(calls), 'call')} ({share(taking / len(calls))}) take part."
         if taking
         else f"None of {count(len(calls), 'call')} takes part."
     )
-    yield Answer(COVERAGE, "partial", short, details, step)
+    yield Answer(COVERAGE, "partial", short, [" ".join(details)], step)
 
 
 def calibration_answers(totals: pd.DataFrame, by_source: pd.DataFrame) -> Iterator[Answer]:

@@ -73,7 +73,7 @@ def finding_of(answer: Any) -> Finding:
     """A row of `answers`."""
     detail = answer.text.removeprefix(answer.short).strip()
     subject = "" if pd.isna(answer.subject) else answer.subject
-    return Finding(subject, answer.short, detail, tone=answer.tone)
+    return Finding(subject, answer.short, f"{detail} {answer.next_step}".strip(), tone=answer.tone)
 
 
 def edge_sections(results: Results) -> Iterator[Section]:
@@ -108,7 +108,10 @@ def _figures(tests: pd.DataFrame, sessions: pd.DataFrame, answer: pd.Series) -> 
         which = f"The {len(shown)} of {len(own):,} with most evidence. " * (len(shown) < len(own))
         shown = shown.sort_values("estimate_bps", ascending=False)
         title = f"Each source, at {answer['horizon']}"
-        yield Figure([_strips(title, shown, "source")], f"{which}They allow for their number too.")
+        yield Figure(
+            [_strips(title, shown, "source")],
+            f"{which}These intervals allow for the number of sources too.",
+        )
     over_time = sessions[sessions["source"].isna() & (sessions["horizon"] == answer["horizon"])]
     if (over_time["n_sessions"] > FEWEST_SESSIONS).any():
         legend = {"line accent": "t so far", "line dashed": "the bar that a verdict takes"}

@@ -117,6 +117,8 @@ ANSWERS = Table(
         "short": text("Its first sentence."),
         "text": text("The answer, its size, and what is ruled out."),
         "next_step": text("What to do about it."),
+        "size": text("The sentence of text that gives its size and its bound.", null=True),
+        "doubt": text("The part of text that most weakens it.", null=True),
     },
     key=("question", "subject"),
 )

@@ -63,7 +63,7 @@ WORDING = {
             POSITIVE: "The gated calls paid, before costs.",
             NEGATIVE: "The gated calls lost.",
             MIXED: "The gated calls paid at one horizon and lost at another.",
-            NO_EVIDENCE: "No evidence that it did.",
+            NO_EVIDENCE: "No evidence that it earned anything.",
         },
         {
             POSITIVE: "Follow the gated calls{whose} at {horizon}, if a round trip costs "

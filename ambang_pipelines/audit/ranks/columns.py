@@ -10,11 +10,11 @@ from ambang_pipelines.display.charts import Tag
 from ambang_pipelines.display.grids import MISSING, GridColumn, column, interval_text, whole
 
 # No label is drawn as a pass: none is corrected for the many that stand beside it.
-_LABELS: dict[str, str | Tag] = {
+_LABELS = {
     labels.POSITIVE: "above zero",
     labels.NEGATIVE: "below zero",
     labels.INCONCLUSIVE: "inconclusive",
-    labels.TOO_FEW_SESSIONS: Tag("too narrow: few sessions", "unknown"),
+    labels.TOO_FEW_SESSIONS: "too few sessions",
     labels.UNDEFINED: "undefined",
 }
 _ESTIMANDS = {
@@ -57,7 +57,7 @@ def _label(row: Any) -> str | Tag:
         return "no intervals"
     if getattr(row, "small", False) and pd.notna(row.estimate):
         return Tag("small: under 30 rows", "unknown")
-    return _LABELS[row.label]
+    return _LABELS[row.label] + ", approximate" * getattr(row, "approximate", False)
 
 
 def _estimand(name: str) -> str:

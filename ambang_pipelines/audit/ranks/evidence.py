@@ -111,8 +111,8 @@ class Evidence:
         if row.label == labels.UNDEFINED:
             return ()
         value = words.figure(row.estimate, row.estimand)
-        narrow = " (too narrow)" if row.label == labels.TOO_FEW_SESSIONS else ""
-        both = f"95% intervals{narrow}: {words.intervals(row, row.estimand)}"
+        weak = " (unreliable)" if row.label == labels.TOO_FEW_SESSIONS else ""
+        both = f"95% intervals{weak}: {words.intervals(row, row.estimand)}"
         tested = f"placebo {words.p_value(self.test.p_value)}" if self.has_placebo else "no placebo"
         if row.estimand == GATE_MEAN:
             others = row.n - self.n_on_benchmark

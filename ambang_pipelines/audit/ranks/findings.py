@@ -61,10 +61,12 @@ def rank_findings(results: Results) -> list[Finding]:
     evidence = read_evidence(results)
     rho, gate = ([e for e in evidence if e.test.estimand == name] for name in (RHO, GATE_MEAN))
     markouts, without_bars = results.read(MARKOUTS), _without_bars(results)
-    horizons = (
-        _horizon(e, words.unpriced(markouts[markouts["horizon"] == e.test.horizon], without_bars))
-        for e in rho
-    )
+    statuses, horizons, told = markouts[["horizon", "status"]], [], set[str]()
+    for each in rho:
+        why = words.unpriced(statuses[statuses["horizon"] == each.test.horizon], without_bars)
+        # The remedy is given once.
+        horizons.append(_horizon(each, why[:1] + [mend for mend in why[1:] if mend not in told]))
+        told.update(why)
     rival = "the benchmark" if benchmark_name(results) else "cash"
     return [
         _headline(headline, rho),

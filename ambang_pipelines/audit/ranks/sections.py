@@ -104,7 +104,7 @@ def intervals_figure(charts: Sequence[Strips], caption: str) -> Figure:
     weak = "" if False in drawn else " weak"
     legend = {f"clusters{weak}": "95% by clusters", f"blocks{weak}": "95% by blocks of sessions"}
     if True in drawn:
-        legend["dot weak"] = "too narrow to trust: too few sessions or rows"
+        legend["dot weak"] = "unreliable: too few sessions or rows"
     return Figure(charts, caption, legend if drawn else {})
 
 
@@ -132,7 +132,7 @@ def _tests(results: Results, estimand: str) -> list[Fold | Text]:
     tests = _of(results.read(HEADLINE_TESTS), estimand)
     about = (
         f"These are {100 * tests['level'].max():.4g}% intervals. With fewer sessions than needed "
-        "they are too narrow. A detectable effect would show four times in five."
+        "they are unreliable. A detectable effect would show four times in five."
     )
     return g.folded("The test behind each verdict", HEADLINE_TESTS, tests, _TESTS, about)
 
@@ -159,5 +159,7 @@ def _placebos(results: Results, estimand: str) -> list[Block]:
     caption = f"A claim takes a p of {1 - tests['level'].max():.3g} or less.{capped}"
     if lacking := [horizon for horizon in results.horizons if not enough[horizon]]:
         caption += f" The bars allow too few other dates at {listing(lacking)}."
+    if (step := results.read(PLACEBO)["shift_step"].max()) > 1:
+        caption += f" These are an even sample of the dates, as few as one in {step}."
     legend = {"area": "moved to other dates", "line accent": "on the real dates"}
     return [Figure(plots, caption, legend)] if plots else []

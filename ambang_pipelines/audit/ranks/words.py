@@ -9,7 +9,7 @@ from ambang_pipelines.audit.ranks.labels import GATE_MEAN, RHO, TOO_FEW_SESSIONS
 from ambang_pipelines.wording import count, listing, share
 
 # Why a row is unpriced, for one row and for many.
-_UNPRICED = {
+UNPRICED = {
     "pending": ("runs past the end of the bars", "run past the end of the bars"),
     "missing_t0_bar": ("has no entry bar", "have no entry bar"),
     "missing_exit_bar": ("has no exit bar", "have no exit bar"),
@@ -57,7 +57,7 @@ def unpriced(markouts: pd.DataFrame, without_bars: Collection[str]) -> list[str]
     statuses = markouts["status"].value_counts()
     reasons = [
         f"{n:,} {words[int(n > 1)]}"
-        for status, words in _UNPRICED.items()
+        for status, words in UNPRICED.items()
         if (n := statuses.get(status, 0))
     ]
     if not reasons:
@@ -83,8 +83,8 @@ def with_unit(value: float, estimand: str) -> str:
 def with_intervals(row: Any) -> str:
     if pd.isna(row.estimate):
         return "undefined"
-    narrow = "too narrow: " if row.label == TOO_FEW_SESSIONS else ""
-    return f"{with_unit(row.estimate, row.estimand)} ({narrow}{intervals(row, row.estimand)})"
+    weak = "unreliable: " if row.label == TOO_FEW_SESSIONS else ""
+    return f"{with_unit(row.estimate, row.estimand)} ({weak}{intervals(row, row.estimand)})"
 
 
 ESTIMAND_NAMES = {RHO: "ρ", GATE_MEAN: "gate mean"}

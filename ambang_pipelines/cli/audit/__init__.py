@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from ambang_pipelines.cli.app import app
+from ambang_pipelines.cli.app import FullOption, app
 
 
 @app.command()
@@ -32,6 +32,7 @@ def audit(
             help="A setting, such as signals.timezone=UTC. With no VALUE, it is left out.",
         ),
     ] = None,
+    full: FullOption = False,
 ) -> None:
     """From a log of calls to a draft answer: `init`, a fetch that needs no key, and a run.
 
@@ -40,4 +41,4 @@ def audit(
     """
     from ambang_pipelines.cli.audit.steps import audit_log
 
-    audit_log(file, bars, out, settings or [])
+    audit_log(file, bars, out, settings or [], full=full)

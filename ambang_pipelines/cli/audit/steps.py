@@ -33,7 +33,9 @@ from ambang_pipelines.study.paths import match_files
 from ambang_pipelines.study.toml import load_toml
 
 
-def audit_log(file: str, bars: str | None, folder: Path | None, sets: Sequence[str]) -> None:
+def audit_log(
+    file: str, bars: str | None, folder: Path | None, sets: Sequence[str], *, full: bool
+) -> None:
     """Nothing is written until every question has its answer."""
     given: dict[Key, Any] = {SIGNALS: file} | ({BARS: bars} if bars else {})
     given |= {key: value for text in sets for key, value in parse_set(text).items()}
@@ -44,7 +46,7 @@ def audit_log(file: str, bars: str | None, folder: Path | None, sets: Sequence[s
     save(plans)
     for plan in plans:
         out.print(f"Wrote {plan.folder / SETTINGS_FILE}.\n{found_listing(plan.sections)}\n")
-    _run_each(studies or [plan.folder for plan in plans], may_fetch=bars is None)
+    _run_each(studies or [plan.folder for plan in plans], may_fetch=bars is None, full=full)
 
 
 def default_folder(file: str) -> Path:
@@ -79,14 +81,14 @@ def _plans(folder: Path, studies: list[Path], given: Values) -> list[Plan]:
         return [plan for study in studies if (plan := revise(study, changes))]
 
 
-def _run_each(studies: list[Path], *, may_fetch: bool) -> None:
+def _run_each(studies: list[Path], *, may_fetch: bool, full: bool) -> None:
     """One market's stop does not cost the others their answers."""
     exits = []
     for folder in studies:
         if len(studies) > 1:
             out.print(f"\n{folder}\n{'=' * len(str(folder))}")
         try:
-            _run(folder, may_fetch=may_fetch)
+            _run(folder, may_fetch=may_fetch, full=full)
         except AmbangError as stop:
             err.print(str(stop), style="red")
             exits.append(stop.exit_code)
@@ -94,11 +96,11 @@ def _run_each(studies: list[Path], *, may_fetch: bool) -> None:
         raise typer.Exit(max(exits))
 
 
-def _run(folder: Path, *, may_fetch: bool) -> None:
+def _run(folder: Path, *, may_fetch: bool, full: bool) -> None:
     study = load_study(folder)
     if may_fetch and study.bars and is_fetched(study.folder, study.bars.path):
         fetch_bars(folder)
     is_draft = not match_files(study.folder, study.audit.golden)
-    run_and_report(folder, draft=is_draft)
+    run_and_report(folder, draft=is_draft, full=full)
     if is_draft:
         out.print(f"To verify the arithmetic: `ambang golden {shlex.quote(str(folder))}`.")

@@ -1,15 +1,47 @@
-"""Two equity curves: one with a modest edge, and one that loses from the start."""
+"""Equity curves: a strong one, a modest one and a losing one, and an index to compare them with.
 
-from ambang_pipelines.cli.demo.noise import bell
+They go on after 2025, up to yesterday, as a live system's would. A day's mark never changes.
+"""
+
+from collections.abc import Sequence
+from datetime import date
+
+from ambang_pipelines.cli.demo.noise import Integers, bell
 from ambang_pipelines.cli.demo.sessions import DAYS
+from ambang_pipelines.market.calendar import get_calendar
 
-# The mean daily return in parts per million, against a deviation of 8,000.
-CURVES = {"modest": 500, "broken": -1_700}
+# The mean daily return and its deviation, in parts per million. `steady` adds those to the index.
+CURVES = {
+    "steady": (500, 2_000),
+    "modest": (500, 8_000),
+    "broken": (-1_700, 8_000),
+    "index": (400, 5_000),
+}
 
 
 def curve_csv(name: str) -> str:
+    return _csv(_lines(name, DAYS))
+
+
+def later_csv(name: str, today: date) -> str:
+    """The marks after 2025, and before `today`."""
+    later = [day for day in get_calendar("XNYS").dates.tolist() if DAYS[-1] < day < today]
+    return _csv(_lines(name, [*DAYS, *later])[len(DAYS) :])
+
+
+def _lines(name: str, days: Sequence[date]) -> list[str]:
+    returns = _returns(name, len(days)) + (name == "steady") * _returns("index", len(days))
     cents, lines = 10_000_000, []
-    for day, noise in zip(DAYS, bell(f"{name} curve", len(DAYS), 8_000).tolist(), strict=True):
+    for day, change in zip(days, returns.tolist(), strict=True):
         lines.append(f"{day},{cents // 100}.{cents % 100:02}\n")
-        cents += cents * (CURVES[name] + noise) // 1_000_000
+        cents += cents * change // 1_000_000
+    return lines
+
+
+def _returns(name: str, n: int) -> Integers:
+    mean, deviation = CURVES[name]
+    return mean + bell(f"{name} curve", n, deviation)
+
+
+def _csv(lines: Sequence[str]) -> str:
     return "date,equity\n" + "".join(lines)

@@ -5,15 +5,16 @@ move a price. `files/` holds the parts that are not generated.
 """
 
 from collections.abc import Callable
+from datetime import date
 from functools import partial
 from pathlib import Path
 
-from ambang_pipelines.cli.demo.curves import CURVES, curve_csv
+from ambang_pipelines.cli.demo.curves import CURVES, curve_csv, later_csv
 from ambang_pipelines.cli.demo.prices import SYMBOLS, actions_csv, write_bars
 from ambang_pipelines.cli.demo.signals import signals_csv
 from ambang_pipelines.errors import InputError
 from ambang_pipelines.store.containment import refuse_links
-from ambang_pipelines.store.files import replacing
+from ambang_pipelines.store.files import replacing, write_atomically
 
 _FILES = Path(__file__).with_name("files")
 _LABEL = "README.md"
@@ -35,6 +36,13 @@ def write_example(folder: Path) -> None:
             refuse_links(folder, name)
             with replacing(folder / name) as scratch:
                 write(scratch)
+
+
+def continue_curves(folder: Path, today: date) -> None:
+    """Bring the curves up to date, in files of their own that are written again each time."""
+    for name in CURVES:
+        refuse_links(folder, file := f"equity/{name}_later.csv")
+        write_atomically(folder / file, later_csv(name, today).encode())
 
 
 def _write_text(text: Callable[[], str], path: Path) -> None:

@@ -1,6 +1,7 @@
-"""Two sources of calls. `scout` has real skill, planted by letting it glimpse the future.
+"""Four sources of calls. Their skill is planted by letting them glimpse the future.
 
-`parrot` has none: its sides and confidences come from noise alone.
+`scout` lets the glimpse move its confidence. `sage` sees only the large moves coming, and `mule`
+takes the wrong side at one confidence. `parrot` has none: its calls come from noise alone.
 """
 
 from collections.abc import Iterator
@@ -14,7 +15,7 @@ from ambang_pipelines.cli.demo.noise import Integers, bell, uniform
 from ambang_pipelines.cli.demo.prices import BENCHMARK, LAST_DAYS, SYMBOLS, own_moves
 from ambang_pipelines.cli.demo.sessions import DAYS, FIRST_BARS, LENGTHS, STAMPS
 
-CALLS = {"scout": 1100, "parrot": 900}
+CALLS = {"scout": 1100, "parrot": 900, "sage": 1200, "mule": 400}
 _STOCKS = [symbol for symbol in SYMBOLS if symbol != BENCHMARK]
 
 
@@ -42,7 +43,7 @@ def signals_csv() -> str:
 
 
 def _calls(source: str) -> Iterator[_Call]:
-    n = CALLS[source]
+    n, place = CALLS[source], list(CALLS).index(source)
     bars = uniform(f"{source} bars", n, len(STAMPS) - 1)
     stocks = uniform(f"{source} stocks", n, len(_STOCKS))
     seconds = uniform(f"{source} seconds", n, 60)
@@ -59,14 +60,25 @@ def _calls(source: str) -> Iterator[_Call]:
             bar = int(FIRST_BARS[session]) - 1
             second = int(STAMPS[bar]) + 3600 + 120 * int(seconds[i])
 
-        glimpse = _glimpse(symbol, bar + 1, session) if source == "scout" else 0
-        side = 1 if hunches[i] + glimpse // 8 + 25 > 0 else -1
-        percent = min(99, max(50, 76 + int(moods[i] + side * glimpse // 3) // 10))
+        glimpse = _glimpse(symbol, bar + 1, session)
+        side, percent = _opinion(source, glimpse, int(hunches[i]), int(moods[i]))
         direction = "BULLISH" if side > 0 else "BEARISH"
-        post_id = 1_900_000_000_000_000_000 + 2 * i + (source == "parrot")
+        post_id = 1_900_000_000_000_000_000 + 10_000 * (place // 2) + 2 * i + place % 2
         yield from _as_posted(
             _Call(second, "wire", post_id, source, symbol, direction, percent), fate
         )
+
+
+def _opinion(source: str, glimpse: int, hunch: int, mood: int) -> tuple[int, int]:
+    """A call's side, and its confidence in percent."""
+    leans = {
+        "scout": glimpse // 8,
+        "sage": 4 * glimpse * (abs(glimpse) > 140),
+        "mule": -2 * glimpse,
+    }
+    side = 1 if hunch + leans.get(source, 0) + 25 > 0 else -1
+    sureness = mood + (source == "scout") * (side * glimpse // 3)
+    return side, 70 if source == "mule" else min(99, max(50, 76 + sureness // 10))
 
 
 def _as_posted(call: _Call, fate: int) -> list[_Call]:

@@ -16,7 +16,7 @@ INGESTED = ("bar_files", "bar_sources", "actions")
 # Text for people, which any release may reword.
 _PROSE = {
     "changes", "claim", "corrections", "first_rejection", "label", "next_step", "note", "reason",
-    "reasons", "required", "short", "text", "value",
+    "reasons", "required", "short", "size", "doubt", "text", "value",
 }  # fmt: skip
 # What was computed wrongly when packages had format 1. None stands for any part of the table.
 _CORRECTED_SINCE_FORMAT_1: dict[str, set[str] | None] = {

@@ -43,14 +43,14 @@ def band_curves(means: pd.DataFrame, horizons: Sequence[str]) -> Plot:
         for row, point, weak in zip(shown, points, unsure, strict=True):
             tip = f"{row.cell} at {row.horizon}: {figure(row.estimate, '')} bps, n = {row.n:,}"
             dots.append(Dot(*point, f"dot {shade}{' weak' * weak}", tip))
-        ends.append((points[-1], shown[0].cell))
+        ends.append((points[-1], f"{shown[0].cell}: {rows['n'].max():,}"))
 
     ends.sort(key=lambda end: end[0][1])
     heights = _apart([point[1] for point, _ in ends], y)
     labels = [Label(x.high, at, name) for at, (_, name) in zip(heights, ends, strict=True)]
     lines += [Line([end[0], (x.high, at)], "leader") for at, end in zip(heights, ends, strict=True)]
     says = f"The mean adjusted return of {count(len(bands), 'confidence band')}, by horizon."
-    return Plot("", says, x, y, lines, dots, labels, height=_BAND_HEIGHT, room_at_right=76)
+    return Plot("", says, x, y, lines, dots, labels, height=_BAND_HEIGHT, room_at_right=116)
 
 
 def _apart(heights: list[float], y: Axis) -> list[float]:
@@ -73,7 +73,7 @@ def bands_section(results: Results) -> Section:
     # A band of a few rows swings so far that it would flatten all the others.
     sizes = known[~known["small"] | known["small"].all()].groupby("position")["n"].max()
     drawn = known[known["position"].isin(sizes.nlargest(MOST_BANDS).index)]
-    caption = "A gap between two lines may be chance: the table has the intervals."
+    caption = "Each band has its number of calls beside it. A gap between two may be chance."
     if left := list(known.loc[~known["position"].isin(drawn["position"]), "cell"].unique()):
         caption += f" Too small to draw: confidence {listing(left)}."
     weak = drawn["small"] | (drawn["label"] == labels.TOO_FEW_SESSIONS)

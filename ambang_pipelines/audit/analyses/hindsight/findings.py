@@ -14,6 +14,7 @@ from ambang_pipelines.study.audit import AuditSettings
 from ambang_pipelines.study.inputs import Means
 from ambang_pipelines.wording import count, listing, share
 
+_ALTERED = "But the log was altered after it was seen."
 _PUT_BACK = "Put the calls back as they were: the table revisions has each one."
 
 
@@ -30,8 +31,8 @@ def with_hindsight(
     if altered := list(revision_answers(revisions, groups)):
         for place, each in enumerate(found):
             if each.tone == "good" and each.question in (*QUESTIONS, WHOM):
-                details = [*each.details, "But the log was altered after it was seen."]
-                found[place] = replace(each, tone="unknown", details=details, next_step=_PUT_BACK)
+                doubted = replace(each, details=[*each.details, _ALTERED], doubt=_ALTERED)
+                found[place] = replace(doubted, tone="unknown", next_step=_PUT_BACK)
     claims = any(each.verdict in (POSITIVE, "follow") for each in found)
     return [*found, *altered, *forward_answer(groups, edge_ahead, audit, means, claims=claims)]
 
@@ -108,7 +109,7 @@ def forward_answer(
         pooled = (each for each in edge_answers(edge, audit, means) if not each.subject)
         calls = next(each for each in pooled if each.question == CALLS)
         short = f"{n[AHEAD]:,} of {count(n.sum(), 'call')} were seen before their entry."
-        details = [f"On those alone: {calls.short}", *calls.details[:1]]
+        details = [" ".join([f"On those alone: {calls.short}", *calls.details[:1]])]
         step = "Keep running the study between each call and its entry."
         tone = calls.tone if calls.tone != "unknown" or claims else "neutral"
         yield Answer(FORWARD, calls.verdict, short, details, step, tone, calls.horizon)

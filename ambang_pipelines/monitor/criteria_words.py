@@ -1,0 +1,38 @@
+"""The rows of the `gate` table, as a person would say them."""
+
+from typing import Any
+
+import pandas as pd
+
+from ambang_pipelines.monitor.verdict import spoken
+
+# What each criterion asks for, and how its value and its bar read.
+_WORDS = {
+    "not_before": ("its start date", "Today is {value}, and it must be {required}."),
+    "min_live_trading_days": ("enough live days", "It has {value}, and needs {required}."),
+    "forward_sharpe_lower": (
+        "a Sharpe ratio shown above zero",
+        "The lower bound is {value}, and must be {required}.",
+    ),
+    "beats_benchmark": (
+        "a lead over its benchmark",
+        "The lower bound is {value}, and must be {required}.",
+    ),
+    "oos_monitor_verdict": ("no DEGRADED verdict", "The ledger's last verdict is: {value}."),
+    "retire_streak": ("no RETIRE", "Strikes: {value}. It must have {required}."),
+    "max_drawdown": ("a drawdown within its limit", "The deepest is {value}, of {required}."),
+    "fresh_data": ("fresh marks", "Sessions since the last: {value}. It must be {required}."),
+    "rules_unchanged": ("rules as on record", "They are {value}."),
+    "history_unchanged": ("past marks as on record", "They are {value}."),
+    "verified_run": ("a verified run", ""),
+}
+
+
+def asks_for(criterion: str) -> str:
+    return _WORDS[criterion][0]
+
+
+def grounds(row: Any) -> str:
+    stated = pd.notna(row.value) and pd.notna(row.required)
+    found = _WORDS[row.criterion][1].format(value=spoken(row.value), required=row.required)
+    return " ".join([found] * stated + [row.note] * pd.notna(row.note)).strip()

@@ -1,0 +1,90 @@
+"""Every monitor at a glance: one table, and what to do about each."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import pandas as pd
+
+from ambang_pipelines.display import grids as g
+from ambang_pipelines.display.blocks import Grid
+from ambang_pipelines.display.charts import Tag
+from ambang_pipelines.display.finding import WORST_FIRST
+from ambang_pipelines.monitor.findings import DOUBTS, monitor_findings
+from ambang_pipelines.monitor.tables import CURRENT_READINGS, GATE
+from ambang_pipelines.monitor.verdict import INSUFFICIENT_DATA
+from ambang_pipelines.store.results import Results
+from ambang_pipelines.wording import clipped, listing, signed
+
+
+@dataclass(frozen=True)
+class Action:
+    """As a cell, and as a sentence in which {} stands for the monitors."""
+
+    cell: str
+    sentence: str
+
+
+# The most urgent first.
+STOP, CUT, GO, UPDATE, LOOK, WAIT = ACTIONS = (
+    Action("stop trading it", "Stop trading {}."),
+    Action("cut it, or stop", "Cut the size of {}, or stop."),
+    Action("may go live", "You may go live with {}. Check `ambang gate` on the day."),
+    Action("update its marks", "Bring the marks of {} up to date, and run again."),
+    Action("see ambang gate", "Put no money on {}: `ambang gate` says what is in doubt."),
+    Action("keep paper-trading", "Keep paper-trading {}: the gate is still shut."),
+)
+
+
+def monitors_grid(results: Results, most: int) -> Grid:
+    columns = (
+        g.column("Monitor", "strategy", clipped, "text"),
+        g.whole("Returns", "n_live"),
+        g.decimal("Sharpe", "live_sharpe"),
+        g.GridColumn("95% interval", _interval),
+        g.GridColumn("Reading", lambda row: Tag(row.answer.rstrip("."), row.tone), "verdict"),
+        g.GridColumn("Gate", lambda row: "open" if row.gate_passed else "shut", "word"),
+        g.GridColumn("Next", lambda row: row.action.cell, "word"),
+    )
+    return g.grid(CURRENT_READINGS, _standings(results), columns, most, cards=True)
+
+
+def monitor_steps(results: Results) -> list[str]:
+    """The two most urgent things to do."""
+    rows = _standings(results)
+    alike = ((action, rows.loc[rows["action"] == action, "strategy"]) for action in ACTIONS)
+    steps = [a.sentence.format(listing(map(clipped, names), 3)) for a, names in alike if len(names)]
+    return steps[:2]
+
+
+def _standings(results: Results) -> pd.DataFrame:
+    """`current_readings` with each one's answer and action, the most urgent first."""
+    rows, gate = results.read(CURRENT_READINGS), results.read(GATE)
+    found, failed = monitor_findings(results), gate[~gate["passed"]]
+    rows = rows.assign(answer=[f.answer for f in found], tone=[f.tone for f in found])
+    actions = [
+        _action(row, set(failed.loc[failed["strategy"] == row.strategy, "criterion"]))
+        for row in rows.itertuples()
+    ]
+    urgency = pd.DataFrame(
+        {"action": [*map(ACTIONS.index, actions)], "tone": rows["tone"].map(WORST_FIRST.index)}
+    )
+    order = urgency.sort_values(["action", "tone"], kind="stable").index
+    return rows.assign(action=pd.Series(actions, dtype=object)).loc[order]
+
+
+def _action(row: Any, failed: set[str]) -> Action:
+    cases = (
+        (row.retired, STOP),
+        (row.tone == "bad", CUT),
+        (row.gate_passed, GO),
+        ("fresh_data" in failed, UPDATE),
+        (failed & DOUBTS.keys(), LOOK),
+    )
+    return next((action for applies, action in cases if applies), WAIT)
+
+
+def _interval(row: Any) -> str:
+    """That of a few returns is far too tight, and would only reassure."""
+    if row.verdict == INSUFFICIENT_DATA:
+        return "too few returns"
+    return g.interval_text(row.sharpe_low, row.sharpe_high, lambda end: signed(end, 2))

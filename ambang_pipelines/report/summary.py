@@ -1,0 +1,187 @@
+"""The first screen, which the report and the terminal share: what was found, and what to do.
+
+Every sentence here is a row of `answers`, or a finding's own.
+"""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import pandas as pd
+
+from ambang_pipelines.audit.advice.answers import WHICH_SOURCE
+from ambang_pipelines.audit.advice.sections import sources_grid
+from ambang_pipelines.audit.advice.tables import FOLLOW
+from ambang_pipelines.audit.edge.calls import taking_part
+from ambang_pipelines.audit.edge.tables import (
+    CALIBRATION,
+    CALLS,
+    CONFIDENCE,
+    COVERAGE,
+    EDGE_CALLS,
+    FORWARD,
+    GATE,
+    MEMORY,
+    RANK_TEST,
+    REVISED,
+    WHOM,
+)
+from ambang_pipelines.audit.edge.words import WORDING
+from ambang_pipelines.display.blocks import Grid
+from ambang_pipelines.display.finding import WORST_FIRST, Finding, Tone, worst_first
+from ambang_pipelines.monitor.overview import monitor_steps, monitors_grid
+from ambang_pipelines.report.gathered import Findings
+from ambang_pipelines.store.results import Results
+from ambang_pipelines.wording import clipped, count, listing
+
+MOST_ROWS = 8
+MOST_NAMED = 3
+RULES_QUESTION = "Did the rules earn their confidence?"
+
+_LABELS = {CONFIDENCE: "Confidence", CALLS: "Calls", GATE: "Gate", WHOM: "Follow?"}
+# The gravest first, each with its label and its section.
+_CAVEATS = {
+    REVISED: ("Altered", "hindsight"),
+    COVERAGE: ("Coverage", "funnel"),
+    MEMORY: ("Memory", "memory"),
+    FORWARD: ("Forward", "hindsight"),
+    RANK_TEST: ("Rank test", "ranking"),
+}
+# The answers themselves speak of these.
+_ANSWERED = ("Calibration", "Costs")
+_LIMITS = ("Altered", "Coverage", "Memory")
+_RULES_STEP = "Run the study after each close: only a rule's forward receipts can vouch for it."
+
+
+@dataclass(frozen=True)
+class Statement:
+    """An answer, or something that weakens one. `anchor` is the section that has its grounds."""
+
+    label: str
+    anchor: str
+    answer: str
+    detail: str = ""
+    tone: Tone = "neutral"
+    question: str = ""
+
+
+@dataclass(frozen=True)
+class Summary:
+    """The first of `steps` is the one to take, and the first of `cautions` the gravest."""
+
+    scope: str
+    answers: Sequence[Statement]
+    cautions: Sequence[Statement]
+    steps: Sequence[str]
+    sources: Grid | None
+    monitors: Grid | None
+    rules: Statement | None
+    verification: Finding
+
+
+def summarize(results: Results, found: Findings) -> Summary:
+    said, audited = found.answers, results.study.signals is not None
+    return Summary(
+        scope=_scope(results.read(EDGE_CALLS)) if audited else "",
+        answers=[*_answers(said)],
+        rules=_rules(found.strategies) if found.strategies else None,
+        cautions=_cautions(found),
+        steps=_steps(said) if audited else monitor_steps(results) or [_RULES_STEP],
+        sources=sources_grid(results, MOST_ROWS) if audited else None,
+        monitors=monitors_grid(results, MOST_ROWS) if found.monitors else None,
+        verification=found.verification,
+    )
+
+
+def _scope(calls: pd.DataFrame) -> str:
+    if (judged := taking_part(calls)).empty:
+        return f"{count(len(calls), 'call')}, of which none can be judged"
+    some = f"{len(judged):,} of " * (len(judged) < len(calls))
+    days, n = judged["session"], calls["source"].nunique()
+    sources = f" from {n:,} sources" * (n > 1)
+    return f"{some}{count(len(calls), 'call')}{sources}, {days.min().date()} to {days.max().date()}"
+
+
+def _answers(said: pd.DataFrame) -> Iterator[Statement]:
+    """Each question's answer for all sources, with the sources that have one of their own."""
+    pooled = {row.question: row for row in said[said["subject"].isna()].itertuples()}
+    for question in (each for each in _LABELS if each in pooled):
+        row, more = pooled[question], [""]
+        if question != WHOM:
+            own = said[said["question"] == question].dropna(subset="subject")
+            more = [*_own_verdicts(own)]
+        if question == CONFIDENCE and CALIBRATION in pooled:
+            more.append(pooled[CALIBRATION].size)
+        yield Statement(
+            _LABELS[question],
+            f"edge-{question}",
+            row.short,
+            " ".join(filter(None, [_size_and_doubt(row), *more])),
+            row.tone,
+            WHICH_SOURCE if question == WHOM else WORDING[question].question,
+        )
+
+
+def _size_and_doubt(row: Any) -> str:
+    return " ".join(each for each in (row.size, row.doubt) if pd.notna(each))
+
+
+def _own_verdicts(rows: pd.DataFrame) -> Iterator[str]:
+    """Such as "For a and b, the calls lost." A gain that is in doubt says so."""
+    for (short, in_doubt), alike in rows.groupby(["short", rows["doubt"].notna()], sort=False):
+        names = listing(map(clipped, alike["subject"]), MOST_NAMED)
+        said = f"For {names}, {short[0].lower()}{short[1:-1]}"
+        yield f"{said}{', but not beyond doubt' * in_doubt}."
+
+
+def _rules(findings: Sequence[Finding]) -> Statement:
+    """The least reassuring answer, and who shares it."""
+    worst = worst_first(findings)[0]
+    alike = [each for each in findings if each.answer == worst.answer]
+    names = listing([_record_name(each.subject) for each in alike], MOST_NAMED)
+    among = f", the weakest of {len(findings):,} records" * (len(alike) < len(findings))
+    detail = f"That is for {names}{among}."
+    return Statement("Rules", "strategy", worst.answer, detail, worst.tone, RULES_QUESTION)
+
+
+def _record_name(subject: str) -> str:
+    """In a list, "dip, forward" would read as two names."""
+    name, _, record = subject.rpartition(", ")
+    return f"{clipped(name)} ({record})"
+
+
+def _cautions(found: Findings) -> list[Statement]:
+    said = found.answers
+    stated = [
+        Statement(label, anchor, row.short, _size_and_doubt(row), row.tone)
+        for question, (label, anchor) in _CAVEATS.items()
+        for row in said[said["question"] == question].itertuples()
+    ]
+    own = said[(said["question"] == CALIBRATION) & said["subject"].notna()]
+    stated += [
+        Statement("Calibration", "reliability", f"{clipped(r.subject)}: {r.short}", r.size, r.tone)
+        for r in own.head(MOST_NAMED).itertuples()
+    ]
+    others = [
+        Statement(each.subject, "", each.answer, tone=each.tone)
+        for each in worst_first(found.analyses)
+        if each.tone in ("bad", "unknown") and each.subject not in _ANSWERED
+    ]
+    # What limits the record comes first, then bad news, and last what is only worth knowing.
+    limits = [each for each in stated if each.label in _LIMITS]
+    rest = [each for each in [*stated, *others] if each not in limits]
+    return limits + sorted(rest, key=lambda each: WORST_FIRST.index(each.tone))
+
+
+def _steps(said: pd.DataFrame) -> list[str]:
+    """First mend the record, then decide whether to risk money, and only then how."""
+    advised = said[said["question"] == WHOM]
+    followed = advised[advised["subject"].notna() & (advised["verdict"] == FOLLOW)]
+    turns = (
+        said[said["question"] == REVISED],
+        said[said["question"] == COVERAGE],
+        followed.head(1),
+        advised[advised["subject"].isna()],
+        said[(said["question"] == CONFIDENCE) & said["subject"].isna()],
+    )
+    return [*dict.fromkeys(step for rows in turns for step in rows["next_step"])][:2]
