@@ -22,8 +22,8 @@ def listing(items: Iterable[object], most: int = 5) -> str:
 
 
 def clipped(name: str, longest: int = 28) -> str:
-    """A user's text, short enough for a list or a table."""
-    return name if len(name) <= longest else f"{name[: longest - 1]}…"
+    """A user's text, short enough for a list or a table. Like names often differ at the end."""
+    return name if len(name) <= longest else f"{name[: longest - 9]}…{name[-8:]}"
 
 
 def share(fraction: float) -> str:

@@ -125,7 +125,8 @@ def _advice(results: Results) -> Iterator[Condition]:
     advice = results.read(ADVICE)
     # A lone source's advice is that of all.
     for row in advice.head(1 if len(advice) == 2 else len(advice)).itertuples():
-        answer = advice_answer(row, results.study.audit.cost_bps)
+        assert results.study.signals
+        answer = advice_answer(row, results.study.audit.cost_bps, results.study.signals.means)
         how = f" {row.horizon} {row.gate} {row.sizing}" * (row.action == FOLLOW)
         title = f"The advice on {{}} is now: {row.action}"
         text = _then(row.reason, answer.next_step)

@@ -28,7 +28,7 @@ from ambang_pipelines.audit.edge.tables import (
 )
 from ambang_pipelines.audit.edge.words import WORDING
 from ambang_pipelines.display.blocks import Grid
-from ambang_pipelines.display.finding import WORST_FIRST, Finding, Tone, worst_first
+from ambang_pipelines.display.finding import Finding, Tone, worst_first
 from ambang_pipelines.monitor.overview import monitor_steps, monitors_grid
 from ambang_pipelines.report.gathered import Findings
 from ambang_pipelines.store.results import Results
@@ -49,7 +49,7 @@ _CAVEATS = {
 }
 # The answers themselves speak of these.
 _ANSWERED = ("Calibration", "Costs")
-_LIMITS = ("Altered", "Coverage", "Memory")
+_OF_THE_RECORD = ("hindsight", "funnel", "memory")
 _RULES_STEP = "Run the study after each close: only a rule's forward receipts can vouch for it."
 
 
@@ -78,12 +78,16 @@ class Summary:
     rules: Statement | None
     verification: Finding
 
+    @property
+    def has_grave_caution(self) -> bool:
+        return any(map(_is_grave, self.cautions[:1]))
+
 
 def summarize(results: Results, found: Findings) -> Summary:
     said, audited = found.answers, results.study.signals is not None
     return Summary(
         scope=_scope(results.read(EDGE_CALLS)) if audited else "",
-        answers=[*_answers(said)],
+        answers=[*_answers(said)] if audited else [*_monitors(found.monitors)],
         rules=_rules(found.strategies) if found.strategies else None,
         cautions=_cautions(found),
         steps=_steps(said) if audited else monitor_steps(results) or [_RULES_STEP],
@@ -134,6 +138,13 @@ def _own_verdicts(rows: pd.DataFrame) -> Iterator[str]:
         yield f"{said}{', but not beyond doubt' * in_doubt}."
 
 
+def _monitors(findings: Sequence[Finding]) -> Iterator[Statement]:
+    """With no audit, the monitors are the answers: the least reassuring, each with its grounds."""
+    for each in worst_first(findings)[:MOST_NAMED]:
+        answer = f"{clipped(each.subject)}: {each.answer}"
+        yield Statement("Monitor", "monitor", answer, each.detail, each.tone)
+
+
 def _rules(findings: Sequence[Finding]) -> Statement:
     """The least reassuring answer, and who shares it."""
     worst = worst_first(findings)[0]
@@ -167,21 +178,25 @@ def _cautions(found: Findings) -> list[Statement]:
         for each in worst_first(found.analyses)
         if each.tone in ("bad", "unknown") and each.subject not in _ANSWERED
     ]
-    # What limits the record comes first, then bad news, and last what is only worth knowing.
-    limits = [each for each in stated if each.label in _LIMITS]
-    rest = [each for each in [*stated, *others] if each not in limits]
-    return limits + sorted(rest, key=lambda each: WORST_FIRST.index(each.tone))
+    return sorted([*stated, *others], key=_is_grave, reverse=True)
+
+
+def _is_grave(caution: Statement) -> bool:
+    """It limits the record itself, or is bad news. The rest are of the further checks."""
+    return caution.anchor in _OF_THE_RECORD or caution.tone == "bad"
 
 
 def _steps(said: pd.DataFrame) -> list[str]:
     """First mend the record, then decide whether to risk money, and only then how."""
     advised = said[said["question"] == WHOM]
     followed = advised[advised["subject"].notna() & (advised["verdict"] == FOLLOW)]
+    # Advice to follow says at what size.
+    sizing = (said["question"] == CONFIDENCE) & (advised["verdict"] != FOLLOW).all()
     turns = (
         said[said["question"] == REVISED],
         said[said["question"] == COVERAGE],
         followed.head(1),
         advised[advised["subject"].isna()],
-        said[(said["question"] == CONFIDENCE) & said["subject"].isna()],
+        said[sizing & said["subject"].isna()],
     )
     return [*dict.fromkeys(step for rows in turns for step in rows["next_step"])][:2]

@@ -35,3 +35,8 @@ def gated_calls(means: Means, gate: float) -> str:
         which = "outermost" if means == "factor" else "boldest"
         return f"The {which} {100 * (1 - gate):.4g}%"
     return f"Those at {gate:g} or more"
+
+
+def followed_calls(means: Means, gate: float) -> str:
+    """The same calls, as the object of one."""
+    return gated_calls(means, gate).lower().replace("those", "the calls")

@@ -14,6 +14,8 @@ from ambang_pipelines.audit.edge.gains import FEWEST_SESSIONS
 from ambang_pipelines.audit.edge.tables import CALLS, GATE, POSITIVE, WHOM
 from ambang_pipelines.audit.edge.words import bps
 from ambang_pipelines.display.finding import Tone
+from ambang_pipelines.signals.words import followed_calls
+from ambang_pipelines.study.inputs import Means
 from ambang_pipelines.wording import clipped, count, listing
 
 WHICH_SOURCE = "Is any worth following?"
@@ -21,11 +23,15 @@ _NOT_YET = "Paper-trade the calls{whose}: the advice asks for more than this bef
 
 
 def with_advice(
-    answers: Iterable[Answer], advice: pd.DataFrame, following: pd.DataFrame, cost_bps: float
+    answers: Iterable[Answer],
+    advice: pd.DataFrame,
+    following: pd.DataFrame,
+    cost_bps: float,
+    means: Means,
 ) -> list[Answer]:
     """`answers`, which say to follow only as the advice does, and then the advice."""
     followed = advice[advice["action"] == FOLLOW].itertuples()
-    steps = {_subject(row): advice_answer(row, cost_bps).next_step for row in followed}
+    steps = {_subject(row): advice_answer(row, cost_bps, means).next_step for row in followed}
 
     def in_step(each: Answer) -> Answer:
         pays = each.question in (CALLS, GATE) and each.verdict == POSITIVE
@@ -34,7 +40,7 @@ def with_advice(
             return replace(each, next_step=steps.get(each.subject, _NOT_YET.format(whose=whose)))
         return each
 
-    return [*map(in_step, answers), *_advice_answers(advice, following, cost_bps)]
+    return [*map(in_step, answers), *_advice_answers(advice, following, cost_bps, means)]
 
 
 def tone_of(row: Any) -> Tone:
@@ -43,15 +49,15 @@ def tone_of(row: Any) -> Tone:
 
 
 def _advice_answers(
-    advice: pd.DataFrame, following: pd.DataFrame, cost_bps: float
+    advice: pd.DataFrame, following: pd.DataFrame, cost_bps: float, means: Means
 ) -> Iterator[Answer]:
-    together = advice_answer(next(advice[advice["source"].isna()].itertuples()), cost_bps)
+    together = advice_answer(next(advice[advice["source"].isna()].itertuples()), cost_bps, means)
     # A lone source's advice is that of all.
     if len(own := advice.dropna(subset="source")) < 2:
         yield together
         return
     followed = own[own["action"] == FOLLOW].sort_values("low_bps", ascending=False)
-    apart = [advice_answer(row, cost_bps) for row in followed.itertuples()]
+    apart = [advice_answer(row, cost_bps, means) for row in followed.itertuples()]
     avoided = own.loc[own["action"] == AVOID, "source"]
     unproven, waiting = ((own["action"] == action).sum() for action in (UNPROVEN, WAIT))
     others = [
@@ -93,9 +99,9 @@ def compare_sources(following: pd.DataFrame, horizon: str | None) -> str:
     )
 
 
-def advice_answer(row: Any, cost_bps: float) -> Answer:
+def advice_answer(row: Any, cost_bps: float, means: Means) -> Answer:
     if row.action == FOLLOW:
-        which = "every call" if pd.isna(row.gate) else f"the calls at {row.gate:g} or more"
+        which = "every call" if pd.isna(row.gate) else followed_calls(means, row.gate)
         whose = f" from {row.source}" if _subject(row) else ""
         size = "sized by confidence" if row.sizing == BY_CONFIDENCE else "at equal size"
         short = f"Follow {which}, at {row.horizon}."

@@ -23,6 +23,7 @@ from ambang_pipelines.audit.advice.tables import (
     RECALIBRATION,
     RECALIBRATION_SCORES,
     THRESHOLDS,
+    WAIT,
 )
 from ambang_pipelines.audit.analyses.calibration import SIGNAL_CALIBRATION, SOURCE_CALIBRATION
 from ambang_pipelines.audit.edge.sections import MOST_SOURCES, SOURCE, finding_of
@@ -68,7 +69,7 @@ def sources_grid(results: Results, most: int) -> Grid:
         g.whole("Calls", "n_calls"),
         g.HORIZON,
         *([g.percent("Claimed", "mean_confidence")] if claims else []),
-        g.percent("Right", "hit_rate"),
+        *([g.percent("Right", "hit_rate")] if len(levels) else []),
         g.column("Net bps", "net_bps", bps),
         g.between("Interval", "low_bps", "high_bps", bps),
         g.GridColumn("Advice", _advice_tag, "verdict"),
@@ -98,11 +99,18 @@ def advice_sections(results: Results) -> Iterator[Section]:
 
 
 def _ranked(results: Results) -> pd.DataFrame:
-    """Those to follow first, then by what is assured. A lone source is all of them."""
+    """Those to follow first, and those too young to judge last. A lone source is all of them."""
     advice = results.read(ADVICE)
     advice = advice.dropna(subset="source") if len(advice) == 2 else advice
-    keys = advice.assign(together=advice["source"].isna(), followed=advice["action"] == FOLLOW)
-    order = keys.sort_values(["together", "followed", "net_bps"], ascending=False, kind="stable")
+    judged = advice["action"] != WAIT
+    keys = {
+        "together": advice["source"].isna(),
+        "followed": advice["action"] == FOLLOW,
+        "judged": judged,
+        # By their returns, the luckiest of the young would lead.
+        "merit": advice["net_bps"].where(judged, advice["n_calls"]),
+    }
+    order = pd.DataFrame(keys).sort_values(list(keys), ascending=False, kind="stable")
     return advice.loc[order.index]
 
 

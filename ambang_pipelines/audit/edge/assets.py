@@ -83,8 +83,8 @@ def answers(
     found = list(edge_answers(edge, settings.audit, settings.signals.means))
     if not states_confidence(edge_calls):
         found = [*map(without_confidence, found)]
-    found = with_advice(found, advice, following, settings.audit.cost_bps)
     audit, means = settings.audit, settings.signals.means
+    found = with_advice(found, advice, following, audit.cost_bps, means)
     found = with_hindsight(found, hindsight, revisions, edge_ahead, audit, means)
     found += coverage_answer(edge_calls, audit.benchmark)
     if edge_remembered is not None:

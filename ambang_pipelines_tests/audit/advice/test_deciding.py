@@ -86,7 +86,7 @@ def test_no_answer_says_to_follow_what_the_advice_does_not(made):
         Answer("calls", "positive", "The calls paid.", [], "Follow them.", subject=name)
         for name in ("sure", "coin")
     ]
-    sure, coin, together, own = with_advice(paid, made.advice, 2)
+    sure, coin, together, own = with_advice(paid, made.advice, made.following, 2, "confidence")
     assert (sure.next_step, coin.next_step[:31]) == (
         "Follow them.",
         "Paper-trade the calls from coin",
