@@ -115,6 +115,18 @@ def demo(ambang, made_once):
     return made_once("demo", make)
 
 
+@pytest.fixture(scope="session")
+def desk(ambang, made_once, copy_real):
+    """The real llm-desk, after its run. All that the command printed is in desk.out, beside it."""
+
+    def make(folder):
+        result = ambang("run", copy_real("llm-desk").rename(folder))
+        assert result.exit_code == 0, result.output
+        folder.with_suffix(".out").write_text(result.output)
+
+    return made_once("desk", make)
+
+
 @pytest.fixture
 def small(made_once, tmp_path):
     """A small study of this test's own, never run."""

@@ -113,7 +113,8 @@ TELLING = {
 
 def main():
     study = Study(Path(sys.argv[1]))
-    cases = [(next(filter(fits, study.signals)), note) for note, fits in TELLING.items()]
+    calls = [signal for signal in study.signals if signal["source"] in ("scout", "parrot")]
+    cases = [(next(filter(fits, calls)), note) for note, fits in TELLING.items()]
     if "--all" in sys.argv:
         cases = [(signal, "") for signal in study.signals]
     names = ["symbol", "posted_at", "direction", "horizon", *COLUMNS, "note"]

@@ -96,10 +96,11 @@ class Table:
 
     def typed(self, frame: pd.DataFrame) -> pd.DataFrame:
         """`frame` with the declared order and types, unchecked."""
-        dtypes = dict(zip(frame.columns, frame.dtypes, strict=True))
+        dtypes = dict(zip(frame.columns.tolist(), frame.dtypes.tolist(), strict=True))
         declared = [name for name in self.columns if name in dtypes]
         others = [name for name in dtypes if name not in self.columns]
-        typed = frame[declared + others].reset_index(drop=True)
+        in_order = frame if declared + others == list(dtypes) else frame[declared + others]
+        typed = in_order.reset_index(drop=True)
         for name in declared:
             if str(dtypes[name]) != self.columns[name].dtype:
                 typed[name] = self._cast(name, typed[name])

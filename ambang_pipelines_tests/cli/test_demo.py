@@ -1,12 +1,18 @@
 import io
+import shutil
 import subprocess
 import sys
+from datetime import date, datetime
 
 import pandas as pd
 import pyarrow.parquet as pq
 import pytest
 
 from ambang_pipelines import compute_statistics, read_table
+from ambang_pipelines.cli.demo.curves import later_csv
+from ambang_pipelines.cli.demo.example import continue_curves
+from ambang_pipelines.monitor.gate_check import check_gate
+from ambang_pipelines.study import load_study
 from ambang_pipelines_tests.studies import ROOT
 
 
@@ -17,7 +23,7 @@ def plain_script(*args):
 
 def inputs_of(study):
     written = {"build", "records"}
-    files = {file.relative_to(study) for file in study.rglob("*.*") if file.is_file()}
+    files = {file.relative_to(study) for file in study.rglob("*.*") if "_later" not in file.name}
     return {f for f in files if f.parts[0] not in written and not f.parts[0].startswith(".")}
 
 
@@ -48,6 +54,25 @@ def test_the_planted_skill_is_found_and_no_other(demo, source, label):
     markouts = read_table(demo, "markouts")
     statistics = compute_statistics(markouts[markouts.signal_id.isin(signals.signal_id)], gate=0.85)
     assert statistics["label"].tolist() == [label] * 8
+
+
+@pytest.mark.parametrize("today", ["2027-01-04", "2027-07-06", "2031-03-10"])
+def test_on_any_date_its_marks_are_fresh_and_one_gate_opens(demo, tmp_path, today):
+    shutil.copytree(demo / "equity", tmp_path / "equity")
+    settings = (demo / "ambang.toml").read_text()
+    (tmp_path / "ambang.toml").write_text(settings[settings.index("[[monitor]]") :].split("# ")[0])
+    continue_curves(tmp_path, date.fromisoformat(today))
+    now = datetime.fromisoformat(f"{today}T21:00Z")
+    gate = check_gate(load_study(tmp_path), "steady", now)
+    assert gate.passed and gate.readings["stale_sessions"].tolist() == [1]
+
+
+def test_a_later_day_only_adds_marks():
+    earlier, later = (later_csv("steady", date(2026, 1, day)) for day in (6, 8))
+    assert later.startswith(earlier)
+    assert [line[:10] for line in later.splitlines()[1:]] == [
+        f"2026-01-0{day}" for day in (2, 5, 6, 7)
+    ]
 
 
 def test_the_demo_says_that_it_is_synthetic_and_where_its_report_is(demo):

@@ -20,14 +20,6 @@ LLM_DESK = {
 }
 
 
-@pytest.fixture(scope="module")
-def desk(ambang, copy_real):
-    study = copy_real("llm-desk")
-    result = ambang("run", study)
-    assert result.exit_code == 0, result.output
-    return study
-
-
 @pytest.mark.parametrize("horizon", LLM_DESK)
 def test_the_desks_counts_and_estimates(desk, horizon):
     counts, rho, gate_n, gate_mean = LLM_DESK[horizon]

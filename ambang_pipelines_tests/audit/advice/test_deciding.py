@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 from ambang_pipelines import read_table
-from ambang_pipelines.audit.advice.answers import with_advice
+from ambang_pipelines.audit.advice.answers import compare_sources, with_advice
 from ambang_pipelines.audit.edge.answers import Answer
 from ambang_pipelines_tests.audit.advice.desk import desk, of
 from ambang_pipelines_tests.audit.edge.books import book, long_bars
@@ -88,10 +88,21 @@ def test_no_answer_says_to_follow_what_the_advice_does_not(made):
     ]
     sure, coin, together, own = with_advice(paid, made.advice, made.following, 2, "confidence")
     assert (sure.next_step, coin.next_step[:31]) == (
-        "Follow them.",
+        own.next_step,
         "Paper-trade the calls from coin",
     )
     assert (together.short, own.subject) == ("Yes: sure.", "sure")
+
+
+@pytest.mark.parametrize(("low", "gap"), [(11, "is beyond chance"), (9, "may be chance")])
+def test_the_best_source_is_compared_with_the_worst_that_can_be_judged(low, gap):
+    rows = [("b", 20, 40, low, 70), ("a", 20, -5, -20, 10), ("young", 3, 900, None, None)]
+    columns = ["source", "n_sessions", "net_bps", "low_bps", "high_bps"]
+    following = pd.DataFrame(rows, columns=columns).assign(rule="flat", horizon="1d")
+    assert compare_sources(following, "1d") == (
+        f"At 1d, b earned most (+40 bps a call) and a least (−5.0): a gap that {gap}."
+    )
+    assert compare_sources(following[1:], "1d") == compare_sources(following, "5d") == ""
 
 
 def test_a_run_says_whom_to_follow_at_what_gate_and_size(ambang, tmp_path):
