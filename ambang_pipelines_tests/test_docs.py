@@ -19,6 +19,7 @@ from ambang_pipelines_tests.market.fetch.offline import local_server  # noqa: F4
 from ambang_pipelines_tests.studies import ROOT, copy_study
 
 PAGES = {file: file.read_text() for file in [ROOT / "README.md", *ROOT.glob("docs/*.md")]}
+REFERENCES = {"table_reference.py": "tables.md", "settings_reference.py": "settings.md"}
 EVERYTHING = "\n".join(PAGES.values())
 
 
@@ -95,9 +96,15 @@ def test_every_setting_is_documented_and_every_example_has_known_ones():
             assert set(section) <= settings_of(Study.model_fields[name].annotation)
 
 
-def test_the_table_reference_is_up_to_date():
-    script = [sys.executable, ROOT / "scripts/table_reference.py"]
-    assert subprocess.check_output(script, text=True) == PAGES[ROOT / "docs/tables.md"]
+@pytest.mark.parametrize(("script", "page"), REFERENCES.items())
+def test_the_references_are_up_to_date(script, page):
+    printed = subprocess.check_output([sys.executable, ROOT / "scripts" / script], text=True)
+    assert printed == PAGES[ROOT / "docs" / page]
+
+
+def test_the_manual_stays_short():
+    written = [text for page, text in PAGES.items() if page.name not in REFERENCES.values()]
+    assert len(" ".join(written).split()) < 16_000
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

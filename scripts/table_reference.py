@@ -6,7 +6,8 @@ python scripts/table_reference.py > docs/tables.md
 from ambang_pipelines.report.catalog import all_tables
 
 MAIN = (
-    *("signals", "rejected_rows", "funnel", "markouts", "statistics", "headline"),
+    *("signals", "rejected_rows", "funnel", "markouts", "edge", "answers", "advice"),
+    *("statistics", "headline", "portfolio", "current_readings"),
     *("verdicts", "gate", "receipts", "outcomes", "calibration"),
 )
 OPENING = """\

@@ -63,7 +63,7 @@ def _answer(row: Any, doubts: list[str], *, behind: bool) -> tuple[str, Tone]:
         return "Failing (DEGRADED).", "bad"
     if _is_losing(row):
         return "Losing, though not below a reference.", "bad"
-    if row.verdict == INSUFFICIENT_DATA and row.returns_needed is not None:
+    if row.verdict == INSUFFICIENT_DATA and row.first_verdict_on:
         return "Too early to tell.", "unknown"
     if row.verdict != OK:
         return f"Can't tell{'' if row.returns_needed is None else ' yet'}.", "unknown"

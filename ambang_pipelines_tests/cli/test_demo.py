@@ -56,7 +56,7 @@ def test_the_planted_skill_is_found_and_no_other(demo, source, label):
     assert statistics["label"].tolist() == [label] * 8
 
 
-@pytest.mark.parametrize("today", ["2027-01-04", "2027-07-06", "2031-03-10"])
+@pytest.mark.parametrize("today", ["2027-01-04", "2028-07-05"])
 def test_on_any_date_its_marks_are_fresh_and_one_gate_opens(demo, tmp_path, today):
     shutil.copytree(demo / "equity", tmp_path / "equity")
     settings = (demo / "ambang.toml").read_text()

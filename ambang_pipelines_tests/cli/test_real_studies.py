@@ -9,7 +9,7 @@ from ambang_pipelines.audit.ranks.findings import rank_findings
 from ambang_pipelines.store.published import open_published
 from ambang_pipelines.store.results import Results
 from ambang_pipelines.study import load_study
-from ambang_pipelines_tests.studies import command, published_hashes, record_bytes
+from ambang_pipelines_tests.studies import command, copy_study, published_hashes, record_bytes
 
 # ok, pending, missing_t0_bar, missing_exit_bar; then rho, the gate's n and its mean.
 LLM_DESK = {
@@ -61,7 +61,8 @@ def test_the_desk_gets_verdicts_from_its_seventeen_sessions_and_is_called_overco
 
 
 @pytest.mark.whole_run
-def test_a_second_run_in_another_zone_appends_and_changes_nothing(desk):
+def test_a_second_run_in_another_zone_appends_and_changes_nothing(desk, tmp_path):
+    desk = copy_study(desk, tmp_path / "desk")
     hashes, records = published_hashes(desk), record_bytes(desk)
     (desk / "build").rename(desk / ".first-build")
     result = command("run", desk, env={"TZ": "Asia/Jakarta"})

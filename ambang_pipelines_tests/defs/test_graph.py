@@ -29,7 +29,7 @@ SPINE = {
     "headline": {"statistics", "resamples", "placebo"},
     "worth": {"markouts", "statistics", "resamples"},
     "settings_tried": {"markouts", "signals", "preregistration_records"},
-    "curves": {"markouts", "signals", "bar_files", "curve_files", "benchmark_closes"},
+    "curves": {"curve_files"},
     "verdicts": {"curves", "ledger_records", "curve_files", "golden_cases"},
     "snapshots": MARKET,
     "receipts": {"snapshots", "rule_files", "receipt_records"},
@@ -41,6 +41,12 @@ SPINE = {
 @pytest.fixture(scope="module")
 def graph():
     return build_definitions(load_study(ROOT / "data")).resolve_asset_graph()
+
+
+def test_a_curve_of_the_gated_signals_comes_from_the_markouts(small):
+    graph = build_definitions(load_study(small)).resolve_asset_graph()
+    parents = {key.path[0] for key in graph.get(dg.AssetKey("curves")).parent_keys}
+    assert parents == {"markouts", "signals", "bar_files", "curve_files", "benchmark_closes"}
 
 
 def test_the_spine(graph):

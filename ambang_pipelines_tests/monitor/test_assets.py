@@ -14,7 +14,7 @@ from ambang_pipelines_tests.studies import edit, materialize
 def test_a_study_of_one_curve_runs(ambang, tmp_path):
     result = ambang("run", Desk(tmp_path).settle().mark(returns_with(-1.33, 61)).folder)
     assert result.exit_code == 0
-    assert "Can't tell yet (UNDERPOWERED)" in result.stdout
+    assert "Can't tell yet. This is no pass" in result.stdout
     assert "marks have stopped arriving" in result.stderr
     assert len(open_published(tmp_path).read(VERDICTS)) == 3
 

@@ -14,11 +14,11 @@ def finding_of(desk):
 @pytest.mark.parametrize(
     ("returns", "settings", "answer", "tone", "words"),
     [
-        (returns_with(-1.33, 61), {}, "Can't tell yet (UNDERPOWERED).", "unknown", "until 203"),
+        (returns_with(-1.33, 61), {}, "Can't tell yet.", "unknown", "until 203"),
         (returns_with(-1.33, 61, 1), {"min_power": 0}, "Can't tell (OK only", "unknown", "is 8%"),
-        (returns_with(9, 30), {}, "Can't tell yet (INSUFF", "unknown", "mark of 2025-04-01"),
-        (np.full(70, 0.001), {}, "Can't tell yet (INSUFF", "unknown", "do not vary"),
-        ([], {}, "Can't tell yet (INSUFF", "unknown", "0 live returns"),
+        (returns_with(9, 30), {}, "Too early to tell.", "unknown", "mark of 2025-04-01"),
+        (np.full(70, 0.001), {}, "Can't tell yet.", "unknown", "do not vary"),
+        ([], {}, "Too early to tell.", "unknown", "0 live returns"),
         (returns_with(-8, 85), {}, "Failing (DEGRADED).", "bad", "1 strike; 2 retire it"),
         (returns_with(-8, 105), {}, "RETIRE.", "bad", "ambang amend"),
         (returns_with(-8, 85), {"reference_sharpe": None}, "Losing", "bad", "below zero"),
@@ -27,11 +27,11 @@ def finding_of(desk):
         (
             returns_with(0, 70),
             {"reference_sharpe": None},
-            "Can't tell (",
+            "Can't tell.",
             "unknown",
             "no reference",
         ),
-        (returns_with(0, 70), {"reference_sharpe": -0.2}, "Can't tell (", "unknown", "can never"),
+        (returns_with(0, 70), {"reference_sharpe": -0.2}, "Can't tell.", "unknown", "can never"),
         (returns_with(0, 70), {"reference_sharpe": 0.1}, "Can't tell yet", "unknown", " years."),
     ],
 )
@@ -48,4 +48,11 @@ def test_a_good_curve_that_has_stopped_is_no_reassurance(tmp_path):
     finding = finding_of(desk)
     assert finding.tone == "unknown"
     assert "The last mark is of 2025-07-14, 35 sessions ago." in finding.detail
-    assert finding.numbers[-1] == "gate shut: fresh_data"
+    assert finding.numbers[-1] == "gate shut: it needs fresh marks"
+
+
+def test_a_curve_that_has_stopped_forecasts_no_date(tmp_path):
+    desk = Desk(tmp_path).settle().mark(returns_with(9, 30))
+    desk.now = evening_of("2025-09-02")
+    detail = finding_of(desk).detail
+    assert "a first verdict takes 60." in detail and "more returns: about 6.4 years." in detail

@@ -105,7 +105,7 @@ def test_single_calls_are_shown_with_a_command_that_works(show, ambang, demo, mo
     page = show(demo)
     best, worst, unpriced = page.locator("#calls table").all()
     horizon = re.search(r"benchmark at (\w+)\.", page.inner_text("#calls .lead"))[1]
-    returns = read_table(demo, "markouts").query("horizon == @horizon")["adjusted_bps"]
+    returns = read_table(demo, "markouts").set_index("horizon").loc[horizon, "adjusted_bps"]
     for table, extreme in ((best, returns.max()), (worst, returns.min())):
         assert number(table.locator("td").nth(2).inner_text()) == pytest.approx(extreme, abs=0.5)
     assert "ZNONE has no bars" in unpriced.inner_text()

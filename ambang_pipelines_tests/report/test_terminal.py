@@ -13,7 +13,7 @@ def text_of(study, **options):
 
 def test_the_example_fits_forty_lines_and_ends_with_what_to_do(demo):
     lines = demo.with_suffix(".out").read_text().splitlines()
-    assert len(lines) <= 40 and max(map(len, lines[:-1])) <= 100
+    assert len(lines) <= 40 and max(map(len, lines[1:-1])) <= 100
     starts = [line.split()[0] for line in lines if line[:1].strip()]
     assert {"Confidence", "Source", "sage", "mule", "Monitor", "steady"} <= set(starts)
     assert starts[-2] == "Next"

@@ -72,7 +72,7 @@ def test_a_strategy_runs_through_markouts_statistics_and_the_ledger(tmp_path, am
     )
     result = ambang("run", tmp_path)
     assert result.exit_code == 0, result.stderr
-    assert "follow, backfilled" in result.stdout and "are backfilled" in result.stderr
+    assert "follow (backfilled)" in result.stdout and "are backfilled" in result.stderr
 
     published = open_published(tmp_path)
     names = ("receipts", "markouts", "statistics", "verdicts", "signal_calibration")

@@ -93,7 +93,7 @@ def test_an_odd_log_gets_a_plain_statement(ambang, tmp_path, name):
         said = read_table(tmp_path, "answers")
     answer = row_of(said, question=question)
     assert re.search(statement, answer.text), answer.text
-    assert answer.text in " ".join(result.stdout.split())
+    assert f"{answer.short} {answer.size}".removesuffix(" nan") in " ".join(result.stdout.split())
     assert set(said["tone"][said["question"].isin(QUESTIONS)]) == {"unknown"}
     assert not re.search(r"\bnan\b", result.stdout + (tmp_path / "build/report.html").read_text())
 
