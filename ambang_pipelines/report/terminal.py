@@ -41,7 +41,7 @@ def closing_text(results: Results, *, full: bool = False) -> str:
     versions = ([*_summary(summary, *each)] for each in cuts)
     room = MOST_LINES - min(len(joined(warning_texts(results))), _MOST_FOR_WARNINGS)
     fitting = (lines for lines in versions if len(lines) <= room)
-    return "\n".join(next(fitting, None) or _summary(summary, *cuts[-1]))
+    return "\n".join(next(fitting, [*_summary(summary, *cuts[-1])]))
 
 
 def _summary(summary: Summary, most_cautions: int, most_rows: int) -> Iterator[str]:

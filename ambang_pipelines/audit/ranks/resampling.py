@@ -175,8 +175,8 @@ class Resampler:
         estimate = Estimate(
             sample.value,
             len(sample.rows),
-            np.count_nonzero(np.bincount(self.clusters[sample.rows])),
-            np.count_nonzero(np.bincount(self.sessions[sample.rows])),
+            int(np.count_nonzero(np.bincount(self.clusters[sample.rows]))),
+            int(np.count_nonzero(np.bincount(self.sessions[sample.rows]))),
             self._enough_sessions(sample),
             np.empty(0),
             np.empty(0),
