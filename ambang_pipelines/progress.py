@@ -11,29 +11,29 @@ Item = TypeVar("Item")
 
 
 @dataclass(frozen=True)
-class Steps:
+class RunBegun:
     """A run has begun, with this many steps."""
 
     total: int
 
 
 @dataclass(frozen=True)
-class Step:
+class StepBegun:
     """The next of them has begun."""
 
     name: str
 
 
 @dataclass(frozen=True)
-class Items:
+class ItemsDone:
     """Within a step, `done` of `total` like pieces of work are finished."""
 
     done: int
     total: int
 
 
-def report(event: Steps | Step | Items) -> None:
-    if isinstance(event, Step):
+def report(event: RunBegun | StepBegun | ItemsDone) -> None:
+    if isinstance(event, StepBegun):
         log.info(event.name, extra={"progress": event})
     else:
         log.debug(event, extra={"progress": event})
@@ -41,7 +41,7 @@ def report(event: Steps | Step | Items) -> None:
 
 def counted(results: Iterable[Item], total: int) -> Iterator[Item]:
     """`results`, with each one reported as it arrives."""
-    report(Items(0, total))
+    report(ItemsDone(0, total))
     for done, result in enumerate(results, 1):
-        report(Items(done, total))
+        report(ItemsDone(done, total))
         yield result

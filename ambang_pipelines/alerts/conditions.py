@@ -28,7 +28,7 @@ RUN = "run"
 
 
 @dataclass(frozen=True)
-class Condition:
+class WatchedCondition:
     """A `topic` of some `subject`, which is worth an alert when its `state` changes.
 
     In `title`, {} stands for the subjects. An `urgent` one is told even if there was no run before.
@@ -44,19 +44,19 @@ class Condition:
     lapses: str = ""
 
 
-def failure_condition(failure: str) -> Condition:
+def failure_condition(failure: str) -> WatchedCondition:
     """Runs that keep failing are told once, whatever each one's words."""
     is_golden = MISMATCH in failure.partition("\n")[0]
     title = "A golden case failed" if is_golden else "A run failed"
     text = f"{failure}\nUntil a run passes, the last good tables stand, and nothing is updated."
-    return Condition(RUN, "", title, title, text, urgent=True)
+    return WatchedCondition(RUN, "", title, title, text, urgent=True)
 
 
-def run_conditions(results: Results) -> list[Condition]:
+def run_conditions(results: Results) -> list[WatchedCondition]:
     """Of a run that was published. Calibration is left out: read daily, it goes to and fro."""
     readings, gate = results.read(CURRENT_READINGS), results.read(GATE)
     return [
-        Condition(RUN, "", FINE),
+        WatchedCondition(RUN, "", FINE),
         *monitor_conditions(monitor_findings(results), readings, gate),
         *_feeds(results.read(FEEDS)),
         *_answers(results.read(ANSWERS)),
@@ -67,7 +67,7 @@ def run_conditions(results: Results) -> list[Condition]:
 
 def monitor_conditions(
     findings: Sequence[Finding], readings: pd.DataFrame, gate: pd.DataFrame
-) -> Iterator[Condition]:
+) -> Iterator[WatchedCondition]:
     """The verdict is the ledger's, since today's reading may go to and fro."""
     for finding, row in zip(findings, readings.itertuples(), strict=True):
         name, criteria = row.strategy, gate[gate["strategy"] == row.strategy].set_index("criterion")
@@ -75,24 +75,28 @@ def monitor_conditions(
         verdict = criteria["value"].fillna(FINE)["oos_monitor_verdict"]
         step = "Cut its size, or stop it." if verdict == DEGRADED else "Go by `ambang gate`."
         title = f"The ledger's verdict on {{}} is now {spoken(verdict)}"
-        yield Condition("verdict", name, verdict, title, _then(figures, step), verdict == DEGRADED)
+        yield WatchedCondition(
+            "verdict", name, verdict, title, _then(figures, step), verdict == DEGRADED
+        )
 
         retired = _then(figures, "Stop trading it.")
-        yield Condition("retire", name, "RETIRE" * row.retired, "RETIRE {}", retired, urgent=True)
+        yield WatchedCondition(
+            "retire", name, "RETIRE" * row.retired, "RETIRE {}", retired, urgent=True
+        )
 
         if row.gate_passed:
             opened = _then(figures, "It may go live. Check `ambang gate` on the day.")
-            yield Condition("gate", name, "open", "The gate has opened for {}", opened)
+            yield WatchedCondition("gate", name, "open", "The gate has opened for {}", opened)
         else:
             failed = listing(map(_criterion, criteria[~criteria["passed"]].itertuples()))
             shut = _then(f"It fails {failed}.", "Put no more money on it until the gate opens.")
-            yield Condition("gate", name, "shut", "The gate has shut for {}", shut)
+            yield WatchedCondition("gate", name, "shut", "The gate has shut for {}", shut)
 
         stale = "stale" * bool(not criteria["passed"]["fresh_data"] and pd.notna(row.last_mark))
         text = stale and _then(
             f"The last mark is of {row.last_mark:%Y-%m-%d}.", "Check what writes its curve."
         )
-        yield Condition("marks", name, stale, "The marks of {} are stale", text, urgent=True)
+        yield WatchedCondition("marks", name, stale, "The marks of {} are stale", text, urgent=True)
 
 
 def _criterion(row: Any) -> str:
@@ -100,28 +104,34 @@ def _criterion(row: Any) -> str:
     return f"{row.Index} ({row.value}; needs {row.required})" if stated else row.Index
 
 
-def _feeds(feeds: pd.DataFrame) -> Iterator[Condition]:
+def _feeds(feeds: pd.DataFrame) -> Iterator[WatchedCondition]:
     for kind, rows in feeds.groupby("kind"):
         text, title = stale_text(str(kind), rows[rows["stale"]]), "The feed of {} is stale"
         for row in rows.itertuples():
-            yield Condition(f"feed of {kind}", row.name, "stale" * row.stale, title, text, True)
+            yield WatchedCondition(
+                f"feed of {kind}", row.name, "stale" * row.stale, title, text, True
+            )
 
 
-def _answers(answers: pd.DataFrame) -> Iterator[Condition]:
+def _answers(answers: pd.DataFrame) -> Iterator[WatchedCondition]:
     for row in answers.itertuples():
         text, whose = _then(row.text, row.next_step), "" if pd.isna(row.subject) else row.subject
         if row.question in QUESTIONS:
             asked = WORDING[row.question].question
             title = f"{asked} {'For {}: ' * bool(whose)}{row.short}"
             lapsed = f"{asked} There is no longer a verdict on {{}}" * bool(whose)
-            yield Condition(row.question, whose, row.verdict, title, text, bool(whose), lapsed)
+            yield WatchedCondition(
+                row.question, whose, row.verdict, title, text, bool(whose), lapsed
+            )
         elif row.question == REVISED:
-            yield Condition(REVISED, "", row.short, "The log was altered", text, urgent=True)
+            yield WatchedCondition(REVISED, "", row.short, "The log was altered", text, urgent=True)
         elif row.question == FORWARD and row.verdict != "none":
-            yield Condition(FORWARD, "", row.verdict, "The forward record has a new answer", text)
+            yield WatchedCondition(
+                FORWARD, "", row.verdict, "The forward record has a new answer", text
+            )
 
 
-def _advice(results: Results) -> Iterator[Condition]:
+def _advice(results: Results) -> Iterator[WatchedCondition]:
     advice = results.read(ADVICE)
     # A lone source's advice is that of all.
     for row in advice.head(1 if len(advice) == 2 else len(advice)).itertuples():
@@ -130,17 +140,19 @@ def _advice(results: Results) -> Iterator[Condition]:
         how = f" {row.horizon} {row.gate} {row.sizing}" * (row.action == FOLLOW)
         title = f"The advice on {{}} is now: {row.action}"
         text = _then(row.reason, answer.next_step)
-        yield Condition("advice", answer.subject or "all the calls", row.action + how, title, text)
+        yield WatchedCondition(
+            "advice", answer.subject or "all the calls", row.action + how, title, text
+        )
 
 
-def _hypotheses(results: Results) -> Iterator[Condition]:
+def _hypotheses(results: Results) -> Iterator[WatchedCondition]:
     rows = results.read(HYPOTHESES).itertuples()
     for row, finding in zip(rows, hypothesis_findings(results), strict=True):
         if row.state == "locked":
             step = "Act on it." if finding.tone == "good" else "Don't rely on it."
             text = " ".join([finding.answer, finding.detail, *map(sentence, finding.numbers[:1])])
             title = "The hypothesis {} has a new verdict"
-            yield Condition("hypothesis", row.name, row.verdict, title, _then(text, step))
+            yield WatchedCondition("hypothesis", row.name, row.verdict, title, _then(text, step))
 
 
 def _then(text: str, step: str) -> str:

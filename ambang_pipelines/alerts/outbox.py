@@ -8,7 +8,7 @@ from typing import Self
 
 from pydantic import BaseModel, ValidationError
 
-from ambang_pipelines.alerts.conditions import FINE, Condition
+from ambang_pipelines.alerts.conditions import FINE, WatchedCondition
 from ambang_pipelines.store.files import write_atomically
 from ambang_pipelines.store.lock import ALERTS
 from ambang_pipelines.warnings import warn
@@ -50,7 +50,7 @@ class Outbox(BaseModel):
     def save(self, folder: Path) -> None:
         write_atomically(folder / ALERTS, self.model_dump_json(indent=1).encode(), durable=True)
 
-    def note(self, conditions: Iterable[Condition], study: str, *, complete: bool) -> None:
+    def note(self, conditions: Iterable[WatchedCondition], study: str, *, complete: bool) -> None:
         """Add an alert for each change. Subjects that changed alike share one.
 
         Where the conditions are `complete`, any other that was told has lapsed.
@@ -66,7 +66,7 @@ class Outbox(BaseModel):
             for subject, was in subjects.items():
                 if was.lapses and subject not in self.told.get(topic, {}):
                     text = f"It was {was.state}.\nNext: Don't rely on it."
-                    changes[was.lapses].append(Condition(topic, subject, FINE, text=text))
+                    changes[was.lapses].append(WatchedCondition(topic, subject, FINE, text=text))
 
         self.waiting += [_alert(study, *each) for each in changes.items()]
         if (over := len(self.waiting) - MOST_WAITING) > 0:
@@ -74,7 +74,7 @@ class Outbox(BaseModel):
             del self.waiting[:over]
 
 
-def _alert(study: str, title: str, changed: list[Condition]) -> Alert:
+def _alert(study: str, title: str, changed: list[WatchedCondition]) -> Alert:
     is_shared = len({each.text for each in changed}) == 1
     texts = [changed[0].text] if is_shared else [f"{c.subject}: {c.text}" for c in changed]
     if rest := len(texts[MOST_IN_FULL:]):

@@ -6,7 +6,7 @@ from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
-from ambang_pipelines.alerts.conditions import Condition, failure_condition, run_conditions
+from ambang_pipelines.alerts.conditions import WatchedCondition, failure_condition, run_conditions
 from ambang_pipelines.alerts.delivery import (
     ALERTS_VARIABLE,
     HEARTBEAT_VARIABLE,
@@ -48,7 +48,7 @@ def tell_of_failure(folder: Path) -> None:
 
 
 def tell(
-    folder: Path, conditions: Callable[[], Iterable[Condition]], *, complete: bool = False
+    folder: Path, conditions: Callable[[], Iterable[WatchedCondition]], *, complete: bool = False
 ) -> None:
     """With no address nothing is noted, so a run by hand takes no news from the scheduled one."""
     if not (urls := os.environ.get(ALERTS_VARIABLE, "").strip()):

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from rich.text import Text
 
 from ambang_pipelines.cli.console import err, listening
-from ambang_pipelines.progress import Items, Step, Steps, report
+from ambang_pipelines.progress import ItemsDone, RunBegun, StepBegun, report
 from ambang_pipelines.wording import printable
 
 BAR_WIDTH = 20
@@ -27,16 +27,16 @@ class Pace:
     begun: int = 0
     first_step_at: float = math.nan
     step_at: float = math.nan
-    items: Items | None = None
+    items: ItemsDone | None = None
     items_at: float = math.nan
 
-    def note(self, event: Steps | Step | Items, now: float) -> None:
+    def note(self, event: RunBegun | StepBegun | ItemsDone, now: float) -> None:
         match event:
-            case Steps():
+            case RunBegun():
                 self.steps, self.begun, self.first_step_at = event.total, 0, now
-            case Step():
+            case StepBegun():
                 self.begun, self.step_at, self.items = self.begun + 1, now, None
-            case Items():
+            case ItemsDone():
                 self.items_at = self.items_at if self.items and event.done else now
                 self.items = event
 
@@ -66,7 +66,7 @@ def showing_progress(first: str) -> Iterator[Callable[[str, int, int], None]]:
     pace, what, shown_at = Pace(time.monotonic()), first, time.monotonic()
 
     def advance(name: str, done: int, total: int) -> None:
-        report(Items(done, total))
+        report(ItemsDone(done, total))
         logging.getLogger("ambang").info(name)
 
     with err.status(first) as status:

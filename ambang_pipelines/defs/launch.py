@@ -15,7 +15,7 @@ from ambang_pipelines.defs.build import MAIN_JOB, build_definitions
 from ambang_pipelines.defs.instance import FROM_COMMAND, open_instance
 from ambang_pipelines.defs.steps import steps_of
 from ambang_pipelines.errors import AmbangError, InputError, mendable
-from ambang_pipelines.progress import Steps, report
+from ambang_pipelines.progress import RunBegun, report
 from ambang_pipelines.store.lock import study_lock
 from ambang_pipelines.store.manifest import part_key
 from ambang_pipelines.store.parts import is_whole
@@ -62,7 +62,7 @@ def launch(
         try:
             with open_instance(folder) as instance, _sigterm_kept():
                 # The golden check is no step that reports.
-                report(Steps(len(job.nodes) - bool(study.signals)))
+                report(RunBegun(len(job.nodes) - bool(study.signals)))
                 job.execute_in_process(config, instance=instance, tags=tags)
         except INTERRUPTS:
             record_failure(study.build, INTERRUPTED)

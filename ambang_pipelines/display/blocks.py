@@ -74,7 +74,7 @@ class Section:
 
 
 @dataclass(frozen=True)
-class Part:
+class Chapter:
     anchor: str
     title: str
     sections: Sequence[Section] = ()

@@ -17,7 +17,7 @@ from ambang_pipelines.stats.sharpe import estimate_sharpe, sharpe_ratio
 
 
 @dataclass(frozen=True)
-class Comparison:
+class BenchmarkComparison:
     """The columns of `current_readings` that bear on the benchmark."""
 
     n_compared: int = 0
@@ -32,11 +32,11 @@ class Comparison:
     excess_sequential_low: float | None = None
 
 
-def compare(live: pd.DataFrame, periods: float, risk_free: float) -> Comparison:
+def compare(live: pd.DataFrame, periods: float, risk_free: float) -> BenchmarkComparison:
     """`live` are rows of `curves`, with `periods` returns to a year."""
     shared = np.flatnonzero(live["benchmark_level"].notna() & (live["growth"].shift() != 0))
     if len(shared) < 2:
-        return Comparison()
+        return BenchmarkComparison()
     levels = live[["growth", "benchmark_level"]].to_numpy(float)[shared]
     ours, theirs = (levels[1:] / levels[:-1] - 1).T
     totals = levels[-1] / levels[0] - 1
@@ -44,7 +44,7 @@ def compare(live: pd.DataFrame, periods: float, risk_free: float) -> Comparison:
     cash, excess = risk_free / periods, estimate_sharpe(ours - theirs, periods)
     its_sharpe = sharpe_ratio(theirs - cash, periods)
     beta = np.nan if np.isnan(its_sharpe) else np.cov(ours, theirs)[0, 1] / theirs.var(ddof=1)
-    return Comparison(
+    return BenchmarkComparison(
         n_compared=len(ours),
         compared_return=totals[0],
         benchmark_return=totals[1],

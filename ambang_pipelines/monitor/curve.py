@@ -11,9 +11,9 @@ import pandas as pd
 
 from ambang_pipelines.market.calendar import Calendar
 from ambang_pipelines.market.stamps import Dates, Floats, to_dates, to_stamps
-from ambang_pipelines.monitor.comparison import Comparison, compare
+from ambang_pipelines.monitor.comparison import BenchmarkComparison, compare
 from ambang_pipelines.monitor.history import History, hash_of, history_of, return_line
-from ambang_pipelines.monitor.verdict import Reading, judge, known
+from ambang_pipelines.monitor.verdict import SharpeReading, judge, known
 from ambang_pipelines.stats.sequential import sequential_lows
 from ambang_pipelines.stats.sharpe import FEWEST_FOR_INTERVAL, estimate_sharpe
 from ambang_pipelines.study.monitor import MonitorSettings
@@ -52,10 +52,10 @@ class Curve:
         return known(estimate_sharpe(*self._excess(self.part(self.reference_from))).low)
 
     @cached_property
-    def current(self) -> Reading:
+    def current(self) -> SharpeReading:
         return self.reading(date.max)
 
-    def reading(self, through: date) -> Reading:
+    def reading(self, through: date) -> SharpeReading:
         """The verdict from the live marks up to a day. No later mark changes it."""
         marks = self.live[to_dates(self.live["date"]) <= np.datetime64(through)]
         return judge(estimate_sharpe(*self._excess(marks)), self.reference, self.monitor)
@@ -65,7 +65,7 @@ class Curve:
         return known(sequential_lows(*self._excess(self.live))[-1]) if len(self.live) > 1 else None
 
     @cached_property
-    def comparison(self) -> Comparison:
+    def comparison(self) -> BenchmarkComparison:
         periods = self.sessions_per_year / self.spacing(self.live)
         return compare(self.live, periods, self.monitor.risk_free)
 

@@ -16,8 +16,8 @@ from ambang_pipelines.monitor.history import (
     marks_until,
     with_differences,
 )
-from ambang_pipelines.monitor.streak import Entry, Streak, follow_streak
-from ambang_pipelines.monitor.verdict import DEGRADED, OK, Reading, from_summary, judge
+from ambang_pipelines.monitor.streak import LedgerEntry, Streak, follow_streak
+from ambang_pipelines.monitor.verdict import DEGRADED, OK, SharpeReading, from_summary, judge
 from ambang_pipelines.study.monitor import MonitorSettings
 
 Row = Mapping[str, Any]
@@ -91,12 +91,12 @@ class Ledger:
             then = record["marks"] if is_amendment(record) else self.marks_by_row[day]
         return not is_repriced(then, marks_until(curve.history, day))
 
-    def readings(self, curve: Curve | None) -> list[Reading]:
+    def readings(self, curve: Curve | None) -> list[SharpeReading]:
         """Each row as it counts. A strategy whose monitor is gone has no `curve`."""
         return [
             self._imported_reading(row, since[0] if is_amendment(since[0]) else row, curve)
             if row["imported"]
-            else Reading(**{field.name: row[field.name] for field in fields(Reading)})
+            else SharpeReading(**{field.name: row[field.name] for field in fields(SharpeReading)})
             for row, since in zip(self.rows, self._records_in_force, strict=True)
         ]
 
@@ -104,7 +104,7 @@ class Ledger:
         """The streak after each row, and now."""
         limits = [min(e["rules"]["retire_streak"] for e in each) for each in self._records_in_force]
         entries = [
-            Entry(row["date"], reading.verdict, self.trusts(row), limit)
+            LedgerEntry(row["date"], reading.verdict, self.trusts(row), limit)
             for row, reading, limit in zip(self.rows, self.readings(curve), limits, strict=True)
         ]
         # One that lifted only a twin's RETIRE leaves its own count as it was.
@@ -146,7 +146,7 @@ class Ledger:
             if not is_amendment(record)
         ]
 
-    def _imported_reading(self, row: Row, under: Row, curve: Curve | None) -> Reading:
+    def _imported_reading(self, row: Row, under: Row, curve: Curve | None) -> SharpeReading:
         """From its count and Sharpe ratio: the worse by the rules it came `under`, or today's."""
         rules = under["rules"]
         # Only the rows themselves hold a reference that was derived.

@@ -17,7 +17,7 @@ from ambang_pipelines.wording import clipped, listing, signed
 
 
 @dataclass(frozen=True)
-class Action:
+class NextStep:
     """As a cell, and as a sentence in which {} stands for the monitors."""
 
     cell: str
@@ -25,13 +25,13 @@ class Action:
 
 
 # The most urgent first.
-STOP, CUT, GO, UPDATE, LOOK, WAIT = ACTIONS = (
-    Action("stop trading it", "Stop trading {}."),
-    Action("cut it, or stop", "Cut the size of {}, or stop."),
-    Action("may go live", "You may go live with {}. Check `ambang gate` on the day."),
-    Action("update its marks", "Bring the marks of {} up to date, and run again."),
-    Action("see ambang gate", "Put no money on {}: `ambang gate` says what is in doubt."),
-    Action("keep paper-trading", "Keep paper-trading {}: the gate is still shut."),
+STOP, CUT, GO, UPDATE, LOOK, WAIT = NEXT_STEPS = (
+    NextStep("stop trading it", "Stop trading {}."),
+    NextStep("cut it, or stop", "Cut the size of {}, or stop."),
+    NextStep("may go live", "You may go live with {}. Check `ambang gate` on the day."),
+    NextStep("update its marks", "Bring the marks of {} up to date, and run again."),
+    NextStep("see ambang gate", "Put no money on {}: `ambang gate` says what is in doubt."),
+    NextStep("keep paper-trading", "Keep paper-trading {}: the gate is still shut."),
 )
 
 
@@ -51,7 +51,7 @@ def monitors_grid(results: Results, most: int) -> Grid:
 def monitor_steps(results: Results) -> list[str]:
     """The two most urgent things to do."""
     rows = _standings(results)
-    alike = ((action, rows.loc[rows["action"] == action, "strategy"]) for action in ACTIONS)
+    alike = ((action, rows.loc[rows["action"] == action, "strategy"]) for action in NEXT_STEPS)
     steps = [a.sentence.format(listing(map(clipped, names), 3)) for a, names in alike if len(names)]
     return steps[:2]
 
@@ -66,13 +66,13 @@ def _standings(results: Results) -> pd.DataFrame:
         for row in rows.itertuples()
     ]
     urgency = pd.DataFrame(
-        {"action": [*map(ACTIONS.index, actions)], "tone": rows["tone"].map(WORST_FIRST.index)}
+        {"action": [*map(NEXT_STEPS.index, actions)], "tone": rows["tone"].map(WORST_FIRST.index)}
     )
     order = urgency.sort_values(["action", "tone"], kind="stable").index
     return rows.assign(action=pd.Series(actions, dtype=object)).loc[order]
 
 
-def _action(row: Any, failed: set[str]) -> Action:
+def _action(row: Any, failed: set[str]) -> NextStep:
     cases = (
         (row.retired, STOP),
         (row.tone == "bad", CUT),

@@ -5,7 +5,7 @@ from typing import Any
 import pandas as pd
 
 from ambang_pipelines.display import grids as g
-from ambang_pipelines.display.blocks import Block, Figure, Fold, Part, Section, Text
+from ambang_pipelines.display.blocks import Block, Chapter, Figure, Fold, Section, Text
 from ambang_pipelines.display.charts import Tag
 from ambang_pipelines.display.finding import Finding, worst_first
 from ambang_pipelines.monitor.charts import (
@@ -74,11 +74,11 @@ _AMENDMENTS = (
 )
 
 
-def monitor_part(results: Results) -> Part:
+def monitor_chapter(results: Results) -> Chapter:
     found = monitor_findings(results)
     if not found:
         why = "No curve is monitored. Add a [[monitor]] to follow a strategy out of sample."
-        return Part("monitor", "Monitor", why_absent=why)
+        return Chapter("monitor", "Monitor", why_absent=why)
     in_full = worst_first(found)[:MOST_MONITORS]
     sections = [
         Section(f"monitor-{i}", each.subject, blocks=_monitor(results, each))
@@ -90,7 +90,7 @@ def monitor_part(results: Results) -> Part:
             "`ambang gate` shows any one's criteria."
         )
         sections.append(Section("monitor-others", "The others", lead, others))
-    return Part("monitor", "Monitor", sections)
+    return Chapter("monitor", "Monitor", sections)
 
 
 def _monitor(results: Results, finding: Finding) -> list[Block]:

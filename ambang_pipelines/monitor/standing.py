@@ -9,7 +9,7 @@ from ambang_pipelines.monitor.ledger import Ledger, Row, is_amendment, is_format
 from ambang_pipelines.monitor.rules import Rules, changed_rules, redraws_gated_curve, rule_changes
 from ambang_pipelines.monitor.streak import Streak
 from ambang_pipelines.monitor.twins import Strategies
-from ambang_pipelines.monitor.verdict import Reading
+from ambang_pipelines.monitor.verdict import SharpeReading
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,7 +42,7 @@ class Standing:
         return self.unverified is not None and not self.curve.monitor.path
 
     @cached_property
-    def readings(self) -> list[Reading]:
+    def readings(self) -> list[SharpeReading]:
         """Each ledger row as it counts."""
         return self.ledger.readings(self.curve)
 

@@ -14,7 +14,7 @@ from ambang_pipelines.monitor.verdict import DEGRADED, OK
 
 
 @dataclass(frozen=True)
-class Entry:
+class LedgerEntry:
     """A ledger row, as the streak sees it. One that is not `trusted` counts only as a strike.
 
     `limit` is the lowest that has been on record for it: raising the limit later undoes nothing.
@@ -36,11 +36,11 @@ class Streak:
 
     strikes: int = 0
     retired_on: str | None = None
-    last: Entry | None = None
+    last: LedgerEntry | None = None
 
 
 def follow_streak(
-    entries: Sequence[Entry], limit: float, lifts: Sequence[int] = ()
+    entries: Sequence[LedgerEntry], limit: float, lifts: Sequence[int] = ()
 ) -> tuple[list[Streak], Streak]:
     """The streak after each entry, and now. Entries come as they were appended, and count by date.
 
@@ -55,7 +55,7 @@ def follow_streak(
     return after, streak
 
 
-def _step(streak: Streak, entry: Entry, limit: float) -> Streak:
+def _step(streak: Streak, entry: LedgerEntry, limit: float) -> Streak:
     last = streak.last
     month_has_struck = last and last.month == entry.month and last.reading == DEGRADED
     if month_has_struck or not (entry.trusted or entry.reading == DEGRADED):

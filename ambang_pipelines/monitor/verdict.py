@@ -19,7 +19,7 @@ _NEVER = 10**9
 
 
 @dataclass(frozen=True)
-class Reading:
+class SharpeReading:
     """A verdict and its figures, named as the tables name them."""
 
     verdict: str
@@ -32,7 +32,7 @@ class Reading:
     returns_needed: int | None
 
 
-def judge(live: Sharpe, reference: float | None, monitor: MonitorSettings) -> Reading:
+def judge(live: Sharpe, reference: float | None, monitor: MonitorSettings) -> SharpeReading:
     """The first verdict that applies. Power never softens DEGRADED."""
     power = power_of(live, reference)
     applies = {
@@ -41,7 +41,7 @@ def judge(live: Sharpe, reference: float | None, monitor: MonitorSettings) -> Re
         OK: (power is not None and power >= monitor.min_power) or live.low > 0,
         UNDERPOWERED: True,
     }
-    return Reading(
+    return SharpeReading(
         verdict=next(verdict for verdict, holds in applies.items() if holds),
         n_live=live.n,
         live_sharpe=known(live.estimate),

@@ -34,7 +34,7 @@ def report_asset(tables: Sequence[Table]) -> dg.AssetsDefinition:
         duckdb: DuckDBResource,
         **stored: StoredTable,
     ) -> dg.MaterializeResult:
-        progress.report(progress.Step("report"))
+        progress.report(progress.StepBegun("report"))
         with as_failure(study.study.folder):
             published = publish(study, tables, context.run.run_id, now, duckdb.get_connection)
         contents = digest([part.sha256 for part in published.manifest.parts.values()])

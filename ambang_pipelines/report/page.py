@@ -13,9 +13,9 @@ from ambang_pipelines.audit.markouts.sections import funnel
 from ambang_pipelines.audit.markouts.tables import ENTRIES
 from ambang_pipelines.audit.preregistration.findings import preregistration_section
 from ambang_pipelines.audit.ranks import sections as ranks
-from ambang_pipelines.display.blocks import Part, Section
+from ambang_pipelines.display.blocks import Chapter, Section
 from ambang_pipelines.display.finding import Finding
-from ambang_pipelines.monitor.sections import monitor_part
+from ambang_pipelines.monitor.sections import monitor_chapter
 from ambang_pipelines.report import run_sections
 from ambang_pipelines.report.calls import calls_section
 from ambang_pipelines.report.conventions import conventions
@@ -26,7 +26,7 @@ from ambang_pipelines.signals.calls import states_confidence
 from ambang_pipelines.signals.words import NO_CONFIDENCE
 from ambang_pipelines.store.manifest import Manifest
 from ambang_pipelines.store.results import Results
-from ambang_pipelines.strategy.sections import strategy_part
+from ambang_pipelines.strategy.sections import strategy_chapter
 from ambang_pipelines.study.settings import SETTINGS_FILE, Study
 
 _OF_CONFIDENCE = (
@@ -59,12 +59,12 @@ def render_report(results: Results, manifest: Manifest) -> str:
         summary=summary,
         anchors=[each.anchor or _anchor_of(each, audit) for each in summary.cautions],
         warnings=len(run_sections.warning_texts(results)),
-        parts=[
-            Part("audit", "Audit", [s for s in audit if s.anchor not in _FINE_PRINT], no_audit),
-            monitor_part(results),
-            strategy_part(results),
-            Part("fine-print", "Further checks", fine_print, folded=True),
-            Part("run", "This run", run),
+        chapters=[
+            Chapter("audit", "Audit", [s for s in audit if s.anchor not in _FINE_PRINT], no_audit),
+            monitor_chapter(results),
+            strategy_chapter(results),
+            Chapter("fine-print", "Further checks", fine_print, folded=True),
+            Chapter("run", "This run", run),
         ],
     )
 

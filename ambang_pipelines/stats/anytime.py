@@ -29,7 +29,7 @@ def first_finite_bar(alpha: float) -> int:
 
 
 @dataclass(frozen=True, eq=False)
-class Sums:
+class GainSums:
     """Sums over n observations of a gain P and its exposure D: ΣP, ΣD, ΣP², ΣPD and ΣD²."""
 
     n: Floats

@@ -16,7 +16,7 @@ from typing import Any, get_args
 import dagster as dg
 import pandas as pd
 
-from ambang_pipelines.progress import Step, report
+from ambang_pipelines.progress import StepBegun, report
 from ambang_pipelines.store.files import digest
 from ambang_pipelines.store.input_files import InputFiles
 from ambang_pipelines.store.io_manager import TABLES, TableIOManager
@@ -67,7 +67,7 @@ def incremental(compute: Callable[..., Any], *, reuse: bool = True) -> Callable[
         context = dg.AssetExecutionContext.get()
         io: TableIOManager = context.resources.io_manager
         tables = io.tables_of(context.op_def)
-        report(Step(tables[0].name))
+        report(StepBegun(tables[0].name))
         with as_failure(io.working.study.folder):
             # Files are versioned before they are read.
             origin = _origin(context, io, arguments)

@@ -3,7 +3,7 @@
 from functools import partial
 
 from ambang_pipelines.display import grids as g
-from ambang_pipelines.display.blocks import Block, Figure, Part, Section
+from ambang_pipelines.display.blocks import Block, Chapter, Figure, Section
 from ambang_pipelines.display.calibration import (
     BAND_COLUMN,
     RELIABILITY_LEGEND,
@@ -55,14 +55,14 @@ _FIELDS = (
 _SCOPES = {"directional": "LONG and SHORT", "abstention": "NO_TRADE"}
 
 
-def strategy_part(results: Results) -> Part:
+def strategy_chapter(results: Results) -> Chapter:
     title, records = "Strategy", results.read(STRATEGY_RECORDS)
     if not results.study.strategies:
         why = "No rules are run. Add [strategies] to grade the decisions of readable rules."
-        return Part("strategy", title, why_absent=why)
+        return Chapter("strategy", title, why_absent=why)
     if records.empty:
         why = "No strategy has written a receipt yet, because there is no snapshot to decide on."
-        return Part("strategy", title, why_absent=why)
+        return Chapter("strategy", title, why_absent=why)
     names = list(records["strategy"].unique())
     sections = [_strategy(results, name, i) for i, name in enumerate(names)]
     lead = (
@@ -75,7 +75,7 @@ def strategy_part(results: Results) -> Part:
         *g.folded("Every version's record", STRATEGY_RECORDS, records, _RECORDS),
         *g.folded("The fields", SNAPSHOT_FIELDS, results.read(SNAPSHOT_FIELDS), _FIELDS),
     ]
-    return Part("strategy", title, [*sections, Section("records", "The records", lead, folds)])
+    return Chapter("strategy", title, [*sections, Section("records", "The records", lead, folds)])
 
 
 def _strategy(results: Results, name: str, place: int) -> Section:

@@ -7,7 +7,7 @@ from pydantic import Field, ValidationInfo, field_validator, model_validator
 
 from ambang_pipelines.study.bars import bar_minutes
 from ambang_pipelines.study.horizons import Horizon, HorizonSetting
-from ambang_pipelines.study.toml import Section
+from ambang_pipelines.study.toml import SettingsSection
 
 SessionClose = Literal["closing_minute", "last_regular_minute", "official"]
 Immature = Literal["pending", "terminal_print"]
@@ -18,7 +18,7 @@ DEFAULT_HORIZONS = tuple(map(Horizon, ["1h", "close", "1d", "5d"]))
 DAILY_HORIZONS = DEFAULT_HORIZONS[2:]
 
 
-class AuditSettings(Section):
+class AuditSettings(SettingsSection):
     """The defaults are those of the method."""
 
     benchmark: str = "SPY"

@@ -13,11 +13,11 @@ from ambang_pipelines.study.inputs import SignalSettings
 from ambang_pipelines.study.monitor import MonitorSettings
 from ambang_pipelines.study.settings import Study
 from ambang_pipelines.study.strategies import ReviewSettings, StrategySettings
-from ambang_pipelines.study.toml import Section
+from ambang_pipelines.study.toml import SettingsSection
 
 Settings = Mapping[str, Any]
 Purpose = Literal["holdout", "curve"]
-Reasons = Mapping[type[Section], Mapping[str, str]]
+Reasons = Mapping[type[SettingsSection], Mapping[str, str]]
 
 _STOPS = "It decides whether a run stops, and changes no number of one that finishes."
 _EXPLORES = "It shapes only exploratory tables."
@@ -74,7 +74,9 @@ HARMLESS_TO: Mapping[Purpose, Reasons] = {
 }
 
 
-def bound_settings(section: Section, purpose: Purpose, *, defaults: bool = False) -> dict[str, Any]:
+def bound_settings(
+    section: SettingsSection, purpose: Purpose, *, defaults: bool = False
+) -> dict[str, Any]:
     """The bound settings as JSON values, by names such as "audit.gate".
 
     Of a `Study`, they are all that shapes its signals and their outcomes. Of a monitor, they are
@@ -95,7 +97,7 @@ def bound_settings(section: Section, purpose: Purpose, *, defaults: bool = False
         given, field = getattr(section, name), type(section).model_fields[name]
         # Stating how the bars' prices are adjusted overrules what a vendor's layout implies.
         stated = isinstance(section, BarSettings) and name == "prices" and section.stated_prices
-        if isinstance(given, Section):
+        if isinstance(given, SettingsSection):
             inner = bound_settings(given, purpose, defaults=defaults)
             bound |= {f"{name}.{key}": each for key, each in inner.items()}
         elif defaults or stated or given != field.get_default(call_default_factory=True):

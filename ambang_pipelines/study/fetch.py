@@ -5,12 +5,12 @@ from urllib.parse import urlsplit
 
 from pydantic import Field, field_validator, model_validator
 
-from ambang_pipelines.study.toml import Section
+from ambang_pipelines.study.toml import SettingsSection
 
 VendorName = Literal["alpaca", "ccxt", "massive", "yfinance"]
 
 
-class FetchSettings(Section):
+class FetchSettings(SettingsSection):
     """With a `vendor`, every run fetches first. Keys come from the environment, never from here."""
 
     vendor: VendorName | None = None

@@ -5,10 +5,10 @@ from typing import Any, Literal, Self
 from pydantic import Field, field_validator, model_validator
 
 from ambang_pipelines.study.horizons import HorizonSetting
-from ambang_pipelines.study.toml import Section
+from ambang_pipelines.study.toml import SettingsSection
 
 
-class Hypothesis(Section):
+class Hypothesis(SettingsSection):
     """On the signals of `cut` and `band`, `estimand` at `horizon` has this `sign`.
 
     The acceptance rule: on at least `min_rows` rows of the holdout, the intervals lie beyond

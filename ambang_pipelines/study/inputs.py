@@ -7,14 +7,14 @@ from zoneinfo import ZoneInfo, available_timezones
 from pydantic import Field, field_validator, model_validator
 
 from ambang_pipelines.errors import suggest
-from ambang_pipelines.study.toml import Section
+from ambang_pipelines.study.toml import SettingsSection
 
 Means = Literal["confidence", "chance_up", "score", "factor", "forecast_return", "price_target"]
 # One date for every call, or one for each source that has one.
 TrainedUntil = date | dict[str, date] | None
 
 
-class Reading(Section):
+class Reading(SettingsSection):
     """How to read a table. Every input takes these."""
 
     timezone: str | None = None

@@ -2,10 +2,10 @@
 
 from pydantic import Field
 
-from ambang_pipelines.study.toml import Section
+from ambang_pipelines.study.toml import SettingsSection
 
 
-class ScheduleSettings(Section):
+class ScheduleSettings(SettingsSection):
     """After each session's close, or on a `cron` line."""
 
     minutes_after_close: int = Field(60, ge=0, le=720)
@@ -14,7 +14,7 @@ class ScheduleSettings(Section):
     running: bool = False
 
 
-class ComputeSettings(Section):
+class ComputeSettings(SettingsSection):
     """Threads on this machine, or the address of a Dask scheduler."""
 
     threads: int | None = Field(None, ge=1)

@@ -12,7 +12,7 @@ from typing import Any, Literal
 from pydantic import Field, field_validator
 
 from ambang_pipelines.study.strategies import LONGEST_HOURS
-from ambang_pipelines.study.toml import Section
+from ambang_pipelines.study.toml import SettingsSection
 
 LOWEST, HIGHEST = 5, 95
 
@@ -30,12 +30,12 @@ _WORD = re.compile(r"[^\W\d][\w.\-]*")
 _QUOTED = re.compile(r"\"[^\"]*\"|'[^']*'")
 
 
-class AdjustmentEntry(Section):
+class AdjustmentEntry(SettingsSection):
     when: str
     delta: int = Field(strict=True, ge=-100, le=100)
 
 
-class StrategyFile(Section):
+class StrategyFile(SettingsSection):
     """A strategy as it is written."""
 
     name: str

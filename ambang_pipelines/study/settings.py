@@ -24,12 +24,12 @@ from ambang_pipelines.study.paths import match_files
 from ambang_pipelines.study.positions import PositionSettings
 from ambang_pipelines.study.strategies import StrategySettings
 from ambang_pipelines.study.to_do import require_answers
-from ambang_pipelines.study.toml import Section, parse_toml, read_toml_text
+from ambang_pipelines.study.toml import SettingsSection, parse_toml, read_toml_text
 
 SETTINGS_FILE = "ambang.toml"
 
 
-class Study(Section):
+class Study(SettingsSection):
     """Everything a run is told. A section that is left out turns its part off."""
 
     signals: SignalSettings | None = None

@@ -8,7 +8,7 @@ from urllib.parse import urlsplit
 from pydantic import Field, field_validator, model_validator
 
 from ambang_pipelines.study.inputs import Reading
-from ambang_pipelines.study.toml import Section
+from ambang_pipelines.study.toml import SettingsSection
 
 # Ten years. It keeps every due time within the range of a timestamp.
 LONGEST_HOURS = 87_600
@@ -18,7 +18,7 @@ USUAL_MAX_AGE_HOURS = 96.0
 Hours = Annotated[float, Field(gt=0, le=LONGEST_HOURS)]
 
 
-class ReviewSettings(Section):
+class ReviewSettings(SettingsSection):
     """An OpenAI-compatible endpoint. No message here repeats a value, which might be a key."""
 
     base_url: str

@@ -25,7 +25,7 @@ _DEEP_KEY = re.compile(r"""(?:\.[ \t]*+(?:[\w-]++|"(?:[^"\\\n]|\\.)*+"|'[^'\n]*+
 _MOST_PARSED = 10**7
 
 
-class Section(BaseModel):
+class SettingsSection(BaseModel):
     """A table of a TOML file. An unknown key is an error."""
 
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)

@@ -8,7 +8,7 @@ import pytest
 import time_machine
 
 from ambang_pipelines.alerts import outbox
-from ambang_pipelines.alerts.conditions import Condition, run_conditions
+from ambang_pipelines.alerts.conditions import WatchedCondition, run_conditions
 from ambang_pipelines.alerts.telling import tell
 from ambang_pipelines.audit.advice.tables import ADVICE
 from ambang_pipelines.audit.edge.tables import ANSWERS
@@ -25,7 +25,9 @@ MONITOR = (
 
 
 def news(state, subject="", **more):
-    return Condition("topic", subject, state, f"{{}} is {state}".strip(), "Text.", True, **more)
+    return WatchedCondition(
+        "topic", subject, state, f"{{}} is {state}".strip(), "Text.", True, **more
+    )
 
 
 def say(folder, *conditions):
@@ -169,7 +171,7 @@ def test_many_subjects_share_an_alert_and_the_outbox_is_bounded(receiver, tmp_pa
 def test_a_users_text_stays_text(receiver, tmp_path, monkeypatch, format):
     monkeypatch.setenv("AMBANG_ALERTS", f"{receiver.address}?format={format}")
     name = "@everyone <!channel> [a](b) <b>c</b> \x1b[2J"
-    say(tmp_path, Condition("topic", name, "a", "{}", name, urgent=True))
+    say(tmp_path, WatchedCondition("topic", name, "a", "{}", name, urgent=True))
     (alert,) = receiver.alerts
     sent = alert["title"] + alert["message"]
     assert "everyone" in alert["message"]

@@ -13,7 +13,7 @@ from datetime import date
 import numpy as np
 from scipy.signal import lfilter
 
-from ambang_pipelines.monitor.streak import Entry, follow_streak
+from ambang_pipelines.monitor.streak import LedgerEntry, follow_streak
 from ambang_pipelines.monitor.verdict import DEGRADED, OK, judge
 from ambang_pipelines.stats.sequential import sequential_lows
 from ambang_pipelines.stats.sharpe import Sharpe, draws_for, sharpe_from_sums
@@ -88,7 +88,7 @@ def monthly_rates(shape: str, sharpe: float, paths: int) -> dict[str, float]:
     by_look = [[judge(s, REFERENCE, DEFAULTS) for s in estimates(returns[:, :n])] for n in looks]
     outcomes = []
     for readings in zip(*by_look, strict=True):
-        entries = [Entry(f"{each.n_live:07}", each.verdict) for each in readings]
+        entries = [LedgerEntry(f"{each.n_live:07}", each.verdict) for each in readings]
         outcomes.append(
             (
                 any(each.verdict == DEGRADED for each in readings),

@@ -2,11 +2,11 @@ import numpy as np
 import pytest
 from scipy.stats import ttest_1samp
 
-from ambang_pipelines.stats.anytime import Sums, anytime_bar
+from ambang_pipelines.stats.anytime import GainSums, anytime_bar
 
 
 def sums_of(p, d):
-    return Sums(*(np.array([each.sum()]) for each in (p * 0 + 1, p, d, p * p, p * d, d * d)))
+    return GainSums(*(np.array([each.sum()]) for each in (p * 0 + 1, p, d, p * p, p * d, d * d)))
 
 
 def test_the_bar_is_where_the_mixtures_likelihood_ratio_reaches_one_over_alpha():
@@ -21,7 +21,7 @@ def test_the_bar_is_where_the_mixtures_likelihood_ratio_reaches_one_over_alpha()
 def test_chance_crosses_it_under_one_time_in_twenty_however_often_it_is_read():
     gains = np.random.default_rng(0).normal(size=(2000, 500))
     n, p, pp = np.arange(1.0, 501), gains.cumsum(axis=1), (gains**2).cumsum(axis=1)
-    t = np.abs(Sums(n, p, n, pp, p, n).t())[:, 14:]
+    t = np.abs(GainSums(n, p, n, pp, p, n).t())[:, 14:]
     assert (t > anytime_bar(n[14:], 0.05)).any(axis=1).mean() < 0.05 < (t > 2.15).any(axis=1).mean()
 
 

@@ -9,7 +9,7 @@ from collections.abc import Iterable, Iterator, Sequence
 import numpy as np
 import pandas as pd
 
-from ambang_pipelines.audit.advice.rules import Rule
+from ambang_pipelines.audit.advice.rules import FollowRule
 from ambang_pipelines.audit.advice.tables import FLAT, FOLLOWING, LEARNED_GATE
 from ambang_pipelines.audit.edge.gains import ALPHA, session_gains, sessions_for_interval, so_far
 from ambang_pipelines.audit.edge.tables import GATE
@@ -20,8 +20,8 @@ WEIGHED = (FLAT, LEARNED_GATE)
 
 
 def running_following(
-    calls: pd.DataFrame, rules: Iterable[Rule], n_horizons: int, cost_bps: float
-) -> Iterator[tuple[Rule, float, pd.DataFrame]]:
+    calls: pd.DataFrame, rules: Iterable[FollowRule], n_horizons: int, cost_bps: float
+) -> Iterator[tuple[FollowRule, float, pd.DataFrame]]:
     """Each rule that is weighed, its α, and its test after every session, net of the cost."""
     for rule in (each for each in rules if each.name in WEIGHED):
         alpha = ALPHA / len(WEIGHED) / n_horizons / len(rule.grouping.names)
@@ -33,7 +33,7 @@ def running_following(
 
 
 def find_following(
-    calls: pd.DataFrame, rules: Sequence[Rule], n_horizons: int, cost_bps: float
+    calls: pd.DataFrame, rules: Sequence[FollowRule], n_horizons: int, cost_bps: float
 ) -> pd.DataFrame:
     """The `following` table, with a row for a source that a rule has not yet taken a call of."""
     found = []

@@ -13,7 +13,7 @@ from collections.abc import Iterable
 import numpy as np
 import pandas as pd
 
-from ambang_pipelines.audit.advice.rules import Rule
+from ambang_pipelines.audit.advice.rules import FollowRule
 from ambang_pipelines.audit.advice.sizing import sizes_of
 from ambang_pipelines.audit.advice.tables import PORTFOLIO, PORTFOLIO_SESSIONS
 from ambang_pipelines.market.calendar import Calendar
@@ -26,7 +26,7 @@ from ambang_pipelines.stats.sharpe import sharpe_ratio
 
 def replay(
     calls: pd.DataFrame,
-    rules: Iterable[Rule],
+    rules: Iterable[FollowRule],
     benchmark: History,
     conventions: Conventions,
     cost_bps: float,
@@ -77,7 +77,7 @@ def summarize(sessions: pd.DataFrame, calendar: Calendar) -> pd.DataFrame:
     return PORTFOLIO.typed(totals.reset_index())
 
 
-def _sessions_of(entries: pd.DataFrame, rule: Rule) -> pd.DataFrame:
+def _sessions_of(entries: pd.DataFrame, rule: FollowRule) -> pd.DataFrame:
     """Each group's sessions, which are the same under every rule, and its first entry."""
     priced = np.where(np.isnan(rule.pieces.stock), -1, rule.pieces.session).max(axis=1)
     spans = entries.assign(last=priced).groupby("group")
@@ -87,7 +87,7 @@ def _sessions_of(entries: pd.DataFrame, rule: Rule) -> pd.DataFrame:
     return rows.assign(session=rows["first"] + rows.groupby("group").cumcount())
 
 
-def _bookings(taken: pd.DataFrame, rule: Rule, calendar: Calendar) -> pd.DataFrame:
+def _bookings(taken: pd.DataFrame, rule: FollowRule, calendar: Calendar) -> pd.DataFrame:
     """Each group's `gain` and `traded` on each session before costs, from an account of 1."""
     sessions, returns = rule.pieces.session[taken.index], rule.pieces.stock[taken.index]
     growth = np.cumprod(1 + np.nan_to_num(returns), axis=1)

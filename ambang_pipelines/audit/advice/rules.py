@@ -14,7 +14,7 @@ from ambang_pipelines.study.horizons import Horizon
 
 
 @dataclass(frozen=True, eq=False)
-class Rule:
+class FollowRule:
     """One rule at one horizon, for all sources together or for each apart."""
 
     name: str
@@ -30,7 +30,7 @@ class Rule:
 
 def rules_of(
     calls: pd.DataFrame, walk_forward: pd.DataFrame, pieces: Mapping[Horizon, Pieces]
-) -> Iterator[Rule]:
+) -> Iterator[FollowRule]:
     """For the calls that take part. Until a gate or a map is learned, its rule takes no call.
 
     A call's edge is what a bet on it at even odds would make: twice its chance, less one.
@@ -47,4 +47,6 @@ def rules_of(
                 weights[GATED] = calls["gated"].to_numpy(float)
                 weights[BY_EDGE] = np.fmax(2 * chance - 1, 0).round(12)
                 weights[LEARNED_GATE] = (confidence >= gate).astype(float)
-            yield from (Rule(n, horizon, cut, grouping, u * judged) for n, u in weights.items())
+            yield from (
+                FollowRule(n, horizon, cut, grouping, u * judged) for n, u in weights.items()
+            )

@@ -21,7 +21,7 @@ from ambang_pipelines.audit.markouts.marking import MapSymbols
 from ambang_pipelines.market.conventions import Conventions
 from ambang_pipelines.market.stamps import Dates, Floats
 from ambang_pipelines.signals.sides import DIRECTIONS
-from ambang_pipelines.stats.anytime import Sums, anytime_bar
+from ambang_pipelines.stats.anytime import GainSums, anytime_bar
 from ambang_pipelines.study.horizons import Horizon
 
 ALPHA = 0.05
@@ -112,7 +112,7 @@ def so_far(gains: pd.DataFrame, question: str, n_pieces: int, alpha: float) -> p
     p, d, kept = gains["gain"], gains["exposure"], gains["n_open"] > 0
     terms = gains.assign(n=kept.astype(int), p=p, d=d, pp=p * p, pd=p * d, dd=d * d)
     totals = terms.groupby("group").cumsum()[kept]
-    sums = Sums(*(totals[name].to_numpy(float) for name in ("n", "p", "d", "pp", "pd", "dd")))
+    sums = GainSums(*(totals[name].to_numpy(float) for name in ("n", "p", "d", "pp", "pd", "dd")))
     bar = anytime_bar(sums.n, alpha)
     low, high = sums.interval(bar)
     shown = sums.n >= sessions_for_interval(n_pieces)

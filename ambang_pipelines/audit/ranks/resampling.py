@@ -183,16 +183,16 @@ class Resampler:
             self.approximate,
         )
         if self.approximate and sample.x is not None and len(sample.rows) >= FEWEST_LINEARISED:
-            sample = _Sample(sample.rows, None, spearman_pseudovalues(sample.x, sample.y))
+            sample = _Observations(sample.rows, None, spearman_pseudovalues(sample.x, sample.y))
         return estimate, [(draws, sample.statistic(units)) for draws, units in self._schemes]
 
-    def _sample(self, estimand: Rho | Average) -> "_Sample":
+    def _sample(self, estimand: Rho | Average) -> "_Observations":
         x = self._values(estimand.x) if isinstance(estimand, Rho) else None
         y = self._values(estimand.y)
         keep: Flags = ~np.isnan(y if x is None else x + y)
         if estimand.where is not None:
             keep &= self._values(estimand.where) == 1
-        return _Sample(np.flatnonzero(keep), None if x is None else x[keep], y[keep])
+        return _Observations(np.flatnonzero(keep), None if x is None else x[keep], y[keep])
 
     def _values(self, given: str | ArrayLike) -> Floats:
         values = self.rows[given] if isinstance(given, str) else pd.Series(given)
@@ -200,7 +200,7 @@ class Resampler:
             raise ValueError(f"Expected one value for each of {len(self.rows)} rows.")
         return values.to_numpy(float, na_value=np.nan)
 
-    def _enough_sessions(self, sample: "_Sample") -> bool:
+    def _enough_sessions(self, sample: "_Observations") -> bool:
         """Ten blocks' worth of sessions, and the rows that carry the estimate spread over ten."""
         block = self.block_draws.block
         own = np.flatnonzero(np.bincount(self.sessions[sample.telling_rows]))
@@ -233,7 +233,7 @@ def estimate_together(asked: Sequence[tuple[Resampler, Rho | Average]]) -> list[
 
 
 @dataclass(frozen=True, eq=False)
-class _Sample:
+class _Observations:
     """The rows of one estimand, and their values. A mean has no `x`."""
 
     rows: Indices

@@ -9,7 +9,7 @@ import pandas as pd
 from ambang_pipelines.cli.init.columns import is_named_as_outcome
 from ambang_pipelines.cli.init.markets import DEFAULT_CALENDAR
 from ambang_pipelines.cli.init.proposal import Proposal, Setting
-from ambang_pipelines.cli.init.sample import Sample
+from ambang_pipelines.cli.init.sample import BarsSample
 from ambang_pipelines.cli.init.signals import Log, source_columns
 from ambang_pipelines.signals.own_horizons import as_marked, in_order
 from ambang_pipelines.signals.read import collapse
@@ -30,7 +30,7 @@ _MOST_CELLS = 12
 _GATED_SHARE = 0.2
 
 
-def audit_lines(audit: Proposal, log: Log, bars: Sample | None) -> list[Setting]:
+def audit_lines(audit: Proposal, log: Log, bars: BarsSample | None) -> list[Setting]:
     """`audit` has its calendar already."""
     calendar = audit.settings.get("calendar", DEFAULT_CALENDAR)
     calls = _calls(log, calendar)
@@ -83,7 +83,7 @@ def _benchmark(
     return Setting("found", comment, {"benchmark": NO_BENCHMARK})
 
 
-def _spacing(bars: Sample | None) -> tuple[float, float] | None:
+def _spacing(bars: BarsSample | None) -> tuple[float, float] | None:
     """The minutes within which half of the quotes follow the last, and nine in ten."""
     if bars is None or bars.section.resolution != "quotes" or not len(gaps := bars.gaps()):
         return None
@@ -91,7 +91,7 @@ def _spacing(bars: Sample | None) -> tuple[float, float] | None:
 
 
 def _horizons(
-    calendar: str, log: Log, bars: Sample | None, spacing: tuple[float, float] | None
+    calendar: str, log: Log, bars: BarsSample | None, spacing: tuple[float, float] | None
 ) -> Setting:
     """Of the calls' own, or the usual and that in a name like pred_ret_10d: those the bars mark."""
     resolution = bars.section.settings.resolution if bars else "minute"

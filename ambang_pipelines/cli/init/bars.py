@@ -3,9 +3,9 @@
 from pathlib import Path
 
 from ambang_pipelines.cli.init.columns import price_columns
-from ambang_pipelines.cli.init.markets import Market
+from ambang_pipelines.cli.init.markets import LogMarket
 from ambang_pipelines.cli.init.proposal import UNKNOWN, Proposal, Sections, Setting, Values
-from ambang_pipelines.cli.init.sample import Sample, sample_bars
+from ambang_pipelines.cli.init.sample import BarsSample, sample_bars
 from ambang_pipelines.cli.init.signals import Log
 from ambang_pipelines.market.calendar import Calendar
 from ambang_pipelines.market.ingest.downloads import RECORD_FILE
@@ -16,8 +16,8 @@ _READING = ("timezone", "date_order", "decimal", "encoding", "sheet", "records")
 
 
 def market_sections(
-    home: Path, given: Values, log: Log, market: Market, calendar: Calendar
-) -> tuple[Sections, Sample | None]:
+    home: Path, given: Values, log: Log, market: LogMarket, calendar: Calendar
+) -> tuple[Sections, BarsSample | None]:
     """The sections, and what the bars show if there are any.
 
     With no path given, it is the study's own `bars` folder, which may be for a fetch to fill.

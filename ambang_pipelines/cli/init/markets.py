@@ -28,7 +28,7 @@ _CRYPTO = "(?i)crypto|coin|token"
 
 
 @dataclass(frozen=True, eq=False)
-class Market:
+class LogMarket:
     """`name` is that of its subfolder, and `rows` picks its rows of the log.
 
     `prices` has the `[bars]` settings of a symbol whose prices are one column of a shared file.
@@ -40,7 +40,7 @@ class Market:
     prices: tuple[Setting, ...] = ()
 
 
-def markets_of(log: Log, home: Path, bars: str | None) -> list[Market]:
+def markets_of(log: Log, home: Path, bars: str | None) -> list[LogMarket]:
     """The first also takes the rows that are of no market."""
     called = log.raw["symbol"]
     if bars and 0 < called.nunique() <= _MOST_ASSETS and (assets := _assets(home, bars, called)):
@@ -61,11 +61,11 @@ def markets_of(log: Log, home: Path, bars: str | None) -> list[Market]:
             comment = f'These look like coins. If they are stocks or funds, "{DEFAULT_CALENDAR}".'
             line = Setting("question", comment, line.values)
         folder = {CONTINUOUS: "crypto", DEFAULT_CALENDAR: "us"}.get(name, name.lower())
-        markets.append(Market(folder, line, calendars == name))
+        markets.append(LogMarket(folder, line, calendars == name))
     return markets
 
 
-def condition_of(market: Market, markets: list[Market], log: Log) -> str:
+def condition_of(market: LogMarket, markets: list[LogMarket], log: Log) -> str:
     """A `where` for one of several markets. Every row of the log meets exactly one of them."""
     named = pd.concat([each.rows for each in markets[1:]], axis=1).any(axis=1)
     is_first, classes = market is markets[0], log.raw["asset_class"]
@@ -101,7 +101,7 @@ def _calendar(name: str, reason: str) -> Setting:
     return Setting("found", reason, {"calendar": name})
 
 
-def _assets(home: Path, bars: str, called: pd.Series) -> list[Market]:
+def _assets(home: Path, bars: str, called: pd.Series) -> list[LogMarket]:
     """A study for each symbol, where one file has columns such as gold_price and bitcoin_price."""
     files = match_files(home, bars)
     if len(files) != 1:
@@ -136,5 +136,5 @@ def _assets(home: Path, bars: str, called: pd.Series) -> list[Market]:
             Setting("given", f"The prices of {symbol}.", {"columns": {"close": price}}),
             Setting("given", "", {"constants": {"symbol": symbol}}),
         )
-        markets.append(Market(name_key(symbol), calendar, called == symbol, prices))
+        markets.append(LogMarket(name_key(symbol), calendar, called == symbol, prices))
     return markets

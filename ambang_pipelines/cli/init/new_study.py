@@ -8,7 +8,7 @@ from pathlib import Path
 
 from ambang_pipelines.cli.init.audit import audit_lines, monitor_lines
 from ambang_pipelines.cli.init.bars import market_sections
-from ambang_pipelines.cli.init.markets import DEFAULT_CALENDAR, Market, condition_of, markets_of
+from ambang_pipelines.cli.init.markets import DEFAULT_CALENDAR, LogMarket, condition_of, markets_of
 from ambang_pipelines.cli.init.proposal import Proposal, Sections, Setting, Values
 from ambang_pipelines.cli.init.signals import Log, infer_signals
 from ambang_pipelines.errors import InputError, suggest
@@ -79,7 +79,9 @@ def both(rows: str | None, where: str | None) -> str | None:
     return f"({where}) AND {rows}" if rows and where else rows or where
 
 
-def _share(folder: Path, given: Values, log: Log, market: Market, markets: list[Market]) -> Plan:
+def _share(
+    folder: Path, given: Values, log: Log, market: LogMarket, markets: list[LogMarket]
+) -> Plan:
     """The whole log's settings hold for each market, so that all of them read it alike."""
     with _existing(folder):
         values, rows = own_values(folder, given), condition_of(market, markets, log)
@@ -100,7 +102,7 @@ def _share(folder: Path, given: Values, log: Log, market: Market, markets: list[
         return Plan(folder, _sections(folder.resolve(), values, own, market), rows)
 
 
-def _sections(home: Path, given: Values, log: Log, market: Market) -> Sections:
+def _sections(home: Path, given: Values, log: Log, market: LogMarket) -> Sections:
     audit = Proposal("audit", given)
     audit.add(market.calendar)
     calendar = get_calendar(audit.settings.get("calendar", DEFAULT_CALENDAR))

@@ -17,7 +17,7 @@ from ambang_pipelines.market.ingest.clock_checks import check_clocks
 from ambang_pipelines.market.ingest.days import stamp_of
 from ambang_pipelines.market.ingest.file_symbols import symbol_of
 from ambang_pipelines.market.ingest.layouts import holds_no_bars
-from ambang_pipelines.market.ingest.section import Section, section_of
+from ambang_pipelines.market.ingest.section import BarsSection, section_of
 from ambang_pipelines.market.ingest.source import read_source
 from ambang_pipelines.market.ingest.times import WrongSetting
 from ambang_pipelines.market.stamps import MINUTE
@@ -39,10 +39,10 @@ _EVIDENCE = {
 
 
 @dataclass(frozen=True)
-class Sample:
+class BarsSample:
     """`symbols` are all that the bars hold, and none where the sample can't tell."""
 
-    section: Section
+    section: BarsSection
     symbols: frozenset[str]
 
     @property
@@ -58,7 +58,7 @@ class Sample:
         return np.concatenate(gaps)
 
 
-def sample_bars(home: Path, bars: Proposal, calendar: Calendar) -> Sample | None:
+def sample_bars(home: Path, bars: Proposal, calendar: Calendar) -> BarsSample | None:
     """Add to `bars` what the files need. None if no setting gets them read."""
     files = require_files(home, bars.settings["path"], "bars")
     names = {file: name for file in files if not holds_no_bars(name := shown(home, file))}
@@ -83,10 +83,10 @@ def sample_bars(home: Path, bars: Proposal, calendar: Calendar) -> Sample | None
         comment = "The bars' times have no offset, and their hours don't show their zone."
         lines["timezone"] = Setting("question", comment, lines["timezone"].values)
     bars.add(*lines.values(), _prices(section))
-    return Sample(section, _symbols(section, [*names.values()]))
+    return BarsSample(section, _symbols(section, [*names.values()]))
 
 
-def _read(files: dict[Path, str], settings: BarSettings, calendar: Calendar) -> Section:
+def _read(files: dict[Path, str], settings: BarSettings, calendar: Calendar) -> BarsSection:
     accounts = {file: Account(name) for file, name in files.items()}
 
     def parts() -> Iterator[tuple[Bars, Account]]:
@@ -111,7 +111,7 @@ def _mends(error: InputError) -> dict[str, Setting]:
     return {key: Setting("found", _EVIDENCE[key], {key: value}) for key, value in values.items()}
 
 
-def _prices(section: Section) -> Setting | None:
+def _prices(section: BarsSection) -> Setting | None:
     """What trades around the clock seldom has splits or dividends."""
     if section.calendar.is_continuous and not any(each.actions for each in section.accounts):
         return None
@@ -127,7 +127,7 @@ def _prices(section: Section) -> Setting | None:
     return Setting("question", comment, {"prices": likeliest})
 
 
-def _symbols(section: Section, files: list[str]) -> frozenset[str]:
+def _symbols(section: BarsSection, files: list[str]) -> frozenset[str]:
     """From the sample if that was all there is, or else from the files' names."""
     is_whole = all(account.n_bars <= _BARS_A_FILE for account in section.accounts)
     if is_whole and len(files) == len(section.accounts):

@@ -12,7 +12,7 @@ from ambang_pipelines.market.ingest.actions_table import actions_table
 from ambang_pipelines.market.ingest.dividends import settle_dividends
 from ambang_pipelines.market.ingest.layouts import RAW
 from ambang_pipelines.market.ingest.row_warnings import row_warnings
-from ambang_pipelines.market.ingest.section import Section
+from ambang_pipelines.market.ingest.section import BarsSection
 from ambang_pipelines.market.ingest.splits import check_splits
 from ambang_pipelines.market.stamps import Indices
 from ambang_pipelines.study.bars import PriceBasis
@@ -24,7 +24,7 @@ _ADJUSTS_FOR = {"raw": set(), "split_adjusted": {"split"}, "adjusted": {"split",
 
 
 def check_prices(
-    sections: Sequence[Section], listed: Sequence[ListedAction], dividends: DividendBasis | None
+    sections: Sequence[BarsSection], listed: Sequence[ListedAction], dividends: DividendBasis | None
 ) -> tuple[list[PriceBasis], pd.DataFrame, list[str]]:
     """Each section's price basis, the `actions` table that fits them, and the warnings."""
     carried = [
@@ -51,7 +51,7 @@ def possible_prices(accounts: Sequence[Account]) -> dict[PriceBasis, Account]:
     return options
 
 
-def _price_basis(section: Section, actions: Sequence[ListedAction]) -> PriceBasis:
+def _price_basis(section: BarsSection, actions: Sequence[ListedAction]) -> PriceBasis:
     """The setting, or else the layouts'. Where they leave doubt that an action turns on, ask."""
     if stated := section.settings.stated_prices:
         return stated
@@ -72,7 +72,7 @@ def _price_basis(section: Section, actions: Sequence[ListedAction]) -> PriceBasi
     return next(iter(options), "raw")
 
 
-def _bar_warnings(section: Section, actions: pd.DataFrame, prices: PriceBasis) -> list[str]:
+def _bar_warnings(section: BarsSection, actions: pd.DataFrame, prices: PriceBasis) -> list[str]:
     found = (
         _no_bars(section),
         *row_warnings(section),
@@ -86,7 +86,7 @@ def _bar_warnings(section: Section, actions: pd.DataFrame, prices: PriceBasis) -
     return [warning for warning in found if warning]
 
 
-def _no_bars(section: Section) -> str | None:
+def _no_bars(section: BarsSection) -> str | None:
     if section.summaries:
         return None
     settings = (
@@ -95,7 +95,7 @@ def _no_bars(section: Section) -> str | None:
     return f"There are no {section.settings.resolution} bars. Check {settings}{section.under}."
 
 
-def _other_basis(section: Section, prices: PriceBasis) -> str | None:
+def _other_basis(section: BarsSection, prices: PriceBasis) -> str | None:
     others = [each for each in section.accounts if each.prices and prices not in each.prices]
     if not others:
         return None
@@ -106,7 +106,9 @@ def _other_basis(section: Section, prices: PriceBasis) -> str | None:
     )
 
 
-def _unlisted_dividends(section: Section, actions: pd.DataFrame, prices: PriceBasis) -> str | None:
+def _unlisted_dividends(
+    section: BarsSection, actions: pd.DataFrame, prices: PriceBasis
+) -> str | None:
     """Official closes are adjusted by the minute bars' actions, so only [bars] is asked."""
     paying = {symbol for account in section.accounts for symbol in account.adjusted_for}
     explains = (actions["type"] == "dividend") | (prices == "raw")
@@ -119,7 +121,7 @@ def _unlisted_dividends(section: Section, actions: pd.DataFrame, prices: PriceBa
     )
 
 
-def _stray_actions(section: Section, actions: pd.DataFrame) -> str | None:
+def _stray_actions(section: BarsSection, actions: pd.DataFrame) -> str | None:
     """Actions of other stocks are usual. Not so if none fits, or one is a near miss."""
     listed = set(actions["symbol"])
     strays, spellings = listed - section.summaries.keys(), set(map(_letters, section.summaries))
@@ -137,14 +139,14 @@ def _letters(symbol: str) -> str:
     return "".join(filter(str.isalnum, symbol.split(":")[-1]))
 
 
-def _lost_opens(section: Section) -> str | None:
+def _lost_opens(section: BarsSection) -> str | None:
     without = [symbol for symbol, summary in section.summaries.items() if not summary.has_opens]
     if len(without) in (0, len(section.summaries)) or section.kind == "daily_bars":
         return None
     return f"There are closes alone for {listing(without)}, so every signal is entered at a close."
 
 
-def _no_regular_hours(section: Section) -> str | None:
+def _no_regular_hours(section: BarsSection) -> str | None:
     closed = [symbol for symbol, summary in section.summaries.items() if not summary.runs]
     if not closed:
         return None
@@ -154,7 +156,7 @@ def _no_regular_hours(section: Section) -> str | None:
     )
 
 
-def _missing_sessions(section: Section) -> str | None:
+def _missing_sessions(section: BarsSection) -> str | None:
     """Symbols that lack the same sessions are named together, the largest group first."""
     daily, alike = section.settings.resolution == "daily", dict[bytes, list[str]]()
     for symbol, summary in section.summaries.items():
@@ -180,7 +182,7 @@ def _missing_sessions(section: Section) -> str | None:
     )
 
 
-def _dates(sessions: Indices, section: Section) -> str:
+def _dates(sessions: Indices, section: BarsSection) -> str:
     runs = np.split(sessions, np.flatnonzero(np.diff(sessions) > 1) + 1)
     spans = (" to ".join(dict.fromkeys(map(section.date, run[[0, -1]]))) for run in runs)
     return listing(spans, most=3)

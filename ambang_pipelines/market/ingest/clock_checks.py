@@ -7,7 +7,7 @@ import pandas as pd
 
 from ambang_pipelines.errors import InputError
 from ambang_pipelines.market.ingest.clock import Clock, Shift
-from ambang_pipelines.market.ingest.section import Section
+from ambang_pipelines.market.ingest.section import BarsSection
 from ambang_pipelines.market.ingest.times import WrongSetting
 from ambang_pipelines.market.stamps import MINUTE, Stamps, to_times
 from ambang_pipelines.study.bars import bar_minutes, resolution_of
@@ -21,7 +21,7 @@ _LIKELY_ZONES = """UTC America/New_York America/Chicago America/Denver America/L
     Asia/Singapore Asia/Tokyo Australia/Sydney Etc/GMT+5 Etc/GMT+4""".split()  # noqa: SIM905
 
 
-def check_clocks(section: Section) -> None:
+def check_clocks(section: BarsSection) -> None:
     checks = {"resolution": _check_resolution, "timezone": _check_zone, "stamp": _check_stamp}
     if bar_minutes(section.settings.resolution) > 1:
         # An hourly bar that is stamped at its wrong end also looks like one from the next zone.
@@ -31,7 +31,7 @@ def check_clocks(section: Section) -> None:
             check(section)
 
 
-def _check_resolution(section: Section) -> None:
+def _check_resolution(section: BarsSection) -> None:
     unread = {each.other_minutes: each.file for each in section.accounts if each.other_minutes}
     if not section.summaries and (finest := min(unread, default=_A_DAY + 1)) <= _A_DAY:
         size = resolution_of(finest)
@@ -64,7 +64,7 @@ def _check_resolution(section: Section) -> None:
             raise WrongSetting(problem, mend, "resolution", size)
 
 
-def _check_zone(section: Section) -> None:
+def _check_zone(section: BarsSection) -> None:
     shifted = [symbol for symbol, summary in section.summaries.items() if summary.clock.shifts]
     if not shifted:
         return
@@ -86,7 +86,7 @@ def _check_zone(section: Section) -> None:
     raise WrongSetting(problem, mend, "timezone" if source.zone else "ignore_offsets", zone)
 
 
-def _fitting_zone(section: Section, shifts: tuple[Shift, ...], read_in: str) -> str | None:
+def _fitting_zone(section: BarsSection, shifts: tuple[Shift, ...], read_in: str) -> str | None:
     """A zone whose clock shows, at each true open, what the file shows."""
     opens = section.calendar.opens[[end for shift in shifts for end in (shift.first, shift.last)]]
     late = np.repeat([shift.minutes * MINUTE for shift in shifts], 2)
@@ -99,7 +99,7 @@ def _wall(stamps: Stamps, zone: str) -> pd.DatetimeIndex:
     return to_times(stamps).tz_convert(zone).tz_localize(None)
 
 
-def _check_stamp(section: Section) -> None:
+def _check_stamp(section: BarsSection) -> None:
     """One symbol must be off for three sessions. All of them together need only one."""
     closing = section.settings.stamp == "close"
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from ambang_pipelines.market.currencies import MINOR_UNITS, QUOTED_IN
 from ambang_pipelines.market.ingest.actions import ListedAction
-from ambang_pipelines.market.ingest.section import Section
+from ambang_pipelines.market.ingest.section import BarsSection
 from ambang_pipelines.study.bars import PriceBasis
 from ambang_pipelines.wording import count
 
@@ -16,7 +16,7 @@ _LEAST_YIELD = 0.001
 
 def settle_dividends(
     actions: Sequence[ListedAction],
-    section: Section,
+    section: BarsSection,
     prices: PriceBasis,
     listed: Sequence[ListedAction] = (),
 ) -> tuple[list[ListedAction], list[str]]:
@@ -51,7 +51,7 @@ def settle_dividends(
     return [action for action in actions if action not in dropped], warnings
 
 
-def _currency_doubt(dividend: ListedAction, section: Section) -> tuple[bool, str | None]:
+def _currency_doubt(dividend: ListedAction, section: BarsSection) -> tuple[bool, str | None]:
     """Whether it is left out, and the warning."""
     name, currency = section.calendar.name, dividend.currency
     home = QUOTED_IN.get(name)
@@ -72,7 +72,7 @@ def _currency_doubt(dividend: ListedAction, section: Section) -> tuple[bool, str
 
 
 def _gain_doubt(
-    dividend: ListedAction, gain: float, section: Section, prices: PriceBasis
+    dividend: ListedAction, gain: float, section: BarsSection, prices: PriceBasis
 ) -> tuple[bool, str | None]:
     """Whether the dividend includes the capital gain of its row, as Yahoo's may."""
     if not section.spans(dividend):
@@ -104,7 +104,7 @@ def _paid(dividend: ListedAction) -> str:
     )
 
 
-def _closes_around(dividend: ListedAction, section: Section) -> tuple[float, float]:
+def _closes_around(dividend: ListedAction, section: BarsSection) -> tuple[float, float]:
     """The last close before the ex-date, and that of the first session from it on."""
     bars, calendar = section.load(dividend.symbol), section.calendar
     sessions = section.summaries[dividend.symbol].around(

@@ -14,7 +14,7 @@ from ambang_pipelines.market.ingest.clock_checks import check_clocks
 from ambang_pipelines.market.ingest.days import stamp_of
 from ambang_pipelines.market.ingest.file_symbols import symbol_of
 from ambang_pipelines.market.ingest.layouts import holds_no_bars
-from ambang_pipelines.market.ingest.section import Section, section_of
+from ambang_pipelines.market.ingest.section import BarsSection, section_of
 from ambang_pipelines.market.ingest.source import read_source
 from ambang_pipelines.market.ingest.times import WrongSetting
 from ambang_pipelines.market.symbols import canonical
@@ -81,7 +81,9 @@ def inspect_bars(folder: Path, path: str, calendar: Calendar) -> Inspection:
         return found
 
 
-def _read(folder: Path, files: list[Path], settings: BarSettings, calendar: Calendar) -> Section:
+def _read(
+    folder: Path, files: list[Path], settings: BarSettings, calendar: Calendar
+) -> BarsSection:
     def start_of(file: Path, account: Account) -> Iterator[Bars]:
         n_bars = 0
         for part in read_source(file, account, settings, "bars", calendar, stamp_of(None)):
@@ -112,7 +114,7 @@ _REASONS = {
 }
 
 
-def _conclude(section: Section, found: Inspection) -> None:
+def _conclude(section: BarsSection, found: Inspection) -> None:
     read = [account for account in section.accounts if account.n_rows]
     found.layouts = tuple(dict.fromkeys(account.layout for account in read))
     found.resolution = section.resolution if section.summaries else None

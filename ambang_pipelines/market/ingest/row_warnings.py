@@ -4,18 +4,18 @@ import numpy as np
 
 from ambang_pipelines.market.ingest.days import closed_days_advice, extra_sessions_advice
 from ambang_pipelines.market.ingest.file_symbols import symbol_of
-from ambang_pipelines.market.ingest.section import Section
+from ambang_pipelines.market.ingest.section import BarsSection
 from ambang_pipelines.market.stamps import DAY
 from ambang_pipelines.market.symbols import canonical, screen
 from ambang_pipelines.wording import count, listing
 
 
-def row_warnings(section: Section) -> list[str | None]:
+def row_warnings(section: BarsSection) -> list[str | None]:
     checks = _rejections, _no_trades, _bad_opens, _closed_days, _utc_days, _own_days, _other_sizes
     return [each(section) for each in checks]
 
 
-def _rejections(section: Section) -> str | None:
+def _rejections(section: BarsSection) -> str | None:
     faulty = [account for account in section.settled if account.n_rejected]
     if not faulty:
         return None
@@ -27,7 +27,7 @@ def _rejections(section: Section) -> str | None:
     )
 
 
-def _no_trades(section: Section) -> str | None:
+def _no_trades(section: BarsSection) -> str | None:
     """A minute with no trade is ordinary, and a session of them shows as missing."""
     idle = {
         s: sum(each.no_trades.values()) for s, each in section.left_out.items() if each.no_trades
@@ -40,7 +40,7 @@ def _no_trades(section: Section) -> str | None:
     )
 
 
-def _bad_opens(section: Section) -> str | None:
+def _bad_opens(section: BarsSection) -> str | None:
     faulty = [account for account in section.accounts if account.n_bad_opens]
     if not faulty or section.resolution == "closes" or section.kind == "daily_bars":
         return None
@@ -51,7 +51,7 @@ def _bad_opens(section: Section) -> str | None:
     )
 
 
-def _closed_days(section: Section) -> str | None:
+def _closed_days(section: BarsSection) -> str | None:
     """Minute bars of such a day are kept, and count as extended hours."""
     name = section.calendar.name
     busy = {s: each.closed_days for s, each in section.summaries.items() if each.closed_days}
@@ -65,7 +65,7 @@ def _closed_days(section: Section) -> str | None:
     )
 
 
-def _own_days(section: Section) -> str | None:
+def _own_days(section: BarsSection) -> str | None:
     files = [account.file for account in section.accounts if account.own_days]
     if not files:
         return None
@@ -76,7 +76,7 @@ def _own_days(section: Section) -> str | None:
     )
 
 
-def _other_sizes(section: Section) -> str | None:
+def _other_sizes(section: BarsSection) -> str | None:
     unread = (each.file for each in section.accounts if each.other_minutes is not None)
     symbols = {canonical(symbol_of(file) or file, section.calendar.name) for file in unread}
     if not (lacking := sorted(symbols - section.summaries.keys())):
@@ -87,7 +87,7 @@ def _other_sizes(section: Section) -> str | None:
     )
 
 
-def _utc_days(section: Section) -> str | None:
+def _utc_days(section: BarsSection) -> str | None:
     files = [account.file for account in section.accounts if account.utc_days]
     if not files or np.median(section.calendar.closes - section.calendar.opens) >= DAY:
         return None

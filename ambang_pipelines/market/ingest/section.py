@@ -19,7 +19,7 @@ from ambang_pipelines.study.bars import BarSettings
 
 
 @dataclass(frozen=True, eq=False)
-class Section:
+class BarsSection:
     """`sources` has each symbol's first file. `downloads` has the sessions that were fetched.
 
     `load` reads a symbol's bars, for the rare doubt that its summary can't settle.
@@ -98,7 +98,7 @@ def section_of(
     settings: BarSettings,
     calendar: Calendar,
     section: str,
-) -> tuple[Section, dict[str, Bars]]:
+) -> tuple[BarsSection, dict[str, Bars]]:
     """Merge and summarize parts that fit in memory together."""
     by_symbol: dict[str, list[tuple[Bars, Account]]] = {}
     for part, account in parts:
@@ -112,7 +112,7 @@ def section_of(
             settings.resolution,
         )
     sources = {symbol: each[0][1] for symbol, each in by_symbol.items()}
-    made = Section(
+    made = BarsSection(
         section, settings, calendar, accounts, summaries, sources, left_out, bars.__getitem__
     )
     return made, bars

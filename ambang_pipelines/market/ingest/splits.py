@@ -12,7 +12,7 @@ import pandas as pd
 
 from ambang_pipelines.errors import InputError
 from ambang_pipelines.market.currencies import MINOR_UNITS, QUOTED_IN
-from ambang_pipelines.market.ingest.section import Section
+from ambang_pipelines.market.ingest.section import BarsSection
 from ambang_pipelines.market.ingest.summary import SMALLEST_JUMP
 from ambang_pipelines.market.ingest.times import WrongSetting
 from ambang_pipelines.market.ingest.untradable import OTHER_UNITS
@@ -49,7 +49,7 @@ class _Night:
         return self.until - self.since > _LONG_GAP
 
 
-def check_splits(section: Section, actions: pd.DataFrame, prices: PriceBasis) -> list[str]:
+def check_splits(section: BarsSection, actions: pd.DataFrame, prices: PriceBasis) -> list[str]:
     """Stops where a listed split contradicts the prices. Warns of what no listed split explains."""
     splits = actions[(actions["type"] == "split") & actions["symbol"].isin(list(section.summaries))]
     by_symbol = dict(list(splits.groupby("symbol")))
@@ -73,7 +73,7 @@ def check_splits(section: Section, actions: pd.DataFrame, prices: PriceBasis) ->
     return _warnings([] if section.calendar.is_continuous else unlisted, reused, prices)
 
 
-def _nights(section: Section, symbol: str, splits: pd.DataFrame | None) -> list[_Night]:
+def _nights(section: BarsSection, symbol: str, splits: pd.DataFrame | None) -> list[_Night]:
     summary = section.summaries[symbol]
     jumps = {session: (before, after) for session, before, after in summary.jumps}
     listed: dict[int, list[Any]] = {session: [] for session, *prices in summary.jumps}
@@ -88,7 +88,7 @@ def _nights(section: Section, symbol: str, splits: pd.DataFrame | None) -> list[
     return nights
 
 
-def _was_absent(night: _Night, section: Section) -> bool:
+def _was_absent(night: _Night, section: BarsSection) -> bool:
     """Whether the symbol has no bars on sessions that it should have, and that others do."""
     missing = section.missing(night.symbol)
     gap = missing[(missing > night.since) & (missing < night.until)]
@@ -101,7 +101,7 @@ def _is_near(move: float, expected: float, split: Any) -> bool:
     return room >= SMALLEST_JUMP and abs(move - expected) < room
 
 
-def _require_shown(night: _Night, nights: list[_Night], section: Section) -> None:
+def _require_shown(night: _Night, nights: list[_Night], section: BarsSection) -> None:
     for split in reversed(night.splits):
         own = log(split.value)
         if _is_near(night.drop, night.listed, split):
@@ -132,7 +132,7 @@ def _require_shown(night: _Night, nights: list[_Night], section: Section) -> Non
         )
 
 
-def _require_hidden(night: _Night, _: list[_Night], section: Section) -> None:
+def _require_hidden(night: _Night, _: list[_Night], section: BarsSection) -> None:
     for split in night.splits:
         if _is_near(night.drop, log(split.value), split):
             raise WrongSetting(
@@ -145,7 +145,7 @@ def _require_hidden(night: _Night, _: list[_Night], section: Section) -> None:
             )
 
 
-def _require_same_units(night: _Night, unexplained: float, section: Section) -> None:
+def _require_same_units(night: _Night, unexplained: float, section: BarsSection) -> None:
     """Where prices are quoted in hundredths, a move of 100 times is seldom a split."""
     name = section.calendar.name
     if name in MINOR_UNITS and abs(abs(unexplained) - log(100)) < log(100 / OTHER_UNITS):
@@ -176,7 +176,7 @@ def _listing(split: Any) -> str:
     )
 
 
-def _evidence(night: _Night, section: Section) -> str:
+def _evidence(night: _Night, section: BarsSection) -> str:
     if night.before is None:
         return f"it hardly moves from {section.date(night.since)} to {section.date(night.until)}"
     return f"it goes from {_move(night)}"

@@ -19,7 +19,7 @@ from ambang_pipelines.market.ingest.clock_checks import check_clocks
 from ambang_pipelines.market.ingest.days import stamp_of
 from ambang_pipelines.market.ingest.downloads import downloaded_sessions
 from ambang_pipelines.market.ingest.layouts import holds_no_bars
-from ambang_pipelines.market.ingest.section import Section
+from ambang_pipelines.market.ingest.section import BarsSection
 from ambang_pipelines.market.stamps import NO_STAMP, to_times
 from ambang_pipelines.market.tables import ACTIONS, BAR_FILES, BAR_SOURCES
 from ambang_pipelines.reading import read_files
@@ -58,12 +58,12 @@ def ingest(
 
 def _section(
     study: Study, kind: Kind, pool: Pool, connect: Connect, now: int
-) -> tuple[Section, SectionIndex]:
+) -> tuple[BarsSection, SectionIndex]:
     settings, calendar = getattr(study, kind), audit_calendar(study.audit)
     cache = BarCache(study.folder, study.build, kind, settings, calendar, connect, now)
     index = cache.update(_files(study, kind, settings), pool)
     accounts = {account.file: account for account in index.accounts}
-    section = Section(
+    section = BarsSection(
         kind=kind,
         settings=settings,
         calendar=calendar,
@@ -107,7 +107,7 @@ def _listed(study: Study, among_bars: set[str]) -> list[ListedAction]:
     return listed_in(read_files(folder, files, settings, "actions"), audit_calendar(study.audit))
 
 
-def _bar_files(section: Section, index: SectionIndex, prices: PriceBasis) -> pd.DataFrame:
+def _bar_files(section: BarsSection, index: SectionIndex, prices: PriceBasis) -> pd.DataFrame:
     summaries, closes = section.summaries.values(), section.calendar.closes
     reached = {symbol: closes[each[-1]] for symbol, each in section.downloads.items() if len(each)}
     # Bars from elsewhere can go on past the download, and nothing is known of where they end.
@@ -130,7 +130,7 @@ def _bar_files(section: Section, index: SectionIndex, prices: PriceBasis) -> pd.
     return BAR_FILES.typed(pd.DataFrame(columns))
 
 
-def _bar_sources(section: Section) -> list[dict[str, Any]]:
+def _bar_sources(section: BarsSection) -> list[dict[str, Any]]:
     repeats: Counter[str] = Counter()
     for left_out in section.left_out.values():
         repeats.update(left_out.repeats)

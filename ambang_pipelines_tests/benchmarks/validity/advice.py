@@ -12,7 +12,7 @@ import pandas as pd
 from ambang_pipelines.audit.advice.deciding import advise
 from ambang_pipelines.audit.advice.following import find_following, running_following
 from ambang_pipelines.audit.advice.learning import learn
-from ambang_pipelines.audit.advice.rules import Rule, rules_of
+from ambang_pipelines.audit.advice.rules import FollowRule, rules_of
 from ambang_pipelines.audit.advice.tables import FOLLOW
 from ambang_pipelines.audit.edge.calls import taking_part
 from ambang_pipelines.audit.edge.tables import EDGE_SESSIONS
@@ -86,7 +86,7 @@ def advice_on(book: Book) -> pd.DataFrame:
     return advise(following, thresholds, judge_edge(calls, EDGE_SESSIONS.empty(), HORIZONS), 0)
 
 
-def _rules(book: Book) -> tuple[pd.DataFrame, list[Rule], pd.DataFrame]:
+def _rules(book: Book) -> tuple[pd.DataFrame, list[FollowRule], pd.DataFrame]:
     calls, pieces = books.calls_and_pieces(book, HORIZONS)
     markouts = pd.concat(books.markouts_of(book, horizon) for horizon in HORIZONS)
     walk_forward, thresholds, *_ = learn(calls, markouts, HORIZONS, AUDIT, is_probability=True)

@@ -11,7 +11,7 @@ from statistics import NormalDist
 import numpy as np
 import pandas as pd
 
-from ambang_pipelines.audit.analyses.cuts.estimates import SMALL, Cells, ranks_within
+from ambang_pipelines.audit.analyses.cuts.estimates import SMALL, CellEstimates, ranks_within
 from ambang_pipelines.audit.ranks.labels import ESTIMANDS_AND_MEAN, POSITIVE
 from ambang_pipelines.audit.ranks.resampling import Average, Estimate
 from ambang_pipelines.audit.ranks.sample import Row, Sample
@@ -27,7 +27,7 @@ def leaderboard(cut_table: pd.DataFrame) -> pd.DataFrame:
     return ranked.assign(rank=rank).sort_values(["estimand", "rank"], ascending=[False, True])
 
 
-def differences(sample: Sample, cells: Cells) -> pd.DataFrame:
+def differences(sample: Sample, cells: CellEstimates) -> pd.DataFrame:
     """Every pair of the largest cells that are not small, the higher estimate first."""
     rows: list[Row] = []
     for estimand in ESTIMANDS_AND_MEAN:
@@ -54,7 +54,7 @@ def _is_distinct(gap: Estimate, pairs: int) -> bool:
     return bool(gap.value > NormalDist().inv_cdf(1 - 0.025 / pairs) * error)
 
 
-def within_cells(sample: Sample, cells: Cells) -> pd.DataFrame:
+def within_cells(sample: Sample, cells: CellEstimates) -> pd.DataFrame:
     """ρ on ranks taken within each cell, so that how a model uses the scale is no matter.
 
     The ranks are those of the whole sample, and are not taken again in each resample.

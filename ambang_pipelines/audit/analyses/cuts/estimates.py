@@ -32,7 +32,7 @@ MOST_RESAMPLED = 100
 
 
 @dataclass(frozen=True, eq=False)
-class Cells:
+class CellEstimates:
     """A cut of one sample: each priced row's cell, and the estimates of the resampled cells."""
 
     cut: Cut
@@ -40,7 +40,7 @@ class Cells:
     estimates: dict[int, dict[str, Estimate]]
 
 
-def estimate_cells(sample: Sample, cuts: Sequence[Cut]) -> list[Cells]:
+def estimate_cells(sample: Sample, cuts: Sequence[Cut]) -> list[CellEstimates]:
     """Every cut from one set of draws. Each is in the order of the sample's markouts."""
     codes = {cut: cut.codes[sample.is_priced] for cut in cuts}
     cells = {cut: _resampled(np.bincount(codes[cut])) for cut in cuts}
@@ -51,11 +51,14 @@ def estimate_cells(sample: Sample, cuts: Sequence[Cut]) -> list[Cells]:
             for cell in cells[cut]
         }
     )
-    return [Cells(cut, codes[cut], {cell: found[cut, cell] for cell in cells[cut]}) for cut in cuts]
+    return [
+        CellEstimates(cut, codes[cut], {cell: found[cut, cell] for cell in cells[cut]})
+        for cut in cuts
+    ]
 
 
 def cut_table(
-    sample: Sample, cells: Cells, claims: Iterable[tuple[str, Flags]] = ()
+    sample: Sample, cells: CellEstimates, claims: Iterable[tuple[str, Flags]] = ()
 ) -> pd.DataFrame:
     """The cut's rows of `cuts`. `claims` are the preregistered estimands, each with its signals."""
     cut, priced, index = cells.cut, sample.priced, pd.RangeIndex(len(cells.cut.cells))
