@@ -27,10 +27,13 @@ from ambang_pipelines.audit.edge.tables import (
     WHOM,
 )
 from ambang_pipelines.audit.edge.words import WORDING
+from ambang_pipelines.audit.markouts.sections import other_markets
 from ambang_pipelines.display.blocks import Grid
 from ambang_pipelines.display.finding import Finding, Tone, worst_first
 from ambang_pipelines.monitor.overview import monitor_steps, monitors_grid
 from ambang_pipelines.report.gathered import Findings
+from ambang_pipelines.signals.findings import stages
+from ambang_pipelines.signals.tables import FUNNEL
 from ambang_pipelines.store.results import Results
 from ambang_pipelines.wording import clipped, count, listing
 
@@ -70,6 +73,7 @@ class Summary:
     """The first of `steps` is the one to take, and the first of `cautions` the gravest."""
 
     scope: str
+    left_out: str
     answers: Sequence[Statement]
     cautions: Sequence[Statement]
     steps: Sequence[str]
@@ -87,6 +91,7 @@ def summarize(results: Results, found: Findings) -> Summary:
     said, audited = found.answers, results.study.signals is not None
     return Summary(
         scope=_scope(results.read(EDGE_CALLS)) if audited else "",
+        left_out=_left_out(results),
         answers=[*_answers(said)] if audited else [*_monitors(found.monitors)],
         rules=_rules(found.strategies) if found.strategies else None,
         cautions=_cautions(found),
@@ -104,6 +109,13 @@ def _scope(calls: pd.DataFrame) -> str:
     days, n = judged["session"], calls["source"].nunique()
     sources = f" from {n:,} sources" * (n > 1)
     return f"{some}{count(len(calls), 'call')}{sources}, {days.min().date()} to {days.max().date()}"
+
+
+def _left_out(results: Results) -> str:
+    """The rows of the log that are no calls of this study."""
+    funnel = stages(results.read(FUNNEL), results.study.audit.calendar)
+    lost = [f"{each.n:,} {each.words}" for each in funnel if each.sign == "−" and each.n]
+    return f"Not audited: {listing(lost, len(lost))}. {other_markets(results)}".strip() * bool(lost)
 
 
 def _answers(said: pd.DataFrame) -> Iterator[Statement]:

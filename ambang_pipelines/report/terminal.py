@@ -45,7 +45,7 @@ def closing_text(results: Results, *, full: bool = False) -> str:
 
 
 def _summary(summary: Summary, most_cautions: int, most_rows: int) -> Iterator[str]:
-    yield from _wrap(f"{summary.scope}." * bool(summary.scope), "", "")
+    yield from _wrap(f"{summary.scope}. {summary.left_out}" * bool(summary.scope), "", "")
     for each in [*summary.answers, *summary.cautions[:most_cautions]]:
         yield from _statement(each)
     if rest := [each.label.lower() for each in summary.cautions[most_cautions:]]:

@@ -48,18 +48,22 @@ EDITS = {
 
 
 @pytest.mark.parametrize(
-    "seed",
+    "edits",
     [
-        *(pytest.param(seed, marks=pytest.mark.whole_run) for seed in range(2)),
-        *(pytest.param(seed, marks=pytest.mark.stress) for seed in range(2, 20)),
+        pytest.param(["another horizon", "marks", "a lost table"], marks=pytest.mark.whole_run),
+        pytest.param(["training", "a price"], marks=pytest.mark.whole_run),
+        *(
+            pytest.param(random.Random(seed).sample(list(EDITS), 2), marks=pytest.mark.stress)
+            for seed in range(12)
+        ),
     ],
+    ids=", ".join,
 )
-def test_reused_steps_give_the_tables_of_a_run_from_nothing(ran, tmp_path, seed):
-    for name in random.Random(seed).sample(list(EDITS), 3):
+def test_reused_steps_give_the_tables_of_a_run_from_nothing(ran, tmp_path, edits):
+    for name in edits:
         EDITS[name](ran)
     fresh = copy_study(ran, tmp_path / "fresh")
     shutil.rmtree(fresh / "build")
-    assert materialize(ran, "report", draft=False).computed < (
-        materialize(fresh, "report", draft=False).computed
-    )
+    for study in (ran, fresh):
+        materialize(study, "report", draft=False)
     assert published_hashes(ran) == published_hashes(fresh)

@@ -58,7 +58,8 @@ def test_forecast_returns(audit, tmp_path):
 
 
 def test_price_targets_with_a_column_of_polled_prices_for_each_asset(audit, tmp_path):
-    assert "other markets to ../gold" in audit(*GOLD_AND_BITCOIN, UTC, "bars.timezone=UTC", QUICK)
+    said = audit(*GOLD_AND_BITCOIN, UTC, "bars.timezone=UTC", QUICK)
+    assert "other markets to ../gold" in " ".join(said.split())
     # Gold's target is below its price, and bitcoin's above. Both run from 10:33 to 14:43.
     gold = 1 - 5127.2001953125 / 5285.7001953125
     check(tmp_path / "gold", 0.7, "GOLD", "2026-03-03 09:36", "4h", gold)
