@@ -123,8 +123,10 @@ def _origin(
     names, horizons, across = ["code", "draft"], io.horizons_of(context.op_def), False
     for name, value in arguments.items():
         if table := io.tables.get(name):
-            names += [part.key for part in io.working.parts_of(table, horizons)]
-            across |= table.by_horizon
+            parts = io.working.parts_of(table, horizons)
+            names += [part.key for part in parts]
+            # A table that looked across the horizons may come out the same with one more.
+            across |= table.by_horizon or any(part.horizons for part in parts)
         else:
             names += [name, "settings"] if isinstance(value, InputFiles) else [name]
     reads = {name: version for name in names if (version := io.working.version(name))}

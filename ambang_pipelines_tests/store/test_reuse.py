@@ -7,6 +7,7 @@ import shutil
 import pandas as pd
 import pytest
 
+from ambang_pipelines_tests.planted import Planted, calls, walks
 from ambang_pipelines_tests.studies import copy_study, edit, materialize, published_hashes
 
 
@@ -67,3 +68,12 @@ def test_reused_steps_give_the_tables_of_a_run_from_nothing(ran, tmp_path, edits
     for study in (ran, fresh):
         materialize(study, "report", draft=False)
     assert published_hashes(ran) == published_hashes(fresh)
+
+
+def test_a_horizon_that_is_added_gets_its_edge_test_and_its_own_calls(tmp_path):
+    closes, holding = walks(60, [1.0, 1.0], seed=0), ["1d", "2d"] * 20
+    planted = Planted(tmp_path).write(closes, calls(range(5, 45), "ZA", 0.9, holding=holding))
+    for columns, expected in (("", [40, 40]), ('columns = { horizon = "holding" }', [20, 20])):
+        for horizons in ('["1d"]', '["1d", "2d"]'):
+            edge = planted.set(signals=columns, horizons=horizons).run("edge")["edge"]
+        assert edge.loc[edge["question"] == "calls", "n_calls"].tolist() == expected
