@@ -52,7 +52,7 @@ def compute_statistics(
     markouts = as_markouts(frame, timezone, audit.cluster_minutes)
     horizons = sorted(map(Horizon, markouts["horizon"].unique()), key=lambda h: (h.order, h))
     with thread_pool(threads) as pool:
-        return find_statistics(markouts, horizons, audit, pool)[0]
+        return statistics_table(estimate_horizons(markouts, horizons, audit, pool), audit.gate)
 
 
 def find_statistics(
