@@ -19,7 +19,7 @@ SPINE = (
 
 
 def report(browser: Browser, study: Path, target: Path) -> None:
-    page = browser.new_page(viewport={"width": 940, "height": 930})
+    page = browser.new_page(viewport={"width": 940, "height": 884})
     page.goto((study / "build" / "report.html").resolve().as_uri())
     page.screenshot(path=target)
 

@@ -120,9 +120,12 @@ def _is_ready(working: WorkingTables, tables: list[str], horizon: str) -> bool:
     return all(p and working.is_current(p) and is_whole(working.folder, p) for p in parts)
 
 
-def _stop_behind(error: BaseException | None, folder: Path) -> AmbangError | None:
+def _stop_behind(
+    error: BaseException | None, folder: Path, seen: tuple[BaseException, ...] = ()
+) -> AmbangError | None:
     """What the user can mend, behind the errors that Dagster wrapped it in."""
-    if error is None:
+    # Dagster raises a step's error again while handling its own, so the chain can be a ring.
+    if error is None or error in seen:
         return None
     if isinstance(error, DatabaseError):
         return InputError(
@@ -132,4 +135,6 @@ def _stop_behind(error: BaseException | None, folder: Path) -> AmbangError | Non
         )
     if isinstance(error, AmbangError):
         return error
-    return _stop_behind(error.__cause__ or error.__context__, folder) or mendable(error)
+    return _stop_behind(error.__cause__ or error.__context__, folder, (*seen, error)) or mendable(
+        error
+    )

@@ -147,7 +147,7 @@ def _own_verdicts(rows: pd.DataFrame) -> Iterator[str]:
     for (short, in_doubt), alike in rows.groupby(["short", rows["doubt"].notna()], sort=False):
         names = listing(map(clipped, alike["subject"]), MOST_NAMED)
         said = f"For {names}, {short[0].lower()}{short[1:-1]}"
-        yield f"{said}{', but not beyond doubt' * in_doubt}."
+        yield f"{said}{', but not beyond doubt' * bool(in_doubt)}."
 
 
 def _monitors(findings: Sequence[Finding]) -> Iterator[Statement]:

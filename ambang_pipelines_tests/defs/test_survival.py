@@ -13,8 +13,10 @@ import duckdb
 import pytest
 
 import ambang_pipelines
+from ambang_pipelines.report import publish
 from ambang_pipelines.store.published import open_published
 from ambang_pipelines.store.records import Records, fact_of
+from ambang_pipelines_tests.monitor.desk import Desk
 from ambang_pipelines_tests.studies import (
     AMBANG,
     command,
@@ -194,3 +196,13 @@ def test_a_notebook_keeps_its_whole_answer_while_a_run_publishes(ran):
     with duckdb.connect(database, read_only=True) as notebook:
         _, markouts, equities = notebook.sql(sql).fetchall()[0]
     assert markouts == equities < old[2]
+
+
+def test_an_error_of_ambangs_own_is_raised_as_it_is(tmp_path, monkeypatch):
+    def fail(*_):
+        raise ZeroDivisionError("a fault")
+
+    Desk(tmp_path).settle().mark([0.01, -0.01])
+    monkeypatch.setattr(publish, "render_report", fail)
+    with pytest.raises(ZeroDivisionError, match="a fault"):
+        ambang_pipelines.run(tmp_path)

@@ -24,7 +24,7 @@ from ambang_pipelines_tests.strategy.endpoint import saying, serving
 from ambang_pipelines_tests.strategy.examples import DIP, line, write_lines
 from ambang_pipelines_tests.studies import command, edit
 
-RELEASED = 2
+RELEASED = 3
 SESSIONS = 110
 MORE = """
 [[hypothesis]]

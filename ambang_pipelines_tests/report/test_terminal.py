@@ -1,5 +1,6 @@
 """What a run prints."""
 
+from ambang_pipelines.audit.edge.tables import ANSWERS
 from ambang_pipelines.report.terminal import closing_text
 from ambang_pipelines.store.published import open_published
 from ambang_pipelines.store.results import Results
@@ -43,3 +44,15 @@ def test_like_warnings_are_joined_and_unlike_ones_are_not():
         f"{said[1]} Likewise c.",
         *others,
     ]
+
+
+def test_no_source_is_shown_as_one_to_follow_while_the_log_stands_altered(demo):
+    tables = open_published(demo)
+
+    def altered(table):
+        rows = tables.read(table)
+        return rows.replace({"question": {"forward": "revised"}}) if table is ANSWERS else rows
+
+    said = closing_text(Results(load_study(demo), altered))
+    assert "follow at" in text_of(demo) and "follow at" not in said
+    assert "in doubt: the log was altered" in said

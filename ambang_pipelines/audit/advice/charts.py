@@ -45,8 +45,8 @@ def map_plot(title: str, levels: pd.DataFrame, *, claims: bool) -> Plot:
     lines = [Line([(x.low, 0.5), (x.high, 0.5)], "rule")]
     lines += [Line([(each, each) for each in stated], "line dashed")] * claims
     lines += [Line(_points(levels, "confidence", "calibrated"), "line accent")]
-    dots, sizes = _dots(bands, "confidence", "hit_rate"), bands["n"]
-    note = f"{sizes.min():,} to {sizes.max():,} calls a dot" * (sizes.max() > 2 * sizes.min())
+    dots, sizes = _dots(bands, "confidence", "hit_rate"), bands["n"].tolist()
+    note = f"{min(sizes):,} to {max(sizes):,} calls a dot" * (max(sizes) > 2 * min(sizes))
     return Plot(
         title, "The chance of being right at each confidence.", x, y, lines, dots, note=note
     )

@@ -27,7 +27,7 @@ from ambang_pipelines.audit.advice.tables import (
 )
 from ambang_pipelines.audit.analyses.calibration import SIGNAL_CALIBRATION, SOURCE_CALIBRATION
 from ambang_pipelines.audit.edge.sections import MOST_SOURCES, SOURCE, finding_of
-from ambang_pipelines.audit.edge.tables import ANSWERS, WHOM
+from ambang_pipelines.audit.edge.tables import ANSWERS, REVISED, WHOM
 from ambang_pipelines.audit.edge.words import bps
 from ambang_pipelines.display import grids as g
 from ambang_pipelines.display.blocks import Block, Figure, Fold, Grid, Section, Text
@@ -52,6 +52,8 @@ _REPLAY = (
 
 
 def _advice_tag(row: Any) -> Tag:
+    if row.action == FOLLOW and row.altered:
+        return Tag("in doubt: the log was altered", "unknown")
     gate = f" at {row.gate:g} or more" if pd.notna(row.gate) else ""
     return Tag(f"{row.action}{gate}", tone_of(row))
 
@@ -111,7 +113,7 @@ def _ranked(results: Results) -> pd.DataFrame:
         "merit": advice["net_bps"].where(judged, advice["n_calls"]),
     }
     order = pd.DataFrame(keys).sort_values(list(keys), ascending=False, kind="stable")
-    return advice.loc[order.index]
+    return advice.loc[order.index].assign(altered=REVISED in set(results.read(ANSWERS)["question"]))
 
 
 def _each(results: Results, table: Table, shown: pd.DataFrame) -> list[tuple[str, pd.DataFrame]]:
@@ -171,7 +173,7 @@ def _recalibration(results: Results, shown: pd.DataFrame) -> Section:
         g.decimal("Recalibrated", "brier_calibrated", ".3f"),
     )
     claims = bool(results.study.signals and results.study.signals.is_probability)
-    legend = {"line accent": "the chance to use", "dot": "a band of calls, each about as many"}
+    legend = {"line accent": "the chance to use", "dot": "a band of calls"}
     legend |= {"dot weak": "under 30 calls"} | ({"line dashed": "as claimed"} if claims else {})
     plots = [map_plot(*each, claims=claims) for each in _each(results, RECALIBRATION, shown)]
     blocks: list[Block] = [

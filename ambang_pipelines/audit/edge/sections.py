@@ -39,6 +39,8 @@ from ambang_pipelines.display.text_table import grid_lines
 from ambang_pipelines.store.results import Results
 
 MOST_SOURCES = 12
+# The t of fewer sessions swings so far that it would flatten the rest.
+_FEWEST_DRAWN = 5
 _LEADS = {
     CONFIDENCE: "What a call earned for each 10 points of confidence above what is usual for its "
     "source and side. This tests timing: a lasting knack for choosing symbols shows in the next "
@@ -110,7 +112,7 @@ def _figures(tests: pd.DataFrame, sessions: pd.DataFrame, answer: pd.Series) -> 
         title = f"Each source, at {answer['horizon']}"
         yield Figure(
             [_strips(title, shown, "source")],
-            f"{which}These intervals allow for the number of sources too.",
+            f"{which}These allow for the number of sources. A hollow dot has no interval yet.",
         )
     over_time = sessions[sessions["source"].isna() & (sessions["horizon"] == answer["horizon"])]
     if (over_time["n_sessions"] > FEWEST_SESSIONS).any():
@@ -137,8 +139,9 @@ def _strips(title: str, tests: pd.DataFrame, label: str) -> Strips:
 
 
 def evidence_plot(sessions: pd.DataFrame) -> Plot:
-    """One test's t against its bar, from the first session that could have had a verdict."""
-    shown = sessions[sessions["n_sessions"] >= FEWEST_SESSIONS]
+    """One test's t, and its bar from the first session that could have had a verdict."""
+    shown = sessions[sessions["n_sessions"] >= _FEWEST_DRAWN]
+    shown = shown.assign(bar=shown["bar"].where(shown["n_sessions"] >= FEWEST_SESSIONS))
     line = partial(line_over_time, shown["session"])
     x, y = dates(shown["session"]), spanning([*shown["t"], *shown["bar"], *-shown["bar"]], "t")
     lines = [Line([(x.low, 0), (x.high, 0)], "rule"), line(shown["t"], "line accent")]
