@@ -6,7 +6,6 @@ import shutil
 import signal
 from pathlib import Path
 
-import pandas as pd
 import pytest
 from filelock import FileLock
 from hypothesis import HealthCheck, settings
@@ -31,8 +30,6 @@ settings.load_profile("seeded")
 # No test may reach whoever runs it.
 for _name in ("AMBANG_ALERTS", "AMBANG_HEARTBEAT"):
     os.environ.pop(_name, None)
-# The tests' peers bring these along. Users lack them, and pandas returns other types with them.
-pd.set_option("compute.use_bottleneck", False, "compute.use_numexpr", False)
 gc.set_threshold(100_000)  # As the `ambang` command does.
 # In a background job SIGINT is ignored. Dagster copies that to SIGTERM, and children inherit it.
 signal.signal(signal.SIGINT, signal.default_int_handler)
