@@ -2,7 +2,7 @@
 
 import os
 
-from ambang_pipelines.defs.alerting import telling_of_errors
+from ambang_pipelines.alerts.telling import telling_of_errors
 from ambang_pipelines.defs.build import build_definitions
 from ambang_pipelines.study import load_study
 from ambang_pipelines.study.settings import study_folder

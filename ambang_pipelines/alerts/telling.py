@@ -1,8 +1,8 @@
 """What is told when a run has ended, by whatever route."""
 
 import os
-from collections.abc import Callable, Iterable
-from contextlib import suppress
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
 
@@ -18,7 +18,7 @@ from ambang_pipelines.errors import AmbangError, mendable
 from ambang_pipelines.store.lock import study_lock
 from ambang_pipelines.store.manifest import PUBLISHED, load_manifest
 from ambang_pipelines.store.parts import UNVERIFIED, Tables
-from ambang_pipelines.store.published import INTERRUPTED, last_failure
+from ambang_pipelines.store.published import INTERRUPTED, last_failure, record_failure
 from ambang_pipelines.store.results import Results
 from ambang_pipelines.study import Study
 from ambang_pipelines.warnings import warn
@@ -45,6 +45,17 @@ def tell_of_failure(folder: Path) -> None:
     """Of the last one that is on file. Whoever interrupts a run knows of it."""
     if (failure := last_failure(folder / "build")) != INTERRUPTED:
         tell(folder, lambda: [failure_condition(failure)] if failure else [])
+
+
+@contextmanager
+def telling_of_errors(folder: Path) -> Iterator[None]:
+    """For what can stop a run outside its steps."""
+    try:
+        yield
+    except AmbangError as error:
+        record_failure(folder / "build", str(error))
+        tell_of_failure(folder)
+        raise
 
 
 def tell(

@@ -44,7 +44,7 @@ def run_and_report(
     dask: str | None = None,
     full: bool = False,
 ) -> None:
-    with holding_warnings(joined=not full), showing_progress("Starting Dagster"):
+    with holding_warnings(joined=not full), showing_progress("Reading the study"):
         from ambang_pipelines.defs.launch import launch
         from ambang_pipelines.report.terminal import closing_text
         from ambang_pipelines.store.published import REPORT

@@ -7,8 +7,6 @@ from pathlib import Path
 import dagster as dg
 
 from ambang_pipelines.alerts.telling import tell_of_failure, tell_of_run
-from ambang_pipelines.errors import AmbangError
-from ambang_pipelines.store.published import record_failure
 from ambang_pipelines.store.resources import StudyResource
 from ambang_pipelines.store.working import WorkingTables
 
@@ -27,14 +25,3 @@ class AlertingStudy(StudyResource):
         except dg.Failure:
             tell_of_failure(Path(self.folder))
             raise
-
-
-@contextmanager
-def telling_of_errors(folder: Path) -> Iterator[None]:
-    """For what can stop a run outside its steps."""
-    try:
-        yield
-    except AmbangError as error:
-        record_failure(folder / "build", str(error))
-        tell_of_failure(folder)
-        raise

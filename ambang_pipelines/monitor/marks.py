@@ -25,11 +25,16 @@ _LARGEST_GROWTH = 1e100
 _EARLIEST_CLOCK = timedelta(hours=14)
 
 
+def latest_date(now: datetime) -> date:
+    """The latest date that it is anywhere."""
+    return (now.astimezone(UTC) + _EARLIEST_CLOCK).date()
+
+
 def build_curve(
     marks: pd.DataFrame, strategy: str, calendar: Calendar, since: date, now: datetime
 ) -> pd.DataFrame:
     """`marks` come in time order, with `day` and either `period_return` or `equity` and `flow`."""
-    today = (now.astimezone(UTC) + _EARLIEST_CLOCK).date()
+    today = latest_date(now)
     parts = []
     # Apart, so that a weekend that is yet to come can't join a Friday that has.
     for is_future, some in marks.groupby(to_dates(marks["day"]) > np.datetime64(today)):

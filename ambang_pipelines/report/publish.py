@@ -4,6 +4,7 @@
 2. The inputs are versioned again, and must be as they were before they were read.
 3. The report, the database of views and the manifest are each replaced atomically.
 4. Files that neither this generation nor the previous one lists are deleted.
+5. A seal lets the next run see that it has nothing to do.
 """
 
 from collections.abc import Sequence
@@ -18,6 +19,7 @@ from ambang_pipelines.market.tables import BAR_FILES
 from ambang_pipelines.report.catalog import all_tables
 from ambang_pipelines.report.page import render_report
 from ambang_pipelines.report.run_sections import WARNINGS
+from ambang_pipelines.report.seal import seal
 from ambang_pipelines.report.views import DATABASE, create_views, write_database
 from ambang_pipelines.store.database import Connect, quote_name
 from ambang_pipelines.store.files import PARTIAL, write_atomically
@@ -70,8 +72,10 @@ def publish(
     last = load_manifest(build / PUBLISHED)
     if last and _files(last) != _files(manifest):
         last.save(build / PREVIOUS)
+    has_views = False
     try:
         write_database(published)
+        has_views = True
     except PermissionError:
         warn(
             f"{build / DATABASE} is open in another program, so it still shows the last run's "
@@ -84,6 +88,8 @@ def publish(
     # Windows can't delete an open file. A later run will.
     with suppress(PermissionError):
         _clean_up(published)
+        if has_views:
+            seal(study)
     return published
 
 

@@ -16,7 +16,7 @@ def code_version() -> str:
     """The release, and a hash of the source: two commits can share a release number."""
     package = Path(__file__).parents[1]
     source = hashlib.sha256()
-    for file in sorted(package.rglob("*.py")):
+    for file in sorted([*package.rglob("*.py"), *package.glob("report/templates/*")]):
         source.update(file.read_bytes())
     return f"{version('ambang')}+{source.hexdigest()[:12]}"
 

@@ -35,7 +35,7 @@ def facts(study):
 def run_in_a_child(study, kill_after=None):
     """Returns the seconds that it took. Its parent has done the imports, so kills hit real work."""
     context = multiprocessing.get_context("forkserver")
-    context.set_forkserver_preload(["ambang_pipelines.defs.launch"])
+    context.set_forkserver_preload([f"ambang_pipelines.defs.{m}" for m in ("launch", "execution")])
     child = context.Process(target=ambang_pipelines.run, args=(study,))
     child.start()
     started = time.monotonic()

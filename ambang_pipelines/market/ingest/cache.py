@@ -24,6 +24,7 @@ from ambang_pipelines.market.bars import Bars
 from ambang_pipelines.market.calendar import Calendar
 from ambang_pipelines.market.ingest.account import Account
 from ambang_pipelines.market.ingest.cache_index import (
+    SECTION,
     BatchIndex,
     CachedSource,
     SectionIndex,
@@ -65,18 +66,17 @@ class BarCache:
     def update(self, files: Sequence[Path], pool: Pool) -> SectionIndex:
         """Bring the stored bars up to date with these files."""
         keys = self._keys(files)
-        last = load_index(self._path("section.json.gz"), SectionIndex) or SectionIndex("", [], {})
-        intact = {s: each for s, each in last.symbols.items() if each.is_intact(self.build)}
-        current = all(account.is_current(self.now) for account in last.accounts)
-        if last.made_from == digest(keys) and current and len(intact) == len(last.symbols):
+        last = load_index(self._path(SECTION), SectionIndex) or SectionIndex("", [], {})
+        if last.made_from == digest(keys) and last.stands(self.build, self.now):
             return last
 
+        intact = {s: each for s, each in last.symbols.items() if each.is_intact(self.build)}
         sources = self._sources(dict(zip(keys, files, strict=True)), pool)
         symbols = self._symbols(sources, intact, pool)
         index = SectionIndex(digest(keys), [each.account for each in sources.values()], symbols)
         stored = chain(symbols.values(), (each.stored for each in sources.values()))
         write_atomically(self._path(IN_USE), "\n".join(s.file for s in stored if s).encode())
-        save_index(self._path("section.json.gz"), index)
+        save_index(self._path(SECTION), index)
         needed = {IN_USE, "section", *(each.batch for each in sources.values())}
         for path in self._path().iterdir():
             if path.name.partition(".")[0] not in needed:

@@ -6,15 +6,19 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, TypeVar, get_args
 
 from pydantic import TypeAdapter
 
+from ambang_pipelines.market.bar_store import CACHE, Kind
 from ambang_pipelines.market.ingest.account import Account
 from ambang_pipelines.market.ingest.series import LeftOut
 from ambang_pipelines.market.ingest.summary import SymbolSummary
 from ambang_pipelines.store.containment import InnerName
 from ambang_pipelines.store.files import write_atomically
+from ambang_pipelines.study import Study
+
+SECTION = "section.json.gz"
 
 Index = TypeVar("Index", "BatchIndex", "SectionIndex")
 _adapter: Callable[[type], TypeAdapter[Any]] = cache(TypeAdapter)
@@ -63,6 +67,18 @@ class SectionIndex:
     made_from: str
     accounts: list[Account]
     symbols: dict[str, StoredSymbol]
+
+    def stands(self, build: Path, now: int) -> bool:
+        """Whether its stored bars are intact, and no bar that lay in the future is over by now."""
+        intact = all(each.is_intact(build) for each in self.symbols.values())
+        return intact and all(account.is_current(now) for account in self.accounts)
+
+
+def stored_bars_stand(study: Study, now: int) -> bool:
+    """Whether an ingest of the same files would leave the stored bars as they are."""
+    kinds = [kind for kind in get_args(Kind) if getattr(study, kind)]
+    found = (load_index(study.build / CACHE / kind / SECTION, SectionIndex) for kind in kinds)
+    return all(index and index.stands(study.build, now) for index in found)
 
 
 def save_index(path: Path, index: Index) -> None:

@@ -1,0 +1,119 @@
+"""Running the main job in this process."""
+
+import logging
+import signal
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from dagster._core.errors import DagsterAssetCheckFailedError
+from sqlalchemy.exc import DatabaseError
+
+from ambang_pipelines.alerts.telling import telling_of_errors
+from ambang_pipelines.audit.golden.check import check_golden
+from ambang_pipelines.defs.build import MAIN_JOB, build_definitions
+from ambang_pipelines.defs.instance import FROM_COMMAND, open_instance
+from ambang_pipelines.defs.steps import steps_of
+from ambang_pipelines.errors import AmbangError, InputError, mendable
+from ambang_pipelines.progress import RunBegun, report
+from ambang_pipelines.store.manifest import part_key
+from ambang_pipelines.store.parts import is_whole
+from ambang_pipelines.store.published import INTERRUPTED, record_failure
+from ambang_pipelines.store.resources import INTERRUPTS, range_tags
+from ambang_pipelines.store.working import WorkingTables
+from ambang_pipelines.study import Study
+from ambang_pipelines.study.horizons import Horizon
+from ambang_pipelines.wording import listing
+
+log = logging.getLogger("ambang")
+
+
+def execute(study: Study, *, horizon: str | None, draft: bool, dask: str | None) -> None:
+    """Materialize every asset. Hold the study's lock."""
+    folder = study.folder
+    with telling_of_errors(folder):
+        job = build_definitions(study).resolve_job_def(MAIN_JOB)
+    horizons = _horizons_to_run(study, horizon, draft=draft)
+    config = {
+        "loggers": {"console": {"config": {"log_level": "CRITICAL"}}},
+        "resources": {"study": {"config": {"folder": str(folder), "draft": draft, "dask": dask}}},
+    }
+    tags = FROM_COMMAND | (range_tags(horizons[0], horizons[-1]) if study.signals else {})
+    try:
+        with open_instance(folder) as instance, _sigterm_kept():
+            # The golden check is no step that reports.
+            report(RunBegun(len(job.nodes) - bool(study.signals)))
+            job.execute_in_process(config, instance=instance, tags=tags)
+    except INTERRUPTS:
+        record_failure(study.build, INTERRUPTED)
+        log.warning("The run was interrupted. The records and the last good tables are whole.")
+        raise KeyboardInterrupt from None
+    except DagsterAssetCheckFailedError:
+        # Dagster's error has only the check's name. The comparison itself has the cases.
+        check_golden(WorkingTables(study, draft=draft), horizons)
+        raise
+    except Exception as error:
+        if (stop := _stop_behind(error, folder)) is None:
+            raise
+        with telling_of_errors(folder):
+            raise stop from None
+
+
+@contextmanager
+def _sigterm_kept() -> Iterator[None]:
+    """Dagster leaves SIGTERM with SIGINT's handler, so a background job would ignore it."""
+    before = signal.getsignal(signal.SIGTERM)
+    try:
+        yield
+    finally:
+        if before not in (None, signal.getsignal(signal.SIGTERM)):
+            signal.signal(signal.SIGTERM, before)
+
+
+def _horizons_to_run(study: Study, horizon: str | None, *, draft: bool) -> tuple[str, ...]:
+    """One horizon, if the others are up to date. Old and new are never published together."""
+    if horizon is None:
+        return study.horizons
+    try:
+        name = Horizon(horizon).among(study.horizons)
+    except ValueError as error:
+        raise InputError(f"--horizon: {error}") from None
+    if name not in study.horizons or not study.signals:
+        raise InputError(
+            f"The study does not mark {name}.",
+            f'Add "{name}" to horizons under [audit] in ambang.toml, then run this again.',
+        )
+    # New bars or new receipts would outdate the others in the middle of the run.
+    if study.fetch or study.signals.strategy:
+        return study.horizons
+    working = WorkingTables(study, draft=draft)
+    names = [table.name for step in steps_of(study) for table in step.tables if table.by_horizon]
+    stale = [h for h in study.horizons if h != name and not _is_ready(working, names, h)]
+    if stale:
+        log.warning(f"{listing(stale)} would be out of date, so every horizon is computed.")
+    return study.horizons if stale else (name,)
+
+
+def _is_ready(working: WorkingTables, tables: list[str], horizon: str) -> bool:
+    parts = (working.parts.get(part_key(name, horizon)) for name in tables)
+    return all(p and working.is_current(p) and is_whole(working.folder, p) for p in parts)
+
+
+def _stop_behind(
+    error: BaseException | None, folder: Path, seen: tuple[BaseException, ...] = ()
+) -> AmbangError | None:
+    """What the user can mend, behind the errors that Dagster wrapped it in."""
+    # Dagster raises a step's error again while handling its own, so the chain can be a ring.
+    if error is None or error in seen:
+        return None
+    if isinstance(error, DatabaseError):
+        return InputError(
+            f"Dagster can't keep its history in {folder / '.dagster'}: {error.orig}.",
+            "Free some space if the disk is full. Otherwise delete that folder: "
+            "it holds no table and no record.",
+        )
+    if isinstance(error, AmbangError):
+        return error
+    return _stop_behind(error.__cause__ or error.__context__, folder, (*seen, error)) or mendable(
+        error
+    )
