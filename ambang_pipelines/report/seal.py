@@ -6,7 +6,7 @@ from ambang_pipelines.report.views import DATABASE
 from ambang_pipelines.store.files import digest, sha256_of, write_atomically
 from ambang_pipelines.store.manifest import PUBLISHED
 from ambang_pipelines.store.published import REPORT
-from ambang_pipelines.study import Study
+from ambang_pipelines.study.settings import SETTINGS_FILE, Study
 
 SEAL = "seal.txt"
 
@@ -21,8 +21,9 @@ def is_sealed(study: Study) -> bool:
 
 
 def _hash(study: Study) -> bytes:
-    """The views name their files in full, so the folder counts. So do settings no table reads."""
+    """The views name their files in full, so the folder counts. The page quotes the settings."""
     written = [study.build / name for name in (PUBLISHED, REPORT, DATABASE)]
     # An ingest that is followed by no publishing may take in bars whose time has come.
-    files = [*map(sha256_of, written + sorted((study.build / CACHE).glob(f"*/{SECTION}")))]
+    indexes = sorted((study.build / CACHE).glob(f"*/{SECTION}"))
+    files = [*map(sha256_of, [study.folder / SETTINGS_FILE, *written, *indexes])]
     return digest([study.folder.resolve(), study.model_dump(mode="json"), files]).encode()

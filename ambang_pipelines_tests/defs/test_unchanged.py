@@ -40,9 +40,7 @@ def add_a_byte(file):
 CHANGES = {
     "a setting": lambda s: edit(s / "ambang.toml", "gate = 0.85", "gate = 0.7"),
     "the horizons": lambda s: edit(s / "ambang.toml", '"1h", ', ""),
-    "the schedule": lambda s: edit(
-        s / "ambang.toml", "[audit]", "[schedule]\nminutes_after_close = 7\n[audit]"
-    ),
+    "a comment": lambda s: edit(s / "ambang.toml", "[signals]", "# Synthetic.\n[signals]"),
     "the log": lambda s: add_a_byte(s / "signals.csv"),
     "the golden cases": lambda s: add_a_byte(s / "golden.csv"),
     "a curve": lambda s: add_a_byte(s / "equity/broken.csv"),
