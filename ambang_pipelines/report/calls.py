@@ -11,6 +11,7 @@ from ambang_pipelines.audit.markouts.words import benchmark_name, return_words
 from ambang_pipelines.audit.ranks.words import UNPRICED
 from ambang_pipelines.display import grids as g
 from ambang_pipelines.display.blocks import Block, Heading, Section
+from ambang_pipelines.market.pairs import pairs_fitting
 from ambang_pipelines.market.tables import BAR_FILES
 from ambang_pipelines.signals.sides import DIRECTIONS
 from ambang_pipelines.signals.tables import SOURCES
@@ -83,7 +84,7 @@ def _moves(row: Any, benchmark: str | None) -> str:
 
 
 def _cause(row: Any, held: set[str]) -> str:
-    if row.symbol not in held:
+    if not pairs_fitting(row.symbol, held):
         return f"{clipped(row.symbol)} has no bars"
     return f"it {UNPRICED[row.status][0]}"
 
