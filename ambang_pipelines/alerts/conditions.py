@@ -6,8 +6,9 @@ from typing import Any
 
 import pandas as pd
 
-from ambang_pipelines.audit.advice.answers import advice_answer
+from ambang_pipelines.audit.advice.answers import IN_DOUBT, advice_answer
 from ambang_pipelines.audit.advice.tables import ADVICE, FOLLOW
+from ambang_pipelines.audit.analyses.hindsight.findings import of_an_altered_log
 from ambang_pipelines.audit.edge.tables import ANSWERS, FORWARD, QUESTIONS, REVISED
 from ambang_pipelines.audit.edge.words import WORDING
 from ambang_pipelines.audit.golden.check import MISMATCH
@@ -138,10 +139,13 @@ def _advice(results: Results) -> Iterator[WatchedCondition]:
         assert results.study.signals
         answer = advice_answer(row, results.study.audit.cost_bps, results.study.signals.means)
         how = f" {row.horizon} {row.gate} {row.sizing}" * (row.action == FOLLOW)
-        title = f"The advice on {{}} is now: {row.action}"
+        action = row.action
+        if action == FOLLOW and row.altered:
+            answer, action, how = of_an_altered_log(answer), IN_DOUBT, ""
+        title = f"The advice on {{}} is now: {action}"
         text = _then(row.reason, answer.next_step)
         yield WatchedCondition(
-            "advice", answer.subject or "all the calls", row.action + how, title, text
+            "advice", answer.subject or "all the calls", action + how, title, text
         )
 
 

@@ -29,14 +29,19 @@ def ten_points(means: Means) -> str:
     return "Ten points more confidence"
 
 
-def gated_calls(means: Means, gate: float) -> str:
-    """The calls at or above the gate, as the subject of a sentence."""
+def gate_words(means: Means, gate: float) -> str:
+    """Which calls are at or above the gate: "at 0.8 or more", or "the outermost 20%"."""
     if means in NOUNS:
         which = "outermost" if means == "factor" else "boldest"
-        return f"The {which} {100 * (1 - gate):.4g}%"
-    return f"Those at {gate:g} or more"
+        return f"the {which} {100 * (1 - gate):.4g}%"
+    return f"at {gate:g} or more"
+
+
+def gated_calls(means: Means, gate: float) -> str:
+    """Those calls, as the subject of a sentence."""
+    return ("those " * (means not in NOUNS) + gate_words(means, gate)).capitalize()
 
 
 def followed_calls(means: Means, gate: float) -> str:
     """The same calls, as the object of one."""
-    return gated_calls(means, gate).lower().replace("those", "the calls")
+    return "the calls " * (means not in NOUNS) + gate_words(means, gate)

@@ -1,6 +1,6 @@
 """What a run prints."""
 
-from ambang_pipelines.audit.edge.tables import ANSWERS
+from ambang_pipelines.audit.advice.tables import ADVICE
 from ambang_pipelines.report.terminal import closing_text
 from ambang_pipelines.store.published import open_published
 from ambang_pipelines.store.results import Results
@@ -51,7 +51,7 @@ def test_no_source_is_shown_as_one_to_follow_while_the_log_stands_altered(demo):
 
     def altered(table):
         rows = tables.read(table)
-        return rows.replace({"question": {"forward": "revised"}}) if table is ANSWERS else rows
+        return rows.assign(altered=True) if table is ADVICE else rows
 
     said = closing_text(Results(load_study(demo), altered))
     assert "follow at" in text_of(demo) and "follow at" not in said

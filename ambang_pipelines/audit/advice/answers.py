@@ -19,6 +19,7 @@ from ambang_pipelines.study.inputs import Means
 from ambang_pipelines.wording import clipped, count, listing
 
 WHICH_SOURCE = "Is any worth following?"
+IN_DOUBT = "in doubt: the log was altered"
 _NOT_YET = "Paper-trade the calls{whose}: the advice asks for more than this before it says follow."
 
 

@@ -76,9 +76,13 @@ def portfolio(portfolio_sessions: pd.DataFrame, audit: AuditSettings) -> pd.Data
 @dg.asset(**declare(ADVICE, group=GROUP))
 @incremental
 def advice(
-    following: pd.DataFrame, thresholds: pd.DataFrame, edge: pd.DataFrame, audit: AuditSettings
+    following: pd.DataFrame,
+    thresholds: pd.DataFrame,
+    edge: pd.DataFrame,
+    revisions: pd.DataFrame,
+    audit: AuditSettings,
 ) -> pd.DataFrame:
-    return advise(following, thresholds, edge, audit.cost_bps)
+    return advise(following, thresholds, edge, audit.cost_bps, altered=not revisions.empty)
 
 
 def assets(study: Study) -> list[dg.AssetsDefinition]:

@@ -34,7 +34,12 @@ Row = dict[str, Any]
 
 
 def advise(
-    following: pd.DataFrame, thresholds: pd.DataFrame, edge: pd.DataFrame, cost_bps: float
+    following: pd.DataFrame,
+    thresholds: pd.DataFrame,
+    edge: pd.DataFrame,
+    cost_bps: float,
+    *,
+    altered: bool = False,
 ) -> pd.DataFrame:
     """A row for every source of `edge`, whether or not any call of it was priced."""
     chosen = thresholds.loc[thresholds["chosen"], ["source", "horizon", "gate"]]
@@ -49,7 +54,7 @@ def advise(
         row = _decide(own, costs)
         where = own["horizon"] == row["horizon"] if row["action"] == FOLLOW else True
         sizing = BY_CONFIDENCE if (own["helps"].notna() & where).any() else FLAT
-        rows.append({"source": source, "sizing": sizing} | row)
+        rows.append({"source": source, "sizing": sizing, "altered": altered} | row)
     return ADVICE.of_rows(rows)
 
 

@@ -5,7 +5,7 @@ from typing import Any
 
 import pandas as pd
 
-from ambang_pipelines.audit.advice.answers import WHICH_SOURCE, tone_of
+from ambang_pipelines.audit.advice.answers import IN_DOUBT, WHICH_SOURCE, tone_of
 from ambang_pipelines.audit.advice.charts import (
     REPLAY_LEGEND,
     drawdown_plot,
@@ -27,12 +27,13 @@ from ambang_pipelines.audit.advice.tables import (
 )
 from ambang_pipelines.audit.analyses.calibration import SIGNAL_CALIBRATION, SOURCE_CALIBRATION
 from ambang_pipelines.audit.edge.sections import MOST_SOURCES, SOURCE, finding_of
-from ambang_pipelines.audit.edge.tables import ANSWERS, REVISED, WHOM
+from ambang_pipelines.audit.edge.tables import ANSWERS, WHOM
 from ambang_pipelines.audit.edge.words import bps
 from ambang_pipelines.display import grids as g
 from ambang_pipelines.display.blocks import Block, Figure, Fold, Grid, Section, Text
 from ambang_pipelines.display.charts import Tag
 from ambang_pipelines.display.preview import Preview, some_columns, tally
+from ambang_pipelines.signals.words import gate_words
 from ambang_pipelines.store.results import Results
 from ambang_pipelines.store.table import Table
 from ambang_pipelines.wording import clipped, count
@@ -51,11 +52,15 @@ _REPLAY = (
 )
 
 
-def _advice_tag(row: Any) -> Tag:
-    if row.action == FOLLOW and row.altered:
-        return Tag("in doubt: the log was altered", "unknown")
-    gate = f" at {row.gate:g} or more" if pd.notna(row.gate) else ""
-    return Tag(f"{row.action}{gate}", tone_of(row))
+def _advice_column(results: Results) -> g.GridColumn:
+    def tag(row: Any) -> Tag:
+        assert results.study.signals
+        if row.action == FOLLOW and row.altered:
+            return Tag(IN_DOUBT, "unknown")
+        gate = "" if pd.isna(row.gate) else f" {gate_words(results.study.signals.means, row.gate)}"
+        return Tag(row.action + gate, tone_of(row))
+
+    return g.GridColumn("Advice", tag, "verdict")
 
 
 def sources_grid(results: Results, most: int) -> Grid:
@@ -67,6 +72,7 @@ def sources_grid(results: Results, most: int) -> Grid:
     )
     claims = results.study.signals and results.study.signals.is_probability
     columns = [
+        # Shorter than SOURCE, to fit a terminal.
         g.GridColumn("Source", lambda r: "all" if pd.isna(r.source) else clipped(r.source), "text"),
         g.whole("Calls", "n_calls"),
         g.HORIZON,
@@ -74,14 +80,14 @@ def sources_grid(results: Results, most: int) -> Grid:
         *([g.percent("Right", "hit_rate")] if len(levels) else []),
         g.column("Net bps", "net_bps", bps),
         g.between("Interval", "low_bps", "high_bps", bps),
-        g.GridColumn("Advice", _advice_tag, "verdict"),
+        _advice_column(results),
     ]
     return g.grid(ADVICE, rows, columns, most, cards=True)
 
 
 def advice_sections(results: Results) -> Iterator[Section]:
     said, ranked = results.read(ANSWERS).query("question == @WHOM"), _ranked(results)
-    advised = g.GridColumn("Advice", _advice_tag, "verdict")
+    advised = _advice_column(results)
     why = g.grid(ADVICE, ranked, (SOURCE, advised, g.text("Why", "reason")), 250, cards=True)
     reasons = [Fold("Each source", [why], open=len(ranked) <= MOST_SOURCES)] * (len(ranked) > 1)
     yield Section(
@@ -113,7 +119,7 @@ def _ranked(results: Results) -> pd.DataFrame:
         "merit": advice["net_bps"].where(judged, advice["n_calls"]),
     }
     order = pd.DataFrame(keys).sort_values(list(keys), ascending=False, kind="stable")
-    return advice.loc[order.index].assign(altered=REVISED in set(results.read(ANSWERS)["question"]))
+    return advice.loc[order.index]
 
 
 def _each(results: Results, table: Table, shown: pd.DataFrame) -> list[tuple[str, pd.DataFrame]]:

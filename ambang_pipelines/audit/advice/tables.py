@@ -114,6 +114,7 @@ ADVICE = Table(
             "it if the estimate held; null if ten years would not.",
             null=True,
         ),
+        "altered": flag("Calls were changed or removed after a run saw them: follow none."),
     },
     key=("source",),
 )

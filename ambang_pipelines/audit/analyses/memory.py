@@ -9,7 +9,7 @@ from dataclasses import replace
 import pandas as pd
 
 from ambang_pipelines.audit.analyses.analysis import Analysis
-from ambang_pipelines.audit.edge.answers import Answer, edge_answers
+from ambang_pipelines.audit.edge.answers import Answer, calls_alone
 from ambang_pipelines.audit.edge.calls import find_calls
 from ambang_pipelines.audit.edge.gains import find_edge_sessions
 from ambang_pipelines.audit.edge.sections import SOURCE, TEST_COLUMNS, finding_of
@@ -55,13 +55,11 @@ def memory_answer(
 ) -> Iterator[Answer]:
     if remembered.empty:
         return
-    pooled = (each for each in edge_answers(remembered, audit, means) if not each.subject)
-    earlier = next(each for each in pooled if each.question == CALLS)
+    earlier = calls_alone(remembered, audit, means)
     n = (calls["role"] == REMEMBERED).sum()
     short = f"{n:,} of {count(len(calls), 'call')} are from before trained_until, and left out."
-    details = [" ".join([f"On those alone: {earlier.short}", *earlier.details[:1]])]
     step = "Trust only the calls since: a model may remember what came before."
-    yield Answer(MEMORY, earlier.verdict, short, details, step, horizon=earlier.horizon)
+    yield Answer(MEMORY, earlier.verdict, short, earlier.details, step, horizon=earlier.horizon)
 
 
 def _sections(results: Results) -> Iterator[Section]:

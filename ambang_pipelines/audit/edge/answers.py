@@ -51,6 +51,15 @@ class Answer:
         return vars(self) | {"text": text, "size": details[0] if details else None}
 
 
+def calls_alone(edge: pd.DataFrame, audit: AuditSettings, means: Means) -> Answer:
+    """Whether some of the calls paid, with all sources together, as a detail of another answer."""
+    pooled = (each for each in edge_answers(edge, audit, means) if not each.subject)
+    calls = next(each for each in pooled if each.question == CALLS)
+    return replace(
+        calls, details=[" ".join([f"On those alone: {calls.short}", *calls.details[:1]])]
+    )
+
+
 def edge_answers(
     edge: pd.DataFrame, audit: AuditSettings, means: Means = "confidence"
 ) -> Iterator[Answer]:

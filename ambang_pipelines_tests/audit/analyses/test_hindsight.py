@@ -6,7 +6,12 @@ import pytest
 import time_machine
 
 from ambang_pipelines import InputError, compute_edge
-from ambang_pipelines.audit.analyses.hindsight.findings import revision_answers, with_hindsight
+from ambang_pipelines.alerts.conditions import run_conditions
+from ambang_pipelines.audit.analyses.hindsight.findings import (
+    of_an_altered_log,
+    revision_answers,
+    with_hindsight,
+)
 from ambang_pipelines.audit.edge.answers import Answer
 from ambang_pipelines.study.audit import AuditSettings
 from ambang_pipelines_tests.planted import DAYS, Planted, calls, row_of, walks
@@ -91,6 +96,32 @@ def knowing_the_past():
     """Always right up to session 40, and always bullish afterwards."""
     right = np.where(WON | (LOG.index >= 80), "BULLISH", "BEARISH")
     return LOG.assign(direction=right)
+
+
+@pytest.mark.parametrize("question", ["calls", "advice"])
+def test_a_gain_that_was_in_doubt_already_is_no_reason_to_follow_an_altered_log(question):
+    verdict = "follow" if question == "advice" else "positive"
+    skewed = Answer(question, verdict, "Yes.", [], "Follow them.", "unknown", doubt="Rare losses.")
+    assert of_an_altered_log(skewed).next_step.startswith("Put the calls back")
+    lost = Answer(question, "negative", "No.", [], "Don't follow them.", "bad")
+    assert of_an_altered_log(lost) == lost
+
+
+def test_the_advice_on_an_altered_log_says_so_in_its_table_and_its_alert(study):
+    def alerted(made):
+        return [each for each in run_conditions(made.results) if each.topic == "advice"]
+
+    log = knowing_the_past()[:100]
+    made = run_at(study, log, 78, "advice")
+    assert ([each.title[-6:] for each in alerted(made)], made.advice["altered"].any()) == (
+        ["follow"],
+        False,
+    )
+    made = run_at(study, log[:-1], 79, "advice")
+    assert made.advice["altered"].all()
+    (alert,) = alerted(made)
+    assert alert.title.endswith("in doubt: the log was altered")
+    assert "Next: Put the calls back" in alert.text
 
 
 def test_calls_that_a_model_may_remember_never_support_following_it(study):

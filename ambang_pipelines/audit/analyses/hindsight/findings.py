@@ -6,14 +6,16 @@ from typing import Any
 
 import pandas as pd
 
+from ambang_pipelines.audit.advice.tables import FOLLOW
 from ambang_pipelines.audit.analyses.hindsight.tables import AHEAD, BEFORE_RECORD, LATER
-from ambang_pipelines.audit.edge.answers import Answer, edge_answers
-from ambang_pipelines.audit.edge.tables import CALLS, FORWARD, POSITIVE, QUESTIONS, REVISED, WHOM
+from ambang_pipelines.audit.edge.answers import Answer, calls_alone
+from ambang_pipelines.audit.edge.tables import FORWARD, POSITIVE, QUESTIONS, REVISED, WHOM
 from ambang_pipelines.signals.tables import CHANGED, REMOVED
 from ambang_pipelines.study.audit import AuditSettings
 from ambang_pipelines.study.inputs import Means
 from ambang_pipelines.wording import count, listing, share
 
+_CLAIMS = (POSITIVE, FOLLOW)
 _ALTERED = "But the log was altered after it was seen."
 _PUT_BACK = "Put the calls back as they were: the table revisions has each one."
 
@@ -29,12 +31,18 @@ def with_hindsight(
     """`answers`, of which none is good news if the log was altered, and then the record's own."""
     found = list(answers)
     if altered := list(revision_answers(revisions, groups)):
-        for place, each in enumerate(found):
-            if each.tone == "good" and each.question in (*QUESTIONS, WHOM):
-                doubted = replace(each, details=[*each.details, _ALTERED], doubt=_ALTERED)
-                found[place] = replace(doubted, tone="unknown", next_step=_PUT_BACK)
-    claims = any(each.verdict in (POSITIVE, "follow") for each in found)
+        found = [*map(of_an_altered_log, found)]
+    claims = any(each.verdict in _CLAIMS for each in found)
     return [*found, *altered, *forward_answer(groups, edge_ahead, audit, means, claims=claims)]
+
+
+def of_an_altered_log(answer: Answer) -> Answer:
+    """Good news is put in doubt, even where it has another doubt already."""
+    is_good = answer.tone == "good" or answer.verdict in _CLAIMS
+    if not (is_good and answer.question in (*QUESTIONS, WHOM)):
+        return answer
+    details = [*answer.details, _ALTERED]
+    return replace(answer, details=details, doubt=_ALTERED, tone="unknown", next_step=_PUT_BACK)
 
 
 def revision_answers(revisions: pd.DataFrame, groups: pd.DataFrame) -> Iterator[Answer]:
@@ -106,13 +114,11 @@ def forward_answer(
     """How much of the log is a forward record. A new study says so only to qualify `claims`."""
     n = groups.groupby("seen")["n_calls"].max().reindex([AHEAD, LATER, BEFORE_RECORD], fill_value=0)
     if len(edge):
-        pooled = (each for each in edge_answers(edge, audit, means) if not each.subject)
-        calls = next(each for each in pooled if each.question == CALLS)
+        calls = calls_alone(edge, audit, means)
         short = f"{n[AHEAD]:,} of {count(n.sum(), 'call')} were seen before their entry."
-        details = [" ".join([f"On those alone: {calls.short}", *calls.details[:1]])]
         step = "Keep running the study between each call and its entry."
         tone = calls.tone if calls.tone != "unknown" or claims else "neutral"
-        yield Answer(FORWARD, calls.verdict, short, details, step, tone, calls.horizon)
+        yield Answer(FORWARD, calls.verdict, short, calls.details, step, tone, calls.horizon)
     elif n[LATER] or (claims and n.any()):
         late = f"{count(n[LATER], 'new call was', 'new calls were')} first seen after the entry."
         details = [late] * bool(n[LATER]) + ["A log that was written afterwards looks the same."]
