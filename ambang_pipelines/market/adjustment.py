@@ -64,7 +64,7 @@ class Factors:
         """
         first = np.searchsorted(self.starts, since, side="right")
         last = np.searchsorted(self.starts, until, side="right")
-        product = np.ones(len(first))
+        product = np.ones(first.shape)
         for step in range(int((last - first).max(initial=0))):
             inside = first + step < last
             product[inside] *= self.factors[first[inside] + step]

@@ -44,7 +44,7 @@ class Prints:
 
     def _pick(self, index: Indices, earliest: Stamps, latest: Stamps) -> "Prints":
         if not len(self.at):
-            return Prints(np.full(len(index), NO_STAMP), np.full(len(index), np.nan))
+            return Prints(np.full(index.shape, NO_STAMP), np.full(index.shape, np.nan))
         # An index past either end lands on a print outside the range, which then drops out.
         at = self.at.take(index, mode="clip")
         picked = Prints(at, self.price.take(index, mode="clip"))

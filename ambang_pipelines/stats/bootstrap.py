@@ -21,6 +21,7 @@ Floats = NDArray[np.float64]
 
 # The kernels read counts in no order, so they get as many at a time as a core's cache holds.
 _CACHED_BYTES = 1_000_000
+_NARROW = 2**31
 
 
 # Its value in each resample of these chunks; NaN where it is undefined.
@@ -71,6 +72,7 @@ class Spearman:
     y_ends: NDArray[np.int64]
     levels: int
     largest_unit: int
+    largest_level: int
 
     @classmethod
     def of(cls, x: Floats, y: Floats, units: NDArray[np.integer]) -> "Spearman":
@@ -79,19 +81,29 @@ class Spearman:
         order = np.lexsort((units, x_levels, y))
         y_ends = np.cumsum(np.unique(y, return_counts=True)[1], dtype=np.int64)
         unit, level = (each[order].astype(np.uint32) for each in (units, x_levels))
-        return cls(unit, level, y_ends, len(levels), int(np.bincount(unit).max(initial=0)))
+        largest = (int(np.bincount(each).max(initial=0)) for each in (unit, level))
+        return cls(unit, level, y_ends, len(levels), *largest)
 
     def __call__(self, counts: Counts) -> Floats:
-        most_rows = counts.shape[1] * self.largest_unit
-        kind = np.int32 if most_rows <= kernels.NARROW_ROWS else np.float64
-        scratch = np.zeros((self.levels, 2, CHUNK), kind), np.zeros((3, CHUNK), kind)
-        moments = np.zeros((len(counts), 3, CHUNK))
-        units = self.units
+        units, most_copies = self.units, counts.shape[1] * self.largest_unit
+        # The first is a guess, which the kernel checks. The second is a bound on Σt³.
+        is_narrow = 3 * len(units) * self.largest_level < _NARROW and (
+            most_copies * 255**2 < _NARROW or most_copies * int(counts.max()) ** 2 < _NARROW
+        )
         if counts.nbytes > _CACHED_BYTES:
             # A bare copy waits for many rows of memory at once, and the kernel for one at a time.
             counts, units = counts.take(units, axis=1), np.arange(len(units), dtype=np.uint32)
-        kernels.rank_moments(counts, units, self.x_levels, self.y_ends, *scratch, moments)
-        return correlation(*moments.transpose(1, 0, 2)).ravel()
+        moments = self._moments(counts, units, np.int32 if is_narrow else np.float64)
+        if is_narrow and moments[3].max() >= _NARROW:
+            moments = self._moments(counts, units, np.float64)
+        return correlation(*moments[:3]).ravel()
+
+    def _moments(self, counts: Counts, units: NDArray[np.uint32], kind: type) -> Floats:
+        by_level: np.ndarray = np.zeros((self.levels, 2, CHUNK), kind)
+        running: np.ndarray = np.zeros((3, CHUNK), kind)
+        moments = np.zeros((len(counts), 4, CHUNK))
+        kernels.rank_moments(counts, units, self.x_levels, self.y_ends, by_level, running, moments)
+        return moments.transpose(1, 0, 2)
 
 
 def resample(draws: Draws, statistics: Sequence[Statistic], pool: Pool = map) -> list[Floats]:

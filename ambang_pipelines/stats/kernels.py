@@ -22,8 +22,6 @@ _UNITS_AT_ONCE = 256
 # The low bits of a double that are left empty when it is widened from a single.
 LEVEL_BITS = 29
 _LEVEL_MASK = 2**LEVEL_BITS - 1
-# Up to this many copies, neither n² nor 255² n overflows 32 bits.
-NARROW_ROWS = 2**15 - 1
 
 
 def _compiled(function: Callable[..., Any]) -> Callable[..., Any]:
@@ -120,8 +118,10 @@ def rank_moments(
     2. Walk up the levels of x likewise. Σa is zero, so b's missing −n drops out of Σab.
 
     Σb² is (n³ − Σt³) / 3. Every term is a whole number, so the sums are exact up to about 200,000
-    rows, and Σb² is exactly zero where y is constant. The scratch arrays may be 32-bit integers,
-    which is about twice as fast, if n can't pass `NARROW_ROWS`.
+    rows, and Σb² is exactly zero where y is constant.
+
+    The scratch arrays may be 32-bit integers, which is about twice as fast, if they hold Σt³ and
+    the levels' sums. `moments[chunk, 3, lane]` gets a bound on the latter, for the caller to check.
     """
     chunks, _, lanes = counts.shape
     below, tied, cubes = running[0], running[1], running[2]
@@ -155,17 +155,24 @@ def rank_moments(
                     tied[lane] = 0
             start = end
 
-        # `below` now holds n, and `tied` is free to count the copies below each level of x.
+        for lane in range(lanes):
+            bb[lane] += cubes[lane]
+            cubes[lane] = 0
+
+        # `below` now holds n. `tied` is free to count the copies below each level of x, and `cubes`
+        # to keep the most that a level has.
         for level in range(len(by_level)):
             for lane in range(lanes):
                 own, under = np.float64(by_level[level, 0, lane]), np.float64(tied[lane])
                 ab[lane] += (under + under + own - below[lane]) * by_level[level, 1, lane]
                 aa[lane] += own * under * (under + own)
                 tied[lane] += by_level[level, 0, lane]
+                cubes[lane] = max(cubes[lane], by_level[level, 0, lane])
                 by_level[level, 0, lane] = by_level[level, 1, lane] = 0
         for lane in range(lanes):
             n = np.float64(below[lane])
-            bb[lane] = (n * n * n - bb[lane] - cubes[lane]) / 3
+            bb[lane] = (n * n * n - bb[lane]) / 3
+            moments[chunk, 3, lane] = 2 * n * cubes[lane]
             below[lane] = tied[lane] = cubes[lane] = 0
 
 

@@ -87,7 +87,8 @@ def write_part(
         rows = rows.append_column(DRAFT_COLUMN, pa.repeat(UNVERIFIED, len(rows)))
 
     buffer = pa.BufferOutputStream()
-    pq.write_table(rows.combine_chunks(), buffer, compression="zstd")
+    # zstd finds the repeats by itself, sooner and in fewer bytes than with a dictionary.
+    pq.write_table(rows.combine_chunks(), buffer, compression="zstd", use_dictionary=False)
     data = buffer.getvalue().to_pybytes()
     sha256 = hashlib.sha256(data).hexdigest()
     file = f"tables/{table.name}/{f'{horizon}-' if horizon else ''}{sha256[:20]}.parquet"

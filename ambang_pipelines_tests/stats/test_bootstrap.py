@@ -110,3 +110,16 @@ def test_each_sample_is_ranked_over_its_own_values(rows):
         held = ~np.isnan(y)
         plain = spearmanr(x[held], y[held]).statistic if held.sum() > 1 else np.nan
         assert rho == approx(plain, abs=1e-12, nan_ok=True)
+
+
+@pytest.mark.parametrize(
+    ("rows", "x_levels", "copies"),
+    [(60_000, 100, 1), (20_000, 2, 9), (40_000, 10_000, 60)],
+    ids=["32 bits hold it", "the levels' sums overflow", "the cubes overflow"],
+)
+def test_rho_is_right_whether_or_not_32_bits_hold_its_sums(rows, x_levels, copies):
+    x, y, _ = sample(rows, x_levels, 10**9, rows)
+    counts = np.zeros((1, rows, 64), np.uint8)
+    counts[0, :, 0] = times = np.random.default_rng(0).integers(2 * copies + 1, size=rows)
+    expected = spearmanr(x.repeat(times), y.repeat(times)).statistic
+    assert Spearman.of(x, y, np.arange(rows))(counts)[0] == approx(expected, abs=1e-12)

@@ -20,7 +20,7 @@ from ambang_pipelines.market.calendar import Calendar
 from ambang_pipelines.market.conventions import Conventions
 from ambang_pipelines.market.history import History
 from ambang_pipelines.market.stamps import MINUTE, Floats, Indices, to_stamps
-from ambang_pipelines.signals.sides import DIRECTIONS
+from ambang_pipelines.signals.sides import signs_of
 from ambang_pipelines.stats.sharpe import sharpe_ratio
 
 
@@ -38,7 +38,7 @@ def replay(
             "session": calendar.session_from(calls["session"]),
             "t0": to_stamps(calls["t0"]),
             "symbol": pd.factorize(calls["symbol"])[0],
-            "side": calls["direction"].map(DIRECTIONS).to_numpy(float),
+            "side": signs_of(calls["direction"]),
         }
     )
     accounts = []
@@ -80,11 +80,14 @@ def summarize(sessions: pd.DataFrame, calendar: Calendar) -> pd.DataFrame:
 def _sessions_of(entries: pd.DataFrame, rule: FollowRule) -> pd.DataFrame:
     """Each group's sessions, which are the same under every rule, and its first entry."""
     priced = np.where(np.isnan(rule.pieces.stock), -1, rule.pieces.session).max(axis=1)
-    spans = entries.assign(last=priced).groupby("group")
-    spans = spans.agg(first=("session", "min"), start=("t0", "min"), last=("last", "max"))
-    rows = spans.loc[spans.index.repeat((spans["last"] - spans["first"] + 1).clip(lower=0))]
-    rows = rows.reset_index()
-    return rows.assign(session=rows["first"] + rows.groupby("group").cumcount())
+    group = rule.grouping.codes
+    firsts = entries[["session", "t0"]].groupby(group).min()
+    first, start = firsts.to_numpy().T
+    lengths = (pd.Series(priced).groupby(group).max().to_numpy() - first + 1).clip(0)
+    spans = {"group": firsts.index.to_numpy(), "first": first, "start": start}
+    rows = {name: values.repeat(lengths) for name, values in spans.items()}
+    since = np.arange(lengths.sum()) - (lengths.cumsum() - lengths).repeat(lengths)
+    return pd.DataFrame(rows | {"session": rows["first"] + since})
 
 
 def _bookings(taken: pd.DataFrame, rule: FollowRule, calendar: Calendar) -> pd.DataFrame:

@@ -16,7 +16,7 @@ from ambang_pipelines.audit.edge.tables import TAKES_PART
 from ambang_pipelines.display.blocks import Section
 from ambang_pipelines.display.finding import Finding
 from ambang_pipelines.market.calendar import audit_calendar
-from ambang_pipelines.signals.sides import DIRECTIONS
+from ambang_pipelines.signals.sides import signs_of
 from ambang_pipelines.stats.slopes import slope_with_interval
 from ambang_pipelines.store.results import Results
 from ambang_pipelines.store.table import Table, integer, number, text
@@ -74,7 +74,7 @@ def agreement(
 
 def kinds_of(calls: pd.DataFrame) -> np.ndarray:
     """No call is classed by one that came after its entry."""
-    calls = calls.assign(side=calls["direction"].map(DIRECTIONS).astype(int))
+    calls = calls.assign(side=signs_of(calls["direction"]).astype(int))
     firsts = calls.sort_values(["t0", "source"]).drop_duplicates([*_BET, "source"])
     place = firsts.groupby(_BET).cumcount()
 

@@ -23,7 +23,7 @@ from ambang_pipelines.market.beta import RETURNS, beta_before
 from ambang_pipelines.market.history import History
 from ambang_pipelines.market.market import open_market
 from ambang_pipelines.market.stamps import Floats
-from ambang_pipelines.signals.sides import DIRECTIONS
+from ambang_pipelines.signals.sides import signs_of
 from ambang_pipelines.stats.pool import Pool
 from ambang_pipelines.stats.ranks import spearman
 from ambang_pipelines.store.results import Results
@@ -109,7 +109,7 @@ def betas(sample: Sample, at_entry: pd.DataFrame) -> pd.DataFrame:
     """Each priced signal's beta, and its markout against β · S."""
     priced = sample.priced
     beta = at_entry["beta"].reindex(priced["signal_id"]).to_numpy()
-    d = priced["direction"].map(DIRECTIONS).to_numpy(float)
+    d = signs_of(priced["direction"])
     hedged = priced["signed_bps"] - d * beta * priced["benchmark_bps"]
     return priced[["signal_id", "horizon"]].assign(beta=beta, beta_adjusted_bps=hedged)
 

@@ -19,7 +19,7 @@ from ambang_pipelines.display.blocks import Section
 from ambang_pipelines.display.finding import Finding, Tone
 from ambang_pipelines.market.calendar import audit_calendar
 from ambang_pipelines.market.stamps import Floats, Indices
-from ambang_pipelines.signals.sides import DIRECTIONS
+from ambang_pipelines.signals.sides import signs_of
 from ambang_pipelines.signals.tables import FORECAST
 from ambang_pipelines.stats.slopes import slope_with_interval
 from ambang_pipelines.store.results import Results
@@ -65,7 +65,7 @@ def forecast_slopes(
 ) -> pd.DataFrame:
     priced = markouts.dropna(subset="signed_bps").merge(sources, "left", "signal_id")
     priced = priced.merge(signals[["signal_id", FORECAST]], "left", "signal_id").assign(
-        realized=lambda rows: rows["signed_bps"] * rows["direction"].map(DIRECTIONS).astype(float),
+        realized=lambda rows: rows["signed_bps"] * signs_of(rows["direction"]),
         session=audit_calendar(audit).session_from(priced["session"]),
     )
     rows = []

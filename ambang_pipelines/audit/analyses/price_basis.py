@@ -10,7 +10,7 @@ import pandas as pd
 
 from ambang_pipelines.audit.analyses.analysis import Analysis, added_to, fold
 from ambang_pipelines.audit.markouts.marking import map_entries
-from ambang_pipelines.audit.markouts.pricing import Entry, leave
+from ambang_pipelines.audit.markouts.pricing import Entry, leave_each
 from ambang_pipelines.audit.ranks import columns as e
 from ambang_pipelines.audit.ranks.labels import ESTIMANDS, NEGATIVE, POSITIVE, is_halved
 from ambang_pipelines.audit.ranks.resampling import Estimate
@@ -26,7 +26,7 @@ from ambang_pipelines.market.conventions import Conventions
 from ambang_pipelines.market.history import History
 from ambang_pipelines.market.market import Market, open_market
 from ambang_pipelines.market.stamps import Floats
-from ambang_pipelines.signals.sides import DIRECTIONS
+from ambang_pipelines.signals.sides import signs_of
 from ambang_pipelines.signals.tables import OWN_HORIZON
 from ambang_pipelines.stats.pool import Pool
 from ambang_pipelines.store.results import Results
@@ -146,7 +146,7 @@ def compare_options(sample: Sample, ways: list[Option], repriced: Repriced) -> p
 def _returns(sample: Sample, way: Option, repriced: Repriced) -> Floats:
     markouts = sample.markouts
     if way.needs_bars:
-        d = markouts["direction"].map(DIRECTIONS).to_numpy(float)
+        d = signs_of(markouts["direction"])
         return d * repriced[way.variant, sample.horizon] + 0.0
     left_out = (markouts["status"] == "terminal_print") & (way.variant == "excluded")
     return markouts["adjusted_bps"].mask(left_out).to_numpy()
@@ -187,9 +187,9 @@ def _reprice_symbol(
     found: dict[tuple[str, str], Floats] = {}
     for variant in variants:
         histories = _under(variant, stock), _under(variant, benchmark)
-        for horizon in horizons:
-            marked = leave(entry, horizon, *histories)
-            found[variant, horizon] = marked.stock_bps - marked.benchmark_bps
+        marked = leave_each(entry, horizons, *histories)
+        for horizon, bps in zip(horizons, marked.stock_bps - marked.benchmark_bps, strict=True):
+            found[variant, horizon] = bps
     return found
 
 

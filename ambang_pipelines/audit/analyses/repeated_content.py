@@ -52,7 +52,7 @@ def column_among(signals: pd.DataFrame, names: tuple[str, ...]) -> pd.Series:
     """The first of these columns that the signals fill, in any case; else all null."""
     held = {str(column).lower(): signals[column] for column in reversed(signals.columns)}
     filled = (held[name] for name in names if name in held and held[name].notna().any())
-    return next(filled, pd.Series(None, signals.index)).astype("str")
+    return next(filled, pd.Series(None, signals.index, dtype="str")).astype("str")
 
 
 def repeated_content(signals: pd.DataFrame) -> pd.DataFrame:

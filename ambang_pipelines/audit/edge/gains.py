@@ -20,7 +20,7 @@ from ambang_pipelines.audit.edge.tables import CONFIDENCE, EDGE_SESSIONS, GATE, 
 from ambang_pipelines.audit.markouts.marking import MapSymbols
 from ambang_pipelines.market.conventions import Conventions
 from ambang_pipelines.market.stamps import Dates, Floats
-from ambang_pipelines.signals.sides import DIRECTIONS
+from ambang_pipelines.signals.sides import signs_of
 from ambang_pipelines.stats.anytime import GainSums, anytime_bar
 from ambang_pipelines.study.horizons import Horizon
 
@@ -89,8 +89,7 @@ def session_gains(
     x, weights = piece_returns(pieces, question), weights_of(calls)[question]
     call, piece = np.nonzero(~np.isnan(x))
     u, sigma = weights[call], pieces.sigma[call, piece]
-    codes, directions = pd.factorize(calls["direction"])
-    earned = directions.map(DIRECTIONS).to_numpy(float)[codes[call]] * u * x[call, piece]
+    earned = signs_of(calls["direction"])[call] * u * x[call, piece]
     at_stake = u**2 / pieces.n_whole[call]
     is_first = np.diff(call, prepend=-1) > 0
     terms = {

@@ -41,7 +41,7 @@ def enter_signals(signals: pd.DataFrame, calendar: Calendar, bars: BarSource) ->
 def price_entries(
     entries: pd.DataFrame, market: Market, horizons: Sequence[Horizon], audit: AuditSettings
 ) -> pd.DataFrame:
-    bars, conventions, symbols = market.bars, market.conventions, set(entries["symbol"])
+    bars, conventions, symbols = market.bars, market.conventions, set(entries["symbol"].unique())
     markouts = find_markouts(
         entries, horizons, conventions, market.map_symbols, audit.cluster_minutes
     )

@@ -22,14 +22,13 @@ def assign_clusters(
     group = signals.groupby(keys, sort=False).ngroup().to_numpy()
     order = np.lexsort((t0, group))
 
+    stamps, reach = t0[order], minutes * MINUTE
+    # Only a signal that follows closely on another can join a cluster.
+    for at in np.flatnonzero((np.diff(group[order]) == 0) & (np.diff(stamps) < reach)).tolist():
+        if stamps[at + 1] - stamps[at] < reach:
+            stamps[at + 1] = stamps[at]
     anchors = np.empty_like(t0)
-    current, anchor = -1, 0
-    for row, its_group, stamp in zip(
-        order.tolist(), group[order].tolist(), t0[order].tolist(), strict=True
-    ):
-        if its_group != current or stamp - anchor >= minutes * MINUTE:
-            current, anchor = its_group, stamp
-        anchors[row] = anchor
+    anchors[order] = stamps
 
     codes, distinct = pd.factorize(anchors)
     minute = np.datetime_as_string(distinct.view("datetime64[ns]"), unit="m", timezone="UTC")

@@ -9,7 +9,7 @@ import pandas as pd
 
 from ambang_pipelines.audit.markouts.clusters import assign_clusters
 from ambang_pipelines.audit.markouts.entries import SIGNAL_COLUMNS
-from ambang_pipelines.audit.markouts.pricing import Entry, closing_jump_bps, enter, leave
+from ambang_pipelines.audit.markouts.pricing import Entry, closing_jump_bps, enter, leave_each
 from ambang_pipelines.audit.markouts.statuses import STATUSES
 from ambang_pipelines.audit.markouts.targets import require_markable
 from ambang_pipelines.market.bars import Bars
@@ -18,7 +18,7 @@ from ambang_pipelines.market.history import History
 from ambang_pipelines.market.stamps import Indices, Stamps, to_stamps, to_times
 from ambang_pipelines.market.symbols import FOREIGN, screen
 from ambang_pipelines.signals.calls import at_horizon
-from ambang_pipelines.signals.sides import DIRECTIONS
+from ambang_pipelines.signals.sides import signs_of
 from ambang_pipelines.signals.tables import OWN_HORIZON
 from ambang_pipelines.study.horizons import Horizon
 
@@ -46,50 +46,40 @@ def find_markouts(
         return pd.concat(apart, ignore_index=True)
 
     marked = map_entries(entries, partial(_mark, horizons=horizons), conventions, map_symbols)
-    shared, *by_horizon = (
-        {name: values for (at, name), values in marked.items() if at == horizon}
-        for horizon in (None, *horizons)
-    )
+    shared = {name: values for name, values in marked.items() if values.ndim == 1}
+    exits = {name: values.T.ravel() for name, values in marked.items() if values.ndim == 2}
     days = conventions.calendar.dates[shared["session"]].astype("datetime64[us]")
     signals = entries[SIGNAL_COLUMNS].reset_index(drop=True)
     signals = signals.assign(**shared | {"t0": to_times(shared["t0"]), "session": days})
     signals["cluster_id"] = assign_clusters(signals, cluster_minutes)
-    return _stack(signals, horizons, by_horizon)
+    return _stack(signals, horizons, exits)
 
 
-def _mark(
-    entry: Entry, stock: History, benchmark: History, horizons: Sequence[Horizon]
-) -> dict[tuple[Horizon | None, str], np.ndarray]:
-    """One symbol's columns, by horizon and name. Those of its entries have no horizon."""
+def _mark(entry: Entry, stock: History, benchmark: History, horizons: Sequence[Horizon]) -> Columns:
+    """One symbol's values, with a row for each entry. Those of exits have a column a horizon."""
     by_minute = stock.conventions.resolution == "minute"
     no_later_bar = entry.calendar_t0 > stock.opens.last_at
-    columns: list[Columns] = [
-        {
-            "t0": entry.t0,
-            "session": entry.session,
-            "t0_price_raw": entry.stock.price,
-            "t0_price": entry.stock.price * stock.factors.at(entry.t0),
-            "late_entry": (entry.t0 != entry.calendar_t0) & by_minute,
-            "unrecoverable": entry.is_due & no_later_bar,
-        }
-    ]
-    for horizon in horizons:
-        marked = leave(entry, horizon, stock, benchmark)
-        bar = marked.stock
-        columns.append(
-            {
-                "status": marked.status,
-                "exit_at": bar.at,
-                "exit_price": bar.price * stock.factors.at(bar.at),
-                "stock_bps": marked.stock_bps,
-                "benchmark_bps": marked.benchmark_bps,
-                "clamped": marked.targets.clamped,
-                "stale_exit": bar.found & (bar.at < marked.targets.due),
-                "closing_jump_bps": closing_jump_bps(marked, stock),
-            }
-        )
-    named = zip((None, *horizons), columns, strict=True)
-    return {(at, name): values for at, each in named for name, values in each.items()}
+    marked = leave_each(entry, horizons, stock, benchmark)
+    bar = marked.stock
+    exits: Columns = {
+        "status": marked.status,
+        "exit_at": bar.at,
+        "exit_price": bar.price * stock.factors.at(bar.at),
+        "stock_bps": marked.stock_bps,
+        "benchmark_bps": marked.benchmark_bps,
+        "clamped": marked.targets.clamped,
+        "stale_exit": bar.found & (bar.at < marked.targets.due),
+        "closing_jump_bps": closing_jump_bps(marked, stock),
+    }
+    return {
+        "t0": entry.t0,
+        "session": entry.session,
+        "t0_price_raw": entry.stock.price,
+        "t0_price": entry.stock.price * stock.factors.at(entry.t0),
+        "late_entry": (entry.t0 != entry.calendar_t0) & by_minute,
+        "unrecoverable": entry.is_due & no_later_bar,
+        **{name: values.T for name, values in exits.items()},
+    }
 
 
 def priceable(stock: History) -> History:
@@ -99,13 +89,10 @@ def priceable(stock: History) -> History:
     return History(Bars.none(stock.bars.symbol), stock.factors, stock.conventions)
 
 
-def _stack(
-    signals: pd.DataFrame, horizons: Sequence[Horizon], marks: Sequence[Columns]
-) -> pd.DataFrame:
+def _stack(signals: pd.DataFrame, horizons: Sequence[Horizon], columns: Columns) -> pd.DataFrame:
     """The signals once for each horizon, with the long returns turned to their direction."""
-    columns = {name: np.concatenate([each[name] for each in marks]) for name in marks[0]}
     row, horizon = np.divmod(np.arange(len(signals) * len(horizons)), max(len(signals), 1))[::-1]
-    d = signals["direction"].map(DIRECTIONS).to_numpy(float)[row]
+    d = signs_of(signals["direction"])[row]
     signed = d * columns.pop("stock_bps")
     derived = {
         "horizon": pd.array(list(horizons), dtype="str").take(horizon),

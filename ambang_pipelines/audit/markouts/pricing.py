@@ -7,6 +7,7 @@
 Returns here are those of a long position, so that one pricing serves either direction.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -88,8 +89,20 @@ def _latest_entry(since: Stamps, session: Indices, conventions: Conventions) -> 
 
 def leave(entry: Entry, horizon: Horizon, stock: History, benchmark: History) -> Exit:
     """Mark each entry at `horizon`."""
+    targets = find_targets(entry.t0, entry.session, horizon, stock.conventions)
+    return _leave_at(targets, entry, stock, benchmark)
+
+
+def leave_each(
+    entry: Entry, horizons: Sequence[Horizon], stock: History, benchmark: History
+) -> Exit:
+    """The same with a row for each horizon. For a few entries, it costs as much as one."""
+    each = [find_targets(entry.t0, entry.session, h, stock.conventions) for h in horizons]
+    return _leave_at(Targets.stacked(each), entry, stock, benchmark)
+
+
+def _leave_at(targets: Targets, entry: Entry, stock: History, benchmark: History) -> Exit:
     conventions = stock.conventions
-    targets = find_targets(entry.t0, entry.session, horizon, conventions)
     bar, official = exit_bar(targets, stock)
     if conventions.has_long_bars:
         bar = bar.only(bar.at > entry.t0)
@@ -141,7 +154,7 @@ def closing_jump_bps(marked: Exit, stock: History) -> Floats:
     """Where the exit is the closing minute, its move from the last regular minute."""
     conventions, bar = stock.conventions, marked.stock
     if conventions.resolution != "minute" or conventions.session_close != "closing_minute":
-        return np.full(len(bar.at), np.nan)
+        return np.full(bar.at.shape, np.nan)
     close = marked.targets.close
     regular = stock.closes.last_between(close - conventions.exit_slack, close - MINUTE)
     return np.where(bar.at == close, 1e4 * (bar.price / regular.price - 1), np.nan)

@@ -1,5 +1,6 @@
 """Where a horizon ends on the calendar. This needs no bars."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -23,6 +24,10 @@ class Targets:
     latest: Stamps
     due: Stamps
     clamped: Flags
+
+    @classmethod
+    def stacked(cls, rows: Sequence["Targets"]) -> "Targets":
+        return cls(*map(np.array, zip(*(vars(row).values() for row in rows), strict=True)))
 
 
 def find_targets(

@@ -78,7 +78,7 @@ def rank_findings(results: Results) -> list[Finding]:
 def _without_bars(results: Results) -> list[str]:
     entries, files = results.read(ENTRIES), results.read(BAR_FILES)
     held = files.loc[files["kind"] == "bars", "symbol"]
-    return sorted(set(entries.loc[entries["screen"].isna(), "symbol"]) - set(held))
+    return sorted(set(entries.loc[entries["screen"].isna(), "symbol"].unique()) - set(held))
 
 
 def _headline(headline: Any, rho: Sequence[Evidence]) -> Finding:

@@ -21,7 +21,7 @@ from ambang_pipelines.market.history import History
 from ambang_pipelines.market.stamps import Indices, Stamps, to_stamps
 from ambang_pipelines.market.t0 import calendar_t0
 from ambang_pipelines.progress import counted
-from ambang_pipelines.signals.sides import DIRECTIONS
+from ambang_pipelines.signals.sides import signs_of
 from ambang_pipelines.study.horizons import Horizon
 
 MARGIN_SESSIONS = 10
@@ -132,7 +132,7 @@ def find_books(
     work = {name: times[slot_time[slot_symbol == code]] for code, name in enumerate(symbols)}
     prices = map_symbols(partial(_price_slots, horizons=horizons), work)
 
-    side = priced["direction"].map(DIRECTIONS).to_numpy(int)
+    side = signs_of(priced["direction"]).astype(int)
     rows = priced.assign(symbol=symbol, slot=slot, session=session, side=side)
     # One order for the sums to be taken in, whatever the order of the markouts.
     rows = rows.take(np.lexsort((rows["confidence"], side, session, slot)))

@@ -132,9 +132,11 @@ def estimate_horizons(
 def _rows(sample: HorizonSample, gate: float) -> Iterator[dict[str, Any]]:
     """The horizon's rows of `statistics`."""
     priced = sample.priced
-    gated = priced[priced["confidence"] >= gate]
-    cases = ((RHO, priced, np.nan), (GATE_MEAN, gated, (gated["adjusted_bps"] > 0).mean()))
-    for estimand, rows, win_rate in cases:
+    gated = priced["confidence"].to_numpy() >= gate
+    won = pd.Series(priced["adjusted_bps"].to_numpy()[gated] > 0)
+    terminal = (priced["status"] == "terminal_print").to_numpy()
+    cases = ((RHO, terminal, np.nan), (GATE_MEAN, terminal[gated], won.mean()))
+    for estimand, ended, win_rate in cases:
         estimate = sample.estimates[estimand]
         yield {
             "horizon": sample.horizon,
@@ -148,7 +150,7 @@ def _rows(sample: HorizonSample, gate: float) -> Iterator[dict[str, Any]]:
             "n_signals": sample.n_signals,
             "n_clusters": estimate.n_clusters,
             "n_sessions": estimate.n_sessions,
-            "n_terminal_prints": int((rows["status"] == "terminal_print").sum()),
+            "n_terminal_prints": int(ended.sum()),
             "block_sessions": sample.block_sessions,
             "cluster_undefined": int(np.isnan(estimate.by_cluster).sum()),
             "block_undefined": int(np.isnan(estimate.by_block).sum()),

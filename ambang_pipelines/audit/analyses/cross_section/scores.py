@@ -13,7 +13,7 @@ from ambang_pipelines.market.pairs import pairs_fitting
 from ambang_pipelines.market.stamps import to_stamps
 from ambang_pipelines.signals.calls import states_confidence
 from ambang_pipelines.signals.markets import of_market
-from ambang_pipelines.signals.sides import DIRECTIONS
+from ambang_pipelines.signals.sides import DIRECTIONS, signs_of
 from ambang_pipelines.signals.tables import FORECAST, LOGGED
 from ambang_pipelines.study.audit import AuditSettings
 from ambang_pipelines.study.inputs import Means
@@ -73,7 +73,7 @@ def scored_rows(
         session=markouts["session"],
         symbol=pd.factorize(markouts["symbol"], sort=True)[0],
         t0=markouts["t0"].where(markouts["t0_price_raw"].notna()),
-        bps=markouts["signed_bps"] * markouts["direction"].map(DIRECTIONS).astype(float),
+        bps=markouts["signed_bps"] * signs_of(markouts["direction"]),
     )
 
 

@@ -25,7 +25,7 @@ from ambang_pipelines.market.stamps import (
     to_times,
 )
 from ambang_pipelines.market.t0 import calendar_t0
-from ambang_pipelines.signals.sides import DIRECTIONS
+from ambang_pipelines.signals.sides import signs_of
 from ambang_pipelines.study.horizons import Horizon
 
 # No slippage takes a fill this far from the bars around it; a 3-for-2 split does.
@@ -56,7 +56,7 @@ def price_positions(
 
     order = np.argsort(np.concatenate(list(rows.values())))
     found = {name: np.concatenate([each[name] for each in priced])[order] for name in priced[0]}
-    d = positions["direction"].map(DIRECTIONS).to_numpy(float)
+    d = signs_of(positions["direction"])
     marked = positions.assign(
         status=found["status"],
         marked_at=to_times(found["marked_at"]),
