@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any
 
 import pandas as pd
 
@@ -15,13 +14,14 @@ from ambang_pipelines.audit.golden.check import MISMATCH
 from ambang_pipelines.audit.preregistration.findings import hypothesis_findings
 from ambang_pipelines.audit.preregistration.tables import HYPOTHESES
 from ambang_pipelines.display.finding import Finding
+from ambang_pipelines.monitor.criteria_words import asks_for, grounds
 from ambang_pipelines.monitor.findings import monitor_findings
 from ambang_pipelines.monitor.tables import CURRENT_READINGS, GATE
 from ambang_pipelines.monitor.verdict import DEGRADED, spoken
 from ambang_pipelines.store.results import Results
 from ambang_pipelines.strategy.feeds import stale_text
 from ambang_pipelines.strategy.tables import FEEDS
-from ambang_pipelines.wording import listing, sentence
+from ambang_pipelines.wording import sentence
 
 # The state of what is in order. Coming back to it is no news.
 FINE = ""
@@ -89,8 +89,9 @@ def monitor_conditions(
             opened = _then(figures, "It may go live. Check `ambang gate` on the day.")
             yield WatchedCondition("gate", name, "open", "The gate has opened for {}", opened)
         else:
-            failed = listing(map(_criterion, criteria[~criteria["passed"]].itertuples()))
-            shut = _then(f"It fails {failed}.", "Put no more money on it until the gate opens.")
+            failed = criteria[~criteria["passed"]].reset_index().itertuples()
+            why = (f"It lacks {asks_for(each.criterion)}. {grounds(each)}" for each in failed)
+            shut = _then(" ".join(why), "Put no more money on it until the gate opens.")
             yield WatchedCondition("gate", name, "shut", "The gate has shut for {}", shut)
 
         stale = "stale" * bool(not criteria["passed"]["fresh_data"] and pd.notna(row.last_mark))
@@ -98,11 +99,6 @@ def monitor_conditions(
             f"The last mark is of {row.last_mark:%Y-%m-%d}.", "Check what writes its curve."
         )
         yield WatchedCondition("marks", name, stale, "The marks of {} are stale", text, urgent=True)
-
-
-def _criterion(row: Any) -> str:
-    stated = pd.notna(row.value) and pd.notna(row.required)
-    return f"{row.Index} ({row.value}; needs {row.required})" if stated else row.Index
 
 
 def _feeds(feeds: pd.DataFrame) -> Iterator[WatchedCondition]:
