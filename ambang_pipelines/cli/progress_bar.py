@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 from rich.text import Text
 
-from ambang_pipelines.cli.console import err, listening
+from ambang_pipelines.cli.console import err, listening, log
 from ambang_pipelines.progress import ItemsDone, RunBegun, StepBegun, report
 from ambang_pipelines.wording import printable
 
@@ -67,7 +67,7 @@ def showing_progress(first: str) -> Iterator[Callable[[str, int, int], None]]:
 
     def advance(name: str, done: int, total: int) -> None:
         report(ItemsDone(done, total))
-        logging.getLogger("ambang").info(name)
+        log.info(name)
 
     with err.status(first) as status:
 

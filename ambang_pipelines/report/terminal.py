@@ -38,10 +38,11 @@ def closing_text(results: Results, *, full: bool = False) -> str:
         return "\n".join([*_grounds(results, found), *_summary(summary, len(summary.cautions), 99)])
     # Cautions give way first, down to the gravest, and then the tables' last rows.
     cuts = ((3, 9), (2, 9), (1, 9), *((1, rows) for rows in range(7, -1, -1)))
-    versions = ([*_summary(summary, *each)] for each in cuts)
     room = MOST_LINES - min(len(joined(warning_texts(results))), _MOST_FOR_WARNINGS)
-    fitting = (lines for lines in versions if len(lines) <= room)
-    return "\n".join(next(fitting, [*_summary(summary, *cuts[-1])]))
+    for each in cuts:
+        if len(lines := [*_summary(summary, *each)]) <= room:
+            break
+    return "\n".join(lines)
 
 
 def _summary(summary: Summary, most_cautions: int, most_rows: int) -> Iterator[str]:

@@ -9,7 +9,7 @@ import pandas as pd
 
 from ambang_pipelines.market.conventions import Conventions
 from ambang_pipelines.market.stamps import MINUTE, iso, to_stamps
-from ambang_pipelines.strategy.joining import Readings, known_at_each
+from ambang_pipelines.strategy.joining import Readings, is_too_old, known_at_each
 from ambang_pipelines.strategy.tables import FEEDS
 from ambang_pipelines.study import Study
 from ambang_pipelines.study.strategies import StrategySettings
@@ -67,7 +67,7 @@ def _fields(
 ) -> Iterator[dict[str, Any]]:
     for name in sorted(readings.keys() - {"extras"}):
         known = known_at_each(latest, readings[name])
-        too_old = known["taken_at"] - known["known_at"] > settings.max_age_of(name)
+        too_old = is_too_old(known, name, settings)
         last_at = known["known_at"].min()
         yield {"kind": "field", "name": name, "last_at": last_at, "stale": too_old.any()}
 

@@ -67,13 +67,18 @@ def known_at_each(snapshots: pd.DataFrame, values: pd.DataFrame) -> pd.DataFrame
     return found.set_axis(moments.index).reindex(snapshots.index)
 
 
+def is_too_old(known: pd.DataFrame, name: str, settings: StrategySettings) -> pd.Series:
+    """Of the rows of `known_at_each`."""
+    return known["taken_at"] - known["known_at"] > settings.max_age_of(name)
+
+
 def with_readings(
     snapshots: pd.DataFrame, readings: Readings, settings: StrategySettings
 ) -> pd.DataFrame:
     values, sources = {}, {}
     for name, rows in readings.items():
         known = known_at_each(snapshots, rows)
-        too_old = known["taken_at"] - known["known_at"] > settings.max_age_of(name)
+        too_old = is_too_old(known, name, settings)
         values[name] = known["value"].mask(too_old)
         source = known["source"].mask(too_old, known["source"] + TOO_OLD)
         sources[name] = source.fillna(str(settings.fields))

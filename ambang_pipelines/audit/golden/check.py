@@ -14,7 +14,6 @@ from ambang_pipelines.errors import CheckFailed
 from ambang_pipelines.market.bar_store import BarStore
 from ambang_pipelines.market.tables import BAR_FILES
 from ambang_pipelines.store.manifest import part_key
-from ambang_pipelines.store.parts import read_parts
 from ambang_pipelines.store.working import WorkingTables
 from ambang_pipelines.study import Study
 from ambang_pipelines.study.bars import PriceBasis
@@ -119,7 +118,6 @@ def check_golden(working: WorkingTables, horizons: Sequence[str]) -> Comparison:
     """
     horizons = [*dict.fromkeys([*horizons, *computed_horizons(working)])]
     markouts, bar_files = (
-        read_parts(working.folder, table, working.parts_of(table, horizons))
-        for table in (MARKOUTS, BAR_FILES)
+        working.read(table, working.parts_of(table, horizons)) for table in (MARKOUTS, BAR_FILES)
     )
     return GoldenFile.of(working.study, bar_files).check(markouts, horizons, draft=working.draft)
