@@ -127,7 +127,7 @@ def _answers(said: pd.DataFrame) -> Iterator[Statement]:
             own = said[said["question"] == question].dropna(subset="subject")
             more = [*_own_verdicts(own)]
         if question == CONFIDENCE and CALIBRATION in pooled:
-            more += [pooled[CALIBRATION].short, pooled[CALIBRATION].size]
+            more = [pooled[CALIBRATION].short, pooled[CALIBRATION].size, *more]
         yield Statement(
             _LABELS[question],
             f"edge-{question}",
