@@ -87,8 +87,9 @@ def write_part(
         rows = rows.append_column(DRAFT_COLUMN, pa.repeat(UNVERIFIED, len(rows)))
 
     buffer = pa.BufferOutputStream()
-    # zstd finds the repeats by itself, sooner and in fewer bytes than with a dictionary.
-    pq.write_table(rows.combine_chunks(), buffer, compression="zstd", use_dictionary=False)
+    # Elsewhere, zstd finds the repeats by itself, sooner and in fewer bytes than a dictionary.
+    categorical = [field.name for field in rows.schema if pa.types.is_dictionary(field.type)]
+    pq.write_table(rows.combine_chunks(), buffer, compression="zstd", use_dictionary=categorical)
     data = buffer.getvalue().to_pybytes()
     sha256 = hashlib.sha256(data).hexdigest()
     file = f"tables/{table.name}/{f'{horizon}-' if horizon else ''}{sha256[:20]}.parquet"
