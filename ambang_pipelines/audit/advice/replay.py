@@ -80,14 +80,11 @@ def summarize(sessions: pd.DataFrame, calendar: Calendar) -> pd.DataFrame:
 def _sessions_of(entries: pd.DataFrame, rule: FollowRule) -> pd.DataFrame:
     """Each group's sessions, which are the same under every rule, and its first entry."""
     priced = np.where(np.isnan(rule.pieces.stock), -1, rule.pieces.session).max(axis=1)
-    group = rule.grouping.codes
-    firsts = entries[["session", "t0"]].groupby(group).min()
-    first, start = firsts.to_numpy().T
-    lengths = (pd.Series(priced).groupby(group).max().to_numpy() - first + 1).clip(0)
-    spans = {"group": firsts.index.to_numpy(), "first": first, "start": start}
-    rows = {name: values.repeat(lengths) for name, values in spans.items()}
-    since = np.arange(lengths.sum()) - (lengths.cumsum() - lengths).repeat(lengths)
-    return pd.DataFrame(rows | {"session": rows["first"] + since})
+    spans = entries.assign(last=priced).groupby("group")
+    spans = spans.agg(first=("session", "min"), start=("t0", "min"), last=("last", "max"))
+    rows = spans.loc[spans.index.repeat((spans["last"] - spans["first"] + 1).clip(lower=0))]
+    rows = rows.reset_index()
+    return rows.assign(session=rows["first"] + rows.groupby("group").cumcount())
 
 
 def _bookings(taken: pd.DataFrame, rule: FollowRule, calendar: Calendar) -> pd.DataFrame:
