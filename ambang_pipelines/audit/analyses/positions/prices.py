@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from ambang_pipelines.audit.markouts.marking import Columns, MapSymbols, priceable
-from ambang_pipelines.audit.markouts.pricing import Entry, leave, return_bps, spans
+from ambang_pipelines.audit.markouts.pricing import Entry, leave_each, return_bps, spans
 from ambang_pipelines.audit.markouts.series import broken_at, terminal_print
 from ambang_pipelines.market.adjustment import Factors
 from ambang_pipelines.market.history import History
@@ -102,13 +102,13 @@ def _price_symbol(
         benchmark_start,
         t0 <= conventions.cutoff,
     )
-    exits = {str(horizon): leave(entry, horizon, stock, benchmark) for horizon in horizons}
+    marked = leave_each(entry, horizons, stock, benchmark)
     return {
         "status": status,
         "marked_at": end.at,
         "stock_bps": return_bps(opening, end, stock),
         "benchmark_bps": return_bps(benchmark_start, benchmark_end, benchmark),
-    } | {name: marked.stock_bps - marked.benchmark_bps for name, marked in exits.items()}
+    } | dict(zip(map(str, horizons), marked.stock_bps - marked.benchmark_bps, strict=True))
 
 
 def price_at(moments: Stamps, history: History) -> Prints:
