@@ -7,9 +7,9 @@ import pandas as pd
 
 from ambang_pipelines.audit.advice.answers import IN_DOUBT, advice_answer
 from ambang_pipelines.audit.advice.tables import ADVICE, FOLLOW
-from ambang_pipelines.audit.analyses.hindsight.findings import of_an_altered_log
 from ambang_pipelines.audit.edge.tables import ANSWERS, FORWARD, QUESTIONS, REVISED
 from ambang_pipelines.audit.edge.words import WORDING
+from ambang_pipelines.audit.forward.findings import of_an_altered_log
 from ambang_pipelines.audit.golden.check import MISMATCH
 from ambang_pipelines.audit.preregistration.findings import hypothesis_findings
 from ambang_pipelines.audit.preregistration.tables import HYPOTHESES

@@ -8,6 +8,7 @@ from ambang_pipelines.audit.advice.sections import advice_sections
 from ambang_pipelines.audit.analyses.catalog import ANALYSES
 from ambang_pipelines.audit.analyses.overview import sensitivities_section
 from ambang_pipelines.audit.edge.sections import edge_sections
+from ambang_pipelines.audit.forward.sections import hindsight_section
 from ambang_pipelines.audit.golden.findings import golden_section
 from ambang_pipelines.audit.markouts.sections import funnel
 from ambang_pipelines.audit.markouts.tables import ENTRIES
@@ -81,6 +82,7 @@ def _audit_sections(results: Results, found: Findings) -> list[Section]:
         ranks.placebo(results),
         ranks.gate(results, found.rank_test[-1]),
         sensitivities_section(results),
+        hindsight_section(results),
         *(section for each in ANALYSES for section in each.sections(results)),
         preregistration_section(results),
     ]:

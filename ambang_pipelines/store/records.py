@@ -33,7 +33,7 @@ from ambang_pipelines.store.files import (
 
 Row = dict[str, Any]
 
-FORMAT = 3
+FORMAT = 4
 HEADS = "heads.json"
 LONGEST_LINE = 16 << 20
 CONFLICT_MARKER = re.compile(rb"^(<{7}|={7}|>{7}|\|{7})", re.MULTILINE)

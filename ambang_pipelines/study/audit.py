@@ -1,7 +1,7 @@
 """`[audit]`: the benchmark, the horizons, the gate and the conventions."""
 
 from datetime import date
-from typing import Literal, Self
+from typing import Any, Literal, Self
 
 from pydantic import Field, ValidationInfo, field_validator, model_validator
 
@@ -16,6 +16,14 @@ CONTINUOUS = "24/7"
 NO_BENCHMARK = "none"
 DEFAULT_HORIZONS = tuple(map(Horizon, ["1h", "close", "1d", "5d"]))
 DAILY_HORIZONS = DEFAULT_HORIZONS[2:]
+
+# A round trip, in bps. London's includes the stamp duty of 0.5% on a purchase.
+USUAL_COST = 10.0
+USUAL_COSTS = {"XLON": 60.0, "LSE": 60.0, CONTINUOUS: 20.0}
+
+
+def _usual_cost(settings: dict[str, Any]) -> float:
+    return USUAL_COSTS.get(settings.get("calendar", "").upper(), USUAL_COST)
 
 
 class AuditSettings(SettingsSection):
@@ -51,7 +59,12 @@ class AuditSettings(SettingsSection):
     periods: tuple[date, ...] = ()
     groups: str | None = None
     anchors: tuple[str, ...] = ()
-    cost_bps: float = Field(0.0, allow_inf_nan=False)
+    cost_bps: float = Field(default_factory=_usual_cost, allow_inf_nan=False)
+
+    @property
+    def assumes_cost(self) -> bool:
+        """Whether `cost_bps` is the market's usual cost, and not one that the user stated."""
+        return "cost_bps" not in self.model_fields_set
 
     def horizons_on(self, resolution: str) -> tuple[Horizon, ...]:
         """The horizons for such bars. The default leaves out those that they can't mark."""

@@ -95,12 +95,13 @@ def bound_settings(
     bound: dict[str, Any] = {}
     for name, value in section.model_dump(mode="json", exclude=harmless).items():
         given, field = getattr(section, name), type(section).model_fields[name]
+        default = field.get_default(call_default_factory=True, validated_data=dict(section))
         # Stating how the bars' prices are adjusted overrules what a vendor's layout implies.
         stated = isinstance(section, BarSettings) and name == "prices" and section.stated_prices
         if isinstance(given, SettingsSection):
             inner = bound_settings(given, purpose, defaults=defaults)
             bound |= {f"{name}.{key}": each for key, each in inner.items()}
-        elif defaults or stated or given != field.get_default(call_default_factory=True):
+        elif defaults or stated or given != default:
             bound[name] = value
     return bound
 

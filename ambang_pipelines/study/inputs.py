@@ -67,6 +67,7 @@ class SignalSettings(Reading):
     means: Means = "confidence"
     other_markets: tuple[str, ...] = ()
     trained_until: TrainedUntil = None
+    logged_live: bool = False
 
     @property
     def is_probability(self) -> bool:

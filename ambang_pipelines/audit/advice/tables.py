@@ -3,7 +3,8 @@
 from ambang_pipelines.store.table import Table, day, flag, integer, number, text
 
 FLAT, GATED, BY_EDGE, LEARNED_GATE = RULES = ("flat", "gate", "confidence", "walk_forward")
-WAIT, FOLLOW, AVOID, UNPROVEN = ACTIONS = ("wait", "follow", "avoid", "unproven")
+ACTIONS = ("wait", "follow", "promising", "avoid", "unproven")
+WAIT, FOLLOW, PROMISING, AVOID, UNPROVEN = ACTIONS
 BY_CONFIDENCE = "by_confidence"
 
 _SOURCE = {"source": text("Who made the calls. Null for all sources together.", null=True)}

@@ -5,7 +5,6 @@ from importlib import import_module
 from ambang_pipelines.audit.analyses.analysis import Analysis
 
 _MODULES = (
-    "hindsight",
     "memory",
     "calibration",
     "forecasts",

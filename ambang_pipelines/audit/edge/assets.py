@@ -1,25 +1,17 @@
-"""The edge test, and the answers that it gives."""
+"""The edge test's calls, sessions and verdicts."""
 
 import dagster as dg
 import pandas as pd
 
-from ambang_pipelines.audit.advice.answers import with_advice
-from ambang_pipelines.audit.analyses.hindsight.findings import with_hindsight
-from ambang_pipelines.audit.analyses.memory import memory_answer
-from ambang_pipelines.audit.edge.answers import edge_answers, without_confidence
 from ambang_pipelines.audit.edge.calls import find_calls
 from ambang_pipelines.audit.edge.caveats import (
-    calibration_answers,
-    coverage_answer,
-    rank_test_answer,
     skew_warnings,
 )
 from ambang_pipelines.audit.edge.gains import find_edge_sessions
-from ambang_pipelines.audit.edge.tables import ANSWERS, EDGE, EDGE_CALLS, EDGE_SESSIONS
+from ambang_pipelines.audit.edge.tables import EDGE, EDGE_CALLS, EDGE_SESSIONS
 from ambang_pipelines.audit.edge.verdicts import judge_edge
 from ambang_pipelines.market.bar_store import BarStore
 from ambang_pipelines.market.market import open_market
-from ambang_pipelines.signals.calls import states_confidence
 from ambang_pipelines.signals.sources import require_known_sources
 from ambang_pipelines.stats.pool import Pool
 from ambang_pipelines.store.assets import declare, incremental
@@ -61,41 +53,5 @@ def edge(
     return judged
 
 
-@dg.asset(**declare(ANSWERS, group=GROUP))
-@incremental
-def answers(
-    edge: pd.DataFrame,
-    edge_calls: pd.DataFrame,
-    advice: pd.DataFrame,
-    following: pd.DataFrame,
-    headline: pd.DataFrame,
-    statistics: pd.DataFrame,
-    strata: pd.DataFrame,
-    hindsight: pd.DataFrame,
-    revisions: pd.DataFrame,
-    edge_ahead: pd.DataFrame,
-    settings: Study,
-    edge_remembered: pd.DataFrame | None = None,
-    signal_calibration: pd.DataFrame | None = None,
-    source_calibration: pd.DataFrame | None = None,
-) -> pd.DataFrame:
-    assert settings.signals
-    found = list(edge_answers(edge, settings.audit, settings.signals.means))
-    if not states_confidence(edge_calls):
-        found = [*map(without_confidence, found)]
-    audit, means = settings.audit, settings.signals.means
-    found = with_advice(found, advice, following, audit.cost_bps, means)
-    found = with_hindsight(found, hindsight, revisions, edge_ahead, audit, means)
-    found += coverage_answer(edge_calls, audit.benchmark)
-    if edge_remembered is not None:
-        found += memory_answer(edge_calls, edge_remembered, audit, means)
-    if settings.signals.is_probability:
-        assert signal_calibration is not None and source_calibration is not None
-        totals = signal_calibration[signal_calibration["band"].isna()]
-        found += calibration_answers(totals, source_calibration)
-    found += rank_test_answer(found[0], headline, statistics, strata)
-    return ANSWERS.of_rows(each.row() for each in found)
-
-
 def assets(study: Study) -> list[dg.AssetsDefinition]:
-    return [edge_calls, edge_sessions, edge, answers] if study.signals else []
+    return [edge_calls, edge_sessions, edge] if study.signals else []

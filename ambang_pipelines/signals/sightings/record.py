@@ -24,7 +24,7 @@ from ambang_pipelines.study import Study
 SIGHTING_RECORDS = "sightings"
 BATCH = 200_000
 # These change nothing that a row says.
-_NOT_READING = {"path", "trained_until", "other_markets", "encoding"}
+_NOT_READING = {"path", "trained_until", "other_markets", "encoding", "logged_live"}
 
 
 def record_sightings(

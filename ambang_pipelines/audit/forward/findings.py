@@ -7,9 +7,9 @@ from typing import Any
 import pandas as pd
 
 from ambang_pipelines.audit.advice.tables import FOLLOW
-from ambang_pipelines.audit.analyses.hindsight.tables import AHEAD, BEFORE_RECORD, LATER
 from ambang_pipelines.audit.edge.answers import Answer, calls_alone
 from ambang_pipelines.audit.edge.tables import FORWARD, POSITIVE, QUESTIONS, REVISED, WHOM
+from ambang_pipelines.audit.forward.tables import AHEAD, BEFORE_RECORD, LATER
 from ambang_pipelines.signals.tables import CHANGED, REMOVED
 from ambang_pipelines.study.audit import AuditSettings
 from ambang_pipelines.study.inputs import Means

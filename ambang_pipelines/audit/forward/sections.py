@@ -1,6 +1,9 @@
 """Hindsight in the report."""
 
-from ambang_pipelines.audit.analyses.hindsight.tables import (
+from ambang_pipelines.audit.edge.sections import SOURCE, TEST_COLUMNS, finding_of
+from ambang_pipelines.audit.edge.tables import ANSWERS, FORWARD, REVISED
+from ambang_pipelines.audit.edge.words import bps
+from ambang_pipelines.audit.forward.tables import (
     AHEAD,
     BEFORE_RECORD,
     EDGE_AHEAD,
@@ -9,11 +12,9 @@ from ambang_pipelines.audit.analyses.hindsight.tables import (
     LATER,
     REVISIONS,
 )
-from ambang_pipelines.audit.edge.sections import SOURCE, TEST_COLUMNS, finding_of
-from ambang_pipelines.audit.edge.tables import ANSWERS, FORWARD, REVISED
-from ambang_pipelines.audit.edge.words import bps
 from ambang_pipelines.display import grids as g
 from ambang_pipelines.display.blocks import Block, Section, Text
+from ambang_pipelines.display.preview import Preview, tally
 from ambang_pipelines.signals.tables import CHANGED, FORMER_CALLS, REMOVED, SET_ASIDE
 from ambang_pipelines.store.results import Results
 from ambang_pipelines.wording import count
@@ -75,3 +76,6 @@ def hindsight_section(results: Results) -> Section:
     worst_first = results.read(REVISIONS).sort_values("adjusted_bps", kind="stable")
     blocks += g.folded("Changed and removed calls", REVISIONS, worst_first, _REVISION_COLUMNS)
     return Section("hindsight", title, lead, blocks)
+
+
+PREVIEWS = {FIRST_SEEN: Preview(tally("seen"))}

@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 from ambang_pipelines.audit.edge.tables import EDGE
+from ambang_pipelines.audit.markouts.tables import MARKOUTS
 from ambang_pipelines.signals.tables import CHANGED, FORMER_CALLS, REMOVED
 from ambang_pipelines.store.table import Table, instant, integer, number, text
 
@@ -59,4 +60,11 @@ EDGE_AHEAD = replace(
     EDGE,
     name="edge_ahead",
     description="One row per test of edge, over the calls seen before their entry, as they were.",
+)
+
+FORWARD_MARKOUTS = replace(
+    MARKOUTS,
+    name="forward_markouts",
+    description="One row per forward call and horizon, as the call was first seen.",
+    by_horizon=False,
 )

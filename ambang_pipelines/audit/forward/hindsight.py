@@ -11,10 +11,11 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from ambang_pipelines.audit.analyses.analysis import Analysis
-from ambang_pipelines.audit.analyses.hindsight.findings import revision_answers
-from ambang_pipelines.audit.analyses.hindsight.sections import hindsight_section
-from ambang_pipelines.audit.analyses.hindsight.tables import (
+from ambang_pipelines.audit.edge.calls import find_calls
+from ambang_pipelines.audit.edge.gains import find_edge_sessions
+from ambang_pipelines.audit.edge.verdicts import judge_edge
+from ambang_pipelines.audit.forward.findings import revision_answers
+from ambang_pipelines.audit.forward.tables import (
     AHEAD,
     BEFORE_RECORD,
     EDGE_AHEAD,
@@ -24,12 +25,8 @@ from ambang_pipelines.audit.analyses.hindsight.tables import (
     LATER,
     REVISIONS,
 )
-from ambang_pipelines.audit.edge.calls import find_calls
-from ambang_pipelines.audit.edge.gains import find_edge_sessions
-from ambang_pipelines.audit.edge.verdicts import judge_edge
 from ambang_pipelines.audit.markouts.chain import reprice_signals
 from ambang_pipelines.audit.markouts.tables import MARKOUTS
-from ambang_pipelines.display.preview import Preview, tally
 from ambang_pipelines.market.bar_store import BarStore
 from ambang_pipelines.market.market import Market, open_market
 from ambang_pipelines.signals.funnel import posting_days
@@ -75,7 +72,8 @@ def hindsight(
         calls = find_calls(ahead, whose, audit, settings.trained_until)
         sessions = find_edge_sessions(calls, audit.horizons, market.conventions, market.map_symbols)
         edge = judge_edge(calls, sessions, audit.horizons)
-    return first_seen, groups, revisions, edge
+    forward = every if settings.signals and settings.signals.logged_live else ahead
+    return first_seen, groups, revisions, edge, forward[list(MARKOUTS.columns)]
 
 
 def _first_seen(markouts: pd.DataFrame, sightings: pd.DataFrame) -> pd.DataFrame:
@@ -137,11 +135,3 @@ def _most_telling(markouts: pd.DataFrame) -> pd.Series:
     """For each horizon, a rank: first that at which these calls are furthest from a coin's toss."""
     signs = np.sign(markouts["adjusted_bps"]).groupby(markouts["horizon"])
     return -(signs.sum().abs() / np.sqrt(signs.count())).fillna(-1)
-
-
-ANALYSIS = Analysis(
-    hindsight,
-    [FIRST_SEEN, HINDSIGHT, REVISIONS, EDGE_AHEAD],
-    lambda results: [hindsight_section(results)],
-    previews={FIRST_SEEN: Preview(tally("seen"))},
-)

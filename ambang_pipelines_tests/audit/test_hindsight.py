@@ -7,12 +7,12 @@ import time_machine
 
 from ambang_pipelines import InputError, compute_edge
 from ambang_pipelines.alerts.conditions import run_conditions
-from ambang_pipelines.audit.analyses.hindsight.findings import (
+from ambang_pipelines.audit.edge.answers import Answer
+from ambang_pipelines.audit.forward.findings import (
     of_an_altered_log,
     revision_answers,
     with_hindsight,
 )
-from ambang_pipelines.audit.edge.answers import Answer
 from ambang_pipelines.study.audit import AuditSettings
 from ambang_pipelines_tests.planted import DAYS, Planted, calls, row_of, walks
 

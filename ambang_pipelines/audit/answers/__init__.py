@@ -1,0 +1,1 @@
+"""The one place that composes the answers of the first screen."""

@@ -1,0 +1,60 @@
+"""The answers of the first screen, from the tables that bear on them."""
+
+import dagster as dg
+import pandas as pd
+
+from ambang_pipelines.audit.advice.answers import with_advice
+from ambang_pipelines.audit.analyses.memory import memory_answer
+from ambang_pipelines.audit.edge.answers import edge_answers, without_confidence
+from ambang_pipelines.audit.edge.caveats import (
+    calibration_answers,
+    coverage_answer,
+    rank_test_answer,
+)
+from ambang_pipelines.audit.edge.tables import ANSWERS
+from ambang_pipelines.audit.forward.findings import with_hindsight
+from ambang_pipelines.signals.calls import states_confidence
+from ambang_pipelines.store.assets import declare, incremental
+from ambang_pipelines.study.settings import Study
+
+GROUP = "edge_test"
+
+
+@dg.asset(**declare(ANSWERS, group=GROUP))
+@incremental
+def answers(
+    edge: pd.DataFrame,
+    edge_calls: pd.DataFrame,
+    advice: pd.DataFrame,
+    following: pd.DataFrame,
+    headline: pd.DataFrame,
+    statistics: pd.DataFrame,
+    strata: pd.DataFrame,
+    hindsight: pd.DataFrame,
+    revisions: pd.DataFrame,
+    edge_ahead: pd.DataFrame,
+    settings: Study,
+    edge_remembered: pd.DataFrame | None = None,
+    signal_calibration: pd.DataFrame | None = None,
+    source_calibration: pd.DataFrame | None = None,
+) -> pd.DataFrame:
+    assert settings.signals
+    found = list(edge_answers(edge, settings.audit, settings.signals.means))
+    if not states_confidence(edge_calls):
+        found = [*map(without_confidence, found)]
+    audit, means = settings.audit, settings.signals.means
+    found = with_advice(found, advice, following, audit.cost_bps, means)
+    found = with_hindsight(found, hindsight, revisions, edge_ahead, audit, means)
+    found += coverage_answer(edge_calls, audit.benchmark)
+    if edge_remembered is not None:
+        found += memory_answer(edge_calls, edge_remembered, audit, means)
+    if settings.signals.is_probability:
+        assert signal_calibration is not None and source_calibration is not None
+        totals = signal_calibration[signal_calibration["band"].isna()]
+        found += calibration_answers(totals, source_calibration)
+    found += rank_test_answer(found[0], headline, statistics, strata)
+    return ANSWERS.of_rows(each.row() for each in found)
+
+
+def assets(study: Study) -> list[dg.AssetsDefinition]:
+    return [answers] if study.signals else []

@@ -1,0 +1,1 @@
+"""What a study takes for granted because its files can't show it."""
