@@ -4,7 +4,7 @@ UV := .tools/bin/uv
 BIN := .venv/bin
 SYNC ?= --compile-bytecode
 
-.PHONY: install demo ui test whole-runs lint stress bench
+.PHONY: install demo ui test whole-runs next-year lint stress bench
 
 install: .venv/.installed
 
@@ -19,6 +19,10 @@ test: install
 
 whole-runs: install
 	$(BIN)/pytest -q -m whole_run -n auto --maxprocesses 4 --dist worksteal
+
+# Both again, with the clock a year ahead.
+next-year:
+	TESTS_DAYS_AHEAD=365 $(MAKE) test whole-runs
 
 lint: install
 	$(BIN)/ruff check .

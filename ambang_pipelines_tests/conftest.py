@@ -2,8 +2,10 @@
 
 import gc
 import os
+import runpy
 import shutil
 import signal
+import uuid
 from pathlib import Path
 
 import pytest
@@ -17,6 +19,7 @@ from ambang_pipelines_tests.studies import copy_study, write_small_study
 
 NO_REAL_DATA = "the real data is not here"
 REAL = Path(__file__).parents[2] / "shared" / "real"
+CLOCK_AHEAD = Path(__file__).parent / "clock_ahead"
 
 settings.register_profile(
     "seeded",
@@ -27,9 +30,13 @@ settings.register_profile(
     suppress_health_check=list(HealthCheck),
 )
 settings.load_profile("seeded")
-# No test may reach whoever runs it.
-for _name in ("AMBANG_ALERTS", "AMBANG_HEARTBEAT"):
+# No test may reach whoever runs it, or rest on what they trust.
+for _name in ("AMBANG_ALERTS", "AMBANG_HEARTBEAT", "AMBANG_TRUST"):
     os.environ.pop(_name, None)
+if os.environ.get("TESTS_DAYS_AHEAD"):
+    runpy.run_path(str(CLOCK_AHEAD / "sitecustomize.py"))
+    _paths = [str(CLOCK_AHEAD), os.environ.get("PYTHONPATH")]
+    os.environ["PYTHONPATH"] = os.pathsep.join(filter(None, _paths))
 gc.set_threshold(100_000)  # As the `ambang` command does.
 # In a background job SIGINT is ignored. Dagster copies that to SIGTERM, and children inherit it.
 signal.signal(signal.SIGINT, signal.default_int_handler)
@@ -55,6 +62,23 @@ def fail_if_skipped(report):
     if report.skipped and os.environ.get("CI") and NO_REAL_DATA not in str(report.longrepr):
         report.outcome, report.longrepr = "failed", f"Skipped in CI: {report.longrepr}"
     return report
+
+
+@pytest.fixture(scope="session", autouse=True)
+def shared_config_home(tmp_path_factory):
+    """Fixtures that outlive a test have a folder of user settings too."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("XDG_CONFIG_HOME", str(tmp_path_factory.mktemp("config")))
+        yield
+
+
+@pytest.fixture(autouse=True)
+def config_home(tmp_path_factory):
+    """This test's own folder of user settings, which does not exist yet."""
+    folder = tmp_path_factory.getbasetemp() / "configs" / uuid.uuid4().hex
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("XDG_CONFIG_HOME", str(folder))
+        yield folder
 
 
 @pytest.fixture(scope="session")
