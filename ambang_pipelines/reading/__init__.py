@@ -16,7 +16,8 @@
 4. `read_head` looks at the start of one file, so that a large clean one can go to a faster parser.
 
 A row that is broken as a whole (too many cells, not JSON) stops the read, unless `keep_faults`
-asks for it to be listed in `Cells.faults`.
+asks for it to be listed in `Cells.faults`. A log or a curve is read as `growing`, and through
+`read_finished`, so that a half-written last line waits for the next run.
 """
 
 from ambang_pipelines.reading.ambiguity import Ambiguity, ambiguity, as_toml, under

@@ -12,7 +12,7 @@ from ambang_pipelines.reading.ambiguity import Ambiguity, ambiguity, under
 from ambang_pipelines.reading.column import Column
 from ambang_pipelines.reading.names import name_key
 from ambang_pipelines.reading.nested import value_at
-from ambang_pipelines.reading.sheet import as_text, text_column
+from ambang_pipelines.reading.sheet import OpenLine, as_text, text_column
 from ambang_pipelines.study.inputs import Reading
 from ambang_pipelines.wording import listing
 
@@ -35,6 +35,7 @@ class Cells:
     objects: each row as a dict with its types and nesting, if it came from JSON or nested Parquet.
     filtered: how many rows `where` left out.
     faults: file, line, value and reason of the rows that are broken as a whole.
+    open_lines: in files that were read as `growing`, the last rows that have no line end.
     """
 
     frame: pd.DataFrame
@@ -46,6 +47,7 @@ class Cells:
     faults: pd.DataFrame
     reading: Reading
     section: str
+    open_lines: tuple[OpenLine, ...] = ()
 
     def __len__(self) -> int:
         return len(self.places)
@@ -64,6 +66,11 @@ class Cells:
         """The rows where `rows` is true, with their labels."""
         kept = {name: getattr(self, name)[rows] for name in ("frame", "places", "objects")}
         return replace(self, **kept)
+
+    def on_lines(self, lines: Iterable[OpenLine]) -> pd.Series:
+        """Return, for each row, whether it comes from one of `lines`."""
+        last_lines = self.places["source_file"].map({line.file: line.line for line in lines})
+        return self.places["source_line"] == last_lines.astype("float64")
 
     def blank(self, name: str = "") -> Column:
         """A column with nothing in it, to stand in for an optional one."""

@@ -4,7 +4,7 @@ import csv
 import io
 import re
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import replace
 from itertools import islice
 
 from ambang_pipelines.errors import InputError
@@ -17,7 +17,8 @@ from ambang_pipelines.reading.header import (
     is_value,
 )
 from ambang_pipelines.reading.numbers import decimal_shown
-from ambang_pipelines.reading.sheet import Fault, Sheet, check_shape
+from ambang_pipelines.reading.open_lines import UNCLOSED_QUOTE, SplitLines, open_row
+from ambang_pipelines.reading.sheet import Sheet, check_shape
 from ambang_pipelines.reading.statements import is_statement, statement_sheet
 from ambang_pipelines.reading.unpack import MAX_CELLS, MAX_LINE, MAX_LINES, long_line
 
@@ -26,18 +27,15 @@ _SEPARATORS = "\t;|,"
 _DECLARED = re.compile(r'"?sep=(.)"?\s*', re.IGNORECASE)
 
 
-@dataclass(frozen=True)
-class SplitLines:
-    """The rows that are not empty, each with the line it starts on."""
-
-    rows: list[Row]
-    lines: list[int]
-    faults: list[Fault]
-
-
 def read_delimited(
-    name: str, text: str, section: str | None = None, *, comments: bool = False
+    name: str,
+    text: str,
+    section: str | None = None,
+    *,
+    comments: bool = False,
+    growing: bool = False,
 ) -> Sheet:
+    """Return the table in `text`. If the file is `growing`, a torn last line is left out."""
     lines = split_lines(name, text)
     if comments:
         lines = ["\n" if line.lstrip(' "').startswith("#") else line for line in lines]
@@ -49,7 +47,10 @@ def read_delimited(
     decimal = find_decimal(split, separator)
     if is_statement(split.rows):
         return statement_sheet(name, split.rows, split.lines, split.faults, decimal, section)
-    return grid_sheet(name, split.rows, split.lines, split.faults, decimal)
+    last = open_row(name, lines, split) if growing else None
+    if last and last.is_torn:
+        split = split_cells(lines[: last.line - 1], separator)
+    return replace(grid_sheet(name, split.rows, split.lines, split.faults, decimal), open_line=last)
 
 
 def split_lines(name: str, text: str) -> list[str]:
@@ -139,4 +140,4 @@ def _add_loosely(split: SplitLines, line: str, number: int, separator: str) -> N
         split.rows.append(line.rstrip("\n").split(separator))
         split.lines.append(number)
     elif not line.startswith("#"):
-        split.faults.append((number, line.strip(), "has a quote that is never closed"))
+        split.faults.append((number, line.strip(), UNCLOSED_QUOTE))

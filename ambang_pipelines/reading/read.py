@@ -15,6 +15,7 @@ from ambang_pipelines.reading.delimited import read_delimited
 from ambang_pipelines.reading.json_tables import read_json
 from ambang_pipelines.reading.names import name_key
 from ambang_pipelines.reading.nested import object_sheet
+from ambang_pipelines.reading.open_lines import open_object, without_half_character
 from ambang_pipelines.reading.sheet import Sheet, as_text, text_column
 from ambang_pipelines.reading.typed import frame_sheet, read_arrow
 from ambang_pipelines.reading.unpack import Content, is_json, unpack
@@ -34,13 +35,17 @@ def read_cells(
     *,
     keep_faults: bool = False,
     comments: bool = False,
+    growing: bool = False,
 ) -> Cells:
     """Every row of the files that `path` names. `section` is where their settings are.
 
-    With `comments`, every line that starts with # is one, even if it looks like a row.
+    With `comments`, every line that starts with # is one, even if it looks like a row. With
+    `growing`, a half-written last line is no row and no fault: `Cells.open_lines` has it.
     """
     files = require_files(folder, path, section)
-    return read_files(folder, files, reading, section, keep_faults=keep_faults, comments=comments)
+    return read_files(
+        folder, files, reading, section, keep_faults=keep_faults, comments=comments, growing=growing
+    )
 
 
 def read_files(
@@ -51,11 +56,14 @@ def read_files(
     *,
     keep_faults: bool = False,
     comments: bool = False,
+    growing: bool = False,
 ) -> Cells:
     """Like `read_cells`, for files that are already found. They are named relative to `folder`."""
     names = {file: shown(folder, file) for file in files}
     contents = (content for file, name in names.items() for content in unpack(file, name))
-    sheets = [read_sheet(content, reading, comments=comments) for content in contents]
+    sheets = [
+        read_sheet(content, reading, comments=comments, growing=growing) for content in contents
+    ]
     if empty := [name for file, name in names.items() if not file.stat().st_size]:
         warn(f"{listing(empty)}: the file is empty, as a failed export is. No row is read from it.")
     cells = _combine(sheets, reading, section)
@@ -74,19 +82,27 @@ def cells_of(frame: pd.DataFrame, name: str, reading: Reading | None = None) -> 
     return _combine([_with_records(frame_sheet(name, frame), reading)], reading, "")
 
 
-def read_sheet(content: Content, reading: Reading, *, comments: bool = False) -> Sheet:
+def read_sheet(
+    content: Content, reading: Reading, *, comments: bool = False, growing: bool = False
+) -> Sheet:
     if content.binary_format == "xlsx":
         return _with_records(read_workbook(content, reading.sheet, comments=comments), reading)
     if content.binary_format:
         return read_arrow(content, reading.records)
+    # A packed file that breaks off can't be unpacked at all.
+    growing = growing and not content.compression
+    if growing and not reading.encoding:
+        content = replace(content, data=without_half_character(content.data))
     text, _ = content.decode(reading.encoding)
     if is_decision_log(text):
         return decision_sheet(content.name, text)
     if is_json(text):
-        return read_json(content.name, text, reading.records)
-    return _with_records(
-        read_delimited(content.name, text, reading.sheet, comments=comments), reading
-    )
+        sheet = read_json(content.name, text, reading.records)
+        torn = open_object(content.name, text, sheet.faults) if growing else None
+        faults = [fault for fault in sheet.faults if not torn or fault[0] != torn.line]
+        return replace(sheet, faults=faults, open_line=torn)
+    sheet = read_delimited(content.name, text, reading.sheet, comments=comments, growing=growing)
+    return replace(_with_records(sheet, reading), open_line=sheet.open_line)
 
 
 def _with_records(sheet: Sheet, reading: Reading) -> Sheet:
@@ -123,6 +139,7 @@ def _combine(sheets: list[Sheet], reading: Reading, section: str) -> Cells:
         faults=pd.DataFrame(faults, columns=["file", "line", "value", "reason"]),
         reading=reading,
         section=section,
+        open_lines=tuple(sheet.open_line for sheet in sheets if sheet.open_line),
     )
     if not reading.where or not len(cells):
         return cells

@@ -21,6 +21,16 @@ _UNSEEN = "\x1b\\[[0-9;]*m|[\\x00\u200b\ufeff]"
 
 
 @dataclass(frozen=True)
+class OpenLine:
+    """A file's last row, if it has no line end. One that `is_torn` is half written."""
+
+    file: str
+    line: int
+    text: str
+    is_torn: bool
+
+
+@dataclass(frozen=True)
 class Sheet:
     """The rows of one file, as columns of text.
 
@@ -35,6 +45,7 @@ class Sheet:
     header: tuple[tuple[str, ...], ...] = ()
     objects: list[dict[str, Any]] | None = None
     faults: list[Fault] = field(default_factory=list)
+    open_line: OpenLine | None = None
 
 
 def check_shape(name: str, rows: int, columns: int) -> None:

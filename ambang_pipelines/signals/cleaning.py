@@ -6,6 +6,8 @@ from dataclasses import dataclass, replace
 import pandas as pd
 
 from ambang_pipelines.reading import Cells, Column, Parsed, Times, cells_of, name_key
+from ambang_pipelines.reading.growing import torn_warnings
+from ambang_pipelines.reading.open_lines import NOT_READ_YET
 from ambang_pipelines.signals import values as meaning
 from ambang_pipelines.signals.keys import key_ids, post_ids, signal_key, whole_row
 from ambang_pipelines.signals.markets import of_market
@@ -39,6 +41,9 @@ FIELDS = {
     "updated_at": [],
     "text": [],
 }
+# The column that a log gains while a file ends in a call with no line end. It is true of that call,
+# whose last cell may be cut short: 0.8 of 0.85.
+UNENDED = "line_unended"
 _DECLARED = (
     *("signal_id", "posted_at", "symbol", "direction", "confidence", "asset_class"),
     *("source_file", "source_line", "funnel_stage"),
@@ -99,7 +104,10 @@ def clean_signals(
     gained = {**numbers.columns, **{name: own.values for name, own in horizons.items()}}
     others = _others(cells, consumed, known | gained)
     raw = pd.DataFrame({"signal_id": ids, **values, **places, **others})
-    warnings = reading_warnings(found, times, raw[readable], settings)
+    unended = cells.on_lines(cells.open_lines)
+    if unended[readable].any():
+        raw[UNENDED] = unended
+    warnings = [*torn_warnings(cells), *reading_warnings(found, times, raw[readable], settings)]
     return ReadSignals(raw[readable].reset_index(drop=True), rejected, cells.filtered, warnings)
 
 
@@ -195,7 +203,7 @@ def _others(
 ) -> dict[str, pd.Series]:
     """The user's columns. One that has a name of ours, and is not that field, gains `user_`."""
     others = {field: values for field, values in known.items() if field not in _DECLARED}
-    ours = {name_key(name): name for name in (*_DECLARED, *FIELDS, OWN_HORIZON)}
+    ours = {name_key(name): name for name in (*_DECLARED, *FIELDS, OWN_HORIZON, UNENDED)}
     for name, text in cells.frame.items():
         field = ours.get(name_key(name), "")
         if field in found and name in found[field].sources:
@@ -213,6 +221,13 @@ def _rejections(
     places = cells.places.rename(columns={"source_file": "file", "source_line": "line"})
     readable = pd.Series(True, index=places.index)
     rows = [cells.faults.assign(field=None, value=cells.faults["value"].astype("str").str[:200])]
+    torn = [
+        (line.file, line.line, None, line.text[:200], NOT_READ_YET)
+        for line in cells.open_lines
+        if line.is_torn
+    ]
+    if torn:
+        rows.append(pd.DataFrame(torn, columns=["file", "line", "field", "value", "reason"]))
     for column, reasons in faults:
         new = readable & reasons.notna()
         cause = {"field": column.name, "value": column.text[new], "reason": reasons[new]}

@@ -1,6 +1,7 @@
 """From a study's files, or a frame in memory, to signals and their funnel."""
 
 from dataclasses import replace
+from functools import partial
 
 import pandas as pd
 
@@ -10,6 +11,9 @@ from ambang_pipelines.market.bars import Resolution
 from ambang_pipelines.market.calendar import audit_calendar
 from ambang_pipelines.market.ingest.study import ingest
 from ambang_pipelines.reading import Cells, Times, cells_of, read_cells, under
+from ambang_pipelines.reading.growing import read_finished
+from ambang_pipelines.reading.open_lines import NOT_READ_YET
+from ambang_pipelines.reading.sheet import OpenLine
 from ambang_pipelines.signals.cleaning import ReadSignals, clean_signals, signal_times
 from ambang_pipelines.signals.dedup import dedup, dedup_warnings
 from ambang_pipelines.signals.derived import (
@@ -114,7 +118,9 @@ def _cells(study: Study) -> Cells:
             f'The signals are the receipts of the strategy "{settings.strategy}", not a file.',
             f"`ambang run {study.folder}` computes them.",
         )
-    return read_cells(study.folder, settings.path, settings, "signals", keep_faults=True)
+    return read_cells(
+        study.folder, settings.path, settings, "signals", keep_faults=True, growing=True
+    )
 
 
 def _clean(cells: Cells, settings: SignalSettings, audit: AuditSettings) -> ReadSignals:
@@ -127,10 +133,19 @@ def _clean(cells: Cells, settings: SignalSettings, audit: AuditSettings) -> Read
     if not len(cells):
         rejection_warnings(cells.faults.assign(field=None), rows, 0, cells.section)
         raise InputError(f"{cells.name} has no rows.", "Give it one row for each signal.")
-    read = clean_signals(cells, settings, audit_calendar(audit).zone, audit.calendar)
-    warnings = rejection_warnings(read.rejected, rows, audit.max_rejected, cells.section)
+    zone = audit_calendar(audit).zone
+    clean = partial(clean_signals, settings=settings, exchange_zone=zone, calendar=audit.calendar)
+    read = read_finished(cells, clean, _is_rejected)
+    unreadable = read.rejected[read.rejected["reason"] != NOT_READ_YET]
+    warnings = rejection_warnings(unreadable, rows, audit.max_rejected, cells.section)
     warn(*warnings, *read.warnings)
     return replace(read, warnings=warnings + read.warnings)
+
+
+def _is_rejected(line: OpenLine, read: ReadSignals) -> bool:
+    """Return whether the line can't be read as a call, while some other row can."""
+    at_fault = (read.rejected["file"] == line.file) & (read.rejected["line"] == line.line)
+    return bool(at_fault.any()) and not read.raw.empty
 
 
 def _collapse(

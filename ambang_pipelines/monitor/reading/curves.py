@@ -1,6 +1,8 @@
 """A file of equity or of returns, as marks in time order."""
 
+import re
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 
 import pandas as pd
@@ -12,6 +14,9 @@ from ambang_pipelines.monitor.reading.flows import FLOW_FIELDS, net_flows, perio
 from ambang_pipelines.monitor.reading.moments import closed_days, moments
 from ambang_pipelines.monitor.reading.repeats import repeat_warnings, require_one_curve
 from ambang_pipelines.reading import Cells, Column, read_cells
+from ambang_pipelines.reading.growing import read_finished, torn_warnings
+from ambang_pipelines.reading.open_lines import is_cut_number
+from ambang_pipelines.reading.sheet import OpenLine
 from ambang_pipelines.study.monitor import BacktestSettings, CurveSettings, MonitorSettings
 from ambang_pipelines.wording import count
 
@@ -23,6 +28,7 @@ _EQUITY = (
 )
 _CLOSE = ("adj_close", "adjusted_close", "close", "price")
 _RETURN = ("returns daily_return daily_returns net_return strategy_return ret return_pct",)
+_NO_EQUITY = re.compile(r"0[.,]?0*|-\d.*")
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,13 +41,14 @@ class Marks:
 
 def read_curve(folder: Path, settings: CurveSettings, calendar: Calendar) -> Marks:
     """The marks of the files that `settings.path` names."""
-    return marks_of(read_cells(folder, str(settings.path), settings, "monitor"), settings, calendar)
+    cells = read_cells(folder, str(settings.path), settings, "monitor", growing=True)
+    return marks_of(cells, settings, calendar)
 
 
 def read_backtest(folder: Path, monitor: MonitorSettings, calendar: Calendar) -> Marks:
     """A backtest given by its path alone borrows whichever of the monitor's settings fit it."""
     settings = monitor.backtest or BacktestSettings(path="")
-    cells = read_cells(folder, settings.path, settings, "monitor.backtest")
+    cells = read_cells(folder, settings.path, settings, "monitor.backtest", growing=True)
     if settings.model_fields_set == {"path"}:
         columns = {field: name for field, name in monitor.columns.items() if cells.find(name)}
         settings = settings.model_copy(update={"columns": columns, "timezone": monitor.timezone})
@@ -50,7 +57,7 @@ def read_backtest(folder: Path, monitor: MonitorSettings, calendar: Calendar) ->
 
 def read_benchmark(folder: Path, settings: CurveSettings, calendar: Calendar) -> Marks:
     """A curve, or a vendor's daily bars, of which the adjusted close is the best."""
-    cells = read_cells(folder, str(settings.path), settings, "monitor.benchmark")
+    cells = read_cells(folder, str(settings.path), settings, "monitor.benchmark", growing=True)
     close = next(filter(cells.find, _CLOSE), None)
     if close and not settings.columns.keys() & {"equity", "return"}:
         settings = settings.model_copy(update={"columns": {**settings.columns, "equity": close}})
@@ -58,6 +65,39 @@ def read_benchmark(folder: Path, settings: CurveSettings, calendar: Calendar) ->
 
 
 def marks_of(cells: Cells, settings: CurveSettings, calendar: Calendar) -> Marks:
+    """Return the marks in `cells`. A half-written last line is left for a later run."""
+    read = partial(_read_marks, settings=settings, calendar=calendar)
+    doubtful = tuple(line for line in cells.open_lines if line.is_torn or _may_be_cut(line, cells))
+    cells = replace(cells, open_lines=doubtful)
+    return read_finished(cells, read, lambda line, marks: _ends_in_cut_equity(line, cells, marks))
+
+
+def _may_be_cut(line: OpenLine, cells: Cells) -> bool:
+    """Return whether the line's last cell is shorter than others, and no sign of a ruined account.
+
+    A mark that is left unread could hide a loss, so any other line is read, or stops the run.
+    """
+    if not (is_last := cells.on_lines([line])).any():
+        return False
+    own = [name for name in cells.files[line.file] if name not in cells.reading.constants]
+    column = cells.frame[own[-1]].fillna("")
+    cell, others = column[is_last].iloc[-1], column[~is_last]
+    is_ruin = _NO_EQUITY.fullmatch(cell) and not others.str.contains("%").any()
+    return len(cell) < others.str.len().max() and not is_ruin
+
+
+def _ends_in_cut_equity(line: OpenLine, cells: Cells, marks: Marks) -> bool:
+    """Return whether the line ends in an equity that has lost digits, such as 14 of 145947.09."""
+    row = cells.on_lines([line]).idxmax()
+    if "equity" not in marks.rows or row not in marks.rows.index[1:]:
+        return False
+    cell = _columns(cells)["equity"].text[row]
+    expected = marks.rows["equity"].shift() + marks.rows["flow"]
+    is_cut = is_cut_number(cell, marks.rows.at[row, "equity"], expected[row])
+    return is_cut and line.text.endswith(cell)
+
+
+def _read_marks(cells: Cells, settings: CurveSettings, calendar: Calendar) -> Marks:
     if cells.filtered and not len(cells):
         raise InputError(
             f"{cells.name}: where leaves none of its {count(cells.filtered, 'row')}.",
@@ -69,6 +109,7 @@ def marks_of(cells: Cells, settings: CurveSettings, calendar: Calendar) -> Marks
     rows = pd.DataFrame({"value": value.numbers().optional(), "flow": flows})
     # A row with a flow alone is kept until that flow has joined the next mark.
     rows = rows[rows["value"].notna() | (rows["flow"].abs() > 0)]
+    warnings += torn_warnings(cells)
     warnings += _blank_warnings(value, value.text.index.difference(rows.index))
 
     days = found["date"].only(value.text.index.to_series().isin(rows.index))

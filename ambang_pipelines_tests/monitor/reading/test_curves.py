@@ -120,7 +120,7 @@ def test_large_returns_are_read_as_fractions_with_a_warning(read):
         (as_returns(np.cumsum(returns_with(3, 100)) / 3), "cumulative return"),
         ("date,equity|2026-03-02,100|2026-03-03,0", "line 3.*above zero"),
         ("date,equity|2026-03-02,-35|2026-03-03,10", "(?s)line 2.*starting capital"),
-        ("date,equity|2026-03-02,100|2026-03-02,10", "too far apart for one account"),
+        ("date,equity|2026-03-02,100|2026-03-02,10|", "too far apart for one account"),
         ("date,equity|2026-03-02,100|2026-03-03,lots", "line 3.*not a number"),
         ("date,equity|2026-03-02,100|,101", "line 3.*blank"),
         ("date,equity|1926-03-02,100", "outside the XNYS calendar"),
