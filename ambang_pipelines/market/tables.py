@@ -66,6 +66,31 @@ ACTIONS = Table(
 )
 
 
+PRICE_DOUBTS = Table(
+    "price_doubts",
+    "One row per doubt about a symbol's prices, whether or not it touches a call.",
+    {
+        "kind": text("What it is about."),
+        "symbol": text("The ticker."),
+        "since": instant("It touches calls held past this moment. Null for all.", null=True),
+        "until": instant("And entered before this one.", null=True),
+        "lead_minutes": number("And made less than this long before their entry.", null=True),
+        "move_bps": number("What a buy gains by it, if the prices mislead.", null=True),
+        "effect": text(
+            "What happens if it touches a call. One that is `weighed` withholds only where it "
+            "accounts for a tenth of the calls' gain.",
+            among=["asks", "withholds", "weighed", "noted"],
+        ),
+        "text": text("The doubt."),
+        "remedy": text("How to settle it."),
+        "real_move": text("The entry of `real_moves` that settles it, if one does.", null=True),
+    },
+)
+
+# What one ingest makes.
+INGESTED = (BAR_FILES, BAR_SOURCES, ACTIONS, PRICE_DOUBTS)
+
+
 DOWNLOADS = Table(
     "downloads",
     "One row per symbol and kind of bars that the study needs, once a fetch has finished.",

@@ -10,8 +10,15 @@ from pydantic import field_validator, model_validator
 from ambang_pipelines.study.inputs import InputSettings
 
 PriceBasis = Literal["raw", "split_adjusted", "adjusted"]
-BarCheck = Literal["timezone", "stamp", "resolution", "splits", "currency"]
+Stamp = Literal["open", "close"]
+BarCheck = Literal[
+    "timezone", "stamp", "resolution", "splits", "currency", "dividends", "moves", "quotes"
+]
 
+# Most currency brokers set their clocks so that the day ends at 17:00 in New York, all year.
+BROKER_CLOCK = "America/New_York+7"
+
+_REAL_MOVE = re.compile(r"\S.* \d{4}-\d\d-\d\d")
 _SIZE = re.compile(r"([1-9][0-9]{0,3})([mh])")
 # Tickers over a row with a date alone. With no opens, it can't be intraday bars.
 _TABLE_OF_CLOSES = re.compile(
@@ -39,10 +46,16 @@ class BarSettings(InputSettings):
     """Where the bars are, and what their stamps and prices mean."""
 
     resolution: str = "minute"
-    stamp: Literal["open", "close"] = "open"
+    stamp: Stamp = "open"
     prices: PriceBasis = "raw"
     ignore_offsets: bool = False
     skip_checks: tuple[BarCheck, ...] = ()
+    real_moves: tuple[str, ...] = ()
+
+    @property
+    def stated_stamp(self) -> Stamp | None:
+        """`stamp` if the user set it. Otherwise "open" is only a guess."""
+        return self.stamp if "stamp" in self.model_fields_set else None
 
     @property
     def stated_prices(self) -> PriceBasis | None:
@@ -65,6 +78,19 @@ class BarSettings(InputSettings):
                     if _TABLE_OF_CLOSES.match(start.read(2**16)):
                         return self.model_copy(update={"resolution": "daily"})
         return self
+
+    @field_validator("timezone")
+    @classmethod
+    def _known_zone(cls, zone: str | None) -> str | None:
+        return zone if zone == BROKER_CLOCK else super()._known_zone(zone)
+
+    @field_validator("real_moves")
+    @classmethod
+    def _symbols_and_dates(cls, moves: tuple[str, ...]) -> tuple[str, ...]:
+        for move in moves:
+            if not _REAL_MOVE.fullmatch(move):
+                raise ValueError(f'"{move}" should be a symbol and a date, like "XYZ 2024-03-07".')
+        return moves
 
     @field_validator("resolution")
     @classmethod
