@@ -12,7 +12,7 @@ from ambang_pipelines.errors import mendable
 # Each command's module, in the order in which a new user meets them.
 COMMANDS = {name: name for name in ("demo", "audit", "init", "fetch", "golden", "run", "query")}
 COMMANDS |= {name: name for name in ("explain", "ui", "gate", "amend", "preregister", "merge")}
-COMMANDS |= {"freeze": "evidence", "verify": "evidence"}
+COMMANDS |= {"trust": "trust", "freeze": "evidence", "verify": "evidence"}
 
 StudyArgument = Annotated[
     Path, typer.Argument(metavar="STUDY", help="The study's folder, which holds ambang.toml.")

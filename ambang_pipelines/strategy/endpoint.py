@@ -9,12 +9,15 @@ import os
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from functools import partial
+from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
 
 from ambang_pipelines.errors import InputError
 from ambang_pipelines.strategy.review import read_reply
 from ambang_pipelines.study.strategies import ReviewSettings
+from ambang_pipelines.study.trust import require_trust, review_destination
 from ambang_pipelines.warnings import announce
 
 GIVE_UP_AFTER = 3
@@ -116,7 +119,10 @@ class Endpoint:
 
 
 @contextmanager
-def open_endpoint(settings: ReviewSettings) -> Iterator[Endpoint]:
+def open_endpoint(settings: ReviewSettings, folder: Path) -> Iterator[Endpoint]:
+    """Yield the review's endpoint, if the user has approved it for the study in `folder`."""
+    destination = review_destination(settings)
+    require_trust(folder, destination)
     try:
         import openai
     except ImportError:
@@ -133,16 +139,41 @@ def open_endpoint(settings: ReviewSettings) -> Iterator[Endpoint]:
     sent = f"the key in {settings.api_key_env}" if key else "no key"
     address = urlsplit(settings.base_url)
     announce(f"The review sends decisions and {sent} to {address.scheme}://{address.netloc}.")
+    # OpenAI's own address may have the ids of the organization and the project, which it bills by.
+    hooks = [] if destination.is_vendors_own else [partial(_replace_headers, key or _NO_KEY)]
     client = openai.OpenAI(
         base_url=settings.base_url,
         api_key=key or _NO_KEY,
         timeout=settings.timeout_seconds,
         max_retries=settings.retries,
         # Questions go to the address that the user named, and to no other.
-        http_client=openai.DefaultHttpxClient(follow_redirects=False),
+        http_client=openai.DefaultHttpxClient(
+            follow_redirects=False, event_hooks={"request": hooks}
+        ),
     )
     with client:
         yield Endpoint(settings, key, client)
+
+
+def _replace_headers(key: str, request: Any) -> None:
+    """Leave a request only the headers that it needs.
+
+    The SDK adds others from the environment, such as OPENAI_ORG_ID and OPENAI_CUSTOM_HEADERS,
+    which may replace any of its own. The user has approved none of those.
+    """
+    request.headers.clear()
+    request.headers.update(
+        {
+            "Host": request.url.netloc.decode(),
+            "Accept": "application/json",
+            "Authorization": f"Bearer {key}",
+            "Content-Length": str(len(request.content)),
+            "Content-Type": "application/json",
+            "User-Agent": "ambang",
+            # The SDK reads this back, to know that the body is wanted unparsed.
+            "X-Stainless-Raw-Response": "true",
+        }
+    )
 
 
 def _content(body: bytes) -> str:

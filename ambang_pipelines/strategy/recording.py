@@ -24,7 +24,8 @@ from ambang_pipelines.strategy.snapshot_sources import labels_of, strategy_setti
 from ambang_pipelines.strategy.tables import RECEIPTS
 from ambang_pipelines.study import Study
 from ambang_pipelines.study.rules import Strategy
-from ambang_pipelines.warnings import warn
+from ambang_pipelines.study.trust import is_trusted, review_destination
+from ambang_pipelines.warnings import announce, warn
 from ambang_pipelines.wording import count, listing
 
 _RESTS_ON = ("rule_side", "rule_confidence", "price", "atr14", "readings")
@@ -52,7 +53,11 @@ def record_receipts(
     derived, causes, stamp = [], [], int(to_stamps([now])[0])
     with ExitStack() as resources:
         reviewer = settings.review and Reviewer(
-            settings.review, settings.review.backfilled or bool(settings.snapshots), book, resources
+            settings.review,
+            study.folder,
+            settings.review.backfilled or bool(settings.snapshots),
+            book,
+            resources,
         )
         for strategy in strategies:
             receipts = write_receipts(strategy, snapshots, labels_of(study), stamp)
@@ -64,6 +69,11 @@ def record_receipts(
             warn(*_unanswered_warnings(receipts, strategy, causes))
             book.add(facts_of(receipts[~receipts["backfilled"]]))
             derived.append(_only(receipts, receipts["backfilled"]))
+    if settings.review and not is_trusted(study.folder, review_destination(settings.review)):
+        announce(
+            "There was nothing to review. The first run that has something will stop, as the "
+            "review's address is not approved: see `ambang trust`."
+        )
     return stack([*derived, rows_of(book.rows, RECEIPTS)])
 
 

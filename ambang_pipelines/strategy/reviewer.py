@@ -6,6 +6,7 @@ from collections.abc import Iterator, Mapping
 from contextlib import ExitStack
 from dataclasses import dataclass
 from functools import cached_property
+from pathlib import Path
 from typing import Any
 
 import pandas as pd
@@ -33,14 +34,15 @@ class Reviewer:
     """`wants_backfilled` extends the review to receipts written with hindsight."""
 
     settings: ReviewSettings
+    folder: Path
     wants_backfilled: bool
     book: ReceiptBook
     resources: ExitStack
 
     @cached_property
     def endpoint(self) -> Endpoint:
-        """Opened at the first question: a run with nothing to ask needs no SDK and no key."""
-        return self.resources.enter_context(open_endpoint(self.settings))
+        """Opened at the first question: a run with nothing to ask needs no SDK, key or approval."""
+        return self.resources.enter_context(open_endpoint(self.settings, self.folder))
 
     def review(self, receipts: pd.DataFrame, extras: pd.Series) -> tuple[pd.DataFrame, list[str]]:
         """Review one strategy's new receipts, which share an index with `extras`.

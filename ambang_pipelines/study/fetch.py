@@ -8,6 +8,14 @@ from pydantic import Field, field_validator, model_validator
 from ambang_pipelines.study.toml import SettingsSection
 
 VendorName = Literal["alpaca", "ccxt", "massive", "yfinance"]
+# The environment variables that hold each vendor's keys, and where those are meant to go.
+VENDOR_KEYS: dict[str, tuple[str, ...]] = {
+    "alpaca": ("APCA_API_KEY_ID", "APCA_API_SECRET_KEY"),
+    "massive": ("MASSIVE_API_KEY",),
+    "ccxt": (),
+    "yfinance": (),
+}
+VENDOR_ADDRESSES = {"alpaca": "https://data.alpaca.markets", "massive": "https://api.massive.com"}
 
 
 class FetchSettings(SettingsSection):

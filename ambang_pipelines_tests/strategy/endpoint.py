@@ -1,10 +1,12 @@
 """A stand-in for a model's endpoint, on 127.0.0.1."""
 
 import json
+import os
 import threading
 from contextlib import contextmanager, suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from types import SimpleNamespace
+from unittest.mock import patch
 
 
 def saying(content):
@@ -14,7 +16,10 @@ def saying(content):
 
 @contextmanager
 def serving():
-    """Set `answer` to a function from a request to (status, body). `requests` keeps them all."""
+    """Set `answer` to a function from a request to (status, body). `requests` keeps them all.
+
+    While it serves, any study's addresses are approved.
+    """
     endpoint = SimpleNamespace(requests=[], answer=lambda request: saying({"action": "none"}))
 
     class Handler(BaseHTTPRequestHandler):
@@ -22,6 +27,7 @@ def serving():
             body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
             asked = json.loads(body["messages"][-1]["content"])
             request = SimpleNamespace(body=body, asked=asked, key=self.headers["Authorization"])
+            request.headers = dict(self.headers)
             endpoint.requests.append(request)
             status, answer = endpoint.answer(request)
             data = json.dumps(answer).encode()
@@ -40,6 +46,7 @@ def serving():
         endpoint.url = f"http://127.0.0.1:{server.server_port}/v1"
         threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
         try:
-            yield endpoint
+            with patch.dict(os.environ, AMBANG_TRUST="1"):
+                yield endpoint
         finally:
             server.shutdown()

@@ -35,6 +35,7 @@ from ambang_pipelines.market.tables import DOWNLOADS
 from ambang_pipelines.stats.pool import Pool
 from ambang_pipelines.study import Study
 from ambang_pipelines.study.fetch import FetchSettings
+from ambang_pipelines.study.trust import fetch_destination, require_trust
 from ambang_pipelines.warnings import announce
 from ambang_pipelines.wording import listing
 
@@ -72,6 +73,8 @@ def fetch(
     settings, calendar = study.fetch or FetchSettings(), audit_calendar(study.audit)
     wanted, vendor = needs_of(study), vendor_named(vendor_name, settings)
     vendor.require_market(calendar)
+    if settings.base_url and settings.vendor in (None, vendor.name):
+        require_trust(study.folder, fetch_destination(settings.base_url, vendor.name))
     client = open_client(vendor, settings, calendar, sleep, clock)
     if choose and wanted:
         study = choose_bars(study, wanted[0], vendor, client, now)

@@ -42,6 +42,7 @@ def confine(patch, url, cache, also=()):
         patch.delenv(name)
     for name, key in KEYS.items():
         patch.setenv(name, key)
+    patch.setenv("AMBANG_TRUST", "1")
     yfinance.set_tz_cache_location(str(cache))
 
 

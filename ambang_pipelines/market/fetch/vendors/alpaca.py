@@ -12,11 +12,16 @@ from alpaca.data.historical import StockHistoricalDataClient
 from alpaca.data.historical.corporate_actions import CorporateActionsClient
 from alpaca.data.requests import CorporateActionsRequest, StockBarsRequest
 from alpaca.data.timeframe import TimeFrame, TimeFrameUnit
-from requests import Response, Session
+from requests import Response
 
 from ambang_pipelines.market.calendar import Calendar
 from ambang_pipelines.market.fetch.vendors import vendor
-from ambang_pipelines.market.fetch.vendors.transport import TIMEOUT_SECONDS, Transport, rows_fault
+from ambang_pipelines.market.fetch.vendors.transport import (
+    TIMEOUT_SECONDS,
+    SessionWithoutNetrc,
+    Transport,
+    rows_fault,
+)
 from ambang_pipelines.market.fetch.vendors.vendor import Action, AnyAction, UnusableAction
 from ambang_pipelines.study.bars import bar_minutes
 from ambang_pipelines.warnings import warn
@@ -155,7 +160,7 @@ def _ex_date(row: dict[str, Any]) -> date:
     return date.fromisoformat(row.get("ex_date") or row["effective_date"])
 
 
-class _Session(Session):
+class _Session(SessionWithoutNetrc):
     """Sends the SDK's requests through the transport."""
 
     def __init__(self, transport: Transport) -> None:

@@ -12,12 +12,16 @@ from typing import Any
 
 import ccxt
 import pandas as pd
-from requests import Response, Session
+from requests import Response
 
 from ambang_pipelines.errors import InputError, suggest
 from ambang_pipelines.market.calendar import Calendar
 from ambang_pipelines.market.fetch.vendors import vendor
-from ambang_pipelines.market.fetch.vendors.transport import TIMEOUT_SECONDS, Transport
+from ambang_pipelines.market.fetch.vendors.transport import (
+    TIMEOUT_SECONDS,
+    SessionWithoutNetrc,
+    Transport,
+)
 from ambang_pipelines.study.bars import bar_minutes, resolution_of
 from ambang_pipelines.warnings import warn
 from ambang_pipelines.wording import listing
@@ -139,7 +143,7 @@ def _page_size(exchange: Any) -> int:
     return (spot.get("fetchOHLCV") or {}).get("limit") or _SMALLEST_PAGE
 
 
-class _Session(Session):
+class _Session(SessionWithoutNetrc):
     """Sends ccxt's requests through the transport and, given a base URL, there alone."""
 
     exchange: Any

@@ -13,6 +13,7 @@ from dataclasses import dataclass, field
 from typing import Any
 from urllib.parse import urlsplit
 
+import requests
 import tenacity
 
 from ambang_pipelines.errors import InputError
@@ -141,6 +142,18 @@ class Transport:
     def _log_retry(self, state: Any) -> None:
         fault = state.outcome.exception().fault
         log.info(f"{self.vendor} gave {fault}. Trying again in {state.upcoming_sleep:g} s")
+
+
+class SessionWithoutNetrc(requests.Session):
+    """Left alone, requests adds a login from ~/.netrc, whose `default` entry fits any host."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.auth = lambda request: request
+
+    def rebuild_auth(self, prepared_request: requests.PreparedRequest, response: Response) -> None:
+        """Send no login after a redirect either."""
+        prepared_request.headers.pop("Authorization", None)
 
 
 def rows_fault(rows: Any, fields: Iterable[str]) -> str | None:

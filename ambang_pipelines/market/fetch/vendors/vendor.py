@@ -17,7 +17,7 @@ from ambang_pipelines.market.calendar import Calendar
 from ambang_pipelines.market.fetch.vendors.transport import Transport
 from ambang_pipelines.study.audit import CONTINUOUS
 from ambang_pipelines.study.bars import PriceBasis, resolution_of
-from ambang_pipelines.study.fetch import FetchSettings
+from ambang_pipelines.study.fetch import VENDOR_ADDRESSES, VENDOR_KEYS, FetchSettings
 from ambang_pipelines.wording import listing
 
 
@@ -107,7 +107,6 @@ class Vendor:
     title: str
     module: str
     address: str
-    key_variables: tuple[str, ...]
     requests_per_minute: int
     supplies: Mapping[str, BarSupply]
     # The one calendar that it has symbols of, if it has not all.
@@ -121,6 +120,10 @@ class Vendor:
     exchange: str | None = None
 
     @property
+    def key_variables(self) -> tuple[str, ...]:
+        return VENDOR_KEYS[self.name]
+
+    @property
     def source(self) -> str:
         """Whose prices they are."""
         return f"{self.name}:{self.exchange}" if self.exchange else self.name
@@ -128,10 +131,11 @@ class Vendor:
     def require_market(self, calendar: Calendar) -> None:
         if self.calendar not in (None, calendar.name):
             market = "coins" if self.calendar == CONTINUOUS else "US listings"
-            mend = f', or set calendar = "{CONTINUOUS}" under [audit]' * (market == "coins")
+            mend = f', or set calendar = "{CONTINUOUS}" under [audit]' if market == "coins" else ""
+            others = "yfinance or ccxt" if calendar.is_continuous else "yfinance"
             raise InputError(
                 f"{self.title} has {market} only, and the study's calendar is {calendar.name}.",
-                f"Fetch from yfinance{' or ccxt' * calendar.is_continuous} instead{mend}.",
+                f"Fetch from {others} instead{mend}.",
             )
 
 
@@ -154,8 +158,7 @@ VENDORS = {
         "alpaca",
         "Alpaca",
         "alpaca",
-        "https://data.alpaca.markets",
-        key_variables=("APCA_API_KEY_ID", "APCA_API_SECRET_KEY"),
+        VENDOR_ADDRESSES["alpaca"],
         requests_per_minute=200,
         supplies=_with_extended_hours(EVERY_BASIS),
         lists_renames=True,
@@ -164,8 +167,7 @@ VENDORS = {
         "massive",
         "Massive",
         "massive",
-        "https://api.massive.com",
-        key_variables=("MASSIVE_API_KEY",),
+        VENDOR_ADDRESSES["massive"],
         requests_per_minute=5,
         supplies=_with_extended_hours(EVERY_BASIS[:2]),
     ),
@@ -174,7 +176,6 @@ VENDORS = {
         "Yahoo",
         "yahoo",
         "yahoo.com",
-        key_variables=(),
         requests_per_minute=60,
         # Each limit is a day under Yahoo's own, since a request starts at midnight.
         supplies={
@@ -188,7 +189,7 @@ VENDORS = {
         late_bar_days=14,
     ),
     # The rest depends on the exchange, and `vendor_named` fills it in.
-    "ccxt": Vendor("ccxt", "an exchange", "exchange", "", (), 1, {}, calendar=CONTINUOUS),
+    "ccxt": Vendor("ccxt", "an exchange", "exchange", "", 1, {}, calendar=CONTINUOUS),
 }
 
 
