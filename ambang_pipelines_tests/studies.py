@@ -32,6 +32,7 @@ LAST_DAY = "2025-03-20"
 SETTINGS = """\
 [signals]
 path = "signals.csv"
+logged_live = true
 
 [bars]
 path = "bars"

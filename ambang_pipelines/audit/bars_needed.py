@@ -14,7 +14,7 @@ from ambang_pipelines.audit.ranks.headline import ALPHA, MIN_INDEPENDENT_SHIFTS
 from ambang_pipelines.audit.ranks.placebo_books import span_needed
 from ambang_pipelines.errors import InputError
 from ambang_pipelines.market.beta import RETURNS
-from ambang_pipelines.market.calendar import audit_calendar
+from ambang_pipelines.market.calendar import LONGEST_HOLIDAY, audit_calendar
 from ambang_pipelines.market.conventions import benchmark_of
 from ambang_pipelines.market.fetch.needs import Needs, last_settled
 from ambang_pipelines.market.stamps import to_stamps
@@ -42,7 +42,11 @@ def bars_for_calls(study: Study, calls: pd.DataFrame, now: datetime) -> Needs:
     _, entered = calendar_t0(to_stamps(calls["posted_at"]), calendar, study.bars.resolution)
     entries = range(int(entered.min()), int(entered.max()) + 1)
     longest = max(horizon.window for horizon in study.horizons)
-    last = min(entries[-1] + longest + study.audit.ended_sessions, last_settled(study.audit, now))
+    reach = entries[-1] + longest + study.audit.ended_sessions
+    if reach > calendar.session_until(calendar.published_until):
+        # Some of these days will turn out to be holidays: at most one in ten, and a long one.
+        reach += LONGEST_HOLIDAY + longest // 10
+    last = min(reach, last_settled(study.audit, now))
     # A claim takes this many moved books, and none of them may lie near the real one.
     shifts = max(round(len(study.horizons) / ALPHA), MIN_INDEPENDENT_SHIFTS * (longest + 1))
     # Calls moved into the last `longest` sessions have no exit, and a book that loses half of its

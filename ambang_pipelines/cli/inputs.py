@@ -8,6 +8,8 @@ from dataclasses import dataclass
 import pandas as pd
 
 from ambang_pipelines.market.bar_store import BarStore
+from ambang_pipelines.market.holidays.finding import audit_with_holidays, find_holidays
+from ambang_pipelines.market.holidays.tables import HOLIDAYS
 from ambang_pipelines.market.ingest.study import ingest
 from ambang_pipelines.market.market import Market, find_adjustments, open_market
 from ambang_pipelines.market.tables import ACTIONS, ADJUSTMENTS, BAR_FILES
@@ -34,15 +36,15 @@ def market_from_files(study: Study, pool: Pool = map) -> MarketTables:
     with collecting_warnings(silent=True):
         bar_files, _, actions = ingest(study, pool)
     bars = BarStore.of(study.build, bar_files)
-    adjustments = ADJUSTMENTS.conform(find_adjustments(bars.open(), actions, study.audit, pool))
-    return MarketTables(
-        open_market(bars, actions, adjustments, study.audit, pool), actions, adjustments
-    )
+    audit = audit_with_holidays(study.audit, find_holidays(bars.open(), study.audit))
+    adjustments = ADJUSTMENTS.conform(find_adjustments(bars.open(), actions, audit, pool))
+    return MarketTables(open_market(bars, actions, adjustments, audit, pool), actions, adjustments)
 
 
 def published_market(study: Study, tables: Tables) -> MarketTables:
     bar_files, actions, adjustments = map(tables.read, (BAR_FILES, ACTIONS, ADJUSTMENTS))
-    market = open_market(BarStore.of(study.build, bar_files), actions, adjustments, study.audit)
+    audit = audit_with_holidays(study.audit, tables.read(HOLIDAYS))
+    market = open_market(BarStore.of(study.build, bar_files), actions, adjustments, audit)
     return MarketTables(market, actions, adjustments)
 
 

@@ -43,9 +43,6 @@ def build_schedule(study: Study, job: Job) -> dg.ScheduleDefinition:
             return _request(study) if ended else dg.SkipReason("No bar has ended.")
         if settings.cron or closed_today:
             return _request(study)
-        if now > calendar.closes[-1]:
-            context.log.warning(calendar_ending(calendar))
-            return dg.SkipReason(calendar_ending(calendar))
         return dg.SkipReason(f"{calendar.name} had no session today.")
 
     try:
@@ -64,13 +61,6 @@ def build_schedule(study: Study, job: Job) -> dg.ScheduleDefinition:
             f"in the zone {settings.timezone or calendar.zone!r}.",
             'Give five fields and a zone, such as cron = "5 0 * * *" and timezone = "UTC".',
         ) from None
-
-
-def calendar_ending(calendar: Calendar) -> str:
-    return (
-        f"The {calendar.name} calendar ends on {calendar.dates[-1]}, and the schedule starts no "
-        "run after that. Run `pip install -U exchange-calendars`, and start the UI again."
-    )
 
 
 def build_sensor(study: Study, job: Job) -> dg.SensorDefinition:

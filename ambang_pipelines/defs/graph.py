@@ -1,7 +1,7 @@
 """A study's assets: those of each feature, fitted to its settings."""
 
 import inspect
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import wraps
 from importlib import import_module
 from typing import Any
@@ -9,10 +9,12 @@ from typing import Any
 import dagster as dg
 
 from ambang_pipelines.defs.metadata import column_schema
-from ambang_pipelines.market.tables import DOWNLOADS
+from ambang_pipelines.market.holidays.assets import observing_holidays
+from ambang_pipelines.market.holidays.tables import HOLIDAYS
+from ambang_pipelines.market.tables import BAR_FILES, DOWNLOADS
 from ambang_pipelines.report.assets import report_asset
 from ambang_pipelines.report.catalog import all_tables
-from ambang_pipelines.store.assets import with_parameters
+from ambang_pipelines.store.assets import incremental, with_parameters
 from ambang_pipelines.store.fingerprint import code_version
 from ambang_pipelines.store.io_manager import TABLES
 from ambang_pipelines.store.table import Table
@@ -21,6 +23,7 @@ from ambang_pipelines.study.settings import Study
 _FEATURES = (
     "downloads",
     "market",
+    "market.holidays",
     "strategy",
     "signals",
     "audit.markouts",
@@ -53,6 +56,9 @@ def build_assets(study: Study) -> list[dg.AssetsDefinition | dg.AssetSpec]:
     ]
     tables = [all_tables()[name] for step in steps for name in step.op.tags[TABLES].split()]
     present = {table.name for table in tables} | {each.key.path[0] for each in external}
+    if HOLIDAYS in tables:
+        after_bars = steps_behind(BAR_FILES, steps) - {HOLIDAYS.name}
+        steps = [_with_holidays(step) if step.op.name in after_bars else step for step in steps]
     fitted = [_without_absent_inputs(step, present) for step in steps]
     horizons = dg.StaticPartitionsDefinition([str(each) for each in study.horizons])
 
@@ -82,6 +88,12 @@ def steps_behind(table: Table, assets: Sequence[dg.AssetsDefinition | dg.AssetSp
     return behind
 
 
+def _with_holidays(step: dg.AssetsDefinition) -> dg.AssetsDefinition:
+    wrapper: Any = step.op.compute_fn
+    function = incremental(observing_holidays(inspect.unwrap(wrapper.decorated_fn)))
+    return _with_function(step, function, {key.path[0] for key in step.dependency_keys})
+
+
 def _without_absent_inputs(step: dg.AssetsDefinition, present: set[str]) -> dg.AssetsDefinition:
     """Dagster would draw an optional input that the study lacks as an asset of its own."""
     needed = {key.path[0] for key in step.dependency_keys}
@@ -94,12 +106,20 @@ def _without_absent_inputs(step: dg.AssetsDefinition, present: set[str]) -> dg.A
     def narrowed(**arguments: Any) -> Iterator[dg.MaterializeResult]:
         yield from compute.decorated_fn(**arguments)
 
+    kept = [each for each in parameters if each.name not in absent]
+    return _with_function(step, with_parameters(narrowed, kept), needed - absent)
+
+
+def _with_function(
+    step: dg.AssetsDefinition, function: Callable[..., Any], upstream: set[str]
+) -> dg.AssetsDefinition:
+    """Return the step with another function. It waits for what it does not read of `upstream`."""
     return dg.multi_asset(
         name=step.op.name,
         outs={name: dg.AssetOut(is_required=False) for name in step.op.tags[TABLES].split()},
-        deps=sorted(needed - absent - {each.name for each in parameters}),
+        deps=sorted(upstream - set(inspect.signature(function).parameters)),
         group_name=next(iter(step.specs)).group_name,
         can_subset=step.can_subset,
         op_tags=step.op.tags,
         backfill_policy=step.backfill_policy,
-    )(with_parameters(narrowed, [each for each in parameters if each.name not in absent]))
+    )(function)

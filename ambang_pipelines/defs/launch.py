@@ -6,11 +6,14 @@ from pathlib import Path
 
 from ambang_pipelines.alerts.telling import tell_of_run, telling_of_errors
 from ambang_pipelines.defs.unchanged import standing_tables
+from ambang_pipelines.market.holidays.finding import study_with_holidays
+from ambang_pipelines.market.holidays.tables import HOLIDAYS
 from ambang_pipelines.report.run_sections import warning_texts
 from ambang_pipelines.store.lock import study_lock
+from ambang_pipelines.store.parts import Tables
 from ambang_pipelines.store.published import open_published
 from ambang_pipelines.store.results import Results
-from ambang_pipelines.study.settings import load_study, study_folder
+from ambang_pipelines.study.settings import Study, load_study, study_folder
 from ambang_pipelines.warnings import warn
 
 log = logging.getLogger("ambang")
@@ -38,7 +41,7 @@ def launch(
         is_plain = horizon is None and dask is None
         if is_plain and (tables := standing_tables(study, datetime.now(UTC), draft=draft)):
             log.info("Nothing has changed since the last run")
-            results = Results(study, tables.read, draft)
+            results = _results(study, tables)
             warn(*warning_texts(results))
             tell_of_run(study, tables.manifest.run_id)
             return results
@@ -47,4 +50,9 @@ def launch(
         from ambang_pipelines.defs.execution import execute
 
         execute(study, horizon=horizon, draft=draft, dask=dask)
-        return Results(study, open_published(folder).read, draft)
+        return _results(study, open_published(folder))
+
+
+def _results(study: Study, tables: Tables) -> Results:
+    observing = study_with_holidays(study, tables.read(HOLIDAYS))
+    return Results(observing, tables.read, tables.manifest.draft)

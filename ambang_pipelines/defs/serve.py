@@ -7,25 +7,19 @@ import signal
 import socket
 import subprocess
 import sys
-import time
 from contextlib import suppress
 from pathlib import Path
 from typing import NoReturn
 
-from ambang_pipelines.defs.automation import calendar_ending
 from ambang_pipelines.defs.build import build_definitions
 from ambang_pipelines.defs.instance import LOCATION, close_dead_ui_runs, dagster_home
 from ambang_pipelines.errors import InputError
-from ambang_pipelines.market.calendar import audit_calendar
-from ambang_pipelines.market.stamps import DAY
 from ambang_pipelines.store.containment import refuse_links
 from ambang_pipelines.store.files import write_atomically
 from ambang_pipelines.store.lock import WRITTEN
 from ambang_pipelines.study import Study
-from ambang_pipelines.warnings import warn
 
 HOST = "127.0.0.1"
-_NOTICE = 30 * DAY
 
 
 def prepare_ui(study: Study, port: int) -> Path:
@@ -39,9 +33,6 @@ def prepare_ui(study: Study, port: int) -> Path:
             f"Port {port} can't be used: {os.strerror(error.errno or 0)}.",
             f"Choose another, such as --port {port + 1}.",
         ) from None
-    calendar = audit_calendar(study.audit)
-    if not study.schedule.cron and calendar.closes[-1] < time.time_ns() + _NOTICE:
-        warn(calendar_ending(calendar))
     home = dagster_home(study.folder)
     close_dead_ui_runs(home)
     # Dagster loads the .env and the modules of the folder that it runs in, so that one is new.

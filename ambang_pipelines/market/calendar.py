@@ -1,5 +1,10 @@
-"""The one exchange calendar: sessions as arrays, with bounds that never move with today's date."""
+"""The one exchange calendar: sessions as arrays, with bounds that never move with today's date.
 
+Some exchanges publish their holidays only a year ahead. Past that end, each day of the exchange's
+week is a session, until the bars show that it was a holiday: see `market/holidays`.
+"""
+
+from collections.abc import Collection
 from dataclasses import dataclass, replace
 from datetime import date
 from functools import cache
@@ -7,6 +12,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from pydantic import Field
 
 from ambang_pipelines.errors import InputError, suggest
 from ambang_pipelines.market.stamps import (
@@ -23,17 +29,26 @@ from ambang_pipelines.study.audit import CONTINUOUS, AuditSettings
 
 FIRST_DAY = pd.Timestamp("1990-01-01")
 LAST_DAY = pd.Timestamp("2050-12-31")
+# The longest holiday, in sessions. China's Spring Festival has taken six.
+LONGEST_HOLIDAY = 8
 # Exchanges that have no calendar of their own, and keep the hours of another.
 _SAME_HOURS = {"XNSE": "XBOM", "NSE": "XBOM", "XSHE": "XSHG", "XKOS": "XKRX"}
 _SESSIONS_PER_YEAR = {CONTINUOUS: 365, "24/5": 260}
 _HOURS = ("opens", "break_starts", "break_ends", "closes")
 
 
+class AuditWithHolidays(AuditSettings):
+    """`[audit]`, and the holidays that the bars show. No record is bound to those."""
+
+    holidays: tuple[date, ...] = Field(default=(), exclude=True)
+
+
 @dataclass(frozen=True, eq=False)
 class Calendar:
     """Sessions are known by their index into these arrays.
 
-    A session with no lunch break has both ends of the break at its close.
+    A session with no lunch break has both ends of the break at its close. The exchange's
+    holidays are known up to `published_until`.
     """
 
     name: str
@@ -43,6 +58,7 @@ class Calendar:
     break_starts: Stamps
     break_ends: Stamps
     closes: Stamps
+    published_until: np.datetime64
 
     @property
     def is_continuous(self) -> bool:
@@ -105,12 +121,21 @@ class Calendar:
             midnights.tz_localize(self.zone, ambiguous=first, nonexistent="shift_forward")
         )
 
+    def holidays_between(self, traded: Collection[int] | Indices) -> Indices:
+        """Return the sessions past `published_until` in short gaps between the `traded`."""
+        sessions = np.unique(np.fromiter(traded, np.intp))
+        steps = np.diff(sessions)
+        before_gaps = np.flatnonzero((steps > 1) & (steps <= LONGEST_HOLIDAY + 1))
+        gaps = [np.arange(sessions[n] + 1, sessions[n + 1]) for n in before_gaps]
+        closed = np.concatenate([np.empty(0, np.intp), *gaps])
+        return closed[self.dates[closed] > self.published_until]
+
     def within(self, sessions: Indices) -> Indices:
         """`sessions`, or an error if one lies past the calendar's end."""
         if np.any(sessions >= len(self.dates)):
             raise InputError(
                 f"The {self.name} calendar ends on {self.dates[-1]}, too early for a signal.",
-                "Set end under [audit] in ambang.toml, or upgrade exchange-calendars.",
+                "Mend its date, or set end under [audit] in ambang.toml.",
             )
         return sessions
 
@@ -120,8 +145,10 @@ def sessions_per_year(calendar: str) -> int:
 
 
 def audit_calendar(audit: AuditSettings) -> Calendar:
-    """The study's calendar, with its `extra_sessions` and without its `closed_sessions`."""
-    return _amended(get_calendar(audit.calendar), audit.extra_sessions, audit.closed_sessions)
+    """The study's calendar, with its `extra_sessions`, less its `closed_sessions` and holidays."""
+    holidays = audit.holidays if isinstance(audit, AuditWithHolidays) else ()
+    closed = audit.closed_sessions + holidays
+    return _amended(get_calendar(audit.calendar), audit.extra_sessions, closed)
 
 
 @cache
@@ -138,14 +165,12 @@ def get_calendar(name: str) -> Calendar:
             else suggest(name, xcals.get_calendar_names(include_aliases=False)),
         )
     factory = factories[xcals.resolve_alias(name)]
-    source = factory(
-        start=max(FIRST_DAY, factory.bound_min() or FIRST_DAY),
-        end=min(LAST_DAY, factory.bound_max() or LAST_DAY),
-    )
+    end = min(LAST_DAY, factory.bound_max() or LAST_DAY)
+    source = factory(start=max(FIRST_DAY, factory.bound_min() or FIRST_DAY), end=end)
     closes = to_stamps(source.closes)
     starts, ends = to_stamps(source.break_starts), to_stamps(source.break_ends)
     no_break = (starts == NO_STAMP) | (starts >= closes)
-    return Calendar(
+    published = Calendar(
         name=xcals.resolve_alias(name),
         zone=str(source.tz),
         dates=to_dates(source.sessions),
@@ -153,7 +178,13 @@ def get_calendar(name: str) -> Calendar:
         break_starts=np.where(no_break, closes, starts),
         break_ends=np.where(no_break, closes, ends),
         closes=closes,
+        published_until=np.datetime64(end.date()),
     )
+    later = to_dates(pd.date_range(end, LAST_DAY)[1:])
+    weekdays = later[np.is_busday(later, weekmask=source.weekmask)]
+    if not len(weekdays):
+        return published
+    return _with_sessions(published, weekdays, _usual_hours(published, weekdays))
 
 
 @cache
@@ -165,10 +196,17 @@ def _amended(calendar: Calendar, extra: tuple[date, ...], closed: tuple[date, ..
         raise InputError(
             f"ambang.toml: extra_sessions has {outside[0]}, and the {calendar.name} calendar "
             f"runs from {first} to {last}.",
-            "Mend the date, or upgrade exchange-calendars.",
+            "Mend the date.",
         )
     added = np.setdiff1d(to_dates(extra), calendar.dates)
-    hours = np.array([_usual_hours(calendar, day) for day in added], np.int64).reshape(-1, 4)
+    hours = [_usual_hours(calendar, added[[n]]) for n in range(len(added))]
+    return _with_sessions(calendar, added, np.array(hours, np.int64).reshape(-1, 4), closed)
+
+
+def _with_sessions(
+    calendar: Calendar, added: Dates, hours: Stamps, closed: tuple[date, ...] = ()
+) -> Calendar:
+    """Return the calendar with the `added` days, each with a row of `hours`, less the `closed`."""
     dates = np.append(calendar.dates, added)
     order = np.argsort(dates)
     order = order[~np.isin(dates[order], to_dates(closed))]
@@ -179,11 +217,15 @@ def _amended(calendar: Calendar, extra: tuple[date, ...], closed: tuple[date, ..
     return replace(calendar, dates=dates[order], **arrays)
 
 
-def _usual_hours(calendar: Calendar, day: np.datetime64) -> Stamps:
-    """`day`'s open, break and close: the wall-clock hours of most of the sessions around it."""
-    near = np.argsort(abs(calendar.dates - day))[:9]
+def _usual_hours(calendar: Calendar, days: Dates) -> Stamps:
+    """Return a row for each day: its open, the two ends of its break, and its close.
+
+    They are the wall-clock hours of most of the sessions around the first day.
+    """
+    near = np.argsort(abs(calendar.dates - days[0]))[:9]
     stamps = np.stack([getattr(calendar, name)[near] for name in _HOURS], axis=1)
     walls = to_times(stamps.ravel()).tz_convert(calendar.zone).tz_localize(None).to_numpy()
-    moved = walls.reshape(stamps.shape) + (day - calendar.dates[near])[:, None]
-    hours, counts = np.unique(moved, axis=0, return_counts=True)
-    return to_stamps(pd.DatetimeIndex(hours[counts.argmax()]).tz_localize(calendar.zone))
+    from_midnight = walls.reshape(stamps.shape) - calendar.dates[near][:, None]
+    hours, counts = np.unique(from_midnight, axis=0, return_counts=True)
+    usual = pd.DatetimeIndex((days[:, None] + hours[counts.argmax()]).ravel())
+    return to_stamps(usual.tz_localize(calendar.zone)).reshape(len(days), len(_HOURS))

@@ -17,6 +17,7 @@ from ambang_pipelines.store.table import Table
 
 _TABLES = (
     "market.tables",
+    "market.holidays.tables",
     "signals.tables",
     "strategy.tables",
     "strategy.calibration_tables",

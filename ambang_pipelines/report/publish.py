@@ -15,6 +15,8 @@ import pandas as pd
 
 from ambang_pipelines.errors import InputError
 from ambang_pipelines.market.bar_store import prune
+from ambang_pipelines.market.holidays.finding import study_with_holidays
+from ambang_pipelines.market.holidays.tables import HOLIDAYS
 from ambang_pipelines.market.tables import BAR_FILES
 from ambang_pipelines.report.catalog import all_tables
 from ambang_pipelines.report.page import render_report
@@ -66,7 +68,11 @@ def publish(
     )
     published = Tables(build, manifest)
     _audit_views(published, connect)
-    results = Results(study, lambda t: working.read(t, manifest.parts_of(t.name)), working.draft)
+    results = Results(
+        study_with_holidays(study, published.read(HOLIDAYS)),
+        lambda table: working.read(table, manifest.parts_of(table.name)),
+        working.draft,
+    )
     page = render_report(results, manifest)
 
     last = load_manifest(build / PUBLISHED)

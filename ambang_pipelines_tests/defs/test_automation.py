@@ -81,12 +81,11 @@ def test_the_sensor_asks_for_a_run_once_a_broken_golden_case_is_restored(ambang,
     assert "already asked" in sensor(context).skip_message
 
 
-def test_the_schedule_says_when_its_calendar_has_ended(small):
+def test_the_schedule_goes_on_after_its_calendar_has_ended(small):
     schedule = schedule_of(small, 'calendar = "XBOM"\n')
-    moment = pd.Timestamp("2051-01-04 16:30", tz="Asia/Kolkata").to_pydatetime()
-    tick = schedule.evaluate_tick(dg.build_schedule_context(scheduled_execution_time=moment))
-    assert "XBOM calendar ends on" in tick.skip_message
-    assert "pip install -U exchange-calendars" in tick.skip_message
+    assert schedule.cron_schedule == "30 16 * * *"
+    friday, saturday = (requests_at(schedule, f"2040-01-{day} 16:30") for day in ("06", "07"))
+    assert (len(friday), len(saturday)) == (1, 0)
 
 
 @pytest.mark.parametrize(
