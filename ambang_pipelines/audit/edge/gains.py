@@ -1,10 +1,12 @@
 """Each session's gain, and the test as it stood after it.
 
 1. With side s, weight u and a piece's return x, the gain is P = Σ s·u·x / σ, and the exposure
-   D = Σ u² / (σ·H), over the session's pieces. H is the number of pieces in a whole window.
+   D = Σ u²·g / (σ·H), over the session's pieces. H is the number of pieces in a whole window, and
+   g the number that a piece stands for: 1, or more after a gap.
 2. Every weight is known before its return. So with no skill the gains are uncorrelated, however
    the windows overlap, and their t can be held against a bar that allows any number of looks.
 3. Each question spends 5% over m horizons, and as much again over the k sources.
+4. The *cautious* test is the same, with each call that has no exit charged a bad outcome.
 """
 
 from collections.abc import Iterator, Mapping, Sequence
@@ -27,6 +29,9 @@ from ambang_pipelines.study.horizons import Horizon
 ALPHA = 0.05
 FEWEST_SESSIONS = 15
 TEN_POINTS = 0.1
+# A call with no exit is charged this many typical moves, or this much if its symbol has ended.
+BAD_MOVES = 2
+ENDED_LOSS = 0.3
 
 
 class Grouping(NamedTuple):
@@ -85,12 +90,15 @@ def piece_returns(pieces: Pieces, question: str) -> Floats:
 def session_gains(
     calls: pd.DataFrame, pieces: Pieces, question: str, group: np.ndarray
 ) -> pd.DataFrame:
-    """The sums of each `group` of calls on each session, with and without σ."""
+    """Return the sums of each `group` of calls on each session, with and without σ.
+
+    A call with no exit adds to `n_no_exit`, `charge` and `lost_exposure` on its last session.
+    """
     x, weights = piece_returns(pieces, question), weights_of(calls)[question]
     call, piece = np.nonzero(~np.isnan(x))
     u, sigma = weights[call], pieces.sigma[call, piece]
     earned = signs_of(calls["direction"])[call] * u * x[call, piece]
-    at_stake = u**2 / pieces.n_whole[call]
+    at_stake = u**2 * pieces.n_spanned[call, piece] / pieces.n_whole[call]
     is_first = np.diff(call, prepend=-1) > 0
     terms = {
         "group": group[call],
@@ -103,15 +111,52 @@ def session_gains(
         "plain_gain": earned,
         "plain_exposure": at_stake,
     }
-    return pd.DataFrame(terms).groupby(["group", "session"], as_index=False).sum()
+    priced = pd.DataFrame(terms).groupby(["group", "session"]).sum()
+    lost = _charges(pieces, x, weights, group).groupby(["group", "session"]).sum()
+    sessions = priced.index.union(lost.index)
+    both = [sums.reindex(sessions, fill_value=0) for sums in (priced, lost)]
+    return pd.concat(both, axis="columns").reset_index()
+
+
+def bad_outcomes(pieces: Pieces, x: Floats) -> Floats:
+    """Return, for each call, the loss that it is charged if it has no exit, as a fraction.
+
+    That is twice a typical move over the pieces that it lacks, and at least 30% on a symbol that
+    has ended. With pieces of 1% and four of them lacking, it is 2 × 1% × √4 = 4%.
+    """
+    priced = ~np.isnan(x)
+    squares = (x[priced] / pieces.sigma[priced]) ** 2 / pieces.n_spanned[priced]
+    typical = np.sqrt(squares.mean()) if len(squares) else 1.0
+    lacking = np.maximum(pieces.n_whole - pieces.n_spanned.sum(axis=1), 1)
+    sigma = pieces.sigma[np.arange(len(x)), pieces.n_whole - 1]
+    return np.maximum(BAD_MOVES * typical * sigma * np.sqrt(lacking), ENDED_LOSS * pieces.has_ended)
+
+
+def _charges(pieces: Pieces, x: Floats, weights: Floats, group: np.ndarray) -> pd.DataFrame:
+    """Return a row for each call with a weight and no exit. Its charge is always against it."""
+    call = np.flatnonzero(pieces.no_exit & (np.abs(weights) > 0))
+    last, u = (call, pieces.n_whole[call] - 1), weights[call]
+    loss = bad_outcomes(pieces, x)[call] if len(call) else np.empty(0)
+    unpriced_share = 1 - pieces.n_spanned[call].sum(axis=1) / pieces.n_whole[call]
+    terms = {
+        "group": group[call],
+        "session": pieces.session[last],
+        "n_no_exit": np.ones(len(call), dtype=int),
+        "charge": np.abs(u) * loss / pieces.sigma[last],
+        "lost_exposure": u**2 * unpriced_share / pieces.sigma[last],
+    }
+    return pd.DataFrame(terms)
 
 
 def so_far(gains: pd.DataFrame, question: str, n_pieces: int, alpha: float) -> pd.DataFrame:
-    """Each group's test after each session on which some call with a weight was open."""
-    p, d, kept = gains["gain"], gains["exposure"], gains["n_open"] > 0
-    terms = gains.assign(n=kept.astype(int), p=p, d=d, pp=p * p, pd=p * d, dd=d * d)
-    totals = terms.groupby("group").cumsum()[kept]
-    sums = GainSums(*(totals[name].to_numpy(float) for name in ("n", "p", "d", "pp", "pd", "dd")))
+    """Return each group's test after each session on which some call with a weight was open.
+
+    `cautious_low_bps` is `low_bps` with the `n_no_exit` calls so far charged a bad outcome.
+    """
+    kept = gains["n_open"] > 0
+    totals = _totals(gains, gains["gain"], gains["exposure"], kept)[kept]
+    sums = _sums(totals)
+    n_no_exit, charged_low = _cautious(gains, kept, alpha)
     bar = anytime_bar(sums.n, alpha)
     low, high = sums.interval(bar)
     shown = sums.n >= sessions_for_interval(n_pieces)
@@ -124,5 +169,29 @@ def so_far(gains: pd.DataFrame, question: str, n_pieces: int, alpha: float) -> p
         estimate_bps=unit * sums.p / sums.d,
         low_bps=np.where(shown, unit * low, np.nan),
         high_bps=np.where(shown, unit * high, np.nan),
+        n_no_exit=n_no_exit,
+        cautious_low_bps=np.where(shown, unit * np.minimum(low, charged_low), np.nan),
         mean_bps=unit * totals["plain_gain"] / totals["plain_exposure"],
     )
+
+
+def _cautious(gains: pd.DataFrame, kept: pd.Series, alpha: float) -> tuple[pd.Series, Floats]:
+    """Return, for the `kept` sessions, the calls with no exit so far and the charged lower end."""
+    p, d = gains["gain"] - gains["charge"], gains["exposure"] + gains["lost_exposure"]
+    totals = _totals(gains, p, d, kept | (gains["n_no_exit"] > 0))
+    # The last test also answers for exits that fell due after the last session with a price.
+    is_latest = ~gains.loc[kept, "group"].duplicated(keep="last")
+    final = totals.groupby(gains["group"]).transform("last")
+    totals = totals[kept].mask(is_latest, final[kept], axis="index")
+    sums = _sums(totals)
+    return totals["n_no_exit"], sums.interval(anytime_bar(sums.n, alpha))[0]
+
+
+def _totals(gains: pd.DataFrame, p: pd.Series, d: pd.Series, counted: pd.Series) -> pd.DataFrame:
+    """Return each group's running sums of `gains`, and of the terms that `GainSums` takes."""
+    terms = gains.assign(n=counted.astype(int), p=p, d=d, pp=p * p, pd=p * d, dd=d * d)
+    return terms.groupby("group").cumsum()
+
+
+def _sums(totals: pd.DataFrame) -> GainSums:
+    return GainSums(*(totals[name].to_numpy(float) for name in ("n", "p", "d", "pp", "pd", "dd")))

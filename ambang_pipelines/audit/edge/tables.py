@@ -63,6 +63,8 @@ _SO_FAR = {
     ),
     "low_bps": number("The lower end of its interval. Null if that is unbounded.", null=True),
     "high_bps": number("The upper end.", null=True),
+    "n_no_exit": integer("The calls with a weight that fell due, and still have no exit."),
+    "cautious_low_bps": number("low_bps, with each of those charged a bad outcome.", null=True),
     "mean_bps": number("The same estimate with calm and wild symbols weighing alike.", null=True),
 }
 
@@ -75,7 +77,7 @@ EDGE_SESSIONS = Table(
         "n_open": integer("The calls with a weight that had a piece on it."),
         "n_won": integer("Those whose piece added to the gain."),
         "gain": number("The sum of side × weight × return / σ over those pieces."),
-        "exposure": number("The sum of weight² / (σ × pieces in the window).", low=0),
+        "exposure": number("The sum of weight² × the piece's share of its window / σ.", low=0),
     }
     | _SO_FAR,
     key=(*_TEST, "session"),

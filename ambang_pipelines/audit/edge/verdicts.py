@@ -40,7 +40,7 @@ def judge_edge(
     )
     edge = EDGE.typed(pd.DataFrame(keys, columns=_KEY)).merge(last, "left", _KEY)
     edge = edge.merge(_rejected(sessions), "left", _KEY)
-    edge = edge.fillna({"n_calls": 0, "n_sessions": 0})
+    edge = edge.fillna({"n_calls": 0, "n_sessions": 0, "n_no_exit": 0})
 
     weightless = _weightless(taking_part(calls))
     cleared = clears_bar(edge)

@@ -72,14 +72,18 @@ def plain_gains(signals, closes, opens, days, question, gate=0.8):
         }[question]
         before = (closes if opens is None else opens).iloc[day]
         window = range(day + (opens is None), day + days + 1)
-        for session in window:
-            if session >= len(closes) or pd.isna(closes[symbol].iloc[session]) or abs(u) < 1e-9:
+        unpaid = len(window)
+        for session in range(window.start, len(closes)):
+            if not unpaid or pd.isna(closes[symbol].iloc[session]) or abs(u) < 1e-9:
                 continue
+            # A piece stands for the window's sessions since the last one, even if it comes late.
+            left = max(window[-1] - session, 0)
+            spanned, unpaid = unpaid - left, left
             move, before = closes.iloc[session] / before - 1, closes.iloc[session]
-            sigma, beta = _risk(closes, symbol, session)
+            sigma, beta = _risk(closes, symbol, min(session, window[-1]))
             x = move[symbol] - (1 if question == "confidence" else beta) * move["SPY"]
             sums[DAYS[session]][0] += SIDES[row["direction"]] * u * x / sigma
-            sums[DAYS[session]][1] += u * u / sigma / len(window)
+            sums[DAYS[session]][1] += u * u * spanned / sigma / len(window)
     return dict(sorted(sums.items()))
 
 

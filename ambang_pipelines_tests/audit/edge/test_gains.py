@@ -91,7 +91,7 @@ def test_a_session_that_is_not_over_gives_no_piece_and_a_thin_one_gives_its_last
     assert list(pooled(found, "calls", "1d")["gain"]) == pytest.approx([0.04 / 0.02])
 
 
-def test_a_piece_across_a_reused_ticker_is_left_out():
+def test_a_gain_across_a_reused_ticker_is_left_out():
     closes = pd.DataFrame({"SPY": 100.0, "ZA": 10.0, "ZB": 10.0}, DAYS[:14])
     closes["ZA"] = [10, 11, *[np.nan] * 8, 40, 42, 42, 42]
     found = sessions_of(calls([0], "ZA", 0.9), long_bars(closes), ["11d"])
@@ -111,6 +111,8 @@ def test_nothing_after_a_session_changes_the_gains_up_to_it(seed, last):
     known = signals[signals["posted_at"] < str(DAYS[last + 1].date())]
     then = sessions_of(known, long_bars(closes[: last + 1], opens[: last + 1]))
     now = sessions_of(signals, long_bars(closes, opens))
+    # Which exits are missing is as of today: a halt may have ended since.
+    now, then = (each.drop(columns=["n_no_exit", "cautious_low_bps"]) for each in (now, then))
     pd.testing.assert_frame_equal(
         now[now["session"] <= DAYS[last]].reset_index(drop=True), then, check_exact=True
     )
