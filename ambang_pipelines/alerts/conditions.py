@@ -1,31 +1,39 @@
 """Where everything that is worth an alert stands now."""
 
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from datetime import UTC, datetime
 
 import pandas as pd
 
-from ambang_pipelines.audit.advice.answers import IN_DOUBT, advice_answer
+from ambang_pipelines.alerts.silence import find_silence
+from ambang_pipelines.audit.advice.answers import advice_answer
 from ambang_pipelines.audit.advice.tables import ADVICE, FOLLOW
 from ambang_pipelines.audit.edge.tables import ANSWERS, FORWARD, QUESTIONS, REVISED
 from ambang_pipelines.audit.edge.words import WORDING
-from ambang_pipelines.audit.forward.findings import of_an_altered_log
 from ambang_pipelines.audit.golden.check import MISMATCH
 from ambang_pipelines.audit.preregistration.findings import hypothesis_findings
 from ambang_pipelines.audit.preregistration.tables import HYPOTHESES
 from ambang_pipelines.display.finding import Finding
+from ambang_pipelines.market.calendar import audit_calendar
 from ambang_pipelines.monitor.criteria_words import asks_for, grounds
 from ambang_pipelines.monitor.findings import monitor_findings
 from ambang_pipelines.monitor.tables import CURRENT_READINGS, GATE
 from ambang_pipelines.monitor.verdict import DEGRADED, spoken
+from ambang_pipelines.signals.tables import SIGNALS
+from ambang_pipelines.store.files import digest
 from ambang_pipelines.store.results import Results
 from ambang_pipelines.strategy.feeds import stale_text
 from ambang_pipelines.strategy.tables import FEEDS
-from ambang_pipelines.wording import sentence
+from ambang_pipelines.wording import count, sentence
 
 # The state of what is in order. Coming back to it is no news.
 FINE = ""
 RUN = "run"
+RETIRE = "RETIRE"
+# What differs from run to run in the words of one cause: counts, times, addresses and ids.
+_NUMBERS = re.compile(r"\b(?:0x)?[0-9a-f]{8,}\b|\b\d[\d,.:TZ-]*")
 
 
 @dataclass(frozen=True)
@@ -46,11 +54,12 @@ class WatchedCondition:
 
 
 def failure_condition(failure: str) -> WatchedCondition:
-    """Runs that keep failing are told once, whatever each one's words."""
-    is_golden = MISMATCH in failure.partition("\n")[0]
-    title = "A golden case failed" if is_golden else "A run failed"
+    """Return a failed run's condition. Its state is the cause, so each new cause is told once."""
+    problem = failure.partition("\n")[0]
+    title = "A golden case failed" if MISMATCH in problem else "A run failed"
+    cause = digest(_NUMBERS.sub("0", problem))[:16]
     text = f"{failure}\nUntil a run passes, the last good tables stand, and nothing is updated."
-    return WatchedCondition(RUN, "", title, title, text, urgent=True)
+    return WatchedCondition(RUN, "", cause, title, text, urgent=True)
 
 
 def run_conditions(results: Results) -> list[WatchedCondition]:
@@ -59,6 +68,7 @@ def run_conditions(results: Results) -> list[WatchedCondition]:
     return [
         WatchedCondition(RUN, "", FINE),
         *monitor_conditions(monitor_findings(results), readings, gate),
+        *_log(results),
         *_feeds(results.read(FEEDS)),
         *_answers(results.read(ANSWERS)),
         *_advice(results),
@@ -81,9 +91,8 @@ def monitor_conditions(
         )
 
         retired = _then(figures, "Stop trading it.")
-        yield WatchedCondition(
-            "retire", name, "RETIRE" * row.retired, "RETIRE {}", retired, urgent=True
-        )
+        state = RETIRE if row.retired else FINE
+        yield WatchedCondition("retire", name, state, f"{RETIRE} {{}}", retired, urgent=True)
 
         if row.gate_passed:
             opened = _then(figures, "It may go live. Check `ambang gate` on the day.")
@@ -94,20 +103,40 @@ def monitor_conditions(
             shut = _then(" ".join(why), "Put no more money on it until the gate opens.")
             yield WatchedCondition("gate", name, "shut", "The gate has shut for {}", shut)
 
-        stale = "stale" * bool(not criteria["passed"]["fresh_data"] and pd.notna(row.last_mark))
+        stale = FINE if criteria["passed"]["fresh_data"] or pd.isna(row.last_mark) else "stale"
         text = stale and _then(
             f"The last mark is of {row.last_mark:%Y-%m-%d}.", "Check what writes its curve."
         )
         yield WatchedCondition("marks", name, stale, "The marks of {} are stale", text, urgent=True)
 
 
+def _log(results: Results) -> Iterator[WatchedCondition]:
+    """A study that ends at a date is not waiting for calls, and a strategy has its feeds."""
+    signals, audit = results.study.signals, results.study.audit
+    if not (signals and signals.path) or audit.end or audit.cutoff:
+        return
+    posted_at = results.read(SIGNALS)["posted_at"]
+    silence = find_silence(posted_at, audit_calendar(audit), datetime.now(UTC))
+    if silence is None:
+        yield WatchedCondition("log", "", FINE)
+        return
+    text = _then(
+        f"The last call in {signals.path} is of {silence.last_call:%Y-%m-%d %H:%M} UTC, and "
+        f"{count(silence.sessions, 'session')} have closed since. It seldom took more than "
+        f"{count(silence.usual_gap, 'session')} from one call to the next.",
+        "Check what writes the log.",
+    )
+    # A first run has no news of a log that ended longer ago than it had run.
+    is_recent = silence.sessions <= silence.span
+    yield WatchedCondition("log", "", "silent", "The log has stopped growing", text, is_recent)
+
+
 def _feeds(feeds: pd.DataFrame) -> Iterator[WatchedCondition]:
     for kind, rows in feeds.groupby("kind"):
         text, title = stale_text(str(kind), rows[rows["stale"]]), "The feed of {} is stale"
         for row in rows.itertuples():
-            yield WatchedCondition(
-                f"feed of {kind}", row.name, "stale" * row.stale, title, text, True
-            )
+            state = "stale" if row.stale else FINE
+            yield WatchedCondition(f"feed of {kind}", row.name, state, title, text, urgent=True)
 
 
 def _answers(answers: pd.DataFrame) -> Iterator[WatchedCondition]:
@@ -115,8 +144,8 @@ def _answers(answers: pd.DataFrame) -> Iterator[WatchedCondition]:
         text, whose = _then(row.text, row.next_step), "" if pd.isna(row.subject) else row.subject
         if row.question in QUESTIONS:
             asked = WORDING[row.question].question
-            title = f"{asked} {'For {}: ' * bool(whose)}{row.short}"
-            lapsed = f"{asked} There is no longer a verdict on {{}}" * bool(whose)
+            title = f"{asked} For {{}}: {row.short}" if whose else f"{asked} {row.short}"
+            lapsed = f"{asked} There is no longer a verdict on {{}}" if whose else ""
             yield WatchedCondition(
                 row.question, whose, row.verdict, title, text, bool(whose), lapsed
             )
@@ -134,14 +163,16 @@ def _advice(results: Results) -> Iterator[WatchedCondition]:
     for row in advice.head(1 if len(advice) == 2 else len(advice)).itertuples():
         assert results.study.signals
         answer = advice_answer(row, results.study.audit.cost_bps, results.study.signals.means)
-        how = f" {row.horizon} {row.gate} {row.sizing}" * (row.action == FOLLOW)
-        action = row.action
-        if action == FOLLOW and row.altered:
-            answer, action, how = of_an_altered_log(answer), IN_DOUBT, ""
-        title = f"The advice on {{}} is now: {action}"
-        text = _then(row.reason, answer.next_step)
+        is_followed = row.action == FOLLOW
+        # How to follow is part of the advice. What is only promising is not to be traded yet.
+        how = f" {row.horizon} {row.gate} {row.sizing}" if is_followed else ""
         yield WatchedCondition(
-            "advice", answer.subject or "all the calls", action + how, title, text
+            "advice",
+            answer.subject or "all the calls",
+            row.action + how,
+            f"The advice on {{}} is now: {row.action}",
+            _then(row.reason, answer.next_step),
+            lapses="There is no longer any advice on {}" if is_followed else "",
         )
 
 

@@ -1,51 +1,108 @@
 """Sending alerts through Apprise, and calling the heartbeat. Neither can fail a run."""
 
 import logging
-import re
+import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from typing import TYPE_CHECKING
 
+from ambang_pipelines.alerts.fitting import fitted
 from ambang_pipelines.alerts.outbox import Alert
 from ambang_pipelines.store.files import digest
+from ambang_pipelines.store.lock import ALERTS
 from ambang_pipelines.warnings import warn
-from ambang_pipelines.wording import count, printable, printable_message
+from ambang_pipelines.wording import count
+
+if TYPE_CHECKING:
+    from apprise import Apprise
 
 ALERTS_VARIABLE = "AMBANG_ALERTS"
 HEARTBEAT_VARIABLE = "AMBANG_HEARTBEAT"
-TIMEOUT_SECONDS = 20
-# Apprise escapes HTML and Markdown. Chat services also act on @everyone, <!channel> and [a](link).
-_ACTIVE = re.compile(r"@(?=\w)|<(?=[!@#])|\](?=\()")
-_NO_WIDTH = "\N{ZERO WIDTH SPACE}"
+TIMEOUT_SECONDS: float = 25
+# What one address's failures may cost a run. After that, it is only offered a RETIRE.
+PATIENCE_SECONDS: float = 45
+# The most characters of an alert. Apprise knows many services' limits, but not a webhook's, so an
+# alert that is refused is offered once more, in brief.
+FULL_LENGTH, BRIEF_LENGTH = 900, 280
+_OVERTAKEN = "This comes late: a newer alert may have replaced it.\n"
 
 
 def deliver(alerts: Sequence[Alert], urls: str, save: Callable[[], None]) -> list[Alert]:
-    """Send each to every address that lacks it, in order. Returns those that must wait."""
+    """Send each alert to every address that lacks it, and return those that must wait."""
     # Its plugins take a second to load, and most runs have nothing to send.
-    from apprise import Apprise
     from apprise.utils.parse import parse_urls
 
-    faults, addresses = [], {digest(url)[:8]: url for url in parse_urls(urls) or [urls]}
+    faults = []
+    addresses = {digest(url)[:8]: url for url in parse_urls(urls) or [urls]}
     with _no_logging():
         for place, (name, url) in enumerate(addresses.items(), 1):
-            service = Apprise()
-            if not service.add(url):
+            service = _open_service(url)
+            if service is None:
                 faults.append(f"address {place} is no URL that Apprise knows")
-                continue
-            for alert in (each for each in alerts if name not in each.delivered_to):
-                title, body = printable(alert.title), printable_message(alert.body)
-                title, body = (_ACTIVE.sub(rf"\g<0>{_NO_WIDTH}", each) for each in (title, body))
-                if not service.notify(body, title, body_format="text", timeout=TIMEOUT_SECONDS):
-                    faults.append(f"address {place} did not take it")
-                    break
-                alert.delivered_to.append(name)
-                save()
-    waiting = [each for each in alerts if addresses.keys() - set(each.delivered_to)]
+            elif not _deliver_to(service, name, alerts, save):
+                faults.append(f"address {place} did not take it")
+    waiting = [alert for alert in alerts if addresses.keys() - set(alert.delivered_to)]
     if waiting:
         warn(
             f"{count(len(waiting), 'alert')} could not be delivered: in {ALERTS_VARIABLE}, "
-            f"{'; '.join(faults)}. The next run tries again."
+            f"{'; '.join(faults)}. Each run tries again, and calls no heartbeat while an alert "
+            f"waits in {ALERTS}."
         )
     return waiting
+
+
+def _open_service(url: str) -> "Apprise | None":
+    """Return Apprise with this one address, or None if it knows no such URL."""
+    from apprise import Apprise, URLBase
+
+    service = Apprise()
+    if not service.add(url):
+        return None
+    # After its own 4 seconds, Apprise would report an alert as lost that is just being taken.
+    for setting in ("socket_connect_timeout", "socket_read_timeout"):
+        if getattr(service[0], setting) == getattr(URLBase, setting):
+            setattr(service[0], setting, TIMEOUT_SECONDS)
+    return service
+
+
+def _deliver_to(
+    service: "Apprise", name: str, alerts: Sequence[Alert], save: Callable[[], None]
+) -> bool:
+    """Offer one address each alert that it lacks, oldest first. Return whether it took them all.
+
+    One that once got no answer goes last: it may have arrived, and must not hold up the others.
+    """
+    lacking = [(age, alert) for age, alert in enumerate(alerts) if name not in alert.delivered_to]
+    seconds_lost = 0.0
+    for age, alert in sorted(lacking, key=lambda pair: name in pair[1].unanswered_by):
+        if seconds_lost >= PATIENCE_SECONDS and not alert.is_retire:
+            continue
+        started = time.monotonic()
+        if not _offer(service, name, alert):
+            seconds_lost += time.monotonic() - started
+            continue
+        alert.delivered_to.append(name)
+        for older in alerts[:age]:
+            if name not in older.delivered_to:
+                older.overtaken_at.add(name)
+        save()
+    return all(name in alert.delivered_to for alert in alerts)
+
+
+def _offer(service: "Apprise", name: str, alert: Alert) -> bool:
+    """Return whether the service took the alert, in full or else in brief."""
+    plugin = service[0]
+    is_late = name in alert.overtaken_at and not alert.is_retire
+    text = _OVERTAKEN + alert.body if is_late else alert.body
+    rooms = (min(length, plugin.body_maxlen) for length in (FULL_LENGTH, BRIEF_LENGTH))
+    for title, body in dict.fromkeys(fitted(alert.title, text, room) for room in rooms):
+        started = time.monotonic()
+        if service.notify(body, title, body_format="text"):
+            return True
+        if time.monotonic() - started >= min(plugin.request_timeout):
+            alert.unanswered_by.add(name)
+            return False
+    return False
 
 
 def call_heartbeat(url: str) -> None:

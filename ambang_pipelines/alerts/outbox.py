@@ -8,22 +8,33 @@ from typing import Self
 
 from pydantic import BaseModel, ValidationError
 
-from ambang_pipelines.alerts.conditions import FINE, WatchedCondition
+from ambang_pipelines.alerts.conditions import FINE, RETIRE, WatchedCondition
 from ambang_pipelines.store.files import write_atomically
 from ambang_pipelines.store.lock import ALERTS
 from ambang_pipelines.warnings import warn
-from ambang_pipelines.wording import count, listing
+from ambang_pipelines.wording import clipped, count, listing
 
 MOST_WAITING = 100
 MOST_IN_FULL = 3
+_LONGEST_NAME = 60
 
 
 class Alert(BaseModel):
-    """`delivered_to` has a short hash of each address that has taken it."""
+    """An alert that waits. Addresses are secrets, so each is known by a short hash.
+
+    An address is in `unanswered_by` if it gave no answer in time, and in `overtaken_at` if it has
+    taken a newer alert before this one.
+    """
 
     title: str
     body: str
     delivered_to: list[str] = []
+    unanswered_by: set[str] = set()
+    overtaken_at: set[str] = set()
+
+    @property
+    def is_retire(self) -> bool:
+        return f": {RETIRE} " in self.title
 
 
 class Told(BaseModel):
@@ -68,18 +79,26 @@ class Outbox(BaseModel):
                     text = f"It was {was.state}.\nNext: Don't rely on it."
                     changes[was.lapses].append(WatchedCondition(topic, subject, FINE, text=text))
 
-        self.waiting += [_alert(study, *each) for each in changes.items()]
-        if (over := len(self.waiting) - MOST_WAITING) > 0:
-            warn(f"Dropped the oldest {count(over, 'alert')}, of over {MOST_WAITING} undelivered.")
-            del self.waiting[:over]
+        self.waiting += [_alert(study, title, changed) for title, changed in changes.items()]
+
+    def drop_excess(self) -> None:
+        """Drop the oldest alerts beyond the most that may wait, but never a RETIRE."""
+        excess = max(len(self.waiting) - MOST_WAITING, 0)
+        places = [place for place, alert in enumerate(self.waiting) if not alert.is_retire]
+        dropped = set(places[:excess])
+        if dropped:
+            oldest = count(len(dropped), "alert")
+            warn(f"Dropped the oldest {oldest}, of over {MOST_WAITING} undelivered.")
+            self.waiting = [alert for n, alert in enumerate(self.waiting) if n not in dropped]
 
 
 def _alert(study: str, title: str, changed: list[WatchedCondition]) -> Alert:
     is_shared = len({each.text for each in changed}) == 1
     texts = [changed[0].text] if is_shared else [f"{c.subject}: {c.text}" for c in changed]
-    if rest := len(texts[MOST_IN_FULL:]):
-        texts[MOST_IN_FULL:] = [f"The report has the other {rest:,}."]
+    if len(texts) > MOST_IN_FULL:
+        texts[MOST_IN_FULL:] = [f"The report has the other {len(texts) - MOST_IN_FULL:,}."]
     # A delivery may come much later.
     texts.append(f"As of {datetime.now(UTC):%Y-%m-%d %H:%M} UTC.")
     subjects = listing((each.subject for each in changed), MOST_IN_FULL)
-    return Alert(title=f"{study}: {title.replace('{}', subjects)}", body="\n\n".join(texts))
+    title = f"{clipped(study, _LONGEST_NAME)}: {title.replace('{}', subjects)}"
+    return Alert(title=title, body="\n\n".join(texts))

@@ -31,19 +31,22 @@ def tell_of_run(study: Study, run_id: str) -> None:
         tell_of_failure(study.folder)
         return
     results = Results(study, Tables(study.build, manifest).read, manifest.draft)
-    stamp = f"{UNVERIFIED}: this comes from a draft run.\n" * manifest.draft
-    tell(
+    stamp = f"{UNVERIFIED}: this comes from a draft run.\n" if manifest.draft else ""
+    is_all_told = tell(
         study.folder,
         lambda: (replace(each, text=stamp + each.text) for each in run_conditions(results)),
         complete=True,
     )
-    if url := os.environ.get(HEARTBEAT_VARIABLE, "").strip():
+    url = os.environ.get(HEARTBEAT_VARIABLE, "").strip()
+    # The heartbeat's silence is the only way left to say that alerts don't arrive.
+    if url and is_all_told:
         call_heartbeat(url)
 
 
 def tell_of_failure(folder: Path) -> None:
     """Of the last one that is on file. Whoever interrupts a run knows of it."""
-    if (failure := last_failure(folder / "build")) != INTERRUPTED:
+    failure = last_failure(folder / "build")
+    if failure != INTERRUPTED:
         tell(folder, lambda: [failure_condition(failure)] if failure else [])
 
 
@@ -60,10 +63,14 @@ def telling_of_errors(folder: Path) -> Iterator[None]:
 
 def tell(
     folder: Path, conditions: Callable[[], Iterable[WatchedCondition]], *, complete: bool = False
-) -> None:
-    """With no address nothing is noted, so a run by hand takes no news from the scheduled one."""
-    if not (urls := os.environ.get(ALERTS_VARIABLE, "").strip()):
-        return
+) -> bool:
+    """Send an alert for each change, and return whether none is left waiting.
+
+    With no address nothing is noted, so a run by hand takes no news from the scheduled one.
+    """
+    urls = os.environ.get(ALERTS_VARIABLE, "").strip()
+    if not urls:
+        return True
 
     def save() -> None:
         # A full disk is the very thing to tell of, even if it is told again.
@@ -77,6 +84,9 @@ def tell(
             save()
             if outbox.waiting:
                 outbox.waiting = deliver(outbox.waiting, urls, save)
+                outbox.drop_excess()
                 save()
     except (AmbangError, OSError) as error:
         warn(f"No alert could be sent. {mendable(error) or type(error).__name__}")
+        return False
+    return not outbox.waiting

@@ -2,6 +2,8 @@
 
 import json
 import threading
+import time
+from contextlib import suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
@@ -10,10 +12,14 @@ SECRET = "made-up-s3cr3t"
 
 
 class Receiver:
-    """`alerts` has what was taken, and `beats` counts the heartbeats. `status` is the answer."""
+    """`alerts` has what was taken, and `beats` counts the heartbeats. `status` is the answer.
+
+    It answers a request after `delay(body)` seconds, and with HTTP 400 where it `refuses(body)`.
+    """
 
     def __init__(self):
         self.alerts, self.beats, self.status = [], 0, 200
+        self.refuses, self.delay = lambda body: False, lambda body: 0
         self.http = ThreadingHTTPServer(("127.0.0.1", 0), _Handler)
         self.http.owner = self
         self.url = f"http://127.0.0.1:{self.http.server_port}"
@@ -33,15 +39,19 @@ class Receiver:
 class _Handler(BaseHTTPRequestHandler):
     def do_POST(self):
         owner, body = self.server.owner, self.rfile.read(int(self.headers["Content-Length"]))
-        owner.alerts += [json.loads(body)] * (owner.status == 200)
-        self._answer()
+        status = 400 if owner.refuses(body) else owner.status
+        if status == 200:
+            owner.alerts.append(json.loads(body))
+        time.sleep(owner.delay(body))
+        with suppress(ConnectionError):
+            self._answer(status)
 
     def do_GET(self):
         self.server.owner.beats += self.server.owner.status == 200
-        self._answer()
+        self._answer(self.server.owner.status)
 
-    def _answer(self):
-        self.send_response(self.server.owner.status)
+    def _answer(self, status):
+        self.send_response(status)
         self.send_header("Content-Length", "0")
         self.end_headers()
 

@@ -7,8 +7,7 @@ import pandas as pd
 import pytest
 import time_machine
 
-from ambang_pipelines.alerts import outbox
-from ambang_pipelines.alerts.conditions import WatchedCondition, run_conditions
+from ambang_pipelines.alerts.conditions import WatchedCondition, failure_condition, run_conditions
 from ambang_pipelines.alerts.telling import tell
 from ambang_pipelines.audit.advice.tables import ADVICE
 from ambang_pipelines.audit.edge.tables import ANSWERS
@@ -79,15 +78,18 @@ def test_an_alert_that_is_not_taken_waits_and_no_address_is_ever_shown(
     receiver.status = 500
     result = monitored(COLLAPSE)
     assert result.exit_code == 0
-    assert "2 alerts could not be delivered" in result.stderr and "HTTP 500" in result.stderr
+    assert "2 alerts could not be delivered" in result.stderr
     receiver.status = 200
     again = monitored(COLLAPSE)
     assert receiver.take() == ["The ledger's verdict on m is now DEGRADED", "RETIRE m"]
+    receiver.status = 500
+    unheard = monitored(COLLAPSE)
+    assert "The heartbeat was not taken: it answered with HTTP 500" in unheard.stderr
 
     with time_machine.travel(evening_of("2025-06-05")):
         assert ambang("freeze", tmp_path, "--out", tmp_path / "evidence").exit_code == 0
     files = [file.read_bytes() for file in tmp_path.rglob("*") if file.is_file()]
-    shown = (result.output + again.output + caplog.text).encode()
+    shown = (result.output + again.output + unheard.output + caplog.text).encode()
     assert not [each for each in [shown, *files] if SECRET.encode() in each]
 
 
@@ -101,6 +103,48 @@ def test_broken_settings_are_told_once_and_call_no_heartbeat(monitored, receiver
     edit(tmp_path / "ambang.toml", "curve.csv", "gone.csv")
     monitored([0.01])
     assert (receiver.take(), receiver.beats) == (["A run failed"], 1)
+
+
+def test_a_failure_with_another_cause_is_told_and_one_with_other_numbers_is_not(receiver, tmp_path):
+    failures = [
+        "signals.csv: 31 of 120 rows can't be read (line 7: 2026-04-09T02:43:41).",
+        "signals.csv: 32 of 1,021 rows can't be read (line 8: 2026-04-10T11:00:00).",
+        "There is no room left on the disk.",
+        "KeyError(<Bars object at 0x7f3a5c01be50>)",
+        "KeyError(<Bars object at 0x7fe29d44aa10>)",
+    ]
+    for failure in failures:
+        tell(tmp_path, lambda failure=failure: [failure_condition(failure)])
+    assert [alert["message"].splitlines()[0] for alert in receiver.alerts] == [
+        failures[0],
+        failures[2],
+        failures[3],
+    ]
+
+
+def test_no_heartbeat_is_called_while_an_alert_is_stuck(monitored, receiver):
+    receiver.refuses = lambda body: b"ledger's verdict" in body
+    monitored(COLLAPSE)
+    monitored(COLLAPSE)
+    assert (receiver.take(), receiver.beats) == (["RETIRE m"], 0)
+    receiver.refuses = lambda body: False
+    monitored(COLLAPSE)
+    assert (receiver.take(), receiver.beats) == (["The ledger's verdict on m is now DEGRADED"], 1)
+
+
+def test_a_log_that_stops_is_told_once_though_no_file_changes(small_reference, receiver, tmp_path):
+    results = Results(load_study(small_reference), open_published(small_reference).read)
+    told = []
+    # The study has calls on every session up to Wednesday 19 March 2025.
+    for day in ("03-20", "03-23", "03-25", "04-30"):
+        with time_machine.travel(f"2025-{day}T12:00Z"):
+            say(tmp_path, *(each for each in run_conditions(results) if each.topic == "log"))
+        told.append([(alert["title"], alert["message"]) for alert in receiver.alerts])
+        receiver.take()
+    assert [len(alerts) for alerts in told] == [0, 0, 1, 0]
+    title, message = told[2][0]
+    assert title.endswith("The log has stopped growing")
+    assert "signals.csv is of 2025-03-19" in message and "3 sessions have closed" in message
 
 
 def test_a_failed_golden_case_is_told_with_its_figures(ambang, ran, receiver):
@@ -158,11 +202,7 @@ def test_a_run_with_no_address_leaves_the_news_for_one_that_has(receiver, tmp_pa
     assert receiver.take() == ["it is a"]
 
 
-def test_many_subjects_share_an_alert_and_the_outbox_is_bounded(receiver, tmp_path, monkeypatch):
-    monkeypatch.setattr(outbox, "MOST_WAITING", 1)
-    receiver.status = 500
-    say(tmp_path, news("a", "it"))
-    receiver.status = 200
+def test_many_subjects_share_an_alert(receiver, tmp_path):
     say(tmp_path, *(news("b", str(n)) for n in range(200)))
     assert receiver.take() == ["0, 1, 2 and 197 more is b"]
 
