@@ -2,6 +2,7 @@
 
 import math
 import time
+from datetime import UTC, datetime
 
 import dagster as dg
 import numpy as np
@@ -66,6 +67,7 @@ def build_schedule(study: Study, job: Job) -> dg.ScheduleDefinition:
 def build_sensor(study: Study, job: Job) -> dg.SensorDefinition:
     """Asks for one run for each state of the inputs and settings that is not published, or
     whose last run stopped."""
+    loaded_at = datetime.now(UTC)
 
     @dg.sensor(
         job=job,
@@ -78,7 +80,11 @@ def build_sensor(study: Study, job: Job) -> dg.SensorDefinition:
         except AmbangError as error:
             return dg.SkipReason(str(error))
         published = load_manifest(study.build / PUBLISHED) or Manifest()
-        state = (fingerprint(all_versions(current, draft=False)), current.horizons)
+        versions = all_versions(current, draft=False)
+        if published.written_at and published.written_at > loaded_at:
+            # After an upgrade a run has newer code than this process, which would ask for ever.
+            versions["code"] = next(iter(published.parts.values())).reads["code"]
+        state = (fingerprint(versions), current.horizons)
         stopped = (study.build / FAILURE).exists()
         if (published.fingerprint, published.horizons) == state and not stopped:
             context.update_cursor(None)

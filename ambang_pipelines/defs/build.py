@@ -1,6 +1,10 @@
 """A study's Definitions."""
 
 import dagster as dg
+from dagster._core.definitions.definitions_load_context import (
+    DefinitionsLoadContext,
+    DefinitionsLoadType,
+)
 
 from ambang_pipelines.audit.golden.assets import golden
 from ambang_pipelines.audit.golden.check import check_golden
@@ -8,9 +12,10 @@ from ambang_pipelines.audit.markouts.tables import MARKOUTS
 from ambang_pipelines.defs.alerting import AlertingStudy
 from ambang_pipelines.defs.automation import build_schedule, build_sensor
 from ambang_pipelines.defs.graph import build_assets, steps_behind
+from ambang_pipelines.defs.history import forget_old_runs
 from ambang_pipelines.defs.metadata import materialization_metadata
 from ambang_pipelines.report.catalog import all_tables
-from ambang_pipelines.store.io_manager import Guard, TableIOManager
+from ambang_pipelines.store.io_manager import TABLES, Guard, TableIOManager
 from ambang_pipelines.store.resources import RESOURCES, range_tags
 from ambang_pipelines.study import Study
 
@@ -18,6 +23,14 @@ MAIN_JOB = "main"
 # The UI's Materialize buttons launch the first job by name. Dagster's own, __ASSET_JOB, takes a run
 # for each layer of partitioned and unpartitioned assets. A capital sorts before it.
 UI_JOB = "Materialize"
+
+
+def is_loading_for_a_run() -> bool:
+    """Return whether Dagster is loading the definitions in order to execute a run."""
+    return (
+        DefinitionsLoadContext.is_set()
+        and DefinitionsLoadContext.get().load_type == DefinitionsLoadType.RECONSTRUCTION
+    )
 
 
 def build_definitions(study: Study) -> dg.Definitions:
@@ -30,11 +43,17 @@ def build_definitions(study: Study) -> dg.Definitions:
     assets = build_assets(study)
     # A blocking check stops only its own run. This stops every other route.
     guard = Guard(MARKOUTS, steps_behind(MARKOUTS, assets), check_golden)
+    steps = [asset for asset in assets if isinstance(asset, dg.AssetsDefinition)]
+    made = [name for step in steps for name in step.op.tags.get(TABLES, "").split()]
+    tables = {name: all_tables()[name] for name in made}
 
     @dg.io_manager(required_resource_keys={"study", "horizons"})
     def io_manager(context: dg.InitResourceContext) -> TableIOManager:
         working, horizons = context.resources.study, context.resources.horizons
-        return TableIOManager(working, horizons, all_tables(), guard, materialization_metadata)
+        # Every run, by whatever route, starts here with the study's lock held.
+        if context.instance:
+            forget_old_runs(context.instance, working.study.folder)
+        return TableIOManager(working, horizons, tables, guard, materialization_metadata)
 
     return dg.Definitions(
         assets=assets,

@@ -6,18 +6,14 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from dagster._core.errors import DagsterAssetCheckFailedError
 from sqlalchemy.exc import DatabaseError
 
 from ambang_pipelines.alerts.telling import telling_of_errors
-from ambang_pipelines.audit.golden.check import check_golden
 from ambang_pipelines.defs.build import MAIN_JOB, build_definitions
 from ambang_pipelines.defs.instance import FROM_COMMAND, open_instance
 from ambang_pipelines.defs.steps import steps_of
 from ambang_pipelines.errors import AmbangError, InputError, mendable
 from ambang_pipelines.progress import RunBegun, report
-from ambang_pipelines.store.manifest import part_key
-from ambang_pipelines.store.parts import is_whole
 from ambang_pipelines.store.published import INTERRUPTED, record_failure
 from ambang_pipelines.store.resources import INTERRUPTS, range_tags
 from ambang_pipelines.store.working import WorkingTables
@@ -48,10 +44,6 @@ def execute(study: Study, *, horizon: str | None, draft: bool, dask: str | None)
         record_failure(study.build, INTERRUPTED)
         log.warning("The run was interrupted. The records and the last good tables are whole.")
         raise KeyboardInterrupt from None
-    except DagsterAssetCheckFailedError:
-        # Dagster's error has only the check's name. The comparison itself has the cases.
-        check_golden(WorkingTables(study, draft=draft), horizons)
-        raise
     except Exception as error:
         if (stop := _stop_behind(error, folder)) is None:
             raise
@@ -86,17 +78,12 @@ def _horizons_to_run(study: Study, horizon: str | None, *, draft: bool) -> tuple
     # New bars or new receipts would outdate the others in the middle of the run.
     if study.fetch or study.signals.strategy:
         return study.horizons
-    working = WorkingTables(study, draft=draft)
-    names = [table.name for step in steps_of(study) for table in step.tables if table.by_horizon]
-    stale = [h for h in study.horizons if h != name and not _is_ready(working, names, h)]
+    tables = [table for step in steps_of(study) for table in step.tables]
+    others = [other for other in study.horizons if other != name]
+    stale = WorkingTables(study, draft=draft).stale_horizons(tables, others)
     if stale:
         log.warning(f"{listing(stale)} would be out of date, so every horizon is computed.")
     return study.horizons if stale else (name,)
-
-
-def _is_ready(working: WorkingTables, tables: list[str], horizon: str) -> bool:
-    parts = (working.parts.get(part_key(name, horizon)) for name in tables)
-    return all(p and working.is_current(p) and is_whole(working.folder, p) for p in parts)
 
 
 def _stop_behind(

@@ -11,7 +11,9 @@ import dagster as dg
 from ambang_pipelines.defs.metadata import column_schema
 from ambang_pipelines.market.holidays.assets import observing_holidays
 from ambang_pipelines.market.holidays.tables import HOLIDAYS
+from ambang_pipelines.market.ingest.downloads import RECORD_FILE
 from ambang_pipelines.market.tables import BAR_FILES, DOWNLOADS
+from ambang_pipelines.monitor.assets import GROUP as MONITOR
 from ambang_pipelines.report.assets import report_asset
 from ambang_pipelines.report.catalog import all_tables
 from ambang_pipelines.store.assets import incremental, with_parameters
@@ -57,14 +59,18 @@ def build_assets(study: Study) -> list[dg.AssetsDefinition | dg.AssetSpec]:
     tables = [all_tables()[name] for step in steps for name in step.op.tags[TABLES].split()]
     present = {table.name for table in tables} | {each.key.path[0] for each in external}
     if HOLIDAYS in tables:
-        after_bars = steps_behind(BAR_FILES, steps) - {HOLIDAYS.name}
-        steps = [_with_holidays(step) if step.op.name in after_bars else step for step in steps]
+        # A monitor's curve may be a file, and has the same sessions.
+        monitoring = {step.op.name for step in steps if MONITOR in step.group_names_by_key.values()}
+        observing = (steps_behind(BAR_FILES, steps) | monitoring) - {HOLIDAYS.name}
+        steps = [_with_holidays(step) if step.op.name in observing else step for step in steps]
     fitted = [_without_absent_inputs(step, present) for step in steps]
     horizons = dg.StaticPartitionsDefinition([str(each) for each in study.horizons])
 
     def described(spec: dg.AssetSpec) -> dg.AssetSpec:
         if spec.key.path[0] == "market_files" and DOWNLOADS in tables:
             spec = spec.merge_attributes(deps=[DOWNLOADS.name])
+        if "file" in spec.kinds:
+            return spec.merge_attributes(metadata={"files": _paths_of(study, spec.key.path[0])})
         if (table := all_tables().get(spec.key.path[0])) is None:
             return spec
         return spec.replace_attributes(
@@ -75,7 +81,19 @@ def build_assets(study: Study) -> list[dg.AssetsDefinition | dg.AssetSpec]:
             metadata={"dagster/column_schema": column_schema(table)},
         )
 
-    return [*dg.map_asset_specs(described, [*external, *fitted]), report_asset(tables)]
+    assets = dg.map_asset_specs(described, [*external, *fitted])
+    # The report waits for the last tables alone. Each of the others comes before one of those.
+    read = {key.path[0] for step in fitted for key in step.dependency_keys}
+    return [*assets, report_asset(tables, [table for table in tables if table.name not in read])]
+
+
+def _paths_of(study: Study, files: str) -> str:
+    """Return the paths that ambang.toml gives for one asset of files."""
+    paths = study.input_paths()[files]
+    if files == "market_files":
+        bars = [section.path for section in (study.bars, study.daily_bars) if section]
+        paths = [*bars, *(path for path in paths if not path.endswith(RECORD_FILE))]
+    return ", ".join(dict.fromkeys(paths))
 
 
 def steps_behind(table: Table, assets: Sequence[dg.AssetsDefinition | dg.AssetSpec]) -> set[str]:

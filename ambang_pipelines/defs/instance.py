@@ -1,12 +1,14 @@
 """The Dagster instance under `STUDY/.dagster`, which `ambang run` and `ambang ui` share."""
 
 import shutil
+import time
 from collections.abc import Sequence
 from pathlib import Path
 
 import dagster as dg
+from dagster._core.execution.backfill import BulkActionsFilter, BulkActionStatus
 from dagster._core.instance.ref import InstanceRef
-from dagster._core.scheduler.instigation import SensorInstigatorData
+from dagster._core.scheduler.instigation import SensorInstigatorData, TickStatus
 
 from ambang_pipelines.defs.event_log import OpenEventLog
 from ambang_pipelines.store.files import write_atomically
@@ -30,6 +32,14 @@ run_queue:
   dequeue_interval_seconds: 1
   tag_concurrency_limits:
     - {{key: dagster/code_location, value: {LOCATION}, limit: 1}}
+# The terminal gets warnings and errors. The UI has every event.
+python_logs:
+  python_log_level: WARNING
+retention:
+  schedule:
+    purge_after_days: 30
+  sensor:
+    purge_after_days: 7
 """.encode()
 
 
@@ -76,14 +86,32 @@ def open_instance(folder: Path) -> dg.DagsterInstance:
 
 
 def close_dead_ui_runs(home: Path) -> None:
-    """Fail the runs of an earlier UI, which would hold up the queue for ever."""
+    """End all that an earlier UI left unfinished.
+
+    Its runs would hold up the queue for ever. What waits to be launched may have come with someone
+    else's study, and name any folder or scheduler.
+    """
     with dg.DagsterInstance.from_config(str(home)) as instance:
-        for run in _unfinished(instance, _FROM_UI):
+        killed = _unfinished(instance, _FROM_UI)
+        for run in killed:
             instance.report_run_failed(run, _KILLED)
-            for state in instance.all_instigator_state():
-                # A sensor asks only once for each change, and this one got no answer.
-                if state.instigator_name == run.tags.get("dagster/sensor_name"):
-                    instance.update_instigator_state(state.with_data(SensorInstigatorData()))
+        queued = instance.get_runs(dg.RunsFilter(statuses=[dg.DagsterRunStatus.QUEUED]))
+        for run in queued:
+            instance.report_run_canceled(run, "The UI was stopped before the run began.")
+        requested = BulkActionsFilter(statuses=[BulkActionStatus.REQUESTED])
+        for backfill in instance.get_backfills(filters=requested):
+            instance.update_backfill(backfill.with_status(BulkActionStatus.CANCELED))
+
+        unanswered = {run.tags.get("dagster/sensor_name") for run in [*killed, *queued]}
+        for state in instance.all_instigator_state():
+            # The daemon would take up the requests of such a tick again.
+            unfinished = [TickStatus.STARTED, TickStatus.FAILURE]
+            instance.purge_ticks(
+                state.instigator_origin_id, state.selector_id, time.time(), unfinished
+            )
+            # A sensor asks only once for each change, and this one got no answer.
+            if state.instigator_name in unanswered:
+                instance.update_instigator_state(state.with_data(SensorInstigatorData()))
 
 
 def _unfinished(instance: dg.DagsterInstance, tags: dict[str, str]) -> Sequence[dg.DagsterRun]:

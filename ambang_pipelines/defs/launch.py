@@ -11,7 +11,7 @@ from ambang_pipelines.market.holidays.tables import HOLIDAYS
 from ambang_pipelines.report.run_sections import warning_texts
 from ambang_pipelines.store.lock import study_lock
 from ambang_pipelines.store.parts import Tables
-from ambang_pipelines.store.published import open_published
+from ambang_pipelines.store.published import open_published, record_nothing_changed
 from ambang_pipelines.store.results import Results
 from ambang_pipelines.study.settings import Study, load_study, study_folder
 from ambang_pipelines.warnings import warn
@@ -39,7 +39,9 @@ def launch(
         with telling_of_errors(folder):
             study = load_study(folder)
         is_plain = horizon is None and dask is None
-        if is_plain and (tables := standing_tables(study, datetime.now(UTC), draft=draft)):
+        now = datetime.now(UTC)
+        if is_plain and (tables := standing_tables(study, now, draft=draft)):
+            record_nothing_changed(study.build, now)
             log.info("Nothing has changed since the last run")
             results = _results(study, tables)
             warn(*warning_texts(results))

@@ -47,7 +47,9 @@ def column_schema(table: Table, frame: pd.DataFrame | None = None) -> dg.TableSc
 def materialization_metadata(table: Table, frame: pd.DataFrame, part: Part) -> dict[str, Any]:
     """That of one part: a whole table, or one horizon of it."""
     preview = all_previews().get(table, Preview())
-    metadata: dict[str, Any] = {"dagster/row_count": part.rows, "sha256": part.sha256}
+    metadata: dict[str, Any] = {"sha256": part.sha256}
+    if part.horizon:
+        metadata["dagster/partition_row_count"] = part.rows
     if table.extra_columns:
         metadata["dagster/column_schema"] = column_schema(table, frame)
     if part.warnings:

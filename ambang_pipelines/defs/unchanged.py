@@ -6,7 +6,7 @@ from datetime import datetime
 from ambang_pipelines.errors import AmbangError
 from ambang_pipelines.market.ingest.cache_index import stored_bars_stand
 from ambang_pipelines.market.ingest.days import stamp_of
-from ambang_pipelines.market.tables import ACTIONS, BAR_FILES, BAR_SOURCES
+from ambang_pipelines.market.tables import INGESTED
 from ambang_pipelines.monitor.clock import is_same_time
 from ambang_pipelines.monitor.tables import AMENDMENTS, CURRENT_READINGS, CURVES, GATE, VERDICTS
 from ambang_pipelines.report.seal import is_sealed
@@ -17,7 +17,7 @@ from ambang_pipelines.store.published import open_published, why_out_of_date
 from ambang_pipelines.store.records import Records
 from ambang_pipelines.study import Study
 
-_OF_BARS = {table.name for table in (BAR_FILES, BAR_SOURCES, ACTIONS)}
+_OF_BARS = {table.name for table in INGESTED}
 _OF_MONITORS = {table.name for table in (CURVES, VERDICTS, AMENDMENTS, GATE, CURRENT_READINGS)}
 
 

@@ -17,14 +17,18 @@ from ambang_pipelines.store.table import Table
 from ambang_pipelines.store.working import WorkingTables
 
 
-def report_asset(tables: Sequence[Table]) -> dg.AssetsDefinition:
+def report_asset(tables: Sequence[Table], last: Sequence[Table]) -> dg.AssetsDefinition:
+    """Return the asset that publishes `tables`. It waits for the `last`, which no step reads."""
+
     @dg.asset(
-        # Only those that the page shows are read as frames. Publishing checks the others' bytes.
-        ins={table.name: dg.AssetIn(dagster_type=StoredTable) for table in tables},
+        # Publishing itself checks that every table is current and whole.
+        ins={table.name: dg.AssetIn(dagster_type=StoredTable) for table in last},
         description="Publishes the tables once they all agree, with report.html and ambang.duckdb.",
         group_name="publish",
         code_version=code_version(),
         kinds={"duckdb"},
+        # In a run of some assets only, it still goes last.
+        op_tags={"dagster/priority": -1_000},
         backfill_policy=dg.BackfillPolicy.single_run(),
     )
     def report(

@@ -71,7 +71,7 @@ def read_table(study: str | Path, name: str) -> pd.DataFrame:
     tables, catalog = open_published(study), all_tables()
     if name not in catalog:
         raise InputError(f'There is no table "{name}".', suggest(name, catalog))
-    for caveat in caveats(tables):
+    for caveat in caveats(tables, [name]):
         warnings.warn(caveat, stacklevel=2)
     frame = tables.read(catalog[name])
     return frame.assign(**{DRAFT_COLUMN: UNVERIFIED}) if tables.manifest.draft else frame

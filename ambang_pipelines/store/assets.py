@@ -58,8 +58,8 @@ def records(name: str, kinds: Sequence[str], description: str) -> dg.AssetSpec:
 def incremental(compute: Callable[..., Any], *, reuse: bool = True) -> Callable[..., Any]:
     """Call `compute` only if its code or one of its arguments has changed, and version its tables.
 
-    The clock always has. Its warnings are kept with its first table, and given again when that
-    is reused.
+    A step that reads the clock is never reused. A step's warnings are kept with its first table,
+    and given again when that is reused.
     """
 
     @wraps(compute)
@@ -68,6 +68,8 @@ def incremental(compute: Callable[..., Any], *, reuse: bool = True) -> Callable[
         io: TableIOManager = context.resources.io_manager
         tables = io.tables_of(context.op_def)
         report(StepBegun(tables[0].name))
+        if "horizons" in arguments:
+            arguments["horizons"] = io.horizons_of(context.op_def)
         with as_failure(io.working.study.folder):
             # Files are versioned before they are read.
             origin = _origin(context, io, arguments)
@@ -195,10 +197,15 @@ def _result(
 ) -> dg.MaterializeResult:
     is_partitioned = context.has_partition_key or context.has_partition_key_range
     for part in parts:
+        metadata = io.describe(table, io.working.read(table, [part]), part)
+        metadata |= {"dagster/row_count": io.working.count_rows(table, parts), "reused": reused}
+        if io.working.draft:
+            metadata["draft"] = UNVERIFIED
         if part.horizon is None or (is_partitioned and part.horizon in context.partition_keys):
-            metadata = io.describe(table, io.working.read(table, [part]), part)
-            metadata |= {"reused": reused} | ({"draft": UNVERIFIED} if io.working.draft else {})
             context.add_asset_metadata(metadata, table.name, part.horizon)
+        elif not reused:
+            # The run did not name this horizon, and had to compute it too.
+            context.log_event(dg.AssetMaterialization(table.name, None, metadata, part.horizon))
     content = parts[0].sha256 if len(parts) == 1 else digest([part.sha256 for part in parts])
     return dg.MaterializeResult(
         asset_key=table.name, value=parts, data_version=dg.DataVersion(content[:24])

@@ -1,14 +1,39 @@
-"""Versions of what tables are made from: the code, the settings and the user's files."""
+"""Versions of what tables are made from: the code, its libraries, the settings and the inputs."""
 
 import hashlib
+import platform
+import zoneinfo
 from collections.abc import Mapping
 from functools import cache
-from importlib.metadata import version
+from importlib.metadata import PackageNotFoundError, version
 from pathlib import Path
 
+from ambang_pipelines.store.file_hashes import content_hashes
 from ambang_pipelines.store.files import digest, sha256_of
 from ambang_pipelines.study import Study
 from ambang_pipelines.study.paths import match_files, shown
+
+# Those that read an input, know a calendar or a zone, compute a number, or write a result.
+_LIBRARIES = (
+    "charset-normalizer",
+    "duckdb",
+    "exchange-calendars",
+    "jinja2",
+    "korean-lunar-calendar",
+    "llvmlite",
+    "numba",
+    "numpy",
+    "pandas",
+    "pandera",
+    "pyarrow",
+    "pydantic",
+    "pyluach",
+    "python-calamine",
+    "python-dateutil",
+    "pytz",
+    "scipy",
+    "tzdata",
+)
 
 
 @cache
@@ -21,11 +46,39 @@ def code_version() -> str:
     return f"{version('ambang')}+{source.hexdigest()[:12]}"
 
 
+@cache
+def libraries_version() -> str:
+    """Return a hash of the versions of Python, of `_LIBRARIES` and of the system's time zones."""
+    zones = [
+        sha256_of(file)
+        for folder in zoneinfo.TZPATH
+        for file in _zone_files(Path(folder))
+        if file.is_file()
+    ]
+    return digest([platform.python_version(), [*map(_installed, _LIBRARIES)], zones])[:12]
+
+
+def _installed(library: str) -> str | None:
+    try:
+        return version(library)
+    except PackageNotFoundError:
+        return None
+
+
+def _zone_files(folder: Path) -> list[Path]:
+    """Return the one file that tells a release of the zones, or with none, every file."""
+    telling = [folder / name for name in ("tzdata.zi", "+VERSION") if (folder / name).is_file()]
+    return telling or sorted(folder.rglob("*"))
+
+
 def files_version(study: Study, name: str) -> str:
-    """Changes whenever one of these inputs does. Bars go by size and time, so none is read."""
+    """Return a hash that changes whenever one of these inputs does.
+
+    A file of bars counts with its time, which tells whether its last bar was over when saved.
+    """
     files = [file for path in study.input_paths()[name] for file in match_files(study.folder, path)]
-    stats = {file: file.stat() for file in (study.bar_files() if name == "market_files" else [])}
-    bars = {shown(study.folder, f): (s.st_size, s.st_mtime_ns) for f, s in stats.items()}
+    hashes = content_hashes(study.bar_files(), study.build) if name == "market_files" else {}
+    bars = {shown(study.folder, f): (sha, f.stat().st_mtime_ns) for f, sha in hashes.items()}
     return digest([bars, {shown(study.folder, file): sha256_of(file) for file in files}])
 
 
@@ -34,8 +87,9 @@ def settings_versions(study: Study, *, draft: bool) -> dict[str, str]:
     # Stating a default can matter, as it overrules what a vendor's layout implies.
     settings = study.model_dump(mode="json", exclude_unset=True, exclude={"schedule", "compute"})
     settings["audit"] = study.audit.model_dump(mode="json", exclude={"horizons"})
+    settings["audit"]["assumes_cost"] = study.audit.assumes_cost
     return {
-        "code": code_version(),
+        "code": f"{code_version()}, {libraries_version()}",
         "draft": str(draft),
         "settings": digest(settings),
         "audit": digest(settings["audit"]),

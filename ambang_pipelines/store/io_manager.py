@@ -5,7 +5,7 @@ It knows no table. It is handed their schemas, a guard, and how to describe one 
 
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import partial
+from functools import cached_property, partial
 from typing import Any
 
 import dagster as dg
@@ -34,15 +34,25 @@ class Guard:
 
 @dataclass(eq=False)
 class TableIOManager(dg.IOManager):
-    """`horizons` are those of this run. A step that is not by horizon is served all the study's."""
+    """`asked` are the horizons that the run names, and `tables` all that the study makes."""
 
     working: WorkingTables
-    horizons: Sequence[str]
+    asked: Sequence[str]
     tables: Mapping[str, Table]
     guard: Guard
     describe: Callable[[Table, pd.DataFrame, Part], dict[str, Any]]
 
     _passed: set[tuple[str, ...]] = field(default_factory=set)
+
+    @cached_property
+    def horizons(self) -> Sequence[str]:
+        """Those that the run computes: all of them, if any that it does not name is out of date.
+
+        The first step by horizon asks, so what the run has read or downloaded by then counts.
+        """
+        others = [name for name in self.working.study.horizons if name not in self.asked]
+        stale = self.working.stale_horizons(self.tables.values(), others)
+        return self.working.study.horizons if stale else self.asked
 
     def load_input(self, context: dg.InputContext) -> Any:
         """The value of a parameter, by its annotation."""
@@ -80,6 +90,7 @@ class TableIOManager(dg.IOManager):
         return [self.tables[name] for name in op.tags.get(TABLES, "").split()]
 
     def horizons_of(self, op: dg.OpDefinition) -> Sequence[str]:
+        """Return the horizons that a step is served. One that is not by horizon gets them all."""
         by_horizon = any(table.by_horizon for table in self.tables_of(op))
         return self.horizons if by_horizon else self.working.study.horizons
 

@@ -3,23 +3,29 @@
 import html
 import re
 from collections import defaultdict
+from collections.abc import Collection
 from contextlib import suppress
+from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
 from ambang_pipelines.errors import AmbangError, InputError
 from ambang_pipelines.store.containment import links_in
 from ambang_pipelines.store.files import write_atomically
 from ambang_pipelines.store.fingerprint import all_versions, fingerprint
-from ambang_pipelines.store.manifest import PUBLISHED, load_manifest
+from ambang_pipelines.store.manifest import PUBLISHED, Manifest, load_manifest
 from ambang_pipelines.store.parts import UNVERIFIED, Tables
 from ambang_pipelines.store.records import Records
 from ambang_pipelines.study import load_study
 from ambang_pipelines.study.settings import study_folder
-from ambang_pipelines.wording import listing
+from ambang_pipelines.wording import count, listing
 
 REPORT = "report.html"
 FAILURE = "failure.txt"
+# When a run last found that nothing had changed.
+CHECKED = "checked.txt"
 INTERRUPTED = "It was interrupted."
+# These say how things stood on the day of their run, such as whether the data was fresh.
+_OF_THE_DAY = ("gate", "current_readings")
 # The report holds this pair of comments, and a failed run writes its notice between them.
 _NOTICE = re.compile(r"<!--notice-->.*?<!--/notice-->", re.DOTALL)
 
@@ -34,6 +40,18 @@ def open_published(study: str | Path) -> Tables:
     return Tables(build, manifest)
 
 
+def last_run_at(build: Path) -> datetime | None:
+    """Return when a run last published, or found that nothing had changed. None if none has."""
+    times = [(load_manifest(build / PUBLISHED) or Manifest()).written_at]
+    with suppress(FileNotFoundError, ValueError):
+        times.append(datetime.fromisoformat((build / CHECKED).read_text("utf-8")).astimezone(UTC))
+    return max(filter(None, times), default=None)
+
+
+def record_nothing_changed(build: Path, now: datetime) -> None:
+    write_atomically(build / CHECKED, now.isoformat().encode())
+
+
 def why_out_of_date(tables: Tables) -> str | None:
     """Why the published tables no longer describe the study, or None if they do."""
     if failure := _failure(tables.folder):
@@ -45,7 +63,7 @@ def why_out_of_date(tables: Tables) -> str | None:
     manifest = tables.manifest
     now = (fingerprint(all_versions(study, draft=manifest.draft)), study.horizons)
     if now != (manifest.fingerprint, manifest.horizons):
-        return "the inputs, the settings or Ambang itself have changed since."
+        return "the inputs, the settings, Ambang itself or its libraries have changed since."
     return None
 
 
@@ -66,14 +84,23 @@ def why_behind_records(tables: Tables) -> str | None:
     return f"the records have changed since ({listing(moved)})." if moved else None
 
 
-def caveats(tables: Tables) -> list[str]:
-    """What whoever reads these tables must be told."""
+def caveats(tables: Tables, names: Collection[str] = ()) -> list[str]:
+    """Return what whoever reads these tables must be told. `names` are those that are read."""
     notes = []
     if tables.manifest.draft:
         notes.append(f"{UNVERIFIED}: these tables come from a draft run.")
+    now = datetime.now(UTC)
+    written_at = tables.manifest.written_at or now
+    age, written = now - written_at, f"{written_at:%Y-%m-%d %H:%M} UTC"
     if why := why_out_of_date(tables) or why_behind_records(tables):
-        written = f"{tables.manifest.written_at:%Y-%m-%d %H:%M} UTC"
         notes.append(f"These tables, from {written}, are out of date: {why}")
+    dated = [name for name in _OF_THE_DAY if name in names]
+    if dated and age >= timedelta(days=1):
+        notes.append(
+            f"The last run is {count(age.days, 'day')} old: {listing(dated)} can only say how "
+            f"things stood on {written}, and the data may be stale by now. For today's answer, "
+            f"run `ambang gate {tables.folder.parent}`."
+        )
     return notes
 
 

@@ -20,6 +20,7 @@ from ambang_pipelines.store.working import WorkingTables
 from ambang_pipelines.study import Study, load_study
 from ambang_pipelines.study.audit import AuditSettings
 from ambang_pipelines.study.horizons import Horizon
+from ambang_pipelines.study.trust import require_trust, scheduler_destination
 
 PARTITION = "dagster/partition"
 RANGE_START = "dagster/asset_partition_range_start"
@@ -46,6 +47,8 @@ class StudyResource(dg.ConfigurableResource):
             if self.dask:
                 compute = study.compute.model_copy(update={"dask": self.dask})
                 study = study.model_copy(update={"compute": compute})
+            elif study.compute.dask:
+                require_trust(study.folder, scheduler_destination(study.compute.dask))
             with study_lock(study.folder):
                 yield WorkingTables(study, draft=self.draft)
 
@@ -71,7 +74,7 @@ def audit(context: Any) -> AuditSettings:
 
 @_of_study
 def horizons(context: Any) -> tuple[Horizon, ...]:
-    """The horizons that this run materializes."""
+    """The horizons that this run was asked for. The IO manager may add the others."""
     study = context.resources.study.study
     with as_failure(study.folder):
         return _tagged_horizons(study, context.run.tags if context.run else {})

@@ -1,6 +1,6 @@
 """The working tables: what runs have computed so far, and which of it is still current."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 
 import pandas as pd
 from cachetools import LRUCache
@@ -8,7 +8,7 @@ from cachetools import LRUCache
 from ambang_pipelines.errors import InputError
 from ambang_pipelines.store.fingerprint import all_versions, files_version, settings_versions
 from ambang_pipelines.store.manifest import WORKING, Manifest, Part, load_manifest, part_key
-from ambang_pipelines.store.parts import read_parts
+from ambang_pipelines.store.parts import is_whole, read_parts
 from ambang_pipelines.store.table import Table
 from ambang_pipelines.study import Study
 
@@ -80,6 +80,23 @@ class WorkingTables:
             waiting += [self.parts[key] for key in upstream]
             seen |= upstream
         return True
+
+    def count_rows(self, table: Table, new: Sequence[Part]) -> int:
+        """Return the table's rows, over every horizon, once the `new` parts are added."""
+        parts = self.parts | {part.key: part for part in new}
+        horizons = self.study.horizons if table.by_horizon else [None]
+        keys = [part_key(table.name, horizon) for horizon in horizons]
+        return sum(parts[key].rows for key in keys if key in parts)
+
+    def stale_horizons(self, tables: Collection[Table], horizons: Sequence[str]) -> list[str]:
+        """Return the `horizons` at which one of `tables` is missing, out of date or damaged."""
+
+        def is_ready(key: str) -> bool:
+            part = self.parts.get(key)
+            return part is not None and self.is_current(part) and is_whole(self.folder, part)
+
+        names = [table.name for table in tables if table.by_horizon]
+        return [h for h in horizons if not all(is_ready(part_key(name, h)) for name in names)]
 
     def _materialize_first(self, key: str, state: str) -> InputError:
         return InputError(

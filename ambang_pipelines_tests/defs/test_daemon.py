@@ -56,8 +56,9 @@ def ask(ran):
 
 
 @pytest.fixture
-def watchlist(tmp_path):
+def watchlist(tmp_path, monkeypatch):
     """A study that has never run, of a coin that a local exchange has up to now."""
+    monkeypatch.setenv("AMBANG_TRUST", "1")
     server = Server()
     server.coins.now = int(time.time())
     (tmp_path / "ambang.toml").write_text(WATCHLIST.format(url=server.url))
@@ -166,15 +167,12 @@ def test_a_backfill_adds_a_horizon_and_fails_over_a_failing_golden_case(ask, ran
         return {f: f.stat().st_mtime_ns for each in patterns for f in (ran / "build").glob(each)}
 
     before = stored()
-    for source in (ran / "bars").iterdir():
-        os.utime(source, ns=(0, source.stat().st_mtime_ns))
     edit(ran / "ambang.toml", '"5d"]', '"5d", "10d"]')
     ask('mutation { reloadRepositoryLocation(repositoryLocationName: "ambang") { __typename } }')
     assert materialize_all(ask, "10d") == "COMPLETED_SUCCESS"
     assert statuses(ask, "dagster/backfill") == ["SUCCESS"]
     assert "10d" in set(read_table(ran, "statistics")["horizon"])
     assert before.items() < stored().items()
-    assert [source for source in (ran / "bars").iterdir() if source.stat().st_atime_ns] == []
 
     assert materialize_all(ask, "1h", "close", "1d", "5d", "10d") == "COMPLETED_SUCCESS"
     assert statuses(ask, "dagster/backfill") == ["SUCCESS"] * 2

@@ -63,6 +63,22 @@ def test_the_report_comes_after_everything_and_the_golden_check_blocks(graph):
     assert horizons == ["1h", "close", "1d", "5d"]
 
 
+def test_no_arrow_into_the_report_is_implied_by_another(graph):
+    report = dg.AssetKey("report")
+    assert all(graph.get(key).child_keys == {report} for key in graph.get(report).parent_keys)
+
+
+def test_an_asset_of_files_names_them(small):
+    graph = build_definitions(load_study(small)).resolve_asset_graph()
+    named = {
+        "signal_files": "signals.csv",
+        "market_files": "bars, actions.csv",
+        "golden_file": "golden.csv",
+        "curve_files": "equity/broken.csv",
+    }
+    assert {name: graph.get(dg.AssetKey(name)).metadata["files"] for name in named} == named
+
+
 def test_the_materialize_buttons_launch_a_job_that_takes_one_run():
     first, *_ = build_definitions(load_study(ROOT / "data")).get_repository_def().get_all_jobs()
     assert (first.name, first.backfill_policy) == ("Materialize", dg.BackfillPolicy.single_run())
@@ -100,7 +116,8 @@ def test_a_materialization_shows_its_rows_a_plot_and_its_versions(small_referenc
     markouts = read_table(small_reference, "markouts")
     assert priced == markouts[markouts["status"] == "ok"].groupby("horizon").size().to_dict()
     metadata, tags = shown.asset_materialization.metadata, shown.asset_materialization.tags
-    assert metadata["dagster/row_count"].value == 2
+    assert metadata["dagster/partition_row_count"].value == 2
+    assert metadata["dagster/row_count"].value == len(read_table(small_reference, "statistics"))
     assert "data:image/svg+xml" in metadata["plot"].value
     assert {"dagster/code_version", "dagster/data_version"} <= set(tags)
 

@@ -1,14 +1,18 @@
 """What `ambang ui` does before Dagster starts."""
 
 import os
+import runpy
 import subprocess
 import sys
-import time
 
 import dagster as dg
-import pandas as pd
 import pytest
+from dagster._core.definitions.definitions_load_context import (
+    DefinitionsLoadContext,
+    DefinitionsLoadType,
+)
 from dagster._core.definitions.run_request import InstigatorType
+from dagster._core.execution.backfill import BulkActionStatus, PartitionBackfill
 from dagster._core.remote_origin import RegisteredCodeLocationOrigin, RemoteRepositoryOrigin
 from dagster._core.scheduler.instigation import (
     InstigatorState,
@@ -17,10 +21,11 @@ from dagster._core.scheduler.instigation import (
 )
 from dagster._core.test_utils import create_run_for_test
 
+from ambang_pipelines import InputError
 from ambang_pipelines.defs.instance import FROM_COMMAND, open_instance
 from ambang_pipelines.defs.serve import prepare_ui, serve_ui
 from ambang_pipelines.study import load_study
-from ambang_pipelines_tests.studies import free_port
+from ambang_pipelines_tests.studies import edit, free_port
 
 
 def prepare(study):
@@ -67,12 +72,41 @@ def test_dagster_runs_in_a_folder_with_nothing_of_the_studys(ran):
     assert [file.name for file in prepare(ran).parent.iterdir()] == ["workspace.yaml"]
 
 
-def test_a_calendar_that_ends_soon_is_warned_of(ran, caplog, monkeypatch):
-    prepare(ran)
-    assert "calendar ends" not in caplog.text
-    monkeypatch.setattr(time, "time_ns", lambda: pd.Timestamp("2050-12-15").value)
-    prepare(ran)
-    assert "XNYS calendar ends on 2050-12-30" in caplog.text
+def test_nothing_that_waits_in_a_studys_history_is_launched(ran):
+    backfill = PartitionBackfill(
+        "waiting",
+        BulkActionStatus.REQUESTED,
+        False,
+        {},
+        0.0,
+        serialized_asset_backfill_data="",
+        asset_selection=[dg.AssetKey("markouts")],
+    )
+    origin = RemoteRepositoryOrigin(RegisteredCodeLocationOrigin("other"), "__repository__")
+    with open_instance(ran) as instance:
+        queued = create_run_for_test(
+            instance,
+            status=dg.DagsterRunStatus.QUEUED,
+            remote_job_origin=origin.get_job_origin("main"),
+        )
+        instance.add_backfill(backfill)
+        prepare(ran)
+        assert instance.get_run_by_id(queued.run_id).status == dg.DagsterRunStatus.CANCELED
+        assert instance.get_backfill("waiting").status == BulkActionStatus.CANCELED
+
+
+@pytest.mark.parametrize(
+    ("load", "is_a_run"), [("INITIALIZATION", False), ("RECONSTRUCTION", True)]
+)
+def test_only_a_run_that_meets_a_typo_is_said_to_have_stopped(ran, monkeypatch, load, is_a_run):
+    edit(ran / "ambang.toml", "gate =", "gaet =")
+    monkeypatch.setenv("AMBANG_STUDY", str(ran))
+    context = DefinitionsLoadContext(DefinitionsLoadType[load])
+    monkeypatch.setattr(DefinitionsLoadContext, "_instance", context)
+    with pytest.raises(InputError, match="gaet"):
+        runpy.run_module("ambang_pipelines.definitions")
+    assert ("A later run stopped" in (ran / "build/report.html").read_text()) == is_a_run
+    assert (ran / "build/failure.txt").exists() == is_a_run
 
 
 def test_on_windows_the_ui_is_a_child_that_gets_its_arguments_whole(ran, monkeypatch):

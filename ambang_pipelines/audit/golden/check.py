@@ -57,6 +57,12 @@ class GoldenFile:
             )
         if cases is None:
             return Comparison(GOLDEN_CASES.empty(), ())
+        if not (draft or self._covered().intersection(horizons)):
+            raise CheckFailed(
+                f"{audit.golden} has no priced case at {listing(horizons)}, and no other horizon "
+                "is up to date, so nothing was compared.",
+                f"Materialize every horizon, or run `ambang run {self.study.folder}`.",
+            )
 
         read = cases[cases["horizon"].isin(horizons)]
         comparison = compare_golden(
@@ -104,7 +110,7 @@ class GoldenFile:
         return set(priced) & set(self.study.horizons)
 
 
-def computed_horizons(working: WorkingTables) -> list[str]:
+def _computed_horizons(working: WorkingTables) -> list[str]:
     """Those whose markouts are stored and up to date."""
     parts = {h: working.parts.get(part_key(MARKOUTS.name, h)) for h in working.study.horizons}
     return [horizon for horizon, part in parts.items() if part and working.is_current(part)]
@@ -116,7 +122,7 @@ def check_golden(working: WorkingTables, horizons: Sequence[str]) -> Comparison:
     Every horizon that is up to date is compared beside `horizons`: a case that fails at one puts
     the arithmetic of all in doubt.
     """
-    horizons = [*dict.fromkeys([*horizons, *computed_horizons(working)])]
+    horizons = [*dict.fromkeys([*horizons, *_computed_horizons(working)])]
     markouts, bar_files = (
         working.read(table, working.parts_of(table, horizons)) for table in (MARKOUTS, BAR_FILES)
     )

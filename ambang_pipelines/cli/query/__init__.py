@@ -35,11 +35,11 @@ def query(
     ambang query STUDY "select horizon, estimate, label from statistics"
     """
     from ambang_pipelines.cli.query.formats import FORMATS
-    from ambang_pipelines.cli.query.sql import run_query, save_result
+    from ambang_pipelines.cli.query.sql import run_query, save_result, words_of
     from ambang_pipelines.store.published import caveats, open_published
 
     tables = open_published(study)
-    for caveat in caveats(tables):
+    for caveat in caveats(tables, words_of(sql)):
         log.warning(caveat)
     ending = out.suffix.lower().removeprefix(".") if out else ""
     text = FORMATS[form or (ending if ending in FORMATS else "table")](run_query(tables, sql))

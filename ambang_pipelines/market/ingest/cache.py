@@ -1,8 +1,8 @@
 """Ingest that repeats no work.
 
-1. A source's key is a hash of its name, size and time, the settings and the code. Those with a new
-   key are read in batches, each into one staging file. So are those that had a bar in the future,
-   once its time has come.
+1. A source's key is a hash of its name, content and time, the settings, the code and its libraries.
+   Those with a new key are read in batches, each into one staging file. So are those that had a
+   bar in the future, once its time has come.
 2. A symbol whose sources changed is taken from the staging files, merged, summarized and stored.
 3. A large file of one symbol is the usual case, so it is stored at once and never staged.
 
@@ -39,8 +39,9 @@ from ambang_pipelines.market.ingest.source import read_source
 from ambang_pipelines.market.ingest.staging import read_staged, write_staged
 from ambang_pipelines.stats.pool import Pool, cores
 from ambang_pipelines.store.database import Connect
+from ambang_pipelines.store.file_hashes import content_hashes
 from ambang_pipelines.store.files import digest, replacing, write_atomically
-from ambang_pipelines.store.fingerprint import code_version
+from ambang_pipelines.store.fingerprint import code_version, libraries_version
 from ambang_pipelines.study.bars import BarSettings
 from ambang_pipelines.study.paths import shown
 
@@ -85,11 +86,16 @@ class BarCache:
 
     def _keys(self, files: Sequence[Path]) -> list[int]:
         """`prices` changes a stored bar only where it picks the adjusted close."""
-        settings = self.settings.model_dump(exclude={"path", "prices", "skip_checks"})
+        settings = self.settings.model_dump(exclude={"path", "prices", "skip_checks", "real_moves"})
         hours = [crc32(each.tobytes()) for each in (self.calendar.opens, self.calendar.closes)]
         adjusted = self.settings.stated_prices == "adjusted"
-        common = digest([code_version(), settings, adjusted, self.calendar.name, hours])
-        hashes = (digest([common, shown(self.folder, f), size_and_time(f)]) for f in files)
+        code = code_version(), libraries_version()
+        common = digest([code, settings, adjusted, self.calendar.name, hours])
+        contents = content_hashes(files, self.build)
+        hashes = (
+            digest([common, shown(self.folder, file), contents[file], size_and_time(file)])
+            for file in files
+        )
         return [int(each[:16], 16) >> 1 for each in hashes]
 
     def _path(self, name: str = "") -> Path:

@@ -80,6 +80,9 @@ def check_after(study, horizon):
         raise_on_error=False,
     )
     (check,) = result.get_asset_check_evaluations()
+    # The page of a failed run shows these.
+    errors = [event.step_failure_data.error.message for event in result.get_step_failure_events()]
+    assert [check.description in error for error in errors] == ([] if check.passed else [True])
     return "PASS" if check.passed else check.severity.value, check.description
 
 
@@ -87,12 +90,15 @@ def test_the_check_speaks_for_the_whole_study_when_one_horizon_is_materialized(r
     assert check_after(ran, "1d")[0] == "PASS"
     edit(ran / "ambang.toml", '"5d"]', '"5d", "10d"]')
     state, said = check_after(ran, "10d")
-    assert (state, "No case prices 10d" in said) == ("WARN", True)
+    assert (state, "No case prices 10d" in said) == ("PASS", True)
 
     move_a_golden_return(ran)
     state, said = check_after(ran, "1d")
     assert (state, "line 2, Z" in said, said.endswith(" 1h.")) == ("ERROR", True, True)
 
-    edit(ran / "ambang.toml", "gate = 0.85", "gate = 0.9")
-    state, said = check_after(ran, "1d")
-    assert (state, "1h, close and 5d were not compared" in said) == ("WARN", True)
+
+def test_a_check_that_compared_nothing_blocks(ran):
+    markouts = read_table(ran, "markouts")
+    rewrite(ran, lambda cases: cases[cases["horizon"] != "1d"])
+    with pytest.raises(CheckFailed, match="nothing was compared"):
+        GoldenFile.of(load_study(ran)).check(markouts, ["1d"], draft=False)
