@@ -1,7 +1,8 @@
 """The edge test: what the open calls gained on each session, judged so that it can be read daily.
 
 1. `calls` gives each call its weight in each question, from what was known at its entry.
-2. `pieces` cuts each call's window at the sessions' closes.
+2. `pieces` cuts each call's window at the sessions' closes, where `exits` finds the prices.
 3. `gains` adds up each session's weighted pieces, and tests them so far.
-4. `verdicts` reads the last of those tests, and `answers` puts it in words.
+4. `verdicts` reads the last of those tests, less what `withholding` doubts, and `answers` puts it
+   in words.
 """

@@ -18,6 +18,7 @@ from ambang_pipelines.audit.edge.tables import (
     QUESTIONS,
     TOO_SHORT,
     UNDEFINED,
+    WITHHELD,
 )
 from ambang_pipelines.audit.edge.words import WORDING, bps, earner_of, size_of
 from ambang_pipelines.display.finding import Tone
@@ -70,7 +71,8 @@ def edge_answers(
         pooled, own = tests[tests["source"].isna()], tests.dropna(subset="source")
         # A lone source's tests are the pooled ones.
         own = own if own["source"].nunique() > 1 else own[:0]
-        named = own[own["source"].isin(own.loc[own["verdict"].isin(CLAIMS), "source"])]
+        has_own = own["verdict"].isin([*CLAIMS, WITHHELD])
+        named = own[own["source"].isin(own.loc[has_own, "source"])]
         apart = [
             replace(_answer(rows, f" from {source}", audit, means), subject=str(source))
             for source, rows in named.groupby("source")
@@ -99,6 +101,8 @@ def _answer(tests: pd.DataFrame, whose: str, audit: AuditSettings, means: Means)
     verdicts = set(tests["verdict"])
     if verdicts & {*CLAIMS}:
         return _claim(tests, whose, audit, means)
+    if WITHHELD in verdicts:
+        return _withheld(tests, whose)
     if NO_EVIDENCE in verdicts:
         return _no_evidence(tests, whose, audit, means)
     longest = next(tests.nlargest(1, "n_sessions").itertuples())
@@ -108,7 +112,7 @@ def _answer(tests: pd.DataFrame, whose: str, audit: AuditSettings, means: Means)
 def _claim(tests: pd.DataFrame, whose: str, audit: AuditSettings, means: Means) -> Answer:
     claims = tests[tests["verdict"].isin(CLAIMS)]
     # What a user can act on is the horizon at which most is assured, whatever its t.
-    assured = claims["low_bps"].where(claims["verdict"] == POSITIVE, -claims["high_bps"])
+    assured = claims["cautious_low_bps"].where(claims["verdict"] == POSITIVE, -claims["high_bps"])
     shown = [*claims.itertuples()][assured.fillna(0).argmax()]
     wording, is_mixed = WORDING[shown.question], claims["verdict"].nunique() > 1
     verdict = MIXED if is_mixed else shown.verdict
@@ -121,23 +125,40 @@ def _claim(tests: pd.DataFrame, whose: str, audit: AuditSettings, means: Means) 
         details.append(f"It also holds at {listing(others['horizon'])}.")
 
     step = wording.steps[shown.verdict].format(
-        whose=whose, horizon=shown.horizon, least=f"{shown.low_bps:.1f} bps"
+        whose=whose, horizon=shown.horizon, least=f"{shown.cautious_low_bps:.1f} bps"
     )
     tone = _TONES.get(verdict, "unknown")
     if shown.verdict == POSITIVE and shown.skewed:
         doubts.append("But small wins with rare large losses would look like this too.")
         step, tone = f"{step} Allow for a loss far larger than any so far.", "unknown"
     is_traded = shown.verdict == POSITIVE and shown.question != CONFIDENCE
-    if is_traded and not shown.low_bps > audit.cost_bps:
+    if is_traded and not shown.cautious_low_bps > audit.cost_bps:
+        cost = "an assumed cost" if audit.assumes_cost else "a cost"
         doubts.append(
             "But its size has no interval yet to hold a cost to."
             if pd.isna(shown.low_bps)
-            else f"But a cost of {audit.cost_bps:g} bps may take all of it."
+            else f"But {cost} of {audit.cost_bps:g} bps may take all of it."
         )
         step, tone = wording.steps[NO_EVIDENCE].format(whose=whose), "unknown"
     short, doubt = wording.answers[verdict], " ".join(doubts) or None
     details += doubts
     return Answer(shown.question, verdict, short, details, step, tone, shown.horizon, doubt=doubt)
+
+
+def _withheld(tests: pd.DataFrame, whose: str) -> Answer:
+    """Return the doubt with no figure, since a figure would read as good news."""
+    shown = next(tests[tests["verdict"] == WITHHELD].itertuples())
+    details = [f"The result at {shown.horizon} can't be trusted yet.", shown.withheld]
+    step = WORDING[shown.question].steps[NO_EVIDENCE].format(whose=whose)
+    return Answer(
+        shown.question,
+        WITHHELD,
+        "Can't tell.",
+        details,
+        step,
+        horizon=shown.horizon,
+        doubt=shown.withheld,
+    )
 
 
 def _no_evidence(tests: pd.DataFrame, whose: str, audit: AuditSettings, means: Means) -> Answer:
@@ -213,10 +234,11 @@ def _of_rejected(test: Any) -> str:
 
 def _of_sources(tests: pd.DataFrame, apart: Sequence[Answer]) -> str:
     n, judged = tests["source"].nunique(), tests[tests["verdict"].isin([*CLAIMS, NO_EVIDENCE])]
+    if claims := [each.subject for each in apart if each.verdict != WITHHELD]:
+        has = "has a verdict of its" if len(claims) == 1 else "have verdicts of their"
+        return f"Of {n:,} sources, {listing(claims, 3)} {has} own."
     if apart:
-        names = listing([each.subject for each in apart], 3)
-        has = "has a verdict of its" if len(apart) == 1 else "have verdicts of their"
-        return f"Of {n:,} sources, {names} {has} own."
+        return ""
     if not (enough := judged["source"].nunique()):
         return ""
     unjudged = f", and {n - enough:,} can't be judged yet" * (enough < n)

@@ -4,11 +4,10 @@ import dagster as dg
 import pandas as pd
 
 from ambang_pipelines.audit.edge.calls import find_calls
-from ambang_pipelines.audit.edge.caveats import (
-    skew_warnings,
-)
+from ambang_pipelines.audit.edge.caveats import skew_warnings
 from ambang_pipelines.audit.edge.gains import find_edge_sessions
-from ambang_pipelines.audit.edge.tables import EDGE, EDGE_CALLS, EDGE_SESSIONS
+from ambang_pipelines.audit.edge.late_exits import find_late_exits
+from ambang_pipelines.audit.edge.tables import EDGE, EDGE_CALLS, EDGE_SESSIONS, LATE_EXITS
 from ambang_pipelines.audit.edge.verdicts import judge_edge
 from ambang_pipelines.market.bar_store import BarStore
 from ambang_pipelines.market.market import open_market
@@ -46,12 +45,29 @@ def edge_sessions(
 @dg.asset(**declare(EDGE, group=GROUP))
 @incremental
 def edge(
-    edge_calls: pd.DataFrame, edge_sessions: pd.DataFrame, audit: AuditSettings
+    edge_calls: pd.DataFrame,
+    edge_sessions: pd.DataFrame,
+    assumptions: pd.DataFrame,
+    audit: AuditSettings,
 ) -> pd.DataFrame:
-    judged = judge_edge(edge_calls, edge_sessions, audit.horizons)
+    judged = judge_edge(edge_calls, edge_sessions, audit.horizons, assumptions)
     warn(*skew_warnings(judged))
     return judged
 
 
+@dg.asset(**declare(LATE_EXITS, group=GROUP))
+@incremental
+def late_exits(
+    markouts: pd.DataFrame,
+    bar_files: BarStore,
+    actions: pd.DataFrame,
+    adjustments: pd.DataFrame,
+    audit: AuditSettings,
+    pool: Pool,
+) -> pd.DataFrame:
+    market = open_market(bar_files, actions, adjustments, audit, pool)
+    return find_late_exits(markouts, market.conventions, market.map_symbols)
+
+
 def assets(study: Study) -> list[dg.AssetsDefinition]:
-    return [edge_calls, edge_sessions, edge] if study.signals else []
+    return [edge_calls, edge_sessions, edge, late_exits] if study.signals else []

@@ -10,6 +10,7 @@ from scipy.special import ndtri
 from ambang_pipelines.audit.edge.answers import CLAIMS, Answer
 from ambang_pipelines.audit.edge.tables import (
     CALIBRATION,
+    CALLS,
     COVERAGE,
     MIXED,
     NEGATIVE,
@@ -19,13 +20,16 @@ from ambang_pipelines.audit.edge.tables import (
     RANK_TEST,
     REMEMBERED,
     TAKES_PART,
+    WITHHELD,
 )
+from ambang_pipelines.audit.edge.withholding import SUPPLY_EXITS, edge_doubts
 from ambang_pipelines.audit.ranks import labels
 from ambang_pipelines.audit.ranks.words import figure
 from ambang_pipelines.display.calibration import OVERCONFIDENT, UNDERCONFIDENT, judge_level
 from ambang_pipelines.wording import count, listing, share
 
 ENOUGH_COVERAGE = 0.8
+MOST_WITHOUT_EXIT = 0.05
 _SIDES = {"BULLISH": "buys", "BEARISH": "sells"}
 _BETWEEN = {"side": "sides", "source": "sources", "source_and_side": "sources and sides"}
 _RANK_VERDICTS = {labels.SKILL: POSITIVE, labels.REVERSE_SKILL: NEGATIVE, labels.MIXED: MIXED}
@@ -45,8 +49,37 @@ def skew_warnings(edge: pd.DataFrame) -> list[str]:
     return [warning] if tests else []
 
 
-def coverage_answer(calls: pd.DataFrame, benchmark: str) -> Iterator[Answer]:
-    """Where over a fifth of `edge_calls` take no part."""
+def coverage_answer(
+    calls: pd.DataFrame, benchmark: str, edge: pd.DataFrame | None = None
+) -> Iterator[Answer]:
+    """Yield one answer if many calls take no part, or if missing exits matter to `edge`."""
+    entries = next(_entry_coverage(calls, benchmark), None)
+    exits = None if edge is None else _exit_coverage(calls, edge)
+    if entries and exits:
+        details = [*entries.details, exits.short, *exits.details]
+        yield replace(entries, details=details, next_step=f"{entries.next_step} {exits.next_step}")
+    else:
+        yield from filter(None, [entries, exits])
+
+
+def _exit_coverage(calls: pd.DataFrame, edge: pd.DataFrame) -> Answer | None:
+    """Return an answer if over 5% of the calls have no exit, or if that withholds a verdict."""
+    pooled = edge[edge["source"].isna() & (edge["question"] == CALLS)]
+    if not pooled["n_no_exit"].any():
+        return None
+    worst = next(pooled.nlargest(1, "n_no_exit").itertuples())
+    entered = int((calls["role"] == TAKES_PART).sum())
+    decides = edge_doubts(edge[edge["verdict"] == WITHHELD], None).notna().any()
+    if worst.n_no_exit <= MOST_WITHOUT_EXIT * entered and not decides:
+        return None
+    has = "has" if worst.n_no_exit == 1 else "have"
+    short = f"{worst.n_no_exit:,} of {count(entered, 'call')} {has} no exit at {worst.horizon}."
+    detail = "They may be the losers, so no yes is given that bad outcomes for them would overturn."
+    return Answer(COVERAGE, "partial", short, [detail], SUPPLY_EXITS, horizon=worst.horizon)
+
+
+def _entry_coverage(calls: pd.DataFrame, benchmark: str) -> Iterator[Answer]:
+    """Yield an answer if over a fifth of `edge_calls` take no part."""
     if calls.empty:
         step = "See where the rows went: only bullish and bearish calls of its market are priced."
         yield Answer(COVERAGE, "partial", "There is no signal to price.", [], step)
@@ -112,6 +145,8 @@ def rank_test_answer(
     confidence: Answer, headline: pd.DataFrame, statistics: pd.DataFrame, strata: pd.DataFrame
 ) -> Iterator[Answer]:
     """Why the rank test, or a ρ that looks clear of zero, says something else than `confidence`."""
+    if labels.WITHHELD in (confidence.verdict, headline["verdict"].item()):
+        return
     ranked = _RANK_VERDICTS.get(headline["verdict"].item())
     claimed = confidence.verdict if confidence.verdict in (*CLAIMS, MIXED) else None
     rho = statistics[statistics["estimand"] == labels.RHO]

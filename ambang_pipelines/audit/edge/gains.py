@@ -82,6 +82,11 @@ def sessions_for_interval(n_pieces: int) -> int:
     return max(FEWEST_SESSIONS, 2 * n_pieces)
 
 
+def bps_per_unit(question: str) -> float:
+    """Return the factor from ΣP / ΣD to the estimate. For confidence, that is of 10 points."""
+    return 1e4 * (TEN_POINTS if question == CONFIDENCE else 1)
+
+
 def piece_returns(pieces: Pieces, question: str) -> Floats:
     """x. A long bias would pass for skill in a rising market, unless its beta is taken out."""
     return pieces.stock - (1.0 if question == CONFIDENCE else pieces.beta) * pieces.benchmark
@@ -160,7 +165,7 @@ def so_far(gains: pd.DataFrame, question: str, n_pieces: int, alpha: float) -> p
     bar = anytime_bar(sums.n, alpha)
     low, high = sums.interval(bar)
     shown = sums.n >= sessions_for_interval(n_pieces)
-    unit = 1e4 * (TEN_POINTS if question == CONFIDENCE else 1)
+    unit = bps_per_unit(question)
     return gains[kept].assign(
         n_calls=totals["n_new"],
         n_sessions=totals["n"],

@@ -5,9 +5,10 @@ from ambang_pipelines.signals.sides import DIRECTIONS
 from ambang_pipelines.store.table import Table, day, flag, instant, integer, number, text
 
 CONFIDENCE, CALLS, GATE = QUESTIONS = ("confidence", "calls", "gate")
-POSITIVE, NEGATIVE, NO_EVIDENCE, TOO_SHORT, UNDEFINED = VERDICTS = (
+POSITIVE, NEGATIVE, WITHHELD, NO_EVIDENCE, TOO_SHORT, UNDEFINED = VERDICTS = (
     "positive",
     "negative",
+    "withheld",
     "no_evidence",
     "too_short",
     "undefined",
@@ -89,7 +90,12 @@ EDGE = Table(
     _TEST
     | _SO_FAR
     | {
-        "verdict": text("Under 15 sessions it is too_short.", among=VERDICTS),
+        "verdict": text(
+            "Under 15 sessions it is too_short. It is withheld where it would be positive, but for "
+            "a doubt.",
+            among=VERDICTS,
+        ),
+        "withheld": text("That doubt, and what would settle it.", null=True),
         "rejected_bps": number("For gate, the estimate of the calls below it.", null=True),
         "first_cleared": day("The first session on which |t| was above the bar.", null=True),
         "skew": number("The skewness of the sessions' gains.", null=True),
@@ -102,6 +108,21 @@ EDGE = Table(
         ),
     },
     key=tuple(_TEST),
+)
+
+LATE_EXITS = Table(
+    "late_exits",
+    "One row per call and horizon that had no price to leave at when it fell due.",
+    {
+        "signal_id": text("The signal."),
+        "horizon": text("The horizon."),
+        "symbol": text("The ticker."),
+        "t0": instant("The entry bar's stamp."),
+        "no_exit": flag("It still has none. Otherwise it was held until trading resumed."),
+        "held_bps": number("What it earned against the benchmark, up to its last price."),
+        "charge_bps": number("The further loss that a cautious test charges it.", low=0),
+    },
+    key=("signal_id", "horizon"),
 )
 
 ANSWERS = Table(

@@ -18,7 +18,9 @@ from ambang_pipelines.audit.edge.tables import (
     QUESTIONS,
     TOO_SHORT,
     UNDEFINED,
+    WITHHELD,
 )
+from ambang_pipelines.audit.edge.withholding import edge_doubts
 from ambang_pipelines.market.stamps import Flags
 from ambang_pipelines.study.horizons import Horizon
 
@@ -28,9 +30,15 @@ _KEY = list(EDGE.key)
 
 
 def judge_edge(
-    calls: pd.DataFrame, sessions: pd.DataFrame, horizons: Sequence[Horizon]
+    calls: pd.DataFrame,
+    sessions: pd.DataFrame,
+    horizons: Sequence[Horizon],
+    assumptions: pd.DataFrame | None = None,
 ) -> pd.DataFrame:
-    """A row for every source of `edge_calls`, whether or not `edge_sessions` has any of it."""
+    """Return a row for every source of `edge_calls`, whether or not `edge_sessions` has any of it.
+
+    While a row of `assumptions` withholds, no verdict is positive.
+    """
     sources = [None, *sorted(calls["source"].dropna().unique())]
     keys = [(s, question, h) for s in sources for question in QUESTIONS for h in horizons]
     tests = sessions.assign(cleared=sessions["session"].where(clears_bar(sessions)))
@@ -44,13 +52,16 @@ def judge_edge(
 
     weightless = _weightless(taking_part(calls))
     cleared = clears_bar(edge)
+    in_favour, doubts = cleared & (edge["estimate_bps"] > 0), edge_doubts(edge, assumptions)
     cases = {
         UNDEFINED: np.array([(source, question) in weightless for source, question, _ in keys]),
         TOO_SHORT: edge["n_sessions"] < FEWEST_SESSIONS,
-        POSITIVE: cleared & (edge["estimate_bps"] > 0),
+        WITHHELD: in_favour & doubts.notna(),
+        POSITIVE: in_favour,
         NEGATIVE: cleared,
     }
     edge["verdict"] = np.select(list(cases.values()), list(cases), NO_EVIDENCE)
+    edge["withheld"] = doubts.where(edge["verdict"] == WITHHELD)
     edge["skewed"] = wins_small(edge) & (edge["t"] > 0) & ~cases[TOO_SHORT]
     return EDGE.typed(edge[list(EDGE.columns)])
 

@@ -67,6 +67,7 @@ def hypotheses(
     adjustments: pd.DataFrame,
     edge_calls: pd.DataFrame,
     edge_sessions: pd.DataFrame,
+    assumptions: pd.DataFrame,
     preregistration_records: Records,
     shown_price_records: Records,
     settings: Study,
@@ -94,7 +95,7 @@ def hypotheses(
         record_data_seen(register, register.locks(), rows, equities)
         return Sample(rows, horizon, audit, pool)
 
-    return judge_hypotheses(register, equities, sample_at, market)
+    return judge_hypotheses(register, equities, sample_at, market, assumptions)
 
 
 def assets(study: Study) -> list[dg.AssetsDefinition | dg.AssetSpec]:

@@ -20,6 +20,7 @@ _VERDICTS: dict[str, tuple[str, Tone]] = {
     "confirmed": ("held on its holdout.", "good"),
     "post_hoc": ("is post hoc, so clearing its bar confirms nothing.", "unknown"),
     "too_few_sessions": ("can't be confirmed yet.", "unknown"),
+    "withheld": ("can't be confirmed while a doubt stands.", "unknown"),
     "not_confirmed": ("was not confirmed by its holdout.", "bad"),
     "not_judged": ("was not judged.", "unknown"),
 }

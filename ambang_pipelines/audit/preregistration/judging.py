@@ -5,14 +5,16 @@ from contextlib import suppress
 
 import pandas as pd
 
+from ambang_pipelines.audit.edge.late_exits import find_late_exits
 from ambang_pipelines.audit.edge.tables import CALLS
+from ambang_pipelines.audit.edge.withholding import joined, late_exit_doubt, price_doubt
 from ambang_pipelines.audit.preregistration.blindness import why_post_hoc
 from ambang_pipelines.audit.preregistration.locks import Lock, claimed_rows, describe, state_of
 from ambang_pipelines.audit.preregistration.register import Register
 from ambang_pipelines.audit.preregistration.running import judge_running
 from ambang_pipelines.audit.preregistration.tables import HYPOTHESES
 from ambang_pipelines.audit.preregistration.verdicts import judge, not_judged
-from ambang_pipelines.audit.ranks.labels import MEAN
+from ambang_pipelines.audit.ranks.labels import INTERVAL_ENDS, MEAN, RHO
 from ambang_pipelines.audit.ranks.sample import Row, Sample
 from ambang_pipelines.errors import InputError
 from ambang_pipelines.market.market import Market
@@ -29,6 +31,7 @@ def judge_hypotheses(
     signals: pd.DataFrame,
     sample_at: Callable[[Horizon], Sample],
     market: Callable[[], Market],
+    assumptions: pd.DataFrame,
 ) -> pd.DataFrame:
     """Every lock ever made with its verdict, then the hypotheses that wait to be locked."""
     study, locks = register.study, register.locks()
@@ -43,8 +46,13 @@ def judge_hypotheses(
             return not_judged(lock.hypothesis, NO_CONFIDENCE)
         post_hoc = why_post_hoc(register, lock, sample.markouts, its)
         if lock.is_running:
-            return judge_running(lock, sample, its, market(), len(locks), post_hoc)
-        return judge(lock, sample, claimed, len(locks), post_hoc)
+            return judge_running(lock, sample, its, market(), len(locks), post_hoc, assumptions)
+        row = judge(lock, sample, claimed, len(locks), post_hoc)
+        if row["verdict"] != "confirmed":
+            return row
+        exits = _exit_doubt(lock, row, sample, claimed, market)
+        doubt = joined([price_doubt(assumptions), exits])
+        return row | {"verdict": "withheld", "note": doubt} if doubt else row
 
     rows = []
     for lock in locks:
@@ -68,6 +76,23 @@ def judge_hypotheses(
         names = listing(f'"{each.name}"' for each in waiting)
         warn(f"Not locked, and so not judged: {names}. Run `ambang preregister`.")
     return pd.DataFrame(rows, columns=list(HYPOTHESES.columns)).assign(n_tried=len(locks))
+
+
+def _exit_doubt(
+    lock: Lock, row: Row, sample: Sample, claimed: Flags, market: Callable[[], Market]
+) -> str | None:
+    """Return the doubt, if the holdout's calls with no markout could overturn the claim."""
+    hypothesis, markouts = lock.hypothesis, sample.markouts
+    in_holdout = markouts["session"] >= row["holdout_from"]
+    calls = markouts[claimed & lock.passes_gate(markouts) & in_holdout]
+    if calls["status"].isin(["ok", "pending"]).all():
+        return None
+    late_exits = find_late_exits(calls, market().conventions, market().map_symbols)
+    sign = 1 if hypothesis.sign == "positive" else -1
+    margin = min(sign * row[end] for end in INTERVAL_ENDS) - hypothesis.min_effect
+    return late_exit_doubt(
+        calls, late_exits, margin, of_ranks=hypothesis.estimand == RHO, sign=sign
+    )
 
 
 def preregistered(

@@ -5,15 +5,17 @@
 2. The claim's calls are weighed among themselves, earlier ones included.
 3. It is confirmed when |t| is above the bar for alpha / (hypotheses ever locked), on the side of
    its sign. With a `min_effect`, the interval must lie beyond that.
+4. It is withheld instead on any doubt that would withhold the edge test's verdict.
 """
 
 import numpy as np
 import pandas as pd
 
 from ambang_pipelines.audit.edge.calls import find_calls, taking_part
-from ambang_pipelines.audit.edge.gains import FEWEST_SESSIONS, session_gains, so_far
+from ambang_pipelines.audit.edge.gains import FEWEST_SESSIONS, bps_per_unit, session_gains, so_far
 from ambang_pipelines.audit.edge.pieces import find_pieces
 from ambang_pipelines.audit.edge.verdicts import clears_bar, wins_small
+from ambang_pipelines.audit.edge.withholding import edge_doubts
 from ambang_pipelines.audit.preregistration.locks import Lock
 from ambang_pipelines.audit.preregistration.verdicts import not_judged
 from ambang_pipelines.audit.ranks.labels import INCONCLUSIVE, NEGATIVE, POSITIVE
@@ -32,6 +34,7 @@ def judge_running(
     market: Market,
     n_tried: int,
     post_hoc: str | None,
+    assumptions: pd.DataFrame | None = None,
 ) -> Row:
     """The lock's verdict. `signals` are the equity ones, in the order of the sample's markouts."""
     hypothesis, alpha = lock.hypothesis, lock.hypothesis.alpha / n_tried
@@ -52,6 +55,18 @@ def judge_running(
         row |= {"n": last["n_calls"], "estimate": last["estimate_bps"], "label": _label(tests)}
         row |= last[["n_sessions", "low_bps", "high_bps"]].to_dict()
     verdict, note = _verdict(lock, row)
+    if verdict == "confirmed" and not post_hoc:
+        # A negative claim, or one with a min_effect, is tested as a positive one about the excess.
+        sign = 1 if hypothesis.sign == "positive" else -1
+        least = hypothesis.min_effect / bps_per_unit(hypothesis.estimand)
+        excess = gains.assign(
+            gain=sign * gains["gain"] - least * gains["exposure"],
+            charge=gains["charge"] + least * gains["lost_exposure"],
+        )
+        cautious = so_far(excess, hypothesis.estimand, pieces.session.shape[1], alpha).tail(1)
+        doubt = edge_doubts(cautious, assumptions).item()
+        if pd.notna(doubt):
+            verdict, note = "withheld", doubt
     if verdict == "confirmed" and _is_flattered(tests, hypothesis.sign):
         note = _SKEWED
     return row | {

@@ -5,7 +5,7 @@ from ambang_pipelines.audit.ranks.labels import ESTIMANDS_AND_MEAN
 from ambang_pipelines.audit.ranks.tables import estimate_columns
 from ambang_pipelines.store.table import Table, day, flag, instant, integer, number, text
 
-VERDICTS = ("confirmed", "post_hoc", "too_few_sessions", "not_confirmed", "not_judged")
+VERDICTS = ("confirmed", "post_hoc", "too_few_sessions", "withheld", "not_confirmed", "not_judged")
 
 HYPOTHESES = Table(
     "hypotheses",
@@ -18,7 +18,8 @@ HYPOTHESES = Table(
             among=["locked", "edited", "dropped", "not_locked"],
         ),
         "verdict": text(
-            "post_hoc and too_few_sessions clear the bar, but can't count.", among=VERDICTS
+            "post_hoc, too_few_sessions and withheld clear the bar, but can't count.",
+            among=VERDICTS,
         ),
         "post_hoc": flag("Its holdout had been shown when it was locked, or has changed since."),
         **estimate_columns([*ESTIMANDS_AND_MEAN, *QUESTIONS]),
@@ -33,7 +34,7 @@ HYPOTHESES = Table(
         "hedged_estimate": number("The estimate against β · S, where β is known.", null=True),
         "locked_at": instant("When it was locked.", null=True),
         "claim_hash": text("The SHA-256 of what was locked.", null=True),
-        "note": text("Why it is post hoc, or was not judged.", null=True),
+        "note": text("Why it is post hoc or withheld, or was not judged.", null=True),
     },
 )
 

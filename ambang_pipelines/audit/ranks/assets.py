@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import dagster as dg
 import pandas as pd
 
-from ambang_pipelines.audit.ranks.headline import judge_study
+from ambang_pipelines.audit.ranks.headline import judge_study, withhold_in_doubt
 from ambang_pipelines.audit.ranks.placebo import find_placebo
 from ambang_pipelines.audit.ranks.statistics import find_statistics
 from ambang_pipelines.audit.ranks.tables import (
@@ -54,9 +54,16 @@ def placebo(
 @dg.multi_asset(**declare(HEADLINE, HEADLINE_TESTS, group=GROUP))
 @incremental
 def headline(
-    statistics: pd.DataFrame, resamples: pd.DataFrame, placebo: pd.DataFrame, audit: AuditSettings
+    statistics: pd.DataFrame,
+    resamples: pd.DataFrame,
+    placebo: pd.DataFrame,
+    markouts: pd.DataFrame,
+    late_exits: pd.DataFrame,
+    assumptions: pd.DataFrame,
+    audit: AuditSettings,
 ) -> Sequence[pd.DataFrame]:
-    return judge_study(statistics, resamples, placebo, audit.horizons)
+    _, tests = judge_study(statistics, resamples, placebo, audit.horizons)
+    return withhold_in_doubt(tests, markouts, late_exits, assumptions, audit.gate)
 
 
 def assets(study: Study) -> list[dg.AssetsDefinition]:

@@ -32,7 +32,7 @@ class Evidence:
     def is_diluted(self) -> bool:
         return self.n_on_benchmark > MOST_ON_BENCHMARK * self.test.n
 
-    def withheld(self) -> "Evidence":
+    def unless_diluted(self) -> "Evidence":
         """With no verdict and no figure, where they would rest on such calls."""
         if not self.is_diluted:
             return self
@@ -71,6 +71,8 @@ class Evidence:
         if self.is_diluted:
             own = f"{self.n_on_benchmark:,} of {count(test.n, 'priced call')}"
             return [f"The benchmark itself, which earns zero against itself, accounts for {own}."]
+        if test.verdict == labels.WITHHELD:
+            return ["The result can't be trusted yet.", test.withheld]
         if test.verdict == labels.UNDEFINED:
             if test.n < 2:
                 return ["Too few signals could be priced to rank them."]
@@ -142,6 +144,6 @@ def read_evidence(results: Results) -> list[Evidence]:
             placebo[key],
             tests[test.horizon, RHO].n_sessions,
             int((counted[test.estimand]["horizon"] == test.horizon).sum()),
-        ).withheld()
+        ).unless_diluted()
         for key, test in tests.items()
     ]

@@ -4,6 +4,7 @@
 2. A horizon makes a claim only where both intervals at that level, and the placebo, agree on it.
 3. Otherwise it says what size of effect it could have detected, or what it is too short for.
 4. The headline is the verdict on ρ of the horizon that says most.
+5. `skill` is withheld while a price is in doubt, or calls with no markout could overturn it.
 
 The gate's mean is judged alike, but is no part of the headline.
 """
@@ -15,6 +16,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from ambang_pipelines.audit.edge.withholding import joined, late_exit_doubt, price_doubt
 from ambang_pipelines.audit.ranks import labels
 from ambang_pipelines.audit.ranks.labels import MIXED, REVERSE_SKILL, RHO, SKILL, VERDICTS
 from ambang_pipelines.audit.ranks.placebo import lead_needed
@@ -41,6 +43,26 @@ def judge_study(
     )
     keys = [(horizon, estimand) for horizon in horizons for estimand in labels.ESTIMANDS]
     tests = pd.DataFrame(_judge(k[0], rows[k], estimates[k], moved[k], alpha) for k in keys)
+    return find_headline(tests), tests
+
+
+def withhold_in_doubt(
+    tests: pd.DataFrame,
+    markouts: pd.DataFrame,
+    late_exits: pd.DataFrame,
+    assumptions: pd.DataFrame,
+    gate: float,
+) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """Return `headline` and `headline_tests`, with each `skill` that is in doubt withheld."""
+    tests = tests.astype({"withheld": "str"})
+    for row, test in tests[tests["verdict"] == SKILL].iterrows():
+        of_ranks = test["estimand"] == RHO
+        calls = markouts[markouts["horizon"] == test["horizon"]]
+        calls = calls if of_ranks else calls[calls["confidence"] >= gate]
+        margin = min(test["cluster_low"], test["block_low"])
+        exits = late_exit_doubt(calls, late_exits, margin, of_ranks=of_ranks)
+        if doubt := joined([price_doubt(assumptions), exits]):
+            tests.loc[row, ["verdict", "withheld"]] = [labels.WITHHELD, doubt]
     return find_headline(tests), tests
 
 
@@ -87,6 +109,7 @@ def _judge(
         "sessions_needed": max(MIN_BLOCKS * statistic.block_sessions, MIN_OWN_SESSIONS),
         "n_shifts": placebo.n_shifts,
         "shifts_needed": shifts_needed,
+        "withheld": None,
     }
 
 

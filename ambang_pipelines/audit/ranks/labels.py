@@ -19,11 +19,12 @@ LABELS = (POSITIVE, NEGATIVE, INCONCLUSIVE, TOO_FEW_SESSIONS, UNDEFINED)
 SKILL = "skill"
 REVERSE_SKILL = "reverse_skill"
 MIXED = "mixed"
+WITHHELD = "withheld"
 NO_EVIDENCE = "no_evidence"
 TOO_SHORT = "too_short"
 NO_PLACEBO = "no_placebo"
 # From the one that says most to the one that says least.
-VERDICTS = (SKILL, REVERSE_SKILL, NO_EVIDENCE, NO_PLACEBO, TOO_SHORT, UNDEFINED)
+VERDICTS = (SKILL, REVERSE_SKILL, WITHHELD, NO_EVIDENCE, NO_PLACEBO, TOO_SHORT, UNDEFINED)
 
 
 def is_halved(other: Any, own: Any) -> Any:

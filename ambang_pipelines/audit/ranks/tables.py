@@ -136,6 +136,7 @@ _JUDGED = {
     "shifts_needed": integer(
         "The moved books that a claim takes: enough for p to reach 1 − level."
     ),
+    "withheld": text("Why a verdict of skill is withheld, and what would settle it.", null=True),
 }
 
 HEADLINE_TESTS = Table(

@@ -68,10 +68,12 @@ def _pieces(pieces: Pieces, conventions: Conventions) -> list[LabelledLine]:
             f"x {plain[k]:+.2f}, or {hedged[k]:+.2f} with β {pieces.beta[0, k]:.3f}"
         )
 
-    return [
-        (
-            str(calendar.dates[pieces.session[0, k]]),
-            f"{working(k)}; σ {1e4 * pieces.sigma[0, k]:.0f}",
-        )
-        for k in np.flatnonzero(~np.isnan(plain))
-    ] or [("Pieces", "none so far")]
+    lines = []
+    for k in np.flatnonzero(~np.isnan(plain)):
+        text = f"{working(k)}; σ {1e4 * pieces.sigma[0, k]:.0f}"
+        if pieces.n_spanned[0, k] > 1:
+            text += f"; across a gap, it counts as {pieces.n_spanned[0, k]} pieces"
+        lines.append((str(calendar.dates[pieces.session[0, k]]), text))
+    if pieces.no_exit[0]:
+        lines.append(("Exit", "none, though it is due: no yes is given that it could overturn"))
+    return lines or [("Pieces", "none so far")]
