@@ -102,6 +102,7 @@ def told(*rows, **audit):
     """The answer on `calls`, from rows of `edge` that differ from a plain positive one."""
     usual = {"horizon": "1d", "n_calls": 99, "n_sessions": 30, "verdict": "positive"}
     usual |= {"estimate_bps": 30, "low_bps": 12, "high_bps": 48, "mean_bps": 35, "skewed": False}
+    usual |= {"n_no_exit": 0, "cautious_low_bps": 12}
     edge = EDGE.of_rows(usual | row | {"question": q} for q in QUESTIONS for row in rows)
     return [*edge_answers(edge, AuditSettings(**audit))][1].row(), edge
 
@@ -113,7 +114,8 @@ def test_a_positive_verdict_is_a_reason_to_trade_only_if_nothing_is_in_doubt():
     assert (sound["tone"], skew_warnings(edge)) == ("good", [])
     doubts = {
         "a cost of 12 bps": told({}, cost_bps=12),
-        "no interval yet": told({"low_bps": None, "high_bps": None}),
+        "no interval yet": told({"low_bps": None, "cautious_low_bps": None, "high_bps": None}),
+        "an assumed cost of 10 bps": told({"n_no_exit": 1, "cautious_low_bps": 9}),
     }
     for doubt, (answer, _) in doubts.items():
         assert doubt in answer["text"]
