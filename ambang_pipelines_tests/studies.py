@@ -6,6 +6,7 @@ import socket
 import subprocess
 import sys
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 
 import dagster as dg
@@ -162,6 +163,15 @@ class Made:
         return "\n".join(dict.fromkeys(text for part in parts for text in part.warnings))
 
 
+@cache
+def _forgetful_instance():
+    """One for all tests, which keeps no event. A run's result has its events all the same."""
+    instance = dg.DagsterInstance.ephemeral()
+    instance.handle_new_event = lambda *_, **__: None
+    instance.get_asset_records = lambda *_, **__: []
+    return instance
+
+
 def materialize(folder, *names, draft=True, now=None, upstream=True):
     """Materialize the steps of these assets, and by default all that they need."""
     study = load_study(folder)
@@ -176,6 +186,7 @@ def materialize(folder, *names, draft=True, now=None, upstream=True):
             resources=defs.resources
             | clock
             | {"study": StudyResource(folder=str(folder), draft=draft)},
+            instance=_forgetful_instance(),
             run_config={"loggers": {"console": {"config": {"log_level": "CRITICAL"}}}},
             tags=range_tags(study.horizons[0], study.horizons[-1]) if study.signals else {},
         )

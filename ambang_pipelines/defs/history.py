@@ -5,6 +5,8 @@ from contextlib import suppress
 from pathlib import Path
 
 import dagster as dg
+from dagster._core.storage.event_log import SqlEventLogStorage
+from dagster._core.storage.event_log.schema import AssetCheckExecutionsTable
 
 # A run's events take about 2 MB.
 KEPT_RUNS = 50
@@ -24,6 +26,7 @@ def forget_old_runs(instance: dg.DagsterInstance, folder: Path) -> None:
     latest_first = instance.get_run_ids(dg.RunsFilter(statuses=_ENDED))
     for run_id in latest_first[KEPT_RUNS:][-_DELETED_AT_ONCE:]:
         instance.delete_run(run_id)
+        _forget_checks(instance, run_id)
 
     # Dagster empties a deleted run's database, and leaves the file as large as it was.
     databases, outputs = [*home.glob("history/runs/*-*.db*")], [*home.glob("storage/*-*")]
@@ -36,3 +39,11 @@ def forget_old_runs(instance: dg.DagsterInstance, folder: Path) -> None:
     for output in outputs:
         if output.name not in kept:
             shutil.rmtree(output, ignore_errors=True)
+
+
+def _forget_checks(instance: dg.DagsterInstance, run_id: str) -> None:
+    """Dagster keeps the results of a deleted run's checks, and has no call that deletes them."""
+    storage, checks = instance.event_log_storage, AssetCheckExecutionsTable
+    assert isinstance(storage, SqlEventLogStorage)
+    with storage.index_connection() as connection:
+        connection.execute(checks.delete().where(checks.c.run_id == run_id))

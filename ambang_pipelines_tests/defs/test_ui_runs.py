@@ -7,7 +7,8 @@ from dagster._core.test_utils import create_run_for_test
 
 from ambang_pipelines import read_table
 from ambang_pipelines.defs.build import UI_JOB, build_definitions
-from ambang_pipelines.defs.instance import dagster_home
+from ambang_pipelines.defs.history import forget_old_runs
+from ambang_pipelines.defs.instance import dagster_home, open_instance
 from ambang_pipelines.study import load_study
 
 
@@ -45,3 +46,14 @@ def test_only_the_latest_runs_are_kept_and_none_floods_the_terminal(small, monke
     assert [*home.rglob(f"{first}*")] == []
     assert (home / "history" / "runs" / f"{later[0]}.db").exists()
     assert "DEBUG" not in "".join(capfd.readouterr())
+
+
+def test_a_run_of_the_command_is_forgotten_with_its_checks(ran, monkeypatch):
+    monkeypatch.setattr("ambang_pipelines.defs.history.KEPT_RUNS", 0)
+    golden = dg.AssetCheckKey(dg.AssetKey("markouts"), "golden")
+    with open_instance(ran) as instance:
+        history = instance.event_log_storage.get_asset_check_execution_history
+        assert len(history(golden, limit=9)) == 1
+        forget_old_runs(instance, ran)
+        assert (instance.get_run_ids(), history(golden, limit=9)) == ([], [])
+    assert [*(ran / ".dagster/history/runs").glob("*-*")] == []
