@@ -10,6 +10,8 @@ bolder longs, can't pose as skill.
    sessions: their sum over one more than their number. That removes a lasting taste for a stock.
 """
 
+from collections.abc import Collection
+
 import numpy as np
 import pandas as pd
 
@@ -38,18 +40,24 @@ def find_calls(
     sources: pd.DataFrame,
     audit: AuditSettings,
     trained_until: TrainedUntil = None,
+    *,
+    counted: Collection[str] = (),
 ) -> pd.DataFrame:
-    """The `edge_calls` table, in order of entry."""
+    """Return the `edge_calls` table, in order of entry.
+
+    The signals whose ids are `counted` take part, whatever their role would be.
+    """
     alone = ~markouts.duplicated("signal_id", keep=False)
     calls = markouts.assign(only_horizon=markouts["horizon"].where(alone))
     calls = calls.drop_duplicates("signal_id").sort_values(["t0", "signal_id"])
     calls = calls.merge(sources, "left", "signal_id")
-    apart = {
+    roles = {
+        TAKES_PART: calls["signal_id"].isin(counted),
         ON_BENCHMARK: on_benchmark(calls, audit),
         NOT_ENTERED: calls["t0_price_raw"].isna(),
         REMEMBERED: may_remember(calls, trained_until),
     }
-    role = np.select(list(apart.values()), list(apart), TAKES_PART)
+    role = np.select(list(roles.values()), list(roles), TAKES_PART)
     calls = calls.assign(role=role, gated=calls["confidence"] >= audit.gate)
     weighed = taking_part(calls)
     sessions = audit_calendar(audit).session_from(weighed["session"])

@@ -66,7 +66,7 @@ def find_pieces(
     conventions: Conventions,
     map_symbols: MapSymbols,
 ) -> dict[Horizon, Pieces]:
-    """Return the pieces at each horizon of calls that were entered: rows of `edge_calls`."""
+    """Return the pieces at each horizon of rows of `edge_calls`. A call with no entry has none."""
     cut = partial(_cut, horizons=horizons)
     found = map_entries(calls.assign(calendar_t0=calls["t0"]), cut, conventions, map_symbols)
     return {horizon: _pieces_at(horizon, found, calls) for horizon in horizons}
@@ -141,7 +141,7 @@ def _returns(
             for start, end in zip((entry.stock, entry.benchmark), window.ends, strict=True)
         )
     )
-    priced = points.found
+    priced = points.found & entry.stock.found[:, None]
     latest = np.maximum.accumulate(np.where(priced, np.arange(priced.shape[1]), -1), axis=1)
     call, piece = np.nonzero(priced[:, 1:] & (latest[:, :-1] >= 0))
     start, end = points.take((call, latest[call, piece])), points.take((call, piece + 1))
