@@ -1,8 +1,8 @@
 """Download the bars and actions that are needed, and that a study does not hold yet.
 
 1. Take the sessions held away from those needed.
-2. Check that the vendor's prices join the ones held.
-3. Get the splits and dividends. They go first, so that no bar is ever held without them.
+2. Get the splits and dividends. They go first, so that no bar is ever held without them.
+3. Check that the vendor's prices join the ones held.
 4. Get the bars, the benchmark's first, storing each run of sessions as soon as it is whole.
 5. For a watchlist, get the bars since then. They may yet change, so the next fetch replaces them.
 """
@@ -126,16 +126,16 @@ def _download(
     pages = sum(updater.n_requests(run) for updater, _, run in gaps)
     client.transport.announce_wait(len(joins) + len(batches) + pages)
 
-    for done, (updater, symbol) in enumerate(joins):
-        progress(f"{symbol}: comparing with the bars held", done, total)
-        updater.check_join(symbol)
-
     answers: dict[str, list[AnyAction]] = {}
     for at in batches:
         batch = lacking[at : at + vendor.symbols_per_request]
-        progress(f"{listing(batch, most=1)}: splits and dividends", len(joins) + at, total)
+        progress(f"{listing(batch, most=1)}: splits and dividends", at, total)
         since = calendar.dates[min(map(main.first_session, batch))].item()
         answers |= download_actions(client, batch, since, today)
+    for done, (updater, symbol) in enumerate(joins, start=len(lacking)):
+        progress(f"{symbol}: comparing with the bars held", done, total)
+        updater.check_join(symbol)
+
     new = new_actions([action for each in answers.values() for action in each], listed)
     for updater in updaters:
         updater.require_unmoved_by(new)

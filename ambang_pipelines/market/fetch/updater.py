@@ -90,7 +90,7 @@ class FolderUpdater:
         return min({self.needs.sessions.start, *self.in_files[symbol]})
 
     def missing(self, symbol: str) -> set[int]:
-        return set(self.needs.sessions) - self._held(symbol)
+        return set(self.needs.sessions) - self._held(symbol) - self._holidays()
 
     def gaps(self, symbol: str) -> Iterator[range]:
         """The missing sessions that the vendor keeps, in runs that each fit one download."""
@@ -237,6 +237,14 @@ class FolderUpdater:
     def _held(self, symbol: str) -> set[int]:
         return self.in_files[symbol] | self.folder.recorded(self.folder.record.symbols, symbol)
 
+    def _holidays(self) -> set[int]:
+        """Return the weekdays past the calendar's end on which the bars show no trading."""
+        if self.calendar.dates[self.needs.sessions[-1]] <= self.calendar.published_until:
+            return set()
+        symbols = [self.needs.benchmark] if self.needs.benchmark else self.needs.symbols
+        traded = set().union(*map(self._held, symbols))
+        return set(self.calendar.holidays_between(traded).tolist())
+
     def _fetched_before(self, symbol: str) -> bool:
         record = self.folder.record
         return symbol in record.files and record.vendors.get(symbol) == self.vendor.source
@@ -244,7 +252,7 @@ class FolderUpdater:
     def _can_record_as_empty(self, symbol: str, sessions: range) -> bool:
         """No bars after the last one reads as a delisting. So the vendor must know the symbol by
         this spelling, and no session between may be unaccounted for."""
-        held = self._held(symbol)
+        held = self._held(symbol) | self._holidays()
         if not self.has_bars(symbol):
             return True
         is_known = symbol in self.joined or self._fetched_before(symbol)

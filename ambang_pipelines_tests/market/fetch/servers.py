@@ -61,6 +61,8 @@ class Market:
     after_close: tuple = (-2, -1, 0, 239)
 
     knows_all: bool = False
+    # Whether Yahoo's intraday bars allow for later splits, as its daily ones do.
+    adjusts_intraday: bool = True
 
     def knows(self, symbol):
         return self.knows_all or symbol in self.listed or symbol in ("SPY", "AAA", "BB")
@@ -291,7 +293,8 @@ def _yahoo_chart(server, query, spelling):
         return 422, yahoo_error("Only 8 days worth of 1m granularity data are allowed")
     if minutes and server.now and server.now - start > timedelta(days=kept):
         return 422, yahoo_error(f"The requested range must be within the last {kept} days.")
-    rows = market.sized(symbol, start, end - timedelta(seconds=1), minutes, adjusted=True)
+    is_adjusted = daily or market.adjusts_intraday
+    rows = market.sized(symbol, start, end - timedelta(seconds=1), minutes, is_adjusted)
     if not rows:
         return 200, {"chart": {"result": [result | {"indicators": {"quote": [{}]}}], "error": None}}
 

@@ -1,12 +1,17 @@
 """Fetched bars and actions are added to those held only where they agree."""
 
 import shutil
+from dataclasses import replace
+from datetime import date
 
+import numpy as np
 import pandas as pd
 import pytest
 
 from ambang_pipelines.errors import InputError
+from ambang_pipelines.market.calendar import audit_calendar
 from ambang_pipelines_tests.market.fetch.servers import (
+    price_of,
     sessions,
 )
 from ambang_pipelines_tests.market.fetch.studies import (
@@ -55,6 +60,33 @@ def test_history_that_has_been_adjusted_since_is_not_joined(
 
     shutil.rmtree(study.folder / "bars" / "AAA")
     assert run_fetch(study, "yfinance", later).n_bars > 0
+
+
+@pytest.mark.parametrize("adjusts_intraday", [True, False])
+def test_yahoos_hourly_bars_are_split_adjusted_whether_or_not_they_come_so(
+    server, make, adjusts_intraday
+):
+    server.market.adjusts_intraday = adjusts_intraday
+    server.market.splits = [("AAA", "2024-06-07", 1.15), ("AAA", "2024-06-12", 10)]
+    hourly = f'resolution = "1h"\n{SPLIT_ADJUSTED}'
+    run_fetch(make(bars=hourly), "yfinance")
+    # A later fetch compares the first session with what is held, and joins it.
+    study = make(bars=hourly, posted=[POSTED, "2024-06-17T14:00:00Z"])
+    assert run_fetch(study, "yfinance").n_bars > 0
+    bars = pd.read_parquet(study.folder / "bars" / "AAA").sort_values("timestamp")
+    closes = bars.groupby(bars["timestamp"].dt.date)["close"].last()
+    for day in (date(2024, 6, 6), date(2024, 6, 7), date(2024, 6, 12)):
+        assert closes[day] == pytest.approx(price_of("AAA", day, 389) / 11.5)
+
+
+def test_a_holiday_past_the_calendars_end_is_not_missing(server, make, monkeypatch):
+    study = make(bars=DAILY, more="extra_sessions = [2024-05-27]")
+    ended = replace(audit_calendar(study.audit), published_until=np.datetime64("2023-12-31"))
+    monkeypatch.setattr("ambang_pipelines.market.fetch.download.audit_calendar", lambda _: ended)
+    assert run_fetch(study).downloads["n_missing"].sum() == 0
+    server.requests.clear()
+    run_fetch(study)
+    assert server.requests == []
 
 
 def test_files_that_are_not_raw_are_not_joined_to_raw_bars(server, make):

@@ -6,6 +6,8 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from datetime import date, timedelta
 from functools import partial
+from itertools import accumulate
+from operator import mul
 from typing import Any
 
 import pandas as pd
@@ -25,6 +27,7 @@ from ambang_pipelines.market.fetch.vendors.vendor import (
     UnknownSymbol,
     UnusableAction,
 )
+from ambang_pipelines.market.stamps import to_stamps
 from ambang_pipelines.market.symbols import screen
 from ambang_pipelines.warnings import announce, warn
 
@@ -35,6 +38,8 @@ class Client:
         self._session = _Session(transport)
         self._calendar = calendar
         self._named: set[str] = set()
+        # The daily history that came with each symbol's actions.
+        self._days: dict[str, pd.DataFrame] = {}
 
     def bars(self, request: vendor.BarRequest) -> pd.DataFrame:
         symbol, start, end, resolution, prices = request
@@ -46,11 +51,14 @@ class Client:
             history.index = history.index.tz_localize(None).tz_localize(self._calendar.zone)
         # A day with a dividend and no trade comes as a row with no prices.
         traded = history.rename(columns=str.lower)[list(FIELDS)].dropna()
+        if resolution != "daily" and symbol in self._days:
+            traded = _split_adjusted(traded, self._days[symbol], self._calendar)
         return vendor.bar_frame(traded.itertuples())
 
     def actions(self, symbols: Sequence[str], since: date, until: date) -> Iterator[AnyAction]:
         for symbol in symbols:
             days = self._history(symbol, since, until + timedelta(days=1), "1d", auto_adjust=False)
+            self._days[symbol] = days
             splits = _events(days, "Stock Splits")
             yield from (Action(symbol, day, "split", ratio) for day, ratio in splits)
             for day, cash in _events(days, "Dividends"):
@@ -109,6 +117,28 @@ class Client:
         if moment and "/" in symbol:
             self._name_coin(symbol, spelling, self._session.last_name)
         return history
+
+
+def _split_adjusted(bars: pd.DataFrame, days: pd.DataFrame, calendar: Calendar) -> pd.DataFrame:
+    """Return intraday `bars` in the shares of today, as Yahoo's daily history `days` is.
+
+    Yahoo may leave a split out of its intraday bars. So each session before a split is divided by
+    those of the later splits that bring its last price nearest to that day's close.
+    """
+    splits = _events(days, "Stock Splits")
+    if not splits:
+        return bars
+    daily_closes = dict(_events(days, "Close"))
+    regular = bars["close"][calendar.is_regular(to_stamps(bars.index))]
+    ratios = {}
+    for day, last in regular.groupby(regular.index.date).last().items():
+        later = [ratio for ex_date, ratio in splits if ex_date > day]
+        if later and day in daily_closes and last > 0:
+            lacked = {1.0, *accumulate(later, mul), *accumulate(reversed(later), mul)}
+            misfits = {abs(math.log(last / ratio / daily_closes[day])): ratio for ratio in lacked}
+            ratios[day] = misfits[min(misfits)]
+    ratio = pd.Series([ratios.get(day, 1.0) for day in bars.index.date], index=bars.index)
+    return bars.div(ratio, axis="index").assign(volume=bars["volume"] * ratio)
 
 
 def _events(days: pd.DataFrame, column: str) -> list[tuple[date, float]]:
