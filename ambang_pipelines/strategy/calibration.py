@@ -2,6 +2,9 @@
 
 A record is the forward or the backfilled receipts of one version of a strategy. No score ever
 mixes two records.
+
+A receipt whose exit never came counts as a miss. To leave it out would flatter a rule that buys
+what is about to be delisted.
 """
 
 from collections.abc import Iterable, Mapping
@@ -23,6 +26,7 @@ from ambang_pipelines.strategy.calibration_tables import (
     STRATEGY_RECORDS,
 )
 from ambang_pipelines.strategy.grading import right_side
+from ambang_pipelines.strategy.tables import NO_EXIT_NOTES
 
 RECORD = ["strategy", "version", "backfilled"]
 GROUP = ["regime", "phase", "band"]
@@ -30,7 +34,7 @@ GRADED = ("correct", "wrong")
 UNKNOWN = "unknown"
 # What calibration needs of a receipt. The rest is most of its size.
 RECEIPT_COLUMNS = [
-    *RECORD, "receipt_id", "created_at", "side", "confidence", "degraded",
+    *RECORD, "receipt_id", "created_at", "due_at", "side", "confidence", "degraded",
     "regime", "phase", "review", "rule_side", "rule_confidence",
 ]  # fmt: skip
 
@@ -64,7 +68,10 @@ def calibrate_receipts(
     at = found.fill_null(-1).to_numpy()
     results = {n: outcomes[n].array.take(at, allow_fill=True) for n in ("result", "exit_at")}
     right = right_side(*(outcomes[name].to_numpy(float) for name in ("move", "threshold")))
+    no_exit = outcomes["note"].isin(NO_EXIT_NOTES).to_numpy()
+    right[no_exit] = None
     results["right_side"] = right.take(at, allow_fill=True)
+    results["no_exit"] = np.append(no_exit, False)[at]
     joined = receipts[RECEIPT_COLUMNS].drop(columns="receipt_id").assign(**results)
     scores: list[Row] = []
     curves: list[Row] = []
@@ -72,7 +79,7 @@ def calibrate_receipts(
     reviews: list[Row] = []
     for key, rows in joined.groupby(RECORD):
         record = dict(zip(RECORD, key, strict=True))
-        graded = rows[rows["result"].isin(GRADED)]
+        graded = rows[rows["result"].isin(GRADED) | rows["no_exit"]]
         calls = _calls(graded, resampling)
         its_scores, its_curves = _calibrate(graded, calls)
         reviews += [record | row for row in _score_review(graded, calls)]
@@ -96,7 +103,8 @@ def calibrate_receipts(
 
 def _calls(graded: pd.DataFrame, resampling: Resampling) -> Calls:
     confidence, hit = graded["confidence"].to_numpy() / 100, graded["result"] == "correct"
-    made, ended = (to_dates(graded[at].dt.tz_localize(None)) for at in ("created_at", "exit_at"))
+    times = graded["created_at"], graded["exit_at"].fillna(graded["due_at"])
+    made, ended = (to_dates(at.dt.tz_localize(None)) for at in times)
     return Calls.of(confidence, hit.to_numpy(), made, ended, resampling)
 
 
@@ -110,17 +118,21 @@ def _calibrate(graded: pd.DataFrame, calls: Calls) -> tuple[list[Row], list[Row]
     abstains = (graded["side"] == "NO_TRADE").to_numpy()
     scopes = {"pooled": np.ones_like(abstains), "directional": ~abstains, "abstention": abstains}
 
+    def described(scope: str, rows: np.ndarray) -> Row:
+        n_no_exit = int(graded["no_exit"].iloc[rows].sum())
+        return {"scope": scope, "chance_rate": chance.iloc[rows].mean(), "n_no_exit": n_no_exit}
+
     names: list[Row] = []
     groups: list[Calls] = []
     curves: list[Row] = []
     for scope, inside in scopes.items():
-        names.append({"scope": scope, "chance_rate": chance[inside].mean()})
+        names.append(described(scope, inside))
         groups.append(calls.only(inside))
         curves += [{"scope": scope} | row for row in reliability(groups[-1]).to_dict("records")]
         for cell, rows in sorted(cells.items()):
-            if len(its := rows[inside[rows]]):
-                named = {"scope": scope, "chance_rate": chance.iloc[its].mean()}
-                names.append(named | dict(zip(GROUP, cell, strict=True)))
+            its = rows[inside[rows]]
+            if len(its):
+                names.append(described(scope, its) | dict(zip(GROUP, cell, strict=True)))
                 groups.append(calls.only(its))
     return [name | row for name, row in zip(names, score(groups), strict=True)], curves
 
@@ -151,6 +163,7 @@ def _counts(receipts: pd.DataFrame) -> Row:
     counted = {
         "n_graded": result.isin(GRADED),
         "n_not_evaluable": result == "not_evaluable",
+        "n_no_exit": receipts["no_exit"],
         "n_pending": result.isna(),
         "n_directional": receipts["side"] != "NO_TRADE",
         "n_degraded": receipts["degraded"],

@@ -42,7 +42,8 @@ CURVE = {
 BAND = text("The confidence band, such as 60-69. Null for the total.", null=True)
 
 _CHANCE = {
-    "chance_rate": _share("The hit rate of the same sides on all of the record's snapshots.")
+    "chance_rate": _share("The hit rate of the same sides on all of the record's snapshots."),
+    "n_no_exit": integer("How many of n had no exit, and count as misses."),
 }
 _RECORD = {
     "strategy": text("The strategy's name."),
@@ -89,6 +90,7 @@ STRATEGY_RECORDS = Table(
         "n_receipts": integer("n_graded + n_not_evaluable + n_pending."),
         "n_graded": integer("Those that came out correct or wrong."),
         "n_not_evaluable": integer("Those that can't be graded."),
+        "n_no_exit": integer("Those of them whose exit never came, which count as misses."),
         "n_pending": integer("Those that wait for their exit."),
         "n_directional": integer("The receipts that say LONG or SHORT."),
         "n_degraded": integer("The receipts that lacked a field of a group."),

@@ -5,7 +5,7 @@ from typing import Any
 
 import pandas as pd
 
-from ambang_pipelines.display.calibration import can_judge, judge_level, score_line
+from ambang_pipelines.display.calibration import CANT_TELL, can_judge, judge_level, score_line
 from ambang_pipelines.display.finding import Finding, Tone
 from ambang_pipelines.store.results import Results
 from ambang_pipelines.strategy.calibration_tables import (
@@ -55,6 +55,26 @@ def _with_chance(level: tuple[str, Tone, str], row: Any) -> tuple[str, Tone, str
     return f"{answer} Not shown to beat chance.", "neutral" if tone == "good" else tone, detail
 
 
+def _with_missing_exits(level: tuple[str, Tone, str], row: Any) -> tuple[str, Tone, str]:
+    """Return the answer with a word on the calls that had no exit, or no answer if they decide it.
+
+    They count as misses, and each may have been a hit. That would raise the hit rate by their
+    share, and take at most 2 × hit_rate × their share off Brier's lead over the base rate.
+    """
+    answer, tone, detail = level
+    if not row.n_no_exit:
+        return level
+    missing = row.n_no_exit / row.n
+    detail += f" That counts as misses the {count(row.n_no_exit, 'call')} whose exit never came."
+    bars = [bar for bar in (row.mean_confidence, row.chance_rate) if row.hit_high < bar]
+    blame_may_lift = tone == "bad" and row.hit_high + missing >= max(bars)
+    is_earned = answer.startswith("Earned")
+    praise_may_go = is_earned and row.skill_low * row.uncertainty <= 2 * row.hit_rate * missing
+    if blame_may_lift or praise_may_go:
+        return CANT_TELL, "unknown", f"{detail} The answer turns on those: supply their prices."
+    return answer, tone, detail
+
+
 def _with_review(finding: Finding, groups: dict[str, Any]) -> Finding:
     """The review helps if it picks on the calls that were going to be wrong."""
     kept, changed = groups.get("none"), groups.get("changed")
@@ -81,7 +101,8 @@ def _with_review(finding: Finding, groups: dict[str, Any]) -> Finding:
 
 def _strategy(record: Any, scopes: dict[str, Any], versions: int) -> Finding:
     calls = scopes["directional"]
-    answer, tone, detail = _with_chance(judge_level(calls, "LONG or SHORT call"), calls)
+    level = _with_chance(judge_level(calls, "LONG or SHORT call"), calls)
+    answer, tone, detail = _with_missing_exits(level, calls)
     pooled, abstention = scopes["pooled"], scopes["abstention"]
     idle = abstention.n / max(pooled.n, 1)
     notes = {
@@ -92,7 +113,8 @@ def _strategy(record: Any, scopes: dict[str, Any], versions: int) -> Finding:
     }
     counts = {
         "graded": record.n_graded,
-        "not evaluable": record.n_not_evaluable,
+        "with no exit": record.n_no_exit,
+        "not evaluable": record.n_not_evaluable - record.n_no_exit,
         "pending": record.n_pending,
     }
     marks = {

@@ -3,6 +3,8 @@
 1. The exit has the entry's symbol and price source.
 2. It is counted in the entry's shares, so that a split is no move.
 3. LONG needs a move above half the ATR, SHORT one below minus that, and NO_TRADE one within it.
+4. A receipt has no exit once the other snapshots have gone on for a week past its due time. If its
+   prices resume, it is graded after all.
 """
 
 from dataclasses import dataclass
@@ -11,7 +13,7 @@ import numpy as np
 import pandas as pd
 
 from ambang_pipelines.market.stamps import NO_STAMP, Floats, Indices, Stamps, to_stamps, to_times
-from ambang_pipelines.strategy.tables import SIDES
+from ambang_pipelines.strategy.tables import BROKEN_SERIES, NO_PRICE_CAME, SIDES
 from ambang_pipelines.wording import count, listing
 
 SERIES = ["symbol", "price_source"]
@@ -71,7 +73,7 @@ class PriceSeries:
 
 
 def grade(receipts: pd.DataFrame, snapshots: pd.DataFrame, *, restate: bool) -> pd.DataFrame:
-    """The `outcomes` of the receipts whose exit has come.
+    """The `outcomes` of the receipts whose exit has come, or is overdue.
 
     A vendor restates adjusted bars after each action, so a recorded entry may be in other units
     than today's exit. With `restate`, today's price at the entry's time converts between them.
@@ -80,14 +82,16 @@ def grade(receipts: pd.DataFrame, snapshots: pd.DataFrame, *, restate: bool) -> 
     start = series.last_until(receipts, receipts["created_at"])
     end = series.first_from(receipts, receipts["due_at"])
     entry, atr = receipts["price"].to_numpy(float), receipts["atr14"].to_numpy(float)
-    resolved = end.at != NO_STAMP
+    has_exit = end.at != NO_STAMP
 
     exit_price = end.price * (end.shares / start.shares)
     if restate:
-        resolved &= start.at == to_stamps(receipts["created_at"])
+        has_exit &= start.at == to_stamps(receipts["created_at"])
         exit_price *= entry / start.price
     broken = end.breaks > start.breaks
-    exit_price[broken] = np.nan
+    exit_price[broken | ~has_exit] = np.nan
+    is_overdue = to_stamps(receipts["due_at"] + _LATE) < series.prices.at.max(initial=0)
+    resolved = has_exit | is_overdue
 
     move, threshold = exit_price - entry, THRESHOLD_ATRS * np.where(atr > 0, atr, np.nan)
     tied = abs(abs(move) - threshold) <= _TIE * np.maximum(abs(entry), abs(exit_price))
@@ -97,7 +101,8 @@ def grade(receipts: pd.DataFrame, snapshots: pd.DataFrame, *, restate: bool) -> 
     obstacles = {
         "The receipt has no positive atr14.": np.isnan(threshold),
         "The receipt has no price.": np.isnan(entry),
-        "The series broke before the exit: it may be another company's.": broken,
+        NO_PRICE_CAME: ~has_exit,
+        BROKEN_SERIES: broken,
     }
     obstacle = np.select(list(obstacles.values()), range(len(obstacles)), -1)[resolved]
     result = np.where(obstacle < 0, correct[resolved], 2)
@@ -107,7 +112,7 @@ def grade(receipts: pd.DataFrame, snapshots: pd.DataFrame, *, restate: bool) -> 
             "result": pd.array(["wrong", "correct", "not_evaluable"], dtype="str").take(result),
             "move": move[resolved],
             "threshold": threshold[resolved],
-            "exit_at": to_times(end.at[resolved]),
+            "exit_at": to_times(np.where(has_exit, end.at, NO_STAMP)[resolved]),
             "exit_price": exit_price[resolved],
             "note": pd.array(list(obstacles), dtype="str").take(obstacle, allow_fill=True),
         },

@@ -19,14 +19,17 @@ def record_outcomes(
     outcomes = grade(receipts, snapshots, restate=from_bars)
     warn(*late_exit_warnings(receipts, outcomes))
 
-    is_recorded = receipts["recorded"][outcomes.index]
+    # That no exit has come is not recorded, since one may yet come.
+    is_recorded = receipts["recorded"][outcomes.index] & outcomes["exit_at"].notna()
     rows = records.settle(OUTCOME_RECORDS)
-    if changed := revised(rows, outcomes[is_recorded], ["result", "exit_at"]):
+    changed = revised(rows, outcomes[is_recorded], ["result", "exit_at"])
+    if changed:
         warn(
             f"Today's snapshots would change {count(len(changed), 'recorded outcome')} "
             f"({listing(changed, 3)}). The record stands."
         )
     new = ~outcomes["receipt_id"].isin([row["receipt_id"] for row in rows])
-    if len(to_record := outcomes[new & is_recorded]):
+    to_record = outcomes[new & is_recorded]
+    if len(to_record):
         rows += records.append(OUTCOME_RECORDS, facts_of(to_record), key=["receipt_id"]).added
     return pd.concat([outcomes[new & ~is_recorded], rows_of(rows, OUTCOMES)], ignore_index=True)

@@ -21,6 +21,7 @@ from ambang_pipelines.study.rules import HIGHEST, LOWEST, Condition, Strategy
 CONTEXT = ("price", "atr14", "regime", "phase")
 # From a close, this is before the next open.
 _LONGEST_DELAY_HOURS = 12
+_CLOCK_SLACK = pd.Timedelta(minutes=5)
 
 
 def write_receipts(
@@ -64,7 +65,9 @@ def write_receipts(
     taken_at = snapshots["taken_at"]
     later = PriceSeries.of(snapshots).first_from(receipts, taken_at + pd.Timedelta(microseconds=1))
     is_late = to_stamps(taken_at + prompt_within(strategy)) < now
-    return receipts.assign(backfilled=(later.at != NO_STAMP) | is_late)
+    # A time that has not come yet is wrong, and so can't show that the receipt was prompt.
+    is_misdated = to_stamps(taken_at - _CLOCK_SLACK) > now
+    return receipts.assign(backfilled=(later.at != NO_STAMP) | is_late | is_misdated)
 
 
 def _reads_too_old(strategy: Strategy, snapshots: pd.DataFrame) -> Flags:

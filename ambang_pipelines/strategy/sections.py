@@ -41,6 +41,7 @@ _RECORDS = (
     _RECORD,
     g.whole("Graded", "n_graded"),
     g.whole("Not evaluable", "n_not_evaluable"),
+    g.whole("Of those, no exit", "n_no_exit"),
     g.whole("Pending", "n_pending"),
     g.whole("Long or short", "n_directional"),
     g.whole("Degraded", "n_degraded"),

@@ -112,6 +112,7 @@ def snapshots_from_files(study: Study, actions: pd.DataFrame, now: datetime) -> 
         first = ahead.iloc[0]
         warn(
             f"{first.source_file}, line {first.source_line}: {iso(first.taken_at)} is in the "
-            f"future ({count(len(ahead), 'snapshot')} in all). Check the time zone."
+            f"future ({count(len(ahead), 'snapshot')} in all), so no receipt of it is forward. "
+            "Check the time zone."
         )
     return with_splits(snapshots, Factors.of_splits(actions, calendar))

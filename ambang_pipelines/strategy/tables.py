@@ -9,6 +9,10 @@ from ambang_pipelines.store.table import Table, flag, instant, integer, number, 
 
 SIDES = ("LONG", "SHORT", "NO_TRADE")
 RESULTS = ("correct", "wrong", "not_evaluable")
+# The notes of a receipt that could have been graded, had its exit come. Scores count it as a miss.
+BROKEN_SERIES = "The series broke before the exit: it may be another company's."
+NO_PRICE_CAME = "No price came within a week of the due time: it may be halted or delisted."
+NO_EXIT_NOTES = (BROKEN_SERIES, NO_PRICE_CAME)
 # Ends the source of a joined reading that was past its age limit.
 TOO_OLD = " (too old)"
 
@@ -136,13 +140,13 @@ RECEIPTS = _Receipts(
 
 OUTCOMES = Table(
     "outcomes",
-    "One row per resolved receipt. A receipt that waits for its exit has none.",
+    "One row per receipt whose exit has come, or is over a week overdue.",
     {
         "receipt_id": text("The receipt."),
         "result": text("How it came out.", among=RESULTS),
         "move": number("exit_price less the receipt's price.", null=True),
         "threshold": number("Half the receipt's atr14.", low=0, null=True),
-        "exit_at": instant("The time of the exit's snapshot."),
+        "exit_at": instant("The time of the exit's snapshot. Null if none came.", null=True),
         "exit_price": number("Its price, in the shares of the entry.", null=True),
         "note": text("Why it is not evaluable.", null=True),
     },
