@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 
 import pandas as pd
 
+from ambang_pipelines.errors import InputError
 from ambang_pipelines.reading import Cells, Column, Parsed, Times, cells_of, name_key
 from ambang_pipelines.reading.growing import torn_warnings
 from ambang_pipelines.reading.open_lines import NOT_READ_YET
@@ -13,6 +14,7 @@ from ambang_pipelines.signals.keys import key_ids, post_ids, signal_key, whole_r
 from ambang_pipelines.signals.markets import of_market
 from ambang_pipelines.signals.numbers import COMMON_NAMES, Numbers, read_numbers
 from ambang_pipelines.signals.own_horizons import read_horizons
+from ambang_pipelines.signals.questions import reading_questions
 from ambang_pipelines.signals.tables import OWN_HORIZON
 from ambang_pipelines.signals.warnings import reading_warnings
 from ambang_pipelines.study.inputs import Reading, SignalSettings
@@ -53,12 +55,16 @@ _CLOCK = r"(?i)\d{1,2}[:.]\d\d([:.]\d\d([.,]\d+)?)? ?([ap]\.?m\.?)? ?([a-z]{1,4}
 
 @dataclass(frozen=True, eq=False)
 class ReadSignals:
-    """`raw` and `rejected` are the `raw_signals` and `rejected_rows` tables."""
+    """`raw` and `rejected` are the `raw_signals` and `rejected_rows` tables.
+
+    A run stops at the first of the `questions`.
+    """
 
     raw: pd.DataFrame
     rejected: pd.DataFrame
     filtered: int
     warnings: list[str]
+    questions: list[InputError]
 
 
 def clean_signals(
@@ -108,7 +114,9 @@ def clean_signals(
     if unended[readable].any():
         raw[UNENDED] = unended
     warnings = [*torn_warnings(cells), *reading_warnings(found, times, raw[readable], settings)]
-    return ReadSignals(raw[readable].reset_index(drop=True), rejected, cells.filtered, warnings)
+    questions = list(reading_questions(found, times, raw[readable], settings))
+    kept = raw[readable].reset_index(drop=True)
+    return ReadSignals(kept, rejected, cells.filtered, warnings, questions)
 
 
 def match_signals(cells: Cells, settings: SignalSettings) -> dict[str, Column]:

@@ -2,12 +2,16 @@
 
 import pandas as pd
 
-from ambang_pipelines.market.bars import Resolution
-from ambang_pipelines.market.calendar import Calendar
-from ambang_pipelines.market.stamps import to_stamps
-from ambang_pipelines.market.t0 import calendar_t0
-from ambang_pipelines.signals.tables import LOGGED, OWN_HORIZON
+from ambang_pipelines.errors import InputError
+from ambang_pipelines.signals.tables import OWN_HORIZON
 from ambang_pipelines.wording import count, listing
+
+POST_KEY = ("platform", "post_external_id")
+# For each column: what a message calls a difference in it, and what to add to the key.
+_TELLS_CALLS_APART = {
+    "symbol": ("different symbols", '"symbol"'),
+    OWN_HORIZON: ("different horizons", "the horizon's column"),
+}
 
 
 def dedup(raw: pd.DataFrame) -> pd.DataFrame:
@@ -18,40 +22,40 @@ def dedup(raw: pd.DataFrame) -> pd.DataFrame:
     return kept.sort_values(["posted_at", "signal_id"], ignore_index=True)
 
 
-def dedup_warnings(
-    raw: pd.DataFrame, signals: pd.DataFrame, calendar: Calendar, resolution: Resolution
-) -> list[str]:
-    """Where collapsing lost a symbol, or let in a revision made with hindsight."""
+def require_one_call_a_post(raw: pd.DataFrame) -> None:
+    """Stop if the default key would merge calls: one version of a post has several of them."""
+    versions = [raw[name] for name in ("signal_id", "updated_at") if name in raw]
+    is_repeat = raw.duplicated("signal_id", keep=False)
+    for column, (several, part) in _TELLS_CALLS_APART.items():
+        if column not in raw or not is_repeat.any():
+            continue
+        merged = raw[raw[column].groupby(versions, dropna=False).transform("nunique") > 1]
+        if len(merged):
+            post = ", ".join(f'"{name}"' for name in POST_KEY if name in raw)
+            raise InputError(
+                f"{places(merged)}: rows with one post_external_id have {several}, and only the "
+                "last of each post would count.",
+                f"If each is a call, set key = [{post}, {part}] under [signals]. If the last "
+                f"corrects the others, set key = [{post}].",
+            )
+
+
+def dedup_warnings(raw: pd.DataFrame, signals: pd.DataFrame) -> list[str]:
+    """Return a warning where collapsing lost a symbol, and one where it lost a horizon."""
     repeats = raw[raw.duplicated("signal_id", keep=False)].groupby("signal_id")
-    said = [name for name in ("direction", "confidence", LOGGED) if name in raw]
-    differ = repeats[["symbol", *said, *raw.filter([OWN_HORIZON])]].nunique() > 1
-    merged = signals[signals["signal_id"].isin(differ.index[differ["symbol"]])]
-    at_several = differ.index[differ.filter([OWN_HORIZON]).any(axis="columns")]
-    shortened = signals[signals["signal_id"].isin(at_several)]
-    changed = differ.index[differ[said].any(axis="columns")]
-    late = _revised_after_t0(signals[signals["signal_id"].isin(changed)], calendar, resolution)
-    notes = {
-        f"Rows that share a key name different symbols in {count(len(merged), 'signal')}, and only "
-        f"one of each was kept: {places(merged)}. If a post can call several symbols, add the "
-        "symbol to key under [signals].": len(merged),
-        f"Rows that share a key have different horizons in {count(len(shortened), 'signal')}, and "
-        f"only one of each was kept: {places(shortened)}. To keep them all, add the horizon's "
-        "column to key under [signals].": len(shortened),
-        f"A revision dated after T0 changed the confidence or direction of "
-        f"{count(len(late), 'signal')}: {places(late)}. The revision is what is audited, and it "
-        "may have known the outcome.": len(late),
-    }
-    return [note for note, applies in notes.items() if applies]
-
-
-def _revised_after_t0(
-    signals: pd.DataFrame, calendar: Calendar, resolution: Resolution
-) -> pd.DataFrame:
-    if "updated_at" not in signals:
-        return signals[:0]
-    signals = signals[signals["funnel_stage"].isin(["equities", "non_directional"])]
-    t0, _ = calendar_t0(to_stamps(signals["posted_at"]), calendar, resolution)
-    return signals[to_stamps(signals["updated_at"]) > t0]
+    warnings = []
+    for column, (several, part) in _TELLS_CALLS_APART.items():
+        if column not in raw:
+            continue
+        differs = repeats[column].nunique() > 1
+        merged = signals[signals["signal_id"].isin(differs.index[differs])]
+        if len(merged):
+            warnings.append(
+                f"Rows that share a key have {several} in {count(len(merged), 'signal')}, and only "
+                f"one of each was kept: {places(merged)}. To keep them all, add {part} to key "
+                "under [signals]."
+            )
+    return warnings
 
 
 def places(signals: pd.DataFrame) -> str:

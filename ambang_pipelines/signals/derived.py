@@ -74,7 +74,10 @@ def _peers(calls: pd.DataFrame, settings: SignalSettings) -> Indices:
 
 
 def check_targets(signals: pd.DataFrame, prices: KnownPrices) -> None:
-    """Tell of targets with no earlier price, or far from it. Stop if none has a price."""
+    """Tell of targets with no earlier price, or far from it.
+
+    Stop if none has a price, or if a split that adjusted bars hide could have decided a side.
+    """
     unpriced = signals[signals["funnel_stage"] == "no_price"]
     if len(unpriced):
         problem = (
@@ -86,16 +89,24 @@ def check_targets(signals: pd.DataFrame, prices: KnownPrices) -> None:
         if signals[REFERENCE].isna().all():
             raise InputError(problem, mend)
         warn(f"{problem} Such a row gets no confidence and no markout. {mend}")
+    hides_actions = prices.bars.prices == "adjusted" and prices.actions.empty
     ratio = signals[LOGGED] / signals[REFERENCE]
     if len(far := signals[(ratio > FAR_FROM_PRICE) | (ratio < 1 / FAR_FROM_PRICE)]):
         first = far.iloc[0]
-        warn(
+        problem = (
             f"{count(len(far), 'price target is', 'price targets are')} about twice or half the "
             f"last price, or further from it: {places(far)}. The first is {first[LOGGED]:g} for "
-            f"{first['symbol']} at {first[REFERENCE]:g}. Check the unit, and that [actions] lists "
-            "every split since."
+            f"{first['symbol']} at {first[REFERENCE]:g}."
         )
-    if prices.bars.prices == "adjusted" and prices.actions.empty:
+        mend = "Check the unit, and that [actions] lists every split since."
+        if hides_actions:
+            # A later split would make a buy of every earlier target, on a stock that then rose.
+            raise InputError(
+                f"{problem} The bars are adjusted, and no action is listed.",
+                f"{mend} Or use raw bars, or leave those rows out with where under [signals].",
+            )
+        warn(f"{problem} {mend}")
+    if hides_actions:
         warn(
             "The bars are adjusted and no action is listed, so a price from before a dividend or a "
             "split is lower than the one that a target was set against. Such a target looks more "

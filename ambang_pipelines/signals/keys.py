@@ -8,8 +8,7 @@ import pandas as pd
 
 from ambang_pipelines.reading import Cells, Column, Parsed, is_blank, name_key
 from ambang_pipelines.reading.names import distinct
-
-POST_KEY = ("platform", "post_external_id")
+from ambang_pipelines.signals.dedup import POST_KEY
 
 
 def signal_key(

@@ -7,7 +7,6 @@ import pandas as pd
 
 from ambang_pipelines.errors import InputError
 from ambang_pipelines.market.bar_store import BarStore
-from ambang_pipelines.market.bars import Resolution
 from ambang_pipelines.market.calendar import audit_calendar
 from ambang_pipelines.market.ingest.study import ingest
 from ambang_pipelines.reading import Cells, Times, cells_of, read_cells, under
@@ -15,7 +14,7 @@ from ambang_pipelines.reading.growing import read_finished
 from ambang_pipelines.reading.open_lines import NOT_READ_YET
 from ambang_pipelines.reading.sheet import OpenLine
 from ambang_pipelines.signals.cleaning import ReadSignals, clean_signals, signal_times
-from ambang_pipelines.signals.dedup import dedup, dedup_warnings
+from ambang_pipelines.signals.dedup import dedup, dedup_warnings, require_one_call_a_post
 from ambang_pipelines.signals.derived import (
     check_targets,
     with_factor_ranks,
@@ -70,7 +69,7 @@ def frame_signals(
     """The `signals` table of a frame in memory. `source_line` is the row's position, from 1."""
     settings, audit = settings or SignalSettings(), audit or AuditSettings()
     read = _clean(cells_of(frame, "signals", settings), settings, audit)
-    return _collapse(read.raw, settings, audit, "minute", prices)
+    return _collapse(read.raw, settings, audit, prices)
 
 
 def frame_horizons(
@@ -93,9 +92,8 @@ def read_signals(study: Study) -> ReadSignals:
 
 def collapse(raw: pd.DataFrame, study: Study, prices: KnownPrices | None = None) -> pd.DataFrame:
     """The `signals` table of `raw_signals`."""
-    resolution = study.bars.resolution if study.bars else "minute"
     audit = study.audit.model_copy(update={"horizons": study.horizons})
-    return _collapse(raw, _settings(study), audit, resolution, prices)
+    return _collapse(raw, _settings(study), audit, prices)
 
 
 def count_in_files(study: Study) -> tuple[int, int | None]:
@@ -138,6 +136,8 @@ def _clean(cells: Cells, settings: SignalSettings, audit: AuditSettings) -> Read
     read = read_finished(cells, clean, _is_rejected)
     unreadable = read.rejected[read.rejected["reason"] != NOT_READ_YET]
     warnings = rejection_warnings(unreadable, rows, audit.max_rejected, cells.section)
+    if read.questions:
+        raise read.questions[0]
     warn(*warnings, *read.warnings)
     return replace(read, warnings=warnings + read.warnings)
 
@@ -152,11 +152,9 @@ def _collapse(
     raw: pd.DataFrame,
     settings: SignalSettings,
     audit: AuditSettings,
-    resolution: Resolution,
     prices: KnownPrices | None,
 ) -> pd.DataFrame:
     calendar, signals = audit_calendar(audit), dedup(raw)
-    resolution = prices.bars.resolution if prices else resolution
     if OWN_HORIZON in signals:
         own = as_marked(signals[OWN_HORIZON], audit.horizons, continuous=calendar.is_continuous)
         signals[OWN_HORIZON] = own
@@ -181,7 +179,9 @@ def _collapse(
     if OWN_HORIZON in signals:
         stages = stages.mask((stages == "equities") & ~own.isin(audit.horizons), "other_horizon")
     signals.insert(signals.columns.get_loc("source_line") + 1, "funnel_stage", stages)
-    warn(*dedup_warnings(raw, signals, calendar, resolution))
+    if not settings.key:
+        require_one_call_a_post(raw)
+    warn(*dedup_warnings(raw, signals))
     if OWN_HORIZON in signals:
         warn(*horizon_warnings(signals, audit.horizons))
     if targets:

@@ -7,9 +7,10 @@ import pandas as pd
 from ambang_pipelines.errors import InputError
 from ambang_pipelines.reading import Column, Times, under
 from ambang_pipelines.signals.own_horizons import unit_warnings
+from ambang_pipelines.signals.questions import looks_like_a_chance
 from ambang_pipelines.signals.ratings import is_graded
 from ambang_pipelines.signals.tables import LOGGED
-from ambang_pipelines.signals.values import OTHER_CLASSES, bare_scores, is_chance_of_a_move, is_word
+from ambang_pipelines.signals.values import OTHER_CLASSES, bare_scores, is_word
 from ambang_pipelines.study.inputs import SignalSettings
 from ambang_pipelines.wording import count, listing
 
@@ -71,8 +72,7 @@ def _of_numbers(
     is_scaled = (settings.confidence_scale or 1) > 1 and not settings.is_forecast
     name = found["confidence"].name
     notes = {
-        chance_note(name): settings.means == "confidence"
-        and is_chance_of_a_move(name, raw["confidence"], raw["direction"]),
+        chance_note(name): looks_like_a_chance(found, raw, settings),
         f'"{name}" is never negative, so as a score it makes no bearish call. If it is the chance '
         'of a rise, set means = "chance_up"; if it only ranks the symbols, means = "factor".': (
             settings.means == "score"

@@ -79,7 +79,7 @@ def test_a_stray_chance_above_1_is_rejected_and_never_called_a_scale():
 
 def test_a_chance_of_a_rise_that_is_read_as_confidence_is_told():
     frame = log(side=["up", "down"] * 6, confidence=[0.6, 0.4] * 6)
-    assert 'means = "chance_up"' in read(frame)[1]
+    assert 'means = "chance_up"' in read(frame, means="confidence")[1]
     assert "chance_up" not in read(frame, means="chance_up")[1]
 
 
@@ -203,6 +203,13 @@ def test_a_target_is_in_the_prices_of_its_day(prices, closes):
     frame = log(price_target=[110, 55, 53.9], posted_at=posts)
     marked = targets(frame, bars(closes), actions, prices=prices, dividends="as_paid")
     np.testing.assert_allclose(marked["forecast_bps"], 1000)
+
+
+def test_a_target_far_above_adjusted_bars_with_no_actions_is_no_buy():
+    # It is 10% under the 100 of its day, and a later split has halved the price twice.
+    frame = log(price_target=[90], posted_at=["2025-03-04T22:00Z"])
+    with pytest.raises(InputError, match="adjusted, and no action is listed"):
+        targets(frame, bars([25] * 15), prices="adjusted")
 
 
 def test_a_target_with_no_earlier_price_gets_a_message_and_no_number():

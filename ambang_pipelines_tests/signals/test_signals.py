@@ -249,37 +249,48 @@ def test_order_and_division_into_files_change_no_id(study, tmp_path, settings):
     assert whole.signal_id.nunique() == 6
 
 
-def revised(at):
-    return calls(post_external_id=[1, 1], updated_at=[None, at], confidence=[0.5, 0.9])
-
-
 @pytest.mark.parametrize(
     ("frame", "settings", "warning"),
     [
-        (calls(post_external_id=[1, 1], symbol=["A", "B"]), {}, "name different symbols"),
-        (revised("2025-01-14T16:01:01Z"), {}, "revision dated after T0"),
-        (revised("2025-01-14T16:00:59Z"), {}, None),
         (calls(posted_at=["2025-01-14"]), {}, "taken as the end of that day"),
         (calls(posted_at=["2025-01-14T00:00Z", "2025-01-15T00:00Z"]), {}, "is midnight"),
         (calls(confidence=[0.8, 80]), {"confidence_scale": 100}, "mix two scales"),
         (calls(asset_class=["aktie", "crypto"]), {}, "asset class is aktie get"),
-        (calls(direction=["up", "down"] * 5, confidence=[0.7, 0.3] * 5), {}, "chance of a rise"),
-        (
-            calls(direction=["up", "down"] * 6, confidence=[0.7, 0.3] * 5 + [0.49, 0.3]),
-            {},
-            "chance of a rise",
-        ),
-        (
-            calls(direction=["up", "down"], h1_Prob_Up=[0.7, 0.3]),
-            {"columns": {"confidence": "h1_Prob_Up"}},
-            "chance of a rise",
-        ),
         (calls(direction=["up", "down"] * 6, confidence=[0.7, 0.3, 0.3, 0.7] * 3), {}, None),
     ],
 )
 def test_warnings(caplog, frame, settings, warning):
     signals_of(frame, **settings)
     assert [warning in message for message in caplog.messages] == ([True] if warning else [])
+
+
+@pytest.mark.parametrize(
+    ("frame", "settings"),
+    [
+        (calls(direction=["up", "down"] * 5, confidence=[0.7, 0.3] * 5), {}),
+        (calls(direction=["up", "down"] * 6, confidence=[0.7, 0.3] * 5 + [0.49, 0.3]), {}),
+        (
+            calls(direction=["up", "down"], h1_Prob_Up=[0.7, 0.3]),
+            {"columns": {"confidence": "h1_Prob_Up"}},
+        ),
+    ],
+)
+def test_a_confidence_that_tells_the_side_is_asked_about(frame, settings):
+    with pytest.raises(InputError, match=r'(?s)chance of a rise.*means = "chance_up"'):
+        signals_of(frame, **settings)
+    for means, bearish in {"chance_up": 0.7, "confidence": 0.3}.items():
+        assert signals_of(frame, means=means, **settings)["confidence"][1] == bearish
+
+
+def test_a_post_with_several_calls_loses_none_unasked(caplog):
+    frame = calls(post_external_id=[1, 1], symbol=["A", "B"])
+    with pytest.raises(InputError, match=r'key = \["post_external_id", "symbol"\]'):
+        signals_of(frame)
+    assert list(signals_of(frame, key=("post_external_id", "symbol"))["symbol"]) == ["A", "B"]
+    assert list(signals_of(frame, key=("post_external_id",))["symbol"]) == ["B"]
+    edited = frame.assign(updated_at=[None, "2025-01-14T16:00:30Z"])
+    assert list(signals_of(edited)["symbol"]) == ["B"]
+    assert "different symbols" in caplog.messages[-1]
 
 
 def test_real_funnels(copy_real):

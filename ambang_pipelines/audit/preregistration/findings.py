@@ -74,6 +74,7 @@ def hypothesis_findings(results: Results) -> Iterator[Finding]:
         if row.verdict == "confirmed" and row.estimand not in QUESTIONS:
             hedged = with_unit(row.hedged_estimate, row.estimand)
             notes.append(f"No placebo test backs that. With beta hedged, the estimate is {hedged}.")
+            notes.append("It assumes that you chose in advance when to look.")
             if is_halved(row.hedged_estimate, row.estimate):
                 answer, tone = "held on its holdout, but mostly through beta.", "unknown"
         notes += [row.note] if pd.notna(row.note) else []

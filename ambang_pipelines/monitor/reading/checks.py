@@ -1,4 +1,4 @@
-"""Curves that could be read as something they are not: each stops the read, or is warned of."""
+"""Curves that could be read as something they are not: each stops the read."""
 
 import math
 import re
@@ -12,9 +12,11 @@ from ambang_pipelines.reading import Column
 from ambang_pipelines.reading.ambiguity import under
 
 _PERCENT_NAME = re.compile(r"pct|percent|%", re.IGNORECASE)
-# Root mean square returns. As fractions, the first is a wild coin's and the second nobody's.
+# As a fraction, this root mean square return is a wild coin's.
 _ODD_SIZE = 0.05
-_ABSURD_SIZE = 0.12
+# As a fraction, this much on nearly every row is nobody's. In per cent, it is what cash earns.
+_ODD_STEADY_GAIN = 0.005
+_FEWEST_STEADY = 20
 
 
 def require_within(column: Column, days: pd.Series, calendar: Calendar) -> None:
@@ -33,26 +35,18 @@ def require_positive(column: Column, equity: pd.Series) -> None:
     )
 
 
-def as_fractions(
-    column: Column, values: pd.Series, unit: str | None
-) -> tuple[pd.Series, list[str]]:
-    """The returns as fractions, with any doubt that is too slight to stop for."""
+def as_fractions(column: Column, values: pd.Series, unit: str | None) -> pd.Series:
+    """Return the returns as fractions. With no `unit`, stop if they could be per cent."""
     # The reader has already divided a cell that carries its own per cent sign.
     bare = ~column.text[values.index].str.contains("%")
     moves = values[bare & (values != 0)]
     size = math.hypot(*moves) / math.sqrt(max(len(moves), 1))
-    setting = 'return_unit = "percent" or "fraction"'
-    doubts = []
     if unit is None and size:
-        largest = moves.abs().idxmax()
-        if size > _ABSURD_SIZE or _PERCENT_NAME.search(column.name) or not bare[values != 0].all():
+        is_named_so = _PERCENT_NAME.search(column.name) or not bare[values != 0].all()
+        if size > _ODD_SIZE or is_named_so or _gains_like_cash(moves):
             what = "returns that could be per cent or fractions"
-            raise column.ambiguity(largest, what, "Say which", setting)
-        if size > _ODD_SIZE:
-            doubts.append(
-                f'{column.place(largest)}: "{column.name}" is read as fractions, which makes a '
-                f"typical return {size:.1%}. Confirm or correct that with {setting}."
-            )
+            setting = 'return_unit = "percent" or "fraction"'
+            raise column.ambiguity(moves.abs().idxmax(), what, "Say which", setting)
     fractions = values.mask(bare, values / 100) if unit == "percent" else values
     column.refuse(
         fractions <= -1,
@@ -61,7 +55,12 @@ def as_fractions(
         "and loss in money, give the account's equity instead.",
     )
     _require_not_running(column, fractions)
-    return fractions, doubts
+    return fractions
+
+
+def _gains_like_cash(moves: pd.Series) -> bool:
+    is_steady = len(moves) >= _FEWEST_STEADY and (moves > 0).mean() > 0.9
+    return bool(is_steady and moves.mean() > _ODD_STEADY_GAIN)
 
 
 def _require_not_running(column: Column, fractions: pd.Series) -> None:

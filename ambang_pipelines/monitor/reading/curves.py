@@ -125,8 +125,8 @@ def _read_marks(cells: Cells, settings: CurveSettings, calendar: Calendar) -> Ma
         rows["flow"], doubts = period_flows(found.get("flow", found.get("withdrawal", value)), rows)
         return Marks(_equity_marks(rows), warnings + doubts)
     rows = rows.drop_duplicates("at", keep="last")
-    fractions, doubts = as_fractions(value, rows["value"], settings.return_unit)
-    return Marks(pd.DataFrame({"day": rows["day"], "period_return": fractions}), warnings + doubts)
+    fractions = as_fractions(value, rows["value"], settings.return_unit)
+    return Marks(pd.DataFrame({"day": rows["day"], "period_return": fractions}), warnings)
 
 
 def _columns(cells: Cells) -> dict[str, Column]:

@@ -6,7 +6,8 @@ from collections.abc import Mapping
 import numpy as np
 import pandas as pd
 
-from ambang_pipelines.reading import Column, name_key, under
+from ambang_pipelines.errors import InputError
+from ambang_pipelines.reading import Column, as_toml, name_key, under
 
 _DEPOSITS = "deposit deposits contribution contributions inflow inflows cash_in paid_in"
 FLOW_FIELDS = {
@@ -45,12 +46,16 @@ def net_flows(found: Mapping[str, Column]) -> tuple[pd.Series, list[str]]:
     if flow and not (
         _ONLY_IN.fullmatch(name_key(flow.name)) or "withdrawal" in flow.reading.columns
     ):
-        return net, [
-            f'{flow.place(row)}: "{flow.name}" is taken to include "{withdrawal.name}", but has '
-            f'nothing there. If it does not, add withdrawal = "{withdrawal.name}" to columns'
-            f"{under(flow.section)}."
-            for row in out.index[(out.abs() > 0) & (net.fillna(0) == 0)][:1]
-        ]
+        left_out = (out.abs() > 0) & (net.fillna(0) == 0)
+        if not left_out.any():
+            return net, []
+        return net, _ask_unless_named(
+            flow,
+            f'{flow.place(left_out.idxmax())}: "{flow.name}" is taken to include '
+            f'"{withdrawal.name}", but has nothing there.',
+            f'If it does not, add withdrawal = "{withdrawal.name}" to columns'
+            f"{under(flow.section)}.",
+        )
     if (out > 0).any():
         mend = "Write every withdrawal with one sign, and money that came back as a deposit."
         withdrawal.refuse(out < 0, "is below zero, and others are above", mend)
@@ -76,11 +81,22 @@ def period_flows(column: Column, rows: pd.DataFrame) -> tuple[pd.Series, list[st
             f"{subject} is read as a running total, because the equity moves with its changes. "
             'To confirm that, put "cumulative" in its name.'
         ]
-    doubt = (
-        f"{subject} is read as money paid on nearly every row. If it is a running total, put "
-        '"cumulative" in its name.'
+    if evidence <= -_DECISIVE:
+        return flows, []
+    return flows, _ask_unless_named(
+        column,
+        f"{subject} is read as money paid on nearly every row.",
+        'If it is a running total, put "cumulative" in its name.',
     )
-    return flows, [doubt] if evidence > -_DECISIVE else []
+
+
+def _ask_unless_named(column: Column, problem: str, mend: str) -> list[str]:
+    """Stop on a doubt about a column that was taken by its name. Of one in `columns`, warn."""
+    if column.reading.columns.keys() & FLOW_FIELDS.keys():
+        return [f"{problem} {mend}"]
+    field = "withdrawal" if _ONLY_OUT.fullmatch(name_key(column.name)) else "flow"
+    named = as_toml({"columns": {field: column.name}})
+    raise InputError(problem, f"{mend} If it is right as read, set {named}{under(column.section)}.")
 
 
 def _returns(equity: pd.Series, flows: pd.Series) -> pd.Series:
@@ -93,9 +109,13 @@ def _unseen_warnings(column: Column, equity: pd.Series, flows: pd.Series) -> lis
     """A flow with the wrong sign or date, or the cash of a trade, makes up a return."""
     net, plain = _returns(equity, flows).abs(), _returns(equity, flows * 0).abs()
     unseen = (net > 1.5 * plain) & (net > max(_LARGE, _USUAL_MOVES * np.fmin(net, plain).median()))
-    return [
+    if not unseen.any():
+        return []
+    row = unseen.idxmax()
+    return _ask_unless_named(
+        column,
         f'{column.place(row)}: the equity does not move with "{column.name}", which leaves a '
-        f"return of {net[row]:.1%} in size. A flow is money paid into the account, or out of it "
-        "below zero, on the row whose equity first includes it."
-        for row in net.index[unseen][:1]
-    ]
+        f"return of {net[row]:.1%} in size.",
+        "A flow is money paid into the account, or out of it below zero, on the row whose equity "
+        "first includes it.",
+    )

@@ -104,10 +104,11 @@ def test_returns_as_people_keep_them(read, text, settings):
     assert read(text, **settings).rows["period_return"].tolist() == pytest.approx([0.012, -0.005])
 
 
-def test_large_returns_are_read_as_fractions_with_a_warning(read):
-    text = "date,return|2026-03-02,0.07|2026-03-03,-0.06"
-    assert "is read as fractions" in read(text).warnings[0]
-    assert read(text, return_unit="fraction").warnings == []
+@pytest.mark.parametrize("values", [[0.07, -0.06], [0.02, 0.01, 0.03, 0.005] * 5])
+def test_large_or_steady_returns_take_a_unit(read, values):
+    with pytest.raises(InputError, match="per cent or fractions"):
+        read(as_returns(values))
+    assert read(as_returns(values), return_unit="fraction").rows["period_return"].tolist() == values
 
 
 @pytest.mark.parametrize(
@@ -237,8 +238,12 @@ def test_a_daily_deposit_is_no_running_total(read):
         ({"deposits": [5] * 6}, "If it is a running total"),
     ],
 )
-def test_a_flow_in_doubt_is_warned_of(read, columns, warning):
-    assert warning in read(table(equity=EQUITY, **columns)).warnings[0]
+def test_a_flow_in_doubt_stops_the_read_until_its_column_is_named(read, columns, warning):
+    text = table(equity=EQUITY, **columns)
+    with pytest.raises(InputError, match=warning) as stop:
+        read(text)
+    offered = tomllib.loads(re.search(r"columns = \{.*?\}", stop.value.mend)[0])
+    assert warning in read(text, **offered).warnings[0]
 
 
 JUNE = pd.bdate_range("2025-06-02", "2025-06-13")
