@@ -153,3 +153,23 @@ def test_a_study_with_nothing_to_ask_runs_without_approval(folder, endpoint, mon
         materialize(folder, "receipts")
     assert list(materialize(folder, "receipts").receipts["review"]) == ["none"]
     assert len(endpoint.requests) == 1 and "ambang trust" in caplog.text
+
+
+@pytest.mark.parametrize("how", ["unapproved", "approved", "typed"])
+def test_a_scheduler_is_joined_only_if_approved_or_typed(ambang, tmp_path, monkeypatch, how):
+    """Dask's client is a stand-in that notes its address, and finds no scheduler there."""
+    joined = []
+
+    def client(address, **_):
+        joined.append(address)
+        raise OSError
+
+    monkeypatch.setattr("distributed.Client", client)
+    write_study(tmp_path, [line(0)], '[bars]\npath = "bars"\n[compute]\ndask = "tcp://127.0.0.1:1"')
+    if how == "approved":
+        ambang("trust", tmp_path)
+    typed = ["--dask", "tcp://127.0.0.1:2"] if how == "typed" else []
+    result = ambang("run", tmp_path, *typed)
+    expected = {"unapproved": [], "approved": ["tcp://127.0.0.1:1"], "typed": ["tcp://127.0.0.1:2"]}
+    assert (result.exit_code, joined) == (2, expected[how])
+    assert ("ambang trust" in result.stderr) == (how == "unapproved")
