@@ -1,5 +1,6 @@
 """The conventions in force, so that a reader could arrive at the same numbers."""
 
+from ambang_pipelines.audit.assumptions.tables import ASSUMPTIONS
 from ambang_pipelines.display.blocks import Section, Terms
 from ambang_pipelines.market.bar_store import BarStore
 from ambang_pipelines.market.conventions import Conventions
@@ -75,6 +76,8 @@ def _audit(results: Results) -> dict[str, str]:
     own = (
         " They are the log's own, so nothing else vouches for them." * results.study.has_own_prices
     )
+    stated = "which is assumed for this market" if audit.assumes_cost else "as stated"
+    assumed = [f"{row.text} {row.remedy}" for row in results.read(ASSUMPTIONS).itertuples()]
     signals = results.study.signals
     derived = signals and DERIVATIONS.get(signals.means)
     return {
@@ -94,6 +97,8 @@ def _audit(results: Results) -> dict[str, str]:
         "Cutoff": f"{cutoff:%Y-%m-%d %H:%M} UTC, "
         f"{f'with cutoff = {audit.cutoff}' if audit.cutoff else 'where the bars end'}. "
         f"Signals whose horizon runs past it {_IMMATURE[audit.immature]}.",
+        "Cost": f"{audit.cost_bps:g} bps for a round trip, {stated}.",
+        **({"Assumed": " ".join(assumed)} if assumed else {}),
         "Gate": f"A confidence of {audit.gate:g} or more, on a scale of 0 to 1.",
         "Intervals": f"Percentiles of {audit.resamples:,} resamples: of clusters, which span "
         f"{count(audit.cluster_minutes, 'minute')} (seed {audit.cluster_seed}), and of blocks of "
@@ -102,7 +107,7 @@ def _audit(results: Results) -> dict[str, str]:
 
 
 def _monitor(monitor: MonitorSettings, periods: float) -> str:
-    source = monitor.path or "The gated signals at the close"
+    source = monitor.path or "The gated forward calls at the close, less the cost"
     return (
         f"{source}, live since {monitor.since}. {periods:.4g} returns a year, and a risk-free rate "
         f"of {100 * monitor.risk_free:g}%. A verdict takes {monitor.min_days} returns, and OK "

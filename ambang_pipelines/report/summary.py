@@ -1,6 +1,6 @@
 """The first screen, which the report and the terminal share: what was found, and what to do.
 
-Every sentence here is a row of `answers`, or a finding's own.
+Every answer here is a row of `answers`, or a finding's own.
 """
 
 from collections.abc import Iterator, Sequence
@@ -12,6 +12,7 @@ import pandas as pd
 from ambang_pipelines.audit.advice.answers import WHICH_SOURCE
 from ambang_pipelines.audit.advice.sections import sources_grid
 from ambang_pipelines.audit.advice.tables import FOLLOW
+from ambang_pipelines.audit.assumptions.tables import ASSUMPTIONS
 from ambang_pipelines.audit.edge.calls import taking_part
 from ambang_pipelines.audit.edge.tables import (
     CALIBRATION,
@@ -35,6 +36,7 @@ from ambang_pipelines.report.gathered import Findings
 from ambang_pipelines.signals.findings import stages
 from ambang_pipelines.signals.tables import FUNNEL
 from ambang_pipelines.store.results import Results
+from ambang_pipelines.study import Study
 from ambang_pipelines.wording import clipped, count, listing
 
 MOST_ROWS = 8
@@ -52,7 +54,7 @@ _CAVEATS = {
 }
 # The answers themselves speak of these.
 _ANSWERED = ("Calibration", "Costs")
-_OF_THE_RECORD = ("hindsight", "funnel", "memory")
+_OF_THE_RECORD = ("hindsight", "funnel", "memory", "conventions")
 _RULES_STEP = "Run the study after each close: only a rule's forward receipts can vouch for it."
 
 
@@ -74,6 +76,7 @@ class Summary:
 
     scope: str
     left_out: str
+    assumed: str
     answers: Sequence[Statement]
     cautions: Sequence[Statement]
     steps: Sequence[str]
@@ -89,12 +92,15 @@ class Summary:
 
 def summarize(results: Results, found: Findings) -> Summary:
     said, audited = found.answers, results.study.signals is not None
+    assumptions = results.read(ASSUMPTIONS)
+    doubts = assumptions[assumptions["withholds"]]
     return Summary(
         scope=_scope(results.read(EDGE_CALLS)) if audited else "",
         left_out=_left_out(results),
+        assumed=_assumed(results.study, assumptions[~assumptions["withholds"]]),
         answers=[*_answers(said)] if audited else [*_monitors(found.monitors)],
         rules=_rules(found.strategies) if found.strategies else None,
-        cautions=_cautions(found),
+        cautions=_cautions(found, doubts),
         steps=_steps(said) if audited else monitor_steps(results) or [_RULES_STEP],
         sources=sources_grid(results, MOST_ROWS) if audited else None,
         monitors=monitors_grid(results, MOST_ROWS) if found.monitors else None,
@@ -116,6 +122,18 @@ def _left_out(results: Results) -> str:
     funnel = stages(results.read(FUNNEL), results.study.audit.calendar)
     lost = [f"{each.n:,} {each.words}" for each in funnel if each.sign == "−" and each.n]
     return f"Not audited: {listing(lost, len(lost))}. {other_markets(results)}".strip() * bool(lost)
+
+
+def _assumed(study: Study, assumptions: pd.DataFrame) -> str:
+    """Returns what the answers take for granted, since no file can show it."""
+    if study.signals is None:
+        return ""
+    said = []
+    if study.audit.assumes_cost:
+        said.append(f"A round trip costs {study.audit.cost_bps:g} bps; set your own as cost_bps.")
+    if study.signals.logged_live:
+        said.append("Each call was written down when it says (logged_live).")
+    return " ".join([*said, *assumptions["text"]])
 
 
 def _answers(said: pd.DataFrame) -> Iterator[Statement]:
@@ -163,7 +181,7 @@ def _rules(findings: Sequence[Finding]) -> Statement:
     alike = [each for each in findings if each.answer == worst.answer]
     names = listing([_record_name(each.subject) for each in alike], MOST_NAMED)
     among = f", the weakest of {len(findings):,} records" * (len(alike) < len(findings))
-    detail = f"That is for {names}{among}."
+    detail = f"That is for {names}{among}. Calls are graded before costs and dividends."
     return Statement("Rules", "strategy", worst.answer, detail, worst.tone, RULES_QUESTION)
 
 
@@ -173,9 +191,13 @@ def _record_name(subject: str) -> str:
     return f"{clipped(name)} ({record})"
 
 
-def _cautions(found: Findings) -> list[Statement]:
+def _cautions(found: Findings, doubts: pd.DataFrame) -> list[Statement]:
     said = found.answers
     stated = [
+        Statement("In doubt", "conventions", row.text, row.remedy, "unknown")
+        for row in doubts.itertuples()
+    ]
+    stated += [
         Statement(label, anchor, row.short, _size_and_doubt(row), row.tone)
         for question, (label, anchor) in _CAVEATS.items()
         for row in said[said["question"] == question].itertuples()
@@ -190,7 +212,8 @@ def _cautions(found: Findings) -> list[Statement]:
         for each in worst_first(found.analyses)
         if each.tone in ("bad", "unknown") and each.subject not in _ANSWERED
     ]
-    return sorted([*stated, *others], key=_is_grave, reverse=True)
+    gravest_first = sorted([*stated, *others], key=_is_grave, reverse=True)
+    return sorted(gravest_first, key=lambda caution: caution.label != _CAVEATS[REVISED][0])
 
 
 def _is_grave(caution: Statement) -> bool:

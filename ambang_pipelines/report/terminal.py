@@ -53,6 +53,8 @@ def _summary(summary: Summary, most_cautions: int, most_rows: int) -> Iterator[s
         more = f"{count(len(rest), 'more caution')}: {', '.join(dict.fromkeys(rest))}."
         yield from _wrap(more, _INDENT, _INDENT)
     yield from _statement(summary.rules) if summary.rules else ()
+    if summary.assumed:
+        yield from _statement(Statement("Assumed", "", summary.assumed))
     verified = summary.verification
     doubt = verified.detail * (verified.tone == "bad")
     yield from _statement(Statement("Checks", "", verified.answer, doubt))

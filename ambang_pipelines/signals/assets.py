@@ -10,16 +10,19 @@ from ambang_pipelines.signals.from_receipts import receipts_as_signals
 from ambang_pipelines.signals.funnel import count_funnel
 from ambang_pipelines.signals.price_targets import KnownPrices
 from ambang_pipelines.signals.read import collapse, count_in_files, read_signals
-from ambang_pipelines.signals.sightings.record import SIGHTING_RECORDS, record_sightings
+from ambang_pipelines.signals.sightings.history import SIGHTING_RECORDS
+from ambang_pipelines.signals.sightings.record import Log, record_sightings
 from ambang_pipelines.signals.sources import sources_of
 from ambang_pipelines.signals.tables import (
     FORMER_CALLS,
     FUNNEL,
+    LOG_AMENDMENTS,
     RAW_SIGNALS,
     REJECTED_ROWS,
     SIGHTINGS,
     SIGNALS,
     SOURCES,
+    TIMELY_CALLS,
 )
 from ambang_pipelines.store.assets import declare, incremental, records, user_files
 from ambang_pipelines.store.input_files import InputFiles
@@ -69,12 +72,18 @@ def sources(signals: pd.DataFrame, settings: Study) -> pd.DataFrame:
     return sources_of(signals, settings.signals.source if settings.signals else None)
 
 
-@dg.multi_asset(**declare(SIGHTINGS, FORMER_CALLS, group=GROUP, priority=FIRST))
+@dg.multi_asset(
+    **declare(SIGHTINGS, FORMER_CALLS, TIMELY_CALLS, LOG_AMENDMENTS, group=GROUP, priority=FIRST)
+)
 @incremental
 def note_new_calls(
-    signals: pd.DataFrame, sources: pd.DataFrame, sighting_records: Records, settings: Study
+    raw_signals: pd.DataFrame,
+    signals: pd.DataFrame,
+    sources: pd.DataFrame,
+    sighting_records: Records,
+    settings: Study,
 ) -> Sequence[pd.DataFrame]:
-    return record_sightings(signals, sources, sighting_records, settings)
+    return record_sightings(Log(raw_signals, signals, sources, settings), sighting_records)
 
 
 @dg.asset(**declare(FUNNEL, group=GROUP))

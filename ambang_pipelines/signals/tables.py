@@ -64,6 +64,9 @@ SOURCES = Table(
     key=("signal_id",),
 )
 
+_CALL_ID = integer("Its number in the record of sightings.")
+_BACKDATED = flag("It is dated before an earlier run that did not see it.")
+
 SIGHTINGS = Table(
     "sightings",
     "One row per signal, with when a run first saw it.",
@@ -71,31 +74,72 @@ SIGHTINGS = Table(
         "signal_id": _SIGNAL["signal_id"],
         "first_seen_at": instant("When that run recorded it."),
         "at_start": flag("That run began the record, so the signal may have been there earlier."),
-        "changed": flag("Its side or its number is no longer what that run saw."),
+        "changed": flag("It no longer says what it said when it was first seen."),
+        "backdated": _BACKDATED,
+        "call_id": _CALL_ID,
     },
     key=("signal_id",),
 )
 
 CHANGED, REMOVED, SET_ASIDE = FATES = ("changed", "removed", "set_aside")
+KEPT, WITHDRAWN = "kept", "withdrawn"
+
+_AS_SEEN = {
+    "first_seen_at": instant("When a run first saw it."),
+    "posted_at": instant("When it was made, to the second."),
+    "symbol": _SIGNAL["symbol"],
+    "source": text("Who made it.", null=True),
+    "horizon": text("Its own horizon.", null=True),
+    "direction": _SIGNAL["direction"],
+    "number": number("Its confidence or score as logged, to six digits.", null=True),
+    "confidence": _SIGNAL["confidence"],
+    "settings_changed": flag("[signals] has changed since, which may be the cause."),
+    "in_market": flag("Its asset class was one that this study prices."),
+    "accepted": flag("Its change was accepted by an amendment, or only finished its line."),
+    "call_id": _CALL_ID,
+}
 
 FORMER_CALLS = Table(
     "former_calls",
     "One row per call that a run saw and the log no longer has, as it was then.",
     {
         "fate": text(
-            "set_aside if it was seen only after its entry, under other settings for [signals].",
+            "set_aside if it was seen only after its entry, and new settings for [signals] read "
+            "the same log without it.",
             among=FATES,
         ),
         "signal_id": text("The signal that it was changed to.", null=True),
-        "first_seen_at": instant("When a run first saw it."),
-        "posted_at": instant("When it was made, to the second."),
-        "symbol": _SIGNAL["symbol"],
-        "source": text("Who made it.", null=True),
-        "horizon": text("Its own horizon.", null=True),
-        "direction": _SIGNAL["direction"],
-        "number": number("Its confidence or score as logged, to six digits.", null=True),
-        "confidence": _SIGNAL["confidence"],
-        "settings_changed": flag("[signals] has changed since, which may be the cause."),
+        **_AS_SEEN,
+        "backdated": _BACKDATED,
+        "is_correction": flag("It was itself accepted in place of a call."),
+    },
+)
+
+TIMELY_CALLS = Table(
+    "timely_calls",
+    "One row per call that a run saw within a session of its entry, as it was then.",
+    {
+        "fate": text("What became of it.", among=[KEPT, WITHDRAWN, *FATES]),
+        "signal_id": text("The signal that it is now.", null=True),
+        **_AS_SEEN,
+        "audited": flag("It was a bullish or bearish call that the study priced."),
+        "gate": number("The study's gate at the time. Null in format 3.", null=True),
+        "withdrawn_at": instant("When a run saw that it was taken back.", null=True),
+        "statement": integer("Shared by a call that was withdrawn, and its return."),
+    },
+    key=("call_id",),
+)
+
+LOG_AMENDMENTS = Table(
+    "log_amendments",
+    "One row per amendment that accepted changes to the log, or to the prices of its calls.",
+    {
+        "recorded_at": instant("When it was made."),
+        "why": text("The reason that was given."),
+        "n_changed": integer("The changed calls that it accepted."),
+        "n_removed": integer("The removed ones."),
+        "n_repriced": integer("Those that it had priced anew, from the bars."),
+        "renamed": text("The sources that took their record to a new name.", null=True),
     },
 )
 

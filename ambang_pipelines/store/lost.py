@@ -17,20 +17,26 @@ from ambang_pipelines.store.records import Records
 from ambang_pipelines.store.table import Table
 
 
-def lost_rows(
-    build: Path, table: Table, records: Records, kind: str, key: list[str]
-) -> pd.DataFrame:
-    """The rows of `table`, in any run that `build` holds, whose `key` is in no row of `kind`."""
+def remembered_rows(build: Path, table: Table) -> pd.DataFrame:
+    """Returns the rows of `table` in every run that `build` holds."""
     remembered = [table.empty()]
     for name in (WORKING, PUBLISHED, PREVIOUS):
         if manifest := load_manifest(build / name):
             # A run makes a damaged table again.
             with suppress(InputError):
                 remembered.append(Tables(build, manifest).read(table))
+    return pd.concat(remembered)
+
+
+def lost_rows(
+    build: Path, table: Table, records: Records, kind: str, key: list[str]
+) -> pd.DataFrame:
+    """The rows of `table`, in any run that `build` holds, whose `key` is in no row of `kind`."""
     recorded = [*records.read(kind), *records.read(kind + SUPERSEDED)]
     held = table.typed(pd.DataFrame(recorded, columns=key))
     # An earlier release's table may lack columns.
-    rows = pd.concat(remembered).dropna(subset=key).drop_duplicates(key).sort_values(key[:2])
+    rows = remembered_rows(build, table).dropna(subset=key)
+    rows = rows.drop_duplicates(key).sort_values(key[:2])
     return rows[~pd.MultiIndex.from_frame(rows[key]).isin(pd.MultiIndex.from_frame(held))]
 
 

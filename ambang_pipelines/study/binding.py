@@ -49,9 +49,10 @@ HARMLESS: Reasons = {
     },
     SignalSettings: {
         "other_markets": "They are only named under the funnel.",
-        "trained_until": "Holdouts and curves count every call.",
+        "trained_until": "Holdouts count every call, and a curve is known by its marks.",
+        "logged_live": "Holdouts count every call, and a curve is known by its marks.",
     },
-    BarSettings: {"skip_checks": _STOPS},
+    BarSettings: {"skip_checks": _STOPS, "real_moves": _STOPS},
     StrategySettings: {"labels": "They are words for display."},
     ReviewSettings: dict.fromkeys(
         ["base_url", "api_key_env", "timeout_seconds", "retries"], _CONNECTS

@@ -5,17 +5,13 @@ import shutil
 import numpy as np
 import pandas as pd
 import pytest
-import time_machine
 
 from ambang_pipelines.errors import CheckFailed
-from ambang_pipelines.signals.read import study_signals
-from ambang_pipelines.signals.sightings import record
-from ambang_pipelines.signals.sightings.record import record_sightings
-from ambang_pipelines.signals.sources import sources_of
+from ambang_pipelines.signals.sightings import history
 from ambang_pipelines.store.merging import merge_records
 from ambang_pipelines.store.records import Records
-from ambang_pipelines.study import load_study
-from ambang_pipelines_tests.planted import DAYS, calls
+from ambang_pipelines_tests.audit.forward.bot import at, note_calls
+from ambang_pipelines_tests.planted import calls
 
 
 class Log:
@@ -28,20 +24,11 @@ class Log:
         (self.folder / "ambang.toml").write_text(
             f'[signals]\npath = "signals.csv"\n{settings}\n[bars]\npath = "b"\nresolution = "daily"'
         )
-        study = load_study(self.folder)
-        signals = study_signals(study)
-        with time_machine.travel(at(session, hour), tick=False):
-            sightings, former = record_sightings(
-                signals, sources_of(signals, None), self.records, study
-            )
+        signals, sightings, former, *_ = note_calls(self.folder, at(session, hour))
         return sightings.set_axis(signals["source_line"]).sort_index(), former
 
     def sizes(self):
         return [row["n"] for row in self.records.read("sightings")]
-
-
-def at(session, hour=23):
-    return (DAYS[session].tz_localize("UTC") + pd.Timedelta(hours=hour)).to_pydatetime()
 
 
 @pytest.fixture
@@ -140,7 +127,7 @@ def test_two_branches_that_saw_the_same_calls_merge_into_one_record(log, tmp_pat
 
 
 def test_a_large_log_is_recorded_in_batches_that_are_small_beside_it(log, monkeypatch):
-    monkeypatch.setattr(record, "BATCH", 8000)
+    monkeypatch.setattr(history, "BATCH", 8000)
     rng, symbols = np.random.default_rng(0), [f"Z{n:03}" for n in range(200)]
     many = calls(np.repeat(range(100), 200), symbols * 100, rng.integers(1, 100, 20_000) / 100)
     sightings, _ = log.seen(many, 101)
@@ -155,3 +142,33 @@ def test_a_row_that_is_no_batch_of_calls_is_refused(log):
     log.records.append("sightings", [{"after": None, "calls": "AAAA"}], key=["calls"])
     with pytest.raises(CheckFailed, match="can't be read"):
         log.seen(FOUR, 5)
+
+
+def test_a_call_that_was_set_aside_is_missed_once_its_own_settings_are_back(log):
+    log.seen(FOUR, 9)
+    hiding = 'where = "confidence::DOUBLE < 0.75"'
+    assert list(log.seen(FOUR, 10, settings=hiding)[1]["fate"]) == ["set_aside"]
+    assert list(log.seen(FOUR[:3], 11)[1]["fate"]) == ["removed"]
+
+
+def test_mending_a_setting_while_the_bot_appends_backdates_only_what_was_appended(log):
+    log.seen(FOUR[:3], 9, settings='directions = { bullish = "BEARISH" }')
+    sightings, former = log.seen(FOUR, 10)
+    assert list(former["fate"]) == ["set_aside"] * 3
+    assert list(sightings["backdated"]) == [False, False, False, True]
+
+
+@pytest.mark.parametrize(("finished", "accepted"), [("0.85", True), ("0.9", False)])
+def test_a_last_cell_that_was_being_written_may_be_finished_and_no_more(log, finished, accepted):
+    log.seen(FOUR[:3], 3)
+    file = log.folder / "signals.csv"
+    text = "posted_at,symbol,direction,model,confidence\n" + FOUR.to_csv(
+        columns=["posted_at", "symbol", "direction", "model", "confidence"],
+        index=False,
+        header=False,
+    )
+    file.write_text(text.rstrip())
+    note_calls(log.folder, at(5))
+    file.write_text(text.replace("0.8\n", f"{finished}\n"))
+    former = note_calls(log.folder, at(6))[2]
+    assert former[["number", "accepted"]].to_numpy().tolist() == [[0.8, accepted]]

@@ -7,20 +7,29 @@ from typing import Any
 
 import pandas as pd
 
-from ambang_pipelines.audit.advice.deciding import RARE_LOSSES
-from ambang_pipelines.audit.advice.tables import AVOID, BY_CONFIDENCE, FLAT, FOLLOW, UNPROVEN, WAIT
+from ambang_pipelines.audit.advice.deciding import ON_YOUR_WORD, RARE_LOSSES
+from ambang_pipelines.audit.advice.tables import (
+    AVOID,
+    BY_CONFIDENCE,
+    FLAT,
+    FOLLOW,
+    PROMISING,
+    UNPROVEN,
+    WAIT,
+)
 from ambang_pipelines.audit.edge.answers import Answer
 from ambang_pipelines.audit.edge.gains import FEWEST_SESSIONS
 from ambang_pipelines.audit.edge.tables import CALLS, GATE, POSITIVE, WHOM
 from ambang_pipelines.audit.edge.words import bps
+from ambang_pipelines.audit.forward.findings import KEEP_A_RECORD
 from ambang_pipelines.display.finding import Tone
 from ambang_pipelines.signals.words import followed_calls
 from ambang_pipelines.study.inputs import Means
 from ambang_pipelines.wording import clipped, count, listing
 
 WHICH_SOURCE = "Is any worth following?"
-IN_DOUBT = "in doubt: the log was altered"
 _NOT_YET = "Paper-trade the calls{whose}: the advice asks for more than this before it says follow."
+_IF_LIVE = "If each was written down when it says, set logged_live = true under [signals]."
 
 
 def with_advice(
@@ -30,16 +39,19 @@ def with_advice(
     cost_bps: float,
     means: Means,
 ) -> list[Answer]:
-    """`answers`, which say to follow only as the advice does, and then the advice."""
-    followed = advice[advice["action"] == FOLLOW].itertuples()
-    steps = {_subject(row): advice_answer(row, cost_bps, means).next_step for row in followed}
+    """Returns `answers`, which say to follow only as the advice does, and then the advice."""
+    favoured = advice[advice["action"].isin([FOLLOW, PROMISING])].itertuples()
+    advised = {_subject(row): advice_answer(row, cost_bps, means) for row in favoured}
 
-    def in_step(each: Answer) -> Answer:
-        pays = each.question in (CALLS, GATE) and each.verdict == POSITIVE
-        if pays and each.next_step.startswith("Follow"):
-            whose = f" from {each.subject}" if each.subject else ""
-            return replace(each, next_step=steps.get(each.subject, _NOT_YET.format(whose=whose)))
-        return each
+    def in_step(answer: Answer) -> Answer:
+        pays = answer.question in (CALLS, GATE) and answer.verdict == POSITIVE
+        if not (pays and answer.next_step.startswith("Follow")):
+            return answer
+        if (own := advised.get(answer.subject)) is None:
+            whose = f" from {answer.subject}" if answer.subject else ""
+            return replace(answer, next_step=_NOT_YET.format(whose=whose), tone="unknown")
+        tone = answer.tone if own.verdict == FOLLOW else "unknown"
+        return replace(answer, next_step=own.next_step, tone=tone)
 
     return [*map(in_step, answers), *_advice_answers(advice, following, cost_bps, means)]
 
@@ -53,36 +65,51 @@ def _advice_answers(
     advice: pd.DataFrame, following: pd.DataFrame, cost_bps: float, means: Means
 ) -> Iterator[Answer]:
     together = advice_answer(next(advice[advice["source"].isna()].itertuples()), cost_bps, means)
+    own = advice.dropna(subset="source")
     # A lone source's advice is that of all.
-    if len(own := advice.dropna(subset="source")) < 2:
+    if len(own) < 2:
         yield together
         return
-    followed = own[own["action"] == FOLLOW].sort_values("low_bps", ascending=False)
-    apart = [advice_answer(row, cost_bps, means) for row in followed.itertuples()]
-    avoided = own.loc[own["action"] == AVOID, "source"]
-    unproven, waiting = ((own["action"] == action).sum() for action in (UNPROVEN, WAIT))
-    others = [
-        f"{listing(avoided, 3)} lost at every horizon" * bool(len(avoided)),
-        f"{count(unproven, 'is', 'are')} unproven" * bool(unproven),
-        f"{count(waiting, 'needs', 'need')} more sessions" * bool(waiting),
-    ]
-    details = [f"Of {len(own):,} sources, {listing(filter(None, others))}."] * any(others)
+    # Sources that are only promising lead the answer if nothing can be followed.
+    leading = FOLLOW if (advice["action"] == FOLLOW).any() else PROMISING
+    leaders = own[own["action"] == leading].sort_values("low_bps", ascending=False)
+    apart = [advice_answer(row, cost_bps, means) for row in leaders.itertuples()]
+    others = _of_the_others(own[own["action"] != leading], len(own))
     compared = compare_sources(following, (apart or [together])[0].horizon)
     if apart:
-        step = "Risk no money on the other sources." if any(others) else "Go by each one's advice."
-        short = f"Yes: {listing(map(clipped, followed['source']), 3)}."
-        tone: Tone = "good" if any(each.tone == "good" for each in apart) else "unknown"
-        best = apart[0]
-        size = best.details[0].replace("Its calls", f"The calls of {clipped(str(best.subject))}")
-        details = [size, *filter(None, [best.doubt]), compared, *details]
-        yield Answer(WHOM, FOLLOW, short, details, step, tone, doubt=best.doubt)
-    elif together.verdict == FOLLOW:
-        short = "Yes, all sources together, though none alone."
-        yield replace(together, short=short, details=[*together.details, compared, *details])
+        yield _of_the_leaders(apart, [compared, others], are_all=not others)
+    elif together.verdict in (FOLLOW, PROMISING):
+        answer = "Yes" if together.verdict == FOLLOW else "Promising"
+        short = f"{answer}, all sources together, though none alone."
+        yield replace(together, short=short, details=[*together.details, compared, others])
     else:
-        pooled = [each.replace("Its calls", "All their calls") for each in together.details]
-        yield replace(together, details=[compared, *pooled, *details])
+        pooled = [said.replace("Its calls", "All their calls") for said in together.details]
+        yield replace(together, details=[compared, *pooled, others])
     yield from apart
+
+
+def _of_the_leaders(apart: list[Answer], more: list[str], *, are_all: bool) -> Answer:
+    """Returns the answer for all sources, given those of the best: all `follow`, or `promising`."""
+    best, names = apart[0], listing([clipped(str(answer.subject)) for answer in apart], 3)
+    size = best.details[0].replace("Its ", f"{clipped(str(best.subject))}'s ", 1)
+    details = [size, best.doubt or "", *more]
+    if best.verdict == PROMISING:
+        short = f"Promising, but not proven: {names}."
+        return Answer(WHOM, PROMISING, short, details, best.next_step, doubt=best.doubt)
+    step = "Go by each one's advice." if are_all else "Risk no money on the other sources."
+    tone: Tone = "good" if any(answer.tone == "good" for answer in apart) else "unknown"
+    return Answer(WHOM, FOLLOW, f"Yes: {names}.", details, step, tone, doubt=best.doubt)
+
+
+def _of_the_others(others: pd.DataFrame, n_sources: int) -> str:
+    avoided, n = others.loc[others["action"] == AVOID, "source"], others["action"].value_counts()
+    said = [f"{listing(avoided, 3)} lost at every horizon"] if len(avoided) else []
+    for action in (PROMISING, UNPROVEN):
+        if action in n:
+            said.append(f"{count(n[action], 'is', 'are')} {action}")
+    if WAIT in n:
+        said.append(f"{count(n[WAIT], 'needs', 'need')} more sessions")
+    return f"Of {n_sources:,} sources, {listing(said)}." if said else ""
 
 
 def compare_sources(following: pd.DataFrame, horizon: str | None) -> str:
@@ -101,31 +128,51 @@ def compare_sources(following: pd.DataFrame, horizon: str | None) -> str:
 
 
 def advice_answer(row: Any, cost_bps: float, means: Means) -> Answer:
+    """Returns one row of `advice` as an answer."""
+    short, step = _what_to_do(row, cost_bps, means)
+    horizon = None if pd.isna(row.horizon) else row.horizon
+    details = re.split(r"(?<=\.) ", row.reason)
+    if row.action == PROMISING or pd.notna(row.withheld):
+        doubts = details[1:2] if row.action == PROMISING else details[1:]
+    else:
+        doubts = [said for said in details if said in (RARE_LOSSES, ON_YOUR_WORD)]
+    doubt = " ".join(doubts) or None
+    return Answer(
+        WHOM, row.action, short, details, step, tone_of(row), horizon, _subject(row), doubt
+    )
+
+
+def _what_to_do(row: Any, cost_bps: float, means: Means) -> tuple[str, str]:
+    """Returns the short answer and the next step."""
     if row.action == FOLLOW:
         which = "every call" if pd.isna(row.gate) else followed_calls(means, row.gate)
         whose = f" from {row.source}" if _subject(row) else ""
         size = "sized by confidence" if row.sizing == BY_CONFIDENCE else "at equal size"
-        short = f"Follow {which}, at {row.horizon}."
         step = (
             f"Follow {which}{whose} at {row.horizon}, {size}, if a round trip costs under "
             f"{row.low_bps + cost_bps:.1f} bps."
-        ) + " Allow for a loss far larger than any so far." * row.skewed
-    elif row.action == WAIT and row.n_sessions:
-        short = "Too early to tell."
-        step = f"Risk no money yet: advice takes {count(row.more_sessions, 'more session')}."
-    else:
-        short, step = {
-            WAIT: ("Can't tell.", "Run again once some calls that take part have prices."),
-            AVOID: ("No.", "Don't follow these calls."),
-            UNPROVEN: ("Not on this record.", "Risk no money on these calls yet; keep logging."),
-        }[row.action]
-    horizon = None if pd.isna(row.horizon) else row.horizon
-    details, doubt = re.split(r"(?<=\.) ", row.reason), None
-    if row.action == FOLLOW and row.skewed:
-        doubt = RARE_LOSSES
-    return Answer(
-        WHOM, row.action, short, details, step, tone_of(row), horizon, _subject(row), doubt
-    )
+        )
+        if row.skewed:
+            step += " Allow for a loss far larger than any so far."
+        return f"Follow {which}, at {row.horizon}.", step
+    if row.action == PROMISING:
+        if row.altered:
+            step = "Risk no money while a revision stands: the table revisions has each one."
+        elif row.n_forward:
+            step = "Risk no money yet. Keep running the study, until the forward calls show it too."
+        else:
+            step = f"Risk no money yet. {KEEP_A_RECORD} {_IF_LIVE}"
+        return "Promising, but not proven.", step
+    if pd.notna(row.withheld):
+        return "Not yet.", f"Risk no money yet. {row.withheld}"
+    if row.action == WAIT and row.n_sessions:
+        more = count(row.more_sessions, "more session")
+        return "Too early to tell.", f"Risk no money yet: advice takes {more}."
+    return {
+        WAIT: ("Can't tell.", "Run again once some calls that take part have prices."),
+        AVOID: ("No.", "Don't follow these calls."),
+        UNPROVEN: ("Not on this record.", "Risk no money on these calls yet; keep logging."),
+    }[row.action]
 
 
 def _subject(row: Any) -> str | None:

@@ -5,14 +5,15 @@ from collections.abc import Sequence
 import dagster as dg
 import pandas as pd
 
-from ambang_pipelines.audit.advice.deciding import advise
-from ambang_pipelines.audit.advice.following import find_following
+from ambang_pipelines.audit.advice.deciding import Circumstances, advise, with_sizing
+from ambang_pipelines.audit.advice.following import find_following, with_gates
 from ambang_pipelines.audit.advice.learning import learn
 from ambang_pipelines.audit.advice.replay import replay, summarize
 from ambang_pipelines.audit.advice.rules import rules_of
 from ambang_pipelines.audit.advice.tables import (
     ADVICE,
     FOLLOWING,
+    FORWARD_FOLLOWING,
     PORTFOLIO,
     PORTFOLIO_SESSIONS,
     RECALIBRATION,
@@ -22,6 +23,7 @@ from ambang_pipelines.audit.advice.tables import (
 )
 from ambang_pipelines.audit.edge.calls import taking_part
 from ambang_pipelines.audit.edge.pieces import find_pieces
+from ambang_pipelines.audit.forward.judging import forward_pieces_of, horizons_tried
 from ambang_pipelines.market.bar_store import BarStore
 from ambang_pipelines.market.calendar import audit_calendar
 from ambang_pipelines.market.market import open_market
@@ -73,17 +75,67 @@ def portfolio(portfolio_sessions: pd.DataFrame, audit: AuditSettings) -> pd.Data
     return summarize(portfolio_sessions, audit_calendar(audit))
 
 
+@dg.asset(**declare(FORWARD_FOLLOWING, group=GROUP))
+@incremental
+def forward_following(
+    forward_calls: pd.DataFrame,
+    forward_markouts: pd.DataFrame,
+    forward_pieces: pd.DataFrame,
+    edge_calls: pd.DataFrame,
+    following: pd.DataFrame,
+    thresholds: pd.DataFrame,
+    bar_files: BarStore,
+    actions: pd.DataFrame,
+    adjustments: pd.DataFrame,
+    audit: AuditSettings,
+    pool: Pool,
+) -> pd.DataFrame:
+    calls = taking_part(forward_calls)
+    if calls.empty:
+        return FORWARD_FOLLOWING.empty()
+    are_all_vouched_for = calls["call_id"].isna().all() and forward_pieces.empty
+    if are_all_vouched_for and {*calls["signal_id"]} == {*taking_part(edge_calls)["signal_id"]}:
+        return with_gates(following, thresholds)
+
+    # The gate is learned from the forward calls too, or later ones could steer it.
+    walk_forward, sweeps, *_ = learn(
+        calls, forward_markouts, audit.horizons, audit, is_probability=False
+    )
+    market = open_market(bar_files, actions, adjustments, audit, pool)
+    rules = [
+        *rules_of(calls, walk_forward, forward_pieces_of(calls, forward_pieces, market, audit))
+    ]
+    n_horizons = horizons_tried(forward_pieces, audit.horizons)
+    tests = find_following(calls, rules, n_horizons, audit.cost_bps)
+    return with_gates(tests, THRESHOLDS.typed(sweeps))
+
+
 @dg.asset(**declare(ADVICE, group=GROUP))
 @incremental
 def advice(
     following: pd.DataFrame,
+    forward_following: pd.DataFrame,
     thresholds: pd.DataFrame,
     edge: pd.DataFrame,
+    edge_ahead: pd.DataFrame,
     revisions: pd.DataFrame,
-    audit: AuditSettings,
+    assumptions: pd.DataFrame,
+    settings: Study,
 ) -> pd.DataFrame:
-    return advise(following, thresholds, edge, audit.cost_bps, altered=not revisions.empty)
+    assert settings.signals
+    logged_live, doubts = settings.signals.logged_live, assumptions[assumptions["withholds"]]
+    given = Circumstances(
+        settings.audit,
+        altered=not revisions.empty,
+        logged_live=logged_live,
+        doubt=next(iter(doubts["text"]), None),
+        remedy=next(iter(doubts["remedy"]), None),
+    )
+    tests = with_sizing(with_gates(following, thresholds), edge)
+    forward = with_sizing(forward_following, edge if logged_live else edge_ahead)
+    return advise(edge["source"].drop_duplicates(), tests, forward, given)
 
 
 def assets(study: Study) -> list[dg.AssetsDefinition]:
-    return [learn_from_matured_calls, follow_each_rule, portfolio, advice] if study.signals else []
+    steps = [learn_from_matured_calls, follow_each_rule, forward_following, portfolio, advice]
+    return steps if study.signals else []

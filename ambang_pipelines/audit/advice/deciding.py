@@ -1,12 +1,19 @@
 """The advice for each source: the first that applies.
 
 1. `wait`: no horizon has sessions enough for an interval.
-2. `follow`: at some horizon an interval lies above the cost. Of several horizons, the one that
-   assures most. If both rules pay there, the gate: it is the lowest where every call has paid.
-3. `avoid`: at every horizon every interval lies below the cost.
-4. `unproven`.
+2. `follow`: the forward calls *clear* the cost, and no revision stands. They clear it where, at
+   some horizon, an interval lies above the cost, even if every call with no exit went badly, and
+   no price is in doubt. Of several horizons, the one that assures most is named. If both rules
+   pay there, it is the gate, which is the lowest where every call has paid.
+3. `promising`: all the calls clear the cost.
+4. `avoid`: at every horizon every interval lies below the cost.
+5. `unproven`.
+
+Where the forward record holds more calls than the log, as after a rotation, it stands for "all
+the calls" too. So deleting calls can't make a source look better.
 """
 
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -19,59 +26,108 @@ from ambang_pipelines.audit.advice.tables import (
     FLAT,
     FOLLOW,
     LEARNED_GATE,
+    PROMISING,
     UNPROVEN,
     WAIT,
 )
 from ambang_pipelines.audit.edge.tables import CONFIDENCE, POSITIVE
 from ambang_pipelines.audit.edge.words import bps
+from ambang_pipelines.audit.forward.findings import ALTERED
 from ambang_pipelines.stats.anytime import anytime_bar
+from ambang_pipelines.study.audit import AuditSettings
 from ambang_pipelines.wording import count
 
 TEN_YEARS = 2520
 RARE_LOSSES = "Small wins with rare large losses would look like this too."
+ON_YOUR_WORD = "That rests on your word that the calls were logged live."
+SUPPLY_EXITS = "Supply the prices at which the calls with no exit would have left."
 _FIGURES = ("horizon", "n_calls", "n_sessions", "net_bps", "low_bps", "high_bps", "skewed")
 Row = dict[str, Any]
 
 
-def advise(
-    following: pd.DataFrame,
-    thresholds: pd.DataFrame,
-    edge: pd.DataFrame,
-    cost_bps: float,
-    *,
-    altered: bool = False,
-) -> pd.DataFrame:
-    """A row for every source of `edge`, whether or not any call of it was priced."""
-    chosen = thresholds.loc[thresholds["chosen"], ["source", "horizon", "gate"]]
+@dataclass(frozen=True)
+class Circumstances:
+    """What bears on every source's advice. `doubt` and `remedy` are of a price that is in doubt."""
+
+    audit: AuditSettings
+    altered: bool = False
+    logged_live: bool = False
+    doubt: str | None = None
+    remedy: str | None = None
+
+    @property
+    def costs(self) -> str:
+        if not self.audit.cost_bps:
+            return "with no cost counted"
+        cost = "an assumed cost" if self.audit.assumes_cost else "a cost"
+        return f"after {cost} of {self.audit.cost_bps:g} bps"
+
+
+def with_sizing(tests: pd.DataFrame, edge: pd.DataFrame) -> pd.DataFrame:
+    """Returns the tests of following, with `helps` where this `edge` finds that confidence does."""
     helps = edge[(edge["question"] == CONFIDENCE) & (edge["verdict"] == POSITIVE)]
-    tests = following.merge(chosen.assign(rule=LEARNED_GATE), "left")
-    tests = tests.merge(helps[["source", "horizon"]].assign(helps=True), "left")
-    by_source = dict(iter(tests.groupby(tests["source"].fillna(""))))
-    costs = f"after a cost of {cost_bps:g} bps" if cost_bps else "with no cost counted"
+    return tests.merge(helps[["source", "horizon"]].assign(helps=True), "left")
+
+
+def advise(
+    sources: pd.Series, tests: pd.DataFrame, forward: pd.DataFrame, given: Circumstances
+) -> pd.DataFrame:
+    """Returns a row for each of `sources`, whether or not any call of it was priced.
+
+    `tests` are those of all the calls and `forward` those of the forward ones, both `with_gates`
+    and `with_sizing`.
+    """
+    logged, recorded = (
+        dict(iter(rows.groupby(rows["source"].fillna("")))) for rows in (tests, forward)
+    )
     rows = []
-    for source in edge["source"].drop_duplicates():
-        own = by_source.get("" if pd.isna(source) else source, tests[:0])
-        row = _decide(own, costs)
-        where = own["horizon"] == row["horizon"] if row["action"] == FOLLOW else True
-        sizing = BY_CONFIDENCE if (own["helps"].notna() & where).any() else FLAT
-        rows.append({"source": source, "sizing": sizing, "altered": altered} | row)
+    for source in sources:
+        name = "" if pd.isna(source) else source
+        row = _decide(logged.get(name, tests[:0]), recorded.get(name, forward[:0]), given)
+        rows.append({"source": source, "altered": given.altered} | row)
     return ADVICE.of_rows(rows)
 
 
-def _decide(tests: pd.DataFrame, costs: str) -> Row:
+def _decide(logged: pd.DataFrame, forward: pd.DataFrame, given: Circumstances) -> Row:
+    n_logged, n_forward = (max(rows["n_calls"], default=0) for rows in (logged, forward))
+    proven = _clearing(forward, given)
+    if proven is not None and not given.altered:
+        tests, row = forward, _follow(proven, given)
+    else:
+        tests = forward if n_forward > n_logged else logged
+        row = _short_of_follow(tests, forward, given)
+    if row["action"] in (FOLLOW, PROMISING):
+        tests = tests[tests["horizon"] == row["horizon"]]
+    sizing = BY_CONFIDENCE if tests["helps"].notna().any() else FLAT
+    return row | {"sizing": sizing, "n_forward": n_forward}
+
+
+def _short_of_follow(tests: pd.DataFrame, forward: pd.DataFrame, given: Circumstances) -> Row:
     if not (tests["n_sessions"] >= tests["sessions_needed"]).any():
         return _wait(tests)
+    if (best := _clearing(tests, given)) is not None:
+        return _promising(best, forward, given)
     if len(paid := tests[tests["low_bps"] > 0]):
-        there = paid[paid["horizon"] == _highest(paid, paid["low_bps"]).horizon]
-        return _follow(_highest(there, there["rule"] == LEARNED_GATE), costs)
+        return _withheld(_highest(paid, paid["low_bps"]), given)
     # Where each call has its own horizon, a source may use only some.
     tests = tests[tests.groupby("horizon")["n_calls"].transform("max") > 0]
     every_call = tests[tests["rule"] == FLAT]
     shown = _highest(every_call, (every_call["low_bps"] - every_call["high_bps"]).fillna(-np.inf))
     if (tests["high_bps"] < 0).all():
-        gated = " No gate that was chosen in advance mended that." * (len(tests) > len(every_call))
-        return _row(AVOID, shown, f"{_earned(shown, costs)}. It lost at every horizon.{gated}")
-    return _unproven(tests, shown, costs)
+        reason = f"{_earned(shown, given.costs)}. It lost at every horizon."
+        if len(tests) > len(every_call):
+            reason += " No gate that was chosen in advance mended that."
+        return _row(AVOID, shown, reason)
+    return _unproven(tests, shown, given.costs)
+
+
+def _clearing(tests: pd.DataFrame, given: Circumstances) -> Any:
+    """Returns the test to go by among those that clear the cost, or None."""
+    paid = tests[tests["cautious_low_bps"] > 0]
+    if paid.empty or given.doubt:
+        return None
+    there = paid[paid["horizon"] == _highest(paid, paid["cautious_low_bps"]).horizon]
+    return _highest(there, there["rule"] == LEARNED_GATE)
 
 
 def _wait(tests: pd.DataFrame) -> Row:
@@ -84,13 +140,44 @@ def _wait(tests: pd.DataFrame) -> Row:
     return _row(WAIT, soonest, reason) | {"more_sessions": more}
 
 
-def _follow(test: Any, costs: str) -> Row:
-    reason = f"{_earned(test, costs)}."
+def _follow(test: Any, given: Circumstances) -> Row:
+    said = _gain(test, given, "Its calls" if given.logged_live else "Its forward calls")
+    if given.logged_live:
+        said.append(ON_YOUR_WORD)
+    return _row(FOLLOW, test, " ".join(said)) | {"gate": test.gate}
+
+
+def _promising(test: Any, forward: pd.DataFrame, given: Circumstances) -> Row:
+    alike = forward[(forward["horizon"] == test.horizon) & (forward["rule"] == FLAT)]
+    alike = alike[alike["n_calls"] > 0]
+    if given.altered:
+        lacking = ALTERED
+    elif alike.empty:
+        lacking = "But no forward call has a return, and hindsight would look the same."
+    else:
+        own = next(alike.itertuples())
+        lacking = (
+            f"But its {count(own.n_calls, 'forward call')}, over {count(own.n_sessions, 'session')}"
+            f", can't show that yet ({bps(own.net_bps)} bps each)."
+        )
+    size, *more = _gain(test, given, "Its calls")
+    return _row(PROMISING, test, " ".join([size, lacking, *more])) | {"gate": test.gate}
+
+
+def _withheld(test: Any, given: Circumstances) -> Row:
+    doubt = given.doubt or "The calls with no exit could overturn that."
+    reason = f"{_earned(test, given.costs)}. No yes can rest on that yet. {doubt}"
+    return _row(UNPROVEN, test, reason) | {"withheld": given.remedy or SUPPLY_EXITS}
+
+
+def _gain(test: Any, given: Circumstances, whose: str) -> list[str]:
+    """Returns the sentences on a test that clears the cost."""
+    said = [f"{_earned(test, given.costs, whose)}."]
     if test.rule == LEARNED_GATE:
-        reason += f" That gate, chosen each day from earlier calls, is now {test.gate:g}."
+        said.append(f"That gate, chosen each day from earlier calls, is now {test.gate:g}.")
     if test.skewed:
-        reason += f" {RARE_LOSSES}"
-    return _row(FOLLOW, test, reason) | {"gate": test.gate}
+        said.append(RARE_LOSSES)
+    return said
 
 
 def _unproven(tests: pd.DataFrame, shown: Any, costs: str) -> Row:
@@ -130,8 +217,8 @@ def _sessions_to_settle(test: Any) -> float:
     return float(settled[0]) if len(settled) else np.inf
 
 
-def _earned(test: Any, costs: str) -> str:
-    which = "Its calls" if test.rule == FLAT else "Its calls above the best gate"
+def _earned(test: Any, costs: str, whose: str = "Its calls") -> str:
+    which = whose if test.rule == FLAT else f"{whose} above the best gate"
     ends = "too few sessions to rule any size out"
     if pd.notna(test.low_bps):
         ends = f"{bps(test.low_bps)} to {bps(test.high_bps)}"

@@ -28,7 +28,7 @@ def running_following(
         taken = calls.assign(gated=rule.weights > 0)
         gains = session_gains(taken, rule.pieces, GATE, rule.grouping.codes)
         tests = so_far(gains, GATE, rule.pieces.session.shape[1], alpha)
-        net = tests[["estimate_bps", "low_bps", "high_bps"]] - cost_bps
+        net = tests[["estimate_bps", "low_bps", "high_bps", "cautious_low_bps"]] - cost_bps
         yield rule, alpha, tests.assign(**net.rename(columns={"estimate_bps": "net_bps"}))
 
 
@@ -46,3 +46,9 @@ def find_following(
         skewed = wins_small(last) & (last["net_bps"] > 0) & (last["n_sessions"] >= needed)
         found.append(rule.labelled(last).assign(alpha=alpha, sessions_needed=needed, skewed=skewed))
     return FOLLOWING.typed(FOLLOWING.stack(found))
+
+
+def with_gates(following: pd.DataFrame, thresholds: pd.DataFrame) -> pd.DataFrame:
+    """Returns the rows of `following`, with the `gate` that each walk-forward rule has now."""
+    chosen = thresholds.loc[thresholds["chosen"], ["source", "horizon", "gate"]]
+    return following.merge(chosen.assign(rule=LEARNED_GATE), "left")

@@ -5,7 +5,7 @@ from typing import Any
 
 import pandas as pd
 
-from ambang_pipelines.audit.advice.answers import IN_DOUBT, WHICH_SOURCE, tone_of
+from ambang_pipelines.audit.advice.answers import WHICH_SOURCE, tone_of
 from ambang_pipelines.audit.advice.charts import (
     REPLAY_LEGEND,
     drawdown_plot,
@@ -20,6 +20,7 @@ from ambang_pipelines.audit.advice.tables import (
     LEARNED_GATE,
     PORTFOLIO,
     PORTFOLIO_SESSIONS,
+    PROMISING,
     RECALIBRATION,
     RECALIBRATION_SCORES,
     THRESHOLDS,
@@ -55,8 +56,8 @@ _REPLAY = (
 def _advice_column(results: Results) -> g.GridColumn:
     def tag(row: Any) -> Tag:
         assert results.study.signals
-        if row.action == FOLLOW and row.altered:
-            return Tag(IN_DOUBT, "unknown")
+        if row.action == PROMISING and row.altered:
+            return Tag("in doubt: the log was altered", "unknown")
         gate = "" if pd.isna(row.gate) else f" {gate_words(results.study.signals.means, row.gate)}"
         return Tag(row.action + gate, tone_of(row))
 
@@ -114,6 +115,7 @@ def _ranked(results: Results) -> pd.DataFrame:
     keys = {
         "together": advice["source"].isna(),
         "followed": advice["action"] == FOLLOW,
+        "promising": advice["action"] == PROMISING,
         "judged": judged,
         # By their returns, the luckiest of the young would lead.
         "merit": advice["net_bps"].where(judged, advice["n_calls"]),
@@ -132,7 +134,7 @@ def _each(results: Results, table: Table, shown: pd.DataFrame) -> list[tuple[str
 def _replay(results: Results, shown: pd.DataFrame) -> Section:
     curves, totals = _each(results, PORTFOLIO_SESSIONS, shown), results.read(PORTFOLIO)
     labels = (SOURCE, g.HORIZON, g.word("Rule", "rule"))
-    place = int((shown["action"] == FOLLOW).argmax())
+    place = int(shown["action"].isin([FOLLOW, PROMISING]).argmax())
     first = shown.iloc[[place]][["source", "horizon"]].merge(totals)
     drawn = [(title, rows[rows["rule"].isin([FLAT, LEARNED_GATE])]) for title, rows in curves]
     rest = len(_ranked(results)) - len(shown)

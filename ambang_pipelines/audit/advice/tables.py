@@ -1,5 +1,7 @@
 """What was learned from matured calls, the advice, and the replay."""
 
+from dataclasses import replace
+
 from ambang_pipelines.store.table import Table, day, flag, integer, number, text
 
 FLAT, GATED, BY_EDGE, LEARNED_GATE = RULES = ("flat", "gate", "confidence", "walk_forward")
@@ -86,6 +88,7 @@ FOLLOWING = Table(
     _RULE
     | _NET
     | {
+        "cautious_low_bps": number("low_bps if every call with no exit went badly.", null=True),
         "alpha": number("The chance of error that this interval is allowed.", low=0, high=1),
         "sessions_needed": integer("The fewest sessions that give it an interval."),
         "skewed": flag("As in edge: small wins with rare large losses may flatter it."),
@@ -93,14 +96,28 @@ FOLLOWING = Table(
     key=tuple(_RULE),
 )
 
+FORWARD_FOLLOWING = replace(
+    FOLLOWING,
+    name="forward_following",
+    description="One row per test of following, over the forward calls alone.",
+    columns={
+        **FOLLOWING.columns,
+        "gate": number("For walk_forward, the gate that those calls now teach.", null=True),
+    },
+)
+
 ADVICE = Table(
     "advice",
     "One row per source: what its record supports doing.",
     _SOURCE
     | {
-        "action": text("The first of wait, follow, avoid and unproven to apply.", among=ACTIONS),
+        "action": text(
+            "The first of wait, follow, promising, avoid and unproven to apply.", among=ACTIONS
+        ),
         "horizon": text("The horizon to follow it at, or else that of the figures.", null=True),
-        "gate": number("Follow the calls at or above this. Null for every call.", null=True),
+        "gate": number(
+            "Follow, or paper-trade, the calls at or above this. Null for all.", null=True
+        ),
         "sizing": text(
             "by_confidence only where the edge test finds that confidence helps.",
             among=(FLAT, BY_CONFIDENCE),
@@ -115,7 +132,9 @@ ADVICE = Table(
             "it if the estimate held; null if ten years would not.",
             null=True,
         ),
-        "altered": flag("Calls were changed or removed after a run saw them: follow none."),
+        "altered": flag("A revision stands, so no source is told follow."),
+        "n_forward": integer("Its forward calls that have had a piece."),
+        "withheld": text("What would settle the doubt that keeps it from a yes.", null=True),
     },
     key=("source",),
 )

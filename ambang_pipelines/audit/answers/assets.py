@@ -4,6 +4,7 @@ import dagster as dg
 import pandas as pd
 
 from ambang_pipelines.audit.advice.answers import with_advice
+from ambang_pipelines.audit.advice.tables import FOLLOW, PROMISING
 from ambang_pipelines.audit.analyses.memory import memory_answer
 from ambang_pipelines.audit.edge.answers import edge_answers, without_confidence
 from ambang_pipelines.audit.edge.caveats import (
@@ -11,8 +12,13 @@ from ambang_pipelines.audit.edge.caveats import (
     coverage_answer,
     rank_test_answer,
 )
-from ambang_pipelines.audit.edge.tables import ANSWERS
-from ambang_pipelines.audit.forward.findings import with_hindsight
+from ambang_pipelines.audit.edge.tables import ANSWERS, POSITIVE
+from ambang_pipelines.audit.forward.findings import (
+    forward_answer,
+    in_doubt_if_revised,
+    record_notes,
+    revision_answers,
+)
 from ambang_pipelines.signals.calls import states_confidence
 from ambang_pipelines.store.assets import declare, incremental
 from ambang_pipelines.study.settings import Study
@@ -30,7 +36,10 @@ def answers(
     headline: pd.DataFrame,
     statistics: pd.DataFrame,
     strata: pd.DataFrame,
+    first_seen: pd.DataFrame,
     hindsight: pd.DataFrame,
+    log_amendments: pd.DataFrame,
+    repricings: pd.DataFrame,
     revisions: pd.DataFrame,
     edge_ahead: pd.DataFrame,
     settings: Study,
@@ -44,8 +53,12 @@ def answers(
         found = [*map(without_confidence, found)]
     audit, means = settings.audit, settings.signals.means
     found = with_advice(found, advice, following, audit.cost_bps, means)
-    found = with_hindsight(found, hindsight, revisions, edge_ahead, audit, means)
-    found += coverage_answer(edge_calls, audit.benchmark)
+    for revised in revision_answers(revisions, hindsight):
+        found = [*(in_doubt_if_revised(answer, revised) for answer in found), revised]
+    claims = any(answer.verdict in (POSITIVE, FOLLOW, PROMISING) for answer in found)
+    notes = record_notes(log_amendments, repricings)
+    found += forward_answer(first_seen, edge_ahead, notes, audit, means, claims=claims)
+    found += coverage_answer(edge_calls, audit.benchmark, edge)
     if edge_remembered is not None:
         found += memory_answer(edge_calls, edge_remembered, audit, means)
     if settings.signals.is_probability:

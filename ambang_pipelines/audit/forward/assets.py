@@ -1,22 +1,97 @@
 """The forward record's tables."""
 
-import dagster as dg
+from collections.abc import Sequence
 
-from ambang_pipelines.audit.forward.hindsight import hindsight
-from ambang_pipelines.audit.forward.tables import (
-    EDGE_AHEAD,
-    FIRST_SEEN,
-    FORWARD_MARKOUTS,
-    HINDSIGHT,
-    REVISIONS,
-)
-from ambang_pipelines.store.assets import declare, incremental
+import dagster as dg
+import pandas as pd
+
+from ambang_pipelines.audit.forward import calls, hindsight, tables
+from ambang_pipelines.audit.forward.findings import revision_answers
+from ambang_pipelines.audit.forward.judging import judge_witnessed
+from ambang_pipelines.audit.forward.outcomes import OUTCOME_RECORDS
+from ambang_pipelines.market.bar_store import BarStore
+from ambang_pipelines.market.market import open_market
+from ambang_pipelines.stats.pool import Pool
+from ambang_pipelines.store.assets import declare, incremental, records
+from ambang_pipelines.store.records import Records
+from ambang_pipelines.study.audit import AuditSettings
 from ambang_pipelines.study.settings import Study
+from ambang_pipelines.warnings import warn
 
 GROUP = "forward"
-TABLES = (FIRST_SEEN, HINDSIGHT, REVISIONS, EDGE_AHEAD, FORWARD_MARKOUTS)
+
+forward_records = records(
+    "forward_records", [OUTCOME_RECORDS], "What each call that was seen in time has earned."
+)
 
 
-def assets(study: Study) -> list[dg.AssetsDefinition]:
-    step = dg.multi_asset(**declare(*TABLES, group=GROUP))(incremental(hindsight))
-    return [step] if study.signals else []
+@dg.multi_asset(
+    **declare(
+        tables.FIRST_SEEN,
+        tables.HINDSIGHT,
+        tables.REVISIONS,
+        tables.EDGE_AHEAD,
+        tables.FORWARD_CALLS,
+        tables.FORWARD_MARKOUTS,
+        tables.FORWARD_PIECES,
+        tables.REPRICINGS,
+        group=GROUP,
+    )
+)
+@incremental
+def keep_forward_record(
+    sightings: pd.DataFrame,
+    former_calls: pd.DataFrame,
+    timely_calls: pd.DataFrame,
+    signals: pd.DataFrame,
+    sources: pd.DataFrame,
+    markouts: pd.DataFrame,
+    assumptions: pd.DataFrame,
+    bar_files: BarStore,
+    actions: pd.DataFrame,
+    adjustments: pd.DataFrame,
+    forward_records: Records,
+    settings: Study,
+    audit: AuditSettings,
+    pool: Pool,
+) -> Sequence[pd.DataFrame]:
+    assert settings.signals
+    market = open_market(bar_files, actions, adjustments, audit, pool)
+    standing = calls.standing_calls(timely_calls, market.conventions)
+    witnessed = judge_witnessed(standing, assumptions, market, audit, forward_records)
+    former = calls.altered_calls(former_calls, standing)
+    as_seen = calls.price_former(former, market, audit).merge(former[["signal_id", "fate"]])
+
+    forward, forward_ids = witnessed.markouts, witnessed.calls["successor"]
+    if settings.signals.logged_live:
+        vouched = calls.vouched_calls(sightings.merge(sources), former, witnessed.calls)
+        every = pd.concat([markouts, as_seen.drop(columns="fate")])
+        priced = calls.vouched_markouts(every, vouched, settings.trained_until)
+        forward = pd.concat([forward.astype({"call_id": "Int64"}), priced], ignore_index=True)
+        counted = vouched["signal_id"].isin(priced["signal_id"])
+        forward_ids = pd.concat([forward_ids, vouched.loc[counted, "successor"]])
+
+    first_seen = hindsight.find_first_seen(markouts, sightings, forward_ids)
+    groups = hindsight.find_groups(markouts, first_seen, as_seen, audit)
+    revisions = tables.REVISIONS.stack(
+        [
+            hindsight.revisions_of_the_log(former, as_seen, signals, sources),
+            hindsight.revisions_of_prices(witnessed.repricings, witnessed.calls),
+        ]
+    )
+    revisions = tables.REVISIONS.typed(revisions)
+    warn(*(answer.row()["text"] for answer in revision_answers(revisions, groups)))
+    return (
+        first_seen,
+        groups,
+        revisions,
+        witnessed.edge,
+        calls.weigh_forward(forward, witnessed.pieces, audit),
+        tables.FORWARD_MARKOUTS.stack([forward]),
+        witnessed.pieces,
+        witnessed.repricings,
+    )
+
+
+def assets(study: Study) -> list[dg.AssetsDefinition | dg.AssetSpec]:
+    return [forward_records, keep_forward_record] if study.signals else []

@@ -1,109 +1,52 @@
-"""Hindsight: which calls were seen ahead, what those earned, and what was altered afterwards.
+"""Hindsight: when each call was seen, what each group earned, and what was altered afterwards.
 
-1. A call is ahead if a run recorded it strictly before its entry.
-2. Changed and removed calls are priced as they were first seen.
-3. The edge test is put to the calls that were ahead, those two kinds included. So no later edit of
-   the log can improve it.
+Changed and removed calls are priced as they were first seen.
 """
-
-from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
 
-from ambang_pipelines.audit.edge.calls import find_calls
-from ambang_pipelines.audit.edge.gains import find_edge_sessions
-from ambang_pipelines.audit.edge.verdicts import judge_edge
-from ambang_pipelines.audit.forward.findings import revision_answers
 from ambang_pipelines.audit.forward.tables import (
     AHEAD,
     BEFORE_RECORD,
-    EDGE_AHEAD,
     FIRST_SEEN,
     GROUPS,
     HINDSIGHT,
     LATER,
+    RENAME,
+    REPRICED,
     REVISIONS,
+    ROTATION,
 )
-from ambang_pipelines.audit.markouts.chain import reprice_signals
-from ambang_pipelines.audit.markouts.tables import MARKOUTS
-from ambang_pipelines.market.bar_store import BarStore
-from ambang_pipelines.market.market import Market, open_market
-from ambang_pipelines.signals.funnel import posting_days
-from ambang_pipelines.signals.sides import DIRECTIONS
-from ambang_pipelines.signals.tables import CHANGED, LOGGED, OWN_HORIZON, SET_ASIDE
-from ambang_pipelines.stats.pool import Pool
+from ambang_pipelines.signals.tables import CHANGED, LOGGED, REMOVED
 from ambang_pipelines.study.audit import AuditSettings
-from ambang_pipelines.study.settings import Study
-from ambang_pipelines.warnings import warn
 
 
-def hindsight(
-    sightings: pd.DataFrame,
-    former_calls: pd.DataFrame,
-    signals: pd.DataFrame,
-    sources: pd.DataFrame,
-    markouts: pd.DataFrame,
-    bar_files: BarStore,
-    actions: pd.DataFrame,
-    adjustments: pd.DataFrame,
-    settings: Study,
-    audit: AuditSettings,
-    pool: Pool,
-) -> Sequence[pd.DataFrame]:
-    market = open_market(bar_files, actions, adjustments, audit, pool)
-    first_seen = _first_seen(markouts, sightings)
-    former = former_calls[former_calls["fate"] != SET_ASIDE]
-    former = former.assign(successor=former["signal_id"], signal_id=former.index.astype("str"))
-
-    unchanged = markouts.merge(first_seen[first_seen["seen"] != CHANGED])
-    as_seen = _price(former, market, audit).merge(
-        former[["signal_id", "first_seen_at"]].assign(seen=former["fate"])
-    )
-    every = pd.concat([unchanged, as_seen], ignore_index=True) if len(as_seen) else unchanged
-    groups, revisions = _groups(every, audit), _revisions(former, as_seen, signals)
-    warn(
-        *(f"{each.short} {' '.join(each.details)}" for each in revision_answers(revisions, groups))
-    )
-
-    edge = EDGE_AHEAD.empty()
-    if len(ahead := every[every["first_seen_at"] < every["t0"]]):
-        whose = pd.concat([sources, former[["signal_id", "source"]]])
-        calls = find_calls(ahead, whose, audit, settings.trained_until)
-        sessions = find_edge_sessions(calls, audit.horizons, market.conventions, market.map_symbols)
-        edge = judge_edge(calls, sessions, audit.horizons)
-    forward = every if settings.signals and settings.signals.logged_live else ahead
-    return first_seen, groups, revisions, edge, forward[list(MARKOUTS.columns)]
-
-
-def _first_seen(markouts: pd.DataFrame, sightings: pd.DataFrame) -> pd.DataFrame:
+def find_first_seen(
+    markouts: pd.DataFrame, sightings: pd.DataFrame, forward_ids: pd.Series
+) -> pd.DataFrame:
+    """Returns the `first_seen` table."""
     calls = markouts[["signal_id", "t0"]].drop_duplicates("signal_id").merge(sightings)
     cases = {
         CHANGED: calls["changed"],
         AHEAD: calls["first_seen_at"] < calls["t0"],
         BEFORE_RECORD: calls["at_start"],
     }
-    seen = np.select(list(cases.values()), list(cases), LATER)
-    return FIRST_SEEN.typed(calls[["signal_id", "first_seen_at"]].assign(seen=seen))
+    calls = calls.assign(
+        seen=np.select(list(cases.values()), list(cases), LATER),
+        forward=calls["signal_id"].isin(forward_ids),
+    )
+    return FIRST_SEEN.typed(calls[list(FIRST_SEEN.columns)])
 
 
-def _price(former: pd.DataFrame, market: Market, audit: AuditSettings) -> pd.DataFrame:
-    """The markouts of those that the audit would have taken."""
-    calendar = market.conventions.calendar
-    days = posting_days(former["posted_at"], calendar.zone, None)
-    first, last = audit.start or calendar.dates[1], audit.end or calendar.dates[-2]
-    taken = days.between(pd.Timestamp(first), pd.Timestamp(last)) & former["symbol"].notna()
-    if (calls := former[taken & former["direction"].isin(list(DIRECTIONS))]).empty:
-        return MARKOUTS.empty()
-    if calls["horizon"].notna().all():
-        calls = calls.rename(columns={"horizon": OWN_HORIZON})
-    priced = reprice_signals(calls.assign(funnel_stage="equities"), market, audit.horizons, audit)
-    return MARKOUTS.typed(priced)
-
-
-def _groups(markouts: pd.DataFrame, audit: AuditSettings) -> pd.DataFrame:
-    returns = markouts["adjusted_bps"]
-    by_group = markouts.assign(lost=returns < 0).groupby(["seen", "horizon"])
+def find_groups(
+    markouts: pd.DataFrame, first_seen: pd.DataFrame, as_seen: pd.DataFrame, audit: AuditSettings
+) -> pd.DataFrame:
+    """Returns the `hindsight` table. `as_seen` has the former calls' markouts, with `fate`."""
+    columns = ["signal_id", "horizon", "adjusted_bps"]
+    unchanged = markouts[columns].merge(first_seen[first_seen["seen"] != CHANGED])
+    every = pd.concat([unchanged, as_seen[columns].assign(seen=as_seen["fate"])])
+    by_group = every.assign(lost=every["adjusted_bps"] < 0).groupby(["seen", "horizon"])
     found = by_group.agg(
         n_calls=("lost", "size"),
         n_priced=("adjusted_bps", "count"),
@@ -114,7 +57,11 @@ def _groups(markouts: pd.DataFrame, audit: AuditSettings) -> pd.DataFrame:
     return found.loc[order].reset_index() if order else HINDSIGHT.empty()
 
 
-def _revisions(former: pd.DataFrame, markouts: pd.DataFrame, signals: pd.DataFrame) -> pd.DataFrame:
+def revisions_of_the_log(
+    former: pd.DataFrame, as_seen: pd.DataFrame, signals: pd.DataFrame, sources: pd.DataFrame
+) -> pd.DataFrame:
+    """Returns the rows of `revisions` for the former calls that no amendment has accepted."""
+    former = former[~former["accepted"]]
     if former.empty:
         return REVISIONS.empty()
     successors = signals[signals["signal_id"].isin(former["successor"])]
@@ -122,13 +69,34 @@ def _revisions(former: pd.DataFrame, markouts: pd.DataFrame, signals: pd.DataFra
         "successor": successors["signal_id"],
         "direction_now": successors["direction"],
         "number_now": successors[LOGGED if LOGGED in signals else "confidence"],
+        "symbol_now": successors["symbol"],
+        "source_now": sources.loc[successors.index, "source"],
         "place": successors["source_file"] + " line " + successors["source_line"].astype("str"),
     }
+    markouts = as_seen[as_seen["signal_id"].isin(former["signal_id"])]
     rank = markouts["horizon"].map(_most_telling(markouts))
     shown = markouts.iloc[np.argsort(rank, kind="stable")].drop_duplicates("signal_id")
     rows = former.drop(columns="horizon").merge(pd.DataFrame(now), "left", "successor")
     rows = rows.merge(shown[["signal_id", "horizon", "adjusted_bps"]], "left", "signal_id")
-    return rows.assign(signal_id=rows["successor"])[list(REVISIONS.columns)]
+
+    is_renamed = (rows["fate"] == CHANGED) & (
+        rows["source"].fillna("") != rows["source_now"].fillna("")
+    )
+    is_removed = rows["fate"] == REMOVED
+    # A log that was cut at one moment has no call left from before it.
+    is_rotated = is_removed & (rows["posted_at"][is_removed].max() <= signals["posted_at"].min())
+    looks_like = pd.Series(RENAME, rows.index).where(is_renamed).mask(is_rotated, ROTATION)
+    return REVISIONS.stack([rows.assign(signal_id=rows["successor"], looks_like=looks_like)])
+
+
+def revisions_of_prices(repricings: pd.DataFrame, witnessed: pd.DataFrame) -> pd.DataFrame:
+    """Returns the rows of `revisions` for the flattered calls, each where it is most so."""
+    flattered = repricings[repricings["flattered"]]
+    excess = flattered["recorded_bps"] - flattered["adjusted_bps"]
+    worst = flattered.loc[excess.sort_values(ascending=False).index].drop_duplicates("call_id")
+    rows = witnessed.drop(columns="horizon").merge(worst[["call_id", "horizon", "adjusted_bps"]])
+    rows = rows.assign(signal_id=rows["successor"], fate=REPRICED, settings_changed=False)
+    return rows.reindex(columns=list(REVISIONS.columns))
 
 
 def _most_telling(markouts: pd.DataFrame) -> pd.Series:

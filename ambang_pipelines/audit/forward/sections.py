@@ -10,12 +10,19 @@ from ambang_pipelines.audit.forward.tables import (
     FIRST_SEEN,
     HINDSIGHT,
     LATER,
+    REPRICINGS,
     REVISIONS,
 )
 from ambang_pipelines.display import grids as g
 from ambang_pipelines.display.blocks import Block, Section, Text
 from ambang_pipelines.display.preview import Preview, tally
-from ambang_pipelines.signals.tables import CHANGED, FORMER_CALLS, REMOVED, SET_ASIDE
+from ambang_pipelines.signals.tables import (
+    CHANGED,
+    FORMER_CALLS,
+    LOG_AMENDMENTS,
+    REMOVED,
+    SET_ASIDE,
+)
 from ambang_pipelines.store.results import Results
 from ambang_pipelines.wording import count
 
@@ -41,11 +48,28 @@ _REVISION_COLUMNS = (
     g.text("Source", "source"),
     g.word("Side", "direction"),
     g.decimal("Number", "number", "g"),
+    g.text("Source now", "source_now"),
     g.word("Side now", "direction_now"),
     g.decimal("Number now", "number_now", "g"),
     g.HORIZON,
     g.column("bps", "adjusted_bps", bps),
     g.day("First seen", "first_seen_at"),
+)
+_AMENDMENTS = (
+    g.day("Made", "recorded_at"),
+    g.text("Why", "why"),
+    g.whole("Changed", "n_changed"),
+    g.whole("Removed", "n_removed"),
+    g.whole("Repriced", "n_repriced"),
+    g.text("Renamed", "renamed"),
+)
+_REPRICINGS = (
+    g.day("Posted", "posted_at"),
+    g.text("Symbol", "symbol"),
+    g.text("Source", "source"),
+    g.HORIZON,
+    g.column("On record", "recorded_bps", bps),
+    g.column("Today", "adjusted_bps", bps),
 )
 
 
@@ -56,8 +80,8 @@ def hindsight_section(results: Results) -> Section:
         return Section("hindsight", title, "There is no call to ask that of.")
     began = f"The record began on {seen['first_seen_at'].min():%Y-%m-%d}. " if len(seen) else ""
     lead = (
-        f"Each run records the calls that are new to it. {began}Of calls that had been entered by "
-        "then, it can tell only whether they have been altered since."
+        f"Each run records the calls that are new to it. {began}A call is forward if it was seen "
+        "before its entry, or within a session after it. It then enters after it was seen."
     )
     said = answers[answers["question"].isin([REVISED, FORWARD])]
     blocks: list[Block] = [*map(finding_of, said.itertuples())]
@@ -67,7 +91,7 @@ def hindsight_section(results: Results) -> Section:
         why = "they were seen late, and the log is now read differently"
         blocks.append(Text(f"{count(aside, 'earlier call')} can't be compared: {why}."))
     blocks += g.folded(
-        "The edge test of the calls that were seen ahead",
+        "The edge test of the calls that were seen in time",
         EDGE_AHEAD,
         edge,
         (SOURCE, g.word("Question", "question"), *TEST_COLUMNS),
@@ -75,6 +99,8 @@ def hindsight_section(results: Results) -> Section:
     )
     worst_first = results.read(REVISIONS).sort_values("adjusted_bps", kind="stable")
     blocks += g.folded("Changed and removed calls", REVISIONS, worst_first, _REVISION_COLUMNS)
+    blocks += g.folded("Amendments", LOG_AMENDMENTS, results.read(LOG_AMENDMENTS), _AMENDMENTS)
+    blocks += g.folded("Repriced calls", REPRICINGS, results.read(REPRICINGS), _REPRICINGS)
     return Section("hindsight", title, lead, blocks)
 
 

@@ -1,14 +1,18 @@
-"""The calls by when they were first seen, and the edge test of those seen ahead."""
+"""The calls by when they were first seen, the forward calls, and what those earned."""
 
 from dataclasses import replace
 
-from ambang_pipelines.audit.edge.tables import EDGE
+from ambang_pipelines.audit.edge.tables import EDGE, EDGE_CALLS
 from ambang_pipelines.audit.markouts.tables import MARKOUTS
 from ambang_pipelines.signals.tables import CHANGED, FORMER_CALLS, REMOVED
-from ambang_pipelines.store.table import Table, instant, integer, number, text
+from ambang_pipelines.store.table import Table, day, flag, instant, integer, number, text
 
 AHEAD, LATER, BEFORE_RECORD = "ahead", "later", "before_record"
 GROUPS = (AHEAD, LATER, CHANGED, REMOVED, BEFORE_RECORD)
+REPRICED = "repriced"
+RENAME, ROTATION = "rename", "rotation"
+
+_AS_SEEN = FORMER_CALLS.columns
 
 FIRST_SEEN = Table(
     "first_seen",
@@ -18,9 +22,10 @@ FIRST_SEEN = Table(
         "first_seen_at": instant("When a run first saw it."),
         "seen": text(
             "ahead of its entry, later, or changed since. before_record if it had been entered "
-            "when the record began: nothing is known of those.",
+            "when the record began.",
             among=[AHEAD, LATER, CHANGED, BEFORE_RECORD],
         ),
+        "forward": flag("It counts in the forward record, as it was first seen."),
     },
     key=("signal_id",),
 )
@@ -41,30 +46,82 @@ HINDSIGHT = Table(
 
 REVISIONS = Table(
     "revisions",
-    "One row per call that was changed or removed after it was seen, and what it had earned.",
+    "One row per call that was changed, removed or repriced after it was seen, and not accepted.",
     {
-        **{name: FORMER_CALLS.columns[name] for name in list(FORMER_CALLS.columns)[1:6]},
-        "fate": text("What became of it.", among=[CHANGED, REMOVED]),
+        **{name: _AS_SEEN[name] for name in ("signal_id", "first_seen_at", "posted_at")},
+        **{name: _AS_SEEN[name] for name in ("symbol", "source")},
+        "fate": text(
+            "What became of it. repriced if today's bars give it less than is on record.",
+            among=[CHANGED, REMOVED, REPRICED],
+        ),
         "direction": text("Its side then.", null=True),
-        "number": FORMER_CALLS.columns["number"],
+        "number": _AS_SEEN["number"],
         "direction_now": text("Its side now.", null=True),
         "number_now": number("Its number now.", null=True),
+        "symbol_now": text("Its ticker now.", null=True),
+        "source_now": text("Its source now.", null=True),
         "place": text("Its file and line now.", null=True),
         "horizon": text("That at which these calls are most one-sided, or its own.", null=True),
         "adjusted_bps": number("What it earned there.", null=True),
-        "settings_changed": FORMER_CALLS.columns["settings_changed"],
+        "settings_changed": _AS_SEEN["settings_changed"],
+        "looks_like": text(
+            "rename if only its source differs. rotation if it is older than any call in the log.",
+            among=[RENAME, ROTATION],
+            null=True,
+        ),
     },
 )
 
 EDGE_AHEAD = replace(
     EDGE,
     name="edge_ahead",
-    description="One row per test of edge, over the calls seen before their entry, as they were.",
+    description="One row per test of edge, over the calls that a run saw in time, as they were.",
+)
+
+FORWARD_CALLS = replace(
+    EDGE_CALLS,
+    name="forward_calls",
+    description="One row per forward call, as it was first seen, with its weights.",
+    columns={
+        **EDGE_CALLS.columns,
+        "call_id": integer("Its number on record. Null if logged_live vouches for it.", null=True),
+    },
 )
 
 FORWARD_MARKOUTS = replace(
     MARKOUTS,
     name="forward_markouts",
-    description="One row per forward call and horizon, as the call was first seen.",
+    description="One row per forward call and horizon, as the call was first seen and priced.",
     by_horizon=False,
+)
+
+FORWARD_PIECES = Table(
+    "forward_pieces",
+    "One row per piece of a call that a run saw in time, as it was first priced.",
+    {
+        "call_id": _AS_SEEN["call_id"],
+        "horizon": text("The horizon."),
+        "place": integer("Its place in the call's window, from 0."),
+        "session": day("Its session."),
+        "stock": number("The symbol's return, as a fraction."),
+        "benchmark": number("The benchmark's."),
+        "sigma": number("σ before that session.", low=0),
+        "beta": number("β before it."),
+        "n_spanned": integer("The pieces that it stands for: 1, or more after a gap."),
+        "n_whole": integer("The pieces of the whole window."),
+    },
+    key=("call_id", "horizon", "place"),
+)
+
+REPRICINGS = Table(
+    "repricings",
+    "One row per forward call and horizon whose return on record is over 25 bps from today's.",
+    {
+        **{name: _AS_SEEN[name] for name in ("call_id", "posted_at", "symbol", "source")},
+        "horizon": text("The horizon."),
+        "recorded_bps": number("Its adjusted return on record, which is the one that counts."),
+        "adjusted_bps": number("That from today's bars and settings."),
+        "flattered": flag("The record gives it, and its source as a whole, more than the bars do."),
+    },
+    key=("call_id", "horizon"),
 )

@@ -17,7 +17,7 @@ from ambang_pipelines.study import Study
 from ambang_pipelines.study.paths import shown
 from ambang_pipelines.wording import listing
 
-FORMAT = 3
+FORMAT = 4
 MANIFEST = "manifest.json"
 # The manifest's own hash, as `sha256sum` writes it.
 SEAL = "manifest.sha256"

@@ -139,7 +139,7 @@ class Recomputation:
     def _was_corrected(self, step: Step, table: Table, column: str) -> bool:
         """What was priced is excused only where the bars themselves are now read differently."""
         repriced = BarStore in step.parameters.values() and self.corrected & set(INGESTED)
-        return self.package.format == 1 and bool(repriced or was_corrected(table, column))
+        return bool(repriced) or was_corrected(table, column, self.package.format)
 
     def _is_a_place(self, table: Table, column: str) -> bool:
         """Stored bars are named by their bytes, and a package moves the strategies' files."""

@@ -53,6 +53,9 @@ def verify(folder: Path, inputs: Path | None = None) -> Iterator[str]:
         # Nothing was approximated then.
         audit = study.audit.model_copy(update={"approximate_above": sys.maxsize})
         study = study.model_copy(update={"audit": audit})
+    if package.format < 4 and study.audit.assumes_cost:
+        # Trading was taken to be free then.
+        study = study.model_copy(update={"audit": study.audit.model_copy(update={"cost_bps": 0.0})})
     frames = package.read_tables(folder)
     if inputs is not None:
         if not inputs.is_dir():

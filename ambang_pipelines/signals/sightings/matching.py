@@ -1,66 +1,132 @@
 """Today's log against the statements on record. Each of those is matched at most once.
 
 1. A call that says just what a recorded one said is that one.
-2. Of the rest, one with the same time, symbol, source and horizon is that one, changed.
+2. Of the rest, one with the same time, symbol, source and horizon is that one, changed. So is one
+   that differs only in its source, or only in its symbol.
 3. A recorded call that is left over was removed, and one of today's is new.
 
-Steps 2 and 3 hold nothing against a call that was changed or taken back before its entry, or one
-that was only ever seen late and under other settings for reading the log.
+Step 2 passes over a recorded call that is yet to be entered, was set aside, or was accepted as
+changed or removed.
 """
 
-from collections.abc import Sequence
 from dataclasses import dataclass
+from datetime import UTC, datetime
 
 import numpy as np
 import pandas as pd
 
-from ambang_pipelines.market.stamps import Flags, Indices
-from ambang_pipelines.signals.sightings.statements import WHICH
+from ambang_pipelines.market.stamps import Flags, Indices, to_stamps
+from ambang_pipelines.signals.sightings.history import recorded_calls
+from ambang_pipelines.signals.sightings.statements import DIGITS, WHICH, numbered, said_fields
+from ambang_pipelines.signals.sightings.timing import latest_entries
+from ambang_pipelines.store.records import Row
+from ambang_pipelines.study import Study
 
 NONE = -1
 
 
 @dataclass(frozen=True, eq=False)
-class Matches:
-    """`recorded` has the place on record of each of today's calls, or `NONE` for a new one.
+class Comparison:
+    """`record` has the calls that stand on record, and `withdrawn` those that were taken back.
 
-    The others are flags: `changed` of today's calls, and `unmatched` of the recorded ones, which
-    is set for any that today's log does not repeat exactly.
+    `recorded` has the place in `record` of each of today's calls, or `NONE` for a new one.
+    `changed` flags today's calls, and `unmatched` the recorded ones that the log does not repeat.
     """
 
+    record: pd.DataFrame
+    withdrawn: pd.DataFrame
     recorded: Indices
     changed: Flags
     unmatched: Flags
 
-
-def numbered(statements: pd.DataFrame, alike: Sequence[str]) -> pd.DataFrame:
-    return statements.assign(copy=statements.groupby(list(alike), dropna=False).cumcount())
-
-
-def standing(record: pd.DataFrame, said: Sequence[str]) -> pd.DataFrame:
-    """Each call's first sighting since it was last withdrawn. Merged branches may both have it."""
-    record, key = record.sort_values("first_seen_at", kind="stable"), [*said, "copy"]
-    if record["withdrawn"].any():
-        backwards = record[::-1].groupby(key, dropna=False)["withdrawn"].cumsum()
-        record = record[backwards[::-1] == 0]
-    return record.drop_duplicates(key, ignore_index=True)
+    def successors(self, today: pd.DataFrame) -> pd.DataFrame:
+        """Returns today's changed calls, on the index of the recorded ones that they were."""
+        return today[self.changed].set_axis(self.record.index[self.recorded[self.changed]])
 
 
-def match(
-    today: pd.DataFrame, record: pd.DataFrame, said: Sequence[str], excused: Flags
-) -> Matches:
-    """`excused` flags the recorded calls that may differ or be absent without counting."""
+def compare(today: pd.DataFrame, rows: list[Row], reading: str, study: Study) -> Comparison:
+    """Returns today's statements held against the `rows` of the record."""
+    assert study.signals
+    said = said_fields(study)
+    if study.signals.strategy:
+        # Each version of a strategy has a record of its own.
+        rows = [row for row in rows if row.get("reading") == reading]
+    record, withdrawn = _standing(_completed(recorded_calls(rows, reading), today, said), said)
+
+    entry = latest_entries(record["posted_at"].to_numpy() * 10**9, study)
+    record["pending"] = to_stamps([datetime.now(UTC)])[0] < entry
+    record["ahead"] = to_stamps(record["first_seen_at"]) < entry
+    if study.signals.strategy:
+        # Its backfilled calls are worked out anew in each run.
+        record["set_aside"] = ~record["ahead"]
+
     recorded = _places(today, record, [*said, "copy"])
     unmatched = np.ones(len(record), bool)
     unmatched[recorded[recorded != NONE]] = False
+    excused = record[["pending", "set_aside", "accepted"]].any(axis="columns").to_numpy()
+    changed = _match_changed(today, record, recorded, unmatched & ~excused, said)
+    found = Comparison(record, withdrawn, recorded, changed, unmatched)
+    _forgive_finished_lines(found, today)
+    return found
 
-    ours, theirs = np.flatnonzero(recorded == NONE), np.flatnonzero(unmatched & ~excused)
-    left, right = (numbered(rows, WHICH) for rows in (today.iloc[ours], record.iloc[theirs]))
-    found = _places(left, right, [*WHICH, "copy"])
-    changed = np.zeros(len(today), bool)
-    changed[ours[found != NONE]] = True
-    recorded[changed] = theirs[found[found != NONE]]
-    return Matches(recorded, changed, unmatched)
+
+def _completed(calls: pd.DataFrame, today: pd.DataFrame, said: list[str]) -> pd.DataFrame:
+    """Format 3 doesn't say whether a call was of this market and audited, so today's log does."""
+    flags = ["in_market", "audited"]
+    if (unknown := calls["in_market"].isna()).any():
+        key = [name for name in said if name not in flags]
+        now = calls.loc[unknown, key].merge(today.drop_duplicates(key), "left", key)
+        calls.loc[unknown, flags] = now[flags].astype("boolean").fillna(True).to_numpy(bool)
+    return calls.astype(dict.fromkeys(flags, bool))
+
+
+def _standing(calls: pd.DataFrame, said: list[str]) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """Returns each call's first sighting since it was last withdrawn, and its earlier ones.
+
+    Merged branches may both have seen a call.
+    """
+    key = [*said, "copy"]
+    calls = calls.assign(withdrawn_at=calls["first_seen_at"].where(calls["withdrawn"]))
+    if calls["withdrawn"].any():
+        calls["withdrawn_at"] = calls.groupby(key, dropna=False)["withdrawn_at"].bfill()
+    seen = calls[~calls["withdrawn"]].drop_duplicates([*key, "withdrawn_at"])
+    stands = seen["withdrawn_at"].isna()
+    return seen[stands].reset_index(drop=True), seen[~stands]
+
+
+def _match_changed(
+    today: pd.DataFrame, record: pd.DataFrame, recorded: Indices, wanted: Flags, said: list[str]
+) -> Flags:
+    """Fills in `recorded` for the calls that were changed, and returns which those are."""
+    changed, left_over = np.zeros(len(today), bool), wanted.copy()
+    all_but = [[name for name in said if name != field] for field in ("source", "symbol")]
+    for alike in [WHICH, *all_but]:
+        ours, theirs = np.flatnonzero(recorded == NONE), np.flatnonzero(left_over)
+        if not (len(ours) and len(theirs)):
+            break
+        left, right = (numbered(rows, alike) for rows in (today.iloc[ours], record.iloc[theirs]))
+        found = _places(left, right, [*alike, "copy"])
+        ours, theirs = ours[found != NONE], theirs[found[found != NONE]]
+        changed[ours], recorded[ours], left_over[theirs] = True, theirs, False
+    return changed
+
+
+def _forgive_finished_lines(found: Comparison, today: pd.DataFrame) -> None:
+    """Accepts a call that was read while its last cell was being written, as 0.6 of 0.65."""
+    record, successors = found.record, found.successors(today)
+    for place in successors.index[record.loc[successors.index, "unfinished"]]:
+        then, now = record.loc[place], successors.loc[place]
+        goes_on = [
+            now["source"].startswith(then["source"]),
+            now["symbol"].startswith(then["symbol"]),
+            _digits(now["number"]).startswith(_digits(then["number"])),
+        ]
+        if all(goes_on) and all(now[name] == then[name] for name in ("direction", "in_market")):
+            record.loc[place, ["accepted", "source"]] = True, now["source"]
+
+
+def _digits(number: float) -> str:
+    return "" if np.isnan(number) else f"{abs(number):.{DIGITS}g}".replace(".", "").strip("0")
 
 
 def _places(rows: pd.DataFrame, among: pd.DataFrame, key: list[str]) -> Indices:

@@ -1,112 +1,220 @@
-"""The record of sightings: a row for each run that saw a new call, or for each batch of many."""
+"""A run's part in the record of sightings: appending what it learns, and the record's tables."""
 
+from collections.abc import Iterator
+from dataclasses import dataclass
 from datetime import UTC, datetime
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
 
 from ambang_pipelines.market.calendar import audit_calendar
-from ambang_pipelines.market.stamps import Stamps, to_stamps
-from ambang_pipelines.market.t0 import calendar_t0
-from ambang_pipelines.signals.sightings.matching import NONE, Matches, match, numbered, standing
-from ambang_pipelines.signals.sightings.statements import WHICH, pack, statements_of, unpack
-from ambang_pipelines.signals.tables import (
-    CHANGED,
-    FORMER_CALLS,
-    REMOVED,
-    SET_ASIDE,
-    SIGHTINGS,
+from ambang_pipelines.market.stamps import to_stamps
+from ambang_pipelines.signals import tables
+from ambang_pipelines.signals.sightings import history, log_files
+from ambang_pipelines.signals.sightings.history import SIGHTING_RECORDS, event_of
+from ambang_pipelines.signals.sightings.matching import NONE, Comparison, compare
+from ambang_pipelines.signals.sightings.statements import (
+    as_at_entry,
+    said_fields,
+    statements_of,
+)
+from ambang_pipelines.signals.sightings.timing import (
+    a_session_later,
+    earliest_entries,
+    latest_entries,
 )
 from ambang_pipelines.store.files import digest
+from ambang_pipelines.store.lost import refuse_lost, remembered_rows
+from ambang_pipelines.store.published import last_run_at
 from ambang_pipelines.store.records import Records, Row
+from ambang_pipelines.store.table import Table
 from ambang_pipelines.study import Study
 
-SIGHTING_RECORDS = "sightings"
-BATCH = 200_000
 # These change nothing that a row says.
 _NOT_READING = {"path", "trained_until", "other_markets", "encoding", "logged_live"}
 
 
-def record_sightings(
-    signals: pd.DataFrame, sources: pd.DataFrame, records: Records, study: Study
-) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """The tables `sightings` and `former_calls`, once what is new is on record."""
-    assert study.signals
-    # A factor's or a target's side is worked out from the bars and the other calls.
-    said = [*WHICH, "number", *([] if study.signals.needs_bars else ["direction"])]
-    today, reading = numbered(statements_of(signals, sources), said), _reading(study, signals)
-    is_strategy = bool(study.signals.strategy)
+@dataclass(eq=False)
+class Log:
+    """Today's `signals` with their `sources`, and the `raw` rows that they collapsed from."""
 
-    def compare(rows: list[Row]) -> tuple[pd.DataFrame, Matches]:
-        # Each version of a strategy has a record of its own.
-        own = [row for row in rows if row.get("reading") == reading or not is_strategy]
-        record = standing(_on_record(own), said)
-        t0, now = _t0(record, study), to_stamps([datetime.now(UTC)])[0]
-        # A strategy's backfilled calls are worked out anew in each run.
-        reread = (record["reading"] != reading) | is_strategy
-        record["pending"] = now < t0
-        record["set_aside"] = reread & (to_stamps(record["first_seen_at"]) >= t0)
-        excused = (record["pending"] | record["set_aside"]).to_numpy()
-        return record, match(today, record, said, excused)
+    raw: pd.DataFrame
+    signals: pd.DataFrame
+    sources: pd.DataFrame
+    study: Study
 
-    record, matches = compare(rows := records.settle(SIGHTING_RECORDS))
-    withdrawn = record[matches.unmatched & record["pending"]].assign(withdrawn=True)
-    if len(news := pd.concat([today[matches.recorded == NONE], withdrawn])):
-        common = {"after": rows[-1]["hash"] if rows else None, "reading": reading}
-        batches = (news[at : at + BATCH] for at in range(0, len(news), BATCH))
-        facts = [common | {"n": len(each), "calls": pack(each)} for each in batches]
-        rows += records.append(SIGHTING_RECORDS, facts, key=["after", "calls"]).added
-        record, matches = compare(rows)
+    @cached_property
+    def statements(self) -> pd.DataFrame:
+        return statements_of(self.signals, self.sources, self.study)
 
-    seen = record.iloc[matches.recorded][["first_seen_at", "at_start"]].set_axis(signals.index)
-    sightings = seen.assign(signal_id=signals["signal_id"], changed=matches.changed)
-    return SIGHTINGS.typed(sightings), _former(record, matches, signals, reading)
+    @cached_property
+    def reading(self) -> str:
+        """A hash of all that decides what the rows of a log say."""
+        given = self.study.signals
+        assert given
+        settings = given.model_dump(mode="json", exclude_defaults=True, exclude=_NOT_READING)
+        version = list(self.signals["version"].unique()) if given.strategy else None
+        return digest([settings, self.study.audit.calendar, version])[:16]
+
+    @cached_property
+    def files(self) -> log_files.LogState:
+        return log_files.log_state(self.study)
+
+    def compared_with(self, rows: list[Row]) -> Comparison:
+        return compare(self.statements, rows, self.reading, self.study)
 
 
-def _reading(study: Study, signals: pd.DataFrame) -> str:
-    """A hash of all that decides what the rows of a log say."""
-    assert study.signals
-    settings = study.signals.model_dump(mode="json", exclude_defaults=True, exclude=_NOT_READING)
-    version = list(signals["version"].unique()) if study.signals.strategy else None
-    return digest([settings, study.audit.calendar, version])[:16]
+def record_sightings(log: Log, records: Records) -> list[pd.DataFrame]:
+    """Returns `sightings`, `former_calls`, `timely_calls` and `log_amendments`.
+
+    What is new goes on record first.
+    """
+    rows, found = bring_up_to_date(log, records)
+    seen = found.record.iloc[found.recorded].set_axis(log.signals.index)
+    sightings = seen.assign(
+        signal_id=log.signals["signal_id"],
+        changed=found.changed | (seen["event"] == history.CORRECTED),
+    )
+    calls = _with_fates(found, log)
+    return [
+        tables.SIGHTINGS.typed(sightings[list(tables.SIGHTINGS.columns)]),
+        _as_table(calls[found.unmatched], tables.FORMER_CALLS),
+        _as_table(_timely(calls, found.withdrawn, log.study), tables.TIMELY_CALLS),
+        amendments_table(rows),
+    ]
 
 
-def _on_record(rows: list[Row]) -> pd.DataFrame:
-    calls = unpack([row.get("calls", "") for row in rows])
-    batches = pd.DataFrame(rows, columns=["recorded_at", "after", "reading"])
-    told = {
-        "first_seen_at": pd.to_datetime(batches["recorded_at"], utc=True, format="ISO8601"),
-        "at_start": batches["after"].isna(),
-        "reading": batches["reading"].astype("category"),
+def bring_up_to_date(log: Log, records: Records) -> tuple[list[Row], Comparison]:
+    """Appends what is new, and returns the record's rows and the log held against them."""
+    rows = records.settle(SIGHTING_RECORDS)
+    _require_nothing_lost(rows, log.study)
+    found = log.compared_with(rows)
+    earlier_files = _files_before_rereading(log, rows)
+    if earlier_files is not None and (facts := list(_setting_aside(log, found))):
+        rows = history.append_rows(records, rows, facts)
+        found = log.compared_with(rows)
+    if facts := list(_news(log, found, rows, earlier_files)):
+        rows = history.append_rows(records, rows, facts)
+        found = log.compared_with(rows)
+    return rows, found
+
+
+def amendments_table(rows: list[Row]) -> pd.DataFrame:
+    """Returns the `log_amendments` table of these rows of the record."""
+    return tables.LOG_AMENDMENTS.of_rows(
+        row | {"recorded_at": pd.Timestamp(row["recorded_at"]), "renamed": _renamed(row)}
+        for row in rows
+        if event_of(row) == history.ACCEPTED
+    )
+
+
+def _renamed(row: Row) -> str | None:
+    return ", ".join(f"{old or '(none)'} to {new}" for old, new in row["renames"].items()) or None
+
+
+def _require_nothing_lost(rows: list[Row], study: Study) -> None:
+    """Stops if build/ remembers a sighting later than any that records/ holds."""
+    latest = remembered_rows(study.build, tables.SIGHTINGS)["first_seen_at"].max()
+    if pd.notna(latest) and not any(pd.Timestamp(row["recorded_at"]) >= latest for row in rows):
+        refuse_lost([f"the calls that a run saw on {latest:%Y-%m-%d}"])
+
+
+def _files_before_rereading(log: Log, rows: list[Row]) -> log_files.LogState | None:
+    """Returns the log's last recorded state if the settings have changed, and not the log."""
+    runs = [row for row in rows if "reading" in row]
+    if not runs or not (log.study.signals and log.study.signals.path):
+        return None
+    if "log" not in runs[-1]:
+        # Format 3 kept no state of the files, and set a call aside on any change of settings.
+        return {}
+    if runs[-1]["reading"] == log.reading:
+        return None
+    return runs[-1]["log"] if log_files.was_only_appended_to(runs[-1]["log"], log.study) else None
+
+
+def _setting_aside(log: Log, found: Comparison) -> Iterator[Row]:
+    """Yields the facts on the calls that were seen late, and that new settings no longer read.
+
+    One that could still be entered, at the first price after it was seen, is withdrawn.
+    """
+    record = found.record
+    excusable = ~record["ahead"] & ~record["set_aside"] & (record["reading"] != log.reading)
+    lost = record[found.unmatched & excusable]
+    entry = earliest_entries(to_stamps(lost["first_seen_at"]), log.study)
+    unentered = _seen_in_time(lost, log.study) & (to_stamps([datetime.now(UTC)])[0] < entry)
+    if len(lost):
+        facts = {"reading": log.reading, "log": log.files}
+        yield history.marking(lost, history.SET_ASIDE, **facts)
+        yield from history.stating(lost[unentered].assign(withdrawn=True), history.SEEN, **facts)
+
+
+def _news(
+    log: Log, found: Comparison, rows: list[Row], earlier_files: log_files.LogState | None
+) -> Iterator[Row]:
+    """Yields the facts on new calls, and on those that were taken back before their entry."""
+    is_new = found.recorded == NONE
+    withdrawn = found.record[found.unmatched & found.record["pending"]].assign(withdrawn=True)
+    if not is_new.any() and withdrawn.empty:
+        return
+    calls = as_at_entry(log.statements, log.signals, log.raw, log.study)
+    is_reread = log_files.were_there(log.signals, earlier_files or {}, log.files)
+    facts = {"reading": log.reading, "log": log.files, "gate": log.study.audit.gate}
+    yield from history.stating(calls[is_new & is_reread], history.REREAD, **facts)
+    seen = pd.concat([calls[is_new & ~is_reread], withdrawn])
+    yield from history.stating(seen, history.SEEN, **facts, unseen_at=_last_look(rows, log.study))
+
+
+def _last_look(rows: list[Row], study: Study) -> str | None:
+    """Returns when a run last read the log. One that found nothing new shows only in build/."""
+    if not rows:
+        return None
+    looks = [pd.Timestamp(row["recorded_at"]) for row in rows]
+    if last_run := last_run_at(study.build):
+        looks.append(pd.Timestamp(last_run))
+    return max(looks).isoformat()
+
+
+def _with_fates(found: Comparison, log: Log) -> pd.DataFrame:
+    """Returns the calls that stand on record, each with its `fate` and today's `signal_id`."""
+    record = found.record.assign(
+        signal_id=pd.Series(log.signals["signal_id"].array, found.recorded),
+        settings_changed=found.record["reading"] != log.reading,
+    )
+    fates = {
+        tables.KEPT: ~found.unmatched,
+        tables.CHANGED: record["signal_id"].notna(),
+        tables.SET_ASIDE: record["set_aside"],
     }
-    return calls.join(pd.DataFrame(told), on="batch")
+    return record.assign(fate=np.select(list(fates.values()), list(fates), tables.REMOVED))
 
 
-def _t0(record: pd.DataFrame, study: Study) -> Stamps:
-    """The earliest that each call can be entered. One outside the calendar counts from its time."""
-    assert study.bars
-    calendar, t0 = audit_calendar(study.audit), record["posted_at"].to_numpy() * 10**9
-    inside = (t0 >= calendar.opens[0]) & (t0 < calendar.opens[-1])
-    t0[inside] = calendar_t0(t0[inside], calendar, study.bars.resolution)[0]
-    return t0
+def _timely(calls: pd.DataFrame, withdrawn: pd.DataFrame, study: Study) -> pd.DataFrame:
+    """Returns the sightings that may make a call forward, and numbers each distinct `statement`."""
+    timely = [rows[_seen_in_time(rows, study)] for rows in (withdrawn, calls)]
+    both = pd.concat([timely[0].assign(fate=tables.WITHDRAWN, settings_changed=False), timely[1]])
+    key = [*said_fields(study), "copy"]
+    return both.assign(statement=both.groupby(key, dropna=False).ngroup())
 
 
-def _former(
-    record: pd.DataFrame, matches: Matches, signals: pd.DataFrame, reading: str
-) -> pd.DataFrame:
-    successors = pd.Series(
-        signals["signal_id"].array[matches.changed], matches.recorded[matches.changed]
+def _seen_in_time(calls: pd.DataFrame, study: Study) -> pd.Series:
+    """Returns which calls were seen within a session of their entry, by any way of entering.
+
+    A row that was only read anew has to be ahead of its entry, as its first reading counts already.
+    """
+    entry = latest_entries(calls["posted_at"].to_numpy() * 10**9, study)
+    seen_at = to_stamps(calls["first_seen_at"])
+    within = seen_at <= a_session_later(entry, audit_calendar(study.audit))
+    is_reread = calls["event"] == history.REREAD
+    return (within & (calls["event"] == history.SEEN)) | (is_reread & (seen_at < entry))
+
+
+def _as_table(calls: pd.DataFrame, table: Table) -> pd.DataFrame:
+    texts = ("symbol", "source", "horizon", "direction")
+    calls = calls.assign(
+        **{name: calls[name].mask(calls[name] == "") for name in texts},
+        posted_at=pd.to_datetime(calls["posted_at"], unit="s", utc=True),
+        confidence=calls["confidence"].fillna(calls["number"].where(calls["number"].between(0, 1))),
+        is_correction=calls["event"] == history.CORRECTED,
     )
-    former = record[matches.unmatched].assign(signal_id=successors)
-    fates = {CHANGED: former["signal_id"].notna(), SET_ASIDE: former["set_aside"]}
-    texts = {name: former[name].mask(former[name] == "") for name in (*WHICH[1:], "direction")}
-    former = former.assign(
-        **texts,
-        fate=np.select(list(fates.values()), list(fates), REMOVED),
-        posted_at=pd.to_datetime(former["posted_at"], unit="s", utc=True),
-        confidence=former["confidence"].fillna(
-            former["number"].where(former["number"].between(0, 1))
-        ),
-        settings_changed=former["reading"] != reading,
-    )
-    return FORMER_CALLS.typed(former[list(FORMER_CALLS.columns)])
+    return table.typed(calls[list(table.columns)])

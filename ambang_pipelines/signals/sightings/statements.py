@@ -1,29 +1,33 @@
 """What a signal says, in the form in which the records keep it."""
 
-import base64
-import json
-import zlib
-
 import numpy as np
 import pandas as pd
 
-from ambang_pipelines.errors import CheckFailed
+from ambang_pipelines.market.calendar import audit_calendar
+from ambang_pipelines.signals.cleaning import UNENDED
+from ambang_pipelines.signals.markets import of_market
+from ambang_pipelines.signals.sightings.timing import earliest_entries
 from ambang_pipelines.signals.tables import LOGGED, OWN_HORIZON
-from ambang_pipelines.store.records import RESTORE
+from ambang_pipelines.study import Study
 
 # Which call it is. Several may share these. `copy` numbers those that are alike in all else.
 WHICH = ["posted_at", "symbol", "source", "horizon"]
-STORED = [*WHICH, "direction", "number", "confidence", "copy", "withdrawn"]
-_TEXTS = ["symbol", "source", "horizon", "direction"]
-_TYPES = dict.fromkeys(_TEXTS, "str") | {"number": float, "confidence": float}
-_TYPES |= {"posted_at": "int64", "copy": "int64", "withdrawn": bool}
 # A spreadsheet keeps no more of a number when it saves the log again.
-_DIGITS = 6
-_MOST_BYTES = 2**28
+DIGITS = 6
 
 
-def statements_of(signals: pd.DataFrame, sources: pd.DataFrame) -> pd.DataFrame:
-    """A row for each signal. `posted_at` is in seconds, and a text that is missing is empty.
+def said_fields(study: Study) -> list[str]:
+    """Returns the fields in which a call may not change.
+
+    A factor's or a target's side is not among them: it is worked out from the bars and other calls.
+    """
+    assert study.signals
+    fields = [*WHICH, "number", "in_market"]
+    return fields if study.signals.needs_bars else [*fields, "direction"]
+
+
+def statements_of(signals: pd.DataFrame, sources: pd.DataFrame, study: Study) -> pd.DataFrame:
+    """Returns a row for each signal. `posted_at` is in seconds, and a missing text is empty.
 
     `number` is the one that was logged. `confidence` is there only if it is derived from that.
     """
@@ -34,45 +38,57 @@ def statements_of(signals: pd.DataFrame, sources: pd.DataFrame) -> pd.DataFrame:
         "horizon": signals.get(OWN_HORIZON, blank),
         "direction": signals["direction"],
     }
+    calendar = audit_calendar(study.audit).name
     said = pd.DataFrame(texts).astype("str").fillna("")
-    return said.assign(
+    said = said.assign(
         posted_at=signals["posted_at"].dt.as_unit("us").astype("int64") // 10**6,
-        number=_significant(signals[LOGGED if is_derived else "confidence"].astype(float)),
+        number=_logged_numbers(signals),
         confidence=signals["confidence"].round(3) if is_derived else blank,
+        in_market=of_market(signals["asset_class"], signals["symbol"], calendar).astype(bool),
+        audited=signals["funnel_stage"] == "equities",
+        unfinished=signals.get(UNENDED, False),
         withdrawn=False,
     )
+    return numbered(said, said_fields(study))
 
 
-def _significant(values: pd.Series) -> pd.Series:
+def as_at_entry(
+    today: pd.DataFrame, signals: pd.DataFrame, raw: pd.DataFrame, study: Study
+) -> pd.DataFrame:
+    """Returns `today` with the side and number that each call had at its entry.
+
+    They differ where the log holds a row and also its revision, with a later `updated_at`.
+    """
+    if "updated_at" not in raw:
+        return today
+    versions = raw[raw.duplicated("signal_id", keep=False)]
+    seconds = today["posted_at"].set_axis(signals["signal_id"])[versions["signal_id"]]
+    entry = pd.to_datetime(earliest_entries(seconds.to_numpy() * 10**9, study), utc=True)
+    versions = versions.assign(late=versions["updated_at"] > entry)
+    versions = versions.sort_values("updated_at", kind="stable", na_position="first")
+    is_revised = versions.groupby("signal_id")["late"].transform("any")
+    # The last version before the entry, or failing that the first of all.
+    candidates = versions[is_revised & ~(versions["late"] & versions.duplicated("signal_id"))]
+    originals = candidates.drop_duplicates("signal_id", keep="last")
+    if originals.empty:
+        return today
+
+    rows = today.index[pd.Index(signals["signal_id"]).get_indexer(originals["signal_id"])]
+    originals, then = originals.set_axis(rows), today.copy()
+    then.loc[rows, "number"] = _logged_numbers(originals)
+    then.loc[rows, "direction"] = originals["direction"].fillna(today["direction"])
+    was_neutralised = (today["direction"] == "NEUTRAL") & (then["direction"] != "NEUTRAL")
+    then["audited"] |= was_neutralised & then["in_market"]
+    return numbered(then, said_fields(study))
+
+
+def numbered(statements: pd.DataFrame, alike: list[str]) -> pd.DataFrame:
+    """Returns the statements with `copy`: 0 for the first of those that are `alike`, and so on."""
+    return statements.assign(copy=statements.groupby(alike, dropna=False).cumcount())
+
+
+def _logged_numbers(signals: pd.DataFrame) -> pd.Series:
+    values = signals[LOGGED if LOGGED in signals else "confidence"].astype(float)
     codes, distinct = pd.factorize(values)
-    rounded = [float(f"{each:.{_DIGITS}g}") + 0.0 for each in distinct.tolist()]
+    rounded = [float(f"{value:.{DIGITS}g}") + 0.0 for value in distinct.tolist()]
     return pd.Series(np.append(rounded, np.nan)[codes], values.index)
-
-
-def pack(statements: pd.DataFrame) -> str:
-    """JSON columns, compressed with zlib, in Base64. Each time is the seconds since the last."""
-    ordered = statements.sort_values(WHICH)
-    ordered["posted_at"] = np.diff(ordered["posted_at"], prepend=0)
-    columns = {
-        name: ordered[name].astype(object).where(ordered[name].notna(), None) for name in STORED
-    }
-    text = json.dumps({n: each.tolist() for n, each in columns.items()}, separators=(",", ":"))
-    return base64.b64encode(zlib.compress(text.encode())).decode()
-
-
-def unpack(batches: list[str]) -> pd.DataFrame:
-    """The statements of all these batches in turn, with the place of each one's `batch`."""
-    columns: dict[str, list[object]] = {name: [] for name in (*STORED, "batch")}
-    try:
-        for place, packed in enumerate(batches):
-            text = zlib.decompressobj().decompress(base64.b64decode(packed), _MOST_BYTES)
-            batch = json.loads(text)
-            batch["posted_at"] = np.cumsum(batch["posted_at"]).tolist()
-            batch["batch"] = [place] * len(batch["posted_at"])
-            for name, values in columns.items():
-                values += batch[name]
-        return pd.DataFrame(columns).astype(_TYPES | {"batch": "int64"})
-    except (ValueError, KeyError, TypeError, zlib.error):
-        raise CheckFailed(
-            "records/sightings.jsonl has a row that can't be read.", RESTORE
-        ) from None

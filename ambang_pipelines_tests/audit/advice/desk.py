@@ -1,9 +1,9 @@
-"""The advice's tables, for synthetic calls and bars in memory."""
+"""The advice's tables, for synthetic calls and bars in memory. Every call is forward."""
 
 from types import SimpleNamespace
 
-from ambang_pipelines.audit.advice.deciding import advise
-from ambang_pipelines.audit.advice.following import find_following
+from ambang_pipelines.audit.advice.deciding import Circumstances, advise, with_sizing
+from ambang_pipelines.audit.advice.following import find_following, with_gates
 from ambang_pipelines.audit.advice.learning import learn
 from ambang_pipelines.audit.advice.replay import replay, summarize
 from ambang_pipelines.audit.advice.rules import rules_of
@@ -30,7 +30,8 @@ def desk(signals, bars, horizon="1d", cost_bps=0, *, replayed=False, n_horizons=
         rules = [*rules_of(calls, made.walk_forward, pieces)]
         made.following = find_following(calls, rules, n_horizons, cost_bps)
         edge = judge_edge(made.calls, EDGE_SESSIONS.empty(), audit.horizons)
-        made.advice = advise(made.following, made.thresholds, edge, cost_bps)
+        tests = with_sizing(with_gates(made.following, made.thresholds), edge)
+        made.advice = advise(edge["source"].drop_duplicates(), tests, tests, Circumstances(audit))
         if replayed:
             made.sessions = replay(
                 calls, rules, market.history("SPY"), market.conventions, cost_bps

@@ -106,7 +106,9 @@ def test_the_best_source_is_compared_with_the_worst_that_can_be_judged(low, gap)
 
 
 def test_a_run_says_whom_to_follow_at_what_gate_and_size(ambang, tmp_path):
-    Planted(tmp_path).write(CLOSES, four_sources(start=1)).set("cost_bps = 2")
+    Planted(tmp_path).write(CLOSES, four_sources(start=1)).set(
+        "cost_bps = 2", signals="logged_live = true"
+    )
     said = " ".join(ambang("run", tmp_path, "--draft").stdout.split())
     assert "Follow the calls at 0.8 or more from sure at 1d, sized by confidence, if" in said
     with pytest.warns(UserWarning, match="draft"):

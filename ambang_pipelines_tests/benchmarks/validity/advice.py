@@ -1,6 +1,6 @@
 """How often a source is told `follow`: with no skill, and with skill only in its surest calls.
 
-No cost is counted, which makes `follow` as easy as it can be.
+Every call is forward and no cost is counted, which makes `follow` as easy as it can be.
 """
 
 from collections.abc import Iterator
@@ -9,8 +9,8 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from ambang_pipelines.audit.advice.deciding import advise
-from ambang_pipelines.audit.advice.following import find_following, running_following
+from ambang_pipelines.audit.advice.deciding import Circumstances, advise, with_sizing
+from ambang_pipelines.audit.advice.following import find_following, running_following, with_gates
 from ambang_pipelines.audit.advice.learning import learn
 from ambang_pipelines.audit.advice.rules import FollowRule, rules_of
 from ambang_pipelines.audit.advice.tables import FOLLOW
@@ -83,7 +83,9 @@ def ever_followed(book: Book) -> bool:
 def advice_on(book: Book) -> pd.DataFrame:
     calls, rules, thresholds = _rules(book)
     following = find_following(taking_part(calls), rules, len(HORIZONS), 0)
-    return advise(following, thresholds, judge_edge(calls, EDGE_SESSIONS.empty(), HORIZONS), 0)
+    edge = judge_edge(calls, EDGE_SESSIONS.empty(), HORIZONS)
+    tests = with_sizing(with_gates(following, thresholds), edge)
+    return advise(edge["source"].drop_duplicates(), tests, tests, Circumstances(AUDIT))
 
 
 def _rules(book: Book) -> tuple[pd.DataFrame, list[FollowRule], pd.DataFrame]:

@@ -23,7 +23,7 @@ from ambang_pipelines.study.audit import DAILY_HORIZONS, DEFAULT_HORIZONS, Audit
 from ambang_pipelines.study.horizons import Horizon
 from ambang_pipelines_tests.benchmarks.validity.rank_studies import wander
 
-AUDIT = AuditSettings(gate=0.9)
+AUDIT = AuditSettings(gate=0.9, cost_bps=0)
 DAY, WEEK = DAILY_HORIZONS
 THREE_YEARS = 756
 # The bars start before the first call, as a download would.

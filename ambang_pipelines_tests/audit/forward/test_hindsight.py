@@ -9,11 +9,9 @@ from ambang_pipelines import InputError, compute_edge
 from ambang_pipelines.alerts.conditions import run_conditions
 from ambang_pipelines.audit.edge.answers import Answer
 from ambang_pipelines.audit.forward.findings import (
-    of_an_altered_log,
+    in_doubt_if_revised,
     revision_answers,
-    with_hindsight,
 )
-from ambang_pipelines.study.audit import AuditSettings
 from ambang_pipelines_tests.planted import DAYS, Planted, calls, row_of, walks
 
 CLOSES = walks(80, [1, 1], seed=5)
@@ -74,15 +72,6 @@ def test_raised_confidences_are_named_and_count_as_they_were_seen(study):
     }
     pd.testing.assert_frame_equal(made.edge_ahead, edge_of(study, LOG))
 
-    good = Answer("calls", "positive", "The calls paid.", [], "Follow them.", "good")
-    tables = made.hindsight, made.revisions, made.edge_ahead
-    said = with_hindsight([good], *tables, AuditSettings(), "confidence")
-    assert [(each.question, each.tone) for each in said] == [
-        ("calls", "unknown"),
-        ("revised", "bad"),
-        ("forward", "unknown"),
-    ]
-
 
 def test_a_log_that_drops_winners_is_not_said_to_hide_its_losers(study):
     run_at(study, LOG, 78, "sightings")
@@ -98,13 +87,14 @@ def knowing_the_past():
     return LOG.assign(direction=right)
 
 
-@pytest.mark.parametrize("question", ["calls", "advice"])
-def test_a_gain_that_was_in_doubt_already_is_no_reason_to_follow_an_altered_log(question):
-    verdict = "follow" if question == "advice" else "positive"
-    skewed = Answer(question, verdict, "Yes.", [], "Follow them.", "unknown", doubt="Rare losses.")
-    assert of_an_altered_log(skewed).next_step.startswith("Put the calls back")
-    lost = Answer(question, "negative", "No.", [], "Don't follow them.", "bad")
-    assert of_an_altered_log(lost) == lost
+@pytest.mark.parametrize(("tone", "doubt"), [("good", None), ("unknown", "Rare losses.")])
+def test_no_gain_is_a_reason_to_follow_an_altered_log(tone, doubt):
+    revised = Answer("revised", "altered", "1 call was removed.", [], "Put it back.", "bad")
+    gain = Answer("calls", "positive", "Yes.", [], "Follow them.", tone, doubt=doubt)
+    said = in_doubt_if_revised(gain, revised)
+    assert (said.tone, said.next_step) == ("unknown", "Put it back.")
+    lost = Answer("calls", "negative", "No.", [], "Don't follow them.", "bad")
+    assert in_doubt_if_revised(lost, revised) == lost
 
 
 def test_the_advice_on_an_altered_log_says_so_in_its_table_and_its_alert(study):
@@ -112,6 +102,7 @@ def test_the_advice_on_an_altered_log_says_so_in_its_table_and_its_alert(study):
         return [each for each in run_conditions(made.results) if each.topic == "advice"]
 
     log = knowing_the_past()[:100]
+    study.set(signals="logged_live = true")
     made = run_at(study, log, 78, "advice")
     assert ([each.title[-6:] for each in alerted(made)], made.advice["altered"].any()) == (
         ["follow"],
@@ -120,13 +111,13 @@ def test_the_advice_on_an_altered_log_says_so_in_its_table_and_its_alert(study):
     made = run_at(study, log[:-1], 79, "advice")
     assert made.advice["altered"].all()
     (alert,) = alerted(made)
-    assert alert.title.endswith("in doubt: the log was altered")
-    assert "Next: Put the calls back" in alert.text
+    assert "follow" not in alert.title and "the log was altered" in alert.text
+    assert "Next: Risk no money while a revision stands" in alert.text
 
 
 def test_calls_that_a_model_may_remember_never_support_following_it(study):
     study.write(CLOSES, knowing_the_past()[:100])
-    assert row_of(study.run("advice").advice, source="gpt").action == "follow"
+    assert row_of(study.run("advice").advice, source="gpt").action == "promising"
 
     study.set(signals=f"trained_until = {{ gpt = {DAYS[40]:%F} }}")
     made = study.run("advice", "edge_remembered")

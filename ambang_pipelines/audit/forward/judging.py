@@ -1,0 +1,83 @@
+"""The forward record's tables: its calls, what they earned, and their edge test."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+import pandas as pd
+
+from ambang_pipelines.audit.edge.calls import taking_part
+from ambang_pipelines.audit.edge.gains import ALPHA, running_tests
+from ambang_pipelines.audit.edge.pieces import Pieces, find_pieces
+from ambang_pipelines.audit.edge.tables import EDGE_SESSIONS
+from ambang_pipelines.audit.edge.verdicts import judge_edge
+from ambang_pipelines.audit.forward import outcomes
+from ambang_pipelines.audit.forward.calls import price_witnessed, weigh_forward, witnessed_calls
+from ambang_pipelines.audit.forward.tables import EDGE_AHEAD, FORWARD_PIECES, REPRICINGS
+from ambang_pipelines.market.market import Market
+from ambang_pipelines.store.records import Records
+from ambang_pipelines.study.audit import AuditSettings
+from ambang_pipelines.study.horizons import Horizon
+
+
+@dataclass(frozen=True, eq=False)
+class Witnessed:
+    """The witnessed `calls`. Their `markouts` also have `source`, `call_id` and `gate`."""
+
+    calls: pd.DataFrame
+    markouts: pd.DataFrame
+    pieces: pd.DataFrame
+    repricings: pd.DataFrame
+    edge: pd.DataFrame
+
+
+def judge_witnessed(
+    standing: pd.DataFrame,
+    assumptions: pd.DataFrame,
+    market: Market,
+    audit: AuditSettings,
+    records: Records,
+) -> Witnessed:
+    """Returns the witnessed among the `standing_calls`, once their new outcomes are on record.
+
+    Nothing goes on record while a price is in doubt.
+    """
+    calendar, known = market.conventions.calendar, outcomes.Outcomes.read(records)
+    witnessed = witnessed_calls(standing, known.call_ids, market.conventions)
+    live = price_witnessed(witnessed, market, audit)
+    live = live.merge(witnessed[["signal_id", "source", "gate"]])
+    if live.empty:
+        nothing = (table.empty() for table in (FORWARD_PIECES, REPRICINGS, EDGE_AHEAD))
+        return Witnessed(witnessed, live, *nothing)
+
+    weighed = weigh_forward(
+        outcomes.markouts_as_recorded(live, known.markouts), known.pieces, audit
+    )
+    calls = taking_part(weighed)
+    pieces = forward_pieces_of(calls, known.pieces, market, audit)
+    if not assumptions["withholds"].any():
+        table = outcomes.pieces_table(calls, pieces, calendar)
+        known = outcomes.record_outcomes(records, known, live, table)
+        pieces = outcomes.pieces_as_recorded(calls, pieces, known.pieces, calendar)
+
+    alpha = ALPHA * len(audit.horizons) / horizons_tried(known.pieces, audit.horizons)
+    sessions = EDGE_SESSIONS.stack(running_tests(calls, pieces, calendar.dates, alpha))
+    return Witnessed(
+        calls=witnessed,
+        markouts=outcomes.markouts_as_recorded(live, known.markouts),
+        pieces=known.pieces,
+        repricings=outcomes.find_repricings(live, known.markouts),
+        edge=judge_edge(weighed, sessions, audit.horizons, assumptions),
+    )
+
+
+def forward_pieces_of(
+    calls: pd.DataFrame, recorded: pd.DataFrame, market: Market, audit: AuditSettings
+) -> dict[Horizon, Pieces]:
+    """Returns the pieces of the `forward_calls` that take part, with `forward_pieces` standing."""
+    live = find_pieces(calls, audit.horizons, market.conventions, market.map_symbols)
+    return outcomes.pieces_as_recorded(calls, live, recorded, market.conventions.calendar)
+
+
+def horizons_tried(recorded: pd.DataFrame, horizons: Iterable[Horizon]) -> int:
+    """Returns how many horizons share the α. One that was dropped after a look still does."""
+    return len({*map(str, horizons), *recorded["horizon"].unique()})

@@ -1,0 +1,128 @@
+"""The record of sightings: its rows, and the calls that they add up to.
+
+Each row holds a batch of statements, and its `event` says why:
+
+- `seen`: they were new to a run, or it saw that they had been withdrawn before their entry.
+- `reread`: they were in the log before, and new settings read them so.
+- `corrected`: an amendment accepted them in place of what was first seen.
+
+Two events mark calls of earlier rows, by their ids:
+
+- `set_aside`: the log was only appended to, and new settings no longer read those calls.
+- `accepted`: the user accepted that they were changed or removed, and any renamed sources.
+"""
+
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ambang_pipelines.signals.sightings.statements import WHICH
+from ambang_pipelines.store.files import digest
+from ambang_pipelines.store.packing import pack, unpack
+from ambang_pipelines.store.records import Records, Row
+
+SIGHTING_RECORDS = "sightings"
+SEEN, REREAD, CORRECTED = STATED = ("seen", "reread", "corrected")
+SET_ASIDE, ACCEPTED = "set_aside", "accepted"
+BATCH = 200_000
+
+_TYPES: dict[str, Any] = {
+    **dict.fromkeys(["symbol", "source", "horizon", "direction"], "str"),
+    **dict.fromkeys(["number", "confidence"], float),
+    **dict.fromkeys(["posted_at", "copy"], "int64"),
+    "withdrawn": bool,
+    # Format 3 has none of these.
+    **dict.fromkeys(["in_market", "audited", "unfinished"], "boolean"),
+}
+# A call's id is its batch's hash, followed by this many bits for its place there.
+_PLACE_BITS = 20
+
+
+def event_of(row: Row) -> str:
+    return row.get("event", SEEN)
+
+
+def stating(calls: pd.DataFrame, event: str, **facts: Any) -> Iterator[Row]:
+    """Yields the facts that put these statements on record. A time is seconds since the last."""
+    for start in range(0, len(calls), BATCH):
+        batch = calls[start : start + BATCH].sort_values(WHICH).reindex(columns=list(_TYPES))
+        batch["posted_at"] = np.diff(batch["posted_at"], prepend=0)
+        yield {"event": event, **facts, "n": len(batch), "calls": pack(batch)}
+
+
+def marking(calls: pd.DataFrame, event: str, **facts: Any) -> Row:
+    """Returns the fact that marks these recorded calls."""
+    return {"event": event, **facts, "n": len(calls), "calls": pack(calls[["call_id"]])}
+
+
+def append_rows(records: Records, rows: list[Row], facts: Sequence[Row]) -> list[Row]:
+    """Appends the facts to the record, whose `rows` were read before, and returns all its rows."""
+    after = rows[-1]["hash"] if rows else None
+    placed = [{"after": after} | fact for fact in facts]
+    return rows + records.append(SIGHTING_RECORDS, placed, key=["after", "event", "calls"]).added
+
+
+def recorded_calls(rows: list[Row], reading: str) -> pd.DataFrame:
+    """Returns every statement on record in the order seen, under its source's latest name.
+
+    `backdated` says that a run looked after the call's time, and did not see it. `set_aside` holds
+    only under the `reading` at which it was marked.
+    """
+    places = [place for place, row in enumerate(rows) if event_of(row) in STATED]
+    calls = unpack([rows[place].get("calls", "") for place in places], _TYPES, SIGHTING_RECORDS)
+    by_batch = calls.groupby("batch")
+    calls["posted_at"] = by_batch["posted_at"].cumsum()
+    calls = calls.join(_batches(rows, places), on="batch")
+    calls["call_id"] += by_batch.cumcount()
+
+    for place, row in enumerate(rows):
+        if renames := row.get("renames"):
+            earlier = calls["row"] < place
+            calls.loc[earlier, "source"] = calls.loc[earlier, "source"].replace(renames)
+    under_this_reading = [row for row in rows if row.get("reading") == reading]
+    calls = calls.assign(
+        backdated=pd.to_datetime(calls["posted_at"], unit="s", utc=True) < calls["unseen_at"],
+        unfinished=calls["unfinished"].fillna(False).astype(bool),
+        set_aside=calls["call_id"].isin(_marked(under_this_reading, SET_ASIDE)),
+        accepted=calls["call_id"].isin(_marked(rows, ACCEPTED)),
+    )
+    return calls.sort_values("first_seen_at", kind="stable", ignore_index=True)
+
+
+def _batches(rows: list[Row], places: list[int]) -> pd.DataFrame:
+    """Returns what is known of all the statements of each of these rows."""
+    batches = [rows[place] for place in places]
+
+    def times(values: list[str | None]) -> pd.Series:
+        return pd.to_datetime(pd.Series(values, dtype=object), utc=True, format="ISO8601")
+
+    by_hash = {row["hash"]: row for row in rows}
+    hashes = [int(digest([row.get("after"), row["calls"]])[:10], 16) for row in batches]
+    return pd.DataFrame(
+        {
+            "row": np.array(places, np.int64),
+            "call_id": np.array(hashes, np.int64) << _PLACE_BITS,
+            "event": pd.Categorical(map(event_of, batches), STATED),
+            "reading": pd.Categorical([row.get("reading") for row in batches]),
+            "gate": np.array([row.get("gate") for row in batches], float),
+            "at_start": np.array([row.get("after") is None for row in batches], bool),
+            "first_seen_at": times([row["recorded_at"] for row in batches]),
+            "unseen_at": times([_unseen_at(row, by_hash) for row in batches]),
+        }
+    )
+
+
+def _unseen_at(row: Row, by_hash: Mapping[Any, Row]) -> str | None:
+    """Returns when a run last looked without seeing this row's calls."""
+    if "event" in row:
+        return row.get("unseen_at")
+    # A row of format 3 doesn't say, so the row before it has to.
+    before = by_hash.get(row.get("after"))
+    return before["recorded_at"] if before and before["reading"] == row["reading"] else None
+
+
+def _marked(rows: list[Row], event: str) -> pd.Series:
+    batches = [row["calls"] for row in rows if event_of(row) == event]
+    return unpack(batches, {"call_id": "int64"}, SIGHTING_RECORDS)["call_id"]

@@ -1,0 +1,44 @@
+"""Many rows in one field of a record: JSON columns, compressed with zlib, in Base64."""
+
+import base64
+import json
+import zlib
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import pandas as pd
+
+from ambang_pipelines.errors import CheckFailed
+from ambang_pipelines.store.records import RESTORE
+
+_MOST_BYTES = 2**28
+
+
+def pack(frame: pd.DataFrame) -> str:
+    """Returns the frame's columns as one text. A missing value is null."""
+    columns = {
+        name: values.astype(object).where(values.notna(), None).tolist()
+        for name, values in frame.items()
+    }
+    text = json.dumps(columns, separators=(",", ":"))
+    return base64.b64encode(zlib.compress(text.encode())).decode()
+
+
+def unpack(batches: Sequence[str], types: Mapping[str, Any], kind: str) -> pd.DataFrame:
+    """Returns the rows of these packed texts in turn, with the place of each one's `batch`.
+
+    A column that a batch lacks is null there. `kind` names the record, for the error.
+    """
+    columns: dict[str, list[object]] = {name: [] for name in types}
+    places: list[int] = []
+    try:
+        for place, packed in enumerate(batches):
+            text = zlib.decompressobj().decompress(base64.b64decode(packed), _MOST_BYTES)
+            batch = json.loads(text)
+            size = len(next(iter(batch.values())))
+            places += [place] * size
+            for name, values in columns.items():
+                values += batch.get(name, [None] * size)
+        return pd.DataFrame(columns | {"batch": places}).astype({**types, "batch": "int64"})
+    except (ValueError, TypeError, AttributeError, StopIteration, zlib.error):
+        raise CheckFailed(f"records/{kind}.jsonl has a row that can't be read.", RESTORE) from None
