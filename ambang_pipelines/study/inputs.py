@@ -68,6 +68,7 @@ class SignalSettings(Reading):
     other_markets: tuple[str, ...] = ()
     trained_until: TrainedUntil = None
     logged_live: bool = False
+    midnight: Literal["date", "time"] | None = None
 
     @property
     def is_probability(self) -> bool:
