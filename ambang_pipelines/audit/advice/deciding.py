@@ -31,6 +31,7 @@ from ambang_pipelines.audit.advice.tables import (
     WAIT,
 )
 from ambang_pipelines.audit.edge.tables import CONFIDENCE, POSITIVE
+from ambang_pipelines.audit.edge.withholding import SUPPLY_EXITS
 from ambang_pipelines.audit.edge.words import bps
 from ambang_pipelines.audit.forward.findings import ALTERED
 from ambang_pipelines.stats.anytime import anytime_bar
@@ -40,7 +41,6 @@ from ambang_pipelines.wording import count
 TEN_YEARS = 2520
 RARE_LOSSES = "Small wins with rare large losses would look like this too."
 ON_YOUR_WORD = "That rests on your word that the calls were logged live."
-SUPPLY_EXITS = "Supply the prices at which the calls with no exit would have left."
 _FIGURES = ("horizon", "n_calls", "n_sessions", "net_bps", "low_bps", "high_bps", "skewed")
 Row = dict[str, Any]
 

@@ -47,7 +47,7 @@ def replay(
         rows = _sessions_of(own, rule)
         taken = own[own["weight"] > 0]
         taken = taken.assign(size=sizes_of(taken, is_intraday=conventions.is_intraday))
-        rows = _account(rows, _bookings(taken, rule, calendar), cost_bps)
+        rows = _account(rows, _bookings(taken, rule, conventions), cost_bps)
         rows["benchmark_equity"] = _held(benchmark, rows) if conventions.has_benchmark else np.nan
         accounts.append(rule.labelled(rows).assign(session=calendar.dates[rows["session"]]))
     return PORTFOLIO_SESSIONS.typed(PORTFOLIO_SESSIONS.stack(accounts))
@@ -87,17 +87,20 @@ def _sessions_of(entries: pd.DataFrame, rule: FollowRule) -> pd.DataFrame:
     return rows.assign(session=rows["first"] + rows.groupby("group").cumcount())
 
 
-def _bookings(taken: pd.DataFrame, rule: FollowRule, calendar: Calendar) -> pd.DataFrame:
+def _bookings(taken: pd.DataFrame, rule: FollowRule, conventions: Conventions) -> pd.DataFrame:
     """Each group's `gain` and `traded` on each session before costs, from an account of 1."""
     sessions, returns = rule.pieces.session[taken.index], rule.pieces.stock[taken.index]
     growth = np.cumprod(1 + np.nan_to_num(returns), axis=1)
     signed = (taken["side"] * taken["size"]).to_numpy()
-    position = signed * _parts(taken, signed * (growth[:, -1] - 1), sessions.shape[1])
+    last = np.arange(len(taken)), rule.pieces.n_whole[taken.index] - 1
+    due = taken["session"].to_numpy() + last[1] + (conventions.resolution == "closes")
+    earned, overdue = signed * (growth[:, -1] - 1), np.maximum(sessions[last] - due, 0)
+    position = signed * _parts(taken, earned, overdue, sessions.shape[1])
     group = taken["group"].to_numpy()
     gains = pd.Series((position[:, None] * np.diff(growth, axis=1, prepend=1)).ravel(), name="gain")
     gains = gains.groupby([np.repeat(group, sessions.shape[1]), sessions.ravel()]).sum()
 
-    last = np.arange(len(taken)), rule.pieces.n_whole[taken.index] - 1
+    calendar = conventions.calendar
     ends = calendar.closes[np.minimum(sessions[last], len(calendar.closes) - 1)]
     if rule.horizon.minutes:
         ends = np.minimum(ends, taken["t0"] + rule.horizon.minutes * MINUTE)
@@ -111,13 +114,20 @@ def _bookings(taken: pd.DataFrame, rule: FollowRule, calendar: Calendar) -> pd.D
     return pd.concat([*booked, counts[["n_taken", "n_unfunded"]].sum()], axis=1)
 
 
-def _parts(taken: pd.DataFrame, earned: Floats, n_parts: int) -> Floats:
-    """What the part of the account that takes each call is worth at its entry."""
-    turns = pd.Series(earned).groupby([taken["group"].to_numpy(), taken["session"].to_numpy()])
-    growth = (1 + turns.sum()).clip(lower=0)
-    part = [growth.index.get_level_values(0), growth.index.get_level_values(1) % n_parts]
+def _parts(taken: pd.DataFrame, earned: Floats, overdue: Indices, n_parts: int) -> Floats:
+    """Returns what the part of the account that takes each call is worth at its entry.
+
+    A call that left so many sessions `overdue`, after a halt, reaches its part only by then.
+    """
+    group, session = taken["group"].to_numpy(), taken["session"].to_numpy()
+    entered = pd.MultiIndex.from_arrays([group, session])
+    booked_in = session + n_parts * np.ceil(overdue / n_parts).astype(int)
+    results = pd.Series(earned).groupby([group, booked_in]).sum()
+    turns = results.index.union(entered.unique()).sort_values()
+    growth = (1 + results.reindex(turns, fill_value=0)).clip(lower=0)
+    part = [turns.get_level_values(0), turns.get_level_values(1) % n_parts]
     worth = growth.groupby(part).cumprod().groupby(part).shift(fill_value=1) / n_parts
-    return worth.to_numpy()[turns.ngroup()]
+    return worth.to_numpy()[turns.get_indexer(entered)]
 
 
 def _account(rows: pd.DataFrame, bookings: pd.DataFrame, cost_bps: float) -> pd.DataFrame:

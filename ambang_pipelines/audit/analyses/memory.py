@@ -35,6 +35,7 @@ EDGE_REMEMBERED = replace(
 def edge_remembered(
     edge_calls: pd.DataFrame,
     markouts: pd.DataFrame,
+    assumptions: pd.DataFrame,
     bar_files: BarStore,
     actions: pd.DataFrame,
     adjustments: pd.DataFrame,
@@ -47,7 +48,7 @@ def edge_remembered(
     market = open_market(bar_files, actions, adjustments, audit, pool)
     calls = find_calls(markouts[markouts["signal_id"].isin(earlier["signal_id"])], earlier, audit)
     sessions = find_edge_sessions(calls, audit.horizons, market.conventions, market.map_symbols)
-    return judge_edge(calls, sessions, audit.horizons)
+    return judge_edge(calls, sessions, audit.horizons, assumptions)
 
 
 def memory_answer(

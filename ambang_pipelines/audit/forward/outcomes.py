@@ -114,7 +114,10 @@ def pieces_table(
     """Returns the pieces of these witnessed calls, as rows of `forward_pieces`."""
     found = []
     for horizon, cut in pieces.items():
-        call, place = np.nonzero(~np.isnan(cut.stock - cut.benchmark))
+        # The last piece of a call that has yet to leave will run on to where trading resumes.
+        is_last = np.arange(cut.stock.shape[1]) == cut.n_whole[:, None] - 1
+        is_final = ~(is_last & cut.no_exit[:, None])
+        call, place = np.nonzero(is_final & ~np.isnan(cut.stock - cut.benchmark))
         columns = {
             "call_id": calls["call_id"].to_numpy(np.int64)[call],
             "horizon": horizon,

@@ -36,6 +36,20 @@ def test_one_stock_bought_every_day_is_bought_once_and_held(cost_bps):
     assert total.turnover == pytest.approx(1 / 45)
 
 
+def test_no_size_knows_how_a_halted_call_will_end():
+    def equity_if_it_resumes_at(share):
+        closes = walks(30, [1, 1], seed=3)
+        closes.loc[closes.index[11:20], "ZA"] = np.nan
+        closes.loc[closes.index[20:], "ZA"] *= share
+        signals = pd.concat([calls([10], "ZA", 0.9), calls(range(11, 19), "ZB", 0.9)])
+        made = desk(signals.assign(post_external_id=range(9)), long_bars(closes), replayed=True)
+        return of(made.sessions, rule="flat").set_index("session")["equity"]
+
+    mild, crash = equity_if_it_resumes_at(1), equity_if_it_resumes_at(0.6)
+    assert list(crash[:-1]) == list(mild[:-1])
+    assert crash.iloc[-1] < 0.7 * mild.iloc[-1]
+
+
 def test_opposite_calls_net_and_pay_no_cost():
     signals = calls([2, 2], "ZA", 0.7, ["BULLISH", "BEARISH"], model=["a", "b"])
     sessions, total = flat(signals, cost_bps=50)
