@@ -12,12 +12,12 @@ from ambang_pipelines.market.bar_store import BarStore
 from ambang_pipelines.market.calendar import audit_calendar
 from ambang_pipelines.market.ingest.actions import listed_in
 from ambang_pipelines.market.ingest.actions_table import actions_table
-from ambang_pipelines.market.ingest.study import ingest
+from ambang_pipelines.market.ingest.study import ingest_with_doubts
 from ambang_pipelines.market.market import find_adjustments
-from ambang_pipelines.market.tables import ACTIONS, ADJUSTMENTS, BAR_FILES, BAR_SOURCES, DOWNLOADS
+from ambang_pipelines.market.tables import ACTIONS, ADJUSTMENTS, DOWNLOADS, INGESTED
 from ambang_pipelines.reading import read_cells
 from ambang_pipelines.stats.pool import Pool
-from ambang_pipelines.store.assets import declare, every_run, incremental, user_files
+from ambang_pipelines.store.assets import declare, incremental, user_files
 from ambang_pipelines.store.database import connect
 from ambang_pipelines.store.input_files import InputFiles
 from ambang_pipelines.study.audit import AuditSettings
@@ -31,13 +31,14 @@ market_files = user_files("market_files", "The files of [bars], [daily_bars] and
 
 # One step, as bars can carry actions and each is checked against the other. It keeps its own cache
 # by file, which also notices stored bars that were damaged. It waits for a download, if any.
-@dg.multi_asset(**declare(BAR_FILES, BAR_SOURCES, ACTIONS, group=GROUP), deps=[DOWNLOADS.name])
-@every_run
+@dg.multi_asset(**declare(*INGESTED, group=GROUP), deps=[DOWNLOADS.name])
+@incremental
 def bars(
     market_files: InputFiles, pool: Pool, duckdb: DuckDBResource, now: datetime
 ) -> Sequence[pd.DataFrame]:
     # A resource can't be pickled for a Dask worker, so its settings go instead.
-    return ingest(market_files.study, pool, partial(connect, duckdb.connection_config), now)
+    opener = partial(connect, duckdb.connection_config)
+    return ingest_with_doubts(market_files.study, pool, opener, now)
 
 
 @dg.asset(**declare(ACTIONS, group=GROUP))

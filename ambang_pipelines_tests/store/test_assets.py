@@ -66,8 +66,8 @@ def test_a_run_whose_inputs_moved_publishes_nothing(ambang, ran, monkeypatch):
         (ran / "bars" / "ZCHAR.parquet").touch()
         return tables
 
-    ingest, published = market.ingest, (ran / "build" / "manifest.json").read_bytes()
-    monkeypatch.setattr(market, "ingest", ingest_while_it_changes)
+    ingest, published = market.ingest_with_doubts, (ran / "build" / "manifest.json").read_bytes()
+    monkeypatch.setattr(market, "ingest_with_doubts", ingest_while_it_changes)
     with pytest.raises(InputError, match="market files changed during the run"):
         computed(ran)
     assert (ran / "build" / "manifest.json").read_bytes() == published

@@ -9,19 +9,22 @@ from typing import Any, Literal
 
 import pandas as pd
 
+from ambang_pipelines.audit.assumptions.assuming import find_assumptions
 from ambang_pipelines.audit.markouts.chain import price_signals
 from ambang_pipelines.audit.markouts.tables import MARKOUTS
 from ambang_pipelines.errors import InputError
 from ambang_pipelines.market.calendar import audit_calendar
 from ambang_pipelines.market.conventions import Conventions
+from ambang_pipelines.market.holidays.finding import audit_with_holidays, find_holidays
 from ambang_pipelines.market.ingest.frames import market_frames
 from ambang_pipelines.market.market import Market
 from ambang_pipelines.signals.price_targets import KnownPrices
 from ambang_pipelines.signals.read import frame_horizons, frame_signals
+from ambang_pipelines.signals.sources import sources_of
 from ambang_pipelines.signals.tables import SIGNALS
 from ambang_pipelines.stats.pool import threads
 from ambang_pipelines.study.audit import AuditSettings, Immature
-from ambang_pipelines.study.bars import BarSettings, PriceBasis
+from ambang_pipelines.study.bars import BarCheck, BarSettings, PriceBasis, Stamp
 from ambang_pipelines.study.inputs import ActionSettings, Means, SignalSettings
 from ambang_pipelines.study.toml import from_arguments
 from ambang_pipelines.warnings import collecting_warnings
@@ -39,7 +42,10 @@ def compute_markouts(
     session_close: Literal["closing_minute", "last_regular_minute"] = "closing_minute",
     immature: Immature = "pending",
     resolution: str = "minute",
+    stamp: Stamp | None = None,
     prices: PriceBasis | None = None,
+    real_moves: Sequence[str] = (),
+    skip_checks: Sequence[BarCheck] = (),
     dividends: Literal["as_paid", "split_adjusted"] | None = None,
     timezone: str | None = None,
     means: Means = "confidence",
@@ -56,7 +62,8 @@ def compute_markouts(
     that name. `timezone` is for any time with no offset. No golden case is compared.
     With `columns={"horizon": ...}` each call is marked at its own, and `horizons` may be left out.
 
-    Raises `InputError` for a frame or an argument that can't be used.
+    Raises `InputError` for a frame or an argument that can't be used, and for a price in doubt that
+    a call rests on. An assumption that would withhold a verdict in favour is a warning.
     """
     with priced_frames(
         signals,
@@ -64,7 +71,10 @@ def compute_markouts(
         actions,
         horizons=horizons,
         resolution=resolution,
+        stamp=stamp,
         prices=prices,
+        real_moves=real_moves,
+        skip_checks=skip_checks,
         dividends=dividends,
         timezone=timezone,
         means=means,
@@ -102,6 +112,9 @@ def priced_frames(
     means: str = "confidence",
     columns: Mapping[str, str] | None = None,
     source: str | None = None,
+    stamp: str | None = None,
+    real_moves: Sequence[str] = (),
+    skip_checks: Sequence[str] = (),
     **audit_settings: Any,
 ) -> Iterator[PricedFrames]:
     """Read and price a caller's frames. Their warnings become Python's, at the caller's line."""
@@ -120,20 +133,32 @@ def priced_frames(
         own = frame_horizons(signals, settings, audit)
         audit = audit.model_copy(update={"horizons": tuple(own)} if own else {})
     audit = audit.model_copy(update={"horizons": audit.horizons_on(resolution)})
-    held, listed, notes = market_frames(
+    bar_settings = from_arguments(
+        BarSettings,
+        path="",
+        resolution=resolution,
+        prices=prices,
+        timezone=timezone,
+        stamp=stamp,
+        real_moves=real_moves,
+        skip_checks=skip_checks,
+    )
+    held, listed, notes, doubts = market_frames(
         bars,
         actions,
         audit_calendar(audit),
-        from_arguments(
-            BarSettings, path="", resolution=resolution, prices=prices, timezone=timezone
-        ),
+        bar_settings,
         dividends=from_arguments(ActionSettings, path="", dividends=dividends).dividends,
     )
+    audit = audit_with_holidays(audit, find_holidays(held, audit))
     with threads() as pool, collecting_warnings(silent=True) as told:
         read = frame_signals(signals, settings, audit, KnownPrices(held, listed, audit))
         market = Market(held, Conventions.of(audit, held), pool=pool)
         market = market.adjusted_by(market.adjustments(listed), listed)
         markouts = MARKOUTS.conform(price_signals(read, market, audit.horizons, audit))
+        sources = sources_of(read, source)
+        assumed = find_assumptions(markouts, sources, doubts, market.conventions, bar_settings, "")
+        notes += [f"{row.text} {row.remedy}" for row in assumed if row.withholds]
         yield PricedFrames(read, markouts, market, audit)
     for note in (*notes, *told):
         warnings.warn(note, stacklevel=4)

@@ -19,6 +19,7 @@ from ambang_pipelines.market.ingest.file_symbols import symbol_of
 from ambang_pipelines.market.ingest.layouts import holds_no_bars
 from ambang_pipelines.market.ingest.section import BarsSection, section_of
 from ambang_pipelines.market.ingest.source import read_source
+from ambang_pipelines.market.ingest.time_doubts import time_doubts
 from ambang_pipelines.market.ingest.times import WrongSetting
 from ambang_pipelines.market.stamps import MINUTE
 from ambang_pipelines.market.symbols import canonical
@@ -82,7 +83,7 @@ def sample_bars(home: Path, bars: Proposal, calendar: Calendar) -> BarsSample | 
     if "timezone" in lines and not any(s.clock.n_on_time for s in section.summaries.values()):
         comment = "The bars' times have no offset, and their hours don't show their zone."
         lines["timezone"] = Setting("question", comment, lines["timezone"].values)
-    bars.add(*lines.values(), _prices(section))
+    bars.add(*lines.values(), _prices(section), _stamp(section))
     return BarsSample(section, _symbols(section, [*names.values()]))
 
 
@@ -125,6 +126,20 @@ def _prices(section: BarsSection) -> Setting | None:
         "dividends too."
     )
     return Setting("question", comment, {"prices": likeliest})
+
+
+def _stamp(section: BarsSection) -> Setting | None:
+    """A stamp that nothing shows is left for the user to state, as no yes may rest on a guess."""
+    doubt = next((doubt for doubt in time_doubts(section) if doubt.kind == "stamp"), None)
+    if doubt is None:
+        return None
+    if doubt.effect == "asks":
+        return Setting("question", f"{doubt.text} {doubt.remedy}", {"stamp": "close"})
+    comment = (
+        'Nothing shows whether a bar\'s time is its start ("open") or its end ("close"). There is '
+        "no verdict in favour until stamp says which."
+    )
+    return Setting("note", comment, {"stamp": "open"})
 
 
 def _symbols(section: BarsSection, files: list[str]) -> frozenset[str]:

@@ -7,7 +7,7 @@
    `untradable`, and has `summary` and `clock` keep what the checks need. `cache` does each of
    these only for what changed.
 4. `clock_checks`, `splits`, `dividends`, `row_warnings` and `checks` stop or warn.
+5. `move_doubts`, `basis_doubts` and `time_doubts` list what matters only if it touches a call.
 
-`study` is the entry point. `inspect` infers the settings of a folder, and `frames` does all this
-for frames in memory.
+`study` is the entry point, and `frames` does all this for frames in memory.
 """

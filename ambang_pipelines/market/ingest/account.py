@@ -1,6 +1,7 @@
 """The account of a file: every row is kept, or counted with its reason."""
 
 from dataclasses import dataclass, field
+from typing import Literal, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -8,6 +9,14 @@ import pandas as pd
 from ambang_pipelines.market.ingest.actions import ListedAction
 from ambang_pipelines.market.stamps import Flags, Indices
 from ambang_pipelines.study.bars import PriceBasis
+
+
+class AdjustedStep(NamedTuple):
+    """From the bar before `at` to that bar, the adjusted close gains `size` more than the close."""
+
+    symbol: str
+    at: int
+    size: float
 
 
 @dataclass
@@ -20,7 +29,10 @@ class Account:
     at `read_again_at` the first of those in the future is over. `closed_days` are the dates of
     daily bars that are no sessions, and `at_midnight` says that they have 00:00 as their time.
     `other_minutes` is the size in the name of a file that was left unread for it.
-    `own_days` says that daily bars are not the UTC days of a calendar that never closes.
+    `own_days` says that daily bars are not the UTC days of a calendar that never closes, and
+    `lead_minutes` how long before the moment that it is taken for a daily price can be from.
+    `unknown_stamps` says what the times are the times of, where nothing says which end they mark.
+    `shows_splits` says that a column would show any split. `used` are the settings that took part.
     """
 
     file: str
@@ -46,6 +58,11 @@ class Account:
     utc_days: bool = False
     own_days: bool = False
     other_minutes: int | None = None
+    lead_minutes: float = 0
+    unknown_stamps: Literal["bars", "snapshots"] | None = None
+    shows_splits: bool = False
+    adjusted_steps: list[AdjustedStep] = field(default_factory=list)
+    used: set[str] = field(default_factory=set)
 
     def is_current(self, now: int) -> bool:
         return self.read_again_at is None or now < self.read_again_at

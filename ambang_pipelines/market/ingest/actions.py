@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import replace
+from functools import partial
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -90,7 +91,7 @@ def listed_in(cells: Cells, calendar: Calendar) -> list[ListedAction]:
         some = cells.only(cells.places["source_file"].isin(files))
         some = replace(some, files={file: cells.files[file] for file in files})
         if len(some):
-            for frame in _from_table(some) if columns else _from_factors(some, calendar):
+            for frame in _from_table(some, calendar) if columns else _from_factors(some, calendar):
                 frame = frame.assign(ex_date=frame["ex_date"].dt.strftime("%Y-%m-%d"))
                 listed += map(
                     ListedAction._make, frame[list(ListedAction._fields)].to_numpy(object).tolist()
@@ -98,11 +99,11 @@ def listed_in(cells: Cells, calendar: Calendar) -> list[ListedAction]:
     return listed
 
 
-def _from_table(cells: Cells) -> list[pd.DataFrame]:
+def _from_table(cells: Cells, calendar: Calendar) -> list[pd.DataFrame]:
     """A `type` and a `value`; or a column for each kind, in which 0 or a blank is no action."""
     found = cells.match(_FIELDS, required=["ex_date"])
     rows = cells.places.assign(
-        symbol=_symbols(cells, found.get("symbol")),
+        symbol=_symbols(cells, found.get("symbol")).map(partial(canonical, calendar=calendar.name)),
         ex_date=found["ex_date"].dates().required(),
         currency="",
         gain=False,

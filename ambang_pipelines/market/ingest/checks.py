@@ -1,19 +1,25 @@
-"""The price basis of a section, and warnings about what its bars lack."""
+"""The price basis of a section, the doubts about its prices, and warnings of what it lacks."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from ambang_pipelines.errors import InputError
+from ambang_pipelines.market.doubts import Doubt
 from ambang_pipelines.market.ingest.account import Account
 from ambang_pipelines.market.ingest.actions import DividendBasis, ListedAction
 from ambang_pipelines.market.ingest.actions_table import actions_table
-from ambang_pipelines.market.ingest.dividends import settle_dividends
+from ambang_pipelines.market.ingest.basis_doubts import basis_doubts
+from ambang_pipelines.market.ingest.dividends import action_doubt, settle_dividends
+from ambang_pipelines.market.ingest.idle_settings import idle_settings
 from ambang_pipelines.market.ingest.layouts import RAW
+from ambang_pipelines.market.ingest.move_doubts import move_doubts
 from ambang_pipelines.market.ingest.row_warnings import row_warnings
 from ambang_pipelines.market.ingest.section import BarsSection
-from ambang_pipelines.market.ingest.splits import check_splits
+from ambang_pipelines.market.ingest.splits import check_splits, real_moves
+from ambang_pipelines.market.ingest.time_doubts import time_doubts
 from ambang_pipelines.market.stamps import Indices
 from ambang_pipelines.study.bars import PriceBasis
 from ambang_pipelines.wording import count, listing
@@ -23,23 +29,74 @@ _BUSY = 60
 _ADJUSTS_FOR = {"raw": set(), "split_adjusted": {"split"}, "adjusted": {"split", "dividend"}}
 
 
+class CheckedPrices(NamedTuple):
+    """`bases` has each section's. The `doubts` are about the first section."""
+
+    bases: list[PriceBasis]
+    actions: pd.DataFrame
+    warnings: list[str]
+    doubts: list[Doubt]
+
+
 def check_prices(
     sections: Sequence[BarsSection], listed: Sequence[ListedAction], dividends: DividendBasis | None
-) -> tuple[list[PriceBasis], pd.DataFrame, list[str]]:
-    """Each section's price basis, the `actions` table that fits them, and the warnings."""
+) -> CheckedPrices:
+    """Each section's price basis, the `actions` table that fits them, the warnings and doubts."""
     carried = [
         action for section in sections for each in section.accounts for action in each.actions
     ]
     bases = [_price_basis(section, [*listed, *carried]) for section in sections]
-    listed, doubts = settle_dividends(listed, sections[0], bases[0])
-    carried, carried_doubts = settle_dividends(carried, sections[0], bases[0], listed)
+    main = sections[0]
+    listed, of_listed, doubts = settle_dividends(listed, main, bases[0])
+    carried, of_carried, carried_doubts = settle_dividends(carried, main, bases[0], listed)
     actions, warnings = actions_table(
-        listed, carried, dividends=dividends, prices=bases[0], first_days=sections[0].first_days
+        listed, carried, dividends=dividends, prices=bases[0], first_days=main.first_days
     )
-    warnings += doubts + carried_doubts
+    warnings += of_listed + of_carried
     for section, prices in zip(sections, bases, strict=True):
         warnings += check_splits(section, actions, prices) + _bar_warnings(section, actions, prices)
-    return bases, actions, warnings
+    doubts += carried_doubts + time_doubts(main)
+    doubts += move_doubts(main, actions, bases[0]) + basis_doubts(main, actions, bases[0])
+    if bases[0] != "adjusted":
+        doubts += _misspelt_doubts(main, [*listed, *carried], bases[0])
+    if bases[0] == "raw" and not dividends:
+        doubts += _share_doubts(main, [*listed, *carried])
+    return CheckedPrices(bases, actions, warnings, doubts)
+
+
+def _misspelt_doubts(
+    section: BarsSection, actions: Sequence[ListedAction], prices: PriceBasis
+) -> Iterator[Doubt]:
+    """Actions that are not applied, whose symbol has the letters of one that has bars."""
+    spellings = {_letters(symbol): symbol for symbol in section.summaries}
+    known = {(action.symbol, action.ex_date, action.type) for action in actions}
+    for action in actions:
+        symbol = spellings.get(_letters(action.symbol), action.symbol)
+        if (symbol, action.ex_date, action.type) in known or action.type in _ADJUSTS_FOR[prices]:
+            continue
+        meant = action._replace(symbol=symbol)
+        if action.symbol not in section.summaries and section.spans(meant):
+            text = (
+                f"{action.source_file}, line {action.source_line}: the {action.type} of "
+                f"{action.symbol} on {action.ex_date} is not applied, as the bars have {symbol}."
+            )
+            remedy = f"Spell it {symbol}. If it is another stock, remove the row."
+            yield action_doubt("spelling", "asks", meant, section, text, remedy)
+
+
+def _share_doubts(section: BarsSection, actions: Sequence[ListedAction]) -> Iterator[Doubt]:
+    """Dividends before a split, whose file does not say which shares they are counted in."""
+    splits = sorted((each.ex_date, each.symbol) for each in actions if each.type == "split")
+    last_split = {symbol: ex_date for ex_date, symbol in splits}
+    remedy = 'Say which: dividends = "as_paid" or "split_adjusted" under [actions].'
+    for action in actions:
+        is_open = action.type == "dividend" and action.basis is None
+        if is_open and action.ex_date < last_split.get(action.symbol, "") and section.spans(action):
+            text = (
+                f"The dividend of {action.symbol} on {action.ex_date} is taken as paid, and not as "
+                "divided by its later split."
+            )
+            yield action_doubt("shares", "withholds", action, section, text, remedy)
 
 
 def possible_prices(accounts: Sequence[Account]) -> dict[PriceBasis, Account]:
@@ -82,8 +139,25 @@ def _bar_warnings(section: BarsSection, actions: pd.DataFrame, prices: PriceBasi
         _lost_opens(section),
         _no_regular_hours(section),
         _missing_sessions(section),
+        _idle_real_moves(section),
+        *idle_settings(section.settings, section.accounts, section.kind),
     )
     return [warning for warning in found if warning]
+
+
+def _idle_real_moves(section: BarsSection) -> str | None:
+    moved = set()
+    for symbol, summary in section.summaries.items() if section.settings.real_moves else ():
+        leaps = section.calendar.session_at([leap.until for leap in summary.leaps])
+        sessions = [*leaps, *(jump.session for jump in summary.jumps)]
+        moved |= {(symbol, section.date(session)) for session in sessions}
+    idle = sorted(real_moves(section) - moved)
+    if not idle:
+        return None
+    return (
+        f"real_moves{section.under} has no effect for {listing(map(' '.join, idle))}: "
+        "the bars show no large move then."
+    )
 
 
 def _no_bars(section: BarsSection) -> str | None:

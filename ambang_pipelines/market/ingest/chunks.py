@@ -53,6 +53,7 @@ class Chunk:
     `unreadable` holds the text of the cells that should be numbers and are not.
     `faults` are the line and the reason of rows that are broken as a whole.
     `currencies` are those that the cells of dividends name.
+    `open_line` is the file's last line, if it has no line end and may still be being written.
     """
 
     table: pa.Table
@@ -61,6 +62,7 @@ class Chunk:
     n_filtered: int = 0
     faults: tuple[tuple[int, str], ...] = ()
     currencies: dict[str, pd.Series] = field(default_factory=dict)
+    open_line: int | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -79,6 +81,16 @@ class SourceTable:
     @property
     def name(self) -> str:
         return self.member.name
+
+    @property
+    def is_end_stamped(self) -> bool:
+        """Whether each time marks the end of its bar, by the setting or by the file's own word."""
+        return "close" in (self.settings.stamp, self.mapping.stamp)
+
+    @property
+    def zone(self) -> str | None:
+        """The zone of times with no offset."""
+        return self.settings.timezone or self.mapping.layout.zone
 
     @property
     def as_text(self) -> bool:
@@ -113,12 +125,15 @@ def _csv_chunks(source: SourceTable) -> Iterator[Chunk]:
             top = b"".join(line[0] for line in islice(_LINE.finditer(block), skipped))
             block = block[len(top) :]
         if (table := _parse_clean(block, source)) is not None:
-            yield Chunk(table, np.arange(len(table)) + skipped + done + 1, {})
+            chunk = Chunk(table, np.arange(len(table)) + skipped + done + 1, {})
             done += len(table)
         elif block:
             content = Content(source.name, top + block)
-            yield _sheet_chunk(read_sheet(content, source.settings), done, source)
+            chunk = _sheet_chunk(read_sheet(content, source.settings), done, source)
             done += len(content.data.splitlines()) - skipped
+        else:
+            continue
+        yield chunk if block[-1] in b"\r\n" else replace(chunk, open_line=skipped + done)
 
 
 def _whole_lines(member: Member) -> Iterator[memoryview]:

@@ -105,6 +105,21 @@ def minute_clock(bars: Bars, calendar: Calendar) -> Clock:
     )
 
 
+def opens_with_a_bar(bars: Bars, calendar: Calendar, sessions: Indices, length: int) -> bool:
+    """Whether, on most sessions, trading steps up in the bar that holds the open, and not after.
+
+    That confirms the zone and the stamp of intraday bars. A market that never closes has no step.
+    """
+    if not length or calendar.is_continuous:
+        return False
+    activity, until = Activity.of(bars), calendar.opens[sessions] + 1
+    before, first, second = (
+        activity.total(until + (n - 1) * length, until + n * length) for n in (-1, 0, 1)
+    )
+    steps_up = (first > 2 * before) & (second < _STEP * first)
+    return bool(2 * steps_up.sum() > np.count_nonzero(before + first + second))
+
+
 def daily_clock(bars: Bars, calendar: Calendar) -> Clock:
     """Weekly and monthly bars are told by their spacing."""
     sessions = calendar.session_at(bars.at)

@@ -7,10 +7,11 @@ import pandas as pd
 
 from ambang_pipelines.errors import InputError
 from ambang_pipelines.market.ingest.clock import Clock, Shift
+from ambang_pipelines.market.ingest.layouts import NEW_YORK
 from ambang_pipelines.market.ingest.section import BarsSection
-from ambang_pipelines.market.ingest.times import WrongSetting
+from ambang_pipelines.market.ingest.times import BROKER_AHEAD, WrongSetting
 from ambang_pipelines.market.stamps import MINUTE, Stamps, to_times
-from ambang_pipelines.study.bars import bar_minutes, resolution_of
+from ambang_pipelines.study.bars import BROKER_CLOCK, bar_minutes, resolution_of
 from ambang_pipelines.wording import count
 
 _A_DAY = 24 * 60
@@ -91,11 +92,13 @@ def _fitting_zone(section: BarsSection, shifts: tuple[Shift, ...], read_in: str)
     opens = section.calendar.opens[[end for shift in shifts for end in (shift.first, shift.last)]]
     late = np.repeat([shift.minutes * MINUTE for shift in shifts], 2)
     shown = _wall(opens + late, read_in)
-    zones = (section.calendar.zone, *_LIKELY_ZONES, *sorted(available_timezones()))
+    zones = (section.calendar.zone, *_LIKELY_ZONES, BROKER_CLOCK, *sorted(available_timezones()))
     return next((zone for zone in zones if _wall(opens, zone).equals(shown)), None)
 
 
 def _wall(stamps: Stamps, zone: str) -> pd.DatetimeIndex:
+    if zone == BROKER_CLOCK:
+        return _wall(stamps, NEW_YORK) + pd.Timedelta(BROKER_AHEAD)
     return to_times(stamps).tz_convert(zone).tz_localize(None)
 
 

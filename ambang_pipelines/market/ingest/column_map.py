@@ -16,11 +16,15 @@ from ambang_pipelines.market.ingest.layouts import (
 from ambang_pipelines.market.ingest.wide import closes_by_ticker, fields_by_ticker, filled_columns
 from ambang_pipelines.market.symbols import canonical
 from ambang_pipelines.reading import FileHead, name_key, under
-from ambang_pipelines.study.bars import BarSettings, PriceBasis
+from ambang_pipelines.study.bars import BarSettings, PriceBasis, Stamp
 from ambang_pipelines.wording import listing
 
 _CLOCK = re.compile(r"\d{1,2}:\d\d(:\d\d)?.{0,10}|\d{6}")
 _DAY = re.compile(r"\d{1,4}[-/.]\d\d?[-/.]\d")
+_STAMP_NAMES: dict[Stamp, re.Pattern[str]] = {
+    "open": re.compile(r"(bar|candle|period|window)?(open|start)(time|ts|at)?|time(open|start)"),
+    "close": re.compile(r"(bar|candle|period|window)?(close|end)(time|ts|at)?|time(close|end)"),
+}
 
 
 @dataclass(frozen=True)
@@ -44,6 +48,23 @@ class ColumnMap:
     @property
     def numbers(self) -> list[str]:
         return list(dict.fromkeys(c for each in self.series for c in each.columns.values()))
+
+    @property
+    def stamp(self) -> Stamp | None:
+        """The end of its bar that a time marks, where the layout or the column's name says."""
+        name = name_key(self.time[0])
+        named = (stamp for stamp, names in _STAMP_NAMES.items() if names.fullmatch(name))
+        return next(named, self.layout.stamp)
+
+    @property
+    def has_opens(self) -> bool:
+        return any("open" in series.columns for series in self.series)
+
+    @property
+    def has_snapshots(self) -> bool:
+        """Whether each row has one price, which is called a price and not a close."""
+        name = name_key(self.series[0].columns["close"])
+        return not self.has_opens and "price" in name and "clos" not in name
 
 
 def has_prices(head: FileHead, settings: BarSettings) -> bool:

@@ -9,10 +9,10 @@ from ambang_pipelines.errors import InputError
 from ambang_pipelines.market.calendar import Calendar
 from ambang_pipelines.market.ingest.account import Account, RowFilter
 from ambang_pipelines.market.ingest.chunks import SourceTable
-from ambang_pipelines.market.ingest.times import ParsedTimes, WrongSetting, bar_dates
+from ambang_pipelines.market.ingest.times import ParsedTimes, WrongSetting, bar_dates, localized
 from ambang_pipelines.market.stamps import DAY, MINUTE, NO_STAMP, Dates, Flags, Stamps, to_stamps
 from ambang_pipelines.reading import under
-from ambang_pipelines.study.bars import bar_minutes
+from ambang_pipelines.study.bars import BROKER_CLOCK, bar_minutes
 from ambang_pipelines.wording import listing
 
 _ONE_DAY = np.timedelta64(1, "D")
@@ -27,23 +27,87 @@ def stamp_of(now: datetime | None) -> int:
 def session_dates(parsed: ParsedTimes, source: SourceTable) -> Dates:
     """With stamp = "close", a midnight ends the day before, unless the calendar says otherwise."""
     days = bar_dates(parsed, source)
-    if source.settings.stamp == "open" or not _has_clock(parsed, source):
+    if not has_stamps(parsed, source):
         return days
-    ended = bar_dates(parsed, source, ending=True)
-    fits = source.calendar.is_session
-    return ended if fits(ended).sum() >= fits(days).sum() else days
+    if source.is_end_stamped:
+        ended, fits = bar_dates(parsed, source, ending=True), source.calendar.is_session
+        if fits(ended).sum() < fits(days).sum():
+            return days
+        days = ended
+    if source.settings.stamp == "close" or not source.is_end_stamped:
+        source.account.used.add("stamp")
+    return days
 
 
-def has_own_days(parsed: ParsedTimes, source: SourceTable) -> bool:
+def has_stamps(parsed: ParsedTimes, source: SourceTable) -> bool:
+    """Whether daily rows have times that could mark either end of a day.
+
+    A bar's date names its day. But the date of a coin's price may be the midnight it was seen at.
+    """
+    is_snapshot = source.calendar.is_continuous and source.mapping.has_snapshots
+    return is_snapshot or _has_clock(parsed, source)
+
+
+def lead_minutes(parsed: ParsedTimes, days: Dates, kept: Flags, source: SourceTable) -> float:
+    """The most that a daily price is older than the open or the close that it is taken for."""
+    calendar, mapping = source.calendar, source.mapping
+    is_midnight = parsed.stamps % DAY == 0
+    lead = np.zeros(len(days), dtype=np.int64)
+    is_seen_then = mapping.has_snapshots or (
+        calendar.is_continuous and (source.is_end_stamped or not mapping.has_opens)
+    )
+    if is_seen_then:
+        instants, closes = _instants(parsed, source), calendar.closes[calendar.session_until(days)]
+        timed = kept & ~is_midnight & _in_session(instants, days, calendar)
+        lead[timed] = (closes - instants)[timed]
+    zone = source.zone or (BROKER_CLOCK if mapping.layout.name == "metatrader" else None)
+    if calendar.is_continuous and zone:
+        midnights = localized(parsed.stamps, zone)
+        local = kept & is_midnight & ~parsed.zoned & (midnights != NO_STAMP)
+        lead[local] = (parsed.stamps - midnights)[local]
+    return float(lead.max(initial=0) / MINUTE)
+
+
+def written_in_session(parsed: ParsedTimes, days: Dates, source: SourceTable) -> Flags:
+    """The daily rows whose own time shows that their session was still going on.
+
+    Such a time is inside the session, as few others are, and no other day has it. A feed that
+    stamps every day with one hour, or with its last trade, shows nothing.
+    """
+    if not (parsed.stamps % DAY).any():
+        return np.zeros(len(days), dtype=bool)
+    inside = _in_session(_instants(parsed, source), days, source.calendar)
+    inside &= parsed.stamps % DAY != 0
+    if not inside.any() or 2 * inside.sum() > len(inside):
+        return np.zeros(len(days), dtype=bool)
+    n_days = pd.Series(days).groupby(parsed.stamps % DAY).transform("nunique").to_numpy()
+    return inside & (n_days == 1)
+
+
+def _instants(parsed: ParsedTimes, source: SourceTable) -> Stamps:
+    """A time with no offset and no stated zone is taken to be on the exchange's clock."""
+    zone = source.zone or source.calendar.zone
+    return np.where(parsed.zoned, parsed.stamps, localized(parsed.stamps, zone))
+
+
+def _in_session(instants: Stamps, days: Dates, calendar: Calendar) -> Flags:
+    """Whether each is after its day's open, and before the last minute."""
+    sessions = calendar.session_until(days)
+    return (instants > calendar.opens[sessions]) & (instants < calendar.closes[sessions] - MINUTE)
+
+
+def has_own_days(parsed: ParsedTimes, kept: Flags, source: SourceTable) -> bool:
     """Whether daily bars turn over at another time than midnight UTC, as currencies' do."""
     if source.mapping.layout.name == "metatrader":
         return source.settings.timezone != "UTC"
-    from_midnight = (parsed.stamps[parsed.stamps != NO_STAMP] + MINUTE) % DAY
+    from_midnight = (parsed.stamps[kept] + MINUTE) % DAY
     return bool((from_midnight > MINUTE).any())
 
 
-def reject_unfinished(at: Stamps, days: Dates | None, rows: RowFilter, source: SourceTable) -> None:
-    """A bar that ends in the future, or that was still being made when its file was saved.
+def reject_unfinished(
+    at: Stamps, days: Dates | None, parsed: ParsedTimes, rows: RowFilter, source: SourceTable
+) -> None:
+    """A bar that ends in the future, or that was still being made when it was written.
 
     A file that is older than a whole bar says nothing: copies and archives can have any time.
     """
@@ -58,6 +122,9 @@ def reject_unfinished(at: Stamps, days: Dates | None, rows: RowFilter, source: S
         ends = calendar.closes[calendar.session_until(days).clip(0)]
         begun = days <= calendar.local_dates([saved_at])[0]
     before = account.n_rejected
+    if days is not None:
+        reason = "its time is inside its session, so the bar was not over"
+        rows.reject(written_in_session(parsed, days, source), reason)
     rows.reject(begun & (saved_at < ends), "the bar was not over when it was saved")
     if (future := (ends > source.now) & rows.kept).any():
         due = int(ends[future].min())

@@ -1,10 +1,12 @@
 """Dividends that their own file puts in doubt: by their currency, or by their parts."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
 from ambang_pipelines.market.currencies import MINOR_UNITS, QUOTED_IN
+from ambang_pipelines.market.doubts import Doubt, Effect
 from ambang_pipelines.market.ingest.actions import ListedAction
 from ambang_pipelines.market.ingest.section import BarsSection
 from ambang_pipelines.study.bars import PriceBasis
@@ -19,16 +21,18 @@ def settle_dividends(
     section: BarsSection,
     prices: PriceBasis,
     listed: Sequence[ListedAction] = (),
-) -> tuple[list[ListedAction], list[str]]:
-    """The actions to apply, and warnings. Only a dividend within the bars can be judged.
+) -> tuple[list[ListedAction], list[str], list[Doubt]]:
+    """The actions to apply, warnings and doubts. Only a dividend within the bars can be judged.
 
-    One that is also `listed` under [actions] draws no warning, as that list decides.
+    One that is also `listed` under [actions] draws neither, as that list decides.
     """
     decided = {(each.symbol, each.ex_date) for each in listed if each.type == "dividend"}
     gains = {
         (each.source_file, each.source_line, each.symbol): each for each in actions if each.gain
     }
-    dropped, currencies, parts = set(), [], []
+    dropped: set[ListedAction] = set()
+    currencies: list[Doubt] = []
+    parts: list[Doubt] = []
     for action in actions:
         gain = gains.get((action.source_file, action.source_line, action.symbol))
         if action.type != "dividend":
@@ -42,39 +46,59 @@ def settle_dividends(
             included, doubt = _gain_doubt(action, gain.value, section, prices)
             dropped |= {gain} if included else set()
             parts += [doubt] if doubt and warns else []
-    warnings = [
-        found[0]
-        + f" The same doubt holds for {count(len(found) - 1, 'more dividend')}." * (len(found) > 1)
-        for found in (currencies, parts)
-        if found
-    ]
-    return [action for action in actions if action not in dropped], warnings
+    warnings = [_warning(found) for found in (currencies, parts) if found]
+    return [action for action in actions if action not in dropped], warnings, currencies + parts
 
 
-def _currency_doubt(dividend: ListedAction, section: BarsSection) -> tuple[bool, str | None]:
-    """Whether it is left out, and the warning."""
-    name, currency = section.calendar.name, dividend.currency
-    home = QUOTED_IN.get(name)
-    if not currency or currency == MINOR_UNITS.get(name):
+def action_doubt(
+    kind: str, effect: Effect, action: ListedAction, section: BarsSection, text: str, remedy: str
+) -> Doubt:
+    """A doubt about the night before this action's ex-date, which must lie within the bars."""
+    night = section.night_before(action.symbol, int(section.calendar.session_from(action.ex_date)))
+    # What a fetch brought is not the user's to mend.
+    effect = "noted" if action.symbol in section.downloads else effect
+    return Doubt(kind, action.symbol, effect, text, remedy, *night)
+
+
+def _warning(doubts: list[Doubt]) -> str:
+    first = f"{doubts[0].text} {doubts[0].remedy}"
+    if len(doubts) == 1:
+        return first
+    return f"{first} The same doubt holds for {count(len(doubts) - 1, 'more dividend')}."
+
+
+def _currency_doubt(dividend: ListedAction, section: BarsSection) -> tuple[bool, Doubt | None]:
+    """Whether it is left out, and the doubt. One that names no currency is taken as the bars'."""
+    name = section.calendar.name
+    home, minor = QUOTED_IN.get(name), MINOR_UNITS.get(name)
+    currency = dividend.currency or (home if minor else None)
+    if not currency or currency == minor or (currency == home and not minor):
         return False, None
-    if (currency == home and name not in MINOR_UNITS) or not section.spans(dividend):
+    if not section.spans(dividend):
         return False, None
     paid = f"{_paid(dividend)} in {currency}"
-    mend = f'If the bars are in {currency} too, set skip_checks = ["currency"]{section.under}.'
+    mend = f"If the bars are in {currency} too, set {section.skipping('currency')}."
     if home is None:
-        return False, f"{paid}, which is taken as the currency of the bars. {mend}"
+        text = f"{paid}, which is taken as the currency of the bars."
+        return False, action_doubt("currency", "noted", dividend, section, text, mend)
     if currency == home and dividend.value > _LEAST_YIELD * _closes_around(dividend, section)[0]:
         return False, None
-    return True, (
-        f"{paid}, and {name} quotes in {MINOR_UNITS.get(name, home)}. It is not applied, so a "
-        f"return across that day lacks it. List it in the currency and unit of the bars. {mend}"
+    if not dividend.currency:
+        text = f"{_paid(dividend)}, which is taken as {minor} and is small enough to be {home}."
+        mend = f"List it in {minor}. If it is so already, set {section.skipping('currency')}."
+        return False, action_doubt("currency", "asks", dividend, section, text, mend)
+    text = (
+        f"{paid}, and {name} quotes in {minor or home}. It is not applied, so a return across "
+        "that day lacks it."
     )
+    mend = f"List it in the currency and unit of the bars. {mend}"
+    return True, action_doubt("currency", "asks", dividend, section, text, mend)
 
 
 def _gain_doubt(
     dividend: ListedAction, gain: float, section: BarsSection, prices: PriceBasis
-) -> tuple[bool, str | None]:
-    """Whether the dividend includes the capital gain of its row, as Yahoo's may."""
+) -> tuple[bool, Doubt | None]:
+    """Whether the dividend includes the capital gain of its row, as Yahoo's may, and the doubt."""
     if not section.spans(dividend):
         return False, None
     before, after = _closes_around(dividend, section)
@@ -84,17 +108,21 @@ def _gain_doubt(
     paid = f"{_paid(dividend)} and a capital gain of {gain:g}"
     if short < 1 / 3 or (prices != "adjusted" and dividend.value == gain):
         return False, None
+    included = prices != "adjusted" and short > 2 / 3
     if prices == "adjusted":
-        return False, (
-            f"{paid}, and its adjusted price rises by {after - before:.4g}. The gain may have been "
-            "taken off twice: use prices that are not adjusted for dividends."
+        text = f"{paid}, and its adjusted price rises by {after - before:.4g}."
+        mend = (
+            "The gain may have been taken off twice: "
+            "use prices that are not adjusted for dividends."
         )
-    included = short > 2 / 3
-    return included, (
-        f"{paid}, but the price fell by {before - after:.4g} and not by {both:g}. The dividend "
-        f"may include the gain; {dividend.value if included else both:g} is applied. "
-        "If the fund paid another total, give that as the dividend, with no gain."
-    )
+    else:
+        text = (
+            f"{paid}, but the price fell by {before - after:.4g} and not by {both:g}. The dividend "
+            f"may include the gain; {dividend.value if included else both:g} is applied."
+        )
+        mend = "If the fund paid another total, give that as the dividend, with no gain."
+    doubt = action_doubt("gain", "weighed", dividend, section, text, mend)
+    return included, replace(doubt, move_bps=1e4 * (-gain if included else gain) / before)
 
 
 def _paid(dividend: ListedAction) -> str:

@@ -24,7 +24,8 @@ class DownloadRecord(BaseModel):
     """`symbols` and `actions` hold the inclusive ranges of sessions that were downloaded whole.
 
     `files` and `action_files` hold what came of them, and `vendors` who was last asked.
-    `own_actions` is a hash of the files of `[actions]`.
+    `own_actions` is a hash of the files of `[actions]`. `unapplied` has, by symbol and ex-date,
+    what the vendor reported that is no split or cash dividend, such as "a spin-off".
     """
 
     format: Literal[1]
@@ -36,6 +37,7 @@ class DownloadRecord(BaseModel):
     actions: dict[str, DateRanges] = {}
     action_files: list[str] = []
     own_actions: str | None = None
+    unapplied: dict[str, dict[date, str]] = {}
 
     @classmethod
     def load(cls, folder: Path, path: str) -> Self:

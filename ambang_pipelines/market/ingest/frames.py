@@ -7,6 +7,7 @@ import pandas as pd
 
 from ambang_pipelines.market.bars import Bars, BarsInMemory
 from ambang_pipelines.market.calendar import Calendar
+from ambang_pipelines.market.doubts import doubts_table
 from ambang_pipelines.market.ingest.account import Account
 from ambang_pipelines.market.ingest.actions import DividendBasis, listed_in
 from ambang_pipelines.market.ingest.checks import check_prices
@@ -30,8 +31,8 @@ def market_frames(
     settings: BarSettings,
     *,
     dividends: DividendBasis | None = None,
-) -> tuple[BarsInMemory, pd.DataFrame, list[str]]:
-    """The bars, the `actions` table and the warnings. `settings.path` is not used.
+) -> tuple[BarsInMemory, pd.DataFrame, list[str], pd.DataFrame]:
+    """The bars, the `actions` table, the warnings and `price_doubts`. `settings.path` is not used.
 
     `bars` is one frame in any layout, or a frame for each symbol. Times may be in the index.
     """
@@ -48,10 +49,10 @@ def market_frames(
     check_clocks(section)
 
     listed = [] if actions is None else listed_in(cells_of(actions, "actions"), calendar)
-    (prices,), table, warnings = check_prices([section], listed, dividends)
+    (prices,), table, warnings, doubts = check_prices([section], listed, dividends)
     if section.resolution == "closes":
         merged = {symbol: Bars(symbol, each.at, each.close) for symbol, each in merged.items()}
-    return BarsInMemory(merged, section.resolution, prices), table, warnings
+    return BarsInMemory(merged, section.resolution, prices), table, warnings, doubts_table(doubts)
 
 
 def _frame_bars(

@@ -8,7 +8,7 @@ from typing import Literal
 from ambang_pipelines.market.ingest import file_symbols
 from ambang_pipelines.market.pairs import pair_of
 from ambang_pipelines.reading import FileHead, name_key
-from ambang_pipelines.study.bars import PriceBasis
+from ambang_pipelines.study.bars import PriceBasis, Stamp
 
 RAW: PriceBasis = "raw"
 SPLITS: PriceBasis = "split_adjusted"
@@ -20,7 +20,7 @@ NAMES = {
     "symbol": "symbol ticker sym stock code instrument tckr_symb",
     "timestamp": "timestamp datetime window_start ts_event timestamp_utc datetime_utc time_utc "
     "date time t ts dt bar_time start_time open_time trade_date session day data datum "
-    "date1 trad_dt",
+    "date1 trad_dt snapped_at",
     "open": "open o open_price 1_open otwarcie opn_pric",
     "high": "high h high_price 2_high najwyzszy hgh_pric",
     "low": "low l low_price 3_low najnizszy lw_pric",
@@ -49,6 +49,7 @@ class VendorLayout:
     dividends: the basis of the dividends that it carries.
     levels: its header names a field and a ticker for each column.
     of_pairs: the file's name must be a pair's.
+    stamp: the end of its bar that a time marks, or None where the vendor is not known.
     """
 
     name: str
@@ -63,6 +64,7 @@ class VendorLayout:
     dividends: Literal["as_paid", "split_adjusted"] | None = None
     levels: bool = False
     of_pairs: bool = False
+    stamp: Stamp | None = "open"
 
 
 def _firstrate(suffix: str, *prices: PriceBasis) -> VendorLayout:
@@ -89,7 +91,7 @@ def _yfinance(header: str = "", *, levels: bool = False) -> VendorLayout:
 LEAN_MINUTE = _lean("lean", r"(^|/)\d{8}_([^/]+_minute_trade\.csv|trade\.zip)$")
 LEAN_DAILY = _lean("lean_daily", r"(^|/)usa/daily/[^/]+$")
 LEAN_CRYPTO_MINUTE = _of_pairs("lean_crypto", LEAN_MINUTE.path)
-PLAIN = VendorLayout("plain")
+PLAIN = VendorLayout("plain", stamp=None)
 
 LAYOUTS = (
     LEAN_CRYPTO_MINUTE,
@@ -121,7 +123,9 @@ LAYOUTS = (
     VendorLayout("stooq", path=r"_us_d\.csv$", prices=(BOTH, SPLITS)),
     VendorLayout("tradingview", "time", _TRADINGVIEW, prices=(RAW,), of_pairs=True),
     VendorLayout("tradingview", "time", _TRADINGVIEW, prices=(SPLITS, BOTH)),
-    VendorLayout("headerless", order=_OHLCV),
+    # Each row is the price at its time, which is the midnight that ends a day.
+    VendorLayout("coingecko", "snapped_at price", prices=(RAW,), stamp="close"),
+    VendorLayout("headerless", order=_OHLCV, stamp=None),
     PLAIN,
 )
 

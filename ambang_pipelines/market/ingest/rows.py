@@ -9,22 +9,29 @@ import pyarrow as pa
 
 from ambang_pipelines.errors import InputError
 from ambang_pipelines.market.bars import Bars
-from ambang_pipelines.market.ingest.account import RowFilter
+from ambang_pipelines.market.ingest.account import AdjustedStep, RowFilter
 from ambang_pipelines.market.ingest.actions import AMOUNTS, ListedAction
 from ambang_pipelines.market.ingest.chunks import Chunk, SourceTable
 from ambang_pipelines.market.ingest.column_map import SymbolColumns
 from ambang_pipelines.market.ingest.days import (
     has_own_days,
+    has_stamps,
+    lead_minutes,
     reject_closed_days,
     reject_unfinished,
     require_daily,
     session_dates,
 )
+from ambang_pipelines.market.ingest.idle_settings import settings_used
 from ambang_pipelines.market.ingest.layouts import has_utc_days
 from ambang_pipelines.market.ingest.prices import PRICES, filter_prices, in_dollars, is_empty
 from ambang_pipelines.market.ingest.times import ParsedTimes, intraday_starts, parse_times
 from ambang_pipelines.market.stamps import NO_STAMP, Flags, Floats, Indices, Stamps
 from ambang_pipelines.market.symbols import canonical, screen
+from ambang_pipelines.reading.open_lines import NOT_READ_YET, is_cut_number
+
+# A smaller step of the adjusted close, or one of a cent, can be its rounding.
+_LEAST_STEP, _CENT = 0.001, 0.01
 
 
 def bars_of(chunk: Chunk, source: SourceTable) -> Iterator[Bars]:
@@ -33,6 +40,9 @@ def bars_of(chunk: Chunk, source: SourceTable) -> Iterator[Bars]:
     account.layout, account.prices = source.mapping.layout.name, source.mapping.prices
     account.utc_days |= source.settings.resolution == "daily" and has_utc_days(
         source.name, source.head, source.mapping.layout
+    )
+    account.shows_splits |= any(
+        not {"split", "adj_close"}.isdisjoint(series.columns) for series in source.mapping.series
     )
     account.n_rows += (
         chunk.n_filtered + len(chunk.faults) + len(chunk.lines) * len(source.mapping.series)
@@ -73,15 +83,24 @@ class _Rows(RowFilter):
 def _timing(chunk: Chunk, source: SourceTable) -> _Timing:
     parsed, calendar = parse_times(chunk, source), source.calendar
     if not parsed.zoned.any():
-        source.account.zone = source.settings.timezone or source.mapping.layout.zone
+        source.account.zone = source.zone
+    source.account.used |= settings_used(parsed, source)
+    _note_unknown_stamps(parsed, source)
     if source.settings.resolution != "daily":
         return _Timing(*intraday_starts(parsed, chunk.lines, source), parsed)
     days = session_dates(parsed, source)
-    if calendar.is_continuous:
-        source.account.own_days |= has_own_days(parsed, source)
     sessions = calendar.session_until(days)
     at = np.where(calendar.dates[sessions] == days, calendar.opens[sessions], NO_STAMP)
     return _Timing(at, parsed.reasons, parsed, days)
+
+
+def _note_unknown_stamps(parsed: ParsedTimes, source: SourceTable) -> None:
+    """On an exchange, a daily bar that is stamped with its end falls on closed days, and shows."""
+    resolution = source.settings.resolution
+    if source.mapping.stamp or resolution == "quotes":
+        return
+    if resolution != "daily" or (source.calendar.is_continuous and has_stamps(parsed, source)):
+        source.account.unknown_stamps = "snapshots" if source.mapping.has_snapshots else "bars"
 
 
 def _rows(chunk: Chunk, series: SymbolColumns, timing: _Timing, source: SourceTable) -> _Rows:
@@ -108,6 +127,7 @@ def _rows(chunk: Chunk, series: SymbolColumns, timing: _Timing, source: SourceTa
             rows.reject(rows.at(text.index), f'the {name} "{{:.40}}" is not a number', text)
     source.account.n_empty += rows.drop(is_empty(values))
     rows.reject(rows.at(timing.reasons.index), "{}", timing.reasons)
+    _reject_cut_close(rows, chunk.open_line)
     _filter_days(rows, source)
     filter_prices(values, timing.at, rows, source)
     source.account.n_bars += int(np.count_nonzero(rows.kept))
@@ -123,7 +143,18 @@ def _bars(rows: _Rows, source: SourceTable) -> Iterator[Bars]:
             ratio = rows.values["adj_close"][own] / rows.values["close"][own]
             if np.fmax.reduce(ratio) > 1.001 * np.fmin.reduce(ratio):
                 source.account.adjusted_for.append(symbol)
+                source.account.adjusted_steps += _adjusted_steps(symbol, rows, own)
         yield Bars(symbol, rows.timing.at[own], **{name: x[own] for name, x in fields.items()})
+
+
+def _adjusted_steps(symbol: str, rows: _Rows, own: slice | Indices) -> list[AdjustedStep]:
+    """Where the adjusted close parts from the close, as it does on an ex-date. In logarithms."""
+    at, firsts = np.unique(rows.timing.at[own], return_index=True)
+    adjusted, close = (rows.values[name][own][firsts] for name in ("adj_close", "close"))
+    with np.errstate(all="ignore"):
+        steps = np.diff(np.log(adjusted / close))
+        found = np.isfinite(steps) & (abs(steps) > _LEAST_STEP + _CENT / adjusted[1:])
+    return [AdjustedStep(symbol, int(at[n + 1]), float(steps[n])) for n in np.flatnonzero(found)]
 
 
 def _symbols(
@@ -159,10 +190,22 @@ def _by_symbol(
         yield symbols[codes[each[0]]], each
 
 
+def _reject_cut_close(rows: _Rows, open_line: int | None) -> None:
+    """A close of 14 after 145.94, on a last line with no line end, has lost its last digits."""
+    if rows.lines[-1] != open_line or not rows.kept[-1]:
+        return
+    closes = rows.values["close"][rows.kept & (rows.codes == rows.codes[-1])]
+    last = float(closes[-1])
+    is_whole = last > 0 and last.is_integer()
+    if len(closes) > 1 and is_whole and is_cut_number(f"{last:.0f}", last, closes[-2]):
+        rows.reject(rows.lines == open_line, f"the row {NOT_READ_YET}")
+        rows.account.n_unfinished += 1
+
+
 def _filter_days(rows: _Rows, source: SourceTable) -> None:
     timing, calendar, kept = rows.timing, source.calendar, rows.kept
     days = timing.days
-    reject_unfinished(timing.at, days, rows, source)
+    reject_unfinished(timing.at, days, timing.parsed, rows, source)
     if days is None:
         outside = (timing.at < calendar.opens[0]) | (timing.at > calendar.closes[-1])
         rows.reject(outside, f"the time is outside the {calendar.name} calendar")
@@ -175,6 +218,10 @@ def _filter_days(rows: _Rows, source: SourceTable) -> None:
             source.account.n_empty += rows.drop(closed & filler & (days >= calendar.dates[0]))
         stocks = np.array([screen(symbol, calendar.name) is None for symbol in rows.symbols])
         reject_closed_days(days, stocks[rows.codes], timing.parsed, rows, source)
+    account = source.account
+    account.own_days |= calendar.is_continuous and has_own_days(timing.parsed, rows.kept, source)
+    lead = lead_minutes(timing.parsed, days, rows.kept, source)
+    account.lead_minutes = max(account.lead_minutes, lead)
 
 
 def _require_readable_actions(chunk: Chunk, series: SymbolColumns, source: SourceTable) -> None:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from datetime import date
 from functools import cached_property
 from itertools import pairwise
 
@@ -22,6 +23,7 @@ from ambang_pipelines.study.bars import BarSettings
 class BarsSection:
     """`sources` has each symbol's first file. `downloads` has the sessions that were fetched.
 
+    `unapplied` is the download record's.
     `load` reads a symbol's bars, for the rare doubt that its summary can't settle.
     """
 
@@ -34,12 +36,13 @@ class BarsSection:
     left_out: Mapping[str, LeftOut]
     load: Callable[[str], Bars]
     downloads: Mapping[str, Indices] = field(default_factory=dict)
+    unapplied: Mapping[str, Mapping[date, str]] = field(default_factory=dict)
 
     @property
     def under(self) -> str:
         return under(self.kind)
 
-    @property
+    @cached_property
     def resolution(self) -> Resolution:
         opens = all(each.has_opens for each in self.summaries.values())
         return (
@@ -59,11 +62,16 @@ class BarsSection:
             traded[first : last + 1] = True
         return traded
 
+    @cached_property
+    def holidays(self) -> Indices:
+        """The weekdays past the calendar's published end on which nothing traded."""
+        return self.calendar.holidays_between(np.flatnonzero(self.traded))
+
     def missing(self, symbol: str) -> Indices:
         """The sessions that a symbol lacks between its first and last, of those it should have."""
         runs = self.summaries[symbol].runs
         gaps = (np.arange(last + 1, first) for (_, last), (first, _) in pairwise(runs))
-        missing = np.concatenate([np.empty(0, dtype=np.intp), *gaps])
+        missing = np.setdiff1d(np.concatenate([np.empty(0, dtype=np.intp), *gaps]), self.holidays)
         if symbol in self.downloads:
             return missing[np.isin(missing, self.downloads[symbol])]
         return missing
@@ -72,6 +80,21 @@ class BarsSection:
         """Whether its symbol has bars before its ex-date, and from then on."""
         summary = self.summaries.get(action.symbol)
         return bool(summary and summary.around(int(self.calendar.session_from(action.ex_date))))
+
+    def night_before(self, symbol: str, session: int) -> tuple[int, int]:
+        """The `since` and `until` of a doubt about the night that ends in this session.
+
+        The symbol must have bars before the session, and from it on.
+        """
+        around = self.summaries[symbol].around(session)
+        assert around is not None
+        first_prices = self.calendar.closes if self.resolution == "closes" else self.calendar.opens
+        return int(self.calendar.closes[around[0]]), int(first_prices[around[1]])
+
+    def skipping(self, check: str) -> str:
+        """The setting that adds this check to those that are skipped."""
+        checks = ", ".join(f'"{name}"' for name in (*self.settings.skip_checks, check))
+        return f"skip_checks = [{checks}]{self.under}"
 
     @cached_property
     def settled(self) -> list[Account]:

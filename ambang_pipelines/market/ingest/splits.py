@@ -16,17 +16,18 @@ from ambang_pipelines.market.ingest.section import BarsSection
 from ambang_pipelines.market.ingest.summary import SMALLEST_JUMP
 from ambang_pipelines.market.ingest.times import WrongSetting
 from ambang_pipelines.market.ingest.untradable import OTHER_UNITS
+from ambang_pipelines.market.symbols import canonical
 from ambang_pipelines.study.bars import PriceBasis
 from ambang_pipelines.wording import count, listing
 
 _NEAR = 1 / 3
 # Across this many missing sessions, a move says nothing about a split.
 _LONG_GAP = 5
-_LIKE_A_SPLIT = log(1.8)
+LIKE_A_SPLIT = log(1.8)
 
 
 @dataclass(frozen=True)
-class _Night:
+class Night:
     """From the close of one session with bars to the next, with the splits listed between."""
 
     symbol: str
@@ -53,9 +54,9 @@ def check_splits(section: BarsSection, actions: pd.DataFrame, prices: PriceBasis
     """Stops where a listed split contradicts the prices. Warns of what no listed split explains."""
     splits = actions[(actions["type"] == "split") & actions["symbol"].isin(list(section.summaries))]
     by_symbol = dict(list(splits.groupby("symbol")))
-    unlisted, reused = [], []
+    unlisted, reused, real = [], [], real_moves(section)
     for symbol in section.summaries:
-        nights = _nights(section, symbol, by_symbol.get(symbol))
+        nights = nights_of(section, symbol, by_symbol.get(symbol))
         for night in nights:
             if night.splits and not night.is_long and "splits" not in section.settings.skip_checks:
                 (_require_shown if prices == "raw" else _require_hidden)(night, nights, section)
@@ -65,18 +66,30 @@ def check_splits(section: BarsSection, actions: pd.DataFrame, prices: PriceBasis
             since, until = section.date(night.since), section.date(night.until)
             if not night.is_long and "splits" not in section.settings.skip_checks:
                 _require_same_units(night, left, section)
-            if not night.is_long and (ratio := _likely_ratio(left)):
+            ratio = None if (symbol, until) in real else _likely_ratio(left)
+            if ratio and not night.is_long:
                 unlisted.append(f"{symbol} on {until} ({_move(night)}, like a {ratio})")
-            elif night.is_long and abs(left) >= log(2) and _was_absent(night, section):
+            elif breaks_series(night, left, section):
                 reused.append(f"{symbol} ({_move(night)}, from {since} to {until})")
     # Coins move that far in a day, and have no splits.
     return _warnings([] if section.calendar.is_continuous else unlisted, reused, prices)
 
 
-def _nights(section: BarsSection, symbol: str, splits: pd.DataFrame | None) -> list[_Night]:
+def real_moves(section: BarsSection) -> set[tuple[str, str]]:
+    """The symbol and the date of each move that the user has said was real."""
+    parts = (move.rpartition(" ") for move in section.settings.real_moves)
+    return {(canonical(symbol, section.calendar.name), day) for symbol, _, day in parts}
+
+
+def is_checked(night: Night) -> bool:
+    """Whether the night's listed splits are large enough for its prices to have confirmed them."""
+    return not night.is_long and _NEAR * abs(night.listed) >= SMALLEST_JUMP
+
+
+def nights_of(section: BarsSection, symbol: str, splits: pd.DataFrame | None) -> list[Night]:
     summary = section.summaries[symbol]
-    jumps = {session: (before, after) for session, before, after in summary.jumps}
-    listed: dict[int, list[Any]] = {session: [] for session, *prices in summary.jumps}
+    jumps = {jump.session: (jump.before, jump.after) for jump in summary.jumps}
+    listed: dict[int, list[Any]] = {session: [] for session in jumps}
     for split in () if splits is None else splits.itertuples():
         if around := summary.around(int(section.calendar.session_from(split.ex_date))):
             listed.setdefault(around[1], []).append(split)
@@ -84,12 +97,14 @@ def _nights(section: BarsSection, symbol: str, splits: pd.DataFrame | None) -> l
     for session, found in sorted(listed.items()):
         since, until = summary.around(session) or (session, session)
         before, after = jumps.get(session, (None, None))
-        nights.append(_Night(symbol, since, until, before, after, tuple(found)))
+        nights.append(Night(symbol, since, until, before, after, tuple(found)))
     return nights
 
 
-def _was_absent(night: _Night, section: BarsSection) -> bool:
-    """Whether the symbol has no bars on sessions that it should have, and that others do."""
+def breaks_series(night: Night, unexplained: float, section: BarsSection) -> bool:
+    """Whether the price doubles or halves across sessions that other symbols have bars for."""
+    if not night.is_long or abs(unexplained) < log(2):
+        return False
     missing = section.missing(night.symbol)
     gap = missing[(missing > night.since) & (missing < night.until)]
     return bool(section.traded[gap].sum() >= _LONG_GAP)
@@ -101,7 +116,7 @@ def _is_near(move: float, expected: float, split: Any) -> bool:
     return room >= SMALLEST_JUMP and abs(move - expected) < room
 
 
-def _require_shown(night: _Night, nights: list[_Night], section: BarsSection) -> None:
+def _require_shown(night: Night, nights: list[Night], section: BarsSection) -> None:
     for split in reversed(night.splits):
         own = log(split.value)
         if _is_near(night.drop, night.listed, split):
@@ -132,7 +147,7 @@ def _require_shown(night: _Night, nights: list[_Night], section: BarsSection) ->
         )
 
 
-def _require_hidden(night: _Night, _: list[_Night], section: BarsSection) -> None:
+def _require_hidden(night: Night, _: list[Night], section: BarsSection) -> None:
     for split in night.splits:
         if _is_near(night.drop, log(split.value), split):
             raise WrongSetting(
@@ -145,7 +160,7 @@ def _require_hidden(night: _Night, _: list[_Night], section: BarsSection) -> Non
             )
 
 
-def _require_same_units(night: _Night, unexplained: float, section: BarsSection) -> None:
+def _require_same_units(night: Night, unexplained: float, section: BarsSection) -> None:
     """Where prices are quoted in hundredths, a move of 100 times is seldom a split."""
     name = section.calendar.name
     if name in MINOR_UNITS and abs(abs(unexplained) - log(100)) < log(100 / OTHER_UNITS):
@@ -161,7 +176,7 @@ def _require_same_units(night: _Night, unexplained: float, section: BarsSection)
 def _likely_ratio(drop: float) -> str | None:
     """A third lost overnight is common, so 3-for-2 must fit closely."""
     ratio = exp(abs(drop))
-    whole = round(ratio) if abs(drop) >= _LIKE_A_SPLIT else inf
+    whole = round(ratio) if abs(drop) >= LIKE_A_SPLIT else inf
     new, old = (3, 2) if abs(ratio / 1.5 - 1) < 0.025 else (whole, 1)
     if new == inf:
         return None
@@ -176,13 +191,13 @@ def _listing(split: Any) -> str:
     )
 
 
-def _evidence(night: _Night, section: BarsSection) -> str:
+def _evidence(night: Night, section: BarsSection) -> str:
     if night.before is None:
         return f"it hardly moves from {section.date(night.since)} to {section.date(night.until)}"
     return f"it goes from {_move(night)}"
 
 
-def _move(night: _Night) -> str:
+def _move(night: Night) -> str:
     return f"{night.before:g} to {night.after:g}"
 
 
@@ -190,8 +205,8 @@ def _warnings(unlisted: list[str], reused: list[str], prices: PriceBasis) -> lis
     mend = "list it under [actions]" if prices == "raw" else "download its adjusted bars again"
     warnings = {
         f"No listed split explains {count(len(unlisted), 'overnight move')}: {listing(unlisted)}. "
-        f"If one is a split, {mend}; if a price is wrong or in other units, mend it. "
-        "Until then it counts as a return.": unlisted,
+        f"If one is a split, {mend}; if a price is wrong or in other units, mend it; if the move "
+        "was real, add it to real_moves.": unlisted,
         f"After a gap in its bars, the price doubles or halves for {listing(reused)}. The ticker "
         "may have passed to another company, so no return is taken across the gap.": reused,
     }

@@ -11,13 +11,14 @@ import pandas as pd
 
 from ambang_pipelines.market.bar_store import CACHE, Kind, read_bars
 from ambang_pipelines.market.calendar import audit_calendar
+from ambang_pipelines.market.doubts import doubts_table
 from ambang_pipelines.market.ingest.actions import ListedAction, listed_in
 from ambang_pipelines.market.ingest.cache import BarCache
 from ambang_pipelines.market.ingest.cache_index import SectionIndex
 from ambang_pipelines.market.ingest.checks import check_prices
 from ambang_pipelines.market.ingest.clock_checks import check_clocks
 from ambang_pipelines.market.ingest.days import stamp_of
-from ambang_pipelines.market.ingest.downloads import downloaded_sessions
+from ambang_pipelines.market.ingest.downloads import DownloadRecord, downloaded_sessions
 from ambang_pipelines.market.ingest.layouts import holds_no_bars
 from ambang_pipelines.market.ingest.section import BarsSection
 from ambang_pipelines.market.stamps import NO_STAMP, to_times
@@ -30,11 +31,23 @@ from ambang_pipelines.study.bars import BarSettings, PriceBasis
 from ambang_pipelines.study.paths import match_files, require_files, shown
 from ambang_pipelines.warnings import warn
 
+_OWN_PRICES = (
+    "The prices are the log's own, so nothing else vouches for them. A call is priced only if "
+    "the log comes back to its symbol in time, and that may depend on how the price moved."
+)
+
 
 def ingest(
     study: Study, pool: Pool = map, connect: Connect = connect, now: datetime | None = None
 ) -> tuple[pd.DataFrame, pd.DataFrame, pd.DataFrame]:
     """The tables `bar_files`, `bar_sources` and `actions`. No bar ends after `now`."""
+    return ingest_with_doubts(study, pool, connect, now)[:3]
+
+
+def ingest_with_doubts(
+    study: Study, pool: Pool = map, connect: Connect = connect, now: datetime | None = None
+) -> tuple[pd.DataFrame, pd.DataFrame, pd.DataFrame, pd.DataFrame]:
+    """The tables of `ingest`, and `price_doubts`."""
     sections = []
     for kind in get_args(Kind):
         if getattr(study, kind):
@@ -45,14 +58,17 @@ def ingest(
     checked = [section for section, _ in sections]
     listed = _listed(study, {account.file for account in checked[0].accounts})
     dividends = study.actions.dividends if study.actions else None
-    bases, actions, warnings = check_prices(checked, listed, dividends)
-    warn(*warnings, *_own_prices(study))
+    bases, actions, warnings, doubts = check_prices(checked, listed, dividends)
+    warn(*warnings)
+    if study.has_own_prices:
+        warn(_OWN_PRICES)
     files = [_bar_files(*each, prices) for each, prices in zip(sections, bases, strict=True)]
     sources = [row for section in checked for row in _bar_sources(section)]
     return (
         BAR_FILES.conform(pd.concat(files)),
         BAR_SOURCES.conform(pd.DataFrame(sources, columns=list(BAR_SOURCES.columns))),
         ACTIONS.conform(actions),
+        doubts_table(doubts),
     )
 
 
@@ -71,8 +87,9 @@ def _section(
         summaries={symbol: stored.summary for symbol, stored in index.symbols.items()},
         sources={symbol: accounts[each.first_source] for symbol, each in index.symbols.items()},
         left_out={symbol: stored.left_out for symbol, stored in index.symbols.items()},
-        load=lambda symbol: read_bars(study.build / index.symbols[symbol].file, symbol, ["close"]),
+        load=lambda symbol: read_bars(study.build / index.symbols[symbol].file, symbol, ["open"]),
         downloads=downloaded_sessions(study.folder, settings.path, calendar),
+        unapplied=DownloadRecord.load(study.folder, settings.path).unapplied,
     )
     check_clocks(section)
     return section, index
@@ -86,14 +103,6 @@ def _files(study: Study, kind: Kind, settings: BarSettings) -> list[Path]:
         beside = set(match_files(study.folder, other.path))
         others |= set() if beside >= set(files) else beside
     return [file for file in files if file not in others] or files
-
-
-def _own_prices(study: Study) -> list[str]:
-    warning = (
-        "The prices are the log's own, so nothing else vouches for them. A call is priced only if "
-        "the log comes back to its symbol in time, and that may depend on how the price moved."
-    )
-    return [warning] * study.has_own_prices
 
 
 def _listed(study: Study, among_bars: set[str]) -> list[ListedAction]:

@@ -1,27 +1,98 @@
 """All that the checks need to know of one symbol, so that they never read its bars again."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
 from ambang_pipelines.market.bars import Bars
 from ambang_pipelines.market.calendar import Calendar
-from ambang_pipelines.market.ingest.clock import Clock, daily_clock, minute_clock
+from ambang_pipelines.market.ingest.clock import Clock, daily_clock, minute_clock, opens_with_a_bar
 from ambang_pipelines.market.ingest.long_bars import long_bar_clock
-from ambang_pipelines.market.stamps import DAY, MINUTE
+from ambang_pipelines.market.stamps import DAY, MINUTE, Flags, Floats, Indices
 from ambang_pipelines.study.bars import bar_minutes
 
 # In logarithms. A smaller move between sessions is taken as none.
 SMALLEST_JUMP = 0.07
+# No market moves this many times from one price to the next. A change of units does.
+LEAP = 8
 _BUSY_DAY = 30
+_FEWEST_NIGHTS = 10
+_USUAL_NIGHT, _QUIETEST_NIGHT = 0.015, 0.002
+_TURNOVER_SESSIONS = 20
+
+
+class Jump(NamedTuple):
+    """A session that starts far from the close before.
+
+    `turnover` is the value traded in it, over the median of the sessions before.
+    """
+
+    session: int
+    before: float
+    after: float
+    to_an_open: bool
+    turnover: float | None
+
+
+class Leap(NamedTuple):
+    """Two bars in a row, inside one session, whose closes are `LEAP` times apart."""
+
+    since: int
+    until: int
+    before: float
+    after: float
+
+
+@dataclass(frozen=True, eq=False)
+class Nights:
+    """The sessions with a bar in regular hours, and the prices on either side of each break.
+
+    A session's bars run from its entry in `starts` up to that in `ends`. The other arrays are one
+    shorter: the last close of each session, and the first price of the next.
+    """
+
+    sessions: Indices
+    starts: Indices
+    ends: Indices
+    before: Floats
+    after: Floats
+    to_an_open: Flags
+
+    @classmethod
+    def of(cls, bars: Bars, calendar: Calendar, *, has_opens: bool) -> "Nights":
+        """Only regular hours count: the first bar of a split's day can still show the old price."""
+        first, last = calendar.session_at(bars.at[[0, -1]])
+        sessions = np.arange(max(first, 0), last + 1)
+        starts = np.searchsorted(bars.at, calendar.opens[sessions])
+        ends = np.searchsorted(bars.at, calendar.closes[sessions])
+        sessions, starts, ends = (each[ends > starts] for each in (sessions, starts, ends))
+        before, after = bars.close[ends[:-1] - 1], bars.close[starts[1:]]
+        to_an_open = np.zeros(len(after), dtype=bool)
+        if has_opens and bars.open is not None:
+            to_an_open = ~np.isnan(bars.open[starts[1:]])
+            after = np.where(to_an_open, bars.open[starts[1:]], after)
+        return cls(sessions, starts, ends, before, after, to_an_open)
+
+    @property
+    def drops(self) -> Floats:
+        """How far the price fell over each night, in logarithms."""
+        return np.log(self.before / self.after)
+
+    @property
+    def sigma(self) -> float:
+        """The deviation of an ordinary night's move, from the median so that no jump counts."""
+        if len(self.after) < _FEWEST_NIGHTS:
+            return _USUAL_NIGHT
+        return max(1.4826 * float(np.median(abs(self.drops))), _QUIETEST_NIGHT)
 
 
 @dataclass(frozen=True)
 class SymbolSummary:
     """Sessions are indices into the calendar, and count only with a bar in regular hours.
 
-    `runs` are the first and last of each unbroken run of sessions. `jumps` are (session, the close
-    before it, its first price), for each session that starts far from the close before.
+    `runs` are the first and last of each unbroken run of sessions. `night_sigma` is `Nights.sigma`.
+    `opens_on_time` says that trading steps up in the very bar that the sessions open in.
     """
 
     n_bars: int
@@ -30,7 +101,10 @@ class SymbolSummary:
     has_opens: bool
     bars_a_session: float
     runs: tuple[tuple[int, int], ...]
-    jumps: tuple[tuple[int, float, float], ...]
+    jumps: tuple[Jump, ...]
+    leaps: tuple[Leap, ...]
+    night_sigma: float
+    opens_on_time: bool
     clock: Clock
     closed_days: tuple[str, ...]
 
@@ -46,17 +120,8 @@ class SymbolSummary:
 
 
 def summarize(bars: Bars, calendar: Calendar, resolution: str, *, has_opens: bool) -> SymbolSummary:
-    """Only regular hours count: the first bar of a split's day can still show the old price."""
-    first, last = calendar.session_at(bars.at[[0, -1]])
-    sessions = np.arange(max(first, 0), last + 1)
-    starts = np.searchsorted(bars.at, calendar.opens[sessions])
-    ends = np.searchsorted(bars.at, calendar.closes[sessions])
-    sessions, starts, ends = (each[ends > starts] for each in (sessions, starts, ends))
-
-    before, after = bars.close[ends[:-1] - 1], bars.close[starts[1:]]
-    if has_opens and bars.open is not None:
-        after = np.where(np.isnan(opens := bars.open[starts[1:]]), after, opens)
-    jumps = np.flatnonzero(abs(np.log(after / before)) > SMALLEST_JUMP)
+    nights = Nights.of(bars, calendar, has_opens=has_opens)
+    sessions, starts, ends = nights.sessions, nights.starts, nights.ends
     runs = np.split(sessions, np.flatnonzero(np.diff(sessions) > 1) + 1)
     return SymbolSummary(
         n_bars=len(bars),
@@ -65,9 +130,46 @@ def summarize(bars: Bars, calendar: Calendar, resolution: str, *, has_opens: boo
         has_opens=has_opens,
         bars_a_session=float(np.median(ends - starts)) if len(sessions) else 0.0,
         runs=tuple((int(run[0]), int(run[-1])) for run in runs if len(run)),
-        jumps=tuple((int(sessions[n + 1]), float(before[n]), float(after[n])) for n in jumps),
+        jumps=_jumps(bars, nights),
+        leaps=_leaps(bars, calendar),
+        night_sigma=nights.sigma,
+        opens_on_time=opens_with_a_bar(bars, calendar, sessions, bar_minutes(resolution) * MINUTE),
         clock=_clock(bars, calendar, resolution),
         closed_days=() if resolution in ("daily", "quotes") else _busy_closed_days(bars, calendar),
+    )
+
+
+def _jumps(bars: Bars, nights: Nights) -> tuple[Jump, ...]:
+    found = np.flatnonzero(abs(nights.drops) > SMALLEST_JUMP)
+    traded = np.zeros(len(nights.sessions))
+    if len(found) and bars.volume is not None:
+        running = np.append(0, np.nancumsum(bars.volume * bars.close))
+        traded = running[nights.ends] - running[nights.starts]
+    jumps = []
+    for n in found:
+        usual = np.median(traded[max(0, n + 1 - _TURNOVER_SESSIONS) : n + 1])
+        jumps.append(
+            Jump(
+                session=int(nights.sessions[n + 1]),
+                before=float(nights.before[n]),
+                after=float(nights.after[n]),
+                to_an_open=bool(nights.to_an_open[n]),
+                turnover=float(traded[n + 1] / usual) if usual > 0 else None,
+            )
+        )
+    return tuple(jumps)
+
+
+def _leaps(bars: Bars, calendar: Calendar) -> tuple[Leap, ...]:
+    if bars.close.max() < LEAP * bars.close.min():
+        return ()
+    found = np.flatnonzero(abs(np.diff(np.log(bars.close))) >= np.log(LEAP))
+    since, until = bars.at[found], bars.at[found + 1]
+    inside = calendar.session_at(since) == calendar.session_at(until)
+    inside &= calendar.is_regular(since) & calendar.is_regular(until)
+    return tuple(
+        Leap(int(bars.at[n]), int(bars.at[n + 1]), float(bars.close[n]), float(bars.close[n + 1]))
+        for n in found[inside]
     )
 
 

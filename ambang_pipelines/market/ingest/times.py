@@ -9,7 +9,7 @@ import pyarrow as pa
 
 from ambang_pipelines.errors import InputError
 from ambang_pipelines.market.ingest.chunks import Chunk, SourceTable, placed
-from ambang_pipelines.market.ingest.layouts import LEAN_CRYPTO_MINUTE, LEAN_MINUTE
+from ambang_pipelines.market.ingest.layouts import LEAN_CRYPTO_MINUTE, LEAN_MINUTE, NEW_YORK
 from ambang_pipelines.market.ingest.long_bars import starts_of
 from ambang_pipelines.market.stamps import (
     DAY,
@@ -22,10 +22,11 @@ from ambang_pipelines.market.stamps import (
     iso,
 )
 from ambang_pipelines.reading import Column, cells_of, under
-from ambang_pipelines.study.bars import bar_minutes
+from ambang_pipelines.study.bars import BROKER_CLOCK, bar_minutes
 
 _NO_REASONS = pd.Series(dtype="str")
 _SECOND = 10**9
+BROKER_AHEAD = 7 * 60 * MINUTE
 _EPOCH_SECONDS = (300_000_000, 4_200_000_000)
 
 
@@ -67,9 +68,9 @@ def intraday_starts(
     at, reasons = parsed.stamps, parsed.reasons
     naive = ~parsed.zoned & (at != NO_STAMP)
     if naive.any():
-        zone = source.settings.timezone or source.mapping.layout.zone
+        zone = source.zone
         _require_minutes_and_zone(at[naive], int(lines[naive][0]), zone, source)
-        at = np.where(naive, _localized(at, str(zone)), at)
+        at = np.where(naive, localized(at, str(zone)), at)
         unclear = np.flatnonzero(naive & (at == NO_STAMP))
         reason = f"the time occurs twice or never in {zone}, as the clocks change"
         reasons = pd.concat([reasons, pd.Series(reason, unclear, dtype="str")])
@@ -77,7 +78,7 @@ def intraday_starts(
     known = at != NO_STAMP
     if source.settings.resolution == "quotes":
         return np.where(known, at - at % MICROSECOND, NO_STAMP), reasons
-    closing, past = source.settings.stamp == "close", at % MINUTE
+    closing, past = source.is_end_stamped, at % MINUTE
     # Some feeds stamp a bar with its last second, not with the next minute.
     ends = closing & (past >= 59 * _SECOND)
     between = known & (past != 0) & ~ends
@@ -102,7 +103,7 @@ def bar_dates(parsed: ParsedTimes, source: SourceTable, *, ending: bool = False)
     timed = (at % DAY != 0) & (at != NO_STAMP) & (parsed.zoned | bool(zone))
     days = (at - (ending & (at != NO_STAMP))).view("datetime64[ns]").astype("datetime64[D]")
     if timed.any():
-        instants = np.where(parsed.zoned, at, _localized(at, zone or "UTC"))[timed]
+        instants = np.where(parsed.zoned, at, localized(at, zone or "UTC"))[timed]
         days[timed] = source.calendar.local_dates(instants - _SECOND * (ending & (instants > 0)))
     return days
 
@@ -132,6 +133,9 @@ def _from_text(chunk: Chunk, source: SourceTable) -> ParsedTimes:
     firsts = np.unique(codes, return_index=True)[1]
     column = _time_column(frame.iloc[firsts], chunk.lines[firsts], source)
     times = column.times("UTC")
+    source.account.used.add("date_order")
+    if times.zoned.any():
+        source.account.used.add("ignore_offsets")
     zoned = times.zoned & (not source.settings.ignore_offsets)
     values = times.values.dt.tz_localize(None).where(zoned, times.wall)
     values = values.where(values.between(pd.Timestamp.min.ceil("D"), pd.Timestamp.max.floor("D")))
@@ -146,7 +150,10 @@ def _from_text(chunk: Chunk, source: SourceTable) -> ParsedTimes:
 def _time_column(frame: pd.DataFrame, lines: Indices, source: SourceTable) -> Column:
     cells = placed(cells_of(frame.reset_index(drop=True), source.name), lines, source.section)
     order = source.settings.date_order or source.mapping.layout.date_order
-    cells = replace(cells, reading=source.settings.model_copy(update={"date_order": order}))
+    # The general reader needs a zone only to tell what a name like CST stands for.
+    zone = None if source.settings.timezone == BROKER_CLOCK else source.settings.timezone
+    reading = source.settings.model_copy(update={"date_order": order, "timezone": zone})
+    cells = replace(cells, reading=reading)
     day, *clock = (cells.column(name) for name in source.mapping.time)
     return day.joined(clock[0]) if clock else day
 
@@ -163,7 +170,10 @@ def _since_midnight(times: pa.ChunkedArray, name: str) -> ParsedTimes:
     return ParsedTimes(stamps, np.zeros(len(stamps), dtype=bool), reasons)
 
 
-def _localized(walls: Stamps, zone: str) -> Stamps:
+def localized(walls: Stamps, zone: str) -> Stamps:
+    """The instants at which the zone's clock shows these times, or `NO_STAMP` if not just once."""
+    if zone == BROKER_CLOCK:
+        return localized(np.where(walls == NO_STAMP, NO_STAMP, walls - BROKER_AHEAD), NEW_YORK)
     naive = pd.DatetimeIndex(walls.view("datetime64[ns]"))
     return naive.tz_localize(zone, ambiguous="NaT", nonexistent="NaT").asi8
 
@@ -183,10 +193,10 @@ def _require_minutes_and_zone(
     if not zone:
         calendar = source.calendar
         zones = (calendar.zone, "UTC")
-        likeliest = max(zones, key=lambda z: calendar.is_regular(_localized(walls, z)).sum())
+        likeliest = max(zones, key=lambda z: calendar.is_regular(localized(walls, z)).sum())
         hint = ", as in" if calendar.is_continuous else ". Their hours suggest"
         if calendar.is_continuous and source.mapping.layout.name == "metatrader":
-            hint, likeliest = ". MetaTrader keeps its broker's clock, often", "Europe/Athens"
+            hint, likeliest = ". MetaTrader keeps its broker's clock, often", BROKER_CLOCK
         raise WrongSetting(
             f"{place} has times with no offset ({example}).",
             f'Say which zone they are in{hint} timezone = "{likeliest}"{where}.',

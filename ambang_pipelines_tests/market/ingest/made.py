@@ -7,9 +7,12 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from ambang_pipelines.cli.init.proposal import Proposal
+from ambang_pipelines.cli.init.sample import sample_bars
 from ambang_pipelines.errors import InputError
 from ambang_pipelines.market.bar_store import BarStore
 from ambang_pipelines.market.bars import FIELDS
+from ambang_pipelines.market.calendar import get_calendar
 from ambang_pipelines.market.ingest.study import ingest
 from ambang_pipelines.stats.pool import open_pool
 from ambang_pipelines.study import load_study
@@ -130,6 +133,14 @@ class Folder:
         with open_pool(study.compute) as pool, collecting_warnings() as warnings:
             tables = ingest(study, pool, now=now and pd.Timestamp(now))
         return Ingested(*tables, warnings, BarStore.of(study.build, tables[0]).open())
+
+    def proposed(self, calendar="XNYS"):
+        """The settings that `ambang init` puts in force under [bars], and those that it asks."""
+        bars = Proposal("bars", {("bars", "path"): "bars"})
+        sample_bars(self.path, bars, get_calendar(calendar))
+        found = [line.values for line in bars.lines if line.kind == "found"]
+        asked = [name for line in bars.lines if line.kind == "question" for name in line.values]
+        return {name: value for values in found for name, value in values.items()}, asked
 
     def stop(self, files=None, settings="", path="bars"):
         with pytest.raises(InputError) as error:

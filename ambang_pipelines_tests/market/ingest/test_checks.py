@@ -6,8 +6,6 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from ambang_pipelines.market.calendar import get_calendar
-from ambang_pipelines.market.ingest.inspect import inspect_bars
 from ambang_pipelines_tests.market.ingest.made import DAILY, NEW_YORK, WEEK, closes, minutes, wall
 
 REGULAR, EXTENDED = minutes(), minutes(hours=[("04:00", "19:59")])
@@ -236,8 +234,6 @@ def test_a_ticker_that_comes_back_at_another_price_is_reported(folder):
         ({"bars/XYZ.csv": "date,adj_close\n2024-03-05,9"}, {"resolution": "daily", "prices": "adjusted"}, []),
     ],
 )  # fmt: skip
-def test_inspection_infers_what_the_bars_show_and_asks_the_rest(folder, files, settings, questions):
+def test_init_infers_what_the_bars_show_and_asks_the_rest(folder, files, settings, questions):
     folder.write(files)
-    seen = inspect_bars(folder.path, "bars", get_calendar("XNYS"))
-    assert (seen.settings, list(seen.questions), seen.problem) == (settings, questions, None)
-    assert seen.reasons.keys() == settings.keys()
+    assert folder.proposed() == (settings, questions)

@@ -5,9 +5,7 @@ import os
 import pandas as pd
 import pytest
 
-from ambang_pipelines.market.calendar import get_calendar
 from ambang_pipelines.market.ingest import cache
-from ambang_pipelines.market.ingest.inspect import inspect_bars
 from ambang_pipelines_tests.market.ingest.made import DAILY, WEEK, closes, daily, minutes
 
 DAY_AFTER = ["2024-03-07", "2024-03-08", "2024-03-09", "2024-03-12", "2024-03-13"]
@@ -33,6 +31,32 @@ def test_a_minute_that_was_not_over_is_left_out(folder):
     bars = minutes(WEEK[:1], [("09:30", "09:39")])
     save(folder, "bars/XYZ.csv", bars, "2024-03-06 14:39:20Z")
     folder.ingest().assert_holds(bars[:-1])
+
+
+@pytest.mark.parametrize(
+    ("hours", "n_kept"),
+    [
+        (["", "", "", "", " 09:47:12-04:00"], 4),
+        (["", "", " 11:05:00", "", ""], 4),
+        (["", "", "", "", " 16:00:02-04:00"], 5),
+        ([" 12:00:00"] * 5, 5),
+        ([" 14:30:00Z"] * 5, 5),
+        ([" 15:47:12", " 15:51:00", " 14:02:31", " 15:33:09", " 15:58:40"], 5),
+    ],
+)
+def test_a_row_whose_own_time_is_odd_and_inside_its_session_was_not_over(folder, hours, n_kept):
+    days = [day + hour for day, hour in zip(WEEK, hours, strict=True)]
+    found = folder.ingest({"bars/a.csv": daily(10, 11, 12, 13, 14, days=days)}, DAILY)
+    assert found.counts("n_kept", "n_rejected") == [[n_kept, 5 - n_kept]]
+
+
+@pytest.mark.parametrize(
+    ("last", "prices"),
+    [("14", [145.5]), ("14\n", [145.5, 14]), ("14.25", [145.5, 14.25]), ("146", [145.5, 146])],
+)
+def test_a_close_that_breaks_off_at_the_end_of_its_file_is_not_read_yet(folder, last, prices):
+    text = f"{closes(145.5)}SPY,{WEEK[0]},20\nXYZ,{WEEK[1]},{last}"
+    assert folder.ingest({"bars/a.csv": text}, DAILY).prices() == prices
 
 
 def test_a_file_time_from_before_its_bars_says_nothing(folder):
@@ -64,7 +88,7 @@ def test_daily_bars_stamped_with_the_next_midnight(folder, midnight):
     message = folder.stop({"bars/a.csv": closes(10, 11, 12, 13, 14, days=days)}, DAILY)
     assert 'set stamp = "close"' in message
     assert folder.ingest({}, CLOSE).frame()["timestamp"].dt.day.tolist() == [3, 4, 5, 8, 9]
-    assert inspect_bars(folder.path, "bars", get_calendar("XNYS")).settings["stamp"] == "close"
+    assert folder.proposed()[0]["stamp"] == "close"
 
 
 @pytest.mark.parametrize("days", [WEEK[:3], [f"{day} 00:00:00" for day in WEEK]])

@@ -14,7 +14,7 @@ INDEXED = BARS.set_index("timestamp")
 
 
 def read(bars, actions=None, **settings):
-    return market_frames(bars, actions, get_calendar("XNYS"), BarSettings(path="", **settings))
+    return market_frames(bars, actions, get_calendar("XNYS"), BarSettings(path="", **settings))[:3]
 
 
 @pytest.mark.parametrize(

@@ -9,9 +9,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from ambang_pipelines.market.calendar import get_calendar
 from ambang_pipelines.market.ingest.file_symbols import symbol_of
-from ambang_pipelines.market.ingest.inspect import inspect_bars
 from ambang_pipelines.study.settings import load_study
 from ambang_pipelines_tests.market.ingest.test_layouts import headerless, zipped
 
@@ -97,8 +95,7 @@ def test_a_pair_with_no_file_of_the_stated_size_is_named(folder):
 def test_metatraders_zone_is_asked_for_and_nothing_else_is(folder):
     folder.write({"bars/XAUUSD60.csv": headerless(DATED)})
     assert "broker's clock" in folder.stop({}, HOURLY + ALWAYS)
-    seen = inspect_bars(folder.path, "bars", get_calendar("24/7"))
-    assert (seen.settings["resolution"], list(seen.questions)) == ("1h", ["timezone"])
+    assert folder.proposed("24/7") == ({"resolution": "1h"}, ["timezone"])
 
 
 @pytest.mark.parametrize(("time", "warned"), [("00:00Z", False), ("22:00Z", True)])
