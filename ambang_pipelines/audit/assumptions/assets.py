@@ -16,7 +16,6 @@ GROUP = "markouts"
 @incremental
 def assumptions(
     markouts: pd.DataFrame,
-    forward_markouts: pd.DataFrame,
     sources: pd.DataFrame,
     price_doubts: pd.DataFrame,
     actions: pd.DataFrame,
@@ -24,10 +23,8 @@ def assumptions(
     settings: Study,
     holidays: pd.DataFrame | None = None,
 ) -> pd.DataFrame:
-    # A forward call that was seen late, or has changed since, has a window of its own.
-    calls = pd.concat([markouts, forward_markouts]).drop_duplicates(["signal_id", "horizon", "t0"])
     bars = bar_files.open()
-    return study_assumptions(calls, sources, price_doubts, actions, bars, settings, holidays)
+    return study_assumptions(markouts, sources, price_doubts, actions, bars, settings, holidays)
 
 
 def assets(study: Study) -> list[dg.AssetsDefinition]:
