@@ -10,6 +10,7 @@ from typing import Any, Literal
 import pandas as pd
 
 from ambang_pipelines.audit.assumptions.assuming import find_assumptions
+from ambang_pipelines.audit.assumptions.tables import ASSUMPTIONS
 from ambang_pipelines.audit.markouts.chain import price_signals
 from ambang_pipelines.audit.markouts.tables import MARKOUTS
 from ambang_pipelines.errors import InputError
@@ -96,6 +97,7 @@ class PricedFrames:
     markouts: pd.DataFrame
     market: Market
     audit: AuditSettings
+    assumptions: pd.DataFrame
 
 
 @contextmanager
@@ -159,6 +161,7 @@ def priced_frames(
         sources = sources_of(read, source)
         assumed = find_assumptions(markouts, sources, doubts, market.conventions, bar_settings, "")
         notes += [f"{row.text} {row.remedy}" for row in assumed if row.withholds]
-        yield PricedFrames(read, markouts, market, audit)
+        assumptions = ASSUMPTIONS.of_rows(row._asdict() for row in assumed)
+        yield PricedFrames(read, markouts, market, audit, assumptions)
     for note in (*notes, *told):
         warnings.warn(note, stacklevel=4)

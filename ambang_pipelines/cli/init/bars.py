@@ -36,7 +36,8 @@ def market_sections(
             return sections, None
     sample = sample_bars(home, bars, calendar)
     has_actions = sample and sample.has_actions
-    if not (has_actions or calendar.is_continuous or bars.settings.get("prices") == "adjusted"):
+    is_adjusted = any(line.values.get("prices") == "adjusted" for line in bars.lines)
+    if not (has_actions or calendar.is_continuous or is_adjusted):
         actions.add(_actions(home, path))
     return sections, sample
 

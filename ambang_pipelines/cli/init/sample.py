@@ -83,7 +83,11 @@ def sample_bars(home: Path, bars: Proposal, calendar: Calendar) -> BarsSample | 
     if "timezone" in lines and not any(s.clock.n_on_time for s in section.summaries.values()):
         comment = "The bars' times have no offset, and their hours don't show their zone."
         lines["timezone"] = Setting("question", comment, lines["timezone"].values)
-    bars.add(*lines.values(), _prices(section), _stamp(section))
+        if "stamp" in lines:
+            comment = "In that zone, each time marks the end of its bar. In another, it may not."
+            lines["stamp"] = Setting("question", comment, lines["stamp"].values)
+    is_all = len(chosen) == len(names)
+    bars.add(*lines.values(), _prices(section, is_all=is_all), _stamp(section))
     return BarsSample(section, _symbols(section, [*names.values()]))
 
 
@@ -112,15 +116,19 @@ def _mends(error: InputError) -> dict[str, Setting]:
     return {key: Setting("found", _EVIDENCE[key], {key: value}) for key, value in values.items()}
 
 
-def _prices(section: BarsSection) -> Setting | None:
-    """What trades around the clock seldom has splits or dividends."""
+def _prices(section: BarsSection, *, is_all: bool) -> Setting | None:
+    """The line for `prices`. What trades around the clock seldom has splits or dividends.
+
+    It is in force only if the sample `is_all` the files, as it would overrule the others' layouts.
+    """
     if section.calendar.is_continuous and not any(each.actions for each in section.accounts):
         return None
     read = [account for account in section.accounts if account.n_rows]
     likeliest, *others = possible_prices(read) or ["raw"]
     if read and not others and all(account.prices for account in read):
         layouts = ", ".join(dict.fromkeys(account.layout for account in read))
-        return Setting("found", f"From the files' columns ({layouts}).", {"prices": likeliest})
+        comment = f"From the files' columns ({layouts})."
+        return Setting("found" if is_all else "option", comment, {"prices": likeliest})
     comment = (
         "The files don't say whether their prices are raw, split_adjusted, or adjusted for "
         "dividends too."

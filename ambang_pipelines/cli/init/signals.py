@@ -111,7 +111,9 @@ def _next_setting(folder: Path, log: Log, exchange_zone: str) -> Setting | None:
 
 
 def _cells(folder: Path, settings: SignalSettings) -> Cells:
-    return read_cells(folder, str(settings.path), settings, "signals", keep_faults=True)
+    return read_cells(
+        folder, str(settings.path), settings, "signals", keep_faults=True, growing=True
+    )
 
 
 def _by_name(cells: Cells, settings: SignalSettings) -> dict[str, Column]:

@@ -2,8 +2,7 @@
 
 A split's night is its ratio times an ordinary night, and the value traded stays as it was. A real
 crash lands anywhere, and brings several times the usual trading. In 2,100 years of the daily closes
-of large US and UK stocks, 8 moves were 1.7 times or more, and 33 fitted 4-for-3, 3-for-2 or
-5-for-4 closely enough to be asked about.
+of large US and UK stocks, with no volume to go by, 30 real moves would be asked about.
 """
 
 from collections.abc import Iterator

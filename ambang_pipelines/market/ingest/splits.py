@@ -208,6 +208,7 @@ def _warnings(unlisted: list[str], reused: list[str], prices: PriceBasis) -> lis
         f"If one is a split, {mend}; if a price is wrong or in other units, mend it; if the move "
         "was real, add it to real_moves.": unlisted,
         f"After a gap in its bars, the price doubles or halves for {listing(reused)}. The ticker "
-        "may have passed to another company, so no return is taken across the gap.": reused,
+        "may have passed to another company, so no markout is taken across the gap. The edge "
+        "test counts the move where it goes against a call.": reused,
     }
     return [warning for warning, found in warnings.items() if found]

@@ -47,7 +47,7 @@ def test_hours_built_from_minutes_give_their_returns_over_the_same_instants(minu
     def on(bars, resolution, horizon, later):
         signals = calls.assign(posted_at=posted + later * MINUTE).reset_index(drop=True)
         settings = {"calendar": "24/7", "resolution": resolution, "horizons": [horizon]}
-        return compute_markouts(signals, {"BTC-USD": bars}, **settings)
+        return compute_markouts(signals, {"BTC-USD": bars}, stamp="open", **settings)
 
     # The minute that starts 239 minutes after the hour ends when the fourth hourly bar does.
     hourly, fine = on(hours, "1h", "4h", 0), on(minutes, "minute", "239m", 29)

@@ -237,3 +237,14 @@ def test_a_ticker_that_comes_back_at_another_price_is_reported(folder):
 def test_init_infers_what_the_bars_show_and_asks_the_rest(folder, files, settings, questions):
     folder.write(files)
     assert folder.proposed() == (settings, questions)
+
+
+def test_init_states_no_stamp_that_rests_on_a_guessed_zone(folder):
+    late = minutes(hours=[("10:00", "16:00")], step=30)
+    folder.write(retimed(late, wall))
+    assert folder.proposed() == ({"resolution": "30m"}, ["timezone", "stamp", "prices"])
+
+
+def test_init_states_no_basis_for_files_that_it_did_not_read(folder):
+    folder.write({f"bars/A{letter}.csv": "date,adj_close\n2024-03-05,9" for letter in "BCDEFGHIJKLMNOPQRSTU"})  # fmt: skip
+    assert folder.proposed() == ({"resolution": "daily"}, [])
