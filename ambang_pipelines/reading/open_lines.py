@@ -9,7 +9,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from ambang_pipelines.reading.header import Row, is_comment, is_date
+from ambang_pipelines.reading.header import SAMPLE_ROWS, Row, is_comment, is_date
 from ambang_pipelines.reading.sheet import Fault, OpenLine
 
 NOT_READ_YET = "has no line end and looks half written, so it is not read yet"
@@ -36,7 +36,7 @@ def open_row(name: str, lines: Sequence[str], split: SplitLines) -> OpenLine | N
     if split.faults and _is_open_quote(split.faults[-1], split):
         line, text, _ = split.faults[-1]
         return OpenLine(name, line, text, is_torn=True)
-    *above, last = split.rows
+    *above, last = split.rows[-SAMPLE_ROWS:]
     above = [row for row in above if not is_comment(row)]
     if not above or is_comment(last) or lines[-1].startswith("#"):
         return None

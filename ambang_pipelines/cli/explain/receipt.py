@@ -7,7 +7,7 @@ from ambang_pipelines.store.parts import Tables
 from ambang_pipelines.strategy.facts import Fact, facts_of
 from ambang_pipelines.strategy.reasons import to_json
 from ambang_pipelines.strategy.receipts import recompute
-from ambang_pipelines.strategy.tables import OUTCOMES, RECEIPTS
+from ambang_pipelines.strategy.tables import NO_EXIT_NOTES, OUTCOMES, RECEIPTS
 from ambang_pipelines.wording import printable
 
 _NEEDS = {
@@ -85,6 +85,9 @@ def _outcome(receipt: Fact, outcome: Fact | None) -> Iterator[str]:
     exit_rule = f"the first price from {receipt['price_source']} at or after {receipt['due_at']}"
     if outcome is None:
         yield f"Pending. The exit is {exit_rule}."
+        return
+    if outcome["note"] in NO_EXIT_NOTES:
+        yield f"The exit is {exit_rule}. {outcome['note']} The scores count it as a miss."
         return
     yield f"The exit is {exit_rule}: that of {outcome['exit_at']}."
     if outcome["result"] == "not_evaluable":

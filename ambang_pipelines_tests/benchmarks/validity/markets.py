@@ -182,5 +182,6 @@ def _price(
         "adjusted_bps",
     ]
     by_horizon = {h: markouts.loc[markouts["horizon"] == h, kept] for h in horizons}
-    pieces = find_pieces(by_horizon[horizons[0]], horizons, market.conventions, market.map_symbols)
+    long_calls = by_horizon[horizons[0]].assign(direction="BULLISH")
+    pieces = find_pieces(long_calls, horizons, market.conventions, market.map_symbols)
     return PricedMarket(known, moments.shape[1], by_horizon, pieces)
