@@ -1,8 +1,10 @@
 import os
+import time
 
 import dagster as dg
 import pandas as pd
 import pytest
+import time_machine
 
 from ambang_pipelines import InputError
 from ambang_pipelines.defs.build import build_definitions
@@ -16,8 +18,8 @@ def schedule_of(study, settings=""):
     return build_definitions(load_study(study)).schedules[0]
 
 
-def requests_at(schedule, time):
-    moment = pd.Timestamp(time, tz=schedule.execution_timezone).to_pydatetime()
+def requests_at(schedule, when):
+    moment = pd.Timestamp(when, tz=schedule.execution_timezone).to_pydatetime()
     context = dg.build_schedule_context(scheduled_execution_time=moment)
     return schedule.evaluate_tick(context).run_requests
 
@@ -60,6 +62,7 @@ def test_the_sensor_asks_once_for_each_settled_change(ran):
     assert "up to date" in sensor(context).skip_message
 
     edit(ran / "signals.csv", "BULLISH", "BEARISH")
+    os.utime(ran / "signals.csv", (time.time(), time.time()))
     assert "still changing" in sensor(context).skip_message
     for file in [ran / "signals.csv", *(ran / "bars").iterdir()]:
         os.utime(file, (0, 0))
@@ -68,6 +71,13 @@ def test_the_sensor_asks_once_for_each_settled_change(ran):
 
     edit(ran / "ambang.toml", "gate =", "gaet =")
     assert "unknown setting" in sensor(context).skip_message
+
+
+def test_a_sensor_that_is_older_than_an_upgrade_asks_for_no_endless_runs(ran, monkeypatch):
+    monkeypatch.setattr("ambang_pipelines.store.fingerprint.libraries_version", lambda: "older")
+    with time_machine.travel("2020-01-01"):
+        sensor = build_definitions(load_study(ran)).sensors[0]
+    assert "up to date" in sensor(dg.build_sensor_context()).skip_message
 
 
 def test_the_sensor_asks_for_a_run_once_a_broken_golden_case_is_restored(ambang, ran, monkeypatch):
@@ -103,4 +113,4 @@ def test_a_watchlist_on_intraday_bars_runs_after_each(tmp_path, calendar, size, 
     )
     schedule = schedule_of(tmp_path)
     assert (schedule.name, schedule.cron_schedule) == ("after_each_bar", cron)
-    assert [time for time in runs + skips if requests_at(schedule, f"2025-01-08 {time}")] == runs
+    assert [when for when in runs + skips if requests_at(schedule, f"2025-01-08 {when}")] == runs
