@@ -55,7 +55,7 @@ def records(name: str, kinds: Sequence[str], description: str) -> dg.AssetSpec:
     )
 
 
-def incremental(compute: Callable[..., Any], *, reuse: bool = True) -> Callable[..., Any]:
+def incremental(compute: Callable[..., Any]) -> Callable[..., Any]:
     """Call `compute` only if its code or one of its arguments has changed, and version its tables.
 
     A step that reads the clock is never reused. A step's warnings are kept with its first table,
@@ -74,7 +74,7 @@ def incremental(compute: Callable[..., Any], *, reuse: bool = True) -> Callable[
             # Files are versioned before they are read.
             origin = _origin(context, io, arguments)
             stamp = partial(_stamp, context, io, arguments, origin)
-            reusable = reuse and "now" not in arguments
+            reusable = "now" not in arguments
             parts = _stored(io, tables, stamp()["step_version"]) if reusable else None
             if reused := parts is not None:
                 warn(*dict.fromkeys(text for each in parts for p in each for text in p.warnings))
@@ -95,9 +95,6 @@ def incremental(compute: Callable[..., Any], *, reuse: bool = True) -> Callable[
     return with_parameters(
         step, [*map(_for_dagster, inspect.signature(compute).parameters.values())]
     )
-
-
-every_run = partial(incremental, reuse=False)
 
 
 def with_parameters(function: Any, parameters: Sequence[inspect.Parameter]) -> Callable[..., Any]:

@@ -12,6 +12,7 @@ from exchange_calendars.exchange_calendar_xbom import XBOMExchangeCalendar
 from exchange_calendars.exchange_calendar_xsau import XSAUExchangeCalendar
 from exchange_calendars.exchange_calendar_xshg import XSHGExchangeCalendar
 
+from ambang_pipelines import read_table
 from ambang_pipelines.audit.bars_needed import bars_for_calls
 from ambang_pipelines.cli.inputs import market_from_files
 from ambang_pipelines.defs.steps import steps_of
@@ -141,3 +142,28 @@ def test_a_fetch_reaches_the_exit_of_a_call_that_is_held_over_a_long_holiday(ind
     needs = bars_for_calls(load_study(indian), calls, datetime(2026, 6, 1, tzinfo=UTC))
     # From the open of 26 January: five sessions, five to tell a delisting, and a holiday of eight.
     assert get_calendar("XBOM").dates[needs.sessions[-1]] == np.datetime64("2026-02-19")
+
+
+@pytest.mark.whole_run
+def test_a_whole_study_goes_on_and_states_its_assumption(ambang, indian, tmp_path_factory):
+    (indian / "golden.csv").write_text(
+        "symbol,posted_at,direction,horizon,status,signed_bps,adjusted_bps\n"
+        "ZA,2026-01-23T05:00:00Z,BULLISH,5d,ok,431.03,431.03\n"
+    )
+    days = WEEKDAYS.drop(HOLIDAY)
+    marks = pd.DataFrame({"date": days, "equity": 1000 + np.arange(len(days)) % 3})
+    marks.to_csv(indian / "curve.csv", index=False)
+    with (indian / "ambang.toml").open("a") as settings:
+        settings.write('[[monitor]]\nname = "bot"\npath = "curve.csv"\nsince = 2026-01-01\n')
+
+    result = ambang("run", indian)
+    assert result.exit_code == 0, result.output
+    assert "XBOM calendar ends on 2025-12-31" in " ".join(result.stdout.split())
+    assert "missing" not in result.stderr
+    assert read_table(indian, "bar_files")["n_missing_sessions"].sum() == 0
+    assert read_table(indian, "curves")["missed_sessions"].sum() == 0
+
+    package = tmp_path_factory.mktemp("frozen") / "package"
+    assert ambang("freeze", indian, "--out", package).exit_code == 0
+    verified = ambang("verify", package, "--inputs", indian)
+    assert verified.exit_code == 0, verified.output

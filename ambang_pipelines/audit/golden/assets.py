@@ -24,7 +24,8 @@ GROUP = "markouts"
 golden_file = user_files("golden_file", "Returns that were computed outside Ambang.")
 
 
-@dg.asset_check(
+# Dagster takes a check that yields its result, though its annotations don't say so.
+@dg.asset_check(  # type: ignore[arg-type]
     asset="markouts",
     additional_ins={"golden_file": dg.AssetIn()},
     blocking=True,

@@ -7,6 +7,8 @@
    `closed_sessions` or `extra_sessions`.
 """
 
+from typing import Any
+
 import numpy as np
 import pandas as pd
 
@@ -55,7 +57,7 @@ def audit_with_holidays(audit: AuditSettings, holidays: pd.DataFrame) -> AuditSe
     days = to_dates(holidays["date"][holidays["n_traded"] == 0]).tolist()
     if not days:
         return audit
-    values = dict(audit) | {"holidays": tuple(days)}
+    values: dict[str, Any] = dict(audit) | {"holidays": tuple(days)}
     return AuditWithHolidays.model_construct(audit.model_fields_set, **values)
 
 
