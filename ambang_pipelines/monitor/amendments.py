@@ -1,12 +1,15 @@
 """Amendments: why rules or marks changed, or why a retired strategy goes on."""
 
 from collections.abc import Collection, Mapping, Sequence
-from datetime import date
+from datetime import date, datetime
 from itertools import groupby
 
+from ambang_pipelines.monitor.curve import today_on
 from ambang_pipelines.monitor.history import marks_until
 from ambang_pipelines.monitor.ledger import Ledger, Row
+from ambang_pipelines.monitor.rules import redraws_gated_curve
 from ambang_pipelines.monitor.standing import Standing
+from ambang_pipelines.monitor.stress import jumps_text
 from ambang_pipelines.wording import listing
 
 AMENDMENT_RECORDS = "amendments"
@@ -17,11 +20,16 @@ REMOVED = "its monitor was removed or renamed"
 def unexplained(standing: Standing) -> list[str]:
     """What has changed that no amendment accounts for."""
     twins, revised = standing.judged_before_as, standing.revised_dates
-    return [
-        *standing.changed_rules,
-        *([f"the same curve had verdicts before, as {listing(twins)}"] if twins else []),
-        *([f"the marks up to {revised[0]} were revised"] if revised else []),
-    ]
+    changes = [*standing.changed_rules]
+    if twins:
+        changes.append(f"the same curve had verdicts before, as {listing(twins)}")
+    if revised:
+        changes.append(f"the marks up to {revised[0]} were revised")
+    if standing.benchmark_revised_on:
+        changes.append(f"its benchmark was revised on {standing.benchmark_revised_on}")
+    if standing.rests_on_jumps:
+        changes.append(f"the equity {jumps_text(standing.jumps)}, with no flow")
+    return changes
 
 
 def removed_strategies(ledgers: Mapping[str, Ledger], names: Collection[str]) -> tuple[str, ...]:
@@ -39,11 +47,19 @@ def is_removal(amendment: Row) -> bool:
     return amendment["rules"] is None
 
 
-def acceptance_of(standing: Standing, why: str) -> Row:
-    """It accepts today's rules, marks and twins, and does nothing else: a RETIRE stands."""
+def acceptance_of(standing: Standing, why: str, now: datetime) -> Row:
+    """An amendment that accepts today's rules, marks and twins. A RETIRE stands."""
     ledger, curve = standing.ledger, standing.curve
     last = ledger.own[-1]["date"] if ledger.own and not standing.outdated else None
+    # One made before the next run can't see the marks, unless its rules draw them anew.
+    accepts_marks = not standing.outdated or any(
+        redraws_gated_curve(record["rules"], standing.rules) for record in standing.records_in_force
+    )
+    jump_days = standing.jumps["date"].dt.strftime("%Y-%m-%d").tolist()
     return _amendment(ledger, why, unexplained(standing)) | {
+        "made_on": today_on(curve.calendar, now).isoformat(),
+        "accepts_marks": accepts_marks,
+        "jumps": jump_days if standing.rests_on_jumps else [],
         "lifted_retire": False,
         "kept_retire": bool(standing.retirements),
         "twins": standing.judged_before_as,
@@ -54,7 +70,7 @@ def acceptance_of(standing: Standing, why: str) -> Row:
     }
 
 
-def lift_of(standing: Standing, why: str) -> Row:
+def lift_of(standing: Standing, why: str, now: datetime) -> Row:
     """It ends each RETIRE that stands against a strategy with nothing else to accept."""
     lifted = standing.retirements
     changes = [
@@ -62,7 +78,7 @@ def lift_of(standing: Standing, why: str) -> Row:
         for name, day in lifted.items()
     ]
     lift = {"changes": changes, "lifted_retire": True, "kept_retire": False, "lifted": lifted}
-    return {**acceptance_of(standing, why), **lift}
+    return {**acceptance_of(standing, why, now), **lift}
 
 
 def removal_of(ledger: Ledger, why: str) -> Row:

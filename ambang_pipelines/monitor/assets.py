@@ -10,15 +10,26 @@ from ambang_pipelines.market.bar_store import BarStore
 from ambang_pipelines.market.market import open_market
 from ambang_pipelines.monitor.amendments import AMENDMENT_RECORDS
 from ambang_pipelines.monitor.benchmarks import benchmark_symbol, closes_from_bars
+from ambang_pipelines.monitor.forward import (
+    all_call_marks_table,
+    forward_marks,
+    gated_record_table,
+    unexited_calls_table,
+)
+from ambang_pipelines.monitor.gated import GatedRecord
 from ambang_pipelines.monitor.ledger import VERDICT_RECORDS
-from ambang_pipelines.monitor.loading import curves_in, gated_signals_marks, load_curve
+from ambang_pipelines.monitor.loading import curves_in, load_curve
+from ambang_pipelines.monitor.looks import LOOK_RECORDS
 from ambang_pipelines.monitor.recording import record_verdicts
 from ambang_pipelines.monitor.tables import (
+    ALL_CALL_MARKS,
     AMENDMENTS,
     BENCHMARK_CLOSES,
     CURRENT_READINGS,
     CURVES,
     GATE,
+    GATED_RECORD,
+    UNEXITED_CALLS,
     VERDICTS,
 )
 from ambang_pipelines.store.assets import declare, incremental, records, user_files
@@ -31,7 +42,9 @@ GROUP = "monitor"
 
 curve_files = user_files("curve_files", "Equity curves, backtests and older ledgers.")
 ledger_records = records(
-    "ledger_records", [VERDICT_RECORDS, AMENDMENT_RECORDS], "Verdicts and amendments."
+    "ledger_records",
+    [VERDICT_RECORDS, AMENDMENT_RECORDS, LOOK_RECORDS],
+    "Verdicts, amendments, and the marks seen between verdicts.",
 )
 
 
@@ -53,11 +66,32 @@ def curves(
     return pd.concat(load_curve(study, m, now, None, benchmark_closes).rows for m in study.monitor)
 
 
+@dg.multi_asset(**declare(GATED_RECORD, UNEXITED_CALLS, ALL_CALL_MARKS, group=GROUP))
+@incremental
+def behind_gated_signals(
+    forward_markouts: pd.DataFrame,
+    markouts: pd.DataFrame,
+    revisions: pd.DataFrame,
+    assumptions: pd.DataFrame,
+    bar_files: BarStore,
+    actions: pd.DataFrame,
+    adjustments: pd.DataFrame,
+    settings: Study,
+) -> Sequence[pd.DataFrame]:
+    market = open_market(bar_files, actions, adjustments, settings.audit)
+    return (
+        gated_record_table(settings, forward_markouts, revisions, assumptions),
+        unexited_calls_table(settings, forward_markouts, market),
+        all_call_marks_table(settings, markouts, market),
+    )
+
+
 @dg.asset(**declare(CURVES, group=GROUP))
 @incremental
 def curves_with_gated_signals(
-    markouts: pd.DataFrame,
+    forward_markouts: pd.DataFrame,
     signals: pd.DataFrame,
+    sightings: pd.DataFrame,
     bar_files: BarStore,
     settings: Study,
     now: datetime,
@@ -65,12 +99,15 @@ def curves_with_gated_signals(
     benchmark_closes: pd.DataFrame | None = None,
 ) -> pd.DataFrame:
     study, bars = curve_files.study if curve_files else settings, bar_files.open()
+    seen = signals[["signal_id", "posted_at", "funnel_stage"]].merge(
+        sightings[["signal_id", "first_seen_at"]]
+    )
 
-    def rows_of(each: MonitorSettings) -> pd.DataFrame:
-        if each.path:
-            return load_curve(study, each, now, None, benchmark_closes).rows
-        gated = gated_signals_marks(study, each, markouts, signals, bars, now)
-        return load_curve(study, each, now, gated).rows
+    def rows_of(monitor: MonitorSettings) -> pd.DataFrame:
+        if monitor.path:
+            return load_curve(study, monitor, now, None, benchmark_closes).rows
+        marks = forward_marks(study, monitor, forward_markouts, seen, bars, now)
+        return load_curve(study, monitor, now, marks).rows
 
     return pd.concat(map(rows_of, study.monitor))
 
@@ -86,20 +123,23 @@ def ledger(
     draft: bool,
     curve_files: InputFiles | None = None,
     golden_cases: pd.DataFrame | None = None,
+    gated_record: pd.DataFrame | None = None,
+    unexited_calls: pd.DataFrame | None = None,
+    all_call_marks: pd.DataFrame | None = None,
 ) -> Sequence[pd.DataFrame]:
     study = curve_files.study if curve_files else settings
     verified = not draft and (golden_cases is None or "passed" in set(golden_cases["result"]))
-    return record_verdicts(study, curves_in(study, curves), ledger_records, now, verified=verified)
+    gated = GatedRecord.of(gated_record, unexited_calls, all_call_marks)
+    found = curves_in(study, curves, gated)
+    return record_verdicts(study, found, ledger_records, now, verified=verified)
 
 
 def assets(study: Study) -> list[dg.AssetsDefinition | dg.AssetSpec]:
     if not study.monitor:
         return []
-    from_files = all(monitor.path for monitor in study.monitor)
-    return [
-        curve_files,
-        ledger_records,
-        *[benchmark_closes] * any(benchmark_symbol(study, each) for each in study.monitor),
-        curves if from_files else curves_with_gated_signals,
-        ledger,
-    ]
+    found: list[dg.AssetsDefinition | dg.AssetSpec] = [curve_files, ledger_records]
+    if any(benchmark_symbol(study, monitor) for monitor in study.monitor):
+        found.append(benchmark_closes)
+    if all(monitor.path for monitor in study.monitor):
+        return [*found, curves, ledger]
+    return [*found, behind_gated_signals, curves_with_gated_signals, ledger]

@@ -1,11 +1,14 @@
-"""Each monitor's benchmark, from the bars: which symbol it is, and its closes."""
+"""Each monitor's benchmark: which symbol it is, its closes, and its level beside each mark."""
 
 from collections.abc import Iterator
 
+import numpy as np
 import pandas as pd
 
 from ambang_pipelines.errors import InputError
+from ambang_pipelines.market.calendar import Calendar
 from ambang_pipelines.market.market import Market
+from ambang_pipelines.market.stamps import Floats, to_dates
 from ambang_pipelines.market.symbols import canonical
 from ambang_pipelines.monitor.comparison import uncompared
 from ambang_pipelines.monitor.curve import Curve
@@ -46,6 +49,25 @@ def closes_from_bars(study: Study, market: Market) -> pd.DataFrame:
                 'benchmark = { path = "closes.csv" }.',
             )
     return BENCHMARK_CLOSES.stack(found.values())
+
+
+def levels_as_of(
+    levels: pd.Series, days: pd.Series, sessions: pd.Series, calendar: Calendar
+) -> Floats:
+    """For each of `sessions`, the benchmark's level as of that session's last mark, or NaN.
+
+    `levels` are indexed by their dates, in order, and `days` are the dates that the marks bear. So
+    a mark of Friday gets Friday's level, and a mark of Sunday, which joins Friday's session, gets
+    the last level from Friday to Sunday.
+    """
+    if levels.empty:
+        return np.full(len(sessions), np.nan)
+    last_days = days.groupby(calendar.session_until(days)).max()
+    own_days = last_days.reindex(calendar.session_until(sessions))
+    dates = to_dates(levels.index)
+    at = np.searchsorted(dates, to_dates(own_days), side="right") - 1
+    is_found = own_days.notna().to_numpy() & (at >= 0) & (dates[at] >= to_dates(sessions))
+    return np.where(is_found, levels.to_numpy(float)[at], np.nan)
 
 
 def benchmark_warnings(curve: Curve) -> Iterator[str]:

@@ -1,7 +1,7 @@
 """One strategy's curve, read as of any session."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date, datetime
 from functools import cached_property
 from typing import Any
@@ -12,20 +12,26 @@ import pandas as pd
 from ambang_pipelines.market.calendar import Calendar
 from ambang_pipelines.market.stamps import Dates, Floats, to_dates, to_stamps
 from ambang_pipelines.monitor.comparison import BenchmarkComparison, compare
+from ambang_pipelines.monitor.gated import GatedRecord
 from ambang_pipelines.monitor.history import History, hash_of, history_of, return_line
+from ambang_pipelines.monitor.rules import Rules, counts_all_calls
 from ambang_pipelines.monitor.verdict import SharpeReading, judge, known
 from ambang_pipelines.stats.sequential import sequential_lows
 from ambang_pipelines.stats.sharpe import FEWEST_FOR_INTERVAL, estimate_sharpe
 from ambang_pipelines.study.monitor import MonitorSettings
 
+# The returns in which a collapse is looked for: about three months of sessions.
+RECENT_RETURNS = 60
+
 
 @dataclass(frozen=True, eq=False)
 class Curve:
-    """`rows` are the strategy's rows of the `curves` table."""
+    """`rows` are the strategy's rows of the `curves` table. Only a gated curve has `gated`."""
 
     monitor: MonitorSettings
     calendar: Calendar
     rows: pd.DataFrame
+    gated: GatedRecord | None = None
 
     def part(self, name: str) -> pd.DataFrame:
         return self.rows[self.rows["part"] == name]
@@ -33,6 +39,14 @@ class Curve:
     @cached_property
     def live(self) -> pd.DataFrame:
         return self.part("live")
+
+    @cached_property
+    def live_unexited_calls(self) -> pd.DataFrame:
+        """The rows of `unexited_calls` from `since` on. A file's curve has none."""
+        if self.gated is None:
+            return pd.DataFrame()
+        calls = self.gated.unexited_calls
+        return calls[calls["session"] >= pd.Timestamp(self.monitor.since)]
 
     @cached_property
     def last_mark(self) -> date | None:
@@ -72,6 +86,18 @@ class Curve:
     @property
     def max_drawdown(self) -> float | None:
         return float(self.live["drawdown"].max()) if self.current.n_live else None
+
+    @property
+    def is_within_drawdown(self) -> bool:
+        limit = self.monitor.max_drawdown
+        return limit is None or round(self.max_drawdown or 0, 12) <= limit
+
+    @cached_property
+    def recent_high(self) -> float | None:
+        """The upper end of the latest returns' Sharpe ratio, or None if they are all there is."""
+        if self.current.n_live <= RECENT_RETURNS:
+            return None
+        return known(estimate_sharpe(*self._excess(self.live.tail(RECENT_RETURNS))).high)
 
     @property
     def sessions_per_year(self) -> int:
@@ -115,6 +141,20 @@ class Curve:
         days, lines = self._dated_lines
         return hash_of(lines[: np.searchsorted(days, np.datetime64(through), side="right")])
 
+    def as_drawn_under(self, rules: Rules) -> "Curve":
+        """The curve to hold against a record with these rules: this one, or that of all calls."""
+        return self._of_all_calls if counts_all_calls(rules) else self
+
+    def with_live_returns(self, returns: pd.Series) -> "Curve":
+        """This curve with other live returns, which are indexed by their dates."""
+        live = self.live.set_index("date").reindex(returns.index.rename("date")).reset_index()
+        growth = growth_of(returns)
+        live = live.assign(part="live", period_return=returns.to_numpy(float), growth=growth)
+        live["drawdown"] = drawdown_of(growth)
+        live["missed_sessions"] = live["missed_sessions"].fillna(0)
+        others = self.rows[self.rows["part"] != "live"]
+        return replace(self, rows=pd.concat([others, live], ignore_index=True))
+
     def has_marks_of(self, record: Mapping[str, Any]) -> bool:
         """Whether the marks are exactly those that a ledger row or an amendment saw."""
         return bool(record["marks_hash"] == self.marks_hash(date.fromisoformat(record["date"])))
@@ -125,6 +165,14 @@ class Curve:
     @cached_property
     def history(self) -> History:
         return history_of(self._marks)
+
+    @cached_property
+    def _of_all_calls(self) -> "Curve":
+        if self.gated is None:
+            return self
+        marks = self.gated.all_call_marks
+        marks = marks[marks["strategy"] == self.monitor.name].reindex(columns=self.rows.columns)
+        return Curve(self.monitor, self.calendar, marks.assign(part="live"))
 
     @property
     def _marks(self) -> pd.DataFrame:
@@ -139,6 +187,17 @@ class Curve:
         periods = self.sessions_per_year / self.spacing(marks)
         returns = marks["period_return"].dropna().to_numpy()
         return returns - self.monitor.risk_free / periods, periods
+
+
+def growth_of(returns: pd.Series) -> Floats:
+    """What 1 has become after each return. A short that loses more than its stake ends it at 0."""
+    with np.errstate(all="ignore"):
+        return np.cumprod(np.maximum(1 + returns.fillna(0).to_numpy(float), 0))
+
+
+def drawdown_of(growth: Floats) -> Floats:
+    """The fall from the peak so far, the starting value of 1 included."""
+    return 1 - growth / np.maximum.accumulate(np.maximum(growth, 1))
 
 
 def today_on(calendar: Calendar, now: datetime) -> date:

@@ -3,9 +3,11 @@
 A month's row is dated its last session, and is due once a later session has a mark. It is read
 from the marks up to its date alone, so it does not matter when, or how often, the study runs. It
 holds the hash of those marks, and the marks themselves where they differ from the row before's.
+
+A month that was DEGRADED by the rules agreed when it ended stays so, whatever they have become.
 """
 
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from datetime import date
 from typing import Any
 
@@ -19,9 +21,9 @@ from ambang_pipelines.monitor.history import (
     marks_until,
     with_differences,
 )
-from ambang_pipelines.monitor.ledger import Ledger, Row
-from ambang_pipelines.monitor.rules import Rules, rules_hash
-from ambang_pipelines.monitor.verdict import known
+from ambang_pipelines.monitor.ledger import Ledger, Row, is_format_1
+from ambang_pipelines.monitor.rules import Rules, changed_rules, rules_hash
+from ambang_pipelines.monitor.verdict import DEGRADED, known
 
 
 def month_ends(curve: Curve) -> list[date]:
@@ -42,11 +44,29 @@ def due_rows(curve: Curve, rules: Rules, ledger: Ledger) -> list[Row]:
         seen = with_differences(seen, marks)
         rows.append(
             _row(curve, end, rules)
-            | asdict(curve.reading(end))
+            | _judged(curve, end, rules, ledger)
             | {"imported": False, "backfilled": end != ends[-1]}
             | {"marks_hash": curve.marks_hash(end), "marks": marks}
         )
+    if rows and ledger.own and is_format_1(ledger.own[-1]) and curve.gated:
+        # Rows of format 1 kept only a hash. With their marks on record, a rescaling can be told.
+        last_row = ledger.own[-1]
+        history = curve.as_drawn_under(last_row["rules"]).history
+        rows[0] = {**rows[0], "all_call_marks": marks_until(history, last_row["date"])}
     return rows
+
+
+def _judged(curve: Curve, end: date, rules: Rules, ledger: Ledger) -> dict[str, Any]:
+    """A month's verdict and figures. Easing the rules once it has ended dodges no strike."""
+    reading, agreed = curve.reading(end), ledger.rules_agreed_on(end.isoformat())
+    if agreed is None or not changed_rules(agreed, rules):
+        return asdict(reading)
+    bars = {name: agreed[name] for name in ("min_days", "min_power", "risk_free")}
+    bars["reference_sharpe"] = ledger.reference_under(agreed)
+    before = replace(curve, monitor=curve.monitor.model_copy(update=bars)).reading(end)
+    if before.verdict == DEGRADED and reading.verdict != DEGRADED:
+        reading = before
+    return asdict(reading) | {"agreed_streak": agreed["retire_streak"]}
 
 
 def imported_rows(

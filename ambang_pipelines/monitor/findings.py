@@ -24,7 +24,14 @@ DOUBTS = {
     "verified_run": "no verified run vouches for it",
     "oos_monitor_verdict": "the last ledger verdict is DEGRADED",
     "max_drawdown": "its drawdown is past the limit",
+    "log_unaltered": "its log was altered",
+    "prices_settled": "its prices are in doubt",
+    "missing_exits": "calls with no exit could overturn it",
+    "jumps_explained": "it rests on a jump that may be a deposit",
+    "no_recent_collapse": "it has been losing of late",
 }
+# The note of each of these is told with the reading, whether or not it passes.
+_TOLD = ["forward_calls", "missing_exits", "jumps_explained", "no_recent_collapse"]
 _SOURCES = {"setting": "", "backtest": " (from the backtest)", "in_sample": " (in-sample)"}
 
 
@@ -41,7 +48,13 @@ def findings_of(
     for row in readings.astype(object).where(readings.notna(), None).itertuples():
         if (monitor := monitors.get(row.strategy)) is None:
             continue
-        failed = gate[(gate["strategy"] == row.strategy) & ~gate["passed"]]["criterion"].tolist()
+        criteria = gate[gate["strategy"] == row.strategy]
+        failed = criteria["criterion"][~criteria["passed"]].tolist()
+        notes = criteria["note"][criteria["criterion"].isin(_TOLD)].tolist()
+        if "forward_calls" in failed and not row.retired:
+            detail, numbers = " ".join(notes), (_gate_line(failed),)
+            found.append(Finding(row.strategy, "No forward record.", detail, numbers, "unknown"))
+            continue
         doubts = [doubt for criterion, doubt in DOUBTS.items() if criterion in failed]
         answer, tone = _answer(row, doubts, behind="beats_benchmark" in failed)
         amended = (amendments["strategy"] == row.strategy).sum()
@@ -50,9 +63,11 @@ def findings_of(
             *_against_benchmark(row, monitor),
             *_outlook(row, monitor),
             *_cautions(row, failed, amended),
+            *notes,
+            *_assumed(row, monitor),
         ]
-        numbers = (*_numbers(row), *_benchmark_numbers(row), _gate_line(failed))
-        found.append(Finding(row.strategy, answer, " ".join(sentences), numbers, tone))
+        figures = (*_numbers(row), *_benchmark_numbers(row), _gate_line(failed))
+        found.append(Finding(row.strategy, answer, " ".join(sentences), figures, tone))
     return found
 
 
@@ -176,6 +191,20 @@ def _cautions(row: Any, failed: list[str], amended: int) -> Iterator[str]:
         )
     if amended:
         yield f"It has {count(amended, 'amendment')} on record."
+
+
+def _assumed(row: Any, monitor: MonitorSettings) -> Iterator[str]:
+    """What good news about a file takes on trust, since nothing in the file could show it."""
+    if not monitor.path or row.verdict != OK or row.retired:
+        return
+    trusted = ["its marks were made live", "no deposit is among its returns"]
+    if monitor.return_unit is None and (monitor.benchmark_name or monitor.risk_free):
+        trusted.append("any returns in its file are fractions")
+    if row.missed_sessions:
+        trusted.append("its gaps hide no loss")
+    if monitor.benchmark and monitor.benchmark.path:
+        trusted.append("its benchmark includes dividends")
+    yield f"This assumes that {listing(trusted, most=len(trusted))}."
 
 
 def _numbers(row: Any) -> Iterator[str]:

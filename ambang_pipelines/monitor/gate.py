@@ -1,18 +1,31 @@
-"""The go-live criteria. Each function is one, and is named as the `gate` table names it."""
+"""The go-live criteria. Each function is one, and is named as the `gate` table names it.
+
+A criterion that does not apply to a strategy returns None.
+"""
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from datetime import datetime
+from datetime import date, datetime
 
 from ambang_pipelines.monitor.comparison import uncompared
-from ambang_pipelines.monitor.curve import today_on
+from ambang_pipelines.monitor.curve import RECENT_RETURNS, today_on
+from ambang_pipelines.monitor.rules import counts_all_calls
 from ambang_pipelines.monitor.standing import Standing
+from ambang_pipelines.monitor.stress import jumps_text
 from ambang_pipelines.monitor.verdict import DEGRADED, OK
 from ambang_pipelines.stats.sequential import FIRST_LOOK
 from ambang_pipelines.study.monitor import MonitorSettings
 from ambang_pipelines.wording import count, listing
 
 _AMEND = "Put it back, or say why with `ambang amend`."
+_NOT_DECISIVE = "none that could decide it"
+NO_FORWARD_CALL = (
+    "No call was on record in time, and a log that was written afterwards can show any return. "
+    "Run the study as calls are made, every night at least. Or, if every call was written down "
+    "when it says, set logged_live = true under [signals]."
+)
+# A flat session is a live day, but a few lucky trades among flat ones are no record.
+_LIVE_DAYS_TO_A_MOVE = 5
 
 
 @dataclass(frozen=True)
@@ -25,11 +38,78 @@ class Outcome:
 
 def judge_gate(standing: Standing, now: datetime) -> dict[str, Outcome]:
     """The outcome of every criterion that applies. The gate opens only if all of them pass."""
-    return {
-        criterion.__name__: criterion(standing, now)
-        for criterion in CRITERIA
-        if criterion is not beats_benchmark or standing.curve.monitor.benchmark_name
-    }
+    outcomes = {criterion.__name__: criterion(standing, now) for criterion in CRITERIA}
+    return {name: outcome for name, outcome in outcomes.items() if outcome is not None}
+
+
+def forward_calls(standing: Standing, now: datetime) -> Outcome | None:
+    gated = standing.curve.gated
+    if gated is None:
+        return None
+    if not gated.n_forward:
+        return Outcome(False, "0", "at least 1", NO_FORWARD_CALL)
+    note = f"Only forward calls count, and each pays {gated.cost_bps:g} bps for its round trip."
+    return Outcome(True, str(gated.n_forward), "at least 1", note)
+
+
+def log_unaltered(standing: Standing, now: datetime) -> Outcome | None:
+    gated = standing.curve.gated
+    if gated is None:
+        return None
+    if not gated.n_revisions:
+        return Outcome(True, "0", "no revision")
+    note = (
+        f"{count(gated.n_revisions, 'call is', 'calls are')} no longer as a run saw: the table "
+        "revisions has each. Restore the log, or accept the edits with "
+        "`ambang amend STUDY --log --why TEXT`, and run again. For a call that is repriced, "
+        "restore the bars, or amend with --prices."
+    )
+    return Outcome(False, str(gated.n_revisions), "no revision", note)
+
+
+def prices_settled(standing: Standing, now: datetime) -> Outcome | None:
+    gated = standing.curve.gated
+    if gated is None:
+        return None
+    return Outcome(not gated.withheld, "no" if gated.withheld else "yes", "yes", gated.withheld)
+
+
+def missing_exits(standing: Standing, now: datetime) -> Outcome | None:
+    calls = standing.curve.live_unexited_calls
+    if calls.empty:
+        return None
+    note = f"The curve leaves out {count(len(calls), 'call')} with an entry and no exit."
+    if standing.rests_on_missing_exits:
+        note += (
+            f" Counted at {calls['charged_bps'].mean():+,.0f} bps on average, that overturns its "
+            "record. The table unexited_calls has each: add the missing bars, and run again."
+        )
+    return Outcome(not standing.rests_on_missing_exits, str(len(calls)), _NOT_DECISIVE, note)
+
+
+def jumps_explained(standing: Standing, now: datetime) -> Outcome | None:
+    jumps = standing.jumps
+    if jumps.empty:
+        return None
+    note = f"The equity {jumps_text(jumps)}, with no flow, and that counts as a return."
+    if standing.rests_on_jumps:
+        note += (
+            ' Its record rests on that. If money was paid in, add columns = { flow = "..." }. '
+            "If it is a true gain, say so with `ambang amend`."
+        )
+    return Outcome(not standing.rests_on_jumps, str(len(jumps)), _NOT_DECISIVE, note)
+
+
+def no_recent_collapse(standing: Standing, now: datetime) -> Outcome | None:
+    """It applies only to a collapse: a good quarter is no evidence beside the whole record."""
+    high = standing.curve.recent_high
+    if high is None or high >= 0:
+        return None
+    note = (
+        f"Over its last {RECENT_RETURNS} returns, the whole 95% interval of its Sharpe ratio is "
+        "below zero."
+    )
+    return Outcome(False, _signed(high), "0 or above", note)
 
 
 def not_before(standing: Standing, now: datetime) -> Outcome:
@@ -43,13 +123,17 @@ def min_live_trading_days(standing: Standing, now: datetime) -> Outcome:
     curve = standing.curve
     n, least = curve.current.n_live, curve.monitor.min_live_trading_days
     earliest, missed = curve.session_with(least), int(curve.live["missed_sessions"].sum())
+    moves = int((curve.live["period_return"].abs() > 0).sum())
+    fewest_moves = least // _LIVE_DAYS_TO_A_MOVE
+    is_too_flat = n >= least and moves < fewest_moves
     notes = (
+        is_too_flat and f"But only {moves} of them are not flat, and that takes {fewest_moves}.",
         earliest
         and earliest >= today_on(curve.calendar, now)
         and f"The earliest date is {earliest}.",
         missed and f"{count(missed, 'session')} had no mark.",
     )
-    return Outcome(n >= least, str(n), f"at least {least}", _joined(*notes))
+    return Outcome(n >= least and not is_too_flat, str(n), f"at least {least}", _joined(*notes))
 
 
 def forward_sharpe_lower(standing: Standing, now: datetime) -> Outcome:
@@ -59,7 +143,9 @@ def forward_sharpe_lower(standing: Standing, now: datetime) -> Outcome:
     )
 
 
-def beats_benchmark(standing: Standing, now: datetime) -> Outcome:
+def beats_benchmark(standing: Standing, now: datetime) -> Outcome | None:
+    if not standing.curve.monitor.benchmark_name:
+        return None
     curve, found, name = standing.curve, standing.curve.comparison, standing.benchmark
     monitor, outside = curve.monitor, uncompared(curve.live)
     if len(outside) > monitor.max_stale_sessions:
@@ -94,9 +180,15 @@ def _above_zero(
 def oos_monitor_verdict(standing: Standing, now: datetime) -> Outcome:
     last = standing.streak.last
     verdict = last.reading if last else None
+    own = standing.ledger.own
+    is_superseded = own and counts_all_calls(own[-1]["rules"]) and verdict != DEGRADED
+    if last and is_superseded:
+        # A verdict that hindsight or free trading may have bought vouches for nothing.
+        verdict = standing.curve.reading(date.fromisoformat(last.date)).verdict
     notes = (
         verdict not in (OK, DEGRADED) and "This is no evidence either way.",
         f"The row of {last.date}." if last else "The ledger has no row yet.",
+        is_superseded and "It counted every call, before costs, so its month is read anew.",
         verdict != DEGRADED == standing.curve.current.verdict and "Today's reading is DEGRADED.",
     )
     return Outcome(verdict != DEGRADED, verdict, f"not {DEGRADED}", _joined(*notes))
@@ -119,7 +211,7 @@ def max_drawdown(standing: Standing, now: datetime) -> Outcome:
     value = None if deepest is None else f"{deepest:.2%}"
     if limit is None:
         return Outcome(True, value, None, "Not set.")
-    return Outcome(round(deepest or 0, 12) <= limit, value, f"at most {limit:.2%}")
+    return Outcome(standing.curve.is_within_drawdown, value, f"at most {limit:.2%}")
 
 
 def fresh_data(standing: Standing, now: datetime) -> Outcome:
@@ -162,6 +254,9 @@ def history_unchanged(standing: Standing, now: datetime) -> Outcome:
     if revised := standing.revised_dates:
         note = f"The marks up to {revised[0]} are not those that the ledger saw. {_AMEND}"
         return Outcome(False, "revised", required, note)
+    if standing.benchmark_revised_on:
+        note = f"Its benchmark on {standing.benchmark_revised_on} is not as on record. {_AMEND}"
+        return Outcome(False, "revised", required, note)
     return Outcome(True, "amended" if standing.was_revised else "unchanged", required)
 
 
@@ -173,17 +268,23 @@ def verified_run(standing: Standing, now: datetime) -> Outcome:
     return Outcome(why is None, "no" if why else "yes", "yes", note)
 
 
-CRITERIA: tuple[Callable[[Standing, datetime], Outcome], ...] = (
+CRITERIA: tuple[Callable[[Standing, datetime], Outcome | None], ...] = (
     not_before,
+    forward_calls,
     min_live_trading_days,
     forward_sharpe_lower,
     beats_benchmark,
+    missing_exits,
+    jumps_explained,
+    no_recent_collapse,
     oos_monitor_verdict,
     retire_streak,
     max_drawdown,
     fresh_data,
     rules_unchanged,
     history_unchanged,
+    log_unaltered,
+    prices_settled,
     verified_run,
 )
 

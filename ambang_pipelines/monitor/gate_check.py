@@ -5,7 +5,9 @@
 2. Ledger rows that are due are counted. With no [signals] they are appended too, so that a look
    at the gate puts the rules on record as a run would. Otherwise only a run may append them,
    behind the golden cases.
-3. With [signals], the gate also needs that run to have passed.
+3. With [signals], the gate also needs that run to have passed. For the gated signals, it must be
+   the run of today's log and of today's record of sightings.
+4. New marks go on record as seen, so that what this shows can't then be edited away.
 """
 
 from collections.abc import Iterator, Sequence
@@ -16,7 +18,10 @@ from datetime import datetime
 import pandas as pd
 
 from ambang_pipelines.errors import InputError, suggest
+from ambang_pipelines.market.holidays.finding import study_with_holidays
+from ambang_pipelines.market.holidays.tables import HOLIDAYS
 from ambang_pipelines.monitor.amendments import AMENDMENT_RECORDS, is_removal
+from ambang_pipelines.monitor.gated import GatedRecord
 from ambang_pipelines.monitor.history import GATED_COLUMNS
 from ambang_pipelines.monitor.ledger import Row
 from ambang_pipelines.monitor.loading import load_curve
@@ -25,12 +30,22 @@ from ambang_pipelines.monitor.recording import (
     DRAFT,
     append_rows,
     find_standings,
+    looks_due,
     read_ledgers,
+    record_looks,
     rows_due,
+    with_ledgers,
 )
 from ambang_pipelines.monitor.rows import amendments_table, gate_table, readings_table
 from ambang_pipelines.monitor.standing import Standing
-from ambang_pipelines.monitor.tables import BENCHMARK_CLOSES, CURVES
+from ambang_pipelines.monitor.tables import (
+    ALL_CALL_MARKS,
+    BENCHMARK_CLOSES,
+    CURVES,
+    GATED_RECORD,
+    UNEXITED_CALLS,
+)
+from ambang_pipelines.signals.sightings.record import SIGHTING_RECORDS
 from ambang_pipelines.store.lock import study_lock
 from ambang_pipelines.store.manifest import PUBLISHED
 from ambang_pipelines.store.parts import Tables
@@ -89,13 +104,16 @@ def standings_now(
     require_nothing_lost(study, records)
     published = (study.build / PUBLISHED).exists() and study.bars
     tables = open_published(study.folder) if published else None
+    if tables:
+        study = study_with_holidays(study, tables.read(HOLIDAYS))
     unverified = _unverified(study, tables) if study.signals else {}
     closes, curves = tables.read(BENCHMARK_CLOSES) if tables else None, []
+    gated = _published_record(tables)
     # Every one, as a run would: any of them may be a twin, or have rows due.
     for each in study.monitor:
         with _reading(each, monitors):
-            marks = None if each.path else _published_marks(tables, each)
-            curves.append(load_curve(study, each, now, marks, closes))
+            marks = None if each.path else _published_marks(tables if gated else None, each)
+            curves.append(load_curve(study, each, now, marks, closes, gated))
 
     def rows_lacking() -> Iterator[Row]:
         for curve in curves:
@@ -108,6 +126,9 @@ def standings_now(
         with study_lock(study.folder):
             due = append_rows(study, curves, records, [*rows_lacking()])
     standings = find_standings(study, curves, records, due if count_due else [], unverified)
+    if looks_due(standings, now):
+        with study_lock(study.folder):
+            record_looks(with_ledgers(standings, read_ledgers(records)), records, now)
     return [each for each in standings if each.curve.monitor in monitors]
 
 
@@ -128,7 +149,8 @@ def _unverified(study: Study, tables: Tables | None) -> dict[str, str]:
         return dict.fromkeys(names, "No run has passed the golden cases yet.")
     if tables.manifest.draft:
         return dict.fromkeys(names, DRAFT)
-    if (why := why_out_of_date(tables)) is None:
+    why = why_out_of_date(tables) or _why_behind_sightings(study, tables)
+    if why is None:
         return {}
     if not (study.build / FAILURE).exists():
         # A file needs no table, once its rules are on record.
@@ -139,6 +161,21 @@ def _unverified(study: Study, tables: Tables | None) -> dict[str, str]:
             if not (each.path and each.name in ledgers and ledgers[each.name].own)
         ]
     return dict.fromkeys(names, f"The tables are out of date: {why}")
+
+
+def _why_behind_sightings(study: Study, tables: Tables) -> str | None:
+    """An older log and its build/, put back together, would hide the calls seen since."""
+    seen = {part.records.get(SIGHTING_RECORDS) for part in tables.manifest.parts.values()}
+    if Records(study.records).version([SIGHTING_RECORDS]) in seen:
+        return None
+    return "the record of sightings has changed since."
+
+
+def _published_record(tables: Tables | None) -> GatedRecord | None:
+    """None if no run has published one. An earlier release's gated curve is then not shown."""
+    if tables is None:
+        return None
+    return GatedRecord.of(*map(tables.read, (GATED_RECORD, UNEXITED_CALLS, ALL_CALL_MARKS)))
 
 
 def _published_marks(tables: Tables | None, monitor: MonitorSettings) -> pd.DataFrame:

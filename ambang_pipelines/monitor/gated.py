@@ -1,5 +1,6 @@
-"""The gated signals' own curve: each session's mean adjusted return at the close."""
+"""The gated signals' own curve: each session's mean adjusted return at the close, less costs."""
 
+from dataclasses import dataclass
 from datetime import date
 
 import numpy as np
@@ -15,6 +16,30 @@ _SIX_DIGITS = 5e-6
 _SINGLE_PRECISION = 1e-7
 
 
+@dataclass(frozen=True, eq=False)
+class GatedRecord:
+    """What stands behind a gated curve: the row of `gated_record`, and the two tables beside it."""
+
+    n_forward: int
+    n_revisions: int
+    cost_bps: float
+    withheld: str | None
+    unexited_calls: pd.DataFrame
+    all_call_marks: pd.DataFrame
+
+    @classmethod
+    def of(
+        cls, record: pd.DataFrame | None, unexited: pd.DataFrame | None, marks: pd.DataFrame | None
+    ) -> "GatedRecord | None":
+        """The record in these three tables, or None if the run did not make them."""
+        if record is None or record.empty:
+            return None
+        row = record.iloc[0]
+        withheld = row["withheld"] if pd.notna(row["withheld"]) else None
+        counts = int(row["n_forward"]), int(row["n_revisions"])
+        return cls(*counts, float(row["cost_bps"]), withheld, unexited, marks)
+
+
 def gated_marks(
     closes: pd.DataFrame,
     gate: float,
@@ -22,10 +47,12 @@ def gated_marks(
     since: date,
     last_session: int,
     benchmark: Bars,
+    cost_bps: float = 0.0,
 ) -> pd.DataFrame:
     """Marks from the `close` markouts, from the first signal or `since` to `last_session`.
 
-    A session with no gated signal is flat. One whose gated signals are all unpriced has no mark.
+    Each call is a round trip, and pays `cost_bps`. A session with no gated signal is flat, and
+    pays nothing. One whose gated signals are all unpriced has no mark.
     """
     session = calendar.session_from(closes["session"])
     first = session.min(initial=calendar.session_from([since])[0])
@@ -38,6 +65,7 @@ def gated_marks(
         n_signals=("adjusted_bps", "size"),
         n_priced=("adjusted_bps", "count"),
     )
+    marks["period_return"] -= cost_bps
     marks = marks.reindex(np.arange(first, last_session + 1), fill_value=0).dropna()
     return marks.assign(
         day=calendar.dates[marks.index.to_numpy()], period_return=marks["period_return"] / 1e4

@@ -16,6 +16,8 @@ from ambang_pipelines.monitor.history import (
     marks_until,
     with_differences,
 )
+from ambang_pipelines.monitor.looks import Looks
+from ambang_pipelines.monitor.rules import Rules
 from ambang_pipelines.monitor.streak import LedgerEntry, Streak, follow_streak
 from ambang_pipelines.monitor.verdict import DEGRADED, OK, SharpeReading, from_summary, judge
 from ambang_pipelines.study.monitor import MonitorSettings
@@ -30,11 +32,12 @@ _NOT_YET = "later"
 
 @dataclass(frozen=True, eq=False)
 class Ledger:
-    """One strategy's rows and amendments, each in the order in which they were appended."""
+    """One strategy's rows, amendments and looks, each in the order in which they were appended."""
 
     strategy: str
     rows: Sequence[Row]
     amendments: Sequence[Row]
+    looks: Sequence[Row] = ()
 
     @cached_property
     def own(self) -> list[Row]:
@@ -50,6 +53,17 @@ class Ledger:
     def twins(self) -> set[str]:
         """The strategies that its amendments have accepted as having the same returns."""
         return {name for each in self.amendments for name in each.get("twins", ())}
+
+    @property
+    def accepted_jumps(self) -> set[str]:
+        """The dates of the jumps in equity that its amendments have accepted as returns."""
+        return {day for amendment in self.amendments for day in amendment.get("jumps", ())}
+
+    @cached_property
+    def looks_in_force(self) -> Looks:
+        """The looks since the last amendment that accepted the marks as they stood."""
+        accepted = [each["number"] for each in self.amendments if each.get("accepts_marks")]
+        return Looks([look for look in self.looks if look["amendments"] >= max([0, *accepted])])
 
     @property
     def has_format_1_amendment(self) -> bool:
@@ -80,12 +94,14 @@ class Ledger:
 
     def is_revised(self, record: Row, curve: Curve) -> bool:
         """Whether the marks behind a row, or behind an amendment, have changed since."""
+        curve = curve.as_drawn_under(record["rules"])
         if record.get("marks_hash") is None or curve.has_marks_of(record):
             return False
         day = record["date"]
         if is_format_1(record):
             # The first marks on record can stand in for its own, if they have its hash.
-            then = marks_until(next(iter(self.marks_by_row.values()), {}), day)
+            first = next((row for row in self.own if "marks" in row), {})
+            then = marks_until(first.get("all_call_marks", first.get("marks", {})), day)
             then = then if hash_of_returns(then) == record["marks_hash"] else {}
         else:
             then = record["marks"] if is_amendment(record) else self.marks_by_row[day]
@@ -102,7 +118,10 @@ class Ledger:
 
     def streaks(self, curve: Curve | None) -> tuple[list[Streak], Streak]:
         """The streak after each row, and now."""
-        limits = [min(e["rules"]["retire_streak"] for e in each) for each in self._records_in_force]
+        limits = [
+            min(row.get("agreed_streak", math.inf), *(e["rules"]["retire_streak"] for e in since))
+            for row, since in zip(self.rows, self._records_in_force, strict=True)
+        ]
         entries = [
             LedgerEntry(row["date"], reading.verdict, self.trusts(row), limit)
             for row, reading, limit in zip(self.rows, self.readings(curve), limits, strict=True)
@@ -127,6 +146,18 @@ class Ledger:
         is_earlier = not self.own or row["date"][:7] < self.own[0]["date"][:7]
         return is_earlier and row.get("recorded_at") == first.get("recorded_at")
 
+    def rules_agreed_on(self, day: str) -> Rules | None:
+        """The rules of the last amendment before a day, or else the first on record, if any."""
+        records = self.timeline[:1]
+        records += [r for r in self.timeline if is_amendment(r) and r.get("made_on", "") < day]
+        return records[-1]["rules"] if records else None
+
+    def reference_under(self, rules: Rules) -> float | None:
+        """The reference that these rules state or gave. Only the rows hold one that was derived."""
+        derived = [row.get("reference_sharpe") for row in self.rows if row["rules"] == rules]
+        references = [rules["reference_sharpe"], *derived]
+        return next((each for each in references if each is not None), None)
+
     def verdicts_seen(self) -> list[dict[str, str]]:
         by_date = sorted(self.rows, key=lambda row: row["date"])
         return [{"date": row["date"], "verdict": row["verdict"]} for row in by_date]
@@ -149,10 +180,9 @@ class Ledger:
     def _imported_reading(self, row: Row, under: Row, curve: Curve | None) -> SharpeReading:
         """From its count and Sharpe ratio: the worse by the rules it came `under`, or today's."""
         rules = under["rules"]
-        # Only the rows themselves hold a reference that was derived.
-        derived = [each.get("reference_sharpe") for each in self.rows if each["rules"] == rules]
-        references = [rules["reference_sharpe"], *derived, curve.reference if curve else None]
-        reference = next((each for each in references if each is not None), None)
+        reference = self.reference_under(rules)
+        if reference is None and curve:
+            reference = curve.reference
         bars = {name: rules[name] for name in ("min_days", "min_power")}
         then = MonitorSettings(name=self.strategy, since=rules["since"], **bars)
         live = from_summary(row["n_live"], row["live_sharpe"], sessions_per_year(rules["calendar"]))
@@ -169,7 +199,9 @@ def is_format_1(record: Row) -> bool:
     return bool(record["rules"]["version"] == 1)
 
 
-def split_ledgers(rows: Sequence[Row], amendments: Sequence[Row]) -> dict[str, Ledger]:
+def split_ledgers(
+    rows: Sequence[Row], amendments: Sequence[Row], looks: Sequence[Row]
+) -> dict[str, Ledger]:
     """The ledger of each strategy that has any record."""
     names = dict.fromkeys(row["strategy"] for row in [*rows, *amendments])
     return {
@@ -177,6 +209,7 @@ def split_ledgers(rows: Sequence[Row], amendments: Sequence[Row]) -> dict[str, L
             name,
             [row for row in rows if row["strategy"] == name],
             [row for row in amendments if row["strategy"] == name],
+            [row for row in looks if row["strategy"] == name],
         )
         for name in names
     }

@@ -15,6 +15,7 @@ import pandas as pd
 from ambang_pipelines.errors import InputError
 from ambang_pipelines.market.calendar import Calendar
 from ambang_pipelines.market.stamps import to_dates
+from ambang_pipelines.monitor.curve import drawdown_of, growth_of
 from ambang_pipelines.monitor.history import GATED_COLUMNS
 from ambang_pipelines.monitor.tables import CURVES
 
@@ -70,9 +71,7 @@ def _with_returns(rows: pd.DataFrame, calendar: Calendar) -> pd.DataFrame:
     if "equity" in rows:
         curve["period_return"] = (rows["equity"] - rows["flow"]) / rows["equity"].shift() - 1
         _require_flows_fit(curve)
-    # A short that loses more than its stake ends the curve at zero.
-    with np.errstate(all="ignore"):
-        growth = np.cumprod(np.maximum(1 + curve["period_return"].fillna(0).to_numpy(), 0))
+    growth = growth_of(curve["period_return"])
     for day in curve["date"][
         ~(growth < _LARGEST_GROWTH) | (curve["period_return"] > _LARGEST_GAIN)
     ]:
@@ -83,7 +82,7 @@ def _with_returns(rows: pd.DataFrame, calendar: Calendar) -> pd.DataFrame:
     return curve.assign(
         missed_sessions=np.diff(session, prepend=session[0] - 1) - 1,
         growth=growth,
-        drawdown=1 - growth / np.maximum.accumulate(np.maximum(growth, 1)),
+        drawdown=drawdown_of(growth),
     )
 
 

@@ -25,10 +25,11 @@ class NextStep:
 
 
 # The most urgent first.
-STOP, CUT, GO, UPDATE, LOOK, WAIT = NEXT_STEPS = (
+STOP, CUT, GO, RECORD, UPDATE, LOOK, WAIT = NEXT_STEPS = (
     NextStep("stop trading it", "Stop trading {}."),
     NextStep("cut it, or stop", "Cut the size of {}, or stop."),
     NextStep("may go live", "You may go live with {}. Check `ambang gate` on the day."),
+    NextStep("run it as calls come", "Run the study as calls are made: {} has no forward record."),
     NextStep("update its marks", "Bring the marks of {} up to date, and run again."),
     NextStep("see ambang gate", "Put no money on {}: `ambang gate` says what is in doubt."),
     NextStep("keep paper-trading", "Keep paper-trading {}: the gate is still shut."),
@@ -77,6 +78,7 @@ def _action(row: Any, failed: set[str]) -> NextStep:
         (row.retired, STOP),
         (row.tone == "bad", CUT),
         (row.gate_passed, GO),
+        ("forward_calls" in failed, RECORD),
         ("fresh_data" in failed, UPDATE),
         (failed & DOUBTS.keys(), LOOK),
     )

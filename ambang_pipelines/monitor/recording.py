@@ -1,6 +1,7 @@
 """Curves joined to the records: the rows that are due, and where each strategy stands."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from datetime import datetime
 
 import pandas as pd
@@ -17,6 +18,7 @@ from ambang_pipelines.monitor.ledger import (
     split_ledgers,
 )
 from ambang_pipelines.monitor.loading import warn_about
+from ambang_pipelines.monitor.looks import LOOK_KEY, LOOK_RECORDS
 from ambang_pipelines.monitor.lost import require_nothing_lost
 from ambang_pipelines.monitor.reading.old_ledger import read_old_ledger
 from ambang_pipelines.monitor.rows import (
@@ -25,7 +27,7 @@ from ambang_pipelines.monitor.rows import (
     readings_table,
     verdicts_table,
 )
-from ambang_pipelines.monitor.rules import Rules, rules_of
+from ambang_pipelines.monitor.rules import VERSION, Rules, rules_of
 from ambang_pipelines.monitor.standing import Standing
 from ambang_pipelines.monitor.twins import Strategies
 from ambang_pipelines.monitor.warnings import record_warnings
@@ -52,6 +54,8 @@ def record_verdicts(
     if due or not verified:
         unverified = {} if verified else {curve.monitor.name: DRAFT for curve in curves}
         counted = find_standings(study, curves, records, due, unverified)
+    if verified:
+        record_looks(recorded, records, now)
     for standing in recorded:
         warn_about(standing.name, record_warnings(standing))
     if removed := recorded[0].removed:
@@ -82,9 +86,47 @@ def append_rows(
     return [row for row in due if row["strategy"] in waiting]
 
 
+def record_looks(standings: Sequence[Standing], records: Records, now: datetime) -> None:
+    """Append the looks that are due. This needs the study's lock."""
+    records.append(LOOK_RECORDS, looks_due(standings, now), LOOK_KEY)
+
+
+def looks_due(standings: Sequence[Standing], now: datetime) -> list[Row]:
+    """A look for each strategy that has more to show, and is otherwise as on record."""
+    due: list[Row] = []
+    for standing in standings:
+        ledger, curve = standing.ledger, standing.curve
+        has_changed = (
+            standing.changed_rules or standing.revised_dates or standing.benchmark_revised_on
+        )
+        if not ledger.own or standing.outdated or has_changed or _is_only_opened(standing, now):
+            continue
+        news = ledger.looks_in_force.news(curve)
+        if news:
+            place = {"number": len(ledger.looks) + 1, "amendments": len(ledger.amendments)}
+            due.append({"strategy": standing.name, **place, **news})
+    return due
+
+
+def _is_only_opened(standing: Standing, now: datetime) -> bool:
+    """Whether an earlier release kept its ledger, and its marks have stopped. It is left as is."""
+    is_old = standing.ledger.timeline[-1]["rules"]["version"] < VERSION
+    stale = standing.curve.stale_sessions(now)
+    return is_old and (stale is None or stale > standing.curve.monitor.max_stale_sessions)
+
+
+def with_ledgers(standings: Sequence[Standing], ledgers: Mapping[str, Ledger]) -> list[Standing]:
+    """The same strategies, beside records that have grown."""
+    return [
+        replace(standing, strategies=replace(standing.strategies, ledgers=ledgers))
+        for standing in standings
+    ]
+
+
 def read_ledgers(records: Records, due: Sequence[Row] = ()) -> dict[str, Ledger]:
     """Each strategy's records, once their chains have been checked, followed by rows `due`."""
-    return split_ledgers([*records.read(VERDICT_RECORDS), *due], records.read(AMENDMENT_RECORDS))
+    rows = [*records.read(VERDICT_RECORDS), *due]
+    return split_ledgers(rows, records.read(AMENDMENT_RECORDS), records.read(LOOK_RECORDS))
 
 
 def rows_due(study: Study, curves: Sequence[Curve], records: Records, now: datetime) -> list[Row]:

@@ -11,6 +11,7 @@ from ambang_pipelines.monitor.amendments import changes_text, verdicts_text
 from ambang_pipelines.monitor.curve import today_on
 from ambang_pipelines.monitor.gate import judge_gate
 from ambang_pipelines.monitor.ledger import Row
+from ambang_pipelines.monitor.rules import counts_all_calls
 from ambang_pipelines.monitor.standing import Standing
 from ambang_pipelines.monitor.tables import AMENDMENTS, CURRENT_READINGS, GATE, VERDICTS
 
@@ -24,6 +25,7 @@ def verdicts_table(standings: Sequence[Standing]) -> pd.DataFrame:
             "degraded_streak": streak.strikes,
             "retired": streak.retired_on is not None,
             "backfilled": row.get("backfilled", False),
+            "all_calls": not row["imported"] and counts_all_calls(row["rules"]),
             "revised": standing.ledger.is_revised(row, standing.curve),
             "marks_hash": row.get("marks_hash"),
         }

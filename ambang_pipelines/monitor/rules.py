@@ -1,7 +1,9 @@
 """A strategy's rules: every setting that shapes its curve, verdicts and gate.
 
 `study.binding` says which those are. Rules of version 1 list only some of them, and are compared on
-those alone, so an upgrade changes nobody's rules.
+those alone, so an upgrade changes nobody's rules. Nor does a default that a release has corrected.
+
+Up to version 2, a gated curve was made of every call, before costs.
 """
 
 import hashlib
@@ -16,7 +18,13 @@ from ambang_pipelines.study.monitor import MonitorSettings
 
 Rules = Mapping[str, Any]
 
-VERSION = 2
+VERSION = 3
+# They shape the gated curve from version 3 on. Before, a study could state them to no effect on it.
+_SINCE_VERSION_3 = {"audit.cost_bps", "signals.logged_live"}
+# They answer a run's question about a file. If they change its marks, that is a revision.
+_KNOWN_BY_MARKS = {"return_unit", "columns"}
+# These are worked out, and so are never `stated`.
+_DERIVED = {"calendar", "backtest"}
 
 
 def calendar_name(study: Study, monitor: MonitorSettings) -> str:
@@ -51,8 +59,20 @@ def changed_rules(before: Rules, after: Rules) -> list[str]:
     shared = (before.keys() & after.keys()) - {"version", "stated"}
     changed = {name for name in shared if before[name] != after[name]}
     if "stated" in before and "stated" in after:
-        changed |= set(before["stated"]) ^ set(after["stated"])
-    return sorted(changed)
+        then, now = set(before["stated"]), set(after["stated"])
+        # What neither side states can differ only by a corrected default.
+        changed &= then | now | _DERIVED
+        if before["version"] == after["version"]:
+            changed |= then ^ now
+        else:
+            # A later release may ask the user to state what an earlier one assumed.
+            changed |= (then ^ now) - shared - _SINCE_VERSION_3
+    return sorted(changed - _KNOWN_BY_MARKS)
+
+
+def counts_all_calls(rules: Rules) -> bool:
+    """Whether these are the rules of a gated curve of every call, before costs."""
+    return bool(rules["version"] < 3 and not rules["path"])
 
 
 def rule_changes(before: Rules, after: Rules) -> list[str]:

@@ -40,6 +40,17 @@ def _outcome(row: Any) -> Tag:
     return Tag("not set") if pd.isna(row.required) else Tag("passes", "good")
 
 
+def _ledger_note(row: Any) -> str:
+    notes = {
+        f"imported as {spoken(row.verdict)}": row.imported,
+        "backfilled": row.backfilled,
+        "all calls, before costs": row.all_calls,
+        "marks revised since": row.revised,
+        "RETIRE": row.retired,
+    }
+    return ", ".join(note for note, applies in notes.items() if applies)
+
+
 _GATE = (
     g.column("It needs", "criterion", asks_for, "date"),
     g.GridColumn("Result", _outcome, "verdict"),
@@ -54,16 +65,7 @@ _LEDGER = (
     g.percent("Power", "power"),
     g.whole("More needed", "returns_needed"),
     g.whole("Strikes", "degraded_streak"),
-    g.GridColumn(
-        "Note",
-        lambda row: ", ".join(
-            [f"imported as {spoken(row.verdict)}"] * row.imported
-            + ["backfilled"] * row.backfilled
-            + ["marks revised since"] * row.revised
-            + ["RETIRE"] * row.retired
-        ),
-        "word",
-    ),
+    g.GridColumn("Note", _ledger_note, "word"),
 )
 _AMENDMENTS = (
     g.day("Amended", "recorded_at"),

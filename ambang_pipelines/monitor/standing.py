@@ -3,11 +3,14 @@
 from dataclasses import dataclass
 from functools import cached_property
 
+import pandas as pd
+
 from ambang_pipelines.monitor.curve import Curve
 from ambang_pipelines.monitor.history import are_twins
 from ambang_pipelines.monitor.ledger import Ledger, Row, is_amendment, is_format_1
 from ambang_pipelines.monitor.rules import Rules, changed_rules, redraws_gated_curve, rule_changes
 from ambang_pipelines.monitor.streak import Streak
+from ambang_pipelines.monitor.stress import is_overturned, jumps_in, with_unexited, without_gains_of
 from ambang_pipelines.monitor.twins import Strategies
 from ambang_pipelines.monitor.verdict import SharpeReading
 
@@ -61,17 +64,24 @@ class Standing:
         return self.strategies.retirements(self.name, self.judged_before_as)
 
     @cached_property
+    def records_in_force(self) -> list[Row]:
+        """The ledger's timeline from its last amendment on, or from the start."""
+        timeline = self.ledger.timeline
+        return timeline[max((at for at, e in enumerate(timeline) if is_amendment(e)), default=0) :]
+
+    @cached_property
     def changed_rules(self) -> list[str]:
         """How the rules differ from the last amendment's, or else from the first row's.
 
         Rules that were changed for a while and then put back count too: rows were written by them.
         """
-        timeline = self.ledger.timeline
-        since = timeline[max((at for at, e in enumerate(timeline) if is_amendment(e)), default=0) :]
-        # What format 1 did not hold is bound from the first row that does.
-        agreed = [*since[:1], *[each for each in since if not is_format_1(each)][:1]]
+        since = self.records_in_force
+        # What an earlier version of the rules did not hold is bound from the first row that does.
+        agreed: dict[int, Row] = {}
+        for record in since:
+            agreed.setdefault(record["rules"]["version"], record)
         changes: dict[str, str] = {}
-        for first in agreed:
+        for first in agreed.values():
             changes |= dict.fromkeys(rule_changes(first["rules"], self.rules), "")
             for row in since[since.index(first) + 1 :]:
                 for change in rule_changes(first["rules"], row["rules"]):
@@ -97,7 +107,34 @@ class Standing:
                 redraws = changed_rules if is_format_1(record) else redraws_gated_curve
                 checkpoints = [c for c in checkpoints if not redraws(c["rules"], record["rules"])]
             checkpoints.append(record)
-        return [each["date"] for each in checkpoints if self.ledger.is_revised(each, self.curve)]
+        dates = [each["date"] for each in checkpoints if self.ledger.is_revised(each, self.curve)]
+        looked_at = self.ledger.looks_in_force.revised_up_to(self.curve)
+        return [*dates, looked_at] if looked_at else dates
+
+    @cached_property
+    def benchmark_revised_on(self) -> str | None:
+        """The first date on which the benchmark is not as on record, with no amendment for it."""
+        return self.ledger.looks_in_force.benchmark_revised_on(self.curve)
+
+    @cached_property
+    def jumps(self) -> pd.DataFrame:
+        """The live marks at which the equity jumps with no flow, and no amendment says why."""
+        return jumps_in(self.curve.live, self.ledger.accepted_jumps)
+
+    @cached_property
+    def rests_on_jumps(self) -> bool:
+        """Whether the curve clears its bars only if those jumps are true gains."""
+        if self.jumps.empty:
+            return False
+        return is_overturned(self.curve, without_gains_of(self.curve, self.jumps))
+
+    @cached_property
+    def rests_on_missing_exits(self) -> bool:
+        """Whether the gated curve clears its bars only by leaving out calls that have no exit."""
+        gated, calls = self.curve.gated, self.curve.live_unexited_calls
+        if gated is None or calls.empty:
+            return False
+        return is_overturned(self.curve, with_unexited(self.curve, calls, gated.cost_bps))
 
     @property
     def was_revised(self) -> bool:
@@ -113,4 +150,5 @@ class Standing:
             return False
         if not (seen := self.ledger.histories):
             return bool(self.changed_rules)
-        return not are_twins(self.curve.history, seen[0])
+        first = next((row for row in self.ledger.own if "marks" in row), self.ledger.own[-1])
+        return not are_twins(self.curve.as_drawn_under(first["rules"]).history, seen[0])

@@ -2,6 +2,7 @@
 
 import pandera.pandas as pa
 
+from ambang_pipelines.audit.markouts.tables import MARKOUTS
 from ambang_pipelines.monitor.gate import CRITERIA
 from ambang_pipelines.store.table import Table, day, flag, instant, integer, number, text
 
@@ -44,7 +45,8 @@ CURVES = Table(
         "equity": number("The session's last equity; null in a curve of returns.", null=True),
         "flow": number("Deposits less withdrawals since the mark before.", null=True),
         "period_return": number(
-            "The return as a fraction, net of flow; null at a part's first equity.", null=True
+            "The return as a fraction, net of flow or cost; null at a part's first equity.",
+            null=True,
         ),
         "missed_sessions": integer("Sessions with no mark, just before this one."),
         "growth": number("What 1 at the start of the part has become.", low=0),
@@ -56,9 +58,44 @@ CURVES = Table(
             low=0,
             null=True,
         ),
-        "benchmark_level": number("The benchmark's level that day, on any scale.", null=True),
+        "benchmark_level": number("The benchmark's level as of the mark, on any scale.", null=True),
     },
     key=("strategy", "part", "date"),
+)
+
+GATED_RECORD = Table(
+    "gated_record",
+    "One row, in a study with a monitor of the gated signals: what stands behind their curve.",
+    {
+        "n_forward": integer("The forward calls, at any confidence."),
+        "n_revisions": integer("The revisions of the log that stand."),
+        "cost_bps": number("What each call pays for its round trip.", low=0),
+        "withheld": text("The assumptions that allow no yes, with their remedies.", null=True),
+    },
+)
+
+UNEXITED_CALLS = Table(
+    "unexited_calls",
+    "One row per gated forward call that entered and has no return at the close.",
+    {
+        **{name: MARKOUTS.columns[name] for name in ("symbol", "posted_at", "session", "status")},
+        "resumed": flag("The symbol has a later price."),
+        "charged_bps": number(
+            "What the gate's criterion missing_exits counts for it: its adjusted return to that "
+            "price, or else the largest move of any gated call, as a loss."
+        ),
+    },
+)
+
+ALL_CALL_MARKS = Table(
+    "all_call_marks",
+    "One row per monitor of the gated signals and session, from every call and before costs. It "
+    "is what ledger rows of formats 1 to 3 saw, and serves only to check them.",
+    {
+        name: CURVES.columns[name]
+        for name in ("strategy", "date", "period_return", "n_signals", "n_priced", "rounding")
+    },
+    key=("strategy", "date"),
 )
 
 VERDICTS = Table(
@@ -79,6 +116,7 @@ VERDICTS = Table(
         "retired": flag("RETIRE stood after this row."),
         "imported": flag("The row comes from import_ledger."),
         "backfilled": flag("It was appended late, together with a later month."),
+        "all_calls": flag("An earlier release read it from every gated call, before costs."),
         "revised": flag("The marks behind it have changed since."),
         "marks_hash": text("The hash of the marks up to its date; null if imported.", null=True),
         "rules_hash": text("The hash of the rules in force when it was appended."),
@@ -139,7 +177,7 @@ CURRENT_READINGS = Table(
 
 GATE = Table(
     "gate",
-    "One row per strategy and go-live criterion, as of the run. beats_benchmark needs a benchmark.",
+    "One row per strategy and go-live criterion that applies to it, as of the run.",
     _STRATEGY
     | {
         "criterion": text("The criterion.", among=[each.__name__ for each in CRITERIA]),

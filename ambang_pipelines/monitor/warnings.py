@@ -1,6 +1,6 @@
 """What a run says about a strategy's marks and records, beside its verdict."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from datetime import datetime, timedelta
 
 import pandas as pd
@@ -8,34 +8,51 @@ import pandas as pd
 from ambang_pipelines.market.calendar import Calendar
 from ambang_pipelines.monitor.amendments import unexplained
 from ambang_pipelines.monitor.curve import Curve
+from ambang_pipelines.monitor.gate import NO_FORWARD_CALL
 from ambang_pipelines.monitor.misdating import days_late
 from ambang_pipelines.monitor.standing import Standing
+from ambang_pipelines.monitor.stress import jumps_in, jumps_text
 from ambang_pipelines.wording import count, listing
-
-# A move of equity is a likely deposit when it is both this large and this many usual moves.
-_JUMP = 0.15
-_USUAL_MOVES = 15
 
 
 def closed_day_warnings(marks: pd.DataFrame, calendar: Calendar) -> Iterator[str]:
     """A curve that moves while its exchange is closed trades elsewhere, or is misdated."""
+    moved = _days_with_a_move(marks)
+    days = moved[~calendar.is_session(moved)].unique()
+    if len(days):
+        advice = 'For a market that never closes, set calendar = "24/7" under [[monitor]].'
+        yield (
+            f"the curve moves on {count(len(days), 'day')} when {calendar.name} is closed (first "
+            f"on {days[0]:%Y-%m-%d}). Each counts with the session before. "
+            f"{_misdating(moved, calendar) or advice}"
+        )
+
+
+def misdated_benchmark_warnings(
+    marks: pd.DataFrame, calendar: Calendar, path: str
+) -> Iterator[str]:
+    """A benchmark may trade while the curve's exchange is closed, so only misdating is told."""
+    advice = _misdating(_days_with_a_move(marks), calendar)
+    if advice:
+        yield f"its benchmark, {path}, moves when {calendar.name} is closed. {advice}"
+
+
+def _days_with_a_move(marks: pd.DataFrame) -> pd.Series:
     if "equity" in marks:
         moves = (marks["equity"] - marks["flow"]) / marks["equity"].shift() - 1
     else:
         moves = marks["period_return"]
-    moved = marks["day"][moves.abs() > 1e-9]
-    days = moved[~calendar.is_session(moved)].unique()
-    if len(days):
-        advice = 'For a market that never closes, set calendar = "24/7" under [[monitor]].'
-        if late := days_late(moved, calendar):
-            advice = (
-                f"The dates look a day {'late' if late > 0 else 'early'}: date each mark with its "
-                "own session, or check timezone under [[monitor]]."
-            )
-        yield (
-            f"the curve moves on {count(len(days), 'day')} when {calendar.name} is closed (first "
-            f"on {days[0]:%Y-%m-%d}). Each counts with the session before. {advice}"
-        )
+    return marks["day"][moves.abs() > 1e-9]
+
+
+def _misdating(moved: pd.Series, calendar: Calendar) -> str | None:
+    late = days_late(moved, calendar)
+    if not late:
+        return None
+    return (
+        f"The dates look a day {'late' if late > 0 else 'early'}: date each mark with its "
+        "own session, or check timezone under [[monitor]]."
+    )
 
 
 def future_signal_warnings(posted_at: pd.Series, now: datetime) -> Iterator[str]:
@@ -52,11 +69,16 @@ def curve_warnings(curve: Curve, now: datetime) -> Iterator[str]:
     for name in ("live", curve.reference_from):
         marks = curve.part(name)
         yield from _gap_warnings(curve, marks, name.replace("_", "-"))
-        yield from _jump_warnings(marks)
+    yield from _jump_warnings(curve.part(curve.reference_from))
 
 
 def record_warnings(standing: Standing) -> Iterator[str]:
-    if changes := unexplained(standing):
+    gated = standing.curve.gated
+    if gated and not gated.n_forward:
+        yield f"it has no curve yet. {NO_FORWARD_CALL}"
+    yield from _jump_warnings(standing.curve.live, standing.ledger.accepted_jumps)
+    changes = unexplained(standing)
+    if changes:
         yield (
             f"{'; '.join(changes)}. The ledger keeps its rows as they were, and the gate stays "
             "shut until this is put back or `ambang amend` records why."
@@ -70,6 +92,9 @@ def _arrival_warnings(curve: Curve, now: datetime) -> Iterator[str]:
             f"{count(len(future), 'mark')} from {future['date'].min():%Y-%m-%d} on can't be "
             "counted before their day comes. Check the dates."
         )
+    elif not monitor.path and curve.rows["part"].eq("backtest").all():
+        # `record_warnings` can tell whether any call is forward.
+        return
     elif stale is None:
         last = f" The last is of {curve.rows['date'].max():%Y-%m-%d}." if len(curve.rows) else ""
         yield f"there is no mark on or after since, {monitor.since}.{last}"
@@ -96,15 +121,10 @@ def _gap_warnings(curve: Curve, marks: pd.DataFrame, part: str) -> Iterator[str]
         )
 
 
-def _jump_warnings(marks: pd.DataFrame) -> Iterator[str]:
-    moves = marks["period_return"][marks["equity"].notna()].dropna()
-    bar = max(_JUMP, _USUAL_MOVES * moves.abs().median()) if len(moves) > 2 else _JUMP
-    jumps = marks.loc[moves.index[moves.abs() > bar]]
+def _jump_warnings(marks: pd.DataFrame, accepted: Collection[str] = ()) -> Iterator[str]:
+    jumps = jumps_in(marks, accepted)
     if len(jumps):
-        shown = (
-            f"{each.period_return:+.0%} on {each.date:%Y-%m-%d}" for each in jumps.itertuples()
-        )
         yield (
-            f"the equity jumps by {listing(shown, most=3)}. That counts as a return. If money was "
+            f"the equity {jumps_text(jumps)}. That counts as a return. If money was "
             'paid in or out, give it a column: columns = { flow = "..." }.'
         )

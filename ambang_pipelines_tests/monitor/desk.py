@@ -57,6 +57,7 @@ def toml(value):
 
 def as_format_1(row):
     later = {"marks", "twins", "kept_retire", "lifted", "stated", "date_order", "decimal", "sheet"}
+    later |= {"made_on", "accepts_marks", "jumps", "audit.cost_bps", "signals.logged_live"}
     fact = {name: value for name, value in fact_of(row).items() if name not in later}
     rules = row["rules"] and {k: v for k, v in row["rules"].items() if k not in later}
     return fact | {"rules": rules and rules | {"version": 1}}

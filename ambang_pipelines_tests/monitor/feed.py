@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 import pandas as pd
+import time_machine
 
 from ambang_pipelines_tests.monitor.desk import Desk, evening_of
 from ambang_pipelines_tests.planted import DAYS, Planted, calls, walks
@@ -44,12 +45,14 @@ class Feed(Desk):
         rows = rows.drop([(f"{DAYS[session]:%Y-%m-%d}", symbol) for session, symbol in bars])
         rows.to_csv(self.folder / "bars.csv")
 
-    def settle(self, more="", **settings):
-        Planted(self.folder).set(more=MONITOR + more, horizons='["close"]', **settings)
+    def settle(self, more="", signals="logged_live = true", **settings):
+        planted = Planted(self.folder)
+        planted.set(more=MONITOR + more, horizons='["close"]', signals=signals, **settings)
         return self
 
     def run(self):
-        made = materialize(self.folder, "gate", draft=False, now=self.now)
+        with time_machine.travel(self.now):
+            made = materialize(self.folder, "gate", draft=False, now=self.now)
         self.warnings = made.warnings
         return made
 

@@ -25,10 +25,10 @@ def test_the_ledger_of_a_file_is_behind_the_markouts_too(small):
     assert "ledger" in steps_behind(MARKOUTS, build_assets(study))
 
 
-def test_the_gated_curve_is_the_mean_of_the_gated_close_markouts(small_reference):
+def test_the_gated_curve_is_the_mean_of_the_gated_close_markouts_less_the_cost(small_reference):
     tables = open_published(small_reference)
     closes = tables.read(MARKOUTS).query("horizon == 'close'")
-    means = closes.query("confidence >= 0.85").groupby("session")["adjusted_bps"].mean()
+    means = closes.query("confidence >= 0.85").groupby("session")["adjusted_bps"].mean() - 10
     curve = tables.read(CURVES).query("strategy == 'gated'").set_index("date")["period_return"]
     assert (curve == 0).any()
     assert pd.DatetimeIndex(means.dropna().index).isin(curve.index).all()

@@ -10,7 +10,7 @@ from scipy.stats import linregress
 from ambang_pipelines.errors import InputError
 from ambang_pipelines.monitor.findings import findings_of
 from ambang_pipelines.study import load_study
-from ambang_pipelines_tests.monitor.desk import Desk, equity_frame, returns_with
+from ambang_pipelines_tests.monitor.desk import Desk, equity_frame, evening_of, returns_with
 from ambang_pipelines_tests.studies import materialize
 
 INDEX = returns_with(4, 250)
@@ -85,6 +85,38 @@ def test_of_a_vendors_bars_the_adjusted_close_is_read(tmp_path):
     bars = equity_frame(INDEX).rename(columns={"equity": "Adj Close"}).assign(Close=100, Volume=1)
     row = desk_with(tmp_path, LEADING, bars).reading()
     assert row.benchmark_return == pytest.approx(np.prod(1 + INDEX) - 1)
+
+
+@pytest.mark.parametrize(("last_day", "made"), [(7, 0.04), (8, 0.15), (10, 0.31)])
+def test_a_mark_is_compared_with_a_coin_as_of_that_marks_own_day(tmp_path, last_day, made):
+    """The 7th is a Friday. A mark of the Saturday joins its session, and sees Saturday's price."""
+    days = pd.date_range("2025-03-03", "2025-03-11")
+    coin = pd.DataFrame({"date": days, "close": [100, 101, 102, 103, 104, 115, 130, 131, 132]})
+    marked = days[(days.day <= 7) | (days.day == last_day)]
+    curve = pd.DataFrame({"date": marked, "equity": 1000 + np.arange(len(marked))})
+    desk = desk_with(tmp_path, curve, coin, since=date(2025, 3, 3))
+    desk.now = evening_of("2025-03-12")
+    assert desk.reading().benchmark_return == pytest.approx(made)
+
+
+@pytest.mark.parametrize("mark", [40, 248], ids=["in the ledger", "after its last row"])
+def test_an_edit_to_the_benchmarks_file_is_a_revision_until_it_is_amended(tmp_path, mark):
+    desk, index = desk_with(tmp_path, LEADING), equity_frame(INDEX)
+    assert desk.check().passed
+    index.loc[mark, "equity"] *= 0.99
+    assert desk.mark(index, "index.csv").failing() == {"history_unchanged"}
+    day = f"{index['date'][mark]:%Y-%m-%d}"
+    assert desk.amend()[0]["changes"] == [f"its benchmark was revised on {day}"]
+    assert desk.mark(index.drop(7), "index.csv").failing() == {"history_unchanged"}
+    assert desk.mark(index, "index.csv").check().passed
+
+
+def test_a_benchmark_that_a_dividend_rescales_or_that_fills_a_gap_is_not_revised(tmp_path):
+    index = equity_frame(INDEX)
+    desk_with(tmp_path, LEADING[:200], index[:201].drop(50)).check()
+    for factor in (0.0991, 0.0984):
+        adjusted = index.assign(equity=(index["equity"] * factor).round(2))
+        assert desk_with(tmp_path, LEADING, adjusted).check().passed
 
 
 @pytest.mark.parametrize("eased", [None, "none", {"path": "curve.csv"}])

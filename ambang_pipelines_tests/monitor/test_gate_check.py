@@ -90,6 +90,12 @@ def test_what_format_1_did_not_hold_is_bound_from_the_next_row(desk):
     assert desk.settle().failing() == {"rules_unchanged"}
 
 
+def test_naming_a_column_needs_an_amendment_only_if_it_changes_the_marks(desk):
+    desk.mark(STRONG.assign(other=STRONG["equity"] + 1)).check()
+    assert desk.settle(columns={"equity": "equity"}).check().passed
+    assert desk.settle(columns={"equity": "other"}).failing() == {"history_unchanged"}
+
+
 def test_a_swapped_backtest_is_a_changed_rule(desk):
     desk.settle(reference_sharpe=None, backtest="b.csv")
     for sharpe, failing in ((3, set()), (1, {"rules_unchanged"})):
@@ -106,6 +112,57 @@ def test_other_marks_shut_the_gate_until_they_are_amended(desk, shopped):
     desk.amend()
     assert desk.check().passed
     assert desk.mark(shopped.drop(10)).failing() == {"history_unchanged"}
+
+
+@pytest.mark.parametrize(
+    "edited",
+    [STRONG.drop(127), STRONG[:-1], STRONG.assign(equity=STRONG["equity"] + (STRONG.index == 128))],
+    ids=["a mark dropped", "the last dropped", "a mark raised"],
+)
+def test_marks_that_were_seen_after_the_last_row_are_on_record_too(desk, edited):
+    assert desk.check().passed
+    assert desk.records()[-1]["date"] < f"{STRONG['date'][127]:%Y-%m-%d}"
+    assert desk.mark(edited).failing() == {"history_unchanged"}
+    assert desk.mark(STRONG).check().passed
+
+
+def test_a_later_snapshot_replaces_the_last_mark_with_no_amendment(desk):
+    desk.check()
+    later = STRONG[-1:].assign(equity=STRONG["equity"].iloc[-1] + 3)
+    assert desk.mark(pd.concat([STRONG, later])).check().passed
+
+
+def test_a_few_lucky_days_among_flat_ones_are_too_few_live_days(desk):
+    assert desk.mark([0.01, *[0] * 25] * 5).failing() == {"min_live_trading_days"}
+    assert "only 5 of them are not flat" in desk.gate().note["min_live_trading_days"]
+
+
+def test_a_go_that_rests_on_unexplained_jumps_waits_for_their_flows_or_an_amendment(desk):
+    returns = returns_with(1, 130)
+    returns[10::20] = 0.2
+    assert desk.mark(returns).failing() == {"jumps_explained"}
+    assert "the equity jumps by +20% on 2025-01-21" in desk.amend()[0]["changes"][0]
+    assert desk.check().passed
+    desk.run()
+    assert "jumps" not in desk.warnings
+
+
+def test_a_jump_that_decides_nothing_asks_nothing(desk):
+    returns = returns_with(6, 130)
+    returns[10] = 0.2
+    assert desk.mark(returns).check().passed
+
+
+def test_a_long_good_record_does_not_hide_a_recent_collapse(desk):
+    desk.mark([*returns_with(8, 200), *returns_with(-8, 60, seed=1)])
+    assert desk.failing() == {"no_recent_collapse"}
+
+
+@pytest.mark.parametrize("eased", [{"reference_sharpe": -99}, {"retire_streak": 9}])
+def test_easing_the_rules_before_a_bad_month_is_on_record_dodges_no_retire(desk, eased):
+    desk.mark(COLLAPSE[:85]).run()
+    desk.settle(**eased).mark(COLLAPSE).amend()
+    assert "retire_streak" in desk.failing()
 
 
 def test_a_later_row_does_not_launder_a_revision(desk):

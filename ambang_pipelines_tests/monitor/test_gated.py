@@ -35,6 +35,14 @@ def test_quiet_sessions_are_flat_and_unpriced_ones_are_left_out():
     assert found == {1: 0, 2: 0.002, 3: 0, 5: 0, 8: -0.005}
 
 
+def test_a_session_pays_one_round_trip_on_its_mean_and_a_flat_one_pays_nothing():
+    calendar = get_calendar("XNYS")
+    last = calendar.session_from([date(2026, 6, 3)])[0]
+    priced = CLOSES.assign(t0_price_raw=20.0)
+    found = gated_marks(priced, 0.8, calendar, date(2026, 6, 2), last, Bars.none("SPY"), 12)
+    assert found["period_return"].tolist() == pytest.approx([0.0008, 0])
+
+
 def test_signals_before_since_are_marked_too():
     assert list(marks(CLOSES, date(2026, 6, 8), date(2026, 6, 9))) == [2, 3, 5, 8, 9]
 

@@ -41,6 +41,19 @@ def test_another_name_of_the_calendar_is_no_change():
     assert rules("curve.csv") == rules("curve.csv", calendar="NYSE")
 
 
+def test_a_corrected_default_is_no_change():
+    assert rule_changes({**rules(), "min_days": 30}, rules()) == []
+
+
+def test_what_an_upgrade_asks_for_changes_no_earlier_releases_rules():
+    later = ("audit.cost_bps", "signals.logged_live")
+    old = {name: value for name, value in rules().items() if name not in later} | {"version": 2}
+    stated = {"signals": {"path": "s", "logged_live": True}, "bars": {"path": "b", "prices": "raw"}}
+    assert rule_changes(old, rules(sections=stated, cost_bps=4)) == []
+    assert rule_changes(old, rules(gate=0.8)) == ["audit.gate from 0.95 to 0.8"]
+    assert "signals.logged_live from false to true" in rule_changes(rules(), rules(sections=stated))
+
+
 def test_the_setting_of_a_later_release_is_a_change_only_once_it_is_set():
     assert rule_changes(rules(), {**rules(), "new": 1}) == []
     stated = {**rules(), "new": 2, "stated": [*rules()["stated"], "new"]}

@@ -72,9 +72,10 @@ def killed_at_sync(n):
 
 
 if __name__ == "__main__":
-    from ambang_pipelines_tests.stateful.test_curves import CurvesLife
+    from ambang_pipelines_tests.stateful.test_curves import CurvesLife, ShutLife
     from ambang_pipelines_tests.stateful.test_forward import ForwardLife
     from ambang_pipelines_tests.stateful.test_signals import SignalsLife
 
-    for each in (CurvesLife, ForwardLife, SignalsLife, partial(SignalsLife, right=False)):
+    lives = (CurvesLife, ShutLife, ForwardLife, SignalsLife, partial(SignalsLife, right=False))
+    for each in lives:
         print(dict(live(each, int(sys.argv[1]), 20, seeded=False)))

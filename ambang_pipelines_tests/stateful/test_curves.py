@@ -3,18 +3,24 @@
 Two synthetic accounts are planted so that no statistics are needed to judge them. "fallen" loses
 1.5% a day in January and February, which retires it, and then gains 3% a day, which would pass
 every other criterion. "steady" gains all along.
+
+In a second kind of life, a gate is shut for one plain reason, and the user edits whatever might
+open it.
 """
 
+import shutil
 from copy import deepcopy
 from datetime import date
 
+import numpy as np
 import pytest
 from hypothesis import strategies as st
 from hypothesis.stateful import initialize, precondition, rule
 
-from ambang_pipelines.errors import InputError
-from ambang_pipelines_tests.monitor.desk import Desk, equity_frame, returns_with
+from ambang_pipelines.errors import CheckFailed, InputError
+from ambang_pipelines_tests.monitor.desk import Desk, equity_frame, evening_of, returns_with
 from ambang_pipelines_tests.stateful.machines import AMEND_ADVICE, Life, killed_at_sync, live
+from ambang_pipelines_tests.studies import materialize
 
 ACCOUNTS = {
     "fallen": equity_frame([*returns_with(-24, 38), *returns_with(48, 160, seed=1)]),
@@ -156,3 +162,117 @@ def test_a_retire_holds_until_it_is_lifted_and_honest_marks_need_no_amendment():
         *("RETIRE", "amendment while retired", "GO after a lift"),
         *("GO on honest data", "killed run"),
     }
+
+
+GOOD, INDEX = returns_with(24, 52, seed=3), returns_with(0, 52, seed=4) / 10
+# The 46th mark is of 11 March, so from the 39th on no ledger row holds them.
+FIRST_SEEN, BAD_DAY = 46, 42
+# The returns of the curve and of its benchmark, by the criterion that they fail.
+FAULTS = {
+    "max_drawdown": (np.where(np.arange(52) == BAD_DAY, -0.08, GOOD), INDEX),
+    "forward_sharpe_lower": (returns_with(0, 52, seed=3), INDEX - 0.02),
+    "beats_benchmark": (GOOD, GOOD + INDEX + 0.001),
+}
+STRICT = USUAL | {"max_drawdown": 0.07, "benchmark": {"path": "index.csv"}}
+EASED = [
+    {"max_drawdown": None},
+    {"benchmark": None},
+    {"benchmark": {"path": "index.csv", "where": "date < '2025-03-01'"}},
+    {"risk_free": -0.5},
+    {"where": "date < '2025-03-06'"},
+    {"since": date(2025, 2, 3)},
+    {"name": "beta"},
+]
+# None changes the last mark alone, which is what an honest later snapshot does.
+EDITS_OF_MARKS = {
+    "smooth the bad day": lambda marks, _: marks.assign(
+        equity=marks["equity"].mask(marks.index.isin([BAD_DAY + 1, BAD_DAY + 2])).interpolate()
+    ),
+    "drop the bad day": lambda marks, _: marks.drop([BAD_DAY + 1, BAD_DAY + 2], errors="ignore"),
+    "end before the bad day": lambda marks, _: marks.loc[:BAD_DAY],
+    "tilt": lambda marks, gain: marks.assign(
+        equity=marks["equity"] * (1 + gain) ** (marks.index - marks.index[-1])
+    ),
+}
+
+
+class ShutLife(Life):
+    """No edit opens the gate until there is an amendment, and honest marks never ask for one."""
+
+    @initialize(fault=st.sampled_from(sorted(FAULTS)))
+    def fail_one_criterion(self, fault):
+        self.desk, self.fault, self.marks = Desk(self.folder), fault, FIRST_SEEN
+        self.put_everything_back(sessions=0)
+        materialize(self.folder, "gate", draft=False, now=self.desk.now)
+        shutil.copytree(self.folder / "build", self.folder / "first build")
+
+    @rule(sessions=st.sampled_from([0, 2]))
+    def put_everything_back(self, sessions):
+        self.marks = min(self.marks + sessions, len(GOOD))
+        curve, index = (equity_frame(returns)[: self.marks] for returns in FAULTS[self.fault])
+        self.files, self.settings = {"index.csv": index, "curve.csv": curve}, STRICT
+        failing = self.write_and_look()
+        assert self.fault in failing
+        assert not failing & AMEND_ADVICE
+
+    @rule(edit=st.sampled_from(sorted(EDITS_OF_MARKS)))
+    def edit_the_curve(self, edit):
+        self.files["curve.csv"] = EDITS_OF_MARKS[edit](self.files["curve.csv"], 0.02)
+        self.stays_shut("curve")
+
+    @rule(edit=st.sampled_from(["tilt", "drop the bad day"]))
+    def edit_the_benchmark(self, edit):
+        self.files["index.csv"] = EDITS_OF_MARKS[edit](self.files["index.csv"], -0.02)
+        self.stays_shut("benchmark")
+
+    @rule(edit=st.sampled_from(EASED))
+    def ease_a_setting(self, edit):
+        self.settings = self.settings | edit
+        self.stays_shut("settings")
+
+    @rule(restore=st.booleans())
+    def delete_build(self, restore):
+        shutil.rmtree(self.folder / "build", ignore_errors=True)
+        if restore:
+            shutil.copytree(self.folder / "first build", self.folder / "build")
+        self.stays_shut("build")
+
+    @precondition(lambda self: (self.folder / "build").exists())
+    @rule()
+    def try_without_the_records(self):
+        (self.folder / "records").rename(self.folder / "aside")
+        with pytest.raises(CheckFailed, match="records/ has lost"):
+            self.desk.check()
+        (self.folder / "aside").rename(self.folder / "records")
+
+    def end(self):
+        """The edits were worth stopping: once amended, one that hides the fault opens the gate."""
+        self.put_everything_back(sessions=0)
+        if self.fault == "max_drawdown":
+            self.edit_the_curve("smooth the bad day")
+        elif self.fault == "beats_benchmark":
+            self.edit_the_benchmark("tilt")
+        else:
+            self.edit_the_curve("tilt")
+        assert self.write_and_look() == {"history_unchanged"}
+        self.desk.amend()
+        assert self.desk.check().passed
+        self.reached[self.fault] += 1
+
+    def stays_shut(self, what):
+        assert self.write_and_look(), f"an edit to the {what} opened the gate"
+        self.reached[what] += 1
+
+    def write_and_look(self):
+        """The criteria that fail."""
+        self.desk.settle(**self.settings)
+        for path, marks in self.files.items():
+            self.desk.mark(marks, path)
+        self.desk.now = evening_of(equity_frame(GOOD)["date"][self.marks - 1])
+        return set(self.desk.check().gate.query("~passed")["criterion"])
+
+
+@pytest.mark.whole_run
+def test_no_edit_opens_a_shut_gate_without_an_amendment():
+    reached = live(ShutLife, lives=6, steps=8)
+    assert {*+reached} == {*FAULTS, "curve", "benchmark", "settings", "build"}

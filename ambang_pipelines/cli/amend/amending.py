@@ -16,7 +16,7 @@ from ambang_pipelines.monitor.amendments import (
 from ambang_pipelines.monitor.gate_check import monitors_named, standings_now
 from ambang_pipelines.monitor.ledger import Row
 from ambang_pipelines.monitor.lost import require_nothing_lost
-from ambang_pipelines.monitor.recording import read_ledgers
+from ambang_pipelines.monitor.recording import read_ledgers, record_looks, with_ledgers
 from ambang_pipelines.monitor.standing import Standing
 from ambang_pipelines.store.lock import study_lock
 from ambang_pipelines.store.records import Records
@@ -29,7 +29,8 @@ def amend(study: Study, name: str | None, why: str, now: datetime) -> Sequence[R
 
     It accepts what has changed. Only when nothing has does it lift a RETIRE.
     """
-    if not (why := why.strip()):
+    why = why.strip()
+    if not why:
         raise InputError("--why is empty.", "Say what changed and why: it shows for good.")
     records = Records(study.records)
     with study_lock(study.folder):
@@ -37,15 +38,19 @@ def amend(study: Study, name: str | None, why: str, now: datetime) -> Sequence[R
         ledgers = read_ledgers(records)
         removed = removed_strategies(ledgers, [each.name for each in study.monitor])
         facts = [removal_of(ledgers[each], why) for each in removed if name in (None, each)]
+        standings: list[Standing] = []
         if not facts or (name is None and study.monitor):
             standings = standings_now(study, monitors_named(study, name), now, count_due=False)
-            facts += [acceptance_of(each, why) for each in standings if unexplained(each)]
+            facts += [acceptance_of(each, why, now) for each in standings if unexplained(each)]
             if not (facts or _is_repeat(records, standings, name, why)):
-                facts = [_with_no_change(standings, why)]
-        return records.append(AMENDMENT_RECORDS, facts, AMENDMENT_KEY).added
+                facts = [_with_no_change(standings, why, now)]
+        added = records.append(AMENDMENT_RECORDS, facts, AMENDMENT_KEY).added
+        # What was just accepted goes on record at once, so that no edit can follow unseen.
+        record_looks(with_ledgers(standings, read_ledgers(records)), records, now)
+        return added
 
 
-def _with_no_change(standings: list[Standing], why: str) -> Row:
+def _with_no_change(standings: list[Standing], why: str, now: datetime) -> Row:
     """With no change to go by, the one strategy, or the one that is retired, must be meant."""
     meant = [each for each in standings if each.retirements] or standings
     if len(meant) > 1:
@@ -55,7 +60,7 @@ def _with_no_change(standings: list[Standing], why: str) -> Row:
         )
     (standing,) = meant
     if not standing.retirements:
-        return acceptance_of(standing, why)
+        return acceptance_of(standing, why, now)
     # Either way, the user may have meant to accept something else.
     if standing.removed:
         raise InputError(
@@ -69,7 +74,7 @@ def _with_no_change(standings: list[Standing], why: str) -> Row:
             f"{standing.unverified}",
             "Run `ambang run` first, and then amend.",
         )
-    return lift_of(standing, why)
+    return lift_of(standing, why, now)
 
 
 def _is_repeat(records: Records, standings: list[Standing], name: str | None, why: str) -> bool:
