@@ -1,7 +1,7 @@
 """One column of cells, and its values as numbers, times, dates or flags."""
 
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, Literal
 from zoneinfo import ZoneInfo
 
 import numpy as np
@@ -13,6 +13,8 @@ from ambang_pipelines.reading.dates import dates_by_order, possible_orders
 from ambang_pipelines.reading.numbers import is_blank, plain_numbers, read_with, tidy
 from ambang_pipelines.reading.times import day_ends, localize, numeric_times, split_times, zone_of
 from ambang_pipelines.study.inputs import Reading
+
+Midnight = Literal["date", "time"] | None
 
 _FLAGS = dict.fromkeys(["true", "t", "yes", "y", "1", "1.0", "wahr", "vrai"], True)
 _FLAGS |= dict.fromkeys(["false", "f", "no", "n", "0", "0.0", "falsch", "faux"], False)
@@ -41,13 +43,16 @@ class Column:
         """The date as it is written, whatever time and zone follow it; an epoch's date in UTC."""
         return self.parsed(_wall_clock(self)["wall"].dt.normalize(), "is not a date")
 
-    def times(self, zone: str | None = None, *, day_ends_in: str | None = None) -> "Times":
+    def times(
+        self, zone: str | None = None, *, day_ends_in: str | None = None, midnight: Midnight = None
+    ) -> "Times":
         """Instants in UTC. A time with no offset is in `timezone`, or else in `zone`.
 
         A bare date is the midnight that starts it. With `day_ends_in` it is instead the day's last
-        microsecond, there or in the column's zone, whichever is later.
+        microsecond, there or in the column's zone, whichever is later. `midnight` says whether
+        00:00:00 is such a date. Unless it does, that holds of a column of midnights with no offset.
         """
-        return _times(self, self.reading.timezone or zone, day_ends_in)
+        return _times(self, self.reading.timezone or zone, day_ends_in, midnight)
 
     def flags(self) -> "Parsed":
         return self.parsed(
@@ -195,11 +200,14 @@ def _days(column: Column, spelt: pd.Series) -> pd.Series:
     return dates[orders[0]].iloc[codes].set_axis(spelt.index)
 
 
-def _times(column: Column, zone: str | None, day_ends_in: str | None) -> Times:
+def _times(column: Column, zone: str | None, day_ends_in: str | None, midnight: Midnight) -> Times:
     parts = _wall_clock(column)
     wall, written = parts["wall"], parts["zone"]
     date_only = parts["date_only"] & wall.notna()
-    if day_ends_in and (wall == wall.dt.normalize())[wall.notna()].all():
+    at_midnight = wall == wall.dt.normalize()
+    if midnight == "date":
+        date_only = at_midnight
+    elif day_ends_in and not midnight and at_midnight[wall.notna()].all():
         # Programs write a date as its midnight. Taken as a time, it would be entered a day early.
         date_only = wall.notna() & (written == "")
     values = pd.Series(pd.NaT, index=wall.index, dtype=_UTC)

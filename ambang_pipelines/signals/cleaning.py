@@ -72,7 +72,7 @@ def clean_signals(
 ) -> ReadSignals:
     """Parse every row. One with a fault is rejected for the first of them."""
     found = match_signals(cells, settings)
-    times = found["posted_at"].times(day_ends_in=exchange_zone)
+    times = found["posted_at"].times(day_ends_in=exchange_zone, midnight=settings.midnight)
     numbers = read_numbers(found.get("confidence", cells.blank()), settings, times.values.notna())
     scores, sides = numbers.parsed, _sides(found, numbers, settings)
     classes = found.get("asset_class", cells.blank()).text

@@ -14,6 +14,9 @@ def reading_questions(
     found: Mapping[str, Column], times: Times, raw: pd.DataFrame, settings: SignalSettings
 ) -> Iterator[InputError]:
     """Yield an error for each such doubt that the settings leave open. `raw` are the rows read."""
+    timed = times.wall[~times.date_only].dropna()
+    if not settings.midnight and timed.nunique() > 1 and (timed == timed.dt.normalize()).all():
+        yield _about_midnights(times.column, timed.index[0])
     if "means" not in settings.model_fields_set and looks_like_a_chance(found, raw, settings):
         yield found["confidence"].ambiguity(
             raw["confidence"].idxmin(),
@@ -22,6 +25,16 @@ def reading_questions(
             'Say whether it is "chance_up", or the "confidence" that the call is right',
             means="chance_up",
         )
+
+
+def _about_midnights(column: Column, row: int) -> InputError:
+    what = "only midnights, and if they are dates, each call would enter before it was made"
+    if not column.section:
+        # A frame in memory has no settings.
+        answers = "give dates with no time zone, or add a second to true midnights"
+        return column.ambiguity(row, what, "Say what they are", answers)
+    question = 'Say whether each is a "date", or the "time" of its call'
+    return column.ambiguity(row, what, question, midnight="date")
 
 
 def looks_like_a_chance(

@@ -30,16 +30,12 @@ _MENDS = {
 def reading_warnings(
     found: Mapping[str, Column], times: Times, raw: pd.DataFrame, settings: SignalSettings
 ) -> list[str]:
-    timed = times.wall[~times.date_only].dropna()
     dated = int(times.date_only[raw.index].sum())
     classes = raw["asset_class"].unique()
     strange = [c for c in classes if c != "equity" and not OTHER_CLASSES.search(c.lower())]
     notes = {
         f'"{times.column.name}" is a date with no time in {count(dated, "row")}. Each is taken as '
         "the end of that day, so that nothing is entered early.": dated,
-        f'Every time in "{times.column.name}" is midnight. If these are dates, the calls are '
-        "entered up to a day before they were made: save them with no time.": len(timed) > 1
-        and (timed == timed.dt.normalize()).all(),
         f"Rows whose asset class is {listing(sorted(strange))} get no markout. If they are "
         'equities, write "equity" or leave the cell blank. On 24/7, write "crypto".': strange,
     }

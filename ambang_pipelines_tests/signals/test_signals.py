@@ -253,7 +253,6 @@ def test_order_and_division_into_files_change_no_id(study, tmp_path, settings):
     ("frame", "settings", "warning"),
     [
         (calls(posted_at=["2025-01-14"]), {}, "taken as the end of that day"),
-        (calls(posted_at=["2025-01-14T00:00Z", "2025-01-15T00:00Z"]), {}, "is midnight"),
         (calls(confidence=[0.8, 80]), {"confidence_scale": 100}, "mix two scales"),
         (calls(asset_class=["aktie", "crypto"]), {}, "asset class is aktie get"),
         (calls(direction=["up", "down"] * 6, confidence=[0.7, 0.3, 0.3, 0.7] * 3), {}, None),
@@ -280,6 +279,15 @@ def test_a_confidence_that_tells_the_side_is_asked_about(frame, settings):
         signals_of(frame, **settings)
     for means, bearish in {"chance_up": 0.7, "confidence": 0.3}.items():
         assert signals_of(frame, means=means, **settings)["confidence"][1] == bearish
+
+
+def test_midnights_with_an_offset_are_dates_or_times_as_the_user_says(study):
+    frame = calls(posted_at=["2025-01-14T00:00Z", "2025-01-15T00:00Z"])
+    with pytest.raises(InputError, match=r'midnight = "date" under \[signals\]'):
+        read_signals(study(frame))
+    first = {"date": "2025-01-14T23:59:59.999999-05:00", "time": "2025-01-14T00:00Z"}
+    for midnight, posted_at in first.items():
+        assert signals_of(frame, midnight=midnight)["posted_at"][0] == pd.Timestamp(posted_at)
 
 
 def test_a_post_with_several_calls_loses_none_unasked(caplog):

@@ -12,7 +12,7 @@ from ambang_pipelines.audit.edge.tables import EDGE
 from ambang_pipelines.audit.edge.verdicts import judge_edge
 from ambang_pipelines.audit.markouts.frames import priced_frames
 from ambang_pipelines.signals.sources import sources_of
-from ambang_pipelines.study.bars import PriceBasis
+from ambang_pipelines.study.bars import BarCheck, PriceBasis, Stamp
 from ambang_pipelines.study.inputs import Means
 
 
@@ -34,6 +34,9 @@ def compute_edge(
     timezone: str | None = None,
     means: Means = "confidence",
     columns: Mapping[str, str] | None = None,
+    stamp: Stamp | None = None,
+    real_moves: Sequence[str] = (),
+    skip_checks: Sequence[BarCheck] = (),
 ) -> pd.DataFrame:
     """The `edge` table: three questions at each horizon, for all sources together and for each.
 
@@ -53,6 +56,9 @@ def compute_edge(
         timezone=timezone,
         means=means,
         columns=columns,
+        stamp=stamp,
+        real_moves=real_moves,
+        skip_checks=skip_checks,
         source=source,
         gate=gate,
         benchmark=benchmark,
@@ -63,4 +69,4 @@ def compute_edge(
         audit, market = priced.audit, priced.market
         calls = find_calls(priced.markouts, sources_of(priced.signals, source), audit)
         sessions = find_edge_sessions(calls, audit.horizons, market.conventions, market.map_symbols)
-    return EDGE.conform(judge_edge(calls, sessions, audit.horizons))
+    return EDGE.conform(judge_edge(calls, sessions, audit.horizons, priced.assumptions))
