@@ -183,6 +183,24 @@ def test_a_changed_answer_and_changed_advice(small_reference, receiver, tmp_path
     assert told[3][1] == "Did the calls pay? There is no longer a verdict on x"
 
 
+def test_promising_is_told_as_no_reason_to_trade(small_reference, receiver, tmp_path):
+    tables, study = open_published(small_reference), load_study(small_reference)
+    pooled = tables.read(ADVICE).query("source.isna()").assign(low_bps=5.0, horizon="1d")
+    told = []
+    for action in ("unproven", "promising", "promising", "follow", "promising"):
+        advice = pooled.assign(action=action)
+        results = Results(study, lambda t, advice=advice: advice if t is ADVICE else tables.read(t))
+        say(tmp_path, *(each for each in run_conditions(results) if each.topic == "advice"))
+        told += receiver.take()
+    assert [title.removeprefix("The advice on all the calls is now: ") for title in told] == [
+        "promising",
+        "follow",
+        "promising",
+    ]
+    step = receiver.last[0]["message"].partition("Next: ")[2]
+    assert "forward record" in step and not step.startswith("Follow")
+
+
 def test_each_address_gets_it_once_though_another_is_down_or_wrong(receiver, tmp_path, monkeypatch):
     other = Receiver()
     other.status = 503

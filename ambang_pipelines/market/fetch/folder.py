@@ -8,7 +8,7 @@ exception: their file lasts only until the next fetch.
 import glob
 import itertools
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from datetime import date
 from pathlib import Path
 from urllib.parse import quote
@@ -19,7 +19,7 @@ from ambang_pipelines.errors import InputError
 from ambang_pipelines.market.bar_store import Kind
 from ambang_pipelines.market.calendar import Calendar
 from ambang_pipelines.market.fetch.vendors.downloader import runs_of
-from ambang_pipelines.market.fetch.vendors.vendor import Action
+from ambang_pipelines.market.fetch.vendors.vendor import Action, AnyAction, UnusableAction
 from ambang_pipelines.market.ingest import downloads
 from ambang_pipelines.market.stamps import to_stamps
 from ambang_pipelines.store.containment import links_in, refuse_links
@@ -71,17 +71,28 @@ class BarFolder:
         self._put(self.path / folder_name(symbol) / LATEST, self._as_parquet(symbol, bars))
 
     def add_actions(
-        self, actions: Sequence[Action], symbols: Iterable[str], whole: range, today: date
+        self,
+        actions: Sequence[Action],
+        answers: Mapping[str, Sequence[AnyAction]],
+        whole: range,
+        today: date,
     ) -> None:
-        """Write the actions, then record the sessions that those of `symbols` are `whole` for."""
+        """Write the new `actions`, then record the sessions that the `answers` are `whole` for.
+
+        Actions that can't be applied go into the record too, where every later run finds them.
+        """
         if actions:
             # By this name, a run knows that the dividends are as paid.
             file = _unused_name(self.path, f"actions-{today}", ".csv")
             text = pd.DataFrame(actions).to_csv(index=False, lineterminator="\n")
             self._put(file, text.encode())
             self.record.action_files.append(file.name)
-        for symbol in symbols:
+        for symbol, reported in answers.items():
             self._extend(self.record.actions, symbol, set(whole))
+            for action in reported:
+                if isinstance(action, UnusableAction):
+                    unapplied = self.record.unapplied.setdefault(symbol, {})
+                    unapplied[action.ex_date] = action.description
         self._save()
 
     def note_own_actions(self, version: str) -> None:

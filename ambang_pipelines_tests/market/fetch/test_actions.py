@@ -8,6 +8,8 @@ from ambang_pipelines.market.fetch.vendors.vendor import (
     UnusableAction,
 )
 from ambang_pipelines_tests.market.fetch.downloads import YEAR, every_vendor
+from ambang_pipelines_tests.market.fetch.studies import DAILY, run_fetch
+from ambang_pipelines_tests.studies import edit, materialize
 
 
 @every_vendor
@@ -51,6 +53,21 @@ def test_a_split_listed_twice_counts_once_and_foreign_cash_is_set_aside(server, 
         Action("AAA", date(2024, 6, 10), "split", 4),
         UnusableAction("AAA", date(2024, 2, 9), "a dividend of 0.5 CAD"),
     ]
+
+
+def test_a_short_that_gains_by_a_spin_off_gets_no_yes_in_any_later_run(server, make):
+    # The price falls as it would at this split, and the vendor reports the spin-off in its place.
+    server.market.splits = [("AAA", "2024-06-10", 1.1)]
+    kinds = {"spin_offs": [{"source_symbol": "AAA", "ex_date": "2024-06-10"}]}
+    server.meddle = lambda request, _: (
+        (200, {"corporate_actions": kinds}) if "actions" in request.path else None
+    )
+    study = make(bars=DAILY, horizons='["5d"]')
+    edit(study.folder / "signals.csv", "buy", "sell")
+    run_fetch(study)
+    doubts = materialize(study.folder, "assumptions").assumptions
+    (text,) = doubts.loc[doubts["withholds"], "text"]
+    assert "a spin-off" in text and "2024-06-10" in text
 
 
 def test_a_spin_off_is_reported(server, connect):
