@@ -140,7 +140,9 @@ def open_endpoint(settings: ReviewSettings, folder: Path) -> Iterator[Endpoint]:
     address = urlsplit(settings.base_url)
     announce(f"The review sends decisions and {sent} to {address.scheme}://{address.netloc}.")
     # OpenAI's own address may have the ids of the organization and the project, which it bills by.
-    hooks = [] if destination.is_vendors_own else [partial(_replace_headers, key or _NO_KEY)]
+    hooks: list[Any] = (
+        [] if destination.is_vendors_own else [partial(_replace_headers, key or _NO_KEY)]
+    )
     client = openai.OpenAI(
         base_url=settings.base_url,
         api_key=key or _NO_KEY,

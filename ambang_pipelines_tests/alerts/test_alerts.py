@@ -198,7 +198,7 @@ def test_promising_is_told_as_no_reason_to_trade(small_reference, receiver, tmp_
         "promising",
     ]
     step = receiver.last[0]["message"].partition("Next: ")[2]
-    assert "forward record" in step and not step.startswith("Follow")
+    assert step.startswith("Risk no money") and "forward" in step
 
 
 def test_each_address_gets_it_once_though_another_is_down_or_wrong(receiver, tmp_path, monkeypatch):
