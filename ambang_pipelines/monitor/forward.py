@@ -73,7 +73,7 @@ def gated_record_table(
     withholding = assumptions[assumptions["withholds"]]
     sentences = withholding[["text", "remedy"]].stack().dropna()
     row = {
-        "n_forward": len(_at_the_close(study, forward_markouts)),
+        "n_forward": _at_the_close(study, forward_markouts)["adjusted_bps"].count(),
         "n_revisions": len(revisions),
         "cost_bps": study.audit.cost_bps,
         "withheld": " ".join(sentences) or None,

@@ -20,9 +20,9 @@ from ambang_pipelines.wording import count, listing
 _AMEND = "Put it back, or say why with `ambang amend`."
 _NOT_DECISIVE = "none that could decide it"
 NO_FORWARD_CALL = (
-    "No call was on record in time, and a log that was written afterwards can show any return. "
-    "Run the study as calls are made, every night at least. Or, if every call was written down "
-    "when it says, set logged_live = true under [signals]."
+    "No call that was on record in time has a return yet, and a log that was written afterwards "
+    "could show any. Run the study as calls are made, every night at least. Or, if every call was "
+    "written down when it says, set logged_live = true under [signals]."
 )
 # A flat session is a live day, but a few lucky trades among flat ones are no record.
 _LIVE_DAYS_TO_A_MOVE = 5

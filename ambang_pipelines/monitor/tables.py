@@ -67,7 +67,7 @@ GATED_RECORD = Table(
     "gated_record",
     "One row, in a study with a monitor of the gated signals: what stands behind their curve.",
     {
-        "n_forward": integer("The forward calls, at any confidence."),
+        "n_forward": integer("The forward calls with a return at the close, at any confidence."),
         "n_revisions": integer("The revisions of the log that stand."),
         "cost_bps": number("What each call pays for its round trip.", low=0),
         "withheld": text("The assumptions that allow no yes, with their remedies.", null=True),

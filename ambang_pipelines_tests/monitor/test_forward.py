@@ -76,8 +76,9 @@ def test_a_log_written_afterwards_gets_no_go_and_is_told_what_to_do(tmp_path):
     assert "logged_live = true" in finding.detail
 
     vouched = feed.settle(SHORT).run()
-    moves = feed.closes.pct_change().iloc[1:]
-    assert vouched.curves["period_return"].tolist() == pytest.approx(
+    # The last call was seen within a session, so it waits for the next open.
+    moves = feed.closes.pct_change().iloc[1:-1]
+    assert vouched.curves["period_return"].iloc[:-1].tolist() == pytest.approx(
         (moves["ZA"] - moves["SPY"] - 0.001).tolist()
     )
     assert vouched.gate["passed"].all()
@@ -143,7 +144,8 @@ def test_a_revision_or_a_withholding_assumption_shuts_the_gate(tmp_path):
     assumptions = pd.DataFrame(
         {"text": ["Mild.", "Stamps are guessed."], "remedy": ["", "State them."]}
     ).assign(withholds=[False, True])
-    forward, revisions = pd.DataFrame({"horizon": ["close"]}), pd.DataFrame({"fate": ["removed"]})
+    forward = pd.DataFrame({"horizon": ["close"], "adjusted_bps": 5.0})
+    revisions = pd.DataFrame({"fate": ["removed"]})
     table = gated_record_table(study_of(), forward, revisions, assumptions)
     record = GatedRecord.of(table, UNEXITED_CALLS.empty(), ALL_CALL_MARKS.empty())
     assert failing(gate_of(tmp_path, returns_with(8, 70))) == set()

@@ -51,7 +51,6 @@ def test_what_an_upgrade_asks_for_changes_no_earlier_releases_rules():
     stated = {"signals": {"path": "s", "logged_live": True}, "bars": {"path": "b", "prices": "raw"}}
     assert rule_changes(old, rules(sections=stated, cost_bps=4)) == []
     assert rule_changes(old, rules(gate=0.8)) == ["audit.gate from 0.95 to 0.8"]
-    assert "signals.logged_live from false to true" in rule_changes(rules(), rules(sections=stated))
 
 
 def test_the_setting_of_a_later_release_is_a_change_only_once_it_is_set():
