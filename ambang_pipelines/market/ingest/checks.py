@@ -12,7 +12,7 @@ from ambang_pipelines.market.ingest.account import Account
 from ambang_pipelines.market.ingest.actions import DividendBasis, ListedAction
 from ambang_pipelines.market.ingest.actions_table import actions_table
 from ambang_pipelines.market.ingest.basis_doubts import basis_doubts
-from ambang_pipelines.market.ingest.dividends import action_doubt, settle_dividends
+from ambang_pipelines.market.ingest.dividends import action_doubt, settle_dividends, share_doubts
 from ambang_pipelines.market.ingest.idle_settings import idle_settings
 from ambang_pipelines.market.ingest.layouts import RAW
 from ambang_pipelines.market.ingest.move_doubts import move_doubts
@@ -60,7 +60,7 @@ def check_prices(
     if bases[0] != "adjusted":
         doubts += _misspelt_doubts(main, [*listed, *carried], bases[0])
     if bases[0] == "raw" and not dividends:
-        doubts += _share_doubts(main, [*listed, *carried])
+        doubts += share_doubts(main, [*listed, *carried])
     return CheckedPrices(bases, actions, warnings, doubts)
 
 
@@ -82,21 +82,6 @@ def _misspelt_doubts(
             )
             remedy = f"Spell it {symbol}. If it is another stock, remove the row."
             yield action_doubt("spelling", "asks", meant, section, text, remedy)
-
-
-def _share_doubts(section: BarsSection, actions: Sequence[ListedAction]) -> Iterator[Doubt]:
-    """Dividends before a split, whose file does not say which shares they are counted in."""
-    splits = sorted((each.ex_date, each.symbol) for each in actions if each.type == "split")
-    last_split = {symbol: ex_date for ex_date, symbol in splits}
-    remedy = 'Say which: dividends = "as_paid" or "split_adjusted" under [actions].'
-    for action in actions:
-        is_open = action.type == "dividend" and action.basis is None
-        if is_open and action.ex_date < last_split.get(action.symbol, "") and section.spans(action):
-            text = (
-                f"The dividend of {action.symbol} on {action.ex_date} is taken as paid, and not as "
-                "divided by its later split."
-            )
-            yield action_doubt("shares", "withholds", action, section, text, remedy)
 
 
 def possible_prices(accounts: Sequence[Account]) -> dict[PriceBasis, Account]:

@@ -1,7 +1,8 @@
-"""Dividends that their own file puts in doubt: by their currency, or by their parts."""
+"""Dividends that their own file puts in doubt: by their currency, shares or parts."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from math import prod
 
 import numpy as np
 
@@ -48,6 +49,28 @@ def settle_dividends(
             parts += [doubt] if doubt and warns else []
     warnings = [_warning(found) for found in (currencies, parts) if found]
     return [action for action in actions if action not in dropped], warnings, currencies + parts
+
+
+def share_doubts(section: BarsSection, actions: Sequence[ListedAction]) -> Iterator[Doubt]:
+    """Dividends before a split, whose file does not say which shares they are counted in."""
+    splits: dict[str, dict[str, float]] = {}
+    for split in (action for action in actions if action.type == "split"):
+        splits.setdefault(split.symbol, {}).setdefault(split.ex_date, split.value)
+    remedy = 'Say which: dividends = "as_paid" or "split_adjusted" under [actions].'
+    for action in actions:
+        if action.type != "dividend" or action.basis is not None:
+            continue
+        own = splits.get(action.symbol, {})
+        later = prod(ratio for ex_date, ratio in own.items() if ex_date > action.ex_date)
+        if later == 1 or not section.spans(action):
+            continue
+        text = (
+            f"The dividend of {action.symbol} on {action.ex_date} is taken as paid, and not as "
+            "divided by its later split."
+        )
+        doubt = action_doubt("shares", "weighed", action, section, text, remedy)
+        overstated = action.value * (1 - later)
+        yield replace(doubt, move_bps=1e4 * overstated / _closes_around(action, section)[0])
 
 
 def action_doubt(

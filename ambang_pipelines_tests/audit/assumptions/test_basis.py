@@ -84,10 +84,12 @@ def test_pounds_against_a_price_in_pence_are_asked_about_though_unnamed(study):
     assert "small enough to be GBP" in study.question(files | {"calls.csv": held_into(21, 20, 19)})
 
 
-def test_a_dividend_before_a_split_withholds_until_its_shares_are_stated(study):
-    listed = actions(("XYZ", 10, "dividend", 0.1), ("XYZ", 20, "split", 4))
+def test_a_dividend_before_a_split_that_may_be_understated_earns_a_sell_no_yes(study):
+    listed = actions(("XYZ", 10, "dividend", 0.3), ("XYZ", 20, "split", 4))
     files = {"bars/a.csv": stock({20: 0.25}), "actions.csv": listed, "calls.csv": held_into(10)}
-    assert study.audit(files, 'prices = "raw"').withheld == ["shares"]
+    assert study.audit(files, 'prices = "raw"').kinds == []
+    sold = {"calls.csv": held_into(10, side="sell")}
+    assert study.audit(sold, 'prices = "raw"').withheld == ["shares"]
 
 
 def test_a_spin_off_that_a_fetch_met_earns_a_sell_no_yes_until_it_is_listed(study):
