@@ -8,7 +8,8 @@ from ambang_pipelines.wording import printable, printable_message
 # Apprise escapes HTML and Markdown. Chat services also act on @everyone, <!channel> and [a](link).
 _ACTIVE = re.compile(r"@(?=\w)|<(?=[!@#])|\](?=\()")
 _NO_WIDTH = "\N{ZERO WIDTH SPACE}"
-_CUT = " [...] "
+# On a line of its own, so that the halves of two lines are not read as one.
+_CUT = "\n[...]\n"
 _LONGEST_TITLE = 200
 # A service with no titles puts a line break or a heading's mark between the two.
 _BETWEEN = 4
@@ -23,7 +24,7 @@ def fitted(title: str, body: str, room: int) -> tuple[str, str]:
     title, body = _inert(printable(title)), _inert(printable_message(body))
     longest_title = min(_LONGEST_TITLE, room * 2 // 3)
     if len(title) > longest_title:
-        title = textwrap.shorten(title, longest_title, placeholder=_CUT, break_on_hyphens=False)
+        title = textwrap.shorten(title, longest_title, placeholder=" ...", break_on_hyphens=False)
     left = room - len(title) - _BETWEEN
     if len(body) <= left:
         return title, body
