@@ -23,6 +23,7 @@ from ambang_pipelines_tests.studies import AMBANG, edit, free_port, move_a_golde
 pytestmark = pytest.mark.whole_run
 
 WHERE = 'repositoryLocationName: "ambang", repositoryName: "__repository__"'
+RELOAD = 'mutation { reloadRepositoryLocation(repositoryLocationName: "ambang") { __typename } }'
 ENDED = ("SUCCESS", "FAILURE", "COMPLETED_SUCCESS", "COMPLETED_FAILED", "FAILED")
 WATCHLIST = """
 bars = {{ path = "bars", resolution = "1h" }}
@@ -167,8 +168,12 @@ def test_a_backfill_adds_a_horizon_and_fails_over_a_failing_golden_case(ask, ran
         return {f: f.stat().st_mtime_ns for each in patterns for f in (ran / "build").glob(each)}
 
     before = stored()
-    edit(ran / "ambang.toml", '"5d"]', '"5d", "10d"]')
-    ask('mutation { reloadRepositoryLocation(repositoryLocationName: "ambang") { __typename } }')
+    edit(ran / "ambang.toml", '"5d"]', '"5d", "ten days"]')
+    ask(RELOAD)
+    assert not ask("{ assetNodes { id } }")
+    assert "A later run stopped" not in (ran / "build/report.html").read_text()
+    edit(ran / "ambang.toml", "ten days", "10d")
+    ask(RELOAD)
     assert materialize_all(ask, "10d") == "COMPLETED_SUCCESS"
     assert statuses(ask, "dagster/backfill") == ["SUCCESS"]
     assert "10d" in set(read_table(ran, "statistics")["horizon"])
