@@ -46,7 +46,14 @@ def graph():
 def test_a_curve_of_the_gated_signals_comes_from_the_markouts(small):
     graph = build_definitions(load_study(small)).resolve_asset_graph()
     parents = {key.path[0] for key in graph.get(dg.AssetKey("curves")).parent_keys}
-    assert parents == {"markouts", "signals", "bar_files", "curve_files", "benchmark_closes"}
+    assert parents == {
+        "forward_markouts",
+        "signals",
+        "sightings",
+        "bar_files",
+        "curve_files",
+        "benchmark_closes",
+    }
 
 
 def test_the_spine(graph):

@@ -22,6 +22,7 @@ from ambang_pipelines.market.holidays.finding import (
     calendar_assumptions,
     find_holidays,
     study_with_holidays,
+    without_published_days,
 )
 from ambang_pipelines.market.stamps import iso
 from ambang_pipelines.study import load_study
@@ -162,8 +163,19 @@ def test_a_whole_study_goes_on_and_states_its_assumption(ambang, indian, tmp_pat
     assert "missing" not in result.stderr
     assert read_table(indian, "bar_files")["n_missing_sessions"].sum() == 0
     assert read_table(indian, "curves")["missed_sessions"].sum() == 0
+    assert "had no mark" not in ambang("gate", indian).stdout
 
     package = tmp_path_factory.mktemp("frozen") / "package"
     assert ambang("freeze", indian, "--out", package).exit_code == 0
     verified = ambang("verify", package, "--inputs", indian)
     assert verified.exit_code == 0, verified.output
+
+
+def test_a_package_may_hold_holidays_that_the_calendar_has_since_learnt():
+    # Christmas is in the calendar, and Christmas Eve was a session.
+    frozen = pd.DataFrame({"date": pd.to_datetime(["2025-12-24", "2025-12-25"]), "n_traded": 0})
+    kept = without_published_days("holidays", frozen, frozen[:0], AUDIT)
+    assert kept["date"].astype(str).tolist() == ["2025-12-24"]
+    assumed = pd.DataFrame({"kind": ["calendar", "split"]})
+    assert without_published_days("assumptions", assumed, assumed, AUDIT).equals(assumed)
+    assert without_published_days("assumptions", assumed, assumed[1:], AUDIT).equals(assumed[1:])

@@ -21,6 +21,9 @@ from ambang_pipelines.study import Study
 from ambang_pipelines.study.audit import AuditSettings
 from ambang_pipelines.wording import count, listing
 
+# The kinds of assumption that are made here.
+_KINDS = ("calendar", "holiday")
+
 
 def find_holidays(bars: BarSource, audit: AuditSettings) -> pd.DataFrame:
     """Return the `holidays` table. With no benchmark, every symbol's bars stand in for its."""
@@ -105,3 +108,18 @@ def calendar_assumptions(
             }
         )
     return rows
+
+
+def without_published_days(
+    table: str, frozen: pd.DataFrame, again: pd.DataFrame, audit: AuditSettings
+) -> pd.DataFrame:
+    """Return a package's table less the rows that a newer exchange-calendars has made needless.
+
+    They are the holidays that the calendar now has itself, and the assumptions about its end where
+    the table, computed `again`, has none.
+    """
+    if table == HOLIDAYS.name:
+        return frozen[audit_calendar(audit).is_session(frozen["date"])]
+    if table == "assumptions" and not again["kind"].isin(_KINDS).any():
+        return frozen[~frozen["kind"].isin(_KINDS)]
+    return frozen
