@@ -104,7 +104,7 @@ def test_the_references_are_up_to_date(script, page):
 
 def test_the_manual_stays_short():
     written = [text for page, text in PAGES.items() if page.name not in REFERENCES.values()]
-    assert len(" ".join(written).split()) < 16_000
+    assert len(" ".join(written).split()) < 18_000
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

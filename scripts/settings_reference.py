@@ -43,7 +43,7 @@ def model_at(path: str) -> Any:
 def default_of(field: FieldInfo) -> str:
     if field.is_required():
         return "required"
-    value = field.get_default(call_default_factory=True)
+    value = field.get_default(call_default_factory=True, validated_data={})
     return "" if value in (None, (), {}) else f"`{json.dumps(value)}`"
 
 

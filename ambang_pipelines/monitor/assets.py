@@ -72,7 +72,7 @@ def behind_gated_signals(
     forward_markouts: pd.DataFrame,
     markouts: pd.DataFrame,
     revisions: pd.DataFrame,
-    assumptions: pd.DataFrame,
+    forward_assumptions: pd.DataFrame,
     bar_files: BarStore,
     actions: pd.DataFrame,
     adjustments: pd.DataFrame,
@@ -80,7 +80,7 @@ def behind_gated_signals(
 ) -> Sequence[pd.DataFrame]:
     market = open_market(bar_files, actions, adjustments, settings.audit)
     return (
-        gated_record_table(settings, forward_markouts, revisions, assumptions),
+        gated_record_table(settings, forward_markouts, revisions, forward_assumptions),
         unexited_calls_table(settings, forward_markouts, market),
         all_call_marks_table(settings, markouts, market),
     )

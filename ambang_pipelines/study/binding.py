@@ -45,7 +45,6 @@ HARMLESS: Reasons = {
         "anchors": _EXPLORES,
         "groups": _EXPLORES,
         "approximate_above": "No holdout and no curve is ever approximated.",
-        "cost_bps": "Holdouts and curves are before costs.",
     },
     SignalSettings: {
         "other_markets": "They are only named under the funnel.",
@@ -64,7 +63,12 @@ HARMLESS: Reasons = {
 }
 
 HARMLESS_TO: Mapping[Purpose, Reasons] = {
-    "holdout": {AuditSettings: {"end": "Lifting it opens a holdout that was kept back."}},
+    "holdout": {
+        AuditSettings: {
+            "end": "Lifting it opens a holdout that was kept back.",
+            "cost_bps": "A holdout is judged before costs.",
+        }
+    },
     "curve": {
         AuditSettings: dict.fromkeys(
             ["cluster_minutes", "resamples", "block_sessions", "cluster_seed", "block_seed"],

@@ -98,7 +98,7 @@ class Study(SettingsSection):
         return dump(signals) | {"horizons": self.horizons} if own else dump(signals)
 
     def bar_files(self) -> list[Path]:
-        """Every file of bars. These are large, so they are known by size and time alone."""
+        """Every file of bars."""
         return self._match([bars.path for bars in (self.bars, self.daily_bars) if bars])
 
     def other_files(self) -> list[Path]:

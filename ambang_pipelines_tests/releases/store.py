@@ -19,6 +19,7 @@ import pandas as pd
 from ambang_pipelines.defs.graph import build_assets
 from ambang_pipelines.store.records import FORMAT, Records
 from ambang_pipelines.study import load_study
+from ambang_pipelines_tests.audit.forward.bot import at, note_calls
 from ambang_pipelines_tests.planted import DAYS, Planted, calls, walks
 from ambang_pipelines_tests.strategy.endpoint import saying, serving
 from ambang_pipelines_tests.strategy.examples import DIP, line, write_lines
@@ -78,7 +79,11 @@ def write_inputs(study: Path, url: str) -> None:
     )
     files = {"curve": curve, "golden": golden.assign(adjusted_bps=stock - spy)}
     planted = Planted(study).write(closes, signals, **files)
-    planted.set(more=MORE.replace("URL", url), horizons='["close", "1d", "10d"]')
+    planted.set(
+        more=MORE.replace("URL", url),
+        horizons='["close", "1d", "10d"]',
+        signals="logged_live = true",
+    )
     (study / "README.md").write_text("All of this study's data is synthetic.\n")
     (study / "strategies").mkdir()
     (study / "strategies/dip.toml").write_text(DIP)
@@ -92,6 +97,12 @@ def store(archive: Path) -> None:
         (study := Path(scratch, "study")).mkdir()
         write_inputs(study, endpoint.url)
         done("preregister", study)
+        # The last call is seen ahead, and the others are vouched for.
+        note_calls(study, at(SESSIONS - 9))
+        done("run", study)
+        signals = pd.read_csv(study / "signals.csv")
+        signals.drop(index=1).to_csv(study / "signals.csv", index=False)
+        done("amend", study, "--log", "--why", "A call was logged by mistake.")
         done("run", study)
         edit(study / "ambang.toml", "reference_sharpe = 1.0", "reference_sharpe = 0.9")
         done("amend", study, "--why", "A lower reference.")
@@ -116,7 +127,7 @@ def require_every_kind(study: Path) -> None:
 
 
 def done(*args) -> None:
-    result = command(*args)
+    result = command(*args, env={"AMBANG_TRUST": "1"})
     assert result.returncode == 0, result.stderr
 
 

@@ -109,6 +109,7 @@ class ForwardLife(Life):
         self.run()
 
     def end(self):
+        self.edit_the_log("turn them", amend=False)
         self.edit_the_log("add winners", amend=False)
         self.edit_the_log("delete the losers", amend=True)
 
@@ -136,4 +137,4 @@ class ForwardLife(Life):
 
 @pytest.mark.whole_run
 def test_no_edit_improves_the_forward_figures_or_opens_the_gate():
-    assert {*live(ForwardLife, lives=4, steps=5)} >= {"promising", "removed", "amended"}
+    assert {*live(ForwardLife, lives=4, steps=5)} >= {"promising", "changed", "amended"}

@@ -119,11 +119,11 @@ def advice(
     edge: pd.DataFrame,
     edge_ahead: pd.DataFrame,
     revisions: pd.DataFrame,
-    assumptions: pd.DataFrame,
+    forward_assumptions: pd.DataFrame,
     settings: Study,
 ) -> pd.DataFrame:
     assert settings.signals
-    logged_live, doubts = settings.signals.logged_live, assumptions[assumptions["withholds"]]
+    logged_live, doubts = settings.signals.logged_live, forward_assumptions
     given = Circumstances(
         settings.audit,
         altered=not revisions.empty,

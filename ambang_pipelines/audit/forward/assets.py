@@ -5,10 +5,13 @@ from collections.abc import Sequence
 import dagster as dg
 import pandas as pd
 
+from ambang_pipelines.audit.assumptions.assuming import find_assumptions
+from ambang_pipelines.audit.assumptions.tables import ASSUMPTIONS
 from ambang_pipelines.audit.forward import calls, hindsight, tables
 from ambang_pipelines.audit.forward.findings import revision_answers
 from ambang_pipelines.audit.forward.judging import judge_witnessed
 from ambang_pipelines.audit.forward.outcomes import OUTCOME_RECORDS
+from ambang_pipelines.audit.markouts.tables import MARKOUTS
 from ambang_pipelines.market.bar_store import BarStore
 from ambang_pipelines.market.market import open_market
 from ambang_pipelines.stats.pool import Pool
@@ -35,6 +38,7 @@ forward_records = records(
         tables.FORWARD_MARKOUTS,
         tables.FORWARD_PIECES,
         tables.REPRICINGS,
+        tables.FORWARD_ASSUMPTIONS,
         group=GROUP,
     )
 )
@@ -47,6 +51,7 @@ def keep_forward_record(
     sources: pd.DataFrame,
     markouts: pd.DataFrame,
     assumptions: pd.DataFrame,
+    price_doubts: pd.DataFrame,
     bar_files: BarStore,
     actions: pd.DataFrame,
     adjustments: pd.DataFrame,
@@ -57,8 +62,18 @@ def keep_forward_record(
 ) -> Sequence[pd.DataFrame]:
     assert settings.signals
     market = open_market(bar_files, actions, adjustments, audit, pool)
+
+    def doubts_of(priced: pd.DataFrame) -> pd.DataFrame:
+        """A call that was seen late, or has left the log, rests on prices that no other does."""
+        assert settings.bars
+        whose = priced[["signal_id", "source"]].drop_duplicates("signal_id")
+        own = MARKOUTS.stack([priced])
+        found = find_assumptions(own, whose, price_doubts, market.conventions, settings.bars)
+        both = pd.concat([assumptions, ASSUMPTIONS.of_rows(row._asdict() for row in found)])
+        return both[both["withholds"]].drop_duplicates("kind")
+
     standing = calls.standing_calls(timely_calls, market.conventions)
-    witnessed = judge_witnessed(standing, assumptions, market, audit, forward_records)
+    witnessed = judge_witnessed(standing, doubts_of, market, audit, forward_records)
     former = calls.altered_calls(former_calls, standing)
     as_seen = calls.price_former(former, market, audit).merge(former[["signal_id", "fate"]])
 
@@ -90,6 +105,7 @@ def keep_forward_record(
         tables.FORWARD_MARKOUTS.stack([forward]),
         witnessed.pieces,
         witnessed.repricings,
+        witnessed.doubts,
     )
 
 

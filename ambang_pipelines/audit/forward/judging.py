@@ -1,6 +1,6 @@
 """The forward record's tables: its calls, what they earned, and their edge test."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
 import pandas as pd
@@ -28,33 +28,36 @@ class Witnessed:
     pieces: pd.DataFrame
     repricings: pd.DataFrame
     edge: pd.DataFrame
+    doubts: pd.DataFrame
 
 
 def judge_witnessed(
     standing: pd.DataFrame,
-    assumptions: pd.DataFrame,
+    doubts_of: Callable[[pd.DataFrame], pd.DataFrame],
     market: Market,
     audit: AuditSettings,
     records: Records,
 ) -> Witnessed:
     """Returns the witnessed among the `standing_calls`, once their new outcomes are on record.
 
-    Nothing goes on record while a price is in doubt.
+    `doubts_of` gives the assumptions that withhold a yes from some markouts. Nothing goes on record
+    while there is one.
     """
     calendar, known = market.conventions.calendar, outcomes.Outcomes.read(records)
     witnessed = witnessed_calls(standing, known.call_ids, market.conventions)
     live = price_witnessed(witnessed, market, audit)
     live = live.merge(witnessed[["signal_id", "source", "gate"]])
+    doubts = doubts_of(live)
     if live.empty:
         nothing = (table.empty() for table in (FORWARD_PIECES, REPRICINGS, EDGE_AHEAD))
-        return Witnessed(witnessed, live, *nothing)
+        return Witnessed(witnessed, live, *nothing, doubts)
 
     weighed = weigh_forward(
         outcomes.markouts_as_recorded(live, known.markouts), known.pieces, audit
     )
     calls = taking_part(weighed)
     pieces = forward_pieces_of(calls, known.pieces, market, audit)
-    if not assumptions["withholds"].any():
+    if doubts.empty:
         table = outcomes.pieces_table(calls, pieces, calendar)
         known = outcomes.record_outcomes(records, known, live, table)
         pieces = outcomes.pieces_as_recorded(calls, pieces, known.pieces, calendar)
@@ -66,7 +69,8 @@ def judge_witnessed(
         markouts=outcomes.markouts_as_recorded(live, known.markouts),
         pieces=known.pieces,
         repricings=outcomes.find_repricings(live, known.markouts),
-        edge=judge_edge(weighed, sessions, audit.horizons, assumptions),
+        edge=judge_edge(weighed, sessions, audit.horizons, doubts),
+        doubts=doubts,
     )
 
 

@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+from ambang_pipelines.audit.assumptions.tables import ASSUMPTIONS
 from ambang_pipelines.audit.edge.tables import EDGE, EDGE_CALLS
 from ambang_pipelines.audit.markouts.tables import MARKOUTS
 from ambang_pipelines.signals.tables import CHANGED, FORMER_CALLS, REMOVED
@@ -124,4 +125,10 @@ REPRICINGS = Table(
         "flattered": flag("The record gives it, and its source as a whole, more than the bars do."),
     },
     key=("call_id", "horizon"),
+)
+
+FORWARD_ASSUMPTIONS = replace(
+    ASSUMPTIONS,
+    name="forward_assumptions",
+    description="One row per assumption that withholds a yes from the forward calls.",
 )

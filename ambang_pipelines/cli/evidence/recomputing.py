@@ -24,6 +24,7 @@ from ambang_pipelines.cli.evidence.package import Package
 from ambang_pipelines.defs.steps import Step, steps_of
 from ambang_pipelines.errors import AmbangError, CheckFailed, mendable
 from ambang_pipelines.market.bar_store import BarStore
+from ambang_pipelines.market.holidays.finding import without_published_days
 from ambang_pipelines.market.tables import BAR_FILES, DOWNLOADS
 from ambang_pipelines.report.run_sections import WARNINGS
 from ambang_pipelines.store.fingerprint import code_version
@@ -110,6 +111,7 @@ class Recomputation:
 
     def _compare(self, step: Step, table: Table, again: pd.DataFrame) -> None:
         frozen = self.arguments.frames[table.name]
+        frozen = without_published_days(table.name, frozen, again, self.arguments.study.audit)
         if self.package.format < 3:
             again = without_later_rows(table, frozen, again)
         lacking = [name for name in again if name not in frozen]

@@ -58,8 +58,9 @@ def _renames(found: Comparison, today: pd.DataFrame) -> dict[str, str]:
     names = pd.DataFrame({"old": found.record["source"].array[found.recorded]})
     names = names.assign(new=today["source"].array).drop_duplicates()
     whole = names[~names.duplicated("old", keep=False) & (names["old"] != names["new"])]
-    times = record.groupby("source")["posted_at"]
-    first, last = times.min(), times.max()
+    # A backdated call is no part of any forward record.
+    first = record[~record["backdated"]].groupby("source")["posted_at"].min()
+    last = record.groupby("source")["posted_at"].max()
     return {
         old: new
         for old, new in whole.drop_duplicates("new", keep=False).itertuples(index=False)

@@ -55,7 +55,11 @@ def test_deleted_losers_are_named_and_still_count_among_the_calls_seen_ahead(stu
     worst = LOG.loc[EARNED[:120].idxmin()]
     assert f"{lost} calls were removed after a run saw them. Losing calls have" in made.warnings
     assert f"Gone: gpt's {worst['symbol']} of {worst['posted_at'][:10]}" in made.warnings
-    pd.testing.assert_frame_equal(made.edge_ahead, edge_of(study, LOG[20:120]))
+    # Session 10's two calls were seen within a session, and enter with those of session 11.
+    delayed = LOG[18:20].assign(posted_at=LOG["posted_at"][20])
+    pd.testing.assert_frame_equal(
+        made.edge_ahead, edge_of(study, pd.concat([delayed, LOG[20:120]]))
+    )
 
 
 def test_raised_confidences_are_named_and_count_as_they_were_seen(study):
