@@ -49,8 +49,9 @@ def judge_witnessed(
     live = live.merge(witnessed[["signal_id", "source", "gate"]])
     doubts = doubts_of(live)
     if live.empty:
-        nothing = (table.empty() for table in (FORWARD_PIECES, REPRICINGS, EDGE_AHEAD))
-        return Witnessed(witnessed, live, *nothing, doubts)
+        return Witnessed(
+            witnessed, live, FORWARD_PIECES.empty(), REPRICINGS.empty(), EDGE_AHEAD.empty(), doubts
+        )
 
     weighed = weigh_forward(
         outcomes.markouts_as_recorded(live, known.markouts), known.pieces, audit
