@@ -6,31 +6,36 @@ The names below are the whole public API. Every module of the package is interna
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+from ambang_pipelines.collector import sweeping_rarely
 from ambang_pipelines.errors import AmbangError, CheckFailed, InputError
 
 if TYPE_CHECKING:
-    from ambang_pipelines.audit.edge.frames import compute_edge
-    from ambang_pipelines.audit.markouts.frames import compute_markouts
     from ambang_pipelines.audit.ranks.statistics import compute_statistics
     from ambang_pipelines.defs.launch import run
+    from ambang_pipelines.evaluation.frames import compute_edge, compute_markouts
+    from ambang_pipelines.evaluation.result import Evaluation, evaluate
     from ambang_pipelines.report.catalog import read_table
 
 __all__ = [
     "AmbangError",
     "CheckFailed",
+    "Evaluation",
     "InputError",
     "compute_edge",
     "compute_markouts",
     "compute_statistics",
+    "evaluate",
     "read_table",
     "run",
 ]
 
 # Loaded on first use: pandas and Dagster take seconds to import, and `--help` needs neither.
 _HOMES = {
-    "compute_edge": "audit.edge.frames",
-    "compute_markouts": "audit.markouts.frames",
+    "compute_edge": "evaluation.frames",
+    "compute_markouts": "evaluation.frames",
     "compute_statistics": "audit.ranks.statistics",
+    "evaluate": "evaluation.result",
+    "Evaluation": "evaluation.result",
     "read_table": "report.catalog",
     "run": "defs.launch",
 }
@@ -39,7 +44,8 @@ _HOMES = {
 def __getattr__(name: str) -> Any:
     if name not in _HOMES:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
+    with sweeping_rarely():
+        return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
 
 
 def __dir__() -> list[str]:

@@ -3,7 +3,7 @@
 import logging
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from typing import TypeVar
+from typing import Any, TypeVar
 
 log = logging.getLogger("ambang")
 
@@ -32,7 +32,14 @@ class ItemsDone:
     total: int
 
 
-def report(event: RunBegun | StepBegun | ItemsDone) -> None:
+@dataclass(frozen=True)
+class Answered:
+    """The first screen is known and on record. `results` has its tables, and the run goes on."""
+
+    results: Any
+
+
+def report(event: RunBegun | StepBegun | ItemsDone | Answered) -> None:
     if isinstance(event, StepBegun):
         log.info(event.name, extra={"progress": event})
     else:

@@ -6,12 +6,13 @@ import numpy as np
 import pandas as pd
 
 from ambang_pipelines.audit.analyses.catalog import ANALYSES
+from ambang_pipelines.audit.calibration.findings import signal_findings
 from ambang_pipelines.audit.preregistration.findings import preregistration_findings
 from ambang_pipelines.audit.ranks.sample import Sample
 from ambang_pipelines.market.calendar import get_calendar
 from ambang_pipelines.study.audit import AuditSettings
 from ambang_pipelines.study.horizons import Horizon
-from ambang_pipelines_tests.studies import materialize
+from ambang_pipelines_tests.studies import evaluated
 
 CALENDAR = get_calendar("XNYS")
 DAYS = pd.DatetimeIndex(CALENDAR.dates[CALENDAR.session_from("2021-01-04") :][:1200])
@@ -91,11 +92,11 @@ class Planted:
 
     def run(self, *names):
         """These tables and all that they need, as a draft."""
-        return materialize(self.folder, *names)
+        return evaluated(self.folder, *names)
 
 
 def findings_in(made, subject):
-    found = [*(each.findings for each in ANALYSES), preregistration_findings]
+    found = [*(each.findings for each in ANALYSES), signal_findings, preregistration_findings]
     return [
         each for findings in found for each in findings(made.results) if each.subject == subject
     ]

@@ -5,6 +5,7 @@ import shutil
 import socket
 import subprocess
 import sys
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -16,14 +17,23 @@ import pyarrow.parquet as pq
 
 from ambang_pipelines.cli.demo.example import write_example
 from ambang_pipelines.defs.build import build_definitions
+from ambang_pipelines.evaluation.evaluator import Evaluator
+from ambang_pipelines.evaluation.frames import evaluator_of
 from ambang_pipelines.report.catalog import all_tables
+from ambang_pipelines.report.run_sections import WARNINGS, warnings_table
+from ambang_pipelines.signals.read import collapse, read_signals
 from ambang_pipelines.store.manifest import WORKING, Manifest, load_manifest
 from ambang_pipelines.store.parts import Tables
 from ambang_pipelines.store.published import open_published
+from ambang_pipelines.store.records import Records
 from ambang_pipelines.store.resources import StudyResource, range_tags
 from ambang_pipelines.store.results import Results
 from ambang_pipelines.study import Study
+from ambang_pipelines.study.audit import AuditSettings
+from ambang_pipelines.study.bars import BarSettings
 from ambang_pipelines.study.horizons import Horizon
+from ambang_pipelines.study.inputs import SignalSettings
+from ambang_pipelines.study.paths import Inputs
 from ambang_pipelines.study.settings import load_study
 
 ROOT = Path(__file__).parents[1]
@@ -139,14 +149,14 @@ def horizons(*names):
 
 @dataclass
 class Made:
-    """What a run in this process has left. A table is an item, or an attribute."""
+    """Tables of a study, each as an item or an attribute. `computed` names those made anew."""
 
     study: Study
-    tables: Tables
-    computed: set
+    read: Callable
+    computed: set = frozenset()
 
     def __getitem__(self, name):
-        return self.tables.read(all_tables()[name])
+        return self.read(all_tables()[name])
 
     def __getattr__(self, name):
         if name not in all_tables():
@@ -155,12 +165,49 @@ class Made:
 
     @property
     def results(self):
-        return Results(self.study, self.tables.read)
+        return Results(self.study, self.read)
 
     @property
     def warnings(self):
-        parts = self.tables.manifest.parts.values()
-        return "\n".join(dict.fromkeys(text for part in parts for text in part.warnings))
+        return "\n".join(dict.fromkeys(self["warnings"]["message"]))
+
+
+class CheckingEvaluator(Evaluator):
+    """It holds each table to its schema, as a run does when it stores one."""
+
+    def compute(self, step):
+        return {table: table.conform(frame) for table, frame in super().compute(step).items()}
+
+
+def evaluated(folder, *names, draft=True, now=None):
+    """These tables of the study, with no Dagster run. Its records are appended to as in one."""
+    study = load_study(folder)
+    clock = {"now": now} if now else {}
+    evaluator = CheckingEvaluator(study, draft, Records(study.records), **clock)
+    evaluator.read_all(all_tables()[name] for name in names)
+    return Made(study, evaluator.read)
+
+
+def of_frames(signals, bars, actions=None, **settings):
+    """The tables of frames, with these settings and no others."""
+    evaluator = evaluator_of(signals, bars, actions, **settings)
+    return Made(evaluator.study, evaluator.read), evaluator
+
+
+def signals_of_frame(frame, settings=None, audit=None, prices=None):
+    """The `signals` table of a log in a frame."""
+    signals = (settings or SignalSettings()).model_copy(update={"path": "<signals>"})
+    bars = BarSettings(path="<bars>")
+    study = Study(signals=signals, bars=bars, audit=audit or AuditSettings())
+    study = study.in_memory(Inputs(Path(), {"<signals>": frame}))
+    return collapse(read_signals(study).raw, study, prices)
+
+
+def bars_of_frames(bars, actions=None, **settings):
+    """The bars of frames, their `actions` table, and the warnings."""
+    evaluator = evaluator_of(pd.DataFrame(), bars, actions, **settings)
+    listed = evaluator.read(all_tables()["actions"])
+    return evaluator.open_bars().open(), listed, evaluator.warnings["bar_files"]
 
 
 @cache
@@ -203,4 +250,8 @@ def materialize(folder, *names, draft=True, now=None, upstream=True):
         for k, p in load_manifest(study.build / WORKING).parts.items()
         if p.horizon in (None, *study.horizons)
     }
-    return Made(study, Tables(study.build, Manifest(parts=parts)), computed)
+    tables = Tables(study.build, Manifest(parts=parts))
+    warnings = warnings_table((part.table, part.warnings) for part in parts.values())
+    return Made(
+        study, lambda table: warnings if table is WARNINGS else tables.read(table), computed
+    )

@@ -10,7 +10,7 @@ import pandas as pd
 from ambang_pipelines.alerts.silence import find_silence
 from ambang_pipelines.audit.advice.answers import advice_answer
 from ambang_pipelines.audit.advice.tables import ADVICE, FOLLOW
-from ambang_pipelines.audit.edge.tables import ANSWERS, FORWARD, QUESTIONS, REVISED
+from ambang_pipelines.audit.answer import ANSWERS, FORWARD, QUESTIONS, REVISED
 from ambang_pipelines.audit.edge.words import WORDING
 from ambang_pipelines.audit.golden.check import MISMATCH
 from ambang_pipelines.audit.preregistration.findings import hypothesis_findings

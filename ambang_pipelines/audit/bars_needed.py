@@ -13,10 +13,10 @@ import pandas as pd
 from ambang_pipelines.audit.ranks.headline import ALPHA, MIN_INDEPENDENT_SHIFTS
 from ambang_pipelines.audit.ranks.placebo_books import span_needed
 from ambang_pipelines.errors import InputError
-from ambang_pipelines.market.beta import RETURNS
 from ambang_pipelines.market.calendar import LONGEST_HOLIDAY, audit_calendar
 from ambang_pipelines.market.conventions import benchmark_of
 from ambang_pipelines.market.fetch.needs import Needs, last_settled
+from ambang_pipelines.market.risk import RETURNS
 from ambang_pipelines.market.stamps import to_stamps
 from ambang_pipelines.market.t0 import calendar_t0
 from ambang_pipelines.study import Study

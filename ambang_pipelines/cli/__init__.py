@@ -9,15 +9,15 @@ import traceback
 
 from ambang_pipelines.cli.app import COMMANDS, app
 from ambang_pipelines.cli.console import err
+from ambang_pipelines.collector import sweeping_rarely
 
 for _module in dict.fromkeys(COMMANDS.values()):
     importlib.import_module(f"{__name__}.{_module}")
 
 
+@sweeping_rarely()
 def main() -> None:
-    # Imports make millions of objects that live for good, and need not be swept every 700.
-    gc.set_threshold(100_000)
-    # Nor need they be taken apart one by one at the end, which takes seconds.
+    # Taking every object apart at the end would cost seconds.
     atexit.register(gc.freeze)
     if isinstance(sys.stdout, io.TextIOWrapper):
         # A character that the encoding lacks must not fail a command that has done its work.

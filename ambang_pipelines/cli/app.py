@@ -20,6 +20,12 @@ StudyArgument = Annotated[
 FullOption = Annotated[
     bool, typer.Option("--full", help="Print every finding and warning, and not only the summary.")
 ]
+JsonOption = Annotated[
+    bool, typer.Option("--json", help="Print one JSON object, and nothing else, even on a failure.")
+]
+QuickOption = Annotated[
+    bool, typer.Option("--quick", help="Stop at the answer, and skip the further checks' tables.")
+]
 
 
 class _Commands(TyperGroup):

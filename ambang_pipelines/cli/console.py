@@ -59,22 +59,32 @@ def showing_warnings() -> Iterator[None]:
 
 
 @contextmanager
-def holding_warnings(*, joined: bool) -> Iterator[None]:
-    """Keep back the warnings about the study's data, and give them together at the end."""
+def holding_warnings(*, joined: bool) -> Iterator[Callable[[], None]]:
+    """Keeps back the warnings about the study's data, and gives them together at the end.
+
+    What it yields gives those so far.
+    """
     held: dict[str, None] = {}
+    given: set[str] = set()
 
     def is_told_now(record: logging.LogRecord) -> bool:
-        if is_kept := getattr(record, "kept", False):
+        is_kept = getattr(record, "kept", False)
+        if is_kept:
             held[record.getMessage()] = None
         return not is_kept
 
+    def release() -> None:
+        new = [message for message in held if message not in given]
+        given.update(new)
+        for message in warnings.joined(new) if joined else new:
+            log.warning(message)
+
     log.addFilter(is_told_now)
     try:
-        yield
+        yield release
     finally:
         log.removeFilter(is_told_now)
-        for message in warnings.joined(held) if joined else held:
-            log.warning(message)
+        release()
 
 
 @contextmanager

@@ -60,13 +60,13 @@ def fetch_bars(study: str | Path, vendor: str | None = None) -> None:
     with (
         study_lock(loaded.build.parent),
         threads(loaded.compute.threads) as pool,
-        showing_progress("Reading the signals and the bars held") as progress,
+        showing_progress("Reading the signals and the bars held") as bar,
     ):
         now, has_log = datetime.now(UTC), loaded.signals and loaded.signals.path
         signals = signals_before_bars(loaded) if has_log else None
         needs_of = partial(study_needs, signals=signals, now=now)
         fetched = download(
-            loaded, needs_of, name, now=now, choose=True, pool=pool, progress=progress
+            loaded, needs_of, name, now=now, choose=True, pool=pool, progress=bar.advance
         )
 
     table = fetched.downloads

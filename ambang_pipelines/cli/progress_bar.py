@@ -3,10 +3,11 @@
 import logging
 import math
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 
+from rich.status import Status
 from rich.text import Text
 
 from ambang_pipelines.cli.console import err, listening, log
@@ -60,14 +61,26 @@ class Pace:
         return f"{spent:5.1f} s  |{bar:-<{BAR_WIDTH}}| {share:4.0%}  about {rest} left  {what}"
 
 
-@contextmanager
-def showing_progress(first: str) -> Iterator[Callable[[str, int, int], None]]:
-    """What it yields names piece `done` of `total`, for work that is no run."""
-    pace, what, shown_at = Pace(time.monotonic()), first, time.monotonic()
+@dataclass(frozen=True)
+class ProgressBar:
+    status: Status
 
-    def advance(name: str, done: int, total: int) -> None:
+    def advance(self, name: str, done: int, total: int) -> None:
+        """Names piece `done` of `total`, for work that is no run."""
         report(ItemsDone(done, total))
         log.info(name)
+
+    @contextmanager
+    def paused(self) -> Iterator[None]:
+        """Takes the bar off the screen, while results are printed."""
+        self.status.stop()
+        yield
+        self.status.start()
+
+
+@contextmanager
+def showing_progress(first: str) -> Iterator[ProgressBar]:
+    pace, what, shown_at = Pace(time.monotonic()), first, time.monotonic()
 
     with err.status(first) as status:
 
@@ -84,4 +97,4 @@ def showing_progress(first: str) -> Iterator[Callable[[str, int, int], None]]:
                 shown_at = now
 
         with listening(show):
-            yield advance
+            yield ProgressBar(status)

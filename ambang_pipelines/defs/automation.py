@@ -49,7 +49,7 @@ def build_schedule(study: Study, job: Job) -> dg.ScheduleDefinition:
     try:
         return dg.ScheduleDefinition(
             name="on_cron" if settings.cron else name,
-            description="Runs the whole study.",
+            description="Runs the study.",
             job=job,
             execution_fn=tick,
             cron_schedule=settings.cron or cron,
@@ -71,7 +71,7 @@ def build_sensor(study: Study, job: Job) -> dg.SensorDefinition:
 
     @dg.sensor(
         job=job,
-        description="Runs the whole study when an input file or ambang.toml is new or changed.",
+        description="Runs the study when an input file or ambang.toml is new or changed.",
         default_status=dg.DefaultSensorStatus["RUNNING" if study.schedule.running else "STOPPED"],
     )
     def input_files(context: dg.SensorEvaluationContext) -> dg.RunRequest | dg.SkipReason:

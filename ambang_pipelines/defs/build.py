@@ -11,15 +11,16 @@ from ambang_pipelines.audit.golden.check import check_golden
 from ambang_pipelines.audit.markouts.tables import MARKOUTS
 from ambang_pipelines.defs.alerting import AlertingStudy
 from ambang_pipelines.defs.automation import build_schedule, build_sensor
-from ambang_pipelines.defs.graph import build_assets, steps_behind
+from ambang_pipelines.defs.graph import build_assets
 from ambang_pipelines.defs.history import forget_old_runs
 from ambang_pipelines.defs.metadata import materialization_metadata
-from ambang_pipelines.report.catalog import all_tables
-from ambang_pipelines.store.io_manager import TABLES, Guard, TableIOManager
+from ambang_pipelines.defs.steps import Graph, tables_of
+from ambang_pipelines.report.assets import ANSWER, QUICK, REPORT_ASSET
+from ambang_pipelines.store.io_manager import Guard, TableIOManager
 from ambang_pipelines.store.resources import RESOURCES, range_tags
 from ambang_pipelines.study import Study
 
-MAIN_JOB = "main"
+MAIN_JOB, QUICK_JOB = "main", "quick"
 # The UI's Materialize buttons launch the first job by name. Dagster's own, __ASSET_JOB, takes a run
 # for each layer of partitioned and unpartitioned assets. A capital sorts before it.
 UI_JOB = "Materialize"
@@ -34,18 +35,27 @@ def is_loading_for_a_run() -> bool:
 
 
 def build_definitions(study: Study) -> dg.Definitions:
-    job = dg.define_asset_job(
+    graph = Graph.of(study)
+    assets = build_assets(study, graph)
+    # A launch that names no partition takes them all.
+    tags = range_tags(study.horizons[0], study.horizons[-1]) if study.signals else {}
+    whole = dg.define_asset_job(
         MAIN_JOB,
         description="Everything, from the input files to the published report.",
-        # A launch that names no partition takes them all.
-        run_tags=range_tags(study.horizons[0], study.horizons[-1]) if study.signals else None,
+        run_tags=tags,
     )
-    assets = build_assets(study)
+    quick_tables = tables_of(step for step in graph.steps if step.is_quick)
+    quick = dg.define_asset_job(
+        QUICK_JOB,
+        [ANSWER, *(table.name for table in quick_tables)],
+        description="Only what the first screen, the records and the alerts need.",
+        run_tags=tags | {QUICK: "true"},
+    )
+    unattended = quick if study.schedule.quick else whole
     # A blocking check stops only its own run. This stops every other route.
-    guard = Guard(MARKOUTS, steps_behind(MARKOUTS, assets), check_golden)
-    steps = [asset for asset in assets if isinstance(asset, dg.AssetsDefinition)]
-    made = [name for step in steps for name in step.op.tags.get(TABLES, "").split()]
-    tables = {name: all_tables()[name] for name in made}
+    behind_markouts = {*graph.behind(MARKOUTS), ANSWER, REPORT_ASSET} if study.signals else ()
+    guard = Guard(MARKOUTS, behind_markouts, check_golden)
+    tables = {table.name: table for table in graph.tables}
 
     @dg.io_manager(required_resource_keys={"study", "horizons"})
     def io_manager(context: dg.InitResourceContext) -> TableIOManager:
@@ -58,9 +68,13 @@ def build_definitions(study: Study) -> dg.Definitions:
     return dg.Definitions(
         assets=assets,
         asset_checks=[golden] if study.signals else [],
-        jobs=[job, dg.define_asset_job(UI_JOB, description="What the Materialize buttons launch.")],
-        schedules=[build_schedule(study, job)],
-        sensors=[build_sensor(study, job)],
+        jobs=[
+            whole,
+            quick,
+            dg.define_asset_job(UI_JOB, description="What the Materialize buttons launch."),
+        ],
+        schedules=[build_schedule(study, unattended)],
+        sensors=[build_sensor(study, unattended)],
         resources=RESOURCES
         | {"study": AlertingStudy(folder=str(study.folder)), "io_manager": io_manager},
         # A process per step costs seconds each. Steps use threads or Dask inside instead.

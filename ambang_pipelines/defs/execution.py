@@ -9,11 +9,12 @@ from pathlib import Path
 from sqlalchemy.exc import DatabaseError
 
 from ambang_pipelines.alerts.telling import telling_of_errors
-from ambang_pipelines.defs.build import MAIN_JOB, build_definitions
+from ambang_pipelines.defs.build import MAIN_JOB, QUICK_JOB, build_definitions
 from ambang_pipelines.defs.instance import FROM_COMMAND, open_instance
-from ambang_pipelines.defs.steps import steps_of
+from ambang_pipelines.defs.steps import Graph
 from ambang_pipelines.errors import AmbangError, InputError, mendable
 from ambang_pipelines.progress import RunBegun, report
+from ambang_pipelines.report.assets import QUICK
 from ambang_pipelines.store.published import INTERRUPTED, record_failure
 from ambang_pipelines.store.resources import INTERRUPTS, range_tags
 from ambang_pipelines.store.working import WorkingTables
@@ -24,17 +25,21 @@ from ambang_pipelines.wording import listing
 log = logging.getLogger("ambang")
 
 
-def execute(study: Study, *, horizon: str | None, draft: bool, dask: str | None) -> None:
-    """Materialize every asset. Hold the study's lock."""
+def execute(
+    study: Study, *, horizon: str | None, draft: bool, dask: str | None, quick: bool
+) -> None:
+    """Materialize every asset, or those of a `quick` run. Hold the study's lock."""
     folder = study.folder
     with telling_of_errors(folder):
-        job = build_definitions(study).resolve_job_def(MAIN_JOB)
+        job = build_definitions(study).resolve_job_def(QUICK_JOB if quick else MAIN_JOB)
     horizons = _horizons_to_run(study, horizon, draft=draft)
     config = {
         "loggers": {"console": {"config": {"log_level": "CRITICAL"}}},
         "resources": {"study": {"config": {"folder": str(folder), "draft": draft, "dask": dask}}},
     }
     tags = FROM_COMMAND | (range_tags(horizons[0], horizons[-1]) if study.signals else {})
+    if quick:
+        tags |= {QUICK: "true"}
     try:
         with open_instance(folder) as instance, _sigterm_kept():
             # The golden check is no step that reports.
@@ -78,7 +83,7 @@ def _horizons_to_run(study: Study, horizon: str | None, *, draft: bool) -> tuple
     # New bars or new receipts would outdate the others in the middle of the run.
     if study.fetch or study.signals.strategy:
         return study.horizons
-    tables = [table for step in steps_of(study) for table in step.tables]
+    tables = Graph.of(study).tables
     others = [other for other in study.horizons if other != name]
     stale = WorkingTables(study, draft=draft).stale_horizons(tables, others)
     if stale:

@@ -1,78 +1,32 @@
-"""A study's assets: those of each feature, fitted to its settings."""
-
-import inspect
-from collections.abc import Callable, Iterator, Sequence
-from functools import wraps
-from importlib import import_module
-from typing import Any
+"""A study's steps as Dagster's assets."""
 
 import dagster as dg
 
 from ambang_pipelines.defs.metadata import column_schema
-from ambang_pipelines.market.holidays.assets import observing_holidays
-from ambang_pipelines.market.holidays.tables import HOLIDAYS
+from ambang_pipelines.defs.steps import Graph, Step, tables_of
 from ambang_pipelines.market.ingest.downloads import RECORD_FILE
-from ambang_pipelines.market.tables import BAR_FILES, DOWNLOADS
-from ambang_pipelines.monitor.assets import GROUP as MONITOR
-from ambang_pipelines.report.assets import report_asset
+from ambang_pipelines.market.tables import DOWNLOADS
+from ambang_pipelines.report.assets import answer_asset, report_asset
 from ambang_pipelines.report.catalog import all_tables
-from ambang_pipelines.store.assets import incremental, with_parameters
+from ambang_pipelines.store.assets import incremental
 from ambang_pipelines.store.fingerprint import code_version
-from ambang_pipelines.store.io_manager import TABLES
 from ambang_pipelines.store.table import Table
 from ambang_pipelines.study.settings import Study
 
-_FEATURES = (
-    "downloads",
-    "market",
-    "market.holidays",
-    "strategy",
-    "signals",
-    "audit.markouts",
-    "audit.golden",
-    "audit.assumptions",
-    "audit.edge",
-    "audit.forward",
-    "audit.advice",
-    "audit.answers",
-    "audit.ranks",
-    "monitor",
-    "audit.analyses",
-    "audit.preregistration",
-)
 
-
-def build_assets(study: Study) -> list[dg.AssetsDefinition | dg.AssetSpec]:
-    """The user's files and the records, the tables, and last the report."""
-    chosen = [
-        asset
-        for feature in _FEATURES
-        for asset in import_module(f"ambang_pipelines.{feature}.assets").assets(study)
-    ]
-    steps = [each for each in chosen if isinstance(each, dg.AssetsDefinition)]
-    external = [
-        each
-        for each in chosen
-        if isinstance(each, dg.AssetSpec)
-        and ("file" not in each.kinds or each.key.path[0] in study.input_paths())
-    ]
-    tables = [all_tables()[name] for step in steps for name in step.op.tags[TABLES].split()]
-    present = {table.name for table in tables} | {each.key.path[0] for each in external}
-    if HOLIDAYS in tables:
-        # A monitor's curve may be a file, and has the same sessions.
-        monitoring = {step.op.name for step in steps if MONITOR in step.group_names_by_key.values()}
-        observing = (steps_behind(BAR_FILES, steps) | monitoring) - {HOLIDAYS.name}
-        steps = [_with_holidays(step) if step.op.name in observing else step for step in steps]
-    fitted = [_without_absent_inputs(step, present) for step in steps]
-    horizons = dg.StaticPartitionsDefinition([str(each) for each in study.horizons])
+def build_assets(study: Study, graph: Graph) -> list[dg.AssetsDefinition | dg.AssetSpec]:
+    """Returns the user's files and the records, the tables, and last the answer and the report."""
+    horizons = dg.StaticPartitionsDefinition([str(horizon) for horizon in study.horizons])
 
     def described(spec: dg.AssetSpec) -> dg.AssetSpec:
-        if spec.key.path[0] == "market_files" and DOWNLOADS in tables:
+        name = spec.key.path[0]
+        if name == "market_files" and DOWNLOADS.name in graph.makers:
             spec = spec.merge_attributes(deps=[DOWNLOADS.name])
         if "file" in spec.kinds:
-            return spec.merge_attributes(metadata={"files": _paths_of(study, spec.key.path[0])})
-        if (table := all_tables().get(spec.key.path[0])) is None:
+            return spec.merge_attributes(metadata={"files": _paths_of(study, name)})
+        if name not in graph.makers:
             return spec
+        table = all_tables()[name]
         return spec.replace_attributes(
             description=table.description,
             code_version=code_version(),
@@ -81,10 +35,35 @@ def build_assets(study: Study) -> list[dg.AssetsDefinition | dg.AssetSpec]:
             metadata={"dagster/column_schema": column_schema(table)},
         )
 
-    assets = dg.map_asset_specs(described, [*external, *fitted])
-    # The report waits for the last tables alone. Each of the others comes before one of those.
-    read = {key.path[0] for step in fitted for key in step.dependency_keys}
-    return [*assets, report_asset(tables, [table for table in tables if table.name not in read])]
+    quick = [step for step in graph.steps if step.is_quick]
+    later = tables_of(step for step in graph.steps if not step.is_quick)
+    return [
+        *dg.map_asset_specs(described, [*graph.external, *map(_asset_of, graph.steps)]),
+        answer_asset(tables_of(quick), later, last=_unread(quick)),
+        report_asset(
+            graph.tables, last=[table for table in _unread(graph.steps) if table in later]
+        ),
+    ]
+
+
+def _unread(steps: list[Step]) -> list[Table]:
+    """Returns the steps' tables that none of them reads. Each other one comes before these."""
+    read = {name for step in steps for name in step.upstream}
+    return [table for table in tables_of(steps) if table.name not in read]
+
+
+def _asset_of(step: Step) -> dg.AssetsDefinition:
+    if not step.is_fitted:
+        return step.asset
+    return dg.multi_asset(
+        name=step.name,
+        outs={table.name: dg.AssetOut(is_required=False) for table in step.tables},
+        deps=sorted(step.upstream - step.parameters.keys()),
+        group_name=next(iter(step.asset.specs)).group_name,
+        can_subset=step.asset.can_subset,
+        op_tags=step.asset.op.tags,
+        backfill_policy=step.asset.backfill_policy,
+    )(incremental(step.compute))
 
 
 def _paths_of(study: Study, files: str) -> str:
@@ -94,50 +73,3 @@ def _paths_of(study: Study, files: str) -> str:
         bars = [section.path for section in (study.bars, study.daily_bars) if section]
         paths = [*bars, *(path for path in paths if not path.endswith(RECORD_FILE))]
     return ", ".join(dict.fromkeys(paths))
-
-
-def steps_behind(table: Table, assets: Sequence[dg.AssetsDefinition | dg.AssetSpec]) -> set[str]:
-    """The steps that read `table`, or anything made from it."""
-    steps = [each for each in assets if isinstance(each, dg.AssetsDefinition)]
-    made, behind = {dg.AssetKey(table.name)}, set[str]()
-    while new := [s for s in steps if s.op.name not in behind and made & {*s.dependency_keys}]:
-        behind |= {step.op.name for step in new}
-        made |= {key for step in new for key in step.keys}
-    return behind
-
-
-def _with_holidays(step: dg.AssetsDefinition) -> dg.AssetsDefinition:
-    wrapper: Any = step.op.compute_fn
-    function = incremental(observing_holidays(inspect.unwrap(wrapper.decorated_fn)))
-    return _with_function(step, function, {key.path[0] for key in step.dependency_keys})
-
-
-def _without_absent_inputs(step: dg.AssetsDefinition, present: set[str]) -> dg.AssetsDefinition:
-    """Dagster would draw an optional input that the study lacks as an asset of its own."""
-    needed = {key.path[0] for key in step.dependency_keys}
-    if not (absent := needed - present):
-        return step
-    compute: Any = step.op.compute_fn
-    parameters = inspect.signature(compute.decorated_fn).parameters.values()
-
-    @wraps(compute.decorated_fn)
-    def narrowed(**arguments: Any) -> Iterator[dg.MaterializeResult]:
-        yield from compute.decorated_fn(**arguments)
-
-    kept = [each for each in parameters if each.name not in absent]
-    return _with_function(step, with_parameters(narrowed, kept), needed - absent)
-
-
-def _with_function(
-    step: dg.AssetsDefinition, function: Callable[..., Any], upstream: set[str]
-) -> dg.AssetsDefinition:
-    """Return the step with another function. It waits for what it does not read of `upstream`."""
-    return dg.multi_asset(
-        name=step.op.name,
-        outs={name: dg.AssetOut(is_required=False) for name in step.op.tags[TABLES].split()},
-        deps=sorted(upstream - set(inspect.signature(function).parameters)),
-        group_name=next(iter(step.specs)).group_name,
-        can_subset=step.can_subset,
-        op_tags=step.op.tags,
-        backfill_policy=step.backfill_policy,
-    )(function)

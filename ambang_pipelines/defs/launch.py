@@ -20,18 +20,29 @@ log = logging.getLogger("ambang")
 
 
 def run(
-    study: str | Path, *, horizon: str | None = None, draft: bool = False, dask: str | None = None
+    study: str | Path,
+    *,
+    horizon: str | None = None,
+    draft: bool = False,
+    dask: str | None = None,
+    quick: bool = False,
 ) -> None:
     """Run the study in this folder, as `ambang run` does. `read_table` then has its results.
 
+    A `quick` run makes only the tables that the first screen, the records and the alerts need.
     Raises `CheckFailed` where the command exits with 1, and `InputError` where it exits with 2.
     Warnings and progress go to the logger named "ambang".
     """
-    launch(study, horizon=horizon, draft=draft, dask=dask)
+    launch(study, horizon=horizon, draft=draft, dask=dask, quick=quick)
 
 
 def launch(
-    path: str | Path, *, horizon: str | None = None, draft: bool = False, dask: str | None = None
+    path: str | Path,
+    *,
+    horizon: str | None = None,
+    draft: bool = False,
+    dask: str | None = None,
+    quick: bool = False,
 ) -> Results:
     """Bring every table up to date, and return what is published."""
     folder = study_folder(path)
@@ -40,7 +51,7 @@ def launch(
             study = load_study(folder)
         is_plain = horizon is None and dask is None
         now = datetime.now(UTC)
-        if is_plain and (tables := standing_tables(study, now, draft=draft)):
+        if is_plain and (tables := standing_tables(study, now, draft=draft, quick=quick)):
             record_nothing_changed(study.build, now)
             log.info("Nothing has changed since the last run")
             results = _results(study, tables)
@@ -51,10 +62,10 @@ def launch(
         log.info("Starting Dagster")
         from ambang_pipelines.defs.execution import execute
 
-        execute(study, horizon=horizon, draft=draft, dask=dask)
+        execute(study, horizon=horizon, draft=draft, dask=dask, quick=quick)
         return _results(study, open_published(folder))
 
 
 def _results(study: Study, tables: Tables) -> Results:
     observing = study_with_holidays(study, tables.read(HOLIDAYS))
-    return Results(observing, tables.read, tables.manifest.draft)
+    return Results(observing, tables.read, tables.manifest.draft, bool(tables.manifest.skipped))

@@ -22,19 +22,19 @@ _KINDS = {"b": "BOOLEAN", "i": "BIGINT", "u": "BIGINT", "f": "DOUBLE", "M": "TIM
 
 
 def column_schema(table: Table, frame: pd.DataFrame | None = None) -> dg.TableSchema:
-    """The pandera schema, as Dagster shows one, and after it the user's own columns of `frame`."""
+    """Returns the declared columns as Dagster shows them, then the user's own in `frame`."""
     declared = [
         dg.TableColumn(
             name,
-            table.columns[name].kind,
+            column.kind,
             column.description,
             dg.TableColumnConstraints(
                 nullable=column.nullable,
                 unique=table.key == (name,),
-                other=[check.error or check.name for check in column.checks],
+                other=list(column.rules),
             ),
         )
-        for name, column in table.schema.columns.items()
+        for name, column in table.columns.items()
     ]
     own = [
         dg.TableColumn(name, _kind(dtype), "From the study's own data.")

@@ -21,13 +21,16 @@ _OF_BARS = {table.name for table in INGESTED}
 _OF_MONITORS = {table.name for table in (CURVES, VERDICTS, AMENDMENTS, GATE, CURRENT_READINGS)}
 
 
-def standing_tables(study: Study, now: datetime, *, draft: bool) -> Tables | None:
+def standing_tables(
+    study: Study, now: datetime, *, draft: bool, quick: bool = False
+) -> Tables | None:
     """The published tables, if all that they came from is as it was and nothing is damaged."""
     # Whatever is amiss, the run that follows will say it.
     with suppress(AmbangError, OSError):
         tables = open_published(study.folder)
         if (
             tables.manifest.draft == draft
+            and (quick or not tables.manifest.skipped)
             and is_sealed(study)
             and why_out_of_date(tables) is None
             and _records_stand(study, tables.manifest)

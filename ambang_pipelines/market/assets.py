@@ -13,11 +13,12 @@ from ambang_pipelines.market.calendar import audit_calendar
 from ambang_pipelines.market.ingest.actions import listed_in
 from ambang_pipelines.market.ingest.actions_table import actions_table
 from ambang_pipelines.market.ingest.study import ingest_with_doubts
-from ambang_pipelines.market.market import find_adjustments
-from ambang_pipelines.market.tables import ACTIONS, ADJUSTMENTS, DOWNLOADS, INGESTED
+from ambang_pipelines.market.market import Market, find_adjustments
+from ambang_pipelines.market.risk import find_daily_returns
+from ambang_pipelines.market.tables import ACTIONS, ADJUSTMENTS, DAILY_RETURNS, DOWNLOADS, INGESTED
 from ambang_pipelines.reading import read_cells
 from ambang_pipelines.stats.pool import Pool
-from ambang_pipelines.store.assets import declare, incremental, user_files
+from ambang_pipelines.store.assets import AFTER_THE_ANSWER, declare, incremental, user_files
 from ambang_pipelines.store.database import connect
 from ambang_pipelines.store.input_files import InputFiles
 from ambang_pipelines.study.audit import AuditSettings
@@ -61,7 +62,15 @@ def adjustments(
     return find_adjustments(bar_files.open(), actions, audit, pool)
 
 
+@dg.asset(**declare(DAILY_RETURNS, group=GROUP, priority=AFTER_THE_ANSWER))
+@incremental
+def daily_returns(market: Market) -> pd.DataFrame:
+    return find_daily_returns(market)
+
+
 def assets(study: Study) -> list[dg.AssetsDefinition | dg.AssetSpec]:
+    if study.signals:
+        return [market_files, bars, adjustments, daily_returns]
     if study.bars:
         return [market_files, bars, adjustments]
     return [market_files, actions_without_bars] if study.actions and study.strategies else []

@@ -3,7 +3,7 @@
 import hashlib
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
@@ -13,7 +13,14 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from ambang_pipelines.errors import InputError
-from ambang_pipelines.market.bars import FIELDS, Bars, BarSource, Resolution
+from ambang_pipelines.market.bars import (
+    FIELDS,
+    Bars,
+    BarSource,
+    Resolution,
+    as_loaded,
+    fields_to_load,
+)
 from ambang_pipelines.market.stamps import Floats, to_stamps
 from ambang_pipelines.store.containment import inner_name, links_in
 from ambang_pipelines.store.files import write_atomically
@@ -42,11 +49,11 @@ class StoredBars:
     def load(self, symbol: str, fields: Sequence[str] = ("open", "close")) -> Bars:
         if symbol not in self.files:
             return Bars.none(symbol)
-        wanted = ["close"] if self.resolution in ("closes", "quotes") else fields
-        bars = read_bars(self.build / inner_name(self.files[symbol]), symbol, wanted)
-        # With no opens at all, it would be entered at its closes while others are at their opens.
-        lost = "open" in wanted and bars.open is None
-        return replace(bars, open=np.full(len(bars), np.nan)) if lost else bars
+        file, wanted = (
+            self.build / inner_name(self.files[symbol]),
+            fields_to_load(self.resolution, fields),
+        )
+        return as_loaded(read_bars(file, symbol, wanted), self.resolution, fields)
 
 
 class BarStore(StoredTable):

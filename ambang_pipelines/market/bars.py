@@ -1,8 +1,9 @@
 """One symbol's bars, as arrays."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
-from typing import Protocol
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any, Protocol
 
 import numpy as np
 
@@ -76,14 +77,29 @@ class BarsInMemory:
     held: Mapping[str, Bars]
     resolution: Resolution = "minute"
     prices: PriceBasis = "raw"
+    downloaded_to: Mapping[str, int] = field(default_factory=dict)
 
-    @property
+    @cached_property
     def last_at(self) -> Mapping[str, int]:
         return {symbol: int(bars.at[-1]) for symbol, bars in self.held.items() if len(bars)}
 
-    @property
-    def downloaded_to(self) -> Mapping[str, int]:
-        return {}
-
     def load(self, symbol: str, fields: Sequence[str] = ("open", "close")) -> Bars:
-        return self.held.get(symbol) or Bars.none(symbol)
+        if symbol not in self.held:
+            return Bars.none(symbol)
+        return as_loaded(self.held[symbol], self.resolution, fields)
+
+
+def fields_to_load(resolution: Resolution, fields: Sequence[str]) -> Sequence[str]:
+    return ["close"] if resolution in ("closes", "quotes") else fields
+
+
+def as_loaded(bars: Bars, resolution: Resolution, fields: Sequence[str]) -> Bars:
+    """Returns the bars with their close and these fields alone, where such bars have them."""
+    wanted = {"close", *fields_to_load(resolution, fields)}
+    columns: dict[str, Any] = {
+        name: getattr(bars, name) if name in wanted else None for name in FIELDS
+    }
+    if "open" in wanted and bars.open is None:
+        # With no opens at all, it would be entered at its closes while others are at their opens.
+        columns["open"] = np.full(len(bars), np.nan)
+    return replace(bars, **columns)

@@ -39,6 +39,17 @@ class Market:
     splits: Mapping[str, Factors] = field(default_factory=dict)
     pool: Pool = map
 
+    @staticmethod
+    def from_inputs(
+        bar_files: BarStore,
+        actions: pd.DataFrame,
+        adjustments: pd.DataFrame,
+        audit: AuditSettings,
+        pool: Pool,
+    ) -> "Market":
+        """Returns the market of a step that asks for one, from these assets and resources."""
+        return open_market(bar_files, actions, adjustments, audit, pool)
+
     def history(self, symbol: str, fields: Sequence[str] = PRICES) -> History:
         """One symbol, up to the cutoff."""
         conventions = self.conventions

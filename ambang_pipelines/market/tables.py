@@ -1,7 +1,5 @@
 """The stored bars and the files they came from, the actions, their factors, and downloads."""
 
-import pandera.pandas as pa
-
 from ambang_pipelines.display.preview import Preview, tally
 from ambang_pipelines.store.table import Table, day, instant, integer, number, text
 
@@ -28,6 +26,7 @@ BAR_FILES = Table(
         "downloaded_to": instant("The last close that `ambang fetch` asked for.", null=True),
     },
     key=("kind", "symbol"),
+    method=4,
 )
 
 _FATES = ["n_filtered", "n_empty", "n_rejected", "n_repeats", "n_kept"]
@@ -48,7 +47,8 @@ BAR_SOURCES = Table(
         "first_rejection": text("Where the first rejected row is, and why.", null=True),
     },
     key=("kind", "file"),
-    checks=(pa.Check(lambda t: t[_FATES].sum(axis=1) == t["n_rows"], name="rows_add_up"),),
+    checks={"the rows add up": lambda t: t[_FATES].sum(axis=1) == t["n_rows"]},
+    method=4,
 )
 
 
@@ -63,6 +63,7 @@ ACTIONS = Table(
         "source_file": text("The file that lists it."),
         "source_line": integer("Its line there."),
     },
+    method=4,
 )
 
 
@@ -126,3 +127,17 @@ PREVIEWS = {
     BAR_FILES: Preview(lambda f: {"symbols": f["symbol"].nunique(), "bars": f["n_bars"].sum()}),
     ADJUSTMENTS: Preview(tally("type")),
 }
+
+DAILY_RETURNS = Table(
+    "daily_returns",
+    "One row per symbol and session on which both it and the benchmark have a return.",
+    {
+        "symbol": text("The ticker."),
+        "session": day("The session."),
+        "return": number("Adjusted, from the close before, as a fraction."),
+        "benchmark_return": number("The benchmark's. Zero where there is none."),
+        "sigma": number("The edge test's σ, from the 60 sessions before.", low=0),
+        "beta": number("Its β."),
+    },
+    key=("symbol", "session"),
+)

@@ -7,7 +7,7 @@ import dagster as dg
 import pandas as pd
 
 from ambang_pipelines.market.bar_store import BarStore
-from ambang_pipelines.market.market import open_market
+from ambang_pipelines.market.market import Market, open_market
 from ambang_pipelines.monitor.amendments import AMENDMENT_RECORDS
 from ambang_pipelines.monitor.benchmarks import benchmark_symbol, closes_from_bars
 from ambang_pipelines.monitor.forward import (
@@ -36,6 +36,7 @@ from ambang_pipelines.store.assets import declare, incremental, records, user_fi
 from ambang_pipelines.store.input_files import InputFiles
 from ambang_pipelines.store.records import Records
 from ambang_pipelines.study.monitor import MonitorSettings
+from ambang_pipelines.study.scopes import EVERY_SCOPE, MONITORS
 from ambang_pipelines.study.settings import Study
 
 GROUP = "monitor"
@@ -48,7 +49,7 @@ ledger_records = records(
 )
 
 
-@dg.asset(**declare(BENCHMARK_CLOSES, group=GROUP))
+@dg.asset(**declare(BENCHMARK_CLOSES, group=GROUP, scopes=[MONITORS]))
 @incremental
 def benchmark_closes(
     bar_files: BarStore, actions: pd.DataFrame, adjustments: pd.DataFrame, settings: Study
@@ -66,19 +67,18 @@ def curves(
     return pd.concat(load_curve(study, m, now, None, benchmark_closes).rows for m in study.monitor)
 
 
-@dg.multi_asset(**declare(GATED_RECORD, UNEXITED_CALLS, ALL_CALL_MARKS, group=GROUP))
+@dg.multi_asset(
+    **declare(GATED_RECORD, UNEXITED_CALLS, ALL_CALL_MARKS, group=GROUP, scopes=EVERY_SCOPE)
+)
 @incremental
 def behind_gated_signals(
     forward_markouts: pd.DataFrame,
     markouts: pd.DataFrame,
     revisions: pd.DataFrame,
     forward_assumptions: pd.DataFrame,
-    bar_files: BarStore,
-    actions: pd.DataFrame,
-    adjustments: pd.DataFrame,
+    market: Market,
     settings: Study,
 ) -> Sequence[pd.DataFrame]:
-    market = open_market(bar_files, actions, adjustments, settings.audit)
     return (
         gated_record_table(settings, forward_markouts, revisions, forward_assumptions),
         unexited_calls_table(settings, forward_markouts, market),

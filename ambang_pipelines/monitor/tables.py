@@ -1,7 +1,5 @@
 """The monitor: curves, the ledger's verdicts, today's reading, the gate and its amendments."""
 
-import pandera.pandas as pa
-
 from ambang_pipelines.audit.markouts.tables import MARKOUTS
 from ambang_pipelines.monitor.gate import CRITERIA
 from ambang_pipelines.store.table import Table, day, flag, instant, integer, number, text
@@ -61,6 +59,7 @@ CURVES = Table(
         "benchmark_level": number("The benchmark's level as of the mark, on any scale.", null=True),
     },
     key=("strategy", "part", "date"),
+    method=4,
 )
 
 GATED_RECORD = Table(
@@ -122,12 +121,8 @@ VERDICTS = Table(
         "rules_hash": text("The hash of the rules in force when it was appended."),
     },
     key=("strategy", "date", "imported", "n_live"),
-    checks=(
-        pa.Check(
-            lambda f: f.imported | (f.verdict == f.reading),
-            name="only an imported row is read anew",
-        ),
-    ),
+    checks={"only an imported row is read anew": lambda f: f.imported | (f.verdict == f.reading)},
+    method=4,
 )
 
 CURRENT_READINGS = Table(
@@ -173,6 +168,7 @@ CURRENT_READINGS = Table(
         "excess_sequential_low": number("Its anytime-valid lower bound.", null=True),
     },
     key=("strategy",),
+    method=4,
 )
 
 GATE = Table(
@@ -187,6 +183,7 @@ GATE = Table(
         "note": text("What else to know, such as RETIRE or no evidence.", null=True),
     },
     key=("strategy", "criterion"),
+    method=4,
 )
 
 AMENDMENTS = Table(

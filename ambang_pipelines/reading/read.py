@@ -22,13 +22,13 @@ from ambang_pipelines.reading.unpack import Content, is_json, unpack
 from ambang_pipelines.reading.where import rows_where
 from ambang_pipelines.reading.workbooks import read_workbook
 from ambang_pipelines.study.inputs import Reading
-from ambang_pipelines.study.paths import require_files, shown
+from ambang_pipelines.study.paths import Inputs, require_files, shown
 from ambang_pipelines.warnings import warn
 from ambang_pipelines.wording import listing
 
 
 def read_cells(
-    folder: Path,
+    inputs: Path | Inputs,
     path: str,
     reading: Reading,
     section: str,
@@ -37,19 +37,22 @@ def read_cells(
     comments: bool = False,
     growing: bool = False,
 ) -> Cells:
-    """Every row of the files that `path` names. `section` is where their settings are.
+    """Every row of the files or frame that `path` names. `section` is where their settings are.
 
     With `comments`, every line that starts with # is one, even if it looks like a row. With
     `growing`, a half-written last line is no row and no fault: `Cells.open_lines` has it.
     """
+    folder = inputs if isinstance(inputs, Path) else inputs.folder
+    if isinstance(inputs, Inputs) and path in inputs.frames:
+        return cells_of(inputs.frames[path], path.strip("<>"), reading, section)
     files = require_files(folder, path, section)
     return read_files(
-        folder, files, reading, section, keep_faults=keep_faults, comments=comments, growing=growing
+        inputs, files, reading, section, keep_faults=keep_faults, comments=comments, growing=growing
     )
 
 
 def read_files(
-    folder: Path,
+    inputs: Path | Inputs,
     files: Iterable[Path],
     reading: Reading,
     section: str,
@@ -58,12 +61,19 @@ def read_files(
     comments: bool = False,
     growing: bool = False,
 ) -> Cells:
-    """Like `read_cells`, for files that are already found. They are named relative to `folder`."""
-    names = {file: shown(folder, file) for file in files}
-    contents = (content for file, name in names.items() for content in unpack(file, name))
-    sheets = [
-        read_sheet(content, reading, comments=comments, growing=growing) for content in contents
-    ]
+    """Like `read_cells`, for files that are already found. Their names are relative."""
+    inputs = Inputs(inputs) if isinstance(inputs, Path) else inputs
+    names = {file: shown(inputs.folder, file) for file in files}
+    parsed = {} if inputs.sheets is None else inputs.sheets
+    sheets = []
+    for file, name in names.items():
+        key = (file, reading.sheet, reading.records, reading.encoding, comments, growing)
+        if key not in parsed:
+            parsed[key] = [
+                read_sheet(content, reading, comments=comments, growing=growing)
+                for content in unpack(file, name)
+            ]
+        sheets += parsed[key]
     if empty := [name for file, name in names.items() if not file.stat().st_size]:
         warn(f"{listing(empty)}: the file is empty, as a failed export is. No row is read from it.")
     cells = _combine(sheets, reading, section)
@@ -76,10 +86,12 @@ def read_files(
     return cells
 
 
-def cells_of(frame: pd.DataFrame, name: str, reading: Reading | None = None) -> Cells:
+def cells_of(
+    frame: pd.DataFrame, name: str, reading: Reading | None = None, section: str = ""
+) -> Cells:
     """A frame in memory, read as a file called `name` would be. Its lines count from 1."""
     reading = reading or Reading()
-    return _combine([_with_records(frame_sheet(name, frame), reading)], reading, "")
+    return _combine([_with_records(frame_sheet(name, frame), reading)], reading, section)
 
 
 def read_sheet(

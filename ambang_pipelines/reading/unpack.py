@@ -22,6 +22,7 @@ _MAGIC = {b"PAR1": "parquet", b"ARROW1": "arrow", b"PK\x03\x04": "xlsx", b"\xd0\
 _FENCE = re.compile(r"\A\s*```\w*|```\s*\Z")
 _JSON = re.compile(r'(?:\s*+(?://|#)[^\r\n]*+)*+\s*+(\{\s*["}\']|\[\s*([\[{\]]|$))')
 _OPENS_JSON = re.compile(rb"[\s\0\xef\xbb\xbf\xfe\xff]*+[\[{]")
+_CONTROL = re.compile("[\0-\x08\x0e-\x1a]")
 _OPENS_TOO_DEEP = re.compile(rb'(?:\s*+(?:\[|\{\s*+"[^"]*+"\s*+:)){%d}' % (2 * MAX_DEPTH))
 
 
@@ -39,15 +40,15 @@ class Content:
         return next((kind for magic, kind in _MAGIC.items() if self.data.startswith(magic)), None)
 
     def decode(self, encoding: str | None) -> tuple[str, str]:
-        """The text, and its encoding."""
-        try:
-            text, found = decode(self.data, encoding)
-        except UnicodeError:
+        """Returns the text and its encoding. A file of control characters is no table."""
+        text, found = decode(self.data, encoding)
+        start = text[:4096]
+        if len(_CONTROL.findall(start)) > max(2, len(start) // 20):
             raise InputError(
                 f"{self.name} is not {encoding + ' text' if encoding else 'a table'}.",
                 "Save it as CSV (UTF-8), JSON, JSON Lines, Parquet or xlsx, or leave it out of "
                 "path.",
-            ) from None
+            )
         # A table copied from a chat comes with its code fence.
         return _FENCE.sub("", text) if "```" in text[:100] else text, found
 

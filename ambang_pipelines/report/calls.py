@@ -4,7 +4,7 @@ from typing import Any
 
 import pandas as pd
 
-from ambang_pipelines.audit.edge.tables import ANSWERS, CALLS
+from ambang_pipelines.audit.answer import ANSWERS, CALLS
 from ambang_pipelines.audit.edge.words import bps
 from ambang_pipelines.audit.markouts.tables import MARKOUTS
 from ambang_pipelines.audit.markouts.words import benchmark_name, return_words

@@ -25,6 +25,8 @@ _TABLES = (
     "audit.golden.tables",
     "audit.assumptions.tables",
     "audit.edge.tables",
+    "audit.answer",
+    "audit.calibration.scores",
     "audit.forward.tables",
     "audit.advice.tables",
     "audit.ranks.tables",
@@ -36,8 +38,9 @@ _PREVIEWS = (
     "market.tables",
     "signals.findings",
     "strategy.sections",
-    "audit.markouts.sections",
+    "audit.markouts.words",
     "audit.edge.sections",
+    "audit.calibration.findings",
     "audit.forward.sections",
     "audit.advice.sections",
     "audit.ranks.charts",
@@ -59,6 +62,12 @@ def all_previews() -> dict[Table, Preview]:
     return {table: preview for previews in found for table, preview in previews.items()}
 
 
+def table_named(name: str) -> Table:
+    if name not in all_tables():
+        raise InputError(f'There is no table "{name}".', suggest(str(name), all_tables()))
+    return all_tables()[name]
+
+
 def _module(name: str) -> dict[str, Any]:
     return vars(importlib.import_module(f"ambang_pipelines.{name}"))
 
@@ -68,10 +77,8 @@ def read_table(study: str | Path, name: str) -> pd.DataFrame:
 
     It warns if the tables come from a draft, or are out of date.
     """
-    tables, catalog = open_published(study), all_tables()
-    if name not in catalog:
-        raise InputError(f'There is no table "{name}".', suggest(name, catalog))
+    tables, table = open_published(study), table_named(name)
     for caveat in caveats(tables, [name]):
         warnings.warn(caveat, stacklevel=2)
-    frame = tables.read(catalog[name])
+    frame = tables.read(table)
     return frame.assign(**{DRAFT_COLUMN: UNVERIFIED}) if tables.manifest.draft else frame

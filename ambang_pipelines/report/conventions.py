@@ -52,7 +52,8 @@ def conventions(results: Results, manifest: Manifest) -> Section:
             f"{rules.max_horizon_hours:g} hours. LONG and SHORT are right if the price moves their "
             "way by more than half of atr14, and NO_TRADE if it moves no further than that."
         )
-    terms["Made by"] = f"Ambang {manifest.code_version}, fingerprint {manifest.fingerprint}."
+    fingerprint = f", fingerprint {manifest.fingerprint}" if manifest.fingerprint else ""
+    terms["Made by"] = f"Ambang {manifest.code_version}{fingerprint}."
     return Section("conventions", "Conventions", blocks=[Terms(terms)])
 
 

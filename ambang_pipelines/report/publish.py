@@ -10,6 +10,7 @@
 from collections.abc import Sequence
 from contextlib import suppress
 from datetime import datetime
+from itertools import chain
 
 import pandas as pd
 
@@ -20,7 +21,7 @@ from ambang_pipelines.market.holidays.tables import HOLIDAYS
 from ambang_pipelines.market.tables import BAR_FILES
 from ambang_pipelines.report.catalog import all_tables
 from ambang_pipelines.report.page import render_report
-from ambang_pipelines.report.run_sections import WARNINGS
+from ambang_pipelines.report.run_sections import WARNINGS, warnings_table
 from ambang_pipelines.report.seal import seal
 from ambang_pipelines.report.views import DATABASE, create_views, write_database
 from ambang_pipelines.store.database import Connect, quote_name
@@ -33,7 +34,7 @@ from ambang_pipelines.store.manifest import (
     Manifest,
     load_manifest,
 )
-from ambang_pipelines.store.parts import Tables, damaged, is_whole, write_part
+from ambang_pipelines.store.parts import Tables, damaged, is_whole, was_skipped, write_part
 from ambang_pipelines.store.published import REPORT, clear_failure
 from ambang_pipelines.store.results import Results
 from ambang_pipelines.store.table import Table
@@ -42,21 +43,44 @@ from ambang_pipelines.warnings import warn
 from ambang_pipelines.wording import listing
 
 
-def publish(
-    working: WorkingTables, tables: Sequence[Table], run_id: str, now: datetime, connect: Connect
-) -> Tables:
-    """Publish `tables`. Every other table of the catalog is published empty."""
+def audited_results(
+    working: WorkingTables, tables: Sequence[Table], skipped: Sequence[Table] = ()
+) -> Results:
+    """Returns the results of `tables`, once they have passed the first two steps above."""
     study, build = working.study, working.folder
-    parts = [part for table in tables for part in working.current_parts(table, study.horizons)]
+    parts = {table: working.current_parts(table, study.horizons) for table in tables}
     _require_unmoved(working)
-    for part in parts:
+    for part in chain(*parts.values()):
         if not is_whole(build, part):
             raise damaged(build, part)
 
-    warnings = dict.fromkeys((part.table, text) for part in parts for text in part.warnings)
-    frames = {table: table.empty() for table in all_tables().values() if table not in tables}
-    frames[WARNINGS] = WARNINGS.conform(pd.DataFrame(list(warnings), columns=["source", "message"]))
-    others = [write_part(build, *each, None, draft=working.draft) for each in frames.items()]
+    def load(table: Table) -> pd.DataFrame:
+        if table in skipped:
+            raise was_skipped(table.name)
+        if table is WARNINGS:
+            return warnings_table((part.table, part.warnings) for part in chain(*parts.values()))
+        return working.read(table, parts.get(table, []))
+
+    return Results(study_with_holidays(study, load(HOLIDAYS)), load, working.draft, bool(skipped))
+
+
+def publish(
+    working: WorkingTables,
+    tables: Sequence[Table],
+    run_id: str,
+    now: datetime,
+    connect: Connect,
+    skipped: Sequence[Table] = (),
+) -> Tables:
+    """Publishes `tables`. Every other table of the catalog is published empty, or as `skipped`."""
+    study, build = working.study, working.folder
+    results = audited_results(working, tables, skipped)
+    parts = [part for table in tables for part in working.parts_of(table, study.horizons)]
+    others = [
+        write_part(build, table, results.load(table), None, draft=working.draft)
+        for table in all_tables().values()
+        if table not in tables and table not in skipped
+    ]
     manifest = Manifest(
         run_id=run_id,
         written_at=now,
@@ -65,14 +89,10 @@ def publish(
         draft=working.draft,
         horizons=study.horizons,
         parts={part.key: part for part in [*parts, *others]},
+        skipped=tuple(table.name for table in skipped),
     )
     published = Tables(build, manifest)
     _audit_views(published, connect)
-    results = Results(
-        study_with_holidays(study, published.read(HOLIDAYS)),
-        lambda table: working.read(table, manifest.parts_of(table.name)),
-        working.draft,
-    )
     page = render_report(results, manifest)
 
     last = load_manifest(build / PUBLISHED)
@@ -89,11 +109,14 @@ def publish(
         )
     write_atomically(build / REPORT, page.encode())
     manifest.save(build / PUBLISHED)
-    Manifest(parts={part.key: part for part in parts}).save(build / WORKING)
+    # What a quick run skipped may be reused by the next whole one.
+    parts += [part for part in working.parts.values() if part.table in manifest.skipped]
+    kept = Manifest(parts={part.key: part for part in parts})
+    kept.save(build / WORKING)
     clear_failure(build)
     # Windows can't delete an open file. A later run will.
     with suppress(PermissionError):
-        _clean_up(published)
+        _clean_up(published, kept)
         if has_views:
             seal(study)
     return published
@@ -122,14 +145,14 @@ def _audit_views(tables: Tables, connect: Connect) -> None:
                 raise RuntimeError(f"The view {name} has {seen} rows, and {written} were written.")
 
 
-def _files(manifest: Manifest) -> set[str]:
-    return {part.file for part in manifest.parts.values()}
+def _files(*manifests: Manifest) -> set[str]:
+    return {part.file for manifest in manifests for part in manifest.parts.values()}
 
 
-def _clean_up(published: Tables) -> None:
+def _clean_up(published: Tables, working: Manifest) -> None:
     build = published.folder
     previous = load_manifest(build / PREVIOUS) or Manifest()
-    kept = {build / file for file in _files(published.manifest) | _files(previous)}
+    kept = {build / file for file in _files(published.manifest, previous, working)}
     unlisted = set((build / "tables").glob("*/*.parquet")) - kept
     for file in [*unlisted, *build.rglob(f".*{PARTIAL}*")]:
         file.unlink(missing_ok=True)

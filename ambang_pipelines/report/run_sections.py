@@ -1,5 +1,9 @@
 """What the run says of itself: its warnings, and what it can't say."""
 
+from collections.abc import Iterable
+
+import pandas as pd
+
 from ambang_pipelines.audit.markouts.words import benchmark_name
 from ambang_pipelines.audit.ranks.labels import RHO
 from ambang_pipelines.audit.ranks.tables import STATISTICS
@@ -9,6 +13,12 @@ from ambang_pipelines.store.table import Table, text
 from ambang_pipelines.wording import count
 
 MOST_WARNINGS = 12
+
+
+def warnings_table(by_table: Iterable[tuple[str, Iterable[str]]]) -> pd.DataFrame:
+    """Returns the `warnings` table of the warnings that came with each table."""
+    rows = dict.fromkeys((table, message) for table, messages in by_table for message in messages)
+    return WARNINGS.typed(pd.DataFrame(list(rows), columns=list(WARNINGS.columns)))
 
 
 def warning_texts(results: Results) -> list[str]:

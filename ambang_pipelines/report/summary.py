@@ -12,26 +12,25 @@ import pandas as pd
 from ambang_pipelines.audit.advice.answers import WHICH_SOURCE
 from ambang_pipelines.audit.advice.sections import sources_grid
 from ambang_pipelines.audit.advice.tables import FOLLOW
-from ambang_pipelines.audit.assumptions.tables import ASSUMPTIONS
-from ambang_pipelines.audit.edge.calls import taking_part
-from ambang_pipelines.audit.edge.tables import (
+from ambang_pipelines.audit.answer import (
     CALIBRATION,
     CALLS,
     CONFIDENCE,
     COVERAGE,
-    EDGE_CALLS,
     FORWARD,
     GATE,
     MEMORY,
-    RANK_TEST,
     REVISED,
     WHOM,
 )
+from ambang_pipelines.audit.assumptions.tables import ASSUMPTIONS
+from ambang_pipelines.audit.edge.calls import taking_part
+from ambang_pipelines.audit.edge.tables import EDGE_CALLS
 from ambang_pipelines.audit.edge.words import WORDING
-from ambang_pipelines.audit.markouts.sections import other_markets
 from ambang_pipelines.display.blocks import Grid
 from ambang_pipelines.display.finding import Finding, Tone, worst_first
 from ambang_pipelines.monitor.overview import monitor_steps, monitors_grid
+from ambang_pipelines.report.funnel import other_markets
 from ambang_pipelines.report.gathered import Findings
 from ambang_pipelines.signals.findings import stages
 from ambang_pipelines.signals.tables import FUNNEL
@@ -50,7 +49,6 @@ _CAVEATS = {
     COVERAGE: ("Coverage", "funnel"),
     MEMORY: ("Memory", "memory"),
     FORWARD: ("Forward", "hindsight"),
-    RANK_TEST: ("Rank test", "ranking"),
 }
 # The answers themselves speak of these.
 _ANSWERED = ("Calibration", "Costs")
@@ -84,6 +82,12 @@ class Summary:
     monitors: Grid | None
     rules: Statement | None
     verification: Finding
+
+    @property
+    def reading(self) -> str:
+        """How the log was read: what was audited, what was not, and what is assumed."""
+        scope = f"{self.scope}." if self.scope else ""
+        return " ".join(filter(None, [scope, self.left_out, self.assumed]))
 
     @property
     def has_grave_caution(self) -> bool:
@@ -207,13 +211,18 @@ def _cautions(found: Findings, doubts: pd.DataFrame) -> list[Statement]:
         Statement("Calibration", "reliability", f"{clipped(r.subject)}: {r.short}", r.size, r.tone)
         for r in own.head(MOST_NAMED).itertuples()
     ]
-    others = [
-        Statement(each.subject, "", each.answer, tone=each.tone)
-        for each in worst_first(found.analyses)
-        if each.tone in ("bad", "unknown") and each.subject not in _ANSWERED
-    ]
+    others = cautions_among([*found.analyses, *found.hypotheses])
     gravest_first = sorted([*stated, *others], key=_is_grave, reverse=True)
     return sorted(gravest_first, key=lambda caution: caution.label != _CAVEATS[REVISED][0])
+
+
+def cautions_among(findings: Sequence[Finding]) -> list[Statement]:
+    """Returns those of the further findings that weaken the answer, the worst first."""
+    return [
+        Statement(finding.subject, "", finding.answer, tone=finding.tone)
+        for finding in worst_first(findings)
+        if finding.tone in ("bad", "unknown") and finding.subject not in _ANSWERED
+    ]
 
 
 def _is_grave(caution: Statement) -> bool:
@@ -227,10 +236,13 @@ def _steps(said: pd.DataFrame) -> list[str]:
     followed = advised[advised["subject"].notna() & (advised["verdict"] == FOLLOW)]
     # Advice to follow says at what size.
     sizing = (said["question"] == CONFIDENCE) & (advised["verdict"] != FOLLOW).all()
+    # Missing exits, which are those of one horizon, have been allowed for in advice to follow.
+    coverage = said[said["question"] == COVERAGE]
     turns = (
         said[said["question"] == REVISED],
-        said[said["question"] == COVERAGE],
+        coverage[coverage["horizon"].isna()],
         followed.head(1),
+        coverage,
         advised[advised["subject"].isna()],
         said[sizing & said["subject"].isna()],
     )

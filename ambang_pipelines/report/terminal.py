@@ -1,4 +1,4 @@
-"""The first screen for a terminal, and with `full` every other finding above it."""
+"""The first screen for a terminal, and every other finding as text."""
 
 import re
 import textwrap
@@ -6,13 +6,13 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from ambang_pipelines.audit.edge.sections import edge_table
-from ambang_pipelines.audit.markouts.sections import other_markets
 from ambang_pipelines.display.blocks import Grid
 from ambang_pipelines.display.finding import Finding, worst_first
 from ambang_pipelines.display.text_table import grid_lines
-from ambang_pipelines.report.gathered import Findings, gather
+from ambang_pipelines.report.funnel import other_markets
+from ambang_pipelines.report.gathered import Findings, first_findings, gather
 from ambang_pipelines.report.run_sections import warning_texts
-from ambang_pipelines.report.summary import Statement, Summary, summarize
+from ambang_pipelines.report.summary import Statement, Summary, cautions_among, summarize
 from ambang_pipelines.signals.findings import Stage, stages
 from ambang_pipelines.signals.tables import FUNNEL
 from ambang_pipelines.store.results import Results
@@ -20,8 +20,8 @@ from ambang_pipelines.warnings import joined
 from ambang_pipelines.wording import count, printable
 
 WIDTH = 100
-# The commands add up to three lines of their own.
-MOST_LINES = 37
+# The commands add a few lines of their own.
+MOST_LINES = 35
 _MOST_FOR_WARNINGS = 5
 MOST_IN_FULL = 8
 _INDENT = " " * 12
@@ -30,19 +30,34 @@ _COMMAND = re.compile(r"`ambang [^`]{1,40}`")
 _GLUE = "\0"
 
 
-def closing_text(results: Results, *, full: bool = False) -> str:
-    """The summary comes last, because the end is what stays on the screen."""
-    found = gather(results)
-    summary = summarize(results, found)
-    if full:
-        return "\n".join([*_grounds(results, found), *_summary(summary, len(summary.cautions), 99)])
+def first_screen(results: Results) -> str:
+    """Returns the answer in at most `MOST_LINES`, from the tables of a quick run alone."""
+    summary = summarize(results, first_findings(results))
     # Cautions give way first, down to the gravest, and then the tables' last rows.
     cuts = ((3, 9), (2, 9), (1, 9), *((1, rows) for rows in range(7, -1, -1)))
     room = MOST_LINES - min(len(joined(warning_texts(results))), _MOST_FOR_WARNINGS)
-    for each in cuts:
-        if len(lines := [*_summary(summary, *each)]) <= room:
+    for most_cautions, most_rows in cuts:
+        lines = list(_summary(summary, most_cautions, most_rows))
+        if len(lines) <= room:
             break
     return "\n".join(lines)
+
+
+def further_cautions(results: Results) -> str:
+    """Returns what the checks that come after the answer add to it: the worst, and the others."""
+    cautions = cautions_among(gather(results).analyses)
+    if not cautions:
+        return ""
+    worst, *rest = cautions
+    detail = f"See also: {', '.join(dict.fromkeys(c.label.lower() for c in rest))}." if rest else ""
+    return "\n".join(_statement(replace(worst, detail=detail)))
+
+
+def every_finding(results: Results) -> str:
+    """Returns the grounds and then the summary, because the end is what stays on the screen."""
+    found = gather(results)
+    summary = summarize(results, found)
+    return "\n".join([*_grounds(results, found), *_summary(summary, len(summary.cautions), 99)])
 
 
 def _summary(summary: Summary, most_cautions: int, most_rows: int) -> Iterator[str]:
@@ -83,7 +98,7 @@ def _grounds(results: Results, found: Findings) -> Iterator[str]:
         "The edge test, which may be read daily": (f"  {line}" for line in edge_table(results)),
         "Every answer": _part(found.answered),
         "The rank test, for one look at a finished study": _part(found.rank_test),
-        "What else bears on it": _part(found.analyses),
+        "What else bears on it": _part([*found.analyses, *found.hypotheses]),
         "Monitor": _part(found.monitors),
         "Strategy": _part(found.strategies),
     }

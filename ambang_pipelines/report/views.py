@@ -7,16 +7,19 @@ import duckdb
 from ambang_pipelines.market.bar_store import Kind
 from ambang_pipelines.market.bars import FIELDS
 from ambang_pipelines.market.tables import BAR_FILES
-from ambang_pipelines.store.database import CONFIG, quote_name, quote_path
+from ambang_pipelines.store.database import CONFIG, quote_name, quote_path, quote_text
 from ambang_pipelines.store.files import replacing
-from ambang_pipelines.store.parts import Tables
+from ambang_pipelines.store.parts import Tables, was_skipped
 
 DATABASE = "ambang.duckdb"
 _BARS: dict[str, Kind] = {"bars": "bars", "daily_bars": "daily_bars"}
 
 
 def view_names(tables: Tables) -> set[str]:
-    return {part.table for part in tables.manifest.parts.values()} | set(_BARS)
+    return {part.table for part in tables.manifest.parts.values()} | {
+        *_BARS,
+        *tables.manifest.skipped,
+    }
 
 
 def create_views(
@@ -42,6 +45,9 @@ def write_database(tables: Tables) -> None:
 def _select(tables: Tables, name: str) -> str | None:
     if name in _BARS:
         return _select_bars(tables, _BARS[name])
+    if name in tables.manifest.skipped:
+        message = quote_text(" ".join(str(was_skipped(name)).splitlines()))
+        return f"SELECT 1 AS skipped WHERE error({message})"
     parts = tables.manifest.parts_of(name)
     files = ", ".join(quote_path(tables.folder / part.file) for part in parts)
     return f"SELECT * FROM read_parquet([{files}], hive_partitioning = false)"

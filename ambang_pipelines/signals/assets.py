@@ -27,6 +27,7 @@ from ambang_pipelines.signals.tables import (
 from ambang_pipelines.store.assets import declare, incremental, records, user_files
 from ambang_pipelines.store.input_files import InputFiles
 from ambang_pipelines.store.records import Records
+from ambang_pipelines.study.scopes import THRESHOLD
 from ambang_pipelines.study.settings import Study
 
 GROUP = "signals"
@@ -73,7 +74,15 @@ def sources(signals: pd.DataFrame, settings: Study) -> pd.DataFrame:
 
 
 @dg.multi_asset(
-    **declare(SIGHTINGS, FORMER_CALLS, TIMELY_CALLS, LOG_AMENDMENTS, group=GROUP, priority=FIRST)
+    **declare(
+        SIGHTINGS,
+        FORMER_CALLS,
+        TIMELY_CALLS,
+        LOG_AMENDMENTS,
+        group=GROUP,
+        priority=FIRST,
+        scopes=[THRESHOLD],
+    )
 )
 @incremental
 def note_new_calls(

@@ -1,4 +1,4 @@
-"""From a study's files, or a frame in memory, to signals and their funnel."""
+"""From a study's log to signals and their funnel."""
 
 from dataclasses import replace
 from functools import partial
@@ -9,7 +9,7 @@ from ambang_pipelines.errors import InputError
 from ambang_pipelines.market.bar_store import BarStore
 from ambang_pipelines.market.calendar import audit_calendar
 from ambang_pipelines.market.ingest.study import ingest
-from ambang_pipelines.reading import Cells, Times, cells_of, read_cells, under
+from ambang_pipelines.reading import Cells, Times, read_cells, under
 from ambang_pipelines.reading.growing import read_finished
 from ambang_pipelines.reading.open_lines import NOT_READ_YET
 from ambang_pipelines.reading.sheet import OpenLine
@@ -26,8 +26,6 @@ from ambang_pipelines.signals.markets import of_market
 from ambang_pipelines.signals.own_horizons import (
     as_marked,
     horizon_warnings,
-    in_order,
-    read_horizons,
 )
 from ambang_pipelines.signals.posts import count_posts
 from ambang_pipelines.signals.price_targets import KnownPrices
@@ -35,7 +33,6 @@ from ambang_pipelines.signals.tables import OWN_HORIZON, REFERENCE
 from ambang_pipelines.signals.warnings import rejection_warnings
 from ambang_pipelines.study import Study
 from ambang_pipelines.study.audit import AuditSettings
-from ambang_pipelines.study.horizons import Horizon
 from ambang_pipelines.study.inputs import SignalSettings
 from ambang_pipelines.warnings import collecting_warnings, warn
 from ambang_pipelines.wording import count
@@ -58,26 +55,6 @@ def study_signals(study: Study) -> pd.DataFrame:
 def signals_before_bars(study: Study) -> pd.DataFrame:
     """`study_signals` for when there are no bars yet. Targets and factors call no side yet."""
     return collapse(read_signals(study).raw, study)
-
-
-def frame_signals(
-    frame: pd.DataFrame,
-    settings: SignalSettings | None = None,
-    audit: AuditSettings | None = None,
-    prices: KnownPrices | None = None,
-) -> pd.DataFrame:
-    """The `signals` table of a frame in memory. `source_line` is the row's position, from 1."""
-    settings, audit = settings or SignalSettings(), audit or AuditSettings()
-    read = _clean(cells_of(frame, "signals", settings), settings, audit)
-    return _collapse(read.raw, settings, audit, prices)
-
-
-def frame_horizons(
-    frame: pd.DataFrame, settings: SignalSettings, audit: AuditSettings
-) -> list[Horizon]:
-    """The horizons in the column that `columns` names, from the shortest."""
-    own = read_horizons(cells_of(frame, "signals", settings).column(settings.columns["horizon"]))
-    return in_order(as_marked(own.values, (), continuous=audit_calendar(audit).is_continuous))
 
 
 def anchor_times(study: Study, signals: pd.DataFrame, column: str) -> Times:
@@ -117,7 +94,7 @@ def _cells(study: Study) -> Cells:
             f"`ambang run {study.folder}` computes them.",
         )
     return read_cells(
-        study.folder, settings.path, settings, "signals", keep_faults=True, growing=True
+        study.inputs, settings.path, settings, "signals", keep_faults=True, growing=True
     )
 
 

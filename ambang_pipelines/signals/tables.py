@@ -1,7 +1,5 @@
 """Signals, from the rows read to the funnel that accounts for them."""
 
-import pandera.pandas as pa
-
 from ambang_pipelines.signals.sides import DIRECTIONS
 from ambang_pipelines.store.table import Table, flag, instant, integer, number, text
 
@@ -79,6 +77,7 @@ SIGHTINGS = Table(
         "call_id": _CALL_ID,
     },
     key=("signal_id",),
+    method=4,
 )
 
 CHANGED, REMOVED, SET_ASIDE = FATES = ("changed", "removed", "set_aside")
@@ -113,6 +112,7 @@ FORMER_CALLS = Table(
         "backdated": _BACKDATED,
         "is_correction": flag("It was itself accepted in place of a call."),
     },
+    method=4,
 )
 
 TIMELY_CALLS = Table(
@@ -163,10 +163,9 @@ FUNNEL = Table(
         "n": integer("How many rows stopped there."),
     },
     key=("stage",),
-    checks=(
-        pa.Check(
-            lambda f: f.n[f.stage == "rows"].sum() == f.n[f.stage.isin(STAGES)].sum(),
-            name="the funnel adds up",
-        ),
-    ),
+    checks={
+        "the funnel adds up": lambda f: (
+            f.n[f.stage == "rows"].sum() == f.n[f.stage.isin(STAGES)].sum()
+        )
+    },
 )

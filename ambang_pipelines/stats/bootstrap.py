@@ -12,7 +12,6 @@ from functools import partial
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from ambang_pipelines.stats import kernels
 from ambang_pipelines.stats.draws import CHUNK, Counts, Draws
 from ambang_pipelines.stats.pool import Pool
 from ambang_pipelines.stats.ranks import correlation
@@ -36,6 +35,8 @@ class Sums:
     values: Floats
 
     def __call__(self, counts: Counts) -> Floats:
+        from ambang_pipelines.stats import kernels
+
         columns = self.values.shape[1]
         sums = np.zeros((len(counts), columns, CHUNK))
         kernels.add_up(counts, self.units, self.values, sums)
@@ -99,6 +100,8 @@ class Spearman:
         return correlation(*moments[:3]).ravel()
 
     def _moments(self, counts: Counts, units: NDArray[np.uint32], kind: type) -> Floats:
+        from ambang_pipelines.stats import kernels
+
         by_level: np.ndarray = np.zeros((self.levels, 2, CHUNK), kind)
         running: np.ndarray = np.zeros((3, CHUNK), kind)
         moments = np.zeros((len(counts), 4, CHUNK))

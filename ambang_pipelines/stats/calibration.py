@@ -13,6 +13,7 @@ Calls on one day share a market, and calls on neighbouring days share a window, 
 """
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
@@ -70,6 +71,17 @@ class Calls:
         draws = Draws(len(days), resampling.seed, resampling.resamples, block)
         return cls(confidence, hit, day, draws, max(window, 1))
 
+    @cached_property
+    def n_blocks(self) -> int:
+        """How many blocks of days its calls touch."""
+        draws = self.draws
+        return min(len(np.unique(self.day // draws.block)), max(draws.units // draws.block, 1))
+
+    @property
+    def is_small(self) -> bool:
+        """Whether it has too few calls or blocks to be resampled."""
+        return len(self.hit) < FEWEST_CALLS or self.n_blocks < FEWEST_BLOCKS
+
     def only(self, rows: np.ndarray) -> "Calls":
         """Some of the calls, on the days and draws of all of them."""
         return replace(
@@ -97,12 +109,14 @@ def reliability(calls: Calls) -> pd.DataFrame:
 
 
 def score(groups: list[Calls]) -> list[dict[str, float]]:
-    """The scores of groups that share their draws. An empty group has only its counts."""
-    filled = [group for group in groups if len(group.hit)]
-    by_day = [_by_day(group) for group in filled]
-    sums = resampled_sums(filled[0].draws, np.hstack(by_day)).T if filled else np.empty(0)
-    scores = (_score(group, sums[3 * at : 3 * at + 3]) for at, group in enumerate(filled))
-    return [next(scores) if len(g.hit) else {"n": 0, "n_days": 0, "small": True} for g in groups]
+    """Returns the scores of groups that share their draws. An empty group has only its counts."""
+    large = [group for group in groups if not group.is_small]
+    resampled = {}
+    if large:
+        sums = resampled_sums(large[0].draws, np.hstack([*map(_by_day, large)])).T
+        resampled = dict(zip(large, np.split(sums, len(large)), strict=True))
+    empty = {"n": 0, "n_days": 0, "small": True}
+    return [_score(group, resampled.get(group)) if len(group.hit) else empty for group in groups]
 
 
 def _by_day(calls: Calls) -> Floats:
@@ -113,12 +127,10 @@ def _by_day(calls: Calls) -> Floats:
     return np.column_stack([np.bincount(calls.day[order], w, calls.draws.units) for w in weights])
 
 
-def _score(calls: Calls, resampled: Floats) -> dict[str, float]:
-    n, days, draws = len(calls.hit), np.flatnonzero(np.bincount(calls.day)), calls.draws
-    blocks = min(len(np.unique(days // draws.block)), max(draws.units // draws.block, 1))
-    small = n < FEWEST_CALLS or blocks < FEWEST_BLOCKS
+def _score(calls: Calls, resampled: Floats | None) -> dict[str, float]:
+    n, days, blocks = len(calls.hit), np.unique(calls.day), calls.n_blocks
     point = _point_scores(calls)
-    if small:
+    if resampled is None:
         # Wilson's interval holds for any mean of values from 0 to 1.
         intervals = {
             "hit": wilson(point["hit_rate"], blocks),
@@ -133,7 +145,7 @@ def _score(calls: Calls, resampled: Floats) -> dict[str, float]:
         for name, interval in intervals.items()
         for end, value in zip(("low", "high"), interval, strict=True)
     }
-    return {"n": n, "n_days": len(days), "small": small} | point | ends
+    return {"n": n, "n_days": len(days), "small": calls.is_small} | point | ends
 
 
 def _clustered_hit_interval(calls: Calls) -> Floats:

@@ -10,8 +10,6 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from ambang_pipelines.stats import kernels
-
 CHUNK = 64
 CHUNKS_PER_BATCH = 16
 
@@ -40,6 +38,8 @@ class Draws:
 
     def counts(self, chunks: range) -> Counts:
         """`counts[chunk, unit, lane]`, as the kernels take it."""
+        from ambang_pipelines.stats import kernels
+
         counts = np.empty((len(chunks), self.units, CHUNK), dtype=np.uint8)
         by_lane = np.empty((CHUNK, self.units), dtype=np.uint8)
         for chunk, by_unit in zip(chunks, counts, strict=True):

@@ -1,9 +1,9 @@
 """Average ranks, and their correlation."""
 
 import numpy as np
+import pandas as pd
 from numpy.typing import ArrayLike, NDArray
-
-from ambang_pipelines.stats import kernels
+from pandas.api.typing import DataFrameGroupBy
 
 
 def centred_ranks(values: ArrayLike) -> NDArray[np.float64]:
@@ -57,6 +57,8 @@ def spearman_of_each(
     Each value carries its level of x in its spare low bits, so that a plain sort, several times
     faster than an argsort, brings the two into order together.
     """
+    from ambang_pipelines.stats import kernels
+
     # Adding zero turns −0.0 into 0.0, which it must tie with.
     values = np.add(samples, 0.0, dtype=np.float64, order="C")
     keys = values.view(np.int64)
@@ -73,3 +75,18 @@ def correlation(ab: ArrayLike, aa: ArrayLike, bb: ArrayLike) -> NDArray[np.float
     """Σab / √(Σa² Σb²), or NaN where that is 0 / 0."""
     with np.errstate(invalid="ignore"):
         return np.clip(np.divide(ab, np.sqrt(np.multiply(aa, bb))), -1.0, 1.0)
+
+
+def ranks_within(cells: DataFrameGroupBy) -> tuple[pd.Series, pd.Series]:
+    """Returns the average ranks of two columns within each cell, from −½ to ½.
+
+    As shares of their cell, ranks give each row the same say, however large its cell is.
+    """
+    size, ranks = cells.transform("size"), cells.rank().astype(float)
+    x, y = ((ranks[name] - (size + 1) / 2) / size for name in ranks)
+    return x, y
+
+
+def rank_products(x: pd.Series, y: pd.Series) -> pd.DataFrame:
+    """Returns the terms `xy`, `xx` and `yy`, whose sums `correlation` takes."""
+    return pd.DataFrame({"xy": x * y, "xx": x * x, "yy": y * y})

@@ -5,11 +5,13 @@
     def entries(signals: pd.DataFrame, bar_files: BarStore, audit: AuditSettings) -> pd.DataFrame:
 
 A parameter is named after an upstream asset or a resource. One that defaults to None is left out in
-a study that has no such asset.
+a study that has no such asset. One whose class has `from_inputs`, as `Market` does, is made from
+the assets and resources that that function names.
 """
 
 import inspect
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections import ChainMap
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from functools import partial, wraps
 from typing import Any, get_args
 
@@ -25,12 +27,29 @@ from ambang_pipelines.store.parts import UNVERIFIED, DeferredFrame, is_whole
 from ambang_pipelines.store.records import Records
 from ambang_pipelines.store.resources import RESOURCES, as_failure
 from ambang_pipelines.store.table import Table
+from ambang_pipelines.study import Study
+from ambang_pipelines.study.audit import AuditSettings
+from ambang_pipelines.study.scopes import EVERY_SCOPE, within
 from ambang_pipelines.warnings import collecting_warnings, warn
 
+# An op's tags.
+SCOPES, PRIORITY = "ambang/scopes", "dagster/priority"
+AFTER_THE_ANSWER = -10
 
-def declare(*tables: Table, group: str, priority: int = 0) -> dict[str, Any]:
-    """The arguments of `dg.asset` for one table, or of `dg.multi_asset` for several."""
-    tags = {TABLES: " ".join(table.name for table in tables), "dagster/priority": priority}
+
+def declare(
+    *tables: Table, group: str, priority: int = 0, scopes: Sequence[str] = ()
+) -> dict[str, Any]:
+    """Returns the arguments of `dg.asset` for one table, or of `dg.multi_asset` for several.
+
+    `scopes` are those of `study.scopes` that the step reads. A step whose `priority` is
+    `AFTER_THE_ANSWER` is left out of a quick run.
+    """
+    tags = {
+        TABLES: " ".join(table.name for table in tables),
+        SCOPES: " ".join(scopes),
+        PRIORITY: priority,
+    }
     shared = {
         "group_name": group,
         "op_tags": tags,
@@ -40,6 +59,20 @@ def declare(*tables: Table, group: str, priority: int = 0) -> dict[str, Any]:
         return shared | {"name": tables[0].name}
     outs = {table.name: dg.AssetOut(is_required=False) for table in tables}
     return shared | {"outs": outs, "can_subset": True}
+
+
+def scopes_of(op: dg.OpDefinition, parameters: Collection[str]) -> Sequence[str]:
+    """Returns the scopes of settings that a step reads. One that reads the clock gets them all."""
+    return EVERY_SCOPE if "now" in parameters else op.tags[SCOPES].split()
+
+
+def within_scopes(argument: Any, scopes: Sequence[str]) -> Any:
+    """Returns a step's argument, with any settings in it cut down to these scopes."""
+    if isinstance(argument, InputFiles):
+        return InputFiles(within(argument.study, scopes))
+    if isinstance(argument, Study):
+        return within(argument, scopes)
+    return within(argument, scopes) if isinstance(argument, AuditSettings) else argument
 
 
 def user_files(name: str, description: str) -> dg.AssetSpec:
@@ -61,6 +94,7 @@ def incremental(compute: Callable[..., Any]) -> Callable[..., Any]:
     A step that reads the clock is never reused. A step's warnings are kept with its first table,
     and given again when that is reused.
     """
+    compute = _with_inputs_spelt_out(compute)
 
     @wraps(compute)
     def step(**arguments: Any) -> Iterator[dg.MaterializeResult]:
@@ -74,13 +108,17 @@ def incremental(compute: Callable[..., Any]) -> Callable[..., Any]:
             # Files are versioned before they are read.
             origin = _origin(context, io, arguments)
             stamp = partial(_stamp, context, io, arguments, origin)
-            reusable = "now" not in arguments
-            parts = _stored(io, tables, stamp()["step_version"]) if reusable else None
-            if reused := parts is not None:
+            parts = None if "now" in arguments else _stored(io, tables, stamp()["step_version"])
+            reused = parts is not None
+            if parts is not None:
                 warn(*dict.fromkeys(text for each in parts for p in each for text in p.warnings))
             else:
+                scopes = scopes_of(context.op_def, arguments)
+                given = {
+                    name: within_scopes(_loaded(value), scopes) for name, value in arguments.items()
+                }
                 with collecting_warnings() as warnings:
-                    made = compute(**{name: _loaded(each) for name, each in arguments.items()})
+                    made = compute(**given)
                 # Records are versioned after the step, which may have appended to them.
                 parts = _write(io, tables, made, stamp(), warnings)
             results = [
@@ -99,9 +137,32 @@ def incremental(compute: Callable[..., Any]) -> Callable[..., Any]:
 
 def with_parameters(function: Any, parameters: Sequence[inspect.Parameter]) -> Callable[..., Any]:
     """`function`, which takes any keyword, with the parameters that Dagster is to see."""
-    function.__signature__ = inspect.Signature(parameters)
+    required_first = sorted(parameters, key=lambda parameter: parameter.default is None)
+    function.__signature__ = inspect.Signature(required_first)
     function.__annotations__ = {each.name: each.annotation for each in parameters}
     return function
+
+
+def _with_inputs_spelt_out(compute: Callable[..., Any]) -> Callable[..., Any]:
+    """Returns `compute`, taking what a parameter such as `market: Market` is made from instead."""
+    own = inspect.signature(compute).parameters
+    makers = {
+        name: parameter.annotation.from_inputs
+        for name, parameter in own.items()
+        if hasattr(parameter.annotation, "from_inputs")
+    }
+    if not makers:
+        return compute
+    inputs = {name: inspect.signature(maker).parameters for name, maker in makers.items()}
+
+    def step(**arguments: Any) -> Any:
+        for name, maker in makers.items():
+            arguments[name] = maker(**{needed: arguments[needed] for needed in inputs[name]})
+        return compute(**{name: arguments[name] for name in own.keys() & arguments.keys()})
+
+    step.__name__ = compute.__name__
+    spelt_out = ChainMap(*map(dict, (own, *inputs.values())))
+    return with_parameters(step, [value for name, value in spelt_out.items() if name not in makers])
 
 
 def _for_dagster(parameter: inspect.Parameter) -> inspect.Parameter:
@@ -128,6 +189,7 @@ def _origin(
             across |= table.by_horizon or any(part.horizons for part in parts)
         else:
             names += [name, "settings"] if isinstance(value, InputFiles) else [name]
+    names += [f"{scope} settings" for scope in scopes_of(context.op_def, arguments)]
     reads = {name: version for name in names if (version := io.working.version(name))}
     return {"reads": reads, "horizons": tuple(horizons) if across else None}
 

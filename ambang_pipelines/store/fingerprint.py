@@ -12,6 +12,7 @@ from ambang_pipelines.store.file_hashes import content_hashes
 from ambang_pipelines.store.files import digest, sha256_of
 from ambang_pipelines.study import Study
 from ambang_pipelines.study.paths import match_files, shown
+from ambang_pipelines.study.scopes import OF_AUDIT, OF_STUDY
 
 # Those that read an input, know a calendar or a zone, compute a number, or write a result.
 _LIBRARIES = (
@@ -83,16 +84,26 @@ def files_version(study: Study, name: str) -> str:
 
 
 def settings_versions(study: Study, *, draft: bool) -> dict[str, str]:
-    """The list of horizons is left out: adding one changes nothing about the others."""
+    """Returns a version for the code, for each scope of settings, and for those in no scope.
+
+    The list of horizons is left out: adding one changes nothing about the others.
+    """
     # Stating a default can matter, as it overrules what a vendor's layout implies.
     settings = study.model_dump(mode="json", exclude_unset=True, exclude={"schedule", "compute"})
-    settings["audit"] = study.audit.model_dump(mode="json", exclude={"horizons"})
-    settings["audit"]["assumes_cost"] = study.audit.assumes_cost
+    audit = settings["audit"] = study.audit.model_dump(mode="json", exclude={"horizons"})
+    for name in ("cost_bps", "benchmark"):
+        audit[name] = [audit[name], name in study.audit.model_fields_set]
+    scoped = {
+        scope: digest([section.pop(name, None) for name in names])
+        for section, scopes in ((audit, OF_AUDIT), (settings, OF_STUDY))
+        for scope, names in scopes.items()
+    }
     return {
         "code": f"{code_version()}, {libraries_version()}",
         "draft": str(draft),
         "settings": digest(settings),
-        "audit": digest(settings["audit"]),
+        "audit": digest(audit),
+        **{f"{scope} settings": version for scope, version in scoped.items()},
     }
 
 

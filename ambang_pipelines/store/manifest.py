@@ -44,7 +44,7 @@ class Part(BaseModel):
 
 
 class Manifest(BaseModel):
-    """The run that wrote it, and its parts by `part_key`."""
+    """The run that wrote it, and its parts by `part_key`. A quick run names what it `skipped`."""
 
     model_config = ConfigDict(frozen=True)
 
@@ -56,6 +56,7 @@ class Manifest(BaseModel):
     draft: bool = False
     horizons: tuple[str, ...] = ()
     parts: dict[str, Part] = Field(default_factory=dict)
+    skipped: tuple[str, ...] = ()
 
     def parts_of(self, table: str) -> list[Part]:
         return [part for part in self.parts.values() if part.table == table]

@@ -32,7 +32,9 @@ class Tables:
     manifest: Manifest
 
     def read(self, table: "Table") -> pd.DataFrame:
-        """A table that the study does not make is empty."""
+        """A table that the study does not make is empty. One that was skipped is an error."""
+        if table.name in self.manifest.skipped:
+            raise was_skipped(table.name)
         return read_parts(self.folder, table, self.manifest.parts_of(table.name))
 
 
@@ -59,6 +61,13 @@ def load_part(folder: Path, part: Part) -> pa.Table:
     if hashlib.sha256(data).hexdigest() != part.sha256:
         raise damaged(folder, part)
     return pq.ParquetFile(pa.BufferReader(data)).read(use_threads=False)
+
+
+def was_skipped(name: str) -> InputError:
+    return InputError(
+        f"The last run was a quick one, and skipped the table {name}.",
+        "`ambang run STUDY`, without --quick, computes it.",
+    )
 
 
 def damaged(folder: Path, part: Part) -> InputError:

@@ -15,7 +15,7 @@ import os
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from functools import partial
 from pathlib import Path
@@ -209,6 +209,26 @@ class Records:
 
     def _path(self, kind: str) -> Path:
         return self.folder / f"{inner_name(kind)}.jsonl"
+
+
+@dataclass(frozen=True)
+class RecordsInMemory(Records):
+    """Records that start empty, and are gone with the process."""
+
+    folder: Path = field(default_factory=Path)
+    rows: dict[str, list[Row]] = field(default_factory=dict)
+
+    def kinds(self) -> list[str]:
+        return sorted(self.rows)
+
+    def read(self, kind: str) -> list[Row]:
+        return list(self.rows.get(kind, []))
+
+    def settle(self, kind: str) -> list[Row]:
+        return self.read(kind)
+
+    def _write(self, kind: str, rows: list[Row], added: list[Row]) -> None:
+        self.rows[kind] = rows + added
 
 
 def fact_of(row: Mapping[str, Any]) -> Row:

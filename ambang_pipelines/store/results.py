@@ -12,11 +12,15 @@ from ambang_pipelines.study.horizons import Horizon
 
 @dataclass(frozen=True, eq=False)
 class Results:
-    """`load` gives any table's frame. One that the study does not make is empty."""
+    """`load` gives any table's frame. One that the study does not make is empty.
+
+    `is_quick` says that only the tables of the first screen can be read.
+    """
 
     study: Study
     load: Callable[[Table], pd.DataFrame]
     draft: bool = False
+    is_quick: bool = False
     _frames: dict[Table, pd.DataFrame] = field(default_factory=dict)
 
     @property

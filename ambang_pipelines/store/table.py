@@ -1,39 +1,56 @@
 """How a table is declared: six kinds of column, a key, and checks over rows."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
+from typing import TYPE_CHECKING, Any
 
 import pandas as pd
-import pandera.pandas as pa
+
+if TYPE_CHECKING:
+    from pandera.pandas import DataFrameSchema
 
 
 @dataclass(frozen=True)
 class ColumnSpec:
-    """`kind` is the type as SQL clients see it."""
+    """`kind` is the type as SQL clients see it. Values are `among` some, or within bounds."""
 
     kind: str
     dtype: str
     description: str
     nullable: bool
-    checks: tuple[pa.Check, ...] = ()
+    among: tuple[str, ...] = ()
+    low: float | None = None
+    high: float | None = None
+
+    @property
+    def rules(self) -> dict[str, Callable[[pd.Series], Any]]:
+        """What must hold of the values that are not null, each by its wording."""
+        rules: dict[str, Callable[[pd.Series], Any]] = {}
+        if self.among:
+            rules[f"one of {', '.join(self.among)}"] = lambda values: values.isin(self.among)
+        if self.kind == "DOUBLE":
+            rules["finite"] = lambda values: values.abs() != float("inf")
+        if self.low is not None:
+            rules[f"at least {self.low}"] = lambda values: values >= self.low
+        if self.high is not None:
+            rules[f"at most {self.high}"] = lambda values: values <= self.high
+        return rules
 
 
 def text(description: str, *, among: Iterable[str] = (), null: bool = False) -> ColumnSpec:
-    checks = (pa.Check.isin(list(among)),) if among else ()
-    return ColumnSpec("VARCHAR", "str", description, null, checks)
+    return ColumnSpec("VARCHAR", "str", description, null, among=tuple(among))
 
 
 def number(
     description: str, *, low: float | None = None, high: float | None = None, null: bool = False
 ) -> ColumnSpec:
     """A finite number. What is missing is null, never an infinity."""
-    finite = pa.Check(lambda values: values.abs() != float("inf"), name="finite")
-    return ColumnSpec("DOUBLE", "float64", description, null, (finite, *_bounds(low, high)))
+    return ColumnSpec("DOUBLE", "float64", description, null, low=low, high=high)
 
 
 def integer(description: str, *, low: int | None = 0, null: bool = False) -> ColumnSpec:
-    return ColumnSpec("BIGINT", "Int64" if null else "int64", description, null, _bounds(low, None))
+    return ColumnSpec("BIGINT", "Int64" if null else "int64", description, null, low=low)
 
 
 def flag(description: str, *, null: bool = False) -> ColumnSpec:
@@ -49,38 +66,40 @@ def day(description: str, *, null: bool = False) -> ColumnSpec:
     return ColumnSpec("DATE", "datetime64[us]", description, null)
 
 
-def _bounds(low: float | None, high: float | None) -> tuple[pa.Check, ...]:
-    limits = ((pa.Check.ge, low), (pa.Check.le, high))
-    return tuple(check(limit) for check, limit in limits if limit is not None)
-
-
 @dataclass(frozen=True, eq=False)
 class Table:
     """A table's contract.
 
     `by_horizon` tables are stored and materialized one horizon at a time. `extra_columns` lets the
-    user's own columns follow the declared ones.
+    user's own columns follow the declared ones. `checks` must hold of every row, or of the whole.
+
+    `method` is the version of how it is computed. Versions are counted across all tables: 1 to 4
+    are the formats that brought them. A change that moves a table's values gives it the next one.
     """
 
     name: str
     description: str
     columns: Mapping[str, ColumnSpec]
     key: tuple[str, ...] = ()
-    checks: tuple[pa.Check, ...] = field(default=(), kw_only=True)
+    checks: Mapping[str, Callable[[pd.DataFrame], Any]] = field(default_factory=dict, kw_only=True)
     by_horizon: bool = field(default=False, kw_only=True)
     extra_columns: bool = field(default=False, kw_only=True)
+    method: int = field(default=1, kw_only=True)
 
     @cached_property
-    def schema(self) -> pa.DataFrameSchema:
+    def schema(self) -> "DataFrameSchema":
+        import pandera.pandas as pa  # Slow to import, and only a table that is stored needs it.
+
+        def checks(rules: Mapping[str, Callable[..., Any]]) -> list[pa.Check]:
+            return [pa.Check(rule, name=name) for name, rule in rules.items()]
+
         columns = {
-            name: pa.Column(
-                checks=list(column.checks), nullable=column.nullable, description=column.description
-            )
+            name: pa.Column(checks=checks(column.rules), nullable=column.nullable)
             for name, column in self.columns.items()
         }
         return pa.DataFrameSchema(
             columns,
-            checks=list(self.checks),
+            checks=checks(self.checks),
             unique=list(self.key) or None,
             strict=not self.extra_columns,
             name=self.name,
@@ -116,6 +135,10 @@ class Table:
         return self.typed(pd.DataFrame(list(rows), columns=list(self.columns)))
 
     def empty(self) -> pd.DataFrame:
+        return self._no_rows.copy(deep=False)
+
+    @cached_property
+    def _no_rows(self) -> pd.DataFrame:
         return pd.DataFrame(
             {name: pd.Series(dtype=column.dtype) for name, column in self.columns.items()}
         )
@@ -129,5 +152,7 @@ class Table:
             strict = {"bool": "boolean", "int64": "Int64"}.get(dtype, dtype)
             return values.astype(strict).astype(dtype)
         except (TypeError, ValueError) as error:
+            from pandera.errors import SchemaError
+
             message = f"{self.name}.{name} is not {self.columns[name].kind}: {error}"
-            raise pa.errors.SchemaError(self.schema, values, message) from error
+            raise SchemaError(self.schema, values, message) from error

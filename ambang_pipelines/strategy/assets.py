@@ -40,6 +40,7 @@ from ambang_pipelines.strategy.snapshot_sources import (
 )
 from ambang_pipelines.strategy.tables import FEEDS, OUTCOMES, RECEIPTS, SNAPSHOT_FIELDS, SNAPSHOTS
 from ambang_pipelines.study.audit import AuditSettings
+from ambang_pipelines.study.scopes import RESAMPLING
 from ambang_pipelines.study.settings import Study
 from ambang_pipelines.warnings import warn
 
@@ -108,7 +109,13 @@ def outcomes(
 
 @dg.multi_asset(
     **declare(
-        CALIBRATION, RECORD_CALIBRATION, RELIABILITY, STRATEGY_RECORDS, REVIEW_SCORES, group=GROUP
+        CALIBRATION,
+        RECORD_CALIBRATION,
+        RELIABILITY,
+        STRATEGY_RECORDS,
+        REVIEW_SCORES,
+        group=GROUP,
+        scopes=[RESAMPLING],
     )
 )
 @incremental

@@ -64,6 +64,7 @@ CALIBRATION = Table(
     "the forward one once that is no longer small, and until then the backfilled one.",
     _RECORD | _SCOPE | _GROUP | SCORES | _CHANCE,
     key=("strategy", "scope", *_GROUP),
+    method=4,
 )
 
 RECORD_CALIBRATION = Table(
@@ -71,6 +72,7 @@ RECORD_CALIBRATION = Table(
     "One row per record, scope and group: every version, forward and backfilled apart.",
     _RECORD | _HEADLINE | _SCOPE | _GROUP | SCORES | _CHANCE,
     key=(*_RECORD, "scope", *_GROUP),
+    method=4,
 )
 
 RELIABILITY = Table(
@@ -78,6 +80,7 @@ RELIABILITY = Table(
     "One row per record, scope and stated confidence.",
     _RECORD | _HEADLINE | _SCOPE | CURVE,
     key=(*_RECORD, "scope", "confidence"),
+    method=4,
 )
 
 STRATEGY_RECORDS = Table(
@@ -99,6 +102,7 @@ STRATEGY_RECORDS = Table(
         "n_review_failed": integer("The receipts whose review failed."),
     },
     key=tuple(_RECORD),
+    method=4,
 )
 
 REVIEW_SCORES = Table(
@@ -110,4 +114,5 @@ REVIEW_SCORES = Table(
     | SCORES
     | {"brier_after": _share("The Brier score of the same receipts, as the review left them.")},
     key=(*_RECORD, "review"),
+    method=4,
 )

@@ -3,7 +3,6 @@
 from dataclasses import dataclass, replace
 
 import pandas as pd
-import pandera.pandas as pa
 
 from ambang_pipelines.store.table import Table, flag, instant, integer, number, text
 
@@ -63,6 +62,7 @@ SNAPSHOT_FIELDS = Table(
         "resolved_share": number("n_resolved / n.", low=0, high=1, null=True),
     },
     key=("field",),
+    method=3,
 )
 
 
@@ -126,16 +126,12 @@ RECEIPTS = _Receipts(
         "corrections": text("JSON: the repairs that the reply needed."),
     },
     key=("receipt_id",),
-    checks=(
-        pa.Check(
-            lambda f: (f.confidence <= f.rule_confidence) & (f.rule_confidence <= 95),
-            name="no review raises a confidence",
+    checks={
+        "no review raises a confidence": lambda f: (
+            (f.confidence <= f.rule_confidence) & (f.rule_confidence <= 95)
         ),
-        pa.Check(
-            lambda f: (f.side == f.rule_side) | (f.side == "NO_TRADE"),
-            name="no review chooses a side",
-        ),
-    ),
+        "no review chooses a side": lambda f: (f.side == f.rule_side) | (f.side == "NO_TRADE"),
+    },
 )
 
 OUTCOMES = Table(
@@ -151,10 +147,10 @@ OUTCOMES = Table(
         "note": text("Why it is not evaluable.", null=True),
     },
     key=("receipt_id",),
-    checks=(
-        pa.Check(
-            lambda f: (f.result == "not_evaluable") == (f.move.isna() | f.threshold.isna()),
-            name="a result exists exactly where a move and a threshold do",
-        ),
-    ),
+    checks={
+        "a result exists exactly where a move and a threshold do": lambda f: (
+            (f.result == "not_evaluable") == (f.move.isna() | f.threshold.isna())
+        )
+    },
+    method=4,
 )

@@ -12,6 +12,7 @@ class ScheduleSettings(SettingsSection):
     cron: str | None = None
     timezone: str | None = None
     running: bool = False
+    quick: bool = False
 
 
 class ComputeSettings(SettingsSection):

@@ -2,12 +2,36 @@
 
 import glob
 import os
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
 from ambang_pipelines.errors import InputError, suggest
 
 # What Ambang writes is never an input, even under path = ".".
 _OURS = ("build", "records")
+
+
+@dataclass(frozen=True, eq=False)
+class Inputs:
+    """Where a `path` setting leads: to files from `folder`, or to one of `frames`, by its path.
+
+    A frame's path is its name in angle brackets, such as <calls>. With `sheets`, each file is
+    parsed once and kept there, so what is read stays as it was.
+    """
+
+    folder: Path
+    frames: Mapping[str, Any] = field(default_factory=dict)
+    sheets: dict[object, Any] | None = None
+
+    def has(self, path: str) -> bool:
+        return path in self.frames or bool(match_files(self.folder, path))
+
+    def are_the_same(self, path: str, other: str) -> bool:
+        if path in self.frames or other in self.frames:
+            return self.frames.get(path) is self.frames.get(other)
+        return match_files(self.folder, path) == match_files(self.folder, other) != []
 
 
 def match_files(folder: Path, path: str) -> list[Path]:

@@ -1,6 +1,8 @@
 """A study: its folder and the sections of its `ambang.toml`."""
 
 from collections import Counter
+from collections.abc import Mapping
+from itertools import takewhile
 from pathlib import Path
 from typing import Any, Self
 
@@ -20,7 +22,7 @@ from ambang_pipelines.study.inputs import (
 )
 from ambang_pipelines.study.monitor import MonitorSettings
 from ambang_pipelines.study.operations import ComputeSettings, ScheduleSettings
-from ambang_pipelines.study.paths import match_files
+from ambang_pipelines.study.paths import Inputs, match_files
 from ambang_pipelines.study.positions import PositionSettings
 from ambang_pipelines.study.strategies import StrategySettings
 from ambang_pipelines.study.to_do import require_answers
@@ -48,6 +50,33 @@ class Study(SettingsSection):
 
     _folder: Path = PrivateAttr(default_factory=Path)
     _build: Path | None = PrivateAttr(default=None)
+    _frames: Mapping[str, Any] | None = PrivateAttr(default=None)
+    _opening_comment: str = PrivateAttr(default="")
+
+    def in_memory(self, inputs: Inputs) -> Self:
+        """These settings for such inputs, with no folder of their own and no earlier run."""
+        study = self.at(inputs.folder, inputs.folder / "<no build>")
+        study._frames = inputs.frames
+        return study
+
+    @property
+    def inputs(self) -> Inputs:
+        return Inputs(self._folder, self._frames or {})
+
+    @property
+    def name(self) -> str:
+        """That of its folder, or with none, of its log."""
+        if self._frames is None or not (self.signals and self.signals.path):
+            return self._folder.name
+        return Path(self.signals.path).name.strip("<>")
+
+    @property
+    def synthetic_note(self) -> str:
+        """The comment that opens the settings, if it speaks of synthetic data.
+
+        A report travels without its study, and must not pass for one of real trading.
+        """
+        return self._opening_comment if "synthetic" in self._opening_comment.lower() else ""
 
     def at(self, folder: Path, build: Path | None = None) -> Self:
         """These settings, for the files in `folder`. `build` takes the tables somewhere else."""
@@ -77,7 +106,7 @@ class Study(SettingsSection):
         """Whether the bars are a column of the log."""
         if not (self.bars and self.signals and self.signals.path):
             return False
-        return self._match([self.bars.path]) == self._match([self.signals.path]) != []
+        return self.inputs.are_the_same(self.bars.path, self.signals.path)
 
     @property
     def trained_until(self) -> TrainedUntil:
@@ -203,4 +232,6 @@ def load_study(path: str | Path) -> Study:
     text = read_toml_text(folder / SETTINGS_FILE)
     study = parse_toml(text, folder / SETTINGS_FILE, Study)
     require_answers(SETTINGS_FILE, text)
+    opening = takewhile(lambda line: line.startswith("#"), text.splitlines())
+    study._opening_comment = " ".join(line.lstrip("# ") for line in opening)
     return study.at(folder)

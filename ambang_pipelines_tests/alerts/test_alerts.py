@@ -10,7 +10,7 @@ import time_machine
 from ambang_pipelines.alerts.conditions import WatchedCondition, failure_condition, run_conditions
 from ambang_pipelines.alerts.telling import tell
 from ambang_pipelines.audit.advice.tables import ADVICE
-from ambang_pipelines.audit.edge.tables import ANSWERS
+from ambang_pipelines.audit.answer import ANSWERS
 from ambang_pipelines.store.published import open_published
 from ambang_pipelines.store.results import Results
 from ambang_pipelines.study import load_study

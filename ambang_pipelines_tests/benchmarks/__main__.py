@@ -27,6 +27,7 @@ from ambang_pipelines_tests.benchmarks import (
 from ambang_pipelines_tests.benchmarks.processes import Cost, python
 
 Row = tuple[str, str, str, str]
+PARTS = ("statistics", "typical", "real", "factor", "other")
 
 
 def made(folder: Path, scale: int) -> Path:
@@ -68,9 +69,9 @@ def study_rows(folder: Path, scale: int) -> Iterator[Row]:
     result = f"{times(again.seconds, first.seconds)}; reads {read} bar files"
     yield "A run with nothing changed", str(again), "the first", result
     study.add_a_day(typical, 1)
-    later, read = runs.run(typical)
-    result = f"{times(later.seconds, first.seconds)}; reads {read} bar file"
-    yield "A run with one more day", str(later), "the first", result
+    later, read = runs.run(typical, "--quick")
+    result = f"{times(later.cpu_seconds, first.cpu_seconds, 'CPU')}; reads {read} bar file"
+    yield "A quick run with one more day", str(later), "the first", result
 
     whole, script = runs.whole_process(typical)
     result = faster(whole.seconds, script.seconds)
@@ -89,11 +90,17 @@ def study_rows(folder: Path, scale: int) -> Iterator[Row]:
 
 def factor_rows(folder: Path) -> Iterator[Row]:
     small, large = (factor.write_study(folder / f"factor-{n}", n) for n in (200, 2000))
-    ours, peer = runs.from_nothing(small), factor.alphalens(small)
-    result = times(ours.cpu_seconds, peer.cpu_seconds, "CPU")
-    yield "A daily factor of 100,000 signals", str(ours), f"alphalens {peer}", result
-    million = runs.from_nothing(large)
-    yield "A million signals", str(million), "100,000", times(million.seconds, ours.seconds)
+    peer = factor.alphalens(small)
+    costs = {
+        "`evaluate`, with `ic` and `quantiles`": runs.evaluated(small, "ic", "quantiles"),
+        "a whole run": runs.from_nothing(small),
+    }
+    for work, ours in costs.items():
+        result = times(ours.cpu_seconds, peer.cpu_seconds, "CPU")
+        yield f"A factor of 100,000 signals, {work}", str(ours), f"alphalens {peer}", result
+    tenth, million = (runs.from_nothing(each, "--quick") for each in (small, large))
+    result = times(million.cpu_seconds, tenth.cpu_seconds, "CPU")
+    yield "A million signals, quick", str(million), f"100,000 {tenth}", result
 
 
 def real_rows(folder: Path, real: Path) -> Iterator[Row]:
@@ -101,7 +108,13 @@ def real_rows(folder: Path, real: Path) -> Iterator[Row]:
     copy = Path(shutil.copytree(real, folder / "real", copy_function=shutil.copyfile))
     for each in [copy, *copy.rglob("*/")]:
         each.chmod(0o755)
-    for work, run in (("first run", runs.from_nothing), ("nothing changed", runs.again)):
+    works = {
+        "`evaluate`": runs.evaluated,
+        "quick": lambda study: runs.from_nothing(study, "--quick"),
+        "whole": runs.from_nothing,
+        "nothing changed": runs.again,
+    }
+    for work, run in works.items():
         before, ours, after = imports(), run(copy), imports()
         peer = (before.cpu_seconds + after.cpu_seconds) / 2
         beside = f"importing Dagster and pandas {peer:.1f} CPU s"
@@ -134,6 +147,7 @@ def main() -> None:
     parser.add_argument("--scale", type=int, default=10, help="of the large study; 1 skips it")
     parser.add_argument("--folder", type=Path, help="where the studies are made, and then removed")
     parser.add_argument("--study", type=Path, help="a real study, to time beside the imports")
+    parser.add_argument("--only", nargs="+", choices=PARTS, default=PARTS, help="the parts to run")
     options = parser.parse_args()
     libraries = ", ".join(f"{n} {version(n)}" for n in ("pandas", "duckdb", "scipy", "numba"))
     print(f"{cores()} cores, Python {platform.python_version()}, {libraries}\n")
@@ -142,8 +156,9 @@ def main() -> None:
         folder = Path(name)
         real = real_rows(folder, options.study) if options.study else ()
         typical, factors = study_rows(folder, options.scale), factor_rows(folder)
-        for rows in (statistics_rows(), typical, real, factors, other_rows()):
-            for row in rows:
+        parts = (statistics_rows(), typical, real, factors, other_rows())
+        for part, rows in zip(PARTS, parts, strict=True):
+            for row in rows if part in options.only else ():
                 print(f"| {' | '.join(row)} |", flush=True)
 
 

@@ -30,7 +30,7 @@ def write_golden(study: Path) -> None:
     cases.to_csv(study / "golden.csv", index=False)
 
 
-def run(study: Path) -> tuple[Cost, int]:
+def run(study: Path, *options: str) -> tuple[Cost, int]:
     """The cost of `ambang run`, and how many source files of bars it read.
 
     A read shows in a file's access time, unless the disk is mounted with noatime.
@@ -38,7 +38,7 @@ def run(study: Path) -> tuple[Cost, int]:
     files = list((study / "bars").iterdir())
     for file in files:
         os.utime(file, ns=(0, file.stat().st_mtime_ns))
-    cost = again(study)
+    cost = again(study, *options)
     return cost, sum(file.stat().st_atime_ns > 0 for file in files)
 
 
@@ -50,6 +50,10 @@ def from_nothing(study: Path, *options: str) -> Cost:
 
 def again(study: Path, *options: str) -> Cost:
     return python("-m", "ambang_pipelines", "run", study, *options)
+
+
+def evaluated(study: Path, *tables: str) -> Cost:
+    return python("-m", "ambang_pipelines_tests.benchmarks.evaluating", study, *tables)
 
 
 def on_dask(study: Path, workers: int) -> tuple[Cost, dict[str, str]]:

@@ -9,7 +9,7 @@ from ambang_pipelines.study import load_study
 from ambang_pipelines_tests.audit.preregistration.claims import LUCKY, REAL, lock
 from ambang_pipelines_tests.monitor.desk import RECOVERY, Desk, returns_with
 from ambang_pipelines_tests.planted import Planted
-from ambang_pipelines_tests.studies import materialize
+from ambang_pipelines_tests.studies import evaluated
 
 KEY = ["strategy", "date"]
 
@@ -98,7 +98,7 @@ def test_a_strategy_that_the_other_branch_retired_is_retired_after_it(tmp_path, 
         assert desk.mark(marks).reading().retired == (marks is RECOVERY)
         commit(tmp_path)
     # So build/ remembers our verdicts, some of which will give way.
-    materialize(tmp_path, "gate", draft=False, now=desk.now)
+    evaluated(tmp_path, "gate", draft=False, now=desk.now)
     assert git(tmp_path, "merge", "theirs").returncode == 1
 
     assert "`ambang merge STUDY`" in ambang("gate", tmp_path).stderr

@@ -15,7 +15,7 @@ from ambang_pipelines.cli.explain.lookup import explain
 from ambang_pipelines.cli.golden.cases import write_worksheet
 from ambang_pipelines.cli.inputs import market_from_files, signals_from_files
 from ambang_pipelines.errors import CheckFailed
-from ambang_pipelines.monitor.loading import gated_signals_marks
+from ambang_pipelines.monitor.forward import all_call_marks_table
 from ambang_pipelines.strategy.snapshot_sources import derive_snapshots
 from ambang_pipelines.study import load_study
 from ambang_pipelines_tests.audit.edge.books import sessions_of
@@ -186,12 +186,10 @@ def test_the_placebo_moves_the_calls_by_whole_days(priced):
 
 def test_the_monitor_has_a_mark_for_every_day_of_the_week(priced):
     study, closes = priced.study, priced.markouts.query("horizon == 'close' and confidence >= 0.8")
-    marks = gated_signals_marks(
-        study, study.monitor[0], priced.markouts, priced.signals, priced.market.bars, NOW
-    )
+    marks = all_call_marks_table(study, priced.markouts, priced.market)
     means = closes.groupby(closes["t0"].dt.floor("D"))["adjusted_bps"].mean().dropna()
     assert len(means) > DAYS - 5
-    assert list(marks["day"]) == list(means.index.tz_localize(None))
+    assert list(marks["date"]) == list(means.index.tz_localize(None))
     assert list(marks["period_return"]) == pytest.approx(list(means / 1e4))
 
 

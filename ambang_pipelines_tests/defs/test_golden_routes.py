@@ -1,14 +1,21 @@
 """No route gets past a failing golden case."""
 
+import json
+
 import dagster as dg
 import pytest
 
-from ambang_pipelines import read_table
+from ambang_pipelines import CheckFailed, evaluate, read_table
 from ambang_pipelines.defs.build import build_definitions
 from ambang_pipelines.store.manifest import WORKING, load_manifest
 from ambang_pipelines.store.resources import range_tags
 from ambang_pipelines.study import load_study
-from ambang_pipelines_tests.studies import copy_study, move_a_golden_return, write_small_study
+from ambang_pipelines_tests.studies import (
+    copy_study,
+    evaluated,
+    move_a_golden_return,
+    write_small_study,
+)
 
 
 @pytest.fixture(scope="module")
@@ -31,7 +38,7 @@ def nothing_downstream_is_written(study):
 
 def test_the_command_stops_and_shows_expected_beside_actual(stopped):
     study, (expected, actual), result = stopped
-    assert result.exit_code == 1
+    assert (result.exit_code, result.stdout) == (1, "")
     assert ["adjusted_bps", expected, actual] in [
         s.split()[-3:] for s in result.stderr.splitlines()
     ]
@@ -46,6 +53,7 @@ ROUTES = {
     "the answers alone": (dg.AssetSelection.assets("answers"), {}),
     "an analysis alone": (dg.AssetSelection.assets("worth"), {"dagster/partition": "1h"}),
     "the ledger alone": (dg.AssetSelection.assets("verdicts"), {}),
+    "the early answer alone": (dg.AssetSelection.assets("answer"), {}),
     "the report alone": (dg.AssetSelection.assets("report"), {}),
     "without checks": (dg.AssetSelection.all().without_checks(), range_tags("1h", "5d")),
     "a backfill": (DOWNSTREAM, range_tags("1h", "1d")),
@@ -80,6 +88,25 @@ def test_nor_does_the_job_with_no_partition_named(stopped):
     assert expected in failure.step_failure_data.error.message
     assert actual in failure.step_failure_data.error.message
     assert nothing_downstream_is_written(study)
+
+
+def test_nor_does_a_quick_run_and_its_json_says_why(ambang, stopped):
+    study, (expected, _), _ = stopped
+    result = ambang("run", study, "--quick", "--json")
+    said = json.loads(result.stdout)
+    assert (result.exit_code, said["verified"], expected in said["error"]) == (1, False, True)
+    assert "advice" not in said and nothing_downstream_is_written(study)
+
+
+def test_nor_does_evaluate_or_a_second_look_at_the_evaluator(stopped):
+    study, (expected, _), _ = stopped
+    inputs = (study / name for name in ("signals.csv", "bars", "actions.csv"))
+    with pytest.raises(CheckFailed, match=expected):
+        evaluate(*inputs, golden=study / "golden.csv", benchmark="ZMKT")
+    made = evaluated(study)
+    for name in ("markouts", "markouts", "edge", "statistics"):
+        with pytest.raises(CheckFailed, match=expected):
+            made[name]
 
 
 def test_a_draft_gets_past_no_failing_case(ambang, small):

@@ -7,7 +7,9 @@ import dagster as dg
 import pytest
 
 from ambang_pipelines import read_table
+from ambang_pipelines.audit.analyses.catalog import ANALYSES
 from ambang_pipelines.defs.build import build_definitions
+from ambang_pipelines.defs.steps import Graph
 from ambang_pipelines.study import load_study
 from ambang_pipelines_tests.monitor.desk import Desk
 from ambang_pipelines_tests.studies import ROOT, edit
@@ -75,6 +77,15 @@ def test_no_arrow_into_the_report_is_implied_by_another(graph):
     assert all(graph.get(key).child_keys == {report} for key in graph.get(report).parent_keys)
 
 
+def test_the_answer_waits_for_no_bootstrap_placebo_replay_or_analysis(graph):
+    before = {key.path[0] for key in dg.AssetSelection.assets("answer").upstream().resolve(graph)}
+    later = {"statistics", "placebo", "headline", "portfolio", "recalibration", "strata", "cuts"}
+    assert before >= {"answers", "advice", "hypotheses", "gate", "golden_cases"}
+    assert before.isdisjoint(later)
+    steps = Graph.of(load_study(ROOT / "data")).steps
+    assert before - {"answer"} == {t.name for s in steps if s.is_quick for t in s.tables}
+
+
 def test_an_asset_of_files_names_them(small):
     graph = build_definitions(load_study(small)).resolve_asset_graph()
     named = {
@@ -92,12 +103,15 @@ def test_the_materialize_buttons_launch_a_job_that_takes_one_run():
 
 
 def test_every_parameter_of_an_asset_is_used():
-    for step in build_definitions(load_study(ROOT / "data")).assets:
-        if isinstance(step, dg.AssetsDefinition) and step.op.name != "report":
-            function = inspect.unwrap(step.op.compute_fn.decorated_fn)
-            (definition,) = ast.parse(inspect.getsource(function)).body
-            used = {node.id for node in ast.walk(definition) if isinstance(node, ast.Name)}
-            assert set(inspect.signature(function).parameters) <= used, step.op.name
+    for file in (ROOT / "ambang_pipelines").rglob("assets.py"):
+        for function in ast.parse(file.read_text()).body:
+            if "@incremental" in ast.unparse(function)[:600] and hasattr(function, "args"):
+                used = {node.id for node in ast.walk(function) if isinstance(node, ast.Name)}
+                assert {argument.arg for argument in function.args.args} <= used, function.name
+    for analysis in ANALYSES:
+        (function,) = ast.parse(inspect.getsource(analysis.compute)).body
+        used = {node.id for node in ast.walk(function) if isinstance(node, ast.Name)}
+        assert set(inspect.signature(analysis.compute).parameters) <= used, function.name
 
 
 def test_an_input_that_the_study_lacks_is_not_drawn(tmp_path):
@@ -105,11 +119,11 @@ def test_an_input_that_the_study_lacks_is_not_drawn(tmp_path):
     graph = build_definitions(study).resolve_asset_graph()
     names = {key.path[0] for key in graph.get_all_asset_keys()}
     tables = {"curves", "verdicts", "amendments", "gate", "current_readings"}
-    assert names == {"curve_files", "ledger_records", *tables, "report"}
+    assert names == {"curve_files", "ledger_records", *tables, "answer", "report"}
 
 
 def test_every_table_is_described_down_to_its_columns(graph):
-    for key in graph.materializable_asset_keys - {dg.AssetKey("report")}:
+    for key in graph.materializable_asset_keys - {dg.AssetKey("answer"), dg.AssetKey("report")}:
         node = graph.get(key)
         assert node.description.startswith("One row"), key
         assert all(column.description for column in node.metadata["dagster/column_schema"].columns)

@@ -77,7 +77,7 @@ def test_ctrl_c_ends_a_run_without_a_traceback(ambang, ran, monkeypatch):
         signal.raise_signal(signal.SIGINT)
         time.sleep(30)
 
-    monkeypatch.setattr("ambang_pipelines.market.assets.ingest", press)
+    monkeypatch.setattr("ambang_pipelines.market.assets.ingest_with_doubts", press)
     hashes, result = published_hashes(ran), ambang("run", ran)
     assert (result.exit_code, "was interrupted" in result.stderr) == (130, True)
     assert published_hashes(ran) == hashes

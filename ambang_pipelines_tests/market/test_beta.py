@@ -4,9 +4,9 @@ from scipy.stats import linregress
 
 from ambang_pipelines.market.adjustment import Factors
 from ambang_pipelines.market.bars import Bars, BarsInMemory
-from ambang_pipelines.market.beta import beta_before
 from ambang_pipelines.market.conventions import Conventions
 from ambang_pipelines.market.history import History
+from ambang_pipelines.market.risk import beta_before
 from ambang_pipelines.market.stamps import MINUTE
 from ambang_pipelines.study.audit import AuditSettings
 from ambang_pipelines_tests.planted import CALENDAR, DAYS, walks

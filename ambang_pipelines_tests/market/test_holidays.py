@@ -15,7 +15,7 @@ from exchange_calendars.exchange_calendar_xshg import XSHGExchangeCalendar
 from ambang_pipelines import read_table
 from ambang_pipelines.audit.bars_needed import bars_for_calls
 from ambang_pipelines.cli.inputs import market_from_files
-from ambang_pipelines.defs.steps import steps_of
+from ambang_pipelines.defs.steps import Graph
 from ambang_pipelines.market.bars import Bars, BarsInMemory
 from ambang_pipelines.market.calendar import audit_calendar, get_calendar
 from ambang_pipelines.market.holidays.finding import (
@@ -28,7 +28,7 @@ from ambang_pipelines.market.stamps import iso
 from ambang_pipelines.study import load_study
 from ambang_pipelines.study.audit import AuditSettings
 from ambang_pipelines.study.binding import bound_settings
-from ambang_pipelines_tests.studies import materialize
+from ambang_pipelines_tests.studies import evaluated
 
 HOLIDAY = "2026-01-26"
 WEEKDAYS = pd.bdate_range("2026-01-01", "2026-02-27")
@@ -118,7 +118,7 @@ def indian(tmp_path):
 
 
 def test_a_holiday_past_the_end_is_no_session_of_a_horizon(indian):
-    made = materialize(indian, "markouts")
+    made = evaluated(indian, "markouts")
     markouts = made.markouts
     assert markouts["status"].tolist() == ["ok", "ok"]
     assert markouts["exit_at"].dt.strftime("%m-%d").tolist() == ["01-27", "02-02"]
@@ -133,7 +133,7 @@ def test_a_holiday_past_the_end_is_no_session_of_a_horizon(indian):
 
 
 def test_every_step_after_the_bars_is_told_the_holidays(indian):
-    steps = {step.tables[0].name: step for step in steps_of(load_study(indian))}
+    steps = Graph.of(load_study(indian)).makers
     for name in ("entries", "adjustments", "edge_calls", "placebo"):
         assert "holidays" in steps[name].parameters
 

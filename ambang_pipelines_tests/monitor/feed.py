@@ -8,7 +8,7 @@ import time_machine
 
 from ambang_pipelines_tests.monitor.desk import Desk, evening_of
 from ambang_pipelines_tests.planted import DAYS, Planted, calls, walks
-from ambang_pipelines_tests.studies import materialize
+from ambang_pipelines_tests.studies import evaluated
 
 MONITOR = '[[monitor]]\nname = "alpha"\nsince = 2021-01-05\nreference_sharpe = 1.1\n'
 
@@ -52,7 +52,7 @@ class Feed(Desk):
 
     def run(self):
         with time_machine.travel(self.now):
-            made = materialize(self.folder, "gate", draft=False, now=self.now)
+            made = evaluated(self.folder, "gate", draft=False, now=self.now)
         self.warnings = made.warnings
         return made
 

@@ -2,7 +2,7 @@ import pandas as pd
 import pytest
 
 from ambang_pipelines.audit.markouts.tables import MARKOUTS
-from ambang_pipelines.defs.graph import build_assets, steps_behind
+from ambang_pipelines.defs.steps import Graph
 from ambang_pipelines.errors import InputError
 from ambang_pipelines.monitor.tables import CURVES, VERDICTS
 from ambang_pipelines.store.published import open_published
@@ -22,7 +22,7 @@ def test_a_study_of_one_curve_runs(ambang, tmp_path):
 def test_the_ledger_of_a_file_is_behind_the_markouts_too(small):
     edit(small / "ambang.toml", 'name = "gated"', 'name = "gated"\npath = "equity/modest.csv"')
     study = load_study(small)
-    assert "ledger" in steps_behind(MARKOUTS, build_assets(study))
+    assert "ledger" in Graph.of(study).behind(MARKOUTS)
 
 
 def test_the_gated_curve_is_the_mean_of_the_gated_close_markouts_less_the_cost(small_reference):

@@ -11,7 +11,7 @@ from ambang_pipelines.errors import InputError
 from ambang_pipelines.monitor.findings import findings_of
 from ambang_pipelines.study import load_study
 from ambang_pipelines_tests.monitor.desk import Desk, equity_frame, evening_of, returns_with
-from ambang_pipelines_tests.studies import materialize
+from ambang_pipelines_tests.studies import evaluated
 
 INDEX = returns_with(4, 250)
 LAGGING = INDEX - 0.03 / 252 + returns_with(0, 250, seed=1) / 20
@@ -155,7 +155,7 @@ def with_bars(folder, **settings):
 
 
 def test_the_audits_benchmark_is_shown_with_its_dividends_and_leaves_the_gate_alone(tmp_path):
-    made = materialize(tmp_path, "gate", draft=False, now=with_bars(tmp_path).now)
+    made = evaluated(tmp_path, "gate", draft=False, now=with_bars(tmp_path).now)
     (row,) = made.current_readings.itertuples()
     assert (row.benchmark, row.gate_passed) == ("SPY", True)
     assert row.benchmark_return == pytest.approx(np.prod(1 + INDEX) - 1)
@@ -172,4 +172,4 @@ def test_the_gate_takes_a_symbols_closes_from_the_last_run(tmp_path, ambang):
 
 def test_a_symbol_that_the_bars_lack_is_named(tmp_path):
     with pytest.raises(InputError, match="benchmark QQQ, and the bars have no such symbol"):
-        materialize(tmp_path, "gate", now=with_bars(tmp_path, benchmark="QQQ").now)
+        evaluated(tmp_path, "gate", now=with_bars(tmp_path, benchmark="QQQ").now)

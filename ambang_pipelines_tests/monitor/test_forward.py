@@ -29,7 +29,7 @@ from ambang_pipelines_tests.markets import at, bars_of, daily, flat, mark
 from ambang_pipelines_tests.monitor.desk import KEYS, evening_of, returns_with
 from ambang_pipelines_tests.monitor.feed import Feed, closes_with
 from ambang_pipelines_tests.planted import DAYS, calls
-from ambang_pipelines_tests.studies import edit, materialize
+from ambang_pipelines_tests.studies import edit, evaluated
 
 SHORT = "min_live_trading_days = 20"
 RELEASES = Path(__file__).parents[1] / "releases"
@@ -94,7 +94,7 @@ def test_the_gate_opens_on_calls_seen_ahead_and_on_no_edit_of_them(ambang, tmp_p
 
     def run_only_the_sightings():
         with time_machine.travel(feed.now):
-            materialize(tmp_path, "sightings", draft=False)
+            evaluated(tmp_path, "sightings", draft=False)
 
     def run():
         with time_machine.travel(feed.now):
@@ -207,7 +207,7 @@ def test_an_earlier_releases_ledger_needs_no_amendment_until_a_price_is_edited(t
     edit(study / "ambang.toml", "[audit]", "[audit]\ncost_bps = 25")
 
     def run():
-        made = materialize(study, "gate", draft=False, now=evening_of(date(2021, 6, 10)))
+        made = evaluated(study, "gate", draft=False, now=evening_of(date(2021, 6, 10)))
         failed = made.gate[~made.gate["passed"]]
         asked = failed[failed["criterion"].isin(["rules_unchanged", "history_unchanged"])]
         return made, set(zip(asked["strategy"], asked["criterion"], strict=True))

@@ -72,7 +72,9 @@ def test_a_jump_with_no_flow_is_reported(desk):
 
 
 def test_a_flow_that_cannot_fit_stops(desk):
-    with pytest.raises(InputError, match=r"(?s)curve.csv: the flow of 110.00 .*running total"):
+    with pytest.raises(
+        InputError, match=r'curve.csv, line 3: the equity does not move with "flow"'
+    ):
         desk.mark(dated([2, 3], equity=[100, 101], flow=[100, 110])).run()
 
 

@@ -12,11 +12,10 @@ import tempfile
 from datetime import UTC, datetime
 from pathlib import Path
 
-import dagster as dg
 import numpy as np
 import pandas as pd
 
-from ambang_pipelines.defs.graph import build_assets
+from ambang_pipelines.defs.steps import Graph
 from ambang_pipelines.store.records import FORMAT, Records
 from ambang_pipelines.study import load_study
 from ambang_pipelines_tests.audit.forward.bot import at, note_calls
@@ -120,7 +119,7 @@ def store(archive: Path) -> None:
 
 def require_every_kind(study: Path) -> None:
     """Of those that this study's assets declare. A feature with a new kind must be added above."""
-    specs = [each for each in build_assets(load_study(study)) if isinstance(each, dg.AssetSpec)]
+    specs = Graph.of(load_study(study)).external
     kinds = {kind for spec in specs for kind in spec.metadata.get("kinds", "").split()}
     empty = [kind for kind in sorted(kinds) if not Records(study / "records").read(kind)]
     assert not empty, f"The sample has no record of {empty}."

@@ -9,15 +9,12 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from ambang_pipelines import InputError, compute_markouts
-from ambang_pipelines.market.calendar import audit_calendar
-from ambang_pipelines.market.ingest.frames import market_frames
 from ambang_pipelines.signals.percentiles import percentiles_so_far
 from ambang_pipelines.signals.price_targets import KnownPrices
-from ambang_pipelines.signals.read import frame_signals
 from ambang_pipelines.study.audit import AuditSettings
-from ambang_pipelines.study.bars import BarSettings
 from ambang_pipelines.study.inputs import SignalSettings
 from ambang_pipelines.warnings import collecting_warnings
+from ambang_pipelines_tests.studies import bars_of_frames, signals_of_frame
 
 DAYS = pd.bdate_range("2025-03-03", "2025-03-21").strftime("%Y-%m-%d")
 UP, DOWN, FLAT = "BULLISH", "BEARISH", "NEUTRAL"
@@ -32,7 +29,7 @@ def log(**columns):
 
 def read(frame, audit=None, prices=None, **settings):
     with collecting_warnings(silent=True) as told:
-        signals = frame_signals(frame, SignalSettings(**settings), audit, prices)
+        signals = signals_of_frame(frame, SignalSettings(**settings), audit, prices)
     return signals.sort_values("source_line", ignore_index=True), " ".join(told)
 
 
@@ -145,9 +142,8 @@ NUMBERS = {
 
 @pytest.fixture(scope="module")
 def prices():
-    audit, daily = AuditSettings(), BarSettings(path="", resolution="daily")
-    held, actions, _ = market_frames(bars(), None, audit_calendar(audit), daily, dividends=None)
-    return KnownPrices(held, actions, audit)
+    held, actions, _ = bars_of_frames(bars(), resolution="daily")
+    return KnownPrices(held, actions, AuditSettings())
 
 
 @pytest.mark.parametrize("means", NUMBERS)

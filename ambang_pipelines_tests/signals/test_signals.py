@@ -8,10 +8,10 @@ import pytest
 from hypothesis import strategies as st
 
 from ambang_pipelines.errors import InputError
-from ambang_pipelines.signals.read import anchor_times, frame_signals, read_signals, study_signals
+from ambang_pipelines.signals.read import anchor_times, read_signals, study_signals
 from ambang_pipelines.study import load_study
 from ambang_pipelines.study.inputs import SignalSettings
-from ambang_pipelines_tests.studies import materialize
+from ambang_pipelines_tests.studies import evaluated, signals_of_frame
 
 CALL = {
     "posted_at": "2025-01-14T16:00:00Z",
@@ -39,7 +39,7 @@ def calls(**columns):
 
 
 def signals_of(frame, **settings):
-    found = frame_signals(frame, SignalSettings(**settings))
+    found = signals_of_frame(frame, SignalSettings(**settings))
     return found.sort_values("source_line", ignore_index=True)
 
 
@@ -58,7 +58,7 @@ def study(tmp_path):
 
 
 def counted(study):
-    made = materialize(study.folder, "funnel")
+    made = evaluated(study.folder, "funnel")
     tables = {name: made[name] for name in ("raw_signals", "rejected_rows", "signals", "funnel")}
     return tables | {"funnel": dict(tables["funnel"].to_numpy())}
 

@@ -67,7 +67,7 @@ class ForwardLife(Life):
         self.bot, self.log, self.hours = Bot(self.folder, CLOSES), SEEN, 22.0
         self.settle({})
         self.bot.note(SEEN, 20)
-        self.first = self.figures_of(self.run_once())
+        self.first = self.figures_of(self.run_once(stored=True))
 
     @rule(name=st.sampled_from(list(EDITS)), amend=st.booleans())
     def edit_the_log(self, name, amend):
@@ -106,6 +106,7 @@ class ForwardLife(Life):
             kept.rename(self.folder / folder)
         else:
             shutil.rmtree(kept)
+            self.run_once(stored=True)
         self.run()
 
     def end(self):
@@ -116,9 +117,11 @@ class ForwardLife(Life):
     def settle(self, settings):
         self.bot.set(more=MONITOR, **{"horizons": '["close", "1d"]'} | settings)
 
-    def run_once(self):
+    def run_once(self, stored=False):
         self.hours += 0.01
-        return self.bot.run_at(129, "advice", "revisions", "gate", log=self.log, hour=self.hours)
+        return self.bot.run_at(
+            129, "advice", "revisions", "gate", log=self.log, hour=self.hours, stored=stored
+        )
 
     def run(self):
         made = self.run_once()

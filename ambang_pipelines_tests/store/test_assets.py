@@ -8,10 +8,12 @@ import pytest
 from ambang_pipelines import InputError, read_table
 from ambang_pipelines.audit.ranks import resampling
 from ambang_pipelines.market import assets as market
+from ambang_pipelines.study import load_study
+from ambang_pipelines.study.scopes import THRESHOLD, within
 from ambang_pipelines_tests.studies import edit, materialize, published_hashes
 
 # The bars keep a cache of their own, and the monitor reads the clock.
-EVERY_RUN = {"bar_files", "bar_sources", "actions", "report"}
+EVERY_RUN = {"bar_files", "bar_sources", "actions", "price_doubts", "answer", "report"}
 EVERY_RUN |= {"curves", "verdicts", "amendments", "gate", "current_readings"}
 
 
@@ -39,6 +41,20 @@ def test_a_monitors_setting_prices_nothing_again_and_the_gate_does(ran):
     assert computed(ran).isdisjoint({"markouts", "statistics", "placebo", "headline", "beta"})
     edit(ran / "ambang.toml", "gate = 0.85", "gate = 0.9")
     assert computed(ran) >= {"statistics", "placebo", "headline", "worth", "settings_tried"}
+
+
+def test_a_setting_computes_again_only_the_steps_that_read_it(ran):
+    edit(ran / "ambang.toml", '["source"]', '["platform"]')
+    again = computed(ran)
+    assert "cuts" in again
+    assert again.isdisjoint({"signals", "markouts", "edge", "advice", "statistics", "beta"})
+
+
+def test_a_step_is_not_handed_a_setting_that_it_does_not_name(small):
+    settings = within(load_study(small), [THRESHOLD])
+    assert (settings.audit.gate, settings.audit.benchmark) == (0.85, "ZMKT")
+    with pytest.raises(AttributeError):
+        _ = settings.audit.cost_bps
 
 
 def test_a_step_whose_records_were_lost_records_again(ran):

@@ -89,7 +89,7 @@ def test_a_download_is_not_written_through_a_link(small, outside):
     link(small / "bars", outside)
     folder = BarFolder(load_study(small), "bars", get_calendar("XNYS"))
     with pytest.raises(InputError, match=r"Ambang writes: bars\."):
-        folder.add_actions([], ["ZALFA"], range(1), None)
+        folder.add_actions([], {"ZALFA": []}, range(1), None)
 
 
 def test_damaged_bars_are_not_deleted_outside(tmp_path, outside):

@@ -8,7 +8,7 @@ import pandas as pd
 from ambang_pipelines.strategy.receipts import write_receipts
 from ambang_pipelines.strategy.tables import RECEIPTS, SNAPSHOTS
 from ambang_pipelines.study.rules import Condition, Rule, Strategy
-from ambang_pipelines_tests.studies import materialize
+from ambang_pipelines_tests.studies import evaluated
 
 START = datetime(2026, 3, 2, 12, tzinfo=UTC)
 LONG_AFTER = datetime(2030, 1, 1, tzinfo=UTC)
@@ -77,7 +77,7 @@ def run_steps(folder, now=LONG_AFTER):
         "strategy_records",
         "snapshot_fields",
     )
-    return materialize(folder, *names, draft=False, now=now)
+    return evaluated(folder, *names, draft=False, now=now)
 
 
 def total(calibration, scope, strategy="dip"):

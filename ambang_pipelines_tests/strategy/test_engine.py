@@ -136,7 +136,9 @@ def test_a_receipt_is_backfilled_once_it_is_late_or_a_later_price_is_in_sight():
     assert backfilled([{}, {"taken_at": day(0, 1)}], day(0, 2)) == [True, False]
     assert backfilled([{}, {"taken_at": day(0, 1), "symbol": "ETH"}], day(0, 2)) == [False] * 2
     assert backfilled([{}, {"taken_at": day(0, 1), "price": None}], day(0, 2)) == [False] * 2
-    assert backfilled([{}, {}], day(0)) == [True, False]
+    assert backfilled([{}, {}], day(1)) == [True, False]
+    # The second is dated a day ahead of the clock.
+    assert backfilled([{}, {}], day(0)) == [True, True]
 
 
 @pytest.mark.parametrize("change", [{"confidence": 61}, {"side": "SHORT"}])

@@ -15,7 +15,7 @@ from ambang_pipelines.study.strategies import StrategySettings
 from ambang_pipelines.warnings import collecting_warnings
 from ambang_pipelines_tests.planted import DAYS, Planted, calls, walks
 from ambang_pipelines_tests.strategy.examples import day, snapshots_of
-from ambang_pipelines_tests.studies import materialize
+from ambang_pipelines_tests.studies import evaluated
 
 RULES = """name = "calm"
 base_confidence = 60
@@ -130,7 +130,7 @@ def test_a_strategy_reads_both_kinds_and_a_reading_that_is_too_old_degrades_it(t
     study = Planted(tmp_path).write(turning_wild(), calls([1], "ZA", 0.5), mood=mood)
     study.set(more='[strategies]\npath = "rules.toml"\nfields = "mood.csv"\nmax_age_hours = 30')
     (tmp_path / "rules.toml").write_text(RULES)
-    made = materialize(tmp_path, "receipts", "feeds")
+    made = evaluated(tmp_path, "receipts", "feeds")
     receipts = made.receipts.query("symbol == 'ZA'").reset_index(drop=True)
 
     # The last mood is of session 32, a Friday: known that midnight, and too old by Monday's close.

@@ -17,7 +17,7 @@ from ambang_pipelines_tests.strategy.examples import (
     write_lines,
     write_study,
 )
-from ambang_pipelines_tests.studies import materialize
+from ambang_pipelines_tests.studies import evaluated
 
 BUYS = strategy_of(["price > 0"])
 
@@ -56,12 +56,12 @@ def test_an_exit_is_awaited_for_a_week(others_until, results):
 
 def test_a_forward_receipt_is_graded_after_all_when_trading_resumes(tmp_path):
     lines = [line(0, symbol="HALT")]
-    materialize(write_study(tmp_path, lines), "receipts", now=day(0))
+    evaluated(write_study(tmp_path, lines), "receipts", now=day(0))
     results = []
     for more in (line(10), line(11, 110, symbol="HALT")):
         lines.append(more)
         write_lines(tmp_path, lines)
-        results.append(list(materialize(tmp_path, "outcomes", now=day(12)).outcomes["result"]))
+        results.append(list(evaluated(tmp_path, "outcomes", now=day(12)).outcomes["result"]))
     assert results == [["not_evaluable"], ["correct"]]
 
 

@@ -12,7 +12,7 @@ from ambang_pipelines.store.published import open_published
 from ambang_pipelines_tests.markets import at
 from ambang_pipelines_tests.strategy.endpoint import serving
 from ambang_pipelines_tests.strategy.examples import run_steps, total
-from ambang_pipelines_tests.studies import materialize
+from ambang_pipelines_tests.studies import evaluated
 
 DAYS = pd.DatetimeIndex(get_calendar("XNYS").dates).to_series()["2024-01-02":"2024-12-31"].index
 RULES = """\
@@ -59,7 +59,7 @@ def write(folder, settings, sessions=None):
     return prices
 
 
-def test_a_strategy_runs_through_markouts_statistics_and_the_ledger(tmp_path, ambang):
+def test_a_strategy_runs_through_markouts_statistics_and_the_monitor(tmp_path, ambang):
     prices = write(tmp_path, ALONE + AUDITED)
     before = 100 * (prices.close / prices.groupby("symbol").close.shift() - 1)
     after = (1e4 * (prices.close / prices.open - 1)).groupby(prices.symbol).shift(-1)
@@ -83,7 +83,9 @@ def test_a_strategy_runs_through_markouts_statistics_and_the_ledger(tmp_path, am
     assert len(markouts) == len(calls)
     gate = statistics.set_index("estimand").loc["gate_mean_bps"]
     assert gate.estimate == pytest.approx(calls.bps[calls.before.abs() > 1.5].mean())
-    assert (len(verdicts), verdicts.verdict.iloc[-1]) == (11, "OK")
+    # The rule paid, but backfilled receipts are no forward record.
+    assert verdicts.empty
+    assert published.read(all_tables()["all_call_marks"])["period_return"].sum() > 0
     assert calibration.hit_rate[0] == pytest.approx((calls.bps.dropna() > 0).mean())
 
     explained = ambang("explain", tmp_path, markouts.signal_id[0]).stdout
@@ -94,7 +96,7 @@ def test_a_strategy_runs_through_markouts_statistics_and_the_ledger(tmp_path, am
 def test_signals_may_only_name_a_strategy_that_exists(tmp_path):
     write(tmp_path, ALONE + '[signals]\nstrategy = "folow"', sessions=2)
     with pytest.raises(InputError, match='mean "follow"'):
-        materialize(tmp_path, "raw_signals")
+        evaluated(tmp_path, "raw_signals")
 
 
 def test_backfilled_receipts_from_the_bars_are_reviewed_only_on_request(tmp_path, monkeypatch):

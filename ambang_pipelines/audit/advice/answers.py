@@ -17,9 +17,9 @@ from ambang_pipelines.audit.advice.tables import (
     UNPROVEN,
     WAIT,
 )
-from ambang_pipelines.audit.edge.answers import Answer
+from ambang_pipelines.audit.answer import CALLS, GATE, WHOM, Answer
 from ambang_pipelines.audit.edge.gains import FEWEST_SESSIONS
-from ambang_pipelines.audit.edge.tables import CALLS, GATE, POSITIVE, WHOM
+from ambang_pipelines.audit.edge.tables import POSITIVE
 from ambang_pipelines.audit.edge.words import bps
 from ambang_pipelines.audit.forward.findings import KEEP_A_RECORD
 from ambang_pipelines.display.finding import Tone

@@ -6,7 +6,7 @@ import dagster as dg
 import pandas as pd
 
 from ambang_pipelines.audit.advice.deciding import Circumstances, advise, with_sizing
-from ambang_pipelines.audit.advice.following import find_following, with_gates
+from ambang_pipelines.audit.advice.following import find_following
 from ambang_pipelines.audit.advice.learning import learn
 from ambang_pipelines.audit.advice.replay import replay, summarize
 from ambang_pipelines.audit.advice.rules import rules_of
@@ -24,58 +24,56 @@ from ambang_pipelines.audit.advice.tables import (
 from ambang_pipelines.audit.edge.calls import taking_part
 from ambang_pipelines.audit.edge.pieces import find_pieces
 from ambang_pipelines.audit.forward.judging import forward_pieces_of, horizons_tried
-from ambang_pipelines.market.bar_store import BarStore
-from ambang_pipelines.market.calendar import audit_calendar
-from ambang_pipelines.market.market import open_market
-from ambang_pipelines.stats.pool import Pool
-from ambang_pipelines.store.assets import declare, incremental
+from ambang_pipelines.market.market import Market
+from ambang_pipelines.store.assets import AFTER_THE_ANSWER, declare, incremental
 from ambang_pipelines.study.audit import AuditSettings
+from ambang_pipelines.study.scopes import COST
 from ambang_pipelines.study.settings import Study
 
 GROUP = "advice"
 
 
 @dg.multi_asset(
-    **declare(WALK_FORWARD, THRESHOLDS, RECALIBRATION, RECALIBRATION_SCORES, group=GROUP)
+    **declare(
+        *(WALK_FORWARD, THRESHOLDS, RECALIBRATION, RECALIBRATION_SCORES),
+        group=GROUP,
+        priority=AFTER_THE_ANSWER,
+        scopes=[COST],
+    )
 )
 @incremental
 def learn_from_matured_calls(
-    edge_calls: pd.DataFrame, markouts: pd.DataFrame, settings: Study
+    edge_calls: pd.DataFrame, markouts: pd.DataFrame, settings: Study, audit: AuditSettings
 ) -> Sequence[pd.DataFrame]:
-    audit = settings.audit
-    is_probability = bool(settings.signals and settings.signals.is_probability)
-    return learn(edge_calls, markouts, audit.horizons, audit, is_probability=is_probability)
+    assert settings.signals
+    return learn(edge_calls, markouts, audit, is_probability=settings.signals.is_probability)
 
 
-@dg.multi_asset(**declare(FOLLOWING, PORTFOLIO_SESSIONS, group=GROUP))
+@dg.multi_asset(
+    **declare(PORTFOLIO_SESSIONS, PORTFOLIO, group=GROUP, priority=AFTER_THE_ANSWER, scopes=[COST])
+)
 @incremental
-def follow_each_rule(
-    edge_calls: pd.DataFrame,
-    walk_forward: pd.DataFrame,
-    bar_files: BarStore,
-    actions: pd.DataFrame,
-    adjustments: pd.DataFrame,
-    audit: AuditSettings,
-    pool: Pool,
+def replay_each_rule(
+    edge_calls: pd.DataFrame, walk_forward: pd.DataFrame, market: Market, audit: AuditSettings
 ) -> Sequence[pd.DataFrame]:
-    market = open_market(bar_files, actions, adjustments, audit, pool)
     calls, conventions = taking_part(edge_calls), market.conventions
     pieces = find_pieces(calls, audit.horizons, conventions, market.map_symbols)
-    rules = [*rules_of(calls, walk_forward, pieces)]
-    benchmark = market.history(conventions.benchmark)
-    return (
-        find_following(calls, rules, len(pieces), audit.cost_bps),
-        replay(calls, rules, benchmark, conventions, audit.cost_bps),
-    )
+    rules, benchmark = rules_of(calls, walk_forward, pieces), market.history(conventions.benchmark)
+    sessions = replay(calls, rules, benchmark, conventions, audit.cost_bps)
+    return sessions, summarize(sessions, conventions.calendar)
 
 
-@dg.asset(**declare(PORTFOLIO, group=GROUP))
+@dg.asset(**declare(FOLLOWING, group=GROUP, scopes=[COST]))
 @incremental
-def portfolio(portfolio_sessions: pd.DataFrame, audit: AuditSettings) -> pd.DataFrame:
-    return summarize(portfolio_sessions, audit_calendar(audit))
+def following(
+    edge_calls: pd.DataFrame, markouts: pd.DataFrame, market: Market, audit: AuditSettings
+) -> pd.DataFrame:
+    calls = taking_part(edge_calls)
+    pieces = find_pieces(calls, audit.horizons, market.conventions, market.map_symbols)
+    return find_following(calls, markouts, pieces, audit, len(pieces))
 
 
-@dg.asset(**declare(FORWARD_FOLLOWING, group=GROUP))
+@dg.asset(**declare(FORWARD_FOLLOWING, group=GROUP, scopes=[COST]))
 @incremental
 def forward_following(
     forward_calls: pd.DataFrame,
@@ -83,39 +81,26 @@ def forward_following(
     forward_pieces: pd.DataFrame,
     edge_calls: pd.DataFrame,
     following: pd.DataFrame,
-    thresholds: pd.DataFrame,
-    bar_files: BarStore,
-    actions: pd.DataFrame,
-    adjustments: pd.DataFrame,
+    market: Market,
     audit: AuditSettings,
-    pool: Pool,
 ) -> pd.DataFrame:
     calls = taking_part(forward_calls)
     if calls.empty:
         return FORWARD_FOLLOWING.empty()
     are_all_vouched_for = calls["call_id"].isna().all() and forward_pieces.empty
     if are_all_vouched_for and {*calls["signal_id"]} == {*taking_part(edge_calls)["signal_id"]}:
-        return with_gates(following, thresholds)
-
+        return following
     # The gate is learned from the forward calls too, or later ones could steer it.
-    walk_forward, sweeps, *_ = learn(
-        calls, forward_markouts, audit.horizons, audit, is_probability=False
-    )
-    market = open_market(bar_files, actions, adjustments, audit, pool)
-    rules = [
-        *rules_of(calls, walk_forward, forward_pieces_of(calls, forward_pieces, market, audit))
-    ]
+    pieces = forward_pieces_of(calls, forward_pieces, market, audit)
     n_horizons = horizons_tried(forward_pieces, audit.horizons)
-    tests = find_following(calls, rules, n_horizons, audit.cost_bps)
-    return with_gates(tests, THRESHOLDS.typed(sweeps))
+    return find_following(calls, forward_markouts, pieces, audit, n_horizons)
 
 
-@dg.asset(**declare(ADVICE, group=GROUP))
+@dg.asset(**declare(ADVICE, group=GROUP, scopes=[COST]))
 @incremental
 def advice(
     following: pd.DataFrame,
     forward_following: pd.DataFrame,
-    thresholds: pd.DataFrame,
     edge: pd.DataFrame,
     edge_ahead: pd.DataFrame,
     revisions: pd.DataFrame,
@@ -131,11 +116,11 @@ def advice(
         doubt=next(iter(doubts["text"]), None),
         remedy=next(iter(doubts["remedy"]), None),
     )
-    tests = with_sizing(with_gates(following, thresholds), edge)
+    tests = with_sizing(following, edge)
     forward = with_sizing(forward_following, edge if logged_live else edge_ahead)
     return advise(edge["source"].drop_duplicates(), tests, forward, given)
 
 
 def assets(study: Study) -> list[dg.AssetsDefinition]:
-    steps = [learn_from_matured_calls, follow_each_rule, forward_following, portfolio, advice]
+    steps = [following, forward_following, advice, learn_from_matured_calls, replay_each_rule]
     return steps if study.signals else []

@@ -30,7 +30,8 @@ from ambang_pipelines.audit.advice.tables import (
     UNPROVEN,
     WAIT,
 )
-from ambang_pipelines.audit.edge.tables import CONFIDENCE, POSITIVE
+from ambang_pipelines.audit.answer import CONFIDENCE
+from ambang_pipelines.audit.edge.tables import POSITIVE
 from ambang_pipelines.audit.edge.withholding import SUPPLY_EXITS
 from ambang_pipelines.audit.edge.words import bps
 from ambang_pipelines.audit.forward.findings import ALTERED
@@ -74,8 +75,8 @@ def advise(
 ) -> pd.DataFrame:
     """Returns a row for each of `sources`, whether or not any call of it was priced.
 
-    `tests` are those of all the calls and `forward` those of the forward ones, both `with_gates`
-    and `with_sizing`.
+    `tests` are those of all the calls and `forward` those of the forward ones, both
+    `with_sizing`.
     """
     logged, recorded = (
         dict(iter(rows.groupby(rows["source"].fillna("")))) for rows in (tests, forward)

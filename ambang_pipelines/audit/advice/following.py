@@ -4,17 +4,21 @@ That gate is known before a call is entered, so it is one more weight, and choos
 correction. The two rules share the α that `calls` has to itself in `edge`.
 """
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping
 
 import numpy as np
 import pandas as pd
 
-from ambang_pipelines.audit.advice.rules import FollowRule
+from ambang_pipelines.audit.advice.learning import learn_gates
+from ambang_pipelines.audit.advice.rules import FollowRule, rules_of
 from ambang_pipelines.audit.advice.tables import FLAT, FOLLOWING, LEARNED_GATE
+from ambang_pipelines.audit.answer import GATE
 from ambang_pipelines.audit.edge.gains import ALPHA, session_gains, sessions_for_interval, so_far
-from ambang_pipelines.audit.edge.tables import GATE
+from ambang_pipelines.audit.edge.pieces import Pieces
 from ambang_pipelines.audit.edge.verdicts import shape_of_gains, wins_small
 from ambang_pipelines.stats.anytime import first_finite_bar
+from ambang_pipelines.study.audit import AuditSettings
+from ambang_pipelines.study.horizons import Horizon
 
 WEIGHED = (FLAT, LEARNED_GATE)
 
@@ -33,11 +37,19 @@ def running_following(
 
 
 def find_following(
-    calls: pd.DataFrame, rules: Sequence[FollowRule], n_horizons: int, cost_bps: float
+    calls: pd.DataFrame,
+    markouts: pd.DataFrame,
+    pieces: Mapping[Horizon, Pieces],
+    audit: AuditSettings,
+    n_horizons: int,
 ) -> pd.DataFrame:
-    """The `following` table, with a row for a source that a rule has not yet taken a call of."""
-    found = []
-    for rule, alpha, tests in running_following(calls, rules, n_horizons, cost_bps):
+    """Returns the `following` table of calls that take part, whose α `n_horizons` share.
+
+    A source has its row even if a rule has yet to take a call of it.
+    """
+    gates, thresholds = learn_gates(calls, markouts, audit)
+    rules, found = rules_of(calls, gates, pieces), []
+    for rule, alpha, tests in running_following(calls, rules, n_horizons, audit.cost_bps):
         by_group = tests.groupby("group")
         last = by_group.tail(1).assign(**shape_of_gains(by_group))
         groups = pd.DataFrame({"group": np.arange(len(rule.grouping.names))})
@@ -45,10 +57,6 @@ def find_following(
         needed = max(sessions_for_interval(rule.pieces.session.shape[1]), first_finite_bar(alpha))
         skewed = wins_small(last) & (last["net_bps"] > 0) & (last["n_sessions"] >= needed)
         found.append(rule.labelled(last).assign(alpha=alpha, sessions_needed=needed, skewed=skewed))
-    return FOLLOWING.typed(FOLLOWING.stack(found))
-
-
-def with_gates(following: pd.DataFrame, thresholds: pd.DataFrame) -> pd.DataFrame:
-    """Returns the rows of `following`, with the `gate` that each walk-forward rule has now."""
     chosen = thresholds.loc[thresholds["chosen"], ["source", "horizon", "gate"]]
-    return following.merge(chosen.assign(rule=LEARNED_GATE), "left")
+    tests = FOLLOWING.typed(pd.concat(found)).merge(chosen.assign(rule=LEARNED_GATE), "left")
+    return FOLLOWING.typed(tests[list(FOLLOWING.columns)])

@@ -75,37 +75,44 @@ class Record:
         return found
 
 
-def learn(
-    calls: pd.DataFrame,
-    markouts: pd.DataFrame,
-    horizons: Sequence[Horizon],
-    audit: AuditSettings,
-    *,
-    is_probability: bool,
-) -> Sequence[pd.DataFrame]:
-    """`walk_forward`, `thresholds`, `recalibration` and `recalibration_scores` of `edge_calls`."""
-    walked, sweeps, maps, scores = [], [], [], []
-    for horizon in horizons:
+def learn_gates(
+    calls: pd.DataFrame, markouts: pd.DataFrame, audit: AuditSettings
+) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """Returns the two gates of `walk_forward` for these `edge_calls`, and `thresholds`."""
+    walked, sweeps = [], []
+    for horizon in audit.horizons:
         outcomes = _outcomes(taking_part(calls), markouts, horizon, audit)
-        learned = np.full((4, len(outcomes)), np.nan)
-        for source, rows in _sources(outcomes):
-            own = outcomes.iloc[rows]
-            sessions, moment = np.unique(own["entered"], return_inverse=True)
-            record = Record.before(sessions, own)
-            gates, chances = record.best_gates(), record.chances()
+        learned = {name: np.full(len(outcomes), np.nan) for name in ("gate", "pooled_gate")}
+        for source, rows, record, moment in _records(outcomes):
+            gates = record.best_gates()
+            learned["gate" if source else "pooled_gate"][rows] = gates[moment]
+            sweep = _sweep(record, gates[-1], audit.cost_bps)
+            sweeps.append(sweep.assign(source=source, horizon=horizon))
+        walked.append(outcomes[["signal_id"]].assign(horizon=horizon, **learned))
+    return pd.concat(walked, ignore_index=True), THRESHOLDS.typed(THRESHOLDS.stack(sweeps))
+
+
+def learn(
+    calls: pd.DataFrame, markouts: pd.DataFrame, audit: AuditSettings, *, is_probability: bool
+) -> Sequence[pd.DataFrame]:
+    """Returns `walk_forward`, `thresholds`, `recalibration` and `recalibration_scores`."""
+    walked, maps, scores = [], [], []
+    for horizon in audit.horizons:
+        outcomes = _outcomes(taking_part(calls), markouts, horizon, audit)
+        names = ("calibrated", "pooled_calibrated")
+        learned = {name: np.full(len(outcomes), np.nan) for name in names}
+        for source, rows, record, moment in _records(outcomes):
+            own, chances = outcomes.iloc[rows], record.chances()
             chance = chances[moment, own["level"]]
-            first = 2 if source is None else 0
-            learned[first : first + 2, rows] = gates[moment], chance
+            learned["calibrated" if source else "pooled_calibrated"][rows] = chance
             key = {"source": source, "horizon": horizon}
-            sweeps.append(_sweep(record, gates[-1], audit.cost_bps).assign(**key))
             maps.append(_map(record, chances[-1]).assign(**key))
-            scores += [key | each for each in _scores(own, chance, is_probability=is_probability)]
-        names = ("gate", "calibrated", "pooled_gate", "pooled_calibrated")
-        columns = dict(zip(names, learned, strict=True))
-        walked.append(outcomes[["signal_id"]].assign(horizon=horizon, **columns))
+            scores += [key | score for score in _scores(own, chance, is_probability=is_probability)]
+        walked.append(pd.DataFrame(learned))
+    gates, thresholds = learn_gates(calls, markouts, audit)
     return (
-        WALK_FORWARD.stack(walked),
-        THRESHOLDS.stack(sweeps),
+        WALK_FORWARD.stack([gates.join(pd.concat(walked, ignore_index=True))]),
+        thresholds,
         RECALIBRATION.stack(maps),
         RECALIBRATION_SCORES.of_rows(scores),
     )
@@ -130,9 +137,13 @@ def _outcomes(
     )
 
 
-def _sources(calls: pd.DataFrame) -> Iterator[tuple[str | None, Indices]]:
-    yield None, np.arange(len(calls))
-    yield from ((str(name), rows) for name, rows in sorted(calls.groupby("source").indices.items()))
+def _records(calls: pd.DataFrame) -> Iterator[tuple[str | None, Indices, Record, Indices]]:
+    """Yields all sources together and then each: its rows, its record, and each row's moment."""
+    by_source = sorted(calls.groupby("source").indices.items())
+    for source, rows in [(None, np.arange(len(calls))), *by_source]:
+        own = calls.iloc[rows]
+        sessions, moment = np.unique(own["entered"], return_inverse=True)
+        yield source, rows, Record.before(sessions, own), moment
 
 
 def _at_or_above(sums: Floats) -> Floats:

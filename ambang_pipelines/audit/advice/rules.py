@@ -33,7 +33,8 @@ def rules_of(
 ) -> Iterator[FollowRule]:
     """For the calls that take part. Until a gate or a map is learned, its rule takes no call.
 
-    A call's edge is what a bet on it at even odds would make: twice its chance, less one.
+    A call's edge is what a bet on it at even odds would make: twice its chance, less one. That
+    rule is left out where `walk_forward` has the gates alone.
     """
     confidence = calls["confidence"].to_numpy(float)
     for horizon, cut in pieces.items():
@@ -41,11 +42,13 @@ def rules_of(
         judged = (calls["only_horizon"].fillna(horizon) == horizon).to_numpy()
         learned = calls[["signal_id"]].merge(its, "left")
         for prefix, grouping in zip(("pooled_", ""), groupings(calls), strict=False):
-            gate, chance = (learned[prefix + n].to_numpy(float) for n in ("gate", "calibrated"))
+            gate = learned[f"{prefix}gate"].to_numpy(float)
             weights = {FLAT: np.ones(len(calls))}
             if not np.isnan(confidence).all():
                 weights[GATED] = calls["gated"].to_numpy(float)
-                weights[BY_EDGE] = np.fmax(2 * chance - 1, 0).round(12)
+                if f"{prefix}calibrated" in learned:
+                    chance = learned[f"{prefix}calibrated"].to_numpy(float)
+                    weights[BY_EDGE] = np.fmax(2 * chance - 1, 0).round(12)
                 weights[LEARNED_GATE] = (confidence >= gate).astype(float)
             yield from (
                 FollowRule(n, horizon, cut, grouping, u * judged) for n, u in weights.items()

@@ -26,9 +26,9 @@ from ambang_pipelines.audit.advice.tables import (
     THRESHOLDS,
     WAIT,
 )
-from ambang_pipelines.audit.analyses.calibration import SIGNAL_CALIBRATION, SOURCE_CALIBRATION
-from ambang_pipelines.audit.edge.sections import MOST_SOURCES, SOURCE, finding_of
-from ambang_pipelines.audit.edge.tables import ANSWERS, WHOM
+from ambang_pipelines.audit.answer import ANSWERS, WHOM, finding_of
+from ambang_pipelines.audit.calibration.scores import SIGNAL_CALIBRATION, SOURCE_CALIBRATION
+from ambang_pipelines.audit.edge.sections import MOST_SOURCES, SOURCE
 from ambang_pipelines.audit.edge.words import bps
 from ambang_pipelines.display import grids as g
 from ambang_pipelines.display.blocks import Block, Figure, Fold, Grid, Section, Text

@@ -92,18 +92,16 @@ FOLLOWING = Table(
         "alpha": number("The chance of error that this interval is allowed.", low=0, high=1),
         "sessions_needed": integer("The fewest sessions that give it an interval."),
         "skewed": flag("As in edge: small wins with rare large losses may flatter it."),
+        "gate": number("For walk_forward, the gate that the calls now teach.", null=True),
     },
     key=tuple(_RULE),
+    method=4,
 )
 
 FORWARD_FOLLOWING = replace(
     FOLLOWING,
     name="forward_following",
     description="One row per test of following, over the forward calls alone.",
-    columns={
-        **FOLLOWING.columns,
-        "gate": number("For walk_forward, the gate that those calls now teach.", null=True),
-    },
 )
 
 ADVICE = Table(
@@ -137,6 +135,7 @@ ADVICE = Table(
         "withheld": text("What would settle the doubt that keeps it from a yes.", null=True),
     },
     key=("source",),
+    method=4,
 )
 
 PORTFOLIO_SESSIONS = Table(
@@ -154,6 +153,7 @@ PORTFOLIO_SESSIONS = Table(
         "benchmark_equity": number("The benchmark, bought at the start and held.", null=True),
     },
     key=(*_RULE, "session"),
+    method=4,
 )
 
 PORTFOLIO = Table(

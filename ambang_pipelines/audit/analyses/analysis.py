@@ -12,6 +12,7 @@ from ambang_pipelines.display.grids import GridColumn, folded
 from ambang_pipelines.display.preview import Preview
 from ambang_pipelines.store.results import Results
 from ambang_pipelines.store.table import Table
+from ambang_pipelines.study.scopes import RESAMPLING, THRESHOLD
 from ambang_pipelines.study.settings import Study
 
 
@@ -19,8 +20,8 @@ from ambang_pipelines.study.settings import Study
 class Analysis:
     """`compute` returns `tables`, in order. Its parameters name the tables and resources it needs.
 
-    `findings` go to the terminal, and to the first screen if they caution. A section whose anchor
-    the report already has is added to the end of that one.
+    It may read the settings of `scopes`. Its `findings` go to the report's first screen if they
+    caution. A section whose anchor the report already has is added to the end of that one.
     """
 
     compute: Callable[..., pd.DataFrame | Sequence[pd.DataFrame]]
@@ -29,6 +30,7 @@ class Analysis:
     findings: Callable[[Results], Iterable[Finding]] = lambda _: ()
     previews: Mapping[Table, Preview] = field(default_factory=dict)
     applies: Callable[[Study], object] = lambda _: True
+    scopes: Sequence[str] = (THRESHOLD, RESAMPLING)
 
 
 def added_to(

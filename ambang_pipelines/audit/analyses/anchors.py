@@ -15,13 +15,13 @@ from ambang_pipelines.audit.ranks.resampling import Average
 from ambang_pipelines.audit.ranks.sample import Sample, samples_of
 from ambang_pipelines.audit.ranks.tables import estimate_columns
 from ambang_pipelines.display import grids as g
-from ambang_pipelines.market.bar_store import BarStore
 from ambang_pipelines.market.calendar import audit_calendar
-from ambang_pipelines.market.market import open_market
+from ambang_pipelines.market.market import Market
 from ambang_pipelines.signals.read import anchor_times
 from ambang_pipelines.stats.pool import Pool
 from ambang_pipelines.store.table import Table, integer, number, text
 from ambang_pipelines.study.audit import AuditSettings
+from ambang_pipelines.study.scopes import CUTS, RESAMPLING, THRESHOLD
 from ambang_pipelines.study.settings import Study
 from ambang_pipelines.warnings import warn
 from ambang_pipelines.wording import count
@@ -40,6 +40,7 @@ ANCHORS = Table(
         "n_unpriced": integer("Those that have one, and lack a price from it or from posted_at."),
     },
     key=("horizon", "anchor", "estimand"),
+    method=4,
 )
 
 LATENCIES = Table(
@@ -62,15 +63,12 @@ LATENCIES = Table(
 def anchors(
     markouts: pd.DataFrame,
     signals: pd.DataFrame,
-    bar_files: BarStore,
-    actions: pd.DataFrame,
-    adjustments: pd.DataFrame,
+    market: Market,
     settings: Study,
     audit: AuditSettings,
     pool: Pool,
     positions: pd.DataFrame | None = None,
 ) -> Sequence[pd.DataFrame]:
-    market = open_market(bar_files, actions, adjustments, audit, pool)
     equities = equity_signals(signals)
     times, samples = _anchor_times(settings, equities, positions), samples_of(markouts, audit, pool)
     frames = []
@@ -198,4 +196,5 @@ ANALYSIS = Analysis(
     [ANCHORS, LATENCIES],
     added_to("sensitivities", _ESTIMATES, _DELAYS),
     applies=lambda study: study.audit.anchors or study.positions,
+    scopes=[THRESHOLD, RESAMPLING, CUTS],
 )

@@ -4,13 +4,13 @@ import pandas as pd
 
 from ambang_pipelines.audit.analyses.analysis import Analysis
 from ambang_pipelines.errors import InputError
-from ambang_pipelines.market.bar_store import BarStore
 from ambang_pipelines.market.bars import FIELDS
-from ambang_pipelines.market.market import open_market
+from ambang_pipelines.market.market import Market
 from ambang_pipelines.market.stamps import to_stamps
 from ambang_pipelines.store.table import Table, text
 from ambang_pipelines.strategy import derive
 from ambang_pipelines.study.audit import AuditSettings
+from ambang_pipelines.study.scopes import CUTS
 from ambang_pipelines.study.settings import Study
 
 BENCHMARK_STATES = Table(
@@ -27,12 +27,9 @@ BENCHMARK_STATES = Table(
 
 def benchmark_states(
     signals: pd.DataFrame,
-    bar_files: BarStore,
-    actions: pd.DataFrame,
-    adjustments: pd.DataFrame,
+    market: Market,
     audit: AuditSettings,
 ) -> pd.DataFrame:
-    market = open_market(bar_files, actions, adjustments, audit)
     if not market.conventions.has_benchmark and (lacking := _named(audit) - set(signals)):
         raise InputError(
             f'ambang.toml: cuts under [audit] names "{min(lacking)}", and there is no benchmark.',
@@ -53,4 +50,6 @@ def _applies(study: Study) -> bool:
     return bool(_named(study.audit))
 
 
-ANALYSIS = Analysis(benchmark_states, [BENCHMARK_STATES], lambda _: (), applies=_applies)
+ANALYSIS = Analysis(
+    benchmark_states, [BENCHMARK_STATES], lambda _: (), applies=_applies, scopes=[CUTS]
+)

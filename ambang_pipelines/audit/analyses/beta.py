@@ -6,10 +6,9 @@ import numpy as np
 import pandas as pd
 
 from ambang_pipelines.audit.analyses.analysis import Analysis, added_to, fold
-from ambang_pipelines.audit.markouts.marking import map_entries
-from ambang_pipelines.audit.markouts.pricing import Entry
 from ambang_pipelines.audit.markouts.words import benchmark_name
 from ambang_pipelines.audit.ranks import columns as e
+from ambang_pipelines.audit.ranks.betas import with_betas
 from ambang_pipelines.audit.ranks.labels import ESTIMANDS, NEGATIVE, POSITIVE, is_halved
 from ambang_pipelines.audit.ranks.resampling import Estimate
 from ambang_pipelines.audit.ranks.sample import Row, Sample, samples_of
@@ -18,12 +17,8 @@ from ambang_pipelines.audit.ranks.words import ESTIMAND_NAMES, with_intervals, w
 from ambang_pipelines.display import grids as g
 from ambang_pipelines.display.blocks import Block
 from ambang_pipelines.display.finding import Finding
-from ambang_pipelines.market.bar_store import BarStore
-from ambang_pipelines.market.beta import RETURNS, beta_before
-from ambang_pipelines.market.history import History
-from ambang_pipelines.market.market import open_market
-from ambang_pipelines.market.stamps import Floats
-from ambang_pipelines.signals.sides import signs_of
+from ambang_pipelines.market.market import Market
+from ambang_pipelines.market.risk import RETURNS
 from ambang_pipelines.stats.pool import Pool
 from ambang_pipelines.stats.ranks import spearman
 from ambang_pipelines.store.results import Results
@@ -58,6 +53,7 @@ BETA = Table(
     },
     key=("horizon", "hedge", "estimand"),
     by_horizon=True,
+    method=4,
 )
 
 BOOK_MIX = Table(
@@ -80,43 +76,19 @@ BOOK_MIX = Table(
 
 
 def beta(
-    markouts: pd.DataFrame,
-    entries: pd.DataFrame,
-    bar_files: BarStore,
-    actions: pd.DataFrame,
-    adjustments: pd.DataFrame,
-    audit: AuditSettings,
-    pool: Pool,
+    markouts: pd.DataFrame, market: Market, audit: AuditSettings, pool: Pool
 ) -> Sequence[pd.DataFrame]:
-    market = open_market(bar_files, actions, adjustments, audit, pool)
-    columns = map_entries(entries, _at_entry, market.conventions, market.map_symbols)
-    at_entry = pd.DataFrame(columns, entries["signal_id"])
-    samples = samples_of(markouts, audit, pool)
-    return [
-        table.stack(find(sample, at_entry) for sample in samples)
-        for table, find in ((BETAS, betas), (BETA, beta_hedged), (BOOK_MIX, book_mix))
-    ]
+    samples = samples_of(with_betas(markouts, market), audit, pool)
+    return (
+        BETAS.stack(sample.priced for sample in samples),
+        BETA.stack(map(beta_hedged, samples)),
+        BOOK_MIX.stack(map(book_mix, samples)),
+    )
 
 
-def _at_entry(entry: Entry, stock: History, benchmark: History) -> dict[str, Floats]:
-    return {
-        "beta": beta_before(entry.session, stock, benchmark),
-        "benchmark_t0_price": entry.benchmark.price * benchmark.factors.at(entry.benchmark.at),
-    }
-
-
-def betas(sample: Sample, at_entry: pd.DataFrame) -> pd.DataFrame:
-    """Each priced signal's beta, and its markout against β · S."""
-    priced = sample.priced
-    beta = at_entry["beta"].reindex(priced["signal_id"]).to_numpy()
-    d = signs_of(priced["direction"])
-    hedged = priced["signed_bps"] - d * beta * priced["benchmark_bps"]
-    return priced[["signal_id", "horizon"]].assign(beta=beta, beta_adjusted_bps=hedged)
-
-
-def beta_hedged(sample: Sample, at_entry: pd.DataFrame) -> pd.DataFrame:
+def beta_hedged(sample: Sample) -> pd.DataFrame:
     """The estimates under either hedge, over the same signals: those that have a beta."""
-    fitted = betas(sample, at_entry)["beta_adjusted_bps"]
+    fitted = sample.priced["beta_adjusted_bps"]
     hedges = sample.for_exploring().estimate(
         {
             "unit": sample.headline(where=fitted.notna().to_numpy()),
@@ -137,9 +109,9 @@ def _poses(unit: Estimate, fitted: Estimate) -> bool:
     return unit.label() in (POSITIVE, NEGATIVE) and is_halved(fitted.value, unit.value)
 
 
-def book_mix(sample: Sample, at_entry: pd.DataFrame) -> pd.DataFrame:
+def book_mix(sample: Sample) -> pd.DataFrame:
     """How long, and how exposed, the priced signals are, and what the market did meanwhile."""
-    book = sample.priced.join(at_entry, on="signal_id")
+    book = sample.priced
     scopes = {"book": book, "gate": book[sample.gated]}
     return pd.DataFrame(
         {"horizon": sample.horizon, "scope": scope, **_mix(rows)} for scope, rows in scopes.items()

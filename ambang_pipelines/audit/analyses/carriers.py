@@ -11,7 +11,8 @@ import numpy as np
 import pandas as pd
 
 from ambang_pipelines.audit.analyses.analysis import Analysis, fold
-from ambang_pipelines.audit.edge.tables import CALLS, EDGE, GATE, POSITIVE, TAKES_PART
+from ambang_pipelines.audit.answer import CALLS, GATE
+from ambang_pipelines.audit.edge.tables import EDGE, POSITIVE, TAKES_PART
 from ambang_pipelines.display import grids as g
 from ambang_pipelines.display.blocks import Section
 from ambang_pipelines.display.finding import Finding

@@ -5,8 +5,6 @@ from importlib import import_module
 from ambang_pipelines.audit.analyses.analysis import Analysis
 
 _MODULES = (
-    "memory",
-    "calibration",
     "forecasts",
     "cross_section",
     "strata",

@@ -6,9 +6,7 @@ import numpy as np
 import pandas as pd
 
 from ambang_pipelines.audit.analyses.analysis import Analysis, added_to, fold
-from ambang_pipelines.audit.analyses.repeated_content import SOURCE_COLUMNS, column_among
 from ambang_pipelines.audit.cells import by_value, largest
-from ambang_pipelines.audit.markouts.chain import equity_signals
 from ambang_pipelines.audit.markouts.statuses import PRICED, STATUSES
 from ambang_pipelines.audit.ranks import columns as e
 from ambang_pipelines.audit.ranks.resampling import Average
@@ -41,37 +39,36 @@ MISSINGNESS = Table(
         },
     },
     by_horizon=True,
+    method=4,
 )
 
 
 def missingness(
     markouts: pd.DataFrame,
     entries: pd.DataFrame,
-    signals: pd.DataFrame,
+    sources: pd.DataFrame,
     audit: AuditSettings,
     pool: Pool,
 ) -> pd.DataFrame:
-    equities, samples = equity_signals(signals), samples_of(markouts, audit, pool)
+    calls = entries.merge(sources, "left", "signal_id")
     return MISSINGNESS.stack(
-        unpriced_by_group(
-            each, at_horizon(equities, each.horizon), at_horizon(entries, each.horizon)["screen"]
-        )
-        for each in samples
+        unpriced_by_group(sample, at_horizon(calls, sample.horizon))
+        for sample in samples_of(markouts, audit, pool)
     )
 
 
-def unpriced_by_group(sample: Sample, signals: pd.DataFrame, screen: pd.Series) -> pd.DataFrame:
+def unpriced_by_group(sample: Sample, calls: pd.DataFrame) -> pd.DataFrame:
     """Each group's unpriced share, less that of all other signals.
 
-    `signals` and `screen` are in the order of the sample's markouts.
+    `calls` has `source` and `screen`, in the order of the sample's markouts.
     """
     markouts, unpriced = sample.markouts, (~sample.is_priced).astype(float)
     gated = markouts["confidence"] >= sample.audit.gate
     groupings = {
         "direction": by_value(markouts["direction"]),
-        "source": by_value(column_among(signals, SOURCE_COLUMNS)),
+        "source": by_value(calls["source"]),
         "gate": by_value(gated.map({True: "gated", False: "rejected"})),
-        "screen": by_value(screen),
+        "screen": by_value(calls["screen"]),
     }
     wanted = {
         (grouping, cell, inside): Average(unpriced, (codes == cell) == inside)

@@ -21,10 +21,9 @@ from ambang_pipelines.audit.ranks.words import ESTIMAND_NAMES, with_intervals, w
 from ambang_pipelines.display import grids as g
 from ambang_pipelines.display.finding import Finding
 from ambang_pipelines.market.adjustment import Factors
-from ambang_pipelines.market.bar_store import BarStore
 from ambang_pipelines.market.conventions import Conventions
 from ambang_pipelines.market.history import History
-from ambang_pipelines.market.market import Market, open_market
+from ambang_pipelines.market.market import Market
 from ambang_pipelines.market.stamps import Floats
 from ambang_pipelines.signals.sides import signs_of
 from ambang_pipelines.signals.tables import OWN_HORIZON
@@ -50,6 +49,7 @@ PRICE_BASIS = Table(
     },
     key=("horizon", "choice", "variant", "estimand"),
     by_horizon=True,
+    method=4,
 )
 
 
@@ -76,14 +76,11 @@ def price_basis(
     statistics: pd.DataFrame,
     resamples: pd.DataFrame,
     entries: pd.DataFrame,
-    bar_files: BarStore,
-    actions: pd.DataFrame,
-    adjustments: pd.DataFrame,
+    market: Market,
     horizons: Sequence[Horizon],
     audit: AuditSettings,
     pool: Pool,
 ) -> pd.DataFrame:
-    market = open_market(bar_files, actions, adjustments, audit, pool)
     ways = options(
         market.bars.prices,
         market.conventions,

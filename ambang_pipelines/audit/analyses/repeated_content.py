@@ -9,7 +9,6 @@ from ambang_pipelines.display import grids as g
 from ambang_pipelines.market.stamps import iso
 from ambang_pipelines.store.table import Table, instant, integer, number, text
 
-SOURCE_COLUMNS = ("source", "source_name", "author", "channel", "platform", "model")
 TEXT_COLUMNS = ("text", "content", "body", "message", "headline", "title")
 _LONGEST_VALUE = 200
 _MOST_IDS = 20
@@ -41,14 +40,18 @@ REPEATED_CONTENT = Table(
         "last_at": instant("The latest."),
         "signal_ids": text("The first 20 signals, separated by spaces."),
     },
+    method=4,
 )
 
 
-def repetition(markouts: pd.DataFrame, signals: pd.DataFrame) -> Sequence[pd.DataFrame]:
-    return cluster_profile(markouts.drop_duplicates("signal_id")), repeated_content(signals)
+def repetition(
+    markouts: pd.DataFrame, signals: pd.DataFrame, sources: pd.DataFrame
+) -> Sequence[pd.DataFrame]:
+    repeated = repeated_content(signals.assign(source=sources["source"]))
+    return cluster_profile(markouts.drop_duplicates("signal_id")), repeated
 
 
-def column_among(signals: pd.DataFrame, names: tuple[str, ...]) -> pd.Series:
+def _column_among(signals: pd.DataFrame, names: tuple[str, ...]) -> pd.Series:
     """The first of these columns that the signals fill, in any case; else all null."""
     held = {str(column).lower(): signals[column] for column in reversed(signals.columns)}
     filled = (held[name] for name in names if name in held and held[name].notna().any())
@@ -58,9 +61,9 @@ def column_among(signals: pd.DataFrame, names: tuple[str, ...]) -> pd.Series:
 def repeated_content(signals: pd.DataFrame) -> pd.DataFrame:
     """The `repeated_content` table. Texts are compared without regard to case or spacing."""
     signals = signals.sort_values(["posted_at", "signal_id"], ignore_index=True)
-    text = column_among(signals, TEXT_COLUMNS).str.lower().str.replace(r"\s+", " ", regex=True)
+    text = _column_among(signals, TEXT_COLUMNS).str.lower().str.replace(r"\s+", " ", regex=True)
     shared = {
-        "bare_id": column_among(signals, ("post_external_id",)),
+        "bare_id": _column_among(signals, ("post_external_id",)),
         "source_symbol_time": _moments(signals),
         "text": text.str.strip(),
     }
@@ -70,7 +73,7 @@ def repeated_content(signals: pd.DataFrame) -> pd.DataFrame:
 
 def _moments(signals: pd.DataFrame) -> pd.Series:
     """Source, symbol and time as one text, where another signal has the same."""
-    parts = signals[["symbol", "posted_at"]].assign(source=column_among(signals, SOURCE_COLUMNS))
+    parts = signals.reindex(columns=["symbol", "posted_at", "source"]).astype({"source": "str"})
     parts = parts[parts.duplicated(keep=False)].dropna(subset="symbol").fillna({"source": ""})
     names = [f"{row.source} {row.symbol} {iso(row.posted_at)}" for row in parts.itertuples()]
     return pd.Series(names, parts.index, dtype="str").str.strip().reindex(signals.index)

@@ -35,6 +35,7 @@ REPEATS = Table(
     },
     key=("horizon", "variant", "estimand"),
     by_horizon=True,
+    method=4,
 )
 
 

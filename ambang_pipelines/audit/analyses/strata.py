@@ -1,15 +1,32 @@
 """ρ within each side and each source. Pooled, it also counts the differences between them."""
 
 from collections.abc import Iterator
+from typing import Any
 
 import pandas as pd
 
 from ambang_pipelines.audit.analyses.analysis import Analysis, added_to, fold
+from ambang_pipelines.audit.answer import ANSWERS, CONFIDENCE
+from ambang_pipelines.audit.edge.answers import CLAIMS
+from ambang_pipelines.audit.edge.tables import (
+    MIXED,
+    NEGATIVE,
+    POSITIVE,
+)
+from ambang_pipelines.audit.ranks import labels
+from ambang_pipelines.audit.ranks.tables import HEADLINE, STATISTICS
+from ambang_pipelines.audit.ranks.words import figure
 from ambang_pipelines.display import grids as g
-from ambang_pipelines.stats.ranks import correlation
+from ambang_pipelines.display.finding import Finding
+from ambang_pipelines.stats.ranks import correlation, rank_products, ranks_within
+from ambang_pipelines.store.results import Results
 from ambang_pipelines.store.table import Table, integer, number, text
+from ambang_pipelines.wording import listing
 
 SPLITS = {"side": ["direction"], "source": ["source"], "source_and_side": ["source", "direction"]}
+_SIDES = {"BULLISH": "buys", "BEARISH": "sells"}
+_BETWEEN = {"side": "sides", "source": "sources", "source_and_side": "sources and sides"}
+_RANK_VERDICTS = {labels.SKILL: POSITIVE, labels.REVERSE_SKILL: NEGATIVE, labels.MIXED: MIXED}
 
 STRATA = Table(
     "strata",
@@ -40,15 +57,75 @@ def _within(rows: pd.DataFrame, columns: list[str]) -> Iterator[pd.DataFrame]:
     if rows.empty:
         return
     cells = rows.groupby(columns)[["confidence", "adjusted_bps"]]
-    size = cells.transform("size")
-    # As shares of their cell, ranks give each signal the same say, however large its cell is.
-    x, y = cells.rank().sub((size + 1) / 2, axis=0).div(size, axis=0).to_numpy().T
-    terms = pd.DataFrame({"n": 1, "xy": x * y, "xx": x * x, "yy": y * y}, rows.index)
+    terms = rank_products(*ranks_within(cells)).assign(n=1)
     sums = [terms.sum().to_frame().T.assign(cell=None)]
     if len(columns) == 1:
         sums.append(terms.groupby(rows[columns[0]].rename("cell")).sum().reset_index())
     for each in sums:
         yield each.assign(spearman=correlation(each["xy"], each["xx"], each["yy"]))
+
+
+def _findings(results: Results) -> Iterator[Finding]:
+    answers = results.read(ANSWERS)
+    verdict = answers.loc[answers["question"] == CONFIDENCE, "verdict"].iloc[0]
+    return rank_test_finding(verdict, *map(results.read, (HEADLINE, STATISTICS, STRATA)))
+
+
+def rank_test_finding(
+    verdict: str, headline: pd.DataFrame, statistics: pd.DataFrame, strata: pd.DataFrame
+) -> Iterator[Finding]:
+    """Yields why the rank test, or a ρ that looks clear of zero, differs from the edge test.
+
+    `verdict` is the edge test's on the confidence.
+    """
+    if labels.WITHHELD in (verdict, headline["verdict"].item()):
+        return
+    ranked = _RANK_VERDICTS.get(headline["verdict"].item())
+    claimed = verdict if verdict in (*CLAIMS, MIXED) else None
+    rho = statistics[statistics["estimand"] == labels.RHO]
+    if ranked:
+        rho = rho[rho["horizon"] == headline["horizon"].item()]
+    else:
+        rho = rho[(rho["cluster_low"] > 0) | (rho["cluster_high"] < 0)]
+    shown = max(rho.itertuples(), key=lambda row: abs(row.estimate), default=None)
+    between = shown and _between(shown, strata[strata["horizon"] == shown.horizon])
+
+    if between and not claimed:
+        short, why = between
+    elif ranked and ranked != claimed:
+        assert shown
+        short = "The rank test says otherwise."
+        why = (
+            f"It finds a ρ of {figure(shown.estimate, labels.RHO)} at {shown.horizon}, but it "
+            "holds for one look alone, and counts a lasting taste for a symbol as confidence."
+        )
+    elif claimed and not ranked:
+        short = "The rank test does not confirm it."
+        why = (
+            "It weighs every symbol alike, across sources and sides, so it can miss a real edge."
+            if headline["verdict"].item() == labels.NO_EVIDENCE
+            else "That takes about 100 sessions, and bars enough for a placebo."
+        )
+    else:
+        return
+    yield Finding("Rank test", short, f"{why} Go by the edge test, and not by ρ.", tone="unknown")
+
+
+def _between(pooled: Any, strata: pd.DataFrame) -> tuple[str, str] | None:
+    """The first split within whose cells under half of the pooled ρ remains."""
+    within = strata[strata["cell"].isna()].set_index("split")["spearman"].reindex(list(_BETWEEN))
+    if (explaining := within[within / pooled.estimate < 0.5]).empty:
+        return None
+    split, cells = explaining.index[0], strata[strata["split"] == "side"].dropna()
+    parts = [f"{figure(explaining.iloc[0], labels.RHO)} within them"]
+    if split == "side":
+        rho = cells.set_index("cell")["spearman"]
+        parts = [f"{figure(rho[s], labels.RHO)} within {n}" for s, n in _SIDES.items() if s in rho]
+    whole = f"{figure(pooled.estimate, labels.RHO)} pooled"
+    return (
+        f"Pooled ρ comes from differences between {_BETWEEN[split]}.",
+        f"At {pooled.horizon} it is {listing([whole, *parts])}.",
+    )
 
 
 _FOLD = fold(
@@ -63,4 +140,4 @@ _FOLD = fold(
     "there within any of them. These have no intervals.",
 )
 
-ANALYSIS = Analysis(strata, [STRATA], added_to("ranking", _FOLD))
+ANALYSIS = Analysis(strata, [STRATA], added_to("ranking", _findings, _FOLD), _findings)

@@ -19,6 +19,7 @@ from ambang_pipelines.stats.pool import Pool
 from ambang_pipelines.store.results import Results
 from ambang_pipelines.store.table import Table, number
 from ambang_pipelines.study.audit import AuditSettings
+from ambang_pipelines.study.scopes import COST, RESAMPLING, THRESHOLD
 from ambang_pipelines.wording import listing
 
 WORTH = Table(
@@ -38,6 +39,7 @@ WORTH = Table(
     },
     key=("horizon", "estimand"),
     by_horizon=True,
+    method=4,
 )
 
 
@@ -100,4 +102,4 @@ def _sections(results: Results) -> list[Section]:
     return [Section("gate", blocks=[*_costs(results), *fold])]
 
 
-ANALYSIS = Analysis(worth, [WORTH], _sections, _costs)
+ANALYSIS = Analysis(worth, [WORTH], _sections, _costs, scopes=[THRESHOLD, RESAMPLING, COST])

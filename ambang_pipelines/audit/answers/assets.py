@@ -5,37 +5,33 @@ import pandas as pd
 
 from ambang_pipelines.audit.advice.answers import with_advice
 from ambang_pipelines.audit.advice.tables import FOLLOW, PROMISING
-from ambang_pipelines.audit.analyses.memory import memory_answer
+from ambang_pipelines.audit.answer import ANSWERS
+from ambang_pipelines.audit.calibration.findings import calibration_answers
 from ambang_pipelines.audit.edge.answers import edge_answers, without_confidence
-from ambang_pipelines.audit.edge.caveats import (
-    calibration_answers,
-    coverage_answer,
-    rank_test_answer,
-)
-from ambang_pipelines.audit.edge.tables import ANSWERS, POSITIVE
+from ambang_pipelines.audit.edge.caveats import coverage_answer
+from ambang_pipelines.audit.edge.tables import POSITIVE
 from ambang_pipelines.audit.forward.findings import (
     forward_answer,
     in_doubt_if_revised,
     record_notes,
     revision_answers,
 )
+from ambang_pipelines.audit.forward.memory import memory_answer
 from ambang_pipelines.signals.calls import states_confidence
 from ambang_pipelines.store.assets import declare, incremental
+from ambang_pipelines.study.scopes import COST, THRESHOLD
 from ambang_pipelines.study.settings import Study
 
 GROUP = "edge_test"
 
 
-@dg.asset(**declare(ANSWERS, group=GROUP))
+@dg.asset(**declare(ANSWERS, group=GROUP, scopes=[THRESHOLD, COST]))
 @incremental
 def answers(
     edge: pd.DataFrame,
     edge_calls: pd.DataFrame,
     advice: pd.DataFrame,
     following: pd.DataFrame,
-    headline: pd.DataFrame,
-    statistics: pd.DataFrame,
-    strata: pd.DataFrame,
     first_seen: pd.DataFrame,
     hindsight: pd.DataFrame,
     log_amendments: pd.DataFrame,
@@ -65,7 +61,6 @@ def answers(
         assert signal_calibration is not None and source_calibration is not None
         totals = signal_calibration[signal_calibration["band"].isna()]
         found += calibration_answers(totals, source_calibration)
-    found += rank_test_answer(found[0], headline, statistics, strata)
     return ANSWERS.of_rows(each.row() for each in found)
 
 

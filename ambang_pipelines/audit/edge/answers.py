@@ -1,21 +1,18 @@
 """The answers to the three questions: what was found, its size, what is ruled out, what to do."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any
 
 import pandas as pd
 
+from ambang_pipelines.audit.answer import CALLS, CONFIDENCE, GATE, QUESTIONS, Answer
 from ambang_pipelines.audit.edge.gains import FEWEST_SESSIONS
 from ambang_pipelines.audit.edge.tables import (
-    CALLS,
-    CONFIDENCE,
-    GATE,
     MIXED,
     NEGATIVE,
     NO_EVIDENCE,
     POSITIVE,
-    QUESTIONS,
     TOO_SHORT,
     UNDEFINED,
     WITHHELD,
@@ -30,26 +27,6 @@ from ambang_pipelines.wording import count, listing
 
 CLAIMS = (POSITIVE, NEGATIVE)
 _TONES: dict[str, Tone] = {POSITIVE: "good", NEGATIVE: "bad"}
-
-
-@dataclass(frozen=True)
-class Answer:
-    """The first of `details` gives its size. `doubt` is the one that most weakens it."""
-
-    question: str
-    verdict: str
-    short: str
-    details: Sequence[str]
-    next_step: str
-    tone: Tone = "unknown"
-    horizon: str | None = None
-    subject: str | None = None
-    doubt: str | None = None
-
-    def row(self) -> dict[str, Any]:
-        details = [*filter(None, self.details)]
-        text = " ".join([self.short, *details])
-        return vars(self) | {"text": text, "size": details[0] if details else None}
 
 
 def calls_alone(edge: pd.DataFrame, audit: AuditSettings, means: Means) -> Answer:

@@ -9,19 +9,18 @@ from ambang_pipelines.audit.edge.gains import find_edge_sessions
 from ambang_pipelines.audit.edge.late_exits import find_late_exits
 from ambang_pipelines.audit.edge.tables import EDGE, EDGE_CALLS, EDGE_SESSIONS, LATE_EXITS
 from ambang_pipelines.audit.edge.verdicts import judge_edge
-from ambang_pipelines.market.bar_store import BarStore
-from ambang_pipelines.market.market import open_market
+from ambang_pipelines.market.market import Market
 from ambang_pipelines.signals.sources import require_known_sources
-from ambang_pipelines.stats.pool import Pool
 from ambang_pipelines.store.assets import declare, incremental
 from ambang_pipelines.study.audit import AuditSettings
+from ambang_pipelines.study.scopes import THRESHOLD
 from ambang_pipelines.study.settings import Study
 from ambang_pipelines.warnings import warn
 
 GROUP = "edge_test"
 
 
-@dg.asset(**declare(EDGE_CALLS, group=GROUP))
+@dg.asset(**declare(EDGE_CALLS, group=GROUP, scopes=[THRESHOLD]))
 @incremental
 def edge_calls(markouts: pd.DataFrame, sources: pd.DataFrame, settings: Study) -> pd.DataFrame:
     require_known_sources(settings.trained_until, sources)
@@ -32,13 +31,9 @@ def edge_calls(markouts: pd.DataFrame, sources: pd.DataFrame, settings: Study) -
 @incremental
 def edge_sessions(
     edge_calls: pd.DataFrame,
-    bar_files: BarStore,
-    actions: pd.DataFrame,
-    adjustments: pd.DataFrame,
+    market: Market,
     audit: AuditSettings,
-    pool: Pool,
 ) -> pd.DataFrame:
-    market = open_market(bar_files, actions, adjustments, audit, pool)
     return find_edge_sessions(edge_calls, audit.horizons, market.conventions, market.map_symbols)
 
 
@@ -59,13 +54,8 @@ def edge(
 @incremental
 def late_exits(
     markouts: pd.DataFrame,
-    bar_files: BarStore,
-    actions: pd.DataFrame,
-    adjustments: pd.DataFrame,
-    audit: AuditSettings,
-    pool: Pool,
+    market: Market,
 ) -> pd.DataFrame:
-    market = open_market(bar_files, actions, adjustments, audit, pool)
     return find_late_exits(markouts, market.conventions, market.map_symbols)
 
 

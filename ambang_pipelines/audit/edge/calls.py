@@ -15,11 +15,9 @@ from collections.abc import Collection
 import numpy as np
 import pandas as pd
 
+from ambang_pipelines.audit.answer import CALLS, CONFIDENCE, GATE
 from ambang_pipelines.audit.edge.tables import (
-    CALLS,
-    CONFIDENCE,
     EDGE_CALLS,
-    GATE,
     NOT_ENTERED,
     ON_BENCHMARK,
     REMEMBERED,

@@ -1,38 +1,24 @@
-"""What the three answers must be read with: the calls left out, calibration and the rank test."""
+"""What the three answers must be read with: the calls that are left out, and rare losses."""
 
 from collections.abc import Iterator
 from dataclasses import replace
-from typing import Any
 
 import pandas as pd
-from scipy.special import ndtri
 
-from ambang_pipelines.audit.edge.answers import CLAIMS, Answer
+from ambang_pipelines.audit.answer import CALLS, COVERAGE, Answer
 from ambang_pipelines.audit.edge.tables import (
-    CALIBRATION,
-    CALLS,
-    COVERAGE,
-    MIXED,
-    NEGATIVE,
     NOT_ENTERED,
     ON_BENCHMARK,
     POSITIVE,
-    RANK_TEST,
     REMEMBERED,
     TAKES_PART,
     WITHHELD,
 )
 from ambang_pipelines.audit.edge.withholding import SUPPLY_EXITS, edge_doubts
-from ambang_pipelines.audit.ranks import labels
-from ambang_pipelines.audit.ranks.words import figure
-from ambang_pipelines.display.calibration import OVERCONFIDENT, UNDERCONFIDENT, judge_level
 from ambang_pipelines.wording import count, listing, share
 
 ENOUGH_COVERAGE = 0.8
 MOST_WITHOUT_EXIT = 0.05
-_SIDES = {"BULLISH": "buys", "BEARISH": "sells"}
-_BETWEEN = {"side": "sides", "source": "sources", "source_and_side": "sources and sides"}
-_RANK_VERDICTS = {labels.SKILL: POSITIVE, labels.REVERSE_SKILL: NEGATIVE, labels.MIXED: MIXED}
 
 
 def skew_warnings(edge: pd.DataFrame) -> list[str]:
@@ -102,96 +88,3 @@ def _entry_coverage(calls: pd.DataFrame, benchmark: str) -> Iterator[Answer]:
         else f"None of {count(len(calls), 'call')} takes part."
     )
     yield Answer(COVERAGE, "partial", short, [" ".join(details)], step)
-
-
-def calibration_answers(totals: pd.DataFrame, by_source: pd.DataFrame) -> Iterator[Answer]:
-    """Where confidence is too high or too low, of all sources or of one that differs from that."""
-    together = _level(totals)
-    levels = {str(name): _level(rows) for name, rows in by_source.groupby("source")}
-    if len(levels) == 1:
-        levels = {}
-    if together:
-        alike = [name for name, each in levels.items() if each and each.verdict == together.verdict]
-        whom = "each source" if len(alike) == len(levels) else listing(alike, 3)
-        also = f"That holds for {whom}." * bool(alike)
-        yield replace(together, details=[*together.details, also])
-
-    # Among many sources and horizons, some would fall outside a 95% interval by chance.
-    widening = ndtri(1 - 0.025 / max(len(by_source), 1)) / ndtri(0.975)
-    rate, low, high = (by_source[name] for name in ("hit_rate", "hit_low", "hit_high"))
-    clear = ~by_source["mean_confidence"].between(
-        rate + widening * (low - rate), rate + widening * (high - rate)
-    )
-    for name, rows in by_source[clear].groupby("source") if levels else ():
-        if (own := _level(rows)) and not (together and own.verdict == together.verdict):
-            yield replace(own, subject=str(name))
-
-
-def _level(scores: pd.DataFrame) -> Answer | None:
-    judged = [(judge_level(row, "call"), row) for row in scores.itertuples()]
-    for level in (OVERCONFIDENT, UNDERCONFIDENT):
-        if found := [(tone, row) for (answer, tone, _), row in judged if answer == level]:
-            tone, row = found[0]
-            detail = (
-                f"It claimed {share(row.mean_confidence)} and was right {share(row.hit_rate)} of "
-                f"the time at {row.horizon} ({share(row.hit_low)} to {share(row.hit_high)})."
-            )
-            step = "Don't read a confidence as the chance of being right."
-            return Answer(CALIBRATION, level[:-1].lower(), level, [detail], step, tone, row.horizon)
-    return None
-
-
-def rank_test_answer(
-    confidence: Answer, headline: pd.DataFrame, statistics: pd.DataFrame, strata: pd.DataFrame
-) -> Iterator[Answer]:
-    """Why the rank test, or a ρ that looks clear of zero, says something else than `confidence`."""
-    if labels.WITHHELD in (confidence.verdict, headline["verdict"].item()):
-        return
-    ranked = _RANK_VERDICTS.get(headline["verdict"].item())
-    claimed = confidence.verdict if confidence.verdict in (*CLAIMS, MIXED) else None
-    rho = statistics[statistics["estimand"] == labels.RHO]
-    if ranked:
-        rho = rho[rho["horizon"] == headline["horizon"].item()]
-    else:
-        rho = rho[(rho["cluster_low"] > 0) | (rho["cluster_high"] < 0)]
-    shown = max(rho.itertuples(), key=lambda row: abs(row.estimate), default=None)
-    between = shown and _between(shown, strata[strata["horizon"] == shown.horizon])
-
-    if between and not claimed:
-        short, why = between
-    elif ranked and ranked != claimed:
-        assert shown
-        short = "The rank test says otherwise."
-        why = (
-            f"It finds a ρ of {figure(shown.estimate, labels.RHO)} at {shown.horizon}, but it "
-            "holds for one look alone, and counts a lasting taste for a symbol as confidence."
-        )
-    elif claimed and not ranked:
-        short = "The rank test does not confirm it."
-        why = (
-            "It weighs every symbol alike, across sources and sides, so it can miss a real edge."
-            if headline["verdict"].item() == labels.NO_EVIDENCE
-            else "That takes about 100 sessions, and bars enough for a placebo."
-        )
-    else:
-        return
-    step = "Go by the edge test, and not by ρ."
-    horizon = shown.horizon if shown else None
-    yield Answer(RANK_TEST, "differs", short, [why], step, "neutral", horizon)
-
-
-def _between(pooled: Any, strata: pd.DataFrame) -> tuple[str, str] | None:
-    """The first split within whose cells under half of the pooled ρ remains."""
-    within = strata[strata["cell"].isna()].set_index("split")["spearman"].reindex(list(_BETWEEN))
-    if (explaining := within[within / pooled.estimate < 0.5]).empty:
-        return None
-    split, cells = explaining.index[0], strata[strata["split"] == "side"].dropna()
-    parts = [f"{figure(explaining.iloc[0], labels.RHO)} within them"]
-    if split == "side":
-        rho = cells.set_index("cell")["spearman"]
-        parts = [f"{figure(rho[s], labels.RHO)} within {n}" for s, n in _SIDES.items() if s in rho]
-    whole = f"{figure(pooled.estimate, labels.RHO)} pooled"
-    return (
-        f"Pooled ρ comes from differences between {_BETWEEN[split]}.",
-        f"At {pooled.horizon} it is {listing([whole, *parts])}.",
-    )

@@ -16,12 +16,13 @@ import numpy as np
 import pandas as pd
 from pandas.api.extensions import ExtensionArray
 
+from ambang_pipelines.audit.answer import CONFIDENCE, GATE, QUESTIONS
 from ambang_pipelines.audit.edge.calls import taking_part, weights_of
 from ambang_pipelines.audit.edge.pieces import Pieces, find_pieces
-from ambang_pipelines.audit.edge.tables import CONFIDENCE, EDGE_SESSIONS, GATE, QUESTIONS
+from ambang_pipelines.audit.edge.tables import EDGE_SESSIONS
 from ambang_pipelines.audit.markouts.marking import MapSymbols
 from ambang_pipelines.market.conventions import Conventions
-from ambang_pipelines.market.stamps import Dates, Floats
+from ambang_pipelines.market.stamps import Dates, Flags, Floats
 from ambang_pipelines.signals.sides import signs_of
 from ambang_pipelines.stats.anytime import GainSums, anytime_bar
 from ambang_pipelines.study.horizons import Horizon
@@ -74,7 +75,7 @@ def groupings(calls: pd.DataFrame) -> list[Grouping]:
     """All sources together, and then each apart if the log names them."""
     codes, names = pd.factorize(calls["source"], sort=True)
     together = Grouping(np.zeros_like(codes), pd.array([None], dtype="str"))
-    return [together, *[Grouping(codes, names.array)] * bool(len(names))]
+    return [together, Grouping(codes, names.array)] if len(names) else [together]
 
 
 def sessions_for_interval(n_pieces: int) -> int:
@@ -117,6 +118,8 @@ def session_gains(
         "plain_exposure": at_stake,
     }
     priced = pd.DataFrame(terms).groupby(["group", "session"]).sum()
+    if not pieces.no_exit.any():
+        return priced.reset_index().assign(n_no_exit=0, charge=0.0, lost_exposure=0.0)
     lost = _charges(pieces, x, weights, group).groupby(["group", "session"]).sum()
     sessions = priced.index.union(lost.index)
     both = [sums.reindex(sessions, fill_value=0) for sums in (priced, lost)]
@@ -154,49 +157,60 @@ def _charges(pieces: Pieces, x: Floats, weights: Floats, group: np.ndarray) -> p
 
 
 def so_far(gains: pd.DataFrame, question: str, n_pieces: int, alpha: float) -> pd.DataFrame:
-    """Return each group's test after each session on which some call with a weight was open.
+    """Returns each group's test after each session on which some call with a weight was open.
 
     `cautious_low_bps` is `low_bps` with the `n_no_exit` calls so far charged a bad outcome.
     """
-    kept = gains["n_open"] > 0
-    totals = _totals(gains, gains["gain"], gains["exposure"], kept)[kept]
+    kept = gains["n_open"].to_numpy() > 0
+    totals = _totals(gains, gains["gain"].to_numpy(), gains["exposure"].to_numpy(), kept)
+    totals = {name: values[kept] for name, values in totals.items()}
     sums = _sums(totals)
-    n_no_exit, charged_low = _cautious(gains, kept, alpha)
     bar = anytime_bar(sums.n, alpha)
     low, high = sums.interval(bar)
+    n_no_exit, charged_low = totals["n_no_exit"], low
+    if gains["n_no_exit"].any():
+        n_no_exit, charged_low = _cautious(gains, kept, alpha)
     shown = sums.n >= sessions_for_interval(n_pieces)
     unit = bps_per_unit(question)
-    return gains[kept].assign(
-        n_calls=totals["n_new"],
-        n_sessions=totals["n"],
-        t=sums.t(),
-        bar=np.where(np.isfinite(bar), bar, np.nan),
-        estimate_bps=unit * sums.p / sums.d,
-        low_bps=np.where(shown, unit * low, np.nan),
-        high_bps=np.where(shown, unit * high, np.nan),
-        n_no_exit=n_no_exit,
-        cautious_low_bps=np.where(shown, unit * np.minimum(low, charged_low), np.nan),
-        mean_bps=unit * totals["plain_gain"] / totals["plain_exposure"],
-    )
+    tests = {
+        "n_calls": totals["n_new"].astype(int),
+        "n_sessions": sums.n.astype(int),
+        "t": sums.t(),
+        "bar": np.where(np.isfinite(bar), bar, np.nan),
+        "estimate_bps": unit * sums.p / sums.d,
+        "low_bps": np.where(shown, unit * low, np.nan),
+        "high_bps": np.where(shown, unit * high, np.nan),
+        "n_no_exit": n_no_exit.astype(int),
+        "cautious_low_bps": np.where(shown, unit * np.minimum(low, charged_low), np.nan),
+        "mean_bps": unit * totals["plain_gain"] / totals["plain_exposure"],
+    }
+    sessions = {name: values.to_numpy()[kept] for name, values in gains.items()}
+    return pd.DataFrame(sessions | tests, gains.index[kept])
 
 
-def _cautious(gains: pd.DataFrame, kept: pd.Series, alpha: float) -> tuple[pd.Series, Floats]:
-    """Return, for the `kept` sessions, the calls with no exit so far and the charged lower end."""
+def _cautious(gains: pd.DataFrame, kept: Flags, alpha: float) -> tuple[Floats, Floats]:
+    """Returns, for the `kept` sessions, the calls with no exit so far and the charged lower end."""
     p, d = gains["gain"] - gains["charge"], gains["exposure"] + gains["lost_exposure"]
-    totals = _totals(gains, p, d, kept | (gains["n_no_exit"] > 0))
-    # The last test also answers for exits that fell due after the last session with a price.
-    is_latest = ~gains.loc[kept, "group"].duplicated(keep="last")
-    final = totals.groupby(gains["group"]).transform("last")
-    totals = totals[kept].mask(is_latest, final[kept], axis="index")
+    totals = _totals(gains, p.to_numpy(), d.to_numpy(), kept | (gains["n_no_exit"].to_numpy() > 0))
+    # A group's last test also answers for exits that fell due after its last session with a price.
+    group, rows = gains["group"].to_numpy(), np.flatnonzero(kept)
+    is_latest = np.diff(group[rows], append=-1) != 0
+    rows[is_latest] = np.searchsorted(group, group[rows[is_latest]], side="right") - 1
+    totals = {name: values[rows] for name, values in totals.items()}
     sums = _sums(totals)
     return totals["n_no_exit"], sums.interval(anytime_bar(sums.n, alpha))[0]
 
 
-def _totals(gains: pd.DataFrame, p: pd.Series, d: pd.Series, counted: pd.Series) -> pd.DataFrame:
-    """Return each group's running sums of `gains`, and of the terms that `GainSums` takes."""
-    terms = gains.assign(n=counted.astype(int), p=p, d=d, pp=p * p, pd=p * d, dd=d * d)
-    return terms.groupby("group").cumsum()
+def _totals(gains: pd.DataFrame, p: Floats, d: Floats, counted: Flags) -> dict[str, Floats]:
+    """Returns each group's running sums: of the terms that `GainSums` takes, and of the counts."""
+    terms = {"n": counted, "p": p, "d": d, "pp": p * p, "pd": p * d, "dd": d * d}
+    for name in ("n_new", "n_no_exit", "plain_gain", "plain_exposure"):
+        terms[name] = gains[name].to_numpy()
+    # pandas sums with compensation, so a long record loses no digits.
+    frame = pd.DataFrame(np.column_stack(list(terms.values())))
+    running = frame.groupby(gains["group"].to_numpy(), sort=False).cumsum()
+    return dict(zip(terms, running.to_numpy(float).T, strict=True))
 
 
-def _sums(totals: pd.DataFrame) -> GainSums:
-    return GainSums(*(totals[name].to_numpy(float) for name in ("n", "p", "d", "pp", "pd", "dd")))
+def _sums(totals: Mapping[str, Floats]) -> GainSums:
+    return GainSums(*(totals[name] for name in ("n", "p", "d", "pp", "pd", "dd")))

@@ -6,7 +6,7 @@
    and stands for the pieces that are missing.
 3. A jump across a broken series may be a crash, or another company under the same ticker. It
    counts if it goes against the call, up to the whole stake. Otherwise the call has no exit.
-4. σ and β come from the close-to-close returns of up to 60 sessions before the piece's.
+4. σ and β are those of `market.risk`, from before the piece's session.
 """
 
 import math
@@ -22,18 +22,13 @@ from ambang_pipelines.audit.edge.exits import Prices, Window, session_closes, wi
 from ambang_pipelines.audit.markouts.marking import MapSymbols, map_entries
 from ambang_pipelines.audit.markouts.pricing import Entry, return_bps, spans
 from ambang_pipelines.audit.markouts.series import broken_at
-from ambang_pipelines.market.beta import daily_returns
 from ambang_pipelines.market.conventions import Conventions
 from ambang_pipelines.market.history import History
 from ambang_pipelines.market.prints import Prints
+from ambang_pipelines.market.risk import PairedReturns
 from ambang_pipelines.market.stamps import DAY, MINUTE, Flags, Floats, Indices
 from ambang_pipelines.signals.sides import signs_of
 from ambang_pipelines.study.horizons import Horizon
-
-RISK_SESSIONS = 60
-FEWEST_RETURNS = 20
-DEFAULT_SIGMA = 0.02
-LEAST_SIGMA = 0.002
 
 
 @dataclass(frozen=True, eq=False)
@@ -115,7 +110,7 @@ def _cut(
     days = entry.session[:, None] + np.arange(first, first + longest)
     sessions, place = np.unique(days, return_inverse=True)
     place = place.reshape(days.shape)
-    sigma, beta = _risk_before(sessions, stock, benchmark)
+    sigma, beta = PairedReturns.of(stock, benchmark).risk_before(sessions)
     found: dict[object, np.ndarray] = {
         "session": days,
         "sigma": sigma[place],
@@ -162,21 +157,3 @@ def _returns(
         # With no benchmark beside any of its prices, a call has no start either.
         "no_exit": window.no_exit & priced.any(axis=1),
     }
-
-
-def _risk_before(sessions: Indices, stock: History, benchmark: History) -> tuple[Floats, Floats]:
-    """σ, the deviation of the stock's return less the benchmark's, and β, before each session."""
-    (its_days, its), (market_days, market) = daily_returns(stock), daily_returns(benchmark)
-    days, in_stock, in_market = np.intersect1d(its_days, market_days, return_indices=True)
-    x, y = market[in_market], its[in_stock]
-    terms = np.array([np.ones(len(x)), x, y, x * x, x * y, y * y])
-    sums = np.cumsum(np.pad(terms, ((0, 0), (1, 0))), axis=1)
-    until, since = (np.searchsorted(days, sessions - back) for back in (0, RISK_SESSIONS))
-    n, sx, sy, sxx, sxy, syy = sums[:, until] - sums[:, since]
-
-    enough, n = n >= FEWEST_RETURNS, np.maximum(n, 2)
-    xx, xy, yy = sxx - sx * sx / n, sxy - sx * sy / n, syy - sy * sy / n
-    sigma = np.sqrt(np.maximum((yy - 2 * xy + xx) / (n - 1), LEAST_SIGMA**2))
-    # A benchmark that never moved has no slope, and nothing to hedge either.
-    beta = np.divide(xy, xx, out=np.ones(len(n)), where=enough & (xx > 1e-14))
-    return np.where(enough, sigma, DEFAULT_SIGMA), beta

@@ -6,19 +6,9 @@ from typing import Any
 
 import pandas as pd
 
+from ambang_pipelines.audit.answer import ANSWERS, CALLS, CONFIDENCE, GATE, QUESTIONS, finding_of
 from ambang_pipelines.audit.edge.gains import FEWEST_SESSIONS
-from ambang_pipelines.audit.edge.tables import (
-    ANSWERS,
-    CALLS,
-    CONFIDENCE,
-    EDGE,
-    EDGE_CALLS,
-    EDGE_SESSIONS,
-    GATE,
-    NEGATIVE,
-    POSITIVE,
-    QUESTIONS,
-)
+from ambang_pipelines.audit.edge.tables import EDGE, EDGE_CALLS, EDGE_SESSIONS, NEGATIVE, POSITIVE
 from ambang_pipelines.audit.edge.words import WORDING, bps
 from ambang_pipelines.display import grids as g
 from ambang_pipelines.display.axis import dates, spanning
@@ -33,7 +23,7 @@ from ambang_pipelines.display.charts import (
     Tag,
     line_over_time,
 )
-from ambang_pipelines.display.finding import Finding, Tone
+from ambang_pipelines.display.finding import Tone
 from ambang_pipelines.display.preview import Preview, some_columns, tally
 from ambang_pipelines.display.text_table import grid_lines
 from ambang_pipelines.store.results import Results
@@ -69,13 +59,6 @@ TEST_COLUMNS = (
     g.GridColumn("Verdict", verdict_tag, "word"),
 )
 SOURCE = g.of_all("Source", "source")
-
-
-def finding_of(answer: Any) -> Finding:
-    """A row of `answers`."""
-    detail = answer.text.removeprefix(answer.short).strip()
-    subject = "" if pd.isna(answer.subject) else answer.subject
-    return Finding(subject, answer.short, f"{detail} {answer.next_step}".strip(), tone=answer.tone)
 
 
 def edge_sections(results: Results) -> Iterator[Section]:

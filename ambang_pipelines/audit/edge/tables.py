@@ -1,10 +1,9 @@
 """The edge test's calls, sessions and verdicts, and the answers that follow from them."""
 
-from ambang_pipelines.display.finding import WORST_FIRST
+from ambang_pipelines.audit.answer import QUESTIONS
 from ambang_pipelines.signals.sides import DIRECTIONS
 from ambang_pipelines.store.table import Table, day, flag, instant, integer, number, text
 
-CONFIDENCE, CALLS, GATE = QUESTIONS = ("confidence", "calls", "gate")
 POSITIVE, NEGATIVE, WITHHELD, NO_EVIDENCE, TOO_SHORT, UNDEFINED = VERDICTS = (
     "positive",
     "negative",
@@ -14,9 +13,6 @@ POSITIVE, NEGATIVE, WITHHELD, NO_EVIDENCE, TOO_SHORT, UNDEFINED = VERDICTS = (
     "undefined",
 )
 MIXED = "mixed"
-WHOM = "advice"
-CAVEATS = ("revised", "coverage", "memory", "forward", "calibration", "rank_test")
-REVISED, COVERAGE, MEMORY, FORWARD, CALIBRATION, RANK_TEST = CAVEATS
 ROLES = ("takes_part", "not_entered", "benchmark", "remembered")
 TAKES_PART, NOT_ENTERED, ON_BENCHMARK, REMEMBERED = ROLES
 
@@ -82,6 +78,7 @@ EDGE_SESSIONS = Table(
     }
     | _SO_FAR,
     key=(*_TEST, "session"),
+    method=4,
 )
 
 EDGE = Table(
@@ -108,6 +105,7 @@ EDGE = Table(
         ),
     },
     key=tuple(_TEST),
+    method=4,
 )
 
 LATE_EXITS = Table(
@@ -123,25 +121,4 @@ LATE_EXITS = Table(
         "charge_bps": number("The further loss that a cautious test charges it.", low=0),
     },
     key=("signal_id", "horizon"),
-)
-
-ANSWERS = Table(
-    "answers",
-    "One row per answer of the audit on the first screen, in its order.",
-    {
-        "question": text("What it is about.", among=(*QUESTIONS, WHOM, *CAVEATS)),
-        "subject": text("The source that it is about. Null for all of them.", null=True),
-        "verdict": text(
-            "As in edge or advice, or mixed, partial, altered, none, overconfident, underconfident "
-            "or differs."
-        ),
-        "horizon": text("The horizon whose figures it gives.", null=True),
-        "tone": text("Whether it is good news. unknown is never a pass.", among=WORST_FIRST),
-        "short": text("Its first sentence."),
-        "text": text("The answer, its size, and what is ruled out."),
-        "next_step": text("What to do about it."),
-        "size": text("The sentence of text that gives its size and its bound.", null=True),
-        "doubt": text("The part of text that most weakens it.", null=True),
-    },
-    key=("question", "subject"),
 )

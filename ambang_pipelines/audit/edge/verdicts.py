@@ -6,16 +6,14 @@ import numpy as np
 import pandas as pd
 from pandas.api.typing import DataFrameGroupBy
 
+from ambang_pipelines.audit.answer import CALLS, GATE, QUESTIONS
 from ambang_pipelines.audit.edge.calls import taking_part, weights_of
 from ambang_pipelines.audit.edge.gains import FEWEST_SESSIONS
 from ambang_pipelines.audit.edge.tables import (
-    CALLS,
     EDGE,
-    GATE,
     NEGATIVE,
     NO_EVIDENCE,
     POSITIVE,
-    QUESTIONS,
     TOO_SHORT,
     UNDEFINED,
     WITHHELD,

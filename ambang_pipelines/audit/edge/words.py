@@ -5,15 +5,8 @@ from typing import Any
 
 import pandas as pd
 
-from ambang_pipelines.audit.edge.tables import (
-    CALLS,
-    CONFIDENCE,
-    GATE,
-    MIXED,
-    NEGATIVE,
-    NO_EVIDENCE,
-    POSITIVE,
-)
+from ambang_pipelines.audit.answer import CALLS, CONFIDENCE, GATE
+from ambang_pipelines.audit.edge.tables import MIXED, NEGATIVE, NO_EVIDENCE, POSITIVE
 from ambang_pipelines.signals.words import gated_calls, ten_points
 from ambang_pipelines.study.inputs import Means
 from ambang_pipelines.wording import signed

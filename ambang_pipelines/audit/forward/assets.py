@@ -7,17 +7,20 @@ import pandas as pd
 
 from ambang_pipelines.audit.assumptions.assuming import find_assumptions
 from ambang_pipelines.audit.assumptions.tables import ASSUMPTIONS
+from ambang_pipelines.audit.edge.calls import find_calls
+from ambang_pipelines.audit.edge.gains import find_edge_sessions
+from ambang_pipelines.audit.edge.tables import REMEMBERED
+from ambang_pipelines.audit.edge.verdicts import judge_edge
 from ambang_pipelines.audit.forward import calls, hindsight, tables
 from ambang_pipelines.audit.forward.findings import revision_answers
 from ambang_pipelines.audit.forward.judging import judge_witnessed
 from ambang_pipelines.audit.forward.outcomes import OUTCOME_RECORDS
 from ambang_pipelines.audit.markouts.tables import MARKOUTS
-from ambang_pipelines.market.bar_store import BarStore
-from ambang_pipelines.market.market import open_market
-from ambang_pipelines.stats.pool import Pool
+from ambang_pipelines.market.market import Market
 from ambang_pipelines.store.assets import declare, incremental, records
 from ambang_pipelines.store.records import Records
 from ambang_pipelines.study.audit import AuditSettings
+from ambang_pipelines.study.scopes import THRESHOLD
 from ambang_pipelines.study.settings import Study
 from ambang_pipelines.warnings import warn
 
@@ -40,6 +43,7 @@ forward_records = records(
         tables.REPRICINGS,
         tables.FORWARD_ASSUMPTIONS,
         group=GROUP,
+        scopes=[THRESHOLD],
     )
 )
 @incremental
@@ -52,16 +56,12 @@ def keep_forward_record(
     markouts: pd.DataFrame,
     assumptions: pd.DataFrame,
     price_doubts: pd.DataFrame,
-    bar_files: BarStore,
-    actions: pd.DataFrame,
-    adjustments: pd.DataFrame,
+    market: Market,
     forward_records: Records,
     settings: Study,
     audit: AuditSettings,
-    pool: Pool,
 ) -> Sequence[pd.DataFrame]:
     assert settings.signals
-    market = open_market(bar_files, actions, adjustments, audit, pool)
 
     def doubts_of(priced: pd.DataFrame) -> pd.DataFrame:
         """A call that was seen late, or has left the log, rests on prices that no other does."""
@@ -109,5 +109,29 @@ def keep_forward_record(
     )
 
 
+@dg.asset(**declare(tables.EDGE_REMEMBERED, group=GROUP, scopes=[THRESHOLD]))
+@incremental
+def edge_remembered(
+    edge_calls: pd.DataFrame,
+    markouts: pd.DataFrame,
+    assumptions: pd.DataFrame,
+    market: Market,
+    audit: AuditSettings,
+) -> pd.DataFrame:
+    earlier = edge_calls.loc[edge_calls["role"] == REMEMBERED, ["signal_id", "source"]]
+    if earlier.empty:
+        return tables.EDGE_REMEMBERED.empty()
+    remembered = find_calls(
+        markouts[markouts["signal_id"].isin(earlier["signal_id"])], earlier, audit
+    )
+    sessions = find_edge_sessions(
+        remembered, audit.horizons, market.conventions, market.map_symbols
+    )
+    return judge_edge(remembered, sessions, audit.horizons, assumptions)
+
+
 def assets(study: Study) -> list[dg.AssetsDefinition | dg.AssetSpec]:
-    return [forward_records, keep_forward_record] if study.signals else []
+    if study.signals is None:
+        return []
+    steps = [keep_forward_record, edge_remembered] if study.trained_until else [keep_forward_record]
+    return [forward_records, *steps]

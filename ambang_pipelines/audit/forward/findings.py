@@ -6,8 +6,9 @@ from typing import Any
 
 import pandas as pd
 
-from ambang_pipelines.audit.edge.answers import Answer, calls_alone
-from ambang_pipelines.audit.edge.tables import FORWARD, POSITIVE, QUESTIONS, REVISED
+from ambang_pipelines.audit.answer import FORWARD, QUESTIONS, REVISED, Answer
+from ambang_pipelines.audit.edge.answers import calls_alone
+from ambang_pipelines.audit.edge.tables import POSITIVE
 from ambang_pipelines.audit.edge.words import bps
 from ambang_pipelines.audit.forward.tables import AHEAD, LATER, RENAME, REPRICED, ROTATION
 from ambang_pipelines.display.finding import Tone

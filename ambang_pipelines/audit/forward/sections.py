@@ -1,7 +1,7 @@
 """Hindsight in the report."""
 
-from ambang_pipelines.audit.edge.sections import SOURCE, TEST_COLUMNS, finding_of
-from ambang_pipelines.audit.edge.tables import ANSWERS, FORWARD, REVISED
+from ambang_pipelines.audit.answer import ANSWERS, FORWARD, REVISED, finding_of
+from ambang_pipelines.audit.edge.sections import SOURCE, TEST_COLUMNS
 from ambang_pipelines.audit.edge.words import bps
 from ambang_pipelines.audit.forward.tables import (
     AHEAD,

@@ -29,6 +29,7 @@ FIRST_SEEN = Table(
         "forward": flag("It counts in the forward record, as it was first seen."),
     },
     key=("signal_id",),
+    method=4,
 )
 
 HINDSIGHT = Table(
@@ -43,6 +44,7 @@ HINDSIGHT = Table(
         "mean_bps": number("Their mean adjusted return.", null=True),
     },
     key=("seen", "horizon"),
+    method=4,
 )
 
 REVISIONS = Table(
@@ -71,12 +73,19 @@ REVISIONS = Table(
             null=True,
         ),
     },
+    method=4,
 )
 
 EDGE_AHEAD = replace(
     EDGE,
     name="edge_ahead",
     description="One row per test of edge, over the calls that a run saw in time, as they were.",
+)
+
+EDGE_REMEMBERED = replace(
+    EDGE,
+    name="edge_remembered",
+    description="One row per test of edge, over the calls up to trained_until, which it omits.",
 )
 
 FORWARD_CALLS = replace(

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import dagster as dg
 import pandas as pd
 
-from ambang_pipelines.audit.golden.check import GoldenFile, check_golden
+from ambang_pipelines.audit.golden.check import GoldenFile, check_golden, golden_file_of
 from ambang_pipelines.audit.golden.tables import GOLDEN_CASES
 from ambang_pipelines.audit.markouts.tables import MARKOUTS
 from ambang_pipelines.errors import CheckFailed
@@ -50,7 +50,7 @@ def golden(
             )
             # Dagster's own error would name the check, and not the case.
             raise
-        uncovered = GoldenFile.of(settings).uncovered()
+        uncovered = golden_file_of(study).uncovered()
     counts = {result: comparison.count(result) for result in ("passed", "expired")}
     said = [f"{count(counts['passed'], 'case passes', 'cases pass')}."]
     if uncovered:

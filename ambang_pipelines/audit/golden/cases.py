@@ -30,7 +30,7 @@ def read_golden(study: Study) -> pd.DataFrame:
     """One row per case. A row of a worksheet that is not yet filled in is no case."""
     signals = study.signals or SignalSettings()
     reading = Reading(timezone=signals.timezone, date_order=signals.date_order)
-    cells = read_cells(study.folder, study.audit.golden, reading, "signals", comments=True)
+    cells = read_cells(study.inputs, study.audit.golden, reading, "signals", comments=True)
     # The two files often come from different programs, so the signals' mark only settles a doubt.
     marks = cells.places["decimal"].where(lambda shown: shown.isin([".", ","]))
     hints = marks.fillna(signals.decimal or cells.places["decimal"])

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 
 import pandas as pd
 
@@ -17,7 +18,6 @@ from ambang_pipelines.store.manifest import part_key
 from ambang_pipelines.store.working import WorkingTables
 from ambang_pipelines.study import Study
 from ambang_pipelines.study.bars import PriceBasis
-from ambang_pipelines.study.paths import match_files
 from ambang_pipelines.wording import count, listing
 
 # By these words an alert tells a failed case from any other failed run.
@@ -38,7 +38,7 @@ class GoldenFile:
     @classmethod
     def of(cls, study: Study, bar_files: pd.DataFrame | None = None) -> "GoldenFile":
         prices = "raw" if bar_files is None else BarStore.of(study.build, bar_files).open().prices
-        exists = match_files(study.folder, study.audit.golden)
+        exists = study.inputs.has(study.audit.golden)
         return cls(study, read_golden(study) if exists else None, prices)
 
     def check(self, markouts: pd.DataFrame, horizons: Sequence[str], *, draft: bool) -> Comparison:
@@ -123,7 +123,11 @@ def check_golden(working: WorkingTables, horizons: Sequence[str]) -> Comparison:
     the arithmetic of all in doubt.
     """
     horizons = [*dict.fromkeys([*horizons, *_computed_horizons(working)])]
-    markouts, bar_files = (
-        working.read(table, working.parts_of(table, horizons)) for table in (MARKOUTS, BAR_FILES)
-    )
-    return GoldenFile.of(working.study, bar_files).check(markouts, horizons, draft=working.draft)
+    markouts = working.read(MARKOUTS, working.parts_of(MARKOUTS, horizons))
+    return golden_file_of(working).check(markouts, horizons, draft=working.draft)
+
+
+@lru_cache(maxsize=1)
+def golden_file_of(working: WorkingTables) -> GoldenFile:
+    """Returns a run's golden file, which is read once. Ask only when its markouts are stored."""
+    return GoldenFile.of(working.study, working.read(BAR_FILES, working.parts_of(BAR_FILES, ())))

@@ -9,8 +9,7 @@ from ambang_pipelines.audit.markouts.chain import enter_signals, price_entries
 from ambang_pipelines.audit.markouts.tables import ENTRIES, MARKOUTS
 from ambang_pipelines.market.bar_store import BarStore
 from ambang_pipelines.market.calendar import audit_calendar
-from ambang_pipelines.market.market import open_market
-from ambang_pipelines.stats.pool import Pool
+from ambang_pipelines.market.market import Market
 from ambang_pipelines.store.assets import declare, incremental
 from ambang_pipelines.study.audit import AuditSettings
 from ambang_pipelines.study.horizons import Horizon
@@ -29,14 +28,10 @@ def entries(signals: pd.DataFrame, bar_files: BarStore, audit: AuditSettings) ->
 @incremental
 def markouts(
     entries: pd.DataFrame,
-    bar_files: BarStore,
-    actions: pd.DataFrame,
-    adjustments: pd.DataFrame,
+    market: Market,
     horizons: Sequence[Horizon],
     audit: AuditSettings,
-    pool: Pool,
 ) -> pd.DataFrame:
-    market = open_market(bar_files, actions, adjustments, audit, pool)
     return price_entries(entries, market, horizons, audit)
 
 

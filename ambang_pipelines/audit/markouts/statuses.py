@@ -1,4 +1,4 @@
-"""The words that markouts are described in. Importing them does not import pandera."""
+"""The words that markouts are described in."""
 
 PRICED = ("ok", "terminal_print")
 STATUSES = (

@@ -1,7 +1,5 @@
 """Entries, adjustments and markouts: what happened to the price after each signal."""
 
-import pandera.pandas as pa
-
 from ambang_pipelines.audit.markouts.statuses import PRICED, STATUSES
 from ambang_pipelines.signals.sides import DIRECTIONS
 from ambang_pipelines.store.table import Table, day, flag, instant, number, text
@@ -55,12 +53,11 @@ MARKOUTS = Table(
         "cluster_id": text("Signals on one symbol, session and side that arrived together."),
     },
     key=("signal_id", "horizon"),
-    checks=(
-        pa.Check(
-            lambda f: f.status.isin(PRICED) == f.adjusted_bps.notna(),
-            name="a return exists exactly where the status is priced",
+    checks={
+        "a return exists exactly where the status is priced": lambda f: (
+            f.status.isin(PRICED) == f.adjusted_bps.notna()
         ),
-        pa.Check(lambda f: f.t0 > f.posted_at, name="no entry before its signal"),
-    ),
+        "no entry before its signal": lambda f: f.t0 > f.posted_at,
+    },
     by_horizon=True,
 )

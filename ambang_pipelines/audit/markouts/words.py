@@ -1,5 +1,7 @@
 """What a study's returns are measured against, as its findings say it."""
 
+from ambang_pipelines.audit.markouts.tables import ENTRIES, MARKOUTS
+from ambang_pipelines.display.preview import Preview, tally
 from ambang_pipelines.market.conventions import benchmark_of
 from ambang_pipelines.market.tables import BAR_FILES
 from ambang_pipelines.store.results import Results
@@ -14,3 +16,11 @@ def benchmark_name(results: Results) -> str | None:
 
 def return_words(results: Results) -> str:
     return "return against the benchmark" if benchmark_name(results) else "plain return"
+
+
+PREVIEWS = {
+    ENTRIES: Preview(
+        lambda f: {"symbols": f["symbol"].nunique(), "sessions": f["session"].nunique()}
+    ),
+    MARKOUTS: Preview(tally("status")),
+}

@@ -18,15 +18,16 @@ from ambang_pipelines.audit.preregistration.register import (
     Register,
 )
 from ambang_pipelines.audit.preregistration.tables import HYPOTHESES, SETTINGS_TRIED
+from ambang_pipelines.audit.ranks.betas import with_betas
 from ambang_pipelines.audit.ranks.sample import Sample
-from ambang_pipelines.market.bar_store import BarStore
-from ambang_pipelines.market.market import Market, open_market
+from ambang_pipelines.market.market import Market
 from ambang_pipelines.stats.pool import Pool
 from ambang_pipelines.store.assets import declare, incremental, records
 from ambang_pipelines.store.manifest import PUBLISHED
 from ambang_pipelines.store.records import Records
 from ambang_pipelines.study.audit import AuditSettings
 from ambang_pipelines.study.horizons import Horizon
+from ambang_pipelines.study.scopes import BOUND
 from ambang_pipelines.study.settings import Study
 
 GROUP = "preregistration"
@@ -42,7 +43,7 @@ shown_price_records = records(
 
 
 # It goes ahead of the steps that read the same records, which then see them as they will stay.
-@dg.asset(**declare(SETTINGS_TRIED, group=GROUP, priority=1))
+@dg.asset(**declare(SETTINGS_TRIED, group=GROUP, priority=1, scopes=BOUND))
 @incremental
 def settings_tried(
     markouts: pd.DataFrame, signals: pd.DataFrame, preregistration_records: Records, settings: Study
@@ -56,15 +57,12 @@ def settings_tried(
 
 # This runs with no [[hypothesis]] too: one that was dropped from ambang.toml is still judged.
 # It reads what `settings_tried` has put on record as shown.
-@dg.asset(**declare(HYPOTHESES, group=GROUP), deps=[SETTINGS_TRIED.name])
+@dg.asset(**declare(HYPOTHESES, group=GROUP, scopes=BOUND), deps=[SETTINGS_TRIED.name])
 @incremental
 def hypotheses(
     markouts: pd.DataFrame,
-    betas: pd.DataFrame,
     signals: pd.DataFrame,
-    bar_files: BarStore,
-    actions: pd.DataFrame,
-    adjustments: pd.DataFrame,
+    market: Market,
     edge_calls: pd.DataFrame,
     edge_sessions: pd.DataFrame,
     assumptions: pd.DataFrame,
@@ -81,16 +79,12 @@ def hypotheses(
     register, equities = Register(settings, preregistration_records), equity_signals(signals)
 
     @cache
-    def market() -> Market:
-        return open_market(bar_files, actions, adjustments, audit, pool)
-
-    @cache
     def sample_at(horizon: Horizon) -> Sample:
         if horizon in audit.horizons:
             rows = markouts[markouts["horizon"] == horizon]
-            return Sample(rows.merge(betas, "left", ["signal_id", "horizon"]), horizon, audit, pool)
+            return Sample(with_betas(rows, market), horizon, audit, pool)
         # A horizon that the study no longer marks is priced here, so that its verdict still shows.
-        rows = reprice_signals(signals, market(), [horizon], audit)
+        rows = reprice_signals(signals, market, [horizon], audit)
         register.record_shown(rows)
         record_data_seen(register, register.locks(), rows, equities)
         return Sample(rows, horizon, audit, pool)

@@ -6,7 +6,7 @@ from typing import Any
 
 import pandas as pd
 
-from ambang_pipelines.audit.edge.tables import CONFIDENCE
+from ambang_pipelines.audit.answer import CONFIDENCE
 from ambang_pipelines.audit.markouts.chain import equity_signals
 from ambang_pipelines.audit.markouts.tables import MARKOUTS
 from ambang_pipelines.audit.preregistration.locks import Lock

@@ -5,7 +5,7 @@ from typing import Any
 
 import pandas as pd
 
-from ambang_pipelines.audit.edge.tables import QUESTIONS
+from ambang_pipelines.audit.answer import QUESTIONS
 from ambang_pipelines.audit.preregistration.tables import HYPOTHESES, SETTINGS_TRIED
 from ambang_pipelines.audit.ranks.labels import INCONCLUSIVE, MEAN, TOO_FEW_SESSIONS, is_halved
 from ambang_pipelines.audit.ranks.words import with_intervals, with_unit

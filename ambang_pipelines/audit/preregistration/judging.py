@@ -5,8 +5,8 @@ from contextlib import suppress
 
 import pandas as pd
 
+from ambang_pipelines.audit.answer import CALLS
 from ambang_pipelines.audit.edge.late_exits import find_late_exits
-from ambang_pipelines.audit.edge.tables import CALLS
 from ambang_pipelines.audit.edge.withholding import joined, late_exit_doubt, price_doubt
 from ambang_pipelines.audit.preregistration.blindness import why_post_hoc
 from ambang_pipelines.audit.preregistration.locks import Lock, claimed_rows, describe, state_of
@@ -30,7 +30,7 @@ def judge_hypotheses(
     register: Register,
     signals: pd.DataFrame,
     sample_at: Callable[[Horizon], Sample],
-    market: Callable[[], Market],
+    market: Market,
     assumptions: pd.DataFrame,
 ) -> pd.DataFrame:
     """Every lock ever made with its verdict, then the hypotheses that wait to be locked."""
@@ -46,7 +46,7 @@ def judge_hypotheses(
             return not_judged(lock.hypothesis, NO_CONFIDENCE)
         post_hoc = why_post_hoc(register, lock, sample.markouts, its)
         if lock.is_running:
-            return judge_running(lock, sample, its, market(), len(locks), post_hoc, assumptions)
+            return judge_running(lock, sample, its, market, len(locks), post_hoc, assumptions)
         row = judge(lock, sample, claimed, len(locks), post_hoc)
         if row["verdict"] != "confirmed":
             return row
@@ -78,16 +78,14 @@ def judge_hypotheses(
     return pd.DataFrame(rows, columns=list(HYPOTHESES.columns)).assign(n_tried=len(locks))
 
 
-def _exit_doubt(
-    lock: Lock, row: Row, sample: Sample, claimed: Flags, market: Callable[[], Market]
-) -> str | None:
+def _exit_doubt(lock: Lock, row: Row, sample: Sample, claimed: Flags, market: Market) -> str | None:
     """Return the doubt, if the holdout's calls with no markout could overturn the claim."""
     hypothesis, markouts = lock.hypothesis, sample.markouts
     in_holdout = markouts["session"] >= row["holdout_from"]
     calls = markouts[claimed & lock.passes_gate(markouts) & in_holdout]
     if calls["status"].isin(["ok", "pending"]).all():
         return None
-    late_exits = find_late_exits(calls, market().conventions, market().map_symbols)
+    late_exits = find_late_exits(calls, market.conventions, market.map_symbols)
     sign = 1 if hypothesis.sign == "positive" else -1
     margin = min(sign * row[end] for end in INTERVAL_ENDS) - hypothesis.min_effect
     return late_exit_doubt(

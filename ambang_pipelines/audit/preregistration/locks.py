@@ -8,8 +8,8 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
+from ambang_pipelines.audit.answer import CALLS, CONFIDENCE, GATE, QUESTIONS
 from ambang_pipelines.audit.cells import cells_of, require_columns
-from ambang_pipelines.audit.edge.tables import CALLS, CONFIDENCE, GATE, QUESTIONS
 from ambang_pipelines.audit.ranks.labels import GATE_MEAN, MEAN, RHO
 from ambang_pipelines.market.stamps import Flags
 from ambang_pipelines.study.binding import Settings, bound_settings, changed_settings

@@ -1,6 +1,6 @@
 """Locked hypotheses with their verdicts, and the gates and filters that were tried."""
 
-from ambang_pipelines.audit.edge.tables import QUESTIONS
+from ambang_pipelines.audit.answer import QUESTIONS
 from ambang_pipelines.audit.ranks.labels import ESTIMANDS_AND_MEAN
 from ambang_pipelines.audit.ranks.tables import estimate_columns
 from ambang_pipelines.store.table import Table, day, flag, instant, integer, number, text
@@ -36,6 +36,7 @@ HYPOTHESES = Table(
         "claim_hash": text("The SHA-256 of what was locked.", null=True),
         "note": text("Why it is post hoc or withheld, or was not judged.", null=True),
     },
+    method=4,
 )
 
 SETTINGS_TRIED = Table(

@@ -1,6 +1,7 @@
 """The statistics, the placebo test and the headline."""
 
 from collections.abc import Sequence
+from functools import partial
 
 import dagster as dg
 import pandas as pd
@@ -16,18 +17,20 @@ from ambang_pipelines.audit.ranks.tables import (
     RESAMPLES,
     STATISTICS,
 )
-from ambang_pipelines.market.bar_store import BarStore
-from ambang_pipelines.market.market import open_market
+from ambang_pipelines.market.market import Market
 from ambang_pipelines.stats.pool import Pool
-from ambang_pipelines.store.assets import declare, incremental
+from ambang_pipelines.store.assets import AFTER_THE_ANSWER, declare, incremental
 from ambang_pipelines.study.audit import AuditSettings
 from ambang_pipelines.study.horizons import Horizon
+from ambang_pipelines.study.scopes import RESAMPLING, THRESHOLD
 from ambang_pipelines.study.settings import Study
 
-GROUP = "rank_test"
+_declare = partial(
+    declare, group="rank_test", priority=AFTER_THE_ANSWER, scopes=[THRESHOLD, RESAMPLING]
+)
 
 
-@dg.multi_asset(**declare(STATISTICS, RESAMPLES, group=GROUP))
+@dg.multi_asset(**_declare(STATISTICS, RESAMPLES))
 @incremental
 def statistics(
     markouts: pd.DataFrame, horizons: Sequence[Horizon], audit: AuditSettings, pool: Pool
@@ -35,23 +38,19 @@ def statistics(
     return find_statistics(markouts, horizons, audit, pool)
 
 
-@dg.multi_asset(**declare(PLACEBO, PLACEBO_SHIFTS, group=GROUP))
+@dg.multi_asset(**_declare(PLACEBO, PLACEBO_SHIFTS))
 @incremental
 def placebo(
     markouts: pd.DataFrame,
-    bar_files: BarStore,
-    actions: pd.DataFrame,
-    adjustments: pd.DataFrame,
+    market: Market,
     horizons: Sequence[Horizon],
     audit: AuditSettings,
-    pool: Pool,
 ) -> Sequence[pd.DataFrame]:
-    market = open_market(bar_files, actions, adjustments, audit, pool)
     pricing = market.conventions, market.map_symbols
     return find_placebo(markouts, horizons, audit.gate, *pricing, audit.approximate_above)
 
 
-@dg.multi_asset(**declare(HEADLINE, HEADLINE_TESTS, group=GROUP))
+@dg.multi_asset(**_declare(HEADLINE, HEADLINE_TESTS))
 @incremental
 def headline(
     statistics: pd.DataFrame,

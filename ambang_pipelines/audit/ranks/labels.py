@@ -1,4 +1,4 @@
-"""The words that estimates are judged in. Importing them does not import pandera."""
+"""The words that estimates are judged in."""
 
 from typing import Any
 

@@ -14,6 +14,9 @@ as one ρ over all the rows.
 An `approximate` resampler costs next to nothing for each resample, however many the rows are. It
 deals the clusters at random into bundles and draws those, and it resamples a ρ of many rows as the
 mean of its pseudovalues. The estimates themselves stay exact.
+
+An `exploratory` resampler draws nothing for an estimate whose sessions are too few for a label. Its
+intervals are NaN.
 """
 
 import math
@@ -90,6 +93,10 @@ class Estimate:
     by_block: Floats
     approximate: bool = False
 
+    @property
+    def can_be_labelled(self) -> bool:
+        return self.enough_sessions and not math.isnan(self.value)
+
     def intervals(self, level: float = 0.95) -> dict[str, float]:
         """cluster_low, cluster_high, block_low and block_high."""
         ends = (
@@ -138,6 +145,7 @@ class Resampler:
     block_draws: Draws
     pool: Pool
     approximate: bool = False
+    exploratory: bool = False
 
     @classmethod
     def over(
@@ -148,6 +156,7 @@ class Resampler:
         pool: Pool = map,
         *,
         approximate: bool = False,
+        exploratory: bool = False,
     ) -> "Resampler":
         """`rows` has cluster_id and session, and whatever columns the estimands name."""
         clusters, cluster_ids = pd.factorize(rows["cluster_id"], sort=not approximate)
@@ -155,7 +164,7 @@ class Resampler:
         units = min(len(cluster_ids), BUNDLES) if approximate else len(cluster_ids)
         by_cluster = Draws(units, audit.cluster_seed, audit.resamples)
         by_block = Draws(len(days), audit.block_seed, audit.resamples, block_length(horizon, audit))
-        return cls(rows, clusters, sessions, by_cluster, by_block, pool, approximate)
+        return cls(rows, clusters, sessions, by_cluster, by_block, pool, approximate, exploratory)
 
     def estimate(self, estimands: Sequence[Rho | Average]) -> list[Estimate]:
         """One estimate for each estimand, in order."""
@@ -178,10 +187,12 @@ class Resampler:
             int(np.count_nonzero(np.bincount(self.clusters[sample.rows]))),
             int(np.count_nonzero(np.bincount(self.sessions[sample.rows]))),
             self._enough_sessions(sample),
-            np.empty(0),
-            np.empty(0),
+            np.full(self.cluster_draws.resamples, np.nan),
+            np.full(self.block_draws.resamples, np.nan),
             self.approximate,
         )
+        if self.exploratory and not estimate.can_be_labelled:
+            return estimate, []
         if self.approximate and sample.x is not None and len(sample.rows) >= FEWEST_LINEARISED:
             sample = _Observations(sample.rows, None, spearman_pseudovalues(sample.x, sample.y))
         return estimate, [(draws, sample.statistic(units)) for draws, units in self._schemes]
@@ -226,10 +237,13 @@ def estimate_together(asked: Sequence[tuple[Resampler, Rho | Average]]) -> list[
             statistics, resample(draws, statistics, asked[0][0].pool), strict=True
         )
     }
-    return [
-        replace(estimate, by_cluster=values[by_cluster], by_block=values[by_block])
-        for estimate, ((_, by_cluster), (_, by_block)) in prepared
-    ]
+    estimates = []
+    for estimate, schemes in prepared:
+        if schemes:
+            (_, by_cluster), (_, by_block) = schemes
+            estimate = replace(estimate, by_cluster=values[by_cluster], by_block=values[by_block])
+        estimates.append(estimate)
+    return estimates
 
 
 @dataclass(frozen=True, eq=False)

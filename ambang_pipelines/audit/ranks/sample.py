@@ -40,6 +40,7 @@ class Sample:
     audit: AuditSettings
     pool: Pool = map
     approximate: bool = False
+    exploratory: bool = False
 
     @cached_property
     def is_priced(self) -> Flags:
@@ -59,8 +60,8 @@ class Sample:
         return self.resampler_over(self.priced)
 
     def resampler_over(self, rows: pd.DataFrame) -> Resampler:
-        horizon, audit = self.horizon, self.audit
-        return Resampler.over(rows, horizon, audit, self.pool, approximate=self.approximate)
+        manner = {"approximate": self.approximate, "exploratory": self.exploratory}
+        return Resampler.over(rows, self.horizon, self.audit, self.pool, **manner)
 
     @cached_property
     def own(self) -> dict[str, Estimate]:
@@ -97,7 +98,10 @@ class Sample:
         return {key: {name: found[key, name] for name in group} for key, group in groups.items()}
 
     def row(self, estimand: str, estimate: Estimate, level: float = 0.95) -> Row:
-        return estimate_row(self.horizon, estimand, estimate, level)
+        row = estimate_row(self.horizon, estimand, estimate, level)
+        if self.exploratory and not estimate.can_be_labelled:
+            row |= dict.fromkeys(INTERVAL_ENDS, np.nan)
+        return row
 
 
 def samples_of(
@@ -108,7 +112,7 @@ def samples_of(
 ) -> list[Sample]:
     """A sample to explore for each horizon with markouts. `estimates` spare it resampling `own`."""
     samples = [
-        Sample(rows, horizon, audit, pool, len(rows) > audit.approximate_above)
+        Sample(rows, horizon, audit, pool, len(rows) > audit.approximate_above, exploratory=True)
         for horizon in audit.horizons
         if len(rows := rows_at(markouts, horizon))
     ]

@@ -2,8 +2,6 @@
 
 from collections.abc import Iterable
 
-import pandera.pandas as pa
-
 from ambang_pipelines.audit.ranks.labels import (
     ESTIMANDS,
     INTERVAL_ENDS,
@@ -52,12 +50,11 @@ STATISTICS = Table(
         "block_undefined": integer("Resamples of session blocks left out as undefined."),
     },
     key=("horizon", "estimand"),
-    checks=(
-        pa.Check(
-            lambda f: (f.label == UNDEFINED) == f.estimate.isna(),
-            name="the label is undefined exactly where the estimate is",
-        ),
-    ),
+    checks={
+        "the label is undefined exactly where the estimate is": lambda f: (
+            (f.label == UNDEFINED) == f.estimate.isna()
+        )
+    },
     by_horizon=True,
 )
 
@@ -102,6 +99,7 @@ PLACEBO = Table(
     },
     key=("horizon", "estimand"),
     by_horizon=True,
+    method=3,
 )
 
 PLACEBO_SHIFTS = Table(
@@ -116,6 +114,7 @@ PLACEBO_SHIFTS = Table(
     },
     key=("horizon", "estimand", "shift_sessions"),
     by_horizon=True,
+    method=3,
 )
 
 _JUDGED = {
@@ -153,6 +152,7 @@ HEADLINE_TESTS = Table(
     }
     | _JUDGED,
     key=("horizon", "estimand"),
+    method=4,
 )
 
 HEADLINE = Table(
@@ -168,7 +168,8 @@ HEADLINE = Table(
     }
     | _JUDGED,
     key=("horizon",),
-    checks=(pa.Check(lambda f: len(f) == 1, name="a study has one headline"),),
+    checks={"a study has one headline": lambda f: len(f) == 1},
+    method=4,
 )
 
 

@@ -83,6 +83,8 @@ def with_unit(value: float, estimand: str) -> str:
 def with_intervals(row: Any) -> str:
     if pd.isna(row.estimate):
         return "undefined"
+    if pd.isna(row.cluster_low) and row.label == TOO_FEW_SESSIONS:
+        return f"{with_unit(row.estimate, row.estimand)} (too few sessions for an interval)"
     weak = "unreliable: " if row.label == TOO_FEW_SESSIONS else ""
     return f"{with_unit(row.estimate, row.estimand)} ({weak}{intervals(row, row.estimand)})"
 

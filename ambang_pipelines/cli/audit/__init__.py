@@ -5,7 +5,8 @@ from typing import Annotated
 
 import typer
 
-from ambang_pipelines.cli.app import FullOption, app
+from ambang_pipelines.cli.app import FullOption, JsonOption, QuickOption, app
+from ambang_pipelines.cli.json_output import failing_as_json
 
 
 @app.command()
@@ -32,13 +33,16 @@ def audit(
             help="A setting, such as signals.timezone=UTC. With no VALUE, it is left out.",
         ),
     ] = None,
+    quick: QuickOption = False,
     full: FullOption = False,
+    as_json: JsonOption = False,
 ) -> None:
     """From a log of calls to a draft answer: `init`, a fetch that needs no key, and a run.
 
     On a terminal it asks what the files can't show. Otherwise it exits with 2, and prints the --set
     for each. It leaves an ordinary study. Running it again keeps every edit that you made there.
     """
-    from ambang_pipelines.cli.audit.steps import audit_log
+    from ambang_pipelines.cli.audit.steps import Manner, audit_log
 
-    audit_log(file, bars, out, settings or [], full=full)
+    with failing_as_json(as_json):
+        audit_log(file, bars, out, settings or [], Manner(bars is None, quick, full, as_json))

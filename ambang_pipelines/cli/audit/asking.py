@@ -10,9 +10,9 @@ import typer
 
 from ambang_pipelines.cli.audit.overrides import as_set, parse_set
 from ambang_pipelines.cli.console import err
-from ambang_pipelines.cli.init.new_study import Plan
-from ambang_pipelines.cli.init.proposal import PLACEHOLDERS, Key, Values, flat, questions
 from ambang_pipelines.errors import InputError
+from ambang_pipelines.proposing.new_study import Plan
+from ambang_pipelines.proposing.proposal import PLACEHOLDERS, Key, Values, flat, questions
 from ambang_pipelines.wording import count, printable
 
 
@@ -42,9 +42,9 @@ def open_in(plans: Sequence[Plan]) -> list[Question]:
     return list(found.values())
 
 
-def answers(asked: Sequence[Question]) -> Values:
+def answers(asked: Sequence[Question], *, may_ask: bool = True) -> Values:
     """It stops at an answer that was not the likeliest, as the next questions may then differ."""
-    if not on_a_terminal() or not asked[0].guesses:
+    if not (may_ask and on_a_terminal() and asked[0].guesses):
         raise _listed(asked)
     given: dict[Key, Any] = {}
     for question in asked:

@@ -9,8 +9,8 @@ from typing import Any
 from pydantic import ValidationError
 from pydantic_core import ErrorDetails
 
-from ambang_pipelines.cli.init.proposal import Key, Values, flat, nested
 from ambang_pipelines.errors import InputError
+from ambang_pipelines.proposing.proposal import Key, Values, flat, nested
 from ambang_pipelines.study import Study
 from ambang_pipelines.study.toml import explain
 

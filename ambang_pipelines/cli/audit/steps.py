@@ -2,7 +2,10 @@
 
 import glob
 import shlex
+import sys
 from collections.abc import Sequence
+from contextlib import nullcontext, redirect_stdout
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -12,8 +15,14 @@ from ambang_pipelines.cli.audit.asking import answers, open_in
 from ambang_pipelines.cli.audit.overrides import parse_set
 from ambang_pipelines.cli.console import err, out
 from ambang_pipelines.cli.fetch import fetch_bars
-from ambang_pipelines.cli.init.bars import is_fetched
-from ambang_pipelines.cli.init.new_study import (
+from ambang_pipelines.cli.init.saving import revise, save
+from ambang_pipelines.cli.init.text import found_listing
+from ambang_pipelines.cli.json_output import JsonObject, failure_object, print_json, run_object
+from ambang_pipelines.cli.progress_bar import showing_progress
+from ambang_pipelines.cli.run import run_and_report, run_quietly
+from ambang_pipelines.errors import AmbangError, InputError
+from ambang_pipelines.proposing.bars import is_fetched
+from ambang_pipelines.proposing.new_study import (
     BARS,
     SIGNALS,
     Plan,
@@ -22,19 +31,24 @@ from ambang_pipelines.cli.init.new_study import (
     plan_studies,
     studies_in,
 )
-from ambang_pipelines.cli.init.proposal import Key, Values
-from ambang_pipelines.cli.init.saving import revise, save
-from ambang_pipelines.cli.init.text import found_listing
-from ambang_pipelines.cli.progress_bar import showing_progress
-from ambang_pipelines.cli.run import run_and_report
-from ambang_pipelines.errors import AmbangError, InputError
+from ambang_pipelines.proposing.proposal import Key, Values
 from ambang_pipelines.study import SETTINGS_FILE, Study, load_study
 from ambang_pipelines.study.paths import match_files
 from ambang_pipelines.study.toml import load_toml
 
 
+@dataclass(frozen=True)
+class Manner:
+    """How each study is run, and how its results are printed."""
+
+    may_fetch: bool
+    quick: bool
+    full: bool
+    as_json: bool
+
+
 def audit_log(
-    file: str, bars: str | None, folder: Path | None, sets: Sequence[str], *, full: bool
+    file: str, bars: str | None, folder: Path | None, sets: Sequence[str], manner: Manner
 ) -> None:
     """Nothing is written until every question has its answer."""
     given: dict[Key, Any] = {SIGNALS: file} | ({BARS: bars} if bars else {})
@@ -42,11 +56,12 @@ def audit_log(
     folder = (folder or default_folder(file)).expanduser()
     studies = _studies_of(file, folder)
     while asked := open_in(plans := _plans(folder, studies, given)):
-        given |= answers(asked)
+        given |= answers(asked, may_ask=not manner.as_json)
     save(plans)
     for plan in plans:
-        out.print(f"Wrote {plan.folder / SETTINGS_FILE}.\n{found_listing(plan.sections)}\n")
-    _run_each(studies or [plan.folder for plan in plans], may_fetch=bars is None, full=full)
+        console = err if manner.as_json else out
+        console.print(f"Wrote {plan.folder / SETTINGS_FILE}.\n{found_listing(plan.sections)}\n")
+    _run_each(studies or [plan.folder for plan in plans], manner)
 
 
 def default_folder(file: str) -> Path:
@@ -81,26 +96,36 @@ def _plans(folder: Path, studies: list[Path], given: Values) -> list[Plan]:
         return [plan for study in studies if (plan := revise(study, changes))]
 
 
-def _run_each(studies: list[Path], *, may_fetch: bool, full: bool) -> None:
+def _run_each(studies: list[Path], manner: Manner) -> None:
     """One market's stop does not cost the others their answers."""
-    exits = []
+    exits, objects = [], {}
     for folder in studies:
-        if len(studies) > 1:
+        if len(studies) > 1 and not manner.as_json:
             out.print(f"\n{folder}\n{'=' * len(str(folder))}")
         try:
-            _run(folder, may_fetch=may_fetch, full=full)
+            objects[str(folder)] = _run(folder, manner)
         except AmbangError as stop:
             err.print(str(stop), style="red")
             exits.append(stop.exit_code)
+            objects[str(folder)] = failure_object(stop)
+    if manner.as_json:
+        first, *others = objects.values()
+        print_json(first | {"studies": objects} if others else first)
     if exits:
         raise typer.Exit(max(exits))
 
 
-def _run(folder: Path, *, may_fetch: bool, full: bool) -> None:
+def _run(folder: Path, manner: Manner) -> JsonObject:
+    """Runs one study. Returns what `--json` is to print, if that was asked for."""
     study = load_study(folder)
-    if may_fetch and study.bars and is_fetched(study.folder, study.bars.path):
-        fetch_bars(folder)
+    if manner.may_fetch and study.bars and is_fetched(study.folder, study.bars.path):
+        # The fetch says what it got, which is no part of the one object.
+        with redirect_stdout(sys.stderr) if manner.as_json else nullcontext():
+            fetch_bars(folder)
     is_draft = not match_files(study.folder, study.audit.golden)
-    run_and_report(folder, draft=is_draft, full=full)
+    if manner.as_json:
+        return run_object(run_quietly(folder, draft=is_draft, quick=manner.quick))
+    run_and_report(folder, draft=is_draft, quick=manner.quick, full=manner.full)
     if is_draft:
         out.print(f"To verify the arithmetic: `ambang golden {shlex.quote(str(folder))}`.")
+    return {}

@@ -5,23 +5,23 @@ as a step may append. The user's other files and the bars are there only with `-
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
-from typing import Any
 
 import pandas as pd
 
-from ambang_pipelines.cli.evidence.package import GOLDEN, RECORDS, STRATEGIES
-from ambang_pipelines.defs.steps import DUCKDB, Step
+from ambang_pipelines.cli.evidence.package import GOLDEN, STRATEGIES, Package
+from ambang_pipelines.defs.steps import Step
+from ambang_pipelines.evaluation.evaluator import Evaluator
 from ambang_pipelines.market.bar_store import BarStore, Kind, StoredBars
 from ambang_pipelines.market.bars import Bars, BarSource
-from ambang_pipelines.report.catalog import all_tables
+from ambang_pipelines.market.ingest.study import ingest_with_doubts
+from ambang_pipelines.market.tables import BAR_FILES
 from ambang_pipelines.stats.pool import Pool
 from ambang_pipelines.store.input_files import InputFiles
-from ambang_pipelines.store.parts import StoredTable
-from ambang_pipelines.store.records import Records
 from ambang_pipelines.study import Study
+from ambang_pipelines.study.paths import Inputs
 
 
 class NeedsInputs(Exception):
@@ -33,6 +33,10 @@ class _WithoutFiles(Study):
 
     @property
     def folder(self) -> Path:
+        raise NeedsInputs
+
+    @property
+    def inputs(self) -> Inputs:
         raise NeedsInputs
 
 
@@ -48,52 +52,37 @@ class _WithoutBars(BarStore):
         return _Unloadable(**vars(super().open(kind)))
 
 
-@dataclass(eq=False)
-class Arguments:
-    """`study` is at the package's folder. `bars` are there once this release has ingested them."""
+@dataclass(eq=False, kw_only=True)
+class PackageEvaluator(Evaluator):
+    """`study` is at a scratch folder, with the copy of the records. `home` is the package's."""
 
-    study: Study
+    package: Package
+    home: Path
     inputs: Path | None
-    scratch: Path
-    pool: Pool
-    frames: dict[str, pd.DataFrame]
-    bars: BarStore | None = field(default=None, init=False)
 
-    def of(self, step: Step, now: datetime) -> dict[str, Any]:
-        study = self.study
-        resources = {
-            "settings": study.at(self.scratch),
-            "audit": study.audit.model_copy(update={"horizons": study.horizons}),
-            "horizons": study.horizons,
-            "draft": False,
-            "now": now,
-            "pool": self.pool,
-            "duckdb": DUCKDB,
-        }
-        return {
-            name: resources[name] if name in resources else self._asset(name, kind)
-            for name, kind in step.parameters.items()
-        }
+    def time_for(self, step: Step) -> datetime:
+        return self.package.time_of(step.tables[0].name)
 
-    def _asset(self, name: str, kind: type) -> Any:
-        if kind is Records:
-            return Records(self.scratch / RECORDS)
-        if kind is InputFiles:
-            return InputFiles(self._study_for(name))
-        if kind is BarStore:
-            return self.bars or _WithoutBars(self.scratch, self.frames[name].copy)
-        frame = self.frames[name] if name in self.frames else all_tables()[name].empty()
-        return StoredTable(self.scratch, frame.copy) if kind is StoredTable else frame.copy()
+    def open_bars(self) -> BarStore:
+        return self.bars or _WithoutBars(self.study.folder, lambda: self.read(BAR_FILES))
 
-    def _study_for(self, files: str) -> Study:
-        study, build = self.study, self.scratch / "build"
-        if files == "golden_file":
+    def files_for(self, name: str) -> InputFiles:
+        study, build = self.study, self.study.build
+        if name == "golden_file":
             audit = study.audit.model_copy(update={"golden": GOLDEN})
-            return study.model_copy(update={"audit": audit}).at(study.folder, build)
-        if files == "rule_files" and study.strategies:
+            return InputFiles(study.model_copy(update={"audit": audit}).at(self.home, build))
+        if name == "rule_files" and study.strategies:
             # No model is asked again: its replies are in the records.
             rules = study.strategies.model_copy(update={"path": STRATEGIES, "review": None})
-            return study.model_copy(update={"strategies": rules}).at(study.folder, build)
+            return InputFiles(study.model_copy(update={"strategies": rules}).at(self.home, build))
         if self.inputs:
-            return study.at(self.inputs, build)
-        return _WithoutFiles.model_construct(study.model_fields_set, **dict(study)).at(self.scratch)
+            return InputFiles(study.at(self.inputs, build))
+        settings = _WithoutFiles.model_construct(study.model_fields_set, **dict(study))
+        return InputFiles(settings.at(study.folder))
+
+    def ingest(self, pool: Pool) -> Sequence[pd.DataFrame]:
+        """The bars may not fit in memory, so they are stored in the scratch folder."""
+        study = self.files_for("market_files").study
+        tables = ingest_with_doubts(study, pool, now=self.package.time_of(BAR_FILES.name))
+        self.bars = BarStore.of(study.build, tables[0])
+        return tables

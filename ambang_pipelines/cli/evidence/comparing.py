@@ -11,35 +11,12 @@ from ambang_pipelines.wording import count
 # Another processor may round a long sum differently. Nothing else may differ.
 TOLERANCE = 1e-9
 ROWS = "rows"
-INGESTED = ("bar_files", "bar_sources", "actions", "price_doubts")
 
 # Text for people, which any release may reword.
 _PROSE = {
     "changes", "claim", "corrections", "first_rejection", "label", "next_step", "note", "reason",
     "reasons", "required", "short", "size", "doubt", "text", "value", "remedy", "withheld",
 }  # fmt: skip
-# What was computed wrongly when packages had format 1. None stands for any part of the table.
-_CORRECTED_SINCE_FORMAT_1: dict[str, set[str] | None] = {
-    "signal_calibration": {"hit_low", "hit_high"},
-    "signal_reliability": {"hit_low", "hit_high"},
-    "calibration": {"hit_low", "hit_high"},
-    "record_calibration": {"hit_low", "hit_high"},
-    "reliability": {"hit_low", "hit_high"},
-    "strategy_records": {"hit_low", "hit_high"},
-    "verdicts": {"revised"},
-    "current_readings": {"gate_passed"},
-    **dict.fromkeys(["gate", "hypotheses", "curves", "positions", "position_returns", *INGESTED]),
-}
-# What hindsight, a missing exit or a doubtful price could flatter, up to format 3.
-_CORRECTED_SINCE_FORMAT_3 = {
-    *("edge_sessions", "edge", "edge_remembered", "edge_ahead", "answers", "hypotheses"),
-    *("following", "advice", "portfolio_sessions", "headline"),
-    *("sightings", "former_calls", "first_seen", "hindsight", "revisions"),
-    *("curves", "verdicts", "current_readings", "gate"),
-    *("outcomes", "calibration", "record_calibration", "reliability", "strategy_records"),
-    *("review_scores", *INGESTED),
-}
-_ROWS_SINCE_FORMAT_3 = {"snapshot_fields": ("field", ["benchmark_regime", "benchmark_phase"])}
 
 
 @dataclass(frozen=True)
@@ -72,24 +49,9 @@ def differences(table: Table, frozen: pd.DataFrame, again: pd.DataFrame) -> list
     return found
 
 
-def without_later_rows(table: Table, frozen: pd.DataFrame, again: pd.DataFrame) -> pd.DataFrame:
-    """`again` without the rows that came with format 3."""
-    if table.name not in _ROWS_SINCE_FORMAT_3:
-        return again
-    column, values = _ROWS_SINCE_FORMAT_3[table.name]
-    return again[~again[column].isin(values) | again[column].isin(frozen[column])]
-
-
 def is_prose(table: Table, column: str) -> bool:
     spec = table.columns.get(column)
-    return column in _PROSE and spec is not None and spec.kind == "VARCHAR" and not spec.checks
-
-
-def was_corrected(table: Table, column: str, since_format: int) -> bool:
-    if since_format <= 3 and table.name in _CORRECTED_SINCE_FORMAT_3:
-        return True
-    columns = _CORRECTED_SINCE_FORMAT_1.get(table.name, set())
-    return since_format == 1 and (columns is None or column in columns)
+    return column in _PROSE and spec is not None and spec.kind == "VARCHAR" and not spec.among
 
 
 def _same(was: pd.Series, now: pd.Series) -> np.ndarray:

@@ -24,6 +24,7 @@ from ambang_pipelines.cli.evidence.package import (
     table_file,
 )
 from ambang_pipelines.errors import CheckFailed, InputError
+from ambang_pipelines.report.catalog import all_tables
 from ambang_pipelines.store.files import keep_line_endings
 from ambang_pipelines.store.lock import study_lock
 from ambang_pipelines.store.parts import Tables, load_part
@@ -75,6 +76,11 @@ def _verified_tables(study: Study) -> Tables:
             "The last run was a draft, and a draft is never frozen.",
             f"Add golden cases (`ambang golden {study.folder}`), and run without --draft.",
         )
+    if tables.manifest.skipped:
+        raise CheckFailed(
+            "The last run was a quick one, and a package holds every table.",
+            f"Run without --quick first: `ambang run {study.folder}`.",
+        )
     if why := why_out_of_date(tables) or why_behind_records(tables):
         raise CheckFailed(
             f"The tables are out of date: {why}", f"Run first: `ambang run {study.folder}`."
@@ -96,6 +102,7 @@ def _write(study: Study, tables: Tables, folder: Path) -> Package:
             file=table_file(part.table, part.horizon),
             rows=part.rows,
             now=part.now,
+            method=all_tables()[part.table].method,
         )
         for part in manifest.parts.values()
     }
@@ -146,8 +153,8 @@ def _settings(study: Study) -> dict[str, Any]:
     stated = study.model_dump(
         exclude_unset=True, exclude_none=True, exclude={"compute", "schedule"}
     )
-    # Stating the default benchmark would ask for its bars on 24/7.
-    unstated = {"benchmark"} - study.audit.model_fields_set
+    # A stated benchmark must have bars on 24/7, and a stated cost is no longer called assumed.
+    unstated = {"benchmark", "cost_bps"} - study.audit.model_fields_set
     stated["audit"] = study.audit.model_dump(exclude_none=True, exclude=unstated)
     stated["audit"]["horizons"] = study.horizons
     return dict(_without_secrets(stated))

@@ -13,6 +13,7 @@ from ambang_pipelines.store.containment import InnerName, links_in
 from ambang_pipelines.store.files import sha256_of
 from ambang_pipelines.store.manifest import MOST_BYTES, Part
 from ambang_pipelines.store.parts import read_parts
+from ambang_pipelines.store.table import Table
 from ambang_pipelines.study import Study
 from ambang_pipelines.study.paths import shown
 from ambang_pipelines.wording import listing
@@ -25,7 +26,10 @@ GOLDEN, RECORDS, STRATEGIES = "golden", "records", "strategies"
 
 
 class TableFile(BaseModel):
-    """`now` is the time that its step was handed, if it reads the clock."""
+    """`now` is the time that its step was handed, if it reads the clock.
+
+    `method` is the version of the table's. A package of formats 1 to 3 has that of its format.
+    """
 
     model_config = ConfigDict(frozen=True)
 
@@ -34,6 +38,7 @@ class TableFile(BaseModel):
     file: str
     rows: int
     now: datetime | None = None
+    method: int | None = None
 
 
 class Package(BaseModel):
@@ -54,6 +59,11 @@ class Package(BaseModel):
 
     def time_of(self, table: str) -> datetime:
         return next((t.now for t in self.tables if t.table == table and t.now), self.run_at)
+
+    def has_method_of(self, table: Table) -> bool:
+        """Returns whether the package's table was computed as this release computes it."""
+        stated = (listed.method for listed in self.tables if listed.table == table.name)
+        return (next(stated, None) or self.format) >= table.method
 
     def read_tables(self, folder: Path) -> dict[str, pd.DataFrame]:
         """Those that this release knows, by name."""

@@ -12,7 +12,7 @@ import tempfile
 from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 
-from ambang_pipelines.cli.evidence.arguments import Arguments
+from ambang_pipelines.cli.evidence.arguments import PackageEvaluator
 from ambang_pipelines.cli.evidence.package import (
     MANIFEST,
     RECORDS,
@@ -23,7 +23,6 @@ from ambang_pipelines.cli.evidence.package import (
 )
 from ambang_pipelines.cli.evidence.recomputing import Recomputation
 from ambang_pipelines.errors import CheckFailed, InputError
-from ambang_pipelines.stats.pool import threads
 from ambang_pipelines.store.files import sha256_of
 from ambang_pipelines.store.records import Records
 from ambang_pipelines.study import load_study
@@ -53,9 +52,6 @@ def verify(folder: Path, inputs: Path | None = None) -> Iterator[str]:
         # Nothing was approximated then.
         audit = study.audit.model_copy(update={"approximate_above": sys.maxsize})
         study = study.model_copy(update={"audit": audit})
-    if package.format < 4 and study.audit.assumes_cost:
-        # Trading was taken to be free then.
-        study = study.model_copy(update={"audit": study.audit.model_copy(update={"cost_bps": 0.0})})
     frames = package.read_tables(folder)
     if inputs is not None:
         if not inputs.is_dir():
@@ -64,17 +60,27 @@ def verify(folder: Path, inputs: Path | None = None) -> Iterator[str]:
         _require_same(package.inputs, found, f"{inputs} does not hold the inputs that were frozen.")
         yield f"{count(len(found), 'input file')} match their hashes."
 
-    with tempfile.TemporaryDirectory() as name, threads() as pool:
+    with tempfile.TemporaryDirectory() as name:
         scratch = Path(name).resolve()
         if records.folder.is_dir():
             (scratch / RECORDS).mkdir()
             for file in records.folder.glob("*.json*"):
                 shutil.copyfile(file, scratch / RECORDS / file.name)
-        done = Recomputation(package, Arguments(study, inputs, scratch, pool, frames))
+        evaluator = PackageEvaluator(
+            study.at(scratch),
+            draft=False,
+            records=Records(scratch / RECORDS),
+            silent=True,
+            frames=frames,
+            package=package,
+            home=study.folder,
+            inputs=inputs,
+        )
+        done = Recomputation(package, evaluator)
         done.run()
     yield from _account(package, done, has_inputs=inputs is not None)
     but = (
-        f", but for {listing(sorted(done.corrected), 20)}. Only the release that froze it, "
+        f", but for {listing(sorted(done.corrected), 60)}. Only the release that froze it, "
         f"{package.code_version}, can tell a correction there from a forgery"
     )
     seal = f"The manifest's SHA-256 is {sha256_of(folder / MANIFEST)}."

@@ -3,10 +3,11 @@
 import numpy as np
 import pandas as pd
 
+from ambang_pipelines.audit.answer import CALLS, CONFIDENCE
 from ambang_pipelines.audit.edge.calls import USUAL_SESSIONS
 from ambang_pipelines.audit.edge.gains import piece_returns
 from ambang_pipelines.audit.edge.pieces import Pieces, find_pieces
-from ambang_pipelines.audit.edge.tables import CALLS, CONFIDENCE, REMEMBERED
+from ambang_pipelines.audit.edge.tables import REMEMBERED
 from ambang_pipelines.cli.explain.signal import LabelledLine, Paragraph
 from ambang_pipelines.market.conventions import Conventions
 from ambang_pipelines.market.market import Market

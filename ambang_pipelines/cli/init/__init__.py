@@ -30,10 +30,10 @@ def init(
     in ambang.toml. Your files stay where they are, and an ambang.toml is never overwritten. A log
     of several markets gets a study for each, in subfolders.
     """
-    from ambang_pipelines.cli.init.new_study import BARS, SIGNALS, plan_studies
-    from ambang_pipelines.cli.init.proposal import questions
     from ambang_pipelines.cli.init.saving import require_new, save
     from ambang_pipelines.cli.init.text import found_listing, joined, settings_listing
+    from ambang_pipelines.proposing.new_study import BARS, SIGNALS, plan_studies
+    from ambang_pipelines.proposing.proposal import questions
     from ambang_pipelines.study import SETTINGS_FILE
     from ambang_pipelines.study.to_do import TO_DO
 

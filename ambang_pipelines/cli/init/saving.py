@@ -14,10 +14,10 @@ from typing import Any
 
 import tomlkit
 
-from ambang_pipelines.cli.init.new_study import BARS, WHERE, Plan, both, own_values, plan_again
-from ambang_pipelines.cli.init.proposal import Key, Sections, Setting, Values, flat, nested
 from ambang_pipelines.cli.init.text import joined, setting_text, settings_text
 from ambang_pipelines.errors import InputError
+from ambang_pipelines.proposing.new_study import BARS, WHERE, Plan, both, own_values, plan_again
+from ambang_pipelines.proposing.proposal import Key, Sections, Setting, Values, flat, nested
 from ambang_pipelines.reading import as_toml
 from ambang_pipelines.store.files import write_atomically
 from ambang_pipelines.study import SETTINGS_FILE, Study

@@ -3,8 +3,8 @@
 import textwrap
 from collections.abc import Iterable
 
-from ambang_pipelines.cli.init.proposal import Sections, Setting
 from ambang_pipelines.display.text_table import text_table
+from ambang_pipelines.proposing.proposal import Sections, Setting
 from ambang_pipelines.reading import as_toml
 from ambang_pipelines.study.to_do import NOTICE, TO_DO
 

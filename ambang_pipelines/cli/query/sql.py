@@ -10,7 +10,7 @@ import pyarrow as pa
 from ambang_pipelines.errors import InputError, suggest
 from ambang_pipelines.report.views import create_views, view_names
 from ambang_pipelines.store.database import connect
-from ambang_pipelines.store.parts import Tables, load_part
+from ambang_pipelines.store.parts import Tables, load_part, was_skipped
 from ambang_pipelines.study import SETTINGS_FILE, load_study
 
 _CATALOG_WORDS = ("show", "pragma", "information_schema", "duckdb_views", "duckdb_columns")
@@ -28,6 +28,9 @@ def run_query(tables: Tables, sql: str) -> pa.Table:
     words, names = words_of(sql), view_names(tables)
     if words.isdisjoint(_CATALOG_WORDS):
         names &= words
+    for name in tables.manifest.skipped:
+        if re.search(rf'\b(from|join)\s+"?{name}\b', sql, re.IGNORECASE):
+            raise was_skipped(name)
     for part in tables.manifest.parts.values():
         if part.table in names:
             load_part(tables.folder, part)

@@ -134,6 +134,8 @@ def reject_unfinished(
 
 
 def require_daily(codes: np.ndarray, days: Dates, times: Stamps, source: SourceTable) -> None:
+    if len(pd.unique(times)) <= len(pd.unique(days.view("int64"))):
+        return
     kept = pd.DataFrame({"code": codes, "day": days, "time": times})
     times_a_day = len(kept.drop_duplicates()) / max(1, len(kept.drop_duplicates(["code", "day"])))
     if times_a_day > 2:

@@ -23,7 +23,7 @@ from ambang_pipelines.market.ingest.layouts import holds_no_bars
 from ambang_pipelines.market.ingest.section import BarsSection
 from ambang_pipelines.market.stamps import NO_STAMP, to_times
 from ambang_pipelines.market.tables import ACTIONS, BAR_FILES, BAR_SOURCES
-from ambang_pipelines.reading import read_files
+from ambang_pipelines.reading import read_cells, read_files
 from ambang_pipelines.stats.pool import Pool
 from ambang_pipelines.store.database import Connect, connect
 from ambang_pipelines.study import Study
@@ -55,19 +55,28 @@ def ingest_with_doubts(
         else:
             shutil.rmtree(study.build / CACHE / kind, ignore_errors=True)
 
-    checked = [section for section, _ in sections]
-    listed = _listed(study, {account.file for account in checked[0].accounts})
+    stored = [
+        {symbol: bars.file for symbol, bars in index.symbols.items()} for _, index in sections
+    ]
+    return checked_tables(study, [section for section, _ in sections], stored)
+
+
+def checked_tables(
+    study: Study, sections: list[BarsSection], stored: list[dict[str, str]]
+) -> tuple[pd.DataFrame, pd.DataFrame, pd.DataFrame, pd.DataFrame]:
+    """Returns the four tables of these sections, given where each one's symbols are `stored`."""
+    listed = _listed(study, {account.file for account in sections[0].accounts})
     dividends = study.actions.dividends if study.actions else None
-    bases, actions, warnings, doubts = check_prices(checked, listed, dividends)
+    bases, actions, warnings, doubts = check_prices(sections, listed, dividends)
     warn(*warnings)
     if study.has_own_prices:
         warn(_OWN_PRICES)
-    files = [_bar_files(*each, prices) for each, prices in zip(sections, bases, strict=True)]
-    sources = [row for section in checked for row in _bar_sources(section)]
+    files = [_bar_files(*each) for each in zip(sections, stored, bases, strict=True)]
+    sources = [row for section in sections for row in _bar_sources(section)]
     return (
-        BAR_FILES.conform(pd.concat(files)),
-        BAR_SOURCES.conform(pd.DataFrame(sources, columns=list(BAR_SOURCES.columns))),
-        ACTIONS.conform(actions),
+        BAR_FILES.typed(pd.concat(files)),
+        BAR_SOURCES.of_rows(sources),
+        ACTIONS.typed(actions),
         doubts_table(doubts),
     )
 
@@ -77,7 +86,7 @@ def _section(
 ) -> tuple[BarsSection, SectionIndex]:
     settings, calendar = getattr(study, kind), audit_calendar(study.audit)
     cache = BarCache(study.folder, study.build, kind, settings, calendar, connect, now)
-    index = cache.update(_files(study, kind, settings), pool)
+    index = cache.update(source_files(study, kind, settings), pool)
     accounts = {account.file: account for account in index.accounts}
     section = BarsSection(
         kind=kind,
@@ -95,7 +104,7 @@ def _section(
     return section, index
 
 
-def _files(study: Study, kind: Kind, settings: BarSettings) -> list[Path]:
+def source_files(study: Study, kind: Kind, settings: BarSettings) -> list[Path]:
     """The files of `path`, less those that a narrower setting names as another input."""
     files = require_files(study.folder, settings.path, kind)
     others = set(study.other_files())
@@ -109,6 +118,9 @@ def _listed(study: Study, among_bars: set[str]) -> list[ListedAction]:
     folder, settings = study.folder, study.actions
     if settings is None:
         return []
+    if settings.path in study.inputs.frames:
+        cells = read_cells(study.inputs, settings.path, settings, "actions")
+        return listed_in(cells, audit_calendar(study.audit))
     names = {shown(folder, file): file for file in require_files(folder, settings.path, "actions")}
     files = [f for name, f in names.items() if name not in among_bars and not holds_no_bars(name)]
     if not files:
@@ -116,7 +128,7 @@ def _listed(study: Study, among_bars: set[str]) -> list[ListedAction]:
     return listed_in(read_files(folder, files, settings, "actions"), audit_calendar(study.audit))
 
 
-def _bar_files(section: BarsSection, index: SectionIndex, prices: PriceBasis) -> pd.DataFrame:
+def _bar_files(section: BarsSection, stored: dict[str, str], prices: PriceBasis) -> pd.DataFrame:
     summaries, closes = section.summaries.values(), section.calendar.closes
     reached = {symbol: closes[each[-1]] for symbol, each in section.downloads.items() if len(each)}
     # Bars from elsewhere can go on past the download, and nothing is known of where they end.
@@ -126,7 +138,7 @@ def _bar_files(section: BarsSection, index: SectionIndex, prices: PriceBasis) ->
     columns = {
         "kind": section.kind,
         "symbol": list(section.summaries),
-        "file": [stored.file for stored in index.symbols.values()],
+        "file": [stored[symbol] for symbol in section.summaries],
         "resolution": section.resolution,
         "prices": prices,
         "n_bars": [summary.n_bars for summary in summaries],

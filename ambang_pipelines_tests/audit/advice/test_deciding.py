@@ -6,7 +6,7 @@ import pytest
 
 from ambang_pipelines import read_table
 from ambang_pipelines.audit.advice.answers import compare_sources, with_advice
-from ambang_pipelines.audit.edge.answers import Answer
+from ambang_pipelines.audit.answer import Answer
 from ambang_pipelines_tests.audit.advice.desk import desk, of
 from ambang_pipelines_tests.audit.edge.books import book, long_bars
 from ambang_pipelines_tests.planted import Planted, calls, walks
@@ -74,9 +74,9 @@ def test_the_sessions_that_would_settle_it_are_about_right():
     assert f"about {row.more_sessions} more sessions would show a gain" in row.reason
 
 
-def test_among_very_many_tests_the_wait_is_for_a_bar_that_can_be_cleared():
-    made = desk(calls(range(15), "ZA", 0.7), long_bars(CLOSES), n_horizons=1000)
-    (row,) = made.advice.itertuples()
+def test_among_very_many_tests_the_wait_is_for_a_bar_that_can_be_cleared(monkeypatch):
+    monkeypatch.setattr("ambang_pipelines.audit.advice.following.ALPHA", 0.05 / 1000)
+    (row,) = desk(calls(range(15), "ZA", 0.7), long_bars(CLOSES)).advice.itertuples()
     # At α = 0.05 / 2 / 1000, q is 0.222 for n = 15 and 0.243 for 16; k is 0.25 and 0.238.
     assert (row.action, row.n_sessions, row.more_sessions) == ("wait", 15, 1)
 

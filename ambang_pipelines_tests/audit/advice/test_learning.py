@@ -17,7 +17,9 @@ CLOSES = walks(40, np.ones(5), seed=2)
 @pytest.fixture(scope="module")
 def made():
     made = desk(book(CLOSES, 500, seed=4), long_bars(CLOSES), "2d", cost_bps=7)
-    made.rows = made.markouts.merge(made.calls[["signal_id", "source"]]).merge(made.walk_forward)
+    made.rows = made.markouts.merge(made.edge_calls[["signal_id", "source"]]).merge(
+        made.walk_forward
+    )
     return made
 
 
@@ -66,7 +68,7 @@ def test_the_sweep_and_the_map_are_of_all_that_has_matured(made):
 
 def test_the_brier_scores_are_of_calls_that_the_map_had_not_seen(made):
     unseen = made.rows.query("source == 'b' and status == 'ok' and calibrated.notna()")
-    (row,), hit = of(made.scores, "b").itertuples(), unseen["adjusted_bps"] > 0
+    (row,), hit = of(made.recalibration_scores, "b").itertuples(), unseen["adjusted_bps"] > 0
     assert row.n == len(unseen)
     assert row.brier_stated == pytest.approx(((unseen["confidence"] - hit) ** 2).mean())
     assert row.brier_calibrated == pytest.approx(((unseen["calibrated"] - hit) ** 2).mean())
@@ -82,7 +84,7 @@ def test_nothing_after_an_entry_changes_its_gate_its_chance_or_the_account(seed,
 
     def run(signals, closes):
         opens = closes.shift().bfill() if with_opens else None
-        return desk(signals, long_bars(closes, opens), "2d", 5, replayed=True)
+        return desk(signals, long_bars(closes, opens), "2d", 5)
 
     # The entry's own close is changed too, as nobody knew it when the call was made.
     other = closes.copy()
@@ -91,7 +93,9 @@ def test_nothing_after_an_entry_changes_its_gate_its_chance_or_the_account(seed,
     kept = now.walk_forward[now.walk_forward["signal_id"].isin(then.walk_forward["signal_id"])]
     pd.testing.assert_frame_equal(kept.reset_index(drop=True), then.walk_forward)
     before = [
-        each.sessions[each.sessions["session"] < DAYS[last]].reset_index(drop=True)
+        each.portfolio_sessions[each.portfolio_sessions["session"] < DAYS[last]].reset_index(
+            drop=True
+        )
         for each in (then, now)
     ]
     pd.testing.assert_frame_equal(*before)

@@ -15,9 +15,9 @@ CLOSES = walks(45, [0.5, 1, 1.5, 1], seed=3, noise=0.02)
 
 
 def flat(signals, closes=CLOSES, opens=None, **settings):
-    made = desk(signals, long_bars(closes, opens), replayed=True, **settings)
+    made = desk(signals, long_bars(closes, opens), **settings)
     (total,) = of(made.portfolio, rule="flat").itertuples()
-    return of(made.sessions, rule="flat").set_index("session"), total
+    return of(made.portfolio_sessions, rule="flat").set_index("session"), total
 
 
 @pytest.mark.parametrize("cost_bps", [0, 30])
@@ -42,8 +42,8 @@ def test_no_size_knows_how_a_halted_call_will_end():
         closes.loc[closes.index[11:20], "ZA"] = np.nan
         closes.loc[closes.index[20:], "ZA"] *= share
         signals = pd.concat([calls([10], "ZA", 0.9), calls(range(11, 19), "ZB", 0.9)])
-        made = desk(signals.assign(post_external_id=range(9)), long_bars(closes), replayed=True)
-        return of(made.sessions, rule="flat").set_index("session")["equity"]
+        made = desk(signals.assign(post_external_id=range(9)), long_bars(closes))
+        return of(made.portfolio_sessions, rule="flat").set_index("session")["equity"]
 
     mild, crash = equity_if_it_resumes_at(1), equity_if_it_resumes_at(0.6)
     assert list(crash[:-1]) == list(mild[:-1])
@@ -142,6 +142,6 @@ def test_intraday_calls_are_sized_at_their_own_minute():
         for symbol, prices in {"ZA": price, "SPY": np.full(390, 400.0)}.items()
     }
     signals = calls([0], "ZA", 0.7).assign(posted_at="2021-01-04T14:40:10Z")
-    made = desk(signals, bars, "1h", 100, replayed=True, resolution="minute")
-    (row,) = of(made.sessions, rule="flat").itertuples()
+    made = desk(signals, bars, "1h", 100, resolution="minute")
+    (row,) = of(made.portfolio_sessions, rule="flat").itertuples()
     assert row.equity == pytest.approx(1 + 0.1 / 20 - (1 + 1.1) / 20 * 0.005)

@@ -79,7 +79,7 @@ def test_missing_prices_that_gather_in_one_source_and_in_the_gate_show():
     source = np.array(["tips", "wire", None] * 300)
     lost = (source == "tips") & (confidence >= 0.8)
     sample = sample_of(session, confidence, np.where(lost, np.nan, bps))
-    table = unpriced_by_group(sample, pd.DataFrame({"Source": source}), pd.Series([None] * 900))
+    table = unpriced_by_group(sample, pd.DataFrame({"source": source, "screen": None}))
 
     tips = row_of(table, grouping="source", cell="tips")
     assert (tips.n, tips.n_unpriced, tips.n_missing_t0_bar) == (300, lost.sum(), lost.sum())

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from ambang_pipelines.audit.analyses.calibration import SIGNAL_CALIBRATION, calibrate_signals
+from ambang_pipelines.audit.calibration.scores import SIGNAL_CALIBRATION, calibrate_signals
 from ambang_pipelines.study.audit import AuditSettings
 
 

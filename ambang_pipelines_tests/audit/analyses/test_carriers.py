@@ -8,7 +8,7 @@ from ambang_pipelines.audit.analyses.agreement import kinds_of
 from ambang_pipelines.audit.analyses.carriers import carriers
 from ambang_pipelines.report.gathered import gather
 from ambang_pipelines_tests.planted import DAYS, Planted, calls, findings_in, row_of, walks
-from ambang_pipelines_tests.studies import materialize
+from ambang_pipelines_tests.studies import evaluated
 
 
 def test_a_mean_is_taken_apart_by_symbol_week_and_bet():
@@ -99,5 +99,5 @@ def test_one_stock_is_most_of_a_real_models_gate(real, tmp_path):
         f'[bars]\npath = "{real / "llm-desk-daily/closes.csv"}"\nresolution = "daily"\n'
         'prices = "adjusted"\n[audit]\ngate = 0.8\nhorizons = ["1d"]\n'
     )
-    row = row_of(materialize(tmp_path, "carriers").carriers, source="gpt", question="gate")
+    row = row_of(evaluated(tmp_path, "carriers").carriers, source="gpt", question="gate")
     assert (round(row.mean_bps), row.symbol, round(row.symbol_share, 2)) == (27, "QCOM", 0.62)

@@ -46,7 +46,7 @@ def test_beta_posing_as_skill_is_unmasked(tmp_path):
     (finding,) = findings_in(result, "Beta")
     assert (finding.answer, finding.tone) == ("At 1d, beta is posing as a result.", "bad")
     assert "100% long" in finding.detail
-    assert findings_in(result, "Costs")[0].answer == "None is counted."
+    assert "stays above a cost of 10 bps" in findings_in(result, "Costs")[0].answer
 
 
 def test_real_skill_in_the_same_market_keeps_its_result_until_costs_take_it(tmp_path):
@@ -154,10 +154,9 @@ def test_neither_threads_nor_row_order_nor_another_horizon_moves_a_digit(tmp_pat
     study.write(closes, pd.read_csv(tmp_path / "signals.csv").sample(frac=1, random_state=0))
     study.set('cuts = ["symbol"]', "[compute]\nthreads = 3", horizons='["20d", "1d"]')
     second = study.run(*BY_HORIZON)
-    ours = [key for key, part in first.tables.manifest.parts.items() if part.horizon]
-    assert len(ours) == 14
-    for key in ours:
-        assert first.tables.manifest.parts[key].sha256 == second.tables.manifest.parts[key].sha256
+    for name in BY_HORIZON:
+        at_1d = second[name].query("horizon == '1d'").reset_index(drop=True)
+        pd.testing.assert_frame_equal(first[name], at_1d, check_exact=True)
 
 
 @pytest.mark.whole_run

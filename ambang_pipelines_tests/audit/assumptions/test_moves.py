@@ -17,7 +17,7 @@ from ambang_pipelines_tests.audit.assumptions.doubted import (
     stock,
 )
 from ambang_pipelines_tests.market.ingest.made import minutes
-from ambang_pipelines_tests.studies import materialize
+from ambang_pipelines_tests.studies import evaluated
 
 TWO_SESSIONS_BPS = 201
 
@@ -41,7 +41,7 @@ def test_a_run_asks_all_its_questions_at_once_and_keeps_earlier_answers(study):
     log = pd.concat([held_into(20, 30), held_into(20, symbol="ABC")])
     study.settle({"bars/a.csv": bars, "calls.csv": log}, f'real_moves = ["XYZ {DAYS[30]}"]')
     with pytest.raises(InputError) as stop:
-        materialize(study.path, "assumptions")
+        evaluated(study.path, "assumptions")
     moves = [f"XYZ {DAYS[30]}", f"ABC {DAYS[20]}", f"XYZ {DAYS[20]}"]
     assert offered(str(stop.value), "real_moves") == f"real_moves = {json.dumps(moves)}"
 

@@ -6,11 +6,8 @@ from collections import defaultdict
 import numpy as np
 import pandas as pd
 
-from ambang_pipelines.audit.edge.calls import find_calls
-from ambang_pipelines.audit.edge.gains import find_edge_sessions
-from ambang_pipelines.audit.markouts.frames import priced_frames
-from ambang_pipelines.signals.sources import sources_of
 from ambang_pipelines_tests.planted import DAYS, calls
+from ambang_pipelines_tests.studies import of_frames
 
 SIDES = {"BULLISH": 1, "BEARISH": -1}
 DAILY = {"resolution": "daily", "prices": "adjusted"}
@@ -34,15 +31,8 @@ def long_bars(closes, opens=None):
 
 def sessions_of(signals, bars, horizons=("1d", "5d"), actions=None, **settings):
     """The product's `edge_sessions`."""
-    given = DAILY | {"dividends": None, "timezone": None, "session_close": "closing_minute"}
-    with priced_frames(
-        signals, bars, actions, horizons=horizons, gate=0.8, **given | settings
-    ) as priced:
-        weighed = find_calls(priced.markouts, sources_of(priced.signals, None), priced.audit)
-        market = priced.market
-        return find_edge_sessions(
-            weighed, priced.audit.horizons, market.conventions, market.map_symbols
-        )
+    given = DAILY | {"horizons": horizons, "gate": 0.8} | settings
+    return of_frames(signals, bars, actions, **given)[0].edge_sessions
 
 
 def plain_gains(signals, closes, opens, days, question, gate=0.8):

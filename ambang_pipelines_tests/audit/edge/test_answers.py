@@ -8,12 +8,13 @@ import pytest
 from scipy.stats import spearmanr
 
 from ambang_pipelines import read_table
+from ambang_pipelines.audit.answer import QUESTIONS
 from ambang_pipelines.audit.edge.answers import edge_answers
 from ambang_pipelines.audit.edge.caveats import skew_warnings
-from ambang_pipelines.audit.edge.tables import EDGE, QUESTIONS
+from ambang_pipelines.audit.edge.tables import EDGE
 from ambang_pipelines.study.audit import AuditSettings
 from ambang_pipelines_tests.audit.edge.books import book
-from ambang_pipelines_tests.planted import DAYS, Planted, calls, row_of, walks
+from ambang_pipelines_tests.planted import DAYS, Planted, calls, findings_in, row_of, walks
 
 CLOSES = walks(50, np.ones(12), seed=5)
 
@@ -55,7 +56,7 @@ def test_a_bolder_model_that_picks_sides_better_is_no_skill_of_confidence(tmp_pa
 
     assert said.loc[("confidence", "all"), "verdict"] == "no_evidence"
     assert said.loc[("calls", "bold"), "verdict"] == "positive"
-    assert "differences between sources" in said.loc[("rank_test", "all"), "text"]
+    assert "differences between sources" in str(findings_in(made, "Rank test"))
     priced = made.markouts.merge(made.signals[["signal_id", "model"]]).dropna(subset="adjusted_bps")
     for model, rows in priced.groupby("model"):
         rho = spearmanr(rows["confidence"], rows["adjusted_bps"]).statistic

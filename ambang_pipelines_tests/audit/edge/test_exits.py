@@ -11,9 +11,8 @@ from ambang_pipelines.audit.edge.caveats import coverage_answer
 from ambang_pipelines.audit.edge.pieces import find_pieces
 from ambang_pipelines.audit.edge.verdicts import judge_edge
 from ambang_pipelines.audit.edge.withholding import late_exit_doubt
-from ambang_pipelines.audit.markouts.frames import priced_frames
 from ambang_pipelines.audit.ranks.headline import withhold_in_doubt
-from ambang_pipelines.signals.sources import sources_of
+from ambang_pipelines.market.market import open_market
 from ambang_pipelines.study.audit import AuditSettings
 from ambang_pipelines_tests.audit.edge.books import DAILY, long_bars, sessions_of
 from ambang_pipelines_tests.audit.edge.test_gains import minute_bars, pooled
@@ -21,6 +20,7 @@ from ambang_pipelines_tests.audit.preregistration.claims import claim, lock
 from ambang_pipelines_tests.audit.ranks.headlines import horizon, judge
 from ambang_pipelines_tests.markets import at, flat
 from ambang_pipelines_tests.planted import DAYS, Planted, calls, row_of, sample_of
+from ambang_pipelines_tests.studies import of_frames
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 UNSETTLED = pd.DataFrame(
@@ -75,18 +75,12 @@ def test_a_halt_within_the_day_is_no_exit(horizon, resumes, day):
 
 def test_a_counted_call_whose_bars_are_gone_takes_part_with_no_pieces():
     closes = pd.DataFrame({"SPY": 100.0, "ZA": [np.nan, 10, 11, 12]}, DAYS[:4])
-    signals, unset = (
-        calls([0, 0], ["ZA", "ZB"], 0.9),
-        {"dividends": None, "timezone": None, "session_close": "closing_minute"},
-    )
-    with priced_frames(
-        signals, long_bars(closes), None, horizons=["2d"], **DAILY | unset
-    ) as priced:
-        sources, market = sources_of(priced.signals, None), priced.market
-        found = find_calls(
-            priced.markouts, sources, priced.audit, counted=set(sources["signal_id"])
-        )
-        cut = find_pieces(found, priced.audit.horizons, market.conventions, market.map_symbols)
+    signals = calls([0, 0], ["ZA", "ZB"], 0.9)
+    made, evaluator = of_frames(signals, long_bars(closes), horizons=["2d"], **DAILY)
+    audit, ids = made.study.audit, set(made.sources["signal_id"])
+    found = find_calls(made.markouts, made.sources, audit, counted=ids)
+    market = open_market(evaluator.open_bars(), made.actions, made.adjustments, audit)
+    cut = find_pieces(found, audit.horizons, market.conventions, market.map_symbols)
     assert list(found["role"]) == ["takes_part"] * 2
     assert np.isnan(cut["2d"].stock).all() and not cut["2d"].no_exit.any()
 

@@ -13,6 +13,7 @@ from ambang_pipelines.signals.sources import sources_of
 from ambang_pipelines.store.records import Records
 from ambang_pipelines.study import load_study
 from ambang_pipelines_tests.planted import DAYS, Planted, calls, row_of
+from ambang_pipelines_tests.studies import evaluated, materialize
 
 
 def at(session, hour=23):
@@ -62,14 +63,15 @@ class Bot(Planted):
         note_calls(self.folder, at(session, hour))
         return self
 
-    def run_at(self, session, *tables, log=None, hour=23):
-        """Gives the tables, by default the advice and all that it rests on."""
+    def run_at(self, session, *tables, log=None, hour=23, stored=False):
+        """Gives the tables, by default the advice. Those that are `stored` are left in build/."""
         text = (self.folder / "signals.csv").read_bytes() if log is None else None
         self.write(self.closes[: session + (hour > 21)], pd.DataFrame() if log is None else log)
         if text:
             (self.folder / "signals.csv").write_bytes(text)
         with time_machine.travel(at(session, hour)):
-            return self.run("sightings", *tables or ["advice", "revisions"])
+            run = materialize if stored else evaluated
+            return run(self.folder, "sightings", *tables or ["advice", "revisions"])
 
     def amend(self, session, *, prices=False):
         with time_machine.travel(at(session, 23.5)):

@@ -7,7 +7,7 @@ import time_machine
 
 from ambang_pipelines import InputError, compute_edge
 from ambang_pipelines.alerts.conditions import run_conditions
-from ambang_pipelines.audit.edge.answers import Answer
+from ambang_pipelines.audit.answer import Answer
 from ambang_pipelines.audit.forward.findings import (
     in_doubt_if_revised,
     revision_answers,

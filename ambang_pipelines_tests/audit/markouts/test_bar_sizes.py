@@ -7,7 +7,7 @@ import pytest
 from ambang_pipelines import InputError, compute_markouts
 from ambang_pipelines_tests.audit.edge.books import sessions_of
 from ambang_pipelines_tests.markets import at
-from ambang_pipelines_tests.studies import materialize
+from ambang_pipelines_tests.studies import evaluated
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 ALWAYS = {"calendar": "24/7"}
@@ -91,7 +91,7 @@ def test_on_an_exchange_the_last_bar_ends_at_the_close_and_a_late_call_waits(tmp
         '[signals]\npath = "calls.csv"\n[audit]\nhorizons = ["2h"]\n[bars]\npath = "bars.csv"'
     )
     (tmp_path / "ambang.toml").write_text(f'{settings}\nresolution = "60m"\nstamp = "{stamp}"')
-    marked = materialize(tmp_path, "markouts").markouts
+    marked = evaluated(tmp_path, "markouts").markouts
     windows = [("2025-03-04 15:30", "2025-03-04 16:00"), ("2025-03-05 09:30", "2025-03-05 11:30")]
     expected = [move(EXCHANGE, *window, zone=zone) for window in windows]
     assert list(marked["signed_bps"]) == pytest.approx(expected)
@@ -100,7 +100,7 @@ def test_on_an_exchange_the_last_bar_ends_at_the_close_and_a_late_call_waits(tmp
     other = {"open": "close", "close": "open"}[stamp]
     (tmp_path / "ambang.toml").write_text(f'{settings}\nresolution = "1h"\nstamp = "{other}"')
     with pytest.raises(InputError, match=f'stamp = "{stamp}"'):
-        materialize(tmp_path, "markouts")
+        evaluated(tmp_path, "markouts")
 
 
 def test_neither_end_is_more_than_a_bar_away_and_a_bar_that_may_still_come_is_pending():

@@ -4,7 +4,6 @@ import pandas as pd
 import pytest
 
 from ambang_pipelines import InputError, compute_markouts
-from ambang_pipelines.signals.read import frame_signals
 from ambang_pipelines.study.audit import AuditSettings
 from ambang_pipelines_tests.audit.markouts.test_bar_sizes import (
     EXCHANGE,
@@ -13,6 +12,7 @@ from ambang_pipelines_tests.audit.markouts.test_bar_sizes import (
     call_at,
     move,
 )
+from ambang_pipelines_tests.studies import signals_of_frame
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 COINS = HOURS.replace({"XYZ": "BTCUSDT", "SPY": "eth-usdt"})
@@ -59,7 +59,7 @@ def test_with_no_benchmark_an_exchange_gives_plain_returns_at_every_horizon():
 def test_a_study_prices_one_market_and_counts_the_other(calendar, priced):
     classes = {"AAPL": "stock", "BTC": "crypto", "ETH-USD": None, "XAU": "commodity", "JGB": "bond"}
     calls = pd.concat(CALL.assign(symbol=s, asset_class=c) for s, c in classes.items())
-    signals = frame_signals(calls, audit=AuditSettings(calendar=calendar))
+    signals = signals_of_frame(calls, audit=AuditSettings(calendar=calendar))
     stages = signals.groupby("funnel_stage")["symbol"].agg(sorted)
     assert (stages["equities"], len(stages["not_equity"])) == (priced, 5 - len(priced))
 

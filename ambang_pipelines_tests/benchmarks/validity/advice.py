@@ -10,9 +10,9 @@ import numpy as np
 import pandas as pd
 
 from ambang_pipelines.audit.advice.deciding import Circumstances, advise, with_sizing
-from ambang_pipelines.audit.advice.following import find_following, running_following, with_gates
-from ambang_pipelines.audit.advice.learning import learn
-from ambang_pipelines.audit.advice.rules import FollowRule, rules_of
+from ambang_pipelines.audit.advice.following import find_following, running_following
+from ambang_pipelines.audit.advice.learning import learn_gates
+from ambang_pipelines.audit.advice.rules import rules_of
 from ambang_pipelines.audit.advice.tables import FOLLOW
 from ambang_pipelines.audit.edge.calls import taking_part
 from ambang_pipelines.audit.edge.tables import EDGE_SESSIONS
@@ -24,6 +24,7 @@ from ambang_pipelines_tests.benchmarks.validity.markets import AUDIT, DAY, WEEK
 from ambang_pipelines_tests.benchmarks.validity.tables import Rows, markdown, rate
 
 HORIZONS = (DAY, WEEK)
+AT_HORIZONS = AUDIT.model_copy(update={"horizons": HORIZONS})
 SESSIONS, TRUE_GATE, STEP = 120, 0.8, 0.05
 SIX = Habits(sources=6)
 NO_SKILL = {
@@ -75,24 +76,23 @@ def plant_above_gate(
 
 def ever_followed(book: Book) -> bool:
     """Whether any source, or all together, would have been told `follow` on any evening."""
-    calls, rules, _ = _rules(book)
+    calls, pieces, markouts = _priced(book)
+    rules = rules_of(taking_part(calls), learn_gates(calls, markouts, AT_HORIZONS)[0], pieces)
     tests = running_following(taking_part(calls), rules, len(HORIZONS), 0)
     return any((sessions["low_bps"] > 0).any() for _, _, sessions in tests)
 
 
 def advice_on(book: Book) -> pd.DataFrame:
-    calls, rules, thresholds = _rules(book)
-    following = find_following(taking_part(calls), rules, len(HORIZONS), 0)
+    calls, pieces, markouts = _priced(book)
+    following = find_following(taking_part(calls), markouts, pieces, AT_HORIZONS, len(HORIZONS))
     edge = judge_edge(calls, EDGE_SESSIONS.empty(), HORIZONS)
-    tests = with_sizing(with_gates(following, thresholds), edge)
+    tests = with_sizing(following, edge)
     return advise(edge["source"].drop_duplicates(), tests, tests, Circumstances(AUDIT))
 
 
-def _rules(book: Book) -> tuple[pd.DataFrame, list[FollowRule], pd.DataFrame]:
+def _priced(book: Book) -> tuple[pd.DataFrame, dict, pd.DataFrame]:
     calls, pieces = books.calls_and_pieces(book, HORIZONS)
-    markouts = pd.concat(books.markouts_of(book, horizon) for horizon in HORIZONS)
-    walk_forward, thresholds, *_ = learn(calls, markouts, HORIZONS, AUDIT, is_probability=True)
-    return calls, [*rules_of(taking_part(calls), walk_forward, pieces)], thresholds
+    return calls, pieces, pd.concat(books.markouts_of(book, horizon) for horizon in HORIZONS)
 
 
 def report_no_skill(results: pd.DataFrame) -> str:

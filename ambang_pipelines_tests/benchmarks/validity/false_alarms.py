@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from ambang_pipelines.audit.edge.tables import CONFIDENCE, QUESTIONS
+from ambang_pipelines.audit.answer import CONFIDENCE, QUESTIONS
 from ambang_pipelines_tests.benchmarks.validity import books, markets
 from ambang_pipelines_tests.benchmarks.validity.books import LONG, Habits
 from ambang_pipelines_tests.benchmarks.validity.reader import POOLED, first_claims

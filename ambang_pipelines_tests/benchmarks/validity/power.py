@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 from scipy.stats import pearsonr, spearmanr, zscore
 
-from ambang_pipelines.audit.edge.tables import CONFIDENCE
+from ambang_pipelines.audit.answer import CONFIDENCE
 from ambang_pipelines.market.stamps import Floats
 from ambang_pipelines.study.horizons import Horizon
 from ambang_pipelines_tests.benchmarks.validity import books, markets

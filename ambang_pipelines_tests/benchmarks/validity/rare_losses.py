@@ -10,7 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from ambang_pipelines.audit.edge.tables import CALLS, CONFIDENCE
+from ambang_pipelines.audit.answer import CALLS, CONFIDENCE
 from ambang_pipelines.audit.edge.verdicts import MOST_NEGATIVE_SKEW, clears_bar, judge_edge
 from ambang_pipelines.market.stamps import Floats
 from ambang_pipelines_tests.benchmarks.validity import books, markets

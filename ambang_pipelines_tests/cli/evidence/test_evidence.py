@@ -237,7 +237,7 @@ def test_other_inputs_are_named(ambang, package, small):
     ("change", "said"),
     [
         (lambda manifest: manifest.update(format=99), "later release"),
-        (lambda manifest: manifest.update(format=1), "its records have format 3"),
+        (lambda manifest: manifest.update(format=1), "its records have format 4"),
         (lambda manifest: manifest["tables"][0].update(file="report.html"), "the wrong file"),
         (lambda manifest: manifest["tables"][0].update(rows=10**6), "does not hold the rows"),
         (lambda manifest: manifest["tables"].pop(0), "lacks tables"),

@@ -2,13 +2,13 @@
 
 import json
 import tarfile
-from dataclasses import replace
 from pathlib import Path
 
 import pandas as pd
 import pytest
 
-from ambang_pipelines.cli.evidence import recomputing
+from ambang_pipelines.cli.evidence.arguments import PackageEvaluator
+from ambang_pipelines.defs.steps import Graph
 from ambang_pipelines.market.bar_store import BarStore
 from ambang_pipelines.report.catalog import all_tables
 from ambang_pipelines.store.files import sha256_of
@@ -56,19 +56,16 @@ def changed(table, name):
 @pytest.fixture
 def remembered(monkeypatch):
     """A step that is handed the same tables again is not computed again."""
-    results, steps_of = {}, recomputing.steps_of
+    results, compute = {}, PackageEvaluator.compute
 
-    def remembering(step):
-        def compute(**arguments):
-            frames = [each for each in arguments.values() if isinstance(each, pd.DataFrame)]
-            key = step.compute, *(pd.util.hash_pandas_object(each).sum() for each in frames)
-            if key not in results:
-                results[key] = step.compute(**arguments)
-            return results[key]
+    def remembering(evaluator, step):
+        known = (evaluator.frames.get(name) for name in sorted(step.upstream))
+        key = step.name, *(pd.util.hash_pandas_object(f).sum() for f in known if f is not None)
+        if key not in results:
+            results[key] = compute(evaluator, step)
+        return results[key]
 
-        return replace(step, compute=compute)
-
-    monkeypatch.setattr(recomputing, "steps_of", lambda study: [*map(remembering, steps_of(study))])
+    monkeypatch.setattr(PackageEvaluator, "compute", remembering)
 
 
 @pytest.mark.whole_run
@@ -100,8 +97,8 @@ def test_any_file_changed_and_resealed_fails_or_is_listed_as_only_hashed(
     assert failed >= {"statistics", "headline", "verdicts", "gate", "cuts", "receipts", "outcomes"}
     from_tables = {
         table.name
-        for step in recomputing.steps_of(load_study(package))
-        if {BarStore, InputFiles}.isdisjoint(step.parameters.values())
+        for step in Graph.of(load_study(package)).steps
+        if {BarStore, InputFiles}.isdisjoint(p.annotation for p in step.parameters.values())
         for table in step.tables
     }
     assert sorted(from_tables - failed) == []
@@ -131,7 +128,7 @@ def test_what_was_corrected_or_reworded_since_is_never_passed_as_recomputed(amba
 
 @pytest.mark.parametrize(
     ("name", "column"),
-    [("signal_calibration.1d", "n"), ("verdicts", "live_sharpe"), ("markouts.1d", "signed_bps")],
+    [("statistics.1d", "n"), ("betas.1d", "beta"), ("markouts.1d", "signed_bps")],
 )
 def test_the_rest_of_an_older_package_must_recompute(ambang, stored, name, column):
     forge(stored / "evidence", f"{name}.parquet", column, 1)
@@ -148,7 +145,7 @@ def test_prices_are_excused_only_where_an_older_packages_bars_are_now_read_diffe
     result = ambang("verify", package, "--inputs", stored / "study")
     assert "tables/markouts.1d.parquet" in only_hashed(result.stdout), result.output
     assert "markouts" in result.stdout.splitlines()[-1]
-    reseal(package, lambda manifest: manifest.update(format=2))
+    reseal(package, lambda manifest: manifest.update(format=4))
     assert ambang("verify", package, "--inputs", stored / "study").exit_code == 1
 
 

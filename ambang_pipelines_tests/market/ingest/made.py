@@ -7,13 +7,13 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from ambang_pipelines.cli.init.proposal import Proposal
-from ambang_pipelines.cli.init.sample import sample_bars
 from ambang_pipelines.errors import InputError
 from ambang_pipelines.market.bar_store import BarStore
 from ambang_pipelines.market.bars import FIELDS
 from ambang_pipelines.market.calendar import get_calendar
 from ambang_pipelines.market.ingest.study import ingest
+from ambang_pipelines.proposing.proposal import Proposal
+from ambang_pipelines.proposing.sample import sample_bars
 from ambang_pipelines.stats.pool import open_pool
 from ambang_pipelines.study import load_study
 from ambang_pipelines.warnings import collecting_warnings

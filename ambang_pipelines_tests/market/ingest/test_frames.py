@@ -4,17 +4,11 @@ import pandas as pd
 import pytest
 
 from ambang_pipelines.errors import InputError
-from ambang_pipelines.market.calendar import get_calendar
-from ambang_pipelines.market.ingest.frames import market_frames
-from ambang_pipelines.study.bars import BarSettings
 from ambang_pipelines_tests.market.ingest.made import WEEK, minutes, wall
+from ambang_pipelines_tests.studies import bars_of_frames
 
 BARS = minutes(WEEK[:2])
 INDEXED = BARS.set_index("timestamp")
-
-
-def read(bars, actions=None, **settings):
-    return market_frames(bars, actions, get_calendar("XNYS"), BarSettings(path="", **settings))[:3]
 
 
 @pytest.mark.parametrize(
@@ -30,7 +24,7 @@ def read(bars, actions=None, **settings):
     ],
 )
 def test_each_shape_of_frame_gives_the_same_bars(bars):
-    source, actions, warnings = read(bars)
+    source, actions, warnings = bars_of_frames(bars)
     assert (list(source.last_at), len(actions), warnings) == (["BRK.B"], 0, [])
     assert source.load("BRK.B").open.tolist() == BARS["open"].tolist()
     assert source.load("BRK.B").at.tolist() == [time.value for time in BARS["timestamp"]]
@@ -38,11 +32,11 @@ def test_each_shape_of_frame_gives_the_same_bars(bars):
 
 def test_frames_are_checked_as_files_are():
     with pytest.raises(InputError, match="no offset"):
-        read({"XYZ": BARS.assign(timestamp=wall(BARS["timestamp"]))})
+        bars_of_frames({"XYZ": BARS.assign(timestamp=wall(BARS["timestamp"]))})
     split = pd.DataFrame(
         {"ticker": ["xyz"], "ex_date": pd.Timestamp(WEEK[1]), "type": "split", "value": 2}
     )
     with pytest.raises(InputError, match="the prices show no split"):
-        read({"XYZ": BARS}, split)
-    actions = read({"XYZ": BARS}, split, prices="adjusted")[1]
+        bars_of_frames({"XYZ": BARS}, split)
+    actions = bars_of_frames({"XYZ": BARS}, split, prices="adjusted")[1]
     assert actions.iloc[0].tolist()[:4] == ["XYZ", pd.Timestamp(WEEK[1]), "split", 2]

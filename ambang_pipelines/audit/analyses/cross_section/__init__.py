@@ -12,10 +12,9 @@ from ambang_pipelines.audit.analyses.cross_section.tables import (
     IC_WITHIN,
     QUANTILES,
 )
-from ambang_pipelines.market.bar_store import BarStore
-from ambang_pipelines.market.market import open_market
-from ambang_pipelines.stats.pool import Pool
+from ambang_pipelines.market.market import Market
 from ambang_pipelines.study.audit import AuditSettings
+from ambang_pipelines.study.scopes import CUTS
 from ambang_pipelines.study.settings import Study
 
 TABLES = (IC, QUANTILES, IC_SUMMARY, IC_WITHIN)
@@ -25,15 +24,11 @@ def cross_section(
     markouts: pd.DataFrame,
     signals: pd.DataFrame,
     sources: pd.DataFrame,
-    bar_files: BarStore,
-    actions: pd.DataFrame,
-    adjustments: pd.DataFrame,
+    market: Market,
     settings: Study,
     audit: AuditSettings,
-    pool: Pool,
 ) -> list[pd.DataFrame]:
     assert settings.signals
-    market = open_market(bar_files, actions, adjustments, audit, pool)
     priced = pd.concat([markouts, neutral_markouts(signals, market, audit)], ignore_index=True)
     rows = scored_rows(priced, signals, sources, settings.signals.means, audit.groups)
     calendar = market.conventions.calendar
@@ -41,4 +36,4 @@ def cross_section(
     return [table.stack(each[table] for each in found if table in each) for table in TABLES]
 
 
-ANALYSIS = Analysis(cross_section, TABLES, sections, findings, PREVIEWS)
+ANALYSIS = Analysis(cross_section, TABLES, sections, findings, PREVIEWS, scopes=[CUTS])

@@ -22,7 +22,7 @@ from ambang_pipelines.audit.analyses.cross_section.tables import (
 )
 from ambang_pipelines.audit.ranks.sample import Row
 from ambang_pipelines.market.calendar import Calendar
-from ambang_pipelines.stats.ranks import correlation
+from ambang_pipelines.stats.ranks import correlation, rank_products, ranks_within
 from ambang_pipelines.stats.slopes import slope_with_interval
 from ambang_pipelines.store.table import Table
 from ambang_pipelines.study.horizons import Horizon
@@ -65,11 +65,9 @@ def rank_correlations(
 ) -> pd.DataFrame:
     """`n` and `ic` for each cell of `by` and session. The cells of `apart` are ranked apart."""
     ranked = symbols.groupby([*by, *apart, "session"])[["score", "bps"]]
-    size = ranked.transform("size")
-    x, y = ranked.rank().sub((size + 1) / 2, axis=0).div(size, axis=0).to_numpy(float).T
     # A symbol that is alone in its group is compared with nothing.
-    counts = size > (1 if apart else 0)
-    terms = pd.DataFrame({"n": counts, "xy": x * y, "xx": x * x, "yy": y * y}, symbols.index)
+    counts = ranked.transform("size") > (1 if apart else 0)
+    terms = rank_products(*ranks_within(ranked)).assign(n=counts)
     sums = terms.groupby([symbols[name] for name in (*by, "session")]).sum()
     # An ic of exactly zero must not count as positive by a rounding error.
     ic = correlation(sums["xy"].round(12), sums["xx"], sums["yy"])

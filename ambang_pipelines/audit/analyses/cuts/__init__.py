@@ -25,6 +25,7 @@ from ambang_pipelines.signals.tables import OWN_HORIZON
 from ambang_pipelines.stats.pool import Pool
 from ambang_pipelines.store.records import Records
 from ambang_pipelines.store.table import Table
+from ambang_pipelines.study import scopes
 from ambang_pipelines.study.audit import AuditSettings
 from ambang_pipelines.study.settings import Study
 from ambang_pipelines.warnings import warn
@@ -67,5 +68,8 @@ def cuts(
 
 
 ANALYSIS = Analysis(
-    cuts, CUT_TABLES, lambda results: [bands_section(results), cuts_section(results)]
+    cuts,
+    CUT_TABLES,
+    lambda results: [bands_section(results), cuts_section(results)],
+    scopes=[*scopes.BOUND, scopes.CUTS],
 )

@@ -11,11 +11,11 @@ from statistics import NormalDist
 import numpy as np
 import pandas as pd
 
-from ambang_pipelines.audit.analyses.cuts.estimates import SMALL, CellEstimates, ranks_within
+from ambang_pipelines.audit.analyses.cuts.estimates import SMALL, CellEstimates, ranks_in_cells
 from ambang_pipelines.audit.ranks.labels import ESTIMANDS_AND_MEAN, POSITIVE
 from ambang_pipelines.audit.ranks.resampling import Average, Estimate
 from ambang_pipelines.audit.ranks.sample import Row, Sample
-from ambang_pipelines.stats.ranks import correlation, spearman
+from ambang_pipelines.stats.ranks import correlation, rank_products, spearman
 
 MOST_COMPARED = 10
 
@@ -59,9 +59,10 @@ def within_cells(sample: Sample, cells: CellEstimates) -> pd.DataFrame:
 
     The ranks are those of the whole sample, and are not taken again in each resample.
     """
-    x, y = ranks_within(sample, cells.codes)
+    x, y = ranks_in_cells(sample, cells.codes)
+    terms = [Average(values) for _, values in rank_products(x, y).items()]
     *moments, telling = sample.for_exploring().resampler.estimate(
-        [Average(x * y), Average(x * x), Average(y * y), Average(x, where=x != 0)]
+        [*terms, Average(x, where=x != 0)]
     )
     rho = replace(
         moments[0],

@@ -23,7 +23,7 @@ from ambang_pipelines.audit.ranks.labels import (
 from ambang_pipelines.audit.ranks.resampling import MIN_OWN_SESSIONS, Estimate
 from ambang_pipelines.audit.ranks.sample import Sample
 from ambang_pipelines.market.stamps import Flags, Indices
-from ambang_pipelines.stats.ranks import correlation
+from ambang_pipelines.stats.ranks import correlation, rank_products, ranks_within
 from ambang_pipelines.wording import count
 
 SMALL = 30
@@ -87,13 +87,9 @@ def cut_table(
     return table.reset_index(drop=True)
 
 
-def ranks_within(sample: Sample, codes: Indices) -> tuple[pd.Series, pd.Series]:
-    """The average ranks of confidence and of the markout in each cell, from −½ to ½."""
-    cells = sample.priced[["confidence", "adjusted_bps"]].groupby(codes)
-    size = np.bincount(codes)[codes]
-    ranks = cells.rank()
-    x, y = ((ranks[name] - (size + 1) / 2) / size for name in ranks)
-    return x, y
+def ranks_in_cells(sample: Sample, codes: Indices) -> tuple[pd.Series, pd.Series]:
+    """Returns the ranks of the confidence and of the markout within each cell."""
+    return ranks_within(sample.priced[["confidence", "adjusted_bps"]].groupby(codes))
 
 
 def crowded_warnings(cuts: Iterable[Cut]) -> list[str]:
@@ -112,8 +108,7 @@ def _resampled(sizes: Indices) -> list[int]:
 
 def _without_intervals(sample: Sample, codes: Indices, cells: pd.Index) -> Iterator[pd.DataFrame]:
     """Each estimand's rows for `cells`, all of them at once."""
-    x, y = ranks_within(sample, codes)
-    sums = pd.DataFrame({"xy": x * y, "xx": x * x, "yy": y * y}).groupby(codes).sum()
+    sums = rank_products(*ranks_in_cells(sample, codes)).groupby(codes).sum()
     for estimand, rows in ((RHO, slice(None)), (GATE_MEAN, sample.gated), (MEAN, slice(None))):
         found = (
             sample.priced[rows]

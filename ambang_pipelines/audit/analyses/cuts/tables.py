@@ -25,6 +25,7 @@ CUTS = Table(
     },
     key=("horizon", "kind", "cut", "position", "estimand"),
     by_horizon=True,
+    method=4,
 )
 
 LEADERBOARD = Table(
@@ -38,6 +39,7 @@ LEADERBOARD = Table(
         "gate_share": _GATE_SHARE,
     },
     by_horizon=True,
+    method=4,
 )
 
 DIFFERENCES = Table(
@@ -51,6 +53,7 @@ DIFFERENCES = Table(
         "distinct": flag("It stays significant when corrected for the number of pairs."),
     },
     by_horizon=True,
+    method=4,
 )
 
 WITHIN_CELLS = Table(
@@ -64,4 +67,5 @@ WITHIN_CELLS = Table(
     },
     key=("horizon", "cut"),
     by_horizon=True,
+    method=4,
 )

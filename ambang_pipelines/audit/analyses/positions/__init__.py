@@ -23,8 +23,7 @@ from ambang_pipelines.display.blocks import Section
 from ambang_pipelines.display.finding import Finding, Tone
 from ambang_pipelines.display.preview import Preview, tally
 from ambang_pipelines.market.adjustment import Factors
-from ambang_pipelines.market.bar_store import BarStore
-from ambang_pipelines.market.market import open_market
+from ambang_pipelines.market.market import Market
 from ambang_pipelines.stats.pool import Pool
 from ambang_pipelines.store.input_files import InputFiles
 from ambang_pipelines.store.results import Results
@@ -38,15 +37,13 @@ def positions(
     markouts: pd.DataFrame,
     entries: pd.DataFrame,
     signals: pd.DataFrame,
-    bar_files: BarStore,
+    market: Market,
     actions: pd.DataFrame,
-    adjustments: pd.DataFrame,
     audit: AuditSettings,
     pool: Pool,
 ) -> Sequence[pd.DataFrame]:
     study, settings = position_files.study, position_files.study.positions
     assert settings is not None
-    market = open_market(bar_files, actions, adjustments, audit, pool)
     calendar = market.conventions.calendar
     # A broker's fills are as traded, whatever the bars' basis.
     splits = Factors.of_splits(actions, calendar)

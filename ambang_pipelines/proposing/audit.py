@@ -6,11 +6,11 @@ import re
 import numpy as np
 import pandas as pd
 
-from ambang_pipelines.cli.init.columns import is_named_as_outcome
-from ambang_pipelines.cli.init.markets import DEFAULT_CALENDAR
-from ambang_pipelines.cli.init.proposal import Proposal, Setting
-from ambang_pipelines.cli.init.sample import BarsSample
-from ambang_pipelines.cli.init.signals import Log, source_columns
+from ambang_pipelines.proposing.columns import is_named_as_outcome
+from ambang_pipelines.proposing.markets import DEFAULT_CALENDAR
+from ambang_pipelines.proposing.proposal import Proposal, Setting
+from ambang_pipelines.proposing.sample import BarsSample
+from ambang_pipelines.proposing.signals import Log, source_columns
 from ambang_pipelines.signals.own_horizons import as_marked, in_order
 from ambang_pipelines.signals.read import collapse
 from ambang_pipelines.signals.sides import DIRECTIONS

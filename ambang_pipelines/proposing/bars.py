@@ -2,21 +2,21 @@
 
 from pathlib import Path
 
-from ambang_pipelines.cli.init.columns import price_columns
-from ambang_pipelines.cli.init.markets import LogMarket
-from ambang_pipelines.cli.init.proposal import UNKNOWN, Proposal, Sections, Setting, Values
-from ambang_pipelines.cli.init.sample import BarsSample, sample_bars
-from ambang_pipelines.cli.init.signals import Log
 from ambang_pipelines.market.calendar import Calendar
 from ambang_pipelines.market.ingest.downloads import RECORD_FILE
-from ambang_pipelines.study.paths import match_files, shown
+from ambang_pipelines.proposing.columns import price_columns
+from ambang_pipelines.proposing.markets import LogMarket
+from ambang_pipelines.proposing.proposal import UNKNOWN, Proposal, Sections, Setting, Values
+from ambang_pipelines.proposing.sample import BarsSample, sample_bars
+from ambang_pipelines.proposing.signals import Log
+from ambang_pipelines.study.paths import Inputs, match_files, shown
 
 _FETCHED = "bars"
 _READING = ("timezone", "date_order", "decimal", "encoding", "sheet", "records")
 
 
 def market_sections(
-    home: Path, given: Values, log: Log, market: LogMarket, calendar: Calendar
+    home: Inputs, given: Values, log: Log, market: LogMarket, calendar: Calendar
 ) -> tuple[Sections, BarsSample | None]:
     """The sections, and what the bars show if there are any.
 
@@ -25,11 +25,11 @@ def market_sections(
     bars, actions = Proposal("bars", given), Proposal("actions", given)
     sections = {"bars": bars.lines, "actions": actions.lines}
     path = bars.settings.get("path", _FETCHED)
-    if is_fetched(home, path):
+    if is_fetched(home.folder, path):
         bars.add(Setting("found", "`ambang fetch` fills this folder.", {"path": path}))
         return sections, None
     bars.add(Setting("found", "", {"path": path}), *market.prices)
-    if not market.prices and match_files(home, path) == match_files(home, str(log.settings.path)):
+    if not market.prices and home.are_the_same(path, str(log.settings.path)):
         bars.add(*_from_the_log(log))
         # Whatever holds up the log would hold up its prices too.
         if log.read is None or UNKNOWN in bars.settings["columns"].values():
@@ -38,7 +38,7 @@ def market_sections(
     has_actions = sample and sample.has_actions
     is_adjusted = any(line.values.get("prices") == "adjusted" for line in bars.lines)
     if not (has_actions or calendar.is_continuous or is_adjusted):
-        actions.add(_actions(home, path))
+        actions.add(None if path in home.frames else _actions(home.folder, path))
     return sections, sample
 
 

@@ -63,6 +63,8 @@ def sides_of(column: Column) -> pd.Series:
 
 def numbers_of(column: Column) -> pd.Series:
     """The column's numbers, or none unless it is mostly numbers."""
+    if column.text.str.contains(r"\d").sum() <= 0.8 * column.text.count():
+        return pd.Series(dtype=float)
     try:
         numbers = column.numbers().values.dropna()
     except Ambiguity:

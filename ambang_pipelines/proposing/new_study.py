@@ -6,15 +6,16 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from ambang_pipelines.cli.init.audit import audit_lines, monitor_lines
-from ambang_pipelines.cli.init.bars import market_sections
-from ambang_pipelines.cli.init.markets import DEFAULT_CALENDAR, LogMarket, condition_of, markets_of
-from ambang_pipelines.cli.init.proposal import Proposal, Sections, Setting, Values
-from ambang_pipelines.cli.init.signals import Log, infer_signals
 from ambang_pipelines.errors import InputError, suggest
 from ambang_pipelines.market.calendar import get_calendar
+from ambang_pipelines.proposing.audit import audit_lines, monitor_lines
+from ambang_pipelines.proposing.bars import market_sections
+from ambang_pipelines.proposing.markets import DEFAULT_CALENDAR, LogMarket, condition_of, markets_of
+from ambang_pipelines.proposing.proposal import Proposal, Sections, Setting, Values
+from ambang_pipelines.proposing.signals import Log, infer_signals
 from ambang_pipelines.study import SETTINGS_FILE, Study
-from ambang_pipelines.study.paths import match_files, shown
+from ambang_pipelines.study.paths import Inputs, match_files, shown
+from ambang_pipelines.wording import listing
 
 SIGNALS, BARS, WHERE = ("signals", "path"), ("bars", "path"), ("signals", "where")
 
@@ -35,19 +36,33 @@ def plan_studies(folder: Path, given: Values) -> list[Plan]:
     """
     with _existing(folder):
         whole = own_values(folder, given)
-        log = infer_signals(folder.resolve(), whole, get_calendar(DEFAULT_CALENDAR).zone)
-        markets = markets_of(log, folder.resolve(), whole.get(BARS))
+        home = Inputs(folder.resolve(), sheets={})
+        log = infer_signals(home, whole, get_calendar(DEFAULT_CALENDAR).zone)
+        markets = markets_of(log, home, whole.get(BARS))
         if ("audit", "calendar") in given and not markets[0].prices:
             markets = markets[:1]
         check_subfolders(given, [each.name for each in markets] if len(markets) > 1 else [])
         if len(markets) == 1:
-            return [Plan(folder, _sections(folder.resolve(), whole, log, markets[0]))]
+            return [Plan(folder, _sections(home, whole, log, markets[0]))]
         return [_share(folder / each.name, given, log, each, markets) for each in markets]
+
+
+def plan_in_memory(inputs: Inputs, given: Values) -> Sections:
+    """Returns the settings of one study of these inputs, which has no folder."""
+    log = infer_signals(inputs, given, get_calendar(DEFAULT_CALENDAR).zone)
+    first, *others = markets_of(log, inputs, given.get(BARS))
+    if others and ("audit", "calendar") not in given and ("bars", "columns", "close") not in given:
+        names = listing(market.name for market in (first, *others))
+        raise InputError(
+            f"The calls are of several markets ({names}), and a study has one.",
+            'Pass the calls and the prices of one, or name its calendar, as in calendar="24/7".',
+        )
+    return _sections(inputs, given, log, first)
 
 
 def plan_again(folder: Path, values: Values, rows: str | None) -> Sections:
     """What the files add to the `values` of a study that exists."""
-    home = folder.resolve()
+    home = Inputs(folder.resolve(), sheets={})
     log = replace(infer_signals(home, values, get_calendar(DEFAULT_CALENDAR).zone), market=rows)
     return _sections(home, values, log, markets_of(log, home, values.get(BARS))[0])
 
@@ -99,10 +114,10 @@ def _share(
         signals.add(*(line for line in log.proposal.lines if line.kind != "given"))
         read = log.read and replace(log.read, raw=log.raw[market.rows].reset_index(drop=True))
         own = replace(log, proposal=signals, read=read, market=rows)
-        return Plan(folder, _sections(folder.resolve(), values, own, market), rows)
+        return Plan(folder, _sections(Inputs(folder.resolve()), values, own, market), rows)
 
 
-def _sections(home: Path, given: Values, log: Log, market: LogMarket) -> Sections:
+def _sections(home: Inputs, given: Values, log: Log, market: LogMarket) -> Sections:
     audit = Proposal("audit", given)
     audit.add(market.calendar)
     calendar = get_calendar(audit.settings.get("calendar", DEFAULT_CALENDAR))

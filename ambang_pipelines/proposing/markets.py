@@ -2,21 +2,20 @@
 
 import re
 from dataclasses import dataclass
-from pathlib import Path
 
 import pandas as pd
 
-from ambang_pipelines.cli.init.columns import says
-from ambang_pipelines.cli.init.proposal import Setting
-from ambang_pipelines.cli.init.signals import Log
 from ambang_pipelines.market.ingest.wide import closes_by_ticker, fields_by_ticker
 from ambang_pipelines.market.pairs import pair_of
 from ambang_pipelines.market.symbols import FOREIGN, screen
+from ambang_pipelines.proposing.columns import says
+from ambang_pipelines.proposing.proposal import Setting
+from ambang_pipelines.proposing.signals import Log
 from ambang_pipelines.reading import name_key, read_cells, read_head
 from ambang_pipelines.signals.values import symbols
 from ambang_pipelines.study.audit import CONTINUOUS, AuditSettings
 from ambang_pipelines.study.inputs import Reading
-from ambang_pipelines.study.paths import match_files
+from ambang_pipelines.study.paths import Inputs, match_files
 
 DEFAULT_CALENDAR = AuditSettings().calendar
 # A market with fewer rows than both of these is left to the funnel to count.
@@ -40,7 +39,7 @@ class LogMarket:
     prices: tuple[Setting, ...] = ()
 
 
-def markets_of(log: Log, home: Path, bars: str | None) -> list[LogMarket]:
+def markets_of(log: Log, home: Inputs, bars: str | None) -> list[LogMarket]:
     """The first also takes the rows that are of no market."""
     called = log.raw["symbol"]
     if bars and 0 < called.nunique() <= _MOST_ASSETS and (assets := _assets(home, bars, called)):
@@ -101,9 +100,9 @@ def _calendar(name: str, reason: str) -> Setting:
     return Setting("found", reason, {"calendar": name})
 
 
-def _assets(home: Path, bars: str, called: pd.Series) -> list[LogMarket]:
+def _assets(home: Inputs, bars: str, called: pd.Series) -> list[LogMarket]:
     """A study for each symbol, where one file has columns such as gold_price and bitcoin_price."""
-    files = match_files(home, bars)
+    files = match_files(home.folder, bars)
     if len(files) != 1:
         return []
     head = read_head(files[0])

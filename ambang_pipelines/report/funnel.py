@@ -3,14 +3,13 @@
 import pandas as pd
 
 from ambang_pipelines.audit.markouts.statuses import STATUSES
-from ambang_pipelines.audit.markouts.tables import ENTRIES, MARKOUTS
+from ambang_pipelines.audit.markouts.tables import MARKOUTS
 from ambang_pipelines.audit.ranks.labels import RHO
 from ambang_pipelines.audit.ranks.tables import STATISTICS
 from ambang_pipelines.display import grids as g
 from ambang_pipelines.display.axis import Axis
 from ambang_pipelines.display.blocks import Figure, Section
 from ambang_pipelines.display.charts import Span, Strip, Strips
-from ambang_pipelines.display.preview import Preview, tally
 from ambang_pipelines.signals.findings import funnel_chart
 from ambang_pipelines.signals.tables import FUNNEL, REJECTED_ROWS
 from ambang_pipelines.store.results import Results
@@ -74,11 +73,3 @@ def _by_status(results: Results) -> pd.DataFrame:
     wide = counts.unstack(fill_value=0)
     wide = wide.reindex(index=results.horizons, columns=list(STATUSES), fill_value=0)
     return wide.rename_axis("horizon").reset_index()
-
-
-PREVIEWS = {
-    ENTRIES: Preview(
-        lambda f: {"symbols": f["symbol"].nunique(), "sessions": f["session"].nunique()}
-    ),
-    MARKOUTS: Preview(tally("status")),
-}

@@ -1,7 +1,7 @@
 """The settings about a log's number: its column, what it `means`, and its scale."""
 
-from ambang_pipelines.cli.init import columns
-from ambang_pipelines.cli.init.proposal import UNKNOWN, Proposal, Setting
+from ambang_pipelines.proposing import columns
+from ambang_pipelines.proposing.proposal import UNKNOWN, Proposal, Setting
 from ambang_pipelines.reading import Cells, Column, name_key
 from ambang_pipelines.signals.numbers import COMMON_NAMES, forecast_scale
 from ambang_pipelines.signals.ratings import is_graded

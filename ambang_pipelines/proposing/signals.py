@@ -6,13 +6,12 @@ is assumed just long enough to meet the next.
 
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
-from pathlib import Path
 
 import pandas as pd
 
-from ambang_pipelines.cli.init import columns, numbers
-from ambang_pipelines.cli.init.proposal import UNKNOWN, Proposal, Setting, Values, problem
 from ambang_pipelines.errors import InputError
+from ambang_pipelines.proposing import columns, numbers
+from ambang_pipelines.proposing.proposal import UNKNOWN, Proposal, Setting, Values, problem
 from ambang_pipelines.reading import Ambiguity, Cells, Column, as_toml, read_cells
 from ambang_pipelines.signals.cleaning import FIELDS, ReadSignals, clean_signals, match_signals
 from ambang_pipelines.signals.own_horizons import read_horizons
@@ -20,6 +19,7 @@ from ambang_pipelines.signals.values import is_word
 from ambang_pipelines.signals.warnings import rejection_warnings
 from ambang_pipelines.study.audit import AuditSettings
 from ambang_pipelines.study.inputs import SignalSettings
+from ambang_pipelines.study.paths import Inputs
 from ambang_pipelines.study.toml import from_arguments
 from ambang_pipelines.wording import count, listing
 
@@ -59,13 +59,13 @@ class Log:
         return from_arguments(SignalSettings, **self.proposal.settings)
 
 
-def infer_signals(folder: Path, given: Values, exchange_zone: str) -> Log:
+def infer_signals(inputs: Inputs, given: Values, exchange_zone: str) -> Log:
     """`given` has the path."""
     log = Log(Proposal("signals", given))
     for _ in range(_MOST_ROUNDS):
         before = log.proposal.settings
         try:
-            log.proposal.add(_next_setting(folder, log, exchange_zone))
+            log.proposal.add(_next_setting(inputs, log, exchange_zone))
         except Ambiguity as error:
             log.proposal.ask(error)
             if log.proposal.settings == before:
@@ -83,15 +83,15 @@ def infer_signals(folder: Path, given: Values, exchange_zone: str) -> Log:
     return log
 
 
-def _next_setting(folder: Path, log: Log, exchange_zone: str) -> Setting | None:
+def _next_setting(inputs: Inputs, log: Log, exchange_zone: str) -> Setting | None:
     """The next setting that the file needs. If it needs none, `log` gets what it holds."""
     settings = log.settings
-    log.cells = cells = _cells(folder, settings)
+    log.cells = cells = _cells(inputs, settings)
     if not len(cells):
         if cells.filtered:
             raise InputError(f"where leaves none of the {count(cells.filtered, 'row')}.")
         raise InputError(f"{cells.name} has no rows.", "Give it one row for each signal.")
-    if line := _nesting(folder, cells, settings):
+    if line := _nesting(inputs, cells, settings):
         return line
     log.found = found = _by_name(cells, settings)
     if line := (
@@ -110,9 +110,9 @@ def _next_setting(folder: Path, log: Log, exchange_zone: str) -> Setting | None:
     return None
 
 
-def _cells(folder: Path, settings: SignalSettings) -> Cells:
+def _cells(inputs: Inputs, settings: SignalSettings) -> Cells:
     return read_cells(
-        folder, str(settings.path), settings, "signals", keep_faults=True, growing=True
+        inputs, str(settings.path), settings, "signals", keep_faults=True, growing=True
     )
 
 
@@ -140,7 +140,7 @@ def _ask_about_times(log: Log) -> None:
             log.proposal.ask(error)
 
 
-def _nesting(folder: Path, cells: Cells, settings: SignalSettings) -> Setting | None:
+def _nesting(inputs: Inputs, cells: Cells, settings: SignalSettings) -> Setting | None:
     """The nested list with the most fields of a signal, if that is more than the rows have."""
     if settings.records or (own := _fields_in(cells)) == len(_CORE):
         return None
@@ -151,7 +151,7 @@ def _nesting(folder: Path, cells: Cells, settings: SignalSettings) -> Setting | 
     for name in nested:
         # A list that some of the files lack can't be the signals of them all.
         with suppress(InputError):
-            inner = _cells(folder, settings.model_copy(update={"records": name}))
+            inner = _cells(inputs, settings.model_copy(update={"records": name}))
             if len(inner) and _fields_in(inner) > own:
                 merits[name] = _fields_in(inner), len(inner)
     if not merits:

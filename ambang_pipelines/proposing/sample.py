@@ -1,31 +1,26 @@
 """What a sample of the bars shows: read it as a run would, and follow each check."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from ambang_pipelines.cli.init.proposal import Proposal, Setting, problem
 from ambang_pipelines.errors import InputError
-from ambang_pipelines.market.bars import Bars
 from ambang_pipelines.market.calendar import Calendar
-from ambang_pipelines.market.ingest.account import Account
 from ambang_pipelines.market.ingest.checks import possible_prices
 from ambang_pipelines.market.ingest.clock_checks import check_clocks
-from ambang_pipelines.market.ingest.days import stamp_of
 from ambang_pipelines.market.ingest.file_symbols import symbol_of
+from ambang_pipelines.market.ingest.in_memory import read_files, read_frames
 from ambang_pipelines.market.ingest.layouts import holds_no_bars
-from ambang_pipelines.market.ingest.section import BarsSection, section_of
-from ambang_pipelines.market.ingest.source import read_source
+from ambang_pipelines.market.ingest.section import BarsSection
 from ambang_pipelines.market.ingest.time_doubts import time_doubts
 from ambang_pipelines.market.ingest.times import WrongSetting
 from ambang_pipelines.market.stamps import MINUTE
 from ambang_pipelines.market.symbols import canonical
+from ambang_pipelines.proposing.proposal import Proposal, Setting, problem
 from ambang_pipelines.reading import Ambiguity
 from ambang_pipelines.study.bars import BarSettings
-from ambang_pipelines.study.paths import require_files, shown
+from ambang_pipelines.study.paths import Inputs, require_files, shown
 from ambang_pipelines.study.toml import from_arguments
 
 _FILES = 9
@@ -59,17 +54,24 @@ class BarsSample:
         return np.concatenate(gaps)
 
 
-def sample_bars(home: Path, bars: Proposal, calendar: Calendar) -> BarsSample | None:
+def sample_bars(home: Inputs, bars: Proposal, calendar: Calendar) -> BarsSample | None:
     """Add to `bars` what the files need. None if no setting gets them read."""
-    files = require_files(home, bars.settings["path"], "bars")
-    names = {file: name for file in files if not holds_no_bars(name := shown(home, file))}
+    path = bars.settings["path"]
+    files = [] if path in home.frames else require_files(home.folder, path, "bars")
+    names = {file: shown(home.folder, file) for file in files}
+    names = {file: name for file, name in names.items() if not holds_no_bars(name)}
     chosen = dict([*names.items()][:: max(1, len(names) // _FILES) | 1])
     lines: dict[str, Setting] = {}
     section = None
     for n in range(_MOST_ROUNDS):
         values = {key: line.values[key] for key, line in lines.items()} | bars.settings
         try:
-            check_clocks(read := _read(chosen, from_arguments(BarSettings, **values), calendar))
+            settings = from_arguments(BarSettings, **values)
+            if path in home.frames:
+                read, _ = read_frames(home, settings, calendar)
+            else:
+                read, _ = read_files(chosen, settings, calendar, most_bars=_BARS_A_FILE)
+            check_clocks(read)
         except InputError as error:
             new = {k: v for k, v in _mends(error).items() if not bars.is_given(k)}
             if n + 1 == _MOST_ROUNDS or all(lines.get(k) == v for k, v in new.items()):
@@ -89,20 +91,6 @@ def sample_bars(home: Path, bars: Proposal, calendar: Calendar) -> BarsSample | 
     is_all = len(chosen) == len(names)
     bars.add(*lines.values(), _prices(section, is_all=is_all), _stamp(section))
     return BarsSample(section, _symbols(section, [*names.values()]))
-
-
-def _read(files: dict[Path, str], settings: BarSettings, calendar: Calendar) -> BarsSection:
-    accounts = {file: Account(name) for file, name in files.items()}
-
-    def parts() -> Iterator[tuple[Bars, Account]]:
-        for file, account in accounts.items():
-            n_bars = 0
-            for part in read_source(file, account, settings, "bars", calendar, stamp_of(None)):
-                yield part, account
-                if (n_bars := n_bars + len(part)) > _BARS_A_FILE:
-                    break
-
-    return section_of(parts(), [*accounts.values()], settings, calendar, "bars")[0]
 
 
 def _mends(error: InputError) -> dict[str, Setting]:
@@ -153,7 +141,7 @@ def _stamp(section: BarsSection) -> Setting | None:
 def _symbols(section: BarsSection, files: list[str]) -> frozenset[str]:
     """From the sample if that was all there is, or else from the files' names."""
     is_whole = all(account.n_bars <= _BARS_A_FILE for account in section.accounts)
-    if is_whole and len(files) == len(section.accounts):
+    if not files or (is_whole and len(files) == len(section.accounts)):
         return frozenset(section.summaries)
     named = {canonical(symbol_of(file) or "", section.calendar.name) for file in files}
     return frozenset(named if all(named) and section.summaries.keys() <= named else ())

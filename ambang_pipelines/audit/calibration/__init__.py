@@ -1,0 +1,1 @@
+"""Calibration: are the calls right as often as their confidence says?"""

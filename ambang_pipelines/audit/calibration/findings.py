@@ -1,0 +1,152 @@
+"""What the calibration says: on the first screen, and in the report."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import partial
+
+import pandas as pd
+from scipy.special import ndtri
+
+from ambang_pipelines.audit.answer import CALIBRATION, Answer
+from ambang_pipelines.audit.calibration.scores import (
+    SIGNAL_CALIBRATION,
+    SIGNAL_RELIABILITY,
+    SOURCE_CALIBRATION,
+)
+from ambang_pipelines.audit.markouts.tables import ENTRIES
+from ambang_pipelines.audit.markouts.words import benchmark_name
+from ambang_pipelines.audit.ranks.sections import NOTHING_PRICED
+from ambang_pipelines.display import grids as g
+from ambang_pipelines.display.blocks import Figure, Section
+from ambang_pipelines.display.calibration import (
+    BAND_COLUMN,
+    OVERCONFIDENT,
+    RELIABILITY_LEGEND,
+    SCORE_COLUMNS,
+    UNDERCONFIDENT,
+    judge_level,
+    reliability_plot,
+    score_line,
+    scored_plot,
+    totals,
+)
+from ambang_pipelines.display.finding import WORST_FIRST, Finding, Tone
+from ambang_pipelines.display.preview import Preview, chart_each
+from ambang_pipelines.signals.calls import states_confidence
+from ambang_pipelines.signals.words import NO_CONFIDENCE, NOUNS
+from ambang_pipelines.store.results import Results
+from ambang_pipelines.wording import listing, share
+
+
+def calibration_answers(overall: pd.DataFrame, by_source: pd.DataFrame) -> Iterator[Answer]:
+    """Where confidence is too high or too low, of all sources or of one that differs from that."""
+    together = _level(overall)
+    levels = {str(name): _level(rows) for name, rows in by_source.groupby("source")}
+    if len(levels) == 1:
+        levels = {}
+    if together:
+        alike = [name for name, each in levels.items() if each and each.verdict == together.verdict]
+        whom = "each source" if len(alike) == len(levels) else listing(alike, 3)
+        also = f"That holds for {whom}." * bool(alike)
+        yield replace(together, details=[*together.details, also])
+
+    # Among many sources and horizons, some would fall outside a 95% interval by chance.
+    widening = ndtri(1 - 0.025 / max(len(by_source), 1)) / ndtri(0.975)
+    rate, low, high = (by_source[name] for name in ("hit_rate", "hit_low", "hit_high"))
+    clear = ~by_source["mean_confidence"].between(
+        rate + widening * (low - rate), rate + widening * (high - rate)
+    )
+    for name, rows in by_source[clear].groupby("source") if levels else ():
+        if (own := _level(rows)) and not (together and own.verdict == together.verdict):
+            yield replace(own, subject=str(name))
+
+
+def _level(scores: pd.DataFrame) -> Answer | None:
+    judged = [(judge_level(row, "call"), row) for row in scores.itertuples()]
+    for level in (OVERCONFIDENT, UNDERCONFIDENT):
+        if found := [(tone, row) for (answer, tone, _), row in judged if answer == level]:
+            tone, row = found[0]
+            detail = (
+                f"It claimed {share(row.mean_confidence)} and was right {share(row.hit_rate)} of "
+                f"the time at {row.horizon} ({share(row.hit_low)} to {share(row.hit_high)})."
+            )
+            step = "Don't read a confidence as the chance of being right."
+            return Answer(CALIBRATION, level[:-1].lower(), level, [detail], step, tone, row.horizon)
+    return None
+
+
+def signal_findings(results: Results) -> list[Finding]:
+    """One finding over all horizons. The audit judges the order; this judges the level."""
+    if why := _why_not(results):
+        return [Finding("Calibration", "Does not apply.", why)]
+    scores = results.read(SIGNAL_CALIBRATION)
+    overall = {row.horizon: row for row in scores[scores["band"].isna()].itertuples()}
+    if not overall:
+        return []
+    by_answer: dict[str, list[str]] = {}
+    grounds: dict[Tone, str] = {}
+    for horizon, row in overall.items():
+        answer, tone, why = judge_level(row, "signal")
+        by_answer.setdefault(answer, []).append(horizon)
+        grounds.setdefault(tone, f"At {horizon}: {why}")
+    answers = [
+        f"{answer[:-1]} at {listing(horizons, 10)}." for answer, horizons in by_answer.items()
+    ]
+    worst = min(grounds, key=WORST_FIRST.index)
+    return [
+        Finding(
+            subject="Calibration",
+            answer=" ".join(answers if len(answers) > 1 else by_answer),
+            detail="This reads a signal's confidence as its chance of a positive "
+            f"{'adjusted ' * bool(benchmark_name(results))}return. {grounds[worst]}",
+            numbers=tuple(score_line(horizon, row) for horizon, row in overall.items()),
+            tone=worst,
+        )
+    ]
+
+
+def _why_not(results: Results) -> str | None:
+    if not states_confidence(results.read(ENTRIES)):
+        return NO_CONFIDENCE
+    if (signals := results.study.signals) is None or signals.is_probability:
+        return None
+    return f"A {NOUNS.get(signals.means, 'signed score')} is no probability."
+
+
+def reliability_section(results: Results) -> Section:
+    if _why_not(results):
+        return Section("reliability", "Reliability", blocks=signal_findings(results))
+    scores, curves = results.read(SIGNAL_CALIBRATION), results.read(SIGNAL_RELIABILITY)
+    if curves.empty:
+        return Section("reliability", "Reliability", NOTHING_PRICED)
+    horizons, capped = results.charted(6)
+    plots = [
+        scored_plot(horizon, curve, scores[scores["horizon"] == horizon])
+        for horizon, curve in curves.groupby("horizon", sort=False)
+        if horizon in horizons
+    ]
+    return Section(
+        "reliability",
+        "Reliability",
+        "Are calls made at 80% right eight times in ten? Below the diagonal they claim too much. "
+        "Confidence can rank the outcomes well and still be too high.",
+        [
+            *signal_findings(results),
+            Figure(plots, capped.strip(), RELIABILITY_LEGEND),
+            *g.folded(
+                "Each source",
+                SOURCE_CALIBRATION,
+                results.read(SOURCE_CALIBRATION),
+                (g.HORIZON, g.text("Source", "source"), *SCORE_COLUMNS),
+            ),
+            *g.folded(
+                "Every band", SIGNAL_CALIBRATION, scores, (g.HORIZON, BAND_COLUMN, *SCORE_COLUMNS)
+            ),
+        ],
+    )
+
+
+PREVIEWS = {
+    SIGNAL_CALIBRATION: Preview(summary=totals()),
+    SIGNAL_RELIABILITY: Preview(charts=chart_each(["horizon"], partial(reliability_plot, ""))),
+}

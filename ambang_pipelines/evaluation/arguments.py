@@ -1,0 +1,163 @@
+"""From a caller's frames, paths and keywords to a study in memory."""
+
+import os
+import re
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+from pydantic import ValidationError
+
+from ambang_pipelines.errors import AmbangError, InputError, suggest
+from ambang_pipelines.proposing.new_study import plan_in_memory
+from ambang_pipelines.proposing.proposal import Key, Sections, Setting, flat, nested, questions
+from ambang_pipelines.study import Study
+from ambang_pipelines.study.audit import AuditSettings
+from ambang_pipelines.study.bars import BarSettings
+from ambang_pipelines.study.inputs import ActionSettings, SignalSettings
+from ambang_pipelines.study.paths import Inputs
+from ambang_pipelines.study.toml import SettingsSection, explain
+
+# A bare keyword goes to the first of these that has such a setting.
+_SECTIONS: dict[str, type[SettingsSection]] = {
+    "audit": AuditSettings,
+    "signals": SignalSettings,
+    "bars": BarSettings,
+    "actions": ActionSettings,
+}
+_PASSED_WHOLE = ("daily_bars", "posts", "positions", "hypothesis", "monitor")
+_NEED_A_FOLDER = ("fetch", "strategies", "strategy", "schedule", "compute", "path")
+_WHERE_TO_SET = re.compile(r" under \[(\w+)\](?: in ambang\.toml)?|ambang\.toml: | in ambang\.toml")
+
+
+def as_input(name: str, given: Any, frames: dict[str, Any]) -> str:
+    """Returns the `path` that stands for an argument. A frame is added to `frames` under it."""
+    if isinstance(given, str | os.PathLike):
+        if not Inputs(Path.cwd()).has(os.fspath(given)):
+            raise InputError(f"{name}: there is no file {given}.", "Give a frame, or a path.")
+        return os.fspath(given)
+    if isinstance(given, Mapping) and name in ("prices", "bars"):
+        frames[f"<{name}>"] = {symbol: _as_frame(name, frame) for symbol, frame in given.items()}
+    else:
+        frames[f"<{name}>"] = _as_frame(name, given)
+    return f"<{name}>"
+
+
+def _as_frame(name: str, given: Any) -> pd.DataFrame:
+    if not isinstance(given, pd.DataFrame | pd.Series):
+        # Polars, lazy or not, and Arrow.
+        given = given.collect() if hasattr(given, "collect") else given
+        given = given.to_pandas() if hasattr(given, "to_pandas") else given
+    if isinstance(given, pd.Series) and given.index.nlevels == 1:
+        given = given.to_frame("close")
+    if not isinstance(given, pd.DataFrame):
+        raise InputError(
+            f"{name} is a {type(given).__name__}, which is no table.",
+            "Give a pandas or Polars frame, or the path of a file.",
+        )
+    return given
+
+
+def is_factor(calls: Any) -> bool:
+    """Returns whether the calls are in alphalens's form: a Series indexed by date and asset."""
+    return isinstance(calls, pd.Series) and calls.index.nlevels == 2
+
+
+def factor_frame(factor: pd.Series) -> pd.DataFrame:
+    """Returns such a Series as a log. A missing value is no call, as it is in alphalens."""
+    return factor.dropna().rename("factor").rename_axis(["posted_at", "symbol"]).reset_index()
+
+
+def settings_of(keywords: Mapping[str, Any]) -> dict[Key, Any]:
+    """Returns the keywords as settings, by their paths."""
+    values: dict[Key, Any] = {}
+    for name, value in keywords.items():
+        if value is None:
+            continue
+        if name in _PASSED_WHOLE:
+            values[name,] = value
+        elif name in _SECTIONS:
+            if not isinstance(value, Mapping):
+                raise InputError(f"{name}= takes a dict of settings.", "See docs/settings.md.")
+            values |= flat({name: dict(value)})
+        else:
+            values |= flat({_section_of(name): {name: value}})
+    return values
+
+
+def _section_of(keyword: str) -> str:
+    if keyword in _NEED_A_FOLDER:
+        raise InputError(f"{keyword}= needs a study's folder.", "Make one with `ambang init`.")
+    for section, model in _SECTIONS.items():
+        if keyword in model.model_fields:
+            return section
+    known = [name for model in _SECTIONS.values() for name in model.model_fields]
+    hint = suggest(keyword, [*known, *_SECTIONS, *_PASSED_WHOLE])
+    mend = hint if hint.endswith("?") else "A keyword is a setting of ambang.toml, such as gate."
+    raise InputError(f'There is no setting "{keyword}".', mend)
+
+
+def study_of(inputs: Inputs, values: Mapping[Key, Any]) -> Study:
+    """Returns the study with these settings and no others."""
+    try:
+        return Study.model_validate(nested(values)).in_memory(inputs)
+    except ValidationError as error:
+        fault = min(error.errors(), key=lambda fault: fault["type"] != "extra_forbidden")
+        where = (
+            f"{fault['loc'][1]}={fault['input']!r}" if len(fault["loc"]) == 2 else "The settings"
+        )
+        raise explain(fault, where, Study) from None
+
+
+def proposed_study(inputs: Inputs, given: Mapping[Key, Any]) -> Study:
+    """Returns the study that `ambang audit` would write, or raises with what is left open.
+
+    Two questions need no answer here. The bars' zone is that of the calls, if that was given. Their
+    basis stays unstated, so that a run asks for it only where a price turns on it.
+    """
+    study_of(inputs, given)
+    whole = {key: value for key, value in given.items() if key[0] in _PASSED_WHOLE}
+    given = {key: value for key, value in given.items() if key not in whole}
+    sections = plan_in_memory(inputs, given)
+    asked = _open_in(sections)
+    zone = given.get(("signals", "timezone"))
+    if zone and any(name == "bars" and "timezone" in line.values for name, line in asked):
+        sections = plan_in_memory(inputs, given | {("bars", "timezone"): zone})
+        asked = _open_in(sections)
+    if asked:
+        raise InputError("\n".join(_as_question(*question) for question in asked))
+    values: dict[Key, Any] = {}
+    for name, lines in sections.items():
+        for line in lines:
+            values |= flat({name: line.values}) if line.in_force else {}
+    return study_of(inputs, values | whole)
+
+
+def _open_in(sections: Sections) -> list[tuple[str, Setting]]:
+    return [(name, line) for name, line in questions(sections) if [*line.values] != ["prices"]]
+
+
+def _as_question(section: str, line: Setting) -> str:
+    keywords = [
+        f"{name}={value!r}" if _section_of(name) == section else f"{section}={ ({name: value})!r}"
+        for name, value in line.values.items()
+    ]
+    return f"{line.comment} For example: {', '.join(keywords)}." if keywords else line.comment
+
+
+def without_the_file(text: str) -> str:
+    """Returns a message without its pointers to ambang.toml, which a caller does not have."""
+    return _WHERE_TO_SET.sub("", text)
+
+
+@contextmanager
+def speaking_of_keywords(*, are_flat: bool = False) -> Iterator[None]:
+    """Rewords an error that points to ambang.toml. Keywords that `are_flat` name no section."""
+    bars = "" if are_flat else " in the keyword bars={...}"
+    try:
+        yield
+    except AmbangError as error:
+        texts = (text.replace(" under [bars]", bars) for text in (error.problem, error.mend))
+        raise type(error)(*map(without_the_file, texts)) from None

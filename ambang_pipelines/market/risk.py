@@ -1,0 +1,95 @@
+"""A symbol's daily returns, and its σ and β as they could be known before a session.
+
+1. A daily return runs between the adjusted regular-hours closes of two consecutive sessions. A
+   missing close takes away both returns that touch it.
+2. β is cov(stock, benchmark) / var(benchmark), and σ is the deviation of the stock's return less
+   the benchmark's, over the returns that both have.
+3. The edge test takes those of the 60 sessions before, and has defaults for under 20. The rank
+   test's β takes the last 60 returns, which must lie within 120 sessions, and has no default.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from ambang_pipelines.market.history import History
+from ambang_pipelines.market.market import Market
+from ambang_pipelines.market.stamps import Floats, Indices
+from ambang_pipelines.market.tables import DAILY_RETURNS
+
+RETURNS = 60
+REACH_SESSIONS = 120
+FEWEST_RETURNS = 20
+DEFAULT_SIGMA = 0.02
+LEAST_SIGMA = 0.002
+
+
+def daily_returns(history: History) -> tuple[Indices, Floats]:
+    """The sessions that have a close and follow one that has, and their adjusted returns."""
+    sessions, closes = history.session_closes()
+    if len(sessions) < 2:
+        return sessions[:0], np.empty(0)
+    before = closes.price[:-1] * history.factors.between(closes.at[:-1], closes.at[1:])
+    consecutive = np.diff(sessions) == 1
+    return sessions[1:][consecutive], (closes.price[1:] / before - 1)[consecutive]
+
+
+@dataclass(frozen=True, eq=False)
+class PairedReturns:
+    """The `sessions` on which both the stock and the benchmark have a return, and those returns."""
+
+    sessions: Indices
+    stock: Floats
+    benchmark: Floats
+
+    @classmethod
+    def of(cls, stock: History, benchmark: History) -> "PairedReturns":
+        (its_days, its), (market_days, market) = daily_returns(stock), daily_returns(benchmark)
+        days, in_stock, in_market = np.intersect1d(its_days, market_days, return_indices=True)
+        return cls(days, its[in_stock], market[in_market])
+
+    def risk(self, since: Indices, until: Indices) -> tuple[Floats, Floats]:
+        """Returns σ and β over each range of returns. β is NaN if the benchmark never moved."""
+        x, y = self.benchmark, self.stock
+        terms = np.array([np.ones(len(x)), x, y, x * x, x * y, y * y])
+        sums = np.cumsum(np.pad(terms, ((0, 0), (1, 0))), axis=1)
+        n, sx, sy, sxx, sxy, syy = sums[:, until] - sums[:, since]
+        n = np.maximum(n, 2)
+        xx, xy, yy = sxx - sx * sx / n, sxy - sx * sy / n, syy - sy * sy / n
+        sigma = np.sqrt(np.maximum((yy - 2 * xy + xx) / (n - 1), LEAST_SIGMA**2))
+        return sigma, np.divide(xy, xx, out=np.full(len(n), np.nan), where=xx > 1e-14)
+
+    def risk_before(self, sessions: Indices) -> tuple[Floats, Floats]:
+        """Returns the edge test's σ and β before each session. Neither is ever NaN."""
+        until, since = (np.searchsorted(self.sessions, sessions - back) for back in (0, RETURNS))
+        sigma, beta = self.risk(since, until)
+        enough = until - since >= FEWEST_RETURNS
+        return np.where(enough, sigma, DEFAULT_SIGMA), np.where(enough & ~np.isnan(beta), beta, 1.0)
+
+
+def beta_before(sessions: Indices, stock: History, benchmark: History) -> Floats:
+    """Returns the rank test's β before each session: NaN with too few returns."""
+    paired = PairedReturns.of(stock, benchmark)
+    if len(paired.sessions) < RETURNS:
+        return np.full(len(sessions), np.nan)
+    until = np.searchsorted(paired.sessions, sessions)
+    since = np.maximum(until - RETURNS, 0)
+    is_known = (until >= RETURNS) & (paired.sessions[since] >= sessions - REACH_SESSIONS)
+    return np.where(is_known, paired.risk(since, until)[1], np.nan)
+
+
+def find_daily_returns(market: Market) -> pd.DataFrame:
+    """Returns the `daily_returns` table of every symbol that has bars."""
+    symbols = {symbol: symbol for symbol in sorted(market.bars.last_at)}
+    return DAILY_RETURNS.stack(market.map_symbols(_returns_of, symbols))
+
+
+def _returns_of(symbol: str, stock: History, benchmark: History) -> pd.DataFrame:
+    paired = PairedReturns.of(stock, benchmark)
+    sigma, beta = paired.risk_before(paired.sessions)
+    days = stock.conventions.calendar.dates[paired.sessions].astype("datetime64[us]")
+    returns = {"return": paired.stock, "benchmark_return": paired.benchmark}
+    return pd.DataFrame(
+        {"symbol": symbol, "session": days, **returns, "sigma": sigma, "beta": beta}
+    )

@@ -1,0 +1,1 @@
+"""The settings that a log and its bars show by themselves, and the questions that they leave."""

@@ -1,0 +1,149 @@
+"""`evaluate`, on synthetic frames and files."""
+
+import numpy as np
+import pandas as pd
+import polars as pl
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from scipy.stats import spearmanr
+
+from ambang_pipelines import InputError, evaluate, read_table, run
+from ambang_pipelines.defs.steps import Graph
+from ambang_pipelines.store.published import open_published
+from ambang_pipelines.study import load_study
+from ambang_pipelines_tests.audit.edge.books import book
+from ambang_pipelines_tests.audit.forward.bot import earned_at_1d, skilled_log
+from ambang_pipelines_tests.planted import DAYS, Planted, walks
+
+CLOSES = walks(70, [1, 1, 1], seed=21).rename_axis("date")
+BARS = pd.DataFrame({"open": CLOSES.shift().stack(), "close": CLOSES.stack()}).dropna()
+BARS = BARS.rename_axis(["date", "symbol"]).reset_index()
+LOG = skilled_log(CLOSES, range(22, 62), right=0.9).drop(columns="post_external_id")
+
+
+def test_one_call_gives_the_answer_and_writes_nothing(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr("tempfile.tempdir", str(tmp_path))
+    result = evaluate(LOG, BARS)
+    assert set(result.advice["action"]) == {"promising"}
+    assert {"confidence", "calls", "advice"} <= set(result.answers["question"])
+    assert "120 calls" in str(result) and "UNVERIFIED" in str(result)
+    assert "<svg" in result._repr_html_() and not result.verified
+    markouts = result.table("markouts").query("horizon == '1d'")
+    assert markouts["adjusted_bps"].mean() == pytest.approx(1e4 * earned_at_1d(CLOSES, LOG).mean())
+    assert list(tmp_path.iterdir()) == []
+
+    assert "Promising" in result.save_report("report.html").read_text()
+    assert [file.name for file in tmp_path.iterdir()] == ["report.html"]
+
+
+def test_the_answer_computes_no_table_that_it_does_not_need():
+    result = evaluate(LOG, BARS)
+    str(result)
+    made = set(result._evaluator.frames)
+    assert "advice" in made and made.isdisjoint({"statistics", "placebo", "portfolio", "ic"})
+
+
+def test_any_setting_is_a_keyword_and_a_section_takes_a_dict():
+    keywords = {"horizons": ["2d"], "cost_bps": 3, "logged_live": True, "gate": 0.5}
+    result = evaluate(LOG, BARS, bars={"prices": "adjusted"}, **keywords)
+    assert set(result.table("edge")["horizon"]) == {"2d"}
+    assert result.advice["reason"].str.contains("a cost of 3 bps").all()
+    assert set(result.table("bar_files")["prices"]) == {"adjusted"}
+
+
+def test_polars_frames_paths_and_a_frame_for_each_symbol_give_the_same(tmp_path):
+    LOG.to_csv(tmp_path / "calls.csv", index=False)
+    BARS.to_parquet(tmp_path / "bars.parquet")
+    apart = {symbol: rows.drop(columns="symbol") for symbol, rows in BARS.groupby("symbol")}
+    expected = evaluate(LOG, BARS).table("edge")
+    for calls, prices in (
+        (pl.from_pandas(LOG), pl.from_pandas(BARS).lazy()),
+        (tmp_path / "calls.csv", str(tmp_path / "bars.parquet")),
+        (LOG, apart),
+    ):
+        pd.testing.assert_frame_equal(evaluate(calls, prices).table("edge"), expected)
+
+
+@pytest.mark.parametrize("zone", [None, "UTC"])
+def test_a_factor_in_the_form_of_alphalens(zone):
+    closes = walks(30, np.ones(12), seed=4)
+    scores = np.random.default_rng(0).normal(size=(20, 12))
+    factor = pd.DataFrame(scores, DAYS[:20], closes.columns[1:])
+    result = evaluate(factor.tz_localize(zone).stack(), closes.tz_localize(zone), horizons=["1d"])
+    # A score is known at the end of its day, and so enters at the next close.
+    ahead = (closes.iloc[2] / closes.iloc[1])[factor.columns]
+    assert result.table("ic")["ic"].iloc[0] == pytest.approx(spearmanr(scores[0], ahead)[0])
+
+
+def test_golden_cases_make_it_verified():
+    golden = LOG[:1][["symbol", "posted_at", "direction"]].assign(horizon="1d", status="ok")
+    side = 1 if LOG["direction"][0] == "BULLISH" else -1
+    stock = side * 1e4 * (CLOSES["ZA"].iloc[23] / CLOSES["ZA"].iloc[21] - 1)
+    golden = golden.assign(signed_bps=stock, adjusted_bps=1e4 * earned_at_1d(CLOSES, LOG)[0])
+    result = evaluate(LOG, BARS, golden=golden, horizons=["1d"])
+    assert result.verified and "UNVERIFIED" not in str(result)
+
+
+NAIVE = LOG.assign(posted_at=LOG["posted_at"].str.rstrip("Z"))
+
+
+@pytest.mark.parametrize(
+    ("arguments", "said"),
+    [
+        ({"calls": LOG.drop(columns="posted_at")}, "posted_at"),
+        ({"calls": LOG.assign(posted_at="soon")}, "soon"),
+        ({"calls": NAIVE}, "timezone="),
+        ({"calls": LOG[:0]}, "calls has no rows"),
+        ({"prices": BARS[:0]}, "prices has no rows"),
+        ({"calls": [1, 2]}, "calls is a list"),
+        ({"prices": "nowhere.csv"}, "no file nowhere.csv"),
+        ({"horizon": "1d"}, 'Did you mean "horizons"'),
+        ({"bars": {"price": "raw"}}, 'Did you mean "prices"'),
+        ({"gate": 8}, "0 to 1 scale"),
+        ({"fetch": {"vendor": "yfinance"}}, "needs a study"),
+    ],
+)
+def test_what_can_not_be_used_is_named_with_no_word_of_a_settings_file(arguments, said):
+    with pytest.raises(InputError, match=said) as error:
+        evaluate(**{"calls": LOG, "prices": BARS} | arguments)
+    assert "in ambang.toml" not in str(error.value)
+
+
+def test_the_answer_to_a_question_is_a_keyword_and_an_unknown_table_gets_a_hint():
+    result = evaluate(NAIVE, BARS, timezone="UTC")
+    assert result.table("signals")["posted_at"].min() == pd.Timestamp(LOG["posted_at"][0])
+    with pytest.raises(InputError, match='Did you mean "markouts"'):
+        result.table("markout")
+
+
+# These say when a run was made, or where it keeps a file.
+OF_THE_RUN = ["first_seen_at", "recorded_at", "call_id", "file", "backdated"]
+
+
+@pytest.mark.whole_run
+@pytest.mark.filterwarnings("ignore:UNVERIFIED")
+@settings(max_examples=2)
+@given(seed=st.integers(1, 99), n_calls=st.sampled_from([40, 300]), cost=st.sampled_from([0, 12]))
+def test_evaluate_a_quick_run_and_a_whole_run_give_the_same_tables(
+    tmp_path_factory, seed, n_calls, cost
+):
+    folder, closes = tmp_path_factory.mktemp("same"), walks(130, [0.5, 1, 1.5], seed=seed)
+    audit = f'cost_bps = {cost}\ncuts = ["model"]\nbenchmark = "SPY"'
+    study = Planted(folder).write(closes, book(closes, n_calls, seed=seed, first=1))
+    study.set(audit, signals='source = "model"', horizons='["1d", "5d"]')
+    stated = load_study(folder).model_dump(exclude_unset=True)
+    with pytest.MonkeyPatch.context() as patch:
+        patch.chdir(folder)
+        result = evaluate("signals.csv", "bars.csv", **stated)
+        for quick in (True, False):
+            run(folder, draft=True, quick=quick)
+            skipped = open_published(folder).manifest.skipped
+            assert bool(skipped) == quick
+            for table in Graph.of(load_study(folder)).tables:
+                if table.name not in skipped:
+                    stored = read_table(folder, table.name).drop(columns="draft_stamp")
+                    both = (stored, result.table(table.name))
+                    both = [rows.drop(columns=OF_THE_RUN, errors="ignore") for rows in both]
+                    pd.testing.assert_frame_equal(*both, check_exact=True, obj=table.name)
