@@ -37,7 +37,8 @@ class _Commands(TyperGroup):
             with showing_warnings():
                 return super().invoke(ctx)
         except Exception as error:
-            if (stop := mendable(error)) is None:
+            stop = mendable(error)
+            if stop is None:
                 raise
             err.print(str(stop), style="red")
             raise typer.Exit(stop.exit_code) from None

@@ -50,7 +50,8 @@ def execute(
         log.warning("The run was interrupted. The records and the last good tables are whole.")
         raise KeyboardInterrupt from None
     except Exception as error:
-        if (stop := _stop_behind(error, folder)) is None:
+        stop = _stop_behind(error, folder)
+        if stop is None:
             raise
         with telling_of_errors(folder):
             raise stop from None

@@ -57,7 +57,8 @@ def materialization_metadata(table: Table, frame: pd.DataFrame, part: Part) -> d
     if frame.empty:
         return metadata
     metadata |= {name: _plain(value) for name, value in preview.figures(frame).items()}
-    if (summary := preview.summary(frame)) is not None and len(summary):
+    summary = preview.summary(frame)
+    if summary is not None and len(summary):
         metadata["summary"] = _rows(summary.head(2 * SHORT))
     if charts := preview.charts(frame):
         metadata["plot"] = dg.MetadataValue.md("\n\n".join(_image(chart_svg(c)) for c in charts))

@@ -31,7 +31,7 @@ def reliability_plot(
     ]
     dots = []
     for row in groups:
-        at, small = row.mean_confidence, " weak" * row.small
+        at, small = row.mean_confidence, (" weak" if row.small else "")
         if pd.notna(row.hit_low):
             lines.append(Line([(at, row.hit_low), (at, row.hit_high)], f"whisker{small}"))
         tip = f"claimed {at:.0%}, right {row.hit_rate:.0%}, n = {row.n:,}"

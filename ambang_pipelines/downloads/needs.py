@@ -73,7 +73,8 @@ def _audited_snapshots(study: Study, now: datetime) -> Iterator[Needs]:
     rules = study.strategies
     if not (rules and rules.snapshots and study.signals and study.signals.strategy):
         return
-    if len(snapshots := read_snapshots(study.folder, rules)[0]):
+    snapshots = read_snapshots(study.folder, rules)[0]
+    if len(snapshots):
         calls = {"symbol": _spelt(snapshots["symbol"], study), "posted_at": snapshots["taken_at"]}
         yield bars_for_calls(study, pd.DataFrame(calls), now)
 

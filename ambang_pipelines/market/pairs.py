@@ -25,7 +25,8 @@ def pair_of(symbol: str) -> str | None:
 
     A perpetual contract is another instrument than its spot pair: `BTCUSDT.P` is `BTC/USDT:USDT`.
     """
-    if not (found := _PAIR.fullmatch(symbol.upper())):
+    found = _PAIR.fullmatch(symbol.upper())
+    if not found:
         return None
     base, quote = found["base"], found["quote"]
     if not quote:

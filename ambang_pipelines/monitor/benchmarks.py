@@ -33,7 +33,8 @@ def closes_from_bars(study: Study, market: Market) -> pd.DataFrame:
     """The `benchmark_closes` table. Only a benchmark that a monitor names has to be there."""
     found = {}
     for monitor in study.monitor:
-        if (symbol := benchmark_symbol(study, monitor)) is None or symbol in found:
+        symbol = benchmark_symbol(study, monitor)
+        if symbol is None or symbol in found:
             continue
         history = market.history(symbol, ["close"])
         sessions, closes = history.session_closes()

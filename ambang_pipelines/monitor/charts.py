@@ -79,7 +79,7 @@ def growth_plot(live: pd.DataFrame) -> Plot:
     reach = [0, gain.min(), gain.max(), *(value for _, value in benchmark.points)]
     y = spanning(reach, "return since the first live mark", percent)
     kept, stretch = _extremes(gain), (live["missed_sessions"] > 0).cumsum().to_numpy()
-    lines = [Line([(x.low, 0), (x.high, 0)], "rule"), *[benchmark] * bool(benchmark.points)]
+    lines = [Line([(x.low, 0), (x.high, 0)], "rule"), *([benchmark] if benchmark.points else [])]
     for part in np.split(kept, np.flatnonzero(np.diff(stretch[kept])) + 1):
         # A point that is given twice draws a lone mark as a speck.
         lines.append(Line([(days[i], gain[i]) for i in (part[0], *part)]))
@@ -90,7 +90,8 @@ def growth_plot(live: pd.DataFrame) -> Plot:
 
 def _benchmark_line(live: pd.DataFrame) -> Line:
     """It starts on the curve, at the first date that they share."""
-    if (shared := live.dropna(subset="benchmark_level")).empty:
+    shared = live.dropna(subset="benchmark_level")
+    if shared.empty:
         return Line([])
     growth = shared["benchmark_level"] * (shared["growth"] / shared["benchmark_level"]).iloc[0]
     return line_over_time(shared["date"], growth - 1, "line weak")

@@ -118,7 +118,8 @@ class Curve:
 
         None if they are in already, or if it lies beyond the calendar.
         """
-        if (more := returns - self.current.n_live) <= 0:
+        more = returns - self.current.n_live
+        if more <= 0:
             return None
         if self.last_mark:
             start = self.calendar.session_until([self.last_mark])[0]

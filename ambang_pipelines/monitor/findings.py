@@ -46,7 +46,8 @@ def findings_of(
     monitors = {monitor.name: monitor for monitor in study.monitor}
     found = []
     for row in readings.astype(object).where(readings.notna(), None).itertuples():
-        if (monitor := monitors.get(row.strategy)) is None:
+        monitor = monitors.get(row.strategy)
+        if monitor is None:
             continue
         criteria = gate[gate["strategy"] == row.strategy]
         failed = criteria["criterion"][~criteria["passed"]].tolist()

@@ -218,7 +218,8 @@ def fresh_data(standing: Standing, now: datetime) -> Outcome:
     curve = standing.curve
     stale, most = curve.stale_sessions(now), curve.monitor.max_stale_sessions
     required = f"at most {count(most, 'session')} old"
-    if len(future := curve.part("future")):
+    future = curve.part("future")
+    if len(future):
         note = f"Marks are dated in the future, up to {future['date'].max():%Y-%m-%d}."
         return Outcome(False, None, required, note)
     if stale is None:

@@ -121,7 +121,8 @@ def standings_now(
                 with _reading(curve.monitor, monitors):
                     yield from rows_due(study, [curve], records, now)
 
-    if (due := [*rows_lacking()]) and not study.signals:
+    due = [*rows_lacking()]
+    if due and not study.signals:
         # A run may have appended some of them while this waited for the lock.
         with study_lock(study.folder):
             due = append_rows(study, curves, records, [*rows_lacking()])

@@ -148,7 +148,8 @@ class Standing:
             return any(e["rules"]["path"] != self.rules["path"] for e in self.ledger.timeline[-1:])
         if not self.revised_dates:
             return False
-        if not (seen := self.ledger.histories):
+        seen = self.ledger.histories
+        if not seen:
             return bool(self.changed_rules)
         first = next((row for row in self.ledger.own if "marks" in row), self.ledger.own[-1])
         return not are_twins(self.curve.as_drawn_under(first["rules"]).history, seen[0])

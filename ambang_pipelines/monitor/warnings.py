@@ -57,7 +57,8 @@ def _misdating(moved: pd.Series, calendar: Calendar) -> str | None:
 
 def future_signal_warnings(posted_at: pd.Series, now: datetime) -> Iterator[str]:
     # A signal with a bare date is stamped with the end of its day.
-    if len(future := posted_at[posted_at > now + timedelta(days=2)]):
+    future = posted_at[posted_at > now + timedelta(days=2)]
+    if len(future):
         yield (
             f"the curve leaves out {count(len(future), 'signal')} dated in the future, from "
             f"{future.min():%Y-%m-%d} on. Check the dates."
@@ -87,7 +88,8 @@ def record_warnings(standing: Standing) -> Iterator[str]:
 
 def _arrival_warnings(curve: Curve, now: datetime) -> Iterator[str]:
     monitor, stale = curve.monitor, curve.stale_sessions(now)
-    if len(future := curve.part("future")):
+    future = curve.part("future")
+    if len(future):
         yield (
             f"{count(len(future), 'mark')} from {future['date'].min():%Y-%m-%d} on can't be "
             "counted before their day comes. Check the dates."
@@ -108,7 +110,8 @@ def _arrival_warnings(curve: Curve, now: datetime) -> Iterator[str]:
 
 def _gap_warnings(curve: Curve, marks: pd.DataFrame, part: str) -> Iterator[str]:
     after_gaps = marks[marks["missed_sessions"] > 0]
-    if (spacing := curve.spacing(marks)) > 1:
+    spacing = curve.spacing(marks)
+    if spacing > 1:
         yield (
             f"the {part} marks come every {spacing:.1f} sessions, so a year counts as "
             f"{curve.sessions_per_year / spacing:.0f} returns."

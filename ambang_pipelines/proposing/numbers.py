@@ -56,7 +56,7 @@ def _column(cells: Cells, found: dict[str, Column], settings: SignalSettings) ->
     usual = COMMON_NAMES.get(means, [""])[0].split()
     if name_key(likely[0].name) in map(name_key, usual):
         return Setting("found", "", {"columns": {"confidence": likely[0].name}})
-    reason = f"{meaning.reason} " * bool(meaning.reason)
+    reason = f"{meaning.reason} " if meaning.reason else ""
     comment = f"No column is named as the confidence. {reason}If the log has none, leave it out."
     return _question(comment, likely)
 

@@ -129,7 +129,8 @@ class Parsed:
         return self.reasons.mask(self.values.isna() & self.reasons.isna(), "is blank")
 
     def _unless(self, reasons: pd.Series) -> pd.Series:
-        if len(faulty := reasons.dropna()):
+        faulty = reasons.dropna()
+        if len(faulty):
             more = f" It is the first of {len(faulty):,} at fault." if len(faulty) > 1 else ""
             self.column.refuse(reasons.notna(), faulty.iloc[0], self.column.mend + more)
         return self.values
@@ -190,7 +191,8 @@ def _days(column: Column, spelt: pd.Series) -> pd.Series:
     dates, stated = dates_by_order(texts), column.reading.date_order
     orders = [stated] if stated else possible_orders(dates)
     rivals = dates[orders].to_numpy().view("int64")
-    if (doubtful := (rivals != rivals[:, :1]).any(axis=1)).any():
+    doubtful = (rivals != rivals[:, :1]).any(axis=1)
+    if doubtful.any():
         raise column.ambiguity(
             (spelt == texts[doubtful][0]).idxmax(),
             "dates that read in more than one way",

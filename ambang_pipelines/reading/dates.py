@@ -42,7 +42,8 @@ def dates_by_order(texts: pd.Index) -> pd.DataFrame:
     """The date of each text under dmy, mdy and ymd, or NaT. A plain spelling fits all three."""
     parts = pd.Series(map(_three_parts, texts), index=texts, dtype="str")
     plain = _parse(parts, _ANY_ORDER)
-    if (others := parts[plain.isna()].dropna()).empty:
+    others = parts[plain.isna()].dropna()
+    if others.empty:
         return pd.DataFrame(dict.fromkeys(_BY_ORDER, plain))
     return pd.DataFrame({n: plain.fillna(_parse(others, each)) for n, each in _BY_ORDER.items()})
 
@@ -75,7 +76,8 @@ def _three_parts(text: str) -> str | None:
 def _parse(parts: pd.Series, formats: tuple[str, ...]) -> pd.Series:
     days = pd.Series(pd.NaT, index=parts.index, dtype="datetime64[us]")
     for each in formats:
-        if (unread := parts[days.isna() & parts.notna()]).empty:
+        unread = parts[days.isna() & parts.notna()]
+        if unread.empty:
             break
         days = days.fillna(pd.to_datetime(unread, format=each, errors="coerce"))
     return days.where(days.dt.year.between(1900, 2199))

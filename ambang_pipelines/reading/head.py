@@ -62,7 +62,8 @@ def read_head(
     A path stands for its first member.
     """
     reading, name = reading or Reading(), name or file.name
-    if not (found := members(file, name) if isinstance(file, Path) else [file]):
+    found = members(file, name) if isinstance(file, Path) else [file]
+    if not found:
         return FileHead("csv", "zip", (), (), ())
     member = found[0]
     start = content_of(member, _FIRST_BYTES)

@@ -30,7 +30,8 @@ def read_json(name: str, text: str, records: str | None) -> Sheet:
     try:
         numbered, faults = _documents(name, text if "\n" in text else text.replace("\r", "\n"))
         if len(numbered) == 1 and not faults:
-            if _is_grid(grid := numbered[0][1]) and all(type(x) in (int, float) for x in grid[0]):
+            grid = numbered[0][1]
+            if _is_grid(grid) and all(type(x) in (int, float) for x in grid[0]):
                 # Numbers name no columns: this is how ccxt and freqtrade save bars.
                 cells = ({f"column{k}": x for k, x in enumerate(row, 1)} for row in grid)
                 return replace(object_sheet(name, [*enumerate(cells, 1)], [], None), header=())
@@ -64,7 +65,8 @@ def _line_by_line(
     documents, faults = [], []
     lines = split_lines(name, text)
     for number, line in enumerate(lines, start=1):
-        if (content := line.strip("\ufeff\0 \t\n")) and not content.startswith(("#", "//")):
+        content = line.strip("\ufeff\0 \t\n")
+        if content and not content.startswith(("#", "//")):
             try:
                 documents.append((number, DECODER.decode(content)))
             except ValueError:

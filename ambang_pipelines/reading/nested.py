@@ -117,7 +117,8 @@ def _deeper_than(value: Any, depth: int) -> bool:
     level = [value]
     for _ in range(depth):
         inside = (each.values() if is_object(each) else each for each in level)
-        if not (level := [v for each in inside for v in each if isinstance(v, dict | list)]):
+        level = [v for each in inside for v in each if isinstance(v, dict | list)]
+        if not level:
             return False
     return True
 

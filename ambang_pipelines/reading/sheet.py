@@ -64,7 +64,8 @@ def text_array(cells: Any) -> pa.Array:
 def text_column(cells: Any) -> pd.Series:
     """Text with no space around it and no unseen mark in it. A blank is null."""
     text = pd.Series(cells, dtype="str")
-    if (unusual := text.str.contains("[^ -~]")).any():
+    unusual = text.str.contains("[^ -~]")
+    if unusual.any():
         tidied = text[unusual].str.replace(_UNSEEN, "", regex=True).str.normalize("NFC")
         text = text.mask(unusual, tidied)
     text = text.str.strip()

@@ -80,7 +80,7 @@ def _call(row: Any) -> str:
 def _moves(row: Any, benchmark: str | None) -> str:
     own = f"{clipped(row.symbol)} {signed(DIRECTIONS[row.direction] * row.signed_bps / 100, 1)}%"
     market = f", {benchmark} {signed(row.benchmark_bps / 100, 1)}%" if benchmark else ""
-    return own + market + ", to its last bar" * (row.status == "terminal_print")
+    return own + market + (", to its last bar" if row.status == "terminal_print" else "")
 
 
 def _cause(row: Any, held: set[str]) -> str:

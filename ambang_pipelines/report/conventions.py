@@ -75,7 +75,9 @@ def _audit(results: Results) -> dict[str, str]:
     elif used.is_intraday:
         close = f"The first quote from then on, within {count(audit.exit_minutes, 'minute')}."
     own = (
-        " They are the log's own, so nothing else vouches for them." * results.study.has_own_prices
+        " They are the log's own, so nothing else vouches for them."
+        if results.study.has_own_prices
+        else ""
     )
     stated = "which is assumed for this market" if audit.assumes_cost else "as stated"
     assumed = [f"{row.text} {row.remedy}" for row in results.read(ASSUMPTIONS).itertuples()]
@@ -87,10 +89,17 @@ def _audit(results: Results) -> dict[str, str]:
         if used.has_benchmark
         else "None. Returns are plain, so in a rising market any buy tends to look right.",
         "Calendar": f"{audit.calendar}. Horizons in days count its sessions."
-        + " A session is a UTC day, and minutes and hours run on past midnight."
-        * used.calendar.is_continuous,
+        + (
+            " A session is a UTC day, and minutes and hours run on past midnight."
+            if used.calendar.is_continuous
+            else ""
+        ),
         "Horizons": f"{', '.join(results.horizons)}."
-        + " Each call is judged at its own alone." * bool(signals and "horizon" in signals.columns),
+        + (
+            " Each call is judged at its own alone."
+            if signals and "horizon" in signals.columns
+            else ""
+        ),
         **({"Confidence": derived} if derived else {}),
         "Entry": f"{entry.format(count(audit.entry_minutes, 'minute'))}.",
         "Session close": close,

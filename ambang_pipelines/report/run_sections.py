@@ -26,7 +26,8 @@ def warning_texts(results: Results) -> list[str]:
 
 
 def warnings(results: Results) -> Section:
-    if not (texts := warning_texts(results)):
+    texts = warning_texts(results)
+    if not texts:
         return Section("warnings", "Warnings", "The run gave none.")
     blocks: list[Block] = [Bullets(texts[:MOST_WARNINGS])]
     if rest := texts[MOST_WARNINGS:]:

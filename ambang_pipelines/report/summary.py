@@ -113,11 +113,12 @@ def summarize(results: Results, found: Findings) -> Summary:
 
 
 def _scope(calls: pd.DataFrame) -> str:
-    if (judged := taking_part(calls)).empty:
+    judged = taking_part(calls)
+    if judged.empty:
         return f"{count(len(calls), 'call')}, of which none can be judged"
-    some = f"{len(judged):,} of " * (len(judged) < len(calls))
+    some = f"{len(judged):,} of " if len(judged) < len(calls) else ""
     days, n = judged["session"], calls["source"].nunique()
-    sources = f" from {n:,} sources" * (n > 1)
+    sources = f" from {n:,} sources" if n > 1 else ""
     return f"{some}{count(len(calls), 'call')}{sources}, {days.min().date()} to {days.max().date()}"
 
 
@@ -125,7 +126,9 @@ def _left_out(results: Results) -> str:
     """The rows of the log that are no calls of this study."""
     funnel = stages(results.read(FUNNEL), results.study.audit.calendar)
     lost = [f"{each.n:,} {each.words}" for each in funnel if each.sign == "−" and each.n]
-    return f"Not audited: {listing(lost, len(lost))}. {other_markets(results)}".strip() * bool(lost)
+    return (
+        f"Not audited: {listing(lost, len(lost))}. {other_markets(results)}".strip() if lost else ""
+    )
 
 
 def _assumed(study: Study, assumptions: pd.DataFrame) -> str:
@@ -169,7 +172,7 @@ def _own_verdicts(rows: pd.DataFrame) -> Iterator[str]:
     for (short, in_doubt), alike in rows.groupby(["short", rows["doubt"].notna()], sort=False):
         names = listing(map(clipped, alike["subject"]), MOST_NAMED)
         said = f"For {names}, {short[0].lower()}{short[1:-1]}"
-        yield f"{said}{', but not beyond doubt' * bool(in_doubt)}."
+        yield f"{said}, but not beyond doubt." if in_doubt else f"{said}."
 
 
 def _monitors(findings: Sequence[Finding]) -> Iterator[Statement]:
@@ -184,7 +187,7 @@ def _rules(findings: Sequence[Finding]) -> Statement:
     worst = worst_first(findings)[0]
     alike = [each for each in findings if each.answer == worst.answer]
     names = listing([_record_name(each.subject) for each in alike], MOST_NAMED)
-    among = f", the weakest of {len(findings):,} records" * (len(alike) < len(findings))
+    among = f", the weakest of {len(findings):,} records" if len(alike) < len(findings) else ""
     detail = f"That is for {names}{among}. Calls are graded before costs and dividends."
     return Statement("Rules", "strategy", worst.answer, detail, worst.tone, RULES_QUESTION)
 

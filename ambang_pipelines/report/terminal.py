@@ -61,7 +61,7 @@ def every_finding(results: Results) -> str:
 
 
 def _summary(summary: Summary, most_cautions: int, most_rows: int) -> Iterator[str]:
-    yield from _wrap(f"{summary.scope}. {summary.left_out}" * bool(summary.scope), "", "")
+    yield from _wrap(f"{summary.scope}. {summary.left_out}" if summary.scope else "", "", "")
     for each in [*summary.answers, *summary.cautions[:most_cautions]]:
         yield from _statement(each)
     if rest := [each.label.lower() for each in summary.cautions[most_cautions:]]:
@@ -87,7 +87,7 @@ def _statement(statement: Statement) -> list[str]:
 def _table(grid: Grid, most_rows: int) -> list[str]:
     shown = grid_lines(replace(grid, rows=grid.rows[:most_rows]))
     left = grid.n_more + len(grid.rows[most_rows:])
-    return shown + [f"And {left:,} more: see the report."] * bool(left)
+    return shown + ([f"And {left:,} more: see the report."] if left else [])
 
 
 def _grounds(results: Results, found: Findings) -> Iterator[str]:

@@ -1,13 +1,17 @@
-"""The directions and confidences that take other calls, or a price. They follow dedup."""
+"""The directions and confidences that take other calls, or a price. They follow dedup.
 
+A percentile is the share of the numbers that are smaller, with half of those that are equal, the
+number itself among them. So a source's first call is at a half, and none is at 0 or 1.
+"""
+
+import numpy as np
 import pandas as pd
 
 from ambang_pipelines.errors import InputError
 from ambang_pipelines.market.calendar import Calendar
-from ambang_pipelines.market.stamps import Indices, to_stamps
+from ambang_pipelines.market.stamps import Floats, Indices, Stamps, to_stamps
 from ambang_pipelines.market.t0 import calendar_t0
 from ambang_pipelines.signals.dedup import places
-from ambang_pipelines.signals.percentiles import cross_section, percentiles_so_far
 from ambang_pipelines.signals.price_targets import KnownPrices
 from ambang_pipelines.signals.sides import DIRECTIONS
 from ambang_pipelines.signals.sources import sources_of
@@ -91,7 +95,8 @@ def check_targets(signals: pd.DataFrame, prices: KnownPrices) -> None:
         warn(f"{problem} Such a row gets no confidence and no markout. {mend}")
     hides_actions = prices.bars.prices == "adjusted" and prices.actions.empty
     ratio = signals[LOGGED] / signals[REFERENCE]
-    if len(far := signals[(ratio > FAR_FROM_PRICE) | (ratio < 1 / FAR_FROM_PRICE)]):
+    far = signals[(ratio > FAR_FROM_PRICE) | (ratio < 1 / FAR_FROM_PRICE)]
+    if len(far):
         first = far.iloc[0]
         problem = (
             f"{count(len(far), 'price target is', 'price targets are')} about twice or half the "
@@ -112,3 +117,28 @@ def check_targets(signals: pd.DataFrame, prices: KnownPrices) -> None:
             "split is lower than the one that a target was set against. Such a target looks more "
             "bullish than it was. Use raw bars, or list the dividends and splits under [actions]."
         )
+
+
+def percentiles_so_far(sizes: Floats, source: Indices, posted_at: Stamps) -> Floats:
+    """Among the source's sizes that were posted by then. Those that share a stamp all count."""
+    below, above = (_smaller_so_far(sign * sizes, source, posted_at) for sign in (1, -1))
+    n = pd.Series(posted_at).groupby(source).rank(method="max").to_numpy()
+    return (n + below - above) / (2 * n)
+
+
+def _smaller_so_far(values: Floats, source: Indices, posted_at: Stamps) -> Floats:
+    # In this order, the smaller values that share a row's stamp come before it.
+    order = np.lexsort((values, posted_at, source))
+    ranks = pd.Series(values[order]).groupby(source[order]).expanding().rank(method="min")
+    smaller = np.empty(len(values))
+    smaller[order] = ranks.to_numpy() - 1
+    return smaller
+
+
+def cross_section(values: Floats, source: Indices, entry: Stamps) -> tuple[Floats, Floats]:
+    """Among those that share a source and an entry: each value less their median, and twice its
+    percentile's distance from a half."""
+    groups = pd.Series(values).groupby([source, entry])
+    n = groups.transform("size")
+    distance = (2 * groups.rank() - 1 - n).abs() / n
+    return values - groups.transform("median").to_numpy(), distance.to_numpy()

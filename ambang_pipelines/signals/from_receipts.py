@@ -16,7 +16,8 @@ def receipts_as_signals(receipts: pd.DataFrame, study: Study) -> pd.DataFrame:
     """
     name = str(study.signals and study.signals.strategy)
     strategies = {strategy.name: strategy for strategy in study_strategies(study)}
-    if (strategy := strategies.get(name)) is None:
+    strategy = strategies.get(name)
+    if strategy is None:
         raise InputError(
             f'ambang.toml: [signals] names the strategy "{name}", and there is none of that name.',
             suggest(name, strategies),

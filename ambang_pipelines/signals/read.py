@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 from functools import partial
+from pathlib import Path
 
 import pandas as pd
 
@@ -22,18 +23,18 @@ from ambang_pipelines.signals.derived import (
     with_percentiles,
 )
 from ambang_pipelines.signals.funnel import funnel_stages, posting_days
+from ambang_pipelines.signals.keys import POST_KEY, key_ids, post_ids, signal_key, whole_row
 from ambang_pipelines.signals.markets import of_market
 from ambang_pipelines.signals.own_horizons import (
     as_marked,
     horizon_warnings,
 )
-from ambang_pipelines.signals.posts import count_posts
 from ambang_pipelines.signals.price_targets import KnownPrices
 from ambang_pipelines.signals.tables import OWN_HORIZON, REFERENCE
 from ambang_pipelines.signals.warnings import rejection_warnings
 from ambang_pipelines.study import Study
 from ambang_pipelines.study.audit import AuditSettings
-from ambang_pipelines.study.inputs import SignalSettings
+from ambang_pipelines.study.inputs import InputSettings, SignalSettings
 from ambang_pipelines.warnings import collecting_warnings, warn
 from ambang_pipelines.wording import count
 
@@ -164,3 +165,17 @@ def _collapse(
     if targets:
         check_targets(signals, targets)
     return signals
+
+
+def count_posts(folder: Path, settings: InputSettings, key: tuple[str, ...]) -> int:
+    """The distinct posts, under the parts of the signals' `key` that a post has.
+
+    A post has no symbol, say, so a key of id and symbol counts posts by their id.
+    """
+    cells = read_cells(folder, settings.path, settings, "posts")
+    if not len(cells):
+        return 0
+    found = cells.match({name: [] for name in (*POST_KEY, *key, *settings.columns)})
+    known = {field: post_ids(column).optional() for field, column in found.items()}
+    names = tuple(name for name in key if name in found)
+    return key_ids(signal_key(cells, found, known, names), whole_row(cells, found, known)).nunique()

@@ -39,9 +39,9 @@ def gate_words(means: Means, gate: float) -> str:
 
 def gated_calls(means: Means, gate: float) -> str:
     """Those calls, as the subject of a sentence."""
-    return ("those " * (means not in NOUNS) + gate_words(means, gate)).capitalize()
+    return (("those " if means not in NOUNS else "") + gate_words(means, gate)).capitalize()
 
 
 def followed_calls(means: Means, gate: float) -> str:
     """The same calls, as the object of one."""
-    return "the calls " * (means not in NOUNS) + gate_words(means, gate)
+    return ("the calls " if means not in NOUNS else "") + gate_words(means, gate)

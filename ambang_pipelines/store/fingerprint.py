@@ -16,7 +16,7 @@ from ambang_pipelines.study.scopes import OF_AUDIT, OF_STUDY
 
 # Those that read an input, know a calendar or a zone, compute a number, or write a result.
 _LIBRARIES = (
-    "charset-normalizer",
+    "beautifulsoup4",
     "duckdb",
     "exchange-calendars",
     "jinja2",

@@ -97,6 +97,7 @@ class TableIOManager(dg.IOManager):
     def _pass_guard(self, horizons: Sequence[str]) -> None:
         working, table = self.working, self.guard.table
         parts = working.parts_of(table, horizons)
-        if (contents := tuple(part.file for part in parts)) not in self._passed:
+        contents = tuple(part.file for part in parts)
+        if contents not in self._passed:
             self.guard.check(working, horizons)
             self._passed.add(contents)

@@ -33,7 +33,8 @@ _NOTICE = re.compile(r"<!--notice-->.*?<!--/notice-->", re.DOTALL)
 def open_published(study: str | Path) -> Tables:
     """The last good tables. They open even if the settings have since been broken."""
     build = study_folder(study) / "build"
-    if (manifest := load_manifest(build / PUBLISHED)) is None:
+    manifest = load_manifest(build / PUBLISHED)
+    if manifest is None:
         failure = _failure(build)
         cause = f" The last run stopped: {failure}" if failure else ""
         raise InputError(f"{study} has no results yet.{cause}", f"Run it: `ambang run {study}`.")

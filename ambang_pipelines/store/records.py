@@ -94,7 +94,8 @@ class Records:
             fact = json.loads(json.dumps(given, allow_nan=False))
             if fact.keys() & set(_ENVELOPE):
                 raise ValueError(f"A fact may not have a field among {[*_ENVELOPE]}.")
-            if (recorded := known.get(its_key := tuple(fact[name] for name in key))) is None:
+            recorded = known.get(its_key := tuple(fact[name] for name in key))
+            if recorded is None:
                 row = {"format": FORMAT, **fact, "recorded_at": recorded_at}
                 row["previous_hash"] = last_hash
                 row["hash"] = last_hash = digest(row)
@@ -166,7 +167,8 @@ class Records:
         for place, line in read_lines(path):
             if CONFLICT_MARKER.match(line):
                 raise _two_branches(place)
-            if (parsed := parse_row(line)) is None and not line.endswith(b"\n"):
+            parsed = parse_row(line)
+            if parsed is None and not line.endswith(b"\n"):
                 torn = line
                 break
             row = check_row(parsed, place)

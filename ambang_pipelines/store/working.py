@@ -28,7 +28,8 @@ class WorkingTables:
     def read(self, table: Table, parts: Sequence[Part]) -> pd.DataFrame:
         """Most steps read the same few tables, which are decoded once."""
         files = tuple(part.file for part in parts)
-        if (frame := self._frames.get(files)) is None:
+        frame = self._frames.get(files)
+        if frame is None:
             frame = read_parts(self.folder, table, parts)
             if files and frame.size <= _CACHED_CELLS:
                 self._frames[files] = frame

@@ -102,7 +102,8 @@ class Endpoint:
             return str(error)
         if isinstance(error, openai.APITimeoutError):
             return f"The endpoint did not answer within {self.settings.timeout_seconds:g} s."
-        if (status := _status(error)) is None:
+        status = _status(error)
+        if status is None:
             return "The endpoint could not be reached."
         variable = self.settings.api_key_env
         lack = f"{variable} is not set." if variable else "No api_key_env is set."

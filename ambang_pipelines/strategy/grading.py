@@ -61,7 +61,8 @@ class PriceSeries:
     def _pick(self, receipts: pd.DataFrame, stamps: Stamps, step: int) -> Prices:
         prices, picked = self.prices, np.full(len(receipts), -1)
         for name, asking in receipts.groupby(SERIES).indices.items():
-            if (rows := self.rows.get(name)) is not None:
+            rows = self.rows.get(name)
+            if rows is not None:
                 place = np.searchsorted(prices.at[rows], stamps[asking]) + step
                 picked[asking] = np.append(rows, -1)[place]
         return Prices(

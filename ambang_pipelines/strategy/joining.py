@@ -43,7 +43,8 @@ def check_readings(readings: Readings, snapshots: pd.DataFrame, settings: Strate
         warn(f"{settings.fields} has readings of {listing(strangers)}, which no snapshot is of.")
     key = ["field", "symbol", "known_at"]
     distinct = rows.drop_duplicates([*key, "value"], keep="last")
-    if len(lost := distinct[distinct.duplicated(key, keep="last")]):
+    lost = distinct[distinct.duplicated(key, keep="last")]
+    if len(lost):
         warn(
             f"Left out {count(len(lost), 'reading')} whose field, symbol and time come again later "
             f"with another value ({lost['source_file'].iloc[0]}, line "

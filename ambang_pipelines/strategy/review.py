@@ -117,7 +117,8 @@ def unanswered(receipts: pd.DataFrame, model: str, cause: str) -> pd.DataFrame:
 
 def read_reply(reply: str, supplied: Sequence[str]) -> Review:
     """Whatever the text, a review that is safe to apply, with a note of each repair."""
-    if (said := _first_object(reply)) is None:
+    said = _first_object(reply)
+    if said is None:
         return Review("failed", "The reply holds no JSON object with an action.")
     cited = said.get("citations")
     cited = cited if isinstance(cited, list) else [] if cited is None else [cited]
@@ -155,7 +156,8 @@ def _first_object(reply: str) -> dict[str, Any] | None:
     """
     text, at = _THINKING.sub("", reply).strip(), 0
     for _ in range(_OPENINGS):
-        if (start := text.find("{", at)) < 0:
+        start = text.find("{", at)
+        if start < 0:
             break
         try:
             found, at = _DECODER.raw_decode(text, start)

@@ -30,7 +30,8 @@ def read_strategies(folder: Path, settings: StrategySettings) -> list[Strategy]:
     by_name: dict[str, Strategy] = {}
     for file in files:
         strategy = _read(file, shown(folder, file), settings.max_horizon_hours)
-        if (first := by_name.setdefault(strategy.name, strategy)) is not strategy:
+        first = by_name.setdefault(strategy.name, strategy)
+        if first is not strategy:
             raise InputError(
                 f'{first.file} and {strategy.file} are both named "{strategy.name}".',
                 "Give each strategy its own name.",

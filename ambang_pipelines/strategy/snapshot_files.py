@@ -63,7 +63,9 @@ def read_fields(
     """The values of each field in the file of `fields`. A market-wide one has no symbol."""
     cells = read_cells(folder, str(settings.fields), settings, "strategies")
     names = {name: _NAMES[name] for name in ("symbol", "taken_at", "source")}
-    found = cells.match(names | {"taken_at": _KNOWN_AT}, required=["taken_at"] * bool(len(cells)))
+    found = cells.match(
+        names | {"taken_at": _KNOWN_AT}, required=["taken_at"] if len(cells) else []
+    )
     fields = _fields(cells, found)
     sources = _sources(cells, found, fields)
     symbols = found.get("symbol", cells.blank()).text
@@ -74,7 +76,8 @@ def read_fields(
         symbol=symbols.map(spelt).astype("str"), known_at=times.dt.as_unit("us")
     )
     values = {name: _values(name, column) for name, column in fields.items()}
-    if (extras := _extras(cells)).notna().any():
+    extras = _extras(cells)
+    if extras.notna().any():
         values["extras"] = extras
     return {
         name: known.assign(value=each, source=sources.get(name, source).fillna(source))[
@@ -163,7 +166,8 @@ def _sources(
         sources.setdefault("price", found["price_source"])
     for name in sorted(sources.keys() - fields.keys()):
         # A misspelt price would be graded against another feed. An absent field does no harm.
-        if (hint := suggest(name, fields)) == 'Did you mean "price"?' and "price" not in sources:
+        hint = suggest(name, fields)
+        if hint == 'Did you mean "price"?' and "price" not in sources:
             place = sources[name].place(sources[name].text.notna().idxmax())
             raise InputError(f'{place}: sources names "{name}", which is no field.', hint)
     return {name: column.text for name, column in sorted(sources.items())}

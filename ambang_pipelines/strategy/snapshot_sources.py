@@ -1,9 +1,11 @@
 """A study's snapshots: from its files, or else from its bars."""
 
+from collections.abc import Mapping
 from dataclasses import replace
 from datetime import datetime
 from functools import partial
 
+import numpy as np
 import pandas as pd
 
 from ambang_pipelines.errors import InputError, suggest
@@ -21,8 +23,8 @@ from ambang_pipelines.strategy.derive import (
     snapshot_symbol,
     snapshots_of,
 )
+from ambang_pipelines.strategy.grading import SERIES
 from ambang_pipelines.strategy.snapshot_files import read_snapshots
-from ambang_pipelines.strategy.snapshots import with_splits
 from ambang_pipelines.strategy.tables import SNAPSHOTS, fields_of
 from ambang_pipelines.study import Study
 from ambang_pipelines.study.strategies import StrategySettings
@@ -63,7 +65,8 @@ def derive_snapshots(
     market, task = replace(market, daily_bars=None), partial(snapshot_symbol, each_bar=each_bar)
     found = market.map_symbols(task, dict.fromkeys(symbols, now), fields=FIELDS)
     snapshots = SNAPSHOTS.typed(snapshots_of(dict(zip(symbols, found, strict=True))))
-    if (benchmark := market.conventions.benchmark) not in market.bars.last_at:
+    benchmark = market.conventions.benchmark
+    if benchmark not in market.bars.last_at:
         return snapshots
     times = to_stamps(snapshots["taken_at"])
     return snapshots.assign(**benchmark_states(market.history(benchmark, FIELDS), times))
@@ -108,7 +111,8 @@ def snapshots_from_files(study: Study, actions: pd.DataFrame, now: datetime) -> 
     calendar = audit_calendar(study.audit)
     snapshots, warnings = read_snapshots(study.folder, strategy_settings(study))
     warn(*warnings)
-    if len(ahead := snapshots[snapshots["taken_at"] > now]):
+    ahead = snapshots[snapshots["taken_at"] > now]
+    if len(ahead):
         first = ahead.iloc[0]
         warn(
             f"{first.source_file}, line {first.source_line}: {iso(first.taken_at)} is in the "
@@ -116,3 +120,19 @@ def snapshots_from_files(study: Study, actions: pd.DataFrame, now: datetime) -> 
             "Check the time zone."
         )
     return with_splits(snapshots, Factors.of_splits(actions, calendar))
+
+
+def with_splits(snapshots: pd.DataFrame, splits: Mapping[str, Factors]) -> pd.DataFrame:
+    """Snapshots from files, with each listed split that their prices show.
+
+    A file does not say whether its prices are adjusted. A split counts where allowing for it
+    brings the prices on its two sides closer together.
+    """
+    split_ratio = pd.Series(1.0, snapshots.index)
+    priced = snapshots[(snapshots["price"] > 0) & snapshots["symbol"].isin(splits)]
+    for (symbol, _), rows in priced.sort_values(["taken_at", "source"]).groupby(SERIES):
+        at, price = to_stamps(rows["taken_at"]), rows["price"].to_numpy()
+        ratio, jump = 1 / splits[symbol].between(at[:-1], at[1:]), price[1:] / price[:-1]
+        shown = abs(np.log(jump * ratio)) < abs(np.log(jump))
+        split_ratio[rows.index[1:][shown]] = ratio[shown]
+    return snapshots.assign(split_ratio=split_ratio)

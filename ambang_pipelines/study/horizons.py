@@ -24,7 +24,8 @@ class Horizon(str):
         horizon = super().__new__(cls, text.strip().lower())
         if horizon == "close":
             return horizon
-        if not (match := _SPELLING.fullmatch(horizon)):
+        match = _SPELLING.fullmatch(horizon)
+        if not match:
             raise ValueError(f'"{text}" is not a horizon. Write one like 30m, 1h, close or 5d.')
         length, unit = int(match[1]), match[2]
         if unit == "d":

@@ -64,7 +64,8 @@ class Condition:
     @classmethod
     def parse(cls, text: str) -> "Condition":
         """Read `rsi14 < 30`, `regime == calm` or `sector != "Real Estate"`."""
-        if not (match := _CONDITION.fullmatch(text.strip())):
+        match = _CONDITION.fullmatch(text.strip())
+        if not match:
             raise ValueError(
                 f"Write a field, one of {' '.join(sorted(COMPARISONS))} and a constant, "
                 'as in "rsi14 < 30".'

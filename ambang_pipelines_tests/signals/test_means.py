@@ -9,7 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from ambang_pipelines import InputError, compute_markouts
-from ambang_pipelines.signals.percentiles import percentiles_so_far
+from ambang_pipelines.signals.derived import percentiles_so_far
 from ambang_pipelines.signals.price_targets import KnownPrices
 from ambang_pipelines.study.audit import AuditSettings
 from ambang_pipelines.study.inputs import SignalSettings

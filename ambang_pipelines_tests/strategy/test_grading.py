@@ -5,7 +5,7 @@ from pandera.errors import SchemaError
 from ambang_pipelines.market.adjustment import Factors
 from ambang_pipelines.market.stamps import to_stamps
 from ambang_pipelines.strategy.grading import grade, late_exit_warnings
-from ambang_pipelines.strategy.snapshots import with_splits
+from ambang_pipelines.strategy.snapshot_sources import with_splits
 from ambang_pipelines.strategy.tables import OUTCOMES
 from ambang_pipelines_tests.strategy.examples import day, receipts_of, snapshots_of, strategy_of
 

@@ -47,7 +47,8 @@ def with_advice(
         pays = answer.question in (CALLS, GATE) and answer.verdict == POSITIVE
         if not (pays and answer.next_step.startswith("Follow")):
             return answer
-        if (own := advised.get(answer.subject)) is None:
+        own = advised.get(answer.subject)
+        if own is None:
             whose = f" from {answer.subject}" if answer.subject else ""
             return replace(answer, next_step=_NOT_YET.format(whose=whose), tone="unknown")
         tone = answer.tone if own.verdict == FOLLOW else "unknown"

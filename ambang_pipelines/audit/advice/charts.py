@@ -43,10 +43,10 @@ def map_plot(title: str, levels: pd.DataFrame, *, claims: bool) -> Plot:
     rates = [0.4, 0.6, *bands["hit_rate"], *levels["calibrated"], *stated * claims]
     y = spanning(rates, "right", percent)
     lines = [Line([(x.low, 0.5), (x.high, 0.5)], "rule")]
-    lines += [Line([(each, each) for each in stated], "line dashed")] * claims
+    lines += [Line([(each, each) for each in stated], "line dashed")] if claims else []
     lines += [Line(_points(levels, "confidence", "calibrated"), "line accent")]
     dots, sizes = _dots(bands, "confidence", "hit_rate"), bands["n"].tolist()
-    note = f"{min(sizes):,} to {max(sizes):,} calls a dot" * (max(sizes) > 2 * min(sizes))
+    note = f"{min(sizes):,} to {max(sizes):,} calls a dot" if max(sizes) > 2 * min(sizes) else ""
     return Plot(
         title, "The chance of being right at each confidence.", x, y, lines, dots, note=note
     )

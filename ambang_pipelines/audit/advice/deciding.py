@@ -106,9 +106,11 @@ def _decide(logged: pd.DataFrame, forward: pd.DataFrame, given: Circumstances) -
 def _short_of_follow(tests: pd.DataFrame, forward: pd.DataFrame, given: Circumstances) -> Row:
     if not (tests["n_sessions"] >= tests["sessions_needed"]).any():
         return _wait(tests)
-    if (best := _clearing(tests, given)) is not None:
+    best = _clearing(tests, given)
+    if best is not None:
         return _promising(best, forward, given)
-    if len(paid := tests[tests["low_bps"] > 0]):
+    paid = tests[tests["low_bps"] > 0]
+    if len(paid):
         return _withheld(_highest(paid, paid["low_bps"]), given)
     # Where each call has its own horizon, a source may use only some.
     tests = tests[tests.groupby("horizon")["n_calls"].transform("max") > 0]
@@ -183,9 +185,14 @@ def _gain(test: Any, given: Circumstances, whose: str) -> list[str]:
 
 def _unproven(tests: pd.DataFrame, shown: Any, costs: str) -> Row:
     said = [f"{_earned(shown, costs)}."]
-    said += ["That is a loss, but not every gate and horizon is ruled out."] * (shown.high_bps < 0)
+    said += (
+        ["That is a loss, but not every gate and horizon is ruled out."]
+        if shown.high_bps < 0
+        else []
+    )
     gated = tests[(tests["rule"] == LEARNED_GATE) & (tests["horizon"] == shown.horizon)]
-    if len(gated := gated.dropna(subset="high_bps")):
+    gated = gated.dropna(subset="high_bps")
+    if len(gated):
         said.append(f"Above its best gate, at most {bps(gated['high_bps'].item())}.")
 
     # A gain settles it as soon as one test shows it, and a loss only once they all do.

@@ -90,7 +90,9 @@ def advice_sections(results: Results) -> Iterator[Section]:
     said, ranked = results.read(ANSWERS).query("question == @WHOM"), _ranked(results)
     advised = _advice_column(results)
     why = g.grid(ADVICE, ranked, (SOURCE, advised, g.text("Why", "reason")), 250, cards=True)
-    reasons = [Fold("Each source", [why], open=len(ranked) <= MOST_SOURCES)] * (len(ranked) > 1)
+    reasons = (
+        [Fold("Each source", [why], open=len(ranked) <= MOST_SOURCES)] if len(ranked) > 1 else []
+    )
     yield Section(
         f"edge-{WHOM}",
         WHICH_SOURCE,
@@ -98,11 +100,13 @@ def advice_sections(results: Results) -> Iterator[Section]:
         "a gate chosen from earlier calls. This is what the record supports, and no promise.",
         [*map(finding_of, said.head(MOST_SOURCES).itertuples()), *reasons],
     )
-    if len(shown := ranked[ranked["n_sessions"] > 0].head(MOST_CHARTED)):
+    shown = ranked[ranked["n_sessions"] > 0].head(MOST_CHARTED)
+    if len(shown):
         yield _replay(results, shown)
         # A source that always states one confidence has nothing to draw.
         levels = results.read(THRESHOLDS).groupby(["source", "horizon"], dropna=False).size()
-        if len(varied := shown.merge(levels[levels > 1].reset_index()[["source", "horizon"]])):
+        varied = shown.merge(levels[levels > 1].reset_index()[["source", "horizon"]])
+        if len(varied):
             yield _gates(results, varied)
             yield _recalibration(results, varied)
 
@@ -138,7 +142,7 @@ def _replay(results: Results, shown: pd.DataFrame) -> Section:
     first = shown.iloc[[place]][["source", "horizon"]].merge(totals)
     drawn = [(title, rows[rows["rule"].isin([FLAT, LEARNED_GATE])]) for title, rows in curves]
     rest = len(_ranked(results)) - len(shown)
-    caption = f"The charts here and below leave out {count(rest, 'source')}." * bool(rest)
+    caption = f"The charts here and below leave out {count(rest, 'source')}." if rest else ""
     blocks: list[Block] = [
         Figure([replay_plot(*each) for each in drawn], caption, REPLAY_LEGEND),
         Figure([drawdown_plot(*each) for each in drawn[place : place + 1]]),

@@ -95,7 +95,8 @@ def kinds_of(calls: pd.DataFrame) -> np.ndarray:
 
 
 def _findings(results: Results) -> Iterator[Finding]:
-    if (table := results.read(AGREEMENT)).empty:
+    table = results.read(AGREEMENT)
+    if table.empty:
         return
     sides = {"better": table["low_bps"] > 0, "worse": table["high_bps"] < 0}
     claims = [

@@ -87,7 +87,8 @@ def slope_of(forecast: Floats, realized: Floats, session: Indices, horizon: Hori
 
 def _findings(results: Results) -> Iterator[Finding]:
     slopes = results.read(FORECAST_SLOPES)
-    if (pooled := slopes[slopes["source"].isna()]).empty:
+    pooled = slopes[slopes["source"].isna()]
+    if pooled.empty:
         return
     at = pooled.groupby("verdict", sort=False)["horizon"].agg(lambda names: listing(names, 10))
     answer = " ".join(f"{_ANSWERS[verdict][0]} at {names}." for verdict, names in at.items())

@@ -20,7 +20,8 @@ def in_context(gate: Finding, results: Results) -> Finding:
     def lines() -> Iterator[str]:
         for line in gate.numbers:
             yield line
-            if (horizon := line.partition(":")[0]) in results.horizons:
+            horizon = line.partition(":")[0]
+            if horizon in results.horizons:
                 yield f"  {'; '.join(_context(results, horizon))}"
 
     return replace(gate, numbers=tuple(lines()))

@@ -82,7 +82,8 @@ def unpriced_by_group(sample: Sample, calls: pd.DataFrame) -> pd.DataFrame:
     for grouping, (cells, codes) in groupings.items():
         for cell, counts in enumerate(_counts(markouts, codes).to_dict("records")):
             row = bare_row(sample.horizon, _ESTIMAND, counts["estimate"])
-            if (inside := found.get((grouping, cell, True))) is not None:
+            inside = found.get((grouping, cell, True))
+            if inside is not None:
                 row = sample.row(_ESTIMAND, inside - found[grouping, cell, False])
             rows.append({"grouping": grouping, "cell": cells[cell]} | row | counts)
     return pd.DataFrame(rows)

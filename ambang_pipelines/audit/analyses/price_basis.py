@@ -223,7 +223,7 @@ def _pricing(results: Results) -> Iterator[Finding]:
 
 
 def _choice(row: Any) -> str:
-    return f"{row.choice}: {row.variant}".replace("_", " ") + " (in use)" * row.in_use
+    return f"{row.choice}: {row.variant}".replace("_", " ") + (" (in use)" if row.in_use else "")
 
 
 _WAYS = fold(

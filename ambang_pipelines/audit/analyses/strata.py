@@ -114,7 +114,8 @@ def rank_test_finding(
 def _between(pooled: Any, strata: pd.DataFrame) -> tuple[str, str] | None:
     """The first split within whose cells under half of the pooled ρ remains."""
     within = strata[strata["cell"].isna()].set_index("split")["spearman"].reindex(list(_BETWEEN))
-    if (explaining := within[within / pooled.estimate < 0.5]).empty:
+    explaining = within[within / pooled.estimate < 0.5]
+    if explaining.empty:
         return None
     split, cells = explaining.index[0], strata[strata["split"] == "side"].dropna()
     parts = [f"{figure(explaining.iloc[0], labels.RHO)} within them"]

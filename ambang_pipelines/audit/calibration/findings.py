@@ -47,7 +47,7 @@ def calibration_answers(overall: pd.DataFrame, by_source: pd.DataFrame) -> Itera
     if together:
         alike = [name for name, each in levels.items() if each and each.verdict == together.verdict]
         whom = "each source" if len(alike) == len(levels) else listing(alike, 3)
-        also = f"That holds for {whom}." * bool(alike)
+        also = f"That holds for {whom}." if alike else ""
         yield replace(together, details=[*together.details, also])
 
     # Among many sources and horizons, some would fall outside a 95% interval by chance.
@@ -57,7 +57,8 @@ def calibration_answers(overall: pd.DataFrame, by_source: pd.DataFrame) -> Itera
         rate + widening * (low - rate), rate + widening * (high - rate)
     )
     for name, rows in by_source[clear].groupby("source") if levels else ():
-        if (own := _level(rows)) and not (together and own.verdict == together.verdict):
+        own = _level(rows)
+        if own and not (together and own.verdict == together.verdict):
             yield replace(own, subject=str(name))
 
 
@@ -98,7 +99,7 @@ def signal_findings(results: Results) -> list[Finding]:
             subject="Calibration",
             answer=" ".join(answers if len(answers) > 1 else by_answer),
             detail="This reads a signal's confidence as its chance of a positive "
-            f"{'adjusted ' * bool(benchmark_name(results))}return. {grounds[worst]}",
+            f"{'adjusted ' if benchmark_name(results) else ''}return. {grounds[worst]}",
             numbers=tuple(score_line(horizon, row) for horizon, row in overall.items()),
             tone=worst,
         )
@@ -108,7 +109,8 @@ def signal_findings(results: Results) -> list[Finding]:
 def _why_not(results: Results) -> str | None:
     if not states_confidence(results.read(ENTRIES)):
         return NO_CONFIDENCE
-    if (signals := results.study.signals) is None or signals.is_probability:
+    signals = results.study.signals
+    if signals is None or signals.is_probability:
         return None
     return f"A {NOUNS.get(signals.means, 'signed score')} is no probability."
 

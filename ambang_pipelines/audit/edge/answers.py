@@ -149,7 +149,9 @@ def _no_evidence(tests: pd.DataFrame, whose: str, audit: AuditSettings, means: M
     else:
         rows = list(bounded.itertuples())
         shown, longest = rows[(bounded["high_bps"] - bounded["low_bps"]).argmin()], rows[-1]
-        beyond = f" (at {longest.horizon}, at most {bps(longest.high_bps)})" * (longest != shown)
+        beyond = (
+            f" (at {longest.horizon}, at most {bps(longest.high_bps)})" if longest != shown else ""
+        )
         earner = earner_of(shown.question, audit.gate, means)
         details = [
             f"{earner} earned {bps(shown.estimate_bps)} bps a call at {shown.horizon}, "
@@ -161,7 +163,8 @@ def _no_evidence(tests: pd.DataFrame, whose: str, audit: AuditSettings, means: M
         details.append(f"That is {count(shown.n_calls, 'call')}, over {sessions}.")
     if short := list(tests.loc[tests["verdict"] == TOO_SHORT, "horizon"]):
         details.append(f"It is too early to tell at {listing(short)}.")
-    if len(once := judged.dropna(subset="first_cleared")):
+    once = judged.dropna(subset="first_cleared")
+    if len(once):
         first = next(once.itertuples())
         details.append(
             f"At {first.horizon} it had a verdict on {first.first_cleared:%Y-%m-%d}, since lost."
@@ -216,8 +219,9 @@ def _of_sources(tests: pd.DataFrame, apart: Sequence[Answer]) -> str:
         return f"Of {n:,} sources, {listing(claims, 3)} {has} own."
     if apart:
         return ""
-    if not (enough := judged["source"].nunique()):
+    enough = judged["source"].nunique()
+    if not enough:
         return ""
-    unjudged = f", and {n - enough:,} can't be judged yet" * (enough < n)
+    unjudged = f", and {n - enough:,} can't be judged yet" if enough < n else ""
     none = "Neither source" if n == 2 else f"None of the {n:,} sources"
     return f"{none} has a verdict of its own{unjudged}."

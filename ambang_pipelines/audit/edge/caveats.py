@@ -74,7 +74,9 @@ def _entry_coverage(calls: pd.DataFrame, benchmark: str) -> Iterator[Answer]:
     # Those that a model may remember have an answer of their own.
     if taking + roles.get(REMEMBERED, 0) >= ENOUGH_COVERAGE * len(calls):
         return
-    details = [f"{count(own, 'call is', 'calls are')} on {benchmark}, the benchmark."] * bool(own)
+    details = (
+        [f"{count(own, 'call is', 'calls are')} on {benchmark}, the benchmark."] if own else []
+    )
     step = 'To judge them by their plain returns, set benchmark = "none" under [audit].'
     if unentered:
         never = (calls["role"] == NOT_ENTERED).groupby(calls["symbol"]).all()

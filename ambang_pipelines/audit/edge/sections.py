@@ -87,10 +87,16 @@ def _figures(tests: pd.DataFrame, sessions: pd.DataFrame, answer: pd.Series) -> 
     pooled = tests[tests["source"].isna()]
     own = tests[tests["source"].notna() & (tests["horizon"] == answer["horizon"])]
     caption = "These intervals hold however often they are read, and for all horizons at once."
-    yield Figure([_strips("All sources" * (len(own) > 1), pooled.head(24), "horizon")], caption)
+    yield Figure(
+        [_strips("All sources" if len(own) > 1 else "", pooled.head(24), "horizon")], caption
+    )
     if len(own) > 1:
         shown = own.loc[own["t"].abs().sort_values(ascending=False).index[:MOST_SOURCES]]
-        which = f"The {len(shown)} of {len(own):,} with most evidence. " * (len(shown) < len(own))
+        which = (
+            f"The {len(shown)} of {len(own):,} with most evidence. "
+            if len(shown) < len(own)
+            else ""
+        )
         shown = shown.sort_values("estimate_bps", ascending=False)
         title = f"Each source, at {answer['horizon']}"
         yield Figure(
@@ -111,7 +117,7 @@ def _strips(title: str, tests: pd.DataFrame, label: str) -> Strips:
         else Strip(
             getattr(row, label),
             bps(row.estimate_bps),
-            [Span(row.low_bps, row.high_bps, "whisker")] * pd.notna(row.low_bps),
+            [Span(row.low_bps, row.high_bps, "whisker")] if pd.notna(row.low_bps) else [],
             row.estimate_bps,
             verdict_tag(row),
             weak=pd.isna(row.low_bps),

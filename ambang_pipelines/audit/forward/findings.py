@@ -71,7 +71,8 @@ def _of_removed(removed: pd.DataFrame, groups: pd.DataFrame) -> Iterator[str]:
         last = removed["posted_at"].max()
         yield f"The removed ones are the oldest, up to {last:%Y-%m-%d}, as when a log is rotated."
         return
-    if len(priced := removed.dropna(subset="adjusted_bps")):
+    priced = removed.dropna(subset="adjusted_bps")
+    if len(priced):
         horizon, lost = priced["horizon"].mode()[0], int((priced["adjusted_bps"] < 0).sum())
         kept = groups[(groups["horizon"] == horizon) & (groups["seen"] != REMOVED)]
         said = f"{lost:,} of the {len(priced):,} removed that have a price had lost at {horizon}"

@@ -25,7 +25,8 @@ def record_earlier_run(
     """
     lost = lost_rows(register.study.build, HYPOTHESES, register.records, LOCKED, ["claim_hash"])
     refuse_lost([f'the lock of "{name}"' for name in lost["name"]])
-    if not (manifest := load_manifest(register.study.build / manifest_name)):
+    manifest = load_manifest(register.study.build / manifest_name)
+    if not manifest:
         return None
     tables, locks = Tables(register.study.build, manifest), register.locks()
     # A damaged table tells nothing, and the next run makes it anew.

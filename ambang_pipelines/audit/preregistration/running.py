@@ -84,7 +84,8 @@ def _label(tests: pd.DataFrame) -> str:
 
 def _verdict(lock: Lock, row: Row) -> tuple[str, str | None]:
     hypothesis = lock.hypothesis
-    if (missing := FEWEST_SESSIONS - int(row["n_sessions"])) > 0:
+    missing = FEWEST_SESSIONS - int(row["n_sessions"])
+    if missing > 0:
         which = f"entered after {lock.prices_through}" if lock.prices_through else "entered"
         return "not_judged", (
             f"It needs {count(missing, 'more session')} on which a call with a weight, "

@@ -40,7 +40,7 @@ def _measure(row: Any, value: float, *, unit: bool = False) -> str:
     if pd.isna(value):
         return MISSING
     if row.estimand.endswith("_bps"):
-        return figure(value, row.estimand) + " bps" * unit
+        return figure(value, row.estimand) + (" bps" if unit else "")
     return figure(value, labels.RHO)
 
 
@@ -57,7 +57,7 @@ def _label(row: Any) -> str | Tag:
         return "no intervals"
     if getattr(row, "small", False) and pd.notna(row.estimate):
         return Tag("small: under 30 rows", "unknown")
-    return _LABELS[row.label] + ", approximate" * getattr(row, "approximate", False)
+    return _LABELS[row.label] + (", approximate" if getattr(row, "approximate", False) else "")
 
 
 def _estimand(name: str) -> str:

@@ -159,7 +159,8 @@ def _placebos(results: Results, estimand: str) -> list[Block]:
     caption = f"A claim takes a p of {1 - tests['level'].max():.3g} or less.{capped}"
     if lacking := [horizon for horizon in results.horizons if not enough[horizon]]:
         caption += f" The bars allow too few other dates at {listing(lacking)}."
-    if (step := results.read(PLACEBO)["shift_step"].max()) > 1:
+    step = results.read(PLACEBO)["shift_step"].max()
+    if step > 1:
         caption += f" These are an even sample of the dates, as few as one in {step}."
     legend = {"area": "moved to other dates", "line accent": "on the real dates"}
     return [Figure(plots, caption, legend)] if plots else []

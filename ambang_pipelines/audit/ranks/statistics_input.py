@@ -73,7 +73,8 @@ def _require_columns(frame: pd.DataFrame) -> None:
 
 
 def _refuse(values: pd.Series, bad: pd.Series, fault: str, mend: str) -> None:
-    if len(rows := np.flatnonzero(bad)):
+    rows = np.flatnonzero(bad)
+    if len(rows):
         first = f"index {values.index[rows[0]]}: {values.iloc[rows[0]]}"
         raise InputError(f'"{values.name}" {fault} in {count(len(rows), "row")} ({first}).', mend)
 

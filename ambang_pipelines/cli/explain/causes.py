@@ -50,7 +50,7 @@ def _missing_t0_bar(entry: Entry, _: Exit, stock: History, __: History) -> str:
     where = "for that session"
     if conventions.is_intraday:
         minutes = conventions.entry_slack // MINUTE
-        hours = "in regular hours " * (not conventions.calendar.is_continuous)
+        hours = "in regular hours " if not conventions.calendar.is_continuous else ""
         where = f"{hours}from the calendar T0 to {minutes} minutes later"
     lost = " (unrecoverable)" if t0 > stock.opens.last_at else ""
     return f"{symbol} has no bar {where}; {_neighbours(stock.opens, t0)}{lost}"
@@ -65,7 +65,8 @@ def _missing_exit_bar(_: Entry, marked: Exit, stock: History, __: History) -> st
         return f"[daily_bars] has no close of {symbol} for that session, though it traded on"
     since = target - conventions.exit_slack * (conventions.resolution != "quotes")
     where = (
-        f"{'that ends ' * conventions.has_long_bars}from {iso(since)} to {iso(targets.latest[0])}"
+        f"{'that ends ' if conventions.has_long_bars else ''}"
+        f"from {iso(since)} to {iso(targets.latest[0])}"
     )
     return f"{symbol} has no bar {where}; {_neighbours(stock.closes, int(targets.due[0]))}"
 
@@ -87,7 +88,9 @@ def _missing_benchmark(entry: Entry, marked: Exit, _: History, benchmark: Histor
     if not entry.benchmark.found[0]:
         return f"{symbol} has no price at t0; {_neighbours(benchmark.opens, int(entry.t0[0]))}"
     around = _neighbours(benchmark.closes, int(marked.targets.due[0]))
-    official = " (or no official close)" * (benchmark.conventions.session_close == "official")
+    official = (
+        " (or no official close)" if benchmark.conventions.session_close == "official" else ""
+    )
     return f"{symbol} has no price{official} at the symbol's exit bar; around the target, {around}"
 
 

@@ -68,13 +68,15 @@ def _explain_signal(
 ) -> str | None:
     stale = why_out_of_date(published) if published else None
     if published and not stale:
-        if (signal := _find(published.read(SIGNALS), name, case, study)) is None:
+        signal = _find(published.read(SIGNALS), name, case, study)
+        if signal is None:
             return None
         market, calls = published_market(study, published), published.read(EDGE_CALLS)
         return "\n\n".join([*caveats(published), _worked(study, market, signal, case, calls)])
 
     with study_lock(study.folder), threads(study.compute.threads) as pool:
-        if (signal := _find(signals_from_files(study), name, case, study)) is None:
+        signal = _find(signals_from_files(study), name, case, study)
+        if signal is None:
             return None
         why = f"the results are out of date: {stale}" if stale else "nothing is published yet."
         stamp = f"{UNVERIFIED}: worked from the study's files as they are now, because {why}"
@@ -119,7 +121,7 @@ def _verdict(study: Study, case: pd.DataFrame, markouts: pd.DataFrame, prices: P
         )
     heading = f"{study.audit.golden}, line {row['line']}: {result}"
     return heading + (
-        f"\n{describe_mismatches(comparison.mismatches)}" * bool(comparison.mismatches)
+        f"\n{describe_mismatches(comparison.mismatches)}" if comparison.mismatches else ""
     )
 
 
@@ -194,7 +196,7 @@ def _unknown(study: Study, name: str, *, has_run: bool) -> InputError:
             f"`ambang gate {study.folder}` shows how its monitors stand.",
         )
     after = "" if has_run else "After a run, "
-    golden = " golden:LINE names the case on that line of the golden file." * bool(study.signals)
+    golden = " golden:LINE names the case on that line of the golden file." if study.signals else ""
     return InputError(
         f'No signal or receipt has an id that starts with "{name}".',
         f"{after}{' or '.join(ways)} lists the ids.{golden}",

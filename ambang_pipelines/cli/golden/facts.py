@@ -41,7 +41,7 @@ class Facts:
 def gather_facts(cases: pd.DataFrame, study: Study, market: Market, actions: pd.DataFrame) -> Facts:
     conventions = market.conventions
     calendar, horizons = conventions.calendar, list(study.horizons)
-    benchmark = [conventions.benchmark] * conventions.has_benchmark
+    benchmark = [conventions.benchmark] if conventions.has_benchmark else []
     symbols = sorted({*cases["symbol"], *benchmark})
     histories = {symbol: market.history(symbol, FIELDS) for symbol in symbols}
     posts = to_stamps(cases["posted_at"])

@@ -92,6 +92,7 @@ def _spans(rows: pd.DataFrame, actions: pd.DataFrame, calendar: Calendar) -> pd.
     }
     across = np.zeros(len(priced), dtype=bool)
     for symbol, at in priced.groupby("symbol").indices.items():
-        if (days := ex_dates.get(symbol)) is not None:
+        days = ex_dates.get(symbol)
+        if days is not None:
             across[at] = pricing.spans(days, entered[at], left[at])
     return pd.Series(across, index=priced.index).reindex(rows.index, fill_value=False)

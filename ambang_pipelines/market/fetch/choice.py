@@ -58,7 +58,8 @@ def choose_bars(
         )
 
     for kind in get_args(Kind):
-        if not (settings := getattr(study, kind)):
+        settings = getattr(study, kind)
+        if not settings:
             continue
         if has_bar_files(study, BarFolder(study, kind, calendar)):
             continue

@@ -166,7 +166,8 @@ class FolderUpdater:
         length = bar_minutes(self.settings.resolution) * MINUTE
         ends = self.calendar.closes[self.downloader.sessions_of(bars)]
         ends = self.calendar.bar_ends(self._stamps(bars), length) if self.is_intraday else ends
-        if len(bars := bars[ends <= self.until]):
+        bars = bars[ends <= self.until]
+        if len(bars):
             self.folder.put_latest(symbol, bars)
         return len(bars)
 
@@ -179,7 +180,8 @@ class FolderUpdater:
     def _require_supply(self) -> BarSupply:
         vendor, kind = self.vendor, self.folder.kind
         resolution, prices = self.settings.resolution, self.settings.prices
-        if not (supply := vendor.supplies.get(resolution)):
+        supply = vendor.supplies.get(resolution)
+        if not supply:
             raise InputError(
                 f'ambang.toml: [{kind}] has resolution = "{resolution}", which can\'t be fetched '
                 f"from {vendor.title}. It has {listing(vendor.supplies, most=20)}.",

@@ -168,7 +168,8 @@ def _amounts(column: Column, kind: str, *, required: bool = False) -> pd.Series:
 
 def _symbols(cells: Cells, column: Column | None) -> pd.Series:
     if column is not None:
-        if (blank := column.text.isna()).any():
+        blank = column.text.isna()
+        if blank.any():
             raise InputError(
                 f'{column.place(blank.idxmax())}: "{column.name}" is blank.',
                 "Mend the cell, or remove the row.",

@@ -151,7 +151,8 @@ class BarCache:
             first.append(part)
             if part.symbol != first[0].symbol:
                 return None, chain(first, parts)
-        if (n_bars := sum(map(len, first))) < STORED_AT_ONCE:
+        n_bars = sum(map(len, first))
+        if n_bars < STORED_AT_ONCE:
             return None, iter(first)
         stored = self._store(first, [account] * len(first), digest([(key, n_bars)]), {})
         # Beside another file's bars, what was untradable might be judged otherwise.

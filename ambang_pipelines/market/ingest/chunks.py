@@ -124,7 +124,8 @@ def _csv_chunks(source: SourceTable) -> Iterator[Chunk]:
         if n == 0:
             top = b"".join(line[0] for line in islice(_LINE.finditer(block), skipped))
             block = block[len(top) :]
-        if (table := _parse_clean(block, source)) is not None:
+        table = _parse_clean(block, source)
+        if table is not None:
             chunk = Chunk(table, np.arange(len(table)) + skipped + done + 1, {})
             done += len(table)
         elif block:

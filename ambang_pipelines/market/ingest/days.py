@@ -126,7 +126,8 @@ def reject_unfinished(
         reason = "its time is inside its session, so the bar was not over"
         rows.reject(written_in_session(parsed, days, source), reason)
     rows.reject(begun & (saved_at < ends), "the bar was not over when it was saved")
-    if (future := (ends > source.now) & rows.kept).any():
+    future = (ends > source.now) & rows.kept
+    if future.any():
         due = int(ends[future].min())
         account.read_again_at = min(due, account.read_again_at or due)
         rows.reject(future, "the bar ends in the future")
@@ -159,7 +160,8 @@ def reject_closed_days(
     account.n_filtered += rows.drop((days < calendar.dates[0]) | (closed & ~stocks))
     ended = f"{{}} is past the end of the {calendar.name} calendar"
     rows.reject(days > calendar.dates[-1], ended, days)
-    if (closed := closed & rows.kept).any():
+    closed = closed & rows.kept
+    if closed.any():
         midnights = bar_dates(parsed, source, ending=True) < days
         account.at_midnight = _has_clock(parsed, source) and bool(midnights[closed].all())
         _require_right_days(np.unique(days[rows.kept & stocks]), source)

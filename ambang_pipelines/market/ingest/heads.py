@@ -24,7 +24,8 @@ def head_of(member: Member, reading: Reading) -> FileHead:
 
 
 def _of_lines(start: Content) -> FileHead | None:
-    if not (lines := _HEADED.match(start.data) or _WHOLE_NUMBERS.match(start.data)):
+    lines = _HEADED.match(start.data) or _WHOLE_NUMBERS.match(start.data)
+    if not lines:
         return None
     header, row = (
         tuple(cell.strip() for cell in line.decode().split(",")) for line in lines.groups()

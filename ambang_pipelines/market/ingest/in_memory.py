@@ -46,7 +46,8 @@ def ingest_in_memory(study: Study, now: datetime) -> tuple[BarStore, Sequence[pd
     """Returns the study's bars, and the four tables of its ingest. No bar ends after `now`."""
     calendar, sections, held = audit_calendar(study.audit), [], {}
     for kind in get_args(Kind):
-        if (settings := getattr(study, kind)) is None:
+        settings = getattr(study, kind)
+        if settings is None:
             continue
         if settings.path in study.inputs.frames:
             section, bars = read_frames(study.inputs, settings, calendar, now)

@@ -14,7 +14,8 @@ _GAIN = 0.1
 
 
 def long_bar_clock(bars: Bars, calendar: Calendar, length: int) -> Clock:
-    if (wrong := wrong_spacing(bars.at, calendar, length)) or calendar.is_continuous:
+    wrong = wrong_spacing(bars.at, calendar, length)
+    if wrong or calendar.is_continuous:
         return wrong or Clock()
     sessions = np.unique(calendar.session_at(bars.at).clip(0))
     opens, closes, activity = calendar.opens[sessions], calendar.closes[sessions], Activity.of(bars)

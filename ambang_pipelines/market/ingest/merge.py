@@ -44,7 +44,8 @@ def merge(parts: Sequence[Bars], sources: Sequence[str]) -> tuple[Bars, Indices]
 
 def _require_agreement(bars: Bars, kept: Indices, repeats: Indices, files: np.ndarray) -> None:
     for name in reversed(_PRICES):
-        if (prices := getattr(bars, name)) is None:
+        prices = getattr(bars, name)
+        if prices is None:
             continue
         differ = np.flatnonzero(abs(prices[repeats] / prices[kept] - 1) > _NOISE)
         if len(differ):

@@ -82,7 +82,8 @@ def _filter_ranges(values: dict[str, Floats], rows: RowFilter, source: SourceTab
                 "Its columns are mixed up, or not adjusted alike. "
                 f"Set columns{under(source.section)}.",
             )
-        if (far := outside > _OUTSIDE).any():
+        far = outside > _OUTSIDE
+        if far.any():
             closes_far = np.maximum(close / high, low / close) > _OUTSIDE
             rows.reject(closes_far, "the close is far outside the low and high")
     return apart | far
@@ -92,7 +93,8 @@ def in_dollars(
     values: dict[str, Floats], rows: RowFilter, source: SourceTable
 ) -> dict[str, Floats]:
     prices = {name: values[name] for name in PRICES if name in values}
-    if (scale := source.mapping.layout.scale) > 1:
+    scale = source.mapping.layout.scale
+    if scale > 1:
         closes = values["close"][rows.kept]
         if closes.max(initial=0) >= _SCALED_FROM[scale] and not (closes % 1).any():
             prices = {name: x / scale for name, x in prices.items()}
@@ -100,6 +102,7 @@ def in_dollars(
         with np.errstate(all="ignore"):
             factor = values["adj_close"] / values["close"]
         prices = {name: x * factor for name, x in prices.items()} | {"close": values["adj_close"]}
-    if (volume := values.get("volume")) is None:
+    volume = values.get("volume")
+    if volume is None:
         return prices
     return prices | {"volume": np.where((volume >= 0) & (volume < np.inf), volume, np.nan)}

@@ -79,7 +79,8 @@ def _own_days(section: BarsSection) -> str | None:
 def _other_sizes(section: BarsSection) -> str | None:
     unread = (each.file for each in section.accounts if each.other_minutes is not None)
     symbols = {canonical(symbol_of(file) or file, section.calendar.name) for file in unread}
-    if not (lacking := sorted(symbols - section.summaries.keys())):
+    lacking = sorted(symbols - section.summaries.keys())
+    if not lacking:
         return None
     return (
         f"The files of {listing(lacking)} have bars of another size than "

@@ -123,7 +123,8 @@ def _rows(chunk: Chunk, series: SymbolColumns, timing: _Timing, source: SourceTa
         rows, chunk.currencies.get(series.columns.get("dividend", "")), source
     )
     for name in PRICES if timing.days is None else ["close"]:
-        if len(text := chunk.unreadable.get(series.columns.get(name, ""), ())):
+        text = chunk.unreadable.get(series.columns.get(name, ""), ())
+        if len(text):
             rows.reject(rows.at(text.index), f'the {name} "{{:.40}}" is not a number', text)
     source.account.n_empty += rows.drop(is_empty(values))
     rows.reject(rows.at(timing.reasons.index), "{}", timing.reasons)
@@ -211,7 +212,8 @@ def _filter_days(rows: _Rows, source: SourceTable) -> None:
         rows.reject(outside, f"the time is outside the {calendar.name} calendar")
         return
     require_daily(rows.codes[kept], days[kept], timing.parsed.stamps[kept], source)
-    if (closed := timing.at == NO_STAMP).any():
+    closed = timing.at == NO_STAMP
+    if closed.any():
         values = rows.values
         if {"volume", "high", "low"} <= values.keys() and (values["volume"] > 0).any():
             filler = (values["volume"] == 0) & (values["high"] == values["low"])
@@ -241,7 +243,8 @@ def _carried_actions(
     timing, daily, basis = rows.timing, rows.timing.days, source.mapping.layout.dividends
     dated = rows.kept & ~rows.at(timing.reasons.index)
     for name, kind in AMOUNTS.items():
-        if (amounts := rows.values.get(name)) is None:
+        amounts = rows.values.get(name)
+        if amounts is None:
             continue
         at = np.flatnonzero(dated & (amounts > 0) & ((amounts != 1) | (kind == "dividend")))
         days = source.calendar.local_dates(timing.at[at]) if daily is None else daily[at]

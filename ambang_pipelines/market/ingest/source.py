@@ -1,5 +1,6 @@
 """One source file, from its bytes to its symbols' bars."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
@@ -13,17 +14,26 @@ from ambang_pipelines.market.ingest.chunks import SourceTable, chunks_of, sheet_
 from ambang_pipelines.market.ingest.column_map import has_prices, map_columns
 from ambang_pipelines.market.ingest.days import closed_days_advice
 from ambang_pipelines.market.ingest.downloads import FETCHED_ACTIONS
-from ambang_pipelines.market.ingest.file_sizes import minutes_in_name
-from ambang_pipelines.market.ingest.file_symbols import symbol_by_position, symbol_of
+from ambang_pipelines.market.ingest.file_symbols import (
+    BINANCE,
+    FREQTRADE,
+    symbol_by_position,
+    symbol_of,
+)
 from ambang_pipelines.market.ingest.heads import head_of
 from ambang_pipelines.market.ingest.layouts import LEAN_DAILY, LEAN_MINUTE, holds_no_bars
 from ambang_pipelines.market.ingest.rows import bars_of
+from ambang_pipelines.market.pairs import pair_of
 from ambang_pipelines.reading import under
 from ambang_pipelines.reading.archives import Member, members
 from ambang_pipelines.reading.read import read_sheet
 from ambang_pipelines.reading.unpack import content_of
 from ambang_pipelines.study.bars import BarSettings, bar_minutes
 from ambang_pipelines.study.inputs import Reading
+
+_LEAN = r"(?:^|/)(?P<size>minute|hour|daily)/(?:\w+/\d{8}_trade|\w+)\.(?:zip|csv)$"
+_MINUTES = {"s": 0, "m": 1, "h": 60, "d": 1440, "w": 7 * 1440, "M": 30 * 1440, "mo": 30 * 1440}
+_LEAN_MINUTES = {"minute": 1, "hour": 60, "daily": 1440}
 
 _MOST_REJECTED = 0.05
 
@@ -37,7 +47,8 @@ def read_source(
         account.saved_at = account.saved_at or file.stat().st_mtime_ns
         if holds_no_bars(member.name):
             continue
-        if (minutes := minutes_in_name(member.name)) not in (None, wanted):
+        minutes = minutes_in_name(member.name)
+        if minutes not in (None, wanted):
             account.other_minutes = minutes
             continue
         head = head_of(member, settings)
@@ -83,3 +94,13 @@ def _actions_in(member: Member, calendar: Calendar) -> list[ListedAction]:
     if FETCHED_ACTIONS.search(name):
         return [action._replace(basis="as_paid") for action in listed]
     return listed
+
+
+def minutes_in_name(name: str) -> int | None:
+    """The length of the bars in a file of Binance, freqtrade or LEAN's crypto. Else None."""
+    if not pair_of(symbol_by_position(name) or ""):
+        return None
+    if found := re.search(_LEAN, name):
+        return _LEAN_MINUTES[found["size"]]
+    found = re.search(BINANCE, name) or re.search(FREQTRADE, name)
+    return int(found["n"]) * _MINUTES[found["unit"]] if found else None

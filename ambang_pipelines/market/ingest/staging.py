@@ -30,7 +30,8 @@ def write_staged(path: Path, parts: Iterable[tuple[int, Bars]]) -> None:
         waiting, n_bars = [], 0
         for key, part in parts:
             waiting.append((key, part))
-            if (n_bars := n_bars + len(part)) >= SORTED_AT_ONCE:
+            n_bars = n_bars + len(part)
+            if n_bars >= SORTED_AT_ONCE:
                 writer.write_table(_by_symbol(waiting), row_group_size=2**14)
                 waiting, n_bars = [], 0
         if waiting:

@@ -175,7 +175,8 @@ def _leaps(bars: Bars, calendar: Calendar) -> tuple[Leap, ...]:
 
 def _clock(bars: Bars, calendar: Calendar, resolution: str) -> Clock:
     """Quotes come when they come, so their times show nothing."""
-    if (minutes := bar_minutes(resolution)) > 1:
+    minutes = bar_minutes(resolution)
+    if minutes > 1:
         return long_bar_clock(bars, calendar, minutes * MINUTE)
     if resolution == "quotes":
         return Clock()

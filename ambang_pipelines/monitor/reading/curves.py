@@ -77,7 +77,8 @@ def _may_be_cut(line: OpenLine, cells: Cells) -> bool:
 
     A mark that is left unread could hide a loss, so any other line is read, or stops the run.
     """
-    if not (is_last := cells.on_lines([line])).any():
+    is_last = cells.on_lines([line])
+    if not is_last.any():
         return False
     own = [name for name in cells.files[line.file] if name not in cells.reading.constants]
     column = cells.frame[own[-1]].fillna("")

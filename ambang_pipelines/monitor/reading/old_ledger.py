@@ -22,7 +22,8 @@ _FIELDS = {
 
 def read_old_ledger(folder: Path, path: str, today: date) -> pd.DataFrame:
     """Its rows in date order. Exact repeats count once."""
-    if not (files := match_files(folder, path)):
+    files = match_files(folder, path)
+    if not files:
         raise InputError(f"{path}: no such file.", "Mend import_ledger under [[monitor]].")
     cells = read_files(folder, files, Reading(), "monitor")
     if not len(cells):

@@ -50,7 +50,8 @@ def repeat_warnings(value: Column, rows: pd.DataFrame, *, of_equity: bool) -> li
             f"{rows['day'][row]:%Y-%m-%d}, which is too far apart for one account.",
             f"Keep one curve with where{under(value.section)}, or remove the row that is wrong.",
         )
-    if (clashing := rows["at"][low < high]).empty:
+    clashing = rows["at"][low < high]
+    if clashing.empty:
         return []
     return [
         f'{value.place(clashing.index[0])}: "{value.name}" has several values on '

@@ -73,7 +73,8 @@ def compare(today: pd.DataFrame, rows: list[Row], reading: str, study: Study) ->
 def _completed(calls: pd.DataFrame, today: pd.DataFrame, said: list[str]) -> pd.DataFrame:
     """Format 3 doesn't say whether a call was of this market and audited, so today's log does."""
     flags = ["in_market", "audited"]
-    if (unknown := calls["in_market"].isna()).any():
+    unknown = calls["in_market"].isna()
+    if unknown.any():
         key = [name for name in said if name not in flags]
         now = calls.loc[unknown, key].merge(today.drop_duplicates(key), "left", key)
         calls.loc[unknown, flags] = now[flags].astype("boolean").fillna(True).to_numpy(bool)

@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from ambang_pipelines.audit.advice.sizing import sizes_of
+from ambang_pipelines.audit.advice.replay import sizes_of
 from ambang_pipelines_tests.audit.advice.desk import desk, of
 from ambang_pipelines_tests.audit.edge.books import SIDES, book, long_bars
 from ambang_pipelines_tests.planted import DAYS, calls, walks

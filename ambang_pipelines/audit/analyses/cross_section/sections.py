@@ -30,7 +30,8 @@ _MOST_CHARTED = 4
 def findings(results: Results) -> Iterator[Finding]:
     """Never a verdict: these intervals hold for one look, and for one horizon."""
     summary = results.read(IC_SUMMARY)
-    if (ranked := summary[summary["n_sessions"] > 0]).empty:
+    ranked = summary[summary["n_sessions"] > 0]
+    if ranked.empty:
         return
     sides = {"better": ranked["low"] > 0, "worse": ranked["high"] < 0}
     claims = [
@@ -42,18 +43,21 @@ def findings(results: Results) -> Iterator[Finding]:
     elif ranked["low"].isna().all():
         answer = "Too few sessions to tell whether higher scores picked better symbols."
     detail = "That is for one look, and before beta and costs: the edge test has the last word."
-    yield Finding("IC", answer, detail * bool(claims), tuple(map(_line, ranked.itertuples())))
+    yield Finding("IC", answer, detail if claims else "", tuple(map(_line, ranked.itertuples())))
 
 
 def _line(row: Any) -> str:
     ends = f" ({signed(row.low, 3)} to {signed(row.high, 3)})" if pd.notna(row.low) else ""
-    spread = f"; top fifth less bottom {signed(row.spread_bps)} bps" * pd.notna(row.spread_bps)
+    spread = (
+        f"; top fifth less bottom {signed(row.spread_bps)} bps" if pd.notna(row.spread_bps) else ""
+    )
     days = f"above zero on {share(row.share_positive)} of {count(row.n_sessions, 'session')}"
     return f"{row.horizon}: IC {signed(row.mean_ic, 3)}{ends}, {days}{spread}"
 
 
 def sections(results: Results) -> Iterator[Section]:
-    if not (found := [*findings(results)]):
+    found = [*findings(results)]
+    if not found:
         most = results.read(IC_SUMMARY)["most_symbols"].to_numpy().max(initial=0)
         why = (
             f"A cross-section takes {FEWEST_SYMBOLS} priced symbols in one session, and the most "
@@ -109,7 +113,12 @@ def quintile_strips(quantiles: pd.DataFrame, title: str = "") -> Strips:
 def _strips(title: str, rows: pd.DataFrame, label: str, figures: list[str], digits: int) -> Strips:
     """`figures` name an estimate and its ends."""
     strips = [
-        Strip(str(name), signed(value, digits), [Span(low, high, "blocks")] * (low < high), value)
+        Strip(
+            str(name),
+            signed(value, digits),
+            [Span(low, high, "blocks")] if low < high else [],
+            value,
+        )
         for name, value, low, high in rows[[label, *figures]].itertuples(index=False)
     ]
     return Strips(title, spanning([0, *rows[figures].to_numpy(float).ravel()]), strips)

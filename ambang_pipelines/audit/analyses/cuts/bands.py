@@ -37,12 +37,12 @@ def band_curves(means: pd.DataFrame, horizons: Sequence[str]) -> Plot:
         points = [(place[row.horizon], row.estimate) for row in shown]
         unsure = [row.small or row.label == TOO_FEW_SESSIONS for row in shown]
         lines += [
-            Line(points[i : i + 2], f"line {shade}{' dashed' * any(unsure[i : i + 2])}")
+            Line(points[i : i + 2], f"line {shade}{' dashed' if any(unsure[i : i + 2]) else ''}")
             for i in range(len(points) - 1)
         ]
         for row, point, weak in zip(shown, points, unsure, strict=True):
             tip = f"{row.cell} at {row.horizon}: {figure(row.estimate, '')} bps, n = {row.n:,}"
-            dots.append(Dot(*point, f"dot {shade}{' weak' * weak}", tip))
+            dots.append(Dot(*point, f"dot {shade}{' weak' if weak else ''}", tip))
         ends.append((points[-1], f"{shown[0].cell}: {rows['n'].max():,}"))
 
     ends.sort(key=lambda end: end[0][1])

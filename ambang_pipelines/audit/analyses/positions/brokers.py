@@ -60,7 +60,8 @@ def only_fills(cells: Cells, found: Mapping[str, Column]) -> Cells:
     }
     kept = pd.Series(True, side.index)
     for kind, rows in kinds.items():
-        if (new := rows & kept).any():
+        new = rows & kept
+        if new.any():
             place, many = quantity.place(new.idxmax()), count(new.sum(), "row")
             warn(f"{place} is {kind}. Such rows are left out ({many}).")
             kept &= ~new

@@ -172,7 +172,8 @@ class _Session(SessionWithoutNetrc):
         key = "bars" if url.endswith("/bars") else "corporate_actions"
         send = partial(super().request, method, url, timeout=TIMEOUT_SECONDS, **options)
         response = self._transport.get(send, lambda page: _fault(page, key))
-        if (status := response.status_code) == 200:
+        status = response.status_code
+        if status == 200:
             # An empty answer may come as null, on which the SDK fails.
             page = response.json()
             response.json = lambda **_: page | {key: page[key] or {}}

@@ -66,7 +66,8 @@ class Downloader:
         while len(bars) == 0 or not self._reaches_close(bars, sessions[-1]):
             stopped = self.sessions_of(bars)[-1] if len(bars) else sessions.start
             more = self.ask(symbol, range(stopped, sessions.stop))
-            if len(more := more[~more["timestamp"].isin(bars["timestamp"])]) == 0:
+            more = more[~more["timestamp"].isin(bars["timestamp"])]
+            if len(more) == 0:
                 break
             bars = pd.concat([bars, more]).sort_values("timestamp", ignore_index=True)
 
@@ -99,7 +100,8 @@ class Downloader:
         return self.calendar.session_until(self.calendar.local_dates(to_stamps(bars["timestamp"])))
 
     def _request(self, symbol: str, sessions: Sequence[int]) -> pd.DataFrame:
-        if not (asked := [session for session in sessions if session not in self.unavailable]):
+        asked = [session for session in sessions if session not in self.unavailable]
+        if not asked:
             return vendor.bar_frame()
         first, last = self.calendar.dates[[asked[0], asked[-1]]]
         start, end = to_times(self.calendar.day_starts([first, last + np.timedelta64(1, "D")]))

@@ -42,7 +42,8 @@ def described(template: vendor.Vendor, name: str) -> vendor.Vendor:
             suggest(name, ccxt.exchanges),
         )
     exchange = getattr(ccxt, name)()
-    if not (sizes := _timeframes(exchange)):
+    sizes = _timeframes(exchange)
+    if not sizes:
         raise InputError(f"ccxt has no bars from {exchange.name}.", _ANOTHER)
     daily = vendor.BarSupply(vendor.EVERY_BASIS, bars_per_page=_page_size(exchange))
     intraday = replace(daily, sessions_per_request=_SESSIONS_PER_FILE)

@@ -115,7 +115,8 @@ class Transport:
     def announce_wait(self, n_requests: int) -> None:
         """Say how long the rate limit alone will hold up this many requests, if at all."""
         rate = self.requests_per_minute
-        if (minutes := (n_requests - 1) // rate) > 0:
+        minutes = (n_requests - 1) // rate
+        if minutes > 0:
             announce(
                 f"This takes at least {count(minutes, 'minute')}: {n_requests:,} requests or more "
                 f"to {self.vendor}, at {rate:,} a minute. If your plan allows more, raise "
@@ -172,14 +173,16 @@ def _send_once(
     except lost as error:
         raise _Retryable(f"no reply ({type(error).__name__})") from None
     if fault := _response_fault(response, check, shape):
-        if (asked := response.headers.get("Retry-After") or "").isdecimal():
+        asked = response.headers.get("Retry-After") or ""
+        if asked.isdecimal():
             raise _Retryable(fault, min(int(asked), _LONGEST_WAIT_SECONDS))
         raise _Retryable(fault, _WINDOW_SECONDS if response.status_code == 429 else 0)
     return response
 
 
 def _response_fault(response: Response, check: PageCheck, shape: type) -> str | None:
-    if (status := response.status_code) != 200:
+    status = response.status_code
+    if status != 200:
         return f"HTTP {status}" if status >= 500 or status in (408, 429, 499) else None
     try:
         page = json.loads(response.content)
