@@ -4,6 +4,7 @@ Dagster's definitions and the evaluator both start from these, so there is one g
 """
 
 import inspect
+import warnings
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -87,11 +88,13 @@ class Graph:
 
     @classmethod
     def of(cls, study: Study) -> "Graph":
-        chosen = [
-            asset
-            for feature in _FEATURES
-            for asset in import_module(f"ambang_pipelines.{feature}.assets").assets(study)
-        ]
+        # The caller may have turned warnings into errors.
+        with warnings.catch_warnings(action="ignore", category=dg.BetaWarning):
+            chosen = [
+                asset
+                for feature in _FEATURES
+                for asset in import_module(f"ambang_pipelines.{feature}.assets").assets(study)
+            ]
         external = [
             spec
             for spec in chosen

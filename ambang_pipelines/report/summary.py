@@ -244,8 +244,7 @@ def _steps(said: pd.DataFrame) -> list[str]:
     turns = (
         said[said["question"] == REVISED],
         coverage[coverage["horizon"].isna()],
-        followed.head(1),
-        coverage,
+        followed.head(1) if len(followed) else coverage,
         advised[advised["subject"].isna()],
         said[sizing & said["subject"].isna()],
     )

@@ -71,7 +71,7 @@ def _summary(summary: Summary, most_cautions: int, most_rows: int) -> Iterator[s
     if summary.assumed:
         yield from _statement(Statement("Assumed", "", summary.assumed))
     verified = summary.verification
-    doubt = verified.detail * (verified.tone == "bad")
+    doubt = verified.detail if verified.tone == "bad" else ""
     yield from _statement(Statement("Checks", "", verified.answer, doubt))
     for grid in filter(None, (summary.sources, summary.monitors)):
         yield from ["", *_table(grid, most_rows)]

@@ -115,7 +115,7 @@ def score(groups: list[Calls]) -> list[dict[str, float]]:
     if large:
         sums = resampled_sums(large[0].draws, np.hstack([*map(_by_day, large)])).T
         resampled = dict(zip(large, np.split(sums, len(large)), strict=True))
-    empty = {"n": 0, "n_days": 0, "small": True}
+    empty: dict[str, float] = {"n": 0, "n_days": 0, "small": True}
     return [_score(group, resampled.get(group)) if len(group.hit) else empty for group in groups]
 
 

@@ -111,6 +111,8 @@ class Table:
         if frame.empty and frame.columns.empty:
             return self.empty()
         typed = self.typed(frame)
+        if typed.empty and list(typed) == list(self.columns) and not self.checks:
+            return typed
         return self.schema.validate(typed, inplace=True)
 
     def typed(self, frame: pd.DataFrame) -> pd.DataFrame:

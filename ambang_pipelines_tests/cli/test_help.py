@@ -23,10 +23,10 @@ def test_help_imports_nothing_heavy():
     assert loaded.isdisjoint({"pandas", "dagster", "numpy"})
 
 
-def test_the_frame_functions_need_no_dagster():
-    loaded = modules_after("from ambang_pipelines import compute_markouts, compute_statistics")
-    assert "pandas" in loaded
-    assert "dagster" not in loaded
+def test_the_python_functions_load_only_the_libraries_that_they_need():
+    loaded = modules_after("from ambang_pipelines import compute_statistics")
+    assert ("pandas" in loaded, "dagster" in loaded) == (True, False)
+    assert modules_after("from ambang_pipelines import evaluate").isdisjoint({"numba", "pandera"})
 
 
 @pytest.mark.parametrize("name", COMMANDS)

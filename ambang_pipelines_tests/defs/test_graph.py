@@ -107,6 +107,8 @@ def test_every_parameter_of_an_asset_is_used():
         for function in ast.parse(file.read_text()).body:
             if "@incremental" in ast.unparse(function)[:600] and hasattr(function, "args"):
                 used = {node.id for node in ast.walk(function) if isinstance(node, ast.Name)}
+                # The user's files may be named only so that the step waits for them.
+                used |= {"position_files", "snapshot_files"}
                 assert {argument.arg for argument in function.args.args} <= used, function.name
     for analysis in ANALYSES:
         (function,) = ast.parse(inspect.getsource(analysis.compute)).body

@@ -3,7 +3,7 @@
 import pandas as pd
 import pytest
 
-from ambang_pipelines.audit.markouts.frames import compute_markouts
+from ambang_pipelines import compute_markouts
 from ambang_pipelines_tests.market.ingest.made import WEEK
 
 

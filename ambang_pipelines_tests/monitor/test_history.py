@@ -1,7 +1,5 @@
 """Which changes to the gated signals' marks are revisions, and where their curve ends."""
 
-import shutil
-
 import pandas as pd
 import pytest
 
@@ -34,7 +32,6 @@ def test_a_rescaling_with_its_rounding_is_no_revision_and_a_moved_price_is(feed)
 def test_rows_of_format_1_allow_for_a_rescaling_once_a_later_row_holds_their_marks(feed):
     # As in that release, trading is free.
     feed.settle("min_live_trading_days = 20", audit="cost_bps = 0").supply(feed.closes[:45]).run()
-    shutil.rmtree(feed.folder / "build")
     feed.store_as_format_1().supply().run()
     assert feed.supply(rescaled(feed.closes, 0.9873)).failing_in_run() == set()
 

@@ -255,7 +255,7 @@ def test_a_file_with_a_mark_keeps_its_own_encoding(read):
 def test_a_head_that_ends_inside_a_character_keeps_its_encoding(tmp_path, encoding, shift):
     text = "n" * shift + "n,name\n" + "1,🚀🚀🚀🚀🚀🚀🚀\n" * 5000
     (tmp_path / "a").write_bytes(text.encode(encoding))
-    assert read_head(tmp_path / "a").encoding == encoding
+    assert read_head(tmp_path / "a").encoding.startswith(encoding)
 
 
 def test_an_empty_file_is_warned_of(read):

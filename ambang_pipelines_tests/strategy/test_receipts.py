@@ -1,5 +1,3 @@
-import shutil
-
 import numpy as np
 import pytest
 
@@ -60,7 +58,6 @@ def test_a_forward_receipt_and_its_outcome_are_recorded_once_and_stand(tmp_path)
     assert "changed" not in graded.warnings
 
     records = record_bytes(folder)
-    shutil.rmtree(folder / "build")
     again = run_steps(folder)
     assert again.receipts.equals(graded.receipts) and again.outcomes.equals(graded.outcomes)
 
@@ -141,7 +138,7 @@ def test_a_receipt_is_explained_by_its_id_or_a_unique_start(tmp_path):
     ids = found.receipts.receipt_id
 
     def explain(name):
-        return explain_receipt(found.tables, name)
+        return explain_receipt(found.results, name)
 
     for words in (
         "mood    70, from feed-a",

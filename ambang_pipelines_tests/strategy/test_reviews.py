@@ -95,7 +95,7 @@ def test_replies_are_repaired_recorded_and_asked_for_once(tmp_path, endpoint):
     # The price never moves, so the veto is graded as the NO_TRADE that it became.
     assert list(receipts.merge(first.outcomes).result) == ["correct", "wrong", "wrong", "wrong"]
     assert len(Records(tmp_path / "records").read("outcomes")) == 4
-    explained = explain_receipt(first.tables, receipts.receipt_id.iloc[0])
+    explained = explain_receipt(first.results, receipts.receipt_id.iloc[0])
     for words in (
         'were cut: "vix"',
         "vetoed any trade: -5",

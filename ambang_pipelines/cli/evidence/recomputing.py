@@ -8,7 +8,7 @@
    method has changed since.
 """
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import pandas as pd
 
@@ -74,7 +74,8 @@ class Recomputation:
         if outdated and self._is_this_release:
             raise CheckFailed(f"{MANIFEST} names another method for {listing(outdated)}.")
         try:
-            tables = self.evaluator.compute(step)
+            evaluator = self._with_stand_ins(step) if outdated else self.evaluator
+            tables = evaluator.compute(step)
         except NeedsInputs:
             self.need_inputs += [table.name for table in held]
             return
@@ -90,6 +91,22 @@ class Recomputation:
                 self._compare(step, table, again)
             else:
                 self.evaluator.frames[table.name] = again
+
+    def _with_stand_ins(self, step: Step) -> PackageEvaluator:
+        """Returns the evaluator, with no rows in each newer input that only the files could give.
+
+        An earlier method did without them, so its table may still be found to be the same.
+        """
+        lacking = {}
+        for table in self.evaluator.graph.tables:
+            if table.name in step.upstream:
+                try:
+                    self.evaluator.read(table)
+                except NeedsInputs:
+                    lacking[table.name] = table.empty()
+        if not lacking:
+            return self.evaluator
+        return replace(self.evaluator, frames=self.evaluator.frames | lacking)
 
     def _compare(self, step: Step, table: Table, again: pd.DataFrame) -> None:
         frozen = self.evaluator.frames[table.name]

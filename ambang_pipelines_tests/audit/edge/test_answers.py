@@ -7,14 +7,16 @@ import pandas as pd
 import pytest
 from scipy.stats import spearmanr
 
-from ambang_pipelines import read_table
+from ambang_pipelines import Evaluation
 from ambang_pipelines.audit.answer import QUESTIONS
 from ambang_pipelines.audit.edge.answers import edge_answers
 from ambang_pipelines.audit.edge.caveats import skew_warnings
 from ambang_pipelines.audit.edge.tables import EDGE
+from ambang_pipelines.study import load_study
 from ambang_pipelines.study.audit import AuditSettings
 from ambang_pipelines_tests.audit.edge.books import book
 from ambang_pipelines_tests.planted import DAYS, Planted, calls, findings_in, row_of, walks
+from ambang_pipelines_tests.studies import CheckingEvaluator
 
 CLOSES = walks(50, np.ones(12), seed=5)
 
@@ -85,18 +87,16 @@ ODD_LOGS = {
 
 
 @pytest.mark.parametrize("name", ODD_LOGS)
-def test_an_odd_log_gets_a_plain_statement(ambang, tmp_path, name):
+def test_an_odd_log_gets_a_plain_statement(tmp_path, name):
     signals, question, statement = ODD_LOGS[name]
     Planted(tmp_path).write(CLOSES, signals).set()
-    result = ambang("run", tmp_path, "--draft")
-    assert result.exit_code == 0, result.output
-    with pytest.warns(UserWarning, match="UNVERIFIED"):
-        said = read_table(tmp_path, "answers")
+    result = Evaluation(CheckingEvaluator(load_study(tmp_path)))
+    said, screen, report = result.answers, str(result), result.save_report(tmp_path / "report.html")
     answer = row_of(said, question=question)
     assert re.search(statement, answer.text), answer.text
-    assert f"{answer.short} {answer.size}".removesuffix(" nan") in " ".join(result.stdout.split())
+    assert f"{answer.short} {answer.size}".removesuffix(" nan") in " ".join(screen.split())
     assert set(said["tone"][said["question"].isin(QUESTIONS)]) == {"unknown"}
-    assert not re.search(r"\bnan\b", result.stdout + (tmp_path / "build/report.html").read_text())
+    assert not re.search(r"\bnan\b", screen + report.read_text())
 
 
 def told(*rows, **audit):

@@ -16,7 +16,7 @@ from ambang_pipelines_tests.audit.preregistration.claims import (
     planted_data,
 )
 from ambang_pipelines_tests.planted import DAYS, Planted, findings_in, row_of
-from ambang_pipelines_tests.studies import ROOT, edit
+from ambang_pipelines_tests.studies import ROOT, edit, materialize
 
 CLOSES, SIGNALS = planted_data()
 SWAPPED = SIGNALS.assign(confidence=SIGNALS["confidence"].replace({0.7: 0.9, 0.9: 0.7}))
@@ -89,9 +89,9 @@ def test_an_edited_strategy_is_post_hoc_and_its_grades_count_as_shown(tmp_path, 
 
     settings(f"end = {DAYS[20].date()}", claim("first"))
     lock(ambang, study)
+    # The evaluator leaves no build/, so only the records can remember what was shown.
     assert not row_of(study.run("hypotheses").hypotheses).post_hoc
 
-    shutil.rmtree(tmp_path / "build")
     edit(tmp_path / "all.toml", "price > 0", "price > 100")
     settings("", claim("first", "min_rows = 5"))
     assert f"Outcomes up to {DAYS[59].date()} had been shown" in lock(ambang, study)
@@ -102,7 +102,7 @@ def test_an_edited_strategy_is_post_hoc_and_its_grades_count_as_shown(tmp_path, 
 def test_a_lock_is_missed_even_if_the_run_that_judged_it_never_published(tmp_path, ambang):
     study = Planted(tmp_path).write(CLOSES[:60], SIGNALS[:200])
     lock(ambang, study.set(more=LUCKY))
-    study.run("hypotheses")
+    materialize(tmp_path, "hypotheses")
     shutil.rmtree(tmp_path / "records")
     with pytest.raises(CheckFailed, match=r'has lost .* the lock of "lucky"') as stop:
         study.set(more=REAL).run("hypotheses")

@@ -25,6 +25,7 @@ from ambang_pipelines_tests.planted import (
     sample_of,
     walks,
 )
+from ambang_pipelines_tests.studies import materialize
 
 
 @pytest.fixture
@@ -70,7 +71,7 @@ def test_a_claim_that_holds_through_beta_alone_is_no_good_news(tmp_path, ambang)
 
 
 def test_one_locked_after_a_run_is_post_hoc_even_if_build_was_deleted(study, ambang):
-    result = study.set(more=REAL).run("hypotheses")
+    result = materialize(study.set(more=REAL).folder, "hypotheses")
     assert row_of(result["hypotheses"], state="not_locked", verdict="not_judged").n == 0
     assert "Run `ambang preregister`" in result.warnings
 
@@ -83,7 +84,7 @@ def test_one_locked_after_a_run_is_post_hoc_even_if_build_was_deleted(study, amb
 
 
 def test_markouts_that_a_stopped_run_left_count_as_shown(study, ambang):
-    study.set(more=REAL).run("markouts")
+    materialize(study.set(more=REAL).folder, "markouts")
     assert "It is post hoc" in lock(ambang, study)
 
 

@@ -36,7 +36,7 @@ def audit(ambang, monkeypatch):
 
     audit.ran = []
     monkeypatch.setattr(
-        steps, "run_and_report", lambda *run, draft, full: audit.ran.append((*run, draft))
+        steps, "run_and_report", lambda *run, draft, **_: audit.ran.append((*run, draft))
     )
     log = log_of(action=SIDES, confidence=SURE, prob_up=0.5 + 0.4 * WAVE)
     log.assign(timestamp=log.timestamp.str.rstrip("Z")).to_csv("calls.csv", index=False)

@@ -5,9 +5,7 @@ from datetime import UTC, datetime
 from functools import partial
 
 import pandas as pd
-import pytest
 
-import ambang_pipelines
 from ambang_pipelines.downloads.needs import study_needs
 from ambang_pipelines.market.fetch.download import fetch
 from ambang_pipelines.market.ingest.study import ingest
@@ -16,6 +14,7 @@ from ambang_pipelines_tests.market.fetch.offline import Clock
 from ambang_pipelines_tests.market.fetch.servers import (
     NEW_YORK,
 )
+from ambang_pipelines_tests.studies import evaluated
 
 # Entered at 10:01 on 6 June 2024. 61 sessions earlier is 11 March; 1 + 5 later is 14 June.
 POSTED = "2024-06-06T14:00:30Z"
@@ -32,10 +31,8 @@ def run_fetch(study, vendor="alpaca", now="2024-07-01T12:00", choosing=False):
 
 
 def table_of(study, name):
-    """A table of a draft run."""
-    ambang_pipelines.run(study.folder, draft=True)
-    with pytest.warns(UserWarning, match="draft"):
-        return ambang_pipelines.read_table(study.folder, name)
+    """A table of the study as a draft."""
+    return evaluated(study.folder, name)[name]
 
 
 def recorded(study, folder="bars"):

@@ -16,6 +16,7 @@ from ambang_pipelines.proposing.proposal import Proposal
 from ambang_pipelines.proposing.sample import sample_bars
 from ambang_pipelines.stats.pool import open_pool
 from ambang_pipelines.study import load_study
+from ambang_pipelines.study.paths import Inputs
 from ambang_pipelines.warnings import collecting_warnings
 
 NEW_YORK = "America/New_York"
@@ -137,7 +138,7 @@ class Folder:
     def proposed(self, calendar="XNYS"):
         """The settings that `ambang init` puts in force under [bars], and those that it asks."""
         bars = Proposal("bars", {("bars", "path"): "bars"})
-        sample_bars(self.path, bars, get_calendar(calendar))
+        sample_bars(Inputs(self.path), bars, get_calendar(calendar))
         found = [line.values for line in bars.lines if line.kind == "found"]
         asked = [name for line in bars.lines if line.kind == "question" for name in line.values]
         return {name: value for values in found for name, value in values.items()}, asked
