@@ -6,7 +6,7 @@ from typing import Any, Literal, Self
 from pydantic import Field, ValidationInfo, field_validator, model_validator
 
 from ambang_pipelines.study.bars import bar_minutes
-from ambang_pipelines.study.horizons import Horizon, HorizonSetting
+from ambang_pipelines.study.horizons import USUAL_MAX_HOLD, Horizon, HorizonSetting
 from ambang_pipelines.study.toml import SettingsSection
 
 SessionClose = Literal["closing_minute", "last_regular_minute", "official"]
@@ -34,6 +34,7 @@ class AuditSettings(SettingsSection):
     extra_sessions: tuple[date, ...] = ()
     closed_sessions: tuple[date, ...] = ()
     horizons: tuple[HorizonSetting, ...] = Field(DEFAULT_HORIZONS, min_length=1)
+    max_hold: HorizonSetting = Horizon(f"{USUAL_MAX_HOLD}d")
     gate: float = Field(0.95, ge=0)
     golden: str = "golden.csv"
     start: date | None = None
@@ -69,14 +70,12 @@ class AuditSettings(SettingsSection):
     def horizons_on(self, resolution: str) -> tuple[Horizon, ...]:
         """The horizons for such bars. The default leaves out those that they can't mark."""
         stated = "horizons" in self.model_fields_set
+        horizons = [horizon.held_up_to(self.max_hold) for horizon in self.horizons]
         if resolution == "daily":
-            return (
-                tuple(dict.fromkeys(h.in_sessions() for h in self.horizons))
-                if stated
-                else DAILY_HORIZONS
-            )
+            in_sessions = tuple(dict.fromkeys(h.in_sessions() for h in horizons))
+            return in_sessions if stated else DAILY_HORIZONS
         shortest = 0 if stated else bar_minutes(resolution)
-        return tuple(h for h in self.horizons if (h.minutes or shortest) >= shortest)
+        return tuple(h for h in horizons if (h.minutes or shortest) >= shortest)
 
     @field_validator("benchmark")
     @classmethod
@@ -88,6 +87,13 @@ class AuditSettings(SettingsSection):
     def _each_once(cls, horizons: tuple[Horizon, ...], info: ValidationInfo) -> tuple[Horizon, ...]:
         by_clock = info.data.get("calendar") == CONTINUOUS
         return tuple(dict.fromkeys(h if by_clock else h.in_sessions() for h in horizons))
+
+    @field_validator("max_hold")
+    @classmethod
+    def _has_a_length(cls, max_hold: Horizon) -> Horizon:
+        if max_hold.is_own:
+            raise ValueError('write the longest that a trade is held, such as "60d" or "4h".')
+        return max_hold
 
     @field_validator("extra_sessions", "closed_sessions")
     @classmethod

@@ -1,7 +1,7 @@
 """Horizons: how long after T0 a signal is marked."""
 
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from typing import Annotated, Self
 
 from pydantic import GetPydanticSchema
@@ -9,30 +9,53 @@ from pydantic_core import core_schema
 
 _SPELLING = re.compile(r"([1-9][0-9]{0,3})([mhd])")
 
+OWN = "own"
+USUAL_MAX_HOLD = 60
+
 
 class Horizon(str):
     """`minutes` after T0 or, where that is None, the close `sessions` sessions after T0's.
 
     It is also its own name, so it serves as a partition's key and compares with a table's column.
+
+    `own` holds each call as its author said, so it has no length. Its `sessions` are the most that
+    a trade can last: `max_hold` in a study's own horizons, and otherwise the default.
     """
 
     minutes: int | None = None
     sessions: int = 0
 
     def __new__(cls, text: str) -> Self:
-        """Read `close`, `30m`, `1h` or `5d`."""
+        """Read `close`, `30m`, `1h`, `5d` or `own`."""
         horizon = super().__new__(cls, text.strip().lower())
         if horizon == "close":
             return horizon
+        if horizon == OWN:
+            horizon.sessions = USUAL_MAX_HOLD
+            return horizon
         match = _SPELLING.fullmatch(horizon)
         if not match:
-            raise ValueError(f'"{text}" is not a horizon. Write one like 30m, 1h, close or 5d.')
+            raise ValueError(
+                f'"{text}" is not a horizon. Write one like 30m, 1h, close or 5d, or else own.'
+            )
         length, unit = int(match[1]), match[2]
         if unit == "d":
             horizon.sessions = length
         else:
             horizon.minutes = length * (60 if unit == "h" else 1)
         return horizon
+
+    @property
+    def is_own(self) -> bool:
+        return self == OWN
+
+    def held_up_to(self, max_hold: "Horizon") -> "Horizon":
+        """Returns `own` with the `sessions` of this `max_hold`, and any other horizon as it is."""
+        if not self.is_own:
+            return self
+        own = Horizon(OWN)
+        own.sessions = max(max_hold.window, 1)
+        return own
 
     @property
     def window(self) -> int:
@@ -49,8 +72,13 @@ class Horizon(str):
 
     @property
     def order(self) -> tuple[int, float]:
-        """A sort key, shortest first."""
-        return self.window, self.minutes or float("inf")
+        """A sort key, `own` first and then the shortest."""
+        return -1 if self.is_own else self.window, self.minutes or float("inf")
+
+
+def fixed(horizons: Iterable[Horizon]) -> list[Horizon]:
+    """Returns the horizons that have one length for every call: all but `own`."""
+    return [horizon for horizon in horizons if not horizon.is_own]
 
 
 _FROM_TEXT = core_schema.no_info_after_validator_function(Horizon, core_schema.str_schema())
