@@ -6,19 +6,19 @@
    intercept for a year.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 import pandas as pd
 
 from ambang_pipelines.monitor.verdict import known
-from ambang_pipelines.stats.sequential import sequential_lows
+from ambang_pipelines.stats.sequential import SequentialBound, sequential_bound
 from ambang_pipelines.stats.sharpe import estimate_sharpe, sharpe_ratio
 
 
 @dataclass(frozen=True)
 class BenchmarkComparison:
-    """The columns of `current_readings` that bear on the benchmark."""
+    """The columns of `current_readings` that bear on the benchmark, and the excess's bound."""
 
     n_compared: int = 0
     compared_return: float | None = None
@@ -29,7 +29,7 @@ class BenchmarkComparison:
     excess_sharpe: float | None = None
     excess_low: float | None = None
     excess_high: float | None = None
-    excess_sequential_low: float | None = None
+    excess_bound: SequentialBound = field(default_factory=SequentialBound)
 
 
 def compare(live: pd.DataFrame, periods: float, risk_free: float) -> BenchmarkComparison:
@@ -54,7 +54,7 @@ def compare(live: pd.DataFrame, periods: float, risk_free: float) -> BenchmarkCo
         excess_sharpe=known(excess.estimate),
         excess_low=known(excess.low),
         excess_high=known(excess.high),
-        excess_sequential_low=known(sequential_lows(ours - theirs, periods)[-1]),
+        excess_bound=sequential_bound(ours - theirs, periods),
     )
 
 

@@ -16,7 +16,7 @@ from ambang_pipelines.monitor.gated import GatedRecord
 from ambang_pipelines.monitor.history import History, hash_of, history_of, return_line
 from ambang_pipelines.monitor.rules import Rules, counts_all_calls
 from ambang_pipelines.monitor.verdict import SharpeReading, judge, known
-from ambang_pipelines.stats.sequential import sequential_lows
+from ambang_pipelines.stats.sequential import SequentialBound, sequential_bound
 from ambang_pipelines.stats.sharpe import FEWEST_FOR_INTERVAL, estimate_sharpe
 from ambang_pipelines.study.monitor import MonitorSettings
 
@@ -75,8 +75,11 @@ class Curve:
         return judge(estimate_sharpe(*self._excess(marks)), self.reference, self.monitor)
 
     @cached_property
-    def sequential_low(self) -> float | None:
-        return known(sequential_lows(*self._excess(self.live))[-1]) if len(self.live) > 1 else None
+    def bound(self) -> SequentialBound:
+        """The lower bound on the live Sharpe ratio that allows for a look every day."""
+        periods = self.sessions_per_year / self.spacing(self.live)
+        returns = self.live["period_return"].dropna().to_numpy(float)
+        return sequential_bound(returns, periods, self.monitor.risk_free / periods)
 
     @cached_property
     def comparison(self) -> BenchmarkComparison:

@@ -8,7 +8,7 @@ import pandas as pd
 from ambang_pipelines.display.finding import Finding, Tone
 from ambang_pipelines.monitor.criteria_words import asks_for
 from ambang_pipelines.monitor.tables import AMENDMENTS, CURRENT_READINGS, GATE
-from ambang_pipelines.monitor.verdict import DEGRADED, INSUFFICIENT_DATA, OK, spoken
+from ambang_pipelines.monitor.verdict import DEGRADED, INSUFFICIENT_DATA, OK, gate_low, spoken
 from ambang_pipelines.store.results import Results
 from ambang_pipelines.study import Study
 from ambang_pipelines.study.monitor import MonitorSettings
@@ -61,6 +61,7 @@ def findings_of(
         amended = (amendments["strategy"] == row.strategy).sum()
         sentences = [
             *_evidence(row, monitor, doubts),
+            *_not_yet_enough(row, criteria),
             *_against_benchmark(row, monitor),
             *_outlook(row, monitor),
             *_cautions(row, failed, amended),
@@ -127,13 +128,21 @@ def _evidence(row: Any, monitor: MonitorSettings, doubts: list[str]) -> Iterator
         yield f"But {listing(doubts, most=len(doubts))}."
 
 
+def _not_yet_enough(row: Any, criteria: pd.DataFrame) -> Iterator[str]:
+    """Yields why the gate's bound fails, where the 95% interval is above zero all the same."""
+    bound = criteria[criteria["criterion"] == "forward_sharpe_lower"]
+    if row.verdict == OK and row.sharpe_low > 0 and not row.retired:
+        for note in bound["note"][~bound["passed"]]:
+            yield f"That is not yet enough to go live. {note}"
+
+
 def _against_benchmark(row: Any, monitor: MonitorSettings) -> Iterator[str]:
     if not row.benchmark:
         return
     ours, theirs = (_signed(each, "+.1%") for each in (row.compared_return, row.benchmark_return))
     span = "" if row.n_compared == row.n_live else f"Over {row.n_compared:,} of its returns, "
     made = f"{span}{'it' if span else 'It'} made {ours}, and {row.benchmark} made {theirs}"
-    low = row.excess_sequential_low if monitor.sequential else row.excess_low
+    low = gate_low(monitor, row.excess_low, row.excess_sequential_low)
     if row.compared_return > row.benchmark_return and not (low is not None and low > 0):
         made += ": a lead that may be chance"
     yield f"{made}."
@@ -216,7 +225,7 @@ def _numbers(row: Any) -> Iterator[str]:
         weak = " (unreliable)" if row.verdict == INSUFFICIENT_DATA else ""
         sharpe += [f"95% interval{weak} {_signed(row.sharpe_low)}…{_signed(row.sharpe_high)}"]
     if row.sequential_low is not None:
-        sharpe += [f"anytime-valid lower bound {_signed(row.sequential_low)}"]
+        sharpe += [f"lower bound for daily looks {_signed(row.sequential_low)}"]
     yield "; ".join(sharpe)
     figures = [
         f"return {_signed(row.total_return, '+.1%')}",

@@ -12,8 +12,8 @@ from ambang_pipelines.monitor.curve import RECENT_RETURNS, today_on
 from ambang_pipelines.monitor.rules import counts_all_calls
 from ambang_pipelines.monitor.standing import Standing
 from ambang_pipelines.monitor.stress import jumps_text
-from ambang_pipelines.monitor.verdict import DEGRADED, OK
-from ambang_pipelines.stats.sequential import FIRST_LOOK
+from ambang_pipelines.monitor.verdict import DEGRADED, OK, gate_low
+from ambang_pipelines.stats.sequential import FIRST_LOOK, MOST_GAINS, SequentialBound
 from ambang_pipelines.study.monitor import MonitorSettings
 from ambang_pipelines.wording import count, listing
 
@@ -138,9 +138,7 @@ def min_live_trading_days(standing: Standing, now: datetime) -> Outcome:
 
 def forward_sharpe_lower(standing: Standing, now: datetime) -> Outcome:
     curve = standing.curve
-    return _above_zero(
-        curve.monitor, curve.current.n_live, curve.current.sharpe_low, curve.sequential_low
-    )
+    return _above_zero(curve.monitor, curve.current.n_live, curve.current.sharpe_low, curve.bound)
 
 
 def beats_benchmark(standing: Standing, now: datetime) -> Outcome | None:
@@ -154,7 +152,7 @@ def beats_benchmark(standing: Standing, now: datetime) -> Outcome | None:
             mend = "Add any bars that are missing, and run `ambang run`."
         lacks = f"{count(len(outside), 'date')} of the curve, from {outside.iloc[0]:%Y-%m-%d}"
         return Outcome(False, None, "above 0", f"{name} lacks {lacks}. {mend}")
-    outcome = _above_zero(monitor, found.n_compared, found.excess_low, found.excess_sequential_low)
+    outcome = _above_zero(monitor, found.n_compared, found.excess_low, found.excess_bound)
     if found.n_compared > 1 and found.excess_sharpe is None:
         note = f"Its return less that of {name} does not vary, so it has no Sharpe ratio."
         return replace(outcome, note=note)
@@ -163,16 +161,30 @@ def beats_benchmark(standing: Standing, now: datetime) -> Outcome | None:
 
 
 def _above_zero(
-    monitor: MonitorSettings, n: int, fixed: float | None, anytime: float | None
+    monitor: MonitorSettings, n: int, interval_low: float | None, bound: SequentialBound
 ) -> Outcome:
-    """A Sharpe ratio's lower end, by the monitor's choice of bound."""
-    if monitor.sequential:
-        low = anytime
-        note = f"This is the anytime-valid bound; the 95% interval's is {_signed(fixed)}."
+    """Returns the outcome for a Sharpe ratio of `n` returns, whose lower end must be above zero."""
+    low = gate_low(monitor, interval_low, bound.low)
+    if not monitor.sequential:
+        note = (
+            "With sequential = false this is the 95% interval's, which holds for one look only. "
+            f"The bound for daily looks is {_signed(bound.low)}."
+        )
+    elif n < FIRST_LOOK:
+        note = f"The bound for daily looks starts at {FIRST_LOOK} returns."
+    elif n < bound.first_look:
+        note = (
+            f"It gains on {bound.gain_share:.1%} of the days that it moves, as a seller of "
+            f"insurance does until the rare loss comes. Above {MOST_GAINS:.0%}, the bound waits "
+            f"for {bound.first_look} returns: {bound.first_look - n} more."
+        )
+    elif bound.line is None:
+        note = "Its returns do not vary, so they have no Sharpe ratio."
     else:
-        low, note = fixed, f"The anytime-valid bound, for repeated looks, is {_signed(anytime)}."
-    if anytime is None and n < FIRST_LOOK:
-        note = f"The anytime-valid bound starts at {FIRST_LOOK} returns."
+        note = (
+            f"To allow for a look every day, it takes a Sharpe ratio above {bound.line:.2f} today, "
+            "and less as returns come in."
+        )
     value = None if low is None else _signed(low)
     return Outcome(low is not None and low > 0, value, "above 0", note)
 

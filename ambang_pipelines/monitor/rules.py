@@ -25,6 +25,8 @@ _SINCE_VERSION_3 = {"audit.cost_bps", "signals.logged_live"}
 _KNOWN_BY_MARKS = {"return_unit", "columns"}
 # These are worked out, and so are never `stated`.
 _DERIVED = {"calendar", "backtest"}
+# The defaults that a release has corrected, as they were before.
+_EARLIER_DEFAULTS = {"sequential": False}
 
 
 def calendar_name(study: Study, monitor: MonitorSettings) -> str:
@@ -63,10 +65,18 @@ def changed_rules(before: Rules, after: Rules) -> list[str]:
         # What neither side states can differ only by a corrected default.
         changed &= then | now | _DERIVED
         if before["version"] == after["version"]:
-            changed |= then ^ now
+            # A value that stays is stated under one default, and not under the other.
+            changed |= (then ^ now) - _EARLIER_DEFAULTS.keys()
         else:
             # A later release may ask the user to state what an earlier one assumed.
             changed |= (then ^ now) - shared - _SINCE_VERSION_3
+    elif "stated" in after:
+        # Version 1 does not say what was stated, so a value that was then the default was not.
+        changed -= {
+            name
+            for name, default in _EARLIER_DEFAULTS.items()
+            if before.get(name) == default and name not in after["stated"]
+        }
     return sorted(changed - _KNOWN_BY_MARKS)
 
 

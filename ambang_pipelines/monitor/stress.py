@@ -9,6 +9,7 @@ from collections.abc import Collection
 import pandas as pd
 
 from ambang_pipelines.monitor.curve import Curve
+from ambang_pipelines.monitor.verdict import gate_low
 from ambang_pipelines.wording import listing
 
 # A move of equity is a likely deposit when it is both this large and this many usual moves.
@@ -54,8 +55,8 @@ def with_unexited(curve: Curve, calls: pd.DataFrame, cost_bps: float) -> Curve:
 
 def _clears_its_bars(curve: Curve) -> bool:
     monitor = curve.monitor
-    lows = [curve.sequential_low if monitor.sequential else curve.current.sharpe_low]
+    lows = [gate_low(monitor, curve.current.sharpe_low, curve.bound.low)]
     if monitor.benchmark_name:
         found = curve.comparison
-        lows.append(found.excess_sequential_low if monitor.sequential else found.excess_low)
+        lows.append(gate_low(monitor, found.excess_low, found.excess_bound.low))
     return curve.is_within_drawdown and all(low is not None and low > 0 for low in lows)

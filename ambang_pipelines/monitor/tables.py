@@ -146,7 +146,10 @@ CURRENT_READINGS = Table(
         "reference_from": text(
             "Where the reference comes from.", among=["setting", "backtest", "in_sample"], null=True
         ),
-        "sequential_low": number("The anytime-valid lower bound, from 126 returns.", null=True),
+        "sequential_low": number(
+            "The lower bound for daily looks: live_sharpe less Wald's line. Null while it waits.",
+            null=True,
+        ),
         "periods_per_year": number("The returns in a year, by which figures are annual.", low=0),
         "total_return": number("The live returns compounded, as a fraction.", null=True),
         "max_drawdown": number("The deepest live fall from a peak.", low=0, high=1, null=True),
@@ -165,7 +168,7 @@ CURRENT_READINGS = Table(
         "excess_sharpe": number("The Sharpe ratio of its returns less the benchmark's.", null=True),
         "excess_low": number("The lower end of that ratio's 95% interval.", null=True),
         "excess_high": number("The upper end.", null=True),
-        "excess_sequential_low": number("Its anytime-valid lower bound.", null=True),
+        "excess_sequential_low": number("Its lower bound for daily looks.", null=True),
     },
     key=("strategy",),
     method=4,

@@ -78,6 +78,20 @@ def from_summary(n: int, estimate: float | None, periods: float) -> Sharpe:
     return Sharpe(n, periods, estimate, estimate - arm, estimate + arm)
 
 
+def gate_low(
+    monitor: MonitorSettings, interval_low: float | None, sequential_low: float | None
+) -> float | None:
+    """Returns the lower end that the gate holds above zero, or None while there is none.
+
+    That is the lower of the two, or the 95% interval's alone if `sequential` is off.
+    """
+    if not monitor.sequential:
+        return interval_low
+    if interval_low is None or sequential_low is None:
+        return None
+    return min(interval_low, sequential_low)
+
+
 def known(value: float) -> float | None:
     return None if math.isnan(value) else float(value)
 

@@ -51,7 +51,7 @@ class MonitorSettings(CurveSettings):
 
     not_before: date | None = None
     min_live_trading_days: int = Field(126, ge=1)
-    sequential: bool = False
+    sequential: bool = True
     retire_streak: int = Field(2, ge=1)
     max_drawdown: float | None = None
     max_stale_sessions: int = Field(5, ge=0)

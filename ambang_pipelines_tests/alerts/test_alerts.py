@@ -15,7 +15,12 @@ from ambang_pipelines.store.published import open_published
 from ambang_pipelines.store.results import Results
 from ambang_pipelines.study import load_study
 from ambang_pipelines_tests.alerts.receiver import SECRET, Receiver
-from ambang_pipelines_tests.monitor.desk import COLLAPSE, equity_frame, evening_of, returns_with
+from ambang_pipelines_tests.monitor.desk import (
+    COLLAPSE,
+    equity_frame,
+    evening_of,
+    lean_returns,
+)
 from ambang_pipelines_tests.studies import edit, move_a_golden_return
 
 MONITOR = (
@@ -62,7 +67,7 @@ def test_a_verdict_a_retire_and_stale_marks_are_each_told_once_by_any_route(moni
 
 
 def test_a_gate_that_opens_and_shuts(monitored, receiver):
-    returns = list(returns_with(8, 300))
+    returns = list(lean_returns(8, 300))
     monitored(returns[:20])
     assert monitored(returns, command="gate").exit_code == 0
     assert receiver.take() == ["The ledger's verdict on m is now OK", "The gate has opened for m"]

@@ -1,14 +1,15 @@
 """How often the monitor errs, on synthetic returns whose true Sharpe ratio is known.
 
-    python -m ambang_pipelines_tests.benchmarks.monitor [PATHS]
+    python -m ambang_pipelines_tests.benchmarks.monitor [PATHS] [--gate]
 
 Intervals, verdicts, streaks and bounds are the package's own, with default settings and its own
 10,000 resamples. Only the resamples' sums are taken here, for many paths in one matrix product.
 """
 
-import sys
+import argparse
 from collections.abc import Iterator
 from datetime import date
+from functools import partial
 
 import numpy as np
 from scipy.signal import lfilter
@@ -16,7 +17,7 @@ from scipy.signal import lfilter
 from ambang_pipelines.monitor.streak import LedgerEntry, follow_streak
 from ambang_pipelines.monitor.verdict import DEGRADED, OK, judge
 from ambang_pipelines.stats.sequential import sequential_lows
-from ambang_pipelines.stats.sharpe import Sharpe, draws_for, sharpe_from_sums
+from ambang_pipelines.stats.sharpe import Sharpe, draws_for, estimate_sharpe, sharpe_from_sums
 from ambang_pipelines.study.monitor import MonitorSettings
 from ambang_pipelines_tests.stats.counts import matrix
 
@@ -51,9 +52,23 @@ SHAPES = {
 }
 
 
+def _insurance(rng, size, chance, noise):
+    """A premium on each day, and with this `chance` a loss that takes all of them back."""
+    premiums = 1 - (rng.random(size) < chance) / chance
+    return (premiums + noise * rng.standard_normal(size)) / np.sqrt(1 / chance - 1 + noise**2)
+
+
+# `noise` is in premiums. With 2 of it, 69% of the days are gains, and with 5 only 58%.
+RARE_LOSSES = {
+    f"loses 1 day in {days}, noise {noise}": partial(_insurance, chance=1 / days, noise=noise)
+    for days in (20, 100, 250)
+    for noise in (0.5, 2, 5)
+}
+
+
 def simulate(shape: str, sharpe: float, paths: int, n: int, seed: int) -> np.ndarray:
     """`[path, session]`, with a daily deviation of 1%."""
-    noise = SHAPES[shape](np.random.default_rng([seed, n]), (paths, n))
+    noise = (SHAPES | RARE_LOSSES)[shape](np.random.default_rng([seed, n]), (paths, n))
     return 0.01 * (noise + sharpe / np.sqrt(PERIODS))
 
 
@@ -103,9 +118,21 @@ def monthly_rates(shape: str, sharpe: float, paths: int) -> dict[str, float]:
 
 
 def anytime_rate(shape: str, sharpe: float, paths: int) -> float:
-    """The share of paths whose anytime-valid bound is above zero on any day of three years."""
+    """The share of paths whose bound for daily looks is above zero on any day of three years.
+
+    The default gate also asks for the 95% interval, so it passes at most these.
+    """
     returns = simulate(shape, sharpe, paths, THREE_YEARS, seed=3)
     return float(np.mean([(sequential_lows(path, PERIODS) > 0).any() for path in returns]))
+
+
+def gate_rate(shape: str, sharpe: float, paths: int) -> float:
+    """The share of paths on which both ends that the default gate reads are ever above zero."""
+    passed = 0
+    for path in simulate(shape, sharpe, paths, THREE_YEARS, seed=3):
+        lengths = 1 + np.flatnonzero(sequential_lows(path, PERIODS) > 0)
+        passed += any(estimate_sharpe(path[:n], PERIODS).low > 0 for n in lengths)
+    return passed / paths
 
 
 def rate(share: float, paths: int) -> str:
@@ -129,14 +156,31 @@ def report(shape: str, paths: int) -> None:
             monthly_rates(shape, 2 * REFERENCE, paths)["retired"], paths
         ),
         "healthy: fixed bound passes": rate(healthy["fixed_bound"], paths),
-        "healthy: anytime bound passes": rate(anytime_rate(shape, REFERENCE, paths), paths),
         "no edge: retired": rate(dead["retired"], paths),
         "no edge: fixed bound passes": rate(dead["fixed_bound"], paths),
-        "no edge: anytime bound passes": rate(anytime_rate(shape, 0, 10 * paths), 10 * paths),
     }
     print(shape, *(f"  {name:<32}{text}" for name, text in lines.items()), sep="\n", flush=True)
 
 
+def report_gate(paths: int) -> None:
+    """Prints how often a daily reader ever sees the default gate's Sharpe criterion pass."""
+    for shape in SHAPES | RARE_LOSSES:
+        print(f"{shape:<32}no edge: at most {rate(anytime_rate(shape, 0, paths), paths)}")
+    for sharpe in (REFERENCE, 2):
+        share = gate_rate("normal", sharpe, paths // 4)
+        print(f"{'normal':<32}Sharpe {sharpe}: {rate(share, paths // 4)}")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("paths", nargs="?", type=int, default=1000)
+    parser.add_argument("--gate", action="store_true", help="only the default gate")
+    options = parser.parse_args()
+    report_gate(4 * options.paths)
+    if not options.gate:
+        for shape in SHAPES:
+            report(shape, options.paths)
+
+
 if __name__ == "__main__":
-    for name in SHAPES:
-        report(name, int(sys.argv[1]) if len(sys.argv) > 1 else 1000)
+    main()

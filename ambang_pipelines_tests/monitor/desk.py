@@ -30,6 +30,12 @@ def returns_with(sharpe, n, seed=0, periods=252):
     return 0.01 * ((noise - noise.mean()) / noise.std(ddof=1) + sharpe / np.sqrt(periods))
 
 
+def lean_returns(sharpe, n):
+    """As `returns_with`, but two days in three are small losses, however high the ratio."""
+    noise = np.resize([-1.0, -1.0, 2.0], n)
+    return 0.01 * ((noise - noise.mean()) / noise.std(ddof=1) + sharpe / np.sqrt(252))
+
+
 # Retired on 2025-05-30, and then strong enough to pass every other criterion.
 COLLAPSE = list(returns_with(-8, 105))
 RECOVERY = [*COLLAPSE, *returns_with(12, 200, seed=1)]
@@ -72,8 +78,12 @@ class Desk:
     warnings: str = ""
 
     def settle(self, *others, **settings):
-        """Write ambang.toml. A setting of None is left out; `others` are further monitors."""
+        """Write ambang.toml. A setting of None is left out; `others` are further monitors.
+
+        `sequential` is off unless it is given, so that a few strong months can open a gate.
+        """
         usual = {"name": "alpha", "path": "curve.csv", "since": SINCE, "reference_sharpe": 1.1}
+        usual["sequential"] = False
         lines = []
         for monitor in (settings, *others):
             chosen = {key: each for key, each in (usual | monitor).items() if each is not None}

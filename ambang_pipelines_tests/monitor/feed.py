@@ -11,6 +11,8 @@ from ambang_pipelines_tests.planted import DAYS, Planted, calls, walks
 from ambang_pipelines_tests.studies import evaluated
 
 MONITOR = '[[monitor]]\nname = "alpha"\nsince = 2021-01-05\nreference_sharpe = 1.1\n'
+# So that a few strong months can open the gate.
+MONITOR += "sequential = false\n"
 
 
 def closes_with(edge, seed=1):

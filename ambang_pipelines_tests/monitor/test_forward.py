@@ -42,7 +42,7 @@ def study_of(since=DAYS[1], **audit):
         signals={"path": "s"},
         bars={"path": "b"},
         audit={"gate": 0.5, "horizons": ["close"]} | audit,
-        monitor=[monitor | {"reference_sharpe": 1.1}],
+        monitor=[monitor | {"reference_sharpe": 1.1, "sequential": False}],
     )
 
 

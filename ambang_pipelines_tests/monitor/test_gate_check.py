@@ -6,7 +6,14 @@ import pandas as pd
 import pytest
 
 from ambang_pipelines.errors import InputError
-from ambang_pipelines_tests.monitor.desk import COLLAPSE, RECOVERY, Desk, equity_frame, returns_with
+from ambang_pipelines_tests.monitor.desk import (
+    COLLAPSE,
+    RECOVERY,
+    Desk,
+    equity_frame,
+    lean_returns,
+    returns_with,
+)
 
 STRONG = equity_frame(returns_with(4, 130))
 
@@ -68,7 +75,7 @@ def test_the_monitor_criterion_means_not_degraded(desk, sharpe, n, verdict, pass
 )
 def test_a_changed_rule_shuts_the_gate_until_it_is_amended(desk, change, words):
     rules = {"sequential": True, "max_drawdown": 0.5}
-    strong = returns_with(8, 130)
+    strong = lean_returns(8, 130)
     assert desk.settle(**rules).mark(strong).mark(strong, "other.csv").check().passed
     assert desk.settle(**rules | change).failing() == {"rules_unchanged"}
     assert words in desk.gate().note["rules_unchanged"]

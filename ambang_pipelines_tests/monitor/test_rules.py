@@ -45,6 +45,34 @@ def test_a_corrected_default_is_no_change():
     assert rule_changes({**rules(), "min_days": 30}, rules()) == []
 
 
+def as_recorded(version, sequential):
+    """The rules as a release wrote them in which `sequential` was false by default."""
+    old = {**rules("curve.csv"), "version": version, "sequential": sequential}
+    stated = old.pop("stated")
+    if version > 1:
+        old["stated"] = [*stated, "sequential"] if sequential else stated
+    return old
+
+
+@pytest.mark.parametrize("version", [1, 2, 3])
+@pytest.mark.parametrize(
+    ("then", "now", "changes"),
+    [
+        (False, {}, []),
+        (False, {"sequential": False}, []),
+        (True, {"sequential": True}, []),
+        (True, {"sequential": False}, ["sequential from true to false"]),
+    ],
+)
+def test_the_new_default_of_sequential_is_no_change_and_turning_it_off_is(
+    version, then, now, changes
+):
+    study = Study(monitor=[{"name": "a", "since": SINCE, "path": "curve.csv"} | now])
+    assert (
+        rule_changes(as_recorded(version, then), rules_of(study, study.monitor[0], None)) == changes
+    )
+
+
 def test_what_an_upgrade_asks_for_changes_no_earlier_releases_rules():
     later = ("audit.cost_bps", "signals.logged_live")
     old = {name: value for name, value in rules().items() if name not in later} | {"version": 2}

@@ -26,6 +26,7 @@ since = {DAYS[22]:%F}
 reference_sharpe = 1.0
 min_days = 10
 min_live_trading_days = 15
+sequential = false
 """
 FIGURES = ["question", "horizon", "n_calls", "n_sessions", "t", "estimate_bps", "low_bps"]
 

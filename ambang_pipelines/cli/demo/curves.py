@@ -12,11 +12,14 @@ from ambang_pipelines.market.calendar import get_calendar
 
 # The mean daily return and its deviation, in parts per million. `steady` adds those to the index.
 CURVES = {
-    "steady": (500, 2_000),
+    "steady": (0, 2_000),
     "modest": (500, 8_000),
     "broken": (-1_700, 8_000),
     "index": (400, 5_000),
 }
+# The edge of `steady` is that it cuts its losses against the index here. One that gained on most
+# days would look like sold insurance, and its gate would wait for three years.
+STEADY_FLOOR = -1_000
 
 
 def curve_csv(name: str) -> str:
@@ -30,7 +33,9 @@ def later_csv(name: str, today: date) -> str:
 
 
 def _lines(name: str, days: Sequence[date]) -> list[str]:
-    returns = _returns(name, len(days)) + (name == "steady") * _returns("index", len(days))
+    returns = _returns(name, len(days))
+    if name == "steady":
+        returns = returns.clip(min=STEADY_FLOOR) + _returns("index", len(days))
     cents, lines = 10_000_000, []
     for day, change in zip(days, returns.tolist(), strict=True):
         lines.append(f"{day},{cents // 100}.{cents % 100:02}\n")
