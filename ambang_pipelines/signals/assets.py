@@ -117,5 +117,5 @@ def assets(study: Study) -> list[dg.AssetsDefinition | dg.AssetSpec]:
     if not study.signals:
         return []
     rows = read_rows if study.signals.path else rows_from_receipts
-    collapsed = signals_with_bars if study.signals.needs_bars else signals
+    collapsed = signals_with_bars if study.signals.reads_market else signals
     return [signal_files, sighting_records, rows, collapsed, sources, note_new_calls, funnel]

@@ -3,6 +3,7 @@
 import pandas as pd
 
 from ambang_pipelines.signals.tables import OWN_HORIZON
+from ambang_pipelines.study.inputs import SignalSettings
 
 
 def at_horizon(calls: pd.DataFrame, horizon: str) -> pd.DataFrame:
@@ -15,3 +16,14 @@ def at_horizon(calls: pd.DataFrame, horizon: str) -> pd.DataFrame:
 def states_confidence(calls: pd.DataFrame) -> bool:
     """False of signals, entries or markouts from a log of bare calls."""
     return calls.empty or bool(calls["confidence"].notna().any())
+
+
+def claims_probability(settings: SignalSettings | None, calls: pd.DataFrame) -> bool:
+    """Returns whether the confidences of these calls can be judged as chances of being right.
+
+    Whoever gave a call under a half would make the opposite one. So where three quarters are under
+    a half, the number is a strength, such as 2·|p − ½|, unless `probability` says otherwise.
+    """
+    if settings and (not settings.is_probability or settings.probability):
+        return settings.is_probability
+    return not (calls["confidence"].dropna() < 0.5).mean() >= 0.75

@@ -9,13 +9,19 @@ from ambang_pipelines.errors import InputError
 from ambang_pipelines.reading import Cells, Column, Parsed, Times, cells_of, name_key
 from ambang_pipelines.reading.growing import torn_warnings
 from ambang_pipelines.reading.open_lines import NOT_READ_YET
+from ambang_pipelines.signals import tables
 from ambang_pipelines.signals import values as meaning
-from ambang_pipelines.signals.keys import key_ids, post_ids, signal_key, whole_row
+from ambang_pipelines.signals.closing_words import action_column, closing_kinds
+from ambang_pipelines.signals.keys import post_ids, signal_ids
+from ambang_pipelines.signals.layouts import by_horizon, net_trade, with_usual_traded
 from ambang_pipelines.signals.markets import of_market
 from ambang_pipelines.signals.numbers import COMMON_NAMES, Numbers, read_numbers
 from ambang_pipelines.signals.own_horizons import read_horizons
 from ambang_pipelines.signals.questions import reading_questions
-from ambang_pipelines.signals.tables import OWN_HORIZON
+from ambang_pipelines.signals.sides import DIRECTIONS, FLAT
+from ambang_pipelines.signals.sources import sources_of
+from ambang_pipelines.signals.tables import CLOSES, OWN_HORIZON
+from ambang_pipelines.signals.terms import TRADE_FIELDS, read_terms
 from ambang_pipelines.signals.warnings import reading_warnings
 from ambang_pipelines.study.inputs import Reading, SignalSettings
 
@@ -50,6 +56,10 @@ _DECLARED = (
     *("signal_id", "posted_at", "symbol", "direction", "confidence", "asset_class"),
     *("source_file", "source_line", "funnel_stage"),
 )
+_GAINED = (
+    *(OWN_HORIZON, UNENDED, CLOSES, *tables.TRADE_COLUMNS),
+    *(tables.OUTCOME, tables.ENTRY_PRICE, tables.EXIT_PRICE),
+)
 _CLOCK = r"(?i)\d{1,2}[:.]\d\d([:.]\d\d([.,]\d+)?)? ?([ap]\.?m\.?)? ?([a-z]{1,4}|[-+][\d:]{2,5})?"
 
 
@@ -71,10 +81,14 @@ def clean_signals(
     cells: Cells, settings: SignalSettings, exchange_zone: str, calendar: str = ""
 ) -> ReadSignals:
     """Parse every row. One with a fault is rejected for the first of them."""
+    cells = by_horizon(cells, settings)
     found = match_signals(cells, settings)
     times = found["posted_at"].times(day_ends_in=exchange_zone, midnight=settings.midnight)
-    numbers = read_numbers(found.get("confidence", cells.blank()), settings, times.values.notna())
-    scores, sides = numbers.parsed, _sides(found, numbers, settings)
+    sources = _sources(cells, found, settings)
+    number = found.get("confidence", cells.blank())
+    numbers = read_numbers(number, settings, times.values.notna(), sources)
+    scores = numbers.parsed
+    sides, closes = _sides(found, numbers, settings)
     classes = found.get("asset_class", cells.blank()).text
     values = {
         "posted_at": times.values,
@@ -86,82 +100,121 @@ def clean_signals(
     optional = _optional(found, exchange_zone)
     horizons = {OWN_HORIZON: read_horizons(found["horizon"])} if "horizon" in found else {}
     # A row that gets no markout is still counted, so it may lack a symbol or a confidence.
-    priced = (values["direction"] != "NEUTRAL") & of_market(
-        values["asset_class"], values["symbol"], calendar
-    )
+    in_market = of_market(values["asset_class"], values["symbol"], calendar)
+    priced = (values["direction"] != "NEUTRAL") & in_market
+    says_close = closes.where(closes != FLAT)
+    terms = read_terms(found, times.values, priced, settings, exchange_zone)
     symbols = Parsed(found["symbol"], values["symbol"], cells.blank().text)
     faults = [
         (times.column, times.faults()),
-        (sides.column, (sides if "direction" in found else scores).faults()),
-        (symbols.column, symbols.faults().where(priced)),
+        (sides.column, (sides if "direction" in found else scores).faults().mask(closes.notna())),
+        (symbols.column, symbols.faults().where(priced | (says_close.notna() & in_market))),
         (scores.column, scores.faults().where(priced & ("confidence" in found), scores.reasons)),
         *((own.column, own.faults().where(priced)) for own in horizons.values()),
         *((parsed.column, parsed.reasons) for parsed in optional.values()),
+        *terms.faults,
     ]
     rejected, readable = _rejections(cells, faults)
 
     known = values | {field: parsed.values for field, parsed in optional.items()}
     # A rating's score depends on the log's other words, and an id must not.
     said = known | ({"confidence": scores.column.text} if numbers.columns else {})
-    ids = key_ids(signal_key(cells, found, said, settings.key), whole_row(cells, found, said))
+    gained = {**numbers.columns, **{name: own.values for name, own in horizons.items()}}
+    gained |= terms.columns
+    if closes.notna().any():
+        gained[CLOSES] = closes
+    ids, repeats = signal_ids(cells, found, said, gained, sources, settings)
     places = cells.places[["source_file", "source_line"]]
     # A number that is no confidence also keeps its own column.
     consumed = {f: c for f, c in found.items() if f != "confidence" or not numbers.columns}
-    gained = {**numbers.columns, **{name: own.values for name, own in horizons.items()}}
     others = _others(cells, consumed, known | gained)
     raw = pd.DataFrame({"signal_id": ids, **values, **places, **others})
     unended = cells.on_lines(cells.open_lines)
     if unended[readable].any():
         raw[UNENDED] = unended
-    warnings = [*torn_warnings(cells), *reading_warnings(found, times, raw[readable], settings)]
+    warnings = [*torn_warnings(cells), *numbers.warnings, *terms.warnings, *repeats]
+    warnings += reading_warnings(found, times, raw[readable], settings)
     questions = list(reading_questions(found, times, raw[readable], settings))
     kept = raw[readable].reset_index(drop=True)
     return ReadSignals(kept, rejected, cells.filtered, warnings, questions)
 
 
 def match_signals(cells: Cells, settings: SignalSettings) -> dict[str, Column]:
+    """Returns the column of each field. A horizon and a trade's terms are only ever named."""
+    cells = by_horizon(cells, settings)
+    if settings.means != "confidence":
+        found = _match_numbers(cells, settings)
+    else:
+        found = _match_confidences(_with_sides_named(cells, settings), settings)
+    if "bought" in found:
+        found |= net_trade(found["bought"], found["sold"])
+    if "action" not in found and (action := action_column(cells, found)):
+        found["action"] = action
+    return found | {"posted_at": with_time_of_day(cells, found["posted_at"])}
+
+
+def _with_sides_named(cells: Cells, settings: SignalSettings) -> Cells:
+    """Returns the cells, with shares bought and sold as the sides where no column has those."""
+    if settings.signed or settings.columns.keys() & {"direction", "bought", "size"}:
+        return cells
+    if any(map(cells.find, ["direction", *FIELDS["direction"][0].split()])):
+        return cells
+    return with_usual_traded(cells) or cells
+
+
+def _match_confidences(cells: Cells, settings: SignalSettings) -> dict[str, Column]:
     """With `signed`, the score gives the direction, unless `columns` names one.
 
-    A log of bare calls has no confidence, and a horizon is only ever named.
+    A log of bare calls has no confidence.
     """
-    if settings.means != "confidence":
-        return _match_numbers(cells, settings)
+    fields = FIELDS | _named(cells)
     by_sign = settings.signed and "direction" not in settings.columns
-    fields = (
-        FIELDS | {"confidence": [*FIELDS["confidence"], "signal sentiment"]} if by_sign else FIELDS
-    )
-    fields = {
-        name: common for name, common in fields.items() if not (by_sign and name == "direction")
-    }
-    fields |= _named(settings, "horizon")
+    if by_sign:
+        fields["confidence"] = [*FIELDS["confidence"], "signal sentiment"]
+    if by_sign or "bought" in fields:
+        del fields["direction"]
     required = fields.keys() & set(_DECLARED[1:5])
     found = cells.match(fields, required - {"confidence"})
     stated = "confidence" in found and found["confidence"].text.notna().any()
     expected = settings.signed or settings.confidence_scale or settings.confidences
     if stated or expected or "confidence" in settings.columns:
-        found = cells.match(fields, required)
-    else:
-        found.pop("confidence", None)
-    return found | {"posted_at": with_time_of_day(cells, found["posted_at"])}
+        return cells.match(fields, required)
+    found.pop("confidence", None)
+    return found
 
 
 def _match_numbers(cells: Cells, settings: SignalSettings) -> dict[str, Column]:
     """The number gives the direction, unless another column states one."""
     fields = {name: common for name, common in FIELDS.items() if name != "direction"}
     fields |= {"confidence": [*COMMON_NAMES[settings.means], "confidence"]}
-    fields |= _named(settings, "direction", "horizon")
+    fields |= _named(cells, "direction")
     found = cells.match(fields, ("posted_at", "symbol", "confidence"))
     # Under a looser name, such as sentiment or label, a column may hold what came of the call.
     usual = filter(None, map(cells.find, ["direction", *FIELDS["direction"][0].split()]))
     worded = (each for each in usual if meaning.states_directions(each, settings.directions))
+    if settings.means == "weight":
+        # A `sell` beside a weight of 5% trims a holding. Only `short` says that it is one.
+        worded = (each for each in worded if each.text.str.fullmatch("(?i)short").any())
     stated = found.pop("direction", None) or next(worded, None)
     if stated and stated.name != found["confidence"].name:
         found["direction"] = stated
-    return found | {"posted_at": with_time_of_day(cells, found["posted_at"])}
+    return found
 
 
-def _named(settings: SignalSettings, *fields: str) -> dict[str, list[str]]:
-    return {field: [] for field in fields if field in settings.columns}
+def _named(cells: Cells, *more: str) -> dict[str, list[str]]:
+    """Returns those fields with no usual names that `columns` names."""
+    fields = (*more, "horizon", "action", "bought", "sold", *TRADE_FIELDS)
+    return {field: [] for field in fields if field in cells.reading.columns}
+
+
+def _sources(cells: Cells, found: Mapping[str, Column], settings: SignalSettings) -> pd.Series:
+    """Returns each row's source. If that column is absent, the `sources` table will say so."""
+    fields = {field: column.text for field, column in found.items() if field in FIELDS}
+    rows = cells.frame.assign(**fields, source_file=cells.places["source_file"], signal_id="")
+    try:
+        return sources_of(rows, settings.source)["source"]
+    except InputError:
+        return cells.blank().text
 
 
 def with_time_of_day(cells: Cells, column: Column) -> Column:
@@ -190,10 +243,24 @@ def signal_times(
     return column.times(day_ends_in=exchange_zone)
 
 
-def _sides(found: Mapping[str, Column], numbers: Numbers, settings: SignalSettings) -> Parsed:
+def _sides(
+    found: Mapping[str, Column], numbers: Numbers, settings: SignalSettings
+) -> tuple[Parsed, pd.Series]:
+    """Returns each row's side, and what it closes. A close, or a trade of nothing, has no side."""
     if "direction" in found:
-        return meaning.directions(found["direction"], settings.directions)
-    return replace(numbers.parsed, values=meaning.directions_of_signs(numbers.lean))
+        sides = meaning.directions(found["direction"], settings.directions)
+    else:
+        sides = replace(numbers.parsed, values=meaning.directions_of_signs(numbers.lean))
+    closes = closing_kinds(found, sides.values, settings)
+    no_call = closes.notna()
+    if "size" in found:
+        is_nothing = (found["size"].numbers().values == 0) & sides.values.isin(list(DIRECTIONS))
+        no_call |= is_nothing
+        if "action" not in found:
+            closes = closes.mask(is_nothing)
+    if settings.means == "weight":
+        no_call |= numbers.lean == 0
+    return replace(sides, values=sides.values.mask(no_call, "NEUTRAL")), closes
 
 
 def _optional(found: Mapping[str, Column], exchange_zone: str) -> dict[str, Parsed]:
@@ -211,7 +278,7 @@ def _others(
 ) -> dict[str, pd.Series]:
     """The user's columns. One that has a name of ours, and is not that field, gains `user_`."""
     others = {field: values for field, values in known.items() if field not in _DECLARED}
-    ours = {name_key(name): name for name in (*_DECLARED, *FIELDS, OWN_HORIZON, UNENDED)}
+    ours = {name_key(name): name for name in (*_DECLARED, *FIELDS, *_GAINED)}
     for name, text in cells.frame.items():
         field = ours.get(name_key(name), "")
         if field in found and name in found[field].sources:

@@ -3,7 +3,7 @@
 import pandas as pd
 
 from ambang_pipelines.errors import InputError
-from ambang_pipelines.signals.tables import OWN_HORIZON
+from ambang_pipelines.signals.tables import CLOSED_AT, ENTRY_PRICE, EXIT_PRICE, OUTCOME, OWN_HORIZON
 from ambang_pipelines.wording import count, listing
 
 POST_KEY = ("platform", "post_external_id")
@@ -18,6 +18,9 @@ def dedup(raw: pd.DataFrame) -> pd.DataFrame:
     """One row per `signal_id`, in time order. `raw` is in file-name order."""
     if "updated_at" in raw:
         raw = raw.sort_values("updated_at", kind="stable", na_position="first")
+    if later := [name for name in (CLOSED_AT, OUTCOME, ENTRY_PRICE, EXIT_PRICE) if name in raw]:
+        # The line that tells how a call ended may stand above it, if the newest is first.
+        raw = raw.assign(**raw.groupby("signal_id")[later].ffill())
     kept = raw.drop_duplicates("signal_id", keep="last")
     return kept.sort_values(["posted_at", "signal_id"], ignore_index=True)
 

@@ -36,8 +36,8 @@ def with_forecasts(signals: pd.DataFrame, wanted: pd.Series, prices: KnownPrices
 def with_percentiles(
     signals: pd.DataFrame, wanted: pd.Series, settings: SignalSettings
 ) -> pd.DataFrame:
-    """The confidences of scores, forecasts and targets. A neutral row is no call, and has none."""
-    sizes = signals[LOGGED if settings.means == "score" else FORECAST].abs()
+    """The confidences of scores, weights and forecasts. A neutral row is no call, and has none."""
+    sizes = signals[FORECAST if settings.is_forecast else LOGGED].abs()
     calls = signals[wanted & signals["direction"].isin(DIRECTIONS) & sizes.notna()]
     source = _peers(calls, settings)
     found = percentiles_so_far(sizes[calls.index].to_numpy(), source, to_stamps(calls["posted_at"]))

@@ -17,6 +17,7 @@ STAGE_WORDS = {
     "rejected": "unreadable",
     "duplicates": "duplicates",
     "out_of_window": "outside the dates",
+    "closing": "that close earlier calls",
     "non_directional": "with no direction",
     "not_equity": "not equities",
     "no_price": "targets with no earlier price",

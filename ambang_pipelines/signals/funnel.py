@@ -7,7 +7,7 @@ import pandas as pd
 
 from ambang_pipelines.signals.tables import STAGES
 
-_LAST_STAGES = ("out_of_window", "non_directional", "not_equity", "no_price", "equities")
+_LAST_STAGES = ("out_of_window", "closing", "non_directional", "not_equity", "no_price", "equities")
 
 
 def funnel_stages(
@@ -16,11 +16,12 @@ def funnel_stages(
     start: date | None,
     end: date | None,
     of_market: pd.Series,
+    is_closing: pd.Series,
     no_price: pd.Series | bool = False,
 ) -> pd.Series:
     """The first stage that stops each signal. `start` and `end` bound its day, inclusive."""
     inside = days.between(pd.Timestamp(start or date.min), pd.Timestamp(end or date.max))
-    stops = [~inside, signals["direction"] == "NEUTRAL", ~of_market]
+    stops = [~inside, is_closing, signals["direction"] == "NEUTRAL", ~of_market]
     stops.append(pd.Series(no_price, signals.index))
     stages = np.select(stops, _LAST_STAGES[:-1], default=_LAST_STAGES[-1])
     return pd.Series(stages, index=signals.index, dtype="str")
@@ -50,5 +51,6 @@ def count_funnel(
         **{stage: int(stopped.get(stage, 0)) for stage in STAGES[3:]},
     }
     # Only some kinds of log can stop at these.
-    counts = {s: n for s, n in counts.items() if n or s not in ("no_price", "other_horizon")}
+    rare = ("closing", "no_price", "other_horizon")
+    counts = {stage: n for stage, n in counts.items() if n or stage not in rare}
     return pd.DataFrame({"stage": list(counts), "n": list(counts.values())})

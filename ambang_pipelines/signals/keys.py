@@ -1,14 +1,79 @@
-"""The processing key, and the id that is its hash."""
+"""The processing key, and the id that is its hash.
+
+What came of a call is no part of its id. So a call keeps its id when its outcome is filled in, and
+a line that repeats it with the outcome is a duplicate.
+"""
 
 import hashlib
 import json
-from collections.abc import Mapping
+import re
+from collections.abc import Collection, Mapping
 
 import pandas as pd
 
-from ambang_pipelines.reading import Cells, Column, Parsed, is_blank, name_key
+from ambang_pipelines.reading import Cells, Column, Parsed, is_blank, name_key, under
 from ambang_pipelines.reading.names import distinct
-from ambang_pipelines.signals.dedup import POST_KEY
+from ambang_pipelines.signals.dedup import POST_KEY, places
+from ambang_pipelines.signals.sides import FLAT
+from ambang_pipelines.signals.tables import CLOSED_AT, CLOSES, OWN_HORIZON
+from ambang_pipelines.signals.terms import LATER_FIELDS
+from ambang_pipelines.study.inputs import SignalSettings
+from ambang_pipelines.wording import count
+
+_OUTCOME_NAME = re.compile(
+    r"\b(outcome|result|pnl|p l|actual|reali[sz]ed|correct|resolved|hit|won)\b"
+    r"|^(net |gross )?profit(?! target)|^(trade )?status$"
+    r"|^(exit|closed?) (at|date|time|timestamp|reason)$|^exit price$"
+)
+
+
+def is_outcome_name(name: str) -> bool:
+    """Returns whether a column's name says that it holds what came of a call."""
+    words = re.sub(r"[\W_]+|(?<=[a-z]{2})(?=[A-Z])", " ", name).lower().strip()
+    return bool(_OUTCOME_NAME.search(words))
+
+
+def signal_ids(
+    cells: Cells,
+    found: Mapping[str, Column],
+    said: Mapping[str, pd.Series],
+    gained: Mapping[str, pd.Series],
+    sources: pd.Series,
+    settings: SignalSettings,
+) -> tuple[pd.Series, list[str]]:
+    """Returns each row's `signal_id`, and a warning if rows were joined for their blanks.
+
+    `said` has the values of the fields, and `gained` the further columns of `signals`.
+    """
+    named = {field: set(column.sources) for field, column in found.items()}
+    later = set().union(*(named.pop(field, ()) for field in LATER_FIELDS))
+    later |= set(filter(is_outcome_name, cells.frame))
+    later -= {settings.source, *set().union(*named.values())}
+    key, row = signal_key(cells, found, said, settings.key), whole_row(cells, found, said, later)
+    if key and settings.per_horizon:
+        key[OWN_HORIZON] = gained[OWN_HORIZON]
+    call = {**said, "source": sources}
+    if CLOSES in gained:
+        row[CLOSES] = call[CLOSES] = gained[CLOSES].where(gained[CLOSES] != FLAT)
+    ids = key_ids(key, row)
+    if key:
+        # A close often carries the id of its trade, and must not take that call's place.
+        if CLOSES in row:
+            ids = ids.mask(row[CLOSES].notna(), key_ids({}, row))
+        return ids, []
+
+    joined = with_filled_in_joined(ids, pd.DataFrame(call), pd.DataFrame(row))
+    repeats = cells.places[joined != ids]
+    warnings = []
+    if len(repeats):
+        warnings.append(
+            f"{count(len(repeats), 'row')} only filled in the blanks of another, and each such "
+            f"pair is one call: {places(repeats)}. If they are different calls, name the columns "
+            f"that tell them apart in key{under(cells.section)}."
+        )
+    if CLOSED_AT in gained:
+        joined = with_lots_apart(joined, gained[CLOSED_AT])
+    return joined, warnings
 
 
 def signal_key(
@@ -36,12 +101,15 @@ def signal_key(
 
 
 def whole_row(
-    cells: Cells, found: Mapping[str, Column], known: Mapping[str, pd.Series]
+    cells: Cells,
+    found: Mapping[str, Column],
+    known: Mapping[str, pd.Series],
+    less: Collection[str] = (),
 ) -> dict[str, pd.Series]:
-    """The row's values. An unnamed first column only numbers the rows of its file."""
+    """Returns the row's values, `less` some. An unnamed first column only numbers the rows."""
     parsed = {name for field in found.keys() & known.keys() for name in found[field].sources}
     parsed |= {"column1"} if cells.header else set()
-    others = [name for name in cells.frame if name not in parsed]
+    others = [name for name in cells.frame if name not in parsed and name not in less]
     spellings = zip(distinct(map(name_key, others)), others, strict=True)
     return {f"cell {spelt}": cells.frame[name] for spelt, name in spellings} | dict(known)
 
@@ -56,6 +124,36 @@ def key_ids(key: Mapping[str, pd.Series], row: Mapping[str, pd.Series]) -> pd.Se
     keyed = parts.notna().all(axis="columns") & bool(key)
     ids = pd.concat([_hashes("key", parts[keyed]), _hashes("row", whole[~keyed])])
     return ids.reindex(whole.index)
+
+
+def with_filled_in_joined(ids: pd.Series, said: pd.DataFrame, row: pd.DataFrame) -> pd.Series:
+    """Returns the ids, with the first row's for a row that only fills in its blanks.
+
+    `said` has what makes each row a call, and `row` all of it. The first has the most blanks.
+    """
+    alike = said[said.duplicated(keep=False)]
+    if alike.empty:
+        return ids
+    call, row = alike.groupby(list(alike), dropna=False).ngroup(), row.loc[alike.index]
+    n_values, n_filled = row.groupby(call).nunique(), row.notna().sum(axis="columns")
+    # The fullest row has every value that any of them has.
+    is_one_call = n_values.sum(axis="columns") == n_filled.groupby(call).max()
+    fewest_first = n_filled[call.map(is_one_call)].sort_values(kind="stable").index
+    joined = ids.copy()
+    joined[fewest_first] = ids[fewest_first].groupby(call[fewest_first]).transform("first")
+    return joined
+
+
+def with_lots_apart(ids: pd.Series, closed_at: pd.Series) -> pd.Series:
+    """Returns the ids, with a new one for each further close that rows of one id state.
+
+    Such rows are lots that were opened together. The first keeps the id that it had while open.
+    """
+    closes = pd.DataFrame({"id": ids, "at": closed_at}).dropna()
+    lot = (~closes.duplicated()).groupby(closes["id"]).cumsum()
+    lot = lot.groupby([closes["id"], closes["at"]]).transform("first")
+    further = closes[["id"]].assign(lot=lot)[lot > 1]
+    return _hashes("lot", further).reindex(ids.index).fillna(ids)
 
 
 def _hashes(kind: str, parts: pd.DataFrame) -> pd.Series:

@@ -1,7 +1,7 @@
 """The number in each row of a log, read as `means` says, and what that row alone makes of it."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import pandas as pd
@@ -9,7 +9,8 @@ import pandas as pd
 from ambang_pipelines.reading import Column, Parsed
 from ambang_pipelines.signals import values
 from ambang_pipelines.signals.ratings import ratings
-from ambang_pipelines.signals.tables import FORECAST, LOGGED, REFERENCE
+from ambang_pipelines.signals.scales import read_scaled
+from ambang_pipelines.signals.tables import FORECAST, LOGGED, REFERENCE, WEIGHT
 from ambang_pipelines.study.inputs import SignalSettings
 
 _SCORES = "score sentiment_score", "signal sentiment rating recommendation", "decision action"
@@ -29,6 +30,11 @@ COMMON_NAMES = {
         "price_target target_price predicted_price forecast_price predicted_close",
         "target forecast prediction",
     ],
+    "weight": [
+        "target_weight",
+        "weight",
+        "target_allocation allocation portfolio_weight weight_pct",
+    ],
 }
 _UNITS = {10_000: r"\bbps?\b", 100: r"%|\b(pct|percent|perc)\b"}
 
@@ -43,6 +49,7 @@ class Numbers:
     parsed: Parsed
     lean: pd.Series
     columns: Mapping[str, pd.Series]
+    warnings: Sequence[str] = ()
 
     def confidences(self, sides: pd.Series, settings: SignalSettings) -> pd.Series:
         p = self.parsed.values
@@ -52,16 +59,22 @@ class Numbers:
         return p.abs() if settings.means == "confidence" else p * float("nan")
 
 
-def read_numbers(column: Column, settings: SignalSettings, dated: pd.Series) -> Numbers:
-    """Only the `dated` rows have a say in a scale."""
+def read_numbers(
+    column: Column, settings: SignalSettings, dated: pd.Series, sources: pd.Series
+) -> Numbers:
+    """Returns the numbers. Only the `dated` rows have a say in a scale."""
     if settings.means == "confidence":
-        stated = values.scores(column, settings, dated)
-        return Numbers(stated, stated.values, {})
+        stated = read_scaled(column, settings, dated, sources)
+        return Numbers(stated.parsed, stated.parsed.values, {}, stated.warnings)
     own, bare = values.split_scales(column, settings)
     logged, unknown = own.fillna(bare), bare * float("nan")
     if settings.means == "chance_up":
-        chances = values.scores(column, settings, dated)
-        return Numbers(chances, chances.values - 0.5, {LOGGED: logged})
+        chances = read_scaled(column, settings, dated, sources)
+        lean = chances.parsed.values - 0.5
+        return Numbers(chances.parsed, lean, {LOGGED: logged}, chances.warnings)
+    if settings.means == "weight":
+        columns = {LOGGED: logged, WEIGHT: logged.abs().where(logged != 0)}
+        return Numbers(column.parsed(logged, "is not a weight"), logged, columns)
     if settings.means == "price_target":
         reasons = column.parsed(bare, "is not a price").reasons.mask(bare <= 0, "is not a price")
         targets = Parsed(column, bare.where(reasons.isna()), reasons)

@@ -53,12 +53,12 @@ class KnownPrices:
         return Market(self.bars, Conventions.of(self.audit, self.bars, audited=False))
 
     @cached_property
-    def _splits(self) -> Mapping[str, Factors]:
+    def splits(self) -> Mapping[str, Factors]:
         return Factors.of_splits(self.actions, self._market.conventions.calendar)
 
     def _of_symbol(self, symbol: str, posted_at: Stamps) -> Floats:
         conventions, closes = self._market.conventions, self._market.history(symbol).closes
-        calendar, splits = conventions.calendar, self._splits.get(symbol) or Factors.none()
+        calendar, splits = conventions.calendar, self.splits.get(symbol) or Factors.none()
         oldest = np.maximum(calendar.session_at(posted_at) - conventions.ended_sessions, 0)
         unfinished = MINUTE * (conventions.resolution == "minute")
         since = calendar.day_starts(calendar.dates[oldest])

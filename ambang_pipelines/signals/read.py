@@ -15,6 +15,7 @@ from ambang_pipelines.reading.growing import read_finished
 from ambang_pipelines.reading.open_lines import NOT_READ_YET
 from ambang_pipelines.reading.sheet import OpenLine
 from ambang_pipelines.signals.cleaning import ReadSignals, clean_signals, signal_times
+from ambang_pipelines.signals.closing import with_closes
 from ambang_pipelines.signals.dedup import dedup, dedup_warnings, require_one_call_a_post
 from ambang_pipelines.signals.derived import (
     check_targets,
@@ -24,6 +25,7 @@ from ambang_pipelines.signals.derived import (
 )
 from ambang_pipelines.signals.funnel import funnel_stages, posting_days
 from ambang_pipelines.signals.keys import POST_KEY, key_ids, post_ids, signal_key, whole_row
+from ambang_pipelines.signals.layouts import by_horizon
 from ambang_pipelines.signals.markets import of_market
 from ambang_pipelines.signals.own_horizons import (
     as_marked,
@@ -42,10 +44,10 @@ from ambang_pipelines.wording import count
 def study_signals(study: Study) -> pd.DataFrame:
     """The `signals` table straight from the study's files, with no run.
 
-    Targets and factors take the bars, so hold the study's lock.
+    Targets, factors and sizes take the bars, so hold the study's lock.
     """
     raw = read_signals(study).raw
-    if not _settings(study).needs_bars:
+    if not _settings(study).reads_market:
         return collapse(raw, study)
     with collecting_warnings(silent=True):
         bar_files, _, actions = ingest(study)
@@ -94,9 +96,10 @@ def _cells(study: Study) -> Cells:
             f'The signals are the receipts of the strategy "{settings.strategy}", not a file.',
             f"`ambang run {study.folder}` computes them.",
         )
-    return read_cells(
+    cells = read_cells(
         study.inputs, settings.path, settings, "signals", keep_faults=True, growing=True
     )
+    return by_horizon(cells, settings) if len(cells) else cells
 
 
 def _clean(cells: Cells, settings: SignalSettings, audit: AuditSettings) -> ReadSignals:
@@ -143,8 +146,9 @@ def _collapse(
         signals = with_forecasts(signals, wanted, targets)
     if settings.means == "factor" and prices:
         signals = with_factor_ranks(signals, wanted, settings, calendar, prices)
-    elif settings.means == "score" or settings.is_forecast:
+    elif settings.means in ("score", "weight") or settings.is_forecast:
         signals = with_percentiles(signals, wanted, settings)
+    signals, is_closing = with_closes(signals, wanted, settings, prices.splits if prices else {})
     days = posting_days(signals["posted_at"], calendar.zone, settings.timezone)
     stages = funnel_stages(
         signals,
@@ -152,6 +156,7 @@ def _collapse(
         audit.start,
         audit.end,
         wanted,
+        is_closing,
         signals[REFERENCE].isna() if targets else False,
     )
     if OWN_HORIZON in signals:

@@ -8,6 +8,7 @@ STAGES = (
     "rejected",
     "duplicates",
     "out_of_window",
+    "closing",
     "non_directional",
     "not_equity",
     "no_price",
@@ -19,6 +20,18 @@ STAGES = (
 LOGGED, REFERENCE, FORECAST = "logged_number", "reference_price", "forecast_bps"
 # The column that it gains when `columns` names a horizon.
 OWN_HORIZON = "own_horizon"
+# The columns that it gains where it states a trade. Levels are in the prices of the call's day.
+STOP, TAKE_PROFIT, LIMIT = "own_stop", "own_take_profit", "own_limit"
+# A size is in units, such as shares. A weight is a value already. Both are above zero.
+SIZE, WEIGHT = "own_size", "own_weight"
+TERMS = (STOP, TAKE_PROFIT, LIMIT, SIZE, WEIGHT)
+# When the last of the call was closed, and any parts before that. `closes` reads and writes them.
+CLOSED_AT, PARTIAL_CLOSES = "own_closed_at", "own_partial_closes"
+TRADE_COLUMNS = (*TERMS, CLOSED_AT, PARTIAL_CLOSES)
+# What a row closes, if it does: long, short, any or flat.
+CLOSES = "own_closes"
+# The log's own result, as text, and its own fills. No verdict reads them.
+OUTCOME, ENTRY_PRICE, EXIT_PRICE = "logged_outcome", "logged_entry_price", "logged_exit_price"
 
 _SIGNAL = {
     "signal_id": text("A hash of the processing key: the same in every run."),

@@ -10,15 +10,24 @@ import pandas as pd
 
 from ambang_pipelines.market.symbols import canonical
 from ambang_pipelines.reading import Column, Parsed, name_key, plain
-from ambang_pipelines.signals.sides import DIRECTIONS
+from ambang_pipelines.signals.sides import ANY, DIRECTIONS, FLAT, LONGS, SHORTS
 from ambang_pipelines.study.inputs import SignalSettings
 
 _SIDES = {
-    "BULLISH": "bullish bull buy long up 1 positive overweight outperform",
-    "BEARISH": "bearish bear sell short down -1 negative underweight underperform sellshort",
+    "BULLISH": "bullish bull buy long up 1 positive overweight outperform "
+    "openlong enterlong buytoopen",
+    "BEARISH": "bearish bear sell short down -1 negative underweight underperform sellshort "
+    "openshort entershort selltoopen",
     "NEUTRAL": "neutral hold flat 0 none notrade noaction wait abstain skip pass sideways mixed",
 }
 _WORDS = {word: side for side, words in _SIDES.items() for word in words.split()}
+_CLOSING = {
+    ANY: "close exit closeposition exitposition",
+    LONGS: "closelong exitlong longexit selltoclose",
+    SHORTS: "closeshort exitshort shortexit cover buytocover buytoclose",
+    FLAT: "flat",
+}
+_CLOSING_WORDS = {word: kind for kind, words in _CLOSING.items() for word in words.split()}
 _DEGREE = re.compile(r"^(strong|weak|very|somewhat|slight|moderate|mild)(ly)?")
 _WHOLE = re.compile(r"\+?(-?\d+)([.,]0*)?")
 
@@ -75,7 +84,17 @@ def states_directions(column: Column, own: Mapping[str, str]) -> bool:
 
 
 def side_of(word: str, stated: Mapping[str, str]) -> str | None:
+    """Returns the side of a word, if it is known. A word that closes calls no side."""
+    if closed_by(word, stated):
+        return "NEUTRAL"
     return stated.get(word) or _WORDS.get(_DEGREE.sub("", word))
+
+
+def closed_by(word: str, stated: Mapping[str, str]) -> str | None:
+    """Returns what a word closes, if anything. The user's `stated` words come first."""
+    if word in stated and stated[word] != "CLOSE":
+        return None
+    return _CLOSING_WORDS.get(word, ANY if word in stated else None)
 
 
 def is_word(text: str) -> bool:
@@ -110,40 +129,6 @@ def asset_classes(text: pd.Series) -> pd.Series:
     """A blank is an equity. Any class that is not one keeps its name."""
     equity = [each for each in text.dropna().unique() if word_key(each) in _EQUITY.split()]
     return text.mask(text.isna() | text.isin(equity), "equity")
-
-
-def scores(column: Column, settings: SignalSettings, dated: pd.Series) -> Parsed:
-    """Confidences on the 0 to 1 scale; a signed score keeps its sign.
-
-    `85%`, `7/10` and the words of `confidences` carry their own scale. Bare numbers share one,
-    which only the `dated` rows decide: a line of totals has no say.
-    """
-    own, bare = split_scales(column, settings)
-    scale = settings.confidence_scale or evident_scale(bare[dated].abs())
-    is_chance = settings.means == "chance_up"
-    if is_chance and not settings.confidence_scale and scale not in (1, 100):
-        raise column.ambiguity(
-            bare.abs().idxmax(),
-            "values above 1, which no chance can be",
-            "Mend them or, if the column is in per cent, say so",
-            confidence_scale=100,
-        )
-    if scale is None:
-        raise column.ambiguity(
-            bare.abs().idxmax(),
-            f"values from {bare.min():g} to {bare.max():g}, which leave its scale in doubt",
-            "Say what full confidence is",
-            confidence_scale=likely_scale(bare.abs()),
-        )
-    # 9.5 / 10 must be the very number that `gate = 0.95` is.
-    values = own.fillna((bare / scale).round(15) if scale != 1 else bare)
-    parsed = column.parsed(values, "is not a number")
-    above = f"is above the top of the scale, {scale:g}"
-    above = f"is above {scale:g}, which no chance can be" if is_chance else above
-    reasons = parsed.reasons.mask(values.abs() > 1, above)
-    if not settings.signed:
-        reasons = reasons.mask(values < 0, "is negative")
-    return Parsed(column, values.where(reasons.isna()), reasons)
 
 
 def bare_scores(column: Column, settings: SignalSettings) -> pd.Series:

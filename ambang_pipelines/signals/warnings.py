@@ -10,7 +10,7 @@ from ambang_pipelines.signals.own_horizons import unit_warnings
 from ambang_pipelines.signals.questions import looks_like_a_chance
 from ambang_pipelines.signals.ratings import is_graded
 from ambang_pipelines.signals.tables import LOGGED
-from ambang_pipelines.signals.values import OTHER_CLASSES, bare_scores, is_word
+from ambang_pipelines.signals.values import OTHER_CLASSES, is_word
 from ambang_pipelines.study.inputs import SignalSettings
 from ambang_pipelines.wording import count, listing
 
@@ -23,6 +23,8 @@ _MENDS = {
     "is not a number": 'Give the word its value, from 0 to 1: confidences = {{ "{value}" = ... }}',
     "is neither": 'If it is a rating, give its side: directions = {{ "{value}" = "BULLISH" }}',
     "is not a time": 'If another column has the times, name it: columns = {{ posted_at = "..." }}',
+    "is not a price": "Write it as a price, and not as a distance. Or leave it out of columns",
+    "is before the call": "Check that both times are in one zone, and set timezone",
     "is blank": "To leave such rows out, set where = '\"{field}\" IS NOT NULL'",
 }
 
@@ -63,9 +65,6 @@ def _no_confidence(found: Mapping[str, Column]) -> str:
 def _of_numbers(
     found: Mapping[str, Column], raw: pd.DataFrame, settings: SignalSettings
 ) -> list[str]:
-    bare = bare_scores(found["confidence"], settings).abs()
-    fractions = int(((bare > 0) & (bare < 1)).sum())
-    is_scaled = (settings.confidence_scale or 1) > 1 and not settings.is_forecast
     name = found["confidence"].name
     notes = {
         chance_note(name): looks_like_a_chance(found, raw, settings),
@@ -76,9 +75,6 @@ def _of_numbers(
             and len(raw) >= 20
             and not (raw[LOGGED] < 0).any()
         ),
-        f'"{name}" is between 0 and 1 in {count(fractions, "row")}, on a scale '
-        f"of {settings.confidence_scale or 1:g}. Does the file mix two scales?": is_scaled
-        and fractions,
     }
     return [note for note, applies in notes.items() if applies]
 

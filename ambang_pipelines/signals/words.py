@@ -3,7 +3,9 @@
 from ambang_pipelines.study.inputs import Means
 
 NO_CONFIDENCE = "The log states no confidence."
+NO_PROBABILITY = "Most confidences are under a half, so they are no chances of being right."
 NOUNS = {
+    "weight": "weight",
     "score": "score",
     "factor": "factor",
     "forecast_return": "forecast",
@@ -15,6 +17,7 @@ DERIVATIONS = {
     "score": _SIZE.format("score's size"),
     "factor": "Twice the distance from a half of the factor's percentile, among the rows that "
     "share its source and entry.",
+    "weight": _SIZE.format("weight's size"),
     "forecast_return": _SIZE.format("forecast's size"),
     "price_target": _SIZE.format("target's distance from the last price,"),
 }

@@ -47,6 +47,7 @@ HARMLESS: Reasons = {
         "approximate_above": "No holdout and no curve is ever approximated.",
     },
     SignalSettings: {
+        "probability": "It decides only whether calibration is judged.",
         "other_markets": "They are only named under the funnel.",
         "trained_until": "Holdouts count every call, and a curve is known by its marks.",
         "logged_live": "Holdouts count every call, and a curve is known by its marks.",

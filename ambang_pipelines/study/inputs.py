@@ -4,12 +4,15 @@ from datetime import date
 from typing import Literal, Self
 from zoneinfo import ZoneInfo, available_timezones
 
-from pydantic import Field, field_validator, model_validator
+from pydantic import Field, PositiveFloat, field_validator, model_validator
 
 from ambang_pipelines.errors import suggest
+from ambang_pipelines.study.horizons import HorizonSetting
 from ambang_pipelines.study.toml import SettingsSection
 
-Means = Literal["confidence", "chance_up", "score", "factor", "forecast_return", "price_target"]
+Means = Literal[
+    "confidence", "chance_up", "score", "factor", "forecast_return", "price_target", "weight"
+]
 # One date for every call, or one for each source that has one.
 TrainedUntil = date | dict[str, date] | None
 
@@ -60,11 +63,15 @@ class SignalSettings(Reading):
     strategy: str | None = None
     source: str | None = None
     confidence_scale: float | None = Field(None, gt=0)
+    source_scales: dict[str, PositiveFloat] = Field(default_factory=dict)
     key: tuple[str, ...] = ()
     directions: dict[str, str] = Field(default_factory=dict)
     confidences: dict[str, float] = Field(default_factory=dict)
     signed: bool = False
     means: Means = "confidence"
+    probability: bool | None = None
+    sells: Literal["short", "close"] = "short"
+    per_horizon: dict[HorizonSetting, str] = Field(default_factory=dict)
     other_markets: tuple[str, ...] = ()
     trained_until: TrainedUntil = None
     logged_live: bool = False
@@ -73,7 +80,8 @@ class SignalSettings(Reading):
     @property
     def is_probability(self) -> bool:
         """Whether a confidence claims to be the chance that its call is right."""
-        return self.means in ("confidence", "chance_up") and not self.signed
+        can_be = self.means in ("confidence", "chance_up") and not self.signed
+        return can_be and self.probability is not False
 
     @property
     def is_forecast(self) -> bool:
@@ -84,12 +92,36 @@ class SignalSettings(Reading):
         """A target is measured from a price, and the kind of bar decides who shares an entry."""
         return self.means in ("price_target", "factor")
 
+    @property
+    def reads_market(self) -> bool:
+        """Whether `signals` waits for the bars and actions. Sizes are matched across splits."""
+        has_sizes = not self.columns.keys().isdisjoint({"size", "bought"})
+        matches_sizes = (has_sizes or self.sells == "close") and "closed_at" not in self.columns
+        return self.needs_bars or matches_sizes
+
     @model_validator(mode="after")
     def _one_meaning(self) -> Self:
         if self.signed and self.means != "confidence":
             raise ValueError(f'means = "{self.means}" says what the sign is. Remove signed.')
-        if self.confidence_scale and self.means in ("score", "factor", "price_target"):
+        if self.confidence_scale and self.means in ("score", "factor", "price_target", "weight"):
             raise ValueError(f'means = "{self.means}" has no scale. Remove confidence_scale.')
+        if self.source_scales and self.means not in ("confidence", "chance_up"):
+            raise ValueError(f'means = "{self.means}" takes no source_scales. Remove them.')
+        if self.probability and not self.is_probability:
+            raise ValueError("only an unsigned confidence or a chance is one. Remove probability.")
+        if self.sells == "close" and self.means in ("factor", "price_target", "weight"):
+            raise ValueError(f'means = "{self.means}" has no sells. Remove sells.')
+        return self
+
+    @model_validator(mode="after")
+    def _columns_agree(self) -> Self:
+        if self.per_horizon and "horizon" in self.columns:
+            raise ValueError("per_horizon gives each call its horizon. Remove it from columns.")
+        traded = self.columns.keys() & {"bought", "sold"}
+        if traded and (len(traded) < 2 or self.columns.keys() & {"direction", "size"}):
+            raise ValueError("in columns, name both bought and sold, and no direction or size.")
+        if self.means == "weight" and (traded or "size" in self.columns):
+            raise ValueError('under means = "weight", the weight is the size. Name no other.')
         return self
 
     @model_validator(mode="after")
@@ -104,8 +136,10 @@ class SignalSettings(Reading):
     @classmethod
     def _known_directions(cls, directions: dict[str, str]) -> dict[str, str]:
         for side in directions.values():
-            if side.upper() not in ("BULLISH", "BEARISH", "NEUTRAL"):
-                raise ValueError(f'"{side}" should be "BULLISH", "BEARISH" or "NEUTRAL".')
+            if side.upper() not in ("BULLISH", "BEARISH", "NEUTRAL", "CLOSE"):
+                raise ValueError(
+                    f'"{side}" should be "BULLISH", "BEARISH" or "NEUTRAL", or "CLOSE".'
+                )
         return {word: side.upper() for word, side in directions.items()}
 
     @field_validator("confidences")

@@ -32,7 +32,7 @@ from ambang_pipelines.store.table import Table
 from ambang_pipelines.study import Study
 
 # These change nothing that a row says.
-_NOT_READING = {"path", "trained_until", "other_markets", "encoding", "logged_live"}
+_NOT_READING = {"path", "trained_until", "other_markets", "encoding", "logged_live", "probability"}
 
 
 @dataclass(eq=False)

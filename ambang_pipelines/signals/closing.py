@@ -1,0 +1,197 @@
+"""Rows that close: each ends earlier calls of its source and symbol, and is no call itself.
+
+1. The rows are taken in time order, and those of one instant in the order that they were logged.
+2. A closing row with no size ends all that is open on its side. One with a size ends that many
+   units, first in, first out. Sizes are counted in the units that exist after the last split.
+3. Under `means = "weight"`, every row ends the one before it.
+
+Only the log has a say. A call that its stop would have ended is open here until a row closes it.
+"""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from ambang_pipelines.market.adjustment import Factors
+from ambang_pipelines.market.stamps import Floats, to_stamps
+from ambang_pipelines.signals.closes import DUST, Close, close_columns, closes_of, microseconds
+from ambang_pipelines.signals.dedup import places
+from ambang_pipelines.signals.sides import DIRECTIONS, FLAT, LONGS, SHORTS
+from ambang_pipelines.signals.sources import sources_of
+from ambang_pipelines.signals.tables import CLOSES, OWN_HORIZON, PARTIAL_CLOSES, SIZE
+from ambang_pipelines.study.inputs import SignalSettings
+from ambang_pipelines.warnings import warn
+from ambang_pipelines.wording import count
+
+_ONLY_CLOSES = {LONGS: "BULLISH", SHORTS: "BEARISH"}
+_NEVER = np.iinfo(np.int64).max
+
+
+class _Row(NamedTuple):
+    """`closes` is empty for a row that closes nothing, and `size` is NaN for one with no size."""
+
+    place: int
+    book: int
+    at: int
+    direction: str
+    closes: str
+    size: float
+    stated_close: int
+
+
+@dataclass
+class _Lot:
+    """A call, and its closes so far."""
+
+    call: _Row
+    closes: list[Close] = field(default_factory=list)
+
+    @property
+    def done(self) -> float:
+        return self.closes[-1].done if self.closes else 0.0
+
+    def close(self, at: int, units: float) -> float:
+        """Returns how many of `units` are left after closing this lot with them. NaN closes all."""
+        held = self.call.size * (1 - self.done)
+        is_partial = units < held - self.call.size * DUST
+        done = round(self.done + units / self.call.size, 12) if is_partial else 1.0
+        self.closes.append(Close(at, done))
+        return 0.0 if is_partial else units - held
+
+
+@dataclass
+class _Matched:
+    """Each call's lot, and the places of the closing rows by what they found open."""
+
+    lots: list[_Lot] = field(default_factory=list)
+    closing: list[int] = field(default_factory=list)
+    nothing_open: list[int] = field(default_factory=list)
+    too_large: list[int] = field(default_factory=list)
+
+
+def with_closes(
+    signals: pd.DataFrame,
+    wanted: pd.Series,
+    settings: SignalSettings,
+    splits: Mapping[str, Factors],
+) -> tuple[pd.DataFrame, pd.Series]:
+    """Returns the signals with their closes, and which rows are closing rows.
+
+    `wanted` are the rows of this market. `flat`, or a weight of 0, with nothing open only says
+    that there is no call.
+    """
+    is_closing = pd.Series(False, signals.index)
+    if CLOSES not in signals and settings.means != "weight":
+        return signals, is_closing
+    matched = _match(_rows(signals, wanted, settings, splits))
+    is_closing.iloc[matched.closing] = True
+    warn(*_warnings(signals, matched))
+    if not matched.closing and settings.means != "weight":
+        return signals, is_closing
+    closes = closes_of(signals)
+    for lot in matched.lots:
+        stated = closes.get(lot.call.place, ()) if lot.done < 1 else ()
+        closes[lot.call.place] = (*lot.closes, *stated)
+    columns = close_columns(closes, signals.index)
+    if columns[PARTIAL_CLOSES].isna().all():
+        del columns[PARTIAL_CLOSES]
+    return signals.assign(**columns), is_closing
+
+
+def _rows(
+    signals: pd.DataFrame,
+    wanted: pd.Series,
+    settings: SignalSettings,
+    splits: Mapping[str, Factors],
+) -> Iterator[_Row]:
+    """Yields the calls and the closing rows in the order that they happened."""
+    books = signals[["symbol"]].assign(source=sources_of(signals, settings.source)["source"])
+    if settings.means == "weight":
+        books = books.join(signals.filter([OWN_HORIZON]))
+        closes = pd.Series(FLAT, signals.index)
+    else:
+        closes = signals[CLOSES].fillna("")
+    stated = np.full(len(signals), _NEVER)
+    for place, own in closes_of(signals).items():
+        stated[place] = own[-1].at
+    columns = {
+        "place": np.arange(len(signals)),
+        "book": books.groupby(list(books), dropna=False).ngroup(),
+        "at": microseconds(signals["posted_at"]),
+        "direction": signals["direction"].fillna(""),
+        "closes": closes,
+        "size": np.where(closes == FLAT, np.nan, _units(signals, splits)),
+        "stated_close": stated,
+    }
+    rows = pd.DataFrame(columns).assign(file=signals["source_file"], line=_as_logged(signals))
+    rows = rows[wanted & signals["symbol"].notna()].sort_values(["at", "file", "line"])
+    return map(_Row, *(rows[name].tolist() for name in _Row._fields))
+
+
+def _units(signals: pd.DataFrame, splits: Mapping[str, Factors]) -> Floats:
+    """Returns each row's size in the units that exist after its symbol's last split, or NaN."""
+    if SIZE not in signals:
+        return np.full(len(signals), np.nan)
+    units, stamps = signals[SIZE].to_numpy(float, copy=True), to_stamps(signals["posted_at"])
+    for symbol, rows in signals.groupby("symbol").indices.items():
+        if symbol in splits:
+            units[rows] /= splits[str(symbol)].at(stamps[rows])
+    return units
+
+
+def _as_logged(signals: pd.DataFrame) -> pd.Series:
+    """Returns each row's line, made negative in a file that lists the newest first."""
+    lines = signals["source_line"].copy()
+    for _, rows in signals.sort_values("source_line").groupby("source_file"):
+        if rows["posted_at"].is_monotonic_decreasing and rows["posted_at"].nunique() > 1:
+            lines[rows.index] *= -1
+    return lines
+
+
+def _match(rows: Iterator[_Row]) -> _Matched:
+    matched = _Matched()
+    open_lots: dict[int, list[_Lot]] = {}
+    for row in rows:
+        lots = open_lots.setdefault(row.book, [])
+        if row.closes:
+            lots[:] = [lot for lot in lots if lot.done < 1 and lot.call.stated_close >= row.at]
+            _close(lots, row, matched)
+        if row.direction in DIRECTIONS:
+            lots.append(_Lot(row))
+            matched.lots.append(lots[-1])
+    return matched
+
+
+def _close(lots: list[_Lot], row: _Row, matched: _Matched) -> None:
+    """Closes what this row can of the open `lots`, and notes what it found."""
+    side = _ONLY_CLOSES.get(row.closes)
+    closable = [lot for lot in lots if side in (None, lot.call.direction)]
+    units = row.size
+    for lot in closable:
+        units = lot.close(row.at, units)
+        if units <= row.size * DUST:
+            break
+    if row.direction in DIRECTIONS or (row.closes == FLAT and not closable):
+        return
+    matched.closing.append(row.place)
+    if not closable:
+        matched.nothing_open.append(row.place)
+    elif units > row.size * DUST:
+        matched.too_large.append(row.place)
+
+
+def _warnings(signals: pd.DataFrame, matched: _Matched) -> Iterator[str]:
+    cases = {
+        "found nothing open, and ended no call": matched.nothing_open,
+        "had a size above what was open, and the excess ended no call": matched.too_large,
+    }
+    for what, rows in cases.items():
+        if rows:
+            yield (
+                f"{count(len(rows), 'closing row')} {what}: {places(signals.iloc[rows])}. "
+                "A row closes only earlier calls of its own source and symbol. Check its time, or "
+                "add the call that it closes."
+            )
