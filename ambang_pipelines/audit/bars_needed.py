@@ -1,8 +1,8 @@
 """Which symbols and sessions an audit needs.
 
 Every symbol gets the same sessions, because the placebo moves the whole book through them: from
-the returns that beta needs before the first entry, to a few sessions past the last exit, which
-tell a delisting from a gap.
+the returns that the guards replay before the first entry, to a few sessions past the last exit,
+which tell a delisting from a gap.
 """
 
 from dataclasses import replace
@@ -10,13 +10,13 @@ from datetime import datetime
 
 import pandas as pd
 
+from ambang_pipelines.audit.edge.earlier import EARLIER_SESSIONS
 from ambang_pipelines.audit.ranks.headline import ALPHA, MIN_INDEPENDENT_SHIFTS
 from ambang_pipelines.audit.ranks.placebo_books import span_needed
 from ambang_pipelines.errors import InputError
 from ambang_pipelines.market.calendar import LONGEST_HOLIDAY, audit_calendar
 from ambang_pipelines.market.conventions import benchmark_of
 from ambang_pipelines.market.fetch.needs import Needs, last_settled
-from ambang_pipelines.market.risk import RETURNS
 from ambang_pipelines.market.stamps import to_stamps
 from ambang_pipelines.market.t0 import calendar_t0
 from ambang_pipelines.study import Study
@@ -52,6 +52,6 @@ def bars_for_calls(study: Study, calls: pd.DataFrame, now: datetime) -> Needs:
     # Calls moved into the last `longest` sessions have no exit, and a book that loses half of its
     # calls is left out. That can happen to twice as many books.
     for_placebo = span_needed(shifts + 2 * longest, longest)
-    first = max(0, min(entries[0] - RETURNS - 1, last + 1 - for_placebo))
+    first = max(0, min(entries[0] - EARLIER_SESSIONS - 1, last + 1 - for_placebo))
     needs = Needs.of(benchmark_of(study.audit), calls["symbol"], range(first, last + 1), calendar)
     return replace(needs, entries=entries)

@@ -8,7 +8,9 @@
    test's β takes the last 60 returns, which must lie within 120 sessions, and has no default.
 """
 
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -81,15 +83,22 @@ def beta_before(sessions: Indices, stock: History, benchmark: History) -> Floats
 
 def find_daily_returns(market: Market) -> pd.DataFrame:
     """Returns the `daily_returns` table of every symbol that has bars."""
-    symbols = {symbol: symbol for symbol in sorted(market.bars.last_at)}
-    return DAILY_RETURNS.stack(market.map_symbols(_returns_of, symbols))
+    return daily_returns_of(sorted(market.bars.last_at), market.map_symbols)
 
 
-def _returns_of(symbol: str, stock: History, benchmark: History) -> pd.DataFrame:
+def daily_returns_of(symbols: Sequence[str], map_symbols: Callable[..., list[Any]]) -> pd.DataFrame:
+    """Returns these symbols' rows of `daily_returns`. `map_symbols` is a market's."""
+    if not symbols:
+        return DAILY_RETURNS.empty()
+    found = map_symbols(_returns_of, dict.fromkeys(symbols))
+    columns = {name: np.concatenate([its[name] for its in found]) for name in found[0]}
+    row = np.repeat(np.arange(len(symbols)), [len(its["session"]) for its in found])
+    return pd.DataFrame({"symbol": pd.array(list(symbols), dtype="str").take(row), **columns})
+
+
+def _returns_of(_: None, stock: History, benchmark: History) -> dict[str, np.ndarray]:
     paired = PairedReturns.of(stock, benchmark)
     sigma, beta = paired.risk_before(paired.sessions)
     days = stock.conventions.calendar.dates[paired.sessions].astype("datetime64[us]")
     returns = {"return": paired.stock, "benchmark_return": paired.benchmark}
-    return pd.DataFrame(
-        {"symbol": symbol, "session": days, **returns, "sigma": sigma, "beta": beta}
-    )
+    return {"session": days, **returns, "sigma": sigma, "beta": beta}

@@ -21,7 +21,7 @@ from ambang_pipelines.study import load_study
 from ambang_pipelines_tests.audit.edge.books import sessions_of
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
-DAYS, HOUR, DAY = 45, pd.Timedelta(hours=1), pd.Timedelta(days=1)
+DAYS, HOUR, DAY = 64, pd.Timedelta(hours=1), pd.Timedelta(days=1)
 TIMES = pd.date_range("2025-03-01", periods=24 * DAYS + 1, freq="h", tz="UTC")
 NOW = datetime(2025, 6, 1, tzinfo=UTC)
 _RNG = np.random.default_rng(0)

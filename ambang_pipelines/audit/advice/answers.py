@@ -7,7 +7,7 @@ from typing import Any
 
 import pandas as pd
 
-from ambang_pipelines.audit.advice.deciding import ON_YOUR_WORD, RARE_LOSSES
+from ambang_pipelines.audit.advice.deciding import ON_YOUR_WORD
 from ambang_pipelines.audit.advice.tables import (
     AVOID,
     BY_CONFIDENCE,
@@ -58,7 +58,7 @@ def with_advice(
 
 
 def tone_of(row: Any) -> Tone:
-    tones: dict[str, Tone] = {FOLLOW: "unknown" if row.skewed else "good", AVOID: "bad"}
+    tones: dict[str, Tone] = {FOLLOW: "good", AVOID: "bad"}
     return tones.get(row.action, "unknown")
 
 
@@ -136,7 +136,7 @@ def advice_answer(row: Any, cost_bps: float, means: Means) -> Answer:
     if row.action == PROMISING or pd.notna(row.withheld):
         doubts = details[1:2] if row.action == PROMISING else details[1:]
     else:
-        doubts = [said for said in details if said in (RARE_LOSSES, ON_YOUR_WORD)]
+        doubts = [said for said in details if said == ON_YOUR_WORD]
     doubt = " ".join(doubts) or None
     return Answer(
         WHOM, row.action, short, details, step, tone_of(row), horizon, _subject(row), doubt
@@ -153,8 +153,6 @@ def _what_to_do(row: Any, cost_bps: float, means: Means) -> tuple[str, str]:
             f"Follow {which}{whose} at {row.horizon}, {size}, if a round trip costs under "
             f"{row.low_bps + cost_bps:.1f} bps."
         )
-        if row.skewed:
-            step += " Allow for a loss far larger than any so far."
         return f"Follow {which}, at {row.horizon}.", step
     if row.action == PROMISING:
         if row.altered:

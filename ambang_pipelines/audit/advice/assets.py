@@ -22,8 +22,13 @@ from ambang_pipelines.audit.advice.tables import (
     WALK_FORWARD,
 )
 from ambang_pipelines.audit.edge.calls import taking_part
+from ambang_pipelines.audit.edge.earlier import earlier_returns
 from ambang_pipelines.audit.edge.pieces import find_pieces
-from ambang_pipelines.audit.forward.judging import forward_pieces_of, horizons_tried
+from ambang_pipelines.audit.forward.judging import (
+    forward_earlier,
+    forward_pieces_of,
+    horizons_tried,
+)
 from ambang_pipelines.market.market import Market
 from ambang_pipelines.store.assets import AFTER_THE_ANSWER, declare, incremental
 from ambang_pipelines.study.audit import AuditSettings
@@ -70,7 +75,8 @@ def following(
 ) -> pd.DataFrame:
     calls = taking_part(edge_calls)
     pieces = find_pieces(calls, audit.horizons, market.conventions, market.map_symbols)
-    return find_following(calls, markouts, pieces, audit, len(pieces))
+    earlier = earlier_returns(calls, market.conventions.calendar, market.map_symbols)
+    return find_following(calls, markouts, pieces, earlier, audit, len(pieces))
 
 
 @dg.asset(**declare(FORWARD_FOLLOWING, group=GROUP, scopes=[COST]))
@@ -79,6 +85,7 @@ def forward_following(
     forward_calls: pd.DataFrame,
     forward_markouts: pd.DataFrame,
     forward_pieces: pd.DataFrame,
+    forward_returns: pd.DataFrame,
     edge_calls: pd.DataFrame,
     following: pd.DataFrame,
     market: Market,
@@ -93,7 +100,8 @@ def forward_following(
     # The gate is learned from the forward calls too, or later ones could steer it.
     pieces = forward_pieces_of(calls, forward_pieces, market, audit)
     n_horizons = horizons_tried(forward_pieces, audit.horizons)
-    return find_following(calls, forward_markouts, pieces, audit, n_horizons)
+    earlier = forward_earlier(calls, forward_returns, market)
+    return find_following(calls, forward_markouts, pieces, earlier, audit, n_horizons)
 
 
 @dg.asset(**declare(ADVICE, group=GROUP, scopes=[COST]))

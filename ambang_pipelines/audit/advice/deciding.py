@@ -3,8 +3,9 @@
 1. `wait`: no horizon has sessions enough for an interval.
 2. `follow`: the forward calls *clear* the cost, and no revision stands. They clear it where, at
    some horizon, an interval lies above the cost, even if every call with no exit went badly, and
-   no price is in doubt. Of several horizons, the one that assures most is named. If both rules
-   pay there, it is the gate, which is the lowest where every call has paid.
+   no price is in doubt. That interval has passed the guards against rare losses. Of several
+   horizons, the one that assures most is named. If both rules pay there, it is the gate,
+   which is the lowest where every call has paid.
 3. `promising`: all the calls clear the cost.
 4. `avoid`: at every horizon every interval lies below the cost.
 5. `unproven`.
@@ -40,7 +41,6 @@ from ambang_pipelines.study.audit import AuditSettings
 from ambang_pipelines.wording import count
 
 TEN_YEARS = 2520
-RARE_LOSSES = "Small wins with rare large losses would look like this too."
 ON_YOUR_WORD = "That rests on your word that the calls were logged live."
 _FIGURES = ("horizon", "n_calls", "n_sessions", "net_bps", "low_bps", "high_bps", "skewed")
 Row = dict[str, Any]
@@ -112,6 +112,9 @@ def _short_of_follow(tests: pd.DataFrame, forward: pd.DataFrame, given: Circumst
     paid = tests[tests["low_bps"] > 0]
     if len(paid):
         return _withheld(_highest(paid, paid["low_bps"]), given)
+    guarded = tests.dropna(subset="doubt")
+    if len(guarded):
+        return _withheld(_highest(guarded, guarded["low_bps"].fillna(-np.inf)), given)
     # Where each call has its own horizon, a source may use only some.
     tests = tests[tests.groupby("horizon")["n_calls"].transform("max") > 0]
     every_call = tests[tests["rule"] == FLAT]
@@ -164,13 +167,20 @@ def _promising(test: Any, forward: pd.DataFrame, given: Circumstances) -> Row:
             f", can't show that yet ({bps(own.net_bps)} bps each)."
         )
     size, *more = _gain(test, given, "Its calls")
+    guarded = forward[forward["horizon"] == test.horizon].dropna(subset="doubt")
+    if len(guarded) and not given.altered:
+        more = [*guarded[["doubt", "remedy"]].iloc[0], *more]
     return _row(PROMISING, test, " ".join([size, lacking, *more])) | {"gate": test.gate}
 
 
 def _withheld(test: Any, given: Circumstances) -> Row:
-    doubt = given.doubt or "The calls with no exit could overturn that."
+    doubt, remedy = "The calls with no exit could overturn that.", SUPPLY_EXITS
+    if given.doubt:
+        doubt, remedy = given.doubt, given.remedy or remedy
+    elif pd.notna(test.doubt):
+        doubt, remedy = test.doubt, test.remedy
     reason = f"{_earned(test, given.costs)}. No yes can rest on that yet. {doubt}"
-    return _row(UNPROVEN, test, reason) | {"withheld": given.remedy or SUPPLY_EXITS}
+    return _row(UNPROVEN, test, reason) | {"withheld": remedy}
 
 
 def _gain(test: Any, given: Circumstances, whose: str) -> list[str]:
@@ -178,8 +188,6 @@ def _gain(test: Any, given: Circumstances, whose: str) -> list[str]:
     said = [f"{_earned(test, given.costs, whose)}."]
     if test.rule == LEARNED_GATE:
         said.append(f"That gate, chosen each day from earlier calls, is now {test.gate:g}.")
-    if test.skewed:
-        said.append(RARE_LOSSES)
     return said
 
 
@@ -230,6 +238,8 @@ def _earned(test: Any, costs: str, whose: str = "Its calls") -> str:
     ends = "too few sessions to rule any size out"
     if pd.notna(test.low_bps):
         ends = f"{bps(test.low_bps)} to {bps(test.high_bps)}"
+    elif pd.notna(test.high_bps):
+        ends = f"at most {bps(test.high_bps)}"
     return f"{which} earned {bps(test.net_bps)} bps each at {test.horizon} ({ends}), {costs}"
 
 

@@ -1,7 +1,8 @@
 """The edge test of following a source: every call, or those above its walk-forward gate.
 
 That gate is known before a call is entered, so it is one more weight, and choosing it needs no
-correction. The two rules share the α that `calls` has to itself in `edge`.
+correction. It takes the α of `gate`, and following every call takes that of `calls`. So those
+have one interval here and in `edge`, and the same guards.
 """
 
 from collections.abc import Iterable, Iterator, Mapping
@@ -13,33 +14,53 @@ from ambang_pipelines.audit.advice.learning import learn_gates
 from ambang_pipelines.audit.advice.rules import FollowRule, rules_of
 from ambang_pipelines.audit.advice.tables import FLAT, FOLLOWING, LEARNED_GATE
 from ambang_pipelines.audit.answer import GATE
-from ambang_pipelines.audit.edge.gains import ALPHA, session_gains, sessions_for_interval, so_far
+from ambang_pipelines.audit.edge.earlier import EarlierReturns
+from ambang_pipelines.audit.edge.gains import (
+    ALPHA,
+    ALPHA_SHARES,
+    guarded_tests,
+    sessions_for_interval,
+)
 from ambang_pipelines.audit.edge.pieces import Pieces
 from ambang_pipelines.audit.edge.verdicts import shape_of_gains, wins_small
+from ambang_pipelines.audit.edge.withholding import rare_loss_doubts
 from ambang_pipelines.stats.anytime import first_finite_bar
 from ambang_pipelines.study.audit import AuditSettings
 from ambang_pipelines.study.horizons import Horizon
 
 WEIGHED = (FLAT, LEARNED_GATE)
+_NET_OF_COST = [
+    "estimate_bps",
+    "low_bps",
+    "high_bps",
+    "cautious_low_bps",
+    "floor_bps",
+    "unguarded_low_bps",
+]
 
 
 def running_following(
-    calls: pd.DataFrame, rules: Iterable[FollowRule], n_horizons: int, cost_bps: float
+    calls: pd.DataFrame,
+    rules: Iterable[FollowRule],
+    earlier: EarlierReturns,
+    n_horizons: int,
+    cost_bps: float,
 ) -> Iterator[tuple[FollowRule, float, pd.DataFrame]]:
     """Each rule that is weighed, its α, and its test after every session, net of the cost."""
     for rule in (each for each in rules if each.name in WEIGHED):
-        alpha = ALPHA / len(WEIGHED) / n_horizons / len(rule.grouping.names)
+        alpha = ALPHA * ALPHA_SHARES[GATE] / n_horizons / len(rule.grouping.names)
         taken = calls.assign(gated=rule.weights > 0)
-        gains = session_gains(taken, rule.pieces, GATE, rule.grouping.codes)
-        tests = so_far(gains, GATE, rule.pieces.session.shape[1], alpha)
-        net = tests[["estimate_bps", "low_bps", "high_bps", "cautious_low_bps"]] - cost_bps
-        yield rule, alpha, tests.assign(**net.rename(columns={"estimate_bps": "net_bps"}))
+        group = rule.grouping.codes
+        tests = guarded_tests(taken, rule.pieces, rule.horizon, GATE, group, earlier, alpha)
+        net = tests[_NET_OF_COST] - cost_bps
+        yield rule, alpha, tests.assign(**net, net_bps=net["estimate_bps"])
 
 
 def find_following(
     calls: pd.DataFrame,
     markouts: pd.DataFrame,
     pieces: Mapping[Horizon, Pieces],
+    earlier: EarlierReturns,
     audit: AuditSettings,
     n_horizons: int,
 ) -> pd.DataFrame:
@@ -49,14 +70,25 @@ def find_following(
     """
     gates, thresholds = learn_gates(calls, markouts, audit)
     rules, found = rules_of(calls, gates, pieces), []
-    for rule, alpha, tests in running_following(calls, rules, n_horizons, audit.cost_bps):
+    for rule, alpha, tests in running_following(calls, rules, earlier, n_horizons, audit.cost_bps):
         by_group = tests.groupby("group")
         last = by_group.tail(1).assign(**shape_of_gains(by_group))
         groups = pd.DataFrame({"group": np.arange(len(rule.grouping.names))})
         last = groups.merge(last, "left").fillna({"n_calls": 0, "n_sessions": 0})
         needed = max(sessions_for_interval(rule.pieces.session.shape[1]), first_finite_bar(alpha))
         skewed = wins_small(last) & (last["net_bps"] > 0) & (last["n_sessions"] >= needed)
+        last = last.assign(**_guards_that_decide(last))
         found.append(rule.labelled(last).assign(alpha=alpha, sessions_needed=needed, skewed=skewed))
     chosen = thresholds.loc[thresholds["chosen"], ["source", "horizon", "gate"]]
     tests = FOLLOWING.typed(pd.concat(found)).merge(chosen.assign(rule=LEARNED_GATE), "left")
     return FOLLOWING.typed(tests[list(FOLLOWING.columns)])
+
+
+def _guards_that_decide(tests: pd.DataFrame) -> dict[str, list[str | None]]:
+    """Returns `doubt` and `remedy`, for the tests that would clear the cost but for a guard."""
+    would_clear = tests["unguarded_low_bps"] > 0
+    doubts = rare_loss_doubts(tests.assign(floor_bps=tests["floor_bps"].where(would_clear)))
+    return {
+        "doubt": [doubt.why if doubt else None for doubt in doubts],
+        "remedy": [doubt.remedy if doubt else None for doubt in doubts],
+    }

@@ -78,7 +78,7 @@ _NET = {
     "n_calls": integer("The calls taken that have had a piece."),
     "n_sessions": integer("The sessions on which one was open."),
     "net_bps": number("What a call earned after beta and cost_bps, as in edge.", null=True),
-    "low_bps": number("The lower end of its interval, which may be read daily.", null=True),
+    "low_bps": number("The lower end of its interval, guarded as in edge.", null=True),
     "high_bps": number("The upper end.", null=True),
 }
 
@@ -92,6 +92,8 @@ FOLLOWING = Table(
         "alpha": number("The chance of error that this interval is allowed.", low=0, high=1),
         "sessions_needed": integer("The fewest sessions that give it an interval."),
         "skewed": flag("As in edge: small wins with rare large losses may flatter it."),
+        "doubt": text("The guard against rare losses that keeps it from clearing.", null=True),
+        "remedy": text("What would settle that.", null=True),
         "gate": number("For walk_forward, the gate that the calls now teach.", null=True),
     },
     key=tuple(_RULE),

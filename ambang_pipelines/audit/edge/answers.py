@@ -8,6 +8,7 @@ import pandas as pd
 
 from ambang_pipelines.audit.answer import CALLS, CONFIDENCE, GATE, QUESTIONS, Answer
 from ambang_pipelines.audit.edge.gains import FEWEST_SESSIONS
+from ambang_pipelines.audit.edge.guards import FEWEST_HELD
 from ambang_pipelines.audit.edge.tables import (
     MIXED,
     NEGATIVE,
@@ -83,7 +84,12 @@ def _answer(tests: pd.DataFrame, whose: str, audit: AuditSettings, means: Means)
     if NO_EVIDENCE in verdicts:
         return _no_evidence(tests, whose, audit, means)
     longest = next(tests.nlargest(1, "n_sessions").itertuples())
-    return _undefined(longest.question, audit) if UNDEFINED in verdicts else _too_short(longest)
+    if UNDEFINED not in verdicts:
+        return _too_short(longest)
+    if longest.n_sessions:
+        step = "Check the bars: a price that never moves may be stale, or a placeholder."
+        return Answer(longest.question, UNDEFINED, "Can't tell.", [longest.note], step)
+    return _undefined(longest.question, audit)
 
 
 def _claim(tests: pd.DataFrame, whose: str, audit: AuditSettings, means: Means) -> Answer:
@@ -93,7 +99,7 @@ def _claim(tests: pd.DataFrame, whose: str, audit: AuditSettings, means: Means) 
     shown = [*claims.itertuples()][assured.fillna(0).argmax()]
     wording, is_mixed = WORDING[shown.question], claims["verdict"].nunique() > 1
     verdict = MIXED if is_mixed else shown.verdict
-    details = [f"{_earned(shown, audit, means)}.", _of_rejected(shown)]
+    details = [f"{_earned(shown, audit, means)}.", _of_rejected(shown), _note(shown)]
     others, doubts = claims[claims["horizon"] != shown.horizon], []
     if is_mixed:
         opposite = next(others[others["verdict"] != shown.verdict].itertuples())
@@ -105,9 +111,6 @@ def _claim(tests: pd.DataFrame, whose: str, audit: AuditSettings, means: Means) 
         whose=whose, horizon=shown.horizon, least=f"{shown.cautious_low_bps:.1f} bps"
     )
     tone = _TONES.get(verdict, "unknown")
-    if shown.verdict == POSITIVE and shown.skewed:
-        doubts.append("But small wins with rare large losses would look like this too.")
-        step, tone = f"{step} Allow for a loss far larger than any so far.", "unknown"
     is_traded = shown.verdict == POSITIVE and shown.question != CONFIDENCE
     if is_traded and not shown.cautious_low_bps > audit.cost_bps:
         cost = "an assumed cost" if audit.assumes_cost else "a cost"
@@ -126,6 +129,8 @@ def _withheld(tests: pd.DataFrame, whose: str) -> Answer:
     """Return the doubt with no figure, since a figure would read as good news."""
     shown = next(tests[tests["verdict"] == WITHHELD].itertuples())
     details = [f"The result at {shown.horizon} can't be trusted yet.", shown.withheld]
+    if shown.n_held >= FEWEST_HELD:
+        details.append(_note(shown))
     step = WORDING[shown.question].steps[NO_EVIDENCE].format(whose=whose)
     return Answer(
         shown.question,
@@ -157,7 +162,7 @@ def _no_evidence(tests: pd.DataFrame, whose: str, audit: AuditSettings, means: M
             f"{earner} earned {bps(shown.estimate_bps)} bps a call at {shown.horizon}, "
             f"and at most {bps(shown.high_bps)}{beyond}."
         ]
-    details.append(_of_rejected(shown))
+    details += [_of_rejected(shown), _note(shown)]
     if shown.question == CALLS:
         sessions = count(shown.n_sessions, "session")
         details.append(f"That is {count(shown.n_calls, 'call')}, over {sessions}.")
@@ -206,6 +211,11 @@ def _undefined(question: str, audit: AuditSettings) -> Answer:
 
 def _earned(test: Any, audit: AuditSettings, means: Means) -> str:
     return f"{earner_of(test.question, audit.gate, means)} earned {size_of(test)}"
+
+
+def _note(test: Any) -> str:
+    """Returns what limits the test. The three questions share it, so only `calls` tells it."""
+    return test.note if test.question == CALLS and pd.notna(test.note) else ""
 
 
 def _of_rejected(test: Any) -> str:

@@ -4,7 +4,6 @@ import dagster as dg
 import pandas as pd
 
 from ambang_pipelines.audit.edge.calls import find_calls
-from ambang_pipelines.audit.edge.caveats import skew_warnings
 from ambang_pipelines.audit.edge.gains import find_edge_sessions
 from ambang_pipelines.audit.edge.late_exits import find_late_exits
 from ambang_pipelines.audit.edge.tables import EDGE, EDGE_CALLS, EDGE_SESSIONS, LATE_EXITS
@@ -15,7 +14,6 @@ from ambang_pipelines.store.assets import declare, incremental
 from ambang_pipelines.study.audit import AuditSettings
 from ambang_pipelines.study.scopes import THRESHOLD
 from ambang_pipelines.study.settings import Study
-from ambang_pipelines.warnings import warn
 
 GROUP = "edge_test"
 
@@ -45,9 +43,7 @@ def edge(
     assumptions: pd.DataFrame,
     audit: AuditSettings,
 ) -> pd.DataFrame:
-    judged = judge_edge(edge_calls, edge_sessions, audit.horizons, assumptions)
-    warn(*skew_warnings(judged))
-    return judged
+    return judge_edge(edge_calls, edge_sessions, audit.horizons, assumptions)
 
 
 @dg.asset(**declare(LATE_EXITS, group=GROUP))

@@ -1,4 +1,4 @@
-"""What the three answers must be read with: the calls that are left out, and rare losses."""
+"""What the three answers must be read with: the calls that are left out, or have no exit."""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -9,30 +9,15 @@ from ambang_pipelines.audit.answer import CALLS, COVERAGE, Answer
 from ambang_pipelines.audit.edge.tables import (
     NOT_ENTERED,
     ON_BENCHMARK,
-    POSITIVE,
     REMEMBERED,
     TAKES_PART,
     WITHHELD,
 )
-from ambang_pipelines.audit.edge.withholding import SUPPLY_EXITS, edge_doubts
+from ambang_pipelines.audit.edge.withholding import SUPPLY_EXITS, exits_decide
 from ambang_pipelines.wording import count, listing, share
 
 ENOUGH_COVERAGE = 0.8
 MOST_WITHOUT_EXIT = 0.05
-
-
-def skew_warnings(edge: pd.DataFrame) -> list[str]:
-    """Of a single source only where it has a verdict: among many, some look skewed by chance."""
-    skewed = edge[edge["skewed"] & (edge["source"].isna() | (edge["verdict"] == POSITIVE))]
-    tests = [
-        f"{row.question} at {row.horizon}" + ("" if pd.isna(row.source) else f" for {row.source}")
-        for row in skewed.itertuples()
-    ]
-    warning = (
-        f"The gains may be small wins with rare large losses: {listing(tests, 3)}. "
-        "On a short record the edge test flatters such calls."
-    )
-    return [warning] if tests else []
 
 
 def coverage_answer(
@@ -55,7 +40,7 @@ def _exit_coverage(calls: pd.DataFrame, edge: pd.DataFrame) -> Answer | None:
         return None
     worst = next(pooled.nlargest(1, "n_no_exit").itertuples())
     entered = int((calls["role"] == TAKES_PART).sum())
-    decides = edge_doubts(edge[edge["verdict"] == WITHHELD], None).notna().any()
+    decides = exits_decide(edge[edge["verdict"] == WITHHELD]).any()
     if worst.n_no_exit <= MOST_WITHOUT_EXIT * entered and not decides:
         return None
     has = "has" if worst.n_no_exit == 1 else "have"

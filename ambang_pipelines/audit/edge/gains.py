@@ -5,8 +5,10 @@
    g the number that a piece stands for: 1, or more after a gap.
 2. Every weight is known before its return. So with no skill the gains are uncorrelated, however
    the windows overlap, and their t can be held against a bar that allows any number of looks.
-3. Each question spends 5% over m horizons, and as much again over the k sources.
+3. `confidence` spends 5% over the horizons, and as much again over the sources. `calls` and `gate`
+   share another 5% in the same way.
 4. The *cautious* test is the same, with each call that has no exit charged a bad outcome.
+5. A test that clears its bar in favour is held to the `guards`, which may lower its interval.
 """
 
 from collections.abc import Iterator, Mapping, Sequence
@@ -16,18 +18,28 @@ import numpy as np
 import pandas as pd
 from pandas.api.extensions import ExtensionArray
 
-from ambang_pipelines.audit.answer import CONFIDENCE, GATE, QUESTIONS
+from ambang_pipelines.audit.answer import CALLS, CONFIDENCE, GATE, QUESTIONS
 from ambang_pipelines.audit.edge.calls import taking_part, weights_of
+from ambang_pipelines.audit.edge.earlier import EarlierReturns, earlier_returns
+from ambang_pipelines.audit.edge.guards import (
+    FEWEST_HELD,
+    MOST_LOPSIDED,
+    Positions,
+    floor_bar,
+    lopsidedness,
+    replay,
+)
 from ambang_pipelines.audit.edge.pieces import Pieces, find_pieces
 from ambang_pipelines.audit.edge.tables import EDGE_SESSIONS
 from ambang_pipelines.audit.markouts.marking import MapSymbols
 from ambang_pipelines.market.conventions import Conventions
-from ambang_pipelines.market.stamps import Dates, Flags, Floats
+from ambang_pipelines.market.stamps import Flags, Floats, Indices
 from ambang_pipelines.signals.sides import signs_of
 from ambang_pipelines.stats.anytime import GainSums, anytime_bar
 from ambang_pipelines.study.horizons import Horizon
 
 ALPHA = 0.05
+ALPHA_SHARES = {CONFIDENCE: 1.0, CALLS: 0.5, GATE: 0.5}
 FEWEST_SESSIONS = 15
 TEN_POINTS = 0.1
 # A call with no exit is charged this many typical moves, or this much if its symbol has ended.
@@ -51,24 +63,103 @@ def find_edge_sessions(
     """The `edge_sessions` table of `edge_calls`."""
     calls = taking_part(calls)
     pieces = find_pieces(calls, horizons, conventions, map_symbols)
-    return EDGE_SESSIONS.stack(running_tests(calls, pieces, conventions.calendar.dates))
+    earlier = earlier_returns(calls, conventions.calendar, map_symbols)
+    return EDGE_SESSIONS.stack(running_tests(calls, pieces, earlier))
 
 
 def running_tests(
-    calls: pd.DataFrame, pieces: Mapping[Horizon, Pieces], dates: Dates, alpha: float = ALPHA
+    calls: pd.DataFrame,
+    pieces: Mapping[Horizon, Pieces],
+    earlier: EarlierReturns,
+    alpha: float = ALPHA,
 ) -> Iterator[pd.DataFrame]:
     """The rows of each question and horizon: for all sources together, then for each."""
+    dates = earlier.calendar.dates
     for group, labels in groupings(calls):
         for question in QUESTIONS:
             for horizon, cut in pieces.items():
-                gains = session_gains(calls, cut, question, group)
-                each = alpha / len(pieces) / len(labels)
-                yield so_far(gains, question, cut.session.shape[1], each).assign(
+                each = alpha * ALPHA_SHARES[question] / len(pieces) / len(labels)
+                yield guarded_tests(calls, cut, horizon, question, group, earlier, each).assign(
                     source=lambda rows, labels=labels: labels.take(rows["group"].to_numpy()),
                     question=question,
                     horizon=horizon,
                     session=lambda rows: dates[rows["session"]].astype("datetime64[us]"),
                 )
+
+
+def guarded_tests(
+    calls: pd.DataFrame,
+    pieces: Pieces,
+    horizon: Horizon,
+    question: str,
+    group: np.ndarray,
+    earlier: EarlierReturns,
+    alpha: float,
+) -> pd.DataFrame:
+    """Returns the rows of `so_far` for each `group` of calls, held to the guards.
+
+    Only a row that clears its bar in favour has `floor_bps` and `lopsided`. Its `low_bps` is then
+    no higher than the floor, and null if another guard fails. `unguarded_low_bps` is the bar's own.
+    """
+    gains = session_gains(calls, pieces, question, group)
+    tests = so_far(gains, question, pieces.session.shape[1], alpha)
+    weights = weights_of(calls)[question]
+    n_held = _sessions_held(tests, calls, pieces, weights, group, earlier)
+    in_favour = clears_bar(tests) & (tests["estimate_bps"].to_numpy() > 0)
+    floor, lopsided = np.full((2, len(tests)), np.nan)
+    if in_favour.any():
+        is_replayed = np.isin(group, tests["group"].to_numpy()[in_favour])
+        weights = np.where(is_replayed, weights, 0.0)
+        positions = Positions.of(calls, pieces, horizon, weights, group, earlier)
+        terms = tests[["group", "session", "exposure"]].merge(
+            replay(positions, earlier, question), "left", ["group", "session"]
+        )
+        sums = terms.groupby("group").cumsum()
+        spread = bps_per_unit(question) * np.sqrt(sums["variance"]) / sums["exposure"]
+        reach = floor_bar(tests["n_sessions"].to_numpy(float), alpha) * spread.to_numpy()
+        floor[in_favour] = (tests["estimate_bps"].to_numpy() - reach)[in_favour]
+        lopsided[in_favour] = lopsidedness(sums)[in_favour]
+
+    unguarded = tests["low_bps"].to_numpy()
+    low = np.where(in_favour, np.minimum(unguarded, floor), unguarded)
+    low[in_favour & ((lopsided > MOST_LOPSIDED) | (n_held < FEWEST_HELD))] = np.nan
+    return tests.assign(
+        n_held=n_held,
+        floor_bps=floor,
+        lopsided=lopsided,
+        unguarded_low_bps=unguarded,
+        low_bps=low,
+        cautious_low_bps=low - (unguarded - tests["cautious_low_bps"].to_numpy()),
+    )
+
+
+def clears_bar(tests: pd.DataFrame) -> Flags:
+    """Returns which rows of `so_far` have a |t| beyond their bar, and sessions enough."""
+    # Gains that never vary have no t to store: it is infinite, unless they are zero.
+    t = np.nan_to_num(np.abs(tests["t"].to_numpy(float)), nan=np.inf)
+    has_enough = tests["n_sessions"].to_numpy() >= FEWEST_SESSIONS
+    return has_enough & (tests["estimate_bps"].to_numpy() != 0) & (t > tests["bar"].to_numpy(float))
+
+
+def _sessions_held(
+    tests: pd.DataFrame,
+    calls: pd.DataFrame,
+    pieces: Pieces,
+    weights: Floats,
+    group: np.ndarray,
+    earlier: EarlierReturns,
+) -> Indices:
+    """Returns, for each row, the sessions that the bars held for its group's median call.
+
+    A group's last row stands for today. The others leave out the sessions that came after them.
+    """
+    counted = (np.abs(weights) > 0) & pieces.n_spanned.any(axis=1)
+    held = pd.Series(earlier.n_held[earlier.symbols.get_indexer(calls["symbol"])][counted])
+    groups = tests["group"].to_numpy()
+    today = held.groupby(group[counted]).median().reindex(groups, fill_value=0).to_numpy()
+    is_last = np.diff(groups, append=-1) != 0
+    since = np.where(is_last, 0, np.maximum(earlier.last - tests["session"].to_numpy(), 0))
+    return np.maximum(today - since, 0).astype(int)
 
 
 def groupings(calls: pd.DataFrame) -> list[Grouping]:
@@ -111,6 +202,7 @@ def session_gains(
         "session": pieces.session[call, piece],
         "n_open": u != 0,
         "n_won": earned > 0,
+        "n_moved": (u != 0) & (pieces.stock[call, piece] != 0),
         "n_new": is_first & (u != 0) if question == GATE else is_first,
         "gain": earned / sigma,
         "exposure": at_stake / sigma,

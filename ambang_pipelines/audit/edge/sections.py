@@ -43,7 +43,7 @@ _LEADS = {
 
 
 def verdict_tag(row: Any) -> Tag:
-    tones: dict[str, Tone] = {POSITIVE: "unknown" if row.skewed else "good", NEGATIVE: "bad"}
+    tones: dict[str, Tone] = {POSITIVE: "good", NEGATIVE: "bad"}
     return Tag(row.verdict.replace("_", " "), tones.get(row.verdict, "unknown"))
 
 

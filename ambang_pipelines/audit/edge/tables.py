@@ -58,11 +58,26 @@ _SO_FAR = {
         "For confidence, per 10 points more than usual.",
         null=True,
     ),
-    "low_bps": number("The lower end of its interval. Null if that is unbounded.", null=True),
+    "low_bps": number(
+        "The lower end of its interval, and no higher than floor_bps. Null if that is unbounded, "
+        "or if lopsided or n_held withholds a yes.",
+        null=True,
+    ),
     "high_bps": number("The upper end.", null=True),
     "n_no_exit": integer("The calls with a weight that fell due, and still have no exit."),
     "cautious_low_bps": number("low_bps, with each of those charged a bad outcome.", null=True),
     "mean_bps": number("The same estimate with calm and wild symbols weighing alike.", null=True),
+    "n_held": integer("The sessions of bars for the median call's symbol. A yes takes 60."),
+    "floor_bps": number(
+        "The lower end by the spread of the same positions on earlier sessions. A yes takes more "
+        "than 0. Null unless t is above the bar.",
+        null=True,
+    ),
+    "lopsided": number(
+        "The share of earlier days on which those positions won, less that on which they lost. "
+        "A yes takes 0.2 or less. Null unless t is above the bar.",
+        null=True,
+    ),
 }
 
 EDGE_SESSIONS = Table(
@@ -73,6 +88,7 @@ EDGE_SESSIONS = Table(
         "session": day("The session."),
         "n_open": integer("The calls with a weight that had a piece on it."),
         "n_won": integer("Those whose piece added to the gain."),
+        "n_moved": integer("Those whose symbol's price moved."),
         "gain": number("The sum of side × weight × return / σ over those pieces."),
         "exposure": number("The sum of weight² × the piece's share of its window / σ.", low=0),
     }
@@ -93,8 +109,11 @@ EDGE = Table(
             among=VERDICTS,
         ),
         "withheld": text("That doubt, and what would settle it.", null=True),
+        "note": text("What limits the test: one symbol, few bars or a constant price.", null=True),
         "rejected_bps": number("For gate, the estimate of the calls below it.", null=True),
-        "first_cleared": day("The first session on which |t| was above the bar.", null=True),
+        "first_cleared": day(
+            "The first session on which |t| was above the bar, and no guard failed.", null=True
+        ),
         "skew": number("The skewness of the sessions' gains.", null=True),
         "win_share": number(
             "The share of pieces that added to the gain.", low=0, high=1, null=True

@@ -8,7 +8,8 @@ from pandas.api.typing import DataFrameGroupBy
 
 from ambang_pipelines.audit.answer import CALLS, GATE, QUESTIONS
 from ambang_pipelines.audit.edge.calls import taking_part, weights_of
-from ambang_pipelines.audit.edge.gains import FEWEST_SESSIONS
+from ambang_pipelines.audit.edge.gains import FEWEST_SESSIONS, clears_bar
+from ambang_pipelines.audit.edge.guards import FEWEST_HELD
 from ambang_pipelines.audit.edge.tables import (
     EDGE,
     NEGATIVE,
@@ -18,9 +19,10 @@ from ambang_pipelines.audit.edge.tables import (
     UNDEFINED,
     WITHHELD,
 )
-from ambang_pipelines.audit.edge.withholding import edge_doubts
+from ambang_pipelines.audit.edge.withholding import edge_doubts, fails_a_guard
 from ambang_pipelines.market.stamps import Flags
 from ambang_pipelines.study.horizons import Horizon
+from ambang_pipelines.wording import count, listing
 
 MOST_NEGATIVE_SKEW = -1.0
 MOST_WINS = 0.6
@@ -39,20 +41,24 @@ def judge_edge(
     """
     sources = [None, *sorted(calls["source"].dropna().unique())]
     keys = [(s, question, h) for s in sources for question in QUESTIONS for h in horizons]
-    tests = sessions.assign(cleared=sessions["session"].where(clears_bar(sessions)))
+    tests = sessions.assign(cleared=sessions["session"].where(has_verdict(sessions)))
     tests = tests.groupby(_KEY, dropna=False, sort=False)
     last = tests.tail(1).assign(
-        first_cleared=tests["cleared"].transform("min"), **shape_of_gains(tests)
+        first_cleared=tests["cleared"].transform("min"),
+        n_moved=tests["n_moved"].transform("sum"),
+        **shape_of_gains(tests),
     )
     edge = EDGE.typed(pd.DataFrame(keys, columns=_KEY)).merge(last, "left", _KEY)
     edge = edge.merge(_rejected(sessions), "left", _KEY)
-    edge = edge.fillna({"n_calls": 0, "n_sessions": 0, "n_no_exit": 0})
+    edge = edge.fillna({"n_calls": 0, "n_sessions": 0, "n_no_exit": 0, "n_held": 0})
+    edge["is_constant"] = (edge["n_moved"] == 0) & (edge["n_sessions"] >= FEWEST_SESSIONS)
+    edge["note"] = _notes(edge, taking_part(calls))
 
     weightless = _weightless(taking_part(calls))
     cleared = clears_bar(edge)
     in_favour, doubts = cleared & (edge["estimate_bps"] > 0), edge_doubts(edge, assumptions)
     cases = {
-        UNDEFINED: np.array([(source, question) in weightless for source, question, _ in keys]),
+        UNDEFINED: edge["is_constant"] | np.array([key[:2] in weightless for key in keys]),
         TOO_SHORT: edge["n_sessions"] < FEWEST_SESSIONS,
         WITHHELD: in_favour & doubts.notna(),
         POSITIVE: in_favour,
@@ -64,11 +70,9 @@ def judge_edge(
     return EDGE.typed(edge[list(EDGE.columns)])
 
 
-def clears_bar(tests: pd.DataFrame) -> Flags:
-    """Which rows of `edge_sessions` would have been given a verdict of positive or negative."""
-    # Gains that never vary have no t to store: it is infinite, unless they are zero.
-    t = tests["t"].abs().fillna(np.inf).where(tests["estimate_bps"] != 0)
-    return ((tests["n_sessions"] >= FEWEST_SESSIONS) & (t > tests["bar"])).to_numpy()
+def has_verdict(tests: pd.DataFrame) -> Flags:
+    """Returns which rows of `edge_sessions` clear their bar, and no guard stands against."""
+    return clears_bar(tests) & ~fails_a_guard(tests)
 
 
 def shape_of_gains(tests: DataFrameGroupBy) -> dict[str, pd.Series]:
@@ -86,6 +90,31 @@ def wins_small(edge: pd.DataFrame) -> pd.Series:
     """
     most = np.maximum(MOST_WINS, 0.5 + 1 / np.sqrt(edge["pieces"]))
     return (edge["skew"] < MOST_NEGATIVE_SKEW) | (edge["win_share"] > most)
+
+
+def _notes(edge: pd.DataFrame, calls: pd.DataFrame) -> pd.Series:
+    """Returns, for each test, a plain statement of what its bars and symbols can't show."""
+    called = calls[["source", "symbol"]].drop_duplicates().sort_values("symbol")
+    symbols = {source: list(rows) for source, rows in called.groupby("source")["symbol"]}
+    every_symbol = list(called["symbol"].unique())
+    notes = []
+    for source, n_sessions, n_held, is_constant in zip(
+        edge["source"], edge["n_sessions"], edge["n_held"], edge["is_constant"], strict=True
+    ):
+        its, said = symbols.get(source, every_symbol), []
+        if is_constant:
+            which = listing(its, 3) if len(its) == 1 or not n_held else "these calls' symbols"
+            said.append(f"The price of {which} never moved while a call was open.")
+        elif n_sessions:
+            if len(its) == 1:
+                said.append(f"Every call is on {its[0]}, so this says nothing of other symbols.")
+            if n_held < FEWEST_HELD:
+                held = count(int(n_held), "session")
+                said.append(
+                    f"The bars hold {held}, and a yes takes {FEWEST_HELD}: add earlier ones."
+                )
+        notes.append(" ".join(said) or None)
+    return pd.Series(notes, edge.index, dtype="str")
 
 
 def _rejected(sessions: pd.DataFrame) -> pd.DataFrame:

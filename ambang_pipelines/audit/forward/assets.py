@@ -40,6 +40,7 @@ forward_records = records(
         tables.FORWARD_CALLS,
         tables.FORWARD_MARKOUTS,
         tables.FORWARD_PIECES,
+        tables.FORWARD_RETURNS,
         tables.REPRICINGS,
         tables.FORWARD_ASSUMPTIONS,
         group=GROUP,
@@ -104,6 +105,7 @@ def keep_forward_record(
         calls.weigh_forward(forward, witnessed.pieces, audit),
         tables.FORWARD_MARKOUTS.stack([forward]),
         witnessed.pieces,
+        witnessed.returns,
         witnessed.repricings,
         witnessed.doubts,
     )

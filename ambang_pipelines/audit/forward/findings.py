@@ -110,7 +110,7 @@ def _of_changed(changed: pd.DataFrame) -> Iterator[str]:
         "The confidence was raised in {n:,}, of which {won:,} had won.": ~turned & (rise > 0),
         "The confidence was lowered in {n:,}, of which {lost:,} had lost.": ~turned & (rise < 0),
         "The side was changed in {n:,}, of which {lost:,} had lost.": turned,
-        "The symbol or its class was changed in {n:,}, of which {lost:,} had lost.": ~turned
+        "The symbol, class or terms were changed in {n:,}, of which {lost:,} had lost.": ~turned
         & (rise.fillna(0) == 0),
     }
     for words, which in kinds.items():
@@ -143,7 +143,7 @@ def _change(call: Any) -> str:
     elif call.symbol != call.symbol_now:
         how = f"{call.symbol} to {call.symbol_now}"
     else:
-        how = "its asset class"
+        how = "its asset class, stop, take-profit, limit, size or close"
     return f"{_name(call)} ({call.place}: {how})"
 
 

@@ -6,13 +6,19 @@ from dataclasses import dataclass
 import pandas as pd
 
 from ambang_pipelines.audit.edge.calls import taking_part
+from ambang_pipelines.audit.edge.earlier import EarlierReturns, called_returns
 from ambang_pipelines.audit.edge.gains import ALPHA, running_tests
 from ambang_pipelines.audit.edge.pieces import Pieces, find_pieces
 from ambang_pipelines.audit.edge.tables import EDGE_SESSIONS
 from ambang_pipelines.audit.edge.verdicts import judge_edge
 from ambang_pipelines.audit.forward import outcomes
 from ambang_pipelines.audit.forward.calls import price_witnessed, weigh_forward, witnessed_calls
-from ambang_pipelines.audit.forward.tables import EDGE_AHEAD, FORWARD_PIECES, REPRICINGS
+from ambang_pipelines.audit.forward.tables import (
+    EDGE_AHEAD,
+    FORWARD_PIECES,
+    FORWARD_RETURNS,
+    REPRICINGS,
+)
 from ambang_pipelines.market.market import Market
 from ambang_pipelines.store.records import Records
 from ambang_pipelines.study.audit import AuditSettings
@@ -26,6 +32,7 @@ class Witnessed:
     calls: pd.DataFrame
     markouts: pd.DataFrame
     pieces: pd.DataFrame
+    returns: pd.DataFrame
     repricings: pd.DataFrame
     edge: pd.DataFrame
     doubts: pd.DataFrame
@@ -49,26 +56,32 @@ def judge_witnessed(
     live = live.merge(witnessed[["signal_id", "source", "gate"]])
     doubts = doubts_of(live)
     if live.empty:
-        return Witnessed(
-            witnessed, live, FORWARD_PIECES.empty(), REPRICINGS.empty(), EDGE_AHEAD.empty(), doubts
-        )
+        tables = (FORWARD_PIECES, FORWARD_RETURNS, REPRICINGS, EDGE_AHEAD)
+        pieces_so_far, returns, repricings, edge = (table.empty() for table in tables)
+        return Witnessed(witnessed, live, pieces_so_far, returns, repricings, edge, doubts)
 
     weighed = weigh_forward(
         outcomes.markouts_as_recorded(live, known.markouts), known.pieces, audit
     )
     calls = taking_part(weighed)
     pieces = forward_pieces_of(calls, known.pieces, market, audit)
+    returns = called_returns(calls, market.map_symbols)
     if doubts.empty:
         table = outcomes.pieces_table(calls, pieces, calendar)
-        known = outcomes.record_outcomes(records, known, live, table)
+        replayed = outcomes.replayed_returns(returns, table, calendar)
+        known = outcomes.record_outcomes(records, known, live, table, replayed)
         pieces = outcomes.pieces_as_recorded(calls, pieces, known.pieces, calendar)
 
     alpha = ALPHA * len(audit.horizons) / horizons_tried(known.pieces, audit.horizons)
-    sessions = EDGE_SESSIONS.stack(running_tests(calls, pieces, calendar.dates, alpha))
+    earlier = EarlierReturns.of(
+        calls, outcomes.returns_as_recorded(returns, known.returns), calendar
+    )
+    sessions = EDGE_SESSIONS.stack(running_tests(calls, pieces, earlier, alpha))
     return Witnessed(
         calls=witnessed,
         markouts=outcomes.markouts_as_recorded(live, known.markouts),
         pieces=known.pieces,
+        returns=known.returns,
         repricings=outcomes.find_repricings(live, known.markouts),
         edge=judge_edge(weighed, sessions, audit.horizons, doubts),
         doubts=doubts,
@@ -81,6 +94,12 @@ def forward_pieces_of(
     """Returns the pieces of the `forward_calls` that take part, with `forward_pieces` standing."""
     live = find_pieces(calls, audit.horizons, market.conventions, market.map_symbols)
     return outcomes.pieces_as_recorded(calls, live, recorded, market.conventions.calendar)
+
+
+def forward_earlier(calls: pd.DataFrame, recorded: pd.DataFrame, market: Market) -> EarlierReturns:
+    """Returns what the guards replay these calls on, with `forward_returns` standing."""
+    returns = outcomes.returns_as_recorded(called_returns(calls, market.map_symbols), recorded)
+    return EarlierReturns.of(calls, returns, market.conventions.calendar)
 
 
 def horizons_tried(recorded: pd.DataFrame, horizons: Iterable[Horizon]) -> int:

@@ -4,6 +4,8 @@
 2. From then on the recorded one is used, whatever the bars, the benchmark or the cutoff say.
 3. `repricings` lists the markouts that today's bars put elsewhere. An amendment can void their
    outcomes, which the next run then records anew.
+4. The daily returns that the guards replay are kept in the same way, so that no loss can be taken
+   out of them later. Bars may still add the sessions that they lack. An amendment voids them all.
 """
 
 from collections.abc import Mapping
@@ -13,8 +15,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from ambang_pipelines.audit.edge.earlier import EARLIER_SESSIONS
 from ambang_pipelines.audit.edge.pieces import Pieces
-from ambang_pipelines.audit.forward.tables import FORWARD_PIECES, REPRICINGS
+from ambang_pipelines.audit.forward.tables import FORWARD_PIECES, FORWARD_RETURNS, REPRICINGS
 from ambang_pipelines.audit.markouts.tables import MARKOUTS
 from ambang_pipelines.market.calendar import Calendar
 from ambang_pipelines.store.packing import pack, unpack
@@ -32,18 +35,26 @@ _NUMBERS = ("t0_price_raw", "signed_bps", "benchmark_bps", "adjusted_bps")
 _MARKOUT_TYPES: dict[str, Any] = {"call_id": "int64", "horizon": "str", "status": "str"}
 _MARKOUT_TYPES |= {name: MARKOUTS.columns[name].dtype for name in (*_TIMES, *_NUMBERS)}
 _PIECE_TYPES = {name: column.dtype for name, column in FORWARD_PIECES.columns.items()}
+_RETURN_TYPES = {name: column.dtype for name, column in FORWARD_RETURNS.columns.items()}
+_RETURN_KEY = list(FORWARD_RETURNS.key)
 _PIECE_ARRAYS = ("stock", "benchmark", "sigma", "beta", "n_spanned")
 _UNDECIDED = ("pending", "missing_t0_bar")
 _BATCH = 50_000
 _DECIMALS = 10
+# There are many of these, and a hundredth of a basis point does for a guard.
+_RETURN_DECIMALS = {"return": 6, "benchmark_return": 6, "beta": 4}
 
 
 @dataclass(frozen=True, eq=False)
 class Outcomes:
-    """The `markouts` and `pieces` that stand on record, by `call_id` and horizon."""
+    """The `markouts` and `pieces` that stand on record, by `call_id` and horizon.
+
+    `returns` are the rows of `forward_returns`.
+    """
 
     markouts: pd.DataFrame
     pieces: pd.DataFrame
+    returns: pd.DataFrame
 
     @classmethod
     def read(cls, records: Records) -> "Outcomes":
@@ -52,7 +63,7 @@ class Outcomes:
         # A markout with a return replaces one that had none. Merged branches may both have one.
         markouts = markouts.sort_values("status", key=lambda status: status != "ok", kind="stable")
         pieces = _unvoided(rows, "pieces", _PIECE_TYPES).drop_duplicates([*_KEY, "place"])
-        return cls(markouts.drop_duplicates(_KEY), pieces)
+        return cls(markouts.drop_duplicates(_KEY), pieces, _returns_on_record(rows))
 
     @property
     def call_ids(self) -> pd.Series:
@@ -60,14 +71,19 @@ class Outcomes:
 
 
 def record_outcomes(
-    records: Records, known: Outcomes, markouts: pd.DataFrame, pieces: pd.DataFrame
+    records: Records,
+    known: Outcomes,
+    markouts: pd.DataFrame,
+    pieces: pd.DataFrame,
+    returns: pd.DataFrame,
 ) -> Outcomes:
-    """Appends what is new among today's markouts and pieces, and returns all that is on record."""
+    """Appends what is new among today's markouts, pieces and returns. Returns all on record."""
     before = markouts[_KEY].merge(known.markouts, "left")["status"].to_numpy()
     is_new = pd.isna(before) | ((markouts["status"] == "ok") & (before != "ok"))
     news = {
         "markouts": markouts.loc[is_new & ~markouts["status"].isin(_UNDECIDED), [*_MARKOUT_TYPES]],
         "pieces": pieces[~_index(pieces, "place").isin(_index(known.pieces, "place"))],
+        "returns": _unrecorded(returns, known.returns).round(_RETURN_DECIMALS),
     }
     facts = [
         {"of": name, "n": len(batch), "calls": pack(_as_json(batch))}
@@ -92,6 +108,34 @@ def markouts_as_recorded(live: pd.DataFrame, recorded: pd.DataFrame) -> pd.DataF
     stands = (then["status"] == "ok") | (then["status"].notna() & live["status"].isin(_UNDECIDED))
     names = ("status", *_TIMES, *_NUMBERS)
     return live.assign(**{name: live[name].mask(stands, then[name]) for name in names})
+
+
+def replayed_returns(
+    returns: pd.DataFrame, pieces: pd.DataFrame, calendar: Calendar
+) -> pd.DataFrame:
+    """Returns the daily returns that these `forward_pieces` are replayed on. All are final."""
+    if pieces.empty:
+        return returns[:0]
+    sessions, replayed = (calendar.session_from(rows["session"]) for rows in (returns, pieces))
+    return returns[(sessions >= replayed.min() - EARLIER_SESSIONS) & (sessions < replayed.max())]
+
+
+def returns_as_recorded(live: pd.DataFrame, recorded: pd.DataFrame) -> pd.DataFrame:
+    """Returns the daily returns on record, and those of today's that the record lacks."""
+    return FORWARD_RETURNS.stack([recorded, _unrecorded(live, recorded)])
+
+
+def _unrecorded(returns: pd.DataFrame, recorded: pd.DataFrame) -> pd.DataFrame:
+    both = returns[[*_RETURN_TYPES]].merge(recorded[_RETURN_KEY], "left", indicator="found")
+    return both[both["found"] == "left_only"].drop(columns="found")
+
+
+def _returns_on_record(rows: list[Row]) -> pd.DataFrame:
+    """Returns the daily returns that were recorded since prices were last amended."""
+    voids = [place for place, row in enumerate(rows) if row.get("of") == "voided"]
+    batches = [row["calls"] for row in rows[max(voids, default=0) :] if row.get("of") == "returns"]
+    found = unpack(batches, _RETURN_TYPES, OUTCOME_RECORDS).drop(columns="batch")
+    return found.drop_duplicates(_RETURN_KEY).sort_values(_RETURN_KEY, ignore_index=True)
 
 
 def find_repricings(live: pd.DataFrame, recorded: pd.DataFrame) -> pd.DataFrame:

@@ -5,6 +5,7 @@ from dataclasses import replace
 from ambang_pipelines.audit.assumptions.tables import ASSUMPTIONS
 from ambang_pipelines.audit.edge.tables import EDGE, EDGE_CALLS
 from ambang_pipelines.audit.markouts.tables import MARKOUTS
+from ambang_pipelines.market.tables import DAILY_RETURNS
 from ambang_pipelines.signals.tables import CHANGED, FORMER_CALLS, REMOVED
 from ambang_pipelines.store.table import Table, day, flag, instant, integer, number, text
 
@@ -121,6 +122,17 @@ FORWARD_PIECES = Table(
         "n_whole": integer("The pieces of the whole window."),
     },
     key=("call_id", "horizon", "place"),
+)
+
+FORWARD_RETURNS = Table(
+    "forward_returns",
+    "One row per daily return that the guards replay forward calls on, as it was first seen.",
+    {
+        name: DAILY_RETURNS.columns[name]
+        for name in ("symbol", "session", "return", "benchmark_return", "beta")
+    },
+    key=("symbol", "session"),
+    method=4,
 )
 
 REPRICINGS = Table(

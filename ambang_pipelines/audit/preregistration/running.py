@@ -12,10 +12,16 @@ import numpy as np
 import pandas as pd
 
 from ambang_pipelines.audit.edge.calls import find_calls, taking_part
-from ambang_pipelines.audit.edge.gains import FEWEST_SESSIONS, bps_per_unit, session_gains, so_far
+from ambang_pipelines.audit.edge.claims import guard_claim
+from ambang_pipelines.audit.edge.gains import (
+    FEWEST_SESSIONS,
+    bps_per_unit,
+    clears_bar,
+    session_gains,
+    so_far,
+)
 from ambang_pipelines.audit.edge.pieces import find_pieces
-from ambang_pipelines.audit.edge.verdicts import clears_bar, wins_small
-from ambang_pipelines.audit.edge.withholding import edge_doubts
+from ambang_pipelines.audit.edge.withholding import edge_doubts, joined
 from ambang_pipelines.audit.preregistration.locks import Lock
 from ambang_pipelines.audit.preregistration.verdicts import not_judged
 from ambang_pipelines.audit.ranks.labels import INCONCLUSIVE, NEGATIVE, POSITIVE
@@ -23,8 +29,6 @@ from ambang_pipelines.audit.ranks.sample import Row, Sample
 from ambang_pipelines.market.market import Market
 from ambang_pipelines.signals.sources import sources_of
 from ambang_pipelines.wording import count
-
-_SKEWED = "It may be right by a little often, and wrong by much rarely, which flatters the test."
 
 
 def judge_running(
@@ -64,11 +68,20 @@ def judge_running(
             charge=gains["charge"] + least * gains["lost_exposure"],
         )
         cautious = so_far(excess, hypothesis.estimand, pieces.session.shape[1], alpha).tail(1)
-        doubt = edge_doubts(cautious, assumptions).item()
-        if pd.notna(doubt):
+        guarded = guard_claim(
+            calls,
+            pieces,
+            sample.horizon,
+            hypothesis.estimand,
+            market,
+            alpha,
+            sign,
+            hypothesis.min_effect,
+        )
+        row["low_bps" if sign > 0 else "high_bps"] = guarded.near_end_bps
+        doubt = joined([*edge_doubts(cautious, assumptions).dropna(), guarded.doubt])
+        if doubt:
             verdict, note = "withheld", doubt
-    if verdict == "confirmed" and _is_flattered(tests, hypothesis.sign):
-        note = _SKEWED
     return row | {
         "verdict": "post_hoc" if post_hoc and verdict == "confirmed" else verdict,
         "post_hoc": post_hoc is not None,
@@ -100,12 +113,3 @@ def _verdict(lock: Lock, row: Row) -> tuple[str, str | None]:
     if row["label"] != label or not is_large:
         return "not_confirmed", None
     return "confirmed", None
-
-
-def _is_flattered(tests: pd.DataFrame, sign: str) -> bool:
-    pieces, skew = tests["n_open"].sum(), tests["gain"].skew()
-    won = tests["n_won"].sum() / pieces
-    shape = (skew, won) if sign == "positive" else (-skew, 1 - won)
-    return bool(
-        wins_small(pd.DataFrame([(pieces, *shape)], columns=["pieces", "skew", "win_share"]))[0]
-    )

@@ -6,7 +6,7 @@ from collections import defaultdict
 import numpy as np
 import pandas as pd
 
-from ambang_pipelines_tests.planted import DAYS, calls
+from ambang_pipelines_tests.planted import CALENDAR, DAYS, calls
 from ambang_pipelines_tests.studies import of_frames
 
 SIDES = {"BULLISH": 1, "BEARISH": -1}
@@ -22,6 +22,16 @@ def book(closes, n, *, seed, models=("a", "b"), first=0):
         rng.choice(list(SIDES), n),
         model=rng.choice(models, n),
     )
+
+
+def with_earlier(closes, sessions=250, noise=0.003):
+    """`closes`, after so many sessions in which each stock wandered about the benchmark."""
+    rng, first = np.random.default_rng(0), CALENDAR.session_from(closes.index[0])
+    moves = rng.normal(0, noise, (sessions, closes.shape[1])) * (closes.columns != "SPY")
+    moves += rng.normal(0, closes["SPY"].pct_change().std(), (sessions, 1))
+    days = pd.DatetimeIndex(CALENDAR.dates[first - sessions : first]).as_unit(closes.index.unit)
+    earlier = closes.iloc[0].to_numpy() / np.cumprod(1 + moves, axis=0)[::-1]
+    return pd.concat([pd.DataFrame(earlier, days, closes.columns), closes])
 
 
 def long_bars(closes, opens=None):

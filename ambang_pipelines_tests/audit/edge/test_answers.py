@@ -10,11 +10,10 @@ from scipy.stats import spearmanr
 from ambang_pipelines import Evaluation
 from ambang_pipelines.audit.answer import QUESTIONS
 from ambang_pipelines.audit.edge.answers import edge_answers
-from ambang_pipelines.audit.edge.caveats import skew_warnings
 from ambang_pipelines.audit.edge.tables import EDGE
 from ambang_pipelines.study import load_study
 from ambang_pipelines.study.audit import AuditSettings
-from ambang_pipelines_tests.audit.edge.books import book
+from ambang_pipelines_tests.audit.edge.books import book, with_earlier
 from ambang_pipelines_tests.planted import DAYS, Planted, calls, findings_in, row_of, walks
 from ambang_pipelines_tests.studies import CheckingEvaluator
 
@@ -30,7 +29,12 @@ def gained(signals):
 
 
 def answers_of(tmp_path, signals, **settings):
-    made = Planted(tmp_path).write(CLOSES, signals).set(**settings).run("answers")
+    made = (
+        Planted(tmp_path)
+        .write(with_earlier(CLOSES, 20, 0.01), signals)
+        .set(**settings)
+        .run("answers")
+    )
     return made, made.answers.fillna({"subject": "all"}).set_index(["question", "subject"])
 
 
@@ -103,16 +107,16 @@ def told(*rows, **audit):
     """The answer on `calls`, from rows of `edge` that differ from a plain positive one."""
     usual = {"horizon": "1d", "n_calls": 99, "n_sessions": 30, "verdict": "positive"}
     usual |= {"estimate_bps": 30, "low_bps": 12, "high_bps": 48, "mean_bps": 35, "skewed": False}
-    usual |= {"n_no_exit": 0, "cautious_low_bps": 12}
+    usual |= {"n_no_exit": 0, "cautious_low_bps": 12, "n_held": 250}
     edge = EDGE.of_rows(usual | row | {"question": q} for q in QUESTIONS for row in rows)
     return [*edge_answers(edge, AuditSettings(**audit))][1].row(), edge
 
 
 def test_a_positive_verdict_is_a_reason_to_trade_only_if_nothing_is_in_doubt():
-    sound, edge = told({}, cost_bps=10)
+    sound, _ = told({}, cost_bps=10)
     assert sound["text"].endswith("earned +30 bps a call at 1d (+12 to +48; plain mean +35).")
     assert sound["next_step"] == "Follow the calls at 1d, if a round trip costs under 12.0 bps."
-    assert (sound["tone"], skew_warnings(edge)) == ("good", [])
+    assert sound["tone"] == "good"
     doubts = {
         "a cost of 12 bps": told({}, cost_bps=12),
         "no interval yet": told({"low_bps": None, "cautious_low_bps": None, "high_bps": None}),
@@ -121,9 +125,6 @@ def test_a_positive_verdict_is_a_reason_to_trade_only_if_nothing_is_in_doubt():
     for doubt, (answer, _) in doubts.items():
         assert doubt in answer["text"]
         assert (answer["tone"], answer["next_step"][:13]) == ("unknown", "Risk no money")
-    skewed, edge = told({"skewed": True})
-    assert (skewed["tone"], "a loss far larger" in skewed["next_step"]) == ("unknown", True)
-    assert "calls at 1d" in skew_warnings(edge)[0]
 
 
 def test_horizons_that_disagree_are_no_pass():

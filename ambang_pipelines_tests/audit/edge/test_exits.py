@@ -14,7 +14,7 @@ from ambang_pipelines.audit.edge.withholding import late_exit_doubt
 from ambang_pipelines.audit.ranks.headline import withhold_in_doubt
 from ambang_pipelines.market.market import open_market
 from ambang_pipelines.study.audit import AuditSettings
-from ambang_pipelines_tests.audit.edge.books import DAILY, long_bars, sessions_of
+from ambang_pipelines_tests.audit.edge.books import DAILY, long_bars, sessions_of, with_earlier
 from ambang_pipelines_tests.audit.edge.test_gains import minute_bars, pooled
 from ambang_pipelines_tests.audit.preregistration.claims import claim, lock
 from ambang_pipelines_tests.audit.ranks.headlines import horizon, judge
@@ -94,7 +94,7 @@ def steady(sessions=40):
 
 def on_closes(folder, closes, signals):
     study = Planted(folder).write(closes, signals)
-    long_bars(closes).to_csv(folder / "bars.csv", index=False)
+    long_bars(with_earlier(closes)).to_csv(folder / "bars.csv", index=False)
     return study
 
 
@@ -127,10 +127,10 @@ def test_a_symbol_that_never_resumes_withholds_a_yes_and_a_hypothesis(tmp_path, 
     assert row_of(made.hypotheses, name="pays").verdict == "withheld"
 
 
-def own_quotes(n_lost):
-    """Four calls a day for 30 days. The first `n_lost` losers of a day are never quoted again."""
+def own_quotes(n_lost, days=30):
+    """Four calls a day. The first `n_lost` losers of a day are never quoted again."""
     rng, quotes, rows = np.random.default_rng(0), [], []
-    for day in pd.date_range("2025-03-01 10:00Z", periods=30):
+    for day in pd.date_range("2025-03-01 10:00Z", periods=days):
         for n, move in enumerate([-0.008, -0.008, 0.008, 0.008] * rng.uniform(0.5, 1.5, 4)):
             symbol = f"C{'ABCD'[n]}/USDT"
             rows.append((day, symbol, "buy"))
@@ -149,16 +149,16 @@ def own_quotes(n_lost):
 
 
 def test_a_log_that_never_quotes_its_losers_again_gets_no_yes():
-    edge = own_quotes(n_lost=2)
+    edge = own_quotes(n_lost=2, days=70)
     test = row_of(edge, question="calls")
-    assert (test.verdict, test.n_no_exit) == ("withheld", 60)
+    assert (test.verdict, test.n_no_exit) == ("withheld", 140)
     assert test.cautious_low_bps < 0 < test.low_bps
     (said,) = (each for each in edge_answers(edge, AuditSettings()) if each.question == "calls")
     assert (said.short, said.tone) == ("Can't tell.", "unknown")
-    assert "60 calls are due and have no exit price" in said.doubt
+    assert "140 calls are due and have no exit price" in said.doubt
     assert said.next_step.startswith("Risk no money")
-    (coverage,) = coverage_answer(pd.DataFrame({"role": ["takes_part"] * 120}), "none", edge)
-    assert coverage.short == "60 of 120 calls have no exit at 1h."
+    (coverage,) = coverage_answer(pd.DataFrame({"role": ["takes_part"] * 280}), "none", edge)
+    assert coverage.short == "140 of 280 calls have no exit at 1h."
 
 
 def test_with_every_exit_the_cautious_bound_is_the_bound():
@@ -169,7 +169,7 @@ def test_with_every_exit_the_cautious_bound_is_the_bound():
 def test_one_late_price_does_not_withhold_a_clear_result():
     closes, signals = steady()
     closes.loc[DAYS[39], "ZB"] = np.nan
-    edge = compute_edge(signals, long_bars(closes), horizons=["1d"], **DAILY)
+    edge = compute_edge(signals, long_bars(with_earlier(closes)), horizons=["1d"], **DAILY)
     test = row_of(edge, question="calls")
     assert (test.verdict, test.n_no_exit) == ("positive", 1)
     assert 0 < test.cautious_low_bps < test.low_bps
@@ -181,8 +181,15 @@ def test_one_late_price_does_not_withhold_a_clear_result():
 )
 def test_an_unsettled_assumption_withholds_only_a_yes(direction, withholds, verdict):
     closes, signals = steady(20)
-    sessions = sessions_of(signals.assign(direction=direction), long_bars(closes), ["1d"])
-    one_call = {"source": [None], "role": "takes_part", "weight": 0.0, "gated": True}
+    bars = long_bars(with_earlier(closes))
+    sessions = sessions_of(signals.assign(direction=direction), bars, ["1d"])
+    one_call = {
+        "source": [None],
+        "symbol": "ZA",
+        "role": "takes_part",
+        "weight": 0.0,
+        "gated": True,
+    }
     edge = judge_edge(
         pd.DataFrame(one_call), sessions, ["1d"], UNSETTLED.assign(withholds=withholds)
     )

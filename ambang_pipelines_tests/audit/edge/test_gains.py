@@ -8,12 +8,14 @@ from hypothesis import strategies as st
 from scipy.stats import ttest_1samp
 
 from ambang_pipelines import InputError, compute_edge
+from ambang_pipelines.audit.answer import QUESTIONS
 from ambang_pipelines_tests.audit.edge.books import (
     DAILY,
     book,
     long_bars,
     plain_gains,
     sessions_of,
+    with_earlier,
 )
 from ambang_pipelines_tests.markets import at, flat
 from ambang_pipelines_tests.planted import DAYS, calls, row_of, walks
@@ -112,7 +114,9 @@ def test_nothing_after_a_session_changes_the_gains_up_to_it(seed, last):
     then = sessions_of(known, long_bars(closes[: last + 1], opens[: last + 1]))
     now = sessions_of(signals, long_bars(closes, opens))
     # Which exits are missing is as of today: a halt may have ended since.
-    now, then = (each.drop(columns=["n_no_exit", "cautious_low_bps"]) for each in (now, then))
+    # So are the symbols that the guards look at.
+    of_today = ["n_no_exit", "cautious_low_bps", "n_held", "lopsided"]
+    now, then = (each.drop(columns=of_today) for each in (now, then))
     pd.testing.assert_frame_equal(
         now[now["session"] <= DAYS[last]].reset_index(drop=True), then, check_exact=True
     )
@@ -152,6 +156,9 @@ def test_a_verdict_takes_fifteen_sessions_even_for_gains_that_never_vary():
     def verdict(sessions, direction):
         closes = pd.DataFrame({"SPY": 100.0, "ZA": 1.01 ** np.arange(sessions)}, DAYS[:sessions])
         signals = calls(range(sessions), "ZA", 0.9, direction)
+        # The earlier prices end too soon to move σ.
+        closes = with_earlier(closes)
+        closes.iloc[180:250, 1] = np.nan
         edge = compute_edge(signals, long_bars(closes), horizons=["1d"], **DAILY)
         return row_of(edge, question="calls")
 
@@ -171,7 +178,11 @@ DESK = {
 }
 
 
-def test_a_real_desk_on_daily_closes(real):
+def test_a_real_desk_on_daily_closes(real, monkeypatch):
+    # Those programs gave each question a whole α.
+    monkeypatch.setattr(
+        "ambang_pipelines.audit.edge.gains.ALPHA_SHARES", dict.fromkeys(QUESTIONS, 1)
+    )
     log = pd.read_csv(real / "llm-desk" / "decisions.csv")
     signals = log.assign(confidence=log["confidence"] / 10, post_external_id=log.index).rename(
         columns={"timestamp": "posted_at", "ticker": "symbol", "action": "direction"}

@@ -1,4 +1,4 @@
-"""The warning about small wins with rare large losses."""
+"""The column that flags small wins with rare large losses."""
 
 import numpy as np
 import pandas as pd
@@ -32,7 +32,7 @@ def calls_row(returns, direction="BUY"):
         pytest.param([0.01] * 19 + [-0.3], 0.95, False, id="nothing to flatter"),
     ],
 )
-def test_many_wins_or_a_long_left_tail_is_warned_of(returns, win_share, skewed):
+def test_many_wins_or_a_long_left_tail_is_flagged(returns, win_share, skewed):
     row = calls_row(returns)
     assert (row["win_share"], row["skewed"]) == (win_share, skewed)
 

@@ -1,10 +1,11 @@
 """A forward call is judged for good, whatever becomes of its bars. All the data is synthetic."""
 
+import numpy as np
 import pandas as pd
 import pytest
 
 from ambang_pipelines_tests.audit.forward.bot import Bot, earned_at_1d, pooled, skilled_log
-from ambang_pipelines_tests.planted import DAYS, walks
+from ambang_pipelines_tests.planted import DAYS, calls, walks
 from ambang_pipelines_tests.studies import copy_study
 
 CLOSES = walks(80, [1, 1], seed=12)
@@ -74,3 +75,29 @@ def test_an_open_call_whose_bars_are_deleted_keeps_its_pieces_and_has_no_exit(tm
     assert after.estimate_bps == before.estimate_bps
     # ZB's calls of the last five sessions were open.
     assert (before.n_no_exit, after.n_no_exit) == (0, 5)
+
+
+def test_crashes_that_are_taken_out_of_the_bars_still_hold_the_forward_calls_to_the_floor(tmp_path):
+    calm = walks(160, [1], seed=3, noise=0.002)
+    calm["ZA"] *= 1.003 ** np.arange(-129, 31).clip(0)
+    stormy = calm.assign(ZA=calm["ZA"] * 0.8 ** (np.arange(160).clip(max=60) // 15))
+    bot = Bot(tmp_path, stormy).set("cost_bps = 0").note(calls(range(130, 158), "ZA", 0.9), 128)
+    before = pooled(bot.run_at(159).edge_ahead, question="calls")
+    assert (before.verdict, before.floor_bps < 0) == ("withheld", True)
+
+    bot.closes = calm
+    made = bot.run_at(159, hour=23.5)
+    assert pooled(made.edge, question="calls").verdict == "positive"
+    assert pooled(made.edge_ahead, question="calls").floor_bps == before.floor_bps
+    advice = pooled(made.advice)
+    assert (advice.action, "under the floor" in advice.reason) == ("promising", True)
+
+
+def test_earlier_bars_allow_a_yes_to_forward_calls_that_had_too_few(tmp_path):
+    closes = walks(110, [1, 1], seed=4)
+    late = closes.assign(**closes[["ZA", "ZB"]][70:])
+    bot = Bot(tmp_path, late).set().note(skilled_log(closes, range(75, 108), right=1), 73)
+    advice = pooled(bot.run_at(109).advice)
+    assert "earlier bars" in str(advice.withheld), advice.reason
+    bot.closes = closes
+    assert pooled(bot.run_at(109, hour=23.5).advice).action == "follow"

@@ -10,7 +10,7 @@ from ambang_pipelines import CheckFailed
 from ambang_pipelines.audit.forward.findings import revision_answers
 from ambang_pipelines.study.audit import AuditSettings
 from ambang_pipelines_tests.audit.forward.bot import Bot, earned_at_1d, pooled, skilled_log
-from ambang_pipelines_tests.planted import DAYS, calls, row_of, walks
+from ambang_pipelines_tests.planted import DAYS, Planted, calls, row_of, walks
 
 CLOSES = walks(80, [1, 1, 1], seed=11)
 SKILLED = skilled_log(CLOSES, range(22, 72), right=0.9)
@@ -34,13 +34,13 @@ def test_a_cost_that_is_not_stated_is_the_markets_usual_one(settings, cost):
 
 
 def test_a_sure_edge_of_two_bps_is_not_followed_unless_trading_is_said_to_be_free(tmp_path):
-    closes = walks(80, [1], seed=2, noise=0.00002)
-    closes["ZA"] *= 1.0001 ** np.arange(80)
-    bot = Bot(tmp_path, closes).set(signals=LIVE)
-    advice = pooled(bot.run_at(79, log=calls(range(22, 72), "ZA", 0.9)).advice)
+    closes = walks(300, [1], seed=2, noise=0.00002)
+    closes["ZA"] *= 1.0001 ** np.arange(-249, 51).clip(0)
+    study = Planted(tmp_path).write(closes, calls(range(250, 298), "ZA", 0.9))
+    advice = pooled(study.set(signals=LIVE).run("advice").advice)
     assert (advice.action, advice.net_bps) == ("avoid", pytest.approx(2 - 10, abs=0.3))
     assert "assumed cost of 10 bps" in advice.reason
-    assert pooled(bot.set("cost_bps = 0", signals=LIVE).run_at(79).advice).action == "follow"
+    assert pooled(study.set("cost_bps = 0", signals=LIVE).run("advice").advice).action == "follow"
 
 
 def test_a_log_that_was_written_afterwards_is_only_promising_until_its_user_vouches(bot):

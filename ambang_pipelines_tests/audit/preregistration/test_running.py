@@ -43,7 +43,6 @@ def test_each_question_is_judged_as_the_edge_test_does_with_a_shared_alpha(tmp_p
         own, pooled = table.loc[name], row_of(made.edge, question=question)
         assert own.estimate == pytest.approx(pooled.estimate_bps)
         assert own.low_bps < pooled.low_bps < pooled.high_bps < own.high_bps
-    assert "flatters the test" in table["note"]["gate"]
     answers = {each.answer: each.tone for each in findings_in(made, "Hypothesis")}
     assert answers['"gate" held on its holdout.'] == "good"
     assert answers['"cut" has not been confirmed so far.'] == "unknown"

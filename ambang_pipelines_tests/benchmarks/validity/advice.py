@@ -78,13 +78,15 @@ def ever_followed(book: Book) -> bool:
     """Whether any source, or all together, would have been told `follow` on any evening."""
     calls, pieces, markouts = _priced(book)
     rules = rules_of(taking_part(calls), learn_gates(calls, markouts, AT_HORIZONS)[0], pieces)
-    tests = running_following(taking_part(calls), rules, len(HORIZONS), 0)
+    tests = running_following(taking_part(calls), rules, book.market.earlier, len(HORIZONS), 0)
     return any((sessions["low_bps"] > 0).any() for _, _, sessions in tests)
 
 
 def advice_on(book: Book) -> pd.DataFrame:
     calls, pieces, markouts = _priced(book)
-    following = find_following(taking_part(calls), markouts, pieces, AT_HORIZONS, len(HORIZONS))
+    following = find_following(
+        taking_part(calls), markouts, pieces, book.market.earlier, AT_HORIZONS, len(HORIZONS)
+    )
     edge = judge_edge(calls, EDGE_SESSIONS.empty(), HORIZONS)
     tests = with_sizing(following, edge)
     return advise(edge["source"].drop_duplicates(), tests, tests, Circumstances(AUDIT))

@@ -14,7 +14,6 @@ from ambang_pipelines.audit.edge.calls import find_calls, taking_part
 from ambang_pipelines.audit.edge.gains import running_tests
 from ambang_pipelines.audit.edge.pieces import Pieces
 from ambang_pipelines.audit.edge.tables import EDGE_SESSIONS
-from ambang_pipelines.market.calendar import audit_calendar
 from ambang_pipelines.market.stamps import Floats, Indices
 from ambang_pipelines.signals.sources import sources_of
 from ambang_pipelines.study.horizons import Horizon
@@ -183,11 +182,13 @@ def rows_taking_part(calls: pd.DataFrame) -> Indices:
 def edge_tables(book: Book, horizons: Sequence[Horizon]) -> tuple[pd.DataFrame, pd.DataFrame]:
     """The `edge_calls` and `edge_sessions` of a study of this book, with these horizons."""
     calls, pieces = calls_and_pieces(book, horizons)
-    return calls, edge_sessions(calls, pieces)
+    return calls, edge_sessions(calls, pieces, book.market)
 
 
-def edge_sessions(calls: pd.DataFrame, pieces: dict[Horizon, Pieces]) -> pd.DataFrame:
-    tests = running_tests(taking_part(calls), pieces, audit_calendar(AUDIT).dates)
+def edge_sessions(
+    calls: pd.DataFrame, pieces: dict[Horizon, Pieces], market: PricedMarket
+) -> pd.DataFrame:
+    tests = running_tests(taking_part(calls), pieces, market.earlier)
     return EDGE_SESSIONS.stack(tests)
 
 

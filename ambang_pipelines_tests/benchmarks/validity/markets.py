@@ -12,6 +12,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from ambang_pipelines.audit.edge.earlier import EarlierReturns, earlier_returns
 from ambang_pipelines.audit.edge.pieces import Pieces, find_pieces
 from ambang_pipelines.audit.markouts.marking import find_markouts
 from ambang_pipelines.market.bars import Bars, BarsInMemory, Resolution
@@ -44,6 +45,7 @@ class PricedMarket:
     moments_a_session: int
     markouts: dict[Horizon, pd.DataFrame]
     pieces: dict[Horizon, Pieces]
+    earlier: EarlierReturns
 
     @property
     def stocks(self) -> int:
@@ -184,4 +186,5 @@ def _price(
     by_horizon = {h: markouts.loc[markouts["horizon"] == h, kept] for h in horizons}
     long_calls = by_horizon[horizons[0]].assign(direction="BULLISH")
     pieces = find_pieces(long_calls, horizons, market.conventions, market.map_symbols)
-    return PricedMarket(known, moments.shape[1], by_horizon, pieces)
+    earlier = earlier_returns(long_calls, market.conventions.calendar, market.map_symbols)
+    return PricedMarket(known, moments.shape[1], by_horizon, pieces, earlier)

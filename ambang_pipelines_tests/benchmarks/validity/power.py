@@ -65,7 +65,7 @@ def _first_found(book: books.Book, horizon: Horizon, added_bps: Floats) -> pd.Da
     cut = pieces[horizon]
     a_piece = (book.side * added_bps / 1e4)[books.rows_taking_part(calls)] / cut.n_whole
     pieces[horizon] = replace(cut, stock=cut.stock + a_piece[:, None])
-    claims = first_claims(books.edge_sessions(calls, pieces), signs=[1])
+    claims = first_claims(books.edge_sessions(calls, pieces, book.market), signs=[1])
     returns = book.adjusted_bps(horizon) + added_bps
     skilled = (book.source == 0) & ~np.isnan(returns)
     pairs = book.confidence[skilled], returns[skilled]

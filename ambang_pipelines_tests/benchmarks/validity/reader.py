@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 from scipy.special import stdtrit
 
-from ambang_pipelines.audit.edge.gains import ALPHA
-from ambang_pipelines.audit.edge.verdicts import clears_bar
+from ambang_pipelines.audit.edge.gains import ALPHA, clears_bar
+from ambang_pipelines.audit.edge.verdicts import has_verdict
 from ambang_pipelines.market.calendar import audit_calendar
 from ambang_pipelines.stats.anytime import anytime_bar
 from ambang_pipelines_tests.benchmarks.validity.markets import AUDIT
@@ -19,14 +19,13 @@ TEST = ["source", "question", "horizon"]
 def first_claims(sessions: pd.DataFrame, signs: Sequence[int] = (-1, 1)) -> pd.DataFrame:
     """For each test of `edge_sessions`, the session, from 1, on which it first made a claim.
 
-    `claimed` is the product's. `alone` is that of a study with that horizon and source alone, and
-    `fixed` that of the usual t-test, with its 5% split over the horizons. NaN is never.
+    `claimed` is the product's. `alone` has the whole 5% to itself, and `fixed` is the usual t-test,
+    with its 5% split over the horizons. Those two have no guards. NaN is never.
     """
     day = audit_calendar(AUDIT).session_from(sessions["session"])
     n, horizons = sessions["n_sessions"].to_numpy(float), sessions["horizon"].nunique()
     lengths, length = np.unique(n, return_inverse=True)
     bars = {
-        "claimed": sessions["bar"],
         "alone": anytime_bar(n, ALPHA),
         "fixed": stdtrit(lengths - 1, 1 - ALPHA / 2 / horizons)[length],
     }
@@ -35,5 +34,6 @@ def first_claims(sessions: pd.DataFrame, signs: Sequence[int] = (-1, 1)) -> pd.D
         name: np.where(clears_bar(sessions.assign(bar=bar)) & wanted, day - day.min() + 1, np.nan)
         for name, bar in bars.items()
     }
+    cleared["claimed"] = np.where(has_verdict(sessions) & wanted, day - day.min() + 1, np.nan)
     tests = sessions[TEST].fillna({"source": POOLED}).assign(**cleared)
     return tests.groupby(TEST, as_index=False, sort=False).min()

@@ -12,6 +12,12 @@ from ambang_pipelines_tests.market.fetch.offline import Clock, local_server, yah
 from ambang_pipelines_tests.market.fetch.studies import POSTED
 
 
+@pytest.fixture(autouse=True)
+def few_earlier_sessions(monkeypatch):
+    """These tests ask for 60 sessions before the first call, which keeps their downloads small."""
+    monkeypatch.setattr("ambang_pipelines.audit.bars_needed.EARLIER_SESSIONS", 60)
+
+
 @pytest.fixture
 def make(server, tmp_path):
     def make(symbols=("AAA",), bars="", more="", horizons='["1d"]', posted=(POSTED,), path="bars"):

@@ -1,0 +1,193 @@
+"""The guards against rare losses: what the open positions would have done before they were taken.
+
+A record of small wins passes a t-test until its first large loss. So each session's positions are
+replayed on the daily returns x of the 250 sessions before, of which a symbol has m.
+
+1. *The floor.* With w = s·u / σ, v is the mean square of the replayed gain Σ w·x. A yes takes
+   ΣP > z·√Σv, where z² = (n + 5) / n · ln((n + 5) / (5α²)).
+2. A position that is open for part of a session counts for that part, beside the others that are
+   open then. Where an exchange closes overnight, the night is a quarter of the session.
+3. *Not lopsided.* A symbol's a is its days with x > 0, less those with x < 0, over m. A yes takes
+   Σ s·u·a / Σ|u| ≤ 0.2. The same must hold with the a of all the called symbols as one basket, in
+   which a premium that they share is no longer hidden by each one's noise.
+4. *History.* A yes takes 60 sessions of bars, for the symbol of the median call.
+
+No array here has both a row for each call and a column for each earlier session.
+"""
+
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ambang_pipelines.audit.edge.earlier import EarlierReturns
+from ambang_pipelines.audit.edge.pieces import Pieces
+from ambang_pipelines.market.calendar import Calendar
+from ambang_pipelines.market.stamps import MINUTE, Floats, Indices, Stamps, to_stamps
+from ambang_pipelines.signals.sides import signs_of
+from ambang_pipelines.stats.anytime import PRIOR
+from ambang_pipelines.study.horizons import Horizon
+
+FEWEST_HELD = 60
+MOST_LOPSIDED = 0.2
+NIGHT_SHARE = 0.25
+# A session this long has no night.
+_ALL_DAY = 23 * 60 * MINUTE
+# The replay works on this many sessions, and about this many stretches of them, at a time.
+_BLOCK_SESSIONS, _BLOCK_STRETCHES = 32, 1024
+
+
+@dataclass(frozen=True, eq=False)
+class Positions:
+    """One entry for each piece of a call with a weight.
+
+    symbol: its row of `EarlierReturns`.
+    signed: s·u.
+    size: w, times the root of the sessions that the piece spans.
+    start, end: when it is open, as shares of its session.
+    """
+
+    group: Indices
+    session: Indices
+    symbol: Indices
+    signed: Floats
+    size: Floats
+    start: Floats
+    end: Floats
+
+    @classmethod
+    def of(
+        cls,
+        calls: pd.DataFrame,
+        pieces: Pieces,
+        horizon: Horizon,
+        weights: Floats,
+        group: Indices,
+        earlier: EarlierReturns,
+    ) -> "Positions":
+        """Returns the positions of these calls, which have these `weights` u."""
+        is_priced = ~np.isnan(pieces.stock - pieces.benchmark)
+        call, piece = np.nonzero(is_priced & (np.abs(weights) > 0)[:, None])
+        session, t0 = pieces.session[call, piece], to_stamps(calls["t0"])[call]
+        signed = (signs_of(calls["direction"]) * weights)[call]
+        start, end = _share_passed(t0, session, earlier.calendar), np.ones(len(call))
+        if horizon.minutes:
+            left = _share_passed(t0 + horizon.minutes * MINUTE, session, earlier.calendar)
+            # A call that was held beyond the session in which it fell due leaves at a close.
+            end = np.where(left > 0, left, 1.0)
+        return cls(
+            group=group[call],
+            session=session,
+            symbol=earlier.symbols.get_indexer(calls["symbol"])[call],
+            signed=signed,
+            size=signed * np.sqrt(pieces.n_spanned[call, piece]) / pieces.sigma[call, piece],
+            start=start,
+            end=np.maximum(start, end),
+        )
+
+
+def floor_bar(n: Floats, alpha: float) -> Floats:
+    """Returns z: the bar of the normal mixture for a sum whose variance is known."""
+    return np.sqrt((n + PRIOR) / n * np.log((n + PRIOR) / (PRIOR * alpha**2)))
+
+
+def replay(positions: Positions, earlier: EarlierReturns, question: str) -> pd.DataFrame:
+    """Returns the guards' terms for each `group` and `session` that has a position.
+
+    `variance` is v, `weight` is Σ|u|, and `lean` and `basket_lean` are the two Σ s·u·a.
+    """
+    n_groups = positions.group.max(initial=0) + 1
+    book, keys = pd.factorize(positions.session * n_groups + positions.group, sort=True)
+    sessions, groups = np.divmod(keys, n_groups)
+
+    x = earlier.excess(question)
+    where = positions.symbol, positions.session
+    m = np.maximum(earlier.sums_before(~np.isnan(x), *where), 1)
+    x = np.nan_to_num(x)
+    lean = positions.signed * earlier.sums_before(np.sign(x), *where) / m
+
+    baskets = _sparse(np.abs(positions.size), positions.group, positions.symbol, n_groups, len(x))
+    signs = np.sign(baskets @ x)
+    n_moves = np.maximum(earlier.sums_before(np.abs(signs), groups, sessions), 1)
+    basket_a = earlier.sums_before(signs, groups, sessions) / n_moves
+    terms = {
+        "group": groups,
+        "session": sessions,
+        "variance": _variances(positions, positions.size / np.sqrt(m), book, sessions, x, earlier),
+        "weight": np.bincount(book, np.abs(positions.signed)),
+        "lean": np.bincount(book, lean),
+        "basket_lean": np.bincount(book, positions.signed) * basket_a,
+    }
+    return pd.DataFrame(terms)
+
+
+def lopsidedness(sums: pd.DataFrame) -> Floats:
+    """Returns the larger of the two Σ s·u·a / Σ|u|, for each row of sums of `replay`'s terms."""
+    return (np.maximum(sums["lean"], sums["basket_lean"]) / sums["weight"]).to_numpy()
+
+
+def _variances(
+    positions: Positions,
+    size: Floats,
+    book: Indices,
+    sessions: Indices,
+    x: Floats,
+    earlier: EarlierReturns,
+) -> Floats:
+    """Returns v for each book: the positions of one group on one of `sessions`, in their order.
+
+    `size` is w / √m, so that a sum of squares is their mean. A session is cut into *stretches*
+    wherever a position opens or closes, and each stretch counts for its length.
+    """
+    leaves = positions.end < 1
+    # A moment is twice the book's number, plus the share of its session that has passed.
+    changed_at = np.concatenate([2 * book + positions.start, (2 * book + positions.end)[leaves]])
+    moments = np.union1d(2.0 * np.arange(len(sessions)), pd.unique(changed_at))
+    its_book = (moments // 2).astype(int)
+    length = np.minimum(np.append(moments[1:], np.inf), 2 * its_book + 1) - moments
+    changes = _sparse(
+        np.concatenate([size, -size[leaves]]),
+        np.searchsorted(moments, changed_at),
+        np.concatenate([positions.symbol, positions.symbol[leaves]]),
+        len(moments),
+        len(x),
+    )
+
+    first = np.searchsorted(its_book, np.arange(len(sessions) + 1))
+    block = sessions // _BLOCK_SESSIONS + first[:-1] // _BLOCK_STRETCHES
+    edges = np.append(first[:-1][np.diff(block, prepend=-1) > 0], len(moments))
+    squares = np.zeros(len(moments))
+    for begin, end in pairwise(edges):
+        books = its_book[begin:end]
+        since, until = earlier.window(sessions[books])
+        columns = np.arange(since[0], until[-1])
+        gains = changes[begin:end] @ x[:, since[0] : until[-1]]
+        if end - begin > books[-1] - books[0] + 1:
+            # A stretch holds all that its book's changes so far add up to.
+            running = np.cumsum(gains, axis=0)
+            opening = first[books] - begin
+            gains = running - running[opening] + gains[opening]
+        gains[(columns < since[:, None]) | (columns >= until[:, None])] = 0
+        squares[begin:end] = np.einsum("ij,ij->i", gains, gains)
+    return np.bincount(its_book, squares * length)
+
+
+def _share_passed(stamps: Stamps, sessions: Indices, calendar: Calendar) -> Floats:
+    """Returns how much of each session has passed at each stamp: 0 at any time before its open."""
+    opens = calendar.opens[sessions]
+    shares, is_open = np.zeros(len(stamps)), stamps >= opens
+    opens, closes = opens[is_open], calendar.closes[sessions[is_open]]
+    night = np.where(closes - opens < _ALL_DAY, NIGHT_SHARE, 0.0)
+    of_the_day = np.minimum((stamps[is_open] - opens) / (closes - opens), 1)
+    # Rounding bounds the stretches of a session, however many calls it has.
+    shares[is_open] = np.round(night + (1 - night) * of_the_day, 4)
+    return shares
+
+
+def _sparse(values: Floats, rows: Indices, columns: Indices, n_rows: int, n_columns: int) -> Any:
+    """Returns a sparse matrix, in which the values of one place add up."""
+    from scipy.sparse import csr_array  # Slow to import, and only a test that clears needs it.
+
+    return csr_array((values, (rows, columns)), shape=(n_rows, n_columns))
