@@ -85,9 +85,12 @@ def find_following(
 
 
 def _guards_that_decide(tests: pd.DataFrame) -> dict[str, list[str | None]]:
-    """Returns `doubt` and `remedy`, for the tests that would clear the cost but for a guard."""
-    would_clear = tests["unguarded_low_bps"] > 0
-    doubts = rare_loss_doubts(tests.assign(floor_bps=tests["floor_bps"].where(would_clear)))
+    """Returns `doubt` and `remedy`, for the tests that a guard keeps from clearing the cost."""
+    unguarded = tests["unguarded_low_bps"]
+    # A guard that takes away the interval's lower end stands in the way of any gain.
+    has_lost_its_end = unguarded.notna() & tests["low_bps"].isna() & (tests["net_bps"] > 0)
+    decides = (unguarded > 0) | has_lost_its_end
+    doubts = rare_loss_doubts(tests.assign(floor_bps=tests["floor_bps"].where(decides)))
     return {
         "doubt": [doubt.why if doubt else None for doubt in doubts],
         "remedy": [doubt.remedy if doubt else None for doubt in doubts],

@@ -94,10 +94,9 @@ def test_crashes_that_are_taken_out_of_the_bars_still_hold_the_forward_calls_to_
 
 
 def test_earlier_bars_allow_a_yes_to_forward_calls_that_had_too_few(tmp_path):
-    closes = walks(110, [1, 1], seed=4)
-    late = closes.assign(**closes[["ZA", "ZB"]][70:])
+    closes = walks(110, [1] * 4, seed=4)
+    late = closes.assign(**closes.drop(columns="SPY")[70:])
     bot = Bot(tmp_path, late).set().note(skilled_log(closes, range(75, 108), right=1), 73)
-    advice = pooled(bot.run_at(109).advice)
-    assert "earlier bars" in str(advice.withheld), advice.reason
+    assert "earlier bars" in pooled(bot.run_at(109).advice).withheld
     bot.closes = closes
     assert pooled(bot.run_at(109, hour=23.5).advice).action == "follow"
