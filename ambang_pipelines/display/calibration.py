@@ -58,10 +58,15 @@ def judge_level(row: Any, noun: str) -> tuple[str, Tone, str]:
         f"Its {count(row.n, noun)} claimed {share(row.mean_confidence)} on average, "
         f"and {share(row.hit_rate)} were right."
     )
-    if row.mean_confidence > row.hit_high:
+    if row.mean_confidence > row.hit_high and row.gap_t > row.gap_bar:
         return OVERCONFIDENT, "bad", level
-    if row.mean_confidence < row.hit_low:
+    if row.mean_confidence < row.hit_low and row.gap_t < -row.gap_bar:
         return UNDERCONFIDENT, "neutral", level
+    if not row.hit_low <= row.mean_confidence <= row.hit_high:
+        needed = (
+            "A record that is read every day can show such a gap by chance: more days will tell."
+        )
+        return CANT_TELL, "unknown", f"{level} {needed}"
     if row.small:
         needed = "That is within chance, and to show skill takes about 100 days or more."
         return CANT_TELL, "unknown", f"{level} {needed}"

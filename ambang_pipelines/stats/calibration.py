@@ -46,13 +46,16 @@ class Resampling:
 
 @dataclass(frozen=True, eq=False)
 class Calls:
-    """Graded calls. `day` counts the days that have any, from 0. A call lasts `window` of them."""
+    """Graded calls. `day` counts the days that have any, from 0.
+
+    A call ends `days_touched` − 1 of them after its own.
+    """
 
     confidence: Floats
     hit: NDArray[np.bool_]
     day: NDArray[np.intp]
     draws: Draws
-    window: int
+    days_touched: int
 
     @classmethod
     def of(
@@ -69,7 +72,12 @@ class Calls:
         window = int(np.quantile(spans, 0.9, method="higher")) if len(spans) else 0
         block = max(resampling.block, WINDOWS_PER_BLOCK * window)
         draws = Draws(len(days), resampling.seed, resampling.resamples, block)
-        return cls(confidence, hit, day, draws, max(window, 1))
+        return cls(confidence, hit, day, draws, window + 1)
+
+    @property
+    def window(self) -> int:
+        """How many days a call lasts: at least one."""
+        return max(self.days_touched - 1, 1)
 
     @cached_property
     def n_blocks(self) -> int:

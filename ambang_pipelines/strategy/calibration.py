@@ -18,6 +18,7 @@ import pyarrow.compute as pc
 
 from ambang_pipelines.market.stamps import to_dates
 from ambang_pipelines.stats.calibration import Calls, Resampling, band_of, reliability, score
+from ambang_pipelines.stats.overconfidence import gap_test
 from ambang_pipelines.strategy.calibration_tables import (
     RECORD_CALIBRATION,
     RELIABILITY,
@@ -126,8 +127,8 @@ def _calibrate(graded: pd.DataFrame, calls: Calls) -> tuple[list[Row], list[Row]
     groups: list[Calls] = []
     curves: list[Row] = []
     for scope, inside in scopes.items():
-        names.append(described(scope, inside))
         groups.append(calls.only(inside))
+        names.append(described(scope, inside) | gap_test(groups[-1]))
         curves += [{"scope": scope} | row for row in reliability(groups[-1]).to_dict("records")]
         for cell, rows in sorted(cells.items()):
             its = rows[inside[rows]]

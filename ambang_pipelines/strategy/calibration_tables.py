@@ -33,6 +33,12 @@ SCORES = {
     "discrimination": _share("What the confidences' order takes off the uncertainty."),
     "uncertainty": _share("The Brier score of always stating the base rate."),
 }
+GAP = {
+    "gap_t": number(
+        "The t of claimed less hit, by day. Above zero claims too much. Null in a band.", null=True
+    ),
+    "gap_bar": number("The |t| that a daily reader may trust. Null with too few days.", null=True),
+}
 CURVE = {
     "confidence": _share("A stated confidence, from 0 to 1."),
     "n": integer("How many graded calls stated it."),
@@ -62,7 +68,7 @@ CALIBRATION = Table(
     "calibration",
     "One row per strategy, scope and group, from one record of its current version: "
     "the forward one once that is no longer small, and until then the backfilled one.",
-    _RECORD | _SCOPE | _GROUP | SCORES | _CHANCE,
+    _RECORD | _SCOPE | _GROUP | SCORES | _CHANCE | GAP,
     key=("strategy", "scope", *_GROUP),
     method=4,
 )
@@ -70,7 +76,7 @@ CALIBRATION = Table(
 RECORD_CALIBRATION = Table(
     "record_calibration",
     "One row per record, scope and group: every version, forward and backfilled apart.",
-    _RECORD | _HEADLINE | _SCOPE | _GROUP | SCORES | _CHANCE,
+    _RECORD | _HEADLINE | _SCOPE | _GROUP | SCORES | _CHANCE | GAP,
     key=(*_RECORD, "scope", *_GROUP),
     method=4,
 )

@@ -13,7 +13,6 @@ from ambang_pipelines.audit.calibration.scores import (
 )
 from ambang_pipelines.signals.words import NOUNS
 from ambang_pipelines.store.assets import declare, incremental
-from ambang_pipelines.study.audit import AuditSettings
 from ambang_pipelines.study.horizons import Horizon
 from ambang_pipelines.study.scopes import RESAMPLING
 from ambang_pipelines.study.settings import Study
@@ -24,9 +23,9 @@ TABLES = (SIGNAL_CALIBRATION, SIGNAL_RELIABILITY, SOURCE_CALIBRATION)
 @dg.multi_asset(**declare(*TABLES, group="edge_test", scopes=[RESAMPLING]))
 @incremental
 def score_confidences(
-    markouts: pd.DataFrame, sources: pd.DataFrame, horizons: Sequence[Horizon], audit: AuditSettings
+    markouts: pd.DataFrame, sources: pd.DataFrame, horizons: Sequence[Horizon], settings: Study
 ) -> Sequence[pd.DataFrame]:
-    return calibrate_signals(markouts, sources, horizons, audit)
+    return calibrate_signals(markouts, sources, horizons, settings.audit, settings.signals)
 
 
 def assets(study: Study) -> list[dg.AssetsDefinition]:

@@ -5,7 +5,6 @@ from dataclasses import replace
 from functools import partial
 
 import pandas as pd
-from scipy.special import ndtri
 
 from ambang_pipelines.audit.answer import CALIBRATION, Answer
 from ambang_pipelines.audit.calibration.scores import (
@@ -32,34 +31,26 @@ from ambang_pipelines.display.calibration import (
 )
 from ambang_pipelines.display.finding import WORST_FIRST, Finding, Tone
 from ambang_pipelines.display.preview import Preview, chart_each
-from ambang_pipelines.signals.calls import states_confidence
-from ambang_pipelines.signals.words import NO_CONFIDENCE, NOUNS
+from ambang_pipelines.signals.calls import claims_probability, states_confidence
+from ambang_pipelines.signals.words import NO_CONFIDENCE, NO_PROBABILITY, NOUNS
 from ambang_pipelines.store.results import Results
 from ambang_pipelines.wording import listing, share
 
 
 def calibration_answers(overall: pd.DataFrame, by_source: pd.DataFrame) -> Iterator[Answer]:
-    """Where confidence is too high or too low, of all sources or of one that differs from that."""
+    """Yields where confidence is too high or too low: of all sources, then of each that differs."""
     together = _level(overall)
     levels = {str(name): _level(rows) for name, rows in by_source.groupby("source")}
     if len(levels) == 1:
         levels = {}
     if together:
-        alike = [name for name, each in levels.items() if each and each.verdict == together.verdict]
+        alike = [name for name, own in levels.items() if own and own.verdict == together.verdict]
         whom = "each source" if len(alike) == len(levels) else listing(alike, 3)
         also = f"That holds for {whom}." if alike else ""
         yield replace(together, details=[*together.details, also])
-
-    # Among many sources and horizons, some would fall outside a 95% interval by chance.
-    widening = ndtri(1 - 0.025 / max(len(by_source), 1)) / ndtri(0.975)
-    rate, low, high = (by_source[name] for name in ("hit_rate", "hit_low", "hit_high"))
-    clear = ~by_source["mean_confidence"].between(
-        rate + widening * (low - rate), rate + widening * (high - rate)
-    )
-    for name, rows in by_source[clear].groupby("source") if levels else ():
-        own = _level(rows)
+    for name, own in levels.items():
         if own and not (together and own.verdict == together.verdict):
-            yield replace(own, subject=str(name))
+            yield replace(own, subject=name)
 
 
 def _level(scores: pd.DataFrame) -> Answer | None:
@@ -107,11 +98,12 @@ def signal_findings(results: Results) -> list[Finding]:
 
 
 def _why_not(results: Results) -> str | None:
-    if not states_confidence(results.read(ENTRIES)):
+    calls = results.read(ENTRIES)
+    if not states_confidence(calls):
         return NO_CONFIDENCE
     signals = results.study.signals
     if signals is None or signals.is_probability:
-        return None
+        return None if claims_probability(signals, calls) else NO_PROBABILITY
     return f"A {NOUNS.get(signals.means, 'signed score')} is no probability."
 
 

@@ -70,7 +70,8 @@ def test_a_bolder_model_that_picks_sides_better_is_no_skill_of_confidence(tmp_pa
         scores = row_of(made.source_calibration, source=model)
         assert (scores.n, scores.hit_rate) == (len(rows), (rows["adjusted_bps"] > 0).mean())
     # meek claims 38% and is right half of the time; bold claims 78%, and 70% are right.
-    assert re.match("Underconfident.*That holds for meek", said.loc[("calibration", "all"), "text"])
+    # A source that is nearly always under a half states a strength, and no probability.
+    assert ("calibration", "meek") not in said.index
     assert said.loc[("calibration", "bold"), "verdict"] == "overconfident"
 
 
