@@ -26,6 +26,11 @@ class Hypothesis(SettingsSection):
     min_rows: int = Field(30, ge=2)
     alpha: float = Field(0.05, gt=0, le=0.2)
 
+    @property
+    def direction(self) -> int:
+        """The sign as a number: 1 or −1."""
+        return 1 if self.sign == "positive" else -1
+
     @field_validator("cut", mode="before")
     @classmethod
     def _cells_as_text(cls, cut: Any) -> dict[str, list[str]]:

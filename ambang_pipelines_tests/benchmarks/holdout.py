@@ -1,24 +1,36 @@
 """How often a holdout confirms one hypothesis, on simulated studies of 580 sessions.
 
-python -m ambang_pipelines_tests.benchmarks.holdout --studies 200
+    python -m ambang_pipelines_tests.benchmarks.holdout --studies 400 [SCENARIO]...
+
+A claim on ρ or a mean gets one look. A claim on a question of the edge test is locked before the
+first call and read daily. It counts once it clears its bar, which the guards can only make rarer.
 """
 
 import argparse
+from dataclasses import replace
 from datetime import UTC, datetime
 
 import numpy as np
 import pandas as pd
 
+from ambang_pipelines.audit.answer import QUESTIONS
+from ambang_pipelines.audit.edge.calls import find_calls
+from ambang_pipelines.audit.edge.gains import session_gains, so_far
+from ambang_pipelines.audit.edge.pieces import find_pieces
+from ambang_pipelines.audit.edge.verdicts import clears_bar
+from ambang_pipelines.audit.preregistration.judging import withhold_in_doubt
 from ambang_pipelines.audit.preregistration.locks import Lock
 from ambang_pipelines.audit.preregistration.verdicts import judge
+from ambang_pipelines.audit.ranks.betas import with_betas
 from ambang_pipelines.audit.ranks.sample import Sample
+from ambang_pipelines.market.market import Market
 from ambang_pipelines.study.audit import AuditSettings
 from ambang_pipelines.study.horizons import Horizon
 from ambang_pipelines.study.hypotheses import Hypothesis
 from ambang_pipelines_tests.benchmarks.validity.rank_studies import NO_SKILL, PLANTED, simulate
 
-SESSIONS = 580
-AUDIT = AuditSettings(horizons=("5d",), gate=0.9, resamples=1024)
+SESSIONS, HORIZON = 580, Horizon("5d")
+AUDIT = AuditSettings(horizons=(HORIZON,), gate=0.9, resamples=1024)
 SCENARIOS = (
     "independent calls",
     "those five together",
@@ -28,25 +40,55 @@ SCENARIOS = (
 )
 
 
-def confirmed(scenario: str, number: int) -> dict[str, bool]:
-    """Whether one study confirms that ρ is positive, and that the gate mean is."""
+def confirmed(scenario: str, number: int, *, daily: bool = True) -> dict[str, bool]:
+    """Returns whether one study confirms that each estimand is positive."""
     rng = np.random.default_rng([SCENARIOS.index(scenario), number])
-    markouts, _ = simulate((NO_SKILL | PLANTED)[scenario], SESSIONS, AUDIT, rng)
-    sample, every_row = Sample(markouts, Horizon("5d"), AUDIT), np.ones(len(markouts), bool)
+    markouts, market = simulate((NO_SKILL | PLANTED)[scenario], SESSIONS, AUDIT, rng)
+    verdicts = _at_one_look(markouts, market)
+    if daily and scenario in NO_SKILL:
+        verdicts |= _read_daily(markouts, market)
+    return verdicts
+
+
+def _at_one_look(markouts: pd.DataFrame, market: Market) -> dict[str, bool]:
+    sample, every_row = Sample(markouts, HORIZON, AUDIT), np.ones(len(markouts), bool)
     verdicts = {}
     for estimand in ("spearman", "gate_mean_bps"):
-        claim = Hypothesis(name="claim", horizon="5d", estimand=estimand, sign="positive")
+        claim = Hypothesis(name="claim", horizon=HORIZON, estimand=estimand, sign="positive")
         lock = Lock(claim, {"gate": AUDIT.gate}, "", datetime.now(UTC), None)
-        verdicts[estimand] = judge(lock, sample, every_row, 1, None)["verdict"] == "confirmed"
+        row = judge(lock, sample, every_row, 1, None)
+        verdicts[f"{estimand}, intervals alone"] = row["verdict"] == "confirmed"
+        # Few studies get this far, so only those pay for their betas.
+        if row["verdict"] == "confirmed" and "beta" not in sample.markouts:
+            sample = replace(sample, markouts=with_betas(markouts, market))
+        row = withhold_in_doubt(lock, row, sample, every_row, market)
+        verdicts[estimand] = row["verdict"] == "confirmed"
+    return verdicts
+
+
+def _read_daily(markouts: pd.DataFrame, market: Market) -> dict[str, bool]:
+    calls = find_calls(markouts, markouts[["signal_id"]].assign(source=None), AUDIT)
+    pieces = find_pieces(calls, [HORIZON], market.conventions, market.map_symbols)[HORIZON]
+    alpha, verdicts = Hypothesis.model_fields["alpha"].default, {}
+    for question in QUESTIONS:
+        gains = session_gains(calls, pieces, question, np.zeros(len(calls), int))
+        tests = so_far(gains, question, pieces.session.shape[1], alpha)
+        verdicts[question] = bool((clears_bar(tests) & (tests["estimate_bps"] > 0)).any())
     return verdicts
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("--studies", type=int, default=200)
-    numbers = range(parser.parse_args().studies)
-    shares = {name: pd.DataFrame(confirmed(name, n) for n in numbers).mean() for name in SCENARIOS}
-    print(pd.DataFrame(shares).T.map("{:.1%}".format).to_string())
+    parser.add_argument("scenarios", nargs="*", metavar="SCENARIO", help=" | ".join(SCENARIOS))
+    parser.add_argument("--studies", type=int, default=400)
+    parser.add_argument("--one-look", action="store_true", help="skip the edge test's questions")
+    options = parser.parse_args()
+    if unknown := set(options.scenarios).difference(SCENARIOS):
+        parser.error(f'"{min(unknown)}" is no scenario: choose from {" | ".join(SCENARIOS)}')
+    for name in options.scenarios or SCENARIOS:
+        studies = [confirmed(name, n, daily=not options.one_look) for n in range(options.studies)]
+        shares = pd.DataFrame(studies).mean()
+        print(name, shares.map("{:.1%}".format).to_string(), sep="\n", end="\n\n", flush=True)
 
 
 if __name__ == "__main__":

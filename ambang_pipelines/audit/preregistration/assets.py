@@ -87,7 +87,7 @@ def hypotheses(
         rows = reprice_signals(signals, market, [horizon], audit)
         register.record_shown(rows)
         record_data_seen(register, register.locks(), rows, equities)
-        return Sample(rows, horizon, audit, pool)
+        return Sample(with_betas(rows, market), horizon, audit, pool)
 
     return judge_hypotheses(register, equities, sample_at, market, assumptions)
 

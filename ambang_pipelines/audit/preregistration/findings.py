@@ -7,7 +7,7 @@ import pandas as pd
 
 from ambang_pipelines.audit.answer import QUESTIONS
 from ambang_pipelines.audit.preregistration.tables import HYPOTHESES, SETTINGS_TRIED
-from ambang_pipelines.audit.ranks.labels import INCONCLUSIVE, MEAN, TOO_FEW_SESSIONS, is_halved
+from ambang_pipelines.audit.ranks.labels import INCONCLUSIVE, MEAN, TOO_FEW_SESSIONS
 from ambang_pipelines.audit.ranks.words import with_intervals, with_unit
 from ambang_pipelines.display import grids as g
 from ambang_pipelines.display.blocks import Section
@@ -73,10 +73,8 @@ def hypothesis_findings(results: Results) -> Iterator[Finding]:
                 notes.append(f"Its {count(row.n_sessions, 'session')} are too few to tell.")
         if row.verdict == "confirmed" and row.estimand not in QUESTIONS:
             hedged = with_unit(row.hedged_estimate, row.estimand)
-            notes.append(f"No placebo test backs that. With beta hedged, the estimate is {hedged}.")
+            notes.append(f"The placebo backs that, and with beta hedged the estimate is {hedged}.")
             notes.append("It assumes that you chose in advance when to look.")
-            if is_halved(row.hedged_estimate, row.estimate):
-                answer, tone = "held on its holdout, but mostly through beta.", "unknown"
         notes += [row.note] if pd.notna(row.note) else []
         yield Finding("Hypothesis", f'"{row.name}" {answer}', " ".join(notes), numbers, tone)
 

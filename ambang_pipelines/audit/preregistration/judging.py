@@ -8,6 +8,7 @@ import pandas as pd
 from ambang_pipelines.audit.answer import CALLS
 from ambang_pipelines.audit.edge.late_exits import find_late_exits
 from ambang_pipelines.audit.edge.withholding import joined, late_exit_doubt, price_doubt
+from ambang_pipelines.audit.preregistration.backing import backing_doubt
 from ambang_pipelines.audit.preregistration.blindness import why_post_hoc
 from ambang_pipelines.audit.preregistration.locks import Lock, claimed_rows, describe, state_of
 from ambang_pipelines.audit.preregistration.register import Register
@@ -22,6 +23,7 @@ from ambang_pipelines.market.stamps import Flags
 from ambang_pipelines.signals.calls import at_horizon, states_confidence
 from ambang_pipelines.signals.words import NO_CONFIDENCE
 from ambang_pipelines.study.horizons import Horizon
+from ambang_pipelines.study.hypotheses import Hypothesis
 from ambang_pipelines.warnings import warn
 from ambang_pipelines.wording import listing
 
@@ -48,11 +50,7 @@ def judge_hypotheses(
         if lock.is_running:
             return judge_running(lock, sample, its, market, len(locks), post_hoc, assumptions)
         row = judge(lock, sample, claimed, len(locks), post_hoc)
-        if row["verdict"] != "confirmed":
-            return row
-        exits = _exit_doubt(lock, row, sample, claimed, market)
-        doubt = joined([price_doubt(assumptions), exits])
-        return row | {"verdict": "withheld", "note": doubt} if doubt else row
+        return withhold_in_doubt(lock, row, sample, claimed, market, assumptions)
 
     rows = []
     for lock in locks:
@@ -78,15 +76,39 @@ def judge_hypotheses(
     return pd.DataFrame(rows, columns=list(HYPOTHESES.columns)).assign(n_tried=len(locks))
 
 
-def _exit_doubt(lock: Lock, row: Row, sample: Sample, claimed: Flags, market: Market) -> str | None:
-    """Return the doubt, if the holdout's calls with no markout could overturn the claim."""
+def withhold_in_doubt(
+    lock: Lock,
+    row: Row,
+    sample: Sample,
+    claimed: Flags,
+    market: Market,
+    assumptions: pd.DataFrame | None = None,
+) -> Row:
+    """Returns the row of a claim on ρ or a mean, withheld if it is confirmed and in doubt."""
+    if row["verdict"] != "confirmed":
+        return row
     hypothesis, markouts = lock.hypothesis, sample.markouts
     in_holdout = markouts["session"] >= row["holdout_from"]
     calls = markouts[claimed & lock.passes_gate(markouts) & in_holdout]
+    priced = calls[calls["adjusted_bps"].notna()]
+    doubt = joined(
+        [
+            price_doubt(assumptions),
+            _exit_doubt(hypothesis, row, calls, market),
+            backing_doubt(hypothesis, row, priced, market),
+        ]
+    )
+    return row | {"verdict": "withheld", "note": doubt} if doubt else row
+
+
+def _exit_doubt(
+    hypothesis: Hypothesis, row: Row, calls: pd.DataFrame, market: Market
+) -> str | None:
+    """Returns the doubt, if the holdout's `calls` with no markout could overturn the claim."""
     if calls["status"].isin(["ok", "pending"]).all():
         return None
     late_exits = find_late_exits(calls, market.conventions, market.map_symbols)
-    sign = 1 if hypothesis.sign == "positive" else -1
+    sign = hypothesis.direction
     margin = min(sign * row[end] for end in INTERVAL_ENDS) - hypothesis.min_effect
     return late_exit_doubt(
         calls, late_exits, margin, of_ranks=hypothesis.estimand == RHO, sign=sign

@@ -5,6 +5,7 @@
 2. A hypothesis clears its bar when, on its rows of the holdout, both intervals lie beyond
    `min_effect` on the side of its sign, at level 1 − alpha / (hypotheses ever locked).
 3. It is confirmed only if the holdout is long enough to say so, and nobody could have seen it.
+4. `judging` then withholds it unless `backing` and the guards allow it.
 """
 
 import math
@@ -12,13 +13,11 @@ from dataclasses import replace
 
 import pandas as pd
 
+from ambang_pipelines.audit.preregistration.backing import estimate_of
 from ambang_pipelines.audit.preregistration.locks import Lock
-from ambang_pipelines.audit.ranks.labels import RHO
 from ambang_pipelines.audit.ranks.resampling import Estimate
 from ambang_pipelines.audit.ranks.sample import Row, Sample, bare_row
 from ambang_pipelines.market.stamps import Flags
-from ambang_pipelines.stats.bootstrap import exact_mean
-from ambang_pipelines.stats.ranks import spearman
 from ambang_pipelines.study.hypotheses import Hypothesis
 from ambang_pipelines.wording import count
 
@@ -75,8 +74,7 @@ def _estimate(part: Sample, estimand: str) -> Estimate:
 def _hedged(rows: pd.DataFrame, estimand: str) -> float:
     """The estimate with each stock's own beta hedged, if the rows have beta_adjusted_bps."""
     known = rows.reindex(columns=["confidence", "beta_adjusted_bps"]).dropna()
-    confidence, bps = known.to_numpy(float).T
-    return spearman(confidence, bps) if estimand == RHO else exact_mean(bps)
+    return estimate_of(estimand, known["confidence"], known["beta_adjusted_bps"])
 
 
 def _verdict(
@@ -87,8 +85,8 @@ def _verdict(
         return "not_judged", f"The holdout has {held} of it, and it needs {hypothesis.min_rows:,}."
     if math.isnan(holdout.value):
         return "not_judged", "ρ is undefined: its confidences, or its outcomes, are all the same."
-    d = 1 if hypothesis.sign == "positive" else -1
-    if not all(d * end > hypothesis.min_effect for end in holdout.intervals(level).values()):
+    ends = holdout.intervals(level).values()
+    if not all(hypothesis.direction * end > hypothesis.min_effect for end in ends):
         return "not_confirmed", None
     if post_hoc:
         return "post_hoc", None

@@ -59,15 +59,15 @@ def test_a_lucky_band_fails_its_holdout_and_a_real_one_holds(study, ambang):
     assert records(study) == before
 
 
-def test_a_claim_that_holds_through_beta_alone_is_no_good_news(tmp_path, ambang):
+def test_a_claim_that_holds_through_beta_alone_is_withheld(tmp_path, ambang):
     closes = walks(SESSIONS + 2, [2.5], seed=5, drift=0.003, noise=0.002)
     study = Planted(tmp_path).write(closes, calls(np.arange(1, SESSIONS + 1), "ZA", 0.9))
     lock(ambang, study.set(more=REAL))
     result = study.run("hypotheses")
-    row = row_of(result["hypotheses"], verdict="confirmed")
+    row = row_of(result["hypotheses"], verdict="withheld")
     assert row.hedged_estimate == pytest.approx(result["betas"]["beta_adjusted_bps"][-120:].mean())
     (finding,) = findings_in(result, "Hypothesis")
-    assert (finding.tone, "mostly through beta" in finding.answer) == ("unknown", True)
+    assert (finding.tone, "Most of it is the market" in finding.detail) == ("unknown", True)
 
 
 def test_one_locked_after_a_run_is_post_hoc_even_if_build_was_deleted(study, ambang):
