@@ -9,7 +9,12 @@ import pandas as pd
 from ambang_pipelines.market.stamps import to_stamps
 from ambang_pipelines.signals.sightings import history
 from ambang_pipelines.signals.sightings.matching import Comparison
-from ambang_pipelines.signals.sightings.record import Log, amendments_table, bring_up_to_date
+from ambang_pipelines.signals.sightings.record import (
+    Log,
+    amendments_table,
+    bring_up_to_date,
+    last_look,
+)
 from ambang_pipelines.signals.sightings.statements import said_fields
 from ambang_pipelines.signals.sightings.timing import earliest_entries
 from ambang_pipelines.store.records import Records
@@ -17,7 +22,7 @@ from ambang_pipelines.store.records import Records
 
 def accept_log(log: Log, records: Records, why: str) -> pd.DataFrame:
     """Returns the new row of `log_amendments`, or none if the log is as it was seen."""
-    rows, found = bring_up_to_date(log, records)
+    rows, found, closings = bring_up_to_date(log, records)
     renames = _renames(found, log.statements)
     if renames:
         found = log.compared_with([*rows, _as_if_renamed(found, renames)])
@@ -25,18 +30,26 @@ def accept_log(log: Log, records: Records, why: str) -> pd.DataFrame:
     record, successors = found.record, found.successors(log.statements)
     altered = record[found.unmatched & ~record["set_aside"] & ~record["accepted"]]
     accepted = pd.concat([altered, _withdrawn_late(found, log)])
-    if accepted.empty and not renames:
+    # A call whose close alone was edited stays the call that it was, and only that close is new.
+    n_closes = int((~found.changed[closings.edited]).sum())
+    if accepted.empty and not renames and not closings.edited:
         return amendments_table([])
 
     corrections = successors[successors.index.isin(altered.index)]
-    counts = {"n_changed": len(corrections), "n_removed": len(accepted) - len(corrections)}
-    facts = {"reading": log.reading, "log": log.files}
+    origins = record.loc[corrections.index, "origin"].astype("str")
+    corrections = corrections.assign(**{history.CORRECTS: origins})
+    counts = {
+        "n_changed": len(corrections) + n_closes,
+        "n_removed": len(accepted) - len(corrections),
+    }
+    facts = log.facts
     amendment = history.marking(
         accepted, history.ACCEPTED, **facts, **counts, n_repriced=0, why=why, renames=renames
     )
     corrected = history.stating(corrections, history.CORRECTED, **facts)
+    closes = closings.facts(closings.edited, **facts, unseen_at=last_look(rows, log.study))
     # Should this be cut short, the corrections without their amendment would accept nothing.
-    added = history.append_rows(records, rows, [*corrected, amendment])[len(rows) :]
+    added = history.append_rows(records, rows, [*corrected, amendment, *closes])[len(rows) :]
     return amendments_table(added)
 
 
@@ -74,7 +87,7 @@ def _as_if_renamed(found: Comparison, renames: dict[str, str]) -> dict[str, obje
 
 def _withdrawn_late(found: Comparison, log: Log) -> pd.DataFrame:
     """Returns the calls that were taken back when they may have been entered, and are not back."""
-    calls, key = found.withdrawn, [*said_fields(log.study), "copy"]
+    calls, key = found.withdrawn, [*said_fields(log.study, found.record), "copy"]
     is_back = pd.MultiIndex.from_frame(calls[key]).isin(pd.MultiIndex.from_frame(found.record[key]))
     since = calls["posted_at"].to_numpy() * 10**9
     entry = earliest_entries(since.clip(to_stamps(calls["first_seen_at"])), log.study)

@@ -6,10 +6,13 @@ Each row holds a batch of statements, and its `event` says why:
 - `reread`: they were in the log before, and new settings read them so.
 - `corrected`: an amendment accepted them in place of what was first seen.
 
-Two events mark calls of earlier rows, by their ids:
+Three events mark calls of earlier rows, by their ids:
 
 - `set_aside`: the log was only appended to, and new settings no longer read those calls.
 - `accepted`: the user accepted that they were changed or removed, and any renamed sources.
+- `closed`: the log gave them these closes.
+
+A row's `terms` name those of a trade, such as its stop, that the settings read at the time.
 """
 
 from collections.abc import Iterator, Mapping, Sequence
@@ -19,13 +22,14 @@ import numpy as np
 import pandas as pd
 
 from ambang_pipelines.signals.sightings.statements import WHICH
+from ambang_pipelines.signals.tables import TERMS
 from ambang_pipelines.store.files import digest
 from ambang_pipelines.store.packing import pack, unpack
 from ambang_pipelines.store.records import Records, Row
 
 SIGHTING_RECORDS = "sightings"
 SEEN, REREAD, CORRECTED = STATED = ("seen", "reread", "corrected")
-SET_ASIDE, ACCEPTED = "set_aside", "accepted"
+SET_ASIDE, ACCEPTED, CLOSED = "set_aside", "accepted", "closed"
 BATCH = 200_000
 
 _TYPES: dict[str, Any] = {
@@ -36,6 +40,8 @@ _TYPES: dict[str, Any] = {
     # Format 3 has none of these.
     **dict.fromkeys(["in_market", "audited", "unfinished"], "boolean"),
 }
+# The `origin` of the call that a correction replaces. It is text, as a blank would make it a float.
+CORRECTS = "corrects"
 # A call's id is its batch's hash, followed by this many bits for its place there.
 _PLACE_BITS = 20
 
@@ -46,8 +52,9 @@ def event_of(row: Row) -> str:
 
 def stating(calls: pd.DataFrame, event: str, **facts: Any) -> Iterator[Row]:
     """Yields the facts that put these statements on record. A time is seconds since the last."""
+    names = [*_TYPES, *(name for name in (*TERMS, CORRECTS) if name in calls)]
     for start in range(0, len(calls), BATCH):
-        batch = calls[start : start + BATCH].sort_values(WHICH).reindex(columns=list(_TYPES))
+        batch = calls[start : start + BATCH].sort_values(WHICH).reindex(columns=names)
         batch["posted_at"] = np.diff(batch["posted_at"], prepend=0)
         yield {"event": event, **facts, "n": len(batch), "calls": pack(batch)}
 
@@ -68,14 +75,23 @@ def recorded_calls(rows: list[Row], reading: str) -> pd.DataFrame:
     """Returns every statement on record in the order seen, under its source's latest name.
 
     `backdated` says that a run looked after the call's time, and did not see it. `set_aside` holds
-    only under the `reading` at which it was marked.
+    only under the `reading` at which it was marked. `origin` is the id of the call as it was before
+    any correction, under which its closes are kept.
     """
     places = [place for place, row in enumerate(rows) if event_of(row) in STATED]
-    calls = unpack([rows[place].get("calls", "") for place in places], _TYPES, SIGHTING_RECORDS)
+    terms = {name for row in rows for name in row.get("terms", ())}
+    types = _TYPES | {name: float for name in TERMS if name in terms}
+    if any(event_of(row) == CORRECTED for row in rows):
+        types[CORRECTS] = "str"
+    calls = unpack([rows[place].get("calls", "") for place in places], types, SIGHTING_RECORDS)
     by_batch = calls.groupby("batch")
     calls["posted_at"] = by_batch["posted_at"].cumsum()
     calls = calls.join(_batches(rows, places), on="batch")
     calls["call_id"] += by_batch.cumcount()
+    calls["origin"] = calls["call_id"]
+    if CORRECTS in calls:
+        corrects = calls.pop(CORRECTS).dropna()
+        calls.loc[corrects.index, "origin"] = np.array([*map(int, corrects)], np.int64)
 
     for place, row in enumerate(rows):
         if renames := row.get("renames"):
@@ -106,6 +122,7 @@ def _batches(rows: list[Row], places: list[int]) -> pd.DataFrame:
             "call_id": np.array(hashes, np.int64) << _PLACE_BITS,
             "event": pd.Categorical(map(event_of, batches), STATED),
             "reading": pd.Categorical([row.get("reading") for row in batches]),
+            "terms": pd.Categorical([" ".join(row.get("terms", ())) for row in batches]),
             "gate": np.array([row.get("gate") for row in batches], float),
             "at_start": np.array([row.get("after") is None for row in batches], bool),
             "first_seen_at": times([row["recorded_at"] for row in batches]),

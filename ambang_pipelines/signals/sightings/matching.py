@@ -1,6 +1,7 @@
 """Today's log against the statements on record. Each of those is matched at most once.
 
-1. A call that says just what a recorded one said is that one.
+1. A call that says just what a recorded one said is that one. A term, such as a stop, that the
+   settings read only then or only now is no difference, once the call has been entered.
 2. Of the rest, one with the same time, symbol, source and horizon is that one, changed. So is one
    that differs only in its source, or only in its symbol.
 3. A recorded call that is left over was removed, and one of today's is new.
@@ -17,8 +18,15 @@ import pandas as pd
 
 from ambang_pipelines.market.stamps import Flags, Indices, to_stamps
 from ambang_pipelines.signals.sightings.history import recorded_calls
-from ambang_pipelines.signals.sightings.statements import DIGITS, WHICH, numbered, said_fields
+from ambang_pipelines.signals.sightings.statements import (
+    DIGITS,
+    WHICH,
+    numbered,
+    said_fields,
+    terms_of,
+)
 from ambang_pipelines.signals.sightings.timing import latest_entries
+from ambang_pipelines.signals.tables import TERMS
 from ambang_pipelines.store.records import Row
 from ambang_pipelines.study import Study
 
@@ -31,6 +39,7 @@ class Comparison:
 
     `recorded` has the place in `record` of each of today's calls, or `NONE` for a new one.
     `changed` flags today's calls, and `unmatched` the recorded ones that the log does not repeat.
+    In `record`, `other_terms` flags those that it repeats but for which terms are read.
     """
 
     record: pd.DataFrame
@@ -47,11 +56,13 @@ class Comparison:
 def compare(today: pd.DataFrame, rows: list[Row], reading: str, study: Study) -> Comparison:
     """Returns today's statements held against the `rows` of the record."""
     assert study.signals
-    said = said_fields(study)
     if study.signals.strategy:
         # Each version of a strategy has a record of its own.
         rows = [row for row in rows if row.get("reading") == reading]
-    record, withdrawn = _standing(_completed(recorded_calls(rows, reading), today, said), said)
+    calls = _completed(recorded_calls(rows, reading), today, said_fields(study))
+    said, read_now = said_fields(study, today, calls), terms_of(today)
+    today, calls = (_with_blank(frame, said) for frame in (today, calls))
+    record, withdrawn = _standing(calls, said)
 
     entry = latest_entries(record["posted_at"].to_numpy() * 10**9, study)
     record["pending"] = to_stamps([datetime.now(UTC)])[0] < entry
@@ -63,11 +74,19 @@ def compare(today: pd.DataFrame, rows: list[Row], reading: str, study: Study) ->
     recorded = _places(today, record, [*said, "copy"])
     unmatched = np.ones(len(record), bool)
     unmatched[recorded[recorded != NONE]] = False
+    entered = ~record[["pending", "set_aside"]].any(axis="columns").to_numpy()
+    other_terms = _match_other_terms(today, record, recorded, unmatched & entered, said, read_now)
+    record["other_terms"] = other_terms
+    unmatched &= ~other_terms
     excused = record[["pending", "set_aside", "accepted"]].any(axis="columns").to_numpy()
     changed = _match_changed(today, record, recorded, unmatched & ~excused, said)
     found = Comparison(record, withdrawn, recorded, changed, unmatched)
     _forgive_finished_lines(found, today)
     return found
+
+
+def _with_blank(calls: pd.DataFrame, said: list[str]) -> pd.DataFrame:
+    return calls.assign(**{name: np.nan for name in said if name not in calls})
 
 
 def _completed(calls: pd.DataFrame, today: pd.DataFrame, said: list[str]) -> pd.DataFrame:
@@ -95,6 +114,25 @@ def _standing(calls: pd.DataFrame, said: list[str]) -> tuple[pd.DataFrame, pd.Da
     return seen[stands].reset_index(drop=True), seen[~stands]
 
 
+def _match_other_terms(
+    today: pd.DataFrame,
+    record: pd.DataFrame,
+    recorded: Indices,
+    wanted: Flags,
+    said: list[str],
+    read_now: list[str],
+) -> Flags:
+    """Fills in `recorded` for calls that were read with other terms, and flags them in `record`."""
+    matched = np.zeros(len(record), bool)
+    for read_then in set(record.loc[wanted, "terms"]) - {" ".join(read_now)}:
+        unshared = set(TERMS) - (set(read_then.split()) & set(read_now))
+        alike = [name for name in said if name not in unshared]
+        among = wanted & (record["terms"] == read_then).to_numpy()
+        ours, theirs = _pairs(today, record, recorded, among, alike)
+        recorded[ours], matched[theirs] = theirs, True
+    return matched
+
+
 def _match_changed(
     today: pd.DataFrame, record: pd.DataFrame, recorded: Indices, wanted: Flags, said: list[str]
 ) -> Flags:
@@ -102,14 +140,21 @@ def _match_changed(
     changed, left_over = np.zeros(len(today), bool), wanted.copy()
     all_but = [[name for name in said if name != field] for field in ("source", "symbol")]
     for alike in [WHICH, *all_but]:
-        ours, theirs = np.flatnonzero(recorded == NONE), np.flatnonzero(left_over)
-        if not (len(ours) and len(theirs)):
-            break
-        left, right = (numbered(rows, alike) for rows in (today.iloc[ours], record.iloc[theirs]))
-        found = _places(left, right, [*alike, "copy"])
-        ours, theirs = ours[found != NONE], theirs[found[found != NONE]]
+        ours, theirs = _pairs(today, record, recorded, left_over, alike)
         changed[ours], recorded[ours], left_over[theirs] = True, theirs, False
     return changed
+
+
+def _pairs(
+    today: pd.DataFrame, record: pd.DataFrame, recorded: Indices, among: Flags, alike: list[str]
+) -> tuple[Indices, Indices]:
+    """Returns the places of today's unmatched calls that are `alike` with one `among`, and its."""
+    ours, theirs = np.flatnonzero(recorded == NONE), np.flatnonzero(among)
+    if not (len(ours) and len(theirs)):
+        return ours[:0], theirs[:0]
+    left, right = (numbered(rows, alike) for rows in (today.iloc[ours], record.iloc[theirs]))
+    found = _places(left, right, [*alike, "copy"])
+    return ours[found != NONE], theirs[found[found != NONE]]
 
 
 def _forgive_finished_lines(found: Comparison, today: pd.DataFrame) -> None:
@@ -120,7 +165,10 @@ def _forgive_finished_lines(found: Comparison, today: pd.DataFrame) -> None:
         goes_on = [
             now["source"].startswith(then["source"]),
             now["symbol"].startswith(then["symbol"]),
-            _digits(now["number"]).startswith(_digits(then["number"])),
+            *(
+                _digits(now[name]).startswith(_digits(then[name]))
+                for name in ("number", *terms_of(today))
+            ),
         ]
         if all(goes_on) and all(now[name] == then[name] for name in ("direction", "in_market")):
             record.loc[place, ["accepted", "source"]] = True, now["source"]

@@ -1,9 +1,10 @@
 """A run's part in the record of sightings: appending what it learns, and the record's tables."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from functools import cached_property
+from itertools import pairwise
 
 import numpy as np
 import pandas as pd
@@ -11,13 +12,17 @@ import pandas as pd
 from ambang_pipelines.market.calendar import audit_calendar
 from ambang_pipelines.market.stamps import to_stamps
 from ambang_pipelines.signals import tables
+from ambang_pipelines.signals.closes import close_columns, microseconds
+from ambang_pipelines.signals.dedup import places
 from ambang_pipelines.signals.sightings import history, log_files
+from ambang_pipelines.signals.sightings.closings import Closings, compare_closes
 from ambang_pipelines.signals.sightings.history import SIGHTING_RECORDS, event_of
 from ambang_pipelines.signals.sightings.matching import NONE, Comparison, compare
 from ambang_pipelines.signals.sightings.statements import (
     as_at_entry,
     said_fields,
     statements_of,
+    terms_of,
 )
 from ambang_pipelines.signals.sightings.timing import (
     a_session_later,
@@ -30,6 +35,9 @@ from ambang_pipelines.store.published import last_run_at
 from ambang_pipelines.store.records import Records, Row
 from ambang_pipelines.store.table import Table
 from ambang_pipelines.study import Study
+from ambang_pipelines.study.horizons import OWN
+from ambang_pipelines.warnings import warn
+from ambang_pipelines.wording import count
 
 # These change nothing that a row says.
 _NOT_READING = {"path", "trained_until", "other_markets", "encoding", "logged_live", "probability"}
@@ -61,6 +69,12 @@ class Log:
     def files(self) -> log_files.LogState:
         return log_files.log_state(self.study)
 
+    @property
+    def facts(self) -> Row:
+        """What each row of the record notes of how the log was read."""
+        terms = terms_of(self.signals)
+        return {"reading": self.reading, "log": self.files} | ({"terms": terms} if terms else {})
+
     def compared_with(self, rows: list[Row]) -> Comparison:
         return compare(self.statements, rows, self.reading, self.study)
 
@@ -70,26 +84,30 @@ def record_sightings(log: Log, records: Records) -> list[pd.DataFrame]:
 
     What is new goes on record first.
     """
-    rows, found = bring_up_to_date(log, records)
+    rows, found, closings = bring_up_to_date(log, records)
+    if OWN in log.study.horizons:
+        found = _with_closes_changed(found, closings, log)
+        warn(*_backdating_warnings(closings, log))
     seen = found.record.iloc[found.recorded].set_axis(log.signals.index)
     sightings = seen.assign(
         signal_id=log.signals["signal_id"],
         changed=found.changed | (seen["event"] == history.CORRECTED),
     )
     calls = _with_fates(found, log)
+    former, timely = calls[found.unmatched], _timely(calls, found.withdrawn, log.study)
     return [
         tables.SIGHTINGS.typed(sightings[list(tables.SIGHTINGS.columns)]),
-        _as_table(calls[found.unmatched], tables.FORMER_CALLS),
-        _as_table(_timely(calls, found.withdrawn, log.study), tables.TIMELY_CALLS),
+        _as_table(_closed(former, closings, on_trust=True), tables.FORMER_CALLS),
+        _as_table(_closed(timely, closings, on_trust=False), tables.TIMELY_CALLS),
         amendments_table(rows),
     ]
 
 
-def bring_up_to_date(log: Log, records: Records) -> tuple[list[Row], Comparison]:
+def bring_up_to_date(log: Log, records: Records) -> tuple[list[Row], Comparison, Closings]:
     """Appends what is new, and returns the record's rows and the log held against them."""
     rows = records.settle(SIGHTING_RECORDS)
     _require_nothing_lost(rows, log.study)
-    found = log.compared_with(rows)
+    found, before = log.compared_with(rows), rows
     earlier_files = _files_before_rereading(log, rows)
     if earlier_files is not None and (facts := list(_setting_aside(log, found))):
         rows = history.append_rows(records, rows, facts)
@@ -97,7 +115,12 @@ def bring_up_to_date(log: Log, records: Records) -> tuple[list[Row], Comparison]
     if facts := list(_news(log, found, rows, earlier_files)):
         rows = history.append_rows(records, rows, facts)
         found = log.compared_with(rows)
-    return rows, found
+    closings = compare_closes(log.signals, found, rows)
+    if closings.grown:
+        facts = list(_new_closes(log, closings, before, earlier_files))
+        rows = history.append_rows(records, rows, facts)
+        closings = compare_closes(log.signals, found, rows)
+    return rows, found, closings
 
 
 def amendments_table(rows: list[Row]) -> pd.DataFrame:
@@ -140,11 +163,11 @@ def _setting_aside(log: Log, found: Comparison) -> Iterator[Row]:
     """
     record = found.record
     excusable = ~record["ahead"] & ~record["set_aside"] & (record["reading"] != log.reading)
-    lost = record[found.unmatched & excusable]
+    lost = record[(found.unmatched | record["other_terms"]) & excusable]
     entry = earliest_entries(to_stamps(lost["first_seen_at"]), log.study)
     unentered = _seen_in_time(lost, log.study) & (to_stamps([datetime.now(UTC)])[0] < entry)
     if len(lost):
-        facts = {"reading": log.reading, "log": log.files}
+        facts = log.facts
         yield history.marking(lost, history.SET_ASIDE, **facts)
         yield from history.stating(lost[unentered].assign(withdrawn=True), history.SEEN, **facts)
 
@@ -159,13 +182,80 @@ def _news(
         return
     calls = as_at_entry(log.statements, log.signals, log.raw, log.study)
     is_reread = log_files.were_there(log.signals, earlier_files or {}, log.files)
-    facts = {"reading": log.reading, "log": log.files, "gate": log.study.audit.gate}
+    facts = log.facts | {"gate": log.study.audit.gate}
     yield from history.stating(calls[is_new & is_reread], history.REREAD, **facts)
     seen = pd.concat([calls[is_new & ~is_reread], withdrawn])
-    yield from history.stating(seen, history.SEEN, **facts, unseen_at=_last_look(rows, log.study))
+    yield from history.stating(seen, history.SEEN, **facts, unseen_at=last_look(rows, log.study))
 
 
-def _last_look(rows: list[Row], study: Study) -> str | None:
+def _new_closes(
+    log: Log, closings: Closings, rows: list[Row], earlier_files: log_files.LogState | None
+) -> Iterator[Row]:
+    """Yields the facts on new closes. One that only new settings read was not missed before."""
+    reread = set()
+    if earlier_files is not None:
+        # Format 3 kept no state of the files, and no closes.
+        is_old = log_files.were_there(log.signals, earlier_files, log.files) | (not earlier_files)
+        new_times = set(microseconds(log.signals.loc[~is_old, "posted_at"].dt.floor("s")))
+        reread = {
+            place
+            for place in closings.grown
+            if is_old.iloc[place] and new_times.isdisjoint(at for at, _ in closings.today[place])
+        }
+    yield from closings.facts(sorted(reread), **log.facts, unseen_at=None)
+    seen = [place for place in closings.grown if place not in reread]
+    yield from closings.facts(seen, **log.facts, unseen_at=last_look(rows, log.study))
+
+
+def _with_closes_changed(found: Comparison, closings: Closings, log: Log) -> Comparison:
+    """Returns the comparison, with each call whose close was edited as a changed one.
+
+    So is a call that counts on the user's word, where that does not cover its close. It is then
+    priced from the record, and is no revision.
+    """
+    record, changed, unmatched = found.record.copy(), found.changed.copy(), found.unmatched.copy()
+    if log.study.signals and log.study.signals.logged_live:
+        is_exempt = changed | record["ahead"].to_numpy()[found.recorded]
+        untrusted = [place for place in closings.not_as_trusted() if not is_exempt[place]]
+        record.loc[found.recorded[untrusted], "accepted"] = True
+        changed[untrusted] = True
+    record.loc[found.recorded[closings.edited], "accepted"] = False
+    changed[closings.edited] = True
+    unmatched[found.recorded[changed]] = True
+    return replace(found, record=record, changed=changed, unmatched=unmatched)
+
+
+def _backdating_warnings(closings: Closings, log: Log) -> list[str]:
+    """Returns a warning of the closes that a run missed, and that came over a session late."""
+    missed = [
+        (place, close.at * 1000, version.seen_at * 1000)
+        for place, origin in closings.origins.items()
+        for earlier, version in pairwise([None, *closings.versions.get(origin, [])])
+        for close in version.closes
+        if close.at < version.unseen_at and not (earlier and close in earlier.closes)
+    ]
+    if not missed:
+        return []
+    calls, closed_at, seen_at = np.array(missed, np.int64).T
+    exits = latest_entries(closed_at, log.study)
+    late = np.unique(calls[seen_at > a_session_later(exits, audit_calendar(log.study.audit))])
+    if not len(late):
+        return []
+    return [
+        f"The close of {count(len(late), 'call')} is dated before a run that did not see it: "
+        f"{places(log.signals.iloc[late])}. A forward call leaves at the first price after its "
+        "close was seen, so log each close when you make it."
+    ]
+
+
+def _closed(calls: pd.DataFrame, closings: Closings, *, on_trust: bool) -> pd.DataFrame:
+    """Returns these recorded calls with their closes, as a follower could have made them."""
+    calls = calls.reset_index(drop=True)
+    closes = closings.as_followed(calls["origin"], on_trust=on_trust)
+    return calls.assign(**close_columns(closes, calls.index))
+
+
+def last_look(rows: list[Row], study: Study) -> str | None:
     """Returns when a run last read the log. One that found nothing new shows only in build/."""
     if not rows:
         return None
@@ -193,7 +283,7 @@ def _timely(calls: pd.DataFrame, withdrawn: pd.DataFrame, study: Study) -> pd.Da
     """Returns the sightings that may make a call forward, and numbers each distinct `statement`."""
     timely = [rows[_seen_in_time(rows, study)] for rows in (withdrawn, calls)]
     both = pd.concat([timely[0].assign(fate=tables.WITHDRAWN, settings_changed=False), timely[1]])
-    key = [*said_fields(study), "copy"]
+    key = [*said_fields(study, both), "copy"]
     return both.assign(statement=both.groupby(key, dropna=False).ngroup())
 
 
@@ -215,6 +305,7 @@ def _as_table(calls: pd.DataFrame, table: Table) -> pd.DataFrame:
         **{name: calls[name].mask(calls[name] == "") for name in texts},
         posted_at=pd.to_datetime(calls["posted_at"], unit="s", utc=True),
         confidence=calls["confidence"].fillna(calls["number"].where(calls["number"].between(0, 1))),
+        **{name: np.nan for name in tables.TERMS if name not in calls},
         is_correction=calls["event"] == history.CORRECTED,
     )
     return table.typed(calls[list(table.columns)])

@@ -7,7 +7,7 @@ from ambang_pipelines.market.calendar import audit_calendar
 from ambang_pipelines.signals.cleaning import UNENDED
 from ambang_pipelines.signals.markets import of_market
 from ambang_pipelines.signals.sightings.timing import earliest_entries
-from ambang_pipelines.signals.tables import LOGGED, OWN_HORIZON
+from ambang_pipelines.signals.tables import CLOSED_AT, LOGGED, OWN_HORIZON, TERMS
 from ambang_pipelines.study import Study
 
 # Which call it is. Several may share these. `copy` numbers those that are alike in all else.
@@ -16,13 +16,18 @@ WHICH = ["posted_at", "symbol", "source", "horizon"]
 DIGITS = 6
 
 
-def said_fields(study: Study) -> list[str]:
-    """Returns the fields in which a call may not change.
+def terms_of(*frames: pd.DataFrame) -> list[str]:
+    """Returns the terms of a trade, such as its stop, that any of these frames has."""
+    return [name for name in TERMS if any(name in frame for frame in frames)]
+
+
+def said_fields(study: Study, *frames: pd.DataFrame) -> list[str]:
+    """Returns the fields in which a call may not change, with the terms that the `frames` have.
 
     A factor's or a target's side is not among them: it is worked out from the bars and other calls.
     """
     assert study.signals
-    fields = [*WHICH, "number", "in_market"]
+    fields = [*WHICH, "number", "in_market", *terms_of(*frames)]
     return fields if study.signals.needs_bars else [*fields, "direction"]
 
 
@@ -48,14 +53,19 @@ def statements_of(signals: pd.DataFrame, sources: pd.DataFrame, study: Study) ->
         audited=signals["funnel_stage"] == "equities",
         unfinished=signals.get(UNENDED, False),
         withdrawn=False,
+        **{name: _to_digits(signals[name]) for name in terms_of(signals)},
     )
-    return numbered(said, said_fields(study))
+    if CLOSED_AT not in signals:
+        return numbered(said, said_fields(study, said))
+    # Calls that are alike may close apart, so each must keep its number as the log grows.
+    as_logged = signals.sort_values(["source_file", "source_line"], kind="stable").index
+    return numbered(said.loc[as_logged], said_fields(study, said)).loc[said.index]
 
 
 def as_at_entry(
     today: pd.DataFrame, signals: pd.DataFrame, raw: pd.DataFrame, study: Study
 ) -> pd.DataFrame:
-    """Returns `today` with the side and number that each call had at its entry.
+    """Returns `today` with the side, number and terms that each call had at its entry.
 
     They differ where the log holds a row and also its revision, with a later `updated_at`.
     """
@@ -76,10 +86,12 @@ def as_at_entry(
     rows = today.index[pd.Index(signals["signal_id"]).get_indexer(originals["signal_id"])]
     originals, then = originals.set_axis(rows), today.copy()
     then.loc[rows, "number"] = _logged_numbers(originals)
+    for name in terms_of(today):
+        then.loc[rows, name] = _to_digits(originals[name])
     then.loc[rows, "direction"] = originals["direction"].fillna(today["direction"])
     was_neutralised = (today["direction"] == "NEUTRAL") & (then["direction"] != "NEUTRAL")
     then["audited"] |= was_neutralised & then["in_market"]
-    return numbered(then, said_fields(study))
+    return numbered(then, said_fields(study, then))
 
 
 def numbered(statements: pd.DataFrame, alike: list[str]) -> pd.DataFrame:
@@ -88,7 +100,10 @@ def numbered(statements: pd.DataFrame, alike: list[str]) -> pd.DataFrame:
 
 
 def _logged_numbers(signals: pd.DataFrame) -> pd.Series:
-    values = signals[LOGGED if LOGGED in signals else "confidence"].astype(float)
-    codes, distinct = pd.factorize(values)
+    return _to_digits(signals[LOGGED if LOGGED in signals else "confidence"])
+
+
+def _to_digits(values: pd.Series) -> pd.Series:
+    codes, distinct = pd.factorize(values.astype(float))
     rounded = [float(f"{value:.{DIGITS}g}") + 0.0 for value in distinct.tolist()]
     return pd.Series(np.append(rounded, np.nan)[codes], values.index)
