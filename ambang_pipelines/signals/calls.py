@@ -3,12 +3,13 @@
 import pandas as pd
 
 from ambang_pipelines.signals.tables import OWN_HORIZON
+from ambang_pipelines.study.horizons import OWN
 from ambang_pipelines.study.inputs import SignalSettings
 
 
 def at_horizon(calls: pd.DataFrame, horizon: str) -> pd.DataFrame:
     """Those of these signals, or entries, that are marked at `horizon`: a row for each markout."""
-    if OWN_HORIZON not in calls:
+    if OWN_HORIZON not in calls or horizon == OWN:
         return calls
     return calls[calls[OWN_HORIZON] == horizon].reset_index(drop=True)
 

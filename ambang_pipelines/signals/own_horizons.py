@@ -7,7 +7,7 @@ import pandas as pd
 
 from ambang_pipelines.reading import Column, Parsed
 from ambang_pipelines.signals.tables import OWN_HORIZON
-from ambang_pipelines.study.horizons import Horizon
+from ambang_pipelines.study.horizons import OWN, Horizon, fixed
 from ambang_pipelines.wording import count, listing
 
 _UNITS = {
@@ -59,7 +59,7 @@ def _spelling(text: str, bare: str) -> str | None:
 
 def as_marked(own: pd.Series, horizons: Sequence[Horizon], *, continuous: bool) -> pd.Series:
     """Each horizon by the name that the study has for it, such as `1h` for `60m`."""
-    names = {(each.minutes, each.sessions): each for each in reversed(horizons)}
+    names = {(each.minutes, each.sessions): each for each in reversed(fixed(horizons))}
 
     def name(text: str) -> str:
         if long := re.fullmatch(r"(\d+)(w|mo|y)", text):
@@ -74,16 +74,18 @@ def as_marked(own: pd.Series, horizons: Sequence[Horizon], *, continuous: bool) 
 def horizon_warnings(signals: pd.DataFrame, horizons: Sequence[Horizon]) -> list[str]:
     """Where the study's horizons are not those of its calls."""
     calls = signals[signals["funnel_stage"].isin(["equities", "other_horizon"])]
-    if calls.empty or set(own := in_order(calls[OWN_HORIZON])) == set(horizons):
+    own = in_order(calls[OWN_HORIZON])
+    unmarked = [horizon for horizon in own if horizon not in horizons and OWN not in horizons]
+    unused = [horizon for horizon in fixed(horizons) if horizon not in own]
+    if calls.empty or not (unmarked or unused):
         return []
-    unmarked, unused = [h for h in own if h not in horizons], [h for h in horizons if h not in own]
     n = count(int(calls[OWN_HORIZON].isin(unmarked).sum()), "call has", "calls have")
     problem = (
         f"{n} a horizon that the study does not mark, and so no markout: {listing(unmarked)}."
         if unmarked
         else f"No call has the horizon {listing(unused)}, which only makes a verdict harder to get."
     )
-    wanted = ", ".join(f'"{each}"' for each in own)
+    wanted = ", ".join(f'"{each}"' for each in ([OWN, *own] if OWN in horizons else own))
     return [f"{problem} Set horizons = [{wanted}] under [audit]."]
 
 

@@ -36,6 +36,7 @@ from ambang_pipelines.signals.tables import OWN_HORIZON, REFERENCE
 from ambang_pipelines.signals.warnings import rejection_warnings
 from ambang_pipelines.study import Study
 from ambang_pipelines.study.audit import AuditSettings
+from ambang_pipelines.study.horizons import OWN
 from ambang_pipelines.study.inputs import InputSettings, SignalSettings
 from ambang_pipelines.warnings import collecting_warnings, warn
 from ambang_pipelines.wording import count
@@ -159,7 +160,7 @@ def _collapse(
         is_closing,
         signals[REFERENCE].isna() if targets else False,
     )
-    if OWN_HORIZON in signals:
+    if OWN_HORIZON in signals and OWN not in audit.horizons:
         stages = stages.mask((stages == "equities") & ~own.isin(audit.horizons), "other_horizon")
     signals.insert(signals.columns.get_loc("source_line") + 1, "funnel_stage", stages)
     if not settings.key:

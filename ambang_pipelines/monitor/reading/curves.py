@@ -9,6 +9,7 @@ import pandas as pd
 
 from ambang_pipelines.errors import InputError
 from ambang_pipelines.market.calendar import Calendar
+from ambang_pipelines.monitor.reading.accounts import whole_account
 from ambang_pipelines.monitor.reading.checks import as_fractions, require_positive
 from ambang_pipelines.monitor.reading.flows import FLOW_FIELDS, net_flows, period_flows
 from ambang_pipelines.monitor.reading.moments import closed_days, moments
@@ -141,6 +142,7 @@ def _columns(cells: Cells) -> dict[str, Column]:
     if "return" not in named:
         fields = {"date": _DATE, "equity": _EQUITY, **FLOW_FIELDS, "return": ()}
         if "equity" in (found := cells.match(fields, required=["date"])):
+            found["equity"] = whole_account(cells, found["equity"])
             return {field: found[field] for field in found if field != "return"}
     found = cells.match({"date": _DATE, "return": _RETURN, "equity": (), "flow": ()}, ["date"])
     if "return" in found:

@@ -307,3 +307,11 @@ def test_parallel_lists_in_json_are_a_curve(read, more):
     text = json.dumps(history | more | {"cashflow": {"CSD": [0, 10]}})
     marks = read(text, columns={"flow": "cashflow.CSD"})
     assert (by_day(marks), by_day(marks, "flow")) == ([(2, 100), (3, 112)], [(2, 0), (3, 10)])
+
+
+def test_the_account_is_the_equity_where_value_is_only_its_holdings(read):
+    rows = "|2026-03-02,1000,900,100|2026-03-03,990,945,45"
+    assert by_day(read(f"date,account,value,cash{rows}")) == [(2, 1000), (3, 990)]
+    holdings = [(2, 900), (3, 945)]
+    assert by_day(read(f"date,account,value,cash{rows}", columns={"equity": "value"})) == holdings
+    assert by_day(read(f"date,total_buying_power,equity,cash{rows}")) == holdings

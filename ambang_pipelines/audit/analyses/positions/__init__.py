@@ -28,6 +28,7 @@ from ambang_pipelines.stats.pool import Pool
 from ambang_pipelines.store.input_files import InputFiles
 from ambang_pipelines.store.results import Results
 from ambang_pipelines.study.audit import AuditSettings
+from ambang_pipelines.study.horizons import fixed
 from ambang_pipelines.warnings import warn
 from ambang_pipelines.wording import count
 
@@ -54,7 +55,7 @@ def positions(
         return POSITIONS.empty(), POSITION_RETURNS.empty()
 
     parts["signal_id"] = signal_ids(parts, equity_signals(signals), entries, settings, calendar)
-    parts, from_fill = price_positions(parts, audit.horizons, factors, market.map_symbols)
+    parts, from_fill = price_positions(parts, fixed(audit.horizons), factors, market.map_symbols)
     warn(*unpriced_warnings(parts))
     returns = position_returns(parts, from_fill, markouts, audit, calendar, pool)
     return parts[list(POSITIONS.columns)], returns

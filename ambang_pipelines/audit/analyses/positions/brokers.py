@@ -29,6 +29,28 @@ _SENTENCES = {
     "reinvestment": "buy",
 }
 _CASH = r"(?i)^(?!.*reinvest)(?:dividend|interest|deposit$|withdrawal$)"
+_MONTH = "jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec"
+_EXPIRY = rf"(?:\d+/\d+/\d+|\d{{4}}-\d\d-\d\d|(?:{_MONTH}) ?\d\d(?:,? '?\d+)?)"
+# `AAA 3/21/2025 Put $95`, `AAA 21MAR25 95 P`, `PUT (AAA) ... MAR 21 25` and `AAA250321P00095000`.
+# A fund's name may hold "Covered Call" too, but no expiry.
+_CONTRACT = (
+    rf"(?i){_EXPIRY} (?:\$?[\d.]+ )?(?:call|put)\b|{_EXPIRY} [\d.]+ [CP]$"
+    rf"|\b(?:call|put) \(\w+\).*{_EXPIRY}|\d{{6}}[CP]\d{{8}}"
+)
+_OPTION_CLASS = r"(?i)opt|call|put|.*\boptions?|us_option"
+_DESCRIPTIONS = ("description", "security_description", "name", "contract")
+_CLASSES = (
+    "asset_class",
+    "asset_category",
+    "asset_type",
+    "security_type",
+    "instrument_type",
+    "sec_type",
+    "option_type",
+    "put_call",
+    "call_put",
+)
+_POSITION_SIDES = ("position_side", "pos_side", "hold_side")
 _UNFILLED = r"(?i)(?:cancell?ed|rejected|expired|failed)"
 
 
@@ -51,6 +73,7 @@ def only_fills(cells: Cells, found: Mapping[str, Column]) -> Cells:
     level = (cells.find("DataDiscriminator") or cells.blank()).text
     has_orders = (level == "Order").groupby(cells.places["source_file"]).transform("any")
     kinds = {
+        "a trade of an option, and not of shares": _are_options(cells, found),
         "a fill of zero shares": names_trade & (quantity.numbers().values == 0),
         "an order that was not filled": (status or cells.blank()).text.str.fullmatch(_UNFILLED),
         "no trade of shares": side.str.contains(_CASH)
@@ -66,6 +89,33 @@ def only_fills(cells: Cells, found: Mapping[str, Column]) -> Cells:
             warn(f"{place} is {kind}. Such rows are left out ({many}).")
             kept &= ~new
     return cells.only(kept)
+
+
+def _are_options(cells: Cells, found: Mapping[str, Column]) -> pd.Series:
+    """Returns which rows name an option. Some brokers list one under its stock's ticker."""
+    is_option = pd.Series(False, cells.places.index)
+    for column in filter(
+        None, [found["symbol"], found.get("side"), *map(cells.find, _DESCRIPTIONS)]
+    ):
+        is_option |= column.text.str.contains(_CONTRACT)
+    for column in filter(None, map(cells.find, _CLASSES)):
+        is_option |= column.text.str.fullmatch(_OPTION_CLASS)
+    if strike := cells.find("strike") or cells.find("strike_price"):
+        is_option |= strike.text.str.contains("[1-9]")
+    return is_option
+
+
+def held_sides(cells: Cells, side: Column | None) -> pd.Series:
+    """Returns `long` or `short` for each fill that says which position it is of, and else null.
+
+    In hedge mode an account holds both sides of one symbol at once, and a column tells them apart,
+    or else every fill says it in words such as `Open Short`.
+    """
+    if side and side.text.str.fullmatch(r"(?i)(open|close)[ _]?(long|short)").all():
+        return side.text.str.lower().str.replace("open|close|[ _]", "", regex=True)
+    column = next(filter(None, map(cells.find, _POSITION_SIDES)), cells.blank())
+    sides = column.text.str.lower()
+    return sides.where(sides.isin(["long", "short"]))
 
 
 def booked_and_traded(column: Column) -> tuple[Column, Column]:

@@ -37,7 +37,7 @@ def read_positions(
         trades["symbol"] = trades["symbol"].map(pairs).astype("str")
     warn(*_overlap_warnings(trades))
     if "filled_at" in trades:
-        books = [match_column(name) for name in settings.match]
+        books = ["held_side", *map(match_column, settings.match)]
         in_shares = splits if settings.prices == "raw" else {}
         parts, unmatched = match_fills(trades, books, in_shares, long_only=settings.long_only)
         warn(*_fill_warnings(parts, unmatched))

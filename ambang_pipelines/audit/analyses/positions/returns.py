@@ -17,7 +17,7 @@ from ambang_pipelines.market.calendar import Calendar
 from ambang_pipelines.market.stamps import to_stamps
 from ambang_pipelines.stats.pool import Pool
 from ambang_pipelines.study.audit import AuditSettings
-from ambang_pipelines.study.horizons import Horizon
+from ambang_pipelines.study.horizons import Horizon, fixed
 from ambang_pipelines.wording import count, listing
 
 _UNPRICED = {
@@ -83,14 +83,14 @@ def position_returns(
         row(None, "closed_and_open_bps", whole, every),
         row(None, "closed_minus_all_bps", paired - whole, closed),
     ]
-    for horizon in audit.horizons:
+    for horizon in fixed(audit.horizons):
         sessions = horizon.window
-        fixed = from_fill[horizon].groupby(parts["position_id"]).first()
+        held_to = from_fill[horizon].groupby(parts["position_id"]).first()
         signal = markouts[markouts["horizon"] == horizon].set_index("signal_id")["adjusted_bps"]
-        gaps = closed - fixed, closed - signal.reindex(positions["signal_id"]).to_numpy()
+        gaps = closed - held_to, closed - signal.reindex(positions["signal_id"]).to_numpy()
         by_exit, by_trade = average(max(held_closed, sessions), *gaps)
         table += [
-            row(horizon, "from_fill_bps", average(sessions, fixed)[0], fixed),
+            row(horizon, "from_fill_bps", average(sessions, held_to)[0], held_to),
             row(horizon, "exit_minus_horizon_bps", by_exit, gaps[0]),
             row(horizon, "actual_minus_signal_bps", by_trade, gaps[1]),
         ]

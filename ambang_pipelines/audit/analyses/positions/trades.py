@@ -91,11 +91,14 @@ def _fills(cells: Cells, calendar: Calendar) -> pd.DataFrame:
         for column in brokers.booked_and_traded(found["filled_at"])
     )
     actions, buys = fills.pop("action"), fills["direction"] == "BULLISH"
+    held = brokers.held_sides(cells, found.get("side"))
     fills = fills.assign(
         filled_at=traded,
         price=_prices(found["price"]),
-        closes_only=actions.isin(["cover", "close"]),
-        says_short=actions == "short",
+        closes_only=actions.isin(["cover", "close"])
+        | (held == buys.map({True: "short", False: "long"})),
+        says_short=(actions == "short") | ((held == "short") & ~buys),
+        held_side=held,
     )
     if "side" not in found and len(fills) and buys.all():
         # With no sale in sight, the sides are more likely in a column that went unrecognized.

@@ -4,6 +4,7 @@ from ambang_pipelines.audit.analyses.positions.matching import read_positions
 from ambang_pipelines.audit.analyses.positions.trades import read_trades
 from ambang_pipelines.errors import InputError
 from ambang_pipelines.study import load_study
+from ambang_pipelines.warnings import collecting_warnings
 from ambang_pipelines_tests.planted import CALENDAR, Planted
 
 POSITIONS = "symbol,side,opened_at,entry_price,closed_at,exit_price\nZA,long,2025-03-03,10,"
@@ -180,3 +181,46 @@ def test_a_sale_beside_its_buy_is_not_blamed_on_older_holdings(read, tmp_path, c
     read_positions(study, study.positions, {})
     assert "If the buy came first" in caplog.text
     assert "long_only" not in caplog.text
+
+
+def positions_in(folder, text):
+    (folder / "trades.csv").write_text(text)
+    study = load_study(Planted(folder).set(more='[positions]\npath = "trades.csv"').folder)
+    found = read_positions(study, study.positions, {})
+    return found[["direction", "entry_price", "exit_price"]].to_numpy().tolist()
+
+
+@pytest.mark.parametrize(
+    ("header", "sides"),
+    [
+        ("side,positionSide", ["BUY,LONG", "SELL,SHORT", "BUY,SHORT", "SELL,LONG"]),
+        ("side", ["Open Long", "Open Short", "Close Short", "Close Long"]),
+    ],
+)
+def test_hedge_mode_holds_a_long_and_a_short_at_once(tmp_path, header, sides):
+    fills = zip(sides, [102, 103, 104, 106], range(3, 7), strict=True)
+    rows = "".join(f"ZA,{side},{price},1,2025-03-0{day}\n" for side, price, day in fills)
+    found = positions_in(tmp_path, f"symbol,{header},price,qty,date\n{rows}")
+    assert found == [["BULLISH", 102, 106], ["BEARISH", 103, 104]]
+
+
+@pytest.mark.parametrize(
+    ("column", "option"),
+    [
+        ("Description", "ZA 3/21/2025 Put $95.00"),
+        ("Description", "PUT (ZA) ZA CORP MAR 21 25 $95"),
+        ("Description", "ZA 21MAR25 95 P"),
+        ("Description", "ZA250321P00095000"),
+        ("Asset Category", "Equity and Index Options"),
+    ],
+)
+def test_options_under_a_stocks_ticker_are_counted_and_left_out(tmp_path, column, option):
+    fund = "ZA Covered Call Fund as of 3/3/2025"
+    text = (
+        f"date,symbol,{column},Trans Code,quantity,price\n2025-03-04,ZA,{fund},Buy,2,101\n"
+        f"2025-03-05,ZA,{option},STO,2,1.5\n2025-03-07,ZA,{option},BTC,2,1.1\n"
+        f"2025-03-10,ZA,{fund},Sell,2,106.05\n"
+    )
+    with collecting_warnings(silent=True) as said:
+        assert positions_in(tmp_path, text) == [["BULLISH", 101, 106.05]]
+    assert "option, and not of shares. Such rows are left out (2 rows)" in " ".join(said)
