@@ -76,14 +76,14 @@ def plant_above_gate(
 
 def ever_followed(book: Book) -> bool:
     """Whether any source, or all together, would have been told `follow` on any evening."""
-    calls, pieces, markouts = _priced(book)
+    calls, pieces, markouts = priced(book)
     rules = rules_of(taking_part(calls), learn_gates(calls, markouts, AT_HORIZONS)[0], pieces)
     tests = running_following(taking_part(calls), rules, book.market.earlier, len(HORIZONS), 0)
     return any((sessions["low_bps"] > 0).any() for _, _, sessions in tests)
 
 
 def advice_on(book: Book) -> pd.DataFrame:
-    calls, pieces, markouts = _priced(book)
+    calls, pieces, markouts = priced(book)
     following = find_following(
         taking_part(calls), markouts, pieces, book.market.earlier, AT_HORIZONS, len(HORIZONS)
     )
@@ -92,7 +92,7 @@ def advice_on(book: Book) -> pd.DataFrame:
     return advise(edge["source"].drop_duplicates(), tests, tests, Circumstances(AUDIT))
 
 
-def _priced(book: Book) -> tuple[pd.DataFrame, dict, pd.DataFrame]:
+def priced(book: Book) -> tuple[pd.DataFrame, dict, pd.DataFrame]:
     calls, pieces = books.calls_and_pieces(book, HORIZONS)
     return calls, pieces, pd.concat(books.markouts_of(book, horizon) for horizon in HORIZONS)
 

@@ -88,14 +88,18 @@ def momentum(market: PricedMarket, cell: Indices) -> Floats:
 
 
 def draw_book(
-    habits: Habits, market: PricedMarket, rng: np.random.Generator, sessions: int | None = None
+    habits: Habits,
+    market: PricedMarket,
+    rng: np.random.Generator,
+    sessions: int | None = None,
+    skipped: int = 0,
 ) -> Book:
-    """Calls on so many of the market's first sessions, or on all of them."""
-    sessions = min(sessions or market.sessions, market.sessions)
+    """Calls on so many of the market's sessions after those `skipped`, or on all of them."""
+    sessions = min(sessions or market.sessions, market.sessions - skipped)
     repeats = 5 if habits.overlapping else 1
     a_session = habits.calls_a_session / repeats / (2 if habits.reposts else 1)
     day = (np.arange(round(a_session * sessions)) / a_session).astype(int)
-    moment = (SESSIONS_BEFORE + day) * market.moments_a_session
+    moment = (SESSIONS_BEFORE + skipped + day) * market.moments_a_session
     moment += rng.integers(market.moments_a_session, size=len(day))
     stocks = habits.stocks or market.stocks
     # With dominant symbols, three of them take over half of the calls.
@@ -171,7 +175,7 @@ def calls_and_pieces(
     calls = find_calls(markouts, sources_of(signals, None), AUDIT)
     calls["only_horizon"] = None
     cell = book.cell[rows_taking_part(calls)]
-    return calls, {h: _take(book.market.pieces[h], cell) for h in horizons}
+    return calls, {h: pieces_at(book.market.pieces[h], cell) for h in horizons}
 
 
 def rows_taking_part(calls: pd.DataFrame) -> Indices:
@@ -192,5 +196,5 @@ def edge_sessions(
     return EDGE_SESSIONS.stack(tests)
 
 
-def _take(pieces: Pieces, cell: Indices) -> Pieces:
+def pieces_at(pieces: Pieces, cell: Indices) -> Pieces:
     return Pieces(*(getattr(pieces, field.name)[cell] for field in fields(Pieces)))

@@ -26,6 +26,7 @@ from ambang_pipelines_tests.benchmarks.validity.rank_studies import wander
 
 AUDIT = AuditSettings(gate=0.9, cost_bps=0)
 DAY, WEEK = DAILY_HORIZONS
+HOUR = Horizon("1h")
 THREE_YEARS = 756
 # The bars start before the first call, as a download would.
 SESSIONS_BEFORE = 21
@@ -107,7 +108,9 @@ def daily_market(closes: Floats, horizons: Sequence[Horizon] = DAILY_HORIZONS) -
     return _price(bars, calendar.closes[span, None], span, known, horizons)
 
 
-def intraday_market(sessions: int, rng: np.random.Generator) -> PricedMarket:
+def intraday_market(
+    sessions: int, rng: np.random.Generator, horizons: Sequence[Horizon] = DEFAULT_HORIZONS
+) -> PricedMarket:
     """Synthetic minute bars, one an hour. A call is entered at one's open, knowing the last."""
     calendar, span = audit_calendar(AUDIT), _span(SESSIONS_BEFORE + sessions)
     minutes = (calendar.closes[span] - calendar.opens[span]) // MINUTE
@@ -119,7 +122,7 @@ def intraday_market(sessions: int, rng: np.random.Generator) -> PricedMarket:
     opens, closes = prices[0::2], prices[1::2]
     known = np.vstack([opens[:1], closes[:-1]]).reshape(*at.shape, -1)[:, :-1]
     bars = _bars(at.ravel(), opens, closes, "minute")
-    return _price(bars, at[:, :-1], span, known.reshape(-1, prices.shape[1]), DEFAULT_HORIZONS)
+    return _price(bars, at[:, :-1], span, known.reshape(-1, prices.shape[1]), horizons)
 
 
 def _synthetic_prices(lengths: Floats, stocks: int, rng: np.random.Generator) -> Floats:

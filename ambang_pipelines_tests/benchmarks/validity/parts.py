@@ -1,9 +1,10 @@
 """The benchmark's parts, and running one of them.
 
-A round is one study of each of a part's scenarios, seeded by the round's number. So
-the figures do not depend on the processes, and a run that was stopped goes on from its file.
+A round is one study of each of a part's scenarios, or a batch of them, seeded by its number.
+So the figures do not depend on the processes, and a run that was stopped goes on from its file.
 """
 
+import math
 import multiprocessing
 import sys
 import zlib
@@ -17,6 +18,8 @@ import pandas as pd
 from ambang_pipelines_tests.benchmarks.validity import (
     advice,
     false_alarms,
+    first_screen,
+    guard_cost,
     hit_rate,
     power,
     rank_tables,
@@ -32,6 +35,7 @@ class Part:
     judge: Callable[[Panel, int], Iterable[pd.DataFrame]]
     report: Callable[[pd.DataFrame], str]
     takes_panel: bool = True
+    studies_a_round: int = 1
 
 
 PARTS = {
@@ -41,16 +45,24 @@ PARTS = {
     "power": Part(power.judge, power.report),
     "false-advice": Part(advice.judge_no_skill, advice.report_no_skill),
     "advice": Part(advice.judge_skill, advice.report_skill),
-    "rare-losses": Part(rare_losses.judge, rare_losses.report),
+    "rare-losses": Part(rare_losses.judge, rare_losses.report, False, rare_losses.STUDIES_A_ROUND),
+    "sold-puts": Part(
+        rare_losses.judge_puts, rare_losses.report, True, rare_losses.STUDIES_A_ROUND
+    ),
+    "guard-cost": Part(guard_cost.judge, guard_cost.report, True, guard_cost.STUDIES_A_ROUND),
+    "first-screen": Part(
+        first_screen.judge, first_screen.report, True, first_screen.STUDIES_A_ROUND
+    ),
     "hit-rate": Part(hit_rate.judge, hit_rate.report),
     "ranks": Part(ranks.judge, rank_tables.report, takes_panel=False),
 }
 
 
 def run_part(
-    name: str, rounds: int, panel: Panel, processes: int | None, keep: Path | None
+    name: str, studies: int, panel: Panel, processes: int | None, keep: Path | None
 ) -> pd.DataFrame:
-    """The results of so many rounds. Those that the folder `keep` holds are not run again."""
+    """The results of at least so many studies. Those that `keep` holds are not run again."""
+    rounds = math.ceil(studies / PARTS[name].studies_a_round)
     market = "synthetic" if panel is None else f"{zlib.crc32(panel.to_numpy().tobytes()):08x}"
     file = keep / f"{name}-{market}.csv" if keep else None
     results = [pd.read_csv(file, dtype={"source": "str"})] if file and file.exists() else []

@@ -37,3 +37,16 @@ def first_claims(sessions: pd.DataFrame, signs: Sequence[int] = (-1, 1)) -> pd.D
     cleared["claimed"] = np.where(has_verdict(sessions) & wanted, day - day.min() + 1, np.nan)
     tests = sessions[TEST].fillna({"source": POOLED}).assign(**cleared)
     return tests.groupby(TEST, as_index=False, sort=False).min()
+
+
+def first_yes(tests: pd.DataFrame) -> pd.DataFrame:
+    """Returns, for each `group` of `guarded_tests`, the session of its first yes, or NaN.
+
+    `guarded` is the product's, and `unguarded` goes by the bar alone.
+    """
+    n_sessions = tests["n_sessions"].where(tests["estimate_bps"] > 0)
+    found = {
+        "guarded": n_sessions.where(has_verdict(tests)),
+        "unguarded": n_sessions.where(clears_bar(tests)),
+    }
+    return pd.DataFrame(found).groupby(tests["group"]).min().reset_index()

@@ -6,7 +6,15 @@ import pytest
 
 from ambang_pipelines import compute_edge
 from ambang_pipelines.audit.edge.verdicts import judge_edge
-from ambang_pipelines_tests.benchmarks.validity import advice, books, markets, power, rare_losses
+from ambang_pipelines_tests.benchmarks.validity import (
+    advice,
+    books,
+    first_screen,
+    guard_cost,
+    markets,
+    power,
+    rare_losses,
+)
 from ambang_pipelines_tests.benchmarks.validity.__main__ import main
 from ambang_pipelines_tests.benchmarks.validity.books import Habits
 from ambang_pipelines_tests.benchmarks.validity.false_alarms import (
@@ -57,24 +65,28 @@ def test_skill_that_is_added_to_returns_has_its_size_and_is_found(some_markets):
     assert found["claimed"].notna().all()
 
 
-def test_a_verdict_from_before_the_rare_loss_has_come_is_warned_of():
-    rng, losses = np.random.default_rng(0), rare_losses.NO_SKILL["All crash together"]
-    drawn = (
-        books.draw_book(losses.habits, rare_losses.skewed_market(losses, rng), rng)
-        for _ in range(6)
-    )
-    read = pd.concat(rare_losses.read_warning(book, "calls") for book in drawn)
-    fooled = read.query("verdict == 'positive' and skew > -1")
-    assert len(fooled) >= 3
-    assert fooled["skewed"].all()
+@pytest.mark.parametrize(
+    "name", ["All together, 1 in 50", "All together, 1 in 250, under much noise"]
+)
+def test_rare_losses_fool_the_bar_and_not_the_guards(name):
+    scenario = {name: rare_losses.NO_SKILL[name]}
+    read = pd.concat(rare_losses.read_daily(scenario, np.random.default_rng(0), studies=10))
+    read = read.query("earlier == 250")
+    assert read["unguarded"].notna().mean() > 0.3
+    assert read["guarded"].notna().mean() < 0.1
 
 
-def test_ordinary_skill_is_not_warned_of(some_markets):
+def test_the_guards_leave_ordinary_skill_to_be_found(some_markets):
+    skill, rng = guard_cost.DAILY["Sides, ρ 0.1, 1d"], np.random.default_rng(0)
+    found = pd.concat(guard_cost.find_skill(skill, m, rng, studies=4) for m in some_markets)
+    assert found["guarded"].count() >= found["unguarded"].count() - 4 > 20
+
+
+def test_the_first_screen_has_good_news_for_skill_and_none_for_chance(some_markets):
     rng = np.random.default_rng(0)
-    drawn = (books.draw_book(Habits(rho=0.1), market, rng) for market in some_markets)
-    read = pd.concat(rare_losses.read_warning(book, "confidence") for book in drawn)
-    assert (read["verdict"] == "positive").all()
-    assert not read["skewed"].any()
+    book = books.draw_book(advice.SIX, some_markets[0], rng)
+    assert not first_screen.ever_seen(book)["good"]
+    assert first_screen.ever_seen(advice.plant_above_gate(book, 0.75, rng)[0])["good"]
 
 
 @pytest.mark.filterwarnings("ignore:Sessions are missing")
@@ -134,7 +146,7 @@ def test_a_panel_that_cannot_be_used_is_refused(tmp_path, capsys, edit, options,
 def test_every_part_reports_on_a_panel(tmp_path, capsys):
     main(["--studies", "1", "--processes", "1", "--panel", str(panel_file(tmp_path))])
     printed = capsys.readouterr().out
-    for row in ("| Six sources", "| Independent calls, 20d", "| All crash together", "| 5d |"):
+    for row in ("| Six sources", "| Independent calls, 20d", "| Sold puts", "| 5d |"):
         assert row in printed
 
 

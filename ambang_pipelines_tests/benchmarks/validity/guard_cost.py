@@ -1,0 +1,96 @@
+"""What the guards cost in power, on ordinary books with skill and 250 earlier sessions.
+
+Each test has the α of a study with two horizons. The studies of a round share a market, and go
+through the product's test at once, as the sources of one book.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from ambang_pipelines.audit.answer import CALLS, CONFIDENCE
+from ambang_pipelines.audit.edge.calls import taking_part
+from ambang_pipelines.audit.edge.earlier import EARLIER_SESSIONS
+from ambang_pipelines.audit.edge.gains import ALPHA, ALPHA_SHARES, guarded_tests
+from ambang_pipelines_tests.benchmarks.validity import books, markets
+from ambang_pipelines_tests.benchmarks.validity.books import Book, Habits
+from ambang_pipelines_tests.benchmarks.validity.markets import HOUR, SESSIONS_BEFORE, WEEK
+from ambang_pipelines_tests.benchmarks.validity.reader import first_yes
+from ambang_pipelines_tests.benchmarks.validity.tables import Rows, markdown, rate
+
+STUDIES_A_ROUND = 20
+SESSIONS, LOOKS = 120, (60, 120)
+
+
+@dataclass(frozen=True)
+class Skill:
+    habits: Habits
+    question: str = CALLS
+    long_only: bool = False
+
+
+DAILY = {
+    "Sides, ρ 0.1, 1d": Skill(Habits(side_rho=0.1)),
+    "Sides, ρ 0.1, 5d": Skill(Habits(side_rho=0.1, skill_at=WEEK)),
+    "Long picks, ρ 0.15, 1d": Skill(Habits(lean=0, side_rho=0.15), long_only=True),
+    "Confidence, ρ 0.1, 1d": Skill(Habits(rho=0.1), CONFIDENCE),
+    "One symbol, ρ 0.5, 1d": Skill(Habits(calls_a_session=1, stocks=1, side_rho=0.5)),
+}
+INTRADAY = {"Sides, ρ 0.1, 1h": Skill(Habits(side_rho=0.1, skill_at=HOUR))}
+
+
+def judge(panel: pd.DataFrame | None, number: int) -> Iterator[pd.DataFrame]:
+    rng, length = np.random.default_rng(number), EARLIER_SESSIONS + SESSIONS - SESSIONS_BEFORE
+    market = markets.daily_market(markets.daily_closes(panel, length, rng))
+    for name, skill in DAILY.items():
+        yield find_skill(skill, market, rng).assign(scenario=name)
+    if panel is None:
+        market = markets.intraday_market(length, rng, [HOUR])
+        for name, skill in INTRADAY.items():
+            yield find_skill(skill, market, rng).assign(scenario=name)
+
+
+def find_skill(
+    skill: Skill,
+    market: markets.PricedMarket,
+    rng: np.random.Generator,
+    studies: int = STUDIES_A_ROUND,
+) -> pd.DataFrame:
+    """Returns the first yes of so many studies of the market's last sessions."""
+    skipped = max(market.sessions - SESSIONS, 0)
+    drawn = [books.draw_book(skill.habits, market, rng, skipped=skipped) for _ in range(studies)]
+    cell, side, confidence = (
+        np.concatenate([getattr(book, name) for book in drawn])
+        for name in ("cell", "side", "confidence")
+    )
+    study = np.repeat(np.arange(studies), [len(book.cell) for book in drawn])
+    if skill.habits.stocks == 1:
+        # Each study has a symbol of its own.
+        cell += study % market.stocks
+    kept = np.flatnonzero(side > 0) if skill.long_only else np.arange(len(side))
+    book = Book(market, cell[kept], side[kept], confidence[kept], study[kept])
+
+    horizon, alpha = skill.habits.skill_at, ALPHA * ALPHA_SHARES[skill.question] / 2
+    if skill.question == CONFIDENCE:
+        calls, by_horizon = books.calls_and_pieces(book, [horizon])
+        study, pieces = book.source[books.rows_taking_part(calls)], by_horizon[horizon]
+        calls = taking_part(calls)
+    else:
+        calls = books.markouts_of(book, horizon).assign(weight=0.0, gated=True)
+        study, pieces = book.source, books.pieces_at(market.pieces[horizon], book.cell)
+    return first_yes(
+        guarded_tests(calls, pieces, horizon, skill.question, study, market.earlier, alpha)
+    )
+
+
+def report(results: pd.DataFrame) -> str:
+    return markdown({"Planted skill is found": _found(results.set_index("number"))})
+
+
+def _found(results: pd.DataFrame) -> Rows:
+    tests = [(look, test) for look in LOOKS for test in ("unguarded", "guarded")]
+    yield ["Scenario", *(f"By {look}, {test}" for look, test in tests)]
+    for name, rows in results.groupby("scenario", sort=False):
+        yield [name, *(rate(rows[test] <= look) for look, test in tests)]
