@@ -7,6 +7,7 @@ import pytest
 from ambang_pipelines.audit.analyses.agreement import kinds_of
 from ambang_pipelines.audit.analyses.carriers import carriers
 from ambang_pipelines.report.gathered import gather
+from ambang_pipelines_tests.audit.edge.books import with_earlier
 from ambang_pipelines_tests.planted import DAYS, Planted, calls, findings_in, row_of, walks
 from ambang_pipelines_tests.studies import evaluated
 
@@ -37,7 +38,7 @@ def test_an_edge_that_is_one_symbol_is_a_caution(tmp_path, winners, tone):
     closes = walks(60, [1] * 4, seed=1, noise=0.003)
     closes[winners] = closes[winners].mul(1.01 ** np.arange(60), axis=0)
     signals = calls(np.repeat(range(1, 58), 4), ["ZA", "ZB", "ZC", "ZD"] * 57, 0.6)
-    made = Planted(tmp_path).write(closes, signals).set().run("carriers", "edge")
+    made = Planted(tmp_path).write(with_earlier(closes), signals).set().run("carriers", "edge")
     (finding,) = findings_in(made, "Carriers")
     assert finding.tone == tone
     assert ("the calls at 1d made is ZA" in finding.answer) == (tone == "unknown")
