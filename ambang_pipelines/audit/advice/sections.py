@@ -29,11 +29,13 @@ from ambang_pipelines.audit.advice.tables import (
 from ambang_pipelines.audit.answer import ANSWERS, WHOM, finding_of
 from ambang_pipelines.audit.calibration.scores import SIGNAL_CALIBRATION, SOURCE_CALIBRATION
 from ambang_pipelines.audit.edge.sections import MOST_SOURCES, SOURCE
+from ambang_pipelines.audit.edge.tables import EDGE_CALLS
 from ambang_pipelines.audit.edge.words import bps
 from ambang_pipelines.display import grids as g
 from ambang_pipelines.display.blocks import Block, Figure, Fold, Grid, Section, Text
 from ambang_pipelines.display.charts import Tag
 from ambang_pipelines.display.preview import Preview, some_columns, tally
+from ambang_pipelines.signals.calls import claims_probability
 from ambang_pipelines.signals.words import gate_words
 from ambang_pipelines.store.results import Results
 from ambang_pipelines.store.table import Table
@@ -71,14 +73,14 @@ def sources_grid(results: Results, most: int) -> Grid:
     rows = _ranked(results).merge(
         levels[["source", "horizon", "mean_confidence", "hit_rate"]], "left"
     )
-    claims = results.study.signals and results.study.signals.is_probability
+    claims = _claims_probability(results) and rows["mean_confidence"].notna().any()
     columns = [
         # Shorter than SOURCE, to fit a terminal.
         g.GridColumn("Source", lambda r: "all" if pd.isna(r.source) else clipped(r.source), "text"),
         g.whole("Calls", "n_calls"),
         g.HORIZON,
         *([g.percent("Claimed", "mean_confidence")] if claims else []),
-        *([g.percent("Right", "hit_rate")] if len(levels) else []),
+        *([g.percent("Right", "hit_rate")] if rows["hit_rate"].notna().any() else []),
         g.column("Net bps", "net_bps", bps),
         g.between("Interval", "low_bps", "high_bps", bps),
         _advice_column(results),
@@ -109,6 +111,10 @@ def advice_sections(results: Results) -> Iterator[Section]:
         if len(varied):
             yield _gates(results, varied)
             yield _recalibration(results, varied)
+
+
+def _claims_probability(results: Results) -> bool:
+    return claims_probability(results.study.signals, results.read(EDGE_CALLS))
 
 
 def _ranked(results: Results) -> pd.DataFrame:
@@ -184,7 +190,7 @@ def _recalibration(results: Results, shown: pd.DataFrame) -> Section:
         g.decimal("Brier, as stated", "brier_stated", ".3f"),
         g.decimal("Recalibrated", "brier_calibrated", ".3f"),
     )
-    claims = bool(results.study.signals and results.study.signals.is_probability)
+    claims = _claims_probability(results)
     legend = {"line accent": "the chance to use", "dot": "a band of calls"}
     legend |= {"dot weak": "under 30 calls"} | ({"line dashed": "as claimed"} if claims else {})
     plots = [map_plot(*each, claims=claims) for each in _each(results, RECALIBRATION, shown)]
