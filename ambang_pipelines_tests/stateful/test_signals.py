@@ -8,6 +8,7 @@ Revised bars have it trail by as much.
 from collections import Counter
 from functools import partial
 
+import numpy as np
 import pytest
 from hypothesis import strategies as st
 from hypothesis.stateful import initialize, rule
@@ -19,8 +20,10 @@ from ambang_pipelines_tests.planted import calls
 from ambang_pipelines_tests.stateful.machines import AMEND_ADVICE, Life, killed_at_sync, live
 from ambang_pipelines_tests.studies import edit, materialize
 
-CLOSES = closes_with([0.01] * 220)
-REVISED = closes_with([0.01] * 2 + [-0.01] * 218)
+# The edge is in the sides, since a stock that rises on most days confirms nothing.
+RISES = np.r_[True, True, np.random.default_rng(0).random(218) < 0.5]
+EDGE = np.where(RISES, 0.01, -0.01)
+CLOSES, REVISED = closes_with(EDGE), closes_with(np.r_[EDGE[:2], -EDGE[2:]])
 MORE = """min_days = 10
 min_live_trading_days = 15
 [[hypothesis]]
@@ -132,7 +135,8 @@ class SignalsLife(Life):
 
     def write(self):
         def signals(word):
-            sides = ["BULLISH", *[word] * (self.sessions - 2)]
+            other = "odd" if word == "even" else "even"
+            sides = ["BULLISH", *np.where(RISES[2 : self.sessions], word, other)]
             return calls(range(1, self.sessions), "ZA", 0.9, sides)
 
         words = ["odd", "even"] if self.right == ("content" in self.turned) else ["even", "odd"]

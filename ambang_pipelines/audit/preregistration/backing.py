@@ -6,13 +6,19 @@ rising market paid. So:
 
 1. The *reach* of chance is the larger of the intervals' near arm and the placebo's. For that, the
    holdout's book is moved over all the bars, and the spread of the moved books gives Student's
-   margin at the claim's level. Their mean is not taken off, so a lasting knack for stocks counts.
+   margin at the claim's level.
 2. The estimate must lie beyond `min_effect` by that reach.
 3. So must the estimate with each stock's own beta hedged. Where β is not known, it is 1.
+4. Stocks that win small and rarely lose big rank high on most days. So a ρ must also stand out from
+   the moved books' mean, as in the rank test. A mean may come from a lasting knack for stocks, but
+   must pass the edge test's guard against lopsided calls.
 """
 
 import pandas as pd
 
+from ambang_pipelines.audit.edge.calls import find_calls, taking_part
+from ambang_pipelines.audit.edge.claims import lopsided_claim
+from ambang_pipelines.audit.edge.pieces import find_pieces
 from ambang_pipelines.audit.ranks.labels import GATE_MEAN, INTERVAL_ENDS, RHO
 from ambang_pipelines.audit.ranks.placebo import find_placebo, lead_needed
 from ambang_pipelines.audit.ranks.sample import Row
@@ -20,6 +26,7 @@ from ambang_pipelines.audit.ranks.words import with_unit
 from ambang_pipelines.market.market import Market
 from ambang_pipelines.stats.bootstrap import exact_mean
 from ambang_pipelines.stats.ranks import spearman
+from ambang_pipelines.study.audit import AuditSettings
 from ambang_pipelines.study.hypotheses import Hypothesis
 
 _FEWEST_INDEPENDENT_BOOKS = 2
@@ -64,7 +71,25 @@ def backing_doubt(
             f"With each stock's beta hedged it is {with_unit(hedged, estimand)}, and it takes "
             f"{needed}. {_MORE_CALLS}"
         )
+    if estimand == RHO and sign * (row["estimate"] - placebo["placebo_mean"]) <= by_chance:
+        moved = with_unit(placebo["placebo_mean"], RHO)
+        return (
+            f"Moved to other sessions, the same calls get {moved}, so it may be a taste for "
+            "certain stocks. More calls that beat that would settle it."
+        )
     return None
+
+
+def lopsided_mean_doubt(
+    hypothesis: Hypothesis, holdout: pd.DataFrame, market: Market, audit: AuditSettings
+) -> str | None:
+    """Returns the doubt about a claim on a mean whose calls are lopsided, or else None."""
+    if hypothesis.estimand == RHO:
+        return None
+    horizon, no_sources = hypothesis.horizon, holdout[["signal_id"]].assign(source=None)
+    calls = taking_part(find_calls(holdout, no_sources, audit))
+    pieces = find_pieces(calls, [horizon], market.conventions, market.map_symbols)[horizon]
+    return lopsided_claim(calls, pieces, horizon, market, hypothesis.direction)
 
 
 def estimate_of(estimand: str, confidence: pd.Series, bps: pd.Series) -> float:

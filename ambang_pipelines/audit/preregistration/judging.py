@@ -8,7 +8,7 @@ import pandas as pd
 from ambang_pipelines.audit.answer import CALLS
 from ambang_pipelines.audit.edge.late_exits import find_late_exits
 from ambang_pipelines.audit.edge.withholding import joined, late_exit_doubt, price_doubt
-from ambang_pipelines.audit.preregistration.backing import backing_doubt
+from ambang_pipelines.audit.preregistration.backing import backing_doubt, lopsided_mean_doubt
 from ambang_pipelines.audit.preregistration.blindness import why_post_hoc
 from ambang_pipelines.audit.preregistration.locks import Lock, claimed_rows, describe, state_of
 from ambang_pipelines.audit.preregistration.register import Register
@@ -95,7 +95,8 @@ def withhold_in_doubt(
         [
             price_doubt(assumptions),
             _exit_doubt(hypothesis, row, calls, market),
-            backing_doubt(hypothesis, row, priced, market),
+            backing_doubt(hypothesis, row, priced, market)
+            or lopsided_mean_doubt(hypothesis, priced, market, sample.audit),
         ]
     )
     return row | {"verdict": "withheld", "note": doubt} if doubt else row

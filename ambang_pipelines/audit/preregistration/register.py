@@ -16,7 +16,7 @@ from ambang_pipelines.store.files import digest
 from ambang_pipelines.store.records import Records, Row
 from ambang_pipelines.strategy.recording import study_strategies
 from ambang_pipelines.study import Study
-from ambang_pipelines.study.horizons import Horizon
+from ambang_pipelines.study.horizons import OWN, Horizon
 from ambang_pipelines.study.hypotheses import Hypothesis
 from ambang_pipelines.wording import listing
 
@@ -102,7 +102,11 @@ class Register:
     def last_shown(self, before: str = _EVER) -> tuple[date | None, date | None]:
         """The last T0 session of which any outcome was shown, and the last session in any."""
         calendar, shown = audit_calendar(self.study.audit), self.shown(before)
-        exits = [calendar.session_from([day])[0] + Horizon(h).sessions for h, day in shown.items()]
+        # Trades at `own` have no one length. How far they went is on record as prices shown.
+        lengths = {horizon: 0 if horizon == OWN else Horizon(horizon).sessions for horizon in shown}
+        exits = [
+            calendar.session_from([day])[0] + lengths[horizon] for horizon, day in shown.items()
+        ]
         rows = self._recorded(PRICES_SHOWN, before)
         return (
             _latest([*shown.values(), *(_day(row["calls"]) for row in rows)]),

@@ -61,7 +61,7 @@ def judge_running(
     verdict, note = _verdict(lock, row)
     if verdict == "confirmed" and not post_hoc:
         # A negative claim, or one with a min_effect, is tested as a positive one about the excess.
-        sign = 1 if hypothesis.sign == "positive" else -1
+        sign = hypothesis.direction
         least = hypothesis.min_effect / bps_per_unit(hypothesis.estimand)
         excess = gains.assign(
             gain=sign * gains["gain"] - least * gains["exposure"],

@@ -5,7 +5,7 @@
 2. A hypothesis clears its bar when, on its rows of the holdout, both intervals lie beyond
    `min_effect` on the side of its sign, at level 1 − alpha / (hypotheses ever locked).
 3. It is confirmed only if the holdout is long enough to say so, and nobody could have seen it.
-4. `judging` then withholds it unless `backing` and the guards allow it.
+4. `judging` then withholds it unless `backing` allows it.
 """
 
 import math

@@ -38,6 +38,17 @@ def test_a_holdout_that_missed_the_crashes_is_held_to_what_they_do_elsewhere(
     assert verdict == "confirmed" or "Moved to other sessions" in row.note
 
 
+@pytest.mark.parametrize(
+    ("estimand", "why"), [("mean_bps", "lopsided"), ("spearman", "a taste for certain stocks")]
+)
+def test_a_premium_whose_loss_has_yet_to_come_confirms_nothing(tmp_path, ambang, estimand, why):
+    closes = walks(SESSIONS + 2, [1.0, 1.0], seed=4, noise=0.001)
+    closes["ZB"] *= 1.002 ** np.arange(SESSIONS + 2)
+    signals = calls(np.repeat(EVERY, 2), ["ZA", "ZB"] * SESSIONS, [0.6, 0.9] * SESSIONS)
+    row = judged(tmp_path, ambang, closes, signals, claim("x", estimand=estimand))
+    assert (row.verdict, why in row.note) == ("withheld", True)
+
+
 def test_calls_with_no_bars_but_their_own_have_no_placebo(tmp_path, ambang):
     # Each symbol has bars for ten sessions, and is called on the first eight of them.
     closes = walks(SESSIONS + 2, [1.0], seed=3, noise=0.001)
