@@ -19,6 +19,7 @@ from ambang_pipelines.study.audit import (
     SessionClose,
 )
 from ambang_pipelines.study.bars import bar_minutes
+from ambang_pipelines.study.horizons import Horizon
 from ambang_pipelines.wording import listing
 
 
@@ -35,6 +36,7 @@ class Conventions:
     entry_slack: int
     exit_slack: int
     ended_sessions: int
+    max_hold: Horizon
 
     @classmethod
     def of(cls, audit: AuditSettings, bars: BarSource, *, audited: bool = True) -> "Conventions":
@@ -64,6 +66,7 @@ class Conventions:
             entry_slack=slacks[0] * MINUTE,
             exit_slack=slacks[1] * MINUTE,
             ended_sessions=audit.ended_sessions,
+            max_hold=audit.max_hold,
         )
 
     @property

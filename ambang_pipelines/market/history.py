@@ -1,7 +1,9 @@
 """One symbol as the method sees it: its bars up to the cutoff, and their factors."""
 
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any, Protocol
 
 import numpy as np
 
@@ -18,6 +20,7 @@ _STRETCH = 256
 class History:
     """`official` holds daily closes in the price basis of `bars`, where the study has them.
 
+    `included_splits` are the listed splits that the bars' prices allow for already.
     `dataclasses.replace` gives the same symbol under other factors or conventions.
     """
 
@@ -26,6 +29,7 @@ class History:
     conventions: Conventions
     ended: bool = False
     official: Bars | None = None
+    included_splits: Factors | None = None
 
     @cached_property
     def opens(self) -> Prints:
@@ -85,3 +89,15 @@ class History:
         calendar = self.conventions.calendar
         stamps: Stamps = calendar.closes[calendar.session_at(daily.at)]
         return Prints(stamps, daily.close)
+
+
+class MapSymbols(Protocol):
+    """Runs function(work[symbol], that symbol's History, the benchmark's) for each, in order."""
+
+    def __call__(
+        self,
+        function: Callable[[Any, History, History], Any],
+        work: Mapping[str, Any],
+        *,
+        fields: Sequence[str] = ...,
+    ) -> list[Any]: ...

@@ -63,7 +63,8 @@ class Market:
         reached = self.bars.downloaded_to.get(symbol)
         ended = len(bars) > 0 and conventions.has_ended(int(bars.at[-1]), reached)
         factors = self.factors.get(symbol) or Factors.none()
-        return History(bars, factors, conventions, ended, self._official(bars))
+        included = None if self.bars.prices == "raw" else self.splits.get(symbol)
+        return History(bars, factors, conventions, ended, self._official(bars), included)
 
     def map_symbols(
         self,
@@ -88,12 +89,13 @@ class Market:
         return pd.DataFrame([row for rows in found for row in rows], columns=columns)
 
     def adjusted_by(self, adjustments: pd.DataFrame, actions: pd.DataFrame) -> "Market":
-        """This market with its factors. Official closes also need the splits past the cutoff."""
+        """This market with its factors. Official closes and levels also need every split."""
         calendar = self.conventions.calendar
+        needs_splits = self.daily_bars or (self.bars.prices != "raw" and len(actions))
         return replace(
             self,
             factors=Factors.by_symbol(adjustments, calendar),
-            splits=Factors.of_splits(actions, calendar) if self.daily_bars else {},
+            splits=Factors.of_splits(actions, calendar) if needs_splits else {},
         )
 
     def _official(self, bars: Bars) -> Bars | None:

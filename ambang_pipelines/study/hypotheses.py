@@ -51,6 +51,15 @@ class Hypothesis(SettingsSection):
         return band
 
     @model_validator(mode="after")
+    def _counts_open_trades(self) -> Self:
+        if self.horizon.is_own and self.estimand not in ("confidence", "calls", "gate"):
+            raise ValueError(
+                f'{self.estimand} would leave out the trades that are still open. At "own", make '
+                'the estimand "calls", "gate" or "confidence".'
+            )
+        return self
+
+    @model_validator(mode="after")
     def _effect_on_its_scale(self) -> Self:
         if self.estimand == "spearman" and self.min_effect >= 1:
             raise ValueError("min_effect is in the estimand's unit, and ρ is never above 1.")

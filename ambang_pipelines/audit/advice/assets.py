@@ -30,6 +30,7 @@ from ambang_pipelines.audit.forward.judging import (
     horizons_tried,
 )
 from ambang_pipelines.market.market import Market
+from ambang_pipelines.signals.calls import claims_probability
 from ambang_pipelines.store.assets import AFTER_THE_ANSWER, declare, incremental
 from ambang_pipelines.study.audit import AuditSettings
 from ambang_pipelines.study.scopes import COST
@@ -51,7 +52,8 @@ def learn_from_matured_calls(
     edge_calls: pd.DataFrame, markouts: pd.DataFrame, settings: Study, audit: AuditSettings
 ) -> Sequence[pd.DataFrame]:
     assert settings.signals
-    return learn(edge_calls, markouts, audit, is_probability=settings.signals.is_probability)
+    is_probability = claims_probability(settings.signals, edge_calls)
+    return learn(edge_calls, markouts, audit, is_probability=is_probability)
 
 
 @dg.multi_asset(

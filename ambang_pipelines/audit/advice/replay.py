@@ -12,6 +12,8 @@
    sizes from day to day, and a quiet day leaves capital idle.
 2. With intraday bars, nobody knows at the first call how many will follow. So the rule's very first
    session assumes 20, and on a session busier than its pace, the last calls find no capital left.
+
+At `own` there is no H, and `funding` says what each trade gets.
 """
 
 from collections.abc import Iterable
@@ -19,17 +21,16 @@ from collections.abc import Iterable
 import numpy as np
 import pandas as pd
 
+from ambang_pipelines.audit.advice.funding import FIRST_PACE, PACE_SESSIONS, fund_trades
 from ambang_pipelines.audit.advice.rules import FollowRule
 from ambang_pipelines.audit.advice.tables import PORTFOLIO, PORTFOLIO_SESSIONS
+from ambang_pipelines.audit.markouts.fills import NOT_CLOSED
 from ambang_pipelines.market.calendar import Calendar
 from ambang_pipelines.market.conventions import Conventions
 from ambang_pipelines.market.history import History
 from ambang_pipelines.market.stamps import MINUTE, Floats, Indices, to_stamps
 from ambang_pipelines.signals.sides import signs_of
 from ambang_pipelines.stats.sharpe import sharpe_ratio
-
-PACE_SESSIONS = 20
-FIRST_PACE = 20
 
 
 def replay(
@@ -54,8 +55,9 @@ def replay(
         own = entries.assign(group=rule.grouping.codes, weight=rule.weights)
         rows = _sessions_of(own, rule)
         taken = own[own["weight"] > 0]
-        taken = taken.assign(size=sizes_of(taken, is_intraday=conventions.is_intraday))
-        rows = _account(rows, _bookings(taken, rule, conventions), cost_bps)
+        place = _placed_as_trades if rule.horizon.is_own else _placed_in_turn
+        taken = place(taken, rule, conventions)
+        rows = _account(rows, _bookings(taken, rule), cost_bps)
         rows["benchmark_equity"] = _held(benchmark, rows) if conventions.has_benchmark else np.nan
         accounts.append(rule.labelled(rows).assign(session=calendar.dates[rows["session"]]))
     return PORTFOLIO_SESSIONS.typed(PORTFOLIO_SESSIONS.stack(accounts))
@@ -95,24 +97,55 @@ def _sessions_of(entries: pd.DataFrame, rule: FollowRule) -> pd.DataFrame:
     return rows.assign(session=rows["first"] + rows.groupby("group").cumcount())
 
 
-def _bookings(taken: pd.DataFrame, rule: FollowRule, conventions: Conventions) -> pd.DataFrame:
+def _placed_in_turn(
+    taken: pd.DataFrame, rule: FollowRule, conventions: Conventions
+) -> pd.DataFrame:
+    """Returns the calls with their `size`, its `value` in the account, and when each `ends`."""
+    size = sizes_of(taken, is_intraday=conventions.is_intraday)
+    last = rule.pieces.n_whole[taken.index] - 1
+    left_in = rule.pieces.session[taken.index, last]
+    due = taken["session"].to_numpy() + last + (conventions.resolution == "closes")
+    earned, overdue = size * _earned(taken, rule), np.maximum(left_in - due, 0)
+    value = size * _parts(taken, earned, overdue, rule.pieces.session.shape[1])
+
+    ends = conventions.calendar.closes.take(left_in, mode="clip")
+    if rule.horizon.minutes:
+        ends = np.minimum(ends, taken["t0"] + rule.horizon.minutes * MINUTE)
+    return taken.assign(size=size, value=value, ends=ends)
+
+
+def _placed_as_trades(
+    taken: pd.DataFrame, rule: FollowRule, conventions: Conventions
+) -> pd.DataFrame:
+    """Returns the same at `own`, where a limit may have been filled after the call's `t0`."""
+    pieces = rule.pieces
+    assert pieces.entered_at is not None and pieces.left_at is not None
+    trades = taken.assign(
+        t0=pieces.entered_at[taken.index],
+        session=pieces.session[taken.index, 0] - (conventions.resolution == "closes"),
+        ends=pieces.left_at[taken.index],
+    )
+    value = fund_trades(trades.assign(freed_at=trades["ends"], earned=_earned(taken, rule)))
+    return trades.assign(size=value, value=value)
+
+
+def _earned(taken: pd.DataFrame, rule: FollowRule) -> Floats:
+    """Returns each call's return so far, in its own direction."""
+    growth = np.prod(1 + np.nan_to_num(rule.pieces.stock[taken.index]), axis=1)
+    return taken["side"].to_numpy() * (growth - 1)
+
+
+def _bookings(taken: pd.DataFrame, rule: FollowRule) -> pd.DataFrame:
     """Each group's `gain` and `traded` on each session before costs, from an account of 1."""
     sessions, returns = rule.pieces.session[taken.index], rule.pieces.stock[taken.index]
     growth = np.cumprod(1 + np.nan_to_num(returns), axis=1)
-    signed = (taken["side"] * taken["size"]).to_numpy()
-    last = np.arange(len(taken)), rule.pieces.n_whole[taken.index] - 1
-    due = taken["session"].to_numpy() + last[1] + (conventions.resolution == "closes")
-    earned, overdue = signed * (growth[:, -1] - 1), np.maximum(sessions[last] - due, 0)
-    position = signed * _parts(taken, earned, overdue, sessions.shape[1])
-    group = taken["group"].to_numpy()
+    position, group = (taken["side"] * taken["value"]).to_numpy(), taken["group"].to_numpy()
     gains = pd.Series((position[:, None] * np.diff(growth, axis=1, prepend=1)).ravel(), name="gain")
     gains = gains.groupby([np.repeat(group, sessions.shape[1]), sessions.ravel()]).sum()
 
-    calendar = conventions.calendar
-    ends = calendar.closes[np.minimum(sessions[last], len(calendar.closes) - 1)]
-    if rule.horizon.minutes:
-        ends = np.minimum(ends, taken["t0"] + rule.horizon.minutes * MINUTE)
-    exits = taken.assign(session=sessions[last], t0=ends, value=-position * growth[:, -1])
+    left_in = sessions[np.arange(len(taken)), rule.pieces.n_whole[taken.index] - 1]
+    exits = taken.assign(session=left_in, t0=taken["ends"], value=-position * growth[:, -1])
+    exits = exits[exits["ends"] != NOT_CLOSED]
     trades = pd.concat([taken.assign(value=position), exits])
     netted = trades.groupby(["group", "t0", "symbol"]).agg({"session": "min", "value": "sum"})
     traded = netted["value"].abs().groupby(["group", netted["session"]]).sum().rename("traded")

@@ -1,4 +1,4 @@
-"""The four ways to follow a source, as a weight for each call."""
+"""The ways to follow a source, as a weight for each call."""
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
@@ -9,8 +9,11 @@ import pandas as pd
 from ambang_pipelines.audit.advice.tables import BY_EDGE, FLAT, GATED, LEARNED_GATE
 from ambang_pipelines.audit.edge.gains import Grouping, groupings
 from ambang_pipelines.audit.edge.pieces import Pieces
-from ambang_pipelines.market.stamps import Floats
+from ambang_pipelines.audit.markouts.tables import TRADE_VALUE
+from ambang_pipelines.market.stamps import NO_STAMP, Floats
 from ambang_pipelines.study.horizons import Horizon
+
+AS_LOGGED = "logged"
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,16 +37,21 @@ def rules_of(
     """For the calls that take part. Until a gate or a map is learned, its rule takes no call.
 
     A call's edge is what a bet on it at even odds would make: twice its chance, less one. That
-    rule is left out where `walk_forward` has the gates alone.
+    rule is left out where `walk_forward` has the gates alone. At `own`, `logged` weighs each trade
+    by its value in the log, or as 1 where the log has no sizes.
     """
     confidence = calls["confidence"].to_numpy(float)
     for horizon, cut in pieces.items():
         its = walk_forward[walk_forward["horizon"] == horizon]
         judged = (calls["only_horizon"].fillna(horizon) == horizon).to_numpy()
+        if cut.entered_at is not None:
+            judged = cut.entered_at != NO_STAMP
         learned = calls[["signal_id"]].merge(its, "left")
         for prefix, grouping in zip(("pooled_", ""), groupings(calls), strict=False):
             gate = learned[f"{prefix}gate"].to_numpy(float)
             weights = {FLAT: np.ones(len(calls))}
+            if horizon.is_own:
+                weights[AS_LOGGED] = _logged_weights(calls, cut, grouping)
             if not np.isnan(confidence).all():
                 weights[GATED] = calls["gated"].to_numpy(float)
                 if f"{prefix}calibrated" in learned:
@@ -53,3 +61,14 @@ def rules_of(
             yield from (
                 FollowRule(n, horizon, cut, grouping, u * judged) for n, u in weights.items()
             )
+
+
+def _logged_weights(calls: pd.DataFrame, pieces: Pieces, grouping: Grouping) -> Floats:
+    """Returns the trades' values, or their relative sizes where those would not be in one unit."""
+    if TRADE_VALUE not in calls:
+        return pieces.sizes
+    values, is_entered = calls[TRADE_VALUE], calls["own_t0_price_raw"].notna()
+    is_one_book = calls["source"].nunique() <= len(grouping.names)
+    if is_one_book and values[is_entered].notna().all():
+        return values.fillna(0).to_numpy(float)
+    return pieces.sizes

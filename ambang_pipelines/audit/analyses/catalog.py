@@ -5,6 +5,7 @@ from importlib import import_module
 from ambang_pipelines.audit.analyses.analysis import Analysis
 
 _MODULES = (
+    "endings",
     "forecasts",
     "cross_section",
     "strata",

@@ -25,7 +25,7 @@ from ambang_pipelines.stats.slopes import slope_with_interval
 from ambang_pipelines.store.results import Results
 from ambang_pipelines.store.table import Table, integer, number, text
 from ambang_pipelines.study.audit import AuditSettings
-from ambang_pipelines.study.horizons import Horizon
+from ambang_pipelines.study.horizons import Horizon, fixed
 from ambang_pipelines.wording import count, listing, signed
 
 _ANSWERS: dict[str, tuple[str, Tone]] = {
@@ -69,7 +69,7 @@ def forecast_slopes(
         session=audit_calendar(audit).session_from(priced["session"]),
     )
     rows = []
-    for horizon in horizons:
+    for horizon in fixed(horizons):
         its = priced[priced["horizon"] == horizon]
         for source, calls in [(None, its), *its.groupby("source")] if len(its) else ():
             x, y, session = (calls[name].to_numpy() for name in (FORECAST, "realized", "session"))

@@ -32,7 +32,7 @@ from ambang_pipelines.store.results import Results
 from ambang_pipelines.store.table import Table, flag, integer, number, text
 from ambang_pipelines.study.audit import AuditSettings
 from ambang_pipelines.study.bars import PriceBasis
-from ambang_pipelines.study.horizons import Horizon
+from ambang_pipelines.study.horizons import Horizon, fixed
 from ambang_pipelines.wording import listing
 
 PRICE_BASIS = Table(
@@ -52,6 +52,7 @@ PRICE_BASIS = Table(
     method=4,
 )
 
+_NOT_AT_OWN = "This does not apply at own, where a trade ends by its terms."
 
 # The long side's adjusted return of every entry, by variant and horizon.
 Repriced = Mapping[tuple[str, str], Floats]
@@ -87,7 +88,8 @@ def price_basis(
         has_actions=bool(market.factors),
         has_daily_bars=market.daily_bars is not None,
     )
-    repriced = reprice(entries, [way.variant for way in ways if way.needs_bars], horizons, market)
+    variants = [way.variant for way in ways if way.needs_bars]
+    repriced = reprice(entries, variants, fixed(horizons), market)
     samples = samples_of(markouts, audit, pool, stored_estimates(statistics, resamples))
     return PRICE_BASIS.stack(compare_options(sample, ways, repriced) for sample in samples)
 
@@ -123,6 +125,8 @@ def options(
 
 def compare_options(sample: Sample, ways: list[Option], repriced: Repriced) -> pd.DataFrame:
     """Each option's estimates, beside the study's own."""
+    if sample.horizon.is_own:
+        ways = [replace(way, note=_NOT_AT_OWN) if way.needs_bars else way for way in ways]
     own = sample.markouts["adjusted_bps"].to_numpy()
     returns = {way: _returns(sample, way, repriced) for way in ways if not way.note}
     changed = {
@@ -167,8 +171,10 @@ def reprice(
     entries: pd.DataFrame, variants: Sequence[str], horizons: Sequence[Horizon], market: Market
 ) -> Repriced:
     """Each variant is an adjustment or a session close to take in place of the study's."""
+    if not (variants and horizons):
+        return {}
     task = partial(_reprice_symbol, variants=variants, horizons=horizons)
-    found = map_entries(entries, task, market.conventions, market.map_symbols) if variants else {}
+    found = map_entries(entries, task, market.conventions, market.map_symbols)
     if OWN_HORIZON not in entries:
         return found
     return {(way, at): bps[entries[OWN_HORIZON] == at] for (way, at), bps in found.items()}

@@ -13,7 +13,7 @@ from ambang_pipelines.audit.markouts.targets import find_targets
 from ambang_pipelines.market.conventions import Conventions
 from ambang_pipelines.market.stamps import MINUTE, NO_STAMP, Floats, Indices, Stamps, to_stamps
 from ambang_pipelines.signals.sides import signs_of
-from ambang_pipelines.study.horizons import Horizon
+from ambang_pipelines.study.horizons import OWN, Horizon
 
 _NEVER = np.iinfo(np.int64).max
 
@@ -67,7 +67,8 @@ def _ends(calls: pd.DataFrame, conventions: Conventions) -> Stamps:
     t0, sessions = to_stamps(unpriced["t0"]), conventions.calendar.session_from(unpriced["session"])
     at: Indices
     for horizon, at in unpriced.groupby("horizon").indices.items():
-        targets = find_targets(t0[at], sessions[at], Horizon(horizon), conventions)
+        length = conventions.max_hold if horizon == OWN else Horizon(horizon)
+        targets = find_targets(t0[at], sessions[at], length, conventions)
         ends[still_open[at]] = np.minimum(targets.stamp, conventions.cutoff)
     return ends
 

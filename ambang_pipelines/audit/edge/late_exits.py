@@ -12,6 +12,7 @@ import pandas as pd
 from ambang_pipelines.audit.edge.gains import bad_outcomes
 from ambang_pipelines.audit.edge.pieces import find_pieces
 from ambang_pipelines.audit.edge.tables import LATE_EXITS
+from ambang_pipelines.audit.edge.trade_calls import one_row_each
 from ambang_pipelines.audit.markouts.marking import MapSymbols
 from ambang_pipelines.market.conventions import Conventions
 from ambang_pipelines.signals.sides import signs_of
@@ -30,10 +31,11 @@ def _at_each_horizon(
     entered: pd.DataFrame, conventions: Conventions, map_symbols: MapSymbols
 ) -> Iterator[pd.DataFrame]:
     for name, calls in entered.groupby("horizon", sort=False):
-        if calls["status"].isin(["ok", "pending"]).all():
-            continue
         horizon = Horizon(str(name))
-        pieces = find_pieces(calls, [horizon], conventions, map_symbols)[horizon]
+        # An open trade has no exit if its symbol has fallen silent.
+        if calls["status"].isin(["ok"] if horizon.is_own else ["ok", "pending"]).all():
+            continue
+        pieces = find_pieces(one_row_each(calls), [horizon], conventions, map_symbols)[horizon]
         benchmark = np.where(np.isnan(pieces.stock), np.nan, pieces.benchmark)
         held = np.nanprod(1 + pieces.stock, axis=1) - np.nanprod(1 + benchmark, axis=1)
         charge = bad_outcomes(pieces, pieces.stock - benchmark)

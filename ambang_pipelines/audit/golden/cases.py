@@ -85,7 +85,7 @@ def _horizons(column: Column, study: Study) -> pd.Series:
         with suppress(ValueError):
             names[text] = Horizon(text).among(study.horizons)
     values = column.text.map(names).astype("str")
-    return column.parsed(values, "is not a horizon like 30m, 1h, close or 5d").required()
+    return column.parsed(values, "is not a horizon like 30m, 1h, close or 5d, or own").required()
 
 
 def _check_returns(cases: pd.DataFrame, status: Column) -> None:

@@ -1,7 +1,8 @@
 """Golden cases: values from outside the pipeline, which its markouts must reproduce.
 
 A case is matched by symbol, posted_at, direction and horizon. Every match must pass, and a case
-that matches nothing fails. Status and t0 are exact, prices within 1e-9, returns within 0.5 bps.
+that matches nothing fails. At `own`, calls that share those may have other terms, so one must pass.
+Status and t0 are exact, prices within 1e-9, returns within 0.5 bps.
 Where a vendor has rescaled its adjusted bars, a case's prices are rescaled alike.
 """
 
@@ -18,6 +19,7 @@ from ambang_pipelines.display.text_table import text_table
 from ambang_pipelines.market.pairs import pairs_fitting
 from ambang_pipelines.market.stamps import iso
 from ambang_pipelines.study.bars import PriceBasis
+from ambang_pipelines.study.horizons import OWN
 
 MATCH_ON = ["symbol", "posted_at", "direction", "horizon"]
 _PRICES = ("t0_price_raw", "t0_price")
@@ -62,7 +64,10 @@ def compare_golden(
         """A case may name a bare coin, as its signal did."""
         rows = matches.get(tuple(case[name] for name in MATCH_ON[1:]), [])
         symbols = pairs_fitting(case["symbol"], {row["symbol"] for row in rows})
-        return [row for row in rows if row["symbol"] in symbols]
+        rows = [row for row in rows if row["symbol"] in symbols]
+        if case["horizon"] == OWN:
+            return sorted(rows, key=lambda row: _distance(case, row, pinned))[:1]
+        return rows
 
     pairs = [(case, rows_of(case)) for case in cases.to_dict("records")]
     scales = {case["line"]: scale for case, rows in pairs if (scale := _scale(case, rows, pinned))}
@@ -85,6 +90,13 @@ def compare_golden(
         result=results, expected_bps=cases["adjusted_bps"], actual_bps=actual
     )
     return Comparison(table, tuple(mismatches), tuple(rescaled))
+
+
+def _distance(case: dict[str, Any], row: dict[str, Any], pinned: bool) -> tuple[bool, int]:
+    """Returns a sort key, nearest first. A `pending` case may be that of any trade since closed."""
+    faults = _faults(case, [row], pinned)
+    has_matured = case["status"] == "pending" and row["status"] != "pending" and not pinned
+    return bool(faults) and not has_matured, len(faults)
 
 
 def _scale(case: dict[str, Any], rows: list[dict[str, Any]], pinned: bool) -> Scale | None:

@@ -11,6 +11,7 @@ import pandas as pd
 from ambang_pipelines.audit.markouts.entries import find_entries, screen_warnings
 from ambang_pipelines.audit.markouts.marking import find_markouts
 from ambang_pipelines.audit.markouts.warnings import (
+    adjusted_level_warnings,
     benchmark_warnings,
     closing_jump_warnings,
     ending_warnings,
@@ -20,7 +21,7 @@ from ambang_pipelines.market.bars import BarSource
 from ambang_pipelines.market.calendar import Calendar
 from ambang_pipelines.market.market import Market
 from ambang_pipelines.study.audit import AuditSettings
-from ambang_pipelines.study.horizons import Horizon
+from ambang_pipelines.study.horizons import OWN, Horizon
 from ambang_pipelines.warnings import collecting_warnings, warn
 
 
@@ -53,6 +54,8 @@ def price_entries(
     warn(*benchmark_warnings(entries, conventions.benchmark))
     warn(*closing_jump_warnings(markouts), *ending_warnings(ended_at, conventions))
     warn(*stale_quote_warnings(markouts, conventions))
+    if OWN in horizons:
+        warn(*adjusted_level_warnings(entries, bars, conventions.calendar))
     return markouts
 
 

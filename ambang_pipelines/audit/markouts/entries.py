@@ -11,7 +11,7 @@ from ambang_pipelines.market.pairs import held_as, pair_of
 from ambang_pipelines.market.stamps import to_stamps, to_times
 from ambang_pipelines.market.symbols import screen
 from ambang_pipelines.market.t0 import calendar_t0
-from ambang_pipelines.signals.tables import OWN_HORIZON
+from ambang_pipelines.signals.tables import OWN_HORIZON, TRADE_COLUMNS
 from ambang_pipelines.study.audit import AuditSettings
 from ambang_pipelines.wording import count, listing
 
@@ -22,7 +22,10 @@ def find_entries(
     equities: pd.DataFrame, calendar: Calendar, resolution: Resolution, held: Collection[str] = ()
 ) -> pd.DataFrame:
     """The `entries` table of these signals, in time order. `held` are the symbols with bars."""
-    entries = equities.filter([*SIGNAL_COLUMNS, OWN_HORIZON])
+    terms = [name for name in TRADE_COLUMNS if name in equities]
+    # A term that can't be followed is told by its place in the log.
+    place = ["source_file", "source_line"] if terms else []
+    entries = equities.filter([*SIGNAL_COLUMNS, OWN_HORIZON, *terms, *place])
     entries = entries.sort_values(["posted_at", "signal_id"], ignore_index=True)
     if calendar.is_continuous:
         pairs = {symbol: held_as(symbol, held) for symbol in entries["symbol"].unique()}

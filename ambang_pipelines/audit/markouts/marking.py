@@ -10,21 +10,24 @@ import pandas as pd
 from ambang_pipelines.audit.markouts.clusters import assign_clusters
 from ambang_pipelines.audit.markouts.entries import SIGNAL_COLUMNS
 from ambang_pipelines.audit.markouts.pricing import Entry, closing_jump_bps, enter, leave_each
+from ambang_pipelines.audit.markouts.series import priceable
 from ambang_pipelines.audit.markouts.statuses import STATUSES
 from ambang_pipelines.audit.markouts.targets import require_markable
-from ambang_pipelines.market.bars import Bars
+from ambang_pipelines.audit.markouts.trades import carried_columns, find_trades
+from ambang_pipelines.audit.markouts.warnings import trade_warnings
 from ambang_pipelines.market.conventions import Conventions
-from ambang_pipelines.market.history import History
+from ambang_pipelines.market.history import History, MapSymbols
 from ambang_pipelines.market.stamps import Indices, Stamps, to_stamps, to_times
-from ambang_pipelines.market.symbols import FOREIGN, screen
 from ambang_pipelines.signals.calls import at_horizon
 from ambang_pipelines.signals.sides import signs_of
 from ambang_pipelines.signals.tables import OWN_HORIZON
-from ambang_pipelines.study.horizons import Horizon
+from ambang_pipelines.study.horizons import OWN, Horizon, fixed
+from ambang_pipelines.warnings import warn
 
 Columns = dict[str, np.ndarray]
-# Runs fn(work[symbol], that symbol's History, the benchmark's) for each symbol, in order.
-MapSymbols = Callable[[Callable[[Any, History, History], Any], Mapping[str, Any]], list[Any]]
+
+_OF_ENTRY = ("t0", "session", "t0_price_raw", "t0_price", "late_entry", "unrecoverable")
+_OF_EXIT = ("exit_at", "exit_price", "stock_bps", "benchmark_bps", "clamped", "stale_exit")
 
 
 def find_markouts(
@@ -35,12 +38,50 @@ def find_markouts(
     cluster_minutes: int = 30,
 ) -> pd.DataFrame:
     """One row per entry and horizon: by horizon, then in the order of `entries`."""
+    lengths, found = fixed(horizons), []
+    if lengths:
+        found.append(
+            _at_fixed_horizons(entries, lengths, conventions, map_symbols, cluster_minutes)
+        )
+    if len(lengths) < len(horizons):
+        found.append(_at_own(entries, conventions, map_symbols, cluster_minutes))
+    markouts = found[0]
+    if len(found) > 1:
+        places = {horizon: place for place, horizon in enumerate(horizons)}
+        markouts = pd.concat(found).sort_values(
+            "horizon", key=lambda names: names.map(places), kind="stable", ignore_index=True
+        )
+    # Each horizon is stored by itself, and all must have the same columns.
+    for name, dtype in carried_columns(entries).items():
+        markouts[name] = markouts.get(name, pd.Series(None, markouts.index)).astype(dtype)
+    return markouts
+
+
+def _at_own(
+    entries: pd.DataFrame, conventions: Conventions, map_symbols: MapSymbols, cluster_minutes: int
+) -> pd.DataFrame:
+    trades = find_trades(entries, conventions, map_symbols)
+    warn(*trade_warnings(entries, trades, conventions))
+    shared = {name: trades[name].to_numpy() for name in _OF_ENTRY}
+    names = [*_OF_EXIT, "closing_jump_bps", *carried_columns(entries)]
+    exits = {name: trades[name].to_numpy() for name in names}
+    exits["status"] = pd.Index(STATUSES).get_indexer(trades["status"])
+    return _stack(_entered_signals(entries, shared, conventions, cluster_minutes), [OWN], exits)
+
+
+def _at_fixed_horizons(
+    entries: pd.DataFrame,
+    horizons: Sequence[Horizon],
+    conventions: Conventions,
+    map_symbols: MapSymbols,
+    cluster_minutes: int,
+) -> pd.DataFrame:
     for horizon in horizons:
         require_markable(horizon, conventions)
     if OWN_HORIZON in entries:
         books = {each: at_horizon(entries, each).drop(columns=OWN_HORIZON) for each in horizons}
         apart = (
-            find_markouts(book, [each], conventions, map_symbols, cluster_minutes)
+            _at_fixed_horizons(book, [each], conventions, map_symbols, cluster_minutes)
             for each, book in books.items()
         )
         return pd.concat(apart, ignore_index=True)
@@ -48,11 +89,18 @@ def find_markouts(
     marked = map_entries(entries, partial(_mark, horizons=horizons), conventions, map_symbols)
     shared = {name: values for name, values in marked.items() if values.ndim == 1}
     exits = {name: values.T.ravel() for name, values in marked.items() if values.ndim == 2}
+    return _stack(_entered_signals(entries, shared, conventions, cluster_minutes), horizons, exits)
+
+
+def _entered_signals(
+    entries: pd.DataFrame, shared: Columns, conventions: Conventions, cluster_minutes: int
+) -> pd.DataFrame:
+    """Returns the signals with the `shared` columns of their entries, and their clusters."""
     days = conventions.calendar.dates[shared["session"]].astype("datetime64[us]")
     signals = entries[SIGNAL_COLUMNS].reset_index(drop=True)
     signals = signals.assign(**shared | {"t0": to_times(shared["t0"]), "session": days})
     signals["cluster_id"] = assign_clusters(signals, cluster_minutes)
-    return _stack(signals, horizons, exits)
+    return signals
 
 
 def _mark(entry: Entry, stock: History, benchmark: History, horizons: Sequence[Horizon]) -> Columns:
@@ -82,14 +130,7 @@ def _mark(entry: Entry, stock: History, benchmark: History, horizons: Sequence[H
     }
 
 
-def priceable(stock: History) -> History:
-    """`stock`, or no bars at all for a foreign listing: its hours are not this calendar's."""
-    if screen(stock.bars.symbol, stock.conventions.calendar.name) != FOREIGN:
-        return stock
-    return History(Bars.none(stock.bars.symbol), stock.factors, stock.conventions)
-
-
-def _stack(signals: pd.DataFrame, horizons: Sequence[Horizon], columns: Columns) -> pd.DataFrame:
+def _stack(signals: pd.DataFrame, horizons: Sequence[str], columns: Columns) -> pd.DataFrame:
     """The signals once for each horizon, with the long returns turned to their direction."""
     row, horizon = np.divmod(np.arange(len(signals) * len(horizons)), max(len(signals), 1))[::-1]
     d = signs_of(signals["direction"])[row]

@@ -90,7 +90,7 @@ def _latest_entry(since: Stamps, session: Indices, conventions: Conventions) -> 
 def leave(entry: Entry, horizon: Horizon, stock: History, benchmark: History) -> Exit:
     """Mark each entry at `horizon`."""
     targets = find_targets(entry.t0, entry.session, horizon, stock.conventions)
-    return _leave_at(targets, entry, stock, benchmark)
+    return leave_at(targets, entry, stock, benchmark)
 
 
 def leave_each(
@@ -98,10 +98,11 @@ def leave_each(
 ) -> Exit:
     """The same with a row for each horizon. For a few entries, it costs as much as one."""
     each = [find_targets(entry.t0, entry.session, h, stock.conventions) for h in horizons]
-    return _leave_at(Targets.stacked(each), entry, stock, benchmark)
+    return leave_at(Targets.stacked(each, len(entry.t0)), entry, stock, benchmark)
 
 
-def _leave_at(targets: Targets, entry: Entry, stock: History, benchmark: History) -> Exit:
+def leave_at(targets: Targets, entry: Entry, stock: History, benchmark: History) -> Exit:
+    """Returns the exit of each entry at its target."""
     conventions = stock.conventions
     bar, official = exit_bar(targets, stock)
     if conventions.has_long_bars:

@@ -2,12 +2,21 @@
 
 import numpy as np
 
+from ambang_pipelines.market.bars import Bars
 from ambang_pipelines.market.history import History
 from ambang_pipelines.market.prints import Prints
 from ambang_pipelines.market.stamps import NO_STAMP, Stamps
+from ambang_pipelines.market.symbols import FOREIGN, screen
 
 GAP_SESSIONS = 5
 GAP_JUMP = 2.0
+
+
+def priceable(stock: History) -> History:
+    """`stock`, or no bars at all for a foreign listing: its hours are not this calendar's."""
+    if screen(stock.bars.symbol, stock.conventions.calendar.name) != FOREIGN:
+        return stock
+    return History(Bars.none(stock.bars.symbol), stock.factors, stock.conventions)
 
 
 def broken_at(stock: History, benchmark: History) -> Stamps:

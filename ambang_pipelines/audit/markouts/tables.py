@@ -1,6 +1,6 @@
 """Entries, adjustments and markouts: what happened to the price after each signal."""
 
-from ambang_pipelines.audit.markouts.statuses import PRICED, STATUSES
+from ambang_pipelines.audit.markouts.statuses import EXIT_REASONS, PRICED, STATUSES, UNFILLED
 from ambang_pipelines.signals.sides import DIRECTIONS
 from ambang_pipelines.store.table import Table, day, flag, instant, number, text
 
@@ -12,6 +12,11 @@ _SIGNAL = {
     "confidence": number("As in signals. Null if the log has none.", low=0, high=1, null=True),
 }
 _SESSION = day("T0's session.")
+
+# The columns that markouts gain where the log has sizes, or closes in parts. Only `own` fills them.
+# The second is JSON: a list of the parts, each a list of `PART_FIELDS`.
+TRADE_VALUE, TRADE_PARTS = CARRIED = ("trade_value", "trade_parts")
+PART_FIELDS = ("share", "status", "exit_at", "stock_bps", "benchmark_bps")
 
 ENTRIES = Table(
     "entries",
@@ -36,7 +41,10 @@ MARKOUTS = Table(
         "status": text("Priced (ok, terminal_print), or why not.", among=STATUSES),
         "t0": instant("The entry bar's stamp; with no entry bar, the calendar T0."),
         "session": _SESSION,
-        "exit_at": instant("The exit bar's stamp.", null=True),
+        "exit_at": instant(
+            "The exit bar's stamp. At own with no return, how long the edge test holds it.",
+            null=True,
+        ),
         "t0_price_raw": number("The entry bar's own open.", low=0, null=True),
         "t0_price": number("That open times every later factor.", low=0, null=True),
         "exit_price": number("The exit bar's close times every later factor.", low=0, null=True),
@@ -60,4 +68,23 @@ MARKOUTS = Table(
         "no entry before its signal": lambda f: f.t0 > f.posted_at,
     },
     by_horizon=True,
+    extra_columns=True,
+)
+
+TRADES = Table(
+    "trades",
+    "One row per audited signal, held as its author said. Its prices are in markouts, at own.",
+    {
+        "signal_id": _SIGNAL["signal_id"],
+        "exit_reason": text("What ended it. Null with no entry.", among=EXIT_REASONS, null=True),
+        "unfilled": text("Why it is not_filled.", among=UNFILLED, null=True),
+        "ambiguous": flag("Its last bar opened between the two levels, and reached both."),
+        "signed_bps": MARKOUTS.columns["signed_bps"],
+        "r_multiple": number("That return over the distance to its stop.", null=True),
+        "best_bps": number("The furthest that the price went for it.", low=0, null=True),
+        "worst_bps": number("The furthest that it went against it.", high=0, null=True),
+        "logged_bps": number("Its return by the log's own fills. No verdict uses it.", null=True),
+    },
+    key=("signal_id",),
+    method=4,
 )

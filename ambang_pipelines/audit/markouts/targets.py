@@ -26,14 +26,25 @@ class Targets:
     clamped: Flags
 
     @classmethod
-    def stacked(cls, rows: Sequence["Targets"]) -> "Targets":
+    def stacked(cls, rows: Sequence["Targets"], n_entries: int) -> "Targets":
+        """Returns the targets with a row for each of `rows`, of which there may be none."""
+        if not rows:
+            stamps = np.empty((0, n_entries), dtype=np.int64)
+            return cls(stamps, stamps, stamps, stamps, stamps.astype(bool))
         return cls(*map(np.array, zip(*(vars(row).values() for row in rows), strict=True)))
+
+    def where(self, condition: Flags, other: "Targets") -> "Targets":
+        """Returns these targets where `condition` holds, and `other`'s elsewhere."""
+        pairs = zip(vars(self).values(), vars(other).values(), strict=True)
+        return Targets(*(np.where(condition, own, its) for own, its in pairs))
 
 
 def find_targets(
     t0: Stamps, session: Indices, horizon: Horizon, conventions: Conventions
 ) -> Targets:
     """A target past the close, or inside a lunch break, is clamped, except on 24/7."""
+    if horizon.is_own:
+        raise ValueError("own has no target: each trade ends by its own terms.")
     calendar = conventions.calendar
     ends_in = session + horizon.sessions
     past_the_calendar = ends_in >= len(calendar.closes)
@@ -54,10 +65,13 @@ def find_targets(
     return Targets(stamp, close, latest, due, clamped=stamp < wanted)
 
 
-def require_markable(horizon: Horizon, conventions: Conventions) -> None:
+def require_markable(horizon: Horizon, conventions: Conventions, setting: str = "horizons") -> None:
     """Refuse a horizon that these bars or this calendar can't mark."""
     calendar, resolution = conventions.calendar, conventions.resolution
     session_minutes = int(np.median(calendar.closes - calendar.opens)) // MINUTE
+    wanted, example = ("list horizons", '["1d", "5d"]')
+    if setting != "horizons":
+        wanted, example = f"set a {setting}", '"5d"'
     if resolution == "closes" and not horizon.sessions:
         reason = "the bars have closes alone, so a signal is entered at a close"
     elif horizon.minutes and resolution == "daily":
@@ -65,7 +79,7 @@ def require_markable(horizon: Horizon, conventions: Conventions) -> None:
     elif horizon.minutes and horizon.minutes < bar_minutes(resolution):
         raise InputError(
             f'ambang.toml: the horizon "{horizon}" is shorter than a bar of {resolution}.',
-            f"Under [audit], list horizons of {resolution} or more, or supply finer bars.",
+            f"Under [audit], {wanted} of {resolution} or more, or supply finer bars.",
         )
     elif horizon.minutes and horizon.minutes >= session_minutes and not calendar.is_continuous:
         reason = f"a session of {calendar.name} has only {session_minutes} minutes"
@@ -73,5 +87,5 @@ def require_markable(horizon: Horizon, conventions: Conventions) -> None:
         return
     raise InputError(
         f'ambang.toml: the horizon "{horizon}" can\'t be marked: {reason}.',
-        'Under [audit], count in sessions instead: horizons = ["1d", "5d"].',
+        f"Under [audit], count in sessions instead: {setting} = {example}.",
     )

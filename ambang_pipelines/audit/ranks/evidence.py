@@ -9,6 +9,7 @@ from ambang_pipelines.audit.ranks import labels, words
 from ambang_pipelines.audit.ranks.labels import GATE_MEAN, RHO
 from ambang_pipelines.audit.ranks.tables import HEADLINE_TESTS, PLACEBO, STATISTICS
 from ambang_pipelines.store.results import Results
+from ambang_pipelines.study.horizons import OWN
 from ambang_pipelines.wording import count, share
 
 # With a larger share of calls on the benchmark, the rank test is not put into words.
@@ -68,6 +69,11 @@ class Evidence:
     def obstacles(self) -> list[str]:
         """What stands in the way of a verdict."""
         test = self.test
+        if test.horizon == OWN:
+            return [
+                "The rank test does not apply at own: it would leave out the open trades, and a "
+                "trade's terms can't be moved to other dates."
+            ]
         if self.is_diluted:
             own = f"{self.n_on_benchmark:,} of {count(test.n, 'priced call')}"
             return [f"The benchmark itself, which earns zero against itself, accounts for {own}."]
@@ -110,7 +116,7 @@ class Evidence:
 
     def numbers(self) -> tuple[str, ...]:
         row, placebo = self.statistic, self.placebo
-        if row.label == labels.UNDEFINED:
+        if row.label == labels.UNDEFINED or row.horizon == OWN:
             return ()
         value = words.figure(row.estimate, row.estimand)
         weak = " (unreliable)" if row.label == labels.TOO_FEW_SESSIONS else ""

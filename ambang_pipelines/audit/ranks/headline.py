@@ -5,6 +5,7 @@
 3. Otherwise it says what size of effect it could have detected, or what it is too short for.
 4. The headline is the verdict on ρ of the horizon that says most.
 5. `skill` is withheld while a price is in doubt, or calls with no markout could overturn it.
+6. `own` has no placebo and leaves out the open trades, so its verdict is `undefined`.
 
 The gate's mean is judged alike, but is no part of the headline.
 """
@@ -86,7 +87,7 @@ def _judge(
     stands_out = p_value <= alpha * (1 + 1e-9)
     lead = estimate.value - placebo.placebo_mean
     cases = (
-        (label == labels.UNDEFINED, labels.UNDEFINED),
+        (label == labels.UNDEFINED or horizon.is_own, labels.UNDEFINED),
         (label == labels.TOO_FEW_SESSIONS, labels.TOO_SHORT),
         (placebo.n_shifts < shifts_needed, labels.NO_PLACEBO),
         (label == labels.POSITIVE and stands_out and lead > 0, SKILL),

@@ -22,7 +22,7 @@ from ambang_pipelines.market.stamps import Indices, Stamps, to_stamps
 from ambang_pipelines.market.t0 import calendar_t0
 from ambang_pipelines.progress import counted
 from ambang_pipelines.signals.sides import signs_of
-from ambang_pipelines.study.horizons import Horizon
+from ambang_pipelines.study.horizons import Horizon, fixed
 
 MARGIN_SESSIONS = 10
 # Few enough at a time for their temporaries to stay in the processor's cache.
@@ -119,8 +119,11 @@ def find_books(
     conventions: Conventions,
     map_symbols: MapSymbols,
 ) -> list[Book]:
-    """Each horizon's book, from one reading of the bars."""
-    wanted = markouts["horizon"].isin(horizons)
+    """Each horizon's book, from one reading of the bars.
+
+    The book of `own` is empty, since a trade's levels and its close belong to its own day.
+    """
+    wanted = markouts["horizon"].isin(fixed(horizons))
     used = ["horizon", "symbol", "posted_at", "direction", "confidence", "adjusted_bps"]
     priced = markouts.loc[wanted & markouts["adjusted_bps"].notna(), used]
     time, session = _times_of_day(to_stamps(priced["posted_at"]), conventions)
@@ -166,12 +169,13 @@ def _price_slots(
 
     # In time order, each binary search finds the last one's bars still in the cache.
     moments = (calendar.opens[sessions.start : sessions.stop, None] + slots).ravel()
-    bps = np.empty((len(horizons), len(moments)), dtype=np.float32)
+    bps = np.full((len(horizons), len(moments)), np.nan, dtype=np.float32)
     for start in range(0, len(moments), _ENTRIES_AT_ONCE):
         piece = slice(start, start + _ENTRIES_AT_ONCE)
         t0, session = calendar_t0(moments[piece] - 1, calendar, conventions.resolution)
         entry = enter(t0, session, stock, benchmark)
         for returns, horizon in zip(bps, horizons, strict=True):
-            marked = leave(entry, horizon, stock, benchmark)
-            returns[piece] = marked.stock_bps - marked.benchmark_bps
+            if not horizon.is_own:
+                marked = leave(entry, horizon, stock, benchmark)
+                returns[piece] = marked.stock_bps - marked.benchmark_bps
     return [SlotReturns(sessions, each.reshape(len(sessions), len(slots))) for each in bps]

@@ -17,6 +17,7 @@ from ambang_pipelines.display.blocks import Block, Figure, Fold, Section, Text
 from ambang_pipelines.display.charts import Strips, Tag
 from ambang_pipelines.display.finding import Finding
 from ambang_pipelines.store.results import Results
+from ambang_pipelines.study.horizons import fixed
 from ambang_pipelines.wording import count, listing
 
 RANKING = "The rank test: does confidence rank outcomes?"
@@ -157,7 +158,8 @@ def _placebos(results: Results, estimand: str) -> list[Block]:
         if enough[horizon]
     ]
     caption = f"A claim takes a p of {1 - tests['level'].max():.3g} or less.{capped}"
-    if lacking := [horizon for horizon in results.horizons if not enough[horizon]]:
+    lacking = [horizon for horizon in fixed(results.horizons) if not enough[horizon]]
+    if lacking:
         caption += f" The bars allow too few other dates at {listing(lacking)}."
     step = results.read(PLACEBO)["shift_step"].max()
     if step > 1:

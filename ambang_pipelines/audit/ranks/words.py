@@ -15,6 +15,7 @@ UNPRICED = {
     "missing_exit_bar": ("has no exit bar", "have no exit bar"),
     "missing_benchmark": ("has no benchmark price", "have no benchmark price"),
     "broken_series": ("spans a break in its prices", "span a break in their prices"),
+    "not_filled": ("was not filled", "were not filled"),
 }
 
 

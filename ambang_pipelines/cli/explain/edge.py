@@ -4,10 +4,12 @@ import numpy as np
 import pandas as pd
 
 from ambang_pipelines.audit.answer import CALLS, CONFIDENCE
-from ambang_pipelines.audit.edge.calls import USUAL_SESSIONS
+from ambang_pipelines.audit.edge.calls import USUAL_SESSIONS, taking_part
 from ambang_pipelines.audit.edge.gains import piece_returns
 from ambang_pipelines.audit.edge.pieces import Pieces, find_pieces
 from ambang_pipelines.audit.edge.tables import REMEMBERED
+from ambang_pipelines.audit.edge.trade_calls import one_row_each, relative_sizes
+from ambang_pipelines.audit.markouts.tables import TRADE_VALUE
 from ambang_pipelines.cli.explain.signal import LabelledLine, Paragraph
 from ambang_pipelines.market.conventions import Conventions
 from ambang_pipelines.market.market import Market
@@ -18,15 +20,16 @@ def edge_blocks(
     markouts: pd.DataFrame, calls: pd.DataFrame | None, market: Market
 ) -> list[Paragraph]:
     """`markouts` are the signal's own. `calls` is `edge_calls`, if the results are up to date."""
-    first, conventions = markouts.iloc[0], market.conventions
+    first, conventions = one_row_each(markouts).iloc[0], market.conventions
     if first["symbol"] == conventions.benchmark or pd.isna(first["t0_price_raw"]):
         why = "is on the benchmark" if first["symbol"] == conventions.benchmark else "has no entry"
         return [Paragraph("Edge test", [("Weight", f"none: a call that {why} takes no part")])]
     lines = [("Weight", "not known: it depends on the other calls, and takes a run")]
     if calls is not None:
         lines = _weights(calls[calls["signal_id"] == first["signal_id"]].iloc[0])
+        lines += _size(taking_part(calls), first["signal_id"])
     horizons = [*map(Horizon, markouts["horizon"])]
-    pieces = find_pieces(markouts.head(1), horizons, conventions, market.map_symbols)
+    pieces = find_pieces(one_row_each(markouts), horizons, conventions, market.map_symbols)
     return [
         Paragraph("Edge test", lines),
         *(
@@ -34,6 +37,13 @@ def edge_blocks(
             for horizon, cut in pieces.items()
         ),
     ]
+
+
+def _size(calls: pd.DataFrame, signal_id: str) -> list[LabelledLine]:
+    if TRADE_VALUE not in calls:
+        return []
+    sizes = relative_sizes(calls)[calls["signal_id"] == signal_id]
+    return [("Size", f"{size:.4f} of its source's mean trade so far, at own") for size in sizes]
 
 
 def _weights(call: pd.Series) -> list[LabelledLine]:

@@ -13,6 +13,7 @@ from ambang_pipelines.audit.markouts.entries import find_entries
 from ambang_pipelines.cli.explain.edge import edge_blocks
 from ambang_pipelines.cli.explain.receipt import explain_receipt
 from ambang_pipelines.cli.explain.signal import as_text, signal_block, work_signal
+from ambang_pipelines.cli.explain.trade import trade_block
 from ambang_pipelines.cli.golden.telling_cases import CASE
 from ambang_pipelines.cli.inputs import (
     MarketTables,
@@ -21,6 +22,7 @@ from ambang_pipelines.cli.inputs import (
     signals_from_files,
 )
 from ambang_pipelines.errors import InputError
+from ambang_pipelines.market.market import Market
 from ambang_pipelines.market.pairs import pairs_fitting
 from ambang_pipelines.market.stamps import iso
 from ambang_pipelines.signals.calls import at_horizon
@@ -33,7 +35,7 @@ from ambang_pipelines.store.published import caveats, why_out_of_date
 from ambang_pipelines.strategy.tables import RECEIPTS
 from ambang_pipelines.study import Study
 from ambang_pipelines.study.bars import PriceBasis
-from ambang_pipelines.study.horizons import Horizon
+from ambang_pipelines.study.horizons import OWN, Horizon
 from ambang_pipelines.study.paths import match_files
 from ambang_pipelines.wording import count, listing
 
@@ -91,6 +93,8 @@ def _worked(
     calls: pd.DataFrame | None = None,
 ) -> str:
     market = tables.market
+    if case is not None and len(signal) > 1:
+        signal = _nearest(signal, case, market, study)
     row = signal.iloc[0]
     assert study.signals
     blocks = [signal_block(row, market.conventions, study.signals.means)]
@@ -103,10 +107,22 @@ def _worked(
     )
     markouts = reprice_signals(signal, market, horizons, study.audit)
     blocks += work_signal(entry.iloc[0], markouts, market, tables.adjustments)
+    for _, markout in markouts[markouts["horizon"] == OWN].iterrows():
+        blocks.append(trade_block(entry, markout, market))
     blocks += edge_blocks(markouts, calls, market)
     return as_text(blocks) + (
         "" if case is None else f"\n\n{_verdict(study, case, markouts, market.bars.prices)}"
     )
+
+
+def _nearest(twins: pd.DataFrame, case: pd.DataFrame, market: Market, study: Study) -> pd.DataFrame:
+    """Returns the one of these signals whose markout at `own` is nearest to the case."""
+    markouts = reprice_signals(twins, market, [Horizon(OWN)], study.audit)
+    ranked = markouts.assign(
+        differs=markouts["status"] != case["status"].item(),
+        gap=(markouts["signed_bps"] - case["signed_bps"].item()).abs(),
+    ).sort_values(["differs", "gap"])
+    return twins[twins["signal_id"] == ranked["signal_id"].iloc[0]]
 
 
 def _verdict(study: Study, case: pd.DataFrame, markouts: pd.DataFrame, prices: PriceBasis) -> str:
@@ -128,7 +144,7 @@ def _verdict(study: Study, case: pd.DataFrame, markouts: pd.DataFrame, prices: P
 def _find(
     signals: pd.DataFrame, name: str, case: pd.DataFrame | None, study: Study
 ) -> pd.DataFrame | None:
-    """The one row of `signals` that is meant."""
+    """The one row of `signals` that is meant, or at `own` all that a case may mean."""
     if case is not None:
         # Signals that share these columns share their markouts, so any one of them serves.
         wanted = case.iloc[0]
@@ -138,6 +154,9 @@ def _find(
         same = at_horizon(same[same["symbol"].isin(coins)], wanted["horizon"])
         if same.empty:
             raise _no_signal_for(wanted, signals, study)
+        audited = same[same["funnel_stage"] == "equities"]
+        if wanted["horizon"] == OWN and len(audited):
+            return audited
         return same.sort_values("funnel_stage", key=lambda stage: stage != "equities").head(1)
     return _one_with_id(signals, "signal", name)
 

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from ambang_pipelines.audit.markouts.marking import priceable
 from ambang_pipelines.audit.markouts.pricing import Entry, Exit, enter, leave
+from ambang_pipelines.audit.markouts.series import priceable
 from ambang_pipelines.audit.markouts.statuses import PRICED
 from ambang_pipelines.audit.markouts.warnings import CLOSING_JUMP_BPS
 from ambang_pipelines.cli.explain.causes import cause_of, moment
@@ -18,7 +18,7 @@ from ambang_pipelines.market.stamps import MINUTE, iso, to_stamps
 from ambang_pipelines.signals.sides import DIRECTIONS
 from ambang_pipelines.signals.tables import FORECAST, LOGGED, OWN_HORIZON, REFERENCE
 from ambang_pipelines.signals.words import DERIVATIONS
-from ambang_pipelines.study.horizons import Horizon
+from ambang_pipelines.study.horizons import OWN, Horizon
 from ambang_pipelines.wording import count
 
 LabelledLine = tuple[str, str]
@@ -26,6 +26,7 @@ LabelledLine = tuple[str, str]
 _NO_MARKOUT = {
     "out_of_window": "none: it was posted outside start and end under [audit]",
     "non_directional": "none: it calls no direction",
+    "closing": "none: it closes earlier calls",
     "no_price": "none: its target has no earlier price to be measured from",
     "other_horizon": "none: its own horizon is not among the horizons under [audit]",
     "not_equity": "none: its asset class is of another market than this study's",
@@ -78,7 +79,7 @@ def signal_block(signal: pd.Series, conventions: Conventions, means: str) -> Par
 def work_signal(
     row: pd.Series, markouts: pd.DataFrame, market: Market, adjustments: pd.DataFrame
 ) -> list[Paragraph]:
-    """`row` is the signal's entry, and `markouts` are its own."""
+    """`row` is the signal's entry, and `markouts` are its own. `trade_block` tells `own`."""
     conventions = market.conventions
     stock = priceable(market.history(row["symbol"]))
     benchmark = market.history(conventions.benchmark)
@@ -87,6 +88,9 @@ def work_signal(
 
     blocks, last_exit = [], int(entry.t0[0])
     for _, markout in markouts.iterrows():
+        if markout["horizon"] == OWN:
+            last_exit = max(last_exit, int(to_stamps([markout["exit_at"]])[0]))
+            continue
         horizon = Horizon(markout["horizon"])
         marked = leave(entry, horizon, stock, benchmark)
         lines = [("Target", _target(horizon, marked, conventions))]
@@ -130,7 +134,7 @@ def _entry(
         lines.append(("Benchmark", f"{_bar(benchmark, entry.benchmark, 'close')} (no bar at t0)"))
     factor = stock.factors.at(entry.t0)[0]
     product = f"{_scaled(entry.stock.price[0], factor)} = " if factor != 1 else ""
-    return [*lines, ("t0_price", f"{product}{markout['t0_price']:.14g}")]
+    return [*lines, ("t0_price", f"{product}{entry.stock.price[0] * factor:.14g}")]
 
 
 def _factors(

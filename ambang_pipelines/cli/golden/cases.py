@@ -64,8 +64,8 @@ def write_worksheet(study: Study, folder: Path | None = None) -> Worksheet:
                 "from these bars, so there is nothing for golden cases to vouch for.",
                 f"`ambang fetch {study.folder} --from VENDOR` gets the bars that they need.",
             )
-        cases = telling_cases(markouts, actions, market.conventions)
-        facts = gather_facts(cases, study, market, actions)
+        cases = telling_cases(markouts, signals, actions, market.conventions)
+        facts = gather_facts(cases, signals, study, market, actions)
         files = {name: csv_text(frame) for name, frame in facts.tables.items()}
         files[CASES] = csv_text(_blank_rows(cases, markouts))
         files[INSTRUCTIONS] = instructions(study, market, facts)

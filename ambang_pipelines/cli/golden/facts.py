@@ -9,7 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from ambang_pipelines.audit.markouts.pricing import enter
+from ambang_pipelines.audit.markouts.pricing import Entry, enter
 from ambang_pipelines.audit.markouts.series import terminal_print
 from ambang_pipelines.audit.markouts.targets import find_targets
 from ambang_pipelines.market.bars import FIELDS, Bars
@@ -19,8 +19,17 @@ from ambang_pipelines.market.history import History
 from ambang_pipelines.market.market import Market
 from ambang_pipelines.market.stamps import MINUTE, Indices, iso, to_stamps, to_times
 from ambang_pipelines.market.t0 import calendar_t0
+from ambang_pipelines.signals.closes import SHARE, parts_of
+from ambang_pipelines.signals.sightings.timing import a_session_later, entries_at
+from ambang_pipelines.signals.tables import (
+    CLOSED_AT,
+    LIMIT,
+    OWN_HORIZON,
+    STOP,
+    TAKE_PROFIT,
+)
 from ambang_pipelines.study import Study
-from ambang_pipelines.study.horizons import Horizon
+from ambang_pipelines.study.horizons import OWN, Horizon, fixed
 
 HOUR = 60 * MINUTE
 _MARGIN = 10 * MINUTE
@@ -38,7 +47,9 @@ class Facts:
     stretches: list[list[Stretch]]
 
 
-def gather_facts(cases: pd.DataFrame, study: Study, market: Market, actions: pd.DataFrame) -> Facts:
+def gather_facts(
+    cases: pd.DataFrame, signals: pd.DataFrame, study: Study, market: Market, actions: pd.DataFrame
+) -> Facts:
     conventions = market.conventions
     calendar, horizons = conventions.calendar, list(study.horizons)
     benchmark = [conventions.benchmark] if conventions.has_benchmark else []
@@ -49,6 +60,9 @@ def gather_facts(cases: pd.DataFrame, study: Study, market: Market, actions: pd.
     starts = np.maximum(entered - _SESSIONS_AROUND, 0)
     ends = entered + max(each.window for each in horizons) + _SESSIONS_AROUND + 1
 
+    terms = _terms(cases, signals)
+    closes = terms.drop_duplicates("case", keep="last").set_index("case")[CLOSED_AT]
+
     tables, stretches, sessions, listed = {}, [], set(), set()
     for n, (symbol, post) in enumerate(zip(cases["symbol"], posts.tolist(), strict=True)):
         days = np.arange(starts[n], min(ends[n], len(calendar.dates)))
@@ -57,7 +71,7 @@ def gather_facts(cases: pd.DataFrame, study: Study, market: Market, actions: pd.
             actions["symbol"].isin([symbol, *benchmark])
             & (actions["ex_date"] >= calendar.dates[days[0]])
         ]
-        hours = _stretches(post, horizons, pair[0], days)
+        hours = _stretches(post, closes[n + 1], horizons, pair[0], days)
         excerpts = [_excerpt(each, hours, days, later) for each in pair]
         tables[f"bars/case-{n + 1}.csv"] = pd.concat(excerpts)
         if market.daily_bars and conventions.session_close == "official":
@@ -76,11 +90,26 @@ def gather_facts(cases: pd.DataFrame, study: Study, market: Market, actions: pd.
     tables["actions.csv"] = _actions(actions.loc[sorted(listed)], histories, conventions)
     tables["symbols.csv"] = _symbols(histories, market)
     tables["settings.csv"] = _settings(market)
+    if OWN in horizons:
+        tables["trades.csv"] = terms.rename(columns=lambda name: name.removeprefix("own_"))
     return Facts(tables, stretches)
 
 
-def _stretches(post: int, horizons: list[Horizon], stock: History, days: Indices) -> list[Stretch]:
-    """The hours around the entry, each horizon's end and, if they lie near, the last bars."""
+def _terms(cases: pd.DataFrame, signals: pd.DataFrame) -> pd.DataFrame:
+    """Returns a row for each case, or for each part of one that was closed in parts."""
+    names = [STOP, TAKE_PROFIT, LIMIT, OWN_HORIZON, CLOSED_AT]
+    calls = cases[["signal_id"]].merge(signals, "left")
+    parts = parts_of(calls).reindex(columns=[*names, SHARE])
+    return parts.set_axis(parts.index + 1).rename_axis("case").reset_index()
+
+
+def _stretches(
+    post: int, closed_at: pd.Timestamp, horizons: list[Horizon], stock: History, days: Indices
+) -> list[Stretch]:
+    """The hours around the entry, each horizon's end and, if they lie near, the last bars.
+
+    At `own` they are all the hours in which the trade may have been open.
+    """
     conventions = stock.conventions
     if not conventions.is_intraday:
         return []
@@ -91,7 +120,7 @@ def _stretches(post: int, horizons: list[Horizon], stock: History, days: Indices
     t0, session = (
         (due, session) if conventions.resolution == "minute" else (entry.t0, entry.session)
     )
-    exits = [int(find_targets(t0, session, each, conventions).stamp[0]) for each in horizons]
+    exits = [int(find_targets(t0, session, each, conventions).stamp[0]) for each in fixed(horizons)]
     last = int(terminal_print(stock).at[0])
     exits += [last] if calendar.opens[days[0]] <= last <= calendar.closes[days[-1]] else []
     # The benchmark's exit bar may lie a slack before the stock's, which lies one before the target.
@@ -100,6 +129,8 @@ def _stretches(post: int, horizons: list[Horizon], stock: History, days: Indices
     )
     spans = [(at - 2 * conventions.exit_slack, at + after) for at in exits]
     spans.append((int(due[0]) - conventions.entry_slack, int(t0[0]) + conventions.entry_slack))
+    if OWN in horizons:
+        spans.append((int(due[0]), _latest_exit(entry, closed_at, conventions) + after))
 
     merged: list[Stretch] = []
     for start, end in sorted(spans):
@@ -108,6 +139,17 @@ def _stretches(post: int, horizons: list[Horizon], stock: History, days: Indices
             start, end = merged[-1][0], max(merged.pop()[1], end)
         merged.append((start, end))
     return merged
+
+
+def _latest_exit(entry: Entry, closed_at: pd.Timestamp, conventions: Conventions) -> int:
+    """Returns a moment by which a trade has left, even if its limit took a session to fill."""
+    calendar = conventions.calendar
+    filled = a_session_later(entry.t0, calendar)
+    ends = [*find_targets(filled, entry.session + 1, conventions.max_hold, conventions).stamp]
+    if pd.notna(closed_at):
+        priced = entries_at(to_stamps([closed_at]), calendar, conventions.resolution)
+        ends += [*a_session_later(priced, calendar)]
+    return int(max(min(conventions.cutoff, *ends), entry.t0[0]))
 
 
 def _excerpt(

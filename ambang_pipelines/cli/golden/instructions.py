@@ -4,6 +4,7 @@ from pathlib import Path
 
 from jinja2 import Environment, StrictUndefined
 
+from ambang_pipelines.audit.markouts.fills import FURTHEST_LEVEL
 from ambang_pipelines.audit.markouts.series import GAP_SESSIONS
 from ambang_pipelines.cli.golden.facts import Facts
 from ambang_pipelines.market.market import Market
@@ -28,6 +29,8 @@ def instructions(study: Study, market: Market, facts: Facts) -> str:
         golden=study.audit.golden,
         pinned=study.audit.cutoff is not None,
         horizons=study.horizons,
+        max_hold=study.audit.max_hold,
+        furthest_level=FURTHEST_LEVEL,
         has_breaks="break_start" in facts.tables["sessions.csv"],
         gap_sessions=GAP_SESSIONS,
         stretches=[[f"{iso(a)} to {iso(b)}" for a, b in case] for case in facts.stretches],

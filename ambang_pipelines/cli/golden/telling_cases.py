@@ -4,6 +4,8 @@ Each kind of case gets one signal, if the study has one. Signals that are priced
 horizons go first, and the signal's id, a hash, breaks ties: the choice never looks at a return.
 """
 
+from collections.abc import Mapping
+
 import numpy as np
 import pandas as pd
 
@@ -12,17 +14,25 @@ from ambang_pipelines.audit.markouts.statuses import PRICED
 from ambang_pipelines.market.calendar import Calendar
 from ambang_pipelines.market.conventions import Conventions
 from ambang_pipelines.market.stamps import to_dates, to_stamps
-from ambang_pipelines.study.horizons import Horizon
+from ambang_pipelines.signals.tables import CLOSED_AT, LIMIT, PARTIAL_CLOSES, STOP, TAKE_PROFIT
+from ambang_pipelines.study.horizons import OWN, Horizon
 
 CASE = ["symbol", "posted_at", "direction"]
 # Whoever computes a case reads its note, so a note never says what the answer is.
 _MIND_THE_BARS = "mind which bars there are"
+_TERMS = {
+    STOP: "a stop",
+    TAKE_PROFIT: "a take-profit",
+    LIMIT: "a limit",
+    CLOSED_AT: "a close",
+    PARTIAL_CLOSES: "closes in parts",
+}
 
 
 def telling_cases(
-    markouts: pd.DataFrame, actions: pd.DataFrame, conventions: Conventions
+    markouts: pd.DataFrame, signals: pd.DataFrame, actions: pd.DataFrame, conventions: Conventions
 ) -> pd.DataFrame:
-    """The symbol, posted_at, direction and note of each case."""
+    """The signal_id, symbol, posted_at, direction and note of each case."""
     priced = markouts["status"].isin(PRICED)
     merit = (priced.astype(int) - (markouts["status"] == "pending")).groupby(markouts["signal_id"])
     rows = markouts.assign(priced=priced, merit=merit.transform("sum"))
@@ -30,7 +40,9 @@ def telling_cases(
     case = rows.groupby(CASE, sort=False).ngroup()
 
     notes: dict[int, list[str]] = {}
-    for note, applies in _kinds(rows, actions, conventions):
+    stated = signals.filter(list(_TERMS))
+    with_term = {term: signals["signal_id"][stated[term].notna()] for term in stated.columns}
+    for note, applies in _kinds(rows, actions, conventions, with_term):
         if applies.any():
             fresh = applies & ~case.isin(notes)
             notes.setdefault(case[(fresh if fresh.any() else applies).idxmax()], []).append(note)
@@ -39,13 +51,16 @@ def telling_cases(
         if covers.any() and not (covers & case.isin(notes)).any():
             notes[case[covers.idxmax()]] = ["one more horizon"]
 
-    chosen = rows.loc[[(case == number).idxmax() for number in notes], CASE]
+    chosen = rows.loc[[(case == number).idxmax() for number in notes], ["signal_id", *CASE]]
     texts = ["; ".join(dict.fromkeys(each)) for each in notes.values()]
     return chosen.assign(note=texts).reset_index(drop=True)
 
 
 def _kinds(
-    rows: pd.DataFrame, actions: pd.DataFrame, conventions: Conventions
+    rows: pd.DataFrame,
+    actions: pd.DataFrame,
+    conventions: Conventions,
+    with_term: Mapping[str, pd.Series],
 ) -> list[tuple[str, pd.Series]]:
     """Each kind's note, and the markouts that show it."""
     calendar, benchmark = conventions.calendar, conventions.benchmark
@@ -63,7 +78,11 @@ def _kinds(
     def spans(kind: str, symbols: pd.Series | str) -> pd.Series:
         return _spans(rows.assign(symbol=symbols), actions[actions["type"] == kind], calendar)
 
+    def states(term: str) -> pd.Series:
+        return plain & (rows["horizon"] == OWN) & rows["signal_id"].isin(with_term.get(term, []))
+
     return [
+        *((f"has {words}", states(term)) for term, words in _TERMS.items()),
         ("posted in hours", plain & in_hours & (rows["direction"] == "BULLISH")),
         ("posted outside hours", plain & ~in_hours),
         ("a bearish call", plain & (rows["direction"] == "BEARISH")),
@@ -77,6 +96,7 @@ def _kinds(
         (_MIND_THE_BARS, rows["unrecoverable"]),
         (_MIND_THE_BARS, (status == "missing_t0_bar") & ~rows["unrecoverable"]),
         (_MIND_THE_BARS, status.isin(["missing_exit_bar", "missing_benchmark"])),
+        ("mind its terms", status == "not_filled"),
         (_MIND_THE_BARS, status == "broken_series"),
         (_MIND_THE_BARS, status == "terminal_print"),
     ]

@@ -14,6 +14,7 @@ from ambang_pipelines.audit.analyses.cross_section.tables import (
 )
 from ambang_pipelines.market.market import Market
 from ambang_pipelines.study.audit import AuditSettings
+from ambang_pipelines.study.horizons import fixed
 from ambang_pipelines.study.scopes import CUTS
 from ambang_pipelines.study.settings import Study
 
@@ -29,10 +30,12 @@ def cross_section(
     audit: AuditSettings,
 ) -> list[pd.DataFrame]:
     assert settings.signals
+    if not fixed(audit.horizons):
+        return [table.empty() for table in TABLES]
     priced = pd.concat([markouts, neutral_markouts(signals, market, audit)], ignore_index=True)
     rows = scored_rows(priced, signals, sources, settings.signals.means, audit.groups)
     calendar = market.conventions.calendar
-    found = [measure(rows[rows["horizon"] == each], each, calendar) for each in audit.horizons]
+    found = [measure(rows[rows["horizon"] == h], h, calendar) for h in fixed(audit.horizons)]
     return [table.stack(each[table] for each in found if table in each) for table in TABLES]
 
 

@@ -16,6 +16,7 @@ from ambang_pipelines.signals.markets import of_market
 from ambang_pipelines.signals.sides import DIRECTIONS, signs_of
 from ambang_pipelines.signals.tables import FORECAST, LOGGED
 from ambang_pipelines.study.audit import AuditSettings
+from ambang_pipelines.study.horizons import fixed
 from ambang_pipelines.study.inputs import Means
 
 
@@ -23,7 +24,8 @@ def neutral_markouts(signals: pd.DataFrame, market: Market, audit: AuditSettings
     """The neutral rows, priced as buys. One that can't be placed must not stop the study."""
     calendar = market.conventions.calendar
     wanted = of_market(signals["asset_class"], signals["symbol"], calendar.name)
-    rows = signals[wanted & (signals["funnel_stage"] == "non_directional")].dropna(subset="symbol")
+    is_neutral = signals["funnel_stage"].isin(["non_directional", "closing"])
+    rows = signals[wanted & is_neutral].dropna(subset="symbol")
     posted_at = to_stamps(rows["posted_at"])
     rows = rows[(posted_at >= calendar.opens[0]) & (posted_at < calendar.opens[-1])]
     if calendar.is_continuous:
@@ -31,7 +33,7 @@ def neutral_markouts(signals: pd.DataFrame, market: Market, audit: AuditSettings
         unclear = [s for s in rows["symbol"].unique() if len(pairs_fitting(s, held)) > 1]
         rows = rows[~rows["symbol"].isin(unclear)]
     buys = rows.assign(direction="BULLISH", funnel_stage="equities")
-    return reprice_signals(buys, market, audit.horizons, audit)
+    return reprice_signals(buys, market, fixed(audit.horizons), audit)
 
 
 def signed_scores(signals: pd.DataFrame, means: Means) -> pd.Series:
