@@ -20,6 +20,7 @@ from ambang_pipelines.market.fetch.needs import Needs, last_settled
 from ambang_pipelines.market.stamps import to_stamps
 from ambang_pipelines.market.t0 import calendar_t0
 from ambang_pipelines.study import Study
+from ambang_pipelines.study.horizons import fixed
 from ambang_pipelines.wording import count
 
 
@@ -47,6 +48,8 @@ def bars_for_calls(study: Study, calls: pd.DataFrame, now: datetime) -> Needs:
         # Some of these days will turn out to be holidays: at most one in ten, and a long one.
         reach += LONGEST_HOLIDAY + longest // 10
     last = min(reach, last_settled(study.audit, now))
+    # `own` has no placebo.
+    longest = max((horizon.window for horizon in fixed(study.horizons)), default=0)
     # A claim takes this many moved books, and none of them may lie near the real one.
     shifts = max(round(len(study.horizons) / ALPHA), MIN_INDEPENDENT_SHIFTS * (longest + 1))
     # Calls moved into the last `longest` sessions have no exit, and a book that loses half of its

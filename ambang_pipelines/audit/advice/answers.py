@@ -9,6 +9,7 @@ import pandas as pd
 
 from ambang_pipelines.audit.advice.deciding import ON_YOUR_WORD
 from ambang_pipelines.audit.advice.tables import (
+    AS_LOGGED,
     AVOID,
     BY_CONFIDENCE,
     FLAT,
@@ -148,7 +149,8 @@ def _what_to_do(row: Any, cost_bps: float, means: Means) -> tuple[str, str]:
     if row.action == FOLLOW:
         which = "every call" if pd.isna(row.gate) else followed_calls(means, row.gate)
         whose = f" from {row.source}" if _subject(row) else ""
-        size = "sized by confidence" if row.sizing == BY_CONFIDENCE else "at equal size"
+        sizes = {BY_CONFIDENCE: "sized by confidence", AS_LOGGED: "sized as logged"}
+        size = sizes.get(row.sizing, "at equal size")
         step = (
             f"Follow {which}{whose} at {row.horizon}, {size}, if a round trip costs under "
             f"{row.low_bps + cost_bps:.1f} bps."

@@ -29,6 +29,7 @@ from ambang_pipelines.audit.forward.judging import (
     forward_pieces_of,
     horizons_tried,
 )
+from ambang_pipelines.audit.markouts.tables import TRADE_VALUE
 from ambang_pipelines.market.market import Market
 from ambang_pipelines.signals.calls import claims_probability
 from ambang_pipelines.store.assets import AFTER_THE_ANSWER, declare, incremental
@@ -113,6 +114,7 @@ def advice(
     forward_following: pd.DataFrame,
     edge: pd.DataFrame,
     edge_ahead: pd.DataFrame,
+    edge_calls: pd.DataFrame,
     revisions: pd.DataFrame,
     forward_assumptions: pd.DataFrame,
     settings: Study,
@@ -125,6 +127,7 @@ def advice(
         logged_live=logged_live,
         doubt=next(iter(doubts["text"]), None),
         remedy=next(iter(doubts["remedy"]), None),
+        has_sizes=TRADE_VALUE in edge_calls,
     )
     tests = with_sizing(following, edge)
     forward = with_sizing(forward_following, edge if logged_live else edge_ahead)

@@ -22,6 +22,7 @@ import pandas as pd
 
 from ambang_pipelines.audit.advice.tables import (
     ADVICE,
+    AS_LOGGED,
     AVOID,
     BY_CONFIDENCE,
     FLAT,
@@ -38,6 +39,7 @@ from ambang_pipelines.audit.edge.words import bps
 from ambang_pipelines.audit.forward.findings import ALTERED
 from ambang_pipelines.stats.anytime import anytime_bar
 from ambang_pipelines.study.audit import AuditSettings
+from ambang_pipelines.study.horizons import OWN
 from ambang_pipelines.wording import count
 
 TEN_YEARS = 2520
@@ -55,6 +57,7 @@ class Circumstances:
     logged_live: bool = False
     doubt: str | None = None
     remedy: str | None = None
+    has_sizes: bool = False
 
     @property
     def costs(self) -> str:
@@ -100,6 +103,8 @@ def _decide(logged: pd.DataFrame, forward: pd.DataFrame, given: Circumstances) -
     if row["action"] in (FOLLOW, PROMISING):
         tests = tests[tests["horizon"] == row["horizon"]]
     sizing = BY_CONFIDENCE if tests["helps"].notna().any() else FLAT
+    if given.has_sizes and row.get("horizon") == OWN:
+        sizing = AS_LOGGED
     return row | {"sizing": sizing, "n_forward": n_forward}
 
 
@@ -118,7 +123,8 @@ def _short_of_follow(tests: pd.DataFrame, forward: pd.DataFrame, given: Circumst
     # Where each call has its own horizon, a source may use only some.
     tests = tests[tests.groupby("horizon")["n_calls"].transform("max") > 0]
     every_call = tests[tests["rule"] == FLAT]
-    shown = _highest(every_call, (every_call["low_bps"] - every_call["high_bps"]).fillna(-np.inf))
+    leading = _own_first(every_call)
+    shown = _highest(leading, (leading["low_bps"] - leading["high_bps"]).fillna(-np.inf))
     if (tests["high_bps"] < 0).all():
         reason = f"{_earned(shown, given.costs)}. It lost at every horizon."
         if len(tests) > len(every_call):
@@ -129,7 +135,7 @@ def _short_of_follow(tests: pd.DataFrame, forward: pd.DataFrame, given: Circumst
 
 def _clearing(tests: pd.DataFrame, given: Circumstances) -> Any:
     """Returns the test to go by among those that clear the cost, or None."""
-    paid = tests[tests["cautious_low_bps"] > 0]
+    paid = _own_first(tests[tests["cautious_low_bps"] > 0])
     if paid.empty or given.doubt:
         return None
     there = paid[paid["horizon"] == _highest(paid, paid["cautious_low_bps"]).horizon]
@@ -140,6 +146,7 @@ def _wait(tests: pd.DataFrame) -> Row:
     if not tests["n_sessions"].any():
         reason = "None of its calls that take part has a return yet."
         return {"action": WAIT, "reason": reason, "n_calls": 0, "n_sessions": 0, "skewed": False}
+    tests = _own_first(tests)
     soonest = _highest(tests, tests["n_sessions"] - tests["sessions_needed"])
     more = soonest.sessions_needed - soonest.n_sessions
     reason = f"It has {count(soonest.n_sessions, 'session')}, and advice takes {more:,} more."
@@ -241,6 +248,12 @@ def _earned(test: Any, costs: str, whose: str = "Its calls") -> str:
     elif pd.notna(test.high_bps):
         ends = f"at most {bps(test.high_bps)}"
     return f"{which} earned {bps(test.net_bps)} bps each at {test.horizon} ({ends}), {costs}"
+
+
+def _own_first(tests: pd.DataFrame) -> pd.DataFrame:
+    """Returns the tests at `own`, if any of them has a call, and otherwise all."""
+    own = tests[tests["horizon"] == OWN]
+    return own if own["n_calls"].any() else tests
 
 
 def _highest(tests: pd.DataFrame, merit: pd.Series) -> Any:

@@ -75,7 +75,7 @@ def find_following(
         last = by_group.tail(1).assign(**shape_of_gains(by_group))
         groups = pd.DataFrame({"group": np.arange(len(rule.grouping.names))})
         last = groups.merge(last, "left").fillna({"n_calls": 0, "n_sessions": 0})
-        needed = max(sessions_for_interval(rule.pieces.session.shape[1]), first_finite_bar(alpha))
+        needed = max(sessions_for_interval(rule.pieces.n_accruing), first_finite_bar(alpha))
         skewed = wins_small(last) & (last["net_bps"] > 0) & (last["n_sessions"] >= needed)
         last = last.assign(**_guards_that_decide(last))
         found.append(rule.labelled(last).assign(alpha=alpha, sessions_needed=needed, skewed=skewed))

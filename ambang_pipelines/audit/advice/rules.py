@@ -6,14 +6,12 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from ambang_pipelines.audit.advice.tables import BY_EDGE, FLAT, GATED, LEARNED_GATE
+from ambang_pipelines.audit.advice.tables import AS_LOGGED, BY_EDGE, FLAT, GATED, LEARNED_GATE
 from ambang_pipelines.audit.edge.gains import Grouping, groupings
 from ambang_pipelines.audit.edge.pieces import Pieces
 from ambang_pipelines.audit.markouts.tables import TRADE_VALUE
 from ambang_pipelines.market.stamps import NO_STAMP, Floats
 from ambang_pipelines.study.horizons import Horizon
-
-AS_LOGGED = "logged"
 
 
 @dataclass(frozen=True, eq=False)

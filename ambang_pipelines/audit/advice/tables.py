@@ -4,7 +4,8 @@ from dataclasses import replace
 
 from ambang_pipelines.store.table import Table, day, flag, integer, number, text
 
-FLAT, GATED, BY_EDGE, LEARNED_GATE = RULES = ("flat", "gate", "confidence", "walk_forward")
+RULES = ("flat", "gate", "confidence", "walk_forward", "logged")
+FLAT, GATED, BY_EDGE, LEARNED_GATE, AS_LOGGED = RULES
 ACTIONS = ("wait", "follow", "promising", "avoid", "unproven")
 WAIT, FOLLOW, PROMISING, AVOID, UNPROVEN = ACTIONS
 BY_CONFIDENCE = "by_confidence"
@@ -119,8 +120,9 @@ ADVICE = Table(
             "Follow, or paper-trade, the calls at or above this. Null for all.", null=True
         ),
         "sizing": text(
-            "by_confidence only where the edge test finds that confidence helps.",
-            among=(FLAT, BY_CONFIDENCE),
+            "by_confidence only where the edge test finds that confidence helps. logged where "
+            "the figures are of trades at their own sizes.",
+            among=(FLAT, BY_CONFIDENCE, AS_LOGGED),
         ),
         "reason": text("Why, with the size, and what is ruled out."),
     }

@@ -22,7 +22,7 @@ from ambang_pipelines.audit.edge.words import WORDING, bps, earner_of, size_of
 from ambang_pipelines.display.finding import Tone
 from ambang_pipelines.signals.words import NO_CONFIDENCE
 from ambang_pipelines.study.audit import AuditSettings
-from ambang_pipelines.study.horizons import Horizon
+from ambang_pipelines.study.horizons import OWN, Horizon
 from ambang_pipelines.study.inputs import Means
 from ambang_pipelines.wording import count, listing
 
@@ -76,6 +76,9 @@ def without_confidence(answer: Answer) -> Answer:
 
 def _answer(tests: pd.DataFrame, whose: str, audit: AuditSettings, means: Means) -> Answer:
     """`tests` are the rows of one source and question, from the shortest horizon."""
+    is_own = tests["horizon"] == OWN
+    if tests.loc[is_own, "n_sessions"].any() and not is_own.all():
+        return _led_by_own(_answer(tests[is_own], whose, audit, means), tests[~is_own])
     verdicts = set(tests["verdict"])
     if verdicts & {*CLAIMS}:
         return _claim(tests, whose, audit, means)
@@ -90,6 +93,13 @@ def _answer(tests: pd.DataFrame, whose: str, audit: AuditSettings, means: Means)
         step = "Check the bars: a price that never moves may be stale, or a placeholder."
         return Answer(longest.question, UNDEFINED, "Can't tell.", [longest.note], step)
     return _undefined(longest.question, audit)
+
+
+def _led_by_own(answer: Answer, others: pd.DataFrame) -> Answer:
+    """Returns the answer at `own`, with the first fixed horizon that has a verdict after it."""
+    claims = others[others["verdict"].isin(CLAIMS)].head(1)
+    held = [f"Held for a fixed time instead, that is {size_of(c)}." for c in claims.itertuples()]
+    return replace(answer, details=[*answer.details, *held])
 
 
 def _claim(tests: pd.DataFrame, whose: str, audit: AuditSettings, means: Means) -> Answer:

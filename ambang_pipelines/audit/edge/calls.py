@@ -19,10 +19,12 @@ from ambang_pipelines.audit.answer import CALLS, CONFIDENCE, GATE
 from ambang_pipelines.audit.edge.tables import (
     EDGE_CALLS,
     NOT_ENTERED,
+    NOT_FILLED,
     ON_BENCHMARK,
     REMEMBERED,
     TAKES_PART,
 )
+from ambang_pipelines.audit.edge.trade_calls import OF_TRADES, one_row_each
 from ambang_pipelines.audit.markouts.entries import on_benchmark
 from ambang_pipelines.market.calendar import audit_calendar
 from ambang_pipelines.market.stamps import Floats, Indices, Stamps, to_stamps
@@ -45,13 +47,12 @@ def find_calls(
 
     The signals whose ids are `counted` take part, whatever their role would be.
     """
-    alone = ~markouts.duplicated("signal_id", keep=False)
-    calls = markouts.assign(only_horizon=markouts["horizon"].where(alone))
-    calls = calls.drop_duplicates("signal_id").sort_values(["t0", "signal_id"])
+    calls = one_row_each(markouts).sort_values(["t0", "signal_id"])
     calls = calls.merge(sources, "left", "signal_id")
     roles = {
         TAKES_PART: calls["signal_id"].isin(counted),
         ON_BENCHMARK: on_benchmark(calls, audit),
+        NOT_FILLED: calls["status"] == "not_filled",
         NOT_ENTERED: calls["t0_price_raw"].isna(),
         REMEMBERED: may_remember(calls, trained_until),
     }
@@ -60,7 +61,7 @@ def find_calls(
     weighed = taking_part(calls)
     sessions = audit_calendar(audit).session_from(weighed["session"])
     calls = calls.join(_confidence_weights(weighed, sessions))
-    return EDGE_CALLS.typed(calls[list(EDGE_CALLS.columns)])
+    return EDGE_CALLS.typed(calls.filter([*EDGE_CALLS.columns, *OF_TRADES]))
 
 
 def may_remember(calls: pd.DataFrame, trained_until: TrainedUntil) -> pd.Series:

@@ -8,6 +8,7 @@ import pandas as pd
 from ambang_pipelines.audit.answer import CALLS, COVERAGE, Answer
 from ambang_pipelines.audit.edge.tables import (
     NOT_ENTERED,
+    NOT_FILLED,
     ON_BENCHMARK,
     REMEMBERED,
     TAKES_PART,
@@ -69,6 +70,11 @@ def _entry_coverage(calls: pd.DataFrame, benchmark: str) -> Iterator[Answer]:
         if symbols := list(never.index[never]):
             details.append(f"{count(len(symbols), 'symbol')} never had one: {listing(symbols, 3)}.")
         step = step if own > unentered else "Get the missing bars with `ambang fetch`."
+    unfilled = roles.get(NOT_FILLED, 0)
+    if unfilled:
+        details.append(f"{count(unfilled, 'call was', 'calls were')} not filled.")
+    if unfilled > max(unentered, own):
+        step = "See why each was not filled, in the table trades."
     short = (
         f"Only {taking:,} of {count(len(calls), 'call')} ({share(taking / len(calls))}) take part."
         if taking

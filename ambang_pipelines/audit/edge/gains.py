@@ -9,6 +9,8 @@
    share another 5% in the same way.
 4. The *cautious* test is the same, with each call that has no exit charged a bad outcome.
 5. A test that clears its bar in favour is held to the `guards`, which may lower its interval.
+6. At `own` a call's whole exposure falls on its first piece. For `calls` and `gate`, its gain and
+   its exposure are both multiplied by its size, so the estimate is what the money earned.
 """
 
 from collections.abc import Iterator, Mapping, Sequence
@@ -102,8 +104,8 @@ def guarded_tests(
     no higher than the floor, and null if another guard fails. `unguarded_low_bps` is the bar's own.
     """
     gains = session_gains(calls, pieces, question, group)
-    tests = so_far(gains, question, pieces.session.shape[1], alpha)
-    weights = weights_of(calls)[question]
+    tests = so_far(gains, question, pieces.n_accruing, alpha)
+    weights = weights_of(calls)[question] * sizes_of(pieces, question)
     n_held = _sessions_held(tests, calls, pieces, weights, group, earlier)
     in_favour = clears_bar(tests) & (tests["estimate_bps"].to_numpy() > 0)
     floor, lopsided = np.full((2, len(tests)), np.nan)
@@ -184,6 +186,11 @@ def piece_returns(pieces: Pieces, question: str) -> Floats:
     return pieces.stock - (1.0 if question == CONFIDENCE else pieces.beta) * pieces.benchmark
 
 
+def sizes_of(pieces: Pieces, question: str) -> Floats:
+    """Returns each call's size. `confidence` has none, as the surer calls may be the larger."""
+    return np.ones(len(pieces.stock)) if question == CONFIDENCE else pieces.sizes
+
+
 def session_gains(
     calls: pd.DataFrame, pieces: Pieces, question: str, group: np.ndarray
 ) -> pd.DataFrame:
@@ -195,7 +202,7 @@ def session_gains(
     call, piece = np.nonzero(~np.isnan(x))
     u, sigma = weights[call], pieces.sigma[call, piece]
     earned = signs_of(calls["direction"])[call] * u * x[call, piece]
-    at_stake = u**2 * pieces.n_spanned[call, piece] / pieces.n_whole[call]
+    at_stake, sizes = u**2 * pieces.shares[call, piece], sizes_of(pieces, question)
     is_first = np.diff(call, prepend=-1) > 0
     terms = {
         "group": group[call],
@@ -204,15 +211,15 @@ def session_gains(
         "n_won": earned > 0,
         "n_moved": (u != 0) & (pieces.stock[call, piece] != 0),
         "n_new": is_first & (u != 0) if question == GATE else is_first,
-        "gain": earned / sigma,
-        "exposure": at_stake / sigma,
+        "gain": sizes[call] * earned / sigma,
+        "exposure": sizes[call] * at_stake / sigma,
         "plain_gain": earned,
         "plain_exposure": at_stake,
     }
     priced = pd.DataFrame(terms).groupby(["group", "session"]).sum()
     if not pieces.no_exit.any():
         return priced.reset_index().assign(n_no_exit=0, charge=0.0, lost_exposure=0.0)
-    lost = _charges(pieces, x, weights, group).groupby(["group", "session"]).sum()
+    lost = _charges(pieces, x, weights, sizes, group).groupby(["group", "session"]).sum()
     sessions = priced.index.union(lost.index)
     both = [sums.reindex(sessions, fill_value=0) for sums in (priced, lost)]
     return pd.concat(both, axis="columns").reset_index()
@@ -232,18 +239,18 @@ def bad_outcomes(pieces: Pieces, x: Floats) -> Floats:
     return np.maximum(BAD_MOVES * typical * sigma * np.sqrt(lacking), ENDED_LOSS * pieces.has_ended)
 
 
-def _charges(pieces: Pieces, x: Floats, weights: Floats, group: np.ndarray) -> pd.DataFrame:
+def _charges(pieces: Pieces, x: Floats, weights: Floats, sizes: Floats, group: np.ndarray) -> pd.DataFrame:
     """Return a row for each call with a weight and no exit. Its charge is always against it."""
     call = np.flatnonzero(pieces.no_exit & (np.abs(weights) > 0))
     last, u = (call, pieces.n_whole[call] - 1), weights[call]
     loss = bad_outcomes(pieces, x)[call] if len(call) else np.empty(0)
-    unpriced_share = 1 - pieces.n_spanned[call].sum(axis=1) / pieces.n_whole[call]
+    unpriced_share = np.maximum(1 - pieces.shares[call].sum(axis=1), 0)
     terms = {
         "group": group[call],
         "session": pieces.session[last],
         "n_no_exit": np.ones(len(call), dtype=int),
-        "charge": np.abs(u) * loss / pieces.sigma[last],
-        "lost_exposure": u**2 * unpriced_share / pieces.sigma[last],
+        "charge": sizes[call] * np.abs(u) * loss / pieces.sigma[last],
+        "lost_exposure": sizes[call] * u**2 * unpriced_share / pieces.sigma[last],
     }
     return pd.DataFrame(terms)
 

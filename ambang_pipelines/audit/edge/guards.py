@@ -70,11 +70,13 @@ class Positions:
         """Returns the positions of these calls, which have these `weights` u."""
         is_priced = ~np.isnan(pieces.stock - pieces.benchmark)
         call, piece = np.nonzero(is_priced & (np.abs(weights) > 0)[:, None])
-        session, t0 = pieces.session[call, piece], to_stamps(calls["t0"])[call]
+        entered_at = to_stamps(calls["t0"]) if pieces.entered_at is None else pieces.entered_at
+        session, t0 = pieces.session[call, piece], entered_at[call]
         signed = (signs_of(calls["direction"]) * weights)[call]
         start, end = _share_passed(t0, session, earlier.calendar), np.ones(len(call))
-        if horizon.minutes:
-            left = _share_passed(t0 + horizon.minutes * MINUTE, session, earlier.calendar)
+        left_at = entered_at + horizon.minutes * MINUTE if horizon.minutes else pieces.left_at
+        if left_at is not None:
+            left = _share_passed(left_at[call], session, earlier.calendar)
             # A call that was held beyond the session in which it fell due leaves at a close.
             end = np.where(left > 0, left, 1.0)
         return cls(

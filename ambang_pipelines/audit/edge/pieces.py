@@ -62,7 +62,7 @@ class Pieces:
     def is_own(self) -> bool:
         return False
 
-    @property
+    @cached_property
     def shares(self) -> Floats:
         """The share of its call's exposure that falls on each piece."""
         return self.n_spanned / self.n_whole[:, None]

@@ -13,8 +13,8 @@ POSITIVE, NEGATIVE, WITHHELD, NO_EVIDENCE, TOO_SHORT, UNDEFINED = VERDICTS = (
     "undefined",
 )
 MIXED = "mixed"
-ROLES = ("takes_part", "not_entered", "benchmark", "remembered")
-TAKES_PART, NOT_ENTERED, ON_BENCHMARK, REMEMBERED = ROLES
+ROLES = ("takes_part", "not_entered", "benchmark", "remembered", "not_filled")
+TAKES_PART, NOT_ENTERED, ON_BENCHMARK, REMEMBERED, NOT_FILLED = ROLES
 
 EDGE_CALLS = Table(
     "edge_calls",
@@ -27,9 +27,9 @@ EDGE_CALLS = Table(
         "confidence": number("As in signals. Null if the log has none.", low=0, high=1, null=True),
         "t0": instant("The entry bar's stamp; with no entry bar, the calendar T0."),
         "session": day("T0's session."),
-        "only_horizon": text("The horizon that judges it. Null if several do.", null=True),
+        "only_horizon": text("The fixed horizon that judges it. Null if several do.", null=True),
         "role": text(
-            "With no entry bar, on the benchmark, or up to trained_until, it takes no part.",
+            "With no entry, on the benchmark, or up to trained_until, it takes no part.",
             among=ROLES,
         ),
         "gated": flag("Its confidence is at or above the gate."),
@@ -41,6 +41,7 @@ EDGE_CALLS = Table(
         ),
     },
     key=("signal_id",),
+    extra_columns=True,
 )
 
 _TEST = {

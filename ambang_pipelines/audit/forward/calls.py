@@ -13,7 +13,8 @@ import pandas as pd
 from ambang_pipelines.audit.edge.calls import find_calls, may_remember
 from ambang_pipelines.audit.forward.tables import FORWARD_CALLS
 from ambang_pipelines.audit.markouts.chain import reprice_signals
-from ambang_pipelines.audit.markouts.tables import MARKOUTS
+from ambang_pipelines.audit.markouts.tables import CARRIED, MARKOUTS
+from ambang_pipelines.audit.edge.trade_calls import OF_TRADES
 from ambang_pipelines.market.conventions import Conventions
 from ambang_pipelines.market.market import Market
 from ambang_pipelines.market.stamps import to_stamps
@@ -119,10 +120,10 @@ def weigh_forward(
         known["source"] = known["source"].fillna(UNNAMED)
     has_pieces = known.loc[known["call_id"].isin(pieces["call_id"]), "signal_id"]
     sources = known[["signal_id", "source"]]
-    calls = find_calls(markouts[list(MARKOUTS.columns)], sources, audit, counted=has_pieces)
+    calls = find_calls(markouts.filter([*MARKOUTS.columns, *CARRIED]), sources, audit, counted=has_pieces)
     calls = calls.merge(known.drop(columns="source"))
     calls["gated"] = calls["confidence"] >= calls["gate"].fillna(audit.gate)
-    return FORWARD_CALLS.typed(calls[list(FORWARD_CALLS.columns)])
+    return FORWARD_CALLS.typed(calls.filter([*FORWARD_CALLS.columns, *OF_TRADES]))
 
 
 def _known_at(calls: pd.DataFrame) -> pd.Series:
@@ -136,7 +137,8 @@ def _price(calls: pd.DataFrame, market: Market, audit: AuditSettings) -> pd.Data
     has_own = calls["horizon"].notna()
     books = [calls[~has_own], calls[has_own].rename(columns={"horizon": OWN_HORIZON})]
     priced = [reprice_signals(book, market, audit.horizons, audit) for book in books if len(book)]
-    return MARKOUTS.typed(MARKOUTS.stack(priced))
+    priced = [markouts for markouts in priced if len(markouts)]
+    return MARKOUTS.typed(pd.concat(priced)) if priced else MARKOUTS.empty()
 
 
 def _recorded_ids(calls: pd.DataFrame) -> pd.Series:

@@ -160,7 +160,7 @@ def pieces_table(
     for horizon, cut in pieces.items():
         # The last piece of a call that has yet to leave will run on to where trading resumes.
         is_last = np.arange(cut.stock.shape[1]) == cut.n_whole[:, None] - 1
-        is_final = ~(is_last & cut.no_exit[:, None])
+        is_final = ~(is_last & cut.may_run_on[:, None])
         call, place = np.nonzero(is_final & ~np.isnan(cut.stock - cut.benchmark))
         columns = {
             "call_id": calls["call_id"].to_numpy(np.int64)[call],
@@ -211,6 +211,9 @@ def _over(live: Pieces, recorded: pd.DataFrame, calendar: Calendar) -> Pieces:
 
     n_whole = live.n_whole.copy()
     n_whole[row] = recorded["n_whole"]
+    if live.is_own:
+        # A trade's window grows for as long as it is held.
+        n_whole = np.maximum(n_whole, live.n_whole)
     is_open = arrays["n_spanned"].sum(axis=1) < n_whole
     no_exit = np.where(is_recorded, is_open & (live.no_exit | ~goes_on), live.no_exit)
     return replace(live, **arrays, n_whole=n_whole, no_exit=no_exit)

@@ -41,7 +41,7 @@ def daily(*rows, symbol="XYZ"):
 
 
 class Desk:
-    """Calls, each a dict of its terms, on bars. By default a call buys XYZ before the first open."""
+    """Calls, each a dict of its terms, on bars. By default one buys XYZ before any open."""
 
     def __init__(self, calls, *bars, resolution="daily", prices="raw", actions=(), **audit):
         self.audit = AuditSettings(**{"benchmark": "none", "horizons": ["own"]} | audit)

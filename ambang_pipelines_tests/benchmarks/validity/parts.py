@@ -25,6 +25,7 @@ from ambang_pipelines_tests.benchmarks.validity import (
     rank_tables,
     ranks,
     rare_losses,
+    trades,
 )
 
 Panel = pd.DataFrame | None
@@ -53,6 +54,7 @@ PARTS = {
     "first-screen": Part(
         first_screen.judge, first_screen.report, True, first_screen.STUDIES_A_ROUND
     ),
+    "own": Part(trades.judge, trades.report, takes_panel=False),
     "hit-rate": Part(hit_rate.judge, hit_rate.report),
     "ranks": Part(ranks.judge, rank_tables.report, takes_panel=False),
 }
