@@ -65,6 +65,9 @@ def study_rows(folder: Path, scale: int) -> Iterator[Row]:
     for name, peer in seconds.items():
         yield "Markouts", f"{ours:.2f} s", f"{name} {peer:.2f} s", times(ours, peer)
 
+    fixed, own = markouts.measure_own(typical).values()
+    yield "Markouts at own", f"{own:.2f} s", f"at 1d {fixed:.2f} s", times(own, fixed)
+
     again, read = runs.run(typical)
     result = f"{times(again.seconds, first.seconds)}; reads {read} bar files"
     yield "A run with nothing changed", str(again), "the first", result

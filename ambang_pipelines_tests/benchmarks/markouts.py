@@ -10,15 +10,15 @@ import pyarrow.parquet as pq
 from ambang_pipelines.audit.markouts.chain import price_entries
 from ambang_pipelines.audit.markouts.tables import ENTRIES
 from ambang_pipelines.cli.inputs import published_market
-from ambang_pipelines.market.tables import BAR_FILES
-from ambang_pipelines.stats.pool import open_pool
-from ambang_pipelines.store.published import open_published
 from ambang_pipelines.market.market import Market
+from ambang_pipelines.market.tables import BAR_FILES
 from ambang_pipelines.signals.sides import signs_of
 from ambang_pipelines.signals.tables import STOP, TAKE_PROFIT
+from ambang_pipelines.stats.pool import open_pool
+from ambang_pipelines.store.published import open_published
+from ambang_pipelines.study import load_study
 from ambang_pipelines.study.audit import AuditSettings
 from ambang_pipelines.study.horizons import Horizon
-from ambang_pipelines.study import load_study
 from ambang_pipelines_tests.benchmarks import peer
 from ambang_pipelines_tests.benchmarks.processes import best_of
 

@@ -11,7 +11,8 @@
 5. `unproven`.
 
 Where the forward record holds more calls than the log, as after a rotation, it stands for "all
-the calls" too. So deleting calls can't make a source look better.
+the calls" too. So deleting calls can't make a source look better. Where several horizons would do,
+`own` is the one that is named.
 """
 
 from dataclasses import dataclass

@@ -239,7 +239,9 @@ def bad_outcomes(pieces: Pieces, x: Floats) -> Floats:
     return np.maximum(BAD_MOVES * typical * sigma * np.sqrt(lacking), ENDED_LOSS * pieces.has_ended)
 
 
-def _charges(pieces: Pieces, x: Floats, weights: Floats, sizes: Floats, group: np.ndarray) -> pd.DataFrame:
+def _charges(
+    pieces: Pieces, x: Floats, weights: Floats, sizes: Floats, group: np.ndarray
+) -> pd.DataFrame:
     """Return a row for each call with a weight and no exit. Its charge is always against it."""
     call = np.flatnonzero(pieces.no_exit & (np.abs(weights) > 0))
     last, u = (call, pieces.n_whole[call] - 1), weights[call]

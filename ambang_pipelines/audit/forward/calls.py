@@ -11,10 +11,10 @@
 import pandas as pd
 
 from ambang_pipelines.audit.edge.calls import find_calls, may_remember
+from ambang_pipelines.audit.edge.trade_calls import OF_TRADES
 from ambang_pipelines.audit.forward.tables import FORWARD_CALLS
 from ambang_pipelines.audit.markouts.chain import reprice_signals
 from ambang_pipelines.audit.markouts.tables import CARRIED, MARKOUTS
-from ambang_pipelines.audit.edge.trade_calls import OF_TRADES
 from ambang_pipelines.market.conventions import Conventions
 from ambang_pipelines.market.market import Market
 from ambang_pipelines.market.stamps import to_stamps
@@ -120,7 +120,9 @@ def weigh_forward(
         known["source"] = known["source"].fillna(UNNAMED)
     has_pieces = known.loc[known["call_id"].isin(pieces["call_id"]), "signal_id"]
     sources = known[["signal_id", "source"]]
-    calls = find_calls(markouts.filter([*MARKOUTS.columns, *CARRIED]), sources, audit, counted=has_pieces)
+    calls = find_calls(
+        markouts.filter([*MARKOUTS.columns, *CARRIED]), sources, audit, counted=has_pieces
+    )
     calls = calls.merge(known.drop(columns="source"))
     calls["gated"] = calls["confidence"] >= calls["gate"].fillna(audit.gate)
     return FORWARD_CALLS.typed(calls.filter([*FORWARD_CALLS.columns, *OF_TRADES]))

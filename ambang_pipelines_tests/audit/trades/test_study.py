@@ -72,9 +72,8 @@ def pooled(table, **values):
     return rows[(rows[list(values)] == pd.Series(values)).all(axis=1)].iloc[0]
 
 
-@pytest.mark.parametrize("horizons", [["own"], ["1d", "own"]])
-def test_every_table_and_the_page_are_made(tmp_path, horizons):
-    made = evaluated(write(tmp_path, str(horizons)), *all_tables())
+def test_every_table_is_made_and_own_leads(tmp_path):
+    made = evaluated(write(tmp_path, '["1d", "own"]'), *all_tables())
     assert made.endings.set_index("ending")["n"].to_dict() == dict.fromkeys(
         ["stop", "take_profit", "closed", "open", "beyond_stop"], 1
     )
@@ -92,8 +91,10 @@ def test_every_table_and_the_page_are_made(tmp_path, horizons):
     assert test["estimate_bps"] == pytest.approx(1e4 * sizes @ earned / sizes.sum())
     assert test["mean_bps"] == pytest.approx(1e4 * earned.mean())
 
+
+def test_a_study_with_no_other_horizon_has_a_page(tmp_path):
     settings = {"columns": COLUMNS, "key": ["posted_at", "sl"]}
-    result = evaluate(log(), bars(), signals=settings, horizons=horizons, benchmark="none")
+    result = evaluate(log(), bars(), signals=settings, horizons=["own"], benchmark="none")
     result.save_report(tmp_path / "page.html")
     page = (tmp_path / "page.html").read_text()
     assert "How the trades ended" in page
@@ -160,11 +161,15 @@ def test_winning_most_trades_earns_no_yes_and_foresight_does():
 
 @pytest.mark.whole_run
 def test_own_is_backfilled_on_dask(tmp_path):
+    from distributed import LocalCluster
+
     (write(tmp_path, '["1d"]') / "golden.csv").write_text(GOLDEN)
     assert command("run", tmp_path, "--draft").returncode == 0
-    with (write(tmp_path, '["1d", "own"]') / "ambang.toml").open("a") as settings:
-        settings.write('\n[compute]\nscheduler = "local"\n')
-    done = command("run", tmp_path, "--horizon", "own")
+    file = write(tmp_path, '["1d", "own"]') / "ambang.toml"
+    options = {"host": "127.0.0.1", "dashboard_address": None, "threads_per_worker": 1}
+    with LocalCluster(n_workers=1, **options) as cluster:
+        file.write_text(f'{file.read_text()}\n[compute]\ndask = "{cluster.scheduler_address}"\n')
+        done = command("run", tmp_path, "--horizon", "own", env={"AMBANG_TRUST": "1"})
     assert done.returncode == 0, done.stderr
     markouts = open_published(tmp_path).read(all_tables()["markouts"])
     own = markouts.loc[markouts["horizon"] == "own", "signed_bps"].dropna()

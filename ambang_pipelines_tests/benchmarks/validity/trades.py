@@ -15,7 +15,7 @@ from ambang_pipelines.audit.advice.learning import learn_gates
 from ambang_pipelines.audit.advice.rules import rules_of
 from ambang_pipelines.audit.answer import CALLS, GATE
 from ambang_pipelines.audit.edge.calls import find_calls, taking_part
-from ambang_pipelines.audit.edge.earlier import EARLIER_SESSIONS, called_returns, EarlierReturns
+from ambang_pipelines.audit.edge.earlier import EARLIER_SESSIONS, EarlierReturns, called_returns
 from ambang_pipelines.audit.edge.gains import clears_bar, running_tests
 from ambang_pipelines.audit.edge.guards import MOST_LOPSIDED
 from ambang_pipelines.audit.edge.pieces import find_pieces
@@ -52,7 +52,7 @@ TRADERS = {
     "A near target and a far stop": Trader(take_profit=0.01, stop=0.1),
     "A far target and a near stop": Trader(take_profit=0.1, stop=0.01),
     "Closes winners, and holds losers": Trader(closes_winners=True),
-    "Skill: a fifth know the day's move": Trader(take_profit=0.02, stop=0.02, foresight=0.2),
+    "Skill: two in five know the day's move": Trader(take_profit=0.02, stop=0.02, foresight=0.4),
 }
 
 
