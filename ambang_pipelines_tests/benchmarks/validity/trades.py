@@ -40,7 +40,7 @@ SYMBOLS = [*(f"S{n:02}" for n in range(STOCKS)), AUDIT.benchmark]
 
 @dataclass(frozen=True)
 class Trader:
-    """Its levels are fractions of the last close. `foresight` is the share that knows the day."""
+    """Its levels are fractions of the last close. `foresight` is the share that knows the week."""
 
     take_profit: float = np.nan
     stop: float = np.nan
@@ -52,7 +52,7 @@ TRADERS = {
     "A near target and a far stop": Trader(take_profit=0.01, stop=0.1),
     "A far target and a near stop": Trader(take_profit=0.1, stop=0.01),
     "Closes winners, and holds losers": Trader(closes_winners=True),
-    "Skill: two in five know the day's move": Trader(take_profit=0.02, stop=0.02, foresight=0.4),
+    "Skill: half know the week's move": Trader(take_profit=0.05, stop=0.05, foresight=0.5),
 }
 
 
@@ -101,7 +101,8 @@ def draw_trades(
     stock = rng.integers(STOCKS, size=len(day))
     side = np.where(rng.random(len(day)) < 0.6, 1, -1)
     knows = rng.random(len(day)) < trader.foresight
-    side = np.where(knows, np.sign(closes - opens)[day, stock], side)
+    week_on = closes[np.minimum(day + 4, len(DAYS) - 1), stock]
+    side = np.where(knows, np.sign(week_on - opens[day, stock]), side)
     mornings = pd.Series(to_times(CALENDAR.opens[DAYS] - MINUTE))
     signals = pd.DataFrame(
         {
