@@ -6,9 +6,11 @@ import pytest
 from ambang_pipelines.errors import InputError
 from ambang_pipelines.signals.calls import claims_probability
 from ambang_pipelines.signals.layouts import horizon_affixes
+from ambang_pipelines.signals.read import study_signals
 from ambang_pipelines.signals.tables import OWN_HORIZON, SIZE
+from ambang_pipelines.study import load_study
 from ambang_pipelines.study.inputs import SignalSettings
-from ambang_pipelines_tests.signals.test_closes import parts, read
+from ambang_pipelines_tests.signals.test_closes import log_of, parts, read
 
 MIXED = "day,model,action,confidence 3,a,buy,85 4,a,buy,70 5,a,buy,90 3,b,buy,0.9 3,c,buy,9"
 
@@ -86,3 +88,12 @@ def test_shares_bought_and_sold_give_the_side_and_the_size():
 def test_a_strength_is_no_probability(confidences, settings, claims):
     calls = pd.DataFrame({"confidence": confidences})
     assert claims_probability(SignalSettings(**settings), calls) is claims
+
+
+def test_the_same_row_in_the_files_of_two_sources_is_two_calls(tmp_path):
+    for name in "ab":
+        log_of("day,action 3,buy").to_csv(tmp_path / f"{name}.csv", index=False)
+    (tmp_path / "ambang.toml").write_text(
+        '[signals]\npath = "*.csv"\nsource = "source_file"\n[bars]\npath = "bars"'
+    )
+    assert len(study_signals(load_study(tmp_path))) == 2
