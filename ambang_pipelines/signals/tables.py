@@ -55,6 +55,7 @@ RAW_SIGNALS = Table(
     "One row per readable row of the signals, before duplicates collapse.",
     _SIGNAL,
     extra_columns=True,
+    method=4,
 )
 
 SIGNALS = Table(
@@ -63,6 +64,7 @@ SIGNALS = Table(
     _SIGNAL | {"funnel_stage": text("Where the funnel counts it.", among=STAGES[3:])},
     key=("signal_id",),
     extra_columns=True,
+    method=4,
 )
 
 SOURCES = Table(
@@ -173,6 +175,7 @@ REJECTED_ROWS = Table(
         "value": text("What it held.", null=True),
         "reason": text("Why it could not be read."),
     },
+    method=4,
 )
 
 FUNNEL = Table(
@@ -188,4 +191,5 @@ FUNNEL = Table(
             f.n[f.stage == "rows"].sum() == f.n[f.stage.isin(STAGES)].sum()
         )
     },
+    method=4,
 )

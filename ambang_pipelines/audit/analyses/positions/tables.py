@@ -34,7 +34,7 @@ POSITIONS = Table(
         "source_file": text("The file that opens it."),
         "source_line": integer("Its line there."),
     },
-    method=2,
+    method=4,
 )
 
 POSITION_RETURNS = Table(
@@ -55,5 +55,5 @@ POSITION_RETURNS = Table(
         "n_positions": integer("All positions, of which n could be used."),
         "n_matched": integer("How many of the n match a signal."),
     },
-    method=2,
+    method=4,
 )
