@@ -40,6 +40,7 @@ class Habits:
 
     calls_a_session: int = 38
     stocks: int | None = None
+    first_stock: int = 0
     sources: int = 1
     lean: float = MOSTLY_LONG
     reposts: bool = False
@@ -105,6 +106,8 @@ def draw_book(
     # With dominant symbols, three of them take over half of the calls.
     share = np.arange(1, stocks + 1) ** (-1.4 if habits.dominant_symbols else 0.0)
     stock = rng.choice(stocks, len(day), p=share / share.sum())
+    if habits.stocks:
+        stock = (stock + habits.first_stock) % market.stocks
     source, cell = rng.integers(habits.sources, size=len(day)), moment * market.stocks + stock
 
     side, score = _opinions(habits, market, cell, day, source, rng)

@@ -5,7 +5,7 @@ through the product's test at once, as the sources of one book.
 """
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -60,15 +60,14 @@ def find_skill(
 ) -> pd.DataFrame:
     """Returns the first yes of so many studies of the market's last sessions."""
     skipped = max(market.sessions - SESSIONS, 0)
-    drawn = [books.draw_book(skill.habits, market, rng, skipped=skipped) for _ in range(studies)]
+    # Studies of one symbol each get another.
+    habits = (replace(skill.habits, first_stock=n) for n in range(studies))
+    drawn = [books.draw_book(its, market, rng, skipped=skipped) for its in habits]
     cell, side, confidence = (
         np.concatenate([getattr(book, name) for book in drawn])
         for name in ("cell", "side", "confidence")
     )
     study = np.repeat(np.arange(studies), [len(book.cell) for book in drawn])
-    if skill.habits.stocks == 1:
-        # Each study has a symbol of its own.
-        cell += study % market.stocks
     kept = np.flatnonzero(side > 0) if skill.long_only else np.arange(len(side))
     book = Book(market, cell[kept], side[kept], confidence[kept], study[kept])
 
