@@ -32,6 +32,7 @@ import sys, pytest
 from ambang_pipelines.cli import app
 from ambang_pipelines_tests.market.fetch.offline import confine
 confine(pytest.MonkeyPatch(), sys.argv[1], sys.argv[2] + "/.cache")
+pytest.MonkeyPatch().setattr("ambang_pipelines.audit.bars_needed.EARLIER_SESSIONS", 60)
 app(["fetch", sys.argv[2], "--from", "alpaca"])
 """
 
