@@ -38,6 +38,7 @@ _FEATURES = (
     "audit.forward",
     "audit.advice",
     "audit.answers",
+    "audit.reading",
     "audit.ranks",
     "monitor",
     "audit.analyses",

@@ -10,11 +10,16 @@ from ambang_pipelines.proposing.columns import is_named_as_outcome
 from ambang_pipelines.proposing.markets import DEFAULT_CALENDAR
 from ambang_pipelines.proposing.proposal import Proposal, Setting
 from ambang_pipelines.proposing.sample import BarsSample
-from ambang_pipelines.proposing.signals import Log, source_columns
+from ambang_pipelines.proposing.signals import Log
+from ambang_pipelines.proposing.sources import source_columns
+from ambang_pipelines.proposing.trades import fees_bps, has_closes
+from ambang_pipelines.reading import says
 from ambang_pipelines.signals.own_horizons import as_marked, in_order
+from ambang_pipelines.signals.ratings import is_graded
 from ambang_pipelines.signals.read import collapse
 from ambang_pipelines.signals.sides import DIRECTIONS
-from ambang_pipelines.signals.tables import OWN_HORIZON
+from ambang_pipelines.signals.sources import sources_of
+from ambang_pipelines.signals.tables import CLOSED_AT, OWN_HORIZON, STOP, TAKE_PROFIT
 from ambang_pipelines.study import Study
 from ambang_pipelines.study.audit import CONTINUOUS, NO_BENCHMARK, AuditSettings
 from ambang_pipelines.study.bars import BarSettings, bar_minutes
@@ -27,6 +32,7 @@ _AROUND_THE_CLOCK = tuple(map(Horizon, ["1h", "4h", "1d", "5d"]))
 _TRACK_SPY = {"SPY", "VOO", "IVV", "SPX", "^SPX", "^GSPC", "GSPC", "SP500", "US500", "ES=F"}
 _HORIZON = re.compile(r"(?<![0-9a-z])[1-9][0-9]{0,2}[hd](?![0-9a-z])")
 _MOST_CELLS = 12
+_FEWEST_RENEWALS = 10
 _GATED_SHARE = 0.2
 
 
@@ -37,6 +43,7 @@ def audit_lines(audit: Proposal, log: Log, bars: BarsSample | None) -> list[Sett
     spacing = _spacing(bars)
     audit.add(_benchmark(calendar, bars.symbols if bars else frozenset(), log.raw, calls))
     audit.add(_horizons(calendar, log, bars, spacing), *_tolerances(spacing))
+    audit.add(_cost(calendar, log))
     audit.add(_gate(calls["confidence"].dropna(), log), _cuts(log))
     return audit.lines
 
@@ -45,9 +52,9 @@ def monitor_lines(log: Log) -> list[Setting]:
     """Only offered, since a monitor keeps a record from the day that it is set up."""
     if log.raw.empty:
         return []
-    comment = "To follow the gated calls from here on. With sequential, it may be read every day."
+    comment = "To follow the gated calls from here on."
     since = log.raw["posted_at"].max().date()
-    return [Setting("option", comment, {"name": "gated", "since": since, "sequential": True})]
+    return [Setting("option", comment, {"name": "gated", "since": since})]
 
 
 def _calls(log: Log, calendar: str) -> pd.DataFrame:
@@ -71,6 +78,8 @@ def _benchmark(
         reason = "Most calls are on the market itself"
     elif usual and (usual in held or not held):
         return Setting("found", "", {"benchmark": usual})
+    elif len(held) == 1:
+        reason = "The bars are of one symbol"
     elif calendar == CONTINUOUS:
         reason = "This market has no usual benchmark"
     elif not held or len(spare) == 1:
@@ -98,6 +107,15 @@ def _horizons(
     name = log.found["confidence"].name.lower() if "confidence" in log.found else ""
     usual = _AROUND_THE_CLOCK if calendar == CONTINUOUS else _DEFAULTS.horizons
     wanted = sorted({*usual, *map(Horizon, _HORIZON.findall(name))}, key=lambda each: each.order)
+    if _states_exits(log):
+        comment = "The log says when its trades end, so each is held as its author said."
+        return Setting("found", comment, {"horizons": [Horizon("own")]})
+    if OWN_HORIZON not in log.raw and (bars is None or bars.has_opens) and _is_next_day(log):
+        comment = (
+            "These are forecasts for the next session, so each is held from its open to its close. "
+            '"1d" would hold it a session longer.'
+        )
+        return Setting("found", comment, {"horizons": [Horizon("close")]})
     if OWN_HORIZON in log.raw:
         wanted = in_order(as_marked(log.raw[OWN_HORIZON], usual, continuous=calendar == CONTINUOUS))
     # Polling is never quite on time.
@@ -111,6 +129,42 @@ def _horizons(
     return Setting(
         "option" if is_default else "found", "When each call is marked.", {"horizons": fit}
     )
+
+
+def _states_exits(log: Log) -> bool:
+    if log.settings.sells == "close" or log.settings.means == "weight" or has_closes(log.raw):
+        return True
+    return bool(log.raw.filter([STOP, TAKE_PROFIT, CLOSED_AT]).notna().any(axis=None))
+
+
+def _is_next_day(log: Log) -> bool:
+    """Returns whether the calls have dates alone, and each is renewed at the next session.
+
+    A factor, a target and a rating look further, as does a number whose name gives a length.
+    """
+    if log.raw.empty or log.settings.means in ("factor", "price_target"):
+        return False
+    stated = [log.found[field] for field in ("direction", "confidence") if field in log.found]
+    if any(is_graded(column.text) for column in stated[:1]):
+        return False
+    names = " ".join(column.name for column in stated)
+    times = log.found["posted_at"].times(day_ends_in="UTC", midnight=log.settings.midnight)
+    if re.search(r"[2-9]|1\d", names) or says(names, "week|month") or times.date_only.mean() < 0.9:
+        return False
+    if says(names, "tomorrow|next ?day|next ?session"):
+        return True
+    rows = log.raw.sort_values("posted_at")
+    series = [sources_of(rows, log.settings.source)["source"].fillna(""), rows["symbol"]]
+    days = rows["posted_at"].groupby(series).diff().dropna().dt.round("D").dt.days
+    return len(days) >= _FEWEST_RENEWALS and bool((days == 1).mean() > 0.6)
+
+
+def _cost(calendar: str, log: Log) -> Setting | None:
+    """Returns the line for the log's own fees, where they are above the market's usual cost."""
+    fees = fees_bps(log.cells) if log.cells else None
+    if fees is None or fees <= AuditSettings(calendar=calendar).cost_bps:
+        return None
+    return Setting("found", "The log's own fees for a round trip.", {"cost_bps": fees})
 
 
 def _tolerances(spacing: tuple[float, float] | None) -> list[Setting]:
@@ -149,7 +203,7 @@ def _cuts(log: Log) -> Setting:
     """Who made the call is cut by. Other columns with few values are offered, but for outcomes."""
     few = [name for name, n in log.others.nunique().items() if 1 < n <= _MOST_CELLS]
     comment = "Results for each value of these columns."
-    if sources := [name for name in source_columns(log) if name in few]:
+    if sources := [name for name in source_columns(log.others) if name in few]:
         return Setting("found", comment, {"cuts": sources})
     used = {name for column in log.found.values() for name in column.sources}
     few = [name for name in few if name not in used and not is_named_as_outcome(name)]

@@ -1,12 +1,20 @@
 """The `[bars]` and `[actions]` sections of a new study."""
 
 from pathlib import Path
+from typing import Literal
 
 from ambang_pipelines.market.calendar import Calendar
 from ambang_pipelines.market.ingest.downloads import RECORD_FILE
 from ambang_pipelines.proposing.columns import price_columns
 from ambang_pipelines.proposing.markets import LogMarket
-from ambang_pipelines.proposing.proposal import UNKNOWN, Proposal, Sections, Setting, Values
+from ambang_pipelines.proposing.proposal import (
+    PLACEHOLDERS,
+    UNKNOWN,
+    Proposal,
+    Sections,
+    Setting,
+    Values,
+)
 from ambang_pipelines.proposing.sample import BarsSample, sample_bars
 from ambang_pipelines.proposing.signals import Log
 from ambang_pipelines.study.paths import Inputs, match_files, shown
@@ -34,7 +42,7 @@ def market_sections(
         # Whatever holds up the log would hold up its prices too.
         if log.read is None or UNKNOWN in bars.settings["columns"].values():
             return sections, None
-    sample = sample_bars(home, bars, calendar)
+    sample = sample_bars(home, bars, calendar, _symbol_of_the_log(log))
     has_actions = sample and sample.has_actions
     is_adjusted = any(line.values.get("prices") == "adjusted" for line in bars.lines)
     if not (has_actions or calendar.is_continuous or is_adjusted):
@@ -46,6 +54,16 @@ def is_fetched(home: Path, path: str) -> bool:
     """Whether these bars are for `ambang fetch` to fill, and not the user's own."""
     is_begun = (home / path / RECORD_FILE).exists()
     return path == _FETCHED and (is_begun or not match_files(home, path))
+
+
+def _symbol_of_the_log(log: Log) -> Setting | None:
+    """Returns the line that gives unnamed bars the log's symbol, if it has only one."""
+    symbols = log.raw["symbol"].dropna().unique()
+    if len(symbols) != 1:
+        return None
+    comment = "The bars name no symbol, and the calls are on this one alone."
+    kind: Literal["repeat", "found"] = "repeat" if symbols[0] in PLACEHOLDERS else "found"
+    return Setting(kind, comment, {"constants": {"symbol": symbols[0]}})
 
 
 def _from_the_log(log: Log) -> list[Setting]:

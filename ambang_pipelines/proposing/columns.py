@@ -1,13 +1,12 @@
 """Which column holds a field, and what its number means, judged by its values and its name."""
 
-import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 
 import pandas as pd
 
-from ambang_pipelines.reading import Ambiguity, Cells, Column
-from ambang_pipelines.signals.ratings import is_graded
+from ambang_pipelines.reading import Ambiguity, Cells, Column, name_key, says
+from ambang_pipelines.signals.ratings import is_graded, ratings
 from ambang_pipelines.signals.values import directions, is_chance_of_a_move, likely_scale
 
 _LEAST_ROWS = 20
@@ -27,6 +26,13 @@ _RISE = "up|rise|bull|bullish|long|buy"
 _FALL = "down|fall|bear|bearish|short|sell|neg|negative"
 _COUNT = "n|num|count|qty|quantity|shares|volume|id|index|year|month|tokens|column\\d+"
 _FEATURE = "std|stdev|var|vol|volatility|z|rsi|atr|gap|range|risk|stop|cost|fee|min|max"
+WEIGHT = "weights?|allocation|alloc"
+_OF_A_TRADE = (
+    "amount|size|stake|margin|leverage|notional|units|lots|contracts|holdings?|balance|equity|cash|"
+    "capital|sl|tp|rr|entry|limit|duration|commission|fees|slippage|idx"
+)
+_CHANGE = r"(?i)(up|down)(grade[sd]?)?|(main|init|reit|resum)[a-z]*"
+_EARLIER = "from|prior|previous|prev|old"
 _NAMES = {
     "posted_at": "time|timestamp|date|datetime|when|posted|created",
     "symbol": "symbol|ticker|pair|coin|company|asset",
@@ -51,10 +57,31 @@ class Meaning:
     evident: bool = True
 
 
-def says(name: str, words: str) -> bool:
-    """Whether a word of `predRet_5d`, which are pred, ret and 5d, is among `words`."""
-    spaced = re.sub(r"[\W_]+|(?<=[a-z])(?=[A-Z])", " ", name).lower()
-    return re.search(rf"\b({words})(\d+[a-z]?)?\b", spaced) is not None
+def named(cells: Cells, found: Mapping[str, Column], names: str) -> Column | None:
+    """Returns the free column with the first of these names. `order.side` is named side too."""
+    by_name: dict[str, list[Column]] = {}
+    for column in free(cells, found):
+        by_name.setdefault(name_key(column.name.rpartition(".")[2]), []).append(column)
+    alike = next((by_name[key] for key in map(name_key, names.split()) if key in by_name), [])
+    return alike[0] if len(alike) == 1 else None
+
+
+def new_grades(cells: Cells, found: Mapping[str, Column]) -> Column | None:
+    """Returns the column of analysts' ratings, where the direction only says how they changed.
+
+    A downgrade from Strong Buy to Outperform is still a call to buy.
+    """
+    changes = found.get("direction")
+    if changes is None or changes.text.str.fullmatch(_CHANGE).mean() <= 0.8:
+        return None
+    grades = (
+        column
+        for column in free(cells, found)
+        if says(column.name, "grade|rating") and not says(column.name, _EARLIER)
+    )
+    return next(
+        (column for column in grades if ratings(column.text, {}).notna().mean() > 0.5), None
+    )
 
 
 def sides_of(column: Column) -> pd.Series:
@@ -113,7 +140,7 @@ def _rank_correlation(a: pd.Series, b: pd.Series) -> float:
 
 def candidates(cells: Cells, found: Mapping[str, Column], field: str) -> list[Column]:
     """The free columns that look like a time, a symbol or a direction, the likeliest first."""
-    likely = [each for each in _free(cells, found) if _TEXT[field](each).mean() > 0.8]
+    likely = [each for each in free(cells, found) if _TEXT[field](each).mean() > 0.8]
     if field == "direction":
         likely = [each for each in likely if not says(each.name, f"is|has|flag|{_COUNT}")]
         likely = [each for each in likely if not holds_outcome(each, cells, found)]
@@ -122,7 +149,7 @@ def candidates(cells: Cells, found: Mapping[str, Column], field: str) -> list[Co
 
 def scores(cells: Cells, found: Mapping[str, Column]) -> list[Column]:
     """The free columns that could say how sure or how strong a call is, the likeliest first."""
-    merits = [(_merit(each, found), each) for each in _free(cells, found)]
+    merits = [(_merit(each, found), each) for each in free(cells, found)]
     ranked = sorted((pair for pair in merits if pair[0]), key=lambda pair: -pair[0])
     return [each for _, each in ranked if not holds_outcome(each, cells, found)]
 
@@ -139,7 +166,11 @@ def _merit(column: Column, found: Mapping[str, Column]) -> int:
     name, numbers = column.name, numbers_of(column)
     if 2 * len(numbers) <= len(column.text) or is_flag_or_count(column):
         return 0
-    means = (meaning := meaning_of(column, found)).means
+    is_of_a_trade = says(name, f"{_OF_A_TRADE}|{WEIGHT}|qty|quantity|shares")
+    if is_of_a_trade and not says(name, f"{CONFIDENCE}|{_CHANCE}|{_SCORE}|{_RETURN}"):
+        return 0
+    meaning = meaning_of(column, found)
+    means = meaning.means
     if means == "chance_down" or (numbers.nunique() == 1 and not says(name, CONFIDENCE)):
         return 0
     cases = {
@@ -168,7 +199,7 @@ def meaning_of(column: Column, found: Mapping[str, Column]) -> Meaning:
         return Meaning("forecast_return", f'"{name}" is named as a forecast of a return.')
     if signed:
         return Meaning("score", f'"{name}" has a sign, and a size that is no probability.')
-    if says(name, "target|pt") or (forecast and says(name, _PRICE)):
+    if (says(name, "target|pt") and not says(name, WEIGHT)) or (forecast and says(name, _PRICE)):
         reason = f'"{name}" looks like a forecast of a price.'
         return Meaning("price_target", reason, says(name, _PRICE))
     shares = numbers / likely_scale(numbers)
@@ -202,6 +233,7 @@ def price_columns(cells: Cells) -> list[str]:
     return [name for name in names if name in kept.values()]
 
 
-def _free(cells: Cells, found: Mapping[str, Column]) -> list[Column]:
+def free(cells: Cells, found: Mapping[str, Column]) -> list[Column]:
+    """Returns the columns that no field has taken."""
     taken = {name for column in found.values() for name in column.sources}
     return [cells.column(name) for name in cells.frame if name not in taken]

@@ -8,10 +8,9 @@ import pandas as pd
 from ambang_pipelines.market.ingest.wide import closes_by_ticker, fields_by_ticker
 from ambang_pipelines.market.pairs import pair_of
 from ambang_pipelines.market.symbols import FOREIGN, screen
-from ambang_pipelines.proposing.columns import says
 from ambang_pipelines.proposing.proposal import Setting
 from ambang_pipelines.proposing.signals import Log
-from ambang_pipelines.reading import name_key, read_cells, read_head
+from ambang_pipelines.reading import name_key, read_cells, read_head, says
 from ambang_pipelines.signals.values import symbols
 from ambang_pipelines.study.audit import CONTINUOUS, AuditSettings
 from ambang_pipelines.study.inputs import Reading

@@ -2,7 +2,7 @@
 
 from ambang_pipelines.proposing import columns
 from ambang_pipelines.proposing.proposal import UNKNOWN, Proposal, Setting
-from ambang_pipelines.reading import Cells, Column, name_key
+from ambang_pipelines.reading import Cells, Column, name_key, says
 from ambang_pipelines.signals.numbers import COMMON_NAMES, forecast_scale
 from ambang_pipelines.signals.ratings import is_graded
 from ambang_pipelines.signals.values import bare_scores, evident_scale, likely_scale
@@ -70,12 +70,12 @@ def _question(comment: str, likely: list[Column]) -> Setting:
 
 
 def _sure(likely: list[Column]) -> bool:
-    return bool(likely) and columns.says(likely[0].name, columns.CONFIDENCE)
+    return bool(likely) and says(likely[0].name, columns.CONFIDENCE)
 
 
 def _doubt(named: Column, likely: list[Column], cells: Cells, found: dict[str, Column]) -> str:
     """Why a column with a confidence's name may not be the one."""
-    if columns.says(named.name, columns.CONFIDENCE):
+    if says(named.name, columns.CONFIDENCE):
         likely, is_flag = likely if _sure(likely) else [], False
     else:
         is_flag = columns.is_flag_or_count(named)
@@ -103,12 +103,12 @@ def _means(column: Column, found: dict[str, Column]) -> Setting | None:
 def _scale(column: Column, found: dict[str, Column], settings: SignalSettings) -> Setting | None:
     """The scale is written down even where it is evident, so that new rows can't change it."""
     bare = bare_scores(column, settings)
-    if bare.empty or settings.means in ("score", "factor", "price_target"):
+    if bare.empty or settings.means in ("score", "factor", "price_target", "weight"):
         return None
     runs = f'"{column.name}" runs from {bare.min():g} to {bare.max():g}.'
     if settings.means == "forecast_return":
         scale = forecast_scale(column.name, bare)
-        is_named = scale != forecast_scale("", bare) or columns.says(column.name, "pct|bps|percent")
+        is_named = scale != forecast_scale("", bare) or says(column.name, "pct|bps|percent")
         evident = is_named or (scale == 1 and bare.abs().median() < 0.1)
         comment = f"What stands for a return of 100%: 1, 100 or 10000. {runs}"
         return Setting("found" if evident else "question", comment, {"confidence_scale": scale})

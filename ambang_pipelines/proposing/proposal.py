@@ -52,13 +52,19 @@ class Proposal:
     def is_given(self, *key: str) -> bool:
         return any(key[:n] in self.given for n in range(1, len(key) + 1))
 
+    def lacks(self, line: Setting) -> bool:
+        """Returns whether the line has a setting that is neither given nor proposed yet."""
+        return bool(self._new_in(line))
+
     def add(self, *lines: Setting | None) -> None:
         for line in filter(None, lines):
-            held = flat(self.settings)
-            new = {k: v for k, v in flat(line.values).items() if not self.is_given(*k)}
-            new = {k: v for k, v in new.items() if k not in held}
+            new = self._new_in(line)
             if new or not (line.values or line in self.lines):
                 self.lines.append(replace(line, values=nested(new)))
+
+    def _new_in(self, line: Setting) -> dict[Key, Any]:
+        held = flat(self.settings)
+        return {k: v for k, v in flat(line.values).items() if not (self.is_given(*k) or k in held)}
 
     def ask(self, error: Ambiguity) -> None:
         self.add(Setting("question", f"{error.problem} {error.question}.", error.setting))

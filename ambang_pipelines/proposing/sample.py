@@ -9,6 +9,7 @@ from ambang_pipelines.errors import InputError
 from ambang_pipelines.market.calendar import Calendar
 from ambang_pipelines.market.ingest.checks import possible_prices
 from ambang_pipelines.market.ingest.clock_checks import check_clocks
+from ambang_pipelines.market.ingest.column_map import NoSymbol
 from ambang_pipelines.market.ingest.file_symbols import symbol_of
 from ambang_pipelines.market.ingest.in_memory import read_files, read_frames
 from ambang_pipelines.market.ingest.layouts import holds_no_bars
@@ -45,6 +46,11 @@ class BarsSample:
     def has_actions(self) -> bool:
         return any(account.actions for account in self.section.accounts)
 
+    @property
+    def has_opens(self) -> bool:
+        accounts = self.section.accounts
+        return self.section.resolution != "quotes" and not any(a.closes_only for a in accounts)
+
     def gaps(self) -> np.ndarray:
         """The minutes from each price to its symbol's next, but for those over a night's close."""
         calendar, gaps = self.section.calendar, [np.empty(0)]
@@ -54,8 +60,13 @@ class BarsSample:
         return np.concatenate(gaps)
 
 
-def sample_bars(home: Inputs, bars: Proposal, calendar: Calendar) -> BarsSample | None:
-    """Add to `bars` what the files need. None if no setting gets them read."""
+def sample_bars(
+    home: Inputs, bars: Proposal, calendar: Calendar, if_unnamed: Setting | None
+) -> BarsSample | None:
+    """Adds to `bars` what the files need. Returns None if no setting gets them read.
+
+    `if_unnamed` is the line for one file whose bars name no symbol.
+    """
     path = bars.settings["path"]
     files = [] if path in home.frames else require_files(home.folder, path, "bars")
     names = {file: shown(home.folder, file) for file in files}
@@ -73,7 +84,10 @@ def sample_bars(home: Inputs, bars: Proposal, calendar: Calendar) -> BarsSample 
                 read, _ = read_files(chosen, settings, calendar, most_bars=_BARS_A_FILE)
             check_clocks(read)
         except InputError as error:
-            new = {k: v for k, v in _mends(error).items() if not bars.is_given(k)}
+            mends = _mends(error)
+            if isinstance(error, NoSymbol) and if_unnamed and len(names) <= 1:
+                mends = {"constants": if_unnamed}
+            new = {k: v for k, v in mends.items() if not bars.is_given(k)}
             if n + 1 == _MOST_ROUNDS or all(lines.get(k) == v for k, v in new.items()):
                 bars.add(*lines.values(), problem(error))
                 return None

@@ -10,10 +10,14 @@ from dataclasses import dataclass, field, replace
 import pandas as pd
 
 from ambang_pipelines.errors import InputError
-from ambang_pipelines.proposing import columns, numbers
+from ambang_pipelines.proposing import columns, numbers, trades
 from ambang_pipelines.proposing.proposal import UNKNOWN, Proposal, Setting, Values, problem
-from ambang_pipelines.reading import Ambiguity, Cells, Column, as_toml, read_cells
+from ambang_pipelines.proposing.sources import source_in_column, source_in_files
+from ambang_pipelines.proposing.symbols import lone_symbol
+from ambang_pipelines.reading import Ambiguity, Cells, Column, as_toml, name_key, read_cells, says
 from ambang_pipelines.signals.cleaning import FIELDS, ReadSignals, clean_signals, match_signals
+from ambang_pipelines.signals.layouts import by_horizon, horizon_affixes, net_trade
+from ambang_pipelines.signals.numbers import COMMON_NAMES
 from ambang_pipelines.signals.own_horizons import read_horizons
 from ambang_pipelines.signals.values import is_word
 from ambang_pipelines.signals.warnings import rejection_warnings
@@ -25,9 +29,6 @@ from ambang_pipelines.wording import count, listing
 
 _MOST_ROUNDS = 20
 _MOST_WORDS = 8
-_MOST_SOURCES = 50
-_SOURCES = "model|source|agent|analyst|strategy|platform|author|llm|provider|broker|firm|trader"
-_NO_SOURCE = "version|url|file|score|signal|prediction|output|confidence|return|pnl"
 _CORE = ("posted_at", "symbol", "direction", "confidence")
 
 
@@ -65,7 +66,7 @@ def infer_signals(inputs: Inputs, given: Values, exchange_zone: str) -> Log:
     for _ in range(_MOST_ROUNDS):
         before = log.proposal.settings
         try:
-            log.proposal.add(_next_setting(inputs, log, exchange_zone))
+            log.proposal.add(_next_setting(inputs, log, exchange_zone, given.get(("bars", "path"))))
         except Ambiguity as error:
             log.proposal.ask(error)
             if log.proposal.settings == before:
@@ -77,13 +78,13 @@ def infer_signals(inputs: Inputs, given: Values, exchange_zone: str) -> Log:
             _ask_about_times(log)
             break
     if log.read and log.cells:
-        log.proposal.add(_summary(log.cells, log.found), *_unreadable(log.read), _source(log))
+        log.proposal.add(_summary(log.cells, log.found), *_unreadable(log.read))
         log.proposal.add(_own_horizon(log), _key(log.found))
         log.proposal.add(Setting("option", "To keep some rows only:", {"where": "model = 'a'"}))
     return log
 
 
-def _next_setting(inputs: Inputs, log: Log, exchange_zone: str) -> Setting | None:
+def _next_setting(inputs: Inputs, log: Log, exchange_zone: str, bars: str | None) -> Setting | None:
     """The next setting that the file needs. If it needs none, `log` gets what it holds."""
     settings = log.settings
     log.cells = cells = _cells(inputs, settings)
@@ -91,20 +92,35 @@ def _next_setting(inputs: Inputs, log: Log, exchange_zone: str) -> Setting | Non
         if cells.filtered:
             raise InputError(f"where leaves none of the {count(cells.filtered, 'row')}.")
         raise InputError(f"{cells.name} has no rows.", "Give it one row for each signal.")
-    if line := _nesting(inputs, cells, settings):
+    line = (
+        trades.freqtrade(cells, log.proposal)
+        or _nesting(inputs, cells, settings)
+        or _per_horizon(cells, log.proposal)
+    )
+    if line:
         return line
+    log.cells = cells = by_horizon(cells, settings)
     log.found = found = _by_name(cells, settings)
     if line := (
-        _absent(cells, found, "posted_at")
+        _inner_columns(cells, found, log.proposal)
+        or trades.trade_columns(cells, found, log.proposal)
+        or _absent(cells, found, "posted_at")
         or _midnights(found["posted_at"], log.proposal)
-        or _absent(cells, found, "symbol")
+        or _symbol(inputs, cells, found, bars)
+        or trades.shares_traded(cells, found, log.proposal)
+        or trades.weights(cells, found, log.proposal)
         or _direction(cells, found, log.proposal, settings)
         or numbers.next_setting(cells, found, log.proposal, settings)
     ):
         return line
     log.found = found = match_signals(cells, settings)
     read = clean_signals(cells, settings, exchange_zone)
-    if line := _words(read.rejected, found, settings):
+    line = (
+        _words(read.rejected, found, settings)
+        or _source(replace(log, read=read))
+        or trades.sales_and_sizes(cells, found, read.raw, log.proposal, log.settings)
+    )
+    if line:
         return line
     log.read = read
     return None
@@ -118,7 +134,7 @@ def _cells(inputs: Inputs, settings: SignalSettings) -> Cells:
 
 def _by_name(cells: Cells, settings: SignalSettings) -> dict[str, Column]:
     """The columns that are named for a field. A `signal` of many numbers is no direction."""
-    fields = {name: FIELDS.get(name, []) for name in (*_CORE[:3], *settings.columns)}
+    fields = {name: FIELDS.get(name, []) for name in (*_CORE[:3], *cells.reading.columns)}
     found = cells.match(fields)
     if "confidence" not in found:
         # Of several that are named alike, the values choose.
@@ -127,6 +143,8 @@ def _by_name(cells: Cells, settings: SignalSettings) -> dict[str, Column]:
     stated = "direction" in settings.columns
     if "direction" in found and not stated and columns.numbers_of(found["direction"]).nunique() > 3:
         del found["direction"]
+    if "bought" in found:
+        found |= net_trade(found["bought"], found["sold"])
     return found
 
 
@@ -142,7 +160,7 @@ def _ask_about_times(log: Log) -> None:
 
 def _nesting(inputs: Inputs, cells: Cells, settings: SignalSettings) -> Setting | None:
     """The nested list with the most fields of a signal, if that is more than the rows have."""
-    if settings.records or (own := _fields_in(cells)) == len(_CORE):
+    if settings.records or trades.is_freqtrade(cells) or (own := _fields_in(cells)) == len(_CORE):
         return None
     nested = cells.nested
     # An object for each ticker has been spread into dotted columns.
@@ -164,6 +182,31 @@ def _nesting(inputs: Inputs, cells: Cells, settings: SignalSettings) -> Setting 
     )
 
 
+def _per_horizon(cells: Cells, proposal: Proposal) -> Setting | None:
+    """Returns the line for rows that make a call for each of several horizons, as d1_side does."""
+    usual = [
+        FIELDS["direction"][0],
+        *(COMMON_NAMES[n][0] for n in ("chance_up", "forecast_return")),
+    ]
+    calls = set(map(name_key, ["direction", *" ".join(usual).split()]))
+
+    def has_a_call(affix: str) -> bool:
+        names = (name for name in cells.frame if name.startswith(affix) or name.endswith(affix))
+        return any(name_key(name.replace(affix, "", 1)) in calls for name in names)
+
+    affixes = {h: affix for h, affix in horizon_affixes(cells.frame).items() if has_a_call(affix)}
+    named = proposal.settings.get("columns", {})
+    names_one = any(affix in name for affix in affixes.values() for name in named.values())
+    if len(affixes) < 2 or names_one or "horizon" in named or "per_horizon" in proposal.settings:
+        return None
+    comment = "A row makes one call for each of these horizons."
+    line = Setting("found", comment, {"per_horizon": affixes})
+    if any("h" in horizon for horizon in affixes):
+        comment += " Check that h stands for hours."
+        line = replace(line, kind="question", comment=comment)
+    return line if proposal.lacks(line) else None
+
+
 def _fields_in(cells: Cells) -> int:
     def present(name: str) -> bool:
         try:
@@ -173,6 +216,33 @@ def _fields_in(cells: Cells) -> int:
 
     cells = replace(cells, reading=cells.reading.model_copy(update={"columns": {}}))
     return sum(map(present, _CORE))
+
+
+def _inner_columns(cells: Cells, found: dict[str, Column], proposal: Proposal) -> Setting | None:
+    """Returns the line for fields that are in a nested object, such as `order.symbol`."""
+    names = {field: f"{field} {FIELDS[field][0]}" for field in _CORE if field not in found}
+    inner = {field: columns.named(cells, found, common) for field, common in names.items()}
+    named = {field: column.name for field, column in inner.items() if column and "." in column.name}
+    side = inner.get("direction")
+    if side and columns.numbers_of(side).nunique() > 3:
+        named.pop("direction", None)
+    line = Setting("found", "", {"columns": named})
+    return line if proposal.lacks(line) else None
+
+
+def _symbol(
+    inputs: Inputs, cells: Cells, found: dict[str, Column], bars: str | None
+) -> Setting | None:
+    """Returns the line for a log with no column of symbols. Bars of only one settle it."""
+    line = _absent(cells, found, "symbol")
+    if not (line and bars and "constants" in line.values):
+        return line
+    is_own = inputs.are_the_same(bars, str(getattr(cells.reading, "path", "")))
+    symbol = None if is_own else lone_symbol(inputs, bars)
+    if symbol is None:
+        return line
+    comment = "No column holds a ticker, and the bars are of this one alone."
+    return Setting("found", comment, {"constants": {"symbol": symbol}})
 
 
 def _absent(cells: Cells, found: dict[str, Column], name: str) -> Setting | None:
@@ -210,6 +280,10 @@ def _direction(
     """A question about the direction, unless a column plainly states it or a number gives it."""
     if "direction" in settings.columns:
         return None
+    grades = None if proposal.is_given("columns", "direction") else columns.new_grades(cells, found)
+    if grades:
+        comment = f'"{found["direction"].name}" only says how a rating changed.'
+        return Setting("found", comment, {"columns": {"direction": grades.name}})
     doubted = found.pop("direction") if _may_be_outcome(cells, found) else None
     number = found.get("confidence") or next(iter(columns.scores(cells, found)), None)
     meaning = number and columns.meaning_of(number, found)
@@ -273,20 +347,11 @@ def _unreadable(read: ReadSignals) -> list[Setting]:
     return [Setting("note", note) for note in notes]
 
 
-def source_columns(log: Log) -> list[str]:
-    """The columns that are named for who made the call, and have a few values that recur."""
-    most = min(_MOST_SOURCES, max(2, len(log.raw) // 2))
-    few = [name for name, n in log.others.nunique().items() if 1 < n <= most]
-    few = [name for name in sorted(few, key=len) if not columns.says(name, _NO_SOURCE)]
-    named = (name for word in _SOURCES.split("|") for name in few if columns.says(name, word))
-    return list(dict.fromkeys(named))
-
-
 def _source(log: Log) -> Setting | None:
-    for name in source_columns(log):
-        comment = f"Who made each call: {listing(log.others[name].dropna().unique(), most=6)}."
-        return Setting("found", comment, {"source": name})
-    return None
+    """Returns the line for a source by file. One by column is added here, as it changes no row."""
+    log.proposal.add(source_in_column(log.others))
+    line = source_in_files(log.raw)
+    return line if line and log.proposal.lacks(line) else None
 
 
 def _own_horizon(log: Log) -> Setting | None:
@@ -294,7 +359,7 @@ def _own_horizon(log: Log) -> Setting | None:
     if log.cells is None or "horizon" in log.found:
         return None
     for name in log.cells.frame:
-        is_named = columns.says(name, "horizon|holding|timeframe")
+        is_named = says(name, "horizon|holding|timeframe")
         if is_named and read_horizons(log.cells.column(name)).values.notna().mean() > 0.8:
             setting = as_toml({"columns": {"horizon": name}})
             return Setting("note", f"To judge each call at its own horizon, set {setting}.")

@@ -24,7 +24,7 @@ from ambang_pipelines.reading.ambiguity import Ambiguity, ambiguity, as_toml, un
 from ambang_pipelines.reading.cells import Cells, Fields
 from ambang_pipelines.reading.column import Column, Parsed, Times
 from ambang_pipelines.reading.head import FileHead, read_head
-from ambang_pipelines.reading.names import name_key, plain
+from ambang_pipelines.reading.names import name_key, plain, says
 from ambang_pipelines.reading.numbers import is_blank
 from ambang_pipelines.reading.read import cells_of, read_cells, read_files
 
@@ -45,5 +45,6 @@ __all__ = [
     "read_cells",
     "read_files",
     "read_head",
+    "says",
     "under",
 ]

@@ -8,6 +8,7 @@ from typing import Any
 from ambang_pipelines.errors import InputError
 from ambang_pipelines.reading.delimited import split_lines
 from ambang_pipelines.reading.header import is_date
+from ambang_pipelines.reading.known_json import known_rows
 from ambang_pipelines.reading.nested import (
     DECODER,
     Object,
@@ -29,6 +30,8 @@ def read_json(name: str, text: str, records: str | None) -> Sheet:
     """One document, several in a row, or one on each line."""
     try:
         numbered, faults = _documents(name, text if "\n" in text else text.replace("\r", "\n"))
+        if not records:
+            numbered = [(line, known_rows(value) or value) for line, value in numbered]
         if len(numbered) == 1 and not faults:
             grid = numbered[0][1]
             if _is_grid(grid) and all(type(x) in (int, float) for x in grid[0]):

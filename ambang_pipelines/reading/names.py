@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from functools import lru_cache
 
 _REPEAT = re.compile(r" \(\d+\)$")
+_PROFIT = re.compile(r"PnL|(?<![A-Za-z])[Pp] ?[&/_] ?[Ll](?![A-Za-z])")
 _UNNAMED = re.compile(r"Unnamed: \d+|__index_level_\d+__")
 
 
@@ -20,6 +21,12 @@ def name_key(name: str) -> str:
     return (
         re.sub(r"[\W_]+", "", _REPEAT.sub("", plain(name)).replace("%", "pct")).casefold() or name
     )
+
+
+def says(name: str, words: str) -> bool:
+    """Returns whether a word of `predRet_5d`, which are pred, ret and 5d, is among `words`."""
+    spaced = re.sub(r"[\W_]+|(?<=[a-z])(?=[A-Z])", " ", _PROFIT.sub(" pnl ", name)).lower()
+    return re.search(rf"\b({words})(\d+[a-z]?)?\b", spaced) is not None
 
 
 def distinct(names: Iterable[str]) -> list[str]:

@@ -16,12 +16,13 @@ from ambang_pipelines.reading.json_tables import read_json
 from ambang_pipelines.reading.names import name_key
 from ambang_pipelines.reading.nested import object_sheet
 from ambang_pipelines.reading.open_lines import open_object, without_half_character
+from ambang_pipelines.reading.path_sources import PATH_SOURCE, PLACE, source_in_path
 from ambang_pipelines.reading.sheet import Sheet, as_text, text_column
 from ambang_pipelines.reading.typed import frame_sheet, read_arrow
 from ambang_pipelines.reading.unpack import Content, is_json, unpack
 from ambang_pipelines.reading.where import rows_where
 from ambang_pipelines.reading.workbooks import read_workbook
-from ambang_pipelines.study.inputs import Reading
+from ambang_pipelines.study.inputs import Reading, SignalSettings
 from ambang_pipelines.study.paths import Inputs, require_files, shown
 from ambang_pipelines.warnings import warn
 from ambang_pipelines.wording import listing
@@ -139,6 +140,8 @@ def _combine(sheets: list[Sheet], reading: Reading, section: str) -> Cells:
         "source_line": np.concatenate([np.empty(0, np.int64), *lines]),
         "decimal": per_row([sheet.decimal for sheet in filled]),
     }
+    if isinstance(reading, SignalSettings) and reading.source and PLACE in reading.source:
+        frame[PATH_SOURCE] = per_row([source_in_path(reading.source, s.name) for s in filled])
     objects = [each for sheet in filled for each in sheet.objects or (None,) * len(sheet.lines)]
     faults = [(sheet.name, *fault) for sheet in sheets for fault in sheet.faults]
     cells = Cells(

@@ -29,6 +29,7 @@ _TABLES = (
     "audit.calibration.scores",
     "audit.forward.tables",
     "audit.advice.tables",
+    "audit.reading.tables",
     "audit.ranks.tables",
     "audit.preregistration.tables",
     "monitor.tables",

@@ -17,6 +17,7 @@ from ambang_pipelines.audit.golden.findings import golden_section
 from ambang_pipelines.audit.markouts.tables import ENTRIES
 from ambang_pipelines.audit.preregistration.findings import preregistration_section
 from ambang_pipelines.audit.ranks import sections as ranks
+from ambang_pipelines.audit.reading.words import checks_sections
 from ambang_pipelines.display.blocks import Chapter, Figure, Section
 from ambang_pipelines.display.finding import Finding
 from ambang_pipelines.monitor.sections import monitor_chapter
@@ -47,10 +48,10 @@ def render_report(results: Results, manifest: Manifest) -> str:
     study, found = results.study, gather(results)
     if not study.signals:
         audit = []
+    elif results.is_quick:
+        audit = [*edge_sections(results), *checks_sections(results)]
     else:
-        audit = (
-            list(edge_sections(results)) if results.is_quick else _audit_sections(results, found)
-        )
+        audit = _audit_sections(results, found)
     why_no_audit = (
         "There are no signals to audit. Add [signals] and [bars] to ask if confidence is earned."
     )
@@ -102,10 +103,13 @@ def render_first_screen(results: Results) -> str:
 def _audit_sections(results: Results, found: Findings) -> list[Section]:
     """Sections that share an anchor are joined, under the first one's title."""
     joined: dict[str, Section] = {}
+    analyses = [section for analysis in ANALYSES for section in analysis.sections(results)]
     for section in [
         *edge_sections(results),
         *advice_sections(results),
+        *(section for section in analyses if section.anchor == "trades"),
         calls_section(results),
+        *checks_sections(results),
         funnel(results),
         ranks.ranking(results),
         ranks.placebo(results),
@@ -114,7 +118,7 @@ def _audit_sections(results: Results, found: Findings) -> list[Section]:
         hindsight_section(results),
         *memory_sections(results),
         *_reliability(results),
-        *(section for each in ANALYSES for section in each.sections(results)),
+        *(section for section in analyses if section.anchor != "trades"),
         preregistration_section(results),
     ]:
         first = joined.get(section.anchor, replace(section, blocks=()))

@@ -4,7 +4,7 @@ Every answer here is a row of `answers`, or a finding's own.
 """
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import pandas as pd
@@ -27,6 +27,8 @@ from ambang_pipelines.audit.assumptions.tables import ASSUMPTIONS
 from ambang_pipelines.audit.edge.calls import taking_part
 from ambang_pipelines.audit.edge.tables import EDGE_CALLS
 from ambang_pipelines.audit.edge.words import WORDING
+from ambang_pipelines.audit.reading.tables import READING_CHECKS
+from ambang_pipelines.audit.reading.words import meaning_of_a_row, not_used, worked_call
 from ambang_pipelines.display.blocks import Grid
 from ambang_pipelines.display.finding import Finding, Tone, worst_first
 from ambang_pipelines.monitor.overview import monitor_steps, monitors_grid
@@ -58,7 +60,10 @@ _RULES_STEP = "Run the study after each close: only a rule's forward receipts ca
 
 @dataclass(frozen=True)
 class Statement:
-    """An answer, or something that weakens one. `anchor` is the section that has its grounds."""
+    """An answer, or something that weakens one. `anchor` is the section that has its grounds.
+
+    `aside` follows the `detail`, and says so little that a full terminal may leave it out.
+    """
 
     label: str
     anchor: str
@@ -66,6 +71,11 @@ class Statement:
     detail: str = ""
     tone: Tone = "neutral"
     question: str = ""
+    aside: str = ""
+
+    @property
+    def details(self) -> str:
+        return f"{self.detail} {self.aside}".strip()
 
 
 @dataclass(frozen=True)
@@ -73,7 +83,8 @@ class Summary:
     """The first of `steps` is the one to take, and the first of `cautions` the gravest."""
 
     scope: str
-    left_out: str
+    read_as: Statement | None
+    own_record: Statement | None
     assumed: str
     answers: Sequence[Statement]
     cautions: Sequence[Statement]
@@ -85,9 +96,14 @@ class Summary:
 
     @property
     def reading(self) -> str:
-        """How the log was read: what was audited, what was not, and what is assumed."""
+        """How the log was read, what its own record says of that, and what is assumed."""
+        stated = [f"{each.answer} {each.details}".strip() for each in self.readings]
         scope = f"{self.scope}." if self.scope else ""
-        return " ".join(filter(None, [scope, self.left_out, self.assumed]))
+        return " ".join(filter(None, [scope, *stated, self.assumed]))
+
+    @property
+    def readings(self) -> list[Statement]:
+        return [each for each in (self.read_as, self.own_record) if each]
 
     @property
     def has_grave_caution(self) -> bool:
@@ -100,7 +116,8 @@ def summarize(results: Results, found: Findings) -> Summary:
     doubts = assumptions[assumptions["withholds"]]
     return Summary(
         scope=_scope(results.read(EDGE_CALLS)) if audited else "",
-        left_out=_left_out(results),
+        read_as=_read_as(results) if audited else None,
+        own_record=_own_record(results.read(READING_CHECKS)),
         assumed=_assumed(results.study, assumptions[~assumptions["withholds"]]),
         answers=[*_answers(said)] if audited else [*_monitors(found.monitors)],
         rules=_rules(found.strategies) if found.strategies else None,
@@ -120,6 +137,23 @@ def _scope(calls: pd.DataFrame) -> str:
     days, n = judged["session"], calls["source"].nunique()
     sources = f" from {n:,} sources" if n > 1 else ""
     return f"{some}{count(len(calls), 'call')}{sources}, {days.min().date()} to {days.max().date()}"
+
+
+def _read_as(results: Results) -> Statement:
+    detail = f"{worked_call(results)} {not_used(results)}".strip()
+    return Statement(
+        "Read as", "funnel", meaning_of_a_row(results), detail, aside=_left_out(results)
+    )
+
+
+def _own_record(checks: pd.DataFrame) -> Statement | None:
+    """Returns what the log's own prices and outcomes say of the reading, if it has any."""
+    texts = checks["text"].dropna()
+    if texts.empty:
+        return None
+    if checks["in_doubt"].any():
+        return Statement("Its record", "reading", "It may be misread.", " ".join(texts), "bad")
+    return Statement("Its record", "reading", texts.iloc[0], " ".join(texts.iloc[1:]))
 
 
 def _left_out(results: Results) -> str:
@@ -147,19 +181,19 @@ def _answers(said: pd.DataFrame) -> Iterator[Statement]:
     """Each question's answer for all sources, with the sources that have one of their own."""
     pooled = {row.question: row for row in said[said["subject"].isna()].itertuples()}
     for question in (each for each in _LABELS if each in pooled):
-        row, more = pooled[question], [""]
-        if question != WHOM:
-            own = said[said["question"] == question].dropna(subset="subject")
-            more = [*_own_verdicts(own)]
+        row = pooled[question]
+        details = [_size_and_doubt(row)]
         if question == CONFIDENCE and CALIBRATION in pooled:
-            more = [pooled[CALIBRATION].short, pooled[CALIBRATION].size, *more]
+            details += [pooled[CALIBRATION].short, pooled[CALIBRATION].size]
+        own = said[said["question"] == question].dropna(subset="subject")
         yield Statement(
             _LABELS[question],
             f"edge-{question}",
             row.short,
-            " ".join(filter(None, [_size_and_doubt(row), *more])),
+            " ".join(filter(None, details)),
             row.tone,
             WHICH_SOURCE if question == WHOM else WORDING[question].question,
+            aside="" if question == WHOM else " ".join(_own_verdicts(own)),
         )
 
 
@@ -189,7 +223,9 @@ def _rules(findings: Sequence[Finding]) -> Statement:
     names = listing([_record_name(each.subject) for each in alike], MOST_NAMED)
     among = f", the weakest of {len(findings):,} records" if len(alike) < len(findings) else ""
     detail = f"That is for {names}{among}. Calls are graded before costs and dividends."
-    return Statement("Rules", "strategy", worst.answer, detail, worst.tone, RULES_QUESTION)
+    rules = Statement("Rules", "strategy", worst.answer, detail, worst.tone, RULES_QUESTION)
+    # Good news never goes without its limits.
+    return rules if worst.tone == "good" else replace(rules, detail="", aside=detail)
 
 
 def _record_name(subject: str) -> str:

@@ -3,7 +3,7 @@
 import re
 import textwrap
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 from ambang_pipelines.audit.edge.sections import edge_table
 from ambang_pipelines.display.blocks import Grid
@@ -30,14 +30,34 @@ _COMMAND = re.compile(r"`ambang [^`]{1,40}`")
 _GLUE = "\0"
 
 
+# Asides give way in this order. Those of the answers name sources, as the table of them does.
+_ASIDES = ("Rules", "Gate", "Calls", "Confidence", "Read as")
+
+
+@dataclass(frozen=True)
+class _Cut:
+    """How much is shown. The statements whose labels are `terse` lose their asides."""
+
+    most_cautions: int
+    most_rows: int = 9
+    terse: tuple[str, ...] = ()
+    has_blank_lines: bool = True
+
+
+# Cautions give way first, down to the gravest. The tables' last rows give way last.
+_CUTS = (
+    *(_Cut(most_cautions) for most_cautions in (3, 2)),
+    *(_Cut(1, terse=_ASIDES[:n]) for n in range(len(_ASIDES) + 1)),
+    *(_Cut(1, most_rows, _ASIDES, has_blank_lines=False) for most_rows in range(8, -1, -1)),
+)
+
+
 def first_screen(results: Results) -> str:
     """Returns the answer in at most `MOST_LINES`, from the tables of a quick run alone."""
     summary = summarize(results, first_findings(results))
-    # Cautions give way first, down to the gravest, and then the tables' last rows.
-    cuts = ((3, 9), (2, 9), (1, 9), *((1, rows) for rows in range(7, -1, -1)))
     room = MOST_LINES - min(len(joined(warning_texts(results))), _MOST_FOR_WARNINGS)
-    for most_cautions, most_rows in cuts:
-        lines = list(_summary(summary, most_cautions, most_rows))
+    for cut in _CUTS:
+        lines = list(_summary(summary, cut))
         if len(lines) <= room:
             break
     return "\n".join(lines)
@@ -57,31 +77,46 @@ def every_finding(results: Results) -> str:
     """Returns the grounds and then the summary, because the end is what stays on the screen."""
     found = gather(results)
     summary = summarize(results, found)
-    return "\n".join([*_grounds(results, found), *_summary(summary, len(summary.cautions), 99)])
+    return "\n".join(
+        [*_grounds(results, found), *_summary(summary, _Cut(len(summary.cautions), 99))]
+    )
 
 
-def _summary(summary: Summary, most_cautions: int, most_rows: int) -> Iterator[str]:
-    yield from _wrap(f"{summary.scope}. {summary.left_out}" if summary.scope else "", "", "")
-    for each in [*summary.answers, *summary.cautions[:most_cautions]]:
-        yield from _statement(each)
-    if rest := [each.label.lower() for each in summary.cautions[most_cautions:]]:
+def _summary(summary: Summary, cut: _Cut) -> Iterator[str]:
+    def stated(statement: Statement) -> list[str]:
+        return _statement(
+            replace(statement, aside="") if statement.label in cut.terse else statement
+        )
+
+    if summary.read_as:
+        yield from stated(
+            replace(summary.read_as, answer=f"{summary.scope}. {summary.read_as.answer}")
+        )
+    if summary.own_record:
+        yield from stated(summary.own_record)
+    for statement in [*summary.answers, *summary.cautions[: cut.most_cautions]]:
+        yield from stated(statement)
+    rest = [caution.label.lower() for caution in summary.cautions[cut.most_cautions :]]
+    if rest:
         more = f"{count(len(rest), 'more caution')}: {', '.join(dict.fromkeys(rest))}."
         yield from _wrap(more, _INDENT, _INDENT)
-    yield from _statement(summary.rules) if summary.rules else ()
+    if summary.rules:
+        yield from stated(summary.rules)
     if summary.assumed:
         yield from _statement(Statement("Assumed", "", summary.assumed))
     verified = summary.verification
     doubt = verified.detail if verified.tone == "bad" else ""
     yield from _statement(Statement("Checks", "", verified.answer, doubt))
+    blank = [""] if cut.has_blank_lines else []
     for grid in filter(None, (summary.sources, summary.monitors)):
-        yield from ["", *_table(grid, most_rows)]
-    yield ""
+        yield from [*blank, *_table(grid, cut.most_rows)]
+    yield from blank
     yield from _statement(Statement("Next", "", " ".join(summary.steps)))
 
 
 def _statement(statement: Statement) -> list[str]:
     label = f"{printable(statement.label)}  ".ljust(len(_INDENT))
-    return _wrap(f"{statement.answer} {statement.detail}", label, _INDENT)
+    return _wrap(f"{statement.answer} {statement.details}", label, _INDENT)
 
 
 def _table(grid: Grid, most_rows: int) -> list[str]:

@@ -3,6 +3,7 @@
 import pandas as pd
 
 from ambang_pipelines.errors import InputError, suggest
+from ambang_pipelines.reading.path_sources import PATH_SOURCE, PLACE
 from ambang_pipelines.study.hypotheses import cell_text
 from ambang_pipelines.study.inputs import TrainedUntil
 
@@ -28,10 +29,16 @@ def require_known_sources(trained_until: TrainedUntil, sources: pd.DataFrame) ->
         )
 
 
-def _names(signals: pd.DataFrame, column: str | None) -> pd.Series:
-    if column is None:
-        held = {str(name).lower(): name for name in reversed(signals.columns)}
-        column = next((held[name] for name in USUAL_COLUMNS if name in held), None)
+def source_column(signals: pd.DataFrame, setting: str | None) -> str | None:
+    """Returns the column of `signals` that the setting `source` stands for, if any."""
+    if setting is not None:
+        return PATH_SOURCE if PLACE in setting else setting
+    held = {str(name).lower(): name for name in reversed(signals.columns)}
+    return next((held[name] for name in USUAL_COLUMNS if name in held), None)
+
+
+def _names(signals: pd.DataFrame, setting: str | None) -> pd.Series:
+    column = source_column(signals, setting)
     if column is None:
         return pd.Series(None, signals.index, dtype="str")
     if column not in signals:

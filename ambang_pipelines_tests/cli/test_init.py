@@ -164,7 +164,9 @@ def test_arrows_and_a_prefix_do_not_hide_the_confidence_beside_a_chance(init, tm
 
 def test_what_came_of_a_call_is_not_proposed_as_its_direction(init, tmp_path):
     init("date,ticker,actual_direction,guess,confidence\n2025-03-03,V,up,down,0.6\n")
-    assert confirm(tmp_path / "study") == ['columns = { direction = "guess" }']
+    assert confirm(tmp_path / "study") == [
+        'columns = { outcome = "actual_direction", direction = "guess" }'
+    ]
 
 
 def test_a_spreadsheets_error_is_not_offered_a_value(init, tmp_path):

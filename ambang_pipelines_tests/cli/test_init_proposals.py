@@ -101,11 +101,11 @@ def test_a_nested_list_that_one_file_lacks_does_not_refuse_the_folder(ambang, tm
     assert load_study(tmp_path).signals.records == "calls"
 
 
-def test_the_monitor_that_is_offered_is_sequential(propose):
+def test_the_monitor_that_is_offered_starts_at_the_last_call(propose):
     text = (propose(log_of(action=SIDES, confidence=SURE)).folder / "ambang.toml").read_text()
     offered = [line[2:] for line in text[text.index("# [[monitor]]") :].splitlines()]
     (monitor,) = tomllib.loads("\n".join(offered[:1] + offered[2:]))["monitor"]
-    assert monitor == {"name": "gated", "since": DAYS[-1].date(), "sequential": True}
+    assert monitor == {"name": "gated", "since": DAYS[-1].date()}
 
 
 def closes_of(*symbols):

@@ -17,7 +17,7 @@ from ambang_pipelines.audit.forward.findings import (
     revision_answers,
 )
 from ambang_pipelines.audit.forward.memory import memory_answer
-from ambang_pipelines.signals.calls import states_confidence
+from ambang_pipelines.signals.calls import claims_probability, states_confidence
 from ambang_pipelines.store.assets import declare, incremental
 from ambang_pipelines.study.scopes import COST, THRESHOLD
 from ambang_pipelines.study.settings import Study
@@ -57,7 +57,7 @@ def answers(
     found += coverage_answer(edge_calls, audit.benchmark, edge)
     if edge_remembered is not None:
         found += memory_answer(edge_calls, edge_remembered, audit, means)
-    if settings.signals.is_probability:
+    if claims_probability(settings.signals, edge_calls):
         assert signal_calibration is not None and source_calibration is not None
         totals = signal_calibration[signal_calibration["band"].isna()]
         found += calibration_answers(totals, source_calibration)

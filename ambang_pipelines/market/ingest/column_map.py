@@ -27,6 +27,10 @@ _STAMP_NAMES: dict[Stamp, re.Pattern[str]] = {
 }
 
 
+class NoSymbol(InputError):
+    """Nothing says whose bars a file holds."""
+
+
 @dataclass(frozen=True)
 class SymbolColumns:
     """The column of each field. With no `symbol`, a column gives each row's."""
@@ -202,7 +206,7 @@ def _symbol(name: str, settings: BarSettings, section: str) -> str:
             return canonical(str(constants[key]))
     if symbol := symbol_of(name):
         return symbol
-    raise InputError(
+    raise NoSymbol(
         f"{name} has no column of symbols, and its name gives no one ticker.",
         f'Name the file like AAPL.csv, or set constants = {{ symbol = "AAPL" }}{under(section)}.',
     )

@@ -118,9 +118,8 @@ def _frame_bars(
 ) -> Iterator[Bars]:
     if frame.empty:
         return
-    frame = _flat(frame)
-    names = tuple(frame.columns)
-    head = FileHead("frame", None, names, (names,), (tuple(map(str, frame.iloc[0])),))
+    frame = flat_frame(frame)
+    head = frame_head(frame)
     if symbol is not None:
         settings = settings.model_copy(update={"constants": {"symbol": str(symbol)}})
     mapping = map_columns(account.file, head, settings, "bars")
@@ -130,8 +129,14 @@ def _frame_bars(
     require_mostly_bars(account, calendar, "bars")
 
 
-def _flat(frame: pd.DataFrame) -> pd.DataFrame:
-    """Levels of the header are spelt as pandas saves them, and the index becomes columns."""
+def frame_head(flat: pd.DataFrame) -> FileHead:
+    """Returns the names and the first row of a flat frame, as those of a file."""
+    names = tuple(flat.columns)
+    return FileHead("frame", None, names, (names,), (tuple(map(str, flat.iloc[0])),))
+
+
+def flat_frame(frame: pd.DataFrame) -> pd.DataFrame:
+    """Returns the frame with its index as columns, and its header spelt as pandas saves it."""
     frame = frame.set_axis([str(name) for name in frame.columns], axis=1)
     counts = pd.api.types.is_integer_dtype(frame.index) and not frame.index.name
     frame = frame.reset_index(drop=counts, allow_duplicates=True)

@@ -113,6 +113,7 @@ LAYOUTS = (
     VendorLayout("databento", "ts_event", prices=(RAW,), scale=10**9),
     VendorLayout("interactive_brokers", "bar_count", prices=(SPLITS, BOTH)),
     VendorLayout("alpha_vantage", "split_coefficient", prices=(RAW,), dividends="as_paid"),
+    VendorLayout("alpha_vantage", "last_refreshed", prices=(RAW,), minute_prices=(BOTH, RAW)),
     VendorLayout("alpha_vantage", path=r"intraday_1min_[^/]+$", prices=(BOTH, RAW), zone=NEW_YORK),
     VendorLayout("tiingo", "div_cash split_factor", prices=(RAW,), dividends="as_paid"),
     VendorLayout("yfinance", "close adj_close", prices=(SPLITS,), dividends="split_adjusted"),

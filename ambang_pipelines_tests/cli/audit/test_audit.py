@@ -212,7 +212,7 @@ def test_tradingagents_decision_log_needs_no_setting(ambang):
     rows = [f"{s},{day},{price_of(s, day, 0)}" for s in ("NVDA", "SPY") for day in days]
     Path("closes.csv").write_text("\n".join(["symbol,date,adj_close", *rows]))
     result = ambang("audit", "trading_memory.md", "--bars", "closes.csv")
-    assert "Not audited: 8 with no direction." in result.stdout, result.output
+    assert "Not audited: 8 with no direction." in " ".join(result.stdout.split()), result.output
     markouts = read_table("trading_memory-study", "markouts").query("horizon == '1d'")
     # The second call is bearish, and is entered at the next day's close.
     stock, market = (price_of(s, days[3], 0) / price_of(s, days[2], 0) for s in ("NVDA", "SPY"))

@@ -1,0 +1,1 @@
+"""How the log was read, and whether its own prices and outcomes bear that out."""

@@ -1,0 +1,160 @@
+"""What a row was taken to mean, with one of the user's own calls worked from entry to exit."""
+
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from ambang_pipelines.audit.answer import ANSWERS, CALLS
+from ambang_pipelines.audit.edge.words import bps
+from ambang_pipelines.audit.markouts.tables import MARKOUTS, TRADES
+from ambang_pipelines.audit.reading.tables import READING_CHECKS
+from ambang_pipelines.audit.reading.unused import unused_columns
+from ambang_pipelines.display import grids as g
+from ambang_pipelines.display.blocks import Section
+from ambang_pipelines.market.bars import BY_DAY
+from ambang_pipelines.market.calendar import audit_calendar
+from ambang_pipelines.market.tables import BAR_FILES
+from ambang_pipelines.signals.tables import CLOSED_AT, SIGNALS, SOURCES, STOP, TAKE_PROFIT
+from ambang_pipelines.store.results import Results
+from ambang_pipelines.study.horizons import OWN, fixed
+from ambang_pipelines.wording import clipped, listing
+
+MOST_UNUSED = 3
+
+_ROWS = {
+    "chance_up": "Each row is a chance of a rise, taken long or short",
+    "score": "Each row is a score, taken long or short by its sign",
+    "factor": "Each row is a rank, long above the median and short below",
+    "forecast_return": "Each row forecasts a return, taken long or short by its sign",
+    "price_target": "Each row is a price target, long above the last price and short below",
+    "weight": "Each row is a holding",
+}
+_EXITS = {STOP: "its stop", TAKE_PROFIT: "its take-profit", CLOSED_AT: "its author closes it"}
+_REASONS = {
+    "stop": "is stopped",
+    "take_profit": "takes its profit",
+    "closed": "is closed",
+    "time": "runs out of time",
+}
+
+
+class _Markout(NamedTuple):
+    signal_id: str
+    symbol: str
+    direction: str
+    horizon: str
+    posted_at: pd.Timestamp
+    t0: pd.Timestamp
+    exit_at: pd.Timestamp
+    t0_price_raw: float
+    t0_price: float
+    exit_price: float
+    signed_bps: float
+
+
+def meaning_of_a_row(results: Results) -> str:
+    """Returns the sentence that says what a row is, and how long it is held."""
+    settings, horizons = results.study.signals, results.horizons
+    assert settings
+    row = _ROWS.get(settings.means, "Each row is a forecast, long or short")
+    if OWN in horizons and settings.means == "confidence":
+        row = "Each row is a trade"
+    if settings.sells == "close":
+        row = "A sell closes earlier buys. Each buy is a trade"
+    if OWN not in horizons:
+        if "horizon" in settings.columns:
+            return f"{row}, marked at its own horizon."
+        if horizons == ["close"]:
+            return f"{row}, held until the first close after its entry."
+        return f"{row}, marked at {listing(horizons)}."
+    signals = results.read(SIGNALS)
+    ends = [words for name, words in _EXITS.items() if name in signals]
+    until = f"until {' or '.join(ends)}, " if ends else ""
+    also = f" It is also marked at {listing(fixed(horizons))}." if len(horizons) > 1 else ""
+    return f"{row}, held {until}for at most {results.study.audit.max_hold}.{also}"
+
+
+def worked_call(results: Results) -> str:
+    """Returns the first priced call from its entry to its exit, at the horizon that leads."""
+    markouts, answers = results.read(MARKOUTS), results.read(ANSWERS)
+    priced = markouts["horizon"][markouts["status"] == "ok"]
+    if priced.empty:
+        return ""
+    quoted = answers.loc[answers["question"] == CALLS, "horizon"].dropna()
+    held = set(priced.unique())
+    horizon = next(name for name in (OWN, *quoted, *results.horizons) if name in held)
+    first = markouts.loc[(priced == horizon).idxmax()]
+    call = _Markout(*first[list(_Markout._fields)])
+
+    sources = results.read(SOURCES)
+    source = sources.loc[sources["signal_id"] == call.signal_id, "source"].iloc[0]
+    whose = "the" if pd.isna(source) else f"{clipped(source)}'s"
+    side = "buy" if call.direction == "BULLISH" else "short"
+    leaves = "leaves"
+    if horizon == OWN:
+        trades = results.read(TRADES)
+        reason = trades.loc[trades["signal_id"] == call.signal_id, "exit_reason"].iloc[0]
+        leaves = _REASONS.get(reason, leaves)
+    posted, entered, left = _moments(call, results)
+    # Both prices are in the shares of the entry's day, so that their ratio is the return.
+    exit_price = call.exit_price * call.t0_price_raw / call.t0_price
+    return (
+        f"For example, {whose} {side} of {clipped(call.symbol)} on {posted} enters at "
+        f"{_price(call.t0_price_raw)} ({entered}) and {leaves} at {_price(exit_price)} ({left}): "
+        f"{bps(call.signed_bps)} bps."
+    )
+
+
+def _moments(call: _Markout, results: Results) -> tuple[str, str, str]:
+    """Returns when the call was made, entered and left: by the log's clock, or by sessions."""
+    study, resolution = results.study, results.read(BAR_FILES)["resolution"].iloc[0]
+    assert study.signals
+    times = (call.posted_at, call.t0, call.exit_at)
+    if resolution in BY_DAY:
+        zone = audit_calendar(study.audit).zone
+        posted, t0, left = (time.tz_convert(zone) for time in times)
+        # On 24/7, a day's close is at the midnight that ends it.
+        moment = pd.Timedelta(seconds=1)
+        entered = f"{_day(t0)} open" if resolution == "daily" else f"{_day(t0 - moment)} close"
+        if call.horizon == OWN:
+            return _day(posted), entered, _day(left if resolution == "daily" else left - moment)
+        return _day(posted), entered, f"{_day(left - moment)} close"
+    posted, t0, left = (time.tz_convert(study.signals.timezone or "UTC") for time in times)
+    entered, ended = (
+        f"{time:%H:%M}" if time.date() == earlier.date() else f"{_day(time)} {time:%H:%M}"
+        for time, earlier in ((t0, posted), (left, t0))
+    )
+    return f"{_day(posted)} at {posted:%H:%M %Z}", entered, ended
+
+
+def _day(time: pd.Timestamp) -> str:
+    return f"{time.day} {time:%b}"
+
+
+def _price(price: float) -> str:
+    digits = max(2, 3 - int(np.floor(np.log10(price)))) if price > 0 else 2
+    return f"{price:,.{digits}f}"
+
+
+def not_used(results: Results) -> str:
+    """Returns the sentence that names the meaningful columns that were not used, if any."""
+    names = [f'"{clipped(name)}"' for name in unused_columns(results.read(SIGNALS), results.study)]
+    return f"Not used: {listing(names, MOST_UNUSED)}." if names else ""
+
+
+def checks_sections(results: Results) -> list[Section]:
+    """Returns the section of `reading_checks`, for a log that has some."""
+    checks = results.read(READING_CHECKS)
+    if checks.empty:
+        return []
+    columns = (
+        g.word("Check", "check"),
+        g.text("Reading", "reading"),
+        g.whole("Calls", "n"),
+        g.percent("Agree", "agreement"),
+        g.column("bps", "bps", bps),
+    )
+    lead = " ".join([*checks["text"].dropna(), "The log's own results enter no verdict."])
+    blocks = g.folded("Every reading that was tried", READING_CHECKS, checks, columns)
+    return [Section("reading", "The log's own record", lead, blocks)]
