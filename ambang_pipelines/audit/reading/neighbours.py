@@ -13,7 +13,7 @@ from ambang_pipelines.audit.reading.fills import HOURS
 from ambang_pipelines.errors import InputError
 from ambang_pipelines.market.history import History
 from ambang_pipelines.market.market import Market
-from ambang_pipelines.market.stamps import DAY, MINUTE, Floats, Stamps, to_stamps
+from ambang_pipelines.market.stamps import DAY, MINUTE, Floats, Stamps, to_stamps, to_times
 from ambang_pipelines.signals.sides import signs_of
 from ambang_pipelines.signals.tables import CLOSED_AT, OWN_HORIZON
 from ambang_pipelines.study.audit import AuditSettings
@@ -23,7 +23,7 @@ from ambang_pipelines.wording import count
 _HORIZONS = "15m 30m 1h 2h 4h 24h close 1d 2d 3d 4d 5d 6d 7d 9d 10d 19d 20d 29d 30d"
 # The neighbours are tried on no more calls than these, evenly spread.
 _MOST_CALLS = 600
-_EARLY = "That starts at a price from before the call, which a follower can't get."
+_EARLY = "A follower can't get that first price."
 
 
 @dataclass(frozen=True, eq=False)
@@ -76,7 +76,16 @@ def neighbours(
     yield from elsewhere
 
     side = pd.Series(signs_of(calls["direction"]), calls.index)
-    lead = _lead_bps(repriced.drop_duplicates("signal_id"), market)
+    before = _before_the_calls(repriced.drop_duplicates("signal_id"), market)
+    if market.conventions.resolution in ("quotes", "closes"):
+        # The next price may be hours away, and the log's horizon then ends that much sooner too.
+        earlier = calls.assign(posted_at=before["at"] - pd.Timedelta(microseconds=1))
+        priced = reprice_signals(earlier.dropna(subset="posted_at"), market, horizons, audit)
+        followers = {reading.words: reading.bps for reading in readings}
+        for reading in as_read(calls, priced):
+            words = f"{reading.words}, counted from the last price known at the call"
+            yield Reading(words, reading.bps, _EARLY, followers[reading.words])
+    lead = before["lead_bps"]
     start = "the move from the last price before the call"
     for reading in [*readings, *elsewhere]:
         whole = side * ((1e4 + lead) * (1 + side * reading.bps / 1e4) - 1e4)
@@ -99,21 +108,25 @@ def _markable(market: Market) -> Iterator[Horizon]:
         yield horizon
 
 
-def _lead_bps(entered: pd.DataFrame, market: Market) -> pd.Series:
-    """Returns the move from the last price before each call to its entry."""
+def _before_the_calls(entered: pd.DataFrame, market: Market) -> pd.DataFrame:
+    """Returns the time of the last price before each call, and the move from it to the entry."""
     posted_at, t0 = to_stamps(entered["posted_at"]), to_stamps(entered["t0"])
     rows = entered.groupby("symbol").indices
     work = {str(symbol): (posted_at[at], t0[at]) for symbol, at in rows.items()}
-    leads = np.concatenate(market.map_symbols(_lead_of_symbol, work))
-    return pd.Series(leads, entered["signal_id"].to_numpy()[np.concatenate(list(rows.values()))])
+    found = market.map_symbols(_lead_of_symbol, work)
+    at, leads = (np.concatenate(parts) for parts in zip(*found, strict=True))
+    ids = entered["signal_id"].to_numpy()[np.concatenate(list(rows.values()))]
+    return pd.DataFrame({"at": to_times(at), "lead_bps": leads}, ids)
 
 
-def _lead_of_symbol(times: tuple[Stamps, Stamps], stock: History, _: History) -> Floats:
+def _lead_of_symbol(
+    times: tuple[Stamps, Stamps], stock: History, _: History
+) -> tuple[Stamps, Floats]:
     posted_at, t0 = times
     # A minute's close goes by its start.
     unfinished = MINUTE if stock.conventions.resolution == "minute" else 0
     before = stock.closes.last_between(posted_at - 5 * DAY, posted_at - unfinished)
-    return return_bps(before, stock.opens.first_between(t0, t0), stock)
+    return before.at, return_bps(before, stock.opens.first_between(t0, t0), stock)
 
 
 def _at_other_times(

@@ -22,6 +22,8 @@ from ambang_pipelines.study.horizons import Horizon
 from ambang_pipelines.wording import share
 
 _SETTLED, _CLEARLY_MORE = 0.95, 0.05
+# After a neighbour that fits this well, no other is priced.
+_EXACT = 0.98
 # Fees and a little delay turn the sign of small results.
 _MOSTLY = 0.75
 
@@ -66,7 +68,11 @@ def outcome_checks(
 
     tried: list[Reading] = []
     if own.agreement < _SETTLED and own.n >= FEWEST_CALLS:
-        tried = list(neighbours(calls, markouts, market, horizons, audit))
+        for reading in neighbours(calls, markouts, market, horizons, audit):
+            tried.append(reading)
+            fit = _best_neighbour([reading], as_results, as_moves, own)
+            if fit and fit.agreement >= _EXACT:
+                break
     rival = _best_neighbour(tried, as_results, as_moves, own)
     if rival:
         own = max((fit for fit in fits if fit.claims is rival.claims), key=lambda f: f.agreement)

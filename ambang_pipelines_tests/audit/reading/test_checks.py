@@ -72,6 +72,16 @@ def test_a_log_that_scores_itself_from_before_the_call_shows_what_delay_costs():
     assert gap(result).to_dict() == pytest.approx(expected)
 
 
+def test_a_log_that_scores_itself_from_its_own_quotes_is_not_said_to_be_in_another_zone():
+    prices = HOURLY.close[:60]
+    times = HOURS[::4][:60] + pd.Timedelta(seconds=7)
+    log = pd.DataFrame({"timestamp": times, "symbol": "BTC/USD", "side": "long", "price": prices})
+    log["return_pct"] = 100 * (prices.shift(-1) / prices - 1)
+    found = conclusion(evaluate(log, log, horizons=["4h"]), "outcome")
+    assert "counted from the last price known" in found.reading
+    assert (found.agreement, found.in_doubt) == (1, False)
+
+
 def test_outcomes_that_nothing_fits_put_the_reading_in_doubt_and_move_no_verdict():
     noise, true = forecasts(np.resize([1, -1], 24)), forecasts(move("open", 1, 1))
     assert "It may be misread." in flowing(noise) and "misread" not in flowing(true)
