@@ -11,7 +11,8 @@ from ambang_pipelines.signals.closes import SHARE, parts_of
 from ambang_pipelines.signals.tables import CLOSED_AT, LIMIT, SIZE, STOP, TAKE_PROFIT
 from ambang_pipelines.study import load_study
 from ambang_pipelines.warnings import collecting_warnings
-from ambang_pipelines_tests.audit.forward.bot import at, note_calls
+from ambang_pipelines_tests.audit.forward.bot import Bot, at, note_calls
+from ambang_pipelines_tests.planted import walks
 
 TERMS = (
     'columns = { stop = "sl", take_profit = "tp", limit = "at", size = "qty", closed_at = "out" }'
@@ -142,3 +143,21 @@ def test_sales_that_are_appended_close_a_call_in_parts_and_may_not_be_resized(ru
     seen = run([BUY, first | {"qty": 9}, second], at(5), SELLS)
     assert "BULLISH" in seen.revisions["direction"].tolist()
     assert seen.closes == closes
+
+
+def test_a_forward_trade_earns_what_its_sales_gave_when_they_were_seen(tmp_path):
+    """Each session opens at the close before it, so a row of an evening trades at that close."""
+    closes = walks(80, [1], seed=3)
+    bot = Bot(tmp_path, closes).set(signals=SELLS, horizons='["own"]')
+    buy = BUY | {"timestamp": at(69, 22), "confidence": 0.9}
+    honest = buy | {"action": "sell", "timestamp": at(71, 22), "qty": 4}
+    backdated = honest | {"timestamp": at(72, 22), "qty": 6}
+    bot.note(pd.DataFrame([buy]), 69).note(pd.DataFrame([buy, honest]), 71)
+    bot.run_at(74, "forward_markouts")
+    bot.note(pd.DataFrame([buy, honest, backdated]), 76)
+    made = bot.run_at(79, "forward_markouts")
+    bps = 1e4 * (closes["ZA"] / closes["ZA"].iloc[69] - 1).to_numpy()
+    as_logged, as_seen = 0.4 * bps[71] + 0.6 * bps[72], 0.4 * bps[71] + 0.6 * bps[76]
+    assert made.markouts["signed_bps"].tolist() == pytest.approx([as_logged])
+    assert made.forward_markouts["signed_bps"].tolist() == pytest.approx([as_seen])
+    assert made.revisions.empty

@@ -4,7 +4,6 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from functools import cached_property
-from itertools import pairwise
 
 import numpy as np
 import pandas as pd
@@ -12,7 +11,7 @@ import pandas as pd
 from ambang_pipelines.market.calendar import audit_calendar
 from ambang_pipelines.market.stamps import to_stamps
 from ambang_pipelines.signals import tables
-from ambang_pipelines.signals.closes import close_columns, microseconds
+from ambang_pipelines.signals.closes import Closes, close_columns, microseconds
 from ambang_pipelines.signals.dedup import places
 from ambang_pipelines.signals.sightings import history, log_files
 from ambang_pipelines.signals.sightings.closings import Closings, compare_closes
@@ -227,18 +226,18 @@ def _with_closes_changed(found: Comparison, closings: Closings, log: Log) -> Com
 
 def _backdating_warnings(closings: Closings, log: Log) -> list[str]:
     """Returns a warning of the closes that a run missed, and that came over a session late."""
-    missed = [
-        (place, close.at * 1000, version.seen_at * 1000)
-        for place, origin in closings.origins.items()
-        for earlier, version in pairwise([None, *closings.versions.get(origin, [])])
-        for close in version.closes
-        if close.at < version.unseen_at and not (earlier and close in earlier.closes)
-    ]
+    missed = []
+    for place, origin in closings.origins.items():
+        known: Closes = ()
+        for closes, seen_at, unseen_at in closings.versions.get(origin, []):
+            new = [close.at for close in closes if close not in known]
+            missed += [(place, at * 1000, seen_at * 1000) for at in new if at < unseen_at]
+            known = closes
     if not missed:
         return []
-    calls, closed_at, seen_at = np.array(missed, np.int64).T
-    exits = latest_entries(closed_at, log.study)
-    late = np.unique(calls[seen_at > a_session_later(exits, audit_calendar(log.study.audit))])
+    calls, closed, seen = np.array(missed, np.int64).T
+    exits = latest_entries(closed, log.study)
+    late = np.unique(calls[seen > a_session_later(exits, audit_calendar(log.study.audit))])
     if not len(late):
         return []
     return [
