@@ -7,6 +7,7 @@ first call and read daily. It counts once it clears its bar, which the guards ca
 """
 
 import argparse
+from collections.abc import Sequence
 from dataclasses import replace
 from datetime import UTC, datetime
 
@@ -19,7 +20,7 @@ from ambang_pipelines.audit.edge.gains import session_gains, so_far
 from ambang_pipelines.audit.edge.pieces import find_pieces
 from ambang_pipelines.audit.edge.verdicts import clears_bar
 from ambang_pipelines.audit.preregistration.judging import withhold_in_doubt
-from ambang_pipelines.audit.preregistration.locks import Lock
+from ambang_pipelines.audit.preregistration.locks import BoundSettings, Lock
 from ambang_pipelines.audit.preregistration.verdicts import judge
 from ambang_pipelines.audit.ranks.betas import with_betas
 from ambang_pipelines.audit.ranks.sample import Sample
@@ -31,6 +32,7 @@ from ambang_pipelines_tests.benchmarks.validity.rank_studies import NO_SKILL, PL
 
 SESSIONS, HORIZON = 580, Horizon("5d")
 AUDIT = AuditSettings(horizons=(HORIZON,), gate=0.9, resamples=1024)
+ONE_LOOK = ("spearman", "gate_mean_bps")
 SCENARIOS = (
     "independent calls",
     "those five together",
@@ -40,22 +42,26 @@ SCENARIOS = (
 )
 
 
-def confirmed(scenario: str, number: int, *, daily: bool = True) -> dict[str, bool]:
-    """Returns whether one study confirms that each estimand is positive."""
+def confirmed(scenario: str, number: int, only: str | None = None) -> dict[str, bool]:
+    """Returns whether one study confirms that each estimand, or `only` one, is positive."""
     rng = np.random.default_rng([SCENARIOS.index(scenario), number])
     markouts, market = simulate((NO_SKILL | PLANTED)[scenario], SESSIONS, AUDIT, rng)
-    verdicts = _at_one_look(markouts, market)
-    if daily and scenario in NO_SKILL:
+    verdicts = _at_one_look(markouts, market, [only] if only else ONE_LOOK)
+    if not only and scenario in NO_SKILL:
         verdicts |= _read_daily(markouts, market)
     return verdicts
 
 
-def _at_one_look(markouts: pd.DataFrame, market: Market) -> dict[str, bool]:
+def _at_one_look(
+    markouts: pd.DataFrame, market: Market, estimands: Sequence[str]
+) -> dict[str, bool]:
     sample, every_row = Sample(markouts, HORIZON, AUDIT), np.ones(len(markouts), bool)
     verdicts = {}
-    for estimand in ("spearman", "gate_mean_bps"):
+    for estimand in estimands:
         claim = Hypothesis(name="claim", horizon=HORIZON, estimand=estimand, sign="positive")
-        lock = Lock(claim, {"gate": AUDIT.gate}, "", datetime.now(UTC), None)
+        # As in a study, a lock holds the gate only if its estimand reads it.
+        terms = BoundSettings({"gate": AUDIT.gate}, {}).binding(estimand)
+        lock = Lock(claim, terms, "", datetime.now(UTC), None)
         row = judge(lock, sample, every_row, 1, None)
         verdicts[f"{estimand}, intervals alone"] = row["verdict"] == "confirmed"
         # Few studies get this far, so only those pay for their betas.
@@ -81,12 +87,12 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("scenarios", nargs="*", metavar="SCENARIO", help=" | ".join(SCENARIOS))
     parser.add_argument("--studies", type=int, default=400)
-    parser.add_argument("--one-look", action="store_true", help="skip the edge test's questions")
+    parser.add_argument("--only", choices=ONE_LOOK, help="judge this estimand alone")
     options = parser.parse_args()
     if unknown := set(options.scenarios).difference(SCENARIOS):
         parser.error(f'"{min(unknown)}" is no scenario: choose from {" | ".join(SCENARIOS)}')
     for name in options.scenarios or SCENARIOS:
-        studies = [confirmed(name, n, daily=not options.one_look) for n in range(options.studies)]
+        studies = [confirmed(name, n, options.only) for n in range(options.studies)]
         shares = pd.DataFrame(studies).mean()
         print(name, shares.map("{:.1%}".format).to_string(), sep="\n", end="\n\n", flush=True)
 
