@@ -78,7 +78,7 @@ def _read_daily(markouts: pd.DataFrame, market: Market) -> dict[str, bool]:
     alpha, verdicts = Hypothesis.model_fields["alpha"].default, {}
     for question in QUESTIONS:
         gains = session_gains(calls, pieces, question, np.zeros(len(calls), int))
-        tests = so_far(gains, question, pieces.session.shape[1], alpha)
+        tests = so_far(gains, question, pieces.n_accruing, alpha)
         verdicts[question] = bool((clears_bar(tests) & (tests["estimate_bps"] > 0)).any())
     return verdicts
 

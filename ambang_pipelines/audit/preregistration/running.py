@@ -51,7 +51,7 @@ def judge_running(
     cut = find_pieces(calls, [sample.horizon], market.conventions, market.map_symbols)
     pieces, together = cut[sample.horizon], np.zeros(len(calls), int)
     gains = session_gains(calls, pieces, hypothesis.estimand, together)
-    tests = so_far(gains, hypothesis.estimand, pieces.session.shape[1], alpha)
+    tests = so_far(gains, hypothesis.estimand, pieces.n_accruing, alpha)
 
     row = not_judged(hypothesis, "") | {"level": 1 - alpha, "holdout_from": calls["session"].min()}
     if len(tests):
@@ -67,7 +67,7 @@ def judge_running(
             gain=sign * gains["gain"] - least * gains["exposure"],
             charge=gains["charge"] + least * gains["lost_exposure"],
         )
-        cautious = so_far(excess, hypothesis.estimand, pieces.session.shape[1], alpha).tail(1)
+        cautious = so_far(excess, hypothesis.estimand, pieces.n_accruing, alpha).tail(1)
         guarded = guard_claim(
             calls,
             pieces,
