@@ -34,7 +34,8 @@ NOT_CLOSED = np.iinfo(np.int64).max
 class Terms(NamedTuple):
     """What the authors said of some trades. A level that is not stated is NaN.
 
-    `horizon` is empty where a trade has none of its own.
+    `horizon` is empty where a trade has none of its own. `close_t0` and `close_session` are those
+    that a call would have if it were posted at the author's close, where `is_closed`.
     """
 
     posted_at: Stamps
@@ -44,7 +45,9 @@ class Terms(NamedTuple):
     stop: Floats
     take_profit: Floats
     limit: Floats
-    closed_at: Stamps
+    is_closed: Flags
+    close_t0: Stamps
+    close_session: Indices
     horizon: np.ndarray
 
     def take(self, rows: Indices) -> "Terms":

@@ -47,7 +47,6 @@ from ambang_pipelines.market.conventions import Conventions
 from ambang_pipelines.market.history import History
 from ambang_pipelines.market.prints import Prints
 from ambang_pipelines.market.stamps import NO_STAMP, Flags, Floats, Indices, Stamps
-from ambang_pipelines.market.t0 import calendar_t0
 from ambang_pipelines.study.horizons import Horizon
 
 
@@ -126,12 +125,8 @@ def price_trades(terms: Terms, stock: History, benchmark: History) -> dict[str, 
 
 def _authors_closes(terms: Terms, stock: History, benchmark: History) -> Entry:
     """Returns each author's close, priced as an entry. With none, its `t0` is `NOT_CLOSED`."""
-    conventions, is_closed = stock.conventions, terms.closed_at != NO_STAMP
-    # A close such as 9999-12-31 lies past the calendar, and is never due.
-    moments = np.clip(terms.closed_at, terms.posted_at, conventions.calendar.opens[-2])
-    t0, session = calendar_t0(moments, conventions.calendar, conventions.resolution)
-    closing = enter(t0, session, stock, benchmark)
-    return replace(closing, t0=np.where(is_closed, closing.t0, NOT_CLOSED))
+    closing = enter(terms.close_t0, terms.close_session, stock, benchmark)
+    return replace(closing, t0=np.where(terms.is_closed, closing.t0, NOT_CLOSED))
 
 
 def _time_limits(terms: Terms, entry: Entry, conventions: Conventions) -> Targets:

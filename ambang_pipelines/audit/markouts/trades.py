@@ -20,6 +20,7 @@ from ambang_pipelines.market.calendar import Calendar
 from ambang_pipelines.market.conventions import Conventions
 from ambang_pipelines.market.history import MapSymbols
 from ambang_pipelines.market.stamps import NO_STAMP, Floats, to_stamps
+from ambang_pipelines.market.t0 import calendar_t0
 from ambang_pipelines.signals.closes import SHARE, parts_of
 from ambang_pipelines.signals.sides import signs_of
 from ambang_pipelines.signals.tables import (
@@ -113,15 +114,22 @@ def _closes_of(calls: pd.DataFrame) -> np.ndarray:
 
 def _price(parts: pd.DataFrame, conventions: Conventions, map_symbols: MapSymbols) -> pd.DataFrame:
     own = parts.get(OWN_HORIZON, pd.Series("", parts.index))
+    calendar = conventions.calendar
+    posted_at, closed_at = to_stamps(parts["posted_at"]), _closes_of(parts)
+    # A close such as 9999-12-31 lies past the calendar, and is never due.
+    moments = np.clip(closed_at, posted_at, calendar.opens[-2])
+    close_t0, close_session = calendar_t0(moments, calendar, conventions.resolution)
     terms = Terms(
-        posted_at=to_stamps(parts["posted_at"]),
+        posted_at=posted_at,
         calendar_t0=to_stamps(parts["calendar_t0"]),
-        session=conventions.calendar.session_from(parts["session"]),
+        session=calendar.session_from(parts["session"]),
         side=signs_of(parts["direction"]),
         stop=numbers_of(parts, STOP),
         take_profit=numbers_of(parts, TAKE_PROFIT),
         limit=numbers_of(parts, LIMIT),
-        closed_at=_closes_of(parts),
+        is_closed=closed_at != NO_STAMP,
+        close_t0=close_t0,
+        close_session=close_session,
         horizon=own.fillna("").to_numpy(object),
     )
     # With no entry at all, the benchmark's empty share still gives every column its type.

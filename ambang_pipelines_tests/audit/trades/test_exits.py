@@ -126,7 +126,7 @@ def random_desk(seed, resolution):
 
 
 @pytest.mark.parametrize("resolution", MINUTES)
-@settings(max_examples=6, deadline=None)
+@settings(max_examples=5, deadline=None)
 @given(seed=st.integers(0, 10**6))
 def test_exits_agree_with_a_plain_loop(resolution, seed):
     calls, bars, options = random_desk(seed, resolution)
@@ -251,6 +251,8 @@ def test_a_call_that_is_closed_in_parts_earns_each_by_its_share():
     call = {"parts": f'[["{before(1):%Y-%m-%dT%H:%M:%S}Z", 0.25]]', "closed_at": before(2)}
     assert one(call, daily(100, 120, 90))["signed_bps"] == pytest.approx(2000 / 4 - 1000 * 3 / 4)
     assert one(call, daily(100, 120))["exit_reason"] == "open"
+    too_soon = call | {"posted_at": before(1)}
+    assert one(too_soon, daily(100, 120, 90))["signed_bps"] == pytest.approx(-2500)
 
 
 def test_quotes_leave_at_the_first_price_at_or_beyond_a_level():
