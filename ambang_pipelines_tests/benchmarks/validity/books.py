@@ -125,6 +125,16 @@ def draw_book(
     return Book(market, np.sort(cell), side[view], confidence[view], source[view])
 
 
+def side_by_side(drawn: Sequence[Book], n_sources: int = 1) -> Book:
+    """Returns books on one market as one, in which book n's sources start at n × `n_sources`."""
+    cell, side, confidence = (
+        np.concatenate([getattr(book, name) for book in drawn])
+        for name in ("cell", "side", "confidence")
+    )
+    source = np.concatenate([book.source + n * n_sources for n, book in enumerate(drawn)])
+    return Book(drawn[0].market, cell, side, confidence, source)
+
+
 def _opinions(habits, market, cell, day, source, rng):
     """Each view's side, and the standard normal score behind its confidence."""
     lean, score = rng.normal(size=(2, len(cell)))

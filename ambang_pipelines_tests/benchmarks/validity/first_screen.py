@@ -2,26 +2,25 @@
 
 Good news is a `positive` for any question, horizon or source, or a `follow` or `promising` by
 either rule. A study has 250 earlier sessions, a year of calls at `1d` and `5d`, and no cost.
+The studies of a round share a market, and go through the product's test at once.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 import pandas as pd
 
-from ambang_pipelines.audit.advice.following import running_following
 from ambang_pipelines.audit.advice.learning import learn_gates
-from ambang_pipelines.audit.advice.rules import rules_of
-from ambang_pipelines.audit.advice.tables import LEARNED_GATE
+from ambang_pipelines.audit.answer import CALLS, CONFIDENCE, GATE
 from ambang_pipelines.audit.edge.calls import taking_part
 from ambang_pipelines.audit.edge.earlier import EARLIER_SESSIONS
-from ambang_pipelines.audit.edge.gains import clears_bar, running_tests
+from ambang_pipelines.audit.edge.gains import ALPHA, ALPHA_SHARES, clears_bar, guarded_tests
 from ambang_pipelines.audit.edge.verdicts import has_verdict
 from ambang_pipelines_tests.benchmarks.validity import books, markets
 from ambang_pipelines_tests.benchmarks.validity.advice import AT_HORIZONS, HORIZONS, SIX, priced
 from ambang_pipelines_tests.benchmarks.validity.tables import markdown, rate
 
-STUDIES_A_ROUND = 10
+STUDIES_A_ROUND = 20
 SESSIONS = 250
 COLUMNS = {"good": "Good news", "unguarded": "The same, with no guard", "claim": "Any claim"}
 
@@ -31,25 +30,39 @@ def judge(panel: pd.DataFrame | None, number: int) -> Iterator[pd.DataFrame]:
     length = EARLIER_SESSIONS + SESSIONS - markets.SESSIONS_BEFORE
     market = markets.daily_market(markets.daily_closes(panel, length, rng))
     skipped = max(market.sessions - SESSIONS, 0)
-    drawn = (books.draw_book(SIX, market, rng, skipped=skipped) for _ in range(STUDIES_A_ROUND))
-    yield pd.DataFrame(map(ever_seen, drawn))
+    drawn = [books.draw_book(SIX, market, rng, skipped=skipped) for _ in range(STUDIES_A_ROUND)]
+    yield ever_seen(drawn)
 
 
-def ever_seen(book: books.Book) -> dict[str, bool]:
-    """Returns whether each kind of news in `COLUMNS` was on the screen on any evening."""
+def ever_seen(drawn: Sequence[books.Book]) -> pd.DataFrame:
+    """Returns, for each book, whether each kind of news in `COLUMNS` was ever on its screen."""
+    book = books.side_by_side(drawn, SIX.sources)
     calls, pieces, markouts = priced(book)
-    rules = rules_of(taking_part(calls), learn_gates(calls, markouts, AT_HORIZONS)[0], pieces)
-    calls, earlier = taking_part(calls), book.market.earlier
-    # Following every call is the test of `calls`.
-    gated = (rule for rule in rules if rule.name == LEARNED_GATE)
-    following = [tests for *_, tests in running_following(calls, gated, earlier, len(HORIZONS), 0)]
-    tests = pd.concat([*running_tests(calls, pieces, earlier), *following])
-    gains = tests["estimate_bps"].to_numpy() > 0
-    return {
-        "good": (has_verdict(tests) & gains).any(),
-        "unguarded": (clears_bar(tests) & gains).any(),
-        "claim": has_verdict(tests).any(),
-    }
+    source, calls = book.source[books.rows_taking_part(calls)], taking_part(calls)
+    seen = []
+    # All of a study's sources together are one group, and then each is its own.
+    for n_groups in (1, SIX.sources):
+        group = source * n_groups // SIX.sources
+        gates = learn_gates(calls.assign(source=group.astype(str)), markouts, AT_HORIZONS)[0]
+        for horizon, cut in pieces.items():
+            gate = gates.loc[gates["horizon"] == horizon, "gate"].to_numpy()
+            above_it = calls.assign(gated=calls["confidence"].to_numpy() >= gate)
+            # Following every call is the test of `calls`.
+            asked = [(CONFIDENCE, calls), (CALLS, calls), (GATE, calls), (GATE, above_it)]
+            for question, its_calls in asked:
+                alpha = ALPHA * ALPHA_SHARES[question] / len(HORIZONS) / n_groups
+                tests = guarded_tests(
+                    its_calls, cut, horizon, question, group, book.market.earlier, alpha
+                )
+                seen.append(_news(tests).groupby(tests["group"].to_numpy() // n_groups).any())
+    return pd.concat(seen).groupby(level=0).any()
+
+
+def _news(tests: pd.DataFrame) -> pd.DataFrame:
+    gains, claims = tests["estimate_bps"].to_numpy() > 0, has_verdict(tests)
+    return pd.DataFrame(
+        {"good": claims & gains, "unguarded": clears_bar(tests) & gains, "claim": claims}
+    )
 
 
 def report(results: pd.DataFrame) -> str:

@@ -63,13 +63,10 @@ def find_skill(
     # Studies of one symbol each get another.
     habits = (replace(skill.habits, first_stock=n) for n in range(studies))
     drawn = [books.draw_book(its, market, rng, skipped=skipped) for its in habits]
-    cell, side, confidence = (
-        np.concatenate([getattr(book, name) for book in drawn])
-        for name in ("cell", "side", "confidence")
-    )
-    study = np.repeat(np.arange(studies), [len(book.cell) for book in drawn])
-    kept = np.flatnonzero(side > 0) if skill.long_only else np.arange(len(side))
-    book = Book(market, cell[kept], side[kept], confidence[kept], study[kept])
+    book = books.side_by_side(drawn)
+    if skill.long_only:
+        columns = (book.cell, book.side, book.confidence, book.source)
+        book = Book(market, *(values[book.side > 0] for values in columns))
 
     horizon, alpha = skill.habits.skill_at, ALPHA * ALPHA_SHARES[skill.question] / 2
     if skill.question == CONFIDENCE:

@@ -85,8 +85,8 @@ def test_the_guards_leave_ordinary_skill_to_be_found(some_markets):
 def test_the_first_screen_has_good_news_for_skill_and_none_for_chance(some_markets):
     rng = np.random.default_rng(0)
     book = books.draw_book(advice.SIX, some_markets[0], rng)
-    assert not first_screen.ever_seen(book)["good"]
-    assert first_screen.ever_seen(advice.plant_above_gate(book, 0.75, rng)[0])["good"]
+    skilled, _ = advice.plant_above_gate(book, 0.75, rng)
+    assert list(first_screen.ever_seen([book, skilled])["good"]) == [False, True]
 
 
 @pytest.mark.filterwarnings("ignore:Sessions are missing")
