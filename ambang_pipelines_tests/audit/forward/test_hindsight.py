@@ -33,8 +33,10 @@ def study(tmp_path):
     return Planted(tmp_path).write(CLOSES, LOG).set()
 
 
-def edge_of(study, log):
+def edge_of(study, log, before=80):
+    """The edge test of a log, on the bars from before this session."""
     bars = pd.read_csv(study.folder / "bars.csv")
+    bars = bars[bars["date"] < f"{DAYS[before]:%F}"]
     return compute_edge(log, bars, horizons=["1d"], resolution="daily", gate=0.8)
 
 
@@ -58,7 +60,7 @@ def test_deleted_losers_are_named_and_still_count_among_the_calls_seen_ahead(stu
     # Session 10's two calls were seen within a session, and enter with those of session 11.
     delayed = LOG[18:20].assign(posted_at=LOG["posted_at"][20])
     pd.testing.assert_frame_equal(
-        made.edge_ahead, edge_of(study, pd.concat([delayed, LOG[20:120]]))
+        made.edge_ahead, edge_of(study, pd.concat([delayed, LOG[20:120]]), before=79)
     )
 
 
@@ -74,7 +76,7 @@ def test_raised_confidences_are_named_and_count_as_they_were_seen(study):
         "changed": WON.sum(),
         "ahead": (~WON).sum(),
     }
-    pd.testing.assert_frame_equal(made.edge_ahead, edge_of(study, LOG))
+    pd.testing.assert_frame_equal(made.edge_ahead, edge_of(study, LOG, before=79))
 
 
 def test_a_log_that_drops_winners_is_not_said_to_hide_its_losers(study):
