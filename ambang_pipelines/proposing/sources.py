@@ -58,7 +58,9 @@ def _are_rivals(raw: pd.DataFrame, sources: pd.Series) -> bool:
         if (values.nunique() == 1).all() and values.first().is_unique:
             return False
     spans = raw["posted_at"].groupby(sources).agg(["min", "max"])
-    n_at_work = sum(raw["posted_at"].between(*span) for span in spans.itertuples(index=False))
+    n_at_work: pd.Series = sum(
+        raw["posted_at"].between(*span) for span in spans.itertuples(index=False)
+    )
     overlaps = n_at_work > 1
     is_copied = sources.groupby(raw["signal_id"]).transform("nunique") > 1
     return bool(overlaps.mean() > 0.2 and is_copied[overlaps].mean() < 0.95)

@@ -23,7 +23,7 @@ def _backtest_trades(document: Object) -> list[Object] | None:
     The totals around them describe no one trade, and are left out.
     """
     strategies = document.get("strategy")
-    if not is_object(strategies):
+    if not isinstance(strategies, dict):
         return None
     rows = []
     for name, result in strategies.items():
@@ -39,7 +39,7 @@ def _backtest_trades(document: Object) -> list[Object] | None:
 def _alpha_vantage_bars(document: Object) -> list[Object] | None:
     """Returns the bars of one reply of Alpha Vantage, each time with the zone that it names."""
     series = next((bars for key, bars in document.items() if key.startswith("Time Series")), None)
-    if not (is_object(document.get("Meta Data")) and is_object(series)):
+    if not (is_object(document.get("Meta Data")) and isinstance(series, dict)):
         return None
     about = _plainly_named(document["Meta Data"])
     if "symbol" not in about or not all(map(is_object, series.values())):
