@@ -31,6 +31,9 @@ class Inputs:
     def are_the_same(self, path: str, other: str) -> bool:
         if path in self.frames or other in self.frames:
             return self.frames.get(path) is self.frames.get(other)
+        # A package has the paths, and not the files.
+        if os.path.normpath(path) == os.path.normpath(other):
+            return True
         return match_files(self.folder, path) == match_files(self.folder, other) != []
 
 

@@ -15,6 +15,7 @@ from ambang_pipelines.study import load_study
 from ambang_pipelines_tests.cli.awkward_study import NEW_YORK, minute_bars, write_study
 from ambang_pipelines_tests.cli.worksheet_solver import fill_in
 from ambang_pipelines_tests.planted import Planted, calls, walks
+from ambang_pipelines_tests.studies import edit
 
 HEADER = "symbol,posted_at,direction,horizon,status,signed_bps,adjusted_bps\n"
 
@@ -127,9 +128,12 @@ def test_from_a_missing_golden_file_to_a_verified_run_and_a_failed_one(
     ambang, study, ids, tmp_path
 ):
     folder = shutil.copytree(study.folder, tmp_path / "copy")
+    # The made-up prices don't fall on their ex-dates.
+    edit(folder / "ambang.toml", "[bars]", '[bars]\nskip_checks = ["dividends"]')
     assert ambang("run", folder).exit_code == 1
     fill_in(write_worksheet(load_study(folder)).folder, folder / "golden.csv")
-    assert ambang("run", folder).exit_code == 0
+    result = ambang("run", folder)
+    assert result.exit_code == 0, result.output
 
     verified = ambang("explain", folder, ids["plain"]).stdout
     query = (

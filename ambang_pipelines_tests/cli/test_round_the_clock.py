@@ -233,4 +233,5 @@ def test_a_whole_run_finds_planted_skill_in_words_that_fit_and_can_be_verified(
     graded = ambang("query", folder, "select max(n) > 0 as graded from calibration").stdout
     assert ("true" in graded.lower()) == (kind == "hours")
     assert ambang("freeze", folder, "--out", tmp_path / "evidence").exit_code == 0
-    assert ambang("verify", tmp_path / "evidence", "--inputs", folder).exit_code == 0
+    verified = ambang("verify", tmp_path / "evidence", "--inputs", folder)
+    assert verified.exit_code == 0, verified.output

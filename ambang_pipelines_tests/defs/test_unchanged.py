@@ -85,7 +85,7 @@ def at_the_time_of_its_run(folder, monkeypatch):
     with monkeypatch.context() as patch:
         patch.setattr(
             "ambang_pipelines.defs.launch.standing_tables",
-            lambda study, _, draft: standing_tables(study, then, draft=draft),
+            lambda study, _, **options: standing_tables(study, then, **options),
         )
         yield
 

@@ -20,7 +20,7 @@ from hypothesis.stateful import initialize, precondition, rule
 from ambang_pipelines.errors import CheckFailed, InputError
 from ambang_pipelines_tests.monitor.desk import Desk, equity_frame, evening_of, returns_with
 from ambang_pipelines_tests.stateful.machines import AMEND_ADVICE, Life, killed_at_sync, live
-from ambang_pipelines_tests.studies import evaluated
+from ambang_pipelines_tests.studies import materialize
 
 ACCOUNTS = {
     "fallen": equity_frame([*returns_with(-24, 38), *returns_with(48, 160, seed=1)]),
@@ -203,7 +203,7 @@ class ShutLife(Life):
     def fail_one_criterion(self, fault):
         self.desk, self.fault, self.marks = Desk(self.folder), fault, FIRST_SEEN
         self.put_everything_back(sessions=0)
-        evaluated(self.folder, "gate", draft=False, now=self.desk.now)
+        materialize(self.folder, "gate", draft=False, now=self.desk.now)
         shutil.copytree(self.folder / "build", self.folder / "first build")
 
     @rule(sessions=st.sampled_from([0, 2]))

@@ -10,6 +10,7 @@ from functools import partial
 
 import numpy as np
 import pytest
+import time_machine
 from hypothesis import strategies as st
 from hypothesis.stateful import initialize, rule
 
@@ -72,12 +73,13 @@ class SignalsLife(Life):
     def data_arrive_and_the_run_stops_after_the_markouts(self):
         self.sessions = min(self.sessions + 21, len(CLOSES))
         self.write()
-        materialize(self.folder, "markouts", draft=False, now=self.feed.now)
+        self.make("markouts")
         self.show()
 
     @rule()
     def lock(self):
-        preregister(load_study(self.folder))
+        with time_machine.travel(self.feed.now):
+            preregister(load_study(self.folder))
         self.locked = True
         self.seen_before.setdefault(self.turned, self.seen)
 
@@ -89,7 +91,7 @@ class SignalsLife(Life):
             self.lock()
         if self.run():
             # An amendment accepts only the marks of a published run.
-            materialize(self.folder, "report", draft=False, now=self.feed.now)
+            self.make("report")
             self.feed.amend(why=f"turned at {self.sessions}")
             self.changed = False
 
@@ -105,6 +107,10 @@ class SignalsLife(Life):
     def is_right(self):
         return self.right == (len(self.turned) % 2 == 0)
 
+    def make(self, *names):
+        with time_machine.travel(self.feed.now):
+            return materialize(self.folder, *names, draft=False, now=self.feed.now)
+
     def show(self):
         if self.locked:
             self.seen_before.setdefault(self.turned, self.seen)
@@ -112,13 +118,13 @@ class SignalsLife(Life):
 
     def run_and_kill(self, sync):
         with killed_at_sync(sync):
-            materialize(self.folder, "gate", "hypotheses", draft=False, now=self.feed.now)
+            self.make("gate", "hypotheses")
             return
         self.reached["killed run"] += 1
 
     def run(self):
         """Hold a run to the model. Gives whether its gate asks for an amendment."""
-        made = materialize(self.folder, "gate", "hypotheses", draft=False, now=self.feed.now)
+        made = self.make("gate", "hypotheses")
         self.show()
         for verdict in made.hypotheses["verdict"]:
             self.reached[verdict] += 1
@@ -146,7 +152,9 @@ class SignalsLife(Life):
         self.feed.supply(closes, signals(words[0]))
         signals(words[1]).to_csv(self.folder / "other.csv", index=False)
         directions = 'directions = {{ even = "{}", odd = "{}" }}'.format(*sides)
-        self.feed.settle(MORE, signals=directions, audit="block_sessions = 2")
+        self.feed.settle(
+            MORE, signals=f"logged_live = true\n{directions}", audit="block_sessions = 2"
+        )
         if "path" in self.turned:
             edit(self.folder / "ambang.toml", "signals.csv", "other.csv")
 
