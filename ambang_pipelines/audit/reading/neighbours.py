@@ -21,7 +21,8 @@ from ambang_pipelines.study.horizons import Horizon
 from ambang_pipelines.wording import count
 
 _HORIZONS = "15m 30m 1h 2h 4h 24h close 1d 2d 3d 4d 5d 6d 7d 9d 10d 19d 20d 29d 30d"
-# The neighbours are tried on no more calls than these, evenly spread.
+# Other horizons and times are tried on no more calls than these, evenly spread. A reading that has
+# a follower gives the gap, and so takes every call.
 _MOST_CALLS = 600
 _EARLY = "A follower can't get that first price."
 
@@ -59,10 +60,10 @@ def neighbours(
 ) -> Iterator[Reading]:
     """Yields the readings with another side, horizon, start or time, the plainest first."""
     readings = as_read(calls, markouts)
-    calls = calls.iloc[:: -(-len(calls) // _MOST_CALLS)]
+    sample = calls.iloc[:: -(-len(calls) // _MOST_CALLS)]
     others = [h for h in _markable(market) if h not in horizons or OWN_HORIZON in calls]
     repriced = reprice_signals(
-        calls.drop(columns=OWN_HORIZON, errors="ignore"), market, others, audit
+        sample.drop(columns=OWN_HORIZON, errors="ignore"), market, others, audit
     )
     elsewhere = [
         Reading(f"the move to {name}", bps, f'To judge that, add "{name}" to horizons.')
@@ -76,7 +77,7 @@ def neighbours(
     yield from elsewhere
 
     side = pd.Series(signs_of(calls["direction"]), calls.index)
-    before = _before_the_calls(repriced.drop_duplicates("signal_id"), market)
+    before = _before_the_calls(markouts.drop_duplicates("signal_id"), market)
     if market.conventions.resolution in ("quotes", "closes"):
         # The next price may be hours away, and the log's horizon then ends that much sooner too.
         earlier = calls.assign(posted_at=before["at"] - pd.Timedelta(microseconds=1))
@@ -91,7 +92,7 @@ def neighbours(
         whole = side * ((1e4 + lead) * (1 + side * reading.bps / 1e4) - 1e4)
         yield Reading(reading.words.replace("the move", start), whole, _EARLY, reading.follower)
     yield Reading(f"{start} to its entry", side * lead, "That is over before a follower can enter.")
-    yield from _at_other_times(calls, market, horizons, audit)
+    yield from _at_other_times(sample, market, horizons, audit)
 
 
 def _by_horizon(markouts: pd.DataFrame) -> dict[str, pd.Series]:
