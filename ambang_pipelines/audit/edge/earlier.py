@@ -57,8 +57,9 @@ class EarlierReturns:
             grid[row[kept], session[kept] - first] = returns[name].to_numpy(float)[kept]
             return grid
 
-        grids = map(spread, ("return", "benchmark_return", "beta"))
-        return cls(calendar, symbols, first, *grids, np.where(n_returns > 0, n_returns + 1, 0))
+        stock, benchmark, beta = map(spread, ("return", "benchmark_return", "beta"))
+        n_held = np.where(n_returns > 0, n_returns + 1, 0)
+        return cls(calendar, symbols, first, stock, benchmark, beta, n_held)
 
     @property
     def last(self) -> int:

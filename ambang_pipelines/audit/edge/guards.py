@@ -173,7 +173,7 @@ def _variances(
             gains = running - running[opening] + gains[opening]
         gains[(columns < since[:, None]) | (columns >= until[:, None])] = 0
         squares[begin:end] = np.einsum("ij,ij->i", gains, gains)
-    return np.bincount(its_book, squares * length)
+    return np.bincount(its_book, squares * length).astype(float)
 
 
 def _share_passed(stamps: Stamps, sessions: Indices, calendar: Calendar) -> Floats:
