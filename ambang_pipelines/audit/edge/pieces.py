@@ -196,7 +196,7 @@ def _across_breaks(stock: Floats, is_broken: Flags, side: Floats) -> tuple[Float
     """Returns the pieces less any jump across a break that favours the call, and who had one."""
     is_favoured = is_broken & (side[:, None] * stock > 0)
     counted = np.where(is_broken, np.minimum(stock, 1.0), stock)
-    return np.where(is_favoured, np.nan, counted), is_favoured.any(axis=1)
+    return np.where(is_favoured, np.nan, counted), is_favoured.sum(axis=1) > 0
 
 
 def _trade_pieces(

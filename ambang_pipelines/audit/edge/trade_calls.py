@@ -37,7 +37,7 @@ class Legs(NamedTuple):
     benchmark_bps: Floats
 
     def take(self, rows: Indices) -> "Legs":
-        return Legs(*(values[rows] for values in self))
+        return self._make(values[rows] for values in self)
 
 
 def one_row_each(markouts: pd.DataFrame) -> pd.DataFrame:
@@ -61,10 +61,10 @@ def one_row_each(markouts: pd.DataFrame) -> pd.DataFrame:
 
 def legs_of(calls: pd.DataFrame, calendar: Calendar) -> Legs:
     """Returns the legs of rows of `one_row_each`. A call's last leg is the one held longest."""
-    call = np.flatnonzero(calls["own_t0_price_raw"].notna()) if len(calls) else []
-    if not len(call):
+    if calls.empty or calls["own_t0_price_raw"].isna().all():
         whole, real = np.empty(0, dtype=np.int64), np.empty(0)
         return Legs(whole, whole, whole, real, real, whole, real, real)
+    call = np.flatnonzero(calls["own_t0_price_raw"].notna())
     entered = calls.iloc[call]
     legs = pd.DataFrame(
         {

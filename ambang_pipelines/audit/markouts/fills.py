@@ -51,7 +51,7 @@ class Terms(NamedTuple):
     horizon: np.ndarray
 
     def take(self, rows: Indices) -> "Terms":
-        return Terms(*(values[rows] for values in self))
+        return self._make(values[rows] for values in self)
 
 
 @dataclass(frozen=True, eq=False)
