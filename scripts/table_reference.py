@@ -43,7 +43,9 @@ def main() -> None:
         print(f"\n## {name}\n\n| Column | Type | Meaning |\n|---|---|---|")
         for label, column in tables[name].columns.items():
             meaning = column.description.replace("|", "\\|")
-            print(f"| `{label}` | {column.kind}{' or null' * column.nullable} | {meaning} |")
+            print(
+                f"| `{label}` | {column.kind}{' or null' if column.nullable else ''} | {meaning} |"
+            )
 
 
 if __name__ == "__main__":

@@ -10,18 +10,18 @@ from ambang_pipelines.display.finding import WORST_FIRST, Finding, Tone
 from ambang_pipelines.store.table import Table, text
 
 CONFIDENCE, CALLS, GATE = QUESTIONS = ("confidence", "calls", "gate")
-WHOM = "advice"
-CAVEATS = ("revised", "coverage", "memory", "forward", "calibration")
-REVISED, COVERAGE, MEMORY, FORWARD, CALIBRATION = CAVEATS
+WHY, WHOM = "why", "advice"
+CAVEATS = ("revised", "coverage", "memory", "forward", "calibration", "leak")
+REVISED, COVERAGE, MEMORY, FORWARD, CALIBRATION, LEAK = CAVEATS
 
 ANSWERS = Table(
     "answers",
     "One row per answer of the audit on the first screen, in its order.",
     {
-        "question": text("What it is about.", among=(*QUESTIONS, WHOM, *CAVEATS)),
+        "question": text("What it is about.", among=(*QUESTIONS, WHY, WHOM, *CAVEATS)),
         "subject": text("The source that it is about. Null for all of them.", null=True),
         "verdict": text(
-            "As in edge or advice, or mixed, partial, altered, none, overconfident or "
+            "As in edge or advice, or mixed, partial, altered, suspect, none, overconfident or "
             "underconfident."
         ),
         "horizon": text("The horizon whose figures it gives.", null=True),

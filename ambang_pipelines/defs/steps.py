@@ -36,6 +36,7 @@ _FEATURES = (
     "audit.edge",
     "audit.calibration",
     "audit.forward",
+    "audit.why",
     "audit.advice",
     "audit.answers",
     "audit.reading",

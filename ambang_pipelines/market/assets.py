@@ -18,7 +18,7 @@ from ambang_pipelines.market.risk import find_daily_returns
 from ambang_pipelines.market.tables import ACTIONS, ADJUSTMENTS, DAILY_RETURNS, DOWNLOADS, INGESTED
 from ambang_pipelines.reading import read_cells
 from ambang_pipelines.stats.pool import Pool
-from ambang_pipelines.store.assets import AFTER_THE_ANSWER, declare, incremental, user_files
+from ambang_pipelines.store.assets import declare, incremental, user_files
 from ambang_pipelines.store.database import connect
 from ambang_pipelines.store.input_files import InputFiles
 from ambang_pipelines.study.audit import AuditSettings
@@ -62,7 +62,7 @@ def adjustments(
     return find_adjustments(bar_files.open(), actions, audit, pool)
 
 
-@dg.asset(**declare(DAILY_RETURNS, group=GROUP, priority=AFTER_THE_ANSWER))
+@dg.asset(**declare(DAILY_RETURNS, group=GROUP))
 @incremental
 def daily_returns(market: Market) -> pd.DataFrame:
     return find_daily_returns(market)

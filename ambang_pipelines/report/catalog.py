@@ -28,6 +28,7 @@ _TABLES = (
     "audit.answer",
     "audit.calibration.scores",
     "audit.forward.tables",
+    "audit.why.tables",
     "audit.advice.tables",
     "audit.reading.tables",
     "audit.ranks.tables",

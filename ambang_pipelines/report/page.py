@@ -18,6 +18,7 @@ from ambang_pipelines.audit.markouts.tables import ENTRIES
 from ambang_pipelines.audit.preregistration.findings import preregistration_section
 from ambang_pipelines.audit.ranks import sections as ranks
 from ambang_pipelines.audit.reading.words import checks_sections
+from ambang_pipelines.audit.why.sections import why_sections
 from ambang_pipelines.display.blocks import Chapter, Figure, Section
 from ambang_pipelines.display.finding import Finding
 from ambang_pipelines.monitor.sections import monitor_chapter
@@ -49,7 +50,7 @@ def render_report(results: Results, manifest: Manifest) -> str:
     if not study.signals:
         audit = []
     elif results.is_quick:
-        audit = [*edge_sections(results), *checks_sections(results)]
+        audit = [*edge_sections(results), *why_sections(results), *checks_sections(results)]
     else:
         audit = _audit_sections(results, found)
     why_no_audit = (
@@ -106,6 +107,7 @@ def _audit_sections(results: Results, found: Findings) -> list[Section]:
     analyses = [section for analysis in ANALYSES for section in analysis.sections(results)]
     for section in [
         *edge_sections(results),
+        *why_sections(results),
         *advice_sections(results),
         *(section for section in analyses if section.anchor == "trades"),
         calls_section(results),

@@ -19,9 +19,11 @@ from ambang_pipelines.audit.answer import (
     COVERAGE,
     FORWARD,
     GATE,
+    LEAK,
     MEMORY,
     REVISED,
     WHOM,
+    WHY,
 )
 from ambang_pipelines.audit.assumptions.tables import ASSUMPTIONS
 from ambang_pipelines.audit.edge.calls import taking_part
@@ -44,17 +46,20 @@ MOST_ROWS = 8
 MOST_NAMED = 3
 RULES_QUESTION = "Did the rules earn their confidence?"
 
-_LABELS = {CONFIDENCE: "Confidence", CALLS: "Calls", GATE: "Gate", WHOM: "Follow?"}
+_LABELS = {CONFIDENCE: "Confidence", CALLS: "Calls", GATE: "Gate", WHY: "Why", WHOM: "Follow?"}
+_QUESTIONS = {name: words.question for name, words in WORDING.items()}
+_QUESTIONS |= {WHY: "What do the calls follow?", WHOM: WHICH_SOURCE}
 # The gravest first, each with its label and its section.
 _CAVEATS = {
     REVISED: ("Altered", "hindsight"),
+    LEAK: ("Too good", "why"),
     COVERAGE: ("Coverage", "funnel"),
     MEMORY: ("Memory", "memory"),
     FORWARD: ("Forward", "hindsight"),
 }
 # The answers themselves speak of these.
 _ANSWERED = ("Calibration", "Costs")
-_OF_THE_RECORD = ("hindsight", "funnel", "memory", "conventions")
+_OF_THE_RECORD = ("hindsight", "why", "funnel", "memory", "conventions")
 _RULES_STEP = "Run the study after each close: only a rule's forward receipts can vouch for it."
 
 
@@ -188,11 +193,11 @@ def _answers(said: pd.DataFrame) -> Iterator[Statement]:
         own = said[said["question"] == question].dropna(subset="subject")
         yield Statement(
             _LABELS[question],
-            f"edge-{question}",
+            "why" if question == WHY else f"edge-{question}",
             row.short,
             " ".join(filter(None, details)),
             row.tone,
-            WHICH_SOURCE if question == WHOM else WORDING[question].question,
+            _QUESTIONS[question],
             aside="" if question == WHOM else " ".join(_own_verdicts(own)),
         )
 
@@ -278,7 +283,7 @@ def _steps(said: pd.DataFrame) -> list[str]:
     # Missing exits, which are those of one horizon, have been allowed for in advice to follow.
     coverage = said[said["question"] == COVERAGE]
     turns = (
-        said[said["question"] == REVISED],
+        said[said["question"].isin([REVISED, LEAK])],
         coverage[coverage["horizon"].isna()],
         followed.head(1) if len(followed) else coverage,
         advised[advised["subject"].isna()],

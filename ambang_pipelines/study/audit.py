@@ -55,6 +55,7 @@ class AuditSettings(SettingsSection):
     cluster_seed: int = Field(20260822, ge=0)
     block_seed: int = Field(20260823, ge=0)
 
+    compare: tuple[str, ...] = ()
     cuts: tuple[str | tuple[str, str], ...] = ()
     bands: tuple[float, ...] = ()
     periods: tuple[date, ...] = ()

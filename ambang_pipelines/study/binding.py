@@ -39,6 +39,7 @@ HARMLESS: Reasons = {
         "cutoff": "Moving it on only adds outcomes. What was shown before is on record.",
         "golden": _STOPS,
         "max_rejected": _STOPS,
+        "compare": "It shapes only the pairs, which no record holds.",
         "cuts": _EXPLORES,
         "bands": _EXPLORES,
         "periods": _EXPLORES,

@@ -12,13 +12,14 @@ from ambang_pipelines.study.audit import AuditSettings
 from ambang_pipelines.study.settings import Study
 
 THRESHOLD, COST, RESAMPLING, CUTS = "gate", "cost", "resampling", "cuts"
-MONITORS, HYPOTHESES = "monitors", "hypotheses"
+PAIRING, MONITORS, HYPOTHESES = "pairing", "monitors", "hypotheses"
 
 OF_AUDIT = {
     THRESHOLD: ("gate",),
     COST: ("cost_bps",),
     RESAMPLING: ("resamples", "approximate_above", "block_sessions", "cluster_seed", "block_seed"),
     CUTS: ("cuts", "bands", "periods", "groups", "anchors"),
+    PAIRING: ("compare",),
 }
 OF_STUDY = {MONITORS: ("monitor",), HYPOTHESES: ("hypothesis",)}
 EVERY_SCOPE = (*OF_AUDIT, *OF_STUDY)

@@ -130,7 +130,7 @@ def test_the_desks_first_screen_has_its_remedy_and_compares_the_models(show, des
     page = show(desk, viewport)
     assert "ambang fetch" in page.inner_text(".next strong")
     assert "(29%)" in answers(page)["Coverage"] and is_on_the_first_screen(page, ".caution")
-    assert re.search("claude earned most .* may be chance", answers(page)["Follow?"])
+    assert "No source is shown to beat another" in answers(page)["Follow?"]
 
 
 def test_every_link_leads_to_a_section_and_the_figures_are_the_tables(show, demo):

@@ -12,17 +12,16 @@ from ambang_pipelines.audit.advice.tables import (
     AS_LOGGED,
     AVOID,
     BY_CONFIDENCE,
-    FLAT,
     FOLLOW,
     PROMISING,
+    STYLE,
     UNPROVEN,
     WAIT,
 )
 from ambang_pipelines.audit.answer import CALLS, GATE, WHOM, Answer
-from ambang_pipelines.audit.edge.gains import FEWEST_SESSIONS
 from ambang_pipelines.audit.edge.tables import POSITIVE
-from ambang_pipelines.audit.edge.words import bps
 from ambang_pipelines.audit.forward.findings import KEEP_A_RECORD
+from ambang_pipelines.audit.why.answers import PLANNED
 from ambang_pipelines.display.finding import Tone
 from ambang_pipelines.signals.words import followed_calls
 from ambang_pipelines.study.inputs import Means
@@ -36,11 +35,14 @@ _IF_LIVE = "If each was written down when it says, set logged_live = true under 
 def with_advice(
     answers: Iterable[Answer],
     advice: pd.DataFrame,
-    following: pd.DataFrame,
+    compared: str,
     cost_bps: float,
     means: Means,
 ) -> list[Answer]:
-    """Returns `answers`, which say to follow only as the advice does, and then the advice."""
+    """Returns `answers`, which say to follow only as the advice does, and then the advice.
+
+    `compared` says which source is better, if that can be said.
+    """
     favoured = advice[advice["action"].isin([FOLLOW, PROMISING])].itertuples()
     advised = {_subject(row): advice_answer(row, cost_bps, means) for row in favoured}
 
@@ -55,7 +57,7 @@ def with_advice(
         tone = answer.tone if own.verdict == FOLLOW else "unknown"
         return replace(answer, next_step=own.next_step, tone=tone)
 
-    return [*map(in_step, answers), *_advice_answers(advice, following, cost_bps, means)]
+    return [*map(in_step, answers), *_advice_answers(advice, compared, cost_bps, means)]
 
 
 def tone_of(row: Any) -> Tone:
@@ -64,20 +66,19 @@ def tone_of(row: Any) -> Tone:
 
 
 def _advice_answers(
-    advice: pd.DataFrame, following: pd.DataFrame, cost_bps: float, means: Means
+    advice: pd.DataFrame, compared: str, cost_bps: float, means: Means
 ) -> Iterator[Answer]:
     together = advice_answer(next(advice[advice["source"].isna()].itertuples()), cost_bps, means)
     own = advice.dropna(subset="source")
     # A lone source's advice is that of all.
     if len(own) < 2:
-        yield together
+        yield replace(together, details=[*together.details, compared])
         return
     # Sources that are only promising lead the answer if nothing can be followed.
     leading = FOLLOW if (advice["action"] == FOLLOW).any() else PROMISING
     leaders = own[own["action"] == leading].sort_values("low_bps", ascending=False)
     apart = [advice_answer(row, cost_bps, means) for row in leaders.itertuples()]
     others = _of_the_others(own[own["action"] != leading], len(own))
-    compared = compare_sources(following, (apart or [together])[0].horizon)
     if apart:
         yield _of_the_leaders(apart, [compared, others], are_all=not others)
     elif together.verdict in (FOLLOW, PROMISING):
@@ -109,31 +110,18 @@ def _of_the_others(others: pd.DataFrame, n_sources: int) -> str:
     for action in (PROMISING, UNPROVEN):
         if action in n:
             said.append(f"{count(n[action], 'is', 'are')} {action}")
+    if STYLE in n:
+        said.append(f"{count(n[STYLE], 'earns', 'earn')} only what a style did")
     if WAIT in n:
         said.append(f"{count(n[WAIT], 'needs', 'need')} more sessions")
     return f"Of {n_sources:,} sources, {listing(said)}." if said else ""
-
-
-def compare_sources(following: pd.DataFrame, horizon: str | None) -> str:
-    """The best source and the worst, over all their calls at one horizon."""
-    judged = (following["rule"] == FLAT) & (following["n_sessions"] >= FEWEST_SESSIONS)
-    rows = following[judged & (following["horizon"] == horizon)]
-    ranked = [*rows.dropna(subset=["source", "net_bps"]).sort_values("net_bps").itertuples()]
-    if len(ranked) < 2:
-        return ""
-    worst, best = ranked[0], ranked[-1]
-    gap = "is beyond chance" if best.low_bps > worst.high_bps else "may be chance"
-    return (
-        f"At {horizon}, {clipped(best.source)} earned most ({bps(best.net_bps)} bps a call) and "
-        f"{clipped(worst.source)} least ({bps(worst.net_bps)}): a gap that {gap}."
-    )
 
 
 def advice_answer(row: Any, cost_bps: float, means: Means) -> Answer:
     """Returns one row of `advice` as an answer."""
     short, step = _what_to_do(row, cost_bps, means)
     horizon = None if pd.isna(row.horizon) else row.horizon
-    details = re.split(r"(?<=\.) ", row.reason)
+    details = [said for said in _sentences(row.reason) if not said.startswith(PLANNED)]
     if row.action == PROMISING or pd.notna(row.withheld):
         doubts = details[1:2] if row.action == PROMISING else details[1:]
     else:
@@ -169,11 +157,23 @@ def _what_to_do(row: Any, cost_bps: float, means: Means) -> tuple[str, str]:
     if row.action == WAIT and row.n_sessions:
         more = count(row.more_sessions, "more session")
         return "Too early to tell.", f"Risk no money yet: advice takes {more}."
+    if row.action == UNPROVEN:
+        planned = [said for said in _sentences(row.reason) if said.startswith(PLANNED)]
+        return "Not on this record.", " ".join(
+            ["Risk no money on these calls yet.", *(planned or ["Keep logging."])]
+        )
     return {
+        STYLE: (
+            "It is a style, and not skill.",
+            "Don't pay for these calls: a plain rule has the style.",
+        ),
         WAIT: ("Can't tell.", "Run again once some calls that take part have prices."),
         AVOID: ("No.", "Don't follow these calls."),
-        UNPROVEN: ("Not on this record.", "Risk no money on these calls yet; keep logging."),
     }[row.action]
+
+
+def _sentences(text: str) -> list[str]:
+    return re.split(r"(?<=\.) ", text)
 
 
 def _subject(row: Any) -> str | None:

@@ -12,15 +12,18 @@ from ambang_pipelines.audit.advice.replay import replay, summarize
 from ambang_pipelines.audit.advice.rules import rules_of
 from ambang_pipelines.audit.advice.tables import (
     ADVICE,
+    FOLLOW,
     FOLLOWING,
     FORWARD_FOLLOWING,
     PORTFOLIO,
     PORTFOLIO_SESSIONS,
+    PROMISING,
     RECALIBRATION,
     RECALIBRATION_SCORES,
     THRESHOLDS,
     WALK_FORWARD,
 )
+from ambang_pipelines.audit.advice.tempering import with_plan, with_style
 from ambang_pipelines.audit.edge.calls import taking_part
 from ambang_pipelines.audit.edge.earlier import earlier_returns
 from ambang_pipelines.audit.edge.pieces import find_pieces
@@ -30,6 +33,8 @@ from ambang_pipelines.audit.forward.judging import (
     horizons_tried,
 )
 from ambang_pipelines.audit.markouts.tables import TRADE_VALUE
+from ambang_pipelines.audit.why.moves import ReturnGrid
+from ambang_pipelines.audit.why.styles import StyleModel, with_sources
 from ambang_pipelines.market.market import Market
 from ambang_pipelines.signals.calls import claims_probability
 from ambang_pipelines.store.assets import AFTER_THE_ANSWER, declare, incremental
@@ -117,6 +122,12 @@ def advice(
     edge_calls: pd.DataFrame,
     revisions: pd.DataFrame,
     forward_assumptions: pd.DataFrame,
+    plan: pd.DataFrame,
+    markouts: pd.DataFrame,
+    forward_calls: pd.DataFrame,
+    forward_markouts: pd.DataFrame,
+    daily_returns: pd.DataFrame,
+    market: Market,
     settings: Study,
 ) -> pd.DataFrame:
     assert settings.signals
@@ -131,7 +142,16 @@ def advice(
     )
     tests = with_sizing(following, edge)
     forward = with_sizing(forward_following, edge if logged_live else edge_ahead)
-    return advise(edge["source"].drop_duplicates(), tests, forward, given)
+    advised = advise(edge["source"].drop_duplicates(), tests, forward, given)
+    calendar = market.conventions.calendar
+    if advised["action"].isin([FOLLOW, PROMISING]).any():
+        model = StyleModel.of(ReturnGrid.of(daily_returns, calendar), market.conventions)
+        calls = {
+            FOLLOW: with_sources(forward_markouts, forward_calls),
+            PROMISING: with_sources(markouts, edge_calls),
+        }
+        advised = with_style(advised, calls, model.split, settings.audit.cost_bps)
+    return with_plan(advised, plan, calendar.sessions_per_year)
 
 
 def assets(study: Study) -> list[dg.AssetsDefinition]:

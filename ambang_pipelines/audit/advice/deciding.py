@@ -10,6 +10,8 @@
 4. `avoid`: at every horizon every interval lies below the cost.
 5. `unproven`.
 
+`tempering` then turns a gain that is mostly style into `style`, and adds the plan.
+
 Where the forward record holds more calls than the log, as after a rotation, it stands for "all
 the calls" too. So deleting calls can't make a source look better. Where several horizons would do,
 `own` is the one that is named.
@@ -38,12 +40,10 @@ from ambang_pipelines.audit.edge.tables import POSITIVE
 from ambang_pipelines.audit.edge.withholding import SUPPLY_EXITS
 from ambang_pipelines.audit.edge.words import bps
 from ambang_pipelines.audit.forward.findings import ALTERED
-from ambang_pipelines.stats.anytime import anytime_bar
 from ambang_pipelines.study.audit import AuditSettings
 from ambang_pipelines.study.horizons import OWN
 from ambang_pipelines.wording import count
 
-TEN_YEARS = 2520
 ON_YOUR_WORD = "That rests on your word that the calls were logged live."
 _FIGURES = ("horizon", "n_calls", "n_sessions", "net_bps", "low_bps", "high_bps", "skewed")
 Row = dict[str, Any]
@@ -201,44 +201,13 @@ def _gain(test: Any, given: Circumstances, whose: str) -> list[str]:
 
 def _unproven(tests: pd.DataFrame, shown: Any, costs: str) -> Row:
     said = [f"{_earned(shown, costs)}."]
-    said += (
-        ["That is a loss, but not every gate and horizon is ruled out."]
-        if shown.high_bps < 0
-        else []
-    )
+    if shown.high_bps < 0:
+        said.append("That is a loss, but not every gate and horizon is ruled out.")
     gated = tests[(tests["rule"] == LEARNED_GATE) & (tests["horizon"] == shown.horizon)]
     gated = gated.dropna(subset="high_bps")
     if len(gated):
         said.append(f"Above its best gate, at most {bps(gated['high_bps'].item())}.")
-
-    # A gain settles it as soon as one test shows it, and a loss only once they all do.
-    more = pd.Series([*map(_sessions_to_settle, tests.itertuples())], tests.index)
-    gains = more[tests["net_bps"] > 0]
-    needed = gains.min() if len(gains) else more.max()
-    if np.isfinite(needed):
-        needed = max(int(float(f"{needed:.2g}")), 1)
-        about = f"about {count(needed, 'more session')} would show"
-        said.append(
-            f"If the best-looking gate and horizon held, {about} a gain."
-            if len(gains)
-            else f"At this rate, {about} a loss."
-        )
-    elif tests["low_bps"].notna().all():
-        said.append("At this rate, ten more years would not settle it.")
-    return _row(UNPROVEN, shown, " ".join(said)) | {
-        "more_sessions": needed if np.isfinite(needed) else None
-    }
-
-
-def _sessions_to_settle(test: Any) -> float:
-    """Until the interval, which narrows as bar / √n, leaves out zero. Infinite past ten years."""
-    if pd.isna(test.low_bps):
-        return np.inf
-    reach = test.net_bps - test.low_bps if test.net_bps > 0 else test.high_bps - test.net_bps
-    n = test.n_sessions + np.arange(TEN_YEARS + 1.0)
-    width = anytime_bar(n, test.alpha) / np.sqrt(n)
-    settled = np.flatnonzero(reach * width / width[0] < abs(test.net_bps))
-    return float(settled[0]) if len(settled) else np.inf
+    return _row(UNPROVEN, shown, " ".join(said))
 
 
 def _earned(test: Any, costs: str, whose: str = "Its calls") -> str:

@@ -6,8 +6,8 @@ from ambang_pipelines.store.table import Table, day, flag, integer, number, text
 
 RULES = ("flat", "gate", "confidence", "walk_forward", "logged")
 FLAT, GATED, BY_EDGE, LEARNED_GATE, AS_LOGGED = RULES
-ACTIONS = ("wait", "follow", "promising", "avoid", "unproven")
-WAIT, FOLLOW, PROMISING, AVOID, UNPROVEN = ACTIONS
+ACTIONS = ("wait", "style", "follow", "promising", "avoid", "unproven")
+WAIT, STYLE, FOLLOW, PROMISING, AVOID, UNPROVEN = ACTIONS
 BY_CONFIDENCE = "by_confidence"
 
 _SOURCE = {"source": text("Who made the calls. Null for all sources together.", null=True)}
@@ -113,7 +113,8 @@ ADVICE = Table(
     _SOURCE
     | {
         "action": text(
-            "The first of wait, follow, promising, avoid and unproven to apply.", among=ACTIONS
+            "The first of wait, style, follow, promising, avoid and unproven to apply.",
+            among=ACTIONS,
         ),
         "horizon": text("The horizon to follow it at, or else that of the figures.", null=True),
         "gate": number(
@@ -130,8 +131,8 @@ ADVICE = Table(
     | {
         "skewed": flag("As in following."),
         "more_sessions": integer(
-            "For wait, the sessions to a first answer. For unproven, about how many would settle "
-            "it if the estimate held; null if ten years would not.",
+            "For wait, the sessions to a first answer. For unproven, those that would show an "
+            "edge of 10 bps at its horizon, as in plan.",
             null=True,
         ),
         "altered": flag("A revision stands, so no source is told follow."),

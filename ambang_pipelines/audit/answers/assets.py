@@ -17,6 +17,7 @@ from ambang_pipelines.audit.forward.findings import (
     revision_answers,
 )
 from ambang_pipelines.audit.forward.memory import memory_answer
+from ambang_pipelines.audit.why.answers import compare_in_pairs, leak_answer, why_answer
 from ambang_pipelines.signals.calls import claims_probability, states_confidence
 from ambang_pipelines.store.assets import declare, incremental
 from ambang_pipelines.study.scopes import COST, THRESHOLD
@@ -31,7 +32,9 @@ def answers(
     edge: pd.DataFrame,
     edge_calls: pd.DataFrame,
     advice: pd.DataFrame,
-    following: pd.DataFrame,
+    habits: pd.DataFrame,
+    early_gains: pd.DataFrame,
+    pairs: pd.DataFrame,
     first_seen: pd.DataFrame,
     hindsight: pd.DataFrame,
     log_amendments: pd.DataFrame,
@@ -48,12 +51,14 @@ def answers(
     if not states_confidence(edge_calls):
         found = [*map(without_confidence, found)]
     audit, means = settings.audit, settings.signals.means
-    found = with_advice(found, advice, following, audit.cost_bps, means)
+    found += why_answer(habits)
+    found = with_advice(found, advice, compare_in_pairs(pairs), audit.cost_bps, means)
     for revised in revision_answers(revisions, hindsight):
         found = [*(in_doubt_if_revised(answer, revised) for answer in found), revised]
     claims = any(answer.verdict in (POSITIVE, FOLLOW, PROMISING) for answer in found)
     notes = record_notes(log_amendments, repricings)
     found += forward_answer(first_seen, edge_ahead, notes, audit, means, claims=claims)
+    found += leak_answer(early_gains)
     found += coverage_answer(edge_calls, audit.benchmark, edge)
     if edge_remembered is not None:
         found += memory_answer(edge_calls, edge_remembered, audit, means)

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 from ambang_pipelines import read_table
-from ambang_pipelines.audit.advice.answers import compare_sources, with_advice
+from ambang_pipelines.audit.advice.answers import with_advice
 from ambang_pipelines.audit.answer import Answer
 from ambang_pipelines_tests.audit.advice.desk import desk, of
 from ambang_pipelines_tests.audit.edge.books import book, long_bars
@@ -63,15 +63,14 @@ def test_a_cost_above_the_edge_turns_follow_into_avoid(made):
     assert dear["low_bps"] == pytest.approx(cheap["low_bps"] - 100)
 
 
-def test_the_sessions_that_would_settle_it_are_about_right():
+def test_an_unproven_source_is_told_the_plan():
     signals = knowing(book(CLOSES, 1600, seed=3, models=["a"]), np.array(0.14)).assign(confidence=1)
     early = desk(signals, long_bars(CLOSES[:25]))
     (row,) = of(early.advice).itertuples()
     assert (row.action, row.net_bps > 0) == ("unproven", True)
-    # The interval narrows about as 1 / √n, and the bar falls a little too.
-    plain = row.n_sessions * ((row.net_bps - row.low_bps) / row.net_bps) ** 2
-    assert 0.6 * plain < row.n_sessions + row.more_sessions < plain
-    assert f"about {row.more_sessions} more sessions would show a gain" in row.reason
+    planned = of(early.plan).set_index("edge_bps")["more_sessions"]
+    assert row.more_sessions == planned[10] > planned[20]
+    assert "more sessions" in row.reason
 
 
 def test_among_very_many_tests_the_wait_is_for_a_bar_that_can_be_cleared(monkeypatch):
@@ -86,23 +85,12 @@ def test_no_answer_says_to_follow_what_the_advice_does_not(made):
         Answer("calls", "positive", "The calls paid.", [], "Follow them.", subject=name)
         for name in ("sure", "coin")
     ]
-    sure, coin, together, own = with_advice(paid, made.advice, made.following, 2, "confidence")
+    sure, coin, together, own = with_advice(paid, made.advice, "", 2, "confidence")
     assert (sure.next_step, coin.next_step[:31]) == (
         own.next_step,
         "Paper-trade the calls from coin",
     )
     assert (together.short, own.subject) == ("Yes: sure.", "sure")
-
-
-@pytest.mark.parametrize(("low", "gap"), [(11, "is beyond chance"), (9, "may be chance")])
-def test_the_best_source_is_compared_with_the_worst_that_can_be_judged(low, gap):
-    rows = [("b", 20, 40, low, 70), ("a", 20, -5, -20, 10), ("young", 3, 900, None, None)]
-    columns = ["source", "n_sessions", "net_bps", "low_bps", "high_bps"]
-    following = pd.DataFrame(rows, columns=columns).assign(rule="flat", horizon="1d")
-    assert compare_sources(following, "1d") == (
-        f"At 1d, b earned most (+40 bps a call) and a least (−5.0): a gap that {gap}."
-    )
-    assert compare_sources(following[1:], "1d") == compare_sources(following, "5d") == ""
 
 
 def test_a_run_says_whom_to_follow_at_what_gate_and_size(ambang, tmp_path):

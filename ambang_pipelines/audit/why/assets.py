@@ -1,0 +1,117 @@
+"""Habits, pairs and the plan for the first screen, and paths and styles for the report."""
+
+from collections.abc import Sequence
+
+import dagster as dg
+import pandas as pd
+
+from ambang_pipelines.audit.cells import cells_of, require_columns
+from ambang_pipelines.audit.edge.calls import taking_part
+from ambang_pipelines.audit.edge.gains import find_edge_sessions
+from ambang_pipelines.audit.forward.tables import AHEAD
+from ambang_pipelines.audit.why import habits, tables
+from ambang_pipelines.audit.why.baselines import find_baselines
+from ambang_pipelines.audit.why.moves import Moves, ReturnGrid, find_run_ups
+from ambang_pipelines.audit.why.pairs import count_opinions, find_pairs, most_frequent
+from ambang_pipelines.audit.why.plan import find_plan
+from ambang_pipelines.audit.why.styles import StyleModel, find_styles, with_sources
+from ambang_pipelines.market.calendar import audit_calendar
+from ambang_pipelines.market.market import Market
+from ambang_pipelines.store.assets import AFTER_THE_ANSWER, declare, incremental
+from ambang_pipelines.study.audit import AuditSettings
+from ambang_pipelines.study.scopes import PAIRING
+from ambang_pipelines.study.settings import Study
+
+GROUP = "why"
+
+
+@dg.multi_asset(**declare(tables.RUN_UPS, tables.HABITS, tables.EARLY_GAINS, group=GROUP))
+@incremental
+def look_back(
+    edge_calls: pd.DataFrame,
+    entries: pd.DataFrame,
+    first_seen: pd.DataFrame,
+    daily_returns: pd.DataFrame,
+    market: Market,
+) -> Sequence[pd.DataFrame]:
+    calls, calendar = _with_times(edge_calls, entries), market.conventions.calendar
+    run_ups = find_run_ups(calls, market)
+    if calls.empty:
+        return run_ups, tables.HABITS.empty(), tables.EARLY_GAINS.empty()
+    moves = Moves(calls.merge(run_ups), ReturnGrid.of(daily_returns, calendar), calendar)
+    is_ahead = calls["signal_id"].isin(first_seen.loc[first_seen["seen"] == AHEAD, "signal_id"])
+    return run_ups, habits.find_habits(moves), habits.find_early_gains(moves, ~is_ahead.to_numpy())
+
+
+@dg.multi_asset(
+    **declare(
+        *(tables.PATHS, tables.REVERSALS, tables.BASELINES, tables.STYLES, tables.OPINIONS),
+        group=GROUP,
+        priority=AFTER_THE_ANSWER,
+    )
+)
+@incremental
+def look_behind_the_gains(
+    edge_calls: pd.DataFrame,
+    entries: pd.DataFrame,
+    run_ups: pd.DataFrame,
+    markouts: pd.DataFrame,
+    edge: pd.DataFrame,
+    daily_returns: pd.DataFrame,
+    market: Market,
+) -> Sequence[pd.DataFrame]:
+    calls, calendar = _with_times(edge_calls, entries), market.conventions.calendar
+    grid = ReturnGrid.of(daily_returns, calendar)
+    moves, model = (
+        Moves(calls.merge(run_ups), grid, calendar),
+        StyleModel.of(grid, market.conventions),
+    )
+    return (
+        habits.find_paths(moves),
+        habits.find_reversals(calls),
+        find_baselines(moves, markouts),
+        find_styles(model, with_sources(markouts, edge_calls), edge),
+        count_opinions(calls),
+    )
+
+
+@dg.asset(**declare(tables.PAIRS, group=GROUP, scopes=[PAIRING]))
+@incremental
+def pairs(
+    edge_calls: pd.DataFrame,
+    edge_sessions: pd.DataFrame,
+    signals: pd.DataFrame,
+    assumptions: pd.DataFrame,
+    market: Market,
+    audit: AuditSettings,
+) -> pd.DataFrame:
+    require_columns(signals, audit.compare, "compare under [audit]")
+    calls, in_doubt = taking_part(edge_calls), bool(assumptions["withholds"].any())
+    groupings = {tables.SOURCES: (edge_sessions, most_frequent(calls["source"]))}
+    for column in (name for name in audit.compare if name != tables.SOURCES):
+        cells = cells_of(signals[column]).set_axis(signals["signal_id"]).replace("", None)
+        regrouped = calls.assign(source=calls["signal_id"].map(cells))
+        values = most_frequent(regrouped["source"])
+        regrouped = regrouped[regrouped["source"].isin(values)]
+        sessions = find_edge_sessions(
+            regrouped, audit.horizons, market.conventions, market.map_symbols
+        )
+        groupings[column] = sessions, values
+    return tables.PAIRS.stack(
+        find_pairs(sessions, values, grouping, audit.horizons, in_doubt=in_doubt)
+        for grouping, (sessions, values) in groupings.items()
+    )
+
+
+@dg.asset(**declare(tables.PLAN, group=GROUP))
+@incremental
+def plan(edge_sessions: pd.DataFrame, audit: AuditSettings) -> pd.DataFrame:
+    return find_plan(edge_sessions, len(audit.horizons), audit_calendar(audit))
+
+
+def _with_times(edge_calls: pd.DataFrame, entries: pd.DataFrame) -> pd.DataFrame:
+    return taking_part(edge_calls).merge(entries[["signal_id", "posted_at"]])
+
+
+def assets(study: Study) -> list[dg.AssetsDefinition]:
+    return [look_back, look_behind_the_gains, pairs, plan] if study.signals else []

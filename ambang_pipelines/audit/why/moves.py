@@ -1,0 +1,143 @@
+"""A symbol's moves around each call, less the benchmark's."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from ambang_pipelines.audit.edge.exits import Prices, session_closes
+from ambang_pipelines.audit.markouts.pricing import enter, return_bps
+from ambang_pipelines.audit.why.tables import RUN_UPS
+from ambang_pipelines.market.calendar import Calendar
+from ambang_pipelines.market.history import History
+from ambang_pipelines.market.market import Market
+from ambang_pipelines.market.prints import Prints
+from ambang_pipelines.market.risk import PairedReturns
+from ambang_pipelines.market.stamps import MINUTE, Floats, Indices, Stamps, to_stamps
+from ambang_pipelines.signals.sides import signs_of
+
+
+@dataclass(frozen=True, eq=False)
+class ReturnGrid:
+    """`daily_returns` with a row for each session from `first`, and a column for each symbol.
+
+    Where a symbol has no return, the arrays are NaN.
+    """
+
+    first: int
+    symbols: pd.Index
+    stock: Floats
+    benchmark: Floats
+    sigma: Floats
+    beta: Floats
+
+    @classmethod
+    def of(cls, daily_returns: pd.DataFrame, calendar: Calendar) -> "ReturnGrid":
+        column, symbols = pd.factorize(daily_returns["symbol"], sort=True)
+        session = calendar.session_from(daily_returns["session"])
+        first, last = (int(session.min()), int(session.max())) if len(session) else (0, 0)
+        # A spare row and column of NaN stand for every session and symbol that is not here.
+        arrays = np.full((4, last - first + 2, len(symbols) + 1), np.nan)
+        names = ["return", "benchmark_return", "sigma", "beta"]
+        arrays[:, session - first, column] = daily_returns[names].to_numpy(float).T
+        return cls(first, symbols, *arrays)
+
+    @cached_property
+    def excess(self) -> Floats:
+        return self.stock - self.benchmark
+
+    def rows(self, sessions: Indices) -> Indices:
+        row = sessions - self.first
+        return np.where((row >= 0) & (row < len(self.stock)), row, -1)
+
+
+@dataclass(frozen=True, eq=False)
+class Moves:
+    """The calls that take part, in `calls` with their `run_ups`, and the returns around them."""
+
+    calls: pd.DataFrame
+    grid: ReturnGrid
+    calendar: Calendar
+
+    @cached_property
+    def side(self) -> Floats:
+        return signs_of(self.calls["direction"])
+
+    @cached_property
+    def column(self) -> Indices:
+        return self.grid.symbols.get_indexer(self.calls["symbol"])
+
+    def sessions(self, name: str) -> Indices:
+        return self.calendar.session_from(self.calls[name])
+
+    def share(self, name: str) -> Floats:
+        """Returns a column of bps as fractions."""
+        return self.calls[name].to_numpy(float) / 1e4
+
+    def days(self, name: str, lags: range) -> Iterator[tuple[Indices, Floats, Floats]]:
+        """Yields, for each lag from the column of sessions `name`: the session, its move and σ."""
+        start = self.sessions(name)
+        for lag in lags:
+            cell = self.grid.rows(start + lag), self.column
+            yield start + lag, self.grid.excess[cell], self.grid.sigma[cell]
+
+
+def find_run_ups(calls: pd.DataFrame, market: Market) -> pd.DataFrame:
+    """Returns the `run_ups` table of `edge_calls` that take part and have a `posted_at`."""
+    if calls.empty:
+        return RUN_UPS.empty()
+    calendar = market.conventions.calendar
+    times = (to_stamps(calls["posted_at"]), to_stamps(calls["t0"]))
+    session, rows = calendar.session_from(calls["session"]), calls.groupby("symbol").indices
+    work = {str(symbol): (times[0][at], times[1][at], session[at]) for symbol, at in rows.items()}
+    found = market.map_symbols(_around_entries, work)
+    order = np.argsort(np.concatenate(list(rows.values())))
+    columns = {name: np.concatenate([each[name] for each in found])[order] for name in found[0]}
+    for name in ("last_close", "first_close"):
+        columns[name] = calendar.dates.take(columns[name], mode="clip").astype("datetime64[us]")
+    return RUN_UPS.typed(calls[["signal_id"]].assign(**columns))
+
+
+def _around_entries(
+    calls: tuple[Stamps, Stamps, Indices], stock: History, benchmark: History
+) -> dict[str, np.ndarray]:
+    posted_at, t0, session = calls
+    conventions = stock.conventions
+    entry = enter(t0, session, stock, benchmark)
+    entered = Prices(entry.stock, entry.benchmark)
+    last_close = np.searchsorted(conventions.calendar.closes, posted_at, side="right") - 1
+    first_close = session + (conventions.resolution == "closes")
+    wanted = np.maximum([last_close, session - 1, first_close], 0)
+    sessions, place = np.unique(wanted, return_inverse=True)
+    closes = session_closes(sessions, stock, benchmark)
+    before_call, before_entry, after_entry = map(closes.take, place.reshape(wanted.shape))
+
+    def move(start: Prices, end: Prices) -> Floats:
+        own = return_bps(start.stock, end.stock, stock)
+        return own - return_bps(start.benchmark, end.benchmark, benchmark)
+
+    known = np.full(len(t0), np.nan)
+    if conventions.is_intraday:
+        last_known = (
+            _last_known(history, close, posted_at)
+            for history, close in zip((stock, benchmark), before_call, strict=True)
+        )
+        known = move(before_call, Prices(*last_known))
+    return {
+        "last_close": last_close,
+        "run_up_bps": move(before_call, entered),
+        "before_call_bps": known,
+        "into_entry_bps": move(before_entry, entered),
+        "to_close_bps": move(entered, after_entry),
+        "first_close": first_close,
+        "sigma": PairedReturns.of(stock, benchmark).risk_before(session)[0],
+    }
+
+
+def _last_known(history: History, close: Prints, posted_at: Stamps) -> Prints:
+    """Returns the last price before each call. A minute bar's is known a minute after its stamp."""
+    until = posted_at - (MINUTE if history.conventions.resolution == "minute" else 0)
+    later = history.closes.last_between(close.at, until)
+    return later.where(later.found, close)

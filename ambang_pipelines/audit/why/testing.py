@@ -1,0 +1,39 @@
+"""The edge test's verdict on any gains and exposures."""
+
+import numpy as np
+import pandas as pd
+
+from ambang_pipelines.audit.edge.gains import FEWEST_SESSIONS, clears_bar
+from ambang_pipelines.audit.edge.tables import NEGATIVE, NO_EVIDENCE, POSITIVE, TOO_SHORT, UNDEFINED
+from ambang_pipelines.market.stamps import Floats
+from ambang_pipelines.stats.anytime import GainSums, anytime_bar
+
+
+def judge_gains(gain: Floats, exposure: Floats, alpha: float, unit: float = 1e4) -> pd.DataFrame:
+    """Returns a row for each test, from arrays with a row a test and a column a session.
+
+    A session with no exposure takes no part. `unit` turns ΣP / ΣD into the estimate.
+    """
+    p, d = np.where(exposure > 0, gain, 0.0), exposure
+    sums = GainSums(*(term.sum(axis=1, dtype=float) for term in (d > 0, p, d, p * p, p * d, d * d)))
+    with np.errstate(divide="ignore", invalid="ignore"):
+        bar = anytime_bar(sums.n, alpha)
+        low, high = sums.interval(bar)
+        tests = pd.DataFrame(
+            {
+                "n_sessions": sums.n.astype(int),
+                "t": sums.t(),
+                "bar": np.where(np.isfinite(bar), bar, np.nan),
+                "estimate_bps": unit * sums.p / sums.d,
+                "low_bps": unit * low,
+                "high_bps": unit * high,
+            }
+        )
+    cleared = clears_bar(tests)
+    cases = {
+        UNDEFINED: sums.n == 0,
+        TOO_SHORT: sums.n < FEWEST_SESSIONS,
+        POSITIVE: cleared & (sums.p > 0),
+        NEGATIVE: cleared,
+    }
+    return tests.assign(verdict=np.select(list(cases.values()), list(cases), NO_EVIDENCE))

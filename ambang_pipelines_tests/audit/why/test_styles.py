@@ -1,0 +1,56 @@
+"""Style and selection, on a synthetic market in which one sector has a premium."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from ambang_pipelines_tests.audit.edge.books import DAILY, long_bars
+from ambang_pipelines_tests.planted import DAYS, calls, row_of
+from ambang_pipelines_tests.studies import of_frames
+
+SESSIONS, SYMBOLS, FIRST = 330, 60, 160
+_RNG = np.random.default_rng(0)
+_MARKET = _RNG.normal(0, 0.006, (SESSIONS, 1))
+_SECTORS = _RNG.normal(0, 0.007, (SESSIONS, 6))
+_SECTORS[FIRST:, 0] += 0.003 - _SECTORS[FIRST:, 0].mean()
+OWN = _RNG.normal(0, 0.008, (SESSIONS, SYMBOLS))
+NAMES = np.array([f"Z{a}{b}" for a in "ABCDEF" for b in "ABCDEFGHIJ"])
+_RETURNS = np.hstack([_MARKET, _MARKET + _SECTORS.repeat(10, axis=1) + OWN])
+CLOSES = 100 * (1 + pd.DataFrame(_RETURNS, DAYS[:SESSIONS], ["SPY", *NAMES])).cumprod()
+
+
+def log():
+    """`sector` always buys the first sector. `picker` sees some of each stock's own next move."""
+    day = np.arange(FIRST, SESSIONS - 1).repeat(10)
+    picked = _RNG.integers(0, SYMBOLS, len(day))
+    rises = OWN[day + 1, picked] + _RNG.normal(0, 0.015, len(day)) > 0
+    both = [
+        calls(day, np.resize(NAMES[:10], len(day)), 0.7, model="sector"),
+        calls(day, NAMES[picked], 0.7, np.where(rises, "BULLISH", "BEARISH"), model="picker"),
+    ]
+    return pd.concat(both, ignore_index=True).drop(columns="post_external_id")
+
+
+LOG = log()
+
+
+def tables_of(closes):
+    settings = DAILY | {"horizons": ["1d"], "logged_live": True, "cost_bps": 1}
+    return of_frames(LOG[LOG["symbol"].isin(closes)], long_bars(closes), **settings)[0]
+
+
+def test_a_sectors_premium_is_a_style_and_a_pickers_gain_is_selection():
+    made = tables_of(CLOSES)
+    sector, picker = (row_of(made.styles, source=name) for name in ("sector", "picker"))
+    premium = 1e4 * _SECTORS[FIRST + 1 :, 0].mean()
+    assert (sector.style_bps, sector.trait) == (pytest.approx(premium, rel=0.15), "peers")
+    assert abs(sector.selection_bps) < 0.15 * premium
+    assert picker.selection_bps > 4 * abs(picker.style_bps)
+    actions = made.advice.set_index("source")["action"]
+    assert (actions["sector"], actions["picker"]) == ("style", "follow")
+
+
+def test_with_few_symbols_style_cannot_be_told_apart():
+    styles = tables_of(CLOSES.iloc[:, :20]).styles
+    assert styles["style_bps"].isna().all()
+    assert styles["note"].str.contains("under 20 symbols").all()
