@@ -1,4 +1,7 @@
-"""What the UI shows of a table: its columns, its size, a few rows, and its key figures."""
+"""What the UI shows of a table: its columns, its size, a few rows, and its key figures.
+
+The column schemas are built here, as Dagster's integrations don't allow pandas 3.
+"""
 
 import base64
 from typing import Any

@@ -44,7 +44,7 @@ def audit_lines(audit: Proposal, log: Log, bars: BarsSample | None) -> list[Sett
     audit.add(_benchmark(calendar, bars.symbols if bars else frozenset(), log.raw, calls))
     audit.add(_horizons(calendar, log, bars, spacing), *_tolerances(spacing))
     audit.add(_cost(calendar, log))
-    audit.add(_gate(calls["confidence"].dropna(), log), _cuts(log))
+    audit.add(_gate(calls["confidence"].dropna(), log), _cuts(log), _compared(log))
     return audit.lines
 
 
@@ -208,3 +208,12 @@ def _cuts(log: Log) -> Setting:
     used = {name for column in log.found.values() for name in column.sources}
     few = [name for name in few if name not in used and not is_named_as_outcome(name)]
     return Setting("option", comment, {"cuts": few[:3] or ["model"]})
+
+
+def _compared(log: Log) -> Setting | None:
+    """A column that names a prompt or a version is worth comparing in pairs."""
+    few = [name for name, n in log.others.nunique().items() if 1 < n <= _MOST_CELLS]
+    named = [name for name in few if says(name, "prompt|version|variant")]
+    named = [name for name in named if name != log.settings.source]
+    comment = "The values of these columns are compared in pairs, as sources are."
+    return Setting("found", comment, {"compare": named[:2]}) if named else None

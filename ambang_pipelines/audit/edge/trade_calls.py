@@ -5,7 +5,7 @@ markout that stands on record decides where its pieces end.
 """
 
 import json
-from typing import NamedTuple
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 import pandas as pd
@@ -37,7 +37,7 @@ class Legs(NamedTuple):
     benchmark_bps: Floats
 
     def take(self, rows: Indices) -> "Legs":
-        return self._make(values[rows] for values in self)
+        return Legs(*(cast(Any, values[rows]) for values in self))
 
 
 def one_row_each(markouts: pd.DataFrame) -> pd.DataFrame:

@@ -8,7 +8,7 @@
 """
 
 from dataclasses import dataclass, replace
-from typing import NamedTuple
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 
@@ -51,7 +51,7 @@ class Terms(NamedTuple):
     horizon: np.ndarray
 
     def take(self, rows: Indices) -> "Terms":
-        return self._make(values[rows] for values in self)
+        return Terms(*(cast(Any, values[rows]) for values in self))
 
 
 @dataclass(frozen=True, eq=False)

@@ -129,7 +129,7 @@ def find_reversals(calls: pd.DataFrame) -> pd.DataFrame:
     )
 
 
-def _means_of(steps: Sequence[Floats], codes: Indices, n_groups: int) -> tuple[Floats, Floats]:
+def _means_of(steps: Sequence[Floats], codes: Indices, n_groups: int) -> tuple[Indices, Floats]:
     """Returns the counts and the means, with a row for each group and a column for each step."""
     counts = np.column_stack([np.bincount(codes, ~np.isnan(x), n_groups) for x in steps])
     sums = np.column_stack([np.bincount(codes, np.nan_to_num(x), n_groups) for x in steps])

@@ -110,6 +110,7 @@ def test_the_real_desk_chases(real):
             round(row.bar, 2),
             round(row.estimate_bps, 1),
         ) == figures
+    assert result.settings["audit"]["compare"] == ("prompt_version",)
     assert "chase" in str(result) and "83 bps" in str(result)
 
 
