@@ -6,11 +6,10 @@
    horizon. Idle cash earns nothing, and nothing is hedged.
 3. Trades in one symbol at one instant net. Half of the cost is paid on what is left, out of all
    holdings alike. So one stock bought at every close for `1d` is that stock, bought once and held.
-
-1. The pace is the most weight that the rule took in one session: over its last 20 sessions with
+4. The pace is the most weight that the rule took in one session: over its last 20 sessions with
    any, and this one so far. A call gets its weight over the pace, so equal weights get about equal
    sizes from day to day, and a quiet day leaves capital idle.
-2. With intraday bars, nobody knows at the first call how many will follow. So the rule's very first
+5. With intraday bars, nobody knows at the first call how many will follow. So the rule's very first
    session assumes 20, and on a session busier than its pace, the last calls find no capital left.
 
 At `own` there is no H, and `funding` says what each trade gets.
