@@ -138,7 +138,7 @@ class Folder:
     def proposed(self, calendar="XNYS"):
         """The settings that `ambang init` puts in force under [bars], and those that it asks."""
         bars = Proposal("bars", {("bars", "path"): "bars"})
-        sample_bars(Inputs(self.path), bars, get_calendar(calendar))
+        sample_bars(Inputs(self.path), bars, get_calendar(calendar), None)
         found = [line.values for line in bars.lines if line.kind == "found"]
         asked = [name for line in bars.lines if line.kind == "question" for name in line.values]
         return {name: value for values in found for name, value in values.items()}, asked
