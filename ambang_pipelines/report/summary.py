@@ -27,7 +27,7 @@ from ambang_pipelines.audit.answer import (
 )
 from ambang_pipelines.audit.assumptions.tables import ASSUMPTIONS
 from ambang_pipelines.audit.edge.calls import taking_part
-from ambang_pipelines.audit.edge.tables import EDGE_CALLS
+from ambang_pipelines.audit.edge.tables import EDGE_CALLS, NO_EVIDENCE
 from ambang_pipelines.audit.edge.words import WORDING
 from ambang_pipelines.audit.reading.tables import READING_CHECKS
 from ambang_pipelines.audit.reading.words import meaning_of_a_row, not_used, worked_call
@@ -278,8 +278,9 @@ def _steps(said: pd.DataFrame) -> list[str]:
     """First mend the record, then decide whether to risk money, and only then how."""
     advised = said[said["question"] == WHOM]
     followed = advised[advised["subject"].notna() & (advised["verdict"] == FOLLOW)]
-    # Advice to follow says at what size.
+    # Advice to follow says at what size, and with no evidence there is nothing to size.
     sizing = (said["question"] == CONFIDENCE) & (advised["verdict"] != FOLLOW).all()
+    sizing &= said["verdict"] != NO_EVIDENCE
     # Missing exits, which are those of one horizon, have been allowed for in advice to follow.
     coverage = said[said["question"] == COVERAGE]
     turns = (

@@ -88,10 +88,16 @@ def _behind_the_gains(results: Results) -> Iterator[Block]:
 
     largest = paths[paths["lag"] == 0].nlargest(MOST_PATHS, "n_calls")["source"]
     shown = paths[paths["source"].isin(largest if len(largest) > 2 else largest.head(1))]
+    all_calls = shown.groupby("source", dropna=False)["n_calls"].transform("max")
+    shown = shown[2 * shown["n_calls"] >= all_calls]
     plots = [
         path_plot(rows, shown) for _, rows in shown.groupby("source", dropna=False, sort=False)
     ]
-    yield Figure(plots, "The mean path of a call in bps, signed, and less the benchmark's.")
+    caption = (
+        "The mean path of a call in bps, signed and less the benchmark's, as far as half of the "
+        "calls have prices. Their windows overlap, so a drift after the entry may well be chance."
+    )
+    yield Figure(plots, caption)
 
     yield from _fold(
         results,
@@ -143,8 +149,8 @@ def _baselines(baselines: pd.DataFrame, reversals: pd.DataFrame) -> Iterator[Fin
             "Nearest rule",
             f"{_RULES[nearest.rule].capitalize()} gives {share(nearest.agreement)} of the calls.",
             f"At {nearest.horizon} it made {bps(nearest.mean_bps)} bps a call, and they made "
-            f"{bps(nearest.own_bps)}. {share(calls['n_reversed'] / calls['n_calls'])} of the calls "
-            "reverse their source's own within a day.",
+            f"{bps(nearest.own_bps)}. A source reverses its own call within a day in "
+            f"{share(calls['n_reversed'] / calls['n_calls'])} of them.",
         )
 
 
