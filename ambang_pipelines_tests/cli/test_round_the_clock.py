@@ -223,6 +223,9 @@ def test_a_whole_run_finds_planted_skill_in_words_that_fit_and_can_be_verified(
         'name = "dip"\nbase_confidence = 60\nhorizon_hours = 24\nlong = ["return_1d_pct < 0"]'
     )
     with (folder / "ambang.toml").open("a") as settings:
+        # The file ends in [bars]. Until their stamp is stated, there is no verdict in favour.
+        if kind == "hours":
+            settings.write('stamp = "open"\n')
         settings.write('[strategies]\npath = "rule.toml"\n')
     run = ambang("run", folder)
     assert run.exit_code == 0
