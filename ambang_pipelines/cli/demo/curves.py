@@ -6,6 +6,8 @@ They go on after 2025, up to yesterday, as a live system's would. A day's mark n
 from collections.abc import Sequence
 from datetime import date
 
+import numpy as np
+
 from ambang_pipelines.cli.demo.noise import Integers, bell
 from ambang_pipelines.cli.demo.sessions import DAYS
 from ambang_pipelines.market.calendar import get_calendar
@@ -20,6 +22,8 @@ CURVES = {
 # The edge of `steady` is that it cuts its losses against the index here. One that gained on most
 # days would look like sold insurance, and its gate would wait for three years.
 STEADY_FLOOR = -1_000
+# `modest` repeats its first two years, so that chance never settles it either way.
+MODEST_CYCLE = 501
 
 
 def curve_csv(name: str) -> str:
@@ -36,6 +40,8 @@ def _lines(name: str, days: Sequence[date]) -> list[str]:
     returns = _returns(name, len(days))
     if name == "steady":
         returns = returns.clip(min=STEADY_FLOOR) + _returns("index", len(days))
+    if name == "modest":
+        returns = np.resize(returns[:MODEST_CYCLE], len(days))
     cents, lines = 10_000_000, []
     for day, change in zip(days, returns.tolist(), strict=True):
         lines.append(f"{day},{cents // 100}.{cents % 100:02}\n")
