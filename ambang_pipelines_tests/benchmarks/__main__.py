@@ -58,8 +58,8 @@ def study_rows(folder: Path, scale: int) -> Iterator[Row]:
         times(ours, peer),
     )
 
-    first, read = runs.run(typical)
-    yield "A first run", str(first), "", f"reads {read} bar files"
+    first, stored = runs.run(typical)
+    yield "A first run", str(first), "", f"stores {stored} bar files"
     seconds = markouts.measure(typical)
     ours = seconds.pop("ours")
     for name, peer in seconds.items():
@@ -68,12 +68,12 @@ def study_rows(folder: Path, scale: int) -> Iterator[Row]:
     fixed, own = markouts.measure_own(typical).values()
     yield "Markouts at own", f"{own:.2f} s", f"at 1d {fixed:.2f} s", times(own, fixed)
 
-    again, read = runs.run(typical)
-    result = f"{times(again.seconds, first.seconds)}; reads {read} bar files"
+    again, stored = runs.run(typical)
+    result = f"{times(again.seconds, first.seconds)}; stores {stored} bar files"
     yield "A run with nothing changed", str(again), "the first", result
     study.add_a_day(typical, 1)
-    later, read = runs.run(typical, "--quick")
-    result = f"{times(later.cpu_seconds, first.cpu_seconds, 'CPU')}; reads {read} bar file"
+    later, stored = runs.run(typical, "--quick")
+    result = f"{times(later.cpu_seconds, first.cpu_seconds, 'CPU')}; stores {stored} bar file"
     yield "A quick run with one more day", str(later), "the first", result
 
     whole, script = runs.whole_process(typical)

@@ -1,7 +1,6 @@
 """Whole runs: the first, one with nothing changed, and one with one more day of bars."""
 
 import json
-import os
 import shutil
 from pathlib import Path
 
@@ -31,15 +30,10 @@ def write_golden(study: Path) -> None:
 
 
 def run(study: Path, *options: str) -> tuple[Cost, int]:
-    """The cost of `ambang run`, and how many source files of bars it read.
-
-    A read shows in a file's access time, unless the disk is mounted with noatime.
-    """
-    files = list((study / "bars").iterdir())
-    for file in files:
-        os.utime(file, ns=(0, file.stat().st_mtime_ns))
+    """The cost of `ambang run`, and how many files of bars it stored anew."""
+    before = set(study.glob("build/bars/*.parquet"))
     cost = again(study, *options)
-    return cost, sum(file.stat().st_atime_ns > 0 for file in files)
+    return cost, len(set(study.glob("build/bars/*.parquet")) - before)
 
 
 def from_nothing(study: Path, *options: str) -> Cost:

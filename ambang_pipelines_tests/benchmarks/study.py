@@ -18,6 +18,7 @@ SETTINGS = """\
 path = "signals.csv"
 
 [bars]
+skip_checks = ["dividends"]  # The made-up prices do not fall on their ex-dates.
 path = "bars"
 
 [actions]
