@@ -41,14 +41,17 @@ class Content:
 
     def decode(self, encoding: str | None) -> tuple[str, str]:
         """Returns the text and its encoding. A file of control characters is no table."""
-        text, found = decode(self.data, encoding)
+        refusal = InputError(
+            f"{self.name} is not {encoding + ' text' if encoding else 'a table'}.",
+            "Save it as CSV (UTF-8), JSON, JSON Lines, Parquet or xlsx, or leave it out of path.",
+        )
+        try:
+            text, found = decode(self.data, encoding)
+        except UnicodeError:
+            raise refusal from None
         start = text[:4096]
         if len(_CONTROL.findall(start)) > max(2, len(start) // 20):
-            raise InputError(
-                f"{self.name} is not {encoding + ' text' if encoding else 'a table'}.",
-                "Save it as CSV (UTF-8), JSON, JSON Lines, Parquet or xlsx, or leave it out of "
-                "path.",
-            )
+            raise refusal
         # A table copied from a chat comes with its code fence.
         return _FENCE.sub("", text) if "```" in text[:100] else text, found
 

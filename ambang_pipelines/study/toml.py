@@ -74,7 +74,9 @@ def read_toml_text(path: Path) -> str:
     try:
         if path.stat().st_size > _MOST_BYTES:
             raise InputError(f"{path.name} is over 1 MB.", "It should hold settings, and no data.")
-        return decode(path.read_bytes())[0]
+        return decode(path.read_bytes(), "utf-8")[0]
+    except UnicodeError:
+        raise InputError(f"{path.name} is not UTF-8 text.", "Save it as UTF-8.") from None
     except OSError as error:
         raise InputError(f"{path} can't be read: {error.strerror}.") from None
 

@@ -244,6 +244,11 @@ def test_a_short_western_file_is_read_right(read, word, encoding):
     assert read(f"n,name\n1,{word}\n".encode(encoding)).frame["name"][0] == word
 
 
+def test_bytes_that_do_not_fit_the_named_encoding_are_refused(read):
+    with pytest.raises(InputError, match=r"a\.dat is not utf-8 text"):
+        read("n,name\n1,Müller\n".encode("cp1252"), encoding="utf-8")
+
+
 def test_a_file_with_a_mark_keeps_its_own_encoding(read):
     assert (
         read("n,name\n1,Пётр\n".encode("utf-8-sig"), encoding="cp1251").frame["name"][0] == "Пётр"
