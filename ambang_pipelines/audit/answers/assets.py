@@ -5,7 +5,7 @@ import pandas as pd
 
 from ambang_pipelines.audit.advice.answers import with_advice
 from ambang_pipelines.audit.advice.tables import FOLLOW, PROMISING
-from ambang_pipelines.audit.answer import ANSWERS
+from ambang_pipelines.audit.answer import ANSWERS, WHY
 from ambang_pipelines.audit.calibration.findings import calibration_answers
 from ambang_pipelines.audit.edge.answers import edge_answers, without_confidence
 from ambang_pipelines.audit.edge.caveats import coverage_answer
@@ -55,7 +55,9 @@ def answers(
     found = with_advice(found, advice, compare_in_pairs(pairs), audit.cost_bps, means)
     for revised in revision_answers(revisions, hindsight):
         found = [*(in_doubt_if_revised(answer, revised) for answer in found), revised]
-    claims = any(answer.verdict in (POSITIVE, FOLLOW, PROMISING) for answer in found)
+    # A habit is positive if the calls follow a move, which is no good news.
+    verdicts = {answer.verdict for answer in found if answer.question != WHY}
+    claims = not verdicts.isdisjoint([POSITIVE, FOLLOW, PROMISING])
     notes = record_notes(log_amendments, repricings)
     found += forward_answer(first_seen, edge_ahead, notes, audit, means, claims=claims)
     found += leak_answer(early_gains)

@@ -5,11 +5,11 @@ from typing import Any
 
 import pandas as pd
 
+from ambang_pipelines.audit.edge.answers import CLAIMS
 from ambang_pipelines.audit.edge.tables import UNDEFINED
 from ambang_pipelines.audit.edge.words import bps
 from ambang_pipelines.audit.why import tables
 from ambang_pipelines.audit.why.answers import (
-    CLAIMS,
     TRAIT_WORDS,
     compare_in_pairs,
     leak_answer,

@@ -43,6 +43,7 @@ def test_chasers_are_told_so_and_by_how_much():
     (answer,) = why_answer(made.habits)
     assert "chase" in answer.short and "can't show" in answer.details[0]
     assert not list(leak_answer(made.early_gains))
+    assert "forward" not in set(made.answers["question"])
 
     pooled = made.baselines[made.baselines["source"].isna()].set_index("rule")
     assert pooled.loc[["follow_run_up", "fade_run_up"], "agreement"].tolist() == [1, 0]
