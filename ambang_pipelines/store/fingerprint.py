@@ -25,7 +25,6 @@ _LIBRARIES = (
     "numba",
     "numpy",
     "pandas",
-    "pandera",
     "pyarrow",
     "pydantic",
     "pyluach",

@@ -1,14 +1,16 @@
 """How a table is declared: six kinds of column, a key, and checks over rows."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
+import numpy as np
 import pandas as pd
 
-if TYPE_CHECKING:
-    from pandera.pandas import DataFrameSchema
+
+class SchemaError(ValueError):
+    """A table breaks its contract. That is a fault in Ambang, and not in an input."""
 
 
 @dataclass(frozen=True)
@@ -23,19 +25,29 @@ class ColumnSpec:
     low: float | None = None
     high: float | None = None
 
-    @property
-    def rules(self) -> dict[str, Callable[[pd.Series], Any]]:
-        """What must hold of the values that are not null, each by its wording."""
-        rules: dict[str, Callable[[pd.Series], Any]] = {}
+    @cached_property
+    def rules(self) -> dict[str, Callable[[Any], Any]]:
+        """What must hold of an array of the values that are not null, each by its wording."""
+        rules: dict[str, Callable[[Any], Any]] = {}
         if self.among:
             rules[f"one of {', '.join(self.among)}"] = lambda values: values.isin(self.among)
         if self.kind == "DOUBLE":
-            rules["finite"] = lambda values: values.abs() != float("inf")
+            rules["finite"] = np.isfinite
         if self.low is not None:
             rules[f"at least {self.low}"] = lambda values: values >= self.low
         if self.high is not None:
             rules[f"at most {self.high}"] = lambda values: values <= self.high
         return rules
+
+    def broken_by(self, column: pd.Series) -> list[str]:
+        """Returns the wording of each rule that the column breaks."""
+        values = column.array
+        is_null = values.isna()
+        if is_null.any():
+            if not self.nullable:
+                return ["never null"]
+            values = values[~is_null]
+        return [wording for wording, rule in self.rules.items() if not np.all(rule(values))]
 
 
 def text(description: str, *, among: Iterable[str] = (), null: bool = False) -> ColumnSpec:
@@ -86,34 +98,14 @@ class Table:
     extra_columns: bool = field(default=False, kw_only=True)
     method: int = field(default=1, kw_only=True)
 
-    @cached_property
-    def schema(self) -> "DataFrameSchema":
-        import pandera.pandas as pa  # Slow to import, and only a table that is stored needs it.
-
-        def checks(rules: Mapping[str, Callable[..., Any]]) -> list[pa.Check]:
-            return [pa.Check(rule, name=name) for name, rule in rules.items()]
-
-        columns = {
-            name: pa.Column(checks=checks(column.rules), nullable=column.nullable)
-            for name, column in self.columns.items()
-        }
-        return pa.DataFrameSchema(
-            columns,
-            checks=checks(self.checks),
-            unique=list(self.key) or None,
-            strict=not self.extra_columns,
-            name=self.name,
-            description=self.description,
-        )
-
     def conform(self, frame: pd.DataFrame) -> pd.DataFrame:
         """`frame` with the declared order and types, or a `SchemaError`."""
         if frame.empty and frame.columns.empty:
             return self.empty()
         typed = self.typed(frame)
-        if typed.empty and list(typed) == list(self.columns) and not self.checks:
-            return typed
-        return self.schema.validate(typed, inplace=True)
+        for fault in self._faults(typed):
+            raise SchemaError(f"The table {self.name} breaks its contract: {fault}.")
+        return typed
 
     def typed(self, frame: pd.DataFrame) -> pd.DataFrame:
         """`frame` with the declared order and types, unchecked."""
@@ -142,8 +134,23 @@ class Table:
     @cached_property
     def _no_rows(self) -> pd.DataFrame:
         return pd.DataFrame(
-            {name: pd.Series(dtype=column.dtype) for name, column in self.columns.items()}
+            {name: pd.array([], dtype=column.dtype) for name, column in self.columns.items()}
         )
+
+    def _faults(self, frame: pd.DataFrame) -> Iterator[str]:
+        """Yields each way in which a typed frame breaks the contract."""
+        yield from (f"{name} is missing" for name in self.columns if name not in frame)
+        if not self.extra_columns:
+            yield from (f"{name} is not declared" for name in frame if name not in self.columns)
+        if len(frame):
+            for name, column in self.columns.items():
+                yield from (f"{name} must be {rule}" for rule in column.broken_by(frame[name]))
+            if self.key and frame.duplicated(list(self.key)).any():
+                yield f"two rows have the same {', '.join(self.key)}"
+        for rule, check in self.checks.items():
+            holds = check(frame)
+            if not (holds.fillna(False).all() if isinstance(holds, pd.Series) else np.all(holds)):
+                yield f'"{rule}" does not hold'
 
     def _cast(self, name: str, values: pd.Series) -> pd.Series:
         dtype = self.columns[name].dtype
@@ -154,7 +161,6 @@ class Table:
             strict = {"bool": "boolean", "int64": "Int64"}.get(dtype, dtype)
             return values.astype(strict).astype(dtype)
         except (TypeError, ValueError) as error:
-            from pandera.errors import SchemaError
-
-            message = f"{self.name}.{name} is not {self.columns[name].kind}: {error}"
-            raise SchemaError(self.schema, values, message) from error
+            raise SchemaError(
+                f"{self.name}.{name} is not {self.columns[name].kind}: {error}"
+            ) from error

@@ -1,7 +1,6 @@
 import duckdb
 import pandas as pd
 import pytest
-from pandera.errors import SchemaError, SchemaErrors
 
 from ambang_pipelines.errors import InputError
 from ambang_pipelines.report.catalog import all_tables
@@ -9,7 +8,16 @@ from ambang_pipelines.report.views import write_database
 from ambang_pipelines.signals.tables import FUNNEL
 from ambang_pipelines.store.manifest import Manifest
 from ambang_pipelines.store.parts import Tables, write_part
-from ambang_pipelines.store.table import Table, day, flag, instant, integer, number, text
+from ambang_pipelines.store.table import (
+    SchemaError,
+    Table,
+    day,
+    flag,
+    instant,
+    integer,
+    number,
+    text,
+)
 
 KINDS = Table(
     "kinds",
@@ -83,8 +91,13 @@ def test_a_truncated_file_is_named_and_the_next_write_mends_it(tmp_path):
     ids=str,
 )
 def test_a_frame_that_breaks_its_schema_is_refused(fault):
-    with pytest.raises((SchemaError, SchemaErrors)):
+    with pytest.raises(SchemaError):
         KINDS.conform(ROWS.assign(**fault))
+
+
+def test_a_frame_that_lacks_a_column_is_refused():
+    with pytest.raises(SchemaError, match="share is missing"):
+        KINDS.conform(ROWS.drop(columns="share"))
 
 
 def test_a_funnel_that_does_not_add_up_is_refused():

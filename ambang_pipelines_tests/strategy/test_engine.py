@@ -6,8 +6,8 @@ import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from pandera.errors import SchemaError
 
+from ambang_pipelines.store.table import SchemaError
 from ambang_pipelines.strategy.facts import facts_of, rows_of
 from ambang_pipelines.strategy.receipts import recompute
 from ambang_pipelines.strategy.tables import RECEIPTS

@@ -1,9 +1,9 @@
 import numpy as np
 import pytest
-from pandera.errors import SchemaError
 
 from ambang_pipelines.market.adjustment import Factors
 from ambang_pipelines.market.stamps import to_stamps
+from ambang_pipelines.store.table import SchemaError
 from ambang_pipelines.strategy.grading import grade, late_exit_warnings
 from ambang_pipelines.strategy.snapshot_sources import with_splits
 from ambang_pipelines.strategy.tables import OUTCOMES

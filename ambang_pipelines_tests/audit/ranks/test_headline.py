@@ -1,10 +1,10 @@
 import numpy as np
 import pandas as pd
 import pytest
-from pandera.errors import SchemaError
 from pytest import approx
 
 from ambang_pipelines.audit.ranks.tables import HEADLINE
+from ambang_pipelines.store.table import SchemaError
 from ambang_pipelines_tests.audit.ranks.headlines import horizon, judge
 
 FLAT = [horizon(name, 0.0) for name in ("1h", "close", "5d")]

@@ -5,13 +5,13 @@ import numpy as np
 import pandas as pd
 import pytest
 from pandas.testing import assert_frame_equal
-from pandera.errors import SchemaError
 from pytest import approx
 from scipy.stats import bootstrap, spearmanr
 
 from ambang_pipelines import InputError, compute_statistics
 from ambang_pipelines.audit.ranks.resampling import Average, Estimate, Resampler, Rho
 from ambang_pipelines.audit.ranks.tables import STATISTICS
+from ambang_pipelines.store.table import SchemaError
 from ambang_pipelines.study.audit import AuditSettings
 from ambang_pipelines.study.horizons import Horizon
 
@@ -229,10 +229,10 @@ def test_numpy_numbers_are_arguments_too():
     assert_frame_equal(found, table(calls()))
 
 
-def test_neither_dagster_nor_pandera_is_imported():
+def test_dagster_is_not_imported():
     script = (
         "import sys; from ambang_pipelines import compute_statistics;"
-        "sys.exit(len({'dagster', 'pandera'} & set(sys.modules)))"
+        "sys.exit('dagster' in sys.modules)"
     )
     assert subprocess.run([sys.executable, "-c", script]).returncode == 0
 
