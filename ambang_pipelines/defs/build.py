@@ -13,7 +13,7 @@ from ambang_pipelines.defs.alerting import AlertingStudy
 from ambang_pipelines.defs.automation import build_schedule, build_sensor
 from ambang_pipelines.defs.graph import build_assets
 from ambang_pipelines.defs.history import forget_old_runs
-from ambang_pipelines.defs.metadata import materialization_metadata
+from ambang_pipelines.defs.metadata import previews
 from ambang_pipelines.defs.steps import Graph, tables_of
 from ambang_pipelines.report.assets import ANSWER, QUICK, REPORT_ASSET
 from ambang_pipelines.store.io_manager import Guard, TableIOManager
@@ -63,7 +63,8 @@ def build_definitions(study: Study) -> dg.Definitions:
         # Every run, by whatever route, starts here with the study's lock held.
         if context.instance:
             forget_old_runs(context.instance, working.study.folder)
-        return TableIOManager(working, horizons, tables, guard, materialization_metadata)
+        is_quick = context.run is not None and QUICK in context.run.tags
+        return TableIOManager(working, horizons, tables, guard, None if is_quick else previews)
 
     return dg.Definitions(
         assets=assets,

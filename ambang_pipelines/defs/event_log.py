@@ -1,7 +1,8 @@
 """Dagster's SQLite event log, with its connections kept open.
 
 The stock one makes a new engine for each event, compiles its SQL again, and checkpoints the file
-on closing: over half the time of a small run. This one writes the same files.
+on closing: over half the time of a small run. This one writes the same files. It leaves out the
+events that only say that a table was handed to a step or stored, which are half of them all.
 """
 
 from collections.abc import Iterator
@@ -9,17 +10,26 @@ from contextlib import AbstractContextManager, contextmanager
 from functools import cached_property
 from typing import Any
 
+import dagster as dg
 from dagster._core.storage.event_log import SqliteEventLogStorage
-from sqlalchemy import Connection, Engine, create_engine, event
+from sqlalchemy import Connection, Engine, create_engine, event, inspect
 
 _INDEX = "index"
 _BUSY_SECONDS = 30
+_LEFT_OUT = {dg.DagsterEventType[name] for name in ("LOADED_INPUT", "STEP_INPUT", "HANDLED_OUTPUT")}
 
 
 class OpenEventLog(SqliteEventLogStorage):
     @classmethod
     def from_config_value(cls, inst_data: Any, config_value: Any) -> "OpenEventLog":
         return cls(inst_data=inst_data, **config_value)
+
+    def store_event(self, event: dg.EventLogEntry) -> None:
+        if event.dagster_event_type not in _LEFT_OUT:
+            super().store_event(event)
+
+    def has_table(self, table_name: str) -> bool:
+        return table_name in self._index_tables
 
     def run_connection(self, run_id: str | None = None) -> AbstractContextManager[Connection]:
         return self._kept(str(run_id))
@@ -35,6 +45,11 @@ class OpenEventLog(SqliteEventLogStorage):
     @cached_property
     def _engines(self) -> dict[str, Engine]:
         return {}
+
+    @cached_property
+    def _index_tables(self) -> list[str]:
+        with self.index_connection() as connection:
+            return inspect(connection).get_table_names()
 
     @contextmanager
     def _kept(self, shard: str) -> Iterator[Connection]:

@@ -32,7 +32,7 @@ run_queue:
   dequeue_interval_seconds: 1
   tag_concurrency_limits:
     - {{key: dagster/code_location, value: {LOCATION}, limit: 1}}
-# The terminal gets warnings and errors. The UI has every event.
+# The terminal gets warnings and errors. The UI has the events.
 python_logs:
   python_log_level: WARNING
 retention:

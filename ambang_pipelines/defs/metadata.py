@@ -12,7 +12,6 @@ import pandas as pd
 from ambang_pipelines.display.preview import Preview
 from ambang_pipelines.report.catalog import all_previews
 from ambang_pipelines.report.render import chart_svg
-from ambang_pipelines.store.manifest import Part
 from ambang_pipelines.store.table import Table
 from ambang_pipelines.wording import clipped
 
@@ -47,16 +46,12 @@ def column_schema(table: Table, frame: pd.DataFrame | None = None) -> dg.TableSc
     return dg.TableSchema(columns=declared + own)
 
 
-def materialization_metadata(table: Table, frame: pd.DataFrame, part: Part) -> dict[str, Any]:
-    """That of one part: a whole table, or one horizon of it."""
+def previews(table: Table, frame: pd.DataFrame) -> dict[str, Any]:
+    """Returns the key figures, charts and first rows of a whole table, or of one horizon of it."""
     preview = all_previews().get(table, Preview())
-    metadata: dict[str, Any] = {"sha256": part.sha256}
-    if part.horizon:
-        metadata["dagster/partition_row_count"] = part.rows
+    metadata: dict[str, Any] = {}
     if table.extra_columns:
         metadata["dagster/column_schema"] = column_schema(table, frame)
-    if part.warnings:
-        metadata["warnings"] = dg.MetadataValue.text("\n".join(part.warnings))
     if frame.empty:
         return metadata
     metadata |= {name: _plain(value) for name, value in preview.figures(frame).items()}

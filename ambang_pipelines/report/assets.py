@@ -5,7 +5,6 @@ from datetime import datetime
 from typing import Any
 
 import dagster as dg
-from dagster_duckdb import DuckDBResource
 
 from ambang_pipelines import progress
 from ambang_pipelines.report.publish import audited_results, publish
@@ -36,14 +35,12 @@ def answer_asset(
         context: dg.AssetExecutionContext,
         study: dg.ResourceParam[WorkingTables],
         now: dg.ResourceParam[datetime],
-        duckdb: DuckDBResource,
         **stored: StoredTable,
     ) -> dg.MaterializeResult:
         progress.report(progress.StepBegun(ANSWER))
         with as_failure(study.study.folder):
             if QUICK in context.run.tags:
-                run_id, connect = context.run.run_id, duckdb.get_connection
-                return _result(publish(study, tables, run_id, now, connect, skipped=later))
+                return _result(publish(study, tables, context.run.run_id, now, skipped=later))
             progress.report(progress.Answered(audited_results(study, tables, later)))
         return dg.MaterializeResult()
 
@@ -63,12 +60,11 @@ def report_asset(tables: Sequence[Table], last: Sequence[Table]) -> dg.AssetsDef
         context: dg.AssetExecutionContext,
         study: dg.ResourceParam[WorkingTables],
         now: dg.ResourceParam[datetime],
-        duckdb: DuckDBResource,
         **stored: StoredTable,
     ) -> dg.MaterializeResult:
         progress.report(progress.StepBegun(REPORT_ASSET))
         with as_failure(study.study.folder):
-            return _result(publish(study, tables, context.run.run_id, now, duckdb.get_connection))
+            return _result(publish(study, tables, context.run.run_id, now))
 
     return report
 

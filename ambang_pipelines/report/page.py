@@ -40,34 +40,14 @@ _OF_CONFIDENCE = (
     *("reliability", "bands", "recalibration", "thresholds"),
 )
 _FINE_PRINT = ("ranking", "placebo", "gate", "bands", "sensitivities", "cuts")
-_SKIPPED = "This was a quick run. `ambang run` without --quick adds the further checks."
+_SKIPPED = "This was a quick run. `ambang run` without --quick adds the charts and the grounds."
 _WHOLE_PAGE = re.compile(r"^( *)(?::root|html|body)(?= \{)", re.MULTILINE)
 
 
 def render_report(results: Results, manifest: Manifest) -> str:
     """Returns the page. The same study and tables give the same bytes."""
     study, found = results.study, gather(results)
-    if not study.signals:
-        audit = []
-    elif results.is_quick:
-        audit = [*edge_sections(results), *why_sections(results), *checks_sections(results)]
-    else:
-        audit = _audit_sections(results, found)
-    why_no_audit = (
-        "There are no signals to audit. Add [signals] and [bars] to ask if confidence is earned."
-    )
-    run = [golden_section(results), run_sections.warnings(results), conventions(results, manifest)]
-    chapters = [
-        Chapter("audit", "Audit", [s for s in audit if s.anchor not in _FINE_PRINT], why_no_audit),
-        monitor_chapter(results),
-        strategy_chapter(results),
-    ]
-    if results.is_quick:
-        chapters.append(Chapter("fine-print", "Further checks", [], _SKIPPED))
-    else:
-        fine_print = [section for section in audit if section.anchor in _FINE_PRINT]
-        chapters.append(Chapter("fine-print", "Further checks", fine_print, folded=True))
-        run.append(run_sections.limits(results))
+    audit = _audit_sections(results, found) if study.signals and not results.is_quick else []
     summary = summarize(results, found)
     return render(
         "page.html.jinja",
@@ -77,8 +57,33 @@ def render_report(results: Results, manifest: Manifest) -> str:
         summary=summary,
         anchors=[caution.anchor or _anchor_of(caution, audit) for caution in summary.cautions],
         warnings=len(run_sections.warning_texts(results)),
-        chapters=[*chapters, Chapter("run", "This run", run)],
+        chapters=_chapters(results, manifest, audit),
     )
+
+
+def _chapters(results: Results, manifest: Manifest, audit: list[Section]) -> list[Chapter]:
+    if results.is_quick:
+        return [
+            Chapter("audit", "The grounds", [], _SKIPPED),
+            Chapter("run", "This run", [run_sections.warnings(results)]),
+        ]
+    why_no_audit = (
+        "There are no signals to audit. Add [signals] and [bars] to ask if confidence is earned."
+    )
+    fine_print = [section for section in audit if section.anchor in _FINE_PRINT]
+    run = [
+        golden_section(results),
+        run_sections.warnings(results),
+        conventions(results, manifest),
+        run_sections.limits(results),
+    ]
+    return [
+        Chapter("audit", "Audit", [s for s in audit if s.anchor not in _FINE_PRINT], why_no_audit),
+        monitor_chapter(results),
+        strategy_chapter(results),
+        Chapter("fine-print", "Further checks", fine_print, folded=True),
+        Chapter("run", "This run", run),
+    ]
 
 
 def render_first_screen(results: Results) -> str:

@@ -23,8 +23,7 @@ from ambang_pipelines.report.catalog import all_tables
 from ambang_pipelines.report.page import render_report
 from ambang_pipelines.report.run_sections import WARNINGS, warnings_table
 from ambang_pipelines.report.seal import seal
-from ambang_pipelines.report.views import DATABASE, create_views, write_database
-from ambang_pipelines.store.database import Connect, quote_name
+from ambang_pipelines.report.views import DATABASE, write_database
 from ambang_pipelines.store.files import PARTIAL, write_atomically
 from ambang_pipelines.store.fingerprint import code_version, fingerprint
 from ambang_pipelines.store.manifest import (
@@ -69,7 +68,6 @@ def publish(
     tables: Sequence[Table],
     run_id: str,
     now: datetime,
-    connect: Connect,
     skipped: Sequence[Table] = (),
 ) -> Tables:
     """Publishes `tables`. Every other table of the catalog is published empty, or as `skipped`."""
@@ -92,7 +90,6 @@ def publish(
         skipped=tuple(table.name for table in skipped),
     )
     published = Tables(build, manifest)
-    _audit_views(published, connect)
     page = render_report(results, manifest)
 
     last = load_manifest(build / PUBLISHED)
@@ -131,18 +128,6 @@ def _require_unmoved(working: WorkingTables) -> None:
             "so nothing was published.",
             "Run again once they are still.",
         )
-
-
-def _audit_views(tables: Tables, connect: Connect) -> None:
-    """SQL must see the rows that were written, no more and no fewer."""
-    manifest = tables.manifest
-    names = {part.table for part in manifest.parts.values() if part.rows}
-    with connect() as connection:
-        create_views(connection, tables, names)
-        for name in names:
-            ((seen,),) = connection.sql(f"SELECT count(*) FROM {quote_name(name)}").fetchall()
-            if seen != (written := sum(part.rows for part in manifest.parts_of(name))):
-                raise RuntimeError(f"The view {name} has {seen} rows, and {written} were written.")
 
 
 def _files(*manifests: Manifest) -> set[str]:

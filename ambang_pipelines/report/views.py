@@ -1,5 +1,6 @@
 """DuckDB views over a manifest's files."""
 
+from collections import Counter
 from collections.abc import Iterable
 
 import duckdb
@@ -38,8 +39,24 @@ def write_database(tables: Tables) -> None:
         duckdb.connect(scratch, config=CONFIG) as db,
     ):
         create_views(db, tables, view_names(tables))
+        _audit_views(db, tables)
         # Closing would do this too, but would swallow a full disk.
         db.execute("CHECKPOINT")
+
+
+def _audit_views(connection: duckdb.DuckDBPyConnection, tables: Tables) -> None:
+    """SQL must see the rows that were written, no more and no fewer."""
+    written = Counter[str]()
+    for part in tables.manifest.parts.values():
+        written[part.table] += part.rows
+    filled = [name for name, rows in written.items() if rows]
+    if not filled:
+        return
+    counts = ", ".join(f"(SELECT count(*) FROM {quote_name(name)})" for name in filled)
+    (row,) = connection.execute(f"SELECT {counts}").fetchall()
+    for name, seen in zip(filled, row, strict=True):
+        if seen != written[name]:
+            raise RuntimeError(f"The view {name} has {seen} rows, not {written[name]}.")
 
 
 def _select(tables: Tables, name: str) -> str | None:

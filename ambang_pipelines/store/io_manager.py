@@ -34,13 +34,16 @@ class Guard:
 
 @dataclass(eq=False)
 class TableIOManager(dg.IOManager):
-    """`asked` are the horizons that the run names, and `tables` all that the study makes."""
+    """`asked` are the horizons that the run names, and `tables` all that the study makes.
+
+    A run with no `previews` shows the UI only each table's size.
+    """
 
     working: WorkingTables
     asked: Sequence[str]
     tables: Mapping[str, Table]
     guard: Guard
-    describe: Callable[[Table, pd.DataFrame, Part], dict[str, Any]]
+    previews: Callable[[Table, pd.DataFrame], dict[str, Any]] | None
 
     _passed: set[tuple[str, ...]] = field(default_factory=set)
 
@@ -85,6 +88,17 @@ class TableIOManager(dg.IOManager):
         if not table.by_horizon:
             return [write(frame, None)]
         return [write(frame[frame["horizon"] == each], each) for each in self.horizons]
+
+    def describe(self, table: Table, part: Part) -> dict[str, Any]:
+        """Returns what the UI shows of one part: a whole table, or one horizon of it."""
+        metadata: dict[str, Any] = {"sha256": part.sha256}
+        if part.horizon:
+            metadata["dagster/partition_row_count"] = part.rows
+        if part.warnings:
+            metadata["warnings"] = dg.MetadataValue.text("\n".join(part.warnings))
+        if self.previews:
+            metadata |= self.previews(table, self.working.read(table, [part]))
+        return metadata
 
     def tables_of(self, op: dg.OpDefinition) -> list[Table]:
         return [self.tables[name] for name in op.tags.get(TABLES, "").split()]

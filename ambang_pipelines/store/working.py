@@ -40,9 +40,11 @@ class WorkingTables:
 
         Files are versioned at first use: after any download, and before they are read.
         """
+        if name in self.parts:
+            return self.parts[name].sha256
         if name not in self.versions and name in self.study.input_paths():
             self.versions[name] = files_version(self.study, name)
-        return self.parts[name].sha256 if name in self.parts else self.versions.get(name)
+        return self.versions.get(name)
 
     def look_at_files_again(self) -> None:
         self.versions = all_versions(self.study, draft=self.draft)
