@@ -3,19 +3,18 @@
 import codecs
 import json
 
-from bs4 import UnicodeDammit
-
-_WESTERN = ("cp1252", "iso8859-1")
-
 
 def decode(data: bytes, stated: str | None = None) -> tuple[str, str]:
-    """Returns the text and its encoding: that of its byte-order mark, or the first that fits.
+    """Returns the text and its encoding: that of its mark, the `stated` one, UTF-8 or Windows-1252.
 
-    Raises `UnicodeError` if the bytes have no mark, and do not fit the `stated` encoding.
+    Raises `UnicodeError` if the bytes do not fit the `stated` encoding.
     """
-    first = codecs.lookup(stated or json.detect_encoding(data)).name
-    read = UnicodeDammit(data, user_encodings=[first, *_WESTERN])
-    found = codecs.lookup(read.original_encoding or first).name
-    if stated and found != first and found in _WESTERN:
-        raise UnicodeError
-    return read.unicode_markup or "", found
+    encoding = json.detect_encoding(data)
+    if encoding == "utf-8" and (stated or data.isascii()):
+        encoding = codecs.lookup(stated or encoding).name
+        return data.decode(encoding), encoding
+    # Importing it takes longer than reading most logs.
+    from bs4 import UnicodeDammit
+
+    read = UnicodeDammit(data, user_encodings=[encoding, "cp1252", "iso8859-1"])
+    return read.unicode_markup or "", codecs.lookup(read.original_encoding or encoding).name

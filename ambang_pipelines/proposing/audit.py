@@ -44,7 +44,8 @@ def audit_lines(audit: Proposal, log: Log, bars: BarsSample | None) -> list[Sett
     audit.add(_benchmark(calendar, bars.symbols if bars else frozenset(), log.raw, calls))
     audit.add(_horizons(calendar, log, bars, spacing), *_tolerances(spacing))
     audit.add(_cost(calendar, log))
-    audit.add(_gate(calls["confidence"].dropna(), log), _cuts(log), _compared(log))
+    few = [name for name, n in log.others.nunique().items() if 1 < n <= _MOST_CELLS]
+    audit.add(_gate(calls["confidence"].dropna(), log), _cuts(log, few), _compared(log, few))
     return audit.lines
 
 
@@ -61,6 +62,8 @@ def _calls(log: Log, calendar: str) -> pd.DataFrame:
     """The calls as a run will have them. A price target has no side or confidence yet."""
     if log.raw.empty or log.settings.means == "price_target":
         return log.raw
+    if log.raw["direction"].isna().all():
+        return log.raw[:0]
     audit = AuditSettings(calendar=calendar)
     study = Study(signals=log.settings, bars=BarSettings(path=""), audit=audit)
     with collecting_warnings(silent=True):
@@ -73,7 +76,7 @@ def _benchmark(
 ) -> Setting:
     """`held` is empty where the bars' symbols are not known."""
     usual = _DEFAULTS.benchmark if calendar == DEFAULT_CALENDAR else None
-    spare = sorted(held - set(rows["symbol"]))
+    spare = sorted(held - set(rows["symbol"].unique()))
     if usual and calls["symbol"].isin(_TRACK_SPY).mean() > 0.5:
         reason = "Most calls are on the market itself"
     elif usual and (usual in held or not held):
@@ -199,9 +202,8 @@ def _gate(stated: pd.Series, log: Log) -> Setting:
     return Setting("found", comment, {"gate": gate})
 
 
-def _cuts(log: Log) -> Setting:
+def _cuts(log: Log, few: list[str]) -> Setting:
     """Who made the call is cut by. Other columns with few values are offered, but for outcomes."""
-    few = [name for name, n in log.others.nunique().items() if 1 < n <= _MOST_CELLS]
     comment = "Results for each value of these columns."
     if sources := [name for name in source_columns(log.others) if name in few]:
         return Setting("found", comment, {"cuts": sources})
@@ -210,9 +212,8 @@ def _cuts(log: Log) -> Setting:
     return Setting("option", comment, {"cuts": few[:3] or ["model"]})
 
 
-def _compared(log: Log) -> Setting | None:
+def _compared(log: Log, few: list[str]) -> Setting | None:
     """A column that names a prompt or a version is worth comparing in pairs."""
-    few = [name for name, n in log.others.nunique().items() if 1 < n <= _MOST_CELLS]
     named = [name for name in few if says(name, "prompt|version|variant")]
     named = [name for name in named if name != log.settings.source]
     comment = "The values of these columns are compared in pairs, as sources are."

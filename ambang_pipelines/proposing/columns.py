@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import pandas as pd
 
 from ambang_pipelines.reading import Ambiguity, Cells, Column, name_key, says
+from ambang_pipelines.reading.numbers import plain_numbers
 from ambang_pipelines.signals.ratings import is_graded, ratings
 from ambang_pipelines.signals.values import directions, is_chance_of_a_move, likely_scale
 
@@ -90,7 +91,8 @@ def sides_of(column: Column) -> pd.Series:
 
 def numbers_of(column: Column) -> pd.Series:
     """The column's numbers, or none unless it is mostly numbers."""
-    if column.text.str.contains(r"\d").sum() <= 0.8 * column.text.count():
+    is_plain = plain_numbers(column.text[:100]) is not None
+    if not is_plain and column.text.str.contains(r"\d").sum() <= 0.8 * column.text.count():
         return pd.Series(dtype=float)
     try:
         numbers = column.numbers().values.dropna()

@@ -10,7 +10,7 @@ from ambang_pipelines.market.pairs import pair_of
 from ambang_pipelines.market.symbols import FOREIGN, screen
 from ambang_pipelines.proposing.proposal import Setting
 from ambang_pipelines.proposing.signals import Log
-from ambang_pipelines.reading import name_key, read_cells, read_head, says
+from ambang_pipelines.reading import map_distinct, name_key, read_cells, read_head, says
 from ambang_pipelines.signals.values import symbols
 from ambang_pipelines.study.audit import CONTINUOUS, AuditSettings
 from ambang_pipelines.study.inputs import Reading
@@ -43,13 +43,13 @@ def markets_of(log: Log, home: Inputs, bars: str | None) -> list[LogMarket]:
     called = log.raw["symbol"]
     if bars and 0 < called.nunique() <= _MOST_ASSETS and (assets := _assets(home, bars, called)):
         return assets
-    calendars = called.map({symbol: _calendar_of(symbol) for symbol in called.dropna().unique()})
+    calendars = map_distinct(called, _calendar_of)
     classes = log.raw["asset_class"].astype("str")
     stated = (calendars == CONTINUOUS) | classes.str.contains(_CRYPTO)
     listed = (calendars == DEFAULT_CALENDAR) & (classes == "equity")
     bare = listed & called.isin(_COINS) & ("asset_class" not in log.found)
     bare = listed if 2 * bare.sum() > listed.sum() else bare
-    calendars = calendars.astype(object).where(classes == "equity").mask(stated | bare, CONTINUOUS)
+    calendars = calendars.where(classes == "equity").mask(stated | bare, CONTINUOUS)
     counts = calendars.value_counts()
     large = counts.index[(counts >= _LEAST_SHARE * counts.sum()) | (counts >= _LEAST_ROWS)]
     markets = []

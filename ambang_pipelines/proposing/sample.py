@@ -1,5 +1,6 @@
 """What a sample of the bars shows: read it as a run would, and follow each check."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
@@ -11,7 +12,7 @@ from ambang_pipelines.market.ingest.checks import possible_prices
 from ambang_pipelines.market.ingest.clock_checks import check_clocks
 from ambang_pipelines.market.ingest.column_map import NoSymbol
 from ambang_pipelines.market.ingest.file_symbols import symbol_of
-from ambang_pipelines.market.ingest.in_memory import read_files, read_frames
+from ambang_pipelines.market.ingest.in_memory import read_files, read_frames, way_of_reading
 from ambang_pipelines.market.ingest.layouts import holds_no_bars
 from ambang_pipelines.market.ingest.section import BarsSection
 from ambang_pipelines.market.ingest.time_doubts import time_doubts
@@ -79,9 +80,9 @@ def sample_bars(
         try:
             settings = from_arguments(BarSettings, **values)
             if path in home.frames:
-                read, _ = read_frames(home, settings, calendar)
+                read, held = read_frames(home, settings, calendar)
             else:
-                read, _ = read_files(chosen, settings, calendar, most_bars=_BARS_A_FILE)
+                read, held = read_files(chosen, settings, calendar, most_bars=_BARS_A_FILE)
             check_clocks(read)
         except InputError as error:
             mends = _mends(error)
@@ -104,7 +105,10 @@ def sample_bars(
             lines["stamp"] = Setting("question", comment, lines["stamp"].values)
     is_all = len(chosen) == len(names)
     bars.add(*lines.values(), _prices(section, is_all=is_all), _stamp(section))
-    return BarsSample(section, _symbols(section, [*names.values()]))
+    if files and not (is_all and all(each.n_bars <= _BARS_A_FILE for each in section.accounts)):
+        return BarsSample(section, _named_symbols(section, names.values()))
+    home.hand_over("bars", way_of_reading(files, settings, calendar), (section, held))
+    return BarsSample(section, frozenset(section.summaries))
 
 
 def _mends(error: InputError) -> dict[str, Setting]:
@@ -152,10 +156,7 @@ def _stamp(section: BarsSection) -> Setting | None:
     return Setting("note", comment, {"stamp": "open"})
 
 
-def _symbols(section: BarsSection, files: list[str]) -> frozenset[str]:
-    """From the sample if that was all there is, or else from the files' names."""
-    is_whole = all(account.n_bars <= _BARS_A_FILE for account in section.accounts)
-    if not files or (is_whole and len(files) == len(section.accounts)):
-        return frozenset(section.summaries)
+def _named_symbols(section: BarsSection, files: Iterable[str]) -> frozenset[str]:
+    """Returns the symbols in the files' names, or none if the sample has others."""
     named = {canonical(symbol_of(file) or "", section.calendar.name) for file in files}
     return frozenset(named if all(named) and section.summaries.keys() <= named else ())

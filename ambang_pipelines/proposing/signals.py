@@ -15,10 +15,17 @@ from ambang_pipelines.proposing.proposal import UNKNOWN, Proposal, Setting, Valu
 from ambang_pipelines.proposing.sources import source_in_column, source_in_files
 from ambang_pipelines.proposing.symbols import lone_symbol
 from ambang_pipelines.reading import Ambiguity, Cells, Column, as_toml, name_key, read_cells, says
-from ambang_pipelines.signals.cleaning import FIELDS, ReadSignals, clean_signals, match_signals
+from ambang_pipelines.signals.cleaning import (
+    FIELDS,
+    ReadSignals,
+    clean_signals,
+    match_signals,
+    way_of_cleaning,
+)
 from ambang_pipelines.signals.layouts import by_horizon, horizon_affixes, net_trade
 from ambang_pipelines.signals.numbers import COMMON_NAMES
 from ambang_pipelines.signals.own_horizons import read_horizons
+from ambang_pipelines.signals.sources import source_column
 from ambang_pipelines.signals.values import is_word
 from ambang_pipelines.signals.warnings import rejection_warnings
 from ambang_pipelines.study.audit import AuditSettings
@@ -122,7 +129,11 @@ def _next_setting(inputs: Inputs, log: Log, exchange_zone: str, bars: str | None
     )
     if line:
         return line
-    log.read = read
+    log.read, final = read, log.settings
+    # Naming the source that was used anyway changes nothing.
+    sources = {source_column(cells.frame, each.source) for each in (settings, final)}
+    if len(sources) == 1 and not cells.open_lines:
+        inputs.hand_over("signals", way_of_cleaning(final, exchange_zone), (cells, read))
     return None
 
 

@@ -22,7 +22,7 @@ asks for it to be listed in `Cells.faults`. A log or a curve is read as `growing
 
 from ambang_pipelines.reading.ambiguity import Ambiguity, ambiguity, as_toml, under
 from ambang_pipelines.reading.cells import Cells, Fields
-from ambang_pipelines.reading.column import Column, Parsed, Times
+from ambang_pipelines.reading.column import Column, Parsed, Times, map_distinct
 from ambang_pipelines.reading.head import FileHead, read_head
 from ambang_pipelines.reading.names import name_key, plain, says
 from ambang_pipelines.reading.numbers import is_blank
@@ -40,6 +40,7 @@ __all__ = [
     "as_toml",
     "cells_of",
     "is_blank",
+    "map_distinct",
     "name_key",
     "plain",
     "read_cells",

@@ -9,7 +9,7 @@ import pandas as pd
 
 from ambang_pipelines.errors import InputError, suggest
 from ambang_pipelines.reading.ambiguity import Ambiguity, ambiguity, under
-from ambang_pipelines.reading.column import Column
+from ambang_pipelines.reading.column import Column, map_distinct
 from ambang_pipelines.reading.names import name_key
 from ambang_pipelines.reading.nested import value_at
 from ambang_pipelines.reading.sheet import OpenLine, as_text, text_column
@@ -60,7 +60,8 @@ class Cells:
     @property
     def nested(self) -> list[str]:
         """The columns of nested objects, whose items `records` could make the rows."""
-        return [name for name, text in self.frame.items() if text.str.match(r"\[\s*\{|\{").any()]
+        opened = {name: text[text.str.startswith(("[", "{"))] for name, text in self.frame.items()}
+        return [name for name, text in opened.items() if text.str.match(r"\[\s*\{|\{").any()]
 
     def only(self, rows: pd.Series) -> "Cells":
         """The rows where `rows` is true, with their labels."""
@@ -69,8 +70,9 @@ class Cells:
 
     def on_lines(self, lines: Iterable[OpenLine]) -> pd.Series:
         """Return, for each row, whether it comes from one of `lines`."""
-        last_lines = self.places["source_file"].map({line.file: line.line for line in lines})
-        return self.places["source_line"] == last_lines.astype("float64")
+        last_lines = {line.file: line.line for line in lines}
+        files = self.places["source_file"]
+        return self.places["source_line"] == map_distinct(files, last_lines.get, "float64")
 
     def blank(self, name: str = "") -> Column:
         """A column with nothing in it, to stand in for an optional one."""
@@ -157,7 +159,9 @@ class Cells:
         """Columns that never disagree leave no doubt: a copy, say, or a key that was renamed."""
         filled = [name for name in names if self.frame[name].notna().any()] or names
         merged = self._merged(filled)
-        if all((self.frame[name] == merged)[self.frame[name].notna()].all() for name in filled):
+        if len(filled) == 1 or all(
+            (self.frame[name] == merged)[self.frame[name].notna()].all() for name in filled
+        ):
             return tuple(filled)
         quoted = " or ".join(f'"{name}"' for name in filled)
         setting = {"columns": {field: filled[0]}}

@@ -1,5 +1,6 @@
 """One column of cells, and its values as numbers, times, dates or flags."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any, Literal
 from zoneinfo import ZoneInfo
@@ -11,7 +12,14 @@ from ambang_pipelines.errors import InputError
 from ambang_pipelines.reading.ambiguity import ambiguity, under
 from ambang_pipelines.reading.dates import dates_by_order, possible_orders
 from ambang_pipelines.reading.numbers import is_blank, plain_numbers, read_with, tidy
-from ambang_pipelines.reading.times import day_ends, localize, numeric_times, split_times, zone_of
+from ambang_pipelines.reading.times import (
+    day_ends,
+    iso_times,
+    localize,
+    numeric_times,
+    split_times,
+    zone_of,
+)
 from ambang_pipelines.study.inputs import Reading
 
 Midnight = Literal["date", "time"] | None
@@ -19,6 +27,13 @@ Midnight = Literal["date", "time"] | None
 _FLAGS = dict.fromkeys(["true", "t", "yes", "y", "1", "1.0", "wahr", "vrai"], True)
 _FLAGS |= dict.fromkeys(["false", "f", "no", "n", "0", "0.0", "falsch", "faux"], False)
 _UTC = "datetime64[us, UTC]"
+
+
+def map_distinct(text: pd.Series, meaning: Callable[[str], Any], dtype: str = "str") -> pd.Series:
+    """Returns the meaning of each cell, which is found once for each text. A null stays null."""
+    codes, distinct = text.factorize()
+    meanings = pd.Series([*map(meaning, distinct.tolist()), None], dtype=dtype)
+    return meanings.iloc[codes].set_axis(text.index)
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,7 +67,12 @@ class Column:
         microsecond, there or in the column's zone, whichever is later. `midnight` says whether
         00:00:00 is such a date. Unless it does, that holds of a column of midnights with no offset.
         """
-        return _times(self, self.reading.timezone or zone, day_ends_in, midnight)
+        # Many rows share a time, so each is read once, in the first row that has it.
+        codes, _ = self.text.factorize(use_na_sentinel=False)
+        firsts = self.only(~pd.Series(codes, self.text.index).duplicated())
+        read = _times(firsts, self.reading.timezone or zone, day_ends_in, midnight)
+        parts = (read.values, read.reasons, read.wall, read.zoned, read.date_only)
+        return Times(self, *(part.iloc[codes].set_axis(self.text.index) for part in parts))
 
     def flags(self) -> "Parsed":
         return self.parsed(
@@ -62,8 +82,9 @@ class Column:
     def parsed(self, values: pd.Series, reason: str) -> "Parsed":
         """`values`, with `reason` wherever a cell that is not blank gave none."""
         reasons = pd.Series(None, index=values.index, dtype="str")
-        unread = values.index[values.isna()]
-        reasons[unread[~is_blank(self.text[unread])]] = reason
+        unread = values.index[values.isna() & self.text.notna()]
+        if len(unread):
+            reasons[unread[~is_blank(self.text[unread])]] = reason
         return Parsed(self, values, reasons)
 
     def joined(self, other: "Column") -> "Column":
@@ -177,6 +198,8 @@ def _numbers(column: Column) -> pd.Series:
 
 def _wall_clock(column: Column) -> pd.DataFrame:
     """`wall`, the `zone` as written, and `date_only`."""
+    if (plain := iso_times(column.text)) is not None:
+        return plain
     counts = numeric_times(column.text)
     parts = split_times(column.text.drop(counts.index))
     parts["wall"] = _days(column, parts["day"]) + parts["clock"]

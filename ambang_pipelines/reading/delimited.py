@@ -7,6 +7,10 @@ from collections import Counter
 from dataclasses import replace
 from itertools import islice
 
+import pyarrow as pa
+import pyarrow.compute as pc
+from pyarrow import csv as arrow_csv
+
 from ambang_pipelines.errors import InputError
 from ambang_pipelines.reading.header import (
     SAMPLE_ROWS,
@@ -18,12 +22,13 @@ from ambang_pipelines.reading.header import (
 )
 from ambang_pipelines.reading.numbers import decimal_shown
 from ambang_pipelines.reading.open_lines import UNCLOSED_QUOTE, SplitLines, open_row
-from ambang_pipelines.reading.sheet import Sheet, check_shape
+from ambang_pipelines.reading.sheet import Sheet, check_shape, text_column
 from ambang_pipelines.reading.statements import is_statement, statement_sheet
 from ambang_pipelines.reading.unpack import MAX_CELLS, MAX_LINE, MAX_LINES, long_line
 
 # On a tie the earlier wins: a comma is the likeliest to be part of a cell.
 _SEPARATORS = "\t;|,"
+_LONG_FROM = 10 * SAMPLE_ROWS
 _DECLARED = re.compile(r'"?sep=(.)"?\s*', re.IGNORECASE)
 
 
@@ -43,6 +48,8 @@ def read_delimited(
     # Known before a cell is made, which is what takes the time and the memory.
     if lines and text.count(separator) > MAX_CELLS:
         check_shape(name, len(lines), text.count(separator) // len(lines) + 1)
+    if even := _even_sheet(name, lines, separator, growing=growing):
+        return even
     split = split_cells(lines, separator)
     decimal = find_decimal(split, separator)
     if is_statement(split.rows):
@@ -51,6 +58,50 @@ def read_delimited(
     if last and last.is_torn:
         split = split_cells(lines[: last.line - 1], separator)
     return replace(grid_sheet(name, split.rows, split.lines, split.faults, decimal), open_line=last)
+
+
+def _even_sheet(name: str, lines: list[str], separator: str, *, growing: bool) -> Sheet | None:
+    """Returns a long table as Arrow splits it, which is ten times as fast and gives the same cells.
+
+    It is None unless each line below the header is one whole row, with sound quotes.
+    """
+    if len(lines) < _LONG_FROM or separator not in _SEPARATORS:
+        return None
+    top = split_cells(lines[: 2 * SAMPLE_ROWS], separator)
+    layout = find_header(top.rows)
+    if top.faults or is_statement(top.rows) or len(top.rows) < layout.start + SAMPLE_ROWS:
+        return None
+    first = top.lines[layout.start]
+    body = "".join(islice(lines, first - 1, None)).encode()
+    cell = rf'(?:"(?:[^"\n]|"")*"|[^"\n{separator}]*)'
+    sound = rf"\A{cell}(?:[\n{separator}]{cell})*\z"
+    if b'"' in body and not pc.match_substring_regex(pa.scalar(body), sound).as_py():
+        return None
+    try:
+        columns = arrow_csv.read_csv(
+            pa.BufferReader(body),
+            arrow_csv.ReadOptions(column_names=layout.names, use_threads=False),
+            arrow_csv.ParseOptions(delimiter=separator, ignore_empty_lines=False),
+            arrow_csv.ConvertOptions(column_types=dict.fromkeys(layout.names, pa.large_string())),
+        ).columns
+    except pa.ArrowInvalid:
+        return None
+    # An empty row, a comment or a repeated header shows in its first cell.
+    openers = text_column(columns[0])
+    if (openers.isna() | openers.str.startswith("#")).any():
+        return None
+    if openers.isin([row[0] for row in layout.header]).any():
+        return None
+    numbers = range(first, len(lines) + 1)
+    end = SplitLines(
+        split_cells(lines[-SAMPLE_ROWS:], separator).rows, [*numbers[-SAMPLE_ROWS:]], []
+    )
+    last = open_row(name, lines, end) if growing else None
+    if last and last.is_torn:
+        return None
+    check_shape(name, len(numbers), layout.width)
+    named = layout.named(column.combine_chunks() for column in columns)
+    return Sheet(name, named, numbers, find_decimal(top, separator), layout.header, open_line=last)
 
 
 def split_lines(name: str, text: str) -> list[str]:

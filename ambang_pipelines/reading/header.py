@@ -6,14 +6,16 @@
 """
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from itertools import zip_longest
 from statistics import median
 
+import pyarrow as pa
+
 from ambang_pipelines.reading.names import distinct
 from ambang_pipelines.reading.numbers import BLANKS
-from ambang_pipelines.reading.sheet import Fault, Sheet, check_shape, text_array
+from ambang_pipelines.reading.sheet import Fault, Sheet, check_shape, text_array, text_column
 
 Row = Sequence[str]
 SAMPLE_ROWS = 200
@@ -55,6 +57,14 @@ class HeaderPosition:
         if len(self.header) > 1 and _filled(self.header[-1]) == 1:
             names[0] = self.header[-1][0]
         return distinct(names)
+
+    def named(self, columns: Iterable[pa.Array]) -> dict[str, pa.Array]:
+        """Returns the columns by name, less those that have no name and no value."""
+        return {
+            name: text
+            for position, (name, text) in enumerate(zip(self.names, columns, strict=True), start=1)
+            if name != f"column{position}" or not self.header or text_column(text).notna().any()
+        }
 
 
 def find_header(rows: Sequence[Row]) -> HeaderPosition:
@@ -166,9 +176,5 @@ def grid_sheet(
         kept.append(row if len(row) == width else [*row, *[""] * width][:width])
         kept_lines.append(line)
     cells = zip(*kept, strict=True) if kept else [()] * width
-    columns = {
-        column: text_array(text)
-        for position, (column, text) in enumerate(zip(layout.names, cells, strict=True), start=1)
-        if column != f"column{position}" or not layout.header or any(map(str.strip, text))
-    }
+    columns = layout.named(map(text_array, cells))
     return Sheet(name, columns, kept_lines, decimal, layout.header, faults=sorted(faults))

@@ -7,6 +7,8 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
+from ambang_pipelines.reading.sheet import is_unusual
+
 _NULLS = "nan null none nil na n/a #n/a <na> nat \\n - – — --"
 BLANKS = frozenset(_NULLS.split())
 
@@ -46,7 +48,7 @@ def is_blank(text: pd.Series) -> pd.Series:
 
 def plain_text(text: pd.Series) -> pd.Series:
     """Full-width digits and special spaces as the ordinary ones."""
-    unusual = text.str.contains("[^ -~]")
+    unusual = is_unusual(text)
     return text.mask(unusual, text[unusual].str.normalize("NFKC")) if unusual.any() else text
 
 

@@ -7,8 +7,10 @@ from dataclasses import dataclass, field
 from datetime import date, time
 from typing import Any
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from ambang_pipelines.errors import InputError
 from ambang_pipelines.reading.unpack import MAX_CELLS, MAX_COLUMNS
@@ -61,15 +63,21 @@ def text_array(cells: Any) -> pa.Array:
     return pa.array(cells, pa.large_string())
 
 
+def is_unusual(text: pd.Series) -> np.ndarray:
+    """Returns which cells have a character that is not printable ASCII."""
+    return ~np.asarray(pc.ascii_is_printable(pa.array(text)).fill_null(True))
+
+
 def text_column(cells: Any) -> pd.Series:
     """Text with no space around it and no unseen mark in it. A blank is null."""
     text = pd.Series(cells, dtype="str")
-    unusual = text.str.contains("[^ -~]")
+    unusual = is_unusual(text)
     if unusual.any():
         tidied = text[unusual].str.replace(_UNSEEN, "", regex=True).str.normalize("NFC")
         text = text.mask(unusual, tidied)
     text = text.str.strip()
-    return text.mask(text == "")
+    is_empty = text == ""
+    return text.mask(is_empty) if is_empty.any() else text
 
 
 def as_text(value: Any) -> str | None:

@@ -34,7 +34,8 @@ _CLOCK_RESPELLINGS = (
     (r"^(.)", r"1970-01-01 \1"),
     (r"01 24:00:00$", "02"),
 )
-_PLAIN = r"\d{4}-\d\d-\d\d([T ]\d\d:\d\d:\d\d(\.\d+)?(Z|[-+]\d\d:?\d\d)?)?"
+_PLAIN_ZONE = r"(Z|[-+]\d\d:?\d\d)"
+_PLAIN = rf"(19|20|21)\d\d-\d\d-\d\d([T ]\d\d:\d\d:\d\d(\.\d+)?{_PLAIN_ZONE}?)?"
 _OFFSET = re.compile(r"(?:UTC|GMT)? ?([-+])(\d{1,2})(?::?([0-5]\d))?(?::00)?(?: ?[\[(A-Z].*)?")
 _REGIONS = {
     "America/New_York": "ET EST EDT EASTERN",
@@ -50,6 +51,18 @@ _REGIONS = {
     "Australia/Sydney": "AEST AEDT",
 }
 _ABBREVIATIONS = {word: zone for zone, words in _REGIONS.items() for word in words.split()}
+
+
+def iso_times(text: pd.Series) -> pd.DataFrame | None:
+    """Returns `wall`, `zone` and `date_only` if all are real times in ISO 8601, and else None."""
+    if not text.str.fullmatch(_PLAIN).all():
+        return None
+    try:
+        wall = pa.array(text.str.replace(f"{_PLAIN_ZONE}$", "", regex=True)).cast("timestamp[us]")
+    except pa.ArrowInvalid:
+        return None
+    zone = text.str[19:].str.lstrip(".0123456789")
+    return pd.DataFrame({"wall": wall.to_numpy(), "zone": zone, "date_only": text.str.len() == 10})
 
 
 def split_times(text: pd.Series) -> pd.DataFrame:

@@ -23,6 +23,7 @@ from ambang_pipelines.signals.sources import sources_of
 from ambang_pipelines.signals.tables import CLOSES, OWN_HORIZON
 from ambang_pipelines.signals.terms import TRADE_FIELDS, read_terms
 from ambang_pipelines.signals.warnings import reading_warnings
+from ambang_pipelines.study.audit import CONTINUOUS
 from ambang_pipelines.study.inputs import Reading, SignalSettings
 
 FIELDS = {
@@ -128,15 +129,21 @@ def clean_signals(
     # A number that is no confidence also keeps its own column.
     consumed = {f: c for f, c in found.items() if f != "confidence" or not numbers.columns}
     others = _others(cells, consumed, known | gained)
-    raw = pd.DataFrame({"signal_id": ids, **values, **places, **others})
+    raw = pd.DataFrame({"signal_id": ids, **values, **places, **others}, copy=False)
     unended = cells.on_lines(cells.open_lines)
     if unended[readable].any():
         raw[UNENDED] = unended
     warnings = [*torn_warnings(cells), *numbers.warnings, *terms.warnings, *repeats]
-    warnings += reading_warnings(found, times, raw[readable], settings)
-    questions = list(reading_questions(found, times, raw[readable], settings))
-    kept = raw[readable].reset_index(drop=True)
-    return ReadSignals(kept, rejected, cells.filtered, warnings, questions)
+    raw = raw if readable.all() else raw[readable]
+    warnings += reading_warnings(found, times, raw, settings)
+    questions = list(reading_questions(found, times, raw, settings))
+    return ReadSignals(raw.reset_index(drop=True), rejected, cells.filtered, warnings, questions)
+
+
+def way_of_cleaning(settings: SignalSettings, exchange_zone: str, calendar: str = "") -> object:
+    """Returns all that `clean_signals` depends on, but for the cells."""
+    is_stated = "means" in settings.model_fields_set
+    return settings.model_dump(), is_stated, exchange_zone, calendar == CONTINUOUS
 
 
 def match_signals(cells: Cells, settings: SignalSettings) -> dict[str, Column]:
@@ -305,6 +312,8 @@ def _rejections(
         rows.append(pd.DataFrame(torn, columns=["file", "line", "field", "value", "reason"]))
     for column, reasons in faults:
         new = readable & reasons.notna()
+        if not new.any():
+            continue
         cause = {"field": column.name, "value": column.text[new], "reason": reasons[new]}
         rows.append(places.loc[new, ["file", "line"]].assign(**cause))
         readable &= ~new

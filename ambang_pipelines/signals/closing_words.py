@@ -4,9 +4,9 @@ from collections.abc import Mapping
 
 import pandas as pd
 
-from ambang_pipelines.reading import Cells, Column
+from ambang_pipelines.reading import Cells, Column, map_distinct
 from ambang_pipelines.signals.sides import ANY, FLAT, LONGS, SHORTS
-from ambang_pipelines.signals.values import closed_by, word_key
+from ambang_pipelines.signals.values import closed_by, stated_words, word_key
 from ambang_pipelines.study.inputs import SignalSettings
 
 _ACTION_COLUMNS = ("action", "signal", "decision", "operation", "position_effect", "open_close")
@@ -31,9 +31,7 @@ def closing_kinds(
     if "direction" in found:
         kinds = _kinds(found["direction"], settings.directions)
         if "action" in found or settings.sells == "close":
-            text = found["direction"].text
-            words = text.map({cell: word_key(cell) for cell in text.dropna().unique()})
-            words = words.astype("str")
+            words = map_distinct(found["direction"].text, word_key)
     if "action" in found:
         stated = _kinds(found["action"], settings.directions)
         # `close` beside `long` ends longs. `sell` could be the position's side or the order's.
@@ -46,8 +44,5 @@ def closing_kinds(
 
 
 def _kinds(column: Column, own: Mapping[str, str]) -> pd.Series:
-    stated = {word_key(word): side for word, side in own.items()}
-    kinds = {cell: closed_by(word_key(cell), stated) for cell in column.text.dropna().unique()}
-    if not any(kinds.values()):
-        return pd.Series(None, column.text.index, dtype="str")
-    return column.text.map(kinds).astype("str")
+    stated = stated_words(own)
+    return map_distinct(column.text, lambda cell: closed_by(word_key(cell), stated))

@@ -1,6 +1,8 @@
 """Rows that share a processing key collapse to one: the latest `updated_at`, else the last row."""
 
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from ambang_pipelines.errors import InputError
 from ambang_pipelines.signals.tables import CLOSED_AT, ENTRY_PRICE, EXIT_PRICE, OUTCOME, OWN_HORIZON
@@ -22,7 +24,10 @@ def dedup(raw: pd.DataFrame) -> pd.DataFrame:
         # The line that tells how a call ended may stand above it, if the newest is first.
         raw = raw.assign(**raw.groupby("signal_id")[later].ffill())
     kept = raw.drop_duplicates("signal_id", keep="last")
-    return kept.sort_values(["posted_at", "signal_id"], ignore_index=True)
+    # pandas would first sort all the ids, to number them.
+    keys = {name: pa.array(kept[name]) for name in ("posted_at", "signal_id")}
+    order = pc.sort_indices(pa.table(keys), [(name, "ascending") for name in keys])
+    return kept.iloc[order.to_numpy()].reset_index(drop=True)
 
 
 def require_one_call_a_post(raw: pd.DataFrame) -> None:

@@ -23,8 +23,8 @@ def funnel_stages(
     inside = days.between(pd.Timestamp(start or date.min), pd.Timestamp(end or date.max))
     stops = [~inside, is_closing, signals["direction"] == "NEUTRAL", ~of_market]
     stops.append(pd.Series(no_price, signals.index))
-    stages = np.select(stops, _LAST_STAGES[:-1], default=_LAST_STAGES[-1])
-    return pd.Series(stages, index=signals.index, dtype="str")
+    first = np.select(stops, range(len(stops)), default=len(stops))
+    return pd.Series(_LAST_STAGES, dtype="str").iloc[first].set_axis(signals.index)
 
 
 def posting_days(posted_at: pd.Series, exchange_zone: str, own_zone: str | None) -> pd.Series:

@@ -10,6 +10,8 @@ import re
 from collections.abc import Collection, Mapping
 
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from ambang_pipelines.reading import Cells, Column, Parsed, is_blank, name_key, under
 from ambang_pipelines.reading.names import distinct
@@ -20,6 +22,7 @@ from ambang_pipelines.signals.terms import LATER_FIELDS
 from ambang_pipelines.study.inputs import SignalSettings
 from ambang_pipelines.wording import count
 
+_BLOCK_ROWS = 2**14
 _OUTCOME_NAME = re.compile(
     r"\b(outcome|result|pnl|p l|actual|reali[sz]ed|correct|resolved|hit|won)\b"
     r"|^(net |gross )?profit(?! target)|^(trade )?status$"
@@ -123,8 +126,10 @@ def key_ids(key: Mapping[str, pd.Series], row: Mapping[str, pd.Series]) -> pd.Se
     Only values go into it, so neither the order of rows and columns nor their files changes an id.
     """
     whole = pd.DataFrame(row).sort_index(axis="columns")
+    if not key:
+        return _hashes("row", whole)
     parts = pd.DataFrame(key, index=whole.index).sort_index(axis="columns")
-    keyed = parts.notna().all(axis="columns") & bool(key)
+    keyed = parts.notna().all(axis="columns")
     ids = pd.concat([_hashes("key", parts[keyed]), _hashes("row", whole[~keyed])])
     return ids.reindex(whole.index)
 
@@ -134,6 +139,9 @@ def with_filled_in_joined(ids: pd.Series, said: pd.DataFrame, row: pd.DataFrame)
 
     `said` has what makes each row a call, and `row` all of it. The first has the most blanks.
     """
+    if not row.count().between(1, len(row) - 1).any():
+        # No row has a blank that another could fill.
+        return ids
     alike = said[said.duplicated(keep=False)]
     if alike.empty:
         return ids
@@ -160,21 +168,28 @@ def with_lots_apart(ids: pd.Series, closed_at: pd.Series) -> pd.Series:
 
 
 def _hashes(kind: str, parts: pd.DataFrame) -> pd.Series:
+    """Returns each row's hash. It goes a block at a time, as the rows spelt out are large."""
+    starts = range(0, max(len(parts), 1), _BLOCK_ROWS)
+    return pd.concat(_block_hashes(kind, parts.iloc[n : n + _BLOCK_ROWS]) for n in starts)
+
+
+def _block_hashes(kind: str, parts: pd.DataFrame) -> pd.Series:
     """Each cell goes in with its name and its length, so that no two rows spell alike."""
-    spelt = pd.Series(kind, index=parts.index, dtype="str")
+    cells = [pa.repeat(kind, len(parts))]
     for name, values in parts.items():
-        text = _spelling(values)
-        spelt += (
-            json.dumps(name) + text.str.len().astype("Int64").astype("str") + ":" + text
-        ).fillna("")
-    ids = [hashlib.sha256(text.encode()).hexdigest()[:16] for text in spelt.tolist()]
+        text = _spelling(values).cast(pa.string())
+        length = pc.utf8_length(text).cast(pa.string())
+        cells.append(pc.binary_join_element_wise(json.dumps(name), length, ":", text, ""))
+    spelt = pc.binary_join_element_wise(*cells, "", null_handling="replace")
+    rows = spelt.cast(pa.binary()).to_pylist()
+    ids = [hashlib.sha256(row).hexdigest()[:16] for row in rows]
     return pd.Series(ids, index=parts.index, dtype="str")
 
 
-def _spelling(values: pd.Series) -> pd.Series:
+def _spelling(values: pd.Series) -> pa.Array:
     if values.dtype.kind == "M":
-        return values.dt.as_unit("us").astype("int64").astype("str").where(values.notna())
-    return values.astype("str")
+        return pa.array(values.dt.as_unit("us")).cast(pa.int64())
+    return pa.array(values.astype("str"))
 
 
 def post_ids(column: Column) -> Parsed:

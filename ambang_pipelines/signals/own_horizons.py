@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import pandas as pd
 
-from ambang_pipelines.reading import Column, Parsed
+from ambang_pipelines.reading import Column, Parsed, map_distinct
 from ambang_pipelines.signals.tables import OWN_HORIZON
 from ambang_pipelines.study.horizons import OWN, Horizon, fixed
 from ambang_pipelines.wording import count, listing
@@ -26,8 +26,8 @@ _LENGTH = re.compile(r"([1-9][0-9]{0,3})(?:\.0*)?[ _-]?([a-zA-Z ]*)")
 def read_horizons(column: Column) -> Parsed:
     """`5 days` as `5d`. A bare number has the unit in the column's name, or else is of days."""
     bare = _unit_in_name(column) or "d"
-    spelt = {text: _spelling(text.strip(), bare) for text in column.text.dropna().unique()}
-    return column.parsed(column.text.map(spelt).astype("str"), "is not a horizon, such as 4h or 5d")
+    spelt = map_distinct(column.text, lambda text: _spelling(text.strip(), bare))
+    return column.parsed(spelt, "is not a horizon, such as 4h or 5d")
 
 
 def unit_warnings(column: Column) -> list[str]:
@@ -68,7 +68,7 @@ def as_marked(own: pd.Series, horizons: Sequence[Horizon], *, continuous: bool) 
         unmarked = horizon if continuous and "1d" not in horizons else horizon.in_sessions()
         return str(names.setdefault((horizon.minutes, horizon.sessions), unmarked))
 
-    return own.map({text: name(text) for text in own.dropna().unique()}).astype("str")
+    return map_distinct(own, name)
 
 
 def horizon_warnings(signals: pd.DataFrame, horizons: Sequence[Horizon]) -> list[str]:

@@ -5,8 +5,9 @@ from collections.abc import Mapping
 
 import pandas as pd
 
+from ambang_pipelines.reading import map_distinct
 from ambang_pipelines.signals.sides import DIRECTIONS
-from ambang_pipelines.signals.values import side_of, word_key
+from ambang_pipelines.signals.values import side_of, stated_words, word_key
 
 _STRONG = re.compile("^(strong|very)")
 _MILD = re.compile("^(weak|somewhat|slight|moderate|mild)|weight$|perform$|^accumulate$|^reduce$")
@@ -24,7 +25,7 @@ def ratings(text: pd.Series, own: Mapping[str, str]) -> pd.Series:
     A plain buy is 1 below a strong buy, 2 above an overweight, and 1.5 between the two. The order
     of the steps is the same in each case, so a word that first appears later moves no percentile.
     """
-    stated = _ONLY_RATINGS | {word_key(word): side for word, side in own.items()}
+    stated = _ONLY_RATINGS | stated_words(own)
     words = {each: word_key(each) for each in text.dropna().unique()}
     sides = {each: side for each, word in words.items() if (side := side_of(word, stated))}
     called = [each for each, side in sides.items() if side in DIRECTIONS]
@@ -34,7 +35,7 @@ def ratings(text: pd.Series, own: Mapping[str, str]) -> pd.Series:
     scores = {
         each: DIRECTIONS.get(side, 0) * steps.get(each, plain) for each, side in sides.items()
     }
-    return text.map(scores).astype("float64")
+    return map_distinct(text, scores.get, "float64")
 
 
 def is_graded(text: pd.Series) -> bool:

@@ -14,7 +14,12 @@ from ambang_pipelines.reading import Cells, Times, read_cells, under
 from ambang_pipelines.reading.growing import read_finished
 from ambang_pipelines.reading.open_lines import NOT_READ_YET
 from ambang_pipelines.reading.sheet import OpenLine
-from ambang_pipelines.signals.cleaning import ReadSignals, clean_signals, signal_times
+from ambang_pipelines.signals.cleaning import (
+    ReadSignals,
+    clean_signals,
+    signal_times,
+    way_of_cleaning,
+)
 from ambang_pipelines.signals.closing import with_closes
 from ambang_pipelines.signals.dedup import dedup, dedup_warnings, require_one_call_a_post
 from ambang_pipelines.signals.derived import (
@@ -68,7 +73,10 @@ def anchor_times(study: Study, signals: pd.DataFrame, column: str) -> Times:
 
 def read_signals(study: Study) -> ReadSignals:
     """The study's rows, readable or rejected. Too many rejections are an `InputError`."""
-    return _clean(_cells(study), _settings(study), study.audit)
+    settings, audit = _settings(study), study.audit
+    how = way_of_cleaning(settings, audit_calendar(audit).zone, audit.calendar)
+    cells, cleaned = study.inputs.take_over("signals", how) or (_cells(study), None)
+    return _clean(cells, settings, audit, cleaned)
 
 
 def collapse(raw: pd.DataFrame, study: Study, prices: KnownPrices | None = None) -> pd.DataFrame:
@@ -103,7 +111,9 @@ def _cells(study: Study) -> Cells:
     return by_horizon(cells, settings) if len(cells) else cells
 
 
-def _clean(cells: Cells, settings: SignalSettings, audit: AuditSettings) -> ReadSignals:
+def _clean(
+    cells: Cells, settings: SignalSettings, audit: AuditSettings, cleaned: ReadSignals | None
+) -> ReadSignals:
     rows = len(cells) + len(cells.faults)
     if cells.filtered and not len(cells):
         raise InputError(
@@ -115,7 +125,7 @@ def _clean(cells: Cells, settings: SignalSettings, audit: AuditSettings) -> Read
         raise InputError(f"{cells.name} has no rows.", "Give it one row for each signal.")
     zone = audit_calendar(audit).zone
     clean = partial(clean_signals, settings=settings, exchange_zone=zone, calendar=audit.calendar)
-    read = read_finished(cells, clean, _is_rejected)
+    read = cleaned or read_finished(cells, clean, _is_rejected)
     unreadable = read.rejected[read.rejected["reason"] != NOT_READ_YET]
     warnings = rejection_warnings(unreadable, rows, audit.max_rejected, cells.section)
     if read.questions:
@@ -163,9 +173,10 @@ def _collapse(
     if OWN_HORIZON in signals and OWN not in audit.horizons:
         stages = stages.mask((stages == "equities") & ~own.isin(audit.horizons), "other_horizon")
     signals.insert(signals.columns.get_loc("source_line") + 1, "funnel_stage", stages)
-    if not settings.key:
-        require_one_call_a_post(raw)
-    warn(*dedup_warnings(raw, signals))
+    if len(signals) < len(raw):
+        if not settings.key:
+            require_one_call_a_post(raw)
+        warn(*dedup_warnings(raw, signals))
     if OWN_HORIZON in signals:
         warn(*horizon_warnings(signals, audit.horizons))
     if targets:

@@ -3,15 +3,17 @@
 import re
 from collections.abc import Mapping
 from dataclasses import replace
-from typing import Any
+from typing import TypeVar
 
 import numpy as np
 import pandas as pd
 
 from ambang_pipelines.market.symbols import canonical
-from ambang_pipelines.reading import Column, Parsed, name_key, plain
+from ambang_pipelines.reading import Column, Parsed, map_distinct, name_key, plain
 from ambang_pipelines.signals.sides import ANY, DIRECTIONS, FLAT, LONGS, SHORTS
 from ambang_pipelines.study.inputs import SignalSettings
+
+T = TypeVar("T")
 
 _SIDES = {
     "BULLISH": "bullish bull buy long up 1 positive overweight outperform "
@@ -52,13 +54,14 @@ def word_key(text: str) -> str:
     return text if text[-1:].isdigit() else re.sub(r"[\W_]+", "", text).casefold() or text
 
 
-def _each(text: pd.Series, meaning: Mapping[Any, object], dtype: str = "str") -> pd.Series:
-    return text.map(meaning).astype(dtype)
+def stated_words(own: Mapping[str, T]) -> dict[str, T]:
+    """Returns the user's own words, by their `word_key`."""
+    return {word_key(word): meaning for word, meaning in own.items()}
 
 
 def directions(column: Column, own: Mapping[str, str]) -> Parsed:
     """BULLISH, BEARISH or NEUTRAL, by the user's `own` words and then by the common ones."""
-    stated = {word_key(word): side for word, side in own.items()}
+    stated = stated_words(own)
     words = {text: word_key(text) for text in column.text.dropna().unique()}
     if {"0", "1"} <= set(words.values()) and "-1" not in words.values() and "0" not in stated:
         raise column.ambiguity(
@@ -67,16 +70,13 @@ def directions(column: Column, own: Mapping[str, str]) -> Parsed:
             'Say whether it is "BEARISH" or "NEUTRAL"',
             directions={**own, "0": "BEARISH"},
         )
-    sides = {text: side_of(word, stated) for text, word in words.items()}
-    return column.parsed(_each(column.text, sides), "is not a known direction")
+    sides = map_distinct(column.text, lambda text: side_of(words[text], stated))
+    return column.parsed(sides, "is not a known direction")
 
 
 def states_directions(column: Column, own: Mapping[str, str]) -> bool:
     """Whether most cells are directions. Numbers are, only under the name direction or side."""
-    stated, counts = (
-        {word_key(word): side for word, side in own.items()},
-        column.text.value_counts(),
-    )
+    stated, counts = stated_words(own), column.text.value_counts()
     words = counts.index.map(word_key)
     numbered = name_key(column.name) in ("direction", "side")
     known = [bool(side_of(w, stated)) and (numbered or w.isalpha() or w in stated) for w in words]
@@ -115,14 +115,12 @@ def is_chance_of_a_move(name: str, scores: pd.Series, sides: pd.Series) -> bool:
 
 
 def directions_of_signs(scores: pd.Series) -> pd.Series:
-    return _each(np.sign(scores), {1: "BULLISH", -1: "BEARISH", 0: "NEUTRAL"})
+    sides: dict[object, str] = {1: "BULLISH", -1: "BEARISH", 0: "NEUTRAL"}
+    return map_distinct(np.sign(scores), sides.get)
 
 
 def symbols(column: Column, calendar: str = "") -> pd.Series:
-    spellings = {
-        text: canonical(plain(text), calendar) or None for text in column.text.dropna().unique()
-    }
-    return _each(column.text, spellings)
+    return map_distinct(column.text, lambda text: canonical(plain(text), calendar) or None)
 
 
 def asset_classes(text: pd.Series) -> pd.Series:
@@ -138,9 +136,12 @@ def bare_scores(column: Column, settings: SignalSettings) -> pd.Series:
 
 def split_scales(column: Column, settings: SignalSettings) -> tuple[pd.Series, pd.Series]:
     """The values that carry their own scale, and the bare numbers."""
-    stated = {word_key(word): value for word, value in settings.confidences.items()}
-    texts = column.text.dropna().unique() if stated else ()
-    own = _each(column.text, {text: stated.get(word_key(text)) for text in texts}, "float64")
+    stated = stated_words(settings.confidences)
+    own = pd.Series(np.nan, column.text.index)
+    if stated:
+        own = map_distinct(column.text, lambda text: stated.get(word_key(text)), "float64")
+    if not column.text.str.contains("[/%％]").any():
+        return own, column.numbers().values.where(own.isna())
     ratio = column.text.str.fullmatch(r"[-\d.,]+ ?/ ?(5|10|20|100)")
     top = column.text[ratio].str.replace(".*/ ?", "", regex=True).astype("float64")
     above = column.text.mask(ratio, column.text.str.replace(" ?/.*", "", regex=True))

@@ -18,12 +18,23 @@ class Inputs:
     """Where a `path` setting leads: to files from `folder`, or to one of `frames`, by its path.
 
     A frame's path is its name in angle brackets, such as <calls>. With `sheets`, each file is
-    parsed once and kept there, so what is read stays as it was.
+    parsed once and kept there, so what is read stays as it was. `handed` has what a proposal read
+    whole, until a run in the same process takes it.
     """
 
     folder: Path
     frames: Mapping[str, Any] = field(default_factory=dict)
     sheets: dict[object, Any] | None = None
+    handed: dict[str, tuple[object, Any]] = field(default_factory=dict)
+
+    def hand_over(self, section: str, how: object, read: Any) -> None:
+        """Keeps what was read of a section. `how` is all that the reading depended on."""
+        self.handed[section] = how, read
+
+    def take_over(self, section: str, how: object) -> Any:
+        """Returns what was handed over, once, if it was read in the same way. Otherwise None."""
+        earlier, read = self.handed.pop(section, (None, None))
+        return read if earlier == how else None
 
     def has(self, path: str) -> bool:
         return path in self.frames or bool(match_files(self.folder, path))

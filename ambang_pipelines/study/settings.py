@@ -51,17 +51,18 @@ class Study(SettingsSection):
     _folder: Path = PrivateAttr(default_factory=Path)
     _build: Path | None = PrivateAttr(default=None)
     _frames: Mapping[str, Any] | None = PrivateAttr(default=None)
+    _handed: dict[str, tuple[object, Any]] = PrivateAttr(default_factory=dict)
     _opening_comment: str = PrivateAttr(default="")
 
     def in_memory(self, inputs: Inputs) -> Self:
         """These settings for such inputs, with no folder of their own and no earlier run."""
         study = self.at(inputs.folder, inputs.folder / "<no build>")
-        study._frames = inputs.frames
+        study._frames, study._handed = inputs.frames, inputs.handed
         return study
 
     @property
     def inputs(self) -> Inputs:
-        return Inputs(self._folder, self._frames or {})
+        return Inputs(self._folder, self._frames or {}, handed=self._handed)
 
     @property
     def name(self) -> str:

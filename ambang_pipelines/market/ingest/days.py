@@ -116,16 +116,16 @@ def reject_unfinished(
     length = bar_minutes(source.settings.resolution) * MINUTE
     if days is None and at.max() + length <= min(saved_at, source.now):
         return
+    before = account.n_rejected
     if days is None:
-        ends, begun = calendar.bar_ends(at, length), at <= saved_at
+        ends = calendar.bar_ends(at, length)
     else:
         ends = calendar.closes[calendar.session_until(days).clip(0)]
-        begun = days <= calendar.local_dates([saved_at])[0]
-    before = account.n_rejected
-    if days is not None:
         reason = "its time is inside its session, so the bar was not over"
         rows.reject(written_in_session(parsed, days, source), reason)
-    rows.reject(begun & (saved_at < ends), "the bar was not over when it was saved")
+    if saved_at < ends.max():
+        begun = at <= saved_at if days is None else days <= calendar.local_dates([saved_at])[0]
+        rows.reject(begun & (saved_at < ends), "the bar was not over when it was saved")
     future = (ends > source.now) & rows.kept
     if future.any():
         due = int(ends[future].min())

@@ -49,13 +49,14 @@ def ingest_in_memory(study: Study, now: datetime) -> tuple[BarStore, Sequence[pd
         settings = getattr(study, kind)
         if settings is None:
             continue
-        if settings.path in study.inputs.frames:
-            section, bars = read_frames(study.inputs, settings, calendar, now)
+        is_frame = settings.path in study.inputs.frames
+        files = [] if is_frame else source_files(study, kind, settings)
+        read = study.inputs.take_over(kind, way_of_reading(files, settings, calendar))
+        if is_frame:
+            section, bars = read or read_frames(study.inputs, settings, calendar, now)
         else:
-            files = {
-                file: shown(study.folder, file) for file in source_files(study, kind, settings)
-            }
-            section, bars = read_files(files, settings, calendar, kind, now=now)
+            names = {file: shown(study.folder, file) for file in files}
+            section, bars = read or read_files(names, settings, calendar, kind, now=now)
             section = replace(
                 section,
                 downloads=downloaded_sessions(study.folder, settings.path, calendar),
@@ -66,6 +67,11 @@ def ingest_in_memory(study: Study, now: datetime) -> tuple[BarStore, Sequence[pd
         held[kind] = bars
     tables = checked_tables(study, sections, [dict.fromkeys(bars, "") for bars in held.values()])
     return BarsInMemoryStore(study.build, lambda: tables[0], held), tables
+
+
+def way_of_reading(files: list[Path], settings: BarSettings, calendar: Calendar) -> object:
+    """Returns all that reading these bars depends on, but for the time."""
+    return files, settings.model_dump(), settings.model_fields_set, calendar
 
 
 def read_files(
