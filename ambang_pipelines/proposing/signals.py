@@ -16,7 +16,6 @@ from ambang_pipelines.proposing.sources import source_in_column, source_in_files
 from ambang_pipelines.proposing.symbols import lone_symbol
 from ambang_pipelines.reading import Ambiguity, Cells, Column, as_toml, name_key, read_cells, says
 from ambang_pipelines.signals.cleaning import (
-    FIELDS,
     ReadSignals,
     clean_signals,
     match_signals,
@@ -27,6 +26,7 @@ from ambang_pipelines.signals.numbers import COMMON_NAMES
 from ambang_pipelines.signals.own_horizons import read_horizons
 from ambang_pipelines.signals.sources import source_column
 from ambang_pipelines.signals.values import is_word
+from ambang_pipelines.signals.vocabulary import FIELDS
 from ambang_pipelines.signals.warnings import rejection_warnings
 from ambang_pipelines.study.audit import AuditSettings
 from ambang_pipelines.study.inputs import SignalSettings

@@ -10,10 +10,11 @@ from ambang_pipelines.proposing import columns
 from ambang_pipelines.proposing.proposal import Proposal, Setting
 from ambang_pipelines.reading import Cells, Column, says
 from ambang_pipelines.signals.layouts import with_usual_traded
-from ambang_pipelines.signals.sides import DIRECTIONS, FLAT
+from ambang_pipelines.signals.sides import DIRECTIONS
 from ambang_pipelines.signals.sources import source_column
 from ambang_pipelines.signals.tables import CLOSES
 from ambang_pipelines.signals.values import directions
+from ambang_pipelines.signals.vocabulary import FLAT
 from ambang_pipelines.study.inputs import SignalSettings
 from ambang_pipelines.wording import count
 

@@ -18,38 +18,15 @@ from ambang_pipelines.signals.markets import of_market
 from ambang_pipelines.signals.numbers import COMMON_NAMES, Numbers, read_numbers
 from ambang_pipelines.signals.own_horizons import read_horizons
 from ambang_pipelines.signals.questions import reading_questions
-from ambang_pipelines.signals.sides import DIRECTIONS, FLAT
+from ambang_pipelines.signals.sides import DIRECTIONS
 from ambang_pipelines.signals.sources import sources_of
 from ambang_pipelines.signals.tables import CLOSES, OWN_HORIZON
 from ambang_pipelines.signals.terms import TRADE_FIELDS, read_terms
+from ambang_pipelines.signals.vocabulary import FIELDS, FLAT
 from ambang_pipelines.signals.warnings import reading_warnings
 from ambang_pipelines.study.audit import CONTINUOUS
 from ambang_pipelines.study.inputs import Reading, SignalSettings
 
-FIELDS = {
-    "posted_at": [
-        "timestamp datetime ts published published_at publish_time time_published created_at "
-        "created created_utc posted signal_time decision_time generated_at issued_at as_of "
-        "timestamp_utc datetime_utc time_utc",
-        "date day signal_date decision_date trade_date",
-        "time",
-        "index column1",
-    ],
-    "symbol": ["ticker", "sym stock stock_symbol ticker_symbol", "asset instrument security code"],
-    "direction": [
-        "side action signal decision recommendation call stance prediction predicted_direction",
-        "sentiment sentiment_label rating bias view label",
-    ],
-    "confidence": [
-        "conf confidence_score confidence_level confidence_pct conviction certainty",
-        "probability prob score sentiment_score strength",
-    ],
-    "asset_class": ["asset_type"],
-    "platform": [],
-    "post_external_id": [],
-    "updated_at": [],
-    "text": [],
-}
 # The column that a log gains while a file ends in a call with no line end. It is true of that call,
 # whose last cell may be cut short: 0.8 of 0.85.
 UNENDED = "line_unended"

@@ -19,9 +19,10 @@ from ambang_pipelines.market.adjustment import Factors
 from ambang_pipelines.market.stamps import Floats, to_stamps
 from ambang_pipelines.signals.closes import DUST, Close, close_columns, closes_of, microseconds
 from ambang_pipelines.signals.dedup import places
-from ambang_pipelines.signals.sides import DIRECTIONS, FLAT, LONGS, SHORTS
+from ambang_pipelines.signals.sides import DIRECTIONS
 from ambang_pipelines.signals.sources import sources_of
 from ambang_pipelines.signals.tables import CLOSES, OWN_HORIZON, PARTIAL_CLOSES, SIZE
+from ambang_pipelines.signals.vocabulary import FLAT, LONGS, SHORTS
 from ambang_pipelines.study.inputs import SignalSettings
 from ambang_pipelines.warnings import warn
 from ambang_pipelines.wording import count

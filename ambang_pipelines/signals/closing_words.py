@@ -5,8 +5,8 @@ from collections.abc import Mapping
 import pandas as pd
 
 from ambang_pipelines.reading import Cells, Column, map_distinct
-from ambang_pipelines.signals.sides import ANY, FLAT, LONGS, SHORTS
 from ambang_pipelines.signals.values import closed_by, stated_words, word_key
+from ambang_pipelines.signals.vocabulary import ANY, FLAT, LONGS, SHORTS
 from ambang_pipelines.study.inputs import SignalSettings
 
 _ACTION_COLUMNS = ("action", "signal", "decision", "operation", "position_effect", "open_close")

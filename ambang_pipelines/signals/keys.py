@@ -16,9 +16,9 @@ import pyarrow.compute as pc
 from ambang_pipelines.reading import Cells, Column, Parsed, is_blank, name_key, under
 from ambang_pipelines.reading.names import distinct
 from ambang_pipelines.signals.dedup import POST_KEY, places
-from ambang_pipelines.signals.sides import FLAT
 from ambang_pipelines.signals.tables import CLOSED_AT, CLOSES, OWN_HORIZON
 from ambang_pipelines.signals.terms import LATER_FIELDS
+from ambang_pipelines.signals.vocabulary import FLAT
 from ambang_pipelines.study.inputs import SignalSettings
 from ambang_pipelines.wording import count
 

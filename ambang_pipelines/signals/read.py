@@ -52,13 +52,17 @@ def study_signals(study: Study) -> pd.DataFrame:
 
     Targets, factors and sizes take the bars, so hold the study's lock.
     """
-    raw = read_signals(study).raw
+    return collapse(read_signals(study).raw, study, known_prices(study))
+
+
+def known_prices(study: Study) -> KnownPrices | None:
+    """Returns the bars and actions from the study's files, if its signals take them."""
     if not _settings(study).reads_market:
-        return collapse(raw, study)
+        return None
     with collecting_warnings(silent=True):
         bar_files, _, actions = ingest(study)
     bars = BarStore.of(study.build, bar_files).open()
-    return collapse(raw, study, KnownPrices(bars, actions, study.audit))
+    return KnownPrices(bars, actions, study.audit)
 
 
 def signals_before_bars(study: Study) -> pd.DataFrame:

@@ -5,8 +5,6 @@ import pandas as pd
 from numpy.typing import NDArray
 
 DIRECTIONS = {"BULLISH": 1, "BEARISH": -1}
-# What a closing row ends. `flat` ends anything too, but may also be said with nothing open.
-LONGS, SHORTS, ANY, FLAT = "long", "short", "any", "flat"
 
 
 def signs_of(directions: pd.Series) -> NDArray[np.float64]:

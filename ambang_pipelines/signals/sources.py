@@ -4,10 +4,10 @@ import pandas as pd
 
 from ambang_pipelines.errors import InputError, suggest
 from ambang_pipelines.reading.path_sources import PATH_SOURCE, PLACE
+from ambang_pipelines.signals.vocabulary import USUAL_COLUMNS
 from ambang_pipelines.study.hypotheses import cell_text
 from ambang_pipelines.study.inputs import TrainedUntil
 
-USUAL_COLUMNS = ("model", "source", "agent", "analyst", "strategy")
 UNNAMED = "(no value)"
 
 

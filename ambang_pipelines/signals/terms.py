@@ -49,7 +49,8 @@ def read_terms(
     if "size" in found:
         size = found["size"].numbers()
         terms.columns[tables.SIZE] = size.values.abs().where(size.values != 0)
-        terms.faults.append((size.column, size.faults().where(is_call, size.reasons)))
+        needs_one = is_call & (not settings.optional_size)
+        terms.faults.append((size.column, size.faults().where(needs_one, size.reasons)))
     if "closed_at" in found:
         close = _closing_times(found["closed_at"], posted_at, settings, exchange_zone)
         terms.columns[tables.CLOSED_AT] = close.values.where(is_call)

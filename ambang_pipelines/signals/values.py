@@ -10,27 +10,12 @@ import pandas as pd
 
 from ambang_pipelines.market.symbols import canonical
 from ambang_pipelines.reading import Column, Parsed, map_distinct, name_key, plain
-from ambang_pipelines.signals.sides import ANY, DIRECTIONS, FLAT, LONGS, SHORTS
+from ambang_pipelines.signals.sides import DIRECTIONS
+from ambang_pipelines.signals.vocabulary import ANY, CLOSING_WORDS, DEGREE, SIDE_WORDS
 from ambang_pipelines.study.inputs import SignalSettings
 
 T = TypeVar("T")
 
-_SIDES = {
-    "BULLISH": "bullish bull buy long up 1 positive overweight outperform "
-    "openlong enterlong buytoopen",
-    "BEARISH": "bearish bear sell short down -1 negative underweight underperform sellshort "
-    "openshort entershort selltoopen",
-    "NEUTRAL": "neutral hold flat 0 none notrade noaction wait abstain skip pass sideways mixed",
-}
-_WORDS = {word: side for side, words in _SIDES.items() for word in words.split()}
-_CLOSING = {
-    ANY: "close exit closeposition exitposition",
-    LONGS: "closelong exitlong longexit selltoclose",
-    SHORTS: "closeshort exitshort shortexit cover buytocover buytoclose",
-    FLAT: "flat",
-}
-_CLOSING_WORDS = {word: kind for kind, words in _CLOSING.items() for word in words.split()}
-_DEGREE = re.compile(r"^(strong|weak|very|somewhat|slight|moderate|mild)(ly)?")
 _WHOLE = re.compile(r"\+?(-?\d+)([.,]0*)?")
 
 _NO_WORD = re.compile(r"#.*|.*\d[.,%].*|[-+]?inf(inity)?|.*error.*", re.IGNORECASE | re.DOTALL)
@@ -87,14 +72,14 @@ def side_of(word: str, stated: Mapping[str, str]) -> str | None:
     """Returns the side of a word, if it is known. A word that closes calls no side."""
     if closed_by(word, stated):
         return "NEUTRAL"
-    return stated.get(word) or _WORDS.get(_DEGREE.sub("", word))
+    return stated.get(word) or SIDE_WORDS.get(DEGREE.sub("", word))
 
 
 def closed_by(word: str, stated: Mapping[str, str]) -> str | None:
     """Returns what a word closes, if anything. The user's `stated` words come first."""
     if word in stated and stated[word] != "CLOSE":
         return None
-    return _CLOSING_WORDS.get(word, ANY if word in stated else None)
+    return CLOSING_WORDS.get(word, ANY if word in stated else None)
 
 
 def is_word(text: str) -> bool:

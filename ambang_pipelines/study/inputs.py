@@ -71,6 +71,7 @@ class SignalSettings(Reading):
     means: Means = "confidence"
     probability: bool | None = None
     sells: Literal["short", "close"] = "short"
+    optional_size: bool = False
     per_horizon: dict[HorizonSetting, str] = Field(default_factory=dict)
     other_markets: tuple[str, ...] = ()
     trained_until: TrainedUntil = None
