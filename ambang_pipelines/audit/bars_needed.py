@@ -10,7 +10,7 @@ from datetime import datetime
 
 import pandas as pd
 
-from ambang_pipelines.audit.edge.earlier import EARLIER_SESSIONS
+from ambang_pipelines.audit.edge.guards import EARLIER_SESSIONS
 from ambang_pipelines.audit.ranks.headline import ALPHA, MIN_INDEPENDENT_SHIFTS
 from ambang_pipelines.audit.ranks.placebo_books import span_needed
 from ambang_pipelines.errors import InputError

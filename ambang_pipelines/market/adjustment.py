@@ -62,6 +62,8 @@ class Factors:
         `at(since) / at(until)` is the same but for rounding, and that rounding would let a later
         dividend move the last digit of an earlier return.
         """
+        if not len(self.starts):
+            return np.ones(np.shape(since))
         first = np.searchsorted(self.starts, since, side="right")
         last = np.searchsorted(self.starts, until, side="right")
         product = np.ones(first.shape)

@@ -77,7 +77,9 @@ class Market:
 
         Only the benchmark and the symbols being worked on are in memory.
         """
-        return list(self.pool(_SymbolTask(replace(self, pool=map), function, fields), work.items()))
+        # Daily bars make arrays so short that threads would only contend for the interpreter.
+        pool = self.pool if self.conventions.is_intraday else map
+        return list(pool(_SymbolTask(replace(self, pool=map), function, fields), work.items()))
 
     def adjustments(self, actions: pd.DataFrame) -> pd.DataFrame:
         """The `adjustments` table of these actions."""

@@ -10,11 +10,13 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from ambang_pipelines.market.calendar import Calendar
 from ambang_pipelines.market.history import History
 from ambang_pipelines.market.market import Market
 from ambang_pipelines.market.stamps import Floats, Indices
@@ -48,14 +50,16 @@ class PairedReturns:
     @classmethod
     def of(cls, stock: History, benchmark: History) -> "PairedReturns":
         (its_days, its), (market_days, market) = daily_returns(stock), daily_returns(benchmark)
-        days, in_stock, in_market = np.intersect1d(its_days, market_days, return_indices=True)
+        days, in_stock, in_market = np.intersect1d(
+            its_days, market_days, assume_unique=True, return_indices=True
+        )
         return cls(days, its[in_stock], market[in_market])
 
     def risk(self, since: Indices, until: Indices) -> tuple[Floats, Floats]:
         """Returns σ and β over each range of returns. β is NaN if the benchmark never moved."""
         x, y = self.benchmark, self.stock
-        terms = np.array([np.ones(len(x)), x, y, x * x, x * y, y * y])
-        sums = np.cumsum(np.pad(terms, ((0, 0), (1, 0))), axis=1)
+        sums = np.zeros((6, len(x) + 1))
+        np.cumsum([np.ones(len(x)), x, y, x * x, x * y, y * y], axis=1, out=sums[:, 1:])
         n, sx, sy, sxx, sxy, syy = sums[:, until] - sums[:, since]
         n = np.maximum(n, 2)
         xx, xy, yy = sxx - sx * sx / n, sxy - sx * sy / n, syy - sy * sy / n
@@ -68,6 +72,62 @@ class PairedReturns:
         sigma, beta = self.risk(since, until)
         enough = until - since >= FEWEST_RETURNS
         return np.where(enough, sigma, DEFAULT_SIGMA), np.where(enough & ~np.isnan(beta), beta, 1.0)
+
+
+@dataclass(frozen=True, eq=False)
+class ReturnGrid:
+    """`daily_returns` with a row for each session from `first`, and a column for each symbol.
+
+    Where a symbol has no return, the arrays are NaN. So are their last row and their last column,
+    which stand for every session and symbol that is not here.
+    """
+
+    first: int
+    symbols: pd.Index
+    stock: Floats
+    benchmark: Floats
+    sigma: Floats
+    beta: Floats
+    calendar: Calendar
+
+    @classmethod
+    def of(cls, daily_returns: pd.DataFrame, calendar: Calendar) -> "ReturnGrid":
+        """Returns the grid of these rows. Those of `forward_returns` have no σ."""
+        column, symbols = pd.factorize(daily_returns["symbol"], sort=True)
+        session = calendar.session_from(daily_returns["session"])
+        first, last = (int(session.min()), int(session.max())) if len(session) else (0, 0)
+
+        def spread(name: str) -> Floats:
+            values = np.full((last - first + 2, len(symbols) + 1), np.nan)
+            values[session - first, column] = daily_returns.get(name, np.nan)
+            return values
+
+        stock, benchmark, sigma, beta = map(spread, ["return", "benchmark_return", "sigma", "beta"])
+        return cls(first, symbols, stock, benchmark, sigma, beta, calendar)
+
+    @property
+    def last(self) -> int:
+        """The last session with a return."""
+        return self.first + len(self.stock) - 2
+
+    @cached_property
+    def excess(self) -> Floats:
+        return self.stock - self.benchmark
+
+    @cached_property
+    def n_held(self) -> Indices:
+        """The sessions that each column's returns rest on: one more than their number, or none."""
+        n_returns = (~np.isnan(self.stock)).sum(axis=0)
+        return np.where(n_returns > 0, n_returns + 1, 0)
+
+    def rows(self, sessions: Indices) -> Indices:
+        row = sessions - self.first
+        return np.where((row >= 0) & (row < len(self.stock)), row, -1)
+
+    def columns(self, symbols: pd.Series) -> Indices:
+        codes, distinct = pd.factorize(symbols)
+        found = self.symbols.get_indexer(distinct)
+        return np.where(found < 0, len(self.symbols), found)[codes]
 
 
 def beta_before(sessions: Indices, stock: History, benchmark: History) -> Floats:

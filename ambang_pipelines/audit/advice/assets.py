@@ -25,7 +25,7 @@ from ambang_pipelines.audit.advice.tables import (
 )
 from ambang_pipelines.audit.advice.tempering import with_plan, with_style
 from ambang_pipelines.audit.edge.calls import taking_part
-from ambang_pipelines.audit.edge.earlier import earlier_returns
+from ambang_pipelines.audit.edge.guards import earlier_returns
 from ambang_pipelines.audit.edge.pieces import find_pieces
 from ambang_pipelines.audit.forward.judging import (
     forward_earlier,
@@ -79,11 +79,15 @@ def replay_each_rule(
 @dg.asset(**declare(FOLLOWING, group=GROUP, scopes=[COST]))
 @incremental
 def following(
-    edge_calls: pd.DataFrame, markouts: pd.DataFrame, market: Market, audit: AuditSettings
+    edge_calls: pd.DataFrame,
+    markouts: pd.DataFrame,
+    daily_returns: pd.DataFrame,
+    market: Market,
+    audit: AuditSettings,
 ) -> pd.DataFrame:
     calls = taking_part(edge_calls)
     pieces = find_pieces(calls, audit.horizons, market.conventions, market.map_symbols)
-    earlier = earlier_returns(calls, market.conventions.calendar, market.map_symbols)
+    earlier = earlier_returns(calls, daily_returns, market.conventions.calendar)
     return find_following(calls, markouts, pieces, earlier, audit, len(pieces))
 
 
@@ -96,6 +100,7 @@ def forward_following(
     forward_returns: pd.DataFrame,
     edge_calls: pd.DataFrame,
     following: pd.DataFrame,
+    daily_returns: pd.DataFrame,
     market: Market,
     audit: AuditSettings,
 ) -> pd.DataFrame:
@@ -108,7 +113,7 @@ def forward_following(
     # The gate is learned from the forward calls too, or later ones could steer it.
     pieces = forward_pieces_of(calls, forward_pieces, market, audit)
     n_horizons = horizons_tried(forward_pieces, audit.horizons)
-    earlier = forward_earlier(calls, forward_returns, market)
+    earlier = forward_earlier(calls, forward_returns, daily_returns, market.conventions.calendar)
     return find_following(calls, forward_markouts, pieces, earlier, audit, n_horizons)
 
 

@@ -14,7 +14,6 @@ from ambang_pipelines.audit.advice.learning import learn_gates
 from ambang_pipelines.audit.advice.rules import FollowRule, rules_of
 from ambang_pipelines.audit.advice.tables import FLAT, FOLLOWING, LEARNED_GATE
 from ambang_pipelines.audit.answer import GATE
-from ambang_pipelines.audit.edge.earlier import EarlierReturns
 from ambang_pipelines.audit.edge.gains import (
     ALPHA,
     ALPHA_SHARES,
@@ -24,6 +23,7 @@ from ambang_pipelines.audit.edge.gains import (
 from ambang_pipelines.audit.edge.pieces import Pieces
 from ambang_pipelines.audit.edge.verdicts import shape_of_gains, wins_small
 from ambang_pipelines.audit.edge.withholding import rare_loss_doubts
+from ambang_pipelines.market.risk import ReturnGrid
 from ambang_pipelines.stats.anytime import first_finite_bar
 from ambang_pipelines.study.audit import AuditSettings
 from ambang_pipelines.study.horizons import Horizon
@@ -42,7 +42,7 @@ _NET_OF_COST = [
 def running_following(
     calls: pd.DataFrame,
     rules: Iterable[FollowRule],
-    earlier: EarlierReturns,
+    earlier: ReturnGrid,
     n_horizons: int,
     cost_bps: float,
 ) -> Iterator[tuple[FollowRule, float, pd.DataFrame]]:
@@ -60,7 +60,7 @@ def find_following(
     calls: pd.DataFrame,
     markouts: pd.DataFrame,
     pieces: Mapping[Horizon, Pieces],
-    earlier: EarlierReturns,
+    earlier: ReturnGrid,
     audit: AuditSettings,
     n_horizons: int,
 ) -> pd.DataFrame:

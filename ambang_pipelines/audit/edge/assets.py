@@ -28,11 +28,9 @@ def edge_calls(markouts: pd.DataFrame, sources: pd.DataFrame, settings: Study) -
 @dg.asset(**declare(EDGE_SESSIONS, group=GROUP))
 @incremental
 def edge_sessions(
-    edge_calls: pd.DataFrame,
-    market: Market,
-    audit: AuditSettings,
+    edge_calls: pd.DataFrame, daily_returns: pd.DataFrame, market: Market, audit: AuditSettings
 ) -> pd.DataFrame:
-    return find_edge_sessions(edge_calls, audit.horizons, market.conventions, market.map_symbols)
+    return find_edge_sessions(edge_calls, audit.horizons, market, daily_returns)
 
 
 @dg.asset(**declare(EDGE, group=GROUP))
@@ -48,10 +46,7 @@ def edge(
 
 @dg.asset(**declare(LATE_EXITS, group=GROUP))
 @incremental
-def late_exits(
-    markouts: pd.DataFrame,
-    market: Market,
-) -> pd.DataFrame:
+def late_exits(markouts: pd.DataFrame, market: Market) -> pd.DataFrame:
     return find_late_exits(markouts, market.conventions, market.map_symbols)
 
 

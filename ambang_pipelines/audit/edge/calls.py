@@ -25,7 +25,7 @@ from ambang_pipelines.audit.edge.tables import (
     TAKES_PART,
 )
 from ambang_pipelines.audit.edge.trade_calls import OF_TRADES, one_row_each
-from ambang_pipelines.audit.markouts.entries import on_benchmark
+from ambang_pipelines.audit.markouts.entries import in_time_order, on_benchmark
 from ambang_pipelines.market.calendar import audit_calendar
 from ambang_pipelines.market.stamps import Floats, Indices, Stamps, to_stamps
 from ambang_pipelines.study.audit import AuditSettings
@@ -33,6 +33,8 @@ from ambang_pipelines.study.inputs import TrainedUntil
 
 USUAL_SESSIONS = 20
 LEAST_WEIGHT = 1e-9
+# These are a third of the markouts' bytes.
+_UNUSED = ["cluster_id", "posted_at", "t0_price", "exit_price", "closing_jump_bps", "adjusted_bps"]
 
 
 def find_calls(
@@ -47,7 +49,7 @@ def find_calls(
 
     The signals whose ids are `counted` take part, whatever their role would be.
     """
-    calls = one_row_each(markouts).sort_values(["t0", "signal_id"])
+    calls = in_time_order(one_row_each(markouts.drop(columns=_UNUSED, errors="ignore")), "t0")
     calls = calls.merge(sources, "left", "signal_id")
     roles = {
         TAKES_PART: calls["signal_id"].isin(counted),
@@ -56,7 +58,8 @@ def find_calls(
         NOT_ENTERED: calls["t0_price_raw"].isna(),
         REMEMBERED: may_remember(calls, trained_until),
     }
-    role = np.select(list(roles.values()), list(roles), TAKES_PART)
+    case = np.select(list(roles.values()), range(len(roles)), 0)
+    role = pd.array(list(roles), dtype="str").take(case)
     calls = calls.assign(role=role, gated=calls["confidence"] >= audit.gate)
     weighed = taking_part(calls)
     sessions = audit_calendar(audit).session_from(weighed["session"])

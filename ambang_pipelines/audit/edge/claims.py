@@ -6,12 +6,12 @@ import numpy as np
 import pandas as pd
 
 from ambang_pipelines.audit.answer import CALLS
-from ambang_pipelines.audit.edge.earlier import earlier_returns
 from ambang_pipelines.audit.edge.gains import guarded_tests
-from ambang_pipelines.audit.edge.guards import Positions, lopsidedness, replay
+from ambang_pipelines.audit.edge.guards import earlier_returns, lopsidedness, lots_of, replay
 from ambang_pipelines.audit.edge.pieces import Pieces
 from ambang_pipelines.audit.edge.withholding import lopsided_doubt, rare_loss_doubts, told
 from ambang_pipelines.market.market import Market
+from ambang_pipelines.market.risk import ReturnGrid, daily_returns_of
 from ambang_pipelines.study.horizons import Horizon
 
 _OTHER_SIDE = {"BULLISH": "BEARISH", "BEARISH": "BULLISH"}
@@ -38,7 +38,7 @@ def guard_claim(
 
     The claim is that `sign` times the question's estimate is above `least_bps`.
     """
-    earlier = earlier_returns(calls, market.conventions.calendar, market.map_symbols)
+    earlier = _earlier(calls, market)
     together = np.zeros(len(calls), int)
     tests = guarded_tests(_facing(calls, sign), pieces, horizon, question, together, earlier, alpha)
     (doubt,) = rare_loss_doubts(tests.tail(1), least_bps)
@@ -49,13 +49,18 @@ def lopsided_claim(
     calls: pd.DataFrame, pieces: Pieces, horizon: Horizon, market: Market, sign: int = 1
 ) -> str | None:
     """Returns the doubt about a claim on these calls' mean if they are lopsided, or else None."""
-    earlier = earlier_returns(calls, market.conventions.calendar, market.map_symbols)
+    earlier = _earlier(calls, market)
     weights, together = np.full(len(calls), float(sign)), np.zeros(len(calls), int)
-    positions = Positions.of(calls, pieces, horizon, weights, together, earlier)
-    if not len(positions.group):
+    terms = replay(lots_of(calls, pieces, horizon, weights, together, earlier), earlier, CALLS)
+    if terms.empty:
         return None
-    sums = replay(positions, earlier, CALLS).groupby("group").sum()
-    return told(lopsided_doubt(lopsidedness(sums).item()))
+    return told(lopsided_doubt(lopsidedness(terms.groupby("group").sum()).item()))
+
+
+def _earlier(calls: pd.DataFrame, market: Market) -> ReturnGrid:
+    """Returns the earlier returns from the bars, as few runs have a claim that needs them."""
+    returns = daily_returns_of(sorted(calls["symbol"].unique()), market.map_symbols)
+    return earlier_returns(calls, returns, market.conventions.calendar)
 
 
 def _facing(calls: pd.DataFrame, sign: int) -> pd.DataFrame:

@@ -22,19 +22,19 @@ from pandas.api.extensions import ExtensionArray
 
 from ambang_pipelines.audit.answer import CALLS, CONFIDENCE, GATE, QUESTIONS
 from ambang_pipelines.audit.edge.calls import taking_part, weights_of
-from ambang_pipelines.audit.edge.earlier import EarlierReturns, earlier_returns
 from ambang_pipelines.audit.edge.guards import (
     FEWEST_HELD,
     MOST_LOPSIDED,
-    Positions,
+    earlier_returns,
     floor_bar,
     lopsidedness,
+    lots_of,
     replay,
 )
 from ambang_pipelines.audit.edge.pieces import Pieces, find_pieces
 from ambang_pipelines.audit.edge.tables import EDGE_SESSIONS
-from ambang_pipelines.audit.markouts.marking import MapSymbols
-from ambang_pipelines.market.conventions import Conventions
+from ambang_pipelines.market.market import Market
+from ambang_pipelines.market.risk import ReturnGrid
 from ambang_pipelines.market.stamps import Flags, Floats, Indices
 from ambang_pipelines.signals.sides import signs_of
 from ambang_pipelines.stats.anytime import GainSums, anytime_bar
@@ -57,22 +57,19 @@ class Grouping(NamedTuple):
 
 
 def find_edge_sessions(
-    calls: pd.DataFrame,
-    horizons: Sequence[Horizon],
-    conventions: Conventions,
-    map_symbols: MapSymbols,
+    calls: pd.DataFrame, horizons: Sequence[Horizon], market: Market, daily_returns: pd.DataFrame
 ) -> pd.DataFrame:
-    """The `edge_sessions` table of `edge_calls`."""
+    """Returns the `edge_sessions` table of `edge_calls`."""
     calls = taking_part(calls)
-    pieces = find_pieces(calls, horizons, conventions, map_symbols)
-    earlier = earlier_returns(calls, conventions.calendar, map_symbols)
+    pieces = find_pieces(calls, horizons, market.conventions, market.map_symbols)
+    earlier = earlier_returns(calls, daily_returns, market.conventions.calendar)
     return EDGE_SESSIONS.stack(running_tests(calls, pieces, earlier))
 
 
 def running_tests(
     calls: pd.DataFrame,
     pieces: Mapping[Horizon, Pieces],
-    earlier: EarlierReturns,
+    earlier: ReturnGrid,
     alpha: float = ALPHA,
 ) -> Iterator[pd.DataFrame]:
     """The rows of each question and horizon: for all sources together, then for each."""
@@ -95,7 +92,7 @@ def guarded_tests(
     horizon: Horizon,
     question: str,
     group: np.ndarray,
-    earlier: EarlierReturns,
+    earlier: ReturnGrid,
     alpha: float,
 ) -> pd.DataFrame:
     """Returns the rows of `so_far` for each `group` of calls, held to the guards.
@@ -112,9 +109,9 @@ def guarded_tests(
     if in_favour.any():
         is_replayed = np.isin(group, tests["group"].to_numpy()[in_favour])
         weights = np.where(is_replayed, weights, 0.0)
-        positions = Positions.of(calls, pieces, horizon, weights, group, earlier)
+        lots = lots_of(calls, pieces, horizon, weights, group, earlier)
         terms = tests[["group", "session", "exposure"]].merge(
-            replay(positions, earlier, question), "left", ["group", "session"]
+            replay(lots, earlier, question), "left", ["group", "session"]
         )
         sums = terms.groupby("group").cumsum()
         spread = bps_per_unit(question) * np.sqrt(sums["variance"]) / sums["exposure"]
@@ -149,14 +146,14 @@ def _sessions_held(
     pieces: Pieces,
     weights: Floats,
     group: np.ndarray,
-    earlier: EarlierReturns,
+    earlier: ReturnGrid,
 ) -> Indices:
     """Returns, for each row, the sessions that the bars held for its group's median call.
 
     A group's last row stands for today. The others leave out the sessions that came after them.
     """
     counted = (np.abs(weights) > 0) & pieces.n_spanned.any(axis=1)
-    held = pd.Series(earlier.n_held[earlier.symbols.get_indexer(calls["symbol"])][counted])
+    held = pd.Series(earlier.n_held[earlier.columns(calls["symbol"])][counted])
     groups = tests["group"].to_numpy()
     today = held.groupby(group[counted]).median().reindex(groups, fill_value=0).to_numpy()
     is_last = np.diff(groups, append=-1) != 0
@@ -199,29 +196,40 @@ def session_gains(
     A call with no exit adds to `n_no_exit`, `charge` and `lost_exposure` on its last session.
     """
     x, weights = piece_returns(pieces, question), weights_of(calls)[question]
-    call, piece = np.nonzero(~np.isnan(x))
-    u, sigma = weights[call], pieces.sigma[call, piece]
-    earned = signs_of(calls["direction"])[call] * u * x[call, piece]
-    at_stake, sizes = u**2 * pieces.shares[call, piece], sizes_of(pieces, question)
-    is_first = np.diff(call, prepend=-1) > 0
-    terms = {
-        "group": group[call],
-        "session": pieces.session[call, piece],
-        "n_open": u != 0,
-        "n_won": earned > 0,
-        "n_moved": (u != 0) & (pieces.stock[call, piece] != 0),
-        "n_new": is_first & (u != 0) if question == GATE else is_first,
-        "gain": sizes[call] * earned / sigma,
-        "exposure": sizes[call] * at_stake / sigma,
-        "plain_gain": earned,
-        "plain_exposure": at_stake,
-    }
-    priced = pd.DataFrame(terms).groupby(["group", "session"]).sum()
+    sizes, is_priced = sizes_of(pieces, question), ~np.isnan(x)
+    n_sessions = pieces.session.max(initial=0) + 1
+    keys = np.where(is_priced, group[:, None] * n_sessions + pieces.session, -1)
+    cell, keys = pd.factorize(keys.ravel(), sort=True)
+
+    def total(terms: np.ndarray) -> Floats:
+        # One term at a time is in memory. Whatever is not priced falls in a cell that is dropped.
+        return np.bincount(cell, terms.ravel(), len(keys))[keys >= 0].astype(float)
+
+    u, size = weights[:, None], sizes[:, None]
+    earned, at_stake = signs_of(calls["direction"])[:, None] * u * x, u**2 * pieces.shares
+    is_open = is_priced & (u != 0)
+    is_first = np.arange(x.shape[1]) == is_priced.argmax(axis=1)[:, None]
+    groups, sessions = np.divmod(keys[keys >= 0], n_sessions)
+    priced = pd.DataFrame(
+        {
+            "group": groups,
+            "session": sessions,
+            "n_open": total(is_open).astype(int),
+            "n_won": total(earned > 0).astype(int),
+            "n_moved": total(is_open & (pieces.stock != 0)).astype(int),
+            "n_new": total(is_first & is_open if question == GATE else is_first).astype(int),
+            "gain": total(size * earned / pieces.sigma),
+            "exposure": total(size * at_stake / pieces.sigma),
+            "plain_gain": total(earned),
+            "plain_exposure": total(at_stake),
+        }
+    )
     if not pieces.no_exit.any():
-        return priced.reset_index().assign(n_no_exit=0, charge=0.0, lost_exposure=0.0)
+        return priced.assign(n_no_exit=0, charge=0.0, lost_exposure=0.0)
+    priced = priced.set_index(["group", "session"])
     lost = _charges(pieces, x, weights, sizes, group).groupby(["group", "session"]).sum()
-    sessions = priced.index.union(lost.index)
-    both = [sums.reindex(sessions, fill_value=0) for sums in (priced, lost)]
+    either = priced.index.union(lost.index)
+    both = [sums.reindex(either, fill_value=0) for sums in (priced, lost)]
     return pd.concat(both, axis="columns").reset_index()
 
 

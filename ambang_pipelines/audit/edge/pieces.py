@@ -13,7 +13,7 @@
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property, partial
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -62,7 +62,7 @@ class Pieces:
     def is_own(self) -> bool:
         return False
 
-    @cached_property
+    @property
     def shares(self) -> Floats:
         """The share of its call's exposure that falls on each piece."""
         return self.n_spanned / self.n_whole[:, None]
@@ -114,7 +114,7 @@ class TradePieces(Pieces):
     def is_own(self) -> bool:
         return True
 
-    @cached_property
+    @property
     def shares(self) -> Floats:
         is_priced = ~np.isnan(self.stock)
         return (is_priced & (is_priced.cumsum(axis=1) == 1)).astype(float)

@@ -48,9 +48,10 @@ def one_row_each(markouts: pd.DataFrame) -> pd.DataFrame:
     """
     is_own = markouts["horizon"] == OWN
     if not is_own.any():
-        alone = ~markouts.duplicated("signal_id", keep=False)
-        calls = markouts.assign(only_horizon=markouts["horizon"].where(alone))
-        return calls.drop_duplicates("signal_id").drop(columns=list(CARRIED), errors="ignore")
+        call = pd.factorize(markouts["signal_id"])[0]
+        _, first, n_horizons = np.unique(call, return_index=True, return_counts=True)
+        calls = markouts.drop(columns=list(CARRIED), errors="ignore").take(first)
+        return calls.assign(only_horizon=calls["horizon"].where(n_horizons == 1))
     own, others = markouts[is_own], one_row_each(markouts[~is_own])
     only_own = own[~own["signal_id"].isin(others["signal_id"])].assign(only_horizon=OWN)
     calls = pd.concat([others, only_own[others.columns]])

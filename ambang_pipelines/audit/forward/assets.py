@@ -57,6 +57,7 @@ def keep_forward_record(
     markouts: pd.DataFrame,
     assumptions: pd.DataFrame,
     price_doubts: pd.DataFrame,
+    daily_returns: pd.DataFrame,
     market: Market,
     forward_records: Records,
     settings: Study,
@@ -74,7 +75,7 @@ def keep_forward_record(
         return both[both["withholds"]].drop_duplicates("kind")
 
     standing = calls.standing_calls(timely_calls, market.conventions)
-    witnessed = judge_witnessed(standing, doubts_of, market, audit, forward_records)
+    witnessed = judge_witnessed(standing, doubts_of, market, daily_returns, audit, forward_records)
     former = calls.altered_calls(former_calls, standing)
     as_seen = calls.price_former(former, market, audit).merge(former[["signal_id", "fate"]])
 
@@ -117,6 +118,7 @@ def edge_remembered(
     edge_calls: pd.DataFrame,
     markouts: pd.DataFrame,
     assumptions: pd.DataFrame,
+    daily_returns: pd.DataFrame,
     market: Market,
     audit: AuditSettings,
 ) -> pd.DataFrame:
@@ -126,9 +128,7 @@ def edge_remembered(
     remembered = find_calls(
         markouts[markouts["signal_id"].isin(earlier["signal_id"])], earlier, audit
     )
-    sessions = find_edge_sessions(
-        remembered, audit.horizons, market.conventions, market.map_symbols
-    )
+    sessions = find_edge_sessions(remembered, audit.horizons, market, daily_returns)
     return judge_edge(remembered, sessions, audit.horizons, assumptions)
 
 

@@ -26,14 +26,16 @@ def find_first_seen(
     markouts: pd.DataFrame, sightings: pd.DataFrame, forward_ids: pd.Series
 ) -> pd.DataFrame:
     """Returns the `first_seen` table."""
-    calls = markouts[["signal_id", "t0"]].drop_duplicates("signal_id").merge(sightings)
+    seen = sightings.filter([*FIRST_SEEN.columns, "changed", "at_start"])
+    calls = markouts[["signal_id", "t0"]].drop_duplicates("signal_id").merge(seen)
     cases = {
         CHANGED: calls["changed"],
         AHEAD: calls["first_seen_at"] < calls["t0"],
         BEFORE_RECORD: calls["at_start"],
     }
+    case = np.select(list(cases.values()), range(len(cases)), len(cases))
     calls = calls.assign(
-        seen=np.select(list(cases.values()), list(cases), LATER),
+        seen=pd.array([*cases, LATER], dtype="str").take(case),
         forward=calls["signal_id"].isin(forward_ids),
     )
     return FIRST_SEEN.typed(calls[list(FIRST_SEEN.columns)])
@@ -44,7 +46,8 @@ def find_groups(
 ) -> pd.DataFrame:
     """Returns the `hindsight` table. `as_seen` has the former calls' markouts, with `fate`."""
     columns = ["signal_id", "horizon", "adjusted_bps"]
-    unchanged = markouts[columns].merge(first_seen[first_seen["seen"] != CHANGED])
+    seen = first_seen.loc[first_seen["seen"] != CHANGED, ["signal_id", "seen"]]
+    unchanged = markouts[columns].merge(seen)
     every = pd.concat([unchanged, as_seen[columns].assign(seen=as_seen["fate"])])
     by_group = every.assign(lost=every["adjusted_bps"] < 0).groupby(["seen", "horizon"])
     found = by_group.agg(

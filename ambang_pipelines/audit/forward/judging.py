@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import pandas as pd
 
 from ambang_pipelines.audit.edge.calls import taking_part
-from ambang_pipelines.audit.edge.earlier import EarlierReturns, called_returns
 from ambang_pipelines.audit.edge.gains import ALPHA, running_tests
+from ambang_pipelines.audit.edge.guards import called_returns
 from ambang_pipelines.audit.edge.pieces import Pieces, find_pieces
 from ambang_pipelines.audit.edge.tables import EDGE_SESSIONS
 from ambang_pipelines.audit.edge.verdicts import judge_edge
@@ -19,7 +19,9 @@ from ambang_pipelines.audit.forward.tables import (
     FORWARD_RETURNS,
     REPRICINGS,
 )
+from ambang_pipelines.market.calendar import Calendar
 from ambang_pipelines.market.market import Market
+from ambang_pipelines.market.risk import ReturnGrid
 from ambang_pipelines.store.records import Records
 from ambang_pipelines.study.audit import AuditSettings
 from ambang_pipelines.study.horizons import Horizon
@@ -42,6 +44,7 @@ def judge_witnessed(
     standing: pd.DataFrame,
     doubts_of: Callable[[pd.DataFrame], pd.DataFrame],
     market: Market,
+    daily_returns: pd.DataFrame,
     audit: AuditSettings,
     records: Records,
 ) -> Witnessed:
@@ -65,7 +68,7 @@ def judge_witnessed(
     )
     calls = taking_part(weighed)
     pieces = forward_pieces_of(calls, known.pieces, market, audit)
-    returns = called_returns(calls, market.map_symbols)
+    returns = called_returns(calls, daily_returns)
     if doubts.empty:
         table = outcomes.pieces_table(calls, pieces, calendar)
         replayed = outcomes.replayed_returns(returns, table, calendar)
@@ -73,9 +76,7 @@ def judge_witnessed(
         pieces = outcomes.pieces_as_recorded(calls, pieces, known.pieces, calendar)
 
     alpha = ALPHA * len(audit.horizons) / horizons_tried(known.pieces, audit.horizons)
-    earlier = EarlierReturns.of(
-        calls, outcomes.returns_as_recorded(returns, known.returns), calendar
-    )
+    earlier = forward_earlier(calls, known.returns, daily_returns, calendar)
     sessions = EDGE_SESSIONS.stack(running_tests(calls, pieces, earlier, alpha))
     return Witnessed(
         calls=witnessed,
@@ -96,10 +97,12 @@ def forward_pieces_of(
     return outcomes.pieces_as_recorded(calls, live, recorded, market.conventions.calendar)
 
 
-def forward_earlier(calls: pd.DataFrame, recorded: pd.DataFrame, market: Market) -> EarlierReturns:
+def forward_earlier(
+    calls: pd.DataFrame, recorded: pd.DataFrame, daily_returns: pd.DataFrame, calendar: Calendar
+) -> ReturnGrid:
     """Returns what the guards replay these calls on, with `forward_returns` standing."""
-    returns = outcomes.returns_as_recorded(called_returns(calls, market.map_symbols), recorded)
-    return EarlierReturns.of(calls, returns, market.conventions.calendar)
+    returns = outcomes.returns_as_recorded(called_returns(calls, daily_returns), recorded)
+    return ReturnGrid.of(returns[returns["symbol"].isin(calls["symbol"].unique())], calendar)
 
 
 def horizons_tried(recorded: pd.DataFrame, horizons: Iterable[Horizon]) -> int:

@@ -15,7 +15,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ambang_pipelines.audit.edge.earlier import EARLIER_SESSIONS
+from ambang_pipelines.audit.edge.guards import EARLIER_SESSIONS
 from ambang_pipelines.audit.edge.pieces import Pieces
 from ambang_pipelines.audit.forward.tables import FORWARD_PIECES, FORWARD_RETURNS, REPRICINGS
 from ambang_pipelines.audit.markouts.tables import MARKOUTS

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 
 import pandas as pd
 
-from ambang_pipelines.audit.markouts.entries import find_entries, screen_warnings
+from ambang_pipelines.audit.markouts.entries import find_entries, in_time_order, screen_warnings
 from ambang_pipelines.audit.markouts.marking import find_markouts
 from ambang_pipelines.audit.markouts.warnings import (
     adjusted_level_warnings,
@@ -34,7 +34,8 @@ def price_signals(
 
 
 def enter_signals(signals: pd.DataFrame, calendar: Calendar, bars: BarSource) -> pd.DataFrame:
-    entries = find_entries(equity_signals(signals), calendar, bars.resolution, bars.last_at)
+    equities = signals[signals["funnel_stage"] == "equities"]
+    entries = find_entries(equities, calendar, bars.resolution, bars.last_at)
     warn(*screen_warnings(entries))
     return entries
 
@@ -69,5 +70,4 @@ def reprice_signals(
 
 def equity_signals(signals: pd.DataFrame) -> pd.DataFrame:
     """The signals that get markouts, with all their columns, in the order of the markouts."""
-    equities = signals[signals["funnel_stage"] == "equities"]
-    return equities.sort_values(["posted_at", "signal_id"], ignore_index=True)
+    return in_time_order(signals[signals["funnel_stage"] == "equities"], "posted_at")

@@ -2,7 +2,10 @@
 
 from collections.abc import Collection
 
+import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from ambang_pipelines.market.bars import Resolution
 from ambang_pipelines.market.calendar import Calendar
@@ -26,7 +29,7 @@ def find_entries(
     # A term that can't be followed is told by its place in the log.
     place = ["source_file", "source_line"] if terms else []
     entries = equities.filter([*SIGNAL_COLUMNS, OWN_HORIZON, *terms, *place])
-    entries = entries.sort_values(["posted_at", "signal_id"], ignore_index=True)
+    entries = in_time_order(entries, "posted_at")
     if calendar.is_continuous:
         pairs = {symbol: held_as(symbol, held) for symbol in entries["symbol"].unique()}
         entries["symbol"] = entries["symbol"].map(pairs).astype("str")
@@ -37,6 +40,14 @@ def find_entries(
         session=calendar.dates[session].astype("datetime64[us]"),
         screen=entries["symbol"].map(reasons),
     )
+
+
+def in_time_order(rows: pd.DataFrame, time: str) -> pd.DataFrame:
+    """Returns the rows by this column and then by `signal_id`, with a new index."""
+    # pandas would first rank every id, where only those that share a time need comparing.
+    keys = pa.table({name: rows[name] for name in (time, "signal_id")})
+    order = pc.sort_indices(keys, [(name, "ascending") for name in keys.column_names])
+    return rows.take(np.asarray(order, dtype=np.intp)).reset_index(drop=True)
 
 
 def on_benchmark(entries: pd.DataFrame, audit: AuditSettings) -> pd.Series:
@@ -51,11 +62,11 @@ def screen_warnings(entries: pd.DataFrame) -> list[str]:
         return []
     symbols = flagged.drop_duplicates("symbol").sort_values("symbol")
     named = listing(symbols["symbol"] + " (" + symbols["screen"] + ")")
-    pairs = ' Pairs belong in a study of their own, with calendar = "24/7" under [audit].'
-    return [
+    warning = (
         f"Symbols that are no listed equity on this calendar appear in "
         f"{count(len(flagged), 'signal')}: {named}. "
         "They stay in every count; a foreign listing is never priced."
-        + pairs
-        * any(map(pair_of, symbols["symbol"]))
-    ]
+    )
+    if any(map(pair_of, symbols["symbol"])):
+        warning += ' Pairs belong in a study of their own, with calendar = "24/7" under [audit].'
+    return [warning]

@@ -144,7 +144,7 @@ def _stack(signals: pd.DataFrame, horizons: Sequence[str], columns: Columns) -> 
         "adjusted_bps": signed - d * columns["benchmark_bps"] + 0.0,
     }
     stacked = signals.take(row).reset_index(drop=True)
-    return pd.concat([stacked, pd.DataFrame(columns | derived)], axis="columns")
+    return pd.concat([stacked, pd.DataFrame(columns | derived, copy=False)], axis="columns")
 
 
 def map_entries(
@@ -160,8 +160,14 @@ def map_entries(
     rows = entries.groupby("symbol").indices or {conventions.benchmark: np.empty(0, dtype=np.intp)}
     work = {str(symbol): (t0[at], session[at]) for symbol, at in rows.items()}
     found = map_symbols(partial(_entered, function), work)
-    order = np.argsort(np.concatenate(list(rows.values())))
-    return {name: np.concatenate([each[name] for each in found])[order] for name in found[0]}
+    place = np.concatenate(list(rows.values()))
+    order = np.empty_like(place)
+    order[place] = np.arange(len(place))
+    # Each symbol's share is let go as it is joined, so that no column is held twice for long.
+    return {
+        name: np.concatenate([columns.pop(name) for columns in found]).take(order, axis=0)
+        for name in list(found[0])
+    }
 
 
 def _entered(
@@ -171,4 +177,4 @@ def _entered(
     benchmark: History,
 ) -> Any:
     stock = priceable(stock)
-    return function(enter(*entries, stock, benchmark), stock, benchmark)
+    return dict(function(enter(*entries, stock, benchmark), stock, benchmark))

@@ -82,6 +82,7 @@ def pairs(
     edge_sessions: pd.DataFrame,
     signals: pd.DataFrame,
     assumptions: pd.DataFrame,
+    daily_returns: pd.DataFrame,
     market: Market,
     audit: AuditSettings,
 ) -> pd.DataFrame:
@@ -93,9 +94,7 @@ def pairs(
         regrouped = calls.assign(source=calls["signal_id"].map(cells))
         values = most_frequent(regrouped["source"])
         regrouped = regrouped[regrouped["source"].isin(values)]
-        sessions = find_edge_sessions(
-            regrouped, audit.horizons, market.conventions, market.map_symbols
-        )
+        sessions = find_edge_sessions(regrouped, audit.horizons, market, daily_returns)
         groupings[column] = sessions, values
     return tables.PAIRS.stack(
         find_pairs(sessions, values, grouping, audit.horizons, in_doubt=in_doubt)

@@ -9,10 +9,12 @@ import pandas as pd
 import pytest
 
 from ambang_pipelines.audit.edge.claims import guard_claim, lopsided_claim
-from ambang_pipelines.audit.edge.earlier import EarlierReturns
-from ambang_pipelines.audit.edge.guards import Positions, replay
-from ambang_pipelines.audit.edge.pieces import find_pieces
+from ambang_pipelines.audit.edge.guards import Positions, earlier_returns, lots_of, replay
+from ambang_pipelines.audit.edge.pieces import Pieces, find_pieces
 from ambang_pipelines.market.market import open_market
+from ambang_pipelines.market.risk import ReturnGrid
+from ambang_pipelines.market.stamps import MINUTE, to_times
+from ambang_pipelines.study.horizons import Horizon
 from ambang_pipelines_tests.audit.advice.desk import desk, of
 from ambang_pipelines_tests.audit.edge.books import DAILY, long_bars
 from ambang_pipelines_tests.markets import at
@@ -170,11 +172,11 @@ def test_a_claim_of_either_sign_is_held_to_the_guards(sign, direction, before, i
     assert guard_claim(*claim, "calls", market, 0.05, sign, least_bps=45).doubt
 
 
-def alternating(n_symbols, first=0):
+def alternating(n_symbols):
     """Earlier returns of ±1% by turns, the same for every symbol, on 300 sessions."""
-    x = np.tile(np.resize([0.01, -0.01], 300), (n_symbols, 1))
-    held = np.full(n_symbols, 300)
-    return EarlierReturns(CALENDAR, pd.RangeIndex(n_symbols), first, x, 0 * x, 1 + 0 * x, held)
+    x = np.tile(np.resize([0.01, -0.01], (300, 1)), n_symbols)
+    x = np.pad(x, (0, 1), constant_values=np.nan)
+    return ReturnGrid(0, pd.RangeIndex(n_symbols), x, 0 * x, abs(x), 1 + 0 * x, CALENDAR)
 
 
 @pytest.mark.parametrize(
@@ -190,7 +192,7 @@ def test_positions_count_together_only_while_both_are_open(stretches, variance):
     side, start, end = np.tile(np.array(stretches, float).T, 2)
     session, symbol = np.array([260, 260, 261, 261]), np.array([0, 1, 0, 1])
     positions = Positions(np.zeros(4, int), session, symbol, side, 100 * side, start, end)
-    found = replay(positions, alternating(2), "calls")
+    found = replay([positions], alternating(2), "calls")
     assert list(found["variance"]) == pytest.approx([variance] * 2)
 
 
@@ -200,24 +202,43 @@ def test_an_hours_call_is_open_for_its_share_of_the_session():
     bars = pd.DataFrame(rows, columns=["symbol", "timestamp", "open", "close"])
     call = {"posted_at": [at("2025-03-03 10:47:30")], "symbol": "XYZ", "direction": "BULLISH"}
     made, _, pieces, horizon = cut(pd.DataFrame(call), bars, horizons=["1h"], resolution="minute")
-    earlier = EarlierReturns.of(made.edge_calls, made.daily_returns, CALENDAR)
-    one = Positions.of(made.edge_calls, pieces, horizon, np.ones(1), np.zeros(1, int), earlier)
+    earlier = earlier_returns(made.edge_calls, made.daily_returns, CALENDAR)
+    (one,) = lots_of(made.edge_calls, pieces, horizon, np.ones(1), np.zeros(1, int), earlier)
     # The night is a quarter, and 78 and 138 of the day's 390 minutes have passed.
     assert (*one.start, *one.end) == pytest.approx((0.4, 0.25 + 0.75 * 138 / 390), abs=1e-4)
 
 
-def test_the_replay_keeps_no_row_of_earlier_sessions_for_each_call():
+def long_calls(n):
+    """So many calls for five sessions, on 20 symbols, and their pieces."""
+    rng, ones = np.random.default_rng(0), np.ones((n, 5))
+    session, never = rng.integers(250, 295, (n, 1)) + np.arange(5), np.zeros(n, bool)
+    t0 = to_times(CALENDAR.opens[session[:, 0]] + rng.integers(300, size=n) * MINUTE)
+    book = pd.DataFrame({"symbol": rng.integers(20, size=n), "t0": t0, "direction": "BULLISH"})
+    return book, Pieces(session, ones, ones, ones, ones, ones, np.full(n, 5), never, never)
+
+
+def replayed(book, pieces):
+    earlier, weights, group = alternating(20), np.ones(len(book)), book["symbol"].to_numpy() % 2
+    return replay(lots_of(book, pieces, Horizon("5d"), weights, group, earlier), earlier, "calls")
+
+
+def test_the_size_of_a_lot_changes_nothing(monkeypatch):
+    whole = replayed(*long_calls(200))
+    monkeypatch.setattr("ambang_pipelines.audit.edge.guards._LOT_POSITIONS", 150)
+    pd.testing.assert_frame_equal(replayed(*long_calls(200)), whole)
+
+
+def test_the_replay_keeps_little_for_each_call(monkeypatch):
+    monkeypatch.setattr("ambang_pipelines.audit.edge.guards._LOT_POSITIONS", 10_000)
+
     def peak_bytes(n):
-        rng = np.random.default_rng(0)
-        start, ones = rng.integers(300, size=n) / 400, np.ones(n)
-        where = rng.integers(250, 300, n), rng.integers(20, size=n)
-        positions = Positions(np.zeros(n, int), *where, ones, ones, start, start + 0.2)
+        made = long_calls(n)
         tracemalloc.start()
-        replay(positions, alternating(20), "calls")
+        replayed(*made)
         peak = tracemalloc.get_traced_memory()[1]
         tracemalloc.stop()
         return peak
 
-    few, many = peak_bytes(40_000), peak_bytes(80_000)
-    # A row of 250 earlier returns would take 2,000 bytes a call.
-    assert (many - few) / 40_000 < 250
+    few, many = peak_bytes(20_000), peak_bytes(40_000)
+    # Its five positions would take 280 bytes, and a row of 250 earlier returns 2,000.
+    assert (many - few) / 20_000 < 150

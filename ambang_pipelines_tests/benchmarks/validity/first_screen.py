@@ -13,8 +13,8 @@ import pandas as pd
 from ambang_pipelines.audit.advice.learning import learn_gates
 from ambang_pipelines.audit.answer import CALLS, CONFIDENCE, GATE
 from ambang_pipelines.audit.edge.calls import taking_part
-from ambang_pipelines.audit.edge.earlier import EARLIER_SESSIONS
 from ambang_pipelines.audit.edge.gains import ALPHA, ALPHA_SHARES, clears_bar, guarded_tests
+from ambang_pipelines.audit.edge.guards import EARLIER_SESSIONS
 from ambang_pipelines.audit.edge.verdicts import has_verdict
 from ambang_pipelines_tests.benchmarks.validity import books, markets
 from ambang_pipelines_tests.benchmarks.validity.advice import AT_HORIZONS, HORIZONS, SIX, priced

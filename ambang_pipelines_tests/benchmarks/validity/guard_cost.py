@@ -12,8 +12,8 @@ import pandas as pd
 
 from ambang_pipelines.audit.answer import CALLS, CONFIDENCE
 from ambang_pipelines.audit.edge.calls import taking_part
-from ambang_pipelines.audit.edge.earlier import EARLIER_SESSIONS
 from ambang_pipelines.audit.edge.gains import ALPHA, ALPHA_SHARES, guarded_tests
+from ambang_pipelines.audit.edge.guards import EARLIER_SESSIONS
 from ambang_pipelines_tests.benchmarks.validity import books, markets
 from ambang_pipelines_tests.benchmarks.validity.books import Book, Habits
 from ambang_pipelines_tests.benchmarks.validity.markets import HOUR, SESSIONS_BEFORE, WEEK

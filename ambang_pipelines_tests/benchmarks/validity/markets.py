@@ -12,13 +12,14 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from ambang_pipelines.audit.edge.earlier import EarlierReturns, earlier_returns
+from ambang_pipelines.audit.edge.guards import earlier_returns
 from ambang_pipelines.audit.edge.pieces import Pieces, find_pieces
 from ambang_pipelines.audit.markouts.marking import find_markouts
 from ambang_pipelines.market.bars import Bars, BarsInMemory, Resolution
 from ambang_pipelines.market.calendar import audit_calendar
 from ambang_pipelines.market.conventions import Conventions
 from ambang_pipelines.market.market import Market
+from ambang_pipelines.market.risk import ReturnGrid, find_daily_returns
 from ambang_pipelines.market.stamps import MINUTE, Floats, Indices, Stamps, to_times
 from ambang_pipelines.study.audit import DAILY_HORIZONS, DEFAULT_HORIZONS, AuditSettings
 from ambang_pipelines.study.horizons import Horizon
@@ -46,7 +47,7 @@ class PricedMarket:
     moments_a_session: int
     markouts: dict[Horizon, pd.DataFrame]
     pieces: dict[Horizon, Pieces]
-    earlier: EarlierReturns
+    earlier: ReturnGrid
 
     @property
     def stocks(self) -> int:
@@ -189,5 +190,5 @@ def _price(
     by_horizon = {h: markouts.loc[markouts["horizon"] == h, kept] for h in horizons}
     long_calls = by_horizon[horizons[0]].assign(direction="BULLISH")
     pieces = find_pieces(long_calls, horizons, market.conventions, market.map_symbols)
-    earlier = earlier_returns(long_calls, market.conventions.calendar, market.map_symbols)
+    earlier = earlier_returns(long_calls, find_daily_returns(market), market.conventions.calendar)
     return PricedMarket(known, moments.shape[1], by_horizon, pieces, earlier)

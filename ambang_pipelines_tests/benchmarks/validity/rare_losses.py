@@ -15,11 +15,10 @@ import numpy as np
 import pandas as pd
 
 from ambang_pipelines.audit.answer import CALLS
-from ambang_pipelines.audit.edge.earlier import EarlierReturns
 from ambang_pipelines.audit.edge.gains import ALPHA, ALPHA_SHARES, guarded_tests
 from ambang_pipelines.audit.edge.pieces import Pieces
 from ambang_pipelines.market.calendar import audit_calendar
-from ambang_pipelines.market.risk import RETURNS, PairedReturns
+from ambang_pipelines.market.risk import RETURNS, PairedReturns, ReturnGrid
 from ambang_pipelines.market.stamps import MINUTE, Floats, to_times
 from ambang_pipelines.study.horizons import Horizon
 from ambang_pipelines_tests.benchmarks.validity import markets
@@ -113,9 +112,9 @@ def read_daily(
     for name, losses in scenarios.items():
         moves = draw_moves(losses, studies, rng)
         for n_earlier in EARLIER:
-            earlier, sigma = _known(moves, n_earlier)
+            earlier = _known(moves, n_earlier)
             for horizon in (DAY, WEEK, HOUR):
-                calls, pieces = _bought(moves, earlier, sigma, horizon)
+                calls, pieces = _bought(moves, earlier, horizon)
                 study, alpha = (
                     calls["symbol"].to_numpy() // moves.stocks,
                     ALPHA * ALPHA_SHARES[CALLS],
@@ -139,26 +138,25 @@ def draw_moves(losses: Losses, studies: int, rng: np.random.Generator) -> Moves:
     return Moves(losses.stocks, *over(1, lost), *over(HOURS_SHARE, lost * is_in_hour))
 
 
-def _known(moves: Moves, n_earlier: int) -> tuple[EarlierReturns, Floats]:
-    """Returns what bars that start so many sessions before the calls hold, and their σ."""
+def _known(moves: Moves, n_earlier: int) -> ReturnGrid:
+    """Returns what bars that start so many sessions before the calls hold."""
     stock, benchmark = (x[:, -n_earlier - SESSIONS :] for x in (moves.stock, moves.benchmark))
     n_symbols, length = stock.shape
     # The symbols are laid end to end, too far apart for one to reach into another's σ.
     sessions = (np.arange(n_symbols)[:, None] * (length + RETURNS) + np.arange(length)).ravel()
     risk = PairedReturns(sessions, stock.ravel(), benchmark.ravel()).risk_before(sessions)
     sigma, beta = (values.reshape(stock.shape) for values in risk)
-    calendar, held = audit_calendar(AUDIT), np.full(n_symbols, length + 1)
-    first, symbols = int(calendar.session_from("2022-01-03")), pd.RangeIndex(n_symbols)
-    return EarlierReturns(calendar, symbols, first, stock, benchmark, beta, held), sigma
+    arrays = (np.pad(x.T, (0, 1), constant_values=np.nan) for x in (stock, benchmark, sigma, beta))
+    calendar = audit_calendar(AUDIT)
+    first = int(calendar.session_from("2022-01-03"))
+    return ReturnGrid(first, pd.RangeIndex(n_symbols), *arrays, calendar)
 
 
-def _bought(
-    moves: Moves, earlier: EarlierReturns, sigma: Floats, horizon: Horizon
-) -> tuple[pd.DataFrame, Pieces]:
+def _bought(moves: Moves, earlier: ReturnGrid, horizon: Horizon) -> tuple[pd.DataFrame, Pieces]:
     """Returns a call on each symbol for each of the last sessions, and their pieces."""
     n_pieces, calendar = max(horizon.sessions, 1), earlier.calendar
     n_days = SESSIONS - n_pieces + 1
-    symbol, day = np.divmod(np.arange(len(sigma) * n_days), n_days)
+    symbol, day = np.divmod(np.arange(len(moves.stock) * n_days), n_days)
     # Columns are counted from the end, where all lengths of earlier bars agree.
     cells = symbol[:, None], day[:, None] + np.arange(n_pieces) - SESSIONS
     session = earlier.last + 1 + cells[1]
@@ -169,9 +167,11 @@ def _bought(
     long = pd.Categorical.from_codes(np.zeros(len(symbol), int), ["BULLISH"])
     calls = {"symbol": symbol, "t0": to_times(t0), "direction": long, "weight": 0.0, "gated": True}
     never = np.zeros(len(symbol), bool)
-    returns = (values[cells] for values in (stock, benchmark, sigma, earlier.beta))
+    risk = (values[earlier.rows(session), cells[0]] for values in (earlier.sigma, earlier.beta))
     whole = np.ones(session.shape, int), np.full(len(symbol), n_pieces)
-    return pd.DataFrame(calls), Pieces(session, *returns, *whole, never, never)
+    return pd.DataFrame(calls), Pieces(
+        session, stock[cells], benchmark[cells], *risk, *whole, never, never
+    )
 
 
 def report(results: pd.DataFrame) -> str:

@@ -15,15 +15,15 @@ from ambang_pipelines.audit.advice.learning import learn_gates
 from ambang_pipelines.audit.advice.rules import rules_of
 from ambang_pipelines.audit.answer import CALLS, GATE
 from ambang_pipelines.audit.edge.calls import find_calls, taking_part
-from ambang_pipelines.audit.edge.earlier import EARLIER_SESSIONS, EarlierReturns, called_returns
 from ambang_pipelines.audit.edge.gains import clears_bar, running_tests
-from ambang_pipelines.audit.edge.guards import MOST_LOPSIDED
+from ambang_pipelines.audit.edge.guards import EARLIER_SESSIONS, MOST_LOPSIDED, earlier_returns
 from ambang_pipelines.audit.edge.pieces import find_pieces
 from ambang_pipelines.audit.markouts.chain import reprice_signals
 from ambang_pipelines.market.bars import Bars, BarsInMemory
 from ambang_pipelines.market.calendar import audit_calendar
 from ambang_pipelines.market.conventions import Conventions
 from ambang_pipelines.market.market import Market
+from ambang_pipelines.market.risk import find_daily_returns
 from ambang_pipelines.market.stamps import MINUTE, Floats, to_times
 from ambang_pipelines.signals.sources import sources_of
 from ambang_pipelines.signals.tables import CLOSED_AT, STOP, TAKE_PROFIT
@@ -65,7 +65,7 @@ def judge(_: pd.DataFrame | None, number: int) -> Iterator[pd.DataFrame]:
     }
     bars = BarsInMemory(held, "daily")
     market = Market(bars, Conventions.of(AUDIT, bars))
-    returns = called_returns(pd.DataFrame({"symbol": SYMBOLS}), market.map_symbols)
+    returns = find_daily_returns(market)
     for name, trader in TRADERS.items():
         signals = draw_trades(trader, opens, closes, rng)
         yield pd.DataFrame([{"scenario": name} | read_daily(signals, market, returns)])
@@ -129,7 +129,7 @@ def read_daily(signals: pd.DataFrame, market: Market, returns: pd.DataFrame) -> 
     markouts = reprice_signals(signals, market, AUDIT.horizons, AUDIT)
     calls = taking_part(find_calls(markouts, sources_of(signals, None), AUDIT))
     pieces = find_pieces(calls, AUDIT.horizons, market.conventions, market.map_symbols)
-    earlier = EarlierReturns.of(calls, returns, CALENDAR)
+    earlier = earlier_returns(calls, returns, CALENDAR)
 
     tests = pd.concat(running_tests(calls, pieces, earlier))
     tests = tests[tests["question"].isin([CALLS, GATE])]
