@@ -23,7 +23,7 @@ SPINE = {
     "adjustments": {"bar_files", "actions"},
     "markouts": {"entries", *MARKET},
     "edge_calls": {"markouts", "sources"},
-    "edge_sessions": {"edge_calls", *MARKET},
+    "edge_sessions": {"edge_calls", "daily_returns", *MARKET},
     "edge": {"edge_calls", "edge_sessions", "assumptions"},
     "golden_cases": {"markouts", "bar_files", "golden_file"},
     "statistics": {"markouts"},

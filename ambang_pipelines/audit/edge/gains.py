@@ -26,7 +26,7 @@ from ambang_pipelines.audit.edge.guards import (
     FEWEST_HELD,
     MOST_LOPSIDED,
     earlier_returns,
-    floor_bar,
+    floor_of,
     lopsidedness,
     lots_of,
     replay,
@@ -115,8 +115,7 @@ def guarded_tests(
         )
         sums = terms.groupby("group").cumsum()
         spread = bps_per_unit(question) * np.sqrt(sums["variance"]) / sums["exposure"]
-        reach = floor_bar(tests["n_sessions"].to_numpy(float), alpha) * spread.to_numpy()
-        floor[in_favour] = (tests["estimate_bps"].to_numpy() - reach)[in_favour]
+        floor[in_favour] = floor_of(tests, spread.to_numpy())[in_favour]
         lopsided[in_favour] = lopsidedness(sums)[in_favour]
 
     unguarded = tests["low_bps"].to_numpy()

@@ -4,7 +4,10 @@ A record of small wins passes a t-test until its first large loss. So each sessi
 replayed on the daily returns x of the 250 sessions before, of which a symbol has m.
 
 1. *The floor.* With w = s·u / σ, v is the mean square of the replayed gain Σ w·x. A yes takes
-   ΣP > z·√Σv, where z² = (n + 5) / n · ln((n + 5) / (5α²)).
+   ΣP > z·√V, where z² = (n + 5) / n · ln((n + 5) / (5 · 0.05²)), and V is two thirds of Σv and one
+   third of n times the variance of P. A past that was merely wilder than the present then costs
+   little, while one rare loss in it still outweighs a record of small wins. The floor's 5% is not
+   shared among tests, as the bar that a yes must also clear has paid for their number.
 2. A position that is open for part of a session counts for that part, beside the others that are
    open then. Where an exchange closes overnight, the night is a quarter of the session.
 3. *Not lopsided.* A symbol's a is its days with x > 0, less those with x < 0, over m. A yes takes
@@ -33,6 +36,8 @@ from ambang_pipelines.stats.anytime import PRIOR
 from ambang_pipelines.study.horizons import Horizon
 
 EARLIER_SESSIONS = 250
+FLOOR_ALPHA = 0.05
+REPLAYED_SHARE = 2 / 3
 FEWEST_HELD = 60
 MOST_LOPSIDED = 0.2
 NIGHT_SHARE = 0.25
@@ -148,9 +153,14 @@ class _LookBack:
         return running[rows, until] - running[rows, since]
 
 
-def floor_bar(n: Floats, alpha: float) -> Floats:
-    """Returns z: the bar of the normal mixture for a sum whose variance is known."""
-    return np.sqrt((n + PRIOR) / n * np.log((n + PRIOR) / (PRIOR * alpha**2)))
+def floor_of(tests: pd.DataFrame, replayed_bps: Floats) -> Floats:
+    """Returns `floor_bps` for rows of `so_far`, given √Σv / ΣD in the units of their estimate."""
+    n, estimate = tests["n_sessions"].to_numpy(float), tests["estimate_bps"].to_numpy(float)
+    # Gains that never vary have no t.
+    observed_bps = np.nan_to_num((tests["estimate_bps"] / tests["t"]).to_numpy(float))
+    variance = REPLAYED_SHARE * replayed_bps**2 + (1 - REPLAYED_SHARE) * observed_bps**2
+    z_squared = (n + PRIOR) / n * np.log((n + PRIOR) / (PRIOR * FLOOR_ALPHA**2))
+    return estimate - np.sqrt(z_squared * variance)
 
 
 def replay(lots: Iterable[Positions], earlier: ReturnGrid, question: str) -> pd.DataFrame:

@@ -70,8 +70,8 @@ _SO_FAR = {
     "mean_bps": number("The same estimate with calm and wild symbols weighing alike.", null=True),
     "n_held": integer("The sessions of bars for the median call's symbol. A yes takes 60."),
     "floor_bps": number(
-        "The lower end by the spread of the same positions on earlier sessions. A yes takes more "
-        "than 0. Null unless t is above the bar.",
+        "The lower end, allowing for the spread of the same positions on earlier sessions. A yes "
+        "takes more than 0. Null unless t is above the bar.",
         null=True,
     ),
     "lopsided": number(

@@ -72,20 +72,22 @@ def test_the_floor_and_the_lopsidedness_agree_with_a_plain_loop():
     side = [1 if x[s].iloc[d + 1] > -0.005 else -1 for d, s in zip(day, symbol, strict=True)]
     signals = calls(day, symbol, 0.9, np.where(np.array(side) > 0, "BULLISH", "BEARISH"))
 
-    gain = exposure = variance = lean = 0.0
+    gains, exposure, variance, lean = np.zeros(330), 0.0, 0.0, 0.0
     for t in range(241, 330):
         replayed = np.zeros(len(x[max(t - 250, 0) : t]))
         for d, name, s in zip(day, symbol, side, strict=True):
             if d < t <= d + 2:
                 before, sigma = x[name][max(t - 250, 0) : t], x[name][t - 60 : t].std()
-                gain, exposure = gain + s * x[name].iloc[t] / sigma, exposure + 1 / sigma / 2
+                gains[t] += s * x[name].iloc[t] / sigma
+                exposure += 1 / sigma / 2
                 replayed += s / sigma * before.fillna(0).to_numpy() / math.sqrt(before.count())
                 lean += s * np.sign(before).mean()
         variance += (replayed**2).sum()
     test = row_of(desk(signals, long_bars(closes), "2d").edge, question="calls")
     n = test.n_sessions
-    z = math.sqrt((n + 5) / n * math.log((n + 5) / (5 * 0.025**2)))
-    assert test.floor_bps == pytest.approx(1e4 * (gain - z * math.sqrt(variance)) / exposure)
+    z = math.sqrt((n + 5) / n * math.log((n + 5) / (5 * 0.05**2)))
+    spread = math.sqrt(2 / 3 * variance + n / 3 * gains[241:].var(ddof=1))
+    assert test.floor_bps == pytest.approx(1e4 * (gains.sum() - z * spread) / exposure)
     assert lean / 800 - 1e-9 <= test.lopsided < 0.2
 
 
@@ -104,8 +106,17 @@ def test_a_calm_spell_after_crashes_is_under_the_floor():
     assert "under the floor" in advice["reason"] and "more sessions" in advice["withheld"]
 
 
+def test_a_past_that_was_merely_wilder_withholds_nothing():
+    # Seven calls in ten are right, on moves of 1%. Until the last quarter before, those were 1.5%.
+    before = np.resize([1, -1], 250) * np.where(np.arange(250) < 190, 0.015, 0.01)
+    since = np.resize([0.01, -0.01], 100)
+    is_right = np.arange(100) % 10 < 7
+    made = bought(before, since, np.where((since > 0) == is_right, "BULLISH", "BEARISH"))
+    assert row_of(made.edge, question="calls").verdict == "positive"
+
+
 def test_the_floor_must_clear_the_cost_too():
-    # The gain is 50 bps, and the floor about 3.4 × 30 / √40 = 16 below that.
+    # The gain is 50 bps, and the floor about 3.0 × 27 / √40 = 13 below that.
     made = bought(CALM, GAINS, cost_bps=40)
     assert row_of(made.edge, question="calls").verdict == "positive"
     advice = of(made.advice).iloc[0]

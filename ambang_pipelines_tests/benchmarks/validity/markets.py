@@ -48,6 +48,7 @@ class PricedMarket:
     markouts: dict[Horizon, pd.DataFrame]
     pieces: dict[Horizon, Pieces]
     earlier: ReturnGrid
+    market: Market
 
     @property
     def stocks(self) -> int:
@@ -191,4 +192,4 @@ def _price(
     long_calls = by_horizon[horizons[0]].assign(direction="BULLISH")
     pieces = find_pieces(long_calls, horizons, market.conventions, market.map_symbols)
     earlier = earlier_returns(long_calls, find_daily_returns(market), market.conventions.calendar)
-    return PricedMarket(known, moments.shape[1], by_horizon, pieces, earlier)
+    return PricedMarket(known, moments.shape[1], by_horizon, pieces, earlier, market)

@@ -71,6 +71,7 @@ class Losses:
 NO_SKILL = {
     "One symbol, 1 in 50": Losses(one_in(50), 1, stocks=1),
     "One symbol, 1 in 250": Losses(one_in(250), 1, stocks=1),
+    "One symbol, 1 in 250, under noise": Losses(one_in(250), 5, stocks=1),
     "One symbol, a long tail": Losses(long_tail, 1, stocks=1),
     "One symbol, a near take-profit and a stop 20 times as far": Losses(one_in(21), 0.1, stocks=1),
     "Each stock alone, 1 in 50": Losses(one_in(50), 1, shared=False),
