@@ -12,7 +12,8 @@ import numpy as np
 import pandas as pd
 
 from ambang_pipelines.audit.analyses.analysis import Analysis
-from ambang_pipelines.audit.edge.tables import TAKES_PART
+from ambang_pipelines.audit.edge.calls import taking_part
+from ambang_pipelines.audit.ids import matched
 from ambang_pipelines.display.blocks import Section
 from ambang_pipelines.display.finding import Finding
 from ambang_pipelines.market.calendar import audit_calendar
@@ -49,9 +50,9 @@ AGREEMENT = Table(
 def agreement(
     markouts: pd.DataFrame, edge_calls: pd.DataFrame, audit: AuditSettings
 ) -> pd.DataFrame:
-    calls = edge_calls[edge_calls["role"] == TAKES_PART].dropna(subset="source")
-    calls = calls[["signal_id"]].assign(kind=kinds_of(calls))
-    priced = markouts.dropna(subset="adjusted_bps").merge(calls, on="signal_id")
+    calls = taking_part(edge_calls).dropna(subset="source")
+    used = markouts[["signal_id", "horizon", "session", "adjusted_bps"]].dropna()
+    priced = matched(used, calls.assign(kind=kinds_of(calls)), "kind")
     rows = []
     for horizon in audit.horizons:
         its = priced[priced["horizon"] == horizon]

@@ -8,6 +8,7 @@ import pandas as pd
 
 from ambang_pipelines.audit.analyses.analysis import Analysis, added_to, fold
 from ambang_pipelines.audit.cells import require_columns
+from ambang_pipelines.audit.ids import joined
 from ambang_pipelines.audit.markouts.chain import equity_signals, reprice_signals
 from ambang_pipelines.audit.ranks import columns as e
 from ambang_pipelines.audit.ranks.labels import ESTIMANDS_AND_MEAN
@@ -86,8 +87,8 @@ def anchored(sample: Sample, anchor: str, markouts: pd.DataFrame) -> pd.DataFram
 
     `markouts` are those of the sample's horizon from the anchor, for the signals that have one.
     """
-    posted = sample.markouts.set_index("signal_id")["adjusted_bps"]
-    both = markouts.assign(posted_bps=posted.reindex(markouts["signal_id"]).to_numpy())
+    posted = sample.markouts.rename(columns={"adjusted_bps": "posted_bps"})
+    both = joined(markouts, posted, "posted_bps")
     moved = replace(sample, markouts=both.dropna(subset=["adjusted_bps", "posted_bps"]))
     change = Average(moved.priced["adjusted_bps"] - moved.priced["posted_bps"])
     found = moved.estimate(
@@ -96,11 +97,9 @@ def anchored(sample: Sample, anchor: str, markouts: pd.DataFrame) -> pd.DataFram
             "posted": moved.estimands("posted_bps"),
         }
     )
-    from_posted = {name: each.value for name, each in found["posted"].items()}
-    return pd.DataFrame(
-        moved.row(name, each) | {"from_posted": from_posted.get(name)}
-        for name, each in found["anchor"].items()
-    ).assign(
+    table = moved.table({anchor: found["anchor"]})
+    return table.assign(
+        from_posted=table["estimand"].map({name: e.value for name, e in found["posted"].items()}),
         anchor=anchor,
         n_unjoined=len(sample.markouts) - len(markouts),
         n_unpriced=len(markouts) - len(moved.priced),

@@ -96,12 +96,9 @@ def beta_hedged(sample: Sample) -> pd.DataFrame:
             "exposure": sample.headline(sample.priced["adjusted_bps"] - fitted),
         }
     )
-    return pd.DataFrame(
-        sample.row(name, found)
-        | {"hedge": hedge, "posing": _poses(hedges["unit"][name], hedges["fitted"][name])}
-        for hedge, estimates in hedges.items()
-        for name, found in estimates.items()
-    )
+    posing = {name: _poses(unit, hedges["fitted"][name]) for name, unit in hedges["unit"].items()}
+    table = sample.table(hedges).rename(columns={"variant": "hedge"})
+    return table.assign(posing=table["estimand"].map(posing))
 
 
 def _poses(unit: Estimate, fitted: Estimate) -> bool:

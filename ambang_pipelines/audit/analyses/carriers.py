@@ -12,7 +12,9 @@ import pandas as pd
 
 from ambang_pipelines.audit.analyses.analysis import Analysis, fold
 from ambang_pipelines.audit.answer import CALLS, GATE
-from ambang_pipelines.audit.edge.tables import EDGE, POSITIVE, TAKES_PART
+from ambang_pipelines.audit.edge.calls import taking_part
+from ambang_pipelines.audit.edge.tables import EDGE, POSITIVE
+from ambang_pipelines.audit.ids import matched
 from ambang_pipelines.display import grids as g
 from ambang_pipelines.display.blocks import Section
 from ambang_pipelines.display.finding import Finding
@@ -51,8 +53,8 @@ CARRIERS = Table(
 
 
 def carriers(markouts: pd.DataFrame, edge_calls: pd.DataFrame) -> pd.DataFrame:
-    calls = edge_calls.loc[edge_calls["role"] == TAKES_PART, ["signal_id", "source", "gated"]]
-    priced = markouts.dropna(subset="adjusted_bps").merge(calls, on="signal_id")
+    used = markouts[["signal_id", "horizon", "symbol", "direction", "session", "adjusted_bps"]]
+    priced = matched(used.dropna(subset="adjusted_bps"), taking_part(edge_calls), "source", "gated")
     priced["week"] = priced["session"] - pd.to_timedelta(priced["session"].dt.day_of_week, "D")
     return CARRIERS.stack(
         _carried(rows, whose).assign(question=question)

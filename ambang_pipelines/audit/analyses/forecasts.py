@@ -13,6 +13,7 @@ import numpy as np
 import pandas as pd
 
 from ambang_pipelines.audit.analyses.analysis import Analysis, fold
+from ambang_pipelines.audit.ids import joined
 from ambang_pipelines.audit.ranks.sample import Row
 from ambang_pipelines.display import grids as g
 from ambang_pipelines.display.blocks import Section
@@ -63,8 +64,8 @@ def forecast_slopes(
     horizons: Sequence[Horizon],
     audit: AuditSettings,
 ) -> pd.DataFrame:
-    priced = markouts.dropna(subset="signed_bps").merge(sources, "left", "signal_id")
-    priced = priced.merge(signals[["signal_id", FORECAST]], "left", "signal_id").assign(
+    priced = joined(markouts.dropna(subset="signed_bps"), sources, "source")
+    priced = joined(priced, signals, FORECAST).assign(
         realized=lambda rows: rows["signed_bps"] * signs_of(rows["direction"]),
         session=audit_calendar(audit).session_from(priced["session"]),
     )

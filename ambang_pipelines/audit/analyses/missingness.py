@@ -7,6 +7,7 @@ import pandas as pd
 
 from ambang_pipelines.audit.analyses.analysis import Analysis, added_to, fold
 from ambang_pipelines.audit.cells import by_value, largest
+from ambang_pipelines.audit.ids import joined
 from ambang_pipelines.audit.markouts.statuses import PRICED, STATUSES
 from ambang_pipelines.audit.ranks import columns as e
 from ambang_pipelines.audit.ranks.resampling import Average
@@ -50,7 +51,7 @@ def missingness(
     audit: AuditSettings,
     pool: Pool,
 ) -> pd.DataFrame:
-    calls = entries.merge(sources, "left", "signal_id")
+    calls = joined(entries, sources, "source")
     return MISSINGNESS.stack(
         unpriced_by_group(sample, at_horizon(calls, sample.horizon))
         for sample in samples_of(markouts, audit, pool)

@@ -14,7 +14,7 @@ from ambang_pipelines.audit.markouts.pricing import Entry, leave_each
 from ambang_pipelines.audit.ranks import columns as e
 from ambang_pipelines.audit.ranks.labels import ESTIMANDS, NEGATIVE, POSITIVE, is_halved
 from ambang_pipelines.audit.ranks.resampling import Estimate
-from ambang_pipelines.audit.ranks.sample import Row, Sample, bare_row, samples_of
+from ambang_pipelines.audit.ranks.sample import Sample, bare_row, samples_of
 from ambang_pipelines.audit.ranks.statistics import stored_estimates
 from ambang_pipelines.audit.ranks.tables import estimate_columns
 from ambang_pipelines.audit.ranks.words import ESTIMAND_NAMES, with_intervals, with_unit
@@ -135,13 +135,14 @@ def compare_options(sample: Sample, ways: list[Option], repriced: Repriced) -> p
     }
     estimates = _estimates(sample, {way: bps for way, bps in returns.items() if changed[way]})
 
-    rows: list[Row] = []
-    for way in ways:
-        for name, found in estimates.get(way, sample.own).items():
-            row = bare_row(sample.horizon, name) if way.note else sample.row(name, found)
-            shift = row["estimate"] - sample.own[name].value
-            rows.append(vars(way) | row | {"shift": shift, "n_changed": changed.get(way)})
-    return pd.DataFrame(rows)
+    rows = (
+        vars(way)
+        | (bare_row(sample.horizon, name) if way.note else sample.row(name, found))
+        | {"n_changed": changed.get(way)}
+        for way in ways
+        for name, found in estimates.get(way, sample.own).items()
+    )
+    return sample.with_shifts(pd.DataFrame(rows))
 
 
 def _returns(sample: Sample, way: Option, repriced: Repriced) -> Floats:

@@ -22,13 +22,13 @@ from ambang_pipelines.warnings import warn
 from ambang_pipelines.wording import listing
 
 TRIPWIRE = 0.02
-
+VARIANTS = ("all_rows", "earliest_row", "cluster_means")
 
 REPEATS = Table(
     "repeats",
     "One row per horizon, estimand and way of counting the signals of one cluster.",
     {
-        "variant": text("What is counted.", among=["all_rows", "earliest_row", "cluster_means"]),
+        "variant": text("What is counted.", among=VARIANTS),
         **estimate_columns(ESTIMANDS),
         "shift": number("This estimate minus that of all rows.", null=True),
         "tripped": flag("ρ shifts by more than 0.02: signals and bets give different answers."),
@@ -54,32 +54,24 @@ def repeats(
 
 def count_repeats(sample: Sample) -> pd.DataFrame:
     """The estimates over all rows, over each cluster's earliest row, and over its means."""
-    priced = sample.priced
-    in_order = priced.sort_values(["t0", "posted_at", "signal_id"])
+    variants = dict.fromkeys(VARIANTS, sample.own)
+    if not sample.priced["cluster_id"].is_unique:
+        variants |= sample.estimate(_once_each(sample))
+    table = sample.with_shifts(sample.table(variants))
+    return table.assign(tripped=(table["estimand"] == RHO) & (table["shift"].abs() > TRIPWIRE))
+
+
+def _once_each(sample: Sample) -> dict[str, dict[str, Rho | Average]]:
+    in_order = sample.priced.sort_values(["t0", "posted_at", "signal_id"])
     earliest = ~in_order.duplicated("cluster_id").sort_index().to_numpy()
     means = in_order.groupby("cluster_id")[["confidence", "adjusted_bps"]].transform("mean")
     # The mean of equal confidences must stay equal to them, to pass the same gate.
     confidence, bps = means["confidence"].sort_index().round(12), means["adjusted_bps"].sort_index()
-    passes = confidence.to_numpy() >= sample.audit.gate
-
-    variants = {"all_rows": sample.own}
-    if earliest.all():
-        variants |= {"earliest_row": sample.own, "cluster_means": sample.own}
-    else:
-        of_means: dict[str, Rho | Average] = {
-            RHO: Rho(confidence, bps, earliest),
-            GATE_MEAN: Average(bps, earliest & passes),
-        }
-        variants |= sample.estimate(
-            {"earliest_row": sample.headline(where=earliest), "cluster_means": of_means}
-        )
-    table = pd.DataFrame(
-        sample.row(name, found)
-        | {"variant": variant, "shift": found.value - sample.own[name].value}
-        for variant, estimates in variants.items()
-        for name, found in estimates.items()
-    )
-    return table.assign(tripped=(table["estimand"] == RHO) & (table["shift"].abs() > TRIPWIRE))
+    gated = earliest & (confidence.to_numpy() >= sample.audit.gate)
+    return {
+        "earliest_row": sample.headline(where=earliest),
+        "cluster_means": {RHO: Rho(confidence, bps, earliest), GATE_MEAN: Average(bps, gated)},
+    }
 
 
 def tripwire_warnings(table: pd.DataFrame) -> list[str]:

@@ -13,6 +13,7 @@ from ambang_pipelines.audit.edge.tables import (
     NEGATIVE,
     POSITIVE,
 )
+from ambang_pipelines.audit.ids import joined
 from ambang_pipelines.audit.ranks import labels
 from ambang_pipelines.audit.ranks.tables import HEADLINE, STATISTICS
 from ambang_pipelines.audit.ranks.words import figure
@@ -44,7 +45,8 @@ STRATA = Table(
 
 
 def strata(markouts: pd.DataFrame, sources: pd.DataFrame) -> pd.DataFrame:
-    priced = markouts.dropna(subset="adjusted_bps").merge(sources, "left", "signal_id")
+    used = markouts[["signal_id", "horizon", "direction", "confidence", "adjusted_bps"]]
+    priced = joined(used.dropna(subset="adjusted_bps"), sources, "source")
     return STRATA.stack(
         found.assign(horizon=horizon, split=split)
         for horizon, rows in priced.groupby("horizon", sort=False)

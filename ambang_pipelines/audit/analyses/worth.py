@@ -68,7 +68,7 @@ def gate_worth(sample: Sample) -> pd.DataFrame:
         "gate_net_bps": gate - cost,
         "break_even_cost_bps": gate,
     }
-    return pd.DataFrame(sample.row(*each) for each in estimates.items()).assign(cost_bps=cost)
+    return sample.table({"gate": estimates}).assign(cost_bps=cost)
 
 
 def _costs(results: Results) -> Iterator[Finding]:

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import pandas as pd
 
+from ambang_pipelines.audit.ids import joined
 from ambang_pipelines.audit.markouts.entries import on_benchmark
 from ambang_pipelines.audit.ranks.sample import Row
 from ambang_pipelines.market.calendar import audit_calendar
@@ -57,9 +58,10 @@ def calibrate_signals(
 ) -> Sequence[pd.DataFrame]:
     """Returns `signal_calibration`, `signal_reliability` and `source_calibration` at `horizons`."""
     calendar, resampling = audit_calendar(audit), Resampling.of(audit)
-    markouts = markouts.dropna(subset="confidence")
+    used = ["signal_id", "symbol", "horizon", "status", "session", "exit_at", "adjusted_bps"]
+    markouts = markouts[[*used, "confidence"]].dropna(subset="confidence")
     # Against itself the benchmark earns zero, which is neither a hit nor a miss.
-    markouts = markouts[~on_benchmark(markouts, audit)].merge(sources, "left", "signal_id")
+    markouts = joined(markouts[~on_benchmark(markouts, audit)], sources, "source")
     scores: list[Row] = []
     curves: list[Row] = []
     for horizon in horizons:

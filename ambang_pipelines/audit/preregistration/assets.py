@@ -51,6 +51,8 @@ def settings_tried(
     register = Register(settings, preregistration_records)
     earlier, locks = record_earlier_run(register, PUBLISHED), register.locks()
     register.record_shown(markouts)
+    if not locks:
+        return register.record_trial({})
     changes = record_data_seen(register, locks, markouts, equity_signals(signals), earlier)
     return register.record_trial(changes)
 
@@ -74,9 +76,12 @@ def hypotheses(
     outcomes: pd.DataFrame | None = None,
 ) -> pd.DataFrame:
     Register(settings, shown_price_records).record_prices_shown(edge_calls, edge_sessions, outcomes)
+    register = Register(settings, preregistration_records)
+    if not (register.locks() or settings.hypothesis):
+        return HYPOTHESES.empty()
     # A claim is judged even where the study has stopped marking its calls' own horizon.
     signals = signals.replace({"funnel_stage": {"other_horizon": "equities"}})
-    register, equities = Register(settings, preregistration_records), equity_signals(signals)
+    equities = equity_signals(signals)
 
     @cache
     def sample_at(horizon: Horizon) -> Sample:

@@ -2,6 +2,7 @@
 
 import pandas as pd
 
+from ambang_pipelines.audit.ids import joined
 from ambang_pipelines.audit.markouts.marking import map_entries
 from ambang_pipelines.audit.markouts.pricing import Entry
 from ambang_pipelines.market.history import History
@@ -13,11 +14,11 @@ from ambang_pipelines.signals.sides import signs_of
 
 def with_betas(markouts: pd.DataFrame, market: Market) -> pd.DataFrame:
     """Returns the markouts with `beta`, `beta_adjusted_bps` and `benchmark_t0_price`."""
-    calls = markouts.drop_duplicates("signal_id")
+    calls = markouts[["signal_id", "symbol", "session", "t0"]].drop_duplicates("signal_id")
     columns = map_entries(
         calls.assign(calendar_t0=calls["t0"]), _at_entry, market.conventions, market.map_symbols
     )
-    rows = markouts.join(pd.DataFrame(columns, calls["signal_id"]), on="signal_id")
+    rows = joined(markouts, calls.assign(**columns), *columns).set_axis(markouts.index)
     hedge = signs_of(rows["direction"]) * rows["beta"] * rows["benchmark_bps"]
     return rows.assign(beta_adjusted_bps=rows["signed_bps"] - hedge)
 

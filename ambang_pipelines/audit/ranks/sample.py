@@ -103,6 +103,19 @@ class Sample:
             row |= dict.fromkeys(INTERVAL_ENDS, np.nan)
         return row
 
+    def table(self, variants: Mapping[Key, Mapping[str, Estimate]]) -> pd.DataFrame:
+        """Returns a row for each estimate, with its key as `variant`."""
+        return pd.DataFrame(
+            {"variant": key} | self.row(name, estimate)
+            for key, estimates in variants.items()
+            for name, estimate in estimates.items()
+        )
+
+    def with_shifts(self, table: pd.DataFrame) -> pd.DataFrame:
+        """Returns these rows with `shift`: each estimate less the study's own."""
+        own = table["estimand"].map({name: found.value for name, found in self.own.items()})
+        return table.assign(shift=table["estimate"] - own)
+
 
 def samples_of(
     markouts: pd.DataFrame,

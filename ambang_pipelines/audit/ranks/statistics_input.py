@@ -9,6 +9,7 @@ import pandas as pd
 from ambang_pipelines.audit.markouts.clusters import assign_clusters
 from ambang_pipelines.audit.markouts.statuses import PRICED, STATUSES
 from ambang_pipelines.errors import InputError, suggest
+from ambang_pipelines.reading import Column, cells_of
 from ambang_pipelines.study.horizons import Horizon
 from ambang_pipelines.wording import count, listing
 
@@ -19,7 +20,6 @@ _SIDES = {
     **dict.fromkeys(["bullish", "buy", "long", "up", "1", "+1", "1.0"], "BULLISH"),
     **dict.fromkeys(["bearish", "sell", "short", "down", "-1", "-1.0"], "BEARISH"),
 }
-_ENDS_IN_OFFSET = r":\d\d(?:\.\d+)?\s?(?:Z|UTC|[+-]\d\d(?::?\d\d)?)$"
 
 
 def as_markouts(frame: pd.DataFrame, timezone: str, cluster_minutes: int) -> pd.DataFrame:
@@ -44,7 +44,9 @@ def as_markouts(frame: pd.DataFrame, timezone: str, cluster_minutes: int) -> pd.
         markouts["horizon"] = markouts["horizon"].replace("24h", "1d")
     markouts["status"] = _statuses(frame, markouts["adjusted_bps"])
     markouts["adjusted_bps"] = markouts["adjusted_bps"].where(markouts["status"].isin(PRICED))
-    days = _times(frame["session"], None) if "session" in frame else markouts["t0"]
+    days = frame["session"] if "session" in frame else markouts["t0"]
+    if days.dtype.kind != "M":
+        days = _column(days).dates().required().set_axis(frame.index)
     markouts["session"] = days.dt.tz_localize(None).dt.normalize()
     markouts = markouts.reset_index(drop=True)
     if "cluster_id" in frame:
@@ -79,13 +81,17 @@ def _refuse(values: pd.Series, bad: pd.Series, fault: str, mend: str) -> None:
         raise InputError(f'"{values.name}" {fault} in {count(len(rows), "row")} ({first}).', mend)
 
 
+def _column(values: pd.Series) -> Column:
+    """Returns values that are not yet in their type, for the reader of every file."""
+    return cells_of(values.reset_index(drop=True).to_frame(), "The frame").column(str(values.name))
+
+
 def _numbers(values: pd.Series) -> pd.Series:
     # Widening a float32 0.95 would give 0.949999988, which a gate of 0.95 turns away.
-    exact = values.astype("str") if str(values.dtype).lower() == "float32" else values
-    parsed = pd.to_numeric(exact, errors="coerce").astype("float64")
-    bad = (parsed.isna() & values.notna()) | np.isinf(parsed) | (values.dtype.kind in "mM")
-    _refuse(values, bad, "is not a finite number", "Give a number there.")
-    return parsed
+    if values.dtype != np.float64:
+        return _column(values).numbers().optional().set_axis(values.index)
+    _refuse(values, np.isinf(values), "is not a finite number", "Give a number there.")
+    return values
 
 
 def _confidences(values: pd.Series) -> pd.Series:
@@ -136,23 +142,10 @@ def _zone(timezone: str) -> ZoneInfo:
         raise InputError(f'There is no time zone "{timezone}".', mend) from None
 
 
-def _times(values: pd.Series, zone: ZoneInfo | None) -> pd.Series:
-    """Times on the exchange's wall clock, which is where one with no offset is taken to be.
-
-    With no `zone`, each time stays on its own clock.
-    """
-    times = values
-    if values.dtype.kind != "M":
-        text = values.astype("str").str.strip()
-        has_offset = text.str.contains(_ENDS_IN_OFFSET)
-        mend = "Give an offset to every time, or to none."
-        _refuse(values, ~has_offset & has_offset.any(), "has no offset", mend)
-        times = pd.to_datetime(text, format="ISO8601", errors="coerce", utc=bool(has_offset.any()))
-    bad = ~times.dt.year.between(1900, 2200)
+def _times(values: pd.Series, zone: ZoneInfo) -> pd.Series:
+    """Returns times on the exchange's wall clock, where one with no offset is taken to be."""
+    if not isinstance(values.dtype, pd.DatetimeTZDtype):
+        values = _column(values).times(zone.key).required().set_axis(values.index)
+    bad = ~values.dt.year.between(1900, 2200)
     _refuse(values, bad, "is not a time", "Write it like 2026-06-08T13:30:00Z.")
-    if zone is None:
-        return times
-    if times.dt.tz is not None:
-        return times.dt.tz_convert(zone)
-    first = np.ones(len(times), dtype=bool)
-    return times.dt.tz_localize(zone, ambiguous=first, nonexistent="shift_forward")
+    return values.dt.tz_convert(zone)

@@ -147,8 +147,8 @@ def _quantile_rows(cells: pd.DataFrame, horizon: Horizon) -> Iterator[Row]:
 
 def _autocorrelations(symbols: pd.DataFrame) -> pd.Series:
     both = symbols.dropna(subset="earlier_rank").set_index("session")[["rank", "earlier_rank"]]
-    x, y = (both - both.groupby("session").transform("mean")).to_numpy().T
-    terms = pd.DataFrame({"n": 1, "xy": x * y, "xx": x * x, "yy": y * y}, both.index)
+    centred = both - both.groupby("session").transform("mean")
+    terms = rank_products(centred["rank"], centred["earlier_rank"]).assign(n=1)
     sums = terms.groupby("session").sum().query(f"n >= {FEWEST_SYMBOLS // 2}")
     return pd.Series(correlation(sums["xy"], sums["xx"], sums["yy"]), sums.index)
 

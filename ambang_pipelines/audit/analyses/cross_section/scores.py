@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from ambang_pipelines.audit.cells import cells_of, require_columns
+from ambang_pipelines.audit.ids import joined, places_of
 from ambang_pipelines.audit.markouts.chain import reprice_signals
 from ambang_pipelines.display.grids import NO_VALUE
 from ambang_pipelines.market.market import Market
@@ -61,7 +62,7 @@ def scored_rows(
 ) -> pd.DataFrame:
     """Each markout's `own` score, its `score` among all sources, and its stock's `bps`."""
     own = signed_scores(signals, means)
-    source = sources.set_index("signal_id")["source"].reindex(signals["signal_id"]).array
+    source = joined(signals[["signal_id"]], sources, "source")["source"].array
     known = pd.DataFrame({"own": own, "score": own, "source": pd.Categorical(source)})
     if means in ("score", "factor") and known["source"].nunique() > 1:
         # Each source has its own unit, and its confidences have none.
@@ -69,7 +70,7 @@ def scored_rows(
     if groups:
         require_columns(signals, [groups], "groups under [audit]")
         known["group"] = cells_of(signals[groups]).replace("", NO_VALUE).astype("category")
-    known = known.take(pd.Index(signals["signal_id"]).get_indexer(markouts["signal_id"]))
+    known = known.take(places_of(markouts["signal_id"], signals["signal_id"]))
     return known.set_axis(markouts.index).assign(
         horizon=markouts["horizon"],
         session=markouts["session"],

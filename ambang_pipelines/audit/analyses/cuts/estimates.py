@@ -6,6 +6,7 @@ that are not small, up to 100: a column with thousands of values then costs no m
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -14,16 +15,15 @@ from ambang_pipelines.audit.cells import Cut, largest
 from ambang_pipelines.audit.ranks.labels import (
     GATE_MEAN,
     INCONCLUSIVE,
-    INTERVAL_ENDS,
     MEAN,
     RHO,
     TOO_FEW_SESSIONS,
     UNDEFINED,
 )
 from ambang_pipelines.audit.ranks.resampling import MIN_OWN_SESSIONS, Estimate
-from ambang_pipelines.audit.ranks.sample import Sample
-from ambang_pipelines.market.stamps import Flags, Indices
-from ambang_pipelines.stats.ranks import correlation, rank_products, ranks_within
+from ambang_pipelines.audit.ranks.sample import Sample, bare_row
+from ambang_pipelines.market.stamps import Flags, Floats, Indices
+from ambang_pipelines.stats.ranks import correlation, ranks_within
 from ambang_pipelines.wording import count
 
 SMALL = 30
@@ -74,8 +74,7 @@ def cut_table(
         },
         index,
     )
-    resampled = [(cell, *each) for cell, found in cells.estimates.items() for each in found.items()]
-    rows = [pd.DataFrame([sample.row(*r[1:]) for r in resampled], [r[0] for r in resampled])]
+    rows = [sample.table(cells.estimates).set_index("variant")] if cells.estimates else []
     if len(cells.estimates) < len(index):
         rows += _without_intervals(sample, cells.codes, index.difference(list(cells.estimates)))
     table = about.join(pd.concat(rows).sort_index(kind="stable"))
@@ -107,26 +106,21 @@ def _resampled(sizes: Indices) -> list[int]:
 
 
 def _without_intervals(sample: Sample, codes: Indices, cells: pd.Index) -> Iterator[pd.DataFrame]:
-    """Each estimand's rows for `cells`, all of them at once."""
-    sums = rank_products(*ranks_in_cells(sample, codes)).groupby(codes).sum()
+    """Yields each estimand's rows for `cells`, all of them at once."""
+    bps, session = sample.priced["adjusted_bps"].to_numpy(), sample.resampler.sessions
+    n_days = session.max(initial=0) + 1
+
+    def sums(cell: Indices, values: Any = None) -> Floats:
+        return np.bincount(cell, values, cells.max() + 1)[cells]
+
+    x, y = ranks_in_cells(sample, codes)
+    rho = correlation(sums(codes, x * y), sums(codes, x * x), sums(codes, y * y))
     for estimand, rows in ((RHO, slice(None)), (GATE_MEAN, sample.gated), (MEAN, slice(None))):
-        found = (
-            sample.priced[rows]
-            .groupby(codes[rows])
-            .agg(
-                n=("session", "size"),
-                n_sessions=("session", "nunique"),
-                estimate=("adjusted_bps", "mean"),
-            )
-        )
-        if estimand == RHO:
-            found["estimate"] = correlation(sums["xy"], sums["xx"], sums["yy"])
-        found = found.reindex(cells).fillna({"n": 0, "n_sessions": 0})
-        cases = [found["estimate"].isna(), found["n_sessions"] < MIN_OWN_SESSIONS]
-        yield found.assign(
-            horizon=sample.horizon,
-            estimand=estimand,
-            label=np.select(cases, [UNDEFINED, TOO_FEW_SESSIONS], INCONCLUSIVE),
-            approximate=False,
-            **dict.fromkeys(INTERVAL_ENDS, np.nan),
-        )
+        cell = codes[rows]
+        n, n_sessions = sums(cell), sums(pd.unique(cell * n_days + session[rows]) // n_days)
+        mean = sums(cell, bps[rows]) / np.where(n > 0, n, np.nan)
+        estimate = rho if estimand == RHO else mean
+        cases = [np.isnan(estimate), n_sessions < MIN_OWN_SESSIONS]
+        label = np.select(cases, [UNDEFINED, TOO_FEW_SESSIONS], INCONCLUSIVE)
+        figures = {"n": n, "n_sessions": n_sessions, "estimate": estimate, "label": label}
+        yield pd.DataFrame(bare_row(sample.horizon, estimand) | figures, cells)

@@ -1,0 +1,33 @@
+"""Joins on `signal_id` that copy only the columns which are asked for.
+
+The other table has each id at most once. Tables are often in one order, and then nothing is hashed.
+"""
+
+import numpy as np
+import pandas as pd
+
+from ambang_pipelines.market.stamps import Indices
+
+
+def places_of(ids: pd.Series, among: pd.Series) -> Indices:
+    """Returns each id's position in `among`, or −1 where it is not there."""
+    if ids.array.equals(among.array):
+        return np.arange(len(ids))
+    codes = pd.factorize(pd.concat([among, ids], ignore_index=True))[0][len(among) :]
+    return np.where(codes < len(among), codes, -1)
+
+
+def joined(rows: pd.DataFrame, other: pd.DataFrame, *names: str) -> pd.DataFrame:
+    """Returns `rows` with these columns of `other`, which are null where it lacks the signal."""
+    return _beside(rows, other[list(names)], places_of(rows["signal_id"], other["signal_id"]))
+
+
+def matched(rows: pd.DataFrame, other: pd.DataFrame, *names: str) -> pd.DataFrame:
+    """Returns those of `rows` whose signal `other` has, with these columns of it."""
+    places = places_of(rows["signal_id"], other["signal_id"])
+    return _beside(rows[places >= 0], other[list(names)], places[places >= 0])
+
+
+def _beside(rows: pd.DataFrame, columns: pd.DataFrame, places: Indices) -> pd.DataFrame:
+    found = columns.reset_index(drop=True).reindex(places).reset_index(drop=True)
+    return pd.concat([rows.reset_index(drop=True), found], axis="columns")
