@@ -21,7 +21,8 @@ from ambang_pipelines.audit.advice.tables import (
 from ambang_pipelines.audit.answer import CALLS, GATE, WHOM, Answer
 from ambang_pipelines.audit.edge.tables import POSITIVE
 from ambang_pipelines.audit.forward.findings import KEEP_A_RECORD
-from ambang_pipelines.audit.why.answers import PLANNED
+from ambang_pipelines.audit.why.answers import plan_sentence, sessions_sentence
+from ambang_pipelines.audit.why.plan import USUAL_EDGE_BPS
 from ambang_pipelines.display.finding import Tone
 from ambang_pipelines.signals.words import followed_calls
 from ambang_pipelines.study.inputs import Means
@@ -29,6 +30,7 @@ from ambang_pipelines.wording import clipped, count, listing
 
 WHICH_SOURCE = "Is any worth following?"
 _NOT_YET = "Paper-trade the calls{whose}: the advice asks for more than this before it says follow."
+_NO_MONEY = "Risk no money on these calls yet."
 _IF_LIVE = "If each was written down when it says, set logged_live = true under [signals]."
 
 
@@ -58,6 +60,18 @@ def with_advice(
         return replace(answer, next_step=own.next_step, tone=tone)
 
     return [*map(in_step, answers), *_advice_answers(advice, compared, cost_bps, means)]
+
+
+def with_nearest_plan(answer: Answer, plan: pd.DataFrame, sessions_per_year: int) -> Answer:
+    """Returns the answer. If it is that all the calls are unproven, it gets its step from `plan`.
+
+    `advice` has the sessions for an edge of 10 bps. Where those are years, a larger edge is named.
+    """
+    if (answer.question, answer.verdict, answer.doubt) != (WHOM, UNPROVEN, None):
+        return answer
+    its = plan[plan["source"].isna() & (plan["horizon"] == answer.horizon)]
+    said = plan_sentence(its, sessions_per_year)
+    return replace(answer, next_step=f"{_NO_MONEY} {said}") if said else answer
 
 
 def tone_of(row: Any) -> Tone:
@@ -121,7 +135,7 @@ def advice_answer(row: Any, cost_bps: float, means: Means) -> Answer:
     """Returns one row of `advice` as an answer."""
     short, step = _what_to_do(row, cost_bps, means)
     horizon = None if pd.isna(row.horizon) else row.horizon
-    details = [said for said in _sentences(row.reason) if not said.startswith(PLANNED)]
+    details = _sentences(row.reason)
     if row.action == PROMISING or pd.notna(row.withheld):
         doubts = details[1:2] if row.action == PROMISING else details[1:]
     else:
@@ -158,10 +172,10 @@ def _what_to_do(row: Any, cost_bps: float, means: Means) -> tuple[str, str]:
         more = count(row.more_sessions, "more session")
         return "Too early to tell.", f"Risk no money yet: advice takes {more}."
     if row.action == UNPROVEN:
-        planned = [said for said in _sentences(row.reason) if said.startswith(PLANNED)]
-        return "Not on this record.", " ".join(
-            ["Risk no money on these calls yet.", *(planned or ["Keep logging."])]
-        )
+        step = "Keep logging."
+        if pd.notna(row.more_sessions):
+            step = sessions_sentence(USUAL_EDGE_BPS, row.horizon, row.more_sessions)
+        return "Not on this record.", f"{_NO_MONEY} {step}"
     return {
         STYLE: (
             "It is a style, and not skill.",

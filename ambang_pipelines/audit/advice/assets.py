@@ -1,6 +1,7 @@
 """What the matured calls teach, the advice, and the replay."""
 
 from collections.abc import Sequence
+from functools import partial
 
 import dagster as dg
 import pandas as pd
@@ -148,15 +149,14 @@ def advice(
     tests = with_sizing(following, edge)
     forward = with_sizing(forward_following, edge if logged_live else edge_ahead)
     advised = advise(edge["source"].drop_duplicates(), tests, forward, given)
-    calendar = market.conventions.calendar
     if advised["action"].isin([FOLLOW, PROMISING]).any():
-        model = StyleModel.of(ReturnGrid.of(daily_returns, calendar), market.conventions)
+        model = StyleModel.of(ReturnGrid.of(daily_returns, market.conventions.calendar), market)
         calls = {
-            FOLLOW: with_sources(forward_markouts, forward_calls),
-            PROMISING: with_sources(markouts, edge_calls),
+            FOLLOW: partial(with_sources, forward_markouts, forward_calls),
+            PROMISING: partial(with_sources, markouts, edge_calls),
         }
-        advised = with_style(advised, calls, model.split, settings.audit.cost_bps)
-    return with_plan(advised, plan, calendar.sessions_per_year)
+        advised = with_style(advised, calls, model, settings.audit.cost_bps)
+    return with_plan(advised, plan)
 
 
 def assets(study: Study) -> list[dg.AssetsDefinition]:

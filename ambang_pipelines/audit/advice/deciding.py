@@ -17,6 +17,8 @@ the calls" too. So deleting calls can't make a source look better. Where several
 `own` is the one that is named.
 """
 
+from collections import defaultdict
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
@@ -47,6 +49,8 @@ from ambang_pipelines.wording import count
 ON_YOUR_WORD = "That rests on your word that the calls were logged live."
 _FIGURES = ("horizon", "n_calls", "n_sessions", "net_bps", "low_bps", "high_bps", "skewed")
 Row = dict[str, Any]
+# One source's rows of `following`, as named tuples.
+Tests = list[Any]
 
 
 @dataclass(frozen=True)
@@ -82,19 +86,23 @@ def advise(
     `tests` are those of all the calls and `forward` those of the forward ones, both
     `with_sizing`.
     """
-    logged, recorded = (
-        dict(iter(rows.groupby(rows["source"].fillna("")))) for rows in (tests, forward)
-    )
-    rows = []
+    logged, recorded, rows = _by_source(tests), _by_source(forward), []
     for source in sources:
-        name = "" if pd.isna(source) else source
-        row = _decide(logged.get(name, tests[:0]), recorded.get(name, forward[:0]), given)
+        name = None if pd.isna(source) else source
+        row = _decide(logged[name], recorded[name], given)
         rows.append({"source": source, "altered": given.altered} | row)
     return ADVICE.of_rows(rows)
 
 
-def _decide(logged: pd.DataFrame, forward: pd.DataFrame, given: Circumstances) -> Row:
-    n_logged, n_forward = (max(rows["n_calls"], default=0) for rows in (logged, forward))
+def _by_source(tests: pd.DataFrame) -> dict[str | None, Tests]:
+    found: dict[str | None, Tests] = defaultdict(list)
+    for test in tests.itertuples():
+        found[None if pd.isna(test.source) else test.source].append(test)
+    return found
+
+
+def _decide(logged: Tests, forward: Tests, given: Circumstances) -> Row:
+    n_logged, n_forward = (max((t.n_calls for t in its), default=0) for its in (logged, forward))
     proven = _clearing(forward, given)
     if proven is not None and not given.altered:
         tests, row = forward, _follow(proven, given)
@@ -102,31 +110,29 @@ def _decide(logged: pd.DataFrame, forward: pd.DataFrame, given: Circumstances) -
         tests = forward if n_forward > n_logged else logged
         row = _short_of_follow(tests, forward, given)
     if row["action"] in (FOLLOW, PROMISING):
-        tests = tests[tests["horizon"] == row["horizon"]]
-    sizing = BY_CONFIDENCE if tests["helps"].notna().any() else FLAT
+        tests = [test for test in tests if test.horizon == row["horizon"]]
+    sizing = BY_CONFIDENCE if any(pd.notna(test.helps) for test in tests) else FLAT
     if given.has_sizes and row.get("horizon") == OWN:
         sizing = AS_LOGGED
     return row | {"sizing": sizing, "n_forward": n_forward}
 
 
-def _short_of_follow(tests: pd.DataFrame, forward: pd.DataFrame, given: Circumstances) -> Row:
-    if not (tests["n_sessions"] >= tests["sessions_needed"]).any():
+def _short_of_follow(tests: Tests, forward: Tests, given: Circumstances) -> Row:
+    if not any(test.n_sessions >= test.sessions_needed for test in tests):
         return _wait(tests)
     best = _clearing(tests, given)
     if best is not None:
         return _promising(best, forward, given)
-    paid = tests[tests["low_bps"] > 0]
-    if len(paid):
-        return _withheld(_highest(paid, paid["low_bps"]), given)
-    guarded = tests.dropna(subset="doubt")
-    if len(guarded):
-        return _withheld(_highest(guarded, guarded["low_bps"].fillna(-np.inf)), given)
+    paid = [test for test in tests if test.low_bps > 0]
+    doubted = paid or [test for test in tests if pd.notna(test.doubt)]
+    if doubted:
+        return _withheld(_highest(doubted, lambda test: test.low_bps), given)
     # Where each call has its own horizon, a source may use only some.
-    tests = tests[tests.groupby("horizon")["n_calls"].transform("max") > 0]
-    every_call = tests[tests["rule"] == FLAT]
-    leading = _own_first(every_call)
-    shown = _highest(leading, (leading["low_bps"] - leading["high_bps"]).fillna(-np.inf))
-    if (tests["high_bps"] < 0).all():
+    used = {test.horizon for test in tests if test.n_calls}
+    tests = [test for test in tests if test.horizon in used]
+    every_call = [test for test in tests if test.rule == FLAT]
+    shown = _highest(_own_first(every_call), lambda test: test.low_bps - test.high_bps)
+    if all(test.high_bps < 0 for test in tests):
         reason = f"{_earned(shown, given.costs)}. It lost at every horizon."
         if len(tests) > len(every_call):
             reason += " No gate that was chosen in advance mended that."
@@ -134,21 +140,21 @@ def _short_of_follow(tests: pd.DataFrame, forward: pd.DataFrame, given: Circumst
     return _unproven(tests, shown, given.costs)
 
 
-def _clearing(tests: pd.DataFrame, given: Circumstances) -> Any:
+def _clearing(tests: Tests, given: Circumstances) -> Any:
     """Returns the test to go by among those that clear the cost, or None."""
-    paid = _own_first(tests[tests["cautious_low_bps"] > 0])
-    if paid.empty or given.doubt:
+    paid = _own_first([test for test in tests if test.cautious_low_bps > 0])
+    if not paid or given.doubt:
         return None
-    there = paid[paid["horizon"] == _highest(paid, paid["cautious_low_bps"]).horizon]
-    return _highest(there, there["rule"] == LEARNED_GATE)
+    horizon = _highest(paid, lambda test: test.cautious_low_bps).horizon
+    there = [test for test in paid if test.horizon == horizon]
+    return _highest(there, lambda test: test.rule == LEARNED_GATE)
 
 
-def _wait(tests: pd.DataFrame) -> Row:
-    if not tests["n_sessions"].any():
+def _wait(tests: Tests) -> Row:
+    if not any(test.n_sessions for test in tests):
         reason = "None of its calls that take part has a return yet."
         return {"action": WAIT, "reason": reason, "n_calls": 0, "n_sessions": 0, "skewed": False}
-    tests = _own_first(tests)
-    soonest = _highest(tests, tests["n_sessions"] - tests["sessions_needed"])
+    soonest = _highest(_own_first(tests), lambda test: test.n_sessions - test.sessions_needed)
     more = soonest.sessions_needed - soonest.n_sessions
     reason = f"It has {count(soonest.n_sessions, 'session')}, and advice takes {more:,} more."
     return _row(WAIT, soonest, reason) | {"more_sessions": more}
@@ -161,23 +167,22 @@ def _follow(test: Any, given: Circumstances) -> Row:
     return _row(FOLLOW, test, " ".join(said)) | {"gate": test.gate}
 
 
-def _promising(test: Any, forward: pd.DataFrame, given: Circumstances) -> Row:
-    alike = forward[(forward["horizon"] == test.horizon) & (forward["rule"] == FLAT)]
-    alike = alike[alike["n_calls"] > 0]
+def _promising(test: Any, forward: Tests, given: Circumstances) -> Row:
+    there = [other for other in forward if other.horizon == test.horizon]
+    own = next((other for other in there if other.rule == FLAT and other.n_calls), None)
     if given.altered:
         lacking = ALTERED
-    elif alike.empty:
+    elif own is None:
         lacking = "But no forward call has a return, and hindsight would look the same."
     else:
-        own = next(alike.itertuples())
         lacking = (
             f"But its {count(own.n_calls, 'forward call')}, over {count(own.n_sessions, 'session')}"
             f", can't show that yet ({bps(own.net_bps)} bps each)."
         )
     size, *more = _gain(test, given, "Its calls")
-    guarded = forward[forward["horizon"] == test.horizon].dropna(subset="doubt")
-    if len(guarded) and not given.altered:
-        more = [*guarded[["doubt", "remedy"]].iloc[0], *more]
+    guarded = [other for other in there if pd.notna(other.doubt)]
+    if guarded and not given.altered:
+        more = [guarded[0].doubt, guarded[0].remedy, *more]
     return _row(PROMISING, test, " ".join([size, lacking, *more])) | {"gate": test.gate}
 
 
@@ -199,14 +204,13 @@ def _gain(test: Any, given: Circumstances, whose: str) -> list[str]:
     return said
 
 
-def _unproven(tests: pd.DataFrame, shown: Any, costs: str) -> Row:
+def _unproven(tests: Tests, shown: Any, costs: str) -> Row:
     said = [f"{_earned(shown, costs)}."]
     if shown.high_bps < 0:
         said.append("That is a loss, but not every gate and horizon is ruled out.")
-    gated = tests[(tests["rule"] == LEARNED_GATE) & (tests["horizon"] == shown.horizon)]
-    gated = gated.dropna(subset="high_bps")
-    if len(gated):
-        said.append(f"Above its best gate, at most {bps(gated['high_bps'].item())}.")
+    for test in tests:
+        if (test.rule, test.horizon) == (LEARNED_GATE, shown.horizon) and pd.notna(test.high_bps):
+            said.append(f"Above its best gate, at most {bps(test.high_bps)}.")
     return _row(UNPROVEN, shown, " ".join(said))
 
 
@@ -220,14 +224,15 @@ def _earned(test: Any, costs: str, whose: str = "Its calls") -> str:
     return f"{which} earned {bps(test.net_bps)} bps each at {test.horizon} ({ends}), {costs}"
 
 
-def _own_first(tests: pd.DataFrame) -> pd.DataFrame:
+def _own_first(tests: Tests) -> Tests:
     """Returns the tests at `own`, if any of them has a call, and otherwise all."""
-    own = tests[tests["horizon"] == OWN]
-    return own if own["n_calls"].any() else tests
+    own = [test for test in tests if test.horizon == OWN]
+    return own if any(test.n_calls for test in own) else tests
 
 
-def _highest(tests: pd.DataFrame, merit: pd.Series) -> Any:
-    return next(tests.iloc[[merit.argmax()]].itertuples())
+def _highest(tests: Tests, merit: Callable[[Any], float]) -> Any:
+    """Returns the first test with the highest merit. NaN is the lowest."""
+    return max(tests, key=lambda test: np.fmax(merit(test), -np.inf))
 
 
 def _row(action: str, test: Any, reason: str) -> Row:

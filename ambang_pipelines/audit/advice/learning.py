@@ -9,8 +9,9 @@
    0 and 1 at its ends, so each end is first given 50 more calls at the source's own hit rate.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -22,6 +23,7 @@ from ambang_pipelines.audit.advice.tables import (
     WALK_FORWARD,
 )
 from ambang_pipelines.audit.edge.calls import taking_part
+from ambang_pipelines.audit.ids import matched
 from ambang_pipelines.market.calendar import audit_calendar
 from ambang_pipelines.market.stamps import MINUTE, Floats, Indices, to_stamps
 from ambang_pipelines.study.audit import AuditSettings
@@ -31,6 +33,21 @@ LEVELS = np.arange(101) / 100
 FEWEST_CALLS = 30
 CALLS_AT_ENDS = 50
 _NEVER = np.iinfo(np.int64).max
+Row = dict[str, Any]
+
+
+class Outcomes(NamedTuple):
+    """Calls at one horizon. `level` indexes `LEVELS`, and `entered` and `matured` are sessions."""
+
+    confidence: Floats
+    level: Indices
+    entered: Indices
+    matured: Indices
+    hit: Floats
+    net: Floats
+
+    def take(self, rows: np.ndarray) -> "Outcomes":
+        return Outcomes._make(values[rows] for values in self)
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,13 +60,13 @@ class Record:
     squares: Floats
 
     @classmethod
-    def before(cls, sessions: Indices, calls: pd.DataFrame) -> "Record":
+    def before(cls, sessions: Indices, calls: Outcomes) -> "Record":
         """Of the calls that had matured before each of `sessions`, and last of all that have."""
-        calls = calls[calls["matured"] != _NEVER]
-        moment = np.searchsorted(sessions, calls["matured"], side="right")
-        cell, shape = moment * len(LEVELS) + calls["level"], (len(sessions) + 1, len(LEVELS))
-        terms = (np.ones(len(calls)), calls["hit"], calls["net"], calls["net"] ** 2)
-        sums = (np.bincount(cell, each, shape[0] * shape[1]).reshape(shape) for each in terms)
+        calls = calls.take(calls.matured != _NEVER)
+        moment = np.searchsorted(sessions, calls.matured, side="right")
+        cell, shape = moment * len(LEVELS) + calls.level, (len(sessions) + 1, len(LEVELS))
+        terms = (None, calls.hit, calls.net, calls.net**2)
+        sums = (np.bincount(cell, term, shape[0] * shape[1]).reshape(shape) for term in terms)
         return cls(*(np.cumsum(each, axis=0, dtype=float) for each in sums))
 
     def best_gates(self) -> Floats:
@@ -79,70 +96,82 @@ def learn_gates(
     calls: pd.DataFrame, markouts: pd.DataFrame, audit: AuditSettings
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
     """Returns the two gates of `walk_forward` for these `edge_calls`, and `thresholds`."""
-    walked, sweeps = [], []
-    for horizon in audit.horizons:
-        outcomes = _outcomes(taking_part(calls), markouts, horizon, audit)
-        learned = {name: np.full(len(outcomes), np.nan) for name in ("gate", "pooled_gate")}
-        for source, rows, record, moment in _records(outcomes):
-            gates = record.best_gates()
-            learned["gate" if source else "pooled_gate"][rows] = gates[moment]
-            sweep = _sweep(record, gates[-1], audit.cost_bps)
-            sweeps.append(sweep.assign(source=source, horizon=horizon))
-        walked.append(outcomes[["signal_id"]].assign(horizon=horizon, **learned))
-    return pd.concat(walked, ignore_index=True), THRESHOLDS.typed(THRESHOLDS.stack(sweeps))
+    return _gates(_outcomes(calls, markouts, audit), audit.cost_bps)
 
 
 def learn(
     calls: pd.DataFrame, markouts: pd.DataFrame, audit: AuditSettings, *, is_probability: bool
 ) -> Sequence[pd.DataFrame]:
     """Returns `walk_forward`, `thresholds`, `recalibration` and `recalibration_scores`."""
-    walked, maps, scores = [], [], []
-    for horizon in audit.horizons:
-        outcomes = _outcomes(taking_part(calls), markouts, horizon, audit)
-        names = ("calibrated", "pooled_calibrated")
-        learned = {name: np.full(len(outcomes), np.nan) for name in names}
-        for source, rows, record, moment in _records(outcomes):
-            own, chances = outcomes.iloc[rows], record.chances()
-            chance = chances[moment, own["level"]]
+    by_horizon, walked, maps, scores = [*_outcomes(calls, markouts, audit)], [], [], []
+    for horizon, named, outcomes in by_horizon:
+        learned = {
+            name: np.full(len(named), np.nan) for name in ("calibrated", "pooled_calibrated")
+        }
+        for source, rows, record, moment in _records(named, outcomes):
+            own, chances = outcomes.take(rows), record.chances()
+            chance = chances[moment, own.level]
             learned["calibrated" if source else "pooled_calibrated"][rows] = chance
             key = {"source": source, "horizon": horizon}
-            maps.append(_map(record, chances[-1]).assign(**key))
+            maps += [key | row for row in _map(record, chances[-1])]
             scores += [key | score for score in _scores(own, chance, is_probability=is_probability)]
         walked.append(pd.DataFrame(learned))
-    gates, thresholds = learn_gates(calls, markouts, audit)
+    gates, thresholds = _gates(by_horizon, audit.cost_bps)
     return (
         WALK_FORWARD.stack([gates.join(pd.concat(walked, ignore_index=True))]),
         thresholds,
-        RECALIBRATION.stack(maps),
+        RECALIBRATION.of_rows(maps),
         RECALIBRATION_SCORES.of_rows(scores),
     )
 
 
 def _outcomes(
-    calls: pd.DataFrame, markouts: pd.DataFrame, horizon: Horizon, audit: AuditSettings
-) -> pd.DataFrame:
-    """The calls that state a confidence, with the sessions of their entry and their exit."""
-    calendar, its = audit_calendar(audit), markouts[markouts["horizon"] == horizon]
-    calls = calls.loc[calls["confidence"].notna(), ["signal_id", "source", "confidence", "session"]]
-    calls = calls.merge(its[["signal_id", "status", "t0", "exit_at", "adjusted_bps"]])
-    # An exit bar is final only once the horizon has run out.
-    due = to_stamps(calls["t0"]) + (horizon.minutes or 0) * MINUTE
-    ended = calendar.session_at(np.maximum(to_stamps(calls["exit_at"]), due))
-    return calls.assign(
-        level=np.searchsorted(LEVELS, calls["confidence"], side="right") - 1,
-        entered=calendar.session_from(calls["session"]),
-        matured=np.where(calls["status"] == "ok", ended, _NEVER),
-        hit=(calls["adjusted_bps"] > 0).astype(float),
-        net=calls["adjusted_bps"] - audit.cost_bps,
-    )
+    calls: pd.DataFrame, markouts: pd.DataFrame, audit: AuditSettings
+) -> Iterator[tuple[Horizon, pd.DataFrame, Outcomes]]:
+    """Yields each horizon, with the ids, sources and outcomes of its calls with a confidence."""
+    calendar, exits = audit_calendar(audit), ["status", "t0", "exit_at", "adjusted_bps"]
+    calls = taking_part(calls[["signal_id", "role", "source", "confidence", "session"]])
+    calls = calls[calls["confidence"].notna()]
+    for horizon in audit.horizons:
+        its = markouts[["signal_id", *exits]][markouts["horizon"] == horizon]
+        its = matched(calls, its, *exits)
+        confidence, bps = its["confidence"].to_numpy(float), its["adjusted_bps"].to_numpy(float)
+        # An exit bar is final only once the horizon has run out.
+        due = to_stamps(its["t0"]) + (horizon.minutes or 0) * MINUTE
+        ended = calendar.session_at(np.maximum(to_stamps(its["exit_at"]), due))
+        outcomes = Outcomes(
+            confidence=confidence,
+            level=np.searchsorted(LEVELS, confidence, side="right") - 1,
+            entered=calendar.session_from(its["session"]),
+            matured=np.where(its["status"] == "ok", ended, _NEVER),
+            hit=(bps > 0).astype(float),
+            net=bps - audit.cost_bps,
+        )
+        yield horizon, its[["signal_id", "source"]], outcomes
 
 
-def _records(calls: pd.DataFrame) -> Iterator[tuple[str | None, Indices, Record, Indices]]:
+def _gates(
+    by_horizon: Iterable[tuple[Horizon, pd.DataFrame, Outcomes]], cost_bps: float
+) -> tuple[pd.DataFrame, pd.DataFrame]:
+    walked, sweeps = [], []
+    for horizon, named, outcomes in by_horizon:
+        learned = {name: np.full(len(named), np.nan) for name in ("gate", "pooled_gate")}
+        for source, rows, record, moment in _records(named, outcomes):
+            gates, key = record.best_gates(), {"source": source, "horizon": horizon}
+            learned["gate" if source else "pooled_gate"][rows] = gates[moment]
+            sweeps += [key | row for row in _sweep(record, gates[-1], cost_bps)]
+        walked.append(named[["signal_id"]].assign(horizon=horizon, **learned))
+    return pd.concat(walked, ignore_index=True), THRESHOLDS.of_rows(sweeps)
+
+
+def _records(
+    named: pd.DataFrame, outcomes: Outcomes
+) -> Iterator[tuple[str | None, Indices, Record, Indices]]:
     """Yields all sources together and then each: its rows, its record, and each row's moment."""
-    by_source = sorted(calls.groupby("source").indices.items())
-    for source, rows in [(None, np.arange(len(calls))), *by_source]:
-        own = calls.iloc[rows]
-        sessions, moment = np.unique(own["entered"], return_inverse=True)
+    by_source = sorted(named.groupby("source").indices.items())
+    for source, rows in [(None, np.arange(len(named))), *by_source]:
+        own = outcomes.take(rows)
+        moment, sessions = pd.factorize(own.entered, sort=True)
         yield source, rows, Record.before(sessions, own), moment
 
 
@@ -150,28 +179,29 @@ def _at_or_above(sums: Floats) -> Floats:
     return np.cumsum(sums[..., ::-1], axis=-1)[..., ::-1]
 
 
-def _sweep(record: Record, chosen: float, cost_bps: float) -> pd.DataFrame:
-    stated = record.n[-1] > 0
-    n, gates = _at_or_above(record.n[-1])[stated], LEVELS[stated]
-    net = _at_or_above(record.net[-1])[stated] / n
-    figures = {"n": n, "share": n / record.n[-1].sum(), "mean_bps": net + cost_bps, "net_bps": net}
-    return pd.DataFrame({"gate": gates, **figures, "chosen": gates == chosen})
+def _sweep(record: Record, chosen: float, cost_bps: float) -> Iterator[Row]:
+    counts, sums = _at_or_above(record.n[-1]), _at_or_above(record.net[-1])
+    for level in np.flatnonzero(record.n[-1]):
+        gate, n, net = LEVELS[level], counts[level], sums[level] / counts[level]
+        figures = {"n": n, "share": n / counts[0], "mean_bps": net + cost_bps, "net_bps": net}
+        yield {"gate": gate, **figures, "chosen": gate == chosen}
 
 
-def _map(record: Record, chances: Floats) -> pd.DataFrame:
-    stated = record.n[-1] > 0
-    n, hits = record.n[-1, stated], record.hits[-1, stated]
-    return pd.DataFrame(
-        {"confidence": LEVELS[stated], "n": n, "hit_rate": hits / n, "calibrated": chances[stated]}
-    )
+def _map(record: Record, chances: Floats) -> Iterator[Row]:
+    for level in np.flatnonzero(record.n[-1]):
+        n, hits = record.n[-1, level], record.hits[-1, level]
+        yield {
+            "confidence": LEVELS[level],
+            "n": n,
+            "hit_rate": hits / n,
+            "calibrated": chances[level],
+        }
 
 
-def _scores(
-    calls: pd.DataFrame, chance: Floats, *, is_probability: bool
-) -> Iterator[dict[str, object]]:
-    scored = (calls["matured"].to_numpy() != _NEVER) & ~np.isnan(chance)
+def _scores(calls: Outcomes, chance: Floats, *, is_probability: bool) -> Iterator[Row]:
+    scored = (calls.matured != _NEVER) & ~np.isnan(chance)
     if scored.any():
-        hit, stated = calls["hit"].to_numpy()[scored], calls["confidence"].to_numpy()[scored]
+        hit, stated = calls.hit[scored], calls.confidence[scored]
         yield {
             "n": scored.sum(),
             "brier_stated": np.mean((stated - hit) ** 2) if is_probability else None,

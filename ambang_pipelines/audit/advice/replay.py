@@ -16,6 +16,8 @@ At `own` there is no H, and `funding` says what each trade gets.
 """
 
 from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -27,7 +29,7 @@ from ambang_pipelines.audit.markouts.fills import NOT_CLOSED
 from ambang_pipelines.market.calendar import Calendar
 from ambang_pipelines.market.conventions import Conventions
 from ambang_pipelines.market.history import History
-from ambang_pipelines.market.stamps import MINUTE, Floats, Indices, to_stamps
+from ambang_pipelines.market.stamps import MINUTE, Flags, Floats, Indices, Stamps, to_stamps
 from ambang_pipelines.signals.sides import signs_of
 from ambang_pipelines.stats.sharpe import sharpe_ratio
 
@@ -51,14 +53,17 @@ def replay(
     )
     accounts = []
     for rule in rules if len(calls) else ():
-        own = entries.assign(group=rule.grouping.codes, weight=rule.weights)
-        rows = _sessions_of(own, rule)
-        taken = own[own["weight"] > 0]
+        book = _Book.of(entries, rule)
+        taken = entries.assign(group=rule.grouping.codes, weight=rule.weights)[rule.weights > 0]
         place = _placed_as_trades if rule.horizon.is_own else _placed_in_turn
-        taken = place(taken, rule, conventions)
-        rows = _account(rows, _bookings(taken, rule), cost_bps)
-        rows["benchmark_equity"] = _held(benchmark, rows) if conventions.has_benchmark else np.nan
-        accounts.append(rule.labelled(rows).assign(session=calendar.dates[rows["session"]]))
+        columns = _account(place(taken, rule, conventions), rule, book, cost_bps)
+        group, day = np.nonzero(book.is_open)
+        session, held = book.origin + day, np.full(len(day), np.nan)
+        if conventions.has_benchmark:
+            held = _held(benchmark, book.start[group], book.first[group], session)
+        rows = {name: values[group, day] for name, values in columns.items()}
+        rows |= {"group": group, "session": calendar.dates[session], "benchmark_equity": held}
+        accounts.append(rule.labelled(pd.DataFrame(rows)))
     return PORTFOLIO_SESSIONS.typed(PORTFOLIO_SESSIONS.stack(accounts))
 
 
@@ -86,14 +91,42 @@ def summarize(sessions: pd.DataFrame, calendar: Calendar) -> pd.DataFrame:
     return PORTFOLIO.typed(totals.reset_index())
 
 
-def _sessions_of(entries: pd.DataFrame, rule: FollowRule) -> pd.DataFrame:
-    """Each group's sessions, which are the same under every rule, and its first entry."""
-    priced = np.where(np.isnan(rule.pieces.stock), -1, rule.pieces.session).max(axis=1)
-    spans = entries.assign(last=priced).groupby("group")
-    spans = spans.agg(first=("session", "min"), start=("t0", "min"), last=("last", "max"))
-    rows = spans.loc[spans.index.repeat((spans["last"] - spans["first"] + 1).clip(lower=0))]
-    rows = rows.reset_index()
-    return rows.assign(session=rows["first"] + rows.groupby("group").cumcount())
+@dataclass(frozen=True, eq=False)
+class _Book:
+    """Each group's `first` session, its first entry at `start`, and the sessions of its account.
+
+    `is_open` has a row for each group, and a column for each session from `origin`. An account runs
+    to its group's last piece, which is the same under every rule.
+    """
+
+    first: Indices
+    start: Stamps
+    origin: int
+    is_open: Flags
+
+    @classmethod
+    def of(cls, entries: pd.DataFrame, rule: FollowRule) -> "_Book":
+        group, n = rule.grouping.codes, len(rule.grouping.names)
+        first, start = (_least(entries[name].to_numpy(), group, n) for name in ("session", "t0"))
+        priced = np.where(np.isnan(rule.pieces.stock), -1, rule.pieces.session)
+        last = -_least(-priced.max(axis=1), group, n)
+        sessions = np.arange(first.min(), last.max() + 1)
+        return cls(
+            first, start, first.min(), (sessions >= first[:, None]) & (sessions <= last[:, None])
+        )
+
+    def sums(self, group: Indices, session: Indices, values: np.ndarray) -> Floats:
+        """Returns the sum of `values` for each group and session of its account."""
+        day, width = session - self.origin, self.is_open.shape[1]
+        kept = (day >= 0) & (day < width)
+        sums = np.bincount((group * width + day)[kept], values[kept], self.is_open.size)
+        return np.where(self.is_open, sums.reshape(self.is_open.shape), 0.0)
+
+
+def _least(values: Indices, codes: Indices, n_codes: int) -> Indices:
+    least = np.full(n_codes, np.iinfo(np.int64).max)
+    np.minimum.at(least, codes, values)
+    return least
 
 
 def _placed_in_turn(
@@ -134,86 +167,106 @@ def _earned(taken: pd.DataFrame, rule: FollowRule) -> Floats:
     return taken["side"].to_numpy() * (growth - 1)
 
 
-def _bookings(taken: pd.DataFrame, rule: FollowRule) -> pd.DataFrame:
-    """Each group's `gain` and `traded` on each session before costs, from an account of 1."""
-    sessions, returns = rule.pieces.session[taken.index], rule.pieces.stock[taken.index]
-    growth = np.cumprod(1 + np.nan_to_num(returns), axis=1)
-    position, group = (taken["side"] * taken["value"]).to_numpy(), taken["group"].to_numpy()
-    gains = pd.Series((position[:, None] * np.diff(growth, axis=1, prepend=1)).ravel(), name="gain")
-    gains = gains.groupby([np.repeat(group, sessions.shape[1]), sessions.ravel()]).sum()
-
-    left_in = sessions[np.arange(len(taken)), rule.pieces.n_whole[taken.index] - 1]
-    exits = taken.assign(session=left_in, t0=taken["ends"], value=-position * growth[:, -1])
-    exits = exits[exits["ends"] != NOT_CLOSED]
-    trades = pd.concat([taken.assign(value=position), exits])
-    netted = trades.groupby(["group", "t0", "symbol"]).agg({"session": "min", "value": "sum"})
-    traded = netted["value"].abs().groupby(["group", netted["session"]]).sum().rename("traded")
-
-    counts = taken.assign(n_taken=1, n_unfunded=taken["size"] == 0).groupby(["group", "session"])
-    booked = [gains.rename_axis(["group", "session"]), traded]
-    return pd.concat([*booked, counts[["n_taken", "n_unfunded"]].sum()], axis=1)
-
-
 def _parts(taken: pd.DataFrame, earned: Floats, overdue: Indices, n_parts: int) -> Floats:
     """Returns what the part of the account that takes each call is worth at its entry.
 
     A call that left so many sessions `overdue`, after a halt, reaches its part only by then.
     """
     group, session = taken["group"].to_numpy(), taken["session"].to_numpy()
-    entered = pd.MultiIndex.from_arrays([group, session])
-    booked_in = session + n_parts * np.ceil(overdue / n_parts).astype(int)
-    results = pd.Series(earned).groupby([group, booked_in]).sum()
-    turns = results.index.union(entered.unique()).sort_values()
-    growth = (1 + results.reindex(turns, fill_value=0)).clip(lower=0)
-    part = [turns.get_level_values(0), turns.get_level_values(1) % n_parts]
-    worth = growth.groupby(part).cumprod().groupby(part).shift(fill_value=1) / n_parts
-    return worth.to_numpy()[turns.get_indexer(entered)]
+    turn, part = np.divmod(session, n_parts)
+    turn -= turn.min(initial=turn.max(initial=0))
+    # What a call earns is there for the turn after its own.
+    booked_in = turn + 1 + np.ceil(overdue / n_parts).astype(int)
+    growth = np.ones((group.max(initial=0) + 1, n_parts, booked_in.max(initial=0) + 1))
+    np.add.at(growth, (group, part, booked_in), earned)
+    return np.cumprod(growth.clip(min=0), axis=2)[group, part, turn] / n_parts
 
 
-def _account(rows: pd.DataFrame, bookings: pd.DataFrame, cost_bps: float) -> pd.DataFrame:
-    """An account that a short sale has emptied stays empty."""
-    rows = rows.join(bookings, on=["group", "session"]).fillna(0)
-    group = rows["group"]
-    gross = 1 + rows["gain"].groupby(group).cumsum()
-    gross = gross.where(gross.groupby(group).cummin() > 0)
-    traded = (rows["traded"] / gross).fillna(0)
-    kept = (1 - traded * cost_bps / 2e4).clip(lower=0).groupby(group).cumprod()
-    equity = (gross * kept).fillna(0)
-    return rows.assign(
-        traded=traded,
-        equity=equity,
-        drawdown=1 - equity / equity.groupby(group).cummax().clip(lower=1),
-        **{"return": (equity / equity.groupby(group).shift(fill_value=1) - 1).fillna(0)},
-    )
+def _account(
+    taken: pd.DataFrame, rule: FollowRule, book: _Book, cost_bps: float
+) -> dict[str, Floats]:
+    """Returns the columns of `portfolio_sessions`, by group and session.
+
+    An account that a short sale has emptied stays empty.
+    """
+    sessions, returns = rule.pieces.session[taken.index], rule.pieces.stock[taken.index]
+    growth = np.cumprod(1 + np.nan_to_num(returns), axis=1)
+    position, group = (taken["side"] * taken["value"]).to_numpy(), taken["group"].to_numpy()
+    gains = position[:, None] * np.diff(growth, axis=1, prepend=1)
+    gross = 1 + book.sums(group[:, None], sessions, gains).cumsum(axis=1)
+    is_solvent = np.minimum.accumulate(gross, axis=1) > 0
+
+    left_in = sessions[np.arange(len(taken)), rule.pieces.n_whole[taken.index] - 1]
+    traded = book.sums(*_netted(taken, position, left_in, position * growth[:, -1]))
+    traded /= np.where(is_solvent, gross, np.inf)
+    kept = np.cumprod((1 - traded * cost_bps / 2e4).clip(min=0), axis=1)
+    equity = np.where(is_solvent, gross * kept, 0.0)
+    before = np.pad(equity, ((0, 0), (1, 0)), constant_values=1)[:, :-1]
+    entered = group, taken["session"].to_numpy()
+    return {
+        "return": equity / np.where(before > 0, before, np.inf) - (before > 0),
+        "equity": equity,
+        "drawdown": 1 - equity / np.maximum.accumulate(equity, axis=1).clip(min=1),
+        "traded": traded,
+        "n_taken": book.sums(*entered, np.ones(len(taken))),
+        "n_unfunded": book.sums(*entered, taken["size"].to_numpy() == 0),
+    }
 
 
-def _held(benchmark: History, rows: pd.DataFrame) -> Floats:
-    """The benchmark from each row's `start` to its session's close. NaN with no price for one."""
-    sessions, closes = benchmark.session_closes()
-    opens, start = benchmark.opens, rows["start"].to_numpy()
+def _netted(
+    taken: pd.DataFrame, bought: Floats, left_in: Indices, sold: Floats
+) -> tuple[Indices, Indices, Floats]:
+    """Returns the group, the session and the size of what is traded in a symbol at an instant."""
+    has_left = taken["ends"].to_numpy() != NOT_CLOSED
+
+    def both(entries: Any, exits: Any) -> np.ndarray:
+        return np.concatenate([entries, np.asarray(exits)[has_left]])
+
+    group, symbol = (both(taken[name], taken[name]) for name in ("group", "symbol"))
+    instant, n_groups = pd.factorize(both(taken["t0"], taken["ends"]))[0], group.max(initial=0) + 1
+    trade, keys = pd.factorize((instant * (symbol.max(initial=0) + 1) + symbol) * n_groups + group)
+    session = _least(both(taken["session"], left_in), trade, len(keys))
+    return keys % n_groups, session, np.abs(np.bincount(trade, both(bought, -sold)))
+
+
+def _held(benchmark: History, start: Stamps, first: Indices, session: Indices) -> Floats:
+    """Returns the benchmark from `start`, in the session `first`, to the close of `session`.
+
+    It is NaN with no price for either.
+    """
+    (sessions, closes), opens = benchmark.session_closes(), benchmark.opens
     if not len(sessions):
-        return np.full(len(rows), np.nan)
+        return np.full(len(start), np.nan)
     bought: Indices = np.searchsorted(opens.at, start).clip(max=len(opens.at) - 1)
-    sold = np.searchsorted(sessions, rows["session"]).clip(max=len(sessions) - 1)
+    sold = np.searchsorted(sessions, session).clip(max=len(sessions) - 1)
     paid = opens.price[bought] * benchmark.factors.between(opens.at[bought], closes.at[sold])
-    on_time = opens.at[bought] <= benchmark.conventions.calendar.closes[rows["first"]]
-    return np.where(
-        on_time & (sessions[sold] == rows["session"]), closes.price[sold] / paid, np.nan
-    )
+    on_time = opens.at[bought] <= benchmark.conventions.calendar.closes[first]
+    return np.where(on_time & (sessions[sold] == session), closes.price[sold] / paid, np.nan)
 
 
 def sizes_of(taken: pd.DataFrame, *, is_intraday: bool) -> Floats:
-    """For rows with a `group`, a `session`, a `t0` and a positive `weight`. A session's sum ≤ 1."""
-    together = taken.groupby(["group", "session", "t0"])
-    entries = together["weight"].agg(["sum", "count"])
-    days = entries.groupby(level=["group", "session"])
-    so_far, totals = days.cumsum(), days["sum"].sum()
-    busiest = totals.groupby(level="group").rolling(PACE_SESSIONS, 1).max().droplevel(0)
-    before = busiest.groupby(level="group").shift().to_numpy()[days.ngroup()]
+    """Returns each call's share of its session's capital. A session's shares sum to at most 1.
 
-    first = FIRST_PACE * so_far["sum"] / so_far["count"] if is_intraday else 0.0
-    pace = np.maximum(so_far["sum"], np.where(np.isnan(before), first, before))
-    wanted = entries["sum"] / pace
-    left = 1 - (wanted.groupby(level=["group", "session"]).cumsum() - wanted)
-    granted = np.minimum(wanted, left.where(left > 1e-12, 0.0))
-    return taken["weight"].to_numpy() * (granted / entries["sum"]).to_numpy()[together.ngroup()]
+    The rows have a `group`, a `session`, a `t0` and a positive `weight`.
+    """
+    # An entry is a group's calls at one instant, and a day is its entries in one session.
+    group, session, weight = (taken[name].to_numpy() for name in ("group", "session", "weight"))
+    instant, instants = pd.factorize(taken["t0"], sort=True)
+    n_sessions = session.max(initial=0) + 1
+    entry, entries = pd.factorize(
+        (group * n_sessions + session) * len(instants) + instant, sort=True
+    )
+    day, days = pd.factorize(entries // max(len(instants), 1), sort=True)
+    asked = np.bincount(entry, weight).astype(float)
+
+    def so_far(values: np.ndarray) -> Floats:
+        return pd.Series(values).groupby(day).cumsum().to_numpy()
+
+    earlier = np.arange(len(days))[:, None] - np.arange(1, PACE_SESSIONS + 1)
+    owner, totals = days // n_sessions, np.bincount(day, asked)
+    is_its_own = (earlier >= 0) & (owner.take(earlier, mode="clip") == owner[:, None])
+    busiest = (is_its_own * totals.take(earlier, mode="clip")).max(axis=1)[day]
+    first = FIRST_PACE * so_far(asked) / so_far(np.bincount(entry)) if is_intraday else 0.0
+    wanted = asked / np.maximum(so_far(asked), np.where(busiest > 0, busiest, first))
+    left = 1 - (so_far(wanted) - wanted)
+    return weight * (np.minimum(wanted, np.where(left > 1e-12, left, 0.0)) / asked)[entry]

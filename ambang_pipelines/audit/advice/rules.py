@@ -9,6 +9,7 @@ import pandas as pd
 from ambang_pipelines.audit.advice.tables import AS_LOGGED, BY_EDGE, FLAT, GATED, LEARNED_GATE
 from ambang_pipelines.audit.edge.gains import Grouping, groupings
 from ambang_pipelines.audit.edge.pieces import Pieces
+from ambang_pipelines.audit.ids import joined
 from ambang_pipelines.audit.markouts.tables import TRADE_VALUE
 from ambang_pipelines.market.stamps import NO_STAMP, Floats
 from ambang_pipelines.study.horizons import Horizon
@@ -38,14 +39,14 @@ def rules_of(
     rule is left out where `walk_forward` has the gates alone. At `own`, `logged` weighs each trade
     by its value in the log, or as 1 where the log has no sizes.
     """
-    confidence = calls["confidence"].to_numpy(float)
+    confidence, ways = calls["confidence"].to_numpy(float), groupings(calls)
     for horizon, cut in pieces.items():
         its = walk_forward[walk_forward["horizon"] == horizon]
         judged = (calls["only_horizon"].fillna(horizon) == horizon).to_numpy()
         if cut.entered_at is not None:
             judged = cut.entered_at != NO_STAMP
-        learned = calls[["signal_id"]].merge(its, "left")
-        for prefix, grouping in zip(("pooled_", ""), groupings(calls), strict=False):
+        learned = joined(calls[["signal_id"]], its, *its.columns.drop(["signal_id", "horizon"]))
+        for prefix, grouping in zip(("pooled_", ""), ways, strict=False):
             gate = learned[f"{prefix}gate"].to_numpy(float)
             weights = {FLAT: np.ones(len(calls))}
             if horizon.is_own:

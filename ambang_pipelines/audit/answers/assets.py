@@ -3,7 +3,7 @@
 import dagster as dg
 import pandas as pd
 
-from ambang_pipelines.audit.advice.answers import with_advice
+from ambang_pipelines.audit.advice.answers import with_advice, with_nearest_plan
 from ambang_pipelines.audit.advice.tables import FOLLOW, PROMISING
 from ambang_pipelines.audit.answer import ANSWERS, WHY
 from ambang_pipelines.audit.calibration.findings import calibration_answers
@@ -18,6 +18,7 @@ from ambang_pipelines.audit.forward.findings import (
 )
 from ambang_pipelines.audit.forward.memory import memory_answer
 from ambang_pipelines.audit.why.answers import compare_in_pairs, leak_answer, why_answer
+from ambang_pipelines.market.calendar import sessions_per_year
 from ambang_pipelines.signals.calls import claims_probability, states_confidence
 from ambang_pipelines.store.assets import declare, incremental
 from ambang_pipelines.study.scopes import COST, THRESHOLD
@@ -35,6 +36,7 @@ def answers(
     habits: pd.DataFrame,
     early_gains: pd.DataFrame,
     pairs: pd.DataFrame,
+    plan: pd.DataFrame,
     first_seen: pd.DataFrame,
     hindsight: pd.DataFrame,
     log_amendments: pd.DataFrame,
@@ -53,6 +55,7 @@ def answers(
     audit, means = settings.audit, settings.signals.means
     found += why_answer(habits)
     found = with_advice(found, advice, compare_in_pairs(pairs), audit.cost_bps, means)
+    found = [with_nearest_plan(answer, plan, sessions_per_year(audit.calendar)) for answer in found]
     for revised in revision_answers(revisions, hindsight):
         found = [*(in_doubt_if_revised(answer, revised) for answer in found), revised]
     # A habit is positive if the calls follow a move, which is no good news.

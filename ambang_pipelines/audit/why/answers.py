@@ -14,8 +14,6 @@ from ambang_pipelines.audit.why.plan import USUAL_EDGE_BPS
 from ambang_pipelines.audit.why.tables import MONTH, RUN_UP, SIDE, WEEK
 from ambang_pipelines.wording import clipped, count, listing
 
-# How each sentence of the plan begins.
-PLANNED = ("To show ", "An edge of ")
 _HABITS = {
     (RUN_UP, POSITIVE): "chase",
     (RUN_UP, NEGATIVE): "go against the day's move",
@@ -144,8 +142,13 @@ def plan_sentence(plan: pd.DataFrame, sessions_per_year: int) -> str:
         else known.nsmallest(1, "sessions")
     )
     row = next(rows.itertuples())
-    edge = f"{row.edge_bps:g} bps a call above the cost at {row.horizon}"
-    if not row.more_sessions:
+    return sessions_sentence(row.edge_bps, row.horizon, row.more_sessions)
+
+
+def sessions_sentence(edge_bps: float, horizon: str, more_sessions: int) -> str:
+    """Returns one row of `plan` in words."""
+    edge = f"{edge_bps:g} bps a call above the cost at {horizon}"
+    if not more_sessions:
         return f"An edge of {edge} would most likely have shown by now."
-    more = count(int(float(f"{row.more_sessions:.2g}")), "more session")
+    more = count(int(float(f"{more_sessions:.2g}")), "more session")
     return f"To show {edge} would take about {more}."

@@ -9,6 +9,7 @@ from ambang_pipelines.audit.cells import cells_of, require_columns
 from ambang_pipelines.audit.edge.calls import taking_part
 from ambang_pipelines.audit.edge.gains import find_edge_sessions
 from ambang_pipelines.audit.forward.tables import AHEAD
+from ambang_pipelines.audit.ids import matched, places_of
 from ambang_pipelines.audit.why import habits, tables
 from ambang_pipelines.audit.why.baselines import find_baselines
 from ambang_pipelines.audit.why.moves import Moves, ReturnGrid, find_run_ups
@@ -38,9 +39,9 @@ def look_back(
     run_ups = find_run_ups(calls, market)
     if calls.empty:
         return run_ups, tables.HABITS.empty(), tables.EARLY_GAINS.empty()
-    moves = Moves(calls.merge(run_ups), ReturnGrid.of(daily_returns, calendar), calendar)
-    is_ahead = calls["signal_id"].isin(first_seen.loc[first_seen["seen"] == AHEAD, "signal_id"])
-    return run_ups, habits.find_habits(moves), habits.find_early_gains(moves, ~is_ahead.to_numpy())
+    moves = Moves(_with_run_ups(calls, run_ups), ReturnGrid.of(daily_returns, calendar), calendar)
+    unseen = places_of(calls["signal_id"], first_seen["signal_id"][first_seen["seen"] == AHEAD]) < 0
+    return run_ups, habits.find_habits(moves), habits.find_early_gains(moves, unseen)
 
 
 @dg.multi_asset(
@@ -62,15 +63,13 @@ def look_behind_the_gains(
 ) -> Sequence[pd.DataFrame]:
     calls, calendar = _with_times(edge_calls, entries), market.conventions.calendar
     grid = ReturnGrid.of(daily_returns, calendar)
-    moves, model = (
-        Moves(calls.merge(run_ups), grid, calendar),
-        StyleModel.of(grid, market.conventions),
-    )
+    moves = Moves(_with_run_ups(calls, run_ups), grid, calendar)
+    terms = StyleModel.of(grid, market).terms(with_sources(markouts, edge_calls))
     return (
         habits.find_paths(moves),
         habits.find_reversals(calls),
         find_baselines(moves, markouts),
-        find_styles(model, with_sources(markouts, edge_calls), edge),
+        find_styles(terms, edge),
         count_opinions(calls),
     )
 
@@ -109,7 +108,12 @@ def plan(edge_sessions: pd.DataFrame, audit: AuditSettings) -> pd.DataFrame:
 
 
 def _with_times(edge_calls: pd.DataFrame, entries: pd.DataFrame) -> pd.DataFrame:
-    return taking_part(edge_calls).merge(entries[["signal_id", "posted_at"]])
+    used = ["signal_id", "role", "source", "symbol", "direction", "t0", "session", "weight"]
+    return matched(taking_part(edge_calls[used]), entries, "posted_at")
+
+
+def _with_run_ups(calls: pd.DataFrame, run_ups: pd.DataFrame) -> pd.DataFrame:
+    return matched(calls, run_ups, *run_ups.columns.drop("signal_id"))
 
 
 def assets(study: Study) -> list[dg.AssetsDefinition]:

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from ambang_pipelines.audit.edge.gains import groupings
+from ambang_pipelines.audit.ids import joined
 from ambang_pipelines.audit.why.habits import SESSIONS_BACK
 from ambang_pipelines.audit.why.moves import Moves
 from ambang_pipelines.audit.why.tables import BASELINES, FREE_RULES, WEEK
@@ -14,17 +14,19 @@ def find_baselines(moves: Moves, markouts: pd.DataFrame) -> pd.DataFrame:
     run_up = np.sign(moves.share("run_up_bps"))
     week = np.sign(sum(x for _, x, _ in moves.days("last_close", SESSIONS_BACK[WEEK])))
     sides = dict(zip(FREE_RULES, (np.ones(len(run_up)), run_up, -run_up, week, -week), strict=True))
-    found = []
-    for horizon, priced in markouts.groupby("horizon", sort=False):
-        own = priced.set_index("signal_id")["adjusted_bps"].reindex(moves.calls["signal_id"])
+    sources, found = moves.sources, []
+    for horizon, priced in markouts[["signal_id", "adjusted_bps"]].groupby(
+        markouts["horizon"], sort=False
+    ):
+        own = joined(moves.calls[["signal_id"]], priced, "adjusted_bps")["adjusted_bps"].to_numpy()
         for rule, side in sides.items():
             agrees = side * moves.side
-            terms = pd.DataFrame(
-                {"agreement": agrees > 0, "mean_bps": agrees * own.array, "own_bps": own.array}
-            )
-            known = own.notna().to_numpy() & (np.abs(agrees) > 0)
-            for codes, names in groupings(moves.calls):
-                groups = terms[known].groupby(codes[known])
-                means = groups.mean().assign(n_calls=groups.size(), horizon=horizon, rule=rule)
-                found.append(means.assign(source=names.take(means.index.to_numpy(int))))
-    return BASELINES.stack(found)
+            is_known = ~np.isnan(own) & (np.abs(agrees) > 0)
+            terms = {"agreement": agrees > 0, "mean_bps": agrees * own, "own_bps": own}
+            means = {
+                name: sources.means(np.where(is_known, x, np.nan)) for name, x in terms.items()
+            }
+            key = {"source": sources.names, "horizon": horizon, "rule": rule}
+            found.append(pd.DataFrame(key | {"n_calls": sources.counts(is_known)} | means))
+    baselines = BASELINES.stack(found)
+    return baselines[baselines["n_calls"] > 0]

@@ -9,25 +9,23 @@
 The same test on the first two closes after the entry shows a wrong clock or a leak.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Sequence
+from itertools import chain
 
 import numpy as np
 import pandas as pd
 
 from ambang_pipelines.audit.answer import CALLS, CONFIDENCE
-from ambang_pipelines.audit.edge.gains import ALPHA, Grouping, bps_per_unit, groupings
+from ambang_pipelines.audit.edge.gains import ALPHA, bps_per_unit
 from ambang_pipelines.audit.edge.tables import POSITIVE
 from ambang_pipelines.audit.why.moves import Moves
+from ambang_pipelines.audit.why.sources import BySource
 from ambang_pipelines.audit.why.tables import (
     EARLY_GAINS,
     HABITS,
     LOOKBACKS,
     MONTH,
-    PATHS,
-    REVERSALS,
-    RUN_UP,
-    SIDE,
-    SURENESS,
+    SUBJECTS,
     WEEK,
 )
 from ambang_pipelines.audit.why.testing import judge_gains
@@ -42,118 +40,109 @@ PATH_CLOSES = 20
 SUSPECT_SIGMAS = 0.25
 
 
-def find_habits(moves: Moves) -> pd.DataFrame:
+def find_habits(moves: Moves, alpha: float = ALPHA) -> pd.DataFrame:
     """Returns the `habits` table."""
-    calls, entry = moves.calls, moves.sessions("session")
+    calls, sources, entry = moves.calls, moves.sources, moves.sessions("session")
     sigma, run_up = calls["sigma"].to_numpy(float), moves.share("run_up_bps")
     before_call = np.where(np.isnan(run_up), np.nan, moves.share("before_call_bps"))
-    subjects = {SIDE: (CALLS, np.ones(len(calls))), SURENESS: (CONFIDENCE, calls["weight"])}
-    found = []
-    for grouping in groupings(calls):
-        alpha = ALPHA / len(LOOKBACKS) / len(grouping.names)
-        for subject, (question, weights) in subjects.items():
-            tally = _Tally(moves, np.nan_to_num(np.asarray(weights, float)), grouping)
-            unit = bps_per_unit(question)
-            known = judge_gains(*tally.of([(entry, before_call, sigma)]), alpha, unit)
-            tests = {RUN_UP: judge_gains(*tally.of([(entry, run_up, sigma)]), alpha, unit)}
-            for lookback, lags in SESSIONS_BACK.items():
-                pieces = moves.days("last_close", lags)
-                tests[lookback] = judge_gains(*tally.of(pieces, len(lags)), alpha, unit)
-            for lookback, test in tests.items():
-                part = known["estimate_bps"] if lookback == RUN_UP else np.nan
-                key = {"source": grouping.names, "subject": subject, "lookback": lookback}
-                found.append(test.assign(**key, before_call_bps=part))
-    return HABITS.stack(found)
+    tally = _Tally(moves, [np.ones(len(calls)), np.nan_to_num(calls["weight"].to_numpy(float))])
+
+    # The rows of one window are those of the side, and then those of the confidence.
+    subject, row = np.divmod(np.arange(2 * len(sources.names)), len(sources.names))
+    alphas = alpha / len(LOOKBACKS) / sources.n_sharing[row]
+    units = np.array([bps_per_unit(CALLS), bps_per_unit(CONFIDENCE)])[subject]
+
+    def judge(pieces: Iterable[Piece], n_whole: int = 1) -> pd.DataFrame:
+        return judge_gains(*tally.of(pieces, n_whole), alphas, units)
+
+    tests = [judge([(entry, run_up, sigma)])]
+    tests[0]["before_call_bps"] = judge([(entry, before_call, sigma)])["estimate_bps"]
+    tests += [judge(moves.days("last_close", lags), len(lags)) for lags in SESSIONS_BACK.values()]
+    lookback, place = np.divmod(np.arange(len(tests) * len(row)), len(row))
+    habits = pd.concat(tests, ignore_index=True).assign(
+        source=sources.names.take(row[place]),
+        subject=np.take(SUBJECTS, subject[place]),
+        lookback=np.take(LOOKBACKS, lookback),
+    )
+    return HABITS.stack([habits.take(np.lexsort((subject[place], row[place] > 0)))])
 
 
 def find_early_gains(moves: Moves, unseen: Flags) -> pd.DataFrame:
     """Returns the `early_gains` table of the calls that are `unseen` before their entry."""
-    sigma = moves.calls["sigma"].to_numpy(float)
+    sources, sigma = moves.sources, moves.calls["sigma"].to_numpy(float)
     first = (moves.sessions("first_close"), moves.share("to_close_bps"), sigma)
     pieces = [first, *moves.days("first_close", range(1, 2))]
-    found = []
-    for grouping in groupings(moves.calls):
-        tally = _Tally(moves, unseen.astype(float), grouping)
-        for lag, piece in enumerate(pieces, start=1):
-            gain, exposure = tally.of([piece])
-            test = judge_gains(gain, exposure, ALPHA / len(pieces) / len(grouping.names))
-            n_calls = np.bincount(grouping.codes, unseen & ~np.isnan(piece[1]), len(test))
-            sigmas = gain.sum(axis=1) / np.where(n_calls > 0, n_calls, np.nan)
-            suspect = (test["verdict"] == POSITIVE) & (sigmas > SUSPECT_SIGMAS)
-            found.append(
-                test.assign(source=grouping.names, lag=lag, sigmas=sigmas, suspect=suspect)
-            )
-    return EARLY_GAINS.stack(found)
+    tally, found = _Tally(moves, [unseen.astype(float)]), []
+    for lag, piece in enumerate(pieces, start=1):
+        gain, exposure = tally.of([piece])
+        test = judge_gains(gain, exposure, ALPHA / len(pieces) / sources.n_sharing)
+        n_calls = sources.counts(unseen & ~np.isnan(piece[1]))
+        sigmas = gain.sum(axis=1) / np.where(n_calls > 0, n_calls, np.nan)
+        suspect = (test["verdict"] == POSITIVE) & (sigmas > SUSPECT_SIGMAS)
+        found.append(test.assign(source=sources.names, lag=lag, sigmas=sigmas, suspect=suspect))
+    return EARLY_GAINS.stack(found).sort_values("source", key=pd.notna, kind="stable")
 
 
 def find_paths(moves: Moves) -> pd.DataFrame:
     """Returns the `paths` table. Each step is the mean over the calls that have it."""
-    earlier = [x for _, x, _ in moves.days("session", range(-1, -PATH_CLOSES, -1))]
-    later = [x for _, x, _ in moves.days("first_close", range(1, PATH_CLOSES))]
-    steps = {
-        -1: [moves.share("into_entry_bps"), *earlier],
-        1: [moves.share("to_close_bps"), *later],
+    sources = moves.sources
+
+    def walk(first: str, session: str, lags: range) -> tuple[Indices, Floats]:
+        """Returns the counts and the summed means, with a row for each close from the entry."""
+        counts, means = [], []
+        for x in chain([moves.share(first)], (x for _, x, _ in moves.days(session, lags))):
+            counts.append(sources.counts(~np.isnan(x)))
+            means.append(sources.means(moves.side * x))
+        return np.array(counts), 1e4 * np.cumsum(means, axis=0)
+
+    n_before, before = walk("into_entry_bps", "session", range(-1, -PATH_CLOSES, -1))
+    n_after, after = walk("to_close_bps", "first_close", range(1, PATH_CLOSES))
+    n_calls, lags = (
+        sources.counts(np.ones(len(moves.side))),
+        np.arange(-PATH_CLOSES, PATH_CLOSES + 1),
+    )
+    paths = {
+        "source": sources.names.repeat(len(lags)),
+        "lag": np.tile(lags, len(n_calls)),
+        "n_calls": np.vstack([n_before[::-1], n_calls, n_after]).T.ravel(),
+        "mean_bps": np.vstack([-before[::-1], 0 * n_calls, after]).T.ravel(),
     }
-    found = []
-    for codes, names in groupings(moves.calls):
-        n_calls = np.bincount(codes, minlength=len(names))
-        found.append(pd.DataFrame({"source": names, "lag": 0, "n_calls": n_calls, "mean_bps": 0.0}))
-        for way, its_steps in steps.items():
-            counts, means = _means_of([moves.side * x for x in its_steps], codes, len(names))
-            path = {
-                "source": names.repeat(PATH_CLOSES),
-                "lag": np.tile(way * np.arange(1, PATH_CLOSES + 1), len(names)),
-                "n_calls": counts.ravel(),
-                "mean_bps": way * 1e4 * np.cumsum(means, axis=1).ravel(),
-            }
-            found.append(pd.DataFrame(path))
-    return PATHS.stack(found).sort_values(["source", "lag"], na_position="first")
+    return pd.DataFrame(paths)
 
 
 def find_reversals(calls: pd.DataFrame) -> pd.DataFrame:
     """Returns the `reversals` table of calls that have a `posted_at`."""
+    calls = calls[["signal_id", "source", "symbol", "direction", "posted_at"]]
     calls = calls.sort_values(["posted_at", "signal_id"])
     last = calls.groupby(["source", "symbol"], dropna=False)[["direction", "posted_at"]].shift()
     waited = calls["posted_at"] - last["posted_at"]
     is_soon = (waited > pd.Timedelta(0)) & (waited <= pd.Timedelta(hours=24))
-    reverses = is_soon & (calls["direction"] != last["direction"])
-    return REVERSALS.stack(
-        pd.DataFrame(
-            {
-                "source": names,
-                "n_calls": np.bincount(codes, minlength=len(names)),
-                "n_reversed": np.bincount(codes, reverses, len(names)),
-            }
-        )
-        for codes, names in groupings(calls)
+    reverses, sources = is_soon & (calls["direction"] != last["direction"]), BySource.of(calls)
+    counts = {"n_calls": np.ones(len(calls)), "n_reversed": reverses.to_numpy()}
+    return pd.DataFrame(
+        {"source": sources.names} | {k: sources.counts(v) for k, v in counts.items()}
     )
 
 
-def _means_of(steps: Sequence[Floats], codes: Indices, n_groups: int) -> tuple[Indices, Floats]:
-    """Returns the counts and the means, with a row for each group and a column for each step."""
-    counts = np.column_stack([np.bincount(codes, ~np.isnan(x), n_groups) for x in steps])
-    sums = np.column_stack([np.bincount(codes, np.nan_to_num(x), n_groups) for x in steps])
-    return counts, sums / np.where(counts > 0, counts, np.nan)
-
-
 class _Tally:
-    """Sums weighted pieces into each group's gain and exposure, with a column for each session."""
+    """Sums pieces into gains and exposures, with a column for each session.
 
-    def __init__(self, moves: Moves, weights: Floats, grouping: Grouping) -> None:
+    The rows are those of `Moves.sources` under the first of the `weights`, then under the next.
+    """
+
+    def __init__(self, moves: Moves, weights: Sequence[Floats]) -> None:
         last_closes, first_closes = moves.sessions("last_close"), moves.sessions("first_close")
-        first = int(last_closes.min()) + min(SESSIONS_BACK[MONTH])
-        self.shape = len(grouping.names), int(first_closes.max()) + 2 - first
-        self.offset = grouping.codes * self.shape[1] - first
-        self.stake, self.risked = moves.side * weights, weights**2
+        self.first = int(last_closes.min()) + min(SESSIONS_BACK[MONTH])
+        self.width = int(first_closes.max()) + 2 - self.first
+        self.sources = moves.sources
+        self.stakes, self.risked = moves.side * np.array(weights), np.square(weights)
 
-    def of(
-        self, pieces: Sequence[Piece] | Iterator[Piece], n_whole: int = 1
-    ) -> tuple[Floats, Floats]:
-        size = self.shape[0] * self.shape[1]
-        gain, exposure = np.zeros(size), np.zeros(size)
+    def of(self, pieces: Iterable[Piece], n_whole: int = 1) -> tuple[Floats, Floats]:
+        gain, exposure = np.zeros((2, len(self.stakes), len(self.sources.names), self.width))
         for session, x, sigma in pieces:
-            known = ~np.isnan(x)
-            cell, sigma = (self.offset + session)[known], sigma[known]
-            gain += np.bincount(cell, self.stake[known] * x[known] / sigma, size)
-            exposure += np.bincount(cell, self.risked[known] / sigma / n_whole, size)
-        return gain.reshape(self.shape), exposure.reshape(self.shape)
+            is_known, column = ~np.isnan(x), session - self.first
+            z, size = np.where(is_known, x / sigma, 0), np.where(is_known, 1 / sigma, 0)
+            for n, (stake, risked) in enumerate(zip(self.stakes, self.risked, strict=True)):
+                gain[n] += self.sources.sums(stake * z, column, self.width)
+                exposure[n] += self.sources.sums(risked * size, column, self.width)
+        return gain.reshape(-1, self.width), exposure.reshape(-1, self.width) / n_whole

@@ -9,6 +9,7 @@ import pandas as pd
 
 from ambang_pipelines.audit.edge.exits import Prices, session_closes
 from ambang_pipelines.audit.markouts.pricing import enter, return_bps
+from ambang_pipelines.audit.why.sources import BySource
 from ambang_pipelines.audit.why.tables import RUN_UPS
 from ambang_pipelines.market.calendar import Calendar
 from ambang_pipelines.market.history import History
@@ -66,8 +67,13 @@ class Moves:
         return signs_of(self.calls["direction"])
 
     @cached_property
+    def sources(self) -> BySource:
+        return BySource.of(self.calls)
+
+    @cached_property
     def column(self) -> Indices:
-        return self.grid.symbols.get_indexer(self.calls["symbol"])
+        codes, symbols = pd.factorize(self.calls["symbol"])
+        return self.grid.symbols.get_indexer(symbols)[codes]
 
     def sessions(self, name: str) -> Indices:
         return self.calendar.session_from(self.calls[name])

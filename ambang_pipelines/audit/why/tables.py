@@ -125,6 +125,7 @@ STYLES = Table(
         "note": text("Why style can't be told apart, if so.", null=True),
     },
     key=("source", "horizon"),
+    method=4,
 )
 
 PAIRS = Table(

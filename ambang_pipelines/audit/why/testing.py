@@ -9,7 +9,9 @@ from ambang_pipelines.market.stamps import Floats
 from ambang_pipelines.stats.anytime import GainSums, anytime_bar
 
 
-def judge_gains(gain: Floats, exposure: Floats, alpha: float, unit: float = 1e4) -> pd.DataFrame:
+def judge_gains(
+    gain: Floats, exposure: Floats, alpha: float | Floats, unit: float | Floats = 1e4
+) -> pd.DataFrame:
     """Returns a row for each test, from arrays with a row a test and a column a session.
 
     A session with no exposure takes no part. `unit` turns ΣP / ΣD into the estimate.

@@ -70,7 +70,7 @@ def test_an_unproven_source_is_told_the_plan():
     assert (row.action, row.net_bps > 0) == ("unproven", True)
     planned = of(early.plan).set_index("edge_bps")["more_sessions"]
     assert row.more_sessions == planned[10] > planned[20]
-    assert "more sessions" in row.reason
+    assert "more sessions" in early.answers.query("question == 'advice'")["next_step"].iloc[0]
 
 
 def test_among_very_many_tests_the_wait_is_for_a_bar_that_can_be_cleared(monkeypatch):

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 from ambang_pipelines_tests.audit.edge.books import DAILY, long_bars
-from ambang_pipelines_tests.planted import DAYS, calls, row_of
+from ambang_pipelines_tests.planted import CALENDAR, DAYS, calls, row_of
 from ambang_pipelines_tests.studies import of_frames
 
 SESSIONS, SYMBOLS, FIRST = 330, 60, 160
@@ -54,3 +54,49 @@ def test_with_few_symbols_style_cannot_be_told_apart():
     styles = tables_of(CLOSES.iloc[:, :20]).styles
     assert styles["style_bps"].isna().all()
     assert styles["note"].str.contains("under 20 symbols").all()
+
+
+@pytest.mark.parametrize(
+    ("resolution", "horizon", "entry"), [("1h", "1h", 1), ("daily", "close", 0)]
+)
+def test_a_premium_within_a_session_is_a_style_too(resolution, horizon, entry):
+    """The first sector gains in the second hour of each session what it lost overnight."""
+    rng, first, n_sessions = np.random.default_rng(1), 80, 140
+    # A session is a night and six hours, and ends on a last half hour that never moves.
+    sectors = rng.normal(0, 0.003, (n_sessions, 7, 4))
+    sectors[first:, 2, 0] += 0.005
+    sectors[first:, 0, 0] -= 0.005
+    own, market = (
+        rng.normal(0, 0.003, (n_sessions, 7, 40)),
+        rng.normal(0, 0.002, (n_sessions, 7, 1)),
+    )
+    steps = np.dstack([market, market + sectors.repeat(10, axis=2) + own])
+    marks = 100 * (1 + steps).reshape(-1, 41).cumprod(axis=0).reshape(steps.shape)
+    opens = CALENDAR.opens[CALENDAR.session_from(DAYS[:n_sessions])]
+    starts = pd.to_datetime((opens[:, None] + np.arange(7) * 3600 * 10**9).ravel(), utc=True)
+    prices = {"open": marks, "close": np.concatenate([marks[:, 1:], marks[:, -1:]], axis=1)}
+    if resolution == "daily":
+        prices, starts = {"open": marks[:, 0], "close": marks[:, -1]}, DAYS[:n_sessions]
+    index = pd.MultiIndex.from_product(
+        [starts, ["SPY", *NAMES[:40]]], names=["timestamp", "symbol"]
+    )
+    bars = pd.DataFrame({name: at.ravel() for name, at in prices.items()}, index).reset_index()
+
+    day = np.arange(first, n_sessions).repeat(10)
+    picked, held = rng.integers(0, 40, len(day)), slice(2, 3) if entry else slice(1, 7)
+    rises = own[day, held, picked].sum(axis=1) > 0
+    posted_at = pd.to_datetime(opens[day] + (entry * 3600 - 60) * 10**9, utc=True)
+    both = [
+        calls(day, np.resize(NAMES[:10], len(day)), 0.7, model="sector"),
+        calls(day, NAMES[picked], 0.7, np.where(rises, "BULLISH", "BEARISH"), model="picker"),
+    ]
+    signals = pd.concat(rows.assign(posted_at=posted_at) for rows in both)
+    settings = {"resolution": resolution, "horizons": [horizon], "logged_live": True, "cost_bps": 1}
+    settings |= {"stamp": "open"} if entry else {}
+    made = of_frames(signals.drop(columns="post_external_id"), bars, **DAILY | settings)[0]
+
+    sector = row_of(made.styles, source="sector")
+    premium = 1e4 * sectors[first:, held, 0].sum(axis=1).mean()
+    assert (sector.style_bps, sector.trait) == (pytest.approx(premium, rel=0.15), "peers")
+    actions = made.advice.set_index("source")["action"]
+    assert (actions["sector"], actions["picker"]) == ("style", "follow")
