@@ -70,7 +70,7 @@ def judge_level(row: Any, noun: str) -> tuple[str, Tone, str]:
     if row.small:
         needed = "That is within chance, and to show skill takes about 100 days or more."
         return CANT_TELL, "unknown", f"{level} {needed}"
-    if row.skill_low > 0:
+    if row.skill_low > 0 and row.skill_t > row.skill_bar:
         return "Earned.", "good", f"{level} The confidences beat stating that rate every time."
     unproven = (
         f"{level} That is within chance, but the confidences don't clearly beat that one rate."

@@ -18,7 +18,7 @@ import pyarrow.compute as pc
 
 from ambang_pipelines.market.stamps import to_dates
 from ambang_pipelines.stats.calibration import Calls, Resampling, band_of, reliability, score
-from ambang_pipelines.stats.overconfidence import gap_test
+from ambang_pipelines.stats.overconfidence import calibration_tests, chance_test
 from ambang_pipelines.strategy.calibration_tables import (
     RECORD_CALIBRATION,
     RELIABILITY,
@@ -128,7 +128,8 @@ def _calibrate(graded: pd.DataFrame, calls: Calls) -> tuple[list[Row], list[Row]
     curves: list[Row] = []
     for scope, inside in scopes.items():
         groups.append(calls.only(inside))
-        names.append(described(scope, inside) | gap_test(groups[-1]))
+        against_chance = chance_test(groups[-1], chance.to_numpy()[inside])
+        names.append(described(scope, inside) | calibration_tests(groups[-1]) | against_chance)
         curves += [{"scope": scope} | row for row in reliability(groups[-1]).to_dict("records")]
         for cell, rows in sorted(cells.items()):
             its = rows[inside[rows]]

@@ -38,6 +38,8 @@ GAP = {
         "The t of claimed less hit, by day. Above zero claims too much. Null in a band.", null=True
     ),
     "gap_bar": number("The |t| that a daily reader may trust. Null with too few days.", null=True),
+    "skill_t": number("The t of the lead in Brier score over the base rate, by day.", null=True),
+    "skill_bar": number("Its bar.", null=True),
 }
 CURVE = {
     "confidence": _share("A stated confidence, from 0 to 1."),
@@ -49,6 +51,8 @@ BAND = text("The confidence band, such as 60-69. Null for the total.", null=True
 
 _CHANCE = {
     "chance_rate": _share("The hit rate of the same sides on all of the record's snapshots."),
+    "chance_t": number("The t of hit less chance, by day. Null in a band.", null=True),
+    "chance_bar": number("The |t| that a daily reader may trust.", null=True),
     "n_no_exit": integer("How many of n had no exit, and count as misses."),
 }
 _RECORD = {

@@ -48,9 +48,9 @@ def _with_chance(level: tuple[str, Tone, str], row: Any) -> tuple[str, Tone, str
     detail += f" The same sides on every snapshot were right {share(row.chance_rate)} of the time."
     if not can_judge(row):
         return answer, tone, detail
-    if row.hit_high < row.chance_rate:
+    if row.hit_high < row.chance_rate and row.chance_t < -row.chance_bar:
         return f"{answer} Worse than chance.", "bad", detail
-    if row.hit_low > row.chance_rate:
+    if row.hit_low > row.chance_rate and row.chance_t > row.chance_bar:
         return f"{answer} Better than chance.", tone, detail
     return f"{answer} Not shown to beat chance.", "neutral" if tone == "good" else tone, detail
 

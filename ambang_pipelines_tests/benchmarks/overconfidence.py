@@ -1,27 +1,32 @@
-"""How often a daily reader is ever told "Overconfident" or "Underconfident", on synthetic calls.
+"""How often a daily reader is ever told that confidence is too high, too low, or earned.
 
     python -m ambang_pipelines_tests.benchmarks.overconfidence --studies 400
 
-A call is right with exactly the chance that it claims, less a planted gap. The first screen also
-asks that the claim lie outside the hit rate's 95% interval, so it speaks at most this often.
+A synthetic call is right with exactly the chance that it claims, less a planted gap. The first
+screen also asks that a 95% interval agree, so it speaks at most this often. A rule that is as good
+as chance is told that it is better when honest calls would be told that they claim too little.
 """
 
 import argparse
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
 from scipy.special import ndtr
 
 from ambang_pipelines.stats.calibration import Calls, Resampling
-from ambang_pipelines.stats.overconfidence import running_gap_tests
+from ambang_pipelines.stats.overconfidence import running_gap_tests, running_skill_tests
 
 SESSIONS, SYMBOLS = 756, 20
 
 
 @dataclass(frozen=True)
 class Book:
-    """`windows` are the horizons in sessions, and `shared` the variance that all stocks share."""
+    """`windows` are the horizons in sessions, and `shared` the variance that all stocks share.
+
+    The chance rises with the claim by `slope`. At a half, the claims just equal the base rate's
+    Brier score.
+    """
 
     calls_a_session: int = 12
     windows: tuple[int, ...] = (1, 5)
@@ -30,6 +35,7 @@ class Book:
     long_share: float = 0.5
     claims: tuple[float, float] = (0.5, 0.9)
     gap: float = 0.0
+    slope: float = 1.0
 
 
 HONEST = {
@@ -61,10 +67,12 @@ def first_alarms(book: Book, number: int) -> dict[str, float]:
     moves = np.sqrt(book.shared) * moves[:, :1] + np.sqrt(1 - book.shared) * moves[:, 1:]
     paths, made_on = moves.cumsum(axis=0), np.datetime64("2024-01-01") + day
 
-    over, under = [], []
+    usual = np.mean(book.claims)
+    chance = usual + book.slope * (claimed - usual) - book.gap
+    over, under, earned = [], [], []
     for window in book.windows:
         move = (paths[day + window + 1, symbol] - paths[day, symbol]) / np.sqrt(window + 1)
-        hit = ndtr(side * move) < claimed - book.gap
+        hit = ndtr(side * move) < chance
         calls = Calls.of(claimed, hit, made_on, made_on + window, Resampling(seed=0))
         tests = [(calls, len(book.windows))]
         if book.n_sources > 1:
@@ -75,7 +83,11 @@ def first_alarms(book: Book, number: int) -> dict[str, float]:
             known_on = np.unique(group.day) + window + 1
             over += known_on[t > bar][:1].tolist()
             under += known_on[t < -bar][:1].tolist()
-    return {"over": min(over, default=np.nan), "under": min(under, default=np.nan)}
+            if book.slope < 1:
+                t, bar = running_skill_tests(group, n_tests)
+                earned += known_on[t > bar][:1].tolist()
+    found = {"over": over, "under": under, "earned": earned}
+    return {name: min(sessions, default=np.nan) for name, sessions in found.items()}
 
 
 def alarms_of(book: Book, studies: int) -> pd.DataFrame:
@@ -91,6 +103,10 @@ def main() -> None:
         ever = alarms_of(book, studies).notna()
         shares = f"over {ever['over'].mean():.1%}, under {ever['under'].mean():.1%}"
         print(f"{name:<42}{shares}, either {ever.any(axis='columns').mean():.1%}")
+    for name, book in HONEST.items():
+        if book.n_sources == 1:
+            ever = alarms_of(replace(book, slope=0.5), studies)["earned"].notna()
+            print(f"{name:<42}earned with no skill {ever.mean():.1%}")
     for name, book in PLANTED.items():
         first = alarms_of(book, studies)["over"]
         shares = ", ".join(f"{(first <= n).mean():.0%} by session {n}" for n in (20, 60, 120))

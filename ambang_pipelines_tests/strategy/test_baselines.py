@@ -1,8 +1,11 @@
 """A strategy beside chance, and its review beside the rules alone. The snapshots are synthetic."""
 
+from types import SimpleNamespace
+
 import numpy as np
 import pytest
 
+from ambang_pipelines.display.calibration import judge_level
 from ambang_pipelines.stats.calibration import Resampling
 from ambang_pipelines.store.results import Results
 from ambang_pipelines.strategy.calibration import calibrate_receipts
@@ -15,9 +18,9 @@ from ambang_pipelines_tests.strategy.examples import receipts_of, snapshots_of, 
 MOVES = np.tile([5, 5, 5, -5, -5, 0, 0, 0, 0, 0], 40)
 
 
-def graded(long_on, review=None):
+def graded(long_on, review=None, days=400):
     """A rule that claims 90%, and buys on these days of each ten."""
-    prices = 1000.0 + np.cumsum([0, *MOVES])
+    prices = 1000.0 + np.cumsum([0, *MOVES[:days]])
     rows = snapshots_of(
         *({"price": p, "buy": float(n % 10 in long_on)} for n, p in enumerate(prices))
     )
@@ -55,6 +58,20 @@ def test_a_hit_rate_stands_beside_that_of_its_sides_on_every_snapshot(long_on, a
     assert total(found.headline, "abstention").chance_rate == pytest.approx(0.5)
     assert finding.answer == answer
     assert "on every snapshot were right 30% of the time" in finding.detail
+
+
+def test_a_lead_over_chance_that_only_one_look_could_trust_is_not_shown():
+    found, finding = graded({0, 1, 5}, days=100)
+    calls = total(found.headline, "directional")
+    assert calls.hit_low > calls.chance_rate
+    assert finding.answer.endswith("Not shown to beat chance.")
+
+
+@pytest.mark.parametrize(("skill_t", "answer"), [(2.5, "No skill shown."), (4.5, "Earned.")])
+def test_skill_is_earned_only_beyond_the_daily_readers_bar(skill_t, answer):
+    row = total(graded({0, 1, 5})[0].headline, "directional").to_dict()
+    row |= {"mean_confidence": 2 / 3, "skill_low": 0.01, "skill_t": skill_t, "skill_bar": 4}
+    assert judge_level(SimpleNamespace(**row), "call")[0] == answer
 
 
 @pytest.mark.parametrize(

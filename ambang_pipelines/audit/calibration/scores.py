@@ -11,7 +11,7 @@ from ambang_pipelines.market.calendar import audit_calendar
 from ambang_pipelines.market.stamps import to_dates, to_stamps
 from ambang_pipelines.signals.calls import claims_probability
 from ambang_pipelines.stats.calibration import Calls, Resampling, band_of, reliability, score
-from ambang_pipelines.stats.overconfidence import gap_test
+from ambang_pipelines.stats.overconfidence import calibration_tests
 from ambang_pipelines.store.table import Table, text
 from ambang_pipelines.strategy.calibration_tables import BAND, CURVE, GAP, SCORES
 from ambang_pipelines.study.audit import AuditSettings
@@ -74,13 +74,15 @@ def calibrate_signals(
             _is_judged(marked, signals)[priced.index].to_numpy(),
             len(audit.horizons),
         )
-        together = gap_test(calls.only(is_judged & claims_probability(signals, marked)), n_tests)
+        together = calibration_tests(
+            calls.only(is_judged & claims_probability(signals, marked)), n_tests
+        )
         groups: list[tuple[Row, Calls]] = [(together, calls)]
         for band, rows in sorted(priced.groupby(band_of(confidence)).indices.items()):
             groups.append(({"band": band}, calls.only(rows)))
         by_source = priced.groupby("source").indices
         for source, rows in sorted(by_source.items()):
-            gap = gap_test(calls.only(rows[is_judged[rows]]), n_tests * len(by_source))
+            gap = calibration_tests(calls.only(rows[is_judged[rows]]), n_tests * len(by_source))
             groups.append(({"source": source} | gap, calls.only(rows)))
         keys, parts = zip(*groups, strict=True)
         found = zip(keys, score(list(parts)), strict=True)
