@@ -2,12 +2,15 @@
 
 import errno
 import os
+import re
 from collections.abc import Iterable
 from difflib import get_close_matches
 
 from ambang_pipelines.wording import printable_message
 
 _NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+# A message may quote a URL that was typed where a path or a variable's name belongs.
+_PASSWORD = re.compile(r"(://[^\s:/]*:)\S+(?=@)|(?<=[?&])(password=)[^\s&'\"]+")
 
 
 class AmbangError(Exception):
@@ -17,6 +20,7 @@ class AmbangError(Exception):
 
     def __init__(self, problem: str, mend: str = "") -> None:
         # Dagster and Python print errors too, and not through the command's console.
+        problem, mend = (_PASSWORD.sub(r"\1\2***", text) for text in (problem, mend))
         self.problem, self.mend = printable_message(problem), printable_message(mend)
         super().__init__(self.problem, self.mend)
 

@@ -12,9 +12,11 @@ from pydantic import BaseModel
 from pydantic.fields import FieldInfo
 
 from ambang_pipelines.study import Study
-from ambang_pipelines.study.inputs import Reading
+from ambang_pipelines.study.inputs import DatabaseSettings, Reading
 
 MEANINGS = tomllib.loads(Path(__file__).with_name("settings.toml").read_text(encoding="utf-8"))
+SHARED = {"input": Reading, "database": DatabaseSettings}
+LINKS = {Reading: "[every input](#every-input)", DatabaseSettings: "[a database](#a-database)"}
 OPENING = """\
 # Settings
 
@@ -50,10 +52,13 @@ def default_of(field: FieldInfo) -> str:
 def main() -> None:
     print(OPENING)
     for path, meanings in MEANINGS.items():
-        model = Reading if path == "input" else model_at(path)
-        shared = Reading.model_fields if path != "input" and issubclass(model, Reading) else {}
+        model = SHARED.get(path) or model_at(path)
+        bases = [base for base in SHARED.values() if base is not model and issubclass(model, base)]
+        # Each section has its own words for its path.
+        shared = {name for base in bases for name in base.model_fields} - {"path"}
         print(f"\n## {meanings['title']}\n\n{meanings['about']}", end="")
-        print(" It takes [the settings of every input](#every-input) too." * bool(shared))
+        links = " and ".join(LINKS[base] for base in bases)
+        print(f" It takes the settings of {links} too." if bases else "")
         print("\n| Setting | Default | Meaning |\n|---|---|---|")
         for name, field in model.model_fields.items():
             if name not in shared:

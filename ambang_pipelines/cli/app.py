@@ -15,6 +15,10 @@ COMMANDS |= {"compare": "compare"}
 COMMANDS |= {name: name for name in ("explain", "ui", "gate", "amend", "preregister", "merge")}
 COMMANDS |= {"trust": "trust", "freeze": "evidence", "verify": "evidence"}
 
+LOG_HELP = (
+    "a file, a folder, a quoted glob, - for standard input, or env:NAME for the database whose "
+    "URL is in that variable."
+)
 StudyArgument = Annotated[
     Path, typer.Argument(metavar="STUDY", help="The study's folder, which holds ambang.toml.")
 ]

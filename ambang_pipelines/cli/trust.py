@@ -18,9 +18,10 @@ def trust(
 ) -> None:
     """Show which secret the study would send to which address, and approve that.
 
-    Until then, nothing goes to an address that ambang.toml names. A vendor's own address needs no
-    approval for its own key. The approval is kept outside the study, and a changed address,
-    variable or folder needs a new one. AMBANG_TRUST=1 approves for one command.
+    Until then, nothing goes to an address that ambang.toml names, and no database server is read.
+    A vendor's own address needs no approval for its own key. The approval is kept outside the
+    study, and a changed address, variable, table, query or folder needs a new one. AMBANG_TRUST=1
+    approves for one command.
     """
     from ambang_pipelines.study.settings import load_study, study_folder
     from ambang_pipelines.study.trust import approval_file, approve, destinations

@@ -15,6 +15,7 @@ from ambang_pipelines.errors import AmbangError, InputError
 from ambang_pipelines.market.calendar import Calendar, audit_calendar
 from ambang_pipelines.market.fetch.needs import feed_delay
 from ambang_pipelines.market.stamps import DAY, MINUTE, to_times
+from ambang_pipelines.reading.databases import is_database
 from ambang_pipelines.store.fingerprint import all_versions, fingerprint
 from ambang_pipelines.store.manifest import PUBLISHED, Manifest, load_manifest
 from ambang_pipelines.store.published import FAILURE
@@ -71,16 +72,16 @@ def build_sensor(study: Study, job: Job) -> dg.SensorDefinition:
 
     @dg.sensor(
         job=job,
-        description="Runs the study when an input file or ambang.toml is new or changed.",
+        description="Runs the study when an input file, a database's rows or ambang.toml change.",
         default_status=dg.DefaultSensorStatus["RUNNING" if study.schedule.running else "STOPPED"],
     )
     def input_files(context: dg.SensorEvaluationContext) -> dg.RunRequest | dg.SkipReason:
         try:
             current = load_study(study.folder)
+            versions = all_versions(current, draft=False)
         except AmbangError as error:
             return dg.SkipReason(str(error))
         published = load_manifest(study.build / PUBLISHED) or Manifest()
-        versions = all_versions(current, draft=False)
         if published.written_at and published.written_at > loaded_at:
             # After an upgrade a run has newer code than this process, which would ask for ever.
             versions["code"] = next(iter(published.parts.values())).reads["code"]
@@ -94,7 +95,9 @@ def build_sensor(study: Study, job: Job) -> dg.SensorDefinition:
         if context.cursor == request:
             return dg.SkipReason("A run was already asked for, and nothing has changed since.")
         files = [study.folder / SETTINGS_FILE, *current.bar_files(), *current.other_files()]
-        if any(abs(time.time() - file.stat().st_mtime) < SETTLE_SECONDS for file in files):
+        touched = [f for f in files if abs(time.time() - f.stat().st_mtime) < SETTLE_SECONDS]
+        # A database shows only whole transactions, and a bot may never leave it alone.
+        if not all(map(is_database, touched)):
             return dg.SkipReason("A file is still changing.")
         context.update_cursor(request)
         return _request(study)

@@ -15,6 +15,7 @@ from ambang_pipelines.errors import InputError
 from ambang_pipelines.evaluation import arguments
 from ambang_pipelines.evaluation.evaluator import Evaluator
 from ambang_pipelines.proposing.proposal import Key
+from ambang_pipelines.reading.databases import study_rows
 from ambang_pipelines.report.catalog import table_named
 from ambang_pipelines.report.page import render_first_screen, render_report
 from ambang_pipelines.report.run_sections import WARNINGS
@@ -23,7 +24,9 @@ from ambang_pipelines.signals.tables import FUNNEL
 from ambang_pipelines.store.files import write_atomically
 from ambang_pipelines.store.fingerprint import code_version
 from ambang_pipelines.store.manifest import Manifest
+from ambang_pipelines.study.inputs import log_setting
 from ambang_pipelines.study.paths import Inputs
+from ambang_pipelines.study.trust import typed_by_the_user
 
 
 class Evaluation:
@@ -94,7 +97,8 @@ def evaluate(
     Each input is a pandas or Polars frame, or the path of a file, a folder or a glob.
 
     - `calls` has a row for each call: its time, its symbol, its side and perhaps a confidence and
-      a source. It may also be a factor, as a Series indexed by date and asset.
+      a source. It may also be a factor, as a Series indexed by date and asset, or be in a
+      database: "bot.db", or "env:BOT_DB_URL" for a server, with `table=` or `query=`.
     - `prices` has bars in any layout, such as closes with a column for each symbol. It may be a
       dict with a frame for each symbol. Include the benchmark.
     - `actions` lists the splits and dividends, by symbol, ex_date, type and value.
@@ -114,7 +118,10 @@ def evaluate(
     if arguments.is_factor(calls):
         calls, given = arguments.factor_frame(calls), {("signals", "means"): "factor"}
         given["signals", "midnight"] = "date"
-    given["signals", "path"] = arguments.as_input("calls", calls, frames)
+    if isinstance(calls, str) and not Inputs(Path.cwd()).has(calls):
+        given |= log_setting(calls)
+    if ("signals", "database_env") not in given:
+        given["signals", "path"] = arguments.as_input("calls", calls, frames)
     given["bars", "path"] = arguments.as_input("prices", prices, frames)
     if isinstance(actions, Mapping):
         settings["actions"] = {name: value for name, value in actions.items() if name != "path"}
@@ -128,7 +135,7 @@ def evaluate(
             raise InputError(f"{path.strip('<>')} has no rows.", "Check the filter that made it.")
 
     given |= arguments.settings_of(settings)
-    with arguments.speaking_of_keywords():
+    with arguments.speaking_of_keywords(), typed_by_the_user():
         evaluator = Evaluator(
             arguments.proposed_study(Inputs(Path.cwd(), frames, sheets={}), given),
             draft=golden is None,
@@ -136,5 +143,6 @@ def evaluate(
         if golden is None:
             evaluator.frames[GOLDEN_CASES.name] = GOLDEN_CASES.empty()
         # The inputs are read now, so that a fault in them is raised here and not by a later look.
+        study_rows(evaluator.study)
         evaluator.read_all([FUNNEL, ASSUMPTIONS])
     return Evaluation(evaluator)

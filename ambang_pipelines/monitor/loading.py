@@ -72,7 +72,7 @@ def load_curve(
     """A monitor's curve, from its file or the `gated_marks`, with its backtest and benchmark."""
     calendar = calendar_of(study, monitor)
     if gated_marks is None:
-        marks = read_curve(study.folder, monitor, calendar)
+        marks = read_curve(study.inputs, monitor, calendar)
     else:
         marks = Marks(gated_marks, [])
     rows = _rows_of(marks, str(monitor.path), monitor, calendar, now)
@@ -110,7 +110,7 @@ def _backtest(
 ) -> pd.DataFrame:
     """Only what comes before `since`: a reference that took in the live period would follow it."""
     path = monitor.backtest.path if monitor.backtest else ""
-    marks = read_backtest(study.folder, monitor, calendar)
+    marks = read_backtest(study.inputs, monitor, calendar)
     rows = _rows_of(marks, path, monitor, calendar, now)
     before = rows[rows["part"] == "in_sample"]
     if before.empty:
@@ -140,7 +140,7 @@ def _benchmark_levels(
         its = closes[closes["symbol"] == benchmark_symbol(study, monitor)]
         return levels_as_of(its.set_index("date")["close"], days, rows["date"], calendar)
 
-    path, read = monitor.benchmark.path, read_benchmark(study.folder, monitor.benchmark, calendar)
+    path, read = monitor.benchmark.path, read_benchmark(study.inputs, monitor.benchmark, calendar)
     warn(*read.warnings)
     warn_about(monitor.name, misdated_benchmark_warnings(read.rows, calendar, path))
     # Each of its days stands alone: a coin's weekend must not join the Friday before.

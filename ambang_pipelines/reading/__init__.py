@@ -6,7 +6,8 @@
 
 1. `read_cells` (a `path` setting), `read_files` (files already found) and `cells_of` (a frame in
    memory) give `Cells`: every row as text, with its file and line, after `records`, `constants`
-   and `where`. `Cells.objects` keeps the types and nesting of JSON and Parquet.
+   and `where`. `Cells.objects` keeps the types and nesting of JSON and Parquet. A `path` of
+   signals, curves or positions may also lead to a database: see `reading.databases`.
 2. `Cells.match` finds the wanted fields by `columns` or by common names, and `Cells.column` finds
    any other. Both give a `Column`.
 3. `Column.numbers`, `.times`, `.dates` and `.flags` give `Parsed`: the values, and a reason for

@@ -1,6 +1,6 @@
-"""Files of any format to `Cells`."""
+"""Files of any format, and databases, to `Cells`."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from pathlib import Path
 
@@ -9,7 +9,9 @@ import pandas as pd
 import pyarrow as pa
 
 from ambang_pipelines.errors import InputError
+from ambang_pipelines.reading.ambiguity import under
 from ambang_pipelines.reading.cells import Cells
+from ambang_pipelines.reading.databases import database_rows
 from ambang_pipelines.reading.decision_log import decision_sheet, is_decision_log
 from ambang_pipelines.reading.delimited import read_delimited
 from ambang_pipelines.reading.json_tables import read_json
@@ -22,8 +24,8 @@ from ambang_pipelines.reading.typed import frame_sheet, read_arrow
 from ambang_pipelines.reading.unpack import Content, is_json, unpack
 from ambang_pipelines.reading.where import rows_where
 from ambang_pipelines.reading.workbooks import read_workbook
-from ambang_pipelines.study.inputs import Reading, SignalSettings
-from ambang_pipelines.study.paths import Inputs, require_files, shown
+from ambang_pipelines.study.inputs import DatabaseSettings, Reading, SignalSettings
+from ambang_pipelines.study.paths import Inputs, match_files, require_files, shown
 from ambang_pipelines.warnings import warn
 from ambang_pipelines.wording import listing
 
@@ -38,18 +40,43 @@ def read_cells(
     comments: bool = False,
     growing: bool = False,
 ) -> Cells:
-    """Every row of the files or frame that `path` names. `section` is where their settings are.
+    """Every row of the files, databases or frame at `path`. `section` has their settings.
 
     With `comments`, every line that starts with # is one, even if it looks like a row. With
     `growing`, a half-written last line is no row and no fault: `Cells.open_lines` has it.
     """
-    folder = inputs if isinstance(inputs, Path) else inputs.folder
-    if isinstance(inputs, Inputs) and path in inputs.frames:
+    inputs = Inputs(inputs) if isinstance(inputs, Path) else inputs
+    databases = _databases_at(inputs, path, reading, section)
+    if path in inputs.frames:
         return cells_of(inputs.frames[path], path.strip("<>"), reading, section)
-    files = require_files(folder, path, section)
+    if databases:
+        files = match_files(inputs.folder, path)
+        files = [file for file in files if shown(inputs.folder, file) not in databases]
+    else:
+        files = require_files(inputs.folder, path, section)
     return read_files(
-        inputs, files, reading, section, keep_faults=keep_faults, comments=comments, growing=growing
+        inputs,
+        files,
+        reading,
+        section,
+        keep_faults=keep_faults,
+        comments=comments,
+        growing=growing,
+        databases=databases,
     )
+
+
+def _databases_at(inputs: Inputs, path: str, reading: Reading, section: str) -> dict[str, Sheet]:
+    if not (isinstance(reading, DatabaseSettings) and reading.path == path):
+        return {}
+    databases = database_rows(inputs, reading, section)
+    if (reading.table or reading.query) and not databases and inputs.has(path):
+        setting = "table" if reading.table else "query"
+        raise InputError(
+            f"{path} is no SQLite or DuckDB file, and only a database takes {setting}.",
+            f"Remove {setting}{under(section)}. To keep some rows of any file, set where.",
+        )
+    return databases
 
 
 def read_files(
@@ -61,8 +88,12 @@ def read_files(
     keep_faults: bool = False,
     comments: bool = False,
     growing: bool = False,
+    databases: Mapping[str, Sheet] | None = None,
 ) -> Cells:
-    """Like `read_cells`, for files that are already found. Their names are relative."""
+    """Like `read_cells`, for files that are already found, and `databases` that are already read.
+
+    Their names are relative.
+    """
     inputs = Inputs(inputs) if isinstance(inputs, Path) else inputs
     names = {file: shown(inputs.folder, file) for file in files}
     parsed = {} if inputs.sheets is None else inputs.sheets
@@ -75,6 +106,9 @@ def read_files(
                 for content in unpack(file, name)
             ]
         sheets += parsed[key]
+    if databases:
+        sheets += [_with_records(sheet, reading) for sheet in databases.values()]
+        sheets.sort(key=lambda sheet: sheet.name.split("/"))
     if empty := [name for file, name in names.items() if not file.stat().st_size]:
         warn(f"{listing(empty)}: the file is empty, as a failed export is. No row is read from it.")
     cells = _combine(sheets, reading, section)

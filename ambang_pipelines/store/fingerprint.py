@@ -8,6 +8,7 @@ from functools import cache
 from importlib.metadata import PackageNotFoundError, version
 from pathlib import Path
 
+from ambang_pipelines.reading.databases import rows_hashes, study_rows
 from ambang_pipelines.store.file_hashes import content_hashes
 from ambang_pipelines.store.files import digest, sha256_of
 from ambang_pipelines.study import Study
@@ -75,11 +76,14 @@ def files_version(study: Study, name: str) -> str:
     """Return a hash that changes whenever one of these inputs does.
 
     A file of bars counts with its time, which tells whether its last bar was over when saved.
+    A database counts by the rows that are read from it. Raises `InputError` if it can't be read.
     """
+    rows = rows_hashes(study_rows(study, name))
     files = [file for path in study.input_paths()[name] for file in match_files(study.folder, path)]
+    files = [file for file in files if shown(study.folder, file) not in dict(rows)]
     hashes = content_hashes(study.bar_files(), study.build) if name == "market_files" else {}
     bars = {shown(study.folder, f): (sha, f.stat().st_mtime_ns) for f, sha in hashes.items()}
-    return digest([bars, {shown(study.folder, file): sha256_of(file) for file in files}])
+    return digest([bars, {shown(study.folder, file): sha256_of(file) for file in files}, rows])
 
 
 def settings_versions(study: Study, *, draft: bool) -> dict[str, str]:

@@ -57,12 +57,12 @@ def why_out_of_date(tables: Tables) -> str | None:
     """Why the published tables no longer describe the study, or None if they do."""
     if failure := _failure(tables.folder):
         return f"the last run stopped: {failure}"
+    manifest = tables.manifest
     try:
         study = load_study(tables.folder.parent)
+        now = (fingerprint(all_versions(study, draft=manifest.draft)), study.horizons)
     except AmbangError as error:
         return error.problem
-    manifest = tables.manifest
-    now = (fingerprint(all_versions(study, draft=manifest.draft)), study.horizons)
     if now != (manifest.fingerprint, manifest.horizons):
         return "the inputs, the settings, Ambang itself or its libraries have changed since."
     return None

@@ -1,13 +1,15 @@
 """Settings that say where an input is and how to read it."""
 
+import re
 from datetime import date
-from typing import Literal, Self
+from typing import Any, Literal, Self
 from zoneinfo import ZoneInfo, available_timezones
 
 from pydantic import Field, PositiveFloat, field_validator, model_validator
 
-from ambang_pipelines.errors import suggest
+from ambang_pipelines.errors import InputError, suggest
 from ambang_pipelines.study.horizons import HorizonSetting
+from ambang_pipelines.study.paths import Selection
 from ambang_pipelines.study.toml import SettingsSection
 
 Means = Literal[
@@ -15,6 +17,11 @@ Means = Literal[
 ]
 # One date for every call, or one for each source that has one.
 TrainedUntil = date | dict[str, date] | None
+
+# A database whose URL is in BOT_DB_URL is called env:BOT_DB_URL, as a path and in messages.
+ENV = "env:"
+_VARIABLE = re.compile(r"[A-Za-z_]\w*")
+_URL = re.compile(r"\w[\w+]+://")
 
 
 class Reading(SettingsSection):
@@ -56,10 +63,74 @@ class InputSettings(Reading):
     path: str
 
 
-class SignalSettings(Reading):
-    """`[signals]`: from `path`, or the directional receipts of one `strategy`."""
+class DatabaseSettings(Reading):
+    """An input that may be in a database: a file at `path`, or at the URL in `database_env`.
+
+    With `database_env`, `path` is filled in with that database's name, so every such input has one.
+    """
 
     path: str | None = None
+    database_env: str | None = None
+    table: str | None = Field(None, min_length=1)
+    query: str | None = Field(None, min_length=1)
+
+    @property
+    def selection(self) -> Selection:
+        return Selection(self.path or "", self.table, self.query)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _named_after_its_variable(cls, given: Any) -> Any:
+        if isinstance(given, dict) and given.get("database_env") and not given.get("path"):
+            return given | {"path": f"{ENV}{given['database_env']}"}
+        return given
+
+    @field_validator("path")
+    @classmethod
+    def _is_no_url(cls, path: str | None) -> str | None:
+        if path and _URL.match(path):
+            raise ValueError(
+                "it names files, and this is a URL. Put a database's URL in an environment "
+                'variable, and name that in place of path: database_env = "BOT_DB_URL".'
+            )
+        return path
+
+    @field_validator("database_env")
+    @classmethod
+    def _is_a_variable(cls, variable: str | None) -> str | None:
+        if variable is not None and not _VARIABLE.fullmatch(variable):
+            raise ValueError(
+                'give the name of an environment variable, such as "BOT_DB_URL". '
+                "The URL is a secret, and goes in that variable."
+            )
+        return variable
+
+    @model_validator(mode="after")
+    def _one_selection(self) -> Self:
+        if self.database_env and self.path != f"{ENV}{self.database_env}":
+            raise ValueError("path and database_env each say where the rows are. Keep one.")
+        if self.table and self.query:
+            raise ValueError("table and query each say which rows to read. Keep one.")
+        if (self.table or self.query) and not self.path:
+            raise ValueError("table and query need a database. Add its path, or database_env.")
+        return self
+
+
+def log_setting(log: str) -> dict[tuple[str, ...], Any]:
+    """Returns the setting for a log as the user typed it: a path, or env:NAME for a server."""
+    if _URL.match(log):
+        raise InputError(
+            "The calls are given as a URL, which is no file, and may hold a secret.",
+            f"Put a database's URL in an environment variable, and give {ENV}BOT_DB_URL instead.",
+        )
+    if log.startswith(ENV):
+        return {("signals", "database_env"): log.removeprefix(ENV)}
+    return {("signals", "path"): log}
+
+
+class SignalSettings(DatabaseSettings):
+    """`[signals]`: from a log, or the directional receipts of one `strategy`."""
+
     strategy: str | None = None
     source: str | None = None
     confidence_scale: float | None = Field(None, gt=0)

@@ -6,13 +6,12 @@ from typing import Literal, Self
 from pydantic import Field, field_validator, model_validator
 
 from ambang_pipelines.study.audit import NO_BENCHMARK
-from ambang_pipelines.study.inputs import Reading
+from ambang_pipelines.study.inputs import DatabaseSettings
 
 
-class CurveSettings(Reading):
-    """A curve in a file. `return_unit` is needed only where the values leave doubt."""
+class CurveSettings(DatabaseSettings):
+    """A curve in a file or a database. `return_unit` is needed only where values leave doubt."""
 
-    path: str | None = None
     return_unit: Literal["fraction", "percent"] | None = None
 
 

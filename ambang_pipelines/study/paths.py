@@ -5,12 +5,26 @@ import os
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from ambang_pipelines.errors import InputError, suggest
 
 # What Ambang writes is never an input, even under path = ".".
 _OURS = ("build", "records")
+# What SQLite and DuckDB keep beside a database is read with it, and is no input of its own.
+_JOURNALS = ("-wal", "-shm", "-journal", ".wal", ".wal.checkpoint")
+
+
+class Selection(NamedTuple):
+    """Which rows are read from the databases at `path`."""
+
+    path: str
+    table: str | None
+    query: str | None
+
+
+Databases = dict[Selection, dict[str, Any]]
+"""The rows that each selection gave, as a sheet for each database, by its name."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -19,12 +33,13 @@ class Inputs:
 
     A frame's path is its name in angle brackets, such as <calls>. With `sheets`, each file is
     parsed once and kept there, so what is read stays as it was. `handed` has what a proposal read
-    whole, until a run in the same process takes it.
+    whole, until a run in the same process takes it. What is read from `databases` is always kept.
     """
 
     folder: Path
     frames: Mapping[str, Any] = field(default_factory=dict)
     sheets: dict[object, Any] | None = None
+    databases: Databases = field(default_factory=dict)
     handed: dict[str, tuple[object, Any]] = field(default_factory=dict)
 
     def hand_over(self, section: str, how: object, read: Any) -> None:
@@ -58,6 +73,7 @@ def match_files(folder: Path, path: str) -> list[Path]:
         matches = [folder / hit for hit in glob.glob(pattern, root_dir=folder, recursive=True)]  # noqa: PTH207
     ours = tuple(f"{folder / name}{os.sep}" for name in _OURS)
     files = {file for match in matches for file in _files_under(match)}
+    files = {file for file in files if file == named or not file.name.endswith(_JOURNALS)}
     return sorted(file for file in files if file == named or not str(file).startswith(ours))
 
 

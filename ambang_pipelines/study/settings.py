@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Mapping
 from itertools import takewhile
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 from pydantic import PrivateAttr, ValidationInfo, field_serializer, field_validator, model_validator
 
@@ -16,19 +16,28 @@ from ambang_pipelines.study.horizons import Horizon
 from ambang_pipelines.study.hypotheses import Hypothesis
 from ambang_pipelines.study.inputs import (
     ActionSettings,
+    DatabaseSettings,
     InputSettings,
     SignalSettings,
     TrainedUntil,
 )
 from ambang_pipelines.study.monitor import MonitorSettings
 from ambang_pipelines.study.operations import ComputeSettings, ScheduleSettings
-from ambang_pipelines.study.paths import Inputs, match_files
+from ambang_pipelines.study.paths import Databases, Inputs, match_files
 from ambang_pipelines.study.positions import PositionSettings
 from ambang_pipelines.study.strategies import StrategySettings
 from ambang_pipelines.study.to_do import require_answers
 from ambang_pipelines.study.toml import SettingsSection, parse_toml, read_toml_text
 
 SETTINGS_FILE = "ambang.toml"
+
+
+class DatabaseInput(NamedTuple):
+    """An input that may be in a database, with the `asset` that stands for its files."""
+
+    asset: str
+    section: str
+    settings: DatabaseSettings
 
 
 class Study(SettingsSection):
@@ -51,18 +60,21 @@ class Study(SettingsSection):
     _folder: Path = PrivateAttr(default_factory=Path)
     _build: Path | None = PrivateAttr(default=None)
     _frames: Mapping[str, Any] | None = PrivateAttr(default=None)
+    _databases: Databases = PrivateAttr(default_factory=dict)
     _handed: dict[str, tuple[object, Any]] = PrivateAttr(default_factory=dict)
     _opening_comment: str = PrivateAttr(default="")
 
     def in_memory(self, inputs: Inputs) -> Self:
         """These settings for such inputs, with no folder of their own and no earlier run."""
-        study = self.at(inputs.folder, inputs.folder / "<no build>")
+        study = self.at(inputs.folder, inputs.folder / "<no build>", inputs.databases)
         study._frames, study._handed = inputs.frames, inputs.handed
         return study
 
     @property
     def inputs(self) -> Inputs:
-        return Inputs(self._folder, self._frames or {}, handed=self._handed)
+        return Inputs(
+            self._folder, self._frames or {}, databases=self._databases, handed=self._handed
+        )
 
     @property
     def name(self) -> str:
@@ -79,10 +91,16 @@ class Study(SettingsSection):
         """
         return self._opening_comment if "synthetic" in self._opening_comment.lower() else ""
 
-    def at(self, folder: Path, build: Path | None = None) -> Self:
-        """These settings, for the files in `folder`. `build` takes the tables somewhere else."""
+    def at(
+        self, folder: Path, build: Path | None = None, databases: Databases | None = None
+    ) -> Self:
+        """These settings, for the files in `folder`. `build` takes the tables somewhere else.
+
+        It and its copies read each database once, or never if its rows are among `databases`.
+        """
         study = self.model_copy(update={"bars": self.bars.fitted_to(folder)} if self.bars else {})
         study._folder, study._build = folder, build
+        study._databases = {} if databases is None else databases
         return study
 
     @property
@@ -155,6 +173,24 @@ class Study(SettingsSection):
             "field_files": [rules.fields] if rules and rules.fields else [],
         }
         return {name: each for name, each in paths.items() if each}
+
+    def database_inputs(self) -> list[DatabaseInput]:
+        """Returns the signals, the positions and each curve, where they have a path."""
+        named: list[tuple[str, str, DatabaseSettings | None]] = [
+            ("signal_files", "signals", self.signals),
+            ("position_files", "positions", self.positions),
+        ]
+        for monitor in self.monitor:
+            named += [
+                ("curve_files", "monitor", monitor),
+                ("curve_files", "monitor.backtest", monitor.backtest),
+                ("curve_files", "monitor.benchmark", monitor.benchmark),
+            ]
+        return [
+            DatabaseInput(asset, section, settings)
+            for asset, section, settings in named
+            if settings and settings.path
+        ]
 
     def _match(self, paths: list[str]) -> list[Path]:
         return sorted({file for path in paths for file in match_files(self._folder, path)})

@@ -11,6 +11,9 @@ kept in the user's configuration folder, where no study can bring one along.
 import hashlib
 import os
 import shlex
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -18,6 +21,7 @@ from pydantic import BaseModel, ValidationError
 
 from ambang_pipelines.errors import InputError
 from ambang_pipelines.study.fetch import VENDOR_ADDRESSES, VENDOR_KEYS
+from ambang_pipelines.study.inputs import DatabaseSettings
 from ambang_pipelines.study.settings import SETTINGS_FILE, Study
 from ambang_pipelines.study.strategies import ReviewSettings
 from ambang_pipelines.wording import listing
@@ -27,6 +31,7 @@ TRUST_VARIABLE = "AMBANG_TRUST"
 _REVIEW = "review under [strategies]"
 _FETCH = "base_url under [fetch]"
 _DASK = "dask under [compute]"
+_DATABASE = "database_env"
 _SENT = {
     _REVIEW: "decisions with their readings and extras",
     _FETCH: "the study's symbols and dates",
@@ -36,10 +41,15 @@ _SENT = {
 _OWN_KEYS = {address: VENDOR_KEYS[name] for name, address in VENDOR_ADDRESSES.items()}
 _OWN_KEYS["https://api.openai.com/v1"] = ("OPENAI_API_KEY",)
 
+_are_typed = ContextVar("are_typed", default=False)
+
 
 @dataclass(frozen=True)
 class Destination:
-    """An `address` that a `setting` names, and the environment `variables` that would go there."""
+    """An `address` that a `setting` names, and the environment `variables` that would go there.
+
+    A database's address is in its variable, so `address` says what would be done there.
+    """
 
     setting: str
     address: str
@@ -53,6 +63,8 @@ class Destination:
 
     def __str__(self) -> str:
         secrets = listing(self.variables) or "no secret"
+        if self.setting == _DATABASE:
+            return f"{self.setting} would connect to the URL in {secrets}, and {self.address}."
         return f"{self.setting} would send {secrets} to {self.address}, with {_SENT[self.setting]}."
 
 
@@ -65,7 +77,7 @@ class _Approval(BaseModel):
 
 def destinations(study: Study) -> list[Destination]:
     """Return everything in the study's settings that needs approval, for any command."""
-    named = []
+    named = database_destinations(study)
     if study.strategies and study.strategies.review:
         named.append(review_destination(study.strategies.review))
     if study.fetch and study.fetch.base_url:
@@ -75,6 +87,22 @@ def destinations(study: Study) -> list[Destination]:
     if study.compute.dask:
         named.append(scheduler_destination(study.compute.dask))
     return [destination for destination in dict.fromkeys(named) if not destination.is_vendors_own]
+
+
+def database_destinations(study: Study) -> list[Destination]:
+    inputs = [source.settings for source in study.database_inputs()]
+    return [database_destination(settings) for settings in inputs if settings.database_env]
+
+
+def database_destination(settings: DatabaseSettings) -> Destination:
+    """The table or the query is approved too: another could read what is none of the study's."""
+    if settings.query:
+        use = f"run this query: {settings.query}"
+    elif settings.table:
+        use = f'read the table "{settings.table}"'
+    else:
+        use = "read its only table, or freqtrade's trades"
+    return Destination(_DATABASE, use, (str(settings.database_env),))
 
 
 def review_destination(review: ReviewSettings) -> Destination:
@@ -90,10 +118,21 @@ def scheduler_destination(address: str) -> Destination:
     return Destination(_DASK, address)
 
 
+@contextmanager
+def typed_by_the_user() -> Iterator[None]:
+    """Inside the block, a database needs no approval: its settings are the user's own arguments."""
+    token = _are_typed.set(True)
+    try:
+        yield
+    finally:
+        _are_typed.reset(token)
+
+
 def is_trusted(folder: Path, destination: Destination) -> bool:
     """Return whether the study in `folder` may reach this destination."""
     return (
         destination.is_vendors_own
+        or (destination.setting == _DATABASE and _are_typed.get())
         or os.environ.get(TRUST_VARIABLE) == "1"
         or destination in _approved(folder)
     )

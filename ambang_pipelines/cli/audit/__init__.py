@@ -5,15 +5,13 @@ from typing import Annotated
 
 import typer
 
-from ambang_pipelines.cli.app import FullOption, JsonOption, QuickOption, app
+from ambang_pipelines.cli.app import LOG_HELP, FullOption, JsonOption, QuickOption, app
 from ambang_pipelines.cli.json_output import failing_as_json
 
 
 @app.command()
 def audit(
-    file: Annotated[
-        str, typer.Argument(metavar="FILE", help="The calls: a file, a folder or a quoted glob.")
-    ],
+    file: Annotated[str, typer.Argument(metavar="FILE", help=f"The calls: {LOG_HELP}")],
     bars: Annotated[
         str | None,
         typer.Option(

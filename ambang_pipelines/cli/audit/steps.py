@@ -7,7 +7,6 @@ from collections.abc import Sequence
 from contextlib import nullcontext, redirect_stdout
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 import typer
 
@@ -15,7 +14,8 @@ from ambang_pipelines.cli.audit.asking import answers, open_in
 from ambang_pipelines.cli.audit.overrides import parse_set
 from ambang_pipelines.cli.console import err, out
 from ambang_pipelines.cli.fetch import fetch_bars
-from ambang_pipelines.cli.init.saving import revise, save
+from ambang_pipelines.cli.init.piped import STANDARD_INPUT, as_file
+from ambang_pipelines.cli.init.saving import approve_databases, log_and_bars, revise, save
 from ambang_pipelines.cli.init.text import found_listing
 from ambang_pipelines.cli.json_output import JsonObject, failure_object, print_json, run_object
 from ambang_pipelines.cli.progress_bar import showing_progress
@@ -23,7 +23,6 @@ from ambang_pipelines.cli.run import run_and_report, run_quietly
 from ambang_pipelines.errors import AmbangError, InputError
 from ambang_pipelines.proposing.bars import is_fetched
 from ambang_pipelines.proposing.new_study import (
-    BARS,
     SIGNALS,
     Plan,
     check_subfolders,
@@ -31,10 +30,12 @@ from ambang_pipelines.proposing.new_study import (
     plan_studies,
     studies_in,
 )
-from ambang_pipelines.proposing.proposal import Key, Values
+from ambang_pipelines.proposing.proposal import Values
 from ambang_pipelines.study import SETTINGS_FILE, Study, load_study
+from ambang_pipelines.study.inputs import ENV
 from ambang_pipelines.study.paths import match_files
 from ambang_pipelines.study.toml import load_toml
+from ambang_pipelines.study.trust import typed_by_the_user
 
 
 @dataclass(frozen=True)
@@ -51,22 +52,29 @@ def audit_log(
     file: str, bars: str | None, folder: Path | None, sets: Sequence[str], manner: Manner
 ) -> None:
     """Nothing is written until every question has its answer."""
-    given: dict[Key, Any] = {SIGNALS: file} | ({BARS: bars} if bars else {})
-    given |= {key: value for text in sets for key, value in parse_set(text).items()}
-    folder = (folder or default_folder(file)).expanduser()
-    studies = _studies_of(file, folder)
-    while asked := open_in(plans := _plans(folder, studies, given)):
-        given |= answers(asked, may_ask=not manner.as_json)
-    save(plans)
+    stated = {key: value for text in sets for key, value in parse_set(text).items()}
+    home = (folder or default_folder(file)).expanduser()
+    with as_file(file, home, may_replace=folder is not None) as log:
+        given = log_and_bars(log, log if bars == file else bars) | stated
+        studies = _studies_of(log, home)
+        plans = _plans(home, studies, given)
+        while asked := open_in(plans):
+            given |= answers(asked, may_ask=not manner.as_json)
+            plans = _plans(home, studies, given)
+        save(plans)
     for plan in plans:
         console = err if manner.as_json else out
         console.print(f"Wrote {plan.folder / SETTINGS_FILE}.\n{found_listing(plan.sections)}\n")
+        if not studies:
+            approve_databases(plan.folder, console)
     _run_each(studies or [plan.folder for plan in plans], manner)
 
 
 def default_folder(file: str) -> Path:
     """calls.csv.gz has calls-study, in the working folder. A glob goes by its folder."""
-    path = Path(file).expanduser().resolve()
+    if file == STANDARD_INPUT:
+        return Path("stdin-study")
+    path = Path(file.removeprefix(ENV)).expanduser().resolve()
     name = next(part for part in reversed(path.parts) if part == glob.escape(part))
     return Path(f"{(path.name if path.exists() else name).strip('./').split('.')[0]}-study")
 
@@ -76,6 +84,8 @@ def _studies_of(file: str, folder: Path) -> list[Path]:
 
     def has_the_log(study: Path) -> bool:
         signals = load_toml(study / SETTINGS_FILE, Study).signals
+        if file.startswith(ENV):
+            return bool(signals and signals.path == file)
         path = own_values(study, {SIGNALS: file})[SIGNALS]
         held, asked = (match_files(study, each or "") for each in (signals and signals.path, path))
         return [*map(Path.resolve, held)] == [*map(Path.resolve, asked)]
@@ -90,7 +100,8 @@ def _studies_of(file: str, folder: Path) -> list[Path]:
 def _plans(folder: Path, studies: list[Path], given: Values) -> list[Plan]:
     with showing_progress("Reading the files"):
         if not studies:
-            return plan_studies(folder, given)
+            with typed_by_the_user():
+                return plan_studies(folder, given)
         check_subfolders(given, [study.name for study in studies])
         changes = {key: value for key, value in given.items() if key != SIGNALS}
         return [plan for study in studies if (plan := revise(study, changes))]

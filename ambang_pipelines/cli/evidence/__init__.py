@@ -18,7 +18,8 @@ def freeze(
     """Write the last run as an evidence package that anyone can verify.
 
     It holds the tables, the report, the settings, the golden cases and the records, with a hash of
-    each and of every input. The inputs themselves stay with you.
+    each and of every input. Your files stay with you. Of a database, it holds the rows that were
+    read.
     """
     from ambang_pipelines.cli.evidence.freezing import freeze
     from ambang_pipelines.cli.evidence.package import SEAL

@@ -1,7 +1,8 @@
 """What a step is handed when it is computed again from a package.
 
-Its tables, the golden cases, the strategies and the time are the package's. The records are a copy,
-as a step may append. The user's other files and the bars are there only with `--inputs`.
+Its tables, the golden cases, the strategies, the rows of databases and the time are the package's.
+The records are a copy, as a step may append. The user's other files and the bars are there only
+with `--inputs`.
 """
 
 from collections.abc import Sequence
@@ -75,8 +76,14 @@ class PackageEvaluator(Evaluator):
             # No model is asked again: its replies are in the records.
             rules = study.strategies.model_copy(update={"path": STRATEGIES, "review": None})
             return InputFiles(study.model_copy(update={"strategies": rules}).at(self.home, build))
+        databases = study.inputs.databases
         if self.inputs:
-            return InputFiles(study.at(self.inputs, build))
+            return InputFiles(study.at(self.inputs, build, databases))
+        # The paths that lead to one database each, and so to nothing that the package lacks.
+        held = {selection.path for selection, rows in databases.items() if selection.path in rows}
+        paths = study.input_paths().get(name)
+        if paths and held.issuperset(paths):
+            return InputFiles(study)
         settings = _WithoutFiles.model_construct(study.model_fields_set, **dict(study))
         return InputFiles(settings.at(study.folder))
 

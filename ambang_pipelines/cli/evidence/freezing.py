@@ -10,20 +10,25 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
+import pyarrow as pa
+import pyarrow.parquet as pq
 import tomlkit
 
 from ambang_pipelines.cli.evidence.package import (
+    DATABASES,
     FORMAT,
     GOLDEN,
     RECORDS,
     STRATEGIES,
     Package,
+    RowsFile,
     TableFile,
     hash_files,
     hash_inputs,
     table_file,
 )
 from ambang_pipelines.errors import CheckFailed, InputError
+from ambang_pipelines.reading.databases import database_rows
 from ambang_pipelines.report.catalog import all_tables
 from ambang_pipelines.store.files import keep_line_endings
 from ambang_pipelines.store.lock import study_lock
@@ -117,6 +122,7 @@ def _write(study: Study, tables: Tables, folder: Path) -> Package:
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
         shutil.copyfile(source, folder / name)
     (folder / SETTINGS_FILE).write_bytes(tomlkit.dumps(_settings(study)).encode())
+    databases = _write_rows(study, folder)
     keep_line_endings(folder)
 
     package = Package(
@@ -130,9 +136,23 @@ def _write(study: Study, tables: Tables, folder: Path) -> Package:
         files=dict(sorted(hash_files(folder).items())),
         inputs=hash_inputs(study),
         tables=list(table_files.values()),
+        databases=databases,
     )
     package.save(folder)
     return package
+
+
+def _write_rows(study: Study, folder: Path) -> list[RowsFile]:
+    """Returns the files that it wrote, with the rows that the study reads from each database."""
+    written: list[RowsFile] = []
+    sources = {source.settings.selection: source for source in study.database_inputs()}
+    for selection, source in sources.items():
+        for name, sheet in database_rows(study.inputs, source.settings, source.section).items():
+            file = f"{DATABASES}/{len(written) + 1}-{source.section}.parquet"
+            (folder / DATABASES).mkdir(exist_ok=True)
+            pq.write_table(pa.table(dict(sheet.columns)), folder / file)
+            written.append(RowsFile(**selection._asdict(), name=name, file=file))
+    return written
 
 
 def _under(name: str, files: list[Path]) -> dict[str, Path]:

@@ -8,6 +8,9 @@ import pandas as pd
 from pydantic import BaseModel, ConfigDict, ValidationError
 
 from ambang_pipelines.errors import CheckFailed, InputError
+from ambang_pipelines.reading.databases import study_rows
+from ambang_pipelines.reading.typed import read_arrow
+from ambang_pipelines.reading.unpack import unpack
 from ambang_pipelines.report.catalog import all_tables
 from ambang_pipelines.store.containment import InnerName, links_in
 from ambang_pipelines.store.files import sha256_of
@@ -15,7 +18,7 @@ from ambang_pipelines.store.manifest import MOST_BYTES, Part
 from ambang_pipelines.store.parts import read_parts
 from ambang_pipelines.store.table import Table
 from ambang_pipelines.study import Study
-from ambang_pipelines.study.paths import shown
+from ambang_pipelines.study.paths import Databases, Selection, shown
 from ambang_pipelines.wording import listing
 
 FORMAT = 4
@@ -23,6 +26,7 @@ MANIFEST = "manifest.json"
 # The manifest's own hash, as `sha256sum` writes it.
 SEAL = "manifest.sha256"
 GOLDEN, RECORDS, STRATEGIES = "golden", "records", "strategies"
+DATABASES = "databases"
 
 
 class TableFile(BaseModel):
@@ -41,8 +45,23 @@ class TableFile(BaseModel):
     method: int | None = None
 
 
+class RowsFile(BaseModel):
+    """The `file` of the rows that a selection read from the database called `name`."""
+
+    model_config = ConfigDict(frozen=True)
+
+    path: str
+    table: str | None
+    query: str | None
+    name: str
+    file: InnerName
+
+
 class Package(BaseModel):
-    """`files` and `inputs` map a path, in the package or in the study, to its SHA-256."""
+    """`files` and `inputs` map a path, in the package or in the study, to its SHA-256.
+
+    A database moves on, so it is not among the `inputs`. The package holds what was read from it.
+    """
 
     model_config = ConfigDict(frozen=True)
 
@@ -56,6 +75,7 @@ class Package(BaseModel):
     files: dict[InnerName, str]
     inputs: dict[str, str]
     tables: list[TableFile]
+    databases: list[RowsFile] = []
 
     def time_of(self, table: str) -> datetime:
         return next((t.now for t in self.tables if t.table == table and t.now), self.run_at)
@@ -89,6 +109,20 @@ class Package(BaseModel):
         if strays or len(frame) != listed.rows:
             raise CheckFailed(f"{listed.file} does not hold the rows that {MANIFEST} says.")
         return frame
+
+    def read_databases(self, folder: Path, study: Study) -> Databases:
+        """Returns rows for each of the study's selections, so that no database is ever opened."""
+        held: Databases = {source.settings.selection: {} for source in study.database_inputs()}
+        for listed in self.databases:
+            selection = Selection(listed.path, listed.table, listed.query)
+            if selection not in held or listed.file not in self.files:
+                raise CheckFailed(f"{MANIFEST} lists rows that no setting reads: {listed.file}.")
+            try:
+                (content,) = unpack(folder / listed.file, listed.name)
+                held[selection][listed.name] = read_arrow(content, None)
+            except (InputError, ValueError):
+                raise CheckFailed(f"{listed.file} is no Parquet file of rows.") from None
+        return held
 
     def save(self, folder: Path) -> None:
         (folder / MANIFEST).write_bytes(self.model_dump_json(indent=1).encode() + b"\n")
@@ -137,8 +171,9 @@ def hash_files(folder: Path) -> dict[str, str]:
 
 
 def hash_inputs(study: Study) -> dict[str, str]:
-    files = [*study.other_files(), *study.bar_files()]
-    return {shown(study.folder, file): sha256_of(file) for file in files}
+    files = {shown(study.folder, file): file for file in [*study.other_files(), *study.bar_files()]}
+    databases = {sheet.name for sheet in study_rows(study)}
+    return {name: sha256_of(file) for name, file in files.items() if name not in databases}
 
 
 class _Version(BaseModel):

@@ -53,10 +53,12 @@ def verify(folder: Path, inputs: Path | None = None) -> Iterator[str]:
         audit = study.audit.model_copy(update={"approximate_above": sys.maxsize})
         study = study.model_copy(update={"audit": audit})
     frames = package.read_tables(folder)
+    databases = package.read_databases(folder, study)
     if inputs is not None:
         if not inputs.is_dir():
             raise InputError(f"--inputs: {inputs} is not a folder.", "Name the study's folder.")
-        found = hash_inputs(study.at(inputs := inputs.resolve()))
+        inputs = inputs.resolve()
+        found = hash_inputs(study.at(inputs, databases=databases))
         _require_same(package.inputs, found, f"{inputs} does not hold the inputs that were frozen.")
         yield f"{count(len(found), 'input file')} match their hashes."
 
@@ -67,7 +69,7 @@ def verify(folder: Path, inputs: Path | None = None) -> Iterator[str]:
             for file in records.folder.glob("*.json*"):
                 shutil.copyfile(file, scratch / RECORDS / file.name)
         evaluator = PackageEvaluator(
-            study.at(scratch),
+            study.at(scratch, databases=databases),
             draft=False,
             records=Records(scratch / RECORDS),
             silent=True,

@@ -13,6 +13,7 @@ from pathlib import Path
 from typing import Any
 
 import tomlkit
+from rich.console import Console
 
 from ambang_pipelines.cli.init.text import joined, setting_text, settings_text
 from ambang_pipelines.errors import InputError
@@ -21,8 +22,11 @@ from ambang_pipelines.proposing.proposal import Key, Sections, Setting, Values, 
 from ambang_pipelines.reading import as_toml
 from ambang_pipelines.store.files import write_atomically
 from ambang_pipelines.study import SETTINGS_FILE, Study
+from ambang_pipelines.study.inputs import log_setting
 from ambang_pipelines.study.to_do import open_questions, without_questions
-from ambang_pipelines.study.toml import parse_toml, read_toml_text
+from ambang_pipelines.study.toml import load_toml, parse_toml, read_toml_text
+from ambang_pipelines.study.trust import approve, database_destinations
+from ambang_pipelines.wording import printable
 
 _PROPOSED = ".proposed.json"
 
@@ -37,6 +41,20 @@ class Revision(Plan):
 def require_new(folder: Path) -> None:
     if os.path.lexists(file := folder / SETTINGS_FILE):
         raise InputError(f"{file} exists already.", "Edit it, or move it away and start again.")
+
+
+def log_and_bars(log: str, bars: str | None) -> dict[Key, Any]:
+    """Returns the settings for the log and the bars, as they were typed."""
+    return log_setting(log) | ({BARS: bars} if bars else {})
+
+
+def approve_databases(folder: Path, console: Console) -> None:
+    """Approves the databases of a study that was just made, as the user named them, and says so."""
+    named = database_destinations(load_toml(folder / SETTINGS_FILE, Study))
+    if named:
+        approve(folder, named)
+    for destination in named:
+        console.print(printable(f"Approved for this study: {destination}"))
 
 
 def save(plans: list[Plan]) -> None:

@@ -19,6 +19,7 @@ from ambang_pipelines.reading.growing import read_finished, torn_warnings
 from ambang_pipelines.reading.open_lines import is_cut_number
 from ambang_pipelines.reading.sheet import OpenLine
 from ambang_pipelines.study.monitor import BacktestSettings, CurveSettings, MonitorSettings
+from ambang_pipelines.study.paths import Inputs
 from ambang_pipelines.wording import count
 
 _DATE = ("trade_date session_date as_of day", "timestamp datetime", "time dt ts", "index column1")
@@ -40,25 +41,25 @@ class Marks:
     warnings: list[str]
 
 
-def read_curve(folder: Path, settings: CurveSettings, calendar: Calendar) -> Marks:
+def read_curve(inputs: Path | Inputs, settings: CurveSettings, calendar: Calendar) -> Marks:
     """The marks of the files that `settings.path` names."""
-    cells = read_cells(folder, str(settings.path), settings, "monitor", growing=True)
+    cells = read_cells(inputs, str(settings.path), settings, "monitor", growing=True)
     return marks_of(cells, settings, calendar)
 
 
-def read_backtest(folder: Path, monitor: MonitorSettings, calendar: Calendar) -> Marks:
+def read_backtest(inputs: Path | Inputs, monitor: MonitorSettings, calendar: Calendar) -> Marks:
     """A backtest given by its path alone borrows whichever of the monitor's settings fit it."""
     settings = monitor.backtest or BacktestSettings(path="")
-    cells = read_cells(folder, settings.path, settings, "monitor.backtest", growing=True)
-    if settings.model_fields_set == {"path"}:
+    cells = read_cells(inputs, settings.path, settings, "monitor.backtest", growing=True)
+    if settings.model_fields_set <= {"path", "database_env", "table", "query"}:
         columns = {field: name for field, name in monitor.columns.items() if cells.find(name)}
         settings = settings.model_copy(update={"columns": columns, "timezone": monitor.timezone})
     return marks_of(replace(cells, reading=settings), settings, calendar)
 
 
-def read_benchmark(folder: Path, settings: CurveSettings, calendar: Calendar) -> Marks:
+def read_benchmark(inputs: Path | Inputs, settings: CurveSettings, calendar: Calendar) -> Marks:
     """A curve, or a vendor's daily bars, of which the adjusted close is the best."""
-    cells = read_cells(folder, str(settings.path), settings, "monitor.benchmark", growing=True)
+    cells = read_cells(inputs, str(settings.path), settings, "monitor.benchmark", growing=True)
     close = next(filter(cells.find, _CLOSE), None)
     if close and not settings.columns.keys() & {"equity", "return"}:
         settings = settings.model_copy(update={"columns": {**settings.columns, "equity": close}})

@@ -44,7 +44,7 @@ _NO_SIDE = "is not buy, sell, long, short or cover"
 
 def read_trades(study: Study, settings: PositionSettings, calendar: Calendar) -> pd.DataFrame:
     """A row for each position (with opened_at), or for each fill (with filled_at)."""
-    cells = read_cells(study.folder, settings.path, settings, "positions")
+    cells = read_cells(study.inputs, settings.path, settings, "positions")
     names = {name_key(name) for name in [*cells.frame.columns, *settings.columns]}
     opening = {name_key(name) for name in " ".join(["opened_at", *_POSITION["opened_at"]]).split()}
     trades = _positions(cells, calendar) if names & opening else _fills(cells, calendar)
