@@ -13,7 +13,8 @@ class Hypothesis(SettingsSection):
 
     The acceptance rule: on at least `min_rows` rows of the holdout, the intervals lie beyond
     `min_effect`. `alpha` is two-sided, and is divided by the number of hypotheses tried. The last
-    three estimands are the edge test's questions.
+    three estimands are the edge test's questions. With `against`, the claim is about the gap
+    between the cut and the same cut with those values in place of its own.
     """
 
     name: str = Field(min_length=1)
@@ -21,6 +22,7 @@ class Hypothesis(SettingsSection):
     estimand: Literal["spearman", "gate_mean_bps", "mean_bps", "confidence", "calls", "gate"]
     sign: Literal["positive", "negative"]
     cut: dict[str, tuple[str, ...]] = Field(default_factory=dict)
+    against: dict[str, tuple[str, ...]] = Field(default_factory=dict)
     band: tuple[float, ...] = ()
     min_effect: float = Field(0.0, ge=0)
     min_rows: int = Field(30, ge=2)
@@ -31,7 +33,7 @@ class Hypothesis(SettingsSection):
         """The sign as a number: 1 or −1."""
         return 1 if self.sign == "positive" else -1
 
-    @field_validator("cut", mode="before")
+    @field_validator("cut", "against", mode="before")
     @classmethod
     def _cells_as_text(cls, cut: Any) -> dict[str, list[str]]:
         if not isinstance(cut, dict):
@@ -49,6 +51,20 @@ class Hypothesis(SettingsSection):
         if band and not (len(band) == 2 and 0 <= band[0] <= band[1] <= 1):
             raise ValueError("give its two ends on the 0 to 1 scale, as in [0.8, 0.9].")
         return band
+
+    @model_validator(mode="after")
+    def _pairs_other_calls(self) -> Self:
+        if self.against and self.estimand not in ("calls", "gate"):
+            raise ValueError(
+                'against compares what calls earn: make the estimand "calls" or "gate".'
+            )
+        for column, values in self.against.items():
+            if column not in self.cut or set(values) & set(self.cut[column]):
+                raise ValueError(
+                    f'against needs other values of "{column}" in cut, as in '
+                    'cut = { prompt = "v2" } and against = { prompt = "v1" }.'
+                )
+        return self
 
     @model_validator(mode="after")
     def _counts_open_trades(self) -> Self:

@@ -34,9 +34,9 @@ from ambang_pipelines.audit.forward.judging import (
     horizons_tried,
 )
 from ambang_pipelines.audit.markouts.tables import TRADE_VALUE
-from ambang_pipelines.audit.why.moves import ReturnGrid
 from ambang_pipelines.audit.why.styles import StyleModel, with_sources
 from ambang_pipelines.market.market import Market
+from ambang_pipelines.market.risk import ReturnGrid
 from ambang_pipelines.signals.calls import claims_probability
 from ambang_pipelines.store.assets import AFTER_THE_ANSWER, declare, incremental
 from ambang_pipelines.study.audit import AuditSettings

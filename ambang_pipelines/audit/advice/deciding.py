@@ -103,7 +103,7 @@ def _by_source(tests: pd.DataFrame) -> dict[str | None, Tests]:
 
 def _decide(logged: Tests, forward: Tests, given: Circumstances) -> Row:
     n_logged, n_forward = (max((t.n_calls for t in its), default=0) for its in (logged, forward))
-    proven = _clearing(forward, given)
+    proven = clearing(forward, given)
     if proven is not None and not given.altered:
         tests, row = forward, _follow(proven, given)
     else:
@@ -120,7 +120,7 @@ def _decide(logged: Tests, forward: Tests, given: Circumstances) -> Row:
 def _short_of_follow(tests: Tests, forward: Tests, given: Circumstances) -> Row:
     if not any(test.n_sessions >= test.sessions_needed for test in tests):
         return _wait(tests)
-    best = _clearing(tests, given)
+    best = clearing(tests, given)
     if best is not None:
         return _promising(best, forward, given)
     paid = [test for test in tests if test.low_bps > 0]
@@ -140,7 +140,7 @@ def _short_of_follow(tests: Tests, forward: Tests, given: Circumstances) -> Row:
     return _unproven(tests, shown, given.costs)
 
 
-def _clearing(tests: Tests, given: Circumstances) -> Any:
+def clearing(tests: Tests, given: Circumstances) -> Any:
     """Returns the test to go by among those that clear the cost, or None."""
     paid = _own_first([test for test in tests if test.cautious_low_bps > 0])
     if not paid or given.doubt:

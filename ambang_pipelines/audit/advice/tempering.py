@@ -30,7 +30,7 @@ def with_style(
         terms = model.terms(markouts[markouts["horizon"].isin(favoured["horizon"])])
         for row in favoured.itertuples():
             split, gain = Split.of(_taken(terms, row)), row.net_bps + cost_bps
-            if gain - split.style_bps < LEAST_SELECTION * gain:
+            if is_mostly_style(split, gain):
                 reason = (
                     f"Its calls earned {bps(gain)} bps each at {row.horizon} before costs, and "
                     f"{bps(split.style_bps)} of that is what similar symbols earned too. "
@@ -38,6 +38,11 @@ def with_style(
                 )
                 tempered.loc[row.Index, ["action", "reason", "gate"]] = STYLE, reason, None
     return tempered
+
+
+def is_mostly_style(split: Split, gain_bps: float) -> bool:
+    """Returns whether under half of a gain before costs is selection. With no split, it is not."""
+    return gain_bps - split.style_bps < LEAST_SELECTION * gain_bps
 
 
 def with_plan(advice: pd.DataFrame, plan: pd.DataFrame) -> pd.DataFrame:

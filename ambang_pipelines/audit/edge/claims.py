@@ -38,7 +38,7 @@ def guard_claim(
 
     The claim is that `sign` times the question's estimate is above `least_bps`.
     """
-    earlier = _earlier(calls, market)
+    earlier = claimed_returns(calls, market)
     together = np.zeros(len(calls), int)
     tests = guarded_tests(_facing(calls, sign), pieces, horizon, question, together, earlier, alpha)
     (doubt,) = rare_loss_doubts(tests.tail(1), least_bps)
@@ -49,7 +49,7 @@ def lopsided_claim(
     calls: pd.DataFrame, pieces: Pieces, horizon: Horizon, market: Market, sign: int = 1
 ) -> str | None:
     """Returns the doubt about a claim on these calls' mean if they are lopsided, or else None."""
-    earlier = _earlier(calls, market)
+    earlier = claimed_returns(calls, market)
     weights, together = np.full(len(calls), float(sign)), np.zeros(len(calls), int)
     terms = replay(lots_of(calls, pieces, horizon, weights, together, earlier), earlier, CALLS)
     if terms.empty:
@@ -57,7 +57,7 @@ def lopsided_claim(
     return told(lopsided_doubt(lopsidedness(terms.groupby("group").sum()).item()))
 
 
-def _earlier(calls: pd.DataFrame, market: Market) -> ReturnGrid:
+def claimed_returns(calls: pd.DataFrame, market: Market) -> ReturnGrid:
     """Returns the earlier returns from the bars, as few runs have a claim that needs them."""
     returns = daily_returns_of(sorted(calls["symbol"].unique()), market.map_symbols)
     return earlier_returns(calls, returns, market.conventions.calendar)

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from ambang_pipelines.audit.answer import CONFIDENCE
@@ -99,6 +100,11 @@ def _calls(
         # Who made a call decides which others it is compared with.
         sources = sources_of(signals, lock.terms.get("source"))["source"].fillna("").to_numpy()
         markouts = markouts.assign(symbol=markouts["symbol"] + " " + sources)
+    if lock.hypothesis.against:
+        # A call that changes sides in a pair is another call.
+        markouts = markouts.assign(
+            symbol=markouts["symbol"] + np.where(lock.rivals(signals), " -", "")
+        )
     return HorizonCalls.of(markouts, lock.claimed(signals), derived=bool(register.strategy))
 
 

@@ -91,8 +91,17 @@ class Lock:
         return any(name in of_calls or _RULES in terms.stated for name in self.changed_terms(terms))
 
     def claimed(self, signals: pd.DataFrame) -> Flags:
-        """The signals of its cut and band that pass its gate, if it has one."""
-        return claimed_rows(self.hypothesis, signals) & self.passes_gate(signals)
+        """The signals of its cut and band that pass its gate, if it has one, and any rivals."""
+        own = claimed_rows(self.hypothesis, signals) & self.passes_gate(signals)
+        return own | self.rivals(signals)
+
+    def rivals(self, signals: pd.DataFrame) -> Flags:
+        """The signals that a claim on a pair holds its own against. Any other claim has none."""
+        hypothesis = self.hypothesis
+        if not hypothesis.against:
+            return np.zeros(len(signals), dtype=bool)
+        theirs = hypothesis.model_copy(update={"cut": hypothesis.cut | hypothesis.against})
+        return claimed_rows(theirs, signals) & self.passes_gate(signals)
 
     def passes_gate(self, signals: pd.DataFrame) -> Flags:
         return signals["confidence"].fillna(0).to_numpy() >= self.terms.get("gate", 0)
@@ -122,14 +131,22 @@ def describe(hypothesis: Hypothesis, gate: float | None) -> str:
     below = "below −" if hypothesis.min_effect else "below "
     side = "above " if hypothesis.sign == "positive" else below
     unit = "" if hypothesis.estimand == RHO else " bps"
-    parts = [
-        f"{column} is {' or '.join(value or 'null' for value in values)}"
-        for column, values in hypothesis.cut.items()
-    ]
+    parts = _cells(hypothesis.cut)
     parts += ["confidence is from {:g} to {:g}".format(*hypothesis.band)] if hypothesis.band else []
     where = f", where {' and '.join(parts)}" if parts else ""
     size = f"{side}{hypothesis.min_effect:g}{unit}"
-    return f"{what[hypothesis.estimand]} at {hypothesis.horizon} is {size}{where}"
+    subject = f"{what[hypothesis.estimand]} at {hypothesis.horizon}"
+    if hypothesis.against:
+        rivals = " and ".join(_cells(hypothesis.against))
+        return f"{subject}{where}, less the same where {rivals}, is {size}"
+    return f"{subject} is {size}{where}"
+
+
+def _cells(cut: Mapping[str, Sequence[str]]) -> list[str]:
+    return [
+        f"{column} is {' or '.join(value or 'null' for value in values)}"
+        for column, values in cut.items()
+    ]
 
 
 def state_of(lock: Lock, written: Sequence[Hypothesis], terms: BoundSettings) -> tuple[str, str]:

@@ -135,8 +135,9 @@ class Register:
         shown = dict(zip(("shown_through", "prices_through"), self.last_shown(), strict=True))
         facts: list[Row] = []
         for hypothesis in hypotheses:
+            unused = {"name"} if hypothesis.against else {"name", "against"}
             locked = {
-                "claim": hypothesis.model_dump(mode="json", exclude={"name"}),
+                "claim": hypothesis.model_dump(mode="json", exclude=unused),
                 "terms": self.terms.binding(hypothesis.estimand),
             }
             facts.append({"name": hypothesis.name, **locked, "claim_hash": digest(locked)})

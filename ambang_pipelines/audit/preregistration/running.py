@@ -6,13 +6,14 @@
 3. It is confirmed when |t| is above the bar for alpha / (hypotheses ever locked), on the side of
    its sign. With a `min_effect`, the interval must lie beyond that.
 4. It is withheld instead on any doubt that would withhold the edge test's verdict.
+5. A claim with `against` takes the test of `pairs` in place of that, with its guards.
 """
 
 import numpy as np
 import pandas as pd
 
 from ambang_pipelines.audit.edge.calls import find_calls, taking_part
-from ambang_pipelines.audit.edge.claims import guard_claim
+from ambang_pipelines.audit.edge.claims import claimed_returns, guard_claim
 from ambang_pipelines.audit.edge.gains import (
     FEWEST_SESSIONS,
     bps_per_unit,
@@ -20,12 +21,14 @@ from ambang_pipelines.audit.edge.gains import (
     session_gains,
     so_far,
 )
-from ambang_pipelines.audit.edge.pieces import find_pieces
-from ambang_pipelines.audit.edge.withholding import edge_doubts, joined
+from ambang_pipelines.audit.edge.pieces import Pieces, find_pieces
+from ambang_pipelines.audit.edge.withholding import edge_doubts, joined, price_doubt
 from ambang_pipelines.audit.preregistration.locks import Lock
 from ambang_pipelines.audit.preregistration.verdicts import not_judged
 from ambang_pipelines.audit.ranks.labels import INCONCLUSIVE, NEGATIVE, POSITIVE
 from ambang_pipelines.audit.ranks.sample import Row, Sample
+from ambang_pipelines.audit.why.pairs import judge_pairs
+from ambang_pipelines.audit.why.rivals import Rivals
 from ambang_pipelines.market.market import Market
 from ambang_pipelines.signals.sources import sources_of
 from ambang_pipelines.wording import count
@@ -49,19 +52,60 @@ def judge_running(
     calls = calls[calls["session"] >= lock.first_unseen]
 
     cut = find_pieces(calls, [sample.horizon], market.conventions, market.map_symbols)
-    pieces, together = cut[sample.horizon], np.zeros(len(calls), int)
-    gains = session_gains(calls, pieces, hypothesis.estimand, together)
-    tests = so_far(gains, hypothesis.estimand, pieces.n_accruing, alpha)
-
     row = not_judged(hypothesis, "") | {"level": 1 - alpha, "holdout_from": calls["session"].min()}
+    if hypothesis.against:
+        is_rival = calls["signal_id"].isin(signals["signal_id"][lock.rivals(signals)]).to_numpy(int)
+        rivals = Rivals(
+            calls, ["cut", "against"], is_rival, lambda: cut, lambda: claimed_returns(calls, market)
+        )
+        row = _of_a_pair(lock, row, rivals, alpha, assumptions)
+    else:
+        row = _of_one_book(lock, row, calls, cut[sample.horizon], market, alpha, assumptions)
+    if post_hoc and row["verdict"] in ("confirmed", "withheld"):
+        row |= {"verdict": "post_hoc", "note": None}
+    note = " ".join(filter(None, [row["note"], post_hoc])) or None
+    return row | {"post_hoc": post_hoc is not None, "note": note}
+
+
+def _of_a_pair(
+    lock: Lock, row: Row, rivals: Rivals, alpha: float, assumptions: pd.DataFrame | None
+) -> Row:
+    """Returns the row with its verdict. Its `n` is that of the side with fewer calls."""
+    hypothesis, doubt = lock.hypothesis, price_doubt(assumptions)
+    own = rivals.tests(hypothesis.horizon, alpha)
+    test = judge_pairs(rivals, own, hypothesis.horizon, alpha, doubt, hypothesis.min_effect)
+    pair, n_calls = test.iloc[0], own.groupby("group")["n_calls"].last()
+    row = row | pair[["n_sessions", "low_bps", "high_bps"]].to_dict()
+    row |= {"n": n_calls.reindex([0, 1], fill_value=0).min(), "estimate": pair["estimate_bps"]}
+    if pair["n_sessions"]:
+        row["label"] = _label(test)
+    verdict, note = _verdict(lock, row, pair["margin_bps"])
+    if verdict == "confirmed" and pd.notna(pair["withheld"]):
+        verdict, note = "withheld", pair["withheld"]
+    return row | {"verdict": verdict, "note": note}
+
+
+def _of_one_book(
+    lock: Lock,
+    row: Row,
+    calls: pd.DataFrame,
+    pieces: Pieces,
+    market: Market,
+    alpha: float,
+    assumptions: pd.DataFrame | None,
+) -> Row:
+    """Returns the row with its verdict."""
+    hypothesis, sign, margin = lock.hypothesis, lock.hypothesis.direction, np.nan
+    gains = session_gains(calls, pieces, hypothesis.estimand, np.zeros(len(calls), int))
+    tests = so_far(gains, hypothesis.estimand, pieces.n_accruing, alpha)
     if len(tests):
         last = tests.iloc[-1]
+        row = row | last[["n_sessions", "low_bps", "high_bps"]].to_dict()
         row |= {"n": last["n_calls"], "estimate": last["estimate_bps"], "label": _label(tests)}
-        row |= last[["n_sessions", "low_bps", "high_bps"]].to_dict()
-    verdict, note = _verdict(lock, row)
-    if verdict == "confirmed" and not post_hoc:
+        margin = last["low_bps"] if sign > 0 else -last["high_bps"]
+    verdict, note = _verdict(lock, row, margin)
+    if verdict == "confirmed":
         # A negative claim, or one with a min_effect, is tested as a positive one about the excess.
-        sign = hypothesis.direction
         least = hypothesis.min_effect / bps_per_unit(hypothesis.estimand)
         excess = gains.assign(
             gain=sign * gains["gain"] - least * gains["exposure"],
@@ -71,7 +115,7 @@ def judge_running(
         guarded = guard_claim(
             calls,
             pieces,
-            sample.horizon,
+            hypothesis.horizon,
             hypothesis.estimand,
             market,
             alpha,
@@ -82,11 +126,7 @@ def judge_running(
         doubt = joined([*edge_doubts(cautious, assumptions).dropna(), guarded.doubt])
         if doubt:
             verdict, note = "withheld", doubt
-    return row | {
-        "verdict": "post_hoc" if post_hoc and verdict == "confirmed" else verdict,
-        "post_hoc": post_hoc is not None,
-        "note": " ".join(filter(None, [note, post_hoc])) or None,
-    }
+    return row | {"verdict": verdict, "note": note}
 
 
 def _label(tests: pd.DataFrame) -> str:
@@ -95,21 +135,19 @@ def _label(tests: pd.DataFrame) -> str:
     return POSITIVE if tests["estimate_bps"].iloc[-1] > 0 else NEGATIVE
 
 
-def _verdict(lock: Lock, row: Row) -> tuple[str, str | None]:
+def _verdict(lock: Lock, row: Row, margin_bps: float) -> tuple[str, str | None]:
+    """Returns the verdict before any doubt, given how far the interval lies from zero."""
     hypothesis = lock.hypothesis
     missing = FEWEST_SESSIONS - int(row["n_sessions"])
     if missing > 0:
         which = f"entered after {lock.prices_through}" if lock.prices_through else "entered"
-        return "not_judged", (
-            f"It needs {count(missing, 'more session')} on which a call with a weight, "
-            f"{which}, is open."
-        )
+        call = "a call of each side" if hypothesis.against else "a call with a weight"
+        sessions = count(missing, "more session")
+        return "not_judged", f"It needs {sessions} on which {call}, {which}, is open."
     if row["n"] < hypothesis.min_rows:
         held = count(int(row["n"]), "call")
         return "not_judged", f"The holdout has {held} of it, and it needs {hypothesis.min_rows:,}."
-    positive = hypothesis.sign == "positive"
-    d, label, near_end = (1, POSITIVE, "low_bps") if positive else (-1, NEGATIVE, "high_bps")
-    is_large = not hypothesis.min_effect or d * row[near_end] > hypothesis.min_effect
-    if row["label"] != label or not is_large:
+    is_large = not hypothesis.min_effect or margin_bps > hypothesis.min_effect
+    if row["label"] != (POSITIVE if hypothesis.direction > 0 else NEGATIVE) or not is_large:
         return "not_confirmed", None
     return "confirmed", None

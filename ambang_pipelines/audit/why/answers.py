@@ -98,10 +98,11 @@ def compare_in_pairs(pairs: pd.DataFrame) -> str:
     """Returns a sentence for each column with a pair that can be judged: its clearest gap."""
     judged = pairs[~pairs["verdict"].isin([UNDEFINED, TOO_SHORT])]
     clearest = judged.assign(clearness=judged["t"].abs() / judged["bar"])
-    clearest = clearest.sort_values("clearness", ascending=False, kind="stable")
+    clearest = clearest.assign(is_shown=clearest["verdict"].isin(CLAIMS))
+    clearest = clearest.sort_values(["is_shown", "clearness"], ascending=False, kind="stable")
     return " ".join(
         pair_sentence(pair)
-        if pair.verdict in (*CLAIMS, WITHHELD)
+        if pair.verdict in CLAIMS
         else f"No {clipped(pair.grouping)} is shown to beat another."
         for pair in clearest.drop_duplicates("grouping").itertuples()
     )
@@ -123,7 +124,9 @@ def pair_sentence(pair: Any) -> str:
     if pair.verdict in CLAIMS:
         return f"{first} beat {second} by {size}."
     if pair.verdict == WITHHELD:
-        return f"{first} leads {second}, but a doubtful price or missing exits could overturn that."
+        return (
+            f"{first} leads {second} at {pair.horizon}, which can't be trusted yet. {pair.withheld}"
+        )
     return f"{first} leads {second} by {size}, which may be chance."
 
 

@@ -1,23 +1,28 @@
 """Habits, pairs and the plan for the first screen, and paths and styles for the report."""
 
 from collections.abc import Sequence
+from functools import cache
 
 import dagster as dg
 import pandas as pd
 
 from ambang_pipelines.audit.cells import cells_of, require_columns
 from ambang_pipelines.audit.edge.calls import taking_part
-from ambang_pipelines.audit.edge.gains import find_edge_sessions
+from ambang_pipelines.audit.edge.guards import earlier_returns
+from ambang_pipelines.audit.edge.pieces import find_pieces
+from ambang_pipelines.audit.edge.withholding import price_doubt
 from ambang_pipelines.audit.forward.tables import AHEAD
-from ambang_pipelines.audit.ids import matched, places_of
+from ambang_pipelines.audit.ids import joined, matched, places_of
 from ambang_pipelines.audit.why import habits, tables
 from ambang_pipelines.audit.why.baselines import find_baselines
-from ambang_pipelines.audit.why.moves import Moves, ReturnGrid, find_run_ups
+from ambang_pipelines.audit.why.moves import Moves, find_run_ups
 from ambang_pipelines.audit.why.pairs import count_opinions, find_pairs, most_frequent
 from ambang_pipelines.audit.why.plan import find_plan
+from ambang_pipelines.audit.why.rivals import Rivals
 from ambang_pipelines.audit.why.styles import StyleModel, find_styles, with_sources
 from ambang_pipelines.market.calendar import audit_calendar
 from ambang_pipelines.market.market import Market
+from ambang_pipelines.market.risk import ReturnGrid
 from ambang_pipelines.store.assets import AFTER_THE_ANSWER, declare, incremental
 from ambang_pipelines.study.audit import AuditSettings
 from ambang_pipelines.study.scopes import PAIRING
@@ -39,7 +44,7 @@ def look_back(
     run_ups = find_run_ups(calls, market)
     if calls.empty:
         return run_ups, tables.HABITS.empty(), tables.EARLY_GAINS.empty()
-    moves = Moves(_with_run_ups(calls, run_ups), ReturnGrid.of(daily_returns, calendar), calendar)
+    moves = Moves(_with_run_ups(calls, run_ups), ReturnGrid.of(daily_returns, calendar))
     unseen = places_of(calls["signal_id"], first_seen["signal_id"][first_seen["seen"] == AHEAD]) < 0
     return run_ups, habits.find_habits(moves), habits.find_early_gains(moves, unseen)
 
@@ -63,7 +68,7 @@ def look_behind_the_gains(
 ) -> Sequence[pd.DataFrame]:
     calls, calendar = _with_times(edge_calls, entries), market.conventions.calendar
     grid = ReturnGrid.of(daily_returns, calendar)
-    moves = Moves(_with_run_ups(calls, run_ups), grid, calendar)
+    moves = Moves(_with_run_ups(calls, run_ups), grid)
     terms = StyleModel.of(grid, market).terms(with_sources(markouts, edge_calls))
     return (
         habits.find_paths(moves),
@@ -86,19 +91,24 @@ def pairs(
     audit: AuditSettings,
 ) -> pd.DataFrame:
     require_columns(signals, audit.compare, "compare under [audit]")
-    calls, in_doubt = taking_part(edge_calls), bool(assumptions["withholds"].any())
-    groupings = {tables.SOURCES: (edge_sessions, most_frequent(calls["source"]))}
-    for column in (name for name in audit.compare if name != tables.SOURCES):
-        cells = cells_of(signals[column]).set_axis(signals["signal_id"]).replace("", None)
-        regrouped = calls.assign(source=calls["signal_id"].map(cells))
-        values = most_frequent(regrouped["source"])
-        regrouped = regrouped[regrouped["source"].isin(values)]
-        sessions = find_edge_sessions(regrouped, audit.horizons, market, daily_returns)
-        groupings[column] = sessions, values
-    return tables.PAIRS.stack(
-        find_pairs(sessions, values, grouping, audit.horizons, in_doubt=in_doubt)
-        for grouping, (sessions, values) in groupings.items()
+    calls, calendar = taking_part(edge_calls), market.conventions.calendar
+    # The sources have their gains in `edge_sessions`, and need these only if a gap shows.
+    pieces = cache(
+        lambda: find_pieces(calls, audit.horizons, market.conventions, market.map_symbols)
     )
+    earlier = cache(lambda: earlier_returns(calls, daily_returns, calendar))
+    found = []
+    for grouping in dict.fromkeys([tables.SOURCES, *audit.compare]):
+        cells, known = calls["source"], edge_sessions
+        if grouping != tables.SOURCES:
+            named = signals[["signal_id"]].assign(
+                cell=cells_of(signals[grouping]).replace("", None)
+            )
+            cells, known = joined(calls[["signal_id"]], named, "cell")["cell"], None
+        rivals = Rivals.of(calls, cells, most_frequent(cells), pieces, earlier)
+        tests = find_pairs(rivals, audit.horizons, price_doubt(assumptions), known, calendar)
+        found.append(tests.assign(grouping=grouping))
+    return tables.PAIRS.stack(found)
 
 
 @dg.asset(**declare(tables.PLAN, group=GROUP))

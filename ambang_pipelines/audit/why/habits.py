@@ -9,7 +9,7 @@
 The same test on the first two closes after the entry shows a wrong clock or a leak.
 """
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain
 
 import numpy as np
@@ -35,29 +35,22 @@ from ambang_pipelines.market.stamps import Flags, Floats, Indices
 Piece = tuple[Indices, Floats, Floats]
 
 SESSIONS_BACK = {WEEK: range(-4, 1), MONTH: range(-19, -4)}
+WINDOW_ALPHA = ALPHA / len(LOOKBACKS)
 PATH_CLOSES = 20
 # A lasting rank correlation of 0.1, which is rare, gains about 0.08 of a daily move in a session.
 SUSPECT_SIGMAS = 0.25
 
 
-def find_habits(moves: Moves, alpha: float = ALPHA) -> pd.DataFrame:
+def find_habits(moves: Moves) -> pd.DataFrame:
     """Returns the `habits` table."""
-    calls, sources, entry = moves.calls, moves.sources, moves.sessions("session")
-    sigma, run_up = calls["sigma"].to_numpy(float), moves.share("run_up_bps")
-    before_call = np.where(np.isnan(run_up), np.nan, moves.share("before_call_bps"))
-    tally = _Tally(moves, [np.ones(len(calls)), np.nan_to_num(calls["weight"].to_numpy(float))])
-
-    # The rows of one window are those of the side, and then those of the confidence.
-    subject, row = np.divmod(np.arange(2 * len(sources.names)), len(sources.names))
-    alphas = alpha / len(LOOKBACKS) / sources.n_sharing[row]
+    sources = moves.sources
+    subject, row = np.divmod(np.arange(len(SUBJECTS) * len(sources.names)), len(sources.names))
+    alphas = WINDOW_ALPHA / sources.n_sharing[row]
     units = np.array([bps_per_unit(CALLS), bps_per_unit(CONFIDENCE)])[subject]
-
-    def judge(pieces: Iterable[Piece], n_whole: int = 1) -> pd.DataFrame:
-        return judge_gains(*tally.of(pieces, n_whole), alphas, units)
-
-    tests = [judge([(entry, run_up, sigma)])]
-    tests[0]["before_call_bps"] = judge([(entry, before_call, sigma)])["estimate_bps"]
-    tests += [judge(moves.days("last_close", lags), len(lags)) for lags in SESSIONS_BACK.values()]
+    tests = [judge_gains(*sums, alphas, units) for sums in window_gains(moves)]
+    known = np.where(np.isnan(moves.share("run_up_bps")), np.nan, moves.share("before_call_bps"))
+    before_call = _Tally(moves, _weights(moves)).of([_into_the_entry(moves, known)])
+    tests[0]["before_call_bps"] = judge_gains(*before_call, alphas, units)["estimate_bps"]
     lookback, place = np.divmod(np.arange(len(tests) * len(row)), len(row))
     habits = pd.concat(tests, ignore_index=True).assign(
         source=sources.names.take(row[place]),
@@ -65,6 +58,25 @@ def find_habits(moves: Moves, alpha: float = ALPHA) -> pd.DataFrame:
         lookback=np.take(LOOKBACKS, lookback),
     )
     return HABITS.stack([habits.take(np.lexsort((subject[place], row[place] > 0)))])
+
+
+def window_gains(moves: Moves) -> Iterator[tuple[Floats, Floats]]:
+    """Yields the gains and exposures of each of `LOOKBACKS`, with a column for each session.
+
+    The rows are `Moves.sources` for the side, and then again for the confidence.
+    """
+    tally = _Tally(moves, _weights(moves))
+    yield tally.of([_into_the_entry(moves, moves.share("run_up_bps"))])
+    for lags in SESSIONS_BACK.values():
+        yield tally.of(moves.days("last_close", lags), len(lags))
+
+
+def _weights(moves: Moves) -> list[Floats]:
+    return [np.ones(len(moves.side)), np.nan_to_num(moves.calls["weight"].to_numpy(float))]
+
+
+def _into_the_entry(moves: Moves, x: Floats) -> Piece:
+    return moves.sessions("session"), x, moves.calls["sigma"].to_numpy(float)
 
 
 def find_early_gains(moves: Moves, unseen: Flags) -> pd.DataFrame:

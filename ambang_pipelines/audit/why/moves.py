@@ -11,47 +11,12 @@ from ambang_pipelines.audit.edge.exits import Prices, session_closes
 from ambang_pipelines.audit.markouts.pricing import enter, return_bps
 from ambang_pipelines.audit.why.sources import BySource
 from ambang_pipelines.audit.why.tables import RUN_UPS
-from ambang_pipelines.market.calendar import Calendar
 from ambang_pipelines.market.history import History
 from ambang_pipelines.market.market import Market
 from ambang_pipelines.market.prints import Prints
-from ambang_pipelines.market.risk import PairedReturns
+from ambang_pipelines.market.risk import PairedReturns, ReturnGrid
 from ambang_pipelines.market.stamps import MINUTE, Floats, Indices, Stamps, to_stamps
 from ambang_pipelines.signals.sides import signs_of
-
-
-@dataclass(frozen=True, eq=False)
-class ReturnGrid:
-    """`daily_returns` with a row for each session from `first`, and a column for each symbol.
-
-    Where a symbol has no return, the arrays are NaN.
-    """
-
-    first: int
-    symbols: pd.Index
-    stock: Floats
-    benchmark: Floats
-    sigma: Floats
-    beta: Floats
-
-    @classmethod
-    def of(cls, daily_returns: pd.DataFrame, calendar: Calendar) -> "ReturnGrid":
-        column, symbols = pd.factorize(daily_returns["symbol"], sort=True)
-        session = calendar.session_from(daily_returns["session"])
-        first, last = (int(session.min()), int(session.max())) if len(session) else (0, 0)
-        # A spare row and column of NaN stand for every session and symbol that is not here.
-        arrays = np.full((4, last - first + 2, len(symbols) + 1), np.nan)
-        names = ["return", "benchmark_return", "sigma", "beta"]
-        arrays[:, session - first, column] = daily_returns[names].to_numpy(float).T
-        return cls(first, symbols, *arrays)
-
-    @cached_property
-    def excess(self) -> Floats:
-        return self.stock - self.benchmark
-
-    def rows(self, sessions: Indices) -> Indices:
-        row = sessions - self.first
-        return np.where((row >= 0) & (row < len(self.stock)), row, -1)
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,7 +25,6 @@ class Moves:
 
     calls: pd.DataFrame
     grid: ReturnGrid
-    calendar: Calendar
 
     @cached_property
     def side(self) -> Floats:
@@ -72,11 +36,10 @@ class Moves:
 
     @cached_property
     def column(self) -> Indices:
-        codes, symbols = pd.factorize(self.calls["symbol"])
-        return self.grid.symbols.get_indexer(symbols)[codes]
+        return self.grid.columns(self.calls["symbol"])
 
     def sessions(self, name: str) -> Indices:
-        return self.calendar.session_from(self.calls[name])
+        return self.grid.calendar.session_from(self.calls[name])
 
     def share(self, name: str) -> Floats:
         """Returns a column of bps as fractions."""

@@ -22,10 +22,10 @@ from ambang_pipelines.audit.edge.calls import taking_part
 from ambang_pipelines.audit.edge.exits import session_closes
 from ambang_pipelines.audit.ids import matched
 from ambang_pipelines.audit.markouts.pricing import return_bps
-from ambang_pipelines.audit.why.moves import ReturnGrid
 from ambang_pipelines.audit.why.tables import STYLES, TRAITS
 from ambang_pipelines.market.history import History
 from ambang_pipelines.market.market import Market
+from ambang_pipelines.market.risk import ReturnGrid
 from ambang_pipelines.market.stamps import MINUTE, Flags, Floats, Indices, Stamps, to_stamps
 from ambang_pipelines.signals.sides import signs_of
 
@@ -88,9 +88,8 @@ class StyleModel:
         `market` is what β took out, and each of `TRAITS` has the z that it explains.
         """
         grid, conventions = self.grid, self.market.conventions
-        codes, symbols = pd.factorize(markouts["symbol"])
         entry = conventions.calendar.session_from(markouts["session"])
-        symbol = grid.symbols.get_indexer(symbols)[codes]
+        symbol = grid.columns(markouts["symbol"])
         kept = ~np.isnan(markouts["adjusted_bps"].to_numpy() + grid.sigma[grid.rows(entry), symbol])
         calls, entry, symbol = markouts[kept], entry[kept], symbol[kept]
 

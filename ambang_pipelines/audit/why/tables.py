@@ -140,15 +140,17 @@ PAIRS = Table(
     | _TEST
     | {
         "estimate_bps": number("What a call of first earned over one of second.", null=True),
-        "low_bps": number("The lower end of its interval. Null if that is unbounded.", null=True),
+        "low_bps": number("The lower end of its interval, guarded as in edge.", null=True),
         "high_bps": number("The upper end.", null=True),
         "verdict": text(
             "positive if first did better. It is undefined if they never ran side by side, and "
-            "withheld while a price is in doubt or missing exits could overturn it.",
+            "withheld where it would be positive or negative, but for a doubt.",
             among=VERDICTS,
         ),
+        "withheld": text("That doubt, and what would settle it.", null=True),
     },
     key=("grouping", "first", "second", "horizon"),
+    method=4,
 )
 
 OPINIONS = Table(

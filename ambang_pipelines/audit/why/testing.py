@@ -16,8 +16,22 @@ def judge_gains(
 
     A session with no exposure takes no part. `unit` turns ΣP / ΣD into the estimate.
     """
+    return _judge(
+        GainSums(*(t.sum(axis=1, dtype=float) for t in _terms(gain, exposure))), alpha, unit
+    )
+
+
+def judge_so_far(gain: Floats, exposure: Floats, alpha: float) -> pd.DataFrame:
+    """Returns one test as it stood after each session, from its gain and exposure on each."""
+    return _judge(GainSums(*(t.cumsum(dtype=float) for t in _terms(gain, exposure))), alpha, 1e4)
+
+
+def _terms(gain: Floats, exposure: Floats) -> tuple[np.ndarray, ...]:
     p, d = np.where(exposure > 0, gain, 0.0), exposure
-    sums = GainSums(*(term.sum(axis=1, dtype=float) for term in (d > 0, p, d, p * p, p * d, d * d)))
+    return d > 0, p, d, p * p, p * d, d * d
+
+
+def _judge(sums: GainSums, alpha: float | Floats, unit: float | Floats) -> pd.DataFrame:
     with np.errstate(divide="ignore", invalid="ignore"):
         bar = anytime_bar(sums.n, alpha)
         low, high = sums.interval(bar)

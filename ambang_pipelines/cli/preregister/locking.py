@@ -90,7 +90,7 @@ def _require_judgeable(study: Study, waiting: list[Hypothesis]) -> None:
         signals = signals_before_bars(study)
     for each in waiting:
         require_columns(signals, each.cut, f'the cut of "{each.name}"')
-        for column, values in each.cut.items():
+        for column, values in [*each.cut.items(), *each.against.items()]:
             held = cells_of(signals[column]).value_counts().index
             for value in sorted(set(values) - set(held)):
                 hint = suggest(value, held)

@@ -1,6 +1,8 @@
 import numpy as np
+import pandas as pd
 import pytest
 
+from ambang_pipelines.study.hypotheses import Hypothesis
 from ambang_pipelines_tests.audit.preregistration.claims import claim, lock
 from ambang_pipelines_tests.planted import DAYS, Planted, calls, findings_in, row_of, walks
 
@@ -67,3 +69,59 @@ def test_pieces_of_calls_that_have_not_matured_count_as_shown(tmp_path, ambang):
     new = row_of(study.write(closes[:50], signals).run("hypotheses").hypotheses, name="new")
     assert (new.holdout_from, new.n, new.post_hoc) == (DAYS[40], 10, False)
     assert "needs 5 more sessions" in new.note
+
+
+def test_a_pair_is_locked_and_judged_as_in_pairs(tmp_path, ambang):
+    # Each session v2 knows one stock's future. v1 and v0 buy that stock.
+    closes, session = walks(142, [1.0] * 4, seed=9), np.arange(70, 140)
+    stock, moves = 1 + session % 4, (closes.shift(-1) / closes.shift(1)).to_numpy()
+    side = np.where(moves[session, stock] > moves[session, 0], "BULLISH", "BEARISH")
+    sides = {"v0": "BULLISH", "v1": "BULLISH", "v2": side}
+    signals = pd.concat(
+        (
+            calls(session, closes.columns[stock], 0.9, way, prompt=name)
+            for name, way in sides.items()
+        ),
+        ignore_index=True,
+    ).assign(post_external_id=lambda rows: rows.index)
+
+    def pair(name, new, old, *lines):
+        cuts = f'cut = {{ prompt = "{new}" }}', f'against = {{ prompt = "{old}" }}'
+        return claim(name, *cuts, *lines, estimand="calls")
+
+    hypotheses = [
+        pair("better", "v2", "v1"),
+        pair("worse", "v1", "v2").replace("positive", "negative"),
+        pair("wrong", "v1", "v2"),
+        pair("large", "v2", "v1", "min_effect = 500"),
+        pair("alike", "v1", "v0"),
+    ]
+    study = Planted(tmp_path).write(closes, signals)
+    said = lock(ambang, study.set('compare = ["prompt"]', "".join(hypotheses)))
+    assert "where prompt is v2, less the same where prompt is v1, is above 0 bps" in said
+    made = study.run("hypotheses", "pairs")
+    table = made.hypotheses.set_index("name")
+    assert table["verdict"].tolist() == ["confirmed"] * 2 + ["not_confirmed"] * 3
+    gap = row_of(made.pairs, first="v1", second="v2").estimate_bps
+    assert table["estimate"].tolist() == pytest.approx([-gap, gap, gap, -gap, 0])
+    assert table["n"].tolist() == [70] * 5
+
+    # The same calls, with one of each side's under the other's name.
+    row = 70 + int(np.argmax(side == "BEARISH"))
+    signals.loc[[row, row + 70], "prompt"] = ["v2", "v1"]
+    made = study.write(closes, signals).run("hypotheses")
+    assert row_of(made.hypotheses, name="better").verdict == "post_hoc"
+
+
+@pytest.mark.parametrize(
+    ("fields", "said"),
+    [
+        ({"cut": {}}, 'other values of "prompt" in cut'),
+        ({"cut": {"prompt": ["v1", "v2"]}}, 'other values of "prompt" in cut'),
+        ({"estimand": "spearman"}, "what calls earn"),
+    ],
+)
+def test_a_pair_must_be_of_other_calls(fields, said):
+    pair = {"estimand": "calls", "cut": {"prompt": "v2"}, "against": {"prompt": "v1"}}
+    with pytest.raises(ValueError, match=said):
+        Hypothesis(name="a", horizon="1d", sign="positive", **pair | fields)

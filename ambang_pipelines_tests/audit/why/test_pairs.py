@@ -8,49 +8,127 @@ import pytest
 from scipy.stats import ttest_1samp
 
 from ambang_pipelines.audit.why.answers import pair_sentence
-from ambang_pipelines.audit.why.pairs import count_opinions, find_pairs
+from ambang_pipelines.audit.why.pairs import count_opinions
 from ambang_pipelines.audit.why.plan import find_plan
+from ambang_pipelines.audit.why.rivals import Gains
+from ambang_pipelines.audit.why.testing import judge_so_far
 from ambang_pipelines.stats.anytime import anytime_bar
-from ambang_pipelines_tests.audit.edge.books import book
-from ambang_pipelines_tests.planted import CALENDAR, DAYS, Planted, row_of, walks
-from ambang_pipelines_tests.studies import horizons
+from ambang_pipelines_tests.audit.edge.books import DAILY, book, long_bars
+from ambang_pipelines_tests.planted import CALENDAR, DAYS, Planted, calls, row_of, walks
+from ambang_pipelines_tests.studies import horizons, of_frames
 
 
-def sessions_of(source, gain, exposure=100.0, first=0, **columns):
-    known = {"source": source, "question": "calls", "horizon": "1d", "n_no_exit": 0}
-    known |= {"low_bps": 0.0, "cautious_low_bps": 0.0} | columns
-    days = DAYS[first : first + len(gain)]
-    return pd.DataFrame(known | {"session": days, "gain": gain, "exposure": exposure})
+def sessions_of(gain):
+    known = {"source": None, "question": "calls", "exposure": 100.0}
+    return pd.DataFrame(known | {"session": DAYS[: len(gain)], "gain": gain})
 
 
-def pair_of(*sessions, in_doubt=False):
-    rows = pd.concat(sessions, ignore_index=True)
-    (pair,) = find_pairs(rows, ["a", "b"], "source", horizons("1d"), in_doubt=in_doubt).itertuples()
-    return pair
+def paired(signals, closes):
+    """The row of `pairs` for the two sources, on closes alone."""
+    settings = DAILY | {"horizons": ["1d"]}
+    made = of_frames(signals.drop(columns="post_external_id"), long_bars(closes), **settings)[0]
+    return row_of(made.pairs, grouping="source")
 
 
-MARKET, OWN = np.random.default_rng(0).normal(size=(2, 60))
-BETTER, WORSE = MARKET + 0.1 + 0.1 * OWN, 3 * MARKET
+CLOSES = walks(190, np.ones(6), seed=5)
+NEXT_MOVES = CLOSES.pct_change().sub(CLOSES["SPY"].pct_change(), axis=0).shift(-1)
+DAY = np.arange(130, 189)
+
+
+def knowing(model, symbol="ZA", days=DAY):
+    sides = np.where(NEXT_MOVES[symbol].iloc[days] > 0, "BULLISH", "BEARISH")
+    return calls(days, symbol, 0.7, sides, model=model)
 
 
 def test_what_both_shared_cancels_and_the_gap_shows():
-    pair = pair_of(sessions_of("a", BETTER), sessions_of("b", WORSE, 300.0))
-    gap = BETTER - MARKET
-    assert pair.t == pytest.approx(ttest_1samp(gap, 0).statistic)
-    assert (pair.estimate_bps, pair.verdict) == (pytest.approx(100 * gap.mean()), "positive")
-    assert pair_of(sessions_of("b", BETTER), sessions_of("a", WORSE, 300.0)).verdict == "negative"
+    market, own = np.random.default_rng(0).normal(size=(2, 60))
+    better = pd.DataFrame({"group": 0, "session": range(60), "gain": market + own, "exposure": 100})
+    rows = pd.concat([better, better.assign(group=1, gain=3 * market, exposure=300)[10:]])
+    gain, exposure = Gains.of(rows, 2, *horizons("1d")).gaps(0, 1)
+    assert (gain, exposure.tolist()) == (
+        pytest.approx([0] * 10 + [*own[10:]]),
+        [0] * 10 + [100] * 50,
+    )
+    so_far = judge_so_far(gain, exposure, 0.05)
+    assert so_far["t"].iloc[-1] == pytest.approx(ttest_1samp(own[10:], 0).statistic)
+
+
+def test_sources_and_the_values_of_a_column_get_one_test():
+    signals = pd.concat([calls(DAY, "ZA", 0.7, model="a"), knowing("b")])
+    signals["prompt"] = signals["model"]
+    made = of_frames(
+        signals.drop(columns="post_external_id"),
+        long_bars(CLOSES),
+        **DAILY | {"horizons": ["1d"], "compare": ["prompt"]},
+    )[0]
+    sources, prompts = (row for _, row in made.pairs.drop(columns="grouping").iterrows())
+    pd.testing.assert_series_equal(sources, prompts, check_names=False)
+    moves = 1e4 * NEXT_MOVES["ZA"].iloc[DAY]
+    assert sources["verdict"] == "negative"
+    assert sources["estimate_bps"] == pytest.approx((moves - moves.abs()).mean(), rel=0.1)
+    assert sources["low_bps"] < sources["estimate_bps"] < sources["high_bps"] < 0
+
+
+# ZA earns 20 bps a session over the benchmark, and the loss that pays for it has yet to come.
+_PREMIUMS = np.random.default_rng(0).normal(0.002, 0.0005, len(CLOSES))
+INSURANCE = CLOSES.assign(ZA=CLOSES["SPY"] * np.cumprod(1 + _PREMIUMS))
+
+
+@pytest.mark.parametrize(
+    ("closes", "side", "said"),
+    [
+        (INSURANCE, "BULLISH", "lopsided"),
+        (INSURANCE, "BEARISH", "lopsided"),
+        (INSURANCE[125:180], "BULLISH", "too few to show rare losses"),
+    ],
+    ids=["sold", "bought", "short history"],
+)
+def test_insurance_beats_no_equal_source(closes, side, said):
+    # The rival hedges each call, and so earns exactly nothing.
+    hedged = [calls(DAY, "ZB", 0.7, way, model="b") for way in ("BULLISH", "BEARISH")]
+    pair = paired(pd.concat([calls(DAY, "ZA", 0.7, side, model="a"), *hedged]), closes)
+    assert abs(pair.t) > pair.bar
+    assert (pair.verdict, said in pair_sentence(pair)) == ("withheld", True)
+    assert pd.isna(pair.low_bps if side == "BULLISH" else pair.high_bps)
+
+
+def test_a_gap_that_earlier_swings_could_explain_is_under_the_floor():
+    moves = CLOSES["ZA"].pct_change().fillna(0).to_numpy(copy=True)
+    moves[:60] *= 12
+    signals = pd.concat([knowing("a"), calls(DAY, "ZA", 0.7, model="b")])
+    pair = paired(signals, CLOSES.assign(ZA=100 * np.cumprod(1 + moves)))
+    assert (pair.verdict, "under the floor" in pair.withheld) == ("withheld", True)
+    assert pair.low_bps < 0
 
 
 def test_a_gap_is_withheld_while_a_price_or_the_winners_exits_are_in_doubt():
-    better, worse = sessions_of("a", BETTER), sessions_of("b", WORSE, 300.0)
-    lost = {"n_no_exit": 3, "cautious_low_bps": -50.0}
-    assert pair_of(better, worse, in_doubt=True).verdict == "withheld"
-    assert pair_of(better.assign(**lost), worse).verdict == "withheld"
-    assert pair_of(better, worse.assign(**lost)).verdict == "positive"
+    made, evaluator = of_frames(
+        pd.concat([knowing("a"), calls(DAY, "ZA", 0.7, model="b")]).drop(
+            columns="post_external_id"
+        ),
+        long_bars(CLOSES),
+        **DAILY | {"horizons": ["1d"]},
+    )
+    step, sessions = evaluator.graph.makers["pairs"], made.edge_sessions
+
+    def verdict(**frames):
+        evaluator.frames |= frames
+        (pairs,) = evaluator.compute(step).values()
+        return pairs["verdict"].item()
+
+    def with_lost_exits(source):
+        return sessions.assign(
+            n_no_exit=3 * (sessions["source"] == source), cautious_low_bps=-500.0
+        )
+
+    assert verdict(edge_sessions=with_lost_exits("a")) == "withheld"
+    assert verdict(edge_sessions=with_lost_exits("b")) == "positive"
+    doubt = pd.DataFrame({"withholds": [True], "text": "A jump.", "remedy": "List it."})
+    assert verdict(assumptions=doubt) == "withheld"
 
 
 def test_two_that_never_ran_side_by_side_are_told_so():
-    pair = pair_of(sessions_of("a", BETTER), sessions_of("b", WORSE, first=60))
+    pair = paired(pd.concat([knowing("a", days=DAY[:25]), knowing("b", days=DAY[30:])]), CLOSES)
     assert (pair.verdict, "never ran side by side" in pair_sentence(pair)) == ("undefined", True)
 
 
@@ -67,7 +145,7 @@ def test_twins_are_one_opinion_and_strangers_one_each():
 
 def test_a_planned_edge_is_found_by_the_planned_session_about_four_times_in_five():
     rng, found = np.random.default_rng(1), []
-    pilots = [sessions_of(None, rng.normal(0, 0.4, 40)).assign(horizon=str(n)) for n in range(300)]
+    pilots = [sessions_of(rng.normal(0, 0.4, 40)).assign(horizon=str(n)) for n in range(300)]
     plan = find_plan(pd.concat(pilots), 1, CALENDAR).query("edge_bps == 10")
     for n in plan["sessions"]:
         # Ten bps on an exposure of 100 is a gain of 0.1 a session.
