@@ -8,6 +8,7 @@ from typing import Any, Protocol
 
 import pyarrow as pa
 
+from ambang_pipelines.collector import sweeping_rarely
 from ambang_pipelines.errors import InputError, suggest
 from ambang_pipelines.reading.ambiguity import ambiguity, under
 from ambang_pipelines.reading.names import distinct
@@ -15,7 +16,7 @@ from ambang_pipelines.reading.sheet import Sheet, as_text, check_shape, text_arr
 from ambang_pipelines.reading.unpack import MAX_BYTES
 from ambang_pipelines.wording import listing
 
-MAX_ROWS = 5_000_000
+MAX_ROWS = 2_000_000
 MAX_SECONDS = 60
 # How long to wait for a server's greeting, or for a writer to let go.
 WAIT_SECONDS = 5
@@ -78,6 +79,7 @@ class Request:
         return self.beyond(f"{MAX_SECONDS} seconds")
 
 
+@sweeping_rarely()
 def read_rows(connection: Connection, request: Request) -> Sheet:
     """Returns the rows of the query or the table, each with its number as its line."""
     deadline = time.monotonic() + MAX_SECONDS
