@@ -9,7 +9,7 @@ def decode(data: bytes, stated: str | None = None) -> tuple[str, str]:
 
     Raises `UnicodeError` if the bytes do not fit the `stated` encoding.
     """
-    encoding = json.detect_encoding(data)
+    encoding: str = json.detect_encoding(data)
     if encoding == "utf-8" and (stated or data.isascii()):
         encoding = codecs.lookup(stated or encoding).name
         return data.decode(encoding), encoding

@@ -1,7 +1,8 @@
 """Pairs, which is how coins, currencies and metals are named on the 24/7 calendar."""
 
 import re
-from collections.abc import Collection
+from collections.abc import Callable, Collection
+from functools import partial
 
 from ambang_pipelines.errors import InputError
 from ambang_pipelines.wording import listing
@@ -18,6 +19,11 @@ _PAIR = re.compile(
     r"(?:[A-Z_]+:)?(?P<base>[A-Z0-9]+)(?:(?P<mark>[-/_ ])(?P<quote>[A-Z]{3,5}))?"
     rf"(?P<contract>[:_](?:{'|'.join(QUOTES)})|\.P)?(?:=X)?"
 )
+_PERPETUAL = re.compile(r"[-_. ]?PERP$|-SWAP$")
+# A broker may add its own ending, as in EURUSDm, XAUUSD# or usdjpy.a.
+_OF_A_BROKER = re.compile(r"(?i)([A-Z]{6})(?:m|micro|[#+!]|[-_.][a-z]{0,4})")
+# A cheap coin's contract is for many of it: 1000PEPE, 1MBABYDOGE and SHIB1000.
+_MULTIPLIER = re.compile(r"^(10{3,}|1M)(?=[A-Z]{2})|(?<=[A-Z]{2})(10{3,})(?=/|$)")
 
 
 def pair_of(symbol: str) -> str | None:
@@ -25,7 +31,7 @@ def pair_of(symbol: str) -> str | None:
 
     A perpetual contract is another instrument than its spot pair: `BTCUSDT.P` is `BTC/USDT:USDT`.
     """
-    found = _PAIR.fullmatch(symbol.upper())
+    found = _PAIR.fullmatch(_PERPETUAL.sub(".P", symbol.upper()))
     if not found:
         return None
     base, quote = found["base"], found["quote"]
@@ -43,6 +49,18 @@ def pair_of(symbol: str) -> str | None:
     return f"{base}/{quote}:{settled_in}".removesuffix(":")
 
 
+def brokers_pair(symbol: str) -> str | None:
+    """Returns `EUR/USD` for `EURUSDm` or `eurusd.a`, and None for what is no such name."""
+    found = _OF_A_BROKER.fullmatch(symbol)
+    return pair_of(found[1]) if found and is_known(found[1]) else None
+
+
+def multiplier_of(symbol: str) -> int:
+    """Returns how many coins one unit is: 1,000 for `1000PEPE/USDT`, and 1 for `PEPE/USDT`."""
+    found = _MULTIPLIER.search(symbol)
+    return int(found[0].replace("M", "000000")) if found else 1
+
+
 def coin_of(name: str) -> str:
     """`BTC` for that, `XBT` or `BITCOIN`."""
     return _NAMES.get(name, name)
@@ -54,11 +72,20 @@ def is_known(pair: str) -> bool:
 
 
 def pairs_fitting(symbol: str, held: Collection[str]) -> list[str]:
-    """`symbol` if it is held. Else the coin's pairs, or the pair as spot or as a perpetual."""
-    wanted = coin_of(symbol).partition(":")[0]
+    """`symbol` if it is held. Else the coin's pairs, or the pair as spot or as a perpetual.
+
+    Failing those, it is the same coin with another multiplier, which has the same returns.
+    """
     if symbol in held:
         return [symbol]
-    return sorted(each for each in held if wanted in (each.split("/")[0], each.split(":")[0]))
+    wanted = coin_of(_PERPETUAL.sub("", symbol) or symbol).partition(":")[0]
+    return _named(wanted, held, str) or _named(wanted, held, partial(_MULTIPLIER.sub, ""))
+
+
+def _named(wanted: str, held: Collection[str], spelt: Callable[[str], str]) -> list[str]:
+    """Returns those of `held` whose coin or whose spot pair is spelt as `wanted` is."""
+    name = spelt(wanted)
+    return sorted(each for each in held if name in (spelt(each.split(c)[0]) for c in "/:"))
 
 
 def held_as(symbol: str, held: Collection[str]) -> str:

@@ -2,13 +2,18 @@
 
 import re
 import unicodedata
+from collections.abc import Collection, Iterable
 
-from ambang_pipelines.market.pairs import pair_of
+from ambang_pipelines.market.pairs import brokers_pair, pair_of
 from ambang_pipelines.study.audit import CONTINUOUS
+from ambang_pipelines.wording import listing
 
 _CLASS_SHARE = re.compile(r"([A-Z]{1,5})[-/ _]([A-Z])")
 # Massive tells preferred shares, warrants and rights by a small letter: BCpC is not BCPC.
 _CASE_MATTERS = re.compile(r"[A-Z]{1,5}[pwr][A-Z]?")
+
+# What a terminal, a chat or a fixed-width export leaves around a ticker.
+_MARKUP = re.compile(r"\x1b\[[\d;]*m|[\0\u200b\ufeff`]|\*\*")
 
 _US = frozenset({"XNYS"})
 # A ticker's exchange suffix, and the calendars on which that listing is at home.
@@ -24,6 +29,24 @@ _SUFFIXES = {
         "TW": "XTAI", "V": "XTSE", "VI": "XWBO", "WA": "XWAR",
     }.items()
 }  # fmt: skip
+# The names that charts and terminals give an exchange, by the suffix of its listings.
+_EXCHANGES = {
+    name: suffix
+    for suffix, names in {
+        "": "US NASDAQ NYSE AMEX ARCA NYSEARCA NYSEAMERICAN BATS CBOE OTC XNAS XNYS",
+        ".AX": "ASX", ".BO": "BSE", ".DE": "XETR", ".F": "FWB", ".HK": "HKEX", ".JK": "IDX",
+        ".L": "LSE LON", ".MI": "MIL", ".NS": "NSE", ".SW": "SIX", ".TO": "TSX", ".V": "TSXV",
+    }.items()
+    for name in names.split()
+}  # fmt: skip
+_EXCHANGE = f"(?P<exchange>{'|'.join(_EXCHANGES)})"
+_ON_AN_EXCHANGE = (
+    re.compile(rf"(?i){_EXCHANGE}(?:_DLY)?: ?(?P<ticker>.+)"),
+    re.compile(rf"(?i)(?P<ticker>[^:]+): ?{_EXCHANGE}"),
+    re.compile(r"(?i)(?P<ticker>\S+) (?P<exchange>US)(?: Equity)?"),
+)
+# An alert names its chart, as in "AAPL, 1h" or "EURUSD,M15".
+_INTERVAL = re.compile(r"(?:, ?(?:\d+[smhdwSMHDW]?|[DWM]|[MH]\d+)|[ _-]\(?\d+(?:m|min|[hHdD])\)?)$")
 _US_CLASS_SHARES = frozenset({"MKC.V"})
 
 FOREIGN = "foreign listing"
@@ -42,18 +65,45 @@ _SYNTAX = {
 
 
 def canonical(symbol: str, calendar: str = "") -> str:
-    """`brk-b`, `BRK B`, `$BRK/B` and `BRK-B.US` are all `BRK.B`.
+    """`brk-b`, `BRK B`, `$BRK/B`, `BRK-B.US` and `NYSE:BRK.B, 1h` are all `BRK.B`.
 
     On the 24/7 calendar, `BTCUSDT`, `BTC-USDT` and `btc_usdt` are all `BTC/USDT`.
     """
-    symbol = unicodedata.normalize("NFKC", symbol).strip().removeprefix("$")
-    symbol = symbol.rstrip(".") or symbol
-    if calendar == CONTINUOUS and (pair := pair_of(symbol)):
+    symbol = _MARKUP.sub("", unicodedata.normalize("NFKC", symbol)).strip().removeprefix("$")
+    symbol = _INTERVAL.sub("", symbol).rstrip(".") or symbol
+    if calendar == CONTINUOUS and (pair := pair_of(symbol) or brokers_pair(symbol)):
         return pair
+    for spelling in _ON_AN_EXCHANGE:
+        if found := spelling.fullmatch(symbol):
+            ticker, suffix = canonical(found["ticker"]), _EXCHANGES[found["exchange"].upper()]
+            return ticker.removesuffix(suffix) + suffix
     if _CASE_MATTERS.fullmatch(symbol):
         return symbol
     symbol = symbol.upper().removesuffix(".US")
     return f"{share[1]}.{share[2]}" if (share := _CLASS_SHARE.fullmatch(symbol)) else symbol
+
+
+def spelling_advice(called: Iterable[str], held: Collection[str], calendar: str) -> str | None:
+    """Returns what to do if symbols with no bars look like those of some bars, and else None.
+
+    `BARC` looks like `BARC.L`, `X:AAPL` like `AAPL`, and `BTC/USD` like `BTC/USDT`.
+    """
+    missing = [each for each in called if each not in held and screen(each, calendar) != FOREIGN]
+    by_stem = {_stem(symbol): symbol for symbol in sorted(held, reverse=True)} if missing else {}
+    alike = {symbol: by_stem[_stem(symbol)] for symbol in missing if _stem(symbol) in by_stem}
+    if not alike:
+        return None
+    pairs = listing((f"{symbol} as {other}" for symbol, other in sorted(alike.items())), most=3)
+    return f"The bars may have {pairs}. If so, spell each alike in the log and the bars."
+
+
+def _stem(symbol: str) -> str:
+    """Returns the ticker or the coin alone. A class of shares is a part of its ticker."""
+    if pair := pair_of(symbol):
+        return pair.partition("/")[0]
+    ticker = re.split("[ ,(@]", symbol.rpartition(":")[2].strip())[0]
+    stem, _, suffix = ticker.rpartition(".")
+    return stem if stem and (suffix in _SUFFIXES or suffix in ("N", "O", "OQ")) else ticker
 
 
 def screen(symbol: str, calendar: str) -> str | None:

@@ -137,6 +137,8 @@ def _horizons(
 def _states_exits(log: Log) -> bool:
     if log.settings.sells == "close" or log.settings.means == "weight" or has_closes(log.raw):
         return True
+    if OWN_HORIZON in log.raw and TAKE_PROFIT in log.raw:
+        return True
     return bool(log.raw.filter([STOP, TAKE_PROFIT, CLOSED_AT]).notna().any(axis=None))
 
 

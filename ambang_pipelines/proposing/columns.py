@@ -30,7 +30,7 @@ _FEATURE = "std|stdev|var|vol|volatility|z|rsi|atr|gap|range|risk|stop|cost|fee|
 WEIGHT = "weights?|allocation|alloc"
 _OF_A_TRADE = (
     "amount|size|stake|margin|leverage|notional|units|lots|contracts|holdings?|balance|equity|cash|"
-    "capital|sl|tp|rr|entry|limit|duration|commission|fees|slippage|idx"
+    "capital|sl|tp|rr|entry|limit|duration|commission|fees|slippage|idx|volume|swap"
 )
 _CHANGE = r"(?i)(up|down)(grade[sd]?)?|(main|init|reit|resum)[a-z]*"
 _EARLIER = "from|prior|previous|prev|old"

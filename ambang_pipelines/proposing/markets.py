@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import pandas as pd
 
 from ambang_pipelines.market.ingest.wide import closes_by_ticker, fields_by_ticker
-from ambang_pipelines.market.pairs import pair_of
+from ambang_pipelines.market.pairs import brokers_pair, pair_of
 from ambang_pipelines.market.symbols import FOREIGN, screen
 from ambang_pipelines.proposing.proposal import Setting
 from ambang_pipelines.proposing.signals import Log
@@ -83,7 +83,7 @@ def _calendar_of(symbol: str) -> str | None:
     """Where a symbol is at home, by a suffix such as BARC.L's. An index or a future is nowhere."""
     from exchange_calendars import get_calendar_names
 
-    if pair_of(symbol):
+    if pair_of(symbol) or brokers_pair(symbol):
         return CONTINUOUS
     reason = screen(symbol, DEFAULT_CALENDAR)
     if reason != FOREIGN:

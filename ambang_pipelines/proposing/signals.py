@@ -32,6 +32,7 @@ from ambang_pipelines.study.audit import AuditSettings
 from ambang_pipelines.study.inputs import SignalSettings
 from ambang_pipelines.study.paths import Inputs
 from ambang_pipelines.study.toml import from_arguments
+from ambang_pipelines.warnings import collecting_warnings
 from ambang_pipelines.wording import count, listing
 
 _MOST_ROUNDS = 20
@@ -70,10 +71,28 @@ class Log:
 def infer_signals(inputs: Inputs, given: Values, exchange_zone: str) -> Log:
     """`given` has the path."""
     log = Log(Proposal("signals", given))
+    with collecting_warnings(silent=True) as notes:
+        _settle(inputs, log, exchange_zone, given.get(("bars", "path")))
+    log.proposal.add(*(Setting("note", note) for note in notes))
+    if log.read and log.cells:
+        log.proposal.add(_summary(log.cells, log.found), *_unreadable(log.read))
+        log.proposal.add(_own_horizon(log), _key(log.found))
+        log.proposal.add(Setting("option", "To keep some rows only:", {"where": "model = 'a'"}))
+        # Naming the source that was used anyway changes nothing. A run gives its own warnings.
+        named = (getattr(log.cells.reading, "source", None), log.settings.source)
+        sources = {source_column(log.cells.frame, source) for source in named}
+        if len(sources) == 1 and not (notes or log.cells.open_lines):
+            how = way_of_cleaning(log.settings, exchange_zone)
+            inputs.hand_over("signals", how, (log.cells, log.read))
+    return log
+
+
+def _settle(inputs: Inputs, log: Log, exchange_zone: str, bars: str | None) -> None:
+    """Adds settings until the log is read, or none is known that would get it further."""
     for _ in range(_MOST_ROUNDS):
         before = log.proposal.settings
         try:
-            log.proposal.add(_next_setting(inputs, log, exchange_zone, given.get(("bars", "path"))))
+            log.proposal.add(_next_setting(inputs, log, exchange_zone, bars))
         except Ambiguity as error:
             log.proposal.ask(error)
             if log.proposal.settings == before:
@@ -84,11 +103,6 @@ def infer_signals(inputs: Inputs, given: Values, exchange_zone: str) -> Log:
         if UNKNOWN in after.get("columns", {}).values():
             _ask_about_times(log)
             break
-    if log.read and log.cells:
-        log.proposal.add(_summary(log.cells, log.found), *_unreadable(log.read))
-        log.proposal.add(_own_horizon(log), _key(log.found))
-        log.proposal.add(Setting("option", "To keep some rows only:", {"where": "model = 'a'"}))
-    return log
 
 
 def _next_setting(inputs: Inputs, log: Log, exchange_zone: str, bars: str | None) -> Setting | None:
@@ -101,6 +115,7 @@ def _next_setting(inputs: Inputs, log: Log, exchange_zone: str, bars: str | None
         raise InputError(f"{cells.name} has no rows.", "Give it one row for each signal.")
     line = (
         trades.freqtrade(cells, log.proposal)
+        or trades.trading_agents(cells, log.proposal)
         or _nesting(inputs, cells, settings)
         or _per_horizon(cells, log.proposal)
     )
@@ -129,11 +144,7 @@ def _next_setting(inputs: Inputs, log: Log, exchange_zone: str, bars: str | None
     )
     if line:
         return line
-    log.read, final = read, log.settings
-    # Naming the source that was used anyway changes nothing.
-    sources = {source_column(cells.frame, each.source) for each in (settings, final)}
-    if len(sources) == 1 and not cells.open_lines:
-        inputs.hand_over("signals", way_of_cleaning(final, exchange_zone), (cells, read))
+    log.read = read
     return None
 
 

@@ -81,6 +81,17 @@ def freqtrade(cells: Cells, proposal: Proposal) -> Setting | None:
     return next(filter(proposal.lacks, lines), None)
 
 
+def trading_agents(cells: Cells, proposal: Proposal) -> Setting | None:
+    """Returns the line for TradingAgents' decisions, if any states a target or a horizon."""
+    terms = {"take_profit": "price_target", "horizon": "time_horizon"}
+    if not {*terms.values(), "realized_over"} <= set(cells.frame) or proposal.is_given("means"):
+        return None
+    comment = "Each decision is held to its price target, or to the end of its horizon."
+    line = Setting("found", comment, {"columns": terms})
+    is_stated = cells.frame[list(terms.values())].notna().any(axis=None)
+    return line if is_stated and proposal.lacks(line) else None
+
+
 def fees_bps(cells: Cells) -> float | None:
     """Returns the mean fee for a round trip that freqtrade's trades state."""
     if not (is_freqtrade(cells) and {"fee_open", "fee_close"} <= set(cells.frame)):

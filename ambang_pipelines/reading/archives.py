@@ -4,20 +4,20 @@ for member in members(file, "bars.zip"):
     with member.open() as stream: ...
 """
 
+import bz2
+import gzip
 import lzma
 import zipfile
 import zlib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
-from typing import BinaryIO
+from typing import IO, Any
 
+import filetype
 import pyarrow as pa
-from fsspec.compression import compr
-from fsspec.core import OpenFile
-from fsspec.implementations.local import LocalFileSystem
-from fsspec.implementations.zip import ZipFileSystem
 
 from ambang_pipelines.errors import InputError
 
@@ -25,17 +25,12 @@ from ambang_pipelines.errors import InputError
 MAX_RATIO, _RATIO_FROM = 500, 2**26
 BLOCK_BYTES = 2**24
 
-# A suffix can't be trusted: browsers unpack a download and leave it named .gz.
-_SIGNATURES = {
-    b"PK\x03\x04": "zip",
-    b"PK\x05\x06": "zip",
-    b"\x1f\x8b": "gzip",
-    b"BZh": "bz2",
-    b"\xfd7zXZ": "xz",
-    b"\x28\xb5\x2f\xfd": "zstd",
+_OPENERS: dict[str, Callable[..., Any]] = {
+    "gz": gzip.open,
+    "bz2": bz2.open,
+    "xz": lzma.open,
+    "zst": partial(pa.input_stream, compression="zstd"),
 }
-# fsspec has zstd only from Python 3.14, or with one more package.
-_CODECS = compr | {"zstd": lambda raw, mode: pa.CompressedInputStream(raw, "zstd")}
 _WORKBOOK_PARTS = {"xl/workbook.xml", "xl/workbook.bin", "content.xml"}
 _DAMAGE = (OSError, EOFError, ValueError, KeyError, RuntimeError, pa.ArrowException)
 _DAMAGE_OF_CODECS = (zlib.error, lzma.LZMAError, zipfile.BadZipFile)
@@ -45,25 +40,24 @@ _DAMAGE_OF_CODECS = (zlib.error, lzma.LZMAError, zipfile.BadZipFile)
 class Member:
     """One table's bytes: a plain file, a compressed one, or the file at `path` in a zip `archive`.
 
-    `name` is for messages. `compression` is None, "gzip", "bz2", "xz", "zstd" or "zip".
+    `name` is for messages. `compression` is None, "gz", "bz2", "xz", "zst" or "zip".
     """
 
     file: Path
     name: str
     compression: str | None = None
-    archive: ZipFileSystem | None = None
+    archive: zipfile.ZipFile | None = None
     path: str = ""
 
     @contextmanager
-    def open(self) -> Iterator[BinaryIO]:
+    def open(self) -> Iterator[IO[bytes]]:
         """The unpacked bytes. Damage that is met inside the block is an `InputError`."""
-        with refusing_damage(self.name):
-            if self.archive:
-                with self.archive.zip.open(self.path) as stream:
-                    yield stream
-            else:
-                with self.file.open("rb") as raw:
-                    yield _CODECS[self.compression](raw, mode="rb")
+        opener = _OPENERS.get(self.compression or "", partial(open, mode="rb"))
+        with (
+            refusing_damage(self.name),
+            self.archive.open(self.path) if self.archive else opener(self.file) as stream,
+        ):
+            yield stream
 
     def blocks(self, size: int = BLOCK_BYTES) -> Iterator[bytes]:
         """The unpacked bytes, `size` at a time, and never those of a bomb."""
@@ -77,13 +71,13 @@ class Member:
 
 def members(file: Path, name: str) -> list[Member]:
     """The files of a zip in name order, less the hidden ones. Any other file is its one member."""
-    with refusing_damage(name), file.open("rb") as raw:
-        start = raw.read(8)
-        compression = next((c for mark, c in _SIGNATURES.items() if start.startswith(mark)), None)
-        if compression != "zip":
-            return [Member(file, name, compression)]
-        archive = ZipFileSystem(OpenFile(LocalFileSystem(), str(file)))
-    sizes = {each.filename: each.file_size for each in archive.zip.infolist() if not each.is_dir()}
+    with refusing_damage(name):
+        # A suffix can't be trusted: browsers unpack a download and leave it named .gz.
+        kind = getattr(filetype.archive_match(file), "extension", None)
+        if kind != "zip":
+            return [Member(file, name, kind if kind in _OPENERS else None)]
+        archive = zipfile.ZipFile(file)
+    sizes = {each.filename: each.file_size for each in archive.infolist() if not each.is_dir()}
     _check_ratio(file, name, sum(sizes.values()))
     if _WORKBOOK_PARTS & sizes.keys():
         return [Member(file, name)]
@@ -92,6 +86,10 @@ def members(file: Path, name: str) -> list[Member]:
         for path in sizes
         if not any(part.startswith((".", "__MACOSX")) for part in Path(path).parts)
     )
+    # freqtrade zips its settings, its strategy and the market's moves with a backtest's result.
+    paths = [
+        path for path in paths if f"{path.removesuffix('.json')}_config.json" in sizes
+    ] or paths
     return [
         Member(file, f"{name}/{path}" if len(paths) > 1 else name, "zip", archive, path)
         for path in paths

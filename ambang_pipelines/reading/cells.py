@@ -60,8 +60,7 @@ class Cells:
     @property
     def nested(self) -> list[str]:
         """The columns of nested objects, whose items `records` could make the rows."""
-        opened = {name: text[text.str.startswith(("[", "{"))] for name, text in self.frame.items()}
-        return [name for name, text in opened.items() if text.str.match(r"\[\s*\{|\{").any()]
+        return [name for name, text in self.frame.items() if text.str.contains(r'\{\s*"').any()]
 
     def only(self, rows: pd.Series) -> "Cells":
         """The rows where `rows` is true, with their labels."""

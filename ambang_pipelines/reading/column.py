@@ -11,7 +11,7 @@ import pandas as pd
 from ambang_pipelines.errors import InputError
 from ambang_pipelines.reading.ambiguity import ambiguity, under
 from ambang_pipelines.reading.dates import dates_by_order, possible_orders
-from ambang_pipelines.reading.numbers import is_blank, plain_numbers, read_with, tidy
+from ambang_pipelines.reading.numbers import as_fractions, is_blank, plain_numbers, read_with, tidy
 from ambang_pipelines.reading.times import (
     day_ends,
     iso_times,
@@ -20,7 +20,7 @@ from ambang_pipelines.reading.times import (
     split_times,
     zone_of,
 )
-from ambang_pipelines.study.inputs import Reading
+from ambang_pipelines.study.inputs import BROKER_CLOCK, Reading
 
 Midnight = Literal["date", "time"] | None
 
@@ -190,10 +190,7 @@ def _numbers(column: Column) -> pd.Series:
         )
     values = point.where(marks != ",", comma)
     # A cell that fits only the other mark has one reading all the same, unless a mark was stated.
-    values = values if stated else values.fillna(point).fillna(comma)
-    # Rounded so that 95.1% is the very number that 0.951 is.
-    shares = (values[text.str.contains("[%％]")] / 100).map("{:.15g}".format).astype(float)
-    return shares.reindex(values.index).fillna(values)
+    return as_fractions(values if stated else values.fillna(point).fillna(comma), text)
 
 
 def _wall_clock(column: Column) -> pd.DataFrame:
@@ -239,6 +236,8 @@ def _times(column: Column, zone: str | None, day_ends_in: str | None, midnight: 
     reasons = column.parsed(wall, "is not a time").reasons
 
     timed = wall.notna() & ~date_only if day_ends_in else wall.notna()
+    ahead = pd.Timedelta(hours=7 if zone == BROKER_CLOCK else 0)
+    zone = "America/New_York" if ahead else zone
     for name, walls in wall[timed].groupby(written[timed]):
         if not name and not zone:
             raise column.ambiguity(
@@ -251,8 +250,10 @@ def _times(column: Column, zone: str | None, day_ends_in: str | None, midnight: 
         if found is None:
             reasons[walls.index] = f'has an unknown time zone, "{name[:40]}"'
         else:
-            values[walls.index], reasons[walls.index] = localize(walls, found, abbreviation)
+            values[walls.index], reasons[walls.index] = localize(
+                walls if name else walls - ahead, found, abbreviation
+            )
     if day_ends_in and date_only.any():
         ends = [day_ends(wall[date_only], each) for each in (day_ends_in, zone or day_ends_in)]
-        values[date_only] = ends[0].where(ends[0] > ends[1], ends[1])
+        values[date_only] = ends[0].where(ends[0] > ends[1] - ahead, ends[1] - ahead)
     return Times(column, values, reasons, wall, wall.notna() & (written != ""), date_only)

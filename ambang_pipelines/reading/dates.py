@@ -65,6 +65,12 @@ def possible_orders(dates: pd.DataFrame) -> list[str]:
     return [*orders, "ymd"] if rival else orders
 
 
+def opens_like_a_date(text: str) -> bool:
+    """Returns whether the text opens with a digit, a weekday or a month, as `Page 1` does not."""
+    word = re.match(r"[^\W\d_]+", text.lower())
+    return word is None or word[0] in _MONTHS or _FILLER.fullmatch(word[0]) is not None
+
+
 def _three_parts(text: str) -> str | None:
     """`Fri, March 15th, 2024` is `M3 15 2024`, and `20240315` is `2024 03 15`."""
     words = re.findall(r"[0-9]+|[^\W\d_]+", _FILLER.sub(" ", text.lower()))

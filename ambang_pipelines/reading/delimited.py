@@ -12,14 +12,15 @@ import pyarrow.compute as pc
 from pyarrow import csv as arrow_csv
 
 from ambang_pipelines.errors import InputError
+from ambang_pipelines.reading.grid import grid_sheet
 from ambang_pipelines.reading.header import (
     SAMPLE_ROWS,
     Row,
     find_header,
-    grid_sheet,
     is_date,
     is_value,
 )
+from ambang_pipelines.reading.notes import time_column
 from ambang_pipelines.reading.numbers import decimal_shown
 from ambang_pipelines.reading.open_lines import UNCLOSED_QUOTE, SplitLines, open_row
 from ambang_pipelines.reading.sheet import Sheet, check_shape, text_column
@@ -29,6 +30,7 @@ from ambang_pipelines.reading.unpack import MAX_CELLS, MAX_LINE, MAX_LINES, long
 # On a tie the earlier wins: a comma is the likeliest to be part of a cell.
 _SEPARATORS = "\t;|,"
 _LONG_FROM = 10 * SAMPLE_ROWS
+_SAMPLE_CELLS = 100 * SAMPLE_ROWS
 _DECLARED = re.compile(r'"?sep=(.)"?\s*', re.IGNORECASE)
 
 
@@ -92,6 +94,10 @@ def _even_sheet(name: str, lines: list[str], separator: str, *, growing: bool) -
         return None
     if openers.isin([row[0] for row in layout.header]).any():
         return None
+    at = time_column(top.rows[layout.start :])
+    if at is not None and not pc.all(pc.match_substring_regex(columns[at], r"^ *\d")).as_py():
+        # A row with no time may be a note.
+        return None
     numbers = range(first, len(lines) + 1)
     end = SplitLines(
         split_cells(lines[-SAMPLE_ROWS:], separator).rows, [*numbers[-SAMPLE_ROWS:]], []
@@ -145,7 +151,8 @@ def _merit(rows: list[Row]) -> tuple[bool, bool, int, int]:
 
 def find_decimal(split: SplitLines, separator: str) -> str | None:
     """The mark that the first rows show. Semicolons are a sign that it may be a comma."""
-    shown = decimal_shown(cell.strip() for row in split.rows[:SAMPLE_ROWS] for cell in row)
+    cells = (cell.strip() for row in split.rows[:SAMPLE_ROWS] for cell in row)
+    shown = decimal_shown(islice(cells, _SAMPLE_CELLS))
     return shown or (None if separator == ";" else "")
 
 

@@ -14,11 +14,12 @@ from ambang_pipelines.reading.delimited import (
     split_cells,
     split_lines,
 )
-from ambang_pipelines.reading.header import SAMPLE_ROWS, find_header
+from ambang_pipelines.reading.header import SAMPLE_ROWS, find_header, is_units
 from ambang_pipelines.reading.read import read_sheet
 from ambang_pipelines.reading.sheet import Sheet, text_column
 from ambang_pipelines.reading.typed import arrow_sheet
 from ambang_pipelines.reading.unpack import Content, content_of, is_json
+from ambang_pipelines.reading.web_pages import is_page
 from ambang_pipelines.study.inputs import Reading
 
 _FIRST_BYTES = 2**16
@@ -28,8 +29,8 @@ _FIRST_BYTES = 2**16
 class FileHead:
     """What a file looks like.
 
-    format: "csv" (any separator), "json" (or JSON Lines), "parquet", "arrow" or "xlsx".
-    compression: None, "gzip", "zip", "bz2", "xz" or "zstd".
+    format: "csv" (any separator), "json" (or JSON Lines), "html", "parquet", "arrow" or "xlsx".
+    compression: None, "gz", "zip", "bz2", "xz" or "zst".
     columns: the names that `read_cells` gives; column1, column2... where there is no header.
     header: the header's rows as written: none, one or several.
     rows: the first rows of data, as text. One may be shorter or longer than `columns`.
@@ -75,11 +76,15 @@ def read_head(
             return _of_sheet("parquet", None, arrow_sheet(name, table, reading.records))
         except (pa.ArrowException, OSError):
             pass  # Reading it whole, below, says what is wrong with it.
-    if not start.binary_format:
+    kind = start.binary_format
+    if kind is None:
         text, encoding = start.decode(reading.encoding)
-        if not is_json(text):
+        kind = "html" if is_page(text) else "json" if is_json(text) else None
+        if kind is None:
             if not start.whole and text.count("\n") < 20:
-                start = content_of(member, 64 * _FIRST_BYTES)
+                # A wide table needs more bytes to show its first rows.
+                n_lines = text.count("\n")
+                start = content_of(member, (40 // n_lines if n_lines > 1 else 64) * _FIRST_BYTES)
                 text, encoding = start.decode(reading.encoding)
             if not start.whole and len(text) - max(map(text.rfind, "\r\n")) > 32 * _FIRST_BYTES:
                 # A line that has no end in sight must be measured, and not passed over.
@@ -87,7 +92,7 @@ def read_head(
                 text, encoding = start.decode(reading.encoding)
             return _of_text(start, text, encoding)
     sheet = read_sheet(content_of(member), reading)
-    return _of_sheet(start.binary_format or "json", start.compression, sheet)
+    return _of_sheet(kind, start.compression, sheet)
 
 
 def _of_text(start: Content, text: str, encoding: str) -> FileHead:
@@ -97,6 +102,7 @@ def _of_text(start: Content, text: str, encoding: str) -> FileHead:
     grid = split_cells(lines, separator)
     layout, decimal = find_header(grid.rows), find_decimal(grid, separator)
     rows = grid.rows[layout.start :][:SAMPLE_ROWS]
+    rows = rows[1:] if len(rows) > 1 and is_units(rows[0]) else rows
     return FileHead(
         "csv",
         start.compression,

@@ -15,7 +15,7 @@ import pyarrow as pa
 
 from ambang_pipelines.reading.names import distinct
 from ambang_pipelines.reading.numbers import BLANKS
-from ambang_pipelines.reading.sheet import Fault, Sheet, check_shape, text_array, text_column
+from ambang_pipelines.reading.sheet import text_column
 
 Row = Sequence[str]
 SAMPLE_ROWS = 200
@@ -26,6 +26,11 @@ _DATE = re.compile(
     r"(\w{3,9},? )?(\d{1,4}[-/. ](\d{1,2}|[A-Za-z]{3,9})[-/. ,]+\d{1,4}|[A-Za-z]{3,9}\.? \d{1,2}\b"
     r"|\d{8}[T ]|\d{1,2}:\d\d).{0,40}"
 )
+_UNIT = re.compile(
+    r"(?i)[(\[].*[)\]]|(in )?([-–—%$€£¥]+|usd[tc]?|eur|gbp|jpy|chf|cad|aud|inr|idr|pct|percent|bps"
+    r"|shares|units?|lots|contracts|days|utc|gmt|e[sd]?t|iso[ -]?8601|[01] ?(-|–|to|\.\.) ?10{0,2}"
+    r"|(yy|mm|dd)[ymdhstz:/. -]{4,})"
+)
 
 
 def is_value(cell: str) -> bool:
@@ -34,6 +39,15 @@ def is_value(cell: str) -> bool:
 
 def is_date(cell: str) -> bool:
     return bool(_DATE.fullmatch(cell))
+
+
+def is_units(row: Row) -> bool:
+    """Returns whether the row gives the columns' units or formats, such as `UTC,,USD,%`."""
+    cells = [cell.strip() for cell in row]
+    filled = [cell for cell in cells if cell]
+    if any(map(is_value, filled)) or (cells[0] and not _UNIT.fullmatch(cells[0])):
+        return False
+    return 2 * sum(bool(_UNIT.fullmatch(cell)) for cell in filled) >= len(filled)
 
 
 def is_comment(row: Row) -> bool:
@@ -81,13 +95,14 @@ def find_header(rows: Sequence[Row]) -> HeaderPosition:
     first = next(data, len(rows))
     above = {n: row for n, row in head.items() if n < first and _is_header(row, valued)}
     plain = {n: row for n, row in above.items() if n in sample and _filled(row) > usual / 2}
+    plain = {n: row for n, row in plain.items() if not (n - 1 in plain and is_units(row))}
     if not plain and first - 1 in above and len(head[first - 1]) == len(head.get(first, ())):
         # numpy writes its header as a comment, and pandas that of a Series as ",0".
         name, *others = head[first - 1]
         if any(others):
             return HeaderPosition(((name.lstrip("# "), *others),), first, 1 + len(others), valued)
     if not plain:
-        start = next((n for n, row in sample.items() if _has_values(row, valued)), 0)
+        start = next((n for n, row in sample.items() if has_values(row, valued)), 0)
         return HeaderPosition((), start, max(map(len, body or sample.values())), valued)
 
     fullest = max(map(_filled, plain.values()))
@@ -138,7 +153,7 @@ def _at(row: Row, valued: Sequence[int]) -> list[str]:
     return [row[n] for n in valued if n < len(row) and row[n] and row[n].lower() not in BLANKS]
 
 
-def _has_values(row: Row, valued: Sequence[int]) -> bool:
+def has_values(row: Row, valued: Sequence[int]) -> bool:
     return _filled(row) > 1 and any(map(is_value, _at(row, valued)))
 
 
@@ -150,31 +165,3 @@ def _is_data(row: Row, valued: Sequence[int]) -> bool:
 def _is_header(row: Row, valued: Sequence[int]) -> bool:
     """A name may be a number, as Tokyo's tickers are, but not a time or a fraction."""
     return not any(is_value(cell) and not _CODE.fullmatch(cell) for cell in _at(row, valued))
-
-
-def grid_sheet(
-    name: str, rows: list[Row], lines: list[int], faults: list[Fault], decimal: str | None
-) -> Sheet:
-    """The table in a grid. Comments, and a header that is repeated further down, are no rows."""
-    layout = find_header(rows)
-    check_shape(name, len(rows), layout.width)
-    width, kept, kept_lines = layout.width, [], []
-    repeats = [list(row) for row in layout.header]
-    openers = {row[0] for row in repeats}
-    top = lines[layout.start - 1] if layout.header else 0
-    faults = [fault for fault in faults if fault[0] > top]
-    for row, line in zip(rows[layout.start :], lines[layout.start :], strict=True):
-        opener = row[0].lstrip("\ufeff").strip()
-        if opener in openers and [opener, *(cell.strip() for cell in row[1:])] in repeats:
-            continue
-        if opener[:1] == "#" and is_comment(row) and not _has_values(row, layout.valued):
-            continue
-        if len(row) > width and any(cell.strip() for cell in row[width:]):
-            reason = f"has {len(row)} cells where the table has {width} columns"
-            faults.append((line, ", ".join(row), reason))
-            continue
-        kept.append(row if len(row) == width else [*row, *[""] * width][:width])
-        kept_lines.append(line)
-    cells = zip(*kept, strict=True) if kept else [()] * width
-    columns = layout.named(map(text_array, cells))
-    return Sheet(name, columns, kept_lines, decimal, layout.header, faults=sorted(faults))

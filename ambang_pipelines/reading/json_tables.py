@@ -31,7 +31,7 @@ def read_json(name: str, text: str, records: str | None) -> Sheet:
     try:
         numbered, faults = _documents(name, text if "\n" in text else text.replace("\r", "\n"))
         if not records:
-            numbered = [(line, known_rows(value) or value) for line, value in numbered]
+            numbered = [(line, known_rows(value)) for line, value in numbered]
         if len(numbered) == 1 and not faults:
             grid = numbered[0][1]
             if _is_grid(grid) and all(type(x) in (int, float) for x in grid[0]):

@@ -10,11 +10,17 @@ _NUMBER = re.compile(r"^\d+[a-z]?\. ")
 _RENAMED = {"buy price": "open", "sell price": "close"}
 
 
-def known_rows(document: Any) -> list[Object] | None:
-    """Returns the rows of a document in a known layout, or None for any other."""
+def known_rows(document: Any) -> Any:
+    """Returns the rows of a document in a known layout, and any other document as it is."""
     if not is_object(document):
-        return None
-    return _backtest_trades(document) or _alpha_vantage_bars(document)
+        return document
+    if document and all(
+        is_object(run) and "backtest_start_time" in run for run in document.values()
+    ):
+        # freqtrade keeps such a file beside each result.
+        return []
+    trades = _backtest_trades(document)
+    return (_alpha_vantage_bars(document) or document) if trades is None else trades
 
 
 def _backtest_trades(document: Object) -> list[Object] | None:
@@ -33,7 +39,7 @@ def _backtest_trades(document: Object) -> list[Object] | None:
         if not all(is_object(trade) and "open_rate" in trade for trade in trades):
             return None
         rows += [{"strategy": name} | trade for trade in trades]
-    return rows or None
+    return rows if strategies else None
 
 
 def _alpha_vantage_bars(document: Object) -> list[Object] | None:

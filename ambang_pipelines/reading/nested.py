@@ -14,6 +14,8 @@ Object = dict[str, Any]
 
 # An object with more keys than this is a look-up table, and stays one column of JSON.
 _MOST_KEYS = 50
+_OPENS_OBJECTS = re.compile(r'(?:\[\s*+)?\{\s*+"')
+_OPENS = re.compile(r'\{|\[\s*[-\d"\[\]]')
 
 
 def _decimal(text: str) -> float | int:
@@ -104,13 +106,27 @@ def _flatten(name: str, objects: list[Any], prefix: str) -> Iterator[tuple[str, 
 
 
 def _decoded(value: Any) -> Any:
-    if isinstance(value, str) and value.lstrip()[:1] in ("[", "{"):
-        try:
-            decoded = DECODER.decode(value)
-        except (ValueError, RecursionError):
-            return value
-        return value if _deeper_than(decoded, MAX_DEPTH) else decoded
-    return value
+    """Returns the JSON in a text, which a model may have put in fences or among sentences.
+
+    Anything else is returned as it is: so is a text whose JSON is broken, or that has two answers.
+    """
+    if not isinstance(value, str):
+        return value
+    reply = value.lstrip()
+    if not reply.startswith(("[", "{")):
+        reply = reply.rpartition("</think>")[2].replace("\xa0", " ")
+    found: list[Any] = []
+    opening = _OPENS.match(reply) or _OPENS_OBJECTS.search(reply)
+    try:
+        while opening:
+            decoded, end = DECODER.raw_decode(reply, opening.start())
+            found.append(decoded)
+            opening = _OPENS_OBJECTS.search(reply, end)
+    except (ValueError, RecursionError):
+        return value
+    if not found or _deeper_than(found[0], MAX_DEPTH):
+        return value
+    return found[0] if all(other == found[0] for other in found) else value
 
 
 def _deeper_than(value: Any, depth: int) -> bool:

@@ -19,6 +19,14 @@ _DIGITS = {
 _SPELLINGS = {mark: rf"[-+]?({digits})([eE][-+]?\d+)?" for mark, digits in _DIGITS.items()}
 _COMPILED = {mark: re.compile(spelling) for mark, spelling in _SPELLINGS.items()}
 _CURRENCY = "(US\\$|R\\$|[$€£¥₹₩]|USD|EUR|GBP|JPY|CHF|CAD|AUD|IDR|Rp\\.?)"
+_PER_CENT, _BPS = "[%％]|(?i:per ?cent|pct)$", "(?i:bps?)$"
+# What makes a number so many parts of a whole.
+IN_PARTS = f"{_PER_CENT}|{_BPS}"
+_COUNTED = "(?i:shares?|shs?|units?|lots?|contracts?|coins?|pcs|pts|points?|dollars?|euros?)"
+# A code in capitals is a currency or a coin. These change a number's size, or make it a time.
+_NO_CODE = (
+    r"(?i:m[il][lno]|b[il][ln]|mrd|tsd|thousand|gb[px]|zac|ila|min|hour|hrs|day|week|month|year)"
+)
 _TIDYING = (
     ("[−–]", "-"),
     (f"^([-+(]?) *{_CURRENCY} *| *({_CURRENCY}|%)$|^'", r"\1"),
@@ -62,8 +70,21 @@ def plain_numbers(text: pd.Series) -> pd.Series | None:
 
 
 def tidy(text: pd.Series) -> pd.Series:
-    """Only the sign, the digits and the marks between them."""
-    return replace_all(plain_text(text), _TIDYING)
+    """Only the sign, the digits and the marks between them. A unit that follows them is dropped."""
+    text = plain_text(text)
+    if text.str.contains(r"[A-Za-z]\.?$").any():
+        units = rf"([\d)]) ?({_COUNTED}\.?|{IN_PARTS}|[A-Z]{{3,10}})$"
+        is_kept = text.str.contains(rf"\d ?{_NO_CODE}[A-Z]*$")
+        text = text.where(is_kept, text.str.replace(units, r"\1", regex=True))
+    return replace_all(text, _TIDYING)
+
+
+def as_fractions(values: pd.Series, text: pd.Series) -> pd.Series:
+    """Returns the values, with those whose text says per cent or basis points as fractions."""
+    parts = [values[text.str.contains(unit)] / n for unit, n in ((_PER_CENT, 100), (_BPS, 10_000))]
+    # Rounded so that 95.1% is the very number that 0.951 is.
+    fractions = pd.concat(parts).dropna().map("{:.15g}".format).astype(float)
+    return fractions.reindex(values.index).fillna(values)
 
 
 def replace_all(text: pd.Series, replacements: Iterable[tuple[str, str]]) -> pd.Series:

@@ -40,6 +40,14 @@ def open_row(name: str, lines: Sequence[str], split: SplitLines) -> OpenLine | N
     above = [row for row in above if not is_comment(row)]
     if not above or is_comment(last) or lines[-1].startswith("#"):
         return None
+    if (
+        len(last) == 1
+        and len(last[0].split()) > 1
+        and last[0][0].isalpha()
+        and not is_date(last[0])
+    ):
+        # It is a footer.
+        return None
     # Titles and the header may be narrower or wider than the rows of data.
     data = [row for row in above if any(is_date(cell.strip()) for cell in row)] or above
     is_torn = len(last) < min(map(len, data)) or _ends_in_cut_time(last, data)

@@ -22,12 +22,13 @@ from ambang_pipelines.reading.path_sources import PATH_SOURCE, PLACE, source_in_
 from ambang_pipelines.reading.sheet import Sheet, as_text, text_column
 from ambang_pipelines.reading.typed import frame_sheet, read_arrow
 from ambang_pipelines.reading.unpack import Content, is_json, unpack
+from ambang_pipelines.reading.web_pages import is_page, read_page
 from ambang_pipelines.reading.where import rows_where
 from ambang_pipelines.reading.workbooks import read_workbook
 from ambang_pipelines.study.inputs import DatabaseSettings, Reading, SignalSettings
 from ambang_pipelines.study.paths import Inputs, match_files, require_files, shown
 from ambang_pipelines.warnings import warn
-from ambang_pipelines.wording import listing
+from ambang_pipelines.wording import count, listing
 
 
 def read_cells(
@@ -111,6 +112,9 @@ def read_files(
         sheets.sort(key=lambda sheet: sheet.name.split("/"))
     if empty := [name for file, name in names.items() if not file.stat().st_size]:
         warn(f"{listing(empty)}: the file is empty, as a failed export is. No row is read from it.")
+    if notes := [f"{sheet.name}, line {line}" for sheet in sheets for line in sheet.notes]:
+        left_out = count(len(notes), "row")
+        warn(f"{notes[0]} is a total, units or a footer. Such rows are left out ({left_out}).")
     cells = _combine(sheets, reading, section)
     if len(cells.faults) and not keep_faults:
         file, line, value, reason = cells.faults.iloc[0]
@@ -143,6 +147,8 @@ def read_sheet(
     text, _ = content.decode(reading.encoding)
     if is_decision_log(text):
         return decision_sheet(content.name, text)
+    if is_page(text):
+        return _with_records(read_page(content.name, text, reading.sheet), reading)
     if is_json(text):
         sheet = read_json(content.name, text, reading.records)
         torn = open_object(content.name, text, sheet.faults) if growing else None
@@ -157,7 +163,8 @@ def _with_records(sheet: Sheet, reading: Reading) -> Sheet:
     if not reading.records:
         return sheet
     rows = zip(sheet.lines, pa.table(dict(sheet.columns)).to_pylist(), strict=True)
-    return object_sheet(sheet.name, list(rows), sheet.faults, reading.records)
+    nested = object_sheet(sheet.name, list(rows), sheet.faults, reading.records)
+    return replace(nested, notes=sheet.notes)
 
 
 def _combine(sheets: list[Sheet], reading: Reading, section: str) -> Cells:

@@ -2,7 +2,7 @@
 
 import json
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import date, time
 from typing import Any
@@ -37,7 +37,7 @@ class Sheet:
     """The rows of one file, as columns of text.
 
     `decimal` is the mark that the file shows. Where it shows none, it is "" if a point is usual in
-    such a file, and None if it is not.
+    such a file, and None if it is not. `notes` are the lines of totals, units and footers.
     """
 
     name: str
@@ -48,6 +48,7 @@ class Sheet:
     objects: list[dict[str, Any]] | None = None
     faults: list[Fault] = field(default_factory=list)
     open_line: OpenLine | None = None
+    notes: Sequence[int] = ()
 
 
 def check_shape(name: str, rows: int, columns: int) -> None:

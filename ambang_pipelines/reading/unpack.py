@@ -19,6 +19,7 @@ MAX_COLUMNS = 20_000
 MAX_CELLS = 100_000_000
 
 _MAGIC = {b"PAR1": "parquet", b"ARROW1": "arrow", b"PK\x03\x04": "xlsx", b"\xd0\xcf\x11": "xlsx"}
+_DATABASE = re.compile(rb"SQLite format 3\0|.{8}DUCK.\0", re.DOTALL)
 _FENCE = re.compile(r"\A\s*```\w*|```\s*\Z")
 _JSON = re.compile(r'(?:\s*+(?://|#)[^\r\n]*+)*+\s*+(\{\s*["}\']|\[\s*([\[{\]]|$))')
 _OPENS_JSON = re.compile(rb"[\s\0\xef\xbb\xbf\xfe\xff]*+[\[{]")
@@ -41,6 +42,12 @@ class Content:
 
     def decode(self, encoding: str | None) -> tuple[str, str]:
         """Returns the text and its encoding. A file of control characters is no table."""
+        if _DATABASE.match(self.data):
+            raise InputError(
+                f"{self.name} is a database.",
+                "Only signals, curves and positions are read from one, and not from inside an "
+                "archive. Export this table as CSV or Parquet.",
+            )
         refusal = InputError(
             f"{self.name} is not {encoding + ' text' if encoding else 'a table'}.",
             "Save it as CSV (UTF-8), JSON, JSON Lines, Parquet or xlsx, or leave it out of path.",

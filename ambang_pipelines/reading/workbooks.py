@@ -7,12 +7,11 @@ from datetime import date, datetime, time
 from itertools import zip_longest
 from typing import Any
 
-from python_calamine import CalamineError, CalamineWorkbook
+from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook
 
-from ambang_pipelines.errors import InputError, suggest
-from ambang_pipelines.reading.ambiguity import ambiguity
 from ambang_pipelines.reading.archives import refusing_damage
-from ambang_pipelines.reading.header import Row, grid_sheet, is_comment, is_value
+from ambang_pipelines.reading.grid import choose_grid, grid_sheet
+from ambang_pipelines.reading.header import Row, is_comment
 from ambang_pipelines.reading.sheet import Sheet, as_text, check_shape
 from ambang_pipelines.reading.unpack import Content, check_size
 
@@ -24,8 +23,8 @@ def read_workbook(content: Content, wanted: str | None, *, comments: bool = Fals
         _check_extent(content)
         book = CalamineWorkbook.from_filelike(io.BytesIO(content.data))
         sheets = {name: book.get_sheet_by_name(name) for name in book.sheet_names}
-        filled = {name: sheet for name, sheet in sheets.items() if sheet.height}
-        chosen = _choose_sheet(content.name, filled, wanted)
+        filled = {name: _first_rows(sheet) for name, sheet in sheets.items() if sheet.height}
+        chosen = choose_grid(content.name, filled, wanted)
         values = sheets[chosen].to_python(skip_empty_area=False) if chosen else []
     columns = [_workbook_text(column) for column in zip_longest(*values)]
     numbered = [
@@ -52,22 +51,8 @@ def _check_extent(content: Content) -> None:
                 check_shape(content.name, max(int(row) for _, row in cells), width)
 
 
-def _choose_sheet(name: str, filled: dict[str, Any], wanted: str | None) -> str | None:
-    """The one that is asked for, or the only one with a table. A sheet of notes has none."""
-    if wanted and wanted not in filled:
-        raise InputError(f'{name} has no sheet "{wanted}" with rows.', suggest(wanted, filled))
-    tables = [each for each, sheet in filled.items() if _has_table(sheet)] or list(filled)
-    if not wanted and len(tables) > 1:
-        problem = f"{name} has several sheets with a table: {', '.join(tables)}."
-        raise ambiguity(problem, "Say which one to read", {"sheet": tables[0]}, None)
-    return wanted or next(iter(tables), None)
-
-
-def _has_table(sheet: Any) -> bool:
-    rows = [[as_text(value) or "" for value in row] for row in sheet.to_python(nrows=50)]
-    return sum(any(map(is_value, row)) and sum(map(bool, row)) > 1 for row in rows) > (
-        sheet.width < 3
-    )
+def _first_rows(sheet: CalamineSheet) -> list[Row]:
+    return [[as_text(value) or "" for value in row] for row in sheet.to_python(nrows=50)]
 
 
 def _workbook_text(column: tuple[Any, ...]) -> list[str]:

@@ -83,12 +83,17 @@ def clean_signals(
     says_close = closes.where(closes != FLAT)
     terms = read_terms(found, times.values, priced, settings, exchange_zone)
     symbols = Parsed(found["symbol"], values["symbol"], cells.blank().text)
+    # A call that has another way to end needs no horizon.
+    has_exits = not found.keys().isdisjoint({"stop", "take_profit", "closed_at"})
     faults = [
         (times.column, times.faults()),
         (sides.column, (sides if "direction" in found else scores).faults().mask(closes.notna())),
         (symbols.column, symbols.faults().where(priced | (says_close.notna() & in_market))),
         (scores.column, scores.faults().where(priced & ("confidence" in found), scores.reasons)),
-        *((own.column, own.faults().where(priced)) for own in horizons.values()),
+        *(
+            (own.column, (own.reasons if has_exits else own.faults()).where(priced))
+            for own in horizons.values()
+        ),
         *((parsed.column, parsed.reasons) for parsed in optional.values()),
         *terms.faults,
     ]

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import pandas as pd
 
@@ -66,6 +66,9 @@ def read_numbers(
     if settings.means == "confidence":
         stated = read_scaled(column, settings, dated, sources)
         return Numbers(stated.parsed, stated.parsed.values, {}, stated.warnings)
+    if settings.means == "price_target":
+        # Of `$100 → $120`, the target is the second.
+        column = replace(column, text=column.text.str.replace(f".*{values.ARROW}", "", regex=True))
     own, bare = values.split_scales(column, settings)
     logged, unknown = own.fillna(bare), bare * float("nan")
     if settings.means == "chance_up":

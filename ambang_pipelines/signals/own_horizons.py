@@ -20,7 +20,10 @@ _UNITS = {
 }
 # On an exchange, and on 24/7.
 _SESSIONS_IN = {"w": (5, 7), "mo": (21, 30), "y": (252, 365)}
-_LENGTH = re.compile(r"([1-9][0-9]{0,3})(?:\.0*)?[ _-]?([a-zA-Z ]*)")
+# A call for 3 to 6 months is due after the sixth.
+_LENGTH = re.compile(
+    r"(?:[1-9][0-9]{0,3} ?(?:[-–]|to) ?)?([1-9][0-9]{0,3})(?:\.0*)?[ _-]?([a-zA-Z ]*)"
+)
 
 
 def read_horizons(column: Column) -> Parsed:
@@ -53,6 +56,8 @@ def _spelling(text: str, bare: str) -> str | None:
     if text.lower() in ("close", "eod"):
         return "close"
     length = _LENGTH.fullmatch(text)
+    if length and re.fullmatch("(?i)quarters?", length[2]):
+        return f"{3 * int(length[1])}mo"
     unit = length and (_unit(length[2]) if length[2] else bare)
     return f"{length[1]}{unit}" if length and unit else None
 

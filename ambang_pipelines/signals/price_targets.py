@@ -18,6 +18,7 @@ from ambang_pipelines.market.adjustment import Factors
 from ambang_pipelines.market.bars import BarSource
 from ambang_pipelines.market.conventions import Conventions
 from ambang_pipelines.market.market import Market
+from ambang_pipelines.market.pairs import held_as, multiplier_of
 from ambang_pipelines.market.prints import Prints
 from ambang_pipelines.market.stamps import DAY, MINUTE, Floats, Stamps, to_stamps
 from ambang_pipelines.study.audit import AuditSettings
@@ -67,6 +68,8 @@ class KnownPrices:
         by_end = conventions.resolution not in ("minute", "quotes")
         at = np.where(bar.found, bar.at - by_end, posted_at)
         traded = bar.price / self._applied(symbol, splits).at(at)
+        if calendar.is_continuous:
+            traded *= multiplier_of(symbol) / multiplier_of(held_as(symbol, self.bars.last_at))
         return traded * splits.between(at, posted_at)
 
     def _applied(self, symbol: str, splits: Factors) -> Factors:

@@ -7,7 +7,7 @@ import pandas as pd
 
 from ambang_pipelines.reading import map_distinct
 from ambang_pipelines.signals.sides import DIRECTIONS
-from ambang_pipelines.signals.values import side_of, stated_words, word_key
+from ambang_pipelines.signals.values import latest, side_of, stated_words, word_key
 
 _STRONG = re.compile("^(strong|very)")
 _MILD = re.compile("^(weak|somewhat|slight|moderate|mild)|weight$|perform$|^accumulate$|^reduce$")
@@ -29,8 +29,8 @@ def ratings(text: pd.Series, own: Mapping[str, str]) -> pd.Series:
     words = {each: word_key(each) for each in text.dropna().unique()}
     sides = {each: side for each, word in words.items() if (side := side_of(word, stated))}
     called = [each for each, side in sides.items() if side in DIRECTIONS]
-    steps = {each: 2.0 for each in called if _STRONG.search(words[each])}
-    steps |= {each: 1.0 for each in called if _MILD.search(words[each])}
+    steps = {each: 2.0 for each in called if _STRONG.search(latest(words[each]))}
+    steps |= {each: 1.0 for each in called if _MILD.search(latest(words[each]))}
     plain = 1.0 if 1 not in steps.values() else 1.5 if 2 in steps.values() else 2.0
     scores = {
         each: DIRECTIONS.get(side, 0) * steps.get(each, plain) for each, side in sides.items()

@@ -164,7 +164,7 @@ def _collapse(
     elif settings.means in ("score", "weight") or settings.is_forecast:
         signals = with_percentiles(signals, wanted, settings)
     signals, is_closing = with_closes(signals, wanted, settings, prices.splits if prices else {})
-    days = posting_days(signals["posted_at"], calendar.zone, settings.timezone)
+    days = posting_days(signals["posted_at"], calendar.zone, settings.civil_zone)
     stages = funnel_stages(
         signals,
         days,

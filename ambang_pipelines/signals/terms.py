@@ -10,6 +10,7 @@ from dataclasses import dataclass, replace
 import pandas as pd
 
 from ambang_pipelines.reading import Column, Parsed, is_blank
+from ambang_pipelines.reading.numbers import IN_PARTS
 from ambang_pipelines.signals import tables
 from ambang_pipelines.study.inputs import SignalSettings
 from ambang_pipelines.wording import count
@@ -68,7 +69,7 @@ def read_terms(
 def _prices(column: Column) -> Parsed:
     """Returns a column of prices. Trading platforms write 0 for a level that is not set."""
     numbers = column.numbers().values
-    is_distance = (numbers < 0) | column.text.str.contains("[%％]")
+    is_distance = (numbers < 0) | column.text.str.contains(IN_PARTS)
     reasons = column.parsed(numbers.mask(is_distance), "is not a price").reasons
     return Parsed(column, numbers.where(reasons.isna() & (numbers > 0)), reasons)
 

@@ -10,12 +10,14 @@ import pandas as pd
 
 from ambang_pipelines.market.symbols import canonical
 from ambang_pipelines.reading import Column, Parsed, map_distinct, name_key, plain
+from ambang_pipelines.reading.numbers import IN_PARTS
 from ambang_pipelines.signals.sides import DIRECTIONS
 from ambang_pipelines.signals.vocabulary import ANY, CLOSING_WORDS, DEGREE, SIDE_WORDS
 from ambang_pipelines.study.inputs import SignalSettings
 
 T = TypeVar("T")
 
+ARROW = " *(?:--?>|==?>|[→⟶⇒⇨➔➜➝➞➡»]) *"
 _WHOLE = re.compile(r"\+?(-?\d+)([.,]0*)?")
 
 _NO_WORD = re.compile(r"#.*|.*\d[.,%].*|[-+]?inf(inity)?|.*error.*", re.IGNORECASE | re.DOTALL)
@@ -32,11 +34,18 @@ OTHER_CLASSES = re.compile(
 
 
 def word_key(text: str) -> str:
-    """`Strong_Buy` is `strongbuy`, and `+1.0` is `1`."""
+    """`Strong_Buy` is `strongbuy`, and `+1.0` is `1`. `Hold -> Buy` is `hold→buy`."""
     text = plain(text).strip().replace("−", "-")
+    if len(steps := re.split(ARROW, text)) > 1 and steps[-1]:
+        return "→".join(map(word_key, steps))
     if whole := _WHOLE.fullmatch(text):
         return "0" if whole[1] == "-0" else whole[1]
     return text if text[-1:].isdigit() else re.sub(r"[\W_]+", "", text).casefold() or text
+
+
+def latest(word: str) -> str:
+    """Returns the grade after the last arrow of a `word_key`, or the word if it has none."""
+    return word.rpartition("→")[2] or word
 
 
 def stated_words(own: Mapping[str, T]) -> dict[str, T]:
@@ -64,12 +73,15 @@ def states_directions(column: Column, own: Mapping[str, str]) -> bool:
     stated, counts = stated_words(own), column.text.value_counts()
     words = counts.index.map(word_key)
     numbered = name_key(column.name) in ("direction", "side")
-    known = [bool(side_of(w, stated)) and (numbered or w.isalpha() or w in stated) for w in words]
+    known = [
+        bool(side_of(w, stated)) and (numbered or latest(w).isalpha() or w in stated) for w in words
+    ]
     return bool(counts[known].sum() > len(column.text) / 2)
 
 
 def side_of(word: str, stated: Mapping[str, str]) -> str | None:
     """Returns the side of a word, if it is known. A word that closes calls no side."""
+    word = word if word in stated else latest(word)
     if closed_by(word, stated):
         return "NEUTRAL"
     return stated.get(word) or SIDE_WORDS.get(DEGREE.sub("", word))
@@ -125,13 +137,13 @@ def split_scales(column: Column, settings: SignalSettings) -> tuple[pd.Series, p
     own = pd.Series(np.nan, column.text.index)
     if stated:
         own = map_distinct(column.text, lambda text: stated.get(word_key(text)), "float64")
-    if not column.text.str.contains("[/%％]").any():
+    if not column.text.str.contains(f"{IN_PARTS}|/|out of").any():
         return own, column.numbers().values.where(own.isna())
-    ratio = column.text.str.fullmatch(r"[-\d.,]+ ?/ ?(5|10|20|100)")
-    top = column.text[ratio].str.replace(".*/ ?", "", regex=True).astype("float64")
-    above = column.text.mask(ratio, column.text.str.replace(" ?/.*", "", regex=True))
+    ratio = column.text.str.fullmatch(r"[-\d.,]+ ?(/|out of) ?(5|10|20|100)")
+    top = column.text[ratio].str.replace(".*(/|out of) ?", "", regex=True).astype("float64")
+    above = column.text.mask(ratio, column.text.str.replace(" ?(/|out of).*", "", regex=True))
     numbers = replace(column, text=above).numbers().values
-    own = own.fillna((numbers / top).round(15)).fillna(numbers[column.text.str.contains("[%％]")])
+    own = own.fillna((numbers / top).round(15)).fillna(numbers[column.text.str.contains(IN_PARTS)])
     return own, numbers.where(own.isna())
 
 

@@ -37,7 +37,8 @@ _SIDES = {
     "openlong enterlong buytoopen",
     "BEARISH": "bearish bear sell short down -1 negative underweight underperform sellshort "
     "openshort entershort selltoopen",
-    "NEUTRAL": "neutral hold flat 0 none notrade noaction wait abstain skip pass sideways mixed",
+    "NEUTRAL": "neutral hold flat 0 none notrade noaction wait abstain skip pass sideways mixed "
+    "review underreview notrated unrated",
 }
 SIDE_WORDS = {word: side for side, words in _SIDES.items() for word in words.split()}
 _CLOSING = {

@@ -15,9 +15,6 @@ BarCheck = Literal[
     "timezone", "stamp", "resolution", "splits", "currency", "dividends", "moves", "quotes"
 ]
 
-# Most currency brokers set their clocks so that the day ends at 17:00 in New York, all year.
-BROKER_CLOCK = "America/New_York+7"
-
 _REAL_MOVE = re.compile(r"\S.* \d{4}-\d\d-\d\d")
 _SIZE = re.compile(r"([1-9][0-9]{0,3})([mh])")
 # Tickers over a row with a date alone. With no opens, it can't be intraday bars.
@@ -78,11 +75,6 @@ class BarSettings(InputSettings):
                     if _TABLE_OF_CLOSES.match(start.read(2**16)):
                         return self.model_copy(update={"resolution": "daily"})
         return self
-
-    @field_validator("timezone")
-    @classmethod
-    def _known_zone(cls, zone: str | None) -> str | None:
-        return zone if zone == BROKER_CLOCK else super()._known_zone(zone)
 
     @field_validator("real_moves")
     @classmethod

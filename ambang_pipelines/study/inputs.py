@@ -12,6 +12,9 @@ from ambang_pipelines.study.horizons import HorizonSetting
 from ambang_pipelines.study.paths import Selection
 from ambang_pipelines.study.toml import SettingsSection
 
+# Most currency brokers set their clocks so that the day ends at 17:00 in New York, all year.
+BROKER_CLOCK = "America/New_York+7"
+
 Means = Literal[
     "confidence", "chance_up", "score", "factor", "forecast_return", "price_target", "weight"
 ]
@@ -37,9 +40,16 @@ class Reading(SettingsSection):
     encoding: str | None = None
     sheet: str | None = None
 
+    @property
+    def civil_zone(self) -> str | None:
+        """The `timezone`, unless it is a broker's clock, which no place keeps."""
+        return None if self.timezone == BROKER_CLOCK else self.timezone
+
     @field_validator("timezone")
     @classmethod
     def _known_zone(cls, zone: str | None) -> str | None:
+        if zone == BROKER_CLOCK:
+            return zone
         try:
             return zone and ZoneInfo(zone).key
         except (KeyError, ValueError, OSError):

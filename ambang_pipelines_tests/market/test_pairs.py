@@ -38,6 +38,13 @@ def test_only_an_exchanges_calendar_screens_pairs_and_metals_out():
     assert screen("BTC/USDT", "XNYS")
 
 
+def test_a_coin_takes_bars_with_another_multiplier_if_it_has_no_others():
+    held = ["1000PEPE/USDT:USDT", "SHIB1000/USDT", "1INCH/USDT", "BONK/USDT", "1000BONK/USDT"]
+    asked = ["PEPE", "PEPE/USDT", "PEPE-PERP", "1000SHIB", "INCH", "BONK"]
+    found = [*[held[0]] * 3, "SHIB1000/USDT", "INCH", "BONK/USDT"]
+    assert [held_as(each, held) for each in asked] == found
+
+
 def test_a_bare_coin_takes_its_one_pair_and_never_one_of_two():
     held = ["BTC/USDT", "ETH/BTC", "ETH/USDT", "BTCB/USDT", "XAU/USD", "SOL", "SOL/USD"]
     asked = ["BTC", "BITCOIN", "GOLD", "SOL", "ADA", "BTC/USD"]

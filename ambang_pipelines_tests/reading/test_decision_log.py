@@ -17,15 +17,15 @@ def read(folder, text):
     return read_cells(folder, "trading_memory.md", Reading(), "signals", keep_faults=True)
 
 
-@pytest.mark.parametrize("ending", ["\n", "\r\n"])
+@pytest.mark.parametrize("ending", ["\n", "\r\n", "\r"])
 def test_each_tag_is_a_row_and_one_quoted_in_the_prose_is_not(tmp_path, ending):
     text = decision_log(
         "2025-03-03 | NVDA | Overweight | +1.2% | -0.4% | 5d", "2025-03-04 | V | Sell | pending"
     )
     cells = read(tmp_path, text.replace("\n", ending))
     assert cells.frame.fillna("").to_numpy().tolist() == [
-        ["2025-03-03", "NVDA", "Overweight", "+1.2%", "-0.4%", "5d"],
-        ["2025-03-04", "V", "Sell", "", "", ""],
+        ["2025-03-03", "NVDA", "Overweight", "+1.2%", "-0.4%", "5d", "", ""],
+        ["2025-03-04", "V", "Sell", "", "", "", "", ""],
     ]
     assert cells.places["source_line"].tolist() == [1, 9]
 

@@ -329,7 +329,7 @@ def test_a_sniff_tells_a_faster_parser_what_it_needs(tmp_path):
     text = "Kurse\n\nZeit;Kurs;Währung\n" + "15.03.2024;1,5;EUR\n" * 10_000
     (tmp_path / "a").write_bytes(gzip.compress(text.encode("cp1252")))
     found = read_head(tmp_path / "a")
-    assert (found.format, found.compression, found.encoding) == ("csv", "gzip", "cp1252")
+    assert (found.format, found.compression, found.encoding) == ("csv", "gz", "cp1252")
     assert (found.separator, found.decimal, found.skip_lines) == (";", ",", 3)
     assert found.frame().iloc[0].to_dict() == {
         "Zeit": "15.03.2024",

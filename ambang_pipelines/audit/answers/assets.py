@@ -19,6 +19,7 @@ from ambang_pipelines.audit.forward.findings import (
 from ambang_pipelines.audit.forward.memory import memory_answer
 from ambang_pipelines.audit.why.answers import compare_in_pairs, leak_answer, why_answer
 from ambang_pipelines.market.calendar import sessions_per_year
+from ambang_pipelines.market.symbols import spelling_advice
 from ambang_pipelines.signals.calls import claims_probability, states_confidence
 from ambang_pipelines.store.assets import declare, incremental
 from ambang_pipelines.study.scopes import COST, THRESHOLD
@@ -32,6 +33,7 @@ GROUP = "edge_test"
 def answers(
     edge: pd.DataFrame,
     edge_calls: pd.DataFrame,
+    bar_files: pd.DataFrame,
     advice: pd.DataFrame,
     habits: pd.DataFrame,
     early_gains: pd.DataFrame,
@@ -64,7 +66,9 @@ def answers(
     notes = record_notes(log_amendments, repricings)
     found += forward_answer(first_seen, edge_ahead, notes, audit, means, claims=claims)
     found += leak_answer(early_gains)
-    found += coverage_answer(edge_calls, audit.benchmark, edge)
+    called, held = edge_calls["symbol"].unique(), set(bar_files["symbol"])
+    spelling = spelling_advice(called, held, audit.calendar)
+    found += coverage_answer(edge_calls, audit.benchmark, edge, spelling)
     if edge_remembered is not None:
         found += memory_answer(edge_calls, edge_remembered, audit, means)
     if claims_probability(settings.signals, edge_calls):

@@ -22,10 +22,16 @@ MOST_WITHOUT_EXIT = 0.05
 
 
 def coverage_answer(
-    calls: pd.DataFrame, benchmark: str, edge: pd.DataFrame | None = None
+    calls: pd.DataFrame,
+    benchmark: str,
+    edge: pd.DataFrame | None = None,
+    spelling: str | None = None,
 ) -> Iterator[Answer]:
-    """Yield one answer if many calls take no part, or if missing exits matter to `edge`."""
-    entries = next(_entry_coverage(calls, benchmark), None)
+    """Yield one answer if many calls take no part, or if missing exits matter to `edge`.
+
+    `spelling` is the advice for symbols that the bars may have under another name.
+    """
+    entries = next(_entry_coverage(calls, benchmark, spelling), None)
     exits = None if edge is None else _exit_coverage(calls, edge)
     if entries and exits:
         details = [*entries.details, exits.short, *exits.details]
@@ -50,7 +56,7 @@ def _exit_coverage(calls: pd.DataFrame, edge: pd.DataFrame) -> Answer | None:
     return Answer(COVERAGE, "partial", short, [detail], SUPPLY_EXITS, horizon=worst.horizon)
 
 
-def _entry_coverage(calls: pd.DataFrame, benchmark: str) -> Iterator[Answer]:
+def _entry_coverage(calls: pd.DataFrame, benchmark: str, spelling: str | None) -> Iterator[Answer]:
     """Yield an answer if over a fifth of `edge_calls` take no part."""
     if calls.empty:
         step = "See where the rows went: only bullish and bearish calls of its market are priced."
@@ -69,7 +75,8 @@ def _entry_coverage(calls: pd.DataFrame, benchmark: str) -> Iterator[Answer]:
         details.append(f"{count(unentered, 'call has', 'calls have')} no entry bar.")
         if symbols := list(never.index[never]):
             details.append(f"{count(len(symbols), 'symbol')} never had one: {listing(symbols, 3)}.")
-        step = step if own > unentered else "Get the missing bars with `ambang fetch`."
+        if unentered >= own:
+            step = spelling or "Get the missing bars with `ambang fetch`."
     unfilled = roles.get(NOT_FILLED, 0)
     if unfilled:
         details.append(f"{count(unfilled, 'call was', 'calls were')} not filled.")

@@ -20,6 +20,7 @@ from ambang_pipelines.audit.markouts.warnings import (
 from ambang_pipelines.market.bars import BarSource
 from ambang_pipelines.market.calendar import Calendar
 from ambang_pipelines.market.market import Market
+from ambang_pipelines.market.symbols import spelling_advice
 from ambang_pipelines.study.audit import AuditSettings
 from ambang_pipelines.study.horizons import OWN, Horizon
 from ambang_pipelines.warnings import collecting_warnings, warn
@@ -37,6 +38,8 @@ def enter_signals(signals: pd.DataFrame, calendar: Calendar, bars: BarSource) ->
     equities = signals[signals["funnel_stage"] == "equities"]
     entries = find_entries(equities, calendar, bars.resolution, bars.last_at)
     warn(*screen_warnings(entries))
+    if advice := spelling_advice(entries["symbol"].unique(), bars.last_at, calendar.name):
+        warn(f"Some symbols of the signals have no bars. {advice}")
     return entries
 
 

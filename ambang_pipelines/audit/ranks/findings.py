@@ -23,6 +23,7 @@ from ambang_pipelines.audit.ranks.labels import (
 )
 from ambang_pipelines.audit.ranks.tables import HEADLINE
 from ambang_pipelines.display.finding import Finding, Tone
+from ambang_pipelines.market.symbols import spelling_advice
 from ambang_pipelines.market.tables import BAR_FILES
 from ambang_pipelines.signals.calls import states_confidence
 from ambang_pipelines.signals.words import NO_CONFIDENCE
@@ -60,10 +61,10 @@ def rank_findings(results: Results) -> list[Finding]:
         return [Finding(each, "Does not apply.", NO_CONFIDENCE) for each in ("Headline", "Gate")]
     evidence = read_evidence(results)
     rho, gate = ([e for e in evidence if e.test.estimand == name] for name in (RHO, GATE_MEAN))
-    markouts, without_bars = results.read(MARKOUTS), _without_bars(results)
+    markouts, lack = results.read(MARKOUTS), _without_bars(results)
     statuses, horizons, told = markouts[["horizon", "status"]], [], set[str]()
     for each in rho:
-        why = words.unpriced(statuses[statuses["horizon"] == each.test.horizon], without_bars)
+        why = words.unpriced(statuses[statuses["horizon"] == each.test.horizon], *lack)
         # The remedy is given once.
         horizons.append(_horizon(each, why[:1] + [mend for mend in why[1:] if mend not in told]))
         told.update(why)
@@ -75,10 +76,13 @@ def rank_findings(results: Results) -> list[Finding]:
     ]
 
 
-def _without_bars(results: Results) -> list[str]:
+def _without_bars(results: Results) -> tuple[list[str], str | None]:
+    """Returns the symbols with no bars, and the advice for those that may only be misspelt."""
     entries, files = results.read(ENTRIES), results.read(BAR_FILES)
-    held = files.loc[files["kind"] == "bars", "symbol"]
-    return sorted(set(entries.loc[entries["screen"].isna(), "symbol"].unique()) - set(held))
+    held = set(files.loc[files["kind"] == "bars", "symbol"])
+    listed = set(entries.loc[entries["screen"].isna(), "symbol"].unique())
+    advice = spelling_advice(entries["symbol"].unique(), held, results.study.audit.calendar)
+    return sorted(listed - held), advice
 
 
 def _headline(headline: Any, rho: Sequence[Evidence]) -> Finding:

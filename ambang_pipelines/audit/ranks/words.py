@@ -50,10 +50,13 @@ def coverage(rho: Any) -> str:
     return f"{only}{rho.n:,} of {signals} ({share(rho.coverage)}) could be priced, on {sessions}"
 
 
-def unpriced(markouts: pd.DataFrame, without_bars: Collection[str]) -> list[str]:
+def unpriced(
+    markouts: pd.DataFrame, without_bars: Collection[str], spelling: str | None
+) -> list[str]:
     """Sentences on why one horizon's rows are unpriced, and on the mend.
 
     `without_bars` are the symbols that have no bars, though they may be listed equities.
+    `spelling` is the advice for those that the bars have under another name.
     """
     statuses = markouts["status"].value_counts()
     reasons = [
@@ -63,7 +66,9 @@ def unpriced(markouts: pd.DataFrame, without_bars: Collection[str]) -> list[str]
     ]
     if not reasons:
         return []
-    if without_bars:
+    if spelling:
+        mend = spelling
+    elif without_bars:
         symbols = count(len(without_bars), "symbol has", "symbols have")
         mend = f"{symbols} no bars ({listing(without_bars, most=3)}): `ambang fetch` can get them."
     elif len(reasons) == 1 and "pending" in statuses:

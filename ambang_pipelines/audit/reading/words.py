@@ -120,7 +120,7 @@ def _moments(call: _Markout, results: Results) -> tuple[str, str, str]:
         if call.horizon == OWN:
             return _day(posted), entered, _day(left if resolution == "daily" else left - moment)
         return _day(posted), entered, f"{_day(left - moment)} close"
-    posted, t0, left = (time.tz_convert(study.signals.timezone or "UTC") for time in times)
+    posted, t0, left = (time.tz_convert(study.signals.civil_zone or "UTC") for time in times)
     entered, ended = (
         f"{time:%H:%M}" if time.date() == earlier.date() else f"{_day(time)} {time:%H:%M}"
         for time, earlier in ((t0, posted), (left, t0))

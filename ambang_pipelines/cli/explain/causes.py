@@ -45,7 +45,8 @@ def _missing_t0_bar(entry: Entry, _: Exit, stock: History, __: History) -> str:
     symbol, conventions, t0 = stock.bars.symbol, stock.conventions, int(entry.t0[0])
     if not len(stock.bars):
         reason = screen(symbol, conventions.calendar.name)
-        why = f"it is no equity of this calendar ({reason})" if reason else "`ambang fetch` can try"
+        why = "unless they spell it in another way, `ambang fetch` can try"
+        why = f"it is no equity of this calendar ({reason})" if reason else why
         return f"there are no bars for {symbol} (unrecoverable); {why}"
     where = "for that session"
     if conventions.is_intraday:

@@ -11,7 +11,8 @@ from ambang_pipelines.market.ingest.layouts import NEW_YORK
 from ambang_pipelines.market.ingest.section import BarsSection
 from ambang_pipelines.market.ingest.times import BROKER_AHEAD, WrongSetting
 from ambang_pipelines.market.stamps import MINUTE, Stamps, to_times
-from ambang_pipelines.study.bars import BROKER_CLOCK, bar_minutes, resolution_of
+from ambang_pipelines.study.bars import bar_minutes, resolution_of
+from ambang_pipelines.study.inputs import BROKER_CLOCK
 from ambang_pipelines.wording import count
 
 _A_DAY = 24 * 60

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import cached_property
 
 from ambang_pipelines.errors import InputError, suggest
 from ambang_pipelines.market.ingest.file_symbols import symbol_of
@@ -64,7 +65,7 @@ class ColumnMap:
     def has_opens(self) -> bool:
         return any("open" in series.columns for series in self.series)
 
-    @property
+    @cached_property
     def has_snapshots(self) -> bool:
         """Whether each row has one price, which is called a price and not a close."""
         name = name_key(self.series[0].columns["close"])

@@ -12,7 +12,8 @@ from ambang_pipelines.market.ingest.chunks import SourceTable
 from ambang_pipelines.market.ingest.times import ParsedTimes, WrongSetting, bar_dates, localized
 from ambang_pipelines.market.stamps import DAY, MINUTE, NO_STAMP, Dates, Flags, Stamps, to_stamps
 from ambang_pipelines.reading import under
-from ambang_pipelines.study.bars import BROKER_CLOCK, bar_minutes
+from ambang_pipelines.study.bars import bar_minutes
+from ambang_pipelines.study.inputs import BROKER_CLOCK
 from ambang_pipelines.wording import listing
 
 _ONE_DAY = np.timedelta64(1, "D")

@@ -9,7 +9,7 @@ from ambang_pipelines.market.ingest.account import Account
 from ambang_pipelines.market.ingest.section import BarsSection
 from ambang_pipelines.market.ingest.times import localized
 from ambang_pipelines.market.stamps import DAY, MINUTE, Stamps
-from ambang_pipelines.study.bars import BROKER_CLOCK
+from ambang_pipelines.study.inputs import BROKER_CLOCK
 
 # Databento's day opens with the first trade, at 04:00 in New York.
 _PREMARKET_MINUTES = 330

@@ -22,7 +22,8 @@ from ambang_pipelines.market.stamps import (
     iso,
 )
 from ambang_pipelines.reading import Column, cells_of, under
-from ambang_pipelines.study.bars import BROKER_CLOCK, bar_minutes
+from ambang_pipelines.study.bars import bar_minutes
+from ambang_pipelines.study.inputs import BROKER_CLOCK
 
 _NO_REASONS = pd.Series(dtype="str")
 _SECOND = 10**9
@@ -151,7 +152,7 @@ def _time_column(frame: pd.DataFrame, lines: Indices, source: SourceTable) -> Co
     cells = placed(cells_of(frame.reset_index(drop=True), source.name), lines, source.section)
     order = source.settings.date_order or source.mapping.layout.date_order
     # The general reader needs a zone only to tell what a name like CST stands for.
-    zone = None if source.settings.timezone == BROKER_CLOCK else source.settings.timezone
+    zone = source.settings.civil_zone
     reading = source.settings.model_copy(update={"date_order": order, "timezone": zone})
     cells = replace(cells, reading=reading)
     day, *clock = (cells.column(name) for name in source.mapping.time)

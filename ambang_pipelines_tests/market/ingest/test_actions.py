@@ -171,7 +171,8 @@ def test_a_setting_that_contradicts_the_layout_is_reported(folder):
         ("XYZ", "ABC"): False,
         ("ABC",): True,
         ("XYZ", "XYZ*"): True,
-        ("XYZ", "NYSE:XYZ"): True,
+        ("XYZ", "NYSE:XYZ"): False,
+        ("XYZ", "MINE:XYZ"): True,
     }.items(),
 )
 def test_actions_that_may_be_misspelt_are_reported(folder, symbols, warned):

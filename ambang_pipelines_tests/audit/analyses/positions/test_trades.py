@@ -127,7 +127,7 @@ def test_a_file_by_symbol_may_list_the_newest_first(read):
         ("ZA,buy,2025-03-03,5,9,Cancelled", "an order that was not filled"),
         ("ZA,Dividend (Ordinary),2025-03-03,5,0.2,", "no trade of shares"),
         (",Bank Interest,2025-03-03,,,", "no trade of shares"),
-        (",,Transactions Total,,,", "no trade of shares"),
+        (",,Transactions Total,,,", "a total, units or a footer"),
     ],
 )
 def test_a_row_that_trades_no_shares_is_left_out_and_counted(read, caplog, row, kind):

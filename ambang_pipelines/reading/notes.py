@@ -1,0 +1,77 @@
+"""Rows of a table that are no records: its units, its totals, and what is written below it.
+
+A record with a bad or a blank time is still a record, and is rejected with its reason. So a row is
+a note only if it has no time, and also looks like nothing else.
+"""
+
+import re
+from collections.abc import Sequence
+
+from ambang_pipelines.reading.dates import opens_like_a_date
+from ambang_pipelines.reading.header import SAMPLE_ROWS, Row, is_date, is_units, is_value
+
+_COUNTED_TIME = re.compile(r"1\d{9,18}(\.\d+)?|(19|20)\d{6}")
+_TOTAL = re.compile(
+    r"(?i)(\w+ )?((sub-?)?totals?|totale|totaal|summe|gesamt|jumlah|合计|合計)\b.{0,30}"
+    r"|(sum|average|avg|mean|count):?"
+)
+
+
+def time_column(rows: Sequence[Row]) -> int | None:
+    """Returns the position of the first time in the first rows, or None if they have no time."""
+    times = (at for row in rows[:10] for at, cell in enumerate(row) if _is_time(cell))
+    return next(times, None)
+
+
+def notes_among(rows: Sequence[Row]) -> set[int]:
+    """Returns the positions of the notes among the rows below a header."""
+    at = time_column(rows)
+    if at is None:
+        return set()
+
+    def is_dated(row: Row) -> bool:
+        return at < len(row) and _is_time(row[at])
+
+    undated = (n for n, row in enumerate(rows) if at >= len(row) or not row[at][:1].isdigit())
+    notes = {n for n in undated if _is_total(rows[n])}
+    if is_units(rows[0]):
+        notes.add(0)
+    last = next(n for n in reversed(range(len(rows))) if is_dated(rows[n]))
+    records = [row for row in rows[max(0, last - SAMPLE_ROWS) : last + 1] if is_dated(row)]
+    words = {word for row in records for word in _words(row)}
+    usual = min(len(_filled(row)) for row in records)
+    below = (n for n in range(last + 1, len(rows)) if words.isdisjoint(_words(rows[n])))
+    return notes | {n for n in below if _is_footer(rows[n], usual)}
+
+
+def _is_time(cell: str) -> bool:
+    cell = cell.strip()
+    return (is_date(cell) and opens_like_a_date(cell)) or bool(_COUNTED_TIME.fullmatch(cell))
+
+
+def _filled(row: Row) -> list[str]:
+    return [cell.strip() for cell in row if cell.strip()]
+
+
+def _words(row: Row) -> set[tuple[int, str]]:
+    """Returns the cells that are text, such as a ticker or a side, each with its position."""
+    cells = enumerate(map(str.strip, row))
+    return {(at, cell) for at, cell in cells if cell and not is_value(cell)}
+
+
+def _is_total(row: Row) -> bool:
+    cells = _filled(row)
+    return any(map(_TOTAL.fullmatch, cells[:2])) and not any(map(_is_time, cells))
+
+
+def _is_footer(row: Row, usual: int) -> bool:
+    """Returns whether the row is a sentence, a label with a value, or a few bare sums."""
+    cells = _filled(row)
+    if not cells or 2 * len(cells) < usual:
+        return not cells or len(cells) == 1 or not _is_time(cells[0])
+    if not re.search(r"[^\W\d_]", cells[0]) or _is_time(cells[0]):
+        return False
+    n_words = len(cells[0].split())
+    is_label = n_words > 1 or cells[0].endswith(":")
+    is_sentence = n_words > 3 and not any(map(is_value, cells))
+    return len(cells) == 1 or (len(cells) == 2 and is_label) or is_sentence
