@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from ambang_pipelines.evaluation.frames import compute_edge, compute_markouts
     from ambang_pipelines.evaluation.result import Evaluation, evaluate
     from ambang_pipelines.report.catalog import read_table
+    from ambang_pipelines.signals.logbook.call import log_call
 
 __all__ = [
     "AmbangError",
@@ -25,6 +26,7 @@ __all__ = [
     "compute_markouts",
     "compute_statistics",
     "evaluate",
+    "log_call",
     "read_table",
     "run",
 ]
@@ -36,6 +38,7 @@ _HOMES = {
     "compute_statistics": "audit.ranks.statistics",
     "evaluate": "evaluation.result",
     "Evaluation": "evaluation.result",
+    "log_call": "signals.logbook.call",
     "read_table": "report.catalog",
     "run": "defs.launch",
 }

@@ -11,7 +11,7 @@ from ambang_pipelines.errors import mendable
 
 # Each command's module, in the order in which a new user meets them.
 COMMANDS = {name: name for name in ("demo", "audit", "init", "fetch", "golden", "run", "query")}
-COMMANDS |= {"compare": "compare"}
+COMMANDS |= {"compare": "compare", "log": "log"}
 COMMANDS |= {name: name for name in ("explain", "ui", "gate", "amend", "preregister", "merge")}
 COMMANDS |= {"trust": "trust", "freeze": "evidence", "verify": "evidence"}
 

@@ -15,7 +15,7 @@ def merge(study: StudyArgument) -> None:
     from ambang_pipelines.monitor.amendments import AMENDMENT_KEY, AMENDMENT_RECORDS
     from ambang_pipelines.monitor.ledger import VERDICT_KEY, VERDICT_RECORDS
     from ambang_pipelines.monitor.verdict import DEGRADED
-    from ambang_pipelines.store.lock import study_lock
+    from ambang_pipelines.store.lock import logging_lock, study_lock
     from ambang_pipelines.store.merging import merge_records
     from ambang_pipelines.store.records import Records
     from ambang_pipelines.strategy.outcomes import OUTCOME_RECORDS
@@ -31,7 +31,7 @@ def merge(study: StudyArgument) -> None:
         OUTCOME_RECORDS: ("receipt_id",),
     }
     folder = study_folder(study)
-    with study_lock(folder):
+    with study_lock(folder), logging_lock(folder):
         merged = merge_records(
             Records(folder / "records"), keys, lambda row: row.get("verdict") == DEGRADED
         )

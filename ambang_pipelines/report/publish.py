@@ -1,7 +1,8 @@
 """Write, audit, publish: the last step of a run.
 
 1. Every table must be current, and every file must match its hash.
-2. The inputs are versioned again, and must be as they were before they were read.
+2. The inputs are versioned again, and must be as they were before they were read. A bot may
+   have written to its own files since: those tables are published, and are out of date at once.
 3. The report, the database of views and the manifest are each replaced atomically.
 4. Files that neither this generation nor the previous one lists are deleted.
 5. A seal lets the next run see that it has nothing to do.
@@ -40,6 +41,8 @@ from ambang_pipelines.store.table import Table
 from ambang_pipelines.store.working import WorkingTables
 from ambang_pipelines.warnings import warn
 from ambang_pipelines.wording import listing
+
+_GROWING = {"signal_files", "position_files", "curve_files", "snapshot_files", "field_files"}
 
 
 def audited_results(
@@ -120,9 +123,8 @@ def publish(
 
 
 def _require_unmoved(working: WorkingTables) -> None:
-    before = working.versions
-    working.look_at_files_again()
-    if moved := [name for name in before if before[name] != working.versions[name]]:
+    growing = {*_GROWING, "market_files"} if working.study.has_own_prices else _GROWING
+    if moved := [name for name in working.moved_inputs() if name not in growing]:
         raise InputError(
             f"The {listing(name.replace('_', ' ') for name in moved)} changed during the run, "
             "so nothing was published.",

@@ -9,14 +9,17 @@ from ambang_pipelines.market.bar_store import BarStore
 from ambang_pipelines.signals.from_receipts import receipts_as_signals
 from ambang_pipelines.signals.funnel import count_funnel
 from ambang_pipelines.signals.price_targets import KnownPrices
-from ambang_pipelines.signals.read import collapse, count_in_files, read_signals
+from ambang_pipelines.signals.read import collapse, count_in_files
 from ambang_pipelines.signals.sightings.history import SIGHTING_RECORDS
-from ambang_pipelines.signals.sightings.record import Log, record_sightings
+from ambang_pipelines.signals.sightings.log import Log
+from ambang_pipelines.signals.sightings.logged import read_with_logged
+from ambang_pipelines.signals.sightings.record import record_sightings
 from ambang_pipelines.signals.sources import sources_of
 from ambang_pipelines.signals.tables import (
     FORMER_CALLS,
     FUNNEL,
     LOG_AMENDMENTS,
+    LOGGED_CALLS,
     RAW_SIGNALS,
     REJECTED_ROWS,
     SIGHTINGS,
@@ -26,6 +29,7 @@ from ambang_pipelines.signals.tables import (
 )
 from ambang_pipelines.store.assets import declare, incremental, records, user_files
 from ambang_pipelines.store.input_files import InputFiles
+from ambang_pipelines.store.records import LOGGED_CALLS as LOGGED_RECORDS
 from ambang_pipelines.store.records import Records
 from ambang_pipelines.study.scopes import THRESHOLD
 from ambang_pipelines.study.settings import Study
@@ -38,13 +42,14 @@ signal_files = user_files("signal_files", "The files of [signals] and [posts].")
 sighting_records = records(
     "sighting_records", [SIGHTING_RECORDS], "Each call as it was first seen."
 )
+logged_records = records("logged_records", [LOGGED_RECORDS], "Each call as `log_call` wrote it.")
 
 
-@dg.multi_asset(**declare(RAW_SIGNALS, REJECTED_ROWS, group=GROUP, priority=FIRST))
+@dg.multi_asset(**declare(RAW_SIGNALS, REJECTED_ROWS, LOGGED_CALLS, group=GROUP, priority=FIRST))
 @incremental
-def read_rows(signal_files: InputFiles) -> Sequence[pd.DataFrame]:
-    read = read_signals(signal_files.study)
-    return read.raw, read.rejected
+def read_rows(signal_files: InputFiles, logged_records: Records) -> Sequence[pd.DataFrame]:
+    read, logged = read_with_logged(signal_files.study, logged_records)
+    return read.raw, read.rejected, logged
 
 
 @dg.multi_asset(**declare(RAW_SIGNALS, REJECTED_ROWS, group=GROUP, priority=FIRST))
@@ -73,17 +78,10 @@ def sources(signals: pd.DataFrame, settings: Study) -> pd.DataFrame:
     return sources_of(signals, settings.signals.source if settings.signals else None)
 
 
-@dg.multi_asset(
-    **declare(
-        SIGHTINGS,
-        FORMER_CALLS,
-        TIMELY_CALLS,
-        LOG_AMENDMENTS,
-        group=GROUP,
-        priority=FIRST,
-        scopes=[THRESHOLD],
-    )
-)
+_SEEN = (SIGHTINGS, FORMER_CALLS, TIMELY_CALLS, LOG_AMENDMENTS)
+
+
+@dg.multi_asset(**declare(*_SEEN, group=GROUP, priority=FIRST, scopes=[THRESHOLD]))
 @incremental
 def note_new_calls(
     raw_signals: pd.DataFrame,
@@ -91,8 +89,27 @@ def note_new_calls(
     sources: pd.DataFrame,
     sighting_records: Records,
     settings: Study,
+    logged_calls: pd.DataFrame | None = None,
 ) -> Sequence[pd.DataFrame]:
-    return record_sightings(Log(raw_signals, signals, sources, settings), sighting_records)
+    logged = LOGGED_CALLS.empty() if logged_calls is None else logged_calls
+    return record_sightings(Log(raw_signals, signals, sources, settings, logged), sighting_records)
+
+
+@dg.multi_asset(**declare(*_SEEN, group=GROUP, priority=FIRST, scopes=[THRESHOLD]))
+@incremental
+def note_new_calls_with_bars(
+    raw_signals: pd.DataFrame,
+    signals: pd.DataFrame,
+    sources: pd.DataFrame,
+    logged_calls: pd.DataFrame,
+    bar_files: BarStore,
+    actions: pd.DataFrame,
+    sighting_records: Records,
+    settings: Study,
+) -> Sequence[pd.DataFrame]:
+    prices = KnownPrices(bar_files.open(), actions, settings.audit)
+    log = Log(raw_signals, signals, sources, settings, logged_calls, prices)
+    return record_sightings(log, sighting_records)
 
 
 @dg.asset(**declare(FUNNEL, group=GROUP))
@@ -116,6 +133,9 @@ def funnel(
 def assets(study: Study) -> list[dg.AssetsDefinition | dg.AssetSpec]:
     if not study.signals:
         return []
-    rows = read_rows if study.signals.path else rows_from_receipts
-    collapsed = signals_with_bars if study.signals.reads_market else signals
-    return [signal_files, sighting_records, rows, collapsed, sources, note_new_calls, funnel]
+    rows = [logged_records, read_rows] if study.signals.path else [rows_from_receipts]
+    if study.signals.reads_market:
+        collapsed, noted = signals_with_bars, note_new_calls_with_bars
+    else:
+        collapsed, noted = signals, note_new_calls
+    return [signal_files, sighting_records, *rows, collapsed, sources, noted, funnel]

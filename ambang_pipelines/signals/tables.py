@@ -67,6 +67,17 @@ SIGNALS = Table(
     method=4,
 )
 
+LOGGED_CALLS = Table(
+    "logged_calls",
+    "One row per call that `log_call` or `ambang log` put on record, as it was logged.",
+    {
+        "logged_at": instant("When it was logged, which is its `posted_at`."),
+        "file": text("The file that it was appended to."),
+        "cells": text("Its line there, as a JSON object."),
+        "settings": text("As JSON, the settings of that time, under which the record reads it."),
+    },
+)
+
 SOURCES = Table(
     "sources",
     "One row per signal, with who made it.",
@@ -82,10 +93,10 @@ _BACKDATED = flag("It is dated before an earlier run that did not see it.")
 
 SIGHTINGS = Table(
     "sightings",
-    "One row per signal, with when a run first saw it.",
+    "One row per signal, with when it was first seen.",
     {
         "signal_id": _SIGNAL["signal_id"],
-        "first_seen_at": instant("When that run recorded it."),
+        "first_seen_at": instant("When a run recorded it, or `log_call` did."),
         "at_start": flag("That run began the record, so the signal may have been there earlier."),
         "changed": flag("It no longer says what it said when it was first seen."),
         "backdated": _BACKDATED,
@@ -99,7 +110,7 @@ CHANGED, REMOVED, SET_ASIDE = FATES = ("changed", "removed", "set_aside")
 KEPT, WITHDRAWN = "kept", "withdrawn"
 
 _AS_SEEN = {
-    "first_seen_at": instant("When a run first saw it."),
+    "first_seen_at": instant("When a run first saw it, or it was logged."),
     "posted_at": instant("When it was made, to the second."),
     "symbol": _SIGNAL["symbol"],
     "source": text("Who made it.", null=True),

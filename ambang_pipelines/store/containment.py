@@ -8,6 +8,7 @@ A study may come from someone else, so there are two rules:
 
 import os
 from collections.abc import Iterator
+from itertools import accumulate
 from pathlib import Path, PureWindowsPath
 from typing import Annotated
 
@@ -43,6 +44,14 @@ def refuse_links(folder: Path, *names: str) -> None:
             "Delete the link, or put what it points to in its place. Ambang follows no link "
             "there, as it could overwrite or delete files outside the study.",
         )
+
+
+def refuse_links_to(folder: Path, *names: str) -> None:
+    """The same for single files, named with forward slashes. It is quick where there is no link."""
+    steps = {step for name in names for step in accumulate(name.split("/"), "{}/{}".format)}
+    # Windows' junctions are no links to this test.
+    if os.name != "posix" or any(os.path.islink(f"{folder}/{step}") for step in steps):  # noqa: PTH114
+        refuse_links(folder, *names)
 
 
 def inner_name(name: str) -> str:

@@ -49,6 +49,42 @@ def write_atomically(path: Path, data: bytes, *, durable: bool = False) -> None:
         sync_folder(path.parent)
 
 
+def append_durably(path: Path, data: bytes) -> int:
+    """Returns the size that the file had, once `data` is on the disk. A failure adds nothing."""
+    with path.open("ab", buffering=0) as file:
+        size = file.seek(0, os.SEEK_END)
+        try:
+            rest = memoryview(data)
+            while rest:
+                rest = rest[file.write(rest) :]
+            os.fsync(file.fileno())
+        except OSError:
+            file.truncate(size)
+            raise
+    if not size:
+        sync_folder(path.parent)
+    return size
+
+
+def overwrite(path: Path, data: bytes) -> None:
+    """Replace a file of under one sector in place, with one write. Read it with `read_steadily`."""
+    descriptor = os.open(path, os.O_WRONLY | os.O_CREAT | getattr(os, "O_BINARY", 0), 0o666)
+    with os.fdopen(descriptor, "wb", buffering=0) as file:
+        file.write(data)
+        if file.seek(0, os.SEEK_END) > len(data):
+            file.truncate(len(data))
+
+
+def read_steadily(path: Path, most: int) -> bytes:
+    """Returns the file's first bytes, once two reads agree: one alone may meet a write."""
+    with path.open("rb", buffering=0) as file:
+        before, now = None, file.read(most)
+        while now != before:
+            file.seek(0)
+            before, now = now, file.read(most)
+    return now
+
+
 def keep_line_endings(folder: Path) -> None:
     """Tell git to leave the bytes in `folder` alone, even where `core.autocrlf` is set."""
     if not (folder / GIT_ATTRIBUTES).exists():

@@ -12,7 +12,6 @@ from ambang_pipelines.errors import CheckFailed
 from ambang_pipelines.store.files import digest
 from ambang_pipelines.store.records import (
     CONFLICT_MARKER,
-    HEADS,
     RESTORE,
     Records,
     Row,
@@ -37,16 +36,16 @@ class Merged:
 def merge_records(
     records: Records, keys: Mapping[str, Sequence[str]], prevails: Callable[[Row], bool]
 ) -> list[Merged]:
-    """Keep each fact once, with the time that it was recorded. Hold the study's lock.
+    """Keep each fact once, with the time that it was recorded. Hold both of the study's locks.
 
     Of two rows that agree in the `keys` of their kind, the upper stays, unless only the lower
     `prevails`. The other moves to a kind of its own, so that no row that was seen is lost.
     """
     found = {path.stem: _rows(records, path.stem) for path in records.folder.glob("*.jsonl")}
-    heads = records.folder / HEADS
-    named = set(re.findall(r"[0-9a-f]{64}", heads.read_text("latin-1") if heads.exists() else ""))
-    if named - {row["hash"] for rows in found.values() for row in rows}:
-        raise CheckFailed(f"records/{HEADS} names a row that no file holds.", RESTORE)
+    held = {row["hash"] for rows in found.values() for row in rows}
+    for heads in records.heads_paths:
+        if heads.exists() and set(re.findall(r"[0-9a-f]{64}", heads.read_text("latin-1"))) - held:
+            raise CheckFailed(f"records/{heads.name} names a row that no file holds.", RESTORE)
 
     chains, merged = {}, []
     # In this order, a kind's superseded rows are all there when their own turn comes.

@@ -5,6 +5,7 @@
 2. `heads.json` holds each kind's row count and last hash, so that a lost tail shows.
 3. Rows are made durable before the head moves. A crash between the two leaves rows that continue
    the chain, or a torn last line, and the next append settles either.
+4. `logged_calls` is appended to while runs go on, so its head has a file of its own.
 
 This catches accidents. Only git, or a frozen package, catches a deliberate rewrite.
 """
@@ -24,10 +25,12 @@ from typing import Any
 from ambang_pipelines.errors import CheckFailed, InputError
 from ambang_pipelines.store.containment import inner_name
 from ambang_pipelines.store.files import (
+    append_durably,
     digest,
     keep_line_endings,
+    overwrite,
+    read_steadily,
     sha256_of,
-    sync_folder,
     write_atomically,
 )
 
@@ -35,7 +38,11 @@ Row = dict[str, Any]
 
 FORMAT = 4
 HEADS = "heads.json"
+LOGGED_CALLS = "logged_calls"
+LOGGED_HEAD = f"{LOGGED_CALLS}.head.json"
+TIME_FORMAT = "%Y-%m-%dT%H:%M:%S.%fZ"
 LONGEST_LINE = 16 << 20
+_LONGEST_HEADS = 2**16
 CONFLICT_MARKER = re.compile(rb"^(<{7}|={7}|>{7}|\|{7})", re.MULTILINE)
 _ENVELOPE: dict[str, Any] = {
     "format": int,
@@ -63,12 +70,13 @@ class Records:
     folder: Path
 
     def kinds(self) -> list[str]:
-        return sorted({*self._heads(), *(path.stem for path in self.folder.glob("*.jsonl"))})
+        headed = [kind for file in self.heads_paths for kind in _heads_in(file)]
+        return sorted({*headed, *(path.stem for path in self.folder.glob("*.jsonl"))})
 
     def version(self, kinds: Iterable[str]) -> str:
         """Changes with any byte of these kinds, or with their heads."""
-        heads, files = self._heads(), {kind: self._path(kind) for kind in kinds}
-        return digest([(heads.get(k), f.exists() and sha256_of(f)) for k, f in files.items()])
+        files = {kind: self.path(kind) for kind in kinds}
+        return digest([(self._listed(k), f.exists() and sha256_of(f)) for k, f in files.items()])
 
     def read(self, kind: str) -> list[Row]:
         """Every row, in order, once the chain has been checked."""
@@ -87,7 +95,7 @@ class Records:
                 f"records/{kind}.jsonl was edited: a key is no plain value.", RESTORE
             ) from None
         last_hash = rows[-1]["hash"] if rows else None
-        recorded_at = datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%S.%fZ")
+        recorded_at = datetime.now(UTC).strftime(TIME_FORMAT)
 
         added, revised = [], []
         for given in facts:
@@ -110,57 +118,77 @@ class Records:
     def settle(self, kind: str) -> list[Row]:
         """Like `read`, but first finish what a crash left. This needs the study's lock."""
         rows, torn = self._load(kind)
-        path = self._path(kind)
+        path = self.path(kind)
         if torn:
             aside = self.folder / f"{kind}.torn-{digest(torn.hex())[:12]}.txt"
             write_atomically(aside, torn, durable=True)
             os.truncate(path, path.stat().st_size - len(torn))
             log.warning(f"records/{path.name} ended in a torn line. It is now in {aside.name}.")
-        head = self._heads().get(kind)
+        head = self._listed(kind)
         if rows and head is None:
             log.warning(
-                f"records/{HEADS} did not list {path.name}, so a lost tail would not have shown. "
-                f"It now counts the {len(rows):,} rows that are there."
+                f"records/{self.heads_path(kind).name} did not list {path.name}, so a lost tail "
+                f"would not have shown. It now counts the {len(rows):,} rows that are there."
             )
         if rows and head != _head_of(rows):
-            self._move_head(kind, rows)
+            self.move_head(kind, _head_of(rows))
         return rows
 
     def rewrite(self, kinds: Mapping[str, Sequence[Row]]) -> None:
         """Make these rows the records, linked anew. It is for merging, under the study's lock."""
         # With no heads, a crash leaves files that can be merged again.
-        (self.folder / HEADS).unlink(missing_ok=True)
+        for file in self.heads_paths:
+            file.unlink(missing_ok=True)
         for kind, rows in kinds.items():
             chain = _linked(rows)
-            write_atomically(self._path(kind), _as_lines(chain), durable=True)
-            self._move_head(kind, chain)
+            write_atomically(self.path(kind), as_lines(chain), durable=True)
+            self.move_head(kind, _head_of(chain))
+
+    def head(self, kind: str) -> Row:
+        """Returns the count of `rows` that the kind is known to have had, and the last `hash`."""
+        return self._listed(kind) or _head_of([])
+
+    def move_head(self, kind: str, head: Row) -> None:
+        file = self.heads_path(kind)
+        if kind == LOGGED_CALLS:
+            # A bot can't wait for a new file. Its record is whole with an old head, or with none.
+            text = json.dumps({"format": FORMAT, "heads": {kind: head}})
+            overwrite(file, f"{text:<160}\n".encode())
+            return
+        heads = {"format": FORMAT, "heads": _heads_in(file) | {kind: head}}
+        text = json.dumps(heads, indent=1, sort_keys=True)
+        write_atomically(file, f"{text}\n".encode(), durable=True)
+
+    def path(self, kind: str) -> Path:
+        return self.folder / f"{inner_name(kind)}.jsonl"
+
+    def heads_path(self, kind: str) -> Path:
+        return self.folder / (LOGGED_HEAD if kind == LOGGED_CALLS else HEADS)
+
+    @property
+    def heads_paths(self) -> list[Path]:
+        return [self.folder / HEADS, self.folder / LOGGED_HEAD]
+
+    def _listed(self, kind: str) -> Row | None:
+        return _heads_in(self.heads_path(kind)).get(kind)
 
     def _write(self, kind: str, rows: list[Row], added: list[Row]) -> None:
         keep_line_endings(self.folder)
         if not rows:
-            self._move_head(kind, [])
-        lines = _as_lines(added)
-        with self._path(kind).open("a+b", buffering=0) as file:
+            self.move_head(kind, _head_of([]))
+        lines = as_lines(added)
+        with self.path(kind).open("a+b") as file:
             size = file.seek(0, os.SEEK_END)
             if size and file.seek(size - 1) >= 0 and file.read(1) != b"\n":
                 lines = b"\n" + lines
-            try:
-                rest = memoryview(lines)
-                while rest:
-                    rest = rest[file.write(rest) :]
-                os.fsync(file.fileno())
-            except OSError:
-                file.truncate(size)
-                raise
-        sync_folder(self.folder)
-        self._move_head(kind, rows + added)
+        append_durably(self.path(kind), lines)
+        self.move_head(kind, _head_of(rows + added))
 
     def _load(self, kind: str) -> tuple[list[Row], bytes]:
         """The rows, and a torn last line if there is one."""
         # The head is read first: a writer moves it last, so it is never ahead of the rows.
-        head = self._heads().get(kind, _head_of([]))
-        path = self._path(kind)
-        name = f"records/{path.name}"
+        head, path = self.head(kind), self.path(kind)
+        name, heads = f"records/{path.name}", self.heads_path(kind).name
 
         rows: list[Row] = []
         torn = b""
@@ -184,33 +212,12 @@ class Records:
         if len(rows) < head["rows"]:
             raise CheckFailed(
                 f"{name} has lost its tail: it holds {len(rows):,} whole rows, "
-                f"and {HEADS} counts {head['rows']:,}.",
+                f"and {heads} counts {head['rows']:,}.",
                 RESTORE,
             )
         if _head_of(rows[: head["rows"]]) != head:
-            raise CheckFailed(f"{name}: row {head['rows']} is not the one {HEADS} names.", RESTORE)
+            raise CheckFailed(f"{name}: row {head['rows']} is not the one {heads} names.", RESTORE)
         return rows, torn
-
-    def _heads(self) -> dict[str, Row]:
-        try:
-            with (self.folder / HEADS).open("rb") as file:
-                text = file.read(LONGEST_LINE)
-            if CONFLICT_MARKER.search(text):
-                raise _two_branches(f"records/{HEADS}")
-            heads = json.loads(text)["heads"]
-            return {kind: {"rows": int(h["rows"]), "hash": h["hash"]} for kind, h in heads.items()}
-        except FileNotFoundError:
-            return {}
-        except (ValueError, KeyError, TypeError, AttributeError, OverflowError, RecursionError):
-            raise CheckFailed(f"records/{HEADS} is damaged.", RESTORE) from None
-
-    def _move_head(self, kind: str, rows: list[Row]) -> None:
-        heads = {"format": FORMAT, "heads": self._heads() | {kind: _head_of(rows)}}
-        text = json.dumps(heads, indent=1, sort_keys=True) + "\n"
-        write_atomically(self.folder / HEADS, text.encode(), durable=True)
-
-    def _path(self, kind: str) -> Path:
-        return self.folder / f"{inner_name(kind)}.jsonl"
 
 
 @dataclass(frozen=True)
@@ -236,6 +243,22 @@ class RecordsInMemory(Records):
 def fact_of(row: Mapping[str, Any]) -> Row:
     """A row without what the store added to it."""
     return {name: value for name, value in row.items() if name not in _ENVELOPE}
+
+
+def _heads_in(path: Path) -> dict[str, Row]:
+    try:
+        text = read_steadily(path, _LONGEST_HEADS)
+        if CONFLICT_MARKER.search(text):
+            raise _two_branches(f"records/{path.name}")
+        if path.name == LOGGED_HEAD and not text.strip(b"\0"):
+            # A kill or a power cut may leave a new one so.
+            return {}
+        heads = json.loads(text)["heads"]
+        return {kind: {"rows": int(h["rows"]), "hash": h["hash"]} for kind, h in heads.items()}
+    except FileNotFoundError:
+        return {}
+    except (ValueError, KeyError, TypeError, AttributeError, OverflowError, RecursionError):
+        raise CheckFailed(f"records/{path.name} is damaged.", RESTORE) from None
 
 
 def _head_of(rows: list[Row]) -> Row:
@@ -288,7 +311,7 @@ def _linked(rows: Iterable[Row]) -> list[Row]:
     return chain
 
 
-def _as_lines(rows: Iterable[Row]) -> bytes:
+def as_lines(rows: Iterable[Row]) -> bytes:
     lines = [json.dumps(row, separators=(", ", ": ")) + "\n" for row in rows]
     if any(len(line) >= LONGEST_LINE for line in lines):
         raise InputError(

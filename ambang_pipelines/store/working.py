@@ -46,8 +46,11 @@ class WorkingTables:
             self.versions[name] = files_version(self.study, name)
         return self.versions.get(name)
 
-    def look_at_files_again(self) -> None:
-        self.versions = all_versions(self.study, draft=self.draft)
+    def moved_inputs(self) -> list[str]:
+        """Returns the names of the inputs that have changed since they were versioned."""
+        now = all_versions(self.study, draft=self.draft)
+        self.versions = now | self.versions
+        return [name for name in now if now[name] != self.versions[name]]
 
     def add(self, parts: Iterable[Part]) -> None:
         if new := {part.key: part for part in parts if part != self.parts.get(part.key)}:

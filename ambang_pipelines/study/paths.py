@@ -83,6 +83,8 @@ def require_files(folder: Path, path: str, section: str) -> list[Path]:
         return files
     named = folder / path
     mend = f"Set path under [{section}] in ambang.toml: a file, folder or glob, from {folder}."
+    if section == "bars":
+        mend += " Or let `ambang fetch` download them."
     if named.is_dir():
         raise InputError(f"{path}: the folder has no files.", mend)
     neighbours = [each.name for each in named.parent.iterdir()] if named.parent.is_dir() else []

@@ -18,6 +18,7 @@ from ambang_pipelines.stats.pool import cores
 from ambang_pipelines_tests.benchmarks import (
     factor,
     ingest,
+    logging_calls,
     markouts,
     runs,
     statistics,
@@ -27,7 +28,7 @@ from ambang_pipelines_tests.benchmarks import (
 from ambang_pipelines_tests.benchmarks.processes import Cost, python
 
 Row = tuple[str, str, str, str]
-PARTS = ("statistics", "typical", "real", "factor", "other")
+PARTS = ("statistics", "typical", "real", "factor", "log", "other")
 
 
 def made(folder: Path, scale: int) -> Path:
@@ -128,6 +129,13 @@ def imports() -> Cost:
     return python("-c", "import dagster, pandas")
 
 
+def log_rows(folder: Path) -> Iterator[Row]:
+    for n_lines in logging_calls.LENGTHS:
+        ours, peer = logging_calls.measure(folder, n_lines)
+        work, beside = f"`log_call` after {n_lines:,} calls", f"an append with fsync {peer}"
+        yield work, str(ours), beside, times(ours.median, peer.median)
+
+
 def other_rows() -> Iterator[Row]:
     seconds = strategy.measure()
     ours, peer = seconds["decide_s"] + seconds["grade_s"], seconds["plain_loop_s"]
@@ -159,7 +167,7 @@ def main() -> None:
         folder = Path(name)
         real = real_rows(folder, options.study) if options.study else ()
         typical, factors = study_rows(folder, options.scale), factor_rows(folder)
-        parts = (statistics_rows(), typical, real, factors, other_rows())
+        parts = (statistics_rows(), typical, real, factors, log_rows(folder), other_rows())
         for part, rows in zip(PARTS, parts, strict=True):
             for row in rows if part in options.only else ():
                 print(f"| {' | '.join(row)} |", flush=True)

@@ -69,7 +69,7 @@ def meaning_of_a_row(results: Results) -> str:
             return f"{row}, held until the first close after its entry."
         return f"{row}, marked at {listing(horizons)}."
     signals = results.read(SIGNALS)
-    ends = [words for name, words in _EXITS.items() if name in signals]
+    ends = [words for name, words in _EXITS.items() if name in signals and signals[name].count()]
     until = f"until {' or '.join(ends)}, " if ends else ""
     also = f" It is also marked at {listing(fixed(horizons))}." if len(horizons) > 1 else ""
     return f"{row}, held {until}for at most {results.study.audit.max_hold}.{also}"

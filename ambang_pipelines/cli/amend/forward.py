@@ -5,9 +5,10 @@ from collections.abc import Iterator
 from ambang_pipelines.audit.forward.outcomes import void_outcomes
 from ambang_pipelines.audit.forward.tables import REPRICINGS
 from ambang_pipelines.errors import InputError
-from ambang_pipelines.signals.read import read_signals, study_signals
+from ambang_pipelines.signals.read import collapse, known_prices
 from ambang_pipelines.signals.sightings.amending import accept_log, note_repricing
-from ambang_pipelines.signals.sightings.record import Log
+from ambang_pipelines.signals.sightings.log import Log
+from ambang_pipelines.signals.sightings.logged import read_with_logged
 from ambang_pipelines.signals.sources import sources_of
 from ambang_pipelines.signals.tables import RAW_SIGNALS, SIGNALS
 from ambang_pipelines.store.lock import study_lock
@@ -61,10 +62,12 @@ def _log_of(study: Study) -> Log:
     assert study.signals
     if study.signals.strategy:
         raw, signals = map(_current_tables(study).read, (RAW_SIGNALS, SIGNALS))
-    else:
-        with collecting_warnings(silent=True):
-            raw, signals = read_signals(study).raw, study_signals(study)
-    return Log(raw, signals, sources_of(signals, study.signals.source), study)
+        return Log(raw, signals, sources_of(signals, study.signals.source), study)
+    with collecting_warnings(silent=True):
+        prices = known_prices(study)
+        read, logged = read_with_logged(study, Records(study.records))
+        signals = collapse(read.raw, study, prices)
+    return Log(read.raw, signals, sources_of(signals, study.signals.source), study, logged, prices)
 
 
 def _current_tables(study: Study) -> Tables:

@@ -5,5 +5,6 @@
 2. `history` reads the record: each statement, when it was seen, and what became of it.
 3. `matching` holds today's statements against those.
 4. `closings` does the same for closes, which come after their calls.
-5. `record` appends what a run learns, and `amending` what the user accepts.
+5. `logged` takes in what `log_call` recorded.
+6. `record` appends what a run learns, and `amending` what the user accepts.
 """

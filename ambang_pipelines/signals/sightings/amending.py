@@ -8,9 +8,9 @@ import pandas as pd
 
 from ambang_pipelines.market.stamps import to_stamps
 from ambang_pipelines.signals.sightings import history
+from ambang_pipelines.signals.sightings.log import Log
 from ambang_pipelines.signals.sightings.matching import Comparison
 from ambang_pipelines.signals.sightings.record import (
-    Log,
     amendments_table,
     bring_up_to_date,
     last_look,
@@ -47,7 +47,7 @@ def accept_log(log: Log, records: Records, why: str) -> pd.DataFrame:
         accepted, history.ACCEPTED, **facts, **counts, n_repriced=0, why=why, renames=renames
     )
     corrected = history.stating(corrections, history.CORRECTED, **facts)
-    closes = closings.facts(closings.edited, **facts, unseen_at=last_look(rows, log.study))
+    closes = closings.facts(closings.edited, **facts, unseen_at=last_look(rows, records, log.study))
     # Should this be cut short, the corrections without their amendment would accept nothing.
     added = history.append_rows(records, rows, [*corrected, amendment, *closes])[len(rows) :]
     return amendments_table(added)

@@ -8,7 +8,7 @@
    dated, has the use of hindsight, and a call that was closed is never open again.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import Any, NamedTuple
@@ -79,7 +79,7 @@ class Closings:
 
 def compare_closes(signals: pd.DataFrame, found: Comparison, rows: list[Row]) -> Closings:
     """Returns the closes of today's `signals`, all of which are on record, against its `rows`."""
-    versions, stated = _versions(rows), closes_of(signals)
+    versions, stated = closes_on_record(rows), closes_of(signals)
     closings = Closings(versions, {}, {}, [], [])
     if not versions and not stated:
         return closings
@@ -115,20 +115,41 @@ def followed(versions: Sequence[Version], *, on_trust: bool) -> Closes:
     return tuple(made)
 
 
-def _versions(rows: list[Row]) -> dict[int, list[Version]]:
+def logged_closes(
+    made: Mapping[int, Closes], times: Collection[int], on_record: Mapping[int, list[Version]]
+) -> Iterator[Row]:
+    """Yields the facts on those closes, by `origin`, that were logged at one of these `times`.
+
+    Each is a version of its own, seen at that time. It can't undo a close that was due by then.
+    """
+    versions = []
+    for origin, closes in made.items():
+        last = on_record[origin][-1].closes if origin in on_record else ()
+        for place, (at, _) in enumerate(closes):
+            so_far = _rounded(closes[: place + 1])
+            due = tuple(close for close in last if close.at <= at)
+            if at in times and so_far != due and so_far[: len(due)] == due:
+                versions.append((origin, so_far, at))
+    for start in range(0, len(versions), BATCH):
+        batch = pd.DataFrame(versions[start : start + BATCH], columns=["call_id", "closes", "seen"])
+        yield {"event": CLOSED, "unseen_at": None, "n": len(batch), "calls": pack(batch)}
+
+
+def closes_on_record(rows: list[Row]) -> dict[int, list[Version]]:
     """Returns each call's versions in the order seen."""
     batches = [row for row in rows if event_of(row) == CLOSED]
     if not batches:
         return {}
-    batches.sort(key=lambda row: _microseconds(row["recorded_at"]))
     looks = [
         (_microseconds(row["recorded_at"]), _microseconds(row["unseen_at"])) for row in batches
     ]
-    types = {"call_id": "int64", "closes": object}
+    types = {"call_id": "int64", "closes": object, "seen": "Int64"}
     calls = unpack([row["calls"] for row in batches], types, SIGHTING_RECORDS)
+    recorded_at = calls["batch"].map(lambda batch: looks[batch][0])
+    calls = calls.assign(seen=calls["seen"].fillna(recorded_at)).sort_values("seen", kind="stable")
     versions: dict[int, list[Version]] = {}
-    for origin, closes, batch in calls[[*types, "batch"]].itertuples(index=False):
-        version = Version(tuple(Close(*close) for close in closes), *looks[batch])
+    for origin, closes, seen, batch in calls[[*types, "batch"]].itertuples(index=False):
+        version = Version(tuple(Close(*close) for close in closes), int(seen), looks[batch][1])
         versions.setdefault(origin, []).append(version)
     return versions
 

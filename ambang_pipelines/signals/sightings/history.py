@@ -3,6 +3,7 @@
 Each row holds a batch of statements, and its `event` says why:
 
 - `seen`: they were new to a run, or it saw that they had been withdrawn before their entry.
+  In a `logged` row they came from `log_call`, and each was seen when it was made.
 - `reread`: they were in the log before, and new settings read them so.
 - `corrected`: an amendment accepted them in place of what was first seen.
 
@@ -11,6 +12,8 @@ Three events mark calls of earlier rows, by their ids:
 - `set_aside`: the log was only appended to, and new settings no longer read those calls.
 - `accepted`: the user accepted that they were changed or removed, and any renamed sources.
 - `closed`: the log gave them these closes.
+
+`taken_in` lists the times of the logged calls that the rows above it account for.
 
 A row's `terms` name those of a trade, such as its stop, that the settings read at the time.
 """
@@ -30,6 +33,7 @@ from ambang_pipelines.store.records import Records, Row
 SIGHTING_RECORDS = "sightings"
 SEEN, REREAD, CORRECTED = STATED = ("seen", "reread", "corrected")
 SET_ASIDE, ACCEPTED, CLOSED = "set_aside", "accepted", "closed"
+TAKEN_IN = "taken_in"
 BATCH = 200_000
 
 _TYPES: dict[str, Any] = {
@@ -42,6 +46,8 @@ _TYPES: dict[str, Any] = {
 }
 # The `origin` of the call that a correction replaces. It is text, as a blank would make it a float.
 CORRECTS = "corrects"
+# The microseconds between a logged call's `posted_at`, which is a whole second, and its sighting.
+SEEN_AFTER = "seen_after"
 # A call's id is its batch's hash, followed by this many bits for its place there.
 _PLACE_BITS = 20
 
@@ -52,7 +58,7 @@ def event_of(row: Row) -> str:
 
 def stating(calls: pd.DataFrame, event: str, **facts: Any) -> Iterator[Row]:
     """Yields the facts that put these statements on record. A time is seconds since the last."""
-    names = [*_TYPES, *(name for name in (*TERMS, CORRECTS) if name in calls)]
+    names = [*_TYPES, *(name for name in (*TERMS, CORRECTS, SEEN_AFTER) if name in calls)]
     for start in range(0, len(calls), BATCH):
         batch = calls[start : start + BATCH].sort_values(WHICH).reindex(columns=names)
         batch["posted_at"] = np.diff(batch["posted_at"], prepend=0)
@@ -83,12 +89,19 @@ def recorded_calls(rows: list[Row], reading: str) -> pd.DataFrame:
     types = _TYPES | {name: float for name in TERMS if name in terms}
     if any(event_of(row) == CORRECTED for row in rows):
         types[CORRECTS] = "str"
+    if any(row.get("logged") for row in rows):
+        types[SEEN_AFTER] = float
     calls = unpack([rows[place].get("calls", "") for place in places], types, SIGHTING_RECORDS)
     by_batch = calls.groupby("batch")
     calls["posted_at"] = by_batch["posted_at"].cumsum()
     calls = calls.join(_batches(rows, places), on="batch")
     calls["call_id"] += by_batch.cumcount()
     calls["origin"] = calls["call_id"]
+    if SEEN_AFTER in calls:
+        after = calls.pop(SEEN_AFTER)
+        logged_at = calls["posted_at"] * 10**6 + after.fillna(0).astype("int64")
+        logged_at = pd.to_datetime(logged_at, unit="us", utc=True)
+        calls["first_seen_at"] = logged_at.where(after.notna(), calls["first_seen_at"])
     if CORRECTS in calls:
         corrects = calls.pop(CORRECTS).dropna()
         calls.loc[corrects.index, "origin"] = np.array([*map(int, corrects)], np.int64)
@@ -124,11 +137,18 @@ def _batches(rows: list[Row], places: list[int]) -> pd.DataFrame:
             "reading": pd.Categorical([row.get("reading") for row in batches]),
             "terms": pd.Categorical([" ".join(row.get("terms", ())) for row in batches]),
             "gate": np.array([row.get("gate") for row in batches], float),
-            "at_start": np.array([row.get("after") is None for row in batches], bool),
+            "at_start": np.array([_is_first_look(row) for row in batches], bool),
             "first_seen_at": times([row["recorded_at"] for row in batches]),
             "unseen_at": times([_unseen_at(row, by_hash) for row in batches]),
         }
     )
+
+
+def _is_first_look(row: Row) -> bool:
+    """Returns whether the row is of the first run. That may have taken in logged calls before."""
+    if row.get("logged"):
+        return False
+    return row.get("after") is None or ("unseen_at" in row and row["unseen_at"] is None)
 
 
 def _unseen_at(row: Row, by_hash: Mapping[Any, Row]) -> str | None:

@@ -1,9 +1,8 @@
 """A run's part in the record of sightings: appending what it learns, and the record's tables."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from datetime import UTC, datetime
-from functools import cached_property
 
 import numpy as np
 import pandas as pd
@@ -16,20 +15,20 @@ from ambang_pipelines.signals.dedup import places
 from ambang_pipelines.signals.sightings import history, log_files
 from ambang_pipelines.signals.sightings.closings import Closings, compare_closes
 from ambang_pipelines.signals.sightings.history import SIGHTING_RECORDS, event_of
-from ambang_pipelines.signals.sightings.matching import NONE, Comparison, compare
+from ambang_pipelines.signals.sightings.log import Log
+from ambang_pipelines.signals.sightings.logged import record_logged
+from ambang_pipelines.signals.sightings.matching import NONE, Comparison
 from ambang_pipelines.signals.sightings.statements import (
     as_at_entry,
     said_fields,
-    statements_of,
-    terms_of,
 )
 from ambang_pipelines.signals.sightings.timing import (
     a_session_later,
     earliest_entries,
     latest_entries,
 )
-from ambang_pipelines.store.files import digest
 from ambang_pipelines.store.lost import refuse_lost, remembered_rows
+from ambang_pipelines.store.manifest import PUBLISHED, Manifest, load_manifest
 from ambang_pipelines.store.published import last_run_at
 from ambang_pipelines.store.records import Records, Row
 from ambang_pipelines.store.table import Table
@@ -38,44 +37,7 @@ from ambang_pipelines.study.horizons import OWN
 from ambang_pipelines.warnings import warn
 from ambang_pipelines.wording import count
 
-# These change nothing that a row says.
-_NOT_READING = {"path", "trained_until", "other_markets", "encoding", "logged_live", "probability"}
-
-
-@dataclass(eq=False)
-class Log:
-    """Today's `signals` with their `sources`, and the `raw` rows that they collapsed from."""
-
-    raw: pd.DataFrame
-    signals: pd.DataFrame
-    sources: pd.DataFrame
-    study: Study
-
-    @cached_property
-    def statements(self) -> pd.DataFrame:
-        return statements_of(self.signals, self.sources, self.study)
-
-    @cached_property
-    def reading(self) -> str:
-        """A hash of all that decides what the rows of a log say."""
-        given = self.study.signals
-        assert given
-        settings = given.model_dump(mode="json", exclude_defaults=True, exclude=_NOT_READING)
-        version = list(self.signals["version"].unique()) if given.strategy else None
-        return digest([settings, self.study.audit.calendar, version])[:16]
-
-    @cached_property
-    def files(self) -> log_files.LogState:
-        return log_files.log_state(self.study)
-
-    @property
-    def facts(self) -> Row:
-        """What each row of the record notes of how the log was read."""
-        terms = terms_of(self.signals)
-        return {"reading": self.reading, "log": self.files} | ({"terms": terms} if terms else {})
-
-    def compared_with(self, rows: list[Row]) -> Comparison:
-        return compare(self.statements, rows, self.reading, self.study)
+_OF_TRADES = (tables.STOP, tables.TAKE_PROFIT, tables.LIMIT, tables.CLOSED_AT)
 
 
 def record_sightings(log: Log, records: Records) -> list[pd.DataFrame]:
@@ -87,6 +49,11 @@ def record_sightings(log: Log, records: Records) -> list[pd.DataFrame]:
     if OWN in log.study.horizons:
         found = _with_closes_changed(found, closings, log)
         warn(*_backdating_warnings(closings, log))
+    elif len(log.logged) and log.signals.filter(_OF_TRADES).count().any():
+        warn(
+            "The log has stops, take-profits, limits or closes, and no horizon uses them. To hold "
+            'each call as its author said, add "own" to horizons under [audit].'
+        )
     seen = found.record.iloc[found.recorded].set_axis(log.signals.index)
     sightings = seen.assign(
         signal_id=log.signals["signal_id"],
@@ -106,17 +73,19 @@ def bring_up_to_date(log: Log, records: Records) -> tuple[list[Row], Comparison,
     """Appends what is new, and returns the record's rows and the log held against them."""
     rows = records.settle(SIGHTING_RECORDS)
     _require_nothing_lost(rows, log.study)
-    found, before = log.compared_with(rows), rows
+    unseen_at = last_look(rows, records, log.study)
+    rows = record_logged(log, records, rows)
+    found = log.compared_with(rows)
     earlier_files = _files_before_rereading(log, rows)
     if earlier_files is not None and (facts := list(_setting_aside(log, found))):
         rows = history.append_rows(records, rows, facts)
         found = log.compared_with(rows)
-    if facts := list(_news(log, found, rows, earlier_files)):
+    if facts := list(_news(log, found, unseen_at, earlier_files)):
         rows = history.append_rows(records, rows, facts)
         found = log.compared_with(rows)
     closings = compare_closes(log.signals, found, rows)
     if closings.grown:
-        facts = list(_new_closes(log, closings, before, earlier_files))
+        facts = list(_new_closes(log, closings, unseen_at, earlier_files))
         rows = history.append_rows(records, rows, facts)
         closings = compare_closes(log.signals, found, rows)
     return rows, found, closings
@@ -144,7 +113,7 @@ def _require_nothing_lost(rows: list[Row], study: Study) -> None:
 
 def _files_before_rereading(log: Log, rows: list[Row]) -> log_files.LogState | None:
     """Returns the log's last recorded state if the settings have changed, and not the log."""
-    runs = [row for row in rows if "reading" in row]
+    runs = [row for row in rows if "reading" in row and not row.get("logged")]
     if not runs or not (log.study.signals and log.study.signals.path):
         return None
     if "log" not in runs[-1]:
@@ -172,7 +141,7 @@ def _setting_aside(log: Log, found: Comparison) -> Iterator[Row]:
 
 
 def _news(
-    log: Log, found: Comparison, rows: list[Row], earlier_files: log_files.LogState | None
+    log: Log, found: Comparison, unseen_at: str | None, earlier_files: log_files.LogState | None
 ) -> Iterator[Row]:
     """Yields the facts on new calls, and on those that were taken back before their entry."""
     is_new = found.recorded == NONE
@@ -184,11 +153,11 @@ def _news(
     facts = log.facts | {"gate": log.study.audit.gate}
     yield from history.stating(calls[is_new & is_reread], history.REREAD, **facts)
     seen = pd.concat([calls[is_new & ~is_reread], withdrawn])
-    yield from history.stating(seen, history.SEEN, **facts, unseen_at=last_look(rows, log.study))
+    yield from history.stating(seen, history.SEEN, **facts, unseen_at=unseen_at)
 
 
 def _new_closes(
-    log: Log, closings: Closings, rows: list[Row], earlier_files: log_files.LogState | None
+    log: Log, closings: Closings, unseen_at: str | None, earlier_files: log_files.LogState | None
 ) -> Iterator[Row]:
     """Yields the facts on new closes. One that only new settings read was not missed before."""
     reread = set()
@@ -203,7 +172,7 @@ def _new_closes(
         }
     yield from closings.facts(sorted(reread), **log.facts, unseen_at=None)
     seen = [place for place in closings.grown if place not in reread]
-    yield from closings.facts(seen, **log.facts, unseen_at=last_look(rows, log.study))
+    yield from closings.facts(seen, **log.facts, unseen_at=unseen_at)
 
 
 def _with_closes_changed(found: Comparison, closings: Closings, log: Log) -> Comparison:
@@ -254,12 +223,21 @@ def _closed(calls: pd.DataFrame, closings: Closings, *, on_trust: bool) -> pd.Da
     return calls.assign(**close_columns(closes, calls.index))
 
 
-def last_look(rows: list[Row], study: Study) -> str | None:
-    """Returns when a run last read the log. One that found nothing new shows only in build/."""
+def last_look(rows: list[Row], records: Records, study: Study) -> str | None:
+    """Returns when a run last read the log. One that found nothing new shows only in build/.
+
+    A run that published counts from its start, as the bot may write between its reading and its
+    recording. Of any other, only the time of its rows is known.
+    """
     if not rows:
         return None
+    last_run = last_run_at(study.build)
+    published = (load_manifest(study.build / PUBLISHED) or Manifest()).parts_of("sightings")
+    versions = [part.records.get(SIGHTING_RECORDS) for part in published]
+    if last_run and records.version([SIGHTING_RECORDS]) in versions:
+        return pd.Timestamp(last_run).isoformat()
     looks = [pd.Timestamp(row["recorded_at"]) for row in rows]
-    if last_run := last_run_at(study.build):
+    if last_run:
         looks.append(pd.Timestamp(last_run))
     return max(looks).isoformat()
 

@@ -7,8 +7,10 @@ import pandas as pd
 import time_machine
 
 from ambang_pipelines.cli.amend.forward import amend_forward_record
-from ambang_pipelines.signals.read import collapse, read_signals
-from ambang_pipelines.signals.sightings.record import Log, record_sightings
+from ambang_pipelines.signals.read import collapse
+from ambang_pipelines.signals.sightings.log import Log
+from ambang_pipelines.signals.sightings.logged import read_with_logged
+from ambang_pipelines.signals.sightings.record import record_sightings
 from ambang_pipelines.signals.sources import sources_of
 from ambang_pipelines.store.records import Records
 from ambang_pipelines.study import load_study
@@ -23,9 +25,10 @@ def at(session, hour=23):
 def note_calls(folder, when):
     """The first steps of a run alone. Gives the tables of the record of sightings."""
     study = load_study(folder)
-    raw = read_signals(study).raw
+    read, logged = read_with_logged(study, Records(study.records))
+    raw = read.raw
     signals = collapse(raw, study)
-    log = Log(raw, signals, sources_of(signals, study.signals.source), study)
+    log = Log(raw, signals, sources_of(signals, study.signals.source), study, logged)
     with time_machine.travel(when, tick=False):
         return signals, *record_sightings(log, Records(study.records))
 
