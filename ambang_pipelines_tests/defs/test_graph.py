@@ -16,7 +16,7 @@ from ambang_pipelines_tests.studies import ROOT, edit
 
 MARKET = {"bar_files", "actions", "adjustments"}
 SPINE = {
-    "raw_signals": {"signal_files"},
+    "raw_signals": {"signal_files", "logged_records"},
     "signals": {"raw_signals"},
     "bar_files": {"market_files"},
     "entries": {"signals", "bar_files"},

@@ -32,7 +32,7 @@ def test_with_nothing_changed_nothing_is_computed_and_the_warnings_stay(ran):
 def test_a_file_that_changes_no_table_is_read_and_no_more(ran):
     with (ran / "signals.csv").open("a") as file:
         file.write("\n")
-    assert computed(ran) == {"raw_signals", "rejected_rows", "funnel"}
+    assert computed(ran) == {"raw_signals", "rejected_rows", "logged_calls", "funnel"}
 
 
 @pytest.mark.whole_run
