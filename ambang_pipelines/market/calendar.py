@@ -155,7 +155,6 @@ def audit_calendar(audit: AuditSettings) -> Calendar:
 def get_calendar(name: str) -> Calendar:
     """The calendar with this ISO 10383 code (XNYS, XLON, XTKS...), or "24/7"."""
     import exchange_calendars as xcals
-    from exchange_calendars.calendar_utils import _default_calendar_factories as factories
 
     if name not in xcals.get_calendar_names():
         raise InputError(
@@ -164,9 +163,14 @@ def get_calendar(name: str) -> Calendar:
             if (twin := _SAME_HOURS.get(name.upper()))
             else suggest(name, xcals.get_calendar_names(include_aliases=False)),
         )
-    factory = factories[xcals.resolve_alias(name)]
-    end = min(LAST_DAY, factory.bound_max() or LAST_DAY)
-    source = factory(start=max(FIRST_DAY, factory.bound_min() or FIRST_DAY), end=end)
+    try:
+        source = xcals.get_calendar(name, start=FIRST_DAY, end=LAST_DAY)
+    except ValueError:
+        # It has narrower bounds, which only its class knows. Every calendar covers this month.
+        factory = type(xcals.get_calendar(name, start="2024-03-01", end="2024-03-31"))
+        last = min(LAST_DAY, factory.bound_max() or LAST_DAY)
+        source = factory(start=max(FIRST_DAY, factory.bound_min() or FIRST_DAY), end=last)
+    end = min(LAST_DAY, source.bound_max() or LAST_DAY)
     closes = to_stamps(source.closes)
     starts, ends = to_stamps(source.break_starts), to_stamps(source.break_ends)
     no_break = (starts == NO_STAMP) | (starts >= closes)

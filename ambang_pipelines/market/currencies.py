@@ -19,6 +19,12 @@ MINOR_UNITS = {"XLON": "GBX", "XJSE": "ZAC", "XTAE": "ILA"}
 _SIGNS = {"US$": "USD", "R$": "BRL", "€": "EUR", "£": "GBP", "₹": "INR", "₩": "KRW", "GBp": "GBX"}
 
 
+def is_exchange_rate(symbol: str) -> bool:
+    """Return whether this is a pair of two currencies, as in `EUR/USD`, or Yahoo's `JPY=X`."""
+    base, _, quote = symbol.partition("/")
+    return symbol.endswith("=X") or {base, quote} <= {*QUOTED_IN.values(), "CNH"}
+
+
 def currency_in(text: pd.Series) -> pd.Series:
     """`0.5 USD`, `usd` and `US$0.5` are USD. A cell that names no currency is ""."""
     named = text.str.extract(r"(US\$|R\$|[€£₹₩]|(?:^|[^A-Za-z])[A-Za-z]{3}(?:[^A-Za-z]|$))")[0]

@@ -21,6 +21,7 @@ class History:
     """`official` holds daily closes in the price basis of `bars`, where the study has them.
 
     `included_splits` are the listed splits that the bars' prices allow for already.
+    `by_day` loads the symbol's daily bars, in a study that has them beside intraday ones.
     `dataclasses.replace` gives the same symbol under other factors or conventions.
     """
 
@@ -30,6 +31,7 @@ class History:
     ended: bool = False
     official: Bars | None = None
     included_splits: Factors | None = None
+    by_day: Callable[[], "History"] | None = None
 
     @cached_property
     def opens(self) -> Prints:

@@ -12,6 +12,7 @@ from ambang_pipelines.market.bar_store import BarStore
 from ambang_pipelines.market.bars import Bars, BarSource
 from ambang_pipelines.market.cash import Cash
 from ambang_pipelines.market.conventions import Conventions
+from ambang_pipelines.market.earlier_days import EarlierDays
 from ambang_pipelines.market.history import History
 from ambang_pipelines.market.official import official_closes
 from ambang_pipelines.market.pairs import held_as
@@ -38,6 +39,7 @@ class Market:
     daily_bars: BarSource | None = None
     splits: Mapping[str, Factors] = field(default_factory=dict)
     pool: Pool = map
+    earlier_days: EarlierDays | None = None
 
     @staticmethod
     def from_inputs(
@@ -64,7 +66,9 @@ class Market:
         ended = len(bars) > 0 and conventions.has_ended(int(bars.at[-1]), reached)
         factors = self.factors.get(symbol) or Factors.none()
         included = None if self.bars.prices == "raw" else self.splits.get(symbol)
-        return History(bars, factors, conventions, ended, self._official(bars), included)
+        days = self.earlier_days
+        by_day = partial(days.history, symbol, conventions) if days else None
+        return History(bars, factors, conventions, ended, self._official(bars), included, by_day)
 
     def map_symbols(
         self,
@@ -109,6 +113,7 @@ class Market:
             (self.daily_bars.prices, self.bars.prices),
             self.splits.get(bars.symbol) or Factors.none(),
             self.conventions.calendar,
+            fetched=all(bars.symbol in its.downloaded_to for its in (self.bars, self.daily_bars)),
         )
 
 
@@ -125,7 +130,8 @@ def open_market(
     main, daily = bars.open("bars"), bars.open("daily_bars")
     beside_minutes = daily if daily.last_at and main.resolution == "minute" else None
     conventions = Conventions.of(audit, main, audited=audited)
-    market = Market(main, conventions, daily_bars=beside_minutes, pool=pool)
+    earlier = EarlierDays(daily, actions) if daily.last_at and conventions.is_intraday else None
+    market = Market(main, conventions, daily_bars=beside_minutes, pool=pool, earlier_days=earlier)
     return market.adjusted_by(adjustments, actions)
 
 

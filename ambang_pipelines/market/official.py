@@ -22,8 +22,11 @@ def official_closes(
     bases: tuple[PriceBasis, PriceBasis],
     splits: Factors,
     calendar: Calendar,
+    *,
+    fetched: bool = False,
 ) -> Bars:
-    """`bases` are those of the daily and of the minute bars."""
+    """`bases` are those of the daily and of the minute bars. Where both were `fetched`, they are
+    known, and a thin stock's closes may stray from its last minutes."""
     if bases[0] != bases[1] and "adjusted" in bases:
         raise InputError(
             f'ambang.toml: [daily_bars] has prices = "{bases[0]}" and [bars] "{bases[1]}". '
@@ -32,7 +35,8 @@ def official_closes(
         )
     power = (bases[1] == "split_adjusted") - (bases[0] == "split_adjusted")
     official = Bars(daily.symbol, daily.at, daily.close * splits.at(daily.at) ** power)
-    _require_agreement(official, minute, calendar)
+    if not fetched:
+        _require_agreement(official, minute, calendar)
     return official
 
 

@@ -1,7 +1,8 @@
 """A symbol's daily returns, and its σ and β as they could be known before a session.
 
 1. A daily return runs between the adjusted regular-hours closes of two consecutive sessions. A
-   missing close takes away both returns that touch it.
+   missing close takes away both returns that touch it. `[daily_bars]` supplies those from before
+   intraday bars begin.
 2. β is cov(stock, benchmark) / var(benchmark), and σ is the deviation of the stock's return less
    the benchmark's, over the returns that both have.
 3. The edge test takes those of the 60 sessions before, and has defaults for under 20. The rank
@@ -31,6 +32,15 @@ LEAST_SIGMA = 0.002
 
 def daily_returns(history: History) -> tuple[Indices, Floats]:
     """The sessions that have a close and follow one that has, and their adjusted returns."""
+    sessions, returns = _between_closes(history)
+    if history.by_day is None or not len(sessions):
+        return sessions, returns
+    days, by_day = _between_closes(history.by_day())
+    earlier = days < sessions[0]
+    return np.append(days[earlier], sessions), np.append(by_day[earlier], returns)
+
+
+def _between_closes(history: History) -> tuple[Indices, Floats]:
     sessions, closes = history.session_closes()
     if len(sessions) < 2:
         return sessions[:0], np.empty(0)

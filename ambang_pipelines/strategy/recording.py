@@ -7,13 +7,15 @@
    every run.
 """
 
+from collections.abc import Mapping
 from contextlib import ExitStack
 from datetime import datetime
 
 import pandas as pd
 
+from ambang_pipelines.market.ingest.downloads import DownloadRecord
 from ambang_pipelines.market.stamps import to_stamps
-from ambang_pipelines.store.records import Records
+from ambang_pipelines.store.records import Records, Row
 from ambang_pipelines.strategy.derive import BENCHMARK_FIELDS, WORDS
 from ambang_pipelines.strategy.facts import facts_of, revised, rows_of
 from ambang_pipelines.strategy.receipt_book import ReceiptBook
@@ -28,7 +30,8 @@ from ambang_pipelines.study.trust import is_trusted, review_destination
 from ambang_pipelines.warnings import announce, warn
 from ambang_pipelines.wording import count, listing
 
-_RESTS_ON = ("rule_side", "rule_confidence", "price", "atr14", "readings")
+_DECISION = ("rule_side", "rule_confidence")
+_IN_PRICE_UNITS = ("price", "atr14")
 
 
 def study_strategies(study: Study) -> list[Strategy]:
@@ -51,6 +54,7 @@ def record_receipts(
         warn(*check_rules(strategy, fields, {} if settings.snapshots else WORDS | BENCHMARK_FIELDS))
 
     derived, causes, stamp = [], [], int(to_stamps([now])[0])
+    restated = _restated(study)
     with ExitStack() as resources:
         reviewer = settings.review and Reviewer(
             settings.review,
@@ -61,7 +65,8 @@ def record_receipts(
         )
         for strategy in strategies:
             receipts = write_receipts(strategy, snapshots, labels_of(study), stamp)
-            receipts = _unrecorded(receipts, strategy, book)
+            warn(*revision_warnings(receipts, strategy, book.rows, restated))
+            receipts = _unrecorded(receipts, book)
             warn(*_late_warnings(receipts, strategy, snapshots["taken_at"].max(), now))
             if reviewer:
                 receipts, its_causes = reviewer.review(receipts, snapshots["extras"])
@@ -77,12 +82,42 @@ def record_receipts(
     return stack([*derived, rows_of(book.rows, RECEIPTS)])
 
 
-def _unrecorded(receipts: pd.DataFrame, strategy: Strategy, book: ReceiptBook) -> pd.DataFrame:
-    if changed := revised(book.rows, receipts, _RESTS_ON):
-        warn(
-            f"{strategy.name}: the snapshots have changed under "
-            f"{count(len(changed), 'recorded receipt')} ({listing(changed, 3)}). The record stands."
-        )
+def _restated(study: Study) -> Mapping[str, datetime]:
+    """Return when a fetch last restated each symbol's bars, if the snapshots come from those."""
+    if not study.bars or strategy_settings(study).snapshots:
+        return {}
+    return DownloadRecord.load(study.folder, study.bars.path).restated
+
+
+def revision_warnings(
+    receipts: pd.DataFrame,
+    strategy: Strategy,
+    recorded: list[Row],
+    restated: Mapping[str, datetime],
+) -> list[str]:
+    """Return a warning if today's snapshots differ from those that recorded receipts rest on.
+
+    Bars that were fetched again after a split have other prices and are rounded anew. Only the
+    decisions on them can be compared, and not even those if a rule reads a price.
+    """
+    in_old_units: list[Row] = []
+    others: list[Row] = []
+    for row in recorded:
+        at = restated.get(row["symbol"])
+        is_old = at is not None and datetime.fromisoformat(row["created_at"]) <= at
+        (in_old_units if is_old else others).append(row)
+    changed = revised(others, receipts, [*_DECISION, *_IN_PRICE_UNITS, "readings"])
+    if in_old_units and set(_IN_PRICE_UNITS).isdisjoint(strategy.keys):
+        changed += revised(in_old_units, receipts, _DECISION)
+    if not changed:
+        return []
+    return [
+        f"{strategy.name}: the snapshots have changed under "
+        f"{count(len(changed), 'recorded receipt')} ({listing(changed, 3)}). The record stands."
+    ]
+
+
+def _unrecorded(receipts: pd.DataFrame, book: ReceiptBook) -> pd.DataFrame:
     return _only(receipts, ~receipts["receipt_id"].isin([row["receipt_id"] for row in book.rows]))
 
 

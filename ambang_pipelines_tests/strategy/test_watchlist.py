@@ -5,6 +5,7 @@ import subprocess
 import sys
 from collections import Counter
 from datetime import UTC, date, datetime, timedelta
+from types import SimpleNamespace
 
 import pandas as pd
 import pytest
@@ -14,9 +15,11 @@ import ambang_pipelines
 from ambang_pipelines import InputError, read_table
 from ambang_pipelines.market.fetch.vendors import transport
 from ambang_pipelines.store.records import Records
+from ambang_pipelines.strategy.recording import revision_warnings
 from ambang_pipelines_tests.market.fetch.exchanges import coin_price
 from ambang_pipelines_tests.market.fetch.offline import confine
 from ambang_pipelines_tests.market.fetch.servers import Server, closes, price_of, sessions
+from ambang_pipelines_tests.studies import evaluated
 
 STOCKS = """
 [bars]
@@ -58,7 +61,7 @@ import os, sys, time_machine, ambang_pipelines
 from ambang_pipelines.strategy import assets
 assets.record_outcomes = lambda *_, **__: os.kill(os.getpid(), 9)
 with time_machine.travel(float(sys.argv[2])):
-    ambang_pipelines.run(sys.argv[1])
+    ambang_pipelines.run(sys.argv[1], quick=True)
 """
 HOUR = timedelta(hours=1)
 
@@ -71,8 +74,11 @@ class Watch:
         (self.folder / "ambang.toml").write_text(settings.format(url=self.server.url, size=size))
         (self.folder / "rules.toml").write_text(RULES.format(hours=hours))
 
-    def run(self, at, *, down=False, killed=False):
+    def move_to(self, at):
         self.server.market.last, self.server.coins.now = str(at.date()), int(at.timestamp())
+
+    def run(self, at, *, down=False, killed=False):
+        self.move_to(at)
         self.server.meddle = lambda *_: (503, "") if down else None
         if killed:
             script = [sys.executable, "-c", KILLED, self.folder, str(at.timestamp())]
@@ -81,9 +87,9 @@ class Watch:
         with time_machine.travel(at):
             if down:
                 with pytest.raises(InputError, match="503"):
-                    ambang_pipelines.run(self.folder)
+                    ambang_pipelines.run(self.folder, quick=True)
             else:
-                ambang_pipelines.run(self.folder)
+                ambang_pipelines.run(self.folder, quick=True)
 
     def receipts(self, since):
         graded = self["receipts"].merge(self["outcomes"], "left", "receipt_id")
@@ -123,12 +129,18 @@ def live_through(watch, receiver, moments, wait, down, killed):
     return receipts, told
 
 
-@pytest.mark.whole_run
-def test_thirty_days_of_stocks(watch, receiver):
+@pytest.mark.parametrize(
+    ("first", "last"),
+    [
+        pytest.param("2024-06-12", "2024-06-20", marks=pytest.mark.whole_run),
+        pytest.param("2024-06-01", "2024-06-30", marks=pytest.mark.stress),
+    ],
+)
+def test_stocks_by_the_day(watch, receiver, first, last):
     watch.write(STOCKS)
     watch.server.market.splits.append(("AAA", "2024-06-20", 2))
-    moments = [closes()[day] for day in sessions("2024-06-01", "2024-06-30")]
-    down, killed = moments[6:8], moments[10]
+    moments = [closes()[day] for day in sessions(first, last)]
+    *down, killed = (closes()[date(2024, 6, day)] for day in (13, 14, 17))
     receipts, told = live_through(watch, receiver, moments, HOUR, down, killed)
 
     assert told == {down[0]: ["A run failed"]}
@@ -138,16 +150,65 @@ def test_thirty_days_of_stocks(watch, receiver):
     assert set(receipts["symbol"]) == {"AAA", "BB"}
 
 
+@pytest.mark.whole_run
+@pytest.mark.filterwarnings("ignore:UNVERIFIED")
+def test_yahoos_watchlist_runs_on_through_a_split_and_a_symbol_that_fails(watch):
+    settings = STOCKS.replace("alpaca", "yfinance").replace('"BB"', '"BB", "BAD"')
+    settings = settings.replace("[fetch]", 'prices = "split_adjusted"\n[fetch]')
+    watch.write(f'{settings}[signals]\nstrategy = "trend"\n[audit]\nhorizons = ["close"]\n')
+    watch.server.fail("BAD")
+    moments = [closes()[day] for day in sessions("2024-06-17", "2024-06-20")]
+    for moment in moments[:-1]:
+        watch.move_to(moment)
+        with time_machine.travel(moment + HOUR):
+            evaluated(watch.folder, "outcomes", "repricings")
+    judged = Records(watch.folder / "records").read("forward_outcomes")
+    assert "markouts" in {row["of"] for row in judged}
+    watch.server.market.splits = [("AAA", "2024-06-20", 3)]
+    watch.move_to(moments[-1])
+    with time_machine.travel(moments[-1] + HOUR):
+        ambang_pipelines.run(watch.folder, draft=True, quick=True)
+
+    receipts = watch.receipts(moments[0])
+    assert Counter(receipts.loc[receipts["recorded"], "symbol"]) == {"AAA": 3, "BB": 3}
+    eve = receipts.set_index(["symbol", "created_at"]).loc["AAA", moments[-2]]
+    before, after = (price_of("AAA", date(2024, 6, day), 390) for day in (18, 20))
+    assert (eve["price"], eve["move"]) == pytest.approx((before, after - before))
+    assert watch["revisions"].empty and watch["repricings"].empty
+    warned = "\n".join(watch["warnings"]["message"])
+    assert "Skipped BAD" in warned and "The record stands" not in warned
+
+
+@pytest.mark.parametrize(
+    ("rule", "restated_on", "side", "is_told"),
+    [
+        ("return_1d_pct > 0", 4, "LONG", False),
+        ("return_1d_pct > 0", 4, "SHORT", True),
+        ("return_1d_pct > 0", 2, "LONG", True),
+        ("price > 100", 4, "NO_TRADE", False),
+    ],
+)
+def test_only_a_restatement_after_a_receipt_excuses_its_other_prices(
+    rule, restated_on, side, is_told
+):
+    row = {"receipt_id": "r", "symbol": "AAA", "created_at": "2024-06-03T20:00:00Z"}
+    row |= {"rule_side": "LONG", "rule_confidence": 60, "price": 120, "atr14": 3, "readings": {}}
+    today = pd.DataFrame([row | {"rule_side": side, "price": 40, "atr14": 1, "readings": "{}"}])
+    strategy = SimpleNamespace(name="trend", keys=rule.split()[:1])
+    restated = {"AAA": datetime(2024, 6, restated_on, tzinfo=UTC)}
+    assert bool(revision_warnings(today, strategy, [row], restated)) == is_told
+
+
 @pytest.mark.parametrize(
     ("n", "hours", "outage"),
     [
-        pytest.param(12, 2, range(4, 7), marks=pytest.mark.whole_run),
+        pytest.param(7, 2, range(1, 3), marks=pytest.mark.whole_run),
         pytest.param(30 * 24, 4, range(14 * 24, 16 * 24), marks=pytest.mark.stress),
     ],
 )
 def test_crypto_by_the_hour(watch, receiver, n, hours, outage):
     watch.write(COINS, hours)
-    moments = [datetime(2024, 6, 1, 19, tzinfo=UTC) + k * HOUR for k in range(n)]
+    moments = [datetime(2024, 6, 1, 23, tzinfo=UTC) + k * HOUR for k in range(n)]
     down, killed = [moments[k] for k in outage], moments[outage.stop + 2]
     receipts, told = live_through(watch, receiver, moments, timedelta(minutes=2), down, killed)
 
@@ -159,33 +220,41 @@ def test_crypto_by_the_hour(watch, receiver, n, hours, outage):
         assert row.side == ("LONG" if now > yesterday else "SHORT")
 
 
-@pytest.mark.whole_run
-def test_thirty_days_of_hourly_crypto_that_decides_once_a_day(watch, receiver):
+@pytest.mark.parametrize(
+    ("run_on", "mood_resumes", "outage"),
+    [
+        pytest.param(range(9, 15), 10, 11, marks=pytest.mark.whole_run),
+        pytest.param(range(1, 31), 15, 21, marks=pytest.mark.stress),
+    ],
+)
+def test_hourly_crypto_that_decides_once_a_day(watch, receiver, run_on, mood_resumes, outage):
     watch.write(COINS + 'every = "session"\nfields = "mood.csv"')
-    days = (f"2024-06-{day:02},50\n" for day in [*range(1, 6), *range(15, 31)])
+    days = (f"2024-06-{day:02},50\n" for day in [*range(1, 6), *range(mood_resumes, 31)])
     (watch.folder / "mood.csv").write_text("date,mood\n" + "".join(days))
-    moments = [datetime(2024, 6, day, tzinfo=UTC) for day in range(1, 31)]
-    down, killed = moments[20:22], moments[24]
+    moments = [datetime(2024, 6, day, tzinfo=UTC) for day in run_on]
+    *down, killed = (datetime(2024, 6, outage + n, tzinfo=UTC) for n in range(3))
     _, told = live_through(watch, receiver, moments, HOUR, down, killed)
     # The mood of the 5th is known at its end, and is 96 hours old as the 10th begins.
-    assert told == {moments[9]: ["The feed of mood is stale"], down[0]: ["A run failed"]}
+    tenth = datetime(2024, 6, 10, tzinfo=UTC)
+    assert told == {tenth: ["The feed of mood is stale"], down[0]: ["A run failed"]}
 
 
 def test_a_bar_that_is_still_forming_is_never_decided_on(watch):
     watch.write(STOCKS, size="30m")
-    watch.run(datetime(2024, 6, 3, 15, 49, tzinfo=UTC))
+    made = evaluated(watch.folder, "feeds", now=datetime(2024, 6, 3, 15, 49, tzinfo=UTC))
     # The bar that ended at 11:30 in New York is under 20 minutes old, and a free feed lacks it.
-    last = watch["snapshots"].query("symbol == 'AAA'").iloc[-1]
+    last = made["snapshots"].query("symbol == 'AAA'").iloc[-1]
     assert last["taken_at"] == pd.Timestamp("2024-06-03 15:00Z")
     today, friday = (price_of("AAA", day, 89) for day in (date(2024, 6, 3), date(2024, 5, 31)))
     assert (last["price"], last["return_1d_pct"]) == pytest.approx(
         (today, 100 * (today / friday - 1))
     )
-    assert not watch["feeds"]["stale"].any()
+    assert not made["feeds"]["stale"].any()
     whole = json.loads((watch.folder / "bars/.downloads.json").read_text())["symbols"]
     assert whole["AAA"][-1][-1] == "2024-05-31"
 
 
+@pytest.mark.whole_run
 def test_a_symbol_that_stops_coming_is_told_once(watch, receiver):
     watch.write(STOCKS)
     watch.server.market.listed["BB"] = ("2023-01-01", "2024-06-03")

@@ -37,6 +37,7 @@ BETAS = Table(
     },
     key=("signal_id", "horizon"),
     by_horizon=True,
+    method=4,
 )
 
 BETA = Table(

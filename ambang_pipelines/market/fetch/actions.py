@@ -2,13 +2,14 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from datetime import date, timedelta
 from typing import Any
 
 import pandas as pd
 
 from ambang_pipelines.market.fetch.vendors import vendor
+from ambang_pipelines.market.fetch.vendors.transport import BadReply
 from ambang_pipelines.market.fetch.vendors.vendor import Action, AnyAction, UnusableAction
 from ambang_pipelines.warnings import warn
 from ambang_pipelines.wording import listing
@@ -19,20 +20,25 @@ _DAYS_OFF = (0, -1, 1, -2, 2, -3, 3)
 
 
 def download_actions(
-    client: vendor.VendorClient, symbols: Sequence[str], since: date, until: date
+    client: vendor.VendorClient,
+    symbols: Sequence[str],
+    since: date,
+    until: date,
+    skip: Callable[[str, Exception], None],
 ) -> dict[str, list[AnyAction]]:
-    """Each symbol's actions from `since` to `until`. One that the vendor refuses is left out."""
+    """Each symbol's actions from `since` to `until`. One that fails is left out, after a `skip`."""
     try:
         with vendor.reporting_bad_values(listing(symbols)):
             got = client.actions(symbols, since, until)
             found = [a for a in got if a.symbol in symbols and since <= a.ex_date <= until]
             if not all(0 <= a.value < math.inf for a in found if isinstance(a, Action)):
                 raise ValueError("an action has a value below zero")
-    except (vendor.UnknownSymbol, vendor.OutsidePlan):
+    except (vendor.UnknownSymbol, vendor.OutsidePlan, BadReply) as error:
         if len(symbols) == 1:
+            skip(symbols[0], error)
             return {}
         # One such symbol fails the request for them all.
-        singly = (download_actions(client, [one], since, until) for one in symbols)
+        singly = (download_actions(client, [one], since, until, skip) for one in symbols)
         return {symbol: actions for each in singly for symbol, actions in each.items()}
     return {symbol: [a for a in found if a.symbol == symbol] for symbol in symbols}
 

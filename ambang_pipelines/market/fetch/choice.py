@@ -1,14 +1,17 @@
 """Choosing the bars for an empty folder, and writing the settings that fit into `ambang.toml`.
 
 1. Take the finest bars that the vendor keeps back to the first signal, and the plainest prices.
-   With no signal to price, take daily bars.
+   With no signal to price, take daily bars. An exchange sends few bars at a time, so there take
+   the longest, up to an hour, that mark every horizon.
 2. A `resolution` or `prices` that the user wrote stands, and narrows the choice.
 3. Leave out the horizons that those bars can't mark.
+4. If they don't reach back as far as σ and β need, add `[daily_bars]`.
 
 A study with records keeps its settings, since the records are bound to them.
 """
 
-from collections.abc import Callable, Iterator
+import math
+from collections.abc import Callable, Iterator, Sequence
 from datetime import datetime, timedelta
 from typing import Any, get_args
 
@@ -40,6 +43,9 @@ from ambang_pipelines.wording import listing
 _FINEST_FIRST = ("minute", "5m", "15m", "1h", "4h", "daily")
 # A line that still has this comment is the fetch's own, and may be chosen again.
 _CHOSEN = "ambang fetch chose {}"
+_DAILY_FOLDER = "daily_bars"
+# A trade that is held to its author's terms may be over within minutes.
+_OWN_MINUTES = 5
 
 
 def choose_bars(
@@ -52,11 +58,11 @@ def choose_bars(
     document: Any = tomlkit.parse(read_toml_text(file))
     changes: dict[str, list[str]] = {}
 
-    def reaches(size: str) -> bool:
-        return bool(needs.entries) and _reaches(
-            needs.entries[0], vendor, client, calendar, now, size
-        )
+    def reaches(size: str, sessions: range = needs.entries) -> bool:
+        return bool(sessions) and _reaches(sessions[0], vendor, client, calendar, now, size)
 
+    # What [bars] is to say, if its folder is empty.
+    chosen: dict[str, str] = {}
     for kind in get_args(Kind):
         settings = getattr(study, kind)
         if not settings:
@@ -65,15 +71,31 @@ def choose_bars(
             continue
         stated = {key: getattr(settings, key) for key in _stated(document[kind])}
         stated |= {"resolution": "daily"} if kind == "daily_bars" else {}
-        for key, value in _choice(study.audit, vendor, stated, reaches).items():
+        choice = _choice(study.audit, vendor, stated, reaches)
+        chosen = choice if kind == "bars" else chosen
+        for key, value in choice.items():
             if value != getattr(settings, key):
                 document[kind][key] = _commented(value, _CHOSEN.format(value))
                 changes.setdefault(kind, []).append(f'{key} = "{value}"')
+    assert study.bars is not None
+    resolution = chosen.get("resolution", study.bars.resolution)
+    prices = chosen.get("prices", study.bars.prices)
+    adds_days = (
+        bool(chosen)
+        and resolution != "daily"
+        and _can_add_days(study, vendor, prices)
+        and reaches(resolution)
+        and not reaches(resolution, needs.sessions)
+    )
+    if adds_days:
+        lines = {"path": _DAILY_FOLDER, "prices": prices}
+        document["daily_bars"] = tomlkit.table()
+        for key, value in lines.items():
+            document["daily_bars"][key] = _commented(value, _CHOSEN.format(value))
+        changes["daily_bars"] = [f'{key} = "{value}"' for key, value in lines.items()]
     if not changes:
         return study
 
-    assert study.bars is not None
-    resolution = str(document["bars"].get("resolution", study.bars.resolution))
     wanted = study.audit.horizons
     horizons = _markable(study.audit, resolution)
     lost = listing(h for h in wanted if h.among(horizons) not in horizons)
@@ -89,9 +111,33 @@ def choose_bars(
         f"Set {said} in {SETTINGS_FILE}, to fit the bars that {vendor.title} has "
         + (f"for this log. Signals are marked at {marked}." if needs.entries else "by the day.")
     )
+    if adds_days:
+        announce("Daily bars supply the history before those, for volatility and beta.")
     if is_rewritten:
         warn(f"Took {lost} out of horizons under [audit]: {resolution} bars can't mark that.")
     return load_study(study.folder)
+
+
+def _can_add_days(study: Study, vendor: Vendor, prices: str) -> bool:
+    """Return whether the vendor has daily bars with such prices, and a folder is free for them."""
+    assert study.bars is not None
+    folder = study.folder / _DAILY_FOLDER
+    is_free = not (folder.exists() or (study.folder / study.bars.path).is_relative_to(folder))
+    daily = vendor.supplies.get("daily")
+    return is_free and not study.daily_bars and daily is not None and prices in daily.prices
+
+
+def _sizes(audit: AuditSettings, vendor: Vendor) -> Sequence[str]:
+    """Return the sizes to choose from, the best first."""
+    if audit.session_close == "official":
+        return "minute", "daily"
+    if not vendor.exchange:
+        return _FINEST_FIRST
+    lengths = (_OWN_MINUTES if h.is_own else h.minutes or 0 for h in audit.horizons)
+    step = math.gcd(60, *lengths)
+    sizes = [size for size in _FINEST_FIRST if size in vendor.supplies]
+    marking = [n for n, size in enumerate(sizes) if step % (bar_minutes(size) or 24 * 60) == 0]
+    return sizes[max(marking, default=0) :]
 
 
 def _stated(table: Any) -> Iterator[str]:
@@ -104,10 +150,10 @@ def _choice(
     audit: AuditSettings, vendor: Vendor, stated: dict[str, str], reaches: Callable[[str], bool]
 ) -> dict[str, str]:
     """The best settings that agree with those `stated`. Empty if the vendor can fill none."""
-    sizes = ("minute", "daily") if audit.session_close == "official" else _FINEST_FIRST
+    sizes = [stated["resolution"]] if "resolution" in stated else _sizes(audit, vendor)
     choices = [
         {"resolution": size, "prices": prices}
-        for size in ([stated["resolution"]] if "resolution" in stated else sizes)
+        for size in sizes
         if (supply := vendor.supplies.get(size))
         and (prices := stated.get("prices", supply.prices[0])) in supply.prices
     ]

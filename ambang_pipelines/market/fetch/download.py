@@ -2,32 +2,41 @@
 
 1. Take the sessions held away from those needed.
 2. Get the splits and dividends. They go first, so that no bar is ever held without them.
-3. Check that the vendor's prices join the ones held.
+3. Check that the vendor's prices join the ones held, and fetch again what it has restated.
 4. Get the bars, the benchmark's first, storing each run of sessions as soon as it is whole.
 5. For a watchlist, get the bars since then. They may yet change, so the next fetch replaces them.
+
+A symbol that fails in one step is left out of the rest, and named.
 """
 
 import time
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
-from datetime import datetime
+from datetime import date, datetime
+from functools import partial
 from typing import cast
 
 import pandas as pd
 
+from ambang_pipelines.errors import InputError
 from ambang_pipelines.market.calendar import Calendar, audit_calendar
 from ambang_pipelines.market.fetch.actions import download_actions, new_actions
 from ambang_pipelines.market.fetch.choice import choose_bars
 from ambang_pipelines.market.fetch.held import open_folders
+from ambang_pipelines.market.fetch.joining import DoesNotJoin, join
 from ambang_pipelines.market.fetch.needs import Needs
 from ambang_pipelines.market.fetch.outcome import check_outcome, downloads_table
+from ambang_pipelines.market.fetch.skipping import Skipped
 from ambang_pipelines.market.fetch.updater import FolderUpdater
+from ambang_pipelines.market.fetch.vendors.transport import BadReply
 from ambang_pipelines.market.fetch.vendors.vendor import (
     AnyAction,
     CoinClient,
+    UnknownSymbol,
     Vendor,
     VendorClient,
     open_client,
+    reporting_bad_values,
     vendor_named,
 )
 from ambang_pipelines.market.pairs import coin_of, held_as, pairs_fitting
@@ -51,6 +60,7 @@ class Fetched:
     downloads: pd.DataFrame
     n_bars: int
     n_actions: int
+    skipped: Sequence[Skipped]
 
 
 def fetch(
@@ -82,6 +92,8 @@ def fetch(
     # Any later download would delete the latest bars.
     in_turn = sorted(wanted, key=lambda needs: needs.latest)
     found = [_download(study, needs, vendor, client, now, pool, progress) for needs in in_turn]
+    skipped = [its for each in found for its in each.skipped]
+    _require_a_symbol(skipped)
     # Where several need a symbol, the table shows the least whole.
     rows = DOWNLOADS.stack(each.downloads for each in found)
     worst = rows.sort_values(["n_missing", "n_held"], ascending=False, kind="stable")
@@ -90,6 +102,7 @@ def fetch(
         worst.drop_duplicates(list(DOWNLOADS.key)).sort_index(ignore_index=True),
         sum(each.n_bars for each in found),
         sum(each.n_actions for each in found),
+        skipped,
     )
 
 
@@ -108,7 +121,8 @@ def _download(
         needs = _in_pairs(needs, folders[0][1].last_at, cast(CoinClient, client))
     if needs.latest:
         needs = _with_no_gap(needs, folders[0][1].last_at, calendar)
-    updaters = [FolderUpdater(*each, needs, vendor, client, now) for each in folders]
+    beside = len(folders) > 1
+    updaters = [FolderUpdater(*each, needs, vendor, client, now, beside=beside) for each in folders]
     main, today = updaters[0], pd.Timestamp(now).tz_convert(calendar.zone).date()
 
     gaps = [(each, s, run) for each in updaters for s in needs.symbols for run in each.gaps(s)]
@@ -124,37 +138,63 @@ def _download(
     total = len(joins) + len(lacking) + len(gaps)
     batches = range(0, len(lacking), vendor.symbols_per_request)
     pages = sum(updater.n_requests(run) for updater, _, run in gaps)
-    client.transport.announce_wait(len(joins) + len(batches) + pages)
+    client.transport.announce_wait(len(joins) + len(batches) + pages + len(latest))
+
+    skipped = Skipped(vendor.title, needs)
+
+    def attempt(updater: FolderUpdater, symbol: str, step: Callable[[], int]) -> int:
+        """Return the number of bars that a step got, which is none for a symbol that is skipped."""
+        try:
+            return 0 if symbol in skipped else step()
+        except (BadReply, DoesNotJoin, UnknownSymbol) as error:
+            skipped.add(symbol, error, updater.ask_for_a_session)
+            return 0
+
+    def since(symbols: Sequence[str]) -> date:
+        return calendar.dates[min(map(main.first_session, symbols))].item()
+
+    def ask_for_actions(symbol: str) -> list[AnyAction]:
+        with reporting_bad_values(symbol):
+            return [*client.actions([symbol], since([symbol]), today)]
 
     answers: dict[str, list[AnyAction]] = {}
+    skip = partial(skipped.add, ask=ask_for_actions)
     for at in batches:
         batch = lacking[at : at + vendor.symbols_per_request]
         progress(f"{listing(batch, most=1)}: splits and dividends", at, total)
-        since = calendar.dates[min(map(main.first_session, batch))].item()
-        answers |= download_actions(client, batch, since, today)
+        answers |= download_actions(client, batch, since(batch), today, skip)
+    new = new_actions([action for each in answers.values() for action in each], listed)
+
+    n_bars = 0
     for done, (updater, symbol) in enumerate(joins, start=len(lacking)):
         progress(f"{symbol}: comparing with the bars held", done, total)
-        updater.check_join(symbol)
-
-    new = new_actions([action for each in answers.values() for action in each], listed)
-    for updater in updaters:
-        updater.require_unmoved_by(new)
-        # Bars without their actions would give wrong returns.
-        updater.unknown.update(lacking - answers.keys())
+        step = partial(join, updater, symbol, answers.get(symbol, []), new)
+        n_bars += attempt(updater, symbol, step)
+    # A split that is listed beside bars which lack it would misstate their dividends and stops.
+    new = [action for action in new if action.symbol not in skipped]
+    answers = {symbol: actions for symbol, actions in answers.items() if symbol not in skipped}
     if lacking:
         main.folder.add_actions(new, answers, needs.sessions, today)
 
-    n_bars = 0
     for done, (updater, symbol, run) in enumerate(gaps, start=total - len(gaps)):
         progress(f"{symbol}: {calendar.dates[run[0]]} to {calendar.dates[run[-1]]}", done, total)
-        n_bars += updater.fill(symbol, run)
+        n_bars += attempt(updater, symbol, partial(updater.fill, symbol, run))
     for symbol in latest:
         progress(f"{symbol}: the latest bars", total, total)
-        n_bars += main.fill_latest(symbol)
+        n_bars += attempt(main, symbol, partial(main.fill_latest, symbol))
 
-    downloads = downloads_table(updaters, needs)
-    check_outcome(downloads, main)
-    return Fetched(vendor.title, downloads, n_bars, len(new))
+    downloads = downloads_table(updaters, skipped)
+    check_outcome(downloads, main, skipped)
+    return Fetched(vendor.title, downloads, n_bars, len(new), [skipped])
+
+
+def _require_a_symbol(skipped: Sequence[Skipped]) -> None:
+    """Stop if every symbol but the benchmarks has failed, which leaves nothing to go on with."""
+    failed = {symbol: error for each in skipped for symbol, error in each.failed.items()}
+    needed = {s for each in skipped for s in each.needs.symbols if s != each.needs.benchmark}
+    if failed and needed <= failed.keys():
+        symbol, error = next(iter(failed.items()))
+        raise InputError(f"{symbol}: {error.problem}", error.mend)
 
 
 def _with_no_gap(needs: Needs, last_at: Mapping[str, int], calendar: Calendar) -> Needs:
@@ -166,7 +206,7 @@ def _with_no_gap(needs: Needs, last_at: Mapping[str, int], calendar: Calendar) -
 
 def _in_pairs(needs: Needs, held: Collection[str], client: CoinClient) -> Needs:
     """A coin named alone takes the pair that is held or needed anyway, or else the vendor's."""
-    known = {*held, *(symbol for symbol in needs.symbols if "/" in symbol)}
+    known = {*held, *(name for name in needs.symbols if "/" in name or name.endswith("=X"))}
     if bare := [symbol for symbol in needs.symbols if not pairs_fitting(symbol, known)]:
         taken = {symbol: client.pair_for(coin_of(symbol)) for symbol in bare}
         announce(f"Asking for {listing(f'{coin} as {pair}' for coin, pair in taken.items())}.")

@@ -1,15 +1,18 @@
-"""A folder of bars as `ambang fetch` fills it: new files only, and a record of what is whole.
+"""A folder of bars as `ambang fetch` fills it: its files, and a record of what is whole.
 
 A file is on the disk before the record names it, so a kill between the two costs nothing: the
 file's sessions are held, like those of any other file. A watchlist's latest bars are the
 exception: their file lasts only until the next fetch.
+
+A symbol that is fetched again gets one hidden file. The record then says that it replaces the
+others, and only after that do they go. So no kill leaves bars in two kinds of shares.
 """
 
 import glob
 import itertools
 import re
 from collections.abc import Iterable, Mapping, Sequence
-from datetime import date
+from datetime import date, datetime
 from pathlib import Path
 from urllib.parse import quote
 
@@ -19,16 +22,23 @@ from ambang_pipelines.errors import InputError
 from ambang_pipelines.market.bar_store import Kind
 from ambang_pipelines.market.calendar import Calendar
 from ambang_pipelines.market.fetch.vendors.downloader import runs_of
-from ambang_pipelines.market.fetch.vendors.vendor import Action, AnyAction, UnusableAction
+from ambang_pipelines.market.fetch.vendors.vendor import (
+    Action,
+    AnyAction,
+    UnusableAction,
+    bar_frame,
+)
 from ambang_pipelines.market.ingest import downloads
-from ambang_pipelines.market.stamps import to_stamps
+from ambang_pipelines.market.stamps import to_stamps, to_times
 from ambang_pipelines.store.containment import links_in, refuse_links
-from ambang_pipelines.store.files import PARTIAL, write_atomically
+from ambang_pipelines.store.files import PARTIAL, sync_folder, write_atomically
 from ambang_pipelines.study import Study
 from ambang_pipelines.study.bars import BarSettings
 from ambang_pipelines.study.paths import shown
 
 LATEST = "latest-unsettled.parquet"
+_REPLACEMENT = f".replacement{PARTIAL}"
+_FETCHED = re.compile(r"\d{4}-\d\d-\d\d_\d{4}-\d\d-\d\d(_\d+)?\.parquet")
 _WINDOWS_DEVICE = re.compile(r"(CON|PRN|AUX|NUL|COM\d|LPT\d)(\..*)?", re.IGNORECASE)
 
 
@@ -46,6 +56,7 @@ class BarFolder:
         is_inner = self.path.is_relative_to(study.folder) and ".." not in self.path.parts
         self._root = study.folder if is_inner else self.path
         self.record = downloads.DownloadRecord.load(study.folder, self.settings.path)
+        self._finish_replacing()
         self._forget_deleted()
         self._require_same_bars()
         for leftover in [*self.path.glob(f"**/.*{PARTIAL}"), *self.path.glob(f"*/{LATEST}")]:
@@ -66,6 +77,27 @@ class BarFolder:
                 record.vendors[symbol] = vendor
             self._extend(record.symbols, symbol, whole)
             self._save()
+
+    def fetched_bars(self, symbol: str) -> pd.DataFrame:
+        """Return the bars that fetches have written for a symbol, as a `bar_frame`."""
+        files = self._fetched_files(symbol) if symbol in self.record.files else []
+        if not files:
+            return bar_frame()
+        bars = pd.concat(map(pd.read_parquet, files), ignore_index=True).drop(columns="symbol")
+        if self.settings.resolution == "daily":
+            starts = to_times(self.calendar.day_starts(pd.to_datetime(bars["timestamp"])))
+            bars["timestamp"] = starts.as_unit("us")
+        return bars
+
+    def replace_bars(self, symbol: str, bars: pd.DataFrame, restated_at: datetime | None) -> None:
+        """Put these bars, which are in time order, in the place of the symbol's `fetched_bars`."""
+        self._put(self.path / folder_name(symbol) / _REPLACEMENT, self._as_parquet(symbol, bars))
+        first, last = self.calendar.local_dates(to_stamps(bars["timestamp"])[[0, -1]]).tolist()
+        self.record.replacing[symbol] = first, last
+        if restated_at:
+            self.record.restated[symbol] = restated_at
+        self._save()
+        self._finish_replacing()
 
     def put_latest(self, symbol: str, bars: pd.DataFrame) -> None:
         self._put(self.path / folder_name(symbol) / LATEST, self._as_parquet(symbol, bars))
@@ -131,6 +163,25 @@ class BarFolder:
         if self.settings.resolution == "daily":
             bars["timestamp"] = self.calendar.local_dates(to_stamps(bars["timestamp"])).tolist()
         return bars.to_parquet(index=False, compression="zstd")
+
+    def _fetched_files(self, symbol: str) -> list[Path]:
+        """Return them by their names, as a kill may have kept one out of the record."""
+        files = (self.path / folder_name(symbol)).glob("*.parquet")
+        return sorted(file for file in files if _FETCHED.fullmatch(file.name))
+
+    def _finish_replacing(self) -> None:
+        while self.record.replacing:
+            symbol, (first, last) = self.record.replacing.popitem()
+            replacement = self.path / folder_name(symbol) / _REPLACEMENT
+            file = replacement.with_name(f"{first}_{last}.parquet")
+            refuse_links(self._root, shown(self._root, replacement))
+            if replacement.exists():
+                for replaced in self._fetched_files(symbol):
+                    replaced.unlink()
+                replacement.replace(file)
+                sync_folder(file.parent)
+            self.record.files[symbol] = [shown(self.path, file)]
+            self._save()
 
     def _forget_deleted(self) -> None:
         record = self.record

@@ -16,7 +16,7 @@ from ambang_pipelines.study.audit import NO_BENCHMARK, AuditSettings
 # Late trading lasts four hours, and a delayed feed needs a while longer to have all of it.
 SETTLED_AFTER = 270 * MINUTE
 # A symbol becomes part of an address.
-_TICKER = re.compile(r"\^?[A-Za-z0-9][A-Za-z0-9.&-]{0,23}(/[A-Z0-9]+(:[A-Z]+)?)?")
+_TICKER = re.compile(r"\^?[A-Za-z0-9][A-Za-z0-9.&-]{0,23}(/[A-Z0-9]+(:[A-Z]+)?|=X)?")
 
 
 @dataclass(frozen=True)

@@ -1,37 +1,41 @@
 """What a fetch has left missing, and why."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 
 import pandas as pd
 
 from ambang_pipelines.errors import InputError
-from ambang_pipelines.market.fetch.needs import Needs
+from ambang_pipelines.market.fetch.skipping import Skipped
 from ambang_pipelines.market.fetch.updater import FolderUpdater
 from ambang_pipelines.market.tables import DOWNLOADS
 from ambang_pipelines.warnings import warn
 from ambang_pipelines.wording import count, listing
 
 
-def downloads_table(updaters: Sequence[FolderUpdater], needs: Needs) -> pd.DataFrame:
+def downloads_table(updaters: Sequence[FolderUpdater], skipped: Skipped) -> pd.DataFrame:
     """The `downloads` table: what each symbol holds and lacks, in each folder."""
-    first, last = updaters[0].calendar.dates[[needs.sessions[0], needs.sessions[-1]]]
-    rows = []
+    needs, rows = skipped.needs, []
     for updater in updaters:
+        sessions = updater.sessions
+        first, last = updater.calendar.dates[[sessions[0], sessions[-1]]]
         for symbol in sorted([*needs.symbols, *needs.skipped]):
-            skipped = needs.skipped.get(symbol)
-            missing = set(needs.sessions) if skipped else updater.missing(symbol)
-            reason = f"not asked for: {skipped}" if skipped else _reason(updater, symbol, missing)
-            held = len(needs.sessions) - len(missing)
-            rows.append((updater.folder.kind, symbol, first, last, held, len(missing), reason))
+            if symbol in needs.skipped:
+                missing, why = set(sessions), f"not asked for: {needs.skipped[symbol]}"
+            else:
+                missing = updater.missing(symbol)
+                why = _reason(updater, symbol, missing, skipped) if missing else ""
+            held = len(sessions) - len(missing)
+            rows.append((updater.folder.kind, symbol, first, last, held, len(missing), why or None))
     return DOWNLOADS.conform(pd.DataFrame(rows, columns=list(DOWNLOADS.columns)))
 
 
-def _reason(updater: FolderUpdater, symbol: str, missing: set[int]) -> str | None:
-    if not missing:
-        return None
+def _reason(updater: FolderUpdater, symbol: str, missing: set[int], skipped: Skipped) -> str:
     vendor, dates = updater.vendor.title, updater.calendar.dates
-    if symbol in updater.unknown:
-        return f"{vendor} does not know the symbol, or the plan leaves it out"
+    if symbol in skipped.failed:
+        return skipped.failed[symbol].problem.rstrip(".")
+    if symbol in skipped.unknown:
+        return skipped.unknown[symbol]
     if max(missing) < updater.history_start:
         resolution = updater.settings.resolution
         return f"{vendor} keeps {resolution} bars only from {dates[updater.history_start]}"
@@ -45,17 +49,24 @@ def _reason(updater: FolderUpdater, symbol: str, missing: set[int]) -> str | Non
     return f"{vendor} has nothing for {count(len(absent), 'session')} ({span}), {why}"
 
 
-def check_outcome(downloads: pd.DataFrame, main: FolderUpdater) -> None:
+def check_outcome(downloads: pd.DataFrame, main: FolderUpdater, skipped: Skipped) -> None:
     """Warn of what is still missing, and stop if `[bars]` lacks the benchmark, or every symbol."""
     vendor, benchmark = main.vendor.title, main.needs.benchmark
+    failed = defaultdict(list)
+    for symbol, error in skipped.failed.items():
+        failed[f"{error.problem} {error.mend}"].append(symbol)
+    for error_text, symbols in failed.items():
+        warn(f"Skipped {listing(symbols, most=20)}: {error_text}")
+    downloads = downloads[~downloads["symbol"].isin(skipped.failed)]
     for reason, rows in downloads.groupby("reason"):
         warn(f"Sessions are missing for {listing(rows['symbol'].unique())}: {reason}.")
     complete = downloads["symbol"][downloads["n_missing"] == 0].unique()
     if empty := listing([symbol for symbol in complete if not main.has_bars(symbol)]):
         warn(f"{vendor} has no bars at all for {empty}. Check the spelling, or try another vendor.")
-    if unknown := listing(sorted(main.unknown.intersection(complete))):
+    if unknown := listing(sorted(skipped.unknown.keys() & set(complete))):
         warn(f"{vendor} does not know {unknown}. List their splits and dividends under [actions].")
-    if not any(map(main.has_bars, [benchmark] if benchmark else main.needs.symbols)):
+    essential = [benchmark] if benchmark else set(main.needs.symbols) - skipped.failed.keys()
+    if essential and not any(map(main.has_bars, essential)):
         lacking = f"the benchmark, {benchmark}" if benchmark else listing(main.needs.symbols)
         mend = "Check that your plan reaches back far enough"
         if main.vendor.exchange:

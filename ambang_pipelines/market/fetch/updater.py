@@ -1,24 +1,24 @@
-"""Filling one folder of bars: what is missing, and whether a download joins what is held."""
+"""Filling one folder of bars with the sessions that it lacks."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from datetime import datetime, timedelta
 
 import numpy as np
 import pandas as pd
 
 from ambang_pipelines.errors import InputError
-from ambang_pipelines.market.bars import Bars, BarSource
+from ambang_pipelines.market.bars import BarSource
+from ambang_pipelines.market.currencies import is_exchange_rate
 from ambang_pipelines.market.fetch.folder import BarFolder
 from ambang_pipelines.market.fetch.needs import Needs, feed_delay
 from ambang_pipelines.market.fetch.vendors.downloader import QUIET_CLOSE, Downloader, runs_of
 from ambang_pipelines.market.fetch.vendors.vendor import (
     VENDORS,
-    Action,
     BarSupply,
-    UnknownSymbol,
     Vendor,
     VendorClient,
+    bar_frame,
 )
 from ambang_pipelines.market.stamps import MINUTE, Stamps, to_stamps
 from ambang_pipelines.study.audit import CONTINUOUS
@@ -26,20 +26,15 @@ from ambang_pipelines.study.bars import bar_minutes
 from ambang_pipelines.warnings import warn
 from ambang_pipelines.wording import listing
 
-# Two feeds differ by a few bps on one price, and no split is as small as this.
-_APART = 0.005
-# Adjusted prices must join more finely: one small dividend is all that parts two downloads.
-_APART_ADJUSTED = 0.00005
-_HALF_CENT = 0.005
 # A vendor may lack the study's own benchmark, but none lacks these.
 _ALWAYS_TRADED = {"XNYS": "SPY", CONTINUOUS: "BTC"}
-_MOVED_BY = {"raw": (), "split_adjusted": ("split",), "adjusted": ("split", "dividend")}
 
 
 class FolderUpdater:
     """Adds one vendor's bars to a folder that holds the `stored` ones.
 
-    Making one sends no request, and stops if the vendor has no bars of the folder's kind.
+    Making one sends no request, and stops if the vendor has no bars of the folder's kind. It is to
+    hold `sessions`. With daily bars `beside` it, those leave out a history that is not kept.
     """
 
     def __init__(
@@ -50,12 +45,18 @@ class FolderUpdater:
         vendor: Vendor,
         client: VendorClient,
         now: datetime,
+        *,
+        beside: bool = False,
     ) -> None:
         self.folder, self.stored, self.needs, self.vendor = folder, stored, needs, vendor
-        self.calendar, self.settings = folder.calendar, folder.settings
+        self.calendar, self.settings, self.now = folder.calendar, folder.settings, now
         self.is_intraday = self.settings.resolution != "daily"
         self.supply = self._require_supply()
         self.history_start = self.supply.first_session(self.calendar, now)
+        self.sessions = needs.sessions
+        if beside and needs.entries:
+            first = max(needs.sessions.start, min(self.history_start, needs.entries[0]))
+            self.sessions = range(first, needs.sessions.stop)
         # The first session whose bars may still come, if it has none.
         self.recent_start = len(self.calendar.dates)
         if days := vendor.late_bar_days:
@@ -75,10 +76,8 @@ class FolderUpdater:
         self.downloader = Downloader(
             client, self.calendar, size, prices, references, pd.Timestamp(now), needs.symbols
         )
-        # Symbols whose prices match the vendor's, can't be compared, or that it won't answer for.
+        # Symbols whose prices match the vendor's.
         self.joined: set[str] = set()
-        self.uncompared: set[str] = set()
-        self.unknown: set[str] = set()
         # Symbols with a recent session that has no bars as yet.
         self.awaited: set[str] = set()
 
@@ -90,19 +89,11 @@ class FolderUpdater:
         return min({self.needs.sessions.start, *self.in_files[symbol]})
 
     def missing(self, symbol: str) -> set[int]:
-        return set(self.needs.sessions) - self._held(symbol) - self._holidays()
+        return set(self.sessions) - self._held(symbol) - self._holidays()
 
     def gaps(self, symbol: str) -> Iterator[range]:
         """The missing sessions that the vendor keeps, in runs that each fit one download."""
-        kept = (session for session in self.missing(symbol) if session >= self.history_start)
-        days, dates = self.supply.days_per_request, self.calendar.dates
-        for run in runs_of(kept, self.supply.sessions_per_request):
-            while run:
-                fitting = len(run)
-                if days:
-                    fitting = dates[run].searchsorted(dates[run.start] + np.timedelta64(days, "D"))
-                yield run[:fitting]
-                run = run[fitting:]
+        return self._runs(self.missing(symbol))
 
     def n_requests(self, sessions: range) -> int:
         """How many a run of sessions takes at least. Only on 24/7 is a page's size known."""
@@ -120,35 +111,19 @@ class FolderUpdater:
         settled = self.settings.prices == "raw" and self._fetched_before(symbol)
         return bool(self.in_files[symbol]) and not settled
 
-    def check_join(self, symbol: str) -> None:
-        """Stop unless the vendor's prices match those of the first and last session held."""
-        held, sessions = self.stored.load(symbol, ["close"]), self.in_files[symbol]
-        ends = sorted(end for end in {min(sessions), max(sessions)} if end >= self.history_start)
-        compared = [end for end in ends if self._compare(held, end)]
-        (self.joined if compared else self.uncompared).add(symbol)
-
-    def require_unmoved_by(self, new_actions: Sequence[Action]) -> None:
-        """Where prices can't be compared, an action since the last one held tells the same."""
-        moving, dates = _MOVED_BY[self.settings.prices], self.calendar.dates
-        for action in new_actions:
-            symbol, day = action.symbol, action.ex_date
-            doubtful = symbol in self.uncompared and action.type in moving
-            if doubtful and day > dates[max(self.in_files[symbol])].item():
-                raise self._does_not_join(symbol, f"they end before its {action.type} of {day}")
+    def ask_for_a_session(self, symbol: str) -> pd.DataFrame:
+        """Return the bars of the last session needed, which show that the vendor answers."""
+        return self.downloader.ask(symbol, self.needs.sessions[-1:])
 
     def fill(self, symbol: str, sessions: range) -> int:
         """Download and store one run of sessions. Returns the number of new bars."""
-        if symbol in self.unknown:
-            return 0
-        try:
-            bars, whole = self.downloader.download(symbol, sessions)
-        except UnknownSymbol:
-            self.unknown.add(symbol)
-            return 0
+        bars, whole = self.downloader.download(symbol, sessions)
         if bars.empty and not self._can_record_as_empty(symbol, sessions):
             return 0
         late = {each for each in whole if each >= self.recent_start}
         late -= set(self.downloader.sessions_of(bars).tolist())
+        if is_exchange_rate(symbol):
+            late = {session for session in late if np.is_busday(self.calendar.dates[session])}
         self.awaited.update([symbol] if late else [])
         bars = self._not_held(symbol, bars)
         self.folder.add_bars(symbol, bars, whole - late, self.vendor.source)
@@ -156,26 +131,54 @@ class FolderUpdater:
 
     def fill_latest(self, symbol: str) -> int:
         """Download and store the bars that have ended since the last settled session."""
-        if symbol in self.unknown:
-            return 0
-        try:
-            bars = self._not_held(symbol, self.downloader.ask(symbol, self.latest_sessions))
-        except UnknownSymbol:
-            return 0
+        bars = self._not_held(symbol, self.downloader.ask(symbol, self.latest_sessions))
         # A vendor sends the bar that is still forming too.
         length = bar_minutes(self.settings.resolution) * MINUTE
         ends = self.calendar.closes[self.downloader.sessions_of(bars)]
-        ends = self.calendar.bar_ends(self._stamps(bars), length) if self.is_intraday else ends
+        ends = self.calendar.bar_ends(self.stamps(bars), length) if self.is_intraday else ends
         bars = bars[ends <= self.until]
         if len(bars):
             self.folder.put_latest(symbol, bars)
         return len(bars)
 
+    def fetch_again(self, symbol: str, factor: float) -> int:
+        """Replace a symbol's fetched bars with today's. Returns the number that came.
+
+        A session that the vendor no longer keeps is not lost: its prices take the `factor`.
+        """
+        came = [self.downloader.download(symbol, run)[0] for run in self._runs(self._held(symbol))]
+        fresh, old = pd.concat([bar_frame(), *came]), self.folder.fetched_bars(symbol)
+        old = old[~np.isin(self.downloader.sessions_of(old), self.downloader.sessions_of(fresh))]
+        old[["open", "high", "low", "close"]] *= factor
+        old["volume"] /= factor
+        bars = pd.concat([old, fresh]).sort_values("timestamp")
+        self.folder.replace_bars(symbol, bars, None if factor == 1 else self.now)
+        return len(fresh)
+
+    def stamps(self, bars: pd.DataFrame) -> Stamps:
+        """The stamps under which these bars would be stored."""
+        stamps, calendar = to_stamps(bars["timestamp"]), self.calendar
+        if self.is_intraday:
+            return stamps
+        return calendar.opens[calendar.session_until(calendar.local_dates(stamps))]
+
+    def _runs(self, sessions: Iterable[int]) -> Iterator[range]:
+        """Return those of the sessions that the vendor keeps, in runs that fit one download."""
+        kept = (session for session in sessions if session >= self.history_start)
+        days, dates = self.supply.days_per_request, self.calendar.dates
+        for run in runs_of(kept, self.supply.sessions_per_request):
+            while run:
+                fitting = len(run)
+                if days:
+                    fitting = dates[run].searchsorted(dates[run.start] + np.timedelta64(days, "D"))
+                yield run[:fitting]
+                run = run[fitting:]
+
     def _not_held(self, symbol: str, bars: pd.DataFrame) -> pd.DataFrame:
         """A file may hold the start of a session, and a second copy of a bar might differ."""
         if symbol not in self.stored.last_at:
             return bars
-        return bars[~np.isin(self._stamps(bars), self.stored.load(symbol, ["close"]).at)]
+        return bars[~np.isin(self.stamps(bars), self.stored.load(symbol, ["close"]).at)]
 
     def _require_supply(self) -> BarSupply:
         vendor, kind = self.vendor, self.folder.kind
@@ -207,7 +210,7 @@ class FolderUpdater:
         needs, calendar, start = self.needs, self.calendar, self.history_start
         if (
             not needs.entries
-            or needs.sessions[0] >= start
+            or self.sessions.start >= start
             or any(map(self.has_bars, needs.symbols))
         ):
             return
@@ -259,46 +262,3 @@ class FolderUpdater:
             return True
         is_known = symbol in self.joined or self._fetched_before(symbol)
         return is_known and (sessions.start - 1 in held or max(held, default=0) > sessions.start)
-
-    def _stamps(self, bars: pd.DataFrame) -> Stamps:
-        """The stamps under which these bars would be stored."""
-        stamps, calendar = to_stamps(bars["timestamp"]), self.calendar
-        if self.is_intraday:
-            return stamps
-        return calendar.opens[calendar.session_until(calendar.local_dates(stamps))]
-
-    def _compare(self, held: Bars, session: int) -> bool:
-        """Whether the vendor has bars of this session to compare with."""
-        try:
-            theirs = self.downloader.ask(held.symbol, range(session, session + 1))
-        except UnknownSymbol:
-            return False
-        _, ours, same = np.intersect1d(held.at, self._stamps(theirs), return_indices=True)
-        if not len(ours):
-            return False
-        settings, closes = self.settings, held.close[ours]
-        apart = float(np.median(theirs["close"].to_numpy()[same] / closes - 1))
-        allowed = _APART_ADJUSTED if settings.prices == "adjusted" else _APART
-        if abs(apart) > max(allowed, _HALF_CENT / closes.min()):
-            day = self.calendar.dates[session]
-            raise self._does_not_join(
-                held.symbol, f"its prices of {day} are {apart:+.2%} from them"
-            )
-        return True
-
-    def _does_not_join(self, symbol: str, why: str) -> InputError:
-        kind, settings = self.folder.kind, self.settings
-        if settings.prices == "raw":
-            mend = f"Your files may be adjusted: check prices under [{kind}] in ambang.toml."
-        else:
-            mend = (
-                f'With prices = "{settings.prices}", history changes at each '
-                f"{' or '.join(_MOVED_BY[settings.prices])}. Move the "
-                f"files of {symbol} out of {settings.path} and fetch again. In a new folder, "
-                'prices = "raw" from alpaca or massive always joins.'
-            )
-        return InputError(
-            f"{settings.path} holds bars of {symbol} that a download from {self.vendor.title} "
-            f"would not join: {why}.",
-            mend,
-        )

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Literal, Self
 
 import numpy as np
-from pydantic import BaseModel, ValidationError
+from pydantic import AwareDatetime, BaseModel, ValidationError
 
 from ambang_pipelines.errors import InputError
 from ambang_pipelines.market.calendar import Calendar
@@ -26,6 +26,9 @@ class DownloadRecord(BaseModel):
     `files` and `action_files` hold what came of them, and `vendors` who was last asked.
     `own_actions` is a hash of the files of `[actions]`. `unapplied` has, by symbol and ex-date,
     what the vendor reported that is no split or cash dividend, such as "a spin-off".
+
+    `restated` says when a symbol's bars were last put into other shares or prices, after an action.
+    `replacing` has the first and last session of a file that is about to replace a symbol's others.
     """
 
     format: Literal[1]
@@ -38,6 +41,8 @@ class DownloadRecord(BaseModel):
     action_files: list[str] = []
     own_actions: str | None = None
     unapplied: dict[str, dict[date, str]] = {}
+    restated: dict[str, AwareDatetime] = {}
+    replacing: dict[str, tuple[date, date]] = {}
 
     @classmethod
     def load(cls, folder: Path, path: str) -> Self:

@@ -8,7 +8,12 @@ from ambang_pipelines.market.fetch.vendors.downloader import Downloader
 from ambang_pipelines.market.fetch.vendors.vendor import VENDORS, open_client
 from ambang_pipelines.study import load_study
 from ambang_pipelines.study.fetch import FetchSettings
-from ambang_pipelines_tests.market.fetch.offline import Clock, local_server, yahoo  # noqa: F401
+from ambang_pipelines_tests.market.fetch.offline import (  # noqa: F401
+    Clock,
+    local_server,
+    new_yfinance,
+    yahoo,
+)
 from ambang_pipelines_tests.market.fetch.studies import POSTED
 
 
@@ -33,6 +38,17 @@ def make(server, tmp_path):
         return load_study(tmp_path)
 
     return make
+
+
+@pytest.fixture
+def coins(make):
+    def coins(symbols=("ETH/USD",), exchange="coinbase", more="", **options):
+        file = make(symbols, more=f'calendar = "24/7"\n{more}', **options).folder / "ambang.toml"
+        fetch = f'[fetch]\nexchange = "{exchange}"' if exchange else "[fetch]"
+        file.write_text(file.read_text().replace("[fetch]", fetch).replace("10000", "1000000"))
+        return load_study(file)
+
+    return coins
 
 
 @pytest.fixture

@@ -133,6 +133,27 @@ def yahoo_coin(server, query, coin):
     return 200, {"chart": {"result": [result], "error": None}}
 
 
+def _yahoo_currency(server, query, name):
+    """Hours from Sunday night to Friday night, with no volume. A day closes at its open."""
+    is_daily, pair = query["interval"] == "1d", f"{name[:-3] or 'USD'}/{name[-3:]}"
+    first, last = (int(query.get(key, 0)) for key in ("period1", "period2"))
+    if not is_daily and first < server.coins.now - 730 * 86_400:
+        return 422, {"chart": {"error": {"description": "It must be within the last 730 days."}}}
+    since_sunday_night = seconds("2024-06-02T23:00")
+    bars = [
+        bar
+        for bar in server.coins.bars(pair, 1440 if is_daily else 60, first, last - 1)
+        if (bar[0] - since_sunday_night) % (7 * 86_400) < 118 * 3600
+    ]
+    columns = {"open": 1, "high": 2, "low": 3, "close": 1 if is_daily else 4}
+    quote = {key: [float(bar[n]) for bar in bars] for key, n in columns.items()}
+    meta = {"currency": name[-3:], "instrumentType": "CURRENCY"}
+    result = {"meta": meta | {"exchangeTimezoneName": "Europe/London"}}
+    result["indicators"] = {"quote": [quote | {"volume": [0] * len(bars)} if bars else {}]}
+    result |= {"timestamp": [bar[0] for bar in bars]} if bars else {}
+    return 200, {"chart": {"result": [result], "error": None}}
+
+
 ROUTES = {
     r"/api/v3/exchangeInfo": _binance_markets,
     r"/[fd]api/v1/exchangeInfo": lambda *_: (200, {"symbols": []}),
@@ -144,4 +165,5 @@ ROUTES = {
     r"/0/public/AssetPairs": _kraken_markets,
     r"/0/public/OHLC": _kraken_bars,
     r"/v8/finance/chart/([A-Z]+)-USD": yahoo_coin,
+    r"/v8/finance/chart/([A-Z]+)(?:=|%3D)X": _yahoo_currency,
 }

@@ -66,6 +66,12 @@ def yahoo(server, monkeypatch):
     return server
 
 
+@pytest.fixture
+def new_yfinance(monkeypatch):
+    """yfinance as in a new process, with no cookie or crumb."""
+    monkeypatch.setattr(yfinance.data.SingletonMeta, "_instances", {})
+
+
 class Clock:
     """Time that passes only when someone sleeps."""
 

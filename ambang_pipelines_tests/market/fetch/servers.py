@@ -8,15 +8,15 @@ import json
 import math
 import re
 import threading
+from bisect import bisect_left, bisect_right
 from dataclasses import dataclass, field
-from datetime import date, datetime, time, timedelta
+from datetime import UTC, date, datetime, time, timedelta
 from functools import cache
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import parse_qsl, urlencode, urlsplit
 from zoneinfo import ZoneInfo
 
 import exchange_calendars
-import pandas as pd
 
 from ambang_pipelines_tests.market.fetch import exchanges
 
@@ -35,8 +35,14 @@ def closes():
     return {day.date(): at.to_pydatetime() for day, at in calendar.closes.items()}
 
 
+@cache
+def _days():
+    return [*closes()], [day.isoformat() for day in closes()]
+
+
 def sessions(first, last):
-    return [day for day in closes() if first <= day.isoformat() <= last]
+    days, names = _days()
+    return days[bisect_left(names, first) : bisect_right(names, last)]
 
 
 def price_of(symbol, day, minute):
@@ -74,9 +80,8 @@ class Market:
         """(time, open, close) from `start` to `end`, both included."""
         first, last = self.listed.get(symbol, ("", "9999"))
         rows = []
-        for day in sessions(max(first, self.first), min(last, self.last)) * self.knows(symbol):
-            if not start.date() - timedelta(days=1) <= day <= end.date():
-                continue
+        first = max(first, self.first, str(start.date() - timedelta(days=1)))
+        for day in sessions(first, min(last, self.last, str(end.date()))) * self.knows(symbol):
             opening = datetime.combine(day, time(9, 30), NEW_YORK)
             length = int((closes()[day] - opening).total_seconds()) // 60
             scale = self.ratio(symbol, "", "9999" if adjusted else day.isoformat())
@@ -134,7 +139,7 @@ class Server:
         self.http = ThreadingHTTPServer(("127.0.0.1", 0), _Handler)
         self.http.owner = self
         self.url = f"http://127.0.0.1:{self.http.server_port}"
-        threading.Thread(target=self.http.serve_forever, args=(0.01,), daemon=True).start()
+        threading.Thread(target=self.http.serve_forever, args=(0.002,), daemon=True).start()
 
     def close(self):
         self.http.shutdown()
@@ -158,6 +163,41 @@ class Server:
             return (200, reply(page)) if callable(reply) else reply
 
         self.meddle = meddle
+
+    def fail(self, *symbols, reply=(500, "oops")):
+        """Give this reply to every request that names one of the symbols."""
+
+        def meddle(request, _):
+            words = re.split("[/,]", ",".join([request.path, *request.query.values()]))
+            return reply if set(symbols) & set(words) else None
+
+        self.meddle = meddle
+
+    def leave_null(self, symbol, day):
+        """Have Yahoo's daily bars lack the close of this day."""
+
+        def meddle(request, page):
+            if (
+                is_for_bars(request)
+                and symbol in request.path
+                and request.query["interval"] == "1d"
+            ):
+                (chart,) = page["chart"]["result"]
+                for n, at in enumerate(chart.get("timestamp", [])):
+                    if datetime.fromtimestamp(at, NEW_YORK).date() == day:
+                        chart["indicators"]["quote"][0]["close"][n] = None
+                        chart["indicators"]["adjclose"][0]["adjclose"][n] = None
+
+        self.meddle = meddle
+
+    def limit_yahoo(self, n):
+        """Answer the next `n` requests with 429, and any that has its text for a crumb."""
+        until, text, meddle = len(self.requests) + n, "Too Many Requests", self.meddle
+        self.meddle = lambda request, page: (
+            (429, text)
+            if len(self.requests) <= until or request.query.get("crumb") == text
+            else meddle(request, page)
+        )
 
     def answer(self, request):
         for pattern, route in _ROUTES.items():
@@ -218,7 +258,7 @@ def _alpaca_bars(server, query):
         if new == symbol and day <= query["asof"]:
             symbol, rows = old, server.market.sized(old, start, end, *how) + rows
     rows, token = server.page(rows, query.get("page_token"))
-    bars = [{"t": f"{pd.Timestamp(at).tz_convert('UTC'):%FT%TZ}", **_prices(*x)} for at, *x in rows]
+    bars = [{"t": f"{at.astimezone(UTC):%FT%TZ}", **_prices(*x)} for at, *x in rows]
     return 200, {"bars": {query["symbols"]: bars} if bars else {}, "next_page_token": token}
 
 
@@ -306,7 +346,8 @@ def _yahoo_chart(server, query, spelling):
         return [(day, x) for s, day, x in actions if s == symbol and days[0] <= day < days[1]]
 
     names = {"open": "o", "high": "h", "low": "l", "close": "c", "volume": "v"}
-    quote = {name: [_prices(*row[1:])[key] for row in rows] for name, key in names.items()}
+    prices = [_prices(*row[1:]) for row in rows]
+    quote = {name: [bar[key] for bar in prices] for name, key in names.items()}
     result["timestamp"] = [
         opening(str(at.date())) if daily else int(at.timestamp()) for at, *_ in rows
     ]

@@ -23,10 +23,21 @@ DAILY = 'resolution = "daily"'
 SPLIT_ADJUSTED = 'prices = "split_adjusted"'
 
 
-def run_fetch(study, vendor="alpaca", now="2024-07-01T12:00", choosing=False):
-    clock = Clock()
+_signals = {}
+
+
+def signals_of(study):
+    """The `signals` table. Most tests have the same log, which is read once for them all."""
+    key = (study.folder / "signals.csv").read_text(), repr(study.signals), repr(study.audit)
+    if key not in _signals:
+        _signals[key] = study_signals(study)
+    return _signals[key]
+
+
+def run_fetch(study, vendor="alpaca", now="2024-07-01T12:00", choosing=False, clock=None):
+    clock = clock or Clock()
     now = datetime.fromisoformat(now).replace(tzinfo=UTC)
-    needs_of = partial(study_needs, signals=study_signals(study), now=now)
+    needs_of = partial(study_needs, signals=signals_of(study), now=now)
     return fetch(study, needs_of, vendor, now=now, choose=choosing, sleep=clock.sleep, clock=clock)
 
 
@@ -37,6 +48,11 @@ def table_of(study, name):
 
 def recorded(study, folder="bars"):
     return json.loads((study.folder / folder / ".downloads.json").read_text())["symbols"]
+
+
+def closes_of(study, symbol, folder="bars"):
+    bars = pd.concat(map(pd.read_parquet, (study.folder / folder / symbol).iterdir()))
+    return bars.set_index("timestamp")["close"].sort_index()
 
 
 def contents(folder):

@@ -2,23 +2,26 @@
 
 import shutil
 import tomllib
-from datetime import UTC, date, datetime, timedelta
+from datetime import UTC, date, datetime, time, timedelta
+from pathlib import Path
 
-import pandas as pd
+import numpy as np
 import pytest
 
+from ambang_pipelines import read_table
 from ambang_pipelines.audit.bars_needed import bars_needed
 from ambang_pipelines.errors import InputError
 from ambang_pipelines.market.fetch.choice import choose_bars
+from ambang_pipelines.market.fetch.vendors import transport
 from ambang_pipelines.market.fetch.vendors.vendor import VENDORS
-from ambang_pipelines.signals.read import study_signals
 from ambang_pipelines.study import load_study
-from ambang_pipelines_tests.market.fetch.servers import price_of, sessions
+from ambang_pipelines_tests.market.fetch.servers import NEW_YORK, closes, price_of, sessions
 from ambang_pipelines_tests.market.fetch.studies import (
     POSTED,
     SPLIT_ADJUSTED,
     own_file,
     run_fetch,
+    signals_of,
     table_of,
 )
 
@@ -26,7 +29,7 @@ from ambang_pipelines_tests.market.fetch.studies import (
 def choose(study, days_later=365, vendor="yfinance"):
     now = datetime(2024, 6, 6, 22, tzinfo=UTC) + timedelta(days_later)
     return choose_bars(
-        study, bars_needed(study, study_signals(study), now), VENDORS[vendor], None, now
+        study, bars_needed(study, signals_of(study), now), VENDORS[vendor], None, now
     )
 
 
@@ -156,17 +159,69 @@ def test_longer_bars_give_the_right_return(make, vendor, size, entry):
     assert run_fetch(study, vendor).n_bars == 0
 
 
-@pytest.mark.whole_run
-def test_with_no_key_and_no_setting_a_years_calls_are_priced(ambang, yahoo, tmp_path):
-    today = yahoo.now.date()
-    days = sessions(str(today - timedelta(365)), str(today - timedelta(14)))[::6]
-    calls = {"symbol": "MSFT", "direction": "buy", "confidence": 0.7}
-    log = pd.DataFrame(calls | {"posted_at": [f"{day}T15:05:00Z" for day in days]})
-    log.to_csv(tmp_path / "calls.csv", index=False)
-    (tmp_path / "ambang.toml").write_text(
-        '[signals]\npath = "calls.csv"\n[bars]\npath = "bars"\n[audit]\nresamples = 100\n'
+def test_a_short_log_gets_minute_bars_and_the_daily_history_that_sigma_and_beta_need(
+    server, make, caplog
+):
+    server.market.splits = [("BB", "2024-04-22", 4)]
+    server.market.dividends = [("BB", "2024-05-13", 1)]
+    fetched = run_fetch(study := make(["BB"]), "yfinance", choosing=True)
+    study = load_study(study.folder)
+    assert (study.bars.resolution, study.daily_bars.path) == ("minute", "daily_bars")
+    assert fetched.downloads["n_missing"].sum() == 0 and "missing" not in caplog.text
+
+    days = sessions("2024-03-11", "2024-06-05")
+    # Yahoo keeps minutes from 3 June. The 15:59 bar closes a session of those.
+    minute = [389 if day > date(2024, 6, 3) else 390 for day in days]
+    stock, market = (
+        np.array(
+            [
+                price_of(symbol, day, at) / (price_of(symbol, before, at) - cash * is_ex) - 1
+                for before, day, at in zip(days, days[1:], minute[1:], strict=False)
+                for is_ex in [day == date(2024, 5, 13)]
+            ]
+        )
+        for symbol, cash in (("BB", 4), ("SPY", 0))
     )
-    done = ambang("fetch", tmp_path)
-    assert done.exit_code == 0, done.stderr
-    assert "Complete for 2 of 2 symbols" in done.stdout
-    assert table_of(load_study(tmp_path), "markouts")["status"].tolist() == ["ok"] * 4 * len(days)
+    found = table_of(study, "daily_returns").set_index(["symbol", "session"]).loc["BB"]
+    assert found["return"][:"2024-06-05"].tolist() == pytest.approx(stock.tolist())
+    assert found["beta"]["2024-06-06"] == pytest.approx(np.polyfit(market, stock, 1)[0])
+    assert found["sigma"]["2024-06-06"] == pytest.approx(np.std(stock - market, ddof=1))
+
+
+@pytest.mark.whole_run
+@pytest.mark.filterwarnings("ignore:UNVERIFIED")
+def test_a_years_calls_on_100_symbols_are_priced_through_a_split_a_bad_symbol_and_a_429(
+    ambang, yahoo, new_yfinance, tmp_path, monkeypatch
+):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(transport, "_BACKOFF", lambda _: 0)
+    monkeypatch.setattr(transport, "_WINDOW_SECONDS", 0)
+    today = yahoo.now.date()
+    days = sessions(str(today - timedelta(365)), str(today - timedelta(14)))
+    symbols = [f"Z{first}{second}" for first in "ABCDEFGHIJ" for second in "ABCDEFGHIJ"]
+    calls = [(day, symbols[n % 100]) for n, day in enumerate(days)]
+    rows = [f"{day}T12:00:00Z,{symbol},buy" for day, symbol in calls]
+    Path("calls.csv").write_text("\n".join(["timestamp,ticker,action", *rows]))
+    yahoo.market.adjusts_intraday, yahoo.market.splits = False, [("ZFA", str(days[51]), 10)]
+    yahoo.fail("ZEE")
+    yahoo.limit_yahoo(3)
+
+    done = ambang("audit", "calls.csv", "--quick")
+    assert done.exit_code == 0, done.output
+    said = " ".join(done.output.split())
+    assert "Complete for 100 of 101 symbols" in said and "Skipped ZEE: Yahoo gave HTTP 500" in said
+    markouts = read_table("calls-study", "markouts")
+    assert set(markouts["horizon"]) == {"1h", "close", "1d", "5d"}
+    assert (markouts.query("symbol != 'ZEE'")["status"] == "ok").all()
+    marked = markouts.query("symbol != 'ZEE' and horizon == '1d'").sort_values("posted_at")
+    expected = [
+        price_of(symbol, after, minutes_in(after) - 1) / (price_of(symbol, day, 0) - 0.01) - 1
+        for day, symbol in calls
+        if symbol != "ZEE"
+        for after in sessions(str(day), "9999")[1:2]
+    ]
+    assert (marked["signed_bps"] / 1e4).tolist() == pytest.approx(expected)
+
+
+def minutes_in(day):
+    return (closes()[day] - datetime.combine(day, time(9, 30), NEW_YORK)).seconds // 60

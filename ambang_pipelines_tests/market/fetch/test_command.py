@@ -89,4 +89,4 @@ def test_real_bars_pass_their_golden_cases_after_init_and_fetch(
         settings.write(f'\n[fetch]\nbase_url = "{server.url}"\nrequests_per_minute = 1000\n')
     assert ambang("fetch", study, "--from", vendor).exit_code == 0
     shutil.copyfile(source / "golden.csv", study / "golden.csv")
-    assert ambang("run", study).exit_code == 0
+    assert ambang("run", study, "--quick").exit_code == 0

@@ -103,3 +103,28 @@ def test_yahoos_cookie_and_crumb_go_to_the_base_url_too(server, downloader):
     server.spoil((400, yahoo_error("Data doesn't exist for startDate = 1")))
     download(downloader("yfinance"))
     assert {"/", "/consent", "/v1/test/getcrumb"} <= {each.path for each in server.requests}
+
+
+# The third request is for the crumb.
+@pytest.mark.parametrize(("n_limited", "n_waits"), [(3, 1), (7, 3)])
+def test_yfinance_sees_a_429_and_so_drops_the_crumb_that_it_made_of_one(
+    server, downloader, clock, new_yfinance, n_limited, n_waits
+):
+    server.limit_yahoo(n_limited)
+    source = downloader("yfinance")
+    assert [download(source, symbol)[1] for symbol in ("AAA", "BB")] == [DAYS, DAYS]
+    assert 1 <= len(clock.waits) <= n_waits and set(clock.waits) == {61}
+    assert server.requests[-1].query["crumb"] == "crumb"
+
+
+def test_yahoo_is_asked_again_for_what_yfinance_would_remember(server, downloader):
+    source = downloader("yfinance", "daily")
+    before = download(source)[0]["close"]
+    server.market.splits = [("AAA", "2024-06-10", 4)]
+    assert download(source)[0]["close"].tolist() == (before / 4).tolist()
+
+
+def test_a_refusal_after_an_empty_answer_is_no_empty_answer(server, downloader):
+    server.spoil((400, yahoo_error("Data doesn't exist for startDate = 1")), (401, yahoo_error("")))
+    with pytest.raises(InputError, match="HTTP 401"):
+        download(downloader("yfinance"))

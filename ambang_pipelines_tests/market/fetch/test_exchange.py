@@ -5,16 +5,21 @@ import time
 from datetime import UTC, datetime, timedelta
 
 import ccxt
+import numpy as np
 import pandas as pd
 import pytest
 
 from ambang_pipelines.errors import InputError
 from ambang_pipelines.market.calendar import get_calendar
+from ambang_pipelines.market.fetch.choice import choose_bars
+from ambang_pipelines.market.fetch.needs import Needs
 from ambang_pipelines.market.fetch.vendors.vendor import BarRequest, open_client, vendor_named
 from ambang_pipelines.study import load_study
 from ambang_pipelines.study.fetch import FetchSettings
 from ambang_pipelines_tests.market.fetch.exchanges import coin_price, seconds
+from ambang_pipelines_tests.market.fetch.servers import is_for_bars
 from ambang_pipelines_tests.market.fetch.studies import DAILY, recorded, run_fetch, table_of
+from ambang_pipelines_tests.studies import edit
 
 every_exchange = pytest.mark.parametrize("exchange", ["binance", "coinbase", "kraken"])
 
@@ -29,17 +34,6 @@ def ask(server, clock):
         return client.bars(BarRequest(symbol, *times, resolution, "raw"))
 
     return ask
-
-
-@pytest.fixture
-def coins(make):
-    def coins(symbols=("ETH/USD",), exchange="coinbase", more="", **options):
-        file = make(symbols, more=f'calendar = "24/7"\n{more}', **options).folder / "ambang.toml"
-        fetch = f'[fetch]\nexchange = "{exchange}"' if exchange else "[fetch]"
-        file.write_text(file.read_text().replace("[fetch]", fetch).replace("10000", "1000000"))
-        return load_study(file)
-
-    return coins
 
 
 def hours(start, end):
@@ -128,11 +122,48 @@ def test_every_request_of_ccxts_goes_through_the_session_that_is_confined(server
     [("2024-06-28", "15m"), ("2024-06-06", "1h"), ("2024-04-01", "4h"), ("2023-09-01", "daily")],
 )
 def test_an_exchange_that_keeps_only_recent_bars_gives_a_size_that_reaches(coins, posted, size):
-    study = coins(exchange="kraken", posted=[f"{posted}T22:30:00Z"])
+    study = coins(exchange="kraken", posted=[f"{posted}T22:30:00Z"], horizons='["5m", "1d"]')
     run_fetch(study, "ccxt", choosing=True)
     ((first, last),) = recorded(study)["ETH/USD"]
     assert load_study(study.folder).bars.resolution == size
     assert first <= posted < last
+    # Kraken's 720 bars don't reach the 61 days before the call, unless they are daily.
+    assert bool(load_study(study.folder).daily_bars) == (size != "daily")
+
+
+@pytest.mark.parametrize(
+    ("horizons", "size"),
+    [('["1h", "close", "5d"]', "1h"), ('["90m"]', "15m"), ('["own"]', "5m"), ('["7m"]', "minute")],
+)
+def test_an_exchanges_bars_are_no_finer_than_the_horizons_need(coins, horizons, size):
+    study = coins(horizons=horizons)
+    now, calendar = datetime(2024, 7, 1, tzinfo=UTC), get_calendar("24/7")
+    days = range(*calendar.session_from(["2024-06-06", "2024-06-08"]))
+    vendor = vendor_named("ccxt", study.fetch)
+    client = open_client(vendor, study.fetch, calendar, time.sleep, time.monotonic)
+    needs = Needs(None, ("ETH/USD",), {}, days, days)
+    assert choose_bars(study, needs, vendor, client, now).bars.resolution == size
+
+
+@pytest.mark.parametrize(
+    # ccxt allows Coinbase a request every 34 ms, and counts one for bars as three.
+    ("stated", "rate"),
+    [("", 588), ("requests_per_minute = 90\n", 90)],
+)
+def test_the_wait_that_is_announced_is_the_wait(server, coins, clock, caplog, stated, rate):
+    file = coins().folder / "ambang.toml"
+    edit(file, "requests_per_minute = 1000000\n", stated)
+    settings = load_study(file).fetch
+    client = open_client(
+        vendor_named("ccxt", settings), settings, get_calendar("24/7"), clock.sleep, clock
+    )
+    client.transport.announce_wait(60 * rate + 100)
+    sent, start = [], pd.Timestamp("2024-06-01", tz="UTC")
+    server.meddle = lambda request, _: sent.append(clock()) if is_for_bars(request) else None
+    client.bars(BarRequest("ETH/USD", start, start + timedelta(hours=15), "minute", "raw"))
+    assert np.diff(sent) == pytest.approx([60 / rate] * 2, rel=0.001)
+    assert f"at least {60 + 100 // rate} minutes" in caplog.text
+    assert f"at {rate} a minute" in caplog.text
 
 
 def test_a_stated_size_that_is_not_kept_stops_and_is_no_delisting(coins, caplog):
@@ -189,7 +220,7 @@ def test_yahoo_names_the_coin_and_says_when_dollars_stand_in(coins, caplog):
     assert set(recorded(study)) == {"BTC/USD", "ETH/USDT"}
     assert "BTC/USD is priced as Yahoo's BTC-USD, Made-up BTC." in caplog.text
     assert "ETH/USDT is priced as Yahoo's ETH-USD, Made-up ETH, in dollars" in caplog.text
-    assert "SOL/USDT:USDT and XAU/USD: Yahoo does not know" in caplog.text
+    assert "SOL/USDT:USDT and XAU/USD: Yahoo has no perpetuals, spot metals" in caplog.text
 
 
 @pytest.mark.whole_run

@@ -10,6 +10,7 @@ import pytest
 
 from ambang_pipelines.errors import InputError
 from ambang_pipelines.market.calendar import audit_calendar
+from ambang_pipelines.market.fetch.folder import BarFolder
 from ambang_pipelines_tests.market.fetch.servers import (
     price_of,
     sessions,
@@ -20,11 +21,14 @@ from ambang_pipelines_tests.market.fetch.studies import (
     SPAN,
     SPLIT_ADJUSTED,
     actions_of,
+    closes_of,
     contents,
     days_asked,
     own_file,
     run_fetch,
 )
+
+ADJUSTED_DAYS = f"{DAILY}\n{SPLIT_ADJUSTED}"
 
 
 def test_the_users_files_are_completed_and_not_touched(server, make):
@@ -40,26 +44,87 @@ def test_the_users_files_are_completed_and_not_touched(server, make):
 
 
 @pytest.mark.parametrize(
-    ("bars", "action", "later", "said"),
+    ("vendor", "bars", "action", "later", "factor", "said"),
     [
-        (f"{DAILY}\n{SPLIT_ADJUSTED}", "splits", "2024-07-10", r"are -50\.00% from them"),
-        (f'{DAILY}\nprices = "adjusted"', "dividends", "2024-07-10", r"are -1\.00% from them"),
-        (SPLIT_ADJUSTED, "splits", "2024-08-01", "end before its split of 2024-07-05"),
+        ("yfinance", ADJUSTED_DAYS, "splits", "2024-07-10", 0.5, "are -50.00% from them"),
+        ("massive", ADJUSTED_DAYS, "splits", "2024-07-10", 0.5, "are -50.00% from them"),
+        ("yfinance", f'{DAILY}\nprices = "adjusted"', "dividends", "2024-07-10", 0.99, "-1.00%"),
+        # By now Yahoo has dropped some of the minutes that are held, and then all of them.
+        ("yfinance", SPLIT_ADJUSTED, "splits", "2024-07-10", 0.5, "2024-06-10 are -50.00%"),
+        ("yfinance", SPLIT_ADJUSTED, "splits", "2024-08-01", 0.5, "its split of 2024-07-05"),
     ],
 )
-def test_history_that_has_been_adjusted_since_is_not_joined(
-    server, make, bars, action, later, said
+def test_history_that_has_been_adjusted_since_is_fetched_again_and_none_is_lost(
+    server, make, caplog, vendor, bars, action, later, factor, said
 ):
-    run_fetch(make(bars=bars), "yfinance")
+    run_fetch(study := make(bars=bars), vendor)
+    before, benchmark = closes_of(study, "AAA"), contents(study.folder / "bars" / "SPY")
     getattr(server.market, action).append(("AAA", "2024-07-05", 2))
     study = make(bars=bars, posted=[POSTED, "2024-07-08T14:00:00Z"])
-    before = contents(study.folder / "bars")
-    with pytest.raises(InputError, match=said):
-        run_fetch(study, "yfinance", later)
-    assert contents(study.folder / "bars") == before
+    assert run_fetch(study, vendor, later).n_actions == 1
+    after = closes_of(study, "AAA")
+    assert after.index.is_unique and len(after) > len(before)
+    assert after[before.index].tolist() == pytest.approx((before * factor).tolist())
+    assert benchmark.items() <= contents(study.folder / "bars" / "SPY").items()
+    assert "Fetching AAA again" in caplog.text and said in caplog.text
+
+
+@pytest.mark.parametrize("step", ["_finish_replacing", "add_actions"])
+def test_a_fetch_that_is_stopped_while_it_restates_does_so_once(server, make, monkeypatch, step):
+    run_fetch(study := make(bars=SPLIT_ADJUSTED), "yfinance")
+    before, unstopped = closes_of(study, "AAA"), getattr(BarFolder, step)
+    server.market.splits = [("AAA", "2024-07-05", 2)]
+    study = make(bars=SPLIT_ADJUSTED, posted=[POSTED, "2024-07-08T14:00:00Z"])
+
+    def stopped(folder, *args):
+        if folder.record.restated:
+            raise InterruptedError
+        unstopped(folder, *args)
+
+    with monkeypatch.context() as patch, pytest.raises(InterruptedError):
+        patch.setattr(BarFolder, step, stopped)
+        run_fetch(study, "yfinance", "2024-08-01")
+    run_fetch(study, "yfinance", "2024-08-01")
+    assert closes_of(study, "AAA")[before.index].tolist() == (before / 2).tolist()
+
+
+def test_prices_that_no_action_accounts_for_replace_nothing(server, make, caplog):
+    run_fetch(study := make(["AAA", "BB"], ADJUSTED_DAYS), "yfinance")
+    before, bars = contents(study.folder / "bars" / "AAA"), server.market.bars
+    # The ticker goes to another company, which has had a split.
+    server.market.splits = [("AAA", "2024-07-05", 2)]
+    server.market.bars = lambda symbol, *how: [
+        (at, *(price * (3 if symbol == "AAA" else 1) for price in prices))
+        for at, *prices in bars(symbol, *how)
+    ]
+    study = make(["AAA", "BB"], ADJUSTED_DAYS, posted=[POSTED, "2024-07-08T14:00:00Z"])
+    fetched = run_fetch(study, "yfinance", "2024-07-10")
+    assert contents(study.folder / "bars" / "AAA") == before
+    assert fetched.downloads.query("n_missing > 0")["symbol"].tolist() == ["AAA"]
+    assert fetched.n_actions == 0
+    assert "Skipped AAA" in caplog.text and "are +50.00% from them" in caplog.text
 
     shutil.rmtree(study.folder / "bars" / "AAA")
-    assert run_fetch(study, "yfinance", later).n_bars > 0
+    assert run_fetch(study, "yfinance", "2024-07-10").downloads["n_missing"].sum() == 0
+
+
+def test_the_users_own_adjusted_bars_are_never_replaced(server, make):
+    file = own_file(server, study := make(bars=SPLIT_ADJUSTED), "AAA", "2024-06-03", "2024-06-06")
+    mine = file.read_bytes()
+    server.market.splits = [("AAA", "2024-06-20", 2)]
+    with pytest.raises(InputError, match=r"(?s)are -50\.00% from them.*move the files of AAA"):
+        run_fetch(study, "yfinance")
+    assert file.read_bytes() == mine
+    assert not (study.folder / "bars" / "AAA").exists()
+
+
+def test_a_session_with_no_daily_close_is_split_adjusted_by_its_neighbours(server, make):
+    server.market.adjusts_intraday = False
+    server.market.splits = [("AAA", "2024-06-12", 1.15)]
+    server.leave_null("AAA", day := date(2024, 6, 7))
+    run_fetch(study := make(bars=f'resolution = "1h"\n{SPLIT_ADJUSTED}'), "yfinance")
+    last = closes_of(study, "AAA")[str(day)].iloc[-1]
+    assert last == pytest.approx(price_of("AAA", day, 389) / 1.15)
 
 
 @pytest.mark.parametrize("adjusts_intraday", [True, False])

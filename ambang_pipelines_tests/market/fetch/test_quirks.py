@@ -3,7 +3,6 @@
 import itertools
 from datetime import UTC, date, datetime
 
-import pandas as pd
 import pytest
 
 from ambang_pipelines.errors import InputError
@@ -15,8 +14,6 @@ from ambang_pipelines.market.fetch.vendors.vendor import VENDORS
 from ambang_pipelines.study import load_study
 from ambang_pipelines_tests.market.fetch.servers import (
     KEYS,
-    NEW_YORK,
-    is_for_bars,
     price_of,
     yahoo_error,
 )
@@ -24,6 +21,7 @@ from ambang_pipelines_tests.market.fetch.studies import (
     DAILY,
     SPLIT_ADJUSTED,
     actions_of,
+    closes_of,
     recorded,
     run_fetch,
 )
@@ -33,26 +31,9 @@ FROM_YAHOO = f"{DAILY}\n{SPLIT_ADJUSTED}"
 SPAN = ["2024-03-12", "2024-06-17"]
 
 
-def closes_of(study, symbol):
-    bars = pd.concat(map(pd.read_parquet, (study.folder / "bars" / symbol).iterdir()))
-    return bars.set_index("timestamp")["close"]
-
-
-def leave_null(server, day):
-    def meddle(request, page):
-        if is_for_bars(request) and "AAA" in request.path:
-            (chart,) = page["chart"]["result"]
-            for n, at in enumerate(chart.get("timestamp", [])):
-                if datetime.fromtimestamp(at, NEW_YORK).date() == day:
-                    chart["indicators"]["quote"][0]["close"][n] = None
-                    chart["indicators"]["adjclose"][0]["adjclose"][n] = None
-
-    server.meddle = meddle
-
-
 @pytest.mark.parametrize("day", [date(2024, 6, 11), date(2024, 6, 17)])
 def test_a_close_that_yahoo_fills_in_later_is_fetched_then(server, make, caplog, day):
-    leave_null(server, day)
+    server.leave_null("AAA", day)
     run_fetch(study := make(bars=FROM_YAHOO), "yfinance", now="2024-06-18T12:00")
     assert "AAA: Yahoo has no bars as yet" in caplog.text
     server.meddle = lambda *_: None
@@ -62,7 +43,7 @@ def test_a_close_that_yahoo_fills_in_later_is_fetched_then(server, make, caplog,
 
 
 def test_a_close_that_stays_null_is_given_up_on(server, make):
-    leave_null(server, date(2024, 6, 11))
+    server.leave_null("AAA", date(2024, 6, 11))
     run_fetch(study := make(bars=FROM_YAHOO), "yfinance", now="2024-06-18T12:00")
     run_fetch(study, "yfinance", now="2024-07-01T12:00")
     assert recorded(study)["AAA"] == [SPAN]

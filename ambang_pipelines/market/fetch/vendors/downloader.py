@@ -20,6 +20,7 @@ import pandas as pd
 from ambang_pipelines.market.calendar import Calendar
 from ambang_pipelines.market.fetch.needs import feed_delay
 from ambang_pipelines.market.fetch.vendors import vendor
+from ambang_pipelines.market.fetch.vendors.transport import BadReply
 from ambang_pipelines.market.fetch.vendors.vendor import BarRequest, OutsidePlan, UnknownSymbol
 from ambang_pipelines.market.stamps import MINUTE, Indices, to_stamps, to_times
 from ambang_pipelines.study.bars import PriceBasis, bar_minutes
@@ -106,8 +107,9 @@ class Downloader:
         first, last = self.calendar.dates[[asked[0], asked[-1]]]
         start, end = to_times(self.calendar.day_starts([first, last + np.timedelta64(1, "D")]))
         end = min(end, (self.now - pd.Timedelta(feed_delay(self.calendar))).floor("min"))
+        request = BarRequest(symbol, start, end, self.resolution, self.prices, self.now)
         with vendor.reporting_bad_values(symbol):
-            bars = self.client.bars(BarRequest(symbol, start, end, self.resolution, self.prices))
+            bars = self.client.bars(request)
         bars = bars[bars["timestamp"].between(start, end, inclusive="left")]
         return bars.drop_duplicates().sort_values("timestamp", ignore_index=True)
 
@@ -144,6 +146,12 @@ class Downloader:
                 try:
                     shown = self._sessions_shown(self.ask(symbol, run))
                 except UnknownSymbol:
+                    continue
+                except BadReply:
+                    if self.reference_symbols:
+                        raise
+                    # Another symbol's fault must not be laid on the one that is being downloaded.
+                    self.other_symbols = [name for name in self.other_symbols if name != symbol]
                     continue
                 self.available |= shown
                 if (shown and self.reference_symbols) or self.available.issuperset(run):

@@ -19,6 +19,7 @@ from ambang_pipelines.market.calendar import Calendar
 from ambang_pipelines.market.fetch.vendors import vendor
 from ambang_pipelines.market.fetch.vendors.transport import (
     TIMEOUT_SECONDS,
+    BadReply,
     SessionWithoutNetrc,
     Transport,
 )
@@ -52,7 +53,7 @@ def described(template: vendor.Vendor, name: str) -> vendor.Vendor:
         title=exchange.name,
         address=f"{exchange.name}'s public API",
         exchange=name,
-        requests_per_minute=math.ceil(_MINUTE_MS / exchange.rateLimit),
+        requests_per_minute=_own_rate(exchange),
         supplies={size: daily if size == "daily" else intraday for size in sizes},
     )
 
@@ -61,14 +62,14 @@ class Client:
     def __init__(self, transport: Transport, calendar: Calendar, exchange: str) -> None:
         self.transport = transport
         self._session = _Session(transport)
-        # ccxt spaces the requests out, since exchanges count them by the second.
-        spacing = _MINUTE_MS / transport.requests_per_minute
         self._exchange = self._session.exchange = getattr(ccxt, exchange)(
-            {"session": self._session, "rateLimit": spacing, "timeout": TIMEOUT_SECONDS * 1000}
+            {"session": self._session, "timeout": TIMEOUT_SECONDS * 1000}
         )
+        self._exchange.throttle = self._throttle
+        transport.weight = None
 
     def bars(self, request: vendor.BarRequest) -> pd.DataFrame:
-        symbol, start, end, resolution, _ = request
+        symbol, start, end, resolution, *_ = request
         symbol = symbol if "/" in symbol else self.pair_for(symbol)
         if symbol not in self._markets:
             coin = symbol.partition("/")[0]
@@ -105,6 +106,18 @@ class Client:
         self._session.wants_bars = True
         return markets
 
+    def _throttle(self, cost: float | None = None) -> None:
+        """Space the requests out, since exchanges count them by the second.
+
+        Against ccxt's own rate a request has a `cost`, which is 3 for Coinbase's bars. A rate that
+        the user states counts each as one.
+        """
+        is_own_rate = self.transport.requests_per_minute == _own_rate(self._exchange)
+        weight = max(cost or 1, 1) if is_own_rate else 1
+        if self._session.wants_bars:
+            self.transport.learn_weight(weight)
+        self.transport.space_out(weight)
+
     def _pages(self, symbol: str, frame: str, since: int, stop: int, step: int) -> Iterator[Any]:
         """A short or empty page is not the last: some exchanges leave out bars with no trade."""
         while since < stop:
@@ -120,7 +133,7 @@ class Client:
         except ccxt.BadSymbol:
             raise vendor.UnknownSymbol from None
         except ccxt.BaseError as error:
-            raise InputError(
+            raise BadReply(
                 f"{self.transport.vendor} refused a request: {str(error)[:200]}",
                 f"If the bars are too old for it, set a longer resolution under [bars]. {_ANOTHER}",
             ) from None
@@ -137,6 +150,11 @@ def _timeframes(exchange: Any) -> dict[str, str]:
         for length, name in sorted(seconds.items())
         if _DAY_MINUTES * 60 % length == 0
     }
+
+
+def _own_rate(exchange: Any) -> int:
+    """Return how many requests of the least cost ccxt allows in a minute."""
+    return math.ceil(_MINUTE_MS / exchange.rateLimit)
 
 
 def _page_size(exchange: Any) -> int:

@@ -29,11 +29,19 @@ PageCheck = Callable[[Any], str | None]
 
 TIMEOUT_SECONDS = 60
 _TRIES = 5
+_RATE_LIMITED = "HTTP 429"
 _BACKOFF = tenacity.wait_chain(*map(tenacity.wait_fixed, (1, 4, 15, 60)))
 _LONGEST_WAIT_SECONDS = 900
 # A second over, because the vendor's minute starts when a request arrives.
 _WINDOW_SECONDS = 61
 _NOTICED_SECONDS = 5
+_SHORTEST_WAIT_SECONDS = 0.001
+# These refuse one request, and not the account or its address.
+_BAD_REQUEST = (400, 404, 410, 422)
+
+
+class BadReply(InputError):
+    """A failure that may lie with one symbol, so that the others can still be fetched."""
 
 
 @dataclass(eq=False)
@@ -42,13 +50,15 @@ class _Retryable(Exception):
 
     fault: str
     wait: int = 0
+    response: Response = None
 
 
 @dataclass(eq=False)
 class Transport:
     """How one vendor is reached. `keys` are blanked out of whatever it says.
 
-    `announcement` says which of them go where, and is made before the first request.
+    `announcement` says which of them go where, and is made before the first request. A request for
+    bars counts as `weight` against the rate, which is None until the SDK has told it.
     """
 
     vendor: str
@@ -58,7 +68,9 @@ class Transport:
     sleep: Callable[[float], None]
     clock: Callable[[], float]
     announcement: str
+    weight: float | None = 1
 
+    _n_planned: int = 0
     _sent_at: deque[float] = field(default_factory=deque)
     _cursors: set[str] = field(default_factory=set)
 
@@ -68,14 +80,23 @@ class Transport:
         check: PageCheck,
         lost: type[Exception] = OSError,
         shape: type = dict,
+        *,
+        sdk_retries_429: bool = False,
+        tries_spent: int = 0,
     ) -> Response:
         """A whole page, or a refusal for the caller to read.
 
-        `lost` is a failed connection, and `shape` what the JSON of a page must be.
+        `lost` is a failed connection, and `shape` what the JSON of a page must be. Where the
+        `sdk_retries_429`, one is waited out and then returned. Its retry has `tries_spent`.
         """
         retrying = tenacity.Retrying(
-            retry=tenacity.retry_if_exception_type(_Retryable),
-            stop=tenacity.stop_after_attempt(_TRIES),
+            retry=tenacity.retry_if_exception(
+                lambda error: (
+                    isinstance(error, _Retryable)
+                    and not (sdk_retries_429 and error.fault == _RATE_LIMITED)
+                )
+            ),
+            stop=tenacity.stop_after_attempt(_TRIES - tries_spent),
             wait=lambda state: state.outcome.exception().wait or _BACKOFF(state),  # type: ignore[union-attr]
             sleep=self.sleep,
             before=lambda _: self.pace(),
@@ -85,11 +106,16 @@ class Transport:
         try:
             return retrying(_send_once, send, check, lost, shape)
         except _Retryable as last:
-            slower = " Lower requests_per_minute under [fetch]." if last.fault == "HTTP 429" else ""
-            raise InputError(
-                f"{self.vendor} gave {last.fault}, after {_TRIES} tries.",
-                f"What was finished is kept, and fetching again goes on from there.{slower}",
-            ) from None
+            problem = f"{self.vendor} gave {last.fault}, after {_TRIES} tries."
+            mend = "What was finished is kept, and fetching again goes on from there."
+            if last.fault != _RATE_LIMITED:
+                raise BadReply(problem, mend) from None
+            if not sdk_retries_429:
+                mend += " Lower requests_per_minute under [fetch]."
+                raise InputError(problem, mend) from None
+            self._tell_of_wait(last.fault, last.wait)
+            self.sleep(last.wait)
+            return last.response
 
     def rerouted(self, url: str, options: dict[str, Any]) -> tuple[str, dict[str, Any]]:
         """For an SDK that takes no address: with a base URL, a request goes there alone."""
@@ -112,21 +138,37 @@ class Transport:
                 self.sleep(wait)
         self._sent_at.append(self.clock())
 
+    def space_out(self, weight: float) -> None:
+        """Wait for this many shares of a minute since the last request."""
+        if self._sent_at:
+            wait = self._sent_at[-1] + 60 * weight / self.requests_per_minute - self.clock()
+            if wait > _SHORTEST_WAIT_SECONDS:
+                self.sleep(wait)
+
+    def learn_weight(self, weight: float) -> None:
+        """Take the first `weight` that is told, and announce the wait that depended on it."""
+        if self.weight is None:
+            self.weight = weight
+            self.announce_wait(self._n_planned)
+
     def announce_wait(self, n_requests: int) -> None:
         """Say how long the rate limit alone will hold up this many requests, if at all."""
-        rate = self.requests_per_minute
-        minutes = (n_requests - 1) // rate
+        self._n_planned = n_requests
+        if self.weight is None:
+            return
+        rate = self.requests_per_minute / self.weight
+        minutes = int((n_requests - 1) // rate)
         if minutes > 0:
             announce(
                 f"This takes at least {count(minutes, 'minute')}: {n_requests:,} requests or more "
-                f"to {self.vendor}, at {rate:,} a minute. If your plan allows more, raise "
+                f"to {self.vendor}, at {rate:,.0f} a minute. If your plan allows more, raise "
                 "requests_per_minute under [fetch]. A fetch that is stopped goes on where it was."
             )
 
     def require_new_page(self, cursor: str | None) -> None:
         """Stop a pagination loop. The first page of an answer has no `cursor`."""
         if cursor in self._cursors:
-            raise InputError(
+            raise BadReply(
                 f"{self.vendor} keeps pointing to a page that it has sent already.",
                 "What was finished is kept. Fetch again later.",
             )
@@ -138,11 +180,14 @@ class Transport:
             said = said.replace(key, "[key]")
         said = "".join(filter(str.isprintable, " ".join(said.split())))[:200]
         status = response.status_code
-        return InputError(f"{self.vendor} refused a request: HTTP {status} {said}", mend)
+        error = BadReply if status in _BAD_REQUEST else InputError
+        return error(f"{self.vendor} refused a request: HTTP {status} {said}", mend)
 
     def _log_retry(self, state: Any) -> None:
-        fault = state.outcome.exception().fault
-        log.info(f"{self.vendor} gave {fault}. Trying again in {state.upcoming_sleep:g} s")
+        self._tell_of_wait(state.outcome.exception().fault, state.upcoming_sleep)
+
+    def _tell_of_wait(self, fault: str, seconds: float) -> None:
+        log.info(f"{self.vendor} gave {fault}. Trying again in {seconds:g} s")
 
 
 class SessionWithoutNetrc(requests.Session):
@@ -175,8 +220,8 @@ def _send_once(
     if fault := _response_fault(response, check, shape):
         asked = response.headers.get("Retry-After") or ""
         if asked.isdecimal():
-            raise _Retryable(fault, min(int(asked), _LONGEST_WAIT_SECONDS))
-        raise _Retryable(fault, _WINDOW_SECONDS if response.status_code == 429 else 0)
+            raise _Retryable(fault, min(int(asked), _LONGEST_WAIT_SECONDS), response)
+        raise _Retryable(fault, _WINDOW_SECONDS if response.status_code == 429 else 0, response)
     return response
 
 

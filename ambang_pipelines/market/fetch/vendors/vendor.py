@@ -14,7 +14,7 @@ import pandas as pd
 from ambang_pipelines.errors import InputError, suggest
 from ambang_pipelines.market.bars import FIELDS
 from ambang_pipelines.market.calendar import Calendar
-from ambang_pipelines.market.fetch.vendors.transport import Transport
+from ambang_pipelines.market.fetch.vendors.transport import BadReply, Transport
 from ambang_pipelines.study.audit import CONTINUOUS
 from ambang_pipelines.study.bars import PriceBasis, resolution_of
 from ambang_pipelines.study.fetch import VENDOR_ADDRESSES, VENDOR_KEYS, FetchSettings
@@ -22,7 +22,7 @@ from ambang_pipelines.wording import listing
 
 
 class UnknownSymbol(Exception):
-    """The vendor says that it has no such symbol. That is no evidence of a delisting."""
+    """The vendor has no such symbol. That is no evidence of a delisting. Any message says why."""
 
 
 class OutsidePlan(Exception):
@@ -30,13 +30,14 @@ class OutsidePlan(Exception):
 
 
 class BarRequest(NamedTuple):
-    """Asks for the bars from `start` to just before `end`."""
+    """Asks for the bars from `start` to just before `end`, at the time `now`."""
 
     symbol: str
     start: pd.Timestamp
     end: pd.Timestamp
     resolution: str
     prices: PriceBasis
+    now: pd.Timestamp | None = None
 
 
 class Action(NamedTuple):
@@ -142,6 +143,7 @@ class Vendor:
 EVERY_BASIS: tuple[PriceBasis, ...] = ("raw", "split_adjusted", "adjusted")
 DOLLARS = ("USD", "USDT", "USDC")
 _DEFAULT_EXCHANGE = "coinbase"
+YAHOO_HOURS = BarSupply(("split_adjusted",), history_days=729)
 _YAHOO_MINUTES = BarSupply(("split_adjusted",), history_days=59)
 
 
@@ -181,7 +183,7 @@ VENDORS = {
         supplies={
             "minute": BarSupply(("split_adjusted",), history_days=29, days_per_request=7),
             **dict.fromkeys(["2m", "5m", "15m", "30m", "90m"], _YAHOO_MINUTES),
-            "1h": BarSupply(("split_adjusted",), history_days=729),
+            "1h": YAHOO_HOURS,
             "daily": BarSupply(EVERY_BASIS[1:]),
         },
         calendar=None,
@@ -252,8 +254,8 @@ def reporting_bad_values(symbols: str) -> Iterator[None]:
     """A reply of the right shape can still hold a word for a price, or a ratio of zero."""
     try:
         yield
-    except (ArithmeticError, KeyError, TypeError, ValueError) as error:
-        raise InputError(
+    except (ArithmeticError, LookupError, TypeError, ValueError) as error:
+        raise BadReply(
             f"The vendor's reply about {symbols} can't be read ({type(error).__name__}: {error}).",
             "What was finished is kept. Fetch again later, or from another vendor.",
         ) from None
