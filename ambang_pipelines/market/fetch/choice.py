@@ -105,7 +105,7 @@ def choose_bars(
         document["audit"]["horizons"] = _commented([*map(str, horizons)], why)
     refuse_links(study.folder, SETTINGS_FILE)
     write_atomically(file, tomlkit.dumps(document).encode(), durable=True)
-    said = listing(f"{listing(lines)} under [{kind}]" for kind, lines in changes.items())
+    said = ", and ".join(f"{listing(lines)} under [{kind}]" for kind, lines in changes.items())
     marked = listing(horizons, most=20)
     announce(
         f"Set {said} in {SETTINGS_FILE}, to fit the bars that {vendor.title} has "
