@@ -298,7 +298,8 @@ def _first_rows(file: str, start: bytes) -> tuple[list[str], Sample]:
         raise refusal from None
     with suppress(ValueError, RecursionError):
         rows.append(json.loads(last))
-    if not all(isinstance(row, dict) for row in rows):
+    # Old Macs end their lines so, and then no row has been seen.
+    if b"\r" in last.rstrip() or not all(isinstance(row, dict) for row in rows):
         raise refusal
     return list(dict.fromkeys(name for row in rows for name in row)), rows
 

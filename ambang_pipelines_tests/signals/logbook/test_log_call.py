@@ -198,6 +198,8 @@ UNFIT = [
     ('means = "weight"', "mine.csv", PLAIN, {}, "with means under"),
     ("", "mine.jsonl", "[\n", {}, "as JSON Lines"),
     ("", "bot.db", b"SQLite format 3\0", {}, "no .jsonl or .csv file"),
+    ("", "mine.jsonl", '{"ts": 1}\r{"ts": 2}\r', {}, "as JSON Lines"),
+    ('database_env = "BOT"', "env:BOT", None, {}, "no .jsonl or .csv file"),
     ("", "*.csv", None, {}, "several files"),
     ("", "../mine.csv", PLAIN, {}, "writes nowhere else"),
     ("", "records/sightings.jsonl", None, {}, "writes nowhere else"),
