@@ -129,17 +129,11 @@ def live_through(watch, receiver, moments, wait, down, killed):
     return receipts, told
 
 
-@pytest.mark.parametrize(
-    ("first", "last"),
-    [
-        pytest.param("2024-06-12", "2024-06-20", marks=pytest.mark.whole_run),
-        pytest.param("2024-06-01", "2024-06-30", marks=pytest.mark.stress),
-    ],
-)
-def test_stocks_by_the_day(watch, receiver, first, last):
+@pytest.mark.whole_run
+def test_thirty_days_of_stocks(watch, receiver):
     watch.write(STOCKS)
     watch.server.market.splits.append(("AAA", "2024-06-20", 2))
-    moments = [closes()[day] for day in sessions(first, last)]
+    moments = [closes()[day] for day in sessions("2024-06-01", "2024-06-30")]
     *down, killed = (closes()[date(2024, 6, day)] for day in (13, 14, 17))
     receipts, told = live_through(watch, receiver, moments, HOUR, down, killed)
 
@@ -202,13 +196,13 @@ def test_only_a_restatement_after_a_receipt_excuses_its_other_prices(
 @pytest.mark.parametrize(
     ("n", "hours", "outage"),
     [
-        pytest.param(7, 2, range(1, 3), marks=pytest.mark.whole_run),
+        pytest.param(12, 2, range(4, 7), marks=pytest.mark.whole_run),
         pytest.param(30 * 24, 4, range(14 * 24, 16 * 24), marks=pytest.mark.stress),
     ],
 )
 def test_crypto_by_the_hour(watch, receiver, n, hours, outage):
     watch.write(COINS, hours)
-    moments = [datetime(2024, 6, 1, 23, tzinfo=UTC) + k * HOUR for k in range(n)]
+    moments = [datetime(2024, 6, 1, 19, tzinfo=UTC) + k * HOUR for k in range(n)]
     down, killed = [moments[k] for k in outage], moments[outage.stop + 2]
     receipts, told = live_through(watch, receiver, moments, timedelta(minutes=2), down, killed)
 
@@ -220,19 +214,13 @@ def test_crypto_by_the_hour(watch, receiver, n, hours, outage):
         assert row.side == ("LONG" if now > yesterday else "SHORT")
 
 
-@pytest.mark.parametrize(
-    ("run_on", "mood_resumes", "outage"),
-    [
-        pytest.param(range(9, 15), 10, 11, marks=pytest.mark.whole_run),
-        pytest.param(range(1, 31), 15, 21, marks=pytest.mark.stress),
-    ],
-)
-def test_hourly_crypto_that_decides_once_a_day(watch, receiver, run_on, mood_resumes, outage):
+@pytest.mark.whole_run
+def test_thirty_days_of_hourly_crypto_that_decides_once_a_day(watch, receiver):
     watch.write(COINS + 'every = "session"\nfields = "mood.csv"')
-    days = (f"2024-06-{day:02},50\n" for day in [*range(1, 6), *range(mood_resumes, 31)])
+    days = (f"2024-06-{day:02},50\n" for day in [*range(1, 6), *range(15, 31)])
     (watch.folder / "mood.csv").write_text("date,mood\n" + "".join(days))
-    moments = [datetime(2024, 6, day, tzinfo=UTC) for day in run_on]
-    *down, killed = (datetime(2024, 6, outage + n, tzinfo=UTC) for n in range(3))
+    moments = [datetime(2024, 6, day, tzinfo=UTC) for day in range(1, 31)]
+    *down, killed = (datetime(2024, 6, 21 + n, tzinfo=UTC) for n in range(3))
     _, told = live_through(watch, receiver, moments, HOUR, down, killed)
     # The mood of the 5th is known at its end, and is 96 hours old as the 10th begins.
     tenth = datetime(2024, 6, 10, tzinfo=UTC)
