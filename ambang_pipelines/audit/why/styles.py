@@ -52,7 +52,7 @@ class Split:
         """Returns the split of these rows of `StyleModel.terms`."""
         if terms.empty:
             return cls(note=NONE_PRICED)
-        weight, market, *parts = terms[["weight", "market", *TRAITS]].to_numpy().sum(axis=0)
+        weight, market, *parts = (terms[n].to_numpy().sum() for n in ("weight", "market", *TRAITS))
         style = np.sum(parts)
         if np.isnan(style):
             return cls(market / weight, note=TOO_FEW_SYMBOLS)

@@ -25,7 +25,9 @@ from ambang_pipelines_tests.benchmarks.validity import (
     rank_tables,
     ranks,
     rare_losses,
+    styles,
     trades,
+    why,
 )
 
 Panel = pd.DataFrame | None
@@ -54,6 +56,10 @@ PARTS = {
     "first-screen": Part(
         first_screen.judge, first_screen.report, True, first_screen.STUDIES_A_ROUND
     ),
+    "habits": Part(why.judge_habits, why.report, True, why.STUDIES_A_ROUND),
+    "pairs": Part(why.judge_pairs, why.report, True, why.STUDIES_A_ROUND),
+    "plan": Part(why.judge_plans, why.report, True, why.STUDIES_A_ROUND),
+    "styles": Part(styles.judge, why.report),
     "own": Part(trades.judge, trades.report, takes_panel=False),
     "hit-rate": Part(hit_rate.judge, hit_rate.report),
     "ranks": Part(ranks.judge, rank_tables.report, takes_panel=False),
