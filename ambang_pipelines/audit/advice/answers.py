@@ -21,8 +21,8 @@ from ambang_pipelines.audit.advice.tables import (
 from ambang_pipelines.audit.answer import CALLS, GATE, WHOM, Answer
 from ambang_pipelines.audit.edge.tables import POSITIVE
 from ambang_pipelines.audit.forward.findings import KEEP_A_RECORD
-from ambang_pipelines.audit.why.answers import plan_sentence, sessions_sentence
-from ambang_pipelines.audit.why.plan import USUAL_EDGE_BPS
+from ambang_pipelines.audit.why.answers import about, edge_words, sessions_sentence
+from ambang_pipelines.audit.why.plan import SOON_YEARS, USUAL_EDGE_BPS
 from ambang_pipelines.display.finding import Tone
 from ambang_pipelines.signals.words import followed_calls
 from ambang_pipelines.study.inputs import Means
@@ -62,16 +62,32 @@ def with_advice(
     return [*map(in_step, answers), *_advice_answers(advice, compared, cost_bps, means)]
 
 
-def with_nearest_plan(answer: Answer, plan: pd.DataFrame, sessions_per_year: int) -> Answer:
-    """Returns the answer. If it is that all the calls are unproven, it gets its step from `plan`.
+def with_larger_edge(
+    answer: Answer, advice: pd.DataFrame, plan: pd.DataFrame, sessions_per_year: int
+) -> Answer:
+    """Returns the answer. If all the calls would take years to prove, it says what is quicker.
 
-    `advice` has the sessions for an edge of 10 bps. Where those are years, a larger edge is named.
+    That is the smallest edge of `plan` that two years would show, and that is not yet ruled out.
     """
     if (answer.question, answer.verdict, answer.doubt) != (WHOM, UNPROVEN, None):
         return answer
-    its = plan[plan["source"].isna() & (plan["horizon"] == answer.horizon)]
-    said = plan_sentence(its, sessions_per_year)
-    return replace(answer, next_step=f"{_NO_MONEY} {said}") if said else answer
+    row, soon = advice[advice["source"].isna()].iloc[0], SOON_YEARS * sessions_per_year
+    its = plan[plan["source"].isna() & (plan["horizon"] == row["horizon"])].dropna(
+        subset="sessions"
+    )
+    is_soon = pd.notna(row["more_sessions"]) and row["more_sessions"] <= soon
+    if is_soon or row["high_bps"] < USUAL_EDGE_BPS or its.empty:
+        return answer
+    step = answer.next_step
+    if pd.isna(row["more_sessions"]):
+        step = (
+            f"{_NO_MONEY} To show {edge_words(USUAL_EDGE_BPS, row['horizon'])} would take decades."
+        )
+    near = its[(its["more_sessions"] <= soon) & ~(its["edge_bps"] > row["high_bps"])]
+    quicker = "Calls on more symbols would shorten that."
+    for larger in near[near["more_sessions"] > 0].head(1).itertuples():
+        quicker = f"An edge of {larger.edge_bps:g} would take {about(larger.more_sessions)}."
+    return replace(answer, next_step=f"{step} {quicker}")
 
 
 def tone_of(row: Any) -> Tone:
@@ -173,7 +189,10 @@ def _what_to_do(row: Any, cost_bps: float, means: Means) -> tuple[str, str]:
         return "Too early to tell.", f"Risk no money yet: advice takes {more}."
     if row.action == UNPROVEN:
         step = "Keep logging."
-        if pd.notna(row.more_sessions):
+        if row.high_bps < USUAL_EDGE_BPS:
+            edge = edge_words(USUAL_EDGE_BPS, row.horizon)
+            step = f"For the calls as a whole, {edge} is already ruled out."
+        elif pd.notna(row.more_sessions):
             step = sessions_sentence(USUAL_EDGE_BPS, row.horizon, row.more_sessions)
         return "Not on this record.", f"{_NO_MONEY} {step}"
     return {

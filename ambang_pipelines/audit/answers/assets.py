@@ -3,7 +3,7 @@
 import dagster as dg
 import pandas as pd
 
-from ambang_pipelines.audit.advice.answers import with_advice, with_nearest_plan
+from ambang_pipelines.audit.advice.answers import with_advice, with_larger_edge
 from ambang_pipelines.audit.advice.tables import FOLLOW, PROMISING
 from ambang_pipelines.audit.answer import ANSWERS, WHY
 from ambang_pipelines.audit.calibration.findings import calibration_answers
@@ -57,7 +57,10 @@ def answers(
     audit, means = settings.audit, settings.signals.means
     found += why_answer(habits)
     found = with_advice(found, advice, compare_in_pairs(pairs), audit.cost_bps, means)
-    found = [with_nearest_plan(answer, plan, sessions_per_year(audit.calendar)) for answer in found]
+    found = [
+        with_larger_edge(answer, advice, plan, sessions_per_year(audit.calendar))
+        for answer in found
+    ]
     for revised in revision_answers(revisions, hindsight):
         found = [*(in_doubt_if_revised(answer, revised) for answer in found), revised]
     # A habit is positive if the calls follow a move, which is no good news.

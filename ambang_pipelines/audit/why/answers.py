@@ -10,7 +10,7 @@ from ambang_pipelines.audit.edge.answers import CLAIMS
 from ambang_pipelines.audit.edge.gains import FEWEST_SESSIONS
 from ambang_pipelines.audit.edge.tables import NEGATIVE, POSITIVE, TOO_SHORT, UNDEFINED, WITHHELD
 from ambang_pipelines.audit.edge.words import bps
-from ambang_pipelines.audit.why.plan import USUAL_EDGE_BPS
+from ambang_pipelines.audit.why.plan import SOON_YEARS, USUAL_EDGE_BPS
 from ambang_pipelines.audit.why.tables import MONTH, RUN_UP, SIDE, WEEK
 from ambang_pipelines.wording import clipped, count, listing
 
@@ -51,6 +51,8 @@ def why_answer(habits: pd.DataFrame) -> Iterator[Answer]:
         alike = sides[(sides["lookback"] == habit.lookback) & (sides["verdict"] == habit.verdict)]
         who = "They" if pd.isna(habit.source) else f"The calls of {_names(alike)}"
         said = [f"{who} {_HABITS[habit.lookback, habit.verdict]}.", _size_of(habit), *said]
+    if said and sides.empty:
+        said += map(_per_ten_points, sureness.head(1).itertuples())
     if said:
         step = "Compare them with the rules that cost nothing, in the table baselines."
         verdict = (sides if len(sides) else sureness)["verdict"].iloc[0]
@@ -78,6 +80,14 @@ def _of_confidence(habit: Any) -> str:
     whose = "Their" if pd.isna(habit.source) else f"{clipped(habit.source)}'s"
     verb = "rises" if habit.verdict == POSITIVE else "falls"
     return f"{whose} confidence {verb} where {_MOVES[habit.lookback]} agrees with the call."
+
+
+def _per_ten_points(habit: Any) -> str:
+    way = "the call's way" if habit.verdict == POSITIVE else "against the call"
+    return (
+        f"For ten points more, the price had moved {abs(habit.estimate_bps):,.0f} bps further "
+        f"{way} {_WHEN[habit.lookback]}."
+    )
 
 
 def leak_answer(early_gains: pd.DataFrame) -> Iterator[Answer]:
@@ -138,7 +148,7 @@ def plan_sentence(plan: pd.DataFrame, sessions_per_year: int) -> str:
     known = plan[plan["edge_bps"] >= USUAL_EDGE_BPS].dropna(subset="more_sessions")
     if known.empty:
         return ""
-    near = known[known["more_sessions"] <= 2 * sessions_per_year]
+    near = known[known["more_sessions"] <= SOON_YEARS * sessions_per_year]
     rows = (
         near.sort_values(["edge_bps", "more_sessions"])
         if len(near)
@@ -150,8 +160,15 @@ def plan_sentence(plan: pd.DataFrame, sessions_per_year: int) -> str:
 
 def sessions_sentence(edge_bps: float, horizon: str, more_sessions: int) -> str:
     """Returns one row of `plan` in words."""
-    edge = f"{edge_bps:g} bps a call above the cost at {horizon}"
     if not more_sessions:
-        return f"An edge of {edge} would most likely have shown by now."
-    more = count(int(float(f"{more_sessions:.2g}")), "more session")
-    return f"To show {edge} would take about {more}."
+        return f"An edge of {edge_words(edge_bps, horizon)} would most likely have shown by now."
+    return f"To show {edge_words(edge_bps, horizon)} would take {about(more_sessions)}."
+
+
+def edge_words(edge_bps: float, horizon: str) -> str:
+    return f"{edge_bps:g} bps a call above the cost at {horizon}"
+
+
+def about(more_sessions: int) -> str:
+    """Returns so many more sessions, to two digits."""
+    return f"about {count(int(float(f'{more_sessions:.2g}')), 'more session')}"

@@ -21,6 +21,7 @@ from ambang_pipelines.stats.anytime import anytime_bar
 
 EDGES_BPS = (5.0, 10.0, 20.0, 50.0)
 USUAL_EDGE_BPS = 10.0
+SOON_YEARS = 2
 FOUR_IN_FIVE = 0.84
 _SESSIONS = np.arange(FEWEST_SESSIONS, 40 * 252 + 1.0)
 

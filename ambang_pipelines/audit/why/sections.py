@@ -77,6 +77,11 @@ def _why(results: Results) -> Iterator[Block]:
     yield from _fold(
         results, "Every habit", tables.HABITS, _SOURCE, *words, *_TEST, moved, _VERDICT
     )
+    if results.read(tables.PAIRS).empty:
+        yield Text(
+            "With one source, nothing is paired. To compare prompts or versions, name their column "
+            "in compare under [audit]."
+        )
     if not results.is_quick:
         yield from _behind_the_gains(results)
 

@@ -103,6 +103,12 @@ def _require_among_calls(tables: Tables, grouping: str, names: tuple[str, str]) 
             )
         values = cells_of(signals.loc[signals["signal_id"].isin(calls["signal_id"]), grouping])
     known = list(values.unique())
+    if len(known) < 2:
+        held = f'only the {grouping} "{known[0]}"' if known else f"no {grouping}"
+        raise InputError(
+            f"The priced calls have {held}, so there is no pair.",
+            "Name a column whose values differ, as in --by prompt_version.",
+        )
     for name in names:
         if name not in known:
             raise InputError(

@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 
 from ambang_pipelines import evaluate
+from ambang_pipelines.alerts.conditions import run_conditions
 from ambang_pipelines.audit.why.answers import leak_answer, why_answer
 from ambang_pipelines_tests.audit.edge.books import DAILY, book, long_bars
 from ambang_pipelines_tests.planted import DAYS, calls, row_of, walks
@@ -62,6 +63,8 @@ def test_a_weekly_reversal_and_a_confidence_that_chases_are_told_apart():
     assert claims(habits) == {("side", "week"): "negative", ("confidence", "run_up"): "positive"}
     (answer,) = why_answer(habits)
     assert "reversal" in answer.short and "confidence rises" in answer.details[1]
+    (alone,) = why_answer(habits[habits["subject"] == "confidence"])
+    assert "bps further the call's way" in alone.details[0]
 
 
 def test_calls_that_ignore_prices_have_no_habit_and_no_leak():
@@ -72,8 +75,12 @@ def test_calls_that_ignore_prices_have_no_habit_and_no_leak():
 
 def test_a_log_whose_times_are_a_day_early_looks_like_a_leak():
     noise = np.random.default_rng(0).normal(0, 0.01, len(SOME))
-    (answer,) = leak_answer(tables_of(sided_by(moved(1) + noise)).early_gains)
+    made = tables_of(sided_by(moved(1) + moved(0) + noise))
+    (answer,) = leak_answer(made.early_gains)
     assert "leak" in answer.short
+    # Neither a habit nor this warning is news to wake anyone for.
+    assert {"why", "leak"} <= set(made.answers["question"])
+    assert {"why", "leak"}.isdisjoint(each.topic for each in run_conditions(made.results))
 
 
 def test_bars_with_no_history_give_no_habit_and_the_report_says_so(tmp_path):

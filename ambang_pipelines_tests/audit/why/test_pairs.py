@@ -7,10 +7,14 @@ import pandas as pd
 import pytest
 from scipy.stats import ttest_1samp
 
+from ambang_pipelines.audit.advice.answers import advice_answer, with_larger_edge
+from ambang_pipelines.audit.advice.tables import ADVICE
+from ambang_pipelines.audit.advice.tempering import with_plan
 from ambang_pipelines.audit.why.answers import pair_sentence
 from ambang_pipelines.audit.why.pairs import count_opinions
 from ambang_pipelines.audit.why.plan import find_plan
 from ambang_pipelines.audit.why.rivals import Gains
+from ambang_pipelines.audit.why.tables import PLAN
 from ambang_pipelines.audit.why.testing import judge_so_far
 from ambang_pipelines.stats.anytime import anytime_bar
 from ambang_pipelines_tests.audit.edge.books import DAILY, book, long_bars
@@ -158,12 +162,40 @@ def test_a_planned_edge_is_found_by_the_planned_session_about_four_times_in_five
     assert first["date"] == DAYS[first["sessions"] - 1]
 
 
+@pytest.mark.parametrize(
+    ("more_sessions", "high_bps", "said"),
+    [
+        ([100, 20, 0], 30, "would take about 100 more sessions."),
+        ([100, 20, 0], 9, "10 bps a call above the cost at 1d is already ruled out."),
+        (
+            [3000, 700, 90],
+            60,
+            "3,000 more sessions. An edge of 50 would take about 90 more sessions.",
+        ),
+        ([3000, 700, 90], 40, "3,000 more sessions. Calls on more symbols would shorten that."),
+        ([None, None, 8000], 900, "would take decades. Calls on more symbols would shorten that."),
+    ],
+)
+def test_the_next_step_names_no_edge_that_is_ruled_out(more_sessions, high_bps, said):
+    key = {"source": None, "horizon": "1d"}
+    plan = PLAN.of_rows(
+        key | {"edge_bps": edge, "sessions": more, "more_sessions": more}
+        for edge, more in zip((10, 20, 50), more_sessions, strict=True)
+    )
+    counts = dict.fromkeys(["n_calls", "n_sessions", "n_forward", "skewed", "altered"], 0)
+    row = key | counts | {"action": "unproven", "reason": "A reason.", "high_bps": high_bps}
+    advice = with_plan(ADVICE.of_rows([row]), plan)
+    answer = advice_answer(next(advice.itertuples()), 10, "confidence")
+    assert with_larger_edge(answer, advice, plan, 252).next_step.endswith(said)
+
+
 @pytest.fixture(scope="module")
 def prompts(ambang, tmp_path_factory):
     """The prompt <v2> knows the next move a third of the time. The models differ in nothing."""
     closes, rng = walks(120, np.ones(8), seed=3), np.random.default_rng(4)
     signals = book(closes[:-2], 2500, seed=3, first=65)
     signals["prompt"] = rng.choice(["v1", "<v2>"], len(signals))
+    signals["desk"] = "one"
     day = DAYS.get_indexer(pd.to_datetime(signals["posted_at"].str[:10]))
     ahead = closes.shift(-1) / closes.shift()
     rises = ahead.gt(ahead["SPY"], axis=0).to_numpy()[
@@ -186,6 +218,7 @@ def prompts(ambang, tmp_path_factory):
         ("a b --require better", 1, "UNVERIFIED"),
         ("a c", 2, 'No priced call has the source "c"'),
         ("a a", 2, "both"),
+        ("a b --by desk", 2, 'only the desk "one", so there is no pair'),
         ("v1 v2 --by promt", 2, "prompt"),
     ],
 )
