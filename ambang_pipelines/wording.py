@@ -1,5 +1,6 @@
-"""Counts and lists as they read in a sentence."""
+"""Counts, lists, names and returns as they read in a sentence."""
 
+from collections import defaultdict
 from collections.abc import Iterable
 
 _LONGEST_LINE = 2_000
@@ -24,6 +25,64 @@ def listing(items: Iterable[object], most: int = 5) -> str:
 def clipped(name: str, longest: int = 28) -> str:
     """A user's text, short enough for a list or a table. Like names often differ at the end."""
     return name if len(name) <= longest else f"{name[: longest - 9]}…{name[-8:]}"
+
+
+def short_names(names: Iterable[str], longest: int = 28) -> dict[str, str]:
+    """Returns a label for each name that is `clipped`, but never the same for two names.
+
+    Names that clipping would confuse keep the part in which they differ.
+    """
+    alike = defaultdict(list)
+    for name in sorted(set(names)):
+        alike[clipped(name, longest)].append(name)
+    labels: dict[str, str] = {}
+    for label, group in alike.items():
+        labels |= _differing_parts(group, longest) if len(group) > 1 else {group[0]: label}
+    if len(set(labels.values())) == len(labels):
+        return labels
+    return {
+        name: name if label == name else f"{clipped(name, longest - len(str(n)) - 2)} #{n}"
+        for n, (name, label) in enumerate(labels.items(), 1)
+    }
+
+
+def _differing_parts(names: list[str], longest: int) -> dict[str, str]:
+    n_first, n_last = _shared_start(names), _shared_start([name[::-1] for name in names])
+    head, room = names[0][:8], longest - 10
+    labels = {}
+    for name in names:
+        end = max(len(name) - n_last, n_first + 1)
+        part = clipped(name[max(min(n_first, end - room), 0) : end], room)
+        labels[name] = name if len(name) <= longest else f"{head}…{part}…"
+    return labels
+
+
+def _shared_start(names: list[str]) -> int:
+    """Returns how many characters all the names start with."""
+    differ = (n for n, chars in enumerate(zip(*names, strict=False)) if len(set(chars)) > 1)
+    return next(differ, min(map(len, names)))
+
+
+def percent(bps: float, *, exact: bool = False) -> str:
+    """Returns a return in basis points as people say it: 83 is "0.83%", and −0.4 is "−0.004%".
+
+    An `exact` one, such as a cost, keeps a part of a basis point.
+    """
+    digits = 1 if abs(bps) >= 999.5 else 2
+    if 0.05 <= abs(bps) < 0.5 or (exact and round(bps, 1) != round(bps)):
+        digits = 3
+    return f"{bps / 100:z,.{digits}f}%".replace("-", "−")
+
+
+def signed_percent(bps: float) -> str:
+    """Returns the same with its sign: "+0.83%"."""
+    said = percent(bps)
+    return said if said.startswith("−") else f"+{said}"
+
+
+def made(bps: float) -> str:
+    """Returns "made 0.02%", or "lost 0.07%"."""
+    return f"{'lost' if bps < 0 else 'made'} {percent(abs(bps))}"
 
 
 def share(fraction: float) -> str:

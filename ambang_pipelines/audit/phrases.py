@@ -1,0 +1,104 @@
+"""A study's own words: for its days, its horizons, its costs and its scale of confidence."""
+
+from dataclasses import dataclass
+
+from ambang_pipelines.signals.words import NOUNS
+from ambang_pipelines.study.audit import CONTINUOUS, AuditSettings
+from ambang_pipelines.study.horizons import OWN, Horizon
+from ambang_pipelines.study.inputs import SignalSettings
+from ambang_pipelines.study.settings import Study
+from ambang_pipelines.wording import count, percent
+
+
+@dataclass(frozen=True)
+class Phrases:
+    """With no `signals`, the log is taken to state confidences from 0 to 1."""
+
+    audit: AuditSettings
+    signals: SignalSettings | None = None
+
+    @classmethod
+    def of(cls, study: Study) -> "Phrases":
+        return cls(study.audit, study.signals)
+
+    @property
+    def day(self) -> str:
+        """The word for a session."""
+        return "day" if self.audit.calendar == CONTINUOUS else "trading day"
+
+    def days(self, n: int) -> str:
+        """Returns "3 trading days", or "3 days" in a market that never closes."""
+        return count(n, self.day)
+
+    def more_days(self, n: int) -> str:
+        return count(n, f"more {self.day}")
+
+    def length(self, horizon: str) -> str:
+        """Returns "an hour" or "5 trading days", for a horizon other than `own` and `close`."""
+        read = Horizon(horizon)
+        if read.minutes is None:
+            return "a day" if read.sessions == 1 else self.days(read.sessions)
+        hours, minutes = divmod(read.minutes, 60)
+        if minutes:
+            return count(read.minutes, "minute")
+        return "an hour" if hours == 1 else count(hours, "hour")
+
+    def held(self, horizon: str) -> str:
+        """Returns what follows "held": "for a day", "until the close" or "as traded"."""
+        special = {OWN: "as traded", "close": "until the close"}
+        return special.get(horizon) or f"for {self.length(horizon)}"
+
+    def within(self, horizon: str) -> str:
+        """Returns what follows a return: "in a day", "by the close" or "as traded"."""
+        special = {OWN: "as traded", "close": "by the close"}
+        return special.get(horizon) or f"in {self.length(horizon)}"
+
+    @property
+    def cost(self) -> str:
+        return f"a cost of {percent(self.audit.cost_bps, exact=True)}"
+
+    @property
+    def before_cost(self) -> str:
+        return f"before {self.cost}" if self.audit.cost_bps else "with no cost counted"
+
+    @property
+    def after_cost(self) -> str:
+        return f"after {self.cost}" if self.audit.cost_bps else "with no cost counted"
+
+    def confidence(self, fraction: float) -> str:
+        """Returns a confidence from 0 to 1 as the log would write it: "8" on a scale of 10."""
+        return f"{fraction * (self._scale or 1):.4g}"
+
+    def above(self, threshold: float) -> str:
+        """Returns the calls that reach a threshold: "calls rated 8 or more", or "boldest 20%"."""
+        if self._means in NOUNS:
+            which = "outermost" if self._means == "factor" else "boldest"
+            return f"{which} {100 * (1 - threshold):.4g}%"
+        if self._means == "chance_up":
+            return f"calls at least {100 * threshold:.4g}% sure"
+        return f"calls rated {self.confidence(threshold)} or more"
+
+    @property
+    def surer_call(self) -> str:
+        """A call whose confidence is higher by 0.1, as the subject of a sentence."""
+        if self._means == "factor":
+            return "A call five percentile points further from the median"
+        if self._means in NOUNS:
+            return f"A {NOUNS[self._means]} ten percentile points bolder"
+        if self._means == "chance_up":
+            return "A call ten percentage points surer"
+        if self._scale in (None, 1):
+            return "A call surer by a tenth of the scale"
+        points = {10: "one point", 100: "ten points"}.get(int(self._scale))
+        return f"A call {points or f'{self._scale / 10:g} points'} surer"
+
+    @property
+    def _means(self) -> str:
+        return self.signals.means if self.signals else "confidence"
+
+    @property
+    def _scale(self) -> float | None:
+        """The top of the log's scale, if it is stated and every source shares it."""
+        if self.signals is None or self.signals.source_scales or self._means != "confidence":
+            return None
+        return self.signals.confidence_scale
