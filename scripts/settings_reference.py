@@ -63,6 +63,8 @@ def main() -> None:
         for name, field in model.model_fields.items():
             if name not in shared:
                 print(f"| `{name}` | {default_of(field)} | {meanings[name]} |")
+        if "details" in meanings:
+            print(f"\n{meanings['details'].strip()}")
 
 
 if __name__ == "__main__":

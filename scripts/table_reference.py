@@ -21,6 +21,8 @@ ambang query STUDY "from markouts join signals using (signal_id)" --out markouts
 ```
 
 - Every table exists in every study. Those of a part that the study lacks are empty.
+- A *signal* is a call. `gate` is the threshold, except in the table `gate`, which is about going
+  live. [The glossary](glossary.md) has the other words.
 - Times are UTC. A name that ends in `_bps` is in basis points, and what is missing is null.
 - A draft's tables have one more column, `draft_stamp`, which says UNVERIFIED.
 - SQL also has the views `bars` and `daily_bars`, over the stored bars.

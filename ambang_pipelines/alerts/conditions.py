@@ -1,4 +1,8 @@
-"""Where everything that is worth an alert stands now."""
+"""Where everything that is worth an alert stands now.
+
+Two failures have one cause if their first lines differ in their numbers alone. A study with an
+`end` or a `cutoff` is not watched for a log that stops.
+"""
 
 import re
 from collections.abc import Iterator, Sequence

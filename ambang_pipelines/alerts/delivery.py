@@ -1,4 +1,10 @@
-"""Sending alerts through Apprise, and calling the heartbeat. Neither can fail a run."""
+"""Sending alerts through Apprise, and calling the heartbeat. Neither can fail a run.
+
+- An alert that is too long, or is refused, loses its middle, down to 280 characters. Then the next
+  one is tried.
+- A slow service gets 25 seconds, or as long as `rto` in its URL says, up to a minute.
+- An address that has spent 45 seconds of a run on failures is offered only a RETIRE.
+"""
 
 import logging
 import time

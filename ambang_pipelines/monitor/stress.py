@@ -2,6 +2,8 @@
 
 A doubt that can't change the answer shuts no gate. There are two kinds: a jump in equity that may
 be a deposit, and a gated call that entered and has no exit.
+
+A jump is a move of equity with no flow, of over 15% and over 15 times the median move.
 """
 
 from collections.abc import Collection

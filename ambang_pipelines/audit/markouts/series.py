@@ -1,4 +1,8 @@
-"""Where a symbol's series breaks, and where it ends."""
+"""Where a symbol's series breaks, and where it ends.
+
+A symbol has ended when its last bar is `ended_sessions` before the cutoff, and any download went on
+past it. Quotes never end.
+"""
 
 import numpy as np
 

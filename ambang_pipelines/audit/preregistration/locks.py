@@ -1,4 +1,8 @@
-"""A lock: a hypothesis, with the settings that its verdict depends on."""
+"""A lock: a hypothesis, with the settings that its verdict depends on.
+
+A lock of format 1 binds fewer settings, and the data of its last published run. A run under other
+`[signals]` settings than a lock's records nothing of that lock's data.
+"""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass

@@ -4,6 +4,11 @@ Prices that are not adjusted fall by a dividend on its ex-date, and adjusted one
 can't tell, but many can. The evidence is the logarithm of how much likelier the nights' moves are
 with the falls than without, where an ordinary night follows Student's t with 3 degrees of freedom.
 Prices that are read rightly show odds of k to 1 against that in at most one study of k.
+
+- The run asks at odds of 100 to 1 against the basis, or 10,000 to 1 if `prices` or a layout gives
+  it. If nothing gives it and the ex-dates can't tell, the doubt is weighed.
+- It asks about a split that only `Adj Close` shows, and weighs such a dividend.
+- It asks about a small listed split that the prices don't show, and weighs one if they can't tell.
 """
 
 from collections.abc import Iterator

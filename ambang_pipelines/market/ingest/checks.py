@@ -1,4 +1,7 @@
-"""The price basis of a section, the doubts about its prices, and warnings of what it lacks."""
+"""The price basis of a section, the doubts about its prices, and warnings of what it lacks.
+
+The run asks about an action whose symbol is misspelt, with the letters of one that has bars.
+"""
 
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple

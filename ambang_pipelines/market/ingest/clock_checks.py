@@ -1,4 +1,11 @@
-"""Stops for bars whose resolution, zone or stamp is not the one declared."""
+"""Stops for bars whose resolution, zone or stamp is not the one declared.
+
+- The zone is wrong if trading steps up and down a whole number of half hours away from the open and
+  the close, on most sessions or on five in a row.
+- The stamp is wrong if trading starts one minute off on 80% of the busy sessions.
+- The resolution is wrong if bars overlap or fill a wider grid, or if they are of another kind:
+  seconds, weeks, months, days for minutes, minutes for days, or bars for quotes.
+"""
 
 from zoneinfo import available_timezones
 

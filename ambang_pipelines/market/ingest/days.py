@@ -1,4 +1,8 @@
-"""Rows against the calendar and the clock: each bar needs a session, and must be over."""
+"""Rows against the calendar and the clock: each bar needs a session, and must be over.
+
+A bar was not over if its file was saved before its end, or if it is a daily row with a time inside
+the session that the other rows don't have.
+"""
 
 from datetime import UTC, datetime
 

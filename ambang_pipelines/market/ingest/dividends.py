@@ -1,4 +1,10 @@
-"""Dividends that their own file puts in doubt: by their currency, shares or parts."""
+"""Dividends that their own file puts in doubt: by their currency, shares or parts.
+
+- One that names another currency, or is under 0.1% of a price in pence, is left out, and the run
+  asks. One that names no currency is taken to be in the bars'.
+- One before a split is weighed, if its file doesn't say which shares it is counted in.
+- Where Yahoo's may include a capital gain, the fall in price decides.
+"""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace

@@ -3,6 +3,16 @@
 A split's night is its ratio times an ordinary night, and the value traded stays as it was. A real
 crash lands anywhere, and brings several times the usual trading. In 2,100 years of the daily closes
 of large US and UK stocks, with no volume to go by, 30 real moves would be asked about.
+
+- The run asks if raw prices move 1.8 times overnight, or fall within two ordinary nights of 3-for-2
+  or 4-for-3. It asks about 5-for-4 if the stock's ordinary night is under 1.1%.
+- It weighs a looser fit, a move after five missing sessions, 1.8 times on five times the usual
+  value traded, and adjusted prices that move by a whole ratio.
+- It asks nothing of stocks that were fetched or came with their vendor's splits, nor of a fall of
+  less than 1.8 times on three times the usual value traded.
+- Of a coin, it asks about 8 times from one day's price to the next. Unless the coin was fetched, it
+  also asks about 1.8 times from a day's close to the next open.
+- It asks about 8 times from one close to the next inside a session: a misplaced decimal point.
 """
 
 from collections.abc import Iterator

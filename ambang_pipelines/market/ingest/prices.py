@@ -1,4 +1,9 @@
-"""Which rows have the prices of a bar, and what those are in money."""
+"""Which rows have the prices of a bar, and what those are in money.
+
+A row is no bar if its close, or any price of a minute, is zero, negative, unreadable or far outside
+its range. A daily bar with a bad open can end a return, but not start one. If over a quarter of the
+bars open or close outside their own range, the columns are mixed up.
+"""
 
 import numpy as np
 

@@ -2,6 +2,8 @@
 
 Raw prices drop by the ratio on a split's ex-date, and adjusted ones don't move. A move counts as
 one or the other when it is within a third of the way between them, in logarithms.
+
+The run stops on a split that is listed twice, upside down or on the wrong day.
 """
 
 from dataclasses import dataclass

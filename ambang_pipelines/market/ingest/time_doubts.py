@@ -1,4 +1,14 @@
-"""Doubts about when a price was traded. Read too late, it lets a call enter before it was made."""
+"""Doubts about when a price was traded. Read too late, it lets a call enter before it was made.
+
+- A yes is withheld if neither the layout, the column's name nor a step in trading at the open says
+  which end of its bar a time marks. Daily bars with dates alone need no stamp.
+- The run asks about daily rows on 24/7 with one column that is called a price, and no close: each
+  may be a snapshot at its midnight.
+- It asks about MetaTrader's times in a zone like Europe/Athens, in a week when that is not New
+  York's time plus seven hours.
+- It asks if a daily price is from before the open or close that it stands for, and a call was made
+  in between.
+"""
 
 from collections.abc import Iterator
 

@@ -7,4 +7,7 @@
 4. `closings` does the same for closes, which come after their calls.
 5. `logged` takes in what `log_call` recorded.
 6. `record` appends what a run learns, and `amending` what the user accepts.
+
+Times count to the second, and numbers to six digits. A last line that was read while its last cell
+was being written may be finished. Each version of an audited strategy has a record of its own.
 """
