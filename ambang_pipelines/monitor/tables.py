@@ -157,7 +157,7 @@ CURRENT_READINGS = Table(
         "stale_sessions": integer("Sessions that have opened since the last mark.", null=True),
         "degraded_streak": integer("The ledger's months of DEGRADED with no OK between."),
         "retired": flag("A RETIRE stands, its own or a twin's, that no amendment has lifted."),
-        "gate_passed": flag("Every criterion of the gate passed."),
+        "gate_passed": flag("Every go-live criterion passed."),
         "benchmark": text("The symbol or file that it is compared with.", null=True),
         "n_compared": integer("The live returns between dates that the benchmark has too."),
         "compared_return": number("The curve's return over those.", null=True),

@@ -30,7 +30,7 @@ WALK_FORWARD = Table(
 
 THRESHOLDS = Table(
     "thresholds",
-    "One row per source, horizon and gate. It is in-sample: the best of many gates flatters.",
+    "One row per source, horizon and threshold. It is in-sample: the best of many flatters.",
     _AT
     | {
         "gate": number("A confidence that was stated, rounded down to 0.01.", low=0, high=1),

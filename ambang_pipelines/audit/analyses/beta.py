@@ -59,7 +59,7 @@ BETA = Table(
 
 BOOK_MIX = Table(
     "book_mix",
-    "One row per horizon for the priced signals, and one for those of them that pass the gate.",
+    "One row per horizon for the priced signals, and one for those that reach the threshold.",
     {
         "horizon": text("How long after T0 the signals are marked."),
         "scope": text("Which signals.", among=["book", "gate"]),

@@ -24,7 +24,7 @@ from ambang_pipelines.wording import listing
 
 WORTH = Table(
     "worth",
-    "One row per horizon and measure of what the gate is worth.",
+    "One row per horizon and measure of what the threshold is worth.",
     {
         **estimate_columns(
             [

@@ -41,7 +41,7 @@ HYPOTHESES = Table(
 
 SETTINGS_TRIED = Table(
     "settings_tried",
-    "One row per combination of gate, filter and change under a lock ever run, drafts included.",
+    "One row per mix of threshold, filter and change under a lock ever run, drafts included.",
     {
         "attempt": integer("Its place in the order of first runs.", low=1),
         "gate": number("The gate.", low=0, high=1),

@@ -24,7 +24,7 @@ ESTIMATE = {
 }
 _HORIZON = text("How long after T0 the signals are marked.")
 _ESTIMAND = text(
-    "The rank correlation of confidence and adjusted_bps, or the gate's mean adjusted_bps.",
+    "The rank correlation of confidence and adjusted_bps, or the gated calls' mean of it.",
     among=ESTIMANDS,
 )
 
@@ -37,7 +37,7 @@ STATISTICS = Table(
         "n": ESTIMATE["n"],
         "coverage": number("The priced share of the audited signals.", low=0, high=1, null=True),
         "estimate": ESTIMATE["estimate"],
-        "win_rate": number("The gate's share of rows above zero.", low=0, high=1, null=True),
+        "win_rate": number("The gated calls' share above zero.", low=0, high=1, null=True),
     }
     | ESTIMATE
     | {

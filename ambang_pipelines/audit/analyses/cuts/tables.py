@@ -6,7 +6,7 @@ from ambang_pipelines.store.table import Table, flag, integer, number, text
 
 _CUT = text('The column, two joined by " × ", "confidence band" or "period".')
 _CELL = text("The value that its signals share. Null is a cell too.", null=True)
-_GATE_SHARE = number("The share of its priced signals that pass the gate.", null=True)
+_GATE_SHARE = number("The share of its priced signals that reach the threshold.", null=True)
 
 CUTS = Table(
     "cuts",
