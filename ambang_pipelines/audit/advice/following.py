@@ -52,7 +52,7 @@ def running_following(
         taken = calls.assign(gated=rule.weights > 0)
         group = rule.grouping.codes
         tests = guarded_tests(taken, rule.pieces, rule.horizon, GATE, group, earlier, alpha)
-        net = tests[_NET_OF_COST] - cost_bps
+        net = {name: tests[name].to_numpy() - cost_bps for name in _NET_OF_COST}
         yield rule, alpha, tests.assign(**net, net_bps=net["estimate_bps"])
 
 
@@ -73,14 +73,14 @@ def find_following(
     for rule, alpha, tests in running_following(calls, rules, earlier, n_horizons, audit.cost_bps):
         by_group = tests.groupby("group")
         last = by_group.tail(1).assign(**shape_of_gains(by_group))
-        groups = pd.DataFrame({"group": np.arange(len(rule.grouping.names))})
-        last = groups.merge(last, "left").fillna({"n_calls": 0, "n_sessions": 0})
         needed = max(sessions_for_interval(rule.pieces.n_accruing), first_finite_bar(alpha))
-        skewed = wins_small(last) & (last["net_bps"] > 0) & (last["n_sessions"] >= needed)
-        last = last.assign(**_guards_that_decide(last))
-        found.append(rule.labelled(last).assign(alpha=alpha, sessions_needed=needed, skewed=skewed))
+        last = last.set_index("group").reindex(np.arange(len(rule.grouping.names))).reset_index()
+        found.append(rule.labelled(last).assign(alpha=alpha, sessions_needed=needed))
+    tests = pd.concat(found, ignore_index=True).fillna({"n_calls": 0, "n_sessions": 0})
+    is_gain = (tests["net_bps"] > 0) & (tests["n_sessions"] >= tests["sessions_needed"])
+    tests = tests.assign(**_guards_that_decide(tests), skewed=wins_small(tests) & is_gain)
     chosen = thresholds.loc[thresholds["chosen"], ["source", "horizon", "gate"]]
-    tests = FOLLOWING.typed(pd.concat(found)).merge(chosen.assign(rule=LEARNED_GATE), "left")
+    tests = FOLLOWING.typed(tests).merge(chosen.assign(rule=LEARNED_GATE), "left")
     return FOLLOWING.typed(tests[list(FOLLOWING.columns)])
 
 

@@ -25,6 +25,7 @@ from ambang_pipelines.audit.edge.tables import (
     TAKES_PART,
 )
 from ambang_pipelines.audit.edge.trade_calls import OF_TRADES, one_row_each
+from ambang_pipelines.audit.ids import joined
 from ambang_pipelines.audit.markouts.entries import in_time_order, on_benchmark
 from ambang_pipelines.market.calendar import audit_calendar
 from ambang_pipelines.market.stamps import Floats, Indices, Stamps, to_stamps
@@ -50,7 +51,7 @@ def find_calls(
     The signals whose ids are `counted` take part, whatever their role would be.
     """
     calls = in_time_order(one_row_each(markouts.drop(columns=_UNUSED, errors="ignore")), "t0")
-    calls = calls.merge(sources, "left", "signal_id")
+    calls = joined(calls, sources, "source")
     roles = {
         TAKES_PART: calls["signal_id"].isin(counted),
         ON_BENCHMARK: on_benchmark(calls, audit),

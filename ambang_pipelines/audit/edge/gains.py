@@ -121,14 +121,16 @@ def guarded_tests(
     unguarded = tests["low_bps"].to_numpy()
     low = np.where(in_favour, np.minimum(unguarded, floor), unguarded)
     low[in_favour & ((lopsided > MOST_LOPSIDED) | (n_held < FEWEST_HELD))] = np.nan
-    return tests.assign(
-        n_held=n_held,
-        floor_bps=floor,
-        lopsided=lopsided,
-        unguarded_low_bps=unguarded,
-        low_bps=low,
-        cautious_low_bps=low - (unguarded - tests["cautious_low_bps"].to_numpy()),
-    )
+    guarded = {
+        "n_held": n_held,
+        "floor_bps": floor,
+        "lopsided": lopsided,
+        "unguarded_low_bps": unguarded,
+        "low_bps": low,
+        "cautious_low_bps": low - (unguarded - tests["cautious_low_bps"].to_numpy()),
+    }
+    # One new frame costs a fraction of adding its columns one by one.
+    return pd.DataFrame(dict(tests.items()) | guarded, copy=False)
 
 
 def clears_bar(tests: pd.DataFrame) -> Flags:
@@ -209,26 +211,24 @@ def session_gains(
     is_open = is_priced & (u != 0)
     is_first = np.arange(x.shape[1]) == is_priced.argmax(axis=1)[:, None]
     groups, sessions = np.divmod(keys[keys >= 0], n_sessions)
-    priced = pd.DataFrame(
-        {
-            "group": groups,
-            "session": sessions,
-            "n_open": total(is_open).astype(int),
-            "n_won": total(earned > 0).astype(int),
-            "n_moved": total(is_open & (pieces.stock != 0)).astype(int),
-            "n_new": total(is_first & is_open if question == GATE else is_first).astype(int),
-            "gain": total(size * earned / pieces.sigma),
-            "exposure": total(size * at_stake / pieces.sigma),
-            "plain_gain": total(earned),
-            "plain_exposure": total(at_stake),
-        }
-    )
+    sums = {
+        "group": groups,
+        "session": sessions,
+        "n_open": total(is_open).astype(int),
+        "n_won": total(earned > 0).astype(int),
+        "n_moved": total(is_open & (pieces.stock != 0)).astype(int),
+        "n_new": total(is_first & is_open if question == GATE else is_first).astype(int),
+        "gain": total(size * earned / pieces.sigma),
+        "exposure": total(size * at_stake / pieces.sigma),
+        "plain_gain": total(earned),
+        "plain_exposure": total(at_stake),
+    }
     if not pieces.no_exit.any():
-        return priced.assign(n_no_exit=0, charge=0.0, lost_exposure=0.0)
-    priced = priced.set_index(["group", "session"])
+        return pd.DataFrame(sums | {"n_no_exit": 0, "charge": 0.0, "lost_exposure": 0.0})
+    priced = pd.DataFrame(sums).set_index(["group", "session"])
     lost = _charges(pieces, x, weights, sizes, group).groupby(["group", "session"]).sum()
     either = priced.index.union(lost.index)
-    both = [sums.reindex(either, fill_value=0) for sums in (priced, lost)]
+    both = [part.reindex(either, fill_value=0) for part in (priced, lost)]
     return pd.concat(both, axis="columns").reset_index()
 
 
@@ -293,7 +293,7 @@ def so_far(gains: pd.DataFrame, question: str, n_pieces: int, alpha: float) -> p
         "mean_bps": unit * totals["plain_gain"] / totals["plain_exposure"],
     }
     sessions = {name: values.to_numpy()[kept] for name, values in gains.items()}
-    return pd.DataFrame(sessions | tests, gains.index[kept])
+    return pd.DataFrame(sessions | tests, gains.index[kept], copy=False)
 
 
 def _cautious(gains: pd.DataFrame, kept: Flags, alpha: float) -> tuple[Floats, Floats]:

@@ -18,6 +18,7 @@ from ambang_pipelines.audit.forward.tables import (
     REVISIONS,
     ROTATION,
 )
+from ambang_pipelines.audit.ids import matched
 from ambang_pipelines.signals.tables import CHANGED, LOGGED, REMOVED
 from ambang_pipelines.study.audit import AuditSettings
 
@@ -26,8 +27,8 @@ def find_first_seen(
     markouts: pd.DataFrame, sightings: pd.DataFrame, forward_ids: pd.Series
 ) -> pd.DataFrame:
     """Returns the `first_seen` table."""
-    seen = sightings.filter([*FIRST_SEEN.columns, "changed", "at_start"])
-    calls = markouts[["signal_id", "t0"]].drop_duplicates("signal_id").merge(seen)
+    calls = markouts[["signal_id", "t0"]].drop_duplicates("signal_id")
+    calls = matched(calls, sightings, "first_seen_at", "changed", "at_start")
     cases = {
         CHANGED: calls["changed"],
         AHEAD: calls["first_seen_at"] < calls["t0"],
@@ -46,8 +47,7 @@ def find_groups(
 ) -> pd.DataFrame:
     """Returns the `hindsight` table. `as_seen` has the former calls' markouts, with `fate`."""
     columns = ["signal_id", "horizon", "adjusted_bps"]
-    seen = first_seen.loc[first_seen["seen"] != CHANGED, ["signal_id", "seen"]]
-    unchanged = markouts[columns].merge(seen)
+    unchanged = matched(markouts[columns], first_seen[first_seen["seen"] != CHANGED], "seen")
     every = pd.concat([unchanged, as_seen[columns].assign(seen=as_seen["fate"])])
     by_group = every.assign(lost=every["adjusted_bps"] < 0).groupby(["seen", "horizon"])
     found = by_group.agg(

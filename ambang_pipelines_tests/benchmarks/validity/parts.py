@@ -19,7 +19,6 @@ from ambang_pipelines_tests.benchmarks.validity import (
     advice,
     false_alarms,
     first_screen,
-    guard_cost,
     hit_rate,
     power,
     rank_tables,
@@ -45,14 +44,13 @@ PARTS = {
     "false-alarms": Part(false_alarms.judge_daily, false_alarms.report),
     "flipped": Part(false_alarms.judge_flipped, false_alarms.report),
     "intraday": Part(false_alarms.judge_intraday, false_alarms.report, takes_panel=False),
-    "power": Part(power.judge, power.report),
+    "power": Part(power.judge, power.report, True, power.STUDIES_A_ROUND),
     "false-advice": Part(advice.judge_no_skill, advice.report_no_skill),
     "advice": Part(advice.judge_skill, advice.report_skill),
     "rare-losses": Part(rare_losses.judge, rare_losses.report, False, rare_losses.STUDIES_A_ROUND),
     "sold-puts": Part(
         rare_losses.judge_puts, rare_losses.report, True, rare_losses.STUDIES_A_ROUND
     ),
-    "guard-cost": Part(guard_cost.judge, guard_cost.report, True, guard_cost.STUDIES_A_ROUND),
     "first-screen": Part(
         first_screen.judge, first_screen.report, True, first_screen.STUDIES_A_ROUND
     ),

@@ -1,7 +1,5 @@
 """Someone who reads a study every evening, and remembers the first claim."""
 
-from collections.abc import Sequence
-
 import numpy as np
 import pandas as pd
 from scipy.special import stdtrit
@@ -16,7 +14,7 @@ POOLED = "all"
 TEST = ["source", "question", "horizon"]
 
 
-def first_claims(sessions: pd.DataFrame, signs: Sequence[int] = (-1, 1)) -> pd.DataFrame:
+def first_claims(sessions: pd.DataFrame) -> pd.DataFrame:
     """For each test of `edge_sessions`, the session, from 1, on which it first made a claim.
 
     `claimed` is the product's. `alone` has the whole 5% to itself, and `fixed` is the usual t-test,
@@ -29,12 +27,11 @@ def first_claims(sessions: pd.DataFrame, signs: Sequence[int] = (-1, 1)) -> pd.D
         "alone": anytime_bar(n, ALPHA),
         "fixed": stdtrit(lengths - 1, 1 - ALPHA / 2 / horizons)[length],
     }
-    wanted = np.isin(np.sign(sessions["estimate_bps"]), signs)
     cleared = {
-        name: np.where(clears_bar(sessions.assign(bar=bar)) & wanted, day - day.min() + 1, np.nan)
+        name: np.where(clears_bar(sessions.assign(bar=bar)), day - day.min() + 1, np.nan)
         for name, bar in bars.items()
     }
-    cleared["claimed"] = np.where(has_verdict(sessions) & wanted, day - day.min() + 1, np.nan)
+    cleared["claimed"] = np.where(has_verdict(sessions), day - day.min() + 1, np.nan)
     tests = sessions[TEST].fillna({"source": POOLED}).assign(**cleared)
     return tests.groupby(TEST, as_index=False, sort=False).min()
 

@@ -10,7 +10,6 @@ from ambang_pipelines_tests.benchmarks.validity import (
     advice,
     books,
     first_screen,
-    guard_cost,
     markets,
     power,
     rare_losses,
@@ -49,20 +48,12 @@ def test_what_fools_a_fixed_test_read_daily_does_not_fool_the_edge_test(some_mar
     assert claims.query("question == 'calls' and scenario == @PICKS_SIDES")["claimed"].count() > 0
 
 
-def test_planted_skill_is_found_and_its_source_named(some_markets):
-    rng = np.random.default_rng(0)
-    found = pd.concat(power.find_skill(Habits(rho=0.1), m, rng) for m in some_markets)
-    assert found["rho"].mean() == pytest.approx(0.1, abs=0.02)
-    assert found["claimed"].notna().all()
-    of_six = power.find_skill(Habits(228, sources=6, rho=0.1), some_markets[0], rng)
-    assert of_six.query("source != 'all'").dropna(subset="claimed")["source"].tolist() == ["0"]
-
-
-def test_skill_that_is_added_to_returns_has_its_size_and_is_found(some_markets):
-    rng = np.random.default_rng(0)
-    found = pd.concat(power.find_added_skill(WEEK, market, rng) for market in some_markets[:4])
-    assert found["linear"].mean() == pytest.approx(0.1, abs=0.02)
-    assert found["claimed"].notna().all()
+def test_skill_in_confidence_is_found_and_later_among_six_sources(some_markets):
+    alone, of_six = (
+        power.find_skill(skill, some_markets[0], np.random.default_rng(0), studies=8)["guarded"]
+        for skill in (power.Skill(Habits(rho=0.15), "confidence", n_sources=n) for n in (1, 6))
+    )
+    assert alone.notna().all() and alone.sum() < of_six.sum()
 
 
 @pytest.mark.parametrize(
@@ -77,8 +68,8 @@ def test_rare_losses_fool_the_bar_and_not_the_guards(name):
 
 
 def test_the_guards_leave_ordinary_skill_to_be_found(some_markets):
-    skill, rng = guard_cost.DAILY["Sides, ρ 0.1, 1d"], np.random.default_rng(0)
-    found = pd.concat(guard_cost.find_skill(skill, m, rng, studies=4) for m in some_markets)
+    skill, rng = power.DAILY["Sides, ρ 0.1, 1d"], np.random.default_rng(0)
+    found = pd.concat(power.find_skill(skill, m, rng, studies=4) for m in some_markets)
     assert found["guarded"].count() >= found["unguarded"].count() - 4 > 20
 
 
@@ -146,14 +137,14 @@ def test_a_panel_that_cannot_be_used_is_refused(tmp_path, capsys, edit, options,
 def test_every_part_reports_on_a_panel(tmp_path, capsys):
     main(["--studies", "1", "--processes", "1", "--panel", str(panel_file(tmp_path))])
     printed = capsys.readouterr().out
-    for row in ("| Six sources", "| Independent calls, 20d", "| Sold puts", "| 5d |"):
+    for row in ("| Six sources", "| Confidence, 20d", "| Sold puts", "| 5d |"):
         assert row in printed
 
 
 @pytest.mark.whole_run
 def test_a_stopped_benchmark_goes_on_from_its_folder(tmp_path, capsys):
     def printed(*options):
-        main(["power", *options])
+        main(["own", *options])
         return capsys.readouterr().out
 
     printed("--studies", "1", "--processes", "1", "--keep", str(tmp_path))
