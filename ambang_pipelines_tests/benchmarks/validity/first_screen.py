@@ -1,11 +1,13 @@
 """With no skill, how often a daily reader ever sees good news about any of six sources.
 
 Good news is a `positive` for any question, horizon or source, or a `follow` or `promising` by
-either rule. A study has 250 earlier sessions, a year of calls at `1d` and `5d`, and no cost.
+either rule. That one source beat another is counted before the guards, so at its most. A habit is
+no good news. A study has 250 earlier sessions, a year of calls at `1d` and `5d`, and no cost.
 The studies of a round share a market, and go through the product's test at once.
 """
 
 from collections.abc import Iterator, Sequence
+from itertools import combinations
 
 import numpy as np
 import pandas as pd
@@ -13,16 +15,32 @@ import pandas as pd
 from ambang_pipelines.audit.advice.learning import learn_gates
 from ambang_pipelines.audit.answer import CALLS, CONFIDENCE, GATE
 from ambang_pipelines.audit.edge.calls import taking_part
-from ambang_pipelines.audit.edge.gains import ALPHA, ALPHA_SHARES, clears_bar, guarded_tests
+from ambang_pipelines.audit.edge.gains import (
+    ALPHA,
+    ALPHA_SHARES,
+    FEWEST_SESSIONS,
+    clears_bar,
+    guarded_tests,
+)
 from ambang_pipelines.audit.edge.guards import EARLIER_SESSIONS
 from ambang_pipelines.audit.edge.verdicts import has_verdict
+from ambang_pipelines.audit.why.pairs import pair_alpha
+from ambang_pipelines.audit.why.rivals import Gains
+from ambang_pipelines.stats.anytime import GainSums, anytime_bar
+from ambang_pipelines.study.horizons import Horizon
 from ambang_pipelines_tests.benchmarks.validity import books, markets
 from ambang_pipelines_tests.benchmarks.validity.advice import AT_HORIZONS, HORIZONS, SIX, priced
 from ambang_pipelines_tests.benchmarks.validity.tables import markdown, rate
 
 STUDIES_A_ROUND = 20
 SESSIONS = 250
-COLUMNS = {"good": "Good news", "unguarded": "The same, with no guard", "claim": "Any claim"}
+COLUMNS = {
+    "good": "Good news",
+    "unguarded": "The same, with no guard",
+    "pair": "One beat another",
+    "either": "Good news, or that",
+    "claim": "Any verdict on a source",
+}
 
 
 def judge(panel: pd.DataFrame | None, number: int) -> Iterator[pd.DataFrame]:
@@ -55,7 +73,24 @@ def ever_seen(drawn: Sequence[books.Book]) -> pd.DataFrame:
                     its_calls, cut, horizon, question, group, book.market.earlier, alpha
                 )
                 seen.append(_news(tests).groupby(tests["group"].to_numpy() // n_groups).any())
-    return pd.concat(seen).groupby(level=0).any()
+                if question == CALLS and n_groups > 1:
+                    seen.append(_pairs_apart(tests, horizon, len(drawn)))
+    ever = pd.concat(seen).eq(True).groupby(level=0).any()
+    return ever.assign(either=ever["good"] | ever["pair"])
+
+
+def _pairs_apart(tests: pd.DataFrame, horizon: Horizon, n_studies: int) -> pd.DataFrame:
+    """Returns, for each study, whether the gap between two of its sources ever cleared its bar."""
+    pairs = np.array(list(combinations(range(SIX.sources), 2))).T
+    first, second = (np.add.outer(SIX.sources * np.arange(n_studies), one).ravel() for one in pairs)
+    p, d = Gains.of(tests, SIX.sources * n_studies, horizon).gaps(first, second)
+    sums = GainSums(
+        *(np.cumsum(x, axis=1, dtype=float) for x in (d > 0, p, d, p * p, p * d, d * d))
+    )
+    with np.errstate(all="ignore"):
+        is_beyond = np.abs(sums.t()) > anytime_bar(sums.n, pair_alpha(SIX.sources, len(HORIZONS)))
+    cleared = is_beyond & (sums.n >= FEWEST_SESSIONS)
+    return pd.DataFrame({"pair": cleared.reshape(n_studies, -1).any(axis=1)})
 
 
 def _news(tests: pd.DataFrame) -> pd.DataFrame:
