@@ -6,6 +6,10 @@
    session, or else to the close of the first later session that has a price.
 3. Until then it has *no exit*. Quotes are never waited for: the symbol went on trading, and
    whether anyone asked for its price again may depend on how the call turned out.
+4. At `own`, a trade has a piece for each session up to its exit, and the last ends at its markout's
+   prices. One whose markout has no return is held to the close of the bar that `exit_at` names.
+5. An open trade counts up to its latest price. So closing the winners and holding the losers gains
+   nothing. If the last session that is over has no price of it, it has no exit.
 """
 
 from dataclasses import dataclass
@@ -13,12 +17,16 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from ambang_pipelines.audit.edge.trade_calls import Legs
+from ambang_pipelines.audit.markouts.fills import benchmark_beside
 from ambang_pipelines.audit.markouts.pricing import Entry, benchmark_at, exit_bar, leave
+from ambang_pipelines.audit.markouts.series import terminal_print
 from ambang_pipelines.audit.markouts.statuses import STATUSES
 from ambang_pipelines.audit.markouts.targets import Targets, find_targets
+from ambang_pipelines.market.conventions import Conventions
 from ambang_pipelines.market.history import History
 from ambang_pipelines.market.prints import Prints
-from ambang_pipelines.market.stamps import Flags, Indices
+from ambang_pipelines.market.stamps import NO_STAMP, Flags, Floats, Indices, Stamps
 from ambang_pipelines.study.horizons import Horizon
 
 _CLOSE = Horizon("close")
@@ -124,3 +132,64 @@ def _resumption(
     next_close = closes.take(first).only(rank < len(priced))
     exit_session = np.where(same_day.found, session, later[first])
     return same_day.where(same_day.found, next_close), exit_session
+
+
+def trade_window(legs: Legs, entry: Entry, stock: History, benchmark: History) -> Window:
+    """Returns where each piece ends. An open trade's last piece is the one that is not over."""
+    conventions = stock.conventions
+    first = legs.session + (conventions.resolution == "closes")
+    is_open = legs.exit_at == NO_STAMP
+    latest = terminal_print(stock)
+    final = _final_prices(legs, entry, latest, stock, benchmark)
+
+    traded, over = _session_of(latest.at, conventions), _last_session_over(conventions)
+    is_stale = is_open & (traded < over)
+    is_marked = session_closes(np.maximum(traded, 0), stock, benchmark).found
+    open_to = traded + is_marked
+    waited_to = np.minimum(over, first + conventions.max_hold.window)
+    open_to = np.where(is_stale, np.maximum(open_to, waited_to), open_to)
+    ends_in = np.maximum(np.where(is_open, open_to, _session_of(legs.exit_at, conventions)), first)
+    final = final.only(~is_open | ((ends_in == traded) & (latest.at >= legs.t0)))
+
+    last = ends_in - first
+    piece = np.arange(last.max(initial=0) + 1)
+    sessions, place = np.unique(first[:, None] + piece, return_inverse=True)
+    closes = session_closes(sessions, stock, benchmark).take(place.reshape(-1, len(piece)))
+    at_exit = final.take(np.s_[:, None]).only(piece == last[:, None])
+    no_exit = np.where(is_open, is_stale, ~final.found)
+    return Window(closes.where(piece < last[:, None], at_exit), last, ends_in, no_exit)
+
+
+def _final_prices(
+    legs: Legs, entry: Entry, latest: Prints, stock: History, benchmark: History
+) -> Prices:
+    """Returns the prices that each leg left at, or the latest while it is open."""
+    held_to = latest.where(
+        legs.exit_at == NO_STAMP, stock.closes.first_between(legs.exit_at, legs.exit_at)
+    )
+    beside = benchmark_beside(held_to.at, np.zeros(len(legs.t0), dtype=bool), benchmark)
+    marked = Prices(
+        _after(entry.stock, legs.exit_at, legs.stock_bps, stock),
+        _after(entry.benchmark, legs.exit_at, legs.benchmark_bps, benchmark),
+    )
+    return marked.where(~np.isnan(legs.stock_bps), Prices(held_to, beside.only(held_to.found)))
+
+
+def _after(start: Prints, at: Stamps, bps: Floats, history: History) -> Prints:
+    """Returns the prints at these stamps that lie `bps` from `start`."""
+    at = np.maximum(at, start.at)
+    factor = history.factors.between(np.where(start.found, start.at, at), at)
+    return Prints(at, start.price * factor * (1 + bps / 1e4)).only(start.found)
+
+
+def _session_of(stamps: Stamps, conventions: Conventions) -> Indices:
+    """Returns the session of each exit. A close that is also the next open belongs to the first."""
+    if conventions.resolution in ("minute", "quotes"):
+        return conventions.calendar.session_at(stamps)
+    return np.searchsorted(conventions.calendar.closes, stamps)
+
+
+def _last_session_over(conventions: Conventions) -> int:
+    today = np.maximum(conventions.calendar.session_at([conventions.cutoff]), 0)
+    close = find_targets(conventions.calendar.opens[today], today, _CLOSE, conventions)
+    return int(today[0] - (close.due[0] > conventions.cutoff))

@@ -7,7 +7,7 @@
 3. A jump across a broken series may be a crash, or another company under the same ticker. It
    counts if it goes against the call, up to the whole stake. Otherwise the call has no exit.
 4. σ and β are those of `market.risk`, from before the piece's session.
-5. At `own` the pieces run to each trade's exit, as `trade_exits` says.
+5. At `own` the pieces run to each trade's exit.
 """
 
 import math
@@ -19,9 +19,14 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from ambang_pipelines.audit.edge.exits import Prices, Window, session_closes, window_of
+from ambang_pipelines.audit.edge.exits import (
+    Prices,
+    Window,
+    session_closes,
+    trade_window,
+    window_of,
+)
 from ambang_pipelines.audit.edge.trade_calls import Legs, legs_of, relative_sizes
-from ambang_pipelines.audit.edge.trade_exits import trade_window
 from ambang_pipelines.audit.markouts.fills import NOT_CLOSED, entry_at
 from ambang_pipelines.audit.markouts.marking import MapSymbols, map_entries
 from ambang_pipelines.audit.markouts.pricing import Entry, return_bps, spans
