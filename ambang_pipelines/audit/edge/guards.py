@@ -155,12 +155,13 @@ class _LookBack:
 
 def floor_of(tests: pd.DataFrame, replayed_bps: Floats) -> Floats:
     """Returns `floor_bps` for rows of `so_far`, given √Σv / ΣD in the units of their estimate."""
-    n, estimate = tests["n_sessions"].to_numpy(float), tests["estimate_bps"].to_numpy(float)
+    # A pair has no session, and so no floor, until both have a call.
+    n = tests["n_sessions"].where(tests["n_sessions"] > 0).to_numpy(float)
     # Gains that never vary have no t.
     observed_bps = np.nan_to_num((tests["estimate_bps"] / tests["t"]).to_numpy(float))
     variance = REPLAYED_SHARE * replayed_bps**2 + (1 - REPLAYED_SHARE) * observed_bps**2
     z_squared = (n + PRIOR) / n * np.log((n + PRIOR) / (PRIOR * FLOOR_ALPHA**2))
-    return estimate - np.sqrt(z_squared * variance)
+    return tests["estimate_bps"].to_numpy(float) - np.sqrt(z_squared * variance)
 
 
 def replay(lots: Iterable[Positions], earlier: ReturnGrid, question: str) -> pd.DataFrame:

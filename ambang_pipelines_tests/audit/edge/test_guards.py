@@ -9,7 +9,7 @@ import pandas as pd
 import pytest
 
 from ambang_pipelines.audit.edge.claims import guard_claim, lopsided_claim
-from ambang_pipelines.audit.edge.guards import Positions, earlier_returns, lots_of, replay
+from ambang_pipelines.audit.edge.guards import Positions, earlier_returns, floor_of, lots_of, replay
 from ambang_pipelines.audit.edge.pieces import Pieces, find_pieces
 from ambang_pipelines.market.market import open_market
 from ambang_pipelines.market.risk import ReturnGrid
@@ -113,6 +113,14 @@ def test_a_past_that_was_merely_wilder_withholds_nothing():
     is_right = np.arange(100) % 10 < 7
     made = bought(before, since, np.where((since > 0) == is_right, "BULLISH", "BEARISH"))
     assert row_of(made.edge, question="calls").verdict == "positive"
+
+
+@pytest.mark.filterwarnings("error")
+def test_there_is_no_floor_before_the_first_session():
+    tests = pd.DataFrame({"n_sessions": [0, 20], "estimate_bps": [np.nan, 50], "t": np.nan})
+    z = math.sqrt(25 / 20 * math.log(25 / (5 * 0.05**2)))
+    expected = [np.nan, 50 - z * 3 * math.sqrt(2 / 3)]
+    assert list(floor_of(tests, np.array([np.nan, 3]))) == pytest.approx(expected, nan_ok=True)
 
 
 def test_the_floor_must_clear_the_cost_too():
