@@ -10,10 +10,10 @@ from ambang_pipelines.collector import sweeping_rarely
 from ambang_pipelines.errors import AmbangError, CheckFailed, InputError
 
 if TYPE_CHECKING:
-    from ambang_pipelines.audit.ranks.statistics import compute_statistics
     from ambang_pipelines.defs.launch import run
     from ambang_pipelines.evaluation.frames import compute_edge, compute_markouts
     from ambang_pipelines.evaluation.result import Evaluation, evaluate
+    from ambang_pipelines.evaluation.statistics import compute_statistics
     from ambang_pipelines.report.catalog import read_table
     from ambang_pipelines.signals.logbook.call import log_call
 
@@ -35,7 +35,7 @@ __all__ = [
 _HOMES = {
     "compute_edge": "evaluation.frames",
     "compute_markouts": "evaluation.frames",
-    "compute_statistics": "audit.ranks.statistics",
+    "compute_statistics": "evaluation.statistics",
     "evaluate": "evaluation.result",
     "Evaluation": "evaluation.result",
     "log_call": "signals.logbook.call",

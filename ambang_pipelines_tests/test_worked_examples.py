@@ -13,10 +13,10 @@ import pytest
 from ambang_pipelines.audit.advice.deciding import Circumstances, advise
 from ambang_pipelines.audit.advice.learning import LEVELS, Outcomes, Record
 from ambang_pipelines.audit.advice.tables import FOLLOWING
-from ambang_pipelines.audit.ranks.statistics import compute_statistics
 from ambang_pipelines.audit.why.plan import find_plan
 from ambang_pipelines.audit.why.rivals import Gains
 from ambang_pipelines.audit.why.testing import judge_gains
+from ambang_pipelines.evaluation.statistics import compute_statistics
 from ambang_pipelines.market.calendar import audit_calendar
 from ambang_pipelines.monitor.verdict import from_summary, judge
 from ambang_pipelines.stats.anytime import anytime_bar

@@ -15,44 +15,9 @@ from ambang_pipelines.audit.ranks.resampling import (
     Rho,
     estimate_together,
 )
-from ambang_pipelines.audit.ranks.statistics_input import as_markouts
-from ambang_pipelines.errors import InputError
 from ambang_pipelines.stats.pool import Pool
-from ambang_pipelines.stats.pool import threads as thread_pool
 from ambang_pipelines.study.audit import AuditSettings
 from ambang_pipelines.study.horizons import Horizon
-from ambang_pipelines.study.toml import from_arguments
-
-
-def compute_statistics(
-    frame: pd.DataFrame,
-    *,
-    gate: float = 0.95,
-    resamples: int = 10_000,
-    timezone: str = "America/New_York",
-    threads: int | None = None,
-) -> pd.DataFrame:
-    """The `statistics` table of any frame of markouts: a row for each horizon and estimand.
-
-    `frame` has a row for each signal and horizon, with the columns symbol, t0, direction,
-    confidence (from 0 to 1), horizon ("1h", "close", "5d"...) and adjusted_bps, which is already
-    turned to the signal's direction, and is missing where the signal could not be priced.
-    The columns status, session and cluster_id are used if they are there.
-
-    `gate` is the least confidence that `gate_mean_bps` admits. Without a session column, a row's
-    session is the date of its t0 in `timezone`, the exchange's. `threads` is one for each core by
-    default; neither it nor the order of the rows changes a digit.
-
-    Raises `InputError` for a frame or an argument that can't be used.
-    """
-    audit = from_arguments(AuditSettings, gate=gate, resamples=resamples)
-    if threads is not None and (not isinstance(threads, int | np.integer) or threads < 1):
-        raise InputError(f"threads={threads!r} is no count.", "Give 1 or more, or leave it out.")
-
-    markouts = as_markouts(frame, timezone, audit.cluster_minutes)
-    horizons = sorted(map(Horizon, markouts["horizon"].unique()), key=lambda h: (h.order, h))
-    with thread_pool(threads) as pool:
-        return statistics_table(estimate_horizons(markouts, horizons, audit, pool), audit.gate)
 
 
 def find_statistics(

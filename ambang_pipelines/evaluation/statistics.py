@@ -1,4 +1,4 @@
-"""A caller's own frame, checked and completed to the markouts that the statistics read."""
+"""`compute_statistics`: the statistics of a caller's own markouts, once they are checked."""
 
 from collections.abc import Callable
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
@@ -8,9 +8,13 @@ import pandas as pd
 
 from ambang_pipelines.audit.markouts.clusters import assign_clusters
 from ambang_pipelines.audit.markouts.statuses import PRICED, STATUSES
+from ambang_pipelines.audit.ranks.statistics import estimate_horizons, statistics_table
 from ambang_pipelines.errors import InputError, suggest
 from ambang_pipelines.reading import Column, cells_of
+from ambang_pipelines.stats.pool import threads as thread_pool
+from ambang_pipelines.study.audit import AuditSettings
 from ambang_pipelines.study.horizons import Horizon
+from ambang_pipelines.study.toml import from_arguments
 from ambang_pipelines.wording import count, listing
 
 REQUIRED = ("symbol", "t0", "direction", "confidence", "horizon", "adjusted_bps")
@@ -20,6 +24,37 @@ _SIDES = {
     **dict.fromkeys(["bullish", "buy", "long", "up", "1", "+1", "1.0"], "BULLISH"),
     **dict.fromkeys(["bearish", "sell", "short", "down", "-1", "-1.0"], "BEARISH"),
 }
+
+
+def compute_statistics(
+    frame: pd.DataFrame,
+    *,
+    gate: float = 0.95,
+    resamples: int = 10_000,
+    timezone: str = "America/New_York",
+    threads: int | None = None,
+) -> pd.DataFrame:
+    """The `statistics` table of any frame of markouts: a row for each horizon and estimand.
+
+    `frame` has a row for each signal and horizon, with the columns symbol, t0, direction,
+    confidence (from 0 to 1), horizon ("1h", "close", "5d"...) and adjusted_bps, which is already
+    turned to the signal's direction, and is missing where the signal could not be priced.
+    The columns status, session and cluster_id are used if they are there.
+
+    `gate` is the least confidence that `gate_mean_bps` admits. Without a session column, a row's
+    session is the date of its t0 in `timezone`, the exchange's. `threads` is one for each core by
+    default; neither it nor the order of the rows changes a digit.
+
+    Raises `InputError` for a frame or an argument that can't be used.
+    """
+    audit = from_arguments(AuditSettings, gate=gate, resamples=resamples)
+    if threads is not None and (not isinstance(threads, int | np.integer) or threads < 1):
+        raise InputError(f"threads={threads!r} is no count.", "Give 1 or more, or leave it out.")
+
+    markouts = as_markouts(frame, timezone, audit.cluster_minutes)
+    horizons = sorted(map(Horizon, markouts["horizon"].unique()), key=lambda h: (h.order, h))
+    with thread_pool(threads) as pool:
+        return statistics_table(estimate_horizons(markouts, horizons, audit, pool), audit.gate)
 
 
 def as_markouts(frame: pd.DataFrame, timezone: str, cluster_minutes: int) -> pd.DataFrame:
