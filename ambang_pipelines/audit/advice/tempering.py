@@ -3,6 +3,7 @@
 from collections.abc import Callable, Mapping
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from ambang_pipelines.audit.advice.tables import STYLE, UNPROVEN
@@ -12,6 +13,8 @@ from ambang_pipelines.audit.why.plan import USUAL_EDGE_BPS
 from ambang_pipelines.audit.why.styles import Split, StyleModel
 
 LEAST_SELECTION = 0.5
+LEAST_OF_THE_MARGIN = 2 / 3
+_MORE_SESSIONS = "More sessions would tell its selection from its style."
 
 
 def with_style(
@@ -22,6 +25,7 @@ def with_style(
 ) -> pd.DataFrame:
     """Returns the advice, with `style` where under half of a favoured gain is selection.
 
+    Where over half is, but that may be luck, the source is `unproven` for now.
     `calls` gives the markouts that each of `follow` and `promising` rests on, with their `source`.
     """
     tempered = advice.copy()
@@ -30,19 +34,35 @@ def with_style(
         terms = model.terms(markouts[markouts["horizon"].isin(favoured["horizon"])])
         for row in favoured.itertuples():
             split, gain = Split.of(_taken(terms, row)), row.net_bps + cost_bps
+            if np.isnan(split.style_bps):
+                continue
+            earned = (
+                f"Its calls earned {bps(gain)} bps each at {row.horizon} before costs, and "
+                f"{bps(split.style_bps)} of that is what similar symbols earned too."
+            )
+            said: tuple[str, str, str | None]
             if is_mostly_style(split, gain):
-                reason = (
-                    f"Its calls earned {bps(gain)} bps each at {row.horizon} before costs, and "
-                    f"{bps(split.style_bps)} of that is what similar symbols earned too. "
-                    f"That is mostly {TRAIT_WORDS[str(split.trait)]}."
-                )
-                tempered.loc[row.Index, ["action", "reason", "gate"]] = STYLE, reason, None
+                said = STYLE, f"{earned} That is mostly {TRAIT_WORDS[str(split.trait)]}.", None
+            elif rest_may_be_luck(split, gain, row.net_bps - row.low_bps):
+                said = UNPROVEN, f"{earned} The rest may be luck.", _MORE_SESSIONS
+            else:
+                continue
+            tempered.loc[row.Index, ["action", "reason", "withheld", "gate"]] = *said, None
     return tempered
 
 
 def is_mostly_style(split: Split, gain_bps: float) -> bool:
     """Returns whether under half of a gain before costs is selection. With no split, it is not."""
     return gain_bps - split.style_bps < LEAST_SELECTION * gain_bps
+
+
+def rest_may_be_luck(split: Split, gain_bps: float, margin_bps: float) -> bool:
+    """Returns whether the selection is under two thirds of the gain's margin of error.
+
+    A style first clears the bar on a lucky evening, when the luck passes for selection. So a gain
+    of 12 bps with a lower end of 0.5 takes 7.7 of selection, and one with a lower end of 3 takes 6.
+    """
+    return gain_bps - split.style_bps < LEAST_OF_THE_MARGIN * margin_bps
 
 
 def with_plan(advice: pd.DataFrame, plan: pd.DataFrame) -> pd.DataFrame:

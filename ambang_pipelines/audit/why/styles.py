@@ -158,7 +158,8 @@ class StyleModel:
 
     @cached_property
     def _inverses(self) -> Floats:
-        return np.linalg.pinv(self.columns.transpose(0, 2, 1) @ self.columns, rcond=1e-10)
+        squares = self.columns.transpose(0, 2, 1) @ self.columns
+        return np.asarray(np.linalg.pinv(squares, rcond=1e-10), float)
 
     def _in_batches(self, rows: Indices, most_cells: int) -> list[Indices]:
         step = max(most_cells // self.z.shape[1], 1)

@@ -1,9 +1,14 @@
 """Style and selection, on a synthetic market in which one sector has a premium."""
 
+from types import SimpleNamespace
+
 import numpy as np
 import pandas as pd
 import pytest
 
+from ambang_pipelines.audit.advice.tables import ADVICE
+from ambang_pipelines.audit.advice.tempering import with_style
+from ambang_pipelines.audit.why.tables import TRAITS
 from ambang_pipelines_tests.audit.edge.books import DAILY, long_bars
 from ambang_pipelines_tests.planted import CALENDAR, DAYS, calls, row_of
 from ambang_pipelines_tests.studies import of_frames
@@ -48,6 +53,25 @@ def test_a_sectors_premium_is_a_style_and_a_pickers_gain_is_selection():
     assert picker.selection_bps > 4 * abs(picker.style_bps)
     actions = made.advice.set_index("source")["action"]
     assert (actions["sector"], actions["picker"]) == ("style", "follow")
+
+
+@pytest.mark.parametrize(
+    ("style_bps", "low_bps", "action"), [(7, 5, "style"), (5, 0.5, "unproven"), (5, 5, "follow")]
+)
+def test_a_gain_that_only_just_clears_takes_more_than_half_as_selection(style_bps, low_bps, action):
+    terms = pd.DataFrame(
+        [dict.fromkeys(["market", *TRAITS], 0.0) | {"horizon": "1d", "weight": 1e4}]
+    )
+    counts = dict.fromkeys(["n_calls", "n_sessions", "n_forward", "skewed", "altered"], 0)
+    row = {"action": "follow", "reason": "", "horizon": "1d", "net_bps": 12, "low_bps": low_bps}
+    calls_at = {"follow": lambda: terms.assign(peers=style_bps)}
+    told = with_style(
+        ADVICE.of_rows([row | counts]), calls_at, SimpleNamespace(terms=lambda t: t), 0
+    )
+    assert (told["action"].item(), told["withheld"].notna().item()) == (
+        action,
+        action == "unproven",
+    )
 
 
 def test_with_few_symbols_style_cannot_be_told_apart():

@@ -17,7 +17,7 @@ from ambang_pipelines.audit.advice.following import running_following
 from ambang_pipelines.audit.advice.learning import learn_gates
 from ambang_pipelines.audit.advice.rules import rules_of
 from ambang_pipelines.audit.advice.tables import FLAT
-from ambang_pipelines.audit.advice.tempering import is_mostly_style
+from ambang_pipelines.audit.advice.tempering import is_mostly_style, rest_may_be_luck
 from ambang_pipelines.audit.edge.calls import taking_part
 from ambang_pipelines.audit.edge.guards import EARLIER_SESSIONS
 from ambang_pipelines.audit.why.styles import Split, StyleModel
@@ -36,8 +36,18 @@ UNPLANTED = {
 
 def judge(panel: pd.DataFrame | None, number: int) -> Iterator[pd.DataFrame]:
     for name, book in draw_books(panel, np.random.default_rng(number)):
-        verdicts = [is_mostly_style(split, test.net_bps) for split, test in cleared_evenings(book)]
-        seen = {"Followed": not all(verdicts), "With no test of style": bool(verdicts)}
+        evenings = [
+            (
+                is_mostly_style(split, test.net_bps),
+                rest_may_be_luck(split, test.net_bps, test.net_bps - test.low_bps),
+            )
+            for split, test in cleared_evenings(book)
+        ]
+        seen = {
+            "Followed": not all(map(any, evenings)),
+            "If half as selection were enough": not all(is_style for is_style, _ in evenings),
+            "With no test of style": bool(evenings),
+        }
         yield pd.DataFrame([{"scenario": name} | seen])
 
 
