@@ -21,6 +21,14 @@ if TYPE_CHECKING:
 DRAFT_COLUMN = "draft_stamp"
 UNVERIFIED = "UNVERIFIED"
 
+_ARROW_TYPES = {
+    "VARCHAR": pa.large_string(),
+    "DOUBLE": pa.float64(),
+    "BIGINT": pa.int64(),
+    "BOOLEAN": pa.bool_(),
+    "TIMESTAMPTZ": pa.timestamp("us", "UTC"),
+    "DATE": pa.date32(),
+}
 _NULLABLE = {pa.int64(): pd.Int64Dtype(), pa.bool_(): pd.BooleanDtype()}
 
 
@@ -86,12 +94,7 @@ def write_part(
     folder: Path, table: "Table", frame: pd.DataFrame, horizon: str | None, *, draft: bool
 ) -> Part:
     """Store a frame that conforms to `table`. It counts only once a manifest lists it."""
-    rows = pa.Table.from_pandas(frame, preserve_index=False, nthreads=1).replace_schema_metadata()
-    for name, column in table.columns.items():
-        if column.kind == "DATE":
-            rows = rows.set_column(
-                rows.column_names.index(name), name, rows[name].cast(pa.date32())
-            )
+    rows = _as_arrow(table, frame)
     if draft:
         rows = rows.append_column(DRAFT_COLUMN, pa.repeat(UNVERIFIED, len(rows)))
 
@@ -106,6 +109,18 @@ def write_part(
     if not (folder / file).is_file() or sha256_of(folder / file) != sha256:
         write_atomically(folder / file, data)
     return Part(table=table.name, horizon=horizon, file=file, sha256=sha256, rows=len(frame))
+
+
+def _as_arrow(table: "Table", frame: pd.DataFrame) -> pa.Table:
+    """Returns the frame as it is stored. Most studies leave most tables empty, so that is quick."""
+    kinds = {name: _ARROW_TYPES[column.kind] for name, column in table.columns.items()}
+    if frame.empty and list(frame) == list(kinds):
+        return pa.table({name: pa.nulls(0, kind) for name, kind in kinds.items()})
+    rows = pa.Table.from_pandas(frame, preserve_index=False, nthreads=1).replace_schema_metadata()
+    for name, kind in kinds.items():
+        if kind == pa.date32():
+            rows = rows.set_column(rows.column_names.index(name), name, rows[name].cast(kind))
+    return rows
 
 
 @dataclass(frozen=True, eq=False)
