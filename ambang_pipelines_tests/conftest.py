@@ -9,6 +9,7 @@ import uuid
 from pathlib import Path
 
 import pytest
+from alembic.script import ScriptDirectory
 from filelock import FileLock
 from hypothesis import HealthCheck, settings
 from typer.testing import CliRunner
@@ -33,6 +34,8 @@ settings.load_profile("seeded")
 # No test may reach whoever runs it, or rest on what they trust.
 for _name in ("AMBANG_ALERTS", "AMBANG_HEARTBEAT", "AMBANG_TRUST"):
     os.environ.pop(_name, None)
+# Every core has a worker already, and the idle threads of NumPy's BLAS would spin on them.
+os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 if os.environ.get("TESTS_DAYS_AHEAD"):
     runpy.run_path(str(CLOCK_AHEAD / "sitecustomize.py"))
     _paths = [str(CLOCK_AHEAD), os.environ.get("PYTHONPATH")]
@@ -69,6 +72,22 @@ def shared_config_home(tmp_path_factory):
     """Fixtures that outlive a test have a folder of user settings too."""
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("XDG_CONFIG_HOME", str(tmp_path_factory.mktemp("config")))
+        yield
+
+
+@pytest.fixture(scope="session", autouse=True)
+def migrations_read_once():
+    """Dagster reads its fifty migrations again for each database of each study."""
+    scripts, read = {}, ScriptDirectory.from_config
+
+    def remembered(config):
+        folder = config.get_main_option("script_location")
+        if folder not in scripts:
+            scripts[folder] = read(config)
+        return scripts[folder]
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(ScriptDirectory, "from_config", remembered)
         yield
 
 

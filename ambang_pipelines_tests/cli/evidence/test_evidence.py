@@ -130,6 +130,7 @@ def test_dropping_the_signals_from_the_settings_hides_no_forgery(ambang, package
         ("answers", lambda t: t.assign(text="Buy."), "answers does not recompute: text differs"),
     ],
 )
+@pytest.mark.usefixtures("remembered")
 def test_a_forged_verdict_gate_or_answer_does_not_recompute(ambang, package, name, change, said):
     rewrite(package, f"{name}.parquet", change)
     result = ambang("verify", package)
@@ -195,6 +196,7 @@ def test_records_that_moved_since_the_run_are_not_frozen(ambang, ran, tmp_path, 
     assert ambang("verify", tmp_path / "new").exit_code == 0
 
 
+@pytest.mark.usefixtures("remembered")
 def test_a_forged_estimate_does_not_recompute(ambang, package):
     forge(package, "statistics.5d.parquet", "cluster_low", 0.001)
     result = ambang("verify", package)
@@ -207,6 +209,7 @@ def test_a_forged_markout_shows_against_the_inputs(ambang, package, small):
     assert (result.exit_code, "signed_bps differs in 1 row" in result.stderr) == (1, True)
 
 
+@pytest.mark.usefixtures("remembered")
 def test_a_forged_headline_does_not_recompute(ambang, package):
     file = package / "tables" / "headline.parquet"
     pd.read_parquet(file).assign(verdict="skill").to_parquet(file)

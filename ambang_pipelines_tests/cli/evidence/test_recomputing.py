@@ -7,7 +7,6 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
-from ambang_pipelines.cli.evidence.arguments import PackageEvaluator
 from ambang_pipelines.defs.steps import Graph
 from ambang_pipelines.market.bar_store import BarStore
 from ambang_pipelines.report.catalog import all_tables
@@ -51,21 +50,6 @@ def changed(table, name):
     value = table.loc[row := table[column].last_valid_index(), column]
     table.loc[row, column] = not value if table[column].dtype.kind == "b" else value + 1
     return table
-
-
-@pytest.fixture
-def remembered(monkeypatch):
-    """A step that is handed the same tables again is not computed again."""
-    results, compute = {}, PackageEvaluator.compute
-
-    def remembering(evaluator, step):
-        known = (evaluator.frames.get(name) for name in sorted(step.upstream))
-        key = step.name, *(pd.util.hash_pandas_object(f).sum() for f in known if f is not None)
-        if key not in results:
-            results[key] = compute(evaluator, step)
-        return results[key]
-
-    monkeypatch.setattr(PackageEvaluator, "compute", remembering)
 
 
 @pytest.mark.whole_run
