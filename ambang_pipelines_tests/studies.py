@@ -1,4 +1,4 @@
-"""A study that runs quickly: the first weeks of the example, on three stocks."""
+"""A study that runs quickly: a feed of posts on three of the example's stocks, for eleven weeks."""
 
 import os
 import shutil
@@ -72,6 +72,13 @@ horizons = ["1h", "close", "1d", "5d"]
 
 
 def write_small_study(folder):
+    """Its synthetic calls and their golden cases are in small_study/. The rest is the example's."""
+    shutil.copytree(
+        Path(__file__).with_name("small_study"),
+        folder,
+        copy_function=shutil.copyfile,
+        dirs_exist_ok=True,
+    )
     write_example(folder)
     (folder / "ambang.toml").write_text(SETTINGS)
     for file in (folder / "bars").iterdir():
@@ -80,12 +87,6 @@ def write_small_study(folder):
         if file.stem in SYMBOLS:
             end = pd.Timestamp(f"{LAST_DAY} 23:00Z").to_pydatetime()
             pq.write_table(bars.filter(pc.field("timestamp") < end), file, compression="zstd")
-    for name in ("signals.csv", "golden.csv"):
-        rows = pd.read_csv(folder / name, dtype=str)
-        kept = rows["symbol"].isin([*SYMBOLS, "ZNONE"]) & (rows["posted_at"] < LAST_DAY)
-        if "source" in rows:
-            kept &= rows["source"].isin(["scout", "parrot"])
-        rows[kept].to_csv(folder / name, index=False)
     return folder
 
 

@@ -9,6 +9,7 @@ from datetime import date
 import numpy as np
 
 from ambang_pipelines.cli.demo.noise import Integers, bell
+from ambang_pipelines.cli.demo.prices import dollars
 from ambang_pipelines.cli.demo.sessions import DAYS
 from ambang_pipelines.market.calendar import get_calendar
 
@@ -44,7 +45,7 @@ def _lines(name: str, days: Sequence[date]) -> list[str]:
         returns = np.resize(returns[:MODEST_CYCLE], len(days))
     cents, lines = 10_000_000, []
     for day, change in zip(days, returns.tolist(), strict=True):
-        lines.append(f"{day},{cents // 100}.{cents % 100:02}\n")
+        lines.append(f"{day},{dollars(cents)}\n")
         cents += cents * change // 1_000_000
     return lines
 

@@ -39,13 +39,27 @@ _MILLION = 1_000_000
 def own_moves(symbol: str) -> Integers:
     """Each bar's move apart from the market's, in parts per million. A session opens on a gap."""
     deviation = 400 if symbol == BENCHMARK else 700
-    moves = bell(f"{symbol} minutes", len(STAMPS), deviation)
-    moves[FIRST_BARS] += bell(f"{symbol} nights", len(DAYS), 8 * deviation)
-    return moves
+    own = bell(f"{symbol} minutes", len(STAMPS), deviation)
+    own[FIRST_BARS] += bell(f"{symbol} nights", len(DAYS), 8 * deviation)
+    return own
+
+
+@cache
+def moves(symbol: str) -> Integers:
+    """Returns each bar's whole move, in parts per million."""
+    if symbol == BENCHMARK:
+        return own_moves(symbol)
+    _, beta = SYMBOLS[symbol]
+    return own_moves(symbol) + (own_moves(BENCHMARK) * beta + 50) // 100
+
+
+def dollars(cents: int) -> str:
+    """Returns an amount as it is written, such as 64.09."""
+    return f"{cents // 100}.{cents % 100:02}"
 
 
 def write_bars(symbol: str, path: Path) -> None:
-    close = _closes(symbol)
+    close = closes(symbol)
     n = len(close)
     previous = np.roll(close, 1)
     opens_session = np.isin(np.arange(n), FIRST_BARS)
@@ -54,10 +68,10 @@ def write_bars(symbol: str, path: Path) -> None:
     busy = np.repeat(2 + uniform(f"{symbol} days", len(DAYS), 4), LENGTHS)[:n]
     columns = {
         "timestamp": pa.array(STAMPS[:n] * 1000, pa.timestamp("ms", "UTC")),
-        "open": _dollars(open_),
-        "high": _dollars(np.maximum(open_, close) + wick),
-        "low": _dollars(np.minimum(open_, close) - wick),
-        "close": _dollars(close),
+        "open": _decimals(open_),
+        "high": _decimals(np.maximum(open_, close) + wick),
+        "low": _decimals(np.minimum(open_, close) - wick),
+        "close": _decimals(close),
         "volume": pa.array(busy * 1000),
     }
     # Steps of a few cents pack into a few bits, which keeps the study small enough to commit.
@@ -74,30 +88,29 @@ def write_bars(symbol: str, path: Path) -> None:
 def actions_csv() -> str:
     rows = [(day, symbol, "split", str(ratio)) for (symbol, day), ratio in SPLITS.items()]
     rows += [
-        (day, symbol, "dividend", f"{cents // 100}.{cents % 100:02}")
-        for (symbol, day), cents in DIVIDEND_CENTS.items()
+        (day, symbol, "dividend", dollars(cents)) for (symbol, day), cents in DIVIDEND_CENTS.items()
     ]
     lines = [f"{symbol},{day},{kind},{value}\n" for day, symbol, kind, value in sorted(rows)]
     return "symbol,ex_date,type,value\n" + "".join(lines)
 
 
-def _closes(symbol: str) -> Integers:
-    """Raw closes in cents: they drop on each ex-date, and stop at a delisting."""
-    first_cents, beta = SYMBOLS[symbol]
-    moves = own_moves(symbol) + (symbol != BENCHMARK) * (own_moves(BENCHMARK) * beta + 50) // 100
-    level, closes = first_cents * _MILLION, []
+@cache
+def closes(symbol: str) -> Integers:
+    """Returns the raw closes in cents: they drop on each ex-date, and stop at a delisting."""
+    first_cents, _ = SYMBOLS[symbol]
+    level, sessions = first_cents * _MILLION, []
     for day, first, length in zip(DAYS, FIRST_BARS, LENGTHS, strict=True):
         if day > LAST_DAYS.get(symbol, day):
             break
         level = level // SPLITS.get((symbol, day), 1)
         level -= DIVIDEND_CENTS.get((symbol, day), 0) * _MILLION
-        path = level + level * np.cumsum(moves[first : first + length]) // _MILLION
-        closes.append(path // _MILLION)
+        path = level + level * np.cumsum(moves(symbol)[first : first + length]) // _MILLION
+        sessions.append(path // _MILLION)
         level = int(path[-1])
-    return np.concatenate(closes)
+    return np.concatenate(sessions)
 
 
-def _dollars(cents: Integers) -> pa.Array:
+def _decimals(cents: Integers) -> pa.Array:
     # A decimal is stored as a whole number of its last digit: 128 bits, low word first.
     words = np.column_stack([cents, np.zeros_like(cents)]).astype("<i8")
     return pa.Array.from_buffers(pa.decimal128(9, 2), len(cents), [None, pa.py_buffer(words)])

@@ -1,9 +1,12 @@
-"""Four sources of calls. Their skill is planted by letting them glimpse the future.
+"""A bot's log: four models under two prompts. Skill is planted by a glimpse of the future.
 
-`scout` lets the glimpse move its confidence. `sage` sees only the large moves coming, and `mule`
-takes the wrong side at one confidence. `parrot` has none: its calls come from noise alone.
+`sage` sees the large moves coming. `scout` lets the glimpse move its confidence. `parrot` sees
+nothing, and chases the day's move. `mule` fights that move, and takes the wrong side of the next.
+The prompts run side by side, and every model but `parrot` does better under `v2`.
 """
 
+import csv
+import io
 from collections.abc import Iterator
 from datetime import UTC, datetime
 from functools import cache
@@ -12,100 +15,151 @@ from typing import NamedTuple
 import numpy as np
 
 from ambang_pipelines.cli.demo.noise import Integers, bell, uniform
-from ambang_pipelines.cli.demo.prices import BENCHMARK, LAST_DAYS, SYMBOLS, own_moves
+from ambang_pipelines.cli.demo.prices import BENCHMARK, SYMBOLS, closes, dollars, moves, own_moves
+from ambang_pipelines.cli.demo.reasons import reasoning
 from ambang_pipelines.cli.demo.sessions import DAYS, FIRST_BARS, LENGTHS, STAMPS
 
-CALLS = {"scout": 1100, "parrot": 900, "sage": 1200, "mule": 400}
+CALLS = {"sage": 1100, "scout": 1100, "parrot": 500, "mule": 500}
 _STOCKS = [symbol for symbol in SYMBOLS if symbol != BENCHMARK]
+_LAST_BARS = FIRST_BARS + LENGTHS - 1
+# How far a stop and its take-profit are from the last price, in bps.
+_BRACKETS = [(200, 300), (250, 400), (300, 450)]
 
 
-class _Call(NamedTuple):
-    second: int
-    platform: str
-    post_id: int
-    source: str
-    symbol: str
-    direction: str
-    percent: int
-    asset_class: str = "equity"
+class _Row(NamedTuple):
+    """A line of the log. Its fields are the header."""
+
+    timestamp: str
+    model: str
+    prompt_version: str
+    ticker: str
+    action: str
+    confidence: str
+    stop_loss: str
+    take_profit: str
+    reasoning: str
+
+
+class _View(NamedTuple):
+    """What a model goes by. `hunch` and `mood` are noise. Each has a deviation near 100."""
+
+    glimpse: int
+    day_bps: int
+    hunch: int
+    mood: int
 
 
 def signals_csv() -> str:
-    calls = [call for source in CALLS for call in _calls(source)]
-    lines = [
-        f"{call.platform},{call.post_id},"
-        f"{datetime.fromtimestamp(call.second, UTC):%Y-%m-%dT%H:%M:%SZ},"
-        f"{call.source},{call.symbol},{call.direction},0.{call.percent},{call.asset_class}\n"
-        for call in sorted(calls)
-    ]
-    header = "platform,post_external_id,posted_at,source,symbol,direction,confidence,asset_class\n"
-    return header + "".join(lines)
+    """Returns the log, in the order of time."""
+    text = io.StringIO()
+    rows = sorted(row for model in CALLS for row in _rows(model))
+    csv.writer(text, lineterminator="\n").writerows([_Row._fields, *rows])
+    return text.getvalue()
 
 
-def _calls(source: str) -> Iterator[_Call]:
-    n, place = CALLS[source], list(CALLS).index(source)
-    bars = uniform(f"{source} bars", n, len(STAMPS) - 1)
-    stocks = uniform(f"{source} stocks", n, len(_STOCKS))
-    seconds = uniform(f"{source} seconds", n, 60)
-    hunches, moods = bell(f"{source} hunches", n, 100), bell(f"{source} moods", n, 100)
-    fates = uniform(f"{source} fates", n, 100)
-    for i in range(n):
-        symbol, bar, fate = _STOCKS[stocks[i]], int(bars[i]), int(fates[i])
-        session = int(np.searchsorted(FIRST_BARS, bar, side="right")) - 1
-        if DAYS[session] > LAST_DAYS.get(symbol, DAYS[-1]) and fate % 10:
+def _rows(model: str) -> Iterator[_Row]:
+    def draw(what: str, below: int) -> list[int]:
+        return uniform(f"{model} {what}", CALLS[model], below).tolist()
+
+    bars, stocks = draw("bars", len(STAMPS) - 2), draw("stocks", len(_STOCKS))
+    seconds, fates, prompts = draw("seconds", 60), draw("fates", 100), draw("prompts", 2)
+    brackets, phrases = draw("brackets", len(_BRACKETS)), draw("phrases", 100)
+    hunches = bell(f"{model} hunches", CALLS[model], 100).tolist()
+    moods = bell(f"{model} moods", CALLS[model], 100).tolist()
+    for n, fate in enumerate(fates):
+        symbol, prompt = _STOCKS[stocks[n]], f"v{1 + prompts[n]}"
+        seen, entry, second = _moment(bars[n], seconds[n], in_the_evening=fate >= 85)
+        prices = closes(symbol)
+        # Now and then, a model calls a stock that is no longer listed.
+        if seen >= len(prices) and fate % 10:
             continue
-        second = int(STAMPS[bar] + seconds[i])
-        if fate >= 85 and session:
-            # Posted the evening before, so it enters at the open.
-            bar = int(FIRST_BARS[session]) - 1
-            second = int(STAMPS[bar]) + 3600 + 120 * int(seconds[i])
-
-        glimpse = _glimpse(symbol, bar + 1, session)
-        side, percent = _opinion(source, glimpse, int(hunches[i]), int(moods[i]))
-        direction = "BULLISH" if side > 0 else "BEARISH"
-        post_id = 1_900_000_000_000_000_000 + 10_000 * (place // 2) + 2 * i + place % 2
-        yield from _as_posted(
-            _Call(second, "wire", post_id, source, symbol, direction, percent), fate
+        view = _View(_glimpse(symbol, entry), _day_bps(symbol, seen), hunches[n], moods[n])
+        side = 0 if fate < 4 else _side(model, prompt, view)
+        last_cents = int(prices[min(seen, len(prices) - 1)])
+        row = _Row(
+            _time(second),
+            model,
+            prompt,
+            "ZNONE" if fate == 4 else symbol,
+            {1: "BUY", -1: "SELL", 0: "HOLD"}[side],
+            f"0.{_confidence(model, side, view)}",
+            *_levels(side, last_cents, _BRACKETS[brackets[n]]),
+            reasoning(model, side, view.day_bps, phrases[n]),
         )
+        yield row
+        if fate in (5, 6, 7):  # A retry wrote it twice.
+            yield row
+        if fate in (8, 9, 10):  # The model said it again, three minutes later.
+            yield row._replace(timestamp=_time(second + 180))
 
 
-def _opinion(source: str, glimpse: int, hunch: int, mood: int) -> tuple[int, int]:
-    """A call's side, and its confidence in percent."""
+def _moment(bar: int, second: int, *, in_the_evening: bool) -> tuple[int, int, int]:
+    """Returns the last bar that a call has seen, the first that it can enter, and its time.
+
+    It is made during the bar after `bar`, or in the evening after the session before.
+    """
+    session = _session_of(bar + 1)
+    if in_the_evening and session:
+        seen = int(_LAST_BARS[session - 1])
+        return seen, seen + 1, int(STAMPS[seen]) + 3600 + 121 * second
+    return bar, bar + 2, int(STAMPS[bar + 1]) + second
+
+
+def _side(model: str, prompt: str, view: _View) -> int:
+    """Returns 1 for a buy and −1 for a sell. Every model has a slight liking for buys."""
+    large_move = view.glimpse if abs(view.glimpse) > 140 else 0
     leans = {
-        "scout": glimpse // 8,
-        "sage": 4 * glimpse * (abs(glimpse) > 140),
-        "mule": -2 * glimpse,
+        "sage": 4 * large_move + view.glimpse // 4,
+        "scout": 0,
+        "parrot": 2 * view.day_bps,
+        "mule": -2 * view.glimpse - 2 * view.day_bps,
     }
-    side = 1 if hunch + leans.get(source, 0) + 25 > 0 else -1
-    sureness = mood + (source == "scout") * (side * glimpse // 3)
-    return side, 70 if source == "mule" else min(99, max(50, 76 + sureness // 10))
+    lean = leans[model]
+    if model != "parrot":
+        lean += {"v1": -1, "v2": 1}[prompt] * view.glimpse // 2
+    return 1 if view.hunch + lean + 25 > 0 else -1
 
 
-def _as_posted(call: _Call, fate: int) -> list[_Call]:
-    """What a feed does to a call: most arrive once, and a few are of no use to an audit."""
-    if fate < 3:
-        return [call._replace(direction="NEUTRAL")]
-    if fate < 5:
-        return [call._replace(symbol="ZCOIN", asset_class="crypto")]
-    if fate < 6:
-        return [call._replace(symbol="ZNONE")]
-    if fate < 10:
-        return [call, call]
-    if fate < 22:
-        return [call, call._replace(platform="forum", second=call.second + 20 * fate)]
-    return [call]
+def _confidence(model: str, side: int, view: _View) -> int:
+    """Returns a confidence in per cent. Only that of `scout` knows anything."""
+    if model == "mule":
+        return 80
+    sureness = view.mood
+    if model == "scout":
+        sureness += side * view.glimpse // 3
+    return min(99, max(50, 76 + sureness // 10))
 
 
-def _glimpse(symbol: str, bar: int, session: int) -> int:
-    """How well the stock will do from `bar` over four horizons, with a deviation near 100."""
-    walk, score = _walk(symbol), 0
-    closes = FIRST_BARS + LENGTHS - 1
-    ends = closes[np.minimum([session, session + 1, session + 5], len(DAYS) - 1)]
-    for end, deviation in zip([min(bar + 60, ends[0]), *ends], (54, 105, 185, 350), strict=True):
-        score += int(walk[end] - walk[min(bar, end)]) // deviation
-    return score // 3
+def _levels(side: int, last_cents: int, bracket: tuple[int, int]) -> tuple[str, str]:
+    """Returns the stop and the take-profit, which are blank for a hold."""
+    if not side:
+        return "", ""
+    risk, reward = (last_cents * bps // 10_000 for bps in bracket)
+    return dollars(last_cents - side * risk), dollars(last_cents + side * reward)
+
+
+def _day_bps(symbol: str, bar: int) -> int:
+    """Returns the stock's move from the close before this bar's session to the end of the bar."""
+    return int(moves(symbol)[FIRST_BARS[_session_of(bar)] : bar + 1].sum()) // 100
+
+
+def _glimpse(symbol: str, bar: int) -> int:
+    """Returns how well the stock will do from `bar`, over an hour and 1, 3 and 5 sessions."""
+    walk, session = _walk(symbol), _session_of(bar)
+    ends = _LAST_BARS[np.minimum(session + np.array([0, 1, 3, 5]), len(DAYS) - 1)]
+    ends[0] = min(bar + 60, ends[0])
+    scores = (walk[ends] - walk[bar]) // np.array([54, 185, 280, 350])
+    return int(scores.sum()) // 3
 
 
 @cache
 def _walk(symbol: str) -> Integers:
     return np.cumsum(own_moves(symbol))
+
+
+def _session_of(bar: int) -> int:
+    return int(np.searchsorted(FIRST_BARS, bar, side="right")) - 1
+
+
+def _time(second: int) -> str:
+    return f"{datetime.fromtimestamp(second, UTC):%Y-%m-%dT%H:%M:%SZ}"
