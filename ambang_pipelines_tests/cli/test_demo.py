@@ -1,4 +1,5 @@
 import io
+import re
 import shutil
 import subprocess
 import sys
@@ -8,7 +9,7 @@ import pandas as pd
 import pyarrow.parquet as pq
 import pytest
 
-from ambang_pipelines import compute_statistics, read_table
+from ambang_pipelines import compute_markouts, compute_statistics, read_table
 from ambang_pipelines.cli.demo.curves import later_csv
 from ambang_pipelines.cli.demo.example import continue_curves
 from ambang_pipelines.monitor.gate_check import check_gate
@@ -39,21 +40,82 @@ def test_every_markout_agrees_with_the_plain_script(demo):
     assert plain_script(demo) == (demo / "golden.csv").read_text()
     plain = pd.read_csv(io.StringIO(plain_script(demo, "--all")), parse_dates=["posted_at"])
     key = ["symbol", "posted_at", "direction", "horizon"]
-    both = read_table(demo, "markouts").merge(plain.drop_duplicates(key), on=key, how="outer")
+    bars = {file.stem: pd.read_parquet(file) for file in (demo / "bars").iterdir()}
+    log, actions = pd.read_csv(demo / "signals.csv"), pd.read_csv(demo / "actions.csv")
+    others = compute_markouts(log, bars, actions, benchmark="ZMKT", horizons=["close", "5d"])
+    markouts = pd.concat([read_table(demo, "markouts"), others])
+    both = markouts.merge(plain.drop_duplicates(key), on=key, how="outer")
     assert (both["status_x"] == both["status_y"]).all()
     assert set(both["status_x"]) == {"ok", "pending", "missing_t0_bar", "terminal_print"}
     for name in ("signed_bps", "adjusted_bps"):
         assert (both[f"{name}_x"] - both[f"{name}_y"]).abs().max() < 0.001
+    trades = read_table(demo, "trades")[["signal_id", "exit_reason"]].dropna()
+    ended = both.query("horizon == 'own'").merge(trades, on="signal_id")
+    assert len(ended) == len(trades) and (ended["exit_reason_x"] == ended["exit_reason_y"]).all()
+
+
+def screen_of(demo):
+    return " ".join(demo.with_suffix(".out").read_text().split())
+
+
+def report_of(demo):
+    return (demo / "build/report.html").read_text("utf-8")
+
+
+def test_one_source_is_to_be_followed_and_one_avoided(demo):
+    advice = read_table(demo, "advice").fillna({"source": "all"}).set_index("source")
+    assert advice["action"].to_dict() == {
+        "sage": "follow", "mule": "avoid",
+        "scout": "unproven", "parrot": "unproven", "all": "unproven",
+    }  # fmt: skip
+    assert advice.loc["sage", "horizon"] == "own"
+    assert re.search(r"Follow [^:]{0,60}sage", screen_of(demo))
+
+
+def test_only_scouts_confidence_helps(demo):
+    helps = read_table(demo, "edge").query("question == 'confidence' and verdict == 'positive'")
+    assert set(helps["source"].dropna()) == {"scout"} and "own" in set(helps["horizon"])
+
+
+def test_parrot_chases_and_mule_does_the_opposite(demo):
+    habits = read_table(demo, "habits").query("verdict in ['positive', 'negative']")
+    assert set(habits[["source", "subject", "lookback", "verdict"]].itertuples(index=False)) == {
+        ("parrot", "side", "run_up", "positive"),
+        ("mule", "side", "run_up", "negative"),
+    }
+    assert re.search(r"parrot[^.]* chase", screen_of(demo))
+
+
+def test_its_skill_is_not_so_great_as_to_look_like_a_leak(demo):
+    assert not read_table(demo, "early_gains")["suspect"].any()
+
+
+def test_its_trades_end_at_stops_at_take_profits_and_in_time(demo):
+    endings = read_table(demo, "trades")["exit_reason"].value_counts()
+    assert endings[["stop", "take_profit", "time"]].min() > 300
+    assert re.search(r"\bits stop\b", screen_of(demo)) and "Stopped out" in report_of(demo)
+
+
+def test_the_second_prompt_beats_the_first(demo):
+    pairs = read_table(demo, "pairs").query("grouping == 'prompt_version'").set_index("horizon")
+    assert pairs.loc["own", ["first", "second", "verdict"]].tolist() == ["v1", "v2", "negative"]
+    assert "v2 beat v1" in report_of(demo)
+
+
+def test_every_call_has_its_reasoning_and_its_prompt(demo):
+    signals = read_table(demo, "signals")
+    assert set(signals["prompt_version"]) == {"v1", "v2"}
+    assert signals["reasoning"].str.fullmatch(r"(Up|Down|Flat) .*on the day\. .{20,80}").all()
 
 
 @pytest.mark.parametrize(
     ("source", "label"), [("scout", "significantly_positive"), ("parrot", "inconclusive")]
 )
 def test_the_planted_skill_is_found_and_no_other(demo, source, label):
-    signals = read_table(demo, "signals").query("source == @source")
-    markouts = read_table(demo, "markouts")
+    signals = read_table(demo, "signals").query("model == @source")
+    markouts = read_table(demo, "markouts").query("horizon != 'own'")
     statistics = compute_statistics(markouts[markouts.signal_id.isin(signals.signal_id)], gate=0.85)
-    assert statistics["label"].tolist() == [label] * 8
+    assert statistics["label"].tolist() == [label] * 4
 
 
 @pytest.mark.parametrize("today", ["2027-01-04", "2028-07-05"])

@@ -69,7 +69,7 @@ def test_the_report_comes_after_everything_and_the_golden_check_blocks(graph):
     (key,) = graph.asset_check_keys
     assert (key.asset_key.path, graph.get_check_spec(key).blocking) == (["markouts"], True)
     horizons = graph.get(dg.AssetKey("statistics")).partitions_def.get_partition_keys()
-    assert horizons == ["1h", "close", "1d", "5d"]
+    assert horizons == ["own", "1h", "1d"]
 
 
 def test_no_arrow_into_the_report_is_implied_by_another(graph):

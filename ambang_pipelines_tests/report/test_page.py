@@ -137,7 +137,8 @@ def test_every_link_leads_to_a_section_and_the_figures_are_the_tables(show, demo
     page = show(demo)
     targets = page.eval_on_selector_all("a", "links => links.map(a => a.getAttribute('href'))")
     assert [target for target in set(targets) if page.locator(target).count() != 1] == []
-    for row in read_table(demo, "statistics").query("estimand == 'spearman'").itertuples():
+    ranked = read_table(demo, "statistics").query("estimand == 'spearman' and horizon != 'own'")
+    for row in ranked.itertuples():
         assert f"clusters {row.cluster_low:+.3f}…{row.cluster_high:+.3f}" in page.inner_text(
             "#ranking"
         )

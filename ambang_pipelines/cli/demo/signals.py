@@ -15,13 +15,22 @@ from typing import NamedTuple
 import numpy as np
 
 from ambang_pipelines.cli.demo.noise import Integers, bell, uniform
-from ambang_pipelines.cli.demo.prices import BENCHMARK, SYMBOLS, closes, dollars, moves, own_moves
+from ambang_pipelines.cli.demo.prices import (
+    BENCHMARK,
+    LAST_DAYS,
+    SYMBOLS,
+    closes,
+    dollars,
+    moves,
+    own_moves,
+)
 from ambang_pipelines.cli.demo.reasons import reasoning
 from ambang_pipelines.cli.demo.sessions import DAYS, FIRST_BARS, LENGTHS, STAMPS
 
 CALLS = {"sage": 1100, "scout": 1100, "parrot": 500, "mule": 500}
 _STOCKS = [symbol for symbol in SYMBOLS if symbol != BENCHMARK]
 _LAST_BARS = FIRST_BARS + LENGTHS - 1
+_WEEK_OF_BARS = 5 * 391
 # How far a stop and its take-profit are from the last price, in bps.
 _BRACKETS = [(200, 300), (250, 400), (300, 450)]
 
@@ -72,6 +81,9 @@ def _rows(model: str) -> Iterator[_Row]:
         prices = closes(symbol)
         # Now and then, a model calls a stock that is no longer listed.
         if seen >= len(prices) and fate % 10:
+            continue
+        # In the week before a delisting only `mule` does, so the lost exits cloud no other answer.
+        if symbol in LAST_DAYS and 0 < len(prices) - entry <= _WEEK_OF_BARS and model != "mule":
             continue
         view = _View(_glimpse(symbol, entry), _day_bps(symbol, seen), hunches[n], moods[n])
         side = 0 if fate < 4 else _side(model, prompt, view)
@@ -126,7 +138,7 @@ def _confidence(model: str, side: int, view: _View) -> int:
         return 80
     sureness = view.mood
     if model == "scout":
-        sureness += side * view.glimpse // 3
+        sureness += side * view.glimpse * 2 // 5
     return min(99, max(50, 76 + sureness // 10))
 
 
