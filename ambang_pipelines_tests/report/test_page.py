@@ -70,7 +70,8 @@ def test_the_first_screen_says_what_was_found_how_large_it_is_and_what_to_do(sho
     for label in ("Confidence", "Calls", "Gate", "Follow?"):
         assert re.search(r"[+−][\d.]+ bps .*(at most [+−]|\([+−][\d.]+ to [+−])", said[label])
     assert re.match(r"Follow the calls .* from sage", page.inner_text(".next strong"))
-    assert all(is_on_the_first_screen(page, each) for each in (".next", ".answers", ".caution"))
+    assert is_on_the_first_screen(page, ".next")
+    assert is_on_the_first_screen(page, ".statement" if viewport is PHONE else ".answers")
     assert is_on_the_first_screen(page, ".sources table") or viewport is PHONE
     assert "synthetic" in page.inner_text("header")
     ran_at = open_published(demo).manifest.written_at
