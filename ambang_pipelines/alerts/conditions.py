@@ -17,6 +17,7 @@ from ambang_pipelines.audit.advice.tables import ADVICE, FOLLOW
 from ambang_pipelines.audit.answer import ANSWERS, FORWARD, QUESTIONS, REVISED
 from ambang_pipelines.audit.edge.words import WORDING
 from ambang_pipelines.audit.golden.check import MISMATCH
+from ambang_pipelines.audit.phrases import Phrases
 from ambang_pipelines.audit.preregistration.findings import hypothesis_findings
 from ambang_pipelines.audit.preregistration.tables import HYPOTHESES
 from ambang_pipelines.display.finding import Finding
@@ -30,7 +31,7 @@ from ambang_pipelines.store.files import digest
 from ambang_pipelines.store.results import Results
 from ambang_pipelines.strategy.feeds import stale_text
 from ambang_pipelines.strategy.tables import FEEDS
-from ambang_pipelines.wording import count, sentence
+from ambang_pipelines.wording import sentence
 
 # The state of what is in order. Coming back to it is no news.
 FINE = ""
@@ -100,12 +101,12 @@ def monitor_conditions(
 
         if row.gate_passed:
             opened = _then(figures, "It may go live. Check `ambang gate` on the day.")
-            yield WatchedCondition("gate", name, "open", "The gate has opened for {}", opened)
+            yield WatchedCondition("gate", name, "open", "Go-live is open for {}", opened)
         else:
             failed = criteria[~criteria["passed"]].reset_index().itertuples()
             why = (f"It lacks {asks_for(each.criterion)}. {grounds(each)}" for each in failed)
-            shut = _then(" ".join(why), "Put no more money on it until the gate opens.")
-            yield WatchedCondition("gate", name, "shut", "The gate has shut for {}", shut)
+            shut = _then(" ".join(why), "Put no more money on it until it may go live.")
+            yield WatchedCondition("gate", name, "shut", "Go-live has shut for {}", shut)
 
         stale = FINE if criteria["passed"]["fresh_data"] or pd.isna(row.last_mark) else "stale"
         text = stale and _then(
@@ -120,14 +121,15 @@ def _log(results: Results) -> Iterator[WatchedCondition]:
     if not (signals and signals.path) or audit.end or audit.cutoff:
         return
     posted_at = results.read(SIGNALS)["posted_at"]
+    days = Phrases.of(results.study).days
     silence = find_silence(posted_at, audit_calendar(audit), datetime.now(UTC))
     if silence is None:
         yield WatchedCondition("log", "", FINE)
         return
     text = _then(
         f"The last call in {signals.path} is of {silence.last_call:%Y-%m-%d %H:%M} UTC, and "
-        f"{count(silence.sessions, 'session')} have closed since. It seldom took more than "
-        f"{count(silence.usual_gap, 'session')} from one call to the next.",
+        f"{days(silence.sessions)} have ended since. It seldom took more than "
+        f"{days(silence.usual_gap)} from one call to the next.",
         "Check what writes the log.",
     )
     # A first run has no news of a log that ended longer ago than it had run.
@@ -146,27 +148,25 @@ def _feeds(feeds: pd.DataFrame) -> Iterator[WatchedCondition]:
 def _answers(answers: pd.DataFrame) -> Iterator[WatchedCondition]:
     for row in answers.itertuples():
         text, whose = _then(row.text, row.next_step), "" if pd.isna(row.subject) else row.subject
+        # A verdict at another horizon is news too. `besides` tells it with no figure.
+        besides = "" if pd.isna(row.besides) else f" {row.besides}"
+        state = row.verdict + besides
         if row.question in QUESTIONS:
-            asked = WORDING[row.question].question
-            title = f"{asked} For {{}}: {row.short}" if whose else f"{asked} {row.short}"
+            asked, said = WORDING[row.question].question, row.short + besides
+            title = f"{asked} For {{}}: {said}" if whose else f"{asked} {said}"
             lapsed = f"{asked} There is no longer a verdict on {{}}" if whose else ""
-            yield WatchedCondition(
-                row.question, whose, row.verdict, title, text, bool(whose), lapsed
-            )
+            yield WatchedCondition(row.question, whose, state, title, text, bool(whose), lapsed)
         elif row.question == REVISED:
             yield WatchedCondition(REVISED, "", row.short, "The log was altered", text, urgent=True)
         elif row.question == FORWARD and row.verdict != "none":
-            yield WatchedCondition(
-                FORWARD, "", row.verdict, "The forward record has a new answer", text
-            )
+            yield WatchedCondition(FORWARD, "", state, "The forward record has a new answer", text)
 
 
 def _advice(results: Results) -> Iterator[WatchedCondition]:
     advice = results.read(ADVICE)
     # A lone source's advice is that of all.
     for row in advice.head(1 if len(advice) == 2 else len(advice)).itertuples():
-        assert results.study.signals
-        answer = advice_answer(row, results.study.audit.cost_bps, results.study.signals.means)
+        answer = advice_answer(row, Phrases.of(results.study))
         is_followed = row.action == FOLLOW
         # How to follow is part of the advice. What is only promising is not to be traded yet.
         how = f" {row.horizon} {row.gate} {row.sizing}" if is_followed else ""

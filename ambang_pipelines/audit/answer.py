@@ -24,13 +24,17 @@ ANSWERS = Table(
             "As in edge or advice, or mixed, partial, altered, suspect, none, overconfident or "
             "underconfident."
         ),
-        "horizon": text("The horizon whose figures it gives.", null=True),
+        "horizon": text("The horizon of its verdict and its figures.", null=True),
         "tone": text("Whether it is good news. unknown is never a pass.", among=WORST_FIRST),
         "short": text("Its first sentence."),
         "text": text("The answer, its size, and what is ruled out."),
         "next_step": text("What to do about it."),
-        "size": text("The sentence of text that gives its size and its bound.", null=True),
+        "size": text("The part of text that gives its size and its bound.", null=True),
         "doubt": text("The part of text that most weakens it.", null=True),
+        "besides": text(
+            "The part of text that tells the verdict at another horizon, or of other sources.",
+            null=True,
+        ),
     },
     key=("question", "subject"),
     method=4,
@@ -39,7 +43,10 @@ ANSWERS = Table(
 
 @dataclass(frozen=True)
 class Answer:
-    """The first of `details` gives its size. `doubt` is the one that most weakens it."""
+    """The first of `details` gives its size. `doubt` is the one that most weakens it.
+
+    `besides` follows them, and tells `verdicts_elsewhere`: those at other horizons that differ.
+    """
 
     question: str
     verdict: str
@@ -50,10 +57,16 @@ class Answer:
     horizon: str | None = None
     subject: str | None = None
     doubt: str | None = None
+    besides: str | None = None
+    verdicts_elsewhere: frozenset[str] = frozenset()
+
+    @property
+    def verdicts(self) -> frozenset[str]:
+        return self.verdicts_elsewhere | {self.verdict}
 
     def row(self) -> dict[str, Any]:
         details = [*filter(None, self.details)]
-        text = " ".join([self.short, *details])
+        text = " ".join(filter(None, [self.short, *details, self.besides]))
         return vars(self) | {"text": text, "size": details[0] if details else None}
 
 

@@ -55,7 +55,8 @@ class Phrases:
 
     @property
     def cost(self) -> str:
-        return f"a cost of {percent(self.audit.cost_bps, exact=True)}"
+        cost = "an assumed cost" if self.audit.assumes_cost else "a cost"
+        return f"{cost} of {percent(self.audit.cost_bps, exact=True)}"
 
     @property
     def before_cost(self) -> str:

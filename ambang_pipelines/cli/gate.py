@@ -57,13 +57,13 @@ def gate(
 def _check_source(study: Path, source: str, *, as_json: bool) -> bool:
     from ambang_pipelines.audit.advice.answers import advice_answer
     from ambang_pipelines.audit.advice.standing import check_source
+    from ambang_pipelines.audit.phrases import Phrases
     from ambang_pipelines.study import load_study
 
     settings = load_study(study)
     check = check_source(settings, source)
-    assert settings.signals
     (row,) = check.advice.itertuples()
-    step = advice_answer(row, settings.audit.cost_bps, settings.signals.means).next_step
+    step = advice_answer(row, Phrases.of(settings)).next_step
     if as_json:
         told = {"passed": check.passed, "verified": check.verified, "next": check.doubt or step}
         print_json(told | {"advice": rows_of(check.advice)})

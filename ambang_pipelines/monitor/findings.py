@@ -53,7 +53,7 @@ def findings_of(
         failed = criteria["criterion"][~criteria["passed"]].tolist()
         notes = criteria["note"][criteria["criterion"].isin(_TOLD)].tolist()
         if "forward_calls" in failed and not row.retired:
-            detail, numbers = " ".join(notes), (_gate_line(failed),)
+            detail, numbers = " ".join(notes), (_go_live_line(failed),)
             found.append(Finding(row.strategy, "No forward record.", detail, numbers, "unknown"))
             continue
         doubts = [doubt for criterion, doubt in DOUBTS.items() if criterion in failed]
@@ -68,7 +68,7 @@ def findings_of(
             *notes,
             *_assumed(row, monitor),
         ]
-        figures = (*_numbers(row), *_benchmark_numbers(row), _gate_line(failed))
+        figures = (*_numbers(row), *_benchmark_numbers(row), _go_live_line(failed))
         found.append(Finding(row.strategy, answer, " ".join(sentences), figures, tone))
     return found
 
@@ -129,7 +129,7 @@ def _evidence(row: Any, monitor: MonitorSettings, doubts: list[str]) -> Iterator
 
 
 def _not_yet_enough(row: Any, criteria: pd.DataFrame) -> Iterator[str]:
-    """Yields why the gate's bound fails, where the 95% interval is above zero all the same."""
+    """Yields why the go-live bound fails, where the 95% interval is above zero all the same."""
     bound = criteria[criteria["criterion"] == "forward_sharpe_lower"]
     if row.verdict == OK and row.sharpe_low > 0 and not row.retired:
         for note in bound["note"][~bound["passed"]]:
@@ -197,7 +197,7 @@ def _cautions(row: Any, failed: list[str], amended: int) -> Iterator[str]:
     if "fresh_data" in failed and row.stale_sessions:
         yield (
             f"The last mark is of {row.last_mark:%Y-%m-%d}, "
-            f"{count(row.stale_sessions, 'session')} ago."
+            f"{count((row.as_of - row.last_mark).days, 'day')} ago."
         )
     if amended:
         yield f"It has {count(amended, 'amendment')} on record."
@@ -246,7 +246,7 @@ def _chance(power: float) -> str:
     return "over 99%" if power > 0.99 else f"{power:.0%}"
 
 
-def _gate_line(failed: list[str]) -> str:
+def _go_live_line(failed: list[str]) -> str:
     if not failed:
-        return "gate open: every criterion passes"
-    return f"gate shut: it needs {listing(map(asks_for, failed), len(failed))}"
+        return "go-live is open: every criterion passes"
+    return f"go-live is shut: it needs {listing(map(asks_for, failed), len(failed))}"

@@ -229,7 +229,7 @@ def max_drawdown(standing: Standing, now: datetime) -> Outcome:
 def fresh_data(standing: Standing, now: datetime) -> Outcome:
     curve = standing.curve
     stale, most = curve.stale_sessions(now), curve.monitor.max_stale_sessions
-    required = f"at most {count(most, 'session')} old"
+    required = f"at most {count(most, 'trading day')} old"
     future = curve.part("future")
     if len(future):
         note = f"Marks are dated in the future, up to {future['date'].max():%Y-%m-%d}."

@@ -13,12 +13,12 @@ from ambang_pipelines.monitor.findings import DOUBTS, monitor_findings
 from ambang_pipelines.monitor.tables import CURRENT_READINGS, GATE
 from ambang_pipelines.monitor.verdict import INSUFFICIENT_DATA
 from ambang_pipelines.store.results import Results
-from ambang_pipelines.wording import clipped, listing, signed
+from ambang_pipelines.wording import listing, short_names, signed
 
 
 @dataclass(frozen=True)
 class NextStep:
-    """As a cell, and as a sentence in which {} stands for the monitors."""
+    """As a cell and as a sentence, in which {} stands for the monitors and {day} for a date."""
 
     cell: str
     sentence: str
@@ -26,42 +26,50 @@ class NextStep:
 
 # The most urgent first.
 STOP, CUT, GO, RECORD, UPDATE, LOOK, WAIT = NEXT_STEPS = (
-    NextStep("stop trading it", "Stop trading {}."),
-    NextStep("cut it, or stop", "Cut the size of {}, or stop."),
+    NextStep("stop trading it", "Stop trading {}: the verdict is RETIRE."),
+    NextStep("cut it, or stop", "Cut the size of {}, or stop: it is failing."),
     NextStep("may go live", "You may go live with {}. Check `ambang gate` on the day."),
     NextStep("run it as calls come", "Run the study as calls are made: {} has no forward record."),
     NextStep("update its marks", "Bring the marks of {} up to date, and run again."),
     NextStep("see ambang gate", "Put no money on {}: `ambang gate` says what is in doubt."),
-    NextStep("keep paper-trading", "Keep paper-trading {}: the gate is still shut."),
+    NextStep("look again {day}", "Keep paper-trading {}, and look again on {day}."),
 )
 
 
 def monitors_grid(results: Results, most: int) -> Grid:
     columns = (
-        g.column("Monitor", "strategy", clipped, "text"),
+        g.text("Monitor", "label"),
         g.whole("Returns", "n_live"),
         g.decimal("Sharpe", "live_sharpe"),
         g.GridColumn("95% interval", _interval),
         g.GridColumn("Reading", lambda row: Tag(row.answer.rstrip("."), row.tone), "verdict"),
-        g.GridColumn("Gate", lambda row: "open" if row.gate_passed else "shut", "word"),
-        g.GridColumn("Next", lambda row: row.action.cell, "word"),
+        g.GridColumn("Go-live", lambda row: "open" if row.gate_passed else "shut", "word"),
+        g.GridColumn("Next", lambda row: row.action.cell.format(day=row.day), "word"),
     )
     return g.grid(CURRENT_READINGS, _standings(results), columns, most, cards=True)
 
 
-def monitor_steps(results: Results) -> list[str]:
-    """The two most urgent things to do."""
-    rows = _standings(results)
-    alike = ((action, rows.loc[rows["action"] == action, "strategy"]) for action in NEXT_STEPS)
-    steps = [a.sentence.format(listing(map(clipped, names), 3)) for a, names in alike if len(names)]
-    return steps[:2]
+def monitor_steps(results: Results) -> dict[NextStep, str]:
+    """Returns each thing to do about some monitors, the most urgent first."""
+    rows, steps = _standings(results), {}
+    for action in NEXT_STEPS:
+        alike = rows[rows["action"] == action]
+        if len(alike):
+            names = listing(alike["label"], 3)
+            steps[action] = action.sentence.format(names, day=alike["day"].dropna().min())
+    return steps
 
 
 def _standings(results: Results) -> pd.DataFrame:
     """`current_readings` with each one's answer and action, the most urgent first."""
     rows, gate = results.read(CURRENT_READINGS), results.read(GATE)
     found, failed = monitor_findings(results), gate[~gate["passed"]]
-    rows = rows.assign(answer=[f.answer for f in found], tone=[f.tone for f in found])
+    rows = rows.assign(
+        answer=[finding.answer for finding in found],
+        tone=[finding.tone for finding in found],
+        label=rows["strategy"].map(short_names(rows["strategy"])),
+        day=rows["look_again_on"].dt.strftime("%Y-%m-%d"),
+    )
     actions = [
         _action(row, set(failed.loc[failed["strategy"] == row.strategy, "criterion"]))
         for row in rows.itertuples()

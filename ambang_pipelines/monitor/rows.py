@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import asdict
-from datetime import datetime
+from datetime import date, datetime, timedelta
 from typing import Any
 
 import pandas as pd
@@ -61,6 +61,7 @@ def readings_table(standings: Sequence[Standing], now: datetime) -> pd.DataFrame
 
 def _current_reading(standing: Standing, now: datetime) -> dict[str, Any]:
     curve, reading = standing.curve, standing.curve.current
+    passed = all(each.passed for each in judge_gate(standing, now).values())
     return {
         **asdict(reading),
         **asdict(curve.comparison),
@@ -81,5 +82,19 @@ def _current_reading(standing: Standing, now: datetime) -> dict[str, Any]:
         "stale_sessions": curve.stale_sessions(now),
         "degraded_streak": standing.streak.strikes,
         "retired": bool(standing.retirements),
-        "gate_passed": all(each.passed for each in judge_gate(standing, now).values()),
+        "gate_passed": passed,
+        "look_again_on": None if passed or standing.retirements else _next_look(standing, now),
     }
+
+
+def _next_look(standing: Standing, now: datetime) -> date:
+    """Returns the day that ends every wait for go-live or else the next month's first."""
+    curve, monitor = standing.curve, standing.curve.monitor
+    today = today_on(curve.calendar, now)
+    returns = max(
+        monitor.min_live_trading_days, curve.bound.first_look if monitor.sequential else 0
+    )
+    waits = [
+        day for day in (curve.session_with(returns), monitor.not_before) if day and day > today
+    ]
+    return max(waits, default=(today.replace(day=28) + timedelta(days=4)).replace(day=1))

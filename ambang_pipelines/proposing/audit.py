@@ -2,10 +2,12 @@
 
 import math
 import re
+from collections.abc import Iterable
 
 import numpy as np
 import pandas as pd
 
+from ambang_pipelines.audit.edge.main_horizon import USUAL_HORIZON
 from ambang_pipelines.proposing.columns import is_named_as_outcome
 from ambang_pipelines.proposing.markets import DEFAULT_CALENDAR
 from ambang_pipelines.proposing.proposal import Proposal, Setting
@@ -49,11 +51,15 @@ def audit_lines(audit: Proposal, log: Log, bars: BarsSample | None) -> list[Sett
     return audit.lines
 
 
-def monitor_lines(log: Log) -> list[Setting]:
-    """Only offered, since a monitor keeps a record from the day that it is set up."""
-    if log.raw.empty:
+def monitor_lines(log: Log, audit: list[Setting]) -> list[Setting]:
+    """Returns a monitor of the calls, if the lines of `audit` mark the close at which it sells.
+
+    It is only offered, since a monitor keeps a record from the day that it is set up.
+    """
+    marked = [name for line in audit for name in line.values.get("horizons", ())]
+    if log.raw.empty or "close" not in marked:
         return []
-    comment = "To follow the gated calls from here on."
+    comment = "To follow the calls at or above the threshold from here on."
     since = log.raw["posted_at"].max().date()
     return [Setting("option", comment, {"name": "gated", "since": since})]
 
@@ -128,10 +134,21 @@ def _horizons(
     else:
         fit = [each for each in wanted if (each.minutes or math.inf) >= shortest]
     fit = fit or [*_DEFAULTS.horizons_on(resolution)]
-    is_default = tuple(fit) == _DEFAULTS.horizons_on(resolution)
-    return Setting(
-        "option" if is_default else "found", "When each call is marked.", {"horizons": fit}
-    )
+    named = _named_horizons([name], fit)
+    if tuple(fit) == _DEFAULTS.horizons_on(resolution) and named <= {USUAL_HORIZON}:
+        comment = "How long each call is held. In a list of your own, the first leads the answers."
+        return Setting("option", comment, {"horizons": fit})
+    if OWN_HORIZON not in log.raw:
+        named = named or _named_horizons(log.raw.columns, fit)
+        leading = named if len(named) == 1 else {USUAL_HORIZON}
+        fit = sorted(fit, key=lambda horizon: horizon not in leading)
+    comment = "How long each call is held. The first leads the answers."
+    return Setting("found", comment, {"horizons": fit})
+
+
+def _named_horizons(columns: Iterable[str], among: list[Horizon]) -> set[str]:
+    """Returns those of these horizons that are in a column's name, as in change_4h."""
+    return {found for name in columns for found in _HORIZON.findall(name.lower()) if found in among}
 
 
 def _states_exits(log: Log) -> bool:

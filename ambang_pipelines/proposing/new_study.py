@@ -124,7 +124,7 @@ def _sections(home: Inputs, given: Values, log: Log, market: LogMarket) -> Secti
     bars, seen = market_sections(home, given, log, market, calendar)
     sections = {"signals": log.proposal.lines, **bars, "audit": audit_lines(audit, log, seen)}
     sections |= {key[0]: Proposal(key[0], given).lines for key in given if key[0] not in sections}
-    sections.setdefault("monitor", monitor_lines(log))
+    sections.setdefault("monitor", monitor_lines(log, sections["audit"]))
     return {name: lines for name, lines in sections.items() if lines}
 
 

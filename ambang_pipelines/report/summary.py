@@ -1,8 +1,10 @@
 """The first screen, which the report and the terminal share: what was found, and what to do.
 
-Every answer here is a row of `answers`, or a finding's own.
+It tells how the log was read, whether it paid, why, which source, and what to do, all at the main
+horizon. Every answer here is a row of `answers`, or a finding's own.
 """
 
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
@@ -10,8 +12,8 @@ from typing import Any
 import pandas as pd
 
 from ambang_pipelines.audit.advice.answers import WHICH_SOURCE
-from ambang_pipelines.audit.advice.sections import sources_grid
-from ambang_pipelines.audit.advice.tables import FOLLOW
+from ambang_pipelines.audit.advice.sources import sources_grid
+from ambang_pipelines.audit.advice.tables import AVOID, FOLLOW, UNPROVEN, WAIT
 from ambang_pipelines.audit.answer import (
     CALIBRATION,
     CALLS,
@@ -21,32 +23,54 @@ from ambang_pipelines.audit.answer import (
     GATE,
     LEAK,
     MEMORY,
+    QUESTIONS,
     REVISED,
     WHOM,
     WHY,
 )
 from ambang_pipelines.audit.assumptions.tables import ASSUMPTIONS
 from ambang_pipelines.audit.edge.calls import taking_part
-from ambang_pipelines.audit.edge.tables import EDGE_CALLS, NO_EVIDENCE
+from ambang_pipelines.audit.edge.main_horizon import main_horizon
+from ambang_pipelines.audit.edge.tables import (
+    EDGE,
+    EDGE_CALLS,
+    NO_EVIDENCE,
+    TOO_SHORT,
+    UNDEFINED,
+    WITHHELD,
+)
 from ambang_pipelines.audit.edge.words import WORDING
 from ambang_pipelines.audit.reading.tables import READING_CHECKS
-from ambang_pipelines.audit.reading.words import meaning_of_a_row, not_used, worked_call
+from ambang_pipelines.audit.reading.words import (
+    meaning_of_a_row,
+    not_used,
+    other_horizons,
+    worked_call,
+)
 from ambang_pipelines.display.blocks import Grid
 from ambang_pipelines.display.finding import Finding, Tone, worst_first
-from ambang_pipelines.monitor.overview import monitor_steps, monitors_grid
+from ambang_pipelines.monitor.overview import CUT, GO, STOP, NextStep, monitor_steps, monitors_grid
 from ambang_pipelines.report.funnel import other_markets
 from ambang_pipelines.report.gathered import Findings
+from ambang_pipelines.signals.calls import states_confidence
 from ambang_pipelines.signals.findings import stages
 from ambang_pipelines.signals.tables import FUNNEL
 from ambang_pipelines.store.results import Results
 from ambang_pipelines.study import Study
-from ambang_pipelines.wording import clipped, count, listing
+from ambang_pipelines.wording import clipped, count, listing, percent, short_names
 
-MOST_ROWS = 8
+MOST_SOURCES = 7
+MOST_MONITORS = 8
 MOST_NAMED = 3
 RULES_QUESTION = "Did the rules earn their confidence?"
 
-_LABELS = {CONFIDENCE: "Confidence", CALLS: "Calls", GATE: "Gate", WHY: "Why", WHOM: "Follow?"}
+_LABELS = {
+    CALLS: "Paid?",
+    CONFIDENCE: "Confidence",
+    GATE: "Threshold",
+    WHY: "Why",
+    WHOM: "Follow?",
+}
 _QUESTIONS = {name: words.question for name, words in WORDING.items()}
 _QUESTIONS |= {WHY: "What do the calls follow?", WHOM: WHICH_SOURCE}
 # The gravest first, each with its label and its section.
@@ -59,7 +83,6 @@ _CAVEATS = {
 }
 # The answers themselves speak of these.
 _ANSWERED = ("Calibration", "Costs")
-_OF_THE_RECORD = ("hindsight", "why", "funnel", "memory", "conventions")
 _RULES_STEP = "Run the study after each close: only a rule's forward receipts can vouch for it."
 
 
@@ -68,6 +91,7 @@ class Statement:
     """An answer, or something that weakens one. `anchor` is the section that has its grounds.
 
     `aside` follows the `detail`, and says so little that a full terminal may leave it out.
+    A caution `is_grave` if it limits the record itself, or is bad news.
     """
 
     label: str
@@ -77,6 +101,7 @@ class Statement:
     tone: Tone = "neutral"
     question: str = ""
     aside: str = ""
+    is_grave: bool = False
 
     @property
     def details(self) -> str:
@@ -112,24 +137,30 @@ class Summary:
 
     @property
     def has_grave_caution(self) -> bool:
-        return any(map(_is_grave, self.cautions[:1]))
+        return any(caution.is_grave for caution in self.cautions)
 
 
 def summarize(results: Results, found: Findings) -> Summary:
+    """Returns the first screen of a run."""
     said, audited = found.answers, results.study.signals is not None
+    horizon = main_horizon(results) if audited else ""
+    labels = short_names(results.read(EDGE)["source"].dropna().unique())
+    said = said.assign(label=said["subject"].map(labels))
     assumptions = results.read(ASSUMPTIONS)
     doubts = assumptions[assumptions["withholds"]]
+    if not states_confidence(results.read(EDGE_CALLS)):
+        said = said[~said["question"].isin([CONFIDENCE, GATE])]
     return Summary(
         scope=_scope(results.read(EDGE_CALLS)) if audited else "",
-        read_as=_read_as(results) if audited else None,
+        read_as=_read_as(results, horizon) if audited else None,
         own_record=_own_record(results.read(READING_CHECKS)),
         assumed=_assumed(results.study, assumptions[~assumptions["withholds"]]),
-        answers=[*_answers(said)] if audited else [*_monitors(found.monitors)],
+        answers=[*_answers(said, len(labels))] if audited else [*_monitors(found.monitors)],
         rules=_rules(found.strategies) if found.strategies else None,
-        cautions=_cautions(found, doubts),
-        steps=_steps(said) if audited else monitor_steps(results) or [_RULES_STEP],
-        sources=sources_grid(results, MOST_ROWS) if audited else None,
-        monitors=monitors_grid(results, MOST_ROWS) if found.monitors else None,
+        cautions=_cautions(said, found, doubts, horizon),
+        steps=_steps(said, monitor_steps(results) if found.monitors else {}, horizon),
+        sources=sources_grid(results, MOST_SOURCES) if audited else None,
+        monitors=monitors_grid(results, MOST_MONITORS) if found.monitors else None,
         verification=found.verification,
     )
 
@@ -144,11 +175,10 @@ def _scope(calls: pd.DataFrame) -> str:
     return f"{some}{count(len(calls), 'call')}{sources}, {days.min().date()} to {days.max().date()}"
 
 
-def _read_as(results: Results) -> Statement:
-    detail = f"{worked_call(results)} {not_used(results)}".strip()
-    return Statement(
-        "Read as", "funnel", meaning_of_a_row(results), detail, aside=_left_out(results)
-    )
+def _read_as(results: Results, horizon: str) -> Statement:
+    detail = _joined(worked_call(results, horizon), not_used(results))
+    aside = _joined(_left_out(results), other_horizons(results, horizon))
+    return Statement("Read as", "funnel", meaning_of_a_row(results, horizon), detail, aside=aside)
 
 
 def _own_record(checks: pd.DataFrame) -> Statement | None:
@@ -176,49 +206,76 @@ def _assumed(study: Study, assumptions: pd.DataFrame) -> str:
         return ""
     said = []
     if study.audit.assumes_cost:
-        said.append(f"A round trip costs {study.audit.cost_bps:g} bps; set your own as cost_bps.")
+        said.append(
+            f"A round trip costs {percent(study.audit.cost_bps)}; set your own as cost_bps."
+        )
     if study.signals.logged_live:
         said.append("Each call was written down when it says (logged_live).")
     return " ".join([*said, *assumptions["text"]])
 
 
-def _answers(said: pd.DataFrame) -> Iterator[Statement]:
-    """Each question's answer for all sources, with the sources that have one of their own."""
+def _answers(said: pd.DataFrame, n_sources: int) -> Iterator[Statement]:
+    """Yields each question's answer for all sources, with those that have one of their own."""
     pooled = {row.question: row for row in said[said["subject"].isna()].itertuples()}
+    own = {question: _own_verdicts(said, question) for question in QUESTIONS}
+    # With nothing found for it, the threshold gets a sentence, and no line of its own.
+    threshold = pooled.get(GATE)
+    if threshold and not (own[GATE] or _has_news(threshold)):
+        del pooled[GATE]
+        if threshold.verdict == NO_EVIDENCE:
+            own[CONFIDENCE] = _joined(own[CONFIDENCE], threshold.short)
+        elif pooled[CALLS].verdict != TOO_SHORT:
+            own[CONFIDENCE] = _joined(own[CONFIDENCE], threshold.size)
     for question in (each for each in _LABELS if each in pooled):
         row = pooled[question]
-        details = [_size_and_doubt(row)]
+        detail = _details(row)
         if question == CONFIDENCE and CALIBRATION in pooled:
-            details += [pooled[CALIBRATION].short, pooled[CALIBRATION].size]
-        own = said[said["question"] == question].dropna(subset="subject")
-        yield Statement(
-            _LABELS[question],
-            "why" if question == WHY else f"edge-{question}",
-            row.short,
-            " ".join(filter(None, details)),
-            row.tone,
-            _QUESTIONS[question],
-            aside="" if question == WHOM else " ".join(_own_verdicts(own)),
-        )
+            detail = _joined(detail, pooled[CALIBRATION].short, pooled[CALIBRATION].size)
+        if question == WHOM and row.verdict in (UNPROVEN, WAIT, AVOID) and pd.isna(row.doubt):
+            # Its figure is the one that the answer on the calls gave.
+            detail = _joined(row.besides)
+            if n_sources < 2 and not detail:
+                continue
+        anchor = "why" if question == WHY else f"edge-{question}"
+        label, asked, aside = _LABELS[question], _QUESTIONS[question], own.get(question, "")
+        yield Statement(label, anchor, row.short, detail, row.tone, asked, aside)
 
 
-def _size_and_doubt(row: Any) -> str:
-    return " ".join(each for each in (row.size, row.doubt) if pd.notna(each))
+def _has_news(row: Any) -> bool:
+    return row.verdict not in (NO_EVIDENCE, TOO_SHORT, UNDEFINED) or pd.notna(row.besides)
 
 
-def _own_verdicts(rows: pd.DataFrame) -> Iterator[str]:
-    """Such as "For a and b, the calls lost." A gain that is in doubt says so."""
-    for (short, in_doubt), alike in rows.groupby(["short", rows["doubt"].notna()], sort=False):
-        names = listing(map(clipped, alike["subject"]), MOST_NAMED)
-        said = f"For {names}, {short[0].lower()}{short[1:-1]}"
-        yield f"{said}, but not beyond doubt." if in_doubt else f"{said}."
+def _details(row: Any) -> str:
+    return _joined(row.size, row.doubt, row.besides)
+
+
+def _joined(*sentences: Any) -> str:
+    """Returns the sentences as one text, without those that are empty or null."""
+    return " ".join(each for each in sentences if pd.notna(each) and each)
+
+
+def _own_verdicts(said: pd.DataFrame, question: str) -> str:
+    """Returns such as "For a and b, the calls lost." A gain that is in doubt says so."""
+    sources = defaultdict(list)
+    for row in said[said["question"] == question].dropna(subset="subject").itertuples():
+        finding = row.size if row.verdict == WITHHELD else row.short
+        if row.verdict in (NO_EVIDENCE, TOO_SHORT, UNDEFINED):
+            finding = None
+        elif pd.notna(row.doubt) and row.verdict != WITHHELD:
+            finding = f"{finding.removesuffix('.')}, but not beyond doubt."
+        sources[_joined(finding, row.besides)].append(row.label)
+    return " ".join(
+        f"For {listing(names, MOST_NAMED)}, {found[0].lower()}{found[1:]}"
+        for found, names in sources.items()
+    )
 
 
 def _monitors(findings: Sequence[Finding]) -> Iterator[Statement]:
     """With no audit, the monitors are the answers: the least reassuring, each with its grounds."""
-    for each in worst_first(findings)[:MOST_NAMED]:
-        answer = f"{clipped(each.subject)}: {each.answer}"
-        yield Statement("Monitor", "monitor", answer, each.detail, each.tone)
+    labels = short_names(finding.subject for finding in findings)
+    for finding in worst_first(findings)[:MOST_NAMED]:
+        answer = f"{labels[finding.subject]}: {finding.answer}"
+        yield Statement("Monitor", "monitor", answer, finding.detail, finding.tone)
 
 
 def _rules(findings: Sequence[Finding]) -> Statement:
@@ -239,55 +296,58 @@ def _record_name(subject: str) -> str:
     return f"{clipped(name)} ({record})"
 
 
-def _cautions(found: Findings, doubts: pd.DataFrame) -> list[Statement]:
-    said = found.answers
+def _cautions(
+    said: pd.DataFrame, found: Findings, doubts: pd.DataFrame, horizon: str
+) -> list[Statement]:
     stated = [
-        Statement("In doubt", "conventions", row.text, row.remedy, "unknown")
+        Statement("In doubt", "conventions", row.text, row.remedy, "unknown", is_grave=True)
         for row in doubts.itertuples()
     ]
-    stated += [
-        Statement(label, anchor, row.short, _size_and_doubt(row), row.tone)
-        for question, (label, anchor) in _CAVEATS.items()
-        for row in said[said["question"] == question].itertuples()
-    ]
+    for question, (label, anchor) in _CAVEATS.items():
+        rows = said[said["question"] == question]
+        grave = _bearing_on(rows, horizon).index if question == COVERAGE else rows.index
+        stated += [
+            Statement(
+                label, anchor, row.short, _details(row), row.tone, is_grave=row.Index in grave
+            )
+            for row in rows.itertuples()
+        ]
     own = said[(said["question"] == CALIBRATION) & said["subject"].notna()]
-    stated += [
-        Statement("Calibration", "reliability", f"{clipped(r.subject)}: {r.short}", r.size, r.tone)
-        for r in own.head(MOST_NAMED).itertuples()
-    ]
-    others = cautions_among([*found.analyses, *found.hypotheses])
-    gravest_first = sorted([*stated, *others], key=_is_grave, reverse=True)
-    return sorted(gravest_first, key=lambda caution: caution.label != _CAVEATS[REVISED][0])
+    for row in own.head(MOST_NAMED).itertuples():
+        answer, is_bad = f"{row.label}: {row.short}", row.tone == "bad"
+        stated.append(
+            Statement("Calibration", "reliability", answer, row.size, row.tone, is_grave=is_bad)
+        )
+    stated += cautions_among([*found.analyses, *found.hypotheses])
+    altered = _CAVEATS[REVISED][0]
+    return sorted(stated, key=lambda caution: (caution.label != altered, not caution.is_grave))
 
 
 def cautions_among(findings: Sequence[Finding]) -> list[Statement]:
     """Returns those of the further findings that weaken the answer, the worst first."""
     return [
-        Statement(finding.subject, "", finding.answer, tone=finding.tone)
-        for finding in worst_first(findings)
-        if finding.tone in ("bad", "unknown") and finding.subject not in _ANSWERED
+        Statement(found.subject, "", found.answer, tone=found.tone, is_grave=found.tone == "bad")
+        for found in worst_first(findings)
+        if found.tone in ("bad", "unknown") and found.subject not in _ANSWERED
     ]
 
 
-def _is_grave(caution: Statement) -> bool:
-    """It limits the record itself, or is bad news. The rest are of the further checks."""
-    return caution.anchor in _OF_THE_RECORD or caution.tone == "bad"
+def _bearing_on(coverage: pd.DataFrame, horizon: str) -> pd.DataFrame:
+    """Returns the answers on coverage, but for one that tells of another horizon's exits alone."""
+    return coverage[coverage["horizon"].isna() | (coverage["horizon"] == horizon)]
 
 
-def _steps(said: pd.DataFrame) -> list[str]:
-    """First mend the record, then decide whether to risk money, and only then how."""
+def _steps(said: pd.DataFrame, monitors: dict[NextStep, str], horizon: str) -> list[str]:
+    """Returns what to do: stop what is failing, mend the record, and only then risk money."""
+    if said.empty:
+        return list(monitors.values())[:MOST_NAMED] or [_RULES_STEP]
     advised = said[said["question"] == WHOM]
     followed = advised[advised["subject"].notna() & (advised["verdict"] == FOLLOW)]
-    # Advice to follow says at what size, and with no evidence there is nothing to size.
-    sizing = (said["question"] == CONFIDENCE) & (advised["verdict"] != FOLLOW).all()
-    sizing &= said["verdict"] != NO_EVIDENCE
-    # Missing exits, which are those of one horizon, have been allowed for in advice to follow.
-    coverage = said[said["question"] == COVERAGE]
-    turns = (
-        said[said["question"].isin([REVISED, LEAK])],
-        coverage[coverage["horizon"].isna()],
-        followed.head(1) if len(followed) else coverage,
-        advised[advised["subject"].isna()],
-        said[sizing & said["subject"].isna()],
-    )
-    return [*dict.fromkeys(step for rows in turns for step in rows["next_step"])][:2]
+    coverage = _bearing_on(said[said["question"] == COVERAGE], horizon)
+    if (advised["verdict"] == FOLLOW).any():
+        # Advice to follow has allowed for missing exits.
+        coverage = coverage[coverage["horizon"].isna()]
+    mending = pd.concat([said[said["question"].isin([REVISED, LEAK])], coverage]).head(2)
+    deciding = pd.concat([followed.head(1), advised[advised["subject"].isna()]])
+    steps = [monitors.get(STOP), monitors.get(CUT), *mending["next_step"], *deciding["next_step"]]
+    return list(dict.fromkeys(filter(None, [*steps, monitors.get(GO)])))

@@ -4,7 +4,9 @@ import re
 import textwrap
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from itertools import compress
 
+from ambang_pipelines.audit.advice.sources import CLAIMED, RIGHT, sources_grid
 from ambang_pipelines.audit.edge.sections import edge_table
 from ambang_pipelines.display.blocks import Grid
 from ambang_pipelines.display.finding import Finding, worst_first
@@ -12,9 +14,18 @@ from ambang_pipelines.display.text_table import grid_lines
 from ambang_pipelines.report.funnel import other_markets
 from ambang_pipelines.report.gathered import Findings, first_findings, gather
 from ambang_pipelines.report.run_sections import warning_texts
-from ambang_pipelines.report.summary import Statement, Summary, cautions_among, summarize
+from ambang_pipelines.report.summary import (
+    MOST_MONITORS,
+    MOST_NAMED,
+    MOST_SOURCES,
+    Statement,
+    Summary,
+    cautions_among,
+    summarize,
+)
 from ambang_pipelines.signals.findings import Stage, stages
 from ambang_pipelines.signals.tables import FUNNEL
+from ambang_pipelines.store.parts import UNVERIFIED
 from ambang_pipelines.store.results import Results
 from ambang_pipelines.warnings import joined
 from ambang_pipelines.wording import count, printable
@@ -31,7 +42,7 @@ _GLUE = "\0"
 
 
 # Asides give way in this order. Those of the answers name sources, as the table of them does.
-_ASIDES = ("Rules", "Gate", "Calls", "Confidence", "Read as")
+_ASIDES = ("Read as", "Rules", "Threshold", "Paid?", "Confidence")
 
 
 @dataclass(frozen=True)
@@ -39,16 +50,20 @@ class _Cut:
     """How much is shown. The statements whose labels are `terse` lose their asides."""
 
     most_cautions: int
-    most_rows: int = 9
+    has_blank_lines: bool = False
     terse: tuple[str, ...] = ()
-    has_blank_lines: bool = True
+    most_monitors: int = MOST_MONITORS
+    most_sources: int = MOST_SOURCES
 
 
-# Cautions give way first, down to the gravest. The tables' last rows give way last.
+# From the least that is cut to the most. The sources give way last.
 _CUTS = (
-    *(_Cut(most_cautions) for most_cautions in (3, 2)),
-    *(_Cut(1, terse=_ASIDES[:n]) for n in range(len(_ASIDES) + 1)),
-    *(_Cut(1, most_rows, _ASIDES, has_blank_lines=False) for most_rows in range(8, -1, -1)),
+    _Cut(3, has_blank_lines=True),
+    *(_Cut(2, terse=_ASIDES[:n]) for n in range(3)),
+    *(_Cut(1, terse=_ASIDES[:n]) for n in range(2, len(_ASIDES) + 1)),
+    *(_Cut(1, terse=_ASIDES, most_monitors=n) for n in (5, 3, 2, 1)),
+    *(_Cut(1, terse=_ASIDES, most_monitors=1, most_sources=n) for n in (5, 3, 1)),
+    _Cut(0, terse=_ASIDES, most_monitors=0, most_sources=0),
 )
 
 
@@ -57,6 +72,8 @@ def first_screen(results: Results) -> str:
     summary = summarize(results, first_findings(results))
     room = MOST_LINES - min(len(joined(warning_texts(results))), _MOST_FOR_WARNINGS)
     for cut in _CUTS:
+        if summary.sources and cut.most_sources < MOST_SOURCES:
+            summary = replace(summary, sources=sources_grid(results, cut.most_sources))
         lines = list(_summary(summary, cut))
         if len(lines) <= room:
             break
@@ -78,7 +95,10 @@ def every_finding(results: Results) -> str:
     found = gather(results)
     summary = summarize(results, found)
     return "\n".join(
-        [*_grounds(results, found), *_summary(summary, _Cut(len(summary.cautions), 99))]
+        [
+            *_grounds(results, found),
+            *_summary(summary, _Cut(len(summary.cautions), has_blank_lines=True)),
+        ]
     )
 
 
@@ -96,22 +116,31 @@ def _summary(summary: Summary, cut: _Cut) -> Iterator[str]:
         yield from stated(summary.own_record)
     for statement in [*summary.answers, *summary.cautions[: cut.most_cautions]]:
         yield from stated(statement)
-    rest = [caution.label.lower() for caution in summary.cautions[cut.most_cautions :]]
-    if rest:
-        more = f"{count(len(rest), 'more caution')}: {', '.join(dict.fromkeys(rest))}."
-        yield from _wrap(more, _INDENT, _INDENT)
+    yield from _wrap(_in_brief(summary.cautions[cut.most_cautions :]), _INDENT, _INDENT)
     if summary.rules:
         yield from stated(summary.rules)
     if summary.assumed:
         yield from _statement(Statement("Assumed", "", summary.assumed))
     verified = summary.verification
-    doubt = verified.detail if verified.tone == "bad" else ""
+    doubt = verified.detail if verified.answer.startswith(UNVERIFIED) else ""
     yield from _statement(Statement("Checks", "", verified.answer, doubt))
     blank = [""] if cut.has_blank_lines else []
-    for grid in filter(None, (summary.sources, summary.monitors)):
-        yield from [*blank, *_table(grid, cut.most_rows)]
+    if summary.sources:
+        yield from [*blank, *_fitted(summary.sources, (CLAIMED, RIGHT))]
+    if summary.monitors:
+        yield from [*blank, *_table(summary.monitors, cut.most_monitors)]
     yield from blank
     yield from _statement(Statement("Next", "", " ".join(summary.steps)))
+
+
+def _in_brief(cautions: Sequence[Statement]) -> str:
+    """Returns the first sentence of a few grave cautions, and the labels of the others."""
+    told = [caution for caution in cautions if caution.is_grave][:MOST_NAMED]
+    rest = [caution.label.lower() for caution in cautions if caution not in told]
+    said = [caution.answer for caution in told]
+    if rest:
+        said.append(f"{count(len(rest), 'more caution')}: {', '.join(dict.fromkeys(rest))}.")
+    return " ".join(said)
 
 
 def _statement(statement: Statement) -> list[str]:
@@ -120,9 +149,21 @@ def _statement(statement: Statement) -> list[str]:
 
 
 def _table(grid: Grid, most_rows: int) -> list[str]:
-    shown = grid_lines(replace(grid, rows=grid.rows[:most_rows]))
+    shown = _fitted(replace(grid, rows=grid.rows[:most_rows]), ("95% interval",))
     left = grid.n_more + len(grid.rows[most_rows:])
     return shown + ([f"And {left:,} more: see the report."] if left else [])
+
+
+def _fitted(grid: Grid, spare: Sequence[str]) -> list[str]:
+    """Returns the table's lines. If too wide, it loses its `spare` columns, and then wraps."""
+    lines = grid_lines(grid)
+    if all(len(line) <= WIDTH for line in lines):
+        return lines
+    kept = [head not in spare for head in grid.heads]
+    heads, styles = list(compress(grid.heads, kept)), list(compress(grid.styles, kept))
+    lines = grid_lines(Grid(heads, styles, [list(compress(row, kept)) for row in grid.rows]))
+    indent = " " * min(lines[0].rindex(heads[-1]) + 2, WIDTH - 20)
+    return [part for line in lines for part in textwrap.wrap(line, WIDTH, subsequent_indent=indent)]
 
 
 def _grounds(results: Results, found: Findings) -> Iterator[str]:

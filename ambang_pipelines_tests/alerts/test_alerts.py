@@ -73,7 +73,7 @@ def test_a_gate_that_opens_and_shuts(monitored, receiver):
     assert receiver.take() == ["The ledger's verdict on m is now OK", "The gate has opened for m"]
     monitored(returns, later=20)
     assert receiver.take() == ["The gate has shut for m", "The marks of m are stale"]
-    assert "It lacks fresh marks. Sessions since the last: " in receiver.last[0]["message"]
+    assert "It lacks fresh marks. Trading days since the last: " in receiver.last[0]["message"]
 
 
 def test_an_alert_that_is_not_taken_waits_and_no_address_is_ever_shown(

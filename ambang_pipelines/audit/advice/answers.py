@@ -1,5 +1,6 @@
 """The advice as answers: one for all sources, and one for each that can be followed."""
 
+import math
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
@@ -19,51 +20,47 @@ from ambang_pipelines.audit.advice.tables import (
     WAIT,
 )
 from ambang_pipelines.audit.answer import CALLS, GATE, WHOM, Answer
-from ambang_pipelines.audit.edge.tables import POSITIVE
-from ambang_pipelines.audit.forward.findings import KEEP_A_RECORD
-from ambang_pipelines.audit.why.answers import about, edge_words, sessions_sentence
+from ambang_pipelines.audit.phrases import Phrases
+from ambang_pipelines.audit.why.answers import about, gain_words, proof_sentence
 from ambang_pipelines.audit.why.plan import SOON_YEARS, USUAL_EDGE_BPS
 from ambang_pipelines.display.finding import Tone
-from ambang_pipelines.signals.words import followed_calls
-from ambang_pipelines.study.inputs import Means
-from ambang_pipelines.wording import clipped, count, listing
+from ambang_pipelines.market.calendar import sessions_per_year
+from ambang_pipelines.study.horizons import OWN
+from ambang_pipelines.wording import count, listing, percent
 
 WHICH_SOURCE = "Is any worth following?"
-_NOT_YET = "Paper-trade the calls{whose}: the advice asks for more than this before it says follow."
 _NO_MONEY = "Risk no money on these calls yet."
-_IF_LIVE = "If each was written down when it says, set logged_live = true under [signals]."
+_KEEP_A_RECORD = (
+    "Run the study every night to keep a forward record or, if each call was written down when it "
+    "says, set logged_live = true under [signals]."
+)
 
 
 def with_advice(
-    answers: Iterable[Answer],
-    advice: pd.DataFrame,
-    compared: str,
-    cost_bps: float,
-    means: Means,
+    answers: Iterable[Answer], advice: pd.DataFrame, compared: str, phrases: Phrases
 ) -> list[Answer]:
     """Returns `answers`, which say to follow only as the advice does, and then the advice.
 
     `compared` says which source is better, if that can be said.
     """
     favoured = advice[advice["action"].isin([FOLLOW, PROMISING])].itertuples()
-    advised = {_subject(row): advice_answer(row, cost_bps, means) for row in favoured}
+    advised = {_subject(row): advice_answer(row, phrases) for row in favoured}
 
     def in_step(answer: Answer) -> Answer:
-        pays = answer.question in (CALLS, GATE) and answer.verdict == POSITIVE
-        if not (pays and answer.next_step.startswith("Follow")):
+        if answer.question not in (CALLS, GATE) or answer.tone != "good":
             return answer
         own = advised.get(answer.subject)
-        if own is None:
-            whose = f" from {answer.subject}" if answer.subject else ""
-            return replace(answer, next_step=_NOT_YET.format(whose=whose), tone="unknown")
-        tone = answer.tone if own.verdict == FOLLOW else "unknown"
-        return replace(answer, next_step=own.next_step, tone=tone)
+        if own and own.verdict == FOLLOW:
+            return replace(answer, next_step=own.next_step)
+        on_paper = f"{answer.short.removesuffix('.')}, on paper."
+        step = own.next_step if own else answer.next_step
+        return replace(answer, short=on_paper, next_step=step, tone="unknown")
 
-    return [*map(in_step, answers), *_advice_answers(advice, compared, cost_bps, means)]
+    return [*map(in_step, answers), *_advice_answers(advice, compared, phrases)]
 
 
 def with_larger_edge(
-    answer: Answer, advice: pd.DataFrame, plan: pd.DataFrame, sessions_per_year: int
+    answer: Answer, advice: pd.DataFrame, plan: pd.DataFrame, phrases: Phrases
 ) -> Answer:
     """Returns the answer. If all the calls would take years to prove, it says what is quicker.
 
@@ -71,22 +68,21 @@ def with_larger_edge(
     """
     if (answer.question, answer.verdict, answer.doubt) != (WHOM, UNPROVEN, None):
         return answer
-    row, soon = advice[advice["source"].isna()].iloc[0], SOON_YEARS * sessions_per_year
-    its = plan[plan["source"].isna() & (plan["horizon"] == row["horizon"])].dropna(
-        subset="sessions"
-    )
+    row = advice[advice["source"].isna()].iloc[0]
+    soon = SOON_YEARS * sessions_per_year(phrases.audit.calendar)
+    its = plan[plan["source"].isna() & (plan["horizon"] == row["horizon"])]
+    its = its.dropna(subset="sessions")
     is_soon = pd.notna(row["more_sessions"]) and row["more_sessions"] <= soon
     if is_soon or row["high_bps"] < USUAL_EDGE_BPS or its.empty:
         return answer
     step = answer.next_step
     if pd.isna(row["more_sessions"]):
-        step = (
-            f"{_NO_MONEY} To show {edge_words(USUAL_EDGE_BPS, row['horizon'])} would take decades."
-        )
+        step = f"{_NO_MONEY} To prove {gain_words(USUAL_EDGE_BPS)} would take decades."
     near = its[(its["more_sessions"] <= soon) & ~(its["edge_bps"] > row["high_bps"])]
     quicker = "Calls on more symbols would shorten that."
     for larger in near[near["more_sessions"] > 0].head(1).itertuples():
-        quicker = f"An edge of {larger.edge_bps:g} would take {about(larger.more_sessions)}."
+        days = about(larger.more_sessions, phrases)
+        quicker = f"A gain of {percent(larger.edge_bps)} would take {days}."
     return replace(answer, next_step=f"{step} {quicker}")
 
 
@@ -95,65 +91,75 @@ def tone_of(row: Any) -> Tone:
     return tones.get(row.action, "unknown")
 
 
-def _advice_answers(
-    advice: pd.DataFrame, compared: str, cost_bps: float, means: Means
-) -> Iterator[Answer]:
-    together = advice_answer(next(advice[advice["source"].isna()].itertuples()), cost_bps, means)
+def _advice_answers(advice: pd.DataFrame, compared: str, phrases: Phrases) -> Iterator[Answer]:
+    together = advice_answer(next(advice[advice["source"].isna()].itertuples()), phrases)
     own = advice.dropna(subset="source")
     # A lone source's advice is that of all.
     if len(own) < 2:
-        yield replace(together, details=[*together.details, compared])
+        yield replace(together, besides=compared or None)
         return
     # Sources that are only promising lead the answer if nothing can be followed.
     leading = FOLLOW if (advice["action"] == FOLLOW).any() else PROMISING
     leaders = own[own["action"] == leading].sort_values("low_bps", ascending=False)
-    apart = [advice_answer(row, cost_bps, means) for row in leaders.itertuples()]
-    others = _of_the_others(own[own["action"] != leading], len(own))
+    apart = [advice_answer(row, phrases) for row in leaders.itertuples()]
     if apart:
-        yield _of_the_leaders(apart, [compared, others], are_all=not others)
-    elif together.verdict in (FOLLOW, PROMISING):
-        answer = "Yes" if together.verdict == FOLLOW else "Promising"
-        short = f"{answer}, all sources together, though none alone."
-        yield replace(together, short=short, details=[*together.details, compared, others])
+        together = _of_the_leaders(apart, are_all=len(apart) == len(own))
     else:
-        pooled = [said.replace("Its calls", "All their calls") for said in together.details]
-        yield replace(together, details=[compared, *pooled, others])
+        together = _of_the_pool(together)
+    besides = " ".join(filter(None, [*_news_of(own[own["action"] != leading]), compared]))
+    yield replace(together, details=[*together.details, _census(own)], besides=besides or None)
     yield from apart
 
 
-def _of_the_leaders(apart: list[Answer], more: list[str], *, are_all: bool) -> Answer:
+def _of_the_leaders(apart: list[Answer], *, are_all: bool) -> Answer:
     """Returns the answer for all sources, given those of the best: all `follow`, or `promising`."""
-    best, names = apart[0], listing([clipped(str(answer.subject)) for answer in apart], 3)
-    size = best.details[0].replace("Its ", f"{clipped(str(best.subject))}'s ", 1)
-    details = [size, best.doubt or "", *more]
+    best, names = apart[0], listing([answer.subject for answer in apart], 3)
+    size = best.details[0]
+    if len(apart) > 1:
+        size = size.replace("Its ", f"{best.subject}'s ", 1)
+    best = replace(best, details=[size, best.doubt or ""], subject=None)
     if best.verdict == PROMISING:
-        short = f"Promising, but not proven: {names}."
-        return Answer(WHOM, PROMISING, short, details, best.next_step, doubt=best.doubt)
+        return replace(best, short=f"Promising, but not proven: {names}.")
     step = "Go by each one's advice." if are_all else "Risk no money on the other sources."
-    tone: Tone = "good" if any(answer.tone == "good" for answer in apart) else "unknown"
-    return Answer(WHOM, FOLLOW, f"Yes: {names}.", details, step, tone, doubt=best.doubt)
+    return replace(best, short=f"Yes: {names}.", next_step=step)
 
 
-def _of_the_others(others: pd.DataFrame, n_sources: int) -> str:
-    avoided, n = others.loc[others["action"] == AVOID, "source"], others["action"].value_counts()
-    said = [f"{listing(avoided, 3)} lost at every horizon"] if len(avoided) else []
-    for action in (PROMISING, UNPROVEN):
-        if action in n:
-            said.append(f"{count(n[action], 'is', 'are')} {action}")
-    if STYLE in n:
-        said.append(f"{count(n[STYLE], 'earns', 'earn')} only what a style did")
-    if WAIT in n:
-        said.append(f"{count(n[WAIT], 'needs', 'need')} more sessions")
-    return f"Of {n_sources:,} sources, {listing(said)}." if said else ""
+def _of_the_pool(together: Answer) -> Answer:
+    """Returns the answer for all sources, where none stands out from them."""
+    details = [said.replace("Its ", "All their ", 1) for said in together.details[:1]]
+    details += together.details[1:]
+    if together.verdict in (FOLLOW, PROMISING):
+        answer = "Yes" if together.verdict == FOLLOW else "Promising"
+        together = replace(together, short=f"{answer}, all sources together, though none alone.")
+    return replace(together, details=details)
 
 
-def advice_answer(row: Any, cost_bps: float, means: Means) -> Answer:
+def _news_of(others: pd.DataFrame) -> Iterator[str]:
+    """Yields what must be told of the sources that the answer does not name."""
+    told = {
+        AVOID: "Avoid {}.",
+        PROMISING: "Promising, but not proven: {}.",
+        STYLE: "A style explains the gain of {}.",
+    }
+    for action, words in told.items():
+        if names := list(others.loc[others["action"] == action, "source"]):
+            yield words.format(listing(names, 3))
+
+
+def _census(advice: pd.DataFrame) -> str:
+    counts = [f"{action} for {n:,}" for action, n in advice["action"].value_counts().items()]
+    return f"Of {count(len(advice), 'source')}, the advice is {listing(counts, len(counts))}."
+
+
+def advice_answer(row: Any, phrases: Phrases) -> Answer:
     """Returns one row of `advice` as an answer."""
-    short, step = _what_to_do(row, cost_bps, means)
+    short, step = _what_to_do(row, phrases)
     horizon = None if pd.isna(row.horizon) else row.horizon
-    details = _sentences(row.reason)
-    if row.action == PROMISING or pd.notna(row.withheld):
-        doubts = details[1:2] if row.action == PROMISING else details[1:]
+    details = re.split(r"(?<=\.) ", row.reason)
+    if row.action == PROMISING:
+        doubts = details[1:2]
+    elif pd.notna(row.withheld):
+        doubts = details[1:]
     else:
         doubts = [said for said in details if said == ON_YOUR_WORD]
     doubt = " ".join(doubts) or None
@@ -162,51 +168,52 @@ def advice_answer(row: Any, cost_bps: float, means: Means) -> Answer:
     )
 
 
-def _what_to_do(row: Any, cost_bps: float, means: Means) -> tuple[str, str]:
+def _what_to_do(row: Any, phrases: Phrases) -> tuple[str, str]:
     """Returns the short answer and the next step."""
     if row.action == FOLLOW:
-        which = "every call" if pd.isna(row.gate) else followed_calls(means, row.gate)
-        whose = f" from {row.source}" if _subject(row) else ""
-        sizes = {BY_CONFIDENCE: "sized by confidence", AS_LOGGED: "sized as logged"}
-        size = sizes.get(row.sizing, "at equal size")
-        step = (
-            f"Follow {which}{whose} at {row.horizon}, {size}, if a round trip costs under "
-            f"{row.low_bps + cost_bps:.1f} bps."
-        )
-        return f"Follow {which}, at {row.horizon}.", step
+        return _how_to_follow(row, phrases)
     if row.action == PROMISING:
         if row.altered:
             step = "Risk no money while a revision stands: the table revisions has each one."
         elif row.n_forward:
             step = "Risk no money yet. Keep running the study, until the forward calls show it too."
         else:
-            step = f"Risk no money yet. {KEEP_A_RECORD} {_IF_LIVE}"
+            step = f"Risk no money yet. {_KEEP_A_RECORD}"
         return "Promising, but not proven.", step
     if pd.notna(row.withheld):
         return "Not yet.", f"Risk no money yet. {row.withheld}"
     if row.action == WAIT and row.n_sessions:
-        more = count(row.more_sessions, "more session")
-        return "Too early to tell.", f"Risk no money yet: advice takes {more}."
+        more = phrases.more_days(row.more_sessions)
+        return "Too early to tell.", f"Risk no money yet. Keep logging: advice takes {more}."
     if row.action == UNPROVEN:
         step = "Keep logging."
         if row.high_bps < USUAL_EDGE_BPS:
-            edge = edge_words(USUAL_EDGE_BPS, row.horizon)
-            step = f"For the calls as a whole, {edge} is already ruled out."
+            step = f"For the calls as a whole, {gain_words(USUAL_EDGE_BPS)} is already ruled out."
         elif pd.notna(row.more_sessions):
-            step = sessions_sentence(USUAL_EDGE_BPS, row.horizon, row.more_sessions)
+            step = proof_sentence(USUAL_EDGE_BPS, row.more_sessions, phrases)
         return "Not on this record.", f"{_NO_MONEY} {step}"
     return {
         STYLE: (
             "It is a style, and not skill.",
             "Don't pay for these calls: a plain rule has the style.",
         ),
-        WAIT: ("Can't tell.", "Run again once some calls that take part have prices."),
+        WAIT: ("Can't tell.", "Risk no money yet. Run again once some calls have prices."),
         AVOID: ("No.", "Don't follow these calls."),
     }[row.action]
 
 
-def _sentences(text: str) -> list[str]:
-    return re.split(r"(?<=\.) ", text)
+def _how_to_follow(row: Any, phrases: Phrases) -> tuple[str, str]:
+    which = "every call" if pd.isna(row.gate) else f"the {phrases.above(row.gate)}"
+    whose = f" from {row.source}" if _subject(row) else ""
+    held = "with its own exits" if row.horizon == OWN else f"held {phrases.held(row.horizon)}"
+    sizes = {BY_CONFIDENCE: "sized by confidence", AS_LOGGED: "sized as logged"}
+    # Rounded up, it would allow a cost that the record does not.
+    most = percent(math.floor(10 * (row.low_bps + phrases.audit.cost_bps)) / 10, exact=True)
+    step = (
+        f"Follow {which}{whose}, {held} and {sizes.get(row.sizing, 'sized alike')}, if a round "
+        f"trip costs under {most}."
+    )
+    return f"Follow {which}, {held}.", step
 
 
 def _subject(row: Any) -> str | None:

@@ -27,6 +27,7 @@ from ambang_pipelines.audit.advice.tables import (
 from ambang_pipelines.audit.advice.tempering import with_plan, with_style
 from ambang_pipelines.audit.edge.calls import taking_part
 from ambang_pipelines.audit.edge.guards import earlier_returns
+from ambang_pipelines.audit.edge.main_horizon import choose_horizon
 from ambang_pipelines.audit.edge.pieces import find_pieces
 from ambang_pipelines.audit.forward.judging import (
     forward_earlier,
@@ -145,6 +146,8 @@ def advice(
         doubt=next(iter(doubts["text"]), None),
         remedy=next(iter(doubts["remedy"]), None),
         has_sizes=TRADE_VALUE in edge_calls,
+        horizon=choose_horizon(settings.horizons, edge_calls, edge),
+        signals=settings.signals,
     )
     tests = with_sizing(following, edge)
     forward = with_sizing(forward_following, edge if logged_live else edge_ahead)
@@ -155,7 +158,7 @@ def advice(
             FOLLOW: partial(with_sources, forward_markouts, forward_calls),
             PROMISING: partial(with_sources, markouts, edge_calls),
         }
-        advised = with_style(advised, calls, model, settings.audit.cost_bps)
+        advised = with_style(advised, calls, model, given.phrases)
     return with_plan(advised, plan)
 
 

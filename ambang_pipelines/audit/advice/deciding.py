@@ -3,9 +3,9 @@
 1. `wait`: no horizon has sessions enough for an interval.
 2. `follow`: the forward calls *clear* the cost, and no revision stands. They clear it where, at
    some horizon, an interval lies above the cost, even if every call with no exit went badly, and
-   no price is in doubt. That interval has passed the guards against rare losses. Of several
-   horizons, the one that assures most is named. If both rules pay there, it is the gate,
-   which is the lowest where every call has paid.
+   no price is in doubt. That interval has passed the guards against rare losses. If the main
+   horizon is not among them, the one that assures most is named. If both rules pay there, it is
+   the threshold, which is the lowest where every call has paid.
 3. `promising`: all the calls clear the cost.
 4. `avoid`: at every horizon every interval lies below the cost.
 5. `unproven`.
@@ -14,7 +14,7 @@
 
 Where the forward record holds more calls than the log, as after a rotation, it stands for "all
 the calls" too. So deleting calls can't make a source look better. Where several horizons would do,
-`own` is the one that is named.
+the main one is named.
 """
 
 from collections import defaultdict
@@ -40,11 +40,13 @@ from ambang_pipelines.audit.advice.tables import (
 from ambang_pipelines.audit.answer import CONFIDENCE
 from ambang_pipelines.audit.edge.tables import POSITIVE
 from ambang_pipelines.audit.edge.withholding import SUPPLY_EXITS
-from ambang_pipelines.audit.edge.words import bps
+from ambang_pipelines.audit.edge.words import range_words
 from ambang_pipelines.audit.forward.findings import ALTERED
+from ambang_pipelines.audit.phrases import Phrases
 from ambang_pipelines.study.audit import AuditSettings
 from ambang_pipelines.study.horizons import OWN
-from ambang_pipelines.wording import count
+from ambang_pipelines.study.inputs import SignalSettings
+from ambang_pipelines.wording import count, made, signed_percent
 
 ON_YOUR_WORD = "That rests on your word that the calls were logged live."
 _FIGURES = ("horizon", "n_calls", "n_sessions", "net_bps", "low_bps", "high_bps", "skewed")
@@ -55,7 +57,10 @@ Tests = list[Any]
 
 @dataclass(frozen=True)
 class Circumstances:
-    """What bears on every source's advice. `doubt` and `remedy` are of a price that is in doubt."""
+    """What bears on every source's advice.
+
+    `doubt` and `remedy` are of a price that is in doubt, and `horizon` is the main one.
+    """
 
     audit: AuditSettings
     altered: bool = False
@@ -63,13 +68,12 @@ class Circumstances:
     doubt: str | None = None
     remedy: str | None = None
     has_sizes: bool = False
+    horizon: str = OWN
+    signals: SignalSettings | None = None
 
     @property
-    def costs(self) -> str:
-        if not self.audit.cost_bps:
-            return "with no cost counted"
-        cost = "an assumed cost" if self.audit.assumes_cost else "a cost"
-        return f"after {cost} of {self.audit.cost_bps:g} bps"
+    def phrases(self) -> Phrases:
+        return Phrases(self.audit, self.signals)
 
 
 def with_sizing(tests: pd.DataFrame, edge: pd.DataFrame) -> pd.DataFrame:
@@ -119,30 +123,30 @@ def _decide(logged: Tests, forward: Tests, given: Circumstances) -> Row:
 
 def _short_of_follow(tests: Tests, forward: Tests, given: Circumstances) -> Row:
     if not any(test.n_sessions >= test.sessions_needed for test in tests):
-        return _wait(tests)
+        return _wait(tests, given)
     best = clearing(tests, given)
     if best is not None:
         return _promising(best, forward, given)
     paid = [test for test in tests if test.low_bps > 0]
     doubted = paid or [test for test in tests if pd.notna(test.doubt)]
     if doubted:
-        return _withheld(_highest(doubted, lambda test: test.low_bps), given)
+        return _withheld(_highest(_main_first(doubted, given), lambda test: test.low_bps), given)
     # Where each call has its own horizon, a source may use only some.
     used = {test.horizon for test in tests if test.n_calls}
     tests = [test for test in tests if test.horizon in used]
     every_call = [test for test in tests if test.rule == FLAT]
-    shown = _highest(_own_first(every_call), lambda test: test.low_bps - test.high_bps)
+    shown = _highest(_main_first(every_call, given), lambda test: test.low_bps - test.high_bps)
     if all(test.high_bps < 0 for test in tests):
-        reason = f"{_earned(shown, given.costs)}. It lost at every horizon."
+        reason = f"{_earned(shown, given.phrases)}. It lost at every horizon."
         if len(tests) > len(every_call):
-            reason += " No gate that was chosen in advance mended that."
+            reason += " No threshold that was chosen in advance mended that."
         return _row(AVOID, shown, reason)
-    return _unproven(tests, shown, given.costs)
+    return _unproven(tests, shown, given.phrases)
 
 
 def clearing(tests: Tests, given: Circumstances) -> Any:
     """Returns the test to go by among those that clear the cost, or None."""
-    paid = _own_first([test for test in tests if test.cautious_low_bps > 0])
+    paid = _main_first([test for test in tests if test.cautious_low_bps > 0], given)
     if not paid or given.doubt:
         return None
     horizon = _highest(paid, lambda test: test.cautious_low_bps).horizon
@@ -150,13 +154,17 @@ def clearing(tests: Tests, given: Circumstances) -> Any:
     return _highest(there, lambda test: test.rule == LEARNED_GATE)
 
 
-def _wait(tests: Tests) -> Row:
+def _wait(tests: Tests, given: Circumstances) -> Row:
     if not any(test.n_sessions for test in tests):
-        reason = "None of its calls that take part has a return yet."
+        reason = "None of its calls has a return yet."
         return {"action": WAIT, "reason": reason, "n_calls": 0, "n_sessions": 0, "skewed": False}
-    soonest = _highest(_own_first(tests), lambda test: test.n_sessions - test.sessions_needed)
+    soonest = _highest(
+        _main_first(tests, given), lambda test: test.n_sessions - test.sessions_needed
+    )
     more = soonest.sessions_needed - soonest.n_sessions
-    reason = f"It has {count(soonest.n_sessions, 'session')}, and advice takes {more:,} more."
+    reason = (
+        f"Its calls span {given.phrases.days(soonest.n_sessions)}, and advice takes {more:,} more."
+    )
     return _row(WAIT, soonest, reason) | {"more_sessions": more}
 
 
@@ -175,10 +183,9 @@ def _promising(test: Any, forward: Tests, given: Circumstances) -> Row:
     elif own is None:
         lacking = "But no forward call has a return, and hindsight would look the same."
     else:
-        lacking = (
-            f"But its {count(own.n_calls, 'forward call')}, over {count(own.n_sessions, 'session')}"
-            f", can't show that yet ({bps(own.net_bps)} bps each)."
-        )
+        calls, days = count(own.n_calls, "forward call"), given.phrases.days(own.n_sessions)
+        each = signed_percent(own.net_bps)
+        lacking = f"But its {calls}, over {days}, can't show that yet ({each} each)."
     size, *more = _gain(test, given, "Its calls")
     guarded = [other for other in there if pd.notna(other.doubt)]
     if guarded and not given.altered:
@@ -192,42 +199,40 @@ def _withheld(test: Any, given: Circumstances) -> Row:
         doubt, remedy = given.doubt, given.remedy or remedy
     elif pd.notna(test.doubt):
         doubt, remedy = test.doubt, test.remedy
-    reason = f"{_earned(test, given.costs)}. No yes can rest on that yet. {doubt}"
+    reason = f"{_earned(test, given.phrases)}. No yes can rest on that yet. {doubt}"
     return _row(UNPROVEN, test, reason) | {"withheld": remedy}
 
 
 def _gain(test: Any, given: Circumstances, whose: str) -> list[str]:
     """Returns the sentences on a test that clears the cost."""
-    said = [f"{_earned(test, given.costs, whose)}."]
+    said = [f"{_earned(test, given.phrases, whose)}."]
     if test.rule == LEARNED_GATE:
-        said.append(f"That gate, chosen each day from earlier calls, is now {test.gate:g}.")
+        above = given.phrases.above(test.gate)
+        said.append(f"That threshold, chosen each day from earlier calls, now takes the {above}.")
     return said
 
 
-def _unproven(tests: Tests, shown: Any, costs: str) -> Row:
-    said = [f"{_earned(shown, costs)}."]
+def _unproven(tests: Tests, shown: Any, phrases: Phrases) -> Row:
+    said = [f"{_earned(shown, phrases)}."]
     if shown.high_bps < 0:
-        said.append("That is a loss, but not every gate and horizon is ruled out.")
+        said.append("That is a loss, but a gain is not ruled out at every threshold and horizon.")
     for test in tests:
         if (test.rule, test.horizon) == (LEARNED_GATE, shown.horizon) and pd.notna(test.high_bps):
-            said.append(f"Above its best gate, at most {bps(test.high_bps)}.")
+            said.append(f"Above its best threshold, it is at most {signed_percent(test.high_bps)}.")
     return _row(UNPROVEN, shown, " ".join(said))
 
 
-def _earned(test: Any, costs: str, whose: str = "Its calls") -> str:
-    which = whose if test.rule == FLAT else f"{whose} above the best gate"
-    ends = "too few sessions to rule any size out"
-    if pd.notna(test.low_bps):
-        ends = f"{bps(test.low_bps)} to {bps(test.high_bps)}"
-    elif pd.notna(test.high_bps):
-        ends = f"at most {bps(test.high_bps)}"
-    return f"{which} earned {bps(test.net_bps)} bps each at {test.horizon} ({ends}), {costs}"
+def _earned(test: Any, phrases: Phrases, whose: str = "Its calls") -> str:
+    which = whose if test.rule == FLAT else f"{whose} above the best threshold"
+    ends = range_words(test.low_bps, test.high_bps) or "too soon to rule any size out"
+    size = f"{made(test.net_bps)} each {phrases.within(test.horizon)}"
+    return f"{which} {size} ({ends}), {phrases.after_cost}"
 
 
-def _own_first(tests: Tests) -> Tests:
-    """Returns the tests at `own`, if any of them has a call, and otherwise all."""
-    own = [test for test in tests if test.horizon == OWN]
-    return own if any(test.n_calls for test in own) else tests
+def _main_first(tests: Tests, given: Circumstances) -> Tests:
+    """Returns the tests at the main horizon, if any of them has a call, and otherwise all."""
+    main = [test for test in tests if test.horizon == given.horizon]
+    return main if any(test.n_calls for test in main) else tests
 
 
 def _highest(tests: Tests, merit: Callable[[Any], float]) -> Any:

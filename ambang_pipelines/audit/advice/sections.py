@@ -1,11 +1,10 @@
 """The advice, the replay, the gates and the recalibration in the report and the terminal."""
 
 from collections.abc import Iterator
-from typing import Any
 
 import pandas as pd
 
-from ambang_pipelines.audit.advice.answers import WHICH_SOURCE, tone_of
+from ambang_pipelines.audit.advice.answers import WHICH_SOURCE
 from ambang_pipelines.audit.advice.charts import (
     REPLAY_LEGEND,
     drawdown_plot,
@@ -13,6 +12,7 @@ from ambang_pipelines.audit.advice.charts import (
     replay_plot,
     sweep_plot,
 )
+from ambang_pipelines.audit.advice.sources import advice_column, ranked_sources
 from ambang_pipelines.audit.advice.tables import (
     ADVICE,
     FLAT,
@@ -24,22 +24,18 @@ from ambang_pipelines.audit.advice.tables import (
     RECALIBRATION,
     RECALIBRATION_SCORES,
     THRESHOLDS,
-    WAIT,
 )
 from ambang_pipelines.audit.answer import ANSWERS, WHOM, finding_of
-from ambang_pipelines.audit.calibration.scores import SIGNAL_CALIBRATION, SOURCE_CALIBRATION
 from ambang_pipelines.audit.edge.sections import MOST_SOURCES, SOURCE
 from ambang_pipelines.audit.edge.tables import EDGE_CALLS
 from ambang_pipelines.audit.edge.words import bps
 from ambang_pipelines.display import grids as g
-from ambang_pipelines.display.blocks import Block, Figure, Fold, Grid, Section, Text
-from ambang_pipelines.display.charts import Tag
+from ambang_pipelines.display.blocks import Block, Figure, Fold, Section, Text
 from ambang_pipelines.display.preview import Preview, some_columns, tally
 from ambang_pipelines.signals.calls import claims_probability
-from ambang_pipelines.signals.words import gate_words
 from ambang_pipelines.store.results import Results
 from ambang_pipelines.store.table import Table
-from ambang_pipelines.wording import clipped, count
+from ambang_pipelines.wording import count
 
 MOST_CHARTED = 8
 _RETURN = "+.1%"
@@ -55,42 +51,9 @@ _REPLAY = (
 )
 
 
-def _advice_column(results: Results) -> g.GridColumn:
-    def tag(row: Any) -> Tag:
-        assert results.study.signals
-        if row.action == PROMISING and row.altered:
-            return Tag("in doubt: the log was altered", "unknown")
-        gate = "" if pd.isna(row.gate) else f" {gate_words(results.study.signals.means, row.gate)}"
-        return Tag(row.action + gate, tone_of(row))
-
-    return g.GridColumn("Advice", tag, "verdict")
-
-
-def sources_grid(results: Results, most: int) -> Grid:
-    """One line a source, with its claim, its record and its advice."""
-    totals = results.read(SIGNAL_CALIBRATION).query("band.isna()")
-    levels = pd.concat([totals, results.read(SOURCE_CALIBRATION)])
-    rows = _ranked(results).merge(
-        levels[["source", "horizon", "mean_confidence", "hit_rate"]], "left"
-    )
-    claims = _claims_probability(results) and rows["mean_confidence"].notna().any()
-    columns = [
-        # Shorter than SOURCE, to fit a terminal.
-        g.GridColumn("Source", lambda r: "all" if pd.isna(r.source) else clipped(r.source), "text"),
-        g.whole("Calls", "n_calls"),
-        g.HORIZON,
-        *([g.percent("Claimed", "mean_confidence")] if claims else []),
-        *([g.percent("Right", "hit_rate")] if rows["hit_rate"].notna().any() else []),
-        g.column("Net bps", "net_bps", bps),
-        g.between("Interval", "low_bps", "high_bps", bps),
-        _advice_column(results),
-    ]
-    return g.grid(ADVICE, rows, columns, most, cards=True)
-
-
 def advice_sections(results: Results) -> Iterator[Section]:
-    said, ranked = results.read(ANSWERS).query("question == @WHOM"), _ranked(results)
-    advised = _advice_column(results)
+    said, ranked = results.read(ANSWERS).query("question == @WHOM"), ranked_sources(results)
+    advised = advice_column(results)
     why = g.grid(ADVICE, ranked, (SOURCE, advised, g.text("Why", "reason")), 250, cards=True)
     reasons = (
         [Fold("Each source", [why], open=len(ranked) <= MOST_SOURCES)] if len(ranked) > 1 else []
@@ -117,23 +80,6 @@ def _claims_probability(results: Results) -> bool:
     return claims_probability(results.study.signals, results.read(EDGE_CALLS))
 
 
-def _ranked(results: Results) -> pd.DataFrame:
-    """Those to follow first, and those too young to judge last. A lone source is all of them."""
-    advice = results.read(ADVICE)
-    advice = advice.dropna(subset="source") if len(advice) == 2 else advice
-    judged = advice["action"] != WAIT
-    keys = {
-        "together": advice["source"].isna(),
-        "followed": advice["action"] == FOLLOW,
-        "promising": advice["action"] == PROMISING,
-        "judged": judged,
-        # By their returns, the luckiest of the young would lead.
-        "merit": advice["net_bps"].where(judged, advice["n_calls"]),
-    }
-    order = pd.DataFrame(keys).sort_values(list(keys), ascending=False, kind="stable")
-    return advice.loc[order.index]
-
-
 def _each(results: Results, table: Table, shown: pd.DataFrame) -> list[tuple[str, pd.DataFrame]]:
     """The table's rows for each shown source at the horizon of its advice, with a title."""
     rows = shown[["source", "horizon"]].merge(results.read(table))
@@ -147,7 +93,7 @@ def _replay(results: Results, shown: pd.DataFrame) -> Section:
     place = int(shown["action"].isin([FOLLOW, PROMISING]).argmax())
     first = shown.iloc[[place]][["source", "horizon"]].merge(totals)
     drawn = [(title, rows[rows["rule"].isin([FLAT, LEARNED_GATE])]) for title, rows in curves]
-    rest = len(_ranked(results)) - len(shown)
+    rest = len(ranked_sources(results)) - len(shown)
     caption = f"The charts here and below leave out {count(rest, 'source')}." if rest else ""
     blocks: list[Block] = [
         Figure([replay_plot(*each) for each in drawn], caption, REPLAY_LEGEND),

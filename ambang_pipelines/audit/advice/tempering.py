@@ -7,21 +7,22 @@ import numpy as np
 import pandas as pd
 
 from ambang_pipelines.audit.advice.tables import STYLE, UNPROVEN
-from ambang_pipelines.audit.edge.words import bps
+from ambang_pipelines.audit.phrases import Phrases
 from ambang_pipelines.audit.why.answers import TRAIT_WORDS
 from ambang_pipelines.audit.why.plan import USUAL_EDGE_BPS
 from ambang_pipelines.audit.why.styles import Split, StyleModel
+from ambang_pipelines.wording import made
 
 LEAST_SELECTION = 0.5
 LEAST_OF_THE_MARGIN = 2 / 3
-_MORE_SESSIONS = "More sessions would tell its selection from its style."
+_MORE_DAYS = "More days of calls would tell its selection from its style."
 
 
 def with_style(
     advice: pd.DataFrame,
     calls: Mapping[str, Callable[[], pd.DataFrame]],
     model: StyleModel,
-    cost_bps: float,
+    phrases: Phrases,
 ) -> pd.DataFrame:
     """Returns the advice, with `style` where under half of a favoured gain is selection.
 
@@ -33,18 +34,18 @@ def with_style(
         markouts = calls[str(action)]()
         terms = model.terms(markouts[markouts["horizon"].isin(favoured["horizon"])])
         for row in favoured.itertuples():
-            split, gain = Split.of(_taken(terms, row)), row.net_bps + cost_bps
+            split, gain = Split.of(_taken(terms, row)), row.net_bps + phrases.audit.cost_bps
             if np.isnan(split.style_bps):
                 continue
             earned = (
-                f"Its calls earned {bps(gain)} bps each at {row.horizon} before costs, and "
-                f"{bps(split.style_bps)} of that is what similar symbols earned too."
+                f"Its calls {made(gain)} each {phrases.within(row.horizon)} before costs, and "
+                f"similar symbols {made(split.style_bps)} too"
             )
             said: tuple[str, str, str | None]
             if is_mostly_style(split, gain):
-                said = STYLE, f"{earned} That is mostly {TRAIT_WORDS[str(split.trait)]}.", None
+                said = STYLE, f"{earned}, mostly by {TRAIT_WORDS[str(split.trait)]}.", None
             elif rest_may_be_luck(split, gain, row.net_bps - row.low_bps):
-                said = UNPROVEN, f"{earned} The rest may be luck.", _MORE_SESSIONS
+                said = UNPROVEN, f"{earned}. The rest may be luck.", _MORE_DAYS
             else:
                 continue
             tempered.loc[row.Index, ["action", "reason", "withheld", "gate"]] = *said, None

@@ -9,7 +9,8 @@ from ambang_pipelines.audit.answer import ANSWERS, WHY
 from ambang_pipelines.audit.calibration.findings import calibration_answers
 from ambang_pipelines.audit.edge.answers import edge_answers, without_confidence
 from ambang_pipelines.audit.edge.caveats import coverage_answer
-from ambang_pipelines.audit.edge.tables import POSITIVE
+from ambang_pipelines.audit.edge.main_horizon import choose_horizon
+from ambang_pipelines.audit.edge.tables import MIXED, POSITIVE
 from ambang_pipelines.audit.forward.findings import (
     forward_answer,
     in_doubt_if_revised,
@@ -17,13 +18,13 @@ from ambang_pipelines.audit.forward.findings import (
     revision_answers,
 )
 from ambang_pipelines.audit.forward.memory import memory_answer
+from ambang_pipelines.audit.phrases import Phrases
 from ambang_pipelines.audit.why.answers import compare_in_pairs, leak_answer, why_answer
-from ambang_pipelines.market.calendar import sessions_per_year
-from ambang_pipelines.market.symbols import spelling_advice
 from ambang_pipelines.signals.calls import claims_probability, states_confidence
 from ambang_pipelines.store.assets import declare, incremental
 from ambang_pipelines.study.scopes import COST, THRESHOLD
 from ambang_pipelines.study.settings import Study
+from ambang_pipelines.wording import short_names
 
 GROUP = "edge_test"
 
@@ -50,35 +51,48 @@ def answers(
     signal_calibration: pd.DataFrame | None = None,
     source_calibration: pd.DataFrame | None = None,
 ) -> pd.DataFrame:
-    assert settings.signals
-    found = list(edge_answers(edge, settings.audit, settings.signals.means))
+    phrases, horizon = Phrases.of(settings), choose_horizon(settings.horizons, edge_calls, edge)
+    # The sentences name a source by its label, and `subject` by its whole name.
+    labels = short_names(edge["source"].dropna())
+    edge, advice, habits, early_gains = (
+        _labelled(table, labels) for table in (edge, advice, habits, early_gains)
+    )
+    found = list(edge_answers(edge, phrases, horizon))
     if not states_confidence(edge_calls):
         found = [*map(without_confidence, found)]
-    audit, means = settings.audit, settings.signals.means
-    found += why_answer(habits)
-    found = with_advice(found, advice, compare_in_pairs(pairs), audit.cost_bps, means)
-    found = [
-        with_larger_edge(answer, advice, plan, sessions_per_year(audit.calendar))
-        for answer in found
-    ]
+    found += why_answer(habits, phrases)
+    compared = compare_in_pairs(_labelled_pairs(pairs, labels), phrases, horizon)
+    found = with_advice(found, advice, compared, phrases)
+    found = [with_larger_edge(answer, advice, plan, phrases) for answer in found]
     for revised in revision_answers(revisions, hindsight):
         found = [*(in_doubt_if_revised(answer, revised) for answer in found), revised]
     # A habit is positive if the calls follow a move, which is no good news.
-    verdicts = {answer.verdict for answer in found if answer.question != WHY}
-    claims = not verdicts.isdisjoint([POSITIVE, FOLLOW, PROMISING])
+    verdicts = {each for answer in found if answer.question != WHY for each in answer.verdicts}
+    claims = not verdicts.isdisjoint([POSITIVE, MIXED, FOLLOW, PROMISING])
     notes = record_notes(log_amendments, repricings)
-    found += forward_answer(first_seen, edge_ahead, notes, audit, means, claims=claims)
+    found += forward_answer(first_seen, edge_ahead, notes, phrases, horizon, claims=claims)
     found += leak_answer(early_gains)
-    called, held = edge_calls["symbol"].unique(), set(bar_files["symbol"])
-    spelling = spelling_advice(called, held, audit.calendar)
-    found += coverage_answer(edge_calls, audit.benchmark, edge, spelling)
+    found += coverage_answer(edge_calls, edge, bar_files, phrases, horizon)
     if edge_remembered is not None:
-        found += memory_answer(edge_calls, edge_remembered, audit, means)
+        found += memory_answer(edge_calls, edge_remembered, phrases, horizon)
     if claims_probability(settings.signals, edge_calls):
         assert signal_calibration is not None and source_calibration is not None
         totals = signal_calibration[signal_calibration["band"].isna()]
-        found += calibration_answers(totals, source_calibration)
-    return ANSWERS.of_rows(each.row() for each in found)
+        by_source = _labelled(source_calibration, labels)
+        found += calibration_answers(totals, by_source, phrases, horizon)
+    names = {label: name for name, label in labels.items()}
+    return ANSWERS.of_rows(
+        answer.row() | {"subject": names.get(answer.subject or "")} for answer in found
+    )
+
+
+def _labelled(table: pd.DataFrame, labels: dict[str, str]) -> pd.DataFrame:
+    return table.assign(source=table["source"].map(labels).astype("str"))
+
+
+def _labelled_pairs(pairs: pd.DataFrame, labels: dict[str, str]) -> pd.DataFrame:
+    labels = short_names([*pairs["first"], *pairs["second"]]) | labels
+    return pairs.assign(first=pairs["first"].map(labels), second=pairs["second"].map(labels))
 
 
 def assets(study: Study) -> list[dg.AssetsDefinition]:

@@ -14,6 +14,7 @@ from ambang_pipelines.audit.calibration.scores import (
 )
 from ambang_pipelines.audit.markouts.tables import ENTRIES
 from ambang_pipelines.audit.markouts.words import benchmark_name
+from ambang_pipelines.audit.phrases import Phrases
 from ambang_pipelines.audit.ranks.sections import NOTHING_PRICED
 from ambang_pipelines.display import grids as g
 from ambang_pipelines.display.blocks import Figure, Section
@@ -37,10 +38,14 @@ from ambang_pipelines.store.results import Results
 from ambang_pipelines.wording import listing, share
 
 
-def calibration_answers(overall: pd.DataFrame, by_source: pd.DataFrame) -> Iterator[Answer]:
+def calibration_answers(
+    overall: pd.DataFrame, by_source: pd.DataFrame, phrases: Phrases, horizon: str
+) -> Iterator[Answer]:
     """Yields where confidence is too high or too low: of all sources, then of each that differs."""
-    together = _level(overall)
-    levels = {str(name): _level(rows) for name, rows in by_source.groupby("source")}
+    together = _level(overall, phrases, horizon)
+    levels = {
+        str(name): _level(rows, phrases, horizon) for name, rows in by_source.groupby("source")
+    }
     if len(levels) == 1:
         levels = {}
     if together:
@@ -53,17 +58,20 @@ def calibration_answers(overall: pd.DataFrame, by_source: pd.DataFrame) -> Itera
             yield replace(own, subject=name)
 
 
-def _level(scores: pd.DataFrame) -> Answer | None:
-    judged = [(judge_level(row, "call"), row) for row in scores.itertuples()]
-    for level in (OVERCONFIDENT, UNDERCONFIDENT):
-        if found := [(tone, row) for (answer, tone, _), row in judged if answer == level]:
-            tone, row = found[0]
-            detail = (
-                f"It claimed {share(row.mean_confidence)} and was right {share(row.hit_rate)} of "
-                f"the time at {row.horizon} ({share(row.hit_low)} to {share(row.hit_high)})."
-            )
-            step = "Don't read a confidence as the chance of being right."
-            return Answer(CALIBRATION, level[:-1].lower(), level, [detail], step, tone, row.horizon)
+def _level(scores: pd.DataFrame, phrases: Phrases, horizon: str) -> Answer | None:
+    """Returns the answer at `horizon` or, if the level is not shown to be off there, at another."""
+    for row in sorted(scores.itertuples(), key=lambda row: row.horizon != horizon):
+        level, tone, _ = judge_level(row, "call")
+        if level not in (OVERCONFIDENT, UNDERCONFIDENT):
+            continue
+        held = "" if row.horizon == horizon else f" when held {phrases.held(row.horizon)}"
+        claimed, right = share(row.mean_confidence), share(row.hit_rate)
+        details = [
+            f"It claimed {claimed} and was right {right} of the time{held}.",
+            f"Allowing for luck, that is {share(row.hit_low)} to {share(row.hit_high)}.",
+        ]
+        step = "Don't read a confidence as the chance of being right."
+        return Answer(CALIBRATION, level[:-1].lower(), level, details, step, tone, row.horizon)
     return None
 
 

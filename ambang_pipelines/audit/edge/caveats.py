@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from typing import Any
 
 import pandas as pd
 
@@ -15,6 +16,8 @@ from ambang_pipelines.audit.edge.tables import (
     WITHHELD,
 )
 from ambang_pipelines.audit.edge.withholding import SUPPLY_EXITS, exits_decide
+from ambang_pipelines.audit.phrases import Phrases
+from ambang_pipelines.market.symbols import spelling_advice
 from ambang_pipelines.wording import count, listing, share
 
 ENOUGH_COVERAGE = 0.8
@@ -22,69 +25,85 @@ MOST_WITHOUT_EXIT = 0.05
 
 
 def coverage_answer(
-    calls: pd.DataFrame,
-    benchmark: str,
-    edge: pd.DataFrame | None = None,
-    spelling: str | None = None,
+    calls: pd.DataFrame, edge: pd.DataFrame, bar_files: pd.DataFrame, phrases: Phrases, horizon: str
 ) -> Iterator[Answer]:
-    """Yield one answer if many calls take no part, or if missing exits matter to `edge`.
+    """Yields one answer if many calls can't be judged, or if missing exits matter to `edge`.
 
-    `spelling` is the advice for symbols that the bars may have under another name.
+    Its horizon is that of the missing exits, where those are all that it tells.
     """
-    entries = next(_entry_coverage(calls, benchmark, spelling), None)
-    exits = None if edge is None else _exit_coverage(calls, edge)
-    if entries and exits:
-        details = [*entries.details, exits.short, *exits.details]
-        yield replace(entries, details=details, next_step=f"{entries.next_step} {exits.next_step}")
-    else:
-        yield from filter(None, [entries, exits])
-
-
-def _exit_coverage(calls: pd.DataFrame, edge: pd.DataFrame) -> Answer | None:
-    """Return an answer if over 5% of the calls have no exit, or if that withholds a verdict."""
-    pooled = edge[edge["source"].isna() & (edge["question"] == CALLS)]
-    if not pooled["n_no_exit"].any():
-        return None
-    worst = next(pooled.nlargest(1, "n_no_exit").itertuples())
+    entries = _entry_coverage(calls, bar_files, phrases)
     entered = int((calls["role"] == TAKES_PART).sum())
-    decides = exits_decide(edge[edge["verdict"] == WITHHELD]).any()
-    if worst.n_no_exit <= MOST_WITHOUT_EXIT * entered and not decides:
-        return None
-    has = "has" if worst.n_no_exit == 1 else "have"
-    short = f"{worst.n_no_exit:,} of {count(entered, 'call')} {has} no exit at {worst.horizon}."
-    detail = "They may be the losers, so no yes is given that bad outcomes for them would overturn."
-    return Answer(COVERAGE, "partial", short, [detail], SUPPLY_EXITS, horizon=worst.horizon)
+    test = _short_of_exits(edge, entered, horizon)
+    if test is None:
+        yield from filter(None, [entries])
+        return
+    lack = f"{'has' if test.n_no_exit == 1 else 'have'} no exit price"
+    held = f"Held {phrases.held(test.horizon)}, {test.n_no_exit:,} of"
+    caution = "They may be the losers, so no yes is given that they could overturn."
+    if entries is None:
+        short = f"{held} {count(entered, 'call')} {lack}."
+        yield Answer(COVERAGE, "partial", short, [caution], SUPPLY_EXITS, horizon=test.horizon)
+        return
+    short = f"{entries.short} {held} those {lack}."
+    yield replace(entries, short=short, details=[*entries.details, caution, SUPPLY_EXITS])
 
 
-def _entry_coverage(calls: pd.DataFrame, benchmark: str, spelling: str | None) -> Iterator[Answer]:
-    """Yield an answer if over a fifth of `edge_calls` take no part."""
+def _short_of_exits(edge: pd.DataFrame, entered: int, horizon: str) -> Any:
+    """Returns the test of all calls where over 5% have no exit, or that withholds a verdict.
+
+    Of several, it is the one at `horizon`, or else the worst. With none, it is None.
+    """
+    withheld = edge[edge["verdict"] == WITHHELD]
+    decided = withheld.loc[exits_decide(withheld), "horizon"]
+    pooled = edge[edge["source"].isna() & (edge["question"] == CALLS) & (edge["n_no_exit"] > 0)]
+    matters = (pooled["n_no_exit"] > MOST_WITHOUT_EXIT * entered) | pooled["horizon"].isin(decided)
+    tests: Iterator[Any] = pooled[matters].itertuples()
+    return max(tests, key=lambda test: (test.horizon == horizon, test.n_no_exit), default=None)
+
+
+def _entry_coverage(
+    calls: pd.DataFrame, bar_files: pd.DataFrame, phrases: Phrases
+) -> Answer | None:
+    """Returns an answer if over a fifth of `edge_calls` take no part."""
     if calls.empty:
         step = "See where the rows went: only bullish and bearish calls of its market are priced."
-        yield Answer(COVERAGE, "partial", "There is no signal to price.", [], step)
+        return Answer(COVERAGE, "partial", "There is no signal to price.", [], step)
     roles = calls["role"].value_counts()
-    taking, unentered, own = (roles.get(r, 0) for r in (TAKES_PART, NOT_ENTERED, ON_BENCHMARK))
-    # Those that a model may remember have an answer of their own.
-    if taking + roles.get(REMEMBERED, 0) >= ENOUGH_COVERAGE * len(calls):
-        return
-    details = (
-        [f"{count(own, 'call is', 'calls are')} on {benchmark}, the benchmark."] if own else []
+    taking, unentered, unfilled, own, remembered = (
+        roles.get(role, 0)
+        for role in (TAKES_PART, NOT_ENTERED, NOT_FILLED, ON_BENCHMARK, REMEMBERED)
     )
-    step = 'To judge them by their plain returns, set benchmark = "none" under [audit].'
-    if unentered:
-        never = (calls["role"] == NOT_ENTERED).groupby(calls["symbol"]).all()
-        details.append(f"{count(unentered, 'call has', 'calls have')} no entry bar.")
-        if symbols := list(never.index[never]):
-            details.append(f"{count(len(symbols), 'symbol')} never had one: {listing(symbols, 3)}.")
-        if unentered >= own:
-            step = spelling or "Get the missing bars with `ambang fetch`."
-    unfilled = roles.get(NOT_FILLED, 0)
+    # Those that a model may remember have an answer of their own.
+    if taking + remembered >= ENOUGH_COVERAGE * len(calls):
+        return None
+    causes = list(_why_not_entered(calls[calls["role"] == NOT_ENTERED], bar_files))
+    if own:
+        causes.append(f"{count(own, 'is', 'are')} on {phrases.audit.benchmark}, the benchmark")
     if unfilled:
-        details.append(f"{count(unfilled, 'call was', 'calls were')} not filled.")
+        causes.append(f"{count(unfilled, 'was', 'were')} not filled")
     if unfilled > max(unentered, own):
         step = "See why each was not filled, in the table trades."
-    short = (
-        f"Only {taking:,} of {count(len(calls), 'call')} ({share(taking / len(calls))}) take part."
-        if taking
-        else f"None of {count(len(calls), 'call')} takes part."
-    )
-    yield Answer(COVERAGE, "partial", short, [" ".join(details)], step)
+    elif unentered >= own:
+        held = set(bar_files["symbol"])
+        spelling = spelling_advice(calls["symbol"].unique(), held, phrases.audit.calendar)
+        step = spelling or "Get the missing bars with `ambang fetch`."
+    else:
+        step = 'To judge them by their plain returns, set benchmark = "none" under [audit].'
+    of_all = f"of {count(len(calls), 'call')}"
+    short = f"Only {taking:,} {of_all} ({share(taking / len(calls))}) can be judged."
+    if not taking:
+        short = f"None {of_all} can be judged."
+    return Answer(COVERAGE, "partial", short, [f"{listing(causes)}."], step)
+
+
+def _why_not_entered(calls: pd.DataFrame, bar_files: pd.DataFrame) -> Iterator[str]:
+    bars = bar_files[bar_files["kind"] == "bars"].set_index("symbol")
+    ends = bars["last_at"].reindex(calls["symbol"]).set_axis(calls.index)
+    n_without, n_after = int(ends.isna().sum()), int((calls["t0"] > ends).sum())
+    if n_without:
+        symbols = listing(sorted(calls.loc[ends.isna(), "symbol"].unique()), 3)
+        yield f"{count(n_without, 'is', 'are')} on symbols with no bars ({symbols})"
+    if n_after:
+        yield f"{n_after:,} came after their bars end"
+    if n_in_gaps := len(calls) - n_without - n_after:
+        yield f"{count(n_in_gaps, 'has', 'have')} no bar to enter at"

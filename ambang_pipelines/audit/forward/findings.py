@@ -8,14 +8,12 @@ import pandas as pd
 
 from ambang_pipelines.audit.answer import FORWARD, QUESTIONS, REVISED, Answer
 from ambang_pipelines.audit.edge.answers import calls_alone
-from ambang_pipelines.audit.edge.tables import POSITIVE
-from ambang_pipelines.audit.edge.words import bps
+from ambang_pipelines.audit.edge.tables import MIXED, POSITIVE
 from ambang_pipelines.audit.forward.tables import AHEAD, LATER, RENAME, REPRICED, ROTATION
+from ambang_pipelines.audit.phrases import Phrases
 from ambang_pipelines.display.finding import Tone
 from ambang_pipelines.signals.tables import CHANGED, REMOVED
-from ambang_pipelines.study.audit import AuditSettings
-from ambang_pipelines.study.inputs import Means
-from ambang_pipelines.wording import clipped, count, listing, share
+from ambang_pipelines.wording import clipped, count, listing, share, signed_percent
 
 ALTERED = "But the log was altered after it was seen."
 PUT_BACK = "Put the calls back as the table revisions has them"
@@ -28,12 +26,13 @@ BEYOND_CHANCE = 0.001
 
 def in_doubt_if_revised(answer: Answer, revised: Answer) -> Answer:
     """Returns `answer`, with any good news put in doubt, even where it has another doubt."""
-    if not (answer.question in QUESTIONS and (answer.tone == "good" or answer.verdict == POSITIVE)):
+    if answer.question not in QUESTIONS or not answer.verdicts & {POSITIVE, MIXED}:
         return answer
+    if POSITIVE in answer.verdicts_elsewhere:
+        return replace(answer, besides=f"{answer.besides} {ALTERED}", next_step=revised.next_step)
     details = [*answer.details, ALTERED]
-    return replace(
-        answer, details=details, doubt=ALTERED, tone="unknown", next_step=revised.next_step
-    )
+    tone: Tone = "bad" if answer.tone == "bad" else "unknown"
+    return replace(answer, details=details, doubt=ALTERED, tone=tone, next_step=revised.next_step)
 
 
 def revision_answers(revisions: pd.DataFrame, groups: pd.DataFrame) -> Iterator[Answer]:
@@ -123,7 +122,7 @@ def _of_changed(changed: pd.DataFrame) -> Iterator[str]:
 def _of_repriced(repriced: pd.DataFrame) -> Iterator[str]:
     if len(repriced):
         calls = (
-            f"{_name(call)} (now {bps(call.adjusted_bps)} bps at {call.horizon})"
+            f"{_name(call)} (now {signed_percent(call.adjusted_bps)} at {call.horizon})"
             for call in repriced.itertuples()
         )
         yield f"Today's bars give less than is on record for {listing(calls, 3)}."
@@ -151,8 +150,8 @@ def forward_answer(
     first_seen: pd.DataFrame,
     edge: pd.DataFrame,
     notes: list[str],
-    audit: AuditSettings,
-    means: Means,
+    phrases: Phrases,
+    main_horizon: str,
     *,
     claims: bool,
 ) -> Iterator[Answer]:
@@ -166,11 +165,11 @@ def forward_answer(
     if n_late:
         late = count(n_late, "new call was", "new calls were")
         details.append(f"{late} first seen too long after the entry to count.")
-    verdict, horizon = "none", None
+    verdict, horizon, besides = "none", None, None
     tone: Tone = "unknown"
     if len(edge):
-        calls = calls_alone(edge, audit, means)
-        verdict, horizon = calls.verdict, calls.horizon
+        calls = calls_alone(edge, phrases, main_horizon)
+        verdict, horizon, besides = calls.verdict, calls.horizon, calls.besides
         tone = calls.tone if calls.tone != "unknown" or claims else "neutral"
         n_ahead = int((first_seen["seen"] == AHEAD).sum())
         short = f"{n_forward:,} of {count(n_calls, 'call')} are forward, {n_ahead:,} seen ahead."
@@ -185,7 +184,8 @@ def forward_answer(
     else:
         return
     doubt = " ".join(notes) if notes and details else None
-    yield Answer(FORWARD, verdict, short, [*details, *notes], step, tone, horizon, doubt=doubt)
+    details += notes
+    yield Answer(FORWARD, verdict, short, details, step, tone, horizon, None, doubt, besides)
 
 
 def record_notes(amendments: pd.DataFrame, repricings: pd.DataFrame) -> list[str]:

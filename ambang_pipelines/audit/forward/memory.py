@@ -12,24 +12,31 @@ from ambang_pipelines.audit.edge.answers import calls_alone
 from ambang_pipelines.audit.edge.sections import SOURCE, TEST_COLUMNS
 from ambang_pipelines.audit.edge.tables import EDGE, REMEMBERED
 from ambang_pipelines.audit.forward.tables import EDGE_REMEMBERED
+from ambang_pipelines.audit.phrases import Phrases
 from ambang_pipelines.display import grids as g
 from ambang_pipelines.display.blocks import Section
 from ambang_pipelines.store.results import Results
-from ambang_pipelines.study.audit import AuditSettings
-from ambang_pipelines.study.inputs import Means
 from ambang_pipelines.wording import count
 
 
 def memory_answer(
-    calls: pd.DataFrame, remembered: pd.DataFrame, audit: AuditSettings, means: Means
+    calls: pd.DataFrame, remembered: pd.DataFrame, phrases: Phrases, horizon: str
 ) -> Iterator[Answer]:
     if remembered.empty:
         return
-    earlier = calls_alone(remembered, audit, means)
+    earlier = calls_alone(remembered, phrases, horizon)
     n = (calls["role"] == REMEMBERED).sum()
     short = f"{n:,} of {count(len(calls), 'call')} are from before trained_until, and left out."
     step = "Trust only the calls since: a model may remember what came before."
-    yield Answer(MEMORY, earlier.verdict, short, earlier.details, step, horizon=earlier.horizon)
+    yield Answer(
+        MEMORY,
+        earlier.verdict,
+        short,
+        earlier.details,
+        step,
+        horizon=earlier.horizon,
+        besides=earlier.besides,
+    )
 
 
 def memory_sections(results: Results) -> Iterator[Section]:

@@ -15,10 +15,13 @@ _SUBJECT = "Golden"
 def verification(results: Results) -> Finding:
     """A run with a failing case publishes nothing, so that is never the answer."""
     if results.draft:
-        detail = "This is a draft run: it vouches for no number, and it appended no verdict."
+        detail = "This is a draft, so it puts no verdict on record. Run without --draft for that."
         if results.study.signals:
-            detail += " `ambang golden` writes the cases to compute; then run without --draft."
-        return Finding(_SUBJECT, f"{UNVERIFIED}.", detail, tone="bad")
+            detail = (
+                "A draft: its arithmetic is not checked yet, and no verdict is on record. "
+                "`ambang golden` picks a few returns to work out, and `ambang run` checks them."
+            )
+        return Finding(_SUBJECT, f"{UNVERIFIED}.", detail, tone="unknown")
     if not results.study.signals:
         detail = "They check the pricing of signals, and this study has none."
         return Finding(_SUBJECT, "No golden cases apply.", detail)

@@ -17,7 +17,6 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
-from ambang_pipelines.audit.edge.words import bps
 from ambang_pipelines.audit.reading.claims import in_bps, logged_numbers
 from ambang_pipelines.audit.reading.tables import (
     FEWEST_CALLS,
@@ -34,7 +33,7 @@ from ambang_pipelines.market.stamps import DAY, MINUTE, NO_STAMP, Floats, Stamps
 from ambang_pipelines.signals.sides import signs_of
 from ambang_pipelines.signals.tables import CLOSED_AT, ENTRY_PRICE, EXIT_PRICE
 from ambang_pipelines.study.horizons import OWN
-from ambang_pipelines.wording import count
+from ambang_pipelines.wording import count, made, signed_percent
 
 HOURS = [sign * hours for hours in range(1, 15) for sign in (-1, 1)]
 # A price may have been rounded, or saved in single precision.
@@ -177,13 +176,14 @@ def _gap(calls: pd.DataFrame, entries: _Fills, exits: _Fills, follower: pd.Serie
         return []
 
     mean = parts.mean()
-    text = f"Its own fills made {bps(mean['fills'])} bps a trade"
+    text = f"Its own fills {made(mean['fills'])} a trade"
     if claimed is not None and abs(mean["fees"]) >= 0.5:
         cause = "after its fees" if mean["fees"] > 0 else "by its outcomes"
-        text += f", or {bps(mean['claimed'])} {cause}"
+        text += f", or {signed_percent(mean['claimed'])} {cause}"
     text += (
-        f". A follower made {bps(mean['follower'])} before costs: {bps(-mean['delay'])} from "
-        f"delay, and {bps(-mean['outside'])} from fills outside the bars."
+        f". A follower's simple average is {signed_percent(mean['follower'])} before costs: "
+        f"{signed_percent(-mean['delay'])} from delay, and {signed_percent(-mean['outside'])} from "
+        "fills outside the bars."
     )
     return [
         Check(GAP, str(part), len(parts), bps=value, text=text if part == "follower" else None)
@@ -197,5 +197,5 @@ def _delay_at_entry(calls: pd.DataFrame, markouts: pd.DataFrame) -> list[Check]:
     lost = (signs_of(calls["direction"]) * 1e4 * (entered / stated - 1)).dropna()
     if lost.empty:
         return []
-    text = f"Entering after them made a difference of {bps(-lost.mean())} bps a call."
+    text = f"Entering after them made a difference of {signed_percent(-lost.mean())} a call."
     return [Check(GAP, "delay at entry", len(lost), bps=lost.mean(), text=text)]

@@ -17,7 +17,7 @@ from ambang_pipelines.market.stamps import DAY, MINUTE, Floats, Stamps, to_stamp
 from ambang_pipelines.signals.sides import signs_of
 from ambang_pipelines.signals.tables import CLOSED_AT, OWN_HORIZON
 from ambang_pipelines.study.audit import AuditSettings
-from ambang_pipelines.study.horizons import Horizon
+from ambang_pipelines.study.horizons import OWN, Horizon
 from ambang_pipelines.wording import count
 
 _HORIZONS = "15m 30m 1h 2h 4h 24h close 1d 2d 3d 4d 5d 6d 7d 9d 10d 19d 20d 29d 30d"
@@ -48,7 +48,10 @@ def as_read(calls: pd.DataFrame, markouts: pd.DataFrame) -> list[Reading]:
         by_horizon = {"each call's horizon": first}
     else:
         by_horizon = _by_horizon(markouts)
-    return [Reading(f"the move to {name}", bps, follower=bps) for name, bps in by_horizon.items()]
+    return [
+        Reading(f"the move to {'its own exit' if name == OWN else name}", bps, follower=bps)
+        for name, bps in by_horizon.items()
+    ]
 
 
 def neighbours(

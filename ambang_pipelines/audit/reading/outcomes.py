@@ -10,7 +10,6 @@ from dataclasses import dataclass, replace
 
 import pandas as pd
 
-from ambang_pipelines.audit.edge.words import bps
 from ambang_pipelines.audit.reading.claims import in_bps, logged_numbers
 from ambang_pipelines.audit.reading.neighbours import Reading, as_read, neighbours
 from ambang_pipelines.audit.reading.tables import FEWEST_CALLS, FITS, GAP, OF_OUTCOMES, Check
@@ -19,7 +18,7 @@ from ambang_pipelines.signals.sides import signs_of
 from ambang_pipelines.signals.tables import OUTCOME
 from ambang_pipelines.study.audit import AuditSettings
 from ambang_pipelines.study.horizons import Horizon
-from ambang_pipelines.wording import share
+from ambang_pipelines.wording import share, signed_percent
 
 _SETTLED, _CLEARLY_MORE = 0.95, 0.05
 # After a neighbour that fits this well, no other is priced.
@@ -131,9 +130,9 @@ def _gap(best: _Fit, own: _Fit, calls: pd.DataFrame) -> list[Check]:
     parts = parts.assign(claimed=claimed, delay=fitted - follower, fees=fitted - claimed).dropna()
     mean = parts.mean()
     text = (
-        f"It claims {bps(mean['claimed'])} bps a call. A follower made {bps(mean['follower'])} "
-        f"before costs: {bps(-mean['delay'])} from delay, and {bps(mean['fees'])} from its fees or "
-        "other prices."
+        f"It claims {signed_percent(mean['claimed'])} a call. A follower's simple average is "
+        f"{signed_percent(mean['follower'])} before costs: {signed_percent(-mean['delay'])} from "
+        f"delay, and {signed_percent(mean['fees'])} from its fees or other prices."
     )
     return [
         Check(GAP, str(part), len(parts), bps=value, text=text if part == "follower" else None)

@@ -5,9 +5,10 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from ambang_pipelines.audit.answer import ANSWERS, CALLS
 from ambang_pipelines.audit.edge.words import bps
 from ambang_pipelines.audit.markouts.tables import MARKOUTS, TRADES
+from ambang_pipelines.audit.markouts.words import benchmark_name
+from ambang_pipelines.audit.phrases import Phrases
 from ambang_pipelines.audit.reading.tables import READING_CHECKS
 from ambang_pipelines.audit.reading.unused import unused_columns
 from ambang_pipelines.display import grids as g
@@ -18,7 +19,7 @@ from ambang_pipelines.market.tables import BAR_FILES
 from ambang_pipelines.signals.tables import CLOSED_AT, SIGNALS, SOURCES, STOP, TAKE_PROFIT
 from ambang_pipelines.store.results import Results
 from ambang_pipelines.study.horizons import OWN, fixed
-from ambang_pipelines.wording import clipped, listing
+from ambang_pipelines.wording import clipped, listing, short_names, signed_percent
 
 MOST_UNUSED = 3
 
@@ -53,43 +54,50 @@ class _Markout(NamedTuple):
     signed_bps: float
 
 
-def meaning_of_a_row(results: Results) -> str:
-    """Returns the sentence that says what a row is, and how long it is held."""
-    settings, horizons = results.study.signals, results.horizons
+def meaning_of_a_row(results: Results, horizon: str) -> str:
+    """Returns the sentence that says what a row is, and how it is held at `horizon`."""
+    settings, phrases = results.study.signals, Phrases.of(results.study)
     assert settings
     row = _ROWS.get(settings.means, "Each row is a forecast, long or short")
-    if OWN in horizons and settings.means == "confidence":
+    if horizon == OWN and settings.means == "confidence":
         row = "Each row is a trade"
     if settings.sells == "close":
         row = "A sell closes earlier buys. Each buy is a trade"
-    if OWN not in horizons:
-        if "horizon" in settings.columns:
-            return f"{row}, marked at its own horizon."
-        if horizons == ["close"]:
-            return f"{row}, held until the first close after its entry."
-        return f"{row}, marked at {listing(horizons)}."
-    signals = results.read(SIGNALS)
-    ends = [words for name, words in _EXITS.items() if name in signals and signals[name].count()]
-    until = f"until {' or '.join(ends)}, " if ends else ""
-    also = f" It is also marked at {listing(fixed(horizons))}." if len(horizons) > 1 else ""
-    return f"{row}, held {until}for at most {results.study.audit.max_hold}.{also}"
+    benchmark = benchmark_name(results)
+    against = f" and measured against {benchmark}" if benchmark else ""
+    held = phrases.held(horizon)
+    if horizon == OWN:
+        signals = results.read(SIGNALS)
+        ends = [said for name, said in _EXITS.items() if name in signals and signals[name].count()]
+        held = f"{phrases.held(results.study.audit.max_hold)} at most"
+        held = f"until {' or '.join(ends)} ({held})" if ends else held
+    elif "horizon" in settings.columns and len(results.horizons) > 1:
+        return f"{row}, held as long as it says{against}. These answers are of those held {held}."
+    return f"{row}, held {held}{against}."
 
 
-def worked_call(results: Results) -> str:
-    """Returns the first priced call from its entry to its exit, at the horizon that leads."""
-    markouts, answers = results.read(MARKOUTS), results.read(ANSWERS)
-    priced = markouts["horizon"][markouts["status"] == "ok"]
-    if priced.empty:
+def other_horizons(results: Results, horizon: str) -> str:
+    """Returns the sentence that names the horizons that were tested too, if any."""
+    others = [name for name in fixed(results.horizons) if name != horizon]
+    return f"Also tested: {listing(others)}." if others else ""
+
+
+def worked_call(results: Results, horizon: str) -> str:
+    """Returns the first call that is priced at `horizon`, from its entry to its exit."""
+    markouts = results.read(MARKOUTS)
+    is_priced = (markouts["status"] == "ok") & (markouts["horizon"] == horizon)
+    if not is_priced.any():
         return ""
-    quoted = answers.loc[answers["question"] == CALLS, "horizon"].dropna()
-    held = set(priced.unique())
-    horizon = next(name for name in (OWN, *quoted, *results.horizons) if name in held)
-    first = markouts.loc[(priced == horizon).idxmax()]
+    first = markouts.loc[is_priced.idxmax()]
     call = _Markout(*first[list(_Markout._fields)])
 
     sources = results.read(SOURCES)
     source = sources.loc[sources["signal_id"] == call.signal_id, "source"].iloc[0]
-    whose = "the" if pd.isna(source) else f"{clipped(source)}'s"
+    whose = (
+        "the"
+        if pd.isna(source)
+        else f"{short_names(sources['source'].dropna().unique())[source]}'s"
+    )
     side = "buy" if call.direction == "BULLISH" else "short"
     leaves = "leaves"
     if horizon == OWN:
@@ -102,7 +110,7 @@ def worked_call(results: Results) -> str:
     return (
         f"For example, {whose} {side} of {clipped(call.symbol)} on {posted} enters at "
         f"{_price(call.t0_price_raw)} ({entered}) and {leaves} at {_price(exit_price)} ({left}): "
-        f"{bps(call.signed_bps)} bps."
+        f"{signed_percent(call.signed_bps)}."
     )
 
 

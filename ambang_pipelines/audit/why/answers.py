@@ -9,10 +9,12 @@ from ambang_pipelines.audit.answer import LEAK, WHY, Answer
 from ambang_pipelines.audit.edge.answers import CLAIMS
 from ambang_pipelines.audit.edge.gains import FEWEST_SESSIONS
 from ambang_pipelines.audit.edge.tables import NEGATIVE, POSITIVE, TOO_SHORT, UNDEFINED, WITHHELD
-from ambang_pipelines.audit.edge.words import bps
+from ambang_pipelines.audit.edge.words import range_words
+from ambang_pipelines.audit.phrases import Phrases
 from ambang_pipelines.audit.why.plan import SOON_YEARS, USUAL_EDGE_BPS
 from ambang_pipelines.audit.why.tables import MONTH, RUN_UP, SIDE, WEEK
-from ambang_pipelines.wording import clipped, count, listing
+from ambang_pipelines.market.calendar import sessions_per_year
+from ambang_pipelines.wording import clipped, listing, percent
 
 _HABITS = {
     (RUN_UP, POSITIVE): "chase",
@@ -24,7 +26,7 @@ _HABITS = {
 }
 _WHEN = {
     RUN_UP: "by the time you could trade",
-    WEEK: "in the five sessions before",
+    WEEK: "in the five days before",
     MONTH: "in the three weeks before the last",
 }
 _MOVES = {RUN_UP: "the day's move", WEEK: "the last week's move", MONTH: "the last month's move"}
@@ -40,7 +42,7 @@ TRAIT_WORDS = {
 _NEARLY_ALL = 0.8
 
 
-def why_answer(habits: pd.DataFrame) -> Iterator[Answer]:
+def why_answer(habits: pd.DataFrame, phrases: Phrases) -> Iterator[Answer]:
     """Yields the clearest habit of the calls together, or else of some sources, if there is one."""
     found = habits[habits["verdict"].isin(CLAIMS)]
     found = found.sort_values("t", key=abs, ascending=False, kind="stable")
@@ -52,7 +54,7 @@ def why_answer(habits: pd.DataFrame) -> Iterator[Answer]:
         who = "They" if pd.isna(habit.source) else f"The calls of {_names(alike)}"
         said = [f"{who} {_HABITS[habit.lookback, habit.verdict]}.", _size_of(habit), *said]
     if said and sides.empty:
-        said += map(_per_ten_points, sureness.head(1).itertuples())
+        said += [_size_for_surer(habit, phrases) for habit in sureness.head(1).itertuples()]
     if said:
         step = "Compare them with the rules that cost nothing, in the table baselines."
         verdict = (sides if len(sides) else sureness)["verdict"].iloc[0]
@@ -65,15 +67,16 @@ def _names(rows: pd.DataFrame) -> str:
 
 def _size_of(habit: Any) -> str:
     way = "their way" if habit.verdict == POSITIVE else "against them"
-    size = f"The price had moved {abs(habit.estimate_bps):,.0f} bps {way} {_WHEN[habit.lookback]}"
+    moved = percent(abs(habit.estimate_bps))
+    size = f"The price had already moved {moved} {way} {_WHEN[habit.lookback]}"
     if habit.lookback != RUN_UP:
         return f"{size}."
     if pd.isna(habit.before_call_bps):
-        return f"{size}; these bars can't show how much of that came before the call."
+        return f"{size}. These bars can't show how much of that came before the call."
     if habit.before_call_bps / habit.estimate_bps >= _NEARLY_ALL:
-        return f"{size}, and that came before the call."
+        return f"{size}, before the call was even made."
     later = abs(habit.estimate_bps - habit.before_call_bps)
-    return f"{size}, and {later:,.0f} of that came after the call."
+    return f"{size}, and {percent(later)} of that came after the call."
 
 
 def _of_confidence(habit: Any) -> str:
@@ -82,12 +85,10 @@ def _of_confidence(habit: Any) -> str:
     return f"{whose} confidence {verb} where {_MOVES[habit.lookback]} agrees with the call."
 
 
-def _per_ten_points(habit: Any) -> str:
+def _size_for_surer(habit: Any, phrases: Phrases) -> str:
     way = "the call's way" if habit.verdict == POSITIVE else "against the call"
-    return (
-        f"For ten points more, the price had moved {abs(habit.estimate_bps):,.0f} bps further "
-        f"{way} {_WHEN[habit.lookback]}."
-    )
+    moved = f"{percent(abs(habit.estimate_bps))} further {way} {_WHEN[habit.lookback]}"
+    return f"{phrases.surer_call} came after a move {moved}."
 
 
 def leak_answer(early_gains: pd.DataFrame) -> Iterator[Answer]:
@@ -97,50 +98,55 @@ def leak_answer(early_gains: pd.DataFrame) -> Iterator[Answer]:
     for worst in suspects.sort_values("source", key=pd.notna, kind="stable").head(1).itertuples():
         whose = "The calls" if pd.isna(worst.source) else f"The calls of {_names(suspects)}"
         size = (
-            f"{whose} gained {worst.estimate_bps:,.0f} bps in one session just after their stated "
+            f"{whose} gained {percent(worst.estimate_bps)} in one day just after their stated "
             "times, which skill seldom does."
         )
         step = "Check the log's zone and dates, and that no input of a call came after it."
         yield Answer(LEAK, "suspect", "This looks like a leak, or a wrong clock.", [size], step)
 
 
-def compare_in_pairs(pairs: pd.DataFrame) -> str:
-    """Returns a sentence for each column with a pair that can be judged: its clearest gap."""
+def compare_in_pairs(pairs: pd.DataFrame, phrases: Phrases, horizon: str) -> str:
+    """Returns a sentence for each column with a pair that can be judged: its clearest gap.
+
+    That is at `horizon`, if any gap is shown there.
+    """
     judged = pairs[~pairs["verdict"].isin([UNDEFINED, TOO_SHORT])]
-    clearest = judged.assign(clearness=judged["t"].abs() / judged["bar"])
-    clearest = clearest.assign(is_shown=clearest["verdict"].isin(CLAIMS))
-    clearest = clearest.sort_values(["is_shown", "clearness"], ascending=False, kind="stable")
+    merits = {
+        "is_shown": judged["verdict"].isin(CLAIMS),
+        "is_main": judged["horizon"] == horizon,
+        "clearness": judged["t"].abs() / judged["bar"],
+    }
+    clearest = judged.assign(**merits).sort_values(list(merits), ascending=False, kind="stable")
     return " ".join(
-        pair_sentence(pair)
+        pair_sentence(pair, phrases)
         if pair.verdict in CLAIMS
         else f"No {clipped(pair.grouping)} is shown to beat another."
         for pair in clearest.drop_duplicates("grouping").itertuples()
     )
 
 
-def pair_sentence(pair: Any) -> str:
+def pair_sentence(pair: Any, phrases: Phrases) -> str:
     """Returns one row of `pairs`, with the one that earned more first."""
     first, second = clipped(pair.first), clipped(pair.second)
     if pair.verdict == UNDEFINED:
         return f"{first} and {second} never ran side by side, so they can't be paired."
     if pair.verdict == TOO_SHORT:
-        shared = count(pair.n_sessions, "session")
+        shared = phrases.days(pair.n_sessions)
         return f"{first} and {second} share {shared}, and a verdict takes {FEWEST_SESSIONS}."
     gap, low, high = pair.estimate_bps, pair.low_bps, pair.high_bps
     if gap < 0:
         first, second, gap, low, high = second, first, -gap, -high, -low
-    ends = "" if pd.isna(low) else f" ({bps(low)} to {bps(high)})"
-    size = f"{gap:,.{0 if gap >= 9.95 else 1}f} bps a call at {pair.horizon}{ends}"
+    ends = "" if pd.isna(low) or pd.isna(high) else f" ({range_words(low, high)})"
+    size = f"{percent(gap)} a call {phrases.within(pair.horizon)}{ends}"
     if pair.verdict in CLAIMS:
         return f"{first} beat {second} by {size}."
     if pair.verdict == WITHHELD:
-        return (
-            f"{first} leads {second} at {pair.horizon}, which can't be trusted yet. {pair.withheld}"
-        )
+        lead = f"{first} leads {second} when held {phrases.held(pair.horizon)}"
+        return f"{lead}, which can't be trusted yet. {pair.withheld}"
     return f"{first} leads {second} by {size}, which may be chance."
 
 
-def plan_sentence(plan: pd.DataFrame, sessions_per_year: int) -> str:
+def plan_sentence(plan: pd.DataFrame, phrases: Phrases) -> str:
     """Returns how long an edge would take to show, from one source's rows of `plan`.
 
     It names the smallest edge from 10 bps that two more years would show, at its soonest horizon.
@@ -148,27 +154,28 @@ def plan_sentence(plan: pd.DataFrame, sessions_per_year: int) -> str:
     known = plan[plan["edge_bps"] >= USUAL_EDGE_BPS].dropna(subset="more_sessions")
     if known.empty:
         return ""
-    near = known[known["more_sessions"] <= SOON_YEARS * sessions_per_year]
+    near = known[known["more_sessions"] <= SOON_YEARS * sessions_per_year(phrases.audit.calendar)]
     rows = (
         near.sort_values(["edge_bps", "more_sessions"])
         if len(near)
         else known.nsmallest(1, "sessions")
     )
     row = next(rows.itertuples())
-    return sessions_sentence(row.edge_bps, row.horizon, row.more_sessions)
+    proof = proof_sentence(row.edge_bps, row.more_sessions, phrases)
+    return f"Held {phrases.held(row.horizon)}, {proof[0].lower()}{proof[1:]}"
 
 
-def sessions_sentence(edge_bps: float, horizon: str, more_sessions: int) -> str:
+def proof_sentence(edge_bps: float, more_sessions: int, phrases: Phrases) -> str:
     """Returns one row of `plan` in words."""
     if not more_sessions:
-        return f"An edge of {edge_words(edge_bps, horizon)} would most likely have shown by now."
-    return f"To show {edge_words(edge_bps, horizon)} would take {about(more_sessions)}."
+        return f"By now, {gain_words(edge_bps)} would most likely have shown."
+    return f"To prove {gain_words(edge_bps)} would take {about(more_sessions, phrases)}."
 
 
-def edge_words(edge_bps: float, horizon: str) -> str:
-    return f"{edge_bps:g} bps a call above the cost at {horizon}"
+def gain_words(edge_bps: float) -> str:
+    return f"{percent(edge_bps)} a call after costs"
 
 
-def about(more_sessions: int) -> str:
-    """Returns so many more sessions, to two digits."""
-    return f"about {count(int(float(f'{more_sessions:.2g}')), 'more session')}"
+def about(more_sessions: int, phrases: Phrases) -> str:
+    """Returns so many more days, to two digits."""
+    return f"about {phrases.more_days(int(float(f'{more_sessions:.2g}')))}"

@@ -6,8 +6,10 @@ from typing import Any
 import pandas as pd
 
 from ambang_pipelines.audit.edge.answers import CLAIMS
+from ambang_pipelines.audit.edge.main_horizon import main_horizon
 from ambang_pipelines.audit.edge.tables import UNDEFINED
 from ambang_pipelines.audit.edge.words import bps
+from ambang_pipelines.audit.phrases import Phrases
 from ambang_pipelines.audit.why import tables
 from ambang_pipelines.audit.why.answers import (
     TRAIT_WORDS,
@@ -22,7 +24,6 @@ from ambang_pipelines.display.axis import spanning
 from ambang_pipelines.display.blocks import Block, Figure, Section, Text
 from ambang_pipelines.display.charts import Line, Plot
 from ambang_pipelines.display.finding import Finding
-from ambang_pipelines.market.calendar import sessions_per_year
 from ambang_pipelines.store.results import Results
 from ambang_pipelines.store.table import Table
 from ambang_pipelines.wording import clipped, share
@@ -65,7 +66,10 @@ def why_sections(results: Results) -> Iterator[Section]:
 
 def _why(results: Results) -> Iterator[Block]:
     habits = results.read(tables.HABITS)
-    said = [*leak_answer(results.read(tables.EARLY_GAINS)), *why_answer(habits)]
+    said = [
+        *leak_answer(results.read(tables.EARLY_GAINS)),
+        *why_answer(habits, Phrases.of(results.study)),
+    ]
     for answer in said:
         yield Finding("Habits", answer.short, " ".join(answer.details), tone=answer.tone)
     if (habits["verdict"] == UNDEFINED).all():
@@ -176,8 +180,9 @@ def _styles(styles: pd.DataFrame) -> Iterator[Finding]:
 
 
 def _pairs(results: Results) -> Iterator[Block]:
-    pairs = results.read(tables.PAIRS)
-    yield Finding("Pairs", compare_in_pairs(pairs) or pair_sentence(next(pairs.itertuples())))
+    pairs, phrases = results.read(tables.PAIRS), Phrases.of(results.study)
+    said = compare_in_pairs(pairs, phrases, main_horizon(results))
+    yield Finding("Pairs", said or pair_sentence(next(pairs.itertuples()), phrases))
     for row in () if results.is_quick else results.read(tables.OPINIONS).itertuples():
         yield Text(
             f"The {row.n_sources} sources amount to {row.n_opinions:.1f} independent opinions."
@@ -201,9 +206,7 @@ def _pairs(results: Results) -> Iterator[Block]:
 
 def _plan(results: Results) -> Iterator[Block]:
     plan = results.read(tables.PLAN)
-    said = plan_sentence(
-        plan[plan["source"].isna()], sessions_per_year(results.study.audit.calendar)
-    )
+    said = plan_sentence(plan[plan["source"].isna()], Phrases.of(results.study))
     if said:
         yield Finding("Plan", said)
     yield from g.folded(

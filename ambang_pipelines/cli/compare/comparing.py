@@ -9,6 +9,7 @@ import pandas as pd
 from ambang_pipelines.audit.cells import cells_of
 from ambang_pipelines.audit.edge.calls import taking_part
 from ambang_pipelines.audit.edge.tables import EDGE_CALLS, NEGATIVE, POSITIVE
+from ambang_pipelines.audit.phrases import Phrases
 from ambang_pipelines.audit.why.answers import pair_sentence
 from ambang_pipelines.audit.why.pairs import MOST_PAIRED
 from ambang_pipelines.audit.why.tables import PAIRS, SOURCES
@@ -31,6 +32,7 @@ class Comparison:
     old: str
     pairs: pd.DataFrame
     verified: bool
+    phrases: Phrases
 
     @property
     def is_worse(self) -> bool:
@@ -56,7 +58,9 @@ class Comparison:
         return "\n".join([f"**{answer}**", "", *(f"- {line}" for line in details), ""])
 
     def _lines(self) -> list[str]:
-        details = dict.fromkeys(map(pair_sentence, self.pairs.itertuples()))
+        details = dict.fromkeys(
+            pair_sentence(pair, self.phrases) for pair in self.pairs.itertuples()
+        )
         notes = [] if self.verified else [_DRAFT]
         return [printable(line) for line in (self.answer, *details, *notes)]
 
@@ -89,7 +93,7 @@ def compare_two(folder: Path, new: str, old: str, column: str | None) -> Compari
             f"Only the {MOST_PAIRED} values with the most calls are paired, and not these two.",
             "Leave the others out with where under [signals].",
         )
-    return Comparison(new, old, pairs, not tables.manifest.draft)
+    return Comparison(new, old, pairs, not tables.manifest.draft, Phrases.of(study))
 
 
 def _require_among_calls(tables: Tables, grouping: str, names: tuple[str, str]) -> None:

@@ -1,0 +1,158 @@
+"""The table of sources: what all the calls of each made at the main horizon, and its advice.
+
+The advice weighs every horizon, a threshold and the forward record too. So where it does not follow
+from a row's own figures, its cell says why.
+"""
+
+from typing import Any
+
+import pandas as pd
+
+from ambang_pipelines.audit.advice.answers import tone_of
+from ambang_pipelines.audit.advice.tables import (
+    ADVICE,
+    AVOID,
+    FLAT,
+    FOLLOW,
+    FOLLOWING,
+    PROMISING,
+    STYLE,
+    WAIT,
+)
+from ambang_pipelines.audit.calibration.scores import SIGNAL_CALIBRATION, SOURCE_CALIBRATION
+from ambang_pipelines.audit.edge.main_horizon import main_horizon
+from ambang_pipelines.audit.edge.tables import EDGE_CALLS
+from ambang_pipelines.audit.edge.words import bps
+from ambang_pipelines.audit.phrases import Phrases
+from ambang_pipelines.display import grids as g
+from ambang_pipelines.display.blocks import Grid
+from ambang_pipelines.display.charts import Tag
+from ambang_pipelines.signals.calls import claims_probability
+from ambang_pipelines.store.results import Results
+from ambang_pipelines.wording import count, short_names
+
+CLAIMED, RIGHT = "Claimed", "Right"
+_FIGURES = ["n_calls", "net_bps", "low_bps", "high_bps"]
+
+
+def sources_grid(results: Results, most: int) -> Grid:
+    """Returns a line for each of at most `most` sources, one for the others, and their total."""
+    horizon, phrases = main_horizon(results), Phrases.of(results.study)
+    rows = _at_one_horizon(results, horizon)
+    labels = short_names(rows["source"].dropna())
+    own, total = rows.dropna(subset="source"), rows[rows["source"].isna()]
+    shown = own if len(own) <= most + 1 else _most_telling(own, most)
+    claims = claims_probability(results.study.signals, results.read(EDGE_CALLS))
+    columns = [
+        g.GridColumn("Source", lambda row: labels.get(row.source, "all"), "text"),
+        g.whole("Calls", "n_calls"),
+    ]
+    if claims and rows["hit_rate"].notna().any():
+        columns.append(g.percent(CLAIMED, "mean_confidence"))
+    if rows["hit_rate"].notna().any():
+        columns.append(g.percent(RIGHT, "hit_rate"))
+    columns += [
+        g.column("After costs, bps" if phrases.audit.cost_bps else "Made, bps", "net_bps", bps),
+        g.GridColumn("Range", _range),
+        g.GridColumn("Advice", lambda row: _advice(row, horizon, phrases), "verdict"),
+    ]
+    listed, summed = (g.grid(ADVICE, frame, columns, len(frame)) for frame in (shown, total))
+    lines = list(listed.rows)
+    if len(shown) < len(own):
+        rest = own.drop(shown.index)
+        blank = [""] * (len(columns) - 2)
+        lines.append([count(len(rest), "other"), f"{rest['n_calls'].sum():,}", *blank])
+    if len(own) != 1:
+        lines += summed.rows
+    note = (
+        f"What a call made, held {phrases.held(horizon)}, {phrases.after_cost}, in basis points "
+        "(1 bps is 0.01%). The range allows for luck, and for a look every day."
+    )
+    return Grid(listed.heads, listed.styles, lines, note, cards=True)
+
+
+def ranked_sources(results: Results) -> pd.DataFrame:
+    """Returns `advice`: all sources, those to follow, and last those too young to judge.
+
+    A lone source stands for all.
+    """
+    advice = results.read(ADVICE)
+    return _ranked(advice.dropna(subset="source") if len(advice) == 2 else advice)
+
+
+def advice_column(results: Results) -> g.GridColumn:
+    """Returns the column that tells the action in a row of `advice`, and its threshold."""
+    phrases = Phrases.of(results.study)
+    return g.GridColumn("Advice", lambda row: Tag(_action(row, phrases), tone_of(row)), "verdict")
+
+
+def _at_one_horizon(results: Results, horizon: str) -> pd.DataFrame:
+    """Returns `advice`, ranked, with the figures of every call at `horizon` in place of its own."""
+    tests = results.read(FOLLOWING)
+    tests = tests.loc[(tests["horizon"] == horizon) & (tests["rule"] == FLAT)]
+    scores = results.read(SIGNAL_CALIBRATION)
+    scores = pd.concat([scores[scores["band"].isna()], results.read(SOURCE_CALIBRATION)])
+    scores = scores.loc[scores["horizon"] == horizon, ["source", "mean_confidence", "hit_rate"]]
+    rows = results.read(ADVICE).drop(columns=_FIGURES)
+    rows = rows.merge(tests[["source", *_FIGURES]], "left", "source")
+    return _ranked(rows.merge(scores, "left", "source").fillna({"n_calls": 0}))
+
+
+def _ranked(advice: pd.DataFrame) -> pd.DataFrame:
+    judged = advice["action"] != WAIT
+    keys = {
+        "together": advice["source"].isna(),
+        "followed": advice["action"] == FOLLOW,
+        "promising": advice["action"] == PROMISING,
+        "judged": judged,
+        # By their returns, the luckiest of the young would lead.
+        "merit": advice["net_bps"].where(judged, advice["n_calls"]),
+    }
+    order = pd.DataFrame(keys).sort_values(list(keys), ascending=False, kind="stable")
+    return advice.loc[order.index]
+
+
+def _most_telling(ranked: pd.DataFrame, most: int) -> pd.DataFrame:
+    """Returns those with a verdict, and then those with the most calls: not the luckiest."""
+    places = {FOLLOW: 0, PROMISING: 1, AVOID: 2, STYLE: 3}
+    keys = pd.DataFrame({"place": ranked["action"].map(places), "size": -ranked["n_calls"]})
+    chosen = keys.sort_values(["place", "size"], kind="stable").index[:most]
+    return ranked[ranked.index.isin(chosen)]
+
+
+def _range(row: Any) -> str:
+    if pd.isna(row.low_bps) and pd.notna(row.high_bps):
+        return f"up to {bps(row.high_bps)}"
+    return g.interval_text(row.low_bps, row.high_bps, bps)
+
+
+def _action(row: Any, phrases: Phrases) -> str:
+    if row.action == PROMISING and row.altered:
+        return "in doubt: the log was altered"
+    return row.action if pd.isna(row.gate) else f"{row.action}: {phrases.above(row.gate)}"
+
+
+def _advice(row: Any, horizon: str, phrases: Phrases) -> Tag:
+    """Returns the action, with the reason where the row's range would suggest another."""
+    said, reason = _action(row, phrases), ""
+    gains, loses = row.low_bps > 0, row.high_bps < 0
+    if row.action in (FOLLOW, PROMISING):
+        if row.horizon != horizon:
+            reason = f"held {phrases.held(row.horizon)}"
+        elif pd.isna(row.gate) and not gains:
+            reason = "by its forward calls"
+    elif row.action == STYLE:
+        reason = "no skill of its own"
+    elif row.action == WAIT:
+        reason = "too few days" if pd.notna(row.more_sessions) else "no return yet"
+    elif row.action == AVOID:
+        reason = "" if loses else "by its other calls"
+    elif pd.notna(row.withheld):
+        reason = "a gain is in doubt"
+    elif loses:
+        reason = "lost here, not every way"
+    elif gains:
+        reason = "by its forward calls"
+    if reason:
+        said += f", {reason}" if ":" in said else f": {reason}"
+    return Tag(said, tone_of(row))
