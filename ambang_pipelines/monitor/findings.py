@@ -197,7 +197,7 @@ def _cautions(row: Any, failed: list[str], amended: int) -> Iterator[str]:
     if "fresh_data" in failed and row.stale_sessions:
         yield (
             f"The last mark is of {row.last_mark:%Y-%m-%d}, "
-            f"{count((row.as_of - row.last_mark).days, 'day')} ago."
+            f"{count(row.stale_sessions, 'trading day')} ago."
         )
     if amended:
         yield f"It has {count(amended, 'amendment')} on record."

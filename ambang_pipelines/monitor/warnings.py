@@ -81,7 +81,7 @@ def record_warnings(standing: Standing) -> Iterator[str]:
     changes = unexplained(standing)
     if changes:
         yield (
-            f"{'; '.join(changes)}. The ledger keeps its rows as they were, and the gate stays "
+            f"{'; '.join(changes)}. The ledger keeps its rows as they were, and go-live stays "
             "shut until this is put back or `ambang amend` records why."
         )
 
@@ -104,7 +104,7 @@ def _arrival_warnings(curve: Curve, now: datetime) -> Iterator[str]:
         source = f"what writes {monitor.path}" if monitor.path else "the signals and the bars"
         yield (
             f"marks have stopped arriving. The last is of {curve.last_mark}, "
-            f"{count(stale, 'session')} ago. Check {source}."
+            f"{count(stale, 'trading day')} ago. Check {source}."
         )
 
 

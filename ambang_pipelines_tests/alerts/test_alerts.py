@@ -70,9 +70,9 @@ def test_a_gate_that_opens_and_shuts(monitored, receiver):
     returns = list(lean_returns(8, 300))
     monitored(returns[:20])
     assert monitored(returns, command="gate").exit_code == 0
-    assert receiver.take() == ["The ledger's verdict on m is now OK", "The gate has opened for m"]
+    assert receiver.take() == ["The ledger's verdict on m is now OK", "Go-live is open for m"]
     monitored(returns, later=20)
-    assert receiver.take() == ["The gate has shut for m", "The marks of m are stale"]
+    assert receiver.take() == ["Go-live has shut for m", "The marks of m are stale"]
     assert "It lacks fresh marks. Trading days since the last: " in receiver.last[0]["message"]
 
 
@@ -149,7 +149,7 @@ def test_a_log_that_stops_is_told_once_though_no_file_changes(small_reference, r
     assert [len(alerts) for alerts in told] == [0, 0, 1, 0]
     title, message = told[2][0]
     assert title.endswith("The log has stopped growing")
-    assert "signals.csv is of 2025-03-19" in message and "3 sessions have closed" in message
+    assert "signals.csv is of 2025-03-19" in message and "3 trading days have ended" in message
 
 
 def test_a_failed_golden_case_is_told_with_its_figures(ambang, ran, receiver):
@@ -163,6 +163,7 @@ def test_a_changed_answer_and_changed_advice(small_reference, receiver, tmp_path
     tables, study = open_published(small_reference), load_study(small_reference)
     answers, advice = tables.read(ANSWERS), tables.read(ADVICE)
     paid = {"verdict": "positive", "short": "The calls paid.", "text": "They earned +9 bps."}
+    paid["besides"] = None
     calls = answers[answers["question"] == "calls"][:1].assign(**paid, next_step="Follow.")
     changed = {
         ANSWERS: pd.concat(

@@ -125,6 +125,8 @@ def test_the_benchmark(propose, called, held, benchmark):
     study = propose(log, closes_of(*held))
     assert (study.audit.benchmark, propose.asked) == (benchmark, ["prices"])
     assert study.horizons == ("1d", "5d")
+    # A monitor of the calls sells at the close of their entry, which closes alone can't mark.
+    assert "[[monitor]]" not in (study.folder / "ambang.toml").read_text()
 
 
 def test_an_unanswered_prices_is_not_taken_as_raw_once_an_action_turns_on_it(ambang, tmp_path):

@@ -175,7 +175,7 @@ def test_a_downgrade_to_outperform_is_still_a_buy(propose):
         (log_of(timestamp=DATES, action=SIDES), BARS_OF_V, ("close",)),
         (log_of(timestamp=DATES, action=SIDES), BARS_OF_V.drop(columns="open"), ("1d", "5d")),
         (log_of(timestamp=DATES, action=SIDES)[::3], BARS_OF_V, ("1d", "5d")),
-        (log_of(timestamp=DATES, pred_ret_10d=WAVE / 50), BARS_OF_V, ("1d", "5d", "10d")),
+        (log_of(timestamp=DATES, pred_ret_10d=WAVE / 50), BARS_OF_V, ("10d", "1d", "5d")),
     ],
 )
 def test_a_daily_forecast_is_held_for_the_next_session(propose, log, bars, horizons):

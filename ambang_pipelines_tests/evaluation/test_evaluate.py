@@ -49,7 +49,7 @@ def test_any_setting_is_a_keyword_and_a_section_takes_a_dict():
     keywords = {"horizons": ["2d"], "cost_bps": 3, "logged_live": True, "gate": 0.5}
     result = evaluate(LOG, BARS, bars={"prices": "adjusted"}, **keywords)
     assert set(result.table("edge")["horizon"]) == {"2d"}
-    assert result.advice["reason"].str.contains("a cost of 3 bps").all()
+    assert result.advice["reason"].str.contains("a cost of 0.03%").all()
     assert set(result.table("bar_files")["prices"]) == {"adjusted"}
 
 

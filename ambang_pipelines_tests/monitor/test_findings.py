@@ -1,9 +1,14 @@
+from datetime import date
+
 import numpy as np
 import pytest
 
 from ambang_pipelines.monitor.findings import findings_of
+from ambang_pipelines.monitor.overview import WAIT, monitor_steps, monitors_grid
+from ambang_pipelines.monitor.tables import AMENDMENTS, CURRENT_READINGS, GATE
+from ambang_pipelines.store.results import Results
 from ambang_pipelines.study import load_study
-from ambang_pipelines_tests.monitor.desk import Desk, evening_of, returns_with
+from ambang_pipelines_tests.monitor.desk import Desk, evening_of, returns_with, sessions
 
 
 def finding_of(desk):
@@ -47,8 +52,8 @@ def test_a_good_curve_that_has_stopped_is_no_reassurance(tmp_path):
     desk.now = evening_of("2025-09-02")
     finding = finding_of(desk)
     assert finding.tone == "unknown"
-    assert "The last mark is of 2025-07-14, 35 sessions ago." in finding.detail
-    assert finding.numbers[-1] == "gate shut: it needs fresh marks"
+    assert "The last mark is of 2025-07-14, 35 trading days ago." in finding.detail
+    assert finding.numbers[-1] == "go-live is shut: it needs fresh marks"
 
 
 def test_a_curve_that_has_stopped_forecasts_no_date(tmp_path):
@@ -56,3 +61,19 @@ def test_a_curve_that_has_stopped_forecasts_no_date(tmp_path):
     desk.now = evening_of("2025-09-02")
     detail = finding_of(desk).detail
     assert "a first verdict takes 60." in detail and "more returns: about 6.4 years." in detail
+
+
+@pytest.mark.parametrize(
+    ("n_returns", "settings", "day"),
+    [
+        (30, {"sequential": True, "min_live_trading_days": 60}, f"{sessions(127)[-1]:%F}"),
+        (30, {"not_before": date(2026, 3, 2)}, "2026-03-02"),
+        (140, {"min_live_trading_days": 60}, "2025-08-01"),
+    ],
+    ids=["the bound's first look", "a start date", "no wait"],
+)
+def test_a_monitor_that_may_not_go_live_gets_a_date(tmp_path, n_returns, settings, day):
+    check = Desk(tmp_path).settle(**settings).mark(returns_with(0.5, n_returns)).check()
+    frames = {CURRENT_READINGS: check.readings, GATE: check.gate, AMENDMENTS: check.amendments}
+    results = Results(load_study(tmp_path), frames.__getitem__)
+    assert day in monitor_steps(results)[WAIT] and day in monitors_grid(results, 1).rows[0][-1]

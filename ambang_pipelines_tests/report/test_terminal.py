@@ -32,6 +32,9 @@ def test_full_adds_the_grounds_above_the_same_summary(demo):
 def test_the_desk_fits_forty_lines_with_its_warnings_and_forecasts_no_past_date(desk):
     said = desk.with_suffix(".out").read_text().splitlines()
     assert len([line for line in said if " left  " not in line]) <= 40
+    starts = {line.split()[0] for line in said if line.strip()}
+    assert {"claude", "claude_opus", "deepseek", "gemini", "gpt", "grok", "all"} <= starts
+    assert not any("others" in line or "more: see" in line for line in said)
     assert sum("marks have stopped arriving" in line for line in said) == 1
     assert "which the mark of" not in " ".join(text_of(desk, full=True).split())
 
@@ -56,5 +59,5 @@ def test_no_source_is_shown_as_one_to_follow_while_the_log_stands_altered(demo):
         return rows.assign(altered=True).replace("follow", "promising") if table is ADVICE else rows
 
     said = first_screen(Results(load_study(demo), altered))
-    assert "follow at" in text_of(demo) and "follow at" not in said
+    assert "  follow" in text_of(demo) and "  follow" not in said
     assert "in doubt: the log was altered" in said

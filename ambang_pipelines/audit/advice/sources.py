@@ -17,6 +17,7 @@ from ambang_pipelines.audit.advice.tables import (
     FOLLOWING,
     PROMISING,
     STYLE,
+    UNPROVEN,
     WAIT,
 )
 from ambang_pipelines.audit.calibration.scores import SIGNAL_CALIBRATION, SOURCE_CALIBRATION
@@ -87,14 +88,21 @@ def advice_column(results: Results) -> g.GridColumn:
 
 
 def _at_one_horizon(results: Results, horizon: str) -> pd.DataFrame:
-    """Returns `advice`, ranked, with the figures of every call at `horizon` in place of its own."""
+    """Returns `advice`, ranked, with the figures of every call at `horizon` in place of its own.
+
+    `open_at` is a horizon at which some rule is not shown to lose.
+    """
     tests = results.read(FOLLOWING)
+    used = tests.groupby(["source", "horizon"], dropna=False)["n_calls"].transform("max") > 0
+    still_open = tests[used & ~(tests["high_bps"] < 0)].sort_values("rule", kind="stable")
+    still_open = still_open.drop_duplicates("source").rename(columns={"horizon": "open_at"})
     tests = tests.loc[(tests["horizon"] == horizon) & (tests["rule"] == FLAT)]
     scores = results.read(SIGNAL_CALIBRATION)
     scores = pd.concat([scores[scores["band"].isna()], results.read(SOURCE_CALIBRATION)])
     scores = scores.loc[scores["horizon"] == horizon, ["source", "mean_confidence", "hit_rate"]]
     rows = results.read(ADVICE).drop(columns=_FIGURES)
     rows = rows.merge(tests[["source", *_FIGURES]], "left", "source")
+    rows = rows.merge(still_open[["source", "open_at"]], "left", "source")
     return _ranked(rows.merge(scores, "left", "source").fillna({"n_calls": 0}))
 
 
@@ -113,10 +121,14 @@ def _ranked(advice: pd.DataFrame) -> pd.DataFrame:
 
 
 def _most_telling(ranked: pd.DataFrame, most: int) -> pd.DataFrame:
-    """Returns those with a verdict, and then those with the most calls: not the luckiest."""
+    """Returns those with a verdict or a clear result, then the largest: never the luckiest."""
     places = {FOLLOW: 0, PROMISING: 1, AVOID: 2, STYLE: 3}
-    keys = pd.DataFrame({"place": ranked["action"].map(places), "size": -ranked["n_calls"]})
-    chosen = keys.sort_values(["place", "size"], kind="stable").index[:most]
+    keys = {
+        "place": ranked["action"].map(places),
+        "is_open": ~((ranked["low_bps"] > 0) | (ranked["high_bps"] < 0)),
+        "size": -ranked["n_calls"],
+    }
+    chosen = pd.DataFrame(keys).sort_values(list(keys), kind="stable").index[:most]
     return ranked[ranked.index.isin(chosen)]
 
 
@@ -126,33 +138,36 @@ def _range(row: Any) -> str:
     return g.interval_text(row.low_bps, row.high_bps, bps)
 
 
-def _action(row: Any, phrases: Phrases) -> str:
+def _action(row: Any, phrases: Phrases, at: str = "") -> str:
     if row.action == PROMISING and row.altered:
         return "in doubt: the log was altered"
-    return row.action if pd.isna(row.gate) else f"{row.action}: {phrases.above(row.gate)}"
+    which = "" if pd.isna(row.gate) else f": {phrases.above(row.gate).removeprefix('calls ')}"
+    return f"{row.action}{at}{which}"
 
 
 def _advice(row: Any, horizon: str, phrases: Phrases) -> Tag:
     """Returns the action, with the reason where the row's range would suggest another."""
-    said, reason = _action(row, phrases), ""
-    gains, loses = row.low_bps > 0, row.high_bps < 0
     if row.action in (FOLLOW, PROMISING):
-        if row.horizon != horizon:
-            reason = f"held {phrases.held(row.horizon)}"
-        elif pd.isna(row.gate) and not gains:
-            reason = "by its forward calls"
-    elif row.action == STYLE:
-        reason = "no skill of its own"
-    elif row.action == WAIT:
-        reason = "too few days" if pd.notna(row.more_sessions) else "no return yet"
-    elif row.action == AVOID:
-        reason = "" if loses else "by its other calls"
-    elif pd.notna(row.withheld):
-        reason = "a gain is in doubt"
-    elif loses:
-        reason = "lost here, not every way"
-    elif gains:
-        reason = "by its forward calls"
-    if reason:
-        said += f", {reason}" if ":" in said else f": {reason}"
-    return Tag(said, tone_of(row))
+        said = _action(row, phrases, "" if row.horizon == horizon else f" at {row.horizon}")
+        is_unexplained = said == row.action and not row.low_bps > 0
+        return Tag(f"{said}: by its forward calls" if is_unexplained else said, tone_of(row))
+    reason = _why_not_favoured(row, horizon)
+    return Tag(f"{row.action}: {reason}" if reason else row.action, tone_of(row))
+
+
+def _why_not_favoured(row: Any, horizon: str) -> str:
+    if row.action == STYLE:
+        return "a plain rule has it"
+    if row.action == WAIT:
+        return "too few days" if pd.notna(row.more_sessions) else "no return yet"
+    if pd.notna(row.withheld):
+        return "a gain is in doubt"
+    loses = row.high_bps < 0
+    if row.action == AVOID and not row.n_calls:
+        return f"it lost at {row.horizon}"
+    if row.action == UNPROVEN and loses and pd.notna(row.open_at):
+        where = "in its surest" if row.open_at == horizon else f"at {row.open_at}"
+        return f"no loss shown {where}"
+    # What is left is a record that holds more calls than the log, as after a rotation.
+    disagrees = row.low_bps > 0 or loses != (row.action == AVOID)
+    return "by its forward calls" if disagrees else ""

@@ -105,10 +105,12 @@ class _Asked:
         )
         others = [test for test in rows if test is not shown and test.verdict in _NEWS]
         answer = self._at_one_horizon(shown)
-        if {shown.verdict, *(test.verdict for test in others)} >= {*CLAIMS}:
-            short, step = sentence(self.finding(MIXED)), self.step(NO_EVIDENCE)
-            answer = replace(answer, verdict=MIXED, short=short, next_step=step, tone="unknown")
         differing = [test for test in others if test.verdict != shown.verdict]
+        if shown.verdict in CLAIMS and any(test.verdict in CLAIMS for test in differing):
+            answer = replace(answer, verdict=MIXED)
+            if shown.verdict == POSITIVE and answer.tone != "bad":
+                short, step = sentence(self.finding(MIXED)), self.step(NO_EVIDENCE)
+                answer = replace(answer, short=short, next_step=step, tone="unknown")
         details = [*answer.details, *self._more_on(shown, others)]
         return replace(
             answer,

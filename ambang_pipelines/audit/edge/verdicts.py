@@ -109,7 +109,7 @@ def _notes(edge: pd.DataFrame, calls: pd.DataFrame) -> pd.Series:
             if len(its) == 1:
                 said.append(f"Every call is on {its[0]}, so this says nothing of other symbols.")
             if n_held < FEWEST_HELD:
-                held = count(int(n_held), "session")
+                held = count(int(n_held), "day")
                 said.append(
                     f"The bars hold {held}, and a yes takes {FEWEST_HELD}: add earlier ones."
                 )

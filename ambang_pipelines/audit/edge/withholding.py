@@ -93,10 +93,10 @@ def told(doubt: Doubt | None) -> str | None:
 def _history_doubt(n_held: int) -> Doubt | None:
     if n_held >= FEWEST_HELD:
         return None
-    why = f"The bars hold only {count(n_held, 'session')}, too few to show rare losses."
+    why = f"The bars hold only {count(n_held, 'day')} of prices, too few to show rare losses."
     if not n_held:
         why = "The bars show no move from one day's close to the next, so no rare loss either."
-    return Doubt(why, f"A yes takes {FEWEST_HELD} sessions: earlier bars would allow one.")
+    return Doubt(why, f"A yes takes {FEWEST_HELD} days: earlier bars would allow one.")
 
 
 def _floor_doubt(n_sessions: float, gain_bps: float, floor_bps: float) -> Doubt | None:
@@ -108,7 +108,7 @@ def _floor_doubt(n_sessions: float, gain_bps: float, floor_bps: float) -> Doubt 
     return Doubt(
         "The gain is under the floor: such positions swung so widely on earlier days that a calm "
         "spell could explain it.",
-        f"About {count(rounded, 'more session')} like these would settle it.",
+        f"About {count(rounded, 'more day')} of such calls would settle it.",
     )
 
 

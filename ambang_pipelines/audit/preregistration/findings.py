@@ -113,7 +113,7 @@ _HYPOTHESES = (
 
 _TRIALS = (
     g.whole("Attempt", "attempt"),
-    g.decimal("Gate", "gate", "g"),
+    g.decimal("Threshold", "gate", "g"),
     g.text("Filter", "where"),
     g.day("From", "start"),
     g.day("To", "end"),

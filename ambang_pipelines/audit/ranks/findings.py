@@ -1,4 +1,4 @@
-"""The audit in plain words: the headline, each horizon, and the gate.
+"""The audit in plain words: the headline, each horizon, and the threshold.
 
 Every answer comes from `headline_tests`, never from the uncorrected labels of `statistics`. So a
 horizon can read as a claim only where the headline makes one.
@@ -45,20 +45,22 @@ _HORIZONS: dict[str, Answer] = {
     NO_EVIDENCE: ("No evidence.", "unknown"),
 }
 _GATES: dict[str, Answer] = {
-    SKILL: ("The gate earned something, before costs.", "good"),
-    REVERSE_SKILL: ("The gate admits losing calls.", "bad"),
-    MIXED: ("The gated calls won at one horizon and lost at another.", "unknown"),
-    NO_EVIDENCE: ("No evidence that the gate earned anything.", "unknown"),
+    SKILL: ("The calls at the threshold paid, before costs.", "good"),
+    REVERSE_SKILL: ("The threshold admits losing calls.", "bad"),
+    MIXED: ("The calls at the threshold won at one horizon and lost at another.", "unknown"),
+    NO_EVIDENCE: ("No evidence that the threshold earned anything.", "unknown"),
 }
 
 
 def rank_findings(results: Results) -> list[Finding]:
-    """The headline first, then one finding for each horizon, then the gate's."""
+    """The headline first, then one finding for each horizon, then the threshold's."""
     headline = next(results.read(HEADLINE).itertuples(), None)
     if headline is None:
         return []
     if not states_confidence(results.read(ENTRIES)):
-        return [Finding(each, "Does not apply.", NO_CONFIDENCE) for each in ("Headline", "Gate")]
+        return [
+            Finding(each, "Does not apply.", NO_CONFIDENCE) for each in ("Headline", "Threshold")
+        ]
     evidence = read_evidence(results)
     rho, gate = ([e for e in evidence if e.test.estimand == name] for name in (RHO, GATE_MEAN))
     markouts, lack = results.read(MARKOUTS), _without_bars(results)
@@ -150,9 +152,9 @@ def _gate(gate: Sequence[Evidence], threshold: float, headline: str, rival: str)
     else:
         sentences = [f"No priced call has {bar}."]
         if any(each.sessions for each in gate):
-            sentences.append("Set gate under [audit] in ambang.toml; every gate tried is recorded.")
+            sentences.append("Set a lower one, as gate under [audit]. Every one tried is recorded.")
     numbers = tuple(line for each in gate for line in each.numbers())
-    return Finding("Gate", answer, " ".join(sentences), numbers, tone)
+    return Finding("Threshold", answer, " ".join(sentences), numbers, tone)
 
 
 def _claims(evidence: Sequence[Evidence], better: str, worse: str) -> str:

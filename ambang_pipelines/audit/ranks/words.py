@@ -95,4 +95,4 @@ def with_intervals(row: Any) -> str:
     return f"{with_unit(row.estimate, row.estimand)} ({weak}{intervals(row, row.estimand)})"
 
 
-ESTIMAND_NAMES = {RHO: "ρ", GATE_MEAN: "gate mean"}
+ESTIMAND_NAMES = {RHO: "ρ", GATE_MEAN: "mean at the threshold"}

@@ -65,7 +65,7 @@ def meaning_of_a_row(results: Results, horizon: str) -> str:
         row = "A sell closes earlier buys. Each buy is a trade"
     benchmark = benchmark_name(results)
     against = f" and measured against {benchmark}" if benchmark else ""
-    held = phrases.held(horizon)
+    held = "until the first close after its entry" if horizon == "close" else phrases.held(horizon)
     if horizon == OWN:
         signals = results.read(SIGNALS)
         ends = [said for name, said in _EXITS.items() if name in signals and signals[name].count()]

@@ -74,7 +74,7 @@ def _size_of(habit: Any) -> str:
     if pd.isna(habit.before_call_bps):
         return f"{size}. These bars can't show how much of that came before the call."
     if habit.before_call_bps / habit.estimate_bps >= _NEARLY_ALL:
-        return f"{size}, before the call was even made."
+        return f"{size}, and that came before the call."
     later = abs(habit.estimate_bps - habit.before_call_bps)
     return f"{size}, and {percent(later)} of that came after the call."
 

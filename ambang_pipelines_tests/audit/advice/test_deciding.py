@@ -7,6 +7,7 @@ import pytest
 from ambang_pipelines import read_table
 from ambang_pipelines.audit.advice.answers import with_advice
 from ambang_pipelines.audit.answer import Answer
+from ambang_pipelines.audit.phrases import Phrases
 from ambang_pipelines_tests.audit.advice.desk import desk, of
 from ambang_pipelines_tests.audit.edge.books import book, long_bars
 from ambang_pipelines_tests.planted import Planted, calls, walks
@@ -47,7 +48,7 @@ def test_each_source_gets_the_first_advice_that_applies(made):
         "young": "wait",
     }
     assert advice["gate"].dropna().to_dict() == {"sure": 0.8}
-    assert advice.loc["young", "reason"] == "It has 9 sessions, and advice takes 6 more."
+    assert advice.loc["young", "reason"].endswith("9 trading days, and advice takes 6 more.")
     assert "at most" in advice.loc["coin", "reason"]
 
 
@@ -70,7 +71,7 @@ def test_an_unproven_source_is_told_the_plan():
     assert (row.action, row.net_bps > 0) == ("unproven", True)
     planned = of(early.plan).set_index("edge_bps")["more_sessions"]
     assert row.more_sessions == planned[10] > planned[20]
-    assert "more sessions" in early.answers.query("question == 'advice'")["next_step"].iloc[0]
+    assert "more trading days" in early.answers.query("question == 'advice'")["next_step"].iloc[0]
 
 
 def test_among_very_many_tests_the_wait_is_for_a_bar_that_can_be_cleared(monkeypatch):
@@ -82,13 +83,15 @@ def test_among_very_many_tests_the_wait_is_for_a_bar_that_can_be_cleared(monkeyp
 
 def test_no_answer_says_to_follow_what_the_advice_does_not(made):
     paid = [
-        Answer("calls", "positive", "The calls paid.", [], "Follow them.", subject=name)
+        Answer("calls", "positive", "The calls paid.", [], "Paper-trade.", "good", subject=name)
         for name in ("sure", "coin")
     ]
-    sure, coin, together, own = with_advice(paid, made.advice, "", 2, "confidence")
-    assert (sure.next_step, coin.next_step[:31]) == (
-        own.next_step,
-        "Paper-trade the calls from coin",
+    sure, coin, together, own = with_advice(paid, made.advice, "", Phrases.of(made.study))
+    assert (sure.next_step, sure.tone) == (own.next_step, "good")
+    assert (coin.next_step, coin.tone, "on paper" in coin.short) == (
+        "Paper-trade.",
+        "unknown",
+        True,
     )
     assert (together.short, own.subject) == ("Yes: sure.", "sure")
 
@@ -98,7 +101,7 @@ def test_a_run_says_whom_to_follow_at_what_gate_and_size(ambang, tmp_path):
         "cost_bps = 2", signals="logged_live = true"
     )
     said = " ".join(ambang("run", tmp_path, "--draft").stdout.split())
-    assert "Follow the calls at 0.8 or more from sure at 1d, sized by confidence, if" in said
+    assert "rated 0.8 or more from sure, held for a day and sized by confidence, if" in said
     with pytest.warns(UserWarning, match="draft"):
         advice, portfolio = (read_table(tmp_path, name) for name in ("advice", "portfolio"))
     assert advice.dropna(subset="source").set_index("source")["sizing"].to_dict() == {

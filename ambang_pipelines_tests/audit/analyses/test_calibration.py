@@ -5,6 +5,7 @@ import pandas as pd
 
 from ambang_pipelines.audit.calibration.findings import calibration_answers
 from ambang_pipelines.audit.calibration.scores import SIGNAL_CALIBRATION, calibrate_signals
+from ambang_pipelines.audit.phrases import Phrases
 from ambang_pipelines.display.calibration import judge_level
 from ambang_pipelines.study.audit import AuditSettings
 
@@ -56,7 +57,8 @@ def answers_on(hits, claimed=0.7, open_on=None):
         markouts.drop(columns="source"), sources, ["close"], audit
     )
     totals = scores[scores["band"].isna()]
-    return {each.subject: each.verdict for each in calibration_answers(totals, by_source)}, totals
+    answers = calibration_answers(totals, by_source, Phrases(audit), "close")
+    return {each.subject: each.verdict for each in answers}, totals
 
 
 def right(tenths, sessions):

@@ -11,6 +11,7 @@ from ambang_pipelines import Evaluation
 from ambang_pipelines.audit.answer import QUESTIONS
 from ambang_pipelines.audit.edge.answers import edge_answers
 from ambang_pipelines.audit.edge.tables import EDGE
+from ambang_pipelines.audit.phrases import Phrases
 from ambang_pipelines.study import load_study
 from ambang_pipelines.study.audit import AuditSettings
 from ambang_pipelines_tests.audit.edge.books import book, with_earlier
@@ -46,9 +47,9 @@ def test_skill_in_one_model_of_six_is_named_and_the_others_are_not_trusted_for_i
     assert list(said.loc["confidence"].index) == ["all", "e"]
     together, own = said.loc["confidence"].itertuples()
     assert own.verdict == "positive"
-    assert own.next_step.startswith("Size the calls from e by confidence, at 1d.")
+    assert "from e, size them by confidence" in own.next_step
     assert "Of 6 sources, e has a verdict of its own." in together.text
-    assert together.next_step == "Size the calls from the other sources alike."
+    assert "from the other sources, size them alike" in together.next_step
 
 
 def test_a_bolder_model_that_picks_sides_better_is_no_skill_of_confidence(tmp_path):
@@ -77,16 +78,16 @@ def test_a_bolder_model_that_picks_sides_better_is_no_skill_of_confidence(tmp_pa
 
 SOME = book(CLOSES, 600, seed=3, first=1)
 ODD_LOGS = {
-    "unpriced": (SOME.assign(symbol="ZNONE"), "coverage", "None of 600 calls takes part"),
-    "benchmark": (SOME.assign(symbol="SPY"), "coverage", "600 calls are on SPY, the benchmark"),
-    "one source": (SOME.assign(model="a"), "calls", "over 49 sessions.$"),
-    "200 sources": (SOME.assign(model=SOME.index % 200), "calls", "over 49 sessions.$"),
+    "unpriced": (SOME.assign(symbol="ZNONE"), "coverage", "None of 600 calls can be judged"),
+    "benchmark": (SOME.assign(symbol="SPY"), "coverage", "600 are on SPY, the benchmark"),
+    "one source": (SOME.assign(model="a"), "calls", "over 49 trading days.$"),
+    "200 sources": (SOME.assign(model=SOME.index % 200), "calls", "over 49 trading days.$"),
     "constant": (SOME.assign(confidence=0.7), "confidence", "No call was surer, or less sure"),
-    "empty gate": (SOME.assign(confidence=0.7), "gate", "No call that was entered has .* 0.8"),
+    "empty gate": (SOME.assign(confidence=0.7), "gate", "None of the calls rated 0.8"),
     "a week": (
         calls([1, 2, 3, 4], "ZA", 0.9),
         "calls",
-        "It has 5 sessions, and a verdict takes 15",
+        "span 5 trading days, and a verdict takes 15",
     ),
 }
 
@@ -99,7 +100,7 @@ def test_an_odd_log_gets_a_plain_statement(tmp_path, name):
     said, screen, report = result.answers, str(result), result.save_report(tmp_path / "report.html")
     answer = row_of(said, question=question)
     assert re.search(statement, answer.text), answer.text
-    assert f"{answer.short} {answer.size}".removesuffix(" nan") in " ".join(screen.split())
+    assert answer.size in " ".join(screen.split())
     assert set(said["tone"][said["question"].isin(QUESTIONS)]) == {"unknown"}
     assert not re.search(r"\bnan\b", screen + report.read_text())
 
@@ -110,40 +111,57 @@ def told(*rows, **audit):
     usual |= {"estimate_bps": 30, "low_bps": 12, "high_bps": 48, "mean_bps": 35, "skewed": False}
     usual |= {"n_no_exit": 0, "cautious_low_bps": 12, "n_held": 250}
     edge = EDGE.of_rows(usual | row | {"question": q} for q in QUESTIONS for row in rows)
-    return [*edge_answers(edge, AuditSettings(**audit))][1].row(), edge
+    return [*edge_answers(edge, Phrases(AuditSettings(**audit)), "1d")][1].row(), edge
 
 
-def test_a_positive_verdict_is_a_reason_to_trade_only_if_nothing_is_in_doubt():
+def test_a_positive_verdict_is_good_news_only_if_it_clears_the_cost():
     sound, _ = told({}, cost_bps=10)
-    assert sound["text"].endswith("earned +30 bps a call at 1d (+12 to +48; plain mean +35).")
-    assert sound["next_step"] == "Follow the calls at 1d, if a round trip costs under 12.0 bps."
-    assert sound["tone"] == "good"
+    assert all(figure in sound["size"] for figure in ("0.30%", "0.10%", "+0.02% to +0.38%"))
+    assert (sound["tone"], sound["next_step"][:11]) == ("good", "Paper-trade")
     doubts = {
-        "a cost of 12 bps": told({}, cost_bps=12),
-        "no interval yet": told({"low_bps": None, "cautious_low_bps": None, "high_bps": None}),
-        "an assumed cost of 10 bps": told({"n_no_exit": 1, "cautious_low_bps": 9}),
+        "a cost of 0.12%": told({}, cost_bps=12),
+        "no lower bound": told({"low_bps": None, "cautious_low_bps": None, "high_bps": None}),
+        "an assumed cost of 0.10%": told({"n_no_exit": 1, "cautious_low_bps": 9}),
     }
     for doubt, (answer, _) in doubts.items():
-        assert doubt in answer["text"]
+        assert doubt in answer["text"] and "before costs" in answer["short"]
         assert (answer["tone"], answer["next_step"][:13]) == ("unknown", "Risk no money")
+    eaten, _ = told({}, cost_bps=50)
+    assert (eaten["tone"], "paid" in eaten["short"]) == ("bad", False)
+
+
+LOSES = {"verdict": "negative", "estimate_bps": -50, "low_bps": -90, "high_bps": -5}
+NONE = {"verdict": "no_evidence", "estimate_bps": 2, "low_bps": -12, "high_bps": 16}
 
 
 def test_horizons_that_disagree_are_no_pass():
-    loses = {"verdict": "negative", "estimate_bps": -50, "low_bps": -90, "high_bps": -5}
-    answer, _ = told({}, loses | {"horizon": "5d"})
+    answer, _ = told({}, LOSES | {"horizon": "5d"})
     assert (answer["verdict"], answer["tone"]) == ("mixed", "unknown")
-    assert "−50 bps a call at 5d" in answer["text"]
+    assert re.search("5 trading days.* lost", answer["besides"])
+    assert answer["next_step"].startswith("Risk no money")
 
 
-def test_no_evidence_gives_its_bounds_and_a_verdict_that_was_lost():
-    none = {"verdict": "no_evidence", "estimate_bps": 2, "low_bps": -12, "high_bps": 16}
-    answer, _ = told(
-        none | {"horizon": "5d", "high_bps": 60, "first_cleared": DAYS[20]},
-        none,
-        {"horizon": "20d", "verdict": "too_short"},
+@pytest.mark.parametrize(
+    ("other", "news"),
+    [({}, "paid before costs"), (LOSES, "lost"), ({"verdict": "withheld"}, "can't be trusted")],
+)
+def test_a_verdict_at_another_horizon_is_told_and_is_not_the_answer(other, news):
+    answer, _ = told(NONE, other | {"horizon": "5d", "withheld": "A doubt."})
+    assert (answer["verdict"], answer["horizon"], answer["tone"]) == (
+        "no_evidence",
+        "1d",
+        "unknown",
     )
-    assert answer["text"] == (
-        "No evidence that they paid. Following them earned +2.0 bps a call at 1d, and at most +16 "
-        "(at 5d, at most +60). That is 99 calls, over 30 sessions. It is too early to tell at 20d. "
-        "At 5d it had a verdict on 2021-02-02, since lost."
-    )
+    assert re.search(f"5 trading days.*{news}", answer["besides"])
+    assert answer["besides"] in answer["text"] and "%" not in answer["besides"]
+
+
+def test_no_evidence_gives_the_bounds_of_one_horizon_and_a_verdict_that_was_lost():
+    answer, _ = told(NONE | {"first_cleared": DAYS[20]}, NONE | {"horizon": "5d", "high_bps": 60})
+    assert re.findall(r"[+−]?[\d.]+%", answer["text"]) == ["0.02%", "0.10%", "−0.22%", "+0.06%"]
+    assert all(fact in answer["text"] for fact in ("99 calls", "30 trading days", "2021-02-02"))
+
+
+def test_calls_with_no_return_at_the_main_horizon_are_answered_where_they_have_one():
+    answer, _ = told({"verdict": "too_short", "n_calls": 0, "n_sessions": 0}, {"horizon": "5d"})
+    assert (answer["verdict"], answer["horizon"]) == ("positive", "5d")

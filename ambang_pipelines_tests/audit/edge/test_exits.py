@@ -11,8 +11,10 @@ from ambang_pipelines.audit.edge.caveats import coverage_answer
 from ambang_pipelines.audit.edge.pieces import find_pieces
 from ambang_pipelines.audit.edge.verdicts import judge_edge
 from ambang_pipelines.audit.edge.withholding import late_exit_doubt
+from ambang_pipelines.audit.phrases import Phrases
 from ambang_pipelines.audit.ranks.headline import withhold_in_doubt
 from ambang_pipelines.market.market import open_market
+from ambang_pipelines.market.tables import BAR_FILES
 from ambang_pipelines.study.audit import AuditSettings
 from ambang_pipelines_tests.audit.edge.books import DAILY, long_bars, sessions_of, with_earlier
 from ambang_pipelines_tests.audit.edge.test_gains import minute_bars, pooled
@@ -153,12 +155,14 @@ def test_a_log_that_never_quotes_its_losers_again_gets_no_yes():
     test = row_of(edge, question="calls")
     assert (test.verdict, test.n_no_exit) == ("withheld", 140)
     assert test.cautious_low_bps < 0 < test.low_bps
-    (said,) = (each for each in edge_answers(edge, AuditSettings()) if each.question == "calls")
+    phrases = Phrases(AuditSettings())
+    (said,) = (each for each in edge_answers(edge, phrases, "1h") if each.question == "calls")
     assert (said.short, said.tone) == ("Can't tell.", "unknown")
     assert "140 calls are due and have no exit price" in said.doubt
     assert said.next_step.startswith("Risk no money")
-    (coverage,) = coverage_answer(pd.DataFrame({"role": ["takes_part"] * 280}), "none", edge)
-    assert coverage.short == "140 of 280 calls have no exit at 1h."
+    entered = pd.DataFrame({"role": ["takes_part"] * 280})
+    (coverage,) = coverage_answer(entered, edge, BAR_FILES.empty(), phrases, "1h")
+    assert ("140 of 280 calls have no exit" in coverage.short, coverage.horizon) == (True, "1h")
 
 
 def test_with_every_exit_the_cautious_bound_is_the_bound():

@@ -101,9 +101,9 @@ def test_a_calm_spell_after_crashes_is_under_the_floor():
         True,
     )
     assert test.low_bps == test.floor_bps < 0
-    assert re.search(r"under the floor.* About \d+ more sessions", said_of(made).doubt)
+    assert re.search(r"under the floor.* About \d+ more days", said_of(made).doubt)
     assert (advice["action"], advice["low_bps"]) == ("unproven", test.low_bps)
-    assert "under the floor" in advice["reason"] and "more sessions" in advice["withheld"]
+    assert "under the floor" in advice["reason"] and "more days" in advice["withheld"]
 
 
 def test_a_past_that_was_merely_wilder_withholds_nothing():
@@ -165,12 +165,12 @@ def test_a_yes_takes_sixty_sessions_of_bars_that_move(n_flat, n_before, verdict)
     test = row_of(made.edge, question="calls")
     assert (test.verdict, test.low_bps > 0) == (verdict, verdict == "positive")
     if verdict == "withheld":
-        assert re.search("only 59 sessions.* earlier bars would allow one", said_of(made).doubt)
+        assert re.search("only 59 days.* earlier bars would allow one", said_of(made).doubt)
         assert "earlier bars would allow one" in said_of(made, "advice").next_step
 
 
 def test_few_bars_and_a_constant_price_get_plain_statements():
-    assert "The bars hold 31 sessions, and a yes takes 60" in said_of(bought([], CALM[:30])).text
+    assert "The bars hold 31 days, and a yes takes 60" in said_of(bought([], CALM[:30])).text
     said = said_of(bought(np.zeros(100), np.zeros(30)))
     assert (said.verdict, said.next_step[:14]) == ("undefined", "Check the bars")
     assert said.text == "Can't tell. The price of ZA never moved while a call was open."

@@ -1,5 +1,7 @@
 """Logs that were altered afterwards, and calls that a model may remember. All are synthetic."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -99,6 +101,10 @@ def test_no_gain_is_a_reason_to_follow_an_altered_log(tone, doubt):
     gain = Answer("calls", "positive", "Yes.", [], "Follow them.", tone, doubt=doubt)
     said = in_doubt_if_revised(gain, revised)
     assert (said.tone, said.next_step) == ("unknown", "Put it back.")
+    elsewhere = replace(
+        gain, verdict="no_evidence", verdicts_elsewhere={"positive"}, besides="Yes."
+    )
+    assert "altered" in in_doubt_if_revised(elsewhere, revised).besides
     lost = Answer("calls", "negative", "No.", [], "Don't follow them.", "bad")
     assert in_doubt_if_revised(lost, revised) == lost
 

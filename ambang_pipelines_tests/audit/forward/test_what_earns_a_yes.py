@@ -39,7 +39,7 @@ def test_a_sure_edge_of_two_bps_is_not_followed_unless_trading_is_said_to_be_fre
     study = Planted(tmp_path).write(closes, calls(range(250, 298), "ZA", 0.9))
     advice = pooled(study.set(signals=LIVE).run("advice").advice)
     assert (advice.action, advice.net_bps) == ("avoid", pytest.approx(2 - 10, abs=0.3))
-    assert "assumed cost of 10 bps" in advice.reason
+    assert "assumed cost of 0.10%" in advice.reason
     assert pooled(study.set("cost_bps = 0", signals=LIVE).run("advice").advice).action == "follow"
 
 

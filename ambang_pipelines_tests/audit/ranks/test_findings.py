@@ -41,7 +41,7 @@ def text(finding):
 
 def test_no_finding_rests_on_calls_on_the_benchmark():
     strong = horizon("1d", 0.1, gate=0.2)
-    assert "56% of 800 won" in text(found(strong, on_benchmark=100)["Gate"])
+    assert "56% of 800 won" in text(found(strong, on_benchmark=100)["Threshold"])
     for finding in found(strong, on_benchmark=200).values():
         assert (finding.answer, finding.numbers) == ("Can't tell.", ())
         assert "accounts for 200 of 900 priced calls" in finding.detail
@@ -66,7 +66,7 @@ def test_a_study_with_no_audit_has_no_finding():
 )
 def test_the_headline_comes_first_and_the_horizons_follow_it(values, words, tones):
     said = found(horizon("1h", values[0]), horizon("5d", values[1]))
-    assert list(said) == ["Headline", "1h", "5d", "Gate"]
+    assert list(said) == ["Headline", "1h", "5d", "Threshold"]
     assert words in text(said["Headline"])
     assert [each.tone for each in said.values()] == [*tones.split(), "unknown"]
     for subject in ("Headline", "1h", "5d"):
@@ -104,7 +104,7 @@ def test_a_horizon_claims_nothing_that_the_headline_does_not(value, options, ans
     ],
 )
 def test_the_gate(options, tone, words):
-    gate = found(horizon("1h", 0.0, **options))["Gate"]
+    gate = found(horizon("1h", 0.0, **options))["Threshold"]
     assert gate.tone == tone
     assert words in text(gate)
 

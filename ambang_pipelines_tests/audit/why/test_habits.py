@@ -6,7 +6,9 @@ import pytest
 
 from ambang_pipelines import evaluate
 from ambang_pipelines.alerts.conditions import run_conditions
+from ambang_pipelines.audit.phrases import Phrases
 from ambang_pipelines.audit.why.answers import leak_answer, why_answer
+from ambang_pipelines.study.audit import AuditSettings
 from ambang_pipelines_tests.audit.edge.books import DAILY, book, long_bars
 from ambang_pipelines_tests.planted import DAYS, calls, row_of, walks
 from ambang_pipelines_tests.studies import of_frames
@@ -20,6 +22,9 @@ DAY = DAYS.get_indexer(pd.to_datetime(SOME["posted_at"].str[:10]))
 def moved(lag):
     """Each call's symbol against the benchmark, so many sessions from that of its entry."""
     return EXCESS.to_numpy()[DAY + lag, EXCESS.columns.get_indexer(SOME["symbol"])]
+
+
+PHRASES = Phrases(AuditSettings())
 
 
 def sided_by(move):
@@ -41,7 +46,7 @@ def test_chasers_are_told_so_and_by_how_much():
     assert claims(made.habits)["side", "run_up"] == "positive"
     size = 1e4 * np.abs(moved(0)).mean()
     assert made.habits["estimate_bps"].iloc[0] == pytest.approx(size, rel=0.03)
-    (answer,) = why_answer(made.habits)
+    (answer,) = why_answer(made.habits, PHRASES)
     assert "chase" in answer.short and "can't show" in answer.details[0]
     assert not list(leak_answer(made.early_gains))
     assert "forward" not in set(made.answers["question"])
@@ -61,16 +66,16 @@ def test_a_weekly_reversal_and_a_confidence_that_chases_are_told_apart():
     agrees = (signals["direction"] == "BULLISH") == (moved(0) > 0)
     habits = tables_of(signals.assign(confidence=np.where(agrees, 0.9, 0.6))).habits
     assert claims(habits) == {("side", "week"): "negative", ("confidence", "run_up"): "positive"}
-    (answer,) = why_answer(habits)
+    (answer,) = why_answer(habits, PHRASES)
     assert "reversal" in answer.short and "confidence rises" in answer.details[1]
-    (alone,) = why_answer(habits[habits["subject"] == "confidence"])
-    assert "bps further the call's way" in alone.details[0]
+    (alone,) = why_answer(habits[habits["subject"] == "confidence"], PHRASES)
+    assert "% further the call's way" in alone.details[0]
 
 
 def test_calls_that_ignore_prices_have_no_habit_and_no_leak():
     made = tables_of(SOME)
     assert not claims(made.habits)
-    assert not [*why_answer(made.habits), *leak_answer(made.early_gains)]
+    assert not [*why_answer(made.habits, PHRASES), *leak_answer(made.early_gains)]
 
 
 def test_a_log_whose_times_are_a_day_early_looks_like_a_leak():

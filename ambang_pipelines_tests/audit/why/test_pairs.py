@@ -10,6 +10,7 @@ from scipy.stats import ttest_1samp
 from ambang_pipelines.audit.advice.answers import advice_answer, with_larger_edge
 from ambang_pipelines.audit.advice.tables import ADVICE
 from ambang_pipelines.audit.advice.tempering import with_plan
+from ambang_pipelines.audit.phrases import Phrases
 from ambang_pipelines.audit.why.answers import pair_sentence
 from ambang_pipelines.audit.why.pairs import count_opinions
 from ambang_pipelines.audit.why.plan import find_plan
@@ -17,6 +18,7 @@ from ambang_pipelines.audit.why.rivals import Gains
 from ambang_pipelines.audit.why.tables import PLAN
 from ambang_pipelines.audit.why.testing import judge_so_far
 from ambang_pipelines.stats.anytime import anytime_bar
+from ambang_pipelines.study.audit import AuditSettings
 from ambang_pipelines_tests.audit.edge.books import DAILY, book, long_bars
 from ambang_pipelines_tests.planted import CALENDAR, DAYS, Planted, calls, row_of, walks
 from ambang_pipelines_tests.studies import horizons, of_frames
@@ -34,6 +36,7 @@ def paired(signals, closes):
     return row_of(made.pairs, grouping="source")
 
 
+PHRASES = Phrases(AuditSettings())
 CLOSES = walks(190, np.ones(6), seed=5)
 NEXT_MOVES = CLOSES.pct_change().sub(CLOSES["SPY"].pct_change(), axis=0).shift(-1)
 DAY = np.arange(130, 189)
@@ -92,7 +95,7 @@ def test_insurance_beats_no_equal_source(closes, side, said):
     hedged = [calls(DAY, "ZB", 0.7, way, model="b") for way in ("BULLISH", "BEARISH")]
     pair = paired(pd.concat([calls(DAY, "ZA", 0.7, side, model="a"), *hedged]), closes)
     assert abs(pair.t) > pair.bar
-    assert (pair.verdict, said in pair_sentence(pair)) == ("withheld", True)
+    assert (pair.verdict, said in pair_sentence(pair, PHRASES)) == ("withheld", True)
     assert pd.isna(pair.low_bps if side == "BULLISH" else pair.high_bps)
 
 
@@ -133,7 +136,10 @@ def test_a_gap_is_withheld_while_a_price_or_the_winners_exits_are_in_doubt():
 
 def test_two_that_never_ran_side_by_side_are_told_so():
     pair = paired(pd.concat([knowing("a", days=DAY[:25]), knowing("b", days=DAY[30:])]), CLOSES)
-    assert (pair.verdict, "never ran side by side" in pair_sentence(pair)) == ("undefined", True)
+    assert (pair.verdict, "never ran side by side" in pair_sentence(pair, PHRASES)) == (
+        "undefined",
+        True,
+    )
 
 
 def test_twins_are_one_opinion_and_strangers_one_each():
@@ -165,14 +171,14 @@ def test_a_planned_edge_is_found_by_the_planned_session_about_four_times_in_five
 @pytest.mark.parametrize(
     ("more_sessions", "high_bps", "said"),
     [
-        ([100, 20, 0], 30, "would take about 100 more sessions."),
-        ([100, 20, 0], 9, "10 bps a call above the cost at 1d is already ruled out."),
+        ([100, 20, 0], 30, "would take about 100 more trading days."),
+        ([100, 20, 0], 9, "0.10% a call after costs is already ruled out."),
         (
             [3000, 700, 90],
             60,
-            "3,000 more sessions. An edge of 50 would take about 90 more sessions.",
+            "3,000 more trading days. A gain of 0.50% would take about 90 more trading days.",
         ),
-        ([3000, 700, 90], 40, "3,000 more sessions. Calls on more symbols would shorten that."),
+        ([3000, 700, 90], 40, "3,000 more trading days. Calls on more symbols would shorten that."),
         ([None, None, 8000], 900, "would take decades. Calls on more symbols would shorten that."),
     ],
 )
@@ -185,8 +191,8 @@ def test_the_next_step_names_no_edge_that_is_ruled_out(more_sessions, high_bps, 
     counts = dict.fromkeys(["n_calls", "n_sessions", "n_forward", "skewed", "altered"], 0)
     row = key | counts | {"action": "unproven", "reason": "A reason.", "high_bps": high_bps}
     advice = with_plan(ADVICE.of_rows([row]), plan)
-    answer = advice_answer(next(advice.itertuples()), 10, "confidence")
-    assert with_larger_edge(answer, advice, plan, 252).next_step.endswith(said)
+    answer = advice_answer(next(advice.itertuples()), PHRASES)
+    assert with_larger_edge(answer, advice, plan, PHRASES).next_step.endswith(said)
 
 
 @pytest.fixture(scope="module")

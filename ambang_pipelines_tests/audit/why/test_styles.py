@@ -8,7 +8,9 @@ import pytest
 
 from ambang_pipelines.audit.advice.tables import ADVICE
 from ambang_pipelines.audit.advice.tempering import with_style
+from ambang_pipelines.audit.phrases import Phrases
 from ambang_pipelines.audit.why.tables import TRAITS
+from ambang_pipelines.study.audit import AuditSettings
 from ambang_pipelines_tests.audit.edge.books import DAILY, long_bars
 from ambang_pipelines_tests.planted import CALENDAR, DAYS, calls, row_of
 from ambang_pipelines_tests.studies import of_frames
@@ -66,7 +68,10 @@ def test_a_gain_that_only_just_clears_takes_more_than_half_as_selection(style_bp
     row = {"action": "follow", "reason": "", "horizon": "1d", "net_bps": 12, "low_bps": low_bps}
     calls_at = {"follow": lambda: terms.assign(peers=style_bps)}
     told = with_style(
-        ADVICE.of_rows([row | counts]), calls_at, SimpleNamespace(terms=lambda t: t), 0
+        ADVICE.of_rows([row | counts]),
+        calls_at,
+        SimpleNamespace(terms=lambda t: t),
+        Phrases(AuditSettings(cost_bps=0)),
     )
     assert (told["action"].item(), told["withheld"].notna().item()) == (
         action,
