@@ -29,7 +29,7 @@ from ambang_pipelines.monitor.verdict import DEGRADED, known
 def month_ends(curve: Curve) -> list[date]:
     """The last session of each month that has a live mark and a mark after it."""
     months = np.unique(curve.live["date"].to_numpy().astype("datetime64[M]"))[:-1]
-    last_days = (months + 1).astype("datetime64[D]") - 1
+    last_days = months + np.timedelta64(1, "M") - np.timedelta64(1, "D")
     return list(curve.calendar.dates[curve.calendar.session_until(last_days)].tolist())
 
 
