@@ -1,4 +1,4 @@
-# Needs only Python 3.11 to 3.13, pip and make. uv goes into .tools, and everything else into .venv.
+# Needs only Python 3.11 to 3.14, pip and make. uv goes into .tools, and everything else into .venv.
 PYTHON ?= python3
 UV := .tools/bin/uv
 BIN := .venv/bin
