@@ -88,7 +88,7 @@ def _current_reading(standing: Standing, now: datetime) -> dict[str, Any]:
 
 
 def _next_look(standing: Standing, now: datetime) -> date:
-    """Returns the day that ends every wait for go-live or else the next month's first."""
+    """Returns the day that ends every wait for go-live or else one four weeks away."""
     curve, monitor = standing.curve, standing.curve.monitor
     today = today_on(curve.calendar, now)
     returns = max(
@@ -97,4 +97,4 @@ def _next_look(standing: Standing, now: datetime) -> date:
     waits = [
         day for day in (curve.session_with(returns), monitor.not_before) if day and day > today
     ]
-    return max(waits, default=(today.replace(day=28) + timedelta(days=4)).replace(day=1))
+    return max(waits, default=today + timedelta(weeks=4))

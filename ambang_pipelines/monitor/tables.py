@@ -145,7 +145,7 @@ CURRENT_READINGS = Table(
         "first_verdict_on": day("The session that brings min_days returns, if ahead.", null=True),
         "look_again_on": day(
             "The first day on which go-live has the returns and the date that it waits for, or "
-            "else the next month's first. Null if it may go live, or is retired.",
+            "else four weeks on. Null if it may go live, or is retired.",
             null=True,
         ),
         "reference_from": text(

@@ -273,9 +273,13 @@ def _own_verdicts(said: pd.DataFrame, question: str) -> str:
 def _monitors(findings: Sequence[Finding]) -> Iterator[Statement]:
     """With no audit, the monitors are the answers: the least reassuring, each with its grounds."""
     labels = short_names(finding.subject for finding in findings)
-    for finding in worst_first(findings)[:MOST_NAMED]:
-        answer = f"{labels[finding.subject]}: {finding.answer}"
-        yield Statement("Monitor", "monitor", answer, finding.detail, finding.tone)
+    alike = defaultdict(list)
+    for finding in worst_first(findings):
+        alike[finding.answer, finding.detail, finding.tone].append(labels[finding.subject])
+    for (answer, detail, tone), names in list(alike.items())[:MOST_NAMED]:
+        yield Statement(
+            "Monitor", "monitor", f"{listing(names, MOST_NAMED)}: {answer}", detail, tone
+        )
 
 
 def _rules(findings: Sequence[Finding]) -> Statement:

@@ -149,7 +149,7 @@ def _statement(statement: Statement) -> list[str]:
 
 
 def _table(grid: Grid, most_rows: int) -> list[str]:
-    shown = _fitted(replace(grid, rows=grid.rows[:most_rows]), ("95% interval",))
+    shown = _fitted(replace(grid, rows=grid.rows[:most_rows]), ("Returns", "Go-live"))
     left = grid.n_more + len(grid.rows[most_rows:])
     return shown + ([f"And {left:,} more: see the report."] if left else [])
 

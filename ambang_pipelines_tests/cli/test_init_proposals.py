@@ -144,7 +144,7 @@ def test_a_bar_size_is_found_with_the_horizons_that_it_can_mark(propose):
     times = pd.date_range("2025-03-03", periods=60, freq="4h", tz="UTC")
     bars = pd.DataFrame({"timestamp": times, "symbol": "BTCUSDT", "open": 90.0, "close": 91.0})
     study = propose(log_of(pair="BTC-USDT", action=SIDES).drop(columns="ticker"), bars)
-    assert (study.bars.resolution, study.horizons) == ("4h", ("4h", "1d", "5d"))
+    assert (study.bars.resolution, study.horizons) == ("4h", ("1d", "4h", "5d"))
     assert (study.audit.calendar, study.audit.benchmark, propose.asked) == ("24/7", "none", [])
 
 

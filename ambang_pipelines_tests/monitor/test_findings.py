@@ -1,4 +1,4 @@
-from datetime import date
+from datetime import date, timedelta
 
 import numpy as np
 import pytest
@@ -68,7 +68,7 @@ def test_a_curve_that_has_stopped_forecasts_no_date(tmp_path):
     [
         (30, {"sequential": True, "min_live_trading_days": 60}, f"{sessions(127)[-1]:%F}"),
         (30, {"not_before": date(2026, 3, 2)}, "2026-03-02"),
-        (140, {"min_live_trading_days": 60}, "2025-08-01"),
+        (140, {"min_live_trading_days": 60}, f"{sessions(141)[-1] + timedelta(weeks=4):%F}"),
     ],
     ids=["the bound's first look", "a start date", "no wait"],
 )

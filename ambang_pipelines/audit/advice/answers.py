@@ -205,7 +205,7 @@ def _what_to_do(row: Any, phrases: Phrases) -> tuple[str, str]:
 def _how_to_follow(row: Any, phrases: Phrases) -> tuple[str, str]:
     which = "every call" if pd.isna(row.gate) else f"the {phrases.above(row.gate)}"
     whose = f" from {row.source}" if _subject(row) else ""
-    held = "with its own exits" if row.horizon == OWN else f"held {phrases.held(row.horizon)}"
+    held = "with the log's exits" if row.horizon == OWN else f"held {phrases.held(row.horizon)}"
     sizes = {BY_CONFIDENCE: "sized by confidence", AS_LOGGED: "sized as logged"}
     # Rounded up, it would allow a cost that the record does not.
     most = percent(math.floor(10 * (row.low_bps + phrases.audit.cost_bps)) / 10, exact=True)

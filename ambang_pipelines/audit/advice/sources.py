@@ -66,8 +66,8 @@ def sources_grid(results: Results, most: int) -> Grid:
     if len(own) != 1:
         lines += summed.rows
     note = (
-        f"What a call made, held {phrases.held(horizon)}, {phrases.after_cost}, in basis points "
-        "(1 bps is 0.01%). The range allows for luck, and for a look every day."
+        f"The calls that have a return, held {phrases.held(horizon)}, and what one made "
+        f"{phrases.after_cost}. 1 bps is 0.01%. The range allows for luck, and for daily looks."
     )
     return Grid(listed.heads, listed.styles, lines, note, cards=True)
 
