@@ -79,6 +79,7 @@ class Evaluation:
         write_atomically(file, render_report(evaluator.results(), manifest).encode())
         return file
 
+    @sweeping_rarely()
     def __repr__(self) -> str:
         with arguments.speaking_of_keywords():
             return first_screen(self._evaluator.results())

@@ -5,12 +5,14 @@ from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
+from threading import Lock
 from typing import Literal
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
+from cachetools import LRUCache, cached
 
 from ambang_pipelines.errors import InputError
 from ambang_pipelines.market.bars import (
@@ -33,6 +35,8 @@ FOLDER = "bars"
 CACHE = "bars/cache"
 # In each section's cache: the stored files that its next ingest needs, one on each line.
 IN_USE = "in-use"
+# About 40 MB.
+_BARS_KEPT = 1_500_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,11 +53,9 @@ class StoredBars:
     def load(self, symbol: str, fields: Sequence[str] = ("open", "close")) -> Bars:
         if symbol not in self.files:
             return Bars.none(symbol)
-        file, wanted = (
-            self.build / inner_name(self.files[symbol]),
-            fields_to_load(self.resolution, fields),
-        )
-        return as_loaded(read_bars(file, symbol, wanted), self.resolution, fields)
+        file = self.build / inner_name(self.files[symbol])
+        wanted = tuple(fields_to_load(self.resolution, fields))
+        return as_loaded(_read_lately(file, symbol, wanted), self.resolution, fields)
 
 
 class BarStore(StoredTable):
@@ -120,6 +122,12 @@ def read_bars(path: Path, symbol: str, fields: Sequence[str] = FIELDS) -> Bars:
             raise
         raise damaged(path, symbol) from None
     return Bars(symbol, at, **{name: table[name].to_numpy() for name in held})
+
+
+@cached(LRUCache(_BARS_KEPT, getsizeof=len), lock=Lock())
+def _read_lately(path: Path, symbol: str, fields: tuple[str, ...]) -> Bars:
+    """Returns a file's bars, which a small study's steps then share. Its name is its content's."""
+    return read_bars(path, symbol, fields)
 
 
 def damaged(path: Path, symbol: str) -> InputError:

@@ -4,7 +4,8 @@ Some exchanges publish their holidays only a year ahead. Past that end, each day
 week is a session, until the bars show that it was a holiday: see `market/holidays`.
 """
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from datetime import date
 from functools import cache
@@ -151,7 +152,21 @@ def audit_calendar(audit: AuditSettings) -> Calendar:
     return _amended(get_calendar(audit.calendar), audit.extra_sessions, closed)
 
 
+@contextmanager
+def _holidays_near_our_bounds() -> Iterator[None]:
+    """pandas would work out every holiday from 1970 to 2200, which takes four times as long."""
+    from pandas.tseries.holiday import AbstractHolidayCalendar as Holidays
+
+    before, margin = (Holidays.start_date, Holidays.end_date), pd.DateOffset(years=1)
+    Holidays.start_date, Holidays.end_date = FIRST_DAY - margin, LAST_DAY + margin
+    try:
+        yield
+    finally:
+        Holidays.start_date, Holidays.end_date = before
+
+
 @cache
+@_holidays_near_our_bounds()
 def get_calendar(name: str) -> Calendar:
     """The calendar with this ISO 10383 code (XNYS, XLON, XTKS...), or "24/7"."""
     import exchange_calendars as xcals
