@@ -110,6 +110,10 @@ def move_a_golden_return(study, bps=0.6):
     return wrong, right
 
 
+def published_results(study):
+    return Results(load_study(study), open_published(study).read)
+
+
 def published_hashes(study):
     """Each published file's hash, apart from the tables that say when something was recorded."""
     parts = open_published(study).manifest.parts

@@ -1,6 +1,6 @@
 """Take the README's pictures from a study that has run.
 
-python scripts/screenshots.py data docs/images
+python scripts/screenshots.py data docs/images [NAME ...]
 """
 
 import shutil
@@ -19,8 +19,23 @@ SPINE = (
 
 
 def report(browser: Browser, study: Path, target: Path) -> None:
-    page = browser.new_page(viewport={"width": 940, "height": 884})
+    page = browser.new_page(viewport={"width": 1000, "height": 1000})
     page.goto((study / "build" / "report.html").resolve().as_uri())
+    end = page.locator(".monitors").bounding_box()
+    clip = {"x": 0, "y": 0, "width": 1000, "height": end["y"] + end["height"] + 12}
+    page.screenshot(path=target, full_page=True, clip=clip)
+
+
+def exploring(browser: Browser, study: Path, target: Path) -> None:
+    """One source's calls on the most called symbol."""
+    page = browser.new_page(viewport={"width": 1000, "height": 900})
+    page.goto((study / "build" / "report.html").resolve().as_uri())
+    page.select_option("#choices select", "sage")
+    page.locator(".chips button").first.click()
+    page.select_option("#explorer [name=side]", "long")
+    page.locator("th.result button").click()
+    page.mouse.move(0, 0)
+    page.locator("#calls").evaluate("section => section.scrollIntoView()")
     page.screenshot(path=target)
 
 
@@ -54,8 +69,9 @@ def lineage(browser: Browser, study: Path, target: Path) -> None:
 
 
 if __name__ == "__main__":
-    study, images = map(Path, sys.argv[1:])
+    study, images = map(Path, sys.argv[1:3])
+    pictures = {"report": report, "exploring": exploring, "lineage": lineage}
     with sync_playwright() as playwright:
         chromium = playwright.chromium.launch(executable_path=shutil.which("chromium"))
-        report(chromium, study, images / "report.png")
-        lineage(chromium, study, images / "lineage.png")
+        for name in sys.argv[3:] or pictures:
+            pictures[name](chromium, study, images / f"{name}.png")

@@ -103,3 +103,27 @@ class Phrases:
         if self.signals is None or self.signals.source_scales or self._means != "confidence":
             return None
         return self.signals.confidence_scale
+
+
+@dataclass(frozen=True)
+class Scale:
+    """In the report's charts and tables, a confidence of 1 is shown as `top`, and then `unit`."""
+
+    name: str
+    top: float
+    unit: str = ""
+
+    @classmethod
+    def of(cls, study: Study, source: str = "") -> "Scale":
+        """Returns the scale that the log or this source writes, or per cent for what is derived."""
+        signals = study.signals
+        assert signals
+        if signals.means != "confidence":
+            return cls("Boldness" if signals.means in NOUNS else "Confidence", 100, "%")
+        # Sources with scales of their own are only alike from 0 to 1.
+        if signals.source_scales and not source:
+            return cls("Confidence", 1)
+        return cls("Confidence", signals.source_scales.get(source, signals.confidence_scale or 1))
+
+    def words(self, confidence: float) -> str:
+        return f"{self.top * confidence:.4g}{self.unit}"

@@ -1,7 +1,7 @@
 """An axis: from values to percentages of a chart, with ticks at round values."""
 
 import math
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
 import pandas as pd
@@ -36,6 +36,10 @@ def percent(value: float) -> str:
     return f"{plain(100 * value)}%"
 
 
+def per_cent_of_bps(value: float) -> str:
+    return f"{plain(value / 100)}%"
+
+
 def spanning(
     values: Iterable[float], title: str = "", words: Callable[[float], str] = plain
 ) -> Axis:
@@ -57,20 +61,15 @@ def shares(title: str = "") -> Axis:
     return Axis(0, 1, tuple((share, percent(share)) for share in (0, 0.5, 1)), title)
 
 
-def categories(names: Sequence[str], title: str = "") -> Axis:
-    """The i-th name lies at i."""
-    ticks = tuple(enumerate(names))[:: math.ceil(len(names) / 8)]
-    return Axis(-0.25, len(names) - 0.75, ticks, title)
-
-
 def dates(days: Iterable[pd.Timestamp]) -> Axis:
-    """An axis over days' ordinals, with ticks where years or months begin if any do."""
-    first, last = min(known := list(days)), max(known)
+    """An axis over days' ordinals, with ticks where years or months begin, or else at days."""
+    known = list(days)
+    first, last = min(known), max(known)
     span = (last - first).days
-    margin = max(1.0, _MARGIN * span)
     unit, words = ("YS", "%Y") if span > 1100 else ("MS", "%b %Y")
-    starts = list(pd.date_range(first, last, freq=unit))
-    if len(starts) < 2:
-        starts, words = sorted({first, last}), "%Y-%m-%d"
-    ticks = [(day.toordinal(), f"{day:{words}}") for day in starts[:: math.ceil(len(starts) / 4)]]
+    starts = [(day, f"{day:{words}}") for day in pd.date_range(first, last, freq=unit)]
+    if len(starts) < 3:
+        starts = [(day, f"{day.day} {day:%b}") for day in pd.date_range(first, last)]
+    ticks = [(day.toordinal(), text) for day, text in starts[:: math.ceil(len(starts) / 4)]]
+    margin = max(1.0, _MARGIN * span)
     return Axis(first.toordinal() - margin, last.toordinal() + margin, tuple(ticks))

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 
 from ambang_pipelines.display.charts import Chart, Tag
 from ambang_pipelines.display.finding import Finding
+from ambang_pipelines.display.traces import Traces
 
 
 @dataclass(frozen=True)
@@ -15,6 +16,7 @@ class Text:
 @dataclass(frozen=True)
 class Heading:
     text: str
+    anchor: str = ""
 
 
 @dataclass(frozen=True)
@@ -31,9 +33,18 @@ class Terms:
 class Figure:
     """Charts side by side. `legend` pairs a style of `charts.css`, or a tone, with its meaning."""
 
-    charts: Sequence[Chart]
+    charts: Sequence[Chart | Traces]
     caption: str = ""
     legend: dict[str, str] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Choice:
+    """A source and a horizon, where None fits any. What `is_first` shows as the page opens."""
+
+    source: str | None
+    horizon: str | None
+    is_first: bool
 
 
 @dataclass(frozen=True)
@@ -41,6 +52,7 @@ class Grid:
     """A table as it is shown. `styles` holds each column's class.
 
     On a phone it scrolls sideways, unless its rows become `cards`. `n_more` rows are not shown.
+    With `choices`, one for each row, it follows what the reader chooses.
     """
 
     heads: Sequence[str]
@@ -49,34 +61,49 @@ class Grid:
     note: str = ""
     cards: bool = False
     n_more: int = 0
+    choices: Sequence[Choice] = ()
 
 
 @dataclass(frozen=True)
 class Fold:
-    """What a screen can fold away. It is always printed."""
+    """What a screen folds away, and print leaves out."""
 
     title: str
     blocks: Sequence["Block"]
     open: bool = False
 
 
-Block = Finding | Text | Heading | Bullets | Terms | Figure | Grid | Fold
+@dataclass(frozen=True)
+class When:
+    """Blocks that show only under one choice."""
+
+    choice: Choice
+    blocks: Sequence["Block"]
+
+
+Block = Finding | Text | Heading | Bullets | Terms | Figure | Grid | Fold | When
 
 
 @dataclass(frozen=True)
 class Section:
-    """With no blocks, `lead` says why there are none."""
+    """One with no blocks has nothing to say, and is left out of the page."""
 
     anchor: str
     title: str = ""
     lead: str = ""
     blocks: Sequence[Block] = ()
 
+    @property
+    def answer(self) -> Finding | None:
+        """Its first finding, which stays in view when the section is folded."""
+        return next((block for block in self.blocks if isinstance(block, Finding)), None)
+
 
 @dataclass(frozen=True)
 class Chapter:
+    """Its first `n_open` sections are in view, and the rest are folded."""
+
     anchor: str
     title: str
     sections: Sequence[Section] = ()
-    why_absent: str = ""
-    folded: bool = False
+    n_open: int = 0

@@ -5,6 +5,7 @@ Coordinates are in the data's own units. A `style` is a class of `charts.css`.
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Literal
 
 import pandas as pd
 
@@ -93,9 +94,13 @@ class Strip:
 
 @dataclass(frozen=True)
 class Strips:
+    """With `marks`, its labels are sources or horizons, and the one that is `chosen` stands out."""
+
     title: str
     x: Axis
     rows: Sequence[Strip]
+    marks: Literal["source", "horizon"] | None = None
+    chosen: str | None = None
 
 
 Chart = Plot | Strips

@@ -5,7 +5,7 @@ from typing import Any
 import pandas as pd
 
 from ambang_pipelines.display import grids as g
-from ambang_pipelines.display.blocks import Block, Chapter, Figure, Fold, Section, Text
+from ambang_pipelines.display.blocks import Block, Figure, Fold, Section, Text
 from ambang_pipelines.display.charts import Tag
 from ambang_pipelines.display.finding import Finding, worst_first
 from ambang_pipelines.monitor.charts import (
@@ -76,23 +76,21 @@ _AMENDMENTS = (
 )
 
 
-def monitor_chapter(results: Results) -> Chapter:
+def monitor_sections(results: Results) -> list[Section]:
+    """Returns a section for each monitor, the worst first."""
     found = monitor_findings(results)
-    if not found:
-        why = "No curve is monitored. Add a [[monitor]] to follow a strategy out of sample."
-        return Chapter("monitor", "Monitor", why_absent=why)
     in_full = worst_first(found)[:MOST_MONITORS]
     sections = [
         Section(f"monitor-{i}", each.subject, blocks=_monitor(results, each))
         for i, each in enumerate(in_full)
     ]
-    if others := [each for each in found if each not in in_full]:
+    if others := [each for each in worst_first(found) if each not in in_full]:
         lead = (
             f"Only {MOST_MONITORS} of the {len(found):,} strategies are drawn, the worst first. "
             "`ambang gate` shows any one's criteria."
         )
         sections.append(Section("monitor-others", "The others", lead, others))
-    return Chapter("monitor", "Monitor", sections)
+    return sections
 
 
 def _monitor(results: Results, finding: Finding) -> list[Block]:
@@ -117,10 +115,10 @@ def _monitor(results: Results, finding: Finding) -> list[Block]:
         blocks.append(Figure([verdict_timeline(ledger)], legend=_LEGEND))
         blocks.append(Figure([power_timeline(ledger, settings.min_power), *plots]))
     failed = int((~gate["passed"]).sum())
-    state = f"shut, on {failed} of {len(gate)} criteria" if failed else "open"
+    state = f"{failed} of {len(gate)} fail" if failed else "none fails"
     blocks.append(
         Fold(
-            f"The go-live gate: {state}",
+            f"The go-live criteria: {state}",
             [g.grid(GATE, gate, _GATE, cards=True)],
             open=len(results.study.monitor) == 1,
         )

@@ -1,6 +1,7 @@
 """The conventions in force, so that a reader could arrive at the same numbers."""
 
 from ambang_pipelines.audit.assumptions.tables import ASSUMPTIONS
+from ambang_pipelines.audit.phrases import Phrases
 from ambang_pipelines.display.blocks import Section, Terms
 from ambang_pipelines.market.bar_store import BarStore
 from ambang_pipelines.market.conventions import Conventions
@@ -21,18 +22,23 @@ _CLOSES = {
     "official": "the close of the daily bar",
 }
 _ENTRIES = {
-    "minute": "The open of the first regular minute that starts after the post, or of a bar up "
-    "to {} later",
-    "quotes": "The first quote in regular hours after the post, within {}",
+    "minute": "The open of the first {regular}minute that starts after the post, or of a bar up "
+    "to {reach} later",
+    "quotes": "The first {regular}quote after the post, within {reach}",
     "daily": "The first session's open after the post",
     "closes": "The first session's close after the post",
 }
-_LONG_ENTRY = "The open of the first bar of regular hours that starts after the post"
+_LONG_ENTRY = "The open of the first {regular}bar that starts after the post"
 _PRICES = {
     "raw": "Raw as given",
     "split_adjusted": "Already adjusted for splits",
     "adjusted": "Already adjusted for splits and dividends",
 }
+_RETURNS = (
+    "What a call made, before or after a cost, is the edge test's estimate. Unweighted is the same "
+    "with calm and wild symbols weighing alike. A simple average is the mean of the priced calls' "
+    "returns. Tables are in basis points: 1 bps is 0.01%."
+)
 _IMMATURE = {"pending": "are left out", "terminal_print": "are priced at their last bar"}
 
 
@@ -63,12 +69,19 @@ def _audit(results: Results) -> dict[str, str]:
     used = Conventions.of(audit, bars)
     cutoff, entry = to_times([used.cutoff])[0], _ENTRIES.get(bars.resolution, _LONG_ENTRY)
     applied = results.read(ADJUSTMENTS)["type"].value_counts()
-    actions = listing(count(applied.get(kind, 0), kind) for kind in ("split", "dividend"))
+    actions = listing(count(applied[k], k) for k in ("split", "dividend") if k in applied)
+    is_continuous = used.calendar.is_continuous
+    prices = f"{_PRICES[bars.prices]}. Ambang applied {actions or 'no split or dividend'}."
+    if is_continuous and not actions:
+        prices = "As given."
+    regular = "" if is_continuous else "regular-hours "
     where = results.study.signals and results.study.signals.where
     limits = {"from": audit.start, "to": audit.end, "where": where}
     chosen = " ".join(f"{word} {value}" for word, value in limits.items() if value)
     close = "The close of the daily bar."
-    if bars.resolution == "minute":
+    if bars.resolution == "minute" and is_continuous:
+        close = "The last bar before midnight, UTC."
+    elif bars.resolution == "minute":
         close = f"{used.session_close}: {_CLOSES[used.session_close]}."
     elif used.has_long_bars:
         close = f"The close of the last bar of {bars.resolution} that has ended by then."
@@ -91,7 +104,7 @@ def _audit(results: Results) -> dict[str, str]:
         "Calendar": f"{audit.calendar}. Horizons in days count its sessions."
         + (
             " A session is a UTC day, and minutes and hours run on past midnight."
-            if used.calendar.is_continuous
+            if is_continuous
             else ""
         ),
         "Horizons": f"{', '.join(results.horizons)}."
@@ -101,15 +114,16 @@ def _audit(results: Results) -> dict[str, str]:
             else ""
         ),
         **({"Confidence": derived} if derived else {}),
-        "Entry": f"{entry.format(count(audit.entry_minutes, 'minute'))}.",
+        "Entry": f"{entry.format(regular=regular, reach=count(audit.entry_minutes, 'minute'))}.",
         "Session close": close,
-        "Prices": f"{_PRICES[bars.prices]}. Ambang applied {actions}.{own}",
+        "Prices": prices + own,
         "Cutoff": f"{cutoff:%Y-%m-%d %H:%M} UTC, "
         f"{f'with cutoff = {audit.cutoff}' if audit.cutoff else 'where the bars end'}. "
         f"Signals whose horizon runs past it {_IMMATURE[audit.immature]}.",
         "Cost": f"{audit.cost_bps:g} bps for a round trip, {stated}.",
         **({"Assumed": " ".join(assumed)} if assumed else {}),
-        "Gate": f"A confidence of {audit.gate:g} or more, on a scale of 0 to 1.",
+        "Threshold": f"The {Phrases.of(results.study).above(audit.gate)} (gate = {audit.gate:g}).",
+        "Returns": _RETURNS,
         "Intervals": f"Percentiles of {audit.resamples:,} resamples: of clusters, which span "
         f"{count(audit.cluster_minutes, 'minute')} (seed {audit.cluster_seed}), and of blocks of "
         f"at least {count(audit.block_sessions, 'session')} (seed {audit.block_seed}).",
@@ -117,7 +131,7 @@ def _audit(results: Results) -> dict[str, str]:
 
 
 def _monitor(monitor: MonitorSettings, periods: float) -> str:
-    source = monitor.path or "The gated forward calls at the close, less the cost"
+    source = monitor.path or "The forward calls above the threshold, at the close, less the cost"
     return (
         f"{source}, live since {monitor.since}. {periods:.4g} returns a year, and a risk-free rate "
         f"of {100 * monitor.risk_free:g}%. A verdict takes {monitor.min_days} returns, and OK "

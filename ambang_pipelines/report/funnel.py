@@ -2,18 +2,19 @@
 
 import pandas as pd
 
-from ambang_pipelines.audit.markouts.statuses import STATUSES
+from ambang_pipelines.audit.edge.main_horizon import main_horizon
+from ambang_pipelines.audit.markouts.statuses import PRICED, STATUSES
 from ambang_pipelines.audit.markouts.tables import MARKOUTS
-from ambang_pipelines.audit.ranks.labels import RHO
-from ambang_pipelines.audit.ranks.tables import STATISTICS
+from ambang_pipelines.audit.phrases import Phrases
 from ambang_pipelines.display import grids as g
 from ambang_pipelines.display.axis import Axis
 from ambang_pipelines.display.blocks import Figure, Section
 from ambang_pipelines.display.charts import Span, Strip, Strips
+from ambang_pipelines.display.finding import Finding
 from ambang_pipelines.signals.findings import funnel_chart
 from ambang_pipelines.signals.tables import FUNNEL, REJECTED_ROWS
 from ambang_pipelines.store.results import Results
-from ambang_pipelines.wording import listing, share
+from ambang_pipelines.wording import count, listing, share
 
 _REJECTED = (
     g.text("File", "file"),
@@ -32,31 +33,34 @@ def other_markets(results: Results) -> str:
 
 def funnel(results: Results) -> Section:
     horizons, capped = results.charted(8)
-    statistics = results.read(STATISTICS)
-    rho = statistics[(statistics["estimand"] == RHO) & statistics["horizon"].isin(horizons)]
+    counts = _by_status(results)
+    totals = counts[list(STATUSES)].sum(axis="columns")
+    rows = zip(counts["horizon"], counts[list(PRICED)].sum(axis="columns"), totals, strict=True)
     priced = [
         Strip(
-            f"priced at {row.horizon}",
-            f"{row.n:,} ({share(row.coverage)})" if row.n_signals else "0",
-            [Span(0, 1, "track"), *([Span(0, row.coverage, "kept")] if row.n else [])],
+            f"priced at {horizon}",
+            f"{n:,} ({share(n / total)})" if total else "0",
+            [Span(0, 1, "track"), *([Span(0, n / total, "kept")] if n else [])],
         )
-        for row in rho.itertuples()
+        for horizon, n, total in rows
+        if horizon in horizons
     ]
     statuses = (g.HORIZON, *(g.whole(each, each) for each in STATUSES))
     return Section(
         "funnel",
-        "Where the rows went",
+        "Where did the rows go?",
         "Every row that was read is counted once, at the stage where it stopped.",
         [
+            _answer(results, counts),
             Figure(
                 [funnel_chart(results.read(FUNNEL), results.study.audit.calendar)],
                 other_markets(results),
             ),
             Figure(
                 [Strips("", Axis(0, 1), priced)],
-                f"The estimates rest on the priced signals alone.{capped}",
+                f"The estimates rest on the priced calls alone.{capped}",
             ),
-            *g.folded("Signals by status", MARKOUTS, _by_status(results), statuses),
+            *g.folded("Calls by status", MARKOUTS, counts, statuses),
             *g.folded(
                 "Unreadable rows",
                 REJECTED_ROWS,
@@ -65,6 +69,15 @@ def funnel(results: Results) -> Section:
                 most=g.MOST_EXAMPLES,
             ),
         ],
+    )
+
+
+def _answer(results: Results, counts: pd.DataFrame) -> Finding:
+    n, horizon = results.read(FUNNEL).set_index("stage")["n"], main_horizon(results)
+    priced = counts.set_index("horizon").loc[horizon, list(PRICED)].sum()
+    calls = f"{count(n['rows'], 'row')} gave {count(n['equities'], 'call')}"
+    return Finding(
+        "", f"{calls}. Held {Phrases.of(results.study).held(horizon)}, {priced:,} have a return."
     )
 
 

@@ -1,148 +1,209 @@
-"""`build/report.html`: one file, with no script and no request, from the published tables."""
+"""`build/report.html`: one file that asks nothing of the network, from the published tables.
+
+It has the first screen, then the `questions` and the calls, which follow the reader's choice of a
+source and a horizon, then the monitors and the rules, and the grounds, folded to a line each.
+"""
 
 import re
-from collections.abc import Sequence
-from dataclasses import replace
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
 
 from markupsafe import Markup
 
-from ambang_pipelines.audit.advice.sections import advice_sections
+from ambang_pipelines.audit.advice.charts import by_horizon, by_source
+from ambang_pipelines.audit.advice.tables import ADVICE
 from ambang_pipelines.audit.analyses.catalog import ANALYSES
 from ambang_pipelines.audit.analyses.overview import sensitivities_section
-from ambang_pipelines.audit.calibration.findings import reliability_section
-from ambang_pipelines.audit.edge.sections import edge_sections
+from ambang_pipelines.audit.calibration.findings import reliability_sections
+from ambang_pipelines.audit.edge.main_horizon import main_horizon
+from ambang_pipelines.audit.edge.sections import evidence
 from ambang_pipelines.audit.forward.memory import memory_sections
-from ambang_pipelines.audit.forward.sections import hindsight_section
+from ambang_pipelines.audit.forward.sections import hindsight_sections
 from ambang_pipelines.audit.golden.findings import golden_section
 from ambang_pipelines.audit.markouts.tables import ENTRIES
 from ambang_pipelines.audit.preregistration.findings import preregistration_section
-from ambang_pipelines.audit.ranks import sections as ranks
+from ambang_pipelines.audit.ranks.sections import rank_sections
 from ambang_pipelines.audit.reading.words import checks_sections
-from ambang_pipelines.audit.why.sections import why_sections
-from ambang_pipelines.display.blocks import Chapter, Figure, Section
+from ambang_pipelines.audit.why.sections import why_section
+from ambang_pipelines.display.blocks import Chapter, Figure, Heading, Section
+from ambang_pipelines.display.choices import Choices
 from ambang_pipelines.display.finding import Finding
-from ambang_pipelines.monitor.sections import monitor_chapter
-from ambang_pipelines.report import run_sections
-from ambang_pipelines.report.calls import calls_section
+from ambang_pipelines.monitor.sections import monitor_sections
+from ambang_pipelines.report import questions, run_sections
+from ambang_pipelines.report.calls import explorer_of
 from ambang_pipelines.report.conventions import conventions
 from ambang_pipelines.report.funnel import funnel
 from ambang_pipelines.report.gathered import Findings, first_findings, gather
-from ambang_pipelines.report.render import render
+from ambang_pipelines.report.render import render, script_of
 from ambang_pipelines.report.summary import Statement, summarize
 from ambang_pipelines.signals.calls import states_confidence
-from ambang_pipelines.signals.words import NO_CONFIDENCE, NOUNS
+from ambang_pipelines.signals.words import NOUNS
 from ambang_pipelines.store.manifest import Manifest
 from ambang_pipelines.store.results import Results
-from ambang_pipelines.strategy.sections import strategy_chapter
+from ambang_pipelines.strategy.sections import strategy_sections
 
-_OF_CONFIDENCE = (
-    *("edge-confidence", "edge-gate", "ranking", "placebo", "gate"),
-    *("reliability", "bands", "recalibration", "thresholds"),
-)
-_FINE_PRINT = ("ranking", "placebo", "gate", "bands", "sensitivities", "cuts")
-_SKIPPED = "This was a quick run. `ambang run` without --quick adds the charts and the grounds."
+_OF_CONFIDENCE = ("reliability", "ranking", "gate", "sensitivities", "cuts", "cross-section")
+_OF_THE_RECORD = ("funnel", "reading", "hindsight", "memory", "hypotheses", "verification")
+# With no audit above them, so many monitors or rules are in view.
+_MOST_OPEN = 3
 _WHOLE_PAGE = re.compile(r"^( *)(?::root|html|body)(?= \{)", re.MULTILINE)
+
+
+@dataclass(frozen=True)
+class Links:
+    """The places in the page that the first screen can lead to."""
+
+    sections: Sequence[Section] = ()
+    others: Sequence[str] = ()
+
+    def has(self, anchor: str) -> bool:
+        """Returns whether the page has this anchor."""
+        blocks = (block for section in self.sections for block in section.blocks)
+        headings = [block.anchor for block in blocks if isinstance(block, Heading)]
+        return anchor in {*(s.anchor for s in self.sections), *headings, *self.others} - {""}
+
+    def of(self, statement: Statement) -> str:
+        """Returns the anchor of the statement's grounds, or else of a section that says it too."""
+        saying = (
+            section.anchor
+            for section in self.sections
+            for block in section.blocks
+            if isinstance(block, Finding) and block.answer == statement.answer
+        )
+        return statement.anchor or next(saying, "")
 
 
 def render_report(results: Results, manifest: Manifest) -> str:
     """Returns the page. The same study and tables give the same bytes."""
     study, found = results.study, gather(results)
-    audit = _audit_sections(results, found) if study.signals and not results.is_quick else []
-    summary = summarize(results, found)
+    is_explored = study.signals is not None and not results.is_quick
+    choices = questions.choices_of(results) if is_explored else None
+    grounds = _grounds(results, found) if is_explored else {}
+    asked = [*_questions(results, choices, grounds)] if choices else []
+    grounds = {anchor: s for anchor, s in grounds.items() if all(s is not it for it in asked)}
+    chapters = [] if results.is_quick else _chapters(results, manifest, list(grounds.values()))
+    calls = explorer_of(results) if is_explored else None
     return render(
         "page.html.jinja",
         name=study.name,
         manifest=manifest,
         synthetic=study.synthetic_note,
-        summary=summary,
-        anchors=[caution.anchor or _anchor_of(caution, audit) for caution in summary.cautions],
-        warnings=len(run_sections.warning_texts(results)),
-        chapters=_chapters(results, manifest, audit),
+        unchecked=_unchecked(results, manifest),
+        is_quick=results.is_quick,
+        summary=summarize(results, found),
+        links=Links(
+            [*asked, *(section for chapter in chapters for section in chapter.sections)],
+            [*(chapter.anchor for chapter in chapters), "calls" if calls else ""],
+        ),
+        warnings=run_sections.warning_texts(results),
+        choices=choices,
+        unoffered=_unoffered(results, choices) if choices else "",
+        questions=asked,
+        calls=calls,
+        chapters=chapters,
+        script=script_of("plots.js", "choices.js", "calls.js") if calls else None,
     )
-
-
-def _chapters(results: Results, manifest: Manifest, audit: list[Section]) -> list[Chapter]:
-    if results.is_quick:
-        return [
-            Chapter("audit", "The grounds", [], _SKIPPED),
-            Chapter("run", "This run", [run_sections.warnings(results)]),
-        ]
-    why_no_audit = (
-        "There are no signals to audit. Add [signals] and [bars] to ask if confidence is earned."
-    )
-    fine_print = [section for section in audit if section.anchor in _FINE_PRINT]
-    run = [
-        golden_section(results),
-        run_sections.warnings(results),
-        conventions(results, manifest),
-        run_sections.limits(results),
-    ]
-    return [
-        Chapter("audit", "Audit", [s for s in audit if s.anchor not in _FINE_PRINT], why_no_audit),
-        monitor_chapter(results),
-        strategy_chapter(results),
-        Chapter("fine-print", "Further checks", fine_print, folded=True),
-        Chapter("run", "This run", run),
-    ]
 
 
 def render_first_screen(results: Results) -> str:
     """Returns the first screen and its charts, as a piece of a page such as a notebook's."""
-    summary = summarize(results, first_findings(results))
-    charted = [
-        replace(section, blocks=[block for block in section.blocks if isinstance(block, Figure)])
-        for section in edge_sections(results)
-        if section.anchor != "edge-gate"
-    ]
+    horizon = main_horizon(results)
+    first = Choices((), [horizon], horizon)
+    plot = evidence(results, first).plot
+    several = replace(questions.choices_of(results), horizons=[horizon])
+    charts = [*by_horizon(results, first), *by_source(results, several)]
+    figures = [block for when in charts if when.choice.is_first for block in when.blocks]
+    caption = f"At {horizon}. A verdict takes crossing a dashed line."
     # Nested in the piece's own class, the page's rules leave the rest of the notebook alone.
     styles = "\n".join(render(name) for name in ("charts.css", "page.css", "summary.css"))
     return render(
         "piece.html.jinja",
         styles=Markup(_WHOLE_PAGE.sub(r"\1&", styles)),
         draft=results.draft,
-        summary=summary,
-        anchors=[caution.anchor for caution in summary.cautions],
-        sections=[section for section in charted if section.blocks],
+        summary=summarize(results, first_findings(results)),
+        links=Links(),
+        figures=[*figures, Figure([plot], caption)] if plot else figures,
     )
 
 
-def _audit_sections(results: Results, found: Findings) -> list[Section]:
-    """Sections that share an anchor are joined, under the first one's title."""
+def _questions(
+    results: Results, choices: Choices, grounds: dict[str, Section]
+) -> Iterator[Section]:
+    """Yields the sections that are in view, some of them from among the `grounds`."""
+    signals, has_returns = results.study.signals, questions.has_returns(results)
+    if has_returns:
+        yield questions.paid_section(results, choices)
+    if "trades" in grounds:
+        yield grounds["trades"]
+    if "cross-section" in grounds and signals and signals.means in NOUNS:
+        yield grounds["cross-section"]
+    if has_returns and states_confidence(results.read(ENTRIES)):
+        yield questions.confidence_section(results, choices)
+    why = why_section(results, choices)
+    if why.blocks:
+        yield why
+    if has_returns:
+        yield questions.source_section(results, choices)
+
+
+def _grounds(results: Results, found: Findings) -> dict[str, Section]:
+    """Returns the audit's further sections that have an answer, by their anchors.
+
+    Those that share an anchor are joined, under the first one's title.
+    """
     joined: dict[str, Section] = {}
-    analyses = [section for analysis in ANALYSES for section in analysis.sections(results)]
     for section in [
-        *edge_sections(results),
-        *why_sections(results),
-        *advice_sections(results),
-        *(section for section in analyses if section.anchor == "trades"),
-        calls_section(results),
-        *checks_sections(results),
         funnel(results),
-        ranks.ranking(results),
-        ranks.placebo(results),
-        ranks.gate(results, found.rank_test[-1]),
-        sensitivities_section(results),
-        hindsight_section(results),
+        *checks_sections(results),
+        *hindsight_sections(results),
         *memory_sections(results),
-        *_reliability(results),
-        *(section for section in analyses if section.anchor != "trades"),
         preregistration_section(results),
+        golden_section(results),
+        *reliability_sections(results),
+        *rank_sections(results, found.rank_test),
+        sensitivities_section(results),
+        *(section for analysis in ANALYSES for section in analysis.sections(results)),
     ]:
         first = joined.get(section.anchor, replace(section, blocks=()))
         joined[section.anchor] = replace(first, blocks=[*first.blocks, *section.blocks])
-    if not states_confidence(results.read(ENTRIES)):
-        lead = f"Does not apply. {NO_CONFIDENCE}"
-        joined |= {a: Section(a, joined[a].title, lead) for a in _OF_CONFIDENCE if a in joined}
-    return list(joined.values())
+    applies = states_confidence(results.read(ENTRIES))
+    return {
+        anchor: section
+        for anchor, section in joined.items()
+        if section.title and section.answer and (applies or anchor not in _OF_CONFIDENCE)
+    }
 
 
-def _reliability(results: Results) -> list[Section]:
-    is_scored = results.study.signals and results.study.signals.means not in NOUNS
-    return [reliability_section(results)] if is_scored else []
+def _chapters(results: Results, manifest: Manifest, grounds: list[Section]) -> list[Chapter]:
+    monitors, rules = monitor_sections(results), strategy_sections(results)
+    n_open = 0 if results.study.signals else _MOST_OPEN
+    record = [section for section in grounds if section.anchor in _OF_THE_RECORD]
+    checks = [section for section in grounds if section.anchor not in _OF_THE_RECORD]
+    chapters = [
+        Chapter("monitor", "Monitors", monitors, n_open),
+        Chapter("strategy", "Rules", rules, 0 if monitors else n_open),
+        Chapter("record", "The record", [*record, conventions(results, manifest)]),
+        Chapter("checks", "Further checks", checks),
+        Chapter("caveats", "What this study can't say", [run_sections.limits(results)], 1),
+    ]
+    return [chapter for chapter in chapters if chapter.sections]
 
 
-def _anchor_of(caution: Statement, sections: Sequence[Section]) -> str:
-    def says_it(block: object) -> bool:
-        return isinstance(block, Finding) and block.answer == caution.answer
+def _unoffered(results: Results, choices: Choices) -> str:
+    n_sources = results.read(ADVICE)["source"].count()
+    if n_sources <= max(len(choices.sources), 1):
+        return ""
+    return (
+        f"The first {len(choices.sources):,} of the {n_sources:,} sources can be chosen. "
+        "`ambang query` has them all, in the tables advice and edge."
+    )
 
-    return next((each.anchor for each in sections if any(map(says_it, each.blocks))), "audit")
+
+def _unchecked(results: Results, manifest: Manifest) -> str:
+    """Returns what a draft has not checked, and how to check it."""
+    if results.study.signals is None:
+        return "This is a draft, so no verdict went on record. Run it without --draft to add them."
+    how = "`ambang golden` writes a few cases to work out. Fill them in, and run without --draft."
+    if not manifest.run_id:
+        how = "Work out a few yourself, and pass them to evaluate as golden."
+    return f"This is a draft: its returns have not been checked against any of your own. {how}"

@@ -1,6 +1,9 @@
 """The templates. Everything that goes into them is escaped, in charts too."""
 
+import base64
+import hashlib
 import re
+from dataclasses import dataclass
 from functools import cache
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
@@ -10,6 +13,20 @@ from ambang_pipelines.display.charts import Chart
 
 _COMMAND = re.compile(r"`(ambang [a-z -]{1,30})`")
 _WHOLE = re.compile(r"\b\d{4}-\d\d-\d\d\b|[+−][\d,.]{1,12}…[+−][\d,.]{1,12}")
+
+
+@dataclass(frozen=True)
+class Script:
+    """The page's one script, and the hash by which its Content-Security-Policy lets it run."""
+
+    text: Markup
+    sha256: str
+
+
+def script_of(*files: str) -> Script:
+    """Returns these files of the templates' folder as one script."""
+    text = "\n\n".join(['"use strict";', *map(render, files)])
+    return Script(Markup(text), base64.b64encode(hashlib.sha256(text.encode()).digest()).decode())
 
 
 def render(template: str, **values: object) -> str:
@@ -33,6 +50,9 @@ def _environment() -> Environment:
         lstrip_blocks=True,
         auto_reload=False,
     )
+    # `tojson` escapes <, > and &, so that no text can end the element that holds it.
+    compact = {"separators": (",", ":"), "ensure_ascii": False, "allow_nan": False}
+    environment.policies["json.dumps_kwargs"] = compact
     environment.filters["prose"] = _prose
     environment.filters["kind"] = lambda value: type(value).__name__
     return environment

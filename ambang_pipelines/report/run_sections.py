@@ -4,15 +4,12 @@ from collections.abc import Iterable
 
 import pandas as pd
 
+from ambang_pipelines.audit.markouts.tables import MARKOUTS
 from ambang_pipelines.audit.markouts.words import benchmark_name
-from ambang_pipelines.audit.ranks.labels import RHO
-from ambang_pipelines.audit.ranks.tables import STATISTICS
-from ambang_pipelines.display.blocks import Block, Bullets, Fold, Section
+from ambang_pipelines.display.blocks import Bullets, Section
 from ambang_pipelines.store.results import Results
 from ambang_pipelines.store.table import Table, text
-from ambang_pipelines.wording import count
-
-MOST_WARNINGS = 12
+from ambang_pipelines.wording import percent
 
 
 def warnings_table(by_table: Iterable[tuple[str, Iterable[str]]]) -> pd.DataFrame:
@@ -25,34 +22,24 @@ def warning_texts(results: Results) -> list[str]:
     return list(dict.fromkeys(results.read(WARNINGS)["message"]))
 
 
-def warnings(results: Results) -> Section:
-    texts = warning_texts(results)
-    if not texts:
-        return Section("warnings", "Warnings", "The run gave none.")
-    blocks: list[Block] = [Bullets(texts[:MOST_WARNINGS])]
-    if rest := texts[MOST_WARNINGS:]:
-        blocks.append(Fold(count(len(rest), "more warning"), [Bullets(rest)]))
-    return Section("warnings", "Warnings", blocks=blocks)
-
-
 def limits(results: Results) -> Section:
-    study, statistics = results.study, results.read(STATISTICS)
+    study, markouts = results.study, results.read(MARKOUTS)
     audit, signals = study.audit, study.signals is not None
-    rho = statistics[statistics["estimand"] == RHO]
-    unpriced = max(rho["n_signals"] - rho["n"], default=0)
+    is_unpriced = markouts["adjusted_bps"].isna()
+    unpriced = max(markouts["horizon"][is_unpriced].value_counts(), default=0)
     costs = (
-        f"Only the net figures carry a cost, a flat {audit.cost_bps:g} bps."
+        f"The only cost is a flat {percent(audit.cost_bps, exact=True)} a round trip."
         if audit.cost_bps
         else "No cost is counted."
     )
     benchmark = benchmark_name(results)
     applying = {
         "Whether any of it will last. It describes these dates, and no others.": True,
-        f"Anything about unpriced signals: {unpriced:,} at the horizon that has most. They need "
+        f"Anything about unpriced calls: {unpriced:,} at the horizon that has most. They need "
         "not be like the rest.": unpriced,
-        f"What trading would have paid. {costs} Markouts ignore spread, impact, borrowing and "
+        f"What trading would have paid. {costs} Returns ignore spread, impact, borrowing and "
         "the size of a position.": signals,
-        "Whether a signal that no run saw before its entry existed at its timestamp.": signals,
+        "Whether a call that no run saw before its entry existed at its timestamp.": signals,
         "Whether a model had already seen these dates in training. Set trained_until under "
         "[signals].": signals and not study.trained_until,
         f"Whether a result is a bet on a sector or a style. Only {benchmark} is "
@@ -68,7 +55,7 @@ def limits(results: Results) -> Section:
         "How much else was tried outside this study before these settings were chosen.": True,
     }
     items = [text for text, applies in applying.items() if applies]
-    return Section("limits", "What this study can't say", blocks=[Bullets(items)])
+    return Section("limits", blocks=[Bullets(items)])
 
 
 WARNINGS = Table(

@@ -55,8 +55,9 @@ def funnel_chart(funnel: pd.DataFrame, calendar: str | None = None) -> Strips:
             span, left = Span(left - stage.n, left, "lost"), left - stage.n
         else:
             span, left = Span(0, stage.n, "kept" if stage.sign else "read"), stage.n
-        sign = stage.sign if stage.n or stage.sign == "=" else ""
-        rows.append(Strip(stage.words, f"{sign} {stage.n:,}".strip(), [span] if stage.n else []))
+        if stage.n or stage.sign != "−":
+            value = f"{stage.sign} {stage.n:,}".strip()
+            rows.append(Strip(stage.words, value, [span] if stage.n else []))
     return Strips("", Axis(0, max(1, *funnel["n"])), rows)
 
 

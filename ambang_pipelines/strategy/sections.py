@@ -3,7 +3,7 @@
 from functools import partial
 
 from ambang_pipelines.display import grids as g
-from ambang_pipelines.display.blocks import Block, Chapter, Figure, Section
+from ambang_pipelines.display.blocks import Block, Figure, Section
 from ambang_pipelines.display.calibration import (
     BAND_COLUMN,
     RELIABILITY_LEGEND,
@@ -12,6 +12,7 @@ from ambang_pipelines.display.calibration import (
     scored_plot,
     totals,
 )
+from ambang_pipelines.display.finding import Finding
 from ambang_pipelines.display.preview import Preview, chart_each, counts, tally
 from ambang_pipelines.store.results import Results
 from ambang_pipelines.strategy.calibration_tables import (
@@ -22,6 +23,7 @@ from ambang_pipelines.strategy.calibration_tables import (
 )
 from ambang_pipelines.strategy.findings import strategy_findings
 from ambang_pipelines.strategy.tables import OUTCOMES, RECEIPTS, SNAPSHOT_FIELDS
+from ambang_pipelines.wording import count
 
 MOST_STRATEGIES = 12
 
@@ -56,16 +58,19 @@ _FIELDS = (
 _SCOPES = {"directional": "LONG and SHORT", "abstention": "NO_TRADE"}
 
 
-def strategy_chapter(results: Results) -> Chapter:
-    title, records = "Strategy", results.read(STRATEGY_RECORDS)
-    if not results.study.strategies:
-        why = "No rules are run. Add [strategies] to grade the decisions of readable rules."
-        return Chapter("strategy", title, why_absent=why)
+def strategy_sections(results: Results) -> list[Section]:
+    """Returns a section for each of the first rules with a receipt, and one for all the records."""
+    records, found = results.read(STRATEGY_RECORDS), strategy_findings(results)
     if records.empty:
-        why = "No strategy has written a receipt yet, because there is no snapshot to decide on."
-        return Chapter("strategy", title, why_absent=why)
+        return []
     names = list(records["strategy"].unique())
-    sections = [_strategy(results, name, i) for i, name in enumerate(names)]
+    answers = {name: [f for f in found if f.subject in _subjects(name)] for name in names}
+    sections = [
+        Section(f"strategy-{place}", name, blocks=[*answers[name], *_scores(results, name)])
+        for place, name in enumerate(names[:MOST_STRATEGIES])
+        if answers[name]
+    ]
+    others = [finding for name in names[MOST_STRATEGIES:] for finding in answers[name]]
     lead = (
         "A backfilled receipt was written after its outcome could be known, so it is never "
         "counted with the forward record."
@@ -76,35 +81,36 @@ def strategy_chapter(results: Results) -> Chapter:
         *g.folded("Every version's record", STRATEGY_RECORDS, records, _RECORDS),
         *g.folded("The fields", SNAPSHOT_FIELDS, results.read(SNAPSHOT_FIELDS), _FIELDS),
     ]
-    return Chapter("strategy", title, [*sections, Section("records", "The records", lead, folds)])
+    graded = Finding(
+        "", f"{count(records['n_graded'].sum(), 'receipt is', 'receipts are')} graded."
+    )
+    return [*sections, Section("records", "The records", lead, [graded, *others, *folds])]
 
 
-def _strategy(results: Results, name: str, place: int) -> Section:
-    subjects = [f"{name}, {_record(backfilled)}" for backfilled in (False, True)]
-    blocks: list[Block] = [each for each in strategy_findings(results) if each.subject in subjects]
-    if not blocks:
-        why = "Its current rules have no receipt. Those of earlier versions are among the records."
-        return Section(f"strategy-{place}", name, why)
-    if place < MOST_STRATEGIES:
-        records = results.read(STRATEGY_RECORDS)
-        current = records.loc[records["current"] & (records["strategy"] == name), "version"]
-        scores, curves = (
-            frame[frame["version"].isin(current) & (frame["strategy"] == name)]
-            for frame in map(results.read, (RECORD_CALIBRATION, RELIABILITY))
+def _subjects(name: str) -> list[str]:
+    return [f"{name}, {_record(backfilled)}" for backfilled in (False, True)]
+
+
+def _scores(results: Results, name: str) -> list[Block]:
+    """Returns the charts and the table of a strategy's current rules."""
+    records = results.read(STRATEGY_RECORDS)
+    current = records.loc[records["current"] & (records["strategy"] == name), "version"]
+    scores, curves = (
+        frame[frame["version"].isin(current) & (frame["strategy"] == name)]
+        for frame in map(results.read, (RECORD_CALIBRATION, RELIABILITY))
+    )
+    plots = [
+        scored_plot(
+            f"{_SCOPES[scope]}, {_record(backfilled)}",
+            curve,
+            scores[(scores["backfilled"] == backfilled) & (scores["scope"] == scope)],
         )
-        plots = [
-            scored_plot(
-                f"{_SCOPES[scope]}, {_record(backfilled)}",
-                curve,
-                scores[(scores["backfilled"] == backfilled) & (scores["scope"] == scope)],
-            )
-            for (backfilled, scope), curve in curves.groupby(["backfilled", "scope"], sort=False)
-            if scope in _SCOPES
-        ]
-        blocks += [Figure(plots, legend=RELIABILITY_LEGEND)] if plots else []
-        apart = scores[scores["scope"].isin(_SCOPES) & (scores["n"] > 0)]
-        blocks += g.folded("By regime, phase and band", RECORD_CALIBRATION, apart, _GROUPS)
-    return Section(f"strategy-{place}", name, blocks=blocks)
+        for (backfilled, scope), curve in curves.groupby(["backfilled", "scope"], sort=False)
+        if scope in _SCOPES
+    ]
+    apart = scores[scores["scope"].isin(_SCOPES) & (scores["n"] > 0)]
+    figures = [Figure(plots, legend=RELIABILITY_LEGEND)] if plots else []
+    return [*figures, *g.folded("By regime, phase and band", RECORD_CALIBRATION, apart, _GROUPS)]
 
 
 def _record(backfilled: bool) -> str:

@@ -102,6 +102,7 @@ def factor_rows(folder: Path) -> Iterator[Row]:
     for work, ours in costs.items():
         result = times(ours.cpu_seconds, peer.cpu_seconds, "CPU")
         yield f"A factor of 100,000 signals, {work}", str(ours), f"alphalens {peer}", result
+    yield page_row("A factor of 100,000 signals", small)
     tenth, million = (runs.from_nothing(each, "--quick") for each in (small, large))
     result = times(million.cpu_seconds, tenth.cpu_seconds, "CPU")
     yield "A million signals, quick", str(million), f"100,000 {tenth}", result
@@ -123,6 +124,13 @@ def real_rows(folder: Path, real: Path) -> Iterator[Row]:
         peer = (before.cpu_seconds + after.cpu_seconds) / 2
         beside = f"importing Dagster and pandas {peer:.1f} CPU s"
         yield f"{real.name}, {work}", str(ours), beside, times(ours.cpu_seconds, peer, "CPU")
+    yield page_row(real.name, copy)
+
+
+def page_row(name: str, study: Path) -> Row:
+    whole, seconds, n_bytes = runs.with_page(study)
+    ours, share = f"{seconds:.2f} CPU s, {n_bytes / 1e6:.1f} MB", seconds / whole.cpu_seconds
+    return f"{name}, the page", ours, f"its whole run {whole}", f"{share:.0%} of the CPU"
 
 
 def imports() -> Cost:

@@ -37,9 +37,20 @@ def run(study: Path, *options: str) -> tuple[Cost, int]:
 
 
 def from_nothing(study: Path, *options: str) -> Cost:
+    _clear(study)
+    return again(study, *options)
+
+
+def with_page(study: Path) -> tuple[Cost, float, int]:
+    """The cost of a first run, the CPU seconds in which it built its page, and the page's bytes."""
+    _clear(study)
+    cost = python("-m", "ambang_pipelines_tests.benchmarks.page", study, study / ".page.json")
+    return cost, *json.loads((study / ".page.json").read_text())
+
+
+def _clear(study: Path) -> None:
     for made in ("build", "records", ".dagster"):
         shutil.rmtree(study / made, ignore_errors=True)
-    return again(study, *options)
 
 
 def again(study: Path, *options: str) -> Cost:

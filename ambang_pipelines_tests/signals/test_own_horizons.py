@@ -191,7 +191,7 @@ def test_bare_calls_from_lock_to_package(ambang, folder):
     assert "Confidence Does not apply. The log states no confidence." in said["run"]
     assert "Set gate" not in said["run"]
     page = (folder / "build" / "report.html").read_text()
-    assert "Does not apply" in page
+    assert 'id="calls"' in page and 'id="edge-confidence"' not in page
     assert "Set gate" not in page
     assert " nan" not in page + said["run"] + said["explain"]
     judged = read_table(folder, "hypotheses").set_index("name")

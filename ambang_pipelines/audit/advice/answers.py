@@ -77,7 +77,7 @@ def with_larger_edge(
         return answer
     step = answer.next_step
     if pd.isna(row["more_sessions"]):
-        step = f"{_NO_MONEY} To prove {gain_words(USUAL_EDGE_BPS)} would take decades."
+        step = f"{_NO_MONEY} To prove {gain_words(USUAL_EDGE_BPS, phrases)} would take decades."
     near = its[(its["more_sessions"] <= soon) & ~(its["edge_bps"] > row["high_bps"])]
     quicker = "Calls on more symbols would shorten that."
     for larger in near[near["more_sessions"] > 0].head(1).itertuples():
@@ -188,7 +188,8 @@ def _what_to_do(row: Any, phrases: Phrases) -> tuple[str, str]:
     if row.action == UNPROVEN:
         step = "Keep logging."
         if row.high_bps < USUAL_EDGE_BPS:
-            step = f"For the calls as a whole, {gain_words(USUAL_EDGE_BPS)} is already ruled out."
+            gain = gain_words(USUAL_EDGE_BPS, phrases)
+            step = f"For the calls as a whole, {gain} is already ruled out."
         elif pd.notna(row.more_sessions):
             step = proof_sentence(USUAL_EDGE_BPS, row.more_sessions, phrases)
         return "Not on this record.", f"{_NO_MONEY} {step}"

@@ -1,155 +1,131 @@
-"""The advice, the replay, the gates and the recalibration in the report and the terminal."""
+"""The advice, the replay, the thresholds and the recalibration, as parts of the report."""
 
+from collections import defaultdict
 from collections.abc import Iterator
+from itertools import groupby
+from typing import Any
 
 import pandas as pd
 
-from ambang_pipelines.audit.advice.answers import WHICH_SOURCE
-from ambang_pipelines.audit.advice.charts import (
-    REPLAY_LEGEND,
-    drawdown_plot,
-    map_plot,
-    replay_plot,
-    sweep_plot,
-)
 from ambang_pipelines.audit.advice.sources import advice_column, ranked_sources
 from ambang_pipelines.audit.advice.tables import (
     ADVICE,
+    AS_LOGGED,
+    BY_EDGE,
     FLAT,
-    FOLLOW,
+    GATED,
     LEARNED_GATE,
     PORTFOLIO,
-    PORTFOLIO_SESSIONS,
-    PROMISING,
     RECALIBRATION,
     RECALIBRATION_SCORES,
     THRESHOLDS,
 )
 from ambang_pipelines.audit.answer import ANSWERS, WHOM, finding_of
-from ambang_pipelines.audit.edge.sections import MOST_SOURCES, SOURCE
-from ambang_pipelines.audit.edge.tables import EDGE_CALLS
+from ambang_pipelines.audit.edge.sections import SOURCE
 from ambang_pipelines.audit.edge.words import bps
+from ambang_pipelines.audit.markouts.words import benchmark_name
+from ambang_pipelines.audit.phrases import Scale
 from ambang_pipelines.display import grids as g
-from ambang_pipelines.display.blocks import Block, Figure, Fold, Section, Text
+from ambang_pipelines.display.blocks import Block, Fold, When
+from ambang_pipelines.display.choices import ALL, Choices, source_of
+from ambang_pipelines.display.finding import Finding
 from ambang_pipelines.display.preview import Preview, some_columns, tally
-from ambang_pipelines.signals.calls import claims_probability
 from ambang_pipelines.store.results import Results
-from ambang_pipelines.store.table import Table
-from ambang_pipelines.wording import count
+from ambang_pipelines.wording import count, listing, sentence, share
 
-MOST_CHARTED = 8
-_RETURN = "+.1%"
-_REPLAY = (
-    g.whole("Calls", "n_taken"),
-    g.decimal("Return", "total_return", _RETURN),
-    g.decimal("Sharpe", "sharpe"),
-    g.decimal("Benchmark", "benchmark_return", _RETURN),
-    g.decimal("Its Sharpe", "benchmark_sharpe"),
-    g.decimal("Drawdown", "max_drawdown", ".1%"),
-    g.decimal("Turnover", "turnover", ".0%"),
-    g.whole("Unfunded", "n_unfunded"),
-)
+COIN_BRIER = 0.25
+_MOST_STEPS = 5
+_RULES = {
+    FLAT: "every call",
+    GATED: "above the study's threshold",
+    BY_EDGE: "sized by confidence",
+    LEARNED_GATE: "above a threshold chosen in advance",
+    AS_LOGGED: "sized as logged",
+}
 
 
-def advice_sections(results: Results) -> Iterator[Section]:
-    said, ranked = results.read(ANSWERS).query("question == @WHOM"), ranked_sources(results)
-    advised = advice_column(results)
-    why = g.grid(ADVICE, ranked, (SOURCE, advised, g.text("Why", "reason")), 250, cards=True)
-    reasons = (
-        [Fold("Each source", [why], open=len(ranked) <= MOST_SOURCES)] if len(ranked) > 1 else []
-    )
-    yield Section(
-        f"edge-{WHOM}",
-        WHICH_SOURCE,
-        "What a call earned after costs and any benchmark, if all were taken, or only those above "
-        "a gate chosen from earlier calls. This is what the record supports, and no promise.",
-        [*map(finding_of, said.head(MOST_SOURCES).itertuples()), *reasons],
-    )
-    shown = ranked[ranked["n_sessions"] > 0].head(MOST_CHARTED)
-    if len(shown):
-        yield _replay(results, shown)
-        # A source that always states one confidence has nothing to draw.
-        levels = results.read(THRESHOLDS).groupby(["source", "horizon"], dropna=False).size()
-        varied = shown.merge(levels[levels > 1].reset_index()[["source", "horizon"]])
-        if len(varied):
-            yield _gates(results, varied)
-            yield _recalibration(results, varied)
+def advice_blocks(results: Results, choices: Choices) -> Iterator[Block]:
+    """Yields the advice for all sources, and for each that can be chosen."""
+    answers, advised = results.read(ANSWERS), advice_column(results)
+    together = answers[(answers["question"] == WHOM) & answers["subject"].isna()]
+    yield choices.when([*map(finding_of, together.itertuples())], ALL)
+    for row in choices.among(ranked_sources(results).drop(columns="horizon")).itertuples():
+        if pd.notna(row.source):
+            tag: Any = advised.cell(row)
+            yield choices.of_row(
+                row, Finding(row.source, sentence(tag.text), row.reason, tone=tag.tone)
+            )
 
 
-def _claims_probability(results: Results) -> bool:
-    return claims_probability(results.study.signals, results.read(EDGE_CALLS))
+def reasons_fold(results: Results) -> list[Fold]:
+    columns = (SOURCE, advice_column(results), g.column("Why", "reason", str, "text"))
+    grid = g.grid(ADVICE, ranked_sources(results), columns, cards=True)
+    return [Fold("Each source's advice, and why", [grid])] if len(grid.rows) > 1 else []
 
 
-def _each(results: Results, table: Table, shown: pd.DataFrame) -> list[tuple[str, pd.DataFrame]]:
-    """The table's rows for each shown source at the horizon of its advice, with a title."""
-    rows = shown[["source", "horizon"]].merge(results.read(table))
-    titles = rows["source"].fillna("All sources").map(g.shortened) + ", at " + rows["horizon"]
-    return [(str(title), its) for title, its in rows.groupby(titles, sort=False)]
-
-
-def _replay(results: Results, shown: pd.DataFrame) -> Section:
-    curves, totals = _each(results, PORTFOLIO_SESSIONS, shown), results.read(PORTFOLIO)
-    labels = (SOURCE, g.HORIZON, g.word("Rule", "rule"))
-    place = int(shown["action"].isin([FOLLOW, PROMISING]).argmax())
-    first = shown.iloc[[place]][["source", "horizon"]].merge(totals)
-    drawn = [(title, rows[rows["rule"].isin([FLAT, LEARNED_GATE])]) for title, rows in curves]
-    rest = len(ranked_sources(results)) - len(shown)
-    caption = f"The charts here and below leave out {count(rest, 'source')}." if rest else ""
-    blocks: list[Block] = [
-        Figure([replay_plot(*each) for each in drawn], caption, REPLAY_LEGEND),
-        Figure([drawdown_plot(*each) for each in drawn[place : place + 1]]),
-        g.grid(PORTFOLIO, first, (*labels, *_REPLAY)),
-        *g.folded("Every source, horizon and rule", PORTFOLIO, totals, (*labels, *_REPLAY)),
+def replay_fold(results: Results, choices: Choices) -> list[Fold]:
+    columns = [
+        *(SOURCE, g.HORIZON, g.column("Rule", "rule", _RULES.__getitem__, "word")),
+        g.whole("Calls", "n_taken"),
+        g.decimal("Return", "total_return", "+.1%"),
+        g.decimal("Sharpe", "sharpe"),
+        g.decimal("Drawdown", "max_drawdown", ".1%"),
+        g.decimal("Turnover", "turnover", ".0%"),
+        g.whole("Unfunded", "n_unfunded"),
     ]
-    cost = results.study.audit.cost_bps
-    lead = (
-        f"What an account would have made, with no hedge, and {cost:g} bps for a round trip. "
-        "A curve has no interval: most of it is the market and luck, so go by the advice."
-    )
-    return Section("replay", "Replay", lead, blocks)
+    if benchmark := benchmark_name(results):
+        columns.append(g.decimal(benchmark, "benchmark_return", "+.1%"))
+        columns.append(g.decimal("Its Sharpe", "benchmark_sharpe"))
+    return choices.folded("The account, by each rule", PORTFOLIO, results.read(PORTFOLIO), columns)
 
 
-def _gates(results: Results, shown: pd.DataFrame) -> Section:
+def thresholds_fold(results: Results, choices: Choices) -> list[Fold]:
     columns = (
-        *(SOURCE, g.HORIZON, g.decimal("Gate", "gate", ".2f"), g.whole("Calls", "n")),
-        *(g.percent("Share", "share"), g.column("Mean bps", "mean_bps", bps)),
-        *(g.column("Net bps", "net_bps", bps), g.flags("", {"chosen": "next"})),
+        *(SOURCE, g.HORIZON, g.column("Threshold", "gate", Scale.of(results.study).words)),
+        *(g.whole("Calls", "n"), g.percent("Share", "share")),
+        g.column("Simple average, bps", "mean_bps", bps),
+        g.flags("", {"chosen": "the rule's next choice"}),
     )
-    blocks: list[Block] = [
-        Figure(
-            [sweep_plot(*each) for each in _each(results, THRESHOLDS, shown)],
-            legend={"dot": "30 calls or more", "dot weak": "fewer"},
-        ),
-        *g.folded("Every gate", THRESHOLDS, results.read(THRESHOLDS), columns),
-    ]
-    lead = (
-        "What the calls at or above each gate earned, net of costs. This is in-sample: the best "
-        "gate looks good even with no skill. The advice judges one that was chosen in advance."
-    )
-    return Section("thresholds", "Which gate?", lead, blocks)
+    return choices.folded("Every threshold", THRESHOLDS, results.read(THRESHOLDS), columns)
 
 
-def _recalibration(results: Results, shown: pd.DataFrame) -> Section:
-    scores = shown[["source", "horizon"]].merge(results.read(RECALIBRATION_SCORES))
-    columns = (
-        *(SOURCE, g.HORIZON, g.whole("Unseen calls", "n")),
-        g.decimal("Brier, as stated", "brier_stated", ".3f"),
-        g.decimal("Recalibrated", "brier_calibrated", ".3f"),
+def recalibrations(results: Results, choices: Choices) -> Iterator[When]:
+    """Yields what each stated confidence is worth, where the log states one and it varies."""
+    signals = results.study.signals
+    if signals is None or signals.means != "confidence":
+        return
+    levels = defaultdict(list)
+    for level in results.read(RECALIBRATION).dropna(subset="calibrated").itertuples():
+        levels[source_of(level), level.horizon].append(level)
+    for score in choices.among(results.read(RECALIBRATION_SCORES)).itertuples():
+        its = sorted(levels[source_of(score), score.horizon], key=lambda level: level.confidence)
+        if len(its) > 1:
+            scale = Scale.of(results.study, source_of(score))
+            yield choices.of_row(score, recalibration(score, its, scale))
+
+
+def recalibration(score: Any, levels: list[Any], scale: Scale) -> Finding:
+    """Returns the map from confidence to a chance, if it beat a coin and the log on new calls."""
+    stated = "" if pd.isna(score.brier_stated) else f", the log's {score.brier_stated:.3f}"
+    tried = (
+        f"On {count(score.n, 'call')} that it had not seen, its Brier score was "
+        f"{score.brier_calibrated:.3f}{stated} and a coin's {COIN_BRIER:.3f}. Lower is better."
     )
-    claims = _claims_probability(results)
-    legend = {"line accent": "the chance to use", "dot": "a band of calls"}
-    legend |= {"dot weak": "under 30 calls"} | ({"line dashed": "as claimed"} if claims else {})
-    plots = [map_plot(*each, claims=claims) for each in _each(results, RECALIBRATION, shown)]
-    blocks: list[Block] = [
-        Figure(plots, legend=legend),
-        *([g.grid(RECALIBRATION_SCORES, scores, columns)] if len(scores) else []),
-        Text("To deploy the map, export the table recalibration with `ambang query`."),
-    ]
-    lead = (
-        "The chance that a call beats the benchmark, for each confidence that was stated. The "
-        "Brier scores are of calls that the map had not seen. Lower is better: a coin gets 0.25."
-    )
-    return Section("recalibration", "What each source's confidence is worth", lead, blocks)
+    # A lead that the figures would not show is none.
+    brier = round(score.brier_calibrated, 3)
+    if brier >= COIN_BRIER or brier >= round(score.brier_stated, 3):
+        rival = "a coin" if brier >= COIN_BRIER else "the log"
+        detail = f"A map from confidence to the chance of being right did no better than {rival}."
+        return Finding("", "Don't recalibrate.", f"{detail} {tried}")
+    steps = []
+    for chance, alike in groupby(levels, lambda level: share(level.calibrated)):
+        first, *rest = (scale.words(level.confidence) for level in alike)
+        steps.append(f"{first} to {rest[-1]} as {chance}" if rest else f"{first} as {chance}")
+    if len(steps) > _MOST_STEPS:
+        steps = [steps[i * (len(steps) - 1) // (_MOST_STEPS - 1)] for i in range(_MOST_STEPS)]
+        tried = f"The table recalibration has every step, on a scale of 0 to 1. {tried}"
+    detail = f"Read {listing(steps, _MOST_STEPS)}. {tried}"
+    return Finding("", "A confidence can be turned into a chance.", detail)
 
 
 PREVIEWS = {

@@ -100,7 +100,7 @@ def _findings(results: Results) -> Iterator[Finding]:
         lines = tuple(map(_line, carried[:_MOST_LINES]))
         yield Finding("Carriers", answer, "Ask whether that can recur.", lines, "unknown")
         return
-    answer = "No edge was found. The means that look best are made up like this."
+    answer = "No edge was found, so these are the means that look best."
     if len(found):
         answer = "No edge that was found rests mostly on one symbol or one week."
     yield Finding("Carriers", answer, numbers=tuple(map(_line, shown[:_MOST_LINES].itertuples())))
@@ -141,7 +141,7 @@ _FOLD = fold(
     g.of_all("Source", "source"),
     g.word("Of", "question"),
     g.whole("n", "n"),
-    g.column("Mean", "mean_bps", signed),
+    g.column("Simple average", "mean_bps", signed),
     g.text("Symbol", "symbol"),
     g.percent("Share", "symbol_share"),
     g.column("Without", "without_symbol_bps", signed),
@@ -154,7 +154,7 @@ _FOLD = fold(
 
 def _sections(results: Results) -> Iterator[Section]:
     lead = (
-        "Plain means in bps, before beta and costs. A bet is a symbol, a side and a session. "
+        "Simple averages in bps, before costs. A bet is a symbol, a side and a session. "
         "Leaving out the best part lowers any mean, and one near zero has shares over 100%."
     )
     if blocks := [*_findings(results), *_FOLD(results)]:

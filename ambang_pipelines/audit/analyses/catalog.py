@@ -21,6 +21,7 @@ _MODULES = (
     "benchmark_states",
     "cuts",
     "positions",
+    "chart_prices",
 )
 
 ANALYSES: list[Analysis] = [import_module(f"{__package__}.{name}").ANALYSIS for name in _MODULES]

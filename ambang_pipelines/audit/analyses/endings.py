@@ -16,11 +16,11 @@ from ambang_pipelines.audit.markouts.statuses import (
     UNFILLED,
     WHY_UNFILLED,
 )
-from ambang_pipelines.audit.markouts.tables import TRADES
 from ambang_pipelines.display import grids as g
-from ambang_pipelines.display.axis import spanning
-from ambang_pipelines.display.blocks import Block, Figure, Section, Text
+from ambang_pipelines.display.axis import per_cent_of_bps, spanning
+from ambang_pipelines.display.blocks import Block, Figure, Fold, Section, Text
 from ambang_pipelines.display.charts import Span, Strip, Strips
+from ambang_pipelines.display.finding import Finding
 from ambang_pipelines.store.results import Results
 from ambang_pipelines.store.table import Table, integer, number, text
 from ambang_pipelines.study.horizons import OWN
@@ -28,7 +28,7 @@ from ambang_pipelines.wording import count
 
 NO_ENTRY = "no_entry"
 _ORDER = (*EXIT_REASONS, *UNFILLED, NO_ENTRY)
-_NAMES = {
+ENDING_NAMES = {
     BY_STOP: "Stopped out",
     BY_TAKE_PROFIT: "Took profit",
     BY_CLOSE: "Closed by the author",
@@ -37,8 +37,8 @@ _NAMES = {
     NO_ENTRY: "No entry bar yet",
 } | {reason: f"Not filled: {why}" for reason, why in WHY_UNFILLED.items()}
 _LEAD = (
-    "Each call is held to the first of its stop, its take-profit, its author's close and its time "
-    "limit, at prices that a follower could have had. Returns are before costs and any benchmark."
+    "Each call of every source is held to the first of its stop, its take-profit, its author's "
+    "close and its time limit, at prices that a follower could have had, and before costs."
 )
 _ELSEWHERE = (
     "A trade has no fixed length, so the rank test, the placebo, the cross-section, the size of "
@@ -84,16 +84,20 @@ def _sections(results: Results) -> Iterator[Section]:
         return
     table = results.read(ENDINGS)
     columns = [
-        g.column("Ending", "ending", _NAMES.__getitem__, "text"),
+        g.column("Ending", "ending", ENDING_NAMES.__getitem__, "text"),
         g.whole("Calls", "n"),
-        g.column("Mean bps", "mean_bps", bps),
+        g.column("Simple average, bps", "mean_bps", bps),
         g.decimal("Mean R", "mean_r"),
         g.column("Furthest for", "best_bps", bps),
         g.column("Furthest against", "worst_bps", bps),
     ]
     if table["logged_bps"].notna().any():
         columns.append(g.column("By the log's fills", "logged_bps", bps))
-    blocks: list[Block] = [g.grid(ENDINGS, table, columns, cards=True)]
+    if table.empty:
+        return
+    most = table.loc[table["n"].idxmax()]
+    answer = f"{ENDING_NAMES[most['ending']]}: {most['n']:,} of {count(table['n'].sum(), 'call')}."
+    blocks: list[Block] = [Finding("", answer), g.grid(ENDINGS, table, columns, cards=True)]
     if table["best_bps"].notna().any():
         caption = "Each line runs from the median furthest against to the median furthest for."
         blocks.append(Figure([_excursions(table.dropna(subset="best_bps"))], caption))
@@ -104,14 +108,14 @@ def _sections(results: Results) -> Iterator[Section]:
                 "stop. Finer bars would tell which came first."
             )
         )
-    blocks.append(Text(f"{_ELSEWHERE} The table {TRADES.name} has each trade."))
-    yield Section("trades", "How the trades ended", _LEAD, blocks)
+    blocks.append(Fold("What does not apply to trades", [Text(_ELSEWHERE)]))
+    yield Section("trades", "How did the trades end?", _LEAD, blocks)
 
 
 def _excursions(table: pd.DataFrame) -> Strips:
     rows = [
         Strip(
-            _NAMES[ending["ending"]],
+            ENDING_NAMES[ending["ending"]],
             count(ending["n"], "trade"),
             [Span(ending["worst_bps"], ending["best_bps"], "whisker")],
             None if pd.isna(ending["mean_bps"]) else ending["mean_bps"],
@@ -119,7 +123,7 @@ def _excursions(table: pd.DataFrame) -> Strips:
         for ending in table.to_dict("records")
     ]
     figures = table[["worst_bps", "best_bps", "mean_bps"]].to_numpy(float).ravel()
-    axis = spanning([0, *figures], "basis points from the entry")
+    axis = spanning([0, *figures], "from the entry", per_cent_of_bps)
     return Strips("How far they went, and their mean return", axis, rows)
 
 

@@ -12,10 +12,13 @@ from ambang_pipelines.audit.ranks.charts import estimate_axis, estimate_strip
 from ambang_pipelines.audit.ranks.labels import RHO
 from ambang_pipelines.audit.ranks.sections import intervals_figure
 from ambang_pipelines.audit.ranks.tables import HEADLINE, STATISTICS
-from ambang_pipelines.display.blocks import Figure, Section
+from ambang_pipelines.audit.ranks.words import figure
+from ambang_pipelines.display.blocks import Block, Section
 from ambang_pipelines.display.charts import Strips
+from ambang_pipelines.display.finding import Finding
 from ambang_pipelines.store.results import Results
 from ambang_pipelines.store.table import Table
+from ambang_pipelines.wording import count
 
 # What each table's rows are called in the chart, and which of them differ from the study's own.
 _VARIANTS: dict[Table, tuple[str, Callable[[Any], bool]]] = {
@@ -29,14 +32,14 @@ _VARIANTS: dict[Table, tuple[str, Callable[[Any], bool]]] = {
 def sensitivities_section(results: Results) -> Section:
     return Section(
         "sensitivities",
-        "Sensitivities",
+        "Does the method matter?",
         "How much the estimates owe to a choice of method, or to a quirk of the data. These "
         "intervals are 95% each, and not corrected for their number.",
         _variants(results),
     )
 
 
-def _variants(results: Results) -> list[Figure]:
+def _variants(results: Results) -> list[Block]:
     """ρ at the headline's horizon, under each other choice that these data allow."""
     horizon = results.read(HEADLINE)["horizon"].iloc[0]
     rows = [
@@ -49,4 +52,7 @@ def _variants(results: Results) -> list[Figure]:
         return []
     axis = estimate_axis(pd.DataFrame([row._asdict() for _, row in rows]), RHO)
     chart = Strips(f"ρ at {horizon}", axis, [estimate_strip(row, name) for name, row in rows])
-    return [intervals_figure([chart], "The tables have every horizon, and the gate's mean.")]
+    low, high = (figure(end(row.estimate for _, row in rows), RHO) for end in (min, max))
+    answer = f"By {count(len(rows), 'method')}, ρ at {horizon} runs from {low} to {high}."
+    caption = "The tables have every horizon, and the threshold's mean."
+    return [Finding("", answer), intervals_figure([chart], caption)]

@@ -230,7 +230,9 @@ def _pricing(results: Results) -> Iterator[Finding]:
 
 
 def _choice(row: Any) -> str:
-    return f"{row.choice}: {row.variant}".replace("_", " ") + (" (in use)" if row.in_use else "")
+    """Returns the choice in words that also fit a market with no regular hours."""
+    variant = row.variant.replace("last_regular_minute", "the minute before")
+    return f"{row.choice}: {variant}".replace("_", " ") + (" (in use)" if row.in_use else "")
 
 
 _WAYS = fold(

@@ -93,7 +93,7 @@ def _costs(results: Results) -> Iterator[Finding]:
 def _sections(results: Results) -> list[Section]:
     cost = f"A round trip is taken to cost {results.study.audit.cost_bps:g} bps."
     fold = g.folded(
-        "What the gate is worth",
+        "What the threshold is worth",
         WORTH,
         results.read(WORTH),
         (g.HORIZON, e.ESTIMAND, *e.ESTIMATE),

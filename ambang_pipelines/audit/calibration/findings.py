@@ -15,7 +15,6 @@ from ambang_pipelines.audit.calibration.scores import (
 from ambang_pipelines.audit.markouts.tables import ENTRIES
 from ambang_pipelines.audit.markouts.words import benchmark_name
 from ambang_pipelines.audit.phrases import Phrases
-from ambang_pipelines.audit.ranks.sections import NOTHING_PRICED
 from ambang_pipelines.display import grids as g
 from ambang_pipelines.display.blocks import Figure, Section
 from ambang_pipelines.display.calibration import (
@@ -115,21 +114,20 @@ def _why_not(results: Results) -> str | None:
     return f"A {NOUNS.get(signals.means, 'signed score')} is no probability."
 
 
-def reliability_section(results: Results) -> Section:
-    if _why_not(results):
-        return Section("reliability", "Reliability", blocks=signal_findings(results))
+def reliability_sections(results: Results) -> Iterator[Section]:
+    """Yields the section, where confidences are chances and some call has a price."""
     scores, curves = results.read(SIGNAL_CALIBRATION), results.read(SIGNAL_RELIABILITY)
-    if curves.empty:
-        return Section("reliability", "Reliability", NOTHING_PRICED)
+    if _why_not(results) or curves.empty:
+        return
     horizons, capped = results.charted(6)
     plots = [
         scored_plot(horizon, curve, scores[scores["horizon"] == horizon])
         for horizon, curve in curves.groupby("horizon", sort=False)
         if horizon in horizons
     ]
-    return Section(
+    yield Section(
         "reliability",
-        "Reliability",
+        "Is a confidence the chance of being right?",
         "Are calls made at 80% right eight times in ten? Below the diagonal they claim too much. "
         "Confidence can rank the outcomes well and still be too high.",
         [

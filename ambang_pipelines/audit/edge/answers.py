@@ -41,6 +41,11 @@ def calls_alone(edge: pd.DataFrame, phrases: Phrases, horizon: str) -> Answer:
     return replace(calls, details=[" ".join(said)])
 
 
+def answer_of(test: Any, phrases: Phrases) -> Answer:
+    """Returns what one row of `edge` says by itself, with no regard to other horizons."""
+    return _Asked(test.question, phrases).at_one_horizon(test)
+
+
 def edge_answers(edge: pd.DataFrame, phrases: Phrases, horizon: str) -> Iterator[Answer]:
     """Yields for each question all sources together, then each that has a verdict of its own."""
     edge = _shortest_first(edge)
@@ -104,7 +109,7 @@ class _Asked:
             rows, key=lambda test: (test.n_calls > 0 and test.horizon == horizon, test.n_calls)
         )
         others = [test for test in rows if test is not shown and test.verdict in _NEWS]
-        answer = self._at_one_horizon(shown)
+        answer = self.at_one_horizon(shown)
         differing = [test for test in others if test.verdict != shown.verdict]
         if shown.verdict in CLAIMS and any(test.verdict in CLAIMS for test in differing):
             answer = replace(answer, verdict=MIXED)
@@ -133,7 +138,7 @@ class _Asked:
         for test in doubted[:1]:
             yield f"The doubt if they are held {self.phrases.held(test.horizon)}: {test.withheld}"
 
-    def _at_one_horizon(self, test: Any) -> Answer:
+    def at_one_horizon(self, test: Any) -> Answer:
         if test.verdict in (TOO_SHORT, UNDEFINED):
             return self._unjudged(test)
         step, doubt = self.step(NO_EVIDENCE), None

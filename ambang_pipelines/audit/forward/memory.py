@@ -40,11 +40,8 @@ def memory_answer(
 
 
 def memory_sections(results: Results) -> Iterator[Section]:
-    if not results.study.trained_until:
-        return
     title, before = "Before and after the training date", results.read(EDGE_REMEMBERED)
     if before.empty:
-        yield Section("memory", title, "No call that was entered is from before trained_until.")
         return
     after = results.read(EDGE).merge(before[list(EDGE.key)])
     both = pd.concat([before.assign(period="before"), after.assign(period="after")]).sort_index(

@@ -15,6 +15,7 @@ from ambang_pipelines.audit.forward.tables import (
 )
 from ambang_pipelines.display import grids as g
 from ambang_pipelines.display.blocks import Block, Section, Text
+from ambang_pipelines.display.finding import Finding
 from ambang_pipelines.display.preview import Preview, tally
 from ambang_pipelines.signals.tables import (
     CHANGED,
@@ -39,7 +40,7 @@ _GROUP_COLUMNS = (
     g.whole("Calls", "n_calls"),
     g.whole("Priced", "n_priced"),
     g.whole("Lost", "n_lost"),
-    g.column("Mean bps", "mean_bps", bps),
+    g.column("Simple average, bps", "mean_bps", bps),
 )
 _REVISION_COLUMNS = (
     g.word("Call", "fate"),
@@ -73,11 +74,11 @@ _REPRICINGS = (
 )
 
 
-def hindsight_section(results: Results) -> Section:
+def hindsight_sections(results: Results) -> list[Section]:
     title, seen = "Were the calls made ahead of time?", results.read(FIRST_SEEN)
     groups, edge, answers = map(results.read, (HINDSIGHT, EDGE_AHEAD, ANSWERS))
     if groups.empty:
-        return Section("hindsight", title, "There is no call to ask that of.")
+        return []
     began = f"The record began on {seen['first_seen_at'].min():%Y-%m-%d}. " if len(seen) else ""
     lead = (
         f"Each run records the calls that are new to it. {began}A call is forward if it was seen "
@@ -85,6 +86,9 @@ def hindsight_section(results: Results) -> Section:
     )
     said = answers[answers["question"].isin([REVISED, FORWARD])]
     blocks: list[Block] = [*map(finding_of, said.itertuples())]
+    if not blocks:
+        ahead = f"{(seen['seen'] == AHEAD).sum():,} of {count(len(seen), 'call')}"
+        blocks.append(Finding("", f"A run saw {ahead} before their entry."))
     if set(groups["seen"]) != {BEFORE_RECORD}:
         blocks.append(g.grid(HINDSIGHT, groups, _GROUP_COLUMNS))
     if aside := (results.read(FORMER_CALLS)["fate"] == SET_ASIDE).sum():
@@ -101,7 +105,7 @@ def hindsight_section(results: Results) -> Section:
     blocks += g.folded("Changed and removed calls", REVISIONS, worst_first, _REVISION_COLUMNS)
     blocks += g.folded("Amendments", LOG_AMENDMENTS, results.read(LOG_AMENDMENTS), _AMENDMENTS)
     blocks += g.folded("Repriced calls", REPRICINGS, results.read(REPRICINGS), _REPRICINGS)
-    return Section("hindsight", title, lead, blocks)
+    return [Section("hindsight", title, lead, blocks)]
 
 
 PREVIEWS = {FIRST_SEEN: Preview(tally("seen"))}

@@ -129,11 +129,11 @@ def preregistration_findings(results: Results) -> list[Finding]:
 def preregistration_section(results: Results) -> Section:
     locked = results.read(HYPOTHESES)
     lead = "Each is judged on a holdout of the latest signals, and corrected for the number tried."
-    if locked.empty:
-        lead = "There is none. Add a [[hypothesis]], and lock it with `ambang preregister`."
     blocks = [
         *preregistration_findings(results),
         *g.folded("The locks", HYPOTHESES, locked, _HYPOTHESES),
-        *g.folded("Gates and filters tried", SETTINGS_TRIED, results.read(SETTINGS_TRIED), _TRIALS),
+        *g.folded(
+            "Thresholds and filters tried", SETTINGS_TRIED, results.read(SETTINGS_TRIED), _TRIALS
+        ),
     ]
     return Section("hypotheses", "Preregistered hypotheses", lead, blocks)

@@ -20,9 +20,9 @@ _LABELS = {
 _ESTIMANDS = {
     **ESTIMAND_NAMES,
     "within_spearman": "ρ within cells",
-    "rejected_mean_bps": "mean below the gate",
-    "gate_minus_rejected_bps": "gate minus those below",
-    "gate_net_bps": "gate net of costs",
+    "rejected_mean_bps": "mean below the threshold",
+    "gate_minus_rejected_bps": "above it minus below",
+    "gate_net_bps": "mean above it, less the cost",
     "minus_posted_bps": "mean minus that from posted_at",
     "closed_minus_all_bps": "closed minus all",
     "from_fill_bps": "markout from the fill",

@@ -5,10 +5,10 @@ from collections.abc import Sequence
 import pandas as pd
 
 from ambang_pipelines.audit.markouts.words import return_words
+from ambang_pipelines.audit.phrases import Phrases
 from ambang_pipelines.audit.ranks import columns as e
 from ambang_pipelines.audit.ranks import labels
 from ambang_pipelines.audit.ranks.charts import estimate_axis, estimate_strip, placebo_histogram
-from ambang_pipelines.audit.ranks.findings import rank_findings
 from ambang_pipelines.audit.ranks.labels import GATE_MEAN, RHO
 from ambang_pipelines.audit.ranks.tables import HEADLINE_TESTS, PLACEBO, PLACEBO_SHIFTS, STATISTICS
 from ambang_pipelines.audit.ranks.words import p_value
@@ -19,10 +19,6 @@ from ambang_pipelines.display.finding import Finding
 from ambang_pipelines.store.results import Results
 from ambang_pipelines.study.horizons import fixed
 from ambang_pipelines.wording import count, listing
-
-RANKING = "The rank test: does confidence rank outcomes?"
-GATE_QUESTION = "The rank test: did the gate earn anything?"
-NOTHING_PRICED = "No signal could be priced, so there is nothing to show."
 
 _VERDICTS = {
     labels.SKILL: Tag("did better", "good"),
@@ -44,59 +40,38 @@ _TESTS = (
 )
 
 
-def ranking(results: Results) -> Section:
-    headline, *horizons, _ = rank_findings(results)
-    return Section(
+def rank_sections(results: Results, findings: Sequence[Finding]) -> list[Section]:
+    """Returns the two questions' sections. `findings` run from the headline to the threshold's."""
+    if not (fixed(results.horizons) and results.read(STATISTICS)["n"].any()):
+        return []
+    headline, *horizons, threshold = findings
+    ranking = Section(
         "ranking",
-        RANKING,
+        "The rank test: does confidence rank outcomes?",
         "This is the test for one look at a finished study: read daily, it would in time claim "
-        "something by chance. ρ is the rank correlation between a signal's confidence and its "
+        "something by chance. ρ is the rank correlation between a call's confidence and its "
         f"{return_words(results)}. At zero, the confidence says nothing.",
         [
             headline,
             _intervals(results, RHO),
-            *(horizons if len(horizons) <= 6 else [Fold("Each horizon", horizons)]),
+            Fold("Each horizon", horizons),
             *_tests(results, RHO),
+            *_placebo(results, RHO),
         ],
     )
-
-
-def gate(results: Results, finding: Finding) -> Section:
-    """`finding` is the gate's, with what other tables add to it."""
-    placebos = _placebos(results, GATE_MEAN)
-    return Section(
+    gate = Section(
         "gate",
-        GATE_QUESTION,
-        f"The gate takes the calls with a confidence of {results.study.audit.gate:g} or more. "
-        f"This is their mean {return_words(results)}. A basis point (bps) is 0.01%.",
+        "The rank test: did the threshold earn anything?",
+        f"The simple average of the {Phrases.of(results.study).above(results.study.audit.gate)}, "
+        f"by their {return_words(results)}, before costs.",
         [
-            finding,
+            threshold,
             _intervals(results, GATE_MEAN),
             *_tests(results, GATE_MEAN),
-            *([Fold("The gate's placebo", placebos)] if placebos else []),
+            *_placebo(results, GATE_MEAN),
         ],
     )
-
-
-def placebo(results: Results) -> Section:
-    title = "The placebo"
-    if blocks := _placebos(results, RHO):
-        lead = (
-            "The same calls, moved to other dates, have no timing left. If the real ρ lies among "
-            "theirs, chance or a lasting taste for certain symbols could have made it."
-        )
-        return Section("placebo", title, lead, blocks)
-    if not results.read(STATISTICS)["n"].any():
-        return Section("placebo", title, NOTHING_PRICED)
-    tests = _of(results.read(HEADLINE_TESTS), RHO)
-    if tests["estimate"].isna().all():
-        return Section("placebo", title, "ρ is undefined, so there is nothing to compare.")
-    why = (
-        "The bars are too short for one. It moves the same calls to other dates: a claim takes "
-        f"{tests['shifts_needed'].min():,}, and these bars allow {tests['n_shifts'].max():,}. "
-        "Bars from before or after the signals would allow more."
-    )
-    return Section("placebo", title, why)
+    return [ranking, gate]
 
 
 def intervals_figure(charts: Sequence[Strips], caption: str) -> Figure:
@@ -138,8 +113,8 @@ def _tests(results: Results, estimand: str) -> list[Fold | Text]:
     return g.folded("The test behind each verdict", HEADLINE_TESTS, tests, _TESTS, about)
 
 
-def _placebos(results: Results, estimand: str) -> list[Block]:
-    """A histogram for each horizon with enough moved books. Fewer would only reassure."""
+def _placebo(results: Results, estimand: str) -> list[Block]:
+    """Returns a histogram for each horizon with enough moved books. Fewer would reassure."""
     horizons, capped = results.charted(8)
     tests = _of(results.read(HEADLINE_TESTS), estimand).set_index("horizon")
     real = _of(results.read(PLACEBO), estimand).set_index("horizon")["estimate"]
@@ -165,4 +140,8 @@ def _placebos(results: Results, estimand: str) -> list[Block]:
     if step > 1:
         caption += f" These are an even sample of the dates, as few as one in {step}."
     legend = {"area": "moved to other dates", "line accent": "on the real dates"}
-    return [Figure(plots, caption, legend)] if plots else []
+    about = (
+        "The same calls, moved to other dates, have no timing left. If the real estimate lies "
+        "among theirs, chance or a lasting taste for certain symbols could have made it."
+    )
+    return [Fold("The placebo", [Text(about), Figure(plots, caption, legend)])] if plots else []

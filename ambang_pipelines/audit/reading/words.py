@@ -13,6 +13,7 @@ from ambang_pipelines.audit.reading.tables import READING_CHECKS
 from ambang_pipelines.audit.reading.unused import unused_columns
 from ambang_pipelines.display import grids as g
 from ambang_pipelines.display.blocks import Section
+from ambang_pipelines.display.finding import Finding, Tone
 from ambang_pipelines.market.bars import BY_DAY
 from ambang_pipelines.market.calendar import audit_calendar
 from ambang_pipelines.market.tables import BAR_FILES
@@ -163,6 +164,8 @@ def checks_sections(results: Results) -> list[Section]:
         g.percent("Agree", "agreement"),
         g.column("bps", "bps", bps),
     )
-    lead = " ".join([*checks["text"].dropna(), "The log's own results enter no verdict."])
+    texts = list(checks["text"].dropna())
+    tone: Tone = "bad" if checks["in_doubt"].any() else "neutral"
+    said = [Finding("", texts[0], " ".join(texts[1:]), tone=tone)] if texts else []
     blocks = g.folded("Every reading that was tried", READING_CHECKS, checks, columns)
-    return [Section("reading", "The log's own record", lead, blocks)]
+    return [Section("reading", "The log's own record", "It enters no verdict.", [*said, *blocks])]

@@ -168,12 +168,12 @@ def plan_sentence(plan: pd.DataFrame, phrases: Phrases) -> str:
 def proof_sentence(edge_bps: float, more_sessions: int, phrases: Phrases) -> str:
     """Returns one row of `plan` in words."""
     if not more_sessions:
-        return f"By now, {gain_words(edge_bps)} would most likely have shown."
-    return f"To prove {gain_words(edge_bps)} would take {about(more_sessions, phrases)}."
+        return f"By now, {gain_words(edge_bps, phrases)} would most likely have shown."
+    return f"To prove {gain_words(edge_bps, phrases)} would take {about(more_sessions, phrases)}."
 
 
-def gain_words(edge_bps: float) -> str:
-    return f"{percent(edge_bps)} a call after costs"
+def gain_words(edge_bps: float, phrases: Phrases) -> str:
+    return f"{percent(edge_bps)} a call{' after costs' if phrases.audit.cost_bps else ''}"
 
 
 def about(more_sessions: int, phrases: Phrases) -> str:

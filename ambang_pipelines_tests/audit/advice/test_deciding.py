@@ -113,7 +113,7 @@ def test_a_run_says_whom_to_follow_at_what_gate_and_size(ambang, tmp_path):
     sharpe = of(portfolio, "sure").set_index("rule")["sharpe"]
     assert sharpe["flat"] < min(sharpe["gate"], sharpe["confidence"])
     page = (tmp_path / "build" / "report.html").read_text()
-    assert all(f'id="{name}"' in page for name in ("replay", "thresholds", "recalibration"))
+    assert all(part in page for part in ("An account that", "Every threshold", "Brier score was"))
 
 
 def test_a_negative_cost_is_refused(ambang, tmp_path):

@@ -97,8 +97,8 @@ def test_a_study_with_no_other_horizon_has_a_page(tmp_path):
     result = evaluate(log(), bars(), signals=settings, horizons=["own"], benchmark="none")
     result.save_report(tmp_path / "page.html")
     page = (tmp_path / "page.html").read_text()
-    assert "How the trades ended" in page
-    assert "The rank test does not apply at own" in page
+    assert "How did the trades end?" in page
+    assert "do not apply at own" in page and 'id="ranking"' not in page
 
 
 def test_a_golden_case_may_be_any_of_the_calls_that_it_fits(tmp_path):

@@ -1,6 +1,7 @@
 """The cross-section in words and pictures."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any
 
 import pandas as pd
@@ -13,18 +14,19 @@ from ambang_pipelines.audit.analyses.cross_section.tables import (
     IC_WITHIN,
     QUANTILES,
 )
+from ambang_pipelines.audit.edge.main_horizon import main_horizon
 from ambang_pipelines.display import grids as g
 from ambang_pipelines.display.axis import dates, spanning
 from ambang_pipelines.display.blocks import Block, Figure, Section
-from ambang_pipelines.display.charts import Line, Plot, Span, Strip, Strips, line_over_time
+from ambang_pipelines.display.charts import Chart, Line, Plot, Span, Strip, Strips, line_over_time
+from ambang_pipelines.display.choices import Choices
 from ambang_pipelines.display.finding import Finding
 from ambang_pipelines.display.preview import Preview, chart_each, some_columns
 from ambang_pipelines.store.results import Results
 from ambang_pipelines.wording import count, listing, share, signed
 
-TITLE = "The cross-section: did higher scores pick better symbols?"
+TITLE = "Did higher scores pick better symbols?"
 SMOOTHED_SESSIONS = 20
-_MOST_CHARTED = 4
 
 
 def findings(results: Results) -> Iterator[Finding]:
@@ -42,7 +44,7 @@ def findings(results: Results) -> Iterator[Finding]:
         answer = f"Higher scores did {', and '.join(claims)}."
     elif ranked["low"].isna().all():
         answer = "Too few sessions to tell whether higher scores picked better symbols."
-    detail = "That is for one look, and before beta and costs: the edge test has the last word."
+    detail = "That is for one look, and before costs: the edge test has the last word."
     yield Finding("IC", answer, detail if claims else "", tuple(map(_line, ranked.itertuples())))
 
 
@@ -58,39 +60,52 @@ def _line(row: Any) -> str:
 def sections(results: Results) -> Iterator[Section]:
     found = [*findings(results)]
     if not found:
-        most = results.read(IC_SUMMARY)["most_symbols"].to_numpy().max(initial=0)
-        why = (
-            f"A cross-section takes {FEWEST_SYMBOLS} priced symbols in one session, and the most "
-            f"here is {most}. Log a score for every symbol that was considered, neutral ones too."
-        )
-        if most >= FEWEST_SYMBOLS:
-            why = "No session has scores that differ, so there is nothing to rank."
-        yield Section("cross-section", TITLE, why)
+        yield from _why_none(results)
         return
     lead = (
         "The information coefficient (IC) is the rank correlation, within a session, of each "
-        "symbol's signed score and its return. Neutral rows count. The intervals are 95% each."
+        "symbol's signed score and its return. It is of all sources, with neutral rows too. "
+        "The intervals are 95% each."
     )
     blocks = [*found, *_figures(results), *(b for each in _FOLDS for b in each(results))]
     yield Section("cross-section", TITLE, lead, blocks)
+
+
+def _why_none(results: Results) -> Iterator[Section]:
+    """Yields why there is no cross-section, for a log of scores, whose author would expect one."""
+    summary, signals = results.read(IC_SUMMARY), results.study.signals
+    if summary.empty or not signals or signals.means not in ("factor", "score"):
+        return
+    most = summary["most_symbols"].max()
+    why = (
+        f"A cross-section takes {FEWEST_SYMBOLS} priced symbols in one session, and the most "
+        f"here is {most}. Log a score for every symbol that was considered, neutral ones too."
+    )
+    if most >= FEWEST_SYMBOLS:
+        why = "No session has scores that differ, so there is nothing to rank."
+    yield Section("cross-section", TITLE, blocks=[Finding("", "Can't tell.", why, tone="unknown")])
 
 
 def _figures(results: Results) -> Iterator[Block]:
     summary, ic, quantiles = map(results.read, (IC_SUMMARY, IC, QUANTILES))
     summary = summary[summary["n_sessions"] > 0]
     decay = _strips("Mean IC, by horizon", summary, "horizon", ["mean_ic", "low", "high"], 3)
-    yield Figure([decay])
-    horizons, capped = results.charted(_MOST_CHARTED)
-    horizons = [each for each in horizons if each in set(summary["horizon"])]
     legend = {
-        "line weak": "each session",
+        "line faint": "each session",
         "line accent": f"the mean of the last {SMOOTHED_SESSIONS}",
     }
-    yield Figure([ic_plot(ic[ic["horizon"] == h], f"IC at {h}") for h in horizons], capped, legend)
-    yield Figure(
-        [quintile_strips(quantiles[quantiles["horizon"] == h], f"At {h}") for h in horizons],
-        "Each fifth's return in bps, less that of all symbols that session. 5 has the top scores.",
-    )
+    choices = Choices((), results.horizons, main_horizon(results))
+    for horizon in summary["horizon"]:
+        charts: list[Chart] = [
+            ic_plot(ic[ic["horizon"] == horizon], f"IC at {horizon}"),
+            quintile_strips(
+                quantiles[quantiles["horizon"] == horizon], f"Each fifth at {horizon}, in bps"
+            ),
+        ]
+        caption = "A fifth's return is less that of all symbols that session. 5 has the top scores."
+        yield choices.when([Figure(charts, caption, legend)], horizon=horizon)
+    if len(summary) > 1:
+        yield Figure([replace(decay, marks="horizon", chosen=choices.horizon)])
 
 
 def ic_plot(sessions: pd.DataFrame, title: str = "") -> Plot:
@@ -98,7 +113,7 @@ def ic_plot(sessions: pd.DataFrame, title: str = "") -> Plot:
     x, y = dates(days), spanning([0, ic.min(), ic.max()])
     lines = [
         Line([(x.low, 0), (x.high, 0)], "rule"),
-        line_over_time(days, ic, "line weak"),
+        line_over_time(days, ic, "line faint"),
         line_over_time(
             days, ic.dropna().rolling(SMOOTHED_SESSIONS).mean().reindex(ic.index), "line accent"
         ),
@@ -116,7 +131,7 @@ def _strips(title: str, rows: pd.DataFrame, label: str, figures: list[str], digi
         Strip(
             str(name),
             signed(value, digits),
-            [Span(low, high, "blocks")] if low < high else [],
+            [Span(low, high, "whisker")] if low < high else [],
             value,
         )
         for name, value, low, high in rows[[label, *figures]].itertuples(index=False)

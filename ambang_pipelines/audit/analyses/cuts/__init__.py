@@ -6,14 +6,13 @@ No cut is ever a finding: among many cells, one always looks good.
 import pandas as pd
 
 from ambang_pipelines.audit.analyses.analysis import Analysis
-from ambang_pipelines.audit.analyses.cuts.bands import bands_section
 from ambang_pipelines.audit.analyses.cuts.comparison import differences, leaderboard, within_cells
 from ambang_pipelines.audit.analyses.cuts.estimates import (
     crowded_warnings,
     cut_table,
     estimate_cells,
 )
-from ambang_pipelines.audit.analyses.cuts.sections import cuts_section
+from ambang_pipelines.audit.analyses.cuts.sections import cuts_sections
 from ambang_pipelines.audit.analyses.cuts.tables import CUTS, DIFFERENCES, LEADERBOARD, WITHIN_CELLS
 from ambang_pipelines.audit.cells import cuts_of
 from ambang_pipelines.audit.markouts.chain import equity_signals
@@ -70,6 +69,6 @@ def cuts(
 ANALYSIS = Analysis(
     cuts,
     CUT_TABLES,
-    lambda results: [bands_section(results), cuts_section(results)],
+    cuts_sections,
     scopes=[*scopes.BOUND, scopes.CUTS],
 )

@@ -1,18 +1,20 @@
 """The estimates within parts of the signals."""
 
-from dataclasses import replace
-
 import pandas as pd
 
 from ambang_pipelines.audit.analyses.cuts.tables import CUTS, DIFFERENCES, WITHIN_CELLS
+from ambang_pipelines.audit.edge.main_horizon import main_horizon
 from ambang_pipelines.audit.ranks import columns as e
 from ambang_pipelines.audit.ranks.charts import estimate_axis, estimate_strip
 from ambang_pipelines.audit.ranks.labels import ESTIMANDS, RHO
-from ambang_pipelines.audit.ranks.sections import NOTHING_PRICED, intervals_figure
+from ambang_pipelines.audit.ranks.sections import intervals_figure
 from ambang_pipelines.display import grids as g
 from ambang_pipelines.display.blocks import Block, Figure, Heading, Section, Text
 from ambang_pipelines.display.charts import Strips
+from ambang_pipelines.display.finding import Finding
 from ambang_pipelines.store.results import Results
+from ambang_pipelines.study.horizons import OWN, fixed
+from ambang_pipelines.wording import listing
 
 MOST_CUTS = 8
 MOST_CELLS = 8
@@ -22,7 +24,7 @@ _CELLS = (
     g.HORIZON,
     e.ESTIMAND,
     *e.ESTIMATE,
-    g.percent("In the gate", "gate_share"),
+    g.percent("Above the threshold", "gate_share"),
 )
 _DIFFERENCES = (
     g.cell("Cell", "cell"),
@@ -40,10 +42,11 @@ _DIFFERENCES = (
 _WITHIN = (g.text("Cut", "cut"), g.HORIZON, *e.ESTIMATE, e.measure("Pooled ρ", "pooled"))
 
 
-def cuts_section(results: Results) -> Section:
+def cuts_sections(results: Results) -> list[Section]:
     table = results.read(CUTS)
     if not table["n"].any():
-        return Section("cuts", "Cuts", NOTHING_PRICED)
+        return []
+    bands = table[(table["kind"] == "band") & (table["estimand"] == "mean_bps")]
     table = table[(table["kind"] != "band") & table["estimand"].isin(ESTIMANDS)]
     # The user's own cuts come before the periods, which every study has.
     groups = sorted(table.groupby(["kind", "cut"], sort=False), key=lambda g: g[0][0] == "period")
@@ -61,13 +64,29 @@ def cuts_section(results: Results) -> Section:
         results.read(WITHIN_CELLS),
         _WITHIN,
         "Sources use the scale differently. This compares each only with itself.",
-        "No column is cut by. To compare sources or models, set cuts under [audit].",
+    )
+    blocks += g.folded(
+        "The simple average of each band of confidence",
+        CUTS,
+        bands.sort_values("position", kind="stable"),
+        (g.cell("Confidence", "cell"), g.HORIZON, *e.ESTIMATE),
     )
     lead = (
         "These are for exploring: among many cells, one always looks good. To test one, "
         "preregister it. An estimate on under 30 rows is marked small."
     )
-    return Section("cuts", "Cuts", lead, blocks)
+    return [Section("cuts", "Do parts of the log differ?", lead, [_answer(results), *blocks])]
+
+
+def _answer(results: Results) -> Finding:
+    pairs = results.read(DIFFERENCES)
+    pairs = pairs[pairs["estimand"].isin(ESTIMANDS)]
+    if pairs.empty:
+        detail = "To compare sources or models as well, set cuts under [audit]."
+        return Finding("", "Only its periods are set side by side, with no test.", detail)
+    if cuts := list(pairs["cut"][pairs["distinct"]].unique()):
+        return Finding("", f"Some cells differ, by {listing(map(g.shortened, cuts))}.")
+    return Finding("", "No two cells are shown to differ.")
 
 
 def _cut(results: Results, kind: str, name: str, rows: pd.DataFrame) -> list[Block]:
@@ -88,17 +107,11 @@ def _cut(results: Results, kind: str, name: str, rows: pd.DataFrame) -> list[Blo
 
 
 def _figure(results: Results, rho: pd.DataFrame, cells: int) -> Figure:
-    horizons, capped = results.charted(4)
-    rho = rho[rho["horizon"].isin(horizons)]
-    axis = replace(estimate_axis(rho, RHO), title="")
-    charts = [
-        Strips(
-            f"ρ at {horizon}",
-            axis,
-            [estimate_strip(row, g.cell_name(row.cell)) for row in rows.itertuples()],
-        )
-        for horizon, rows in rho.groupby("horizon", sort=False)
-    ]
-    if cells > MOST_CELLS:
-        capped += f" The largest {MOST_CELLS} of {cells:,} cells are drawn."
-    return intervals_figure(charts, capped.strip())
+    """Returns ρ in each cell at the main horizon or, as trades have none, at the first other."""
+    horizon = next(iter(fixed([main_horizon(results), *results.horizons])), OWN)
+    rho = rho[rho["horizon"] == horizon]
+    strips = [estimate_strip(row, g.cell_name(row.cell)) for row in rho.itertuples()]
+    caption = (
+        f"The largest {MOST_CELLS} of {cells:,} cells are drawn." if cells > MOST_CELLS else ""
+    )
+    return intervals_figure([Strips(f"ρ at {horizon}", estimate_axis(rho, RHO), strips)], caption)

@@ -89,9 +89,6 @@ def _positions(results: Results) -> Iterator[Finding]:
 
 def _section(results: Results) -> Section:
     title, returns = "Positions", results.read(POSITION_RETURNS)
-    if returns.empty:
-        why = "None is given. Add [positions] to set what was traded beside what was signalled."
-        return Section("positions", title, "There is none." if results.study.positions else why)
     columns = (e.ESTIMAND, g.HORIZON, *e.ESTIMATE, g.whole("Matched", "n_matched"))
     return Section(
         "positions",
