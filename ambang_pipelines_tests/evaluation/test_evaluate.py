@@ -66,6 +66,17 @@ def test_polars_frames_paths_and_a_frame_for_each_symbol_give_the_same(tmp_path)
         pd.testing.assert_frame_equal(evaluate(calls, prices).table("edge"), expected)
 
 
+@pytest.mark.parametrize("tickers", ["C", "O C V KO AAPL MSFT NVDA F"])
+def test_tickers_may_be_named_like_the_fields_of_a_bar(tickers):
+    tickers = tickers.split()
+    closes = walks(12, np.ones(len(tickers)), seed=4).set_axis(["SPY", *tickers], axis=1)
+    call = pd.DataFrame({"time": [f"{DAYS[3]:%F}T12:00Z"], "symbol": "C", "side": "buy"})
+    markouts = evaluate(call, closes, horizons=["1d"]).table("markouts")
+    assert markouts["signed_bps"].tolist() == pytest.approx(
+        [1e4 * closes["C"].pct_change()[DAYS[4]]]
+    )
+
+
 @pytest.mark.parametrize("zone", [None, "UTC"])
 def test_a_factor_in_the_form_of_alphalens(zone):
     closes = walks(30, np.ones(12), seed=4)

@@ -94,8 +94,10 @@ def map_columns(name: str, head: FileHead, settings: BarSettings, section: str) 
     dated = time == head.columns[:1] or _DAY.match(first.get(head.columns[0], ""))
     polled = settings.resolution == "quotes"
     closes = closes_by_ticker(head) if dated and "close" not in settings.columns else {}
-    # Under any other resolution, the lack of opens names the one that fits.
-    closes = closes if daily or polled or "close" not in columns else {}
+    # O and C may be one symbol's opens and closes within the day, or two tickers among many.
+    is_one_symbol = {"open", "close"} <= columns.keys() and len(closes) <= 2 * len(columns)
+    if is_one_symbol and not (daily or polled):
+        closes = {}
     if wide := levels or closes:
         time = time if levels else head.columns[:1]
         series = [SymbolColumns(canonical(ticker), fields) for ticker, fields in wide.items()]

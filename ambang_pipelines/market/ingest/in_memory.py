@@ -1,6 +1,7 @@
 """Bars from files or frames, read and checked as in a run, and held in memory."""
 
 import math
+import warnings
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
@@ -145,5 +146,7 @@ def flat_frame(frame: pd.DataFrame) -> pd.DataFrame:
     """Returns the frame with its index as columns, and its header spelt as pandas saves it."""
     frame = frame.set_axis([str(name) for name in frame.columns], axis=1)
     counts = pd.api.types.is_integer_dtype(frame.index) and not frame.index.name
-    frame = frame.reset_index(drop=counts, allow_duplicates=True)
+    # A wide frame from read_csv has a block for each column, which pandas would warn of.
+    with warnings.catch_warnings(action="ignore", category=pd.errors.PerformanceWarning):
+        frame = frame.reset_index(drop=counts, allow_duplicates=True)
     return frame.set_axis(distinct(map(str, frame.columns)), axis=1)
