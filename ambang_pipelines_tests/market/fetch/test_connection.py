@@ -59,6 +59,26 @@ def test_the_fifth_try_is_the_last_and_no_wait_follows_it(server, downloader, cl
     assert (len(server.requests), clock.waits) == (5, [1, 4, 15, 60])
 
 
+@every_vendor
+def test_a_vendor_that_cannot_be_reached_is_given_up_within_seconds(
+    server, downloader, clock, name
+):
+    unreached = downloader(name)
+    server.close()
+    with pytest.raises(InputError, match=r"(?s)can't be reached.*Check this machine's network"):
+        download(unreached)
+    assert clock.waits == [1, 4]
+
+
+def test_a_vendor_that_has_answered_gets_every_try(server, downloader, clock):
+    reached = downloader("alpaca")
+    download(reached)
+    server.close()
+    with pytest.raises(InputError, match=r"no reply .* after 5 tries"):
+        download(reached)
+    assert clock.waits == [1, 4, 15, 60]
+
+
 @paged_vendors
 def test_every_page_is_paced(server, downloader, clock, name):
     server.page_size, sent = 4, []

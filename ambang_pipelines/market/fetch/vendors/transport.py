@@ -2,7 +2,8 @@
 
 1. Wait until the request fits the rate limit.
 2. Send it, and look at the response before the SDK does: SDKs take a broken page for the last one.
-3. After a 429, a 5xx, a lost connection or a page that is not whole, wait and send it again.
+3. After a 429, a 5xx, a lost connection or a page that is not whole, wait and send it again. A
+   vendor that has not answered once gets fewer tries, since there is most likely no network.
 """
 
 import json
@@ -29,6 +30,7 @@ PageCheck = Callable[[Any], str | None]
 
 TIMEOUT_SECONDS = 60
 _TRIES = 5
+_TRIES_TO_REACH = 3
 _RATE_LIMITED = "HTTP 429"
 _BACKOFF = tenacity.wait_chain(*map(tenacity.wait_fixed, (1, 4, 15, 60)))
 _LONGEST_WAIT_SECONDS = 900
@@ -71,6 +73,7 @@ class Transport:
     weight: float | None = 1
 
     _n_planned: int = 0
+    _has_answered: bool = False
     _sent_at: deque[float] = field(default_factory=deque)
     _cursors: set[str] = field(default_factory=set)
 
@@ -89,6 +92,16 @@ class Transport:
         `lost` is a failed connection, and `shape` what the JSON of a page must be. Where the
         `sdk_retries_429`, one is waited out and then returned. Its retry has `tries_spent`.
         """
+
+        def send_and_note() -> Response:
+            response = send()
+            self._has_answered = True
+            return response
+
+        def is_last_try(state: tenacity.RetryCallState) -> bool:
+            most = _TRIES if self._has_answered else _TRIES_TO_REACH
+            return tries_spent + state.attempt_number >= most
+
         retrying = tenacity.Retrying(
             retry=tenacity.retry_if_exception(
                 lambda error: (
@@ -96,7 +109,7 @@ class Transport:
                     and not (sdk_retries_429 and error.fault == _RATE_LIMITED)
                 )
             ),
-            stop=tenacity.stop_after_attempt(_TRIES - tries_spent),
+            stop=is_last_try,
             wait=lambda state: state.outcome.exception().wait or _BACKOFF(state),  # type: ignore[union-attr]
             sleep=self.sleep,
             before=lambda _: self.pace(),
@@ -104,8 +117,13 @@ class Transport:
             reraise=True,
         )
         try:
-            return retrying(_send_once, send, check, lost, shape)
+            return retrying(_send_once, send_and_note, check, lost, shape)
         except _Retryable as last:
+            if not self._has_answered:
+                raise BadReply(
+                    f"{self.vendor} can't be reached: {last.fault} in {_TRIES_TO_REACH} tries.",
+                    "Check this machine's network and any proxy, and run the command again.",
+                ) from None
             problem = f"{self.vendor} gave {last.fault}, after {_TRIES} tries."
             mend = "What was finished is kept, and fetching again goes on from there."
             if last.fault != _RATE_LIMITED:
