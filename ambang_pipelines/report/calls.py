@@ -15,6 +15,7 @@ import pyarrow.compute as pc
 from ambang_pipelines.audit.analyses.chart_prices import CHART_PRICES
 from ambang_pipelines.audit.analyses.endings import ENDING_NAMES
 from ambang_pipelines.audit.edge.main_horizon import main_horizon
+from ambang_pipelines.audit.edge.sections import source_labels
 from ambang_pipelines.audit.ids import joined, places_of
 from ambang_pipelines.audit.markouts.tables import ENTRIES, MARKOUTS, TRADES
 from ambang_pipelines.audit.markouts.words import benchmark_name
@@ -99,6 +100,7 @@ def explorer_of(results: Results) -> Explorer | None:
         "horizons": horizons,
         "held": {horizon: Phrases.of(results.study).held(horizon) for horizon in horizons},
         "sources": sources.tolist(),
+        "labels": list(source_labels(results).items()),
         "symbols": symbols.tolist(),
         "remarks": remarks.tolist(),
         "benchmark": benchmark,

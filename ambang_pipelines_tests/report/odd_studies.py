@@ -147,6 +147,9 @@ def with_more_sources(results, n_sources):
 
     def load(table):
         frame = results.read(table)
+        if table.name == "answers":
+            first = names.groupby("source")["name"].first()
+            return frame.assign(subject=frame["subject"].map(first))
         if "source" not in frame or table.name == "warnings":
             return frame
         own = names.drop_duplicates("source") if "signal_id" in frame else names

@@ -186,8 +186,11 @@ def test_two_hundred_long_names_stay_distinct_and_can_each_be_chosen(show, demo,
     assert len(set(names)) == 200
     labels = page.locator("#edge-advice .name:visible").all_inner_texts()
     assert len(set(labels)) == len(labels) == 10
-    choose(page, names[-1])
-    assert names[-1] in page.inner_text("#edge-calls .finding:visible")
+    assert set(labels) <= set(names) and max(map(len, labels)) <= 28
+    choose(page, labels[-1])
+    assert page.inner_text("#edge-advice .chosen:visible") == labels[-1]
+    choose(page, odd.LONG_NAME.format(199))
+    assert odd.LONG_NAME.format(199) in page.inner_text("#edge-calls .finding:visible")
     assert page.is_visible("#edge-calls .plot >> nth=0")
     assert page.evaluate("document.documentElement.scrollWidth") <= PHONE["width"]
     assert n_printed(page) <= 6

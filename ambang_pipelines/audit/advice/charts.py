@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import replace
 from itertools import groupby
-from typing import Any
+from typing import Any, Literal
 
 import pandas as pd
 
@@ -18,7 +18,7 @@ from ambang_pipelines.audit.advice.tables import (
     RECALIBRATION,
     THRESHOLDS,
 )
-from ambang_pipelines.audit.edge.sections import range_strips
+from ambang_pipelines.audit.edge.sections import range_strips, source_labels
 from ambang_pipelines.audit.edge.tables import EDGE_CALLS
 from ambang_pipelines.audit.markouts.words import benchmark_name
 from ambang_pipelines.audit.phrases import Phrases, Scale
@@ -42,6 +42,7 @@ def by_horizon(results: Results, choices: Choices) -> Iterator[When]:
     """Yields each source's chart of what a call made at every horizon, if there are several."""
     places = {horizon: place for place, horizon in enumerate(results.horizons)}
     tests = replace(choices, horizons=results.horizons).among(_every_call(results))
+    tests = tests.assign(label=tests["horizon"].map(_label))
     rows = sorted(tests.itertuples(), key=lambda row: (source_of(row), places[row.horizon]))
     title = f"What a call made at each horizon, {Phrases.of(results.study).after_cost}"
     for source, its in groupby(rows if len(places) > 1 else [], source_of):
@@ -54,6 +55,7 @@ def by_source(results: Results, choices: Choices) -> Iterator[When]:
     Of many sources it has those that are to be followed, and then those with the most calls.
     """
     tests, phrases = _every_call(results).dropna(subset="source"), Phrases.of(results.study)
+    tests = tests.assign(label=tests["source"].map(source_labels(results)))
     for horizon, own in tests.groupby("horizon") if choices.sources else ():
         shown = own.sort_values(["is_followed", "n_calls"], ascending=False).head(MOST_SOURCES)
         rows = list(shown.sort_values("net_bps", ascending=False, kind="stable").itertuples())
@@ -73,13 +75,11 @@ def _every_call(results: Results) -> pd.DataFrame:
     return tests.assign(is_followed=tests["source"].fillna("").isin(followed))
 
 
-def _ranges(title: str, tests: list[Any], label: Any, chosen: str | None = None) -> Figure:
-    names = [_label(test.horizon) if label == "horizon" else test.source for test in tests]
-    rows = [
-        (name, t.net_bps, t.low_bps, t.high_bps, _tag(t))
-        for name, t in zip(names, tests, strict=True)
-    ]
-    chart = replace(range_strips(title, rows), marks=label, chosen=chosen)
+def _ranges(
+    title: str, tests: list[Any], marks: Literal["source", "horizon"], chosen: str | None = None
+) -> Figure:
+    rows = [(test.label, test.net_bps, test.low_bps, test.high_bps, _tag(test)) for test in tests]
+    chart = replace(range_strips(title, rows), marks=marks, chosen=chosen)
     caption = "Each line is a range that allows for luck, and for a look every day."
     if any(row.weak for row in chart.rows):
         caption += " A hollow dot has none yet."

@@ -43,7 +43,7 @@ const button = (text, click, more = {}) => html("button", { type: "button", clic
 const COLUMNS = [
   { key: "posted", head: "Posted, UTC", style: "date", cell: (row) => button(moment(row.posted), () => openCall(row)) },
   { key: "symbol", head: "Symbol", style: "symbol", cell: (row) => button(row.symbol, () => openSymbol(row.symbol)) },
-  { key: "source", head: "Source", style: "text", cell: (row) => row.source, absent: log.sources.length < 2 },
+  { key: "source", head: "Source", style: "text", cell: (row) => labelOf.get(row.source) ?? row.source, absent: log.sources.length < 2 },
   { key: "isLong", head: "Side", style: "word", cell: side },
   { key: "confidence", head: log.confidenceName, style: "number", cell: confidence, absent: !log.confidenceName },
   { key: "adjusted", head: `${log.returnName}, bps`, style: "number result", cell: (row) => bps(row.adjusted) },

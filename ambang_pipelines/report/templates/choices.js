@@ -2,6 +2,7 @@
 
 const controls = document.querySelector("#choices");
 const log = dataOf(document.querySelector("#explorer"));
+const labelOf = new Map(log.labels);
 
 /** Returns the chosen source, which is "" for all of them, and the chosen horizon. */
 function chosen() {
@@ -23,7 +24,7 @@ function follow() {
     }
     table.tFoot.hidden = rows.some((row) => !row.hidden);
   }
-  const labels = { source, horizon: controls.querySelector("input:checked + span").textContent };
+  const labels = { source: labelOf.get(source), horizon: controls.querySelector("input:checked + span").textContent };
   for (const name of document.querySelectorAll("[data-marks]")) {
     name.classList.toggle("chosen", name.textContent === labels[name.dataset.marks]);
   }
