@@ -180,6 +180,7 @@ def test_it_prints_a_brief_within_the_paper_whatever_is_unfolded(show, demo):
     assert all(map(page.is_visible, (".next", "#edge-calls .plot >> nth=0", "#limits")))
 
 
+@pytest.mark.whole_run
 def test_two_hundred_long_names_stay_distinct_and_can_each_be_chosen(show, demo, tmp_path, results):
     page = show(odd.save(odd.with_more_sources(results, 200), tmp_path), PHONE)
     names = page.locator("#choices option").all_text_contents()[1:]
@@ -211,8 +212,8 @@ def test_a_crowded_study_keeps_its_users_text_and_its_six_pages(show, small):
     ("change", "words"),
     [
         (odd.unpriced, "Get the missing bars"),
-        (odd.no_equities, "has a return yet"),
-        (odd.one_confidence, "Can't tell"),
+        pytest.param(odd.no_equities, "has a return yet", marks=pytest.mark.whole_run),
+        pytest.param(odd.one_confidence, "Can't tell", marks=pytest.mark.whole_run),
         (odd.curve_only, "Bring the marks of modest up to date"),
         (odd.rules_only, "only a rule's forward receipts"),
     ],
