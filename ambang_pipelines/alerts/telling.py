@@ -30,10 +30,14 @@ def tell_of_run(study: Study, run_id: str) -> None:
     if not (manifest and manifest.run_id == run_id):
         tell_of_failure(study.folder)
         return
-    results = Results(study, Tables(study.build, manifest).read, manifest.draft)
-    stamp = f"{UNVERIFIED}: this comes from a draft run.\n" if manifest.draft else ""
+    tell_of_results(Results(study, Tables(study.build, manifest).read, manifest.draft))
+
+
+def tell_of_results(results: Results) -> None:
+    """Send an alert for each change in these results, and then call the heartbeat."""
+    stamp = f"{UNVERIFIED}: this comes from a draft run.\n" if results.draft else ""
     is_all_told = tell(
-        study.folder,
+        results.study.folder,
         lambda: (replace(each, text=stamp + each.text) for each in run_conditions(results)),
         complete=True,
     )

@@ -39,6 +39,18 @@ def chance_test(calls: Calls, chance: Floats) -> dict[str, float]:
     return {"chance_t": -t, "chance_bar": bar}
 
 
+def chance_tests_apart(*groups: Calls) -> list[dict[str, float]]:
+    """Returns each of two groups' `chance_test` against one rate that lies between their hit rates.
+
+    The groups differ if they clear their bars on opposite sides. Were their true rates the same,
+    one of the two tests would then have erred, wherever the rate between them was put. It is put
+    nearer to the larger group's, so that both have about the same power.
+    """
+    rates, sizes = [group.hit.mean() for group in groups], [len(group.hit) for group in groups]
+    between = np.average(rates, weights=np.sqrt(sizes))
+    return [chance_test(group, np.full(len(group.hit), between)) for group in groups]
+
+
 def running_gap_tests(calls: Calls, n_tests: int = 1) -> tuple[Floats, Floats]:
     """Returns t and the bar on its side after each day with calls: NaN while they are too few."""
     claimed = calls.confidence

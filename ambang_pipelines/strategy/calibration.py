@@ -18,7 +18,7 @@ import pyarrow.compute as pc
 
 from ambang_pipelines.market.stamps import to_dates
 from ambang_pipelines.stats.calibration import Calls, Resampling, band_of, reliability, score
-from ambang_pipelines.stats.overconfidence import calibration_tests, chance_test
+from ambang_pipelines.stats.overconfidence import calibration_tests, chance_test, chance_tests_apart
 from ambang_pipelines.strategy.calibration_tables import (
     RECORD_CALIBRATION,
     RELIABILITY,
@@ -153,10 +153,13 @@ def _score_review(graded: pd.DataFrame, after: Calls) -> list[Row]:
         hit=(graded["rule_side"] == graded["right_side"]).to_numpy(),
     )
     errors = (after.confidence - after.hit) ** 2
-    scores = score([before.only(rows) for rows in groups.values()])
+    calls = {name: before.only(rows) for name, rows in groups.items()}
+    tests = {}
+    if calls.keys() >= {"none", "changed"}:
+        tests["none"], tests["changed"] = chance_tests_apart(calls["none"], calls["changed"])
     return [
-        {"review": name, "brier_after": errors[rows].mean()} | row
-        for (name, rows), row in zip(groups.items(), scores, strict=True)
+        {"review": name, "brier_after": errors[rows].mean()} | row | tests.get(name, {})
+        for (name, rows), row in zip(groups.items(), score([*calls.values()]), strict=True)
     ]
 
 

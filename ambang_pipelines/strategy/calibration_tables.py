@@ -122,7 +122,13 @@ REVIEW_SCORES = Table(
     _RECORD
     | {"review": text("What it did. changed is lower and veto together.", among=REVIEW_GROUPS)}
     | SCORES
-    | {"brier_after": _share("The Brier score of the same receipts, as the review left them.")},
+    | {
+        "brier_after": _share("The Brier score of the same receipts, as the review left them."),
+        "chance_t": number(
+            "For none and changed, the t of hit less a rate between their two, by day.", null=True
+        ),
+        "chance_bar": _CHANCE["chance_bar"],
+    },
     key=(*_RECORD, "review"),
     method=4,
 )

@@ -83,9 +83,9 @@ def _with_review(finding: Finding, groups: dict[str, Any]) -> Finding:
     said = "Whether the review helped can't be told yet"
     if kept and can_judge(kept) and can_judge(changed):
         said = "There is no evidence that the review helped"
-        if changed.hit_high < kept.hit_low:
+        if _is_above(kept, changed):
             said = "The review helped"
-        elif changed.hit_low > kept.hit_high:
+        elif _is_above(changed, kept):
             said = "The review did harm"
     others = f", and those that it let stand {share(kept.hit_rate)}" if kept else ""
     detail = (
@@ -97,6 +97,12 @@ def _with_review(finding: Finding, groups: dict[str, Any]) -> Finding:
         f"the review took their Brier from {changed.brier:.3f} to {changed.brier_after:.3f}"
     )
     return replace(finding, detail=detail, numbers=(*finding.numbers, *lines))
+
+
+def _is_above(higher: Any, lower: Any) -> bool:
+    """Returns whether one group's hit rate is above another's, even for a daily reader."""
+    clear_bars = higher.chance_t > higher.chance_bar and lower.chance_t < -lower.chance_bar
+    return bool(clear_bars and higher.hit_low > lower.hit_high)
 
 
 def _strategy(record: Any, scopes: dict[str, Any], versions: int) -> Finding:

@@ -90,6 +90,13 @@ def test_a_review_is_scored_on_the_decisions_as_they_were_before_it(review, hit_
     assert said in finding.detail
 
 
+def test_a_lead_of_the_review_that_only_one_look_could_trust_is_not_shown():
+    found, finding = graded({0, 1, 2, 3, 5, 6}, dict.fromkeys([2, 5, 6], "veto"), days=250)
+    groups = found.reviews.set_index("review")
+    assert groups.loc["changed", "hit_high"] < groups.loc["none", "hit_low"]
+    assert "There is no evidence that the review helped" in finding.detail
+
+
 def test_the_brier_score_is_given_before_and_after_the_review():
     found, _ = graded({0, 1, 3, 5}, {5: "lower"})
     lowered = found.reviews.set_index("review").loc["lower"]

@@ -13,6 +13,7 @@ import time_machine
 
 import ambang_pipelines
 from ambang_pipelines import InputError, read_table
+from ambang_pipelines.alerts.telling import tell_of_results
 from ambang_pipelines.market.fetch.vendors import transport
 from ambang_pipelines.store.records import Records
 from ambang_pipelines.strategy.recording import revision_warnings
@@ -91,6 +92,13 @@ class Watch:
             else:
                 ambang_pipelines.run(self.folder, quick=True)
 
+    def evaluate(self, at):
+        """Fetches, records and tells as a run does, but without Dagster, and publishes nothing."""
+        self.move_to(at)
+        self.server.meddle = lambda *_: None
+        with time_machine.travel(at):
+            tell_of_results(evaluated(self.folder, "outcomes").results)
+
     def receipts(self, since):
         graded = self["receipts"].merge(self["outcomes"], "left", "receipt_id")
         return graded[graded["created_at"] >= since]
@@ -109,11 +117,18 @@ def watch(tmp_path, monkeypatch, receiver):
     server.close()
 
 
-def live_through(watch, receiver, moments, wait, down, killed):
-    """Runs after each moment. Checks the record, and returns the receipts and each run's alerts."""
+def live_through(watch, receiver, moments, wait, down, killed, *, all_real=False):
+    """Runs after each moment. Checks the record, and returns the receipts and each run's alerts.
+
+    Dagster makes the first run, the last, those that fail, and the one after the kill.
+    """
+    real = {moments[0], *down, killed, moments[moments.index(killed) + 1], moments[-1]}
     told = {}
     for moment in moments:
-        watch.run(moment + wait, down=moment in down, killed=moment == killed)
+        if moment in real or all_real:
+            watch.run(moment + wait, down=moment in down, killed=moment == killed)
+        else:
+            watch.evaluate(moment + wait)
         told |= {moment: titles} if (titles := receiver.take()) else {}
     assert receiver.beats == len(moments) - len(down) - 1
 
@@ -204,7 +219,8 @@ def test_crypto_by_the_hour(watch, receiver, n, hours, outage):
     watch.write(COINS, hours)
     moments = [datetime(2024, 6, 1, 19, tzinfo=UTC) + k * HOUR for k in range(n)]
     down, killed = [moments[k] for k in outage], moments[outage.stop + 2]
-    receipts, told = live_through(watch, receiver, moments, timedelta(minutes=2), down, killed)
+    wait = timedelta(minutes=2)
+    receipts, told = live_through(watch, receiver, moments, wait, down, killed, all_real=True)
 
     assert told == {down[0]: ["A run failed"]}
     for row in receipts.dropna(subset="result").itertuples():

@@ -6,6 +6,7 @@ from typing import Any
 
 import pandas as pd
 
+from ambang_pipelines.audit.phrases import Phrases
 from ambang_pipelines.display.blocks import Block, Section
 from ambang_pipelines.display.finding import Finding
 from ambang_pipelines.display.grids import GridColumn, folded
@@ -14,6 +15,7 @@ from ambang_pipelines.store.results import Results
 from ambang_pipelines.store.table import Table
 from ambang_pipelines.study.scopes import RESAMPLING, THRESHOLD
 from ambang_pipelines.study.settings import Study
+from ambang_pipelines.wording import listing
 
 
 @dataclass(frozen=True)
@@ -31,6 +33,12 @@ class Analysis:
     previews: Mapping[Table, Preview] = field(default_factory=dict)
     applies: Callable[[Study], object] = lambda _: True
     scopes: Sequence[str] = (THRESHOLD, RESAMPLING)
+
+
+def when_held(results: Results, horizons: Iterable[str]) -> str:
+    """Returns how a finding at these horizons opens: "Held for an hour or for a day"."""
+    held = map(Phrases.of(results.study).held, dict.fromkeys(horizons))
+    return f"Held {listing(held, 10, 'or')}"
 
 
 def added_to(

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 import pandas as pd
 
-from ambang_pipelines.audit.analyses.analysis import Analysis, added_to, fold
+from ambang_pipelines.audit.analyses.analysis import Analysis, added_to, fold, when_held
 from ambang_pipelines.audit.markouts.words import benchmark_name
 from ambang_pipelines.audit.ranks import columns as e
 from ambang_pipelines.audit.ranks.betas import with_betas
@@ -24,7 +24,7 @@ from ambang_pipelines.stats.ranks import spearman
 from ambang_pipelines.store.results import Results
 from ambang_pipelines.store.table import Table, flag, integer, number, text
 from ambang_pipelines.study.audit import AuditSettings
-from ambang_pipelines.wording import count, listing, share
+from ambang_pipelines.wording import count, share
 
 BETAS = Table(
     "betas",
@@ -142,12 +142,12 @@ def _beta(results: Results) -> Iterator[Finding]:
     unit, fitted = (posing[posing["hedge"] == hedge].itertuples() for hedge in ("unit", "fitted"))
     mix = results.read(BOOK_MIX).set_index(["horizon", "scope"])
     gate, book = (mix.loc[posing["horizon"].iloc[0], scope] for scope in ("gate", "book"))
-    scope, mixed = ("gate", gate) if pd.notna(gate.mean_beta) else ("book", book)
+    scope, mixed = ("calls at the threshold", gate) if pd.notna(gate.mean_beta) else ("calls", book)
     yield Finding(
         "Beta",
-        f"At {listing(posing['horizon'].unique())}, beta is posing as a result.",
-        f"The {scope} is {share(mixed.long_share)} long with a mean beta of {mixed.mean_beta:.2f}, "
-        f"while the benchmark moved {book.benchmark_span_bps / 1e4:+.0%}. "
+        f"{when_held(results, posing['horizon'])}, most of the result is the market's own move.",
+        f"The {scope} are {share(mixed.long_share)} long with a mean beta of "
+        f"{mixed.mean_beta:.2f}, while the benchmark moved {book.benchmark_span_bps / 1e4:+.0%}. "
         "With each symbol's own beta hedged, less than half of the effect is left.",
         tuple(
             f"{one.horizon}: {ESTIMAND_NAMES[one.estimand]} "
@@ -172,7 +172,8 @@ def _no_beta(results: Results) -> Iterator[Finding]:
             if benchmark_name(results)
             else f"No benchmark is subtracted, and {lean}: the market's own move is in the result."
         )
-        yield Finding("Beta", "Can't tell how much of this is beta.", detail, tone="unknown")
+        answer = "Can't tell how much of the result is the market's own move."
+        yield Finding("Beta", answer, detail, tone="unknown")
 
 
 def _findings(results: Results) -> list[Finding]:

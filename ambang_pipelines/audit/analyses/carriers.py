@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ambang_pipelines.audit.analyses.analysis import Analysis, fold
+from ambang_pipelines.audit.analyses.analysis import Analysis, fold, when_held
 from ambang_pipelines.audit.answer import CALLS, GATE
 from ambang_pipelines.audit.edge.calls import taking_part
 from ambang_pipelines.audit.edge.tables import EDGE, POSITIVE
@@ -96,7 +96,9 @@ def _findings(results: Results) -> Iterator[Finding]:
         return
     carried = [row for row in shown.itertuples() if _carrier(row)]
     if len(found) and carried:
-        answer = f"Over half of what {_whose(carried[0])} made is {_carrier(carried[0])}."
+        top = carried[0]
+        held = when_held(results, [top.horizon])
+        answer = f"{held}, over half of what {_whose(top)} made comes from {_carrier(top)}."
         lines = tuple(map(_line, carried[:_MOST_LINES]))
         yield Finding("Carriers", answer, "Ask whether that can recur.", lines, "unknown")
         return
@@ -116,7 +118,7 @@ def _carrier(row: Any) -> str | None:
 
 def _whose(row: Any) -> str:
     owner = "the" if pd.isna(row.source) else f"{g.shortened(row.source)}'s"
-    return f"{owner} {row.question} at {row.horizon}"
+    return f"{owner} calls at the threshold" if row.question == GATE else f"{owner} calls"
 
 
 def _line(row: Any) -> str:
@@ -131,7 +133,8 @@ def _line(row: Any) -> str:
         for name, part, rest in parts
     ]
     once = f"with each bet counted once {signed(row.once_bps)}"
-    return f"{_whose(row)}: {signed(row.mean_bps)} bps; {'; '.join([*clauses, once])}"
+    mean = f"{_whose(row)}, {row.horizon}: {signed(row.mean_bps)} bps"
+    return "; ".join([mean, *clauses, once])
 
 
 _FOLD = fold(

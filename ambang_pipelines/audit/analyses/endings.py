@@ -42,14 +42,14 @@ _LEAD = (
 )
 _ELSEWHERE = (
     "A trade has no fixed length, so the rank test, the placebo, the cross-section, the size of "
-    "forecasts and other ways to price do not apply at own. The edge test, the advice and the "
+    "forecasts and other ways to price do not apply to it. The edge test, the advice and the "
     "replay count open trades. Other figures leave them out, and so flatter a trader who holds "
     "on to losers."
 )
 
 ENDINGS = Table(
     "endings",
-    "One row per way in which a call ended at own, or was not entered.",
+    "One row per way in which a trade ended, or was not entered.",
     {
         "ending": text("exit_reason or unfilled, as in trades, or else no_entry.", among=_ORDER),
         "n": integer("The calls."),

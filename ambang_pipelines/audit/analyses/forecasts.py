@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ambang_pipelines.audit.analyses.analysis import Analysis, fold
+from ambang_pipelines.audit.analyses.analysis import Analysis, fold, when_held
 from ambang_pipelines.audit.ids import joined
 from ambang_pipelines.audit.ranks.sample import Row
 from ambang_pipelines.display import grids as g
@@ -27,13 +27,13 @@ from ambang_pipelines.store.results import Results
 from ambang_pipelines.store.table import Table, integer, number, text
 from ambang_pipelines.study.audit import AuditSettings
 from ambang_pipelines.study.horizons import Horizon, fixed
-from ambang_pipelines.wording import count, listing, signed
+from ambang_pipelines.wording import count, signed
 
 _ANSWERS: dict[str, tuple[str, Tone]] = {
-    "too_large": ("Too large", "bad"),
-    "too_small": ("Too small", "neutral"),
-    "consistent": ("Of about the right size", "neutral"),
-    "inconclusive": ("Can't tell", "neutral"),
+    "too_large": ("the forecasts were too large", "bad"),
+    "too_small": ("the forecasts were too small", "neutral"),
+    "consistent": ("the forecasts were of about the right size", "neutral"),
+    "inconclusive": ("the forecasts' size can't be judged", "neutral"),
 }
 
 FORECAST_SLOPES = Table(
@@ -91,8 +91,10 @@ def _findings(results: Results) -> Iterator[Finding]:
     pooled = slopes[slopes["source"].isna()]
     if pooled.empty:
         return
-    at = pooled.groupby("verdict", sort=False)["horizon"].agg(lambda names: listing(names, 10))
-    answer = " ".join(f"{_ANSWERS[verdict][0]} at {names}." for verdict, names in at.items())
+    answer = " ".join(
+        f"{when_held(results, horizons)}, {_ANSWERS[verdict][0]}."
+        for verdict, horizons in pooled.groupby("verdict", sort=False)["horizon"]
+    )
     detail = "This counts the market's own move, so it judges their size, and not their skill."
     if len(pooled) > 1:
         detail = f"Go by the horizon that they were made for. {detail}"

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ambang_pipelines.audit.analyses.analysis import Analysis, added_to, fold
+from ambang_pipelines.audit.analyses.analysis import Analysis, added_to, fold, when_held
 from ambang_pipelines.audit.markouts.marking import map_entries
 from ambang_pipelines.audit.markouts.pricing import Entry, leave_each
 from ambang_pipelines.audit.ranks import columns as e
@@ -52,6 +52,10 @@ PRICE_BASIS = Table(
     method=4,
 )
 
+_CAUSES = {
+    "session_close": "which price counts as the close",
+    "terminal_prints": "symbols that stopped trading",
+}
 _NOT_AT_OWN = "This does not apply at own, where a trade ends by its terms."
 
 # The long side's adjusted return of every entry, by variant and horizon.
@@ -98,7 +102,7 @@ def options(
     prices: PriceBasis, conventions: Conventions, *, has_actions: bool, has_daily_bars: bool
 ) -> list[Option]:
     """Every option, with the study's own marked."""
-    fixed = {
+    given = {
         "raw": None,
         "split_adjusted": "The bars come adjusted for splits.",
         "adjusted": "The bars come adjusted for splits and dividends.",
@@ -112,8 +116,8 @@ def options(
         close, no_minutes = "last_regular_minute", "This takes one-minute bars."
         no_days = no_minutes
     return [
-        Option("adjustment", "unadjusted", note=fixed or unlisted),
-        Option("adjustment", "split_only", note=fixed if prices == "adjusted" else unlisted),
+        Option("adjustment", "unadjusted", note=given or unlisted),
+        Option("adjustment", "split_only", note=given if prices == "adjusted" else unlisted),
         Option("adjustment", "total_return", in_use=True),
         Option("session_close", "closing_minute", close == "closing_minute", no_minutes),
         Option("session_close", "last_regular_minute", close == "last_regular_minute", no_minutes),
@@ -216,9 +220,10 @@ def _pricing(results: Results) -> Iterator[Finding]:
     both = table.merge(own.rename(columns={"estimate": "own"}))
     halved = both[is_halved(both["estimate"], both["own"])]
     if len(halved):
+        causes = listing(_CAUSES[choice] for choice in halved["choice"].unique())
         yield Finding(
             "Pricing",
-            f"At {listing(halved['horizon'].unique())}, the result hangs on a pricing convention.",
+            f"{when_held(results, halved['horizon'])}, most of the result depends on {causes}.",
             numbers=tuple(
                 f"{row.horizon}: {ESTIMAND_NAMES[row.estimand]} "
                 f"{with_unit(row.own, row.estimand)}; "

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import pandas as pd
 
-from ambang_pipelines.audit.analyses.analysis import Analysis, added_to, fold
+from ambang_pipelines.audit.analyses.analysis import Analysis, added_to, fold, when_held
 from ambang_pipelines.audit.ranks import columns as e
 from ambang_pipelines.audit.ranks.labels import ESTIMANDS, GATE_MEAN, RHO
 from ambang_pipelines.audit.ranks.resampling import Average, Rho
@@ -91,8 +91,9 @@ def _repeats(results: Results) -> Iterator[Finding]:
     if len(tripped):
         yield Finding(
             "Repeats",
-            f"At {listing(tripped)}, ρ depends on how repeats are counted.",
-            "Signals that repeat one bet move it by more than 0.02: ρ per signal is not ρ per bet.",
+            f"{when_held(results, tripped)}, how well confidence ranks the calls depends on "
+            "whether a repeated call counts once.",
+            f"Signals that repeat one bet move ρ by more than {TRIPWIRE}.",
             tuple(
                 f"{horizon}: all rows {with_unit(rho[horizon, 'all_rows'], RHO)}, "
                 f"earliest of each cluster {with_unit(rho[horizon, 'earliest_row'], RHO)}, "

@@ -8,11 +8,7 @@ import pandas as pd
 from ambang_pipelines.audit.analyses.analysis import Analysis, added_to, fold
 from ambang_pipelines.audit.answer import ANSWERS, CONFIDENCE
 from ambang_pipelines.audit.edge.answers import CLAIMS
-from ambang_pipelines.audit.edge.tables import (
-    MIXED,
-    NEGATIVE,
-    POSITIVE,
-)
+from ambang_pipelines.audit.edge.tables import MIXED, NEGATIVE, POSITIVE
 from ambang_pipelines.audit.ids import joined
 from ambang_pipelines.audit.ranks import labels
 from ambang_pipelines.audit.ranks.tables import HEADLINE, STATISTICS
@@ -26,7 +22,11 @@ from ambang_pipelines.wording import listing
 
 SPLITS = {"side": ["direction"], "source": ["source"], "source_and_side": ["source", "direction"]}
 _SIDES = {"BULLISH": "buys", "BEARISH": "sells"}
-_BETWEEN = {"side": "sides", "source": "sources", "source_and_side": "sources and sides"}
+_BETWEEN = {
+    "side": "buys and sells",
+    "source": "sources",
+    "source_and_side": "sources, and between buys and sells",
+}
 _RANK_VERDICTS = {labels.SKILL: POSITIVE, labels.REVERSE_SKILL: NEGATIVE, labels.MIXED: MIXED}
 
 STRATA = Table(
@@ -63,23 +63,16 @@ def _within(rows: pd.DataFrame, columns: list[str]) -> Iterator[pd.DataFrame]:
     sums = [terms.sum().to_frame().T.assign(cell=None)]
     if len(columns) == 1:
         sums.append(terms.groupby(rows[columns[0]].rename("cell")).sum().reset_index())
-    for each in sums:
-        yield each.assign(spearman=correlation(each["xy"], each["xx"], each["yy"]))
+    for total in sums:
+        yield total.assign(spearman=correlation(total["xy"], total["xx"], total["yy"]))
 
 
 def _findings(results: Results) -> Iterator[Finding]:
-    answers = results.read(ANSWERS)
+    """Yields why the rank test, or a ρ that looks clear of zero, differs from the edge test."""
+    answers, headline, statistics, strata = map(
+        results.read, (ANSWERS, HEADLINE, STATISTICS, STRATA)
+    )
     verdict = answers.loc[answers["question"] == CONFIDENCE, "verdict"].iloc[0]
-    return rank_test_finding(verdict, *map(results.read, (HEADLINE, STATISTICS, STRATA)))
-
-
-def rank_test_finding(
-    verdict: str, headline: pd.DataFrame, statistics: pd.DataFrame, strata: pd.DataFrame
-) -> Iterator[Finding]:
-    """Yields why the rank test, or a ρ that looks clear of zero, differs from the edge test.
-
-    `verdict` is the edge test's on the confidence.
-    """
     if labels.WITHHELD in (verdict, headline["verdict"].item()):
         return
     ranked = _RANK_VERDICTS.get(headline["verdict"].item())
@@ -96,13 +89,13 @@ def rank_test_finding(
         short, why = between
     elif ranked and ranked != claimed:
         assert shown
-        short = "The rank test says otherwise."
+        short = f"{_seeming(shown.estimate)} in a second test, but that one can mislead."
         why = (
             f"It finds a ρ of {figure(shown.estimate, labels.RHO)} at {shown.horizon}, but it "
             "holds for one look alone, and counts a lasting taste for a symbol as confidence."
         )
     elif claimed and not ranked:
-        short = "The rank test does not confirm it."
+        short = "A second test, which ranks the calls, does not confirm that confidence matters."
         why = (
             "It weighs every symbol alike, across sources and sides, so it can miss a real edge."
             if headline["verdict"].item() == labels.NO_EVIDENCE
@@ -116,7 +109,7 @@ def rank_test_finding(
 def _between(pooled: Any, strata: pd.DataFrame) -> tuple[str, str] | None:
     """The first split within whose cells under half of the pooled ρ remains."""
     within = strata[strata["cell"].isna()].set_index("split")["spearman"].reindex(list(_BETWEEN))
-    explaining = within[within / pooled.estimate < 0.5]
+    explaining = within[labels.is_halved(within, pooled.estimate)]
     if explaining.empty:
         return None
     split, cells = explaining.index[0], strata[strata["split"] == "side"].dropna()
@@ -126,9 +119,14 @@ def _between(pooled: Any, strata: pd.DataFrame) -> tuple[str, str] | None:
         parts = [f"{figure(rho[s], labels.RHO)} within {n}" for s, n in _SIDES.items() if s in rho]
     whole = f"{figure(pooled.estimate, labels.RHO)} pooled"
     return (
-        f"Pooled ρ comes from differences between {_BETWEEN[split]}.",
-        f"At {pooled.horizon} it is {listing([whole, *parts])}.",
+        f"{_seeming(pooled.estimate)}, but most of that comes from differences between "
+        f"{_BETWEEN[split]}.",
+        f"At {pooled.horizon}, ρ is {listing([whole, *parts])}.",
     )
+
+
+def _seeming(rho: float) -> str:
+    return f"Surer calls seem to do {'better' if rho > 0 else 'worse'}"
 
 
 _FOLD = fold(

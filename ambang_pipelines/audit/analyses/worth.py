@@ -1,10 +1,10 @@
-"""Worth: what the gate adds over the signals that it rejects, and what is left after costs."""
+"""Worth: what the threshold adds over the signals that it rejects, and what is left after costs."""
 
 from collections.abc import Iterator
 
 import pandas as pd
 
-from ambang_pipelines.audit.analyses.analysis import Analysis
+from ambang_pipelines.audit.analyses.analysis import Analysis, when_held
 from ambang_pipelines.audit.ranks import columns as e
 from ambang_pipelines.audit.ranks.labels import GATE_MEAN, POSITIVE
 from ambang_pipelines.audit.ranks.resampling import Average
@@ -20,7 +20,7 @@ from ambang_pipelines.store.results import Results
 from ambang_pipelines.store.table import Table, number
 from ambang_pipelines.study.audit import AuditSettings
 from ambang_pipelines.study.scopes import COST, RESAMPLING, THRESHOLD
-from ambang_pipelines.wording import listing
+from ambang_pipelines.wording import percent
 
 WORTH = Table(
     "worth",
@@ -79,13 +79,15 @@ def _costs(results: Results) -> Iterator[Finding]:
         return
     net = table[(table["estimand"] == "gate_net_bps") & table["horizon"].isin(gross["horizon"])]
     cost, eaten = gross["cost_bps"].iloc[0], net["horizon"][net["label"] != POSITIVE]
-    answer = f"The gate's mean stays above a cost of {cost:g} bps."
-    detail = "Whether that mean is skill is for the headline to say."
+    its_cost = f"their cost of {percent(cost, exact=True)}"
+    answer = f"Calls at the threshold earned more than {its_cost}."
+    detail = "Whether that is skill is for the headline to say."
     if not cost:
         answer, detail = "None is counted.", "Set cost_bps under [audit] to a round trip's cost."
     elif len(eaten):
-        answer = f"At {listing(eaten)}, the gate's mean is not clearly above {cost:g} bps."
-        detail = "It is above zero there only before costs."
+        held = when_held(results, eaten)
+        answer = f"{held}, calls at the threshold did not clearly earn {its_cost}."
+        detail = "They clearly paid only before costs."
     numbers = [f"{row.horizon}: breaks even at {with_intervals(row)}" for row in gross.itertuples()]
     yield Finding("Costs", answer, detail, tuple(numbers), "bad" if len(eaten) else "neutral")
 

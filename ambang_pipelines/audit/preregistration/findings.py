@@ -18,10 +18,10 @@ from ambang_pipelines.wording import count, listing
 _ORDINALS = "first second third fourth fifth sixth seventh eighth ninth tenth"
 _VERDICTS: dict[str, tuple[str, Tone]] = {
     "confirmed": ("held on its holdout.", "good"),
-    "post_hoc": ("is post hoc, so clearing its bar confirms nothing.", "unknown"),
+    "post_hoc": ("passed, but hindsight may have helped, so that confirms nothing.", "unknown"),
     "too_few_sessions": ("can't be confirmed yet.", "unknown"),
     "withheld": ("can't be confirmed while a doubt stands.", "unknown"),
-    "not_confirmed": ("was not confirmed by its holdout.", "bad"),
+    "not_confirmed": ("was not confirmed by the calls kept back to test it.", "bad"),
     "not_judged": ("was not judged.", "unknown"),
 }
 

@@ -71,8 +71,8 @@ class Evidence:
         test = self.test
         if test.horizon == OWN:
             return [
-                "The rank test does not apply at own: it would leave out the open trades, and a "
-                "trade's terms can't be moved to other dates."
+                "The rank test does not apply to calls held as traded: it would leave out the "
+                "open trades, and a trade's terms can't be moved to other dates."
             ]
         if self.is_diluted:
             own = f"{self.n_on_benchmark:,} of {count(test.n, 'priced call')}"

@@ -41,7 +41,9 @@ def test_an_edge_that_is_one_symbol_is_a_caution(tmp_path, winners, tone):
     made = Planted(tmp_path).write(with_earlier(closes), signals).set().run("carriers", "edge")
     (finding,) = findings_in(made, "Carriers")
     assert finding.tone == tone
-    assert ("the calls at 1d made is ZA" in finding.answer) == (tone == "unknown")
+    assert ("a day, over half of what the calls made comes from ZA" in finding.answer) == (
+        tone == "unknown"
+    )
 
 
 def test_a_call_is_classed_by_the_other_sources_calls_so_far():

@@ -44,9 +44,10 @@ def test_beta_posing_as_skill_is_unmasked(tmp_path):
     rise = closes["SPY"].iloc[last + 1] / closes["SPY"].iloc[first - 1] - 1
     assert book.benchmark_span_bps == pytest.approx(1e4 * rise)
     (finding,) = findings_in(result, "Beta")
-    assert (finding.answer, finding.tone) == ("At 1d, beta is posing as a result.", "bad")
+    assert finding.answer == "Held for a day, most of the result is the market's own move."
+    assert finding.tone == "bad"
     assert "100% long" in finding.detail
-    assert "stays above a cost of 10 bps" in findings_in(result, "Costs")[0].answer
+    assert "earned more than their cost of 0.10%" in findings_in(result, "Costs")[0].answer
 
 
 def test_real_skill_in_the_same_market_keeps_its_result_until_costs_take_it(tmp_path):
@@ -54,10 +55,13 @@ def test_real_skill_in_the_same_market_keeps_its_result_until_costs_take_it(tmp_
     result = study.set("cost_bps = 10").run("beta", "worth", "price_basis")
     assert not result["beta"]["posing"].any()
     assert findings_in(result, "Beta") == findings_in(result, "Pricing") == []
-    assert findings_in(result, "Costs")[0].answer == "The gate's mean stays above a cost of 10 bps."
+    (finding,) = findings_in(result, "Costs")
+    assert finding.answer == "Calls at the threshold earned more than their cost of 0.10%."
 
     (finding,) = findings_in(study.set("cost_bps = 200").run("worth"), "Costs")
-    assert finding.answer == "At 1d, the gate's mean is not clearly above 200 bps."
+    assert finding.answer == (
+        "Held for a day, calls at the threshold did not clearly earn their cost of 2.00%."
+    )
 
 
 def test_a_result_with_too_little_history_for_betas_says_so(tmp_path):
@@ -66,7 +70,8 @@ def test_a_result_with_too_little_history_for_betas_says_so(tmp_path):
     (finding,) = findings_in(
         Planted(tmp_path).write(closes, signals).set().run("beta", "statistics"), "Beta"
     )
-    assert (finding.answer, finding.tone) == ("Can't tell how much of this is beta.", "unknown")
+    assert finding.answer == "Can't tell how much of the result is the market's own move."
+    assert finding.tone == "unknown"
     assert "214 of 316 priced signals have no beta" in finding.detail
 
 
@@ -91,6 +96,7 @@ def test_a_result_made_of_terminal_prints_is_called_out(tmp_path):
     (finding,) = findings_in(
         Planted(tmp_path).write(closes, signals).set().run("price_basis"), "Pricing"
     )
+    assert finding.answer.endswith("depends on symbols that stopped trading.")
     assert "with terminal_prints excluded" in finding.numbers[0]
 
 

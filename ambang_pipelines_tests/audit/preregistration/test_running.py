@@ -48,7 +48,7 @@ def test_each_question_is_judged_as_the_edge_test_does_with_a_shared_alpha(tmp_p
     answers = {each.answer: each.tone for each in findings_in(made, "Hypothesis")}
     assert answers['"gate" held on its holdout.'] == "good"
     assert answers['"cut" has not been confirmed so far.'] == "unknown"
-    assert answers['"loses" was not confirmed by its holdout.'] == "bad"
+    assert answers['"loses" was not confirmed by the calls kept back to test it.'] == "bad"
 
     made = study.write(closes, signals[8:]).run("hypotheses")
     assert row_of(made.hypotheses, name="gate").verdict == "post_hoc"

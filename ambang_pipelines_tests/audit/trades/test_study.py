@@ -98,7 +98,7 @@ def test_a_study_with_no_other_horizon_has_a_page(tmp_path):
     result.save_report(tmp_path / "page.html")
     page = (tmp_path / "page.html").read_text()
     assert "How did the trades end?" in page
-    assert "do not apply at own" in page and 'id="ranking"' not in page
+    assert "do not apply to it" in page and 'id="ranking"' not in page
 
 
 def test_a_golden_case_may_be_any_of_the_calls_that_it_fits(tmp_path):

@@ -71,7 +71,8 @@ def _positions(results: Results) -> Iterator[Finding]:
         f"closed ({closed.n:,}): {with_intervals(closed)}",
         f"closed and open ({every.n:,}): {with_intervals(every)}",
     )
-    turns = closed.estimate > 0 >= every.estimate or closed.label == POSITIVE != every.label
+    is_less_sure = closed.label == POSITIVE and every.label != POSITIVE
+    turns = is_less_sure or closed.estimate > 0 >= every.estimate
     if gap.label == POSITIVE or (gap.estimate > 0 and turns):
         why = "The open ones, marked at the cutoff, did worse."
         yield Finding(
@@ -80,10 +81,15 @@ def _positions(results: Results) -> Iterator[Finding]:
         return
     rival = "the benchmark" if benchmark_name(results) else "cash"
     answers: dict[str, tuple[str, Tone]] = {
-        POSITIVE: (f"They beat {rival}, before costs and with no placebo test.", "neutral"),
-        NEGATIVE: (f"They lagged {rival}.", "bad"),
+        POSITIVE: (
+            f"The positions beat {rival}, before costs and with no placebo test.",
+            "neutral",
+        ),
+        NEGATIVE: (f"The positions lagged {rival}.", "bad"),
     }
-    answer, tone = answers.get(every.label, (f"Can't tell if they beat {rival}.", "unknown"))
+    answer, tone = answers.get(
+        every.label, (f"Can't tell if the positions beat {rival}.", "unknown")
+    )
     yield Finding("Positions", answer, detail, numbers, tone)
 
 
