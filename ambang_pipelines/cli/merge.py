@@ -18,8 +18,7 @@ def merge(study: StudyArgument) -> None:
     from ambang_pipelines.store.lock import logging_lock, study_lock
     from ambang_pipelines.store.merging import merge_records
     from ambang_pipelines.store.records import Records
-    from ambang_pipelines.strategy.outcomes import OUTCOME_RECORDS
-    from ambang_pipelines.strategy.receipt_book import RECEIPT_RECORDS
+    from ambang_pipelines.strategy.facts import OUTCOME_RECORDS, RECEIPT_RECORDS
     from ambang_pipelines.study.settings import study_folder
     from ambang_pipelines.wording import count, printable
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import pandas as pd
 
 from ambang_pipelines.audit.analyses.catalog import ANALYSES
-from ambang_pipelines.audit.analyses.gate_context import in_context
+from ambang_pipelines.audit.analyses.worth import in_context
 from ambang_pipelines.audit.answer import ANSWERS, finding_of
 from ambang_pipelines.audit.calibration.findings import signal_findings
 from ambang_pipelines.audit.golden.findings import verification

@@ -16,7 +16,10 @@ PRIOR = 5
 
 
 def anytime_bar(n: Floats, alpha: float | Floats) -> Floats:
-    """The |t| that chance ever exceeds with probability `alpha`. Infinite while n is too small."""
+    """Returns the |t| that chance ever exceeds with probability `alpha`.
+
+    Infinite while n is too small.
+    """
     k = PRIOR / (n + PRIOR)
     q = (alpha**2 * k) ** (1 / n)
     with np.errstate(divide="ignore", invalid="ignore"):
@@ -24,7 +27,7 @@ def anytime_bar(n: Floats, alpha: float | Floats) -> Floats:
 
 
 def first_finite_bar(alpha: float) -> int:
-    """The fewest observations with which anything can be claimed."""
+    """Returns the fewest observations with which anything can be claimed."""
     return 1 + int(np.isfinite(anytime_bar(np.arange(1.0, 1000), alpha)).argmax())
 
 
@@ -40,13 +43,13 @@ class GainSums:
     dd: Floats
 
     def t(self) -> Floats:
-        """The one-sample t of the gains. Where they never vary, it is NaN."""
+        """Returns the one-sample t of the gains. Where they never vary, it is NaN."""
         spread = self.n * self.pp - self.p**2
         varies = spread > 1e-12 * self.n * self.pp
         return self.p * np.sqrt((self.n - 1) / np.where(varies, spread, np.nan))
 
     def interval(self, bar: Floats) -> tuple[Floats, Floats]:
-        """The ends for ΣP / ΣD, or NaN where it is unbounded."""
+        """Returns the ends for ΣP / ΣD, or NaN where it is unbounded."""
         with np.errstate(invalid="ignore"):
             g = self.n * bar**2 / (self.n - 1 + bar**2)
         a, b, c = self.d**2 - g * self.dd, self.p * self.d - g * self.pd, self.p**2 - g * self.pp

@@ -77,12 +77,15 @@ class Spearman:
 
     @classmethod
     def of(cls, x: Floats, y: Floats, units: NDArray[np.integer]) -> "Spearman":
-        """`x` should be the side with fewer distinct values: the kernel keeps a sum for each."""
+        """Returns the statistic of these rows.
+
+        `x` should be the side with fewer distinct values: the kernel keeps a sum for each.
+        """
         levels, x_levels = np.unique(x, return_inverse=True)
         order = np.lexsort((units, x_levels, y))
         y_ends = np.cumsum(np.unique(y, return_counts=True)[1], dtype=np.int64)
-        unit, level = (each[order].astype(np.uint32) for each in (units, x_levels))
-        largest = (int(np.bincount(each).max(initial=0)) for each in (unit, level))
+        unit, level = (part[order].astype(np.uint32) for part in (units, x_levels))
+        largest = (int(np.bincount(part).max(initial=0)) for part in (unit, level))
         return cls(unit, level, y_ends, len(levels), *largest)
 
     def __call__(self, counts: Counts) -> Floats:
@@ -110,7 +113,7 @@ class Spearman:
 
 
 def resample(draws: Draws, statistics: Sequence[Statistic], pool: Pool = map) -> list[Floats]:
-    """Each statistic's value in every resample. All of them see the same draws."""
+    """Returns each statistic's value in every resample. All of them see the same draws."""
     batches = pool(partial(_resample_batch, draws, statistics), draws.batches)
     return [np.concatenate(values)[: draws.resamples] for values in zip(*batches, strict=True)]
 
@@ -129,7 +132,7 @@ def exact_mean(values: Floats) -> float:
 
 
 def percentile_interval(values: Floats, level: float = 0.95) -> tuple[float, float]:
-    """The central share of the values that are defined, or NaN at both ends if none is."""
+    """Returns the central share of the values that are defined, or NaN at both ends if none is."""
     defined = np.sort(values[~np.isnan(values)])
     if not len(defined):
         return np.nan, np.nan
@@ -144,4 +147,4 @@ def _resample_batch(draws: Draws, statistics: Sequence[Statistic], chunks: range
     step = max(1, _CACHED_BYTES // (CHUNK * max(draws.units, 1)))
     pieces = (draws.counts(chunks[at : at + step]) for at in range(0, len(chunks), step))
     values = [[statistic(counts) for statistic in statistics] for counts in pieces]
-    return [np.concatenate(each) for each in zip(*values, strict=True)]
+    return [np.concatenate(part) for part in zip(*values, strict=True)]

@@ -91,21 +91,24 @@ class Calls:
         return len(self.hit) < FEWEST_CALLS or self.n_blocks < FEWEST_BLOCKS
 
     def only(self, rows: np.ndarray) -> "Calls":
-        """Some of the calls, on the days and draws of all of them."""
+        """Returns some of the calls, on the days and draws of all of them."""
         return replace(
             self, confidence=self.confidence[rows], hit=self.hit[rows], day=self.day[rows]
         )
 
 
 def band_of(confidence: Floats) -> pd.api.extensions.ExtensionArray:
-    """Tens of points: "60-69". The top band, "90-100", includes certainty."""
+    """Returns each confidence's band, in tens of points: "60-69".
+
+    The top band, "90-100", includes certainty.
+    """
     names = [*(f"{low}-{low + 9}" for low in range(0, 90, 10)), "90-100"]
     tens = np.minimum(np.floor(np.round(10 * confidence, 9)), 9).astype(int)
     return pd.array(names, dtype="str").take(tens)
 
 
 def reliability(calls: Calls) -> pd.DataFrame:
-    """For each stated confidence: n, hit_rate, and the isotonic fit, `calibrated`."""
+    """Returns, for each stated confidence, n, hit_rate, and the isotonic fit, `calibrated`."""
     from scipy.optimize import isotonic_regression  # Slow to import, and few steps need it.
 
     confidence, level, n = np.unique(calls.confidence, return_inverse=True, return_counts=True)
@@ -128,7 +131,10 @@ def score(groups: list[Calls]) -> list[dict[str, float]]:
 
 
 def _by_day(calls: Calls) -> Floats:
-    """Each day's calls, hits and squared errors. Sorting keeps row order out of the last digit."""
+    """Returns each day's calls, hits and squared errors.
+
+    Sorting keeps row order out of the last digit.
+    """
     errors = (calls.confidence - calls.hit) ** 2
     order = np.argsort(errors)
     weights = (None, calls.hit[order], errors[order])
@@ -157,7 +163,7 @@ def _score(calls: Calls, resampled: Floats | None) -> dict[str, float]:
 
 
 def _clustered_hit_interval(calls: Calls) -> Floats:
-    """p ± t(k − 1) · √(k / (k − 1) · Σ(hits − p · calls)²) / N, over k blocks."""
+    """Returns p ± t(k − 1) · √(k / (k − 1) · Σ(hits − p · calls)²) / N, over k blocks."""
     blocks, block = np.unique(calls.day // calls.window, return_inverse=True)
     k, n, p = len(blocks), len(calls.hit), float(calls.hit.mean())
     misses = np.bincount(block, calls.hit) - p * np.bincount(block)
@@ -210,7 +216,7 @@ def _point_scores(calls: Calls) -> dict[str, float]:
 
 
 def wilson(share: float, n: int) -> Floats:
-    """Wilson's 95% score interval for a share of `n` independent calls."""
+    """Returns Wilson's 95% score interval for a share of `n` independent calls."""
     reach = _Z * np.sqrt(share * (1 - share) / n + _Z**2 / (4 * n**2))
     ends = (share + _Z**2 / (2 * n) + np.array([-reach, reach])) / (1 + _Z**2 / n)
     return np.array([min(ends[0], share), max(ends[1], share)]).clip(0, 1)

@@ -37,7 +37,7 @@ class Draws:
         return [chunks[at : at + CHUNKS_PER_BATCH] for at in chunks[::CHUNKS_PER_BATCH]]
 
     def counts(self, chunks: range) -> Counts:
-        """`counts[chunk, unit, lane]`, as the kernels take it."""
+        """Returns `counts[chunk, unit, lane]`, as the kernels take it."""
         from ambang_pipelines.stats import kernels
 
         counts = np.empty((len(chunks), self.units, CHUNK), dtype=np.uint8)

@@ -17,19 +17,21 @@ def _centred(levels: NDArray[np.intp]) -> NDArray[np.float64]:
 
 
 def spearman(x: ArrayLike, y: ArrayLike) -> float:
-    """The Pearson correlation of the average ranks; NaN where either side is constant."""
+    """Returns the Pearson correlation of the average ranks; NaN where either side is constant."""
     a, b = centred_ranks(x), centred_ranks(y)
     return float(correlation((a * b).sum(), (a * a).sum(), (b * b).sum()))
 
 
 def spearman_pseudovalues(x: ArrayLike, y: ArrayLike) -> NDArray[np.float64]:
-    """ρ plus each row's influence on it. To first order, a resample's ρ is its mean of these.
+    """Returns ρ plus each row's influence on it.
+
+    To first order, a resample's ρ is its mean of these.
 
     A row counts through its own two ranks, and through lifting the ranks of the rows above it.
     That is the influence function of Croux and Dehon (2010), with half a step for ties.
     """
     x_levels, y_levels = levels_of(x), levels_of(y)
-    u, v = (_centred(each) / (2 * len(each)) for each in (x_levels, y_levels))
+    u, v = (_centred(side) / (2 * len(side)) for side in (x_levels, y_levels))
 
     def above(weights: NDArray[np.float64], levels: NDArray[np.intp]) -> NDArray[np.float64]:
         sums = np.bincount(levels, weights) / len(levels)
@@ -45,7 +47,7 @@ def spearman_pseudovalues(x: ArrayLike, y: ArrayLike) -> NDArray[np.float64]:
 
 
 def levels_of(values: ArrayLike) -> NDArray[np.intp]:
-    """Each value's place among the distinct ones."""
+    """Returns each value's place among the distinct ones."""
     return np.unique(values, return_inverse=True)[1]
 
 
@@ -72,7 +74,7 @@ def spearman_of_each(
 
 
 def correlation(ab: ArrayLike, aa: ArrayLike, bb: ArrayLike) -> NDArray[np.float64]:
-    """Σab / √(Σa² Σb²), or NaN where that is 0 / 0."""
+    """Returns Σab / √(Σa² Σb²), or NaN where that is 0 / 0."""
     with np.errstate(invalid="ignore"):
         return np.clip(np.divide(ab, np.sqrt(np.multiply(aa, bb))), -1.0, 1.0)
 

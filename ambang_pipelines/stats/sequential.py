@@ -65,7 +65,10 @@ def sequential_lows(returns: Floats, periods: float, cash: float = 0.0) -> Float
 
 
 def _gain_shares(returns: Floats) -> Floats:
-    """Flat days are left out, or insurance that is sold every other day would not show."""
+    """Returns the share of gains so far.
+
+    Flat days are left out, or insurance that is sold every other day would not show.
+    """
     return np.cumsum(returns > 0) / np.maximum(np.cumsum(returns != 0), 1)
 
 

@@ -31,7 +31,10 @@ class Sharpe:
 
 
 def sharpe_ratio(excess: Floats, periods: float) -> float:
-    """NaN with no variance. Rounding gives steady returns a little, which counts as none."""
+    """Returns the annual Sharpe ratio.
+
+    NaN with no variance. Rounding gives steady returns a little, which counts as none.
+    """
     if len(excess) < 2:
         return math.nan
     mean = math.fsum(excess.tolist()) / len(excess)
@@ -42,7 +45,7 @@ def sharpe_ratio(excess: Floats, periods: float) -> float:
 
 
 def estimate_sharpe(excess: Floats, periods: float) -> Sharpe:
-    """The ratio of returns in time order, with its interval once there are ten."""
+    """Returns the ratio of returns in time order, with its interval once there are ten."""
     n, estimate = len(excess), sharpe_ratio(excess, periods)
     if n < FEWEST_FOR_INTERVAL or math.isnan(estimate):
         return Sharpe(n, periods, estimate)
@@ -55,7 +58,7 @@ def draws_for(n: int) -> Draws:
 
 
 def sharpe_from_sums(excess: Floats, periods: float, totals: Floats, squares: Floats) -> Sharpe:
-    """The same, from each resample's sum and sum of squares."""
+    """Returns the same, from each resample's sum and sum of squares."""
     n = len(excess)
     means = totals / n
     spread = squares - totals * means

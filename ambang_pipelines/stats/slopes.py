@@ -21,7 +21,10 @@ FEWEST_BLOCKS = 5
 def slope_with_interval(
     x: Floats, y: Floats, session: NDArray[np.intp], window: int
 ) -> tuple[float, float, float]:
-    """The slope and the ends of its 95% interval, for one look. What is undefined is NaN."""
+    """Returns the slope and the ends of its 95% interval, for one look.
+
+    What is undefined is NaN.
+    """
     if not x.any():
         return np.nan, np.nan, np.nan
     _, block = np.unique((session - session.min()) // (2 * window + 2), return_inverse=True)

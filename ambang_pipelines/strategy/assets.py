@@ -24,12 +24,11 @@ from ambang_pipelines.strategy.calibration_tables import (
     REVIEW_SCORES,
     STRATEGY_RECORDS,
 )
+from ambang_pipelines.strategy.facts import OUTCOME_RECORDS, RECEIPT_RECORDS
 from ambang_pipelines.strategy.feeds import find_feeds, stale_warnings
 from ambang_pipelines.strategy.grading import GRADED_COLUMNS
 from ambang_pipelines.strategy.joining import check_readings, with_readings
-from ambang_pipelines.strategy.outcomes import OUTCOME_RECORDS, record_outcomes
-from ambang_pipelines.strategy.receipt_book import RECEIPT_RECORDS
-from ambang_pipelines.strategy.recording import record_receipts, study_strategies
+from ambang_pipelines.strategy.recording import record_outcomes, record_receipts, study_strategies
 from ambang_pipelines.strategy.snapshot_files import read_fields
 from ambang_pipelines.strategy.snapshot_sources import (
     snapshot_fields,
@@ -129,7 +128,10 @@ def calibration(
 
 
 def _columns(receipts: StoredTable, names: list[str]) -> pd.DataFrame:
-    """Some columns of the receipts. Arrow would keep the memory of the others, which is most."""
+    """Returns some columns of the receipts.
+
+    Arrow would keep the memory of the others, which is most.
+    """
     frame = receipts.read()[names]
     pa.default_memory_pool().release_unused()
     return frame

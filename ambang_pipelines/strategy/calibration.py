@@ -9,7 +9,6 @@ what is about to be delisted.
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -19,6 +18,7 @@ import pyarrow.compute as pc
 from ambang_pipelines.market.stamps import to_dates
 from ambang_pipelines.stats.calibration import Calls, Resampling, band_of, reliability, score
 from ambang_pipelines.stats.overconfidence import calibration_tests, chance_test, chance_tests_apart
+from ambang_pipelines.store.records import Row
 from ambang_pipelines.strategy.calibration_tables import (
     RECORD_CALIBRATION,
     RELIABILITY,
@@ -38,8 +38,6 @@ RECEIPT_COLUMNS = [
     *RECORD, "receipt_id", "created_at", "due_at", "side", "confidence", "degraded",
     "regime", "phase", "review", "rule_side", "rule_confidence",
 ]  # fmt: skip
-
-Row = dict[str, Any]
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,7 +61,7 @@ def calibrate_receipts(
     versions: Mapping[str, str],
     resampling: Resampling,
 ) -> Calibration:
-    """`versions` holds each strategy's current one."""
+    """Returns the tables of calibration. `versions` holds each strategy's current one."""
     # A merge takes several times the memory.
     found = pc.index_in(*(pa.chunked_array(each["receipt_id"]) for each in (receipts, outcomes)))
     at = found.fill_null(-1).to_numpy()
@@ -110,7 +108,7 @@ def _calls(graded: pd.DataFrame, resampling: Resampling) -> Calls:
 
 
 def _calibrate(graded: pd.DataFrame, calls: Calls) -> tuple[list[Row], list[Row]]:
-    """One record's scores, the pooled total first, and its reliability curves."""
+    """Returns one record's scores, the pooled total first, and its reliability curves."""
     bands = band_of(calls.confidence)
     cells = graded[GROUP[:2]].fillna(UNKNOWN).assign(band=bands).groupby(GROUP).indices
     # A strategy decides on every snapshot, so its graded receipts hold the move after each.
@@ -140,7 +138,7 @@ def _calibrate(graded: pd.DataFrame, calls: Calls) -> tuple[list[Row], list[Row]
 
 
 def _score_review(graded: pd.DataFrame, after: Calls) -> list[Row]:
-    """The rules' own calls, by what the review then did to them."""
+    """Returns the rules' own calls, by what the review then did to them."""
     traded = graded["rule_side"] != "NO_TRADE"
     groups = {
         name: rows.to_numpy()
@@ -176,11 +174,11 @@ def _counts(receipts: pd.DataFrame) -> Row:
         "n_lowered": review.isin(["lower", "veto"]),
         "n_review_failed": review == "failed",
     }
-    return {"n_receipts": len(receipts)} | {name: int(each.sum()) for name, each in counted.items()}
+    return {"n_receipts": len(receipts)} | {name: int(rows.sum()) for name, rows in counted.items()}
 
 
 def _headlines(records: Iterable[Row]) -> dict[tuple[str, str], bool]:
-    """Whether each current version is shown by its backfilled record.
+    """Returns whether each current version is shown by its backfilled record.
 
     The forward record wins once it is no longer small, or if the other has nothing graded.
     """

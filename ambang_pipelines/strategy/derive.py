@@ -64,13 +64,13 @@ class Periods:
     volume: Floats
 
     def __getitem__(self, rows: slice | np.ndarray) -> "Periods":
-        return Periods(*(getattr(self, each.name)[rows] for each in fields(self)))
+        return Periods(*(getattr(self, part.name)[rows] for part in fields(self)))
 
 
 def snapshot_symbol(
     now: int, stock: History, _benchmark: History | None = None, *, each_bar: bool = False
 ) -> Columns:
-    """The columns of one symbol's snapshots. The words of `WORDS` go by their position."""
+    """Returns the columns of one symbol's snapshots. The words of `WORDS` go by their position."""
     calendar, periods = stock.conventions.calendar, (_bars if each_bar else _sessions)(stock)
     ends = calendar.opens if each_bar else calendar.closes
     taken_at = ends[periods.session] + periods.minute * MINUTE
@@ -93,7 +93,7 @@ def snapshot_symbol(
     split_ratio[resumes[(jump >= BREAKING_JUMP) | (jump <= 1 / BREAKING_JUMP)]] = np.nan
     edges = pairwise([0, *resumes, len(taken_at)])
     stretches = [_indicators(whole[a:b], each_bar=each_bar) for a, b in edges]
-    found = {name: np.concatenate([each[name] for each in stretches]) for name in stretches[0]}
+    found = {name: np.concatenate([part[name] for part in stretches]) for name in stretches[0]}
     own = {"taken_at": taken_at, "split_ratio": split_ratio, "price": periods.close}
     return own | found | {"atr14": found["atr14"] / shares}
 
@@ -115,7 +115,10 @@ def _bars(stock: History) -> Periods:
 
 
 def _sessions(stock: History) -> Periods:
-    """A session of intraday bars needs a price near its close, and data that reach the close."""
+    """Returns one bar for each session.
+
+    A session of intraday bars needs a price near its close, and data that reach the close.
+    """
     bars, calendar, given = stock.bars, stock.conventions.calendar, _as_given(stock)
     if not stock.conventions.is_intraday or not len(bars):
         return given
@@ -142,7 +145,10 @@ def _sessions(stock: History) -> Periods:
 
 
 def _indicators(periods: Periods, *, each_bar: bool) -> Columns:
-    """The returns go by sessions, as they are named. All else counts periods, as a chart does."""
+    """Returns the indicators after each period.
+
+    The returns go by sessions, as they are named. All else counts periods, as a chart does.
+    """
     close, period = periods.close, np.arange(len(periods.close)) if each_bar else periods.session
     returns = {
         n: indicators.return_over(close, periods.session, n, periods.minute) for n in (1, 5, 20)
@@ -166,10 +172,10 @@ def _indicators(periods: Periods, *, each_bar: bool) -> Columns:
 
 
 def snapshots_of(by_symbol: dict[str, Columns]) -> pd.DataFrame:
-    """The `snapshots` table, from the columns of one symbol or more."""
+    """Returns the `snapshots` table, from the columns of one symbol or more."""
     parts = list(by_symbol.values())
-    columns = {name: np.concatenate([each[name] for each in parts]) for name in parts[0]}
-    symbol = np.repeat(np.arange(len(parts)), [len(each["taken_at"]) for each in parts])
+    columns = {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
+    symbol = np.repeat(np.arange(len(parts)), [len(part["taken_at"]) for part in parts])
     worded = {
         name: pd.array(words, dtype="str").take(columns[name], allow_fill=True)
         for name, words in WORDS.items()
@@ -186,7 +192,7 @@ def snapshots_of(by_symbol: dict[str, Columns]) -> pd.DataFrame:
 
 
 def benchmark_states(benchmark: History, times: Stamps) -> dict[str, ExtensionArray]:
-    """The benchmark's regime and phase at the last close by each of `times`.
+    """Returns the benchmark's regime and phase at the last close by each of `times`.
 
     Null where it has no bars for that session.
     """

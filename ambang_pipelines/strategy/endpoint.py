@@ -51,7 +51,7 @@ class Endpoint:
         return self.failures >= GIVE_UP_AFTER
 
     def ask(self, instructions: str, question: Mapping[str, Any], schema: Mapping[str, Any]) -> str:
-        """The model's text, or `NoReply`."""
+        """Returns the model's text, or `NoReply`."""
         import openai
 
         messages = [
@@ -71,7 +71,10 @@ class Endpoint:
         raise NoReply(cause)
 
     def _complete(self, messages: list[dict[str, str]], schema: Mapping[str, Any]) -> bytes:
-        """The first request finds the options that the server accepts."""
+        """Returns the body of the reply.
+
+        The first request finds the options that the server accepts.
+        """
         import openai
 
         create = self.client.chat.completions.with_raw_response.create
@@ -88,7 +91,10 @@ class Endpoint:
                 return body
 
     def _options(self, schema: Mapping[str, Any]) -> list[dict[str, Any]]:
-        """The best first. A schema for the reply helps small models most, and some refuse it."""
+        """Returns the sets of options to try.
+
+        The best first. A schema for the reply helps small models most, and some refuse it.
+        """
         named = {"name": "review", "strict": True, "schema": schema}
         forms = [{"response_format": {"type": "json_schema", "json_schema": named}}, {}]
         most = self.settings.max_tokens
@@ -121,7 +127,7 @@ class Endpoint:
 
 @contextmanager
 def open_endpoint(settings: ReviewSettings, folder: Path) -> Iterator[Endpoint]:
-    """Yield the review's endpoint, if the user has approved it for the study in `folder`."""
+    """Yields the review's endpoint, if the user has approved it for the study in `folder`."""
     destination = review_destination(settings)
     require_trust(folder, destination)
     try:
@@ -180,7 +186,10 @@ def _replace_headers(key: str, request: Any) -> None:
 
 
 def _content(body: bytes) -> str:
-    """The SDK accepts any body with status 200, so its shape is checked here."""
+    """Returns the model's text.
+
+    The SDK accepts any body with status 200, so its shape is checked here.
+    """
     try:
         choice = json.loads(body)["choices"][0]
         content, ending = choice["message"].get("content") or "", choice.get("finish_reason")

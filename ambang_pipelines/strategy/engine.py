@@ -66,13 +66,16 @@ def _state(rule: Rule, snapshots: pd.DataFrame) -> States:
 
 
 def _group(states: States) -> Indices:
-    """A group that was left out never holds."""
+    """Returns whether the group holds, fails or is missing in each case.
+
+    A group that was left out never holds.
+    """
     holds = (states == HOLDS).all(axis=0) & (len(states) > 0)
     return np.select([(states == MISSING).any(axis=0), holds], [MISSING, HOLDS], FAILS)
 
 
 def _distinct(states: States) -> tuple[Indices, States]:
-    """From `states[rule, snapshot]`: each snapshot's case, and `states[rule, case]`."""
+    """Returns, from `states[rule, snapshot]`, each snapshot's case, and `states[rule, case]`."""
     case = np.zeros(states.shape[1], dtype=np.intp)
     for of_rule in states:
         case = pd.factorize(3 * case + of_rule, sort=True)[0]

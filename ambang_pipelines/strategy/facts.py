@@ -3,14 +3,18 @@
 import json
 import math
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
 from typing import Any
 
 import pandas as pd
 
+from ambang_pipelines.store.records import Records, Row
 from ambang_pipelines.store.table import Table
 from ambang_pipelines.strategy.reasons import to_json
 
-Fact = dict[str, Any]
+Fact = Row
+
+RECEIPT_RECORDS, OUTCOME_RECORDS = "receipts", "outcomes"
 
 _NESTED = ("readings", "reasons", "corrections")
 # A vendor's rounding, or a longer history behind a smoothed indicator, is no revision.
@@ -29,7 +33,7 @@ def facts_of(rows: pd.DataFrame) -> list[Fact]:
 
 
 def rows_of(facts: Sequence[Mapping[str, Any]], table: Table) -> pd.DataFrame:
-    """Recorded facts as rows of their table."""
+    """Returns recorded facts as rows of their table."""
     columns: dict[str, Any] = {}
     for name in table.columns:
         cells = [True if name == "recorded" else fact[name] for fact in facts]
@@ -43,7 +47,7 @@ def rows_of(facts: Sequence[Mapping[str, Any]], table: Table) -> pd.DataFrame:
 def revised(
     recorded: Iterable[Mapping[str, Any]], today: pd.DataFrame, names: Sequence[str]
 ) -> list[str]:
-    """The ids of the receipts for which `today` differs from the record in one of `names`."""
+    """Returns the ids of the receipts whose record differs from `today` in one of `names`."""
     by_id = {fact["receipt_id"]: fact for fact in recorded}
     known = today[["receipt_id", *names]][today["receipt_id"].isin(by_id)]
     return [
@@ -62,3 +66,27 @@ def _alike(a: Any, b: Any) -> bool:
         return len(a) == len(b) and all(map(_alike, a, b))
     numbers = isinstance(a, int | float) and isinstance(b, int | float)
     return numbers and math.isclose(a, b, rel_tol=_ROUNDING)
+
+
+@dataclass(frozen=True)
+class ReceiptBook(Records):
+    """The recorded receipts, read once for a step that appends many times.
+
+    Use it only while the study's lock is held, when nothing else can append.
+    """
+
+    rows: list[Row]
+
+    @classmethod
+    def of(cls, records: Records) -> "ReceiptBook":
+        return cls(records.folder, records.settle(RECEIPT_RECORDS))
+
+    def add(self, receipts: Iterable[Row]) -> None:
+        self.rows.extend(self.append(RECEIPT_RECORDS, receipts, key=["receipt_id"]).added)
+
+    def settle(self, kind: str) -> list[Row]:
+        """Returns the rows, without reading the receipts again.
+
+        `append` starts with this. Checking the chain after every review would be quadratic.
+        """
+        return self.rows if kind == RECEIPT_RECORDS else super().settle(kind)

@@ -27,7 +27,10 @@ def find_feeds(
     conventions: Conventions,
     now: datetime,
 ) -> pd.DataFrame:
-    """The `feeds` table. Bars that are no watchlist, or end at a cutoff, may be old on purpose."""
+    """Returns the `feeds` table.
+
+    Bars that are no watchlist, or end at a cutoff, may be old on purpose.
+    """
     assert study.strategies
     latest = snapshots.sort_values("taken_at").drop_duplicates("symbol", keep="last")
     rows = [*_fields(latest, readings, study.strategies)]
@@ -42,13 +45,13 @@ def find_feeds(
 
 
 def stale_warnings(feeds: pd.DataFrame) -> Iterator[str]:
-    """With the figure and the next step."""
+    """Yields a warning for each kind of stale feed, with the figure and the next step."""
     for kind, stale in feeds[feeds["stale"]].dropna(subset="last_at").groupby("kind"):
         yield stale_text(str(kind), stale)
 
 
 def stale_text(kind: str, stale: pd.DataFrame) -> str:
-    """Of the stale `feeds` of one kind."""
+    """Returns what to say of the stale `feeds` of one kind."""
     names, last = listing(stale["name"]), stale["last_at"].max()
     since = "None has ever come." if pd.isna(last) else f"The last is of {iso(last)}."
     if kind == "bars":
@@ -73,7 +76,10 @@ def _fields(
 
 
 def _last_due(conventions: Conventions, now: int, *, each_bar: bool) -> int:
-    """A feed whose last snapshot is before this has missed one."""
+    """Returns when the last snapshot was due.
+
+    A feed whose last snapshot is before this has missed one.
+    """
     calendar, length = conventions.calendar, conventions.bar_length
     if not each_bar:
         return int(calendar.closes[np.searchsorted(calendar.closes, now - _GRACE, "right") - 1])

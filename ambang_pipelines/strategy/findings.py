@@ -21,7 +21,10 @@ _REVIEWED = {"none": "let stand", "lower": "lowered", "veto": "vetoed"}
 
 
 def strategy_findings(results: Results) -> list[Finding]:
-    """One for each record of a current version. Only LONG and SHORT calls decide the answer."""
+    """Returns a finding for each record of a current version.
+
+    Only LONG and SHORT calls decide the answer.
+    """
     records, scores = results.read(STRATEGY_RECORDS), results.read(RECORD_CALIBRATION)
     totals = scores[scores["band"].isna()]
     found = []
@@ -41,7 +44,10 @@ def _of(record: Any, table: pd.DataFrame) -> pd.DataFrame:
 
 
 def _with_chance(level: tuple[str, Tone, str], row: Any) -> tuple[str, Tone, str]:
-    """A calibrated rule can be no better than chance, and an overconfident one far better."""
+    """Returns the answer with a word on chance.
+
+    A calibrated rule can be no better than chance, and an overconfident one far better.
+    """
     answer, tone, detail = level
     if not row.n:
         return level
@@ -56,7 +62,7 @@ def _with_chance(level: tuple[str, Tone, str], row: Any) -> tuple[str, Tone, str
 
 
 def _with_missing_exits(level: tuple[str, Tone, str], row: Any) -> tuple[str, Tone, str]:
-    """Return the answer with a word on the calls that had no exit, or no answer if they decide it.
+    """Returns the answer with a word on the calls that had no exit, or no answer if they decide it.
 
     They count as misses, and each may have been a hit. That would raise the hit rate by their
     share, and take at most 2 × hit_rate × their share off Brier's lead over the base rate.
@@ -76,7 +82,10 @@ def _with_missing_exits(level: tuple[str, Tone, str], row: Any) -> tuple[str, To
 
 
 def _with_review(finding: Finding, groups: dict[str, Any]) -> Finding:
-    """The review helps if it picks on the calls that were going to be wrong."""
+    """Returns the finding with a word on the review.
+
+    The review helps if it picks on the calls that were going to be wrong.
+    """
     kept, changed = groups.get("none"), groups.get("changed")
     if changed is None:
         return finding
@@ -130,7 +139,7 @@ def _strategy(record: Any, scopes: dict[str, Any], versions: int) -> Finding:
         "with a failed review": record.n_review_failed,
     }
     tallies = (
-        ", ".join(f"{n:,} {name}" for name, n in each.items() if n) for each in (counts, marks)
+        ", ".join(f"{n:,} {name}" for name, n in tally.items() if n) for tally in (counts, marks)
     )
     return Finding(
         subject=f"{record.strategy}, {'backfilled' if record.backfilled else 'forward'}",

@@ -48,11 +48,11 @@ class PriceSeries:
         ratio = priced["split_ratio"]
         series = priced.assign(shares=ratio.fillna(1), breaks=ratio.isna()).groupby(SERIES)
         counted = series["shares"].cumprod(), series["breaks"].cumsum()
-        columns = (each.to_numpy(float) for each in (priced["price"], *counted))
+        columns = (column.to_numpy(float) for column in (priced["price"], *counted))
         return cls(series.indices, Prices(to_stamps(priced["taken_at"]), *columns))
 
     def first_from(self, receipts: pd.DataFrame, times: pd.Series) -> Prices:
-        """The first price of each receipt's series at or after its time."""
+        """Returns the first price of each receipt's series at or after its time."""
         return self._pick(receipts, to_stamps(times), 0)
 
     def last_until(self, receipts: pd.DataFrame, times: pd.Series) -> Prices:
@@ -74,7 +74,7 @@ class PriceSeries:
 
 
 def grade(receipts: pd.DataFrame, snapshots: pd.DataFrame, *, restate: bool) -> pd.DataFrame:
-    """The `outcomes` of the receipts whose exit has come, or is overdue.
+    """Returns the `outcomes` of the receipts whose exit has come, or is overdue.
 
     A vendor restates adjusted bars after each action, so a recorded entry may be in other units
     than today's exit. With `restate`, today's price at the entry's time converts between them.
@@ -123,13 +123,16 @@ def grade(receipts: pd.DataFrame, snapshots: pd.DataFrame, *, restate: bool) -> 
 
 
 def right_side(move: Floats, threshold: Floats) -> pd.api.extensions.ExtensionArray:
-    """The decision that each move bears out."""
+    """Returns the decision that each move bears out."""
     place = np.select([move > threshold, move < -threshold], [0, 1], 2)
     return pd.array(SIDES, dtype="str").take(place)
 
 
 def late_exit_warnings(receipts: pd.DataFrame, outcomes: pd.DataFrame) -> list[str]:
-    """`outcomes` has the index of `receipts`, as `grade` returns it."""
+    """Returns a warning if exits came over a week late.
+
+    `outcomes` has the index of `receipts`, as `grade` returns it.
+    """
     graded = outcomes["exit_at"][outcomes["result"] != "not_evaluable"]
     late = graded.index[graded - receipts["due_at"][graded.index] > _LATE]
     if late.empty:

@@ -53,7 +53,7 @@ def check_readings(readings: Readings, snapshots: pd.DataFrame, settings: Strate
 
 
 def known_at_each(snapshots: pd.DataFrame, values: pd.DataFrame) -> pd.DataFrame:
-    """For each snapshot, the row of one field's `values` that stood then, however old."""
+    """Returns, for each snapshot, the row of one field's `values` that stood then, however old."""
     moments = snapshots[["symbol", "taken_at"]].sort_values("taken_at", kind="stable")
     values, held = values.sort_values("known_at", kind="stable"), set(moments["symbol"].unique())
     # A reading of a coin is one of each of its pairs.
@@ -69,7 +69,7 @@ def known_at_each(snapshots: pd.DataFrame, values: pd.DataFrame) -> pd.DataFrame
 
 
 def is_too_old(known: pd.DataFrame, name: str, settings: StrategySettings) -> pd.Series:
-    """Of the rows of `known_at_each`."""
+    """Returns which readings are too old, of the rows of `known_at_each`."""
     return known["taken_at"] - known["known_at"] > settings.max_age_of(name)
 
 
@@ -87,5 +87,5 @@ def with_readings(
     if not sources:
         return snapshots.assign(**values)
     which, kinds = pd.MultiIndex.from_frame(pd.DataFrame(sources)).factorize()
-    texts = [json.dumps(dict(zip(sources, each, strict=True))) for each in kinds]
+    texts = [json.dumps(dict(zip(sources, kind, strict=True))) for kind in kinds]
     return snapshots.assign(**values, field_sources=pd.array(texts, dtype="str").take(which))

@@ -30,7 +30,7 @@ def to_json(value: Any) -> str:
 
 
 def reasons(strategy: Strategy, cases: Cases, labels: Mapping[str, str]) -> pd.Categorical:
-    """For each snapshot: the groups, the side, the base confidence, then the adjustments."""
+    """Returns each snapshot's reasons: the groups, the side, the base, then the adjustments."""
     base = strategy.base_confidence
     groups: list[pa.Array] = []
     adjustments: list[pa.Array] = []
@@ -77,7 +77,7 @@ def _total(points: int) -> str:
 
 
 def readings(keys: Sequence[str], snapshots: pd.DataFrame) -> pd.Series:
-    """For each snapshot: `{"rsi14": [25, "feed-a"], ...}`."""
+    """Returns, for each snapshot, `{"rsi14": [25, "feed-a"], ...}`."""
     pieces: list[Any] = []
     for key in keys:
         opening = f"{'],' if pieces else '{'}{to_json(key)}:["
@@ -86,7 +86,7 @@ def readings(keys: Sequence[str], snapshots: pd.DataFrame) -> pd.Series:
 
 
 def source_of(key: str, snapshots: pd.DataFrame) -> pd.Series:
-    """Where each snapshot's value of this field comes from."""
+    """Returns where each snapshot's value of this field comes from."""
     which, texts = pd.factorize(snapshots["field_sources"])
     own = pd.array([json.loads(text).get(key) for text in texts], dtype="str")
     return pd.Series(own.take(which, allow_fill=True), snapshots.index).fillna(snapshots["source"])
@@ -107,5 +107,5 @@ def _pick(values: Iterable[Any], which: np.ndarray) -> pa.Array:
 
 
 def _join(pieces: Sequence[Any], separator: str = "") -> pa.Array:
-    typed = [pa.scalar(each, TEXT) if isinstance(each, str) else each for each in pieces]
+    typed = [pa.scalar(piece, TEXT) if isinstance(piece, str) else piece for piece in pieces]
     return pc.binary_join_element_wise(*typed, pa.scalar(separator, TEXT))

@@ -27,7 +27,7 @@ _CLOCK_SLACK = pd.Timedelta(minutes=5)
 def write_receipts(
     strategy: Strategy, snapshots: pd.DataFrame, labels: Mapping[str, str], now: int
 ) -> pd.DataFrame:
-    """One unreviewed receipt for each snapshot, in their order."""
+    """Returns one unreviewed receipt for each snapshot, in their order."""
     snapshots = snapshots.reset_index(drop=True)
     cases = decide(strategy, snapshots)
     case = cases.of_snapshot
@@ -83,7 +83,7 @@ def prompt_within(strategy: Strategy) -> pd.Timedelta:
 
 
 def _micros(hours: float) -> int:
-    """Never zero, or a snapshot would be its own exit."""
+    """Returns the hours in microseconds. Never zero, or a snapshot would be its own exit."""
     return max(1, round(hours * 3600e6))
 
 
@@ -102,7 +102,10 @@ def _receipt_ids(strategy: Strategy, snapshots: pd.DataFrame) -> Any:
 
 
 def stack(frames: Sequence[pd.DataFrame]) -> pd.DataFrame:
-    """Several frames of receipts as one. It empties them as it goes, so nothing is held twice."""
+    """Returns several frames of receipts as one.
+
+    It empties them as it goes, so nothing is held twice.
+    """
     frames = [frame for frame in frames if len(frame)] or [RECEIPTS.empty()]
     columns = {}
     for name in RECEIPTS.columns:
@@ -142,7 +145,7 @@ def recompute(receipt: Mapping[str, Any]) -> tuple[str, int, bool]:
 
     long, short = group("long"), group("short")
     side = "LONG" if long else "SHORT" if long is False and short else "NO_TRADE"
-    points = sum(each["delta"] for each in [*part("base"), *filter(holds, part("adjust"))])
+    points = sum(step["delta"] for step in [*part("base"), *filter(holds, part("adjust"))])
     confidence = min(max(points, LOWEST), HIGHEST)
     if receipt["review_reply"] is not None:
         review = read_reply(receipt["review_reply"], part("review")[0]["supplied"])

@@ -1,10 +1,11 @@
-"""A study's receipts.
+"""A study's receipts and their outcomes.
 
 1. Each strategy decides on every snapshot.
 2. Where a receipt is already recorded, the record stands, and a difference is reported.
 3. The others are reviewed, if there is a review. A reply is recorded as soon as it comes.
 4. Forward receipts are recorded, whatever became of their review. The rest are derived afresh in
    every run.
+5. The outcome of a recorded receipt is recorded too, and then stands.
 """
 
 from collections.abc import Mapping
@@ -17,13 +18,13 @@ from ambang_pipelines.market.ingest.downloads import DownloadRecord
 from ambang_pipelines.market.stamps import to_stamps
 from ambang_pipelines.store.records import Records, Row
 from ambang_pipelines.strategy.derive import BENCHMARK_FIELDS, WORDS
-from ambang_pipelines.strategy.facts import facts_of, revised, rows_of
-from ambang_pipelines.strategy.receipt_book import ReceiptBook
+from ambang_pipelines.strategy.facts import OUTCOME_RECORDS, ReceiptBook, facts_of, revised, rows_of
+from ambang_pipelines.strategy.grading import grade, late_exit_warnings
 from ambang_pipelines.strategy.receipts import prompt_within, stack, write_receipts
 from ambang_pipelines.strategy.reviewer import Reviewer
 from ambang_pipelines.strategy.rule_files import check_rules, read_strategies
 from ambang_pipelines.strategy.snapshot_sources import labels_of, strategy_settings
-from ambang_pipelines.strategy.tables import RECEIPTS
+from ambang_pipelines.strategy.tables import OUTCOMES, RECEIPTS
 from ambang_pipelines.study import Study
 from ambang_pipelines.study.rules import Strategy
 from ambang_pipelines.study.trust import is_trusted, review_destination
@@ -41,7 +42,7 @@ def study_strategies(study: Study) -> list[Strategy]:
 def record_receipts(
     study: Study, snapshots: pd.DataFrame, records: Records, now: datetime
 ) -> pd.DataFrame:
-    """The `receipts` table: the derived ones, then the recorded ones."""
+    """Returns the `receipts` table: the derived ones, then the recorded ones."""
     book = ReceiptBook.of(records)
     settings, strategies = strategy_settings(study), study_strategies(study)
     proven = {row["version"] for row in book.rows}
@@ -83,7 +84,7 @@ def record_receipts(
 
 
 def _restated(study: Study) -> Mapping[str, datetime]:
-    """Return when a fetch last restated each symbol's bars, if the snapshots come from those."""
+    """Returns when a fetch last restated each symbol's bars, if the snapshots come from those."""
     if not study.bars or strategy_settings(study).snapshots:
         return {}
     return DownloadRecord.load(study.folder, study.bars.path).restated
@@ -95,7 +96,7 @@ def revision_warnings(
     recorded: list[Row],
     restated: Mapping[str, datetime],
 ) -> list[str]:
-    """Return a warning if today's snapshots differ from those that recorded receipts rest on.
+    """Returns a warning if today's snapshots differ from those that recorded receipts rest on.
 
     Bars that were fetched again after a split have other prices and are rounded anew. Only the
     decisions on them can be compared, and not even those if a rule reads a price.
@@ -122,14 +123,17 @@ def _unrecorded(receipts: pd.DataFrame, book: ReceiptBook) -> pd.DataFrame:
 
 
 def _only(receipts: pd.DataFrame, wanted: pd.Series) -> pd.DataFrame:
-    """Filtering copies every row, even when it drops none."""
+    """Returns the wanted receipts. Filtering copies every row, even when it drops none."""
     return receipts if wanted.all() else receipts[wanted]
 
 
 def _late_warnings(
     receipts: pd.DataFrame, strategy: Strategy, latest: pd.Timestamp, now: datetime
 ) -> list[str]:
-    """A schedule that is always a little late would never build a forward record."""
+    """Returns a warning if the run came too late for a forward receipt.
+
+    A schedule that is always a little late would never build a forward record.
+    """
     newest, within = receipts[receipts["created_at"] == latest], prompt_within(strategy)
     if not (newest["due_at"] > now).any() or now <= latest + within:
         return []
@@ -155,3 +159,26 @@ def _unanswered_warnings(
         f"{strategy.name}: no review came for {count(len(backfilled), 'receipt')}, "
         f"so the rules' decisions stand. {' '.join(told)}"
     ]
+
+
+def record_outcomes(
+    receipts: pd.DataFrame, snapshots: pd.DataFrame, records: Records, *, from_bars: bool
+) -> pd.DataFrame:
+    """Returns the `outcomes` table: the derived ones, then the recorded ones."""
+    outcomes = grade(receipts, snapshots, restate=from_bars)
+    warn(*late_exit_warnings(receipts, outcomes))
+
+    # That no exit has come is not recorded, since one may yet come.
+    is_recorded = receipts["recorded"][outcomes.index] & outcomes["exit_at"].notna()
+    rows = records.settle(OUTCOME_RECORDS)
+    changed = revised(rows, outcomes[is_recorded], ["result", "exit_at"])
+    if changed:
+        warn(
+            f"Today's snapshots would change {count(len(changed), 'recorded outcome')} "
+            f"({listing(changed, 3)}). The record stands."
+        )
+    new = ~outcomes["receipt_id"].isin([row["receipt_id"] for row in rows])
+    to_record = outcomes[new & is_recorded]
+    if len(to_record):
+        rows += records.append(OUTCOME_RECORDS, facts_of(to_record), key=["receipt_id"]).added
+    return pd.concat([outcomes[new & ~is_recorded], rows_of(rows, OUTCOMES)], ignore_index=True)

@@ -79,7 +79,7 @@ class Review:
 
 
 def question(receipt: Mapping[str, Any], extras: Mapping[str, Any]) -> dict[str, Any]:
-    """What the model is shown. It holds nothing from after the snapshot."""
+    """Returns what the model is shown. It holds nothing from after the snapshot."""
     context = {key: receipt[key] for key in ("price", "atr14", "regime", "phase")}
     readings = {key: {"value": value} for key, value in context.items() if value is not None}
     for key, (value, source) in receipt["readings"].items():
@@ -93,7 +93,7 @@ def question(receipt: Mapping[str, Any], extras: Mapping[str, Any]) -> dict[str,
 def reviewed(
     receipt: Mapping[str, Any], asked: Mapping[str, Any], model: str, reply: str
 ) -> dict[str, Any]:
-    """The receipt after this reply to the `question` that was `asked`."""
+    """Returns the receipt after this reply to the `question` that was `asked`."""
     supplied = list(dict.fromkeys([*asked["readings"], *asked["extras"]]))
     review = read_reply(reply, supplied)
     side, confidence = review.applied_to(receipt["rule_side"], receipt["rule_confidence"])
@@ -109,14 +109,14 @@ def reviewed(
 
 
 def unanswered(receipts: pd.DataFrame, model: str, cause: str) -> pd.DataFrame:
-    """The receipts as they were, saying why no reply came."""
+    """Returns the receipts as they were, saying why no reply came."""
     said = to_json(Review("failed", cause).as_reason(model))
     reasons = receipts["reasons"].cat.rename_categories(lambda text: f"{text[:-1]},{said}]")
     return receipts.assign(review="failed", reasons=reasons)
 
 
 def read_reply(reply: str, supplied: Sequence[str]) -> Review:
-    """Whatever the text, a review that is safe to apply, with a note of each repair."""
+    """Returns, whatever the text, a review that is safe to apply, with a note of each repair."""
     said = _first_object(reply)
     if said is None:
         return Review("failed", "The reply holds no JSON object with an action.")
@@ -150,7 +150,9 @@ def read_reply(reply: str, supplied: Sequence[str]) -> Review:
 
 
 def _first_object(reply: str) -> dict[str, Any] | None:
-    """Models wrap their JSON in fences, prose and thoughts.
+    """Returns the reply's JSON object, if it has one.
+
+    Models wrap their JSON in fences, prose and thoughts.
 
     Among other text, only an object with an action counts: any other may be a quotation.
     """
@@ -177,7 +179,7 @@ def _number(value: Any) -> float:
 
 
 def _shown(value: Any, most: int = 40) -> str:
-    """A piece of a reply, short enough for a note."""
+    """Returns a piece of a reply, short enough for a note."""
     if isinstance(value, list | dict):
         return "[...]" if isinstance(value, list) else "{...}"
     if not isinstance(value, str):

@@ -12,8 +12,7 @@ from typing import Any
 import pandas as pd
 
 from ambang_pipelines.strategy.endpoint import GIVE_UP_AFTER, Endpoint, NoReply, open_endpoint
-from ambang_pipelines.strategy.facts import Fact, facts_of
-from ambang_pipelines.strategy.receipt_book import ReceiptBook
+from ambang_pipelines.strategy.facts import Fact, ReceiptBook, facts_of
 from ambang_pipelines.strategy.receipts import stack
 from ambang_pipelines.strategy.review import (
     INSTRUCTIONS,
@@ -41,7 +40,10 @@ class Reviewer:
 
     @cached_property
     def endpoint(self) -> Endpoint:
-        """Opened at the first question: a run with nothing to ask needs no SDK, key or approval."""
+        """Returns the endpoint.
+
+        Opened at the first question: a run with nothing to ask needs no SDK, key or approval.
+        """
         return self.resources.enter_context(open_endpoint(self.settings, self.folder))
 
     def review(self, receipts: pd.DataFrame, extras: pd.Series) -> tuple[pd.DataFrame, list[str]]:

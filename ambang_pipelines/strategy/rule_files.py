@@ -20,7 +20,7 @@ Part = Literal["long", "short", "adjust"]
 
 
 def read_strategies(folder: Path, settings: StrategySettings) -> list[Strategy]:
-    """One strategy from each TOML file, in the order of their names."""
+    """Returns one strategy from each TOML file, in the order of their names."""
     files = require_files(folder, settings.path, "strategies")
     files = [f for f in files if f.suffix.lower() == ".toml" and f.name != SETTINGS_FILE]
     if not files:

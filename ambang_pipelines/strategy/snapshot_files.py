@@ -29,11 +29,11 @@ _SAMPLE = 100
 
 
 def read_snapshots(folder: Path, settings: StrategySettings) -> tuple[pd.DataFrame, list[str]]:
-    """The `snapshots` table, with no split in it yet, and the warnings about it."""
+    """Returns the `snapshots` table, with no split in it yet, and the warnings about it."""
     cells = read_cells(folder, str(settings.snapshots), settings, "strategies")
     if not len(cells):
-        lack = f"where leaves none of its {count(cells.filtered, 'row')}" if cells.filtered else ""
-        return SNAPSHOTS.empty(), [f"{cells.name} gives no snapshot{lack and ': '}{lack}."]
+        why = f": where leaves none of its {count(cells.filtered, 'row')}" if cells.filtered else ""
+        return SNAPSHOTS.empty(), [f"{cells.name} gives no snapshot{why}."]
     found = cells.match(_NAMES, required=["symbol", "taken_at"])
     fields = _fields(cells, found)
     symbols = found["symbol"].parsed(found["symbol"].text, "").required()
@@ -60,7 +60,7 @@ def read_snapshots(folder: Path, settings: StrategySettings) -> tuple[pd.DataFra
 def read_fields(
     folder: Path, settings: StrategySettings, calendar: Calendar
 ) -> dict[str, pd.DataFrame]:
-    """The values of each field in the file of `fields`. A market-wide one has no symbol."""
+    """Returns the values of each field in the file of `fields`. A market-wide one has no symbol."""
     cells = read_cells(folder, str(settings.fields), settings, "strategies")
     names = {name: _NAMES[name] for name in ("symbol", "taken_at", "source")}
     found = cells.match(
@@ -88,14 +88,14 @@ def read_fields(
 
 
 def first_text(values: pd.Series) -> Any:
-    """The label of the first value that kept this field from being one of numbers."""
+    """Returns the label of the first value that kept this field from being one of numbers."""
     distinct = values.drop_duplicates()
     distinct = distinct[~is_blank(distinct)] if not is_blank(distinct).all() else distinct.dropna()
     return read_with(tidy(distinct), ".").isna().idxmax()
 
 
 def _fields(cells: Cells, found: dict[str, Column]) -> dict[str, Column]:
-    """What is under `fields`, and every other column that says nothing else."""
+    """Returns what is under `fields`, and every other column that says nothing else."""
     taken = {
         column.name
         for field, column in found.items()
@@ -114,7 +114,7 @@ def _fields(cells: Cells, found: dict[str, Column]) -> dict[str, Column]:
 
 
 def _members(cells: Cells, parent: str) -> dict[str, Column]:
-    """The members of an object, which comes as dotted columns or as one column of JSON."""
+    """Returns the members of an object, which comes as dotted columns or as one column of JSON."""
     members = {
         name.removeprefix(f"{parent}."): cells.column(name)
         for name in cells.frame
@@ -145,7 +145,7 @@ def _object(text: Any, column: Column, row: Any) -> dict[str, Any]:
 
 
 def _values(name: str, column: Column) -> pd.Series:
-    """Numbers if every value is one, and otherwise text."""
+    """Returns numbers if every value is one, and otherwise text."""
     if name in ("price", "atr14"):
         return column.numbers().optional()
     text = column.text.mask(column.text.str.lower().isin(["nan", "null"]))
@@ -174,7 +174,7 @@ def _sources(
 
 
 def _as_objects(columns: dict[str, pd.Series], cells: Cells) -> pd.Series:
-    """Each row's values as a JSON object, or null where it has none."""
+    """Returns each row's values as a JSON object, or null where it has none."""
     if not columns:
         return cells.blank().text
     frame = pd.DataFrame(columns)
@@ -186,7 +186,10 @@ def _as_objects(columns: dict[str, pd.Series], cells: Cells) -> pd.Series:
 
 
 def _extras(cells: Cells) -> pd.Series:
-    """JSON keeps its own types and nesting. From a flat file, the members are text."""
+    """Returns each row's extras as JSON.
+
+    JSON keeps its own types and nesting. From a flat file, the members are text.
+    """
     members = _members(cells, "extras")
     if not members:
         return cells.blank().text
@@ -199,13 +202,16 @@ def _extras(cells: Cells) -> pd.Series:
 
 
 def _json(value: dict[Any, Any]) -> str | None:
-    """Strict JSON: NaN and the infinities become null."""
+    """Returns strict JSON: NaN and the infinities become null."""
     strict = json.loads(json.dumps(value, default=str), parse_constant=lambda _: None)
     return as_text(strict) if strict else None
 
 
 def _without_repeats(snapshots: pd.DataFrame) -> tuple[pd.DataFrame, list[str]]:
-    """Of the rows for one symbol, time and source, the last counts."""
+    """Returns the snapshots without repeats, and a warning of those.
+
+    Of the rows for one symbol, time and source, the last counts.
+    """
     key = list(SNAPSHOTS.key)
     dropped = snapshots.duplicated(key, keep="last")
     kept = snapshots[~dropped].sort_values(key, ignore_index=True)

@@ -43,7 +43,7 @@ def labels_of(study: Study) -> dict[str, str]:
 
 
 def snapshot_fields(snapshots: pd.DataFrame, study: Study) -> pd.DataFrame:
-    """The `snapshot_fields` table."""
+    """Returns the `snapshot_fields` table."""
     fields, settings = fields_of(snapshots), strategy_settings(study)
     for key in sorted(settings.labels.keys() - set(fields)) if len(snapshots) else ():
         warn(f'labels under [strategies] names "{key}", which is no field. {suggest(key, fields)}')
@@ -59,7 +59,7 @@ def snapshot_fields(snapshots: pd.DataFrame, study: Study) -> pd.DataFrame:
 def derive_snapshots(
     market: Market, symbols: list[str], now: int, *, each_bar: bool = False
 ) -> pd.DataFrame:
-    """A snapshot of each symbol at the end of each session, or each bar, up to `now`."""
+    """Returns a snapshot of each symbol at the end of each session, or each bar, up to `now`."""
     if not symbols:
         return SNAPSHOTS.empty()
     market, task = replace(market, daily_bars=None), partial(snapshot_symbol, each_bar=each_bar)
@@ -73,11 +73,11 @@ def derive_snapshots(
 
 
 def watched_symbols(study: Study, market: Market) -> list[str]:
-    """The watchlist as the bars spell it, or else every symbol that they hold."""
+    """Returns the watchlist as the bars spell it, or else every symbol that they hold."""
     held, calendar = market.bars.last_at, market.conventions.calendar
     named = [canonical(symbol, calendar.name) for symbol in strategy_settings(study).symbols]
     return sorted(
-        {held_as(each, held) if calendar.is_continuous else each for each in named or held}
+        {held_as(name, held) if calendar.is_continuous else name for name in named or held}
     )
 
 
@@ -89,12 +89,14 @@ def snapshots_from_bars(study: Study, market: Market, now: datetime) -> pd.DataF
     ]
     stamp = int(to_stamps([now])[0])
     snapshots = derive_snapshots(market, symbols, stamp, each_bar=study.decides_each_bar)
-    if absent := [symbol for symbol in watched if symbol not in market.bars.last_at]:
+    absent = [symbol for symbol in watched if symbol not in market.bars.last_at]
+    if absent:
         warn(
             f"symbols under [strategies] has {listing(absent)}, and the bars don't. Check the "
             "spelling, and add their bars, or a vendor under [fetch]."
         )
-    if without := sorted(set(watched) - {*absent, *snapshots["symbol"].unique()}):
+    without = sorted(set(watched) - {*absent, *snapshots["symbol"].unique()})
+    if without:
         warn(
             f"There is no snapshot of {listing(without)}: that takes a finished session of "
             f"{calendar.name} with a price near its close."
@@ -123,7 +125,7 @@ def snapshots_from_files(study: Study, actions: pd.DataFrame, now: datetime) -> 
 
 
 def with_splits(snapshots: pd.DataFrame, splits: Mapping[str, Factors]) -> pd.DataFrame:
-    """Snapshots from files, with each listed split that their prices show.
+    """Returns snapshots from files, with each listed split that their prices show.
 
     A file does not say whether its prices are adjusted. A split counts where allowing for it
     brings the prices on its two sides closer together.

@@ -46,7 +46,7 @@ NOT_FIELDS = tuple(SNAPSHOTS.columns)[: tuple(SNAPSHOTS.columns).index("price")]
 
 
 def fields_of(snapshots: pd.DataFrame) -> list[str]:
-    """The columns that a rule may read."""
+    """Returns the columns that a rule may read."""
     return [name for name in snapshots.columns if name not in NOT_FIELDS]
 
 

@@ -59,7 +59,9 @@ def agreement(
         if (its["kind"] == ALONE).all():
             continue
         agreed, bps = (its["kind"] == AGREED).astype(float), its["adjusted_bps"]
-        x, y = (each - each.groupby(its["session"]).transform("mean") for each in (agreed, bps))
+        x, y = (
+            values - values.groupby(its["session"]).transform("mean") for values in (agreed, bps)
+        )
         session = audit_calendar(audit).session_from(its["session"])
         gain = slope_with_interval(x.to_numpy(), y.to_numpy(), session, horizon.window)
         row = {
@@ -74,7 +76,10 @@ def agreement(
 
 
 def kinds_of(calls: pd.DataFrame) -> np.ndarray:
-    """No call is classed by one that came after its entry."""
+    """Returns whether each call is agreed, contested or alone.
+
+    No call is classed by one that came after its entry.
+    """
     calls = calls.assign(side=signs_of(calls["direction"]).astype(int))
     firsts = calls.sort_values(["t0", "source"]).drop_duplicates([*_BET, "source"])
     place = firsts.groupby(_BET).cumcount()

@@ -51,5 +51,5 @@ def added_to(
 def fold(
     title: str, table: Table, *columns: GridColumn, **options: Any
 ) -> Callable[[Results], Iterable[Block]]:
-    """A whole table, folded. `options` are those of `grids.folded`."""
+    """Returns a whole table, folded. `options` are those of `grids.folded`."""
     return lambda results: folded(title, table, results.read(table), columns, **options)

@@ -83,7 +83,7 @@ def anchors(
 
 
 def anchored(sample: Sample, anchor: str, markouts: pd.DataFrame) -> pd.DataFrame:
-    """The estimates from `anchor`, over the signals that are priced from posted_at too.
+    """Returns the estimates from `anchor`, over the signals that are priced from posted_at too.
 
     `markouts` are those of the sample's horizon from the anchor, for the signals that have one.
     """
@@ -107,7 +107,7 @@ def anchored(sample: Sample, anchor: str, markouts: pd.DataFrame) -> pd.DataFram
 
 
 def latencies(times: Mapping[str, pd.Series]) -> pd.DataFrame:
-    """The delay between each two time columns of the same signals."""
+    """Returns the delay between each two time columns of the same signals."""
     rows = []
     for since, until in combinations(times, 2):
         seconds = (times[until] - times[since]).dt.total_seconds()
@@ -127,7 +127,7 @@ def latencies(times: Mapping[str, pd.Series]) -> pd.DataFrame:
 
 
 def early_anchor_warnings(table: pd.DataFrame) -> list[str]:
-    """Anchors of the `latencies` table that come before the call was posted."""
+    """Returns a warning for each anchor of `latencies` that comes before the call was posted."""
     return [
         f'"{row["until"]}" is earlier than posted_at for {count(row["n_negative"], "signal")}. '
         "Markouts from it may hold moves that no reader of the signal could have traded."
@@ -139,7 +139,7 @@ def early_anchor_warnings(table: pd.DataFrame) -> list[str]:
 def _anchor_times(
     study: Study, signals: pd.DataFrame, positions: pd.DataFrame | None
 ) -> dict[str, pd.Series]:
-    """Each anchor's time for each signal. With positions, the first fill is one more."""
+    """Returns each anchor's time for each signal. With positions, the first fill is one more."""
     built_in = ["posted_at", FILL] if study.positions else ["posted_at"]
     names = [name for name in study.audit.anchors if name not in built_in]
     require_columns(signals, names, "anchors under [audit]")
@@ -151,7 +151,7 @@ def _anchor_times(
 
 
 def _parse(study: Study, signals: pd.DataFrame, name: str) -> pd.Series:
-    """The column's times, read as posted_at is. A cell that gives none is not joined."""
+    """Returns the column's times, read as posted_at is. A cell that gives none is not joined."""
     calendar, parsed = audit_calendar(study.audit), anchor_times(study, signals, name)
     column = parsed.column
     first, last = (pd.Timestamp(stamp, tz="UTC") for stamp in calendar.opens[[0, -1]])

@@ -23,5 +23,5 @@ def _asset(analysis: Analysis) -> dg.AssetsDefinition:
 
 
 def assets(study: Study) -> list[dg.AssetsDefinition | dg.AssetSpec]:
-    applying = [each for each in ANALYSES if study.signals and each.applies(study)]
+    applying = [analysis for analysis in ANALYSES if study.signals and analysis.applies(study)]
     return [position_files, *map(_asset, applying)]

@@ -11,7 +11,6 @@ from ambang_pipelines.store.table import Table, text
 from ambang_pipelines.strategy import derive
 from ambang_pipelines.study.audit import AuditSettings
 from ambang_pipelines.study.scopes import CUTS
-from ambang_pipelines.study.settings import Study
 
 BENCHMARK_STATES = Table(
     "benchmark_states",
@@ -25,11 +24,7 @@ BENCHMARK_STATES = Table(
 )
 
 
-def benchmark_states(
-    signals: pd.DataFrame,
-    market: Market,
-    audit: AuditSettings,
-) -> pd.DataFrame:
+def benchmark_states(signals: pd.DataFrame, market: Market, audit: AuditSettings) -> pd.DataFrame:
     if not market.conventions.has_benchmark and (lacking := _named(audit) - set(signals)):
         raise InputError(
             f'ambang.toml: cuts under [audit] names "{min(lacking)}", and there is no benchmark.',
@@ -46,10 +41,10 @@ def _named(audit: AuditSettings) -> set[str]:
     return names & derive.BENCHMARK_FIELDS.keys()
 
 
-def _applies(study: Study) -> bool:
-    return bool(_named(study.audit))
-
-
 ANALYSIS = Analysis(
-    benchmark_states, [BENCHMARK_STATES], lambda _: (), applies=_applies, scopes=[CUTS]
+    benchmark_states,
+    [BENCHMARK_STATES],
+    lambda _: (),
+    applies=lambda study: _named(study.audit),
+    scopes=[CUTS],
 )

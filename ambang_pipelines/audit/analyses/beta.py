@@ -88,7 +88,7 @@ def beta(
 
 
 def beta_hedged(sample: Sample) -> pd.DataFrame:
-    """The estimates under either hedge, over the same signals: those that have a beta."""
+    """Returns the estimates under either hedge, over the same signals: those that have a beta."""
     fitted = sample.priced["beta_adjusted_bps"]
     hedges = sample.for_exploring().estimate(
         {
@@ -103,12 +103,12 @@ def beta_hedged(sample: Sample) -> pd.DataFrame:
 
 
 def _poses(unit: Estimate, fitted: Estimate) -> bool:
-    """A significant result of which less than half is left once each beta is hedged."""
+    """Returns whether hedging each beta leaves less than half of a significant result."""
     return unit.label() in (POSITIVE, NEGATIVE) and is_halved(fitted.value, unit.value)
 
 
 def book_mix(sample: Sample) -> pd.DataFrame:
-    """How long, and how exposed, the priced signals are, and what the market did meanwhile."""
+    """Returns how long and how exposed the priced signals are, and what the market did."""
     book = sample.priced
     scopes = {"book": book, "gate": book[sample.gated]}
     return pd.DataFrame(
@@ -160,7 +160,10 @@ def _beta(results: Results) -> Iterator[Finding]:
 
 
 def _no_beta(results: Results) -> Iterator[Finding]:
-    """Silence about beta must not read as a pass where most signals have none."""
+    """Yields a caution if a significant result has too few betas to be checked.
+
+    Silence about beta must not read as a pass where most signals have none.
+    """
     own = results.read(STATISTICS)
     significant = own["horizon"][own["label"].isin([POSITIVE, NEGATIVE])]
     books = results.read(BOOK_MIX).query("scope == 'book' and n_no_beta > n / 2")

@@ -86,7 +86,10 @@ def _carried(rows: pd.DataFrame, keys: list[str]) -> pd.DataFrame:
 
 
 def _findings(results: Results) -> Iterator[Finding]:
-    """Of the results that the edge test found. With none, of those that look best."""
+    """Yields what carries the results that the edge test found.
+
+    With none, of those that look best.
+    """
     table = results.read(CARRIERS).merge(results.read(EDGE)[[*KEY, "verdict"]], on=KEY)
     table = table[(table["mean_bps"] > 0) & (table["n"] >= FEWEST_CALLS)]
     found = table[table["verdict"] == POSITIVE]

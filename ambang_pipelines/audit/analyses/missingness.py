@@ -59,7 +59,7 @@ def missingness(
 
 
 def unpriced_by_group(sample: Sample, calls: pd.DataFrame) -> pd.DataFrame:
-    """Each group's unpriced share, less that of all other signals.
+    """Returns each group's unpriced share, less that of all other signals.
 
     `calls` has `source` and `screen`, in the order of the sample's markouts.
     """

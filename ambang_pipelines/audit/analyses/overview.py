@@ -40,7 +40,7 @@ def sensitivities_section(results: Results) -> Section:
 
 
 def _variants(results: Results) -> list[Block]:
-    """ρ at the headline's horizon, under each other choice that these data allow."""
+    """Returns ρ at the headline's horizon, under each other choice that these data allow."""
     horizon = results.read(HEADLINE)["horizon"].iloc[0]
     rows = [
         (name.format(row=row).replace("_", " "), row)

@@ -101,7 +101,7 @@ def price_basis(
 def options(
     prices: PriceBasis, conventions: Conventions, *, has_actions: bool, has_daily_bars: bool
 ) -> list[Option]:
-    """Every option, with the study's own marked."""
+    """Returns every option, with the study's own marked."""
     given = {
         "raw": None,
         "split_adjusted": "The bars come adjusted for splits.",
@@ -128,7 +128,7 @@ def options(
 
 
 def compare_options(sample: Sample, ways: list[Option], repriced: Repriced) -> pd.DataFrame:
-    """Each option's estimates, beside the study's own."""
+    """Returns each option's estimates, beside the study's own."""
     if sample.horizon.is_own:
         ways = [replace(way, note=_NOT_AT_OWN) if way.needs_bars else way for way in ways]
     own = sample.markouts["adjusted_bps"].to_numpy()
@@ -159,7 +159,10 @@ def _returns(sample: Sample, way: Option, repriced: Repriced) -> Floats:
 
 
 def _estimates(sample: Sample, returns: dict[Option, Floats]) -> dict[Option, dict[str, Estimate]]:
-    """Options that price the study's own rows share its draws. Any other has its own."""
+    """Returns each option's estimates.
+
+    Options that price the study's own rows share its draws. Any other has its own.
+    """
     same_rows = {
         way: sample.headline(bps[sample.is_priced])
         for way, bps in returns.items()
@@ -175,7 +178,10 @@ def _estimates(sample: Sample, returns: dict[Option, Floats]) -> dict[Option, di
 def reprice(
     entries: pd.DataFrame, variants: Sequence[str], horizons: Sequence[Horizon], market: Market
 ) -> Repriced:
-    """Each variant is an adjustment or a session close to take in place of the study's."""
+    """Returns the entries' returns under each variant.
+
+    Each variant is an adjustment or a session close to take in place of the study's.
+    """
     if not (variants and horizons):
         return {}
     task = partial(_reprice_symbol, variants=variants, horizons=horizons)
@@ -213,7 +219,7 @@ def _under(variant: str, history: History) -> History:
 
 
 def _pricing(results: Results) -> Iterator[Finding]:
-    """A significant result that halves under a convention as good as the study's own."""
+    """Yields a caution if a convention as good as the study's halves a significant result."""
     table = results.read(PRICE_BASIS).query("choice != 'adjustment'")
     own = table[table["in_use"]].drop_duplicates(["horizon", "estimand"])
     own = own.loc[own["label"].isin([POSITIVE, NEGATIVE]), ["horizon", "estimand", "estimate"]]

@@ -52,14 +52,17 @@ def repetition(
 
 
 def _column_among(signals: pd.DataFrame, names: tuple[str, ...]) -> pd.Series:
-    """The first of these columns that the signals fill, in any case; else all null."""
+    """Returns the first of these columns that the signals fill, in any case; else all null."""
     held = {str(column).lower(): signals[column] for column in reversed(signals.columns)}
     filled = (held[name] for name in names if name in held and held[name].notna().any())
     return next(filled, pd.Series(None, signals.index, dtype="str")).astype("str")
 
 
 def repeated_content(signals: pd.DataFrame) -> pd.DataFrame:
-    """The `repeated_content` table. Texts are compared without regard to case or spacing."""
+    """Returns the `repeated_content` table.
+
+    Texts are compared without regard to case or spacing.
+    """
     signals = signals.sort_values(["posted_at", "signal_id"], ignore_index=True)
     text = _column_among(signals, TEXT_COLUMNS).str.lower().str.replace(r"\s+", " ", regex=True)
     shared = {
@@ -72,7 +75,7 @@ def repeated_content(signals: pd.DataFrame) -> pd.DataFrame:
 
 
 def _moments(signals: pd.DataFrame) -> pd.Series:
-    """Source, symbol and time as one text, where another signal has the same."""
+    """Returns source, symbol and time as one text, where another signal has the same."""
     parts = signals.reindex(columns=["symbol", "posted_at", "source"]).astype({"source": "str"})
     parts = parts[parts.duplicated(keep=False)].dropna(subset="symbol").fillna({"source": ""})
     names = [f"{row.source} {row.symbol} {iso(row.posted_at)}" for row in parts.itertuples()]
@@ -97,7 +100,7 @@ def _groups(signals: pd.DataFrame, values: pd.Series) -> pd.DataFrame:
 
 
 def cluster_profile(markouts: pd.DataFrame) -> pd.DataFrame:
-    """How many clusters there are of each size, from any one horizon's markouts."""
+    """Returns how many clusters there are of each size, from any one horizon's markouts."""
     clusters = markouts.groupby("cluster_id")["confidence"].agg(["size", "sum", "min", "max"])
     sizes = (
         clusters.assign(mixed=clusters["min"] != clusters["max"])

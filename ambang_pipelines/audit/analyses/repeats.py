@@ -53,7 +53,7 @@ def repeats(
 
 
 def count_repeats(sample: Sample) -> pd.DataFrame:
-    """The estimates over all rows, over each cluster's earliest row, and over its means."""
+    """Returns the estimates over all rows, over each cluster's earliest row, and over its means."""
     variants = dict.fromkeys(VARIANTS, sample.own)
     if not sample.priced["cluster_id"].is_unique:
         variants |= sample.estimate(_once_each(sample))
@@ -75,7 +75,7 @@ def _once_each(sample: Sample) -> dict[str, dict[str, Rho | Average]]:
 
 
 def tripwire_warnings(table: pd.DataFrame) -> list[str]:
-    """One warning for all the horizons of `repeats` at which the wire is tripped."""
+    """Returns one warning for all the horizons of `repeats` at which the wire is tripped."""
     horizons = table["horizon"][table["tripped"]].unique()
     message = (
         f"At {listing(horizons)}, ρ shifts by more than {TRIPWIRE} when each cluster counts once: "

@@ -107,7 +107,7 @@ def _findings(results: Results) -> Iterator[Finding]:
 
 
 def _between(pooled: Any, strata: pd.DataFrame) -> tuple[str, str] | None:
-    """The first split within whose cells under half of the pooled ρ remains."""
+    """Returns the first split within whose cells under half of the pooled ρ remains."""
     within = strata[strata["cell"].isna()].set_index("split")["spearman"].reindex(list(_BETWEEN))
     explaining = within[labels.is_halved(within, pooled.estimate)]
     if explaining.empty:

@@ -1,17 +1,23 @@
-"""Worth: what the threshold adds over the signals that it rejects, and what is left after costs."""
+"""Worth: what the threshold adds over the signals that it rejects, and what is left after costs.
+
+Its figure never stands without the calls that it rejected, and what beta leaves of it.
+"""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 import pandas as pd
 
 from ambang_pipelines.audit.analyses.analysis import Analysis, when_held
+from ambang_pipelines.audit.analyses.beta import BETA
+from ambang_pipelines.audit.markouts.words import benchmark_name
 from ambang_pipelines.audit.ranks import columns as e
 from ambang_pipelines.audit.ranks.labels import GATE_MEAN, POSITIVE
 from ambang_pipelines.audit.ranks.resampling import Average
 from ambang_pipelines.audit.ranks.sample import Sample, samples_of
 from ambang_pipelines.audit.ranks.statistics import stored_estimates
 from ambang_pipelines.audit.ranks.tables import estimate_columns
-from ambang_pipelines.audit.ranks.words import with_intervals
+from ambang_pipelines.audit.ranks.words import figure, with_intervals
 from ambang_pipelines.display import grids as g
 from ambang_pipelines.display.blocks import Section
 from ambang_pipelines.display.finding import Finding
@@ -56,7 +62,10 @@ def worth(
 
 
 def gate_worth(sample: Sample) -> pd.DataFrame:
-    """A cost is paid once for each signal, so the gate breaks even at its own mean."""
+    """Returns the horizon's rows of `worth`.
+
+    A cost is paid once for each signal, so the gate breaks even at its own mean.
+    """
     gate, cost = sample.own[GATE_MEAN], sample.audit.cost_bps
     # A difference takes both sides from the same draws, which the stored ones may not be.
     sides = [Average(where=sample.gated), Average(where=~sample.gated)]
@@ -72,7 +81,10 @@ def gate_worth(sample: Sample) -> pd.DataFrame:
 
 
 def _costs(results: Results) -> Iterator[Finding]:
-    """Costs matter only where the gate earned something before them."""
+    """Yields whether the calls at the threshold earned their cost.
+
+    Costs matter only where the gate earned something before them.
+    """
     table = results.read(WORTH)
     gross = table[(table["estimand"] == "break_even_cost_bps") & (table["label"] == POSITIVE)]
     if gross.empty:
@@ -102,6 +114,36 @@ def _sections(results: Results) -> list[Section]:
         cost,
     )
     return [Section("gate", blocks=[*_costs(results), *fold])]
+
+
+def in_context(gate: Finding, results: Results) -> Finding:
+    """Returns the rank test's finding on the gate, with a line under each horizon's figure."""
+    lines = []
+    for line in gate.numbers:
+        lines.append(line)
+        horizon = line.partition(":")[0]
+        if horizon in results.horizons:
+            lines.append(f"  {'; '.join(_context(results, horizon))}")
+    return replace(gate, numbers=tuple(lines))
+
+
+def _context(results: Results, horizon: str) -> Iterator[str]:
+    worth = results.read(WORTH).set_index(["horizon", "estimand"])
+    rejected = worth.loc[(horizon, "rejected_mean_bps")]
+    if pd.isna(rejected["estimate"]):
+        yield "it rejected no call"
+    else:
+        yield f"the {rejected['n']:,} that it rejected {figure(rejected['estimate'], GATE_MEAN)}"
+    if not benchmark_name(results):
+        return
+    hedges = results.read(BETA).set_index(["horizon", "hedge", "estimand"])
+    hedged = hedges.loc[(horizon, "fitted", GATE_MEAN)]
+    if pd.isna(hedged["estimate"]):
+        yield "after beta unknown: the bars are too short"
+    else:
+        is_all = hedged["n"] == worth.loc[(horizon, GATE_MEAN), "n"]
+        whose = "" if is_all else f", for the {hedged['n']:,} that have one"
+        yield f"after beta {figure(hedged['estimate'], GATE_MEAN)}{whose}"
 
 
 ANALYSIS = Analysis(worth, [WORTH], _sections, _costs, scopes=[THRESHOLD, RESAMPLING, COST])

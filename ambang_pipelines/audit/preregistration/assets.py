@@ -6,8 +6,7 @@ import dagster as dg
 import pandas as pd
 
 from ambang_pipelines.audit.markouts.chain import equity_signals, reprice_signals
-from ambang_pipelines.audit.preregistration.blindness import record_data_seen
-from ambang_pipelines.audit.preregistration.earlier_runs import record_earlier_run
+from ambang_pipelines.audit.preregistration.blindness import record_data_seen, record_earlier_run
 from ambang_pipelines.audit.preregistration.judging import judge_hypotheses
 from ambang_pipelines.audit.preregistration.register import (
     LOCKED,

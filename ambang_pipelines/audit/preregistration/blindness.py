@@ -1,4 +1,7 @@
-"""Whether a lock's holdout is still blind: the same settings, calls and prices, and unseen."""
+"""Whether a lock's holdout is still blind: the same settings, calls and prices, and unseen.
+
+In case records/ was deleted or rolled back, what build/ remembers of earlier runs counts too.
+"""
 
 from collections.abc import Sequence
 from contextlib import suppress
@@ -8,10 +11,11 @@ import numpy as np
 import pandas as pd
 
 from ambang_pipelines.audit.answer import CONFIDENCE
+from ambang_pipelines.audit.edge.tables import EDGE_CALLS, EDGE_SESSIONS
 from ambang_pipelines.audit.markouts.chain import equity_signals
 from ambang_pipelines.audit.markouts.tables import MARKOUTS
 from ambang_pipelines.audit.preregistration.locks import Lock
-from ambang_pipelines.audit.preregistration.register import Register
+from ambang_pipelines.audit.preregistration.register import LOCKED, Register
 from ambang_pipelines.audit.preregistration.seen import Change, HorizonCalls, Stretch
 from ambang_pipelines.audit.preregistration.tables import HYPOTHESES
 from ambang_pipelines.audit.preregistration.verdicts import holdout_start
@@ -19,14 +23,20 @@ from ambang_pipelines.errors import InputError
 from ambang_pipelines.signals.calls import at_horizon
 from ambang_pipelines.signals.sources import sources_of
 from ambang_pipelines.signals.tables import SIGNALS
+from ambang_pipelines.store.lost import lost_rows, refuse_lost
+from ambang_pipelines.store.manifest import load_manifest
 from ambang_pipelines.store.parts import Tables
+from ambang_pipelines.strategy.tables import OUTCOMES
 from ambang_pipelines.wording import listing
 
 
 def why_post_hoc(
     register: Register, lock: Lock, markouts: pd.DataFrame, signals: pd.DataFrame
 ) -> str | None:
-    """`markouts` are those of the lock's horizon, and `signals` the equity ones."""
+    """Returns why the lock's holdout is no longer blind, or None if it is.
+
+    `markouts` are those of the lock's horizon, and `signals` the equity ones.
+    """
     audit, sessions = register.study.audit, markouts["session"][markouts["adjusted_bps"].notna()]
     if not lock.is_running:
         start, last = holdout_start(sessions).date(), sessions.max().date()
@@ -114,3 +124,29 @@ def _change(
     sessions = markouts["session"][markouts["adjusted_bps"].notna()]
     start = lock.first_unseen if lock.is_running or sessions.empty else holdout_start(sessions)
     return calls.change(register.seen(lock), start, split=not lock.is_running)
+
+
+def record_earlier_run(
+    register: Register, manifest_name: str, *, thorough: bool = False
+) -> Tables | None:
+    """Record what that manifest's tables showed, and refuse to go on if a lock is lost.
+
+    Returns the tables if the records may know less than they do. Unless it is to be `thorough`, a
+    small table decides that, since reading the markouts takes time.
+    """
+    lost = lost_rows(register.study.build, HYPOTHESES, register.records, LOCKED, ["claim_hash"])
+    refuse_lost([f'the lock of "{name}"' for name in lost["name"]])
+    manifest = load_manifest(register.study.build / manifest_name)
+    if not manifest:
+        return None
+    tables, locks = Tables(register.study.build, manifest), register.locks()
+    # A damaged table tells nothing, and the next run makes it anew.
+    with suppress(InputError):
+        sessions, known = tables.read(EDGE_SESSIONS), register.last_shown()[1]
+        is_known = known and sessions["session"].max() <= pd.Timestamp(known)
+        if is_known and not thorough and all(map(register.seen, locks)):
+            return None
+        register.record_shown(tables.read(MARKOUTS))
+        register.record_prices_shown(tables.read(EDGE_CALLS), sessions, tables.read(OUTCOMES))
+        return tables
+    return None

@@ -35,7 +35,7 @@ def judge_hypotheses(
     market: Market,
     assumptions: pd.DataFrame,
 ) -> pd.DataFrame:
-    """Every lock ever made with its verdict, then the hypotheses that wait to be locked."""
+    """Returns every lock ever made with its verdict, then the hypotheses that wait to be locked."""
     study, locks = register.study, register.locks()
 
     def verdict(lock: Lock) -> Row:
@@ -61,17 +61,17 @@ def judge_hypotheses(
             row = not_judged(lock.hypothesis, error.problem)
         name, state = state_of(lock, study.hypothesis, register.terms)
         row |= {"name": name, "claim": describe(lock.hypothesis, lock.terms.get("gate"))}
-        rows.append(row | {"state": state, "locked_at": lock.locked_at})
-        rows[-1]["claim_hash"] = lock.claim_hash
+        row |= {"state": state, "locked_at": lock.locked_at, "claim_hash": lock.claim_hash}
+        rows.append(row)
 
     waiting = register.waiting()
     rows += [
-        not_judged(each, "It is not locked: `ambang preregister` locks it.")
-        | {"name": each.name, "claim": describe(each, study.audit.gate), "state": "not_locked"}
-        for each in waiting
+        not_judged(claim, "It is not locked: `ambang preregister` locks it.")
+        | {"name": claim.name, "claim": describe(claim, study.audit.gate), "state": "not_locked"}
+        for claim in waiting
     ]
     if waiting:
-        names = listing(f'"{each.name}"' for each in waiting)
+        names = listing(f'"{claim.name}"' for claim in waiting)
         warn(f"Not locked, and so not judged: {names}. Run `ambang preregister`.")
     return pd.DataFrame(rows, columns=list(HYPOTHESES.columns)).assign(n_tried=len(locks))
 

@@ -35,7 +35,10 @@ class BoundSettings:
 
     @classmethod
     def of(cls, study: Study, strategy_version: str | None = None) -> Self:
-        """The settings of [signals] and [audit] go by their bare names."""
+        """Returns the study's bound settings.
+
+        The settings of [signals] and [audit] go by their bare names.
+        """
         stated, every = (
             {
                 name.removeprefix("signals.").removeprefix("audit."): value
@@ -77,19 +80,22 @@ class Lock:
         return pd.Timestamp(self.prices_through or "1900-01-01") + pd.Timedelta(days=1)
 
     def holds(self, hypothesis: Hypothesis, terms: BoundSettings) -> bool:
-        """Whether this is the lock of that hypothesis. Its name is no part of the claim."""
+        """Returns whether this is the lock of that hypothesis. Its name is no part of the claim."""
         renamed = hypothesis.model_copy(update={"name": self.hypothesis.name})
         return renamed == self.hypothesis and not self.changed_terms(terms, gate=True)
 
     def changed_terms(self, terms: BoundSettings, *, gate: bool = False) -> list[str]:
-        """The gate is left out unless asked for, since a verdict can go on using the locked one."""
+        """Returns the names of the settings that have changed since the lock.
+
+        The gate is left out unless asked for, since a verdict can go on using the locked one.
+        """
         now = terms.binding(self.hypothesis.estimand)
         if self.format == 1:
             now = {name: terms.every.get(name) for name in self.terms}
         return [name for name in changed_settings(self.terms, now) if gate or name != "gate"]
 
     def reads_other_calls(self, terms: BoundSettings) -> bool:
-        """Whether a changed setting may give other calls, and not just other returns."""
+        """Returns whether a changed setting may give other calls, and not just other returns."""
         of_calls = {*SignalSettings.model_fields, "start", "calendar"}
         # A strategy's calls follow from the bars too.
         return any(name in of_calls or _RULES in terms.stated for name in self.changed_terms(terms))
@@ -100,7 +106,10 @@ class Lock:
         return own | self.rivals(signals)
 
     def rivals(self, signals: pd.DataFrame) -> Flags:
-        """The signals that a claim on a pair holds its own against. Any other claim has none."""
+        """Returns the signals that a claim on a pair holds its own against.
+
+        Any other claim has none.
+        """
         hypothesis = self.hypothesis
         if not hypothesis.against:
             return np.zeros(len(signals), dtype=bool)
@@ -112,7 +121,7 @@ class Lock:
 
 
 def claimed_rows(hypothesis: Hypothesis, signals: pd.DataFrame) -> Flags:
-    """The signals that the hypothesis is about. Both ends of its band are included."""
+    """Returns the signals that the hypothesis is about. Both ends of its band are included."""
     require_columns(signals, hypothesis.cut, f'the cut of "{hypothesis.name}"')
     rows = np.array(
         signals["confidence"].between(*hypothesis.band or (0, 1)) | (not hypothesis.band)
@@ -123,7 +132,7 @@ def claimed_rows(hypothesis: Hypothesis, signals: pd.DataFrame) -> Flags:
 
 
 def describe(hypothesis: Hypothesis, gate: float | None) -> str:
-    """The claim in words: "ρ at 5d is above 0, where model is gpt"."""
+    """Returns the claim in words: "ρ at 5d is above 0, where model is gpt"."""
     what = {
         RHO: "ρ",
         GATE_MEAN: f"the mean at a gate of {gate}",
@@ -154,9 +163,9 @@ def _cells(cut: Mapping[str, Sequence[str]]) -> list[str]:
 
 
 def state_of(lock: Lock, written: Sequence[Hypothesis], terms: BoundSettings) -> tuple[str, str]:
-    """The lock's name today, and whether ambang.toml still holds it."""
+    """Returns the lock's name today, and whether ambang.toml still holds it."""
     for hypothesis in written:
         if lock.holds(hypothesis, terms):
             return hypothesis.name, "locked"
     name = lock.hypothesis.name
-    return name, "edited" if any(each.name == name for each in written) else "dropped"
+    return name, "edited" if any(other.name == name for other in written) else "dropped"

@@ -60,8 +60,8 @@ class Register:
         self.records.append(TRIED, [trial], key=_TRIAL)
         trials = [{name: row.get(name) for name in _TRIAL} for row in self.records.read(TRIED)]
         return pd.DataFrame(
-            each | {"attempt": attempt, "in_use": each == trial}
-            for attempt, each in enumerate(trials, start=1)
+            tried | {"attempt": attempt, "in_use": tried == trial}
+            for attempt, tried in enumerate(trials, start=1)
         ).drop(columns="version")
 
     def record_shown(self, markouts: pd.DataFrame) -> None:
@@ -76,7 +76,7 @@ class Register:
         self.records.append(SHOWN, facts, key=("horizon", "through"))
 
     def shown(self, before: str = _EVER) -> dict[str, date]:
-        """For each horizon, the last T0 session of which a markout has ever been shown."""
+        """Returns, for each horizon, the last T0 session of which a markout has ever been shown."""
         rows = sorted(self._recorded(SHOWN, before), key=lambda row: row["through"])
         return {row["horizon"]: date.fromisoformat(row["through"]) for row in rows}
 
@@ -100,7 +100,7 @@ class Register:
             self.records.append(PRICES_SHOWN, [fact], key=list(fact))
 
     def last_shown(self, before: str = _EVER) -> tuple[date | None, date | None]:
-        """The last T0 session of which any outcome was shown, and the last session in any."""
+        """Returns the last T0 session of any outcome shown, and the last session in any."""
         calendar, shown = audit_calendar(self.study.audit), self.shown(before)
         # Trades at `own` have no one length. How far they went is on record as prices shown.
         lengths = {horizon: 0 if horizon == OWN else Horizon(horizon).sessions for horizon in shown}
@@ -127,7 +127,7 @@ class Register:
         return [self._lock(row) for row in self.records.read(LOCKED)]
 
     def waiting(self) -> list[Hypothesis]:
-        """The hypotheses of ambang.toml that have no lock."""
+        """Returns the hypotheses of ambang.toml that have no lock."""
         locks, written = self.locks(), self.study.hypothesis
         return [h for h in written if not any(lock.holds(h, self.terms) for lock in locks)]
 

@@ -43,7 +43,10 @@ def judge_running(
     post_hoc: str | None,
     assumptions: pd.DataFrame | None = None,
 ) -> Row:
-    """The lock's verdict. `signals` are the equity ones, in the order of the sample's markouts."""
+    """Returns the lock's verdict.
+
+    `signals` are the equity ones, in the order of the sample's markouts.
+    """
     hypothesis, alpha = lock.hypothesis, lock.hypothesis.alpha / n_tried
     # The locked gate is already in `claimed`.
     audit = sample.audit.model_copy(update={"gate": 0.0})

@@ -80,7 +80,7 @@ class HorizonCalls:
         return np.append(0, np.cumsum(~np.isnan(self.bps)))
 
     def unrecorded(self, recorded: Sequence[Stretch], *, returns: bool = True) -> list[Stretch]:
-        """The stretches to add, so that every call up to the last one entered is in some."""
+        """Returns the stretches to add, so that each call up to the last entered is in one."""
         if not self.entered.any():
             return []
         latest = np.unique(self.session[self.entered])[-_RECENT_SESSIONS:]
@@ -104,7 +104,7 @@ class HorizonCalls:
     def change(
         self, recorded: Sequence[Stretch], start: pd.Timestamp, *, split: bool
     ) -> Change | None:
-        """What has changed in the holdout, which is the sessions from `start`.
+        """Returns what has changed in the holdout, which is the sessions from `start`.
 
         Where the holdout comes from a `split` of the rows, the number of earlier ones counts too.
         """
@@ -146,7 +146,7 @@ class HorizonCalls:
                 yield stretch, rows, None
 
     def _has_drifted(self, seen: Sequence[tuple[Stretch, Any, Any]], held: Flags) -> bool:
-        """Whether the mean has moved, or the returns' slope on confidence."""
+        """Returns whether the mean has moved, or the returns' slope on confidence."""
         total, weighted = sum(
             (
                 self._sums(rows if counted is None else counted) - stretch["sums"]
@@ -187,7 +187,7 @@ class HorizonCalls:
         }
 
     def _rows(self, stretch: Stretch) -> np.ndarray:
-        """The claim's calls in it."""
+        """Returns the claim's calls in it."""
         span = self._span(stretch)
         return span.start + np.flatnonzero(self.claimed[span])
 

@@ -27,12 +27,12 @@ _TAIL_RESAMPLES = 25
 
 
 def holdout_start(sessions: pd.Series) -> pd.Timestamp:
-    """The session in which the last 30% of the priced rows begin."""
+    """Returns the session in which the last 30% of the priced rows begin."""
     return sessions.sort_values().iloc[len(sessions) * (100 - HOLDOUT_PERCENT) // 100]
 
 
 def judge(lock: Lock, sample: Sample, claimed: Flags, n_tried: int, post_hoc: str | None) -> Row:
-    """The lock's verdict. `claimed` picks the rows of its cut and band in the markouts."""
+    """Returns the lock's verdict. `claimed` picks the rows of its cut and band in the markouts."""
     hypothesis, claimed = lock.hypothesis, claimed & lock.passes_gate(sample.markouts)
     priced = sample.priced.assign(claimed=claimed[sample.is_priced])
     start = holdout_start(priced["session"])
@@ -72,7 +72,7 @@ def _estimate(part: Sample, estimand: str) -> Estimate:
 
 
 def _hedged(rows: pd.DataFrame, estimand: str) -> float:
-    """The estimate with each stock's own beta hedged, if the rows have beta_adjusted_bps."""
+    """Returns the estimate with each stock's own beta hedged, where it is known."""
     known = rows.reindex(columns=["confidence", "beta_adjusted_bps"]).dropna()
     return estimate_of(estimand, known["confidence"], known["beta_adjusted_bps"])
 

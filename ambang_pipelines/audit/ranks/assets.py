@@ -41,10 +41,7 @@ def statistics(
 @dg.multi_asset(**_declare(PLACEBO, PLACEBO_SHIFTS))
 @incremental
 def placebo(
-    markouts: pd.DataFrame,
-    market: Market,
-    horizons: Sequence[Horizon],
-    audit: AuditSettings,
+    markouts: pd.DataFrame, market: Market, horizons: Sequence[Horizon], audit: AuditSettings
 ) -> Sequence[pd.DataFrame]:
     pricing = market.conventions, market.map_symbols
     return find_placebo(markouts, horizons, audit.gate, *pricing, audit.approximate_above)

@@ -32,7 +32,7 @@ _ESTIMANDS = {
 
 
 def measure(head: str, name: str) -> GridColumn:
-    """A value in the unit of its row's estimand."""
+    """Returns a value in the unit of its row's estimand."""
     return GridColumn(head, lambda row: _measure(row, getattr(row, name), unit=True))
 
 

@@ -7,6 +7,7 @@ from ambang_pipelines.audit.markouts.entries import on_benchmark
 from ambang_pipelines.audit.markouts.tables import MARKOUTS
 from ambang_pipelines.audit.ranks import labels, words
 from ambang_pipelines.audit.ranks.labels import GATE_MEAN, RHO
+from ambang_pipelines.audit.ranks.statistics import by_horizon_and_estimand
 from ambang_pipelines.audit.ranks.tables import HEADLINE_TESTS, PLACEBO, STATISTICS
 from ambang_pipelines.store.results import Results
 from ambang_pipelines.study.horizons import OWN
@@ -34,7 +35,7 @@ class Evidence:
         return self.n_on_benchmark > MOST_ON_BENCHMARK * self.test.n
 
     def unless_diluted(self) -> "Evidence":
-        """With no verdict and no figure, where they would rest on such calls."""
+        """Returns this with no verdict and no figure, where they would rest on such calls."""
         if not self.is_diluted:
             return self
         test = self.test._replace(verdict=labels.UNDEFINED)
@@ -46,7 +47,10 @@ class Evidence:
 
     @property
     def has_placebo(self) -> bool:
-        """A p-value that could not have been small would only read as reassurance."""
+        """Returns whether there are moved books enough for a claim.
+
+        A p-value that could not have been small would only read as reassurance.
+        """
         return self.test.n_shifts >= self.test.shifts_needed
 
     def detectable(self) -> str:
@@ -55,7 +59,7 @@ class Evidence:
         return f"{effect} would have shown four times in five"
 
     def near_miss(self) -> list[str]:
-        """Why a significant label in `statistics` is no claim."""
+        """Returns why a significant label in `statistics` is no claim."""
         test = self.test
         if self.statistic.label not in (labels.POSITIVE, labels.NEGATIVE):
             return []
@@ -67,7 +71,7 @@ class Evidence:
         return ["Both 95% intervals exclude zero, but not once corrected for the other horizons."]
 
     def obstacles(self) -> list[str]:
-        """What stands in the way of a verdict."""
+        """Returns what stands in the way of a verdict."""
         test = self.test
         if test.horizon == OWN:
             return [
@@ -135,9 +139,9 @@ class Evidence:
 
 
 def read_evidence(results: Results) -> list[Evidence]:
-    """In the order of the study's horizons."""
+    """Returns the evidence in the order of the study's horizons."""
     tests, statistics, placebo = (
-        {(row.horizon, row.estimand): row for row in results.read(table).itertuples()}
+        by_horizon_and_estimand(results.read(table))
         for table in (HEADLINE_TESTS, STATISTICS, PLACEBO)
     )
     audit, markouts = results.study.audit, results.read(MARKOUTS)

@@ -53,22 +53,22 @@ _GATES: dict[str, Answer] = {
 
 
 def rank_findings(results: Results) -> list[Finding]:
-    """The headline first, then one finding for each horizon, then the threshold's."""
+    """Returns the headline first, then one finding for each horizon, then the threshold's."""
     headline = next(results.read(HEADLINE).itertuples(), None)
     if headline is None:
         return []
     if not states_confidence(results.read(ENTRIES)):
         return [
-            Finding(each, "Does not apply.", NO_CONFIDENCE) for each in ("Headline", "Threshold")
+            Finding(name, "Does not apply.", NO_CONFIDENCE) for name in ("Headline", "Threshold")
         ]
     evidence = read_evidence(results)
     rho, gate = ([e for e in evidence if e.test.estimand == name] for name in (RHO, GATE_MEAN))
     markouts, lack = results.read(MARKOUTS), _without_bars(results)
     statuses, horizons, told = markouts[["horizon", "status"]], [], set[str]()
-    for each in rho:
-        why = words.unpriced(statuses[statuses["horizon"] == each.test.horizon], *lack)
+    for look in rho:
+        why = words.unpriced(statuses[statuses["horizon"] == look.test.horizon], *lack)
         # The remedy is given once.
-        horizons.append(_horizon(each, why[:1] + [mend for mend in why[1:] if mend not in told]))
+        horizons.append(_horizon(look, why[:1] + [mend for mend in why[1:] if mend not in told]))
         told.update(why)
     rival = "the benchmark" if benchmark_name(results) else "cash"
     return [
@@ -89,21 +89,23 @@ def _without_bars(results: Results) -> tuple[list[str], str | None]:
 
 def _headline(headline: Any, rho: Sequence[Evidence]) -> Finding:
     at = headline.horizon
-    shown = next(each for each in rho if each.test.horizon == at)
+    shown = next(look for look in rho if look.test.horizon == at)
     coverage = f"At {at}, {words.coverage(shown.statistic)}."
     if headline.verdict not in _HEADLINES or shown.is_diluted:
         answer, tone = _CANT_TELL
         return Finding("Headline", answer, " ".join([*shown.obstacles(), coverage]), tone=tone)
 
     answer, tone = _HEADLINES[headline.verdict]
-    if claims := _claims(rho, "did better", "did worse"):
+    claims = _claims(rho, "did better", "did worse")
+    if claims:
         sentences = [f"Higher confidence {claims}.", _agreement(rho)]
     else:
         sentences = [
             f"No horizon passes both intervals and the placebo{_corrected(rho)}.",
             f"At {at}, {shown.detectable()}; a smaller one may still be there.",
         ]
-    if unjudged := [each.test.horizon for each in rho if each.test.verdict not in _HORIZONS]:
+    unjudged = [look.test.horizon for look in rho if look.test.verdict not in _HORIZONS]
+    if unjudged:
         sentences.append(f"Nothing can be told at {listing(unjudged, most=len(unjudged))}.")
     numbers = (
         f"ρ {words.figure(headline.estimate, RHO)} at {at}; "
@@ -125,18 +127,20 @@ def _horizon(rho: Evidence, unpriced: Sequence[str]) -> Finding:
         sentences += [*rho.near_miss(), sentence(rho.detectable())]
     elif test.n:
         sentences += rho.obstacles()
-    if terminal := rho.statistic.n_terminal_prints:
+    terminal = rho.statistic.n_terminal_prints
+    if terminal:
         sentences.append(f"{count(terminal, 'signal')} ended early, on a symbol's last bar.")
     return Finding(test.horizon, answer, " ".join([*sentences, *unpriced]), rho.numbers(), tone)
 
 
 def _gate(gate: Sequence[Evidence], threshold: float, headline: str, rival: str) -> Finding:
-    best = min(gate, key=lambda each: (VERDICTS.index(each.test.verdict), -each.test.n_sessions))
-    mixed = {SKILL, REVERSE_SKILL} <= {each.test.verdict for each in gate}
+    best = min(gate, key=lambda look: (VERDICTS.index(look.test.verdict), -look.test.n_sessions))
+    mixed = {SKILL, REVERSE_SKILL} <= {look.test.verdict for look in gate}
     answer, tone = _GATES.get(MIXED if mixed else best.test.verdict, _CANT_TELL)
     bar = f"a confidence of {threshold:g} or more"
 
-    if claims := _claims(gate, f"beat {rival}", f"trailed {rival}"):
+    claims = _claims(gate, f"beat {rival}", f"trailed {rival}")
+    if claims:
         sentences = [f"Calls with {bar} {claims}.", _agreement(gate)]
         if headline != best.test.verdict:
             sentences.append("That does not show that they differ from the calls turned away.")
@@ -151,9 +155,9 @@ def _gate(gate: Sequence[Evidence], threshold: float, headline: str, rival: str)
         sentences = [f"At {best.test.horizon}, {calls} {bar}.", *best.obstacles()]
     else:
         sentences = [f"No priced call has {bar}."]
-        if any(each.sessions for each in gate):
+        if any(look.sessions for look in gate):
             sentences.append("Set a lower one, as gate under [audit]. Every one tried is recorded.")
-    numbers = tuple(line for each in gate for line in each.numbers())
+    numbers = tuple(line for look in gate for line in look.numbers())
     return Finding("Threshold", answer, " ".join(sentences), numbers, tone)
 
 
@@ -162,7 +166,7 @@ def _claims(evidence: Sequence[Evidence], better: str, worse: str) -> str:
     return ", and ".join(
         f"{verb} at {listing(horizons, most=len(horizons))}"
         for verdict, verb in ((SKILL, better), (REVERSE_SKILL, worse))
-        if (horizons := [each.test.horizon for each in evidence if each.test.verdict == verdict])
+        if (horizons := [look.test.horizon for look in evidence if look.test.verdict == verdict])
     )
 
 

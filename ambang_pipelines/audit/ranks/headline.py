@@ -22,7 +22,7 @@ from ambang_pipelines.audit.ranks import labels
 from ambang_pipelines.audit.ranks.labels import MIXED, REVERSE_SKILL, RHO, SKILL, VERDICTS
 from ambang_pipelines.audit.ranks.placebo import lead_needed
 from ambang_pipelines.audit.ranks.resampling import MIN_BLOCKS, MIN_OWN_SESSIONS, Estimate
-from ambang_pipelines.audit.ranks.statistics import stored_estimates
+from ambang_pipelines.audit.ranks.statistics import by_horizon_and_estimand, stored_estimates
 from ambang_pipelines.study.horizons import Horizon
 
 ALPHA = 0.05
@@ -38,10 +38,7 @@ def judge_study(
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
     """`headline` and `headline_tests`: the draws of `statistics`, read further out in the tails."""
     estimates, alpha = stored_estimates(statistics, resamples), ALPHA / len(horizons)
-    rows, moved = (
-        {(row.horizon, row.estimand): row for row in table.itertuples()}
-        for table in (statistics, placebo)
-    )
+    rows, moved = map(by_horizon_and_estimand, (statistics, placebo))
     keys = [(horizon, estimand) for horizon in horizons for estimand in labels.ESTIMANDS]
     tests = pd.DataFrame(_judge(k[0], rows[k], estimates[k], moved[k], alpha) for k in keys)
     return find_headline(tests), tests
@@ -54,7 +51,7 @@ def withhold_in_doubt(
     assumptions: pd.DataFrame,
     gate: float,
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """Return `headline` and `headline_tests`, with each `skill` that is in doubt withheld."""
+    """Returns `headline` and `headline_tests`, with each `skill` that is in doubt withheld."""
     tests = tests.astype({"withheld": "str"})
     for row, test in tests[tests["verdict"] == SKILL].iterrows():
         of_ranks = test["estimand"] == RHO
@@ -68,7 +65,7 @@ def withhold_in_doubt(
 
 
 def find_headline(tests: pd.DataFrame) -> pd.DataFrame:
-    """The `headline` table, from `headline_tests`."""
+    """Returns the `headline` table, from `headline_tests`."""
     rho = [row for row in tests.to_dict("records") if row["estimand"] == RHO]
     shown = min(rho, key=_how_little_it_says)
     if {SKILL, REVERSE_SKILL} <= {row["verdict"] for row in rho}:
@@ -115,7 +112,7 @@ def _judge(
 
 
 def _detectable(estimate: Estimate, placebo: Any, alpha: float) -> float:
-    """The highest bar that a claim must clear, plus 0.84 of the largest standard error."""
+    """Returns the highest bar that a claim must clear, plus 0.84 of the largest standard error."""
     z = NormalDist().inv_cdf
     error = max(float(np.nanstd(values)) for values in (estimate.by_cluster, estimate.by_block))
     bar = max(
@@ -125,7 +122,10 @@ def _detectable(estimate: Estimate, placebo: Any, alpha: float) -> float:
 
 
 def _how_little_it_says(test: dict[str, Any]) -> tuple[float, float]:
-    """Claims by their size in standard errors, then the most sensitive test, then the longest."""
+    """Returns a key to sort the tests by.
+
+    Claims by their size in standard errors, then the most sensitive test, then the longest.
+    """
     verdict = test["verdict"]
     if verdict in (SKILL, REVERSE_SKILL):
         return 0, test["detectable"] / abs(test["estimate"])

@@ -28,5 +28,5 @@ VERDICTS = (SKILL, REVERSE_SKILL, WITHHELD, NO_EVIDENCE, NO_PLACEBO, TOO_SHORT, 
 
 
 def is_halved(other: Any, own: Any) -> Any:
-    """Whether less than half of an estimate is left when it is taken another way."""
+    """Returns whether less than half of an estimate is left when it is taken another way."""
     return other / own < 0.5

@@ -43,7 +43,7 @@ def find_placebo(
     map_symbols: MapSymbols,
     approximate_above: float = math.inf,
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """The `placebo` and `placebo_shifts` tables of these horizons."""
+    """Returns the `placebo` and `placebo_shifts` tables of these horizons."""
 
     def test_together(some: Sequence[Horizon]) -> list[tuple[dict[str, Any], pd.DataFrame]]:
         books = find_books(markouts, some, conventions, map_symbols)
@@ -67,7 +67,7 @@ def placebo_p_value(real: float, moved: Floats) -> float:
 
 
 def overlap_p_value(lead: float, sd: float, independent: float) -> float:
-    """Student's t for one more draw, `lead` from the mean of so many `independent` ones."""
+    """Returns Student's t for one more draw, `lead` from the mean of so many `independent` ones."""
     if np.isnan(lead):
         return np.nan
     if independent < 2 or lead == 0:
@@ -77,17 +77,17 @@ def overlap_p_value(lead: float, sd: float, independent: float) -> float:
 
 
 def lead_needed(p_value: float, sd: float, independent: float) -> float:
-    """The lead over the moved books at which `overlap_p_value` is this."""
+    """Returns the lead over the moved books at which `overlap_p_value` is this."""
     return float(stdtrit(independent - 1, 1 - p_value / 2) * _predictive(sd, independent))
 
 
 def _predictive(sd: float, n: float) -> float:
-    """From the population deviation of n draws, that of a further draw about their mean."""
+    """Returns, from the population deviation of n draws, that of one more about their mean."""
     return sd * math.sqrt((n + 1) / (n - 1))
 
 
 def _test(book: Book, gate: float) -> Iterator[tuple[dict[str, Any], pd.DataFrame]]:
-    """For each estimand, its row of `placebo` and its rows of `placebo_shifts`."""
+    """Yields, for each estimand, its row of `placebo` and its rows of `placebo_shifts`."""
     confidence, real_bps = book.rows[["confidence", "adjusted_bps"]].to_numpy(float).T
     gated, levels = confidence >= gate, levels_of(confidence)
     batches = [_measure(bps, levels, gated) for bps in book.moved()]
@@ -128,7 +128,7 @@ def _summary(real: float, moved: Floats, book: Book) -> dict[str, float]:
 
 
 def _measure(bps: Returns, levels: Indices, gated: Flags) -> Floats:
-    """Of each moved book: ρ, the rows priced, the gate's mean and the gate's rows priced."""
+    """Returns each moved book's ρ and priced rows, and the gate's mean and priced rows."""
     priced = ~np.isnan(bps)
     n_gated = priced[:, gated].sum(axis=1)
     with np.errstate(invalid="ignore"):

@@ -60,10 +60,13 @@ class Book:
 
     @cached_property
     def span(self) -> range:
-        """By the median row, so that one long history can't lead the book where no other goes."""
+        """Returns the sessions that the book wraps around in.
+
+        By the median row, so that one long history can't lead the book where no other goes.
+        """
         if self.rows.empty:
             return range(0)
-        ends = np.array([(each.sessions.start, each.sessions.stop) for each in self.prices])
+        ends = np.array([(priced.sessions.start, priced.sessions.stop) for priced in self.prices])
         starts, stops = np.sort(ends[self.rows["symbol"]], axis=0).T
         start, stop = starts[(len(starts) - 1) // 2], stops[len(stops) // 2]
         traded = self.rows["session"]
@@ -87,19 +90,19 @@ class Book:
             yield bps.T[: len(self.shifts) - start] * side
 
     def _wrapped(self, reach: int) -> Returns:
-        """`bps[slot, i]` over the span, and then over its first `reach` sessions again."""
+        """Returns `bps[slot, i]` over the span, and then over its first `reach` sessions again."""
         sessions = np.resize(np.array(self.span), len(self.span) + reach)
-        slots = np.cumsum([0, *(each.bps.shape[1] for each in self.prices)])
+        slots = np.cumsum([0, *(priced.bps.shape[1] for priced in self.prices)])
         bps = np.full((slots[-1], len(sessions)), np.nan, dtype=np.float32)
-        for each, first, end in zip(self.prices, slots, slots[1:], strict=False):
-            at = sessions - each.sessions.start
-            held = (at >= 0) & (at < len(each.sessions))
-            bps[first:end, held] = each.bps[at[held]].T
+        for priced, first, end in zip(self.prices, slots, slots[1:], strict=False):
+            at = sessions - priced.sessions.start
+            held = (at >= 0) & (at < len(priced.sessions))
+            bps[first:end, held] = priced.bps[at[held]].T
         return bps
 
 
 def shifts_within(span: int, window: int) -> range:
-    """The shifts of a book that is held for `window` sessions, within `span` sessions.
+    """Returns the shifts of a book that is held for `window` sessions, within `span` sessions.
 
     The largest wrap round to just before the real book, and need more room: there a call is
     marked on the very moves that prompted it, and any trend follower shines.
@@ -109,7 +112,7 @@ def shifts_within(span: int, window: int) -> range:
 
 
 def span_needed(shifts: int, window: int) -> int:
-    """The fewest sessions within which a book has this many shifts."""
+    """Returns the fewest sessions within which a book has this many shifts."""
     return next(span for span in count(shifts) if len(shifts_within(span, window)) >= shifts)
 
 
@@ -119,7 +122,7 @@ def find_books(
     conventions: Conventions,
     map_symbols: MapSymbols,
 ) -> list[Book]:
-    """Each horizon's book, from one reading of the bars.
+    """Returns each horizon's book, from one reading of the bars.
 
     The book of `own` is empty, since a trade's levels and its close belong to its own day.
     """
@@ -146,11 +149,11 @@ def find_books(
 
 
 def _times_of_day(posted_at: Stamps, conventions: Conventions) -> tuple[Stamps, Indices]:
-    """How long after its session's open each calendar T0 comes, and that session."""
+    """Returns how long after its session's open each calendar T0 comes, and that session."""
     calendar = conventions.calendar
     t0, session = calendar_t0(posted_at, calendar, conventions.resolution)
     # Daily bars have one entry a session, however early it closes.
-    return (t0 - calendar.opens[session]) * conventions.is_intraday, session
+    return t0 - calendar.opens[session] if conventions.is_intraday else np.zeros_like(t0), session
 
 
 def _price_slots(
@@ -178,4 +181,4 @@ def _price_slots(
             if not horizon.is_own:
                 marked = leave(entry, horizon, stock, benchmark)
                 returns[piece] = marked.stock_bps - marked.benchmark_bps
-    return [SlotReturns(sessions, each.reshape(len(sessions), len(slots))) for each in bps]
+    return [SlotReturns(sessions, priced.reshape(len(sessions), len(slots))) for priced in bps]

@@ -98,7 +98,7 @@ class Estimate:
         return self.enough_sessions and not math.isnan(self.value)
 
     def intervals(self, level: float = 0.95) -> dict[str, float]:
-        """cluster_low, cluster_high, block_low and block_high."""
+        """Returns cluster_low, cluster_high, block_low and block_high."""
         ends = (
             *percentile_interval(self.by_cluster, level),
             *percentile_interval(self.by_block, level),
@@ -106,7 +106,10 @@ class Estimate:
         return dict(zip(INTERVAL_ENDS, ends, strict=True))
 
     def label(self, level: float = 0.95) -> str:
-        """Significant only where both intervals exclude zero, on the same side."""
+        """Returns the label.
+
+        Significant only where both intervals exclude zero, on the same side.
+        """
         if math.isnan(self.value):
             return UNDEFINED
         if not self.enough_sessions:
@@ -158,7 +161,10 @@ class Resampler:
         approximate: bool = False,
         exploratory: bool = False,
     ) -> "Resampler":
-        """`rows` has cluster_id and session, and whatever columns the estimands name."""
+        """Returns the resampler of these rows.
+
+        `rows` has cluster_id and session, and whatever columns the estimands name.
+        """
         clusters, cluster_ids = pd.factorize(rows["cluster_id"], sort=not approximate)
         sessions, days = pd.factorize(rows["session"], sort=True)
         units = min(len(cluster_ids), BUNDLES) if approximate else len(cluster_ids)
@@ -167,8 +173,8 @@ class Resampler:
         return cls(rows, clusters, sessions, by_cluster, by_block, pool, approximate, exploratory)
 
     def estimate(self, estimands: Sequence[Rho | Average]) -> list[Estimate]:
-        """One estimate for each estimand, in order."""
-        return estimate_together([(self, each) for each in estimands])
+        """Returns one estimate for each estimand, in order."""
+        return estimate_together([(self, estimand) for estimand in estimands])
 
     @cached_property
     def _schemes(self) -> tuple[tuple[Draws, Indices], ...]:
@@ -179,7 +185,7 @@ class Resampler:
         return (self.cluster_draws, units), (self.block_draws, self.sessions)
 
     def _prepare(self, estimand: Rho | Average) -> tuple[Estimate, list[tuple[Draws, Statistic]]]:
-        """The estimate with no resamples yet, and what gives them under each scheme."""
+        """Returns the estimate with no resamples yet, and what gives them under each scheme."""
         sample = self._sample(estimand)
         estimate = Estimate(
             sample.value,
@@ -212,7 +218,10 @@ class Resampler:
         return values.to_numpy(float, na_value=np.nan)
 
     def _enough_sessions(self, sample: "_Observations") -> bool:
-        """Ten blocks' worth of sessions, and the rows that carry the estimate spread over ten."""
+        """Returns whether the sessions are enough for a label.
+
+        Ten blocks' worth of sessions, and the rows that carry the estimate spread over ten.
+        """
         block = self.block_draws.block
         own = np.flatnonzero(np.bincount(self.sessions[sample.telling_rows]))
         if self.block_draws.units < MIN_BLOCKS * block or len(own) < MIN_OWN_SESSIONS:
@@ -224,7 +233,10 @@ class Resampler:
 
 
 def estimate_together(asked: Sequence[tuple[Resampler, Rho | Average]]) -> list[Estimate]:
-    """An estimate for each pair. Resamplers of one pool whose draws are equal make them once."""
+    """Returns an estimate for each pair.
+
+    Resamplers of one pool whose draws are equal make them once.
+    """
     prepared = [resampler._prepare(estimand) for resampler, estimand in asked]
     sharing: dict[Draws, list[Statistic]] = {}
     for _, schemes in prepared:
@@ -260,7 +272,10 @@ class _Observations:
 
     @property
     def telling_rows(self) -> Indices:
-        """Where nearly every confidence is the same, ρ rests on the few rows that differ."""
+        """Returns the rows that carry the estimate.
+
+        Where nearly every confidence is the same, ρ rests on the few rows that differ.
+        """
         if self.x is None or not len(self.x):
             return self.rows
         levels, rows = np.unique(self.x, return_counts=True)

@@ -78,22 +78,22 @@ class Sample:
     def headline(
         self, y: str | ArrayLike = "adjusted_bps", where: Flags | bool = True
     ) -> dict[str, Rho | Average]:
-        """ρ and the gate mean of `y`, over the priced rows that `where` picks."""
+        """Returns ρ and the gate mean of `y`, over the priced rows that `where` picks."""
         rows = np.broadcast_to(where, self.gated.shape)
         return {RHO: Rho(y=y, where=rows), GATE_MEAN: Average(y, rows & self.gated)}
 
     def estimands(
         self, y: str | ArrayLike = "adjusted_bps", where: Flags | bool = True
     ) -> dict[str, Rho | Average]:
-        """Those of `headline`, and the mean."""
+        """Returns those of `headline`, and the mean."""
         rows = np.broadcast_to(where, self.gated.shape)
         return self.headline(y, rows) | {MEAN: Average(y, rows)}
 
     def estimate(
         self, groups: Mapping[Key, Mapping[str, Rho | Average]]
     ) -> dict[Key, dict[str, Estimate]]:
-        """Groups of estimands, all from the same draws, so that any two can be subtracted."""
-        flat = {(key, name): each for key, group in groups.items() for name, each in group.items()}
+        """Returns the groups' estimates. They share their draws, so any two can be subtracted."""
+        flat = {(key, name): what for key, group in groups.items() for name, what in group.items()}
         found = estimate_all(self.resampler, flat)
         return {key: {name: found[key, name] for name in group} for key, group in groups.items()}
 
@@ -123,19 +123,23 @@ def samples_of(
     pool: Pool = map,
     estimates: Mapping[tuple[str, str], Estimate] | None = None,
 ) -> list[Sample]:
-    """A sample to explore for each horizon with markouts. `estimates` spare it resampling `own`."""
+    """Returns a sample to explore for each horizon with markouts.
+
+    `estimates` spare it resampling `own`.
+    """
     samples = [
         Sample(rows, horizon, audit, pool, len(rows) > audit.approximate_above, exploratory=True)
         for horizon in audit.horizons
         if len(rows := rows_at(markouts, horizon))
     ]
-    for sample in samples if estimates else ():
-        vars(sample)["own"] = {name: (estimates or {})[sample.horizon, name] for name in ESTIMANDS}
+    if estimates:
+        for sample in samples:
+            vars(sample)["own"] = {name: estimates[sample.horizon, name] for name in ESTIMANDS}
     return samples
 
 
 def rows_at(markouts: pd.DataFrame, horizon: Horizon) -> pd.DataFrame:
-    """A horizon's rows. They are stored together, and then need no copy."""
+    """Returns a horizon's rows. They are stored together, and then need no copy."""
     at = np.flatnonzero(markouts["horizon"] == horizon)
     together = len(at) and at[-1] - at[0] == len(at) - 1
     return markouts.iloc[slice(at[0], at[-1] + 1) if together else at].reset_index(drop=True)
@@ -144,7 +148,7 @@ def rows_at(markouts: pd.DataFrame, horizon: Horizon) -> pd.DataFrame:
 def estimate_all(
     resampler: Resampler, estimands: Mapping[Key, Rho | Average]
 ) -> dict[Key, Estimate]:
-    """Each estimand's estimate under its key. With none, nothing is drawn."""
+    """Returns each estimand's estimate under its key. With none, nothing is drawn."""
     found = resampler.estimate(list(estimands.values())) if estimands else []
     return dict(zip(estimands, found, strict=True))
 
@@ -152,14 +156,14 @@ def estimate_all(
 def estimate_row(
     horizon: str | None, estimand: str, estimate: Estimate, level: float = 0.95
 ) -> Row:
-    """The columns of `tables.estimate_columns`."""
+    """Returns the columns of `tables.estimate_columns`."""
     named = {"horizon": horizon, "estimand": estimand, "n_sessions": estimate.n_sessions}
     figures = {"n": estimate.n, "estimate": estimate.value, **estimate.intervals(level)}
     return named | figures | {"label": estimate.label(level), "approximate": estimate.approximate}
 
 
 def bare_row(horizon: str | None, estimand: str, value: float = np.nan) -> Row:
-    """The same columns for an estimate that has no intervals, or does not exist."""
+    """Returns the same columns for an estimate that has no intervals, or does not exist."""
     return {
         "horizon": horizon,
         "estimand": estimand,

@@ -23,7 +23,7 @@ from ambang_pipelines.study.horizons import Horizon
 def find_statistics(
     markouts: pd.DataFrame, horizons: Iterable[Horizon], audit: AuditSettings, pool: Pool = map
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """The `statistics` and `resamples` tables of these horizons."""
+    """Returns the `statistics` and `resamples` tables of these horizons."""
     samples = estimate_horizons(markouts, horizons, audit, pool)
     return statistics_table(samples, audit.gate), resamples_table(samples)
 
@@ -34,12 +34,16 @@ def statistics_table(samples: Iterable["HorizonSample"], gate: float) -> pd.Data
 
 def resamples_table(samples: Iterable["HorizonSample"]) -> pd.DataFrame:
     return pd.concat(
-        pd.DataFrame({"by_cluster": each.by_cluster, "by_block": each.by_block}).assign(
+        pd.DataFrame({"by_cluster": part.by_cluster, "by_block": part.by_block}).assign(
             horizon=sample.horizon, estimand=estimand
         )
         for sample in samples
-        for estimand, each in sample.estimates.items()
+        for estimand, part in sample.estimates.items()
     )
+
+
+def by_horizon_and_estimand(table: pd.DataFrame) -> dict[tuple[str, str], Any]:
+    return {(row.horizon, row.estimand): row for row in table.itertuples()}
 
 
 def stored_estimates(
@@ -48,7 +52,7 @@ def stored_estimates(
     """The estimates of `statistics` by horizon and estimand, so that none is resampled again."""
     drawn = resamples.groupby(["horizon", "estimand"]).indices
     return {
-        (key := (row.horizon, row.estimand)): Estimate(
+        key: Estimate(
             row.estimate,
             row.n,
             row.n_clusters,
@@ -56,7 +60,7 @@ def stored_estimates(
             row.label != TOO_FEW_SESSIONS,
             *(resamples[name].to_numpy()[drawn[key]] for name in ("by_cluster", "by_block")),
         )
-        for row in statistics.itertuples()
+        for key, row in by_horizon_and_estimand(statistics).items()
     }
 
 
@@ -78,7 +82,10 @@ class HorizonSample:
 def estimate_horizons(
     markouts: pd.DataFrame, horizons: Iterable[Horizon], audit: AuditSettings, pool: Pool = map
 ) -> list[HorizonSample]:
-    """A horizon is estimated over its own priced rows, so that adding one changes no other."""
+    """Returns each horizon's estimates.
+
+    A horizon is estimated over its own priced rows, so that adding one changes no other.
+    """
     samples, asked = [], list[tuple[Resampler, Rho | Average]]()
     used = ["status", "session", "cluster_id", "confidence", "adjusted_bps"]
     for horizon in horizons:
@@ -91,11 +98,11 @@ def estimate_horizons(
         ]
         samples.append((horizon, priced, int(signals.sum()), resampler.block_draws.block))
     found = iter(estimate_together(asked))
-    return [HorizonSample(*each, {RHO: next(found), GATE_MEAN: next(found)}) for each in samples]
+    return [HorizonSample(*part, {RHO: next(found), GATE_MEAN: next(found)}) for part in samples]
 
 
 def _rows(sample: HorizonSample, gate: float) -> Iterator[dict[str, Any]]:
-    """The horizon's rows of `statistics`."""
+    """Yields the horizon's rows of `statistics`."""
     priced = sample.priced
     gated = priced["confidence"].to_numpy() >= gate
     won = pd.Series(priced["adjusted_bps"].to_numpy()[gated] > 0)

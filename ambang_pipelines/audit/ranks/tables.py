@@ -176,7 +176,10 @@ HEADLINE = Table(
 def estimate_columns(
     estimands: Iterable[str], *, any_horizon: bool = False
 ) -> dict[str, ColumnSpec]:
-    """With `any_horizon`, a row may belong to no horizon."""
+    """Returns the columns of any table of estimates.
+
+    With `any_horizon`, a row may belong to no horizon.
+    """
     return {
         "horizon": text("How long after T0 the rows are marked.", null=any_horizon),
         "estimand": text("What is estimated.", among=estimands),

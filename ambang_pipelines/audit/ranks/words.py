@@ -20,12 +20,12 @@ UNPRICED = {
 
 
 def figure(value: float, estimand: str, *, sign: str = "+") -> str:
-    """ρ to three decimals, or basis points to one."""
+    """Returns ρ to three decimals, or basis points to one."""
     return f"{value:{sign},.{3 if estimand == RHO else 1}f}".replace("-", "−")
 
 
 def intervals(row: Any, estimand: str) -> str:
-    """Both intervals of a row of any table of estimates."""
+    """Returns both intervals of a row of any table of estimates."""
     ends = ((row.cluster_low, row.cluster_high), (row.block_low, row.block_high))
     clusters, blocks = (
         # With one block or one cluster, every resample is the sample: that is no interval.
@@ -40,7 +40,7 @@ def p_value(p: float) -> str:
 
 
 def coverage(rho: Any) -> str:
-    """A clause on how many signals were priced, from ρ's row of `statistics`."""
+    """Returns a clause on how many signals were priced, from ρ's row of `statistics`."""
     signals, sessions = count(rho.n_signals, "signal"), count(rho.n_sessions, "session")
     if not rho.n_signals:
         return "there is no signal to price"
@@ -53,7 +53,7 @@ def coverage(rho: Any) -> str:
 def unpriced(
     markouts: pd.DataFrame, without_bars: Collection[str], spelling: str | None
 ) -> list[str]:
-    """Sentences on why one horizon's rows are unpriced, and on the mend.
+    """Returns sentences on why one horizon's rows are unpriced, and on the mend.
 
     `without_bars` are the symbols that have no bars, though they may be listed equities.
     `spelling` is the advice for those that the bars have under another name.

@@ -4,7 +4,7 @@ from collections import Counter
 from dataclasses import dataclass
 
 from ambang_pipelines.audit.cells import cells_of, require_columns
-from ambang_pipelines.audit.preregistration.earlier_runs import record_earlier_run
+from ambang_pipelines.audit.preregistration.blindness import record_earlier_run
 from ambang_pipelines.audit.preregistration.locks import Lock, describe, state_of
 from ambang_pipelines.audit.preregistration.register import Register
 from ambang_pipelines.errors import InputError, suggest

@@ -36,7 +36,7 @@ def cross_section(
     rows = scored_rows(priced, signals, sources, settings.signals.means, audit.groups)
     calendar = market.conventions.calendar
     found = [measure(rows[rows["horizon"] == h], h, calendar) for h in fixed(audit.horizons)]
-    return [table.stack(each[table] for each in found if table in each) for table in TABLES]
+    return [table.stack(made[table] for made in found if table in made) for table in TABLES]
 
 
 ANALYSIS = Analysis(cross_section, TABLES, sections, findings, PREVIEWS, scopes=[CUTS])

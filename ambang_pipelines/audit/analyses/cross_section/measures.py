@@ -29,7 +29,7 @@ from ambang_pipelines.study.horizons import Horizon
 
 
 def measure(rows: pd.DataFrame, horizon: Horizon, calendar: Calendar) -> dict[Table, pd.DataFrame]:
-    """The four tables, from this horizon's `scored_rows`."""
+    """Returns the four tables, from this horizon's `scored_rows`."""
     rows = rows.assign(session=calendar.session_from(rows["session"]))
     later, priced = is_later(rows), rows["score"].notna() & rows["bps"].notna()
     symbols = pooled(rows[priced & ~later])
@@ -63,7 +63,10 @@ def measure(rows: pd.DataFrame, horizon: Horizon, calendar: Calendar) -> dict[Ta
 def rank_correlations(
     symbols: pd.DataFrame, by: Sequence[str] = (), apart: Sequence[str] = ()
 ) -> pd.DataFrame:
-    """`n` and `ic` for each cell of `by` and session. The cells of `apart` are ranked apart."""
+    """Returns `n` and `ic` for each cell of `by` and session.
+
+    The cells of `apart` are ranked apart.
+    """
     ranked = symbols.groupby([*by, *apart, "session"])[["score", "bps"]]
     # A symbol that is alone in its group is compared with nothing.
     counts = ranked.transform("size") > (1 if apart else 0)
@@ -75,14 +78,16 @@ def rank_correlations(
 
 
 def with_quantiles(symbols: pd.DataFrame) -> pd.DataFrame:
-    """As `pandas.qcut` parts each session, which puts tied scores where the first of them falls.
+    """Returns the symbols with their `rank` and `quantile`.
+
+    As `pandas.qcut` parts each session, which puts tied scores where the first of them falls.
 
     It refuses ties that span a whole quintile. In such a session, they go where their middle falls.
     """
     scores = symbols.groupby("session")["score"]
     steps, rank = scores.transform("size") - 1, scores.rank()
     first = scores.rank(method="min")
-    low, high = (N_QUANTILES * (each - 1) / steps for each in (first, 2 * rank - first))
+    low, high = (N_QUANTILES * (end - 1) / steps for end in (first, 2 * rank - first))
     crowded = (np.floor(high) > np.ceil(low)).groupby(symbols["session"]).transform("any")
     place = low.mask(crowded, N_QUANTILES * (rank - 1) / steps)
     return symbols.assign(rank=rank, quantile=np.ceil(place).clip(lower=1).astype(int))
@@ -103,7 +108,7 @@ def with_earlier(symbols: pd.DataFrame, lag: int) -> pd.DataFrame:
 
 
 def mean_over_sessions(values: pd.Series, horizon: Horizon) -> tuple[float, float, float]:
-    """The mean and its interval. `values` are indexed by the calendar's sessions."""
+    """Returns the mean and its interval. `values` are indexed by the calendar's sessions."""
     known = values.dropna()
     ones, sessions = np.ones(len(known)), known.index.to_numpy()
     return slope_with_interval(ones, known.to_numpy(), sessions, horizon.window)

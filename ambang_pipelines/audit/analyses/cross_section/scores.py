@@ -22,7 +22,10 @@ from ambang_pipelines.study.inputs import Means
 
 
 def neutral_markouts(signals: pd.DataFrame, market: Market, audit: AuditSettings) -> pd.DataFrame:
-    """The neutral rows, priced as buys. One that can't be placed must not stop the study."""
+    """Returns the neutral rows, priced as buys.
+
+    One that can't be placed must not stop the study.
+    """
     calendar = market.conventions.calendar
     wanted = of_market(signals["asset_class"], signals["symbol"], calendar.name)
     is_neutral = signals["funnel_stage"].isin(["non_directional", "closing"])
@@ -38,7 +41,7 @@ def neutral_markouts(signals: pd.DataFrame, market: Market, audit: AuditSettings
 
 
 def signed_scores(signals: pd.DataFrame, means: Means) -> pd.Series:
-    """Higher is more bullish."""
+    """Returns each row's score. Higher is more bullish."""
     side = signals["direction"].map({**DIRECTIONS, "NEUTRAL": 0}).astype(float)
     if means == "factor":
         return signals[LOGGED]
@@ -60,7 +63,7 @@ def scored_rows(
     means: Means,
     groups: str | None,
 ) -> pd.DataFrame:
-    """Each markout's `own` score, its `score` among all sources, and its stock's `bps`."""
+    """Returns each markout's `own` score, its `score` among all sources, and its stock's `bps`."""
     own = signed_scores(signals, means)
     source = joined(signals[["signal_id"]], sources, "source")["source"].array
     known = pd.DataFrame({"own": own, "score": own, "source": pd.Categorical(source)})
@@ -81,24 +84,30 @@ def scored_rows(
 
 
 def is_later(rows: pd.DataFrame, within: Sequence[str] = ()) -> pd.Series:
-    """A later call may have seen part of the return of its symbol's first entry that session."""
+    """Returns which rows come after their symbol's first entry of the session.
+
+    A later call may have seen part of the return of its symbol's first entry that session.
+    """
     entries = rows.groupby([*within, "session", "symbol"], sort=False)["t0"]
     return rows["t0"] > entries.transform("min")
 
 
 def by_symbol(rows: pd.DataFrame) -> pd.DataFrame:
-    """Each source's mean scores for a symbol and session, in `rows` that share its entry."""
+    """Returns each source's mean scores for a symbol and session, from rows of one entry."""
     firsts = {name: "first" for name in ("bps", "group") if name in rows}
     keys = rows.groupby(["session", "symbol", "source"], dropna=False, as_index=False)
     return _tied(keys.agg({"score": "mean"} | firsts))
 
 
 def pooled(rows: pd.DataFrame) -> pd.DataFrame:
-    """`by_symbol` over all sources. Each has one say, however often it spoke."""
+    """Returns `by_symbol` over all sources. Each has one say, however often it spoke."""
     return by_symbol(by_symbol(rows).assign(source=0))
 
 
 def _tied(rows: pd.DataFrame) -> pd.DataFrame:
-    """The mean of 0.6 and 0.8 must tie with 0.7, and a factor may be of any magnitude."""
+    """Returns the rows with their scores rounded.
+
+    The mean of 0.6 and 0.8 must tie with 0.7, and a factor may be of any magnitude.
+    """
     fraction, exponent = np.frexp(rows["score"].to_numpy(float))
     return rows.assign(score=np.ldexp(fraction.round(12), exponent))

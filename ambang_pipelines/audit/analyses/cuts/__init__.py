@@ -66,9 +66,4 @@ def cuts(
     return [table.stack(frames) for table, frames in found.items()]
 
 
-ANALYSIS = Analysis(
-    cuts,
-    CUT_TABLES,
-    cuts_sections,
-    scopes=[*scopes.BOUND, scopes.CUTS],
-)
+ANALYSIS = Analysis(cuts, CUT_TABLES, cuts_sections, scopes=[*scopes.BOUND, scopes.CUTS])

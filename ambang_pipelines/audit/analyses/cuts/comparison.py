@@ -21,14 +21,14 @@ MOST_COMPARED = 10
 
 
 def leaderboard(cut_table: pd.DataFrame) -> pd.DataFrame:
-    """One cut's cells that are not small, ranked within each estimand."""
+    """Returns one cut's cells that are not small, ranked within each estimand."""
     ranked = cut_table[~cut_table["small"] & cut_table["estimate"].notna()]
     rank = ranked.groupby("estimand")["estimate"].rank(method="min", ascending=False)
     return ranked.assign(rank=rank).sort_values(["estimand", "rank"], ascending=[False, True])
 
 
 def differences(sample: Sample, cells: CellEstimates) -> pd.DataFrame:
-    """Every pair of the largest cells that are not small, the higher estimate first."""
+    """Returns every pair of the largest cells that are not small, the higher estimate first."""
     rows: list[Row] = []
     for estimand in ESTIMANDS_AND_MEAN:
         usable = [
@@ -36,7 +36,7 @@ def differences(sample: Sample, cells: CellEstimates) -> pd.DataFrame:
             for cell, estimates in cells.estimates.items()
             if (found := estimates[estimand]).n >= SMALL and pd.notna(found.value)
         ]
-        best_first = sorted(usable[:MOST_COMPARED], key=lambda each: -each[1].value)
+        best_first = sorted(usable[:MOST_COMPARED], key=lambda term: -term[1].value)
         pairs = list(combinations(best_first, 2))
         for (cell, better), (other, worse) in pairs:
             gap = better - worse
@@ -47,7 +47,10 @@ def differences(sample: Sample, cells: CellEstimates) -> pd.DataFrame:
 
 
 def _is_distinct(gap: Estimate, pairs: int) -> bool:
-    """Bonferroni's test, by the larger standard error: so far out, resamples are too sparse."""
+    """Returns whether the gap is significant among so many pairs.
+
+    Bonferroni's test, by the larger standard error: so far out, resamples are too sparse.
+    """
     if gap.label() != POSITIVE:
         return False
     error = max(np.nanstd(gap.by_cluster), np.nanstd(gap.by_block))
@@ -55,7 +58,7 @@ def _is_distinct(gap: Estimate, pairs: int) -> bool:
 
 
 def within_cells(sample: Sample, cells: CellEstimates) -> pd.DataFrame:
-    """ρ on ranks taken within each cell, so that how a model uses the scale is no matter.
+    """Returns ρ on ranks taken within each cell, so that how a model uses the scale is no matter.
 
     The ranks are those of the whole sample, and are not taken again in each resample.
     """
@@ -66,9 +69,9 @@ def within_cells(sample: Sample, cells: CellEstimates) -> pd.DataFrame:
     )
     rho = replace(
         moments[0],
-        value=float(correlation(*(each.value for each in moments))),
-        by_cluster=correlation(*(each.by_cluster for each in moments)),
-        by_block=correlation(*(each.by_block for each in moments)),
+        value=float(correlation(*(term.value for term in moments))),
+        by_cluster=correlation(*(term.by_cluster for term in moments)),
+        by_block=correlation(*(term.by_block for term in moments)),
         enough_sessions=telling.enough_sessions,
     )
     about = {

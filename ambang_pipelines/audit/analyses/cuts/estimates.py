@@ -41,7 +41,7 @@ class CellEstimates:
 
 
 def estimate_cells(sample: Sample, cuts: Sequence[Cut]) -> list[CellEstimates]:
-    """Every cut from one set of draws. Each is in the order of the sample's markouts."""
+    """Returns every cut from one set of draws. Each is in the order of the sample's markouts."""
     codes = {cut: cut.codes[sample.is_priced] for cut in cuts}
     cells = {cut: _resampled(np.bincount(codes[cut])) for cut in cuts}
     found = sample.for_exploring().estimate(
@@ -60,7 +60,10 @@ def estimate_cells(sample: Sample, cuts: Sequence[Cut]) -> list[CellEstimates]:
 def cut_table(
     sample: Sample, cells: CellEstimates, claims: Iterable[tuple[str, Flags]] = ()
 ) -> pd.DataFrame:
-    """The cut's rows of `cuts`. `claims` are the preregistered estimands, each with its signals."""
+    """Returns the cut's rows of `cuts`.
+
+    `claims` are the preregistered estimands, each with its signals.
+    """
     cut, priced, index = cells.cut, sample.priced, pd.RangeIndex(len(cells.cut.cells))
     about = pd.DataFrame(
         {
@@ -92,7 +95,7 @@ def ranks_in_cells(sample: Sample, codes: Indices) -> tuple[pd.Series, pd.Series
 
 
 def crowded_warnings(cuts: Iterable[Cut]) -> list[str]:
-    """Cuts that have more cells than can be given intervals."""
+    """Returns a warning for each cut that has more cells than can be given intervals."""
     return [
         f'The cut by "{cut.name}" has {count(len(cut.cells), "cell")}. Each gets its estimates, '
         f"but no more than the largest {MOST_RESAMPLED} get intervals."

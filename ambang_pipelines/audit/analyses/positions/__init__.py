@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 import pandas as pd
 
-from ambang_pipelines.audit.analyses.analysis import Analysis
+from ambang_pipelines.audit.analyses.analysis import Analysis, fold
 from ambang_pipelines.audit.analyses.positions.matching import (
     read_positions,
     signal_ids,
@@ -93,24 +93,17 @@ def _positions(results: Results) -> Iterator[Finding]:
     yield Finding("Positions", answer, detail, numbers, tone)
 
 
-def _section(results: Results) -> Section:
-    title, returns = "Positions", results.read(POSITION_RETURNS)
+def _sections(results: Results) -> list[Section]:
     columns = (e.ESTIMAND, g.HORIZON, *e.ESTIMATE, g.whole("Matched", "n_matched"))
-    return Section(
-        "positions",
-        title,
-        f"What was really traded, by its {return_words(results)}.",
-        [
-            *_positions(results),
-            *g.folded("Every measure", POSITION_RETURNS, returns, columns),
-        ],
-    )
+    measures = fold("Every measure", POSITION_RETURNS, *columns)(results)
+    lead = f"What was really traded, by its {return_words(results)}."
+    return [Section("positions", "Positions", lead, [*_positions(results), *measures])]
 
 
 ANALYSIS = Analysis(
     positions,
     [POSITIONS, POSITION_RETURNS],
-    lambda results: [_section(results)],
+    _sections,
     _positions,
     {POSITIONS: Preview(tally("status"))},
     applies=lambda study: study.positions,

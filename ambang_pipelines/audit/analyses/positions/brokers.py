@@ -64,7 +64,10 @@ def action_of(word: str) -> str | None:
 
 
 def only_fills(cells: Cells, found: Mapping[str, Column]) -> Cells:
-    """Without the rows that trade no shares. Each kind is counted in a warning."""
+    """Returns the cells without the rows that trade no shares.
+
+    Each kind is counted in a warning.
+    """
     quantity, side = found["quantity"], found.get("side", cells.blank()).text
     names_trade = side.map(action_of, na_action="ignore").notna()
     empty = is_blank(quantity.text) & is_blank(found["price"].text)
@@ -119,7 +122,10 @@ def held_sides(cells: Cells, side: Column | None) -> pd.Series:
 
 
 def booked_and_traded(column: Column) -> tuple[Column, Column]:
-    """`03/05/2025 as of 03/04/2025` was booked on the first day, and traded on the second."""
+    """Returns the dates of booking and of trading.
+
+    `03/05/2025 as of 03/04/2025` was booked on the first day, and traded on the second.
+    """
     booked, traded = (
         replace(column, text=column.text.str.replace(other, "", regex=True))
         for other in ("(?i) as of .*", "(?i).* as of ")
@@ -128,7 +134,9 @@ def booked_and_traded(column: Column) -> tuple[Column, Column]:
 
 
 def oldest_first(fills: pd.DataFrame, booked: pd.Series, files: pd.Series) -> pd.DataFrame:
-    """Fills of one date must be taken in their true order, and many files list the newest first.
+    """Returns the fills, oldest first.
+
+    Fills of one date must be taken in their true order, and many files list the newest first.
 
     A file shows that as a whole, or for every symbol. One of a single date follows the others.
     """

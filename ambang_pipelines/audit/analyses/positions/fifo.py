@@ -23,7 +23,7 @@ _DUST = 1e-9
 def match_fills(
     fills: pd.DataFrame, books: Sequence[str], splits: Mapping[str, Factors], *, long_only: bool
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """The positions, and the fills that had to close more than was open.
+    """Returns the positions, and the fills that had to close more than was open.
 
     `fills` has symbol, filled_at, direction, quantity, price and closes_only. Those of one instant
     are taken in the order given.
@@ -62,7 +62,7 @@ def match_fills(
 def _parts(
     rows: list[int], shares: Floats, long: np.ndarray, may_open: np.ndarray
 ) -> Iterator[tuple[int, int, float]]:
-    """The opening fill, the closing fill and the shares of each part of one book's symbol."""
+    """Yields the opening and closing fills and the shares of each part of one book's symbol."""
     lots: deque[tuple[int, float]] = deque()
     for row in rows:
         left, dust = shares[row], shares[row] * _DUST

@@ -7,9 +7,7 @@ import numpy as np
 import pandas as pd
 
 from ambang_pipelines.audit.analyses.positions.fifo import match_fills
-from ambang_pipelines.audit.analyses.positions.returns import (
-    match_signals,
-)
+from ambang_pipelines.audit.analyses.positions.returns import match_signals
 from ambang_pipelines.audit.analyses.positions.trades import read_trades
 from ambang_pipelines.audit.cells import require_columns
 from ambang_pipelines.errors import InputError
@@ -30,7 +28,7 @@ _ORDER = ["opened_at", "symbol", "direction", "entry_price", "source_file", "sou
 def read_positions(
     study: Study, settings: PositionSettings, splits: dict[str, Factors], held: Collection[str] = ()
 ) -> pd.DataFrame:
-    """The positions in time order. The parts of one opening fill share its position_id."""
+    """Returns the positions in time order. The parts of one opening fill share its position_id."""
     trades = read_trades(study, settings, audit_calendar(study.audit))
     if study.audit.calendar == CONTINUOUS:
         pairs = {s: held_as(canonical(s, CONTINUOUS), held) for s in trades["symbol"].unique()}
@@ -54,7 +52,7 @@ def signal_ids(
     settings: PositionSettings,
     calendar: Calendar,
 ) -> pd.Series:
-    """Each position's signal. `signals` are in the order of `entries`."""
+    """Returns each position's signal. `signals` are in the order of `entries`."""
     require_columns(signals, settings.match, "match under [positions]")
     books = {match_column(name): signals[name] for name in settings.match}
     entries = entries.assign(**books)
@@ -72,11 +70,16 @@ def to_bars_basis(
             f'these bars, set prices = "{bars}" under [positions].',
         )
     power = (bars == "split_adjusted") - (fills == "split_adjusted")
-    return {symbol: replace(each, factors=each.factors**power) for symbol, each in splits.items()}
+    return {
+        symbol: replace(known, factors=known.factors**power) for symbol, known in splits.items()
+    }
 
 
 def _overlap_warnings(trades: pd.DataFrame) -> list[str]:
-    """One order can fill twice alike. In two files, it is more likely one fill exported twice."""
+    """Returns a warning if a trade is in two files.
+
+    One order can fill twice alike. In two files, it is more likely one fill exported twice.
+    """
     values = trades.columns.drop(["source_file", "source_line"])
     once_a_file = trades.drop_duplicates([*values, "source_file"])
     again = once_a_file[once_a_file.duplicated(values)]

@@ -55,7 +55,7 @@ def price_positions(
     priced = map_symbols(partial(_price_symbol, horizons=horizons), work)
 
     order = np.argsort(np.concatenate(list(rows.values())))
-    found = {name: np.concatenate([each[name] for each in priced])[order] for name in priced[0]}
+    found = {name: np.concatenate([part[name] for part in priced])[order] for name in priced[0]}
     d = signs_of(positions["direction"])
     marked = positions.assign(
         status=found["status"],
@@ -90,7 +90,7 @@ def _price_symbol(
     }
     status = np.select(list(cases.values()), list(cases), "open")
     end, benchmark_end = (
-        each.only(np.isin(status, ["closed", "open"])) for each in (end, benchmark_end)
+        part.only(np.isin(status, ["closed", "open"])) for part in (end, benchmark_end)
     )
 
     t0, session = calendar_t0(opening.at, conventions.calendar, conventions.resolution)
@@ -112,7 +112,7 @@ def _price_symbol(
 
 
 def price_at(moments: Stamps, history: History) -> Prints:
-    """The price at moments that may lie anywhere in the day.
+    """Returns the price at moments that may lie anywhere in the day.
 
     With intraday bars that is the bar's open, or else the last close, which must be fresh unless
     trading has stopped since. With daily bars it is the session's open or close, the nearer one.
@@ -143,9 +143,9 @@ def _last_moment(history: History) -> int:
 
 
 def _gap_to_bars(fills: Prints, stock: History) -> Floats:
-    """The ratio, 1 or more, of each fill to the closer of the prices before and after it."""
+    """Returns the ratio, 1 or more, of each fill to the closer of the prices around it."""
     at = np.where(fills.at == NO_STAMP, 0, fills.at)
     around = stock.closes.last_between(at - _NEAR, at), stock.opens.first_between(at, at + _NEAR)
     with np.errstate(divide="ignore"):
-        before, after = (np.abs(np.log(fills.price / each.price)) for each in around)
+        before, after = (np.abs(np.log(fills.price / part.price)) for part in around)
     return np.exp(np.fmin(before, after))

@@ -61,7 +61,10 @@ def position_returns(
     calendar: Calendar,
     pool: Pool = map,
 ) -> pd.DataFrame:
-    """The `position_returns` table. `from_fill` has the parts' markouts, a column a horizon."""
+    """Returns the `position_returns` table.
+
+    `from_fill` has the parts' markouts, a column a horizon.
+    """
     positions = _whole_positions(parts, audit, calendar)
     closed, every = positions["closed_bps"], positions["all_bps"]
     held_closed, held_all = (
@@ -98,7 +101,7 @@ def position_returns(
 
 
 def unpriced_warnings(parts: pd.DataFrame) -> list[str]:
-    """The positions that are in no mean, by cause."""
+    """Returns warnings of the positions that are in no mean, by cause."""
     warnings = []
     for status, cause in _UNPRICED.items():
         rows = parts[parts["status"] == status].drop_duplicates("position_id")

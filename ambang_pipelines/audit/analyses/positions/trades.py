@@ -43,7 +43,7 @@ _NO_SIDE = "is not buy, sell, long, short or cover"
 
 
 def read_trades(study: Study, settings: PositionSettings, calendar: Calendar) -> pd.DataFrame:
-    """A row for each position (with opened_at), or for each fill (with filled_at)."""
+    """Returns a row for each position (with opened_at), or for each fill (with filled_at)."""
     cells = read_cells(study.inputs, settings.path, settings, "positions")
     names = {name_key(name) for name in [*cells.frame.columns, *settings.columns]}
     opening = {name_key(name) for name in " ".join(["opened_at", *_POSITION["opened_at"]]).split()}
@@ -114,7 +114,10 @@ def _fills(cells: Cells, calendar: Calendar) -> pd.DataFrame:
 
 
 def _shared(cells: Cells, found: dict[str, Column]) -> pd.DataFrame:
-    """Symbol, direction, action and quantity. With no side, the quantity's sign is the side."""
+    """Returns symbol, direction, action and quantity.
+
+    With no side, the quantity's sign is the side.
+    """
     symbol = found["symbol"]
     trades = pd.DataFrame({"symbol": symbol.parsed(symbol.text, "").required().map(canonical)})
     quantity = pd.Series(1.0, trades.index)
