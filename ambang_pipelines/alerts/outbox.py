@@ -67,7 +67,7 @@ class Outbox(BaseModel):
         Where the conditions are `complete`, any other that was told has lapsed.
         """
         before, changes = self.told, defaultdict(list)
-        self.told = {} if complete else {topic: dict(each) for topic, each in before.items()}
+        self.told = {} if complete else {topic: dict(told) for topic, told in before.items()}
         for each in conditions:
             was = before.get(each.topic, {}).get(each.subject)
             self.told.setdefault(each.topic, {})[each.subject] = Told(**vars(each))

@@ -25,7 +25,7 @@ _WORDS = {
     "oos_monitor_verdict": ("no DEGRADED verdict", "The ledger's last verdict is: {value}."),
     "retire_streak": ("no RETIRE", "Strikes: {value}. It must have {required}."),
     "max_drawdown": ("a drawdown within its limit", "The deepest is {value}, of {required}."),
-    "fresh_data": ("fresh marks", "Trading days since the last: {value}. It must be {required}."),
+    "fresh_data": ("fresh marks", "They must be {required}, and their age is {value}."),
     "rules_unchanged": ("rules as on record", "They are {value}."),
     "history_unchanged": ("past marks as on record", "They are {value}."),
     "log_unaltered": ("a log as it was seen", ""),

@@ -7,6 +7,7 @@ import pandas as pd
 
 from ambang_pipelines.display.finding import Finding, Tone
 from ambang_pipelines.monitor.criteria_words import asks_for
+from ambang_pipelines.monitor.rules import calendar_name, sessions_text
 from ambang_pipelines.monitor.tables import AMENDMENTS, CURRENT_READINGS, GATE
 from ambang_pipelines.monitor.verdict import DEGRADED, INSUFFICIENT_DATA, OK, gate_low, spoken
 from ambang_pipelines.store.results import Results
@@ -64,7 +65,7 @@ def findings_of(
             *_not_yet_enough(row, criteria),
             *_against_benchmark(row, monitor),
             *_outlook(row, monitor),
-            *_cautions(row, failed, amended),
+            *_cautions(row, failed, amended, calendar_name(study, monitor)),
             *notes,
             *_assumed(row, monitor),
         ]
@@ -191,13 +192,13 @@ def _forecast(row: Any, day: Any, monitor: MonitorSettings) -> str:
     return f"{day:%Y-%m-%d}" if day and day >= row.as_of and arriving else ""
 
 
-def _cautions(row: Any, failed: list[str], amended: int) -> Iterator[str]:
+def _cautions(row: Any, failed: list[str], amended: int, calendar: str) -> Iterator[str]:
     if row.degraded_streak and row.verdict != DEGRADED and not row.retired:
         yield f"The ledger still holds {count(row.degraded_streak, 'strike')}."
     if "fresh_data" in failed and row.stale_sessions:
         yield (
             f"The last mark is of {row.last_mark:%Y-%m-%d}, "
-            f"{count(row.stale_sessions, 'trading day')} ago."
+            f"{sessions_text(row.stale_sessions, calendar)} ago."
         )
     if amended:
         yield f"It has {count(amended, 'amendment')} on record."

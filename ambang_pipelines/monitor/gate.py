@@ -9,7 +9,7 @@ from datetime import date, datetime
 
 from ambang_pipelines.monitor.comparison import uncompared
 from ambang_pipelines.monitor.curve import RECENT_RETURNS, today_on
-from ambang_pipelines.monitor.rules import counts_all_calls
+from ambang_pipelines.monitor.rules import counts_all_calls, sessions_text
 from ambang_pipelines.monitor.standing import Standing
 from ambang_pipelines.monitor.stress import jumps_text
 from ambang_pipelines.monitor.verdict import DEGRADED, OK, gate_low
@@ -229,7 +229,7 @@ def max_drawdown(standing: Standing, now: datetime) -> Outcome:
 def fresh_data(standing: Standing, now: datetime) -> Outcome:
     curve = standing.curve
     stale, most = curve.stale_sessions(now), curve.monitor.max_stale_sessions
-    required = f"at most {count(most, 'trading day')} old"
+    required = f"at most {sessions_text(most, curve.calendar.name)} old"
     future = curve.part("future")
     if len(future):
         note = f"Marks are dated in the future, up to {future['date'].max():%Y-%m-%d}."
@@ -264,8 +264,9 @@ def history_unchanged(standing: Standing, now: datetime) -> Outcome:
     required = "unchanged or amended"
     if standing.outdated:
         return Outcome(False, None, required, "Only a verified run can tell.")
-    if revised := standing.revised_dates:
-        note = f"The marks up to {revised[0]} are not those that the ledger saw. {_AMEND}"
+    if standing.revised_dates:
+        day = standing.revised_dates[0]
+        note = f"The marks up to {day} are not those that the ledger saw. {_AMEND}"
         return Outcome(False, "revised", required, note)
     if standing.benchmark_revised_on:
         note = f"Its benchmark on {standing.benchmark_revised_on} is not as on record. {_AMEND}"

@@ -90,7 +90,8 @@ def monitors_named(study: Study, name: str | None) -> Sequence[MonitorSettings]:
             "ambang.toml has no [[monitor]], so there is no strategy to judge.",
             "Add one with a name, the path of its curve, and since: its first live date.",
         )
-    if named := [each for each in study.monitor if name in (None, each.name)]:
+    named = [each for each in study.monitor if name in (None, each.name)]
+    if named:
         return named
     names = [each.name for each in study.monitor]
     raise InputError(f'ambang.toml has no monitor named "{name}".', suggest(str(name), names))
@@ -130,7 +131,7 @@ def standings_now(
     if looks_due(standings, now):
         with study_lock(study.folder):
             record_looks(with_ledgers(standings, read_ledgers(records)), records, now)
-    return [each for each in standings if each.curve.monitor in monitors]
+    return [standing for standing in standings if standing.curve.monitor in monitors]
 
 
 @contextmanager

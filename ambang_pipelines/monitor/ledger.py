@@ -72,8 +72,10 @@ class Ledger:
     @cached_property
     def timeline(self) -> list[Row]:
         """The rows and the amendments that hold rules, in the order in which they came."""
-        events = [(each["rows_seen"], each) for each in self.amendments if each["rules"]]
-        return [each for _, each in sorted([*events, *enumerate(self.rows)], key=lambda e: e[0])]
+        events = [(record["rows_seen"], record) for record in self.amendments if record["rules"]]
+        return [
+            record for _, record in sorted([*events, *enumerate(self.rows)], key=lambda e: e[0])
+        ]
 
     @cached_property
     def marks_by_row(self) -> dict[str, History]:
@@ -169,10 +171,10 @@ class Ledger:
         An amendment of format 1 put the rows before it under its own rules too.
         """
         timeline = self.timeline
-        amended = [at for at, each in enumerate(timeline) if is_amendment(each)]
+        amended = [at for at, record in enumerate(timeline) if is_amendment(record)]
         old = [at for at in amended if is_format_1(timeline[at])]
         return [
-            timeline[max([0, *old, *(each for each in amended if each < at)]) :]
+            timeline[max([0, *old, *(place for place in amended if place < at)]) :]
             for at, record in enumerate(timeline)
             if not is_amendment(record)
         ]

@@ -72,9 +72,9 @@ def _with_returns(rows: pd.DataFrame, calendar: Calendar) -> pd.DataFrame:
         curve["period_return"] = (rows["equity"] - rows["flow"]) / rows["equity"].shift() - 1
         _require_flows_fit(curve)
     growth = growth_of(curve["period_return"])
-    for day in curve["date"][
-        ~(growth < _LARGEST_GROWTH) | (curve["period_return"] > _LARGEST_GAIN)
-    ]:
+    is_absurd = ~(growth < _LARGEST_GROWTH) | (curve["period_return"] > _LARGEST_GAIN)
+    if is_absurd.any():
+        day = curve["date"][is_absurd].iloc[0]
         raise InputError(
             f"the curve grows beyond belief by {day:%Y-%m-%d}.",
             "Check that mark, and the unit of the values.",
@@ -87,9 +87,9 @@ def _with_returns(rows: pd.DataFrame, calendar: Calendar) -> pd.DataFrame:
 
 
 def _require_flows_fit(curve: pd.DataFrame) -> None:
-    for mark in curve[
-        (curve["flow"] >= curve["equity"]) & curve["period_return"].notna()
-    ].itertuples():
+    unfit = curve[(curve["flow"] >= curve["equity"]) & curve["period_return"].notna()]
+    if len(unfit):
+        mark = next(unfit.itertuples())
         raise InputError(
             f"the flow of {mark.flow:,.2f} on {mark.date:%Y-%m-%d} is as large as the equity "
             f"after it, {mark.equity:,.2f}.",

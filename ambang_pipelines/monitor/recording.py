@@ -58,7 +58,8 @@ def record_verdicts(
         record_looks(recorded, records, now)
     for standing in recorded:
         warn_about(standing.name, record_warnings(standing))
-    if removed := recorded[0].removed:
+    removed = recorded[0].removed
+    if removed:
         warn(
             f"The ledger has verdicts for {listing(removed)}, with no [[monitor]] now. Every gate "
             "stays shut until it is back, or `ambang amend` records why."
@@ -134,7 +135,8 @@ def rows_due(study: Study, curves: Sequence[Curve], records: Records, now: datet
     strategies, due = Strategies(read_ledgers(records), {}), []
     for curve in curves:
         ledger, rules = strategies.ledger(curve.monitor.name), _rules_of(study, curve)
-        if path := curve.monitor.import_ledger:
+        path = curve.monitor.import_ledger
+        if path:
             old = read_old_ledger(study.folder, path, today_on(curve.calendar, now))
             new, differing = imported_rows(old, curve, rules, ledger)
             due += new

@@ -13,8 +13,10 @@ from typing import Any
 
 from ambang_pipelines.market.calendar import get_calendar
 from ambang_pipelines.study import Study
+from ambang_pipelines.study.audit import CONTINUOUS
 from ambang_pipelines.study.binding import bound_settings
 from ambang_pipelines.study.monitor import MonitorSettings
+from ambang_pipelines.wording import count
 
 Rules = Mapping[str, Any]
 
@@ -31,6 +33,11 @@ _EARLIER_DEFAULTS = {"sequential": False}
 
 def calendar_name(study: Study, monitor: MonitorSettings) -> str:
     return monitor.calendar or study.audit.calendar
+
+
+def sessions_text(n: int, calendar: str) -> str:
+    """Returns "3 trading days", or "3 days" in a market that never closes."""
+    return count(n, "day" if calendar == CONTINUOUS else "trading day")
 
 
 def rules_of(study: Study, monitor: MonitorSettings, backtest_hash: str | None) -> Rules:

@@ -40,7 +40,7 @@ class Strategies:
         for each in names:  # It grows, to take in the twins of twins.
             names += self._accepted_twins(each) - {*names}
         retired = {each: day for each in sorted(names) if (day := self._retired_on(each))}
-        lifts = [each.get("lifted", {}) for each in self.ledger(name).amendments]
+        lifts = [amendment.get("lifted", {}) for amendment in self.ledger(name).amendments]
         return {
             each: day
             for each, day in retired.items()

@@ -9,7 +9,8 @@ from ambang_pipelines.market.calendar import Calendar
 from ambang_pipelines.monitor.amendments import unexplained
 from ambang_pipelines.monitor.curve import Curve
 from ambang_pipelines.monitor.gate import NO_FORWARD_CALL
-from ambang_pipelines.monitor.misdating import days_late
+from ambang_pipelines.monitor.reading.moments import days_late
+from ambang_pipelines.monitor.rules import sessions_text
 from ambang_pipelines.monitor.standing import Standing
 from ambang_pipelines.monitor.stress import jumps_in, jumps_text
 from ambang_pipelines.wording import count, listing
@@ -104,7 +105,7 @@ def _arrival_warnings(curve: Curve, now: datetime) -> Iterator[str]:
         source = f"what writes {monitor.path}" if monitor.path else "the signals and the bars"
         yield (
             f"marks have stopped arriving. The last is of {curve.last_mark}, "
-            f"{count(stale, 'trading day')} ago. Check {source}."
+            f"{sessions_text(stale, curve.calendar.name)} ago. Check {source}."
         )
 
 

@@ -6,26 +6,25 @@ from dataclasses import dataclass, replace
 import pandas as pd
 
 from ambang_pipelines.errors import InputError
-from ambang_pipelines.reading import Cells, Column, Parsed, Times, cells_of, name_key
+from ambang_pipelines.reading import Cells, Column, Parsed, name_key
 from ambang_pipelines.reading.growing import torn_warnings
 from ambang_pipelines.reading.open_lines import NOT_READ_YET
 from ambang_pipelines.signals import tables
 from ambang_pipelines.signals import values as meaning
-from ambang_pipelines.signals.closing_words import action_column, closing_kinds
+from ambang_pipelines.signals.closing import action_column, closing_kinds
 from ambang_pipelines.signals.keys import post_ids, signal_ids
 from ambang_pipelines.signals.layouts import by_horizon, net_trade, with_usual_traded
 from ambang_pipelines.signals.markets import of_market
 from ambang_pipelines.signals.numbers import COMMON_NAMES, Numbers, read_numbers
 from ambang_pipelines.signals.own_horizons import read_horizons
-from ambang_pipelines.signals.questions import reading_questions
 from ambang_pipelines.signals.sides import DIRECTIONS
 from ambang_pipelines.signals.sources import sources_of
 from ambang_pipelines.signals.tables import CLOSES, OWN_HORIZON
 from ambang_pipelines.signals.terms import TRADE_FIELDS, read_terms
 from ambang_pipelines.signals.vocabulary import FIELDS, FLAT
-from ambang_pipelines.signals.warnings import reading_warnings
+from ambang_pipelines.signals.warnings import reading_questions, reading_warnings
 from ambang_pipelines.study.audit import CONTINUOUS
-from ambang_pipelines.study.inputs import Reading, SignalSettings
+from ambang_pipelines.study.inputs import SignalSettings
 
 # The column that a log gains while a file ends in a call with no line end. It is true of that call,
 # whose last cell may be cut short: 0.8 of 0.85.
@@ -137,7 +136,8 @@ def match_signals(cells: Cells, settings: SignalSettings) -> dict[str, Column]:
         found = _match_confidences(_with_sides_named(cells, settings), settings)
     if "bought" in found:
         found |= net_trade(found["bought"], found["sold"])
-    if "action" not in found and (action := action_column(cells, found)):
+    action = None if "action" in found else action_column(cells, found)
+    if action:
         found["action"] = action
     return found | {"posted_at": with_time_of_day(cells, found["posted_at"])}
 
@@ -217,19 +217,6 @@ def with_time_of_day(cells: Cells, column: Column) -> Column:
     if clock.text.dropna().str.fullmatch(_CLOCK).mean() > 0.5:
         return column.joined(clock)
     return clock if clock.text.str.contains(r"\d:\d\d|^\d{10}").mean() > 0.5 else column
-
-
-def signal_times(
-    signals: pd.DataFrame, name: str, settings: Reading | None, exchange_zone: str
-) -> Times:
-    """One of the user's other columns of `signals`, read as `posted_at` is, on the same index."""
-    settings = settings or Reading()
-    reading = Reading(timezone=settings.timezone, date_order=settings.date_order)
-    column = cells_of(signals.reset_index(drop=True), "signals", reading).column(name)
-    places = column.places.set_axis(signals.index)
-    places = places.assign(**signals.filter(["source_file", "source_line"]))
-    column = Column(column.name, column.text.set_axis(signals.index), places, reading, "signals")
-    return column.times(day_ends_in=exchange_zone)
 
 
 def _sides(

@@ -53,7 +53,8 @@ def close_columns(closes: dict[int, Closes], index: pd.Index) -> dict[str, pd.Se
     for place, own in closes.items():
         if own and own[-1].done == 1:
             last[place] = np.datetime64(own[-1].at, "us")
-        if parts := [close for close in own if close.done < 1]:
+        parts = [close for close in own if close.done < 1]
+        if parts:
             partial[place] = _text(parts)
     return {
         CLOSED_AT: pd.Series(last, index).dt.tz_localize("UTC"),

@@ -20,7 +20,8 @@ def dedup(raw: pd.DataFrame) -> pd.DataFrame:
     """One row per `signal_id`, in time order. `raw` is in file-name order."""
     if "updated_at" in raw:
         raw = raw.sort_values("updated_at", kind="stable", na_position="first")
-    if later := [name for name in (CLOSED_AT, OUTCOME, ENTRY_PRICE, EXIT_PRICE) if name in raw]:
+    later = [name for name in (CLOSED_AT, OUTCOME, ENTRY_PRICE, EXIT_PRICE) if name in raw]
+    if later:
         # The line that tells how a call ended may stand above it, if the newest is first.
         raw = raw.assign(**raw.groupby("signal_id")[later].ffill())
     kept = raw.drop_duplicates("signal_id", keep="last")

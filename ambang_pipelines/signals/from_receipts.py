@@ -24,7 +24,8 @@ def receipts_as_signals(receipts: pd.DataFrame, study: Study) -> pd.DataFrame:
         )
     calls = receipts[(receipts["version"] == strategy.version) & (receipts["side"] != "NO_TRADE")]
     calls = calls.sort_values(["created_at", "symbol", "receipt_id"], ignore_index=True)
-    if hindsight := int(calls["backfilled"].sum()):
+    hindsight = int(calls["backfilled"].sum())
+    if hindsight:
         warn(
             f"{hindsight:,} of the {count(len(calls), 'signal')} of {name} are backfilled: the "
             'rules may have been fitted to them. cuts = ["backfilled"] shows them apart.'

@@ -64,17 +64,16 @@ def read_numbers(
 ) -> Numbers:
     """Returns the numbers. Only the `dated` rows have a say in a scale."""
     if settings.means == "confidence":
-        stated = read_scaled(column, settings, dated, sources)
-        return Numbers(stated.parsed, stated.parsed.values, {}, stated.warnings)
+        stated, warnings = read_scaled(column, settings, dated, sources)
+        return Numbers(stated, stated.values, {}, warnings)
     if settings.means == "price_target":
         # Of `$100 → $120`, the target is the second.
         column = replace(column, text=column.text.str.replace(f".*{values.ARROW}", "", regex=True))
     own, bare = values.split_scales(column, settings)
     logged, unknown = own.fillna(bare), bare * float("nan")
     if settings.means == "chance_up":
-        chances = read_scaled(column, settings, dated, sources)
-        lean = chances.parsed.values - 0.5
-        return Numbers(chances.parsed, lean, {LOGGED: logged}, chances.warnings)
+        chances, warnings = read_scaled(column, settings, dated, sources)
+        return Numbers(chances, chances.values - 0.5, {LOGGED: logged}, warnings)
     if settings.means == "weight":
         columns = {LOGGED: logged, WEIGHT: logged.abs().where(logged != 0)}
         return Numbers(column.parsed(logged, "is not a weight"), logged, columns)

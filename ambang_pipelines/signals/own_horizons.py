@@ -67,7 +67,8 @@ def as_marked(own: pd.Series, horizons: Sequence[Horizon], *, continuous: bool) 
     names = {(each.minutes, each.sessions): each for each in reversed(fixed(horizons))}
 
     def name(text: str) -> str:
-        if long := re.fullmatch(r"(\d+)(w|mo|y)", text):
+        long = re.fullmatch(r"(\d+)(w|mo|y)", text)
+        if long:
             text = f"{min(int(long[1]) * _SESSIONS_IN[long[2]][continuous], 9999)}d"
         horizon = Horizon(text)
         unmarked = horizon if continuous and "1d" not in horizons else horizon.in_sessions()

@@ -10,16 +10,11 @@ from ambang_pipelines.errors import InputError
 from ambang_pipelines.market.bar_store import BarStore
 from ambang_pipelines.market.calendar import audit_calendar
 from ambang_pipelines.market.ingest.study import ingest
-from ambang_pipelines.reading import Cells, Times, read_cells, under
+from ambang_pipelines.reading import Cells, Column, Times, cells_of, read_cells, under
 from ambang_pipelines.reading.growing import read_finished
 from ambang_pipelines.reading.open_lines import NOT_READ_YET
 from ambang_pipelines.reading.sheet import OpenLine
-from ambang_pipelines.signals.cleaning import (
-    ReadSignals,
-    clean_signals,
-    signal_times,
-    way_of_cleaning,
-)
+from ambang_pipelines.signals.cleaning import ReadSignals, clean_signals, way_of_cleaning
 from ambang_pipelines.signals.closing import with_closes
 from ambang_pipelines.signals.dedup import dedup, dedup_warnings, require_one_call_a_post
 from ambang_pipelines.signals.derived import (
@@ -32,17 +27,13 @@ from ambang_pipelines.signals.funnel import funnel_stages, posting_days
 from ambang_pipelines.signals.keys import POST_KEY, key_ids, post_ids, signal_key, whole_row
 from ambang_pipelines.signals.layouts import by_horizon
 from ambang_pipelines.signals.markets import of_market
-from ambang_pipelines.signals.own_horizons import (
-    as_marked,
-    horizon_warnings,
-)
+from ambang_pipelines.signals.own_horizons import as_marked, horizon_warnings
 from ambang_pipelines.signals.price_targets import KnownPrices
 from ambang_pipelines.signals.tables import OWN_HORIZON, REFERENCE
 from ambang_pipelines.signals.warnings import rejection_warnings
 from ambang_pipelines.study import Study
-from ambang_pipelines.study.audit import AuditSettings
 from ambang_pipelines.study.horizons import OWN
-from ambang_pipelines.study.inputs import InputSettings, SignalSettings
+from ambang_pipelines.study.inputs import InputSettings, Reading, SignalSettings
 from ambang_pipelines.warnings import collecting_warnings, warn
 from ambang_pipelines.wording import count
 
@@ -70,23 +61,74 @@ def signals_before_bars(study: Study) -> pd.DataFrame:
     return collapse(read_signals(study).raw, study)
 
 
-def anchor_times(study: Study, signals: pd.DataFrame, column: str) -> Times:
+def anchor_times(study: Study, signals: pd.DataFrame, name: str) -> Times:
     """Another time column of the `signals` table, read with the settings of `posted_at`."""
-    return signal_times(signals, column, study.signals, audit_calendar(study.audit).zone)
+    settings = study.signals or Reading()
+    reading = Reading(timezone=settings.timezone, date_order=settings.date_order)
+    column = cells_of(signals.reset_index(drop=True), "signals", reading).column(name)
+    places = column.places.set_axis(signals.index)
+    places = places.assign(**signals.filter(["source_file", "source_line"]))
+    column = Column(column.name, column.text.set_axis(signals.index), places, reading, "signals")
+    return column.times(day_ends_in=audit_calendar(study.audit).zone)
 
 
 def read_signals(study: Study) -> ReadSignals:
     """The study's rows, readable or rejected. Too many rejections are an `InputError`."""
     settings, audit = _settings(study), study.audit
-    how = way_of_cleaning(settings, audit_calendar(audit).zone, audit.calendar)
+    zone = audit_calendar(audit).zone
+    how = way_of_cleaning(settings, zone, audit.calendar)
     cells, cleaned = study.inputs.take_over("signals", how) or (_cells(study), None)
-    return _clean(cells, settings, audit, cleaned)
+    rows = len(cells) + len(cells.faults)
+    if cells.filtered and not len(cells):
+        raise InputError(
+            f"where{under(cells.section)} leaves none of the {count(cells.filtered, 'row')}.",
+            "Check the condition. Text is compared exactly, case included.",
+        )
+    if not len(cells):
+        rejection_warnings(cells.faults.assign(field=None), rows, 0, cells.section)
+        raise InputError(f"{cells.name} has no rows.", "Give it one row for each signal.")
+    clean = partial(clean_signals, settings=settings, exchange_zone=zone, calendar=audit.calendar)
+    read = cleaned or read_finished(cells, clean, _is_rejected)
+    unreadable = read.rejected[read.rejected["reason"] != NOT_READ_YET]
+    warnings = rejection_warnings(unreadable, rows, audit.max_rejected, cells.section)
+    if read.questions:
+        raise read.questions[0]
+    warn(*warnings, *read.warnings)
+    return replace(read, warnings=warnings + read.warnings)
 
 
 def collapse(raw: pd.DataFrame, study: Study, prices: KnownPrices | None = None) -> pd.DataFrame:
     """The `signals` table of `raw_signals`."""
-    audit = study.audit.model_copy(update={"horizons": study.horizons})
-    return _collapse(raw, _settings(study), audit, prices)
+    settings, audit = _settings(study), study.audit.model_copy(update={"horizons": study.horizons})
+    calendar, signals = audit_calendar(audit), dedup(raw)
+    if OWN_HORIZON in signals:
+        own = as_marked(signals[OWN_HORIZON], audit.horizons, continuous=calendar.is_continuous)
+        signals[OWN_HORIZON] = own
+    # Calls outside the dates count among the others, so that moving `start` changes no confidence.
+    wanted = of_market(signals["asset_class"], signals["symbol"], calendar.name)
+    targets = prices if settings.means == "price_target" else None
+    if targets:
+        signals = with_forecasts(signals, wanted, targets)
+    if settings.means == "factor" and prices:
+        signals = with_factor_ranks(signals, wanted, settings, calendar, prices)
+    elif settings.means in ("score", "weight") or settings.is_forecast:
+        signals = with_percentiles(signals, wanted, settings)
+    signals, is_closing = with_closes(signals, wanted, settings, prices.splits if prices else {})
+    days = posting_days(signals["posted_at"], calendar.zone, settings.civil_zone)
+    no_price = signals[REFERENCE].isna() if targets else False
+    stages = funnel_stages(signals, days, audit.start, audit.end, wanted, is_closing, no_price)
+    if OWN_HORIZON in signals and OWN not in audit.horizons:
+        stages = stages.mask((stages == "equities") & ~own.isin(audit.horizons), "other_horizon")
+    signals.insert(signals.columns.get_loc("source_line") + 1, "funnel_stage", stages)
+    if len(signals) < len(raw):
+        if not settings.key:
+            require_one_call_a_post(raw)
+        warn(*dedup_warnings(raw, signals))
+    if OWN_HORIZON in signals:
+        warn(*horizon_warnings(signals, audit.horizons))
+    if targets:
+        check_targets(signals, targets)
+    return signals
 
 
 def count_in_files(study: Study) -> tuple[int, int | None]:
@@ -115,77 +157,10 @@ def _cells(study: Study) -> Cells:
     return by_horizon(cells, settings) if len(cells) else cells
 
 
-def _clean(
-    cells: Cells, settings: SignalSettings, audit: AuditSettings, cleaned: ReadSignals | None
-) -> ReadSignals:
-    rows = len(cells) + len(cells.faults)
-    if cells.filtered and not len(cells):
-        raise InputError(
-            f"where{under(cells.section)} leaves none of the {count(cells.filtered, 'row')}.",
-            "Check the condition. Text is compared exactly, case included.",
-        )
-    if not len(cells):
-        rejection_warnings(cells.faults.assign(field=None), rows, 0, cells.section)
-        raise InputError(f"{cells.name} has no rows.", "Give it one row for each signal.")
-    zone = audit_calendar(audit).zone
-    clean = partial(clean_signals, settings=settings, exchange_zone=zone, calendar=audit.calendar)
-    read = cleaned or read_finished(cells, clean, _is_rejected)
-    unreadable = read.rejected[read.rejected["reason"] != NOT_READ_YET]
-    warnings = rejection_warnings(unreadable, rows, audit.max_rejected, cells.section)
-    if read.questions:
-        raise read.questions[0]
-    warn(*warnings, *read.warnings)
-    return replace(read, warnings=warnings + read.warnings)
-
-
 def _is_rejected(line: OpenLine, read: ReadSignals) -> bool:
     """Return whether the line can't be read as a call, while some other row can."""
     at_fault = (read.rejected["file"] == line.file) & (read.rejected["line"] == line.line)
     return bool(at_fault.any()) and not read.raw.empty
-
-
-def _collapse(
-    raw: pd.DataFrame,
-    settings: SignalSettings,
-    audit: AuditSettings,
-    prices: KnownPrices | None,
-) -> pd.DataFrame:
-    calendar, signals = audit_calendar(audit), dedup(raw)
-    if OWN_HORIZON in signals:
-        own = as_marked(signals[OWN_HORIZON], audit.horizons, continuous=calendar.is_continuous)
-        signals[OWN_HORIZON] = own
-    # Calls outside the dates count among the others, so that moving `start` changes no confidence.
-    wanted = of_market(signals["asset_class"], signals["symbol"], calendar.name)
-    targets = prices if settings.means == "price_target" else None
-    if targets:
-        signals = with_forecasts(signals, wanted, targets)
-    if settings.means == "factor" and prices:
-        signals = with_factor_ranks(signals, wanted, settings, calendar, prices)
-    elif settings.means in ("score", "weight") or settings.is_forecast:
-        signals = with_percentiles(signals, wanted, settings)
-    signals, is_closing = with_closes(signals, wanted, settings, prices.splits if prices else {})
-    days = posting_days(signals["posted_at"], calendar.zone, settings.civil_zone)
-    stages = funnel_stages(
-        signals,
-        days,
-        audit.start,
-        audit.end,
-        wanted,
-        is_closing,
-        signals[REFERENCE].isna() if targets else False,
-    )
-    if OWN_HORIZON in signals and OWN not in audit.horizons:
-        stages = stages.mask((stages == "equities") & ~own.isin(audit.horizons), "other_horizon")
-    signals.insert(signals.columns.get_loc("source_line") + 1, "funnel_stage", stages)
-    if len(signals) < len(raw):
-        if not settings.key:
-            require_one_call_a_post(raw)
-        warn(*dedup_warnings(raw, signals))
-    if OWN_HORIZON in signals:
-        warn(*horizon_warnings(signals, audit.horizons))
-    if targets:
-        check_targets(signals, targets)
-    return signals
 
 
 def count_posts(folder: Path, settings: InputSettings, key: tuple[str, ...]) -> int:

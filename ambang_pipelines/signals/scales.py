@@ -4,8 +4,6 @@
 unless all that a source wrote shows another: fractions, marks out of 10, or per cent.
 """
 
-from dataclasses import dataclass
-
 import pandas as pd
 
 from ambang_pipelines.errors import InputError, suggest
@@ -15,18 +13,13 @@ from ambang_pipelines.study.inputs import SignalSettings
 from ambang_pipelines.wording import count, listing
 
 
-@dataclass(frozen=True, eq=False)
-class Scaled:
-    """Confidences from 0 to 1, and what to tell of their scales. A signed score keeps its sign."""
-
-    parsed: Parsed
-    warnings: list[str]
-
-
 def read_scaled(
     column: Column, settings: SignalSettings, dated: pd.Series, sources: pd.Series
-) -> Scaled:
-    """Returns the confidences. Only `dated` rows decide a scale: a line of totals has no say."""
+) -> tuple[Parsed, list[str]]:
+    """Returns the confidences from 0 to 1, with any sign, and what to tell of their scales.
+
+    Only `dated` rows decide a scale: a line of totals has no say.
+    """
     own, bare = split_scales(column, settings)
     _require_known(settings, sources, column.section)
     sizes = bare[dated & ~sources.isin(list(settings.source_scales))].abs().dropna()
@@ -49,7 +42,7 @@ def read_scaled(
         reasons = reasons.mask(values < 0, "is negative")
     n_fractions = int(((bare.abs() > 0) & (bare.abs() < 1) & (scales > 1)).sum())
     warnings = _warnings(column, usual, apart, n_fractions)
-    return Scaled(Parsed(column, values.where(reasons.isna()), reasons), warnings)
+    return Parsed(column, values.where(reasons.isna()), reasons), warnings
 
 
 def _shown_scales(
@@ -126,7 +119,8 @@ def _require_known(settings: SignalSettings, sources: pd.Series, section: str) -
     if not settings.source_scales:
         return
     known = list(sources.dropna().unique())
-    if unknown := sorted(settings.source_scales.keys() - set(known)):
+    unknown = sorted(settings.source_scales.keys() - set(known))
+    if unknown:
         raise InputError(
             f'source_scales{under(section)} names "{unknown[0]}", which made no call.',
             suggest(unknown[0], known[:50]) or "The log names no source, so set confidence_scale.",

@@ -18,10 +18,12 @@ def sources_of(signals: pd.DataFrame, column: str | None) -> pd.DataFrame:
 
 def require_known_sources(trained_until: TrainedUntil, sources: pd.DataFrame) -> None:
     """A misspelt name would let that source's earlier calls count."""
+    if not isinstance(trained_until, dict):
+        return
     known = list(sources["source"].dropna().unique())
-    for name in (
-        sorted(trained_until.keys() - set(known)) if isinstance(trained_until, dict) else ()
-    ):
+    unknown = trained_until.keys() - set(known)
+    if unknown:
+        name = min(unknown)
         raise InputError(
             f'ambang.toml: trained_until under [signals] names "{name}", which made no call.',
             suggest(name, known[:50])

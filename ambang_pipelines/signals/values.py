@@ -36,9 +36,11 @@ OTHER_CLASSES = re.compile(
 def word_key(text: str) -> str:
     """`Strong_Buy` is `strongbuy`, and `+1.0` is `1`. `Hold -> Buy` is `hold→buy`."""
     text = plain(text).strip().replace("−", "-")
-    if len(steps := re.split(ARROW, text)) > 1 and steps[-1]:
+    steps = re.split(ARROW, text)
+    if len(steps) > 1 and steps[-1]:
         return "→".join(map(word_key, steps))
-    if whole := _WHOLE.fullmatch(text):
+    whole = _WHOLE.fullmatch(text)
+    if whole:
         return "0" if whole[1] == "-0" else whole[1]
     return text if text[-1:].isdigit() else re.sub(r"[\W_]+", "", text).casefold() or text
 

@@ -1,16 +1,19 @@
-"""What the user should know about how their signals were read, and when too much was unreadable."""
+"""What the user should know about how their signals were read, and when the run must stop.
 
-from collections.abc import Mapping
+It stops if too much is unreadable. It asks if a log could be read in two ways, one of which gives
+a wrong answer.
+"""
+
+from collections.abc import Iterator, Mapping
 
 import pandas as pd
 
 from ambang_pipelines.errors import InputError
 from ambang_pipelines.reading import Column, Times, under
 from ambang_pipelines.signals.own_horizons import unit_warnings
-from ambang_pipelines.signals.questions import looks_like_a_chance
 from ambang_pipelines.signals.ratings import is_graded
 from ambang_pipelines.signals.tables import LOGGED
-from ambang_pipelines.signals.values import OTHER_CLASSES, is_word
+from ambang_pipelines.signals.values import OTHER_CLASSES, is_chance_of_a_move, is_word
 from ambang_pipelines.study.inputs import SignalSettings
 from ambang_pipelines.wording import count, listing
 
@@ -27,6 +30,42 @@ _MENDS = {
     "is before the call": "Check that both times are in one zone, and set timezone",
     "is blank": "To leave such rows out, set where = '\"{field}\" IS NOT NULL'",
 }
+
+
+def reading_questions(
+    found: Mapping[str, Column], times: Times, raw: pd.DataFrame, settings: SignalSettings
+) -> Iterator[InputError]:
+    """Yield an error for each such doubt that the settings leave open. `raw` are the rows read."""
+    timed = times.wall[~times.date_only].dropna()
+    if not settings.midnight and timed.nunique() > 1 and (timed == timed.dt.normalize()).all():
+        yield _about_midnights(times.column, timed.index[0])
+    if "means" not in settings.model_fields_set and _looks_like_a_chance(found, raw, settings):
+        yield found["confidence"].ambiguity(
+            raw["confidence"].idxmin(),
+            "what looks like the chance of a rise or of a fall, which as a confidence ranks one "
+            "side's calls backwards",
+            'Say whether it is "chance_up", or the "confidence" that the call is right',
+            means="chance_up",
+        )
+
+
+def _about_midnights(column: Column, row: int) -> InputError:
+    what = "only midnights, and if they are dates, each call would enter before it was made"
+    if not column.section:
+        # A frame in memory has no settings.
+        answers = "give dates with no time zone, or add a second to true midnights"
+        return column.ambiguity(row, what, "Say what they are", answers)
+    question = 'Say whether each is a "date", or the "time" of its call'
+    return column.ambiguity(row, what, question, midnight="date")
+
+
+def _looks_like_a_chance(
+    found: Mapping[str, Column], raw: pd.DataFrame, settings: SignalSettings
+) -> bool:
+    """Return whether a column that is read as a confidence tells the side of the call."""
+    if settings.means != "confidence" or "confidence" not in found:
+        return False
+    return is_chance_of_a_move(found["confidence"].name, raw["confidence"], raw["direction"])
 
 
 def reading_warnings(
@@ -67,7 +106,10 @@ def _of_numbers(
 ) -> list[str]:
     name = found["confidence"].name
     notes = {
-        chance_note(name): looks_like_a_chance(found, raw, settings),
+        f'"{name}" looks like the chance of a rise, or of a fall. That is no confidence: it ranks '
+        "one side's calls backwards. For the chance of a rise, set "
+        'means = "chance_up" under [signals]. Or name a column that holds the chance that the '
+        "call is right.": _looks_like_a_chance(found, raw, settings),
         f'"{name}" is never negative, so as a score it makes no bearish call. If it is the chance '
         'of a rise, set means = "chance_up"; if it only ranks the symbols, means = "factor".': (
             settings.means == "score"
@@ -77,15 +119,6 @@ def _of_numbers(
         ),
     }
     return [note for note, applies in notes.items() if applies]
-
-
-def chance_note(name: str) -> str:
-    return (
-        f'"{name}" looks like the chance of a rise, or of a fall. That is no confidence: it ranks '
-        "one side's calls backwards. For the chance of a rise, set "
-        'means = "chance_up" under [signals]. Or name a column that holds the chance that the '
-        "call is right."
-    )
 
 
 def rejection_warnings(rejected: pd.DataFrame, rows: int, most: float, section: str) -> list[str]:

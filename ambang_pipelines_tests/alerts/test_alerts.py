@@ -73,7 +73,7 @@ def test_a_gate_that_opens_and_shuts(monitored, receiver):
     assert receiver.take() == ["The ledger's verdict on m is now OK", "Go-live is open for m"]
     monitored(returns, later=20)
     assert receiver.take() == ["Go-live has shut for m", "The marks of m are stale"]
-    assert "It lacks fresh marks. Trading days since the last: " in receiver.last[0]["message"]
+    assert "fresh marks. They must be at most 5 trading days old" in receiver.last[0]["message"]
 
 
 def test_an_alert_that_is_not_taken_waits_and_no_address_is_ever_shown(

@@ -7,7 +7,7 @@ from apprise.plugins.custom_json import NotifyJSON
 
 from ambang_pipelines.alerts import delivery
 from ambang_pipelines.alerts.conditions import WatchedCondition, failure_condition
-from ambang_pipelines.alerts.fitting import fitted
+from ambang_pipelines.alerts.delivery import fitted
 from ambang_pipelines.alerts.telling import tell
 from ambang_pipelines.store.lock import ALERTS
 

@@ -13,7 +13,7 @@ import pytest
 from ambang_pipelines import evaluate
 from ambang_pipelines.defs.build import build_definitions
 from ambang_pipelines.signals.read import read_signals
-from ambang_pipelines.signals.sightings.log_files import log_state, was_only_appended_to
+from ambang_pipelines.signals.sightings.log import log_state, was_only_appended_to
 from ambang_pipelines.store.fingerprint import files_version
 from ambang_pipelines.study import load_study
 from ambang_pipelines_tests.databases.filling import execute, put

@@ -1,9 +1,12 @@
 import pandas as pd
 import pytest
+import time_machine
 
+from ambang_pipelines import read_table
 from ambang_pipelines.audit.markouts.tables import MARKOUTS
 from ambang_pipelines.defs.steps import Graph
 from ambang_pipelines.errors import InputError
+from ambang_pipelines.monitor import assets
 from ambang_pipelines.monitor.tables import CURVES, VERDICTS
 from ambang_pipelines.store.published import open_published
 from ambang_pipelines.study import load_study
@@ -17,6 +20,25 @@ def test_a_study_of_one_curve_runs(ambang, tmp_path):
     assert "Can't tell yet. This is no pass" in result.stdout
     assert "marks have stopped arriving" in result.stderr
     assert len(open_published(tmp_path).read(VERDICTS)) == 3
+
+
+def test_a_curve_that_crashes_during_a_run_leaves_no_verdict_current(ambang, tmp_path, monkeypatch):
+    def record_while_it_crashes(*arguments, **options):
+        desk.mark([*returns, -0.3])
+        return record(*arguments, **options)
+
+    returns, record = returns_with(8, 130), assets.record_verdicts
+    desk = Desk(tmp_path).settle(max_drawdown=0.2).mark(returns)
+    with time_machine.travel(desk.now):
+        with monkeypatch.context() as patch:
+            patch.setattr(assets, "record_verdicts", record_while_it_crashes)
+            assert ambang("run", tmp_path, "--quick").exit_code == 0
+        with pytest.warns(UserWarning, match="out of date"):
+            assert read_table(tmp_path, "gate")["passed"].all()
+    assert "max_drawdown" in desk.failing()
+    with time_machine.travel(desk.now):
+        assert ambang("run", tmp_path, "--quick").exit_code == 0
+        assert not read_table(tmp_path, "current_readings")["gate_passed"].item()
 
 
 def test_the_ledger_of_a_file_is_behind_the_markouts_too(small):

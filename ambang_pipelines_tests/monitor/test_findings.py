@@ -8,7 +8,13 @@ from ambang_pipelines.monitor.overview import WAIT, monitor_steps, monitors_grid
 from ambang_pipelines.monitor.tables import AMENDMENTS, CURRENT_READINGS, GATE
 from ambang_pipelines.store.results import Results
 from ambang_pipelines.study import load_study
-from ambang_pipelines_tests.monitor.desk import Desk, evening_of, returns_with, sessions
+from ambang_pipelines_tests.monitor.desk import (
+    Desk,
+    equity_frame,
+    evening_of,
+    returns_with,
+    sessions,
+)
 
 
 def finding_of(desk):
@@ -77,3 +83,12 @@ def test_a_monitor_that_may_not_go_live_gets_a_date(tmp_path, n_returns, setting
     frames = {CURRENT_READINGS: check.readings, GATE: check.gate, AMENDMENTS: check.amendments}
     results = Results(load_study(tmp_path), frames.__getitem__)
     assert day in monitor_steps(results)[WAIT] and day in monitors_grid(results, 1).rows[0][-1]
+
+
+def test_a_market_that_never_closes_has_days_and_no_trading_days(tmp_path):
+    marks = equity_frame(returns_with(2, 20), calendar="24/7")
+    desk = Desk(tmp_path).settle(calendar="24/7").mark(marks)
+    desk.now += timedelta(days=9)
+    desk.run()
+    assert "9 days ago" in desk.warnings and "9 days ago" in finding_of(desk).detail
+    assert desk.gate().required["fresh_data"] == "at most 5 days old"

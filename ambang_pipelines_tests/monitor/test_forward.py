@@ -98,7 +98,7 @@ def test_the_gate_opens_on_calls_seen_ahead_and_on_no_edit_of_them(ambang, tmp_p
 
     def run():
         with time_machine.travel(feed.now):
-            assert ambang("run", tmp_path).exit_code == 0
+            assert ambang("run", tmp_path, "--quick").exit_code == 0
 
     feed.supply(feed.closes[:20], log)
     run_only_the_sightings()

@@ -178,7 +178,7 @@ def test_targets_with_their_own_horizons_from_lock_to_package(ambang, folder):
 
     # The calls at 3d come in once it is marked, and dropping 5d hides no verdict.
     edit(folder / "ambang.toml", '["1d", "5d"]', '["1d", "3d"]')
-    assert ambang("run", folder).exit_code == 0
+    assert ambang("run", folder, "--quick").exit_code == 0
     assert (read_table(folder, "markouts")["horizon"] == "3d").sum() == 5
     pd.testing.assert_frame_equal(read_table(folder, "hypotheses")[list(judged)], judged)
 

@@ -142,7 +142,8 @@ def _columns(cells: Cells) -> dict[str, Column]:
         )
     if "return" not in named:
         fields = {"date": _DATE, "equity": _EQUITY, **FLOW_FIELDS, "return": ()}
-        if "equity" in (found := cells.match(fields, required=["date"])):
+        found = cells.match(fields, required=["date"])
+        if "equity" in found:
             found["equity"] = whole_account(cells, found["equity"])
             return {field: found[field] for field in found if field != "return"}
     found = cells.match({"date": _DATE, "return": _RETURN, "equity": (), "flow": ()}, ["date"])

@@ -8,7 +8,6 @@
 import pandas as pd
 
 from ambang_pipelines.market.calendar import Calendar
-from ambang_pipelines.monitor.misdating import days_late
 from ambang_pipelines.monitor.reading.checks import require_within
 from ambang_pipelines.reading import Column
 
@@ -46,3 +45,15 @@ def closed_days(
         f'{column.place(midnight.idxmax())}: each midnight in "{column.name}" is read as the end '
         f"of the day before, because only then does the curve move on {calendar.name}'s sessions."
     ]
+
+
+def days_late(moves: pd.Series, calendar: Calendar) -> int:
+    """1 if the days of these `moves` fit the sessions only a day earlier, -1 if later, else 0.
+
+    A market that never closes fits no better either way. Weekly or monthly marks show nothing.
+    """
+    days = moves.drop_duplicates().sort_values()
+    if days.diff().median() != pd.Timedelta(days=1):
+        return 0
+    closed = {n: (~calendar.is_session(days - pd.Timedelta(days=n))).sum() for n in (0, 1, -1)}
+    return next((n for n in (1, -1) if 4 * closed[n] < closed[0]), 0)

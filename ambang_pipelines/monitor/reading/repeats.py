@@ -44,7 +44,9 @@ def repeat_warnings(value: Column, rows: pd.DataFrame, *, of_equity: bool) -> li
     """Rows of one moment are versions of one mark, unless they are too far apart for that."""
     flows = rows["flow"].abs().groupby(rows["at"]).transform("sum")
     low, high = (rows.groupby("at")["value"].transform(end) for end in ("min", "max"))
-    for row in rows.index[of_equity & (low > 0) & (high - flows > _WIDEST_SPREAD * low)]:
+    too_wide = (low > 0) & (high - flows > _WIDEST_SPREAD * low)
+    if of_equity and too_wide.any():
+        row = too_wide.idxmax()
         raise InputError(
             f'{value.place(row)}: "{value.name}" runs from {low[row]:,.2f} to {high[row]:,.2f} on '
             f"{rows['day'][row]:%Y-%m-%d}, which is too far apart for one account.",

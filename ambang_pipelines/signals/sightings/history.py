@@ -35,6 +35,8 @@ SEEN, REREAD, CORRECTED = STATED = ("seen", "reread", "corrected")
 SET_ASIDE, ACCEPTED, CLOSED = "set_aside", "accepted", "closed"
 TAKEN_IN = "taken_in"
 BATCH = 200_000
+# Batches that this run has packed, by their text. They need no unpacking.
+Packed = dict[str, pd.DataFrame]
 
 _TYPES: dict[str, Any] = {
     **dict.fromkeys(["symbol", "source", "horizon", "direction"], "str"),
@@ -56,13 +58,21 @@ def event_of(row: Row) -> str:
     return row.get("event", SEEN)
 
 
-def stating(calls: pd.DataFrame, event: str, **facts: Any) -> Iterator[Row]:
-    """Yields the facts that put these statements on record. A time is seconds since the last."""
+def stating(
+    calls: pd.DataFrame, event: str, packed: Packed | None = None, **facts: Any
+) -> Iterator[Row]:
+    """Yields the facts that put these statements on record, and keeps each batch in `packed`.
+
+    A time is seconds since the last.
+    """
     names = [*_TYPES, *(name for name in (*TERMS, CORRECTS, SEEN_AFTER) if name in calls)]
     for start in range(0, len(calls), BATCH):
         batch = calls[start : start + BATCH].sort_values(WHICH).reindex(columns=names)
         batch["posted_at"] = np.diff(batch["posted_at"], prepend=0)
-        yield {"event": event, **facts, "n": len(batch), "calls": pack(batch)}
+        text = pack(batch)
+        if packed is not None:
+            packed[text] = batch
+        yield {"event": event, **facts, "n": len(batch), "calls": text}
 
 
 def marking(calls: pd.DataFrame, event: str, **facts: Any) -> Row:
@@ -77,7 +87,7 @@ def append_rows(records: Records, rows: list[Row], facts: Sequence[Row]) -> list
     return rows + records.append(SIGHTING_RECORDS, placed, key=["after", "event", "calls"]).added
 
 
-def recorded_calls(rows: list[Row], reading: str) -> pd.DataFrame:
+def recorded_calls(rows: list[Row], reading: str, packed: Packed) -> pd.DataFrame:
     """Returns every statement on record in the order seen, under its source's latest name.
 
     `backdated` says that a run looked after the call's time, and did not see it. `set_aside` holds
@@ -91,7 +101,7 @@ def recorded_calls(rows: list[Row], reading: str) -> pd.DataFrame:
         types[CORRECTS] = "str"
     if any(row.get("logged") for row in rows):
         types[SEEN_AFTER] = float
-    calls = unpack([rows[place].get("calls", "") for place in places], types, SIGHTING_RECORDS)
+    calls = _unpacked([rows[place].get("calls", "") for place in places], types, packed)
     by_batch = calls.groupby("batch")
     calls["posted_at"] = by_batch["posted_at"].cumsum()
     calls = calls.join(_batches(rows, places), on="batch")
@@ -107,17 +117,28 @@ def recorded_calls(rows: list[Row], reading: str) -> pd.DataFrame:
         calls.loc[corrects.index, "origin"] = np.array([*map(int, corrects)], np.int64)
 
     for place, row in enumerate(rows):
-        if renames := row.get("renames"):
+        if row.get("renames"):
             earlier = calls["row"] < place
-            calls.loc[earlier, "source"] = calls.loc[earlier, "source"].replace(renames)
+            calls.loc[earlier, "source"] = calls.loc[earlier, "source"].replace(row["renames"])
     under_this_reading = [row for row in rows if row.get("reading") == reading]
     calls = calls.assign(
         backdated=pd.to_datetime(calls["posted_at"], unit="s", utc=True) < calls["unseen_at"],
         unfinished=calls["unfinished"].fillna(False).astype(bool),
-        set_aside=calls["call_id"].isin(_marked(under_this_reading, SET_ASIDE)),
-        accepted=calls["call_id"].isin(_marked(rows, ACCEPTED)),
+        set_aside=calls["call_id"].isin(listed(under_this_reading, SET_ASIDE)),
+        accepted=calls["call_id"].isin(listed(rows, ACCEPTED)),
     )
     return calls.sort_values("first_seen_at", kind="stable", ignore_index=True)
+
+
+def _unpacked(texts: list[str], types: Mapping[str, Any], packed: Packed) -> pd.DataFrame:
+    """Returns the statements in these texts. A first run still has them all as frames."""
+    if not texts or not all(text in packed for text in texts):
+        return unpack(texts, types, SIGHTING_RECORDS)
+    batches = [
+        packed[text].reindex(columns=list(types)).astype(types).assign(batch=place)
+        for place, text in enumerate(texts)
+    ]
+    return pd.concat(batches, ignore_index=True)
 
 
 def _batches(rows: list[Row], places: list[int]) -> pd.DataFrame:
@@ -160,6 +181,7 @@ def _unseen_at(row: Row, by_hash: Mapping[Any, Row]) -> str | None:
     return before["recorded_at"] if before and before["reading"] == row["reading"] else None
 
 
-def _marked(rows: list[Row], event: str) -> pd.Series:
-    batches = [row["calls"] for row in rows if event_of(row) == event]
-    return unpack(batches, {"call_id": "int64"}, SIGHTING_RECORDS)["call_id"]
+def listed(rows: list[Row], event: str, column: str = "call_id") -> list[int]:
+    """Returns the ids, or other whole numbers, that the rows of this event hold."""
+    texts = [row["calls"] for row in rows if event_of(row) == event]
+    return unpack(texts, {column: "int64"}, SIGHTING_RECORDS)[column].tolist() if texts else []

@@ -26,14 +26,14 @@ from ambang_pipelines.signals.logbook.settings import CHOOSING, LogSettings
 from ambang_pipelines.signals.read import collapse, read_signals
 from ambang_pipelines.signals.sightings import history
 from ambang_pipelines.signals.sightings.closings import closes_on_record, logged_closes
-from ambang_pipelines.signals.sightings.history import SEEN_AFTER, SIGHTING_RECORDS, event_of
+from ambang_pipelines.signals.sightings.history import SEEN_AFTER
 from ambang_pipelines.signals.sightings.log import Log
 from ambang_pipelines.signals.sightings.matching import NONE
 from ambang_pipelines.signals.sightings.statements import numbered, said_fields
 from ambang_pipelines.signals.sources import sources_of
 from ambang_pipelines.signals.tables import CLOSED_AT, CLOSES, LOGGED_CALLS, SIZE
 from ambang_pipelines.store.lost import refuse_lost
-from ambang_pipelines.store.packing import pack, unpack
+from ambang_pipelines.store.packing import pack
 from ambang_pipelines.store.records import LOGGED_CALLS as KIND
 from ambang_pipelines.store.records import RESTORE, Records, Row
 from ambang_pipelines.study import Study
@@ -60,11 +60,11 @@ def read_with_logged(study: Study, records: Records) -> tuple[ReadSignals, pd.Da
 
 def record_logged(log: Log, records: Records, rows: list[Row]) -> list[Row]:
     """Returns the `rows` of the record of sightings, once they have every logged call."""
-    batches = [row["calls"] for row in rows if event_of(row) == history.TAKEN_IN]
-    taken_in = unpack(batches, {"at": "int64"}, SIGHTING_RECORDS)["at"]
+    taken_in = history.listed(rows, history.TAKEN_IN, "at")
     times = pd.Series(microseconds(log.logged["logged_at"]), log.logged.index, dtype="int64")
-    if n_lost := (~taken_in.isin(times)).sum():
-        refuse_lost([f"{count(int(n_lost), 'logged call')}"])
+    n_lost = int(np.isin(taken_in, times, invert=True).sum())
+    if n_lost:
+        refuse_lost([count(n_lost, "logged call")])
     is_new = ~times.isin(taken_in)
     if not is_new.any():
         return rows
@@ -73,7 +73,7 @@ def record_logged(log: Log, records: Records, rows: list[Row]) -> list[Row]:
     is_earlier = ~log.signals["posted_at"].isin(log.logged.loc[is_new, "logged_at"])
     is_earlier &= found.recorded != NONE
     groups = log.logged[is_new].groupby(["file", "settings"], sort=False)
-    new = [each for _, calls in groups if (each := _as_logged(calls, log))]
+    new = list(filter(None, (_as_logged(calls, log) for _, calls in groups)))
     rows = history.append_rows(records, rows, list(_sightings(new, log.statements[is_earlier])))
 
     origins = found.record["origin"].to_numpy()[found.recorded[is_earlier]]
@@ -165,7 +165,7 @@ def _closes(new: list[Log], earlier: pd.DataFrame, today: Log, rows: list[Row]) 
     """Returns the facts on the closes that the `new` rows make, of each other and the `earlier`."""
     if not any(CLOSES in log.signals for log in new):
         return []
-    calls = history.recorded_calls(rows, today.reading).drop_duplicates("first_seen_at")
+    calls = history.recorded_calls(rows, today.reading, {}).drop_duplicates("first_seen_at")
     origins = calls.set_index("first_seen_at")["origin"]
     logged = pd.concat(map(_book, new))
     logged["origin"] = origins[logged["posted_at"]].to_numpy()
@@ -177,5 +177,5 @@ def _closes(new: list[Log], earlier: pd.DataFrame, today: Log, rows: list[Row]) 
     splits = today.prices.splits if today.prices else {}
     with collecting_warnings(silent=True):
         closed, _ = with_closes(book, book["in_market"], SignalSettings(source="source"), splits)
-    made = {int(book["origin"].iloc[place]): each for place, each in closes_of(closed).items()}
+    made = {int(book["origin"].iloc[place]): closes for place, closes in closes_of(closed).items()}
     return list(logged_closes(made, set(microseconds(logged["posted_at"])), on_record))

@@ -17,7 +17,7 @@ import numpy as np
 import pandas as pd
 
 from ambang_pipelines.market.stamps import Flags, Indices, to_stamps
-from ambang_pipelines.signals.sightings.history import recorded_calls
+from ambang_pipelines.signals.sightings.history import Packed, recorded_calls
 from ambang_pipelines.signals.sightings.statements import (
     DIGITS,
     WHICH,
@@ -53,13 +53,15 @@ class Comparison:
         return today[self.changed].set_axis(self.record.index[self.recorded[self.changed]])
 
 
-def compare(today: pd.DataFrame, rows: list[Row], reading: str, study: Study) -> Comparison:
+def compare(
+    today: pd.DataFrame, rows: list[Row], reading: str, study: Study, packed: Packed
+) -> Comparison:
     """Returns today's statements held against the `rows` of the record."""
     assert study.signals
     if study.signals.strategy:
         # Each version of a strategy has a record of its own.
         rows = [row for row in rows if row.get("reading") == reading]
-    calls = _completed(recorded_calls(rows, reading), today, said_fields(study))
+    calls = _completed(recorded_calls(rows, reading, packed), today, said_fields(study))
     said, read_now = said_fields(study, today, calls), terms_of(today)
     today, calls = (_with_blank(frame, said) for frame in (today, calls))
     record, withdrawn = _standing(calls, said)
@@ -74,12 +76,12 @@ def compare(today: pd.DataFrame, rows: list[Row], reading: str, study: Study) ->
     recorded = _places(today, record, [*said, "copy"])
     unmatched = np.ones(len(record), bool)
     unmatched[recorded[recorded != NONE]] = False
-    entered = ~record[["pending", "set_aside"]].any(axis="columns").to_numpy()
+    entered = ~(record["pending"] | record["set_aside"]).to_numpy()
     other_terms = _match_other_terms(today, record, recorded, unmatched & entered, said, read_now)
     record["other_terms"] = other_terms
     unmatched &= ~other_terms
-    excused = record[["pending", "set_aside", "accepted"]].any(axis="columns").to_numpy()
-    changed = _match_changed(today, record, recorded, unmatched & ~excused, said)
+    is_accepted = record["accepted"].to_numpy()
+    changed = _match_changed(today, record, recorded, unmatched & entered & ~is_accepted, said)
     found = Comparison(record, withdrawn, recorded, changed, unmatched)
     _forgive_finished_lines(found, today)
     return found
@@ -97,7 +99,7 @@ def _completed(calls: pd.DataFrame, today: pd.DataFrame, said: list[str]) -> pd.
         key = [name for name in said if name not in flags]
         now = calls.loc[unknown, key].merge(today.drop_duplicates(key), "left", key)
         calls.loc[unknown, flags] = now[flags].astype("boolean").fillna(True).to_numpy(bool)
-    return calls.astype(dict.fromkeys(flags, bool))
+    return calls.assign(**{name: calls[name].astype(bool) for name in flags})
 
 
 def _standing(calls: pd.DataFrame, said: list[str]) -> tuple[pd.DataFrame, pd.DataFrame]:
@@ -159,6 +161,8 @@ def _pairs(
 
 def _forgive_finished_lines(found: Comparison, today: pd.DataFrame) -> None:
     """Accepts a call that was read while its last cell was being written, as 0.6 of 0.65."""
+    if not found.changed.any():
+        return
     record, successors = found.record, found.successors(today)
     for place in successors.index[record.loc[successors.index, "unfinished"]]:
         then, now = record.loc[place], successors.loc[place]

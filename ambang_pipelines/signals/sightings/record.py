@@ -12,16 +12,13 @@ from ambang_pipelines.market.stamps import to_stamps
 from ambang_pipelines.signals import tables
 from ambang_pipelines.signals.closes import Closes, close_columns, microseconds
 from ambang_pipelines.signals.dedup import places
-from ambang_pipelines.signals.sightings import history, log_files
+from ambang_pipelines.signals.sightings import history
 from ambang_pipelines.signals.sightings.closings import Closings, compare_closes
 from ambang_pipelines.signals.sightings.history import SIGHTING_RECORDS, event_of
-from ambang_pipelines.signals.sightings.log import Log
+from ambang_pipelines.signals.sightings.log import Log, LogState, was_only_appended_to, were_there
 from ambang_pipelines.signals.sightings.logged import record_logged
 from ambang_pipelines.signals.sightings.matching import NONE, Comparison
-from ambang_pipelines.signals.sightings.statements import (
-    as_at_entry,
-    said_fields,
-)
+from ambang_pipelines.signals.sightings.statements import as_at_entry, said_fields
 from ambang_pipelines.signals.sightings.timing import (
     a_session_later,
     earliest_entries,
@@ -63,8 +60,8 @@ def record_sightings(log: Log, records: Records) -> list[pd.DataFrame]:
     former, timely = calls[found.unmatched], _timely(calls, found.withdrawn, log.study)
     return [
         tables.SIGHTINGS.typed(sightings[list(tables.SIGHTINGS.columns)]),
-        _as_table(_closed(former, closings, on_trust=True), tables.FORMER_CALLS),
-        _as_table(_closed(timely, closings, on_trust=False), tables.TIMELY_CALLS),
+        _as_table(former, tables.FORMER_CALLS, closings, on_trust=True),
+        _as_table(timely, tables.TIMELY_CALLS, closings, on_trust=False),
         amendments_table(rows),
     ]
 
@@ -75,13 +72,18 @@ def bring_up_to_date(log: Log, records: Records) -> tuple[list[Row], Comparison,
     _require_nothing_lost(rows, log.study)
     unseen_at = last_look(rows, records, log.study)
     rows = record_logged(log, records, rows)
-    found = log.compared_with(rows)
     earlier_files = _files_before_rereading(log, rows)
-    if earlier_files is not None and (facts := list(_setting_aside(log, found))):
+    # On an empty record every call is new, and there is nothing to compare.
+    found = log.compared_with(rows) if rows else None
+    if found and earlier_files is not None:
+        facts = list(_setting_aside(log, found))
+        if facts:
+            rows = history.append_rows(records, rows, facts)
+            found = log.compared_with(rows)
+    facts = list(_news(log, found, unseen_at, earlier_files))
+    if facts:
         rows = history.append_rows(records, rows, facts)
-        found = log.compared_with(rows)
-    if facts := list(_news(log, found, unseen_at, earlier_files)):
-        rows = history.append_rows(records, rows, facts)
+    if facts or found is None:
         found = log.compared_with(rows)
     closings = compare_closes(log.signals, found, rows)
     if closings.grown:
@@ -93,10 +95,12 @@ def bring_up_to_date(log: Log, records: Records) -> tuple[list[Row], Comparison,
 
 def amendments_table(rows: list[Row]) -> pd.DataFrame:
     """Returns the `log_amendments` table of these rows of the record."""
+    accepted = [row for row in rows if event_of(row) == history.ACCEPTED]
+    if not accepted:
+        return tables.LOG_AMENDMENTS.empty()
     return tables.LOG_AMENDMENTS.of_rows(
         row | {"recorded_at": pd.Timestamp(row["recorded_at"]), "renamed": _renamed(row)}
-        for row in rows
-        if event_of(row) == history.ACCEPTED
+        for row in accepted
     )
 
 
@@ -111,7 +115,7 @@ def _require_nothing_lost(rows: list[Row], study: Study) -> None:
         refuse_lost([f"the calls that a run saw on {latest:%Y-%m-%d}"])
 
 
-def _files_before_rereading(log: Log, rows: list[Row]) -> log_files.LogState | None:
+def _files_before_rereading(log: Log, rows: list[Row]) -> LogState | None:
     """Returns the log's last recorded state if the settings have changed, and not the log."""
     runs = [row for row in rows if "reading" in row and not row.get("logged")]
     if not runs or not (log.study.signals and log.study.signals.path):
@@ -121,7 +125,7 @@ def _files_before_rereading(log: Log, rows: list[Row]) -> log_files.LogState | N
         return {}
     if runs[-1]["reading"] == log.reading:
         return None
-    return runs[-1]["log"] if log_files.was_only_appended_to(runs[-1]["log"], log.study) else None
+    return runs[-1]["log"] if was_only_appended_to(runs[-1]["log"], log.study) else None
 
 
 def _setting_aside(log: Log, found: Comparison) -> Iterator[Row]:
@@ -141,29 +145,33 @@ def _setting_aside(log: Log, found: Comparison) -> Iterator[Row]:
 
 
 def _news(
-    log: Log, found: Comparison, unseen_at: str | None, earlier_files: log_files.LogState | None
+    log: Log, found: Comparison | None, unseen_at: str | None, earlier_files: LogState | None
 ) -> Iterator[Row]:
     """Yields the facts on new calls, and on those that were taken back before their entry."""
-    is_new = found.recorded == NONE
-    withdrawn = found.record[found.unmatched & found.record["pending"]].assign(withdrawn=True)
+    is_new, withdrawn = np.ones(len(log.signals), bool), log.statements[:0]
+    if found:
+        is_new = found.recorded == NONE
+        withdrawn = found.record[found.unmatched & found.record["pending"]].assign(withdrawn=True)
     if not is_new.any() and withdrawn.empty:
         return
-    calls = as_at_entry(log.statements, log.signals, log.raw, log.study)
-    is_reread = log_files.were_there(log.signals, earlier_files or {}, log.files)
+    calls = as_at_entry(log.statements, log.signals, log.raw, log.study)[is_new]
     facts = log.facts | {"gate": log.study.audit.gate}
-    yield from history.stating(calls[is_new & is_reread], history.REREAD, **facts)
-    seen = pd.concat([calls[is_new & ~is_reread], withdrawn])
-    yield from history.stating(seen, history.SEEN, **facts, unseen_at=unseen_at)
+    if earlier_files:
+        is_reread = were_there(log.signals[is_new], earlier_files, log.files)
+        yield from history.stating(calls[is_reread], history.REREAD, **facts)
+        calls = calls[~is_reread]
+    seen = pd.concat([calls, withdrawn])
+    yield from history.stating(seen, history.SEEN, log.packed, **facts, unseen_at=unseen_at)
 
 
 def _new_closes(
-    log: Log, closings: Closings, unseen_at: str | None, earlier_files: log_files.LogState | None
+    log: Log, closings: Closings, unseen_at: str | None, earlier_files: LogState | None
 ) -> Iterator[Row]:
     """Yields the facts on new closes. One that only new settings read was not missed before."""
     reread = set()
     if earlier_files is not None:
         # Format 3 kept no state of the files, and no closes.
-        is_old = log_files.were_there(log.signals, earlier_files, log.files) | (not earlier_files)
+        is_old = were_there(log.signals, earlier_files, log.files) | (not earlier_files)
         new_times = set(microseconds(log.signals.loc[~is_old, "posted_at"].dt.floor("s")))
         reread = {
             place
@@ -216,13 +224,6 @@ def _backdating_warnings(closings: Closings, log: Log) -> list[str]:
     ]
 
 
-def _closed(calls: pd.DataFrame, closings: Closings, *, on_trust: bool) -> pd.DataFrame:
-    """Returns these recorded calls with their closes, as a follower could have made them."""
-    calls = calls.reset_index(drop=True)
-    closes = closings.as_followed(calls["origin"], on_trust=on_trust)
-    return calls.assign(**close_columns(closes, calls.index))
-
-
 def last_look(rows: list[Row], records: Records, study: Study) -> str | None:
     """Returns when a run last read the log. One that found nothing new shows only in build/.
 
@@ -258,8 +259,10 @@ def _with_fates(found: Comparison, log: Log) -> pd.DataFrame:
 
 def _timely(calls: pd.DataFrame, withdrawn: pd.DataFrame, study: Study) -> pd.DataFrame:
     """Returns the sightings that may make a call forward, and numbers each distinct `statement`."""
-    timely = [rows[_seen_in_time(rows, study)] for rows in (withdrawn, calls)]
-    both = pd.concat([timely[0].assign(fate=tables.WITHDRAWN, settings_changed=False), timely[1]])
+    both = calls[_seen_in_time(calls, study)]
+    if len(withdrawn):
+        gone = withdrawn[_seen_in_time(withdrawn, study)]
+        both = pd.concat([gone.assign(fate=tables.WITHDRAWN, settings_changed=False), both])
     key = [*said_fields(study, both), "copy"]
     return both.assign(statement=both.groupby(key, dropna=False).ngroup())
 
@@ -276,13 +279,21 @@ def _seen_in_time(calls: pd.DataFrame, study: Study) -> pd.Series:
     return (within & (calls["event"] == history.SEEN)) | (is_reread & (seen_at < entry))
 
 
-def _as_table(calls: pd.DataFrame, table: Table) -> pd.DataFrame:
+def _as_table(
+    calls: pd.DataFrame, table: Table, closings: Closings, *, on_trust: bool
+) -> pd.DataFrame:
+    """Returns these recorded calls, with their closes as a follower could have made them."""
+    if calls.empty:
+        return table.empty()
+    calls = calls.reset_index(drop=True)
+    closes = closings.as_followed(calls["origin"], on_trust=on_trust)
     texts = ("symbol", "source", "horizon", "direction")
     calls = calls.assign(
         **{name: calls[name].mask(calls[name] == "") for name in texts},
         posted_at=pd.to_datetime(calls["posted_at"], unit="s", utc=True),
         confidence=calls["confidence"].fillna(calls["number"].where(calls["number"].between(0, 1))),
         **{name: np.nan for name in tables.TERMS if name not in calls},
+        **close_columns(closes, calls.index),
         is_correction=calls["event"] == history.CORRECTED,
     )
     return table.typed(calls[list(table.columns)])
