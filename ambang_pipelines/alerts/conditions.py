@@ -59,7 +59,7 @@ class WatchedCondition:
 
 
 def failure_condition(failure: str) -> WatchedCondition:
-    """Return a failed run's condition. Its state is the cause, so each new cause is told once."""
+    """Returns a failed run's condition. Its state is the cause, so each new cause is told once."""
     problem = failure.partition("\n")[0]
     title = "A golden case failed" if MISMATCH in problem else "A run failed"
     cause = digest(_NUMBERS.sub("0", problem))[:16]
@@ -68,7 +68,7 @@ def failure_condition(failure: str) -> WatchedCondition:
 
 
 def run_conditions(results: Results) -> list[WatchedCondition]:
-    """Of a run that was published. Calibration is left out: read daily, it goes to and fro."""
+    """Returns a published run's conditions, but for calibration: read daily, it goes to and fro."""
     readings, gate = results.read(CURRENT_READINGS), results.read(GATE)
     return [
         WatchedCondition(RUN, "", FINE),
@@ -84,7 +84,7 @@ def run_conditions(results: Results) -> list[WatchedCondition]:
 def monitor_conditions(
     findings: Sequence[Finding], readings: pd.DataFrame, gate: pd.DataFrame
 ) -> Iterator[WatchedCondition]:
-    """The verdict is the ledger's, since today's reading may go to and fro."""
+    """Yields each monitor's conditions. The verdict is the ledger's, as today's goes to and fro."""
     for finding, row in zip(findings, readings.itertuples(), strict=True):
         name, criteria = row.strategy, gate[gate["strategy"] == row.strategy].set_index("criterion")
         figures = " ".join([finding.answer, finding.detail, *map(sentence, finding.numbers[:2])])
@@ -104,7 +104,10 @@ def monitor_conditions(
             yield WatchedCondition("gate", name, "open", "Go-live is open for {}", opened)
         else:
             failed = criteria[~criteria["passed"]].reset_index().itertuples()
-            why = (f"It lacks {asks_for(each.criterion)}. {grounds(each)}" for each in failed)
+            why = (
+                f"It lacks {asks_for(criterion.criterion)}. {grounds(criterion)}"
+                for criterion in failed
+            )
             shut = _then(" ".join(why), "Put no more money on it until it may go live.")
             yield WatchedCondition("gate", name, "shut", "Go-live has shut for {}", shut)
 
@@ -116,7 +119,7 @@ def monitor_conditions(
 
 
 def _log(results: Results) -> Iterator[WatchedCondition]:
-    """A study that ends at a date is not waiting for calls, and a strategy has its feeds."""
+    """Yields the log's condition, unless the study ends at a date, or its calls are a strategy's."""
     signals, audit = results.study.signals, results.study.audit
     if not (signals and signals.path) or audit.end or audit.cutoff:
         return

@@ -43,7 +43,7 @@ _BETWEEN = 4
 
 
 def deliver(alerts: Sequence[Alert], urls: str, save: Callable[[], None]) -> list[Alert]:
-    """Send each alert to every address that lacks it, and return those that must wait."""
+    """Sends each alert to every address that lacks it, and returns those that must wait."""
     # Its plugins take a second to load, and most runs have nothing to send.
     from apprise.utils.parse import parse_urls
 
@@ -67,7 +67,7 @@ def deliver(alerts: Sequence[Alert], urls: str, save: Callable[[], None]) -> lis
 
 
 def _open_service(url: str) -> "Apprise | None":
-    """Return Apprise with this one address, or None if it knows no such URL."""
+    """Returns Apprise with this one address, or None if it knows no such URL."""
     from apprise import Apprise, URLBase
 
     service = Apprise()
@@ -83,7 +83,8 @@ def _open_service(url: str) -> "Apprise | None":
 def _deliver_to(
     service: "Apprise", name: str, alerts: Sequence[Alert], save: Callable[[], None]
 ) -> bool:
-    """Offer one address each alert that it lacks, oldest first. Return whether it took them all.
+    """Offers one address each alert that it lacks, oldest first, and returns whether it took them
+    all.
 
     One that once got no answer goes last: it may have arrived, and must not hold up the others.
     """
@@ -105,7 +106,7 @@ def _deliver_to(
 
 
 def _offer(service: "Apprise", name: str, alert: Alert) -> bool:
-    """Return whether the service took the alert, in full or else in brief."""
+    """Returns whether the service took the alert, in full or else in brief."""
     plugin = service[0]
     is_late = name in alert.overtaken_at and not alert.is_retire
     text = _OVERTAKEN + alert.body if is_late else alert.body
@@ -121,7 +122,7 @@ def _offer(service: "Apprise", name: str, alert: Alert) -> bool:
 
 
 def fitted(title: str, body: str, room: int) -> tuple[str, str]:
-    """Return the title and the body, harmless and together no longer than `room` characters.
+    """Returns the title and the body, harmless and together no longer than `room` characters.
 
     A long body loses its middle, since it starts with the finding and ends with the next step.
     It is cut between words, so that no number is cut into another number.

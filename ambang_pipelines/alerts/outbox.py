@@ -68,11 +68,13 @@ class Outbox(BaseModel):
         """
         before, changes = self.told, defaultdict(list)
         self.told = {} if complete else {topic: dict(told) for topic, told in before.items()}
-        for each in conditions:
-            was = before.get(each.topic, {}).get(each.subject)
-            self.told.setdefault(each.topic, {})[each.subject] = Told(**vars(each))
-            if each.state != FINE and (was.state != each.state if was else each.urgent):
-                changes[each.title].append(each)
+        for condition in conditions:
+            was = before.get(condition.topic, {}).get(condition.subject)
+            self.told.setdefault(condition.topic, {})[condition.subject] = Told(**vars(condition))
+            if condition.state != FINE and (
+                was.state != condition.state if was else condition.urgent
+            ):
+                changes[condition.title].append(condition)
         for topic, subjects in before.items():
             for subject, was in subjects.items():
                 if was.lapses and subject not in self.told.get(topic, {}):
@@ -93,12 +95,12 @@ class Outbox(BaseModel):
 
 
 def _alert(study: str, title: str, changed: list[WatchedCondition]) -> Alert:
-    is_shared = len({each.text for each in changed}) == 1
+    is_shared = len({condition.text for condition in changed}) == 1
     texts = [changed[0].text] if is_shared else [f"{c.subject}: {c.text}" for c in changed]
     if len(texts) > MOST_IN_FULL:
         texts[MOST_IN_FULL:] = [f"The report has the other {len(texts) - MOST_IN_FULL:,}."]
     # A delivery may come much later.
     texts.append(f"As of {datetime.now(UTC):%Y-%m-%d %H:%M} UTC.")
-    subjects = listing((each.subject for each in changed), MOST_IN_FULL)
+    subjects = listing((condition.subject for condition in changed), MOST_IN_FULL)
     title = f"{clipped(study, _LONGEST_NAME)}: {title.replace('{}', subjects)}"
     return Alert(title=title, body="\n\n".join(texts))

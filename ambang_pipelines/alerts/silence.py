@@ -33,7 +33,7 @@ class Silence:
 
 
 def find_silence(posted_at: pd.Series, calendar: Calendar, now: datetime) -> Silence | None:
-    """Return the log's silence, or None while it keeps its rhythm or has no call.
+    """Returns the log's silence, or None while it keeps its rhythm or has no call.
 
     A call that is dated after `now` is no sign of life: a mistyped year would hide any silence.
     """

@@ -68,7 +68,7 @@ def telling_of_errors(folder: Path) -> Iterator[None]:
 def tell(
     folder: Path, conditions: Callable[[], Iterable[WatchedCondition]], *, complete: bool = False
 ) -> bool:
-    """Send an alert for each change, and return whether none is left waiting.
+    """Sends an alert for each change, and returns whether none is left waiting.
 
     With no address nothing is noted, so a run by hand takes no news from the scheduled one.
     """

@@ -18,7 +18,7 @@ REMOVED = "its monitor was removed or renamed"
 
 
 def unexplained(standing: Standing) -> list[str]:
-    """What has changed that no amendment accounts for."""
+    """Returns what has changed that no amendment accounts for."""
     twins, revised = standing.judged_before_as, standing.revised_dates
     changes = [*standing.changed_rules]
     if twins:
@@ -33,7 +33,7 @@ def unexplained(standing: Standing) -> list[str]:
 
 
 def removed_strategies(ledgers: Mapping[str, Ledger], names: Collection[str]) -> tuple[str, ...]:
-    """Those with verdicts on record, no monitor, and no amendment to say why."""
+    """Returns the strategies with verdicts on record, no monitor, and no amendment to say why."""
     return tuple(
         name
         for name, ledger in ledgers.items()
@@ -48,7 +48,7 @@ def is_removal(amendment: Row) -> bool:
 
 
 def acceptance_of(standing: Standing, why: str, now: datetime) -> Row:
-    """An amendment that accepts today's rules, marks and twins. A RETIRE stands."""
+    """Returns an amendment that accepts today's rules, marks and twins. A RETIRE stands."""
     ledger, curve = standing.ledger, standing.curve
     last = ledger.own[-1]["date"] if ledger.own and not standing.outdated else None
     # One made before the next run can't see the marks, unless its rules draw them anew.
@@ -71,7 +71,7 @@ def acceptance_of(standing: Standing, why: str, now: datetime) -> Row:
 
 
 def lift_of(standing: Standing, why: str, now: datetime) -> Row:
-    """It ends each RETIRE that stands against a strategy with nothing else to accept."""
+    """Returns an amendment that ends each RETIRE of a strategy with nothing else to accept."""
     lifted = standing.retirements
     changes = [
         f"the RETIRE of {day}{'' if name == standing.name else f', as {name},'} was lifted"
@@ -82,7 +82,7 @@ def lift_of(standing: Standing, why: str, now: datetime) -> Row:
 
 
 def removal_of(ledger: Ledger, why: str) -> Row:
-    """It lifts nothing: a strategy that comes back finds its streak as it left it."""
+    """Returns the amendment that removes a monitor. One that comes back keeps its streak."""
     nothing = {"lifted_retire": False, "rules": None, "date": None, "marks_hash": None}
     return _amendment(ledger, why, [REMOVED]) | nothing
 
@@ -92,8 +92,8 @@ def changes_text(amendment: Row) -> str:
 
 
 def verdicts_text(verdicts: Sequence[Row]) -> str:
-    """Runs of one verdict, as "3 × UNDERPOWERED to 2026-08-31, DEGRADED on 2026-09-30"."""
-    runs = [list(run) for _, run in groupby(verdicts, key=lambda each: each["verdict"])]
+    """Returns verdicts in runs, as "3 × UNDERPOWERED to 2026-08-31, DEGRADED on 2026-09-30"."""
+    runs = [list(run) for _, run in groupby(verdicts, key=lambda row: row["verdict"])]
     words = [
         f"{len(run)} × {run[0]['verdict']} to {run[-1]['date']}"
         if len(run) > 1

@@ -20,7 +20,7 @@ from ambang_pipelines.wording import count, listing
 
 
 def benchmark_symbol(study: Study, monitor: MonitorSettings) -> str | None:
-    """The one that it names, or else the audit's. The gated signals' curve is net of that."""
+    """Returns the monitor's benchmark, or else the audit's. A gated curve is net of that."""
     if monitor.benchmark:
         symbol = monitor.benchmark_name and monitor.benchmark.symbol
         return canonical(symbol, study.audit.calendar) if symbol else None
@@ -30,7 +30,7 @@ def benchmark_symbol(study: Study, monitor: MonitorSettings) -> str | None:
 
 
 def closes_from_bars(study: Study, market: Market) -> pd.DataFrame:
-    """The `benchmark_closes` table. Only a benchmark that a monitor names has to be there."""
+    """Returns the `benchmark_closes` table. Only a benchmark that is named has to be there."""
     found = {}
     for monitor in study.monitor:
         symbol = benchmark_symbol(study, monitor)
@@ -55,7 +55,8 @@ def closes_from_bars(study: Study, market: Market) -> pd.DataFrame:
 def levels_as_of(
     levels: pd.Series, days: pd.Series, sessions: pd.Series, calendar: Calendar
 ) -> Floats:
-    """For each of `sessions`, the benchmark's level as of that session's last mark, or NaN.
+    """Returns, for each of `sessions`, the benchmark's level as of that session's last mark, or
+    NaN.
 
     `levels` are indexed by their dates, in order, and `days` are the dates that the marks bear. So
     a mark of Friday gets Friday's level, and a mark of Sunday, which joins Friday's session, gets
@@ -72,7 +73,7 @@ def levels_as_of(
 
 
 def benchmark_warnings(curve: Curve) -> Iterator[str]:
-    """Only of a benchmark that is named. The others are an extra, and their span is shown."""
+    """Yields a warning of the dates that a named benchmark lacks. Any other is only an extra."""
     live, monitor = curve.live, curve.monitor
     missing = live["date"][live["benchmark_level"].isna()]
     if missing.empty or not monitor.benchmark_name:

@@ -12,11 +12,14 @@ from ambang_pipelines.study import Study
 
 
 def is_same_time(study: Study, posted_at: pd.Series, then: datetime, now: datetime) -> bool:
-    """Whether the same marks and signals give the same curves, verdicts and gates at both times."""
+    """Returns whether the same inputs give the same curves, verdicts and gates at both times."""
 
     def reading(at: datetime) -> list[object]:
         calendars = [calendar_of(study, monitor) for monitor in study.monitor]
-        days = [(today_on(each, at), each.session_at(to_stamps([at]))[0]) for each in calendars]
+        days = [
+            (today_on(calendar, at), calendar.session_at(to_stamps([at]))[0])
+            for calendar in calendars
+        ]
         return [latest_date(at), *days]
 
     return reading(then) == reading(now) and not (posted_at > then).any()

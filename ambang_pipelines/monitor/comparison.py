@@ -33,7 +33,7 @@ class BenchmarkComparison:
 
 
 def compare(live: pd.DataFrame, periods: float, risk_free: float) -> BenchmarkComparison:
-    """`live` are rows of `curves`, with `periods` returns to a year."""
+    """Returns the comparison. `live` are rows of `curves`, with `periods` returns to a year."""
     shared = np.flatnonzero(live["benchmark_level"].notna() & (live["growth"].shift() != 0))
     if len(shared) < 2:
         return BenchmarkComparison()
@@ -59,6 +59,6 @@ def compare(live: pd.DataFrame, periods: float, risk_free: float) -> BenchmarkCo
 
 
 def uncompared(live: pd.DataFrame) -> pd.Series:
-    """The dates before the benchmark's first mark and after its last, which no return spans."""
+    """Returns the dates before the benchmark's first mark and after its last."""
     level = live["benchmark_level"]
     return live["date"][level.ffill().isna() | level.bfill().isna()]

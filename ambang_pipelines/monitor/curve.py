@@ -70,7 +70,7 @@ class Curve:
         return self.reading(date.max)
 
     def reading(self, through: date) -> SharpeReading:
-        """The verdict from the live marks up to a day. No later mark changes it."""
+        """Returns the verdict from the live marks up to a day. No later mark changes it."""
         marks = self.live[to_dates(self.live["date"]) <= np.datetime64(through)]
         return judge(estimate_sharpe(*self._excess(marks)), self.reference, self.monitor)
 
@@ -107,7 +107,7 @@ class Curve:
         return self.calendar.sessions_per_year
 
     def spacing(self, marks: pd.DataFrame) -> float:
-        """Sessions to a return: 1, unless most marks follow a gap, as weekly ones do.
+        """Returns the sessions to a return: 1, unless most marks follow a gap, as weekly ones do.
 
         A gated curve's returns each cover one session, whatever is left out between them.
         """
@@ -117,7 +117,7 @@ class Curve:
         return float(missed.mean() + 1)
 
     def session_with(self, returns: int) -> date | None:
-        """The session that brings the live returns to this number, if no mark is missed.
+        """Returns the session that brings the live returns to this number, if no mark is missed.
 
         None if they are in already, or if it lies beyond the calendar.
         """
@@ -134,23 +134,23 @@ class Curve:
         return self.calendar.dates[session].item() if session < len(self.calendar.dates) else None
 
     def stale_sessions(self, now: datetime) -> int | None:
-        """The sessions that have opened since the last live mark's."""
+        """Returns the sessions that have opened since the last live mark's."""
         if self.last_mark is None:
             return None
         opened = self.calendar.session_at(to_stamps([now]))[0]
         return max(int(opened - self.calendar.session_until([self.last_mark])[0]), 0)
 
     def marks_hash(self, through: date) -> str:
-        """The hash of the marks up to a day, in-sample and live alike."""
+        """Returns the hash of the marks up to a day, in-sample and live alike."""
         days, lines = self._dated_lines
         return hash_of(lines[: np.searchsorted(days, np.datetime64(through), side="right")])
 
     def as_drawn_under(self, rules: Rules) -> "Curve":
-        """The curve to hold against a record with these rules: this one, or that of all calls."""
+        """Returns the curve to hold against a record with these rules: this, or all calls'."""
         return self._of_all_calls if counts_all_calls(rules) else self
 
     def with_live_returns(self, returns: pd.Series) -> "Curve":
-        """This curve with other live returns, which are indexed by their dates."""
+        """Returns this curve with other live returns, which are indexed by their dates."""
         live = self.live.set_index("date").reindex(returns.index.rename("date")).reset_index()
         growth = growth_of(returns)
         live = live.assign(part="live", period_return=returns.to_numpy(float), growth=growth)
@@ -160,7 +160,7 @@ class Curve:
         return replace(self, rows=pd.concat([others, live], ignore_index=True))
 
     def has_marks_of(self, record: Mapping[str, Any]) -> bool:
-        """Whether the marks are exactly those that a ledger row or an amendment saw."""
+        """Returns whether the marks are exactly those that a ledger row or an amendment saw."""
         return bool(record["marks_hash"] == self.marks_hash(date.fromisoformat(record["date"])))
 
     def backtest_hash(self) -> str | None:
@@ -187,30 +187,30 @@ class Curve:
         return to_dates(self._marks["date"]), _lines(self._marks)
 
     def _excess(self, marks: pd.DataFrame) -> tuple[Floats, float]:
-        """The returns less the risk-free rate, and how many of them make a year."""
+        """Returns the returns less the risk-free rate, and how many of them make a year."""
         periods = self.sessions_per_year / self.spacing(marks)
         returns = marks["period_return"].dropna().to_numpy()
         return returns - self.monitor.risk_free / periods, periods
 
 
 def growth_of(returns: pd.Series) -> Floats:
-    """What 1 has become after each return. A short that loses more than its stake ends it at 0."""
+    """Returns what 1 has become after each return. A loss beyond the stake ends it at 0."""
     with np.errstate(all="ignore"):
         return np.cumprod(np.maximum(1 + returns.fillna(0).to_numpy(float), 0))
 
 
 def drawdown_of(growth: Floats) -> Floats:
-    """The fall from the peak so far, the starting value of 1 included."""
+    """Returns the fall from the peak so far, the starting value of 1 included."""
     return 1 - growth / np.maximum.accumulate(np.maximum(growth, 1))
 
 
 def today_on(calendar: Calendar, now: datetime) -> date:
-    """The date on the exchange's wall clock."""
+    """Returns the date on the exchange's wall clock."""
     return calendar.local_dates(to_stamps([now]))[0].item()
 
 
 def _lines(marks: pd.DataFrame) -> list[str]:
-    """Ten digits, so that neither a spreadsheet's save nor a new dividend factor is a revision."""
+    """Returns a line for each mark, to ten digits, so that a spreadsheet's save is no revision."""
     columns = (to_dates(marks["date"]), marks["equity"], marks["flow"], marks["period_return"])
     return [
         return_line(day, change) if np.isnan(equity) else f"{day} {equity:.9e} {flow + 0.0:.9e}"

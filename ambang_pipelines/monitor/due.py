@@ -27,14 +27,14 @@ from ambang_pipelines.monitor.verdict import DEGRADED, known
 
 
 def month_ends(curve: Curve) -> list[date]:
-    """The last session of each month that has a live mark and a mark after it."""
+    """Returns the last session of each month that has a live mark and a mark after it."""
     months = np.unique(curve.live["date"].to_numpy().astype("datetime64[M]"))[:-1]
     last_days = months + np.timedelta64(1, "M") - np.timedelta64(1, "D")
     return list(curve.calendar.dates[curve.calendar.session_until(last_days)].tolist())
 
 
 def due_rows(curve: Curve, rules: Rules, ledger: Ledger) -> list[Row]:
-    """The months after the last row. One before it is never slipped in."""
+    """Returns the months after the last row. One before it is never slipped in."""
     last = max((row["date"][:7] for row in ledger.own), default="")
     ends = [end for end in month_ends(curve) if f"{end:%Y-%m}" > last]
     seen: History = next(reversed(ledger.marks_by_row.values()), {})
@@ -57,7 +57,7 @@ def due_rows(curve: Curve, rules: Rules, ledger: Ledger) -> list[Row]:
 
 
 def _judged(curve: Curve, end: date, rules: Rules, ledger: Ledger) -> dict[str, Any]:
-    """A month's verdict and figures. Easing the rules once it has ended dodges no strike."""
+    """Returns a month's verdict and figures. Easing the rules after its end dodges no strike."""
     reading, agreed = curve.reading(end), ledger.rules_agreed_on(end.isoformat())
     if agreed is None or not changed_rules(agreed, rules):
         return asdict(reading)
@@ -72,14 +72,18 @@ def _judged(curve: Curve, end: date, rules: Rules, ledger: Ledger) -> dict[str, 
 def imported_rows(
     old: pd.DataFrame, curve: Curve, rules: Rules, ledger: Ledger
 ) -> tuple[list[Row], list[str]]:
-    """The rows of an older ledger that are new, and the dates of those that say something else."""
+    """Returns an older ledger's new rows, and the dates of those that say something else."""
     recorded = {(row["date"], row["n_live"]): row for row in ledger.rows if row["imported"]}
     new: list[Row] = []
     differing = []
-    for each in old.itertuples():
-        written = {"verdict": each.verdict, "live_sharpe": known(each.live_sharpe)}
-        row = _row(curve, each.date.date(), rules) | written
-        row |= {"n_live": int(each.n_live), "imported": True, "reference_sharpe": curve.reference}
+    for imported in old.itertuples():
+        written = {"verdict": imported.verdict, "live_sharpe": known(imported.live_sharpe)}
+        row = _row(curve, imported.date.date(), rules) | written
+        row |= {
+            "n_live": int(imported.n_live),
+            "imported": True,
+            "reference_sharpe": curve.reference,
+        }
         first = recorded.setdefault((row["date"], row["n_live"]), row)
         if first is row:
             new.append(row)

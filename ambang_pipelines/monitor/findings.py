@@ -43,7 +43,7 @@ def monitor_findings(results: Results) -> list[Finding]:
 def findings_of(
     study: Study, readings: pd.DataFrame, gate: pd.DataFrame, amendments: pd.DataFrame
 ) -> list[Finding]:
-    """One finding for each row of `readings`."""
+    """Returns one finding for each row of `readings`."""
     monitors = {monitor.name: monitor for monitor in study.monitor}
     found = []
     for row in readings.astype(object).where(readings.notna(), None).itertuples():
@@ -95,7 +95,7 @@ def _answer(row: Any, doubts: list[str], *, behind: bool) -> tuple[str, Tone]:
 
 
 def _is_losing(row: Any) -> bool:
-    """With no reference, or one below zero, this is not DEGRADED. It is plain all the same."""
+    """Returns whether the whole interval is below zero, which need not be DEGRADED."""
     return bool(row.verdict != INSUFFICIENT_DATA and row.sharpe_high < 0)
 
 
@@ -140,7 +140,7 @@ def _not_yet_enough(row: Any, criteria: pd.DataFrame) -> Iterator[str]:
 def _against_benchmark(row: Any, monitor: MonitorSettings) -> Iterator[str]:
     if not row.benchmark:
         return
-    ours, theirs = (_signed(each, "+.1%") for each in (row.compared_return, row.benchmark_return))
+    ours, theirs = (_signed(total, "+.1%") for total in (row.compared_return, row.benchmark_return))
     span = "" if row.n_compared == row.n_live else f"Over {row.n_compared:,} of its returns, "
     made = f"{span}{'it' if span else 'It'} made {ours}, and {row.benchmark} made {theirs}"
     low = gate_low(monitor, row.excess_low, row.excess_sequential_low)
@@ -162,7 +162,7 @@ def _benchmark_numbers(row: Any) -> Iterator[str]:
 
 
 def _outlook(row: Any, monitor: MonitorSettings) -> Iterator[str]:
-    """How likely a lost edge is to be caught, and when it will be likely enough."""
+    """Yields how likely a lost edge is to be caught, and when it will be likely enough."""
     if row.reference_sharpe is None:
         yield (
             "With no reference, nothing can be DEGRADED and the test has no power. "
@@ -187,7 +187,7 @@ def _outlook(row: Any, monitor: MonitorSettings) -> Iterator[str]:
 
 
 def _forecast(row: Any, day: Any, monitor: MonitorSettings) -> str:
-    """A date that counts on marks arriving. Once they have stopped, it forecasts nothing."""
+    """Returns a date that counts on marks arriving, or no text once they have stopped."""
     arriving = (row.stale_sessions or 0) <= monitor.max_stale_sessions
     return f"{day:%Y-%m-%d}" if day and day >= row.as_of and arriving else ""
 
@@ -205,7 +205,7 @@ def _cautions(row: Any, failed: list[str], amended: int, calendar: str) -> Itera
 
 
 def _assumed(row: Any, monitor: MonitorSettings) -> Iterator[str]:
-    """What good news about a file takes on trust, since nothing in the file could show it."""
+    """Yields what good news about a file takes on trust, as nothing in it could show that."""
     if not monitor.path or row.verdict != OK or row.retired:
         return
     trusted = ["its marks were made live", "no deposit is among its returns"]
@@ -243,7 +243,7 @@ def _signed(value: float | None, spelling: str = "+.2f") -> str:
 
 
 def _chance(power: float) -> str:
-    """Rounding never makes it look certain."""
+    """Returns the power in per cent. Rounding never makes it look certain."""
     return "over 99%" if power > 0.99 else f"{power:.0%}"
 
 

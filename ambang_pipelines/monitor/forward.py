@@ -38,7 +38,9 @@ def forward_marks(
     bars: BarSource,
     now: datetime,
 ) -> pd.DataFrame:
-    """The monitor's marks, as `gated_marks` gives them. With no forward call there are none.
+    """Returns the monitor's marks, as `gated_marks` gives them.
+
+    With no forward call there are none.
 
     `seen_signals` are the rows of `signals`, each with its `first_seen_at`.
     """
@@ -69,7 +71,7 @@ def forward_marks(
 def gated_record_table(
     study: Study, forward_markouts: pd.DataFrame, revisions: pd.DataFrame, assumptions: pd.DataFrame
 ) -> pd.DataFrame:
-    """The one row of `gated_record`."""
+    """Returns the one row of `gated_record`."""
     withholding = assumptions[assumptions["withholds"]]
     sentences = withholding[["text", "remedy"]].stack().dropna()
     row = {
@@ -84,7 +86,7 @@ def gated_record_table(
 def unexited_calls_table(
     study: Study, forward_markouts: pd.DataFrame, market: Market
 ) -> pd.DataFrame:
-    """The rows of `unexited_calls`.
+    """Returns the rows of `unexited_calls`.
 
     A call that could not leave is held to its symbol's next price. One that has no later price is
     charged the largest move that any gated call made, as a loss.
@@ -106,7 +108,7 @@ def unexited_calls_table(
 
 
 def all_call_marks_table(study: Study, markouts: pd.DataFrame, market: Market) -> pd.DataFrame:
-    """The rows of `all_call_marks`, for each monitor with no path."""
+    """Returns the rows of `all_call_marks`, for each monitor with no path."""
     conventions, closes = market.conventions, _at_the_close(study, markouts)
     benchmark, last = market.bars.load(conventions.benchmark), _last_priced_session(conventions)
     frames = []
@@ -136,7 +138,7 @@ def _last_priced_session(conventions: Conventions) -> int:
 
 
 def _posted_in_time(study: Study, signals: pd.DataFrame, conventions: Conventions) -> pd.Series:
-    """The times of the rows that a run saw within a session. A HOLD shows that a feed lives."""
+    """Returns the times of the rows seen within a session. A HOLD shows that a feed lives."""
     if study.signals and study.signals.logged_live:
         return signals["posted_at"]
     posted, seen = (
@@ -147,7 +149,7 @@ def _posted_in_time(study: Study, signals: pd.DataFrame, conventions: Convention
 
 
 def _held_until_it_trades(entry: Entry, stock: History, benchmark: History) -> dict[str, Floats]:
-    """A long's return to the first price from its session's close on, less the benchmark's."""
+    """Returns a long's return to the first price from its close on, less the benchmark's."""
     conventions = stock.conventions
     close = conventions.calendar.closes[entry.session]
     bar = stock.closes.first_between(close, np.full_like(close, conventions.cutoff))

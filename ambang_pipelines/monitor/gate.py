@@ -37,7 +37,7 @@ class Outcome:
 
 
 def judge_gate(standing: Standing, now: datetime) -> dict[str, Outcome]:
-    """The outcome of every criterion that applies. The gate opens only if all of them pass."""
+    """Returns the outcome of every criterion that applies. All must pass for go-live."""
     outcomes = {criterion.__name__: criterion(standing, now) for criterion in CRITERIA}
     return {name: outcome for name, outcome in outcomes.items() if outcome is not None}
 
@@ -101,7 +101,7 @@ def jumps_explained(standing: Standing, now: datetime) -> Outcome | None:
 
 
 def no_recent_collapse(standing: Standing, now: datetime) -> Outcome | None:
-    """It applies only to a collapse: a good quarter is no evidence beside the whole record."""
+    """Returns a failure, or None: a good quarter is no evidence beside the whole record."""
     high = standing.curve.recent_high
     if high is None or high >= 0:
         return None
@@ -308,5 +308,5 @@ def _signed(ratio: float | None) -> str:
 
 
 def _joined(*sentences: object) -> str | None:
-    """Those that apply: one that does not is falsy."""
-    return " ".join(str(each) for each in sentences if each) or None
+    """Returns the sentences that apply: one that does not is falsy."""
+    return " ".join(str(sentence) for sentence in sentences if sentence) or None

@@ -70,14 +70,14 @@ class GateCheck:
 
 
 def check_gate(study: Study, name: str | None, now: datetime) -> GateCheck:
-    """The gate of the strategy `name`, or of every one."""
+    """Returns the gate of the strategy `name`, or of every one."""
     monitors = monitors_named(study, name)
     standings = standings_now(study, monitors, now)
     # A strategy that was dropped bears on every survivor's record.
     amendments = [
-        each
-        for each in Records(study.records).read(AMENDMENT_RECORDS)
-        if name in (None, each["strategy"]) or is_removal(each)
+        amendment
+        for amendment in Records(study.records).read(AMENDMENT_RECORDS)
+        if name in (None, amendment["strategy"]) or is_removal(amendment)
     ]
     return GateCheck(
         gate_table(standings, now), readings_table(standings, now), amendments_table(amendments)
@@ -90,17 +90,17 @@ def monitors_named(study: Study, name: str | None) -> Sequence[MonitorSettings]:
             "ambang.toml has no [[monitor]], so there is no strategy to judge.",
             "Add one with a name, the path of its curve, and since: its first live date.",
         )
-    named = [each for each in study.monitor if name in (None, each.name)]
+    named = [monitor for monitor in study.monitor if name in (None, monitor.name)]
     if named:
         return named
-    names = [each.name for each in study.monitor]
+    names = [monitor.name for monitor in study.monitor]
     raise InputError(f'ambang.toml has no monitor named "{name}".', suggest(str(name), names))
 
 
 def standings_now(
     study: Study, monitors: Sequence[MonitorSettings], now: datetime, *, count_due: bool = True
 ) -> list[Standing]:
-    """Without `count_due`, rows that can't be appended yet are left out."""
+    """Returns where the `monitors` stand. With `count_due`, rows that must wait count too."""
     records = Records(study.records)
     require_nothing_lost(study, records)
     published = (study.build / PUBLISHED).exists() and study.bars
@@ -111,10 +111,10 @@ def standings_now(
     closes, curves = tables.read(BENCHMARK_CLOSES) if tables else None, []
     gated = _published_record(tables)
     # Every one, as a run would: any of them may be a twin, or have rows due.
-    for each in study.monitor:
-        with _reading(each, monitors):
-            marks = None if each.path else _published_marks(tables if gated else None, each)
-            curves.append(load_curve(study, each, now, marks, closes, gated))
+    for monitor in study.monitor:
+        with _reading(monitor, monitors):
+            marks = None if monitor.path else _published_marks(tables if gated else None, monitor)
+            curves.append(load_curve(study, monitor, now, marks, closes, gated))
 
     def rows_lacking() -> Iterator[Row]:
         for curve in curves:
@@ -145,8 +145,8 @@ def _reading(monitor: MonitorSettings, asked: Sequence[MonitorSettings]) -> Iter
 
 
 def _unverified(study: Study, tables: Tables | None) -> dict[str, str]:
-    """Why no passing run vouches for a strategy, for each that has such a reason."""
-    names = [each.name for each in study.monitor]
+    """Returns why no passing run vouches for a strategy, for each that has such a reason."""
+    names = [monitor.name for monitor in study.monitor]
     if tables is None:
         return dict.fromkeys(names, "No run has passed the golden cases yet.")
     if tables.manifest.draft:
@@ -158,15 +158,15 @@ def _unverified(study: Study, tables: Tables | None) -> dict[str, str]:
         # A file needs no table, once its rules are on record.
         ledgers = read_ledgers(Records(study.records))
         names = [
-            each.name
-            for each in study.monitor
-            if not (each.path and each.name in ledgers and ledgers[each.name].own)
+            monitor.name
+            for monitor in study.monitor
+            if not (monitor.path and monitor.name in ledgers and ledgers[monitor.name].own)
         ]
     return dict.fromkeys(names, f"The tables are out of date: {why}")
 
 
 def _why_behind_sightings(study: Study, tables: Tables) -> str | None:
-    """An older log and its build/, put back together, would hide the calls seen since."""
+    """Returns a reason if calls were seen since the run, as when an old build/ is put back."""
     seen = {part.records.get(SIGHTING_RECORDS) for part in tables.manifest.parts.values()}
     if Records(study.records).version([SIGHTING_RECORDS]) in seen:
         return None
@@ -174,7 +174,7 @@ def _why_behind_sightings(study: Study, tables: Tables) -> str | None:
 
 
 def _published_record(tables: Tables | None) -> GatedRecord | None:
-    """None if no run has published one. An earlier release's gated curve is then not shown."""
+    """Returns the published record, or None. An earlier release's curve is then not shown."""
     if tables is None:
         return None
     return GatedRecord.of(*map(tables.read, (GATED_RECORD, UNEXITED_CALLS, ALL_CALL_MARKS)))

@@ -31,7 +31,7 @@ class GatedRecord:
     def of(
         cls, record: pd.DataFrame | None, unexited: pd.DataFrame | None, marks: pd.DataFrame | None
     ) -> "GatedRecord | None":
-        """The record in these three tables, or None if the run did not make them."""
+        """Returns the record in these three tables, or None if the run did not make them."""
         if record is None or record.empty:
             return None
         row = record.iloc[0]
@@ -49,7 +49,8 @@ def gated_marks(
     benchmark: Bars,
     cost_bps: float = 0.0,
 ) -> pd.DataFrame:
-    """Marks from the `close` markouts, from the first signal or `since` to `last_session`.
+    """Returns the marks from the `close` markouts, from the first signal or `since` to
+    `last_session`.
 
     Each call is a round trip, and pays `cost_bps`. A session with no gated signal is flat, and
     pays nothing. One whose gated signals are all unpriced has no mark.
@@ -73,7 +74,7 @@ def gated_marks(
 
 
 def _rounding(closes: pd.DataFrame, benchmark: Bars) -> pd.Series:
-    """The most by which the rounding of its prices can have moved each return."""
+    """Returns the most by which the rounding of its prices can have moved each return."""
     error = _price_error(closes["t0_price_raw"].to_numpy())
     if len(benchmark) and benchmark.open is not None:
         bar = np.searchsorted(benchmark.at, to_stamps(closes["t0"]), side="right") - 1
@@ -82,8 +83,8 @@ def _rounding(closes: pd.DataFrame, benchmark: Bars) -> pd.Series:
 
 
 def _price_error(prices: Floats) -> Floats:
-    """Half of each price's last digit, as a share of it. None is taken to be coarser than cents."""
+    """Returns half of each price's last digit, a cent at the most, as a share of the price."""
     digit = np.zeros(len(prices))
-    for each in _LAST_DIGITS:
-        digit[abs(prices - np.round(prices / each) * each) <= _SINGLE_PRECISION * prices] = each
+    for step in _LAST_DIGITS:
+        digit[abs(prices - np.round(prices / step) * step) <= _SINGLE_PRECISION * prices] = step
     return digit / 2 / prices + _SIX_DIGITS

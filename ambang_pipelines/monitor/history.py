@@ -34,7 +34,7 @@ _CLOSENESS = 0.1
 
 
 def history_of(rows: pd.DataFrame) -> History:
-    """Rows of `curves`, to ten digits: a spreadsheet's save is no revision."""
+    """Returns the marks in rows of `curves`, to ten digits: a spreadsheet's save is no revision."""
     history = {}
     for day, row in zip(to_dates(rows["date"]).astype(str), rows.itertuples(), strict=True):
         change = None if np.isnan(row.period_return) else round(row.period_return, 10) + 0.0
@@ -46,7 +46,7 @@ def history_of(rows: pd.DataFrame) -> History:
 
 
 def marks_until(history: History, day: str) -> History:
-    return {each: mark for each, mark in history.items() if each <= day}
+    return {marked: mark for marked, mark in history.items() if marked <= day}
 
 
 def hash_of(lines: Iterable[str]) -> str:
@@ -58,12 +58,12 @@ def return_line(day: object, change: float) -> str:
 
 
 def hash_of_returns(history: History) -> str:
-    """What `Curve.marks_hash` gave for these marks, if they are those of a curve of returns."""
+    """Returns what `Curve.marks_hash` gave for these marks of a curve of returns."""
     return hash_of(return_line(day, history[day]["period_return"] or 0) for day in sorted(history))
 
 
 def differences(then: History, now: History) -> dict[str, Mark | None]:
-    """The marks that are new or have moved beyond rounding, and None for those that are gone."""
+    """Returns the marks that are new or moved beyond rounding, and None for those now gone."""
     gone: dict[str, Mark | None] = dict.fromkeys(sorted(then.keys() - now.keys()))
     return gone | {day: m for day, m in now.items() if day not in then or _moved(then[day], m)}
 
@@ -73,7 +73,7 @@ def with_differences(history: History, marks: Mapping[str, Mark | None]) -> Hist
 
 
 def is_repriced(then: History, now: History) -> bool:
-    """Whether gated marks differ only by the rounding of prices, or by prices that came late."""
+    """Returns whether gated marks differ only by the rounding of prices, or by late prices."""
     if not then or any("rounding" not in mark for mark in (*then.values(), *now.values())):
         return False
     for day, mark in differences(then, now).items():
@@ -88,7 +88,8 @@ def is_repriced(then: History, now: History) -> bool:
 
 
 def are_twins(one: History, other: History) -> bool:
-    """Whether two curves have the same returns where they overlap, at any scale or leverage.
+    """Returns whether two curves have the same returns where they overlap, at any scale or
+    leverage.
 
     1. Returns are compounded between the dates that both have, and again one session apart, as a
        file on another clock would have them. Those on which neither moved are left out.
@@ -103,14 +104,14 @@ def are_twins(one: History, other: History) -> bool:
     for lag in (0, -1, 1):
         inside = (other_at + lag >= 0) & (other_at + lag < len(other_levels))
         steps = (levels[at[inside]], other_levels[other_at[inside] + lag])
-        if _are_proportional(*(np.expm1(np.diff(each)) for each in steps)):
+        if _are_proportional(*(np.expm1(np.diff(step)) for step in steps)):
             return True
     return False
 
 
 def _moved(then: Mark, now: Mark) -> bool:
     before, after = then["period_return"], now["period_return"]
-    counts = [(each.get("n_signals"), each.get("n_priced")) for each in (then, now)]
+    counts = [(mark.get("n_signals"), mark.get("n_priced")) for mark in (then, now)]
     if before is None or after is None or counts[0] != counts[1]:
         return then != now
     return abs(after - before) > then.get("rounding", 0) + now.get("rounding", 0)

@@ -52,7 +52,7 @@ class Ledger:
     @property
     def twins(self) -> set[str]:
         """The strategies that its amendments have accepted as having the same returns."""
-        return {name for each in self.amendments for name in each.get("twins", ())}
+        return {name for amendment in self.amendments for name in amendment.get("twins", ())}
 
     @property
     def accepted_jumps(self) -> set[str]:
@@ -62,12 +62,14 @@ class Ledger:
     @cached_property
     def looks_in_force(self) -> Looks:
         """The looks since the last amendment that accepted the marks as they stood."""
-        accepted = [each["number"] for each in self.amendments if each.get("accepts_marks")]
+        accepted = [
+            amendment["number"] for amendment in self.amendments if amendment.get("accepts_marks")
+        ]
         return Looks([look for look in self.looks if look["amendments"] >= max([0, *accepted])])
 
     @property
     def has_format_1_amendment(self) -> bool:
-        return any(each["rules"] and is_format_1(each) for each in self.amendments)
+        return any(amendment["rules"] and is_format_1(amendment) for amendment in self.amendments)
 
     @cached_property
     def timeline(self) -> list[Row]:
@@ -92,10 +94,12 @@ class Ledger:
         """Every version of the marks that is on record, but for those that a later one extends."""
         seen = [*self.marks_by_row.values(), {}]
         last = [old for old, new in pairwise(seen) if any(new.get(d) != old[d] for d in old)]
-        return last + [each["marks"] for each in self.amendments if each.get("marks")]
+        return last + [
+            amendment["marks"] for amendment in self.amendments if amendment.get("marks")
+        ]
 
     def is_revised(self, record: Row, curve: Curve) -> bool:
-        """Whether the marks behind a row, or behind an amendment, have changed since."""
+        """Returns whether the marks behind a row, or behind an amendment, have changed since."""
         curve = curve.as_drawn_under(record["rules"])
         if record.get("marks_hash") is None or curve.has_marks_of(record):
             return False
@@ -110,7 +114,7 @@ class Ledger:
         return not is_repriced(then, marks_until(curve.history, day))
 
     def readings(self, curve: Curve | None) -> list[SharpeReading]:
-        """Each row as it counts. A strategy whose monitor is gone has no `curve`."""
+        """Returns each row as it counts. A strategy whose monitor is gone has no `curve`."""
         return [
             self._imported_reading(row, since[0] if is_amendment(since[0]) else row, curve)
             if row["imported"]
@@ -119,7 +123,7 @@ class Ledger:
         ]
 
     def streaks(self, curve: Curve | None) -> tuple[list[Streak], Streak]:
-        """The streak after each row, and now."""
+        """Returns the streak after each row, and now."""
         limits = [
             min(row.get("agreed_streak", math.inf), *(e["rules"]["retire_streak"] for e in since))
             for row, since in zip(self.rows, self._records_in_force, strict=True)
@@ -130,35 +134,37 @@ class Ledger:
         ]
         # One that lifted only a twin's RETIRE leaves its own count as it was.
         lifts = [
-            each["rows_seen"]
-            for each in self.amendments
-            if each["lifted_retire"] and self.strategy in each.get("lifted", [self.strategy])
+            amendment["rows_seen"]
+            for amendment in self.amendments
+            if amendment["lifted_retire"]
+            and self.strategy in amendment.get("lifted", [self.strategy])
         ]
         return follow_streak(entries, curve.monitor.retire_streak if curve else math.inf, lifts)
 
     def trusts(self, row: Row) -> bool:
-        """Whether a row may reset the streak, or be the last verdict without being DEGRADED.
+        """Returns whether a row may reset the streak, or be the last verdict without being
+        DEGRADED.
 
         Anyone can write an imported row. So it must come before the months that Ambang read for
         itself, and with the first import: one added later could undo a RETIRE.
         """
         if not row["imported"]:
             return True
-        first = next(each for each in self.rows if each["imported"])
+        first = next(other for other in self.rows if other["imported"])
         is_earlier = not self.own or row["date"][:7] < self.own[0]["date"][:7]
         return is_earlier and row.get("recorded_at") == first.get("recorded_at")
 
     def rules_agreed_on(self, day: str) -> Rules | None:
-        """The rules of the last amendment before a day, or else the first on record, if any."""
+        """Returns the rules of the last amendment before a day, or else the first, if any."""
         records = self.timeline[:1]
         records += [r for r in self.timeline if is_amendment(r) and r.get("made_on", "") < day]
         return records[-1]["rules"] if records else None
 
     def reference_under(self, rules: Rules) -> float | None:
-        """The reference that these rules state or gave. Only the rows hold one that was derived."""
+        """Returns the reference that these rules state, or else that a row derived by them."""
         derived = [row.get("reference_sharpe") for row in self.rows if row["rules"] == rules]
         references = [rules["reference_sharpe"], *derived]
-        return next((each for each in references if each is not None), None)
+        return next((reference for reference in references if reference is not None), None)
 
     def verdicts_seen(self) -> list[dict[str, str]]:
         by_date = sorted(self.rows, key=lambda row: row["date"])
@@ -180,7 +186,7 @@ class Ledger:
         ]
 
     def _imported_reading(self, row: Row, under: Row, curve: Curve | None) -> SharpeReading:
-        """From its count and Sharpe ratio: the worse by the rules it came `under`, or today's."""
+        """Returns the worse of the row's readings, by the rules it came `under` and today's."""
         rules = under["rules"]
         reference = self.reference_under(rules)
         if reference is None and curve:
@@ -190,7 +196,9 @@ class Ledger:
         live = from_summary(row["n_live"], row["live_sharpe"], sessions_per_year(rules["calendar"]))
         today = [judge(live, curve.reference, curve.monitor)] if curve else []
         readings = [*today, judge(live, reference, then)]
-        return min(readings, key=lambda each: (each.verdict != DEGRADED, each.verdict == OK))
+        return min(
+            readings, key=lambda reading: (reading.verdict != DEGRADED, reading.verdict == OK)
+        )
 
 
 def is_amendment(record: Row) -> bool:
@@ -204,7 +212,7 @@ def is_format_1(record: Row) -> bool:
 def split_ledgers(
     rows: Sequence[Row], amendments: Sequence[Row], looks: Sequence[Row]
 ) -> dict[str, Ledger]:
-    """The ledger of each strategy that has any record."""
+    """Returns the ledger of each strategy that has any record."""
     names = dict.fromkeys(row["strategy"] for row in [*rows, *amendments])
     return {
         name: Ledger(

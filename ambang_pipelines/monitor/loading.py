@@ -29,16 +29,16 @@ from ambang_pipelines.wording import count
 
 
 def curves_in(study: Study, rows: pd.DataFrame, gated: GatedRecord | None = None) -> list[Curve]:
-    """Each monitor's share of the `curves` table. An older release's lacks some columns."""
+    """Returns each monitor's share of the `curves` table. An older release's lacks some columns."""
     rows = rows.reindex(columns=list(CURVES.columns))
     return [
         Curve(
-            each,
-            calendar_of(study, each),
-            rows[rows["strategy"] == each.name],
-            None if each.path else gated,
+            monitor,
+            calendar_of(study, monitor),
+            rows[rows["strategy"] == monitor.name],
+            None if monitor.path else gated,
         )
-        for each in study.monitor
+        for monitor in study.monitor
     ]
 
 
@@ -69,7 +69,7 @@ def load_curve(
     benchmark_closes: pd.DataFrame | None = None,
     gated: GatedRecord | None = None,
 ) -> Curve:
-    """A monitor's curve, from its file or the `gated_marks`, with its backtest and benchmark."""
+    """Returns the curve of a file or of the `gated_marks`, with its backtest and benchmark."""
     calendar = calendar_of(study, monitor)
     if gated_marks is None:
         marks = read_curve(study.inputs, monitor, calendar)
@@ -108,7 +108,7 @@ def _built(
 def _backtest(
     study: Study, monitor: MonitorSettings, calendar: Calendar, now: datetime
 ) -> pd.DataFrame:
-    """Only what comes before `since`: a reference that took in the live period would follow it."""
+    """Returns the backtest before `since`: a reference with the live period would follow it."""
     path = monitor.backtest.path if monitor.backtest else ""
     marks = read_backtest(study.inputs, monitor, calendar)
     rows = _rows_of(marks, path, monitor, calendar, now)
@@ -132,7 +132,7 @@ def _benchmark_levels(
     now: datetime,
     closes: pd.DataFrame | None,
 ) -> Floats:
-    """The benchmark's level for each of the `rows` that `marks` gave, or NaN where it has none."""
+    """Returns the benchmark's level, or NaN, for each of the `rows` that `marks` gave."""
     calendar = calendar_of(study, monitor)
     days = marks.rows["day"][to_dates(marks.rows["day"]) <= np.datetime64(latest_date(now))]
     if not (monitor.benchmark and monitor.benchmark.path):

@@ -44,7 +44,7 @@ class Looks:
     rows: Sequence[Mapping[str, Any]]
 
     def revised_up_to(self, curve: Curve) -> str | None:
-        """The date of the latest look if the marks are no longer those that it saw, else None."""
+        """Returns the latest look's date if the marks are not those that it saw, else None."""
         if self._latest is None:
             return None
         day = str(self._latest["date"])
@@ -56,7 +56,7 @@ class Looks:
         return None if is_repriced(self._marks, marks_until(curve.history, day)) else day
 
     def benchmark_revised_on(self, curve: Curve) -> str | None:
-        """The first date whose benchmark level is gone or has moved, or None.
+        """Returns the first date whose benchmark level is gone or has moved, or None.
 
         A benchmark that has no level at all fails a criterion of its own.
         """
@@ -68,7 +68,7 @@ class Looks:
         return min(ratio.index[~stands], default=None)
 
     def news(self, curve: Curve) -> dict[str, Any] | None:
-        """The facts of a look at a curve that is not revised, or None if it would add nothing."""
+        """Returns the facts of a look at an unrevised curve, or None if it would add nothing."""
         left_open = _OPEN_MARKS_OF_A_FILE if curve.monitor.path else _OPEN_GATED_MARKS
         settled = curve.live["date"].iloc[:-left_open]
         if settled.empty:
@@ -107,7 +107,7 @@ class Looks:
 
 
 def _benchmark_levels(curve: Curve) -> pd.Series:
-    """The live marks' benchmark levels by ISO date. Only a named benchmark bears on the gate."""
+    """Returns a named benchmark's live levels by ISO date. No other bears on the gate."""
     if not curve.monitor.benchmark_name:
         return pd.Series(dtype=float)
     marks = curve.live.dropna(subset="benchmark_level")

@@ -27,14 +27,17 @@ _EARLIEST_CLOCK = timedelta(hours=14)
 
 
 def latest_date(now: datetime) -> date:
-    """The latest date that it is anywhere."""
+    """Returns the latest date that it is anywhere."""
     return (now.astimezone(UTC) + _EARLIEST_CLOCK).date()
 
 
 def build_curve(
     marks: pd.DataFrame, strategy: str, calendar: Calendar, since: date, now: datetime
 ) -> pd.DataFrame:
-    """`marks` come in time order, with `day` and either `period_return` or `equity` and `flow`."""
+    """Returns the rows of `curves`.
+
+    `marks` come in time order, with `day` and either `period_return` or `equity` and `flow`.
+    """
     today = latest_date(now)
     parts = []
     # Apart, so that a weekend that is yet to come can't join a Friday that has.
@@ -50,7 +53,7 @@ def build_curve(
 
 
 def _by_session(marks: pd.DataFrame, calendar: Calendar) -> pd.DataFrame:
-    """One row per session, indexed by its number."""
+    """Returns one row per session, indexed by its number."""
     grouped = marks.groupby(calendar.session_until(marks["day"]))
     if "equity" in marks:
         return grouped.agg(day=("day", "last"), equity=("equity", "last"), flow=("flow", "sum"))

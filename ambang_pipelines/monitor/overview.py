@@ -61,7 +61,7 @@ def monitor_steps(results: Results) -> dict[NextStep, str]:
 
 
 def _standings(results: Results) -> pd.DataFrame:
-    """`current_readings` with each one's answer and action, the most urgent first."""
+    """Returns `current_readings` with each one's answer and action, the most urgent first."""
     rows, gate = results.read(CURRENT_READINGS), results.read(GATE)
     found, failed = monitor_findings(results), gate[~gate["passed"]]
     rows = rows.assign(
@@ -94,7 +94,7 @@ def _action(row: Any, failed: set[str]) -> NextStep:
 
 
 def _interval(row: Any) -> str:
-    """That of a few returns is far too tight, and would only reassure."""
+    """Returns the interval. That of a few returns is far too tight, and would only reassure."""
     if row.verdict == INSUFFICIENT_DATA:
         return "too few returns"
     return g.interval_text(row.sharpe_low, row.sharpe_high, lambda end: signed(end, 2))

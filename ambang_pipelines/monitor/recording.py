@@ -42,7 +42,7 @@ DRAFT = "The last run was a draft."
 def record_verdicts(
     study: Study, curves: Sequence[Curve], records: Records, now: datetime, *, verified: bool
 ) -> list[pd.DataFrame]:
-    """`verdicts`, `amendments`, `gate` and `current_readings`.
+    """Returns `verdicts`, `amendments`, `gate` and `current_readings`.
 
     A `verified` run appends the rows that are due. In a draft they count for the gate alone.
     """
@@ -76,13 +76,17 @@ def record_verdicts(
 def append_rows(
     study: Study, curves: Sequence[Curve], records: Records, due: Sequence[Row]
 ) -> list[Row]:
-    """Append the rows `due`, and give back those that must wait. This needs the study's lock.
+    """Appends the rows `due`, and returns those that must wait. This needs the study's lock.
 
     A new name for a curve on record gets no ledger until an amendment accepts it, so that taking
     the name back leaves things as they were.
     """
     standings = find_standings(study, curves, records)
-    waiting = {each.name for each in standings if not each.ledger.rows and each.judged_before_as}
+    waiting = {
+        standing.name
+        for standing in standings
+        if not standing.ledger.rows and standing.judged_before_as
+    }
     records.append(VERDICT_RECORDS, [r for r in due if r["strategy"] not in waiting], VERDICT_KEY)
     return [row for row in due if row["strategy"] in waiting]
 
@@ -93,7 +97,7 @@ def record_looks(standings: Sequence[Standing], records: Records, now: datetime)
 
 
 def looks_due(standings: Sequence[Standing], now: datetime) -> list[Row]:
-    """A look for each strategy that has more to show, and is otherwise as on record."""
+    """Returns a look for each strategy that has more to show, and is otherwise as on record."""
     due: list[Row] = []
     for standing in standings:
         ledger, curve = standing.ledger, standing.curve
@@ -110,14 +114,14 @@ def looks_due(standings: Sequence[Standing], now: datetime) -> list[Row]:
 
 
 def _is_only_opened(standing: Standing, now: datetime) -> bool:
-    """Whether an earlier release kept its ledger, and its marks have stopped. It is left as is."""
+    """Returns whether an earlier release kept its ledger, and its marks have stopped."""
     is_old = standing.ledger.timeline[-1]["rules"]["version"] < VERSION
     stale = standing.curve.stale_sessions(now)
     return is_old and (stale is None or stale > standing.curve.monitor.max_stale_sessions)
 
 
 def with_ledgers(standings: Sequence[Standing], ledgers: Mapping[str, Ledger]) -> list[Standing]:
-    """The same strategies, beside records that have grown."""
+    """Returns the same strategies, beside records that have grown."""
     return [
         replace(standing, strategies=replace(standing.strategies, ledgers=ledgers))
         for standing in standings
@@ -125,13 +129,13 @@ def with_ledgers(standings: Sequence[Standing], ledgers: Mapping[str, Ledger]) -
 
 
 def read_ledgers(records: Records, due: Sequence[Row] = ()) -> dict[str, Ledger]:
-    """Each strategy's records, once their chains have been checked, followed by rows `due`."""
+    """Returns each strategy's records, with their chains checked, followed by rows `due`."""
     rows = [*records.read(VERDICT_RECORDS), *due]
     return split_ledgers(rows, records.read(AMENDMENT_RECORDS), records.read(LOOK_RECORDS))
 
 
 def rows_due(study: Study, curves: Sequence[Curve], records: Records, now: datetime) -> list[Row]:
-    """What the ledger lacks: each strategy's imported rows, and then its months."""
+    """Returns what the ledger lacks: each strategy's imported rows, and then its months."""
     strategies, due = Strategies(read_ledgers(records), {}), []
     for curve in curves:
         ledger, rules = strategies.ledger(curve.monitor.name), _rules_of(study, curve)
@@ -153,7 +157,7 @@ def find_standings(
     due: Sequence[Row] = (),
     unverified: dict[str, str] | None = None,
 ) -> list[Standing]:
-    """`unverified` says, by strategy, why no passing run vouches for it."""
+    """Returns where each strategy stands. `unverified` says why no run vouches for one."""
     ledgers = read_ledgers(records, due)
     removed = removed_strategies(ledgers, [monitor.name for monitor in study.monitor])
     strategies = Strategies(ledgers, {curve.monitor.name: curve for curve in curves})

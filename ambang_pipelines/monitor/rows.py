@@ -39,9 +39,9 @@ def verdicts_table(standings: Sequence[Standing]) -> pd.DataFrame:
 
 def amendments_table(amendments: Iterable[Row]) -> pd.DataFrame:
     rows = [
-        {**each, "changes": changes_text(each)}
-        | {"verdicts_seen": verdicts_text(each["verdicts_seen"])}
-        for each in amendments
+        {**amendment, "changes": changes_text(amendment)}
+        | {"verdicts_seen": verdicts_text(amendment["verdicts_seen"])}
+        for amendment in amendments
     ]
     return AMENDMENTS.of_rows(rows)
 
@@ -61,7 +61,7 @@ def readings_table(standings: Sequence[Standing], now: datetime) -> pd.DataFrame
 
 def _current_reading(standing: Standing, now: datetime) -> dict[str, Any]:
     curve, reading = standing.curve, standing.curve.current
-    passed = all(each.passed for each in judge_gate(standing, now).values())
+    passed = all(outcome.passed for outcome in judge_gate(standing, now).values())
     return {
         **asdict(reading),
         **asdict(curve.comparison),

@@ -41,7 +41,7 @@ def sessions_text(n: int, calendar: str) -> str:
 
 
 def rules_of(study: Study, monitor: MonitorSettings, backtest_hash: str | None) -> Rules:
-    """The rules as JSON values. The backtest is known by its marks, wherever its file lies.
+    """Returns the rules as JSON values. The backtest is known by its marks, wherever its file lies.
 
     `stated` names those that are not at their defaults, so that a later release's setting counts
     as a change once it is set, and not before.
@@ -64,7 +64,7 @@ def rules_hash(rules: Rules) -> str:
 
 
 def changed_rules(before: Rules, after: Rules) -> list[str]:
-    """The names of the settings that differ."""
+    """Returns the names of the settings that differ."""
     shared = (before.keys() & after.keys()) - {"version", "stated"}
     changed = {name for name in shared if before[name] != after[name]}
     if "stated" in before and "stated" in after:
@@ -88,12 +88,12 @@ def changed_rules(before: Rules, after: Rules) -> list[str]:
 
 
 def counts_all_calls(rules: Rules) -> bool:
-    """Whether these are the rules of a gated curve of every call, before costs."""
+    """Returns whether these are the rules of a gated curve of every call, before costs."""
     return bool(rules["version"] < 3 and not rules["path"])
 
 
 def rule_changes(before: Rules, after: Rules) -> list[str]:
-    """Each setting that differs, as "reference_sharpe from 1.1 to 0.5"."""
+    """Returns each setting that differs, as "reference_sharpe from 1.1 to 0.5"."""
     return [
         "the backtest's marks"
         if name == "backtest"
@@ -105,7 +105,7 @@ def rule_changes(before: Rules, after: Rules) -> list[str]:
 
 
 def redraws_gated_curve(before: Rules, after: Rules) -> bool:
-    """Whether the change gives the gated signals other marks, and not only other verdicts."""
+    """Returns whether the change gives a gated curve other marks, and not only other verdicts."""
     return any("." in name or name in ("path", "since") for name in changed_rules(before, after))
 
 

@@ -107,7 +107,9 @@ class Standing:
                 redraws = changed_rules if is_format_1(record) else redraws_gated_curve
                 checkpoints = [c for c in checkpoints if not redraws(c["rules"], record["rules"])]
             checkpoints.append(record)
-        dates = [each["date"] for each in checkpoints if self.ledger.is_revised(each, self.curve)]
+        dates = [
+            point["date"] for point in checkpoints if self.ledger.is_revised(point, self.curve)
+        ]
         looked_at = self.ledger.looks_in_force.revised_up_to(self.curve)
         return [*dates, looked_at] if looked_at else dates
 

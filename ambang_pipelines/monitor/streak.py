@@ -42,7 +42,9 @@ class Streak:
 def follow_streak(
     entries: Sequence[LedgerEntry], limit: float, lifts: Sequence[int] = ()
 ) -> tuple[list[Streak], Streak]:
-    """The streak after each entry, and now. Entries come as they were appended, and count by date.
+    """Returns the streak after each entry, and now.
+
+    Entries come as they were appended, and count by date.
 
     `lifts` holds how many entries there were at each amendment that ended a RETIRE.
     """

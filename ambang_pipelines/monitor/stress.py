@@ -20,12 +20,12 @@ _USUAL_MOVES = 15
 
 
 def is_overturned(curve: Curve, stressed: Curve) -> bool:
-    """Whether `curve` clears the bars on its Sharpe ratios and drawdown, and `stressed` doesn't."""
+    """Returns whether `curve` clears its bars on Sharpe and drawdown, and `stressed` doesn't."""
     return _clears_its_bars(curve) and not _clears_its_bars(stressed)
 
 
 def jumps_in(marks: pd.DataFrame, accepted: Collection[str] = ()) -> pd.DataFrame:
-    """The marks at which the equity jumps with no flow, but for those on `accepted` ISO dates."""
+    """Returns the marks at which the equity jumps with no flow, but on `accepted` ISO dates."""
     moves = marks["period_return"][marks["equity"].notna()].dropna()
     bar = max(_JUMP, _USUAL_MOVES * moves.abs().median()) if len(moves) > 2 else _JUMP
     jumps = marks.loc[moves.index[moves.abs() > bar]]
@@ -33,20 +33,20 @@ def jumps_in(marks: pd.DataFrame, accepted: Collection[str] = ()) -> pd.DataFram
 
 
 def jumps_text(jumps: pd.DataFrame) -> str:
-    """The jumps in words, as "jumps by +40% on 2025-02-04"."""
+    """Returns the jumps in words, as "jumps by +40% on 2025-02-04"."""
     shown = (f"{mark.period_return:+.0%} on {mark.date:%Y-%m-%d}" for mark in jumps.itertuples())
     return f"jumps by {listing(shown, most=3)}"
 
 
 def without_gains_of(curve: Curve, jumps: pd.DataFrame) -> Curve:
-    """The curve as it would be if each of these jumps that is a gain was a deposit."""
+    """Returns the curve as it would be if each of these jumps that is a gain was a deposit."""
     returns = curve.live.set_index("date")["period_return"]
     gains = jumps["date"][jumps["period_return"] > 0]
     return curve.with_live_returns(returns.mask(returns.index.isin(gains), 0.0))
 
 
 def with_unexited(curve: Curve, calls: pd.DataFrame, cost_bps: float) -> Curve:
-    """The gated curve with these rows of `unexited_calls` in their sessions' means."""
+    """Returns the gated curve with these rows of `unexited_calls` in their sessions' means."""
     marks = curve.live.set_index("date")
     n_priced = marks["n_priced"].astype(float)
     charged = ((calls["charged_bps"] - cost_bps) / 1e4).groupby(calls["session"])

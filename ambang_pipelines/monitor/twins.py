@@ -19,7 +19,8 @@ class Strategies:
         return self.ledgers.get(name) or Ledger(name, [], [])
 
     def new_twins(self, name: str, *, swapped: bool) -> list[str]:
-        """The names that had verdicts on these returns first, and that no amendment has accepted.
+        """Returns the names that had verdicts on these returns first, and that no amendment has
+        accepted.
 
         Views of one curve that went on record together are independent, and an amendment of
         format 1 accepted any twin. Neither helps a strategy that has `swapped` its curve since.
@@ -35,24 +36,24 @@ class Strategies:
         ]
 
     def retirements(self, name: str, new_twins: list[str]) -> dict[str, str]:
-        """The date of each RETIRE that stands against a strategy, by the name that it fell on."""
+        """Returns the date of each RETIRE against a strategy, by the name that it fell on."""
         names = [name, *new_twins]
-        for each in names:  # It grows, to take in the twins of twins.
-            names += self._accepted_twins(each) - {*names}
-        retired = {each: day for each in sorted(names) if (day := self._retired_on(each))}
+        for twin in names:  # It grows, to take in the twins of twins.
+            names += self._accepted_twins(twin) - {*names}
+        retired = {twin: day for twin in sorted(names) if (day := self._retired_on(twin))}
         lifts = [amendment.get("lifted", {}) for amendment in self.ledger(name).amendments]
         return {
-            each: day
-            for each, day in retired.items()
-            if each == name or all(lift.get(each) != day for lift in lifts)
+            twin: day
+            for twin, day in retired.items()
+            if twin == name or all(lift.get(twin) != day for lift in lifts)
         }
 
     def _retired_on(self, name: str) -> str | None:
         return self.ledger(name).streaks(self.curves.get(name))[1].retired_on
 
     def _accepted_twins(self, name: str) -> set[str]:
-        """It makes no difference which of the two was amended."""
-        others = {each.strategy for each in self.ledgers.values() if name in each.twins}
+        """Returns the twins that an amendment of either strategy has accepted."""
+        others = {other.strategy for other in self.ledgers.values() if name in other.twins}
         return self.ledger(name).twins | others
 
     def _is_twin(self, mine: Ledger, other: Ledger) -> bool:
@@ -65,4 +66,4 @@ class Strategies:
         if not curve.monitor.path and any(not row["rules"]["path"] for row in other.rows):
             return True
         today = [c.history for n, c in self.curves.items() if n == other.strategy]
-        return any(are_twins(curve.history, each) for each in (*today, *other.histories))
+        return any(are_twins(curve.history, history) for history in (*today, *other.histories))

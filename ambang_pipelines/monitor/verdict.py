@@ -33,7 +33,7 @@ class SharpeReading:
 
 
 def judge(live: Sharpe, reference: float | None, monitor: MonitorSettings) -> SharpeReading:
-    """The first verdict that applies. Power never softens DEGRADED."""
+    """Returns the first verdict that applies. Power never softens DEGRADED."""
     power = power_of(live, reference)
     applies = {
         INSUFFICIENT_DATA: live.n < monitor.min_days or math.isnan(live.low),
@@ -54,14 +54,15 @@ def judge(live: Sharpe, reference: float | None, monitor: MonitorSettings) -> Sh
 
 
 def power_of(live: Sharpe, reference: float | None) -> float | None:
-    """The chance of DEGRADED if the edge is gone: Φ(reference / SE − 1.96)."""
+    """Returns the chance of DEGRADED if the edge is gone: Φ(reference / SE − 1.96)."""
     if reference is None or live.n == 0:
         return None
     return _NORMAL.cdf(reference / standard_error(live) - _Z)
 
 
 def standard_error(live: Sharpe) -> float:
-    """The largest of √(periods / n), the bootstrap's, and what the interval's upper arm implies.
+    """Returns the largest of √(periods / n), the bootstrap's, and what the interval's upper arm
+    implies.
 
     DEGRADED turns on the upper end, which a few large losses push far out. Counting that arm also
     makes a power above 50% without DEGRADED imply a live Sharpe above zero.
@@ -71,7 +72,7 @@ def standard_error(live: Sharpe) -> float:
 
 
 def from_summary(n: int, estimate: float | None, periods: float) -> Sharpe:
-    """A ratio of which only the count and the value were kept, with the normal interval."""
+    """Returns a ratio of which only the count and the value were kept, with the normal interval."""
     if estimate is None or n < 2:
         return Sharpe(n, periods)
     arm = _Z * math.sqrt(periods / n)
@@ -97,7 +98,7 @@ def known(value: float) -> float | None:
 
 
 def _returns_needed(live: Sharpe, reference: float | None, monitor: MonitorSettings) -> int | None:
-    """Further returns until the power is reached, if the error goes on shrinking as 1 / √n."""
+    """Returns how many more returns reach the power, if the error shrinks as 1 / √n."""
     if reference is None:
         return None
     to_first_verdict = max(monitor.min_days - live.n, 0)
@@ -114,7 +115,7 @@ def _returns_needed(live: Sharpe, reference: float | None, monitor: MonitorSetti
 
 
 def spoken(verdict: str) -> str:
-    """A verdict as it reads in a sentence. Any other text stays as it is."""
+    """Returns a verdict as it reads in a sentence. Any other text stays as it is."""
     return {INSUFFICIENT_DATA: "too early to tell", UNDERPOWERED: "can't tell"}.get(
         verdict, verdict
     )

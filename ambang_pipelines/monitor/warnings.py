@@ -17,7 +17,7 @@ from ambang_pipelines.wording import count, listing
 
 
 def closed_day_warnings(marks: pd.DataFrame, calendar: Calendar) -> Iterator[str]:
-    """A curve that moves while its exchange is closed trades elsewhere, or is misdated."""
+    """Yields a warning of moves on closed days: the curve trades elsewhere, or is misdated."""
     moved = _days_with_a_move(marks)
     days = moved[~calendar.is_session(moved)].unique()
     if len(days):
@@ -32,7 +32,7 @@ def closed_day_warnings(marks: pd.DataFrame, calendar: Calendar) -> Iterator[str
 def misdated_benchmark_warnings(
     marks: pd.DataFrame, calendar: Calendar, path: str
 ) -> Iterator[str]:
-    """A benchmark may trade while the curve's exchange is closed, so only misdating is told."""
+    """Yields a warning of misdating alone, as a benchmark may trade on days that are closed."""
     advice = _misdating(_days_with_a_move(marks), calendar)
     if advice:
         yield f"its benchmark, {path}, moves when {calendar.name} is closed. {advice}"

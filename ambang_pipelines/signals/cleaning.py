@@ -57,7 +57,7 @@ class ReadSignals:
 def clean_signals(
     cells: Cells, settings: SignalSettings, exchange_zone: str, calendar: str = ""
 ) -> ReadSignals:
-    """Parse every row. One with a fault is rejected for the first of them."""
+    """Returns every row, parsed. One with a fault is rejected for the first of them."""
     cells = by_horizon(cells, settings)
     found = match_signals(cells, settings)
     times = found["posted_at"].times(day_ends_in=exchange_zone, midnight=settings.midnight)
@@ -152,7 +152,9 @@ def _with_sides_named(cells: Cells, settings: SignalSettings) -> Cells:
 
 
 def _match_confidences(cells: Cells, settings: SignalSettings) -> dict[str, Column]:
-    """With `signed`, the score gives the direction, unless `columns` names one.
+    """Returns the columns of a log of confidences.
+
+    With `signed`, the score gives the direction, unless `columns` names one.
 
     A log of bare calls has no confidence.
     """
@@ -173,17 +175,17 @@ def _match_confidences(cells: Cells, settings: SignalSettings) -> dict[str, Colu
 
 
 def _match_numbers(cells: Cells, settings: SignalSettings) -> dict[str, Column]:
-    """The number gives the direction, unless another column states one."""
+    """Returns each field's column. The number gives the direction, unless another states one."""
     fields = {name: common for name, common in FIELDS.items() if name != "direction"}
     fields |= {"confidence": [*COMMON_NAMES[settings.means], "confidence"]}
     fields |= _named(cells, "direction")
     found = cells.match(fields, ("posted_at", "symbol", "confidence"))
     # Under a looser name, such as sentiment or label, a column may hold what came of the call.
     usual = filter(None, map(cells.find, ["direction", *FIELDS["direction"][0].split()]))
-    worded = (each for each in usual if meaning.states_directions(each, settings.directions))
+    worded = (column for column in usual if meaning.states_directions(column, settings.directions))
     if settings.means == "weight":
         # A `sell` beside a weight of 5% trims a holding. Only `short` says that it is one.
-        worded = (each for each in worded if each.text.str.fullmatch("(?i)short").any())
+        worded = (column for column in worded if column.text.str.fullmatch("(?i)short").any())
     stated = found.pop("direction", None) or next(worded, None)
     if stated and stated.name != found["confidence"].name:
         found["direction"] = stated
@@ -207,7 +209,7 @@ def _sources(cells: Cells, found: Mapping[str, Column], settings: SignalSettings
 
 
 def with_time_of_day(cells: Cells, column: Column) -> Column:
-    """A column of dates, joined to the time column beside it if there is one."""
+    """Returns a column of dates, joined to the time column beside it if there is one."""
     clock = cells.find("time") or cells.find("time_of_day") or cells.find("tod")
     if clock is None or "posted_at" in cells.reading.columns or clock.name == column.name:
         return column
@@ -252,7 +254,7 @@ def _optional(found: Mapping[str, Column], exchange_zone: str) -> dict[str, Pars
 def _others(
     cells: Cells, found: Mapping[str, Column], known: Mapping[str, pd.Series]
 ) -> dict[str, pd.Series]:
-    """The user's columns. One that has a name of ours, and is not that field, gains `user_`."""
+    """Returns the user's columns. One with a name of ours that is not that field gains `user_`."""
     others = {field: values for field, values in known.items() if field not in _DECLARED}
     ours = {name_key(name): name for name in (*_DECLARED, *FIELDS, *_GAINED)}
     for name, text in cells.frame.items():
@@ -268,7 +270,7 @@ def _others(
 def _rejections(
     cells: Cells, faults: list[tuple[Column, pd.Series]]
 ) -> tuple[pd.DataFrame, pd.Series]:
-    """The `rejected_rows` table, and which rows are not in it."""
+    """Returns the `rejected_rows` table, and which rows are not in it."""
     places = cells.places.rename(columns={"source_file": "file", "source_line": "line"})
     readable = pd.Series(True, index=places.index)
     rows = [cells.faults.assign(field=None, value=cells.faults["value"].astype("str").str[:200])]

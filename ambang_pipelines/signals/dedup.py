@@ -17,7 +17,7 @@ _TELLS_CALLS_APART = {
 
 
 def dedup(raw: pd.DataFrame) -> pd.DataFrame:
-    """One row per `signal_id`, in time order. `raw` is in file-name order."""
+    """Returns one row per `signal_id`, in time order. `raw` is in file-name order."""
     if "updated_at" in raw:
         raw = raw.sort_values("updated_at", kind="stable", na_position="first")
     later = [name for name in (CLOSED_AT, OUTCOME, ENTRY_PRICE, EXIT_PRICE) if name in raw]
@@ -50,7 +50,7 @@ def require_one_call_a_post(raw: pd.DataFrame) -> None:
 
 
 def dedup_warnings(raw: pd.DataFrame, signals: pd.DataFrame) -> list[str]:
-    """Return a warning where collapsing lost a symbol, and one where it lost a horizon."""
+    """Returns a warning where collapsing lost a symbol, and one where it lost a horizon."""
     repeats = raw[raw.duplicated("signal_id", keep=False)].groupby("signal_id")
     warnings = []
     for column, (several, part) in _TELLS_CALLS_APART.items():

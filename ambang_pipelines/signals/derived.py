@@ -25,7 +25,7 @@ FAR_FROM_PRICE = 1.9
 
 
 def with_forecasts(signals: pd.DataFrame, wanted: pd.Series, prices: KnownPrices) -> pd.DataFrame:
-    """Each price target of a `wanted` row as a forecast return, where it has an earlier price."""
+    """Returns the signals, with each `wanted` target that has an earlier price as a forecast."""
     reference = prices.at_posting(signals[wanted]).reindex(signals.index)
     # Undoing a split must not turn a target at the price into a call.
     forecast = (1e4 * (signals[LOGGED] / reference - 1)).round(8) + 0.0
@@ -36,7 +36,7 @@ def with_forecasts(signals: pd.DataFrame, wanted: pd.Series, prices: KnownPrices
 def with_percentiles(
     signals: pd.DataFrame, wanted: pd.Series, settings: SignalSettings
 ) -> pd.DataFrame:
-    """The confidences of scores, weights and forecasts. A neutral row is no call, and has none."""
+    """Returns the signals, with confidences for scores, weights and forecasts that take a side."""
     sizes = signals[FORECAST if settings.is_forecast else LOGGED].abs()
     calls = signals[wanted & signals["direction"].isin(DIRECTIONS) & sizes.notna()]
     source = _peers(calls, settings)
@@ -51,7 +51,7 @@ def with_factor_ranks(
     calendar: Calendar,
     prices: KnownPrices,
 ) -> pd.DataFrame:
-    """The directions and confidences of a factor."""
+    """Returns the directions and confidences of a factor."""
     posted_at = pd.Series(to_stamps(signals["posted_at"]), signals.index)
     # A row from before the calendar has no entry. `start` can leave it out.
     dated = posted_at >= calendar.day_starts(calendar.dates[:1])[0]
@@ -72,7 +72,7 @@ def with_factor_ranks(
 
 
 def _peers(calls: pd.DataFrame, settings: SignalSettings) -> Indices:
-    """A number for each source and own horizon: a month's forecast is larger than a day's."""
+    """Returns a number for each source and horizon: a month's forecast is larger than a day's."""
     keys = calls.filter([OWN_HORIZON]).assign(source=sources_of(calls, settings.source)["source"])
     return keys.groupby(list(keys), dropna=False).ngroup().to_numpy()
 
@@ -120,7 +120,7 @@ def check_targets(signals: pd.DataFrame, prices: KnownPrices) -> None:
 
 
 def percentiles_so_far(sizes: Floats, source: Indices, posted_at: Stamps) -> Floats:
-    """Among the source's sizes that were posted by then. Those that share a stamp all count."""
+    """Returns each size's percentile among its source's so far. All that share a stamp count."""
     below, above = (_smaller_so_far(sign * sizes, source, posted_at) for sign in (1, -1))
     n = pd.Series(posted_at).groupby(source).rank(method="max").to_numpy()
     return (n + below - above) / (2 * n)
@@ -136,8 +136,9 @@ def _smaller_so_far(values: Floats, source: Indices, posted_at: Stamps) -> Float
 
 
 def cross_section(values: Floats, source: Indices, entry: Stamps) -> tuple[Floats, Floats]:
-    """Among those that share a source and an entry: each value less their median, and twice its
-    percentile's distance from a half."""
+    """Returns, among those that share a source and an entry, each value less their median, and
+    twice its percentile's distance from a half.
+    """
     groups = pd.Series(values).groupby([source, entry])
     n = groups.transform("size")
     distance = (2 * groups.rank() - 1 - n).abs() / n

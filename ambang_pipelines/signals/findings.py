@@ -38,7 +38,7 @@ class Stage:
 
 
 def stages(funnel: pd.DataFrame, calendar: str | None = None) -> list[Stage]:
-    """With no `calendar`, the words suit any market."""
+    """Returns the funnel's stages. With no `calendar`, the words suit any market."""
     words = STAGE_WORDS | (_ANY_MARKET if calendar in (None, CONTINUOUS) else {})
     signs = dict.fromkeys(STAGES, "−") | {"equities": "="}
     return [
@@ -48,7 +48,7 @@ def stages(funnel: pd.DataFrame, calendar: str | None = None) -> list[Stage]:
 
 
 def funnel_chart(funnel: pd.DataFrame, calendar: str | None = None) -> Strips:
-    """Each stage's rows are cut from the end of those that were left."""
+    """Returns a chart in which each stage's rows are cut from the end of those that were left."""
     rows, left = [], 0
     for stage in stages(funnel, calendar):
         if stage.sign == "−":

@@ -10,7 +10,7 @@ from ambang_pipelines.wording import count
 
 
 def receipts_as_signals(receipts: pd.DataFrame, study: Study) -> pd.DataFrame:
-    """The LONG and SHORT receipts of the strategy under `[signals]`, as `raw_signals`.
+    """Returns the LONG and SHORT receipts of the strategy under `[signals]`, as `raw_signals`.
 
     Only its current version counts.
     """
@@ -45,4 +45,6 @@ def receipts_as_signals(receipts: pd.DataFrame, study: Study) -> pd.DataFrame:
         name: calls[name].map({True: "true", False: "false"}) for name in ("backfilled", "degraded")
     }
     others = {name: calls[name] for name in ("strategy", "version", "regime", "phase")}
-    return pd.DataFrame(signals | {n: each.astype("str") for n, each in (others | flags).items()})
+    return pd.DataFrame(
+        signals | {n: values.astype("str") for n, values in (others | flags).items()}
+    )

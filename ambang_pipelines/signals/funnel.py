@@ -19,7 +19,7 @@ def funnel_stages(
     is_closing: pd.Series,
     no_price: pd.Series | bool = False,
 ) -> pd.Series:
-    """The first stage that stops each signal. `start` and `end` bound its day, inclusive."""
+    """Returns the first stage that stops each signal. `start` and `end` are inclusive."""
     inside = days.between(pd.Timestamp(start or date.min), pd.Timestamp(end or date.max))
     stops = [~inside, is_closing, signals["direction"] == "NEUTRAL", ~of_market]
     stops.append(pd.Series(no_price, signals.index))
@@ -28,7 +28,7 @@ def funnel_stages(
 
 
 def posting_days(posted_at: pd.Series, exchange_zone: str, own_zone: str | None) -> pd.Series:
-    """The exchange's date. A bare date that ends later in the signals' own zone keeps its date."""
+    """Returns the exchange's date. A bare date that ends later in its own zone keeps its date."""
     there, here = (
         posted_at.dt.tz_convert(zone).dt.tz_localize(None)
         for zone in (exchange_zone, own_zone or exchange_zone)
@@ -40,7 +40,7 @@ def posting_days(posted_at: pd.Series, exchange_zone: str, own_zone: str | None)
 def count_funnel(
     signals: pd.DataFrame, *, readable: int, rejected: int, filtered: int, posts: int | None = None
 ) -> pd.DataFrame:
-    """The `funnel` table of the `signals` that are left of `readable` rows."""
+    """Returns the `funnel` table of the `signals` that are left of `readable` rows."""
     stopped = signals["funnel_stage"].value_counts()
     counts = {
         **({} if posts is None else {"posts": posts}),

@@ -88,7 +88,7 @@ def signal_key(
     known: Mapping[str, pd.Series],
     names: tuple[str, ...],
 ) -> dict[str, pd.Series]:
-    """The parts of the key. A field goes in by its value, so that its spelling doesn't matter."""
+    """Returns the parts of the key. A field goes in by its value, whatever its spelling."""
     if not names:
         if "post_external_id" not in known:
             return {}
@@ -121,7 +121,8 @@ def whole_row(
 
 
 def key_ids(key: Mapping[str, pd.Series], row: Mapping[str, pd.Series]) -> pd.Series:
-    """A hash of each row's `key`, or of the whole `row` where any of the key is blank or absent.
+    """Returns a hash of each row's `key`, or of the whole `row` where any of the key is blank or
+    absent.
 
     Only values go into it, so neither the order of rows and columns nor their files changes an id.
     """
@@ -174,7 +175,7 @@ def _hashes(kind: str, parts: pd.DataFrame) -> pd.Series:
 
 
 def _block_hashes(kind: str, parts: pd.DataFrame) -> pd.Series:
-    """Each cell goes in with its name and its length, so that no two rows spell alike."""
+    """Returns each row's hash. A cell goes in with its name and length, so no two rows collide."""
     cells = [pa.repeat(kind, len(parts))]
     for name, values in parts.items():
         text = _spelling(values).cast(pa.string())
@@ -193,7 +194,7 @@ def _spelling(values: pd.Series) -> pa.Array:
 
 
 def post_ids(column: Column) -> Parsed:
-    """Ids as text. One that a spreadsheet has rounded would merge posts, so it is unreadable."""
+    """Returns ids as text. One that a spreadsheet rounded would merge posts, so it is unreadable."""
     rounded = column.text.str.fullmatch(r"\d([.,]\d+)?[eE]\+\d\d")
     text = column.text.str.replace(r"^'?(\d+)(\.0)?$", r"\1", regex=True)
     return column.parsed(text.mask(rounded | is_blank(text)), "is an id that has been rounded")

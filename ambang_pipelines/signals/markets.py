@@ -8,7 +8,7 @@ _ROUND_THE_CLOCK = "(?i)crypto|coin|token|forex|fx|currenc|commod|metal|gold|per
 
 
 def of_market(classes: pd.Series, symbols: pd.Series, calendar: str) -> pd.Series:
-    """Which rows a study on `calendar` prices. `classes` has "equity" for a blank.
+    """Returns which rows a study on `calendar` prices. `classes` has "equity" for a blank.
 
     24/7 takes pairs, and classes such as crypto. In a log that names no such class, it also takes
     the blanks: nothing else tells a bare coin from a stock.

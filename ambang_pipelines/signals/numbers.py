@@ -92,7 +92,7 @@ def read_numbers(
 
 
 def forecast_scale(name: str, forecasts: pd.Series) -> int:
-    """What stands for a return of 100%: by the column's name, or where fractions can't be meant."""
+    """Returns what stands for 100%: by the column's name, or where fractions can't be meant."""
     words = re.sub(r"[_.]|(?<=[a-z])(?=[A-Z])", " ", name).lower()
     named = (scale for scale, unit in _UNITS.items() if re.search(unit, words))
     forecasts = forecasts[forecasts != 0].dropna()

@@ -27,7 +27,7 @@ _LENGTH = re.compile(
 
 
 def read_horizons(column: Column) -> Parsed:
-    """`5 days` as `5d`. A bare number has the unit in the column's name, or else is of days."""
+    """Returns `5 days` as `5d`. A bare number has the unit in the column's name, or is of days."""
     bare = _unit_in_name(column) or "d"
     spelt = map_distinct(column.text, lambda text: _spelling(text.strip(), bare))
     return column.parsed(spelt, "is not a horizon, such as 4h or 5d")
@@ -63,8 +63,8 @@ def _spelling(text: str, bare: str) -> str | None:
 
 
 def as_marked(own: pd.Series, horizons: Sequence[Horizon], *, continuous: bool) -> pd.Series:
-    """Each horizon by the name that the study has for it, such as `1h` for `60m`."""
-    names = {(each.minutes, each.sessions): each for each in reversed(fixed(horizons))}
+    """Returns each horizon by the name that the study has for it, such as `1h` for `60m`."""
+    names = {(horizon.minutes, horizon.sessions): horizon for horizon in reversed(fixed(horizons))}
 
     def name(text: str) -> str:
         long = re.fullmatch(r"(\d+)(w|mo|y)", text)
@@ -78,7 +78,7 @@ def as_marked(own: pd.Series, horizons: Sequence[Horizon], *, continuous: bool) 
 
 
 def horizon_warnings(signals: pd.DataFrame, horizons: Sequence[Horizon]) -> list[str]:
-    """Where the study's horizons are not those of its calls."""
+    """Returns a warning where the study's horizons are not those of its calls."""
     calls = signals[signals["funnel_stage"].isin(["equities", "other_horizon"])]
     own = in_order(calls[OWN_HORIZON])
     unmarked = [horizon for horizon in own if horizon not in horizons and OWN not in horizons]
@@ -91,10 +91,10 @@ def horizon_warnings(signals: pd.DataFrame, horizons: Sequence[Horizon]) -> list
         if unmarked
         else f"No call has the horizon {listing(unused)}, which only makes a verdict harder to get."
     )
-    wanted = ", ".join(f'"{each}"' for each in ([OWN, *own] if OWN in horizons else own))
+    wanted = ", ".join(f'"{horizon}"' for horizon in ([OWN, *own] if OWN in horizons else own))
     return [f"{problem} Set horizons = [{wanted}] under [audit]."]
 
 
 def in_order(own: pd.Series) -> list[Horizon]:
-    """The distinct horizons, from the shortest."""
+    """Returns the distinct horizons, from the shortest."""
     return sorted(map(Horizon, own.dropna().unique()), key=lambda h: (h.order, h))

@@ -33,14 +33,14 @@ class KnownPrices:
     audit: AuditSettings
 
     def at_posting(self, calls: pd.DataFrame) -> pd.Series:
-        """A price for each of these signals, or NaN."""
+        """Returns a price for each of these signals, or NaN."""
         posted_at, prices = to_stamps(calls["posted_at"]), np.full(len(calls), np.nan)
         for symbol, rows in calls.groupby("symbol").indices.items():
             prices[rows] = self._of_symbol(str(symbol), posted_at[rows])
         return pd.Series(prices, calls.index)
 
     def entry_bars(self, symbols: pd.Series, calendar_t0: Stamps) -> Stamps:
-        """When each call is entered. With long bars, calls of many minutes wait for one bar."""
+        """Returns when each call is entered. With long bars, many minutes' calls share one bar."""
         entries = calendar_t0.copy()
         if self._market.conventions.has_long_bars:
             for symbol, rows in symbols.groupby(symbols).indices.items():
@@ -73,7 +73,7 @@ class KnownPrices:
         return traded * splits.between(at, posted_at)
 
     def _applied(self, symbol: str, splits: Factors) -> Factors:
-        """The factors that the bars' prices already hold."""
+        """Returns the factors that the bars' prices already hold."""
         if self.bars.prices != "adjusted":
             return splits if self.bars.prices == "split_adjusted" else Factors.none()
         actions, calendar = self.actions, self._market.conventions.calendar

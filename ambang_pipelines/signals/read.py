@@ -39,7 +39,7 @@ from ambang_pipelines.wording import count
 
 
 def study_signals(study: Study) -> pd.DataFrame:
-    """The `signals` table straight from the study's files, with no run.
+    """Returns the `signals` table straight from the study's files, with no run.
 
     Targets, factors and sizes take the bars, so hold the study's lock.
     """
@@ -57,12 +57,12 @@ def known_prices(study: Study) -> KnownPrices | None:
 
 
 def signals_before_bars(study: Study) -> pd.DataFrame:
-    """`study_signals` for when there are no bars yet. Targets and factors call no side yet."""
+    """Returns `study_signals` before there are bars. Targets and factors call no side yet."""
     return collapse(read_signals(study).raw, study)
 
 
 def anchor_times(study: Study, signals: pd.DataFrame, name: str) -> Times:
-    """Another time column of the `signals` table, read with the settings of `posted_at`."""
+    """Returns another time column of the `signals` table, read with the settings of `posted_at`."""
     settings = study.signals or Reading()
     reading = Reading(timezone=settings.timezone, date_order=settings.date_order)
     column = cells_of(signals.reset_index(drop=True), "signals", reading).column(name)
@@ -73,7 +73,7 @@ def anchor_times(study: Study, signals: pd.DataFrame, name: str) -> Times:
 
 
 def read_signals(study: Study) -> ReadSignals:
-    """The study's rows, readable or rejected. Too many rejections are an `InputError`."""
+    """Returns the study's rows, readable or rejected. Too many rejections are an `InputError`."""
     settings, audit = _settings(study), study.audit
     zone = audit_calendar(audit).zone
     how = way_of_cleaning(settings, zone, audit.calendar)
@@ -98,7 +98,7 @@ def read_signals(study: Study) -> ReadSignals:
 
 
 def collapse(raw: pd.DataFrame, study: Study, prices: KnownPrices | None = None) -> pd.DataFrame:
-    """The `signals` table of `raw_signals`."""
+    """Returns the `signals` table of `raw_signals`."""
     settings, audit = _settings(study), study.audit.model_copy(update={"horizons": study.horizons})
     calendar, signals = audit_calendar(audit), dedup(raw)
     if OWN_HORIZON in signals:
@@ -132,7 +132,7 @@ def collapse(raw: pd.DataFrame, study: Study, prices: KnownPrices | None = None)
 
 
 def count_in_files(study: Study) -> tuple[int, int | None]:
-    """The rows that `where` left out, and the posts. Neither is in any table."""
+    """Returns the rows that `where` left out, and the posts. Neither is in any table."""
     settings = _settings(study)
     filtered = _cells(study).filtered if settings.where and settings.path else 0
     return filtered, count_posts(study.folder, study.posts, settings.key) if study.posts else None
@@ -158,13 +158,13 @@ def _cells(study: Study) -> Cells:
 
 
 def _is_rejected(line: OpenLine, read: ReadSignals) -> bool:
-    """Return whether the line can't be read as a call, while some other row can."""
+    """Returns whether the line can't be read as a call, while some other row can."""
     at_fault = (read.rejected["file"] == line.file) & (read.rejected["line"] == line.line)
     return bool(at_fault.any()) and not read.raw.empty
 
 
 def count_posts(folder: Path, settings: InputSettings, key: tuple[str, ...]) -> int:
-    """The distinct posts, under the parts of the signals' `key` that a post has.
+    """Returns the distinct posts, under the parts of the signals' `key` that a post has.
 
     A post has no symbol, say, so a key of id and symbol counts posts by their id.
     """

@@ -8,6 +8,6 @@ DIRECTIONS = {"BULLISH": 1, "BEARISH": -1}
 
 
 def signs_of(directions: pd.Series) -> NDArray[np.float64]:
-    """1 for a long, −1 for a short, and NaN for what is neither."""
+    """Returns 1 for a long, −1 for a short, and NaN for what is neither."""
     codes, distinct = pd.factorize(directions)
-    return np.array([*(DIRECTIONS.get(each, np.nan) for each in distinct), np.nan])[codes]
+    return np.array([*(DIRECTIONS.get(side, np.nan) for side in distinct), np.nan])[codes]

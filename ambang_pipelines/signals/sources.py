@@ -12,7 +12,7 @@ UNNAMED = "(no value)"
 
 
 def sources_of(signals: pd.DataFrame, column: str | None) -> pd.DataFrame:
-    """The `sources` table, from `column` or the first usual one. With neither, all are null."""
+    """Returns the `sources` table, from `column` or the first usual one, or else of nulls."""
     return signals[["signal_id"]].assign(source=_names(signals, column))
 
 

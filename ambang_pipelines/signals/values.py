@@ -34,7 +34,7 @@ OTHER_CLASSES = re.compile(
 
 
 def word_key(text: str) -> str:
-    """`Strong_Buy` is `strongbuy`, and `+1.0` is `1`. `Hold -> Buy` is `hold→buy`."""
+    """Returns `strongbuy` for `Strong_Buy`, `1` for `+1.0`, and `hold→buy` for `Hold -> Buy`."""
     text = plain(text).strip().replace("−", "-")
     steps = re.split(ARROW, text)
     if len(steps) > 1 and steps[-1]:
@@ -56,7 +56,7 @@ def stated_words(own: Mapping[str, T]) -> dict[str, T]:
 
 
 def directions(column: Column, own: Mapping[str, str]) -> Parsed:
-    """BULLISH, BEARISH or NEUTRAL, by the user's `own` words and then by the common ones."""
+    """Returns BULLISH, BEARISH or NEUTRAL, by the user's `own` words and then the common ones."""
     stated = stated_words(own)
     words = {text: word_key(text) for text in column.text.dropna().unique()}
     if {"0", "1"} <= set(words.values()) and "-1" not in words.values() and "0" not in stated:
@@ -71,7 +71,7 @@ def directions(column: Column, own: Mapping[str, str]) -> Parsed:
 
 
 def states_directions(column: Column, own: Mapping[str, str]) -> bool:
-    """Whether most cells are directions. Numbers are, only under the name direction or side."""
+    """Returns whether most cells are directions. Numbers are, only if named direction or side."""
     stated, counts = stated_words(own), column.text.value_counts()
     words = counts.index.map(word_key)
     numbered = name_key(column.name) in ("direction", "side")
@@ -97,19 +97,20 @@ def closed_by(word: str, stated: Mapping[str, str]) -> str | None:
 
 
 def is_word(text: str) -> bool:
-    """Whether a cell can be given a meaning. `#DIV/0!` and `about 0.9` can only be mended."""
+    """Returns whether a cell can be given a meaning. `#DIV/0!` can only be mended."""
     return not _NO_WORD.fullmatch(text)
 
 
 def is_chance_of_a_move(name: str, scores: pd.Series, sides: pd.Series) -> bool:
-    """Whether scores from 0 to 1 tell the side: one's are mostly below a half, the other's above.
+    """Returns whether scores from 0 to 1 tell the side: one's are mostly below a half, the other's
+    above.
 
     A name such as `prob_up` needs fewer calls to bear it out.
     """
     below = [scores[(sides == side) & (scores != 0.5)].dropna() < 0.5 for side in DIRECTIONS]
     if _CHANCE_OF_A_MOVE.search(re.sub(r"[\W_]+", " ", name.lower())):
-        return any(each.mean() > 0.5 for each in below)
-    low, high = sorted(each.mean() for each in below)
+        return any(under.mean() > 0.5 for under in below)
+    low, high = sorted(under.mean() for under in below)
     return min(map(len, below)) >= 5 and low <= 0.2 and high >= 0.8
 
 
@@ -123,18 +124,18 @@ def symbols(column: Column, calendar: str = "") -> pd.Series:
 
 
 def asset_classes(text: pd.Series) -> pd.Series:
-    """A blank is an equity. Any class that is not one keeps its name."""
-    equity = [each for each in text.dropna().unique() if word_key(each) in _EQUITY.split()]
+    """Returns each row's class. A blank is an equity, and any other class keeps its name."""
+    equity = [name for name in text.dropna().unique() if word_key(name) in _EQUITY.split()]
     return text.mask(text.isna() | text.isin(equity), "equity")
 
 
 def bare_scores(column: Column, settings: SignalSettings) -> pd.Series:
-    """The confidences that depend on `confidence_scale`, as they are written."""
+    """Returns the confidences that depend on `confidence_scale`, as they are written."""
     return split_scales(column, settings)[1].dropna()
 
 
 def split_scales(column: Column, settings: SignalSettings) -> tuple[pd.Series, pd.Series]:
-    """The values that carry their own scale, and the bare numbers."""
+    """Returns the values that carry their own scale, and the bare numbers."""
     stated = stated_words(settings.confidences)
     own = pd.Series(np.nan, column.text.index)
     if stated:
@@ -150,7 +151,7 @@ def split_scales(column: Column, settings: SignalSettings) -> tuple[pd.Series, p
 
 
 def evident_scale(values: pd.Series) -> int | None:
-    """1, 10 or 100 where no other scale fits. A rare stray value decides nothing."""
+    """Returns 1, 10 or 100 where no other scale fits. A rare stray value decides nothing."""
     values = values.dropna()
     if values.empty or values.max() <= 1:
         return 1
@@ -165,6 +166,6 @@ def evident_scale(values: pd.Series) -> int | None:
 
 
 def likely_scale(values: pd.Series) -> int:
-    """The smallest usual scale that holds nearly all the values."""
+    """Returns the smallest usual scale that holds nearly all the values."""
     top = values.quantile(0.99, interpolation="higher")
     return next((scale for scale in (1, 5, 10, 100, 1000) if top <= scale), int(np.ceil(top)))

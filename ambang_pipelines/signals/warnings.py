@@ -35,7 +35,7 @@ _MENDS = {
 def reading_questions(
     found: Mapping[str, Column], times: Times, raw: pd.DataFrame, settings: SignalSettings
 ) -> Iterator[InputError]:
-    """Yield an error for each such doubt that the settings leave open. `raw` are the rows read."""
+    """Yields an error for each such doubt that the settings leave open. `raw` are the rows read."""
     timed = times.wall[~times.date_only].dropna()
     if not settings.midnight and timed.nunique() > 1 and (timed == timed.dt.normalize()).all():
         yield _about_midnights(times.column, timed.index[0])
@@ -62,7 +62,7 @@ def _about_midnights(column: Column, row: int) -> InputError:
 def _looks_like_a_chance(
     found: Mapping[str, Column], raw: pd.DataFrame, settings: SignalSettings
 ) -> bool:
-    """Return whether a column that is read as a confidence tells the side of the call."""
+    """Returns whether a column that is read as a confidence tells the side of the call."""
     if settings.means != "confidence" or "confidence" not in found:
         return False
     return is_chance_of_a_move(found["confidence"].name, raw["confidence"], raw["direction"])
@@ -122,7 +122,7 @@ def _of_numbers(
 
 
 def rejection_warnings(rejected: pd.DataFrame, rows: int, most: float, section: str) -> list[str]:
-    """A warning for a few rows that are unreadable, and an `InputError` for more than `most`."""
+    """Returns a warning of unreadable rows, or raises `InputError` for a share above `most`."""
     if rejected.empty:
         return []
     kinds = rejected.groupby(["field", "reason"], dropna=False, sort=False)

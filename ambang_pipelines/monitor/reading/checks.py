@@ -36,7 +36,7 @@ def require_positive(column: Column, equity: pd.Series) -> None:
 
 
 def as_fractions(column: Column, values: pd.Series, unit: str | None) -> pd.Series:
-    """Return the returns as fractions. With no `unit`, stop if they could be per cent."""
+    """Returns the returns as fractions. With no `unit`, stop if they could be per cent."""
     # The reader has already divided a cell that carries its own per cent sign.
     bare = ~column.text[values.index].str.contains("%")
     moves = values[bare & (values != 0)]

@@ -42,13 +42,13 @@ class Marks:
 
 
 def read_curve(inputs: Path | Inputs, settings: CurveSettings, calendar: Calendar) -> Marks:
-    """The marks of the files that `settings.path` names."""
+    """Returns the marks of the files that `settings.path` names."""
     cells = read_cells(inputs, str(settings.path), settings, "monitor", growing=True)
     return marks_of(cells, settings, calendar)
 
 
 def read_backtest(inputs: Path | Inputs, monitor: MonitorSettings, calendar: Calendar) -> Marks:
-    """A backtest given by its path alone borrows whichever of the monitor's settings fit it."""
+    """Returns the backtest's marks. Given by its path alone, it borrows the settings that fit."""
     settings = monitor.backtest or BacktestSettings(path="")
     cells = read_cells(inputs, settings.path, settings, "monitor.backtest", growing=True)
     if settings.model_fields_set <= {"path", "database_env", "table", "query"}:
@@ -58,7 +58,7 @@ def read_backtest(inputs: Path | Inputs, monitor: MonitorSettings, calendar: Cal
 
 
 def read_benchmark(inputs: Path | Inputs, settings: CurveSettings, calendar: Calendar) -> Marks:
-    """A curve, or a vendor's daily bars, of which the adjusted close is the best."""
+    """Returns the marks of a curve, or of daily bars, of which the adjusted close is the best."""
     cells = read_cells(inputs, str(settings.path), settings, "monitor.benchmark", growing=True)
     close = next(filter(cells.find, _CLOSE), None)
     if close and not settings.columns.keys() & {"equity", "return"}:
@@ -67,7 +67,7 @@ def read_benchmark(inputs: Path | Inputs, settings: CurveSettings, calendar: Cal
 
 
 def marks_of(cells: Cells, settings: CurveSettings, calendar: Calendar) -> Marks:
-    """Return the marks in `cells`. A half-written last line is left for a later run."""
+    """Returns the marks in `cells`. A half-written last line is left for a later run."""
     read = partial(_read_marks, settings=settings, calendar=calendar)
     doubtful = tuple(line for line in cells.open_lines if line.is_torn or _may_be_cut(line, cells))
     cells = replace(cells, open_lines=doubtful)
@@ -75,7 +75,7 @@ def marks_of(cells: Cells, settings: CurveSettings, calendar: Calendar) -> Marks
 
 
 def _may_be_cut(line: OpenLine, cells: Cells) -> bool:
-    """Return whether the line's last cell is shorter than others, and no sign of a ruined account.
+    """Returns whether the line's last cell is shorter than others, and no sign of a ruined account.
 
     A mark that is left unread could hide a loss, so any other line is read, or stops the run.
     """
@@ -90,7 +90,7 @@ def _may_be_cut(line: OpenLine, cells: Cells) -> bool:
 
 
 def _ends_in_cut_equity(line: OpenLine, cells: Cells, marks: Marks) -> bool:
-    """Return whether the line ends in an equity that has lost digits, such as 14 of 145947.09."""
+    """Returns whether the line ends in an equity that has lost digits, such as 14 of 145947.09."""
     row = cells.on_lines([line]).idxmax()
     if "equity" not in marks.rows or row not in marks.rows.index[1:]:
         return False
@@ -133,7 +133,7 @@ def _read_marks(cells: Cells, settings: CurveSettings, calendar: Calendar) -> Ma
 
 
 def _columns(cells: Cells) -> dict[str, Column]:
-    """The date, and the equity with its flow or else the return."""
+    """Returns the date, and the equity with its flow or else the return."""
     named = cells.reading.columns
     if "return" in named and named.keys() & {"equity", *FLOW_FIELDS}:
         raise InputError(
@@ -153,7 +153,7 @@ def _columns(cells: Cells) -> dict[str, Column]:
 
 
 def _unnamed_values(cells: Cells) -> dict[str, Column]:
-    """Beside the date in a file with no header: returns if some are losses, equity if large."""
+    """Returns an unnamed column beside the date: as returns if any is a loss, as equity if large."""
     if list(cells.frame.columns) in (["column1", "column2"], ["column1", "0"]):
         column = cells.column(cells.frame.columns[1])
         values = column.numbers().optional().dropna()
@@ -166,7 +166,7 @@ def _unnamed_values(cells: Cells) -> dict[str, Column]:
 
 
 def _in_time_order(rows: pd.DataFrame) -> pd.DataFrame:
-    """Rows of one moment keep the file's order, which is reversed if it runs newest first."""
+    """Returns the rows by time. Ties keep the file's order, reversed if it runs newest first."""
     newest_first = rows["at"].is_monotonic_decreasing and rows["at"].nunique() > 1
     rows = rows[::-1] if newest_first else rows
     # A bare date is the day's final word, so it follows that day's snapshots.
@@ -174,7 +174,7 @@ def _in_time_order(rows: pd.DataFrame) -> pd.DataFrame:
 
 
 def _without_copies(rows: pd.DataFrame) -> pd.DataFrame:
-    """A row that is written twice pays its flow in once."""
+    """Returns the rows, in which one that is written twice pays its flow in once."""
     repeated = rows.duplicated(["at", "value", "flow"]) & rows["value"].notna()
     return rows.assign(flow=rows["flow"].mask(repeated))
 

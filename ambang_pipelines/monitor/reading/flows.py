@@ -33,7 +33,7 @@ _USUAL_MOVES = 10
 
 
 def net_flows(found: Mapping[str, Column]) -> tuple[pd.Series, list[str]]:
-    """Each row's money in less its money out, or null where it gives neither; and any doubt."""
+    """Returns each row's money in less its money out, or null with neither, and any doubt."""
     flow, withdrawal = found.get("flow"), found.get("withdrawal")
     net = pd.Series(np.nan, found["date"].text.index)
     if flow:
@@ -64,7 +64,7 @@ def net_flows(found: Mapping[str, Column]) -> tuple[pd.Series, list[str]]:
 
 
 def period_flows(column: Column, rows: pd.DataFrame) -> tuple[pd.Series, list[str]]:
-    """What was paid in since the row before. `rows` has `value` and `flow`, in time order."""
+    """Returns what was paid in since the row before. `rows` has `value` and `flow`, by time."""
     flows, totals = rows["flow"].fillna(0.0), rows["flow"].ffill().fillna(0.0)
     changes = totals.diff().fillna(0.0)
     paid = flows != 0
@@ -73,7 +73,7 @@ def period_flows(column: Column, rows: pd.DataFrame) -> tuple[pd.Series, list[st
     if paid.sum() < 3 or paid[paid.cummax()].mean() < 0.9:
         return flows, _unseen_warnings(column, rows["value"], flows)
 
-    as_flows, as_totals = (_returns(rows["value"], each) ** 2 for each in (flows, changes))
+    as_flows, as_totals = (_returns(rows["value"], reading) ** 2 for reading in (flows, changes))
     evidence = len(as_flows) / 2 * np.log((as_flows.sum() + 1e-18) / (as_totals.sum() + 1e-18))
     subject = f'{column.place(paid.idxmax())}: "{column.name}"'
     if evidence > _DECISIVE:
@@ -91,7 +91,7 @@ def period_flows(column: Column, rows: pd.DataFrame) -> tuple[pd.Series, list[st
 
 
 def _ask_unless_named(column: Column, problem: str, mend: str) -> list[str]:
-    """Stop on a doubt about a column that was taken by its name. Of one in `columns`, warn."""
+    """Returns a warning about a column in `columns`. Stops on one that was taken by its name."""
     if column.reading.columns.keys() & FLOW_FIELDS.keys():
         return [f"{problem} {mend}"]
     field = "withdrawal" if _ONLY_OUT.fullmatch(name_key(column.name)) else "flow"
@@ -100,13 +100,13 @@ def _ask_unless_named(column: Column, problem: str, mend: str) -> list[str]:
 
 
 def _returns(equity: pd.Series, flows: pd.Series) -> pd.Series:
-    """From each mark to the next, less what was paid in between."""
+    """Returns the return from each mark to the next, less what was paid in between."""
     marks = equity.dropna()
     return ((marks - flows.cumsum()[marks.index]).diff() / marks.shift()).dropna()
 
 
 def _unseen_warnings(column: Column, equity: pd.Series, flows: pd.Series) -> list[str]:
-    """A flow with the wrong sign or date, or the cash of a trade, makes up a return."""
+    """Returns a warning of a flow that makes up a return: of the wrong sign or date, or a trade."""
     net, plain = _returns(equity, flows).abs(), _returns(equity, flows * 0).abs()
     unseen = (net > 1.5 * plain) & (net > max(_LARGE, _USUAL_MOVES * np.fmin(net, plain).median()))
     if not unseen.any():

@@ -15,7 +15,7 @@ _BETWEEN_SNAPSHOTS = pd.Timedelta(hours=6)
 
 
 def moments(column: Column, calendar: Calendar) -> pd.DataFrame:
-    """Each row's `day`, `timed` and `midnight`; and `at`, which orders the rows of a day."""
+    """Returns each row's `day`, `timed`, `midnight` and `at`, which orders the rows of a day."""
     written = column.times("UTC")
     wall = column.parsed(written.wall, "is not a date").required()
     day = wall.dt.normalize()
@@ -37,7 +37,7 @@ def moments(column: Column, calendar: Calendar) -> pd.DataFrame:
 def closed_days(
     column: Column, rows: pd.DataFrame, moved: pd.Series, calendar: Calendar
 ) -> tuple[pd.Series, list[str]]:
-    """The `day` of `moments`, put back by one where the midnights are the ends of their days."""
+    """Returns the `day` of `moments`, put back by one where a midnight is the end of its day."""
     midnight = rows["midnight"]
     if midnight.sum() < 2 or days_late(rows["day"][moved & midnight], calendar) != 1:
         return rows["day"], []
@@ -48,7 +48,8 @@ def closed_days(
 
 
 def days_late(moves: pd.Series, calendar: Calendar) -> int:
-    """1 if the days of these `moves` fit the sessions only a day earlier, -1 if later, else 0.
+    """Returns 1 if the days of these `moves` fit the sessions only a day earlier, -1 if later, else
+    0.
 
     A market that never closes fits no better either way. Weekly or monthly marks show nothing.
     """

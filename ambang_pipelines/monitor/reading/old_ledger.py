@@ -21,7 +21,7 @@ _FIELDS = {
 
 
 def read_old_ledger(folder: Path, path: str, today: date) -> pd.DataFrame:
-    """Its rows in date order. Exact repeats count once."""
+    """Returns the ledger's rows in date order. Exact repeats count once."""
     files = match_files(folder, path)
     if not files:
         raise InputError(f"{path}: no such file.", "Mend import_ledger under [[monitor]].")

@@ -41,7 +41,7 @@ def require_one_curve(cells: Cells, value: Column, rows: pd.DataFrame) -> None:
 
 
 def repeat_warnings(value: Column, rows: pd.DataFrame, *, of_equity: bool) -> list[str]:
-    """Rows of one moment are versions of one mark, unless they are too far apart for that."""
+    """Returns a warning of marks with several versions. Stops if those are too far apart."""
     flows = rows["flow"].abs().groupby(rows["at"]).transform("sum")
     low, high = (rows.groupby("at")["value"].transform(end) for end in ("min", "max"))
     too_wide = (low > 0) & (high - flows > _WIDEST_SPREAD * low)
@@ -62,12 +62,12 @@ def repeat_warnings(value: Column, rows: pd.DataFrame, *, of_equity: bool) -> li
 
 
 def _tells_apart(labels: pd.Series, days: pd.Series) -> bool:
-    """Whether the labels recur from day to day, and differ within nearly every day."""
+    """Returns whether the labels recur from day to day, and differ within nearly every day."""
     recur = labels.nunique() <= max(len(labels) / 2, 2)
     return recur and (labels.groupby(days).nunique() > 1).mean() > 0.9
 
 
 def _condition(name: str, label: str) -> str:
-    """The `where` that keeps one label."""
+    """Returns the `where` that keeps one label."""
     column = name if name.isidentifier() else '"{}"'.format(name.replace('"', '""'))
     return as_toml({"where": "{} = '{}'".format(column, label.replace("'", "''"))})

@@ -218,7 +218,7 @@ def _log_file(folder: Path, path: str) -> tuple[str, Path]:
     if is_glob or named.is_dir():
         files = match_files(folder, path)
         takes_ours = fnmatch(LOG, named.name) and named.parent.is_dir() if is_glob else True
-        if not takes_ours or any(each.suffix.lower() not in _JSON_LINES for each in files):
+        if not takes_ours or any(log.suffix.lower() not in _JSON_LINES for log in files):
             raise InputError(
                 f'The log is several files, "{path}", and a call is logged to such a log only if '
                 f"they are all JSON Lines, and {LOG} can be one of them.",
@@ -226,7 +226,7 @@ def _log_file(folder: Path, path: str) -> tuple[str, Path]:
             )
         file = (named.parent if is_glob else named) / LOG
         name = shown(folder, file)
-        sampled = next((each for each in files if each.stat().st_size), file)
+        sampled = next((log for log in files if log.stat().st_size), file)
     if not name.lower().endswith((*_JSON_LINES, ".csv")):
         raise InputError(
             f"A call can't be appended to {path}: it is no .jsonl or .csv file.",
@@ -371,7 +371,7 @@ def _require_whole_times(
 
 def _spelt(name: str, names: Sequence[str]) -> str | None:
     """Returns the one of `names` that is `name`, in any spelling."""
-    alike = (each for each in names if key_of(each) == key_of(name))
+    alike = (other for other in names if key_of(other) == key_of(name))
     return name if name in names else next(alike, None)
 
 

@@ -92,7 +92,7 @@ def _with_blank(calls: pd.DataFrame, said: list[str]) -> pd.DataFrame:
 
 
 def _completed(calls: pd.DataFrame, today: pd.DataFrame, said: list[str]) -> pd.DataFrame:
-    """Format 3 doesn't say whether a call was of this market and audited, so today's log does."""
+    """Returns the calls with `in_market` and `audited`. Format 3 lacks them, so the log says."""
     flags = ["in_market", "audited"]
     unknown = calls["in_market"].isna()
     if unknown.any():
