@@ -119,7 +119,7 @@ def monitor_conditions(
 
 
 def _log(results: Results) -> Iterator[WatchedCondition]:
-    """Yields the log's condition, unless the study ends at a date, or its calls are a strategy's."""
+    """Yields the log's condition, unless the study ends at a date, or audits a strategy."""
     signals, audit = results.study.signals, results.study.audit
     if not (signals and signals.path) or audit.end or audit.cutoff:
         return

@@ -194,7 +194,7 @@ def _spelling(values: pd.Series) -> pa.Array:
 
 
 def post_ids(column: Column) -> Parsed:
-    """Returns ids as text. One that a spreadsheet rounded would merge posts, so it is unreadable."""
+    """Returns ids as text. One that a spreadsheet rounded would merge posts, and is unreadable."""
     rounded = column.text.str.fullmatch(r"\d([.,]\d+)?[eE]\+\d\d")
     text = column.text.str.replace(r"^'?(\d+)(\.0)?$", r"\1", regex=True)
     return column.parsed(text.mask(rounded | is_blank(text)), "is an id that has been rounded")

@@ -153,7 +153,7 @@ def _columns(cells: Cells) -> dict[str, Column]:
 
 
 def _unnamed_values(cells: Cells) -> dict[str, Column]:
-    """Returns an unnamed column beside the date: as returns if any is a loss, as equity if large."""
+    """Returns the column beside the date: as returns if any is a loss, as equity if large."""
     if list(cells.frame.columns) in (["column1", "column2"], ["column1", "0"]):
         column = cells.column(cells.frame.columns[1])
         values = column.numbers().optional().dropna()
