@@ -9,6 +9,7 @@ what is about to be delisted.
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -18,7 +19,6 @@ import pyarrow.compute as pc
 from ambang_pipelines.market.stamps import to_dates
 from ambang_pipelines.stats.calibration import Calls, Resampling, band_of, reliability, score
 from ambang_pipelines.stats.overconfidence import calibration_tests, chance_test, chance_tests_apart
-from ambang_pipelines.store.records import Row
 from ambang_pipelines.strategy.calibration_tables import (
     RECORD_CALIBRATION,
     RELIABILITY,
@@ -38,6 +38,8 @@ RECEIPT_COLUMNS = [
     *RECORD, "receipt_id", "created_at", "due_at", "side", "confidence", "degraded",
     "regime", "phase", "review", "rule_side", "rule_confidence",
 ]  # fmt: skip
+
+Row = dict[str, Any]
 
 
 @dataclass(frozen=True, eq=False)
