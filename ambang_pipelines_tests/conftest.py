@@ -108,6 +108,14 @@ def ambang():
     )
 
 
+@pytest.fixture(scope="module")
+def foresight_is_no_leak():
+    """A short synthetic log clears the bar only with a skill that would be taken for a leak."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr("ambang_pipelines.audit.why.habits.SUSPECT_SIGMAS", float("inf"))
+        yield
+
+
 @pytest.fixture(scope="session")
 def real():
     """The folder of real data, which is not ours to ship. Tests skip without it."""

@@ -12,6 +12,7 @@ from ambang_pipelines_tests.audit.forward.bot import earned_at_1d, skilled_log
 from ambang_pipelines_tests.planted import Planted, walks
 from ambang_pipelines_tests.studies import copy_study, edit
 
+pytestmark = pytest.mark.usefixtures("foresight_is_no_leak")
 CLOSES = walks(70, [1, 1, 1], seed=21)
 
 

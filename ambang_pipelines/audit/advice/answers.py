@@ -8,7 +8,7 @@ from typing import Any
 
 import pandas as pd
 
-from ambang_pipelines.audit.advice.deciding import ON_YOUR_WORD
+from ambang_pipelines.audit.advice.deciding import LOOKS_LEAKED, ON_YOUR_WORD
 from ambang_pipelines.audit.advice.tables import (
     AS_LOGGED,
     AVOID,
@@ -175,6 +175,11 @@ def _what_to_do(row: Any, phrases: Phrases) -> tuple[str, str]:
     if row.action == PROMISING:
         if row.altered:
             step = "Risk no money while a revision stands: the table revisions has each one."
+        elif LOOKS_LEAKED in row.reason:
+            step = (
+                "Risk no money yet. Check the log's zone and dates, and run the study every night, "
+                "until the calls that a run saw show it too."
+            )
         elif row.n_forward:
             step = "Risk no money yet. Keep running the study, until the forward calls show it too."
         else:

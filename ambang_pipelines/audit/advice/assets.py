@@ -6,7 +6,13 @@ from functools import partial
 import dagster as dg
 import pandas as pd
 
-from ambang_pipelines.audit.advice.deciding import Circumstances, advise, with_sizing
+from ambang_pipelines.audit.advice.deciding import (
+    Circumstances,
+    advise,
+    is_among,
+    suspects_of,
+    with_sizing,
+)
 from ambang_pipelines.audit.advice.following import find_following
 from ambang_pipelines.audit.advice.learning import learn
 from ambang_pipelines.audit.advice.replay import replay, summarize
@@ -102,21 +108,32 @@ def forward_following(
     forward_returns: pd.DataFrame,
     edge_calls: pd.DataFrame,
     following: pd.DataFrame,
+    early_gains: pd.DataFrame,
     daily_returns: pd.DataFrame,
     market: Market,
     audit: AuditSettings,
 ) -> pd.DataFrame:
-    calls = taking_part(forward_calls)
-    if calls.empty:
-        return FORWARD_FOLLOWING.empty()
-    are_all_vouched_for = calls["call_id"].isna().all() and forward_pieces.empty
-    if are_all_vouched_for and {*calls["signal_id"]} == {*taking_part(edge_calls)["signal_id"]}:
-        return following
-    # The gate is learned from the forward calls too, or later ones could steer it.
-    pieces = forward_pieces_of(calls, forward_pieces, market, audit)
-    n_horizons = horizons_tried(forward_pieces, audit.horizons)
-    earlier = forward_earlier(calls, forward_returns, daily_returns, market.conventions.calendar)
-    return find_following(calls, forward_markouts, pieces, earlier, audit, n_horizons)
+    def tests_of(calls: pd.DataFrame) -> pd.DataFrame:
+        if calls.empty:
+            return FORWARD_FOLLOWING.empty()
+        are_all_vouched_for = calls["call_id"].isna().all() and forward_pieces.empty
+        if are_all_vouched_for and {*calls["signal_id"]} == {*taking_part(edge_calls)["signal_id"]}:
+            return following
+        # The gate is learned from the forward calls too, or later ones could steer it.
+        pieces = forward_pieces_of(calls, forward_pieces, market, audit)
+        n_horizons = horizons_tried(forward_pieces, audit.horizons)
+        calendar = market.conventions.calendar
+        earlier = forward_earlier(calls, forward_returns, daily_returns, calendar)
+        return find_following(calls, forward_markouts, pieces, earlier, audit, n_horizons)
+
+    calls, suspects = taking_part(forward_calls), suspects_of(early_gains)
+    tests, is_witnessed = tests_of(calls), calls["call_id"].notna()
+    if not suspects or is_witnessed.all():
+        return tests
+    # The user's word does not cover what looks like a leak.
+    witnessed = tests_of(calls[is_witnessed])
+    kept = [tests[~is_among(tests, suspects)], witnessed[is_among(witnessed, suspects)]]
+    return FORWARD_FOLLOWING.typed(FORWARD_FOLLOWING.stack(kept))
 
 
 @dg.asset(**declare(ADVICE, group=GROUP, scopes=[COST]))
@@ -127,6 +144,7 @@ def advice(
     edge: pd.DataFrame,
     edge_ahead: pd.DataFrame,
     edge_calls: pd.DataFrame,
+    early_gains: pd.DataFrame,
     revisions: pd.DataFrame,
     forward_assumptions: pd.DataFrame,
     plan: pd.DataFrame,
@@ -143,6 +161,7 @@ def advice(
         settings.audit,
         altered=not revisions.empty,
         logged_live=logged_live,
+        suspects=suspects_of(early_gains) if logged_live else frozenset(),
         doubt=next(iter(doubts["text"]), None),
         remedy=next(iter(doubts["remedy"]), None),
         has_sizes=TRADE_VALUE in edge_calls,
@@ -150,7 +169,12 @@ def advice(
         signals=settings.signals,
     )
     tests = with_sizing(following, edge)
-    forward = with_sizing(forward_following, edge if logged_live else edge_ahead)
+    forward = with_sizing(forward_following, edge_ahead)
+    if logged_live:
+        vouched = with_sizing(forward_following, edge)
+        forward["helps"] = forward["helps"].where(
+            is_among(forward, given.suspects), vouched["helps"]
+        )
     advised = advise(edge["source"].drop_duplicates(), tests, forward, given)
     if advised["action"].isin([FOLLOW, PROMISING]).any():
         model = StyleModel.of(ReturnGrid.of(daily_returns, market.conventions.calendar), market)

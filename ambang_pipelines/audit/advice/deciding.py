@@ -12,6 +12,9 @@
 
 `tempering` then turns a gain that is mostly style into `style`, and adds the plan.
 
+The user's word does not cover a source whose early gains look like a leak, nor then all sources
+together. Only the calls that a run saw are forward for those.
+
 Where the forward record holds more calls than the log, as after a rotation, it stands for "all
 the calls" too. So deleting calls can't make a source look better. Where several horizons would do,
 the main one is named.
@@ -19,7 +22,7 @@ the main one is named.
 
 from collections import defaultdict
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -49,6 +52,9 @@ from ambang_pipelines.study.inputs import SignalSettings
 from ambang_pipelines.wording import count, made, signed_percent
 
 ON_YOUR_WORD = "That rests on your word that the calls were logged live."
+LOOKS_LEAKED = (
+    "But some gains came so soon that they look like a leak, which your word can't settle."
+)
 _FIGURES = ("horizon", "n_calls", "n_sessions", "net_bps", "low_bps", "high_bps", "skewed")
 Row = dict[str, Any]
 # One source's rows of `following`, as named tuples.
@@ -60,11 +66,13 @@ class Circumstances:
     """What bears on every source's advice.
 
     `doubt` and `remedy` are of a price that is in doubt, and `horizon` is the main one.
+    `suspects` are the sources that `logged_live` does not cover.
     """
 
     audit: AuditSettings
     altered: bool = False
     logged_live: bool = False
+    suspects: frozenset[str | None] = frozenset()
     doubt: str | None = None
     remedy: str | None = None
     has_sizes: bool = False
@@ -74,6 +82,17 @@ class Circumstances:
     @property
     def phrases(self) -> Phrases:
         return Phrases(self.audit, self.signals)
+
+
+def suspects_of(early_gains: pd.DataFrame) -> frozenset[str | None]:
+    """Returns the sources that look like a leak. With any, so do all together, which are None."""
+    suspects = early_gains.loc[early_gains["suspect"], "source"]
+    return frozenset([None, *suspects.dropna()] if len(suspects) else [])
+
+
+def is_among(tests: pd.DataFrame, sources: frozenset[str | None]) -> pd.Series:
+    """Returns which tests are of these sources."""
+    return tests["source"].isin(sources - {None}) | (tests["source"].isna() & (None in sources))
 
 
 def with_sizing(tests: pd.DataFrame, edge: pd.DataFrame) -> pd.DataFrame:
@@ -93,7 +112,8 @@ def advise(
     logged, recorded, rows = _by_source(tests), _by_source(forward), []
     for source in sources:
         name = None if pd.isna(source) else source
-        row = _decide(logged[name], recorded[name], given)
+        own = replace(given, suspects=given.suspects & {name})
+        row = _decide(logged[name], recorded[name], own)
         rows.append({"source": source, "altered": given.altered} | row)
     return ADVICE.of_rows(rows)
 
@@ -169,8 +189,9 @@ def _wait(tests: Tests, given: Circumstances) -> Row:
 
 
 def _follow(test: Any, given: Circumstances) -> Row:
-    said = _gain(test, given, "Its calls" if given.logged_live else "Its forward calls")
-    if given.logged_live:
+    is_vouched_for = given.logged_live and not given.suspects
+    said = _gain(test, given, "Its calls" if is_vouched_for else "Its forward calls")
+    if is_vouched_for:
         said.append(ON_YOUR_WORD)
     return _row(FOLLOW, test, " ".join(said)) | {"gate": test.gate}
 
@@ -180,6 +201,8 @@ def _promising(test: Any, forward: Tests, given: Circumstances) -> Row:
     own = next((other for other in there if other.rule == FLAT and other.n_calls), None)
     if given.altered:
         lacking = ALTERED
+    elif given.suspects:
+        lacking = LOOKS_LEAKED
     elif own is None:
         lacking = "But no forward call has a return, and hindsight would look the same."
     else:

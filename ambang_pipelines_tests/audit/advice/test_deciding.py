@@ -12,6 +12,7 @@ from ambang_pipelines_tests.audit.advice.desk import desk, of
 from ambang_pipelines_tests.audit.edge.books import book, long_bars
 from ambang_pipelines_tests.planted import Planted, calls, walks
 
+pytestmark = pytest.mark.usefixtures("foresight_is_no_leak")
 CLOSES = walks(80, np.ones(12), seed=8)
 
 

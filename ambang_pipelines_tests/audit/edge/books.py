@@ -2,6 +2,7 @@
 
 import statistics
 from collections import defaultdict
+from functools import cache, partial
 
 import numpy as np
 import pandas as pd
@@ -50,9 +51,11 @@ def plain_gains(signals, closes, opens, days, question, gate=0.8):
     rows = [
         row._asdict() | {"day": DAYS.get_loc(row.posted_at[:10])} for row in signals.itertuples()
     ]
-    rows = [
-        r for r in rows if r["symbol"] != "SPY" and pd.notna(closes[r["symbol"]].iloc[r["day"]])
-    ]
+    prices, entries = (
+        bars.to_dict("records") for bars in (closes, closes if opens is None else opens)
+    )
+    rows = [r for r in rows if r["symbol"] != "SPY" and pd.notna(prices[r["day"]][r["symbol"]])]
+    risk = cache(partial(_risk, prices))
 
     def peers(of):
         return [r for r in rows if (r["model"], r["direction"]) == (of["model"], of["direction"])]
@@ -70,17 +73,18 @@ def plain_gains(signals, closes, opens, days, question, gate=0.8):
             "calls": 1,
             "gate": row["confidence"] >= gate,
         }[question]
-        before = (closes if opens is None else opens).iloc[day]
+        before = entries[day]
         window = range(day + (opens is None), day + days + 1)
         unpaid = len(window)
         for session in range(window.start, len(closes)):
-            if not unpaid or pd.isna(closes[symbol].iloc[session]) or abs(u) < 1e-9:
+            if not unpaid or pd.isna(prices[session][symbol]) or abs(u) < 1e-9:
                 continue
             # A piece stands for the window's sessions since the last one, even if it comes late.
             left = max(window[-1] - session, 0)
             spanned, unpaid = unpaid - left, left
-            move, before = closes.iloc[session] / before - 1, closes.iloc[session]
-            sigma, beta = _risk(closes, symbol, min(session, window[-1]))
+            move = {name: prices[session][name] / before[name] - 1 for name in (symbol, "SPY")}
+            before = prices[session]
+            sigma, beta = risk(symbol, min(session, window[-1]))
             x = move[symbol] - (1 if question == "confidence" else beta) * move["SPY"]
             sums[DAYS[session]][0] += SIDES[row["direction"]] * u * x / sigma
             sums[DAYS[session]][1] += u * u * spanned / sigma / len(window)
@@ -88,7 +92,8 @@ def plain_gains(signals, closes, opens, days, question, gate=0.8):
 
 
 def _risk(closes, symbol, session):
-    prices = closes[[symbol, "SPY"]].to_numpy()[max(session - 61, 0) : session]
+    earlier = closes[max(session - 61, 0) : session]
+    prices = np.reshape([(day[symbol], day["SPY"]) for day in earlier], (-1, 2))
     returns = prices[1:] / prices[:-1] - 1
     stock, market = returns[~np.isnan(returns).any(axis=1)].T
     if len(stock) < 20:

@@ -78,29 +78,31 @@ def test_a_bolder_model_that_picks_sides_better_is_no_skill_of_confidence(tmp_pa
 
 SOME = book(CLOSES, 600, seed=3, first=1)
 ODD_LOGS = {
-    "unpriced": (SOME.assign(symbol="ZNONE"), "coverage", "None of 600 calls can be judged"),
-    "benchmark": (SOME.assign(symbol="SPY"), "coverage", "600 are on SPY, the benchmark"),
-    "one source": (SOME.assign(model="a"), "calls", "over 49 trading days.$"),
-    "200 sources": (SOME.assign(model=SOME.index % 200), "calls", "over 49 trading days.$"),
-    "constant": (SOME.assign(confidence=0.7), "confidence", "No call was surer, or less sure"),
-    "empty gate": (SOME.assign(confidence=0.7), "gate", "None of the calls rated 0.8"),
+    "unpriced": (SOME.assign(symbol="ZNONE"), {"coverage": "None of 600 calls can be judged"}),
+    "benchmark": (SOME.assign(symbol="SPY"), {"coverage": "600 are on SPY, the benchmark"}),
+    "one source": (SOME.assign(model="a"), {"calls": "over 49 trading days.$"}),
+    "200 sources": (SOME.assign(model=SOME.index % 200), {"calls": "over 49 trading days.$"}),
+    "constant": (
+        SOME.assign(confidence=0.7),
+        {"confidence": "No call was surer, or less sure", "gate": "None of the calls rated 0.8"},
+    ),
     "a week": (
         calls([1, 2, 3, 4], "ZA", 0.9),
-        "calls",
-        "span 5 trading days, and a verdict takes 15",
+        {"calls": "span 5 trading days, and a verdict takes 15"},
     ),
 }
 
 
 @pytest.mark.parametrize("name", ODD_LOGS)
 def test_an_odd_log_gets_a_plain_statement(tmp_path, name):
-    signals, question, statement = ODD_LOGS[name]
+    signals, statements = ODD_LOGS[name]
     Planted(tmp_path).write(CLOSES, signals).set()
     result = Evaluation(CheckingEvaluator(load_study(tmp_path)))
     said, screen, report = result.answers, str(result), result.save_report(tmp_path / "report.html")
-    answer = row_of(said, question=question)
-    assert re.search(statement, answer.text), answer.text
-    assert answer.size in " ".join(screen.split())
+    for question, statement in statements.items():
+        answer = row_of(said, question=question)
+        assert re.search(statement, answer.text), answer.text
+        assert answer.size in " ".join(screen.split())
     assert set(said["tone"][said["question"].isin(QUESTIONS)]) == {"unknown"}
     assert not re.search(r"\bnan\b", screen + report.read_text())
 

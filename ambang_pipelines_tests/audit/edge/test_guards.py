@@ -21,7 +21,10 @@ from ambang_pipelines_tests.markets import at
 from ambang_pipelines_tests.planted import CALENDAR, DAYS, calls, row_of
 from ambang_pipelines_tests.studies import of_frames
 
-pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
+pytestmark = [
+    pytest.mark.filterwarnings("ignore::UserWarning"),
+    pytest.mark.usefixtures("foresight_is_no_leak"),
+]
 CALM = np.resize([0.003, -0.003], 250)
 GAINS = np.resize([0.004, 0.006], 40)
 

@@ -16,6 +16,7 @@ from ambang_pipelines.audit.forward.findings import (
 )
 from ambang_pipelines_tests.planted import DAYS, Planted, calls, row_of, walks
 
+pytestmark = pytest.mark.usefixtures("foresight_is_no_leak")
 CLOSES = walks(80, [1, 1], seed=5)
 LOG = calls(np.repeat(range(1, 71), 2), ["ZA", "ZB"] * 70, [0.6, 0.7, 0.7, 0.6] * 35, model="gpt")
 # A call enters at the close before its session, and 1d ends at the close after it.

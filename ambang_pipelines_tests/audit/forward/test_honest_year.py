@@ -1,4 +1,6 @@
-"""A year of an honest, skilled bot with a nightly run. All the data is synthetic."""
+"""A year of an honest, skilled bot with regular runs. All the data is synthetic."""
+
+from itertools import pairwise
 
 import pytest
 
@@ -9,12 +11,15 @@ CLOSES = walks(275, [1, 1, 1, 1], seed=13)
 LOG = skilled_log(CLOSES, range(21, 273), right=0.66, seed=3)
 HALF_WRITTEN, CUT_NUMBER, RENAMED, ROTATED = 50, 51, 90, 150
 LOOKS = (25, 45, CUT_NUMBER, CUT_NUMBER + 1, RENAMED, ROTATED, 210, 272)
+# It runs every night at first and around each look, and otherwise once a week.
+_AROUND_LOOKS = [look + day for look in LOOKS[:-1] for day in (-1, 0, 1)]
+NIGHTS = sorted({*range(20, 55), *range(55, 272, 5), *_AROUND_LOOKS, 272})
 
 
-def text_on_the_night_of(session):
-    """The log then: each night the bot adds its calls for the next morning."""
+def text_on_the_night_of(session, next_run):
+    """The log then: the bot has added its calls up to the morning of the next run."""
     first = 4 * (ROTATED - 30) if session >= ROTATED else 0
-    log = LOG[first : 4 * (session - 19)].assign(model="gpt-5" if session >= RENAMED else "gpt")
+    log = LOG[first : 4 * (next_run - 20)].assign(model="gpt-5" if session >= RENAMED else "gpt")
     text = (
         log[["posted_at", "symbol", "direction", "model"]]
         .assign(confidence=0.85)
@@ -26,8 +31,8 @@ def text_on_the_night_of(session):
 @pytest.mark.whole_run
 def test_an_honest_bot_goes_from_wait_to_follow_and_is_never_branded(tmp_path):
     bot, actions = Bot(tmp_path, CLOSES).set(), {}
-    for session in range(20, 273):
-        (tmp_path / "signals.csv").write_text(text_on_the_night_of(session))
+    for session, next_run in pairwise([*NIGHTS, 273]):
+        (tmp_path / "signals.csv").write_text(text_on_the_night_of(session, next_run))
         note_calls(tmp_path, at(session))
         if session in (RENAMED, ROTATED):
             assert "Accepted on record" in bot.amend(session)

@@ -12,6 +12,7 @@ from ambang_pipelines.study.audit import AuditSettings
 from ambang_pipelines_tests.audit.forward.bot import Bot, earned_at_1d, pooled, skilled_log
 from ambang_pipelines_tests.planted import DAYS, Planted, calls, row_of, walks
 
+pytestmark = pytest.mark.usefixtures("foresight_is_no_leak")
 CLOSES = walks(80, [1, 1, 1], seed=11)
 SKILLED = skilled_log(CLOSES, range(22, 72), right=0.9)
 COIN = skilled_log(CLOSES, range(22, 72), right=0.5)

@@ -160,11 +160,11 @@ def test_winning_most_trades_earns_no_yes_and_foresight_does():
 
 
 @pytest.mark.whole_run
-def test_own_is_backfilled_on_dask(tmp_path):
+def test_own_is_backfilled_on_dask(ambang, tmp_path):
     from distributed import LocalCluster
 
     (write(tmp_path, '["1d"]') / "golden.csv").write_text(GOLDEN)
-    assert command("run", tmp_path, "--draft").returncode == 0
+    assert ambang("run", tmp_path, "--draft").exit_code == 0
     file = write(tmp_path, '["1d", "own"]') / "ambang.toml"
     options = {"host": "127.0.0.1", "dashboard_address": None, "threads_per_worker": 1}
     with LocalCluster(n_workers=1, **options) as cluster:

@@ -15,6 +15,7 @@ from ambang_pipelines_tests.audit.edge.books import DAILY, long_bars
 from ambang_pipelines_tests.planted import CALENDAR, DAYS, calls, row_of
 from ambang_pipelines_tests.studies import of_frames
 
+pytestmark = pytest.mark.usefixtures("foresight_is_no_leak")
 SESSIONS, SYMBOLS, FIRST = 330, 60, 160
 _RNG = np.random.default_rng(0)
 _MARKET = _RNG.normal(0, 0.006, (SESSIONS, 1))
