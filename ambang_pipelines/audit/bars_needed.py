@@ -25,7 +25,7 @@ from ambang_pipelines.wording import count
 
 
 def bars_needed(study: Study, signals: pd.DataFrame, now: datetime) -> Needs:
-    """The symbols and sessions that the `signals` table needs, of those that are over by `now`."""
+    """Returns the symbols and sessions that `signals` needs, of those that are over by `now`."""
     equities = signals[signals["funnel_stage"] == "equities"]
     if equities.empty:
         raise InputError(
@@ -37,7 +37,7 @@ def bars_needed(study: Study, signals: pd.DataFrame, now: datetime) -> Needs:
 
 
 def bars_for_calls(study: Study, calls: pd.DataFrame, now: datetime) -> Needs:
-    """The same for any rows with a `symbol` and a `posted_at`."""
+    """Returns the same for any rows with a `symbol` and a `posted_at`."""
     assert study.bars is not None
     calendar = audit_calendar(study.audit)
     _, entered = calendar_t0(to_stamps(calls["posted_at"]), calendar, study.bars.resolution)

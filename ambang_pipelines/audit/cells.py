@@ -29,7 +29,7 @@ class Cut:
 
 
 def cuts_of(signals: pd.DataFrame, sessions: pd.Series, audit: AuditSettings) -> list[Cut]:
-    """The confidence bands, the periods, and the cuts that the study names."""
+    """Returns the confidence bands, the periods, and the cuts that the study names."""
     named = dict.fromkeys((cut,) if isinstance(cut, str) else cut for cut in audit.cuts)
     require_columns(signals, [name for columns in named for name in columns], "cuts under [audit]")
     return [
@@ -50,7 +50,7 @@ def require_columns(signals: pd.DataFrame, names: Iterable[str], setting: str) -
 
 
 def by_columns(signals: pd.DataFrame, columns: Sequence[str]) -> Cut:
-    """A cell for each value of one column, or each pair of values of two."""
+    """Returns a cell for each value of one column, or each pair of values of two."""
     first, *others = (by_value(signals[name]) for name in columns)
     if not others:
         return Cut("column", columns[0], *first)
@@ -62,7 +62,7 @@ def by_columns(signals: pd.DataFrame, columns: Sequence[str]) -> Cut:
 
 
 def by_value(values: pd.Series) -> tuple[list[str | None], Indices]:
-    """The distinct values as text, numbers in their order and null last, and each row's index."""
+    """Returns the values as text, numbers in order and null last, and each row's index."""
     codes, distinct = pd.factorize(values, use_na_sentinel=False)
     names = pd.Series([None if pd.isna(v) else cell_text(v) or None for v in distinct.tolist()])
     cells = pd.DataFrame({"number": pd.to_numeric(names, errors="coerce"), "name": names})
@@ -72,18 +72,18 @@ def by_value(values: pd.Series) -> tuple[list[str | None], Indices]:
 
 
 def cells_of(values: pd.Series) -> pd.Series:
-    """Each value as the name of its cell, and null as the empty text."""
+    """Returns each value as the name of its cell, and null as the empty text."""
     cells, codes = by_value(values)
     return pd.Series(pd.array([cell or "" for cell in cells], dtype="str")[codes], values.index)
 
 
 def largest(sizes: Indices, most: int) -> list[int]:
-    """The indices of up to `most` cells that are not empty, the largest first."""
+    """Returns the indices of up to `most` cells that are not empty, the largest first."""
     return [cell for cell in np.argsort(-sizes, kind="stable")[:most].tolist() if sizes[cell]]
 
 
 def by_band(confidence: pd.Series, edges: Sequence[float], gate: float) -> Cut:
-    """Bands by value, never by quantile: equal confidences always share a band.
+    """Returns bands by value, never by quantile: equal confidences always share a band.
 
     With no `edges`, a handful of values get a band each. More are parted at round numbers, and at
     the gate. A band holds its lower edge, and the top band holds 1 too.
@@ -102,17 +102,17 @@ def by_band(confidence: pd.Series, edges: Sequence[float], gate: float) -> Cut:
 
 
 def by_period(sessions: pd.Series, starts: Sequence[date]) -> Cut:
-    """Date ranges of T0 sessions, a new one from each of `starts`; by default, two halves."""
+    """Returns ranges of T0 sessions, a new one from each of `starts`, or else two halves."""
     days = to_dates(sessions)
     distinct = np.unique(days)
     edges = np.sort(to_dates(list(starts))) if starts else distinct[len(distinct) // 2 :][:1]
     held, codes = np.unique(np.searchsorted(edges, days, side="right"), return_inverse=True)
     ranges = (days[codes == code] for code in range(len(held)))
-    return Cut("period", "period", [f"{each.min()} to {each.max()}" for each in ranges], codes)
+    return Cut("period", "period", [f"{span.min()} to {span.max()}" for span in ranges], codes)
 
 
 def _round_edges(values: np.ndarray) -> np.ndarray:
-    """Tenths, or finer steps where the values crowd into too few of them."""
+    """Returns tenths, or finer steps where the values crowd into too few of them."""
     for parts in (10, 20, 50, 100):
         edges = np.arange(parts) / parts
         if len(np.unique(np.searchsorted(edges, values, side="right"))) >= FEWEST_BANDS:

@@ -142,7 +142,8 @@ def _news_of(others: pd.DataFrame) -> Iterator[str]:
         STYLE: "A style explains the gain of {}.",
     }
     for action, words in told.items():
-        if names := list(others.loc[others["action"] == action, "source"]):
+        names = list(others.loc[others["action"] == action, "source"])
+        if names:
             yield words.format(listing(names, 3))
 
 

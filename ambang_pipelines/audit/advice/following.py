@@ -46,8 +46,10 @@ def running_following(
     n_horizons: int,
     cost_bps: float,
 ) -> Iterator[tuple[FollowRule, float, pd.DataFrame]]:
-    """Each rule that is weighed, its α, and its test after every session, net of the cost."""
-    for rule in (each for each in rules if each.name in WEIGHED):
+    """Yields each rule that is weighed, its α, and its net test after every session."""
+    for rule in rules:
+        if rule.name not in WEIGHED:
+            continue
         alpha = ALPHA * ALPHA_SHARES[GATE] / n_horizons / len(rule.grouping.names)
         taken = calls.assign(gated=rule.weights > 0)
         group = rule.grouping.codes

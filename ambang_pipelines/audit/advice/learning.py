@@ -61,23 +61,23 @@ class Record:
 
     @classmethod
     def before(cls, sessions: Indices, calls: Outcomes) -> "Record":
-        """Of the calls that had matured before each of `sessions`, and last of all that have."""
+        """Returns the sums of the calls that had matured before each session, and last of all."""
         calls = calls.take(calls.matured != _NEVER)
         moment = np.searchsorted(sessions, calls.matured, side="right")
         cell, shape = moment * len(LEVELS) + calls.level, (len(sessions) + 1, len(LEVELS))
         terms = (None, calls.hit, calls.net, calls.net**2)
         sums = (np.bincount(cell, term, shape[0] * shape[1]).reshape(shape) for term in terms)
-        return cls(*(np.cumsum(each, axis=0, dtype=float) for each in sums))
+        return cls(*(np.cumsum(cells, axis=0, dtype=float) for cells in sums))
 
     def best_gates(self) -> Floats:
-        """Of the gates that were stated and admit enough calls. NaN where none does."""
+        """Returns the best stated gate at each moment, or NaN where none admits enough calls."""
         n, net, squares = map(_at_or_above, (self.n, self.net, self.squares))
         possible = (self.n > 0) & (n >= FEWEST_CALLS)
         merit = np.where(possible, net / np.sqrt(np.maximum(squares, 1e-300)), -np.inf)
         return np.where(possible.any(axis=1), LEVELS[merit.argmax(axis=1)], np.nan)
 
     def chances(self) -> Floats:
-        """The map at each moment, with straight lines between the levels that were stated."""
+        """Returns the map at each moment, with straight lines between the stated levels."""
         from scipy.optimize import isotonic_regression  # Slow to import, and few steps need it.
 
         found = np.full(self.n.shape, np.nan)

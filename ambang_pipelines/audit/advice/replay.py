@@ -41,7 +41,7 @@ def replay(
     conventions: Conventions,
     cost_bps: float,
 ) -> pd.DataFrame:
-    """The `portfolio_sessions` table, of the calls that take part."""
+    """Returns the `portfolio_sessions` table, of the calls that take part."""
     calendar = conventions.calendar
     entries = pd.DataFrame(
         {
@@ -68,7 +68,7 @@ def replay(
 
 
 def summarize(sessions: pd.DataFrame, calendar: Calendar) -> pd.DataFrame:
-    """The `portfolio` table."""
+    """Returns the `portfolio` table."""
     accounts = sessions.groupby(list(PORTFOLIO.key), dropna=False, sort=False)
 
     def sharpe(equity: pd.Series) -> float:

@@ -33,7 +33,7 @@ class FollowRule:
 def rules_of(
     calls: pd.DataFrame, walk_forward: pd.DataFrame, pieces: Mapping[Horizon, Pieces]
 ) -> Iterator[FollowRule]:
-    """For the calls that take part. Until a gate or a map is learned, its rule takes no call.
+    """Yields the rules for calls that take part. One takes no call until its gate or map exists.
 
     A call's edge is what a bet on it at even odds would make: twice its chance, less one. That
     rule is left out where `walk_forward` has the gates alone. At `own`, `logged` weighs each trade

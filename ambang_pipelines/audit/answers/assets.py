@@ -67,7 +67,7 @@ def answers(
     for revised in revision_answers(revisions, hindsight):
         found = [*(in_doubt_if_revised(answer, revised) for answer in found), revised]
     # A habit is positive if the calls follow a move, which is no good news.
-    verdicts = {each for answer in found if answer.question != WHY for each in answer.verdicts}
+    verdicts = {v for answer in found if answer.question != WHY for v in answer.verdicts}
     claims = not verdicts.isdisjoint([POSITIVE, MIXED, FOLLOW, PROMISING])
     notes = record_notes(log_amendments, repricings)
     found += forward_answer(first_seen, edge_ahead, notes, phrases, horizon, claims=claims)

@@ -55,7 +55,7 @@ def study_assumptions(
     study: Study,
     holidays: pd.DataFrame | None = None,
 ) -> pd.DataFrame:
-    """The `assumptions` table, with those that withhold first."""
+    """Returns the `assumptions` table, with those that withhold first."""
     assert study.bars is not None
     conventions = Conventions.of(study.audit, bars)
     found = find_assumptions(markouts, sources, doubts, conventions, study.bars)
@@ -75,7 +75,7 @@ def find_assumptions(
     settings: BarSettings,
     section: str = "bars",
 ) -> list[Assumption]:
-    """The assumptions that the entered calls rest on. Raises `InputError` with every question."""
+    """Returns what the entered calls rest on, or raises `InputError` with every question."""
     calls = markouts[markouts["t0_price_raw"].notna()].reset_index(drop=True)
     found = list(_stale_quotes(calls, conventions, settings, section))
     if doubts.empty or calls.empty:
@@ -100,7 +100,7 @@ def find_assumptions(
 def _missing_actions(
     markouts: pd.DataFrame, actions: pd.DataFrame, bars: BarSource, conventions: Conventions
 ) -> Iterator[Assumption]:
-    """That a stock's raw prices need no action, where none is listed and calls stay overnight."""
+    """Yields that raw prices need no action, where none is listed and calls stay overnight."""
     is_unlisted = bars.prices == "raw" and actions.empty and not bars.downloaded_to
     if not is_unlisted or conventions.calendar.is_continuous:
         return
@@ -113,7 +113,7 @@ def _missing_actions(
 
 
 def _weigh(gains: Floats, calls: pd.DataFrame, sources: pd.DataFrame) -> tuple[bool, bool]:
-    """Whether these gains flatter the calls at all, and whether by enough to matter."""
+    """Returns whether these gains flatter the calls at all, and whether by enough to matter."""
     source_of = sources.drop_duplicates("signal_id").set_index("signal_id")["source"]
     frame = calls[["horizon", "adjusted_bps"]].assign(
         source=calls["signal_id"].map(source_of), owed_bps=gains, n_calls=1
@@ -129,7 +129,7 @@ def _weigh(gains: Floats, calls: pd.DataFrame, sources: pd.DataFrame) -> tuple[b
 def _assumption(
     doubts: pd.DataFrame, settings: BarSettings, section: str, *, withholds: bool
 ) -> Assumption:
-    """One row for the doubts of a kind, in the words of the first."""
+    """Returns one row for the doubts of a kind, in the words of the first."""
     first, n_others = doubts.iloc[0], doubts["text"].nunique() - 1
     text = f"{first['text']} Likewise {n_others:,} more." if n_others else first["text"]
     remedy = " ".join([first["remedy"], *_real_moves(doubts, settings, section)])
@@ -137,7 +137,7 @@ def _assumption(
 
 
 def _questions(asked: pd.DataFrame, settings: BarSettings, section: str) -> InputError:
-    """Doubts that one answer settles are asked once."""
+    """Returns the error that asks about these doubts. Those that one answer settles come once."""
     has_own_answer = asked["real_move"].notna() | asked["kind"].isin(["spelling", "currency"])
     questions = asked[has_own_answer | ~asked.duplicated(["kind", "remedy"])]
     lines = ["Calls rest on prices that are in doubt."]
@@ -150,7 +150,7 @@ def _questions(asked: pd.DataFrame, settings: BarSettings, section: str) -> Inpu
 
 
 def _real_moves(doubts: pd.DataFrame, settings: BarSettings, section: str) -> list[str]:
-    """The sentence that gives the setting for these moves, if they are moves."""
+    """Returns the sentence that gives the setting for these moves, if they are moves."""
     moves = doubts["real_move"].dropna().unique().tolist()
     if not moves:
         return []
@@ -162,7 +162,7 @@ def _real_moves(doubts: pd.DataFrame, settings: BarSettings, section: str) -> li
 def _stale_quotes(
     calls: pd.DataFrame, conventions: Conventions, settings: BarSettings, section: str
 ) -> Iterator[Assumption]:
-    """A call that enters at a repeated price gains the move that had already happened."""
+    """Yields a doubt if quotes repeat: a call would gain a move that had already happened."""
     if "quotes" not in settings.skip_checks and stale_quote_warnings(calls, conventions):
         skipping = as_toml({"skip_checks": [*settings.skip_checks, "quotes"]})
         yield Assumption(

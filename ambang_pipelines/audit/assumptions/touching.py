@@ -30,7 +30,7 @@ class Touches:
 
 
 def find_touches(doubts: pd.DataFrame, calls: pd.DataFrame, conventions: Conventions) -> Touches:
-    """`calls` are the rows of `markouts` that were entered."""
+    """Returns the doubts that touch `calls`, which are the rows of `markouts` with an entry."""
     t0, ends = to_stamps(calls["t0"]), _ends(calls, conventions)
     wait_minutes = (t0 - to_stamps(calls["posted_at"])) / MINUTE
     sides = signs_of(calls["direction"])
@@ -74,7 +74,7 @@ def _ends(calls: pd.DataFrame, conventions: Conventions) -> Stamps:
 
 
 def _total_up_to(stamps: Stamps, values: Floats, limits: Stamps) -> Floats:
-    """For each limit, the sum of the values whose stamp is no later."""
+    """Returns, for each limit, the sum of the values whose stamp is no later."""
     order = np.argsort(stamps)
     running = np.append(0, values[order].cumsum())
     return running[np.searchsorted(stamps[order], limits, side="right")]

@@ -75,8 +75,9 @@ def _level(scores: pd.DataFrame, phrases: Phrases, horizon: str) -> Answer | Non
 
 
 def signal_findings(results: Results) -> list[Finding]:
-    """One finding over all horizons. The audit judges the order; this judges the level."""
-    if why := _why_not(results):
+    """Returns one finding over all horizons. The audit judges the order; this judges the level."""
+    why = _why_not(results)
+    if why:
         return [Finding("Calibration", "Does not apply.", why)]
     scores = results.read(SIGNAL_CALIBRATION)
     overall = {row.horizon: row for row in scores[scores["band"].isna()].itertuples()}

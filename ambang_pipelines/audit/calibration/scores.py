@@ -62,6 +62,7 @@ def calibrate_signals(
     markouts = markouts[[*used, "confidence"]].dropna(subset="confidence")
     # Against itself the benchmark earns zero, which is neither a hit nor a miss.
     markouts = joined(markouts[~on_benchmark(markouts, audit)], sources, "source")
+    n_tests = len(audit.horizons)
     scores: list[Row] = []
     curves: list[Row] = []
     for horizon in horizons:
@@ -70,10 +71,7 @@ def calibrate_signals(
         confidence, hit = priced["confidence"].to_numpy(), priced["adjusted_bps"].to_numpy() > 0
         ended_on = calendar.local_dates(to_stamps(priced["exit_at"]))
         calls = Calls.of(confidence, hit, to_dates(priced["session"]), ended_on, resampling)
-        is_judged, n_tests = (
-            _is_judged(marked, signals)[priced.index].to_numpy(),
-            len(audit.horizons),
-        )
+        is_judged = _is_judged(marked, signals)[priced.index].to_numpy()
         together = calibration_tests(
             calls.only(is_judged & claims_probability(signals, marked)), n_tests
         )

@@ -127,7 +127,8 @@ class _Asked:
 
     def _elsewhere(self, tests: Sequence[Any]) -> Iterator[str]:
         for verdict in _NEWS:
-            if held := [self.phrases.held(t.horizon) for t in tests if t.verdict == verdict]:
+            held = [self.phrases.held(test.horizon) for test in tests if test.verdict == verdict]
+            if held:
                 yield f"Held {listing(held, 3, 'or')}, {self.finding(verdict)}."
 
     def _more_on(self, shown: Any, others: Sequence[Any]) -> Iterator[str]:
@@ -233,7 +234,8 @@ class _Asked:
 
 def _of_sources(tests: pd.DataFrame, apart: Sequence[Answer]) -> str:
     n, judged = tests["source"].nunique(), tests[tests["verdict"].isin([*CLAIMS, NO_EVIDENCE])]
-    if claims := [each.subject for each in apart if each.verdicts & {*CLAIMS, MIXED}]:
+    claims = [answer.subject for answer in apart if answer.verdicts & {*CLAIMS, MIXED}]
+    if claims:
         has = "has a verdict of its" if len(claims) == 1 else "have verdicts of their"
         return f"Of {n:,} sources, {listing(claims, 3)} {has} own."
     enough = judged["source"].nunique()

@@ -46,7 +46,7 @@ def find_calls(
     *,
     counted: Collection[str] = (),
 ) -> pd.DataFrame:
-    """Return the `edge_calls` table, in order of entry.
+    """Returns the `edge_calls` table, in order of entry.
 
     The signals whose ids are `counted` take part, whatever their role would be.
     """
@@ -69,7 +69,7 @@ def find_calls(
 
 
 def may_remember(calls: pd.DataFrame, trained_until: TrainedUntil) -> pd.Series:
-    """Which calls were entered in a session that their source's training may have covered."""
+    """Returns which calls were entered in a session that their source may have trained on."""
     if isinstance(trained_until, dict):
         return calls["session"] <= pd.to_datetime(calls["source"].map(trained_until))
     return calls["session"] <= pd.Timestamp(trained_until)
@@ -80,7 +80,7 @@ def taking_part(calls: pd.DataFrame) -> pd.DataFrame:
 
 
 def weights_of(calls: pd.DataFrame) -> dict[str, Floats]:
-    """Each question's weights, for calls that take part."""
+    """Returns each question's weights, for calls that take part."""
     return {
         CONFIDENCE: calls["weight"].to_numpy(float),
         CALLS: np.ones(len(calls)),
@@ -106,7 +106,7 @@ def _confidence_weights(calls: pd.DataFrame, sessions: Indices) -> pd.DataFrame:
 
 
 def _above_usual(confidence: Floats, t0: Stamps, sessions: Indices) -> Floats:
-    """v for one stratum's calls, which are in order of entry."""
+    """Returns v for one stratum's calls, which are in order of entry."""
     # Measured from the first, a constant confidence gives exact zeros.
     shifted = confidence - confidence[0]
     sums = np.append(0.0, np.cumsum(shifted))

@@ -105,5 +105,6 @@ def _why_not_entered(calls: pd.DataFrame, bar_files: pd.DataFrame) -> Iterator[s
         yield f"{count(n_without, 'is', 'are')} on symbols with no bars ({symbols})"
     if n_after:
         yield f"{n_after:,} came after their bars end"
-    if n_in_gaps := len(calls) - n_without - n_after:
+    n_in_gaps = len(calls) - n_without - n_after
+    if n_in_gaps:
         yield f"{count(n_in_gaps, 'has', 'have')} no bar to enter at"

@@ -43,15 +43,15 @@ class Prices(NamedTuple):
         return self.stock.found & self.benchmark.found
 
     def take(self, index: Any) -> "Prices":
-        """Return the prices at a numpy index."""
-        return Prices(*(Prints(each.at[index], each.price[index]) for each in self))
+        """Returns the prices at a numpy index."""
+        return Prices(*(Prints(prints.at[index], prints.price[index]) for prints in self))
 
     def where(self, condition: Flags, other: "Prices") -> "Prices":
-        """Return these prices where `condition` holds, and `other`'s elsewhere."""
+        """Returns these prices where `condition` holds, and `other`'s elsewhere."""
         return Prices(*(own.where(condition, its) for own, its in zip(self, other, strict=True)))
 
     def only(self, condition: Flags) -> "Prices":
-        """Return these prices where `condition` holds, and nothing elsewhere."""
+        """Returns these prices where `condition` holds, and nothing elsewhere."""
         return Prices(self.stock.only(condition), self.benchmark.only(condition))
 
 
@@ -69,7 +69,7 @@ class Window:
 
 
 def session_closes(sessions: Indices, stock: History, benchmark: History) -> Prices:
-    """Return the stock's price at the end of each session that is over, and the benchmark's."""
+    """Returns the stock's price at the end of each session that is over, and the benchmark's."""
     conventions = stock.conventions
     known = np.minimum(sessions, len(conventions.calendar.opens) - 1)
     opens = conventions.calendar.opens[known]
@@ -86,7 +86,7 @@ def session_closes(sessions: Indices, stock: History, benchmark: History) -> Pri
 def window_of(
     entry: Entry, horizon: Horizon, closes: Prices, stock: History, benchmark: History
 ) -> Window:
-    """Return where each piece ends. `closes` has a column for each session of a window."""
+    """Returns where each piece ends. `closes` has a column for each session of a window."""
     conventions = stock.conventions
     targets = find_targets(entry.t0, entry.session, horizon, conventions)
     is_due = entry.stock.found & (targets.due <= conventions.cutoff)
@@ -116,7 +116,7 @@ def window_of(
 def _resumption(
     targets: Targets, session: Indices, stock: History, benchmark: History
 ) -> tuple[Prices, Indices]:
-    """Return the first prices after each target, if there are any yet, and their sessions."""
+    """Returns the first prices after each target, if there are any yet, and their sessions."""
     conventions, calendar = stock.conventions, stock.conventions.calendar
     close = calendar.closes.take(session, mode="clip")
     bar = stock.closes.first_between(targets.latest + 1, np.minimum(close, conventions.cutoff))

@@ -72,13 +72,13 @@ def running_tests(
     earlier: ReturnGrid,
     alpha: float = ALPHA,
 ) -> Iterator[pd.DataFrame]:
-    """The rows of each question and horizon: for all sources together, then for each."""
+    """Yields the rows of each question and horizon: for all sources together, then for each."""
     dates = earlier.calendar.dates
     for group, labels in groupings(calls):
         for question in QUESTIONS:
             for horizon, cut in pieces.items():
-                each = alpha * ALPHA_SHARES[question] / len(pieces) / len(labels)
-                yield guarded_tests(calls, cut, horizon, question, group, earlier, each).assign(
+                share = alpha * ALPHA_SHARES[question] / len(pieces) / len(labels)
+                yield guarded_tests(calls, cut, horizon, question, group, earlier, share).assign(
                     source=lambda rows, labels=labels: labels.take(rows["group"].to_numpy()),
                     question=question,
                     horizon=horizon,
@@ -163,24 +163,24 @@ def _sessions_held(
 
 
 def groupings(calls: pd.DataFrame) -> list[Grouping]:
-    """All sources together, and then each apart if the log names them."""
+    """Returns all sources together, and then each apart if the log names them."""
     codes, names = pd.factorize(calls["source"], sort=True)
     together = Grouping(np.zeros_like(codes), pd.array([None], dtype="str"))
     return [together, Grouping(codes, names.array)] if len(names) else [together]
 
 
 def sessions_for_interval(n_pieces: int) -> int:
-    """The interval takes an edge to accrue evenly over the window, which two windows can't show."""
+    """Returns the sessions that an interval takes: two windows, as an edge accrues over one."""
     return max(FEWEST_SESSIONS, 2 * n_pieces)
 
 
 def bps_per_unit(question: str) -> float:
-    """Return the factor from ΣP / ΣD to the estimate. For confidence, that is of 10 points."""
+    """Returns the factor from ΣP / ΣD to the estimate. For confidence, that is of 10 points."""
     return 1e4 * (TEN_POINTS if question == CONFIDENCE else 1)
 
 
 def piece_returns(pieces: Pieces, question: str) -> Floats:
-    """x. A long bias would pass for skill in a rising market, unless its beta is taken out."""
+    """Returns x. A long bias would pass for skill in a rising market, unless beta is taken out."""
     return pieces.stock - (1.0 if question == CONFIDENCE else pieces.beta) * pieces.benchmark
 
 
@@ -192,7 +192,7 @@ def sizes_of(pieces: Pieces, question: str) -> Floats:
 def session_gains(
     calls: pd.DataFrame, pieces: Pieces, question: str, group: np.ndarray
 ) -> pd.DataFrame:
-    """Return the sums of each `group` of calls on each session, with and without σ.
+    """Returns the sums of each `group` of calls on each session, with and without σ.
 
     A call with no exit adds to `n_no_exit`, `charge` and `lost_exposure` on its last session.
     """
@@ -249,7 +249,7 @@ def bad_outcomes(pieces: Pieces, x: Floats) -> Floats:
 def _charges(
     pieces: Pieces, x: Floats, weights: Floats, sizes: Floats, group: np.ndarray
 ) -> pd.DataFrame:
-    """Return a row for each call with a weight and no exit. Its charge is always against it."""
+    """Returns a row for each call with a weight and no exit. Its charge is always against it."""
     call = np.flatnonzero(pieces.no_exit & (np.abs(weights) > 0))
     last, u = (call, pieces.n_whole[call] - 1), weights[call]
     loss = bad_outcomes(pieces, x)[call] if len(call) else np.empty(0)

@@ -13,8 +13,8 @@ from ambang_pipelines.audit.edge.gains import bad_outcomes
 from ambang_pipelines.audit.edge.pieces import find_pieces
 from ambang_pipelines.audit.edge.tables import LATE_EXITS
 from ambang_pipelines.audit.edge.trade_calls import one_row_each
-from ambang_pipelines.audit.markouts.marking import MapSymbols
 from ambang_pipelines.market.conventions import Conventions
+from ambang_pipelines.market.history import MapSymbols
 from ambang_pipelines.signals.sides import signs_of
 from ambang_pipelines.study.horizons import Horizon
 
@@ -22,7 +22,7 @@ from ambang_pipelines.study.horizons import Horizon
 def find_late_exits(
     markouts: pd.DataFrame, conventions: Conventions, map_symbols: MapSymbols
 ) -> pd.DataFrame:
-    """Return the `late_exits` table."""
+    """Returns the `late_exits` table."""
     entered = markouts[markouts["t0_price_raw"].notna()]
     return LATE_EXITS.typed(LATE_EXITS.stack(_at_each_horizon(entered, conventions, map_symbols)))
 

@@ -28,11 +28,11 @@ from ambang_pipelines.audit.edge.exits import (
 )
 from ambang_pipelines.audit.edge.trade_calls import Legs, legs_of, relative_sizes
 from ambang_pipelines.audit.markouts.fills import NOT_CLOSED, entry_at
-from ambang_pipelines.audit.markouts.marking import MapSymbols, map_entries
+from ambang_pipelines.audit.markouts.marking import map_entries
 from ambang_pipelines.audit.markouts.pricing import Entry, return_bps, spans
 from ambang_pipelines.audit.markouts.series import broken_at
 from ambang_pipelines.market.conventions import Conventions
-from ambang_pipelines.market.history import History
+from ambang_pipelines.market.history import History, MapSymbols
 from ambang_pipelines.market.prints import Prints
 from ambang_pipelines.market.risk import DEFAULT_SIGMA, PairedReturns
 from ambang_pipelines.market.stamps import DAY, MINUTE, NO_STAMP, Flags, Floats, Indices, Stamps
@@ -151,7 +151,7 @@ def find_pieces(
     conventions: Conventions,
     map_symbols: MapSymbols,
 ) -> dict[Horizon, Pieces]:
-    """Return the pieces at each horizon of rows of `edge_calls`. A call with no entry has none."""
+    """Returns the pieces at each horizon of rows of `edge_calls`. A call with no entry has none."""
     found = {}
     if fixed(horizons):
         cut = partial(_cut, horizons=fixed(horizons))
@@ -165,14 +165,14 @@ def find_pieces(
 
 
 def most_pieces(horizon: Horizon, conventions: Conventions) -> int:
-    """An entry at a close has no piece in its own session."""
+    """Returns the pieces of a whole window. An entry at a close has none in its own session."""
     if horizon.minutes and conventions.calendar.is_continuous:
         return 1 + math.ceil(horizon.minutes * MINUTE / DAY)
     return horizon.sessions + (conventions.resolution != "closes")
 
 
 def _pieces_at(horizon: Horizon, found: Mapping[Any, np.ndarray], calls: pd.DataFrame) -> Pieces:
-    """Return one horizon's share of what `_cut` found, given each call's side and own horizon."""
+    """Returns one horizon's share of what `_cut` found, given each call's side and own horizon."""
     stock, is_favoured = _across_breaks(
         found["stock", horizon], found["is_broken", horizon], signs_of(calls["direction"])
     )
@@ -299,7 +299,7 @@ def _of_whole_calls(returns: Floats, legs: Legs) -> Floats:
 def _cut(
     entry: Entry, stock: History, benchmark: History, horizons: Sequence[Horizon]
 ) -> Mapping[object, np.ndarray]:
-    """Return one symbol's arrays. Those that differ by horizon have it in their key."""
+    """Returns one symbol's arrays. Those that differ by horizon have it in their key."""
     conventions = stock.conventions
     first = int(conventions.resolution == "closes")
     longest = max(1, *(most_pieces(horizon, conventions) for horizon in horizons))
@@ -325,7 +325,7 @@ def _cut(
 def _returns(
     entry: Entry, window: Window, stock: History, benchmark: History
 ) -> dict[str, np.ndarray]:
-    """Return the moves from each point of a window at which both have a price to the next."""
+    """Returns the moves from each point of a window at which both have a price to the next."""
     points = Prices(
         *(
             Prints(np.column_stack([start.at, end.at]), np.column_stack([start.price, end.price]))

@@ -35,7 +35,7 @@ def judge_edge(
     horizons: Sequence[Horizon],
     assumptions: pd.DataFrame | None = None,
 ) -> pd.DataFrame:
-    """Return a row for every source of `edge_calls`, whether or not `edge_sessions` has any of it.
+    """Returns a row for every source of `edge_calls`, whether or not `edge_sessions` has any of it.
 
     While a row of `assumptions` withholds, no verdict is positive.
     """
@@ -52,9 +52,10 @@ def judge_edge(
     edge = edge.merge(_rejected(sessions), "left", _KEY)
     edge = edge.fillna({"n_calls": 0, "n_sessions": 0, "n_no_exit": 0, "n_held": 0})
     edge["is_constant"] = (edge["n_moved"] == 0) & (edge["n_sessions"] >= FEWEST_SESSIONS)
-    edge["note"] = _notes(edge, taking_part(calls))
+    calls = taking_part(calls)
+    edge["note"] = _notes(edge, calls)
 
-    weightless = _weightless(taking_part(calls))
+    weightless = _weightless(calls)
     cleared = clears_bar(edge)
     in_favour, doubts = cleared & (edge["estimate_bps"] > 0), edge_doubts(edge, assumptions)
     cases = {
@@ -76,14 +77,14 @@ def has_verdict(tests: pd.DataFrame) -> Flags:
 
 
 def shape_of_gains(tests: DataFrameGroupBy) -> dict[str, pd.Series]:
-    """What `wins_small` reads, from each test's sessions."""
+    """Returns what `wins_small` reads, from each test's sessions."""
     pieces = tests["n_open"].transform("sum")
     won = tests["n_won"].transform("sum")
     return {"skew": tests["gain"].transform("skew"), "pieces": pieces, "win_share": won / pieces}
 
 
 def wins_small(edge: pd.DataFrame) -> pd.Series:
-    """Whether the gains look like small wins with rare large losses.
+    """Returns whether the gains look like small wins with rare large losses.
 
     Skewness shows that only once such a loss has come, and the test is fooled before it does.
     What shows until then is more wins than a forecast of prices gets: about 54% at a ρ of 0.1.
@@ -118,7 +119,7 @@ def _notes(edge: pd.DataFrame, calls: pd.DataFrame) -> pd.Series:
 
 
 def _rejected(sessions: pd.DataFrame) -> pd.DataFrame:
-    """What the gate turns away is all the calls, less its own."""
+    """Returns the estimate of the calls under the threshold: all the calls, less the gated."""
     sign = sessions["question"].map({CALLS: 1, GATE: -1}).astype(float)
     left = sessions[["n_open", "gain", "exposure"]].mul(sign, axis=0)
     left = left.groupby([sessions["source"], sessions["horizon"]], dropna=False).sum()
@@ -127,7 +128,7 @@ def _rejected(sessions: pd.DataFrame) -> pd.DataFrame:
 
 
 def _weightless(calls: pd.DataFrame) -> set[tuple[str | None, str]]:
-    """The sources and questions that have calls, none of which has a weight."""
+    """Returns the sources and questions that have calls, none of which has a weight."""
     weighs = pd.DataFrame(weights_of(calls), calls.index) != 0
     groups = weighs.groupby(calls["source"]).any().to_dict("index")
     groups |= {None: weighs.any().to_dict()} if len(calls) else {}

@@ -113,7 +113,7 @@ def _floor_doubt(n_sessions: float, gain_bps: float, floor_bps: float) -> Doubt 
 
 
 def price_doubt(assumptions: pd.DataFrame | None) -> str | None:
-    """Return the assumptions that withhold, each with its remedy, or None if there is none."""
+    """Returns the assumptions that withhold, each with its remedy, or None if there is none."""
     if assumptions is None:
         return None
     unsettled = assumptions[assumptions["withholds"]]
@@ -128,7 +128,7 @@ def late_exit_doubt(
     of_ranks: bool,
     sign: int = 1,
 ) -> str | None:
-    """Return the doubt, if the calls in `late_exits` could take `margin` off a claim's estimate.
+    """Returns the doubt, if the calls in `late_exits` could take `margin` off a claim's estimate.
 
     `markouts` are the claim's rows, priced or not. The estimate is their mean, or with `of_ranks`
     their ρ, and `sign` is the claim's. Each late call counts with what it earned, and with its
@@ -159,7 +159,7 @@ def late_exit_doubt(
 
 
 def joined(doubts: Iterable[str | None]) -> str | None:
-    """Return the doubts as one text, or None if there is none."""
+    """Returns the doubts as one text, or None if there is none."""
     return " ".join(filter(None, doubts)) or None
 
 

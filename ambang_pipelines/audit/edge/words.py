@@ -52,7 +52,7 @@ WORDING = {
 
 
 def bps(value: float) -> str:
-    """Whole basis points, but for a figure so small that rounding would hide it."""
+    """Returns whole basis points, but for a figure so small that rounding would hide it."""
     return signed(value, 0 if abs(value) >= 9.95 else 1)
 
 

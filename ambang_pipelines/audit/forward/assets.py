@@ -66,7 +66,7 @@ def keep_forward_record(
     assert settings.signals
 
     def doubts_of(priced: pd.DataFrame) -> pd.DataFrame:
-        """A call that was seen late, or has left the log, rests on prices that no other does."""
+        """Returns what withholds a yes. A late or removed call has prices that no other has."""
         assert settings.bars
         whose = priced[["signal_id", "source"]].drop_duplicates("signal_id")
         own = MARKOUTS.stack([priced])

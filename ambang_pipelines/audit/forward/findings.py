@@ -196,7 +196,8 @@ def record_notes(amendments: pd.DataFrame, repricings: pd.DataFrame) -> list[str
         times = count(len(amendments), "time")
         reason = f'on {last["recorded_at"]:%Y-%m-%d}: "{clipped(last["why"], 60)}"'
         notes.append(f"The record was amended {times}, last {reason}.")
-    if n_kept := repricings.loc[~repricings["flattered"], "call_id"].nunique():
+    n_kept = repricings.loc[~repricings["flattered"], "call_id"].nunique()
+    if n_kept:
         notes.append(
             f"Today's bars give other returns for {count(n_kept, 'forward call')}. Those on record "
             f"count, until {ACCEPT_PRICES}."

@@ -103,6 +103,6 @@ def revisions_of_prices(repricings: pd.DataFrame, witnessed: pd.DataFrame) -> pd
 
 
 def _most_telling(markouts: pd.DataFrame) -> pd.Series:
-    """For each horizon, a rank: first that at which these calls are furthest from a coin's toss."""
+    """Returns a rank for each horizon: first, where these calls are least like a coin's toss."""
     signs = np.sign(markouts["adjusted_bps"]).groupby(markouts["horizon"])
     return -(signs.sum().abs() / np.sqrt(signs.count())).fillna(-1)

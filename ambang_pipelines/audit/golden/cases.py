@@ -27,7 +27,7 @@ _FIELDS: Fields = _CASE | {name: [] for name in _EXPECTED} | {"note": ["notes co
 
 
 def read_golden(study: Study) -> pd.DataFrame:
-    """One row per case. A row of a worksheet that is not yet filled in is no case."""
+    """Returns one row per case. A row of a worksheet that is not yet filled in is no case."""
     signals = study.signals or SignalSettings()
     reading = Reading(timezone=signals.timezone, date_order=signals.date_order)
     cells = read_cells(study.inputs, study.audit.golden, reading, "signals", comments=True)
@@ -64,7 +64,7 @@ def read_golden(study: Study) -> pd.DataFrame:
 
 
 def _columns(cells: Cells) -> dict[str, Column]:
-    """Every field, blank if the file lacks it, without the ' that guards against formulas."""
+    """Returns every field, blank if absent, without the ' that guards against formulas."""
     found = cells.match(_FIELDS)
     for field in [*_CASE, "signed_bps", "adjusted_bps"]:
         if field not in found and len(cells):

@@ -68,7 +68,8 @@ class GoldenFile:
         comparison = compare_golden(
             read, markouts, pinned=audit.cutoff is not None, prices=self.prices
         )
-        if faults := comparison.mismatches:
+        faults = comparison.mismatches
+        if faults:
             failed = f"{comparison.count('failed'):,} of {count(len(read), 'golden case')} failed"
             first = f"line {faults[0].line}, {faults[0].case}"
             raise CheckFailed(
@@ -80,7 +81,7 @@ class GoldenFile:
         return comparison
 
     def warnings(self, comparison: Comparison) -> list[str]:
-        """What the cases leave unchecked, given their comparison over every horizon."""
+        """Returns what the cases leave unchecked, given their comparison over every horizon."""
         if self.cases is None:
             return []
         name, horizons, compared = self.study.audit.golden, self.study.horizons, comparison.cases
@@ -103,7 +104,7 @@ class GoldenFile:
         return [horizon for horizon in self.study.horizons if horizon not in self._covered()]
 
     def _covered(self) -> set[str]:
-        """The study's horizons that have a priced case."""
+        """Returns the study's horizons that have a priced case."""
         if self.cases is None:
             return set()
         priced = self.cases["horizon"][self.cases["status"].isin(PRICED)]
@@ -111,7 +112,7 @@ class GoldenFile:
 
 
 def _computed_horizons(working: WorkingTables) -> list[str]:
-    """Those whose markouts are stored and up to date."""
+    """Returns the horizons whose markouts are stored and up to date."""
     parts = {h: working.parts.get(part_key(MARKOUTS.name, h)) for h in working.study.horizons}
     return [horizon for horizon, part in parts.items() if part and working.is_current(part)]
 

@@ -70,15 +70,16 @@ def compare_golden(
         return rows
 
     pairs = [(case, rows_of(case)) for case in cases.to_dict("records")]
-    scales = {case["line"]: scale for case, rows in pairs if (scale := _scale(case, rows, pinned))}
+    scales = {case["line"]: _scale(case, rows, pinned) for case, rows in pairs}
+    stated = [scale for scale in scales.values() if scale]
 
     results, actual, mismatches, rescaled = [], [], [], []
     for case, rows in pairs:
         matured = case["status"] == "pending" and any(row["status"] != "pending" for row in rows)
         expired = matured and not pinned
         faults = [] if expired else _faults(case, rows, pinned)
-        scale = scales.get(case["line"])
-        if faults and scale and is_rescaling(scale, [*scales.values()], prices):
+        scale = scales[case["line"]]
+        if faults and scale and is_rescaling(scale, stated, prices):
             faults = _faults(_rescaled(case, rows[0], scale.factor), rows, pinned)
             rescaled += [] if faults else [case["line"]]
         name = f"{case['symbol']} {iso(case['posted_at'])} {case['direction']} {case['horizon']}"
@@ -100,7 +101,7 @@ def _distance(case: dict[str, Any], row: dict[str, Any], pinned: bool) -> tuple[
 
 
 def _scale(case: dict[str, Any], rows: list[dict[str, Any]], pinned: bool) -> Scale | None:
-    """None unless the case and its markout both have an entry price."""
+    """Returns the scale between the case's entry price and its markout's, if both have one."""
     for field in _PRICES if pinned else _PRICES[:1]:
         if rows and pd.notna(case[field]) and case[field] > 0 and pd.notna(rows[0][field]):
             agrees = _agrees(field, case, rows[0][field])
@@ -110,7 +111,7 @@ def _scale(case: dict[str, Any], rows: list[dict[str, Any]], pinned: bool) -> Sc
 
 
 def _rescaled(case: dict[str, Any], row: dict[str, Any], factor: float) -> dict[str, Any]:
-    """The case, with each of its prices that `factor` turns into the markout's replaced by it."""
+    """Returns the case, with the markout's price wherever `factor` turns its own into that."""
     return case | {
         field: row[field]
         for field in _PRICES
@@ -122,7 +123,7 @@ def _rescaled(case: dict[str, Any], row: dict[str, Any], factor: float) -> dict[
 def _faults(
     case: dict[str, Any], rows: list[dict[str, Any]], pinned: bool
 ) -> list[tuple[str, str, str]]:
-    """Each field that differs, with the expected and the actual value."""
+    """Returns each field that differs, with the expected and the actual value."""
     if not rows:
         return [("signal", "one that matches", "none")]
     fields = ["status", "t0", "t0_price_raw", "signed_bps", "adjusted_bps", "unrecoverable"]
@@ -155,7 +156,7 @@ def _shown(field: str, value: Any) -> str:
 
 
 def describe_mismatches(mismatches: tuple[Mismatch, ...], most: int = 20) -> str:
-    """Expected beside actual, in aligned columns."""
+    """Returns the expected beside the actual values, in aligned columns."""
     rows = [(str(m.line), m.case, m.field, m.expected, m.actual) for m in mismatches[:most]]
     table = text_table(rows, ("line", "case", "field", "expected", "actual"))
     more = f"\nand {len(mismatches) - most:,} more" if len(mismatches) > most else ""

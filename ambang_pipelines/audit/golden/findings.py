@@ -13,7 +13,7 @@ _SUBJECT = "Golden"
 
 
 def verification(results: Results) -> Finding:
-    """A run with a failing case publishes nothing, so that is never the answer."""
+    """Returns whether the run is verified. One with a failing case is never published."""
     if results.draft:
         detail = "This is a draft, so it puts no verdict on record. Run without --draft for that."
         if results.study.signals:
@@ -31,9 +31,11 @@ def verification(results: Results) -> Finding:
     covered = set(passed["horizon"][passed["status"].isin(PRICED)])
     passes = count(len(passed), "golden case passes", "golden cases pass")
     detail = "They vouch for the arithmetic, not for the conclusion."
-    if expired := len(cases) - len(passed):
+    expired = len(cases) - len(passed)
+    if expired:
         detail += f" {count(expired, 'other has', 'others have')} expired."
-    if uncovered := [horizon for horizon in results.study.horizons if horizon not in covered]:
+    uncovered = [horizon for horizon in results.study.horizons if horizon not in covered]
+    if uncovered:
         answer = f"In part: {passes}, but none prices {listing(uncovered)}."
         return Finding(_SUBJECT, answer, detail, tone="unknown")
     return Finding(_SUBJECT, f"Verified: {passes}.", detail, tone="good")

@@ -32,18 +32,18 @@ class Scale(NamedTuple):
 
 
 def is_rescaling(own: Scale, scales: Sequence[Scale], prices: PriceBasis) -> bool:
-    """`scales` are those of all the cases that state a price."""
+    """Returns whether `own` is a rescaling, given the `scales` of all cases that state a price."""
     by_split = abs(own.factor - 1) >= _SMALLEST_SPLIT
     by_dividend = prices == "adjusted" and own.factor <= 1 + _NOISE
     if prices == "raw" or own.factor == 1 or not (by_split or by_dividend):
         return False
     if abs(own.factor - 1) <= _NOISE:
         return True
-    peers = [each for each in scales if each.symbol == own.symbol]
+    peers = [scale for scale in scales if scale.symbol == own.symbol]
     alike = [
-        each
-        for each in peers
-        if abs(each.factor - 1) > _NOISE
-        and math.isclose(each.factor, own.factor, rel_tol=SAME_FACTOR)
+        peer
+        for peer in peers
+        if abs(peer.factor - 1) > _NOISE
+        and math.isclose(peer.factor, own.factor, rel_tol=SAME_FACTOR)
     ]
-    return len(alike) == len(peers) or any(each.t0 != own.t0 for each in alike)
+    return len(alike) == len(peers) or any(peer.t0 != own.t0 for peer in alike)

@@ -29,7 +29,7 @@ from ambang_pipelines.warnings import collecting_warnings, warn
 def price_signals(
     signals: pd.DataFrame, market: Market, horizons: Sequence[Horizon], audit: AuditSettings
 ) -> pd.DataFrame:
-    """The markouts of the equity signals among these rows of `signals`."""
+    """Returns the markouts of the equity signals among these rows of `signals`."""
     entries = enter_signals(signals, market.conventions.calendar, market.bars)
     return price_entries(entries, market, horizons, audit)
 
@@ -38,7 +38,8 @@ def enter_signals(signals: pd.DataFrame, calendar: Calendar, bars: BarSource) ->
     equities = signals[signals["funnel_stage"] == "equities"]
     entries = find_entries(equities, calendar, bars.resolution, bars.last_at)
     warn(*screen_warnings(entries))
-    if advice := spelling_advice(entries["symbol"].unique(), bars.last_at, calendar.name):
+    advice = spelling_advice(entries["symbol"].unique(), bars.last_at, calendar.name)
+    if advice:
         warn(f"Some symbols of the signals have no bars. {advice}")
     return entries
 
@@ -66,11 +67,11 @@ def price_entries(
 def reprice_signals(
     signals: pd.DataFrame, market: Market, horizons: Sequence[Horizon], audit: AuditSettings
 ) -> pd.DataFrame:
-    """`price_signals` for signals whose warnings the study's own markouts give."""
+    """Returns the same as `price_signals`, with none of the warnings that the study has given."""
     with collecting_warnings(silent=True):
         return price_signals(signals, market, horizons, audit)
 
 
 def equity_signals(signals: pd.DataFrame) -> pd.DataFrame:
-    """The signals that get markouts, with all their columns, in the order of the markouts."""
+    """Returns the signals that get markouts, with all their columns, in the markouts' order."""
     return in_time_order(signals[signals["funnel_stage"] == "equities"], "posted_at")

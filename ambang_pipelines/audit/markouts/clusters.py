@@ -11,7 +11,7 @@ from ambang_pipelines.market.stamps import MINUTE, to_stamps
 def assign_clusters(
     signals: pd.DataFrame, minutes: int = 30, within: Sequence[str] = ()
 ) -> pd.Series:
-    """The cluster id of each row, from its symbol, session, direction and t0.
+    """Returns the cluster id of each row, from its symbol, session, direction and t0.
 
     In T0 order the first signal anchors a cluster, those less than `minutes` after the anchor join
     it, and the next one anchors a new cluster. The id names the anchor, so row order is no matter.

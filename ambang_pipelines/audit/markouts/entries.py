@@ -24,7 +24,7 @@ SIGNAL_COLUMNS = ["signal_id", "symbol", "posted_at", "direction", "confidence"]
 def find_entries(
     equities: pd.DataFrame, calendar: Calendar, resolution: Resolution, held: Collection[str] = ()
 ) -> pd.DataFrame:
-    """The `entries` table of these signals, in time order. `held` are the symbols with bars."""
+    """Returns the `entries` table, in time order. `held` are the symbols with bars."""
     terms = [name for name in TRADE_COLUMNS if name in equities]
     # A term that can't be followed is told by its place in the log.
     place = ["source_file", "source_line"] if terms else []
@@ -51,12 +51,12 @@ def in_time_order(rows: pd.DataFrame, time: str) -> pd.DataFrame:
 
 
 def on_benchmark(entries: pd.DataFrame, audit: AuditSettings) -> pd.Series:
-    """Which of these entries, or markouts, are calls on the benchmark itself."""
+    """Returns which of these entries, or markouts, are calls on the benchmark itself."""
     return entries["symbol"] == benchmark_of(audit, set(entries["symbol"].unique()))
 
 
 def screen_warnings(entries: pd.DataFrame) -> list[str]:
-    """The symbols that can't be listed equities."""
+    """Returns a warning for the symbols that can't be listed equities, if there are any."""
     flagged = entries.dropna(subset="screen")
     if flagged.empty:
         return []

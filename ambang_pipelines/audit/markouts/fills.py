@@ -8,7 +8,7 @@
 """
 
 from dataclasses import dataclass, replace
-from typing import Any, NamedTuple, cast
+from typing import NamedTuple
 
 import numpy as np
 
@@ -49,9 +49,6 @@ class Terms(NamedTuple):
     close_t0: Stamps
     close_session: Indices
     horizon: np.ndarray
-
-    def take(self, rows: Indices) -> "Terms":
-        return Terms(*(cast(Any, values[rows]) for values in self))
 
 
 @dataclass(frozen=True, eq=False)

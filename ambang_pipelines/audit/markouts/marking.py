@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from ambang_pipelines.audit.markouts.by_symbol import columns_by_symbol
 from ambang_pipelines.audit.markouts.clusters import assign_clusters
 from ambang_pipelines.audit.markouts.entries import SIGNAL_COLUMNS
 from ambang_pipelines.audit.markouts.pricing import Entry, closing_jump_bps, enter, leave_each
@@ -37,7 +38,7 @@ def find_markouts(
     map_symbols: MapSymbols,
     cluster_minutes: int = 30,
 ) -> pd.DataFrame:
-    """One row per entry and horizon: by horizon, then in the order of `entries`."""
+    """Returns one row per entry and horizon: by horizon, then in the order of `entries`."""
     lengths, found = fixed(horizons), []
     if lengths:
         found.append(
@@ -79,10 +80,10 @@ def _at_fixed_horizons(
     for horizon in horizons:
         require_markable(horizon, conventions)
     if OWN_HORIZON in entries:
-        books = {each: at_horizon(entries, each).drop(columns=OWN_HORIZON) for each in horizons}
+        books = {h: at_horizon(entries, h).drop(columns=OWN_HORIZON) for h in horizons}
         apart = (
-            _at_fixed_horizons(book, [each], conventions, map_symbols, cluster_minutes)
-            for each, book in books.items()
+            _at_fixed_horizons(book, [horizon], conventions, map_symbols, cluster_minutes)
+            for horizon, book in books.items()
         )
         return pd.concat(apart, ignore_index=True)
 
@@ -104,7 +105,7 @@ def _entered_signals(
 
 
 def _mark(entry: Entry, stock: History, benchmark: History, horizons: Sequence[Horizon]) -> Columns:
-    """One symbol's values, with a row for each entry. Those of exits have a column a horizon."""
+    """Returns one symbol's values, a row an entry. Those of exits have a column a horizon."""
     by_minute = stock.conventions.resolution == "minute"
     no_later_bar = entry.calendar_t0 > stock.opens.last_at
     marked = leave_each(entry, horizons, stock, benchmark)
@@ -131,7 +132,7 @@ def _mark(entry: Entry, stock: History, benchmark: History, horizons: Sequence[H
 
 
 def _stack(signals: pd.DataFrame, horizons: Sequence[str], columns: Columns) -> pd.DataFrame:
-    """The signals once for each horizon, with the long returns turned to their direction."""
+    """Returns the signals once for each horizon, with the returns turned to their side."""
     row, horizon = np.divmod(np.arange(len(signals) * len(horizons)), max(len(signals), 1))[::-1]
     d = signs_of(signals["direction"])[row]
     signed = d * columns.pop("stock_bps")
@@ -153,21 +154,11 @@ def map_entries(
     conventions: Conventions,
     map_symbols: MapSymbols,
 ) -> dict[Any, np.ndarray]:
-    """The columns that `function` gives for each symbol's entry bars, in the order of `entries`."""
+    """Returns the columns that `function` gives for each symbol's entries, in their order."""
     t0 = to_stamps(entries["calendar_t0"])
     session = conventions.calendar.session_from(entries["session"])
-    # With no entry at all, the benchmark's empty share still gives every column its type.
-    rows = entries.groupby("symbol").indices or {conventions.benchmark: np.empty(0, dtype=np.intp)}
-    work = {str(symbol): (t0[at], session[at]) for symbol, at in rows.items()}
-    found = map_symbols(partial(_entered, function), work)
-    place = np.concatenate(list(rows.values()))
-    order = np.empty_like(place)
-    order[place] = np.arange(len(place))
-    # Each symbol's share is let go as it is joined, so that no column is held twice for long.
-    return {
-        name: np.concatenate([columns.pop(name) for columns in found]).take(order, axis=0)
-        for name in list(found[0])
-    }
+    run = partial(map_symbols, partial(_entered, function))
+    return columns_by_symbol(entries, (t0, session), run, conventions)
 
 
 def _entered(

@@ -53,7 +53,7 @@ class Exit:
 
 
 def enter(calendar_t0: Stamps, session: Indices, stock: History, benchmark: History) -> Entry:
-    """The open of the first bar from the calendar T0 to a little later, in regular hours."""
+    """Returns the first open from the calendar T0 to a little later, in regular hours."""
     conventions = stock.conventions
     slack, earliest = conventions.entry_slack, calendar_t0
     latest = _latest_entry(calendar_t0, session, conventions)
@@ -88,7 +88,7 @@ def _latest_entry(since: Stamps, session: Indices, conventions: Conventions) -> 
 
 
 def leave(entry: Entry, horizon: Horizon, stock: History, benchmark: History) -> Exit:
-    """Mark each entry at `horizon`."""
+    """Returns the exit of each entry at `horizon`."""
     targets = find_targets(entry.t0, entry.session, horizon, stock.conventions)
     return leave_at(targets, entry, stock, benchmark)
 
@@ -96,9 +96,9 @@ def leave(entry: Entry, horizon: Horizon, stock: History, benchmark: History) ->
 def leave_each(
     entry: Entry, horizons: Sequence[Horizon], stock: History, benchmark: History
 ) -> Exit:
-    """The same with a row for each horizon. For a few entries, it costs as much as one."""
-    each = [find_targets(entry.t0, entry.session, h, stock.conventions) for h in horizons]
-    return leave_at(Targets.stacked(each, len(entry.t0)), entry, stock, benchmark)
+    """Returns the exits with a row for each horizon. For a few entries, it costs as much as one."""
+    rows = [find_targets(entry.t0, entry.session, h, stock.conventions) for h in horizons]
+    return leave_at(Targets.stacked(rows, len(entry.t0)), entry, stock, benchmark)
 
 
 def leave_at(targets: Targets, entry: Entry, stock: History, benchmark: History) -> Exit:
@@ -146,13 +146,13 @@ def leave_at(targets: Targets, entry: Entry, stock: History, benchmark: History)
 
 
 def return_bps(start: Prints, end: Prints, history: History) -> Floats:
-    """The adjusted return from each print of `start` to that of `end`."""
+    """Returns the adjusted return from each print of `start` to that of `end`."""
     factor = history.factors.between(np.where(start.found, start.at, end.at), end.at)
     return 1e4 * (end.price / (start.price * factor) - 1)
 
 
 def closing_jump_bps(marked: Exit, stock: History) -> Floats:
-    """Where the exit is the closing minute, its move from the last regular minute."""
+    """Returns the move from the last regular minute, where the exit is the closing minute."""
     conventions, bar = stock.conventions, marked.stock
     if conventions.resolution != "minute" or conventions.session_close != "closing_minute":
         return np.full(bar.at.shape, np.nan)
@@ -162,7 +162,7 @@ def closing_jump_bps(marked: Exit, stock: History) -> Floats:
 
 
 def exit_bar(targets: Targets, stock: History) -> tuple[Prints, Flags]:
-    """The exit bars, and which of them are official closes."""
+    """Returns the exit bars, and which of them are official closes."""
     conventions = stock.conventions
     if conventions.resolution == "quotes":
         bar = stock.closes.first_between(targets.stamp, targets.latest)
@@ -176,7 +176,7 @@ def exit_bar(targets: Targets, stock: History) -> tuple[Prints, Flags]:
 
 
 def benchmark_at(bar: Prints, targets: Targets, official: Flags, benchmark: History) -> Prints:
-    """The benchmark's price beside each exit bar: its own official close beside one of those."""
+    """Returns the benchmark's price beside each exit bar, official where the stock's is."""
     if benchmark.conventions.resolution == "quotes":
         # One poll can reach the benchmark a moment after the stock, or before it.
         since = np.minimum(targets.stamp, bar.at)
@@ -188,5 +188,5 @@ def benchmark_at(bar: Prints, targets: Targets, official: Flags, benchmark: Hist
 
 
 def spans(moments: np.ndarray, start: np.ndarray, end: np.ndarray) -> Flags:
-    """Whether any of the sorted `moments` lies after `start` and up to `end`."""
+    """Returns whether any of the sorted `moments` lies after `start` and up to `end`."""
     return np.searchsorted(moments, end, "right") > np.searchsorted(moments, start, "right")

@@ -17,14 +17,14 @@ GAP_JUMP = 2.0
 
 
 def priceable(stock: History) -> History:
-    """`stock`, or no bars at all for a foreign listing: its hours are not this calendar's."""
+    """Returns `stock`, or no bars for a foreign listing, whose hours are not this calendar's."""
     if screen(stock.bars.symbol, stock.conventions.calendar.name) != FOREIGN:
         return stock
     return History(Bars.none(stock.bars.symbol), stock.factors, stock.conventions)
 
 
 def broken_at(stock: History, benchmark: History) -> Stamps:
-    """The stamps of bars that follow a long silence at double or half the adjusted price.
+    """Returns the stamps of bars that follow a long silence at double or half the adjusted price.
 
     That is what a reused ticker looks like. The silence is counted in sessions on which the
     benchmark traded, so that a hole in the whole download breaks nothing.
@@ -43,7 +43,7 @@ def broken_at(stock: History, benchmark: History) -> Stamps:
 
 
 def terminal_print(stock: History) -> Prints:
-    """The symbol's last bar from an open stamp to a close stamp, as a single print."""
+    """Returns the symbol's last bar from an open stamp to a close stamp, as a single print."""
     conventions, closes = stock.conventions, stock.closes
     calendar = conventions.calendar
     closing_minute = conventions.session_close != "last_regular_minute" or conventions.has_long_bars

@@ -42,7 +42,7 @@ class Targets:
 def find_targets(
     t0: Stamps, session: Indices, horizon: Horizon, conventions: Conventions
 ) -> Targets:
-    """A target past the close, or inside a lunch break, is clamped, except on 24/7."""
+    """Returns the targets. One past the close, or in a lunch break, is clamped, except on 24/7."""
     if horizon.is_own:
         raise ValueError("own has no target: each trade ends by its own terms.")
     calendar = conventions.calendar

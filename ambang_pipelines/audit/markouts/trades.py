@@ -5,10 +5,12 @@ each by its share, and it ends with the last of them.
 """
 
 import json
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from ambang_pipelines.audit.markouts.by_symbol import Columns, columns_by_symbol
 from ambang_pipelines.audit.markouts.fills import Terms
 from ambang_pipelines.audit.markouts.levels import WITH_RANGE
 from ambang_pipelines.audit.markouts.own import price_trades
@@ -132,14 +134,12 @@ def _price(parts: pd.DataFrame, conventions: Conventions, map_symbols: MapSymbol
         close_session=close_session,
         horizon=own.fillna("").to_numpy(object),
     )
-    # With no entry at all, the benchmark's empty share still gives every column its type.
-    rows = parts.groupby("symbol").indices or {conventions.benchmark: np.empty(0, dtype=np.intp)}
-    work = {str(symbol): terms.take(np.asarray(at)) for symbol, at in rows.items()}
-    found = map_symbols(price_trades, work, fields=WITH_RANGE)
-    order = np.argsort(np.concatenate(list(rows.values())))
-    return pd.DataFrame(
-        {name: np.concatenate([symbol[name] for symbol in found])[order] for name in found[0]}
-    )
+
+    def run(work: dict[str, Any]) -> list[Columns]:
+        shares = {symbol: Terms(*arrays) for symbol, arrays in work.items()}
+        return map_symbols(price_trades, shares, fields=WITH_RANGE)
+
+    return pd.DataFrame(columns_by_symbol(parts, terms, run, conventions))
 
 
 def _whole(parts: pd.DataFrame) -> pd.DataFrame:

@@ -45,7 +45,7 @@ _UNFOLLOWED = {
 
 
 def benchmark_warnings(entries: pd.DataFrame, benchmark: str) -> list[str]:
-    """Calls that are measured against themselves."""
+    """Returns a warning if some calls are measured against themselves."""
     own = int((entries["symbol"] == benchmark).sum())
     warning = (
         f"{own:,} of {count(len(entries), 'call')} {'is' if own == 1 else 'are'} on {benchmark}, "
@@ -56,7 +56,7 @@ def benchmark_warnings(entries: pd.DataFrame, benchmark: str) -> list[str]:
 
 
 def closing_jump_warnings(markouts: pd.DataFrame) -> list[str]:
-    """Exits at a closing minute that may hold after-hours trading."""
+    """Returns a warning for exits at a closing minute that may hold after-hours trading."""
     jumps = markouts[markouts["closing_jump_bps"].abs() > CLOSING_JUMP_BPS]
     if jumps.empty:
         return []
@@ -73,7 +73,7 @@ def closing_jump_warnings(markouts: pd.DataFrame) -> list[str]:
 
 
 def stale_quote_warnings(markouts: pd.DataFrame, conventions: Conventions) -> list[str]:
-    """A feed answers a poll with its last price while the market is shut."""
+    """Returns a warning if quotes repeat, as a feed's do while the market is shut."""
     unmoved = markouts["signed_bps"].dropna() == 0
     shares = unmoved.groupby(markouts["horizon"]).mean()
     if conventions.resolution != "quotes" or not shares.max() > MOST_UNMOVED:
@@ -86,7 +86,7 @@ def stale_quote_warnings(markouts: pd.DataFrame, conventions: Conventions) -> li
 
 
 def ending_warnings(ended_at: Mapping[str, int], conventions: Conventions) -> list[str]:
-    """Symbols that end in one session. Delistings are rarely so tidy; downloads often are."""
+    """Returns a warning for each session in which several symbols end, as in a cut download."""
     calendar = conventions.calendar
     last_session = {symbol: int(calendar.session_at(at)) for symbol, at in ended_at.items()}
     return [

@@ -9,7 +9,7 @@ from ambang_pipelines.study.audit import NO_BENCHMARK
 
 
 def benchmark_name(results: Results) -> str | None:
-    """None where returns are plain."""
+    """Returns the benchmark's symbol, or None where returns are plain."""
     name = benchmark_of(results.study.audit, set(results.read(BAR_FILES)["symbol"]))
     return None if name == NO_BENCHMARK else name
 

@@ -17,6 +17,7 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
+from ambang_pipelines.audit.markouts.by_symbol import Columns, columns_by_symbol
 from ambang_pipelines.audit.reading.claims import in_bps, logged_numbers
 from ambang_pipelines.audit.reading.tables import (
     FEWEST_CALLS,
@@ -26,6 +27,7 @@ from ambang_pipelines.audit.reading.tables import (
     OF_EXITS,
     OF_OUTCOMES,
     Check,
+    gap_checks,
 )
 from ambang_pipelines.market.history import History
 from ambang_pipelines.market.market import Market
@@ -75,7 +77,7 @@ def fill_checks(calls: pd.DataFrame, markouts: pd.DataFrame, market: Market) -> 
         (OF_EXITS, EXIT_PRICE, CLOSED_AT),
     ):
         if price in calls and time in calls:
-            fills[check] = _fills(calls[price], calls[time], calls["symbol"], market)
+            fills[check] = _fills(calls[price], calls[time], calls, market)
             checks += _against_the_bars(check, fills[check], market)
     if any(check.in_doubt for check in checks):
         # The gap would be that of the misreading.
@@ -87,33 +89,31 @@ def fill_checks(calls: pd.DataFrame, markouts: pd.DataFrame, market: Market) -> 
     return checks + _delay_at_entry(calls, markouts) if is_in_bars else checks
 
 
-def _fills(prices: pd.Series, times: pd.Series, symbols: pd.Series, market: Market) -> _Fills:
+def _fills(prices: pd.Series, times: pd.Series, calls: pd.DataFrame, market: Market) -> _Fills:
     bar = market.conventions.bar_length // MINUTE or 24 * 60
     shifts = list(dict.fromkeys([0, -bar, bar, *(60 * hours for hours in HOURS)]))
-    prices, stamps = prices.where(prices > 0), to_stamps(times)
-    rows = symbols.groupby(symbols).indices
-    work = {str(symbol): (stamps[at], prices.to_numpy(float)[at]) for symbol, at in rows.items()}
+    prices = prices.where(prices > 0)
     task = partial(_nearest_in_bars, shifts=MINUTE * np.array(shifts))
-    found = market.map_symbols(task, work, fields=["high", "low"])
-    order = np.argsort(np.concatenate(list(rows.values())))
-    in_bar, factor = (np.concatenate(parts)[order] for parts in zip(*found, strict=True))
-    return _Fills(
-        prices, pd.DataFrame(in_bar, prices.index, shifts), pd.Series(factor, prices.index)
-    )
+    run = partial(market.map_symbols, task, fields=["high", "low"])
+    arrays = to_stamps(times), prices.to_numpy(float)
+    found = columns_by_symbol(calls, arrays, run, market.conventions)
+    in_bar = pd.DataFrame(found["in_bar"], prices.index, shifts)
+    return _Fills(prices, in_bar, pd.Series(found["factor"], prices.index))
 
 
 def _nearest_in_bars(
     fills: tuple[Stamps, Floats], stock: History, _: History, shifts: Stamps
-) -> tuple[Floats, Floats]:
+) -> Columns:
     """Returns one symbol's `in_bar` and `factor`."""
     (stamps, prices), bars = fills, stock.bars
+    factor = stock.factors.at(stamps)
     if not len(bars) or bars.low is None or bars.high is None:
-        return np.full((len(stamps), len(shifts)), np.nan), stock.factors.at(stamps)
+        return {"in_bar": np.full((len(stamps), len(shifts)), np.nan), "factor": factor}
     moments = np.where(stamps == NO_STAMP, 0, stamps)[:, None] + shifts
     bar = np.searchsorted(bars.at, moments, side="right") - 1
     has_bar = (bar >= 0) & (moments - bars.at[bar] < (stock.conventions.bar_length or DAY))
     nearest = np.clip(prices[:, None], bars.low[bar], bars.high[bar])
-    return np.where(has_bar, nearest, np.nan), stock.factors.at(stamps)
+    return {"in_bar": np.where(has_bar, nearest, np.nan), "factor": factor}
 
 
 def _against_the_bars(check: str, fills: _Fills, market: Market) -> list[Check]:
@@ -162,10 +162,10 @@ def _gap(calls: pd.DataFrame, entries: _Fills, exits: _Fills, follower: pd.Serie
     parts = parts.assign(outside=by_fills - in_bars, delay=in_bars - parts["follower"])
 
     logged = logged_numbers(calls)
-    claimed = in_bps(logged, by_fills, calls)
+    claimed, opposite = in_bps(logged, by_fills, calls), in_bps(logged, -by_fills, calls)
     if claimed is not None:
         parts = parts.assign(claimed=claimed, fees=by_fills - claimed)
-    elif (opposite := in_bps(logged, -by_fills, calls)) is not None:
+    elif opposite is not None:
         text = (
             "Its outcomes are those of the opposite side of each trade. Check the column of "
             "directions, and directions under [signals]."
@@ -185,10 +185,7 @@ def _gap(calls: pd.DataFrame, entries: _Fills, exits: _Fills, follower: pd.Serie
         f"{signed_percent(-mean['delay'])} from delay, and {signed_percent(-mean['outside'])} from "
         "fills outside the bars."
     )
-    return [
-        Check(GAP, str(part), len(parts), bps=value, text=text if part == "follower" else None)
-        for part, value in mean.items()
-    ]
+    return gap_checks(parts, text)
 
 
 def _delay_at_entry(calls: pd.DataFrame, markouts: pd.DataFrame) -> list[Check]:

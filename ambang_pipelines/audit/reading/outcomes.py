@@ -12,7 +12,14 @@ import pandas as pd
 
 from ambang_pipelines.audit.reading.claims import in_bps, logged_numbers
 from ambang_pipelines.audit.reading.neighbours import Reading, as_read, neighbours
-from ambang_pipelines.audit.reading.tables import FEWEST_CALLS, FITS, GAP, OF_OUTCOMES, Check
+from ambang_pipelines.audit.reading.tables import (
+    FEWEST_CALLS,
+    FITS,
+    GAP,
+    OF_OUTCOMES,
+    Check,
+    gap_checks,
+)
 from ambang_pipelines.market.market import Market
 from ambang_pipelines.signals.sides import signs_of
 from ambang_pipelines.signals.tables import OUTCOME
@@ -134,7 +141,4 @@ def _gap(best: _Fit, own: _Fit, calls: pd.DataFrame) -> list[Check]:
         f"{signed_percent(mean['follower'])} before costs: {signed_percent(-mean['delay'])} from "
         f"delay, and {signed_percent(mean['fees'])} from its fees or other prices."
     )
-    return [
-        Check(GAP, str(part), len(parts), bps=value, text=text if part == "follower" else None)
-        for part, value in mean.items()
-    ]
+    return gap_checks(parts, text)

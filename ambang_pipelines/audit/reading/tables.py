@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass
 
+import pandas as pd
+
 from ambang_pipelines.store.table import Table, flag, integer, number, text
 
 # The first three are also the fields of `columns` that they check.
@@ -43,3 +45,11 @@ class Check:
     bps: float | None = None
     in_doubt: bool = False
     text: str | None = None
+
+
+def gap_checks(parts: pd.DataFrame, text: str) -> list[Check]:
+    """Returns a row with the mean of each part of a gap. The follower's has the `text`."""
+    return [
+        Check(GAP, str(part), len(parts), bps=value, text=text if part == "follower" else None)
+        for part, value in parts.mean().items()
+    ]

@@ -11,9 +11,7 @@ from ambang_pipelines.audit.edge.gains import FEWEST_SESSIONS
 from ambang_pipelines.audit.edge.tables import NEGATIVE, POSITIVE, TOO_SHORT, UNDEFINED, WITHHELD
 from ambang_pipelines.audit.edge.words import range_words
 from ambang_pipelines.audit.phrases import Phrases
-from ambang_pipelines.audit.why.plan import SOON_YEARS, USUAL_EDGE_BPS
 from ambang_pipelines.audit.why.tables import MONTH, RUN_UP, SIDE, WEEK
-from ambang_pipelines.market.calendar import sessions_per_year
 from ambang_pipelines.wording import clipped, listing, percent
 
 _HABITS = {
@@ -144,25 +142,6 @@ def pair_sentence(pair: Any, phrases: Phrases) -> str:
         lead = f"{first} leads {second} when held {phrases.held(pair.horizon)}"
         return f"{lead}, which can't be trusted yet. {pair.withheld}"
     return f"{first} leads {second} by {size}, which may be chance."
-
-
-def plan_sentence(plan: pd.DataFrame, phrases: Phrases) -> str:
-    """Returns how long an edge would take to show, from one source's rows of `plan`.
-
-    It names the smallest edge from 10 bps that two more years would show, at its soonest horizon.
-    """
-    known = plan[plan["edge_bps"] >= USUAL_EDGE_BPS].dropna(subset="more_sessions")
-    if known.empty:
-        return ""
-    near = known[known["more_sessions"] <= SOON_YEARS * sessions_per_year(phrases.audit.calendar)]
-    rows = (
-        near.sort_values(["edge_bps", "more_sessions"])
-        if len(near)
-        else known.nsmallest(1, "sessions")
-    )
-    row = next(rows.itertuples())
-    proof = proof_sentence(row.edge_bps, row.more_sessions, phrases)
-    return f"Held {phrases.held(row.horizon)}, {proof[0].lower()}{proof[1:]}"
 
 
 def proof_sentence(edge_bps: float, more_sessions: int, phrases: Phrases) -> str:

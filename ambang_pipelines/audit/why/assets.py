@@ -14,7 +14,6 @@ from ambang_pipelines.audit.edge.withholding import price_doubt
 from ambang_pipelines.audit.forward.tables import AHEAD
 from ambang_pipelines.audit.ids import joined, matched, places_of
 from ambang_pipelines.audit.why import habits, tables
-from ambang_pipelines.audit.why.baselines import find_baselines
 from ambang_pipelines.audit.why.moves import Moves, find_run_ups
 from ambang_pipelines.audit.why.pairs import count_opinions, find_pairs, most_frequent
 from ambang_pipelines.audit.why.plan import find_plan
@@ -73,7 +72,7 @@ def look_behind_the_gains(
     return (
         habits.find_paths(moves),
         habits.find_reversals(calls),
-        find_baselines(moves, markouts),
+        habits.find_baselines(moves, markouts),
         find_styles(terms, edge),
         count_opinions(calls),
     )

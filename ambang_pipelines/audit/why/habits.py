@@ -6,7 +6,8 @@
    back on one session, and must not each count it as fresh evidence.
 3. α is 5% over the three windows, and for one source over the sources too.
 
-The same test on the first two closes after the entry shows a wrong clock or a leak.
+The same test on the first two closes after the entry shows a wrong clock or a leak. The
+*baselines* are rules that follow or fade those moves, on each source's own symbols and times.
 """
 
 from collections.abc import Iterable, Iterator, Sequence
@@ -18,10 +19,12 @@ import pandas as pd
 from ambang_pipelines.audit.answer import CALLS, CONFIDENCE
 from ambang_pipelines.audit.edge.gains import ALPHA, bps_per_unit
 from ambang_pipelines.audit.edge.tables import POSITIVE
-from ambang_pipelines.audit.why.moves import Moves
-from ambang_pipelines.audit.why.sources import BySource
+from ambang_pipelines.audit.ids import joined
+from ambang_pipelines.audit.why.moves import BySource, Moves
 from ambang_pipelines.audit.why.tables import (
+    BASELINES,
     EARLY_GAINS,
+    FREE_RULES,
     HABITS,
     LOOKBACKS,
     MONTH,
@@ -109,10 +112,8 @@ def find_paths(moves: Moves) -> pd.DataFrame:
 
     n_before, before = walk("into_entry_bps", "session", range(-1, -PATH_CLOSES, -1))
     n_after, after = walk("to_close_bps", "first_close", range(1, PATH_CLOSES))
-    n_calls, lags = (
-        sources.counts(np.ones(len(moves.side))),
-        np.arange(-PATH_CLOSES, PATH_CLOSES + 1),
-    )
+    n_calls = sources.counts(np.ones(len(moves.side)))
+    lags = np.arange(-PATH_CLOSES, PATH_CLOSES + 1)
     paths = {
         "source": sources.names.repeat(len(lags)),
         "lag": np.tile(lags, len(n_calls)),
@@ -134,6 +135,29 @@ def find_reversals(calls: pd.DataFrame) -> pd.DataFrame:
     return pd.DataFrame(
         {"source": sources.names} | {k: sources.counts(v) for k, v in counts.items()}
     )
+
+
+def find_baselines(moves: Moves, markouts: pd.DataFrame) -> pd.DataFrame:
+    """Returns the `baselines` table. A rule has no side where its move is unknown, or zero."""
+    run_up = np.sign(moves.share("run_up_bps"))
+    week = np.sign(sum(x for _, x, _ in moves.days("last_close", SESSIONS_BACK[WEEK])))
+    sides = dict(zip(FREE_RULES, (np.ones(len(run_up)), run_up, -run_up, week, -week), strict=True))
+    sources, found = moves.sources, []
+    for horizon, priced in markouts[["signal_id", "adjusted_bps"]].groupby(
+        markouts["horizon"], sort=False
+    ):
+        own = joined(moves.calls[["signal_id"]], priced, "adjusted_bps")["adjusted_bps"].to_numpy()
+        for rule, side in sides.items():
+            agrees = side * moves.side
+            is_known = ~np.isnan(own) & (np.abs(agrees) > 0)
+            terms = {"agreement": agrees > 0, "mean_bps": agrees * own, "own_bps": own}
+            means = {
+                name: sources.means(np.where(is_known, x, np.nan)) for name, x in terms.items()
+            }
+            key = {"source": sources.names, "horizon": horizon, "rule": rule}
+            found.append(pd.DataFrame(key | {"n_calls": sources.counts(is_known)} | means))
+    baselines = BASELINES.stack(found)
+    return baselines[baselines["n_calls"] > 0]
 
 
 class _Tally:

@@ -1,15 +1,16 @@
-"""A symbol's moves around each call, less the benchmark's."""
+"""A symbol's moves around each call, less the benchmark's, and their sums by source."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 import pandas as pd
+from pandas.api.extensions import ExtensionArray
 
 from ambang_pipelines.audit.edge.exits import Prices, session_closes
+from ambang_pipelines.audit.markouts.by_symbol import columns_by_symbol
 from ambang_pipelines.audit.markouts.pricing import enter, return_bps
-from ambang_pipelines.audit.why.sources import BySource
 from ambang_pipelines.audit.why.tables import RUN_UPS
 from ambang_pipelines.market.history import History
 from ambang_pipelines.market.market import Market
@@ -17,6 +18,41 @@ from ambang_pipelines.market.prints import Prints
 from ambang_pipelines.market.risk import PairedReturns, ReturnGrid
 from ambang_pipelines.market.stamps import MINUTE, Floats, Indices, Stamps, to_stamps
 from ambang_pipelines.signals.sides import signs_of
+
+
+@dataclass(frozen=True, eq=False)
+class BySource:
+    """`names` has each row's source, and null in the first. `codes` has each call's own row."""
+
+    names: ExtensionArray
+    codes: Indices
+
+    @classmethod
+    def of(cls, calls: pd.DataFrame) -> "BySource":
+        codes, names = pd.factorize(calls["source"], sort=True)
+        return cls(pd.array([None, *names], dtype="str"), codes + 1)
+
+    @property
+    def n_sharing(self) -> Indices:
+        """For each row, the number of tests that share its α."""
+        return np.array([1] + [len(self.names) - 1] * (len(self.names) - 1))
+
+    def sums(self, values: np.ndarray, column: Indices | int = 0, width: int = 1) -> Floats:
+        """Returns the sums of a value for each call, which falls in one of `width` columns."""
+        cells = np.bincount(self.codes * width + column, values, len(self.names) * width)
+        sums = cells.reshape(-1, width).astype(float)
+        sums[0] = sums.sum(axis=0)
+        return sums
+
+    def counts(self, flags: np.ndarray) -> Indices:
+        """Returns how many of each row's calls have their flag set."""
+        return self.sums(flags)[:, 0].astype(int)
+
+    def means(self, values: Floats) -> Floats:
+        """Returns each row's mean of the values that are not NaN, or NaN where it has none."""
+        is_known = ~np.isnan(values)
+        counts, sums = self.counts(is_known), self.sums(np.where(is_known, values, 0))[:, 0]
+        return sums / np.where(counts > 0, counts, np.nan)
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,12 +94,13 @@ def find_run_ups(calls: pd.DataFrame, market: Market) -> pd.DataFrame:
     if calls.empty:
         return RUN_UPS.empty()
     calendar = market.conventions.calendar
-    times = (to_stamps(calls["posted_at"]), to_stamps(calls["t0"]))
-    session, rows = calendar.session_from(calls["session"]), calls.groupby("symbol").indices
-    work = {str(symbol): (times[0][at], times[1][at], session[at]) for symbol, at in rows.items()}
-    found = market.map_symbols(_around_entries, work)
-    order = np.argsort(np.concatenate(list(rows.values())))
-    columns = {name: np.concatenate([each[name] for each in found])[order] for name in found[0]}
+    arrays = (
+        to_stamps(calls["posted_at"]),
+        to_stamps(calls["t0"]),
+        calendar.session_from(calls["session"]),
+    )
+    run = partial(market.map_symbols, _around_entries)
+    columns = columns_by_symbol(calls, arrays, run, market.conventions)
     for name in ("last_close", "first_close"):
         columns[name] = calendar.dates.take(columns[name], mode="clip").astype("datetime64[us]")
     return RUN_UPS.typed(calls[["signal_id"]].assign(**columns))

@@ -109,7 +109,7 @@ def judge_pairs(
 
 
 def _exit_doubt(winner: pd.Series, margin_bps: float) -> str | None:
-    """The winner's calls with no exit may be its losers, so the gap must outlast their charge."""
+    """Returns a doubt if the gap can't outlast the charge on the winner's calls with no exit."""
     if not winner["n_no_exit"] or winner["low_bps"] - winner["cautious_low_bps"] <= margin_bps:
         return None
     return f"The leader's calls with no exit could overturn it. {SUPPLY_EXITS}"

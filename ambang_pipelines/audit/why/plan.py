@@ -45,13 +45,10 @@ def find_plan(sessions: pd.DataFrame, n_horizons: int, calendar: Calendar) -> pd
     rows = []
     for test in tests.reset_index().itertuples():
         reach = tolerated[together if pd.isna(test.source) else apart]
+        noise = 1e4 * test.spread * test.n / test.exposure if test.exposure else np.nan
+        key: dict[str, Any] = {"source": test.source, "horizon": test.horizon}
         for edge_bps in EDGES_BPS:
-            row: dict[str, Any] = {
-                "source": test.source,
-                "horizon": test.horizon,
-                "edge_bps": edge_bps,
-            }
-            noise = 1e4 * test.spread * test.n / test.exposure if test.exposure else np.nan
+            row = key | {"edge_bps": edge_bps}
             place = np.searchsorted(reach, noise / edge_bps)
             if test.n >= FEWEST_SESSIONS and noise > 0 and place < len(_SESSIONS):
                 more = max(int(_SESSIONS[place]) - test.n, 0)

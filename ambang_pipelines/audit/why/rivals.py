@@ -56,10 +56,8 @@ class Gains:
 
     def gaps(self, first: Indices | int, second: Indices | int) -> tuple[Floats, Floats]:
         """Returns P and D of each pair."""
-        scales, shared = (
-            self.scales(first, second),
-            np.minimum(self.exposure[first], self.exposure[second]),
-        )
+        scales = self.scales(first, second)
+        shared = np.minimum(self.exposure[first], self.exposure[second])
         return scales[0] * self.gain[first] - scales[1] * self.gain[second], shared
 
 
@@ -119,10 +117,8 @@ class Rivals:
 
         together, apart = (replay(scaled(as_one=one), earlier, CALLS) for one in (True, False))
         spread = np.sqrt(summed(together, 0)["variance"]) / exposure.cumsum()
-        held, in_favour = (
-            earlier.n_held[earlier.columns(self.calls["symbol"])],
-            tests["verdict"] == POSITIVE,
-        )
+        held = earlier.n_held[earlier.columns(self.calls["symbol"])]
+        in_favour = tests["verdict"] == POSITIVE
         lopsided = np.fmax(*(lopsidedness(summed(apart, group)) for group in (0, 1)))
         return tests.assign(
             n_held=min(np.median(held[self.group == value]) for value in (winner, loser)),

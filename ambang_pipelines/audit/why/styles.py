@@ -137,10 +137,8 @@ class StyleModel:
             spare = np.zeros((2, len(priced)), np.float32)
             moves = np.stack([*self.market.map_symbols(_since_the_close, work), spare], axis=2)
             for some in self._in_batches(priced, _MOST_SPLIT):
-                rows, (stock, benchmark) = (
-                    grid.rows(sessions[first[some]]),
-                    moves[:, some - priced[0]],
-                )
+                rows = grid.rows(sessions[first[some]])
+                stock, benchmark = moves[:, some - priced[0]]
                 z = (stock - grid.beta[rows] * benchmark) / grid.sigma[rows]
                 calls = in_order[starts[some[0]] : starts[some[-1] + 1]]
                 found[calls] = self._explain(rows, z)[moment[calls] - some[0], symbols[calls]]

@@ -3,7 +3,8 @@
 from ambang_pipelines.audit.edge.tables import VERDICTS
 from ambang_pipelines.store.table import Table, day, flag, integer, number, text
 
-SIDE, SURENESS = SUBJECTS = ("side", "confidence")
+SIDE = "side"
+SUBJECTS = (SIDE, "confidence")
 RUN_UP, WEEK, MONTH = LOOKBACKS = ("run_up", "week", "month")
 TRAITS = ("peers", "long_bias", "beta", "volatility", "momentum", "last_month")
 FREE_RULES = ("always_long", "follow_run_up", "fade_run_up", "follow_week", "fade_week")
