@@ -123,11 +123,12 @@ def test_advice_that_a_rows_range_does_not_show_says_where_it_comes_from(crowd):
     slow, hasty = (
         next(row for row in summary.sources.rows if f"variant-{n}" in row[0]) for n in ("03", "07")
     )
-    assert number(slow[-2].split(" to ")[0]) < 0 and slow[-1].text.startswith("follow at 5d")
+    assert number(slow[-2].split(" to ")[0]) < 0 and slow[-1].text.startswith("promising at 5d")
     assert number(hasty[-2].split(" to ")[1]) < 0 and re.match("unproven: .*5d", hasty[-1].text)
     assert "5 trading days" in statement(summary, "Follow?").detail
-    # Such foresight also looks like a leak, which must be checked before any money is risked.
-    assert re.match("Check the log.* Follow .*variant-03.*5 trading days", " ".join(summary.steps))
+    # Such foresight also looks like a leak, so its user's word earns it no yes.
+    assert re.match("Check the log.* Risk no money yet", " ".join(summary.steps))
+    assert "variant-03" in statement(summary, "Follow?").answer
     assert re.search(r"variant-07\S*, the calls lost", statement(summary, "Paid?").aside)
     assert set(crowd.answers["subject"].dropna()) <= set(NAMES)
 

@@ -177,10 +177,7 @@ def _what_to_do(row: Any, phrases: Phrases) -> tuple[str, str]:
         if row.altered:
             step = "Risk no money while a revision stands: the table revisions has each one."
         elif LOOKS_LEAKED in row.reason:
-            step = (
-                "Risk no money yet. Check the log's zone and dates, and run the study every night, "
-                "until the calls that a run saw show it too."
-            )
+            step = "Risk no money yet. Run the study every night, until the calls it sees pay too."
         elif row.n_forward:
             step = "Risk no money yet. Keep running the study, until the forward calls show it too."
         else:
