@@ -39,7 +39,9 @@ BAR_SOURCES = Table(
         "file": text("The file, from the study's folder."),
         "layout": text("The layout it was read in. `ignored` is a file that holds no bars."),
         "n_rows": integer("Rows read. A row with several symbols counts once for each."),
-        "n_filtered": integer("Rows that `where` left out."),
+        "n_filtered": integer(
+            "Rows left out by `where` or the calendar, totals, units and footers."
+        ),
         "n_empty": integer("Rows with no price: blanks, and halts and fillers with no trade."),
         "n_rejected": integer("Rows that can't be a bar, or whose bar was not over."),
         "n_repeats": integer("Rows that repeat a bar of this file or an earlier one."),

@@ -32,14 +32,14 @@ def notes_among(rows: Sequence[Row]) -> set[int]:
     def is_dated(row: Row) -> bool:
         return at < len(row) and _is_time(row[at])
 
-    undated = (n for n, row in enumerate(rows) if at >= len(row) or not row[at][:1].isdigit())
-    notes = {n for n in undated if _is_total(rows[n])}
-    if is_units(rows[0]):
-        notes.add(0)
     last = next(n for n in reversed(range(len(rows))) if is_dated(rows[n]))
     records = [row for row in rows[max(0, last - SAMPLE_ROWS) : last + 1] if is_dated(row)]
     words = {word for row in records for word in _words(row)}
     usual = min(len(_filled(row)) for row in records)
+    undated = (n for n, row in enumerate(rows) if at >= len(row) or not row[at][:1].isdigit())
+    notes = {n for n in undated if _is_total(rows[n], at, usual)}
+    if is_units(rows[0]):
+        notes.add(0)
     below = (n for n in range(last + 1, len(rows)) if words.isdisjoint(_words(rows[n])))
     return notes | {n for n in below if _is_footer(rows[n], usual)}
 
@@ -59,8 +59,12 @@ def _words(row: Row) -> set[tuple[int, str]]:
     return {(at, cell) for at, cell in cells if cell and not is_value(cell)}
 
 
-def _is_total(row: Row) -> bool:
+def _is_total(row: Row, at: int, usual: int) -> bool:
+    """Returns whether the row is a total, and not a call on the ticker SUM that lacks its time."""
     cells = _filled(row)
+    lacks_only_time = at < len(row) and not row[at].strip() and len(cells) >= usual - 1
+    if lacks_only_time and len(_words(row)) > 1:
+        return False
     return any(map(_TOTAL.fullmatch, cells[:2])) and not any(map(_is_time, cells))
 
 

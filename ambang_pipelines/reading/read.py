@@ -112,9 +112,7 @@ def read_files(
         sheets.sort(key=lambda sheet: sheet.name.split("/"))
     if empty := [name for file, name in names.items() if not file.stat().st_size]:
         warn(f"{listing(empty)}: the file is empty, as a failed export is. No row is read from it.")
-    if notes := [f"{sheet.name}, line {line}" for sheet in sheets for line in sheet.notes]:
-        left_out = count(len(notes), "row")
-        warn(f"{notes[0]} is a total, units or a footer. Such rows are left out ({left_out}).")
+    _warn_of_notes(sheets)
     cells = _combine(sheets, reading, section)
     if len(cells.faults) and not keep_faults:
         file, line, value, reason = cells.faults.iloc[0]
@@ -123,6 +121,18 @@ def read_files(
             "Mend the row, or remove it. A cell that holds the separator goes in double quotes.",
         )
     return cells
+
+
+def _warn_of_notes(sheets: list[Sheet]) -> None:
+    """Says, for each file, which lines were taken for notes and so are no rows."""
+    for sheet in sheets:
+        if sheet.notes:
+            first, *others = sheet.notes
+            rest = f" The other lines: {listing(map(str, others), most=20)}." if others else ""
+            warn(
+                f"{sheet.name}, line {first} is a total, units or a footer. "
+                f"Such rows are left out ({count(len(sheet.notes), 'row')}).{rest}"
+            )
 
 
 def cells_of(
@@ -163,7 +173,7 @@ def _with_records(sheet: Sheet, reading: Reading) -> Sheet:
     if not reading.records:
         return sheet
     rows = zip(sheet.lines, pa.table(dict(sheet.columns)).to_pylist(), strict=True)
-    nested = object_sheet(sheet.name, list(rows), sheet.faults, reading.records)
+    nested = object_sheet(sheet.name, list(rows), list(sheet.faults), reading.records)
     return replace(nested, notes=sheet.notes)
 
 

@@ -59,7 +59,8 @@ def test_units_are_not_the_header_of_two_columns(read):
 
 def test_subtotals_of_a_long_file_are_left_out(read):
     assert len(read(HEADER + (ROWS * 700 + "Subtotal,,,4,9\n") * 2)) == 2800
-    assert "(2 rows)" in read.warnings[0]
+    assert "line 1402 is" in read.warnings[0]
+    assert "(2 rows). The other lines: 2803." in read.warnings[0]
 
 
 @pytest.mark.parametrize(
@@ -68,6 +69,10 @@ def test_subtotals_of_a_long_file_are_left_out(read):
 )
 def test_a_record_with_a_fault_stays_a_row(read, record):
     assert (len(read(f"{HEADER}{ROWS}{record}\n")), read.warnings) == (3, [])
+
+
+def test_a_call_with_no_time_on_a_ticker_that_reads_like_a_total_stays_a_row(read):
+    assert (len(read(f"{HEADER}{ROWS},SUM,buy,3,99\n{ROWS}")), read.warnings) == (5, [])
 
 
 def test_a_mark_with_no_date_stays_a_row(read):

@@ -9,7 +9,8 @@ No range is recorded on trust:
 - HTTP 5xx, 408 or 499, a lost connection, or a page that is not JSON, lacks fields, miscounts its
   rows or says that the exchange is busy: waits 1, 4, 15 and 60 s.
 - The fifth try fails too, or one symbol's request is refused or unreadable: skips that symbol and
-  names it. That range is dropped, and earlier ones are kept.
+  names it. That range is dropped, and earlier ones are kept. Until the symbol answers again, later
+  fetches give it two tries.
 - A 429 lasts, the benchmark fails, or another symbol fails when asked for next: stops with exit 2.
 - An answer is empty, or stops before the last close: asks again from there, until nothing more
   comes.

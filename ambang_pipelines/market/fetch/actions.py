@@ -28,7 +28,7 @@ def download_actions(
 ) -> dict[str, list[AnyAction]]:
     """Each symbol's actions from `since` to `until`. One that fails is left out, after a `skip`."""
     try:
-        with vendor.reporting_bad_values(listing(symbols)):
+        with vendor.reporting_bad_values(listing(symbols)), client.transport.asking_about(symbols):
             got = client.actions(symbols, since, until)
             found = [a for a in got if a.symbol in symbols and since <= a.ex_date <= until]
             if not all(0 <= a.value < math.inf for a in found if isinstance(a, Action)):

@@ -141,6 +141,7 @@ def _download(
     client.transport.announce_wait(len(joins) + len(batches) + pages + len(latest))
 
     skipped = Skipped(vendor.title, needs)
+    client.transport.failed_before = set(main.folder.record.failed) - {needs.benchmark}
 
     def attempt(updater: FolderUpdater, symbol: str, step: Callable[[], int]) -> int:
         """Return the number of bars that a step got, which is none for a symbol that is skipped."""
@@ -183,6 +184,7 @@ def _download(
         progress(f"{symbol}: the latest bars", total, total)
         n_bars += attempt(main, symbol, partial(main.fill_latest, symbol))
 
+    main.folder.note_failures(needs.symbols, skipped.failed)
     downloads = downloads_table(updaters, skipped)
     check_outcome(downloads, main, skipped)
     return Fetched(vendor.title, downloads, n_bars, len(new), [skipped])

@@ -132,6 +132,13 @@ class BarFolder:
         if version != self.record.own_actions:
             self.record.actions, self.record.own_actions = {}, version
 
+    def note_failures(self, asked: Iterable[str], failed: Iterable[str]) -> None:
+        """Record which of the symbols that were `asked` for have `failed`, and forget the rest."""
+        failing = sorted(set(self.record.failed).difference(asked).union(failed))
+        if failing != self.record.failed:
+            self.record.failed = failing
+            self._save()
+
     def forget_empty(self, vendor: str) -> None:
         """A symbol that another vendor had nothing for is worth asking this one for."""
         record = self.record

@@ -234,7 +234,8 @@ def placed(cells: Cells, lines: Indices, section: str) -> Cells:
 def _sheet_chunk(sheet: Sheet, done: int, source: SourceTable) -> Chunk:
     chunk = _text_chunk(sheet_cells(sheet, source.settings, source.section, done), source)
     faults = tuple((line + done, f"the row {reason}") for line, _, reason in sheet.faults)
-    return replace(chunk, faults=faults, n_filtered=chunk.n_filtered + len(sheet.notes))
+    n_notes = len(sheet.notes) * len(source.mapping.series)
+    return replace(chunk, faults=faults, n_filtered=chunk.n_filtered + n_notes)
 
 
 def _text_chunk(cells: Cells, source: SourceTable) -> Chunk:

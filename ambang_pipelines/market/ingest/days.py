@@ -150,7 +150,7 @@ def require_daily(codes: np.ndarray, days: Dates, times: Stamps, source: SourceT
             f"{source.name} has about {times_a_day:.0f} bars a day for a symbol, not daily bars.",
             f'Give their size: {mend}, or one like "5m" or "1h".'
             if source.section != "daily_bars"
-            else "",
+            else "Name the file under [bars], or leave it out of path under [daily_bars].",
             "resolution",
             "minute",
         )

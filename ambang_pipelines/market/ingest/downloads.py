@@ -29,6 +29,7 @@ class DownloadRecord(BaseModel):
 
     `restated` says when a symbol's bars were last put into other shares or prices, after an action.
     `replacing` has the first and last session of a file that is about to replace a symbol's others.
+    `failed` are the symbols that were given up on when they were last asked for.
     """
 
     format: Literal[1]
@@ -43,6 +44,7 @@ class DownloadRecord(BaseModel):
     unapplied: dict[str, dict[date, str]] = {}
     restated: dict[str, AwareDatetime] = {}
     replacing: dict[str, tuple[date, date]] = {}
+    failed: list[str] = []
 
     @classmethod
     def load(cls, folder: Path, path: str) -> Self:

@@ -3,6 +3,7 @@
 import pytest
 
 from ambang_pipelines.errors import InputError
+from ambang_pipelines.market.ingest.downloads import DownloadRecord
 from ambang_pipelines_tests.market.fetch.downloads import every_vendor
 from ambang_pipelines_tests.market.fetch.offline import Clock
 from ambang_pipelines_tests.market.fetch.servers import is_for_bars
@@ -74,3 +75,14 @@ def test_a_rate_limit_that_lasts_is_not_laid_on_a_symbol(server, make):
     server.fail("AB", reply=(429, ""))
     with pytest.raises(InputError, match="Lower requests_per_minute"):
         run_fetch(make(SYMBOLS, BARS), "yfinance")
+
+
+@every_vendor
+def test_a_symbol_that_failed_before_costs_seconds_until_it_has_answered(server, make, name):
+    server.fail("AB")
+    run_fetch(study := make(["AAA", "AB"], BARS), name)
+    assert "after 2 tries" in reasons(run_fetch(study, name, clock=(clock := Clock())))["AB"]
+    assert set(clock.waits) == {1}
+    server.fail()
+    assert reasons(run_fetch(study, name)) == {}
+    assert DownloadRecord.load(study.folder, "bars").failed == []

@@ -108,7 +108,7 @@ class Downloader:
         start, end = to_times(self.calendar.day_starts([first, last + np.timedelta64(1, "D")]))
         end = min(end, (self.now - pd.Timedelta(feed_delay(self.calendar))).floor("min"))
         request = BarRequest(symbol, start, end, self.resolution, self.prices, self.now)
-        with vendor.reporting_bad_values(symbol):
+        with vendor.reporting_bad_values(symbol), self.client.transport.asking_about([symbol]):
             bars = self.client.bars(request)
         bars = bars[bars["timestamp"].between(start, end, inclusive="left")]
         return bars.drop_duplicates().sort_values("timestamp", ignore_index=True)

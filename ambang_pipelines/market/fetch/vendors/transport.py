@@ -9,7 +9,8 @@
 import json
 import logging
 from collections import deque
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Any
 from urllib.parse import urlsplit
@@ -31,6 +32,8 @@ PageCheck = Callable[[Any], str | None]
 TIMEOUT_SECONDS = 60
 _TRIES = 5
 _TRIES_TO_REACH = 3
+# For a symbol that an earlier fetch gave up on. Five tries take 80 seconds, and two take one.
+_TRIES_AGAIN = 2
 _RATE_LIMITED = "HTTP 429"
 _BACKOFF = tenacity.wait_chain(*map(tenacity.wait_fixed, (1, 4, 15, 60)))
 _LONGEST_WAIT_SECONDS = 900
@@ -61,6 +64,7 @@ class Transport:
 
     `announcement` says which of them go where, and is made before the first request. A request for
     bars counts as `weight` against the rate, which is None until the SDK has told it.
+    The symbols that have `failed_before` get fewer tries.
     """
 
     vendor: str
@@ -72,6 +76,8 @@ class Transport:
     announcement: str
     weight: float | None = 1
 
+    failed_before: Collection[str] = ()
+    _most_tries: int = _TRIES
     _n_planned: int = 0
     _has_answered: bool = False
     _sent_at: deque[float] = field(default_factory=deque)
@@ -98,8 +104,9 @@ class Transport:
             self._has_answered = True
             return response
 
-        def is_last_try(state: tenacity.RetryCallState) -> bool:
-            most = _TRIES if self._has_answered else _TRIES_TO_REACH
+        def is_last_try(state: Any) -> bool:
+            error = state.outcome.exception()
+            most = self._tries_for(error) if self._has_answered else _TRIES_TO_REACH
             return tries_spent + state.attempt_number >= most
 
         retrying = tenacity.Retrying(
@@ -134,6 +141,16 @@ class Transport:
             self._tell_of_wait(last.fault, last.wait)
             self.sleep(last.wait)
             return last.response
+
+    @contextmanager
+    def asking_about(self, symbols: Iterable[str]) -> Iterator[None]:
+        """Gives up sooner within the block, if one of these symbols has `failed_before`."""
+        if any(symbol in self.failed_before for symbol in symbols):
+            self._most_tries = _TRIES_AGAIN
+        try:
+            yield
+        finally:
+            self._most_tries = _TRIES
 
     def rerouted(self, url: str, options: dict[str, Any]) -> tuple[str, dict[str, Any]]:
         """For an SDK that takes no address: with a base URL, a request goes there alone."""
@@ -200,6 +217,10 @@ class Transport:
         status = response.status_code
         error = BadReply if status in _BAD_REQUEST else InputError
         return error(f"{self.vendor} refused a request: HTTP {status} {said}", mend)
+
+    def _tries_for(self, error: _Retryable) -> int:
+        """Returns how many tries a fault gets. A rate limit is never a symbol's fault."""
+        return _TRIES if error.fault == _RATE_LIMITED else self._most_tries
 
     def _log_retry(self, state: Any) -> None:
         self._tell_of_wait(state.outcome.exception().fault, state.upcoming_sleep)
