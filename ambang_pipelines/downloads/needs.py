@@ -45,7 +45,7 @@ def require_something_to_fetch(study: Study) -> None:
 
 
 def study_needs(study: Study, signals: pd.DataFrame | None, now: datetime) -> list[Needs]:
-    """One for each part of the study, the log's first. `signals` are those of a file."""
+    """Returns the needs of each part of the study, the log's first. `signals` are a file's."""
     found = [] if signals is None else [bars_needed(study, signals, now)]
     # The steps that read these files give their warnings.
     with collecting_warnings(silent=True):
@@ -69,7 +69,7 @@ def _watchlist(study: Study, now: datetime) -> Iterator[Needs]:
 
 
 def _audited_snapshots(study: Study, now: datetime) -> Iterator[Needs]:
-    """Any of the user's own snapshots may become a call."""
+    """Yields the needs of the user's own snapshots, any of which may become a call."""
     rules = study.strategies
     if not (rules and rules.snapshots and study.signals and study.signals.strategy):
         return
@@ -80,9 +80,10 @@ def _audited_snapshots(study: Study, now: datetime) -> Iterator[Needs]:
 
 
 def _positions(study: Study, now: datetime) -> Iterator[Needs]:
-    """An open position is marked at the last bar, so these run to the present."""
+    """Yields the needs of the positions, up to the present: an open one is marked then."""
     calendar = audit_calendar(study.audit)
-    if not study.positions or (trades := read_trades(study, study.positions, calendar)).empty:
+    trades = read_trades(study, study.positions, calendar) if study.positions else pd.DataFrame()
+    if trades.empty:
         return
     opened_at = trades["filled_at" if "filled_at" in trades else "opened_at"]
     first = max(0, int(calendar.session_at(to_stamps(opened_at).min())) - 1)
@@ -100,7 +101,7 @@ def _monitors(study: Study, now: datetime) -> Iterator[Needs]:
 def _benchmarks(study: Study) -> dict[str, int]:
     """The monitors' benchmarks among the bars, each with its first live session."""
     calendar, found = audit_calendar(study.audit), dict[str, int]()
-    for monitor in sorted(study.monitor, key=lambda each: each.since):
+    for monitor in sorted(study.monitor, key=lambda monitor: monitor.since):
         symbol = benchmark_symbol(study, monitor)
         # Beside a log, more of the audit's own benchmark would move its cutoff unasked.
         is_implied = not monitor.benchmark and (
@@ -112,4 +113,6 @@ def _benchmarks(study: Study) -> dict[str, int]:
 
 
 def _spelt(symbols: pd.Series, study: Study) -> pd.Series:
-    return symbols.map({each: canonical(each, study.audit.calendar) for each in symbols.unique()})
+    return symbols.map(
+        {symbol: canonical(symbol, study.audit.calendar) for symbol in symbols.unique()}
+    )

@@ -10,8 +10,7 @@ from dagster_duckdb import DuckDBResource
 
 from ambang_pipelines.market.bar_store import BarStore
 from ambang_pipelines.market.calendar import audit_calendar
-from ambang_pipelines.market.ingest.actions import listed_in
-from ambang_pipelines.market.ingest.actions_table import actions_table
+from ambang_pipelines.market.ingest.actions import actions_table, listed_in
 from ambang_pipelines.market.ingest.study import ingest_with_doubts
 from ambang_pipelines.market.market import Market, find_adjustments
 from ambang_pipelines.market.risk import find_daily_returns

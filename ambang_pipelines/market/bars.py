@@ -13,7 +13,10 @@ from ambang_pipelines.study.bars import PriceBasis
 # The setting of that name, or "closes": daily bars that have a close and nothing else.
 Resolution = str
 BY_DAY = ("daily", "closes")
-FIELDS = ("open", "high", "low", "close", "volume")
+PRICE_FIELDS = ("open", "high", "low", "close")
+FIELDS = (*PRICE_FIELDS, "volume")
+# The actions that prices in each basis allow for already.
+ADJUSTED_FOR = {"raw": set(), "split_adjusted": {"split"}, "adjusted": {"split", "dividend"}}
 
 
 @dataclass(frozen=True, eq=False)

@@ -86,10 +86,14 @@ class Calendar:
         return self.session_from(days) == self.session_until(days)
 
     def is_regular(self, stamps: Stamps) -> Flags:
-        """Whether a minute that starts at each stamp lies in regular hours."""
+        """Returns whether a minute that starts at each stamp lies in regular hours."""
         session = self.session_at(stamps)
         at_lunch = (stamps >= self.break_starts[session]) & (stamps < self.break_ends[session])
         return (session >= 0) & (stamps < self.closes[session]) & ~at_lunch
+
+    def has_bars(self, stamps: Stamps) -> Flags:
+        """Returns, for each session, whether one of these rising stamps lies in it."""
+        return stamps.searchsorted(self.closes) > stamps.searchsorted(self.opens)
 
     def first_regular_from(self, stamps: Stamps) -> tuple[Stamps, Indices]:
         """The first moment of regular hours at or after each stamp, and its session."""
@@ -104,7 +108,7 @@ class Calendar:
         return np.where(stamps < lunch, lunch, self.closes[session])
 
     def bar_ends(self, starts: Stamps, length: int) -> Stamps:
-        """A bar that trading stops in, and does not resume in, ends there."""
+        """Returns each bar's end. One that trading stops in, and does not resume in, ends there."""
         ends, session = starts + length, self.session_at(starts)
         lunch, close = self.break_starts[session], self.closes[session]
         stop = np.where((starts < lunch) & (ends <= self.break_ends[session]), lunch, close)
@@ -123,7 +127,7 @@ class Calendar:
         )
 
     def holidays_between(self, traded: Collection[int] | Indices) -> Indices:
-        """Return the sessions past `published_until` in short gaps between the `traded`."""
+        """Returns the sessions past `published_until` in short gaps between the `traded`."""
         sessions = np.unique(np.fromiter(traded, np.intp))
         steps = np.diff(sessions)
         before_gaps = np.flatnonzero((steps > 1) & (steps <= LONGEST_HOLIDAY + 1))
@@ -172,10 +176,11 @@ def get_calendar(name: str) -> Calendar:
     import exchange_calendars as xcals
 
     if name not in xcals.get_calendar_names():
+        twin = _SAME_HOURS.get(name.upper())
         raise InputError(
             f'ambang.toml: there is no calendar "{name}".',
             f'Use "{twin}", which has the same sessions.'
-            if (twin := _SAME_HOURS.get(name.upper()))
+            if twin
             else suggest(name, xcals.get_calendar_names(include_aliases=False)),
         )
     try:
@@ -211,7 +216,8 @@ def _amended(calendar: Calendar, extra: tuple[date, ...], closed: tuple[date, ..
     if not extra and not closed:
         return calendar
     first, last = calendar.dates[[0, -1]].tolist()
-    if outside := [day for day in extra if not first <= day <= last]:
+    outside = [day for day in extra if not first <= day <= last]
+    if outside:
         raise InputError(
             f"ambang.toml: extra_sessions has {outside[0]}, and the {calendar.name} calendar "
             f"runs from {first} to {last}.",
@@ -225,7 +231,7 @@ def _amended(calendar: Calendar, extra: tuple[date, ...], closed: tuple[date, ..
 def _with_sessions(
     calendar: Calendar, added: Dates, hours: Stamps, closed: tuple[date, ...] = ()
 ) -> Calendar:
-    """Return the calendar with the `added` days, each with a row of `hours`, less the `closed`."""
+    """Returns the calendar with the `added` days, each with a row of `hours`, less the `closed`."""
     dates = np.append(calendar.dates, added)
     order = np.argsort(dates)
     order = order[~np.isin(dates[order], to_dates(closed))]
@@ -237,7 +243,7 @@ def _with_sessions(
 
 
 def _usual_hours(calendar: Calendar, days: Dates) -> Stamps:
-    """Return a row for each day: its open, the two ends of its break, and its close.
+    """Returns a row for each day: its open, the two ends of its break, and its close.
 
     They are the wall-clock hours of most of the sessions around the first day.
     """

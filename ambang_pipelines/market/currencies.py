@@ -15,12 +15,14 @@ QUOTED_IN = {
 }  # fmt: skip
 # Where shares are quoted in hundredths: pence, cents and agorot.
 MINOR_UNITS = {"XLON": "GBX", "XJSE": "ZAC", "XTAE": "ILA"}
+# No dividend is this small a share of the price, unless it is in pounds and the price in pence.
+LEAST_YIELD = 0.001
 # A bare $ or ¥ is several currencies.
 _SIGNS = {"US$": "USD", "R$": "BRL", "€": "EUR", "£": "GBP", "₹": "INR", "₩": "KRW", "GBp": "GBX"}
 
 
 def is_exchange_rate(symbol: str) -> bool:
-    """Return whether this is a pair of two currencies, as in `EUR/USD`, or Yahoo's `JPY=X`."""
+    """Returns whether this is a pair of two currencies, as in `EUR/USD`, or Yahoo's `JPY=X`."""
     base, _, quote = symbol.partition("/")
     return symbol.endswith("=X") or {base, quote} <= {*QUOTED_IN.values(), "CNH"}
 

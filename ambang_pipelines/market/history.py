@@ -1,14 +1,15 @@
 """One symbol as the method sees it: its bars up to the cutoff, and their factors."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, Protocol
 
 import numpy as np
+import pandas as pd
 
-from ambang_pipelines.market.adjustment import Factors
-from ambang_pipelines.market.bars import Bars
+from ambang_pipelines.market.adjustment import Factors, adjustment_rows
+from ambang_pipelines.market.bars import Bars, BarSource
 from ambang_pipelines.market.conventions import Conventions
 from ambang_pipelines.market.prints import Prints
 from ambang_pipelines.market.stamps import DAY, Dates, Indices, Stamps
@@ -103,3 +104,47 @@ class MapSymbols(Protocol):
         *,
         fields: Sequence[str] = ...,
     ) -> list[Any]: ...
+
+
+class _Constant(Prints):
+    def first_between(self, earliest: Stamps, latest: Stamps) -> Prints:
+        return Prints(earliest, np.ones(np.shape(earliest)))
+
+    def last_between(self, earliest: Stamps, latest: Stamps) -> Prints:
+        return self.first_between(latest, latest)
+
+
+@dataclass(frozen=True, eq=False)
+class Cash(History):
+    """What `benchmark = "none"` subtracts: a price of 1 at every moment, so no look-up fails."""
+
+    @classmethod
+    def under(cls, conventions: Conventions) -> "Cash":
+        at = conventions.calendar.opens
+        return cls(Bars(conventions.benchmark, at, np.ones(len(at))), Factors.none(), conventions)
+
+    @cached_property
+    def closes(self) -> Prints:
+        return _Constant(self.bars.at, self.bars.close)
+
+    @cached_property
+    def official_closes(self) -> Prints:
+        return self.closes
+
+
+@dataclass(frozen=True, eq=False)
+class EarlierDays:
+    """The bars of `[daily_bars]`, which give σ and β a history from before intraday bars begin."""
+
+    bars: BarSource
+    actions: pd.DataFrame
+
+    def history(self, symbol: str, conventions: Conventions) -> History:
+        """Return a symbol's daily closes, with the factors that their own price basis calls for."""
+        calendar, cutoff = conventions.calendar, conventions.cutoff
+        bars = self.bars.load(symbol, ["close"]).until(cutoff)
+        actions, factors = self.actions[self.actions["symbol"] == symbol], Factors.none()
+        if len(actions):
+            rows = adjustment_rows(actions, bars, calendar, self.bars.prices, cutoff)
+            factors = Factors.by_symbol(pd.DataFrame(rows), calendar)[symbol] if rows else factors
+        return History(bars, factors, replace(conventions, resolution=self.bars.resolution))

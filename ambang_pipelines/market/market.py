@@ -10,10 +10,8 @@ import pandas as pd
 from ambang_pipelines.market.adjustment import Factors, adjustment_rows
 from ambang_pipelines.market.bar_store import BarStore
 from ambang_pipelines.market.bars import Bars, BarSource
-from ambang_pipelines.market.cash import Cash
 from ambang_pipelines.market.conventions import Conventions
-from ambang_pipelines.market.earlier_days import EarlierDays
-from ambang_pipelines.market.history import History
+from ambang_pipelines.market.history import Cash, EarlierDays, History
 from ambang_pipelines.market.official import official_closes
 from ambang_pipelines.market.pairs import held_as
 from ambang_pipelines.stats.pool import Pool

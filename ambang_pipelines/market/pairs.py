@@ -36,7 +36,7 @@ def pair_of(symbol: str) -> str | None:
         return None
     base, quote = found["base"], found["quote"]
     if not quote:
-        splits = [(base.removesuffix(each), each) for each in QUOTES if base.endswith(each)]
+        splits = [(base.removesuffix(ending), ending) for ending in QUOTES if base.endswith(ending)]
         splits = [split for split in splits if split[0] in _KNOWN] or [
             split for split in splits if len(split[0]) > 2
         ]
@@ -67,7 +67,7 @@ def coin_of(name: str) -> str:
 
 
 def is_known(pair: str) -> bool:
-    """Whether the pair's first half is a currency, or one of the best-known coins."""
+    """Returns whether the pair's first half is a currency, or one of the best-known coins."""
     return str(pair_of(pair)).partition("/")[0] in _KNOWN
 
 
@@ -85,7 +85,7 @@ def pairs_fitting(symbol: str, held: Collection[str]) -> list[str]:
 def _named(wanted: str, held: Collection[str], spelt: Callable[[str], str]) -> list[str]:
     """Returns those of `held` whose coin or whose spot pair is spelt as `wanted` is."""
     name = spelt(wanted)
-    return sorted(each for each in held if name in (spelt(each.split(c)[0]) for c in "/:"))
+    return sorted(pair for pair in held if name in (spelt(pair.split(c)[0]) for c in "/:"))
 
 
 def held_as(symbol: str, held: Collection[str]) -> str:

@@ -41,6 +41,11 @@ def to_dates(days: Any) -> Dates:
     return np.asarray(days, dtype="datetime64[D]")
 
 
+def unbroken_runs(numbers: Indices) -> list[Indices]:
+    """Returns rising numbers in runs that have no gap: 1, 2, 5 gives 1, 2 and then 5."""
+    return np.split(numbers, np.flatnonzero(np.diff(numbers) > 1) + 1) if len(numbers) else []
+
+
 def iso(time: Any) -> str:
     """One time or stamp as ISO 8601 UTC: 2026-06-08T13:30:00Z."""
     moment = pd.Timestamp(time, tz="UTC") if isinstance(time, int | np.integer) else time

@@ -74,7 +74,8 @@ def canonical(symbol: str, calendar: str = "") -> str:
     if calendar == CONTINUOUS and (pair := pair_of(symbol) or brokers_pair(symbol)):
         return pair
     for spelling in _ON_AN_EXCHANGE:
-        if found := spelling.fullmatch(symbol):
+        found = spelling.fullmatch(symbol)
+        if found:
             ticker, suffix = canonical(found["ticker"]), _EXCHANGES[found["exchange"].upper()]
             return ticker.removesuffix(suffix) + suffix
     if _CASE_MATTERS.fullmatch(symbol):
@@ -88,7 +89,9 @@ def spelling_advice(called: Iterable[str], held: Collection[str], calendar: str)
 
     `BARC` looks like `BARC.L`, `X:AAPL` like `AAPL`, and `BTC/USD` like `BTC/USDT`.
     """
-    missing = [each for each in called if each not in held and screen(each, calendar) != FOREIGN]
+    missing = [
+        symbol for symbol in called if symbol not in held and screen(symbol, calendar) != FOREIGN
+    ]
     by_stem = {_stem(symbol): symbol for symbol in sorted(held, reverse=True)} if missing else {}
     alike = {symbol: by_stem[_stem(symbol)] for symbol in missing if _stem(symbol) in by_stem}
     if not alike:
@@ -99,7 +102,8 @@ def spelling_advice(called: Iterable[str], held: Collection[str], calendar: str)
 
 def _stem(symbol: str) -> str:
     """Returns the ticker or the coin alone. A class of shares is a part of its ticker."""
-    if pair := pair_of(symbol):
+    pair = pair_of(symbol)
+    if pair:
         return pair.partition("/")[0]
     ticker = re.split("[ ,(@]", symbol.rpartition(":")[2].strip())[0]
     stem, _, suffix = ticker.rpartition(".")

@@ -98,7 +98,7 @@ DOWNLOADS = Table(
     "downloads",
     "One row per symbol and kind of bars that the study needs, once a fetch has finished.",
     {
-        "kind": text("The section of ambang.toml.", among=["bars", "daily_bars"]),
+        "kind": _KIND,
         "symbol": text("The ticker."),
         "first_session": day("The first session needed."),
         "last_session": day("The last finished session needed."),

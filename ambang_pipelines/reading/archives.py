@@ -77,7 +77,7 @@ def members(file: Path, name: str) -> list[Member]:
         if kind != "zip":
             return [Member(file, name, kind if kind in _OPENERS else None)]
         archive = zipfile.ZipFile(file)
-    sizes = {each.filename: each.file_size for each in archive.infolist() if not each.is_dir()}
+    sizes = {entry.filename: entry.file_size for entry in archive.infolist() if not entry.is_dir()}
     _check_ratio(file, name, sum(sizes.values()))
     if _WORKBOOK_PARTS & sizes.keys():
         return [Member(file, name)]

@@ -83,7 +83,8 @@ class Cells:
         for spelling in (name, inner):
             if spelling in self.frame:
                 return self._column([spelling], self.frame[spelling])
-            if same := [each for each in self.frame if name_key(each) == name_key(spelling)]:
+            same = [column for column in self.frame if name_key(column) == name_key(spelling)]
+            if same:
                 return self._column(same, self._merged(same))
         if " + " in name:
             parts = [self.find(part) for part in name.split(" + ")]
@@ -95,14 +96,16 @@ class Cells:
 
     def column(self, name: str) -> Column:
         """Like `find`, but a column that is absent is an error."""
-        if found := self.find(name):
+        found = self.find(name)
+        if found:
             return found
         raise InputError(f'{self.name} has no column "{name}".', suggest(name, self.frame.columns))
 
     def match(self, fields: Fields, required: Iterable[str] = ()) -> dict[str, Column]:
         """The column of each field that is present: by `columns`, its own name or a common one."""
         named, required = self.reading.columns, set(required)
-        if field := min(named.keys() - fields.keys(), default=None):
+        field = min(named.keys() - fields.keys(), default=None)
+        if field:
             raise InputError(
                 f'columns{under(self.section)} names "{field}", which is no field of this input.',
                 f"Write the field first, and then your column. {suggest(field, fields)}",
@@ -131,7 +134,7 @@ class Cells:
     def _by_name(
         self, field: str, common: Sequence[str], taken: set[str], required: Iterable[str]
     ) -> Column | None:
-        """Files may differ in what they call a field, so each is searched by itself."""
+        """Returns the field's column. Files may name it differently, so each is searched."""
         ranked = common if field in common else (field, *common)
         tiers = [{name_key(name) for name in tier.split()} for tier in ranked]
         layouts = {tuple(names): file for file, names in reversed(list(self.files.items()))}
@@ -139,7 +142,8 @@ class Cells:
         for names, file in layouts.items():
             free = [name for name in names if name not in taken]
             tied = ([name for name in free if name_key(name) in tier] for tier in tiers)
-            if best := next(filter(None, tied), None):
+            best = next(filter(None, tied), None)
+            if best:
                 chosen[names] = self._only_one(field, best, file)
             elif field in required:
                 raise self.missing(field, file)
@@ -155,7 +159,7 @@ class Cells:
         return self._column(sum(others, first), text)
 
     def _only_one(self, field: str, names: list[str], file: str) -> tuple[str, ...]:
-        """Columns that never disagree leave no doubt: a copy, say, or a key that was renamed."""
+        """Returns the columns of a field, if they never disagree: a copy, say, or a renamed key."""
         filled = [name for name in names if self.frame[name].notna().any()] or names
         merged = self._merged(filled)
         if len(filled) == 1 or all(

@@ -97,7 +97,7 @@ class Column:
         return replace(self, text=self.text[rows], places=self.places[rows])
 
     def place(self, row: int) -> str:
-        """ "prices.csv, line 7", for the row with this label."""
+        """Returns the place of the row with this label, as in `prices.csv, line 7`."""
         return f"{self.places.at[row, 'source_file']}, line {self.places.at[row, 'source_line']}"
 
     def refuse(self, at_fault: pd.Series, reason: str, mend: str = "") -> None:
@@ -146,7 +146,7 @@ class Parsed:
         return self._unless(self.faults())
 
     def faults(self) -> pd.Series:
-        """`reasons`, with one for the blanks as well."""
+        """Returns `reasons`, with one for the blanks as well."""
         return self.reasons.mask(self.values.isna() & self.reasons.isna(), "is blank")
 
     def _unless(self, reasons: pd.Series) -> pd.Series:
@@ -167,7 +167,7 @@ class Times(Parsed):
 
 
 def _numbers(column: Column) -> pd.Series:
-    """The decimal mark is the setting's, else the one that the column shows, else the file's."""
+    """Returns the values. The decimal mark is the setting's, else the column's, else the file's."""
     text, stated, hints = column.text, column.reading.decimal, column.places["decimal"]
     sure = stated == "." or (stated is None and hints.isin([".", ""]).all())
     if sure and (plain := plain_numbers(text)) is not None:
@@ -194,14 +194,15 @@ def _numbers(column: Column) -> pd.Series:
 
 
 def _wall_clock(column: Column) -> pd.DataFrame:
-    """`wall`, the `zone` as written, and `date_only`."""
-    if (plain := iso_times(column.text)) is not None:
+    """Returns each cell's `wall` time, its `zone` as written, and whether it is `date_only`."""
+    plain = iso_times(column.text)
+    if plain is not None:
         return plain
     counts = numeric_times(column.text)
     parts = split_times(column.text.drop(counts.index))
     parts["wall"] = _days(column, parts["day"]) + parts["clock"]
     counts["zone"] = counts["epoch"].map({True: "Z", False: ""}).astype("str")
-    found = pd.concat([each[["wall", "zone", "date_only"]] for each in (parts, counts)])
+    found = pd.concat([frame[["wall", "zone", "date_only"]] for frame in (parts, counts)])
     return found.reindex(column.text.index)
 
 
@@ -254,6 +255,6 @@ def _times(column: Column, zone: str | None, day_ends_in: str | None, midnight: 
                 walls if name else walls - ahead, found, abbreviation
             )
     if day_ends_in and date_only.any():
-        ends = [day_ends(wall[date_only], each) for each in (day_ends_in, zone or day_ends_in)]
+        ends = [day_ends(wall[date_only], place) for place in (day_ends_in, zone or day_ends_in)]
         values[date_only] = ends[0].where(ends[0] > ends[1] - ahead, ends[1] - ahead)
     return Times(column, values, reasons, wall, wall.notna() & (written != ""), date_only)

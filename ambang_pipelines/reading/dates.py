@@ -45,7 +45,9 @@ def dates_by_order(texts: pd.Index) -> pd.DataFrame:
     others = parts[plain.isna()].dropna()
     if others.empty:
         return pd.DataFrame(dict.fromkeys(_BY_ORDER, plain))
-    return pd.DataFrame({n: plain.fillna(_parse(others, each)) for n, each in _BY_ORDER.items()})
+    return pd.DataFrame(
+        {n: plain.fillna(_parse(others, formats)) for n, formats in _BY_ORDER.items()}
+    )
 
 
 def possible_orders(dates: pd.DataFrame) -> list[str]:
@@ -61,7 +63,7 @@ def possible_orders(dates: pd.DataFrame) -> list[str]:
     settled = fits[fits["dmy"] != fits["mdy"]]
     orders = [order for order in ("dmy", "mdy") if settled.empty or settled[order].any()]
     spans = {order: days.max() - days.min() for order, days in dates.items() if fits[order].all()}
-    rival = "ymd" in spans and all(spans["ymd"] <= spans[each] for each in spans.keys() & orders)
+    rival = "ymd" in spans and all(spans["ymd"] <= spans[order] for order in spans.keys() & orders)
     return [*orders, "ymd"] if rival else orders
 
 
@@ -81,9 +83,9 @@ def _three_parts(text: str) -> str | None:
 
 def _parse(parts: pd.Series, formats: tuple[str, ...]) -> pd.Series:
     days = pd.Series(pd.NaT, index=parts.index, dtype="datetime64[us]")
-    for each in formats:
+    for spelling in formats:
         unread = parts[days.isna() & parts.notna()]
         if unread.empty:
             break
-        days = days.fillna(pd.to_datetime(unread, format=each, errors="coerce"))
+        days = days.fillna(pd.to_datetime(unread, format=spelling, errors="coerce"))
     return days.where(days.dt.year.between(1900, 2199))

@@ -6,8 +6,9 @@ and a horizon.
 """
 
 import re
+from dataclasses import replace
 
-from ambang_pipelines.reading.sheet import Fault, Sheet, text_array
+from ambang_pipelines.reading.sheet import Fault, Sheet, named_sheet
 
 _END = "<!-- ENTRY_END -->"
 _TAG = re.compile(r"\s*\[([^|\r\n]*(?:\|[^|\r\n]*){3,})\][ \t]*(?:[\r\n]|$)")
@@ -32,15 +33,14 @@ def decision_sheet(name: str, text: str) -> Sheet:
         body = entry.lstrip()
         first = line + entry.count("\n") - body.count("\n")
         line += entry.count("\n")
-        if tag := _TAG.match(body):
+        tag = _TAG.match(body)
+        if tag:
             fields = [field.strip() for field in tag[1].split("|")]
             known = fields[:3] if fields[3] == "pending" else fields
             rows[first] = dict(zip(_COLUMNS, known, strict=False)) | _stated(body)
         elif body:
             faults.append((first, body.splitlines()[0], "does not open with [date | ticker | ...]"))
-    names = (*_COLUMNS, *_STATED)
-    columns = {each: text_array([row.get(each) for row in rows.values()]) for each in names}
-    return Sheet(name, columns, list(rows), ".", (names,), faults=faults)
+    return replace(named_sheet(name, (*_COLUMNS, *_STATED), rows), faults=faults)
 
 
 def _stated(entry: str) -> dict[str, str]:

@@ -12,19 +12,12 @@ import pyarrow.compute as pc
 from pyarrow import csv as arrow_csv
 
 from ambang_pipelines.errors import InputError
-from ambang_pipelines.reading.grid import grid_sheet
-from ambang_pipelines.reading.header import (
-    SAMPLE_ROWS,
-    Row,
-    find_header,
-    is_date,
-    is_value,
-)
-from ambang_pipelines.reading.notes import time_column
+from ambang_pipelines.reading.broker_reports import is_statement, statement_sheet
+from ambang_pipelines.reading.grid import grid_sheet, time_column
+from ambang_pipelines.reading.header import SAMPLE_ROWS, Row, find_header, is_date, is_value
 from ambang_pipelines.reading.numbers import decimal_shown
 from ambang_pipelines.reading.open_lines import UNCLOSED_QUOTE, SplitLines, open_row
 from ambang_pipelines.reading.sheet import Sheet, check_shape, text_column
-from ambang_pipelines.reading.statements import is_statement, statement_sheet
 from ambang_pipelines.reading.unpack import MAX_CELLS, MAX_LINE, MAX_LINES, long_line
 
 # On a tie the earlier wins: a comma is the likeliest to be part of a cell.
@@ -42,7 +35,7 @@ def read_delimited(
     comments: bool = False,
     growing: bool = False,
 ) -> Sheet:
-    """Return the table in `text`. If the file is `growing`, a torn last line is left out."""
+    """Returns the table in `text`. If the file is `growing`, a torn last line is left out."""
     lines = split_lines(name, text)
     if comments:
         lines = ["\n" if line.lstrip(' "').startswith("#") else line for line in lines]
@@ -50,7 +43,8 @@ def read_delimited(
     # Known before a cell is made, which is what takes the time and the memory.
     if lines and text.count(separator) > MAX_CELLS:
         check_shape(name, len(lines), text.count(separator) // len(lines) + 1)
-    if even := _even_sheet(name, lines, separator, growing=growing):
+    even = _even_sheet(name, lines, separator, growing=growing)
+    if even:
         return even
     split = split_cells(lines, separator)
     decimal = find_decimal(split, separator)
@@ -111,7 +105,7 @@ def _even_sheet(name: str, lines: list[str], separator: str, *, growing: bool) -
 
 
 def split_lines(name: str, text: str) -> list[str]:
-    """Lines end in LF, CRLF or CR alone, and come out ending in LF."""
+    """Returns the lines, each ending in LF, whether it ended in LF, CRLF or CR alone."""
     if max(text.count("\n"), text.count("\r")) > MAX_LINES:
         raise InputError(
             f"{name} has more than {MAX_LINES:,} lines.", "Split it into several files in a folder."
@@ -124,12 +118,12 @@ def split_lines(name: str, text: str) -> list[str]:
 
 
 def find_separator(lines: list[str]) -> str:
-    """The one that gives a header, then the most numbers and dates, then the most even rows."""
+    """Returns the one that gives a header, then the most values, then the most even rows."""
     if lines and (declared := _DECLARED.fullmatch(lines[0])):
         return declared[1]
     content = (line for line in lines if line.strip() and not line.startswith("#"))
     sample = [line[:20_000] for line in islice(content, SAMPLE_ROWS // 2)]
-    present = [each for each in _SEPARATORS if any(each in line for line in sample)]
+    present = [separator for separator in _SEPARATORS if any(separator in line for line in sample)]
     if len(present) == 1:
         return present[0]
     if not present:
@@ -157,7 +151,7 @@ def find_decimal(split: SplitLines, separator: str) -> str | None:
 
 
 def split_cells(lines: list[str], separator: str) -> SplitLines:
-    """Quotes are read strictly, so that a stray one can't swallow the lines after it."""
+    """Returns the rows. Quotes are read strictly, so a stray one can't swallow later lines."""
     csv.field_size_limit(max(csv.field_size_limit(), MAX_LINE))
     split = SplitLines([], [], [])
     done = 1 if lines and _DECLARED.fullmatch(lines[0]) else 0
@@ -187,7 +181,7 @@ def _both_rows(lines: list[str], at: int, separator: str) -> bool:
 
 
 def _add_loosely(split: SplitLines, line: str, number: int, separator: str) -> None:
-    """A line whose quotes are escaped by backslashes, or followed by more text."""
+    """Adds a line whose quotes are escaped by backslashes, or followed by more text."""
     escape = "\\" if '\\"' in line else None
     if line.replace('\\"', "").count('"') % 2 == 0:
         reader = csv.reader([line], delimiter=separator, skipinitialspace=True, escapechar=escape)

@@ -15,7 +15,7 @@ T = TypeVar("T")
 def read_finished(
     cells: Cells, read: Callable[[Cells], T], is_senseless: Callable[[OpenLine, T], bool]
 ) -> T:
-    """Return `read(cells)`, less each open line that stops it or that makes no sense in it.
+    """Returns `read(cells)`, less each open line that stops it or that makes no sense in it.
 
     An error that the other rows cause is raised as it would be with no open line.
     """
@@ -36,7 +36,7 @@ def read_finished(
 
 
 def torn_warnings(cells: Cells) -> list[str]:
-    """Return a warning for each line that is not read yet."""
+    """Returns a warning for each line that is not read yet."""
     return [
         f"{line.file}, line {line.line}: the row ({line.text[:60]}) {NOT_READ_YET}. "
         "If it is finished, end it with a line break."

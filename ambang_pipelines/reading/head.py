@@ -48,6 +48,11 @@ class FileHead:
     decimal: str | None = "."
     skip_lines: int = 0
 
+    @property
+    def first_row(self) -> dict[str, str]:
+        """The cells of the first row of data, by column."""
+        return dict(zip(self.columns, self.rows[0] if self.rows else (), strict=False))
+
     def frame(self) -> pd.DataFrame:
         """`rows` under `columns`, for `cells_of`."""
         width = len(self.columns)

@@ -163,5 +163,5 @@ def _is_data(row: Row, valued: Sequence[int]) -> bool:
 
 
 def _is_header(row: Row, valued: Sequence[int]) -> bool:
-    """A name may be a number, as Tokyo's tickers are, but not a time or a fraction."""
+    """Returns whether the row can be names: whole numbers can, but no time or fraction."""
     return not any(is_value(cell) and not _CODE.fullmatch(cell) for cell in _at(row, valued))

@@ -1,4 +1,7 @@
-"""JSON and JSON Lines, in the shapes that tables are saved in."""
+"""JSON and JSON Lines, in the shapes that tables are saved in.
+
+The documents of freqtrade and Alpha Vantage keep their table where a general reader does not look.
+"""
 
 import json
 import re
@@ -8,7 +11,6 @@ from typing import Any
 from ambang_pipelines.errors import InputError
 from ambang_pipelines.reading.delimited import split_lines
 from ambang_pipelines.reading.header import is_date
-from ambang_pipelines.reading.known_json import known_rows
 from ambang_pipelines.reading.nested import (
     DECODER,
     Object,
@@ -24,14 +26,17 @@ _ENVELOPES = frozenset({"data", "results", "records", "rows", "items", "signals"
 _TIME_NAMES = frozenset({"t", "time", "times", "timestamp", "timestamps", "date", "dates"})
 _EPOCH = re.compile(r"1\d{9}(\d{3}|\.\d+)?")
 _GAP = re.compile(r"(?:[\s,\ufeff\0]+|(?://|#)[^\r\n]*)*+")
+_NUMBER = re.compile(r"^\d+[a-z]?\. ")
+# Some trading arenas rename Alpha Vantage's first and fourth fields.
+_RENAMED = {"buy price": "open", "sell price": "close"}
 
 
 def read_json(name: str, text: str, records: str | None) -> Sheet:
-    """One document, several in a row, or one on each line."""
+    """Returns the table in one document, in several in a row, or in one on each line."""
     try:
         numbered, faults = _documents(name, text if "\n" in text else text.replace("\r", "\n"))
         if not records:
-            numbered = [(line, known_rows(value)) for line, value in numbered]
+            numbered = [(line, _known_rows(value)) for line, value in numbered]
         if len(numbered) == 1 and not faults:
             grid = numbered[0][1]
             if _is_grid(grid) and all(type(x) in (int, float) for x in grid[0]):
@@ -64,7 +69,7 @@ def _documents(name: str, text: str) -> tuple[list[tuple[int, Any]], list[Fault]
 def _line_by_line(
     name: str, text: str, error: ValueError
 ) -> tuple[list[tuple[int, Any]], list[Fault]]:
-    """In JSON Lines a broken line costs only itself. A broken document can't be read at all."""
+    """Returns the objects of JSON Lines and the broken lines. A broken document is an error."""
     documents, faults = [], []
     lines = split_lines(name, text)
     for number, line in enumerate(lines, start=1):
@@ -116,7 +121,7 @@ def _rows_of(document: Any, records: str | None) -> list[Any]:
 
 
 def _parallel_rows(document: Object, envelope: Object, *, timed: bool) -> list[Object]:
-    """A list of times, and lists as long beside it or one level down, are a table's columns."""
+    """Returns the rows of a list of times, and of lists as long beside it or one level down."""
     inner = {f"{k}.{n}": v for k, o in document.items() if is_object(o) for n, v in o.items()}
     lists = {key: v for key, v in (document | inner).items() if isinstance(v, list) and v}
     times = (
@@ -137,7 +142,7 @@ def _is_time(value: Any) -> bool:
 
 
 def _indexed(index: Any, rows: list[Object]) -> list[Object]:
-    """An index that only counts the rows is no column."""
+    """Returns the rows with their index as a column, unless it only counts them."""
     if all(len(str(label)) < 8 and str(label).isdigit() for label in index):
         return rows
     return [{"index": label} | row for label, row in zip(index, rows, strict=False)]
@@ -145,3 +150,57 @@ def _indexed(index: Any, rows: list[Object]) -> list[Object]:
 
 def _is_grid(value: Any) -> bool:
     return isinstance(value, list) and bool(value) and all(isinstance(row, list) for row in value)
+
+
+def _known_rows(document: Any) -> Any:
+    """Returns the rows of a document in a known layout, and any other document as it is."""
+    if not is_object(document):
+        return document
+    if document and all(
+        is_object(run) and "backtest_start_time" in run for run in document.values()
+    ):
+        # freqtrade keeps such a file beside each result.
+        return []
+    trades = _backtest_trades(document)
+    return (_alpha_vantage_bars(document) or document) if trades is None else trades
+
+
+def _backtest_trades(document: Object) -> list[Object] | None:
+    """Returns the trades of freqtrade's backtest result, each with its strategy's name.
+
+    The totals around them describe no one trade, and are left out.
+    """
+    strategies = document.get("strategy")
+    if not isinstance(strategies, dict):
+        return None
+    rows = []
+    for name, result in strategies.items():
+        trades = result.get("trades") if is_object(result) else None
+        if not isinstance(trades, list):
+            return None
+        if not all(is_object(trade) and "open_rate" in trade for trade in trades):
+            return None
+        rows += [{"strategy": name} | trade for trade in trades]
+    return rows if strategies else None
+
+
+def _alpha_vantage_bars(document: Object) -> list[Object] | None:
+    """Returns the bars of one reply of Alpha Vantage, each time with the zone that it names."""
+    series = next((bars for key, bars in document.items() if key.startswith("Time Series")), None)
+    if not (is_object(document.get("Meta Data")) and isinstance(series, dict)):
+        return None
+    about = _plainly_named(document["Meta Data"])
+    if "symbol" not in about or not all(map(is_object, series.values())):
+        return None
+    shared = {"symbol": about["symbol"], "last refreshed": about.get("last refreshed")}
+    zone = about.get("time zone", "")
+    return [
+        shared | {"timestamp": f"{time} {zone}" if ":" in time else time} | _plainly_named(bar)
+        for time, bar in series.items()
+    ]
+
+
+def _plainly_named(fields: Object) -> Object:
+    """Returns the fields with names such as `open` for `1. open`."""
+    names = (_NUMBER.sub("", name).lower() for name in fields)
+    return dict(zip((_RENAMED.get(name, name) for name in names), fields.values(), strict=True))

@@ -30,7 +30,7 @@ def says(name: str, words: str) -> bool:
 
 
 def distinct(names: Iterable[str]) -> list[str]:
-    """A blank name becomes `column3`, and a repeat, in any case, `name (2)`."""
+    """Returns unique names: a blank becomes `column3`, and a repeat, in any case, `name (2)`."""
     taken: dict[str, str] = {}
     for position, written in enumerate(names, start=1):
         base = " ".join(written.replace("\ufeff", "").split())

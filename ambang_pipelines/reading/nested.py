@@ -19,7 +19,7 @@ _OPENS = re.compile(r'\{|\[\s*[-\d"\[\]]')
 
 
 def _decimal(text: str) -> float | int:
-    """A long id that was written with ".0" keeps its digits."""
+    """Returns a JSON number. A long id that was written with ".0" keeps its digits."""
     return int(text[:-2]) if len(text) > 17 and text.endswith(".0") else float(text)
 
 
@@ -80,11 +80,8 @@ def _explode(
 
 def _children(value: Any, *, last: bool) -> list[Any]:
     """A list's items. An object of objects, such as one for each ticker, gives each its `key`."""
-    if (
-        last
-        and is_object(value)
-        and all(is_object(item) for v in value.values() for item in as_list(v))
-    ):
+    is_keyed = last and is_object(value)
+    if is_keyed and all(is_object(item) for v in value.values() for item in as_list(v)):
         return [{"key": key} | item for key, v in value.items() for item in as_list(v)]
     return [] if value is None else as_list(value)
 
@@ -94,10 +91,10 @@ def inherit(parent: Object, child: Object) -> Object:
 
 
 def _flatten(name: str, objects: list[Any], prefix: str) -> Iterator[tuple[str, list[Any]]]:
-    keys = dict.fromkeys(key for each in objects if each for key in each)
+    keys = dict.fromkeys(key for row in objects if row for key in row)
     check_shape(name, len(objects), len(keys))
     for key in keys:
-        values = [each.get(key) if each else None for each in objects]
+        values = [row.get(key) if row else None for row in objects]
         inner = {inner for value in values if isinstance(value, dict) for inner in value}
         if 0 < len(inner) <= _MOST_KEYS and all(v is None or is_object(v) for v in values):
             yield from _flatten(name, values, f"{prefix}{key}.")
@@ -132,8 +129,8 @@ def _decoded(value: Any) -> Any:
 def _deeper_than(value: Any, depth: int) -> bool:
     level = [value]
     for _ in range(depth):
-        inside = (each.values() if is_object(each) else each for each in level)
-        level = [v for each in inside for v in each if isinstance(v, dict | list)]
+        inside = (node.values() if is_object(node) else node for node in level)
+        level = [v for items in inside for v in items if isinstance(v, dict | list)]
         if not level:
             return False
     return True

@@ -30,7 +30,7 @@ class SplitLines:
 
 
 def open_row(name: str, lines: Sequence[str], split: SplitLines) -> OpenLine | None:
-    """Return the open line of a CSV file, or None if its last row has a line end."""
+    """Returns the open line of a CSV file, or None if its last row has a line end."""
     if not split.rows or lines[-1].endswith("\n") or not lines[-1].strip():
         return None
     if split.faults and _is_open_quote(split.faults[-1], split):
@@ -40,12 +40,8 @@ def open_row(name: str, lines: Sequence[str], split: SplitLines) -> OpenLine | N
     above = [row for row in above if not is_comment(row)]
     if not above or is_comment(last) or lines[-1].startswith("#"):
         return None
-    if (
-        len(last) == 1
-        and len(last[0].split()) > 1
-        and last[0][0].isalpha()
-        and not is_date(last[0])
-    ):
+    is_sentence = len(last) == 1 and len(last[0].split()) > 1 and last[0][0].isalpha()
+    if is_sentence and not is_date(last[0]):
         # It is a footer.
         return None
     # Titles and the header may be narrower or wider than the rows of data.
@@ -55,7 +51,7 @@ def open_row(name: str, lines: Sequence[str], split: SplitLines) -> OpenLine | N
 
 
 def open_object(name: str, text: str, faults: Sequence[Fault]) -> OpenLine | None:
-    """Return the torn last line of JSON Lines, or None. An object that closes is whole."""
+    """Returns the torn last line of JSON Lines, or None. An object that closes is whole."""
     if not faults or text.endswith(("\n", "\r")):
         return None
     line, held, _ = max(faults)
@@ -65,7 +61,7 @@ def open_object(name: str, text: str, faults: Sequence[Fault]) -> OpenLine | Non
 
 
 def without_half_character(data: bytes) -> bytes:
-    """Return UTF-8 less a character that breaks off at its end, and any other bytes as they are.
+    """Returns UTF-8 less a character that breaks off at its end, and any other bytes as they are.
 
     Half a character would have the whole file read as Windows-1252.
     """
@@ -79,7 +75,7 @@ def without_half_character(data: bytes) -> bytes:
 
 
 def is_cut_number(cell: str, value: float, previous: float) -> bool:
-    """Return whether a price or an equity at the end of an open line has lost its last digits.
+    """Returns whether a price or an equity at the end of an open line has lost its last digits.
 
     After 144576.57, `14` and `14594` have. `14594.71` reaches its decimals, so it is a real fall.
     """
@@ -88,7 +84,7 @@ def is_cut_number(cell: str, value: float, previous: float) -> bool:
 
 
 def _is_open_quote(fault: Fault, split: SplitLines) -> bool:
-    """Return whether only the lines of a quoted cell, and no whole row, follow this fault."""
+    """Returns whether only the lines of a quoted cell, and no whole row, follow this fault."""
     line, _, reason = fault
     rows = list(zip(split.lines, split.rows, strict=True))
     width = max((len(row) for start, row in rows if start < line), default=0)
@@ -97,7 +93,7 @@ def _is_open_quote(fault: Fault, split: SplitLines) -> bool:
 
 
 def _ends_in_cut_time(last: Row, above: Sequence[Row]) -> bool:
-    """Return whether the last cell is the start of a time like those above: `2026-12-2`, say."""
+    """Returns whether the last cell is the start of a time like those above: `2026-12-2`, say."""
     position = len(last) - 1
     times = [row[position].strip() for row in above if len(row) > position]
     if not times or not (is_date(times[-1]) or _EPOCH.fullmatch(times[-1])):

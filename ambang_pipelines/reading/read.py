@@ -110,7 +110,8 @@ def read_files(
     if databases:
         sheets += [_with_records(sheet, reading) for sheet in databases.values()]
         sheets.sort(key=lambda sheet: sheet.name.split("/"))
-    if empty := [name for file, name in names.items() if not file.stat().st_size]:
+    empty = [name for file, name in names.items() if not file.stat().st_size]
+    if empty:
         warn(f"{listing(empty)}: the file is empty, as a failed export is. No row is read from it.")
     _warn_of_notes(sheets)
     cells = _combine(sheets, reading, section)
@@ -193,7 +194,7 @@ def _combine(sheets: list[Sheet], reading: Reading, section: str) -> Cells:
     }
     if isinstance(reading, SignalSettings) and reading.source and PLACE in reading.source:
         frame[PATH_SOURCE] = per_row([source_in_path(reading.source, s.name) for s in filled])
-    objects = [each for sheet in filled for each in sheet.objects or (None,) * len(sheet.lines)]
+    objects = [row for sheet in filled for row in sheet.objects or (None,) * len(sheet.lines)]
     faults = [(sheet.name, *fault) for sheet in sheets for fault in sheet.faults]
     cells = Cells(
         frame=frame,
@@ -223,17 +224,17 @@ def _stack(sheets: list[Sheet], reading: Reading) -> tuple[pd.DataFrame, dict[st
     named = [_respelt(sheet, spellings) for sheet in sheets]
     sizes = [len(sheet.lines) for sheet in sheets]
     columns = {}
-    for name in dict.fromkeys(name for each in named for name in each):
+    for name in dict.fromkeys(name for own in named for name in own):
         parts = [
-            each[name] if name in each else pa.nulls(size, pa.large_string())
-            for each, size in zip(named, sizes, strict=True)
+            own[name] if name in own else pa.nulls(size, pa.large_string())
+            for own, size in zip(named, sizes, strict=True)
         ]
         columns[name] = text_column(pa.concat_arrays(parts))
     frame = pd.DataFrame(columns, index=pd.RangeIndex(sum(sizes)))
     constants = {spellings.get(name_key(name), name): v for name, v in reading.constants.items()}
     for name, value in constants.items():
         frame[name] = frame[name].fillna(as_text(value)) if name in frame else as_text(value)
-    files = {sheet.name: list(each | constants) for sheet, each in zip(sheets, named, strict=True)}
+    files = {sheet.name: list(own | constants) for sheet, own in zip(sheets, named, strict=True)}
     return frame, files
 
 

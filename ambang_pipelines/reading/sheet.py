@@ -51,6 +51,18 @@ class Sheet:
     notes: Sequence[int] = ()
 
 
+def numbered_sheet(name: str, columns: Mapping[str, pa.Array], n_rows: int) -> Sheet:
+    """Returns a table that has no lines, in which each row's number stands for its line."""
+    return Sheet(name, columns, range(1, n_rows + 1), ".", (tuple(columns),))
+
+
+def named_sheet(name: str, names: Sequence[str], rows: Mapping[int, Mapping[str, str]]) -> Sheet:
+    """Returns the table with these columns, given each line's cells by name."""
+    check_shape(name, len(rows), len(names))
+    columns = {column: text_array([row.get(column) for row in rows.values()]) for column in names}
+    return Sheet(name, columns, list(rows), ".", (tuple(names),))
+
+
 def check_shape(name: str, rows: int, columns: int) -> None:
     if columns > MAX_COLUMNS or rows * columns > MAX_CELLS:
         raise InputError(

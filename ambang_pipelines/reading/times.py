@@ -128,11 +128,11 @@ def zone_of(written: str, stated: str | None) -> tuple[tzinfo | None, str | None
     word = written.strip("[]()")
     if word.upper() in ("Z", "UTC", "GMT", "UT"):
         return timezone(timedelta(0)), None
-    if offset := _OFFSET.fullmatch(written):
+    offset = _OFFSET.fullmatch(written)
+    if offset:
         span = timedelta(hours=int(offset[2]), minutes=int(offset[3] or 0))
-        return (
-            timezone(-span if offset[1] == "-" else span) if int(offset[2]) < 15 else None
-        ), None
+        span = -span if offset[1] == "-" else span
+        return timezone(span) if int(offset[2]) < 15 else None, None
     if re.fullmatch(r"[A-Za-z]{2,7}", word):
         zone = _ABBREVIATIONS.get(word.upper(), stated)
         seasonal = word.upper() not in ("ET", "CT", "MT", "PT", "EASTERN")

@@ -10,7 +10,7 @@ import pyarrow.parquet as pq
 from ambang_pipelines.reading.archives import refusing_damage
 from ambang_pipelines.reading.names import distinct
 from ambang_pipelines.reading.nested import object_sheet
-from ambang_pipelines.reading.sheet import Sheet, as_text, check_shape, text_array
+from ambang_pipelines.reading.sheet import Sheet, as_text, check_shape, numbered_sheet, text_array
 from ambang_pipelines.reading.unpack import Content, check_size
 
 
@@ -35,11 +35,11 @@ def arrow_sheet(name: str, table: pa.Table, records: str | None) -> Sheet:
         rows = table.to_pylist(maps_as_pydicts="lossy")
         return object_sheet(name, list(enumerate(rows, start=1)), [], records)
     columns = {column: _arrow_text(table[column]) for column in names}
-    return Sheet(name, columns, range(1, len(table) + 1), ".", (tuple(names),))
+    return numbered_sheet(name, columns, len(table))
 
 
 def _arrow_text(values: Any) -> pa.Array:
-    """Whole floats, as pandas makes of ids with a gap, are written out in full."""
+    """Returns the values as text. Whole floats, such as ids with a gap, are written in full."""
     values = values.combine_chunks() if isinstance(values, pa.ChunkedArray) else values
     if not pa.types.is_floating(values.type):
         return values.cast(pa.large_string())
@@ -50,12 +50,12 @@ def _arrow_text(values: Any) -> pa.Array:
 
 
 def frame_sheet(name: str, frame: pd.DataFrame) -> Sheet:
-    """An index with a name, or of times, is a column like the others."""
+    """Returns the frame as text. An index with a name, or of times, becomes a column."""
     if any(frame.index.names) or isinstance(frame.index, pd.DatetimeIndex):
         frame = frame.reset_index(drop=set(frame.index.names) <= set(frame.columns))
     names = distinct(map(str, frame.columns))
     columns = {column: _series_text(frame.iloc[:, n]) for n, column in enumerate(names)}
-    return Sheet(name, columns, range(1, len(frame) + 1), ".", (tuple(names),))
+    return numbered_sheet(name, columns, len(frame))
 
 
 def _series_text(values: pd.Series) -> pa.Array:

@@ -67,12 +67,13 @@ def is_json(text: str) -> bool:
     return _JSON.match(text) is not None
 
 
-def unpack(file: Path, name: str, *, first: int | None = None) -> Iterator[Content]:
-    """What each member of `file` holds, or only its `first` bytes."""
-    return (content_of(member, first) for member in members(file, name))
+def unpack(file: Path, name: str) -> Iterator[Content]:
+    """Returns what each member of `file` holds."""
+    return (content_of(member) for member in members(file, name))
 
 
 def content_of(member: Member, first: int | None = None) -> Content:
+    """Returns the member's bytes, or only about the `first` of them."""
     if first is not None:
         with member.open() as stream:
             data = stream.read(first)

@@ -29,7 +29,7 @@ _TOKEN = re.compile(r"""'(?:[^']|'')*'|"(?:[^"]|"")*"|[^\W\d][\w.]*""")
 
 
 def rows_where(cells: Cells, condition: str) -> pd.Series:
-    """Where `condition` is true. Columns of numbers, flags or times compare as such."""
+    """Returns where `condition` is true. Columns of numbers, flags or times compare as such."""
     import duckdb
 
     # DuckDB's parser takes time and memory by the square of the depth.
@@ -70,7 +70,7 @@ def _evaluate(columns: dict[str, pd.Series], condition: str, rows: int) -> np.nd
 
 
 def _quoted(token: str, cells: Cells) -> str:
-    """SQL would take the first step of a dotted path for a table."""
+    """Returns a dotted path in quotes, as SQL would take its first step for a table."""
     return f'"{token}"' if token[0] not in "'\"" and "." in token and cells.find(token) else token
 
 

@@ -37,16 +37,16 @@ def read_workbook(content: Content, wanted: str | None, *, comments: bool = Fals
 
 
 def _check_extent(content: Content) -> None:
-    """A sheet is loaded as a full rectangle, which one stray cell can make too large for memory."""
+    """Refuses a sheet whose full rectangle, which one stray cell can stretch, is too large."""
     if not content.data.startswith(b"PK"):
         return
     with zipfile.ZipFile(io.BytesIO(content.data)) as archive:
         check_size(content.name, sum(part.file_size for part in archive.infolist()))
         for part in archive.namelist():
-            if cells := part.startswith("xl/worksheets/") and _FILLED_CELL.findall(
-                archive.read(part)
-            ):
-                last = max({letters for letters, _ in cells}, key=lambda each: (len(each), each))
+            is_sheet = part.startswith("xl/worksheets/")
+            cells = _FILLED_CELL.findall(archive.read(part)) if is_sheet else []
+            if cells:
+                last = max({letters for letters, _ in cells}, key=lambda name: (len(name), name))
                 width = sum((letter - 64) * 26**n for n, letter in enumerate(reversed(last)))
                 check_shape(content.name, max(int(row) for _, row in cells), width)
 
@@ -56,7 +56,7 @@ def _first_rows(sheet: CalamineSheet) -> list[Row]:
 
 
 def _workbook_text(column: tuple[Any, ...]) -> list[str]:
-    """A workbook stores midnight as a bare date. Among times, it is a time."""
+    """Returns the cells as text. Among times, a bare date is its midnight."""
     if any(isinstance(value, datetime) for value in column):
         column = tuple(datetime.combine(v, time()) if type(v) is date else v for v in column)
     return [(as_text(value) or "").strip() for value in column]

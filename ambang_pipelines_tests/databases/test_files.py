@@ -8,8 +8,11 @@ from contextlib import closing
 
 import pytest
 
+from ambang_pipelines.reading import read_cells
 from ambang_pipelines.reading.databases import duckdb_file, sqlite_file
 from ambang_pipelines.reading.databases import rows as limits
+from ambang_pipelines.study.inputs import SignalSettings
+from ambang_pipelines.study.paths import Inputs
 from ambang_pipelines_tests.databases.filling import (
     CALLS,
     CALLS_AS_TEXT,
@@ -190,3 +193,10 @@ def test_duckdb_is_copied_again_after_a_checkpoint(tmp_path, monkeypatch):
 
     monkeypatch.setattr(duckdb_file.shutil, "copyfile", copy_then_write)
     assert len(rows(tmp_path, path="bot.duckdb")) == 3
+
+
+def test_a_second_read_of_the_same_rows_lists_each_fault_once(tmp_path):
+    execute(tmp_path / "bot.db", "create table posts (reply); insert into posts values ('no JSON')")
+    inputs, settings = Inputs(tmp_path), SignalSettings(path="bot.db", records="reply")
+    for _ in range(2):
+        assert len(read_cells(inputs, "bot.db", settings, "signals", keep_faults=True).faults) == 1

@@ -11,11 +11,10 @@ import pandas as pd
 from ambang_pipelines.market.fetch.vendors import vendor
 from ambang_pipelines.market.fetch.vendors.transport import BadReply
 from ambang_pipelines.market.fetch.vendors.vendor import Action, AnyAction, UnusableAction
+from ambang_pipelines.market.ingest.actions import SAME_VALUE
 from ambang_pipelines.warnings import warn
 from ambang_pipelines.wording import listing
 
-# Vendors round a dividend differently.
-_SAME_VALUE = 0.02
 _DAYS_OFF = (0, -1, 1, -2, 2, -3, 3)
 
 
@@ -39,7 +38,7 @@ def download_actions(
             return {}
         # One such symbol fails the request for them all.
         singly = (download_actions(client, [one], since, until, skip) for one in symbols)
-        return {symbol: actions for each in singly for symbol, actions in each.items()}
+        return {symbol: actions for answer in singly for symbol, actions in answer.items()}
     return {symbol: [a for a in found if a.symbol == symbol] for symbol in symbols}
 
 
@@ -51,23 +50,25 @@ def new_actions(actions: Sequence[AnyAction], listed: pd.DataFrame) -> list[Acti
     """
     rows = listed[["symbol", "ex_date", "type", "value"]].itertuples(index=False)
     own = _by_day(Action(symbol, day.date(), kind, value) for symbol, day, kind, value in rows)
-    theirs = _by_day(each for each in actions if isinstance(each, Action))
+    theirs = _by_day(action for action in actions if isinstance(action, Action))
     new, differ = [], []
     for key, value in sorted(theirs.items()):
         symbol, day, kind = key
         near = [(symbol, day + timedelta(days=off), kind) for off in _DAYS_OFF]
         same = next((k for k in near if k in own and (k == key or k not in theirs)), None)
         if same is None:
-            new += [Action(*key, value)] if value > 0 else []
-        elif same != key or not math.isclose(own[same], value, rel_tol=_SAME_VALUE):
+            if value > 0:
+                new.append(Action(*key, value))
+        elif same != key or not math.isclose(own[same], value, rel_tol=SAME_VALUE):
             differ.append(f"{symbol} ({own[same]:g} on {same[1]} against {value:g} on {day})")
     if differ:
         warn(f"The study's actions differ from the vendor's, and stand: {listing(differ)}.")
-    if unlisted := [
+    unlisted = [
         f"{symbol} {day} ({what})"
         for symbol, day, what in sorted(a for a in actions if isinstance(a, UnusableAction))
         if (symbol, day, "split") not in own and (symbol, day, "dividend") not in own
-    ]:
+    ]
+    if unlisted:
         warn(
             f"These actions move a price and were not applied: {listing(unlisted, most=20)}. "
             "List each under [actions], as a split or as a dividend in the bars' currency."
@@ -80,6 +81,6 @@ def _by_day(actions: Iterable[Action]) -> dict[tuple[str, date, Any], float]:
     for action in actions:
         values[action.symbol, action.ex_date, action.type].append(action.value)
     return {
-        key: float(f"{math.prod(each) if key[2] == 'split' else math.fsum(each):.15g}")
-        for key, each in values.items()
+        key: float(f"{math.prod(amounts) if key[2] == 'split' else math.fsum(amounts):.15g}")
+        for key, amounts in values.items()
     }

@@ -119,7 +119,7 @@ def choose_bars(
 
 
 def _can_add_days(study: Study, vendor: Vendor, prices: str) -> bool:
-    """Return whether the vendor has daily bars with such prices, and a folder is free for them."""
+    """Returns whether the vendor has daily bars with such prices, and a folder is free for them."""
     assert study.bars is not None
     folder = study.folder / _DAILY_FOLDER
     is_free = not (folder.exists() or (study.folder / study.bars.path).is_relative_to(folder))
@@ -128,7 +128,7 @@ def _can_add_days(study: Study, vendor: Vendor, prices: str) -> bool:
 
 
 def _sizes(audit: AuditSettings, vendor: Vendor) -> Sequence[str]:
-    """Return the sizes to choose from, the best first."""
+    """Returns the sizes to choose from, the best first."""
     if audit.session_close == "official":
         return "minute", "daily"
     if not vendor.exchange:
@@ -158,7 +158,7 @@ def _choice(
         and (prices := stated.get("prices", supply.prices[0])) in supply.prices
     ]
     *finer, longest = choices or [{}]
-    return next((each for each in finer if reaches(each["resolution"])), longest)
+    return next((choice for choice in finer if reaches(choice["resolution"])), longest)
 
 
 def _reaches(

@@ -25,8 +25,7 @@ from ambang_pipelines.market.fetch.choice import choose_bars
 from ambang_pipelines.market.fetch.held import open_folders
 from ambang_pipelines.market.fetch.joining import DoesNotJoin, join
 from ambang_pipelines.market.fetch.needs import Needs
-from ambang_pipelines.market.fetch.outcome import check_outcome, downloads_table
-from ambang_pipelines.market.fetch.skipping import Skipped
+from ambang_pipelines.market.fetch.outcome import Skipped, check_outcome, downloads_table
 from ambang_pipelines.market.fetch.updater import FolderUpdater
 from ambang_pipelines.market.fetch.vendors.transport import BadReply
 from ambang_pipelines.market.fetch.vendors.vendor import (
@@ -92,16 +91,16 @@ def fetch(
     # Any later download would delete the latest bars.
     in_turn = sorted(wanted, key=lambda needs: needs.latest)
     found = [_download(study, needs, vendor, client, now, pool, progress) for needs in in_turn]
-    skipped = [its for each in found for its in each.skipped]
+    skipped = [its for part in found for its in part.skipped]
     _require_a_symbol(skipped)
     # Where several need a symbol, the table shows the least whole.
-    rows = DOWNLOADS.stack(each.downloads for each in found)
+    rows = DOWNLOADS.stack(part.downloads for part in found)
     worst = rows.sort_values(["n_missing", "n_held"], ascending=False, kind="stable")
     return Fetched(
         vendor.title,
         worst.drop_duplicates(list(DOWNLOADS.key)).sort_index(ignore_index=True),
-        sum(each.n_bars for each in found),
-        sum(each.n_actions for each in found),
+        sum(part.n_bars for part in found),
+        sum(part.n_actions for part in found),
         skipped,
     )
 
@@ -122,19 +121,23 @@ def _download(
     if needs.latest:
         needs = _with_no_gap(needs, folders[0][1].last_at, calendar)
     beside = len(folders) > 1
-    updaters = [FolderUpdater(*each, needs, vendor, client, now, beside=beside) for each in folders]
+    updaters = [FolderUpdater(*held, needs, vendor, client, now, beside=beside) for held in folders]
     main, today = updaters[0], pd.Timestamp(now).tz_convert(calendar.zone).date()
 
-    gaps = [(each, s, run) for each in updaters for s in needs.symbols for run in each.gaps(s)]
+    gaps = [
+        (updater, s, run) for updater in updaters for s in needs.symbols for run in updater.gaps(s)
+    ]
     # Adjusted bars are in the shares of the day they are fetched, so they need its actions.
-    renewed = {symbol for each, symbol, _ in gaps if each.settings.prices != "raw"}
+    renewed = {symbol for updater, symbol, _ in gaps if updater.settings.prices != "raw"}
     renewed |= {symbol for _, symbol, _ in gaps if vendor.lists_renames}
     # So do the latest bars: a split would pass for a crash, and be recorded as one.
     latest = needs.symbols if main.latest_sessions else ()
     renewed.update(latest)
     lacking = [s for s in needs.symbols if s in renewed or main.lacks_actions(s)]
     touched = sorted({symbol for _, symbol, _ in gaps}.union(lacking))
-    joins = [(each, symbol) for each in updaters for symbol in touched if each.may_clash(symbol)]
+    joins = [
+        (updater, symbol) for updater in updaters for symbol in touched if updater.may_clash(symbol)
+    ]
     total = len(joins) + len(lacking) + len(gaps)
     batches = range(0, len(lacking), vendor.symbols_per_request)
     pages = sum(updater.n_requests(run) for updater, _, run in gaps)
@@ -164,7 +167,7 @@ def _download(
         batch = lacking[at : at + vendor.symbols_per_request]
         progress(f"{listing(batch, most=1)}: splits and dividends", at, total)
         answers |= download_actions(client, batch, since(batch), today, skip)
-    new = new_actions([action for each in answers.values() for action in each], listed)
+    new = new_actions([action for answer in answers.values() for action in answer], listed)
 
     n_bars = 0
     for done, (updater, symbol) in enumerate(joins, start=len(lacking)):
@@ -192,24 +195,25 @@ def _download(
 
 def _require_a_symbol(skipped: Sequence[Skipped]) -> None:
     """Stop if every symbol but the benchmarks has failed, which leaves nothing to go on with."""
-    failed = {symbol: error for each in skipped for symbol, error in each.failed.items()}
-    needed = {s for each in skipped for s in each.needs.symbols if s != each.needs.benchmark}
+    failed = {symbol: error for part in skipped for symbol, error in part.failed.items()}
+    needed = {s for part in skipped for s in part.needs.symbols if s != part.needs.benchmark}
     if failed and needed <= failed.keys():
         symbol, error = next(iter(failed.items()))
         raise InputError(f"{symbol}: {error.problem}", error.mend)
 
 
 def _with_no_gap(needs: Needs, last_at: Mapping[str, int], calendar: Calendar) -> Needs:
-    """However long the runs had stopped, a watchlist goes on from its last bar."""
+    """Returns the needs from the watchlist's last bar on, however long the runs had stopped."""
     held = [int(calendar.session_at(last_at[s])) for s in needs.symbols if s in last_at]
     first = min([needs.sessions.start, *held])
     return replace(needs, sessions=range(first, needs.sessions.stop))
 
 
 def _in_pairs(needs: Needs, held: Collection[str], client: CoinClient) -> Needs:
-    """A coin named alone takes the pair that is held or needed anyway, or else the vendor's."""
+    """Returns the needs with each bare coin as a pair: one held or needed, or the vendor's."""
     known = {*held, *(name for name in needs.symbols if "/" in name or name.endswith("=X"))}
-    if bare := [symbol for symbol in needs.symbols if not pairs_fitting(symbol, known)]:
+    bare = [symbol for symbol in needs.symbols if not pairs_fitting(symbol, known)]
+    if bare:
         taken = {symbol: client.pair_for(coin_of(symbol)) for symbol in bare}
         announce(f"Asking for {listing(f'{coin} as {pair}' for coin, pair in taken.items())}.")
         known.update(taken.values())

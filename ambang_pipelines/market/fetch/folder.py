@@ -79,7 +79,7 @@ class BarFolder:
             self._save()
 
     def fetched_bars(self, symbol: str) -> pd.DataFrame:
-        """Return the bars that fetches have written for a symbol, as a `bar_frame`."""
+        """Returns the bars that fetches have written for a symbol, as a `bar_frame`."""
         files = self._fetched_files(symbol) if symbol in self.record.files else []
         if not files:
             return bar_frame()
@@ -128,7 +128,7 @@ class BarFolder:
         self._save()
 
     def note_own_actions(self, version: str) -> None:
-        """What the study listed was not written, so a change to that list may have lost some."""
+        """Forget which actions were fetched if the study's own list has changed."""
         if version != self.record.own_actions:
             self.record.actions, self.record.own_actions = {}, version
 
@@ -140,7 +140,7 @@ class BarFolder:
             self._save()
 
     def forget_empty(self, vendor: str) -> None:
-        """A symbol that another vendor had nothing for is worth asking this one for."""
+        """Forget the symbols that another vendor had nothing for, so that this one is asked."""
         record = self.record
         for symbol in record.symbols.keys() - record.files.keys():
             if record.vendors.get(symbol) != vendor:
@@ -172,7 +172,7 @@ class BarFolder:
         return bars.to_parquet(index=False, compression="zstd")
 
     def _fetched_files(self, symbol: str) -> list[Path]:
-        """Return them by their names, as a kill may have kept one out of the record."""
+        """Returns them by their names, as a kill may have kept one out of the record."""
         files = (self.path / folder_name(symbol)).glob("*.parquet")
         return sorted(file for file in files if _FETCHED.fullmatch(file.name))
 
@@ -195,9 +195,11 @@ class BarFolder:
         lost = [s for s, files in record.files.items() if not _all_exist(self.path, files)]
         for symbol in lost:
             record.symbols.pop(symbol, None)
-            if left := [file for file in record.files.pop(symbol) if (self.path / file).is_file()]:
+            left = [file for file in record.files.pop(symbol) if (self.path / file).is_file()]
+            if left:
                 record.files[symbol] = left
-        if actions_lost := not _all_exist(self.path, record.action_files):
+        actions_lost = not _all_exist(self.path, record.action_files)
+        if actions_lost:
             record.actions, record.action_files = {}, []
         if lost or actions_lost:
             self._save()
@@ -223,7 +225,7 @@ def folder_name(symbol: str) -> str:
 
 
 def _unused_name(folder: Path, stem: str, suffix: str) -> Path:
-    """An existing file is never written over: the second of a name ends in `_2`."""
+    """Returns a name that no file has yet: the second of a name ends in `_2`."""
     endings = itertools.chain([""], (f"_{n}" for n in itertools.count(2)))
     return next(file for end in endings if not (file := folder / f"{stem}{end}{suffix}").exists())
 

@@ -10,8 +10,7 @@ from ambang_pipelines.market.bar_store import BarStore, Kind
 from ambang_pipelines.market.bars import BarSource
 from ambang_pipelines.market.calendar import Calendar
 from ambang_pipelines.market.fetch.folder import BarFolder
-from ambang_pipelines.market.ingest.actions import listed_in
-from ambang_pipelines.market.ingest.actions_table import actions_table
+from ambang_pipelines.market.ingest.actions import actions_table, listed_in
 from ambang_pipelines.market.ingest.layouts import holds_no_bars
 from ambang_pipelines.market.ingest.study import ingest
 from ambang_pipelines.market.tables import ACTIONS, BAR_FILES
@@ -65,7 +64,7 @@ def has_bar_files(study: Study, folder: BarFolder) -> bool:
 
 
 def _require_plain_reading(folder: BarFolder) -> None:
-    """A section's settings apply to every file in its folder, fetched ones included."""
+    """Stop if the section's settings, which apply to all its files, would misread fetched ones."""
     kind, settings = folder.kind, folder.settings
     misreads = {
         "stamp": settings.stamp == "close" and settings.resolution != "daily",
@@ -74,7 +73,8 @@ def _require_plain_reading(folder: BarFolder) -> None:
         "constants": settings.constants,
         "records": settings.records,
     }
-    if names := [name for name, applies in misreads.items() if applies]:
+    names = [name for name, applies in misreads.items() if applies]
+    if names:
         raise InputError(
             f"ambang.toml: with {listing(names)} under [{kind}], fetched bars would be misread.",
             f"Remove {listing(names)}, set path to a new folder, and fetch all the bars into it.",

@@ -18,7 +18,7 @@ import numpy as np
 import pandas as pd
 
 from ambang_pipelines.errors import InputError
-from ambang_pipelines.market.bars import Bars
+from ambang_pipelines.market.bars import ADJUSTED_FOR, Bars
 from ambang_pipelines.market.fetch.updater import FolderUpdater
 from ambang_pipelines.market.fetch.vendors.vendor import Action, AnyAction, UnknownSymbol
 from ambang_pipelines.warnings import announce
@@ -28,7 +28,6 @@ _APART = 0.005
 # Adjusted prices must join more finely: one small dividend is all that parts two downloads.
 _APART_ADJUSTED = 0.00005
 _HALF_CENT = 0.005
-_MOVED_BY = {"raw": (), "split_adjusted": ("split",), "adjusted": ("split", "dividend")}
 
 
 class DoesNotJoin(InputError):
@@ -49,7 +48,7 @@ class _Comparison(NamedTuple):
 def join(
     updater: FolderUpdater, symbol: str, reported: Sequence[AnyAction], new: Sequence[Action]
 ) -> int:
-    """Return how many bars were fetched again, so that the symbol's bars join the vendor's.
+    """Returns how many bars were fetched again, so that the symbol's bars join the vendor's.
 
     `reported` are its actions at the vendor, and `new` those that the study does not list yet.
     """
@@ -68,7 +67,8 @@ def join(
         are_splits = all(action.type == "split" for action in unseen)
         factor = 1 / math.prod(action.value for action in unseen) if are_splits else None
     else:
-        updater.joined.update([symbol] if compared else [])
+        if compared:
+            updater.joined.add(symbol)
         return 0
     fetched = updater.stamps(updater.folder.fetched_bars(symbol))
     if factor is None or not np.isin(held.at, fetched).all():
@@ -79,7 +79,7 @@ def join(
 
 
 def _compare(updater: FolderUpdater, held: Bars, session: int) -> _Comparison | None:
-    """Return None if the vendor has no bars of this session to compare with."""
+    """Returns None if the vendor has no bars of this session to compare with."""
     try:
         theirs = updater.downloader.ask(held.symbol, range(session, session + 1))
     except UnknownSymbol:
@@ -96,7 +96,7 @@ def _compare(updater: FolderUpdater, held: Bars, session: int) -> _Comparison | 
 
 
 def _factor_of(first: _Comparison, reported: Sequence[AnyAction], prices: str) -> float | None:
-    """Return what the earliest bars have been multiplied by, if actions can account for it.
+    """Returns what the earliest bars have been multiplied by, if actions can account for it.
 
     It is 1 where the vendor has only mended a later price.
     """
@@ -115,13 +115,14 @@ def _factor_of(first: _Comparison, reported: Sequence[AnyAction], prices: str) -
 
 
 def _actions_since(updater: FolderUpdater, symbol: str, new: Sequence[Action]) -> list[Action]:
-    """Return those of the `new` actions that would have moved the bars that are held."""
+    """Returns those of the `new` actions that would have moved the bars that are held."""
     calendar = updater.calendar
     last = calendar.dates[max(updater.in_files[symbol])].item()
     # A fetch may have stopped after it restated the bars, and before it listed the action.
-    if restated := updater.folder.record.restated.get(symbol):
+    restated = updater.folder.record.restated.get(symbol)
+    if restated:
         last = max(last, pd.Timestamp(restated).tz_convert(calendar.zone).date())
-    moving = _MOVED_BY[updater.settings.prices]
+    moving = ADJUSTED_FOR[updater.settings.prices]
     return [a for a in new if a.symbol == symbol and a.type in moving and a.ex_date > last]
 
 

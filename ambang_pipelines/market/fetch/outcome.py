@@ -1,16 +1,60 @@
-"""What a fetch has left missing, and why."""
+"""What a fetch has given up on or left missing, and why.
+
+After a symbol has failed, another is asked for in the same way. If that fails too, the fault is the
+vendor's, and the fetch stops. So it does when the benchmark fails, since no call is priced past it.
+"""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field
 
 import pandas as pd
 
 from ambang_pipelines.errors import InputError
-from ambang_pipelines.market.fetch.skipping import Skipped
+from ambang_pipelines.market.fetch.needs import Needs
 from ambang_pipelines.market.fetch.updater import FolderUpdater
+from ambang_pipelines.market.fetch.vendors.transport import BadReply
+from ambang_pipelines.market.fetch.vendors.vendor import OutsidePlan, UnknownSymbol
 from ambang_pipelines.market.tables import DOWNLOADS
 from ambang_pipelines.warnings import warn
 from ambang_pipelines.wording import count, listing
+
+
+@dataclass(eq=False)
+class Skipped:
+    """`unknown` says why the vendor lacks a symbol, and `failed` has each other one's error."""
+
+    vendor_title: str
+    needs: Needs
+    unknown: dict[str, str] = field(default_factory=dict)
+    failed: dict[str, InputError] = field(default_factory=dict)
+
+    def __contains__(self, symbol: str) -> bool:
+        return symbol in self.unknown or symbol in self.failed
+
+    def add(self, symbol: str, error: Exception, ask: Callable[[str], object]) -> None:
+        """Give up on a symbol, or stop the fetch. `ask` makes a like request for another symbol."""
+        if not isinstance(error, InputError):
+            usual = f"{self.vendor_title} does not know the symbol, or the plan leaves it out"
+            self.unknown[symbol] = str(error) or usual
+            return
+        if symbol == self.needs.benchmark:
+            raise InputError(f"{symbol}, the benchmark: {error.problem}", error.mend) from None
+        others = (name for name in self._witnesses() if name != symbol and name not in self)
+        witness = next(others, None)
+        if witness and isinstance(error, BadReply):
+            try:
+                with suppress(UnknownSymbol, OutsidePlan):
+                    ask(witness)
+            except BadReply:
+                raise InputError(f"{symbol} and {witness}: {error.problem}", error.mend) from None
+        self.failed[symbol] = error
+
+    def _witnesses(self) -> list[str]:
+        """Returns the benchmark, and then the symbols from the last: bad ones may be neighbours."""
+        needs = self.needs
+        return [needs.benchmark] if needs.benchmark else [*reversed(needs.symbols)]
 
 
 def downloads_table(updaters: Sequence[FolderUpdater], skipped: Skipped) -> pd.DataFrame:
@@ -61,9 +105,11 @@ def check_outcome(downloads: pd.DataFrame, main: FolderUpdater, skipped: Skipped
     for reason, rows in downloads.groupby("reason"):
         warn(f"Sessions are missing for {listing(rows['symbol'].unique())}: {reason}.")
     complete = downloads["symbol"][downloads["n_missing"] == 0].unique()
-    if empty := listing([symbol for symbol in complete if not main.has_bars(symbol)]):
+    empty = listing([symbol for symbol in complete if not main.has_bars(symbol)])
+    if empty:
         warn(f"{vendor} has no bars at all for {empty}. Check the spelling, or try another vendor.")
-    if unknown := listing(sorted(skipped.unknown.keys() & set(complete))):
+    unknown = listing(sorted(skipped.unknown.keys() & set(complete)))
+    if unknown:
         warn(f"{vendor} does not know {unknown}. List their splits and dividends under [actions].")
     essential = [benchmark] if benchmark else set(main.needs.symbols) - skipped.failed.keys()
     if essential and not any(map(main.has_bars, essential)):

@@ -59,7 +59,8 @@ class FolderUpdater:
             self.sessions = range(first, needs.sessions.stop)
         # The first session whose bars may still come, if it has none.
         self.recent_start = len(self.calendar.dates)
-        if days := vendor.late_bar_days:
+        days = vendor.late_bar_days
+        if days:
             self.recent_start = int(self.calendar.session_from((now - timedelta(days)).date()))
         self._require_history(now)
         self.until = int(to_stamps([now])[0]) - feed_delay(self.calendar)
@@ -85,7 +86,7 @@ class FolderUpdater:
         return symbol in self.stored.last_at or symbol in self.folder.record.files
 
     def first_session(self, symbol: str) -> int:
-        """Files that start earlier than the study needs are adjusted from their start, too."""
+        """Returns the first session that is needed or in a file: adjustment starts from there."""
         return min({self.needs.sessions.start, *self.in_files[symbol]})
 
     def missing(self, symbol: str) -> set[int]:
@@ -96,7 +97,9 @@ class FolderUpdater:
         return self._runs(self.missing(symbol))
 
     def n_requests(self, sessions: range) -> int:
-        """How many a run of sessions takes at least. Only on 24/7 is a page's size known."""
+        """Returns the fewest requests for these sessions. Only on 24/7 is a page's size
+        known.
+        """
         minutes, page = bar_minutes(self.settings.resolution), self.supply.bars_per_page
         return (
             math.ceil(len(sessions) * (24 * 60 // minutes if minutes else 1) / page) if page else 1
@@ -107,12 +110,12 @@ class FolderUpdater:
         return not recorded.issuperset(self.needs.sessions)
 
     def may_clash(self, symbol: str) -> bool:
-        """One vendor's raw prices always join."""
+        """Returns whether old and new bars may not join. One vendor's raw prices always do."""
         settled = self.settings.prices == "raw" and self._fetched_before(symbol)
         return bool(self.in_files[symbol]) and not settled
 
     def ask_for_a_session(self, symbol: str) -> pd.DataFrame:
-        """Return the bars of the last session needed, which show that the vendor answers."""
+        """Returns the bars of the last session needed, which show that the vendor answers."""
         return self.downloader.ask(symbol, self.needs.sessions[-1:])
 
     def fill(self, symbol: str, sessions: range) -> int:
@@ -120,11 +123,12 @@ class FolderUpdater:
         bars, whole = self.downloader.download(symbol, sessions)
         if bars.empty and not self._can_record_as_empty(symbol, sessions):
             return 0
-        late = {each for each in whole if each >= self.recent_start}
+        late = {session for session in whole if session >= self.recent_start}
         late -= set(self.downloader.sessions_of(bars).tolist())
         if is_exchange_rate(symbol):
             late = {session for session in late if np.is_busday(self.calendar.dates[session])}
-        self.awaited.update([symbol] if late else [])
+        if late:
+            self.awaited.add(symbol)
         bars = self._not_held(symbol, bars)
         self.folder.add_bars(symbol, bars, whole - late, self.vendor.source)
         return len(bars)
@@ -163,7 +167,7 @@ class FolderUpdater:
         return calendar.opens[calendar.session_until(calendar.local_dates(stamps))]
 
     def _runs(self, sessions: Iterable[int]) -> Iterator[range]:
-        """Return those of the sessions that the vendor keeps, in runs that fit one download."""
+        """Returns those of the sessions that the vendor keeps, in runs that fit one download."""
         kept = (session for session in sessions if session >= self.history_start)
         days, dates = self.supply.days_per_request, self.calendar.dates
         for run in runs_of(kept, self.supply.sessions_per_request):
@@ -175,7 +179,7 @@ class FolderUpdater:
                 run = run[fitting:]
 
     def _not_held(self, symbol: str, bars: pd.DataFrame) -> pd.DataFrame:
-        """A file may hold the start of a session, and a second copy of a bar might differ."""
+        """Returns the bars that no file holds, since a second copy of a bar might differ."""
         if symbol not in self.stored.last_at:
             return bars
         return bars[~np.isin(self.stamps(bars), self.stored.load(symbol, ["close"]).at)]
@@ -193,8 +197,8 @@ class FolderUpdater:
         if prices not in supply.prices:
             others = [
                 name
-                for name, each in VENDORS.items()
-                if resolution in each.supplies and prices in each.supplies[resolution].prices
+                for name, other in VENDORS.items()
+                if resolution in other.supplies and prices in other.supplies[resolution].prices
             ]
             raise InputError(
                 f'ambang.toml: [{kind}] has prices = "{prices}", and {vendor.title} has no such '
@@ -208,11 +212,8 @@ class FolderUpdater:
     def _require_history(self, now: datetime) -> None:
         """At a first fetch, stop if the vendor's bars start after every signal, or else warn."""
         needs, calendar, start = self.needs, self.calendar, self.history_start
-        if (
-            not needs.entries
-            or self.sessions.start >= start
-            or any(map(self.has_bars, needs.symbols))
-        ):
+        is_first = not any(map(self.has_bars, needs.symbols))
+        if not (is_first and needs.entries and self.sessions.start < start):
             return
         first, last = calendar.dates[[needs.entries[0], needs.entries[-1]]]
         size = self.settings.resolution
@@ -233,7 +234,7 @@ class FolderUpdater:
     def _sessions_in_files(self, symbol: str) -> set[int]:
         """The sessions with a bar in regular hours, less a last one saved before its close."""
         at, calendar = self.stored.load(symbol, ["close"]).at, self.calendar
-        traded = at.searchsorted(calendar.closes) > at.searchsorted(calendar.opens)
+        traded = calendar.has_bars(at)
         if self.is_intraday and len(at):
             end = at[-1] + bar_minutes(self.settings.resolution) * MINUTE
             traded &= calendar.closes - QUIET_CLOSE <= end
@@ -243,7 +244,7 @@ class FolderUpdater:
         return self.in_files[symbol] | self.folder.recorded(self.folder.record.symbols, symbol)
 
     def _holidays(self) -> set[int]:
-        """Return the weekdays past the calendar's end on which the bars show no trading."""
+        """Returns the weekdays past the calendar's end on which the bars show no trading."""
         if self.calendar.dates[self.needs.sessions[-1]] <= self.calendar.published_until:
             return set()
         symbols = [self.needs.benchmark] if self.needs.benchmark else self.needs.symbols
@@ -255,8 +256,11 @@ class FolderUpdater:
         return symbol in record.files and record.vendors.get(symbol) == self.vendor.source
 
     def _can_record_as_empty(self, symbol: str, sessions: range) -> bool:
-        """No bars after the last one reads as a delisting. So the vendor must know the symbol by
-        this spelling, and no session between may be unaccounted for."""
+        """Returns whether these sessions can be recorded as having no bars.
+
+        That reads as a delisting. So the vendor must know the symbol by this spelling, and no
+        session between may be unaccounted for.
+        """
         held = self._held(symbol) | self._holidays()
         if not self.has_bars(symbol):
             return True

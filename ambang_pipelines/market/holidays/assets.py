@@ -33,7 +33,7 @@ def assets(study: Study) -> list[dg.AssetsDefinition]:
 
 
 def observing_holidays(compute: Callable[..., Any]) -> Callable[..., Any]:
-    """Return a step's function with `holidays` as an input, and in any settings that it is handed.
+    """Returns a step's function with `holidays` as an input, and in any settings that it is handed.
 
     So every step that comes after the bars counts sessions on one calendar.
     """

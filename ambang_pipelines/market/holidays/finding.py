@@ -13,10 +13,10 @@ import numpy as np
 import pandas as pd
 
 from ambang_pipelines.market.bars import BarSource
-from ambang_pipelines.market.calendar import AuditWithHolidays, Calendar, audit_calendar
+from ambang_pipelines.market.calendar import AuditWithHolidays, audit_calendar
 from ambang_pipelines.market.conventions import benchmark_of
 from ambang_pipelines.market.holidays.tables import HOLIDAYS
-from ambang_pipelines.market.stamps import Indices, to_dates
+from ambang_pipelines.market.stamps import to_dates
 from ambang_pipelines.study import Study
 from ambang_pipelines.study.audit import AuditSettings
 from ambang_pipelines.wording import count, listing
@@ -26,14 +26,17 @@ _KINDS = ("calendar", "holiday")
 
 
 def find_holidays(bars: BarSource, audit: AuditSettings) -> pd.DataFrame:
-    """Return the `holidays` table. With no benchmark, every symbol's bars stand in for its."""
+    """Returns the `holidays` table. With no benchmark, every symbol's bars stand in for its."""
     calendar = audit_calendar(audit)
     last = calendar.session_at(max(bars.last_at.values(), default=0))
     # A log's own quotes come when they come, so a day without one shows nothing.
     if bars.resolution == "quotes" or calendar.dates[last] <= calendar.published_until:
         return HOLIDAYS.empty()
 
-    traded = {symbol: _sessions_traded(bars, symbol, calendar) for symbol in bars.last_at}
+    traded = {
+        symbol: np.flatnonzero(calendar.has_bars(bars.load(symbol, ["close"]).at))
+        for symbol in bars.last_at
+    }
     benchmark = benchmark_of(audit, traded)
     shown = traded[benchmark] if benchmark in traded else np.concatenate([*traded.values()])
     gaps = calendar.holidays_between(shown)
@@ -50,13 +53,8 @@ def find_holidays(bars: BarSource, audit: AuditSettings) -> pd.DataFrame:
     return HOLIDAYS.typed(days[quiet])
 
 
-def _sessions_traded(bars: BarSource, symbol: str, calendar: Calendar) -> Indices:
-    at = bars.load(symbol, ["close"]).at
-    return np.flatnonzero(at.searchsorted(calendar.closes) > at.searchsorted(calendar.opens))
-
-
 def audit_with_holidays(audit: AuditSettings, holidays: pd.DataFrame) -> AuditSettings:
-    """Return the same settings, whose `audit_calendar` is closed on the table's holidays."""
+    """Returns the same settings, whose `audit_calendar` is closed on the table's holidays."""
     days = to_dates(holidays["date"][holidays["n_traded"] == 0]).tolist()
     if not days:
         return audit
@@ -65,7 +63,7 @@ def audit_with_holidays(audit: AuditSettings, holidays: pd.DataFrame) -> AuditSe
 
 
 def study_with_holidays(study: Study, holidays: pd.DataFrame) -> Study:
-    """Return the same study, with `audit_with_holidays` as its `audit`."""
+    """Returns the same study, with `audit_with_holidays` as its `audit`."""
     audit = audit_with_holidays(study.audit, holidays)
     return study if audit is study.audit else study.model_copy(update={"audit": audit})
 
@@ -73,7 +71,7 @@ def study_with_holidays(study: Study, holidays: pd.DataFrame) -> Study:
 def calendar_assumptions(
     audit: AuditSettings, holidays: pd.DataFrame | None, markouts: pd.DataFrame
 ) -> list[dict[str, object]]:
-    """Return the rows of `assumptions` for calls that enter or leave past the calendar's end."""
+    """Returns the rows of `assumptions` for calls that enter or leave past the calendar's end."""
     calendar = audit_calendar(audit)
     times = markouts["exit_at"].fillna(markouts["t0"])
     if holidays is None or times.empty:
@@ -113,7 +111,7 @@ def calendar_assumptions(
 def without_published_days(
     table: str, frozen: pd.DataFrame, again: pd.DataFrame, audit: AuditSettings
 ) -> pd.DataFrame:
-    """Return a package's table less the rows that a newer exchange-calendars has made needless.
+    """Returns a package's table less the rows that a newer exchange-calendars has made needless.
 
     They are the holidays that the calendar now has itself, and the assumptions about its end where
     the table, computed `again`, has none.

@@ -1,6 +1,14 @@
-"""Files of splits and dividends. No row is skipped: a lost split is a wrong return."""
+"""Files of splits and dividends. No row is skipped: a lost split is a wrong return.
+
+From the actions as files list them to the `actions` table:
+
+1. Exact repeats count once, and so does one action that two files list.
+2. Where the bars carry an action that `[actions]` lists too, `[actions]` decides.
+3. A dividend that is counted in today's shares is multiplied by every later split.
+"""
 
 import re
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from typing import Literal, NamedTuple
@@ -14,6 +22,8 @@ from ambang_pipelines.market.currencies import currency_in
 from ambang_pipelines.market.ingest.file_symbols import symbol_of
 from ambang_pipelines.market.symbols import canonical
 from ambang_pipelines.reading import Cells, Column, name_key, under
+from ambang_pipelines.study.bars import PriceBasis
+from ambang_pipelines.wording import count
 
 DividendBasis = Literal["as_paid", "split_adjusted"]
 
@@ -54,6 +64,9 @@ _TYPES = {
 }
 _RATIO = r"(?i)^(\d+(?:\.\d+)?)[ -]*(?::|/|for)[ -]*(\d+(?:\.\d+)?)$"
 _LEAN_FACTORS = re.compile(r"(^|/)factor_files/[^/]+$")
+_KEY = ["symbol", "ex_date", "type"]
+# Vendors round a dividend differently.
+SAME_VALUE = 0.02
 
 
 class ListedAction(NamedTuple):
@@ -74,7 +87,7 @@ class ListedAction(NamedTuple):
 
 
 def lists_actions(name: str, columns: tuple[str, ...]) -> bool:
-    """Whether a file with no prices is one of splits or dividends."""
+    """Returns whether a file with no prices is one of splits or dividends."""
     fields = [field for field in _FIELDS if field not in ("symbol", "ex_date", "currency")]
     words = " ".join(word for field in fields for word in (field, *_FIELDS[field]))
     telling = set(map(name_key, [*words.split(), "ex_date"])) - {"value"}
@@ -129,7 +142,7 @@ def _from_table(cells: Cells, calendar: Calendar) -> list[pd.DataFrame]:
             frames.append(rows.assign(type="split", value=new / old.where(old > 0), basis=None))
     if not frames:
         raise cells.missing("value")
-    return [each[(each["value"] > 0) & ~_is_no_split(each)] for each in frames]
+    return [frame[(frame["value"] > 0) & ~_is_no_split(frame)] for frame in frames]
 
 
 def _is_no_split(rows: pd.DataFrame) -> pd.Series:
@@ -168,12 +181,7 @@ def _amounts(column: Column, kind: str, *, required: bool = False) -> pd.Series:
 
 def _symbols(cells: Cells, column: Column | None) -> pd.Series:
     if column is not None:
-        blank = column.text.isna()
-        if blank.any():
-            raise InputError(
-                f'{column.place(blank.idxmax())}: "{column.name}" is blank.',
-                "Mend the cell, or remove the row.",
-            )
+        column.refuse(column.text.isna(), "is blank", "Mend the cell, or remove the row.")
         return column.text.map({text: canonical(text) for text in column.text.unique()})
     named = {file: symbol_of(file) for file in cells.files}
     for file in (file for file, symbol in named.items() if not symbol):
@@ -214,3 +222,85 @@ def _from_factors(cells: Cells, calendar: Calendar) -> list[pd.DataFrame]:
         rows.assign(type="split", value=ratio)[known & (ratio > 0) & (ratio != 1)],
         rows.assign(type="dividend", value=cash)[known & (cash > 0)],
     ]
+
+
+def actions_table(
+    listed: Sequence[ListedAction],
+    carried: Sequence[ListedAction] = (),
+    *,
+    dividends: DividendBasis | None = None,
+    prices: PriceBasis = "raw",
+    first_days: Mapping[str, np.datetime64] | None = None,
+) -> tuple[pd.DataFrame, list[str]]:
+    """The table, and warnings. A dividend matters only after its symbol's day in `first_days`."""
+    rows = pd.DataFrame([*listed, *carried], columns=list(ListedAction._fields))
+    rows = rows.astype({"ex_date": "datetime64[us]", "value": float, "basis": object})
+    rows["carried"] = rows.index >= len(listed)
+    if dividends:
+        rows.loc[~rows["carried"] | rows["basis"].isna(), "basis"] = dividends
+
+    splits, warnings = _once(rows[rows["type"] == "split"])
+    paid = rows[rows["type"] == "dividend"]
+    later = _later_splits(paid, splits)
+    doubtful = paid[paid["basis"].isna() & (later != 1)]
+    if first_days is not None:
+        since = pd.to_datetime(doubtful["symbol"].map(first_days))
+        doubtful = doubtful[doubtful["ex_date"] > since]
+    warnings += _ask_basis(doubtful, prices)
+
+    as_paid = (paid["value"] * later).map("{:.12g}".format).astype(float)
+    paid, disagreements = _once(
+        paid.assign(value=paid["value"].mask(paid["basis"] == "split_adjusted", as_paid))
+    )
+    table = pd.concat([splits, paid]).sort_values([*_KEY, "value"], ignore_index=True)
+    return table.drop(columns=["basis", "carried", "currency", "gain"]), warnings + disagreements
+
+
+def _later_splits(dividends: pd.DataFrame, splits: pd.DataFrame) -> pd.Series:
+    pairs = dividends.reset_index().merge(splits, on="symbol", suffixes=("", "_split"))
+    later = pairs[pairs["ex_date_split"] > pairs["ex_date"]].sort_values(
+        ["ex_date_split", "value_split"]
+    )
+    return later.groupby("index")["value_split"].prod().reindex(dividends.index, fill_value=1.0)
+
+
+def _once(rows: pd.DataFrame) -> tuple[pd.DataFrame, list[str]]:
+    rows = rows.drop_duplicates([*_KEY, "value"])
+    dropped, warnings = [], []
+    for _, day in rows[rows.duplicated(_KEY, keep=False)].groupby(_KEY):
+        first = day.iloc[0]
+        own = day["source_file"] == first.source_file
+        total = day["value"][own].prod() if first.type == "split" else day["value"][own].sum()
+        for other in day[~own].itertuples():
+            if np.isclose([total, *day["value"][own]], other.value, rtol=SAME_VALUE).any():
+                dropped.append(other.Index)
+            elif other.carried:
+                dropped.append(other.Index)
+                warnings.append(
+                    f"The {first.type} of {first.symbol} on {first.ex_date:%Y-%m-%d} is {total:g} "
+                    f"in {first.source_file} and {other.value:g} in {other.source_file}. "
+                    "The first is used."
+                )
+    if len(warnings) > 3:
+        warnings[3:] = [f"The files disagree on {count(len(warnings) - 3, 'more action')}."]
+    return rows.drop(dropped), warnings
+
+
+def _ask_basis(doubtful: pd.DataFrame, prices: PriceBasis) -> list[str]:
+    """Beside raw prices, a dividend is as paid unless the user says otherwise."""
+    if doubtful.empty or prices == "adjusted":
+        return []
+    row = doubtful.iloc[0]
+    problem = (
+        f"{row.source_file}, line {row.source_line}: {row.symbol} splits after its dividend of "
+        f"{row.value:g} on {row.ex_date:%Y-%m-%d}"
+    )
+    setting = 'dividends = "as_paid" or "split_adjusted" under [actions] in ambang.toml'
+    if prices == "raw":
+        return [
+            f"{problem}, which is taken as paid, per share of that day. To be sure, set {setting}."
+        ]
+    raise InputError(
+        f"{problem}, and the file does not say which shares that is counted in.",
+        f"Say whether its dividends are as they were paid, or divided by later splits: {setting}.",
+    )

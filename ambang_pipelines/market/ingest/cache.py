@@ -71,23 +71,23 @@ class BarCache:
         if last.made_from == digest(keys) and last.stands(self.build, self.now):
             return last
 
-        intact = {s: each for s, each in last.symbols.items() if each.is_intact(self.build)}
+        intact = {s: stored for s, stored in last.symbols.items() if stored.is_intact(self.build)}
         sources = self._sources(dict(zip(keys, files, strict=True)), pool)
         symbols = self._symbols(sources, intact, pool)
-        index = SectionIndex(digest(keys), [each.account for each in sources.values()], symbols)
-        stored = chain(symbols.values(), (each.stored for each in sources.values()))
+        index = SectionIndex(digest(keys), [source.account for source in sources.values()], symbols)
+        stored = chain(symbols.values(), (source.stored for source in sources.values()))
         write_atomically(self._path(IN_USE), "\n".join(s.file for s in stored if s).encode())
         save_index(self._path(SECTION), index)
-        needed = {IN_USE, "section", *(each.batch for each in sources.values())}
+        needed = {IN_USE, "section", *(source.batch for source in sources.values())}
         for path in self._path().iterdir():
             if path.name.partition(".")[0] not in needed:
                 path.unlink(missing_ok=True)
         return index
 
     def _keys(self, files: Sequence[Path]) -> list[int]:
-        """`prices` changes a stored bar only where it picks the adjusted close."""
+        """Returns each file's key. `prices` counts only where it picks the adjusted close."""
         settings = self.settings.model_dump(exclude={"path", "prices", "skip_checks", "real_moves"})
-        hours = [crc32(each.tobytes()) for each in (self.calendar.opens, self.calendar.closes)]
+        hours = [crc32(stamps.tobytes()) for stamps in (self.calendar.opens, self.calendar.closes)]
         adjusted = self.settings.stated_prices == "adjusted"
         code = code_version(), libraries_version()
         common = digest([code, settings, adjusted, self.calendar.name, hours])
@@ -96,7 +96,7 @@ class BarCache:
             digest([common, shown(self.folder, file), contents[file], size_and_time(file)])
             for file in files
         )
-        return [int(each[:16], 16) >> 1 for each in hashes]
+        return [int(hashed[:16], 16) >> 1 for hashed in hashes]
 
     def _path(self, name: str = "") -> Path:
         return self.build / CACHE / self.kind / name
@@ -186,7 +186,9 @@ class BarCache:
         self, sources: Mapping[int, CachedSource], keys_of: Mapping[str, list[int]]
     ) -> dict[str, StoredSymbol]:
         used = (sources[key] for key in set(chain(*keys_of.values())))
-        paths = sorted({self._path(f"{each.batch}.parquet") for each in used if not each.stored})
+        paths = sorted(
+            {self._path(f"{source.batch}.parquet") for source in used if not source.stored}
+        )
         found = defaultdict[tuple[str, int, str], list[Bars]](list)
         for path, key, part in read_staged(self.connect, paths, list(keys_of)):
             found[path.stem, key, part.symbol].append(part)
@@ -196,7 +198,8 @@ class BarCache:
             parts, accounts, repeats = [], [], Counter[str]()
             for key in keys:
                 own = found[sources[key].batch, key, symbol]
-                if stored := sources[key].stored:
+                stored = sources[key].stored
+                if stored:
                     own = [read_bars(self.build / stored.file, symbol)]
                     repeats.update(stored.left_out.repeats)
                 elif sum(map(len, own)) != sources[key].n_bars_by_symbol[symbol]:

@@ -70,19 +70,19 @@ class SectionIndex:
 
     def stands(self, build: Path, now: int) -> bool:
         """Whether its stored bars are intact, and no bar that lay in the future is over by now."""
-        intact = all(each.is_intact(build) for each in self.symbols.values())
+        intact = all(stored.is_intact(build) for stored in self.symbols.values())
         return intact and all(account.is_current(now) for account in self.accounts)
 
 
 def stored_bars_stand(study: Study, now: int) -> bool:
-    """Whether an ingest of the same files would leave the stored bars as they are."""
+    """Returns whether an ingest of the same files would leave the stored bars as they are."""
     kinds = [kind for kind in get_args(Kind) if getattr(study, kind)]
     found = (load_index(study.build / CACHE / kind / SECTION, SectionIndex) for kind in kinds)
     return all(index and index.stands(study.build, now) for index in found)
 
 
 def save_index(path: Path, index: Index) -> None:
-    """As gzip, for its checksum."""
+    """Write the index as gzip, which has a checksum."""
     write_atomically(path, gzip.compress(_adapter(type(index)).dump_json(index), compresslevel=1))
 
 
@@ -95,7 +95,7 @@ def load_index(path: Path, kind: type[Index]) -> Index | None:
 
 
 def size_and_time(file: Path) -> tuple[int, int] | None:
-    """None for a file that is gone, or a link to nowhere."""
+    """Returns the file's size and time, or None if it is gone or a link to nowhere."""
     try:
         stat = file.stat()
     except OSError:
@@ -104,7 +104,7 @@ def size_and_time(file: Path) -> tuple[int, int] | None:
 
 
 def checksum(file: Path) -> int | None:
-    """DuckDB does not verify the checksums in Parquet."""
+    """Returns the file's CRC, or None if it is gone. DuckDB does not verify Parquet's own."""
     if not file.is_file():
         return None
     crc = 0

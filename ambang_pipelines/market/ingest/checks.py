@@ -6,14 +6,13 @@ The run asks about an action whose symbol is misspelt, with the letters of one t
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-import numpy as np
 import pandas as pd
 
 from ambang_pipelines.errors import InputError
+from ambang_pipelines.market.bars import ADJUSTED_FOR
 from ambang_pipelines.market.doubts import Doubt
 from ambang_pipelines.market.ingest.account import Account
-from ambang_pipelines.market.ingest.actions import DividendBasis, ListedAction
-from ambang_pipelines.market.ingest.actions_table import actions_table
+from ambang_pipelines.market.ingest.actions import DividendBasis, ListedAction, actions_table
 from ambang_pipelines.market.ingest.basis_doubts import basis_doubts
 from ambang_pipelines.market.ingest.dividends import action_doubt, settle_dividends, share_doubts
 from ambang_pipelines.market.ingest.idle_settings import idle_settings
@@ -23,13 +22,12 @@ from ambang_pipelines.market.ingest.row_warnings import row_warnings
 from ambang_pipelines.market.ingest.section import BarsSection
 from ambang_pipelines.market.ingest.splits import check_splits, real_moves
 from ambang_pipelines.market.ingest.time_doubts import time_doubts
-from ambang_pipelines.market.stamps import Indices
+from ambang_pipelines.market.stamps import Indices, unbroken_runs
 from ambang_pipelines.study.bars import PriceBasis
 from ambang_pipelines.wording import count, listing
 
 # A stock with fewer bars than this in a usual session can well go a day without a trade.
 _BUSY = 60
-_ADJUSTS_FOR = {"raw": set(), "split_adjusted": {"split"}, "adjusted": {"split", "dividend"}}
 
 
 class CheckedPrices(NamedTuple):
@@ -46,7 +44,7 @@ def check_prices(
 ) -> CheckedPrices:
     """Each section's price basis, the `actions` table that fits them, the warnings and doubts."""
     carried = [
-        action for section in sections for each in section.accounts for action in each.actions
+        action for section in sections for account in section.accounts for action in account.actions
     ]
     bases = [_price_basis(section, [*listed, *carried]) for section in sections]
     main = sections[0]
@@ -75,7 +73,7 @@ def _misspelt_doubts(
     known = {(action.symbol, action.ex_date, action.type) for action in actions}
     for action in actions:
         symbol = spellings.get(_letters(action.symbol), action.symbol)
-        if (symbol, action.ex_date, action.type) in known or action.type in _ADJUSTS_FOR[prices]:
+        if (symbol, action.ex_date, action.type) in known or action.type in ADJUSTED_FOR[prices]:
             continue
         meant = action._replace(symbol=symbol)
         if action.symbol not in section.summaries and section.spans(meant):
@@ -98,10 +96,11 @@ def possible_prices(accounts: Sequence[Account]) -> dict[PriceBasis, Account]:
 
 def _price_basis(section: BarsSection, actions: Sequence[ListedAction]) -> PriceBasis:
     """The setting, or else the layouts'. Where they leave doubt that an action turns on, ask."""
-    if stated := section.settings.stated_prices:
+    stated = section.settings.stated_prices
+    if stated:
         return stated
     options = possible_prices(section.accounts)
-    adjusts = [_ADJUSTS_FOR[basis] for basis in options] or [set()]
+    adjusts = [ADJUSTED_FOR[basis] for basis in options] or [set()]
     in_doubt = set.union(*adjusts) - set.intersection(*adjusts)
     for action in actions if in_doubt else ():
         if action.type in in_doubt and section.spans(action):
@@ -152,18 +151,23 @@ def _no_bars(section: BarsSection) -> str | None:
     if section.summaries:
         return None
     settings = (
-        "where" if any(each.n_filtered for each in section.accounts) else "path and resolution"
+        "where"
+        if any(account.n_filtered for account in section.accounts)
+        else "path and resolution"
     )
     return f"There are no {section.settings.resolution} bars. Check {settings}{section.under}."
 
 
 def _other_basis(section: BarsSection, prices: PriceBasis) -> str | None:
-    others = [each for each in section.accounts if each.prices and prices not in each.prices]
+    others = [
+        account for account in section.accounts if account.prices and prices not in account.prices
+    ]
     if not others:
         return None
     usual = " or ".join(f'"{basis}"' for basis in others[0].prices)
+    files = listing((account.file for account in others), most=2)
     return (
-        f'The prices of {listing((each.file for each in others), most=2)} are taken as "{prices}", '
+        f'The prices of {files} are taken as "{prices}", '
         f"but their columns ({others[0].layout}) say {usual}. Check prices{section.under}."
     )
 
@@ -171,7 +175,7 @@ def _other_basis(section: BarsSection, prices: PriceBasis) -> str | None:
 def _unlisted_dividends(
     section: BarsSection, actions: pd.DataFrame, prices: PriceBasis
 ) -> str | None:
-    """Official closes are adjusted by the minute bars' actions, so only [bars] is asked."""
+    """Returns a warning if adjusted closes show unlisted actions. Only [bars] is asked."""
     paying = {symbol for account in section.accounts for symbol in account.adjusted_for}
     explains = (actions["type"] == "dividend") | (prices == "raw")
     unlisted = paying - set(actions["symbol"][explains])
@@ -184,7 +188,7 @@ def _unlisted_dividends(
 
 
 def _stray_actions(section: BarsSection, actions: pd.DataFrame) -> str | None:
-    """Actions of other stocks are usual. Not so if none fits, or one is a near miss."""
+    """Returns a warning of actions with no bars, if none has any or a symbol is a near miss."""
     listed = set(actions["symbol"])
     strays, spellings = listed - section.summaries.keys(), set(map(_letters, section.summaries))
     if strays != listed:
@@ -219,7 +223,7 @@ def _no_regular_hours(section: BarsSection) -> str | None:
 
 
 def _missing_sessions(section: BarsSection) -> str | None:
-    """Symbols that lack the same sessions are named together, the largest group first."""
+    """Returns a warning that names together the symbols which lack the same sessions."""
     daily, alike = section.settings.resolution == "daily", dict[bytes, list[str]]()
     for symbol, summary in section.summaries.items():
         if (daily or summary.bars_a_session >= _BUSY) and len(missing := section.missing(symbol)):
@@ -228,9 +232,11 @@ def _missing_sessions(section: BarsSection) -> str | None:
         return None
     groups = sorted(alike.values(), key=len, reverse=True)
     named = [
-        f"{_dates(section.missing(each[0]), section)} for {listing(each, 3)}" for each in groups[:3]
+        f"{_dates(section.missing(group[0]), section)} for {listing(group, 3)}"
+        for group in groups[:3]
     ]
-    if others := sum(map(len, groups[3:])):
+    others = sum(map(len, groups[3:]))
+    if others:
         named.append(f"others for {count(others, 'more symbol')}")
     missing = section.missing(groups[0][0])
     unheard = missing[~section.traded[missing]] if len(groups[0]) > 1 else missing[:0]
@@ -245,6 +251,6 @@ def _missing_sessions(section: BarsSection) -> str | None:
 
 
 def _dates(sessions: Indices, section: BarsSection) -> str:
-    runs = np.split(sessions, np.flatnonzero(np.diff(sessions) > 1) + 1)
+    runs = unbroken_runs(sessions)
     spans = (" to ".join(dict.fromkeys(map(section.date, run[[0, -1]]))) for run in runs)
     return listing(spans, most=3)

@@ -25,8 +25,8 @@ from ambang_pipelines.market.currencies import currency_in
 from ambang_pipelines.market.ingest.account import Account
 from ambang_pipelines.market.ingest.column_map import ColumnMap
 from ambang_pipelines.market.stamps import Indices
-from ambang_pipelines.reading import Cells, FileHead, cells_of
-from ambang_pipelines.reading.archives import Member, refusing_damage
+from ambang_pipelines.reading import Cells, Column, FileHead, cells_of
+from ambang_pipelines.reading.archives import BLOCK_BYTES, Member, refusing_damage
 from ambang_pipelines.reading.read import read_sheet
 from ambang_pipelines.reading.sheet import Sheet
 from ambang_pipelines.reading.unpack import Content, content_of
@@ -34,7 +34,6 @@ from ambang_pipelines.study.bars import BarSettings
 from ambang_pipelines.study.inputs import Reading
 
 CHUNK_ROWS = 2**19
-BLOCK_BYTES = 2**24
 _LINE = re.compile(rb"[^\r\n]*(\r\n?|\n|\Z)")
 
 _BLANKS = ["", "null", "NaN", "nan"]
@@ -118,7 +117,7 @@ def frame_chunk(frame: pd.DataFrame, source: SourceTable) -> Chunk:
 
 
 def _csv_chunks(source: SourceTable) -> Iterator[Chunk]:
-    """In blocks, so that an odd row slows only its own block, and every row has its line."""
+    """Yields the file in blocks, so that an odd row slows only its own block."""
     skipped, top, done = source.head.skip_lines, b"", 0
     for n, block in enumerate(_whole_lines(source.member)):
         if n == 0:
@@ -153,13 +152,13 @@ def _whole_lines(member: Member) -> Iterator[memoryview]:
 
 
 def _parse_clean(block: memoryview, source: SourceTable) -> pa.Table | None:
-    """None unless every line is a row with a time, and every number is one."""
+    """Returns the block's table, or None unless each line has a time and sound numbers."""
     head, mapping = source.head, source.mapping
     if not block or source.as_text or head.decimal != "." or head.separator == " ":
         return None
     types = dict.fromkeys(mapping.numbers, pa.float64()) | dict.fromkeys(mapping.time, pa.string())
     if len(mapping.time) == 1 and not source.settings.ignore_offsets:
-        first = dict(zip(head.columns, head.rows[0], strict=False)).get(mapping.time[0], "")
+        first = head.first_row.get(mapping.time[0], "")
         kinds = (kind for form, kind in _TIME_TYPES.items() if form.fullmatch(first))
         types[mapping.time[0]] = next(kinds, pa.string())
     if mapping.symbol:
@@ -247,14 +246,12 @@ def _text_chunk(cells: Cells, source: SourceTable) -> Chunk:
         unreadable[name] = parsed.column.text[parsed.reasons.notna()]
     for name in filter(None, (*mapping.time, mapping.symbol)):
         columns[name] = pa.array(_column(cells, name).text)
-    paid = filter(None, (each.columns.get("dividend") for each in mapping.series))
+    paid = filter(None, (series.columns.get("dividend") for series in mapping.series))
     currencies = {name: currency_in(_column(cells, name).text) for name in paid}
     n_filtered = cells.filtered * len(mapping.series)
     return Chunk(pa.table(columns), lines, unreadable, n_filtered, currencies=currencies)
 
 
-def _column(cells: Cells, name: str) -> Any:
-    """The reader drops a column with no name and no values."""
-    if cells.find(name) is None:
-        cells = replace(cells, frame=cells.frame.assign(**{name: pd.Series(dtype="str")}))
-    return cells.column(name)
+def _column(cells: Cells, name: str) -> Column:
+    """Returns the column, or a blank one: the reader drops one with no name and no values."""
+    return cells.find(name) or cells.blank(name)

@@ -41,7 +41,9 @@ def check_clocks(section: BarsSection) -> None:
 
 
 def _check_resolution(section: BarsSection) -> None:
-    unread = {each.other_minutes: each.file for each in section.accounts if each.other_minutes}
+    unread = {
+        account.other_minutes: account.file for account in section.accounts if account.other_minutes
+    }
     if not section.summaries and (finest := min(unread, default=_A_DAY + 1)) <= _A_DAY:
         size = resolution_of(finest)
         raise WrongSetting(
@@ -122,16 +124,13 @@ def _check_stamp(section: BarsSection) -> None:
     for symbol, clock in clocks.items():
         if off(clock) >= max(1 if together else 3, _MOST * clock.n_busy):
             fits = "open" if closing else "close"
+            others = " Other bars fit the setting as it is, so mend these instead."
             raise WrongSetting(
                 f"{section.sources[symbol].file}: trading in {symbol} starts a bar "
                 f"{'before' if closing else 'after'} the open, on {off(clock):,} of "
                 f"{count(clock.n_busy, 'session')}.",
                 f'Each time marks the {fits} of its bar: set stamp = "{fits}"{section.under}.'
-                + (
-                    ""
-                    if together
-                    else " Other bars fit the setting as it is, so mend these instead."
-                ),
+                + ("" if together else others),
                 "stamp",
                 fits,
             )

@@ -52,7 +52,7 @@ class ColumnMap:
 
     @property
     def numbers(self) -> list[str]:
-        return list(dict.fromkeys(c for each in self.series for c in each.columns.values()))
+        return list(dict.fromkeys(c for series in self.series for c in series.columns.values()))
 
     @property
     def stamp(self) -> Stamp | None:
@@ -73,7 +73,7 @@ class ColumnMap:
 
 
 def has_prices(head: FileHead, settings: BarSettings) -> bool:
-    """Whether the file can be bars, and not a list of splits or dividends."""
+    """Returns whether the file can be bars, and not a list of splits or dividends."""
     named = {name_key(settings.columns.get("close", "close")), *KEYS["close"], *KEYS["adj_close"]}
     return not named.isdisjoint(map(name_key, head.columns)) or bool(fields_by_ticker(head))
 
@@ -82,8 +82,8 @@ def map_columns(name: str, head: FileHead, settings: BarSettings, section: str) 
     levels = {} if "close" in settings.columns else fields_by_ticker(head)
     names = [*head.columns, *(field for wide in levels.values() for field in wide)]
     layout = recognize(name, names, has_header=bool(head.header), levels=bool(levels))
-    first = dict(zip(head.columns, head.rows[0] if head.rows else (), strict=False))
-    found = _by_order(head, layout, first) if not head.header else _by_name(head, settings, first)
+    first = head.first_row
+    found = _by_name(head, settings) if head.header else _by_order(head, layout)
     found |= _stated(name, head, settings, section)
     time, symbol = found.pop("timestamp", ()), next(iter(found.pop("symbol", ())), None)
     columns = {field: names[0] for field, names in found.items()}
@@ -98,7 +98,8 @@ def map_columns(name: str, head: FileHead, settings: BarSettings, section: str) 
     is_one_symbol = {"open", "close"} <= columns.keys() and len(closes) <= 2 * len(columns)
     if is_one_symbol and not (daily or polled):
         closes = {}
-    if wide := levels or closes:
+    wide = levels or closes
+    if wide:
         time = time if levels else head.columns[:1]
         series = [SymbolColumns(canonical(ticker), fields) for ticker, fields in wide.items()]
     elif "close" in columns or "adj_close" in columns:
@@ -108,16 +109,16 @@ def map_columns(name: str, head: FileHead, settings: BarSettings, section: str) 
         raise _missing(name, "close", head, section)
 
     if polled:
-        series = [_quoted(each, name, settings, section) for each in series]
+        series = [_quoted(one, name, settings, section) for one in series]
     prices = layout.prices if daily else layout.minute_prices or layout.prices
-    series = [SymbolColumns(each.symbol, _closes(each.columns, head, settings)) for each in series]
+    series = [SymbolColumns(one.symbol, _closes(one.columns)) for one in series]
     if name_key(series[0].columns["close"]).startswith("adj") or _rescaled(series[0], settings):
         prices = ("adjusted",)
     return ColumnMap(layout, time, None if series[0].symbol else symbol, tuple(series), prices)
 
 
 def _quoted(series: SymbolColumns, name: str, settings: BarSettings, section: str) -> SymbolColumns:
-    """A quote is its price alone."""
+    """Returns the columns of a quote, which is its price alone."""
     if {"open", "high", "low"} <= series.columns.keys() and "close" not in settings.columns:
         raise InputError(
             f'{name} has opens, highs and lows, as bars do, and resolution is "quotes".',
@@ -132,26 +133,25 @@ def _rescaled(series: SymbolColumns, settings: BarSettings) -> bool:
     return "adj_close" in series.columns and settings.stated_prices == "adjusted"
 
 
-def _closes(columns: Mapping[str, str], head: FileHead, settings: BarSettings) -> Mapping[str, str]:
-    """An adjusted close can't stand beside an open that is not adjusted."""
+def _closes(columns: Mapping[str, str]) -> Mapping[str, str]:
+    """Returns the columns to read. Beside an adjusted close, an unadjusted open is left out."""
     close = columns.get("close") or columns["adj_close"]
-    if name_key(close).startswith("adj") and not name_key(columns.get("open", "")).startswith(
-        "adj"
-    ):
+    opening = columns.get("open", "")
+    if name_key(close).startswith("adj") and not name_key(opening).startswith("adj"):
         kept = ("volume", "dividend", "capital_gain", "split")
         return {"close": close} | {field: columns[field] for field in kept if field in columns}
     return {**columns, "close": close}
 
 
-def _by_name(
-    head: FileHead, settings: BarSettings, first: Mapping[str, str]
-) -> dict[str, tuple[str, ...]]:
+def _by_name(head: FileHead, settings: BarSettings) -> dict[str, tuple[str, ...]]:
+    first = head.first_row
     stated = {name_key(name) for name in settings.columns.values()}
     held = {name_key(name): name for name in reversed([*head.columns, *settings.constants])}
     clocks = [held.pop(key) for key in _clock_keys(held, first)]
     found: dict[str, tuple[str, ...]] = {}
     for field, keys in KEYS.items():
-        if names := [held[key] for key in keys if key in held and key not in stated]:
+        names = [held[key] for key in keys if key in held and key not in stated]
+        if names:
             found[field] = (names[0],)
     # pandas saves an index that has no name under a blank one.
     unnamed = (name for name in head.columns if re.fullmatch(r"column\d+|index", name))
@@ -167,11 +167,9 @@ def _clock_keys(held: Mapping[str, str], first: Mapping[str, str]) -> list[str]:
     return [key for key in keys if _CLOCK.fullmatch(first.get(held[key], ""))]
 
 
-def _by_order(
-    head: FileHead, layout: VendorLayout, first: Mapping[str, str]
-) -> dict[str, tuple[str, ...]]:
+def _by_order(head: FileHead, layout: VendorLayout) -> dict[str, tuple[str, ...]]:
     columns, fields = filled_columns(head), layout.order.split()
-    two = len(columns) > 1 and ":" in first.get(columns[1], "")
+    two = len(columns) > 1 and ":" in head.first_row.get(columns[1], "")
     time, others = columns[: 1 + two], columns[1 + two :]
     if len(others) == 1:
         return {"timestamp": time, "close": others}
@@ -183,7 +181,7 @@ def _by_order(
 def _stated(
     name: str, head: FileHead, settings: BarSettings, section: str
 ) -> dict[str, tuple[str, ...]]:
-    """`columns`, under which "date + time" joins two."""
+    """Returns the columns that the setting `columns` names. There, "date + time" joins two."""
     known = [*head.columns, *settings.constants]
     held = {name_key(column): column for column in reversed(known)}
     found = {}
@@ -207,7 +205,8 @@ def _symbol(name: str, settings: BarSettings, section: str) -> str:
     for key in (name_key(settings.columns.get("symbol", "symbol")), *KEYS["symbol"]):
         if key in constants:
             return canonical(str(constants[key]))
-    if symbol := symbol_of(name):
+    symbol = symbol_of(name)
+    if symbol:
         return symbol
     raise NoSymbol(
         f"{name} has no column of symbols, and its name gives no one ticker.",

@@ -45,7 +45,7 @@ def session_dates(parsed: ParsedTimes, source: SourceTable) -> Dates:
 
 
 def has_stamps(parsed: ParsedTimes, source: SourceTable) -> bool:
-    """Whether daily rows have times that could mark either end of a day.
+    """Returns whether daily rows have times that could mark either end of a day.
 
     A bar's date names its day. But the date of a coin's price may be the midnight it was seen at.
     """
@@ -96,13 +96,13 @@ def _instants(parsed: ParsedTimes, source: SourceTable) -> Stamps:
 
 
 def _in_session(instants: Stamps, days: Dates, calendar: Calendar) -> Flags:
-    """Whether each is after its day's open, and before the last minute."""
+    """Returns whether each is after its day's open, and before the last minute."""
     sessions = calendar.session_until(days)
     return (instants > calendar.opens[sessions]) & (instants < calendar.closes[sessions] - MINUTE)
 
 
 def has_own_days(parsed: ParsedTimes, kept: Flags, source: SourceTable) -> bool:
-    """Whether daily bars turn over at another time than midnight UTC, as currencies' do."""
+    """Returns whether daily bars turn over at another time than midnight UTC, as currencies' do."""
     if source.mapping.layout.name == "metatrader":
         return source.settings.timezone != "UTC"
     from_midnight = (parsed.stamps[kept] + MINUTE) % DAY
@@ -175,7 +175,7 @@ def reject_closed_days(
 
 
 def closed_days_advice(accounts: list[Account], calendar: Calendar, section: str) -> str:
-    """Only a few days can be sessions that the calendar lacks."""
+    """Returns what to do about bars on closed days. Only a few can be sessions after all."""
     days = sorted({day for account in accounts for day in account.closed_days})
     if not days:
         return ""
@@ -198,15 +198,14 @@ def extra_sessions_advice(days: list[str]) -> str:
 
 
 def _has_clock(parsed: ParsedTimes, source: SourceTable) -> bool:
-    """Whether the file gives times, and not dates alone."""
-    first = dict(zip(source.head.columns, source.head.rows[0], strict=False))
+    """Returns whether the file gives times, and not dates alone."""
     known = parsed.stamps[parsed.stamps != NO_STAMP]
-    written = any(":" in first.get(name, "") for name in source.mapping.time)
+    written = any(":" in source.head.first_row.get(name, "") for name in source.mapping.time)
     return written or bool(parsed.zoned.any() or (known % DAY).any())
 
 
 def _require_right_days(days: Dates, source: SourceTable) -> None:
-    """Tuesday to Saturday is every session a day late, and not a Saturday session."""
+    """Stop if the bars fit the calendar a day off, as those from Tuesday to Saturday do."""
     calendar = source.calendar
     closed = days[~calendar.is_session(days)]
     for way, shift in {"late": -_ONE_DAY, "early": _ONE_DAY}.items():

@@ -12,15 +12,12 @@ from math import prod
 
 import numpy as np
 
-from ambang_pipelines.market.currencies import MINOR_UNITS, QUOTED_IN
+from ambang_pipelines.market.currencies import LEAST_YIELD, MINOR_UNITS, QUOTED_IN
 from ambang_pipelines.market.doubts import Doubt, Effect
 from ambang_pipelines.market.ingest.actions import ListedAction
 from ambang_pipelines.market.ingest.section import BarsSection
 from ambang_pipelines.study.bars import PriceBasis
 from ambang_pipelines.wording import count
-
-# No dividend is this small a share of the price, unless it is in pounds and the price in pence.
-_LEAST_YIELD = 0.001
 
 
 def settle_dividends(
@@ -33,9 +30,11 @@ def settle_dividends(
 
     One that is also `listed` under [actions] draws neither, as that list decides.
     """
-    decided = {(each.symbol, each.ex_date) for each in listed if each.type == "dividend"}
+    decided = {(action.symbol, action.ex_date) for action in listed if action.type == "dividend"}
     gains = {
-        (each.source_file, each.source_line, each.symbol): each for each in actions if each.gain
+        (action.source_file, action.source_line, action.symbol): action
+        for action in actions
+        if action.gain
     }
     dropped: set[ListedAction] = set()
     currencies: list[Doubt] = []
@@ -110,7 +109,7 @@ def _currency_doubt(dividend: ListedAction, section: BarsSection) -> tuple[bool,
     if home is None:
         text = f"{paid}, which is taken as the currency of the bars."
         return False, action_doubt("currency", "noted", dividend, section, text, mend)
-    if currency == home and dividend.value > _LEAST_YIELD * _closes_around(dividend, section)[0]:
+    if currency == home and dividend.value > LEAST_YIELD * _closes_around(dividend, section)[0]:
         return False, None
     if not dividend.currency:
         text = f"{_paid(dividend)}, which is taken as {minor} and is small enough to be {home}."

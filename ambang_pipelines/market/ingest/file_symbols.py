@@ -72,7 +72,8 @@ _VENUES = re.compile("NASDAQ|NYSE|NSE|BSE|LSE|TSX|HKEX|KRX|KOSPI|KOSDAQ|SSE|SZSE
 
 def symbol_of(name: str) -> str | None:
     """AAPL.csv, aapl_1min_2024.csv.gz, AAPL/2024-03-05.csv and symbol=AAPL/0.parquet are AAPL."""
-    if symbol := symbol_by_position(name):
+    symbol = symbol_by_position(name)
+    if symbol:
         return symbol
     path = PurePosixPath(name)
     stem = _SUFFIXES.sub("", path.name)
@@ -81,9 +82,13 @@ def symbol_of(name: str) -> str | None:
         return canonical(stem)
     # The folder of dated files is their ticker. That of a prices.csv is one only in capitals.
     dated = any(map(str.isdigit, stem))
-    for part in (stem, *(each for each in path.parent.parts[:-4:-1] if dated or each.isupper())):
+    for part in (
+        stem,
+        *(folder for folder in path.parent.parts[:-4:-1] if dated or folder.isupper()),
+    ):
         tickers, pairs = _tickers(part), _pairs(part)
-        if tickers := pairs if len(pairs) == 1 else tickers:
+        tickers = pairs if len(pairs) == 1 else tickers
+        if tickers:
             return canonical(tickers[0]) if len(tickers) == 1 else None
     return canonical(stem) if is_word else None
 
@@ -95,11 +100,11 @@ def symbol_by_position(name: str) -> str | None:
 
 def _pairs(part: str) -> list[str]:
     """BTC_USDT is one name. In aapl_usd and prices_usd, the currency is only a note."""
-    found = [each for each in _PAIR.findall(part) if pair_of(each)]
+    found = [pair for pair in _PAIR.findall(part) if pair_of(pair)]
     return [
-        each
-        for each in found
-        if not re.search("[-_]", each) or is_known(each) or each.upper().endswith(("USDT", "USDC"))
+        pair
+        for pair in found
+        if not re.search("[-_]", pair) or is_known(pair) or pair.upper().endswith(("USDT", "USDC"))
     ]
 
 
@@ -107,7 +112,8 @@ def _tickers(part: str) -> list[str]:
     if _is_ticker(part):
         return [part]
     long = [word for word in re.split("[_ ,()]", part) if _is_long_ticker(word)]
-    if hyphenated := [word for word in long if "-" in word]:
+    hyphenated = [word for word in long if "-" in word]
+    if hyphenated:
         return hyphenated
     words = re.findall(r"[\w.^&]+?(?:[-_ ][A-CK](?![A-Za-z0-9]))?(?=[-_ ,()]|$)", part)
     words = [word.lstrip("_") for word in words]
@@ -128,7 +134,7 @@ def _is_ticker(word: str) -> bool:
 
 def _is_long_ticker(word: str) -> bool:
     common = any(
-        each.lower() in _WORDS or _CAPITALS.fullmatch(each) or _VENUES.fullmatch(each)
-        for each in word.split("-")
+        part.lower() in _WORDS or _CAPITALS.fullmatch(part) or _VENUES.fullmatch(part)
+        for part in word.split("-")
     )
     return len(word) > 5 and bool(_LONG_TICKER.fullmatch(word)) and not common

@@ -148,7 +148,7 @@ def holds_no_bars(name: str) -> bool:
 
 def has_utc_days(name: str, head: FileHead, layout: VendorLayout) -> bool:
     """Of Databento's daily bars, only those of EQUS.SUMMARY, its publisher 90, are sessions."""
-    publisher = dict(zip(head.columns, head.rows[0], strict=False)).get("publisher_id")
+    publisher = head.first_row.get("publisher_id")
     return layout.name == "databento" and publisher != "90" and "equs-summary" not in name
 
 
@@ -162,12 +162,6 @@ def recognize(name: str, columns: Iterable[str], *, has_header: bool, levels: bo
         and re.search(layout.path, name, re.IGNORECASE)
         and (not layout.of_pairs or pair_of(file_symbols.symbol_by_position(name) or ""))
         and (levels or not layout.levels)
-        and ((has_header and not layout.order) or _fits_order(layout, has_header=has_header))
-    )
-
-
-def _fits_order(layout: VendorLayout, *, has_header: bool) -> bool:
-    """Some of a vendor's files have a header, but LEAN's never do."""
-    return bool(layout.order) and not (
-        has_header and layout.name.startswith(("lean", "headerless"))
+        # Some of a vendor's files have a header, but LEAN's never do.
+        and (not layout.name.startswith(("lean", "headerless")) if has_header else layout.order)
     )

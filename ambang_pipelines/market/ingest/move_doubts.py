@@ -102,7 +102,7 @@ def _unexplained(
 
 
 def _of_a_coin(jump: Jump, drop: float, *, is_fetched: bool) -> Effect | None:
-    """A coin can double in a day, but hardly between one bar's close and the next one's open."""
+    """Returns the effect of a coin's move. It can double in a day, but hardly at a bar's open."""
     least = LIKE_A_SPLIT if jump.to_an_open and not is_fetched else log(LEAP)
     return "asks" if abs(drop) >= least else None
 

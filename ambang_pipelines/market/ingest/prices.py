@@ -8,16 +8,15 @@ bars open or close outside their own range, the columns are mixed up.
 import numpy as np
 
 from ambang_pipelines.errors import InputError
-from ambang_pipelines.market.bars import FIELDS
+from ambang_pipelines.market.bars import PRICE_FIELDS
 from ambang_pipelines.market.ingest.account import RowFilter
 from ambang_pipelines.market.ingest.chunks import SourceTable
+from ambang_pipelines.market.ingest.series import OTHER_UNITS
 from ambang_pipelines.market.ingest.times import WrongSetting
-from ambang_pipelines.market.ingest.untradable import OTHER_UNITS
 from ambang_pipelines.market.stamps import Flags, Floats, Stamps
 from ambang_pipelines.reading import under
 from ambang_pipelines.study.bars import bar_minutes
 
-PRICES = FIELDS[:4]
 # Feeds often put an open a little outside the day's range. This far out, the row is broken.
 _OUTSIDE = 1.25
 # By scale. Databento writes either dollars or billionths, and only their size tells which.
@@ -45,11 +44,11 @@ def filter_prices(
         )
     daily = source.settings.resolution == "daily"
     rescaled = ["adj_close"] if source.settings.stated_prices == "adjusted" else []
-    for name in (name for name in (*PRICES, *rescaled) if name in values):
+    for name in (name for name in (*PRICE_FIELDS, *rescaled) if name in values):
         prices = values[name]
         if 0 < prices.min() <= prices.max() < np.inf:
             continue
-        if daily and name in PRICES[:3]:
+        if daily and name in PRICE_FIELDS[:3]:
             values[name] = np.where((prices > 0) & (prices < np.inf), prices, np.nan)
             continue
         rows.reject(prices <= 0, f"the {name} is {{:g}}, and a price is positive", prices)
@@ -97,7 +96,7 @@ def _filter_ranges(values: dict[str, Floats], rows: RowFilter, source: SourceTab
 def in_dollars(
     values: dict[str, Floats], rows: RowFilter, source: SourceTable
 ) -> dict[str, Floats]:
-    prices = {name: values[name] for name in PRICES if name in values}
+    prices = {name: values[name] for name in PRICE_FIELDS if name in values}
     scale = source.mapping.layout.scale
     if scale > 1:
         closes = values["close"][rows.kept]

@@ -12,7 +12,7 @@ from ambang_pipelines.wording import count, listing
 
 def row_warnings(section: BarsSection) -> list[str | None]:
     checks = _rejections, _no_trades, _bad_opens, _closed_days, _utc_days, _own_days, _other_sizes
-    return [each(section) for each in checks]
+    return [check(section) for check in checks]
 
 
 def _rejections(section: BarsSection) -> str | None:
@@ -20,7 +20,7 @@ def _rejections(section: BarsSection) -> str | None:
     if not faulty:
         return None
     return (
-        f"Left out of the bars: {count(sum(each.n_rejected for each in faulty), 'row')} in "
+        f"Left out of the bars: {count(sum(account.n_rejected for account in faulty), 'row')} in "
         f"{count(len(faulty), 'file')}. The first is {faulty[0].first_rejection}. "
         f"{closed_days_advice(faulty, section.calendar, section.kind)}"
         "The table bar_sources has each file's count."
@@ -30,7 +30,9 @@ def _rejections(section: BarsSection) -> str | None:
 def _no_trades(section: BarsSection) -> str | None:
     """A minute with no trade is ordinary, and a session of them shows as missing."""
     idle = {
-        s: sum(each.no_trades.values()) for s, each in section.left_out.items() if each.no_trades
+        s: sum(left_out.no_trades.values())
+        for s, left_out in section.left_out.items()
+        if left_out.no_trades
     }
     if not idle or section.settings.resolution != "daily":
         return None
@@ -46,7 +48,7 @@ def _bad_opens(section: BarsSection) -> str | None:
         return None
     return (
         f"The open is missing or can't be right in "
-        f"{count(sum(each.n_bad_opens for each in faulty), 'bar')} (the first: "
+        f"{count(sum(account.n_bad_opens for account in faulty), 'bar')} (the first: "
         f"{faulty[0].first_bad_open}). The close is kept, and no signal is entered there."
     )
 
@@ -54,11 +56,13 @@ def _bad_opens(section: BarsSection) -> str | None:
 def _closed_days(section: BarsSection) -> str | None:
     """Minute bars of such a day are kept, and count as extended hours."""
     name = section.calendar.name
-    busy = {s: each.closed_days for s, each in section.summaries.items() if each.closed_days}
+    busy = {
+        s: summary.closed_days for s, summary in section.summaries.items() if summary.closed_days
+    }
     busy = {symbol: days for symbol, days in busy.items() if screen(symbol, name) is None}
     if not busy:
         return None
-    days = sorted({day for each in busy.values() for day in each})
+    days = sorted({day for closed in busy.values() for day in closed})
     return (
         f"There are bars of {listing(busy)} in the usual hours of {count(len(days), 'day')} on "
         f"which {name} is closed, and no signal is entered there. {extra_sessions_advice(days)}"
@@ -77,7 +81,7 @@ def _own_days(section: BarsSection) -> str | None:
 
 
 def _other_sizes(section: BarsSection) -> str | None:
-    unread = (each.file for each in section.accounts if each.other_minutes is not None)
+    unread = (account.file for account in section.accounts if account.other_minutes is not None)
     symbols = {canonical(symbol_of(file) or file, section.calendar.name) for file in unread}
     lacking = sorted(symbols - section.summaries.keys())
     if not lacking:

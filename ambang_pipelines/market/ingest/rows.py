@@ -8,7 +8,7 @@ import pandas as pd
 import pyarrow as pa
 
 from ambang_pipelines.errors import InputError
-from ambang_pipelines.market.bars import Bars
+from ambang_pipelines.market.bars import PRICE_FIELDS, Bars
 from ambang_pipelines.market.ingest.account import AdjustedStep, RowFilter
 from ambang_pipelines.market.ingest.actions import AMOUNTS, ListedAction
 from ambang_pipelines.market.ingest.chunks import Chunk, SourceTable
@@ -24,7 +24,7 @@ from ambang_pipelines.market.ingest.days import (
 )
 from ambang_pipelines.market.ingest.idle_settings import settings_used
 from ambang_pipelines.market.ingest.layouts import has_utc_days
-from ambang_pipelines.market.ingest.prices import PRICES, filter_prices, in_dollars, is_empty
+from ambang_pipelines.market.ingest.prices import filter_prices, in_dollars, is_empty
 from ambang_pipelines.market.ingest.times import ParsedTimes, intraday_starts, parse_times
 from ambang_pipelines.market.stamps import NO_STAMP, Flags, Floats, Indices, Stamps
 from ambang_pipelines.market.symbols import canonical, screen
@@ -107,12 +107,8 @@ def _rows(chunk: Chunk, series: SymbolColumns, timing: _Timing, source: SourceTa
     """The rows, with those that are no bars counted under their reasons."""
     values = {name: chunk.table[column].to_numpy() for name, column in series.columns.items()}
     spelt = len(chunk.unreadable.get(series.columns.get("open", ""), ()))
-    if (
-        timing.days is not None
-        and "open" in values
-        and np.isnan(values["open"]).all()
-        and not spelt
-    ):
+    is_daily = timing.days is not None
+    if is_daily and "open" in values and not spelt and np.isnan(values["open"]).all():
         del values["open"]
     codes, symbols = _symbols(chunk, series, source)
     rows = _Rows(chunk.lines, source.account, values, codes, symbols, timing)
@@ -122,7 +118,7 @@ def _rows(chunk: Chunk, series: SymbolColumns, timing: _Timing, source: SourceTa
     source.account.actions += _carried_actions(
         rows, chunk.currencies.get(series.columns.get("dividend", "")), source
     )
-    for name in PRICES if timing.days is None else ["close"]:
+    for name in PRICE_FIELDS if timing.days is None else ["close"]:
         text = chunk.unreadable.get(series.columns.get(name, ""), ())
         if len(text):
             rows.reject(rows.at(text.index), f'the {name} "{{:.40}}" is not a number', text)
@@ -170,7 +166,7 @@ def _symbols(
     if not pa.types.is_dictionary(column.type) or column.null_count:
         column = column.cast(pa.large_string()).fill_null("").dictionary_encode()
     column = column.combine_chunks()
-    spellings = [canonical(str(each), calendar) for each in column.dictionary.to_pylist()]
+    spellings = [canonical(str(spelling), calendar) for spelling in column.dictionary.to_pylist()]
     symbols, codes = np.unique(np.array(spellings, dtype=object), return_inverse=True)
     return codes.astype(np.int32)[column.indices.to_numpy()], symbols
 
@@ -187,8 +183,8 @@ def _by_symbol(
     rows = np.flatnonzero(kept)
     narrow = np.uint16 if len(symbols) < 2**16 else np.int32
     rows = rows[np.argsort(codes[rows].astype(narrow), kind="stable")]
-    for each in np.split(rows, np.flatnonzero(np.diff(codes[rows])) + 1) if len(rows) else ():
-        yield symbols[codes[each[0]]], each
+    for own in np.split(rows, np.flatnonzero(np.diff(codes[rows])) + 1) if len(rows) else ():
+        yield symbols[codes[own[0]]], own
 
 
 def _reject_cut_close(rows: _Rows, open_line: int | None) -> None:
@@ -239,7 +235,7 @@ def _require_readable_actions(chunk: Chunk, series: SymbolColumns, source: Sourc
 def _carried_actions(
     rows: _Rows, currencies: pd.Series | None, source: SourceTable
 ) -> Iterator[ListedAction]:
-    """A day with no split has 0 or 1, by vendor. A fund's capital gain is paid like a dividend."""
+    """Yields the actions in the bars' own columns. A day with no split has 0 or 1, by vendor."""
     timing, daily, basis = rows.timing, rows.timing.days, source.mapping.layout.dividends
     dated = rows.kept & ~rows.at(timing.reasons.index)
     for name, kind in AMOUNTS.items():

@@ -44,21 +44,21 @@ class BarsSection:
 
     @cached_property
     def resolution(self) -> Resolution:
-        opens = all(each.has_opens for each in self.summaries.values())
+        opens = all(summary.has_opens for summary in self.summaries.values())
         return (
             self.settings.resolution if opens or self.settings.resolution == "quotes" else "closes"
         )
 
     @property
     def first_days(self) -> dict[str, np.datetime64]:
-        days = self.calendar.local_dates([each.first_at for each in self.summaries.values()])
+        days = self.calendar.local_dates([summary.first_at for summary in self.summaries.values()])
         return dict(zip(self.summaries, days, strict=True))
 
     @cached_property
     def traded(self) -> Flags:
         """For each session of the calendar, whether any symbol has bars."""
         traded = np.zeros(len(self.calendar.dates), dtype=bool)
-        for first, last in {run for each in self.summaries.values() for run in each.runs}:
+        for first, last in {run for summary in self.summaries.values() for run in summary.runs}:
             traded[first : last + 1] = True
         return traded
 
@@ -77,7 +77,7 @@ class BarsSection:
         return missing
 
     def spans(self, action: ListedAction) -> bool:
-        """Whether its symbol has bars before its ex-date, and from then on."""
+        """Returns whether its symbol has bars before its ex-date, and from then on."""
         summary = self.summaries.get(action.symbol)
         return bool(summary and summary.around(int(self.calendar.session_from(action.ex_date))))
 
@@ -127,14 +127,14 @@ def section_of(
     for part, account in parts:
         by_symbol.setdefault(part.symbol, []).append((part, account))
     bars, summaries, left_out = {}, {}, {}
-    for symbol, each in sorted(by_symbol.items()):
+    for symbol, own in sorted(by_symbol.items()):
         bars[symbol], summaries[symbol], left_out[symbol] = finish_series(
-            [part for part, _ in each],
-            [account for _, account in each],
+            [part for part, _ in own],
+            [account for _, account in own],
             calendar,
             settings.resolution,
         )
-    sources = {symbol: each[0][1] for symbol, each in by_symbol.items()}
+    sources = {symbol: own[0][1] for symbol, own in by_symbol.items()}
     made = BarsSection(
         section, settings, calendar, accounts, summaries, sources, left_out, bars.__getitem__
     )

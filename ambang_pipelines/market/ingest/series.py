@@ -1,4 +1,10 @@
-"""One symbol's parts into its finished series: merged, rid of what is untradable, summarized."""
+"""One symbol's parts, from any number of files, into its finished series.
+
+1. They are merged in order of time, without repeats.
+2. Bars that nobody could have traded at are left out. Those show only beside the rest of the
+   series, so its division into files changes nothing.
+3. The rest is summarized for the checks.
+"""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -6,13 +12,19 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from ambang_pipelines.market.bars import Bars
+from ambang_pipelines.errors import InputError
+from ambang_pipelines.market.bars import FIELDS, PRICE_FIELDS, Bars
 from ambang_pipelines.market.calendar import Calendar
 from ambang_pipelines.market.ingest.account import Account
-from ambang_pipelines.market.ingest.merge import joined, merge
 from ambang_pipelines.market.ingest.summary import SymbolSummary, summarize
-from ambang_pipelines.market.ingest.untradable import OTHER_UNITS, in_other_units, no_trades
-from ambang_pipelines.market.stamps import iso
+from ambang_pipelines.market.stamps import Flags, Indices, iso
+from ambang_pipelines.wording import count
+
+# Two downloads of one bar can differ by the noise of single precision.
+_NOISE = 1e-6
+# Pence and pounds are 100 times apart, give or take the day's move. No market moves so and back.
+OTHER_UNITS = 50
+_MOST_SESSIONS = 5
 
 
 @dataclass(frozen=True)
@@ -31,15 +43,15 @@ def finish_series(
     """`sources` has each part's file. At least one bar is always kept."""
     daily = resolution == "daily"
     names = [account.file for account in sources]
-    bars, counts = merge(parts, names)
+    bars, counts = _merge(parts, names)
     repeats = Counter[str]()
     for n in counts.nonzero()[0]:
         repeats[names[n]] += int(counts[n])
     left_out = LeftOut(repeats)
 
-    idle = no_trades(bars, calendar)
+    idle = _no_trades(bars, calendar)
     odd = np.zeros(len(bars), dtype=bool)
-    odd[~idle] = in_other_units(bars.only(~idle) if idle.any() else bars, calendar)
+    odd[~idle] = _in_other_units(bars.only(~idle) if idle.any() else bars, calendar)
     if (idle | odd).any():
         files = np.repeat(np.array(names, dtype=object), [len(part) for part in parts])
         files = files[np.unique(joined(parts, "at"), return_index=True)[1]]
@@ -55,3 +67,91 @@ def finish_series(
 
     has_opens = not any(bars.symbol in account.closes_only for account in sources)
     return bars, summarize(bars, calendar, resolution, has_opens=has_opens), left_out
+
+
+def _merge(parts: Sequence[Bars], sources: Sequence[str]) -> tuple[Bars, Indices]:
+    """The bars, and how many repeats each part had. `sources` names each part's file.
+
+    Rows of one stamp must agree on their prices. The one with the most volume is kept, so the
+    order of the rows changes nothing.
+    """
+    symbol = parts[0].symbol
+    at = joined(parts, "at")
+    held = [name for name in FIELDS if any(getattr(part, name) is not None for part in parts)]
+    fields = {name: joined(parts, name) for name in held}
+    if (at[1:] > at[:-1]).all():
+        return Bars(symbol, at, **fields), np.zeros(len(parts), dtype=np.intp)
+
+    origin = np.repeat(np.arange(len(parts)), [len(part) for part in parts])
+    order = np.argsort(at, kind="stable")
+    repeat = np.append(False, np.diff(at[order]) == 0)
+    repeats = np.bincount(origin[order[repeat]], minlength=len(parts))
+    if repeat.any():
+        shared = repeat | np.append(repeat[1:], False)
+        rows = order[shared]
+        order[shared] = rows[np.lexsort([*(-values[rows] for values in fields.values()), at[rows]])]
+        kept = order[np.maximum.accumulate(np.where(repeat, 0, np.arange(len(at))))]
+        files = np.asarray(sources, dtype=object)[origin]
+        _require_agreement(Bars(symbol, at, **fields), kept[repeat], order[repeat], files)
+    rows = order[~repeat]
+    return Bars(symbol, at[rows], **{name: x[rows] for name, x in fields.items()}), repeats
+
+
+def _require_agreement(bars: Bars, kept: Indices, repeats: Indices, files: np.ndarray) -> None:
+    for name in reversed(PRICE_FIELDS):
+        prices = getattr(bars, name)
+        if prices is None:
+            continue
+        differ = np.flatnonzero(abs(prices[repeats] / prices[kept] - 1) > _NOISE)
+        if len(differ):
+            one, other = sorted([kept[differ[0]], repeats[differ[0]]])
+            raise InputError(
+                f"{' and '.join(dict.fromkeys(files[[one, other]]))}: {bars.symbol} has two "
+                f"different bars for {iso(bars.at[one])}, with the {name} {prices[one]:.10g} and "
+                f"{prices[other]:.10g} ({count(len(differ), 'conflict')} in all).",
+                "Keep one of them: remove the other file or rows, or leave them out with `where`. "
+                "Adjusted prices from two downloads, and bars from two venues, rarely agree.",
+            )
+
+
+def joined(parts: Sequence[Bars], name: str) -> np.ndarray:
+    """One field of all the parts, end to end. It is NaN where a part lacks it."""
+    arrays = [np.full(len(p), np.nan) if (x := getattr(p, name)) is None else x for p in parts]
+    return arrays[0] if len(arrays) == 1 else np.concatenate(arrays)
+
+
+def _no_trades(bars: Bars, calendar: Calendar) -> Flags:
+    """Bars with no volume that are flat, or a copy of the bar before: halts and fillers.
+
+    Volume says nothing in a series that mostly moves without it, such as an index or a fund.
+    """
+    if bars.volume is None or not (idle := bars.volume == 0).any():
+        return np.zeros(len(bars), dtype=bool)
+    held = np.array([x for x in (bars.open, bars.high, bars.low, bars.close) if x is not None])
+    known = ~np.isnan(held)
+    repeats = np.insert((held[:, 1:] == held[:, :-1]) | ~known[:, 1:], 0, False, axis=1)
+    flat = np.fmax.reduce(held) == np.fmin.reduce(held)
+    carried = repeats.all(axis=0) | (flat & repeats[-1])
+    traded = bars.volume > 0
+    if not traded.any() or traded.sum() < (idle & ~carried).sum():
+        return np.zeros(len(bars), dtype=bool)
+    # Some feeds give the closing auction's price as a last minute with no volume.
+    auction = bars.at == calendar.closes[calendar.session_at(bars.at)]
+    return idle & (carried | (flat & (known.sum(axis=0) > 1) & ~auction))
+
+
+def _in_other_units(bars: Bars, calendar: Calendar) -> Flags:
+    """A few sessions at 100 times or a hundredth of the usual price, or more, that come back."""
+    odd = np.zeros(len(bars), dtype=bool)
+    if bars.close.max() < OTHER_UNITS * bars.close.min():
+        return odd
+    steps = np.diff(np.log10(bars.close))
+    starts = np.flatnonzero(abs(steps) > np.log10(OTHER_UNITS)) + 1
+    levels = np.append(0, steps[starts - 1].round().cumsum())
+    edges = np.array([0, *starts, len(bars)])
+    usual = max(levels, key=lambda level: np.diff(edges)[levels == level].sum())
+    for n in range(1, len(levels) - 1):
+        first, last = calendar.session_at(bars.at[[edges[n], edges[n + 1] - 1]])
+        if levels[n - 1] == levels[n + 1] == usual and last - first < _MOST_SESSIONS:
+            odd[edges[n] : edges[n + 1]] = True
+    return odd

@@ -1,4 +1,8 @@
-"""One source file, from its bytes to its symbols' bars."""
+"""One source file, from its bytes to its symbols' bars.
+
+`read_head` costs more than parsing a day's bars, and a folder can hold 50,000 days. So what
+a program plainly wrote is known by its first two lines.
+"""
 
 import re
 from collections.abc import Iterator
@@ -20,14 +24,14 @@ from ambang_pipelines.market.ingest.file_symbols import (
     symbol_by_position,
     symbol_of,
 )
-from ambang_pipelines.market.ingest.heads import head_of
 from ambang_pipelines.market.ingest.layouts import LEAN_DAILY, LEAN_MINUTE, holds_no_bars
 from ambang_pipelines.market.ingest.rows import bars_of
 from ambang_pipelines.market.pairs import pair_of
-from ambang_pipelines.reading import under
+from ambang_pipelines.reading import FileHead, read_head, under
 from ambang_pipelines.reading.archives import Member, members
+from ambang_pipelines.reading.names import distinct
 from ambang_pipelines.reading.read import read_sheet
-from ambang_pipelines.reading.unpack import content_of
+from ambang_pipelines.reading.unpack import Content, content_of
 from ambang_pipelines.study.bars import BarSettings, bar_minutes
 from ambang_pipelines.study.inputs import Reading
 
@@ -36,6 +40,10 @@ _MINUTES = {"s": 0, "m": 1, "h": 60, "d": 1440, "w": 7 * 1440, "M": 30 * 1440, "
 _LEAN_MINUTES = {"minute": 1, "hour": 60, "daily": 1440}
 
 _MOST_REJECTED = 0.05
+_HEADED = re.compile(
+    rb"([A-Za-z][\w ]*(?:,[A-Za-z][\w ]*){4,})\r?\n([\w.,:+ -]*,\d+\.\d[\w.,:+ -]*)\r?\n"
+)
+_WHOLE_NUMBERS = re.compile(rb"()(\d+(?:,\d+){5})\r?\n")
 
 
 def read_source(
@@ -51,7 +59,7 @@ def read_source(
         if minutes not in (None, wanted):
             account.other_minutes = minutes
             continue
-        head = head_of(member, settings)
+        head = _head_of(member, settings)
         if lists_actions(member.name, head.columns) and not has_prices(head, settings):
             account.layout = "actions"
             account.actions += _actions_in(member, calendar)
@@ -86,7 +94,7 @@ def require_mostly_bars(account: Account, calendar: Calendar, section: str) -> N
 
 
 def _actions_in(member: Member, calendar: Calendar) -> list[ListedAction]:
-    """The settings of the bars say nothing of this file."""
+    """Returns the actions of a file among the bars, read without the bars' settings."""
     name, sheet = member.name, read_sheet(content_of(member), Reading())
     for line, _, reason in sheet.faults:
         raise InputError(f"{name}, line {line}: the row {reason}.", "Mend the row, or remove it.")
@@ -100,7 +108,29 @@ def minutes_in_name(name: str) -> int | None:
     """The length of the bars in a file of Binance, freqtrade or LEAN's crypto. Else None."""
     if not pair_of(symbol_by_position(name) or ""):
         return None
-    if found := re.search(_LEAN, name):
+    found = re.search(_LEAN, name)
+    if found:
         return _LEAN_MINUTES[found["size"]]
     found = re.search(BINANCE, name) or re.search(FREQTRADE, name)
     return int(found["n"]) * _MINUTES[found["unit"]] if found else None
+
+
+def _head_of(member: Member, reading: Reading) -> FileHead:
+    plain = None if reading.records else _of_lines(content_of(member, 2**12))
+    return plain or read_head(member, reading)
+
+
+def _of_lines(start: Content) -> FileHead | None:
+    lines = _HEADED.match(start.data) or _WHOLE_NUMBERS.match(start.data)
+    if not lines:
+        return None
+    header, row = (
+        tuple(cell.strip() for cell in line.decode().split(",")) for line in lines.groups()
+    )
+    headers = (header,) if lines[1] else ()
+    if headers and len(header) != len(row):
+        return None
+    columns = tuple(distinct(header if headers else [""] * len(row)))
+    return FileHead(
+        "csv", start.compression, columns, headers, (row,), "utf-8", ",", ".", len(headers)
+    )

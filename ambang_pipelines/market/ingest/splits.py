@@ -8,16 +8,16 @@ The run stops on a split that is listed twice, upside down or on the wrong day.
 
 from dataclasses import dataclass
 from math import exp, inf, log
-from typing import Any
+from typing import Protocol
 
 import pandas as pd
 
 from ambang_pipelines.errors import InputError
 from ambang_pipelines.market.currencies import MINOR_UNITS, QUOTED_IN
 from ambang_pipelines.market.ingest.section import BarsSection
+from ambang_pipelines.market.ingest.series import OTHER_UNITS
 from ambang_pipelines.market.ingest.summary import SMALLEST_JUMP
 from ambang_pipelines.market.ingest.times import WrongSetting
-from ambang_pipelines.market.ingest.untradable import OTHER_UNITS
 from ambang_pipelines.market.symbols import canonical
 from ambang_pipelines.study.bars import PriceBasis
 from ambang_pipelines.wording import count, listing
@@ -26,6 +26,16 @@ _NEAR = 1 / 3
 # Across this many missing sessions, a move says nothing about a split.
 _LONG_GAP = 5
 LIKE_A_SPLIT = log(1.8)
+
+
+class ListedSplit(Protocol):
+    """A split's row of the `actions` table."""
+
+    symbol: str
+    ex_date: pd.Timestamp
+    value: float
+    source_file: str
+    source_line: int
 
 
 @dataclass(frozen=True)
@@ -37,7 +47,7 @@ class Night:
     until: int
     before: float | None
     after: float | None
-    splits: tuple[Any, ...]
+    splits: tuple[ListedSplit, ...]
 
     @property
     def drop(self) -> float:
@@ -91,9 +101,10 @@ def is_checked(night: Night) -> bool:
 def nights_of(section: BarsSection, symbol: str, splits: pd.DataFrame | None) -> list[Night]:
     summary = section.summaries[symbol]
     jumps = {jump.session: (jump.before, jump.after) for jump in summary.jumps}
-    listed: dict[int, list[Any]] = {session: [] for session in jumps}
+    listed: dict[int, list[ListedSplit]] = {session: [] for session in jumps}
     for split in () if splits is None else splits.itertuples():
-        if around := summary.around(int(section.calendar.session_from(split.ex_date))):
+        around = summary.around(int(section.calendar.session_from(split.ex_date)))
+        if around:
             listed.setdefault(around[1], []).append(split)
     nights = []
     for session, found in sorted(listed.items()):
@@ -112,8 +123,8 @@ def breaks_series(night: Night, unexplained: float, section: BarsSection) -> boo
     return bool(section.traded[gap].sum() >= _LONG_GAP)
 
 
-def _is_near(move: float, expected: float, split: Any) -> bool:
-    """Never for a split so small that an ordinary night could hide it."""
+def _is_near(move: float, expected: float, split: ListedSplit) -> bool:
+    """Returns whether the move is as expected, and never if a night could hide the split."""
     room = _NEAR * abs(log(split.value))
     return room >= SMALLEST_JUMP and abs(move - expected) < room
 
@@ -131,8 +142,8 @@ def _require_shown(night: Night, nights: list[Night], section: BarsSection) -> N
             )
         if not _is_near(night.drop, night.listed - own, split):
             continue
-        shown = [each for each in nights if _is_near(each.drop, own, split)]
-        near = min(shown, key=lambda each: abs(each.until - night.until), default=None)
+        shown = [other for other in nights if _is_near(other.drop, own, split)]
+        near = min(shown, key=lambda other: abs(other.until - night.until), default=None)
         if near and abs(near.until - night.until) <= (22 if near.splits else 10):
             mend = "Remove this row: it is listed twice." if near.splits else "Mend its ex_date."
             raise InputError(
@@ -176,7 +187,7 @@ def _require_same_units(night: Night, unexplained: float, section: BarsSection) 
 
 
 def _likely_ratio(drop: float) -> str | None:
-    """A third lost overnight is common, so 3-for-2 must fit closely."""
+    """Returns the split that a fall looks like, or None. 3-for-2 must fit closely."""
     ratio = exp(abs(drop))
     whole = round(ratio) if abs(drop) >= LIKE_A_SPLIT else inf
     new, old = (3, 2) if abs(ratio / 1.5 - 1) < 0.025 else (whole, 1)
@@ -185,7 +196,7 @@ def _likely_ratio(drop: float) -> str | None:
     return f"{new}-for-{old} split" if drop > 0 else f"{old}-for-{new} reverse split"
 
 
-def _listing(split: Any) -> str:
+def _listing(split: ListedSplit) -> str:
     ratio = f"{split.value:g}-for-1" if split.value > 1 else f"1-for-{1 / split.value:g}"
     return (
         f"{split.source_file}, line {split.source_line}: "

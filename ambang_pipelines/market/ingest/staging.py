@@ -13,7 +13,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from ambang_pipelines.market.bars import FIELDS, Bars
-from ambang_pipelines.market.ingest.merge import joined
+from ambang_pipelines.market.ingest.series import joined
 from ambang_pipelines.store.database import Connect, quote_path
 
 SORTED_AT_ONCE = 2**20
@@ -30,7 +30,7 @@ def write_staged(path: Path, parts: Iterable[tuple[int, Bars]]) -> None:
         waiting, n_bars = [], 0
         for key, part in parts:
             waiting.append((key, part))
-            n_bars = n_bars + len(part)
+            n_bars += len(part)
             if n_bars >= SORTED_AT_ONCE:
                 writer.write_table(_by_symbol(waiting), row_group_size=2**14)
                 waiting, n_bars = [], 0
@@ -65,7 +65,7 @@ def read_staged(
 
 
 def _by_symbol(parts: list[tuple[int, Bars]]) -> pa.Table:
-    keys, bars = zip(*sorted(parts, key=lambda each: each[1].symbol), strict=True)
+    keys, bars = zip(*sorted(parts, key=lambda keyed: keyed[1].symbol), strict=True)
     rows = np.repeat(np.arange(len(bars)), [len(part) for part in bars])
     symbols = pa.array([part.symbol for part in bars]).dictionary_encode().take(rows)
     columns = [joined(bars, name) for name in ("at", *FIELDS)]

@@ -71,7 +71,7 @@ def checked_tables(
     warn(*warnings)
     if study.has_own_prices:
         warn(_OWN_PRICES)
-    files = [_bar_files(*each) for each in zip(sections, stored, bases, strict=True)]
+    files = [_bar_files(*parts) for parts in zip(sections, stored, bases, strict=True)]
     sources = [row for section in sections for row in _bar_sources(section)]
     return (
         BAR_FILES.typed(pd.concat(files)),
@@ -94,7 +94,7 @@ def _section(
         calendar=calendar,
         accounts=index.accounts,
         summaries={symbol: stored.summary for symbol, stored in index.symbols.items()},
-        sources={symbol: accounts[each.first_source] for symbol, each in index.symbols.items()},
+        sources={symbol: accounts[stored.first_source] for symbol, stored in index.symbols.items()},
         left_out={symbol: stored.left_out for symbol, stored in index.symbols.items()},
         load=lambda symbol: read_bars(study.build / index.symbols[symbol].file, symbol, ["open"]),
         downloads=downloaded_sessions(study.folder, settings.path, calendar),
@@ -108,7 +108,8 @@ def source_files(study: Study, kind: Kind, settings: BarSettings) -> list[Path]:
     """The files of `path`, less those that a narrower setting names as another input."""
     files = require_files(study.folder, settings.path, kind)
     others = set(study.other_files())
-    if other := (study.daily_bars if kind == "bars" else study.bars):
+    other = study.daily_bars if kind == "bars" else study.bars
+    if other:
         beside = set(match_files(study.folder, other.path))
         others |= set() if beside >= set(files) else beside
     return [file for file in files if file not in others] or files
@@ -130,7 +131,11 @@ def _listed(study: Study, among_bars: set[str]) -> list[ListedAction]:
 
 def _bar_files(section: BarsSection, stored: dict[str, str], prices: PriceBasis) -> pd.DataFrame:
     summaries, closes = section.summaries.values(), section.calendar.closes
-    reached = {symbol: closes[each[-1]] for symbol, each in section.downloads.items() if len(each)}
+    reached = {
+        symbol: closes[sessions[-1]]
+        for symbol, sessions in section.downloads.items()
+        if len(sessions)
+    }
     # Bars from elsewhere can go on past the download, and nothing is known of where they end.
     ends = np.array([reached.get(symbol, NO_STAMP) for symbol in section.summaries], np.int64)
     lasts = np.array([summary.last_at for summary in summaries], np.int64)

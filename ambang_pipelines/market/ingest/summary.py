@@ -7,9 +7,14 @@ import numpy as np
 
 from ambang_pipelines.market.bars import Bars
 from ambang_pipelines.market.calendar import Calendar
-from ambang_pipelines.market.ingest.clock import Clock, daily_clock, minute_clock, opens_with_a_bar
-from ambang_pipelines.market.ingest.long_bars import long_bar_clock
-from ambang_pipelines.market.stamps import DAY, MINUTE, Flags, Floats, Indices
+from ambang_pipelines.market.ingest.clock import (
+    Clock,
+    daily_clock,
+    long_bar_clock,
+    minute_clock,
+    opens_with_a_bar,
+)
+from ambang_pipelines.market.stamps import DAY, MINUTE, Flags, Floats, Indices, unbroken_runs
 from ambang_pipelines.study.bars import bar_minutes
 
 # In logarithms. A smaller move between sessions is taken as none.
@@ -66,7 +71,7 @@ class Nights:
         sessions = np.arange(max(first, 0), last + 1)
         starts = np.searchsorted(bars.at, calendar.opens[sessions])
         ends = np.searchsorted(bars.at, calendar.closes[sessions])
-        sessions, starts, ends = (each[ends > starts] for each in (sessions, starts, ends))
+        sessions, starts, ends = (array[ends > starts] for array in (sessions, starts, ends))
         before, after = bars.close[ends[:-1] - 1], bars.close[starts[1:]]
         to_an_open = np.zeros(len(after), dtype=bool)
         if has_opens and bars.open is not None:
@@ -122,14 +127,13 @@ class SymbolSummary:
 def summarize(bars: Bars, calendar: Calendar, resolution: str, *, has_opens: bool) -> SymbolSummary:
     nights = Nights.of(bars, calendar, has_opens=has_opens)
     sessions, starts, ends = nights.sessions, nights.starts, nights.ends
-    runs = np.split(sessions, np.flatnonzero(np.diff(sessions) > 1) + 1)
     return SymbolSummary(
         n_bars=len(bars),
         first_at=int(bars.at[0]),
         last_at=int(bars.at[-1]),
         has_opens=has_opens,
         bars_a_session=float(np.median(ends - starts)) if len(sessions) else 0.0,
-        runs=tuple((int(run[0]), int(run[-1])) for run in runs if len(run)),
+        runs=tuple((int(run[0]), int(run[-1])) for run in unbroken_runs(sessions)),
         jumps=_jumps(bars, nights),
         leaps=_leaps(bars, calendar),
         night_sigma=nights.sigma,
@@ -174,7 +178,7 @@ def _leaps(bars: Bars, calendar: Calendar) -> tuple[Leap, ...]:
 
 
 def _clock(bars: Bars, calendar: Calendar, resolution: str) -> Clock:
-    """Quotes come when they come, so their times show nothing."""
+    """Returns what the bars' times show. Quotes come when they come, so theirs show nothing."""
     minutes = bar_minutes(resolution)
     if minutes > 1:
         return long_bar_clock(bars, calendar, minutes * MINUTE)

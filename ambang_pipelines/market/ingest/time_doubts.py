@@ -18,7 +18,7 @@ from ambang_pipelines.market.doubts import Doubt
 from ambang_pipelines.market.ingest.account import Account
 from ambang_pipelines.market.ingest.section import BarsSection
 from ambang_pipelines.market.ingest.times import localized
-from ambang_pipelines.market.stamps import DAY, MINUTE, Stamps
+from ambang_pipelines.market.stamps import DAY, MINUTE, Stamps, unbroken_runs
 from ambang_pipelines.study.inputs import BROKER_CLOCK
 
 # Databento's day opens with the first trade, at 04:00 in New York.
@@ -111,7 +111,7 @@ def _broker_doubts(section: BarsSection, symbol: str, source: Account) -> Iterat
         return
     days = np.arange(summary.first_at // DAY, summary.last_at // DAY + 1)
     apart = days[differs(days * DAY + DAY // 2)]
-    for run in filter(len, np.split(apart, np.flatnonzero(np.diff(apart) > 1) + 1)):
+    for run in unbroken_runs(apart):
         first, last = run[[0, -1]].astype("datetime64[D]")
         yield Doubt(
             "broker",

@@ -9,8 +9,8 @@ import pyarrow as pa
 
 from ambang_pipelines.errors import InputError
 from ambang_pipelines.market.ingest.chunks import Chunk, SourceTable, placed
+from ambang_pipelines.market.ingest.clock import starts_of
 from ambang_pipelines.market.ingest.layouts import LEAN_CRYPTO_MINUTE, LEAN_MINUTE, NEW_YORK
-from ambang_pipelines.market.ingest.long_bars import starts_of
 from ambang_pipelines.market.stamps import (
     DAY,
     MICROSECOND,

@@ -36,20 +36,20 @@ def fields_by_ticker(head: FileHead) -> dict[str, dict[str, str]]:
     for name in head.columns:
         if name_key(name) in _FIELD_OF:
             continue
-        if pair := _TUPLE.fullmatch(name):
+        pair = _TUPLE.fullmatch(name)
+        if pair:
             halves = [(pair[1], pair[2])]
         else:
             halves = [(name[: m.start()], name[m.end() :]) for m in re.finditer("[._]", name)]
-        for word, ticker in (*halves, *(each[::-1] for each in halves)):
-            sure = (
-                pair
-                or len(head.header) > 1
-                or (ticker.isupper() and not _QUALIFIERS.fullmatch(ticker))
-            )
+        for word, ticker in (*halves, *(half[::-1] for half in halves)):
+            is_ticker = ticker.isupper() and not _QUALIFIERS.fullmatch(ticker)
+            sure = pair or len(head.header) > 1 or is_ticker
             if name_key(word) in _FIELD_OF and ticker and sure and name_key(ticker) != "adj":
                 wide.setdefault(ticker, {})[_FIELD_OF[name_key(word)]] = name
                 break
-    return {ticker: each for ticker, each in wide.items() if {"close", "adj_close"} & set(each)}
+    return {
+        ticker: fields for ticker, fields in wide.items() if {"close", "adj_close"} & set(fields)
+    }
 
 
 def closes_by_ticker(head: FileHead) -> dict[str, dict[str, str]]:
@@ -59,12 +59,7 @@ def closes_by_ticker(head: FileHead) -> dict[str, dict[str, str]]:
     initials = {"o", "h", "l", "c"} <= keys and len(keys) < 10
     ranges = {"open", "high", "low"} <= keys and len(keys) < 20
     closing = any(_FIELD_OF.get(key) in ("close", "adj_close") or "close" in key for key in keys)
-    if (
-        initials
-        or ranges
-        or closing
-        or {"bid", "ask"} <= keys
-        or any(name != name.upper() for name in tickers)
-    ):
+    has_words = any(name != name.upper() for name in tickers)
+    if initials or ranges or closing or has_words or {"bid", "ask"} <= keys:
         return {}
     return {name: {"close": name} for name in tickers}

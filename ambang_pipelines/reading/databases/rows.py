@@ -3,6 +3,7 @@
 import re
 import time
 from collections.abc import Callable, Collection, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any, Protocol
 
@@ -12,7 +13,7 @@ from ambang_pipelines.collector import sweeping_rarely
 from ambang_pipelines.errors import InputError, suggest
 from ambang_pipelines.reading.ambiguity import ambiguity, under
 from ambang_pipelines.reading.names import distinct
-from ambang_pipelines.reading.sheet import Sheet, as_text, check_shape, text_array
+from ambang_pipelines.reading.sheet import Sheet, as_text, check_shape, numbered_sheet, text_array
 from ambang_pipelines.reading.unpack import MAX_BYTES
 from ambang_pipelines.wording import listing
 
@@ -101,12 +102,7 @@ def read_rows(connection: Connection, request: Request) -> Sheet:
         if batch_bytes < _LIGHT_BYTES:
             batch_size = min(2 * batch_size, _MOST_IN_BATCH)
     columns = {name: pa.concat_arrays(chunk) for name, chunk in zip(names, chunks, strict=True)}
-    return text_sheet(request.name, columns)
-
-
-def text_sheet(name: str, columns: dict[str, pa.Array]) -> Sheet:
-    n_rows = len(next(iter(columns.values())))
-    return Sheet(name, columns, range(1, n_rows + 1), ".", (tuple(columns),))
+    return numbered_sheet(request.name, columns, n_rows)
 
 
 def _whole_table(connection: Connection, request: Request) -> str:
@@ -160,10 +156,8 @@ def _as_text(values: Sequence[Any]) -> pa.Array:
     if kinds <= {str}:
         return text_array(values)
     if kinds == {int}:
-        try:
+        with suppress(OverflowError):
             return pa.array(values, pa.int64()).cast(pa.large_string())
-        except OverflowError:
-            pass
     return text_array([as_text(value) for value in values])
 
 

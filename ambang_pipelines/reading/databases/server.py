@@ -46,7 +46,7 @@ class _Server:
         return tables
 
     def in_order(self, table: str) -> str:
-        """An UPDATE moves a row, so a key that counts the rows is the better order."""
+        """Returns the order by a key that counts the rows, if any, since an UPDATE moves a row."""
         schema = None if table in self._names_in(None) else self.schema
         name = table.removeprefix(f"{schema}.") if schema else table
         key = self.inspector.get_pk_constraint(name, schema)["constrained_columns"]

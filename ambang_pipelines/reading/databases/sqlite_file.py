@@ -98,7 +98,7 @@ def _connect(file: Path, *, immutable: bool) -> sqlite3.Connection:
 
 
 def _authorize(action: int, *_: str | None) -> int:
-    """ATTACH opens another file, also for VACUUM INTO. A PRAGMA may act on the whole process."""
+    """Denies ATTACH, which opens another file, and PRAGMA, which may act on the whole process."""
     is_refused = action in (sqlite3.SQLITE_ATTACH, sqlite3.SQLITE_PRAGMA)
     return sqlite3.SQLITE_DENY if is_refused else sqlite3.SQLITE_OK
 

@@ -90,7 +90,9 @@ class Client:
             rename = _next_rename(kinds, symbol, date.min, until)
             if rename and not self._is_reused(symbol, rename, until):
                 # One that is listed under both tickers counts once.
-                found += [each for each in self._follow(symbol, rename, until) if each not in found]
+                found += [
+                    action for action in self._follow(symbol, rename, until) if action not in found
+                ]
         return iter(found)
 
     def _follow(self, symbol: str, rename: _Rename | None, until: date) -> Iterator[AnyAction]:
@@ -109,7 +111,8 @@ class Client:
         start, end = (pd.Timestamp(day, tz="UTC") for day in (rename.day + _REUSED_AFTER, until))
         # Free plans refuse the last quarter of an hour.
         request = vendor.BarRequest(symbol, start, end - timedelta(days=1), "daily", "raw")
-        if reused := request.start < request.end and not self.bars(request).empty:
+        reused = request.start < request.end and not self.bars(request).empty
+        if reused:
             warn(
                 f"{symbol} became {rename.new_symbol} on {rename.day}, and the ticker has traded "
                 f"since, so its later bars may be another company's. Write {rename.new_symbol} in "
@@ -153,7 +156,7 @@ def _next_rename(kinds: dict[str, Any], symbol: str, after: date, until: date) -
         for row in kinds.get("name_changes", [])
         if row["old_symbol"] == symbol != row["new_symbol"]
     )
-    return min((each for each in renames if after < each.day <= until), default=None)
+    return min((rename for rename in renames if after < rename.day <= until), default=None)
 
 
 def _ex_date(row: dict[str, Any]) -> date:

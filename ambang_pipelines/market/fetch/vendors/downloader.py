@@ -22,7 +22,7 @@ from ambang_pipelines.market.fetch.needs import feed_delay
 from ambang_pipelines.market.fetch.vendors import vendor
 from ambang_pipelines.market.fetch.vendors.transport import BadReply
 from ambang_pipelines.market.fetch.vendors.vendor import BarRequest, OutsidePlan, UnknownSymbol
-from ambang_pipelines.market.stamps import MINUTE, Indices, to_stamps, to_times
+from ambang_pipelines.market.stamps import MINUTE, Indices, to_stamps, to_times, unbroken_runs
 from ambang_pipelines.study.bars import PriceBasis, bar_minutes
 
 # A session whose last bar ends earlier than this before its close may not be all there yet.
@@ -32,8 +32,8 @@ QUIET_CLOSE = 29 * MINUTE
 def runs_of(sessions: Iterable[int], longest: int | None = None) -> Iterator[range]:
     """The sessions as ranges of consecutive ones, none of them longer than `longest`."""
     ordered = np.array(sorted(sessions), dtype=np.int64)
-    for run in np.split(ordered, np.flatnonzero(np.diff(ordered) > 1) + 1):
-        step = longest or max(len(run), 1)
+    for run in unbroken_runs(ordered):
+        step = longest or len(run)
         for part in (run[start : start + step] for start in range(0, len(run), step)):
             yield range(int(part[0]), int(part[-1]) + 1)
 
@@ -114,7 +114,7 @@ class Downloader:
         return bars.drop_duplicates().sort_values("timestamp", ignore_index=True)
 
     def _find_plan_limits(self, symbol: str, sessions: range) -> None:
-        """A plan's history starts somewhere, and may leave out the latest session."""
+        """Mark as `unavailable` what comes before the plan's history, and a refused last day."""
 
         def allowed(session: int) -> bool:
             try:

@@ -73,7 +73,8 @@ class Client:
         symbol = symbol if "/" in symbol else self.pair_for(symbol)
         if symbol not in self._markets:
             coin = symbol.partition("/")[0]
-            if others := [pair for pair, each in self._markets.items() if each["base"] == coin]:
+            others = [pair for pair, market in self._markets.items() if market["base"] == coin]
+            if others:
                 warn(f"{self.transport.vendor} has no {symbol}. It has {listing(sorted(others))}.")
             raise vendor.UnknownSymbol
         step = (bar_minutes(resolution) or _DAY_MINUTES) * _MINUTE_MS
@@ -94,7 +95,7 @@ class Client:
         return iter(())
 
     def pair_for(self, coin: str) -> str:
-        """Against the kind of dollar that the exchange lists most coins in, of those it can be."""
+        """Returns the coin's pair with the kind of dollar that the exchange lists most coins in."""
         listed = Counter(m["quote"] for m in self._markets.values() if m["active"] is not False)
         pairs = [f"{coin}/{quote}" for quote in sorted(vendor.DOLLARS, key=lambda q: -listed[q])]
         return next((pair for pair in pairs if pair in self._markets), pairs[0])
@@ -119,7 +120,9 @@ class Client:
         self.transport.space_out(weight)
 
     def _pages(self, symbol: str, frame: str, since: int, stop: int, step: int) -> Iterator[Any]:
-        """A short or empty page is not the last: some exchanges leave out bars with no trade."""
+        """Yields the bars. A short or empty page is not the last: quiet bars may be
+        absent.
+        """
         while since < stop:
             limit = min(_page_size(self._exchange), math.ceil((stop - since) / step))
             page = self._exchange.fetch_ohlcv(symbol, frame, since, limit)
@@ -153,7 +156,7 @@ def _timeframes(exchange: Any) -> dict[str, str]:
 
 
 def _own_rate(exchange: Any) -> int:
-    """Return how many requests of the least cost ccxt allows in a minute."""
+    """Returns how many requests of the least cost ccxt allows in a minute."""
     return math.ceil(_MINUTE_MS / exchange.rateLimit)
 
 
@@ -183,7 +186,7 @@ class _Session(SessionWithoutNetrc):
         return response
 
     def _fault(self, url: str, method: str, page: Any) -> str | None:
-        """Some exchanges say that they are busy in a page that comes with HTTP 200."""
+        """Returns a page's fault. An exchange may say that it is busy with HTTP 200."""
         text = json.dumps(page)
         try:
             self.exchange.handle_errors(200, "OK", url, method, {}, text, page, {}, None)

@@ -97,7 +97,7 @@ def _proxy_for(url: str) -> str | None:
 
 
 def _as_the_sdk_expects(text: str) -> dict[str, Any]:
-    """The SDK stops at a page with no `results`, even before the last, and fails on a null."""
+    """Returns the page with `results` and no null. Otherwise the SDK stops early, or fails."""
     return {"results": []} | {name: part for name, part in json.loads(text).items() if part}
 
 
@@ -131,7 +131,8 @@ def _fault(page: dict[str, Any], fields: Sequence[str], adjusted: str | None) ->
     rows = page.get("results") or []
     if page.get("status") not in ("OK", "DELAYED"):
         return "a page whose status is not OK"
-    if fault := rows_fault(rows, fields):
+    fault = rows_fault(rows, fields)
+    if fault:
         return fault
     if page.get("resultsCount", len(rows)) != len(rows):
         return "a page with other than the rows that it counts"

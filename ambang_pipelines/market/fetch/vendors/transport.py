@@ -131,7 +131,7 @@ class Transport:
                     f"{self.vendor} can't be reached: {last.fault} in {_TRIES_TO_REACH} tries.",
                     "Check this machine's network and any proxy, and run the command again.",
                 ) from None
-            problem = f"{self.vendor} gave {last.fault}, after {_TRIES} tries."
+            problem = f"{self.vendor} gave {last.fault}, after {self._tries_for(last)} tries."
             mend = "What was finished is kept, and fetching again goes on from there."
             if last.fault != _RATE_LIMITED:
                 raise BadReply(problem, mend) from None
@@ -256,7 +256,8 @@ def _send_once(
         response = send()
     except lost as error:
         raise _Retryable(f"no reply ({type(error).__name__})") from None
-    if fault := _response_fault(response, check, shape):
+    fault = _response_fault(response, check, shape)
+    if fault:
         asked = response.headers.get("Retry-After") or ""
         if asked.isdecimal():
             raise _Retryable(fault, min(int(asked), _LONGEST_WAIT_SECONDS), response)

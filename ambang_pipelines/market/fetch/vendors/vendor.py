@@ -148,7 +148,7 @@ _YAHOO_MINUTES = BarSupply(("split_adjusted",), history_days=59)
 
 
 def _with_extended_hours(prices: tuple[PriceBasis, ...]) -> dict[str, BarSupply]:
-    """Only sizes that divide an hour end at the close. Others would run on into late trading."""
+    """Returns the sizes that divide an hour. Others would run past the close into late trading."""
     # Fifty sessions of minutes fit Massive's page, which counts minutes whatever the size.
     intraday = BarSupply(prices, sessions_per_request=50)
     sizes = (resolution_of(minutes) for minutes in range(1, 61) if 60 % minutes == 0)
@@ -251,7 +251,7 @@ def bar_frame(rows: Iterable[Sequence[Any]] = (), *, unit: str | None = None) ->
 
 @contextmanager
 def reporting_bad_values(symbols: str) -> Iterator[None]:
-    """A reply of the right shape can still hold a word for a price, or a ratio of zero."""
+    """Turns a bad value in a reply, such as a word for a price, into a `BadReply`."""
     try:
         yield
     except (ArithmeticError, LookupError, TypeError, ValueError) as error:

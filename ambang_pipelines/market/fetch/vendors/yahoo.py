@@ -69,7 +69,7 @@ class Client:
         return f"{coin}/USD"
 
     def _days_of_currency(self, request: vendor.BarRequest) -> pd.DataFrame:
-        """Return UTC days that are made of hourly bars.
+        """Returns UTC days that are made of hourly bars.
 
         Yahoo's own days of a currency start at midnight in London, and many close at their open.
         """
@@ -209,9 +209,7 @@ def _fault(page: dict[str, Any], asked: dict[str, Any]) -> str | None:
         return "a page with no chart"
     if len(lengths) > 1:
         return "a chart whose columns differ in length"
-    if (
-        str(meta.get("dataGranularity", asked["interval"])).replace("60m", "1h")
-        != asked["interval"]
-    ):
+    interval = asked["interval"]
+    if str(meta.get("dataGranularity", interval)).replace("60m", "1h") != interval:
         return "bars of another length than was asked for"
     return None

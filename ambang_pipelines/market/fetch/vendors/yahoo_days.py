@@ -10,19 +10,18 @@ from typing import Any
 import pandas as pd
 
 from ambang_pipelines.market.calendar import Calendar
+from ambang_pipelines.market.currencies import LEAST_YIELD
 from ambang_pipelines.market.fetch.vendors.vendor import Action, AnyAction, UnusableAction
 from ambang_pipelines.market.stamps import to_stamps
 
 # Yahoo's names for pence, cents and agorot.
 _HUNDREDTHS = ("GBp", "ZAc", "ILA")
-# Against a price in hundredths, a dividend below this share of it is in pounds or dollars.
-_LEAST_YIELD = 0.001
 # A dividend above this share of the price must show in its fall.
 _LARGE_YIELD = 0.1
 
 
 def actions_in(symbol: str, days: pd.DataFrame, chart: dict[str, Any]) -> Iterator[AnyAction]:
-    """Return the actions in the daily history `days`, which the SDK made of this `chart`."""
+    """Returns the actions in the daily history `days`, which the SDK made of this `chart`."""
     if days.empty:
         return
     splits = _events(days, "Stock Splits")
@@ -33,7 +32,8 @@ def actions_in(symbol: str, days: pd.DataFrame, chart: dict[str, Any]) -> Iterat
     }
     closes = _events(days, "Close")
     for day, cash in _events(days, "Dividends"):
-        if misfit := _misfit(day, cash, paid_in.get(day), chart["meta"]["currency"], closes):
+        misfit = _misfit(day, cash, paid_in.get(day), chart["meta"]["currency"], closes)
+        if misfit:
             yield UnusableAction(symbol, day, f"a dividend of {cash:g} {misfit}")
         else:
             # Yahoo gives a dividend per share of today.
@@ -46,14 +46,14 @@ def actions_in(symbol: str, days: pd.DataFrame, chart: dict[str, Any]) -> Iterat
 def _misfit(
     day: date, cash: float, paid_in: str | None, quoted_in: str, closes: list[tuple[date, float]]
 ) -> str | None:
-    """Return why a dividend can't be in the unit of its prices, or None. Most name no currency."""
+    """Returns why a dividend can't be in the unit of its prices, or None. Most name no currency."""
     if paid_in and paid_in != quoted_in:
         return f"{paid_in} on a price in {quoted_in}"
     before = next((close for date_, close in reversed(closes) if date_ < day), None)
     if before is None:
         return None
     after = next((close for date_, close in closes if date_ >= day), before)
-    is_tiny = not paid_in and quoted_in in _HUNDREDTHS and cash < _LEAST_YIELD * before
+    is_tiny = not paid_in and quoted_in in _HUNDREDTHS and cash < LEAST_YIELD * before
     if is_tiny or cash >= before:
         return f"on a price of {before:g} {quoted_in}"
     if cash > _LARGE_YIELD * before and before - after < cash / 2:
@@ -62,7 +62,7 @@ def _misfit(
 
 
 def split_adjusted(bars: pd.DataFrame, days: pd.DataFrame, calendar: Calendar) -> pd.DataFrame:
-    """Return intraday `bars` in the shares of today, as Yahoo's daily history `days` is.
+    """Returns intraday `bars` in the shares of today, as Yahoo's daily history `days` is.
 
     Yahoo may leave a split out of its intraday bars. So each session before a split is divided by
     those of the later splits that bring its last price nearest to that day's close. For a day with
@@ -85,6 +85,6 @@ def split_adjusted(bars: pd.DataFrame, days: pd.DataFrame, calendar: Calendar) -
 
 
 def _events(days: pd.DataFrame, column: str) -> list[tuple[date, float]]:
-    """Return the days on which this column is above zero, which stands for no event."""
+    """Returns the days on which this column is above zero, which stands for no event."""
     values = days.get(column, pd.Series())
     return [(time.date(), float(value)) for time, value in values[values > 0].items()]
