@@ -216,7 +216,7 @@ def bars_of_frames(bars, actions=None, **settings):
 
 
 @cache
-def _forgetful_instance():
+def forgetful_instance():
     """One for all tests, which keeps no event. A run's result has its events all the same."""
     instance = dg.DagsterInstance.ephemeral()
     instance.handle_new_event = lambda *_, **__: None
@@ -238,7 +238,7 @@ def materialize(folder, *names, draft=True, now=None, upstream=True):
             resources=defs.resources
             | clock
             | {"study": StudyResource(folder=str(folder), draft=draft)},
-            instance=_forgetful_instance(),
+            instance=forgetful_instance(),
             run_config={"loggers": {"console": {"config": {"log_level": "CRITICAL"}}}},
             tags=range_tags(study.horizons[0], study.horizons[-1]) if study.signals else {},
         )

@@ -132,7 +132,7 @@ def test_from_a_missing_golden_file_to_a_verified_run_and_a_failed_one(
     edit(folder / "ambang.toml", "[bars]", '[bars]\nskip_checks = ["dividends"]')
     assert ambang("run", folder).exit_code == 1
     fill_in(write_worksheet(load_study(folder)).folder, folder / "golden.csv")
-    result = ambang("run", folder)
+    result = ambang("run", folder, "--quick")
     assert result.exit_code == 0, result.output
 
     verified = ambang("explain", folder, ids["plain"]).stdout
@@ -174,7 +174,7 @@ def test_after_a_run_it_works_the_weight(ambang, tmp_path):
     log = calls([1, 2, 2], ["ZA", "ZA", "ZB"], [0.5, 0.9, 0.7], model="m")
     log = pd.concat([log, calls([3], "ZA", 1.0, model="m").assign(post_external_id=3)])
     Planted(tmp_path).write(walks(6, [1, 1], seed=0), log).set()
-    assert ambang("run", tmp_path, "--draft").exit_code == 0
+    assert ambang("run", tmp_path, "--draft", "--quick").exit_code == 0
     planted = load_study(tmp_path)
     last = study_signals(planted).query("confidence == 1")["signal_id"].item()
     # The four average 0.775. On ZA, v was 0 and then 0.2, which makes a taste of 0.2 / 3.

@@ -78,14 +78,14 @@ def test_another_confidence_gate_can_be_amended_before_the_run(ambang, ran):
     assert "rules_unchanged" in failing(ran)["gated"]
     assert "audit.gate from 0.85 to 0.6" in ambang("amend", ran, "--why", "too few calls").stdout
     assert failing(ran)["gated"] == {"verified_run", "history_unchanged"}
-    assert ambang("run", ran).exit_code == 0
+    assert ambang("run", ran, "--quick").exit_code == 0
     assert "gated" not in failing(ran)
 
 
 @pytest.mark.whole_run
 def test_an_amendment_before_the_run_accepts_no_marks_that_it_could_not_see(ambang, tmp_path):
     feed = Feed(tmp_path, closes=closes_with([-0.008] * 110)).settle().supply()
-    assert ambang("run", tmp_path).exit_code == 0
+    assert ambang("run", tmp_path, "--quick").exit_code == 0
     feed.closes.iloc[30, 1] += 1
     with pytest.raises(InputError, match="would lift the RETIRE of alpha, whose marks may have"):
         feed.supply().amend()

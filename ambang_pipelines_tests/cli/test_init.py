@@ -131,7 +131,7 @@ def test_real_decisions_and_bars_lead_to_a_draft(ambang, real, tmp_path):
     shutil.copyfile(real / "llm-desk/decisions.csv", tmp_path / "decisions.csv")
     ambang("init", tmp_path, "--signals", "decisions.csv", "--bars", real / "llm-desk/bars")
     assert confirm(tmp_path) == ['timezone = "UTC"', 'prices = "raw"']
-    assert ambang("run", tmp_path, "--draft").exit_code == 0
+    assert ambang("run", tmp_path, "--draft", "--quick").exit_code == 0
     assert len(read_table(tmp_path, "markouts").query("horizon == '1h' and status == 'ok'")) == 1597
 
 

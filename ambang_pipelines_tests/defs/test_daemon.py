@@ -24,6 +24,8 @@ pytestmark = pytest.mark.whole_run
 
 WHERE = 'repositoryLocationName: "ambang", repositoryName: "__repository__"'
 RELOAD = 'mutation { reloadRepositoryLocation(repositoryLocationName: "ambang") { __typename } }'
+SCHEDULE = f'scheduleSelector: {{{WHERE}, scheduleName: "on_cron"}}'
+SENSOR = f'sensorSelector: {{{WHERE}, sensorName: "input_files"}}'
 ENDED = ("SUCCESS", "FAILURE", "COMPLETED_SUCCESS", "COMPLETED_FAILED", "FAILED")
 WATCHLIST = """
 bars = {{ path = "bars", resolution = "1h" }}
@@ -130,19 +132,10 @@ def backfill(ask, horizons, paths, selector=""):
     return until(lambda: (status := ask(query)["status"]) in ENDED and status, seconds=600)
 
 
-def test_a_schedule_tick_completes_a_run_beside_those_of_the_command(ask):
-    assert statuses(ask, "ambang/from") == ["STARTED", "SUCCESS"]
-    assert statuses(ask, "killed") == ["FAILURE"]
-    selector = f'scheduleSelector: {{{WHERE}, scheduleName: "on_cron"}}'
-    ask(f"mutation {{ startSchedule({selector}) {{ __typename }} }}")
-    assert outcome(ask, "dagster/schedule_name") == "SUCCESS"
-
-
 def test_a_tick_fetches_runs_alerts_and_calls_the_heartbeat(watchlist, receiver):
     folder, server = watchlist
     with serving_ui(folder) as ask:
-        selector = f'scheduleSelector: {{{WHERE}, scheduleName: "on_cron"}}'
-        ask(f"mutation {{ startSchedule({selector}) {{ __typename }} }}")
+        ask(f"mutation {{ startSchedule({SCHEDULE}) {{ __typename }} }}")
         until(lambda: receiver.beats)
     assert receiver.take() == ["The feed of mood is stale"]
     assert server.asked_for_bars()
@@ -153,21 +146,25 @@ def test_a_tick_fetches_runs_alerts_and_calls_the_heartbeat(watchlist, receiver)
     assert [file for file in files if SECRET.encode() in file.read_bytes()] == []
 
 
-def test_a_changed_file_makes_the_sensor_complete_a_run(ask, ran):
-    rows = (ran / "signals.csv").read_text().splitlines(keepends=True)
-    (ran / "signals.csv").write_text("".join(rows[:-1]))
-    selector = f'sensorSelector: {{{WHERE}, sensorName: "input_files"}}'
-    ask(f"mutation {{ startSensor({selector}) {{ __typename }} }}")
-    assert outcome(ask, "dagster/sensor_name") == "SUCCESS"
-    assert read_table(ran, "funnel").set_index("stage").n["rows"] == len(rows) - 2
+def test_a_backfill_the_sensor_and_the_schedule_each_run_beside_the_command(ask, ran):
+    """They share one UI, which is slow to start."""
+    assert statuses(ask, "ambang/from") == ["STARTED", "SUCCESS"]
+    assert statuses(ask, "killed") == ["FAILURE"]
+    check_that_a_backfill_adds_a_horizon(ask, ran)
+    check_that_a_changed_file_makes_the_sensor_run(ask, ran)
+    check_that_a_backfill_fails_over_a_failing_golden_case(ask, ran)
+    ask(f"mutation {{ startSchedule({SCHEDULE}) {{ __typename }} }}")
+    assert outcome(ask, "dagster/schedule_name") == "SUCCESS"
 
 
-def test_a_backfill_adds_a_horizon_and_fails_over_a_failing_golden_case(ask, ran):
-    def stored():
-        patterns = ("bars/*.parquet", "tables/markouts/*", "tables/statistics/*")
-        return {f: f.stat().st_mtime_ns for each in patterns for f in (ran / "build").glob(each)}
+def stored(study):
+    patterns = ("bars/*.parquet", "tables/markouts/*", "tables/statistics/*")
+    files = (file for pattern in patterns for file in (study / "build").glob(pattern))
+    return {file: file.stat().st_mtime_ns for file in files}
 
-    before = stored()
+
+def check_that_a_backfill_adds_a_horizon(ask, ran):
+    before = stored(ran)
     edit(ran / "ambang.toml", '"5d"]', '"5d", "ten days"]')
     ask(RELOAD)
     assert not ask("{ assetNodes { id } }")
@@ -177,14 +174,27 @@ def test_a_backfill_adds_a_horizon_and_fails_over_a_failing_golden_case(ask, ran
     assert materialize_all(ask, "10d") == "COMPLETED_SUCCESS"
     assert statuses(ask, "dagster/backfill") == ["SUCCESS"]
     assert "10d" in set(read_table(ran, "statistics")["horizon"])
-    assert before.items() < stored().items()
+    assert before.items() < stored(ran).items()
 
     assert materialize_all(ask, "1h", "close", "1d", "5d", "10d") == "COMPLETED_SUCCESS"
     assert statuses(ask, "dagster/backfill") == ["SUCCESS"] * 2
 
-    before = stored()
+
+def check_that_a_changed_file_makes_the_sensor_run(ask, ran):
+    rows = (ran / "signals.csv").read_text().splitlines(keepends=True)
+    (ran / "signals.csv").write_text("".join(rows[:-1]))
+    # Otherwise the sensor would wait until its next tick, for the file to settle.
+    os.utime(ran / "signals.csv", (time.time() - 60, time.time() - 60))
+    ask(f"mutation {{ startSensor({SENSOR}) {{ __typename }} }}")
+    assert outcome(ask, "dagster/sensor_name") == "SUCCESS"
+    assert read_table(ran, "funnel").set_index("stage").n["rows"] == len(rows) - 2
+    assert ask(f"mutation {{ resetSensor({SENSOR}) {{ __typename }} }}")["__typename"] == "Sensor"
+
+
+def check_that_a_backfill_fails_over_a_failing_golden_case(ask, ran):
+    before, golden = stored(ran), (ran / "golden.csv").read_bytes()
     move_a_golden_return(ran)
-    assert (
-        backfill(ask, ["1h"], [["markouts"], ["statistics"], ["resamples"]]) == "COMPLETED_FAILED"
-    )
-    assert stored() == before
+    assets = [["markouts"], ["statistics"], ["resamples"]]
+    assert backfill(ask, ["1h"], assets) == "COMPLETED_FAILED"
+    assert stored(ran) == before
+    (ran / "golden.csv").write_bytes(golden)

@@ -13,6 +13,7 @@ from ambang_pipelines.study import load_study
 from ambang_pipelines_tests.studies import (
     copy_study,
     evaluated,
+    forgetful_instance,
     move_a_golden_return,
     write_small_study,
 )
@@ -24,6 +25,11 @@ def stopped(ambang, made_once, tmp_path_factory):
     study = copy_study(made_once("small", write_small_study), tmp_path_factory.mktemp("x") / "s")
     values = move_a_golden_return(study)
     return study, values, ambang("run", study)
+
+
+@pytest.fixture(scope="module")
+def defs(stopped):
+    return build_definitions(load_study(stopped[0]))
 
 
 def nothing_downstream_is_written(study):
@@ -61,14 +67,14 @@ ROUTES = {
 
 
 @pytest.mark.parametrize("route", ROUTES)
-def test_no_other_route_gets_past(stopped, route):
+def test_no_other_route_gets_past(stopped, defs, route):
     study, (expected, actual), _ = stopped
     selection, tags = ROUTES[route]
-    defs = build_definitions(load_study(study))
     result = dg.materialize(
         [*defs.assets, *defs.asset_checks],
         selection=selection,
         resources=defs.resources,
+        instance=forgetful_instance(),
         tags=tags,
         raise_on_error=False,
     )
@@ -78,11 +84,12 @@ def test_no_other_route_gets_past(stopped, route):
     assert nothing_downstream_is_written(study)
 
 
-def test_nor_does_the_job_with_no_partition_named(stopped):
+def test_nor_does_the_job_with_no_partition_named(stopped, defs):
     study, (expected, actual), _ = stopped
-    job = build_definitions(load_study(study)).resolve_job_def("main")
-    result = job.execute_in_process(
-        asset_selection=[dg.AssetKey("statistics")], raise_on_error=False
+    result = defs.resolve_job_def("main").execute_in_process(
+        asset_selection=[dg.AssetKey("statistics")],
+        instance=forgetful_instance(),
+        raise_on_error=False,
     )
     (failure,) = result.get_step_failure_events()
     assert expected in failure.step_failure_data.error.message
@@ -123,11 +130,12 @@ def test_no_golden_file_stops_the_run_and_a_draft_goes_on_stamped(ambang, small,
     assert "--draft" in stop.stderr
     assert nothing_downstream_is_written(small)
 
-    assert "UNVERIFIED" in ambang("run", small, "--draft").stdout
+    assert "UNVERIFIED" in ambang("run", small, "--draft", "--quick").stdout
     assert "UNVERIFIED" in (small / "build" / "report.html").read_text()
-    assert "UNVERIFIED" in ambang("query", small, "from statistics", "--format", "csv").stdout
+    assert "UNVERIFIED" in ambang("query", small, "from edge", "--format", "csv").stdout
     with pytest.warns(UserWarning, match="UNVERIFIED"):
         assert read_table(small, "verdicts").empty
     assert not (small / "records" / "verdicts.jsonl").exists()
-    assert ambang("freeze", small, "--out", tmp_path / "package").exit_code == 1
+    frozen = ambang("freeze", small, "--out", tmp_path / "package")
+    assert (frozen.exit_code, "was a draft" in frozen.stderr) == (1, True)
     assert not (tmp_path / "package").exists()

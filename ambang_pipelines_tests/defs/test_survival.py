@@ -90,7 +90,7 @@ def test_a_run_gives_the_callers_sigterm_handler_back(ran):
 
     before = signal.signal(signal.SIGTERM, own)
     try:
-        ambang_pipelines.run(ran)
+        ambang_pipelines.run(ran, quick=True)
     finally:
         after = signal.signal(signal.SIGTERM, before)
     assert after is own
@@ -106,7 +106,7 @@ def test_files_that_windows_holds_open_do_not_stop_publishing(ambang, ran, monke
         return replace(scratch, target)
 
     monkeypatch.setattr(Path, "replace", as_on_windows)
-    before, result = open_published(ran).manifest.run_id, ambang("run", ran)
+    before, result = open_published(ran).manifest.run_id, ambang("run", ran, "--quick")
     assert (result.exit_code, "open in another program" in result.stderr) == (0, True)
     assert open_published(ran).manifest.run_id != before
 
@@ -187,7 +187,7 @@ def test_a_notebook_keeps_its_whole_answer_while_a_run_publishes(ran):
     with duckdb.connect(database) as notebook:
         old = notebook.sql(sql).fetchall()[0]
         edit(ran / "ambang.toml", "gate =", "end = 2025-03-12\ngate =")
-        run = subprocess.Popen([*AMBANG, "run", ran], stdout=subprocess.DEVNULL)
+        run = subprocess.Popen([*AMBANG, "run", ran, "--quick"], stdout=subprocess.DEVNULL)
         answers = {old}
         while run.poll() is None:
             answers.add(notebook.sql(sql).fetchall()[0])

@@ -24,9 +24,9 @@ def sealed(ran):
     return ran
 
 
-def stands(folder, later=timedelta(0), *, draft=False, at=None):
+def stands(folder, later=timedelta(0), *, draft=False, quick=False, at=None):
     at = at or open_published(folder).manifest.written_at + later
-    return standing_tables(load_study(folder), at, draft=draft) is not None
+    return standing_tables(load_study(folder), at, draft=draft, quick=quick) is not None
 
 
 def first(study, pattern):
@@ -115,18 +115,18 @@ def test_it_says_and_sends_what_a_run_through_dagster_does(ambang, small, receiv
 
 
 @pytest.mark.whole_run
-def test_the_command_imports_no_dagster_and_takes_in_a_bar_when_it_is_over(small):
+def test_the_command_imports_no_dagster_and_takes_in_a_bar_when_it_is_over(ambang, small):
     settings = (small / "ambang.toml").read_text()
     without_monitors = settings.partition("[[monitor]]")[0] + settings[settings.index("[audit]") :]
     (small / "ambang.toml").write_text(without_monitors)
     bars = pd.read_parquet(file := small / "bars/ZALFA.parquet")
     future = pd.Timestamp("2035-03-06 15:00Z")
     pd.concat([bars, bars[-1:].assign(timestamp=future)]).to_parquet(file)
-    assert command("run", small).returncode == 0
+    assert ambang("run", small, "--quick").exit_code == 0
 
     manifest = (small / "build" / PUBLISHED).read_bytes()
-    again = command("run", small, env={"PYTHONPROFILEIMPORTTIME": "1"})
+    again = command("run", small, "--quick", env={"PYTHONPROFILEIMPORTTIME": "1"})
     assert (again.returncode, (small / "build" / PUBLISHED).read_bytes()) == (0, manifest)
     assert (" pandas\n" in again.stderr, " dagster\n" in again.stderr) == (True, False)
-    assert stands(small, at=future)
-    assert not stands(small, at=future + timedelta(minutes=1))
+    assert stands(small, quick=True, at=future)
+    assert not stands(small, quick=True, at=future + timedelta(minutes=1))

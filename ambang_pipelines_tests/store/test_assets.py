@@ -10,15 +10,16 @@ from ambang_pipelines.audit.ranks import resampling
 from ambang_pipelines.market import assets as market
 from ambang_pipelines.study import load_study
 from ambang_pipelines.study.scopes import THRESHOLD, within
-from ambang_pipelines_tests.studies import edit, materialize, published_hashes
+from ambang_pipelines_tests.studies import edit, evaluated, materialize, published_hashes
 
 # The bars keep a cache of their own, and the monitor reads the clock.
 EVERY_RUN = {"bar_files", "bar_sources", "actions", "price_doubts", "answer", "report"}
 EVERY_RUN |= {"curves", "verdicts", "amendments", "gate", "current_readings"}
 
 
-def computed(study):
-    return materialize(study, "report", draft=False).computed - EVERY_RUN
+def computed(study, *tables):
+    """Returns what is made anew on the way to these tables, or by default to the report."""
+    return materialize(study, *tables or ["report"], draft=False).computed - EVERY_RUN
 
 
 def test_with_nothing_changed_nothing_is_computed_and_the_warnings_stay(ran):
@@ -38,16 +39,19 @@ def test_a_file_that_changes_no_table_is_read_and_no_more(ran):
 @pytest.mark.whole_run
 def test_a_monitors_setting_prices_nothing_again_and_the_gate_does(ran):
     edit(ran / "ambang.toml", "reference_sharpe = 1.1", "reference_sharpe = 1.2")
-    assert computed(ran).isdisjoint({"markouts", "statistics", "placebo", "headline", "beta"})
+    priced = {"markouts", "statistics", "placebo", "headline", "beta"}
+    assert computed(ran, *priced).isdisjoint(priced)
     edit(ran / "ambang.toml", "gate = 0.85", "gate = 0.9")
-    assert computed(ran) >= {"statistics", "placebo", "headline", "worth", "settings_tried"}
+    gated = {"statistics", "placebo", "headline", "worth", "settings_tried"}
+    assert computed(ran, *gated) >= gated
 
 
 def test_a_setting_computes_again_only_the_steps_that_read_it(ran):
     edit(ran / "ambang.toml", '["source"]', '["platform"]')
-    again = computed(ran)
+    others = {"signals", "markouts", "edge", "advice", "statistics", "beta"}
+    again = computed(ran, "cuts", *others)
     assert "cuts" in again
-    assert again.isdisjoint({"signals", "markouts", "edge", "advice", "statistics", "beta"})
+    assert again.isdisjoint(others)
 
 
 def test_a_step_is_not_handed_a_setting_that_it_does_not_name(small):
@@ -60,7 +64,7 @@ def test_a_step_is_not_handed_a_setting_that_it_does_not_name(small):
 def test_a_step_whose_records_were_lost_records_again(ran):
     for name in ("settings_tried.jsonl", "heads.json"):
         (ran / "records" / name).unlink()
-    assert "settings_tried" in computed(ran)
+    assert "settings_tried" in computed(ran, "settings_tried")
     assert (ran / "records" / "settings_tried.jsonl").exists()
 
 
@@ -70,10 +74,10 @@ def test_a_data_version_goes_by_content(ambang, ran):
             event = instance.get_latest_materialization_event(dg.AssetKey(name))
         return event.asset_materialization.tags["dagster/data_version"]
 
-    markouts, statistics = version("markouts"), version("statistics")
+    markouts, edge = version("markouts"), version("edge")
     edit(ran / "ambang.toml", "gate = 0.85", "gate = 0.9")
-    assert ambang("run", ran).exit_code == 0
-    assert (version("markouts") == markouts, version("statistics") == statistics) == (True, False)
+    assert ambang("run", ran, "--quick").exit_code == 0
+    assert (version("markouts") == markouts, version("edge") == edge) == (True, False)
 
 
 def test_a_run_whose_inputs_moved_publishes_nothing(ambang, ran, monkeypatch):
@@ -105,6 +109,6 @@ def test_the_studys_own_bootstrap_is_drawn_once(small, monkeypatch):
 
     resample, drawn = resampling.resample, Counter()
     monkeypatch.setattr(resampling, "resample", counting)
-    made = materialize(small, "headline", "repeats", "worth", "price_basis")
+    made = evaluated(small, "headline", "repeats", "worth", "price_basis")
     for _, rows in made["resamples"].query("estimand == 'spearman'").groupby("horizon"):
         assert drawn[rows["by_block"].to_numpy().tobytes()] == 1

@@ -182,12 +182,12 @@ def test_with_no_key_nearly_all_of_a_years_calls_are_priced(ambang, yahoo, monke
         for n, day in enumerate(days)
     ]
     Path("calls.csv").write_text("\n".join(["timestamp,ticker,action,confidence", *rows]))
-    result = ambang("audit", "calls.csv")
+    result = ambang("audit", "calls.csv", "--quick")
     assert result.exit_code == 0, result.output
     markouts = read_table("calls-study", "markouts")
     assert (markouts.status == "ok").groupby(markouts.horizon).mean().min() > 0.95
     n_asked = len(yahoo.asked_for_bars())
-    assert ambang("audit", "calls.csv").exit_code == 0
+    assert ambang("audit", "calls.csv", "--quick").exit_code == 0
     assert len(yahoo.asked_for_bars()) - n_asked <= 4
 
 
@@ -196,7 +196,7 @@ def test_targets_are_read_once_the_fetch_has_their_prices(ambang, yahoo):  # noq
     days = sessions("2024-03-04", "2024-03-08")
     rows = [f"{day},AAA,{target}" for day, target in zip(days, [150, 80] * 3, strict=False)]
     Path("calls.csv").write_text("\n".join(["date,ticker,price_target", *rows]))
-    result = ambang("audit", "calls.csv")
+    result = ambang("audit", "calls.csv", "--quick")
     assert result.exit_code == 0, result.output
     sides = read_table("calls-study", "signals").sort_values("posted_at").direction
     assert sides.tolist() == ["BULLISH", "BEARISH", "BULLISH", "BEARISH", "BULLISH"]
@@ -211,7 +211,7 @@ def test_tradingagents_decision_log_needs_no_setting(ambang):
     Path("trading_memory.md").write_text(decision_log(*tags))
     rows = [f"{s},{day},{price_of(s, day, 0)}" for s in ("NVDA", "SPY") for day in days]
     Path("closes.csv").write_text("\n".join(["symbol,date,adj_close", *rows]))
-    result = ambang("audit", "trading_memory.md", "--bars", "closes.csv")
+    result = ambang("audit", "trading_memory.md", "--bars", "closes.csv", "--quick")
     assert "Not audited: 8 with no direction." in " ".join(result.stdout.split()), result.output
     markouts = read_table("trading_memory-study", "markouts").query("horizon == '1d'")
     # The second call is bearish, and is entered at the next day's close.

@@ -44,6 +44,7 @@ def package(frozen, tmp_path):
     return copy_study(frozen, tmp_path / "moved elsewhere")
 
 
+@pytest.mark.usefixtures("remembered")
 def test_a_moved_package_verifies_with_and_without_its_inputs(ambang, package, small):
     before = sorted(small.rglob("*"))
     packed = sorted(package.rglob("*"))
@@ -160,6 +161,7 @@ def test_a_manifest_that_is_deep_or_huge_is_refused(ambang, package):
     assert "manifest.json is over 64 MB" in ambang("verify", package).stderr
 
 
+@pytest.mark.usefixtures("remembered")
 def test_a_package_and_the_records_survive_a_clone_that_rewrites_line_ends(ambang, package, ran):
     def clone(folder, *names):
         git = ["git", "-c", "core.autocrlf=true", "-c", "user.name=A", "-c", "user.email=a@b.test"]
@@ -176,24 +178,19 @@ def test_a_package_and_the_records_survive_a_clone_that_rewrites_line_ends(amban
 
 
 @pytest.mark.whole_run
-@pytest.mark.parametrize(
-    ("old", "new", "command"),
-    [
-        ("reference_sharpe = 1.1", "reference_sharpe = 0.9", ["amend", "--why", "A lower bar."]),
-        ("[audit]", f"{HYPOTHESIS}[audit]", ["preregister"]),
-    ],
-    ids=["amend", "preregister"],
-)
-def test_records_that_moved_since_the_run_are_not_frozen(ambang, ran, tmp_path, old, new, command):
-    edit(ran / "ambang.toml", old, new)
+def test_records_that_moved_since_the_run_are_not_frozen(ambang, ran, tmp_path):
+    edit(ran / "ambang.toml", "reference_sharpe = 1.1", "reference_sharpe = 0.9")
+    edit(ran / "ambang.toml", "[audit]", f"{HYPOTHESIS}[audit]")
     assert ambang("run", ran).exit_code == 0
-    assert ambang(command[0], ran, *command[1:]).exit_code == 0
-    result = ambang("freeze", ran, "--out", tmp_path / "new")
-    assert (result.exit_code, "out of date: the records have" in result.stderr) == (1, True)
-    assert "out of date" in ambang("query", ran, "select 1").stderr
-    assert ambang("run", ran).exit_code == 0
-    assert ambang("freeze", ran, "--out", tmp_path / "new").exit_code == 0
-    assert ambang("verify", tmp_path / "new").exit_code == 0
+    for command, *options in (["amend", "--why", "A lower bar."], ["preregister"]):
+        assert ambang(command, ran, *options).exit_code == 0
+        result = ambang("freeze", ran, "--out", tmp_path / command)
+        assert (result.exit_code, "out of date: the records have" in result.stderr) == (1, True)
+        assert "out of date" in ambang("query", ran, "select 1").stderr
+        assert ambang("run", ran).exit_code == 0
+        assert ambang("freeze", ran, "--out", tmp_path / command).exit_code == 0
+    # The last package has both the amendment and the lock.
+    assert ambang("verify", tmp_path / "preregister").exit_code == 0
 
 
 @pytest.mark.usefixtures("remembered")
@@ -203,6 +200,7 @@ def test_a_forged_estimate_does_not_recompute(ambang, package):
     assert (result.exit_code, "cluster_low differs in 1 row" in result.stderr) == (1, True)
 
 
+@pytest.mark.usefixtures("remembered")
 def test_a_forged_markout_shows_against_the_inputs(ambang, package, small):
     forge(package, "markouts.1d.parquet", "signed_bps", 0.001)
     result = ambang("verify", package, "--inputs", small)
@@ -218,6 +216,7 @@ def test_a_forged_headline_does_not_recompute(ambang, package):
     assert (result.exit_code, "the package has skill" in result.stderr) == (1, True)
 
 
+@pytest.mark.usefixtures("remembered")
 def test_a_forged_placebo_shows_against_the_inputs(ambang, package, small):
     forge(package, "placebo.1h.parquet", "placebo_mean", 0.001)
     result = ambang("verify", package, "--inputs", small)
