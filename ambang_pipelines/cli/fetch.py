@@ -33,10 +33,11 @@ def fetch(
     APCA_API_SECRET_KEY for alpaca, and MASSIVE_API_KEY for massive.
     """
     from ambang_pipelines.study import load_study
+    from ambang_pipelines.study.paths import match_files
 
     fetch_bars(study, vendor)
     loaded = load_study(study)
-    has_golden = not loaded.signals or (loaded.folder / loaded.audit.golden).exists()
+    has_golden = not loaded.signals or match_files(loaded.folder, loaded.audit.golden)
     first_look = f"`ambang run {study} --draft` for a first look, then `ambang golden {study}`."
     out.print(f"Next: `ambang run {study}`." if has_golden else f"Next: {first_look}")
 

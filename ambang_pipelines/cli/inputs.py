@@ -32,7 +32,7 @@ class MarketTables:
 
 
 def market_from_files(study: Study, pool: Pool = map) -> MarketTables:
-    """Hold the study's lock. Warnings are for the run that publishes results from these bars."""
+    """Returns the market of the study's files, and warns of nothing. Hold the study's lock."""
     with collecting_warnings(silent=True):
         bar_files, _, actions = ingest(study, pool)
     bars = BarStore.of(study.build, bar_files)

@@ -34,7 +34,7 @@ def merge(study: StudyArgument) -> None:
         merged = merge_records(
             Records(folder / "records"), keys, lambda row: row.get("verdict") == DEGRADED
         )
-    for each in merged:
-        twice = f" The branches differed on {each.differing:,}." if each.differing else ""
-        out.print(f"records/{printable(each.kind)}.jsonl: {count(each.rows, 'row')}.{twice}")
+    for record in merged:
+        twice = f" The branches differed on {record.differing:,}." if record.differing else ""
+        out.print(f"records/{printable(record.kind)}.jsonl: {count(record.rows, 'row')}.{twice}")
     out.print("The records are whole. Add them to git, finish the merge, and run the study.")

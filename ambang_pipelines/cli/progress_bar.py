@@ -87,7 +87,8 @@ def showing_progress(first: str) -> Iterator[ProgressBar]:
         def show(record: logging.LogRecord) -> None:
             nonlocal what, shown_at
             now, is_news = time.monotonic(), record.levelno == logging.INFO
-            if event := getattr(record, "progress", None):
+            event = getattr(record, "progress", None)
+            if event:
                 pace.note(event, now)
             what = printable(record.getMessage()) if is_news else what
             if err.is_terminal:

@@ -1,4 +1,8 @@
-"""A study's Definitions."""
+"""A study's Definitions. Every route into a run ends by telling of it."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
 
 import dagster as dg
 from dagster._core.definitions.definitions_load_context import (
@@ -6,10 +10,10 @@ from dagster._core.definitions.definitions_load_context import (
     DefinitionsLoadType,
 )
 
+from ambang_pipelines.alerts.telling import tell_of_failure, tell_of_run
 from ambang_pipelines.audit.golden.assets import golden
 from ambang_pipelines.audit.golden.check import check_golden
 from ambang_pipelines.audit.markouts.tables import MARKOUTS
-from ambang_pipelines.defs.alerting import AlertingStudy
 from ambang_pipelines.defs.automation import build_schedule, build_sensor
 from ambang_pipelines.defs.graph import build_assets
 from ambang_pipelines.defs.history import forget_old_runs
@@ -17,13 +21,30 @@ from ambang_pipelines.defs.metadata import previews
 from ambang_pipelines.defs.steps import Graph, tables_of
 from ambang_pipelines.report.assets import ANSWER, QUICK, REPORT_ASSET
 from ambang_pipelines.store.io_manager import Guard, TableIOManager
-from ambang_pipelines.store.resources import RESOURCES, range_tags
+from ambang_pipelines.store.resources import RESOURCES, StudyResource, range_tags
+from ambang_pipelines.store.working import WorkingTables
 from ambang_pipelines.study import Study
 
 MAIN_JOB, QUICK_JOB = "main", "quick"
 # The UI's Materialize buttons launch the first job by name. Dagster's own, __ASSET_JOB, takes a run
 # for each layer of partitioned and unpartitioned assets. A capital sorts before it.
 UI_JOB = "Materialize"
+
+
+class AlertingStudy(StudyResource):
+    """A study folder, and how this run treats it. After the last step, its alerts are sent."""
+
+    @contextmanager
+    def yield_for_execution(self, context: dg.InitResourceContext) -> Iterator[WorkingTables]:
+        try:
+            with super().yield_for_execution(context) as working:
+                try:
+                    yield working
+                finally:
+                    tell_of_run(working.study, context.run.run_id if context.run else "")
+        except dg.Failure:
+            tell_of_failure(Path(self.folder))
+            raise
 
 
 def is_loading_for_a_run() -> bool:

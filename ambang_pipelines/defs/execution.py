@@ -107,6 +107,5 @@ def _stop_behind(
         )
     if isinstance(error, AmbangError):
         return error
-    return _stop_behind(error.__cause__ or error.__context__, folder, (*seen, error)) or mendable(
-        error
-    )
+    cause = error.__cause__ or error.__context__
+    return _stop_behind(cause, folder, (*seen, error)) or mendable(error)

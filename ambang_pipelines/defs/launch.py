@@ -51,7 +51,8 @@ def launch(
             study = load_study(folder)
         is_plain = horizon is None and dask is None
         now = datetime.now(UTC)
-        if is_plain and (tables := standing_tables(study, now, draft=draft, quick=quick)):
+        tables = standing_tables(study, now, draft=draft, quick=quick) if is_plain else None
+        if tables:
             record_nothing_changed(study.build, now)
             log.info("Nothing has changed since the last run")
             results = _results(study, tables)

@@ -58,7 +58,8 @@ def previews(table: Table, frame: pd.DataFrame) -> dict[str, Any]:
     summary = preview.summary(frame)
     if summary is not None and len(summary):
         metadata["summary"] = _rows(summary.head(2 * SHORT))
-    if charts := preview.charts(frame):
+    charts = preview.charts(frame)
+    if charts:
         metadata["plot"] = dg.MetadataValue.md("\n\n".join(_image(chart_svg(c)) for c in charts))
     metadata["preview"] = _rows(frame if len(frame) <= SHORT else frame.head(PREVIEW_ROWS))
     return metadata

@@ -42,13 +42,19 @@ def standing_tables(
 
 
 def _records_stand(study: Study, manifest: Manifest) -> bool:
-    """For every step: one that read a kind before another appended to it must run again."""
-    seen = {each for part in manifest.parts.values() for each in part.records.items()}
+    """Returns whether the records are as every step left them.
+
+    A step that read a kind before another appended to it must run again.
+    """
+    seen = {pair for part in manifest.parts.values() for pair in part.records.items()}
     return all(Records(study.records).version([kind]) == version for kind, version in seen)
 
 
 def _clock_changes_nothing(study: Study, tables: Tables, now: datetime) -> bool:
-    """Any other step that is handed the time, such as a download or a strategy's, has to run."""
+    """Returns whether the bars and the monitors would come out the same at this time.
+
+    Any other step that is handed the time, such as a download or a strategy's, has to run.
+    """
     times = {part.table: part.now for part in tables.manifest.parts.values() if part.now}
     if times.keys() - _OF_BARS - _OF_MONITORS or any(then > now for then in times.values()):
         return False

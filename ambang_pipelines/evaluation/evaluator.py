@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from functools import cached_property
-from typing import Any, get_args
+from typing import Any
 
 import pandas as pd
 
@@ -20,7 +20,7 @@ from ambang_pipelines.market.tables import BAR_FILES
 from ambang_pipelines.report.catalog import all_tables
 from ambang_pipelines.report.run_sections import WARNINGS, warnings_table
 from ambang_pipelines.stats.pool import Pool, threads
-from ambang_pipelines.store.assets import within_scopes
+from ambang_pipelines.store.assets import kind_of, within_scopes
 from ambang_pipelines.store.input_files import InputFiles
 from ambang_pipelines.store.parts import StoredTable
 from ambang_pipelines.store.records import Records, RecordsInMemory
@@ -111,7 +111,7 @@ class Evaluator:
                 raise
 
     def _argument(self, name: str, step: Step, pool: Pool) -> Any:
-        study, parameter = self.study, step.parameters[name]
+        study = self.study
         resources = {
             "settings": study,
             "audit": study.audit.model_copy(update={"horizons": study.horizons}),
@@ -123,9 +123,7 @@ class Evaluator:
         }
         if name in resources:
             return resources[name]
-        kind = (
-            get_args(parameter.annotation)[0] if parameter.default is None else parameter.annotation
-        )
+        kind = kind_of(step.parameters[name])
         if kind is Records:
             return self.records
         if kind is InputFiles:

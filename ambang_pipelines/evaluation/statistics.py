@@ -96,7 +96,8 @@ def _require_columns(frame: pd.DataFrame) -> None:
             f"The markouts are a {type(frame).__name__}, not a pandas DataFrame.",
             "Convert them first, as with .to_pandas() or pandas.DataFrame(...).",
         )
-    if missing := [name for name in REQUIRED if name not in frame.columns]:
+    missing = [name for name in REQUIRED if name not in frame.columns]
+    if missing:
         raise InputError(
             f"The frame has no column {listing(missing, most=6)}. "
             f"It has {listing(frame.columns, most=20) or 'none'}.",
@@ -149,9 +150,10 @@ def _spelled(values: pd.Series, spell: Callable[[str], str]) -> pd.Series:
 
 
 def _side(text: str) -> str:
-    if side := _SIDES.get(text.strip().lower()):
-        return side
-    raise ValueError("Write BULLISH or BEARISH (or 1 or -1), and leave neutral rows out.")
+    side = _SIDES.get(text.strip().lower())
+    if side is None:
+        raise ValueError("Write BULLISH or BEARISH (or 1 or -1), and leave neutral rows out.")
+    return side
 
 
 def _status(text: str) -> str:

@@ -103,9 +103,10 @@ def _benchmark(
 
 def _spacing(bars: BarsSample | None) -> tuple[float, float] | None:
     """The minutes within which half of the quotes follow the last, and nine in ten."""
-    if bars is None or bars.section.resolution != "quotes" or not len(gaps := bars.gaps()):
+    if bars is None or bars.section.resolution != "quotes":
         return None
-    return float(np.median(gaps)), float(np.quantile(gaps, 0.9))
+    gaps = bars.gaps()
+    return (float(np.median(gaps)), float(np.quantile(gaps, 0.9))) if len(gaps) else None
 
 
 def _horizons(
@@ -115,7 +116,9 @@ def _horizons(
     resolution = bars.section.settings.resolution if bars else "minute"
     name = log.found["confidence"].name.lower() if "confidence" in log.found else ""
     usual = _AROUND_THE_CLOCK if calendar == CONTINUOUS else _DEFAULTS.horizons
-    wanted = sorted({*usual, *map(Horizon, _HORIZON.findall(name))}, key=lambda each: each.order)
+    wanted = sorted(
+        {*usual, *map(Horizon, _HORIZON.findall(name))}, key=lambda horizon: horizon.order
+    )
     if _states_exits(log):
         comment = "The log says when its trades end, so each is held as its author said."
         return Setting("found", comment, {"horizons": [Horizon("own")]})
@@ -130,9 +133,9 @@ def _horizons(
     # Polling is never quite on time.
     shortest = 0.9 * spacing[0] if spacing else bar_minutes(resolution)
     if resolution == "daily":
-        fit = [each for each in wanted if each.sessions]
+        fit = [horizon for horizon in wanted if horizon.sessions]
     else:
-        fit = [each for each in wanted if (each.minutes or math.inf) >= shortest]
+        fit = [horizon for horizon in wanted if (horizon.minutes or math.inf) >= shortest]
     fit = fit or [*_DEFAULTS.horizons_on(resolution)]
     named = _named_horizons([name], fit)
     if tuple(fit) == _DEFAULTS.horizons_on(resolution) and named <= {USUAL_HORIZON}:
@@ -224,7 +227,8 @@ def _gate(stated: pd.Series, log: Log) -> Setting:
 def _cuts(log: Log, few: list[str]) -> Setting:
     """Who made the call is cut by. Other columns with few values are offered, but for outcomes."""
     comment = "Results for each value of these columns."
-    if sources := [name for name in source_columns(log.others) if name in few]:
+    sources = [name for name in source_columns(log.others) if name in few]
+    if sources:
         return Setting("found", comment, {"cuts": sources})
     used = {name for column in log.found.values() for name in column.sources}
     few = [name for name in few if name not in used and not is_named_as_outcome(name)]

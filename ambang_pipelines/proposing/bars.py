@@ -75,14 +75,17 @@ def _from_the_log(log: Log) -> list[Setting]:
     values = {key: {key: settings[key]} for key in _READING if key in settings}
     if log.market:
         values["where"] = {"where": log.market}
-    if symbol := settings.get("constants", {}).get("symbol"):
+    symbol = settings.get("constants", {}).get("symbol")
+    if symbol:
         values["constants"] = {"constants": {"symbol": symbol}}
     lines = [
         Setting("repeat" if key in asked else "found", "As under [signals].", value)
         for key, value in values.items()
     ]
     fields = {"timestamp": log.found.get("posted_at"), "symbol": log.found.get("symbol")}
-    named = {field: each.name for field, each in fields.items() if each and each.name != field}
+    named = {
+        field: column.name for field, column in fields.items() if column and column.name != field
+    }
     prices = price_columns(log.cells)
     comment = "The log's own prices."
     if len(prices) != 1:
@@ -97,7 +100,8 @@ def _from_the_log(log: Log) -> list[Setting]:
 def _actions(home: Path, bars: str) -> Setting:
     """A file called actions, in the study or beside the bars."""
     for folder in (home, (home / bars).parent):
-        if files := match_files(folder, "actions.*"):
+        files = match_files(folder, "actions.*")
+        if files:
             return Setting("found", "Splits and dividends.", {"path": shown(home, files[0])})
     comment = (
         "No splits or dividends were found, so returns across an ex-date would be off. List them "

@@ -142,18 +142,18 @@ def _rank_correlation(a: pd.Series, b: pd.Series) -> float:
 
 def candidates(cells: Cells, found: Mapping[str, Column], field: str) -> list[Column]:
     """The free columns that look like a time, a symbol or a direction, the likeliest first."""
-    likely = [each for each in free(cells, found) if _TEXT[field](each).mean() > 0.8]
+    likely = [column for column in free(cells, found) if _TEXT[field](column).mean() > 0.8]
     if field == "direction":
-        likely = [each for each in likely if not says(each.name, f"is|has|flag|{_COUNT}")]
-        likely = [each for each in likely if not holds_outcome(each, cells, found)]
+        likely = [column for column in likely if not says(column.name, f"is|has|flag|{_COUNT}")]
+        likely = [column for column in likely if not holds_outcome(column, cells, found)]
     return sorted(likely, key=lambda c: (says(c.name, _OUTCOME), not says(c.name, _NAMES[field])))
 
 
 def scores(cells: Cells, found: Mapping[str, Column]) -> list[Column]:
     """The free columns that could say how sure or how strong a call is, the likeliest first."""
-    merits = [(_merit(each, found), each) for each in free(cells, found)]
+    merits = [(_merit(column, found), column) for column in free(cells, found)]
     ranked = sorted((pair for pair in merits if pair[0]), key=lambda pair: -pair[0])
-    return [each for _, each in ranked if not holds_outcome(each, cells, found)]
+    return [column for _, column in ranked if not holds_outcome(column, cells, found)]
 
 
 def is_flag_or_count(column: Column) -> bool:

@@ -12,6 +12,7 @@ from ambang_pipelines.proposing.proposal import Setting
 from ambang_pipelines.proposing.signals import Log
 from ambang_pipelines.reading import map_distinct, name_key, read_cells, read_head, says
 from ambang_pipelines.signals.values import symbols
+from ambang_pipelines.store.database import quote_name, quote_text
 from ambang_pipelines.study.audit import CONTINUOUS, AuditSettings
 from ambang_pipelines.study.inputs import Reading
 from ambang_pipelines.study.paths import Inputs, match_files
@@ -41,7 +42,8 @@ class LogMarket:
 def markets_of(log: Log, home: Inputs, bars: str | None) -> list[LogMarket]:
     """The first also takes the rows that are of no market."""
     called = log.raw["symbol"]
-    if bars and 0 < called.nunique() <= _MOST_ASSETS and (assets := _assets(home, bars, called)):
+    assets = _assets(home, bars, called) if bars and 0 < called.nunique() <= _MOST_ASSETS else []
+    if assets:
         return assets
     calendars = map_distinct(called, _calendar_of)
     classes = log.raw["asset_class"].astype("str")
@@ -53,7 +55,7 @@ def markets_of(log: Log, home: Inputs, bars: str | None) -> list[LogMarket]:
     counts = calendars.value_counts()
     large = counts.index[(counts >= _LEAST_SHARE * counts.sum()) | (counts >= _LEAST_ROWS)]
     markets = []
-    for name in sorted(large, key=lambda each: each != DEFAULT_CALENDAR) or [DEFAULT_CALENDAR]:
+    for name in sorted(large, key=lambda name: name != DEFAULT_CALENDAR) or [DEFAULT_CALENDAR]:
         line = _calendar(name, "From the symbols.")
         if name == CONTINUOUS and not stated.any():
             comment = f'These look like coins. If they are stocks or funds, "{DEFAULT_CALENDAR}".'
@@ -65,7 +67,7 @@ def markets_of(log: Log, home: Inputs, bars: str | None) -> list[LogMarket]:
 
 def condition_of(market: LogMarket, markets: list[LogMarket], log: Log) -> str:
     """A `where` for one of several markets. Every row of the log meets exactly one of them."""
-    named = pd.concat([each.rows for each in markets[1:]], axis=1).any(axis=1)
+    named = pd.concat([other.rows for other in markets[1:]], axis=1).any(axis=1)
     is_first, classes = market is markets[0], log.raw["asset_class"]
     rows = named if is_first else market.rows
     # A class also covers the symbols that the log has yet to name.
@@ -74,8 +76,8 @@ def condition_of(market: LogMarket, markets: list[LogMarket], log: Log) -> str:
     else:
         column = log.found["symbol"]
         texts = column.text[symbols(column).isin(log.raw["symbol"][rows])]
-    listed = ", ".join("'{}'".format(text.replace("'", "''")) for text in sorted(set(texts)))
-    name = '"{}"'.format(column.name.replace('"', '""'))
+    listed = ", ".join(map(quote_text, sorted(set(texts))))
+    name = quote_name(column.name)
     return f"coalesce({name}, '') NOT IN ({listed})" if is_first else f"{name} IN ({listed})"
 
 
@@ -117,7 +119,7 @@ def _assets(home: Inputs, bars: str, called: pd.Series) -> list[LogMarket]:
         for symbol in called.dropna().unique()
     }
     first, *others = kinds.values()
-    shared = [kind for kind in first if all(kind in each for each in others)]
+    shared = [kind for kind in first if all(kind in names for names in others)]
     shared = [kind for kind in shared if kind not in ("open", "high", "low", "volume")]
     if not shared or any(says(name, "symbol|ticker") for name in head.columns):
         return []

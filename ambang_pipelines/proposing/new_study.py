@@ -41,10 +41,10 @@ def plan_studies(folder: Path, given: Values) -> list[Plan]:
         markets = markets_of(log, home, whole.get(BARS))
         if ("audit", "calendar") in given and not markets[0].prices:
             markets = markets[:1]
-        check_subfolders(given, [each.name for each in markets] if len(markets) > 1 else [])
+        check_subfolders(given, [market.name for market in markets] if len(markets) > 1 else [])
         if len(markets) == 1:
             return [Plan(folder, _sections(home, whole, log, markets[0]))]
-        return [_share(folder / each.name, given, log, each, markets) for each in markets]
+        return [_share(folder / market.name, given, log, market, markets) for market in markets]
 
 
 def plan_in_memory(inputs: Inputs, given: Values) -> Sections:
@@ -100,7 +100,7 @@ def _share(
     """The whole log's settings hold for each market, so that all of them read it alike."""
     with _existing(folder):
         values, rows = own_values(folder, given), condition_of(market, markets, log)
-        others = [f"../{each.name}" for each in markets if each is not market]
+        others = [f"../{other.name}" for other in markets if other is not market]
         signals = Proposal("signals", {**values, WHERE: None})
         where = {"where": both(rows, values.get(WHERE, log.settings.where))}
         asked = [s for s in log.proposal.lines if s.kind == "question" and "where" in s.values]
@@ -134,14 +134,14 @@ def _existing(folder: Path) -> Iterator[None]:
     if folder.exists() and not folder.is_dir():
         raise InputError(f"{folder} is a file.", "Name a folder for the study, new or not.")
     home = folder.resolve()
-    made = [each for each in (home, *home.parents) if not each.exists()]
+    made = [path for path in (home, *home.parents) if not path.exists()]
     try:
         home.mkdir(parents=True, exist_ok=True)
         yield
     finally:
         with suppress(OSError):
-            for each in made:
-                each.rmdir()
+            for path in made:
+                path.rmdir()
 
 
 def _from(home: Path, path: str, section: str) -> str:

@@ -18,13 +18,15 @@ def next_setting(
     is_open = "confidence" not in settings.columns and not proposal.is_given(
         "columns", "confidence"
     )
-    if is_open and (line := _column(cells, found, settings)):
+    line = _column(cells, found, settings) if is_open else None
+    if line:
         return line
     if "confidence" not in found:
         return None
     column = found["confidence"]
     is_said = settings.signed or "means" in settings.model_fields_set or proposal.is_given("means")
-    if not is_said and (line := _means(column, found)):
+    line = None if is_said else _means(column, found)
+    if line:
         return line
     if settings.means != "confidence" and is_open:
         return Setting("found", "", {"columns": {"confidence": column.name}})
@@ -37,11 +39,11 @@ def next_setting(
 def _column(cells: Cells, found: dict[str, Column], settings: SignalSettings) -> Setting | None:
     """A column that only its values point to is put to the user."""
     named = found.get("confidence")
-    rest = {field: each for field, each in found.items() if field != "confidence"}
+    rest = {field: column for field, column in found.items() if field != "confidence"}
     likely = columns.scores(cells, rest)
     if named:
         doubt = _doubt(named, likely, cells, rest)
-        others = [each for each in likely if each.name != named.name]
+        others = [column for column in likely if column.name != named.name]
         return (
             _question(f"{doubt} Name the one that says how sure a call is.", others)
             if doubt
@@ -62,7 +64,8 @@ def _column(cells: Cells, found: dict[str, Column], settings: SignalSettings) ->
 
 
 def _question(comment: str, likely: list[Column]) -> Setting:
-    if others := [f'"{each.name}"' for each in likely[1:4]]:
+    others = [f'"{column.name}"' for column in likely[1:4]]
+    if others:
         comment += f" It could also be {' or '.join(others)}."
     return Setting(
         "question", comment, {"columns": {"confidence": likely[0].name if likely else UNKNOWN}}

@@ -105,7 +105,9 @@ def sample_bars(
             lines["stamp"] = Setting("question", comment, lines["stamp"].values)
     is_all = len(chosen) == len(names)
     bars.add(*lines.values(), _prices(section, is_all=is_all), _stamp(section))
-    if files and not (is_all and all(each.n_bars <= _BARS_A_FILE for each in section.accounts)):
+    if files and not (
+        is_all and all(account.n_bars <= _BARS_A_FILE for account in section.accounts)
+    ):
         return BarsSample(section, _named_symbols(section, names.values()))
     home.hand_over("bars", way_of_reading(files, settings, calendar), (section, held))
     return BarsSample(section, frozenset(section.summaries))
@@ -127,7 +129,7 @@ def _prices(section: BarsSection, *, is_all: bool) -> Setting | None:
 
     It is in force only if the sample `is_all` the files, as it would overrule the others' layouts.
     """
-    if section.calendar.is_continuous and not any(each.actions for each in section.accounts):
+    if section.calendar.is_continuous and not any(account.actions for account in section.accounts):
         return None
     read = [account for account in section.accounts if account.n_rows]
     likeliest, *others = possible_prices(read) or ["raw"]

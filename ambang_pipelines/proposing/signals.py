@@ -28,6 +28,7 @@ from ambang_pipelines.signals.sources import source_column
 from ambang_pipelines.signals.values import is_word
 from ambang_pipelines.signals.vocabulary import FIELDS
 from ambang_pipelines.signals.warnings import rejection_warnings
+from ambang_pipelines.store.database import quote_name
 from ambang_pipelines.study.audit import AuditSettings
 from ambang_pipelines.study.inputs import SignalSettings
 from ambang_pipelines.study.paths import Inputs
@@ -123,7 +124,7 @@ def _next_setting(inputs: Inputs, log: Log, exchange_zone: str, bars: str | None
         return line
     log.cells = cells = by_horizon(cells, settings)
     log.found = found = _by_name(cells, settings)
-    if line := (
+    line = (
         _inner_columns(cells, found, log.proposal)
         or trades.trade_columns(cells, found, log.proposal)
         or _absent(cells, found, "posted_at")
@@ -133,7 +134,8 @@ def _next_setting(inputs: Inputs, log: Log, exchange_zone: str, bars: str | None
         or trades.weights(cells, found, log.proposal)
         or _direction(cells, found, log.proposal, settings)
         or numbers.next_setting(cells, found, log.proposal, settings)
-    ):
+    )
+    if line:
         return line
     log.found = found = match_signals(cells, settings)
     read = clean_signals(cells, settings, exchange_zone)
@@ -182,7 +184,10 @@ def _ask_about_times(log: Log) -> None:
 
 def _nesting(inputs: Inputs, cells: Cells, settings: SignalSettings) -> Setting | None:
     """The nested list with the most fields of a signal, if that is more than the rows have."""
-    if settings.records or trades.is_freqtrade(cells) or (own := _fields_in(cells)) == len(_CORE):
+    if settings.records or trades.is_freqtrade(cells):
+        return None
+    own = _fields_in(cells)
+    if own == len(_CORE):
         return None
     nested = cells.nested
     # An object for each ticker has been spread into dotted columns.
@@ -292,7 +297,7 @@ def _midnights(column: Column, proposal: Proposal) -> Setting | None:
         "are dates, the calls would be entered up to a day before they were made. Leave those few "
         "rows out, and the rest are read as dates."
     )
-    name = '"{}"'.format(column.name.replace('"', '""'))
+    name = quote_name(column.name)
     return Setting("question", comment, {"where": f"{name} = {name}::DATE"})
 
 
@@ -314,7 +319,7 @@ def _direction(
         return None
     others = columns.candidates(cells, found, "direction")
     if doubted:
-        name = next((each.name for each in others if each.name != doubted.name), UNKNOWN)
+        name = next((column.name for column in others if column.name != doubted.name), UNKNOWN)
         comment = f'"{doubted.name}" may hold what came of each call. Name the column of the calls.'
         return Setting("question", comment, {"columns": {"direction": name}})
     if meaning and meaning.means in ("factor", "chance_up", "price_target") and not others:
@@ -355,7 +360,7 @@ def _words(
 
 
 def _summary(cells: Cells, found: dict[str, Column]) -> Setting:
-    named = {name: each.name for name, each in found.items() if each.name not in (name, "")}
+    named = {name: column.name for name, column in found.items() if column.name not in (name, "")}
     renamed = listing(f'{name} from "{column}"' for name, column in named.items())
     return Setting("note", count(len(cells), "row") + (f", with {renamed}." if named else "."))
 

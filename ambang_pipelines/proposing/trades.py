@@ -64,7 +64,8 @@ def freqtrade(cells: Cells, proposal: Proposal) -> Setting | None:
     if not is_freqtrade(cells):
         return None
     named = dict(_FREQTRADE)
-    if profit := columns.named(cells, {}, "profit_ratio close_profit"):
+    profit = columns.named(cells, {}, "profit_ratio close_profit")
+    if profit:
         named["outcome"] = profit.name
     lines = []
     if "is_short" in cells.frame:
@@ -201,7 +202,10 @@ def sales_and_sizes(
     if settings.means == "weight" or "direction" not in found:
         return None
     size = found.get("size") or columns.named(cells, found, f"{_QUANTITIES} {_AMOUNT}")
-    if size is None or (sizes := columns.numbers_of(size)).empty:
+    if size is None:
+        return None
+    sizes = columns.numbers_of(size)
+    if sizes.empty:
         return None
     sides = directions(found["direction"], settings.directions).values
     if sizes.reindex(sides.index)[sides.isin(DIRECTIONS)].isna().mean() > 0.01:

@@ -111,7 +111,11 @@ def incremental(compute: Callable[..., Any]) -> Callable[..., Any]:
             parts = None if "now" in arguments else _stored(io, tables, stamp()["step_version"])
             reused = parts is not None
             if parts is not None:
-                warn(*dict.fromkeys(text for each in parts for p in each for text in p.warnings))
+                warn(
+                    *dict.fromkeys(
+                        text for of_table in parts for p in of_table for text in p.warnings
+                    )
+                )
             else:
                 scopes = scopes_of(context.op_def, arguments)
                 given = {
@@ -139,7 +143,7 @@ def with_parameters(function: Any, parameters: Sequence[inspect.Parameter]) -> C
     """`function`, which takes any keyword, with the parameters that Dagster is to see."""
     required_first = sorted(parameters, key=lambda parameter: parameter.default is None)
     function.__signature__ = inspect.Signature(required_first)
-    function.__annotations__ = {each.name: each.annotation for each in parameters}
+    function.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
     return function
 
 
@@ -165,10 +169,15 @@ def _with_inputs_spelt_out(compute: Callable[..., Any]) -> Callable[..., Any]:
     return with_parameters(step, [value for name, value in spelt_out.items() if name not in makers])
 
 
+def kind_of(parameter: inspect.Parameter) -> Any:
+    """Returns the class of a step's parameter, without the None of an optional one."""
+    return get_args(parameter.annotation)[0] if parameter.default is None else parameter.annotation
+
+
 def _for_dagster(parameter: inspect.Parameter) -> inspect.Parameter:
     if parameter.name in RESOURCES:
         return parameter.replace(annotation=dg.ResourceParam[object])
-    kind = get_args(parameter.annotation)[0] if parameter.default is None else parameter.annotation
+    kind = kind_of(parameter)
     return parameter.replace(annotation=DeferredFrame if kind is pd.DataFrame else kind)
 
 
@@ -182,7 +191,8 @@ def _origin(
     """The `reads` and `horizons` of the step's parts."""
     names, horizons, across = ["code", "draft"], io.horizons_of(context.op_def), False
     for name, value in arguments.items():
-        if table := io.tables.get(name):
+        table = io.tables.get(name)
+        if table:
             parts = io.working.parts_of(table, horizons)
             names += [part.key for part in parts]
             # A table that looked across the horizons may come out the same with one more.
@@ -237,13 +247,13 @@ def _write(
         own = {"warnings": tuple(warnings) if part.table == tables[0].name else ()}
         if part.horizon:
             # One horizon is never made from another.
-            others = tuple(f"[{each}]" for each in io.horizons if each != part.horizon)
+            others = tuple(f"[{horizon}]" for horizon in io.horizons if horizon != part.horizon)
             reads = {name: v for name, v in origin["reads"].items() if not name.endswith(others)}
             return part.model_copy(update={**origin, **own, "reads": reads, "horizons": None})
         return part.model_copy(update={**origin, **own})
 
     frames = [made] if isinstance(made, pd.DataFrame) else made
-    return [[*map(stamped, io.write(*each))] for each in zip(tables, frames, strict=True)]
+    return [[*map(stamped, io.write(*pair))] for pair in zip(tables, frames, strict=True)]
 
 
 def _result(

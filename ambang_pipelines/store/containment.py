@@ -30,7 +30,7 @@ def links_in(folder: Path, *names: str) -> Iterator[str]:
         path = waiting.pop()
         # The second test finds Windows' junctions, and a link further up.
         if path.is_symlink() or Path(os.path.realpath(path)) != path:
-            first = next((each for each in reversed(path.parents) if each.is_symlink()), path)
+            first = next((parent for parent in reversed(path.parents) if parent.is_symlink()), path)
             yield first.relative_to(folder).as_posix()
         elif path.is_dir():
             waiting += path.glob("*")
@@ -38,7 +38,8 @@ def links_in(folder: Path, *names: str) -> Iterator[str]:
 
 def refuse_links(folder: Path, *names: str) -> None:
     """Call this before writing or deleting in these entries of `folder`."""
-    if links := sorted({*links_in(folder, *names)}):
+    links = sorted({*links_in(folder, *names)})
+    if links:
         raise InputError(
             f"{folder} has a link where Ambang writes: {listing(links)}.",
             "Delete the link, or put what it points to in its place. Ambang follows no link "

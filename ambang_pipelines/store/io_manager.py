@@ -87,7 +87,7 @@ class TableIOManager(dg.IOManager):
         write = partial(write_part, self.working.folder, table, draft=self.working.draft)
         if not table.by_horizon:
             return [write(frame, None)]
-        return [write(frame[frame["horizon"] == each], each) for each in self.horizons]
+        return [write(frame[frame["horizon"] == horizon], horizon) for horizon in self.horizons]
 
     def describe(self, table: Table, part: Part) -> dict[str, Any]:
         """Returns what the UI shows of one part: a whole table, or one horizon of it."""

@@ -21,7 +21,8 @@ def remembered_rows(build: Path, table: Table) -> pd.DataFrame:
     """Returns the rows of `table` in every run that `build` holds."""
     remembered = [table.empty()]
     for name in (WORKING, PUBLISHED, PREVIOUS):
-        if manifest := load_manifest(build / name):
+        manifest = load_manifest(build / name)
+        if manifest:
             # A run makes a damaged table again.
             with suppress(InputError):
                 remembered.append(Tables(build, manifest).read(table))
@@ -41,7 +42,10 @@ def lost_rows(
 
 
 def refuse_lost(lost: Sequence[str]) -> None:
-    """The advice is never to delete build/, which would shed a RETIRE or a failed lock."""
+    """Raises `CheckFailed` if anything is lost.
+
+    The advice is never to delete build/, which would shed a RETIRE or a failed lock.
+    """
     if lost:
         raise CheckFailed(
             f"records/ has lost what an earlier run read from it: {'; '.join(lost)}.",

@@ -55,7 +55,8 @@ def record_nothing_changed(build: Path, now: datetime) -> None:
 
 def why_out_of_date(tables: Tables) -> str | None:
     """Why the published tables no longer describe the study, or None if they do."""
-    if failure := _failure(tables.folder):
+    failure = _failure(tables.folder)
+    if failure:
         return f"the last run stopped: {failure}"
     manifest = tables.manifest
     try:
@@ -93,7 +94,8 @@ def caveats(tables: Tables, names: Collection[str] = ()) -> list[str]:
     now = datetime.now(UTC)
     written_at = tables.manifest.written_at or now
     age, written = now - written_at, f"{written_at:%Y-%m-%d %H:%M} UTC"
-    if why := why_out_of_date(tables) or why_behind_records(tables):
+    why = why_out_of_date(tables) or why_behind_records(tables)
+    if why:
         notes.append(f"These tables, from {written}, are out of date: {why}")
     dated = [name for name in _OF_THE_DAY if name in names]
     if dated and age >= timedelta(days=1):
@@ -127,7 +129,8 @@ def clear_failure(build: Path) -> None:
 
 
 def _failure(build: Path) -> str | None:
-    return (failure := last_failure(build)) and failure.splitlines()[0]
+    failure = last_failure(build)
+    return failure and failure.splitlines()[0]
 
 
 def last_failure(build: Path) -> str | None:

@@ -102,12 +102,11 @@ class Records:
             fact = json.loads(json.dumps(given, allow_nan=False))
             if fact.keys() & set(_ENVELOPE):
                 raise ValueError(f"A fact may not have a field among {[*_ENVELOPE]}.")
-            recorded = known.get(its_key := tuple(fact[name] for name in key))
+            its_key = tuple(fact[name] for name in key)
+            recorded = known.get(its_key)
             if recorded is None:
-                row = {"format": FORMAT, **fact, "recorded_at": recorded_at}
-                row["previous_hash"] = last_hash
-                row["hash"] = last_hash = digest(row)
-                known[its_key] = row
+                row = known[its_key] = row_of(fact, recorded_at, last_hash)
+                last_hash = row["hash"]
                 added.append(row)
             elif fact_of(recorded) != fact:
                 revised.append((recorded, fact))
@@ -201,7 +200,7 @@ class Records:
                 break
             row = check_row(parsed, place)
             if row["previous_hash"] != _head_of(rows)["hash"]:
-                if row["previous_hash"] in [each["previous_hash"] for each in rows]:
+                if row["previous_hash"] in [earlier["previous_hash"] for earlier in rows]:
                     raise _two_branches(place)
                 raise CheckFailed(
                     f"{place} does not follow the row before it: a row was removed or moved.",
@@ -238,6 +237,12 @@ class RecordsInMemory(Records):
 
     def _write(self, kind: str, rows: list[Row], added: list[Row]) -> None:
         self.rows[kind] = rows + added
+
+
+def row_of(fact: Mapping[str, Any], recorded_at: str, previous_hash: str | None) -> Row:
+    """Returns the fact as the row that follows the one with `previous_hash`."""
+    row = {"format": FORMAT, **fact, "recorded_at": recorded_at, "previous_hash": previous_hash}
+    return row | {"hash": digest(row)}
 
 
 def fact_of(row: Mapping[str, Any]) -> Row:

@@ -141,7 +141,8 @@ def _tagged_horizons(study: Study, tags: Mapping[str, str]) -> tuple[Horizon, ..
         return names
     first = tags.get(PARTITION, tags.get(RANGE_START, names[0]))
     last = tags.get(PARTITION, tags.get(RANGE_END, names[-1]))
-    if missing := {first, last} - set(names):
+    missing = {first, last} - set(names)
+    if missing:
         raise InputError(
             f"The horizon {missing.pop()} is not among those of ambang.toml.",
             "Add it to horizons under [audit], and reload the definitions.",

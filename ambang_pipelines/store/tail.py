@@ -10,15 +10,15 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Self
 
-from ambang_pipelines.store.files import append_durably, digest, keep_line_endings
+from ambang_pipelines.store.files import append_durably, keep_line_endings
 from ambang_pipelines.store.records import (
-    FORMAT,
     LONGEST_LINE,
     Records,
     Row,
     as_lines,
     check_row,
     parse_row,
+    row_of,
 )
 
 
@@ -60,9 +60,7 @@ class Tail:
 
         If the system refuses a write, the row is taken back.
         """
-        row = {"format": FORMAT, **fact, "recorded_at": recorded_at}
-        row["previous_hash"] = self.last["hash"] if self.last else None
-        row["hash"] = digest(row)
+        row = row_of(fact, recorded_at, self.last["hash"] if self.last else None)
         if self.last is None:
             keep_line_endings(self.records.folder)
             self.records.move_head(self.kind, {"rows": 0, "hash": None})

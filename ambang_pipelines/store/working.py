@@ -53,7 +53,8 @@ class WorkingTables:
         return [name for name in now if now[name] != self.versions[name]]
 
     def add(self, parts: Iterable[Part]) -> None:
-        if new := {part.key: part for part in parts if part != self.parts.get(part.key)}:
+        new = {part.key: part for part in parts if part != self.parts.get(part.key)}
+        if new:
             self.parts |= new
             Manifest(parts=self.parts).save(self.folder / WORKING)
 

@@ -129,6 +129,7 @@ class AuditSettings(SettingsSection):
     def _window_in_order(self) -> Self:
         if self.start and self.end and self.start > self.end:
             raise ValueError(f"start ({self.start}) is after end ({self.end}). Swap them.")
-        if both := set(self.extra_sessions) & set(self.closed_sessions):
+        both = set(self.extra_sessions) & set(self.closed_sessions)
+        if both:
             raise ValueError(f"{min(both)} is in extra_sessions and closed_sessions. Keep one.")
         return self

@@ -27,7 +27,8 @@ _TABLE_OF_CLOSES = re.compile(
 
 def bar_minutes(resolution: str) -> int:
     """How long an intraday bar is. Quotes have no length, and a daily bar has its session's."""
-    if size := _SIZE.fullmatch(resolution):
+    size = _SIZE.fullmatch(resolution)
+    if size:
         return int(size[1]) * (60 if size[2] == "h" else 1)
     return int(resolution == "minute")
 
@@ -64,10 +65,8 @@ class BarSettings(InputSettings):
 
         That can't wait for ingest, as the default horizons follow from it.
         """
-        file, is_plain = (
-            folder / self.path,
-            {"resolution", "columns"}.isdisjoint(self.model_fields_set),
-        )
+        file = folder / self.path
+        is_plain = {"resolution", "columns"}.isdisjoint(self.model_fields_set)
         # Ingest says what is wrong with a file that can't be opened.
         with suppress(OSError):
             if is_plain and file.is_file():
@@ -89,7 +88,8 @@ class BarSettings(InputSettings):
     def _known_resolution(cls, resolution: str) -> str:
         if resolution in ("daily", "quotes"):
             return resolution
-        if not 0 < (minutes := bar_minutes(resolution)) <= 24 * 60:
+        minutes = bar_minutes(resolution)
+        if not 0 < minutes <= 24 * 60:
             raise ValueError(
                 f'"{resolution}" is no size of bar. Write "minute", "daily", one like "5m" or '
                 '"4h", or "quotes" for prices that were polled.'

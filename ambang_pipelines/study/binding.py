@@ -107,7 +107,7 @@ def bound_settings(
         stated = isinstance(section, BarSettings) and name == "prices" and section.stated_prices
         if isinstance(given, SettingsSection):
             inner = bound_settings(given, purpose, defaults=defaults)
-            bound |= {f"{name}.{key}": each for key, each in inner.items()}
+            bound |= {f"{name}.{key}": setting for key, setting in inner.items()}
         elif defaults or stated or given != default:
             bound[name] = value
     return bound

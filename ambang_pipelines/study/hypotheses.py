@@ -39,9 +39,10 @@ class Hypothesis(SettingsSection):
         if not isinstance(cut, dict):
             raise ValueError('name each column with its value, as in cut = { model = "gpt" }.')
         cells = {
-            name: each if isinstance(each, list | tuple) else [each] for name, each in cut.items()
+            name: values if isinstance(values, list | tuple) else [values]
+            for name, values in cut.items()
         }
-        if any(not each or isinstance(each[0], dict | list) for each in cells.values()):
+        if any(not values or isinstance(values[0], dict | list) for values in cells.values()):
             raise ValueError('give each column a value, or a list of them: ["gpt", "claude"].')
         return {name: sorted({cell_text(v) for v in cells[name]}) for name in sorted(cells)}
 

@@ -208,9 +208,8 @@ class SignalSettings(DatabaseSettings):
 
     @model_validator(mode="after")
     def _receipts_are_not_read(self) -> Self:
-        if self.strategy and (
-            unused := self.model_fields_set - {"strategy", "path", "source", "trained_until"}
-        ):
+        unused = self.model_fields_set - {"strategy", "path", "source", "trained_until"}
+        if self.strategy and unused:
             raise ValueError(f"{min(unused)} applies to a file, and not to a strategy. Remove it.")
         return self
 

@@ -63,7 +63,7 @@ class MonitorSettings(CurveSettings):
 
     def input_paths(self) -> list[str]:
         """Every file setting that this monitor reads."""
-        others = (each.path for each in (self.backtest, self.benchmark) if each)
+        others = (curve.path for curve in (self.backtest, self.benchmark) if curve)
         return [path for path in (self.path, *others, self.import_ledger) if path]
 
     @field_validator("benchmark", mode="before")

@@ -67,7 +67,8 @@ def match_files(folder: Path, path: str) -> list[Path]:
     """The files that a file, folder or glob names, in name order. Hidden files are left out."""
     # Unlike pathlib's, these take an unknown ~user, or a name too long to exist, as no such file.
     pattern = str(Path(os.path.expanduser(path)))  # noqa: PTH111
-    if os.path.exists(named := folder / pattern):  # noqa: PTH110
+    named = folder / pattern
+    if os.path.exists(named):  # noqa: PTH110
         matches = [named]
     else:
         matches = [folder / hit for hit in glob.glob(pattern, root_dir=folder, recursive=True)]  # noqa: PTH207
@@ -79,7 +80,8 @@ def match_files(folder: Path, path: str) -> list[Path]:
 
 def require_files(folder: Path, path: str, section: str) -> list[Path]:
     """Like `match_files`, but finding none is an error that points at `section`."""
-    if files := match_files(folder, path):
+    files = match_files(folder, path)
+    if files:
         return files
     named = folder / path
     mend = f"Set path under [{section}] in ambang.toml: a file, folder or glob, from {folder}."
@@ -87,7 +89,7 @@ def require_files(folder: Path, path: str, section: str) -> list[Path]:
         mend += " Or let `ambang fetch` download them."
     if named.is_dir():
         raise InputError(f"{path}: the folder has no files.", mend)
-    neighbours = [each.name for each in named.parent.iterdir()] if named.parent.is_dir() else []
+    neighbours = [entry.name for entry in named.parent.iterdir()] if named.parent.is_dir() else []
     hint = suggest(named.name, neighbours)
     raise InputError(f"{path}: no such file.", f"{hint} {mend}" if hint.endswith("?") else mend)
 

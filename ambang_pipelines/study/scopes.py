@@ -32,10 +32,8 @@ Settings = TypeVar("Settings", AuditSettings, Study)
 def within(settings: Settings, scopes: Collection[str]) -> Settings:
     """Returns a copy of the settings that has none of the other scopes' fields."""
     if isinstance(settings, Study):
-        copy, fields = (
-            settings.model_copy(update={"audit": within(settings.audit, scopes)}),
-            OF_STUDY,
-        )
+        audit = within(settings.audit, scopes)
+        copy, fields = settings.model_copy(update={"audit": audit}), OF_STUDY
     else:
         copy, fields = settings.model_copy(), OF_AUDIT
     for scope in fields.keys() - set(scopes):

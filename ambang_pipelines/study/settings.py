@@ -175,7 +175,7 @@ class Study(SettingsSection):
             "snapshot_files": [rules.snapshots] if rules and rules.snapshots else [],
             "field_files": [rules.fields] if rules and rules.fields else [],
         }
-        return {name: each for name, each in paths.items() if each}
+        return {name: listed for name, listed in paths.items() if listed}
 
     def database_inputs(self) -> list[DatabaseInput]:
         """Returns the signals, the positions and each curve, where they have a path."""

@@ -77,7 +77,8 @@ class StrategySettings(Reading):
 
     @model_validator(mode="after")
     def _one_kind_of_snapshot(self) -> Self:
-        if self.snapshots and (unused := self.model_fields_set & {"symbols", "every", "fields"}):
+        unused = self.model_fields_set & {"symbols", "every", "fields"}
+        if self.snapshots and unused:
             raise ValueError(
                 f"{min(unused)} applies to snapshots from the bars. Remove it, or snapshots."
             )

@@ -18,10 +18,12 @@ def open_questions(text: str) -> dict[tuple[str, str], int]:
     """The line of each setting that stands commented out under a TO DO, and is set nowhere."""
     settings, section, asked, found = tomllib.loads(text), "", False, {}
     for number, line in enumerate(text.splitlines(), start=1):
-        if header := _SECTION.match(line):
+        header = _SECTION.match(line)
+        if header:
             section = header[1]
         asked = line.startswith(f"# {TO_DO}") or (asked and line.startswith("#"))
-        if asked and (key := _COMMENTED.match(line)) and key[1] not in settings.get(section, {}):
+        key = _COMMENTED.match(line)
+        if asked and key and key[1] not in settings.get(section, {}):
             found[section, key[1]] = number
     return found
 
@@ -31,7 +33,7 @@ def without_questions(text: str) -> str:
 
 
 def require_answers(name: str, text: str) -> None:
-    """A default is no answer."""
+    """Raises `InputError` at the first question that is still open. A default is no answer."""
     if NOTICE not in text:
         return
     # `init` comments this section out where it found no action, and then `prices` moves no number.

@@ -65,7 +65,7 @@ def _amend_strategies(study: Path, name: str | None, why: str) -> None:
     added = workflow.amend(load_study(study), name, why, datetime.now(UTC))
     for amendment in amendments_table(added).itertuples():
         print_amendment(amendment)
-    for name in (each["strategy"] for each in added if each.get("kept_retire")):
+    for name in (row["strategy"] for row in added if row.get("kept_retire")):
         out.print(f"{name} is still retired. Lifting that takes an amendment of its own.")
     if added:
         err.print("`ambang gate` counts it now. The tables and the report show it after a run.")

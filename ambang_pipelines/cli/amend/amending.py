@@ -36,12 +36,14 @@ def amend(study: Study, name: str | None, why: str, now: datetime) -> Sequence[R
     with study_lock(study.folder):
         require_nothing_lost(study, records)
         ledgers = read_ledgers(records)
-        removed = removed_strategies(ledgers, [each.name for each in study.monitor])
-        facts = [removal_of(ledgers[each], why) for each in removed if name in (None, each)]
+        removed = removed_strategies(ledgers, [monitor.name for monitor in study.monitor])
+        facts = [removal_of(ledgers[gone], why) for gone in removed if name in (None, gone)]
         standings: list[Standing] = []
         if not facts or (name is None and study.monitor):
             standings = standings_now(study, monitors_named(study, name), now, count_due=False)
-            facts += [acceptance_of(each, why, now) for each in standings if unexplained(each)]
+            facts += [
+                acceptance_of(standing, why, now) for standing in standings if unexplained(standing)
+            ]
             if not (facts or _is_repeat(records, standings, name, why)):
                 facts = [_with_no_change(standings, why, now)]
         added = records.append(AMENDMENT_RECORDS, facts, AMENDMENT_KEY).added
@@ -52,7 +54,7 @@ def amend(study: Study, name: str | None, why: str, now: datetime) -> Sequence[R
 
 def _with_no_change(standings: list[Standing], why: str, now: datetime) -> Row:
     """With no change to go by, the one strategy, or the one that is retired, must be meant."""
-    meant = [each for each in standings if each.retirements] or standings
+    meant = [standing for standing in standings if standing.retirements] or standings
     if len(meant) > 1:
         raise InputError(
             f"Nothing has changed, so this could be about {listing(s.name for s in meant)}.",
@@ -78,9 +80,9 @@ def _with_no_change(standings: list[Standing], why: str, now: datetime) -> Row:
 
 
 def _is_repeat(records: Records, standings: list[Standing], name: str | None, why: str) -> bool:
-    """The last command again. It must not go on to lift a RETIRE that it left standing."""
-    retired = [each.name for each in standings if each.retirements]
-    earlier = [each for each in records.read(AMENDMENT_RECORDS) if name in (None, each["strategy"])]
+    """Returns whether this repeats the last amendment, and so must not lift a RETIRE."""
+    retired = [standing.name for standing in standings if standing.retirements]
+    earlier = [row for row in records.read(AMENDMENT_RECORDS) if name in (None, row["strategy"])]
     return any(
         last["why"] == why and (last["strategy"] not in retired or last.get("kept_retire"))
         for last in earlier[-1:]

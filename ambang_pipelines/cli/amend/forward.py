@@ -72,7 +72,8 @@ def _log_of(study: Study) -> Log:
 
 def _current_tables(study: Study) -> Tables:
     tables = open_published(study.folder)
-    if why := why_out_of_date(tables) or why_behind_records(tables):
+    why = why_out_of_date(tables) or why_behind_records(tables)
+    if why:
         raise InputError(
             f"An amendment accepts what the last run showed, and that is out of date: {why}",
             "Run `ambang run` first, and then amend.",

@@ -25,7 +25,10 @@ class Question:
 
 
 def open_in(plans: Sequence[Plan]) -> list[Question]:
-    """A question that every study has is asked once. Any other has its subfolder in its key."""
+    """Returns the plans' open questions.
+
+    A question that every study has is asked once. Any other has its subfolder in its key.
+    """
     asked = [
         {
             tuple(flat({section: line.values}).items()) or line.comment: line.comment
@@ -36,14 +39,14 @@ def open_in(plans: Sequence[Plan]) -> list[Question]:
     found: dict[object, Question] = {}
     for plan, own in zip(plans, asked, strict=True):
         for about, text in own.items():
-            study = () if all(about in each for each in asked) else (plan.folder.name,)
+            study = () if all(about in of_plan for of_plan in asked) else (plan.folder.name,)
             guesses = {} if isinstance(about, str) else {study + key: v for key, v in about}
             found.setdefault((study, about), Question(text, guesses))
     return list(found.values())
 
 
 def answers(asked: Sequence[Question], *, may_ask: bool = True) -> Values:
-    """It stops at an answer that was not the likeliest, as the next questions may then differ."""
+    """Returns the answers, up to one that was not the likeliest, as the rest may then differ."""
     if not (may_ask and on_a_terminal() and asked[0].guesses):
         raise _listed(asked)
     given: dict[Key, Any] = {}

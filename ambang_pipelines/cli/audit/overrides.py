@@ -35,7 +35,7 @@ def parse_set(text: str) -> Values:
         fault = _fault(path, reading)
         if fault is None or (not value and fault["type"] != "extra_forbidden"):
             leaves = flat(nested({path: reading})) if value else {path: None}
-            return {study + each: leaf for each, leaf in leaves.items()}
+            return {study + inner: leaf for inner, leaf in leaves.items()}
         faults.append(fault)
     raise explain(next((f for f in faults if f["type"] != "tuple_type"), faults[0]), where, Study)
 
@@ -52,7 +52,7 @@ def _readings(value: str) -> Iterator[Any]:
     yield from as_toml(value)
     yield value
     yield from as_toml(f"[{value}]")
-    yield [each.strip() for each in value.strip("[]").split(",")]
+    yield [item.strip() for item in value.strip("[]").split(",")]
 
 
 def _fault(path: Key, value: Any) -> ErrorDetails | None:
@@ -60,6 +60,6 @@ def _fault(path: Key, value: Any) -> ErrorDetails | None:
     try:
         Study.model_validate(nested({path: value}))
     except ValidationError as error:
-        faults = (each for each in error.errors() if each["type"] != "missing")
+        faults = (fault for fault in error.errors() if fault["type"] != "missing")
         return next((f for f in faults if f["loc"][1:] or f["type"] == "extra_forbidden"), None)
     return None

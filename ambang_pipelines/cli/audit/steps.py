@@ -51,7 +51,7 @@ class Manner:
 def audit_log(
     file: str, bars: str | None, folder: Path | None, sets: Sequence[str], manner: Manner
 ) -> None:
-    """Nothing is written until every question has its answer."""
+    """Writes the log's studies, once every question has its answer, and runs them."""
     stated = {key: value for text in sets for key, value in parse_set(text).items()}
     home = (folder or default_folder(file)).expanduser()
     with as_file(file, home, may_replace=folder is not None) as log:
@@ -71,7 +71,7 @@ def audit_log(
 
 
 def default_folder(file: str) -> Path:
-    """calls.csv.gz has calls-study, in the working folder. A glob goes by its folder."""
+    """Returns the study's folder, as calls-study for calls.csv.gz. A glob goes by its folder."""
     if file == STANDARD_INPUT:
         return Path("stdin-study")
     path = Path(file.removeprefix(ENV)).expanduser().resolve()
@@ -87,7 +87,9 @@ def _studies_of(file: str, folder: Path) -> list[Path]:
         if file.startswith(ENV):
             return bool(signals and signals.path == file)
         path = own_values(study, {SIGNALS: file})[SIGNALS]
-        held, asked = (match_files(study, each or "") for each in (signals and signals.path, path))
+        held, asked = (
+            match_files(study, named or "") for named in (signals and signals.path, path)
+        )
         return [*map(Path.resolve, held)] == [*map(Path.resolve, asked)]
 
     studies = studies_in(folder)
@@ -108,7 +110,7 @@ def _plans(folder: Path, studies: list[Path], given: Values) -> list[Plan]:
 
 
 def _run_each(studies: list[Path], manner: Manner) -> None:
-    """One market's stop does not cost the others their answers."""
+    """Runs each study. One market's stop does not cost the others their answers."""
     exits, objects = [], {}
     for folder in studies:
         if len(studies) > 1 and not manner.as_json:

@@ -33,12 +33,14 @@ def differences(table: Table, frozen: pd.DataFrame, again: pd.DataFrame) -> list
         text = f"the package has {count(len(frozen), 'row')}, and this release gets {len(again):,}"
         return [Difference(ROWS, text)]
     key = [name for name in table.key if name in frozen]
-    frozen, again = (each.sort_values(key, ignore_index=True) for each in (frozen, again))
+    frozen, again = (frame.sort_values(key, ignore_index=True) for frame in (frozen, again))
     found = []
     for name in frozen:
         if name not in again:
             found.append(Difference(name, f"this release makes no column {name}"))
-        elif len(rows := np.flatnonzero(~_same(frozen[name], again[name]))):
+            continue
+        rows = np.flatnonzero(~_same(frozen[name], again[name]))
+        if len(rows):
             row = rows[0]
             label = " ".join(map(str, frozen.loc[row, key])) or f"row {row + 1}"
             text = (

@@ -86,7 +86,8 @@ def _verified_tables(study: Study) -> Tables:
             "The last run was a quick one, and a package holds every table.",
             f"Run without --quick first: `ambang run {study.folder}`.",
         )
-    if why := why_out_of_date(tables) or why_behind_records(tables):
+    why = why_out_of_date(tables) or why_behind_records(tables)
+    if why:
         raise CheckFailed(
             f"The tables are out of date: {why}", f"Run first: `ambang run {study.folder}`."
         )
@@ -113,7 +114,7 @@ def _write(study: Study, tables: Tables, folder: Path) -> Package:
     }
     golden = match_files(study.folder, study.audit.golden) if study.signals else []
     strategies = match_files(study.folder, study.strategies.path) if study.strategies else []
-    copies = {each.file: tables.folder / file for file, each in table_files.items()}
+    copies = {listed.file: tables.folder / file for file, listed in table_files.items()}
     copies |= {REPORT: tables.folder / REPORT}
     copies |= _under(GOLDEN, golden)
     copies |= _under(STRATEGIES, [file for file in strategies if _is_strategy(file)])

@@ -88,11 +88,14 @@ class Package(BaseModel):
     def read_tables(self, folder: Path) -> dict[str, pd.DataFrame]:
         """Those that this release knows, by name."""
         frames = defaultdict(list)
-        for each in self.tables:
-            if each.file != table_file(each.table, each.horizon) or each.file not in self.files:
-                raise CheckFailed(f"{MANIFEST} names the wrong file for {each.table!r:.80}.")
-            if each.table in all_tables():
-                frames[each.table].append(self._read(folder, each))
+        for listed in self.tables:
+            if (
+                listed.file != table_file(listed.table, listed.horizon)
+                or listed.file not in self.files
+            ):
+                raise CheckFailed(f"{MANIFEST} names the wrong file for {listed.table!r:.80}.")
+            if listed.table in all_tables():
+                frames[listed.table].append(self._read(folder, listed))
         return {name: pd.concat(parts, ignore_index=True) for name, parts in frames.items()}
 
     def _read(self, folder: Path, listed: TableFile) -> pd.DataFrame:
@@ -141,9 +144,11 @@ def load_package(folder: Path) -> Package:
             f"{folder} is not an evidence package.",
             "Make one with `ambang freeze STUDY --out DIR`.",
         )
-    if links := sorted(links_in(folder, *(each.name for each in _entries(folder)))):
+    links = sorted(links_in(folder, *(entry.name for entry in _entries(folder))))
+    if links:
         raise CheckFailed(f"A package holds no links, and this one has: {listing(links)}.")
-    if huge := [name for name in present if (folder / name).stat().st_size > MOST_BYTES]:
+    huge = [name for name in present if (folder / name).stat().st_size > MOST_BYTES]
+    if huge:
         raise CheckFailed(f"{huge[0]} is over {MOST_BYTES >> 20} MB, too large for a package's.")
     if len(present) == 1:
         raise CheckFailed(f"{SEAL if MANIFEST in present else MANIFEST} is missing.")

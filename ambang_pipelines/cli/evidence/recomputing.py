@@ -13,10 +13,7 @@ from dataclasses import dataclass, field, replace
 import pandas as pd
 
 from ambang_pipelines.cli.evidence.arguments import NeedsInputs, PackageEvaluator
-from ambang_pipelines.cli.evidence.comparing import (
-    differences,
-    is_prose,
-)
+from ambang_pipelines.cli.evidence.comparing import differences, is_prose
 from ambang_pipelines.cli.evidence.package import MANIFEST, Package
 from ambang_pipelines.defs.steps import Step
 from ambang_pipelines.errors import AmbangError, CheckFailed, mendable
@@ -51,16 +48,19 @@ class Recomputation:
         frames, steps = self.evaluator.frames, self.evaluator.graph.steps
         made = {table.name for step in steps for table in step.tables}
         self.empty = sorted(frames.keys() - made - {WARNINGS.name})
-        if filled := [name for name in self.empty if len(frames[name])]:
+        filled = [name for name in self.empty if len(frames[name])]
+        if filled:
             raise CheckFailed(
                 f"The package has rows in {listing(filled)}, "
                 f"and its {SETTINGS_FILE} has no section that makes them."
             )
-        if self._is_this_release and (lost := sorted(made - frames.keys())):
+        lost = sorted(made - frames.keys())
+        if lost and self._is_this_release:
             raise CheckFailed(f"The package lacks tables that its settings make: {listing(lost)}.")
         frozen = set(frames)
         for step in steps:
-            if held := [table for table in step.tables if table.name in frozen]:
+            held = [table for table in step.tables if table.name in frozen]
+            if held:
                 self._recompute(step, held)
 
     @property

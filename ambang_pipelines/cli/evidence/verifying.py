@@ -93,7 +93,7 @@ def _account(package: Package, done: Recomputation, *, has_inputs: bool) -> Iter
     """Every file is either in a table that was checked, or named as only hashed."""
 
     def files_of(tables: Iterable[str]) -> set[str]:
-        return {each.file for each in package.tables if each.table in tables}
+        return {listed.file for listed in package.tables if listed.table in tables}
 
     if done.agreed:
         yield f"Recomputed, and the same: {', '.join(sorted(done.agreed))}."

@@ -43,7 +43,10 @@ def _size(calls: pd.DataFrame, signal_id: str) -> list[LabelledLine]:
     if TRADE_VALUE not in calls:
         return []
     sizes = relative_sizes(calls)[calls["signal_id"] == signal_id]
-    return [("Size", f"{size:.4f} of its source's mean trade so far, at own") for size in sizes]
+    return [
+        ("Size", f"{size:.4f} of its source's mean trade so far, when held as logged")
+        for size in sizes
+    ]
 
 
 def _weights(call: pd.Series) -> list[LabelledLine]:
@@ -67,7 +70,9 @@ def _weights(call: pd.Series) -> list[LabelledLine]:
 
 
 def _pieces(pieces: Pieces, conventions: Conventions) -> list[LabelledLine]:
-    (plain,), (hedged,) = (1e4 * piece_returns(pieces, each) for each in (CONFIDENCE, CALLS))
+    (plain,), (hedged,) = (
+        1e4 * piece_returns(pieces, question) for question in (CONFIDENCE, CALLS)
+    )
     calendar = conventions.calendar
 
     def working(k: np.intp) -> str:

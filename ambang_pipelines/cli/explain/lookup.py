@@ -58,7 +58,8 @@ def explain(study: Study, name: str) -> Explanation:
     signal = _explain_signal(study, published, name, case) if study.signals and name else None
     if study.strategies and published and case is None and name:
         _one_with_id(published.read(RECEIPTS), "receipt", name)
-        if receipt := explain_receipt(published, name):
+        receipt = explain_receipt(published, name)
+        if receipt:
             return Explanation("\n\n".join(filter(None, [receipt, signal])), caveats(published))
     if signal is None:
         raise _unknown(study, name, has_run=published is not None)

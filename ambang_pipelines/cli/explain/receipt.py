@@ -41,7 +41,8 @@ def explain_receipt(tables: Tables, id: str) -> str | None:
         f"{kind} its outcome was knowable. {kept}",
     ]
     for title, steps in sections.items():
-        if body := [f"  {step}" for step in steps]:
+        body = [f"  {step}" for step in steps]
+        if body:
             lines += ["", title, *body]
     return "\n".join(map(printable, lines))
 

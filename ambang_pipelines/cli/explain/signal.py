@@ -58,20 +58,22 @@ def as_text(blocks: list[Paragraph]) -> str:
 
 
 def signal_block(signal: pd.Series, conventions: Conventions, means: str) -> Paragraph:
-    known = [str(each) for each in signal[["symbol", "direction"]].dropna()]
+    known = [str(value) for value in signal[["symbol", "direction"]].dropna()]
     sure = "" if pd.isna(signal["confidence"]) else f", confidence {signal['confidence']:g}"
     lines = [
         ("Call", " ".join(known) + sure),
         ("Posted", moment(signal["posted_at"].as_unit("ns").value, conventions)),
         ("From", f"{signal['source_file']}, line {signal['source_line']}"),
     ]
-    if derived := DERIVATIONS.get(means):
+    derived = DERIVATIONS.get(means)
+    if derived:
         logged = signal.filter([LOGGED, REFERENCE, FORECAST]).dropna()
         lines.append(("Logged", ", ".join(f"{name} {x:.10g}" for name, x in logged.items())))
         lines.append(("Confidence", derived))
     if OWN_HORIZON in signal:
         lines.append(("Horizon", f"{signal[OWN_HORIZON]}, its own"))
-    if reason := _NO_MARKOUT.get(signal["funnel_stage"]):
+    reason = _NO_MARKOUT.get(signal["funnel_stage"])
+    if reason:
         lines.append(("Markouts", reason))
     return Paragraph(f"Signal {signal['signal_id']}", lines)
 
@@ -94,7 +96,8 @@ def work_signal(
         horizon = Horizon(markout["horizon"])
         marked = leave(entry, horizon, stock, benchmark)
         lines = [("Target", _target(horizon, marked, conventions))]
-        if cause := cause_of(markout["status"], entry, marked, stock, benchmark):
+        cause = cause_of(markout["status"], entry, marked, stock, benchmark)
+        if cause:
             lines.append(("Why", cause))
         if markout["status"] in PRICED:
             lines += _exit(markout, entry, marked, stock, benchmark)

@@ -16,10 +16,7 @@ from ambang_pipelines.audit.markouts.statuses import PRICED
 from ambang_pipelines.cli.golden.facts import gather_facts
 from ambang_pipelines.cli.golden.instructions import instructions
 from ambang_pipelines.cli.golden.telling_cases import telling_cases
-from ambang_pipelines.cli.inputs import (
-    market_from_files,
-    signals_from_files,
-)
+from ambang_pipelines.cli.inputs import market_from_files, signals_from_files
 from ambang_pipelines.cli.spreadsheet import csv_text
 from ambang_pipelines.errors import InputError
 from ambang_pipelines.stats.pool import threads
@@ -88,7 +85,8 @@ def _replace(folder: Path, files: dict[str, bytes]) -> None:
         if file.is_file()
     }
     ours = {name for name, found in there.items() if found in (before.get(name), hashes.get(name))}
-    if worked_in := sorted((there.keys() - ours) & files.keys()):
+    worked_in = sorted((there.keys() - ours) & files.keys())
+    if worked_in:
         raise InputError(
             f"{folder} holds work that a new worksheet would overwrite: {listing(worked_in)}.",
             "Write the new one elsewhere with --out DIR, or move this one away.",

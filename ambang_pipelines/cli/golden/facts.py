@@ -21,13 +21,7 @@ from ambang_pipelines.market.stamps import MINUTE, Indices, iso, to_stamps, to_t
 from ambang_pipelines.market.t0 import calendar_t0
 from ambang_pipelines.signals.closes import SHARE, parts_of
 from ambang_pipelines.signals.sightings.timing import a_session_later, entries_at
-from ambang_pipelines.signals.tables import (
-    CLOSED_AT,
-    LIMIT,
-    OWN_HORIZON,
-    STOP,
-    TAKE_PROFIT,
-)
+from ambang_pipelines.signals.tables import CLOSED_AT, LIMIT, OWN_HORIZON, STOP, TAKE_PROFIT
 from ambang_pipelines.study import Study
 from ambang_pipelines.study.horizons import OWN, Horizon, fixed
 
@@ -58,7 +52,7 @@ def gather_facts(
     posts = to_stamps(cases["posted_at"])
     _, entered = calendar_t0(posts, calendar, conventions.resolution)
     starts = np.maximum(entered - _SESSIONS_AROUND, 0)
-    ends = entered + max(each.window for each in horizons) + _SESSIONS_AROUND + 1
+    ends = entered + max(horizon.window for horizon in horizons) + _SESSIONS_AROUND + 1
 
     terms = _terms(cases, signals)
     closes = terms.drop_duplicates("case", keep="last").set_index("case")[CLOSED_AT]
@@ -66,18 +60,18 @@ def gather_facts(
     tables, stretches, sessions, listed = {}, [], set(), set()
     for n, (symbol, post) in enumerate(zip(cases["symbol"], posts.tolist(), strict=True)):
         days = np.arange(starts[n], min(ends[n], len(calendar.dates)))
-        pair = [histories[each] for each in dict.fromkeys([symbol, *benchmark])]
+        pair = [histories[name] for name in dict.fromkeys([symbol, *benchmark])]
         later = actions[
             actions["symbol"].isin([symbol, *benchmark])
             & (actions["ex_date"] >= calendar.dates[days[0]])
         ]
         hours = _stretches(post, closes[n + 1], horizons, pair[0], days)
-        excerpts = [_excerpt(each, hours, days, later) for each in pair]
+        excerpts = [_excerpt(history, hours, days, later) for history in pair]
         tables[f"bars/case-{n + 1}.csv"] = pd.concat(excerpts)
         if market.daily_bars and conventions.session_close == "official":
-            daily = [market.daily_bars.load(each.bars.symbol, ["close"]) for each in pair]
+            daily = [market.daily_bars.load(history.bars.symbol, ["close"]) for history in pair]
             tables[f"daily_bars/case-{n + 1}.csv"] = pd.concat(
-                _daily_closes(each.until(conventions.cutoff), days, calendar) for each in daily
+                _daily_closes(bars.until(conventions.cutoff), days, calendar) for bars in daily
             )
         stretches.append(hours)
         sessions |= {*days.tolist(), *calendar.session_at([end for _, end in hours]).tolist()}
@@ -120,7 +114,9 @@ def _stretches(
     t0, session = (
         (due, session) if conventions.resolution == "minute" else (entry.t0, entry.session)
     )
-    exits = [int(find_targets(t0, session, each, conventions).stamp[0]) for each in fixed(horizons)]
+    exits = [
+        int(find_targets(t0, session, horizon, conventions).stamp[0]) for horizon in fixed(horizons)
+    ]
     last = int(terminal_print(stock).at[0])
     exits += [last] if calendar.opens[days[0]] <= last <= calendar.closes[days[-1]] else []
     # The benchmark's exit bar may lie a slack before the stock's, which lies one before the target.

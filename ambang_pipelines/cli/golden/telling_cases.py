@@ -52,7 +52,7 @@ def telling_cases(
             notes[case[covers.idxmax()]] = ["one more horizon"]
 
     chosen = rows.loc[[(case == number).idxmax() for number in notes], ["signal_id", *CASE]]
-    texts = ["; ".join(dict.fromkeys(each)) for each in notes.values()]
+    texts = ["; ".join(dict.fromkeys(of_case)) for of_case in notes.values()]
     return chosen.assign(note=texts).reset_index(drop=True)
 
 
@@ -108,7 +108,7 @@ def _spans(rows: pd.DataFrame, actions: pd.DataFrame, calendar: Calendar) -> pd.
     entered = to_dates(priced["session"])
     left = calendar.local_dates(to_stamps(priced["exit_at"]))
     ex_dates = {
-        symbol: np.sort(to_dates(each["ex_date"])) for symbol, each in actions.groupby("symbol")
+        symbol: np.sort(to_dates(listed["ex_date"])) for symbol, listed in actions.groupby("symbol")
     }
     across = np.zeros(len(priced), dtype=bool)
     for symbol, at in priced.groupby("symbol").indices.items():

@@ -51,7 +51,8 @@ def init(
     for plan in plans:
         out.print(f"Wrote {plan.folder / SETTINGS_FILE}.\n{found_listing(plan.sections)}")
         approve_databases(plan.folder, out)
-        if asked := questions({name: joined(lines) for name, lines in plan.sections.items()}):
+        asked = questions({name: joined(lines) for name, lines in plan.sections.items()})
+        if asked:
             to_settle = count(len(asked), "thing")
             out.print(f"\nThe files leave {to_settle} open. Settle what is marked {TO_DO} there:")
             out.print(settings_listing(asked))

@@ -39,7 +39,8 @@ class Revision(Plan):
 
 
 def require_new(folder: Path) -> None:
-    if os.path.lexists(file := folder / SETTINGS_FILE):
+    file = folder / SETTINGS_FILE
+    if os.path.lexists(file):
         raise InputError(f"{file} exists already.", "Edit it, or move it away and start again.")
 
 
@@ -58,12 +59,12 @@ def approve_databases(folder: Path, console: Console) -> None:
 
 
 def save(plans: list[Plan]) -> None:
-    """None is written unless all can be."""
+    """Writes each plan's ambang.toml. None is written unless all can be."""
     texts = [plan.text if isinstance(plan, Revision) else _new_text(plan) for plan in plans]
     for text in texts:
         parse_toml(text, Path(SETTINGS_FILE), Study)
     for plan, text in zip(plans, texts, strict=True):
-        lines = {name: each for name, each in _proposed(plan.sections) if each in text}
+        lines = {name: line for name, line in _proposed(plan.sections) if line in text}
         write_atomically(plan.folder / SETTINGS_FILE, text.encode())
         if plan.sections:
             proposed = json.dumps({"rows": plan.rows, "lines": lines})
@@ -86,7 +87,7 @@ def revise(folder: Path, given: Values) -> Revision | None:
     own = {key: v for key, v in held.items() if ".".join(key[:2]) not in standing}
     # A proposed setting that the user took out stays out.
     gone = (tuple(name.split(".")) for name in proposed["lines"].keys() - standing.keys())
-    own |= {key: None for key in gone if all(each[:2] != key for each in (*held, *values))}
+    own |= {key: None for key in gone if all(present[:2] != key for present in (*held, *values))}
     # What was true of other bars, such as their being adjusted, says nothing of these.
     outdated = [key for key in own if key[0] == "bars" and BARS in changed]
     own = {key: value for key, value in own.items() if key not in outdated}
@@ -122,7 +123,7 @@ def _proposed(sections: Sections) -> Iterator[tuple[str, str]]:
 
 
 def _load_proposed(folder: Path) -> dict[str, Any]:
-    """Without it, every line is the user's."""
+    """Returns what was proposed for the study. Without that file, every line is the user's."""
     try:
         return json.loads((folder / _PROPOSED).read_text(encoding="utf-8"))
     except (OSError, ValueError):

@@ -36,7 +36,7 @@ def joined(lines: Iterable[Setting]) -> list[Setting]:
     """TOML takes a key once, so the lines about one table, such as `columns`, become one."""
     kept: list[Setting] = []
     for line in lines:
-        same = [n for n, each in enumerate(kept) if each.values.keys() & line.values.keys()]
+        same = [n for n, earlier in enumerate(kept) if earlier.values.keys() & line.values.keys()]
         if not same:
             kept.append(line)
             continue
@@ -50,10 +50,13 @@ def joined(lines: Iterable[Setting]) -> list[Setting]:
 def settings_listing(settings: Iterable[tuple[str, Setting]]) -> str:
     """Each setting beside its section, ready to be copied, with its comment under it."""
     rows = []
-    for section, each in settings:
-        lines = textwrap.wrap(each.comment, 86, break_on_hyphens=False, break_long_words=False)
-        if each.values and each.kind != "note":
-            lines = [textwrap.shorten(as_toml(each.values), 300), *(f"  {line}" for line in lines)]
+    for section, setting in settings:
+        lines = textwrap.wrap(setting.comment, 86, break_on_hyphens=False, break_long_words=False)
+        if setting.values and setting.kind != "note":
+            lines = [
+                textwrap.shorten(as_toml(setting.values), 300),
+                *(f"  {line}" for line in lines),
+            ]
         rows += [("" if n else f"  [{section}]", line) for n, line in enumerate(lines)]
     return text_table(rows)
 
@@ -65,4 +68,4 @@ def found_listing(sections: Sections) -> str:
         return line.kind in ("found", "note") or (line.kind == "given" and bool(line.comment))
 
     news = {name: joined(filter(is_news, lines)) for name, lines in sections.items()}
-    return settings_listing((name, each) for name, lines in news.items() for each in lines)
+    return settings_listing((name, line) for name, lines in news.items() for line in lines)

@@ -56,10 +56,11 @@ def summary(states: list[LockState]) -> str:
     """What was locked, and what that means for the verdicts."""
     words = {"new": "Locked", "locked": "Already locked"}
     lines = []
-    for each in states:
-        lock, verb = each.lock, words.get(each.state, f"Since {each.state}, and still judged")
+    for entry in states:
+        lock, state = entry.lock, entry.state
+        verb = words.get(state, f"Since {state}, and still judged")
         lines += [
-            f'{verb}: "{each.name}" ({lock.claim_hash[:12]}, {lock.locked_at:%Y-%m-%d %H:%M} UTC)',
+            f'{verb}: "{entry.name}" ({lock.claim_hash[:12]}, {lock.locked_at:%Y-%m-%d %H:%M} UTC)',
             f"  {describe(lock.hypothesis, lock.terms.get('gate'))}",
         ]
         if lock.is_running and lock.prices_through:
@@ -75,26 +76,26 @@ def summary(states: list[LockState]) -> str:
 
 def _require_judgeable(study: Study, waiting: list[Hypothesis]) -> None:
     """A lock is for good and counts against every other, so a slip must not get in."""
-    for name, n in Counter(each.name for each in study.hypothesis).items():
+    for name, n in Counter(claim.name for claim in study.hypothesis).items():
         if n > 1:
             raise InputError(f'ambang.toml: {n} hypotheses are named "{name}".', "Rename one.")
-    for each in waiting:
-        if each.horizon not in study.horizons:
+    for claim in waiting:
+        if claim.horizon not in study.horizons:
             raise InputError(
-                f'ambang.toml: "{each.name}" is about {each.horizon}, which is not marked.',
-                f'Add "{each.horizon}" to horizons under [audit].',
+                f'ambang.toml: "{claim.name}" is about {claim.horizon}, which is not marked.',
+                f'Add "{claim.horizon}" to horizons under [audit].',
             )
-    if not (study.signals and study.signals.path and any(each.cut for each in waiting)):
+    if not (study.signals and study.signals.path and any(claim.cut for claim in waiting)):
         return
     with collecting_warnings(silent=True):
         signals = signals_before_bars(study)
-    for each in waiting:
-        require_columns(signals, each.cut, f'the cut of "{each.name}"')
-        for column, values in [*each.cut.items(), *each.against.items()]:
+    for claim in waiting:
+        require_columns(signals, claim.cut, f'the cut of "{claim.name}"')
+        for column, values in [*claim.cut.items(), *claim.against.items()]:
             held = cells_of(signals[column]).value_counts().index
             for value in sorted(set(values) - set(held)):
                 hint = suggest(value, held)
                 raise InputError(
-                    f'ambang.toml: "{each.name}" is about {column} = "{value}". No signal is.',
+                    f'ambang.toml: "{claim.name}" is about {column} = "{value}". No signal is.',
                     hint if len(hint) < 300 else "Lock it once the signals hold that value.",
                 )

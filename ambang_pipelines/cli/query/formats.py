@@ -27,7 +27,7 @@ def as_json(result: pa.Table) -> str:
     names: list[str] = []
     for name in result.column_names:
         spellings = (name, *(f"{name}_{n}" for n in range(1, result.num_columns + 1)))
-        names.append(next(each for each in spellings if each not in names))
+        names.append(next(spelling for spelling in spellings if spelling not in names))
     rows = [dict(zip(names, row, strict=True)) for row in _rows(result)]
     return json.dumps(rows, indent=1, ensure_ascii=False) + "\n"
 

@@ -50,7 +50,8 @@ def run_query(tables: Tables, sql: str) -> pa.Table:
 
 
 def _explained(error: duckdb.Error, tables: Tables) -> InputError:
-    if missing := re.search(r"Table with name \"?(.+?)\"? does not exist", str(error)):
+    missing = re.search(r"Table with name \"?(.+?)\"? does not exist", str(error))
+    if missing:
         names = sorted(view_names(tables))
         return InputError(f'There is no table "{missing[1]}".', suggest(missing[1], names))
     return InputError(f"The query failed. {error}")
@@ -63,6 +64,6 @@ def save_result(tables: Tables, text: str, path: Path) -> None:
     with suppress(InputError):
         study = load_study(folder)
         protected += [*study.bar_files(), *study.other_files()]
-    if any(target.is_relative_to(each.resolve()) for each in protected):
+    if any(target.is_relative_to(own.resolve()) for own in protected):
         raise InputError(f"{path} belongs to the study, and is never overwritten.", "Name another.")
     path.write_bytes(text.encode())
