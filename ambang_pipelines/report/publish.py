@@ -51,7 +51,8 @@ def audited_results(
     """Returns the results of `tables`, once they have passed the first two steps above."""
     study, build = working.study, working.folder
     parts = {table: working.current_parts(table, study.horizons) for table in tables}
-    _require_unmoved(working)
+    overtaken = _overtaken(working)
+    warn(*overtaken)
     for part in chain(*parts.values()):
         if not is_whole(build, part):
             raise damaged(build, part)
@@ -60,7 +61,8 @@ def audited_results(
         if table in skipped:
             raise was_skipped(table.name)
         if table is WARNINGS:
-            return warnings_table((part.table, part.warnings) for part in chain(*parts.values()))
+            of_steps = [(part.table, part.warnings) for part in chain(*parts.values())]
+            return warnings_table([("answer", overtaken), *of_steps])
         return working.read(table, parts.get(table, []))
 
     return Results(study_with_holidays(study, load(HOLIDAYS)), load, working.draft, bool(skipped))
@@ -122,14 +124,14 @@ def publish(
     return published
 
 
-def _require_unmoved(working: WorkingTables) -> None:
+def _overtaken(working: WorkingTables) -> list[str]:
+    """Returns a warning if a file that a bot writes has changed. Any other change stops the run."""
     growing = {*_GROWING, "market_files"} if working.study.has_own_prices else _GROWING
-    if moved := [name for name in working.moved_inputs() if name not in growing]:
-        raise InputError(
-            f"The {listing(name.replace('_', ' ') for name in moved)} changed during the run, "
-            "so nothing was published.",
-            "Run again once they are still.",
-        )
+    moved = working.moved_inputs()
+    changed = f"The {listing(name.replace('_', ' ') for name in moved)} changed during the run"
+    if not growing.issuperset(moved):
+        raise InputError(f"{changed}, so nothing was published.", "Run again once they are still.")
+    return [f"{changed}, and these results leave that out. Run again."] if moved else []
 
 
 def _files(*manifests: Manifest) -> set[str]:

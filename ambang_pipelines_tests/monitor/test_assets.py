@@ -32,7 +32,9 @@ def test_a_curve_that_crashes_during_a_run_leaves_no_verdict_current(ambang, tmp
     with time_machine.travel(desk.now):
         with monkeypatch.context() as patch:
             patch.setattr(assets, "record_verdicts", record_while_it_crashes)
-            assert ambang("run", tmp_path, "--quick").exit_code == 0
+            result = ambang("run", tmp_path, "--quick")
+        assert (result.exit_code, "curve files changed during" in result.stderr) == (0, True)
+        assert "curve files changed during" in (tmp_path / "build/report.html").read_text()
         with pytest.warns(UserWarning, match="out of date"):
             assert read_table(tmp_path, "gate")["passed"].all()
     assert "max_drawdown" in desk.failing()
