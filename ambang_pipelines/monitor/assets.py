@@ -76,11 +76,12 @@ def behind_gated_signals(
     markouts: pd.DataFrame,
     revisions: pd.DataFrame,
     forward_assumptions: pd.DataFrame,
+    early_gains: pd.DataFrame,
     market: Market,
     settings: Study,
 ) -> Sequence[pd.DataFrame]:
     return (
-        gated_record_table(settings, forward_markouts, revisions, forward_assumptions),
+        gated_record_table(settings, forward_markouts, revisions, forward_assumptions, early_gains),
         unexited_calls_table(settings, forward_markouts, market),
         all_call_marks_table(settings, markouts, market),
     )

@@ -69,11 +69,20 @@ def forward_marks(
 
 
 def gated_record_table(
-    study: Study, forward_markouts: pd.DataFrame, revisions: pd.DataFrame, assumptions: pd.DataFrame
+    study: Study,
+    forward_markouts: pd.DataFrame,
+    revisions: pd.DataFrame,
+    assumptions: pd.DataFrame,
+    early_gains: pd.DataFrame,
 ) -> pd.DataFrame:
     """Returns the one row of `gated_record`."""
     withholding = assumptions[assumptions["withholds"]]
-    sentences = withholding[["text", "remedy"]].stack().dropna()
+    sentences = withholding[["text", "remedy"]].stack().dropna().tolist()
+    if study.signals and study.signals.logged_live and early_gains["suspect"].any():
+        sentences.append(
+            "The calls that count on your word look like a leak, or a wrong clock. Check the "
+            "log's times, or remove logged_live, so that only calls that a run saw are counted."
+        )
     row = {
         "n_forward": _at_the_close(study, forward_markouts)["adjusted_bps"].count(),
         "n_revisions": len(revisions),

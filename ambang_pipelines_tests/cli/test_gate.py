@@ -12,6 +12,8 @@ from ambang_pipelines_tests.monitor.desk import Desk, equity_frame, evening_of, 
 from ambang_pipelines_tests.monitor.feed import Feed, closes_with
 from ambang_pipelines_tests.studies import LAST_DAY, edit, record_bytes
 
+pytestmark = pytest.mark.usefixtures("foresight_is_no_leak")
+
 
 @pytest.fixture
 def up_to_today(tmp_path):

@@ -10,6 +10,7 @@ import pandas as pd
 import pytest
 import time_machine
 
+from ambang_pipelines.audit.why.tables import EARLY_GAINS
 from ambang_pipelines.market.bars import BarsInMemory
 from ambang_pipelines.market.conventions import Conventions
 from ambang_pipelines.market.market import Market
@@ -30,6 +31,8 @@ from ambang_pipelines_tests.monitor.desk import KEYS, evening_of, returns_with
 from ambang_pipelines_tests.monitor.feed import Feed, closes_with
 from ambang_pipelines_tests.planted import DAYS, calls
 from ambang_pipelines_tests.studies import edit, evaluated
+
+pytestmark = pytest.mark.usefixtures("foresight_is_no_leak")
 
 SHORT = "min_live_trading_days = 20"
 RELEASES = Path(__file__).parents[1] / "releases"
@@ -146,7 +149,7 @@ def test_a_revision_or_a_withholding_assumption_shuts_the_gate(tmp_path):
     ).assign(withholds=[False, True])
     forward = pd.DataFrame({"horizon": ["close"], "adjusted_bps": 5.0})
     revisions = pd.DataFrame({"fate": ["removed"]})
-    table = gated_record_table(study_of(), forward, revisions, assumptions)
+    table = gated_record_table(study_of(), forward, revisions, assumptions, EARLY_GAINS.empty())
     record = GatedRecord.of(table, UNEXITED_CALLS.empty(), ALL_CALL_MARKS.empty())
     assert failing(gate_of(tmp_path, returns_with(8, 70))) == set()
     gate = gate_of(tmp_path, returns_with(8, 70), record)

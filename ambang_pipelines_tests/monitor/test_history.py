@@ -7,6 +7,8 @@ from ambang_pipelines_tests.monitor.desk import evening_of
 from ambang_pipelines_tests.monitor.feed import Feed
 from ambang_pipelines_tests.planted import DAYS, calls
 
+pytestmark = pytest.mark.usefixtures("foresight_is_no_leak")
+
 REVISED = {"history_unchanged"}
 
 

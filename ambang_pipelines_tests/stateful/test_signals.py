@@ -21,6 +21,8 @@ from ambang_pipelines_tests.planted import calls
 from ambang_pipelines_tests.stateful.machines import AMEND_ADVICE, Life, killed_at_sync, live
 from ambang_pipelines_tests.studies import edit, materialize
 
+pytestmark = pytest.mark.usefixtures("foresight_is_no_leak")
+
 # The edge is in the sides, since a stock that rises on most days confirms nothing.
 RISES = np.r_[True, True, np.random.default_rng(0).random(218) < 0.5]
 EDGE = np.where(RISES, 0.01, -0.01)

@@ -3,6 +3,7 @@
 import pandas as pd
 
 from ambang_pipelines_tests.audit.forward.bot import Bot, pooled, skilled_log
+from ambang_pipelines_tests.monitor.feed import Feed, closes_with
 from ambang_pipelines_tests.planted import row_of, walks
 
 CLOSES = walks(110, [1] * 4, seed=4)
@@ -27,3 +28,9 @@ def test_it_is_followed_once_the_calls_that_a_run_saw_clear_the_cost(tmp_path):
     # The calls of session 69 were seen that night, which is in time.
     assert (advice.action, advice.n_forward) == ("follow", 4 * (108 - 69))
     assert "your word" not in advice.reason
+
+
+def test_nor_does_the_word_open_go_live_for_it(tmp_path):
+    gate = Feed(tmp_path, closes=closes_with([0.01] * 70)).settle().supply().run().gate
+    (failed,) = gate.query("~passed").itertuples()
+    assert (failed.criterion, "look like a leak" in failed.note) == ("prices_settled", True)
