@@ -46,6 +46,17 @@ def test_the_readmes_commands_run(ambang, demo, tmp_path, monkeypatch):
 
 
 @pytest.mark.whole_run
+def test_the_readme_shows_its_logs_true_answer(monkeypatch, capsys):
+    readme = PAGES[ROOT / "README.md"]
+    (rows,), (code,), (shown,) = (blocks(readme, kind) for kind in ("csv", "python", "text"))
+    assert set(rows.splitlines()) <= set((ROOT / "data/signals.csv").read_text().splitlines())
+    monkeypatch.chdir(ROOT)
+    exec(code, {})
+    printed = capsys.readouterr().out
+    assert [line for line in shown.splitlines() if line not in printed] == [], printed
+
+
+@pytest.mark.whole_run
 def test_the_quickstart_runs(ambang, small, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     shutil.move(small / "signals.csv", "calls.csv")
