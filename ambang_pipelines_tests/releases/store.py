@@ -14,7 +14,9 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import time_machine
 
+from ambang_pipelines import log_call
 from ambang_pipelines.defs.steps import Graph
 from ambang_pipelines.store.records import FORMAT, Records
 from ambang_pipelines.study import load_study
@@ -96,10 +98,12 @@ def store(archive: Path) -> None:
         (study := Path(scratch, "study")).mkdir()
         write_inputs(study, endpoint.url)
         done("preregister", study)
-        # The last call is seen ahead, and the others are vouched for.
+        # The last call is seen ahead, and the others are vouched for. One more is then logged.
         note_calls(study, at(SESSIONS - 9))
+        with time_machine.travel(at(SESSIONS - 8)):
+            log_call(study, "ZA", "buy", confidence=0.9)
         done("run", study)
-        signals = pd.read_csv(study / "signals.csv")
+        signals = pd.read_csv(study / "signals.csv", dtype=str)
         signals.drop(index=1).to_csv(study / "signals.csv", index=False)
         done("amend", study, "--log", "--why", "A call was logged by mistake.")
         done("run", study)

@@ -36,7 +36,7 @@ def test_its_tables_open_and_a_run_carries_its_records_on_unchanged(ambang, stor
     study = stored / "study"
     before, old = record_bytes(study), {name: read_table(study, name) for name in RECORDED}
     assert all(len(table) for table in old.values())
-    assert ambang("run", study, "--quick").exit_code == 0
+    assert ambang("run", study).exit_code == 0
     after = record_bytes(study)
     if "sightings.jsonl" not in before:
         # The record of first sightings starts here, and claims nothing about earlier calls.

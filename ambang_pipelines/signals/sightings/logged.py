@@ -148,7 +148,7 @@ def _sightings(new: list[Log], earlier: pd.DataFrame) -> Iterator[Row]:
             copy=copies[-len(said) :],
             **{SEEN_AFTER: np.array(microseconds(log.signals["posted_at"])) % 10**6},
         )
-        facts = log.reading_facts | {"logged": True, "gate": log.study.audit.gate}
+        facts: Row = log.reading_facts | {"logged": True, "gate": log.study.audit.gate}
         yield from history.stating(said, history.SEEN, **facts)
         earlier = pd.concat([earlier, log.statements])
 

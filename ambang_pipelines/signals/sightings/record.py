@@ -155,7 +155,7 @@ def _news(
     if not is_new.any() and withdrawn.empty:
         return
     calls = as_at_entry(log.statements, log.signals, log.raw, log.study)[is_new]
-    facts = log.facts | {"gate": log.study.audit.gate}
+    facts: Row = log.facts | {"gate": log.study.audit.gate}
     if earlier_files:
         is_reread = were_there(log.signals[is_new], earlier_files, log.files)
         yield from history.stating(calls[is_reread], history.REREAD, **facts)

@@ -32,5 +32,5 @@ def test_it_is_followed_once_the_calls_that_a_run_saw_clear_the_cost(tmp_path):
 
 def test_nor_does_the_word_open_go_live_for_it(tmp_path):
     gate = Feed(tmp_path, closes=closes_with([0.01] * 70)).settle().supply().run().gate
-    (failed,) = gate.query("~passed").itertuples()
-    assert (failed.criterion, "look like a leak" in failed.note) == ("prices_settled", True)
+    settled = row_of(gate, criterion="prices_settled")
+    assert (settled.passed, "look like a leak" in settled.note) == (False, True)
