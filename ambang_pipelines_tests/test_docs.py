@@ -77,10 +77,11 @@ def test_every_command_in_the_manual_parses():
         assert parser.parse_args(words)[1] == [], (name, words)
 
 
-def test_every_query_in_the_manual_runs(ambang, demo):
-    queries = [words[2] for words in commands(EVERYTHING) if words[0] == "query"]
+def test_every_query_in_the_manual_runs(ambang, demo, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    queries = [words[2:] for words in commands(EVERYTHING) if words[0] == "query"]
     assert len(queries) > 5
-    assert [sql for sql in queries if ambang("query", demo, sql).exit_code] == []
+    assert [words for words in queries if ambang("query", demo, *words).exit_code] == []
 
 
 def test_the_python_examples_run(small_reference, tmp_path, monkeypatch, capsys):

@@ -1,12 +1,9 @@
 """Rows of text in aligned columns, for a terminal or a message."""
 
-import sys
 from collections.abc import Collection, Iterable, Sequence
+from itertools import starmap
 
-from rich.console import Console, RenderableType
-from rich.rule import Rule
-from rich.table import Table
-from rich.text import Text
+from rich.cells import cell_len
 
 from ambang_pipelines.display.blocks import Grid
 from ambang_pipelines.wording import printable
@@ -19,18 +16,17 @@ def text_table(
     right: Collection[int] = (),
     ruled: bool = False,
 ) -> str:
-    """Cells of one line each, never cut short or read as markup. `right` holds column positions."""
-    table = Table.grid(padding=(0, 2))
-    # One tall cell for each column: rich takes far longer over as many short ones.
-    columns = [Text("\n".join(cells)) for cells in zip(*rows, strict=True)]
-    for position in range(len(header or columns)):
-        table.add_column(justify="right" if position in right else "left", no_wrap=True)
-    rule: Sequence[RenderableType] = [Rule(characters="-") for _ in header if ruled]
-    for row in ([Text(name) for name in header], rule, columns):
-        if row:
-            table.add_row(*row)
-    lines = Console(width=sys.maxsize).render_lines(table, pad=False)
-    return "\n".join("".join(part.text for part in line).rstrip() for line in lines)
+    """Returns cells of one line each, never cut short. `right` holds column positions."""
+    lines = [header, *rows] if header else list(rows)
+    widths = [max(map(cell_len, column)) for column in zip(*lines, strict=True)]
+    if ruled and header:
+        lines.insert(1, ["-" * width for width in widths])
+
+    def padded(position: int, cell: str) -> str:
+        room = " " * (widths[position] - cell_len(cell))
+        return room + cell if position in right else cell + room
+
+    return "\n".join("  ".join(starmap(padded, enumerate(line))).rstrip() for line in lines)
 
 
 def grid_lines(grid: Grid) -> list[str]:

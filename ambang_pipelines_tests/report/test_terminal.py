@@ -1,5 +1,7 @@
 """What a run prints."""
 
+import re
+
 from ambang_pipelines.audit.advice.tables import ADVICE
 from ambang_pipelines.report.terminal import every_finding, first_screen
 from ambang_pipelines.store.published import open_published
@@ -31,7 +33,8 @@ def test_full_adds_the_grounds_above_the_same_summary(demo):
 
 def test_the_desk_fits_forty_lines_with_its_warnings_and_forecasts_no_past_date(desk):
     said = desk.with_suffix(".out").read_text().splitlines()
-    assert len([line for line in said if " left  " not in line]) <= 40
+    is_progress = re.compile(r" *[\d.]+ s  ").match
+    assert len([line for line in said if not is_progress(line)]) <= 40
     starts = {line.split()[0] for line in said if line.strip()}
     assert {"claude", "claude_opus", "deepseek", "gemini", "gpt", "grok", "all"} <= starts
     assert not any("others" in line or "more: see" in line for line in said)

@@ -67,7 +67,7 @@ def test_a_dividend_that_only_the_adjusted_close_shows_earns_a_sell_no_yes(study
 @pytest.mark.parametrize(
     ("listed", "said"),
     [
-        (actions(("NYSE:XYZ", 20, "dividend", 1)), "Spell it XYZ"),
+        (actions(("FEED:XYZ", 20, "dividend", 1)), "Spell it XYZ"),
         (actions(("XYZ", 20, "dividend", 1)).assign(currency="CAD"), "It is not applied"),
     ],
 )

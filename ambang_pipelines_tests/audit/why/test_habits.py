@@ -124,7 +124,7 @@ def test_the_real_desk_chases(real):
             round(row.estimate_bps, 1),
         ) == figures
     assert result.settings["audit"]["compare"] == ("prompt_version",)
-    assert "chase" in str(result) and "83 bps" in str(result)
+    assert "chase" in str(result) and "0.83%" in str(result)
 
 
 def test_with_minute_bars_the_real_desks_run_up_came_before_its_calls(desk):

@@ -112,7 +112,7 @@ def test_what_was_corrected_or_reworded_since_is_never_passed_as_recomputed(amba
 
 @pytest.mark.parametrize(
     ("name", "column"),
-    [("statistics.1d", "n"), ("betas.1d", "beta"), ("markouts.1d", "signed_bps")],
+    [("statistics.1d", "n"), ("book_mix.1d", "mean_beta"), ("markouts.1d", "signed_bps")],
 )
 def test_the_rest_of_an_older_package_must_recompute(ambang, stored, name, column):
     forge(stored / "evidence", f"{name}.parquet", column, 1)

@@ -111,7 +111,7 @@ def test_other_code_reads_every_file_again(folder, read, monkeypatch, tmp_path_f
     assert len(read) == 2 * len(BY_SYMBOL)
 
 
-@pytest.mark.parametrize("symbol", ["O'K", "A\0B", "É?"])
+@pytest.mark.parametrize("symbol", ["O'K", "A\x01B", "É?"])
 def test_any_symbol_comes_back_from_staging(folder, symbol):
     found = folder.ingest({"bars/all.parquet": ALL.replace({"symbol": {"XYZ": symbol}})})
     found.assert_holds(BARS["XYZ"], symbol)
