@@ -78,8 +78,8 @@ def tripwire_warnings(table: pd.DataFrame) -> list[str]:
     """Returns one warning for all the horizons of `repeats` at which the wire is tripped."""
     horizons = table["horizon"][table["tripped"]].unique()
     message = (
-        f"At {listing(horizons)}, ρ shifts by more than {TRIPWIRE} when each cluster counts once: "
-        "per signal and per bet, the estimands differ. The repeats table has both."
+        f"At {listing(horizons)}, the rank correlation of confidence and return moves by over "
+        f"{TRIPWIRE} if a repeated call counts once. The repeats table has both figures."
     )
     return [message] if len(horizons) else []
 

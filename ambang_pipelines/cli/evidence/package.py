@@ -105,7 +105,7 @@ class Package(BaseModel):
             frame = read_parts(folder, table, [part])
             strays = listed.horizon and frame["horizon"].ne(listed.horizon).any()
         except Exception as error:
-            # Arrow, pandas and pandera each have their own errors for bytes that are no such table.
+            # Arrow, pandas and the contract each have their own error for a file that is no table.
             raise CheckFailed(
                 f"{listed.file} is no Parquet file of {table.name}: {error!s:.200}"
             ) from None

@@ -30,7 +30,8 @@ def test_reposts_of_confident_winners_trip_the_wire():
         assert once.estimate == pytest.approx(spearmanr(confidence, bps).statistic)
         assert once.shift == pytest.approx(once.estimate - every.estimate)
         assert (once.n, once.tripped, once.label) == (900, True, "inconclusive")
-    assert "At 1d, ρ shifts by more than 0.02" in tripwire_warnings(table)[0]
+    (warning,) = tripwire_warnings(table)
+    assert "At 1d" in warning and "0.02" in warning
 
 
 def test_reposts_of_everything_alike_trip_nothing():
