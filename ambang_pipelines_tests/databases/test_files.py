@@ -167,7 +167,7 @@ def test_sqlite_at_rest_is_left_alone_and_read_again_if_a_writer_comes(tmp_path,
 def test_a_lock_that_is_never_released_is_named(tmp_path, monkeypatch):
     monkeypatch.setattr(limits, "WAIT_SECONDS", 0.01)
     with closing(sqlite3.connect(tmp_path / "bot.db")) as bot:
-        bot.executescript(f"{CALLS} begin exclusive")
+        bot.executescript(f"{CALLS} begin exclusive; delete from calls")
         assert "locked by a writer" in refusal(tmp_path, path="bot.db")
 
 
