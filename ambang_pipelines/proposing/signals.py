@@ -14,7 +14,16 @@ from ambang_pipelines.proposing import columns, numbers, trades
 from ambang_pipelines.proposing.proposal import UNKNOWN, Proposal, Setting, Values, problem
 from ambang_pipelines.proposing.sources import source_in_column, source_in_files
 from ambang_pipelines.proposing.symbols import lone_symbol
-from ambang_pipelines.reading import Ambiguity, Cells, Column, as_toml, name_key, read_cells, says
+from ambang_pipelines.reading import (
+    Ambiguity,
+    Cells,
+    Column,
+    as_toml,
+    name_key,
+    quote_name,
+    read_cells,
+    says,
+)
 from ambang_pipelines.signals.cleaning import (
     ReadSignals,
     clean_signals,
@@ -28,7 +37,6 @@ from ambang_pipelines.signals.sources import source_column
 from ambang_pipelines.signals.values import is_word
 from ambang_pipelines.signals.vocabulary import FIELDS
 from ambang_pipelines.signals.warnings import rejection_warnings
-from ambang_pipelines.store.database import quote_name
 from ambang_pipelines.study.audit import AuditSettings
 from ambang_pipelines.study.inputs import SignalSettings
 from ambang_pipelines.study.paths import Inputs

@@ -25,7 +25,7 @@ from ambang_pipelines.reading.ambiguity import Ambiguity, ambiguity, as_toml, un
 from ambang_pipelines.reading.cells import Cells, Fields
 from ambang_pipelines.reading.column import Column, Parsed, Times, map_distinct
 from ambang_pipelines.reading.head import FileHead, read_head
-from ambang_pipelines.reading.names import name_key, plain, says
+from ambang_pipelines.reading.names import name_key, plain, quote_name, says
 from ambang_pipelines.reading.numbers import is_blank
 from ambang_pipelines.reading.read import cells_of, read_cells, read_files
 
@@ -44,6 +44,7 @@ __all__ = [
     "map_distinct",
     "name_key",
     "plain",
+    "quote_name",
     "read_cells",
     "read_files",
     "read_head",

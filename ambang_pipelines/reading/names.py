@@ -29,6 +29,11 @@ def says(name: str, words: str) -> bool:
     return re.search(rf"\b({words})(\d+[a-z]?)?\b", spaced) is not None
 
 
+def quote_name(name: str) -> str:
+    """Returns the name of a column or a table as SQLite and DuckDB spell it."""
+    return '"' + name.replace('"', '""') + '"'
+
+
 def distinct(names: Iterable[str]) -> list[str]:
     """Returns unique names: a blank becomes `column3`, and a repeat, in any case, `name (2)`."""
     taken: dict[str, str] = {}

@@ -24,7 +24,7 @@ from ambang_pipelines.signals.sides import DIRECTIONS
 from ambang_pipelines.signals.sources import sources_of
 from ambang_pipelines.signals.tables import CLOSES, OWN_HORIZON, PARTIAL_CLOSES, SIZE
 from ambang_pipelines.signals.values import closed_by, stated_words, word_key
-from ambang_pipelines.signals.vocabulary import ANY, FLAT, LONGS, SHORTS
+from ambang_pipelines.signals.vocabulary import ANY, FLAT, LONGS, OPENS_A_SHORT, SHORTS
 from ambang_pipelines.study.inputs import SignalSettings
 from ambang_pipelines.warnings import warn
 from ambang_pipelines.wording import count
@@ -102,7 +102,7 @@ def closing_kinds(
         stated = stated.mask(stated == ANY, words.map(_SIDE_HELD).fillna(ANY).astype("str"))
         kinds = stated.where(stated != FLAT).fillna(kinds)
     if settings.sells == "close":
-        sells = (sides == "BEARISH") & ~words.str.contains("short|toopen") & kinds.isna()
+        sells = (sides == "BEARISH") & ~words.str.contains(OPENS_A_SHORT) & kinds.isna()
         kinds = kinds.mask(sells, LONGS)
     return kinds
 

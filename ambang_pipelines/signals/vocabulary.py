@@ -49,3 +49,5 @@ _CLOSING = {
 }
 CLOSING_WORDS = {word: kind for kind, words in _CLOSING.items() for word in words.split()}
 DEGREE = re.compile(r"^(strong|weak|very|somewhat|slight|moderate|mild)(ly)?")
+# In the key of a word that sells, this says that it opens a short, whatever `sells` is.
+OPENS_A_SHORT = "short|toopen"

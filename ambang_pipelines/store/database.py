@@ -20,10 +20,6 @@ def connect(config: dict[str, Any] = CONFIG) -> duckdb.DuckDBPyConnection:
     return connection
 
 
-def quote_name(name: str) -> str:
-    return '"' + name.replace('"', '""') + '"'
-
-
 def quote_text(text: str) -> str:
     return "'" + text.replace("'", "''") + "'"
 

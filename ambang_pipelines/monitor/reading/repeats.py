@@ -5,7 +5,7 @@ import re
 import pandas as pd
 
 from ambang_pipelines.errors import InputError
-from ambang_pipelines.reading import Cells, Column
+from ambang_pipelines.reading import Cells, Column, quote_name
 from ambang_pipelines.reading.ambiguity import as_toml, under
 from ambang_pipelines.wording import count, listing
 
@@ -69,5 +69,5 @@ def _tells_apart(labels: pd.Series, days: pd.Series) -> bool:
 
 def _condition(name: str, label: str) -> str:
     """Returns the `where` that keeps one label."""
-    column = name if name.isidentifier() else '"{}"'.format(name.replace('"', '""'))
+    column = name if name.isidentifier() else quote_name(name)
     return as_toml({"where": "{} = '{}'".format(column, label.replace("'", "''"))})

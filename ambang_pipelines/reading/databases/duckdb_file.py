@@ -20,7 +20,8 @@ import numpy as np
 
 from ambang_pipelines.errors import InputError
 from ambang_pipelines.reading.databases import rows
-from ambang_pipelines.reading.databases.rows import Connection, Fetch, Request, quoted
+from ambang_pipelines.reading.databases.rows import Connection, Fetch, Request
+from ambang_pipelines.reading.names import quote_name
 
 # The three blocks that open the file. Each checkpoint writes its number there.
 _HEADER_BYTES = 3 * 4096
@@ -46,7 +47,7 @@ class _Duckdb:
         tables = {}
         for catalog, schema, table in listed:
             name = table if schema == "main" else f"{schema}.{table}"
-            tables[name] = ".".join(map(quoted, (catalog, schema, table)))
+            tables[name] = ".".join(map(quote_name, (catalog, schema, table)))
         return tables
 
     def in_order(self, table: str) -> str:

@@ -159,8 +159,3 @@ def _as_text(values: Sequence[Any]) -> pa.Array:
         with suppress(OverflowError):
             return pa.array(values, pa.int64()).cast(pa.large_string())
     return text_array([as_text(value) for value in values])
-
-
-def quoted(name: str) -> str:
-    """Returns a name as SQLite and DuckDB spell it."""
-    return '"' + name.replace('"', '""') + '"'

@@ -12,7 +12,8 @@ from pathlib import Path
 
 from ambang_pipelines.errors import InputError
 from ambang_pipelines.reading.databases import rows
-from ambang_pipelines.reading.databases.rows import Fetch, Request, quoted, read_rows
+from ambang_pipelines.reading.databases.rows import Fetch, Request, read_rows
+from ambang_pipelines.reading.names import quote_name
 from ambang_pipelines.reading.sheet import Sheet
 
 _MOST_ROW_MIB = 16
@@ -29,7 +30,7 @@ class _Sqlite:
         listed = self.connection.execute(
             "SELECT name FROM sqlite_master WHERE type IN ('table', 'view')"
         )
-        return {name: quoted(name) for (name,) in listed if not name.startswith("sqlite_")}
+        return {name: quote_name(name) for (name,) in listed if not name.startswith("sqlite_")}
 
     def in_order(self, table: str) -> str:
         return "NOT INDEXED"

@@ -23,6 +23,7 @@ from ambang_pipelines.signals.vocabulary import (
     CLOSING_WORDS,
     DEGREE,
     FIELDS,
+    OPENS_A_SHORT,
     SIDE_WORDS,
     USUAL_COLUMNS,
 )
@@ -175,7 +176,7 @@ def side_of(word: str, settings: SignalSettings) -> str | None:
     side = {key_of(own): side for own, side in settings.directions.items()}.get(key)
     if side is None:
         side = "CLOSE" if key in CLOSING_WORDS else SIDE_WORDS.get(DEGREE.sub("", key))
-    ends_buys = settings.sells == "close" and not re.search("short|toopen", key)
+    ends_buys = settings.sells == "close" and not re.search(OPENS_A_SHORT, key)
     return "CLOSE" if side == "BEARISH" and ends_buys else side
 
 
