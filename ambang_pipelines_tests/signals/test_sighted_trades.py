@@ -102,6 +102,12 @@ def test_a_backdated_close_counts_from_when_it_was_seen(run):
     assert "The close of 1 call is dated before a run that did not see it" in " ".join(said)
 
 
+def test_the_users_word_covers_a_close_made_in_the_second_of_a_look(run):
+    settings = f"{TERMS}\nlogged_live = true"
+    run([TRADE], at(6, 23 + 0.5 / 3600), settings)
+    assert run([TRADE | {"out": at(6, 23 + 0.9 / 3600)}], at(9), settings).former.empty
+
+
 def test_the_users_word_covers_a_close_only_if_no_run_missed_it(run):
     settings, other = f"{TERMS}\nlogged_live = true", TRADE | {"symbol": "ZB"}
     run([TRADE, other], at(6), settings)

@@ -151,6 +151,14 @@ def test_a_call_that_was_set_aside_is_missed_once_its_own_settings_are_back(log)
     assert list(log.seen(FOUR[:3], 11)[1]["fate"]) == ["removed"]
 
 
+@pytest.mark.parametrize(("second", "backdated"), [("00:00.9", False), ("59:59.9", True)])
+def test_a_call_made_just_after_a_look_is_not_backdated(log, second, backdated):
+    log.seen(FOUR, 9, hour=23 + 0.5 / 3600)
+    made = f"{at(9):%F} {22 if backdated else 23}:{second}Z"
+    sightings, _ = log.seen(pd.concat([FOUR, FOUR[:1].assign(posted_at=made)]), 10)
+    assert list(sightings["backdated"]) == [False] * 4 + [backdated]
+
+
 def test_mending_a_setting_while_the_bot_appends_backdates_only_what_was_appended(log):
     log.seen(FOUR[:3], 9, settings='directions = { bullish = "BEARISH" }')
     sightings, former = log.seen(FOUR, 10)

@@ -26,7 +26,10 @@ _SECOND = 10**6
 
 
 class Version(NamedTuple):
-    """A call's closes as a run saw them. An earlier run had looked at `unseen_at`, or that is 0."""
+    """A call's closes as a run saw them.
+
+    An earlier run had looked at `unseen_at`, or that is 0. Like a close, it is a whole second.
+    """
 
     closes: Closes
     seen_at: int
@@ -141,7 +144,8 @@ def closes_on_record(rows: list[Row]) -> dict[int, list[Version]]:
     if not batches:
         return {}
     looks = [
-        (_microseconds(row["recorded_at"]), _microseconds(row["unseen_at"])) for row in batches
+        (_microseconds(row["recorded_at"]), _microseconds(row["unseen_at"]) // _SECOND * _SECOND)
+        for row in batches
     ]
     types = {"call_id": "int64", "closes": object, "seen": "Int64"}
     calls = unpack([row["calls"] for row in batches], types, SIGHTING_RECORDS)

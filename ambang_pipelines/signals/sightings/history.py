@@ -160,7 +160,8 @@ def _batches(rows: list[Row], places: list[int]) -> pd.DataFrame:
             "gate": np.array([row.get("gate") for row in batches], float),
             "at_start": np.array([_is_first_look(row) for row in batches], bool),
             "first_seen_at": times([row["recorded_at"] for row in batches]),
-            "unseen_at": times([_unseen_at(row, by_hash) for row in batches]),
+            # A call's time is kept to the second, so one of the look's own second may be after it.
+            "unseen_at": times([_unseen_at(row, by_hash) for row in batches]).dt.floor("s"),
         }
     )
 
