@@ -39,7 +39,14 @@ class Answered:
     results: Any
 
 
-def report(event: RunBegun | StepBegun | ItemsDone | Answered) -> None:
+@dataclass(frozen=True)
+class Published:
+    """The run's tables are published. `results` has them, and has read most of them already."""
+
+    results: Any
+
+
+def report(event: RunBegun | StepBegun | ItemsDone | Answered | Published) -> None:
     if isinstance(event, StepBegun):
         log.info(event.name, extra={"progress": event})
     else:

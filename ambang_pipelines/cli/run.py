@@ -10,7 +10,7 @@ from ambang_pipelines.cli.app import FullOption, JsonOption, QuickOption, StudyA
 from ambang_pipelines.cli.console import holding_warnings, listening, out
 from ambang_pipelines.cli.json_output import failing_as_json, print_json, run_object
 from ambang_pipelines.cli.progress_bar import showing_progress
-from ambang_pipelines.progress import Answered
+from ambang_pipelines.progress import Answered, Published
 
 if TYPE_CHECKING:
     from ambang_pipelines.store.results import Results
@@ -59,11 +59,13 @@ def run_quietly(path: Path, **options: Any) -> "Results":
 
 def run_and_report(path: Path, *, full: bool = False, **options: Any) -> None:
     """Runs the study, and prints the answer once it is known, or with `full` all at the end."""
-    is_answered = False
+    is_answered, published = False, None
 
     def answer(record: logging.LogRecord) -> None:
-        nonlocal is_answered
+        nonlocal is_answered, published
         event = getattr(record, "progress", None)
+        if isinstance(event, Published):
+            published = event.results
         if isinstance(event, Answered) and not full:
             release_warnings()
             with bar.paused():
@@ -80,6 +82,7 @@ def run_and_report(path: Path, *, full: bool = False, **options: Any) -> None:
         from ambang_pipelines.store.published import REPORT
 
         results = launch(path, **options)
+    results = published or results
     if full:
         out.print(terminal.every_finding(results))
     elif not is_answered:

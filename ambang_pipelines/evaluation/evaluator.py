@@ -45,6 +45,7 @@ class Evaluator:
     frames: dict[str, pd.DataFrame] = field(default_factory=dict)
     warnings: dict[str, list[str]] = field(default_factory=dict)
     bars: BarStore | None = None
+    kept: dict[type, Any] = field(default_factory=dict)
 
     @cached_property
     def graph(self) -> Graph:
@@ -119,6 +120,7 @@ class Evaluator:
             "draft": self.draft,
             "now": self.time_for(step),
             "pool": pool,
+            "kept": self.kept,
             "duckdb": None,
         }
         if name in resources:
@@ -138,7 +140,8 @@ class Evaluator:
         frame = table.typed(frame) if len(frame.columns) else table.empty()
         if not table.by_horizon:
             return frame
-        places = frame["horizon"].map({name: n for n, name in enumerate(self.study.horizons)})
-        if places.is_monotonic_increasing:
+        codes, names = pd.factorize(frame["horizon"])
+        places = pd.Index(self.study.horizons).get_indexer(names)[codes]
+        if (places[1:] >= places[:-1]).all():
             return frame
         return frame.iloc[places.argsort(kind="stable")].reset_index(drop=True)

@@ -10,7 +10,7 @@ from ambang_pipelines.monitor.criteria_words import asks_for
 from ambang_pipelines.monitor.rules import calendar_name, sessions_text
 from ambang_pipelines.monitor.tables import AMENDMENTS, CURRENT_READINGS, GATE
 from ambang_pipelines.monitor.verdict import DEGRADED, INSUFFICIENT_DATA, OK, gate_low, spoken
-from ambang_pipelines.store.results import Results
+from ambang_pipelines.store.results import Results, remembered
 from ambang_pipelines.study import Study
 from ambang_pipelines.study.monitor import MonitorSettings
 from ambang_pipelines.wording import count, listing
@@ -36,6 +36,7 @@ _TOLD = ["forward_calls", "missing_exits", "jumps_explained", "no_recent_collaps
 _SOURCES = {"setting": "", "backtest": " (from the backtest)", "in_sample": " (in-sample)"}
 
 
+@remembered
 def monitor_findings(results: Results) -> list[Finding]:
     return findings_of(results.study, *map(results.read, (CURRENT_READINGS, GATE, AMENDMENTS)))
 

@@ -12,7 +12,7 @@ from ambang_pipelines.display.finding import WORST_FIRST
 from ambang_pipelines.monitor.findings import DOUBTS, monitor_findings
 from ambang_pipelines.monitor.tables import CURRENT_READINGS, GATE
 from ambang_pipelines.monitor.verdict import INSUFFICIENT_DATA
-from ambang_pipelines.store.results import Results
+from ambang_pipelines.store.results import Results, remembered
 from ambang_pipelines.wording import listing, short_names, signed
 
 
@@ -60,6 +60,7 @@ def monitor_steps(results: Results) -> dict[NextStep, str]:
     return steps
 
 
+@remembered
 def _standings(results: Results) -> pd.DataFrame:
     """Returns `current_readings` with each one's answer and action, the most urgent first."""
     rows, gate = results.read(CURRENT_READINGS), results.read(GATE)

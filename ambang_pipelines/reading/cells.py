@@ -60,7 +60,11 @@ class Cells:
     @property
     def nested(self) -> list[str]:
         """The columns of nested objects, whose items `records` could make the rows."""
-        return [name for name, text in self.frame.items() if text.str.contains(r'\{\s*"').any()]
+        return [
+            name
+            for name, text in self.frame.items()
+            if text.str.contains("{", regex=False).any() and text.str.contains(r'\{\s*"').any()
+        ]
 
     def only(self, rows: pd.Series) -> "Cells":
         """The rows where `rows` is true, with their labels."""

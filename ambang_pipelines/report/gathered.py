@@ -15,7 +15,7 @@ from ambang_pipelines.audit.ranks.findings import rank_findings
 from ambang_pipelines.display.finding import Finding
 from ambang_pipelines.monitor.findings import monitor_findings
 from ambang_pipelines.signals.words import NOUNS
-from ambang_pipelines.store.results import Results
+from ambang_pipelines.store.results import Results, remembered
 from ambang_pipelines.strategy.findings import strategy_findings
 
 
@@ -41,6 +41,7 @@ class Findings:
         ]
 
 
+@remembered
 def first_findings(results: Results) -> Findings:
     """Returns the findings that a quick run has."""
     return Findings(
@@ -52,6 +53,7 @@ def first_findings(results: Results) -> Findings:
     )
 
 
+@remembered
 def gather(results: Results) -> Findings:
     """Returns every finding that these results allow."""
     found = first_findings(results)

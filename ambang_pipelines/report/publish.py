@@ -15,6 +15,7 @@ from itertools import chain
 
 import pandas as pd
 
+from ambang_pipelines import progress
 from ambang_pipelines.errors import InputError
 from ambang_pipelines.market.bar_store import prune
 from ambang_pipelines.market.holidays.finding import study_with_holidays
@@ -121,6 +122,7 @@ def publish(
         _clean_up(published, kept)
         if has_views:
             seal(study)
+    progress.report(progress.Published(results))
     return published
 
 

@@ -31,8 +31,8 @@ from ambang_pipelines.audit.answer import (
 from ambang_pipelines.audit.assumptions.tables import ASSUMPTIONS
 from ambang_pipelines.audit.edge.calls import taking_part
 from ambang_pipelines.audit.edge.main_horizon import main_horizon
+from ambang_pipelines.audit.edge.sections import source_labels
 from ambang_pipelines.audit.edge.tables import (
-    EDGE,
     EDGE_CALLS,
     NO_EVIDENCE,
     TOO_SHORT,
@@ -144,7 +144,7 @@ def summarize(results: Results, found: Findings) -> Summary:
     """Returns the first screen of a run."""
     said, audited = found.answers, results.study.signals is not None
     horizon = main_horizon(results) if audited else ""
-    labels = short_names(results.read(EDGE)["source"].dropna().unique())
+    labels = source_labels(results)
     said = said.assign(label=said["subject"].map(labels))
     assumptions = results.read(ASSUMPTIONS)
     doubts = assumptions[assumptions["withholds"]]

@@ -21,6 +21,8 @@ Floats = NDArray[np.float64]
 # The kernels read counts in no order, so they get as many at a time as a core's cache holds.
 _CACHED_BYTES = 1_000_000
 _NARROW = 2**31
+# A record of so few days is summed in a small part of the time that numba takes to load.
+_FEW_UNITS = 30
 
 
 # Its value in each resample of these chunks; NaN where it is undefined.
@@ -123,6 +125,12 @@ def resampled_sums(draws: Draws, values: ArrayLike, pool: Pool = map) -> Floats:
     columns = np.array(values, dtype=float, order="C")
     if columns.ndim != 2 or len(columns) != draws.units:
         raise ValueError(f"Expected a row for each of {draws.units} units, not {columns.shape}.")
+    if 0 < draws.units <= _FEW_UNITS:
+        # The units are added in the kernel's order, which gives its very bits.
+        sums = np.zeros((columns.shape[1], draws.resamples))
+        for counts, row in zip(draws.plain_counts(), columns, strict=True):
+            sums += row[:, None] * counts
+        return sums.T
     return resample(draws, [Sums(np.arange(draws.units, dtype=np.uint32), columns)], pool)[0]
 
 

@@ -107,13 +107,26 @@ def band_of(confidence: Floats) -> pd.api.extensions.ExtensionArray:
     return pd.array(names, dtype="str").take(tens)
 
 
+def rising_fit(rates: Floats, weights: NDArray[np.number]) -> Floats:
+    """Returns the closest rates that never fall, by weighted squares: the isotonic regression.
+
+    Neighbours that don't rise are pooled, until none is left. SciPy has the same fit, in a module
+    whose import would add a quarter of a second to every answer.
+    """
+    starts = np.arange(len(rates))
+    while True:
+        means = np.add.reduceat(rates * weights, starts) / np.add.reduceat(weights, starts)
+        rises = means[1:] > means[:-1]
+        if rises.all():
+            return np.repeat(means, np.diff(starts, append=len(rates)))
+        starts = starts[np.append(True, rises)]
+
+
 def reliability(calls: Calls) -> pd.DataFrame:
     """Returns, for each stated confidence, n, hit_rate, and the isotonic fit, `calibrated`."""
-    from scipy.optimize import isotonic_regression  # Slow to import, and few steps need it.
-
     confidence, level, n = np.unique(calls.confidence, return_inverse=True, return_counts=True)
     hit_rate = np.bincount(level, calls.hit) / n
-    calibrated = isotonic_regression(hit_rate, weights=n).x.clip(0, 1) if len(n) else hit_rate
+    calibrated = rising_fit(hit_rate, n).clip(0, 1) if len(n) else hit_rate
     return pd.DataFrame(
         {"confidence": confidence, "n": n, "hit_rate": hit_rate, "calibrated": calibrated}
     )

@@ -1,11 +1,12 @@
 """Seeded draws for the bootstrap, as counts: how often each resample drew each unit.
 
 A unit is a cluster, a session or a row. Resamples come in chunks of 64, and a chunk depends on
-(seed, its number) alone, through a generator that is written out in `kernels`. So threads, workers
+(seed, its number) alone, through a generator that is written out in full. So threads, workers
 and library versions change nothing, and asking for more resamples keeps the earlier ones.
 """
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,6 +16,20 @@ CHUNKS_PER_BATCH = 16
 
 # A byte is enough: the chance that one resample draws one unit 256 times is below 1e-500.
 Counts = NDArray[np.uint8]
+
+# SplitMix64 (Steele, Lea and Flood, 2014): the step between states, and the two multipliers.
+STEP = np.uint64(0x9E3779B97F4A7C15)
+_FIRST = np.uint64(0xBF58476D1CE4E5B9)
+_SECOND = np.uint64(0x94D049BB133111EB)
+HALF = np.uint64(32)
+LOW_HALF = np.uint64(0xFFFFFFFF)
+
+
+def mix(state: Any) -> Any:
+    """Returns SplitMix64's number for a state, or for each of an array of them."""
+    state = (state ^ (state >> np.uint64(30))) * _FIRST
+    state = (state ^ (state >> np.uint64(27))) * _SECOND
+    return state ^ (state >> np.uint64(31))
 
 
 @dataclass(frozen=True)
@@ -47,3 +62,17 @@ class Draws:
             kernels.draw(np.uint64(self.seed % 2**64), chunk, int(self.block), by_lane)
             kernels.transpose(by_lane, by_unit.view(np.uint64))
         return counts
+
+    def plain_counts(self) -> NDArray[np.intp]:
+        """Returns the same draws as `counts[unit, resample]`, without the compiled loops."""
+        chunk, lane = np.divmod(np.arange(self.resamples, dtype=np.uint64), CHUNK)
+        seed = np.array([self.seed % 2**64], np.uint64)
+        first = mix(mix(seed + STEP) + (chunk + 1) * STEP)
+        turns = np.arange(-(-self.units // (2 * self.block)), dtype=np.uint64)[:, None]
+        bits = mix(first + (turns * CHUNK + lane + 1) * STEP)
+        halves = np.stack([bits >> HALF, bits & LOW_HALF], axis=1).reshape(-1, self.resamples)
+        starts = ((halves * self.units) >> HALF).astype(np.intp)
+        run, offset = np.divmod(np.arange(self.units), self.block)
+        drawn = (starts[run] + offset[:, None]) % self.units
+        cells = drawn * self.resamples + np.arange(self.resamples)
+        return np.bincount(cells.ravel(), minlength=cells.size).reshape(cells.shape)

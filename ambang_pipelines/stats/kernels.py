@@ -11,12 +11,8 @@ from typing import Any
 import numba
 import numpy as np
 
-# SplitMix64 (Steele, Lea and Flood, 2014): the step between states, and the two multipliers.
-_STEP = np.uint64(0x9E3779B97F4A7C15)
-_FIRST = np.uint64(0xBF58476D1CE4E5B9)
-_SECOND = np.uint64(0x94D049BB133111EB)
-_HALF = np.uint64(32)
-_LOW_HALF = np.uint64(0xFFFFFFFF)
+from ambang_pipelines.stats.draws import HALF, LOW_HALF, STEP, mix
+
 _UNITS_AT_ONCE = 256
 
 # The low bits of a double that are left empty when it is widened from a single.
@@ -33,11 +29,7 @@ def _compiled(function: Callable[..., Any]) -> Callable[..., Any]:
         return numba.njit(**options)(function)
 
 
-@numba.extending.register_jitable
-def _mix(state: Any) -> Any:
-    state = (state ^ (state >> np.uint64(30))) * _FIRST
-    state = (state ^ (state >> np.uint64(27))) * _SECOND
-    return state ^ (state >> np.uint64(31))
+numba.extending.register_jitable(mix)
 
 
 @_compiled
@@ -49,23 +41,23 @@ def draw(seed: np.uint64, chunk: int, block: int, by_lane: np.ndarray) -> None:
     counts stay in the cache.
     """
     lanes, units = by_lane.shape
-    size, turn = np.uint64(units), np.uint64(lanes) * _STEP
-    first = _mix(_mix(seed + _STEP) + np.uint64(chunk + 1) * _STEP)
+    size, turn = np.uint64(units), np.uint64(lanes) * STEP
+    first = mix(mix(seed + STEP) + np.uint64(chunk + 1) * STEP)
     pairs = units // 2 if block == 1 else 0
     for lane in range(lanes):
-        counts, state = by_lane[lane], first + np.uint64(lane + 1) * _STEP
+        counts, state = by_lane[lane], first + np.uint64(lane + 1) * STEP
         for _ in range(pairs):
-            bits = _mix(state)
+            bits = mix(state)
             state += turn
-            counts[((bits >> _HALF) * size) >> _HALF] += 1
-            counts[((bits & _LOW_HALF) * size) >> _HALF] += 1
+            counts[((bits >> HALF) * size) >> HALF] += 1
+            counts[((bits & LOW_HALF) * size) >> HALF] += 1
         for drawn in range(2 * pairs, units, 2 * block):
-            bits = _mix(state)
+            bits = mix(state)
             state += turn
-            unit = ((bits >> _HALF) * size) >> _HALF
+            unit = ((bits >> HALF) * size) >> HALF
             for step in range(min(2 * block, units - drawn)):
                 if step == block:
-                    unit = ((bits & _LOW_HALF) * size) >> _HALF
+                    unit = ((bits & LOW_HALF) * size) >> HALF
                 counts[unit] += 1
                 unit += np.uint64(1)
                 if unit == size:

@@ -12,6 +12,8 @@ from ambang_pipelines.errors import CheckFailed
 from ambang_pipelines.store.records import RESTORE
 
 _MOST_BYTES = 2**28
+# zlib's default takes three times as long, to save an eighth.
+_LEVEL = 4
 
 
 def pack(frame: pd.DataFrame) -> str:
@@ -21,7 +23,7 @@ def pack(frame: pd.DataFrame) -> str:
         for name, values in frame.items()
     }
     text = json.dumps(columns, separators=(",", ":"))
-    return base64.b64encode(zlib.compress(text.encode())).decode()
+    return base64.b64encode(zlib.compress(text.encode(), _LEVEL)).decode()
 
 
 def unpack(batches: Sequence[str], types: Mapping[str, Any], kind: str) -> pd.DataFrame:

@@ -100,6 +100,12 @@ def now() -> datetime:
     return datetime.now(UTC)
 
 
+@dg.resource
+def kept() -> dict[type, Any]:
+    """What several steps would each work out from the same tables. It lasts for one run."""
+    return {}
+
+
 RESOURCES = {
     "settings": settings,
     "audit": audit,
@@ -107,6 +113,7 @@ RESOURCES = {
     "draft": draft,
     "pool": pool,
     "now": now,
+    "kept": kept,
     "duckdb": DuckDBResource(database=":memory:", connection_config=CONFIG | {"TimeZone": "UTC"}),
 }
 

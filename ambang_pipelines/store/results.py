@@ -2,12 +2,17 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from typing import TypeVar
+from weakref import WeakKeyDictionary
 
 import pandas as pd
+from cachetools import cached
 
 from ambang_pipelines.store.table import Table
 from ambang_pipelines.study import Study
 from ambang_pipelines.study.horizons import Horizon
+
+Found = TypeVar("Found")
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,3 +50,8 @@ class Results:
             return horizons, ""
         spread = [horizons[i * (len(horizons) - 1) // (most - 1)] for i in range(most)]
         return spread, f" {most} of the {len(horizons)} horizons are drawn."
+
+
+def remembered(function: Callable[[Results], Found]) -> Callable[[Results], Found]:
+    """Returns `function`, called once for each `Results`. What it returns must not be changed."""
+    return cached(WeakKeyDictionary(), key=lambda results: results)(function)

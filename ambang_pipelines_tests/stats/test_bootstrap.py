@@ -11,6 +11,7 @@ from scipy.stats import spearmanr
 from ambang_pipelines.stats.bootstrap import (
     Mean,
     Spearman,
+    Sums,
     percentile_interval,
     resample,
     resampled_sums,
@@ -79,10 +80,18 @@ def test_threads_and_pickling_change_no_bit():
             assert np.array_equal(resample(*work, pool), resample(*work))
 
 
+@pytest.mark.parametrize(("units", "block"), [(1, 1), (7, 1), (18, 3), (30, 4), (4, 10)])
+def test_a_few_units_are_summed_to_the_kernels_very_bits(units, block):
+    draws = Draws(units, 2**64 + 5, 1100, block)
+    values = np.random.default_rng(0).normal(size=(units, 3))
+    (compiled,) = resample(draws, [Sums(np.arange(units, dtype=np.uint32), values)])
+    assert (resampled_sums(draws, values) == compiled).all()
+
+
 def test_sums_are_the_counts_times_the_values():
-    draws, values = Draws(30, 1, 200, block=3), np.random.default_rng(0).normal(size=(30, 3))
+    draws, values = Draws(40, 1, 200, block=3), np.random.default_rng(0).normal(size=(40, 3))
     assert resampled_sums(draws, values) == approx(matrix(draws) @ values)
-    with pytest.raises(ValueError, match="each of 30 units"):
+    with pytest.raises(ValueError, match="each of 40 units"):
         resampled_sums(draws, values[1:])
 
 

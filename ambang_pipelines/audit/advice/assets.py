@@ -32,9 +32,8 @@ from ambang_pipelines.audit.advice.tables import (
 )
 from ambang_pipelines.audit.advice.tempering import with_plan, with_style
 from ambang_pipelines.audit.edge.calls import taking_part
-from ambang_pipelines.audit.edge.guards import earlier_returns
+from ambang_pipelines.audit.edge.gains import CutCalls
 from ambang_pipelines.audit.edge.main_horizon import choose_horizon
-from ambang_pipelines.audit.edge.pieces import find_pieces
 from ambang_pipelines.audit.forward.judging import (
     forward_earlier,
     forward_pieces_of,
@@ -75,28 +74,18 @@ def learn_from_matured_calls(
 )
 @incremental
 def replay_each_rule(
-    edge_calls: pd.DataFrame, walk_forward: pd.DataFrame, market: Market, audit: AuditSettings
+    cut: CutCalls, walk_forward: pd.DataFrame, market: Market, audit: AuditSettings
 ) -> Sequence[pd.DataFrame]:
-    calls, conventions = taking_part(edge_calls), market.conventions
-    pieces = find_pieces(calls, audit.horizons, conventions, market.map_symbols)
-    rules, benchmark = rules_of(calls, walk_forward, pieces), market.history(conventions.benchmark)
-    sessions = replay(calls, rules, benchmark, conventions, audit.cost_bps)
+    rules, conventions = rules_of(cut.calls, walk_forward, cut.pieces), market.conventions
+    benchmark = market.history(conventions.benchmark)
+    sessions = replay(cut.calls, rules, benchmark, conventions, audit.cost_bps)
     return sessions, summarize(sessions, conventions.calendar)
 
 
 @dg.asset(**declare(FOLLOWING, group=GROUP, scopes=[COST]))
 @incremental
-def following(
-    edge_calls: pd.DataFrame,
-    markouts: pd.DataFrame,
-    daily_returns: pd.DataFrame,
-    market: Market,
-    audit: AuditSettings,
-) -> pd.DataFrame:
-    calls = taking_part(edge_calls)
-    pieces = find_pieces(calls, audit.horizons, market.conventions, market.map_symbols)
-    earlier = earlier_returns(calls, daily_returns, market.conventions.calendar)
-    return find_following(calls, markouts, pieces, earlier, audit, len(pieces))
+def following(cut: CutCalls, markouts: pd.DataFrame, audit: AuditSettings) -> pd.DataFrame:
+    return find_following(cut.calls, markouts, cut.pieces, cut.earlier, audit, len(cut.pieces))
 
 
 @dg.asset(**declare(FORWARD_FOLLOWING, group=GROUP, scopes=[COST]))

@@ -26,6 +26,7 @@ from ambang_pipelines.audit.edge.calls import taking_part
 from ambang_pipelines.audit.ids import matched
 from ambang_pipelines.market.calendar import audit_calendar
 from ambang_pipelines.market.stamps import MINUTE, Floats, Indices, to_stamps
+from ambang_pipelines.stats.calibration import rising_fit
 from ambang_pipelines.study.audit import AuditSettings
 from ambang_pipelines.study.horizons import Horizon
 
@@ -78,8 +79,6 @@ class Record:
 
     def chances(self) -> Floats:
         """Returns the map at each moment, with straight lines between the stated levels."""
-        from scipy.optimize import isotonic_regression  # Slow to import, and few steps need it.
-
         found = np.full(self.n.shape, np.nan)
         for moment in np.flatnonzero(self.n.sum(axis=1) >= FEWEST_CALLS):
             stated = self.n[moment] > 0
@@ -87,8 +86,8 @@ class Record:
             usual = (hits.sum() + CALLS_AT_ENDS / 2) / (n.sum() + CALLS_AT_ENDS)
             added = np.zeros(len(n))
             added[[0, -1]] = CALLS_AT_ENDS
-            fit = isotonic_regression((hits + usual * added) / (n + added), weights=n + added)
-            found[moment] = np.interp(LEVELS, LEVELS[stated], fit.x)
+            fit = rising_fit((hits + usual * added) / (n + added), n + added)
+            found[moment] = np.interp(LEVELS, LEVELS[stated], fit)
         return found
 
 

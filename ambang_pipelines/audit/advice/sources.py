@@ -29,7 +29,7 @@ from ambang_pipelines.display import grids as g
 from ambang_pipelines.display.blocks import Grid
 from ambang_pipelines.display.charts import Tag
 from ambang_pipelines.signals.calls import claims_probability
-from ambang_pipelines.store.results import Results
+from ambang_pipelines.store.results import Results, remembered
 from ambang_pipelines.wording import count, short_names
 
 CLAIMED, RIGHT = "Claimed", "Right"
@@ -39,7 +39,7 @@ _FIGURES = ["n_calls", "net_bps", "low_bps", "high_bps"]
 def sources_grid(results: Results, most: int) -> Grid:
     """Returns a line for each of at most `most` sources, one for the others, and their total."""
     horizon, phrases = main_horizon(results), Phrases.of(results.study)
-    rows = _at_one_horizon(results, horizon)
+    rows = _at_main_horizon(results)
     labels = short_names(rows["source"].dropna())
     own, total = rows.dropna(subset="source"), rows[rows["source"].isna()]
     shown = own if len(own) <= most + 1 else _most_telling(own, most)
@@ -72,6 +72,7 @@ def sources_grid(results: Results, most: int) -> Grid:
     return Grid(listed.heads, listed.styles, lines, note, cards=True)
 
 
+@remembered
 def ranked_sources(results: Results) -> pd.DataFrame:
     """Returns `advice`: all sources, those to follow, and last those too young to judge.
 
@@ -87,12 +88,13 @@ def advice_column(results: Results) -> g.GridColumn:
     return g.GridColumn("Advice", lambda row: Tag(_action(row, phrases), tone_of(row)), "verdict")
 
 
-def _at_one_horizon(results: Results, horizon: str) -> pd.DataFrame:
-    """Returns `advice`, ranked, with the figures of every call at `horizon` in place of its own.
+@remembered
+def _at_main_horizon(results: Results) -> pd.DataFrame:
+    """Returns `advice`, ranked, with the figures of every call at that horizon in place of its own.
 
     `open_at` is a horizon at which some rule is not shown to lose.
     """
-    tests = results.read(FOLLOWING)
+    tests, horizon = results.read(FOLLOWING), main_horizon(results)
     used = tests.groupby(["source", "horizon"], dropna=False)["n_calls"].transform("max") > 0
     still_open = tests[used & ~(tests["high_bps"] < 0)].sort_values("rule", kind="stable")
     still_open = still_open.drop_duplicates("source").rename(columns={"horizon": "open_at"})

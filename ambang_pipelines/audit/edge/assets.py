@@ -4,13 +4,13 @@ import dagster as dg
 import pandas as pd
 
 from ambang_pipelines.audit.edge.calls import find_calls
-from ambang_pipelines.audit.edge.gains import find_edge_sessions
+from ambang_pipelines.audit.edge.gains import CutCalls, find_edge_sessions
 from ambang_pipelines.audit.edge.late_exits import find_late_exits
 from ambang_pipelines.audit.edge.tables import EDGE, EDGE_CALLS, EDGE_SESSIONS, LATE_EXITS
 from ambang_pipelines.audit.edge.verdicts import judge_edge
 from ambang_pipelines.market.market import Market
 from ambang_pipelines.signals.sources import require_known_sources
-from ambang_pipelines.store.assets import declare, incremental
+from ambang_pipelines.store.assets import AFTER_THE_ANSWER, declare, incremental
 from ambang_pipelines.study.audit import AuditSettings
 from ambang_pipelines.study.scopes import THRESHOLD
 from ambang_pipelines.study.settings import Study
@@ -27,10 +27,8 @@ def edge_calls(markouts: pd.DataFrame, sources: pd.DataFrame, settings: Study) -
 
 @dg.asset(**declare(EDGE_SESSIONS, group=GROUP))
 @incremental
-def edge_sessions(
-    edge_calls: pd.DataFrame, daily_returns: pd.DataFrame, market: Market, audit: AuditSettings
-) -> pd.DataFrame:
-    return find_edge_sessions(edge_calls, audit.horizons, market, daily_returns)
+def edge_sessions(cut: CutCalls) -> pd.DataFrame:
+    return find_edge_sessions(cut)
 
 
 @dg.asset(**declare(EDGE, group=GROUP))
@@ -44,7 +42,7 @@ def edge(
     return judge_edge(edge_calls, edge_sessions, audit.horizons, assumptions)
 
 
-@dg.asset(**declare(LATE_EXITS, group=GROUP))
+@dg.asset(**declare(LATE_EXITS, group=GROUP, priority=AFTER_THE_ANSWER))
 @incremental
 def late_exits(markouts: pd.DataFrame, market: Market) -> pd.DataFrame:
     return find_late_exits(markouts, market.conventions, market.map_symbols)

@@ -14,7 +14,8 @@
 """
 
 from collections.abc import Iterator, Mapping, Sequence
-from typing import NamedTuple
+from dataclasses import dataclass
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -33,11 +34,14 @@ from ambang_pipelines.audit.edge.guards import (
 )
 from ambang_pipelines.audit.edge.pieces import Pieces, find_pieces
 from ambang_pipelines.audit.edge.tables import EDGE_SESSIONS
-from ambang_pipelines.market.market import Market
+from ambang_pipelines.market.bar_store import BarStore
+from ambang_pipelines.market.market import Market, open_market
 from ambang_pipelines.market.risk import ReturnGrid
 from ambang_pipelines.market.stamps import Flags, Floats, Indices
 from ambang_pipelines.signals.sides import signs_of
 from ambang_pipelines.stats.anytime import GainSums, anytime_bar
+from ambang_pipelines.stats.pool import Pool
+from ambang_pipelines.study.audit import AuditSettings
 from ambang_pipelines.study.horizons import Horizon
 
 ALPHA = 0.05
@@ -56,14 +60,48 @@ class Grouping(NamedTuple):
     names: ExtensionArray
 
 
-def find_edge_sessions(
-    calls: pd.DataFrame, horizons: Sequence[Horizon], market: Market, daily_returns: pd.DataFrame
-) -> pd.DataFrame:
-    """Returns the `edge_sessions` table of `edge_calls`."""
-    calls = taking_part(calls)
-    pieces = find_pieces(calls, horizons, market.conventions, market.map_symbols)
-    earlier = earlier_returns(calls, daily_returns, market.conventions.calendar)
-    return EDGE_SESSIONS.stack(running_tests(calls, pieces, earlier))
+@dataclass(frozen=True, eq=False)
+class CutCalls:
+    """The `calls` that take part, their `pieces`, and the `earlier` returns of their symbols."""
+
+    calls: pd.DataFrame
+    pieces: Mapping[Horizon, Pieces]
+    earlier: ReturnGrid
+
+    @classmethod
+    def of(
+        cls,
+        edge_calls: pd.DataFrame,
+        horizons: Sequence[Horizon],
+        market: Market,
+        daily_returns: pd.DataFrame,
+    ) -> "CutCalls":
+        calls, conventions = taking_part(edge_calls), market.conventions
+        pieces = find_pieces(calls, horizons, conventions, market.map_symbols)
+        return cls(calls, pieces, earlier_returns(calls, daily_returns, conventions.calendar))
+
+    @staticmethod
+    def from_inputs(
+        edge_calls: pd.DataFrame,
+        daily_returns: pd.DataFrame,
+        bar_files: BarStore,
+        actions: pd.DataFrame,
+        adjustments: pd.DataFrame,
+        audit: AuditSettings,
+        pool: Pool,
+        kept: dict[type, Any],
+    ) -> "CutCalls":
+        """Returns the study's own. Cutting reads every bar, so a run does it once."""
+        if CutCalls not in kept:
+            market = open_market(bar_files, actions, adjustments, audit, pool)
+            kept[CutCalls] = CutCalls.of(edge_calls, audit.horizons, market, daily_returns)
+        cut: CutCalls = kept[CutCalls]
+        return cut
+
+
+def find_edge_sessions(cut: CutCalls) -> pd.DataFrame:
+    """Returns the `edge_sessions` table."""
+    return EDGE_SESSIONS.stack(running_tests(cut.calls, cut.pieces, cut.earlier))
 
 
 def running_tests(

@@ -13,13 +13,14 @@ from collections.abc import Sequence
 import pandas as pd
 
 from ambang_pipelines.audit.edge.tables import EDGE, EDGE_CALLS
-from ambang_pipelines.store.results import Results
+from ambang_pipelines.store.results import Results, remembered
 from ambang_pipelines.study.audit import DEFAULT_HORIZONS
 from ambang_pipelines.study.horizons import OWN, Horizon
 
 USUAL_HORIZON = "1d"
 
 
+@remembered
 def main_horizon(results: Results) -> Horizon:
     """Returns the main horizon of a study that has signals."""
     return choose_horizon(results.study.horizons, results.read(EDGE_CALLS), results.read(EDGE))

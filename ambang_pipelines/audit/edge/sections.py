@@ -27,7 +27,7 @@ from ambang_pipelines.display.finding import Finding, Tone
 from ambang_pipelines.display.preview import Preview, some_columns, tally
 from ambang_pipelines.display.text_table import grid_lines
 from ambang_pipelines.display.traces import Trace, Traces
-from ambang_pipelines.store.results import Results
+from ambang_pipelines.store.results import Results, remembered
 from ambang_pipelines.wording import short_names, signed_percent
 
 # The t of fewer sessions swings so far that it would flatten the rest.
@@ -53,6 +53,7 @@ TEST_COLUMNS = (
 SOURCE = g.of_all("Source", "source")
 
 
+@remembered
 def source_labels(results: Results) -> dict[str, str]:
     """Returns each source's label, which is short and its own, as on the first screen."""
     return short_names(results.read(EDGE)["source"].dropna().unique())

@@ -4,10 +4,11 @@ from ambang_pipelines.audit.markouts.tables import ENTRIES, MARKOUTS
 from ambang_pipelines.display.preview import Preview, tally
 from ambang_pipelines.market.conventions import benchmark_of
 from ambang_pipelines.market.tables import BAR_FILES
-from ambang_pipelines.store.results import Results
+from ambang_pipelines.store.results import Results, remembered
 from ambang_pipelines.study.audit import NO_BENCHMARK
 
 
+@remembered
 def benchmark_name(results: Results) -> str | None:
     """Returns the benchmark's symbol, or None where returns are plain."""
     name = benchmark_of(results.study.audit, set(results.read(BAR_FILES)["symbol"]))

@@ -58,9 +58,7 @@ def judge_running(
     row = not_judged(hypothesis, "") | {"level": 1 - alpha, "holdout_from": calls["session"].min()}
     if hypothesis.against:
         is_rival = calls["signal_id"].isin(signals["signal_id"][lock.rivals(signals)]).to_numpy(int)
-        rivals = Rivals(
-            calls, ["cut", "against"], is_rival, lambda: cut, lambda: claimed_returns(calls, market)
-        )
+        rivals = Rivals(calls, ["cut", "against"], is_rival, cut, claimed_returns(calls, market))
         row = _of_a_pair(lock, row, rivals, alpha, assumptions)
     else:
         row = _of_one_book(lock, row, calls, cut[sample.horizon], market, alpha, assumptions)

@@ -1,15 +1,13 @@
 """Habits, pairs and the plan for the first screen, and paths and styles for the report."""
 
 from collections.abc import Sequence
-from functools import cache
 
 import dagster as dg
 import pandas as pd
 
 from ambang_pipelines.audit.cells import cells_of, require_columns
 from ambang_pipelines.audit.edge.calls import taking_part
-from ambang_pipelines.audit.edge.guards import earlier_returns
-from ambang_pipelines.audit.edge.pieces import find_pieces
+from ambang_pipelines.audit.edge.gains import CutCalls
 from ambang_pipelines.audit.edge.withholding import price_doubt
 from ambang_pipelines.audit.forward.tables import AHEAD
 from ambang_pipelines.audit.ids import joined, matched, places_of
@@ -81,21 +79,14 @@ def look_behind_the_gains(
 @dg.asset(**declare(tables.PAIRS, group=GROUP, scopes=[PAIRING]))
 @incremental
 def pairs(
-    edge_calls: pd.DataFrame,
+    cut: CutCalls,
     edge_sessions: pd.DataFrame,
     signals: pd.DataFrame,
     assumptions: pd.DataFrame,
-    daily_returns: pd.DataFrame,
-    market: Market,
     audit: AuditSettings,
 ) -> pd.DataFrame:
     require_columns(signals, audit.compare, "compare under [audit]")
-    calls, calendar = taking_part(edge_calls), market.conventions.calendar
-    # The sources have their gains in `edge_sessions`, and need these only if a gap shows.
-    pieces = cache(
-        lambda: find_pieces(calls, audit.horizons, market.conventions, market.map_symbols)
-    )
-    earlier = cache(lambda: earlier_returns(calls, daily_returns, calendar))
+    calls, calendar = cut.calls, cut.earlier.calendar
     found = []
     for grouping in dict.fromkeys([tables.SOURCES, *audit.compare]):
         cells, known = calls["source"], edge_sessions
@@ -104,7 +95,7 @@ def pairs(
                 cell=cells_of(signals[grouping]).replace("", None)
             )
             cells, known = joined(calls[["signal_id"]], named, "cell")["cell"], None
-        rivals = Rivals.of(calls, cells, most_frequent(cells), pieces, earlier)
+        rivals = Rivals.of(calls, cells, most_frequent(cells), cut.pieces, cut.earlier)
         tests = find_pairs(rivals, audit.horizons, price_doubt(assumptions), known, calendar)
         found.append(tests.assign(grouping=grouping))
     return tables.PAIRS.stack(found)

@@ -10,7 +10,7 @@ they share cancels there too. Neither leg may be lopsided: not the winner's posi
 opposite of the loser's, who may merely be buying insurance.
 """
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -63,16 +63,13 @@ class Gains:
 
 @dataclass(frozen=True, eq=False)
 class Rivals:
-    """Calls that take part. `group` indexes `values`, and is their number for any other call.
-
-    `pieces` and `earlier` are functions, since they may never be needed.
-    """
+    """Calls that take part. `group` indexes `values`, and is their number for any other call."""
 
     calls: pd.DataFrame
     values: Sequence[str]
     group: Indices
-    pieces: Callable[[], Mapping[Horizon, Pieces]]
-    earlier: Callable[[], ReturnGrid]
+    pieces: Mapping[Horizon, Pieces]
+    earlier: ReturnGrid
 
     @classmethod
     def of(
@@ -80,8 +77,8 @@ class Rivals:
         calls: pd.DataFrame,
         cells: pd.Series,
         values: Sequence[str],
-        pieces: Callable[[], Mapping[Horizon, Pieces]],
-        earlier: Callable[[], ReturnGrid],
+        pieces: Mapping[Horizon, Pieces],
+        earlier: ReturnGrid,
     ) -> "Rivals":
         """Returns the rivals, from each call's value in `cells`."""
         codes, distinct = pd.factorize(cells, use_na_sentinel=False)
@@ -90,7 +87,7 @@ class Rivals:
 
     def tests(self, horizon: Horizon, alpha: float) -> pd.DataFrame:
         """Returns each value's own test of `calls` after each session, with no guard."""
-        pieces = self.pieces()[horizon]
+        pieces = self.pieces[horizon]
         gains = session_gains(self.calls, pieces, CALLS, self.group)
         return so_far(gains[gains["group"] < len(self.values)], CALLS, pieces.n_accruing, alpha)
 
@@ -99,7 +96,7 @@ class Rivals:
 
         As in the edge test, only a row that clears its bar in favour has the last two.
         """
-        pieces, earlier = self.pieces()[gains.horizon], self.earlier()
+        pieces, earlier = self.pieces[gains.horizon], self.earlier
         gain, exposure = gains.gaps(winner, loser)
         tests, scales = judge_so_far(gain, exposure, alpha), gains.scales(winner, loser)
         leg = (self.group == loser).astype(int)

@@ -76,12 +76,14 @@ def _merge(parts: Sequence[Bars], sources: Sequence[str]) -> tuple[Bars, Indices
     order of the rows changes nothing.
     """
     symbol = parts[0].symbol
-    at = joined(parts, "at")
     held = [name for name in FIELDS if any(getattr(part, name) is not None for part in parts)]
-    fields = {name: joined(parts, name) for name in held}
+    in_turn = sorted(parts, key=lambda part: part.at[:1].tolist())
+    at = joined(in_turn, "at")
     if (at[1:] > at[:-1]).all():
+        fields = {name: joined(in_turn, name) for name in held}
         return Bars(symbol, at, **fields), np.zeros(len(parts), dtype=np.intp)
 
+    at, fields = joined(parts, "at"), {name: joined(parts, name) for name in held}
     origin = np.repeat(np.arange(len(parts)), [len(part) for part in parts])
     order = np.argsort(at, kind="stable")
     repeat = np.append(False, np.diff(at[order]) == 0)

@@ -134,7 +134,7 @@ def gaps_seen(book: Book) -> dict[str, bool]:
     calls, pieces = books.calls_and_pieces(book, HORIZONS)
     calls, seen = taking_part(calls), {"With the guards": False, "Without": False}
     values = sorted(calls["source"].unique())
-    rivals = Rivals.of(calls, calls["source"], values, lambda: pieces, lambda: book.market.earlier)
+    rivals = Rivals.of(calls, calls["source"], values, pieces, book.market.earlier)
     alpha = pair_alpha(len(values), len(HORIZONS))
     for horizon in HORIZONS:
         gains = Gains.of(rivals.tests(horizon, alpha), len(values), horizon)
