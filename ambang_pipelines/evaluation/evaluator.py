@@ -121,7 +121,6 @@ class Evaluator:
             "now": self.time_for(step),
             "pool": pool,
             "kept": self.kept,
-            "duckdb": None,
         }
         if name in resources:
             return resources[name]

@@ -2,11 +2,9 @@
 
 from collections.abc import Sequence
 from datetime import datetime
-from functools import partial
 
 import dagster as dg
 import pandas as pd
-from dagster_duckdb import DuckDBResource
 
 from ambang_pipelines.market.bar_store import BarStore
 from ambang_pipelines.market.calendar import audit_calendar
@@ -18,7 +16,6 @@ from ambang_pipelines.market.tables import ACTIONS, ADJUSTMENTS, DAILY_RETURNS, 
 from ambang_pipelines.reading import read_cells
 from ambang_pipelines.stats.pool import Pool
 from ambang_pipelines.store.assets import declare, incremental, user_files
-from ambang_pipelines.store.database import connect
 from ambang_pipelines.store.input_files import InputFiles
 from ambang_pipelines.study.audit import AuditSettings
 from ambang_pipelines.study.settings import Study
@@ -33,12 +30,8 @@ market_files = user_files("market_files", "The files of [bars], [daily_bars] and
 # by file, which also notices stored bars that were damaged. It waits for a download, if any.
 @dg.multi_asset(**declare(*INGESTED, group=GROUP), deps=[DOWNLOADS.name])
 @incremental
-def bars(
-    market_files: InputFiles, pool: Pool, duckdb: DuckDBResource, now: datetime
-) -> Sequence[pd.DataFrame]:
-    # A resource can't be pickled for a Dask worker, so its settings go instead.
-    opener = partial(connect, duckdb.connection_config)
-    return ingest_with_doubts(market_files.study, pool, opener, now)
+def bars(market_files: InputFiles, pool: Pool, now: datetime) -> Sequence[pd.DataFrame]:
+    return ingest_with_doubts(market_files.study, pool, now)
 
 
 @dg.asset(**declare(ACTIONS, group=GROUP))

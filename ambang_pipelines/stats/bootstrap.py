@@ -22,7 +22,7 @@ Floats = NDArray[np.float64]
 _CACHED_BYTES = 1_000_000
 _NARROW = 2**31
 # A record of so few days is summed in a small part of the time that numba takes to load.
-_FEW_UNITS = 30
+_FEW_UNITS = 50
 
 
 # Its value in each resample of these chunks; NaN where it is undefined.

@@ -1,21 +1,17 @@
 """DuckDB, set up the same way everywhere, and quoting that keeps a user's text out of the SQL."""
 
-from collections.abc import Callable
-from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import Any
 
 import duckdb
 
-Connect = Callable[[], AbstractContextManager[duckdb.DuckDBPyConnection]]
-
 # No extension is ever downloaded, and times never take the machine's zone.
 CONFIG: dict[str, Any] = {"autoinstall_known_extensions": False}
 
 
-def connect(config: dict[str, Any] = CONFIG) -> duckdb.DuckDBPyConnection:
+def connect() -> duckdb.DuckDBPyConnection:
     """A private database in memory. No step ever opens a shared file."""
-    connection = duckdb.connect(":memory:", config=config)
+    connection = duckdb.connect(":memory:", config=CONFIG)
     connection.execute("SET TimeZone = 'UTC'")
     return connection
 

@@ -8,12 +8,10 @@ from typing import Any
 
 import dagster as dg
 from dagster._core.errors import DagsterExecutionInterruptedError
-from dagster_duckdb import DuckDBResource
 from pydantic import Field
 
 from ambang_pipelines.errors import InputError, mendable
 from ambang_pipelines.stats.pool import Pool, open_pool
-from ambang_pipelines.store.database import CONFIG
 from ambang_pipelines.store.lock import study_lock
 from ambang_pipelines.store.published import INTERRUPTED, record_failure
 from ambang_pipelines.store.working import WorkingTables
@@ -114,7 +112,6 @@ RESOURCES = {
     "pool": pool,
     "now": now,
     "kept": kept,
-    "duckdb": DuckDBResource(database=":memory:", connection_config=CONFIG | {"TimeZone": "UTC"}),
 }
 
 

@@ -89,9 +89,9 @@ def test_a_few_units_are_summed_to_the_kernels_very_bits(units, block):
 
 
 def test_sums_are_the_counts_times_the_values():
-    draws, values = Draws(40, 1, 200, block=3), np.random.default_rng(0).normal(size=(40, 3))
+    draws, values = Draws(60, 1, 200, block=3), np.random.default_rng(0).normal(size=(60, 3))
     assert resampled_sums(draws, values) == approx(matrix(draws) @ values)
-    with pytest.raises(ValueError, match="each of 40 units"):
+    with pytest.raises(ValueError, match="each of 60 units"):
         resampled_sums(draws, values[1:])
 
 

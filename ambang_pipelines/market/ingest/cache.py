@@ -38,7 +38,6 @@ from ambang_pipelines.market.ingest.series import finish_series
 from ambang_pipelines.market.ingest.source import read_source
 from ambang_pipelines.market.ingest.staging import read_staged, write_staged
 from ambang_pipelines.stats.pool import Pool, cores
-from ambang_pipelines.store.database import Connect
 from ambang_pipelines.store.file_hashes import content_hashes
 from ambang_pipelines.store.files import digest, replacing, write_atomically
 from ambang_pipelines.store.fingerprint import code_version, libraries_version
@@ -61,7 +60,6 @@ class BarCache:
     kind: Kind
     settings: BarSettings
     calendar: Calendar
-    connect: Connect
     now: int
 
     def update(self, files: Sequence[Path], pool: Pool) -> SectionIndex:
@@ -190,7 +188,7 @@ class BarCache:
             {self._path(f"{source.batch}.parquet") for source in used if not source.stored}
         )
         found = defaultdict[tuple[str, int, str], list[Bars]](list)
-        for path, key, part in read_staged(self.connect, paths, list(keys_of)):
+        for path, key, part in read_staged(paths, list(keys_of)):
             found[path.stem, key, part.symbol].append(part)
 
         merged = {}

@@ -14,7 +14,7 @@ import pyarrow.parquet as pq
 
 from ambang_pipelines.market.bars import FIELDS, Bars
 from ambang_pipelines.market.ingest.series import joined
-from ambang_pipelines.store.database import Connect, quote_path
+from ambang_pipelines.store.database import connect, quote_path
 
 SORTED_AT_ONCE = 2**20
 _SCHEMA = pa.schema(
@@ -38,9 +38,7 @@ def write_staged(path: Path, parts: Iterable[tuple[int, Bars]]) -> None:
             writer.write_table(_by_symbol(waiting), row_group_size=2**14)
 
 
-def read_staged(
-    connect: Connect, paths: Sequence[Path], wanted: Sequence[str]
-) -> Iterator[tuple[Path, int, Bars]]:
+def read_staged(paths: Sequence[Path], wanted: Sequence[str]) -> Iterator[tuple[Path, int, Bars]]:
     """The parts of the `wanted` symbols, each with its file and its source's key."""
     if not paths:
         return

@@ -25,7 +25,6 @@ from ambang_pipelines.market.stamps import NO_STAMP, to_times
 from ambang_pipelines.market.tables import ACTIONS, BAR_FILES, BAR_SOURCES
 from ambang_pipelines.reading import read_cells, read_files
 from ambang_pipelines.stats.pool import Pool
-from ambang_pipelines.store.database import Connect, connect
 from ambang_pipelines.study import Study
 from ambang_pipelines.study.bars import BarSettings, PriceBasis
 from ambang_pipelines.study.paths import match_files, require_files, shown
@@ -38,20 +37,20 @@ _OWN_PRICES = (
 
 
 def ingest(
-    study: Study, pool: Pool = map, connect: Connect = connect, now: datetime | None = None
+    study: Study, pool: Pool = map, now: datetime | None = None
 ) -> tuple[pd.DataFrame, pd.DataFrame, pd.DataFrame]:
     """The tables `bar_files`, `bar_sources` and `actions`. No bar ends after `now`."""
-    return ingest_with_doubts(study, pool, connect, now)[:3]
+    return ingest_with_doubts(study, pool, now)[:3]
 
 
 def ingest_with_doubts(
-    study: Study, pool: Pool = map, connect: Connect = connect, now: datetime | None = None
+    study: Study, pool: Pool = map, now: datetime | None = None
 ) -> tuple[pd.DataFrame, pd.DataFrame, pd.DataFrame, pd.DataFrame]:
     """The tables of `ingest`, and `price_doubts`."""
     sections = []
     for kind in get_args(Kind):
         if getattr(study, kind):
-            sections.append(_section(study, kind, pool, connect, stamp_of(now)))
+            sections.append(_section(study, kind, pool, stamp_of(now)))
         else:
             shutil.rmtree(study.build / CACHE / kind, ignore_errors=True)
 
@@ -81,11 +80,9 @@ def checked_tables(
     )
 
 
-def _section(
-    study: Study, kind: Kind, pool: Pool, connect: Connect, now: int
-) -> tuple[BarsSection, SectionIndex]:
+def _section(study: Study, kind: Kind, pool: Pool, now: int) -> tuple[BarsSection, SectionIndex]:
     settings, calendar = getattr(study, kind), audit_calendar(study.audit)
-    cache = BarCache(study.folder, study.build, kind, settings, calendar, connect, now)
+    cache = BarCache(study.folder, study.build, kind, settings, calendar, now)
     index = cache.update(source_files(study, kind, settings), pool)
     accounts = {account.file: account for account in index.accounts}
     section = BarsSection(
