@@ -10,7 +10,7 @@ from ambang_pipelines.audit.edge.tables import EDGE, EDGE_CALLS, EDGE_SESSIONS, 
 from ambang_pipelines.audit.edge.verdicts import judge_edge
 from ambang_pipelines.market.market import Market
 from ambang_pipelines.signals.sources import require_known_sources
-from ambang_pipelines.store.assets import AFTER_THE_ANSWER, declare, incremental
+from ambang_pipelines.store.assets import declare, incremental
 from ambang_pipelines.study.audit import AuditSettings
 from ambang_pipelines.study.scopes import THRESHOLD
 from ambang_pipelines.study.settings import Study
@@ -42,7 +42,7 @@ def edge(
     return judge_edge(edge_calls, edge_sessions, audit.horizons, assumptions)
 
 
-@dg.asset(**declare(LATE_EXITS, group=GROUP, priority=AFTER_THE_ANSWER))
+@dg.asset(**declare(LATE_EXITS, group=GROUP))
 @incremental
 def late_exits(markouts: pd.DataFrame, market: Market) -> pd.DataFrame:
     return find_late_exits(markouts, market.conventions, market.map_symbols)
