@@ -39,7 +39,10 @@ class CheckFailed(AmbangError):
 
 
 def mendable(error: BaseException) -> AmbangError | None:
-    """`error` as a stop that the user can mend, such as a full disk. None means a fault of ours."""
+    """Returns `error` as a stop that the user can mend, such as a full disk.
+
+    None means a fault of ours.
+    """
     if isinstance(error, AmbangError):
         return error
     code = error.errno if isinstance(error, OSError) else None
@@ -56,7 +59,7 @@ def mendable(error: BaseException) -> AmbangError | None:
 
 
 def suggest(word: str, choices: Iterable[str]) -> str:
-    """A mend for a name that is not among `choices`: the nearest one, or else all of them."""
+    """Returns a mend for a name that is not among `choices`: the nearest, or else them all."""
     known = {choice.lower(): choice for choice in choices}
     if nearest := get_close_matches(word.lower(), known, n=1):
         return f'Did you mean "{known[nearest[0]]}"?'

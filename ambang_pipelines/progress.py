@@ -54,7 +54,7 @@ def report(event: RunBegun | StepBegun | ItemsDone | Answered | Published) -> No
 
 
 def counted(results: Iterable[Item], total: int) -> Iterator[Item]:
-    """`results`, with each one reported as it arrives."""
+    """Yields `results`, with each one reported as it arrives."""
     report(ItemsDone(0, total))
     for done, result in enumerate(results, 1):
         report(ItemsDone(done, total))

@@ -45,7 +45,7 @@ def joined(messages: Iterable[str]) -> list[str]:
 
 @contextmanager
 def collecting_warnings(*, silent: bool = False) -> Iterator[list[str]]:
-    """The distinct warnings given inside the block. `silent` ones are not logged."""
+    """Yields the distinct warnings given inside the block. `silent` ones are not logged."""
     collected: list[str] = []
     token = _collector.set((collected, silent))
     try:

@@ -13,7 +13,7 @@ def count(n: int, noun: str, plural: str | None = None) -> str:
 
 
 def listing(items: Iterable[object], most: int = 5, last: str = "and") -> str:
-    """ "A, B and C", or the first `most` items and how many more there are."""
+    """Returns "A, B and C", or the first `most` items and how many more there are."""
     words = [str(item) for item in items]
     if len(words) > most:
         words = [*words[:most], f"{len(words) - most:,} more"]
@@ -23,7 +23,10 @@ def listing(items: Iterable[object], most: int = 5, last: str = "and") -> str:
 
 
 def clipped(name: str, longest: int = 28) -> str:
-    """A user's text, short enough for a list or a table. Like names often differ at the end."""
+    """Returns a user's text, short enough for a list or a table.
+
+    Like names often differ at the end.
+    """
     return name if len(name) <= longest else f"{name[: longest - 9]}…{name[-8:]}"
 
 
@@ -101,7 +104,9 @@ def sentence(clause: str) -> str:
 
 
 def printable(text: str) -> str:
-    """The text on one line. It can't move the cursor, or start a line that reads as a finding.
+    """Returns the text on one line.
+
+    It can't move the cursor, or start a line that reads as a finding.
 
     A huge one loses its middle, since a sentence says what is wrong at its ends.
     """
@@ -112,7 +117,7 @@ def printable(text: str) -> str:
 
 
 def printable_message(text: str) -> str:
-    """An error or a warning, which may quote any cell, with each of its lines `printable`."""
+    """Returns an error or a warning, which may quote any cell, with each line `printable`."""
     lines = text.split("\n")
     if len(lines) > _MOST_LINES:
         end = _MOST_LINES // 4

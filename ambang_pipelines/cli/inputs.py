@@ -49,7 +49,10 @@ def published_market(study: Study, tables: Tables) -> MarketTables:
 
 
 def signals_from_files(study: Study) -> pd.DataFrame:
-    """The `signals` table. A strategy's receipts are in no file, so those are the last run's."""
+    """Returns the `signals` table.
+
+    A strategy's receipts are in no file, so those are the last run's.
+    """
     working = load_manifest(study.build / WORKING)
     if study.signals and study.signals.strategy and working and working.parts_of(SIGNALS.name):
         return Tables(study.build, working).read(SIGNALS)

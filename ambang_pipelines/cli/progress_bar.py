@@ -42,7 +42,7 @@ class Pace:
                 self.items = event
 
     def seconds_left(self, now: float) -> float:
-        """NaN until some work is done."""
+        """Returns NaN until some work is done."""
         done, items = self.begun - 1, self.items
         a_step = (self.step_at - self.first_step_at) / done if done > 0 else math.nan
         this_step = a_step

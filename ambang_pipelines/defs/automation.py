@@ -117,7 +117,7 @@ def _tick_minutes(calendar: Calendar, minutes: int) -> int:
 
 
 def _after_each_bar(calendar: Calendar, minutes: int) -> str:
-    """A cron line for a minute after each bar can be fetched."""
+    """Returns a cron line for a minute after each bar can be fetched."""
     step, wait = _tick_minutes(calendar, minutes), feed_delay(calendar) // MINUTE + 1
     return f"{','.join(map(str, range(wait % step, 60, step)))} * * * *"
 
@@ -130,7 +130,10 @@ def _bar_has_ended(calendar: Calendar, minutes: int, tick: int) -> bool:
 
 
 def _after_the_close(calendar: Calendar, minutes: int) -> str:
-    """A cron line for every day, at the usual close plus `minutes`. A half day waits for it."""
+    """Returns a cron line for every day, at the usual close plus `minutes`.
+
+    A half day waits for it.
+    """
     times = to_times(calendar.closes[-250:] + minutes * MINUTE).tz_convert(calendar.zone)
     hour, minute = divmod(int(pd.Series(times.hour * 60 + times.minute).mode().max()), 60)
     return f"{minute} {hour} * * *"

@@ -48,7 +48,7 @@ class AlertingStudy(StudyResource):
 
 
 def is_loading_for_a_run() -> bool:
-    """Return whether Dagster is loading the definitions in order to execute a run."""
+    """Returns whether Dagster is loading the definitions in order to execute a run."""
     return (
         DefinitionsLoadContext.is_set()
         and DefinitionsLoadContext.get().load_type == DefinitionsLoadType.RECONSTRUCTION

@@ -69,7 +69,10 @@ def _sigterm_kept() -> Iterator[None]:
 
 
 def _horizons_to_run(study: Study, horizon: str | None, *, draft: bool) -> tuple[str, ...]:
-    """One horizon, if the others are up to date. Old and new are never published together."""
+    """Returns one horizon, if the others are up to date.
+
+    Old and new are never published together.
+    """
     if horizon is None:
         return study.horizons
     try:
@@ -95,7 +98,7 @@ def _horizons_to_run(study: Study, horizon: str | None, *, draft: bool) -> tuple
 def _stop_behind(
     error: BaseException | None, folder: Path, seen: tuple[BaseException, ...] = ()
 ) -> AmbangError | None:
-    """What the user can mend, behind the errors that Dagster wrapped it in."""
+    """Returns what the user can mend, behind the errors that Dagster wrapped it in."""
     # Dagster raises a step's error again while handling its own, so the chain can be a ring.
     if error is None or error in seen:
         return None

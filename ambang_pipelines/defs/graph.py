@@ -67,7 +67,7 @@ def _asset_of(step: Step) -> dg.AssetsDefinition:
 
 
 def _paths_of(study: Study, files: str) -> str:
-    """Return the paths that ambang.toml gives for one asset of files."""
+    """Returns the paths that ambang.toml gives for one asset of files."""
     paths = [path for path in study.input_paths()[files] if path != LOGGED_CALLS_FILE]
     if files == "market_files":
         bars = [section.path for section in (study.bars, study.daily_bars) if section]

@@ -44,7 +44,9 @@ retention:
 
 
 def dagster_home(folder: Path) -> Path:
-    """The instance's folder. A new one is made aside, so that a crash leaves none half made.
+    """Returns the instance's folder.
+
+    A new one is made aside, so that a crash leaves none half made.
 
     Its settings are always ours. A study may come with others, which could name code to import.
     """
@@ -65,7 +67,7 @@ def dagster_home(folder: Path) -> Path:
 
 
 def open_instance(folder: Path) -> dg.DagsterInstance:
-    """The instance, with the command's dead runs closed. Hold the study's lock."""
+    """Returns the instance, with the command's dead runs closed. Hold the study's lock."""
     home = dagster_home(folder)
     event_log = {
         "module": OpenEventLog.__module__,

@@ -81,7 +81,7 @@ def _rows(frame: pd.DataFrame) -> dg.TableMetadataValue:
 
 
 def _plain(value: Any) -> str | int | float | bool | None:
-    """A value that JSON carries, and that a browser reads back as it was."""
+    """Returns a value that JSON carries, and that a browser reads back as it was."""
     if pd.api.types.is_scalar(value) and pd.isna(value):
         return None
     if isinstance(value, pd.Timestamp):

@@ -24,7 +24,7 @@ _OF_MONITORS = {table.name for table in (CURVES, VERDICTS, AMENDMENTS, GATE, CUR
 def standing_tables(
     study: Study, now: datetime, *, draft: bool, quick: bool = False
 ) -> Tables | None:
-    """The published tables, if all that they came from is as it was and nothing is damaged."""
+    """Returns the published tables, if their inputs are as they were and nothing is damaged."""
     # Whatever is amiss, the run that follows will say it.
     with suppress(AmbangError, OSError):
         tables = open_published(study.folder)

@@ -20,11 +20,11 @@ class Axis:
     title: str = ""
 
     def at(self, value: float) -> float:
-        """How far along `value` lies, from 0 to 100."""
+        """Returns how far along `value` lies, from 0 to 100."""
         return round(100 * (value - self.low) / (self.high - self.low), 2)
 
     def down(self, value: float) -> float:
-        """The same from the top, as SVG counts it."""
+        """Returns the same from the top, as SVG counts it."""
         return round(100 - self.at(value), 2)
 
 
@@ -43,7 +43,7 @@ def per_cent_of_bps(value: float) -> str:
 def spanning(
     values: Iterable[float], title: str = "", words: Callable[[float], str] = plain
 ) -> Axis:
-    """An axis that holds every value that is not missing."""
+    """Returns an axis that holds every value that is not missing."""
     known = [value for value in values if pd.notna(value)] or [0.0]
     low, high = min(known), max(known)
     if math.isclose(low, high, abs_tol=1e-9):
@@ -62,7 +62,7 @@ def shares(title: str = "") -> Axis:
 
 
 def dates(days: Iterable[pd.Timestamp]) -> Axis:
-    """An axis over days' ordinals, with ticks where years or months begin, or else at days."""
+    """Returns an axis over days' ordinals, with ticks at years, at months or else at days."""
     known = list(days)
     first, last = min(known), max(known)
     span = (last - first).days

@@ -42,12 +42,12 @@ def reliability_plot(
 
 
 def can_judge(row: Any) -> bool:
-    """Whether a group has calls and days enough for its hit rate's interval to count."""
+    """Returns whether a group has calls and days enough for its hit rate's interval to count."""
     return bool(row.n >= FEWEST_CALLS and not (row.small and row.n_days < FEWEST_DAYS))
 
 
 def judge_level(row: Any, noun: str) -> tuple[str, Tone, str]:
-    """The first answer that applies, and its grounds."""
+    """Returns the first answer that applies, and its grounds."""
     if not row.n:
         return CANT_TELL, "unknown", f"No {noun} has been graded."
     if not can_judge(row):

@@ -31,24 +31,24 @@ class GridColumn:
 
 
 def column(head: str, name: str, words: Callable[[Any], str], style: str = "number") -> GridColumn:
-    """One column of the table. A missing value shows as missing."""
+    """Returns one column of the table. A missing value shows as missing."""
     return GridColumn(
         head, lambda row: MISSING if pd.isna(value := getattr(row, name)) else words(value), style
     )
 
 
 def text(head: str, name: str) -> GridColumn:
-    """A user's own text."""
+    """Returns a user's own text."""
     return column(head, name, shortened, "text")
 
 
 def cell(head: str, name: str) -> GridColumn:
-    """A cell of a cut, where having no value is a cell too."""
+    """Returns a cell of a cut, where having no value is a cell too."""
     return GridColumn(head, lambda row: cell_name(getattr(row, name)), "text")
 
 
 def of_all(head: str, name: str) -> GridColumn:
-    """A user's own text, where null stands for all of them."""
+    """Returns a user's own text, where null stands for all of them."""
     return GridColumn(
         head,
         lambda row: "all" if pd.isna(value := getattr(row, name)) else shortened(value),
@@ -57,7 +57,7 @@ def of_all(head: str, name: str) -> GridColumn:
 
 
 def word(head: str, name: str) -> GridColumn:
-    """One of Ambang's own words."""
+    """Returns one of Ambang's own words."""
     return column(head, name, lambda value: value.replace("_", " "), "word")
 
 
@@ -78,7 +78,7 @@ def day(head: str, name: str, spec: str = "%Y-%m-%d") -> GridColumn:
 
 
 def flags(head: str, words: Mapping[str, str]) -> GridColumn:
-    """The words of those flags that are set."""
+    """Returns the words of those flags that are set."""
     return GridColumn(
         head, lambda row: ", ".join(words[n] for n in words if getattr(row, n)), "word"
     )
@@ -115,7 +115,7 @@ def grid(
     *,
     cards: bool = False,
 ) -> Grid:
-    """The first rows of `frame`, which comes from `table`."""
+    """Returns the first rows of `frame`, which comes from `table`."""
     rows = [[each.cell(row) for each in columns] for row in frame.head(most).itertuples()]
     note = ""
     if len(frame) > most:
@@ -136,7 +136,7 @@ def folded(
     if_empty: str = "",
     most: int = MOST_ROWS,
 ) -> list[Fold | Text]:
-    """A folded grid. With no rows, it is only the reason for that."""
+    """Returns a folded grid. With no rows, it is only the reason for that."""
     if frame.empty:
         return [Text(if_empty)] if if_empty else []
     return [Fold(title, [*([Text(about)] if about else []), grid(table, frame, columns, most)])]

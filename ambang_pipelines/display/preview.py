@@ -45,7 +45,7 @@ def tally(column: str) -> Callable[[pd.DataFrame], dict[str, Any]]:
 def chart_each(
     keys: list[str], draw: Callable[[pd.DataFrame], Chart], where: str | None = None
 ) -> Charts:
-    """A chart for each of the first groups, titled by its keys."""
+    """Returns a chart for each of the first groups, titled by its keys."""
 
     def charts(frame: pd.DataFrame) -> list[Chart]:
         groups = (frame.query(where) if where else frame).groupby(keys, sort=False)

@@ -30,7 +30,7 @@ def text_table(
 
 
 def grid_lines(grid: Grid) -> list[str]:
-    """A table of the report, for the terminal."""
+    """Returns a table of the report, for the terminal."""
     rows = [[printable(c if isinstance(c, str) else c.text) for c in row] for row in grid.rows]
     right = [place for place, style in enumerate(grid.styles) if style == "number"]
     return text_table(rows, grid.heads, right=right).splitlines() if rows else []

@@ -99,7 +99,7 @@ def _monitors(study: Study, now: datetime) -> Iterator[Needs]:
 
 
 def _benchmarks(study: Study) -> dict[str, int]:
-    """The monitors' benchmarks among the bars, each with its first live session."""
+    """Returns the monitors' benchmarks among the bars, each with its first live session."""
     calendar, found = audit_calendar(study.audit), dict[str, int]()
     for monitor in sorted(study.monitor, key=lambda monitor: monitor.since):
         symbol = benchmark_symbol(study, monitor)

@@ -46,7 +46,7 @@ def compute_markouts(
     means: Means = "confidence",
     columns: Mapping[str, str] | None = None,
 ) -> pd.DataFrame:
-    """The `markouts` table: a row for each equity signal and horizon, priced or not.
+    """Returns the `markouts` table: a row for each equity signal and horizon, priced or not.
 
     `signals` has posted_at, symbol, direction and confidence (from 0 to 1), or the number that
     `means` describes in place of the last two. Its other columns follow the table's own in the
@@ -87,7 +87,7 @@ def compute_edge(
     real_moves: Sequence[str] = (),
     skip_checks: Sequence[BarCheck] = (),
 ) -> pd.DataFrame:
-    """The `edge` table: three questions at each horizon, for all sources together and for each.
+    """Returns the `edge` table: three questions at each horizon, for all sources and for each.
 
     The frames and keywords are those of `compute_markouts`. `source` is the column that says who
     made each call: by default the first of model, source, agent, analyst and strategy.

@@ -34,7 +34,7 @@ def compute_statistics(
     timezone: str = "America/New_York",
     threads: int | None = None,
 ) -> pd.DataFrame:
-    """The `statistics` table of any frame of markouts: a row for each horizon and estimand.
+    """Returns the `statistics` table of any frame of markouts: a row for each horizon and estimand.
 
     `frame` has a row for each signal and horizon, with the columns symbol, t0, direction,
     confidence (from 0 to 1), horizon ("1h", "close", "5d"...) and adjusted_bps, which is already
@@ -58,7 +58,7 @@ def compute_statistics(
 
 
 def as_markouts(frame: pd.DataFrame, timezone: str, cluster_minutes: int) -> pd.DataFrame:
-    """`frame` with every required and optional column, each in the type of `markouts`."""
+    """Returns `frame` with every required and optional column, each in the type of `markouts`."""
     _require_columns(frame)
     for name in (*REQUIRED[:-1], *OPTIONAL):
         if name in frame:
@@ -138,7 +138,10 @@ def _confidences(values: pd.Series) -> pd.Series:
 
 
 def _spelled(values: pd.Series, spell: Callable[[str], str]) -> pd.Series:
-    """Each distinct value in its one spelling. `spell` raises `ValueError` with the mend."""
+    """Returns each distinct value in its one spelling.
+
+    `spell` raises `ValueError` with the mend.
+    """
     codes, distinct = pd.factorize(values)
     spellings = []
     for code, value in enumerate(distinct):

@@ -36,7 +36,7 @@ class Factors:
 
     @classmethod
     def by_symbol(cls, adjustments: pd.DataFrame, calendar: Calendar) -> dict[str, "Factors"]:
-        """The `adjustments` table as each symbol's factors."""
+        """Returns the `adjustments` table as each symbol's factors."""
         rows = adjustments.sort_values(["symbol", "ex_date", "type"], ignore_index=True)
         starts = calendar.day_starts(rows["ex_date"])
         factors, is_split = rows["factor"].to_numpy(float), (rows["type"] == "split").to_numpy()
@@ -47,17 +47,17 @@ class Factors:
 
     @classmethod
     def of_splits(cls, actions: pd.DataFrame, calendar: Calendar) -> dict[str, "Factors"]:
-        """Every split of the `actions` table, whatever the bars' basis and cutoff."""
+        """Returns every split of the `actions` table, whatever the bars' basis and cutoff."""
         splits = actions[actions["type"] == "split"]
         return cls.by_symbol(splits.assign(factor=1 / splits["value"].astype(float)), calendar)
 
     def at(self, stamps: Any) -> Floats:
-        """The product of every factor later than each stamp."""
+        """Returns the product of every factor later than each stamp."""
         later = np.append(np.cumprod(self.factors[::-1])[::-1], 1.0)
         return later[np.searchsorted(self.starts, stamps, side="right")]
 
     def between(self, since: Stamps, until: Stamps) -> Floats:
-        """The product of the factors after `since` and up to `until`.
+        """Returns the product of the factors after `since` and up to `until`.
 
         `at(since) / at(until)` is the same but for rounding, and that rounding would let a later
         dividend move the last digit of an earlier return.
@@ -80,7 +80,7 @@ class Factors:
 def adjustment_rows(
     actions: pd.DataFrame, bars: Bars, calendar: Calendar, prices: PriceBasis, cutoff: int
 ) -> list[dict[str, Any]]:
-    """One symbol's rows of the `adjustments` table, from its rows of `actions`.
+    """Returns one symbol's rows of the `adjustments` table, from its rows of `actions`.
 
     An action with no earlier bar has no price to move, and gives no row.
     """

@@ -66,7 +66,7 @@ class BarStore(StoredTable):
         return cls(build, lambda: bar_files)
 
     def open(self, kind: Kind = "bars") -> BarSource:
-        """The bars of one section of ambang.toml. None is read until a symbol is loaded."""
+        """Returns the bars of one section of ambang.toml. None is read until a symbol is loaded."""
         rows = self.read()
         rows = rows[rows["kind"] == kind]
 
@@ -109,7 +109,7 @@ def write_bars(build: Path, bars: Bars) -> str:
 
 
 def read_bars(path: Path, symbol: str, fields: Sequence[str] = FIELDS) -> Bars:
-    """A stored file's bars, once its pages have matched their checksums."""
+    """Returns a stored file's bars, once its pages have matched their checksums."""
     names = [name for name in FIELDS if name in fields or name == "close"]
     try:
         with pq.ParquetFile(path, page_checksum_verification=True) as file:

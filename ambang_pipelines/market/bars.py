@@ -37,14 +37,14 @@ class Bars:
 
     @classmethod
     def none(cls, symbol: str) -> "Bars":
-        """The bars of a symbol that has none."""
+        """Returns the bars of a symbol that has none."""
         return cls(symbol, np.empty(0, dtype=np.int64), *(np.empty(0) for _ in FIELDS))
 
     def __len__(self) -> int:
         return len(self.at)
 
     def until(self, stamp: int) -> "Bars":
-        """The bars that start at or before `stamp`. Nothing is copied."""
+        """Returns the bars that start at or before `stamp`. Nothing is copied."""
         return self.only(slice(int(np.searchsorted(self.at, stamp, side="right"))))
 
     def only(self, rows: slice | Flags) -> "Bars":
@@ -70,7 +70,7 @@ class BarSource(Protocol):
         """The stamp that each symbol's download reached, where that is known."""
 
     def load(self, symbol: str, fields: Sequence[str] = ("open", "close")) -> Bars:
-        """The symbol's bars, or `Bars.none`."""
+        """Returns the symbol's bars, or `Bars.none`."""
 
 
 @dataclass(frozen=True)

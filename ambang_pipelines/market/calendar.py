@@ -71,15 +71,15 @@ class Calendar:
         return sessions_per_year(self.name)
 
     def session_at(self, stamps: Any) -> Indices:
-        """The latest session to have opened by each stamp; −1 before the first."""
+        """Returns the latest session to have opened by each stamp; −1 before the first."""
         return np.searchsorted(self.opens, stamps, side="right") - 1
 
     def session_from(self, days: Any) -> Indices:
-        """The first session on or after each date."""
+        """Returns the first session on or after each date."""
         return np.searchsorted(self.dates, to_dates(days), side="left")
 
     def session_until(self, days: Any) -> Indices:
-        """The last session on or before each date; −1 before the first."""
+        """Returns the last session on or before each date; −1 before the first."""
         return np.searchsorted(self.dates, to_dates(days), side="right") - 1
 
     def is_session(self, days: Any) -> Flags:
@@ -96,7 +96,7 @@ class Calendar:
         return stamps.searchsorted(self.closes) > stamps.searchsorted(self.opens)
 
     def first_regular_from(self, stamps: Stamps) -> tuple[Stamps, Indices]:
-        """The first moment of regular hours at or after each stamp, and its session."""
+        """Returns the first moment of regular hours at or after each stamp, and its session."""
         session = self.within(np.searchsorted(self.closes, stamps, side="right"))
         stamps = np.maximum(stamps, self.opens[session])
         at_lunch = (stamps >= self.break_starts[session]) & (stamps < self.break_ends[session])
@@ -115,11 +115,11 @@ class Calendar:
         return ends if self.is_continuous else np.where(starts < stop, np.minimum(ends, stop), ends)
 
     def local_dates(self, stamps: Any) -> Dates:
-        """The date on the exchange's wall clock."""
+        """Returns the date on the exchange's wall clock."""
         return to_dates(to_times(stamps).tz_convert(self.zone).tz_localize(None))
 
     def day_starts(self, days: Any) -> Stamps:
-        """The instant at which each date begins on the exchange's wall clock."""
+        """Returns the instant at which each date begins on the exchange's wall clock."""
         midnights = pd.DatetimeIndex(to_dates(days).astype("datetime64[s]"))
         first = np.ones(len(midnights), dtype=bool)
         return to_stamps(
@@ -150,7 +150,7 @@ def sessions_per_year(calendar: str) -> int:
 
 
 def audit_calendar(audit: AuditSettings) -> Calendar:
-    """The study's calendar, with its `extra_sessions`, less its `closed_sessions` and holidays."""
+    """Returns the study's calendar, with `extra_sessions`, less `closed_sessions` and holidays."""
     holidays = audit.holidays if isinstance(audit, AuditWithHolidays) else ()
     closed = audit.closed_sessions + holidays
     return _amended(get_calendar(audit.calendar), audit.extra_sessions, closed)
@@ -172,7 +172,7 @@ def _holidays_near_our_bounds() -> Iterator[None]:
 @cache
 @_holidays_near_our_bounds()
 def get_calendar(name: str) -> Calendar:
-    """The calendar with this ISO 10383 code (XNYS, XLON, XTKS...), or "24/7"."""
+    """Returns the calendar with this ISO 10383 code (XNYS, XLON, XTKS...), or "24/7"."""
     import exchange_calendars as xcals
 
     if name not in xcals.get_calendar_names():

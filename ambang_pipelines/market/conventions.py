@@ -40,7 +40,10 @@ class Conventions:
 
     @classmethod
     def of(cls, audit: AuditSettings, bars: BarSource, *, audited: bool = True) -> "Conventions":
-        """The conventions of a study. Only one that is `audited` must have benchmark bars."""
+        """Returns the conventions of a study.
+
+        Only one that is `audited` must have benchmark bars.
+        """
         calendar, benchmark = audit_calendar(audit), benchmark_of(audit, bars.last_at)
         if audited and benchmark not in (NO_BENCHMARK, *bars.last_at):
             raise InputError(
@@ -88,7 +91,7 @@ class Conventions:
         return self.bar_length > MINUTE
 
     def has_ended(self, last_at: int, downloaded_to: int | None) -> bool:
-        """Whether a symbol whose last bar is `last_at` stopped trading, rather than downloading."""
+        """Returns whether bars end at `last_at` as trading stopped, and not the download."""
         if self.resolution == "quotes":
             # All that is known is that nobody asked for its price again.
             return False
@@ -98,7 +101,7 @@ class Conventions:
 
 
 def benchmark_of(audit: AuditSettings, held: Collection[str] = ()) -> str:
-    """The benchmark as the `held` symbols spell it, or `NO_BENCHMARK`.
+    """Returns the benchmark as the `held` symbols spell it, or `NO_BENCHMARK`.
 
     The 24/7 calendar has none unless one is named, or the bars hold the default.
     """
@@ -112,7 +115,7 @@ def benchmark_of(audit: AuditSettings, held: Collection[str] = ()) -> str:
 
 
 def _cutoff(audit: AuditSettings, bars: BarSource, calendar: Calendar, benchmark: str) -> int:
-    """The earlier of the benchmark's last bar and any other symbol's latest, or the pinned date."""
+    """Returns the pinned date, or where the benchmark's bars or all others end, if earlier."""
     others = dict(bars.last_at)
     ends = [others.pop(benchmark)] if benchmark in others else []
     ends += [max(others.values())] if others else []

@@ -29,7 +29,7 @@ class Doubt:
 
 
 def doubts_table(doubts: Iterable[Doubt]) -> pd.DataFrame:
-    """The doubts as the `price_doubts` table."""
+    """Returns the doubts as the `price_doubts` table."""
     rows = pd.DataFrame([vars(doubt) for doubt in doubts], columns=list(PRICE_DOUBTS.columns))
     times = {name: to_times(rows[name]) for name in ("since", "until")}
     return PRICE_DOUBTS.typed(rows.assign(**times))

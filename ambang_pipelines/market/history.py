@@ -78,7 +78,7 @@ class History:
         return bars[at[bars] - at[bars - 1] > 5 * DAY]
 
     def session_closes(self) -> tuple[Indices, Prints]:
-        """Each session that has a regular-hours bar, and the last such bar's close, unadjusted."""
+        """Returns each session with a regular-hours bar, and its last such close, unadjusted."""
         calendar, at = self.conventions.calendar, self.bars.at
         if not len(at):
             return np.empty(0, dtype=np.intp), self.closes
@@ -140,7 +140,7 @@ class EarlierDays:
     actions: pd.DataFrame
 
     def history(self, symbol: str, conventions: Conventions) -> History:
-        """Return a symbol's daily closes, with the factors that their own price basis calls for."""
+        """Returns a symbol's daily closes, with the factors that their price basis needs."""
         calendar, cutoff = conventions.calendar, conventions.cutoff
         bars = self.bars.load(symbol, ["close"]).until(cutoff)
         actions, factors = self.actions[self.actions["symbol"] == symbol], Factors.none()

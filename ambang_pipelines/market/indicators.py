@@ -12,7 +12,7 @@ from ambang_pipelines.market.stamps import Floats, Indices
 
 
 def wilder(values: Floats, period: int) -> Floats:
-    """The mean of the first `period` values, then (previous × (period − 1) + value) / period."""
+    """Returns the first `period` values' mean, then (last × (period − 1) + value) / period."""
     smooth = np.full(len(values), np.nan)
     known = np.flatnonzero(~np.isnan(values))
     if len(known) >= period:
@@ -22,13 +22,16 @@ def wilder(values: Floats, period: int) -> Floats:
 
 
 def atr(high: Floats, low: Floats, close: Floats, period: int = 14) -> Floats:
-    """The average true range. The first session has no previous close, and so no true range."""
+    """Returns the average true range.
+
+    The first session has no previous close, and so no true range.
+    """
     previous = lagged(close)
     return wilder(np.maximum(high, previous) - np.minimum(low, previous), period)
 
 
 def rsi(close: Floats, period: int = 14) -> Floats:
-    """100 × average gain / (average gain + average loss)."""
+    """Returns 100 × average gain / (average gain + average loss)."""
     change = close - lagged(close)
     gain, loss = wilder(np.maximum(change, 0), period), wilder(np.maximum(-change, 0), period)
     return 100 * ratio(gain, gain + loss)
@@ -41,7 +44,7 @@ def moving_average(values: Floats, period: int) -> Floats:
 def return_over(
     close: Floats, sessions: Indices, length: int, minutes: Indices | int = 0
 ) -> Floats:
-    """The return since the session `length` earlier on the calendar, if that one has a close.
+    """Returns the return since the session `length` earlier, if that one has a close.
 
     For intraday closes, `minutes` after their sessions' opens, it is since that time of day.
     """
@@ -52,12 +55,12 @@ def return_over(
 
 
 def volatility(returns: Floats, period: int) -> Floats:
-    """The sample deviation of the last `period` returns that exist."""
+    """Returns the sample deviation of the last `period` returns that exist."""
     return pd.Series(returns).dropna().rolling(period).std().reindex(range(len(returns))).to_numpy()
 
 
 def relative_volume(volume: Floats, period: int = 20) -> Floats:
-    """The session's volume over the mean of the `period` sessions before it."""
+    """Returns the session's volume over the mean of the `period` sessions before it."""
     return ratio(volume, lagged(moving_average(volume, period)))
 
 
@@ -66,5 +69,5 @@ def lagged(values: Floats) -> Floats:
 
 
 def ratio(top: Floats, bottom: Floats) -> Floats:
-    """NaN unless `bottom` is positive."""
+    """Returns NaN unless `bottom` is positive."""
     return top / np.where(bottom > 0, bottom, np.nan)

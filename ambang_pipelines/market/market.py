@@ -51,7 +51,7 @@ class Market:
         return open_market(bar_files, actions, adjustments, audit, pool)
 
     def history(self, symbol: str, fields: Sequence[str] = PRICES) -> History:
-        """One symbol, up to the cutoff."""
+        """Returns one symbol, up to the cutoff."""
         conventions = self.conventions
         if symbol == NO_BENCHMARK:
             return Cash.under(conventions)
@@ -75,7 +75,7 @@ class Market:
         *,
         fields: Sequence[str] = PRICES,
     ) -> list[Result]:
-        """`function(work[symbol], its history, the benchmark's)` for each symbol, in order.
+        """Returns `function(work[symbol], its history, the benchmark's)` for each symbol, in order.
 
         Only the benchmark and the symbols being worked on are in memory.
         """
@@ -84,7 +84,7 @@ class Market:
         return list(pool(_SymbolTask(replace(self, pool=map), function, fields), work.items()))
 
     def adjustments(self, actions: pd.DataFrame) -> pd.DataFrame:
-        """The `adjustments` table of these actions."""
+        """Returns the `adjustments` table of these actions."""
         held = actions[actions["symbol"].isin(self.bars.last_at)]
         work = {str(symbol): rows for symbol, rows in held.groupby("symbol")}
         task = partial(_adjust, prices=self.bars.prices)
@@ -124,7 +124,7 @@ def open_market(
     *,
     audited: bool = True,
 ) -> Market:
-    """The stored bars with their factors. Only an `audited` market needs its benchmark."""
+    """Returns the stored bars with their factors. Only an `audited` market needs its benchmark."""
     main, daily = bars.open("bars"), bars.open("daily_bars")
     beside_minutes = daily if daily.last_at and main.resolution == "minute" else None
     conventions = Conventions.of(audit, main, audited=audited)

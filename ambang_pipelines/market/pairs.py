@@ -27,7 +27,9 @@ _MULTIPLIER = re.compile(r"^(10{3,}|1M)(?=[A-Z]{2})|(?<=[A-Z]{2})(10{3,})(?=/|$)
 
 
 def pair_of(symbol: str) -> str | None:
-    """`BTC/USDT` for that, `BTCUSDT`, `btc-usdt` or `BINANCE:BTCUSDT`. None for what is no pair.
+    """Returns `BTC/USDT` for that, `BTCUSDT`, `btc-usdt` or `BINANCE:BTCUSDT`.
+
+    None for what is no pair.
 
     A perpetual contract is another instrument than its spot pair: `BTCUSDT.P` is `BTC/USDT:USDT`.
     """
@@ -62,7 +64,7 @@ def multiplier_of(symbol: str) -> int:
 
 
 def coin_of(name: str) -> str:
-    """`BTC` for that, `XBT` or `BITCOIN`."""
+    """Returns `BTC` for that, `XBT` or `BITCOIN`."""
     return _NAMES.get(name, name)
 
 
@@ -72,7 +74,7 @@ def is_known(pair: str) -> bool:
 
 
 def pairs_fitting(symbol: str, held: Collection[str]) -> list[str]:
-    """`symbol` if it is held. Else the coin's pairs, or the pair as spot or as a perpetual.
+    """Returns `symbol` if it is held. Else the coin's pairs, or the pair as spot or as a perpetual.
 
     Failing those, it is the same coin with another multiplier, which has the same returns.
     """
@@ -89,7 +91,7 @@ def _named(wanted: str, held: Collection[str], spelt: Callable[[str], str]) -> l
 
 
 def held_as(symbol: str, held: Collection[str]) -> str:
-    """The symbol whose bars price `symbol`: a bare coin takes its one pair, and never a guess."""
+    """Returns the symbol whose bars price `symbol`. A bare coin takes its only pair, if any."""
     first, *others = pairs_fitting(symbol, held) or [symbol]
     if others:
         raise InputError(

@@ -31,13 +31,13 @@ class Prints:
         return self._pick(np.searchsorted(self.at, latest, side="right") - 1, earliest, latest)
 
     def where(self, condition: Flags, other: "Prints") -> "Prints":
-        """These prints where `condition` holds, and `other`'s elsewhere."""
+        """Returns these prints where `condition` holds, and `other`'s elsewhere."""
         return Prints(
             np.where(condition, self.at, other.at), np.where(condition, self.price, other.price)
         )
 
     def only(self, condition: Flags) -> "Prints":
-        """These prints where `condition` holds, and nothing elsewhere."""
+        """Returns these prints where `condition` holds, and nothing elsewhere."""
         return Prints(
             np.where(condition, self.at, NO_STAMP), np.where(condition, self.price, np.nan)
         )

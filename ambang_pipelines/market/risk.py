@@ -31,7 +31,7 @@ LEAST_SIGMA = 0.002
 
 
 def daily_returns(history: History) -> tuple[Indices, Floats]:
-    """The sessions that have a close and follow one that has, and their adjusted returns."""
+    """Returns each session with a close that follows another, and its adjusted return."""
     sessions, returns = _between_closes(history)
     if history.by_day is None or not len(sessions):
         return sessions, returns

@@ -47,6 +47,6 @@ def unbroken_runs(numbers: Indices) -> list[Indices]:
 
 
 def iso(time: Any) -> str:
-    """One time or stamp as ISO 8601 UTC: 2026-06-08T13:30:00Z."""
+    """Returns one time or stamp as ISO 8601 UTC: 2026-06-08T13:30:00Z."""
     moment = pd.Timestamp(time, tz="UTC") if isinstance(time, int | np.integer) else time
     return str(pd.Timestamp(moment).tz_convert("UTC").isoformat()).replace("+00:00", "Z")

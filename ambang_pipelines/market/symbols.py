@@ -111,7 +111,7 @@ def _stem(symbol: str) -> str:
 
 
 def screen(symbol: str, calendar: str) -> str | None:
-    """Why `symbol` can't be an equity listed on `calendar`, or None. 24/7 takes other assets."""
+    """Returns why `symbol` can't be an equity on `calendar`, or None. 24/7 takes other assets."""
     stem, _, suffix = symbol.rpartition(".")
     at_home = _US if symbol in _US_CLASS_SHARES else _SUFFIXES.get(suffix) if stem else None
     if at_home is not None and calendar not in at_home:

@@ -11,7 +11,7 @@ from ambang_pipelines.market.stamps import MICROSECOND, MINUTE, Indices, Stamps,
 def calendar_t0(
     posted_at: Stamps, calendar: Calendar, resolution: Resolution
 ) -> tuple[Stamps, Indices]:
-    """The first regular minute, session open or session close strictly after each stamp.
+    """Returns the first regular minute, session open or session close strictly after each stamp.
 
     Which of the three depends on the bars; for quotes it is any moment of regular hours. The second
     result is T0's session.

@@ -20,7 +20,10 @@ _USUAL_POWER = MonitorSettings.model_fields["min_power"].default
 
 
 def verdict_tag(row: Any) -> Tag:
-    """A ledger row's reading. An OK that only a lowered `min_power` allows is drawn as no pass."""
+    """Returns a ledger row's reading.
+
+    An OK that only a lowered `min_power` allows is drawn as no pass.
+    """
     if row.reading != OK:
         return Tag(spoken(row.reading), "bad" if row.reading == DEGRADED else "unknown")
     if row.sharpe_low > 0 or row.power >= _USUAL_POWER:
@@ -29,7 +32,7 @@ def verdict_tag(row: Any) -> Tag:
 
 
 def verdict_timeline(ledger: pd.DataFrame) -> Plot:
-    """The latest rows of one strategy's ledger: each Sharpe ratio, marked by its verdict."""
+    """Returns a chart of a strategy's latest Sharpe ratios, each marked by its verdict."""
     shown = ledger.tail(MOST_VERDICTS)
     figures = shown[["live_sharpe", "sharpe_low", "sharpe_high", "reference_sharpe"]]
     x, y = dates(shown["date"]), spanning([0, *figures.to_numpy(float).ravel()], "Sharpe ratio")
@@ -55,7 +58,7 @@ def verdict_timeline(ledger: pd.DataFrame) -> Plot:
 
 
 def power_timeline(ledger: pd.DataFrame, needed: float) -> Plot:
-    """The power of the verdicts that `verdict_timeline` shows."""
+    """Returns the power of the verdicts that `verdict_timeline` shows."""
     shown = ledger.tail(MOST_VERDICTS)
     x, points = dates(shown["date"]), _over_time(shown, "power")
     return Plot(
@@ -72,7 +75,10 @@ def power_timeline(ledger: pd.DataFrame, needed: float) -> Plot:
 
 
 def growth_plot(live: pd.DataFrame) -> Plot:
-    """The live curve. It is broken where sessions have no mark, and never drawn across them."""
+    """Returns the live curve.
+
+    It is broken where sessions have no mark, and never drawn across them.
+    """
     days, gain = live["date"].map(pd.Timestamp.toordinal).to_numpy(), live["growth"].to_numpy() - 1
     x: Axis = dates(live["date"].iloc[[0, -1]])
     benchmark = _benchmark_line(live)
@@ -103,7 +109,7 @@ def _over_time(ledger: pd.DataFrame, column: str) -> list[tuple[float, float]]:
 
 
 def _extremes(values: np.ndarray) -> np.ndarray:
-    """Few enough indices to draw, which keep both ends, and every peak and trough."""
+    """Returns few enough indices to draw, which keep both ends, and every peak and trough."""
     buckets = np.array_split(np.arange(len(values)), min(len(values), _MOST_BUCKETS))
     picks = [each[pick(values[each])] for each in buckets for pick in (np.argmin, np.argmax)]
     return np.unique([0, *picks, len(values) - 1])

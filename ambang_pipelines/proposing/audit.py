@@ -65,7 +65,7 @@ def monitor_lines(log: Log, audit: list[Setting]) -> list[Setting]:
 
 
 def _calls(log: Log, calendar: str) -> pd.DataFrame:
-    """The calls as a run will have them. A price target has no side or confidence yet."""
+    """Returns the calls as a run will have them. A price target has no side or confidence yet."""
     if log.raw.empty or log.settings.means == "price_target":
         return log.raw
     if log.raw["direction"].isna().all():
@@ -102,7 +102,7 @@ def _benchmark(
 
 
 def _spacing(bars: BarsSample | None) -> tuple[float, float] | None:
-    """The minutes within which half of the quotes follow the last, and nine in ten."""
+    """Returns the minutes within which half of the quotes follow the last, and nine in ten."""
     if bars is None or bars.section.resolution != "quotes":
         return None
     gaps = bars.gaps()
@@ -209,7 +209,10 @@ def _tolerances(spacing: tuple[float, float] | None) -> list[Setting]:
 
 
 def _gate(stated: pd.Series, log: Log) -> Setting:
-    """The usual gate, unless it admits few calls. One fitted to outcomes would prove nothing."""
+    """Returns the usual gate, unless it admits few calls.
+
+    One fitted to outcomes would prove nothing.
+    """
     comment = "The least confidence that you would act on, from 0 to 1. Settle it before a run."
     is_rank = log.settings.means not in ("confidence", "chance_up")
     gate = 1 - _GATED_SHARE if is_rank else _DEFAULTS.gate

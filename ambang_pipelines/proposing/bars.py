@@ -26,7 +26,7 @@ _READING = ("timezone", "date_order", "decimal", "encoding", "sheet", "records")
 def market_sections(
     home: Inputs, given: Values, log: Log, market: LogMarket, calendar: Calendar
 ) -> tuple[Sections, BarsSample | None]:
-    """The sections, and what the bars show if there are any.
+    """Returns the sections, and what the bars show if there are any.
 
     With no path given, it is the study's own `bars` folder, which may be for a fetch to fill.
     """
@@ -51,7 +51,7 @@ def market_sections(
 
 
 def is_fetched(home: Path, path: str) -> bool:
-    """Whether these bars are for `ambang fetch` to fill, and not the user's own."""
+    """Returns whether these bars are for `ambang fetch` to fill, and not the user's own."""
     is_begun = (home / path / RECORD_FILE).exists()
     return path == _FETCHED and (is_begun or not match_files(home, path))
 
@@ -98,7 +98,7 @@ def _from_the_log(log: Log) -> list[Setting]:
 
 
 def _actions(home: Path, bars: str) -> Setting:
-    """A file called actions, in the study or beside the bars."""
+    """Returns a file called actions, in the study or beside the bars."""
     for folder in (home, (home / bars).parent):
         files = match_files(folder, "actions.*")
         if files:

@@ -90,7 +90,7 @@ def sides_of(column: Column) -> pd.Series:
 
 
 def numbers_of(column: Column) -> pd.Series:
-    """The column's numbers, or none unless it is mostly numbers."""
+    """Returns the column's numbers, or none unless it is mostly numbers."""
     is_plain = plain_numbers(column.text[:100]) is not None
     if not is_plain and column.text.str.contains(r"\d").sum() <= 0.8 * column.text.count():
         return pd.Series(dtype=float)
@@ -121,7 +121,7 @@ def holds_outcome(column: Column, cells: Cells, found: Mapping[str, Column]) -> 
 
 
 def is_filled_later(column: Column, found: Mapping[str, Column]) -> bool:
-    """Whether it is blank in the latest calls, and in hardly any before them."""
+    """Returns whether it is blank in the latest calls, and in hardly any before them."""
     filled = column.text.notna()
     if "posted_at" not in found or filled.all() or filled.sum() < _LEAST_ROWS:
         return False
@@ -141,7 +141,7 @@ def _rank_correlation(a: pd.Series, b: pd.Series) -> float:
 
 
 def candidates(cells: Cells, found: Mapping[str, Column], field: str) -> list[Column]:
-    """The free columns that look like a time, a symbol or a direction, the likeliest first."""
+    """Returns the free columns that look like a time, symbol or direction, likeliest first."""
     likely = [column for column in free(cells, found) if _TEXT[field](column).mean() > 0.8]
     if field == "direction":
         likely = [column for column in likely if not says(column.name, f"is|has|flag|{_COUNT}")]
@@ -150,7 +150,7 @@ def candidates(cells: Cells, found: Mapping[str, Column], field: str) -> list[Co
 
 
 def scores(cells: Cells, found: Mapping[str, Column]) -> list[Column]:
-    """The free columns that could say how sure or how strong a call is, the likeliest first."""
+    """Returns the free columns that could say how sure a call is, the likeliest first."""
     merits = [(_merit(column, found), column) for column in free(cells, found)]
     ranked = sorted((pair for pair in merits if pair[0]), key=lambda pair: -pair[0])
     return [column for _, column in ranked if not holds_outcome(column, cells, found)]
@@ -164,7 +164,7 @@ def is_flag_or_count(column: Column) -> bool:
 
 
 def _merit(column: Column, found: Mapping[str, Column]) -> int:
-    """0 for a column that can't be the score."""
+    """Returns 0 for a column that can't be the score."""
     name, numbers = column.name, numbers_of(column)
     if 2 * len(numbers) <= len(column.text) or is_flag_or_count(column):
         return 0
@@ -189,7 +189,7 @@ def _merit(column: Column, found: Mapping[str, Column]) -> int:
 
 
 def meaning_of(column: Column, found: Mapping[str, Column]) -> Meaning:
-    """The first reading that fits. "chance_down" is one that no setting takes."""
+    """Returns the first reading that fits. "chance_down" is one that no setting takes."""
     name, numbers = column.name, numbers_of(column)
     signed = (numbers < 0).mean() > 0.05
     forecast = says(name, _FORECAST) and not says(name, "at")
@@ -226,7 +226,10 @@ def meaning_of(column: Column, found: Mapping[str, Column]) -> Meaning:
 
 
 def price_columns(cells: Cells) -> list[str]:
-    """The columns of a log that could hold the price at each row's time. Copies count once."""
+    """Returns the columns of a log that could hold the price at each row's time.
+
+    Copies count once.
+    """
     names = [name for name in cells.frame if says(name, _PRICE) and not is_named_as_outcome(name)]
     foreseen = f"target|stop|limit|take|prev|previous|{_FORECAST}"
     names = [name for name in names if says(name, "at") or not says(name, foreseen)]

@@ -66,7 +66,10 @@ def markets_of(log: Log, home: Inputs, bars: str | None) -> list[LogMarket]:
 
 
 def condition_of(market: LogMarket, markets: list[LogMarket], log: Log) -> str:
-    """A `where` for one of several markets. Every row of the log meets exactly one of them."""
+    """Returns a `where` for one of several markets.
+
+    Every row of the log meets exactly one of them.
+    """
     named = pd.concat([other.rows for other in markets[1:]], axis=1).any(axis=1)
     is_first, classes = market is markets[0], log.raw["asset_class"]
     rows = named if is_first else market.rows
@@ -82,7 +85,10 @@ def condition_of(market: LogMarket, markets: list[LogMarket], log: Log) -> str:
 
 
 def _calendar_of(symbol: str) -> str | None:
-    """Where a symbol is at home, by a suffix such as BARC.L's. An index or a future is nowhere."""
+    """Returns where a symbol is at home, by a suffix such as BARC.L's.
+
+    An index or a future is nowhere.
+    """
     from exchange_calendars import get_calendar_names
 
     if pair_of(symbol) or brokers_pair(symbol):
@@ -102,7 +108,7 @@ def _calendar(name: str, reason: str) -> Setting:
 
 
 def _assets(home: Inputs, bars: str, called: pd.Series) -> list[LogMarket]:
-    """A study for each symbol, where one file has columns such as gold_price and bitcoin_price."""
+    """Returns a study for each symbol, where a file has columns such as gold_price."""
     files = match_files(home.folder, bars)
     if len(files) != 1:
         return []

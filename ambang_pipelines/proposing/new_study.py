@@ -30,7 +30,9 @@ class Plan:
 
 
 def plan_studies(folder: Path, given: Values) -> list[Plan]:
-    """One study in `folder`, or one in a subfolder for each market. Nothing is left on disk.
+    """Returns one study in `folder`, or one in a subfolder for each market.
+
+    Nothing is left on disk.
 
     `given` has the paths as they were typed. A key that starts with a subfolder is for that study.
     """
@@ -61,14 +63,14 @@ def plan_in_memory(inputs: Inputs, given: Values) -> Sections:
 
 
 def plan_again(folder: Path, values: Values, rows: str | None) -> Sections:
-    """What the files add to the `values` of a study that exists."""
+    """Returns what the files add to the `values` of a study that exists."""
     home = Inputs(folder.resolve(), sheets={})
     log = replace(infer_signals(home, values, get_calendar(DEFAULT_CALENDAR).zone), market=rows)
     return _sections(home, values, log, markets_of(log, home, values.get(BARS))[0])
 
 
 def own_values(folder: Path, given: Values) -> Values:
-    """What `given` says to the study in `folder`, with each path as that study will find it."""
+    """Returns what `given` says to the study in `folder`, with paths as it will find them."""
     values = {key: value for key, value in given.items() if key[0] in Study.model_fields}
     values |= {
         key[1:]: v for key, v in given.items() if key not in values and key[0] == folder.name
@@ -84,7 +86,7 @@ def check_subfolders(given: Values, names: list[str]) -> None:
 
 
 def studies_in(folder: Path) -> list[Path]:
-    """The study that is `folder`, or else those in its subfolders."""
+    """Returns the study that is `folder`, or else those in its subfolders."""
     if os.path.lexists(folder / SETTINGS_FILE):
         return [folder]
     return sorted(file.parent for file in folder.glob(f"*/{SETTINGS_FILE}"))
@@ -145,7 +147,10 @@ def _existing(folder: Path) -> Iterator[None]:
 
 
 def _from(home: Path, path: str, section: str) -> str:
-    """`path` as the study will find it. It is given from the working folder, or from the study."""
+    """Returns `path` as the study will find it.
+
+    It is given from the working folder, or from the study.
+    """
     base = next((base for base in (Path.cwd(), home) if match_files(base, path)), None)
     if base is None:
         raise InputError(

@@ -77,7 +77,7 @@ def _sure(likely: list[Column]) -> bool:
 
 
 def _doubt(named: Column, likely: list[Column], cells: Cells, found: dict[str, Column]) -> str:
-    """Why a column with a confidence's name may not be the one."""
+    """Returns why a column with a confidence's name may not be the one."""
     if says(named.name, columns.CONFIDENCE):
         likely, is_flag = likely if _sure(likely) else [], False
     else:

@@ -75,7 +75,7 @@ def questions(sections: Sections) -> list[tuple[str, Setting]]:
 
 
 def problem(error: Exception) -> Setting:
-    """A stop that no one setting is known to lift."""
+    """Returns a stop that no one setting is known to lift."""
     return Setting("question", " ".join(str(error).split()))
 
 

@@ -53,7 +53,7 @@ class BarsSample:
         return self.section.resolution != "quotes" and not any(a.closes_only for a in accounts)
 
     def gaps(self) -> np.ndarray:
-        """The minutes from each price to its symbol's next, but for those over a night's close."""
+        """Returns the minutes from each price to its symbol's next, except over a night."""
         calendar, gaps = self.section.calendar, [np.empty(0)]
         for at in (self.section.load(symbol).at for symbol in self.section.summaries):
             days = calendar.local_dates(at)
@@ -125,7 +125,7 @@ def _mends(error: InputError) -> dict[str, Setting]:
 
 
 def _prices(section: BarsSection, *, is_all: bool) -> Setting | None:
-    """The line for `prices`. What trades around the clock seldom has splits or dividends.
+    """Returns the line for `prices`. What trades around the clock seldom has splits or dividends.
 
     It is in force only if the sample `is_all` the files, as it would overrule the others' layouts.
     """

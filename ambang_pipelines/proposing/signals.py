@@ -115,7 +115,7 @@ def _settle(inputs: Inputs, log: Log, exchange_zone: str, bars: str | None) -> N
 
 
 def _next_setting(inputs: Inputs, log: Log, exchange_zone: str, bars: str | None) -> Setting | None:
-    """The next setting that the file needs. If it needs none, `log` gets what it holds."""
+    """Returns the next setting that the file needs. If it needs none, `log` gets what it holds."""
     settings = log.settings
     log.cells = cells = _cells(inputs, settings)
     if not len(cells):
@@ -165,7 +165,10 @@ def _cells(inputs: Inputs, settings: SignalSettings) -> Cells:
 
 
 def _by_name(cells: Cells, settings: SignalSettings) -> dict[str, Column]:
-    """The columns that are named for a field. A `signal` of many numbers is no direction."""
+    """Returns the columns that are named for a field.
+
+    A `signal` of many numbers is no direction.
+    """
     fields = {name: FIELDS.get(name, []) for name in (*_CORE[:3], *cells.reading.columns)}
     found = cells.match(fields)
     if "confidence" not in found:
@@ -191,7 +194,7 @@ def _ask_about_times(log: Log) -> None:
 
 
 def _nesting(inputs: Inputs, cells: Cells, settings: SignalSettings) -> Setting | None:
-    """The nested list with the most fields of a signal, if that is more than the rows have."""
+    """Returns the nested list with the most fields of a signal, if the rows have fewer."""
     if settings.records or trades.is_freqtrade(cells):
         return None
     own = _fields_in(cells)
@@ -281,7 +284,7 @@ def _symbol(
 
 
 def _absent(cells: Cells, found: dict[str, Column], name: str) -> Setting | None:
-    """A question about a field that no column is named for."""
+    """Returns a question about a field that no column is named for."""
     if name in found:
         return None
     likely = [column.name for column in columns.candidates(cells, found, name)]
@@ -312,7 +315,7 @@ def _midnights(column: Column, proposal: Proposal) -> Setting | None:
 def _direction(
     cells: Cells, found: dict[str, Column], proposal: Proposal, settings: SignalSettings
 ) -> Setting | None:
-    """A question about the direction, unless a column plainly states it or a number gives it."""
+    """Returns a question about the direction, unless a column or a number plainly gives it."""
     if "direction" in settings.columns:
         return None
     grades = None if proposal.is_given("columns", "direction") else columns.new_grades(cells, found)
@@ -347,7 +350,7 @@ def _may_be_outcome(cells: Cells, found: dict[str, Column]) -> bool:
 def _words(
     rejected: pd.DataFrame, found: dict[str, Column], settings: SignalSettings
 ) -> Setting | None:
-    """A question about the few words, in a direction or a confidence, that mean nothing yet."""
+    """Returns a question about a few words of a direction or confidence that are unknown."""
     cases = {
         "directions": (
             "known direction|known rating",

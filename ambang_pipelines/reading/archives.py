@@ -51,7 +51,7 @@ class Member:
 
     @contextmanager
     def open(self) -> Iterator[IO[bytes]]:
-        """The unpacked bytes. Damage that is met inside the block is an `InputError`."""
+        """Yields the unpacked bytes. Damage that is met inside the block is an `InputError`."""
         opener = _OPENERS.get(self.compression or "", partial(open, mode="rb"))
         with (
             refusing_damage(self.name),
@@ -60,7 +60,7 @@ class Member:
             yield stream
 
     def blocks(self, size: int = BLOCK_BYTES) -> Iterator[bytes]:
-        """The unpacked bytes, `size` at a time, and never those of a bomb."""
+        """Yields the unpacked bytes, `size` at a time, and never those of a bomb."""
         with self.open() as stream:
             unpacked = 0
             while block := stream.read(size):
@@ -70,7 +70,10 @@ class Member:
 
 
 def members(file: Path, name: str) -> list[Member]:
-    """The files of a zip in name order, less the hidden ones. Any other file is its one member."""
+    """Returns the files of a zip in name order, less the hidden ones.
+
+    Any other file is its one member.
+    """
     with refusing_damage(name):
         # A suffix can't be trusted: browsers unpack a download and leave it named .gz.
         kind = getattr(filetype.archive_match(file), "extension", None)

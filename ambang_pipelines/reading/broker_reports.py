@@ -70,7 +70,7 @@ def statement_sheet(
     decimal: str | None,
     wanted: str | None,
 ) -> Sheet:
-    """The data of the `wanted` section, or else of the only one, or else of Trades."""
+    """Returns the data of the `wanted` section, or else of the only one, or else of Trades."""
     sections = list(dict.fromkeys(row[0] for row in rows if list(row[1:2]) == ["Header"]))
     wanted = wanted or (sections[0] if len(sections) == 1 else "Trades")
     if wanted not in sections:

@@ -67,22 +67,22 @@ class Cells:
         ]
 
     def only(self, rows: pd.Series) -> "Cells":
-        """The rows where `rows` is true, with their labels."""
+        """Returns the rows where `rows` is true, with their labels."""
         kept = {name: getattr(self, name)[rows] for name in ("frame", "places", "objects")}
         return replace(self, **kept)
 
     def on_lines(self, lines: Iterable[OpenLine]) -> pd.Series:
-        """Return, for each row, whether it comes from one of `lines`."""
+        """Returns, for each row, whether it comes from one of `lines`."""
         last_lines = {line.file: line.line for line in lines}
         files = self.places["source_file"]
         return self.places["source_line"] == map_distinct(files, last_lines.get, "float64")
 
     def blank(self, name: str = "") -> Column:
-        """A column with nothing in it, to stand in for an optional one."""
+        """Returns a column with nothing in it, to stand in for an optional one."""
         return self._column([name], pd.Series(None, index=self.places.index, dtype="str"))
 
     def find(self, name: str) -> Column | None:
-        """A column by its name in any case, by a dotted path, or as "date + time"."""
+        """Returns a column by its name in any case, by a dotted path, or as "date + time"."""
         inner = name.removeprefix(f"{self.reading.records}.")
         for spelling in (name, inner):
             if spelling in self.frame:
@@ -106,7 +106,7 @@ class Cells:
         raise InputError(f'{self.name} has no column "{name}".', suggest(name, self.frame.columns))
 
     def match(self, fields: Fields, required: Iterable[str] = ()) -> dict[str, Column]:
-        """The column of each field that is present: by `columns`, its own name or a common one."""
+        """Returns the column of each field, found by `columns`, its own name or a common one."""
         named, required = self.reading.columns, set(required)
         field = min(named.keys() - fields.keys(), default=None)
         if field:
@@ -123,7 +123,7 @@ class Cells:
         return {field: found[field] for field in fields if field in found}
 
     def missing(self, field: str, file: str | None = None) -> Ambiguity:
-        """The error for a field that no column holds."""
+        """Returns the error for a field that no column holds."""
         file = file or self.name
         names = listing((f'"{name}"' for name in self.files.get(file, ())), most=20)
         has = f"It has {names}." if names else "It is empty."

@@ -51,11 +51,11 @@ class Column:
     sources: tuple[str, ...] = ()
 
     def numbers(self) -> "Parsed":
-        """Finite floats. `12.5%` is 0.125, and `(1,200)` is −1200."""
+        """Returns finite floats. `12.5%` is 0.125, and `(1,200)` is −1200."""
         return self.parsed(_numbers(self), "is not a number")
 
     def dates(self) -> "Parsed":
-        """The date as it is written, whatever time and zone follow it; an epoch's date in UTC."""
+        """Returns each date as written, whatever time follows it. An epoch's is in UTC."""
         return self.parsed(_wall_clock(self)["wall"].dt.normalize(), "is not a date")
 
     def times(
@@ -80,7 +80,7 @@ class Column:
         )
 
     def parsed(self, values: pd.Series, reason: str) -> "Parsed":
-        """`values`, with `reason` wherever a cell that is not blank gave none."""
+        """Returns `values`, with `reason` wherever a cell that is not blank gave none."""
         reasons = pd.Series(None, index=values.index, dtype="str")
         unread = values.index[values.isna() & self.text.notna()]
         if len(unread):
@@ -88,7 +88,7 @@ class Column:
         return Parsed(self, values, reasons)
 
     def joined(self, other: "Column") -> "Column":
-        """A date and a time of day, from two columns, as one."""
+        """Returns a date and a time of day, from two columns, as one."""
         day = self.text.str.replace(r"[T ]00:00(:00(\.0+)?)?$", "", regex=True)
         name, sources = f"{self.name} + {other.name}", self.sources + other.sources
         return replace(self, name=name, text=day + " " + other.text, sources=sources)
@@ -118,7 +118,7 @@ class Column:
     def ambiguity(
         self, row: int, what: str, question: str, answers: str = "", **setting: Any
     ) -> InputError:
-        """An error about the whole column, with one row as the example.
+        """Returns an error about the whole column, with one row as the example.
 
         It is an `Ambiguity` that offers `setting`, or else spells out the `answers`.
         """
@@ -138,7 +138,7 @@ class Parsed:
     reasons: pd.Series
 
     def optional(self) -> pd.Series:
-        """The values, or an `InputError` about the first cell that is unreadable."""
+        """Returns the values, or an `InputError` about the first cell that is unreadable."""
         return self._unless(self.reasons)
 
     def required(self) -> pd.Series:
@@ -207,7 +207,7 @@ def _wall_clock(column: Column) -> pd.DataFrame:
 
 
 def _days(column: Column, spelt: pd.Series) -> pd.Series:
-    """Each date under the stated order, or else under the only one that the column allows."""
+    """Returns each date in the stated order, or else in the only one that the column allows."""
     codes, texts = spelt.factorize()
     dates, stated = dates_by_order(texts), column.reading.date_order
     orders = [stated] if stated else possible_orders(dates)

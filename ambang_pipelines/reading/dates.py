@@ -39,7 +39,10 @@ _BY_ORDER = {"dmy": ("%d %m %Y", "%d %m %y"), "mdy": ("%m %d %Y", "%m %d %y"), "
 
 
 def dates_by_order(texts: pd.Index) -> pd.DataFrame:
-    """The date of each text under dmy, mdy and ymd, or NaT. A plain spelling fits all three."""
+    """Returns the date of each text under dmy, mdy and ymd, or NaT.
+
+    A plain spelling fits all three.
+    """
     parts = pd.Series(map(_three_parts, texts), index=texts, dtype="str")
     plain = _parse(parts, _ANY_ORDER)
     others = parts[plain.isna()].dropna()
@@ -51,7 +54,7 @@ def dates_by_order(texts: pd.Index) -> pd.DataFrame:
 
 
 def possible_orders(dates: pd.DataFrame) -> list[str]:
-    """The orders that a column allows, given its `dates_by_order`.
+    """Returns the orders that a column allows, given its `dates_by_order`.
 
     A day past the 12th settles day and month. 24-03-05 may also start with its year: that is a
     rival where it fits every date, and doesn't spread them wider than the other order does.

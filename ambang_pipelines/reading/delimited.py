@@ -144,7 +144,7 @@ def _merit(rows: list[Row]) -> tuple[bool, bool, int, int]:
 
 
 def find_decimal(split: SplitLines, separator: str) -> str | None:
-    """The mark that the first rows show. Semicolons are a sign that it may be a comma."""
+    """Returns the mark that the first rows show. Semicolons are a sign that it may be a comma."""
     cells = (cell.strip() for row in split.rows[:SAMPLE_ROWS] for cell in row)
     shown = decimal_shown(islice(cells, _SAMPLE_CELLS))
     return shown or (None if separator == ";" else "")
@@ -174,7 +174,7 @@ def split_cells(lines: list[str], separator: str) -> SplitLines:
 
 
 def _both_rows(lines: list[str], at: int, separator: str) -> bool:
-    """Whether a line that a quote joins to the next is, like it, a whole row with a date."""
+    """Returns whether a line that a quote joins to the next is a whole, dated row as well."""
     one, other = (line.strip().split(separator) for line in lines[at : at + 2])
     pairs = zip(one, other, strict=False)
     return len(one) == len(other) and any(is_date(a) and is_date(b) for a, b in pairs)

@@ -54,7 +54,7 @@ class FileHead:
         return dict(zip(self.columns, self.rows[0] if self.rows else (), strict=False))
 
     def frame(self) -> pd.DataFrame:
-        """`rows` under `columns`, for `cells_of`."""
+        """Returns `rows` under `columns`, for `cells_of`."""
         width = len(self.columns)
         rows = [[*row, *[""] * width][:width] for row in self.rows]
         return pd.DataFrame(rows, columns=list(self.columns), dtype="str")

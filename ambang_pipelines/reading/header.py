@@ -82,7 +82,7 @@ class HeaderPosition:
 
 
 def find_header(rows: Sequence[Row]) -> HeaderPosition:
-    """The header of a grid with no empty rows."""
+    """Returns the header of a grid with no empty rows."""
     head = _first_rows(rows)
     sample = {n: row for n, row in head.items() if not is_comment(row)} or head
     if not sample:
@@ -113,7 +113,7 @@ def find_header(rows: Sequence[Row]) -> HeaderPosition:
 
 
 def _first_rows(rows: Sequence[Row]) -> dict[int, Row]:
-    """The first rows, by position. Comments don't use up the sample."""
+    """Returns the first rows, by position. Comments don't use up the sample."""
     head: dict[int, Row] = {}
     counted = 0
     for n, row in enumerate(rows):

@@ -91,7 +91,7 @@ def _line_by_line(
 
 
 def _rows_of(document: Any, records: str | None) -> list[Any]:
-    """The rows of a whole document: a list, one in an envelope, or a frame that pandas saved."""
+    """Returns a document's rows: a list, one in an envelope, or a frame that pandas saved."""
     if isinstance(document, list):
         if _is_grid(document):
             return [dict(zip(map(str, document[0]), row, strict=False)) for row in document[1:]]

@@ -11,7 +11,7 @@ _UNNAMED = re.compile(r"Unnamed: \d+|__index_level_\d+__")
 
 
 def plain(text: str) -> str:
-    """Full-width letters and digits, and other typographic forms, as the ordinary ones."""
+    """Returns full-width letters and digits, and other typographic forms, as the ordinary ones."""
     return unicodedata.normalize("NFKC", text)
 
 

@@ -46,7 +46,10 @@ def object_sheet(
 
 
 def value_at(value: Any, path: str) -> Any:
-    """What a dotted path leads to, or None. A number steps into a list; text is read as JSON."""
+    """Returns what a dotted path leads to, or None.
+
+    A number steps into a list; text is read as JSON.
+    """
     for step in re.sub(r"\[(\d+)\]", r".\1", path).split("."):
         value = _decoded(value)
         if isinstance(value, list) and step.isdecimal():
@@ -59,7 +62,7 @@ def value_at(value: Any, path: str) -> Any:
 def _explode(
     name: str, rows: list[tuple[int, Object]], records: str, faults: list[Fault]
 ) -> list[tuple[int, Object]]:
-    """One row for each item under `records`, with the fields of the objects around it."""
+    """Returns one row for each item under `records`, with the fields of the objects around it."""
     for step in [records] if any(records in row for _, row in rows) else records.split("."):
         keys = dict.fromkeys(key for _, row in rows for key in row)
         if rows and step not in keys:
@@ -79,7 +82,10 @@ def _explode(
 
 
 def _children(value: Any, *, last: bool) -> list[Any]:
-    """A list's items. An object of objects, such as one for each ticker, gives each its `key`."""
+    """Returns a list's items.
+
+    An object of objects, such as one for each ticker, gives each its `key`.
+    """
     is_keyed = last and is_object(value)
     if is_keyed and all(is_object(item) for v in value.values() for item in as_list(v)):
         return [{"key": key} | item for key, v in value.items() for item in as_list(v)]

@@ -39,7 +39,7 @@ _TIDYING = (
 
 
 def decimal_shown(cells: Iterable[str]) -> str | None:
-    """The decimal mark, if these cells show one and never the other."""
+    """Returns the decimal mark, if these cells show one and never the other."""
     shown: set[str] = set()
     for cell in cells:
         if len(cell) < 40 and ("," in cell or "." in cell):
@@ -55,13 +55,13 @@ def is_blank(text: pd.Series) -> pd.Series:
 
 
 def plain_text(text: pd.Series) -> pd.Series:
-    """Full-width digits and special spaces as the ordinary ones."""
+    """Returns full-width digits and special spaces as the ordinary ones."""
     unusual = is_unusual(text)
     return text.mask(unusual, text[unusual].str.normalize("NFKC")) if unusual.any() else text
 
 
 def plain_numbers(text: pd.Series) -> pd.Series | None:
-    """The values, if every cell is spelt as a program spells it."""
+    """Returns the values, if every cell is spelt as a program spells it."""
     try:
         values = pa.array(text).cast(pa.float64()).to_numpy(zero_copy_only=False)
     except pa.ArrowInvalid:
@@ -70,7 +70,10 @@ def plain_numbers(text: pd.Series) -> pd.Series | None:
 
 
 def tidy(text: pd.Series) -> pd.Series:
-    """Only the sign, the digits and the marks between them. A unit that follows them is dropped."""
+    """Returns only the sign, the digits and the marks between them.
+
+    A unit that follows them is dropped.
+    """
     text = plain_text(text)
     if text.str.contains(r"[A-Za-z]\.?$").any():
         units = rf"([\d)]) ?({_COUNTED}\.?|{IN_PARTS}|[A-Z]{{3,10}})$"
@@ -94,7 +97,7 @@ def replace_all(text: pd.Series, replacements: Iterable[tuple[str, str]]) -> pd.
 
 
 def read_with(tidied: pd.Series, mark: str) -> pd.Series:
-    """The values if `mark` is the decimal mark; null where the cell doesn't fit it."""
+    """Returns the values if `mark` is the decimal mark; null where the cell doesn't fit it."""
     digits = tidied.where(tidied.str.isascii() & tidied.str.fullmatch(f"(?:{_SPELLINGS[mark]})"))
     digits = digits.str.replace("," if mark == "." else ".", "").str.replace(",", ".")
     values = plain_numbers(digits.str.removeprefix("+"))

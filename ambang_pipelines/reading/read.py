@@ -41,7 +41,7 @@ def read_cells(
     comments: bool = False,
     growing: bool = False,
 ) -> Cells:
-    """Every row of the files, databases or frame at `path`. `section` has their settings.
+    """Returns every row of the files, databases or frame at `path`. `section` has their settings.
 
     With `comments`, every line that starts with # is one, even if it looks like a row. With
     `growing`, a half-written last line is no row and no fault: `Cells.open_lines` has it.
@@ -139,7 +139,7 @@ def _warn_of_notes(sheets: list[Sheet]) -> None:
 def cells_of(
     frame: pd.DataFrame, name: str, reading: Reading | None = None, section: str = ""
 ) -> Cells:
-    """A frame in memory, read as a file called `name` would be. Its lines count from 1."""
+    """Returns a frame in memory, read as a file called `name` would be. Its lines count from 1."""
     reading = reading or Reading()
     return _combine([_with_records(frame_sheet(name, frame), reading)], reading, section)
 

@@ -82,7 +82,7 @@ def is_unusual(text: pd.Series) -> np.ndarray:
 
 
 def text_column(cells: Any) -> pd.Series:
-    """Text with no space around it and no unseen mark in it. A blank is null."""
+    """Returns text with no space around it and no unseen mark in it. A blank is null."""
     text = pd.Series(cells, dtype="str")
     unusual = is_unusual(text)
     if unusual.any():
@@ -94,7 +94,7 @@ def text_column(cells: Any) -> pd.Series:
 
 
 def as_text(value: Any) -> str | None:
-    """A typed value as a CSV file would hold it. No digit is lost."""
+    """Returns a typed value as a CSV file would hold it. No digit is lost."""
     match value:
         case str():
             # JSON can spell half of a surrogate pair, which is no text.

@@ -66,7 +66,7 @@ def iso_times(text: pd.Series) -> pd.DataFrame | None:
 
 
 def split_times(text: pd.Series) -> pd.DataFrame:
-    """`day` (text), `clock` (the time into it; NaT if impossible), `zone` and `date_only`."""
+    """Returns `day` as text, its `clock` or NaT if impossible, `zone` and `date_only`."""
     if not (text.isna() | text.str.fullmatch(_PLAIN)).all():
         text = replace_all(plain_text(text), _RESPELLINGS)
     found = pc.extract_regex(pa.array(text.fillna("")), _PARTS)
@@ -93,7 +93,7 @@ def _since_midnight(clock: pd.Series) -> pd.Series:
 
 
 def numeric_times(text: pd.Series) -> pd.DataFrame:
-    """The cells that count time: `wall`, and whether that is since 1970 in UTC (`epoch`).
+    """Returns the cells that count time: `wall`, and whether that is since 1970 in UTC (`epoch`).
 
     The number of digits gives an epoch's unit. Five digits are a spreadsheet's count of days.
     """
@@ -121,7 +121,7 @@ def numeric_times(text: pd.Series) -> pd.DataFrame:
 
 
 def zone_of(written: str, stated: str | None) -> tuple[tzinfo | None, str | None]:
-    """The zone that a cell names, and the abbreviation that it must have at that time, if any.
+    """Returns the zone that a cell names, and any abbreviation that it must have then.
 
     CST and IST mean several zones, so they are known only as names of the `stated` one.
     """
@@ -146,7 +146,7 @@ def zone_of(written: str, stated: str | None) -> tuple[tzinfo | None, str | None
 def localize(
     wall: pd.Series, zone: tzinfo, abbreviation: str | None
 ) -> tuple[pd.Series, pd.Series]:
-    """The instants, and why a time on the wall clock is no one instant."""
+    """Returns the instants, and why a time on the wall clock is no one instant."""
     summer, winter = (
         wall.dt.tz_localize(zone, ambiguous=np.full(len(wall), dst), nonexistent="NaT")
         for dst in (True, False)

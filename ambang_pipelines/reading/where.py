@@ -75,7 +75,7 @@ def _quoted(token: str, cells: Cells) -> str:
 
 
 def _mentioned(cells: Cells, condition: str) -> dict[str, Column]:
-    """The columns that the condition may name: the file's own, then the fields of `columns`."""
+    """Returns the columns that the condition may name: the file's, then those of `columns`."""
     tokens = [token for token in _TOKEN.findall(condition) if token[0] != "'"]
     written = (token[1:-1].replace('""', '"') if token[0] == '"' else token for token in tokens)
     names = {name.lower(): name for name in written}.values()

@@ -75,7 +75,7 @@ def _module(name: str) -> dict[str, Any]:
 
 
 def read_table(study: str | Path, name: str) -> pd.DataFrame:
-    """A published table of the study in this folder, such as "statistics" or "markouts".
+    """Returns a published table of the study in this folder, such as "statistics" or "markouts".
 
     It warns if the tables come from a draft, or are out of date.
     """

@@ -26,7 +26,7 @@ _REJECTED = (
 
 
 def other_markets(results: Results) -> str:
-    """Where the rest of a log of several markets is audited."""
+    """Returns where the rest of a log of several markets is audited."""
     studies = results.study.signals.other_markets if results.study.signals else ()
     return f"The filter leaves other markets to {listing(studies, 20)}." if studies else ""
 

@@ -36,7 +36,7 @@ def render(template: str, **values: object) -> str:
 
 
 def chart_svg(chart: Chart) -> str:
-    """One chart as an image that stands alone."""
+    """Returns one chart as an image that stands alone."""
     return render("image.svg.jinja", chart=chart)
 
 
@@ -59,6 +59,6 @@ def _environment() -> Environment:
 
 
 def _prose(text: str) -> Markup:
-    """The text, with Ambang's commands set as code, and no line break in a date or an interval."""
+    """Returns the text, with commands set as code, and no break in a date or an interval."""
     marked = _COMMAND.sub(r"<code>\1</code>", str(escape(text)))
     return Markup(_WHOLE.sub(r'<span class="whole">\g<0></span>', marked))

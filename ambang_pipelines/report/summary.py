@@ -192,7 +192,7 @@ def _own_record(checks: pd.DataFrame) -> Statement | None:
 
 
 def _left_out(results: Results) -> str:
-    """The rows of the log that are no calls of this study."""
+    """Returns the rows of the log that are no calls of this study."""
     funnel = stages(results.read(FUNNEL), results.study.audit.calendar)
     lost = [f"{each.n:,} {each.words}" for each in funnel if each.sign == "−" and each.n]
     return (
@@ -283,7 +283,7 @@ def _monitors(findings: Sequence[Finding]) -> Iterator[Statement]:
 
 
 def _rules(findings: Sequence[Finding]) -> Statement:
-    """The least reassuring answer, and who shares it."""
+    """Returns the least reassuring answer, and who shares it."""
     worst = worst_first(findings)[0]
     alike = [each for each in findings if each.answer == worst.answer]
     names = listing([_record_name(each.subject) for each in alike], MOST_NAMED)

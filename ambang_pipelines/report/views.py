@@ -72,7 +72,7 @@ def _select(tables: Tables, name: str) -> str | None:
 
 
 def _select_bars(tables: Tables, kind: Kind = "bars") -> str | None:
-    """A SELECT of every stored bar, unadjusted, or None if there is none."""
+    """Returns a SELECT of every stored bar, unadjusted, or None if there is none."""
     rows = tables.read(BAR_FILES)
     files = [quote_path(tables.folder / file) for file in rows["file"][rows["kind"] == kind]]
     if not files:

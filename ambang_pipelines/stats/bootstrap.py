@@ -135,7 +135,7 @@ def resampled_sums(draws: Draws, values: ArrayLike, pool: Pool = map) -> Floats:
 
 
 def exact_mean(values: Floats) -> float:
-    """The mean, with no rounding along the way for the order of the values to move; NaN of none."""
+    """Returns the mean, or NaN of none. It is exact, so the values' order can't move it."""
     return math.fsum(values.tolist()) / len(values) if len(values) else math.nan
 
 

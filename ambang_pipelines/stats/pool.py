@@ -32,7 +32,7 @@ def open_pool(settings: ComputeSettings) -> Iterator[Pool]:
 
 @contextmanager
 def threads(count: int | None = None) -> Iterator[Pool]:
-    """One thread per core by default. The kernels and pyarrow release the GIL."""
+    """Yields one thread per core by default. The kernels and pyarrow release the GIL."""
     count = count or cores()
     if count == 1:
         yield map

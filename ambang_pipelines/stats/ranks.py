@@ -7,7 +7,7 @@ from pandas.api.typing import DataFrameGroupBy
 
 
 def centred_ranks(values: ArrayLike) -> NDArray[np.float64]:
-    """Twice the average ranks, less their mean: whole numbers, so that their sums are exact."""
+    """Returns twice the centred average ranks: whole numbers, so that their sums are exact."""
     return _centred(levels_of(values))
 
 
@@ -54,7 +54,7 @@ def levels_of(values: ArrayLike) -> NDArray[np.intp]:
 def spearman_of_each(
     x_levels: NDArray[np.intp], samples: NDArray[np.float32]
 ) -> NDArray[np.float64]:
-    """ρ of some `levels_of` with each row of `samples`, over that row's values that are not NaN.
+    """Returns ρ of some `levels_of` with each row of `samples`, leaving out that row's NaNs.
 
     Each value carries its level of x in its spare low bits, so that a plain sort, several times
     faster than an argsort, brings the two into order together.

@@ -76,12 +76,12 @@ def within_scopes(argument: Any, scopes: Sequence[str]) -> Any:
 
 
 def user_files(name: str, description: str) -> dg.AssetSpec:
-    """An external asset for one entry of `Study.input_paths`."""
+    """Returns an external asset for one entry of `Study.input_paths`."""
     return dg.AssetSpec(name, description=description, group_name="files", kinds={"file"})
 
 
 def records(name: str, kinds: Sequence[str], description: str) -> dg.AssetSpec:
-    """An external asset for some files of `records/`."""
+    """Returns an external asset for some files of `records/`."""
     metadata = {"kinds": " ".join(kinds)}
     return dg.AssetSpec(
         name, description=description, group_name="records", kinds={"json"}, metadata=metadata
@@ -140,7 +140,7 @@ def incremental(compute: Callable[..., Any]) -> Callable[..., Any]:
 
 
 def with_parameters(function: Any, parameters: Sequence[inspect.Parameter]) -> Callable[..., Any]:
-    """`function`, which takes any keyword, with the parameters that Dagster is to see."""
+    """Returns `function`, which takes any keyword, with the parameters that Dagster is to see."""
     required_first = sorted(parameters, key=lambda parameter: parameter.default is None)
     function.__signature__ = inspect.Signature(required_first)
     function.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
@@ -188,7 +188,7 @@ def _loaded(argument: Any) -> Any:
 def _origin(
     context: dg.AssetExecutionContext, io: TableIOManager, arguments: Mapping[str, Any]
 ) -> dict[str, Any]:
-    """The `reads` and `horizons` of the step's parts."""
+    """Returns the `reads` and `horizons` of the step's parts."""
     names, horizons, across = ["code", "draft"], io.horizons_of(context.op_def), False
     for name, value in arguments.items():
         table = io.tables.get(name)
@@ -210,7 +210,7 @@ def _stamp(
     arguments: Mapping[str, Any],
     origin: Mapping[str, Any],
 ) -> dict[str, Any]:
-    """`origin`, with the `records`, `now` and `step_version` of the step's parts."""
+    """Returns `origin`, with the `records`, `now` and `step_version` of the step's parts."""
     graph = context.job_def.asset_layer
     recorded = {
         kind: value.version([kind])
@@ -224,7 +224,7 @@ def _stamp(
 
 
 def _stored(io: TableIOManager, tables: Sequence[Table], version: str) -> list[list[Part]] | None:
-    """Each table's parts, if this very step made them all and they are undamaged."""
+    """Returns each table's parts, if this very step made them all and they are undamaged."""
     found: list[list[Part]] = []
     for table in tables:
         found.append([])

@@ -23,7 +23,7 @@ class OutsideError(InputError, ValueError):
 
 
 def links_in(folder: Path, *names: str) -> Iterator[str]:
-    """The links among these entries of `folder`, on the way to them, or anywhere under them."""
+    """Yields the links among these entries of `folder`, on the way to them, or under them."""
     folder = folder.resolve()
     waiting = [folder / name for name in names]
     while waiting:
@@ -56,7 +56,7 @@ def refuse_links_to(folder: Path, *names: str) -> None:
 
 
 def inner_name(name: str) -> str:
-    """`name`, unless on some system it would lead out of the folder that it is joined to."""
+    """Returns `name`, unless on some system it would lead out of the folder it is joined to."""
     path = PureWindowsPath(name)
     if path.anchor or ".." in path.parts:
         raise OutsideError(f"The name {name[:200]!r} leads outside its folder.")

@@ -10,7 +10,7 @@ CONFIG: dict[str, Any] = {"autoinstall_known_extensions": False}
 
 
 def connect() -> duckdb.DuckDBPyConnection:
-    """A private database in memory. No step ever opens a shared file."""
+    """Returns a private database in memory. No step ever opens a shared file."""
     connection = duckdb.connect(":memory:", config=CONFIG)
     connection.execute("SET TimeZone = 'UTC'")
     return connection
@@ -21,5 +21,5 @@ def quote_text(text: str) -> str:
 
 
 def quote_path(path: Path) -> str:
-    """A file's name as SQL. DuckDB reads it as a glob, so wildcards are put in brackets."""
+    """Returns a file's name as SQL. DuckDB reads it as a glob, so wildcards are put in brackets."""
     return quote_text("".join(f"[{c}]" if c in "[*?" else c for c in path.as_posix()))

@@ -29,11 +29,11 @@ _KNOWN = TypeAdapter(Known)
 
 
 def content_hashes(files: Sequence[Path], build: Path) -> dict[Path, str | None]:
-    """Return each file's SHA-256, or None for one that is gone. They are remembered in `build`."""
+    """Returns each file's SHA-256, or None for one that is gone. They are remembered in `build`."""
     known, started = _load(build), time.time_ns()
 
     def look_at(file: Path) -> tuple[str | None, str | None]:
-        """Return the file's hash, and the state under which to remember it, if any."""
+        """Returns the file's hash, and the state under which to remember it, if any."""
         try:
             stat = file.stat()
             state = f"{stat.st_ino} {stat.st_size} {stat.st_mtime_ns} {stat.st_ctime_ns}"

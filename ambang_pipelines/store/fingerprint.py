@@ -39,7 +39,7 @@ _LIBRARIES = (
 
 @cache
 def code_version() -> str:
-    """The release, and a hash of the source: two commits can share a release number."""
+    """Returns the release, and a hash of the source: two commits can share a release number."""
     package = Path(__file__).parents[1]
     source = hashlib.sha256()
     for file in sorted([*package.rglob("*.py"), *package.glob("report/templates/*")]):
@@ -49,7 +49,7 @@ def code_version() -> str:
 
 @cache
 def libraries_version() -> str:
-    """Return a hash of the versions of Python, of `_LIBRARIES` and of the system's time zones."""
+    """Returns a hash of the versions of Python, of `_LIBRARIES` and of the system's time zones."""
     zones = [
         sha256_of(file)
         for folder in zoneinfo.TZPATH
@@ -67,13 +67,13 @@ def _installed(library: str) -> str | None:
 
 
 def _zone_files(folder: Path) -> list[Path]:
-    """Return the one file that tells a release of the zones, or with none, every file."""
+    """Returns the one file that tells a release of the zones, or with none, every file."""
     telling = [folder / name for name in ("tzdata.zi", "+VERSION") if (folder / name).is_file()]
     return telling or sorted(folder.rglob("*"))
 
 
 def files_version(study: Study, name: str) -> str:
-    """Return a hash that changes whenever one of these inputs does.
+    """Returns a hash that changes whenever one of these inputs does.
 
     A file of bars counts with its time, which tells whether its last bar was over when saved.
     A database counts by the rows that are read from it. Raises `InputError` if it can't be read.
@@ -116,5 +116,5 @@ def all_versions(study: Study, *, draft: bool) -> dict[str, str]:
 
 
 def fingerprint(versions: Mapping[str, str]) -> str:
-    """One hash for `all_versions`, by which readers and the sensor tell that results are old."""
+    """Returns one hash of `all_versions`, which tells readers and the sensor of old results."""
     return digest(versions)[:24]

@@ -58,7 +58,7 @@ class TableIOManager(dg.IOManager):
         return self.working.study.horizons if stale else self.asked
 
     def load_input(self, context: dg.InputContext) -> Any:
-        """The value of a parameter, by its annotation."""
+        """Returns the value of a parameter, by its annotation."""
         kind, study = context.dagster_type.typing_type, self.working.study
         horizons = self.horizons_of(context.op_def)
         with as_failure(study.folder):
@@ -104,7 +104,7 @@ class TableIOManager(dg.IOManager):
         return [self.tables[name] for name in op.tags.get(TABLES, "").split()]
 
     def horizons_of(self, op: dg.OpDefinition) -> Sequence[str]:
-        """Return the horizons that a step is served. One that is not by horizon gets them all."""
+        """Returns the horizons that a step is served. One that is not by horizon gets them all."""
         by_horizon = any(table.by_horizon for table in self.tables_of(op))
         return self.horizons if by_horizon else self.working.study.horizons
 

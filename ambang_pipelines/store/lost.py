@@ -32,7 +32,7 @@ def remembered_rows(build: Path, table: Table) -> pd.DataFrame:
 def lost_rows(
     build: Path, table: Table, records: Records, kind: str, key: list[str]
 ) -> pd.DataFrame:
-    """The rows of `table`, in any run that `build` holds, whose `key` is in no row of `kind`."""
+    """Returns the rows of `table`, in any run in `build`, whose `key` is in no row of `kind`."""
     recorded = [*records.read(kind), *records.read(kind + SUPERSEDED)]
     held = table.typed(pd.DataFrame(recorded, columns=key))
     # An earlier release's table may lack columns.

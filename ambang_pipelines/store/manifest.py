@@ -70,7 +70,7 @@ def part_key(table: str, horizon: str | None = None) -> str:
 
 
 def load_manifest(path: Path) -> Manifest | None:
-    """The manifest at `path`, or None if it is absent or damaged. A run makes it anew."""
+    """Returns the manifest at `path`, or None if it is absent or damaged. A run makes it anew."""
     try:
         too_large = path.stat().st_size > MOST_BYTES
         return None if too_large else Manifest.model_validate_json(path.read_bytes())

@@ -61,7 +61,7 @@ def read_parts(folder: Path, table: "Table", parts: Iterable[Part]) -> pd.DataFr
 
 
 def load_part(folder: Path, part: Part) -> pa.Table:
-    """The part's rows, once its bytes have matched their hash."""
+    """Returns the part's rows, once its bytes have matched their hash."""
     try:
         data = (folder / part.file).read_bytes()
     except FileNotFoundError:

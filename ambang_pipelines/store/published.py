@@ -31,7 +31,7 @@ _NOTICE = re.compile(r"<!--notice-->.*?<!--/notice-->", re.DOTALL)
 
 
 def open_published(study: str | Path) -> Tables:
-    """The last good tables. They open even if the settings have since been broken."""
+    """Returns the last good tables. They open even if the settings have since been broken."""
     build = study_folder(study) / "build"
     manifest = load_manifest(build / PUBLISHED)
     if manifest is None:
@@ -42,7 +42,7 @@ def open_published(study: str | Path) -> Tables:
 
 
 def last_run_at(build: Path) -> datetime | None:
-    """Return when a run last published, or found that nothing had changed. None if none has."""
+    """Returns when a run last published, or found that nothing had changed. None if none has."""
     times = [(load_manifest(build / PUBLISHED) or Manifest()).written_at]
     with suppress(FileNotFoundError, ValueError):
         times.append(datetime.fromisoformat((build / CHECKED).read_text("utf-8")).astimezone(UTC))
@@ -54,7 +54,7 @@ def record_nothing_changed(build: Path, now: datetime) -> None:
 
 
 def why_out_of_date(tables: Tables) -> str | None:
-    """Why the published tables no longer describe the study, or None if they do."""
+    """Returns why the published tables no longer describe the study, or None if they do."""
     failure = _failure(tables.folder)
     if failure:
         return f"the last run stopped: {failure}"
@@ -70,7 +70,7 @@ def why_out_of_date(tables: Tables) -> str | None:
 
 
 def why_behind_records(tables: Tables) -> str | None:
-    """Why the tables no longer describe the records, or None if they do.
+    """Returns why the tables no longer describe the records, or None if they do.
 
     The gate need not ask, as it reads the records themselves.
     """
@@ -87,7 +87,7 @@ def why_behind_records(tables: Tables) -> str | None:
 
 
 def caveats(tables: Tables, names: Collection[str] = ()) -> list[str]:
-    """Return what whoever reads these tables must be told. `names` are those that are read."""
+    """Returns what whoever reads these tables must be told. `names` are those that are read."""
     notes = []
     if tables.manifest.draft:
         notes.append(f"{UNVERIFIED}: these tables come from a draft run.")
@@ -134,7 +134,7 @@ def _failure(build: Path) -> str | None:
 
 
 def last_failure(build: Path) -> str | None:
-    """Why the last run stopped, and the remedy."""
+    """Returns why the last run stopped, and the remedy."""
     try:
         return (build / FAILURE).read_text(encoding="utf-8", errors="replace")
     except FileNotFoundError:

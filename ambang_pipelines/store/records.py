@@ -79,7 +79,7 @@ class Records:
         return digest([(self._listed(k), f.exists() and sha256_of(f)) for k, f in files.items()])
 
     def read(self, kind: str) -> list[Row]:
-        """Every row, in order, once the chain has been checked."""
+        """Returns every row, in order, once the chain has been checked."""
         return self._load(kind)[0]
 
     def append(self, kind: str, facts: Iterable[Mapping[str, Any]], key: Sequence[str]) -> Appended:
@@ -184,7 +184,7 @@ class Records:
         self.move_head(kind, _head_of(rows + added))
 
     def _load(self, kind: str) -> tuple[list[Row], bytes]:
-        """The rows, and a torn last line if there is one."""
+        """Returns the rows, and a torn last line if there is one."""
         # The head is read first: a writer moves it last, so it is never ahead of the rows.
         head, path = self.head(kind), self.path(kind)
         name, heads = f"records/{path.name}", self.heads_path(kind).name
@@ -246,7 +246,7 @@ def row_of(fact: Mapping[str, Any], recorded_at: str, previous_hash: str | None)
 
 
 def fact_of(row: Mapping[str, Any]) -> Row:
-    """A row without what the store added to it."""
+    """Returns a row without what the store added to it."""
     return {name: value for name, value in row.items() if name not in _ENVELOPE}
 
 
@@ -271,7 +271,7 @@ def _head_of(rows: list[Row]) -> Row:
 
 
 def read_lines(path: Path) -> Iterator[tuple[str, bytes]]:
-    """Each line that is not blank, with its place for a message."""
+    """Yields each line that is not blank, with its place for a message."""
     with suppress(FileNotFoundError), path.open("rb") as file:
         for number, line in enumerate(iter(partial(file.readline, LONGEST_LINE + 1), b""), 1):
             place = f"records/{path.name}, line {number}"
@@ -290,7 +290,7 @@ def parse_row(line: bytes) -> Row | None:
 
 
 def check_row(row: Row | None, place: str) -> Row:
-    """`row`, if it is whole in itself."""
+    """Returns `row`, if it is whole in itself."""
     if row is None:
         raise CheckFailed(f"{place} is not a JSON object.", RESTORE)
     if not all(isinstance(row.get(name, ...), kind) for name, kind in _ENVELOPE.items()):

@@ -134,12 +134,15 @@ def as_failure(folder: Path) -> Iterator[None]:
 
 
 def range_tags(first: str, last: str) -> dict[str, str]:
-    """The tags with which one run covers a range of horizons."""
+    """Returns the tags with which one run covers a range of horizons."""
     return {RANGE_START: first, RANGE_END: last}
 
 
 def _tagged_horizons(study: Study, tags: Mapping[str, str]) -> tuple[Horizon, ...]:
-    """Those that a run's tags name, in the study's order. With no tag, it is all of them."""
+    """Returns those that a run's tags name, in the study's order.
+
+    With no tag, it is all of them.
+    """
     names = study.horizons
     if EVERY_HORIZON in tags:
         return names

@@ -34,7 +34,7 @@ class Results:
         return sorted(self.study.horizons, key=lambda horizon: horizon.order)
 
     def read(self, table: Table) -> pd.DataFrame:
-        """The table, with its horizons from the shortest."""
+        """Returns the table, with its horizons from the shortest."""
         if table not in self._frames:
             frame = self.load(table)
             if table.by_horizon and self.horizons != list(self.study.horizons):
@@ -44,7 +44,7 @@ class Results:
         return self._frames[table]
 
     def charted(self, most: int) -> tuple[list[Horizon], str]:
-        """The horizons that get a chart each, and a sentence for the caption if that is not all."""
+        """Returns the horizons that get a chart each, and a caption's note if some don't."""
         horizons = self.horizons
         if len(horizons) <= most:
             return horizons, ""

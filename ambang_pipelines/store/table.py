@@ -57,7 +57,7 @@ def text(description: str, *, among: Iterable[str] = (), null: bool = False) -> 
 def number(
     description: str, *, low: float | None = None, high: float | None = None, null: bool = False
 ) -> ColumnSpec:
-    """A finite number. What is missing is null, never an infinity."""
+    """Returns a finite number. What is missing is null, never an infinity."""
     return ColumnSpec("DOUBLE", "float64", description, null, low=low, high=high)
 
 
@@ -74,7 +74,7 @@ def instant(description: str, *, null: bool = False) -> ColumnSpec:
 
 
 def day(description: str, *, null: bool = False) -> ColumnSpec:
-    """A date: midnight with no zone in pandas, DATE on disk."""
+    """Returns a date: midnight with no zone in pandas, DATE on disk."""
     return ColumnSpec("DATE", "datetime64[us]", description, null)
 
 
@@ -99,7 +99,7 @@ class Table:
     method: int = field(default=1, kw_only=True)
 
     def conform(self, frame: pd.DataFrame) -> pd.DataFrame:
-        """`frame` with the declared order and types, or a `SchemaError`."""
+        """Returns `frame` with the declared order and types, or a `SchemaError`."""
         if frame.empty and frame.columns.empty:
             return self.empty()
         typed = self.typed(frame)
@@ -108,7 +108,7 @@ class Table:
         return typed
 
     def typed(self, frame: pd.DataFrame) -> pd.DataFrame:
-        """`frame` with the declared order and types, unchecked."""
+        """Returns `frame` with the declared order and types, unchecked."""
         dtypes = dict(zip(frame.columns.tolist(), frame.dtypes.tolist(), strict=True))
         declared = [name for name in self.columns if name in dtypes]
         others = [name for name in dtypes if name not in self.columns]
@@ -120,12 +120,12 @@ class Table:
         return typed
 
     def stack(self, frames: Iterable[pd.DataFrame]) -> pd.DataFrame:
-        """The frames as one, in the table's columns."""
+        """Returns the frames as one, in the table's columns."""
         filled = [frame[list(self.columns)] for frame in frames if len(frame)]
         return pd.concat(filled, ignore_index=True) if filled else self.empty()
 
     def of_rows(self, rows: Iterable[Mapping[str, object]]) -> pd.DataFrame:
-        """The rows in the table's columns and types. What a row lacks is null."""
+        """Returns the rows in the table's columns and types. What a row lacks is null."""
         return self.typed(pd.DataFrame(list(rows), columns=list(self.columns)))
 
     def empty(self) -> pd.DataFrame:

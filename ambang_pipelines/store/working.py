@@ -36,7 +36,9 @@ class WorkingTables:
         return frame.copy(deep=False)
 
     def version(self, name: str) -> str | None:
-        """That of the code, some settings, some files or a part. None if there is no such thing.
+        """Returns that of the code, some settings, some files or a part.
+
+        None if there is no such thing.
 
         Files are versioned at first use: after any download, and before they are read.
         """
@@ -59,7 +61,7 @@ class WorkingTables:
             Manifest(parts=self.parts).save(self.folder / WORKING)
 
     def parts_of(self, table: Table, horizons: Sequence[str]) -> list[Part]:
-        """The table's files, current or not, in the order of `horizons`."""
+        """Returns the table's files, current or not, in the order of `horizons`."""
         keys = [part_key(table.name, h) for h in (horizons if table.by_horizon else [None])]
         for key in keys:
             if key not in self.parts:
@@ -67,7 +69,7 @@ class WorkingTables:
         return [self.parts[key] for key in keys]
 
     def current_parts(self, table: Table, horizons: Sequence[str]) -> list[Part]:
-        """The same, or an error if one comes from other inputs, settings or code."""
+        """Returns the same, or an error if one comes from other inputs, settings or code."""
         parts = self.parts_of(table, horizons)
         for part in parts:
             if not self.is_current(part):
@@ -75,7 +77,7 @@ class WorkingTables:
         return parts
 
     def is_current(self, part: Part) -> bool:
-        """Whether all that it was made from, however far upstream, is as it was."""
+        """Returns whether all that it was made from, however far upstream, is as it was."""
         waiting, seen = [part], {part.key}
         while waiting:
             part = waiting.pop()
@@ -89,14 +91,14 @@ class WorkingTables:
         return True
 
     def count_rows(self, table: Table, new: Sequence[Part]) -> int:
-        """Return the table's rows, over every horizon, once the `new` parts are added."""
+        """Returns the table's rows, over every horizon, once the `new` parts are added."""
         parts = self.parts | {part.key: part for part in new}
         horizons = self.study.horizons if table.by_horizon else [None]
         keys = [part_key(table.name, horizon) for horizon in horizons]
         return sum(parts[key].rows for key in keys if key in parts)
 
     def stale_horizons(self, tables: Collection[Table], horizons: Sequence[str]) -> list[str]:
-        """Return the `horizons` at which one of `tables` is missing, out of date or damaged."""
+        """Returns the `horizons` at which one of `tables` is missing, out of date or damaged."""
 
         def is_ready(key: str) -> bool:
             part = self.parts.get(key)

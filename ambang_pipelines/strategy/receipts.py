@@ -78,7 +78,7 @@ def _reads_too_old(strategy: Strategy, snapshots: pd.DataFrame) -> Flags:
 
 
 def prompt_within(strategy: Strategy) -> pd.Timedelta:
-    """How soon after its snapshot a forward receipt comes: before much of its move is known."""
+    """Returns how soon a forward receipt must come: before much of its move is known."""
     return pd.Timedelta(microseconds=_micros(min(strategy.due_hours / 4, _LONGEST_DELAY_HOURS)))
 
 

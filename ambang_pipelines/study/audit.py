@@ -69,7 +69,7 @@ class AuditSettings(SettingsSection):
         return "cost_bps" not in self.model_fields_set
 
     def horizons_on(self, resolution: str) -> tuple[Horizon, ...]:
-        """The horizons for such bars. The default leaves out those that they can't mark."""
+        """Returns the horizons for such bars. The default leaves out those that they can't mark."""
         stated = "horizons" in self.model_fields_set
         horizons = [horizon.held_up_to(self.max_hold) for horizon in self.horizons]
         if resolution == "daily":

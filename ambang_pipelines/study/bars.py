@@ -26,7 +26,10 @@ _TABLE_OF_CLOSES = re.compile(
 
 
 def bar_minutes(resolution: str) -> int:
-    """How long an intraday bar is. Quotes have no length, and a daily bar has its session's."""
+    """Returns how long an intraday bar is.
+
+    Quotes have no length, and a daily bar has its session's.
+    """
     size = _SIZE.fullmatch(resolution)
     if size:
         return int(size[1]) * (60 if size[2] == "h" else 1)
@@ -34,7 +37,7 @@ def bar_minutes(resolution: str) -> int:
 
 
 def resolution_of(minutes: int) -> str:
-    """The one spelling of a bar's size."""
+    """Returns the one spelling of a bar's size."""
     if minutes in (1, 24 * 60):
         return "minute" if minutes == 1 else "daily"
     return f"{minutes}m" if minutes % 60 else f"{minutes // 60}h"

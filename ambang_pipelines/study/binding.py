@@ -84,7 +84,7 @@ HARMLESS_TO: Mapping[Purpose, Reasons] = {
 def bound_settings(
     section: SettingsSection, purpose: Purpose, *, defaults: bool = False
 ) -> dict[str, Any]:
-    """The bound settings as JSON values, by names such as "audit.gate".
+    """Returns the bound settings as JSON values, by names such as "audit.gate".
 
     Of a `Study`, they are all that shapes its signals and their outcomes. Of a monitor, they are
     its own. `defaults` adds those at their defaults, for a record of format 1: it lists a few
@@ -114,7 +114,10 @@ def bound_settings(
 
 
 def changed_settings(before: Settings, after: Settings) -> list[str]:
-    """The names that differ. One that only one side holds was, or now is, at its default."""
+    """Returns the names that differ.
+
+    One that only one side holds was, or now is, at its default.
+    """
     return sorted(
         name
         for name in before.keys() | after.keys()

@@ -67,7 +67,7 @@ class Horizon(str):
         return Horizon("1d") if self == "24h" else self
 
     def among(self, horizons: Collection[str]) -> "Horizon":
-        """What a user means by it, in a study that marks `horizons`."""
+        """Returns what a user means by it, in a study that marks `horizons`."""
         return self if self in horizons else self.in_sessions()
 
     @property

@@ -84,7 +84,10 @@ class Hypothesis(SettingsSection):
 
 
 def cell_text(value: object) -> str:
-    """A value as cuts name its cell. A whole number reads the same from any type of column."""
+    """Returns a value as cuts name its cell.
+
+    A whole number reads the same from any type of column.
+    """
     if isinstance(value, bool):
         return str(value).lower()
     return str(int(value) if isinstance(value, float) and value.is_integer() else value)

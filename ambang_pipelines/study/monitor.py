@@ -62,7 +62,7 @@ class MonitorSettings(CurveSettings):
         return name if name and name.lower() != NO_BENCHMARK else None
 
     def input_paths(self) -> list[str]:
-        """Every file setting that this monitor reads."""
+        """Returns every file setting that this monitor reads."""
         others = (curve.path for curve in (self.backtest, self.benchmark) if curve)
         return [path for path in (self.path, *others, self.import_ledger) if path]
 

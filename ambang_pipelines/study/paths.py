@@ -64,7 +64,10 @@ class Inputs:
 
 
 def match_files(folder: Path, path: str) -> list[Path]:
-    """The files that a file, folder or glob names, in name order. Hidden files are left out."""
+    """Returns the files that a file, folder or glob names, in name order.
+
+    Hidden files are left out.
+    """
     # Unlike pathlib's, these take an unknown ~user, or a name too long to exist, as no such file.
     pattern = str(Path(os.path.expanduser(path)))  # noqa: PTH111
     named = folder / pattern
@@ -95,7 +98,7 @@ def require_files(folder: Path, path: str, section: str) -> list[Path]:
 
 
 def shown(folder: Path, file: Path) -> str:
-    """A file's name as messages and tables give it: relative to the study, if on its drive."""
+    """Returns a file's name for messages and tables: from the study, if on its drive."""
     same_drive = file.drive.lower() == folder.drive.lower()
     return (type(file)(os.path.relpath(file, folder)) if same_drive else file).as_posix()
 

@@ -21,5 +21,5 @@ class PositionSettings(DatabaseSettings):
 
 
 def match_column(name: str) -> str:
-    """What a column of `match` is called in a frame, where it must not shadow one of ours."""
+    """Returns a frame's name for a column of `match`, which must not shadow one of ours."""
     return f"match {name}"

@@ -85,7 +85,10 @@ class Condition:
         return repr(self.constant).removesuffix(".0")
 
     def holds_for(self, values: Any) -> Any:
-        """The comparison, of one value or of an array. It knows nothing of missing values."""
+        """Returns the comparison, of one value or of an array.
+
+        It knows nothing of missing values.
+        """
         return COMPARISONS[self.comparison](values, self.constant)
 
     def __str__(self) -> str:

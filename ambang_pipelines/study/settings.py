@@ -66,7 +66,7 @@ class Study(SettingsSection):
     _opening_comment: str = PrivateAttr(default="")
 
     def in_memory(self, inputs: Inputs) -> Self:
-        """These settings for such inputs, with no folder of their own and no earlier run."""
+        """Returns these settings for such inputs, with no folder and no earlier run."""
         study = self.at(inputs.folder, inputs.folder / "<no build>", inputs.databases)
         study._frames, study._handed = inputs.frames, inputs.handed
         return study
@@ -95,7 +95,9 @@ class Study(SettingsSection):
     def at(
         self, folder: Path, build: Path | None = None, databases: Databases | None = None
     ) -> Self:
-        """These settings, for the files in `folder`. `build` takes the tables somewhere else.
+        """Returns these settings, for the files in `folder`.
+
+        `build` takes the tables somewhere else.
 
         It and its copies read each database once, or never if its rows are among `databases`.
         """
@@ -147,15 +149,15 @@ class Study(SettingsSection):
         return dump(signals) | {"horizons": self.horizons} if own else dump(signals)
 
     def bar_files(self) -> list[Path]:
-        """Every file of bars."""
+        """Returns every file of bars."""
         return self._match([bars.path for bars in (self.bars, self.daily_bars) if bars])
 
     def other_files(self) -> list[Path]:
-        """Every other input that exists now."""
+        """Returns every other input that exists now."""
         return self._match([path for paths in self.input_paths().values() for path in paths])
 
     def input_paths(self) -> dict[str, list[str]]:
-        """The paths of the inputs but the bars, by the asset that stands for them."""
+        """Returns the paths of the inputs but the bars, by the asset that stands for them."""
 
         def of(*sections: InputSettings | SignalSettings | PositionSettings | None) -> list[str]:
             return [section.path for section in sections if section and section.path]
@@ -255,7 +257,7 @@ class Study(SettingsSection):
 
 
 def study_folder(path: str | Path) -> Path:
-    """The study that `path` names: its folder, or its settings file."""
+    """Returns the study that `path` names: its folder, or its settings file."""
     folder = Path(path).expanduser().resolve()
     folder = folder.parent if folder.name == SETTINGS_FILE else folder
     if not (folder / SETTINGS_FILE).is_file():

@@ -15,7 +15,7 @@ _QUESTION = re.compile(rf"^# {TO_DO}.*\n(#.*\n)*\n?", re.MULTILINE)
 
 
 def open_questions(text: str) -> dict[tuple[str, str], int]:
-    """The line of each setting that stands commented out under a TO DO, and is set nowhere."""
+    """Returns the line of each setting that is commented out under a TO DO, and still unset."""
     settings, section, asked, found = tomllib.loads(text), "", False, {}
     for number, line in enumerate(text.splitlines(), start=1):
         header = _SECTION.match(line)

@@ -70,7 +70,7 @@ def from_arguments(model: type[Model], **arguments: Any) -> Model:
 
 
 def read_toml_text(path: Path) -> str:
-    """The file's text, as any editor saves it."""
+    """Returns the file's text, as any editor saves it."""
     try:
         if path.stat().st_size > _MOST_BYTES:
             raise InputError(f"{path.name} is over 1 MB.", "It should hold settings, and no data.")
@@ -82,7 +82,7 @@ def read_toml_text(path: Path) -> str:
 
 
 def line_of(text: str, place: Place) -> int | None:
-    """The line that sets `place`, such as ("monitor", 1, "since"), or the nearest above it."""
+    """Returns the line that sets `place`, such as ("monitor", 1, "since"), or one above it."""
     lines = text.split("\n")
     if len(lines) * len(text) > _MOST_PARSED:
         return None
@@ -92,7 +92,10 @@ def line_of(text: str, place: Place) -> int | None:
 
 @lru_cache(maxsize=1024)
 def _parse_start(start: str) -> dict[str, Any]:
-    """What a file's first lines set. TOML parsers keep no line numbers, so this finds them."""
+    """Returns what a file's first lines set.
+
+    TOML parsers keep no line numbers, so this finds them.
+    """
     for closing in ("\n", "\n]"):
         with suppress(tomllib.TOMLDecodeError):
             return tomllib.loads(start + closing)
@@ -100,7 +103,7 @@ def _parse_start(start: str) -> dict[str, Any]:
 
 
 def _depth(value: Any, place: Place) -> int:
-    """How many steps of `place` lead to something."""
+    """Returns how many steps of `place` lead to something."""
     try:
         return 1 + _depth(value[place[0]], place[1:])
     except (LookupError, TypeError):
@@ -108,7 +111,7 @@ def _depth(value: Any, place: Place) -> int:
 
 
 def explain(fault: ErrorDetails, where: str, model: type[BaseModel]) -> InputError:
-    """One of pydantic's faults as an error that starts with `where` the setting was made."""
+    """Returns a fault of pydantic's as an error that starts with `where` the setting is."""
     keys, known = _walk(model, fault["loc"])
     name = f'"{keys[-1]}"' if keys else ""
     if len(keys) > 1:
@@ -134,7 +137,7 @@ _MENDS = {
 
 
 def _walk(model: type[BaseModel], place: Place) -> tuple[list[str], list[str]]:
-    """The keys along `place`, and the keys that are allowed where the last one stands."""
+    """Returns the keys along `place`, and the keys that are allowed where the last one stands."""
     keys: list[str] = []
     known: list[str] = []
     current: type[BaseModel] | None = model

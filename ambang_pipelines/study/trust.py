@@ -76,7 +76,7 @@ class _Approval(BaseModel):
 
 
 def destinations(study: Study) -> list[Destination]:
-    """Return everything in the study's settings that needs approval, for any command."""
+    """Returns everything in the study's settings that needs approval, for any command."""
     named = database_destinations(study)
     if study.strategies and study.strategies.review:
         named.append(review_destination(study.strategies.review))
@@ -129,7 +129,7 @@ def typed_by_the_user() -> Iterator[None]:
 
 
 def is_trusted(folder: Path, destination: Destination) -> bool:
-    """Return whether the study in `folder` may reach this destination."""
+    """Returns whether the study in `folder` may reach this destination."""
     return (
         destination.is_vendors_own
         or (destination.setting == _DATABASE and _are_typed.get())
@@ -160,7 +160,7 @@ def approve(folder: Path, approved: list[Destination]) -> None:
 
 
 def approval_file(folder: Path) -> Path:
-    """Return the file for this study's approval, under `$XDG_CONFIG_HOME` or else `~/.config`."""
+    """Returns the file for this study's approval, under `$XDG_CONFIG_HOME` or else `~/.config`."""
     config = Path(os.environ.get("XDG_CONFIG_HOME", ""))
     # A relative folder could lie inside the study.
     if not config.is_absolute():
@@ -170,7 +170,10 @@ def approval_file(folder: Path) -> Path:
 
 
 def _approved(folder: Path) -> list[Destination]:
-    """Return what is approved for the study. A file that is missing or damaged approves nothing."""
+    """Returns what is approved for the study.
+
+    A file that is missing or damaged approves nothing.
+    """
     try:
         return _Approval.model_validate_json(approval_file(folder).read_bytes()).destinations
     except (OSError, ValidationError):

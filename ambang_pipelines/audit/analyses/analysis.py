@@ -44,7 +44,7 @@ def when_held(results: Results, horizons: Iterable[str]) -> str:
 def added_to(
     anchor: str, *parts: Callable[[Results], Iterable[Block]]
 ) -> Callable[[Results], list[Section]]:
-    """`sections` for an analysis whose findings and folds go at the end of another's section."""
+    """Returns `sections` that add some findings and folds to the end of another section."""
     return lambda results: [Section(anchor, blocks=[b for part in parts for b in part(results)])]
 
 

@@ -271,7 +271,7 @@ def session_gains(
 
 
 def bad_outcomes(pieces: Pieces, x: Floats) -> Floats:
-    """Return, for each call, the loss that it is charged if it has no exit, as a fraction.
+    """Returns, for each call, the loss that it is charged if it has no exit, as a fraction.
 
     That is twice a typical move over the pieces that it lacks, and at least 30% on a symbol that
     has ended. With pieces of 1% and four of them lacking, it is 2 × 1% × √4 = 4%.

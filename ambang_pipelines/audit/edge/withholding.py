@@ -32,7 +32,7 @@ class Doubt(NamedTuple):
 
 
 def edge_doubts(tests: pd.DataFrame, assumptions: pd.DataFrame | None) -> pd.Series:
-    """Return, for each row of `guarded_tests` or `so_far`, why it can't be positive, or null."""
+    """Returns, for each row of `guarded_tests` or `so_far`, why it can't be positive, or null."""
     guards = [
         [price_doubt(assumptions)] * len(tests),
         [

@@ -119,7 +119,7 @@ def _exit_doubt(
 def preregistered(
     register: Register, sample: Sample, signals: pd.DataFrame
 ) -> list[tuple[str, Flags]]:
-    """The estimand and the rows of each lock on this sample's estimates that is not post hoc."""
+    """Returns the estimand and rows of each lock on these estimates that is not post hoc."""
     claims: list[tuple[str, Flags]] = []
     for lock in register.locks():
         applies = lock.hypothesis.horizon == sample.horizon and len(sample.priced)

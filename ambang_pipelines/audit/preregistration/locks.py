@@ -101,7 +101,7 @@ class Lock:
         return any(name in of_calls or _RULES in terms.stated for name in self.changed_terms(terms))
 
     def claimed(self, signals: pd.DataFrame) -> Flags:
-        """The signals of its cut and band that pass its gate, if it has one, and any rivals."""
+        """Returns the signals of its cut and band that pass any gate of its, and any rivals."""
         own = claimed_rows(self.hypothesis, signals) & self.passes_gate(signals)
         return own | self.rivals(signals)
 

@@ -133,7 +133,7 @@ class HorizonCalls:
     def _matched(
         self, recorded: Sequence[Stretch]
     ) -> Iterator[tuple[Stretch, np.ndarray, np.ndarray | None]]:
-        """Each stretch with its calls of today, and those that it counted, if they are the same."""
+        """Yields each stretch with today's calls, and those it counted, if they are the same."""
         for stretch in recorded:
             rows = self._rows(stretch)
             if self._hash(rows) == stretch["calls"]:

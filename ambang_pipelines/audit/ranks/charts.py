@@ -26,7 +26,7 @@ def estimate_axis(estimates: pd.DataFrame, estimand: str) -> Axis:
 
 
 def estimate_strip(row: Any, label: str, tag: Tag | None = None) -> Strip:
-    """A row of any table of estimates."""
+    """Returns a row of any table of estimates."""
     if pd.isna(row.estimate):
         return Strip(label, "undefined" if row.n else "no rows", tag=tag)
     spans = (
@@ -63,7 +63,7 @@ _BINS = 24
 def placebo_histogram(
     title: str, moved: pd.Series, real: float | None, estimand: str, note: str = ""
 ) -> Plot:
-    """The moved books' estimates, and the real book's as a line."""
+    """Returns the moved books' estimates, and the real book's as a line."""
     x = spanning([0, *moved, real or 0], "ρ" if estimand == RHO else "basis points")
     counts, edges = np.histogram(moved, _BINS, (x.low, x.high))
     top = 1.25 * max(counts.max(), 1)

@@ -36,7 +36,7 @@ def judge_study(
     placebo: pd.DataFrame,
     horizons: Sequence[Horizon],
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """`headline` and `headline_tests`: the draws of `statistics`, read further out in the tails."""
+    """Returns `headline` and `headline_tests`, from the far tails of the draws of `statistics`."""
     estimates, alpha = stored_estimates(statistics, resamples), ALPHA / len(horizons)
     rows, moved = map(by_horizon_and_estimand, (statistics, placebo))
     keys = [(horizon, estimand) for horizon in horizons for estimand in labels.ESTIMANDS]

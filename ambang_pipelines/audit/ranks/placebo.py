@@ -57,7 +57,7 @@ def find_placebo(
 
 
 def placebo_p_value(real: float, moved: Floats) -> float:
-    """The share of all the books, the real one too, that lie as far from their mean as it does."""
+    """Returns the share of all books, the real one too, that lie as far from their mean as it."""
     if np.isnan(real) or not len(moved):
         return np.nan
     books = np.append(real, moved)

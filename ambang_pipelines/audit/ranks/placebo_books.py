@@ -77,7 +77,7 @@ class Book:
         return shifts_within(len(self.span), self.horizon.window)[:: self.step]
 
     def moved(self) -> Iterator[Returns]:
-        """`adjusted_bps[shift, row]`, a few shifts at a time; NaN where a row can't be priced."""
+        """Yields `adjusted_bps[shift, row]`, a few shifts at a time, with NaN if unpriced."""
         if not self.shifts:
             return
         slot, side = self.rows["slot"].to_numpy(), self.rows["side"].to_numpy(np.float32)

@@ -49,7 +49,7 @@ def by_horizon_and_estimand(table: pd.DataFrame) -> dict[tuple[str, str], Any]:
 def stored_estimates(
     statistics: pd.DataFrame, resamples: pd.DataFrame
 ) -> dict[tuple[str, str], Estimate]:
-    """The estimates of `statistics` by horizon and estimand, so that none is resampled again."""
+    """Returns the stored estimates by horizon and estimand, so that none is resampled again."""
     drawn = resamples.groupby(["horizon", "estimand"]).indices
     return {
         key: Estimate(

@@ -56,7 +56,7 @@ def _readings(value: str) -> Iterator[Any]:
 
 
 def _fault(path: Key, value: Any) -> ErrorDetails | None:
-    """What is wrong with this one setting. Whether it fits the others is checked later."""
+    """Returns what is wrong with this one setting. Whether it fits the others is checked later."""
     try:
         Study.model_validate(nested({path: value}))
     except ValidationError as error:

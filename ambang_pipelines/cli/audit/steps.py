@@ -80,7 +80,10 @@ def default_folder(file: str) -> Path:
 
 
 def _studies_of(file: str, folder: Path) -> list[Path]:
-    """The studies of this log that `folder` has. That of another log is never taken over."""
+    """Returns the studies of this log that `folder` has.
+
+    That of another log is never taken over.
+    """
 
     def has_the_log(study: Path) -> bool:
         signals = load_toml(study / SETTINGS_FILE, Study).signals

@@ -32,7 +32,7 @@ def curve_csv(name: str) -> str:
 
 
 def later_csv(name: str, today: date) -> str:
-    """The marks after 2025, and before `today`."""
+    """Returns the marks after 2025, and before `today`."""
     later = [day for day in get_calendar("XNYS").dates.tolist() if DAYS[-1] < day < today]
     return _csv(_lines(name, [*DAYS, *later])[len(DAYS) :])
 

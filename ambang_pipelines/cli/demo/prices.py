@@ -37,7 +37,10 @@ _MILLION = 1_000_000
 
 @cache
 def own_moves(symbol: str) -> Integers:
-    """Each bar's move apart from the market's, in parts per million. A session opens on a gap."""
+    """Returns each bar's move apart from the market's, in parts per million.
+
+    A session opens on a gap.
+    """
     deviation = 400 if symbol == BENCHMARK else 700
     own = bell(f"{symbol} minutes", len(STAMPS), deviation)
     own[FIRST_BARS] += bell(f"{symbol} nights", len(DAYS), 8 * deviation)

@@ -157,7 +157,10 @@ def _write_rows(study: Study, folder: Path) -> list[RowsFile]:
 
 
 def _under(name: str, files: list[Path]) -> dict[str, Path]:
-    """Each file by its name in the package. Namesakes keep the folders that tell them apart."""
+    """Returns each file by its name in the package.
+
+    Namesakes keep the folders that tell them apart.
+    """
     top = Path(os.path.commonpath([file.parent for file in files] or [Path()]))
     return {f"{name}/{shown(top, file)}": file for file in files}
 
@@ -167,7 +170,7 @@ def _is_strategy(file: Path) -> bool:
 
 
 def _settings(study: Study) -> dict[str, Any]:
-    """The settings as they were read, and not their file, whose comments may hold anything.
+    """Returns the settings as they were read, and not their file, whose comments may hold anything.
 
     The audit's defaults are spelt out, so that the package does not depend on a later release's.
     """

@@ -86,7 +86,7 @@ class Package(BaseModel):
         return (next(stated, None) or self.format) >= table.method
 
     def read_tables(self, folder: Path) -> dict[str, pd.DataFrame]:
-        """Those that this release knows, by name."""
+        """Returns those that this release knows, by name."""
         frames = defaultdict(list)
         for listed in self.tables:
             if (
@@ -137,7 +137,7 @@ def table_file(table: str, horizon: str | None) -> str:
 
 
 def load_package(folder: Path) -> Package:
-    """The manifest of the package in `folder`, once it has matched its seal."""
+    """Returns the manifest of the package in `folder`, once it has matched its seal."""
     present = [name for name in (MANIFEST, SEAL) if (folder / name).is_file()]
     if not present or (present == [MANIFEST] and (folder / "working.json").exists()):
         raise InputError(

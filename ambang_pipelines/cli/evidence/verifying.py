@@ -30,7 +30,7 @@ from ambang_pipelines.wording import count, listing
 
 
 def verify(folder: Path, inputs: Path | None = None) -> Iterator[str]:
-    """A line for each check as it passes. The first that fails raises `CheckFailed`."""
+    """Yields a line for each check as it passes. The first that fails raises `CheckFailed`."""
     package = load_package(folder)
     _require_same(package.files, hash_files(folder), "The package was changed.")
     yield f"{count(len(package.files), 'file')} match their hashes."

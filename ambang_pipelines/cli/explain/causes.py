@@ -21,7 +21,7 @@ def moment(stamp: int, conventions: Conventions) -> str:
 def cause_of(
     status: str, entry: Entry, marked: Exit, stock: History, benchmark: History
 ) -> str | None:
-    """None for `ok`, which needs no cause."""
+    """Returns None for `ok`, which needs no cause."""
     explain = _CAUSES.get(status)
     return explain(entry, marked, stock, benchmark) if explain else None
 

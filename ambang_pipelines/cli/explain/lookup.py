@@ -49,7 +49,7 @@ class Explanation:
 
 
 def explain(study: Study, name: str) -> Explanation:
-    """The signal that `name` stands for, or the receipt, or both where a receipt is a signal."""
+    """Returns the signal or the receipt that `name` stands for, or both if they are one."""
     name = name.strip()
     case = _golden_case(study, name) if name.lower().startswith(GOLDEN) else None
     manifest = load_manifest(study.build / PUBLISHED)
@@ -145,7 +145,7 @@ def _verdict(study: Study, case: pd.DataFrame, markouts: pd.DataFrame, prices: P
 def _find(
     signals: pd.DataFrame, name: str, case: pd.DataFrame | None, study: Study
 ) -> pd.DataFrame | None:
-    """The one row of `signals` that is meant, or at `own` all that a case may mean."""
+    """Returns the one row of `signals` that is meant, or at `own` all that a case may mean."""
     if case is not None:
         # Signals that share these columns share their markouts, so any one of them serves.
         wanted = case.iloc[0]

@@ -18,7 +18,7 @@ _NEEDS = {
 
 
 def explain_receipt(tables: Tables, id: str) -> str | None:
-    """The receipt with this id, or with the only id that starts so. Otherwise None."""
+    """Returns the receipt with this id, or with the only id that starts so. Otherwise None."""
     receipts = tables.read(RECEIPTS)
     matches = receipts[receipts["receipt_id"].str.startswith(id.strip().lower())]
     if len(matches) != 1 or not id.strip():

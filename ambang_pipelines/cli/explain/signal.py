@@ -143,7 +143,7 @@ def _entry(
 def _factors(
     adjustments: pd.DataFrame, history: History, since: int, until: int
 ) -> list[LabelledLine]:
-    """The symbol's factors whose ex-dates begin after `since` and by `until`."""
+    """Returns the symbol's factors whose ex-dates begin after `since` and by `until`."""
     symbol, conventions = history.bars.symbol, history.conventions
     rows = adjustments[adjustments["symbol"] == symbol].sort_values(["ex_date", "type"])
     rows = rows.assign(start=conventions.calendar.day_starts(rows["ex_date"]))

@@ -100,7 +100,7 @@ def _terms(cases: pd.DataFrame, signals: pd.DataFrame) -> pd.DataFrame:
 def _stretches(
     post: int, closed_at: pd.Timestamp, horizons: list[Horizon], stock: History, days: Indices
 ) -> list[Stretch]:
-    """The hours around the entry, each horizon's end and, if they lie near, the last bars.
+    """Returns the hours around the entry, each horizon's end and, if they lie near, the last bars.
 
     At `own` they are all the hours in which the trade may have been open.
     """
@@ -151,7 +151,7 @@ def _latest_exit(entry: Entry, closed_at: pd.Timestamp, conventions: Conventions
 def _excerpt(
     history: History, hours: list[Stretch], days: Indices, actions: pd.DataFrame
 ) -> pd.DataFrame:
-    """The bars of those hours, each day's first and last, and the last ones before an ex-date."""
+    """Returns the bars of those hours, each day's first and last, and those before ex-dates."""
     bars, calendar = history.bars, history.conventions.calendar
     keep = np.zeros(len(bars), dtype=bool)
     for start, end in hours:

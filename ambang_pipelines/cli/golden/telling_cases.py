@@ -32,7 +32,7 @@ _TERMS = {
 def telling_cases(
     markouts: pd.DataFrame, signals: pd.DataFrame, actions: pd.DataFrame, conventions: Conventions
 ) -> pd.DataFrame:
-    """The signal_id, symbol, posted_at, direction and note of each case."""
+    """Returns the signal_id, symbol, posted_at, direction and note of each case."""
     priced = markouts["status"].isin(PRICED)
     merit = (priced.astype(int) - (markouts["status"] == "pending")).groupby(markouts["signal_id"])
     rows = markouts.assign(priced=priced, merit=merit.transform("sum"))
@@ -62,7 +62,7 @@ def _kinds(
     conventions: Conventions,
     with_term: Mapping[str, pd.Series],
 ) -> list[tuple[str, pd.Series]]:
-    """Each kind's note, and the markouts that show it."""
+    """Returns each kind's note, and the markouts that show it."""
     calendar, benchmark = conventions.calendar, conventions.benchmark
     status, priced = rows["status"], rows["priced"]
     # Against itself, the benchmark's adjusted return is zero whatever the arithmetic.
@@ -103,7 +103,7 @@ def _kinds(
 
 
 def _spans(rows: pd.DataFrame, actions: pd.DataFrame, calendar: Calendar) -> pd.Series:
-    """Whether each markout is priced across an ex-date of its symbol."""
+    """Returns whether each markout is priced across an ex-date of its symbol."""
     priced = rows[rows["priced"]]
     entered = to_dates(priced["session"])
     left = calendar.local_dates(to_stamps(priced["exit_at"]))

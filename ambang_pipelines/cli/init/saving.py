@@ -72,7 +72,7 @@ def save(plans: list[Plan]) -> None:
 
 
 def revise(folder: Path, given: Values) -> Revision | None:
-    """The study with what is `given`, and what follows from that. None if it has it all."""
+    """Returns the study with what is `given`, and what follows from that. None if it has it all."""
     file, proposed = folder / SETTINGS_FILE, _load_proposed(folder)
     text, values, rows = read_toml_text(file), dict(own_values(folder, given)), proposed["rows"]
     parse_toml(text, file, Study)

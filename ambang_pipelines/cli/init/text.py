@@ -48,7 +48,7 @@ def joined(lines: Iterable[Setting]) -> list[Setting]:
 
 
 def settings_listing(settings: Iterable[tuple[str, Setting]]) -> str:
-    """Each setting beside its section, ready to be copied, with its comment under it."""
+    """Returns each setting beside its section, ready to be copied, with its comment under it."""
     rows = []
     for section, setting in settings:
         lines = textwrap.wrap(setting.comment, 86, break_on_hyphens=False, break_long_words=False)
@@ -62,7 +62,7 @@ def settings_listing(settings: Iterable[tuple[str, Setting]]) -> str:
 
 
 def found_listing(sections: Sections) -> str:
-    """What the files showed. What the user said needs no telling."""
+    """Returns what the files showed. What the user said needs no telling."""
 
     def is_news(line: Setting) -> bool:
         return line.kind in ("found", "note") or (line.kind == "given" and bool(line.comment))

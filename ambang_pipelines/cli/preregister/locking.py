@@ -53,7 +53,7 @@ def preregister(study: Study) -> list[LockState]:
 
 
 def summary(states: list[LockState]) -> str:
-    """What was locked, and what that means for the verdicts."""
+    """Returns what was locked, and what that means for the verdicts."""
     words = {"new": "Locked", "locked": "Already locked"}
     lines = []
     for entry in states:

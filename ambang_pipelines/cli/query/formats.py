@@ -23,7 +23,7 @@ def as_csv(result: pa.Table) -> str:
 
 
 def as_json(result: pa.Table) -> str:
-    """A list of objects. A name that comes twice, as after a join, gets a number."""
+    """Returns a list of objects. A name that comes twice, as after a join, gets a number."""
     names: list[str] = []
     for name in result.column_names:
         spellings = (name, *(f"{name}_{n}" for n in range(1, result.num_columns + 1)))
@@ -33,7 +33,7 @@ def as_json(result: pa.Table) -> str:
 
 
 def as_table(result: pa.Table) -> str:
-    """Aligned columns, never cut short. Numbers show six significant digits or more."""
+    """Returns aligned columns, never cut short. Numbers show six significant digits or more."""
     kinds = enumerate(result.schema.types)
     numeric = [n for n, kind in kinds if any(is_kind(kind) for is_kind in _NUMERIC)]
     header, *rows = (
@@ -51,7 +51,7 @@ def _rows(result: pa.Table) -> list[tuple[Any, ...]]:
 
 
 def _json_value(value: Any) -> Any:
-    """A value that JSON can hold."""
+    """Returns a value that JSON can hold."""
     match value:
         case datetime():
             return iso(value) if value.tzinfo else value.isoformat()

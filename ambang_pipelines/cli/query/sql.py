@@ -18,12 +18,12 @@ _READS = (duckdb.StatementType.SELECT, duckdb.StatementType.EXPLAIN)
 
 
 def words_of(sql: str) -> set[str]:
-    """Return the statement's words, among which are the names of the tables that it reads."""
+    """Returns the statement's words, among which are the names of the tables that it reads."""
     return set(re.findall(r"\w+", sql.lower()))
 
 
 def run_query(tables: Tables, sql: str) -> pa.Table:
-    """The result of one statement that only reads."""
+    """Returns the result of one statement that only reads."""
     # A damaged table should spoil no query but its own, so only those that are named get a view.
     words, names = words_of(sql), view_names(tables)
     if words.isdisjoint(_CATALOG_WORDS):

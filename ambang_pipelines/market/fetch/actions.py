@@ -25,7 +25,10 @@ def download_actions(
     until: date,
     skip: Callable[[str, Exception], None],
 ) -> dict[str, list[AnyAction]]:
-    """Each symbol's actions from `since` to `until`. One that fails is left out, after a `skip`."""
+    """Returns each symbol's actions from `since` to `until`.
+
+    One that fails is left out, after a `skip`.
+    """
     try:
         with vendor.reporting_bad_values(listing(symbols)), client.transport.asking_about(symbols):
             got = client.actions(symbols, since, until)
@@ -43,7 +46,9 @@ def download_actions(
 
 
 def new_actions(actions: Sequence[AnyAction], listed: pd.DataFrame) -> list[Action]:
-    """What to add to the study's `listed` actions. Warns of any that differ, or can't be applied.
+    """Returns what to add to the study's `listed` actions.
+
+    Warns of any that differ, or can't be applied.
 
     A day's actions of one type become one, since exact repeats would count once. Where the study
     lists the action already, even a few days off, its own row stands.

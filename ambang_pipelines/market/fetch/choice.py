@@ -51,7 +51,10 @@ _OWN_MINUTES = 5
 def choose_bars(
     study: Study, needs: Needs, vendor: Vendor, client: VendorClient, now: datetime
 ) -> Study:
-    """The study, with settings that the vendor can fill. The caller holds the study's lock."""
+    """Returns the study, with settings that the vendor can fill.
+
+    The caller holds the study's lock.
+    """
     if any(study.records.glob("*")):
         return study
     calendar, file = audit_calendar(study.audit), study.folder / SETTINGS_FILE
@@ -149,7 +152,10 @@ def _stated(table: Any) -> Iterator[str]:
 def _choice(
     audit: AuditSettings, vendor: Vendor, stated: dict[str, str], reaches: Callable[[str], bool]
 ) -> dict[str, str]:
-    """The best settings that agree with those `stated`. Empty if the vendor can fill none."""
+    """Returns the best settings that agree with those `stated`.
+
+    Empty if the vendor can fill none.
+    """
     sizes = [stated["resolution"]] if "resolution" in stated else _sizes(audit, vendor)
     choices = [
         {"resolution": size, "prices": prices}
@@ -169,7 +175,10 @@ def _reaches(
     now: datetime,
     resolution: str,
 ) -> bool:
-    """Whether the vendor keeps such bars back to `session`. An exchange is asked for bitcoin's."""
+    """Returns whether the vendor keeps such bars back to `session`.
+
+    An exchange is asked for bitcoin's.
+    """
     if not vendor.exchange:
         return vendor.supplies[resolution].first_session(calendar, now) <= session
     # The day before, since the session itself may not have begun.
@@ -183,7 +192,7 @@ def _reaches(
 
 
 def _markable(audit: AuditSettings, resolution: str) -> list[Horizon]:
-    """The study's horizons that such bars can mark, or else the usual ones."""
+    """Returns the study's horizons that such bars can mark, or else the usual ones."""
     shortest = float("inf") if resolution == "daily" else bar_minutes(resolution)
     fitting = [h for h in audit.horizons_on(resolution) if (h.minutes or shortest) >= shortest]
     return fitting or [*AuditSettings().horizons_on(resolution)]

@@ -147,7 +147,7 @@ def _download(
     client.transport.failed_before = set(main.folder.record.failed) - {needs.benchmark}
 
     def attempt(updater: FolderUpdater, symbol: str, step: Callable[[], int]) -> int:
-        """Return the number of bars that a step got, which is none for a symbol that is skipped."""
+        """Returns the number of bars that a step got. A symbol that is skipped gets none."""
         try:
             return 0 if symbol in skipped else step()
         except (BadReply, DoesNotJoin, UnknownSymbol) as error:

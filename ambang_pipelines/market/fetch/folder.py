@@ -64,7 +64,7 @@ class BarFolder:
                 leftover.unlink(missing_ok=True)
 
     def recorded(self, ranges: dict[str, downloads.DateRanges], symbol: str) -> set[int]:
-        """The symbol's sessions in `ranges`, which is the record's `symbols` or `actions`."""
+        """Returns the symbol's sessions in `ranges`: the record's `symbols` or `actions`."""
         return set(downloads.sessions_in(ranges.get(symbol, []), self.calendar).tolist())
 
     def add_bars(self, symbol: str, bars: pd.DataFrame, whole: set[int], vendor: str) -> None:
@@ -219,7 +219,7 @@ class BarFolder:
 
 
 def folder_name(symbol: str) -> str:
-    """A name that stays inside its parent, is not hidden, and that Windows allows."""
+    """Returns a name that stays inside its parent, is not hidden, and that Windows allows."""
     name = re.sub(r"^\.|\.$", "%2E", quote(symbol, safe=""))
     return f"_{name}" if _WINDOWS_DEVICE.fullmatch(name) else name
 

@@ -26,7 +26,7 @@ from ambang_pipelines.wording import listing
 def open_folders(
     study: Study, calendar: Calendar, pool: Pool
 ) -> tuple[list[tuple[BarFolder, BarSource]], pd.DataFrame]:
-    """Each folder with the bars in it, `[bars]` first, and the actions that the study lists."""
+    """Returns each folder with its bars, `[bars]` first, and the actions that the study lists."""
     folders = [BarFolder(study, kind, calendar) for kind in get_args(Kind) if getattr(study, kind)]
     folders[0].note_own_actions(digest([sha256_of(file) for file in _action_files(study)]))
     empty = [folder.kind for folder in folders if not has_bar_files(study, folder)]
@@ -48,7 +48,7 @@ def _action_files(study: Study) -> list[Path]:
 
 
 def _own_actions(study: Study, calendar: Calendar) -> pd.DataFrame:
-    """The actions of a study that has no bars to ingest yet."""
+    """Returns the actions of a study that has no bars to ingest yet."""
     folder, settings = study.folder, study.actions
     files = [file for file in _action_files(study) if not holds_no_bars(shown(folder, file))]
     if not (settings and files):

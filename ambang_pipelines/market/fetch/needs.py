@@ -53,12 +53,15 @@ class Needs:
 
 
 def last_settled(audit: AuditSettings, now: datetime) -> int:
-    """The last session, up to the cutoff, whose bars will not change any more."""
+    """Returns the last session, up to the cutoff, whose bars will not change any more."""
     calendar = audit_calendar(audit)
     over = np.searchsorted(calendar.closes, to_stamps([now])[0] - SETTLED_AFTER, side="right") - 1
     return int(min(over, calendar.session_until(audit.cutoff or calendar.dates[-1])))
 
 
 def feed_delay(calendar: Calendar) -> int:
-    """How old a bar must be to be asked for. Free feeds of stocks lag by a quarter of an hour."""
+    """Returns how old a bar must be to be asked for.
+
+    Free feeds of stocks lag by a quarter of an hour.
+    """
     return (1 if calendar.is_continuous else 20) * MINUTE

@@ -58,7 +58,7 @@ class Skipped:
 
 
 def downloads_table(updaters: Sequence[FolderUpdater], skipped: Skipped) -> pd.DataFrame:
-    """The `downloads` table: what each symbol holds and lacks, in each folder."""
+    """Returns the `downloads` table: what each symbol holds and lacks, in each folder."""
     needs, rows = skipped.needs, []
     for updater in updaters:
         sessions = updater.sessions

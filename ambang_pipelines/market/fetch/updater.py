@@ -93,7 +93,7 @@ class FolderUpdater:
         return set(self.sessions) - self._held(symbol) - self._holidays()
 
     def gaps(self, symbol: str) -> Iterator[range]:
-        """The missing sessions that the vendor keeps, in runs that each fit one download."""
+        """Returns the missing sessions that the vendor has, in runs of one download each."""
         return self._runs(self.missing(symbol))
 
     def n_requests(self, sessions: range) -> int:
@@ -160,7 +160,7 @@ class FolderUpdater:
         return len(fresh)
 
     def stamps(self, bars: pd.DataFrame) -> Stamps:
-        """The stamps under which these bars would be stored."""
+        """Returns the stamps under which these bars would be stored."""
         stamps, calendar = to_stamps(bars["timestamp"]), self.calendar
         if self.is_intraday:
             return stamps
@@ -232,7 +232,7 @@ class FolderUpdater:
             warn(f"{kept}. That covers every signal, but limits beta and the placebo test. {mend}")
 
     def _sessions_in_files(self, symbol: str) -> set[int]:
-        """The sessions with a bar in regular hours, less a last one saved before its close."""
+        """Returns the sessions with a regular bar, less a last one saved before its close."""
         at, calendar = self.stored.load(symbol, ["close"]).at, self.calendar
         traded = calendar.has_bars(at)
         if self.is_intraday and len(at):

@@ -95,7 +95,7 @@ def lists_actions(name: str, columns: tuple[str, ...]) -> bool:
 
 
 def listed_in(cells: Cells, calendar: Calendar) -> list[ListedAction]:
-    """Every action of these files. Those that share a header are read together."""
+    """Returns every action of these files. Those that share a header are read together."""
     alike: dict[tuple[str, ...], list[str]] = {}
     for file, columns in cells.files.items():
         alike.setdefault(() if _LEAN_FACTORS.search(file) else tuple(columns), []).append(file)
@@ -113,7 +113,7 @@ def listed_in(cells: Cells, calendar: Calendar) -> list[ListedAction]:
 
 
 def _from_table(cells: Cells, calendar: Calendar) -> list[pd.DataFrame]:
-    """A `type` and a `value`; or a column for each kind, in which 0 or a blank is no action."""
+    """Reads a `type` and a `value`, or a column for each kind, where 0 or a blank is no action."""
     found = cells.match(_FIELDS, required=["ex_date"])
     rows = cells.places.assign(
         symbol=_symbols(cells, found.get("symbol")).map(partial(canonical, calendar=calendar.name)),
@@ -194,7 +194,7 @@ def _symbols(cells: Cells, column: Column | None) -> pd.Series:
 
 
 def _from_factors(cells: Cells, calendar: Calendar) -> list[pd.DataFrame]:
-    """LEAN's rows: the last session before an ex-date, two running factors, and its close."""
+    """Reads LEAN's rows: the last session before an ex-date, two factors, and its close."""
     day, dividends, splits = (cells.column(f"column{n}") for n in (1, 2, 3))
     rows = cells.places.assign(
         symbol=_symbols(cells, None),
@@ -232,7 +232,10 @@ def actions_table(
     prices: PriceBasis = "raw",
     first_days: Mapping[str, np.datetime64] | None = None,
 ) -> tuple[pd.DataFrame, list[str]]:
-    """The table, and warnings. A dividend matters only after its symbol's day in `first_days`."""
+    """Returns the table, and warnings.
+
+    A dividend matters only after its symbol's day in `first_days`.
+    """
     rows = pd.DataFrame([*listed, *carried], columns=list(ListedAction._fields))
     rows = rows.astype({"ex_date": "datetime64[us]", "value": float, "basis": object})
     rows["carried"] = rows.index >= len(listed)

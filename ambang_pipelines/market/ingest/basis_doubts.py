@@ -55,7 +55,7 @@ def basis_doubts(section: BarsSection, actions: pd.DataFrame, prices: PriceBasis
 
 
 def _is_known(section: BarsSection, prices: PriceBasis) -> bool:
-    """Whether the user or the layouts say what the basis is, and no column says otherwise."""
+    """Returns whether the user or the layouts give the basis, and no column says otherwise."""
     bases = [account.prices for account in section.accounts if account.n_bars]
     if section.settings.stated_prices:
         return prices == "adjusted" or ("adjusted",) not in bases
@@ -75,7 +75,7 @@ def _nights(section: BarsSection, symbol: str) -> Nights:
 def _ex_dates(
     section: BarsSection, symbol: str, actions: pd.DataFrame, prices: PriceBasis
 ) -> Iterator[_ExDate]:
-    """The nights on which one symbol's dividends go ex."""
+    """Yields the nights on which one symbol's dividends go ex."""
     nights = _nights(section, symbol)
     drops, sigma = nights.drops, nights.sigma
     night_of = np.searchsorted(nights.sessions, section.calendar.session_from(actions["ex_date"]))
@@ -162,7 +162,7 @@ def _small_split_doubts(section: BarsSection, splits: pd.DataFrame) -> Iterator[
 def _unlisted_action_doubts(
     section: BarsSection, actions: pd.DataFrame, prices: PriceBasis
 ) -> Iterator[Doubt]:
-    """The nights on which an adjusted close shows an action, and none is listed."""
+    """Yields the nights on which an adjusted close shows an action, and none is listed."""
     sessions = section.calendar.session_from(actions["ex_date"]).tolist()
     listed = set(zip(actions["symbol"], sessions, strict=True))
     steps = {step for account in section.accounts for step in account.adjusted_steps}
@@ -189,7 +189,7 @@ def _unlisted_action_doubts(
 def _unapplied_action_doubts(
     section: BarsSection, actions: pd.DataFrame, prices: PriceBasis
 ) -> Iterator[Doubt]:
-    """The spin-offs and the like that a fetch met. Any fall on their night may be theirs."""
+    """Yields the spin-offs and the like that a fetch met. Any fall on their night may be theirs."""
     remedy = "List it under [actions], as a split or as a dividend in the bars' currency."
     for name, reported in section.unapplied.items() if prices != "adjusted" else ():
         symbol = canonical(name, section.calendar.name)

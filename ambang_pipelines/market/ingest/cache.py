@@ -100,7 +100,7 @@ class BarCache:
         return self.build / CACHE / self.kind / name
 
     def _sources(self, files: Mapping[int, Path], pool: Pool) -> dict[int, CachedSource]:
-        """Every file as it was read, now or before, in the order of `files`."""
+        """Returns every file as it was read, now or before, in the order of `files`."""
         batches = pool(self._load_batch, sorted(self._path().glob("batch-*.json.gz")))
         known = {key: source for batch in batches for key, source in batch.items()}
         new = [(key, file) for key, file in files.items() if key not in known]
@@ -110,7 +110,7 @@ class BarCache:
         return {key: known[key] for key in files}
 
     def _load_batch(self, path: Path) -> dict[int, CachedSource]:
-        """Those of a batch's sources whose bars are undamaged and current."""
+        """Returns those of a batch's sources whose bars are undamaged and current."""
         batch = load_index(path, BatchIndex) or BatchIndex({}, None)
         sound = checksum(path.with_suffix("").with_suffix(".parquet")) == batch.checksum
         return {
@@ -142,7 +142,7 @@ class BarCache:
     def _read(
         self, key: int, file: Path, account: Account
     ) -> tuple[StoredSymbol | None, Iterator[Bars]]:
-        """A file's bars in parts, which are stored already if they are many and of one symbol."""
+        """Returns a file's bars in parts. Many bars of one symbol are stored at once."""
         parts = read_source(file, account, self.settings, self.kind, self.calendar, self.now)
         first = []
         for part in parts:
@@ -160,7 +160,10 @@ class BarCache:
     def _symbols(
         self, sources: Mapping[int, CachedSource], intact: Mapping[str, StoredSymbol], pool: Pool
     ) -> dict[str, StoredSymbol]:
-        """Every symbol as it is stored, in order. Those whose sources changed are merged again."""
+        """Returns every symbol as it is stored, in order.
+
+        Those whose sources changed are merged again.
+        """
         keys_of = defaultdict[str, list[int]](list)
         for key, source in sources.items():
             for symbol in source.n_bars_by_symbol:

@@ -69,7 +69,7 @@ class SectionIndex:
     symbols: dict[str, StoredSymbol]
 
     def stands(self, build: Path, now: int) -> bool:
-        """Whether its stored bars are intact, and no bar that lay in the future is over by now."""
+        """Returns whether its bars are intact, and none that lay in the future is over yet."""
         intact = all(stored.is_intact(build) for stored in self.symbols.values())
         return intact and all(account.is_current(now) for account in self.accounts)
 

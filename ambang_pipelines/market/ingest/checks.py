@@ -42,7 +42,7 @@ class CheckedPrices(NamedTuple):
 def check_prices(
     sections: Sequence[BarsSection], listed: Sequence[ListedAction], dividends: DividendBasis | None
 ) -> CheckedPrices:
-    """Each section's price basis, the `actions` table that fits them, the warnings and doubts."""
+    """Returns each section's price basis, the `actions` that fit them, warnings and doubts."""
     carried = [
         action for section in sections for account in section.accounts for action in account.actions
     ]
@@ -86,7 +86,10 @@ def _misspelt_doubts(
 
 
 def possible_prices(accounts: Sequence[Account]) -> dict[PriceBasis, Account]:
-    """Each basis that some file can be in, with the first such file. A plain file is raw."""
+    """Returns each basis that some file can be in, with the first such file.
+
+    A plain file is raw.
+    """
     options: dict[PriceBasis, Account] = {}
     for account in accounts:
         for basis in (account.prices or (RAW,)) if account.n_rows else ():
@@ -95,7 +98,7 @@ def possible_prices(accounts: Sequence[Account]) -> dict[PriceBasis, Account]:
 
 
 def _price_basis(section: BarsSection, actions: Sequence[ListedAction]) -> PriceBasis:
-    """The setting, or else the layouts'. Where they leave doubt that an action turns on, ask."""
+    """Returns the setting, or else the layouts'. It asks if an action turns on a doubt."""
     stated = section.settings.stated_prices
     if stated:
         return stated

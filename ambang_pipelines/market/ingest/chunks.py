@@ -110,7 +110,7 @@ def chunks_of(source: SourceTable) -> Iterable[Chunk]:
 
 
 def frame_chunk(frame: pd.DataFrame, source: SourceTable) -> Chunk:
-    """A frame in memory, whose columns are those of `source.head`."""
+    """Returns a frame in memory, whose columns are those of `source.head`."""
     with suppress(pa.ArrowException):
         return _table_chunk(pa.Table.from_pandas(frame, preserve_index=False), 0, source)
     return _text_chunk(cells_of(frame, source.name, source.settings), source)
@@ -217,7 +217,7 @@ def _floats(values: Any) -> Any:
 
 
 def sheet_cells(sheet: Sheet, reading: Reading, section: str, done: int = 0) -> Cells:
-    """A sheet that starts `done` lines further down its file than its own lines say."""
+    """Returns a sheet that starts `done` lines further down its file than its own lines say."""
     flat = reading.model_copy(update={"records": None})
     cells = cells_of(pd.DataFrame(sheet.columns), sheet.name, flat)
     cells = replace(cells, places=cells.places.assign(decimal=sheet.decimal))

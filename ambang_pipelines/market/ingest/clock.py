@@ -73,7 +73,7 @@ class Activity:
         return self.running[self.at.searchsorted(until)] - self.running[self.at.searchsorted(since)]
 
     def trades_between(self, opens: Stamps, closes: Stamps) -> Flags:
-        """Whether activity steps up at each open and down after each close's auction minute."""
+        """Returns whether activity steps up at each open, and down after each auction."""
         fits = self.count(opens, opens + _EDGE) >= _EDGE_BARS
         start, end = opens[fits], closes[fits] + MINUTE
         fits[fits] = (
@@ -137,7 +137,7 @@ def daily_clock(bars: Bars, calendar: Calendar) -> Clock:
 
 
 def wrong_spacing(at: Stamps, calendar: Calendar, length: int) -> Clock | None:
-    """Where bars that should be `length` apart keep to another step."""
+    """Returns where bars that should be `length` apart keep to another step."""
     found = _once_a_day(at, calendar) or _grid(at, calendar, _sessions_around(at, calendar), length)
     # Minute bars can't overlap, so two that are close together settle it.
     if found or (length == MINUTE and (np.diff(at[:100]) < _EDGE).any()):
@@ -164,7 +164,7 @@ def _sessions_around(at: Stamps, calendar: Calendar) -> Indices:
 def _shifts(
     activity: Activity, calendar: Calendar, doubtful: Indices, n_on_time: int
 ) -> tuple[Shift, ...]:
-    """The best shift that fits most sessions or five in a row, and that of the other season."""
+    """Returns the shift that best fits most sessions or five in a row, and the other season's."""
     opens, closes = (
         ends[doubtful] + SHIFTS[:, None] * MINUTE for ends in (calendar.opens, calendar.closes)
     )
@@ -193,7 +193,7 @@ def _once_a_day(at: Stamps, calendar: Calendar) -> Clock | None:
 
 
 def _grid(at: Stamps, calendar: Calendar, sessions: Indices, length: int) -> Clock | None:
-    """The first session whose bars fill a grid that is wider than `length`."""
+    """Returns the first session whose bars fill a grid that is wider than `length`."""
     opens, closes = calendar.opens[sessions], calendar.closes[sessions]
     lunch = calendar.break_ends[sessions] - calendar.break_starts[sessions]
     starts, ends = np.searchsorted(at, opens), np.searchsorted(at, closes)
@@ -234,7 +234,10 @@ def long_bar_clock(bars: Bars, calendar: Calendar, length: int) -> Clock:
 
 
 def starts_of(ends: Stamps, length: int, calendar: Calendar) -> Stamps:
-    """The starts of bars that are stamped with their ends. A session's last bar may be short."""
+    """Returns the starts of bars that are stamped with their ends.
+
+    A session's last bar may be short.
+    """
     session = calendar.session_at(ends - 1)
     since_open = ends - calendar.opens[session]
     is_last = (ends == calendar.closes[session]) & (since_open == length).any()
@@ -244,7 +247,7 @@ def starts_of(ends: Stamps, length: int, calendar: Calendar) -> Stamps:
 def _shift_of_long_bars(
     activity: Activity, calendar: Calendar, sessions: Indices, length: int
 ) -> tuple[Shift, ...]:
-    """The first month in which the exchange's hours, moved, hold clearly more of the trading."""
+    """Returns the first month in which shifted hours hold clearly more of the trading."""
     # Of shifts that hold the same bars, whole hours come first, and then the smallest.
     minutes = np.array(sorted([0, *SHIFTS], key=lambda m: (m % 60 != 0, abs(m))))
     moved = minutes[:, None] * MINUTE

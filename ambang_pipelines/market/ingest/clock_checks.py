@@ -98,7 +98,7 @@ def _check_zone(section: BarsSection) -> None:
 
 
 def _fitting_zone(section: BarsSection, shifts: tuple[Shift, ...], read_in: str) -> str | None:
-    """A zone whose clock shows, at each true open, what the file shows."""
+    """Returns a zone whose clock shows, at each true open, what the file shows."""
     opens = section.calendar.opens[[end for shift in shifts for end in (shift.first, shift.last)]]
     late = np.repeat([shift.minutes * MINUTE for shift in shifts], 2)
     shown = _wall(opens + late, read_in)

@@ -54,7 +54,7 @@ def has_stamps(parsed: ParsedTimes, source: SourceTable) -> bool:
 
 
 def lead_minutes(parsed: ParsedTimes, days: Dates, kept: Flags, source: SourceTable) -> float:
-    """The most that a daily price is older than the open or the close that it is taken for."""
+    """Returns how much older a daily price may be than the open or close it is taken for."""
     calendar, mapping = source.calendar, source.mapping
     is_midnight = parsed.stamps % DAY == 0
     lead = np.zeros(len(days), dtype=np.int64)
@@ -74,7 +74,7 @@ def lead_minutes(parsed: ParsedTimes, days: Dates, kept: Flags, source: SourceTa
 
 
 def written_in_session(parsed: ParsedTimes, days: Dates, source: SourceTable) -> Flags:
-    """The daily rows whose own time shows that their session was still going on.
+    """Returns the daily rows whose own time shows that their session was still going on.
 
     Such a time is inside the session, as few others are, and no other day has it. A feed that
     stamps every day with one hour, or with its last trade, shows nothing.

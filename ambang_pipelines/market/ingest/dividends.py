@@ -26,7 +26,9 @@ def settle_dividends(
     prices: PriceBasis,
     listed: Sequence[ListedAction] = (),
 ) -> tuple[list[ListedAction], list[str], list[Doubt]]:
-    """The actions to apply, warnings and doubts. Only a dividend within the bars can be judged.
+    """Returns the actions to apply, warnings and doubts.
+
+    Only a dividend within the bars can be judged.
 
     One that is also `listed` under [actions] draws neither, as that list decides.
     """
@@ -81,7 +83,7 @@ def share_doubts(section: BarsSection, actions: Sequence[ListedAction]) -> Itera
 def action_doubt(
     kind: str, effect: Effect, action: ListedAction, section: BarsSection, text: str, remedy: str
 ) -> Doubt:
-    """A doubt about the night before this action's ex-date, which must lie within the bars."""
+    """Returns a doubt about the night before an ex-date, which must lie within the bars."""
     night = section.night_before(action.symbol, int(section.calendar.session_from(action.ex_date)))
     # What a fetch brought is not the user's to mend.
     effect = "noted" if action.symbol in section.downloads else effect
@@ -96,7 +98,10 @@ def _warning(doubts: list[Doubt]) -> str:
 
 
 def _currency_doubt(dividend: ListedAction, section: BarsSection) -> tuple[bool, Doubt | None]:
-    """Whether it is left out, and the doubt. One that names no currency is taken as the bars'."""
+    """Returns whether it is left out, and the doubt.
+
+    One that names no currency is taken as the bars'.
+    """
     name = section.calendar.name
     home, minor = QUOTED_IN.get(name), MINOR_UNITS.get(name)
     currency = dividend.currency or (home if minor else None)
@@ -126,7 +131,7 @@ def _currency_doubt(dividend: ListedAction, section: BarsSection) -> tuple[bool,
 def _gain_doubt(
     dividend: ListedAction, gain: float, section: BarsSection, prices: PriceBasis
 ) -> tuple[bool, Doubt | None]:
-    """Whether the dividend includes the capital gain of its row, as Yahoo's may, and the doubt."""
+    """Returns whether the dividend includes its row's capital gain, as Yahoo's may, and a doubt."""
     if not section.spans(dividend):
         return False, None
     before, after = _closes_around(dividend, section)
@@ -161,7 +166,7 @@ def _paid(dividend: ListedAction) -> str:
 
 
 def _closes_around(dividend: ListedAction, section: BarsSection) -> tuple[float, float]:
-    """The last close before the ex-date, and that of the first session from it on."""
+    """Returns the last close before the ex-date, and that of the first session from it on."""
     bars, calendar = section.load(dividend.symbol), section.calendar
     sessions = section.summaries[dividend.symbol].around(
         int(calendar.session_from(dividend.ex_date))

@@ -48,7 +48,7 @@ class DownloadRecord(BaseModel):
 
     @classmethod
     def load(cls, folder: Path, path: str) -> Self:
-        """The record in `path` under the study's `folder`, or an empty one if there is none."""
+        """Returns the record in `path` under the study's `folder`, or else an empty one."""
         file = folder / Path(path).expanduser() / RECORD_FILE
         try:
             return cls.model_validate_json(file.read_bytes()) if file.is_file() else cls(format=1)
@@ -60,7 +60,7 @@ class DownloadRecord(BaseModel):
 
 
 def downloaded_sessions(folder: Path, path: str, calendar: Calendar) -> dict[str, Indices]:
-    """The sessions of each symbol that were downloaded whole, with or without bars."""
+    """Returns the sessions of each symbol that were downloaded whole, with or without bars."""
     return {
         canonical(symbol, calendar.name): sessions_in(ranges, calendar)
         for symbol, ranges in DownloadRecord.load(folder, path).symbols.items()

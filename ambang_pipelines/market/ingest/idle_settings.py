@@ -27,7 +27,10 @@ _WHY_IDLE = {
 
 
 def settings_used(parsed: ParsedTimes, source: SourceTable) -> set[str]:
-    """The settings that bear on these rows. Reading text and dates adds others to the account."""
+    """Returns the settings that bear on these rows.
+
+    Reading text and dates adds others to the account.
+    """
     settings, mapping, head = source.settings, source.mapping, source.head
     walls = parsed.stamps[~parsed.zoned & (parsed.stamps != NO_STAMP)]
     read = {name_key(name) for name in (*mapping.time, *mapping.numbers, mapping.symbol or "")}
@@ -51,7 +54,10 @@ def settings_used(parsed: ParsedTimes, source: SourceTable) -> set[str]:
 
 
 def idle_settings(settings: BarSettings, accounts: Sequence[Account], section: str) -> list[str]:
-    """A warning for each stated setting that changed nothing. Frames share theirs with the log."""
+    """Returns a warning for each stated setting that changed nothing.
+
+    Frames share theirs with the log.
+    """
     if not section or not any(account.n_bars for account in accounts):
         return []
     used = {name for account in accounts for name in account.used}

@@ -42,7 +42,7 @@ _OUT_OF_THE_BLUE = 20
 
 
 def move_doubts(section: BarsSection, actions: pd.DataFrame, prices: PriceBasis) -> list[Doubt]:
-    """A doubt for each such move, but those under `real_moves`."""
+    """Returns a doubt for each such move, but those under `real_moves`."""
     if "moves" in section.settings.skip_checks:
         return []
     by_symbol = dict(list(actions.groupby("symbol")))
@@ -79,7 +79,7 @@ def move_doubts(section: BarsSection, actions: pd.DataFrame, prices: PriceBasis)
 
 
 def _listed_by_vendor(section: BarsSection) -> set[str]:
-    """The symbols that come with their splits: fetched, in a column, or in a file of their own."""
+    """Returns the symbols whose splits are fetched, in a column, or in a file of their own."""
     own_files = (
         symbol_of(account.file)
         for account in section.accounts
@@ -92,7 +92,7 @@ def _listed_by_vendor(section: BarsSection) -> set[str]:
 def _unexplained(
     night: Night, actions: pd.DataFrame, prices: PriceBasis, section: BarsSection
 ) -> float:
-    """The night's fall in logarithms, less what its listed actions take off such prices."""
+    """Returns the night's fall in logarithms, less what its listed actions take off such prices."""
     drop = night.drop - (night.listed if prices == "raw" else 0)
     if prices == "adjusted" or actions.empty or not night.after:
         return drop
@@ -121,13 +121,13 @@ def _of_a_stock(jump: Jump, drop: float, sigma: float) -> Effect | None:
 
 
 def _is_whole(drop: float, sigma: float) -> bool:
-    """Whether the price was divided or multiplied by a whole number, give or take a night."""
+    """Returns whether the price was divided or multiplied by about a whole number."""
     miss = abs(abs(drop) - log(round(exp(abs(drop)))))
     return abs(drop) >= LIKE_A_SPLIT and miss <= min(max(3 * sigma, 0.03), 0.06)
 
 
 def _nearest_ratio(drop: float) -> tuple[int, int]:
-    """The larger and the smaller number of shares of the split that fits the move best."""
+    """Returns the larger and the smaller number of shares of the split that fits the move best."""
     if abs(drop) < LIKE_A_SPLIT:
         return min(_SMALL_SPLITS, key=lambda shares: abs(abs(drop) - log(shares[0] / shares[1])))
     ratio = exp(abs(drop))

@@ -35,7 +35,7 @@ _LEAST_STEP, _CENT = 0.001, 0.01
 
 
 def bars_of(chunk: Chunk, source: SourceTable) -> Iterator[Bars]:
-    """Each symbol's rows, in the file's order and with any repeats."""
+    """Yields each symbol's rows, in the file's order and with any repeats."""
     account = source.account
     account.layout, account.prices = source.mapping.layout.name, source.mapping.prices
     account.utc_days |= source.settings.resolution == "daily" and has_utc_days(
@@ -104,7 +104,7 @@ def _note_unknown_stamps(parsed: ParsedTimes, source: SourceTable) -> None:
 
 
 def _rows(chunk: Chunk, series: SymbolColumns, timing: _Timing, source: SourceTable) -> _Rows:
-    """The rows, with those that are no bars counted under their reasons."""
+    """Returns the rows, with those that are no bars counted under their reasons."""
     values = {name: chunk.table[column].to_numpy() for name, column in series.columns.items()}
     spelt = len(chunk.unreadable.get(series.columns.get("open", ""), ()))
     is_daily = timing.days is not None
@@ -145,7 +145,10 @@ def _bars(rows: _Rows, source: SourceTable) -> Iterator[Bars]:
 
 
 def _adjusted_steps(symbol: str, rows: _Rows, own: slice | Indices) -> list[AdjustedStep]:
-    """Where the adjusted close parts from the close, as it does on an ex-date. In logarithms."""
+    """Returns where the adjusted close parts from the close, as it does on an ex-date.
+
+    In logarithms.
+    """
     at, firsts = np.unique(rows.timing.at[own], return_index=True)
     adjusted, close = (rows.values[name][own][firsts] for name in ("adj_close", "close"))
     with np.errstate(all="ignore"):
@@ -157,7 +160,7 @@ def _adjusted_steps(symbol: str, rows: _Rows, own: slice | Indices) -> list[Adju
 def _symbols(
     chunk: Chunk, series: SymbolColumns, source: SourceTable
 ) -> tuple[Indices, np.ndarray]:
-    """Each row's position among the symbols. A blank is ""."""
+    """Returns each row's position among the symbols. A blank is ""."""
     calendar = source.calendar.name
     if series.symbol:
         symbol = canonical(series.symbol, calendar)

@@ -68,7 +68,7 @@ class BarsSection:
         return self.calendar.holidays_between(np.flatnonzero(self.traded))
 
     def missing(self, symbol: str) -> Indices:
-        """The sessions that a symbol lacks between its first and last, of those it should have."""
+        """Returns the sessions between a symbol's first and last that it should have, and lacks."""
         runs = self.summaries[symbol].runs
         gaps = (np.arange(last + 1, first) for (_, last), (first, _) in pairwise(runs))
         missing = np.setdiff1d(np.concatenate([np.empty(0, dtype=np.intp), *gaps]), self.holidays)
@@ -82,7 +82,7 @@ class BarsSection:
         return bool(summary and summary.around(int(self.calendar.session_from(action.ex_date))))
 
     def night_before(self, symbol: str, session: int) -> tuple[int, int]:
-        """The `since` and `until` of a doubt about the night that ends in this session.
+        """Returns the `since` and `until` of a doubt about the night that ends in this session.
 
         The symbol must have bars before the session, and from it on.
         """
@@ -92,7 +92,7 @@ class BarsSection:
         return int(self.calendar.closes[around[0]]), int(first_prices[around[1]])
 
     def skipping(self, check: str) -> str:
-        """The setting that adds this check to those that are skipped."""
+        """Returns the setting that adds this check to those that are skipped."""
         checks = ", ".join(f'"{name}"' for name in (*self.settings.skip_checks, check))
         return f"skip_checks = [{checks}]{self.under}"
 

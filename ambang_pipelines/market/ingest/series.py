@@ -70,7 +70,7 @@ def finish_series(
 
 
 def _merge(parts: Sequence[Bars], sources: Sequence[str]) -> tuple[Bars, Indices]:
-    """The bars, and how many repeats each part had. `sources` names each part's file.
+    """Returns the bars, and how many repeats each part had. `sources` names each part's file.
 
     Rows of one stamp must agree on their prices. The one with the most volume is kept, so the
     order of the rows changes nothing.
@@ -117,7 +117,7 @@ def _require_agreement(bars: Bars, kept: Indices, repeats: Indices, files: np.nd
 
 
 def joined(parts: Sequence[Bars], name: str) -> np.ndarray:
-    """One field of all the parts, end to end. It is NaN where a part lacks it."""
+    """Returns one field of all the parts, end to end. It is NaN where a part lacks it."""
     arrays = [np.full(len(p), np.nan) if (x := getattr(p, name)) is None else x for p in parts]
     return arrays[0] if len(arrays) == 1 else np.concatenate(arrays)
 
@@ -143,7 +143,7 @@ def _no_trades(bars: Bars, calendar: Calendar) -> Flags:
 
 
 def _in_other_units(bars: Bars, calendar: Calendar) -> Flags:
-    """A few sessions at 100 times or a hundredth of the usual price, or more, that come back."""
+    """Returns the bars of a few sessions at 100 times the usual price, or a hundredth of it."""
     odd = np.zeros(len(bars), dtype=bool)
     if bars.close.max() < OTHER_UNITS * bars.close.min():
         return odd

@@ -49,7 +49,10 @@ _WHOLE_NUMBERS = re.compile(rb"()(\d+(?:,\d+){5})\r?\n")
 def read_source(
     file: Path, account: Account, settings: BarSettings, section: str, calendar: Calendar, now: int
 ) -> Iterator[Bars]:
-    """The file's bars in parts, for `merge` to order. `account` is filled in as they come."""
+    """Yields the file's bars in parts, for `merge` to order.
+
+    `account` is filled in as they come.
+    """
     wanted = 24 * 60 if settings.resolution == "daily" else bar_minutes(settings.resolution)
     for member in [] if holds_no_bars(account.file) else map(_named, members(file, account.file)):
         account.saved_at = account.saved_at or file.stat().st_mtime_ns
@@ -105,7 +108,10 @@ def _actions_in(member: Member, calendar: Calendar) -> list[ListedAction]:
 
 
 def minutes_in_name(name: str) -> int | None:
-    """The length of the bars in a file of Binance, freqtrade or LEAN's crypto. Else None."""
+    """Returns the length of the bars in a file of Binance, freqtrade or LEAN's crypto.
+
+    Else None.
+    """
     if not pair_of(symbol_by_position(name) or ""):
         return None
     found = re.search(_LEAN, name)

@@ -88,13 +88,13 @@ def check_splits(section: BarsSection, actions: pd.DataFrame, prices: PriceBasis
 
 
 def real_moves(section: BarsSection) -> set[tuple[str, str]]:
-    """The symbol and the date of each move that the user has said was real."""
+    """Returns the symbol and the date of each move that the user has said was real."""
     parts = (move.rpartition(" ") for move in section.settings.real_moves)
     return {(canonical(symbol, section.calendar.name), day) for symbol, _, day in parts}
 
 
 def is_checked(night: Night) -> bool:
-    """Whether the night's listed splits are large enough for its prices to have confirmed them."""
+    """Returns whether the night's listed splits are large enough for its prices to confirm."""
     return not night.is_long and _NEAR * abs(night.listed) >= SMALLEST_JUMP
 
 
@@ -115,7 +115,7 @@ def nights_of(section: BarsSection, symbol: str, splits: pd.DataFrame | None) ->
 
 
 def breaks_series(night: Night, unexplained: float, section: BarsSection) -> bool:
-    """Whether the price doubles or halves across sessions that other symbols have bars for."""
+    """Returns whether the price doubles or halves across sessions that other symbols have."""
     if not night.is_long or abs(unexplained) < log(2):
         return False
     missing = section.missing(night.symbol)

@@ -39,7 +39,7 @@ def write_staged(path: Path, parts: Iterable[tuple[int, Bars]]) -> None:
 
 
 def read_staged(paths: Sequence[Path], wanted: Sequence[str]) -> Iterator[tuple[Path, int, Bars]]:
-    """The parts of the `wanted` symbols, each with its file and its source's key."""
+    """Yields the parts of the `wanted` symbols, each with its file and its source's key."""
     if not paths:
         return
     listed, marks = ", ".join(map(quote_path, paths)), ", ".join("?" * len(wanted))

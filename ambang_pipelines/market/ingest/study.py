@@ -39,14 +39,14 @@ _OWN_PRICES = (
 def ingest(
     study: Study, pool: Pool = map, now: datetime | None = None
 ) -> tuple[pd.DataFrame, pd.DataFrame, pd.DataFrame]:
-    """The tables `bar_files`, `bar_sources` and `actions`. No bar ends after `now`."""
+    """Returns the tables `bar_files`, `bar_sources` and `actions`. No bar ends after `now`."""
     return ingest_with_doubts(study, pool, now)[:3]
 
 
 def ingest_with_doubts(
     study: Study, pool: Pool = map, now: datetime | None = None
 ) -> tuple[pd.DataFrame, pd.DataFrame, pd.DataFrame, pd.DataFrame]:
-    """The tables of `ingest`, and `price_doubts`."""
+    """Returns the tables of `ingest`, and `price_doubts`."""
     sections = []
     for kind in get_args(Kind):
         if getattr(study, kind):
@@ -102,7 +102,7 @@ def _section(study: Study, kind: Kind, pool: Pool, now: int) -> tuple[BarsSectio
 
 
 def source_files(study: Study, kind: Kind, settings: BarSettings) -> list[Path]:
-    """The files of `path`, less those that a narrower setting names as another input."""
+    """Returns the files of `path`, less those that a narrower setting names as another input."""
     files = require_files(study.folder, settings.path, kind)
     others = set(study.other_files())
     other = study.daily_bars if kind == "bars" else study.bars

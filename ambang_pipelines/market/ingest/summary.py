@@ -118,7 +118,7 @@ class SymbolSummary:
         return sum(last - first + 1 for first, last in self.runs)
 
     def around(self, session: int) -> tuple[int, int] | None:
-        """The last session with bars before this one, and the first from it on."""
+        """Returns the last session with bars before this one, and the first from it on."""
         before = [min(last, session - 1) for first, last in self.runs if first < session]
         after = [max(first, session) for first, last in self.runs if last >= session]
         return (before[-1], after[0]) if before and after else None
@@ -188,7 +188,7 @@ def _clock(bars: Bars, calendar: Calendar, resolution: str) -> Clock:
 
 
 def _busy_closed_days(bars: Bars, calendar: Calendar) -> tuple[str, ...]:
-    """The dates that are no sessions, and have many bars in the hours of the session before."""
+    """Returns the dates that are no sessions, and have many bars in a session's usual hours."""
     first, last = calendar.local_dates(bars.at[[0, -1]])
     days = np.arange(max(first, calendar.dates[0]), last + np.timedelta64(1, "D"))
     days = days[~calendar.is_session(days)]

@@ -27,7 +27,7 @@ _WINTER_AND_SUMMER = np.array(["2025-01-15", "2025-07-15"], "datetime64[ns]").vi
 
 
 def time_doubts(section: BarsSection) -> list[Doubt]:
-    """The doubts about each symbol's stamps, zone and days. A fetch leaves none."""
+    """Returns the doubts about each symbol's stamps, zone and days. A fetch leaves none."""
     accounts = [account for account in section.accounts if account.n_bars]
     unknown = [account for account in accounts if account.unknown_stamps]
     is_confirmed = any(
@@ -99,7 +99,7 @@ def _day_doubts(section: BarsSection, symbol: str, source: Account) -> Iterator[
 
 
 def _broker_doubts(section: BarsSection, symbol: str, source: Account) -> Iterator[Doubt]:
-    """The days on which a zone that is often given for a broker's clock is an hour from it."""
+    """Yields the days on which a zone often given for a broker's clock is an hour from it."""
     zone, summary = source.zone, section.summaries[symbol]
     if source.layout != "metatrader" or not zone or section.settings.resolution == "daily":
         return

@@ -65,7 +65,7 @@ def parse_times(chunk: Chunk, source: SourceTable) -> ParsedTimes:
 def intraday_starts(
     parsed: ParsedTimes, lines: Indices, source: SourceTable
 ) -> tuple[Stamps, pd.Series]:
-    """The stamps, and by row the reason for each that is `NO_STAMP`."""
+    """Returns the stamps, and by row the reason for each that is `NO_STAMP`."""
     at, reasons = parsed.stamps, parsed.reasons
     naive = ~parsed.zoned & (at != NO_STAMP)
     if naive.any():
@@ -96,7 +96,9 @@ def intraday_starts(
 
 
 def bar_dates(parsed: ParsedTimes, source: SourceTable, *, ending: bool = False) -> np.ndarray:
-    """The date of each daily bar. Midnight UTC is that date, whatever the exchange's clock says.
+    """Returns the date of each daily bar.
+
+    Midnight UTC is that date, whatever the exchange's clock says.
 
     With `ending`, a midnight belongs to the day before.
     """
@@ -110,7 +112,7 @@ def bar_dates(parsed: ParsedTimes, source: SourceTable, *, ending: bool = False)
 
 
 def _typed(times: pa.ChunkedArray) -> tuple[Stamps, bool] | None:
-    """The stamps of a column of times or of epochs, and whether they are instants."""
+    """Returns the stamps of a column of times or of epochs, and whether they are instants."""
     kind = times.type
     if pa.types.is_timestamp(kind) or pa.types.is_date(kind):
         zone = getattr(kind, "tz", None)
@@ -172,7 +174,7 @@ def _since_midnight(times: pa.ChunkedArray, name: str) -> ParsedTimes:
 
 
 def localized(walls: Stamps, zone: str) -> Stamps:
-    """The instants at which the zone's clock shows these times, or `NO_STAMP` if not just once."""
+    """Returns when the zone's clock shows these times, or `NO_STAMP` if not just once."""
     if zone == BROKER_CLOCK:
         return localized(np.where(walls == NO_STAMP, NO_STAMP, walls - BROKER_AHEAD), NEW_YORK)
     naive = pd.DatetimeIndex(walls.view("datetime64[ns]"))

@@ -21,14 +21,14 @@ _TUPLE = re.compile(r"\('(.*)', '(.*)'\)")
 
 
 def filled_columns(head: FileHead) -> tuple[str, ...]:
-    """The columns, less the blank one that a separator at the end of each line makes."""
+    """Returns the columns, less the blank one that a separator at the end of each line makes."""
     *others, last = head.columns
     is_blank = not any("".join(row[len(others) :]) for row in head.rows)
     return tuple(others) if is_blank and re.fullmatch(r"column\d+", last) else head.columns
 
 
 def fields_by_ticker(head: FileHead) -> dict[str, dict[str, str]]:
-    """Each ticker's columns, where they are named like ('Close', 'SPY'), Close.SPY or SPY_Close."""
+    """Returns each ticker's columns, if named like ('Close', 'SPY'), Close.SPY or SPY_Close."""
     wide: dict[str, dict[str, str]] = {}
     keys = set(map(name_key, head.columns))
     if "close" in keys or (len(head.header) == 1 and not keys.isdisjoint(_OF_LONG_FILES)):

@@ -94,7 +94,7 @@ def with_quantiles(symbols: pd.DataFrame) -> pd.DataFrame:
 
 
 def with_earlier(symbols: pd.DataFrame, lag: int) -> pd.DataFrame:
-    """Each symbol's rank `lag` sessions earlier, and whether it `is_new` to its quintile since."""
+    """Returns each symbol's rank `lag` sessions ago, and whether it `is_new` to its quintile."""
     days = np.unique(symbols["session"])
     nearest = pd.Index(days).get_indexer(days - lag, method="nearest")
     earlier = np.where(

@@ -39,7 +39,7 @@ def price_positions(
     to_bars_basis: Mapping[str, Factors],
     map_symbols: MapSymbols,
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """`positions` with their status and returns, and their markouts, a column for each horizon.
+    """Returns `positions` with their status and returns, and their markouts by horizon.
 
     `to_bars_basis` holds the factors that turn a fill's price into one that the bars would show.
     """
@@ -133,7 +133,7 @@ def price_at(moments: Stamps, history: History) -> Prints:
 
 
 def _last_moment(history: History) -> int:
-    """The cutoff, or the end of its day once trading has stopped: a date alone is that late."""
+    """Returns the cutoff, or the end of its day once trading has stopped, as a date would be."""
     calendar, cutoff = history.conventions.calendar, history.conventions.cutoff
     session = int(calendar.session_at(cutoff))
     if cutoff < calendar.closes[session] - MINUTE:

@@ -35,7 +35,7 @@ def match_signals(
     sessions: int,
     calendar: Calendar,
 ) -> pd.Series:
-    """Each position's signal: the latest before it with its symbol, direction and `columns`.
+    """Returns each position's latest earlier signal with its symbol, direction and `columns`.
 
     That signal's T0 session must be at most `sessions` before the position's.
     """
@@ -117,7 +117,7 @@ def unpriced_warnings(parts: pd.DataFrame) -> list[str]:
 
 
 def _whole_positions(parts: pd.DataFrame, audit: AuditSettings, calendar: Calendar) -> pd.DataFrame:
-    """A row for each position: the return and sessions held of its closed parts, and of all."""
+    """Returns each position's return and sessions held: of its closed parts, and of all."""
     opened, marked = (
         calendar.session_at(to_stamps(parts[at])) for at in ("opened_at", "marked_at")
     )

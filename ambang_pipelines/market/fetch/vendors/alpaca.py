@@ -96,7 +96,7 @@ class Client:
         return iter(found)
 
     def _follow(self, symbol: str, rename: _Rename | None, until: date) -> Iterator[AnyAction]:
-        """The actions under each later ticker, as the symbol's own."""
+        """Yields the actions under each later ticker, as the symbol's own."""
         while rename:
             day, ticker = self._renames[symbol] = rename
             warn(f"{symbol} became {ticker} on {day}. Its bars and actions go on as {symbol}.")

@@ -30,7 +30,7 @@ QUIET_CLOSE = 29 * MINUTE
 
 
 def runs_of(sessions: Iterable[int], longest: int | None = None) -> Iterator[range]:
-    """The sessions as ranges of consecutive ones, none of them longer than `longest`."""
+    """Yields the sessions as ranges of consecutive ones, none of them longer than `longest`."""
     ordered = np.array(sorted(sessions), dtype=np.int64)
     for run in unbroken_runs(ordered):
         step = longest or len(run)
@@ -59,7 +59,7 @@ class Downloader:
     unavailable: set[int] = field(default_factory=set)
 
     def download(self, symbol: str, sessions: range) -> tuple[pd.DataFrame, set[int]]:
-        """The symbol's bars, and the sessions that they are whole for, including any with none.
+        """Returns the symbol's bars, and the sessions that they are whole for, even if empty.
 
         Raises `UnknownSymbol` where the vendor says so.
         """
@@ -85,7 +85,7 @@ class Downloader:
         return bars[np.isin(self.sessions_of(bars), list(whole))], whole
 
     def ask(self, symbol: str, sessions: range) -> pd.DataFrame:
-        """One answer, in time order, for as many of the sessions as the account may have."""
+        """Returns one answer, in time order, for as many sessions as the account may have."""
         try:
             return self._request(symbol, sessions)
         except OutsidePlan:
@@ -97,7 +97,7 @@ class Downloader:
             raise UnknownSymbol from None
 
     def sessions_of(self, bars: pd.DataFrame) -> Indices:
-        """The session of each bar's local date."""
+        """Returns the session of each bar's local date."""
         return self.calendar.session_until(self.calendar.local_dates(to_stamps(bars["timestamp"])))
 
     def _request(self, symbol: str, sessions: Sequence[int]) -> pd.DataFrame:
@@ -134,7 +134,7 @@ class Downloader:
         return bool(end >= self.calendar.closes[session] - slack)
 
     def _sessions_shown(self, bars: pd.DataFrame) -> set[int]:
-        """The sessions that these bars show the vendor to have."""
+        """Returns the sessions that these bars show the vendor to have."""
         sessions = set(np.unique(self.sessions_of(bars)).tolist())
         if sessions and not self._reaches_close(bars, max(sessions), QUIET_CLOSE):
             sessions.remove(max(sessions))

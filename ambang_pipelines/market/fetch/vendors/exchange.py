@@ -36,7 +36,7 @@ _ANOTHER = 'Name another exchange under [fetch], as in exchange = "kraken", or f
 
 
 def described(template: vendor.Vendor, name: str) -> vendor.Vendor:
-    """The vendor that ccxt says this exchange is. No request is made."""
+    """Returns the vendor that ccxt says this exchange is. No request is made."""
     if name not in ccxt.exchanges:
         raise InputError(
             f'ambang.toml: ccxt knows no exchange "{name}", under [fetch].',

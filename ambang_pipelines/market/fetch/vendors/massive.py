@@ -83,7 +83,7 @@ class Client:
 
 
 def _proxy_for(url: str) -> str | None:
-    """The system's proxy, which the other SDKs find by themselves."""
+    """Returns the system's proxy, which the other SDKs find by themselves."""
     address, proxies = urlsplit(url), getproxies()
     proxy = proxies.get(address.scheme) or proxies.get("all")
     if not proxy or proxy_bypass(address.netloc):

@@ -93,7 +93,7 @@ class Transport:
         sdk_retries_429: bool = False,
         tries_spent: int = 0,
     ) -> Response:
-        """A whole page, or a refusal for the caller to read.
+        """Returns a whole page, or a refusal for the caller to read.
 
         `lost` is a failed connection, and `shape` what the JSON of a page must be. Where the
         `sdk_retries_429`, one is waited out and then returned. Its retry has `tries_spent`.
@@ -242,7 +242,7 @@ class SessionWithoutNetrc(requests.Session):
 
 
 def rows_fault(rows: Any, fields: Iterable[str]) -> str | None:
-    """What is wrong with a page's `rows`, if they are not a list of records with these fields."""
+    """Returns what is wrong with a page's `rows`, unless they are records with these fields."""
     if not isinstance(rows, list) or not all(isinstance(row, dict) for row in rows):
         return "a page that holds no list of rows"
     absent = (name for name in fields if any(row.get(name) is None for row in rows))

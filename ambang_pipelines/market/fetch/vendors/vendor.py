@@ -69,14 +69,14 @@ class VendorClient(Protocol):
         """A `bar_frame`. A daily bar starts at local midnight."""
 
     def actions(self, symbols: Sequence[str], since: date, until: date) -> Iterator[AnyAction]:
-        """At least the actions whose ex-dates lie from `since` to `until`."""
+        """Returns at least the actions whose ex-dates lie from `since` to `until`."""
 
 
 class CoinClient(VendorClient, Protocol):
     """The client of a vendor that has the 24/7 market. Its `bars` takes a bare coin too."""
 
     def pair_for(self, coin: str) -> str:
-        """The pair that prices a coin which is named alone."""
+        """Returns the pair that prices a coin which is named alone."""
 
 
 @dataclass(frozen=True)
@@ -90,7 +90,7 @@ class BarSupply:
     bars_per_page: int | None = None
 
     def first_session(self, calendar: Calendar, now: datetime) -> int:
-        """The first session that the vendor still keeps."""
+        """Returns the first session that the vendor still keeps."""
         if self.history_days is None:
             return 0
         today = pd.Timestamp(now).tz_convert(calendar.zone).date()
@@ -221,7 +221,7 @@ def open_client(
     sleep: Callable[[float], None],
     clock: Callable[[], float],
 ) -> VendorClient:
-    """The vendor's SDK, with its keys from the environment. No request is made yet."""
+    """Returns the vendor's SDK, with its keys from the environment. No request is made yet."""
     if settings.vendor not in (None, vendor.name):
         if settings.base_url:
             raise InputError(
