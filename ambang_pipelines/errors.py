@@ -47,7 +47,7 @@ def mendable(error: BaseException) -> AmbangError | None:
         return error
     code = error.errno if isinstance(error, OSError) else None
     # DuckDB and Arrow report a full disk in words alone.
-    in_words = any(os.strerror(each) in str(error) for each in _NO_ROOM)
+    in_words = any(os.strerror(code) in str(error) for code in _NO_ROOM)
     if code in _NO_ROOM or in_words:
         return InputError(
             "There is no room left on the disk.",

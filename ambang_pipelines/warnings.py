@@ -38,7 +38,7 @@ def joined(messages: Iterable[str]) -> list[str]:
         kind = re.sub(r"\d[\d,.]*\d|\d", "0", text.partition(". ")[0])
         kinds.setdefault(kind if named and len(kind.split()) > 3 else message, []).append(message)
     return [
-        first + (f" Likewise {listing(each.partition(': ')[0] for each in rest)}." if rest else "")
+        first + (f" Likewise {listing(text.partition(': ')[0] for text in rest)}." if rest else "")
         for first, *rest in kinds.values()
     ]
 

@@ -38,7 +38,7 @@ def tell_of_results(results: Results) -> None:
     stamp = f"{UNVERIFIED}: this comes from a draft run.\n" if results.draft else ""
     is_all_told = tell(
         results.study.folder,
-        lambda: (replace(each, text=stamp + each.text) for each in run_conditions(results)),
+        lambda: (replace(alert, text=stamp + alert.text) for alert in run_conditions(results)),
         complete=True,
     )
     url = os.environ.get(HEARTBEAT_VARIABLE, "").strip()

@@ -53,6 +53,11 @@ class Phrases:
         special = {OWN: "as traded", "close": "by the close"}
         return special.get(horizon) or f"in {self.length(horizon)}"
 
+    @staticmethod
+    def at(horizon: str) -> str:
+        """Returns "at 1d", or "as traded"."""
+        return "as traded" if horizon == OWN else f"at {horizon}"
+
     @property
     def cost(self) -> str:
         cost = "an assumed cost" if self.audit.assumes_cost else "a cost"

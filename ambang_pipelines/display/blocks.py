@@ -1,7 +1,7 @@
 """What a report is made of. `blocks.html.jinja` has a macro for each kind of block."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from ambang_pipelines.display.charts import Chart, Tag
 from ambang_pipelines.display.finding import Finding
@@ -96,7 +96,12 @@ class Section:
     @property
     def answer(self) -> Finding | None:
         """Its first finding, which stays in view when the section is folded."""
-        return next((block for block in self.blocks if isinstance(block, Finding)), None)
+        for block in self.blocks:
+            if isinstance(block, Finding):
+                return block
+            if isinstance(block, When) and block.choice.is_first:
+                return replace(self, blocks=block.blocks).answer
+        return None
 
 
 @dataclass(frozen=True)

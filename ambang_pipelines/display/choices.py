@@ -46,6 +46,9 @@ class Choices:
         self, title: str, table: g.Named, frame: pd.DataFrame, columns: Sequence[g.GridColumn]
     ) -> list[Fold]:
         """Returns a folded grid of the chosen horizon's rows: one source's, or with none, all."""
+        if "source" in frame and not self.sources and frame["source"].isna().any():
+            # A lone source's rows are those of all sources again.
+            frame = frame[frame["source"].isna()]
         if frame.empty:
             return []
         if "horizon" in frame:
@@ -55,7 +58,8 @@ class Choices:
             source = source_of(row) if "source" in frame else None
             horizon = getattr(row, "horizon", None)
             keys.append(Choice(source, horizon, horizon in (None, self.horizon)))
-        return [Fold(title, [replace(g.grid(table, frame, columns, _MOST_ROWS), choices=keys)])]
+        shown = g.without_empty_columns(g.grid(table, frame, columns, _MOST_ROWS))
+        return [Fold(title, [replace(shown, choices=keys)])]
 
 
 def source_of(row: Any) -> str:

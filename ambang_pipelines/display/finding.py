@@ -22,4 +22,4 @@ class Finding:
 
 def worst_first(findings: Iterable[Finding]) -> list[Finding]:
     """Where only some can be shown, the good news is what gives way."""
-    return sorted(findings, key=lambda each: WORST_FIRST.index(each.tone))
+    return sorted(findings, key=lambda finding: WORST_FIRST.index(finding.tone))

@@ -1,7 +1,8 @@
 """Tables as they are shown: which columns, in what words, and how many rows."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import compress
 from typing import Any, Protocol
 
 import pandas as pd
@@ -30,11 +31,16 @@ class GridColumn:
     style: str = "number"
 
 
-def column(head: str, name: str, words: Callable[[Any], str], style: str = "number") -> GridColumn:
-    """Returns one column of the table. A missing value shows as missing."""
-    return GridColumn(
-        head, lambda row: MISSING if pd.isna(value := getattr(row, name)) else words(value), style
-    )
+def column(
+    head: str, name: str, words: Callable[[Any], str], style: str = "number", null: str = MISSING
+) -> GridColumn:
+    """Returns one column of the table. A missing value shows as `null`."""
+
+    def shown(row: Any) -> str:
+        value = getattr(row, name)
+        return null if pd.isna(value) else words(value)
+
+    return GridColumn(head, shown, style)
 
 
 def text(head: str, name: str) -> GridColumn:
@@ -44,16 +50,12 @@ def text(head: str, name: str) -> GridColumn:
 
 def cell(head: str, name: str) -> GridColumn:
     """Returns a cell of a cut, where having no value is a cell too."""
-    return GridColumn(head, lambda row: cell_name(getattr(row, name)), "text")
+    return column(head, name, cell_name, "text", null=NO_VALUE)
 
 
 def of_all(head: str, name: str) -> GridColumn:
     """Returns a user's own text, where null stands for all of them."""
-    return GridColumn(
-        head,
-        lambda row: "all" if pd.isna(value := getattr(row, name)) else shortened(value),
-        "text",
-    )
+    return column(head, name, shortened, "text", null="all")
 
 
 def word(head: str, name: str) -> GridColumn:
@@ -116,15 +118,27 @@ def grid(
     cards: bool = False,
 ) -> Grid:
     """Returns the first rows of `frame`, which comes from `table`."""
-    rows = [[each.cell(row) for each in columns] for row in frame.head(most).itertuples()]
+    rows = [[shown.cell(row) for shown in columns] for row in frame.head(most).itertuples()]
     note = ""
     if len(frame) > most:
         note = (
             f"These are {most:,} of {len(frame):,} rows. "
             f"`ambang query` has them all, in the table {table.name}."
         )
-    heads, styles = [each.head for each in columns], [each.style for each in columns]
+    heads, styles = [shown.head for shown in columns], [shown.style for shown in columns]
     return Grid(heads, styles, rows, note, cards, len(frame) - len(rows))
+
+
+def without_empty_columns(shown: Grid) -> Grid:
+    """Returns the grid, less any column in which every cell is missing."""
+    is_kept = [any(cell != MISSING for cell in cells) for cells in zip(*shown.rows, strict=True)]
+    return with_columns(shown, is_kept)
+
+
+def with_columns(shown: Grid, is_kept: Sequence[bool]) -> Grid:
+    heads, styles = list(compress(shown.heads, is_kept)), list(compress(shown.styles, is_kept))
+    rows = [list(compress(row, is_kept)) for row in shown.rows]
+    return replace(shown, heads=heads, styles=styles, rows=rows)
 
 
 def folded(
@@ -139,4 +153,5 @@ def folded(
     """Returns a folded grid. With no rows, it is only the reason for that."""
     if frame.empty:
         return [Text(if_empty)] if if_empty else []
-    return [Fold(title, [*([Text(about)] if about else []), grid(table, frame, columns, most)])]
+    shown = without_empty_columns(grid(table, frame, columns, most))
+    return [Fold(title, [Text(about), shown] if about else [shown])]

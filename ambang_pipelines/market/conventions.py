@@ -122,8 +122,9 @@ def _cutoff(audit: AuditSettings, bars: BarSource, calendar: Calendar, benchmark
     cutoff = min(ends, default=0)
     if bars.resolution in BY_DAY:
         cutoff = int(calendar.closes[calendar.session_at(cutoff)])
-    elif (minutes := bar_minutes(bars.resolution)) > 1:
-        cutoff = int(calendar.bar_ends(np.array([cutoff]), minutes * MINUTE)[0])
+    elif bar_minutes(bars.resolution) > 1:
+        length = bar_minutes(bars.resolution) * MINUTE
+        cutoff = int(calendar.bar_ends(np.array([cutoff]), length)[0])
     if audit.cutoff is None:
         return cutoff
     next_day = np.datetime64(audit.cutoff) + np.timedelta64(1, "D")

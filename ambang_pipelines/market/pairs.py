@@ -47,7 +47,8 @@ def pair_of(symbol: str) -> str | None:
         base, quote = splits[0]
     elif found["mark"] != "/" and quote not in QUOTES:
         return None
-    settled_in = {"": "", "P": quote}.get(ending := (found["contract"] or "")[1:], ending)
+    ending = (found["contract"] or "")[1:]
+    settled_in = quote if ending == "P" else ending
     return f"{base}/{quote}:{settled_in}".removesuffix(":")
 
 

@@ -71,7 +71,8 @@ def canonical(symbol: str, calendar: str = "") -> str:
     """
     symbol = _MARKUP.sub("", unicodedata.normalize("NFKC", symbol)).strip().removeprefix("$")
     symbol = _INTERVAL.sub("", symbol).rstrip(".") or symbol
-    if calendar == CONTINUOUS and (pair := pair_of(symbol) or brokers_pair(symbol)):
+    pair = (pair_of(symbol) or brokers_pair(symbol)) if calendar == CONTINUOUS else None
+    if pair:
         return pair
     for spelling in _ON_AN_EXCHANGE:
         found = spelling.fullmatch(symbol)
@@ -81,7 +82,8 @@ def canonical(symbol: str, calendar: str = "") -> str:
     if _CASE_MATTERS.fullmatch(symbol):
         return symbol
     symbol = symbol.upper().removesuffix(".US")
-    return f"{share[1]}.{share[2]}" if (share := _CLASS_SHARE.fullmatch(symbol)) else symbol
+    share = _CLASS_SHARE.fullmatch(symbol)
+    return f"{share[1]}.{share[2]}" if share else symbol
 
 
 def spelling_advice(called: Iterable[str], held: Collection[str], calendar: str) -> str | None:

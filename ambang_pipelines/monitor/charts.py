@@ -111,7 +111,7 @@ def _over_time(ledger: pd.DataFrame, column: str) -> list[tuple[float, float]]:
 def _extremes(values: np.ndarray) -> np.ndarray:
     """Returns few enough indices to draw, which keep both ends, and every peak and trough."""
     buckets = np.array_split(np.arange(len(values)), min(len(values), _MOST_BUCKETS))
-    picks = [each[pick(values[each])] for each in buckets for pick in (np.argmin, np.argmax)]
+    picks = [part[pick(values[part])] for part in buckets for pick in (np.argmin, np.argmax)]
     return np.unique([0, *picks, len(values) - 1])
 
 

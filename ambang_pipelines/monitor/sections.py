@@ -81,10 +81,11 @@ def monitor_sections(results: Results) -> list[Section]:
     found = monitor_findings(results)
     in_full = worst_first(found)[:MOST_MONITORS]
     sections = [
-        Section(f"monitor-{i}", each.subject, blocks=_monitor(results, each))
-        for i, each in enumerate(in_full)
+        Section(f"monitor-{i}", finding.subject, blocks=_monitor(results, finding))
+        for i, finding in enumerate(in_full)
     ]
-    if others := [each for each in worst_first(found) if each not in in_full]:
+    others = [finding for finding in worst_first(found) if finding not in in_full]
+    if others:
         lead = (
             f"Only {MOST_MONITORS} of the {len(found):,} strategies are drawn, the worst first. "
             "`ambang gate` shows any one's criteria."
@@ -98,7 +99,7 @@ def _monitor(results: Results, finding: Finding) -> list[Block]:
         frame = results.read(table)
         return frame[frame["strategy"] == finding.subject]
 
-    settings = next(each for each in results.study.monitor if each.name == finding.subject)
+    settings = next(monitor for monitor in results.study.monitor if monitor.name == finding.subject)
     ledger = own(VERDICTS).sort_values("date", kind="stable")
     gate, amendments, curve = map(own, (GATE, AMENDMENTS, CURVES))
     live = curve[curve["part"] == "live"]

@@ -184,7 +184,7 @@ GATE = Table(
     "One row per strategy and go-live criterion that applies to it, as of the run.",
     _STRATEGY
     | {
-        "criterion": text("The criterion.", among=[each.__name__ for each in CRITERIA]),
+        "criterion": text("The criterion.", among=[test.__name__ for test in CRITERIA]),
         "passed": flag("Whether it is met. One that is not set passes."),
         "value": text("What was found.", null=True),
         "required": text("The bar.", null=True),

@@ -21,11 +21,11 @@ asks for it to be listed in `Cells.faults`. A log or a curve is read as `growing
 `read_finished`, so that a half-written last line waits for the next run.
 """
 
+from ambang_pipelines.names import name_key, plain, quote_name, says
 from ambang_pipelines.reading.ambiguity import Ambiguity, ambiguity, as_toml, under
 from ambang_pipelines.reading.cells import Cells, Fields
 from ambang_pipelines.reading.column import Column, Parsed, Times, map_distinct
 from ambang_pipelines.reading.head import FileHead, read_head
-from ambang_pipelines.reading.names import name_key, plain, quote_name, says
 from ambang_pipelines.reading.numbers import is_blank
 from ambang_pipelines.reading.read import cells_of, read_cells, read_files
 

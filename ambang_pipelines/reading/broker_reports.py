@@ -11,8 +11,8 @@ section and its kind: Header, Data, or a total or a note.
 from collections.abc import Sequence
 from dataclasses import replace
 
+from ambang_pipelines.names import distinct
 from ambang_pipelines.reading.header import Row
-from ambang_pipelines.reading.names import distinct
 from ambang_pipelines.reading.sheet import Fault, Sheet, named_sheet
 from ambang_pipelines.warnings import warn
 from ambang_pipelines.wording import listing

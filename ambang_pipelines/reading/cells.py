@@ -8,9 +8,9 @@ from typing import Any
 import pandas as pd
 
 from ambang_pipelines.errors import InputError, suggest
+from ambang_pipelines.names import name_key
 from ambang_pipelines.reading.ambiguity import Ambiguity, ambiguity, under
 from ambang_pipelines.reading.column import Column, map_distinct
-from ambang_pipelines.reading.names import name_key
 from ambang_pipelines.reading.nested import value_at
 from ambang_pipelines.reading.sheet import OpenLine, as_text, text_column
 from ambang_pipelines.study.inputs import Reading
@@ -117,7 +117,8 @@ class Cells:
         found = {field: self.column(name) for field, name in named.items()}
         taken = {name for column in found.values() for name in column.sources}
         for field, common in fields.items():
-            if field not in found and (column := self._by_name(field, common, taken, required)):
+            column = None if field in found else self._by_name(field, common, taken, required)
+            if column:
                 found[field] = column
                 taken.update(column.sources)
         return {field: found[field] for field in fields if field in found}
@@ -127,7 +128,8 @@ class Cells:
         file = file or self.name
         names = listing((f'"{name}"' for name in self.files.get(file, ())), most=20)
         has = f"It has {names}." if names else "It is empty."
-        if not self.reading.records and (lists := [f'"{name}"' for name in self.nested]):
+        lists = [] if self.reading.records else [f'"{name}"' for name in self.nested]
+        if lists:
             has += f" If the rows are in a nested list, set records = {' or '.join(lists[:3])}."
         question = "Name it" if len(self.files) < 2 else "Leave the file out of path, or name it"
         setting = {"columns": {field: "..."}}

@@ -170,7 +170,8 @@ def _numbers(column: Column) -> pd.Series:
     """Returns the values. The decimal mark is the setting's, else the column's, else the file's."""
     text, stated, hints = column.text, column.reading.decimal, column.places["decimal"]
     sure = stated == "." or (stated is None and hints.isin([".", ""]).all())
-    if sure and (plain := plain_numbers(text)) is not None:
+    plain = plain_numbers(text) if sure else None
+    if plain is not None:
         return plain
     tidied = tidy(text)
     point, comma = read_with(tidied, "."), read_with(tidied, ",")

@@ -119,7 +119,8 @@ def split_lines(name: str, text: str) -> list[str]:
 
 def find_separator(lines: list[str]) -> str:
     """Returns the one that gives a header, then the most values, then the most even rows."""
-    if lines and (declared := _DECLARED.fullmatch(lines[0])):
+    declared = _DECLARED.fullmatch(lines[0]) if lines else None
+    if declared:
         return declared[1]
     content = (line for line in lines if line.strip() and not line.startswith("#"))
     sample = [line[:20_000] for line in islice(content, SAMPLE_ROWS // 2)]

@@ -13,7 +13,7 @@ from statistics import median
 
 import pyarrow as pa
 
-from ambang_pipelines.reading.names import distinct
+from ambang_pipelines.names import distinct
 from ambang_pipelines.reading.numbers import BLANKS
 from ambang_pipelines.reading.sheet import text_column
 

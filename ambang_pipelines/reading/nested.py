@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from ambang_pipelines.errors import InputError, suggest
-from ambang_pipelines.reading.names import distinct
+from ambang_pipelines.names import distinct
 from ambang_pipelines.reading.sheet import Fault, Sheet, as_text, check_shape, text_array
 from ambang_pipelines.reading.unpack import MAX_DEPTH, too_deep
 

@@ -9,13 +9,13 @@ import pandas as pd
 import pyarrow as pa
 
 from ambang_pipelines.errors import InputError
+from ambang_pipelines.names import name_key
 from ambang_pipelines.reading.ambiguity import under
 from ambang_pipelines.reading.cells import Cells
 from ambang_pipelines.reading.databases import database_rows
 from ambang_pipelines.reading.decision_log import decision_sheet, is_decision_log
 from ambang_pipelines.reading.delimited import read_delimited
 from ambang_pipelines.reading.json_tables import read_json
-from ambang_pipelines.reading.names import name_key
 from ambang_pipelines.reading.nested import object_sheet
 from ambang_pipelines.reading.open_lines import open_object, without_half_character
 from ambang_pipelines.reading.path_sources import PATH_SOURCE, PLACE, source_in_path

@@ -54,15 +54,16 @@ _ABBREVIATIONS = {word: zone for zone, words in _REGIONS.items() for word in wor
 
 
 def iso_times(text: pd.Series) -> pd.DataFrame | None:
-    """Returns `wall`, `zone` and `date_only` if all are real times in ISO 8601, and else None."""
-    if not text.str.fullmatch(_PLAIN).all():
+    """Returns `wall`, `zone` and `date_only` if all are blank or in ISO 8601, and else None."""
+    if not text.dropna().str.fullmatch(_PLAIN).all():
         return None
     try:
         wall = pa.array(text.str.replace(f"{_PLAIN_ZONE}$", "", regex=True)).cast("timestamp[us]")
     except pa.ArrowInvalid:
         return None
-    zone = text.str[19:].str.lstrip(".0123456789")
-    return pd.DataFrame({"wall": wall.to_numpy(), "zone": zone, "date_only": text.str.len() == 10})
+    zone = text.str[19:].str.lstrip(".0123456789").fillna("")
+    walls = wall.to_numpy(zero_copy_only=False)
+    return pd.DataFrame({"wall": walls, "zone": zone, "date_only": text.str.len() == 10})
 
 
 def split_times(text: pd.Series) -> pd.DataFrame:

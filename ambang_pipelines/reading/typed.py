@@ -7,8 +7,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
+from ambang_pipelines.names import distinct
 from ambang_pipelines.reading.archives import refusing_damage
-from ambang_pipelines.reading.names import distinct
 from ambang_pipelines.reading.nested import object_sheet
 from ambang_pipelines.reading.sheet import Sheet, as_text, check_shape, numbered_sheet, text_array
 from ambang_pipelines.reading.unpack import Content, check_size

@@ -94,7 +94,8 @@ def _typed(column: Column) -> pd.Series:
             return pd.Series(whole, dtype="int64[pyarrow]")
     if present.str.lower().isin(["true", "false"]).all():
         return column.flags().values
-    if 2 * (numbers := column.numbers().values).count() > len(present):
+    numbers = column.numbers().values
+    if 2 * numbers.count() > len(present):
         return numbers
     if 2 * column.dates().values.count() > len(present):
         times = column.times("UTC")

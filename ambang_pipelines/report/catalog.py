@@ -52,8 +52,8 @@ _PREVIEWS = (
 
 @cache
 def all_tables() -> dict[str, Table]:
-    declared = (each for name in _TABLES for each in _module(name).values())
-    tables = [each for each in declared if isinstance(each, Table)]
+    declared = (value for name in _TABLES for value in _module(name).values())
+    tables = [value for value in declared if isinstance(value, Table)]
     tables += [table for analysis in ANALYSES for table in analysis.tables]
     return {table.name: table for table in sorted(tables, key=lambda table: table.name)}
 

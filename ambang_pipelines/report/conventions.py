@@ -1,6 +1,7 @@
 """The conventions in force, so that a reader could arrive at the same numbers."""
 
 from ambang_pipelines.audit.assumptions.tables import ASSUMPTIONS
+from ambang_pipelines.audit.markouts.tables import ENTRIES
 from ambang_pipelines.audit.phrases import Phrases
 from ambang_pipelines.display.blocks import Section, Terms
 from ambang_pipelines.market.bar_store import BarStore
@@ -8,10 +9,13 @@ from ambang_pipelines.market.conventions import Conventions
 from ambang_pipelines.market.stamps import to_times
 from ambang_pipelines.market.tables import ADJUSTMENTS, BAR_FILES
 from ambang_pipelines.monitor.tables import CURRENT_READINGS
+from ambang_pipelines.signals.calls import states_confidence
 from ambang_pipelines.signals.words import DERIVATIONS
 from ambang_pipelines.stats.sharpe import SEED
 from ambang_pipelines.store.manifest import Manifest
 from ambang_pipelines.store.results import Results
+from ambang_pipelines.study.audit import CONTINUOUS, AuditSettings
+from ambang_pipelines.study.horizons import OWN
 from ambang_pipelines.study.monitor import MonitorSettings
 from ambang_pipelines.wording import count, listing
 
@@ -25,8 +29,8 @@ _ENTRIES = {
     "minute": "The open of the first {regular}minute that starts after the post, or of a bar up "
     "to {reach} later",
     "quotes": "The first {regular}quote after the post, within {reach}",
-    "daily": "The first session's open after the post",
-    "closes": "The first session's close after the post",
+    "daily": "The first daily open after the post",
+    "closes": "The first daily close after the post",
 }
 _LONG_ENTRY = "The open of the first {regular}bar that starts after the post"
 _PRICES = {
@@ -64,70 +68,87 @@ def conventions(results: Results, manifest: Manifest) -> Section:
 
 
 def _audit(results: Results) -> dict[str, str]:
-    audit = results.study.audit
-    bars = BarStore.of(results.study.build, results.read(BAR_FILES)).open()
-    used = Conventions.of(audit, bars)
-    cutoff, entry = to_times([used.cutoff])[0], _ENTRIES.get(bars.resolution, _LONG_ENTRY)
-    applied = results.read(ADJUSTMENTS)["type"].value_counts()
-    actions = listing(count(applied[k], k) for k in ("split", "dividend") if k in applied)
-    is_continuous = used.calendar.is_continuous
-    prices = f"{_PRICES[bars.prices]}. Ambang applied {actions or 'no split or dividend'}."
-    if is_continuous and not actions:
-        prices = "As given."
-    regular = "" if is_continuous else "regular-hours "
-    where = results.study.signals and results.study.signals.where
-    limits = {"from": audit.start, "to": audit.end, "where": where}
+    """Returns the terms of the audit. One that does not apply to the study is left out."""
+    study, audit, signals = results.study, results.study.audit, results.study.signals
+    assert signals
+    used = Conventions.of(audit, BarStore.of(study.build, results.read(BAR_FILES)).open())
+    limits = {"from": audit.start, "to": audit.end, "where": signals.where}
     chosen = " ".join(f"{word} {value}" for word, value in limits.items() if value)
-    close = "The close of the daily bar."
-    if bars.resolution == "minute" and is_continuous:
-        close = "The last bar before midnight, UTC."
-    elif bars.resolution == "minute":
-        close = f"{used.session_close}: {_CLOSES[used.session_close]}."
-    elif used.has_long_bars:
-        close = f"The close of the last bar of {bars.resolution} that has ended by then."
-    elif used.is_intraday:
-        close = f"The first quote from then on, within {count(audit.exit_minutes, 'minute')}."
-    own = (
-        " They are the log's own, so nothing else vouches for them."
-        if results.study.has_own_prices
-        else ""
-    )
+    horizons = ", ".join(f"{OWN} (as traded)" if name == OWN else name for name in results.horizons)
+    alone = " Each call is judged at its own alone." if "horizon" in signals.columns else ""
     stated = "which is assumed for this market" if audit.assumes_cost else "as stated"
-    assumed = [f"{row.text} {row.remedy}" for row in results.read(ASSUMPTIONS).itertuples()]
-    signals = results.study.signals
-    derived = signals and DERIVATIONS.get(signals.means)
-    return {
-        "Signals": f"Those {chosen}." if chosen else "All of them, with no filter.",
-        "Benchmark": f"{used.benchmark}, subtracted once over each signal's own window."
-        if used.has_benchmark
-        else "None. Returns are plain, so in a rising market any buy tends to look right.",
-        "Calendar": f"{audit.calendar}. Horizons in days count its sessions."
-        + (
-            " A session is a UTC day, and minutes and hours run on past midnight."
-            if is_continuous
-            else ""
-        ),
-        "Horizons": f"{', '.join(results.horizons)}."
-        + (
-            " Each call is judged at its own alone."
-            if signals and "horizon" in signals.columns
-            else ""
-        ),
-        **({"Confidence": derived} if derived else {}),
-        "Entry": f"{entry.format(regular=regular, reach=count(audit.entry_minutes, 'minute'))}.",
-        "Session close": close,
-        "Prices": prices + own,
-        "Cutoff": f"{cutoff:%Y-%m-%d %H:%M} UTC, "
-        f"{f'with cutoff = {audit.cutoff}' if audit.cutoff else 'where the bars end'}. "
-        f"Signals whose horizon runs past it {_IMMATURE[audit.immature]}.",
+    threshold = f"The {Phrases.of(study).above(audit.gate)} (gate = {audit.gate:g})."
+    terms = {
+        "Calls": f"Those {chosen}." if chosen else "All of them, with no filter.",
+        "Benchmark": _benchmark(used),
+        "Calendar": _calendar(used),
+        "Horizons": f"{horizons}.{alone}",
+        "Confidence": DERIVATIONS.get(signals.means),
+        "Entry": _entry(used, audit),
+        "Session close": _close(used, audit),
+        "Prices": _prices(results, used),
+        "Cutoff": _cutoff(used, audit),
         "Cost": f"{audit.cost_bps:g} bps for a round trip, {stated}.",
-        **({"Assumed": " ".join(assumed)} if assumed else {}),
-        "Threshold": f"The {Phrases.of(results.study).above(audit.gate)} (gate = {audit.gate:g}).",
+        "Assumed": " ".join(
+            f"{row.text} {row.remedy}" for row in results.read(ASSUMPTIONS).itertuples()
+        ),
+        "Threshold": threshold if states_confidence(results.read(ENTRIES)) else None,
         "Returns": _RETURNS,
         "Intervals": f"Percentiles of {audit.resamples:,} resamples: of clusters, which span "
         f"{count(audit.cluster_minutes, 'minute')} (seed {audit.cluster_seed}), and of blocks of "
-        f"at least {count(audit.block_sessions, 'session')} (seed {audit.block_seed}).",
+        f"at least {count(audit.block_sessions, 'day')} (seed {audit.block_seed}).",
     }
+    return {term: text for term, text in terms.items() if text}
+
+
+def _benchmark(used: Conventions) -> str:
+    if used.has_benchmark:
+        return f"{used.benchmark}, subtracted once over each call's own window."
+    return "None. Returns are plain, so in a rising market any buy tends to look right."
+
+
+def _calendar(used: Conventions) -> str:
+    if used.calendar.is_continuous:
+        return f"{CONTINUOUS}. A day is a UTC day, and minutes and hours run on past midnight."
+    return f"{used.calendar.name}. In this page, a day is a trading day: one of its sessions."
+
+
+def _entry(used: Conventions, audit: AuditSettings) -> str:
+    regular = "" if used.calendar.is_continuous else "regular-hours "
+    entry = _ENTRIES.get(used.resolution, _LONG_ENTRY)
+    return f"{entry.format(regular=regular, reach=count(audit.entry_minutes, 'minute'))}."
+
+
+def _close(used: Conventions, audit: AuditSettings) -> str:
+    if used.resolution == "minute" and used.calendar.is_continuous:
+        return "The last bar before midnight, UTC."
+    if used.resolution == "minute":
+        return f"{used.session_close}: {_CLOSES[used.session_close]}."
+    if used.has_long_bars:
+        return f"The close of the last bar of {used.resolution} that has ended by then."
+    if used.is_intraday:
+        return f"The first quote from then on, within {count(audit.exit_minutes, 'minute')}."
+    return "The close of the daily bar."
+
+
+def _prices(results: Results, used: Conventions) -> str:
+    files, applied = results.read(BAR_FILES), results.read(ADJUSTMENTS)["type"].value_counts()
+    basis = files.loc[files["kind"] == "bars", "prices"].iloc[0]
+    actions = listing(count(applied[k], k) for k in ("split", "dividend") if k in applied)
+    said = f"{_PRICES[basis]}. Ambang applied {actions or 'no split or dividend'}."
+    if used.calendar.is_continuous and not actions:
+        said = "As given."
+    if results.study.has_own_prices:
+        said += " They are the log's own, so nothing else vouches for them."
+    return said
+
+
+def _cutoff(used: Conventions, audit: AuditSettings) -> str:
+    why = f"with cutoff = {audit.cutoff}" if audit.cutoff else "where the bars end"
+    return (
+        f"{to_times([used.cutoff])[0]:%Y-%m-%d %H:%M} UTC, {why}. "
+        f"Calls whose horizon runs past it {_IMMATURE[audit.immature]}."
+    )
 
 
 def _monitor(monitor: MonitorSettings, periods: float) -> str:

@@ -38,14 +38,14 @@ def funnel(results: Results) -> Section:
     rows = zip(counts["horizon"], counts[list(PRICED)].sum(axis="columns"), totals, strict=True)
     priced = [
         Strip(
-            f"priced at {horizon}",
+            f"priced {Phrases.at(horizon)}",
             f"{n:,} ({share(n / total)})" if total else "0",
             [Span(0, 1, "track"), *([Span(0, n / total, "kept")] if n else [])],
         )
         for horizon, n, total in rows
         if horizon in horizons
     ]
-    statuses = (g.HORIZON, *(g.whole(each, each) for each in STATUSES))
+    statuses = (g.HORIZON, *(g.whole(name, name) for name in STATUSES if counts[name].any()))
     return Section(
         "funnel",
         "Where did the rows go?",

@@ -34,11 +34,12 @@ class Findings:
     @property
     def answered(self) -> list[Finding]:
         """The rows of `answers`, each under the name of its question."""
-        found = ((row.question, finding_of(row)) for row in self.answers.itertuples())
-        return [
-            replace(each, subject=", ".join(filter(None, [name.replace("_", " "), each.subject])))
-            for name, each in found
-        ]
+        named = []
+        for row in self.answers.itertuples():
+            finding = finding_of(row)
+            subject = ", ".join(filter(None, [row.question.replace("_", " "), finding.subject]))
+            named.append(replace(finding, subject=subject))
+        return named
 
 
 @remembered

@@ -16,7 +16,7 @@ from ambang_pipelines.audit.analyses.catalog import ANALYSES
 from ambang_pipelines.audit.analyses.overview import sensitivities_section
 from ambang_pipelines.audit.calibration.findings import reliability_sections
 from ambang_pipelines.audit.edge.main_horizon import main_horizon
-from ambang_pipelines.audit.edge.sections import evidence
+from ambang_pipelines.audit.edge.sections import evidence, source_labels
 from ambang_pipelines.audit.forward.memory import memory_sections
 from ambang_pipelines.audit.forward.sections import hindsight_sections
 from ambang_pipelines.audit.golden.findings import golden_section
@@ -179,11 +179,12 @@ def _chapters(results: Results, manifest: Manifest, grounds: list[Section]) -> l
     n_open = 0 if results.study.signals else _MOST_OPEN
     record = [section for section in grounds if section.anchor in _OF_THE_RECORD]
     checks = [section for section in grounds if section.anchor not in _OF_THE_RECORD]
+    of_all = ", of all sources together" if len(source_labels(results)) > 1 else ""
     chapters = [
         Chapter("monitor", "Monitors", monitors, n_open),
         Chapter("strategy", "Rules", rules, 0 if monitors else n_open),
         Chapter("record", "The record", [*record, conventions(results, manifest)]),
-        Chapter("checks", "Further checks", checks),
+        Chapter("checks", f"Further checks{of_all}", checks),
         Chapter("caveats", "What this study can't say", [run_sections.limits(results)], 1),
     ]
     return [chapter for chapter in chapters if chapter.sections]

@@ -42,8 +42,8 @@ def limits(results: Results) -> Section:
         "Whether a call that no run saw before its entry existed at its timestamp.": signals,
         "Whether a model had already seen these dates in training. Set trained_until under "
         "[signals].": signals and not study.trained_until,
-        f"Whether a result is a bet on a sector or a style. Only {benchmark} is "
-        "subtracted.": signals and benchmark,
+        f"Every style that a result may be a bet on. Only {benchmark} is subtracted, and only a "
+        "few styles are looked for.": signals and benchmark,
         "Whether a result is a bet on the whole market. No benchmark is subtracted.": signals
         and not benchmark,
         "Whether the bars are right. The golden cases use the same bars.": signals,

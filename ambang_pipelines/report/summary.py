@@ -127,13 +127,13 @@ class Summary:
     @property
     def reading(self) -> str:
         """How the log was read, what its own record says of that, and what is assumed."""
-        stated = [f"{each.answer} {each.details}".strip() for each in self.readings]
+        stated = [f"{reading.answer} {reading.details}".strip() for reading in self.readings]
         scope = f"{self.scope}." if self.scope else ""
         return " ".join(filter(None, [scope, *stated, self.assumed]))
 
     @property
     def readings(self) -> list[Statement]:
-        return [each for each in (self.read_as, self.own_record) if each]
+        return [reading for reading in (self.read_as, self.own_record) if reading]
 
     @property
     def has_grave_caution(self) -> bool:
@@ -194,7 +194,7 @@ def _own_record(checks: pd.DataFrame) -> Statement | None:
 def _left_out(results: Results) -> str:
     """Returns the rows of the log that are no calls of this study."""
     funnel = stages(results.read(FUNNEL), results.study.audit.calendar)
-    lost = [f"{each.n:,} {each.words}" for each in funnel if each.sign == "−" and each.n]
+    lost = [f"{stage.n:,} {stage.words}" for stage in funnel if stage.sign == "−" and stage.n]
     return (
         f"Not audited: {listing(lost, len(lost))}. {other_markets(results)}".strip() if lost else ""
     )
@@ -226,7 +226,7 @@ def _answers(said: pd.DataFrame, n_sources: int) -> Iterator[Statement]:
             own[CONFIDENCE] = _joined(own[CONFIDENCE], threshold.short)
         elif pooled[CALLS].verdict != TOO_SHORT:
             own[CONFIDENCE] = _joined(own[CONFIDENCE], threshold.size)
-    for question in (each for each in _LABELS if each in pooled):
+    for question in (name for name in _LABELS if name in pooled):
         row = pooled[question]
         detail = _details(row)
         if question == CONFIDENCE and CALIBRATION in pooled:
@@ -251,7 +251,7 @@ def _details(row: Any) -> str:
 
 def _joined(*sentences: Any) -> str:
     """Returns the sentences as one text, without those that are empty or null."""
-    return " ".join(each for each in sentences if pd.notna(each) and each)
+    return " ".join(text for text in sentences if pd.notna(text) and text)
 
 
 def _own_verdicts(said: pd.DataFrame, question: str) -> str:
@@ -285,8 +285,8 @@ def _monitors(findings: Sequence[Finding]) -> Iterator[Statement]:
 def _rules(findings: Sequence[Finding]) -> Statement:
     """Returns the least reassuring answer, and who shares it."""
     worst = worst_first(findings)[0]
-    alike = [each for each in findings if each.answer == worst.answer]
-    names = listing([_record_name(each.subject) for each in alike], MOST_NAMED)
+    alike = [finding for finding in findings if finding.answer == worst.answer]
+    names = listing([_record_name(finding.subject) for finding in alike], MOST_NAMED)
     among = f", the weakest of {len(findings):,} records" if len(alike) < len(findings) else ""
     detail = f"That is for {names}{among}. Calls are graded before costs and dividends."
     rules = Statement("Rules", "strategy", worst.answer, detail, worst.tone, RULES_QUESTION)

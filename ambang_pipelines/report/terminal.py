@@ -4,12 +4,12 @@ import re
 import textwrap
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from itertools import compress
 
 from ambang_pipelines.audit.advice.sources import CLAIMED, RIGHT, sources_grid
 from ambang_pipelines.audit.edge.sections import edge_table
 from ambang_pipelines.display.blocks import Grid
 from ambang_pipelines.display.finding import Finding, worst_first
+from ambang_pipelines.display.grids import with_columns
 from ambang_pipelines.display.text_table import grid_lines
 from ambang_pipelines.report.funnel import other_markets
 from ambang_pipelines.report.gathered import Findings, first_findings, gather
@@ -159,10 +159,9 @@ def _fitted(grid: Grid, spare: Sequence[str]) -> list[str]:
     lines = grid_lines(grid)
     if all(len(line) <= WIDTH for line in lines):
         return lines
-    kept = [head not in spare for head in grid.heads]
-    heads, styles = list(compress(grid.heads, kept)), list(compress(grid.styles, kept))
-    lines = grid_lines(Grid(heads, styles, [list(compress(row, kept)) for row in grid.rows]))
-    indent = " " * min(lines[0].rindex(heads[-1]) + 2, WIDTH - 20)
+    narrow = with_columns(grid, [head not in spare for head in grid.heads])
+    lines = grid_lines(narrow)
+    indent = " " * min(lines[0].rindex(narrow.heads[-1]) + 2, WIDTH - 20)
     return [part for line in lines for part in textwrap.wrap(line, WIDTH, subsequent_indent=indent)]
 
 
@@ -194,9 +193,11 @@ def _funnel(funnel: Sequence[Stage], note: str) -> Iterator[str]:
 def _part(findings: Sequence[Finding]) -> Iterator[str]:
     """Every answer. Among many, the grounds go to both ends and to the least reassuring."""
     in_full = [*findings[:1], *worst_first(findings[1:-1])[: MOST_IN_FULL - 2], *findings[1:][-1:]]
-    for each in findings:
-        yield from _paragraph(each if each in in_full else replace(each, detail="", numbers=()))
-    if brief := len(findings) - len(in_full):
+    for finding in findings:
+        is_brief = finding not in in_full
+        yield from _paragraph(replace(finding, detail="", numbers=()) if is_brief else finding)
+    brief = len(findings) - len(in_full)
+    if brief:
         yield f"  The report has the grounds for {count(brief, 'answer')} given here without them."
 
 

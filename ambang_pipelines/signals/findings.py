@@ -22,9 +22,9 @@ STAGE_WORDS = {
     "not_equity": "not equities",
     "no_price": "targets with no earlier price",
     "other_horizon": "at a horizon that is not marked",
-    "equities": "equity signals",
+    "equities": "calls on equities",
 }
-_ANY_MARKET = {"not_equity": "of another market", "equities": "signals"}
+_ANY_MARKET = {"not_equity": "of another market", "equities": "calls"}
 
 
 @dataclass(frozen=True)

@@ -13,8 +13,8 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from ambang_pipelines.names import distinct
 from ambang_pipelines.reading import Cells, Column, Parsed, is_blank, name_key, under
-from ambang_pipelines.reading.names import distinct
 from ambang_pipelines.signals.dedup import POST_KEY, places
 from ambang_pipelines.signals.tables import CLOSED_AT, CLOSES, OWN_HORIZON
 from ambang_pipelines.signals.terms import LATER_FIELDS

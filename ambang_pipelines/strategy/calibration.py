@@ -65,7 +65,7 @@ def calibrate_receipts(
 ) -> Calibration:
     """Returns the tables of calibration. `versions` holds each strategy's current one."""
     # A merge takes several times the memory.
-    found = pc.index_in(*(pa.chunked_array(each["receipt_id"]) for each in (receipts, outcomes)))
+    found = pc.index_in(*(pa.chunked_array(table["receipt_id"]) for table in (receipts, outcomes)))
     at = found.fill_null(-1).to_numpy()
     results = {n: outcomes[n].array.take(at, allow_fill=True) for n in ("result", "exit_at")}
     right = right_side(*(outcomes[name].to_numpy(float) for name in ("move", "threshold")))
@@ -142,11 +142,8 @@ def _calibrate(graded: pd.DataFrame, calls: Calls) -> tuple[list[Row], list[Row]
 def _score_review(graded: pd.DataFrame, after: Calls) -> list[Row]:
     """Returns the rules' own calls, by what the review then did to them."""
     traded = graded["rule_side"] != "NO_TRADE"
-    groups = {
-        name: rows.to_numpy()
-        for name, actions in REVIEW_GROUPS.items()
-        if (rows := traded & graded["review"].isin(actions)).any()
-    }
+    treated = {name: traded & graded["review"].isin(its) for name, its in REVIEW_GROUPS.items()}
+    groups = {name: rows.to_numpy() for name, rows in treated.items() if rows.any()}
     before = replace(
         after,
         confidence=graded["rule_confidence"].to_numpy() / 100,

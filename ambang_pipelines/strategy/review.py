@@ -122,7 +122,7 @@ def read_reply(reply: str, supplied: Sequence[str]) -> Review:
         return Review("failed", "The reply holds no JSON object with an action.")
     cited = said.get("citations")
     cited = cited if isinstance(cited, list) else [] if cited is None else [cited]
-    invented = dict.fromkeys(_shown(each) for each in cited if each not in supplied)
+    invented = dict.fromkeys(_shown(name) for name in cited if name not in supplied)
 
     stated = said.get("action")
     action = stated.strip().lower() if isinstance(stated, str) else None

@@ -80,10 +80,10 @@ def read_fields(
     if extras.notna().any():
         values["extras"] = extras
     return {
-        name: known.assign(value=each, source=sources.get(name, source).fillna(source))[
-            each.notna()
+        name: known.assign(value=value, source=sources.get(name, source).fillna(source))[
+            value.notna()
         ]
-        for name, each in values.items()
+        for name, value in values.items()
     }
 
 
@@ -110,7 +110,7 @@ def _fields(cells: Cells, found: dict[str, Column]) -> dict[str, Column]:
         name = name.lower() if name.lower() in SNAPSHOTS.columns else name
         text = fields[name].text.fillna(column.text) if name in fields else column.text
         fields[name] = replace(column, text=text)
-    return {f"fields.{n}" if n.lower() in NOT_FIELDS else n: each for n, each in fields.items()}
+    return {f"fields.{n}" if n.lower() in NOT_FIELDS else n: field for n, field in fields.items()}
 
 
 def _members(cells: Cells, parent: str) -> dict[str, Column]:
@@ -123,8 +123,8 @@ def _members(cells: Cells, parent: str) -> dict[str, Column]:
     if parent in cells.frame:
         whole = cells.column(parent)
         objects = [_object(text, whole, row) for row, text in whole.text.items()]
-        for key in dict.fromkeys(key for each in objects for key in each):
-            text = text_column([as_text(each.get(key)) for each in objects])
+        for key in dict.fromkeys(key for member in objects for key in member):
+            text = text_column([as_text(member.get(key)) for member in objects])
             name = as_text(key) or ""
             text = text.fillna(members[name].text) if name in members else text
             members[name] = replace(whole, name=f"{parent}.{name}", text=text)
@@ -195,7 +195,7 @@ def _extras(cells: Cells) -> pd.Series:
         return cells.blank().text
     nested = [row.get("extras") if isinstance(row, dict) else None for row in cells.objects]
     typed = pd.Series(
-        [_json(each) if isinstance(each, dict) else None for each in nested], dtype="str"
+        [_json(extras) if isinstance(extras, dict) else None for extras in nested], dtype="str"
     )
     flat = {name: column.text.where(typed.isna()) for name, column in members.items()}
     return typed.fillna(_as_objects(flat, cells))

@@ -48,7 +48,7 @@ def parse_toml(text: str, path: Path, model: type[Model]) -> Model:
         ) from None
     except ValidationError as error:
         # A misspelt key also shows as a missing one; the misspelling is the cause.
-        fault = min(error.errors(), key=lambda each: each["type"] != "extra_forbidden")
+        fault = min(error.errors(), key=lambda found: found["type"] != "extra_forbidden")
         line = line_of(text, fault["loc"])
         where = path.name if line is None else f"{path.name}, line {line}"
         raise explain(fault, where, model) from None

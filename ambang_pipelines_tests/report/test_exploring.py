@@ -70,6 +70,16 @@ def test_answers_charts_and_tables_follow_a_choice_made_by_keyboard(show, demo, 
     )
 
 
+def test_the_trades_endings_follow_the_source(show, demo, tables):
+    page, trades = show(demo), tables("trades").merge(tables("sources"))
+    for source, calls in {"mule": trades.query("source == 'mule'"), "": trades}.items():
+        choose(page, source)
+        stopped = calls.query("exit_reason == 'stop'")
+        first, *_ = rows(page, "#trades table:visible")
+        assert (first["Ending"], number(first["Calls"])) == ("Stopped out", len(stopped))
+        assert number(first["Simple average, bps"]) == approx(stopped.signed_bps.mean(), abs=0.5)
+
+
 def test_the_script_draws_a_chart_as_the_page_first_has_it(show, demo):
     page = show(demo)
     first = page.evaluate(DRAWN)

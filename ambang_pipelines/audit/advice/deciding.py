@@ -207,8 +207,8 @@ def _promising(test: Any, forward: Tests, given: Circumstances) -> Row:
         lacking = "But no forward call has a return, and hindsight would look the same."
     else:
         calls, days = count(own.n_calls, "forward call"), given.phrases.days(own.n_sessions)
-        each = signed_percent(own.net_bps)
-        lacking = f"But its {calls}, over {days}, can't show that yet ({each} each)."
+        mean = signed_percent(own.net_bps)
+        lacking = f"But its {calls}, over {days}, can't show that yet ({mean} each)."
     size, *more = _gain(test, given, "Its calls")
     guarded = [other for other in there if pd.notna(other.doubt)]
     if guarded and not given.altered:

@@ -113,7 +113,7 @@ def _findings(results: Results) -> Iterator[Finding]:
         answer = f"Calls on which sources agreed did {', and '.join(claims)}."
         detail = "That is a lead to test on new calls, and no verdict."
     elif table["low_bps"].isna().all():
-        answer = "Too few sessions to tell whether agreement between sources pays."
+        answer = "Too few days to tell whether agreement between sources pays."
     yield Finding("Agreement", answer, detail, tuple(map(_line, table.itertuples())))
 
 
@@ -131,7 +131,7 @@ def _line(row: Any) -> str:
 def _sections(results: Results) -> Iterator[Section]:
     lead = (
         "A call is agreed if another source had already taken its side on that symbol that "
-        "session, and none the other. The intervals are 95% each, and hold for one look."
+        "day, and none the other. The intervals are 95% each, and hold for one look."
     )
     if findings := [*_findings(results)]:
         yield Section("agreement", "Does agreement between sources pay?", lead, findings)

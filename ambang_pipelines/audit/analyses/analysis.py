@@ -18,7 +18,7 @@ from ambang_pipelines.study.settings import Study
 from ambang_pipelines.wording import listing
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Analysis:
     """`compute` returns `tables`, in order. Its parameters name the tables and resources it needs.
 

@@ -129,8 +129,8 @@ def latencies(times: Mapping[str, pd.Series]) -> pd.DataFrame:
 def early_anchor_warnings(table: pd.DataFrame) -> list[str]:
     """Returns a warning for each anchor of `latencies` that comes before the call was posted."""
     return [
-        f'"{row["until"]}" is earlier than posted_at for {count(row["n_negative"], "signal")}. '
-        "Markouts from it may hold moves that no reader of the signal could have traded."
+        f'"{row["until"]}" is earlier than posted_at for {count(row["n_negative"], "call")}. '
+        "Markouts from it may hold moves that no reader of the call could have traded."
         for row in table.to_dict("records")
         if row["since"] == "posted_at" and row["n_negative"]
     ]
@@ -160,7 +160,7 @@ def _parse(study: Study, signals: pd.DataFrame, name: str) -> pd.Series:
     if len(faults):
         row = faults.index[0]
         warn(
-            f'The anchor "{name}" can\'t be read for {count(len(faults), "signal")}, counted as '
+            f'The anchor "{name}" can\'t be read for {count(len(faults), "call")}, counted as '
             f'not joined. {column.place(row)}: "{column.text[row][:80]}" {faults[row]}.'
         )
     return parsed.values.mask(outside)
@@ -174,7 +174,7 @@ _ESTIMATES = fold(
     e.ESTIMAND,
     *e.ESTIMATE,
     g.whole("No time", "n_unjoined"),
-    about="The same signals, entered from another time than posted_at.",
+    about="The same calls, entered from another time than posted_at.",
     if_empty="Other anchors: none is named. Set anchors under [audit] to mark from another time.",
 )
 _DELAYS = fold(

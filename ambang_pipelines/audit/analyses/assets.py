@@ -1,5 +1,6 @@
 """An asset for each analysis."""
 
+from functools import cache
 from typing import Any
 
 import dagster as dg
@@ -14,6 +15,7 @@ GROUP = "analyses"
 position_files = user_files("position_files", "The positions or fills of [positions].")
 
 
+@cache
 def _asset(analysis: Analysis) -> dg.AssetsDefinition:
     decorator: Any = dg.asset if len(analysis.tables) == 1 else dg.multi_asset
     declared = declare(

@@ -25,7 +25,8 @@ BENCHMARK_STATES = Table(
 
 
 def benchmark_states(signals: pd.DataFrame, market: Market, audit: AuditSettings) -> pd.DataFrame:
-    if not market.conventions.has_benchmark and (lacking := _named(audit) - set(signals)):
+    lacking = _named(audit) - set(signals)
+    if lacking and not market.conventions.has_benchmark:
         raise InputError(
             f'ambang.toml: cuts under [audit] names "{min(lacking)}", and there is no benchmark.',
             'Name one under [audit], as in benchmark = "SPY", or remove that cut.',

@@ -170,8 +170,8 @@ def _no_beta(results: Results) -> Iterator[Finding]:
     for book in books[books["horizon"].isin(significant)].head(1).itertuples():
         lean = f"the book is {share(book.long_share)} long"
         detail = (
-            f"At {book.horizon}, {book.n_no_beta:,} of {count(book.n, 'priced signal')} have no "
-            f"beta, and {lean}. Add bars from the {RETURNS + 1} sessions before each signal."
+            f"At {book.horizon}, {book.n_no_beta:,} of {count(book.n, 'priced call')} have no "
+            f"beta, and {lean}. Add bars from the {RETURNS + 1} trading days before each call."
             if benchmark_name(results)
             else f"No benchmark is subtracted, and {lean}: the market's own move is in the result."
         )
@@ -191,7 +191,7 @@ _HEDGES = fold(
     g.word("Hedge", "hedge"),
     *e.ESTIMATE,
     about="The benchmark is subtracted once (unit), or beta times (fitted). The exposure is what "
-    "beta alone earned. A beta takes 60 daily returns before the signal.",
+    "beta alone earned. A beta takes 60 daily returns before the call.",
 )
 _LEAN = fold(
     "The book's lean",

@@ -160,7 +160,7 @@ _FOLD = fold(
 
 def _sections(results: Results) -> Iterator[Section]:
     lead = (
-        "Simple averages in bps, before costs. A bet is a symbol, a side and a session. "
+        "Simple averages in bps, before costs. A bet is a symbol, a side and a day. "
         "Leaving out the best part lowers any mean, and one near zero has shares over 100%."
     )
     if blocks := [*_findings(results), *_FOLD(results)]:

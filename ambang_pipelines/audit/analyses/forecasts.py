@@ -106,7 +106,7 @@ def _findings(results: Results) -> Iterator[Finding]:
 def _line(row: Any) -> str:
     if pd.isna(row.slope):
         return f"{row.horizon}: every forecast is zero"
-    ends = "no interval: too few sessions, or a few forecasts outweigh the rest"
+    ends = "no interval: too few days, or a few forecasts outweigh the rest"
     if pd.notna(row.low):
         ends = f"{_signed(row.low)}% to {_signed(row.high)}%"
     came = f"a forecast of +1% was followed by {_signed(row.slope)}%"

@@ -105,12 +105,12 @@ def _counts(markouts: pd.DataFrame, codes: Indices) -> pd.DataFrame:
 
 
 _MISSING = fold(
-    "Which signals are unpriced",
+    "Which calls are unpriced",
     MISSINGNESS,
     g.HORIZON,
     g.word("By", "grouping"),
     g.cell("Group", "cell"),
-    g.whole("Signals", "n"),
+    g.whole("Calls", "n"),
     g.whole("Unpriced", "n_unpriced"),
     g.percent("Share", "unpriced_share"),
     replace(e.LABEL, head="Its share minus the rest's"),

@@ -56,7 +56,7 @@ _CAUSES = {
     "session_close": "which price counts as the close",
     "terminal_prints": "symbols that stopped trading",
 }
-_NOT_AT_OWN = "This does not apply at own, where a trade ends by its terms."
+_NOT_AT_OWN = "This does not apply to a trade, which ends by its own terms."
 
 # The long side's adjusted return of every entry, by variant and horizon.
 Repriced = Mapping[tuple[str, str], Floats]

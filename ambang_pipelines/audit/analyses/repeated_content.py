@@ -121,7 +121,7 @@ _SIZES = fold(
     CLUSTER_PROFILE,
     g.whole("Size", "size"),
     g.whole("Clusters", "n_clusters"),
-    g.whole("Signals", "n_signals"),
+    g.whole("Calls", "n_signals"),
     g.percent("Share", "share"),
     g.decimal("Mean confidence", "mean_confidence", ".2f"),
 )
@@ -130,12 +130,12 @@ _POSTS = fold(
     REPEATED_CONTENT,
     g.word("Shared", "shared"),
     g.text("Value", "value"),
-    g.whole("Signals", "n_signals"),
+    g.whole("Calls", "n_signals"),
     g.whole("Symbols", "n_symbols"),
     g.day("First", "first_at"),
     g.day("Last", "last_at"),
-    about="These signals look like one post. None was removed.",
-    if_empty="Repeated content: no signals share an id, a text, or a source, symbol and time.",
+    about="These calls look like one post. None was removed.",
+    if_empty="Repeated content: no calls share an id, a text, or a source, symbol and time.",
     most=g.MOST_EXAMPLES,
 )
 

@@ -93,7 +93,7 @@ def _repeats(results: Results) -> Iterator[Finding]:
             "Repeats",
             f"{when_held(results, tripped)}, how well confidence ranks the calls depends on "
             "whether a repeated call counts once.",
-            f"Signals that repeat one bet move ρ by more than {TRIPWIRE}.",
+            f"Calls that repeat one bet move ρ by more than {TRIPWIRE}.",
             tuple(
                 f"{horizon}: all rows {with_unit(rho[horizon, 'all_rows'], RHO)}, "
                 f"earliest of each cluster {with_unit(rho[horizon, 'earliest_row'], RHO)}, "
@@ -111,7 +111,7 @@ _COUNTS = fold(
     e.ESTIMAND,
     g.word("Counting", "variant"),
     *e.ESTIMATE,
-    about="Signals on one symbol, session and side that arrive together form a cluster.",
+    about="Calls on one symbol, day and side that arrive together form a cluster.",
 )
 
 

@@ -99,7 +99,7 @@ def _findings(results: Results) -> Iterator[Finding]:
         why = (
             "It weighs every symbol alike, across sources and sides, so it can miss a real edge."
             if headline["verdict"].item() == labels.NO_EVIDENCE
-            else "That takes about 100 sessions, and bars enough for a placebo."
+            else "That takes about 100 days, and bars enough for a placebo."
         )
     else:
         return

@@ -86,18 +86,19 @@ def signal_findings(results: Results) -> list[Finding]:
     by_answer: dict[str, list[str]] = {}
     grounds: dict[Tone, str] = {}
     for horizon, row in overall.items():
-        answer, tone, why = judge_level(row, "signal")
+        answer, tone, why = judge_level(row, "call")
         by_answer.setdefault(answer, []).append(horizon)
-        grounds.setdefault(tone, f"At {horizon}: {why}")
+        grounds.setdefault(tone, f"{Phrases.at(horizon).capitalize()}: {why}")
     answers = [
-        f"{answer[:-1]} at {listing(horizons, 10)}." for answer, horizons in by_answer.items()
+        f"{answer[:-1]} {listing(map(Phrases.at, horizons), 10)}."
+        for answer, horizons in by_answer.items()
     ]
     worst = min(grounds, key=WORST_FIRST.index)
     return [
         Finding(
             subject="Calibration",
             answer=" ".join(answers if len(answers) > 1 else by_answer),
-            detail="This reads a signal's confidence as its chance of a positive "
+            detail="This reads a call's confidence as its chance of a positive "
             f"{'adjusted ' if benchmark_name(results) else ''}return. {grounds[worst]}",
             numbers=tuple(score_line(horizon, row) for horizon, row in overall.items()),
             tone=worst,

@@ -67,7 +67,7 @@ def _entry_coverage(
     """Returns an answer if over a fifth of `edge_calls` take no part."""
     if calls.empty:
         step = "See where the rows went: only bullish and bearish calls of its market are priced."
-        return Answer(COVERAGE, "partial", "There is no signal to price.", [], step)
+        return Answer(COVERAGE, "partial", "There is no call to price.", [], step)
     roles = calls["role"].value_counts()
     taking, unentered, unfilled, own, remembered = (
         roles.get(role, 0)

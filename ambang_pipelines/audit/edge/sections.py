@@ -42,7 +42,7 @@ def verdict_tag(row: Any) -> Tag:
 TEST_COLUMNS = (
     g.HORIZON,
     g.whole("Calls", "n_calls"),
-    g.whole("Sessions", "n_sessions"),
+    g.whole("Days", "n_sessions"),
     g.column("Before costs", "estimate_bps", bps),
     g.between("Range, bps", "low_bps", "high_bps", bps),
     g.column("Unweighted", "mean_bps", bps),

@@ -82,7 +82,7 @@ def hindsight_sections(results: Results) -> list[Section]:
     began = f"The record began on {seen['first_seen_at'].min():%Y-%m-%d}. " if len(seen) else ""
     lead = (
         f"Each run records the calls that are new to it. {began}A call is forward if it was seen "
-        "before its entry, or within a session after it. It then enters after it was seen."
+        "before its entry, or within a day after it. It then enters after it was seen."
     )
     said = answers[answers["question"].isin([REVISED, FORWARD])]
     blocks: list[Block] = [*map(finding_of, said.itertuples())]

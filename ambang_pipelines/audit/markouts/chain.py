@@ -40,7 +40,7 @@ def enter_signals(signals: pd.DataFrame, calendar: Calendar, bars: BarSource) ->
     warn(*screen_warnings(entries))
     advice = spelling_advice(entries["symbol"].unique(), bars.last_at, calendar.name)
     if advice:
-        warn(f"Some symbols of the signals have no bars. {advice}")
+        warn(f"Some symbols of the calls have no bars. {advice}")
     return entries
 
 

@@ -64,7 +64,7 @@ def screen_warnings(entries: pd.DataFrame) -> list[str]:
     named = listing(symbols["symbol"] + " (" + symbols["screen"] + ")")
     warning = (
         f"Symbols that are no listed equity on this calendar appear in "
-        f"{count(len(flagged), 'signal')}: {named}. "
+        f"{count(len(flagged), 'call')}: {named}. "
         "They stay in every count; a foreign listing is never priced."
     )
     if any(map(pair_of, symbols["symbol"])):

@@ -16,7 +16,7 @@ EXIT_REASONS = ("stop", "take_profit", "closed", "time", "open")
 BY_STOP, BY_TAKE_PROFIT, BY_CLOSE, BY_TIME, STILL_OPEN = EXIT_REASONS
 
 WHY_UNFILLED = {
-    "limit_not_reached": "its limit was not reached within a session",
+    "limit_not_reached": "its limit was not reached within a day",
     "beyond_stop": "its entry was already at or beyond its stop",
     "beyond_take_profit": "its entry was already at or beyond its take-profit",
     "other_units": "a level is too far from the price to be in its units",

@@ -109,7 +109,7 @@ def trade_warnings(
         if len(rows):
             example = _described(entries.iloc[rows[0]], trades["market_price"].iloc[rows[0]])
             calls = count(len(rows), "call is", "calls are")
-            warnings.append(f"At own, {calls} not_filled: {problem}. {example}. {remedy}")
+            warnings.append(f"As traded, {calls} not_filled: {problem}. {example}. {remedy}")
     if trades["lacks_range"].any():
         blind = entries[trades["lacks_range"].to_numpy()]
         kind = {"closes": "closes", "quotes": "quotes"}.get(conventions.resolution)

@@ -31,7 +31,7 @@ from ambang_pipelines.study.hypotheses import Hypothesis
 
 _FEWEST_INDEPENDENT_BOOKS = 2
 _NO_PLACEBO = (
-    "Its calls can't be priced on enough other sessions to tell what chance would give. "
+    "Its calls can't be priced on enough other days to tell what chance would give. "
     'Supply earlier bars of their symbols, or lock a claim on "calls" or "confidence".'
 )
 _MORE_CALLS = "More calls would settle it."
@@ -63,7 +63,7 @@ def backing_doubt(
         )
     if sign * row["estimate"] <= least:
         return (
-            "Moved to other sessions, the same calls vary so much by chance that it takes "
+            "Moved to other days, the same calls vary so much by chance that it takes "
             f"{needed}. {_MORE_CALLS}"
         )
     if sign * hedged <= least:
@@ -74,7 +74,7 @@ def backing_doubt(
     if estimand == RHO and sign * (row["estimate"] - placebo["placebo_mean"]) <= by_chance:
         moved = with_unit(placebo["placebo_mean"], RHO)
         return (
-            f"Moved to other sessions, the same calls get {moved}, so it may be a taste for "
+            f"Moved to other days, the same calls get {moved}, so it may be a taste for "
             "certain stocks. More calls that beat that would settle it."
         )
     return None

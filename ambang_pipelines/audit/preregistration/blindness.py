@@ -81,7 +81,8 @@ def record_data_seen(
                 continue
             new = calls.unrecorded([*recorded, *lost], returns=not changed)
             register.record_seen(lock, [*lost, *new])
-            if not changed and (change := _change(register, lock, calls, rows)):
+            change = None if changed else _change(register, lock, calls, rows)
+            if change:
                 changes.setdefault("the data", []).append(change.version)
     if "the data" in changes:
         changes["the data"] = sorted(set(changes["the data"]))

@@ -42,7 +42,7 @@ def _tried(results: Results) -> Iterator[Finding]:
                 "Tried",
                 f"This is the {_ordinal(place)} {noun} tried{among}.",
                 "No interval here allows for that: the best of several tries looks better than "
-                "it is. Only signals that no run has shown yet can test the choice.",
+                "it is. Only calls that no run has shown yet can test the choice.",
                 (f"{noun}s: {listing(seen, 10)}",),
                 "unknown",
             )
@@ -70,7 +70,7 @@ def hypothesis_findings(results: Results) -> Iterator[Finding]:
             )
             if row.label == TOO_FEW_SESSIONS:
                 tone = "unknown"
-                notes.append(f"Its {count(row.n_sessions, 'session')} are too few to tell.")
+                notes.append(f"Its {count(row.n_sessions, 'day')} are too few to tell.")
         if row.verdict == "confirmed" and row.estimand not in QUESTIONS:
             hedged = with_unit(row.hedged_estimate, row.estimand)
             notes.append(f"The placebo backs that, and with beta hedged the estimate is {hedged}.")
@@ -80,7 +80,7 @@ def hypothesis_findings(results: Results) -> Iterator[Finding]:
 
 
 def _running_numbers(row: Any) -> tuple[str, ...]:
-    held = f"{count(row.n, 'call')} in {count(row.n_sessions, 'session')}"
+    held = f"{count(row.n, 'call')} in {count(row.n_sessions, 'day')}"
     estimate, low, high = (with_unit(x, MEAN) for x in (row.estimate, row.low_bps, row.high_bps))
     interval = f"{low} to {high}" if pd.notna(row.low_bps) else "no interval yet"
     claims = count(row.n_tried, "hypothesis", "hypotheses")
@@ -128,7 +128,7 @@ def preregistration_findings(results: Results) -> list[Finding]:
 
 def preregistration_section(results: Results) -> Section:
     locked = results.read(HYPOTHESES)
-    lead = "Each is judged on a holdout of the latest signals, and corrected for the number tried."
+    lead = "Each is judged on a holdout of the latest calls, and corrected for the number tried."
     blocks = [
         *preregistration_findings(results),
         *g.folded("The locks", HYPOTHESES, locked, _HYPOTHESES),

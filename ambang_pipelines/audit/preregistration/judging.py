@@ -43,7 +43,7 @@ def judge_hypotheses(
         its = at_horizon(signals, sample.horizon)
         claimed = claimed_rows(lock.hypothesis, its)
         if sample.priced.empty and not lock.is_running:
-            return not_judged(lock.hypothesis, f"No signal is priced at {sample.horizon} yet.")
+            return not_judged(lock.hypothesis, f"No call is priced at {sample.horizon} yet.")
         if lock.hypothesis.estimand not in (CALLS, MEAN) and not states_confidence(signals):
             return not_judged(lock.hypothesis, NO_CONFIDENCE)
         post_hoc = why_post_hoc(register, lock, sample.markouts, its)

@@ -143,7 +143,7 @@ def _verdict(lock: Lock, row: Row, margin_bps: float) -> tuple[str, str | None]:
     if missing > 0:
         which = f"entered after {lock.prices_through}" if lock.prices_through else "entered"
         call = "a call of each side" if hypothesis.against else "a call with a weight"
-        sessions = count(missing, "more session")
+        sessions = count(missing, "more day")
         return "not_judged", f"It needs {sessions} on which {call}, {which}, is open."
     if row["n"] < hypothesis.min_rows:
         held = count(int(row["n"]), "call")

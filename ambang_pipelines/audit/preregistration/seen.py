@@ -112,8 +112,9 @@ class HorizonCalls:
         # Its first calls may be the ones that are gone. They were posted up to a day or two before.
         since = self.posted[holdout].min(initial=start.value - 2 * DAY)
         matched = list(self._matched(recorded))
-        seen = [each for each in matched if _stamp(each[0]["until"]) >= since]
-        if not self.derived and (other := [each for each, _, kept in seen if kept is None]):
+        seen = [match for match in matched if _stamp(match[0]["until"]) >= since]
+        other = [stretch for stretch, _, kept in seen if kept is None]
+        if other and not self.derived:
             first, last = min(s["first"] for s in other), max(s["until"] for s in other)[:10]
             return Change(
                 f"Calls that were posted from {first} to {last} have been changed, added or "
@@ -122,7 +123,7 @@ class HorizonCalls:
             )
         if self._has_drifted(seen, holdout & self.claimed & ~np.isnan(self.bps)):
             return Change("The holdout's returns have changed since they were shown.", "returns")
-        if split and any(self._has_moved(each) for each in recorded if not each["recent"]):
+        if split and any(self._has_moved(stretch) for stretch in recorded if not stretch["recent"]):
             return Change(
                 "Earlier calls or their prices have been added or removed since it was first "
                 "judged, which moves its holdout.",

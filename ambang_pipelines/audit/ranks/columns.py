@@ -14,7 +14,7 @@ _LABELS = {
     labels.POSITIVE: "above zero",
     labels.NEGATIVE: "below zero",
     labels.INCONCLUSIVE: "inconclusive",
-    labels.TOO_FEW_SESSIONS: "too few sessions",
+    labels.TOO_FEW_SESSIONS: "too few days",
     labels.UNDEFINED: "undefined",
 }
 _ESTIMANDS = {
@@ -27,7 +27,7 @@ _ESTIMANDS = {
     "closed_minus_all_bps": "closed minus all",
     "from_fill_bps": "markout from the fill",
     "exit_minus_horizon_bps": "actual exit minus the horizon",
-    "actual_minus_signal_bps": "actual minus the signal's",
+    "actual_minus_signal_bps": "actual minus the call's",
 }
 
 

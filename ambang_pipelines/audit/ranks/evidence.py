@@ -85,33 +85,33 @@ class Evidence:
             return ["The result can't be trusted yet.", test.withheld]
         if test.verdict == labels.UNDEFINED:
             if test.n < 2:
-                return ["Too few signals could be priced to rank them."]
+                return ["Too few calls could be priced to rank them."]
             return ["Every confidence is the same, or every return, so there is nothing to rank."]
         too_short = test.verdict == labels.TOO_SHORT
         cases = (
             (
                 self.is_short,
-                f"The sample is too short: it has {count(self.sessions, 'session')}, "
+                f"The sample is too short: it has {count(self.sessions, 'day')}, "
                 f"and ruling out chance takes about {test.sessions_needed:,}.",
             ),
             (
                 too_short and not self.is_short and test.estimand == RHO,
-                "Too few sessions have any confidence but the commonest one.",
+                "Too few days have any confidence but the commonest one.",
             ),
             (
                 too_short and not self.is_short and test.estimand == GATE_MEAN,
-                f"They fall on {count(test.n_sessions, 'session')}: too few, or too close "
+                f"They fall on {count(test.n_sessions, 'day')}: too few, or too close "
                 "together, to rule out chance.",
             ),
             (
                 not self.has_placebo,
                 "The bars are too short for a placebo: their "
-                f"{count(self.placebo.span_sessions, 'session')} let the calls be moved to "
+                f"{count(self.placebo.span_sessions, 'day')} let the calls be moved to "
                 f"{count(test.n_shifts, 'other date')}, and a claim takes {test.shifts_needed:,}.",
             ),
             (
                 test.verdict == labels.NO_PLACEBO,
-                "Add bars from before or after the signals, and fill any gaps in them."
+                "Add bars from before or after the calls, and fill any gaps in them."
                 if self.placebo.shift_step == 1
                 else "Raise approximate_above under [audit], so that every date is tried.",
             ),

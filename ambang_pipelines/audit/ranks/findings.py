@@ -9,6 +9,7 @@ from typing import Any
 
 from ambang_pipelines.audit.markouts.tables import ENTRIES, MARKOUTS
 from ambang_pipelines.audit.markouts.words import benchmark_name
+from ambang_pipelines.audit.phrases import Phrases
 from ambang_pipelines.audit.ranks import words
 from ambang_pipelines.audit.ranks.evidence import Evidence, read_evidence
 from ambang_pipelines.audit.ranks.labels import (
@@ -74,7 +75,7 @@ def rank_findings(results: Results) -> list[Finding]:
     return [
         _headline(headline, rho),
         *horizons,
-        _gate(gate, results.study.audit.gate, headline.verdict, rival),
+        _gate(gate, Phrases.of(results.study), headline.verdict, rival),
     ]
 
 
@@ -106,7 +107,7 @@ def _headline(headline: Any, rho: Sequence[Evidence]) -> Finding:
         ]
     unjudged = [look.test.horizon for look in rho if look.test.verdict not in _HORIZONS]
     if unjudged:
-        sentences.append(f"Nothing can be told at {listing(unjudged, most=len(unjudged))}.")
+        sentences.append(f"Nothing can be told {listing(map(Phrases.at, unjudged), 10)}.")
     numbers = (
         f"ρ {words.figure(headline.estimate, RHO)} at {at}; "
         f"{100 * headline.level:.4g}% intervals: {words.intervals(headline, RHO)}",
@@ -129,15 +130,15 @@ def _horizon(rho: Evidence, unpriced: Sequence[str]) -> Finding:
         sentences += rho.obstacles()
     terminal = rho.statistic.n_terminal_prints
     if terminal:
-        sentences.append(f"{count(terminal, 'signal')} ended early, on a symbol's last bar.")
+        sentences.append(f"{count(terminal, 'call')} ended early, on a symbol's last bar.")
     return Finding(test.horizon, answer, " ".join([*sentences, *unpriced]), rho.numbers(), tone)
 
 
-def _gate(gate: Sequence[Evidence], threshold: float, headline: str, rival: str) -> Finding:
+def _gate(gate: Sequence[Evidence], phrases: Phrases, headline: str, rival: str) -> Finding:
     best = min(gate, key=lambda look: (VERDICTS.index(look.test.verdict), -look.test.n_sessions))
     mixed = {SKILL, REVERSE_SKILL} <= {look.test.verdict for look in gate}
     answer, tone = _GATES.get(MIXED if mixed else best.test.verdict, _CANT_TELL)
-    bar = f"a confidence of {threshold:g} or more"
+    bar = f"a confidence of {phrases.confidence(phrases.audit.gate)} or more"
 
     claims = _claims(gate, f"beat {rival}", f"trailed {rival}")
     if claims:

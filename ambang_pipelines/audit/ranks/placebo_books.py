@@ -143,7 +143,7 @@ def find_books(
     # One order for the sums to be taken in, whatever the order of the markouts.
     rows = rows.take(np.lexsort((rows["confidence"], side, session, slot)))
     return [
-        Book(horizon, rows[rows["horizon"] == horizon], [each[index] for each in prices])
+        Book(horizon, rows[rows["horizon"] == horizon], [priced[index] for priced in prices])
         for index, horizon in enumerate(horizons)
     ]
 

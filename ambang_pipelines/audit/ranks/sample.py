@@ -127,10 +127,11 @@ def samples_of(
 
     `estimates` spare it resampling `own`.
     """
+    by_horizon = ((horizon, rows_at(markouts, horizon)) for horizon in audit.horizons)
     samples = [
         Sample(rows, horizon, audit, pool, len(rows) > audit.approximate_above, exploratory=True)
-        for horizon in audit.horizons
-        if len(rows := rows_at(markouts, horizon))
+        for horizon, rows in by_horizon
+        if len(rows)
     ]
     if estimates:
         for sample in samples:

@@ -34,7 +34,7 @@ _TESTS = (
         lambda row: p_value(row.p_value) if row.n_shifts >= row.shifts_needed else "none",
     ),
     e.measure("Detectable", "detectable"),
-    g.whole("Sessions", "n_sessions"),
+    g.whole("Days", "n_sessions"),
     g.whole("Needed", "sessions_needed"),
     g.GridColumn("Verdict", lambda row: _VERDICTS.get(row.verdict, _CANT_TELL), "word"),
 )
@@ -78,9 +78,9 @@ def intervals_figure(charts: Sequence[Strips], caption: str) -> Figure:
     """Its legend names only the kinds of interval that are drawn."""
     drawn = {row.weak for chart in charts for row in chart.rows if row.spans}
     weak = "" if False in drawn else " weak"
-    legend = {f"clusters{weak}": "95% by clusters", f"blocks{weak}": "95% by blocks of sessions"}
+    legend = {f"clusters{weak}": "95% by clusters", f"blocks{weak}": "95% by blocks of days"}
     if True in drawn:
-        legend["dot weak"] = "unreliable: too few sessions or rows"
+        legend["dot weak"] = "unreliable: too few days or rows"
     return Figure(charts, caption, legend if drawn else {})
 
 
@@ -99,7 +99,7 @@ def _intervals(results: Results, estimand: str) -> Figure:
     ]
     return intervals_figure(
         [Strips("", estimate_axis(rows, estimand), strips)],
-        "Clear of zero is not enough. A verdict also takes the placebo, enough sessions, and "
+        "Clear of zero is not enough. A verdict also takes the placebo, enough days, and "
         f"intervals widened for the number of horizons.{capped}",
     )
 
@@ -107,7 +107,7 @@ def _intervals(results: Results, estimand: str) -> Figure:
 def _tests(results: Results, estimand: str) -> list[Fold | Text]:
     tests = _of(results.read(HEADLINE_TESTS), estimand)
     about = (
-        f"These are {100 * tests['level'].max():.4g}% intervals. With fewer sessions than needed "
+        f"These are {100 * tests['level'].max():.4g}% intervals. With fewer days than needed "
         "they are unreliable. A detectable effect would show four times in five."
     )
     return g.folded("The test behind each verdict", HEADLINE_TESTS, tests, _TESTS, about)

@@ -41,9 +41,9 @@ def p_value(p: float) -> str:
 
 def coverage(rho: Any) -> str:
     """Returns a clause on how many signals were priced, from ρ's row of `statistics`."""
-    signals, sessions = count(rho.n_signals, "signal"), count(rho.n_sessions, "session")
+    signals, sessions = count(rho.n_signals, "call"), count(rho.n_sessions, "day")
     if not rho.n_signals:
-        return "there is no signal to price"
+        return "there is no call to price"
     if not rho.n:
         return f"none of {signals} could be priced"
     only = "only " if rho.coverage < 0.8 else ""
@@ -74,9 +74,7 @@ def unpriced(
     elif len(reasons) == 1 and "pending" in statuses:
         mend = "Later bars will price them: `ambang fetch` can get those."
     else:
-        mend = (
-            "`ambang explain` shows why for any one signal, and `ambang fetch` may fill the gaps."
-        )
+        mend = "`ambang explain` shows why for any one call, and `ambang fetch` may fill the gaps."
     return [f"Unpriced: {listing(reasons)}.", mend]
 
 
@@ -90,7 +88,7 @@ def with_intervals(row: Any) -> str:
     if pd.isna(row.estimate):
         return "undefined"
     if pd.isna(row.cluster_low) and row.label == TOO_FEW_SESSIONS:
-        return f"{with_unit(row.estimate, row.estimand)} (too few sessions for an interval)"
+        return f"{with_unit(row.estimate, row.estimand)} (too few days for an interval)"
     weak = "unreliable: " if row.label == TOO_FEW_SESSIONS else ""
     return f"{with_unit(row.estimate, row.estimand)} ({weak}{intervals(row, row.estimand)})"
 

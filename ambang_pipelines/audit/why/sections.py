@@ -24,7 +24,7 @@ from ambang_pipelines.wording import percent, share, signed_percent
 
 # A rule that takes the calls' side less often than this says nothing about them.
 _ALIKE = 0.6
-_SESSIONS, _VERDICT = g.whole("Sessions", "n_sessions"), g.word("Verdict", "verdict")
+_SESSIONS, _VERDICT = g.whole("Days", "n_sessions"), g.word("Verdict", "verdict")
 _RULES = {
     "always_long": "always buying",
     "follow_run_up": "following the day's move",
@@ -55,7 +55,7 @@ _PAIRS = (
 )
 _PLAN = (
     *(SOURCE, g.HORIZON, g.decimal("Edge above the cost, bps", "edge_bps", ".0f")),
-    *(g.whole("Sessions in all", "sessions"), g.whole("More", "more_sessions")),
+    *(g.whole("Days in all", "sessions"), g.whole("More", "more_sessions")),
     g.day("With no pause, by", "date"),
 )
 

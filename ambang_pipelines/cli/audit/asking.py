@@ -4,6 +4,7 @@ import sys
 import textwrap
 from collections.abc import Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 import typer
@@ -12,7 +13,8 @@ from ambang_pipelines.cli.audit.overrides import as_set, parse_set
 from ambang_pipelines.cli.console import err
 from ambang_pipelines.errors import InputError
 from ambang_pipelines.proposing.new_study import Plan
-from ambang_pipelines.proposing.proposal import PLACEHOLDERS, Key, Values, flat, questions
+from ambang_pipelines.proposing.proposal import PLACEHOLDERS, Key, Setting, Values, flat, questions
+from ambang_pipelines.study.paths import shown
 from ambang_pipelines.wording import count, printable
 
 
@@ -31,7 +33,7 @@ def open_in(plans: Sequence[Plan]) -> list[Question]:
     """
     asked = [
         {
-            tuple(flat({section: line.values}).items()) or line.comment: line.comment
+            tuple(flat({section: line.values}).items()) or line.comment: _from_here(line, plan)
             for section, line in questions(plan.sections)
         }
         for plan in plans
@@ -43,6 +45,16 @@ def open_in(plans: Sequence[Plan]) -> list[Question]:
             guesses = {} if isinstance(about, str) else {study + key: v for key, v in about}
             found.setdefault((study, about), Question(text, guesses))
     return list(found.values())
+
+
+def _from_here(question: Setting, plan: Plan) -> str:
+    """Returns its text, with each input named from the working folder, and not from the study's."""
+    text = question.comment
+    paths = {line.values.get("path") for lines in plan.sections.values() for line in lines}
+    for path in paths:
+        if path and path.startswith("../"):
+            text = text.replace(path, shown(Path.cwd(), plan.folder.resolve() / path))
+    return text
 
 
 def answers(asked: Sequence[Question], *, may_ask: bool = True) -> Values:

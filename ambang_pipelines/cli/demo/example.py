@@ -41,7 +41,8 @@ def write_example(folder: Path) -> None:
 def continue_curves(folder: Path, today: date) -> None:
     """Bring the curves up to date, in files of their own that are written again each time."""
     for name in CURVES:
-        refuse_links(folder, file := f"equity/{name}_later.csv")
+        file = f"equity/{name}_later.csv"
+        refuse_links(folder, file)
         write_atomically(folder / file, later_csv(name, today).encode())
 
 

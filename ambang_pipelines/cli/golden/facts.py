@@ -164,7 +164,8 @@ def _excerpt(
     for stop in bars.at.searchsorted(ex_starts[ex_starts <= history.conventions.cutoff]):
         keep[max(stop - _BARS_BEFORE_EX_DATE, 0) : stop] = True
 
-    prices = {name: x[keep] for name in FIELDS if (x := getattr(bars, name)) is not None and len(x)}
+    fields = {name: getattr(bars, name) for name in FIELDS}
+    prices = {name: x[keep] for name, x in fields.items() if x is not None and len(x)}
     when = _when(bars.at[keep], history.conventions)
     return pd.DataFrame({"symbol": bars.symbol, **when, **prices})
 

@@ -157,12 +157,12 @@ def _choice(
     Empty if the vendor can fill none.
     """
     sizes = [stated["resolution"]] if "resolution" in stated else _sizes(audit, vendor)
-    choices = [
-        {"resolution": size, "prices": prices}
-        for size in sizes
-        if (supply := vendor.supplies.get(size))
-        and (prices := stated.get("prices", supply.prices[0])) in supply.prices
-    ]
+    choices = []
+    for size in filter(vendor.supplies.get, sizes):
+        offered = vendor.supplies[size].prices
+        prices = stated.get("prices", offered[0])
+        if prices in offered:
+            choices.append({"resolution": size, "prices": prices})
     *finer, longest = choices or [{}]
     return next((choice for choice in finer if reaches(choice["resolution"])), longest)
 

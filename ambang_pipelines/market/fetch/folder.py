@@ -227,7 +227,8 @@ def folder_name(symbol: str) -> str:
 def _unused_name(folder: Path, stem: str, suffix: str) -> Path:
     """Returns a name that no file has yet: the second of a name ends in `_2`."""
     endings = itertools.chain([""], (f"_{n}" for n in itertools.count(2)))
-    return next(file for end in endings if not (file := folder / f"{stem}{end}{suffix}").exists())
+    files = (folder / f"{stem}{ending}{suffix}" for ending in endings)
+    return next(file for file in files if not file.exists())
 
 
 def _all_exist(folder: Path, files: Iterable[str]) -> bool:

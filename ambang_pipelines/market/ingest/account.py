@@ -88,7 +88,8 @@ class RowFilter:
 
     def reject(self, rows: Flags, reason: str, cells: np.ndarray | pd.Series | None = None) -> None:
         """`reason` has a {} for the row's entry in `cells`."""
-        if rows.any() and (rows := rows & self.kept).any():
+        rows = rows & self.kept
+        if rows.any():
             row = int(rows.argmax())
             said = reason if cells is None else reason.format(cells[row])
             if self.first is None or self.lines[row] < self.first[0]:

@@ -65,6 +65,7 @@ _TYPES = {
 _RATIO = r"(?i)^(\d+(?:\.\d+)?)[ -]*(?::|/|for)[ -]*(\d+(?:\.\d+)?)$"
 _LEAN_FACTORS = re.compile(r"(^|/)factor_files/[^/]+$")
 _KEY = ["symbol", "ex_date", "type"]
+_WORKING = ["basis", "carried", "currency", "gain"]
 # Vendors round a dividend differently.
 SAME_VALUE = 0.02
 
@@ -196,12 +197,13 @@ def _symbols(cells: Cells, column: Column | None) -> pd.Series:
 def _from_factors(cells: Cells, calendar: Calendar) -> list[pd.DataFrame]:
     """Reads LEAN's rows: the last session before an ex-date, two factors, and its close."""
     day, dividends, splits = (cells.column(f"column{n}") for n in (1, 2, 3))
+    close = cells.find("column4")
     rows = cells.places.assign(
         symbol=_symbols(cells, None),
         day=day.dates().required(),
         dividends=dividends.numbers().required(),
         splits=splits.numbers().required(),
-        close=close.numbers().optional() if (close := cells.find("column4")) else np.nan,
+        close=close.numbers().optional() if close else np.nan,
     ).sort_values(["source_file", "day"])
     later = rows.groupby("source_file")[["dividends", "splits"]].shift(-1)
     after = np.minimum(calendar.session_until(rows["day"]) + 1, len(calendar.dates) - 1)
@@ -242,6 +244,9 @@ def actions_table(
     if dividends:
         rows.loc[~rows["carried"] | rows["basis"].isna(), "basis"] = dividends
 
+    if rows.empty:
+        return rows.drop(columns=_WORKING), []
+
     splits, warnings = _once(rows[rows["type"] == "split"])
     paid = rows[rows["type"] == "dividend"]
     later = _later_splits(paid, splits)
@@ -256,7 +261,7 @@ def actions_table(
         paid.assign(value=paid["value"].mask(paid["basis"] == "split_adjusted", as_paid))
     )
     table = pd.concat([splits, paid]).sort_values([*_KEY, "value"], ignore_index=True)
-    return table.drop(columns=["basis", "carried", "currency", "gain"]), warnings + disagreements
+    return table.drop(columns=_WORKING), warnings + disagreements
 
 
 def _later_splits(dividends: pd.DataFrame, splits: pd.DataFrame) -> pd.Series:

@@ -134,7 +134,8 @@ class BarCache:
                         yield key, part
                 sources[key] = CachedSource(account, name, counts, stored)
 
-        with replacing(staged := self._path(f"{name}.parquet")) as scratch:
+        staged = self._path(f"{name}.parquet")
+        with replacing(staged) as scratch:
             write_staged(scratch, parts_to_stage())
         save_index(self._path(f"{name}.json.gz"), BatchIndex(sources, checksum(staged)))
         return sources

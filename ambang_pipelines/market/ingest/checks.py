@@ -212,7 +212,7 @@ def _lost_opens(section: BarsSection) -> str | None:
     without = [symbol for symbol, summary in section.summaries.items() if not summary.has_opens]
     if len(without) in (0, len(section.summaries)) or section.kind == "daily_bars":
         return None
-    return f"There are closes alone for {listing(without)}, so every signal is entered at a close."
+    return f"There are closes alone for {listing(without)}, so every call is entered at a close."
 
 
 def _no_regular_hours(section: BarsSection) -> str | None:
@@ -229,7 +229,8 @@ def _missing_sessions(section: BarsSection) -> str | None:
     """Returns a warning that names together the symbols which lack the same sessions."""
     daily, alike = section.settings.resolution == "daily", dict[bytes, list[str]]()
     for symbol, summary in section.summaries.items():
-        if (daily or summary.bars_a_session >= _BUSY) and len(missing := section.missing(symbol)):
+        missing = section.missing(symbol)
+        if len(missing) and (daily or summary.bars_a_session >= _BUSY):
             alike.setdefault(missing.tobytes(), []).append(symbol)
     if not alike:
         return None
@@ -248,7 +249,7 @@ def _missing_sessions(section: BarsSection) -> str | None:
         f"[{', '.join(map(section.date, unheard))}] under [audit]."
     )
     return (
-        f"Sessions are missing from the {section.settings.resolution} bars, and are not filled in: "
+        f"Days are missing from the {section.settings.resolution} bars, and are not filled in: "
         f"{'; '.join(named)}.{closed if 0 < len(unheard) <= 3 else ''}"
     )
 

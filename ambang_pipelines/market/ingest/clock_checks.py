@@ -44,7 +44,8 @@ def _check_resolution(section: BarsSection) -> None:
     unread = {
         account.other_minutes: account.file for account in section.accounts if account.other_minutes
     }
-    if not section.summaries and (finest := min(unread, default=_A_DAY + 1)) <= _A_DAY:
+    finest = min(unread, default=_A_DAY + 1)
+    if not section.summaries and finest <= _A_DAY:
         size = resolution_of(finest)
         raise WrongSetting(
             f"{unread[finest]} is named for {size} bars, and resolution is "

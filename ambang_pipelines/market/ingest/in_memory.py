@@ -23,9 +23,9 @@ from ambang_pipelines.market.ingest.rows import bars_of
 from ambang_pipelines.market.ingest.section import BarsSection, section_of
 from ambang_pipelines.market.ingest.source import read_source, require_mostly_bars
 from ambang_pipelines.market.ingest.study import checked_tables, source_files
+from ambang_pipelines.names import distinct
 from ambang_pipelines.reading import FileHead
 from ambang_pipelines.reading.archives import Member
-from ambang_pipelines.reading.names import distinct
 from ambang_pipelines.study import Study
 from ambang_pipelines.study.bars import BarSettings
 from ambang_pipelines.study.paths import Inputs, shown

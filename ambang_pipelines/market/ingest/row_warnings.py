@@ -38,7 +38,7 @@ def _no_trades(section: BarsSection) -> str | None:
         return None
     return (
         f"Nothing was traded in {count(sum(idle.values()), 'bar')} of {listing(idle)}: no volume, "
-        "and no move. No signal is entered or marked at such a bar."
+        "and no move. No call is entered or marked at such a bar."
     )
 
 
@@ -49,7 +49,7 @@ def _bad_opens(section: BarsSection) -> str | None:
     return (
         f"The open is missing or can't be right in "
         f"{count(sum(account.n_bad_opens for account in faulty), 'bar')} (the first: "
-        f"{faulty[0].first_bad_open}). The close is kept, and no signal is entered there."
+        f"{faulty[0].first_bad_open}). The close is kept, and no call is entered there."
     )
 
 
@@ -65,7 +65,7 @@ def _closed_days(section: BarsSection) -> str | None:
     days = sorted({day for closed in busy.values() for day in closed})
     return (
         f"There are bars of {listing(busy)} in the usual hours of {count(len(days), 'day')} on "
-        f"which {name} is closed, and no signal is entered there. {extra_sessions_advice(days)}"
+        f"which {name} is closed, and no call is entered there. {extra_sessions_advice(days)}"
     )
 
 
@@ -98,6 +98,6 @@ def _utc_days(section: BarsSection) -> str | None:
         return None
     return (
         f"The daily bars of {listing(files, most=2)} are Databento's UTC days, with extended "
-        "hours. Their open can come hours before a signal that is entered at it, and their close "
+        "hours. Their open can come hours before a call that is entered at it, and their close "
         "is not the session's. Use its EQUS.SUMMARY dataset, or minute bars."
     )

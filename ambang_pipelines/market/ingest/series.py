@@ -118,7 +118,8 @@ def _require_agreement(bars: Bars, kept: Indices, repeats: Indices, files: np.nd
 
 def joined(parts: Sequence[Bars], name: str) -> np.ndarray:
     """Returns one field of all the parts, end to end. It is NaN where a part lacks it."""
-    arrays = [np.full(len(p), np.nan) if (x := getattr(p, name)) is None else x for p in parts]
+    held = [(getattr(part, name), len(part)) for part in parts]
+    arrays = [np.full(n, np.nan) if values is None else values for values, n in held]
     return arrays[0] if len(arrays) == 1 else np.concatenate(arrays)
 
 
@@ -127,8 +128,9 @@ def _no_trades(bars: Bars, calendar: Calendar) -> Flags:
 
     Volume says nothing in a series that mostly moves without it, such as an index or a fund.
     """
-    if bars.volume is None or not (idle := bars.volume == 0).any():
+    if bars.volume is None or bars.volume.all():
         return np.zeros(len(bars), dtype=bool)
+    idle = bars.volume == 0
     held = np.array([x for x in (bars.open, bars.high, bars.low, bars.close) if x is not None])
     known = ~np.isnan(held)
     repeats = np.insert((held[:, 1:] == held[:, :-1]) | ~known[:, 1:], 0, False, axis=1)

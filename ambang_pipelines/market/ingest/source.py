@@ -27,9 +27,9 @@ from ambang_pipelines.market.ingest.file_symbols import (
 from ambang_pipelines.market.ingest.layouts import LEAN_DAILY, LEAN_MINUTE, holds_no_bars
 from ambang_pipelines.market.ingest.rows import bars_of
 from ambang_pipelines.market.pairs import pair_of
+from ambang_pipelines.names import distinct
 from ambang_pipelines.reading import FileHead, read_head, under
 from ambang_pipelines.reading.archives import Member, members
-from ambang_pipelines.reading.names import distinct
 from ambang_pipelines.reading.read import read_sheet
 from ambang_pipelines.reading.unpack import Content, content_of
 from ambang_pipelines.study.bars import BarSettings, bar_minutes

@@ -57,7 +57,8 @@ def parse_times(chunk: Chunk, source: SourceTable) -> ParsedTimes:
     if source.mapping.layout in (LEAN_MINUTE, LEAN_CRYPTO_MINUTE):
         return _since_midnight(times, source.name)
     simple = len(source.mapping.time) == 1 and not source.settings.ignore_offsets
-    if simple and not times.null_count and (typed := _typed(times)) is not None:
+    typed = _typed(times) if simple and not times.null_count else None
+    if typed is not None:
         return ParsedTimes(typed[0], np.full(len(times), typed[1]), _NO_REASONS)
     return _from_text(chunk, source)
 

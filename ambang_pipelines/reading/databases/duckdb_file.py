@@ -19,9 +19,9 @@ import duckdb
 import numpy as np
 
 from ambang_pipelines.errors import InputError
+from ambang_pipelines.names import quote_name
 from ambang_pipelines.reading.databases import rows
 from ambang_pipelines.reading.databases.rows import Connection, Fetch, Request
-from ambang_pipelines.reading.names import quote_name
 
 # The three blocks that open the file. Each checkpoint writes its number there.
 _HEADER_BYTES = 3 * 4096

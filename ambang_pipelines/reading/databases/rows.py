@@ -11,8 +11,8 @@ import pyarrow as pa
 
 from ambang_pipelines.collector import sweeping_rarely
 from ambang_pipelines.errors import InputError, suggest
+from ambang_pipelines.names import distinct
 from ambang_pipelines.reading.ambiguity import ambiguity, under
-from ambang_pipelines.reading.names import distinct
 from ambang_pipelines.reading.sheet import Sheet, as_text, check_shape, numbered_sheet, text_array
 from ambang_pipelines.reading.unpack import MAX_BYTES
 from ambang_pipelines.wording import listing

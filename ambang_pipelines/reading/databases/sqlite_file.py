@@ -11,9 +11,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from ambang_pipelines.errors import InputError
+from ambang_pipelines.names import quote_name
 from ambang_pipelines.reading.databases import rows
 from ambang_pipelines.reading.databases.rows import Fetch, Request, read_rows
-from ambang_pipelines.reading.names import quote_name
 from ambang_pipelines.reading.sheet import Sheet
 
 _MOST_ROW_MIB = 16

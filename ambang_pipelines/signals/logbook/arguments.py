@@ -2,18 +2,17 @@
 
 import json
 import math
-import re
 import reprlib
 from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import date, time
 from decimal import Decimal
 from enum import Enum
-from functools import lru_cache
 from numbers import Integral, Real
 from typing import Any
 
 from ambang_pipelines.errors import InputError
+from ambang_pipelines.names import name_key
 from ambang_pipelines.signals.vocabulary import FIELDS
 
 Cell = str | int | float | bool | None
@@ -34,16 +33,9 @@ class Call:
     fields: Mapping[str, Cell]
 
 
-@lru_cache(maxsize=1024)
-def key_of(name: str) -> str:
-    """Returns a name or a word as it is compared: `Posted At` is `postedat`."""
-    return re.sub(r"[\W_]+", "", name.replace("%", "pct")).casefold()
-
-
 CLOCKS = {"time", "timeofday", "tod"}
-_DATING = CLOCKS | {
-    key_of(name) for name in ["posted_at", "updated_at", *" ".join(FIELDS["posted_at"][:2]).split()]
-}
+_DATING_NAMES = ["posted_at", "updated_at", *" ".join(FIELDS["posted_at"][:2]).split()]
+_DATING = CLOCKS | set(map(name_key, _DATING_NAMES))
 
 
 def checked_call(
@@ -68,7 +60,7 @@ def checked_call(
 def _name(argument: str, value: object, example: str) -> str:
     value = value.value if isinstance(value, Enum) else value
     text = value.strip() if isinstance(value, str) else ""
-    if not (key_of(text) and text.isprintable() and len(text) <= _LONGEST_NAME):
+    if not (any(map(str.isalnum, text)) and text.isprintable() and len(text) <= _LONGEST_NAME):
         raise _refusal(argument, value, f'Give a word or a name, such as "{example}".')
     return text
 
@@ -83,12 +75,12 @@ def _confidence(value: object) -> float:
 def _field(name: str, value: object) -> Cell:
     if _name("A field's name", name, "prompt_version") != name:
         raise _refusal("A field's name", name, "Remove the space around it.")
-    if key_of(name) in _DATING:
+    if name_key(name) in _DATING:
         raise InputError(
             f'The field "{name}" would date the call, and a call is dated when it is logged.',
             'Leave it out. For another time, use another name, such as "news_at".',
         )
-    if key_of(name) == "closedat":
+    if name_key(name) == "closedat":
         raise InputError(
             f'The field "{name}" would date a close, and a close is dated when it is logged.',
             'Log the side "close" when you make it.',

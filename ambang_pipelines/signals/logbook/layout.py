@@ -17,7 +17,8 @@ from functools import lru_cache
 from pathlib import Path
 
 from ambang_pipelines.errors import InputError
-from ambang_pipelines.signals.logbook.arguments import CLOCKS, Call, Cell, key_of
+from ambang_pipelines.names import name_key
+from ambang_pipelines.signals.logbook.arguments import CLOCKS, Call, Cell
 from ambang_pipelines.signals.logbook.settings import LOG, LogSettings, settings_of
 from ambang_pipelines.signals.vocabulary import (
     CLOSING_WORDS,
@@ -94,8 +95,8 @@ class Layout:
         return cells
 
     def _further_column(self, name: str, cells: Mapping[str, Cell]) -> str:
-        if key_of(name) in self.taken:
-            field = self.taken[key_of(name)].replace("direction", "side")
+        if name_key(name) in self.taken:
+            field = self.taken[name_key(name)].replace("direction", "side")
             raise InputError(
                 f'In {self.file}, the field "{name}" would be read as the call\'s {field}.',
                 "Give it another name, or leave it out.",
@@ -170,10 +171,10 @@ def side_of(word: str, settings: SignalSettings) -> str | None:
 
     A number is unknown, as what 0 means depends on the rest of the log.
     """
-    key = key_of(word)
+    key = name_key(word)
     if not key.isalpha():
         return None
-    side = {key_of(own): side for own, side in settings.directions.items()}.get(key)
+    side = {name_key(own): side for own, side in settings.directions.items()}.get(key)
     if side is None:
         side = "CLOSE" if key in CLOSING_WORDS else SIDE_WORDS.get(DEGREE.sub("", key))
     ends_buys = settings.sells == "close" and not re.search(OPENS_A_SHORT, key)
@@ -196,7 +197,7 @@ def _fit_settings(signals: SignalSettings | None) -> SignalSettings:
         "signed": signals.signed,
         "per_horizon": signals.per_horizon,
         "records": signals.records,
-        "encoding": key_of(signals.encoding or "utf8") not in ("utf8", "utf8sig"),
+        "encoding": name_key(signals.encoding or "utf8") not in ("utf8", "utf8sig"),
         "decimal": signals.decimal == ",",
         "bought in columns": "bought" in signals.columns,
     }
@@ -290,7 +291,7 @@ def _first_rows(file: str, start: bytes) -> tuple[list[str], Sample]:
         if is_csv(file):
             text += last.decode("utf-8-sig", "ignore")
             header, *lines = filter(None, csv.reader(io.StringIO(text, newline="")))
-            if len(set(map(key_of, header))) < max(len(header), 3):
+            if len(set(map(name_key, header))) < max(len(header), 3):
                 raise refusal
             whole = (line for line in lines if len(line) == len(header))
             return header, [dict(zip(header, line, strict=True)) for line in whole]
@@ -318,12 +319,12 @@ def _find_columns(
     if not signals.source:
         ranked["source"] = list(USUAL_COLUMNS)
 
-    taken = {key_of(field): field for field in (*_OWN, "source")}
+    taken = {name_key(field): field for field in (*_OWN, "source")}
     for field, tiers in ranked.items():
         for tier in tiers if names else [field]:
-            keys = set(map(key_of, tier.split()))
+            keys = set(map(name_key, tier.split()))
             taken |= dict.fromkeys(keys, field)
-            tied = [name for name in free if key_of(name) in keys] if names else [field]
+            tied = [name for name in free if name_key(name) in keys] if names else [field]
             if len(tied) > 1:
                 raise _name_it(file, field, f"could be {' or '.join(tied)}")
             if tied:
@@ -335,7 +336,7 @@ def _find_columns(
     for field in _OWN[:3]:
         if field not in columns:
             raise _name_it(file, field, "has no column")
-    return columns, taken | {key_of(column): field for field, column in columns.items()}
+    return columns, taken | {name_key(column): field for field, column in columns.items()}
 
 
 def _named_column(file: str, field: str, name: str, names: Sequence[str]) -> str:
@@ -353,7 +354,7 @@ def _require_whole_times(
     file: str, names: Sequence[str], rows: Sample, column: str, signals: SignalSettings
 ) -> None:
     """Stops where one exact time would change how the log's other times are read."""
-    clocks = [name for name in names if key_of(name) in CLOCKS and name != column]
+    clocks = [name for name in names if name_key(name) in CLOCKS and name != column]
     times = [str(row.get(column)) for row in rows]
     is_dated = not times or any(":" not in time or _MIDNIGHT.search(time) for time in times)
     if clocks and is_dated and "posted_at" not in signals.columns:
@@ -372,7 +373,7 @@ def _require_whole_times(
 
 def _spelt(name: str, names: Sequence[str]) -> str | None:
     """Returns the one of `names` that is `name`, in any spelling."""
-    alike = (other for other in names if key_of(other) == key_of(name))
+    alike = (other for other in names if name_key(other) == name_key(name))
     return name if name in names else next(alike, None)
 
 

@@ -74,7 +74,8 @@ def pooled(table, **values):
 
 def test_every_table_is_made_and_own_leads(tmp_path):
     made = evaluated(write(tmp_path, '["1d", "own"]'), *all_tables())
-    assert made.endings.set_index("ending")["n"].to_dict() == dict.fromkeys(
+    endings = made.endings[made.endings["source"].isna()]
+    assert endings.set_index("ending")["n"].to_dict() == dict.fromkeys(
         ["stop", "take_profit", "closed", "open", "beyond_stop"], 1
     )
     assert sorted(made.trades["r_multiple"].dropna()) == pytest.approx([-1, 2])

@@ -48,6 +48,7 @@ def test_with_no_terminal_it_prints_each_set_and_those_are_enough(audit, server)
     result = audit()
     sets = [shlex.split(line)[1] for line in result.stderr.splitlines() if "  --set" in line]
     assert (result.exit_code, sets) == (2, ["signals.timezone=UTC", "bars.prices=raw"])
+    assert '\ncalls.csv: "timestamp" has times with no offset' in result.stderr
     assert not Path("calls-study").exists()
     assert audit(*sets).exit_code == 0
     assert (audit.ran, server.requests) == ([(Path("calls-study"), True)], [])

@@ -43,7 +43,7 @@ def findings(results: Results) -> Iterator[Finding]:
     if claims:
         answer = f"Higher scores did {', and '.join(claims)}."
     elif ranked["low"].isna().all():
-        answer = "Too few sessions to tell whether higher scores picked better symbols."
+        answer = "Too few days to tell whether higher scores picked better symbols."
     detail = "That is for one look, and before costs: the edge test has the last word."
     yield Finding("IC", answer, detail if claims else "", tuple(map(_line, ranked.itertuples())))
 
@@ -53,7 +53,7 @@ def _line(row: Any) -> str:
     spread = (
         f"; top fifth less bottom {signed(row.spread_bps)} bps" if pd.notna(row.spread_bps) else ""
     )
-    days = f"above zero on {share(row.share_positive)} of {count(row.n_sessions, 'session')}"
+    days = f"above zero on {share(row.share_positive)} of {count(row.n_sessions, 'day')}"
     return f"{row.horizon}: IC {signed(row.mean_ic, 3)}{ends}, {days}{spread}"
 
 
@@ -63,11 +63,11 @@ def sections(results: Results) -> Iterator[Section]:
         yield from _why_none(results)
         return
     lead = (
-        "The information coefficient (IC) is the rank correlation, within a session, of each "
+        "The information coefficient (IC) is the rank correlation, within a day, of each "
         "symbol's signed score and its return. It is of all sources, with neutral rows too. "
         "The intervals are 95% each."
     )
-    blocks = [*found, *_figures(results), *(b for each in _FOLDS for b in each(results))]
+    blocks = [*found, *_figures(results), *(b for folded in _FOLDS for b in folded(results))]
     yield Section("cross-section", TITLE, lead, blocks)
 
 
@@ -78,11 +78,11 @@ def _why_none(results: Results) -> Iterator[Section]:
         return
     most = summary["most_symbols"].max()
     why = (
-        f"A cross-section takes {FEWEST_SYMBOLS} priced symbols in one session, and the most "
+        f"A cross-section takes {FEWEST_SYMBOLS} priced symbols in one day, and the most "
         f"here is {most}. Log a score for every symbol that was considered, neutral ones too."
     )
     if most >= FEWEST_SYMBOLS:
-        why = "No session has scores that differ, so there is nothing to rank."
+        why = "No day has scores that differ, so there is nothing to rank."
     yield Section("cross-section", TITLE, blocks=[Finding("", "Can't tell.", why, tone="unknown")])
 
 
@@ -91,7 +91,7 @@ def _figures(results: Results) -> Iterator[Block]:
     summary = summary[summary["n_sessions"] > 0]
     decay = _strips("Mean IC, by horizon", summary, "horizon", ["mean_ic", "low", "high"], 3)
     legend = {
-        "line faint": "each session",
+        "line faint": "each day",
         "line accent": f"the mean of the last {SMOOTHED_SESSIONS}",
     }
     choices = Choices((), results.horizons, main_horizon(results))
@@ -102,7 +102,7 @@ def _figures(results: Results) -> Iterator[Block]:
                 quantiles[quantiles["horizon"] == horizon], f"Each fifth at {horizon}, in bps"
             ),
         ]
-        caption = "A fifth's return is less that of all symbols that session. 5 has the top scores."
+        caption = "A fifth's return is less that of all symbols that day. 5 has the top scores."
         yield choices.when([Figure(charts, caption, legend)], horizon=horizon)
     if len(summary) > 1:
         yield Figure([replace(decay, marks="horizon", chosen=choices.horizon)])
@@ -118,7 +118,7 @@ def ic_plot(sessions: pd.DataFrame, title: str = "") -> Plot:
             days, ic.dropna().rolling(SMOOTHED_SESSIONS).mean().reindex(ic.index), "line accent"
         ),
     ]
-    return Plot(title, "The information coefficient of each session.", x, y, lines)
+    return Plot(title, "The information coefficient of each day.", x, y, lines)
 
 
 def quintile_strips(quantiles: pd.DataFrame, title: str = "") -> Strips:
@@ -140,7 +140,7 @@ def _strips(title: str, rows: pd.DataFrame, label: str, figures: list[str], digi
 
 
 _MEAN_IC = (
-    g.whole("Sessions", "n_sessions"),
+    g.whole("Days", "n_sessions"),
     g.decimal("Mean IC", "mean_ic", "+.3f"),
     g.between("Interval", "low", "high", "{:+.3f}".format),
     g.decimal("Mean / deviation", "ic_ratio"),
@@ -164,7 +164,7 @@ _FOLDS = (
         g.of_all("Cell", "cell"),
         g.whole("Most symbols", "most_symbols"),
         *_MEAN_IC,
-        about=f"A cell has an IC on the sessions when it has {FEWEST_SYMBOLS} symbols.",
+        about=f"A cell has an IC on the days when it has {FEWEST_SYMBOLS} symbols.",
     ),
     fold(
         "Each horizon, and where its rows went",
@@ -173,9 +173,9 @@ _FOLDS = (
         *_MEAN_IC,
         g.decimal("Score's autocorrelation", "autocorrelation"),
         g.whole("Rows", "n_rows"),
-        g.whole("Later that session", "n_later"),
+        g.whole("Later that day", "n_later"),
         g.whole("Unpriced", "n_unpriced"),
-        g.whole("In a thin session", "n_thin"),
+        g.whole("On a thin day", "n_thin"),
     ),
 )
 PREVIEWS = {

@@ -31,11 +31,8 @@ def differences(sample: Sample, cells: CellEstimates) -> pd.DataFrame:
     """Returns every pair of the largest cells that are not small, the higher estimate first."""
     rows: list[Row] = []
     for estimand in ESTIMANDS_AND_MEAN:
-        usable = [
-            (cells.cut.cells[cell], found)
-            for cell, estimates in cells.estimates.items()
-            if (found := estimates[estimand]).n >= SMALL and pd.notna(found.value)
-        ]
+        every = [(cells.cut.cells[cell], of[estimand]) for cell, of in cells.estimates.items()]
+        usable = [(cell, own) for cell, own in every if own.n >= SMALL and pd.notna(own.value)]
         best_first = sorted(usable[:MOST_COMPARED], key=lambda term: -term[1].value)
         pairs = list(combinations(best_first, 2))
         for (cell, better), (other, worse) in pairs:

@@ -69,7 +69,7 @@ def cuts_sections(results: Results) -> list[Section]:
         "The simple average of each band of confidence",
         CUTS,
         bands.sort_values("position", kind="stable"),
-        (g.cell("Confidence", "cell"), g.HORIZON, *e.ESTIMATE),
+        (g.cell("Confidence, from 0 to 1", "cell"), g.HORIZON, *e.ESTIMATE),
     )
     lead = (
         "These are for exploring: among many cells, one always looks good. To test one, "

@@ -190,7 +190,8 @@ class _Session(SessionWithoutNetrc):
 
 
 def _fault(page: dict[str, Any], key: str) -> str | None:
-    if key not in page or not isinstance(groups := page[key] or {}, dict):
+    groups = page.get(key) or {}
+    if key not in page or not isinstance(groups, dict):
         return f'a page with no "{key}"'
     faults = (
         rows_fault(rows, _BAR_FIELDS if key == "bars" else _ACTION_FIELDS.get(name, ()))
