@@ -30,7 +30,7 @@ _FEWEST_MINUTES_APART = 5
 
 
 def build_schedule(study: Study, job: Job) -> dg.ScheduleDefinition:
-    """On the study's cron line, or else after each session, or each bar that is decided on."""
+    """Returns the schedule: the study's cron line, or else after each session or decided bar."""
     settings, calendar = study.schedule, audit_calendar(study.audit)
     minutes = bar_minutes(study.bars.resolution) if study.bars and study.decides_each_bar else 0
     name, cron = "after_the_close", _after_the_close(calendar, settings.minutes_after_close)
@@ -66,8 +66,10 @@ def build_schedule(study: Study, job: Job) -> dg.ScheduleDefinition:
 
 
 def build_sensor(study: Study, job: Job) -> dg.SensorDefinition:
-    """Asks for one run for each state of the inputs and settings that is not published, or
-    whose last run stopped."""
+    """Returns a sensor that asks for one run for each state of the inputs and the settings.
+
+    It does not ask for a state that is published, unless the last run stopped.
+    """
     loaded_at = datetime.now(UTC)
 
     @dg.sensor(

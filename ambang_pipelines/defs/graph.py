@@ -11,7 +11,7 @@ from ambang_pipelines.report.catalog import all_tables
 from ambang_pipelines.store.assets import incremental
 from ambang_pipelines.store.fingerprint import code_version
 from ambang_pipelines.store.table import Table
-from ambang_pipelines.study.settings import LOGGED_CALLS_FILE, Study
+from ambang_pipelines.study.settings import Study
 
 
 def build_assets(study: Study, graph: Graph) -> list[dg.AssetsDefinition | dg.AssetSpec]:
@@ -68,7 +68,7 @@ def _asset_of(step: Step) -> dg.AssetsDefinition:
 
 def _paths_of(study: Study, files: str) -> str:
     """Returns the paths that ambang.toml gives for one asset of files."""
-    paths = [path for path in study.input_paths()[files] if path != LOGGED_CALLS_FILE]
+    paths = study.input_paths()[files]
     if files == "market_files":
         bars = [section.path for section in (study.bars, study.daily_bars) if section]
         paths = [*bars, *(path for path in paths if not path.endswith(RECORD_FILE))]

@@ -70,7 +70,7 @@ def _kind(dtype: Any) -> str:
 
 
 def _rows(frame: pd.DataFrame) -> dg.TableMetadataValue:
-    """A table rather than Markdown, in which a user's text would be markup."""
+    """Returns the rows as a table. In Markdown, a user's text would be markup."""
     frame = frame.iloc[:, :MOST_COLUMNS]
     names = [str(name) for name in frame.columns]
     rows = frame.to_numpy(object)

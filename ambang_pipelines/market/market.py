@@ -46,9 +46,13 @@ class Market:
         adjustments: pd.DataFrame,
         audit: AuditSettings,
         pool: Pool,
+        kept: dict[type, Any],
     ) -> "Market":
-        """Returns the market of a step that asks for one, from these assets and resources."""
-        return open_market(bar_files, actions, adjustments, audit, pool)
+        """Returns the market of a step that asks for one. A run opens it once."""
+        if Market not in kept:
+            kept[Market] = open_market(bar_files, actions, adjustments, audit)
+        opened: Market = kept[Market]
+        return replace(opened, pool=pool)
 
     def history(self, symbol: str, fields: Sequence[str] = PRICES) -> History:
         """Returns one symbol, up to the cutoff."""

@@ -11,6 +11,7 @@ from pathlib import Path
 from ambang_pipelines.reading.databases import rows_hashes, study_rows
 from ambang_pipelines.store.file_hashes import content_hashes
 from ambang_pipelines.store.files import digest, sha256_of
+from ambang_pipelines.store.records import LOGGED_CALLS_FILE
 from ambang_pipelines.study import Study
 from ambang_pipelines.study.paths import match_files, shown
 from ambang_pipelines.study.scopes import OF_AUDIT, OF_STUDY
@@ -79,7 +80,11 @@ def files_version(study: Study, name: str) -> str:
     A database counts by the rows that are read from it. Raises `InputError` if it can't be read.
     """
     rows = rows_hashes(study_rows(study, name))
-    files = [file for path in study.input_paths()[name] for file in match_files(study.folder, path)]
+    paths = study.input_paths()[name]
+    if name == "signal_files":
+        # A call that was logged and then deleted leaves the log as it was.
+        paths = [*paths, LOGGED_CALLS_FILE]
+    files = [file for path in paths for file in match_files(study.folder, path)]
     files = [file for file in files if shown(study.folder, file) not in dict(rows)]
     hashes = content_hashes(study.bar_files(), study.build) if name == "market_files" else {}
     bars = {shown(study.folder, f): (sha, f.stat().st_mtime_ns) for f, sha in hashes.items()}

@@ -39,6 +39,7 @@ Row = dict[str, Any]
 FORMAT = 4
 HEADS = "heads.json"
 LOGGED_CALLS = "logged_calls"
+LOGGED_CALLS_FILE = f"records/{LOGGED_CALLS}.jsonl"
 LOGGED_HEAD = f"{LOGGED_CALLS}.head.json"
 TIME_FORMAT = "%Y-%m-%dT%H:%M:%S.%fZ"
 LONGEST_LINE = 16 << 20

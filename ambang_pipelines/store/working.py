@@ -12,8 +12,8 @@ from ambang_pipelines.store.parts import is_whole, read_parts
 from ambang_pipelines.store.table import Table
 from ambang_pipelines.study import Study
 
-# About 200 MB.
-_CACHED_CELLS = 15_000_000
+# About 130 MB.
+_CACHED_CELLS = 10_000_000
 
 
 class WorkingTables:

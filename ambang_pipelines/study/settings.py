@@ -30,7 +30,6 @@ from ambang_pipelines.study.to_do import require_answers
 from ambang_pipelines.study.toml import SettingsSection, parse_toml, read_toml_text
 
 SETTINGS_FILE = "ambang.toml"
-LOGGED_CALLS_FILE = "records/logged_calls.jsonl"
 
 
 class DatabaseInput(NamedTuple):
@@ -164,11 +163,9 @@ class Study(SettingsSection):
 
         # What `ambang fetch` asked for tells a delisting from the end of a download.
         downloads = [f"{path}/.downloads.json" for path in of(self.bars, self.daily_bars)]
-        # A call that was logged and then deleted leaves the log as it was.
-        logged = [LOGGED_CALLS_FILE] if self.signals and self.signals.path else []
         rules = self.strategies
         paths = {
-            "signal_files": of(self.signals, self.posts) + logged,
+            "signal_files": of(self.signals, self.posts),
             "market_files": of(self.actions) + downloads,
             "golden_file": [self.audit.golden] if self.signals else [],
             "position_files": of(self.positions),

@@ -35,7 +35,7 @@ from ambang_pipelines.audit.edge.guards import (
 from ambang_pipelines.audit.edge.pieces import Pieces, find_pieces
 from ambang_pipelines.audit.edge.tables import EDGE_SESSIONS
 from ambang_pipelines.market.bar_store import BarStore
-from ambang_pipelines.market.market import Market, open_market
+from ambang_pipelines.market.market import Market
 from ambang_pipelines.market.risk import ReturnGrid
 from ambang_pipelines.market.stamps import Flags, Floats, Indices
 from ambang_pipelines.signals.sides import signs_of
@@ -93,7 +93,7 @@ class CutCalls:
     ) -> "CutCalls":
         """Returns the study's own. Cutting reads every bar, so a run does it once."""
         if CutCalls not in kept:
-            market = open_market(bar_files, actions, adjustments, audit, pool)
+            market = Market.from_inputs(bar_files, actions, adjustments, audit, pool, kept)
             kept[CutCalls] = CutCalls.of(edge_calls, audit.horizons, market, daily_returns)
         cut: CutCalls = kept[CutCalls]
         return cut

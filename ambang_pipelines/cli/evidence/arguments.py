@@ -23,7 +23,6 @@ from ambang_pipelines.stats.pool import Pool
 from ambang_pipelines.store.input_files import InputFiles
 from ambang_pipelines.study import Study
 from ambang_pipelines.study.paths import Inputs
-from ambang_pipelines.study.settings import LOGGED_CALLS_FILE
 
 
 class NeedsInputs(Exception):
@@ -83,7 +82,7 @@ class PackageEvaluator(Evaluator):
         # The paths that lead to one database each, and so to nothing that the package lacks.
         held = {selection.path for selection, rows in databases.items() if selection.path in rows}
         paths = study.input_paths().get(name)
-        if paths and held.issuperset(set(paths) - {LOGGED_CALLS_FILE}):
+        if paths and held.issuperset(paths):
             return InputFiles(study)
         settings = _WithoutFiles.model_construct(study.model_fields_set, **dict(study))
         return InputFiles(settings.at(study.folder))

@@ -18,9 +18,15 @@ from ambang_pipelines.signals.logbook.arguments import Cell
 from ambang_pipelines.signals.logbook.layout import Layout, line_of
 from ambang_pipelines.store.containment import refuse_links_to
 from ambang_pipelines.store.files import append_durably
-from ambang_pipelines.store.records import LOGGED_CALLS, LOGGED_HEAD, TIME_FORMAT, Records, Row
+from ambang_pipelines.store.records import (
+    LOGGED_CALLS,
+    LOGGED_CALLS_FILE,
+    LOGGED_HEAD,
+    TIME_FORMAT,
+    Records,
+    Row,
+)
 from ambang_pipelines.store.tail import Tail
-from ambang_pipelines.study.settings import LOGGED_CALLS_FILE
 
 _TICK = timedelta(microseconds=1)
 
