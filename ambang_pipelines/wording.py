@@ -74,6 +74,8 @@ def percent(bps: float, *, exact: bool = False) -> str:
     digits = 1 if abs(bps) >= 999.5 else 2
     if 0.05 <= abs(bps) < 0.5 or (exact and round(bps, 1) != round(bps)):
         digits = 3
+    elif 0.005 <= abs(bps) < 0.05:
+        digits = 4
     return f"{bps / 100:z,.{digits}f}%".replace("-", "−")
 
 

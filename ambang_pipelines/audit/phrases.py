@@ -7,7 +7,7 @@ from ambang_pipelines.study.audit import CONTINUOUS, AuditSettings
 from ambang_pipelines.study.horizons import OWN, Horizon
 from ambang_pipelines.study.inputs import SignalSettings
 from ambang_pipelines.study.settings import Study
-from ambang_pipelines.wording import count, percent
+from ambang_pipelines.wording import count, listing, percent
 
 
 @dataclass(frozen=True)
@@ -54,9 +54,11 @@ class Phrases:
         return special.get(horizon) or f"in {self.length(horizon)}"
 
     @staticmethod
-    def at(horizon: str) -> str:
-        """Returns "at 1d", or "as traded"."""
-        return "as traded" if horizon == OWN else f"at {horizon}"
+    def at(*horizons: str) -> str:
+        """Returns "at 1h and 1d", "as traded", or both."""
+        named = [horizon for horizon in horizons if horizon != OWN]
+        said = ["as traded"] if OWN in horizons else []
+        return " and ".join([*said, f"at {listing(named, 10)}"] if named else said)
 
     @property
     def cost(self) -> str:

@@ -20,7 +20,7 @@ _MOST_POINTS = 120
 def reliability_plot(
     title: str, curve: pd.DataFrame, groups: Iterable[Any] = (), *, weak: bool = False
 ) -> Plot:
-    """`curve` has rows of a reliability table, and `groups` are rows of a calibration table."""
+    """Returns the plot of a reliability table's `curve`, and a calibration table's `groups`."""
     note = count(int(curve["n"].sum()), "call")
     curve = curve.dropna(subset=["calibrated"]).sort_values("confidence")
     kept = np.unique(np.linspace(0, len(curve) - 1, min(len(curve), _MOST_POINTS)).astype(int))
@@ -110,12 +110,12 @@ BAND_COLUMN = g.GridColumn(
 
 
 def scored_plot(title: str, curve: pd.DataFrame, scores: pd.DataFrame) -> Plot:
-    """Small groups would bury the others. Where all are small, their total stands for them."""
+    """Returns the plot without the small groups. Where all are small, it shows their total."""
     total, groups = scores[scores["band"].isna()], scores[scores["band"].notna() & ~scores["small"]]
     shown = groups if len(groups) else total[total["n"] > 0]
     return reliability_plot(title, curve, shown.itertuples(), weak=total["small"].any())
 
 
 def totals(*keys: str) -> Callable[[pd.DataFrame], pd.DataFrame]:
-    """For a preview: the main scores of a calibration table's totals."""
+    """Returns a preview's summary: the main scores of a calibration table's totals."""
     return lambda f: f.loc[f["band"].isna(), [*keys, "n", "mean_confidence", "hit_rate", "brier"]]

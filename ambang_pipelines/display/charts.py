@@ -30,7 +30,7 @@ class Line:
 
 
 def line_over_time(days: pd.Series, values: pd.Series, style: str = "line") -> Line:
-    """For an axis of `dates`. Of a long series, it keeps the highs and lows of 75 stretches."""
+    """Returns a line over `dates`. Of a long series, it has the highs and lows of 75 stretches."""
     known = pd.Series(values.to_numpy(float), days.map(pd.Timestamp.toordinal)).dropna()
     if len(known) > 2 * _STRETCHES:
         stretches = known.groupby(pd.cut(known.index, _STRETCHES), observed=True)

@@ -21,5 +21,5 @@ class Finding:
 
 
 def worst_first(findings: Iterable[Finding]) -> list[Finding]:
-    """Where only some can be shown, the good news is what gives way."""
+    """Returns the findings with the good news last, so that it is the first to be cut."""
     return sorted(findings, key=lambda finding: WORST_FIRST.index(finding.tone))

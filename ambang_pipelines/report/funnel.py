@@ -76,9 +76,8 @@ def _answer(results: Results, counts: pd.DataFrame) -> Finding:
     n, horizon = results.read(FUNNEL).set_index("stage")["n"], main_horizon(results)
     priced = counts.set_index("horizon").loc[horizon, list(PRICED)].sum()
     calls = f"{count(n['rows'], 'row')} gave {count(n['equities'], 'call')}"
-    return Finding(
-        "", f"{calls}. Held {Phrases.of(results.study).held(horizon)}, {priced:,} have a return."
-    )
+    held = Phrases.of(results.study).held(horizon)
+    return Finding("", f"{calls}. Held {held}, {priced:,} are priced from entry to exit.")
 
 
 def _by_status(results: Results) -> pd.DataFrame:

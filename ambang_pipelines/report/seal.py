@@ -21,7 +21,7 @@ def is_sealed(study: Study) -> bool:
 
 
 def _hash(study: Study) -> bytes:
-    """The views name their files in full, so the folder counts. The page quotes the settings."""
+    """Returns a hash of what was written, the settings, and the folder that the views name."""
     written = [study.build / name for name in (PUBLISHED, REPORT, DATABASE)]
     # An ingest that is followed by no publishing may take in bars whose time has come.
     indexes = sorted((study.build / CACHE).glob(f"*/{SECTION}"))

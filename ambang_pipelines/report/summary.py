@@ -4,6 +4,7 @@ It tells how the log was read, whether it paid, why, which source, and what to d
 horizon. Every answer here is a row of `answers`, or a finding's own.
 """
 
+import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -83,6 +84,7 @@ _CAVEATS = {
 }
 # The answers themselves speak of these.
 _ANSWERED = ("Calibration", "Costs")
+_SENTENCE_END = re.compile(r"(?<=\.) (?=[A-Z])")
 _RULES_STEP = "Run the study after each close: only a rule's forward receipts can vouch for it."
 
 
@@ -134,6 +136,16 @@ class Summary:
     @property
     def readings(self) -> list[Statement]:
         return [reading for reading in (self.read_as, self.own_record) if reading]
+
+    @property
+    def headline(self) -> str:
+        """The first sentence of the first step."""
+        return _SENTENCE_END.split(self.steps[0], maxsplit=1)[0]
+
+    @property
+    def further_steps(self) -> list[str]:
+        """What the steps say after the `headline`."""
+        return [*_SENTENCE_END.split(self.steps[0], maxsplit=1)[1:], *self.steps[1:]]
 
     @property
     def has_grave_caution(self) -> bool:
@@ -271,7 +283,7 @@ def _own_verdicts(said: pd.DataFrame, question: str) -> str:
 
 
 def _monitors(findings: Sequence[Finding]) -> Iterator[Statement]:
-    """With no audit, the monitors are the answers: the least reassuring, each with its grounds."""
+    """Yields the least reassuring monitors, which are the answers of a study with no audit."""
     labels = short_names(finding.subject for finding in findings)
     alike = defaultdict(list)
     for finding in worst_first(findings):
@@ -295,7 +307,7 @@ def _rules(findings: Sequence[Finding]) -> Statement:
 
 
 def _record_name(subject: str) -> str:
-    """In a list, "dip, forward" would read as two names."""
+    """Returns "dip (forward)". In a list, "dip, forward" would read as two names."""
     name, _, record = subject.rpartition(", ")
     return f"{clipped(name)} ({record})"
 

@@ -191,7 +191,7 @@ def _funnel(funnel: Sequence[Stage], note: str) -> Iterator[str]:
 
 
 def _part(findings: Sequence[Finding]) -> Iterator[str]:
-    """Every answer. Among many, the grounds go to both ends and to the least reassuring."""
+    """Yields every answer. Among many, the grounds go to both ends and the least reassuring."""
     in_full = [*findings[:1], *worst_first(findings[1:-1])[: MOST_IN_FULL - 2], *findings[1:][-1:]]
     for finding in findings:
         is_brief = finding not in in_full

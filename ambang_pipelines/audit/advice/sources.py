@@ -66,7 +66,7 @@ def sources_grid(results: Results, most: int) -> Grid:
     if len(own) != 1:
         lines += summed.rows
     note = (
-        f"The calls that have a return, held {phrases.held(horizon)}, and what one made "
+        f"The calls with a return so far, held {phrases.held(horizon)}, and what one made "
         f"{phrases.after_cost}. 1 bps is 0.01%. The range allows for luck, and for daily looks."
     )
     return Grid(listed.heads, listed.styles, lines, note, cards=True)
@@ -168,7 +168,7 @@ def _why_not_favoured(row: Any, horizon: str) -> str:
     if row.action == AVOID and not row.n_calls:
         return f"it lost at {row.horizon}"
     if row.action == UNPROVEN and loses and pd.notna(row.open_at):
-        where = "in its surest" if row.open_at == horizon else f"at {row.open_at}"
+        where = "in its surest calls" if row.open_at == horizon else f"at {row.open_at}"
         return f"no loss shown {where}"
     # What is left is a record that holds more calls than the log, as after a rotation.
     disagrees = row.low_bps > 0 or loses != (row.action == AVOID)

@@ -89,10 +89,7 @@ def signal_findings(results: Results) -> list[Finding]:
         answer, tone, why = judge_level(row, "call")
         by_answer.setdefault(answer, []).append(horizon)
         grounds.setdefault(tone, f"{Phrases.at(horizon).capitalize()}: {why}")
-    answers = [
-        f"{answer[:-1]} {listing(map(Phrases.at, horizons), 10)}."
-        for answer, horizons in by_answer.items()
-    ]
+    answers = [f"{answer[:-1]} {Phrases.at(*horizons)}." for answer, horizons in by_answer.items()]
     worst = min(grounds, key=WORST_FIRST.index)
     return [
         Finding(

@@ -112,7 +112,8 @@ def _notes(edge: pd.DataFrame, calls: pd.DataFrame) -> pd.Series:
             if n_held < FEWEST_HELD:
                 held = count(int(n_held), "day")
                 said.append(
-                    f"The bars hold {held}, and a yes takes {FEWEST_HELD}: add earlier ones."
+                    f"A typical call's symbol has {held} of bars, and a yes takes {FEWEST_HELD}: "
+                    "add earlier ones."
                 )
         notes.append(" ".join(said) or None)
     return pd.Series(notes, edge.index, dtype="str")

@@ -107,7 +107,7 @@ def _headline(headline: Any, rho: Sequence[Evidence]) -> Finding:
         ]
     unjudged = [look.test.horizon for look in rho if look.test.verdict not in _HORIZONS]
     if unjudged:
-        sentences.append(f"Nothing can be told {listing(map(Phrases.at, unjudged), 10)}.")
+        sentences.append(f"Nothing can be told {Phrases.at(*unjudged)}.")
     numbers = (
         f"ρ {words.figure(headline.estimate, RHO)} at {at}; "
         f"{100 * headline.level:.4g}% intervals: {words.intervals(headline, RHO)}",
