@@ -17,8 +17,9 @@ ui: install
 test: install
 	$(BIN)/pytest -q -n auto --maxprocesses 4 --dist loadfile
 
+# On two cores, the third worker fills the minutes in which a test waits for Dagster's daemon.
 whole-runs: install
-	$(BIN)/pytest -q -m whole_run -n auto --maxprocesses 4 --dist worksteal
+	$(BIN)/pytest -q -m whole_run -n 3 --dist worksteal
 
 # Both again, with the clock a year ahead.
 next-year:

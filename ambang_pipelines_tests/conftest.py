@@ -20,7 +20,7 @@ from ambang_pipelines_tests.studies import copy_study, write_small_study
 
 NO_REAL_DATA = "the real data is not here"
 REAL = Path(__file__).parents[2] / "shared" / "real"
-STUDIES_THAT_RAN = {"demo", "desk", "small_reference"}
+SLOW_FIXTURES = {"demo", "desk", "small_reference", "real", "browser"}
 CLOCK_AHEAD = Path(__file__).parent / "clock_ahead"
 
 settings.register_profile(
@@ -48,10 +48,10 @@ signal.signal(signal.SIGINT, signal.default_int_handler)
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
-    """A test of a study that has had a whole run goes with the whole runs, which make it once."""
+    """Tests that need a finished study, the real data or a browser go with the whole runs."""
     for item in items:
         is_stress = item.get_closest_marker("stress")
-        if STUDIES_THAT_RAN.intersection(item.fixturenames) and not is_stress:
+        if SLOW_FIXTURES.intersection(item.fixturenames) and not is_stress:
             item.add_marker(pytest.mark.whole_run)
 
 

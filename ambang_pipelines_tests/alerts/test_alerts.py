@@ -52,6 +52,7 @@ def monitored(tmp_path, ambang):
     return run
 
 
+@pytest.mark.whole_run
 def test_a_verdict_a_retire_and_stale_marks_are_each_told_once_by_any_route(monitored, receiver):
     monitored(COLLAPSE[:30])
     assert receiver.take() == []
@@ -66,6 +67,7 @@ def test_a_verdict_a_retire_and_stale_marks_are_each_told_once_by_any_route(moni
     assert (receiver.take(), receiver.beats) == (["The marks of m are stale"], 3)
 
 
+@pytest.mark.whole_run
 def test_a_gate_that_opens_and_shuts(monitored, receiver):
     returns = list(lean_returns(8, 300))
     monitored(returns[:20])
@@ -76,6 +78,7 @@ def test_a_gate_that_opens_and_shuts(monitored, receiver):
     assert "fresh marks. They must be at most 5 trading days old" in receiver.last[0]["message"]
 
 
+@pytest.mark.whole_run
 def test_an_alert_that_is_not_taken_waits_and_no_address_is_ever_shown(
     monitored, receiver, tmp_path, caplog, ambang
 ):
@@ -98,6 +101,7 @@ def test_an_alert_that_is_not_taken_waits_and_no_address_is_ever_shown(
     assert not [each for each in [shown, *files] if SECRET.encode() in each]
 
 
+@pytest.mark.whole_run
 def test_broken_settings_are_told_once_and_call_no_heartbeat(monitored, receiver, tmp_path):
     edit(tmp_path / "ambang.toml", "since", "snice")
     assert [monitored([0.01]).exit_code for _ in range(2)] == [2, 2]
@@ -127,6 +131,7 @@ def test_a_failure_with_another_cause_is_told_and_one_with_other_numbers_is_not(
     ]
 
 
+@pytest.mark.whole_run
 def test_no_heartbeat_is_called_while_an_alert_is_stuck(monitored, receiver):
     receiver.refuses = lambda body: b"ledger's verdict" in body
     monitored(COLLAPSE)

@@ -170,6 +170,7 @@ def test_a_sells_pieces_compound_to_its_markout_across_a_split_and_dividends(stu
     assert "takes a run" in block(text, "Edge test")
 
 
+@pytest.mark.whole_run
 def test_after_a_run_it_works_the_weight(ambang, tmp_path):
     log = calls([1, 2, 2], ["ZA", "ZA", "ZB"], [0.5, 0.9, 0.7], model="m")
     log = pd.concat([log, calls([3], "ZA", 1.0, model="m").assign(post_external_id=3)])

@@ -35,6 +35,7 @@ def quick(ambang, tmp_path_factory):
     return study.folder, result.stdout
 
 
+@pytest.mark.whole_run
 def test_a_quick_run_gives_the_answer_and_what_it_skipped_says_so(ambang, quick, tmp_path):
     study, said = quick
     assert "sage" in said and "follow" in set(read_table(study, "advice")["action"])
@@ -65,6 +66,7 @@ def test_a_failure_is_json_too(ambang, tmp_path, command):
     assert (result.exit_code, "nothing" in json.loads(result.stdout)["error"]) == (2, True)
 
 
+@pytest.mark.whole_run
 def test_audit_prints_nothing_but_its_object(ambang, quick, tmp_path):
     inputs = [quick[0] / "signals.csv", "--bars", quick[0] / "bars.csv", "--set", "bars.prices=raw"]
     result = ambang("audit", *inputs, "--out", tmp_path / "study", "--quick", "--json")
@@ -86,6 +88,7 @@ def test_the_gate_of_a_source_opens_only_on_follow_in_a_run_that_is_up_to_date(
     assert (result.exit_code, "out of date" in result.stdout) == (1, True)
 
 
+@pytest.mark.whole_run
 def test_a_whole_run_prints_the_answer_before_the_further_checks(
     ambang, quick, tmp_path, monkeypatch
 ):

@@ -70,6 +70,7 @@ def test_any_number_of_threads_gives_the_same_bits(ambang, small, small_referenc
     assert published_hashes(small) == published_hashes(small_reference)
 
 
+@pytest.mark.whole_run
 def test_a_scheduler_that_is_not_there_is_explained(ambang, small, monkeypatch):
     monkeypatch.setattr(pool, "CONNECT_SECONDS", 0.2)
     # The port is ours, and bound, but nothing listens on it.

@@ -122,6 +122,7 @@ def test_a_draft_gets_past_no_failing_case(ambang, small):
     assert nothing_downstream_is_written(small)
 
 
+@pytest.mark.whole_run
 def test_no_golden_file_stops_the_run_and_a_draft_goes_on_stamped(ambang, small, tmp_path):
     (small / "golden.csv").unlink()
     stop = ambang("run", small)

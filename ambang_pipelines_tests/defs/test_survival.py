@@ -198,6 +198,7 @@ def test_a_notebook_keeps_its_whole_answer_while_a_run_publishes(ran):
     assert markouts == equities < old[2]
 
 
+@pytest.mark.whole_run
 def test_an_error_of_ambangs_own_is_raised_as_it_is(tmp_path, monkeypatch):
     def fail(*_):
         raise ZeroDivisionError("a fault")

@@ -32,6 +32,7 @@ def test_one_horizon_after_the_log_has_grown_computes_them_all(ran):
     assert shown == {"1h", "close", "1d", "5d"}
 
 
+@pytest.mark.whole_run
 def test_only_the_latest_runs_are_kept_and_none_floods_the_terminal(small, monkeypatch, capfd):
     monkeypatch.setattr("ambang_pipelines.defs.history.KEPT_RUNS", 1)
     home, log = dagster_home(small), [dg.AssetKey("raw_signals")]

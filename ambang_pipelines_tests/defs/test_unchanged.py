@@ -73,6 +73,7 @@ def test_so_is_another_folder_another_code_a_draft_or_another_time(sealed, tmp_p
     assert not stands(sealed)
 
 
+@pytest.mark.whole_run
 def test_a_strategy_always_runs_since_its_receipts_go_by_the_clock(ambang, tmp_path):
     assert ambang("run", write_study(tmp_path, [line(0), line(1)])).exit_code == 0
     assert not stands(tmp_path)

@@ -20,7 +20,7 @@ def test_a_day_with_a_bad_open_ends_a_return_and_a_halt_does_not(change, statuse
     stock.loc[1, list(change)] = list(change.values())
     posted_at = [f"{day}T12:00Z" for day in WEEK[:2]]
     signals = pd.DataFrame({"posted_at": posted_at, "symbol": "XYZ", "direction": "buy"})
-    with pytest.warns(UserWarning, match="(?i)no signal is entered|Sessions are missing"):
+    with pytest.warns(UserWarning, match="(?i)no call is entered|Days are missing"):
         found = compute_markouts(
             signals.assign(confidence=[0.6, 0.9]),
             {"SPY": flat, "XYZ": stock},

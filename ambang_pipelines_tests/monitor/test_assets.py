@@ -14,6 +14,7 @@ from ambang_pipelines_tests.monitor.desk import Desk, returns_with
 from ambang_pipelines_tests.studies import edit, materialize
 
 
+@pytest.mark.whole_run
 def test_a_study_of_one_curve_runs(ambang, tmp_path):
     result = ambang("run", Desk(tmp_path).settle().mark(returns_with(-1.33, 61)).folder)
     assert result.exit_code == 0
@@ -22,6 +23,7 @@ def test_a_study_of_one_curve_runs(ambang, tmp_path):
     assert len(open_published(tmp_path).read(VERDICTS)) == 3
 
 
+@pytest.mark.whole_run
 def test_a_curve_that_crashes_during_a_run_leaves_no_verdict_current(ambang, tmp_path, monkeypatch):
     def record_while_it_crashes(*arguments, **options):
         desk.mark([*returns, -0.3])
@@ -61,6 +63,7 @@ def test_the_gated_curve_is_the_mean_of_the_gated_close_markouts_less_the_cost(s
     )
 
 
+@pytest.mark.whole_run
 @pytest.mark.parametrize(
     ("old", "new", "message"),
     [

@@ -162,6 +162,7 @@ def test_the_audits_benchmark_is_shown_with_its_dividends_and_leaves_the_gate_al
     assert "beats_benchmark" not in set(made.gate["criterion"])
 
 
+@pytest.mark.whole_run
 def test_the_gate_takes_a_symbols_closes_from_the_last_run(tmp_path, ambang):
     desk = with_bars(tmp_path, benchmark="spy").mark(LEADING)
     assert "run `ambang run`" in desk.gate().loc["beats_benchmark", "note"]

@@ -27,11 +27,13 @@ def stored(request, tmp_path):
     return tmp_path
 
 
+@pytest.mark.whole_run
 def test_its_evidence_verifies(ambang, stored):
     result = ambang("verify", stored / "evidence", "--inputs", stored / "study")
     assert result.exit_code == 0, result.output
 
 
+@pytest.mark.whole_run
 def test_its_tables_open_and_a_run_carries_its_records_on_unchanged(ambang, stored):
     study = stored / "study"
     before, old = record_bytes(study), {name: read_table(study, name) for name in RECORDED}

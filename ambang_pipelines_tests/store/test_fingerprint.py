@@ -42,6 +42,7 @@ def hashed(monkeypatch):
     return names
 
 
+@pytest.mark.whole_run
 def test_bars_that_are_replaced_with_the_same_size_and_time_are_read_again(
     tmp_path, a_minute_later
 ):

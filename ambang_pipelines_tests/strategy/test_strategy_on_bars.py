@@ -59,6 +59,7 @@ def write(folder, settings, sessions=None):
     return prices
 
 
+@pytest.mark.whole_run
 def test_a_strategy_runs_through_markouts_statistics_and_the_monitor(tmp_path, ambang):
     prices = write(tmp_path, ALONE + AUDITED)
     before = 100 * (prices.close / prices.groupby("symbol").close.shift() - 1)

@@ -37,6 +37,7 @@ def may_run(folder):
     return all(is_trusted(folder, destination) for destination in destinations(load_study(folder)))
 
 
+@pytest.mark.whole_run
 def test_a_key_is_sent_only_once_that_is_approved(ambang, folder, endpoint, config_home):
     refused = ambang("run", folder)
     assert refused.exit_code == 2
@@ -106,6 +107,7 @@ def test_the_variable_approves_for_one_command(folder, monkeypatch):
     assert not may_run(folder)
 
 
+@pytest.mark.whole_run
 def test_the_sdk_adds_nothing_from_the_environment(ambang, folder, endpoint, monkeypatch, tmp_path):
     for name in ("ORG_ID", "PROJECT_ID", "API_KEY", "ADMIN_KEY"):
         monkeypatch.setenv(f"OPENAI_{name}", "ambient")
@@ -147,6 +149,7 @@ def test_only_a_vendors_own_address_with_its_own_key_needs_none(tmp_path, review
     assert may_run(tmp_path) == (variables is None)
 
 
+@pytest.mark.whole_run
 def test_a_study_with_nothing_to_ask_runs_without_approval(folder, endpoint, monkeypatch, caplog):
     with monkeypatch.context() as one_command:
         one_command.setenv("AMBANG_TRUST", "1")
@@ -155,6 +158,7 @@ def test_a_study_with_nothing_to_ask_runs_without_approval(folder, endpoint, mon
     assert len(endpoint.requests) == 1 and "ambang trust" in caplog.text
 
 
+@pytest.mark.whole_run
 @pytest.mark.parametrize("how", ["unapproved", "approved", "typed"])
 def test_a_scheduler_is_joined_only_if_approved_or_typed(ambang, tmp_path, monkeypatch, how):
     """Dask's client is a stand-in that notes its address, and finds no scheduler there."""

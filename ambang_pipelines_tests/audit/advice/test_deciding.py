@@ -97,6 +97,7 @@ def test_no_answer_says_to_follow_what_the_advice_does_not(made):
     assert (together.short, own.subject) == ("Yes: sure.", "sure")
 
 
+@pytest.mark.whole_run
 def test_a_run_says_whom_to_follow_at_what_gate_and_size(ambang, tmp_path):
     Planted(tmp_path).write(CLOSES, four_sources(start=1)).set(
         "cost_bps = 2", signals="logged_live = true"

@@ -91,7 +91,7 @@ def test_too_few_symbols_get_a_message_and_no_number(tmp_path, scores):
     few = run(tmp_path, log_of(scores.iloc[:, :9]))
     assert (len(few.ic), len(few.quantiles), few.ic_summary["n_thin"].tolist()) == (0, 0, [630] * 2)
     (section,) = sections(few.results)
-    assert "takes 10 priced symbols in one session, and the most here is 9" in section.answer.detail
+    assert "takes 10 priced symbols in one day, and the most here is 9" in section.answer.detail
 
 
 def test_a_group_that_is_no_column_is_named(tmp_path, scores):

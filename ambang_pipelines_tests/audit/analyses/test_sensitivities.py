@@ -72,7 +72,7 @@ def test_a_result_with_too_little_history_for_betas_says_so(tmp_path):
     )
     assert finding.answer == "Can't tell how much of the result is the market's own move."
     assert finding.tone == "unknown"
-    assert "214 of 316 priced signals have no beta" in finding.detail
+    assert "214 of 316 priced calls have no beta" in finding.detail
 
 
 def test_a_short_is_hedged_the_other_way(tmp_path):
@@ -128,8 +128,8 @@ def test_an_edge_that_is_gone_by_ingestion_shows_from_that_anchor(tmp_path):
         ["posted_at", "decided", 0, 600, -30],
         ["ingested", "decided", 22, 578, -7 * 3600 - 30],
     ]
-    assert '"decided" is earlier than posted_at for 600 signals' in result.warnings
-    assert '"ingested" can\'t be read for 2 signals' in result.warnings
+    assert '"decided" is earlier than posted_at for 600 calls' in result.warnings
+    assert '"ingested" can\'t be read for 2 calls' in result.warnings
     with pytest.raises(InputError, match='Did you mean "ingested"'):
         study.set('anchors = ["ingest"]').run("anchors")
 

@@ -173,7 +173,7 @@ def test_a_yes_takes_sixty_sessions_of_bars_that_move(n_flat, n_before, verdict)
 
 
 def test_few_bars_and_a_constant_price_get_plain_statements():
-    assert "The bars hold 31 days, and a yes takes 60" in said_of(bought([], CALM[:30])).text
+    assert "has 31 days of bars, and a yes takes 60" in said_of(bought([], CALM[:30])).text
     said = said_of(bought(np.zeros(100), np.zeros(30)))
     assert (said.verdict, said.next_step[:14]) == ("undefined", "Check the bars")
     assert said.text == "Can't tell. The price of ZA never moved while a call was open."

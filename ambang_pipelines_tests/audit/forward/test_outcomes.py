@@ -44,6 +44,7 @@ def test_better_bars_and_kinder_settings_move_no_forward_figure(bot, judged):
     assert made.revisions.empty and len(made.repricings) > 0
 
 
+@pytest.mark.whole_run
 def test_bars_that_give_less_than_the_record_are_a_revision_until_they_are_accepted(ambang, bot):
     bot.closes = tilted(-0.01)
     made = bot.run_at(71, "report", stored=True)

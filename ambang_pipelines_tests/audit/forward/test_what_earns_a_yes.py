@@ -90,6 +90,7 @@ def test_relabelling_the_losers_as_options_is_a_revision_and_moves_no_forward_fi
     assert (pooled(made.advice).action, pooled(made.advice).altered) == ("unproven", True)
 
 
+@pytest.mark.whole_run
 def test_pruning_shows_though_the_settings_change_with_it_or_the_records_are_deleted(bot):
     bot.run_at(78, "sightings", log=COIN, stored=True)
     made = bot.set(signals='source = "model"').run_at(79, "revisions", log=COIN[COIN_WON])

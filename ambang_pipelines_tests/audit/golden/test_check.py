@@ -52,6 +52,7 @@ def test_what_the_cases_leave_unchecked_is_said(ran):
     assert "cases for 20d" in unread
 
 
+@pytest.mark.whole_run
 def test_a_split_in_adjusted_bars_passes_with_a_note_and_a_wrong_price_fails(ambang, small):
     edit(small / "ambang.toml", 'path = "bars"', 'path = "bars"\nprices = "split_adjusted"')
     rewrite(small, lambda cases: cases[cases["symbol"] == "ZBRAV"])

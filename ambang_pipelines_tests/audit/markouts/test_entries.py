@@ -67,7 +67,7 @@ def test_screened_symbols_are_kept_and_named():
     )
     entries = find_entries(signals, get_calendar("XNYS"), "minute")
     assert len(entries) == 2
-    assert "1 signal: SPX (index)" in screen_warnings(entries)[0]
+    assert "1 call: SPX (index)" in screen_warnings(entries)[0]
     assert screen_warnings(entries[1:]) == []
 
 

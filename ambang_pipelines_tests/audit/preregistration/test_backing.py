@@ -35,7 +35,7 @@ def test_a_holdout_that_missed_the_crashes_is_held_to_what_they_do_elsewhere(
     closes["ZA"] *= np.cumprod(1 + own)
     row = judged(tmp_path, ambang, closes, calls(EVERY, "ZA", 0.9), claim("x", "min_effect = 10"))
     assert row.verdict == verdict
-    assert verdict == "confirmed" or "Moved to other sessions" in row.note
+    assert verdict == "confirmed" or "Moved to other days" in row.note
 
 
 @pytest.mark.parametrize(

@@ -99,6 +99,7 @@ def test_an_edited_strategy_is_post_hoc_and_its_grades_count_as_shown(tmp_path, 
     assert "other settings: the strategy's rules" in first.note
 
 
+@pytest.mark.whole_run
 def test_a_lock_is_missed_even_if_the_run_that_judged_it_never_published(tmp_path, ambang):
     study = Planted(tmp_path).write(CLOSES[:60], SIGNALS[:200])
     lock(ambang, study.set(more=LUCKY))

@@ -70,6 +70,7 @@ def test_a_claim_that_holds_through_beta_alone_is_withheld(tmp_path, ambang):
     assert (finding.tone, "Most of it is the market" in finding.detail) == ("unknown", True)
 
 
+@pytest.mark.whole_run
 def test_one_locked_after_a_run_is_post_hoc_even_if_build_was_deleted(study, ambang):
     result = materialize(study.set(more=REAL).folder, "hypotheses")
     assert row_of(result["hypotheses"], state="not_locked", verdict="not_judged").n == 0
@@ -83,6 +84,7 @@ def test_one_locked_after_a_run_is_post_hoc_even_if_build_was_deleted(study, amb
     assert findings_in(result, "Hypothesis")[0].tone == "unknown"
 
 
+@pytest.mark.whole_run
 def test_markouts_that_a_stopped_run_left_count_as_shown(study, ambang):
     materialize(study.set(more=REAL).folder, "markouts")
     assert "It is post hoc" in lock(ambang, study)

@@ -65,10 +65,10 @@ def test_pieces_of_calls_that_have_not_matured_count_as_shown(tmp_path, ambang):
     assert f"Outcomes up to {DAYS[35].date()} had been shown" in said
 
     new = row_of(study.run("hypotheses").hypotheses, name="new", verdict="not_judged", n=0)
-    assert "needs 15 more sessions" in new.note
+    assert "needs 15 more days" in new.note
     new = row_of(study.write(closes[:50], signals).run("hypotheses").hypotheses, name="new")
     assert (new.holdout_from, new.n, new.post_hoc) == (DAYS[40], 10, False)
-    assert "needs 5 more sessions" in new.note
+    assert "needs 5 more days" in new.note
 
 
 def test_a_pair_is_locked_and_judged_as_in_pairs(tmp_path, ambang):

@@ -6,11 +6,12 @@ import pytest
 
 from ambang_pipelines.audit.ranks.findings import rank_findings
 from ambang_pipelines.audit.ranks.statistics import statistics_table
+from ambang_pipelines.store.results import Results
 from ambang_pipelines.study.audit import AuditSettings
 from ambang_pipelines.wording import share
 from ambang_pipelines_tests.audit.ranks.headlines import horizon, judge
 
-STUDY = SimpleNamespace(audit=AuditSettings(gate=0.8))
+STUDY = SimpleNamespace(audit=AuditSettings(gate=0.8), signals=None, horizons=())
 
 
 def found(*horizons, unpriced=(("pending", 100),), symbols=(), on_benchmark=0):
@@ -31,7 +32,7 @@ def found(*horizons, unpriced=(("pending", 100),), symbols=(), on_benchmark=0):
         ),
         "bar_files": pd.DataFrame({"kind": ["bars"], "symbol": ["AAA"]}),
     }
-    results = SimpleNamespace(study=STUDY, read=lambda table: frames[table.name])
+    results = Results(STUDY, lambda table: frames[table.name])
     return {each.subject: each for each in rank_findings(results)}
 
 
@@ -48,7 +49,7 @@ def test_no_finding_rests_on_calls_on_the_benchmark():
 
 
 def test_a_study_with_no_audit_has_no_finding():
-    assert rank_findings(SimpleNamespace(read=lambda table: table.empty())) == []
+    assert rank_findings(Results(STUDY, lambda table: table.empty())) == []
 
 
 @pytest.mark.parametrize(
@@ -70,7 +71,7 @@ def test_the_headline_comes_first_and_the_horizons_follow_it(values, words, tone
     assert words in text(said["Headline"])
     assert [each.tone for each in said.values()] == [*tones.split(), "unknown"]
     for subject in ("Headline", "1h", "5d"):
-        assert "900 of 1,000 signals (90%) could be priced" in said[subject].detail
+        assert "900 of 1,000 calls (90%) could be priced" in said[subject].detail
 
 
 @pytest.mark.parametrize(
@@ -79,7 +80,7 @@ def test_the_headline_comes_first_and_the_horizons_follow_it(values, words, tone
         (0.042, {}, "No evidence.", "not once corrected"),
         (0.1, {"p_value": 0.4}, "No evidence.", "lasting taste for certain symbols"),
         (0.1, {"n_shifts": 12}, "Can't tell.", "12 other dates, and a claim takes 39. Add bars"),
-        (0.1, {"sessions": 17}, "Can't tell.", "17 sessions; ruling out chance takes about 100."),
+        (0.1, {"sessions": 17}, "Can't tell.", "17 days; ruling out chance takes about 100."),
         (0.1, {"enough": False}, "Can't tell.", "any confidence but the commonest"),
         (np.nan, {}, "Can't tell.", "nothing to rank"),
     ],

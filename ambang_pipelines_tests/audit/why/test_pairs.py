@@ -214,6 +214,7 @@ def prompts(ambang, tmp_path_factory):
     return folder
 
 
+@pytest.mark.whole_run
 @pytest.mark.parametrize(
     ("words", "code", "said"),
     [

@@ -80,7 +80,7 @@ def test_the_first_screen_has_good_news_for_skill_and_none_for_chance(some_marke
     assert list(first_screen.ever_seen([book, skilled])["good"]) == [False, True]
 
 
-@pytest.mark.filterwarnings("ignore:Sessions are missing")
+@pytest.mark.filterwarnings("ignore:Days are missing")
 def test_a_book_on_a_priced_market_gets_what_a_user_would_get():
     rng = np.random.default_rng(0)
     closes = markets.daily_closes(None, 40, rng)[:, -6:]
