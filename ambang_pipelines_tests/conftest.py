@@ -53,6 +53,8 @@ def pytest_collection_modifyitems(items):
         is_stress = item.get_closest_marker("stress")
         if SLOW_FIXTURES.intersection(item.fixturenames) and not is_stress:
             item.add_marker(pytest.mark.whole_run)
+    # These wait for minutes, and would keep the other workers idle if they came last.
+    items.sort(key=lambda item: item.path.name != "test_daemon.py")
 
 
 def pytest_collection_finish():

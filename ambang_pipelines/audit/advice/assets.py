@@ -32,7 +32,7 @@ from ambang_pipelines.audit.advice.tables import (
 )
 from ambang_pipelines.audit.advice.tempering import with_plan, with_style
 from ambang_pipelines.audit.edge.calls import taking_part
-from ambang_pipelines.audit.edge.gains import CutCalls
+from ambang_pipelines.audit.edge.cut_calls import CutCalls
 from ambang_pipelines.audit.edge.main_horizon import choose_horizon
 from ambang_pipelines.audit.forward.judging import (
     forward_earlier,

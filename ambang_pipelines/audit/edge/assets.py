@@ -4,7 +4,7 @@ import dagster as dg
 import pandas as pd
 
 from ambang_pipelines.audit.edge.calls import find_calls
-from ambang_pipelines.audit.edge.gains import CutCalls, find_edge_sessions
+from ambang_pipelines.audit.edge.cut_calls import CutCalls, find_edge_sessions
 from ambang_pipelines.audit.edge.late_exits import find_late_exits
 from ambang_pipelines.audit.edge.tables import EDGE, EDGE_CALLS, EDGE_SESSIONS, LATE_EXITS
 from ambang_pipelines.audit.edge.verdicts import judge_edge

@@ -13,35 +13,28 @@
    its exposure are both multiplied by its size, so the estimate is what the money earned.
 """
 
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
-from typing import Any, NamedTuple
+from collections.abc import Iterator, Mapping
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 from pandas.api.extensions import ExtensionArray
 
 from ambang_pipelines.audit.answer import CALLS, CONFIDENCE, GATE, QUESTIONS
-from ambang_pipelines.audit.edge.calls import taking_part, weights_of
+from ambang_pipelines.audit.edge.calls import weights_of
 from ambang_pipelines.audit.edge.guards import (
     FEWEST_HELD,
     MOST_LOPSIDED,
-    earlier_returns,
     floor_of,
     lopsidedness,
     lots_of,
     replay,
 )
-from ambang_pipelines.audit.edge.pieces import Pieces, find_pieces
-from ambang_pipelines.audit.edge.tables import EDGE_SESSIONS
-from ambang_pipelines.market.bar_store import BarStore
-from ambang_pipelines.market.market import Market
+from ambang_pipelines.audit.edge.pieces import Pieces
 from ambang_pipelines.market.risk import ReturnGrid
 from ambang_pipelines.market.stamps import Flags, Floats, Indices
 from ambang_pipelines.signals.sides import signs_of
 from ambang_pipelines.stats.anytime import GainSums, anytime_bar
-from ambang_pipelines.stats.pool import Pool
-from ambang_pipelines.study.audit import AuditSettings
 from ambang_pipelines.study.horizons import Horizon
 
 ALPHA = 0.05
@@ -58,50 +51,6 @@ class Grouping(NamedTuple):
 
     codes: np.ndarray
     names: ExtensionArray
-
-
-@dataclass(frozen=True, eq=False)
-class CutCalls:
-    """The `calls` that take part, their `pieces`, and the `earlier` returns of their symbols."""
-
-    calls: pd.DataFrame
-    pieces: Mapping[Horizon, Pieces]
-    earlier: ReturnGrid
-
-    @classmethod
-    def of(
-        cls,
-        edge_calls: pd.DataFrame,
-        horizons: Sequence[Horizon],
-        market: Market,
-        daily_returns: pd.DataFrame,
-    ) -> "CutCalls":
-        calls, conventions = taking_part(edge_calls), market.conventions
-        pieces = find_pieces(calls, horizons, conventions, market.map_symbols)
-        return cls(calls, pieces, earlier_returns(calls, daily_returns, conventions.calendar))
-
-    @staticmethod
-    def from_inputs(
-        edge_calls: pd.DataFrame,
-        daily_returns: pd.DataFrame,
-        bar_files: BarStore,
-        actions: pd.DataFrame,
-        adjustments: pd.DataFrame,
-        audit: AuditSettings,
-        pool: Pool,
-        kept: dict[type, Any],
-    ) -> "CutCalls":
-        """Returns the study's own. Cutting reads every bar, so a run does it once."""
-        if CutCalls not in kept:
-            market = Market.from_inputs(bar_files, actions, adjustments, audit, pool, kept)
-            kept[CutCalls] = CutCalls.of(edge_calls, audit.horizons, market, daily_returns)
-        cut: CutCalls = kept[CutCalls]
-        return cut
-
-
-def find_edge_sessions(cut: CutCalls) -> pd.DataFrame:
-    """Returns the `edge_sessions` table."""
-    return EDGE_SESSIONS.stack(running_tests(cut.calls, cut.pieces, cut.earlier))
 
 
 def running_tests(

@@ -8,7 +8,7 @@ import pandas as pd
 from ambang_pipelines.audit.assumptions.assuming import find_assumptions
 from ambang_pipelines.audit.assumptions.tables import ASSUMPTIONS
 from ambang_pipelines.audit.edge.calls import find_calls
-from ambang_pipelines.audit.edge.gains import CutCalls, find_edge_sessions
+from ambang_pipelines.audit.edge.cut_calls import CutCalls, find_edge_sessions
 from ambang_pipelines.audit.edge.tables import REMEMBERED
 from ambang_pipelines.audit.edge.verdicts import judge_edge
 from ambang_pipelines.audit.forward import calls, hindsight, tables

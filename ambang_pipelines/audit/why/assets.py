@@ -7,7 +7,7 @@ import pandas as pd
 
 from ambang_pipelines.audit.cells import cells_of, require_columns
 from ambang_pipelines.audit.edge.calls import taking_part
-from ambang_pipelines.audit.edge.gains import CutCalls
+from ambang_pipelines.audit.edge.cut_calls import CutCalls
 from ambang_pipelines.audit.edge.withholding import price_doubt
 from ambang_pipelines.audit.forward.tables import AHEAD
 from ambang_pipelines.audit.ids import joined, matched, places_of
