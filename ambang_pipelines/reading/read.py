@@ -28,7 +28,7 @@ from ambang_pipelines.reading.workbooks import read_workbook
 from ambang_pipelines.study.inputs import DatabaseSettings, Reading, SignalSettings
 from ambang_pipelines.study.paths import Inputs, match_files, require_files, shown
 from ambang_pipelines.warnings import warn
-from ambang_pipelines.wording import count, listing
+from ambang_pipelines.wording import listing
 
 
 def read_cells(
@@ -113,7 +113,9 @@ def read_files(
     empty = [name for file, name in names.items() if not file.stat().st_size]
     if empty:
         warn(f"{listing(empty)}: the file is empty, as a failed export is. No row is read from it.")
-    _warn_of_notes(sheets)
+    for sheet in sheets:
+        if sheet.notes:
+            warn(sheet.notes_left_out())
     cells = _combine(sheets, reading, section)
     if len(cells.faults) and not keep_faults:
         file, line, value, reason = cells.faults.iloc[0]
@@ -122,18 +124,6 @@ def read_files(
             "Mend the row, or remove it. A cell that holds the separator goes in double quotes.",
         )
     return cells
-
-
-def _warn_of_notes(sheets: list[Sheet]) -> None:
-    """Says, for each file, which lines were taken for notes and so are no rows."""
-    for sheet in sheets:
-        if sheet.notes:
-            first, *others = sheet.notes
-            rest = f" The other lines: {listing(map(str, others), most=20)}." if others else ""
-            warn(
-                f"{sheet.name}, line {first} is a total, units or a footer. "
-                f"Such rows are left out ({count(len(sheet.notes), 'row')}).{rest}"
-            )
 
 
 def cells_of(

@@ -14,6 +14,7 @@ import pyarrow.compute as pc
 
 from ambang_pipelines.errors import InputError
 from ambang_pipelines.reading.unpack import MAX_CELLS, MAX_COLUMNS
+from ambang_pipelines.wording import count, listing
 
 Fault = tuple[int, str, str]
 """A row that is broken as a whole: its line, its text and the reason."""
@@ -49,6 +50,15 @@ class Sheet:
     faults: list[Fault] = field(default_factory=list)
     open_line: OpenLine | None = None
     notes: Sequence[int] = ()
+
+    def notes_left_out(self) -> str:
+        """Returns the warning that names the lines of `notes`, which are no rows."""
+        first, *others = self.notes
+        rest = f" The other lines: {listing(map(str, others), most=20)}." if others else ""
+        return (
+            f"{self.name}, line {first} is a total, units or a footer. "
+            f"Such rows are left out ({count(len(self.notes), 'row')}).{rest}"
+        )
 
 
 def numbered_sheet(name: str, columns: Mapping[str, pa.Array], n_rows: int) -> Sheet:

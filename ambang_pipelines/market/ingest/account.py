@@ -33,6 +33,7 @@ class Account:
     `lead_minutes` how long before the moment that it is taken for a daily price can be from.
     `unknown_stamps` says what the times are the times of, where nothing says which end they mark.
     `shows_splits` says that a column would show any split. `used` are the settings that took part.
+    `warnings` name the lines of a list of actions that were left out.
     """
 
     file: str
@@ -63,6 +64,7 @@ class Account:
     shows_splits: bool = False
     adjusted_steps: list[AdjustedStep] = field(default_factory=list)
     used: set[str] = field(default_factory=set)
+    warnings: list[str] = field(default_factory=list)
 
     def is_current(self, now: int) -> bool:
         return self.read_again_at is None or now < self.read_again_at

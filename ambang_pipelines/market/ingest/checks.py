@@ -123,6 +123,7 @@ def _bar_warnings(section: BarsSection, actions: pd.DataFrame, prices: PriceBasi
     found = (
         _no_bars(section),
         *row_warnings(section),
+        *(warning for account in section.accounts for warning in account.warnings),
         _other_basis(section, prices),
         _unlisted_dividends(section, actions, prices),
         _stray_actions(section, actions),

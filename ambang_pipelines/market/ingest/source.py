@@ -13,7 +13,7 @@ from ambang_pipelines.errors import InputError
 from ambang_pipelines.market.bars import Bars
 from ambang_pipelines.market.calendar import Calendar
 from ambang_pipelines.market.ingest.account import Account
-from ambang_pipelines.market.ingest.actions import ListedAction, listed_in, lists_actions
+from ambang_pipelines.market.ingest.actions import listed_in, lists_actions
 from ambang_pipelines.market.ingest.chunks import SourceTable, chunks_of, sheet_cells
 from ambang_pipelines.market.ingest.column_map import has_prices, map_columns
 from ambang_pipelines.market.ingest.days import closed_days_advice
@@ -65,7 +65,7 @@ def read_source(
         head = _head_of(member, settings)
         if lists_actions(member.name, head.columns) and not has_prices(head, settings):
             account.layout = "actions"
-            account.actions += _actions_in(member, calendar)
+            _read_actions(member, account, calendar)
         elif head.rows:
             mapping = map_columns(member.name, head, settings, section)
             # LEAN keeps every resolution in one tree.
@@ -96,15 +96,17 @@ def require_mostly_bars(account: Account, calendar: Calendar, section: str) -> N
         )
 
 
-def _actions_in(member: Member, calendar: Calendar) -> list[ListedAction]:
-    """Returns the actions of a file among the bars, read without the bars' settings."""
+def _read_actions(member: Member, account: Account, calendar: Calendar) -> None:
+    """Puts the actions of a file among the bars on its account. The bars' settings don't apply."""
     name, sheet = member.name, read_sheet(content_of(member), Reading())
     for line, _, reason in sheet.faults:
         raise InputError(f"{name}, line {line}: the row {reason}.", "Mend the row, or remove it.")
     listed = listed_in(sheet_cells(sheet, Reading(), "actions"), calendar)
     if FETCHED_ACTIONS.search(name):
-        return [action._replace(basis="as_paid") for action in listed]
-    return listed
+        listed = [action._replace(basis="as_paid") for action in listed]
+    account.actions += listed
+    if sheet.notes:
+        account.warnings.append(sheet.notes_left_out())
 
 
 def minutes_in_name(name: str) -> int | None:

@@ -42,6 +42,16 @@ def test_actions_as_saved_under_their_own_path_or_among_the_bars(folder, case, p
     assert folder.ingest(ELSEWHERE | files, DAILY + section).listed == [DIVIDEND, SPLIT]
 
 
+@pytest.mark.parametrize("place", ["listed", "bars"])
+def test_a_footer_below_the_actions_is_named_in_every_run(folder, place):
+    text = actions(DIVIDEND, SPLIT)["actions.csv"] + "\nABC splits two for one next week\n"
+    section = '[actions]\npath = "listed"' if place == "listed" else ""
+    for files in (ELSEWHERE | {f"{place}/z.csv": text}, {}):
+        found = folder.ingest(files, DAILY + section)
+        assert found.listed == [DIVIDEND, SPLIT]
+        assert any(f"{place}/z.csv, line 4 is a total" in said for said in found.warnings)
+
+
 HISTORY = "Date,Close,Dividends,Stock Splits\n2024-03-06,100,0,0\n2024-03-07,100,0.205,0\n2024-03-08,100,0,4"
 
 
