@@ -96,7 +96,7 @@ def _no_confidence(found: Mapping[str, Column]) -> str:
         else 'If a column holds one, name it: columns = { confidence = "..." }'
     )
     return (
-        "The signals state no confidence, so only whether the calls paid can be judged. "
+        "The calls state no confidence, so only whether the calls paid can be judged. "
         f"{mend}{under(sides.section)}."
     )
 

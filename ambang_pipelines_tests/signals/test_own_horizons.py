@@ -188,7 +188,7 @@ def test_bare_calls_from_lock_to_package(ambang, folder):
     write(folder, book().drop(columns="confidence"), "", ["calls", "mean_bps", "gate"])
     said = from_lock_to_package(ambang, folder)
 
-    assert "The signals state no confidence" in said["run"]
+    assert "The calls state no confidence" in said["run"]
     assert "Set gate" not in said["run"]
     page = (folder / "build" / "report.html").read_text()
     assert 'id="calls"' in page and 'id="edge-confidence"' not in page

@@ -182,9 +182,8 @@ def _wait(tests: Tests, given: Circumstances) -> Row:
         _main_first(tests, given), lambda test: test.n_sessions - test.sessions_needed
     )
     more = soonest.sessions_needed - soonest.n_sessions
-    reason = (
-        f"Its calls span {given.phrases.days(soonest.n_sessions)}, and advice takes {more:,} more."
-    )
+    days = given.phrases.days(soonest.n_sessions)
+    reason = f"Its calls have returns on {days}, and advice takes {more:,} more."
     return _row(WAIT, soonest, reason) | {"more_sessions": more}
 
 

@@ -212,7 +212,7 @@ class _Asked:
     def _unjudged(self, test: Any) -> Answer:
         if test.verdict == TOO_SHORT and test.n_sessions:
             days, more = self.phrases.days(test.n_sessions), FEWEST_SESSIONS - test.n_sessions
-            why = f"The {self.calls} span {days}, and a verdict takes {FEWEST_SESSIONS}."
+            why = f"The {self.calls} have returns on {days}, and a verdict takes {FEWEST_SESSIONS}."
             step = f"Keep logging: a verdict takes {self.phrases.more_days(more)}."
             return Answer(
                 self.question, TOO_SHORT, "Too early to tell.", [why], step, horizon=test.horizon

@@ -21,7 +21,7 @@ from ambang_pipelines.market.stamps import Flags
 from ambang_pipelines.stats.ranks import spearman
 from ambang_pipelines.wording import count, share
 
-SUPPLY_EXITS = "Supply the prices at their horizons: the table late_exits lists the calls."
+SUPPLY_EXITS = "Supply the missing exit prices: the table late_exits lists the calls."
 
 
 class Doubt(NamedTuple):

@@ -19,7 +19,7 @@ from ambang_pipelines.market.calendar import audit_calendar
 from ambang_pipelines.market.tables import BAR_FILES
 from ambang_pipelines.signals.tables import CLOSED_AT, SIGNALS, SOURCES, STOP, TAKE_PROFIT
 from ambang_pipelines.store.results import Results
-from ambang_pipelines.study.horizons import OWN, fixed
+from ambang_pipelines.study.horizons import OWN, Horizon, fixed
 from ambang_pipelines.wording import clipped, listing, short_names, signed_percent
 
 MOST_UNUSED = 3
@@ -66,7 +66,7 @@ def meaning_of_a_row(results: Results, horizon: str) -> str:
         row = "A sell closes earlier buys. Each buy is a trade"
     benchmark = benchmark_name(results)
     against = f" and measured against {benchmark}" if benchmark else ""
-    held = "until the first close after its entry" if horizon == "close" else phrases.held(horizon)
+    held = _held_exactly(Horizon(horizon), phrases)
     if horizon == OWN:
         signals = results.read(SIGNALS)
         ends = [said for name, said in _EXITS.items() if name in signals and signals[name].count()]
@@ -75,6 +75,17 @@ def meaning_of_a_row(results: Results, horizon: str) -> str:
     elif "horizon" in settings.columns and len(results.horizons) > 1:
         return f"{row}, held as long as it says{against}. These answers are of those held {held}."
     return f"{row}, held {held}{against}."
+
+
+def _held_exactly(horizon: Horizon, phrases: Phrases) -> str:
+    """Returns what follows "held". Days end at a close, so a morning's `1d` lasts nearly two."""
+    if horizon == "close":
+        return "until the first close after its entry"
+    if horizon.is_own or not horizon.sessions:
+        return phrases.held(horizon)
+    if horizon.sessions == 1:
+        return "until the next day's close"
+    return f"until the close {phrases.days(horizon.sessions)} later"
 
 
 def other_horizons(results: Results, horizon: str) -> str:

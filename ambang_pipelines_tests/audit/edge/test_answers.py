@@ -88,7 +88,7 @@ ODD_LOGS = {
     ),
     "a week": (
         calls([1, 2, 3, 4], "ZA", 0.9),
-        {"calls": "span 5 trading days, and a verdict takes 15"},
+        {"calls": "returns on 5 trading days, and a verdict takes 15"},
     ),
 }
 

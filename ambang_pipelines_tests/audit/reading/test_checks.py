@@ -146,3 +146,14 @@ def test_every_answer_opens_with_how_a_row_was_read():
     reading = json.loads(json.dumps(run_object(result._evaluator.results())))["reading"]
     assert said in reading and 'Not used: "trailing_stop_pct".' in reading
     assert "reading_checks" not in result._evaluator.graph.makers
+
+
+@pytest.mark.parametrize(
+    ("horizon", "held", "left"),
+    [("1d", "the next day's close", "5 Mar"), ("2d", "the close 2 trading days later", "6 Mar")],
+)
+def test_a_horizon_in_days_is_said_to_end_where_its_example_does(horizon, held, left):
+    log = pd.DataFrame({"date": DAILY.timestamp[:24], "ticker": "V", "side": SIDES})
+    said = flowing(evaluate(log, DAILY, horizons=[horizon]))
+    assert f"held until {held}" in said
+    assert "(4 Mar open)" in said and f"({left} close)" in said
