@@ -1,5 +1,6 @@
 """Counts, lists, names and returns as they read in a sentence."""
 
+import math
 from collections import defaultdict
 from collections.abc import Iterable
 
@@ -76,6 +77,9 @@ def percent(bps: float, *, exact: bool = False) -> str:
         digits = 3
     elif 0.005 <= abs(bps) < 0.05:
         digits = 4
+    elif exact and 0 < abs(bps) < 0.005:
+        # A cost that was typed as a fraction must not pass for none.
+        digits = 2 - math.floor(math.log10(abs(bps)))
     return f"{bps / 100:z,.{digits}f}%".replace("-", "−")
 
 

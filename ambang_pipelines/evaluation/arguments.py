@@ -57,6 +57,13 @@ def _as_frame(name: str, given: Any) -> pd.DataFrame:
             f"{name} is a {type(given).__name__}, which is no table.",
             "Give a pandas or Polars frame, or the path of a file.",
         )
+    levels = map(given.index.get_level_values, range(given.index.nlevels))
+    kinds = [*given.dtypes, *(level.dtype for level in levels)]
+    if any(isinstance(kind, pd.PeriodDtype) for kind in kinds):
+        raise InputError(
+            f"{name} has periods for its times, and a period says no moment.",
+            "Convert days with .to_timestamp(). For a week or a month, give its last day.",
+        )
     return given
 
 

@@ -81,5 +81,7 @@ def fixed(horizons: Iterable[Horizon]) -> list[Horizon]:
     return [horizon for horizon in horizons if not horizon.is_own]
 
 
-_FROM_TEXT = core_schema.no_info_after_validator_function(Horizon, core_schema.str_schema())
+# As text, a bare number is told how a horizon is written.
+_TEXT = core_schema.str_schema(coerce_numbers_to_str=True)
+_FROM_TEXT = core_schema.no_info_after_validator_function(Horizon, _TEXT)
 HorizonSetting = Annotated[Horizon, GetPydanticSchema(lambda *_: _FROM_TEXT)]

@@ -124,6 +124,8 @@ def explain(fault: ErrorDetails, where: str, model: type[BaseModel]) -> InputErr
         message = str(fault["ctx"]["error"])
         return InputError(f"{where}: {name}: {message}" if name else f"{where}: {message}")
     mend = _MENDS.get(fault["type"], fault["msg"].replace("Input should", "It should") + ".")
+    if fault["type"] == "tuple_type" and isinstance(fault["input"], dict):
+        mend = "It should be a list of tables: sections headed [[{key}]]."
     given = _SHORT.repr(fault["input"])
     return InputError(f"{where}: {name} can't be {given}.", mend.format(key=keys[-1]))
 
@@ -131,7 +133,7 @@ def explain(fault: ErrorDetails, where: str, model: type[BaseModel]) -> InputErr
 _SHORT = reprlib.Repr()
 _SHORT.maxstring = _SHORT.maxother = 100
 _MENDS = {
-    "tuple_type": "It should be a list: {key} = [...], or sections headed [[{key}]].",
+    "tuple_type": "It should be a list: {key} = [...].",
     "model_type": "It should be a table: a section headed [{key}].",
 }
 

@@ -198,6 +198,7 @@ def test_confidence_is_told_on_the_logs_own_scale(scale, step, threshold):
 def test_a_return_in_per_cent_is_never_rounded_to_nothing():
     assert [*map(percent, [83, -0.4, 1234])] == ["0.83%", "−0.004%", "12.3%"]
     assert percent(2.5, exact=True) == "0.025%"
+    assert percent(0.001, exact=True) == "0.00001%"
     assert percent(0.02) == "0.0002%"
 
 

@@ -28,11 +28,21 @@ def filled_columns(head: FileHead) -> tuple[str, ...]:
 
 
 def fields_by_ticker(head: FileHead) -> dict[str, dict[str, str]]:
-    """Returns each ticker's columns, if named like ('Close', 'SPY'), Close.SPY or SPY_Close."""
-    wide: dict[str, dict[str, str]] = {}
+    """Returns each ticker's columns, if named like ('Close', 'SPY'), Close.SPY or SPY_Close.
+
+    LOW and OPEN are tickers too, so a name that fits both orders is read in the one that explains
+    more of the file's columns.
+    """
     keys = set(map(name_key, head.columns))
     if "close" in keys or (len(head.header) == 1 and not keys.isdisjoint(_OF_LONG_FILES)):
-        return wide
+        return {}
+    readings = [_fields_in_order(head, is_ticker_first) for is_ticker_first in (False, True)]
+    return max(readings, key=lambda wide: sum(map(len, wide.values())))
+
+
+def _fields_in_order(head: FileHead, is_ticker_first: bool) -> dict[str, dict[str, str]]:
+    """Returns the columns of each ticker that has closes, trying this order first."""
+    wide: dict[str, dict[str, str]] = {}
     for name in head.columns:
         if name_key(name) in _FIELD_OF:
             continue
@@ -41,7 +51,8 @@ def fields_by_ticker(head: FileHead) -> dict[str, dict[str, str]]:
             halves = [(pair[1], pair[2])]
         else:
             halves = [(name[: m.start()], name[m.end() :]) for m in re.finditer("[._]", name)]
-        for word, ticker in (*halves, *(half[::-1] for half in halves)):
+        swapped = [half[::-1] for half in halves]
+        for word, ticker in swapped + halves if is_ticker_first else halves + swapped:
             is_ticker = ticker.isupper() and not _QUALIFIERS.fullmatch(ticker)
             sure = pair or len(head.header) > 1 or is_ticker
             if name_key(word) in _FIELD_OF and ticker and sure and name_key(ticker) != "adj":

@@ -193,6 +193,22 @@ def test_a_column_of_closes_for_each_ticker(folder):
     assert found.sources[["n_rows", "n_empty", "n_kept"]].to_numpy().tolist() == [[6, 1, 5]]
 
 
+@pytest.mark.parametrize("tickers", [["LOW"], ["LOW", "OPEN", "VOL", "XYZ"]])
+@pytest.mark.parametrize("fields", [["Close"], ["Open", "High", "Low", "Close", "Volume"]])
+@pytest.mark.parametrize("is_ticker_first", [False, True])
+def test_a_ticker_named_like_a_field_is_read_in_either_order_of_the_header(
+    folder, tickers, fields, is_ticker_first
+):
+    above = {"Open": 1, "High": 3, "Low": 0, "Close": 2, "Volume": 900}
+    row = {(f, t): 10.0 * n + above[f] for n, t in enumerate(tickers, 1) for f in fields}
+    saved = pd.DataFrame([row.values()], pd.Index(["2024-03-05"], name="Date"), pd.Index(row))
+    saved = saved.rename_axis(columns=["Price", "Ticker"])
+    saved = saved.swaplevel(axis="columns") if is_ticker_first else saved
+    found = folder.ingest({"bars/all.csv": saved.to_csv()}, DAILY)
+    held = {symbol: found.frame(symbol)["close"].tolist() for symbol in found.bars.last_at}
+    assert held == {ticker: [10 * n + 2] for n, ticker in enumerate(tickers, 1)}
+
+
 def test_na_is_a_ticker_and_a_class_share_has_one_spelling(folder):
     files = {
         "bars/a.csv": closes(10, symbol="NA"),
