@@ -15,12 +15,15 @@ def plain(text: str) -> str:
     return unicodedata.normalize("NFKC", text)
 
 
+def as_written(name: str) -> str:
+    """Returns `AAPL` for `AAPL (2)`, the name that `distinct` gives to a repeat."""
+    return _REPEAT.sub("", name)
+
+
 @lru_cache(maxsize=4096)
 def name_key(name: str) -> str:
     """`Posted At`, `posted_at`, `postedAt` and `<POSTED-AT>` are all `postedat`. A % counts."""
-    return (
-        re.sub(r"[\W_]+", "", _REPEAT.sub("", plain(name)).replace("%", "pct")).casefold() or name
-    )
+    return re.sub(r"[\W_]+", "", as_written(plain(name)).replace("%", "pct")).casefold() or name
 
 
 def says(name: str, words: str) -> bool:

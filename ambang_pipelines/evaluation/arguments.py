@@ -50,8 +50,10 @@ def _as_frame(name: str, given: Any) -> pd.DataFrame:
         # Polars, lazy or not, and Arrow.
         given = given.collect() if hasattr(given, "collect") else given
         given = given.to_pandas() if hasattr(given, "to_pandas") else given
-    if isinstance(given, pd.Series) and given.index.nlevels == 1:
-        given = given.to_frame("close")
+    if isinstance(given, pd.Series):
+        # The name of one symbol's prices is its ticker. That of many says which price they are.
+        is_named_price = given.index.nlevels > 1 and given.name
+        given = given.to_frame(given.name if is_named_price else "close")
     if not isinstance(given, pd.DataFrame):
         raise InputError(
             f"{name} is a {type(given).__name__}, which is no table.",
@@ -74,7 +76,22 @@ def is_factor(calls: Any) -> bool:
 
 def factor_frame(factor: pd.Series) -> pd.DataFrame:
     """Returns such a Series as a log. A missing value is no call, as it is in alphalens."""
+    if isinstance(factor.index.get_level_values(1), pd.DatetimeIndex):
+        factor = factor.swaplevel()
     return factor.dropna().rename("factor").rename_axis(["posted_at", "symbol"]).reset_index()
+
+
+def require_a_row_for_each_call(calls: Any) -> None:
+    """Stops at a frame of numbers by date and ticker, whose columns would be taken for a log's."""
+    if not isinstance(calls, pd.DataFrame) or not isinstance(calls.index, pd.DatetimeIndex):
+        return
+    has_tickers = len(calls.columns) > 3 and all(str(name).isupper() for name in calls.columns)
+    if has_tickers and all(map(pd.api.types.is_numeric_dtype, calls.dtypes)):
+        raise InputError(
+            "calls has a column for each symbol, as prices do, and needs a row for each call.",
+            "Give calls.stack(), which is read as a factor. If the sign is the side, add "
+            'means="score", or for holdings means="weight".',
+        )
 
 
 def settings_of(keywords: Mapping[str, Any]) -> dict[Key, Any]:

@@ -116,9 +116,11 @@ def evaluate(
     """
     frames: dict[str, Any] = {}
     given: dict[Key, Any] = {}
+    arguments.require_a_row_for_each_call(calls)
     if arguments.is_factor(calls):
         calls, given = arguments.factor_frame(calls), {("signals", "means"): "factor"}
         given["signals", "midnight"] = "date"
+        given["signals", "columns", "confidence"] = "factor"
     if isinstance(calls, str) and not Inputs(Path.cwd()).has(calls):
         given |= log_setting(calls)
     if ("signals", "database_env") not in given:

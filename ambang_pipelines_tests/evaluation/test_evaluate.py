@@ -88,6 +88,17 @@ def test_a_factor_in_the_form_of_alphalens(zone):
     assert result.table("ic")["ic"].iloc[0] == pytest.approx(spearmanr(scores[0], ahead)[0])
 
 
+@pytest.mark.parametrize("is_date_first", [True, False])
+def test_scores_and_prices_may_be_series_by_date_and_asset(is_date_first):
+    closes = walks(12, np.ones(4), seed=4).rename_axis(index="date", columns="ticker")
+    scores = pd.DataFrame([[1, 1, 1, -1]], DAYS[:1], closes.columns[1:]).stack()
+    scores = scores if is_date_first else scores.swaplevel()
+    result = evaluate(scores, closes.stack(), means="score", horizons=["1d"])
+    moves = 1e4 * (closes.iloc[2] / closes.iloc[1] - 1).iloc[1:] * [1, 1, 1, -1]
+    priced = result.table("markouts").set_index("symbol")["signed_bps"]
+    assert priced.to_dict() == pytest.approx(moves.to_dict())
+
+
 def test_golden_cases_make_it_verified():
     golden = LOG[:1][["symbol", "posted_at", "direction"]].assign(horizon="1d", status="ok")
     side = 1 if LOG["direction"][0] == "BULLISH" else -1
@@ -116,6 +127,7 @@ NAIVE = LOG.assign(posted_at=LOG["posted_at"].str.rstrip("Z"))
         ({"horizons": [1, 5]}, "Write one like 30m"),
         ({"prices": CLOSES.to_period("D")}, "prices has periods"),
         ({"calls": CLOSES.to_period("M").stack()}, "calls has periods"),
+        ({"calls": walks(12, np.ones(4), seed=4)}, r"Give calls.stack\(\)"),
         ({"gate": 8}, "0 to 1 scale"),
         ({"fetch": {"vendor": "yfinance"}}, "needs a study"),
     ],

@@ -16,6 +16,7 @@ from ambang_pipelines.market.ingest.layouts import (
 )
 from ambang_pipelines.market.ingest.wide import closes_by_ticker, fields_by_ticker, filled_columns
 from ambang_pipelines.market.symbols import canonical
+from ambang_pipelines.names import as_written
 from ambang_pipelines.reading import FileHead, name_key, under
 from ambang_pipelines.study.bars import BarSettings, PriceBasis, Stamp
 from ambang_pipelines.wording import listing
@@ -101,7 +102,9 @@ def map_columns(name: str, head: FileHead, settings: BarSettings, section: str) 
     wide = levels or closes
     if wide:
         time = time if levels else head.columns[:1]
-        series = [SymbolColumns(canonical(ticker), fields) for ticker, fields in wide.items()]
+        series = [
+            SymbolColumns(canonical(as_written(ticker)), fields) for ticker, fields in wide.items()
+        ]
     elif "close" in columns or "adj_close" in columns:
         own = None if symbol in head.columns else _symbol(name, settings, section)
         series = [SymbolColumns(own, columns)]
