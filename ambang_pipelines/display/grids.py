@@ -64,7 +64,7 @@ def word(head: str, name: str) -> GridColumn:
 
 
 def whole(head: str, name: str) -> GridColumn:
-    return column(head, name, "{:,}".format)
+    return column(head, name, "{:,.0f}".format)
 
 
 def percent(head: str, name: str) -> GridColumn:

@@ -184,7 +184,9 @@ def _scope(calls: pd.DataFrame) -> str:
     some = f"{len(judged):,} of " if len(judged) < len(calls) else ""
     days, n = judged["session"], calls["source"].nunique()
     sources = f" from {n:,} sources" if n > 1 else ""
-    return f"{some}{count(len(calls), 'call')}{sources}, {days.min().date()} to {days.max().date()}"
+    first, last = days.min().date(), days.max().date()
+    period = f"on {first}" if first == last else f"{first} to {last}"
+    return f"{some}{count(len(calls), 'call')}{sources}, {period}"
 
 
 def _read_as(results: Results, horizon: str) -> Statement:

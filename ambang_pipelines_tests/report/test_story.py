@@ -133,6 +133,13 @@ def test_advice_that_a_rows_range_does_not_show_says_where_it_comes_from(crowd):
     assert set(crowd.answers["subject"].dropna()) <= set(NAMES)
 
 
+def test_a_source_with_no_return_leaves_the_counts_whole():
+    signals = book(CLOSES[:-8], 31, seed=1, first=65).assign(model="priced")
+    signals.loc[signals.index[0], ["model", "symbol"]] = ["unpriced", "NOBARS"]
+    grid = sources_grid(desk(signals, long_bars(CLOSES), horizons=["1d"]).results, 10)
+    assert [row[:2] for row in grid.rows] == [["priced", "30"], ["unpriced", "0"], ["all", "30"]]
+
+
 def test_long_names_fit_the_terminal(crowd):
     lines = first_screen(crowd.results).splitlines()
     assert len(lines) <= MOST_LINES and max(map(len, lines)) <= WIDTH

@@ -62,7 +62,7 @@ def sources_grid(results: Results, most: int) -> Grid:
     if len(shown) < len(own):
         rest = own.drop(shown.index)
         blank = [""] * (len(columns) - 2)
-        lines.append([count(len(rest), "other"), f"{rest['n_calls'].sum():,}", *blank])
+        lines.append([count(len(rest), "other"), f"{rest['n_calls'].sum():,.0f}", *blank])
     if len(own) != 1:
         lines += summed.rows
     note = (

@@ -8,6 +8,7 @@ import pandas as pd
 from ambang_pipelines.audit.analyses.beta import BETA
 from ambang_pipelines.audit.analyses.price_basis import PRICE_BASIS
 from ambang_pipelines.audit.analyses.repeats import REPEATS
+from ambang_pipelines.audit.phrases import Phrases
 from ambang_pipelines.audit.ranks.charts import estimate_axis, estimate_strip
 from ambang_pipelines.audit.ranks.labels import RHO
 from ambang_pipelines.audit.ranks.sections import intervals_figure
@@ -51,8 +52,10 @@ def _variants(results: Results) -> list[Block]:
     if not rows:
         return []
     axis = estimate_axis(pd.DataFrame([row._asdict() for _, row in rows]), RHO)
-    chart = Strips(f"ρ at {horizon}", axis, [estimate_strip(row, name) for name, row in rows])
+    chart = Strips(
+        f"ρ {Phrases.at(horizon)}", axis, [estimate_strip(row, name) for name, row in rows]
+    )
     low, high = (figure(end(row.estimate for _, row in rows), RHO) for end in (min, max))
-    answer = f"By {count(len(rows), 'method')}, ρ at {horizon} runs from {low} to {high}."
+    answer = f"By {count(len(rows), 'method')}, ρ {Phrases.at(horizon)} runs from {low} to {high}."
     caption = "The tables have every horizon, and the threshold's mean."
     return [Finding("", answer), intervals_figure([chart], caption)]

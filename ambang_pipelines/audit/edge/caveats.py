@@ -101,8 +101,9 @@ def _why_not_entered(calls: pd.DataFrame, bar_files: pd.DataFrame) -> Iterator[s
     ends = bars["last_at"].reindex(calls["symbol"]).set_axis(calls.index)
     n_without, n_after = int(ends.isna().sum()), int((calls["t0"] > ends).sum())
     if n_without:
-        symbols = listing(sorted(calls.loc[ends.isna(), "symbol"].unique()), 3)
-        yield f"{count(n_without, 'is', 'are')} on symbols with no bars ({symbols})"
+        symbols = sorted(calls.loc[ends.isna(), "symbol"].unique())
+        on = "on symbols" if len(symbols) > 1 else "on a symbol"
+        yield f"{count(n_without, 'is', 'are')} {on} with no bars ({listing(symbols, 3)})"
     if n_after:
         yield f"{n_after:,} came after their bars end"
     n_in_gaps = len(calls) - n_without - n_after

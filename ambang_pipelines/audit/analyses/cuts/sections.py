@@ -4,6 +4,7 @@ import pandas as pd
 
 from ambang_pipelines.audit.analyses.cuts.tables import CUTS, DIFFERENCES, WITHIN_CELLS
 from ambang_pipelines.audit.edge.main_horizon import main_horizon
+from ambang_pipelines.audit.phrases import Phrases
 from ambang_pipelines.audit.ranks import columns as e
 from ambang_pipelines.audit.ranks.charts import estimate_axis, estimate_strip
 from ambang_pipelines.audit.ranks.labels import ESTIMANDS, RHO
@@ -114,4 +115,6 @@ def _figure(results: Results, rho: pd.DataFrame, cells: int) -> Figure:
     caption = (
         f"The largest {MOST_CELLS} of {cells:,} cells are drawn." if cells > MOST_CELLS else ""
     )
-    return intervals_figure([Strips(f"ρ at {horizon}", estimate_axis(rho, RHO), strips)], caption)
+    return intervals_figure(
+        [Strips(f"ρ {Phrases.at(horizon)}", estimate_axis(rho, RHO), strips)], caption
+    )
