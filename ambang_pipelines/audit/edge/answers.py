@@ -218,7 +218,7 @@ class _Asked:
                 self.question, TOO_SHORT, "Too early to tell.", [why], step, horizon=test.horizon
             )
         if test.verdict == TOO_SHORT:
-            calls = "calls that differ in it" if self.question == CONFIDENCE else self.calls
+            calls = "surer or less sure calls" if self.question == CONFIDENCE else self.calls
             why = f"None of the {calls} has a return yet."
             step = "Run again once some calls have prices."
         elif test.n_sessions:

@@ -3,6 +3,7 @@
 import re
 
 from ambang_pipelines.market.ingest.layouts import KEYS
+from ambang_pipelines.names import as_written
 from ambang_pipelines.reading import FileHead, name_key
 
 _FIELD_OF = {
@@ -43,9 +44,12 @@ def fields_by_ticker(head: FileHead) -> dict[str, dict[str, str]]:
 def _fields_in_order(head: FileHead, is_ticker_first: bool) -> dict[str, dict[str, str]]:
     """Returns the columns of each ticker that has closes, trying this order first."""
     wide: dict[str, dict[str, str]] = {}
-    for name in head.columns:
-        if name_key(name) in _FIELD_OF:
+    for column in head.columns:
+        if name_key(column) in _FIELD_OF:
             continue
+        # A repeated column is a series of its own, which must agree with the first.
+        name = as_written(column)
+        repeat = column.removeprefix(name)
         pair = _TUPLE.fullmatch(name)
         if pair:
             halves = [(pair[1], pair[2])]
@@ -56,7 +60,7 @@ def _fields_in_order(head: FileHead, is_ticker_first: bool) -> dict[str, dict[st
             is_ticker = ticker.isupper() and not _QUALIFIERS.fullmatch(ticker)
             sure = pair or len(head.header) > 1 or is_ticker
             if name_key(word) in _FIELD_OF and ticker and sure and name_key(ticker) != "adj":
-                wide.setdefault(ticker, {})[_FIELD_OF[name_key(word)]] = name
+                wide.setdefault(ticker + repeat, {})[_FIELD_OF[name_key(word)]] = column
                 break
     return {
         ticker: fields for ticker, fields in wide.items() if {"close", "adj_close"} & set(fields)

@@ -209,8 +209,10 @@ def test_a_ticker_named_like_a_field_is_read_in_either_order_of_the_header(
     assert held == {ticker: [10 * n + 2] for n, ticker in enumerate(tickers, 1)}
 
 
-def test_two_columns_of_one_ticker_are_joined_and_must_agree(folder):
-    text = "Date,XYZ,KO,XYZ\n2024-03-05,1.5,2.5,\n2024-03-06,2,3,{}\n2024-03-07,,3,2.25"
+@pytest.mark.parametrize("name", ["{}", "{}_Close", "\"('Close', '{}')\""])
+def test_two_columns_of_one_ticker_are_joined_and_must_agree(folder, name):
+    header = ",".join(["Date", *map(name.format, ["XYZ", "KO", "XYZ"])])
+    text = header + "\n2024-03-05,1.5,2.5,\n2024-03-06,2,3,{}\n2024-03-07,,3,2.25"
     found = folder.ingest({"bars/all.csv": text.format(2)}, DAILY)
     assert found.frame("XYZ")["close"].tolist() == [1.5, 2, 2.25]
     assert "XYZ has two different bars" in folder.stop({"bars/all.csv": text.format(2.1)}, DAILY)
