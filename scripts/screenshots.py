@@ -14,7 +14,7 @@ from playwright.sync_api import Browser, Error, sync_playwright
 
 SPINE = (
     *("raw_signals", "signals", "entries", "bar_files", "adjustments", "markouts"),
-    *("edge_calls", "edge_sessions", "edge", "advice", "report"),
+    *("edge_calls", "edge_sessions", "edge", "advice"),
 )
 
 
