@@ -90,6 +90,8 @@ class RowFilter:
 
     def reject(self, rows: Flags, reason: str, cells: np.ndarray | pd.Series | None = None) -> None:
         """`reason` has a {} for the row's entry in `cells`."""
+        if not rows.any():
+            return
         rows = rows & self.kept
         if rows.any():
             row = int(rows.argmax())

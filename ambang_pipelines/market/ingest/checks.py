@@ -230,8 +230,10 @@ def _missing_sessions(section: BarsSection) -> str | None:
     """Returns a warning that names together the symbols which lack the same sessions."""
     daily, alike = section.settings.resolution == "daily", dict[bytes, list[str]]()
     for symbol, summary in section.summaries.items():
+        if not daily and summary.bars_a_session < _BUSY:
+            continue
         missing = section.missing(symbol)
-        if len(missing) and (daily or summary.bars_a_session >= _BUSY):
+        if len(missing):
             alike.setdefault(missing.tobytes(), []).append(symbol)
     if not alike:
         return None
