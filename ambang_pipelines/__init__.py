@@ -3,10 +3,11 @@
 The names below are the whole public API. Every module of the package is internal.
 """
 
+import sys
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from ambang_pipelines.collector import sweeping_rarely
+from ambang_pipelines.collector import importing
 from ambang_pipelines.errors import AmbangError, CheckFailed, InputError
 
 if TYPE_CHECKING:
@@ -47,8 +48,11 @@ _HOMES = {
 def __getattr__(name: str) -> Any:
     if name not in _HOMES:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    with sweeping_rarely():
-        return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
+    home = f"{__name__}.{_HOMES[name]}"
+    if home not in sys.modules:
+        with importing():
+            import_module(home)
+    return getattr(import_module(home), name)
 
 
 def __dir__() -> list[str]:

@@ -9,12 +9,12 @@ import uuid
 from pathlib import Path
 
 import pytest
-from alembic.script import ScriptDirectory
 from filelock import FileLock
 from hypothesis import HealthCheck, settings
 from typer.testing import CliRunner
 
 from ambang_pipelines.cli import app
+from ambang_pipelines.defs.instance import migrations_read_once
 from ambang_pipelines_tests.alerts.receiver import local_receiver  # noqa: F401
 from ambang_pipelines_tests.studies import copy_study, write_small_study
 
@@ -88,18 +88,8 @@ def shared_config_home(tmp_path_factory):
 
 
 @pytest.fixture(scope="session", autouse=True)
-def migrations_read_once():
-    """Dagster reads its fifty migrations again for each database of each study."""
-    scripts, read = {}, ScriptDirectory.from_config
-
-    def remembered(config):
-        folder = config.get_main_option("script_location")
-        if folder not in scripts:
-            scripts[folder] = read(config)
-        return scripts[folder]
-
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(ScriptDirectory, "from_config", remembered)
+def every_instance_opens_quickly():
+    with migrations_read_once():
         yield
 
 

@@ -1,6 +1,7 @@
 """Joins on `signal_id` that copy only the columns which are asked for.
 
-The other table has each id at most once. Tables are often in one order, and then nothing is hashed.
+The other table has each id at most once. Tables often have their ids in one order, once or once for
+each horizon, and then nothing is hashed.
 """
 
 import numpy as np
@@ -11,8 +12,9 @@ from ambang_pipelines.market.stamps import Indices
 
 def places_of(ids: pd.Series, among: pd.Series) -> Indices:
     """Returns each id's position in `among`, or −1 where it is not there."""
-    if ids.array.equals(among.array):
-        return np.arange(len(ids))
+    n = max(len(among), 1)
+    if all(ids.array[start : start + n].equals(among.array) for start in range(0, len(ids), n)):
+        return np.arange(len(ids)) % n
     codes = pd.factorize(pd.concat([among, ids], ignore_index=True))[0][len(among) :]
     return np.where(codes < len(among), codes, -1)
 

@@ -4,19 +4,22 @@ import atexit
 import gc
 import importlib
 import io
+import os
 import sys
 import traceback
 
 from ambang_pipelines.cli.app import COMMANDS, app
 from ambang_pipelines.cli.console import err
-from ambang_pipelines.collector import sweeping_rarely
+from ambang_pipelines.collector import RARELY
 
 for _module in dict.fromkeys(COMMANDS.values()):
     importlib.import_module(f"{__name__}.{_module}")
 
 
-@sweeping_rarely()
 def main() -> None:
+    gc.set_threshold(*RARELY)
+    # OpenBLAS's threads would spin for a tenth of a second on every core, waiting for work.
+    os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "4")
     # Taking every object apart at the end would cost seconds.
     atexit.register(gc.freeze)
     if isinstance(sys.stdout, io.TextIOWrapper):

@@ -56,12 +56,11 @@ def run_object(results: "Results") -> JsonObject:
     from ambang_pipelines.audit.advice.tables import ADVICE
     from ambang_pipelines.audit.answer import ANSWERS
     from ambang_pipelines.monitor.tables import CURRENT_READINGS
-    from ambang_pipelines.report.gathered import first_findings
     from ambang_pipelines.report.run_sections import warning_texts
-    from ambang_pipelines.report.summary import summarize
+    from ambang_pipelines.report.summary import first_summary
     from ambang_pipelines.store.published import REPORT
 
-    summary = summarize(results, first_findings(results))
+    summary = first_summary(results)
     return {
         "verified": not results.draft,
         "quick": results.is_quick,

@@ -12,6 +12,7 @@ from typing import Any
 
 import dagster as dg
 from dagster._core.storage.event_log import SqliteEventLogStorage
+from dagster._core.storage.event_log.schema import SqlEventLogStorageTable
 from sqlalchemy import Connection, Engine, create_engine, event, inspect
 
 _INDEX = "index"
@@ -54,14 +55,18 @@ class OpenEventLog(SqliteEventLogStorage):
     @contextmanager
     def _kept(self, shard: str) -> Iterator[Connection]:
         if shard not in self._engines:
-            # The first connection is the stock one, which creates the tables.
-            with super().index_connection() if shard == _INDEX else super().run_connection(shard):
-                pass
-            url = self.conn_string_for_shard(shard)
-            self._engines[shard] = create_engine(url, connect_args={"timeout": _BUSY_SECONDS})
-            # With a write-ahead log, a power cut can then cost the last events, but never the file.
-            event.listen(
-                self._engines[shard], "connect", lambda db, _: db.execute("PRAGMA synchronous = 1")
-            )
+            self._engines[shard] = self._opened(shard)
         with self._engines[shard].begin() as connection:
             yield connection
+
+    def _opened(self, shard: str) -> Engine:
+        url = self.conn_string_for_shard(shard)
+        engine = create_engine(url, connect_args={"timeout": _BUSY_SECONDS})
+        # With a write-ahead log, a power cut can then cost the last events, but never the file.
+        event.listen(engine, "connect", lambda db, _: db.execute("PRAGMA synchronous = 1"))
+        if shard != _INDEX:
+            # A run fills only this table. The stock class adds the others when it opens the file.
+            with engine.begin() as connection:
+                connection.exec_driver_sql("PRAGMA journal_mode = WAL")
+                SqlEventLogStorageTable.create(connection, checkfirst=True)
+        return engine

@@ -2,10 +2,14 @@
 
 import shutil
 import time
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
+from unittest.mock import patch
 
 import dagster as dg
+from alembic.script import ScriptDirectory
+from cachetools import cached
 from dagster._core.execution.backfill import BulkActionsFilter, BulkActionStatus
 from dagster._core.instance.ref import InstanceRef
 from dagster._core.scheduler.instigation import SensorInstigatorData, TickStatus
@@ -66,6 +70,16 @@ def dagster_home(folder: Path) -> Path:
     return home
 
 
+@contextmanager
+def migrations_read_once() -> Iterator[None]:
+    """Dagster reads its fifty migrations anew, twice for each database that it makes or opens."""
+    by_folder: dict[str, ScriptDirectory] = {}
+    once = cached(by_folder, key=lambda config: config.get_main_option("script_location"))
+    with patch.object(ScriptDirectory, "from_config", once(ScriptDirectory.from_config)):
+        yield
+
+
+@migrations_read_once()
 def open_instance(folder: Path) -> dg.DagsterInstance:
     """Returns the instance, with the command's dead runs closed. Hold the study's lock."""
     home = dagster_home(folder)

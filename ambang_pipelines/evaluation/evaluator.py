@@ -137,10 +137,4 @@ class Evaluator:
     def _as_stored(self, table: Table, frame: pd.DataFrame) -> pd.DataFrame:
         """Returns the frame as a run would read it back: typed, and a horizon at a time."""
         frame = table.typed(frame) if len(frame.columns) else table.empty()
-        if not table.by_horizon:
-            return frame
-        codes, names = pd.factorize(frame["horizon"])
-        places = pd.Index(self.study.horizons).get_indexer(names)[codes]
-        if (places[1:] >= places[:-1]).all():
-            return frame
-        return frame.iloc[places.argsort(kind="stable")].reset_index(drop=True)
+        return table.in_order_of(self.study.horizons, frame) if table.by_horizon else frame

@@ -33,9 +33,9 @@ from ambang_pipelines.report import questions, run_sections
 from ambang_pipelines.report.calls import explorer_of
 from ambang_pipelines.report.conventions import conventions
 from ambang_pipelines.report.funnel import funnel
-from ambang_pipelines.report.gathered import Findings, first_findings, gather
+from ambang_pipelines.report.gathered import Findings, gather
 from ambang_pipelines.report.render import render, script_of
-from ambang_pipelines.report.summary import Statement, summarize
+from ambang_pipelines.report.summary import Statement, first_summary, whole_summary
 from ambang_pipelines.signals.calls import states_confidence
 from ambang_pipelines.signals.words import NOUNS
 from ambang_pipelines.store.manifest import Manifest
@@ -90,7 +90,7 @@ def render_report(results: Results, manifest: Manifest) -> str:
         synthetic=study.synthetic_note,
         unchecked=_unchecked(results, manifest),
         is_quick=results.is_quick,
-        summary=summarize(results, found),
+        summary=whole_summary(results),
         links=Links(
             [*asked, *(section for chapter in chapters for section in chapter.sections)],
             [*(chapter.anchor for chapter in chapters), "calls" if calls else ""],
@@ -120,7 +120,7 @@ def render_first_screen(results: Results) -> str:
         "piece.html.jinja",
         styles=Markup(_WHOLE_PAGE.sub(r"\1&", styles)),
         draft=results.draft,
-        summary=summarize(results, first_findings(results)),
+        summary=first_summary(results),
         links=Links(),
         figures=[*figures, Figure([plot], caption)] if plot else figures,
     )

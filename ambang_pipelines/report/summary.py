@@ -52,11 +52,11 @@ from ambang_pipelines.display.blocks import Grid
 from ambang_pipelines.display.finding import Finding, Tone, worst_first
 from ambang_pipelines.monitor.overview import CUT, GO, STOP, NextStep, monitor_steps, monitors_grid
 from ambang_pipelines.report.funnel import other_markets
-from ambang_pipelines.report.gathered import Findings
+from ambang_pipelines.report.gathered import Findings, first_findings, gather
 from ambang_pipelines.signals.calls import states_confidence
 from ambang_pipelines.signals.findings import stages
 from ambang_pipelines.signals.tables import FUNNEL
-from ambang_pipelines.store.results import Results
+from ambang_pipelines.store.results import Results, remembered
 from ambang_pipelines.study import Study
 from ambang_pipelines.wording import clipped, count, listing, percent, short_names
 
@@ -152,8 +152,18 @@ class Summary:
         return any(caution.is_grave for caution in self.cautions)
 
 
-def summarize(results: Results, found: Findings) -> Summary:
-    """Returns the first screen of a run."""
+@remembered
+def first_summary(results: Results) -> Summary:
+    """Returns the first screen, from the tables of a quick run alone."""
+    return _summarize(results, first_findings(results))
+
+
+def whole_summary(results: Results) -> Summary:
+    """Returns the first screen, with the cautions of any further checks that were made."""
+    return first_summary(results) if results.is_quick else _summarize(results, gather(results))
+
+
+def _summarize(results: Results, found: Findings) -> Summary:
     said, audited = found.answers, results.study.signals is not None
     horizon = main_horizon(results) if audited else ""
     labels = source_labels(results)

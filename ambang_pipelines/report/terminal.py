@@ -12,7 +12,7 @@ from ambang_pipelines.display.finding import Finding, worst_first
 from ambang_pipelines.display.grids import with_columns
 from ambang_pipelines.display.text_table import grid_lines
 from ambang_pipelines.report.funnel import other_markets
-from ambang_pipelines.report.gathered import Findings, first_findings, gather
+from ambang_pipelines.report.gathered import Findings, gather
 from ambang_pipelines.report.run_sections import warning_texts
 from ambang_pipelines.report.summary import (
     MOST_MONITORS,
@@ -21,7 +21,8 @@ from ambang_pipelines.report.summary import (
     Statement,
     Summary,
     cautions_among,
-    summarize,
+    first_summary,
+    whole_summary,
 )
 from ambang_pipelines.signals.findings import Stage, stages
 from ambang_pipelines.signals.tables import FUNNEL
@@ -69,7 +70,7 @@ _CUTS = (
 
 def first_screen(results: Results) -> str:
     """Returns the answer in at most `MOST_LINES`, from the tables of a quick run alone."""
-    summary = summarize(results, first_findings(results))
+    summary = first_summary(results)
     room = MOST_LINES - min(len(joined(warning_texts(results))), _MOST_FOR_WARNINGS)
     for cut in _CUTS:
         if summary.sources and cut.most_sources < MOST_SOURCES:
@@ -93,7 +94,7 @@ def further_cautions(results: Results) -> str:
 def every_finding(results: Results) -> str:
     """Returns the grounds and then the summary, because the end is what stays on the screen."""
     found = gather(results)
-    summary = summarize(results, found)
+    summary = whole_summary(results)
     return "\n".join(
         [
             *_grounds(results, found),

@@ -96,9 +96,6 @@ class Spearman:
         is_narrow = 3 * len(units) * self.largest_level < _NARROW and (
             most_copies * 255**2 < _NARROW or most_copies * int(counts.max()) ** 2 < _NARROW
         )
-        if counts.nbytes > _CACHED_BYTES:
-            # A bare copy waits for many rows of memory at once, and the kernel for one at a time.
-            counts, units = counts.take(units, axis=1), np.arange(len(units), dtype=np.uint32)
         moments = self._moments(counts, units, np.int32 if is_narrow else np.float64)
         if is_narrow and moments[3].max() >= _NARROW:
             moments = self._moments(counts, units, np.float64)

@@ -55,7 +55,10 @@ class Draws:
         """Returns `counts[chunk, unit, lane]`, as the kernels take it."""
         from ambang_pipelines.stats import kernels
 
-        counts = np.empty((len(chunks), self.units, CHUNK), dtype=np.uint8)
+        # Each unit's counts then fill one line of the processor's cache, and not parts of two.
+        room = np.empty((len(chunks) * self.units + 1) * CHUNK, dtype=np.uint8)
+        counts = room[-room.ctypes.data % CHUNK :][: len(room) - CHUNK]
+        counts = counts.reshape(len(chunks), self.units, CHUNK)
         by_lane = np.empty((CHUNK, self.units), dtype=np.uint8)
         for chunk, by_unit in zip(chunks, counts, strict=True):
             by_lane.fill(0)

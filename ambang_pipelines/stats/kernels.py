@@ -10,10 +10,14 @@ from typing import Any
 
 import numba
 import numpy as np
+from llvmlite import ir
+from numba.core import cgutils
 
 from ambang_pipelines.stats.draws import HALF, LOW_HALF, STEP, mix
 
 _UNITS_AT_ONCE = 256
+# Rows name their units in no order, so each unit's counts are asked for this many rows ahead.
+_ROWS_AHEAD = 12
 
 # The low bits of a double that are left empty when it is widened from a single.
 LEVEL_BITS = 29
@@ -30,6 +34,23 @@ def _compiled(function: Callable[..., Any]) -> Callable[..., Any]:
 
 
 numba.extending.register_jitable(mix)
+
+
+@numba.extending.intrinsic
+def _prefetch(_: Any, array: Any, row: Any) -> Any:
+    """Ask the processor to bring `array[row]` into its cache, and go on without waiting."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        held = context.make_array(array)(context, builder, arguments[0])
+        offset = builder.mul(arguments[1], builder.extract_value(held.strides, 0))
+        address = builder.gep(builder.bitcast(held.data, cgutils.voidptr_t), [offset])
+        kind = ir.FunctionType(ir.VoidType(), [address.type, *[cgutils.int32_t] * 3])
+        hint = builder.module.declare_intrinsic("llvm.prefetch", [address.type], kind)
+        # For reading, into every level of the cache, of data and not of code.
+        builder.call(hint, [address, *map(cgutils.int32_t, (0, 3, 1))])
+        return context.get_dummy_value()
+
+    return numba.void(array, numba.intp), generate
 
 
 @_compiled
@@ -119,8 +140,10 @@ def rank_moments(
     below, tied, cubes = running[0], running[1], running[2]
     for chunk in range(chunks):
         ab, aa, bb = moments[chunk, 0], moments[chunk, 1], moments[chunk, 2]
-        start = 0
+        start, drawn = 0, counts[chunk]
         for end in y_ends:
+            for ahead in range(start + _ROWS_AHEAD, min(end + _ROWS_AHEAD, len(units))):
+                _prefetch(drawn, units[ahead])
             if end == start + 1:
                 unit, level = units[start], x_levels[start]
                 for lane in range(lanes):

@@ -266,7 +266,7 @@ def _result(
 ) -> dg.MaterializeResult:
     is_partitioned = context.has_partition_key or context.has_partition_key_range
     for part in parts:
-        metadata = io.describe(table, part)
+        metadata = io.describe(table, part, parts)
         metadata |= {"dagster/row_count": io.working.count_rows(table, parts), "reused": reused}
         if io.working.draft:
             metadata["draft"] = UNVERIFIED

@@ -13,7 +13,6 @@ import pandas as pd
 
 from ambang_pipelines.store.input_files import InputFiles
 from ambang_pipelines.store.manifest import Part
-from ambang_pipelines.store.parts import write_part
 from ambang_pipelines.store.records import Records
 from ambang_pipelines.store.resources import as_failure
 from ambang_pipelines.store.table import Table
@@ -83,21 +82,20 @@ class TableIOManager(dg.IOManager):
 
     def write(self, table: Table, frame: pd.DataFrame) -> list[Part]:
         """Validate a frame and store it, ahead of its output, whose data version is its hash."""
-        frame = table.conform(frame)
-        write = partial(write_part, self.working.folder, table, draft=self.working.draft)
-        if not table.by_horizon:
-            return [write(frame, None)]
-        return [write(frame[frame["horizon"] == horizon], horizon) for horizon in self.horizons]
+        horizons = self.horizons if table.by_horizon else ()
+        return self.working.write(table, table.conform(frame), horizons)
 
-    def describe(self, table: Table, part: Part) -> dict[str, Any]:
-        """Returns what the UI shows of one part: a whole table, or one horizon of it."""
+    def describe(self, table: Table, part: Part, parts: Sequence[Part]) -> dict[str, Any]:
+        """Returns what the UI shows of one of `parts`: a whole table, or one horizon of it."""
         metadata: dict[str, Any] = {"sha256": part.sha256}
         if part.horizon:
             metadata["dagster/partition_row_count"] = part.rows
         if part.warnings:
             metadata["warnings"] = dg.MetadataValue.text("\n".join(part.warnings))
         if self.previews:
-            metadata |= self.previews(table, self.working.read(table, [part]))
+            start = sum(earlier.rows for earlier in parts[: parts.index(part)])
+            rows = self.working.read(table, parts)[start : start + part.rows]
+            metadata |= self.previews(table, rows.reset_index(drop=True))
         return metadata
 
     def tables_of(self, op: dg.OpDefinition) -> list[Table]:

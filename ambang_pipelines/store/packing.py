@@ -1,12 +1,12 @@
 """Many rows in one field of a record: JSON columns, compressed with zlib, in Base64."""
 
 import base64
-import json
 import zlib
 from collections.abc import Mapping, Sequence
 from typing import Any
 
 import pandas as pd
+from pydantic_core import from_json, to_json
 
 from ambang_pipelines.errors import CheckFailed
 from ambang_pipelines.store.records import RESTORE
@@ -19,11 +19,9 @@ _LEVEL = 4
 def pack(frame: pd.DataFrame) -> str:
     """Returns the frame's columns as one text. A missing value is null."""
     columns = {
-        name: values.astype(object).where(values.notna(), None).tolist()
-        for name, values in frame.items()
+        name: values.to_numpy(object, na_value=None).tolist() for name, values in frame.items()
     }
-    text = json.dumps(columns, separators=(",", ":"))
-    return base64.b64encode(zlib.compress(text.encode(), _LEVEL)).decode()
+    return base64.b64encode(zlib.compress(to_json(columns), _LEVEL)).decode()
 
 
 def unpack(batches: Sequence[str], types: Mapping[str, Any], kind: str) -> pd.DataFrame:
@@ -36,7 +34,7 @@ def unpack(batches: Sequence[str], types: Mapping[str, Any], kind: str) -> pd.Da
     try:
         for place, packed in enumerate(batches):
             text = zlib.decompressobj().decompress(base64.b64decode(packed), _MOST_BYTES)
-            batch = json.loads(text)
+            batch = from_json(text)
             size = len(next(iter(batch.values())))
             places += [place] * size
             for name, values in columns.items():

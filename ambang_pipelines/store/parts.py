@@ -29,6 +29,7 @@ _ARROW_TYPES = {
     "TIMESTAMPTZ": pa.timestamp("us", "UTC"),
     "DATE": pa.date32(),
 }
+_LASTING_TYPES = {"str", "float64", "int64", "bool", "datetime64[us, UTC]"}
 _NULLABLE = {pa.int64(): pd.Int64Dtype(), pa.bool_(): pd.BooleanDtype()}
 
 
@@ -58,6 +59,12 @@ def read_parts(folder: Path, table: "Table", parts: Iterable[Part]) -> pd.DataFr
         if column.null_count and column.type in _NULLABLE:
             frame[name] = column.to_pandas(types_mapper=_NULLABLE.get)
     return table.typed(frame)
+
+
+def reads_back_as_it_is(table: "Table", frame: pd.DataFrame) -> bool:
+    """Returns whether `read_parts` would give this frame. Only an extra column can change type."""
+    extra = frame.dtypes.tolist()[len(table.columns) :]
+    return all(str(dtype) in _LASTING_TYPES for dtype in extra)
 
 
 def load_part(folder: Path, part: Part) -> pa.Table:
@@ -99,9 +106,14 @@ def write_part(
         rows = rows.append_column(DRAFT_COLUMN, pa.repeat(UNVERIFIED, len(rows)))
 
     buffer = pa.BufferOutputStream()
-    # Elsewhere, zstd finds the repeats by itself, sooner and in fewer bytes than a dictionary.
-    categorical = [field.name for field in rows.schema if pa.types.is_dictionary(field.type)]
-    pq.write_table(rows.combine_chunks(), buffer, compression="zstd", use_dictionary=categorical)
+    pq.write_table(
+        rows.combine_chunks(),
+        buffer,
+        compression="zstd",
+        use_dictionary=[field.name for field in rows.schema if _repeats_its_values(field)],
+        # They would let a reader skip row groups, and a part has only one for each million rows.
+        write_statistics=False,
+    )
     data = buffer.getvalue().to_pybytes()
     sha256 = hashlib.sha256(data).hexdigest()
     file = f"tables/{table.name}/{f'{horizon}-' if horizon else ''}{sha256[:20]}.parquet"
@@ -109,6 +121,11 @@ def write_part(
     if not (folder / file).is_file() or sha256_of(folder / file) != sha256:
         write_atomically(folder / file, data)
     return Part(table=table.name, horizon=horizon, file=file, sha256=sha256, rows=len(frame))
+
+
+def _repeats_its_values(field: pa.Field) -> bool:
+    is_text = pa.types.is_large_string(field.type) or pa.types.is_dictionary(field.type)
+    return is_text and not field.name.endswith("_id")
 
 
 def _as_arrow(table: "Table", frame: pd.DataFrame) -> pa.Table:

@@ -1,6 +1,6 @@
 """How a table is declared: six kinds of column, a key, and checks over rows."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
@@ -123,6 +123,15 @@ class Table:
         """Returns the frames as one, in the table's columns."""
         filled = [frame[list(self.columns)] for frame in frames if len(frame)]
         return pd.concat(filled, ignore_index=True) if filled else self.empty()
+
+    def in_order_of(self, horizons: Sequence[str], frame: pd.DataFrame) -> pd.DataFrame:
+        """Returns the rows of these horizons, a horizon at a time, as they are stored."""
+        codes, names = pd.factorize(frame["horizon"])
+        places = pd.Index(horizons).get_indexer(names)[codes]
+        if (np.diff(places, prepend=0) >= 0).all():
+            return frame
+        order = places.argsort(kind="stable")
+        return frame.iloc[order[places[order] >= 0]].reset_index(drop=True)
 
     def of_rows(self, rows: Iterable[Mapping[str, object]]) -> pd.DataFrame:
         """Returns the rows in the table's columns and types. What a row lacks is null."""

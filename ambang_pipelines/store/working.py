@@ -2,13 +2,14 @@
 
 from collections.abc import Collection, Iterable, Sequence
 
+import numpy as np
 import pandas as pd
 from cachetools import LRUCache
 
 from ambang_pipelines.errors import InputError
 from ambang_pipelines.store.fingerprint import all_versions, files_version, settings_versions
 from ambang_pipelines.store.manifest import WORKING, Manifest, Part, load_manifest, part_key
-from ambang_pipelines.store.parts import is_whole, read_parts
+from ambang_pipelines.store.parts import is_whole, read_parts, reads_back_as_it_is, write_part
 from ambang_pipelines.store.table import Table
 from ambang_pipelines.study import Study
 
@@ -31,9 +32,27 @@ class WorkingTables:
         frame = self._frames.get(files)
         if frame is None:
             frame = read_parts(self.folder, table, parts)
-            if files and frame.size <= _CACHED_CELLS:
-                self._frames[files] = frame
+            self._keep(files, frame)
         return frame.copy(deep=False)
+
+    def write(self, table: Table, frame: pd.DataFrame, horizons: Sequence[str]) -> list[Part]:
+        """Store a frame that conforms to `table`: whole, or a part for each of `horizons`."""
+        shares: dict[str | None, pd.DataFrame] = {None: frame}
+        if table.by_horizon:
+            frame = table.in_order_of(horizons, frame)
+            ends = np.cumsum([0, *((frame["horizon"] == horizon).sum() for horizon in horizons)])
+            shares = {horizon: frame[ends[n] : ends[n + 1]] for n, horizon in enumerate(horizons)}
+        parts = [
+            write_part(self.folder, table, rows, horizon, draft=self.draft)
+            for horizon, rows in shares.items()
+        ]
+        if reads_back_as_it_is(table, frame):
+            self._keep(tuple(part.file for part in parts), frame)
+        return parts
+
+    def _keep(self, files: tuple[str, ...], frame: pd.DataFrame) -> None:
+        if files and frame.size <= _CACHED_CELLS:
+            self._frames[files] = frame
 
     def version(self, name: str) -> str | None:
         """Returns that of the code, some settings, some files or a part.

@@ -28,7 +28,7 @@ _MOST_PARSED = 10**7
 class SettingsSection(BaseModel):
     """A table of a TOML file. An unknown key is an error."""
 
-    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, defer_build=True)
 
 
 def load_toml(path: Path, model: type[Model]) -> Model:

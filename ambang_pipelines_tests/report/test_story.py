@@ -16,8 +16,7 @@ from ambang_pipelines.audit.edge.caveats import coverage_answer
 from ambang_pipelines.audit.edge.main_horizon import choose_horizon
 from ambang_pipelines.audit.edge.tables import EDGE
 from ambang_pipelines.audit.phrases import Phrases
-from ambang_pipelines.report.gathered import first_findings
-from ambang_pipelines.report.summary import summarize
+from ambang_pipelines.report.summary import first_summary
 from ambang_pipelines.report.terminal import MOST_LINES, WIDTH, first_screen
 from ambang_pipelines.store.published import open_published
 from ambang_pipelines.store.results import Results
@@ -36,7 +35,7 @@ SLOW, HASTY = NAMES[3], NAMES[7]
 
 
 def summary_of(results):
-    return summarize(results, first_findings(results))
+    return first_summary(results)
 
 
 def statement(summary, label):

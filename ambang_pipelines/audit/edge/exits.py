@@ -46,6 +46,10 @@ class Prices(NamedTuple):
         """Returns the prices at a numpy index."""
         return Prices(*(Prints(prints.at[index], prints.price[index]) for prints in self))
 
+    def flat(self, cells: Indices) -> "Prices":
+        """Returns the prices in these cells, counted along the rows. It is quicker than `take`."""
+        return Prices(*(Prints(prints.at.take(cells), prints.price.take(cells)) for prints in self))
+
     def where(self, condition: Flags, other: "Prices") -> "Prices":
         """Returns these prices where `condition` holds, and `other`'s elsewhere."""
         return Prices(*(own.where(condition, its) for own, its in zip(self, other, strict=True)))

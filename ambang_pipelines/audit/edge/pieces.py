@@ -335,18 +335,20 @@ def _returns(
     priced = points.found & entry.stock.found[:, None]
     latest = np.maximum.accumulate(np.where(priced, np.arange(priced.shape[1]), -1), axis=1)
     call, piece = np.nonzero(priced[:, 1:] & (latest[:, :-1] >= 0))
-    start, end = points.take((call, latest[call, piece])), points.take((call, piece + 1))
+    since, row_start = latest[call, piece], call * priced.shape[1]
+    start, end = points.flat(row_start + since), points.flat(row_start + piece + 1)
+    cell = row_start - call + piece
 
     def spread(values: np.ndarray, blank: float) -> np.ndarray:
         grid = np.full(window.ends.stock.at.shape, blank, dtype=values.dtype)
-        grid[call, piece] = values
+        grid.put(cell, values)
         return grid
 
     is_broken = spans(broken_at(stock, benchmark), start.stock.at, end.stock.at)
     return {
         "stock": spread(return_bps(start.stock, end.stock, stock) / 1e4, np.nan),
         "benchmark": spread(return_bps(start.benchmark, end.benchmark, benchmark) / 1e4, np.nan),
-        "n_spanned": spread((piece + 1 - latest[call, piece]).astype(np.int16), 0),
+        "n_spanned": spread((piece + 1 - since).astype(np.int16), 0),
         "is_broken": spread(is_broken, False),
         "last": window.last,
         "exit_session": window.exit_session,

@@ -14,7 +14,7 @@ from ambang_pipelines.market.pairs import pairs_fitting
 from ambang_pipelines.market.stamps import to_stamps
 from ambang_pipelines.signals.calls import states_confidence
 from ambang_pipelines.signals.markets import of_market
-from ambang_pipelines.signals.sides import DIRECTIONS, signs_of
+from ambang_pipelines.signals.sides import signs_of
 from ambang_pipelines.signals.tables import FORECAST, LOGGED
 from ambang_pipelines.study.audit import AuditSettings
 from ambang_pipelines.study.horizons import fixed
@@ -42,7 +42,8 @@ def neutral_markouts(signals: pd.DataFrame, market: Market, audit: AuditSettings
 
 def signed_scores(signals: pd.DataFrame, means: Means) -> pd.Series:
     """Returns each row's score. Higher is more bullish."""
-    side = signals["direction"].map({**DIRECTIONS, "NEUTRAL": 0}).astype(float)
+    side = pd.Series(signs_of(signals["direction"]), signals.index)
+    side = side.mask(signals["direction"] == "NEUTRAL", 0.0)
     if means == "factor":
         return signals[LOGGED]
     if means in ("forecast_return", "price_target"):
