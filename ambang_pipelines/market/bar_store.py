@@ -49,6 +49,7 @@ class StoredBars:
     prices: PriceBasis
     last_at: Mapping[str, int]
     downloaded_to: Mapping[str, int]
+    most_bars: int
 
     def load(self, symbol: str, fields: Sequence[str] = ("open", "close")) -> Bars:
         if symbol not in self.files:
@@ -81,6 +82,7 @@ class BarStore(StoredTable):
             prices=next(iter(rows["prices"]), "raw"),
             last_at=stamps("last_at"),
             downloaded_to=stamps("downloaded_to"),
+            most_bars=int(rows["n_bars"].to_numpy().max(initial=0)),
         )
 
 

@@ -69,6 +69,10 @@ class BarSource(Protocol):
     def downloaded_to(self) -> Mapping[str, int]:
         """The stamp that each symbol's download reached, where that is known."""
 
+    @property
+    def most_bars(self) -> int:
+        """How many bars the symbol with the most has."""
+
     def load(self, symbol: str, fields: Sequence[str] = ("open", "close")) -> Bars:
         """Returns the symbol's bars, or `Bars.none`."""
 
@@ -85,6 +89,10 @@ class BarsInMemory:
     @cached_property
     def last_at(self) -> Mapping[str, int]:
         return {symbol: int(bars.at[-1]) for symbol, bars in self.held.items() if len(bars)}
+
+    @property
+    def most_bars(self) -> int:
+        return max(map(len, self.held.values()), default=0)
 
     def load(self, symbol: str, fields: Sequence[str] = ("open", "close")) -> Bars:
         if symbol not in self.held:

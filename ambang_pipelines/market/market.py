@@ -22,6 +22,8 @@ Work = TypeVar("Work")
 Result = TypeVar("Result")
 
 PRICES = ("open", "close")
+# With fewer bars than this in a symbol, threads would only contend for the interpreter.
+POOLED_FROM = 50_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -83,8 +85,7 @@ class Market:
 
         Only the benchmark and the symbols being worked on are in memory.
         """
-        # Daily bars make arrays so short that threads would only contend for the interpreter.
-        pool = self.pool if self.conventions.is_intraday else map
+        pool = self.pool if self.bars.most_bars >= POOLED_FROM else map
         return list(pool(_SymbolTask(replace(self, pool=map), function, fields), work.items()))
 
     def adjustments(self, actions: pd.DataFrame) -> pd.DataFrame:

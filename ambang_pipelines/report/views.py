@@ -53,9 +53,8 @@ def _audit_views(connection: duckdb.DuckDBPyConnection, tables: Tables) -> None:
     filled = [name for name, rows in written.items() if rows]
     if not filled:
         return
-    counts = ", ".join(f"(SELECT count(*) FROM {quote_name(name)})" for name in filled)
-    (row,) = connection.execute(f"SELECT {counts}").fetchall()
-    for name, seen in zip(filled, row, strict=True):
+    counts = (f"SELECT {quote_text(name)}, count(*) FROM {quote_name(name)}" for name in filled)
+    for name, seen in connection.execute(" UNION ALL ".join(counts)).fetchall():
         if seen != written[name]:
             raise RuntimeError(f"The view {name} has {seen} rows, not {written[name]}.")
 

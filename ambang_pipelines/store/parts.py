@@ -133,11 +133,9 @@ def _as_arrow(table: "Table", frame: pd.DataFrame) -> pa.Table:
     kinds = {name: _ARROW_TYPES[column.kind] for name, column in table.columns.items()}
     if frame.empty and list(frame) == list(kinds):
         return pa.table({name: pa.nulls(0, kind) for name, kind in kinds.items()})
-    rows = pa.Table.from_pandas(frame, preserve_index=False, nthreads=1).replace_schema_metadata()
-    for name, kind in kinds.items():
-        if kind == pa.date32():
-            rows = rows.set_column(rows.column_names.index(name), name, rows[name].cast(kind))
-    return rows
+    columns = {name: pa.array(values, from_pandas=True) for name, values in frame.items()}
+    days = [name for name, kind in kinds.items() if kind == pa.date32()]
+    return pa.table(columns | {name: columns[name].cast(pa.date32()) for name in days})
 
 
 @dataclass(frozen=True, eq=False)
