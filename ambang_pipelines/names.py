@@ -32,6 +32,10 @@ def says(name: str, words: str) -> bool:
     return re.search(rf"\b({words})(\d+[a-z]?)?\b", spaced) is not None
 
 
+def quote_text(text: str) -> str:
+    return "'" + text.replace("'", "''") + "'"
+
+
 def quote_name(name: str) -> str:
     """Returns the name of a column or a table as SQLite and DuckDB spell it."""
     return '"' + name.replace('"', '""') + '"'

@@ -61,10 +61,9 @@ def shares(title: str = "") -> Axis:
     return Axis(0, 1, tuple((share, percent(share)) for share in (0, 0.5, 1)), title)
 
 
-def dates(days: Iterable[pd.Timestamp]) -> Axis:
+def dates(days: pd.Series) -> Axis:
     """Returns an axis over days' ordinals, with ticks at years, at months or else at days."""
-    known = list(days)
-    first, last = min(known), max(known)
+    first, last = days.min(), days.max()
     span = (last - first).days
     unit, words = ("YS", "%Y") if span > 1100 else ("MS", "%b %Y")
     starts = [(day, f"{day:{words}}") for day in pd.date_range(first, last, freq=unit)]

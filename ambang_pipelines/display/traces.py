@@ -98,7 +98,7 @@ class Traces:
         if its is None:
             return None
         if self.data["isDated"]:
-            x = dates(pd.Timestamp.fromordinal(day) for day in (its["x"][0], its["x"][-1]))
+            x = dates(pd.Series([*map(pd.Timestamp.fromordinal, (its["x"][0], its["x"][-1]))]))
         else:
             x = spanning(its["x"], self.x_title, lambda value: plain(value) + self.x_unit)
         values = [*self.levels, *(value for ys in its["ys"] for value in ys)]

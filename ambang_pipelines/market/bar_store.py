@@ -4,9 +4,10 @@ import hashlib
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from itertools import compress
 from pathlib import Path
 from threading import Lock
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
@@ -23,7 +24,7 @@ from ambang_pipelines.market.bars import (
     as_loaded,
     fields_to_load,
 )
-from ambang_pipelines.market.stamps import Floats, to_stamps
+from ambang_pipelines.market.stamps import NO_STAMP, Floats, to_stamps
 from ambang_pipelines.store.containment import inner_name, links_in
 from ambang_pipelines.store.files import write_atomically
 from ambang_pipelines.store.parts import StoredTable
@@ -69,20 +70,24 @@ class BarStore(StoredTable):
     def open(self, kind: Kind = "bars") -> BarSource:
         """Returns the bars of one section of ambang.toml. None is read until a symbol is loaded."""
         rows = self.read()
-        rows = rows[rows["kind"] == kind]
+        is_its = rows["kind"].to_numpy() == kind
 
-        def stamps(column: str) -> dict[str, int]:
-            known = rows[rows[column].notna()]
-            return dict(zip(known["symbol"], to_stamps(known[column]).tolist(), strict=True))
+        def column(name: str) -> list[Any]:
+            return list(compress(rows[name].tolist(), is_its))
 
+        def stamps(name: str) -> dict[str, int]:
+            pairs = zip(symbols, to_stamps(rows[name])[is_its].tolist(), strict=True)
+            return {symbol: stamp for symbol, stamp in pairs if stamp != NO_STAMP}
+
+        symbols = column("symbol")
         return StoredBars(
             build=self.folder,
-            files=dict(zip(rows["symbol"], rows["file"], strict=True)),
-            resolution=next(iter(rows["resolution"]), "minute" if kind == "bars" else "daily"),
-            prices=next(iter(rows["prices"]), "raw"),
+            files=dict(zip(symbols, column("file"), strict=True)),
+            resolution=next(iter(column("resolution")), "minute" if kind == "bars" else "daily"),
+            prices=next(iter(column("prices")), "raw"),
             last_at=stamps("last_at"),
             downloaded_to=stamps("downloaded_to"),
-            most_bars=int(rows["n_bars"].to_numpy().max(initial=0)),
+            most_bars=max(column("n_bars"), default=0),
         )
 
 

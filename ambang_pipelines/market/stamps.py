@@ -24,6 +24,8 @@ NO_STAMP = np.iinfo(np.int64).min
 
 def to_stamps(times: Any) -> Stamps:
     """Times with a zone as stamps. A missing time is `NO_STAMP`."""
+    if isinstance(times, pd.Series) and isinstance(times.dtype, pd.DatetimeTZDtype):
+        return times.array.as_unit("ns").asi8
     index = pd.DatetimeIndex(times)
     if index.tz is None and index.notna().any():
         raise TypeError("These times have no zone, and Ambang never guesses one.")

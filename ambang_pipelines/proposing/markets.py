@@ -8,11 +8,11 @@ import pandas as pd
 from ambang_pipelines.market.ingest.wide import closes_by_ticker, fields_by_ticker
 from ambang_pipelines.market.pairs import brokers_pair, pair_of
 from ambang_pipelines.market.symbols import FOREIGN, screen
+from ambang_pipelines.names import quote_text
 from ambang_pipelines.proposing.proposal import Setting
 from ambang_pipelines.proposing.signals import Log
 from ambang_pipelines.reading import map_distinct, name_key, quote_name, read_cells, read_head, says
 from ambang_pipelines.signals.values import symbols
-from ambang_pipelines.store.database import quote_text
 from ambang_pipelines.study.audit import CONTINUOUS, AuditSettings
 from ambang_pipelines.study.inputs import Reading
 from ambang_pipelines.study.paths import Inputs, match_files

@@ -12,7 +12,7 @@ from ambang_pipelines.names import name_key
 from ambang_pipelines.reading.ambiguity import Ambiguity, ambiguity, under
 from ambang_pipelines.reading.column import Column, map_distinct
 from ambang_pipelines.reading.nested import value_at
-from ambang_pipelines.reading.sheet import OpenLine, as_text, text_column
+from ambang_pipelines.reading.sheet import OpenLine, as_text, no_text, text_column
 from ambang_pipelines.study.inputs import Reading
 from ambang_pipelines.wording import listing
 
@@ -79,7 +79,7 @@ class Cells:
 
     def blank(self, name: str = "") -> Column:
         """Returns a column with nothing in it, to stand in for an optional one."""
-        return self._column([name], pd.Series(None, index=self.places.index, dtype="str"))
+        return self._column([name], no_text(self.places.index))
 
     def find(self, name: str) -> Column | None:
         """Returns a column by its name in any case, by a dotted path, or as "date + time"."""
@@ -166,7 +166,9 @@ class Cells:
 
     def _only_one(self, field: str, names: list[str], file: str) -> tuple[str, ...]:
         """Returns the columns of a field, if they never disagree: a copy, say, or a renamed key."""
-        filled = [name for name in names if self.frame[name].notna().any()] or names
+        if len(names) == 1:
+            return tuple(names)
+        filled = [name for name in names if self.frame[name].count()] or names
         merged = self._merged(filled)
         if len(filled) == 1 or all(
             (self.frame[name] == merged)[self.frame[name].notna()].all() for name in filled

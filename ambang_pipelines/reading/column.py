@@ -1,6 +1,6 @@
 """One column of cells, and its values as numbers, times, dates or flags."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from typing import Any, Literal
 from zoneinfo import ZoneInfo
@@ -12,6 +12,7 @@ from ambang_pipelines.errors import InputError
 from ambang_pipelines.reading.ambiguity import ambiguity, under
 from ambang_pipelines.reading.dates import dates_by_order, possible_orders
 from ambang_pipelines.reading.numbers import as_fractions, is_blank, plain_numbers, read_with, tidy
+from ambang_pipelines.reading.sheet import no_text
 from ambang_pipelines.reading.times import (
     day_ends,
     iso_times,
@@ -26,14 +27,13 @@ Midnight = Literal["date", "time"] | None
 
 _FLAGS = dict.fromkeys(["true", "t", "yes", "y", "1", "1.0", "wahr", "vrai"], True)
 _FLAGS |= dict.fromkeys(["false", "f", "no", "n", "0", "0.0", "falsch", "faux"], False)
-_UTC = "datetime64[us, UTC]"
 
 
 def map_distinct(text: pd.Series, meaning: Callable[[str], Any], dtype: str = "str") -> pd.Series:
     """Returns the meaning of each cell, which is found once for each text. A null stays null."""
-    codes, distinct = text.factorize()
+    codes, distinct = text.array.factorize()
     meanings = pd.Series([*map(meaning, distinct.tolist()), None], dtype=dtype)
-    return meanings.iloc[codes].set_axis(text.index)
+    return pd.Series(meanings.array.take(codes), text.index, copy=False)
 
 
 @dataclass(frozen=True, eq=False)
@@ -68,9 +68,12 @@ class Column:
         00:00:00 is such a date. Unless it does, that holds of a column of midnights with no offset.
         """
         # Many rows share a time, so each is read once, in the first row that has it.
-        codes, _ = self.text.factorize(use_na_sentinel=False)
+        codes, distinct = self.text.array.factorize(use_na_sentinel=False)
+        zone = self.reading.timezone or zone
+        if len(distinct) == len(codes):
+            return _times(self, zone, day_ends_in, midnight)
         firsts = self.only(~pd.Series(codes, self.text.index).duplicated())
-        read = _times(firsts, self.reading.timezone or zone, day_ends_in, midnight)
+        read = _times(firsts, zone, day_ends_in, midnight)
         parts = (read.values, read.reasons, read.wall, read.zoned, read.date_only)
         return Times(self, *(part.iloc[codes].set_axis(self.text.index) for part in parts))
 
@@ -81,10 +84,11 @@ class Column:
 
     def parsed(self, values: pd.Series, reason: str) -> "Parsed":
         """Returns `values`, with `reason` wherever a cell that is not blank gave none."""
-        reasons = pd.Series(None, index=values.index, dtype="str")
-        unread = values.index[values.isna() & self.text.notna()]
-        if len(unread):
-            reasons[unread[~is_blank(self.text[unread])]] = reason
+        reasons = no_text(values.index)
+        if values.hasnans:
+            unread = values.index[values.isna() & self.text.notna()]
+            if len(unread):
+                reasons[unread[~is_blank(self.text[unread])]] = reason
         return Parsed(self, values, reasons)
 
     def joined(self, other: "Column") -> "Column":
@@ -147,11 +151,13 @@ class Parsed:
 
     def faults(self) -> pd.Series:
         """Returns `reasons`, with one for the blanks as well."""
+        if not self.values.hasnans:
+            return self.reasons
         return self.reasons.mask(self.values.isna() & self.reasons.isna(), "is blank")
 
     def _unless(self, reasons: pd.Series) -> pd.Series:
-        faulty = reasons.dropna()
-        if len(faulty):
+        if reasons.count():
+            faulty = reasons.dropna()
             more = f" It is the first of {len(faulty):,} at fault." if len(faulty) > 1 else ""
             self.column.refuse(reasons.notna(), faulty.iloc[0], self.column.mend + more)
         return self.values
@@ -169,7 +175,7 @@ class Times(Parsed):
 def _numbers(column: Column) -> pd.Series:
     """Returns the values. The decimal mark is the setting's, else the column's, else the file's."""
     text, stated, hints = column.text, column.reading.decimal, column.places["decimal"]
-    sure = stated == "." or (stated is None and hints.isin([".", ""]).all())
+    sure = stated == "." or (stated is None and set(hints.unique()) <= {".", ""})
     plain = plain_numbers(text) if sure else None
     if plain is not None:
         return plain
@@ -234,13 +240,14 @@ def _times(column: Column, zone: str | None, day_ends_in: str | None, midnight: 
     elif day_ends_in and not midnight and at_midnight[wall.notna()].all():
         # Programs write a date as its midnight. Taken as a time, it would be entered a day early.
         date_only = wall.notna() & (written == "")
-    values = pd.Series(pd.NaT, index=wall.index, dtype=_UTC)
+    instants = np.full(len(wall), np.datetime64("NaT", "us"))
     reasons = column.parsed(wall, "is not a time").reasons
 
     timed = wall.notna() & ~date_only if day_ends_in else wall.notna()
     ahead = pd.Timedelta(hours=7 if zone == BROKER_CLOCK else 0)
     zone = "America/New_York" if ahead else zone
-    for name, walls in wall[timed].groupby(written[timed]):
+    for name, is_its in _by_zone(written, timed):
+        walls = wall[is_its]
         if not name and not zone:
             raise column.ambiguity(
                 walls.index[0],
@@ -250,12 +257,22 @@ def _times(column: Column, zone: str | None, day_ends_in: str | None, midnight: 
             )
         found, abbreviation = zone_of(name, zone) if name else (ZoneInfo(str(zone)), None)
         if found is None:
-            reasons[walls.index] = f'has an unknown time zone, "{name[:40]}"'
-        else:
-            values[walls.index], reasons[walls.index] = localize(
-                walls if name else walls - ahead, found, abbreviation
-            )
+            reasons[is_its] = f'has an unknown time zone, "{name[:40]}"'
+            continue
+        its, faults = localize(walls if name else walls - ahead, found, abbreviation)
+        instants[is_its] = its.to_numpy("datetime64[us]")
+        if faults.count():
+            reasons[walls.index] = faults
+    values = pd.Series(pd.DatetimeIndex(instants, tz="UTC"), wall.index)
     if day_ends_in and date_only.any():
         ends = [day_ends(wall[date_only], place) for place in (day_ends_in, zone or day_ends_in)]
         values[date_only] = ends[0].where(ends[0] > ends[1] - ahead, ends[1] - ahead)
     return Times(column, values, reasons, wall, wall.notna() & (written != ""), date_only)
+
+
+def _by_zone(written: pd.Series, timed: pd.Series) -> Iterator[tuple[str, np.ndarray]]:
+    """Yields each zone that a `timed` cell names, in order, and which cells those are."""
+    codes, names = written.factorize(sort=True)
+    codes[~timed.to_numpy(bool)] = -1
+    for code in np.unique(codes[codes >= 0]):
+        yield names[code], codes == code

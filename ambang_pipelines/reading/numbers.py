@@ -66,7 +66,7 @@ def plain_numbers(text: pd.Series) -> pd.Series | None:
         values = pa.array(text).cast(pa.float64()).to_numpy(zero_copy_only=False)
     except pa.ArrowInvalid:
         return None
-    return pd.Series(values, index=text.index).where(np.isfinite(values))
+    return pd.Series(np.where(np.isfinite(values), values, np.nan), index=text.index)
 
 
 def tidy(text: pd.Series) -> pd.Series:

@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+from pandas.api.extensions import ExtensionArray
 
 from ambang_pipelines.errors import InputError
 from ambang_pipelines.names import name_key
@@ -173,8 +174,8 @@ def _combine(sheets: list[Sheet], reading: Reading, section: str) -> Cells:
     frame, files = _stack(filled, reading)
     sizes = [len(sheet.lines) for sheet in filled]
 
-    def per_row(values: list[str | None]) -> pd.Series:
-        return pd.Series(values, dtype="str").repeat(sizes).reset_index(drop=True)
+    def per_row(values: list[str | None]) -> ExtensionArray:
+        return pd.array(values, dtype="str").take(np.repeat(np.arange(len(sizes)), sizes))
 
     lines = [np.asarray(sheet.lines, dtype=np.int64) for sheet in filled]
     places = {

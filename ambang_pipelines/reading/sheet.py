@@ -86,20 +86,25 @@ def text_array(cells: Any) -> pa.Array:
     return pa.array(cells, pa.large_string())
 
 
+def no_text(index: pd.Index) -> pd.Series:
+    """Returns a column of text in which every cell is null."""
+    return pd.Series(pd.array(pa.nulls(len(index), pa.large_string()), dtype="str"), index)
+
+
 def is_unusual(text: pd.Series) -> np.ndarray:
     """Returns which cells have a character that is not printable ASCII."""
-    return ~np.asarray(pc.ascii_is_printable(pa.array(text)).fill_null(True))
+    return ~np.asarray(pc.ascii_is_printable(pa.array(text.array)).fill_null(True))
 
 
 def text_column(cells: Any) -> pd.Series:
     """Returns text with no space around it and no unseen mark in it. A blank is null."""
-    text = pd.Series(cells, dtype="str")
+    text = pd.Series(pd.array(cells, dtype="str"))
     unusual = is_unusual(text)
     if unusual.any():
         tidied = text[unusual].str.replace(_UNSEEN, "", regex=True).str.normalize("NFC")
         text = text.mask(unusual, tidied)
     text = text.str.strip()
-    is_empty = text == ""
+    is_empty = text.array == ""
     return text.mask(is_empty) if is_empty.any() else text
 
 

@@ -10,6 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from ambang_pipelines.reading.numbers import plain_text, replace_all
+from ambang_pipelines.reading.sheet import no_text
 
 _SECOND = 10**6
 
@@ -55,15 +56,20 @@ _ABBREVIATIONS = {word: zone for zone, words in _REGIONS.items() for word in wor
 
 def iso_times(text: pd.Series) -> pd.DataFrame | None:
     """Returns `wall`, `zone` and `date_only` if all are blank or in ISO 8601, and else None."""
-    if not text.dropna().str.fullmatch(_PLAIN).all():
+    cells = pa.array(text.array)
+    if not pc.all(pc.match_substring_regex(cells, f"^{_PLAIN}$"), min_count=0).as_py():
         return None
     try:
-        wall = pa.array(text.str.replace(f"{_PLAIN_ZONE}$", "", regex=True)).cast("timestamp[us]")
+        wall = pc.replace_substring_regex(cells, f"{_PLAIN_ZONE}$", "").cast("timestamp[us]")
     except pa.ArrowInvalid:
         return None
-    zone = text.str[19:].str.lstrip(".0123456789").fillna("")
-    walls = wall.to_numpy(zero_copy_only=False)
-    return pd.DataFrame({"wall": walls, "zone": zone, "date_only": text.str.len() == 10})
+    zone = pc.utf8_ltrim(pc.utf8_slice_codeunits(cells, 19), ".0123456789").fill_null("")
+    parts = {
+        "wall": wall.to_numpy(zero_copy_only=False),
+        "zone": pd.array(zone, dtype="str"),
+        "date_only": np.asarray(pc.utf8_length(cells).fill_null(0)) == 10,
+    }
+    return pd.DataFrame(parts, text.index)
 
 
 def split_times(text: pd.Series) -> pd.DataFrame:
@@ -148,11 +154,14 @@ def localize(
     wall: pd.Series, zone: tzinfo, abbreviation: str | None
 ) -> tuple[pd.Series, pd.Series]:
     """Returns the instants, and why a time on the wall clock is no one instant."""
+    reasons = no_text(wall.index)
+    if zone.utcoffset(None) is not None and not abbreviation:
+        # Its clocks never change.
+        return wall.dt.tz_localize(zone).dt.tz_convert("UTC"), reasons
     summer, winter = (
         wall.dt.tz_localize(zone, ambiguous=np.full(len(wall), dst), nonexistent="NaT")
         for dst in (True, False)
     )
-    reasons = pd.Series(None, index=wall.index, dtype="str")
     if abbreviation:
         summer = summer.where(summer.dt.strftime("%Z") == abbreviation, winter)
         wrong = summer.dt.strftime("%Z") != abbreviation

@@ -8,8 +8,8 @@ import duckdb
 from ambang_pipelines.market.bar_store import Kind
 from ambang_pipelines.market.bars import FIELDS
 from ambang_pipelines.market.tables import BAR_FILES
-from ambang_pipelines.reading import quote_name
-from ambang_pipelines.store.database import CONFIG, quote_path, quote_text
+from ambang_pipelines.names import quote_name, quote_text
+from ambang_pipelines.store.database import CONFIG, quote_path
 from ambang_pipelines.store.files import replacing
 from ambang_pipelines.store.parts import Tables, was_skipped
 

@@ -18,7 +18,7 @@ from ambang_pipelines.signals.markets import of_market
 from ambang_pipelines.signals.numbers import COMMON_NAMES, Numbers, read_numbers
 from ambang_pipelines.signals.own_horizons import read_horizons
 from ambang_pipelines.signals.sides import DIRECTIONS
-from ambang_pipelines.signals.sources import sources_of
+from ambang_pipelines.signals.sources import source_names
 from ambang_pipelines.signals.tables import CLOSES, OWN_HORIZON
 from ambang_pipelines.signals.terms import TRADE_FIELDS, read_terms
 from ambang_pipelines.signals.vocabulary import FIELDS, FLAT
@@ -201,9 +201,9 @@ def _named(cells: Cells, *more: str) -> dict[str, list[str]]:
 def _sources(cells: Cells, found: Mapping[str, Column], settings: SignalSettings) -> pd.Series:
     """Returns each row's source. If that column is absent, the `sources` table will say so."""
     fields = {field: column.text for field, column in found.items() if field in FIELDS}
-    rows = cells.frame.assign(**fields, source_file=cells.places["source_file"], signal_id="")
+    rows = cells.frame.assign(**fields, source_file=cells.places["source_file"])
     try:
-        return sources_of(rows, settings.source)["source"]
+        return source_names(rows, settings.source)
     except InputError:
         return cells.blank().text
 
@@ -282,6 +282,8 @@ def _rejections(
     if torn:
         rows.append(pd.DataFrame(torn, columns=["file", "line", "field", "value", "reason"]))
     for column, reasons in faults:
+        if not reasons.count():
+            continue
         new = readable & reasons.notna()
         if not new.any():
             continue

@@ -190,7 +190,7 @@ def _block_hashes(kind: str, parts: pd.DataFrame) -> pd.Series:
 def _spelling(values: pd.Series) -> pa.Array:
     if values.dtype.kind == "M":
         return pa.array(values.dt.as_unit("us")).cast(pa.int64())
-    return pa.array(values.astype("str"))
+    return pa.array(values.astype("str").array)
 
 
 def post_ids(column: Column) -> Parsed:

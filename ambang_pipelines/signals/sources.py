@@ -13,7 +13,9 @@ UNNAMED = "(no value)"
 
 def sources_of(signals: pd.DataFrame, column: str | None) -> pd.DataFrame:
     """Returns the `sources` table, from `column` or the first usual one, or else of nulls."""
-    return signals[["signal_id"]].assign(source=_names(signals, column))
+    return pd.DataFrame(
+        {"signal_id": signals["signal_id"], "source": source_names(signals, column)}
+    )
 
 
 def require_known_sources(trained_until: TrainedUntil, sources: pd.DataFrame) -> None:
@@ -39,7 +41,8 @@ def source_column(signals: pd.DataFrame, setting: str | None) -> str | None:
     return next((held[name] for name in USUAL_COLUMNS if name in held), None)
 
 
-def _names(signals: pd.DataFrame, setting: str | None) -> pd.Series:
+def source_names(signals: pd.DataFrame, setting: str | None) -> pd.Series:
+    """Returns each row's source, or nulls where no column holds one."""
     column = source_column(signals, setting)
     if column is None:
         return pd.Series(None, signals.index, dtype="str")

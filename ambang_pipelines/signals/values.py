@@ -11,7 +11,7 @@ import pandas as pd
 from ambang_pipelines.market.symbols import canonical
 from ambang_pipelines.reading import Column, Parsed, map_distinct, name_key, plain
 from ambang_pipelines.reading.numbers import IN_PARTS
-from ambang_pipelines.signals.sides import DIRECTIONS
+from ambang_pipelines.signals.sides import signs_of
 from ambang_pipelines.signals.vocabulary import ANY, CLOSING_WORDS, DEGREE, SIDE_WORDS
 from ambang_pipelines.study.inputs import SignalSettings
 
@@ -107,7 +107,9 @@ def is_chance_of_a_move(name: str, scores: pd.Series, sides: pd.Series) -> bool:
 
     A name such as `prob_up` needs fewer calls to bear it out.
     """
-    below = [scores[(sides == side) & (scores != 0.5)].dropna() < 0.5 for side in DIRECTIONS]
+    signs = signs_of(sides.reindex(scores.index))
+    leans = scores.to_numpy(float) - 0.5
+    below = [pd.Series(leans[(signs == sign) & (abs(leans) > 0)] < 0) for sign in (1, -1)]
     if _CHANCE_OF_A_MOVE.search(re.sub(r"[\W_]+", " ", name.lower())):
         return any(under.mean() > 0.5 for under in below)
     low, high = sorted(under.mean() for under in below)

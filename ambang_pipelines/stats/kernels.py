@@ -143,7 +143,7 @@ def rank_moments(
         start, drawn = 0, counts[chunk]
         for end in y_ends:
             for ahead in range(start + _ROWS_AHEAD, min(end + _ROWS_AHEAD, len(units))):
-                _prefetch(drawn, units[ahead])
+                _prefetch(drawn, units[ahead])  # type: ignore[call-arg]
             if end == start + 1:
                 unit, level = units[start], x_levels[start]
                 for lane in range(lanes):

@@ -5,6 +5,8 @@ from typing import Any
 
 import duckdb
 
+from ambang_pipelines.names import quote_text
+
 # No extension is ever downloaded, and times never take the machine's zone.
 CONFIG: dict[str, Any] = {"autoinstall_known_extensions": False}
 
@@ -14,10 +16,6 @@ def connect() -> duckdb.DuckDBPyConnection:
     connection = duckdb.connect(":memory:", config=CONFIG)
     connection.execute("SET TimeZone = 'UTC'")
     return connection
-
-
-def quote_text(text: str) -> str:
-    return "'" + text.replace("'", "''") + "'"
 
 
 def quote_path(path: Path) -> str:

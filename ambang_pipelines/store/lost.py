@@ -22,7 +22,7 @@ def remembered_rows(build: Path, table: Table) -> pd.DataFrame:
     remembered = [table.empty()]
     for name in (WORKING, PUBLISHED, PREVIOUS):
         manifest = load_manifest(build / name)
-        if manifest:
+        if manifest and manifest.parts_of(table.name):
             # A run makes a damaged table again.
             with suppress(InputError):
                 remembered.append(Tables(build, manifest).read(table))
@@ -34,10 +34,12 @@ def lost_rows(
 ) -> pd.DataFrame:
     """Returns the rows of `table`, in any run in `build`, whose `key` is in no row of `kind`."""
     recorded = [*records.read(kind), *records.read(kind + SUPERSEDED)]
+    rows = remembered_rows(build, table)
+    if rows.empty:
+        return rows
     held = table.typed(pd.DataFrame(recorded, columns=key))
     # An earlier release's table may lack columns.
-    rows = remembered_rows(build, table).dropna(subset=key)
-    rows = rows.drop_duplicates(key).sort_values(key[:2])
+    rows = rows.dropna(subset=key).drop_duplicates(key).sort_values(key[:2])
     return rows[~pd.MultiIndex.from_frame(rows[key]).isin(pd.MultiIndex.from_frame(held))]
 
 

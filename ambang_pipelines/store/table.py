@@ -112,8 +112,7 @@ class Table:
         dtypes = dict(zip(frame.columns.tolist(), frame.dtypes.tolist(), strict=True))
         declared = [name for name in self.columns if name in dtypes]
         others = [name for name in dtypes if name not in self.columns]
-        in_order = frame if declared + others == list(dtypes) else frame[declared + others]
-        typed = in_order.reset_index(drop=True)
+        typed = _selected(frame, declared + others).reset_index(drop=True)
         for name in declared:
             if str(dtypes[name]) != self.columns[name].dtype:
                 typed[name] = self._cast(name, typed[name])
@@ -121,7 +120,10 @@ class Table:
 
     def stack(self, frames: Iterable[pd.DataFrame]) -> pd.DataFrame:
         """Returns the frames as one, in the table's columns."""
-        filled = [frame[list(self.columns)] for frame in frames if len(frame)]
+        filled = [frame for frame in frames if len(frame)]
+        if len(filled) > 2 and all(frame.columns.equals(filled[0].columns) for frame in filled):
+            filled = [pd.concat(filled, ignore_index=True)]
+        filled = [_selected(frame, list(self.columns)) for frame in filled]
         return pd.concat(filled, ignore_index=True) if filled else self.empty()
 
     def in_order_of(self, horizons: Sequence[str], frame: pd.DataFrame) -> pd.DataFrame:
@@ -154,7 +156,7 @@ class Table:
         if len(frame):
             for name, column in self.columns.items():
                 yield from (f"{name} must be {rule}" for rule in column.broken_by(frame[name]))
-            if self.key and frame.duplicated(list(self.key)).any():
+            if self.key and len(frame) > 1 and frame.duplicated(list(self.key)).any():
                 yield f"two rows have the same {', '.join(self.key)}"
         for rule, check in self.checks.items():
             holds = check(frame)
@@ -163,13 +165,19 @@ class Table:
 
     def _cast(self, name: str, values: pd.Series) -> pd.Series:
         dtype = self.columns[name].dtype
-        if values.isna().all() and (self.columns[name].nullable or values.empty):
+        if (self.columns[name].nullable or values.empty) and values.array.isna().all():
             return pd.Series(None, index=values.index, dtype=dtype)
         try:
             # Plain casts would turn a null into True, and 1.5 into 1; these refuse to.
             strict = {"bool": "boolean", "int64": "Int64"}.get(dtype, dtype)
-            return values.astype(strict).astype(dtype)
+            cast = values.astype(strict)
+            return cast if strict == dtype else cast.astype(dtype)
         except (TypeError, ValueError) as error:
             raise SchemaError(
                 f"{self.name}.{name} is not {self.columns[name].kind}: {error}"
             ) from error
+
+
+def _selected(frame: pd.DataFrame, names: list[str]) -> pd.DataFrame:
+    """Returns `frame[names]`, at no cost where that is the frame."""
+    return frame if frame.columns.tolist() == names else frame[names]

@@ -7,8 +7,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from ambang_pipelines.market.ingest.study import ingest
+from ambang_pipelines.names import quote_text
 from ambang_pipelines.stats.pool import threads
-from ambang_pipelines.store.database import connect, quote_path, quote_text
+from ambang_pipelines.store.database import connect, quote_path
 from ambang_pipelines.study import load_study
 from ambang_pipelines_tests.benchmarks.processes import best_of
 

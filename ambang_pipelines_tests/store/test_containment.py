@@ -98,7 +98,7 @@ def test_damaged_bars_are_not_deleted_outside(tmp_path, outside):
         read_bars(tmp_path / "bars" / "thesis.txt", "A")
     for name in ("../outside/thesis.txt", str(outside / "thesis.txt")):
         with pytest.raises(InputError, match="leads outside"):
-            StoredBars(outside, {"A": name}, "minute", "raw", {}, {}).load("A")
+            StoredBars(outside, {"A": name}, "minute", "raw", {}, {}, 1).load("A")
 
 
 def test_a_stored_name_that_leads_outside_is_not_followed(ran):

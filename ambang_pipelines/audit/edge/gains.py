@@ -45,6 +45,9 @@ TEN_POINTS = 0.1
 BAD_MOVES = 2
 ENDED_LOSS = 0.3
 
+# A table's columns. A run makes hundreds of tests, and a frame costs more than their arithmetic.
+Columns = dict[str, np.ndarray]
+
 
 class Grouping(NamedTuple):
     """Each call's group, and each group's source."""
@@ -65,12 +68,10 @@ def running_tests(
         for question in QUESTIONS:
             for horizon, cut in pieces.items():
                 share = alpha * ALPHA_SHARES[question] / len(pieces) / len(labels)
-                yield guarded_tests(calls, cut, horizon, question, group, earlier, share).assign(
-                    source=lambda rows, labels=labels: labels.take(rows["group"].to_numpy()),
-                    question=question,
-                    horizon=horizon,
-                    session=lambda rows: dates[rows["session"]].astype("datetime64[us]"),
-                )
+                tests = _guarded(calls, cut, horizon, question, group, earlier, share)
+                tests["session"] = dates[tests["session"]].astype("datetime64[us]")
+                key = {"source": labels.take(tests["group"]), "question": question}
+                yield pd.DataFrame(tests | key | {"horizon": horizon}, copy=False)
 
 
 def guarded_tests(
@@ -87,49 +88,60 @@ def guarded_tests(
     Only a row that clears its bar in favour has `floor_bps` and `lopsided`. Its `low_bps` is then
     no higher than the floor, and null if another guard fails. `unguarded_low_bps` is the bar's own.
     """
-    gains = session_gains(calls, pieces, question, group)
-    tests = so_far(gains, question, pieces.n_accruing, alpha)
+    tests = _guarded(calls, pieces, horizon, question, group, earlier, alpha)
+    return pd.DataFrame(tests, copy=False)
+
+
+def _guarded(
+    calls: pd.DataFrame,
+    pieces: Pieces,
+    horizon: Horizon,
+    question: str,
+    group: np.ndarray,
+    earlier: ReturnGrid,
+    alpha: float,
+) -> Columns:
+    gains = _session_sums(calls, pieces, question, group)
+    tests = _tests_so_far(gains, question, pieces.n_accruing, alpha)
     weights = weights_of(calls)[question] * sizes_of(pieces, question)
     n_held = _sessions_held(tests, calls, pieces, weights, group, earlier)
-    in_favour = clears_bar(tests) & (tests["estimate_bps"].to_numpy() > 0)
-    floor, lopsided = np.full((2, len(tests)), np.nan)
+    in_favour = clears_bar(tests) & (tests["estimate_bps"] > 0)
+    floor, lopsided = np.full((2, len(in_favour)), np.nan)
     if in_favour.any():
-        is_replayed = np.isin(group, tests["group"].to_numpy()[in_favour])
-        weights = np.where(is_replayed, weights, 0.0)
+        weights = np.where(np.isin(group, tests["group"][in_favour]), weights, 0.0)
         lots = lots_of(calls, pieces, horizon, weights, group, earlier)
-        terms = tests[["group", "session", "exposure"]].merge(
-            replay(lots, earlier, question), "left", ["group", "session"]
-        )
+        terms = pd.DataFrame({name: tests[name] for name in ("group", "session", "exposure")})
+        terms = terms.merge(replay(lots, earlier, question), "left", ["group", "session"])
         sums = terms.groupby("group").cumsum()
         spread = bps_per_unit(question) * np.sqrt(sums["variance"]) / sums["exposure"]
-        floor[in_favour] = floor_of(tests, spread.to_numpy())[in_favour]
+        floor[in_favour] = floor_of(pd.DataFrame(tests), spread.to_numpy())[in_favour]
         lopsided[in_favour] = lopsidedness(sums)[in_favour]
 
-    unguarded = tests["low_bps"].to_numpy()
+    unguarded = tests["low_bps"]
     low = np.where(in_favour, np.minimum(unguarded, floor), unguarded)
     low[in_favour & ((lopsided > MOST_LOPSIDED) | (n_held < FEWEST_HELD))] = np.nan
-    guarded = {
+    return tests | {
         "n_held": n_held,
         "floor_bps": floor,
         "lopsided": lopsided,
         "unguarded_low_bps": unguarded,
         "low_bps": low,
-        "cautious_low_bps": low - (unguarded - tests["cautious_low_bps"].to_numpy()),
+        "cautious_low_bps": low - (unguarded - tests["cautious_low_bps"]),
     }
-    # One new frame costs a fraction of adding its columns one by one.
-    return pd.DataFrame(dict(tests.items()) | guarded, copy=False)
 
 
-def clears_bar(tests: pd.DataFrame) -> Flags:
+def clears_bar(tests: pd.DataFrame | Columns) -> Flags:
     """Returns which rows of `so_far` have a |t| beyond their bar, and sessions enough."""
+    t, bar, n_sessions, estimate = (
+        np.asarray(tests[name], float) for name in ("t", "bar", "n_sessions", "estimate_bps")
+    )
     # Gains that never vary have no t to store: it is infinite, unless they are zero.
-    t = np.nan_to_num(np.abs(tests["t"].to_numpy(float)), nan=np.inf)
-    has_enough = tests["n_sessions"].to_numpy() >= FEWEST_SESSIONS
-    return has_enough & (tests["estimate_bps"].to_numpy() != 0) & (t > tests["bar"].to_numpy(float))
+    is_beyond = np.nan_to_num(np.abs(t), nan=np.inf) > bar
+    return (n_sessions >= FEWEST_SESSIONS) & (estimate != 0) & is_beyond
 
 
 def _sessions_held(
-    tests: pd.DataFrame,
+    tests: Columns,
     calls: pd.DataFrame,
     pieces: Pieces,
     weights: Floats,
@@ -142,10 +154,10 @@ def _sessions_held(
     """
     counted = (np.abs(weights) > 0) & pieces.n_spanned.any(axis=1)
     held = pd.Series(earlier.n_held[earlier.columns(calls["symbol"])][counted])
-    groups = tests["group"].to_numpy()
+    groups = tests["group"]
     today = held.groupby(group[counted]).median().reindex(groups, fill_value=0).to_numpy()
     is_last = np.diff(groups, append=-1) != 0
-    since = np.where(is_last, 0, np.maximum(earlier.last - tests["session"].to_numpy(), 0))
+    since = np.where(is_last, 0, np.maximum(earlier.last - tests["session"], 0))
     return np.maximum(today - since, 0).astype(int)
 
 
@@ -183,6 +195,10 @@ def session_gains(
 
     A call with no exit adds to `n_no_exit`, `charge` and `lost_exposure` on its last session.
     """
+    return pd.DataFrame(_session_sums(calls, pieces, question, group), copy=False)
+
+
+def _session_sums(calls: pd.DataFrame, pieces: Pieces, question: str, group: np.ndarray) -> Columns:
     x, weights = piece_returns(pieces, question), weights_of(calls)[question]
     sizes, is_priced = sizes_of(pieces, question), ~np.isnan(x)
     n_sessions = pieces.session.max(initial=0) + 1
@@ -211,12 +227,17 @@ def session_gains(
         "plain_exposure": total(at_stake),
     }
     if not pieces.no_exit.any():
-        return pd.DataFrame(sums | {"n_no_exit": 0, "charge": 0.0, "lost_exposure": 0.0})
+        none = {name: np.zeros(len(groups)) for name in ("charge", "lost_exposure")}
+        return sums | {"n_no_exit": np.zeros(len(groups), int)} | none
     priced = pd.DataFrame(sums).set_index(["group", "session"])
     lost = _charges(pieces, x, weights, sizes, group).groupby(["group", "session"]).sum()
     either = priced.index.union(lost.index)
     both = [part.reindex(either, fill_value=0) for part in (priced, lost)]
-    return pd.concat(both, axis="columns").reset_index()
+    return _columns_of(pd.concat(both, axis="columns").reset_index())
+
+
+def _columns_of(frame: pd.DataFrame) -> Columns:
+    return {name: values.to_numpy() for name, values in frame.items()}
 
 
 def bad_outcomes(pieces: Pieces, x: Floats) -> Floats:
@@ -256,8 +277,13 @@ def so_far(gains: pd.DataFrame, question: str, n_pieces: int, alpha: float) -> p
 
     `cautious_low_bps` is `low_bps` with the `n_no_exit` calls so far charged a bad outcome.
     """
-    kept = gains["n_open"].to_numpy() > 0
-    totals = _totals(gains, gains["gain"].to_numpy(), gains["exposure"].to_numpy(), kept)
+    tests = _tests_so_far(_columns_of(gains), question, n_pieces, alpha)
+    return pd.DataFrame(tests, gains.index[gains["n_open"] > 0], copy=False)
+
+
+def _tests_so_far(gains: Columns, question: str, n_pieces: int, alpha: float) -> Columns:
+    kept = gains["n_open"] > 0
+    totals = _totals(gains, gains["gain"], gains["exposure"], kept)
     totals = {name: values[kept] for name, values in totals.items()}
     sums = _sums(totals)
     bar = anytime_bar(sums.n, alpha)
@@ -279,16 +305,15 @@ def so_far(gains: pd.DataFrame, question: str, n_pieces: int, alpha: float) -> p
         "cautious_low_bps": np.where(shown, unit * np.minimum(low, charged_low), np.nan),
         "mean_bps": unit * totals["plain_gain"] / totals["plain_exposure"],
     }
-    sessions = {name: values.to_numpy()[kept] for name, values in gains.items()}
-    return pd.DataFrame(sessions | tests, gains.index[kept], copy=False)
+    return {name: values[kept] for name, values in gains.items()} | tests
 
 
-def _cautious(gains: pd.DataFrame, kept: Flags, alpha: float) -> tuple[Floats, Floats]:
+def _cautious(gains: Columns, kept: Flags, alpha: float) -> tuple[Floats, Floats]:
     """Returns, for the `kept` sessions, the calls with no exit so far and the charged lower end."""
     p, d = gains["gain"] - gains["charge"], gains["exposure"] + gains["lost_exposure"]
-    totals = _totals(gains, p.to_numpy(), d.to_numpy(), kept | (gains["n_no_exit"].to_numpy() > 0))
+    totals = _totals(gains, p, d, kept | (gains["n_no_exit"] > 0))
     # A group's last test also answers for exits that fell due after its last session with a price.
-    group, rows = gains["group"].to_numpy(), np.flatnonzero(kept)
+    group, rows = gains["group"], np.flatnonzero(kept)
     is_latest = np.diff(group[rows], append=-1) != 0
     rows[is_latest] = np.searchsorted(group, group[rows[is_latest]], side="right") - 1
     totals = {name: values[rows] for name, values in totals.items()}
@@ -296,14 +321,14 @@ def _cautious(gains: pd.DataFrame, kept: Flags, alpha: float) -> tuple[Floats, F
     return totals["n_no_exit"], sums.interval(anytime_bar(sums.n, alpha))[0]
 
 
-def _totals(gains: pd.DataFrame, p: Floats, d: Floats, counted: Flags) -> dict[str, Floats]:
+def _totals(gains: Columns, p: Floats, d: Floats, counted: Flags) -> Columns:
     """Returns each group's running sums: of the terms that `GainSums` takes, and of the counts."""
     terms = {"n": counted, "p": p, "d": d, "pp": p * p, "pd": p * d, "dd": d * d}
     for name in ("n_new", "n_no_exit", "plain_gain", "plain_exposure"):
-        terms[name] = gains[name].to_numpy()
+        terms[name] = gains[name]
     # pandas sums with compensation, so a long record loses no digits.
     frame = pd.DataFrame(np.column_stack(list(terms.values())))
-    running = frame.groupby(gains["group"].to_numpy(), sort=False).cumsum()
+    running = frame.groupby(gains["group"], sort=False).cumsum()
     return dict(zip(terms, running.to_numpy(float).T, strict=True))
 
 

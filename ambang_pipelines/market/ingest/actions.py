@@ -21,6 +21,7 @@ from ambang_pipelines.market.calendar import Calendar
 from ambang_pipelines.market.currencies import currency_in
 from ambang_pipelines.market.ingest.file_symbols import symbol_of
 from ambang_pipelines.market.symbols import canonical
+from ambang_pipelines.market.tables import ACTIONS
 from ambang_pipelines.reading import Cells, Column, name_key, under
 from ambang_pipelines.study.bars import PriceBasis
 from ambang_pipelines.wording import count
@@ -238,14 +239,14 @@ def actions_table(
 
     A dividend matters only after its symbol's day in `first_days`.
     """
+    if not (listed or carried):
+        return ACTIONS.empty(), []
+
     rows = pd.DataFrame([*listed, *carried], columns=list(ListedAction._fields))
     rows = rows.astype({"ex_date": "datetime64[us]", "value": float, "basis": object})
     rows["carried"] = rows.index >= len(listed)
     if dividends:
         rows.loc[~rows["carried"] | rows["basis"].isna(), "basis"] = dividends
-
-    if rows.empty:
-        return rows.drop(columns=_WORKING), []
 
     splits, warnings = _once(rows[rows["type"] == "split"])
     paid = rows[rows["type"] == "dividend"]
@@ -273,6 +274,8 @@ def _later_splits(dividends: pd.DataFrame, splits: pd.DataFrame) -> pd.Series:
 
 
 def _once(rows: pd.DataFrame) -> tuple[pd.DataFrame, list[str]]:
+    if not rows.duplicated(_KEY).any():
+        return rows, []
     rows = rows.drop_duplicates([*_KEY, "value"])
     dropped, warnings = [], []
     for _, day in rows[rows.duplicated(_KEY, keep=False)].groupby(_KEY):

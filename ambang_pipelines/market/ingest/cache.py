@@ -192,7 +192,7 @@ class BarCache:
             {self._path(f"{source.batch}.parquet") for source in used if not source.stored}
         )
         found = defaultdict[tuple[str, int, str], list[Bars]](list)
-        for path, key, part in read_staged(paths, list(keys_of)):
+        for path, key, part in read_staged(paths, keys_of.keys()):
             found[path.stem, key, part.symbol].append(part)
 
         merged = {}

@@ -104,7 +104,7 @@ def size_and_time(file: Path) -> tuple[int, int] | None:
 
 
 def checksum(file: Path) -> int | None:
-    """Returns the file's CRC, or None if it is gone. DuckDB does not verify Parquet's own."""
+    """Returns the file's CRC, or None if it is gone."""
     if not file.is_file():
         return None
     crc = 0

@@ -1,10 +1,10 @@
 """Bars between their source files and their symbols' files, kept so that no source is read twice.
 
-A staging file is Parquet, with the bars of several sources in order of symbol. So DuckDB takes a
-few symbols from hundreds of them without reading the rest.
+A staging file is Parquet, with the bars of several sources in order of symbol. So a few symbols
+are taken from hundreds of them without reading the rest.
 """
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from itertools import pairwise
 from pathlib import Path
 
@@ -14,7 +14,6 @@ import pyarrow.parquet as pq
 
 from ambang_pipelines.market.bars import FIELDS, Bars
 from ambang_pipelines.market.ingest.series import joined
-from ambang_pipelines.store.database import connect, quote_path
 
 SORTED_AT_ONCE = 2**20
 _SCHEMA = pa.schema(
@@ -38,28 +37,36 @@ def write_staged(path: Path, parts: Iterable[tuple[int, Bars]]) -> None:
             writer.write_table(_by_symbol(waiting), row_group_size=2**14)
 
 
-def read_staged(paths: Sequence[Path], wanted: Sequence[str]) -> Iterator[tuple[Path, int, Bars]]:
+def read_staged(paths: Sequence[Path], wanted: Collection[str]) -> Iterator[tuple[Path, int, Bars]]:
     """Yields the parts of the `wanted` symbols, each with its file and its source's key."""
-    if not paths:
-        return
-    listed, marks = ", ".join(map(quote_path, paths)), ", ".join("?" * len(wanted))
-    with connect() as connection:
-        # The pool runs several of these at once.
-        connection.execute("SET threads = 1")
-        table = connection.sql(
-            f"SELECT file_index, * FROM read_parquet([{listed}], hive_partitioning = false) "
-            f"WHERE symbol BETWEEN ? AND ? AND symbol IN ({marks})",
-            params=[min(wanted), max(wanted), *wanted],
-        ).to_arrow_table()
-    for batch in filter(len, table.to_batches()):
-        symbols = batch["symbol"].dictionary_encode()
-        files, keys = batch["file_index"].to_numpy(), batch["source"].to_numpy()
-        changes = np.diff(symbols.indices) != 0
-        changes |= (np.diff(files) != 0) | (np.diff(keys) != 0)
-        columns = {name: batch[name].to_numpy(zero_copy_only=False) for name in ("at", *FIELDS)}
-        for start, end in pairwise([0, *(np.flatnonzero(changes) + 1).tolist(), len(batch)]):
-            fields = {name: values[start:end] for name, values in columns.items()}
-            yield paths[files[start]], int(keys[start]), Bars(symbols[start].as_py(), **fields)
+    for path in paths:
+        for batch in _batches_with(path, wanted):
+            names, codes = (
+                batch["symbol"].dictionary.to_pylist(),
+                batch["symbol"].indices.to_numpy(),
+            )
+            keys = batch["source"].to_numpy()
+            changes = np.flatnonzero((np.diff(codes) != 0) | (np.diff(keys) != 0)) + 1
+            columns = {name: batch[name].to_numpy() for name in ("at", *FIELDS)}
+            for start, end in pairwise([0, *changes.tolist(), len(batch)]):
+                if names[codes[start]] in wanted:
+                    fields = {name: values[start:end] for name, values in columns.items()}
+                    yield path, int(keys[start]), Bars(names[codes[start]], **fields)
+
+
+def _batches_with(path: Path, wanted: Collection[str]) -> list[pa.RecordBatch]:
+    """Returns the file's row groups whose range of symbols meets that of the `wanted`."""
+    first, last = min(wanted), max(wanted)
+    with pq.ParquetFile(path) as file:
+        ranges = (
+            file.metadata.row_group(n).column(0).statistics for n in range(file.num_row_groups)
+        )
+        groups = [
+            n
+            for n, symbols in enumerate(ranges)
+            if not symbols.has_min_max or (symbols.min <= last and symbols.max >= first)
+        ]
+        return list(filter(len, file.read_row_groups(groups, use_threads=False).to_batches()))
 
 
 def _by_symbol(parts: list[tuple[int, Bars]]) -> pa.Table:
