@@ -5,7 +5,7 @@ on closing: over half the time of a small run. This one writes the same files. I
 events that only say that a table was handed to a step or stored, which are half of them all.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
 from functools import cached_property
 from typing import Any
@@ -28,6 +28,18 @@ class OpenEventLog(SqliteEventLogStorage):
     def store_event(self, event: dg.EventLogEntry) -> None:
         if event.dagster_event_type not in _LEFT_OUT:
             super().store_event(event)
+        if event.dagster_event and event.dagster_event.asset_key:
+            self._records.pop(event.dagster_event.asset_key, None)
+
+    def get_asset_records(self, asset_keys: Sequence[dg.AssetKey] | None = None) -> Sequence[Any]:
+        """Each step asks for those of its inputs. Under the study's lock, only we change them."""
+        if not asset_keys:
+            return super().get_asset_records(asset_keys)
+        unknown = [key for key in asset_keys if key not in self._records]
+        if unknown:
+            found = super().get_asset_records(unknown)
+            self._records |= {record.asset_entry.asset_key: record for record in found}
+        return [self._records[key] for key in asset_keys if key in self._records]
 
     def has_table(self, table_name: str) -> bool:
         return table_name in self._index_tables
@@ -45,6 +57,10 @@ class OpenEventLog(SqliteEventLogStorage):
 
     @cached_property
     def _engines(self) -> dict[str, Engine]:
+        return {}
+
+    @cached_property
+    def _records(self) -> dict[dg.AssetKey, Any]:
         return {}
 
     @cached_property

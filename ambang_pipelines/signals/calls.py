@@ -1,5 +1,6 @@
 """What any frame of calls can be asked: its signals, entries or markouts."""
 
+import numpy as np
 import pandas as pd
 
 from ambang_pipelines.signals.tables import OWN_HORIZON
@@ -27,4 +28,6 @@ def claims_probability(settings: SignalSettings | None, calls: pd.DataFrame) -> 
     """
     if settings and (not settings.is_probability or settings.probability):
         return settings.is_probability
-    return not (calls["confidence"].dropna() < 0.5).mean() >= 0.75
+    confidence = calls["confidence"].to_numpy(float, na_value=np.nan)
+    n_stated = np.count_nonzero(~np.isnan(confidence))
+    return not n_stated or np.count_nonzero(confidence < 0.5) < 0.75 * n_stated

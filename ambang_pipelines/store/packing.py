@@ -5,6 +5,7 @@ import zlib
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+import numpy as np
 import pandas as pd
 from pydantic_core import from_json, to_json
 
@@ -39,6 +40,7 @@ def unpack(batches: Sequence[str], types: Mapping[str, Any], kind: str) -> pd.Da
             places += [place] * size
             for name, values in columns.items():
                 values += batch.get(name, [None] * size)
-        return pd.DataFrame(columns | {"batch": places}).astype({**types, "batch": "int64"})
+        typed = {name: pd.array(values, dtype=types[name]) for name, values in columns.items()}
+        return pd.DataFrame(typed | {"batch": np.array(places, np.int64)}, copy=False)
     except (ValueError, TypeError, AttributeError, StopIteration, zlib.error):
         raise CheckFailed(f"records/{kind}.jsonl has a row that can't be read.", RESTORE) from None

@@ -98,10 +98,10 @@ def now() -> datetime:
     return datetime.now(UTC)
 
 
-@dg.resource
-def kept() -> dict[type, Any]:
-    """What several steps would each work out from the same tables. It lasts for one run."""
-    return {}
+@_of_study
+def kept(context: Any) -> dict[type, Any]:
+    """What several steps would each work out from the same inputs. It lasts for one run."""
+    return context.resources.study.kept
 
 
 RESOURCES = {

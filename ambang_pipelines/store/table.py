@@ -2,11 +2,12 @@
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cache, cached_property
 from typing import Any
 
 import numpy as np
 import pandas as pd
+from pandas.api.extensions import ExtensionArray
 
 
 class SchemaError(ValueError):
@@ -144,9 +145,8 @@ class Table:
 
     @cached_property
     def _no_rows(self) -> pd.DataFrame:
-        return pd.DataFrame(
-            {name: pd.array([], dtype=column.dtype) for name, column in self.columns.items()}
-        )
+        columns = {name: _no_values(column.dtype) for name, column in self.columns.items()}
+        return pd.DataFrame(columns, copy=False)
 
     def _faults(self, frame: pd.DataFrame) -> Iterator[str]:
         """Yields each way in which a typed frame breaks the contract."""
@@ -166,7 +166,8 @@ class Table:
     def _cast(self, name: str, values: pd.Series) -> pd.Series:
         dtype = self.columns[name].dtype
         if (self.columns[name].nullable or values.empty) and values.array.isna().all():
-            return pd.Series(None, index=values.index, dtype=dtype)
+            nulls = _no_values(dtype).take(np.full(len(values), -1), allow_fill=True)
+            return pd.Series(nulls, values.index, dtype)
         try:
             # Plain casts would turn a null into True, and 1.5 into 1; these refuse to.
             strict = {"bool": "boolean", "int64": "Int64"}.get(dtype, dtype)
@@ -176,6 +177,11 @@ class Table:
             raise SchemaError(
                 f"{self.name}.{name} is not {self.columns[name].kind}: {error}"
             ) from error
+
+
+@cache
+def _no_values(dtype: str) -> ExtensionArray:
+    return pd.array([], dtype=dtype)
 
 
 def _selected(frame: pd.DataFrame, names: list[str]) -> pd.DataFrame:

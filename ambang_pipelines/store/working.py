@@ -1,6 +1,7 @@
 """The working tables: what runs have computed so far, and which of it is still current."""
 
 from collections.abc import Collection, Iterable, Sequence
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -24,6 +25,7 @@ class WorkingTables:
         self.study, self.draft, self.folder = study, draft, study.build
         self.parts = dict((load_manifest(self.folder / WORKING) or Manifest()).parts)
         self.versions = settings_versions(study, draft=draft)
+        self.kept: dict[type, Any] = {}
         self._frames = LRUCache[tuple[str, ...], pd.DataFrame](_CACHED_CELLS, lambda f: f.size)
 
     def read(self, table: Table, parts: Sequence[Part]) -> pd.DataFrame:

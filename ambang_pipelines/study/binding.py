@@ -100,9 +100,10 @@ def bound_settings(
     if isinstance(section, Study) and not (section.signals and section.signals.strategy):
         harmless.add("strategies")
     bound: dict[str, Any] = {}
+    values = dict(section)
     for name, value in section.model_dump(mode="json", exclude=harmless).items():
         given, field = getattr(section, name), type(section).model_fields[name]
-        default = field.get_default(call_default_factory=True, validated_data=dict(section))
+        default = field.get_default(call_default_factory=True, validated_data=values)
         # Stating how the bars' prices are adjusted overrules what a vendor's layout implies.
         stated = isinstance(section, BarSettings) and name == "prices" and section.stated_prices
         if isinstance(given, SettingsSection):

@@ -25,7 +25,7 @@ from ambang_pipelines_tests.benchmarks import (
     strategy,
     study,
 )
-from ambang_pipelines_tests.benchmarks.processes import Cost, python
+from ambang_pipelines_tests.benchmarks.processes import Cost, beside, python
 
 Row = tuple[str, str, str, str]
 PARTS = ("statistics", "typical", "real", "factor", "log", "other")
@@ -94,12 +94,11 @@ def study_rows(folder: Path, scale: int) -> Iterator[Row]:
 
 def factor_rows(folder: Path) -> Iterator[Row]:
     small, large = (factor.write_study(folder / f"factor-{n}", n) for n in (200, 2000))
-    peer = factor.alphalens(small)
-    costs = {
-        "`evaluate`, with `ic` and `quantiles`": runs.evaluated(small, "ic", "quantiles"),
-        "a whole run": runs.from_nothing(small),
+    works = {
+        "`evaluate`, with `ic` and `quantiles`": lambda: runs.evaluated(small, "ic", "quantiles"),
+        "a whole run": lambda: runs.from_nothing(small),
     }
-    for work, ours in costs.items():
+    for work, (ours, peer) in beside(lambda: factor.alphalens(small), works).items():
         result = times(ours.cpu_seconds, peer.cpu_seconds, "CPU")
         yield f"A factor of 100,000 signals, {work}", str(ours), f"alphalens {peer}", result
     yield page_row("A factor of 100,000 signals", small)
@@ -114,16 +113,14 @@ def real_rows(folder: Path, real: Path) -> Iterator[Row]:
     for each in [copy, *copy.rglob("*/")]:
         each.chmod(0o755)
     works = {
-        "`evaluate`": runs.evaluated,
-        "quick": lambda study: runs.from_nothing(study, "--quick"),
-        "whole": runs.from_nothing,
-        "nothing changed": runs.again,
+        "`evaluate`": lambda: runs.evaluated(copy),
+        "quick": lambda: runs.from_nothing(copy, "--quick"),
+        "whole": lambda: runs.from_nothing(copy),
+        "nothing changed": lambda: runs.again(copy),
     }
-    for work, run in works.items():
-        before, ours, after = imports(), run(copy), imports()
-        peer = (before.cpu_seconds + after.cpu_seconds) / 2
-        beside = f"importing Dagster and pandas {peer:.1f} CPU s"
-        yield f"{real.name}, {work}", str(ours), beside, times(ours.cpu_seconds, peer, "CPU")
+    for work, (ours, peer) in beside(imports, works).items():
+        result = times(ours.cpu_seconds, peer.cpu_seconds, "CPU")
+        yield f"{real.name}, {work}", str(ours), f"importing Dagster and pandas {peer}", result
     yield page_row(real.name, copy)
 
 

@@ -1,9 +1,10 @@
 """Timing whole processes."""
 
+import statistics
 import subprocess
 import sys
 import time
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass
 
 # A child starts with its parent's peak memory, so a small process in between does the measuring.
 _MEASURE = """
@@ -34,6 +35,20 @@ def python(*args) -> Cost:
     unit = 1 if sys.platform == "darwin" else 1024
     cpu_seconds, peak = map(float, done.stdout.split())
     return Cost(time.perf_counter() - started, cpu_seconds, peak * unit / 1e9)
+
+
+def beside(peer, works: dict, rounds: int = 3) -> dict[str, tuple[Cost, Cost]]:
+    """Each work's median cost, and the peer's. They take turns, as a machine's speed wanders."""
+    ours, theirs = {name: [] for name in works}, []
+    for _ in range(rounds):
+        for name, work in works.items():
+            theirs.append(peer())
+            ours[name].append(work())
+    return {name: (_median(costs), _median(theirs)) for name, costs in ours.items()}
+
+
+def _median(costs: list[Cost]) -> Cost:
+    return Cost(*map(statistics.median, zip(*map(astuple, costs), strict=True)))
 
 
 def best_of(times: int, **contenders) -> dict[str, float]:

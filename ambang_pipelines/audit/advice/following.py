@@ -6,6 +6,7 @@ have one interval here and in `edge`, and the same guards.
 """
 
 from collections.abc import Iterable, Iterator, Mapping
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -17,7 +18,7 @@ from ambang_pipelines.audit.answer import GATE
 from ambang_pipelines.audit.edge.gains import (
     ALPHA,
     ALPHA_SHARES,
-    guarded_tests,
+    guarded_columns,
     sessions_for_interval,
 )
 from ambang_pipelines.audit.edge.pieces import Pieces
@@ -53,9 +54,9 @@ def running_following(
         alpha = ALPHA * ALPHA_SHARES[GATE] / n_horizons / len(rule.grouping.names)
         taken = calls.assign(gated=rule.weights > 0)
         group = rule.grouping.codes
-        tests = guarded_tests(taken, rule.pieces, rule.horizon, GATE, group, earlier, alpha)
-        net = {name: tests[name].to_numpy() - cost_bps for name in _NET_OF_COST}
-        yield rule, alpha, tests.assign(**net, net_bps=net["estimate_bps"])
+        tests = guarded_columns(taken, rule.pieces, rule.horizon, GATE, group, earlier, alpha)
+        tests |= {name: tests[name] - cost_bps for name in _NET_OF_COST}
+        yield rule, alpha, pd.DataFrame(tests | {"net_bps": tests["estimate_bps"]})
 
 
 def find_following(
@@ -71,19 +72,29 @@ def find_following(
     A source has its row even if a rule has yet to take a call of it.
     """
     gates, thresholds = learn_gates(calls, markouts, audit)
-    rules, found = rules_of(calls, gates, pieces), []
-    for rule, alpha, tests in running_following(calls, rules, earlier, n_horizons, audit.cost_bps):
-        by_group = tests.groupby("group")
-        last = by_group.tail(1).assign(**shape_of_gains(by_group))
-        needed = max(sessions_for_interval(rule.pieces.n_accruing), first_finite_bar(alpha))
-        last = last.set_index("group").reindex(np.arange(len(rule.grouping.names))).reset_index()
-        found.append(rule.labelled(last).assign(alpha=alpha, sessions_needed=needed))
-    tests = pd.concat(found, ignore_index=True).fillna({"n_calls": 0, "n_sessions": 0})
+    rules = rules_of(calls, gates, pieces)
+    tests = _latest(running_following(calls, rules, earlier, n_horizons, audit.cost_bps))
     is_gain = (tests["net_bps"] > 0) & (tests["n_sessions"] >= tests["sessions_needed"])
     tests = tests.assign(**_guards_that_decide(tests), skewed=wins_small(tests) & is_gain)
     chosen = thresholds.loc[thresholds["chosen"], ["source", "horizon", "gate"]]
     tests = FOLLOWING.typed(tests).merge(chosen.assign(rule=LEARNED_GATE), "left")
     return FOLLOWING.typed(tests[list(FOLLOWING.columns)])
+
+
+def _latest(running: Iterable[tuple[FollowRule, float, pd.DataFrame]]) -> pd.DataFrame:
+    """Returns a row for each rule and each of its sources, with the last test that it has had."""
+    keys: list[dict[str, Any]] = []
+    sessions, owners = [], []
+    for rule, alpha, tests in running:
+        sessions.append(tests)
+        owners.append(len(keys) + tests["group"].to_numpy())
+        needed = max(sessions_for_interval(rule.pieces.n_accruing), first_finite_bar(alpha))
+        key = {"horizon": rule.horizon, "rule": rule.name, "alpha": alpha}
+        keys += [key | {"source": name, "sessions_needed": needed} for name in rule.grouping.names]
+    every = pd.concat(sessions).assign(owner=np.concatenate(owners)).reset_index(drop=True)
+    by_owner = every.groupby("owner")
+    last = every.assign(**shape_of_gains(by_owner)).drop_duplicates("owner", keep="last")
+    return pd.DataFrame(keys).join(last.set_index("owner")).fillna({"n_calls": 0, "n_sessions": 0})
 
 
 def _guards_that_decide(tests: pd.DataFrame) -> dict[str, list[str | None]]:

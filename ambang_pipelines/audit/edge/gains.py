@@ -68,7 +68,7 @@ def running_tests(
         for question in QUESTIONS:
             for horizon, cut in pieces.items():
                 share = alpha * ALPHA_SHARES[question] / len(pieces) / len(labels)
-                tests = _guarded(calls, cut, horizon, question, group, earlier, share)
+                tests = guarded_columns(calls, cut, horizon, question, group, earlier, share)
                 tests["session"] = dates[tests["session"]].astype("datetime64[us]")
                 key = {"source": labels.take(tests["group"]), "question": question}
                 yield pd.DataFrame(tests | key | {"horizon": horizon}, copy=False)
@@ -88,11 +88,11 @@ def guarded_tests(
     Only a row that clears its bar in favour has `floor_bps` and `lopsided`. Its `low_bps` is then
     no higher than the floor, and null if another guard fails. `unguarded_low_bps` is the bar's own.
     """
-    tests = _guarded(calls, pieces, horizon, question, group, earlier, alpha)
+    tests = guarded_columns(calls, pieces, horizon, question, group, earlier, alpha)
     return pd.DataFrame(tests, copy=False)
 
 
-def _guarded(
+def guarded_columns(
     calls: pd.DataFrame,
     pieces: Pieces,
     horizon: Horizon,
@@ -101,6 +101,7 @@ def _guarded(
     earlier: ReturnGrid,
     alpha: float,
 ) -> Columns:
+    """Returns the columns of `guarded_tests`."""
     gains = _session_sums(calls, pieces, question, group)
     tests = _tests_so_far(gains, question, pieces.n_accruing, alpha)
     weights = weights_of(calls)[question] * sizes_of(pieces, question)

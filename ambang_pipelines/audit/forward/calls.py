@@ -76,6 +76,8 @@ def price_witnessed(calls: pd.DataFrame, market: Market, audit: AuditSettings) -
 
 def price_former(former: pd.DataFrame, market: Market, audit: AuditSettings) -> pd.DataFrame:
     """Returns the markouts of the former calls that the audit would take, if they were back."""
+    if former.empty:
+        return MARKOUTS.empty()
     calendar = market.conventions.calendar
     days = posting_days(former["posted_at"], calendar.zone, None)
     first, last = audit.start or calendar.dates[1], audit.end or calendar.dates[-2]
@@ -115,6 +117,8 @@ def weigh_forward(
     A call that has `pieces` on record takes part, even if its bars are gone or have become the
     benchmark's.
     """
+    if markouts.empty:
+        return FORWARD_CALLS.empty()
     known = markouts[["signal_id", "source", "call_id", "gate"]].drop_duplicates("signal_id")
     if known["source"].notna().any():
         known["source"] = known["source"].fillna(UNNAMED)
@@ -135,6 +139,8 @@ def _known_at(calls: pd.DataFrame) -> pd.Series:
 
 
 def _price(calls: pd.DataFrame, market: Market, audit: AuditSettings) -> pd.DataFrame:
+    if calls.empty:
+        return MARKOUTS.empty()
     calls = calls.assign(funnel_stage="equities")
     has_own = calls["horizon"].notna()
     books = [calls[~has_own], calls[has_own].rename(columns={"horizon": OWN_HORIZON})]

@@ -251,5 +251,7 @@ def _unvoided(rows: list[Row], name: str, types: Mapping[str, Any]) -> pd.DataFr
         return found.assign(batch=np.array(places, np.int64)[found["batch"]])
 
     found, voided = of(name, types), of("voided", {"call_id": "int64"})
-    voided_at = found["call_id"].map(voided.groupby("call_id")["batch"].max())
-    return found[~(found["batch"] < voided_at)].drop(columns="batch")
+    if len(voided):
+        voided_at = found["call_id"].map(voided.groupby("call_id")["batch"].max())
+        found = found[~(found["batch"] < voided_at)]
+    return found.drop(columns="batch")

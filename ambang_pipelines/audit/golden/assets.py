@@ -1,6 +1,7 @@
 """The golden cases: as a blocking check on the markouts, and as a table."""
 
 from collections.abc import Iterator
+from typing import Any
 
 import dagster as dg
 import pandas as pd
@@ -69,9 +70,13 @@ def golden(
 @dg.asset(**declare(GOLDEN_CASES, group=GROUP))
 @incremental
 def golden_cases(
-    markouts: pd.DataFrame, bar_files: pd.DataFrame, golden_file: InputFiles, draft: bool
+    markouts: pd.DataFrame,
+    bar_files: pd.DataFrame,
+    golden_file: InputFiles,
+    draft: bool,
+    kept: dict[type, Any],
 ) -> pd.DataFrame:
-    file = GoldenFile.of(golden_file.study, bar_files)
+    file: GoldenFile = kept.get(GoldenFile) or GoldenFile.of(golden_file.study, bar_files)
     comparison = file.check(markouts, file.study.horizons, draft=draft)
     warn(*file.warnings(comparison))
     return comparison.cases

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import lru_cache
 
 import pandas as pd
 
@@ -128,7 +127,12 @@ def check_golden(working: WorkingTables, horizons: Sequence[str]) -> Comparison:
     return golden_file_of(working).check(markouts, horizons, draft=working.draft)
 
 
-@lru_cache(maxsize=1)
 def golden_file_of(working: WorkingTables) -> GoldenFile:
     """Returns a run's golden file, which is read once. Ask only when its markouts are stored."""
-    return GoldenFile.of(working.study, working.read(BAR_FILES, working.parts_of(BAR_FILES, ())))
+    if GoldenFile not in working.kept:
+        # Files are versioned before they are read.
+        working.version("golden_file")
+        bar_files = working.read(BAR_FILES, working.parts_of(BAR_FILES, ()))
+        working.kept[GoldenFile] = GoldenFile.of(working.study, bar_files)
+    file: GoldenFile = working.kept[GoldenFile]
+    return file
