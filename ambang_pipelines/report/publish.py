@@ -78,6 +78,8 @@ def publish(
 ) -> Tables:
     """Publishes `tables`. Every other table of the catalog is published empty, or as `skipped`."""
     study, build = working.study, working.folder
+    # No step is left to use it, and the page needs the room.
+    working.kept.clear()
     results = audited_results(working, tables, skipped)
     parts = [part for table in tables for part in working.parts_of(table, study.horizons)]
     others = [

@@ -47,8 +47,10 @@ class Tables:
         return read_parts(self.folder, table, self.manifest.parts_of(table.name))
 
 
-def read_parts(folder: Path, table: "Table", parts: Iterable[Part]) -> pd.DataFrame:
-    frames = [load_part(folder, part) for part in parts]
+def read_parts(
+    folder: Path, table: "Table", parts: Iterable[Part], columns: list[str] | None = None
+) -> pd.DataFrame:
+    frames = [load_part(folder, part, columns) for part in parts]
     if not frames:
         return table.empty()
     rows = pa.concat_tables(frames)
@@ -67,7 +69,7 @@ def reads_back_as_it_is(table: "Table", frame: pd.DataFrame) -> bool:
     return all(str(dtype) in _LASTING_TYPES for dtype in extra)
 
 
-def load_part(folder: Path, part: Part) -> pa.Table:
+def load_part(folder: Path, part: Part, columns: list[str] | None = None) -> pa.Table:
     """Returns the part's rows, once its bytes have matched their hash."""
     try:
         data = (folder / part.file).read_bytes()
@@ -75,7 +77,7 @@ def load_part(folder: Path, part: Part) -> pa.Table:
         data = b""
     if hashlib.sha256(data).hexdigest() != part.sha256:
         raise damaged(folder, part)
-    return pq.ParquetFile(pa.BufferReader(data)).read(use_threads=False)
+    return pq.ParquetFile(pa.BufferReader(data)).read(columns, use_threads=False)
 
 
 def was_skipped(name: str) -> InputError:
@@ -140,10 +142,13 @@ def _as_arrow(table: "Table", frame: pd.DataFrame) -> pa.Table:
 
 @dataclass(frozen=True, eq=False)
 class StoredTable:
-    """A table that is read only when asked for. The files that it names are under `folder`."""
+    """A table that is read only when asked for. The files that it names are under `folder`.
+
+    `read()` gives it whole. `read(columns)` gives at least those, and may spare the rest.
+    """
 
     folder: Path
-    read: Callable[[], pd.DataFrame]
+    read: Callable[..., pd.DataFrame]
 
 
 class DeferredFrame(StoredTable):

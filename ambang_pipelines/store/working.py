@@ -28,8 +28,15 @@ class WorkingTables:
         self.kept: dict[type, Any] = {}
         self._frames = LRUCache[tuple[str, ...], pd.DataFrame](_CACHED_CELLS, lambda f: f.size)
 
-    def read(self, table: Table, parts: Sequence[Part]) -> pd.DataFrame:
-        """Most steps read the same few tables, which are decoded once."""
+    def read(
+        self, table: Table, parts: Sequence[Part], columns: list[str] | None = None
+    ) -> pd.DataFrame:
+        """Most steps read the same few tables, which are decoded once.
+
+        Of one that is too large to keep, only the `columns` are decoded, if any are named.
+        """
+        if columns and sum(part.rows for part in parts) * len(table.columns) > _CACHED_CELLS:
+            return read_parts(self.folder, table, parts, columns)
         files = tuple(part.file for part in parts)
         frame = self._frames.get(files)
         if frame is None:

@@ -1,7 +1,6 @@
 """What the matured calls teach, the advice, and the replay."""
 
 from collections.abc import Sequence
-from functools import partial
 
 import dagster as dg
 import pandas as pd
@@ -14,7 +13,7 @@ from ambang_pipelines.audit.advice.deciding import (
     with_sizing,
 )
 from ambang_pipelines.audit.advice.following import find_following
-from ambang_pipelines.audit.advice.learning import learn
+from ambang_pipelines.audit.advice.learning import LEARNED_FROM, learn
 from ambang_pipelines.audit.advice.replay import replay, summarize
 from ambang_pipelines.audit.advice.rules import rules_of
 from ambang_pipelines.audit.advice.tables import (
@@ -45,6 +44,7 @@ from ambang_pipelines.market.market import Market
 from ambang_pipelines.market.risk import ReturnGrid
 from ambang_pipelines.signals.calls import claims_probability
 from ambang_pipelines.store.assets import AFTER_THE_ANSWER, declare, incremental
+from ambang_pipelines.store.parts import StoredTable
 from ambang_pipelines.study.audit import AuditSettings
 from ambang_pipelines.study.scopes import COST
 from ambang_pipelines.study.settings import Study
@@ -84,8 +84,9 @@ def replay_each_rule(
 
 @dg.asset(**declare(FOLLOWING, group=GROUP, scopes=[COST]))
 @incremental
-def following(cut: CutCalls, markouts: pd.DataFrame, audit: AuditSettings) -> pd.DataFrame:
-    return find_following(cut.calls, markouts, cut.pieces, cut.earlier, audit, len(cut.pieces))
+def following(cut: CutCalls, markouts: StoredTable, audit: AuditSettings) -> pd.DataFrame:
+    exits = markouts.read(LEARNED_FROM)
+    return find_following(cut.calls, exits, cut.pieces, cut.earlier, audit, len(cut.pieces))
 
 
 @dg.asset(**declare(FORWARD_FOLLOWING, group=GROUP, scopes=[COST]))
@@ -137,7 +138,7 @@ def advice(
     revisions: pd.DataFrame,
     forward_assumptions: pd.DataFrame,
     plan: pd.DataFrame,
-    markouts: pd.DataFrame,
+    markouts: StoredTable,
     forward_calls: pd.DataFrame,
     forward_markouts: pd.DataFrame,
     daily_returns: pd.DataFrame,
@@ -168,8 +169,8 @@ def advice(
     if advised["action"].isin([FOLLOW, PROMISING]).any():
         model = StyleModel.of(ReturnGrid.of(daily_returns, market.conventions.calendar), market)
         calls = {
-            FOLLOW: partial(with_sources, forward_markouts, forward_calls),
-            PROMISING: partial(with_sources, markouts, edge_calls),
+            FOLLOW: lambda: with_sources(forward_markouts, forward_calls),
+            PROMISING: lambda: with_sources(markouts.read(), edge_calls),
         }
         advised = with_style(advised, calls, model, given.phrases)
     return with_plan(advised, plan)

@@ -33,6 +33,9 @@ from ambang_pipelines.study.horizons import Horizon
 LEVELS = np.arange(101) / 100
 FEWEST_CALLS = 30
 CALLS_AT_ENDS = 50
+_EXIT = ["status", "t0", "exit_at", "adjusted_bps"]
+# All that is read of the markouts.
+LEARNED_FROM = ["signal_id", "horizon", *_EXIT]
 _NEVER = np.iinfo(np.int64).max
 Row = dict[str, Any]
 
@@ -128,12 +131,12 @@ def _outcomes(
     calls: pd.DataFrame, markouts: pd.DataFrame, audit: AuditSettings
 ) -> Iterator[tuple[Horizon, pd.DataFrame, Outcomes]]:
     """Yields each horizon, with the ids, sources and outcomes of its calls with a confidence."""
-    calendar, exits = audit_calendar(audit), ["status", "t0", "exit_at", "adjusted_bps"]
+    calendar = audit_calendar(audit)
     calls = taking_part(calls[["signal_id", "role", "source", "confidence", "session"]])
     calls = calls[calls["confidence"].notna()]
     for horizon in audit.horizons:
-        its = markouts[["signal_id", *exits]][markouts["horizon"] == horizon]
-        its = matched(calls, its, *exits)
+        its = markouts[["signal_id", *_EXIT]][markouts["horizon"] == horizon]
+        its = matched(calls, its, *_EXIT)
         confidence, bps = its["confidence"].to_numpy(float), its["adjusted_bps"].to_numpy(float)
         # An exit bar is final only once the horizon has run out.
         due = to_stamps(its["t0"]) + (horizon.minutes or 0) * MINUTE

@@ -23,6 +23,7 @@ from ambang_pipelines.market.market import Market
 from ambang_pipelines.stats.pool import Pool
 from ambang_pipelines.store.assets import declare, incremental, records
 from ambang_pipelines.store.manifest import PUBLISHED
+from ambang_pipelines.store.parts import StoredTable
 from ambang_pipelines.store.records import Records
 from ambang_pipelines.study.audit import AuditSettings
 from ambang_pipelines.study.horizons import Horizon
@@ -61,8 +62,8 @@ def settings_tried(
 @dg.asset(**declare(HYPOTHESES, group=GROUP, scopes=BOUND), deps=[SETTINGS_TRIED.name])
 @incremental
 def hypotheses(
-    markouts: pd.DataFrame,
-    signals: pd.DataFrame,
+    markouts: StoredTable,
+    signals: StoredTable,
     market: Market,
     edge_calls: pd.DataFrame,
     edge_sessions: pd.DataFrame,
@@ -79,16 +80,16 @@ def hypotheses(
     if not (register.locks() or settings.hypothesis):
         return HYPOTHESES.empty()
     # A claim is judged even where the study has stopped marking its calls' own horizon.
-    signals = signals.replace({"funnel_stage": {"other_horizon": "equities"}})
-    equities = equity_signals(signals)
+    calls = signals.read().replace({"funnel_stage": {"other_horizon": "equities"}})
+    equities, marked = equity_signals(calls), markouts.read()
 
     @cache
     def sample_at(horizon: Horizon) -> Sample:
         if horizon in audit.horizons:
-            rows = markouts[markouts["horizon"] == horizon]
+            rows = marked[marked["horizon"] == horizon]
             return Sample(with_betas(rows, market), horizon, audit, pool)
         # A horizon that the study no longer marks is priced here, so that its verdict still shows.
-        rows = reprice_signals(signals, market, [horizon], audit)
+        rows = reprice_signals(calls, market, [horizon], audit)
         register.record_shown(rows)
         record_data_seen(register, register.locks(), rows, equities)
         return Sample(with_betas(rows, market), horizon, audit, pool)

@@ -66,7 +66,7 @@ class Register:
 
     def record_shown(self, markouts: pd.DataFrame) -> None:
         """Record how far each horizon's outcomes reach, where that is further than ever before."""
-        priced = markouts.dropna(subset="adjusted_bps")
+        priced = markouts.loc[markouts["adjusted_bps"].notna(), ["horizon", "session"]]
         before = self.shown()
         facts = [
             {"horizon": horizon, "through": last.date().isoformat()}
