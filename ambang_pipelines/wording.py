@@ -80,7 +80,7 @@ def percent(bps: float, *, exact: bool = False) -> str:
     elif exact and 0 < abs(bps) < 0.005:
         # A cost that was typed as a fraction must not pass for none.
         digits = 2 - math.floor(math.log10(abs(bps)))
-    return f"{bps / 100:z,.{digits}f}%".replace("-", "−")
+    return f"{figure(bps / 100, f',.{digits}f')}%"
 
 
 def signed_percent(bps: float) -> str:
@@ -102,7 +102,18 @@ def share(fraction: float) -> str:
 
 def signed(value: float, digits: int = 0) -> str:
     """With its sign, and a true minus. What rounds to zero is +0."""
-    return f"{value:+z,.{digits}f}".replace("-", "−")
+    return figure(value, f"+,.{digits}f")
+
+
+def figure(value: float, spec: str) -> str:
+    """Returns the number by a format such as "+.1%", with a true minus, and never as −0."""
+    sign = "+" if spec.startswith("+") else ""
+    return f"{value:{sign}z{spec.removeprefix('+')}}".replace("-", "−")
+
+
+def sentences(*texts: object) -> str:
+    """Returns the texts in one. What is empty, missing or false is no text, and is left out."""
+    return " ".join(text for text in texts if isinstance(text, str) and text)
 
 
 def sentence(clause: str) -> str:

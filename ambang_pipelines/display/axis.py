@@ -6,6 +6,8 @@ from dataclasses import dataclass
 
 import pandas as pd
 
+from ambang_pipelines.wording import figure
+
 Tick = tuple[float, str]
 
 _MARGIN = 0.04
@@ -29,7 +31,7 @@ class Axis:
 
 
 def plain(value: float) -> str:
-    return f"{value + 0.0:,.12g}".replace("-", "−")
+    return figure(value, ",.12g")
 
 
 def percent(value: float) -> str:

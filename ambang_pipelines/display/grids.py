@@ -9,7 +9,7 @@ import pandas as pd
 
 from ambang_pipelines.display.blocks import Fold, Grid, Text
 from ambang_pipelines.display.charts import Tag
-from ambang_pipelines.wording import clipped, share
+from ambang_pipelines.wording import clipped, figure, share
 
 MOST_ROWS = 100
 # A list of faults needs only enough rows to show their kind.
@@ -72,7 +72,7 @@ def percent(head: str, name: str) -> GridColumn:
 
 
 def decimal(head: str, name: str, spec: str = "+.2f") -> GridColumn:
-    return column(head, name, lambda value: _minus(f"{value:{spec}}"))
+    return column(head, name, lambda value: figure(value, spec))
 
 
 def day(head: str, name: str, spec: str = "%Y-%m-%d") -> GridColumn:

@@ -11,6 +11,8 @@ from ambang_pipelines.audit.markouts.statuses import PRICED, STATUSES
 from ambang_pipelines.audit.ranks.statistics import estimate_horizons, statistics_table
 from ambang_pipelines.errors import InputError, suggest
 from ambang_pipelines.reading import Column, cells_of
+from ambang_pipelines.signals.sides import DIRECTIONS
+from ambang_pipelines.signals.values import side_of, word_key
 from ambang_pipelines.stats.pool import threads as thread_pool
 from ambang_pipelines.study.audit import AuditSettings
 from ambang_pipelines.study.horizons import Horizon
@@ -19,11 +21,6 @@ from ambang_pipelines.wording import count, listing
 
 REQUIRED = ("symbol", "t0", "direction", "confidence", "horizon", "adjusted_bps")
 OPTIONAL = ("status", "session", "cluster_id")
-
-_SIDES = {
-    **dict.fromkeys(["bullish", "buy", "long", "up", "1", "+1", "1.0"], "BULLISH"),
-    **dict.fromkeys(["bearish", "sell", "short", "down", "-1", "-1.0"], "BEARISH"),
-}
 
 
 def compute_statistics(
@@ -153,8 +150,8 @@ def _spelled(values: pd.Series, spell: Callable[[str], str]) -> pd.Series:
 
 
 def _side(text: str) -> str:
-    side = _SIDES.get(text.strip().lower())
-    if side is None:
+    side = side_of(word_key(text), {})
+    if side is None or side not in DIRECTIONS:
         raise ValueError("Write BULLISH or BEARISH (or 1 or -1), and leave neutral rows out.")
     return side
 

@@ -13,7 +13,7 @@ from ambang_pipelines.monitor.verdict import DEGRADED, INSUFFICIENT_DATA, OK, ga
 from ambang_pipelines.store.results import Results, remembered
 from ambang_pipelines.study import Study
 from ambang_pipelines.study.monitor import MonitorSettings
-from ambang_pipelines.wording import count, listing
+from ambang_pipelines.wording import count, figure, listing
 
 # Below this, an OK that rests on power alone says little, whatever min_power was set to.
 _CONVINCING_POWER = 0.8
@@ -240,7 +240,7 @@ def _numbers(row: Any) -> Iterator[str]:
 
 
 def _signed(value: float | None, spelling: str = "+.2f") -> str:
-    return "undefined" if value is None else format(value, spelling).replace("-", "−")
+    return "undefined" if value is None else figure(value, spelling)
 
 
 def _chance(power: float) -> str:

@@ -15,7 +15,7 @@ from ambang_pipelines.monitor.stress import jumps_text
 from ambang_pipelines.monitor.verdict import DEGRADED, OK, gate_low
 from ambang_pipelines.stats.sequential import FIRST_LOOK, MOST_GAINS, SequentialBound
 from ambang_pipelines.study.monitor import MonitorSettings
-from ambang_pipelines.wording import count, listing
+from ambang_pipelines.wording import count, listing, sentences
 
 _AMEND = "Put it back, or say why with `ambang amend`."
 _NOT_DECISIVE = "none that could decide it"
@@ -133,7 +133,9 @@ def min_live_trading_days(standing: Standing, now: datetime) -> Outcome:
         and f"The earliest date is {earliest}.",
         missed and f"{count(missed, 'session')} had no mark.",
     )
-    return Outcome(n >= least and not is_too_flat, str(n), f"at least {least}", _joined(*notes))
+    return Outcome(
+        n >= least and not is_too_flat, str(n), f"at least {least}", sentences(*notes) or None
+    )
 
 
 def forward_sharpe_lower(standing: Standing, now: datetime) -> Outcome:
@@ -157,7 +159,7 @@ def beats_benchmark(standing: Standing, now: datetime) -> Outcome | None:
         note = f"Its return less that of {name} does not vary, so it has no Sharpe ratio."
         return replace(outcome, note=note)
     what = f"The lower bound on the Sharpe ratio of its return less that of {name}."
-    return replace(outcome, note=_joined(what, outcome.note))
+    return replace(outcome, note=sentences(what, outcome.note) or None)
 
 
 def _above_zero(
@@ -203,7 +205,7 @@ def oos_monitor_verdict(standing: Standing, now: datetime) -> Outcome:
         is_superseded and "It counted every call, before costs, so its month is read anew.",
         verdict != DEGRADED == standing.curve.current.verdict and "Today's reading is DEGRADED.",
     )
-    return Outcome(verdict != DEGRADED, verdict, f"not {DEGRADED}", _joined(*notes))
+    return Outcome(verdict != DEGRADED, verdict, f"not {DEGRADED}", sentences(*notes) or None)
 
 
 def retire_streak(standing: Standing, now: datetime) -> Outcome:
@@ -241,7 +243,7 @@ def fresh_data(standing: Standing, now: datetime) -> Outcome:
 
 def rules_unchanged(standing: Standing, now: datetime) -> Outcome:
     changes, twins, removed = standing.changed_rules, standing.judged_before_as, standing.removed
-    faults = _joined(
+    faults = sentences(
         changes and f"Changed: {'; '.join(changes)}.",
         twins and f"The same curve had verdicts before, as {listing(twins)}.",
         removed and f"The ledger has verdicts for {listing(removed)}, with no monitor now.",
@@ -305,8 +307,3 @@ CRITERIA: tuple[Callable[[Standing, datetime], Outcome | None], ...] = (
 
 def _signed(ratio: float | None) -> str:
     return "undefined" if ratio is None else f"{ratio:+.3f}"
-
-
-def _joined(*sentences: object) -> str | None:
-    """Returns the sentences that apply: one that does not is falsy."""
-    return " ".join(str(sentence) for sentence in sentences if sentence) or None

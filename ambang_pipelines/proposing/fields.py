@@ -56,7 +56,7 @@ def absent(cells: Cells, found: dict[str, Column], name: str) -> Setting | None:
         return None
     likely = [column.name for column in columns.candidates(cells, found, name)]
     if name == "symbol" and not likely:
-        comment = "No column holds a ticker. Name the one that these signals are about."
+        comment = "No column holds a ticker. Name the one that these calls are about."
         return Setting("question", comment, {"constants": {"symbol": "TICKER"}})
     if name == "symbol" and len(likely) == 1 and likely[0].lower() in ("pair", "coin"):
         return Setting("found", "", {"columns": {name: likely[0]}})

@@ -44,9 +44,7 @@ def nesting(inputs: Inputs, cells: Cells, settings: SignalSettings) -> Setting |
     best = max(merits, key=lambda name: merits[name])
     others = [f'"{name}"' for name in merits if name != best and merits[name][0] == merits[best][0]]
     also = f" Signals are also in {listing(others)}." if others else ""
-    return Setting(
-        "found", f"One signal for each item of this nested list.{also}", {"records": best}
-    )
+    return Setting("found", f"One call for each item of this nested list.{also}", {"records": best})
 
 
 def _fields_in(cells: Cells) -> int:

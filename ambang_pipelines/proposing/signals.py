@@ -105,7 +105,7 @@ def _next_setting(inputs: Inputs, log: Log, exchange_zone: str, bars: str | None
     if not len(cells):
         if cells.filtered:
             raise InputError(f"where leaves none of the {count(cells.filtered, 'row')}.")
-        raise InputError(f"{cells.name} has no rows.", "Give it one row for each signal.")
+        raise InputError(f"{cells.name} has no rows.", "Give it one row for each call.")
     line = (
         trades.freqtrade(cells, log.proposal)
         or trades.trading_agents(cells, log.proposal)
@@ -188,5 +188,5 @@ def _own_horizon(log: Log) -> Setting | None:
 
 def _key(found: dict[str, Column]) -> Setting:
     same = "platform and post_external_id" if "post_external_id" in found else "every column"
-    comment = f"Rows that agree in {same} are one signal. To go by other columns:"
+    comment = f"Rows that agree in {same} are one call. To go by other columns:"
     return Setting("option", comment, {"key": ["posted_at", "symbol"]})

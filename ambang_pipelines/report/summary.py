@@ -58,7 +58,7 @@ from ambang_pipelines.signals.findings import stages
 from ambang_pipelines.signals.tables import FUNNEL
 from ambang_pipelines.store.results import Results, remembered
 from ambang_pipelines.study import Study
-from ambang_pipelines.wording import clipped, count, listing, percent, short_names
+from ambang_pipelines.wording import clipped, count, listing, percent, sentences, short_names
 
 MOST_SOURCES = 7
 MOST_MONITORS = 8
@@ -200,8 +200,8 @@ def _scope(calls: pd.DataFrame) -> str:
 
 
 def _read_as(results: Results, horizon: str) -> Statement:
-    detail = _joined(worked_call(results, horizon), not_used(results))
-    aside = _joined(_left_out(results), other_horizons(results, horizon))
+    detail = sentences(worked_call(results, horizon), not_used(results))
+    aside = sentences(_left_out(results), other_horizons(results, horizon))
     return Statement("Read as", "funnel", meaning_of_a_row(results, horizon), detail, aside=aside)
 
 
@@ -247,17 +247,17 @@ def _answers(said: pd.DataFrame, n_sources: int) -> Iterator[Statement]:
     if threshold and not (own[GATE] or _has_news(threshold)):
         del pooled[GATE]
         if threshold.verdict == NO_EVIDENCE:
-            own[CONFIDENCE] = _joined(own[CONFIDENCE], threshold.short)
+            own[CONFIDENCE] = sentences(own[CONFIDENCE], threshold.short)
         elif pooled[CALLS].verdict != TOO_SHORT:
-            own[CONFIDENCE] = _joined(own[CONFIDENCE], threshold.size)
+            own[CONFIDENCE] = sentences(own[CONFIDENCE], threshold.size)
     for question in (name for name in _LABELS if name in pooled):
         row = pooled[question]
         detail = _details(row)
         if question == CONFIDENCE and CALIBRATION in pooled:
-            detail = _joined(detail, pooled[CALIBRATION].short, pooled[CALIBRATION].size)
+            detail = sentences(detail, pooled[CALIBRATION].short, pooled[CALIBRATION].size)
         if question == WHOM and row.verdict in (UNPROVEN, WAIT, AVOID) and pd.isna(row.doubt):
             # Its figure is the one that the answer on the calls gave.
-            detail = _joined(row.besides)
+            detail = sentences(row.besides)
             if n_sources < 2 and not detail:
                 continue
         anchor = "why" if question == WHY else f"edge-{question}"
@@ -270,12 +270,7 @@ def _has_news(row: Any) -> bool:
 
 
 def _details(row: Any) -> str:
-    return _joined(row.size, row.doubt, row.besides)
-
-
-def _joined(*sentences: Any) -> str:
-    """Returns the sentences as one text, without those that are empty or null."""
-    return " ".join(text for text in sentences if pd.notna(text) and text)
+    return sentences(row.size, row.doubt, row.besides)
 
 
 def _own_verdicts(said: pd.DataFrame, question: str) -> str:
@@ -287,7 +282,7 @@ def _own_verdicts(said: pd.DataFrame, question: str) -> str:
             finding = None
         elif pd.notna(row.doubt) and row.verdict != WITHHELD:
             finding = f"{finding.removesuffix('.')}, but not beyond doubt."
-        sources[_joined(finding, row.besides)].append(row.label)
+        sources[sentences(finding, row.besides)].append(row.label)
     return " ".join(
         f"For {listing(names, MOST_NAMED)}, {found[0].lower()}{found[1:]}"
         for found, names in sources.items()

@@ -30,4 +30,4 @@ def claims_probability(settings: SignalSettings | None, calls: pd.DataFrame) -> 
         return settings.is_probability
     confidence = calls["confidence"].to_numpy(float, na_value=np.nan)
     n_stated = np.count_nonzero(~np.isnan(confidence))
-    return not n_stated or np.count_nonzero(confidence < 0.5) < 0.75 * n_stated
+    return not n_stated or bool(np.count_nonzero(confidence < 0.5) < 0.75 * n_stated)

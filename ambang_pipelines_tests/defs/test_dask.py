@@ -17,6 +17,11 @@ from ambang_pipelines_tests.studies import ROOT, free_port, published_hashes
 DASK = [sys.executable, "-m", "dask"]
 
 
+@pytest.fixture(autouse=True)
+def short_series_are_spread_too(monkeypatch):
+    monkeypatch.setattr("ambang_pipelines.market.market.POOLED_FROM", 0)
+
+
 @pytest.fixture
 def cluster(tmp_path):
     address = f"tcp://127.0.0.1:{free_port()}"

@@ -58,3 +58,19 @@ def test_a_run_of_the_command_is_forgotten_with_its_checks(ran, monkeypatch):
         forget_old_runs(instance, ran)
         assert (instance.get_run_ids(), history(golden, limit=9)) == ([], [])
     assert [*(ran / ".dagster/history/runs").glob("*-*")] == []
+
+
+def test_dagsters_own_storage_reads_a_run_of_the_command(ran):
+    with dg.DagsterInstance.from_config(str(dagster_home(ran))) as instance:
+        (run_id,) = instance.get_run_ids()
+        events = instance.all_logs(run_id, dg.DagsterEventType.ASSET_MATERIALIZATION)
+    assert dg.AssetKey("answers") in {event.dagster_event.asset_key for event in events}
+
+
+def test_an_assets_record_is_that_of_its_latest_materialization(ran):
+    key = dg.AssetKey("answers")
+    with open_instance(ran) as instance:
+        for said in ("first", "second"):
+            instance.report_runless_asset_event(dg.AssetMaterialization(key, said))
+            (record,) = instance.get_asset_records([key])
+            assert record.asset_entry.last_materialization.asset_materialization.description == said

@@ -14,8 +14,7 @@ from ambang_pipelines.audit.markouts.pricing import Entry, leave_each
 from ambang_pipelines.audit.ranks import columns as e
 from ambang_pipelines.audit.ranks.labels import ESTIMANDS, NEGATIVE, POSITIVE, is_halved
 from ambang_pipelines.audit.ranks.resampling import Estimate
-from ambang_pipelines.audit.ranks.sample import Sample, bare_row, samples_of
-from ambang_pipelines.audit.ranks.statistics import stored_estimates
+from ambang_pipelines.audit.ranks.sample import Sample, StudySamples, bare_row
 from ambang_pipelines.audit.ranks.tables import estimate_columns
 from ambang_pipelines.audit.ranks.words import ESTIMAND_NAMES, with_intervals, with_unit
 from ambang_pipelines.display import grids as g
@@ -27,10 +26,8 @@ from ambang_pipelines.market.market import Market
 from ambang_pipelines.market.stamps import Floats
 from ambang_pipelines.signals.sides import signs_of
 from ambang_pipelines.signals.tables import OWN_HORIZON
-from ambang_pipelines.stats.pool import Pool
 from ambang_pipelines.store.results import Results
 from ambang_pipelines.store.table import Table, flag, integer, number, text
-from ambang_pipelines.study.audit import AuditSettings
 from ambang_pipelines.study.bars import PriceBasis
 from ambang_pipelines.study.horizons import Horizon, fixed
 from ambang_pipelines.wording import listing
@@ -77,14 +74,7 @@ class Option:
 
 
 def price_basis(
-    markouts: pd.DataFrame,
-    statistics: pd.DataFrame,
-    resamples: pd.DataFrame,
-    entries: pd.DataFrame,
-    market: Market,
-    horizons: Sequence[Horizon],
-    audit: AuditSettings,
-    pool: Pool,
+    samples: StudySamples, entries: pd.DataFrame, market: Market, horizons: Sequence[Horizon]
 ) -> pd.DataFrame:
     ways = options(
         market.bars.prices,
@@ -94,7 +84,6 @@ def price_basis(
     )
     variants = [way.variant for way in ways if way.needs_bars]
     repriced = reprice(entries, variants, fixed(horizons), market)
-    samples = samples_of(markouts, audit, pool, stored_estimates(statistics, resamples))
     return PRICE_BASIS.stack(compare_options(sample, ways, repriced) for sample in samples)
 
 

@@ -8,16 +8,13 @@ from ambang_pipelines.audit.analyses.analysis import Analysis, added_to, fold, w
 from ambang_pipelines.audit.ranks import columns as e
 from ambang_pipelines.audit.ranks.labels import ESTIMANDS, GATE_MEAN, RHO
 from ambang_pipelines.audit.ranks.resampling import Average, Rho
-from ambang_pipelines.audit.ranks.sample import Sample, samples_of
-from ambang_pipelines.audit.ranks.statistics import stored_estimates
+from ambang_pipelines.audit.ranks.sample import Sample, StudySamples
 from ambang_pipelines.audit.ranks.tables import estimate_columns
 from ambang_pipelines.audit.ranks.words import with_unit
 from ambang_pipelines.display import grids as g
 from ambang_pipelines.display.finding import Finding
-from ambang_pipelines.stats.pool import Pool
 from ambang_pipelines.store.results import Results
 from ambang_pipelines.store.table import Table, flag, number, text
-from ambang_pipelines.study.audit import AuditSettings
 from ambang_pipelines.warnings import warn
 from ambang_pipelines.wording import listing
 
@@ -39,14 +36,7 @@ REPEATS = Table(
 )
 
 
-def repeats(
-    markouts: pd.DataFrame,
-    statistics: pd.DataFrame,
-    resamples: pd.DataFrame,
-    audit: AuditSettings,
-    pool: Pool,
-) -> pd.DataFrame:
-    samples = samples_of(markouts, audit, pool, stored_estimates(statistics, resamples))
+def repeats(samples: StudySamples) -> pd.DataFrame:
     table = REPEATS.stack(map(count_repeats, samples))
     warn(*tripwire_warnings(table))
     return table

@@ -14,17 +14,14 @@ from ambang_pipelines.audit.markouts.words import benchmark_name
 from ambang_pipelines.audit.ranks import columns as e
 from ambang_pipelines.audit.ranks.labels import GATE_MEAN, POSITIVE
 from ambang_pipelines.audit.ranks.resampling import Average
-from ambang_pipelines.audit.ranks.sample import Sample, samples_of
-from ambang_pipelines.audit.ranks.statistics import stored_estimates
+from ambang_pipelines.audit.ranks.sample import Sample, StudySamples
 from ambang_pipelines.audit.ranks.tables import estimate_columns
 from ambang_pipelines.audit.ranks.words import figure, with_intervals
 from ambang_pipelines.display import grids as g
 from ambang_pipelines.display.blocks import Section
 from ambang_pipelines.display.finding import Finding
-from ambang_pipelines.stats.pool import Pool
 from ambang_pipelines.store.results import Results
 from ambang_pipelines.store.table import Table, number
-from ambang_pipelines.study.audit import AuditSettings
 from ambang_pipelines.study.scopes import COST, RESAMPLING, THRESHOLD
 from ambang_pipelines.wording import percent
 
@@ -49,16 +46,8 @@ WORTH = Table(
 )
 
 
-def worth(
-    markouts: pd.DataFrame,
-    statistics: pd.DataFrame,
-    resamples: pd.DataFrame,
-    audit: AuditSettings,
-    pool: Pool,
-) -> pd.DataFrame:
-    return WORTH.stack(
-        map(gate_worth, samples_of(markouts, audit, pool, stored_estimates(statistics, resamples)))
-    )
+def worth(samples: StudySamples) -> pd.DataFrame:
+    return WORTH.stack(map(gate_worth, samples))
 
 
 def gate_worth(sample: Sample) -> pd.DataFrame:

@@ -10,7 +10,6 @@ A new guard of the edge test is one more entry in `edge_doubts`.
 """
 
 import math
-from collections.abc import Iterable
 from typing import NamedTuple
 
 import numpy as np
@@ -19,7 +18,7 @@ import pandas as pd
 from ambang_pipelines.audit.edge.guards import FEWEST_HELD, MOST_LOPSIDED
 from ambang_pipelines.market.stamps import Flags
 from ambang_pipelines.stats.ranks import spearman
-from ambang_pipelines.wording import count, share
+from ambang_pipelines.wording import count, sentences, share
 
 SUPPLY_EXITS = "Supply the missing exit prices: the table late_exits lists the calls."
 
@@ -42,7 +41,8 @@ def edge_doubts(tests: pd.DataFrame, assumptions: pd.DataFrame | None) -> pd.Ser
     ]
     if "floor_bps" in tests:
         guards.append([*map(told, rare_loss_doubts(tests))])
-    return pd.Series([joined(row) for row in zip(*guards, strict=True)], tests.index, dtype="str")
+    doubts = [sentences(*row) or None for row in zip(*guards, strict=True)]
+    return pd.Series(doubts, tests.index, dtype="str")
 
 
 def exits_decide(tests: pd.DataFrame) -> Flags:
@@ -117,7 +117,7 @@ def price_doubt(assumptions: pd.DataFrame | None) -> str | None:
     if assumptions is None:
         return None
     unsettled = assumptions[assumptions["withholds"]]
-    return joined(unsettled["text"] + " " + unsettled["remedy"])
+    return sentences(*(unsettled["text"] + " " + unsettled["remedy"])) or None
 
 
 def late_exit_doubt(
@@ -156,11 +156,6 @@ def late_exit_doubt(
         return None
     calls = count(int(is_late.sum()), "call")
     return f"{calls} had no price at the horizon, which could overturn it. {SUPPLY_EXITS}"
-
-
-def joined(doubts: Iterable[str | None]) -> str | None:
-    """Returns the doubts as one text, or None if there is none."""
-    return " ".join(filter(None, doubts)) or None
 
 
 def _no_exit_doubt(n: int) -> str:

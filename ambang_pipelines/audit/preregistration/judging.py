@@ -7,7 +7,7 @@ import pandas as pd
 
 from ambang_pipelines.audit.answer import CALLS
 from ambang_pipelines.audit.edge.late_exits import find_late_exits
-from ambang_pipelines.audit.edge.withholding import joined, late_exit_doubt, price_doubt
+from ambang_pipelines.audit.edge.withholding import late_exit_doubt, price_doubt
 from ambang_pipelines.audit.preregistration.backing import backing_doubt, lopsided_mean_doubt
 from ambang_pipelines.audit.preregistration.blindness import why_post_hoc
 from ambang_pipelines.audit.preregistration.locks import Lock, claimed_rows, describe, state_of
@@ -25,7 +25,7 @@ from ambang_pipelines.signals.words import NO_CONFIDENCE
 from ambang_pipelines.study.horizons import Horizon
 from ambang_pipelines.study.hypotheses import Hypothesis
 from ambang_pipelines.warnings import warn
-from ambang_pipelines.wording import listing
+from ambang_pipelines.wording import listing, sentences
 
 
 def judge_hypotheses(
@@ -91,13 +91,11 @@ def withhold_in_doubt(
     in_holdout = markouts["session"] >= row["holdout_from"]
     calls = markouts[claimed & lock.passes_gate(markouts) & in_holdout]
     priced = calls[calls["adjusted_bps"].notna()]
-    doubt = joined(
-        [
-            price_doubt(assumptions),
-            _exit_doubt(hypothesis, row, calls, market),
-            backing_doubt(hypothesis, row, priced, market)
-            or lopsided_mean_doubt(hypothesis, priced, market, sample.audit),
-        ]
+    doubt = sentences(
+        price_doubt(assumptions),
+        _exit_doubt(hypothesis, row, calls, market),
+        backing_doubt(hypothesis, row, priced, market)
+        or lopsided_mean_doubt(hypothesis, priced, market, sample.audit),
     )
     return row | {"verdict": "withheld", "note": doubt} if doubt else row
 

@@ -22,7 +22,7 @@ from ambang_pipelines.audit.edge.gains import (
     so_far,
 )
 from ambang_pipelines.audit.edge.pieces import Pieces, find_pieces
-from ambang_pipelines.audit.edge.withholding import edge_doubts, joined, price_doubt
+from ambang_pipelines.audit.edge.withholding import edge_doubts, price_doubt
 from ambang_pipelines.audit.preregistration.locks import Lock
 from ambang_pipelines.audit.preregistration.verdicts import not_judged
 from ambang_pipelines.audit.ranks.labels import INCONCLUSIVE, NEGATIVE, POSITIVE
@@ -31,7 +31,7 @@ from ambang_pipelines.audit.why.pairs import judge_pairs
 from ambang_pipelines.audit.why.rivals import Rivals
 from ambang_pipelines.market.market import Market
 from ambang_pipelines.signals.sources import sources_of
-from ambang_pipelines.wording import count
+from ambang_pipelines.wording import count, sentences
 
 
 def judge_running(
@@ -124,7 +124,7 @@ def _of_one_book(
             hypothesis.min_effect,
         )
         row["low_bps" if sign > 0 else "high_bps"] = guarded.near_end_bps
-        doubt = joined([*edge_doubts(cautious, assumptions).dropna(), guarded.doubt])
+        doubt = sentences(*edge_doubts(cautious, assumptions), guarded.doubt)
         if doubt:
             verdict, note = "withheld", doubt
     return row | {"verdict": verdict, "note": note}

@@ -17,13 +17,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ambang_pipelines.audit.edge.withholding import joined, late_exit_doubt, price_doubt
+from ambang_pipelines.audit.edge.withholding import late_exit_doubt, price_doubt
 from ambang_pipelines.audit.ranks import labels
 from ambang_pipelines.audit.ranks.labels import MIXED, REVERSE_SKILL, RHO, SKILL, VERDICTS
 from ambang_pipelines.audit.ranks.placebo import lead_needed
 from ambang_pipelines.audit.ranks.resampling import MIN_BLOCKS, MIN_OWN_SESSIONS, Estimate
 from ambang_pipelines.audit.ranks.statistics import by_horizon_and_estimand, stored_estimates
 from ambang_pipelines.study.horizons import Horizon
+from ambang_pipelines.wording import sentences
 
 ALPHA = 0.05
 POWER = 0.8
@@ -59,7 +60,8 @@ def withhold_in_doubt(
         calls = calls if of_ranks else calls[calls["confidence"] >= gate]
         margin = min(test["cluster_low"], test["block_low"])
         exits = late_exit_doubt(calls, late_exits, margin, of_ranks=of_ranks)
-        if doubt := joined([price_doubt(assumptions), exits]):
+        doubt = sentences(price_doubt(assumptions), exits)
+        if doubt:
             tests.loc[row, ["verdict", "withheld"]] = [labels.WITHHELD, doubt]
     return find_headline(tests), tests
 

@@ -19,6 +19,7 @@ from ambang_pipelines.audit.ranks.labels import (
     UNDEFINED,
 )
 from ambang_pipelines.audit.ranks.resampling import Average, Estimate, Resampler, Rho
+from ambang_pipelines.audit.ranks.statistics import stored_estimates
 from ambang_pipelines.market.stamps import Flags
 from ambang_pipelines.stats.pool import Pool
 from ambang_pipelines.study.audit import AuditSettings
@@ -117,26 +118,33 @@ class Sample:
         return table.assign(shift=table["estimate"] - own)
 
 
-def samples_of(
-    markouts: pd.DataFrame,
-    audit: AuditSettings,
-    pool: Pool = map,
-    estimates: Mapping[tuple[str, str], Estimate] | None = None,
-) -> list[Sample]:
-    """Returns a sample to explore for each horizon with markouts.
-
-    `estimates` spare it resampling `own`.
-    """
+def samples_of(markouts: pd.DataFrame, audit: AuditSettings, pool: Pool = map) -> list[Sample]:
+    """Returns a sample to explore for each horizon with markouts."""
     by_horizon = ((horizon, rows_at(markouts, horizon)) for horizon in audit.horizons)
-    samples = [
+    return [
         Sample(rows, horizon, audit, pool, len(rows) > audit.approximate_above, exploratory=True)
         for horizon, rows in by_horizon
         if len(rows)
     ]
-    if estimates:
+
+
+class StudySamples(list[Sample]):
+    """The `samples_of` the study's markouts, whose `own` estimates need no resampling again."""
+
+    @classmethod
+    def from_inputs(
+        cls,
+        markouts: pd.DataFrame,
+        statistics: pd.DataFrame,
+        resamples: pd.DataFrame,
+        audit: AuditSettings,
+        pool: Pool,
+    ) -> "StudySamples":
+        samples = cls(samples_of(markouts, audit, pool))
+        estimates = stored_estimates(statistics, resamples)
         for sample in samples:
             vars(sample)["own"] = {name: estimates[sample.horizon, name] for name in ESTIMANDS}
-    return samples
+        return samples
 
 
 def rows_at(markouts: pd.DataFrame, horizon: Horizon) -> pd.DataFrame:

@@ -5,6 +5,7 @@ from typing import Any
 
 import pandas as pd
 
+from ambang_pipelines import wording
 from ambang_pipelines.audit.ranks.labels import GATE_MEAN, RHO, TOO_FEW_SESSIONS
 from ambang_pipelines.wording import count, listing, share
 
@@ -21,7 +22,7 @@ UNPRICED = {
 
 def figure(value: float, estimand: str, *, sign: str = "+") -> str:
     """Returns ρ to three decimals, or basis points to one."""
-    return f"{value:{sign},.{3 if estimand == RHO else 1}f}".replace("-", "−")
+    return wording.figure(value, f"{sign},.{3 if estimand == RHO else 1}f")
 
 
 def intervals(row: Any, estimand: str) -> str:

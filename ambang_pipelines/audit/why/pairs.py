@@ -17,13 +17,14 @@ from ambang_pipelines.audit.cells import largest
 from ambang_pipelines.audit.edge.gains import ALPHA, ALPHA_SHARES, sessions_for_interval
 from ambang_pipelines.audit.edge.guards import FEWEST_HELD, MOST_LOPSIDED
 from ambang_pipelines.audit.edge.tables import NEGATIVE, POSITIVE, WITHHELD
-from ambang_pipelines.audit.edge.withholding import SUPPLY_EXITS, joined, rare_loss_doubts, told
+from ambang_pipelines.audit.edge.withholding import SUPPLY_EXITS, rare_loss_doubts, told
 from ambang_pipelines.audit.why.rivals import Gains, Rivals
 from ambang_pipelines.audit.why.tables import OPINIONS, PAIRS
 from ambang_pipelines.audit.why.testing import judge_gains
 from ambang_pipelines.market.calendar import Calendar
 from ambang_pipelines.signals.sides import signs_of
 from ambang_pipelines.study.horizons import Horizon
+from ambang_pipelines.wording import sentences
 
 MOST_PAIRED = 10
 MOST_OPINIONS = 50
@@ -95,7 +96,7 @@ def judge_pairs(
         has_no_end = guards["lopsided"] > MOST_LOPSIDED or guards["n_held"] < FEWEST_HELD
         near_end[n] = np.nan if has_no_end else np.minimum(margin[n], guards["floor_bps"])
         exits = _exit_doubt(own[own["group"] == winner].iloc[-1], np.fmax(margin[n] - least_bps, 0))
-        doubts[n] = joined([price_doubt, exits, told(rare_losses)])
+        doubts[n] = sentences(price_doubt, exits, told(rare_losses)) or None
     return tests.assign(
         first=names[first],
         second=names[second],
