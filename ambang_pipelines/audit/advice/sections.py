@@ -67,14 +67,14 @@ def replay_fold(results: Results, choices: Choices) -> list[Fold]:
     columns = [
         *(SOURCE, g.HORIZON, g.column("Rule", "rule", _RULES.__getitem__, "word")),
         g.whole("Calls", "n_taken"),
-        g.decimal("Return", "total_return", "+z.1%"),
+        g.decimal("Return", "total_return", "+.1%"),
         g.decimal("Sharpe", "sharpe"),
         g.decimal("Drawdown", "max_drawdown", ".1%"),
         g.decimal("Turnover", "turnover", ".0%"),
         g.whole("Unfunded", "n_unfunded"),
     ]
     if benchmark := benchmark_name(results):
-        columns.append(g.decimal(benchmark, "benchmark_return", "+z.1%"))
+        columns.append(g.decimal(benchmark, "benchmark_return", "+.1%"))
         columns.append(g.decimal("Its Sharpe", "benchmark_sharpe"))
     return choices.folded("The account, by each rule", PORTFOLIO, results.read(PORTFOLIO), columns)
 
