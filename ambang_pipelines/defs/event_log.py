@@ -12,7 +12,7 @@ from typing import Any
 
 import dagster as dg
 from dagster._core.storage.event_log import SqliteEventLogStorage
-from dagster._core.storage.event_log.schema import SqlEventLogStorageTable
+from dagster._core.storage.event_log.schema import SqlEventLogStorageMetadata
 from sqlalchemy import Connection, Engine, create_engine, event, inspect
 
 _INDEX = "index"
@@ -81,8 +81,8 @@ class OpenEventLog(SqliteEventLogStorage):
         # With a write-ahead log, a power cut can then cost the last events, but never the file.
         event.listen(engine, "connect", lambda db, _: db.execute("PRAGMA synchronous = 1"))
         if shard != _INDEX:
-            # A run fills only this table. The stock class adds the others when it opens the file.
+            # The stock class also notes the latest migration, which it does when it opens the file.
             with engine.begin() as connection:
                 connection.exec_driver_sql("PRAGMA journal_mode = WAL")
-                SqlEventLogStorageTable.create(connection, checkfirst=True)
+                SqlEventLogStorageMetadata.create_all(connection)
         return engine

@@ -15,7 +15,7 @@ from ambang_pipelines.study.horizons import Horizon
 Found = TypeVar("Found")
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class Results:
     """`load` gives any table's frame. One that the study does not make is empty.
 
