@@ -96,11 +96,14 @@ def write_bars(build: Path, bars: Bars) -> str:
     symbol = pa.DictionaryArray.from_arrays(np.zeros(len(bars), np.int32), [bars.symbol])
     columns = {"symbol": symbol, "time": pa.array(bars.at, pa.timestamp("ns", "UTC"))}
     columns |= {name: _with_nulls(getattr(bars, name), len(bars)) for name in FIELDS}
+    # A column that can't be null is written and read without a flag for each value.
+    fields = [pa.field(name, x.type, nullable=x.null_count > 0) for name, x in columns.items()]
     buffer = pa.BufferOutputStream()
     pq.write_table(
-        pa.table(columns),
+        pa.table(columns, pa.schema(fields)),
         buffer,
         row_group_size=len(bars),
+        write_batch_size=2**16,
         compression="lz4",
         use_dictionary=["symbol"],
         column_encoding={"time": "DELTA_BINARY_PACKED"},
