@@ -60,9 +60,9 @@ class Draws:
         counts = room[-room.ctypes.data % CHUNK :][: len(room) - CHUNK]
         counts = counts.reshape(len(chunks), self.units, CHUNK)
         by_lane = np.empty((CHUNK, self.units), dtype=np.uint8)
+        ahead = np.empty(64, dtype=np.uint64)
         for chunk, by_unit in zip(chunks, counts, strict=True):
-            by_lane.fill(0)
-            kernels.draw(np.uint64(self.seed % 2**64), chunk, int(self.block), by_lane)
+            kernels.draw(np.uint64(self.seed % 2**64), chunk, int(self.block), ahead, by_lane)
             kernels.transpose(by_lane, by_unit.view(np.uint64))
         return counts
 

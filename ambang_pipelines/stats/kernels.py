@@ -54,12 +54,12 @@ def _prefetch(_: Any, array: Any, row: Any) -> Any:
 
 
 @_compiled
-def draw(seed: np.uint64, chunk: int, block: int, by_lane: np.ndarray) -> None:
-    """Add each resample's draws to `by_lane[lane, unit]`: circular blocks, trimmed to the units.
+def draw(seed: np.uint64, chunk: int, block: int, ahead: np.ndarray, by_lane: np.ndarray) -> None:
+    """Count each resample's draws in `by_lane[lane, unit]`: circular blocks, trimmed to the units.
 
     A chunk has a stream of its own, whose numbers are dealt to the lanes in turn. One 64-bit number
     gives a lane two starts, a half each. A lane is drawn to its end before the next, so that its
-    counts stay in the cache.
+    counts stay in the cache. Starts are worked out `ahead`, so that many counts load at once.
     """
     lanes, units = by_lane.shape
     size, turn = np.uint64(units), np.uint64(lanes) * STEP
@@ -67,11 +67,18 @@ def draw(seed: np.uint64, chunk: int, block: int, by_lane: np.ndarray) -> None:
     pairs = units // 2 if block == 1 else 0
     for lane in range(lanes):
         counts, state = by_lane[lane], first + np.uint64(lane + 1) * STEP
-        for _ in range(pairs):
-            bits = mix(state)
-            state += turn
-            counts[((bits >> HALF) * size) >> HALF] += 1
-            counts[((bits & LOW_HALF) * size) >> HALF] += 1
+        counts[:] = 0
+        for done in range(0, pairs, len(ahead)):
+            n_ahead = min(len(ahead), pairs - done)
+            for at in range(n_ahead):
+                bits = mix(state)
+                state += turn
+                one, other = ((bits >> HALF) * size) >> HALF, ((bits & LOW_HALF) * size) >> HALF
+                ahead[at] = (one << HALF) | other
+            for at in range(n_ahead):
+                starts = ahead[at]
+                counts[starts >> HALF] += 1
+                counts[starts & LOW_HALF] += 1
         for drawn in range(2 * pairs, units, 2 * block):
             bits = mix(state)
             state += turn

@@ -26,7 +26,7 @@ def test_help_imports_nothing_heavy():
 def test_the_python_functions_load_only_the_libraries_that_they_need():
     loaded = modules_after("from ambang_pipelines import compute_statistics")
     assert ("pandas" in loaded, "dagster" in loaded) == (True, False)
-    assert modules_after("from ambang_pipelines import evaluate").isdisjoint({"numba"})
+    assert modules_after("from ambang_pipelines import evaluate").isdisjoint({"numba", "duckdb"})
 
 
 @pytest.mark.parametrize("name", COMMANDS)

@@ -13,15 +13,17 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-import duckdb
 import numpy as np
 
 from ambang_pipelines.errors import InputError
 from ambang_pipelines.names import quote_name
 from ambang_pipelines.reading.databases import rows
 from ambang_pipelines.reading.databases.rows import Connection, Fetch, Request
+
+if TYPE_CHECKING:
+    import duckdb
 
 # The three blocks that open the file. Each checkpoint writes its number there.
 _HEADER_BYTES = 3 * 4096
@@ -38,7 +40,7 @@ _CONFIG: dict[str, Any] = {
 
 @dataclass(frozen=True)
 class _Duckdb:
-    connection: duckdb.DuckDBPyConnection
+    connection: "duckdb.DuckDBPyConnection"
 
     def tables(self) -> dict[str, str]:
         listed = self.connection.sql(
@@ -74,6 +76,8 @@ def is_duckdb(file: Path) -> bool:
 @contextmanager
 def open_duckdb(file: Path, request: Request) -> Iterator[Connection]:
     """Yields a copy of the file, open for reading, which can reach no other file or address."""
+    import duckdb  # Slow to import, and most logs are no database.
+
     with tempfile.TemporaryDirectory(prefix="ambang-") as scratch:
         copy = _copied(file.resolve(), Path(scratch), request)
         try:
