@@ -41,7 +41,7 @@ if os.environ.get("TESTS_DAYS_AHEAD"):
     runpy.run_path(str(CLOCK_AHEAD / "sitecustomize.py"))
     _paths = [str(CLOCK_AHEAD), os.environ.get("PYTHONPATH")]
     os.environ["PYTHONPATH"] = os.pathsep.join(filter(None, _paths))
-gc.set_threshold(100_000, 100)  # As the `ambang` command does.
+gc.set_threshold(100_000, 100)  # The default starts a sweep every 700 objects.
 # In a background job SIGINT is ignored. Dagster copies that to SIGTERM, and children inherit it.
 signal.signal(signal.SIGINT, signal.default_int_handler)
 

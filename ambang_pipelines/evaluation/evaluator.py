@@ -132,9 +132,9 @@ class Evaluator:
         if kind is BarStore:
             return self.open_bars()
         frame = self.read(all_tables()[name])
-        return (
-            StoredTable(study.build, lambda columns=None: frame) if kind is StoredTable else frame
-        )
+        if kind is StoredTable:
+            return StoredTable(study.build, lambda columns=None: frame)
+        return frame
 
     def _as_stored(self, table: Table, frame: pd.DataFrame) -> pd.DataFrame:
         """Returns the frame as a run would read it back: typed, and a horizon at a time."""

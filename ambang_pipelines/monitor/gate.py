@@ -159,7 +159,7 @@ def beats_benchmark(standing: Standing, now: datetime) -> Outcome | None:
         note = f"Its return less that of {name} does not vary, so it has no Sharpe ratio."
         return replace(outcome, note=note)
     what = f"The lower bound on the Sharpe ratio of its return less that of {name}."
-    return replace(outcome, note=sentences(what, outcome.note) or None)
+    return replace(outcome, note=sentences(what, outcome.note))
 
 
 def _above_zero(

@@ -43,7 +43,7 @@ def nesting(inputs: Inputs, cells: Cells, settings: SignalSettings) -> Setting |
         return None
     best = max(merits, key=lambda name: merits[name])
     others = [f'"{name}"' for name in merits if name != best and merits[name][0] == merits[best][0]]
-    also = f" Signals are also in {listing(others)}." if others else ""
+    also = f" Calls are also in {listing(others)}." if others else ""
     return Setting("found", f"One call for each item of this nested list.{also}", {"records": best})
 
 

@@ -93,9 +93,7 @@ class TableIOManager(dg.IOManager):
         if part.warnings:
             metadata["warnings"] = dg.MetadataValue.text("\n".join(part.warnings))
         if self.previews:
-            start = sum(earlier.rows for earlier in parts[: parts.index(part)])
-            rows = self.working.read(table, parts)[start : start + part.rows]
-            metadata |= self.previews(table, rows.reset_index(drop=True))
+            metadata |= self.previews(table, self.working.read_one_of(table, parts, part))
         return metadata
 
     def tables_of(self, op: dg.OpDefinition) -> list[Table]:

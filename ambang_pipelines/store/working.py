@@ -35,7 +35,7 @@ class WorkingTables:
 
         Of one that is too large to keep, only the `columns` are decoded, if any are named.
         """
-        if columns and sum(part.rows for part in parts) * len(table.columns) > _CACHED_CELLS:
+        if columns and _is_too_large_to_keep(table, parts):
             return read_parts(self.folder, table, parts, columns)
         files = tuple(part.file for part in parts)
         frame = self._frames.get(files)
@@ -43,6 +43,13 @@ class WorkingTables:
             frame = read_parts(self.folder, table, parts)
             self._keep(files, frame)
         return frame.copy(deep=False)
+
+    def read_one_of(self, table: Table, parts: Sequence[Part], part: Part) -> pd.DataFrame:
+        """Returns the rows of one of `parts`, out of the frame that is kept for them all."""
+        if _is_too_large_to_keep(table, parts):
+            return self.read(table, [part])
+        start = sum(earlier.rows for earlier in parts[: parts.index(part)])
+        return self.read(table, parts)[start : start + part.rows].reset_index(drop=True)
 
     def write(self, table: Table, frame: pd.DataFrame, horizons: Sequence[str]) -> list[Part]:
         """Store a frame that conforms to `table`: whole, or a part for each of `horizons`."""
@@ -140,3 +147,7 @@ class WorkingTables:
             f"The table {key} {state}.",
             f"Materialize it first, or run everything: `ambang run {self.study.folder}`.",
         )
+
+
+def _is_too_large_to_keep(table: Table, parts: Sequence[Part]) -> bool:
+    return sum(part.rows for part in parts) * len(table.columns) > _CACHED_CELLS

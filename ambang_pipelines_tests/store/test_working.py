@@ -50,6 +50,8 @@ def test_horizons_are_served_in_turn_and_those_not_asked_for_are_left_out(tables
     served = tables.read(BY_HORIZON, parts)
     assert served["n"].tolist() == [2, 1, 4]
     pd.testing.assert_frame_equal(served, read_parts(tables.folder, BY_HORIZON, parts))
+    each = [tables.read_one_of(BY_HORIZON, parts, part)["n"].tolist() for part in parts]
+    assert each == [[2], [], [1, 4]]
 
 
 def test_a_step_that_changes_its_input_changes_no_other_steps(tables):

@@ -41,16 +41,14 @@ def read_staged(paths: Sequence[Path], wanted: Collection[str]) -> Iterator[tupl
     """Yields the parts of the `wanted` symbols, each with its file and its source's key."""
     for path in paths:
         for batch in _batches_with(path, wanted):
-            names, codes = (
-                batch["symbol"].dictionary.to_pylist(),
-                batch["symbol"].indices.to_numpy(),
-            )
-            keys = batch["source"].to_numpy()
+            symbols, keys = batch["symbol"], batch["source"].to_numpy()
+            names, codes = symbols.dictionary.to_pylist(), symbols.indices.to_numpy()
             changes = np.flatnonzero((np.diff(codes) != 0) | (np.diff(keys) != 0)) + 1
             columns = {name: batch[name].to_numpy() for name in ("at", *FIELDS)}
             for start, end in pairwise([0, *changes.tolist(), len(batch)]):
                 if names[codes[start]] in wanted:
-                    fields = {name: values[start:end] for name, values in columns.items()}
+                    # A view would keep the batch's other symbols in memory.
+                    fields = {name: values[start:end].copy() for name, values in columns.items()}
                     yield path, int(keys[start]), Bars(names[codes[start]], **fields)
 
 
