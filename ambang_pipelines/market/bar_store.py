@@ -1,10 +1,14 @@
-"""The stored bars: one Parquet file per symbol, named by its content and so never overwritten."""
+"""The stored bars: Parquet files of one symbol each, named by content and so never overwritten.
+
+A long series has two files: its earlier bars, in whole stretches, and the few after them. One more
+day then changes only the second. A `place` names a symbol's files, with a space between them.
+"""
 
 import hashlib
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from itertools import compress
+from itertools import chain, compress
 from pathlib import Path
 from threading import Lock
 from typing import Any, Literal
@@ -38,6 +42,9 @@ CACHE = "bars/cache"
 IN_USE = "in-use"
 # About 40 MB.
 _BARS_KEPT = 1_500_000
+# About two months of a stock's minutes. A series of under four is written whole in little time.
+STRETCH = 2**14
+_FEWEST_STRETCHES = 4
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,9 +62,9 @@ class StoredBars:
     def load(self, symbol: str, fields: Sequence[str] = ("open", "close")) -> Bars:
         if symbol not in self.files:
             return Bars.none(symbol)
-        file = self.build / inner_name(self.files[symbol])
         wanted = tuple(fields_to_load(self.resolution, fields))
-        return as_loaded(_read_lately(file, symbol, wanted), self.resolution, fields)
+        bars = _read_lately(self.build, self.files[symbol], symbol, wanted)
+        return as_loaded(bars, self.resolution, fields)
 
 
 class BarStore(StoredTable):
@@ -91,53 +98,54 @@ class BarStore(StoredTable):
         )
 
 
-def write_bars(build: Path, bars: Bars) -> str:
-    """Store one symbol's bars. Returns the file's name under `build`."""
-    symbol = pa.DictionaryArray.from_arrays(np.zeros(len(bars), np.int32), [bars.symbol])
-    columns = {"symbol": symbol, "time": pa.array(bars.at, pa.timestamp("ns", "UTC"))}
-    columns |= {name: _with_nulls(getattr(bars, name), len(bars)) for name in FIELDS}
-    # A column that can't be null is written and read without a flag for each value.
-    fields = [pa.field(name, x.type, nullable=x.null_count > 0) for name, x in columns.items()]
-    buffer = pa.BufferOutputStream()
-    pq.write_table(
-        pa.table(columns, pa.schema(fields)),
-        buffer,
-        row_group_size=len(bars),
-        write_batch_size=2**16,
-        compression="lz4",
-        use_dictionary=["symbol"],
-        column_encoding={"time": "DELTA_BINARY_PACKED"},
-        write_statistics=["symbol", "time"],
-        write_page_checksum=True,
-    )
-    data = buffer.getvalue().to_pybytes()
-    file = f"{FOLDER}/{hashlib.sha256(data).hexdigest()[:24]}.parquet"
-    # The same content has the same name, so a file is only ever replaced when it is damaged.
-    if not (build / file).is_file() or (build / file).read_bytes() != data:
-        write_atomically(build / file, data)
-    return file
+def files_at(place: str) -> list[str]:
+    """Returns the names under `build` of a symbol's files, in order of time."""
+    return [inner_name(name) for name in place.split()]
 
 
-def read_bars(path: Path, symbol: str, fields: Sequence[str] = FIELDS) -> Bars:
-    """Returns a stored file's bars, once its pages have matched their checksums."""
+def write_bars(build: Path, bars: Bars, intact: Collection[str] = ()) -> str:
+    """Store one symbol's bars, and return their place. No `intact` file is written again."""
+    n_earlier = (len(bars) - 1) // STRETCH * STRETCH
+    is_long = n_earlier >= _FEWEST_STRETCHES * STRETCH
+    parts = [bars.only(slice(n_earlier)), bars.only(slice(n_earlier, None))] if is_long else [bars]
+    files = []
+    for part in parts:
+        columns = _held_columns(part)
+        file = _file_name(part.symbol, columns)
+        if file not in intact:
+            data = _as_parquet(part.symbol, columns)
+            # The same content has the same name, so a file is only replaced when it is damaged.
+            if not (build / file).is_file() or (build / file).read_bytes() != data:
+                write_atomically(build / file, data)
+        files.append(file)
+    return " ".join(files)
+
+
+def read_bars(build: Path, place: str, symbol: str, fields: Sequence[str] = FIELDS) -> Bars:
+    """Returns the bars at a place, once their pages have matched their checksums."""
     names = [name for name in FIELDS if name in fields or name == "close"]
+    parts = [_read_file(build / file, symbol, ["time", *names]) for file in files_at(place)]
+    table = pa.concat_tables(parts, promote_options="default").combine_chunks()
+    at = table["time"].to_numpy().view(np.int64)
+    held = [name for name in names if table[name].null_count < len(table)]
+    return Bars(symbol, at, **{name: table[name].to_numpy() for name in held})
+
+
+def _read_file(path: Path, symbol: str, columns: list[str]) -> pa.Table:
     try:
         with pq.ParquetFile(path, page_checksum_verification=True) as file:
-            table = file.read(["time", *names], use_threads=False)
-        at = table["time"].to_numpy().view(np.int64)
-        held = [name for name in names if table[name].null_count < len(table)]
+            return file.read(columns, use_threads=False).select(columns)
     except (OSError, KeyError, pa.ArrowInvalid) as error:
         # An error number means that the system failed, not the file.
         if getattr(error, "errno", None) and not isinstance(error, FileNotFoundError):
             raise
         raise damaged(path, symbol) from None
-    return Bars(symbol, at, **{name: table[name].to_numpy() for name in held})
 
 
 @cached(LRUCache(_BARS_KEPT, getsizeof=len), lock=Lock())
-def _read_lately(path: Path, symbol: str, fields: tuple[str, ...]) -> Bars:
-    """Returns a file's bars, which a small study's steps then share. Its name is its content's."""
-    return read_bars(path, symbol, fields)
+def _read_lately(build: Path, place: str, symbol: str, fields: tuple[str, ...]) -> Bars:
+    """Returns a place's bars, which a small study's steps then share. Its name is its content's."""
+    return read_bars(build, place, symbol, fields)
 
 
 def damaged(path: Path, symbol: str) -> InputError:
@@ -155,9 +163,55 @@ def damaged(path: Path, symbol: str) -> InputError:
 def prune(build: Path, kept: Iterable[pd.DataFrame]) -> None:
     """Delete the stored bars that neither these `bar_files` tables nor the next ingest needs."""
     cached = (path.read_text("latin-1").split() for path in (build / CACHE).glob(f"*/{IN_USE}"))
-    listed = {build / file for files in (*cached, *(t["file"] for t in kept)) for file in files}
+    places = chain(*cached, *(table["file"] for table in kept))
+    listed = {build / file for place in places for file in place.split()}
     for path in set((build / FOLDER).glob("*.parquet")) - listed:
         path.unlink(missing_ok=True)
+
+
+def _held_columns(bars: Bars) -> dict[str, np.ndarray]:
+    """Returns the stamps and each field that has a value, with the same bits for every NaN."""
+    columns: dict[str, np.ndarray] = {"time": np.ascontiguousarray(bars.at)}
+    for name in FIELDS:
+        values = getattr(bars, name)
+        is_missing = np.True_ if values is None else np.isnan(values)
+        if not is_missing.any():
+            columns[name] = np.ascontiguousarray(values)
+        elif not is_missing.all():
+            columns[name] = np.where(is_missing, np.nan, values)
+    return columns
+
+
+def _file_name(symbol: str, columns: Mapping[str, np.ndarray]) -> str:
+    content = hashlib.sha256(repr([symbol, *columns]).encode())
+    for values in columns.values():
+        content.update(values.data)
+    return f"{FOLDER}/{content.hexdigest()[:24]}.parquet"
+
+
+def _as_parquet(symbol: str, columns: Mapping[str, np.ndarray]) -> bytes:
+    n_bars = len(columns["time"])
+    arrays = {
+        "symbol": pa.DictionaryArray.from_arrays(np.zeros(n_bars, np.int32), [symbol]),
+        "time": pa.array(columns["time"], pa.timestamp("ns", "UTC")),
+    }
+    arrays |= {name: _with_nulls(columns.get(name), n_bars) for name in FIELDS}
+    # A column that can't be null is written and read without a flag for each value.
+    fields = [pa.field(name, x.type, nullable=x.null_count > 0) for name, x in arrays.items()]
+    buffer = pa.BufferOutputStream()
+    pq.write_table(
+        pa.table(arrays, pa.schema(fields)),
+        buffer,
+        row_group_size=n_bars,
+        write_batch_size=2**16,
+        compression="lz4",
+        use_dictionary=["symbol"],
+        column_encoding={"time": "DELTA_BINARY_PACKED"},
+        write_statistics=["symbol", "time"],
+        write_page_checksum=True,
+    )
+    data: bytes = buffer.getvalue().to_pybytes()
+    return data
 
 
 def _with_nulls(values: Floats | None, n: int) -> pa.Array:

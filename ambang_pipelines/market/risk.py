@@ -160,7 +160,7 @@ def daily_returns_of(symbols: Sequence[str], map_symbols: Callable[..., list[Any
     """Returns these symbols' rows of `daily_returns`. `map_symbols` is a market's."""
     if not symbols:
         return DAILY_RETURNS.empty()
-    found = map_symbols(_returns_of, dict.fromkeys(symbols))
+    found = map_symbols(_returns_of, dict.fromkeys(symbols), fields=["close"])
     columns = {name: np.concatenate([its[name] for its in found]) for name in found[0]}
     row = np.repeat(np.arange(len(symbols)), [len(its["session"]) for its in found])
     return pd.DataFrame({"symbol": pd.array(list(symbols), dtype="str").take(row), **columns})

@@ -7,11 +7,13 @@ _KIND = text("The section of ambang.toml.", among=["bars", "daily_bars"])
 
 BAR_FILES = Table(
     "bar_files",
-    "One row per symbol that has bars, with the file that stores them.",
+    "One row per symbol that has bars, with the files that store them.",
     {
         "kind": _KIND,
         "symbol": text("The ticker."),
-        "file": text("The Parquet file, under build/."),
+        "file": text(
+            "The Parquet file, under build/. Over 65,536 bars take two, with a space between."
+        ),
         "resolution": text("As under [bars], or `closes` for daily bars with a close alone."),
         "prices": text(
             "What the prices are already adjusted for.", among=["raw", "split_adjusted", "adjusted"]

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 import duckdb
 
-from ambang_pipelines.market.bar_store import Kind
+from ambang_pipelines.market.bar_store import Kind, files_at
 from ambang_pipelines.market.bars import FIELDS
 from ambang_pipelines.market.tables import BAR_FILES
 from ambang_pipelines.names import quote_name, quote_text
@@ -73,7 +73,8 @@ def _select(tables: Tables, name: str) -> str | None:
 def _select_bars(tables: Tables, kind: Kind = "bars") -> str | None:
     """Returns a SELECT of every stored bar, unadjusted, or None if there is none."""
     rows = tables.read(BAR_FILES)
-    files = [quote_path(tables.folder / file) for file in rows["file"][rows["kind"] == kind]]
+    places = rows["file"][rows["kind"] == kind]
+    files = [quote_path(tables.folder / file) for place in places for file in files_at(place)]
     if not files:
         return None
     return (

@@ -74,7 +74,7 @@ def study_rows(folder: Path, scale: int) -> Iterator[Row]:
     yield "A run with nothing changed", str(again), "the first", result
     study.add_a_day(typical, 1)
     later, stored = runs.run(typical, "--quick")
-    result = f"{times(later.cpu_seconds, first.cpu_seconds, 'CPU')}; stores {stored} bar file"
+    result = f"{times(later.cpu_seconds, first.cpu_seconds, 'CPU')}; stores {stored} bar files"
     yield "A quick run with one more day", str(later), "the first", result
 
     whole, script = runs.whole_process(typical)

@@ -25,9 +25,12 @@ from ambang_pipelines_tests.benchmarks.processes import best_of
 KEY = ["symbol", "posted_at", "direction", "horizon"]
 
 
-def stored_files(study: Path) -> dict[str, str]:
+def stored_files(study: Path) -> dict[str, list[str]]:
     files = open_published(study).read(BAR_FILES)
-    return {row.symbol: str(study / "build" / row.file) for row in files.itertuples()}
+    return {
+        row.symbol: [str(study / "build" / file) for file in row.file.split()]
+        for row in files.itertuples()
+    }
 
 
 def measure_own(study: Path, times: int = 5) -> dict[str, float]:
@@ -69,8 +72,8 @@ def measure(study: Path, times: int = 5) -> dict[str, float]:
         def script():
             return peer.markouts(files, *inputs)
 
-        def read(file):
-            return len(pq.read_table(file, columns=["time", "open", "close"]))
+        def read(its_files):
+            return len(pq.read_table(its_files, columns=["time", "open", "close"]))
 
         both = ours().query("status == 'ok'").merge(script(), on=KEY)
         assert len(both) > 3.9 * len(entries)

@@ -26,8 +26,8 @@ def read_inputs(study: Path):
     return signals, actions, pd.DatetimeIndex(calendar.opens), pd.DatetimeIndex(calendar.closes)
 
 
-def adjusted_bars(file, dividends):
-    bars = pd.read_parquet(file, columns=["time", "open", "close"])
+def adjusted_bars(files, dividends):
+    bars = pd.read_parquet(files, columns=["time", "open", "close"])
     factor, close = np.ones(len(bars)), bars["close"].to_numpy()
     for ex, cash in zip(
         bars["time"].searchsorted(dividends["time"]), dividends["value"], strict=True

@@ -95,8 +95,8 @@ def test_a_download_is_not_written_through_a_link(small, outside):
 def test_damaged_bars_are_not_deleted_outside(tmp_path, outside):
     (tmp_path / "bars").symlink_to(outside)
     with pytest.raises(InputError, match="damaged"):
-        read_bars(tmp_path / "bars" / "thesis.txt", "A")
-    for name in ("../outside/thesis.txt", str(outside / "thesis.txt")):
+        read_bars(tmp_path, "bars/thesis.txt", "A")
+    for name in ("../outside/thesis.txt", str(outside / "thesis.txt"), "a ../outside/thesis.txt"):
         with pytest.raises(InputError, match="leads outside"):
             StoredBars(outside, {"A": name}, "minute", "raw", {}, {}, 1).load("A")
 

@@ -19,7 +19,15 @@ from pathlib import Path
 from typing import TypeVar
 from zlib import crc32
 
-from ambang_pipelines.market.bar_store import CACHE, IN_USE, Kind, damaged, read_bars, write_bars
+from ambang_pipelines.market.bar_store import (
+    CACHE,
+    IN_USE,
+    Kind,
+    damaged,
+    files_at,
+    read_bars,
+    write_bars,
+)
 from ambang_pipelines.market.bars import Bars
 from ambang_pipelines.market.calendar import Calendar
 from ambang_pipelines.market.ingest.account import Account
@@ -53,7 +61,10 @@ Item = TypeVar("Item")
 
 @dataclass(frozen=True, eq=False)
 class BarCache:
-    """The cache of `[bars]` or `[daily_bars]`. Its work can go to another thread or machine."""
+    """The cache of `[bars]` or `[daily_bars]`. Its work can go to another thread or machine.
+
+    `intact_files` are the stored files that are known to be as they were written.
+    """
 
     folder: Path
     build: Path
@@ -61,6 +72,7 @@ class BarCache:
     settings: BarSettings
     calendar: Calendar
     now: int
+    intact_files: frozenset[str] = frozenset()
 
     def update(self, files: Sequence[Path], pool: Pool) -> SectionIndex:
         """Bring the stored bars up to date with these files."""
@@ -70,11 +82,12 @@ class BarCache:
             return last
 
         intact = {s: stored for s, stored in last.symbols.items() if stored.is_intact(self.build)}
-        sources = self._sources(dict(zip(keys, files, strict=True)), pool)
-        symbols = self._symbols(sources, intact, pool)
+        cache = replace(self, intact_files=frozenset(chain(*(s.files for s in intact.values()))))
+        sources = cache._sources(dict(zip(keys, files, strict=True)), pool)
+        symbols = cache._symbols(sources, intact, pool)
         index = SectionIndex(digest(keys), [source.account for source in sources.values()], symbols)
         stored = chain(symbols.values(), (source.stored for source in sources.values()))
-        write_atomically(self._path(IN_USE), "\n".join(s.file for s in stored if s).encode())
+        write_atomically(self._path(IN_USE), "\n".join(s.place for s in stored if s).encode())
         save_index(self._path(SECTION), index)
         needed = {IN_USE, "section", *(source.batch for source in sources.values())}
         for path in self._path().iterdir():
@@ -202,7 +215,7 @@ class BarCache:
                 own = found[sources[key].batch, key, symbol]
                 stored = sources[key].stored
                 if stored:
-                    own = [read_bars(self.build / stored.file, symbol)]
+                    own = [read_bars(self.build, stored.place, symbol)]
                     repeats.update(stored.left_out.repeats)
                 elif sum(map(len, own)) != sources[key].n_bars_by_symbol[symbol]:
                     raise damaged(self._path(f"{sources[key].batch}.parquet"), symbol)
@@ -221,9 +234,9 @@ class BarCache:
             parts, accounts, self.calendar, self.settings.resolution
         )
         left_out = replace(left_out, repeats=Counter(left_out.repeats) + Counter(repeats))
-        file = write_bars(self.build, bars)
-        written = size_and_time(self.build / file)
-        return StoredSymbol(file, written, summary, made_from, accounts[0].file, left_out)
+        place = write_bars(self.build, bars, self.intact_files)
+        written = {file: size_and_time(self.build / file) for file in files_at(place)}
+        return StoredSymbol(written, summary, made_from, accounts[0].file, left_out)
 
 
 def _made_from(symbol: str, keys: list[int], sources: Mapping[int, CachedSource]) -> str:

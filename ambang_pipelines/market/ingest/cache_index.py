@@ -26,20 +26,23 @@ _adapter: Callable[[type], TypeAdapter[Any]] = cache(TypeAdapter)
 
 @dataclass(frozen=True)
 class StoredSymbol:
-    """A symbol's file under build/, and its size and time when it was written.
+    """A symbol's files under build/, each with its size and time when it was written.
 
     `made_from` is a hash of its sources' keys, and of how many bars each gave it.
     """
 
-    file: InnerName
-    size_and_time: tuple[int, int] | None
+    files: dict[InnerName, tuple[int, int] | None]
     summary: SymbolSummary
     made_from: str
     first_source: str
     left_out: LeftOut
 
+    @property
+    def place(self) -> str:
+        return " ".join(self.files)
+
     def is_intact(self, build: Path) -> bool:
-        return size_and_time(build / self.file) == self.size_and_time
+        return all(size_and_time(build / file) == was for file, was in self.files.items())
 
 
 @dataclass(frozen=True)

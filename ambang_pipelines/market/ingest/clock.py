@@ -64,7 +64,9 @@ class Activity:
         if not weights.any() and bars.high is not None and bars.low is not None:
             weights = np.fmax(bars.high - bars.low, 0)
         weights = weights if weights.any() else np.ones(len(bars))
-        return cls(bars.at, np.append(0, np.cumsum(weights)))
+        running = np.zeros(len(bars) + 1)
+        np.cumsum(weights, out=running[1:])
+        return cls(bars.at, running)
 
     def count(self, since: Stamps, until: Stamps) -> Indices:
         return self.at.searchsorted(until) - self.at.searchsorted(since)
@@ -88,16 +90,15 @@ class Activity:
         return self.total(minutes, minutes + MINUTE) > _OPENING_STEP * before
 
 
-def minute_clock(bars: Bars, calendar: Calendar) -> Clock:
-    coarse = wrong_spacing(bars.at, calendar, MINUTE)
+def minute_clock(activity: Activity, calendar: Calendar) -> Clock:
+    coarse = wrong_spacing(activity.at, calendar, MINUTE)
     if coarse:
         return coarse
-    sessions = _sessions_around(bars.at, calendar)
+    sessions = _sessions_around(activity.at, calendar)
     opens, closes = calendar.opens[sessions], calendar.closes[sessions]
     if np.median(closes - opens) > DAY - 3 * _EDGE:
         return Clock()
 
-    activity = Activity.of(bars)
     on_time = activity.trades_between(opens, closes)
     busy = activity.count(opens, opens + _EDGE) >= 25
     not_open = busy & ~activity.opens_at(opens)
@@ -111,14 +112,16 @@ def minute_clock(bars: Bars, calendar: Calendar) -> Clock:
     )
 
 
-def opens_with_a_bar(bars: Bars, calendar: Calendar, sessions: Indices, length: int) -> bool:
+def opens_with_a_bar(
+    activity: Activity, calendar: Calendar, sessions: Indices, length: int
+) -> bool:
     """Whether, on most sessions, trading steps up in the bar that holds the open, and not after.
 
     That confirms the zone and the stamp of intraday bars. A market that never closes has no step.
     """
     if not length or calendar.is_continuous:
         return False
-    activity, until = Activity.of(bars), calendar.opens[sessions] + 1
+    until = calendar.opens[sessions] + 1
     before, first, second = (
         activity.total(until + (n - 1) * length, until + n * length) for n in (-1, 0, 1)
     )
@@ -126,9 +129,9 @@ def opens_with_a_bar(bars: Bars, calendar: Calendar, sessions: Indices, length: 
     return bool(2 * steps_up.sum() > np.count_nonzero(before + first + second))
 
 
-def daily_clock(bars: Bars, calendar: Calendar) -> Clock:
+def daily_clock(at: Stamps, calendar: Calendar) -> Clock:
     """Weekly and monthly bars are told by their spacing."""
-    sessions = calendar.session_at(bars.at)
+    sessions = calendar.session_at(at)
     days = np.diff(calendar.dates[sessions]).astype(int)
     for step, slack in ((7, 1), (30, 4)):
         if len(days) >= 8 and days.min() > 3 and np.mean(abs(days - step) <= slack) >= 0.7:
@@ -212,12 +215,12 @@ def _grid(at: Stamps, calendar: Calendar, sessions: Indices, length: int) -> Clo
     return Clock(step=int(steps[filled[0]]), step_from=int(sessions[sparse[filled[0]]]))
 
 
-def long_bar_clock(bars: Bars, calendar: Calendar, length: int) -> Clock:
-    wrong = wrong_spacing(bars.at, calendar, length)
+def long_bar_clock(activity: Activity, calendar: Calendar, length: int) -> Clock:
+    wrong = wrong_spacing(activity.at, calendar, length)
     if wrong or calendar.is_continuous:
         return wrong or Clock()
-    sessions = np.unique(calendar.session_at(bars.at).clip(0))
-    opens, closes, activity = calendar.opens[sessions], calendar.closes[sessions], Activity.of(bars)
+    sessions = np.unique(calendar.session_at(activity.at).clip(0))
+    opens, closes = calendar.opens[sessions], calendar.closes[sessions]
 
     def has_bar(starts: Stamps) -> np.ndarray:
         return activity.count(starts, starts + 1) > 0

@@ -55,7 +55,7 @@ def ingest_with_doubts(
             shutil.rmtree(study.build / CACHE / kind, ignore_errors=True)
 
     stored = [
-        {symbol: bars.file for symbol, bars in index.symbols.items()} for _, index in sections
+        {symbol: bars.place for symbol, bars in index.symbols.items()} for _, index in sections
     ]
     return checked_tables(study, [section for section, _ in sections], stored)
 
@@ -93,7 +93,7 @@ def _section(study: Study, kind: Kind, pool: Pool, now: int) -> tuple[BarsSectio
         summaries={symbol: stored.summary for symbol, stored in index.symbols.items()},
         sources={symbol: accounts[stored.first_source] for symbol, stored in index.symbols.items()},
         left_out={symbol: stored.left_out for symbol, stored in index.symbols.items()},
-        load=lambda symbol: read_bars(study.build / index.symbols[symbol].file, symbol, ["open"]),
+        load=lambda symbol: read_bars(study.build, index.symbols[symbol].place, symbol, ["open"]),
         downloads=downloaded_sessions(study.folder, settings.path, calendar),
         unapplied=DownloadRecord.load(study.folder, settings.path).unapplied,
     )

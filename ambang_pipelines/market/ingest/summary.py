@@ -8,6 +8,7 @@ import numpy as np
 from ambang_pipelines.market.bars import Bars
 from ambang_pipelines.market.calendar import Calendar
 from ambang_pipelines.market.ingest.clock import (
+    Activity,
     Clock,
     daily_clock,
     long_bar_clock,
@@ -127,6 +128,7 @@ class SymbolSummary:
 def summarize(bars: Bars, calendar: Calendar, resolution: str, *, has_opens: bool) -> SymbolSummary:
     nights = Nights.of(bars, calendar, has_opens=has_opens)
     sessions, starts, ends = nights.sessions, nights.starts, nights.ends
+    activity, length = Activity.of(bars), bar_minutes(resolution) * MINUTE
     return SymbolSummary(
         n_bars=len(bars),
         first_at=int(bars.at[0]),
@@ -137,8 +139,8 @@ def summarize(bars: Bars, calendar: Calendar, resolution: str, *, has_opens: boo
         jumps=_jumps(bars, nights),
         leaps=_leaps(bars, calendar),
         night_sigma=nights.sigma,
-        opens_on_time=opens_with_a_bar(bars, calendar, sessions, bar_minutes(resolution) * MINUTE),
-        clock=_clock(bars, calendar, resolution),
+        opens_on_time=opens_with_a_bar(activity, calendar, sessions, length),
+        clock=_clock(activity, calendar, resolution),
         closed_days=() if resolution in ("daily", "quotes") else _busy_closed_days(bars, calendar),
     )
 
@@ -177,14 +179,14 @@ def _leaps(bars: Bars, calendar: Calendar) -> tuple[Leap, ...]:
     )
 
 
-def _clock(bars: Bars, calendar: Calendar, resolution: str) -> Clock:
+def _clock(activity: Activity, calendar: Calendar, resolution: str) -> Clock:
     """Returns what the bars' times show. Quotes come when they come, so theirs show nothing."""
     minutes = bar_minutes(resolution)
     if minutes > 1:
-        return long_bar_clock(bars, calendar, minutes * MINUTE)
+        return long_bar_clock(activity, calendar, minutes * MINUTE)
     if resolution == "quotes":
         return Clock()
-    return (minute_clock if minutes else daily_clock)(bars, calendar)
+    return minute_clock(activity, calendar) if minutes else daily_clock(activity.at, calendar)
 
 
 def _busy_closed_days(bars: Bars, calendar: Calendar) -> tuple[str, ...]:

@@ -10,6 +10,7 @@ import pandas as pd
 import pytest
 
 from ambang_pipelines.errors import InputError
+from ambang_pipelines.market import bar_store
 from ambang_pipelines.market.bar_store import prune
 from ambang_pipelines.market.ingest import cache as bars_cache
 from ambang_pipelines.market.ingest import chunks, staging
@@ -50,7 +51,17 @@ def assert_whole(found):
         found.assert_holds(bars, symbol)
 
 
-def test_the_order_of_rows_and_their_division_into_files_change_nothing(tmp_path):
+@pytest.fixture
+def long_series(monkeypatch):
+    """A week's 1,950 bars are then stored as 1,800 and 150."""
+    monkeypatch.setattr(bar_store, "STRETCH", 450)
+
+
+@pytest.mark.parametrize("stretch", [450, 2**14])
+def test_the_order_of_rows_and_their_division_into_files_change_nothing(
+    tmp_path, monkeypatch, stretch
+):
+    monkeypatch.setattr(bar_store, "STRETCH", stretch)
     shuffled = pd.concat([ALL, ALL[::7].assign(volume=1)]).sample(frac=1, random_state=1)
     lots = np.random.default_rng(1).integers(4, size=len(shuffled))
     divisions = [
@@ -88,6 +99,40 @@ def test_only_new_and_changed_files_are_read(folder, read, files):
         (folder.path / f"bars/{day}.csv").unlink()
     assert_whole(folder.ingest())
     assert read == ["2024-03-14.csv"]
+
+
+@pytest.mark.parametrize("files", [BY_SYMBOL, BY_DAY])
+def test_more_bars_rewrite_only_the_end_of_a_long_series(folder, long_series, monkeypatch, files):
+    folder.ingest(files)
+    written, as_parquet = [], bar_store._as_parquet
+
+    def spy(symbol, columns):
+        written.append((symbol, len(columns["time"])))
+        return as_parquet(symbol, columns)
+
+    monkeypatch.setattr(bar_store, "_as_parquet", spy)
+    later = minutes(["2024-03-13"])
+    for n_later, expected in ((200, [350]), (300, [450]), (301, [2250, 1])):
+        found = folder.ingest({"bars/later.csv": later[:n_later].assign(symbol="XYZ")})
+        prune(folder.path / "build", [found.files])
+        found.assert_holds(pd.concat([BARS["XYZ"], later[:n_later]]))
+        assert written == [("XYZ", n) for n in expected]
+        written.clear()
+
+
+@pytest.mark.parametrize("field", ["high", "volume"])
+def test_a_corrected_bar_early_in_a_long_series_is_stored(folder, long_series, field):
+    folder.ingest(BY_SYMBOL)
+    corrected = BARS["XYZ"].copy()
+    corrected.loc[7, field] += 1
+    folder.ingest({"bars/XYZ.csv": corrected}).assert_holds(corrected)
+
+
+@pytest.mark.parametrize("rows", [slice(1800), slice(1800, None), slice(1900, None)])
+def test_a_field_may_be_missing_in_either_file_of_a_long_series(folder, long_series, rows):
+    bars = BARS["XYZ"].astype({"volume": float})
+    bars.iloc[rows, bars.columns.get_loc("volume")] = np.nan
+    folder.ingest({"bars/XYZ.csv": bars}).assert_holds(bars)
 
 
 def test_a_changed_file_leaves_no_old_bars_behind_in_its_batch(folder, read):
@@ -148,6 +193,18 @@ def test_a_damaged_file_is_refused_and_then_rebuilt(folder, files, damage):
     stored.write_bytes(damage(stored.read_bytes())) if damage else stored.unlink()
     with pytest.raises(InputError, match="the stored bars of XYZ, is missing or damaged"):
         found.frame()
+    assert_whole(folder.ingest())
+
+
+@pytest.mark.parametrize("which", [0, 1])
+@pytest.mark.parametrize("is_read_first", [True, False])
+def test_either_file_of_a_long_series_is_rebuilt(folder, long_series, which, is_read_first):
+    found = folder.ingest(BY_DAY)
+    stored = folder.path / "build" / found.files["file"][2].split()[which]
+    stored.write_bytes(cut(stored.read_bytes()))
+    if is_read_first:
+        with pytest.raises(InputError, match=f"{stored.name}, the stored bars of XYZ"):
+            found.frame()
     assert_whole(folder.ingest())
 
 
