@@ -9,6 +9,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from ambang_pipelines import evaluate
 from ambang_pipelines.alerts.conditions import run_conditions
 from ambang_pipelines.audit.advice.sources import sources_grid
 from ambang_pipelines.audit.answer import ANSWERS
@@ -137,6 +138,24 @@ def test_a_source_with_no_return_leaves_the_counts_whole():
     signals.loc[signals.index[0], ["model", "symbol"]] = ["unpriced", "NOBARS"]
     grid = sources_grid(desk(signals, long_bars(CLOSES), horizons=["1d"]).results, 10)
     assert [row[:2] for row in grid.rows] == [["priced", "30"], ["unpriced", "0"], ["all", "30"]]
+
+
+def test_a_hit_rate_says_when_it_leaves_open_trades_out():
+    days = pd.bdate_range("2024-03-04", periods=10)
+    moves = np.linspace(0, 9, 10)
+    closes = pd.DataFrame({"SPY": 100.0, "UP": 100 + moves, "DOWN": 100 - moves}, days)
+    calls = pd.DataFrame(
+        {
+            "posted_at": "2024-03-04T12:00Z",
+            "symbol": ["UP", "DOWN", "DOWN"],
+            "direction": ["buy", "buy", "sell"],
+            "confidence": [0.7, 0.8, 0.9],
+            "closed_at": ["2024-03-07T12:00Z", None, "2024-03-07T12:00Z"],
+        }
+    )
+    assert re.search(r"all +3 +80% +100% of 2 closed ", str(evaluate(calls, closes)))
+    assert re.search(r"all +2 +80% +100% ", str(evaluate(calls.dropna(), closes)))
+    assert "of 2" not in str(evaluate(calls.dropna(), closes))
 
 
 def test_long_names_fit_the_terminal(crowd):

@@ -30,7 +30,8 @@ from ambang_pipelines.display.blocks import Grid
 from ambang_pipelines.display.charts import Tag
 from ambang_pipelines.signals.calls import claims_probability
 from ambang_pipelines.store.results import Results, remembered
-from ambang_pipelines.wording import count, short_names
+from ambang_pipelines.study.horizons import OWN
+from ambang_pipelines.wording import count, share, short_names
 
 CLAIMED, RIGHT = "Claimed", "Right"
 _FIGURES = ["n_calls", "net_bps", "low_bps", "high_bps"]
@@ -51,7 +52,7 @@ def sources_grid(results: Results, most: int) -> Grid:
     if claims and rows["hit_rate"].notna().any():
         columns.append(g.percent(CLAIMED, "mean_confidence"))
     if rows["hit_rate"].notna().any():
-        columns.append(g.percent(RIGHT, "hit_rate"))
+        columns.append(g.GridColumn(RIGHT, lambda row: _hit_rate(row, horizon)))
     columns += [
         g.column("After costs, bps" if phrases.audit.cost_bps else "Made, bps", "net_bps", bps),
         g.GridColumn("Range", _range),
@@ -101,7 +102,8 @@ def _at_main_horizon(results: Results) -> pd.DataFrame:
     tests = tests.loc[(tests["horizon"] == horizon) & (tests["rule"] == FLAT)]
     scores = results.read(SIGNAL_CALIBRATION)
     scores = pd.concat([scores[scores["band"].isna()], results.read(SOURCE_CALIBRATION)])
-    scores = scores.loc[scores["horizon"] == horizon, ["source", "mean_confidence", "hit_rate"]]
+    scores = scores[scores["horizon"] == horizon].rename(columns={"n": "n_scored"})
+    scores = scores[["source", "n_scored", "mean_confidence", "hit_rate"]]
     rows = results.read(ADVICE).drop(columns=_FIGURES)
     rows = rows.merge(tests[["source", *_FIGURES]], "left", "source")
     rows = rows.merge(still_open[["source", "open_at"]], "left", "source")
@@ -132,6 +134,14 @@ def _most_telling(ranked: pd.DataFrame, most: int) -> pd.DataFrame:
     }
     chosen = pd.DataFrame(keys).sort_values(list(keys), kind="stable").index[:most]
     return ranked[ranked.index.isin(chosen)]
+
+
+def _hit_rate(row: Any, horizon: str) -> str:
+    """Open trades count as calls but have no hit or miss yet, and they may be the losers."""
+    if pd.isna(row.hit_rate):
+        return g.MISSING
+    leaves_some_out = horizon == OWN and row.n_scored < row.n_calls
+    return share(row.hit_rate) + (f" of {row.n_scored:,.0f} closed" if leaves_some_out else "")
 
 
 def _range(row: Any) -> str:
