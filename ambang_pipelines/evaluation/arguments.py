@@ -1,5 +1,6 @@
 """From a caller's frames, paths and keywords to a study in memory."""
 
+import logging
 import os
 import re
 from collections.abc import Iterator, Mapping
@@ -19,6 +20,7 @@ from ambang_pipelines.study.bars import BarSettings
 from ambang_pipelines.study.inputs import ActionSettings, SignalSettings
 from ambang_pipelines.study.paths import Inputs
 from ambang_pipelines.study.toml import SettingsSection, explain
+from ambang_pipelines.warnings import log
 
 # A bare keyword goes to the first of these that has such a setting.
 _SECTIONS: dict[str, type[SettingsSection]] = {
@@ -69,28 +71,44 @@ def _as_frame(name: str, given: Any) -> pd.DataFrame:
     return given
 
 
-def is_factor(calls: Any) -> bool:
-    """Returns whether the calls are in alphalens's form: a Series indexed by date and asset."""
-    return isinstance(calls, pd.Series) and calls.index.nlevels == 2
+def log_of(calls: Any, prices: Any, means: str | None) -> tuple[Any, dict[Key, Any]]:
+    """Returns the calls with a row for each, and the settings that their form implies.
+
+    A Series indexed by date and asset is alphalens's form. A missing value in it is no call.
+    """
+    _require_a_row_for_each_call(calls, prices)
+    if not isinstance(calls, pd.Series) or calls.index.nlevels != 2:
+        return calls, {}
+    if isinstance(calls.index.get_level_values(1), pd.DatetimeIndex):
+        calls = calls.swaplevel()
+    values = calls.dropna().rename_axis(["posted_at", "symbol"])
+    implied: dict[Key, Any] = {("signals", "midnight"): "date"}
+    if means is None and _holds_sides(values):
+        return values.rename("direction").reset_index(), implied
+    implied["signals", "means"] = "factor"
+    implied["signals", "columns", "confidence"] = "factor"
+    return values.rename("factor").reset_index(), implied
 
 
-def factor_frame(factor: pd.Series) -> pd.DataFrame:
-    """Returns such a Series as a log. A missing value is no call, as it is in alphalens."""
-    if isinstance(factor.index.get_level_values(1), pd.DatetimeIndex):
-        factor = factor.swaplevel()
-    return factor.dropna().rename("factor").rename_axis(["posted_at", "symbol"]).reset_index()
+def _holds_sides(values: pd.Series) -> bool:
+    """Words, flags and ±1 say a side. Ranked as a factor, the commonest would be no call."""
+    return bool(values.isin([-1, 0, 1]).all() or pd.to_numeric(values, "coerce").isna().all())
 
 
-def require_a_row_for_each_call(calls: Any) -> None:
-    """Stops at a frame of numbers by date and ticker, whose columns would be taken for a log's."""
+def _require_a_row_for_each_call(calls: Any, prices: Any) -> None:
+    """Stops at a frame by date and ticker, whose columns would be taken for a log's."""
     if not isinstance(calls, pd.DataFrame) or not isinstance(calls.index, pd.DatetimeIndex):
         return
-    has_tickers = len(calls.columns) > 3 and all(str(name).isupper() for name in calls.columns)
-    if has_tickers and all(map(pd.api.types.is_numeric_dtype, calls.dtypes)):
+    names = [str(name) for name in calls.columns]
+    priced = prices.keys() if isinstance(prices, pd.DataFrame | Mapping) else ()
+    tickers = {name for name in map(str, priced) if name.isupper()}
+    is_numeric = all(map(pd.api.types.is_numeric_dtype, calls.dtypes))
+    look_like_tickers = len(names) > 3 and all(map(str.isupper, names)) and is_numeric
+    if look_like_tickers or (len(names) > 1 and tickers >= set(map(str.upper, names))):
         raise InputError(
             "calls has a column for each symbol, as prices do, and needs a row for each call.",
-            "Give calls.stack(), which is read as a factor. If the sign is the side, add "
-            'means="score", or for holdings means="weight".',
+            "Give calls.stack(). Numbers are then read as a factor. If their sign is the side, "
+            'add means="score", or for holdings means="weight".',
         )
 
 
@@ -178,10 +196,23 @@ def without_the_file(text: str) -> str:
 
 @contextmanager
 def speaking_of_keywords(*, are_flat: bool = False) -> Iterator[None]:
-    """Rewords an error that points to ambang.toml. Keywords that `are_flat` name no section."""
+    """Rewords the errors and warnings that point to ambang.toml.
+
+    Keywords that `are_flat` name no section.
+    """
     bars = "" if are_flat else " in the keyword bars={...}"
+
+    def reworded(text: str) -> str:
+        return without_the_file(text.replace(" under [bars]", bars))
+
+    def reword_warning(record: logging.LogRecord) -> bool:
+        record.msg = reworded(record.msg)
+        return True
+
+    log.addFilter(reword_warning)
     try:
         yield
     except AmbangError as error:
-        texts = (text.replace(" under [bars]", bars) for text in (error.problem, error.mend))
-        raise type(error)(*map(without_the_file, texts)) from None
+        raise type(error)(reworded(error.problem), reworded(error.mend)) from None
+    finally:
+        log.removeFilter(reword_warning)

@@ -14,7 +14,6 @@ from ambang_pipelines.collector import sweeping_rarely
 from ambang_pipelines.errors import InputError
 from ambang_pipelines.evaluation import arguments
 from ambang_pipelines.evaluation.evaluator import Evaluator
-from ambang_pipelines.proposing.proposal import Key
 from ambang_pipelines.reading.databases import study_rows
 from ambang_pipelines.report.catalog import table_named
 from ambang_pipelines.report.page import render_first_screen, render_report
@@ -98,8 +97,8 @@ def evaluate(
     Each input is a pandas or Polars frame, or the path of a file, a folder or a glob.
 
     - `calls` has a row for each call: its time, its symbol, its side and perhaps a confidence and
-      a source. It may also be a factor, as a Series indexed by date and asset, or be in a
-      database: "bot.db", or "env:BOT_DB_URL" for a server, with `table=` or `query=`.
+      a source. It may also be a Series of a factor or of sides, indexed by date and asset, or be in
+      a database: "bot.db", or "env:BOT_DB_URL" for a server, with `table=` or `query=`.
     - `prices` has bars in any layout, such as closes with a column for each symbol. It may be a
       dict with a frame for each symbol. Include the benchmark.
     - `actions` lists the splits and dividends, by symbol, ex_date, type and value.
@@ -115,12 +114,8 @@ def evaluate(
     leave open. Raises `CheckFailed` if a golden case fails.
     """
     frames: dict[str, Any] = {}
-    given: dict[Key, Any] = {}
-    arguments.require_a_row_for_each_call(calls)
-    if arguments.is_factor(calls):
-        calls, given = arguments.factor_frame(calls), {("signals", "means"): "factor"}
-        given["signals", "midnight"] = "date"
-        given["signals", "columns", "confidence"] = "factor"
+    stated = arguments.settings_of({name: settings.get(name) for name in ("means", "signals")})
+    calls, given = arguments.log_of(calls, prices, stated.get(("signals", "means")))
     if isinstance(calls, str) and not Inputs(Path.cwd()).has(calls):
         given |= log_setting(calls)
     if ("signals", "database_env") not in given:

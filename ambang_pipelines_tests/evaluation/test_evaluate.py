@@ -88,12 +88,23 @@ def test_a_factor_in_the_form_of_alphalens(zone):
     assert result.table("ic")["ic"].iloc[0] == pytest.approx(spearmanr(scores[0], ahead)[0])
 
 
+@pytest.mark.parametrize(
+    ("values", "keywords"),
+    [
+        ([3, 0.5, 1, -2], {"means": "score"}),
+        ([1, 1, 1, -1], {}),
+        ([1.0, 1.0, 1.0, -1.0], {"signals": {"means": "score"}}),
+        (["BUY", "BUY", "BUY", "SELL"], {}),
+        (["Strong Buy", "Buy", "Buy", "Sell"], {}),
+        ([1, 1, 1, 0], {"directions": {"0": "BEARISH"}}),
+    ],
+)
 @pytest.mark.parametrize("is_date_first", [True, False])
-def test_scores_and_prices_may_be_series_by_date_and_asset(is_date_first):
+def test_sides_and_prices_may_be_series_by_date_and_asset(is_date_first, values, keywords):
     closes = walks(12, np.ones(4), seed=4).rename_axis(index="date", columns="ticker")
-    scores = pd.DataFrame([[1, 1, 1, -1]], DAYS[:1], closes.columns[1:]).stack()
-    scores = scores if is_date_first else scores.swaplevel()
-    result = evaluate(scores, closes.stack(), means="score", horizons=["1d"])
+    calls = pd.DataFrame([values], DAYS[:1], closes.columns[1:]).stack()
+    calls = calls if is_date_first else calls.swaplevel()
+    result = evaluate(calls, closes.stack(), horizons=["1d"], **keywords)
     moves = 1e4 * (closes.iloc[2] / closes.iloc[1] - 1).iloc[1:] * [1, 1, 1, -1]
     priced = result.table("markouts").set_index("symbol")["signed_bps"]
     assert priced.to_dict() == pytest.approx(moves.to_dict())
@@ -106,6 +117,12 @@ def test_golden_cases_make_it_verified():
     golden = golden.assign(signed_bps=stock, adjusted_bps=1e4 * earned_at_1d(CLOSES, LOG)[0])
     result = evaluate(LOG, BARS, golden=golden, horizons=["1d"])
     assert result.verified and "UNVERIFIED" not in str(result)
+
+
+def test_a_warning_has_no_word_of_a_settings_file(caplog):
+    evaluate(LOG.drop(columns="confidence"), BARS)
+    assert 'name it: columns = { confidence = "..." }.' in caplog.text
+    assert "ambang.toml" not in caplog.text
 
 
 NAIVE = LOG.assign(posted_at=LOG["posted_at"].str.rstrip("Z"))
@@ -128,6 +145,9 @@ NAIVE = LOG.assign(posted_at=LOG["posted_at"].str.rstrip("Z"))
         ({"prices": CLOSES.to_period("D")}, "prices has periods"),
         ({"calls": CLOSES.to_period("M").stack()}, "calls has periods"),
         ({"calls": walks(12, np.ones(4), seed=4)}, r"Give calls.stack\(\)"),
+        ({"calls": CLOSES.iloc[:, 1:3].rename(columns=str.lower), "prices": CLOSES}, "Give calls"),
+        ({"calls": (CLOSES.mean() < CLOSES).astype(int).stack()}, "0 could be a bearish call"),
+        ({"prices": CLOSES.rename(columns=str.lower)}, "write the tickers in capitals"),
         ({"gate": 8}, "0 to 1 scale"),
         ({"fetch": {"vendor": "yfinance"}}, "needs a study"),
     ],

@@ -219,8 +219,8 @@ def _symbol(name: str, settings: BarSettings, section: str) -> str:
 
 def _missing(name: str, field: str, head: FileHead, section: str) -> InputError:
     names = listing((f'"{column}"' for column in head.columns), most=20)
-    return InputError(
-        f"{name} has no column for {field}. It has {names}.",
-        f'Name it: columns = {{ {field} = "..." }}{under(section)}. '
-        "If the file holds no bars, leave it out of path.",
-    )
+    mends = [f'Name it: columns = {{ {field} = "..." }}{under(section)}.']
+    if field == "close" and len(head.columns) > 2:
+        mends.append("If each column has one symbol's closes, write the tickers in capitals.")
+    mends.append("If the file holds no bars, leave it out of path.")
+    return InputError(f"{name} has no column for {field}. It has {names}.", " ".join(mends))
