@@ -31,6 +31,7 @@ _SECTIONS: dict[str, type[SettingsSection]] = {
 }
 _PASSED_WHOLE = ("daily_bars", "posts", "positions", "hypothesis", "monitor")
 _NEED_A_FOLDER = ("fetch", "strategies", "strategy", "schedule", "compute", "path")
+_SEE_SETTINGS = "See docs/settings.md."
 _WHERE_TO_SET = re.compile(r" under \[(\w+)\](?: in ambang\.toml)?|ambang\.toml: | in ambang\.toml")
 
 
@@ -74,20 +75,36 @@ def _as_frame(name: str, given: Any) -> pd.DataFrame:
 def log_of(calls: Any, prices: Any, means: str | None) -> tuple[Any, dict[Key, Any]]:
     """Returns the calls with a row for each, and the settings that their form implies.
 
-    A Series indexed by date and asset is alphalens's form. A missing value in it is no call.
+    A Series indexed by date and asset is alphalens's form, and one indexed by date alone is of
+    one symbol. A missing value in either is no call.
     """
-    _require_a_row_for_each_call(calls, prices)
-    if not isinstance(calls, pd.Series) or calls.index.nlevels != 2:
+    tickers = _tickers_of(prices)
+    _require_a_row_for_each_call(calls, tickers)
+    if not isinstance(calls, pd.Series) or calls.index.nlevels > 2:
         return calls, {}
-    if isinstance(calls.index.get_level_values(1), pd.DatetimeIndex):
-        calls = calls.swaplevel()
-    values = calls.dropna().rename_axis(["posted_at", "symbol"])
     implied: dict[Key, Any] = {("signals", "midnight"): "date"}
+    if calls.index.nlevels == 1:
+        # One symbol has no others to be ranked among, so its numbers are no factor.
+        values, column = calls.dropna().rename_axis("posted_at"), "score"
+        if calls.name in tickers:
+            implied["signals", "constants", "symbol"] = calls.name
+    else:
+        is_date_last = isinstance(calls.index.get_level_values(1), pd.DatetimeIndex)
+        values = calls.swaplevel() if is_date_last else calls
+        values, column = values.dropna().rename_axis(["posted_at", "symbol"]), "factor"
     if means is None and _holds_sides(values):
         return values.rename("direction").reset_index(), implied
-    implied["signals", "means"] = "factor"
-    implied["signals", "columns", "confidence"] = "factor"
-    return values.rename("factor").reset_index(), implied
+    implied["signals", "columns", "confidence"] = column
+    if column == "factor":
+        implied["signals", "means"] = "factor"
+    return values.rename(column).reset_index(), implied
+
+
+def _tickers_of(prices: Any) -> set[str]:
+    """Returns the tickers that name the prices' columns, their frames, or the one Series."""
+    names = prices.keys() if isinstance(prices, pd.DataFrame | Mapping) else ()
+    names = [prices.name] if isinstance(prices, pd.Series) else names
+    return {name for name in map(str, names) if name.isupper()}
 
 
 def _holds_sides(values: pd.Series) -> bool:
@@ -95,13 +112,11 @@ def _holds_sides(values: pd.Series) -> bool:
     return bool(values.isin([-1, 0, 1]).all() or pd.to_numeric(values, "coerce").isna().all())
 
 
-def _require_a_row_for_each_call(calls: Any, prices: Any) -> None:
+def _require_a_row_for_each_call(calls: Any, tickers: set[str]) -> None:
     """Stops at a frame by date and ticker, whose columns would be taken for a log's."""
     if not isinstance(calls, pd.DataFrame) or not isinstance(calls.index, pd.DatetimeIndex):
         return
     names = [str(name) for name in calls.columns]
-    priced = prices.keys() if isinstance(prices, pd.DataFrame | Mapping) else ()
-    tickers = {name for name in map(str, priced) if name.isupper()}
     is_numeric = all(map(pd.api.types.is_numeric_dtype, calls.dtypes))
     look_like_tickers = len(names) > 3 and all(map(str.isupper, names)) and is_numeric
     if look_like_tickers or (len(names) > 1 and tickers >= set(map(str.upper, names))):
@@ -118,11 +133,16 @@ def settings_of(keywords: Mapping[str, Any]) -> dict[Key, Any]:
     for name, value in keywords.items():
         if value is None:
             continue
+        if isinstance(value, pd.DataFrame | pd.Series):
+            mend = (
+                "Add its closes to the prices, and give its ticker." if name == "benchmark" else ""
+            )
+            raise InputError(f"{name}= is a setting, and takes no frame.", mend or _SEE_SETTINGS)
         if name in _PASSED_WHOLE:
             values[name,] = value
         elif name in _SECTIONS:
             if not isinstance(value, Mapping):
-                raise InputError(f"{name}= takes a dict of settings.", "See docs/settings.md.")
+                raise InputError(f"{name}= takes a dict of settings.", _SEE_SETTINGS)
             values |= flat({name: dict(value)})
         else:
             values |= flat({_section_of(name): {name: value}})

@@ -12,7 +12,7 @@ from ambang_pipelines.audit.ranks.statistics import estimate_horizons, statistic
 from ambang_pipelines.errors import InputError, suggest
 from ambang_pipelines.reading import Column, cells_of
 from ambang_pipelines.signals.sides import DIRECTIONS
-from ambang_pipelines.signals.values import side_of, word_key
+from ambang_pipelines.signals.vocabulary import side_of, word_key
 from ambang_pipelines.stats.pool import threads as thread_pool
 from ambang_pipelines.study.audit import AuditSettings
 from ambang_pipelines.study.horizons import Horizon

@@ -51,7 +51,8 @@ def _arrow_text(values: Any) -> pa.Array:
 
 def frame_sheet(name: str, frame: pd.DataFrame) -> Sheet:
     """Returns the frame as text. An index with a name, or of times, becomes a column."""
-    if any(frame.index.names) or isinstance(frame.index, pd.DatetimeIndex):
+    levels = getattr(frame.index, "levels", [frame.index])
+    if any(frame.index.names) or any(isinstance(level, pd.DatetimeIndex) for level in levels):
         frame = frame.reset_index(drop=set(frame.index.names) <= set(frame.columns))
     names = distinct(map(str, frame.columns))
     columns = {column: _series_text(frame.iloc[:, n]) for n, column in enumerate(names)}

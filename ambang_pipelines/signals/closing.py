@@ -23,8 +23,16 @@ from ambang_pipelines.signals.dedup import places
 from ambang_pipelines.signals.sides import DIRECTIONS
 from ambang_pipelines.signals.sources import sources_of
 from ambang_pipelines.signals.tables import CLOSES, OWN_HORIZON, PARTIAL_CLOSES, SIZE
-from ambang_pipelines.signals.values import closed_by, stated_words, word_key
-from ambang_pipelines.signals.vocabulary import ANY, FLAT, LONGS, OPENS_A_SHORT, SHORTS
+from ambang_pipelines.signals.vocabulary import (
+    ANY,
+    FLAT,
+    LONGS,
+    OPENS_A_SHORT,
+    SHORTS,
+    closed_by,
+    stated_words,
+    word_key,
+)
 from ambang_pipelines.study.inputs import SignalSettings
 from ambang_pipelines.warnings import warn
 from ambang_pipelines.wording import count

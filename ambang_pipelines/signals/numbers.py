@@ -11,6 +11,7 @@ from ambang_pipelines.signals import values
 from ambang_pipelines.signals.ratings import ratings
 from ambang_pipelines.signals.scales import read_scaled
 from ambang_pipelines.signals.tables import FORECAST, LOGGED, REFERENCE, WEIGHT
+from ambang_pipelines.signals.vocabulary import ARROW
 from ambang_pipelines.study.inputs import SignalSettings
 
 _SCORES = "score sentiment_score", "signal sentiment rating recommendation", "decision action"
@@ -68,7 +69,7 @@ def read_numbers(
         return Numbers(stated, stated.values, {}, warnings)
     if settings.means == "price_target":
         # Of `$100 → $120`, the target is the second.
-        column = replace(column, text=column.text.str.replace(f".*{values.ARROW}", "", regex=True))
+        column = replace(column, text=column.text.str.replace(f".*{ARROW}", "", regex=True))
     own, bare = values.split_scales(column, settings)
     logged, unknown = own.fillna(bare), bare * float("nan")
     if settings.means == "chance_up":

@@ -7,7 +7,7 @@ import pandas as pd
 
 from ambang_pipelines.reading import map_distinct
 from ambang_pipelines.signals.sides import DIRECTIONS
-from ambang_pipelines.signals.values import latest, side_of, stated_words, word_key
+from ambang_pipelines.signals.vocabulary import latest, side_of, stated_words, word_key
 
 _STRONG = re.compile("^(strong|very)")
 _MILD = re.compile("^(weak|somewhat|slight|moderate|mild)|weight$|perform$|^accumulate$|^reduce$")

@@ -3,7 +3,6 @@
 import re
 from collections.abc import Mapping
 from dataclasses import replace
-from typing import TypeVar
 
 import numpy as np
 import pandas as pd
@@ -12,13 +11,8 @@ from ambang_pipelines.market.symbols import canonical
 from ambang_pipelines.reading import Column, Parsed, map_distinct, name_key, plain
 from ambang_pipelines.reading.numbers import IN_PARTS
 from ambang_pipelines.signals.sides import signs_of
-from ambang_pipelines.signals.vocabulary import ANY, CLOSING_WORDS, DEGREE, SIDE_WORDS
+from ambang_pipelines.signals.vocabulary import latest, side_of, stated_words, word_key
 from ambang_pipelines.study.inputs import SignalSettings
-
-T = TypeVar("T")
-
-ARROW = " *(?:--?>|==?>|[→⟶⇒⇨➔➜➝➞➡»]) *"
-_WHOLE = re.compile(r"\+?(-?\d+)([.,]0*)?")
 
 _NO_WORD = re.compile(r"#.*|.*\d[.,%].*|[-+]?inf(inity)?|.*error.*", re.IGNORECASE | re.DOTALL)
 _CHANCE = "(p|prob|proba|probability|chance)"
@@ -31,28 +25,6 @@ _EQUITY = (
 OTHER_CLASSES = re.compile(
     "crypto|coin|token|forex|fx|currenc|commod|future|option|bond|rate|fixed|index|indices|macro|other|metal|gold|perp|spot"
 )
-
-
-def word_key(text: str) -> str:
-    """Returns `strongbuy` for `Strong_Buy`, `1` for `+1.0`, and `hold→buy` for `Hold -> Buy`."""
-    text = plain(text).strip().replace("−", "-")
-    steps = re.split(ARROW, text)
-    if len(steps) > 1 and steps[-1]:
-        return "→".join(map(word_key, steps))
-    whole = _WHOLE.fullmatch(text)
-    if whole:
-        return "0" if whole[1] == "-0" else whole[1]
-    return text if text[-1:].isdigit() else re.sub(r"[\W_]+", "", text).casefold() or text
-
-
-def latest(word: str) -> str:
-    """Returns the grade after the last arrow of a `word_key`, or the word if it has none."""
-    return word.rpartition("→")[2] or word
-
-
-def stated_words(own: Mapping[str, T]) -> dict[str, T]:
-    """Returns the user's own words, by their `word_key`."""
-    return {word_key(word): meaning for word, meaning in own.items()}
 
 
 def directions(column: Column, own: Mapping[str, str]) -> Parsed:
@@ -79,21 +51,6 @@ def states_directions(column: Column, own: Mapping[str, str]) -> bool:
         bool(side_of(w, stated)) and (numbered or latest(w).isalpha() or w in stated) for w in words
     ]
     return bool(counts[known].sum() > len(column.text) / 2)
-
-
-def side_of(word: str, stated: Mapping[str, str]) -> str | None:
-    """Returns the side of a word, if it is known. A word that closes calls no side."""
-    word = word if word in stated else latest(word)
-    if closed_by(word, stated):
-        return "NEUTRAL"
-    return stated.get(word) or SIDE_WORDS.get(DEGREE.sub("", word))
-
-
-def closed_by(word: str, stated: Mapping[str, str]) -> str | None:
-    """Returns what a word closes, if anything. The user's `stated` words come first."""
-    if word in stated and stated[word] != "CLOSE":
-        return None
-    return CLOSING_WORDS.get(word, ANY if word in stated else None)
 
 
 def is_word(text: str) -> bool:

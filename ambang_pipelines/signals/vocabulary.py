@@ -1,6 +1,12 @@
 """The usual names of a log's columns, and its words for a side. This imports no library."""
 
 import re
+from collections.abc import Mapping
+from typing import TypeVar
+
+from ambang_pipelines.names import plain
+
+T = TypeVar("T")
 
 FIELDS = {
     "posted_at": [
@@ -51,3 +57,46 @@ CLOSING_WORDS = {word: kind for kind, words in _CLOSING.items() for word in word
 DEGREE = re.compile(r"^(strong|weak|very|somewhat|slight|moderate|mild)(ly)?")
 # In the key of a word that sells, this says that it opens a short, whatever `sells` is.
 OPENS_A_SHORT = "short|toopen"
+ARROW = " *(?:--?>|==?>|[→⟶⇒⇨➔➜➝➞➡»]) *"
+_WHOLE = re.compile(r"\+?(-?\d+)([.,]0*)?")
+_ENUM = re.compile(r"^[A-Za-z]*(Side|Direction|Action|Signal|Decision)(Type)?\.(?=[A-Za-z_]+$)")
+
+
+def word_key(text: str) -> str:
+    """Returns `strongbuy` for `Strong_Buy`, `1` for `+1.0`, and `hold→buy` for `Hold -> Buy`.
+
+    Python prints a member of an enum as `OrderSide.BUY`, which is `buy`.
+    """
+    text = _ENUM.sub("", plain(text).strip().replace("−", "-"))
+    steps = re.split(ARROW, text)
+    if len(steps) > 1 and steps[-1]:
+        return "→".join(map(word_key, steps))
+    whole = _WHOLE.fullmatch(text)
+    if whole:
+        return "0" if whole[1] == "-0" else whole[1]
+    return text if text[-1:].isdigit() else re.sub(r"[\W_]+", "", text).casefold() or text
+
+
+def latest(word: str) -> str:
+    """Returns the grade after the last arrow of a `word_key`, or the word if it has none."""
+    return word.rpartition("→")[2] or word
+
+
+def stated_words(own: Mapping[str, T]) -> dict[str, T]:
+    """Returns the user's own words, by their `word_key`."""
+    return {word_key(word): meaning for word, meaning in own.items()}
+
+
+def side_of(word: str, stated: Mapping[str, str]) -> str | None:
+    """Returns the side of a word, if it is known. A word that closes calls no side."""
+    word = word if word in stated else latest(word)
+    if closed_by(word, stated):
+        return "NEUTRAL"
+    return stated.get(word) or SIDE_WORDS.get(DEGREE.sub("", word))
+
+
+def closed_by(word: str, stated: Mapping[str, str]) -> str | None:
+    """Returns what a word closes, if anything. The user's `stated` words come first."""
+    if word in stated and stated[word] != "CLOSE":
+        return None
+    return CLOSING_WORDS.get(word, ANY if word in stated else None)

@@ -110,6 +110,22 @@ def test_sides_and_prices_may_be_series_by_date_and_asset(is_date_first, values,
     assert priced.to_dict() == pytest.approx(moves.to_dict())
 
 
+@pytest.mark.parametrize(
+    ("values", "keywords"),
+    [
+        ([1, None, -1], {}),
+        ([2.5, None, -0.5], {}),
+        (["OrderSide.BUY", None, "TradeAction.STRONG_SELL"], {}),
+        ([0.7, None, 0.2], {"means": "chance_up"}),
+    ],
+)
+def test_one_symbols_calls_may_be_a_series_named_for_it(values, keywords):
+    calls = pd.Series(values, CLOSES.index[:3], name="ZA")
+    markouts = evaluate(calls, CLOSES, horizons=["1d"], **keywords).table("markouts")
+    moves = 1e4 * CLOSES["ZA"].pct_change()
+    assert markouts["signed_bps"].tolist() == pytest.approx([moves.iloc[2], -moves.iloc[4]])
+
+
 def test_golden_cases_make_it_verified():
     golden = LOG[:1][["symbol", "posted_at", "direction"]].assign(horizon="1d", status="ok")
     side = 1 if LOG["direction"][0] == "BULLISH" else -1
@@ -126,6 +142,7 @@ def test_a_warning_has_no_word_of_a_settings_file(caplog):
 
 
 NAIVE = LOG.assign(posted_at=LOG["posted_at"].str.rstrip("Z"))
+INDEXED = LOG.assign(posted_at=pd.to_datetime(LOG["posted_at"])).set_index(["posted_at", "symbol"])
 
 
 @pytest.mark.parametrize(
@@ -148,6 +165,9 @@ NAIVE = LOG.assign(posted_at=LOG["posted_at"].str.rstrip("Z"))
         ({"calls": CLOSES.iloc[:, 1:3].rename(columns=str.lower), "prices": CLOSES}, "Give calls"),
         ({"calls": (CLOSES.mean() < CLOSES).astype(int).stack()}, "0 could be a bearish call"),
         ({"prices": CLOSES.rename(columns=str.lower)}, "write the tickers in capitals"),
+        ({"benchmark": CLOSES["SPY"]}, "takes no frame.\nAdd its closes to the prices"),
+        ({"calls": pd.Series([1, -1], CLOSES.index[:2], name="mine")}, "No column holds a ticker"),
+        ({"calls": INDEXED.rename_axis([None, None])}, "'posted_at': 'level_0'"),
         ({"gate": 8}, "0 to 1 scale"),
         ({"fetch": {"vendor": "yfinance"}}, "needs a study"),
     ],

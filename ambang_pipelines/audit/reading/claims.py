@@ -5,7 +5,7 @@ import pandas as pd
 
 from ambang_pipelines.reading import Ambiguity, Column, cells_of
 from ambang_pipelines.signals.tables import ENTRY_PRICE, OUTCOME, SIZE
-from ambang_pipelines.signals.values import word_key
+from ambang_pipelines.signals.vocabulary import word_key
 
 _GAINS = "up bullish positive win won winner profit correct right true yes hit tp takeprofit"
 _LOSSES = "down bearish negative loss lost lose loser incorrect wrong false no miss sl stoploss"

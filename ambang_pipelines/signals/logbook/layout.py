@@ -21,12 +21,13 @@ from ambang_pipelines.names import name_key
 from ambang_pipelines.signals.logbook.arguments import CLOCKS, Call, Cell
 from ambang_pipelines.signals.logbook.settings import LOG, LogSettings, settings_of
 from ambang_pipelines.signals.vocabulary import (
-    CLOSING_WORDS,
-    DEGREE,
     FIELDS,
     OPENS_A_SHORT,
-    SIDE_WORDS,
     USUAL_COLUMNS,
+    closed_by,
+    side_of,
+    stated_words,
+    word_key,
 )
 from ambang_pipelines.study.horizons import Horizon
 from ambang_pipelines.study.inputs import SignalSettings
@@ -111,7 +112,7 @@ class Layout:
 
     def _require_readable(self, call: Call) -> None:
         """Stops at a call that a run would reject, or for which it would reject the others."""
-        side, named = side_of(call.side, self.signals), self.signals.columns
+        side, named = logged_side(call.side, self.signals), self.signals.columns
         if side is None:
             raise InputError(
                 f'side can\'t be "{call.side}".',
@@ -166,17 +167,15 @@ def line_of(file: str, cells: Mapping[str, Cell]) -> bytes:
     return (line.getvalue().removesuffix("\r\n") + "\n").encode()
 
 
-def side_of(word: str, settings: SignalSettings) -> str | None:
+def logged_side(word: str, settings: SignalSettings) -> str | None:
     """Returns BULLISH, BEARISH, NEUTRAL or CLOSE, or None for an unknown word.
 
     A number is unknown, as what 0 means depends on the rest of the log.
     """
-    key = name_key(word)
+    key, stated = word_key(word), stated_words(settings.directions)
     if not key.isalpha():
         return None
-    side = {name_key(own): side for own, side in settings.directions.items()}.get(key)
-    if side is None:
-        side = "CLOSE" if key in CLOSING_WORDS else SIDE_WORDS.get(DEGREE.sub("", key))
+    side = "CLOSE" if closed_by(key, stated) else side_of(key, stated)
     ends_buys = settings.sells == "close" and not re.search(OPENS_A_SHORT, key)
     return "CLOSE" if side == "BEARISH" and ends_buys else side
 
@@ -266,7 +265,7 @@ def _layout(file: str, settings_text: str, start: bytes) -> Layout:
 
     confidences = [str(row.get(columns.get("confidence", ""), "")).strip() for row in rows]
     confidences = [cell for cell in confidences if cell not in ("", "None")]
-    sides = {side_of(str(row.get(columns["direction"])), signals) for row in rows}
+    sides = {logged_side(str(row.get(columns["direction"])), signals) for row in rows}
     has_confidence = None
     if confidences or signals.confidence_scale or "confidence" in signals.columns:
         has_confidence = True

@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 
 from ambang_pipelines import InputError, log_call
-from ambang_pipelines.signals.logbook.layout import side_of
+from ambang_pipelines.signals.logbook.layout import logged_side
 from ambang_pipelines.signals.read import read_signals
 from ambang_pipelines.signals.vocabulary import CLOSING_WORDS, SIDE_WORDS
 from ambang_pipelines.study import load_study
@@ -75,12 +75,13 @@ def test_the_first_call_chooses_the_market_and_the_horizons(bot, first, fields, 
 
 
 def test_each_word_that_is_taken_is_read_as_it_was_taken(bot):
-    words = [word for word in (*SIDE_WORDS, *CLOSING_WORDS, "Very-Bullish") if word[-1].isalpha()]
+    words = [word for word in (*SIDE_WORDS, *CLOSING_WORDS) if word[-1].isalpha()]
+    words += ["Very-Bullish", "OrderSide.SELL"]
     for word in words:
         bot.log(1, "ZA", word)
     raw, settings = read(bot.folder), load_study(bot.folder).signals
     sides = raw["direction"].mask(raw["own_closes"].notna(), "CLOSE")
-    assert list(sides) == [side_of(word, settings) for word in words]
+    assert list(sides) == [logged_side(word, settings) for word in words]
 
 
 BAD = [
