@@ -158,6 +158,24 @@ def test_a_hit_rate_says_when_it_leaves_open_trades_out():
     assert "of 2" not in str(evaluate(calls.dropna(), closes))
 
 
+@pytest.mark.parametrize(
+    ("horizon", "is_a_pace"), [("5d", False), ("own", False), ("20d", True), ("60d", True)]
+)
+def test_what_open_calls_would_make_is_not_told_as_made(horizon, is_a_pace):
+    signals = book(CLOSES[:-1], 200, seed=1, first=120)
+    summary = summary_of(desk(signals, long_bars(CLOSES), horizon).results)
+    for label in ("Paid?", "Confidence"):
+        size = statement(summary, label).detail.partition(". ")[0]
+        assert ("at the pace so far" in size) == is_a_pace
+        assert bool(re.search(r"\b(made|lost)\b", size)) != is_a_pace
+
+
+def test_a_source_that_is_named_all_is_told_from_the_total():
+    signals = book(CLOSES[:-8], 30, seed=1, first=65).assign(model=["all", "b", "b"] * 10)
+    grid = sources_grid(desk(signals, long_bars(CLOSES)).results, 10)
+    assert {row[0]: row[1] for row in grid.rows} == {"all": "10", "b": "20", "together": "30"}
+
+
 def test_long_names_fit_the_terminal(crowd):
     lines = first_screen(crowd.results).splitlines()
     assert len(lines) <= MOST_LINES and max(map(len, lines)) <= WIDTH

@@ -44,9 +44,10 @@ def sources_grid(results: Results, most: int) -> Grid:
     labels = short_names(rows["source"].dropna())
     own, total = rows.dropna(subset="source"), rows[rows["source"].isna()]
     shown = own if len(own) <= most + 1 else _most_telling(own, most)
+    together = "together" if "all" in labels else "all"
     claims = claims_probability(results.study.signals, results.read(EDGE_CALLS))
     columns = [
-        g.GridColumn("Source", lambda row: labels.get(row.source, "all"), "text"),
+        g.GridColumn("Source", lambda row: labels.get(row.source, together), "text"),
         g.whole("Calls", "n_calls"),
     ]
     if claims and rows["hit_rate"].notna().any():
@@ -70,6 +71,8 @@ def sources_grid(results: Results, most: int) -> Grid:
         f"The calls with a return so far, held {phrases.held(horizon)}, and what one made "
         f"{phrases.after_cost}. 1 bps is 0.01%. The range allows for luck, and for daily looks."
     )
+    if horizon != OWN:
+        note += " A call that is still open counts at its pace so far."
     return Grid(listed.heads, listed.styles, lines, note, cards=True)
 
 

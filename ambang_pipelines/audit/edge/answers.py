@@ -26,7 +26,7 @@ from ambang_pipelines.audit.phrases import Phrases
 from ambang_pipelines.display.finding import Tone
 from ambang_pipelines.signals.words import NO_CONFIDENCE
 from ambang_pipelines.study.horizons import OWN, Horizon
-from ambang_pipelines.wording import count, listing, made, percent, sentence
+from ambang_pipelines.wording import count, listing, made, percent, sentence, would_make
 
 CLAIMS = (POSITIVE, NEGATIVE)
 # The verdicts that are told wherever they stand, the worst first.
@@ -175,17 +175,25 @@ class _Asked:
         )
 
     def _size(self, test: Any) -> str:
-        """Returns what a call made, and how far luck leaves that open."""
+        """Returns what a call made, and how far luck leaves that open.
+
+        At a fixed horizon, an open call counts at its pace so far. In a record of under two
+        windows, most calls are open.
+        """
         phrases, within = self.phrases, self.phrases.within(test.horizon)
+        is_a_pace = test.horizon != OWN and test.n_sessions < 2 * Horizon(test.horizon).window
+        pace = " at the pace so far" if is_a_pace else ""
         if self.question == CONFIDENCE:
             gap = f"{percent(abs(test.estimate_bps))} {'less' if test.estimate_bps < 0 else 'more'}"
             ends = range_words(test.low_bps, test.high_bps) or "too soon to rule any size out"
-            return f"{phrases.surer_call} made {gap} {within} ({ends})."
-        size = f"A call {made(test.estimate_bps)} {within}"
+            verb = "would make" if is_a_pace else "made"
+            return f"{phrases.surer_call} {verb} {gap} {within}{pace} ({ends})."
+        earned = would_make(test.estimate_bps) if is_a_pace else made(test.estimate_bps)
+        size = f"A call {earned} {within}{pace}"
         if self.question == GATE:
-            size = f"Each {made(test.estimate_bps)} {within}"
+            size = f"Each {earned} {within}{pace}"
         elif test.horizon == OWN:
-            size = f"A trade {made(test.estimate_bps)}"
+            size = f"A trade {earned}"
         cost = phrases.audit.cost_bps
         ends = range_words(test.low_bps - cost, test.high_bps - cost)
         luck = f"Allowing for luck, that is {ends}{' after costs' if cost else ''}."
