@@ -1,17 +1,14 @@
 """From a caller's frames, paths and keywords to a study in memory."""
 
-import logging
 import os
-import re
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 from pydantic import ValidationError
 
-from ambang_pipelines.errors import AmbangError, InputError, suggest
+from ambang_pipelines.errors import InputError, suggest
 from ambang_pipelines.proposing.new_study import plan_in_memory
 from ambang_pipelines.proposing.proposal import Key, Sections, Setting, flat, nested, questions
 from ambang_pipelines.study import Study
@@ -20,7 +17,6 @@ from ambang_pipelines.study.bars import BarSettings
 from ambang_pipelines.study.inputs import ActionSettings, SignalSettings
 from ambang_pipelines.study.paths import Inputs
 from ambang_pipelines.study.toml import SettingsSection, explain
-from ambang_pipelines.warnings import log
 
 # A bare keyword goes to the first of these that has such a setting.
 _SECTIONS: dict[str, type[SettingsSection]] = {
@@ -32,7 +28,6 @@ _SECTIONS: dict[str, type[SettingsSection]] = {
 _PASSED_WHOLE = ("daily_bars", "posts", "positions", "hypothesis", "monitor")
 _NEED_A_FOLDER = ("fetch", "strategies", "strategy", "schedule", "compute", "path")
 _SEE_SETTINGS = "See docs/settings.md."
-_WHERE_TO_SET = re.compile(r" under \[(\w+)\](?: in ambang\.toml)?|ambang\.toml: | in ambang\.toml")
 
 
 def as_input(name: str, given: Any, frames: dict[str, Any]) -> str:
@@ -207,32 +202,3 @@ def _as_question(section: str, line: Setting) -> str:
         for name, value in line.values.items()
     ]
     return f"{line.comment} For example: {', '.join(keywords)}." if keywords else line.comment
-
-
-def without_the_file(text: str) -> str:
-    """Returns a message without its pointers to ambang.toml, which a caller does not have."""
-    return _WHERE_TO_SET.sub("", text)
-
-
-@contextmanager
-def speaking_of_keywords(*, are_flat: bool = False) -> Iterator[None]:
-    """Rewords the errors and warnings that point to ambang.toml.
-
-    Keywords that `are_flat` name no section.
-    """
-    bars = "" if are_flat else " in the keyword bars={...}"
-
-    def reworded(text: str) -> str:
-        return without_the_file(text.replace(" under [bars]", bars))
-
-    def reword_warning(record: logging.LogRecord) -> bool:
-        record.msg = reworded(record.msg)
-        return True
-
-    log.addFilter(reword_warning)
-    try:
-        yield
-    except AmbangError as error:
-        raise type(error)(reworded(error.problem), reworded(error.mend)) from None
-    finally:
-        log.removeFilter(reword_warning)

@@ -15,6 +15,7 @@ from ambang_pipelines.audit.markouts.tables import MARKOUTS
 from ambang_pipelines.errors import InputError
 from ambang_pipelines.evaluation import arguments
 from ambang_pipelines.evaluation.evaluator import Evaluator
+from ambang_pipelines.evaluation.keywords import reworded, speaking_of_keywords
 from ambang_pipelines.market.calendar import audit_calendar
 from ambang_pipelines.signals.own_horizons import as_marked, in_order
 from ambang_pipelines.signals.tables import OWN_HORIZON, RAW_SIGNALS, SIGNALS
@@ -128,11 +129,11 @@ def evaluator_of(signals: Any, bars: Any, actions: Any = None, **keywords: Any) 
 
 def _tables(given: dict[str, Any], *tables: Table) -> list[pd.DataFrame]:
     """Returns these tables of a function's arguments. Warnings become Python's, at its caller."""
-    with arguments.speaking_of_keywords(are_flat=True):
+    with speaking_of_keywords(are_flat=True):
         evaluator = evaluator_of(**given)
         doubts = evaluator.read(ASSUMPTIONS).query("withholds")
         notes = [note for notes in evaluator.warnings.values() for note in notes]
         frames = [evaluator.read(table) for table in tables]
     for note in (*notes, *(doubts["text"] + " " + doubts["remedy"])):
-        warnings.warn(arguments.without_the_file(note), stacklevel=3)
+        warnings.warn(reworded(note, are_flat=True), stacklevel=3)
     return frames

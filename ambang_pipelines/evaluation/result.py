@@ -1,6 +1,7 @@
 """`evaluate`: from a log and its prices to the answer, in one call."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -10,10 +11,12 @@ from ambang_pipelines.audit.advice.tables import ADVICE
 from ambang_pipelines.audit.answer import ANSWERS
 from ambang_pipelines.audit.assumptions.tables import ASSUMPTIONS
 from ambang_pipelines.audit.golden.tables import GOLDEN_CASES
+from ambang_pipelines.audit.reading.tables import READING_CHECKS
 from ambang_pipelines.collector import sweeping_rarely
 from ambang_pipelines.errors import InputError
 from ambang_pipelines.evaluation import arguments
 from ambang_pipelines.evaluation.evaluator import Evaluator
+from ambang_pipelines.evaluation.keywords import reworded, speaking_of_keywords
 from ambang_pipelines.reading.databases import study_rows
 from ambang_pipelines.report.catalog import table_named
 from ambang_pipelines.report.page import render_first_screen, render_report
@@ -23,9 +26,18 @@ from ambang_pipelines.signals.tables import FUNNEL
 from ambang_pipelines.store.files import write_atomically
 from ambang_pipelines.store.fingerprint import code_version
 from ambang_pipelines.store.manifest import Manifest
+from ambang_pipelines.store.results import Results
+from ambang_pipelines.store.table import Table
 from ambang_pipelines.study.inputs import log_setting
 from ambang_pipelines.study.paths import Inputs
 from ambang_pipelines.study.trust import typed_by_the_user
+
+_POINTING_TO_SETTINGS = {
+    ANSWERS: ["next_step"],
+    ASSUMPTIONS: ["remedy"],
+    READING_CHECKS: ["text"],
+    WARNINGS: ["message"],
+}
 
 
 class Evaluation:
@@ -63,7 +75,7 @@ class Evaluation:
         Raises `InputError` for an unknown name.
         """
         table = table_named(name)
-        with arguments.speaking_of_keywords():
+        with speaking_of_keywords():
             if table is WARNINGS:
                 self._evaluator.read_all(self._evaluator.graph.tables)
             return self._evaluator.read(table)
@@ -75,17 +87,28 @@ class Evaluation:
         manifest = Manifest(
             written_at=evaluator.now, code_version=code_version(), draft=evaluator.draft
         )
-        write_atomically(file, render_report(evaluator.results(), manifest).encode())
+        write_atomically(file, render_report(self._results(), manifest).encode())
         return file
 
     @sweeping_rarely()
     def __repr__(self) -> str:
-        with arguments.speaking_of_keywords():
-            return first_screen(self._evaluator.results())
+        with speaking_of_keywords():
+            return first_screen(self._results())
 
     def _repr_html_(self) -> str:
-        with arguments.speaking_of_keywords():
-            return render_first_screen(self._evaluator.results())
+        with speaking_of_keywords():
+            return render_first_screen(self._results())
+
+    def _results(self) -> Results:
+        """Returns the tables to show, with their next steps put in terms of keywords."""
+
+        def load(table: Table) -> pd.DataFrame:
+            frame = self._evaluator.read(table)
+            for name in _POINTING_TO_SETTINGS.get(table, ()):
+                frame[name] = frame[name].map(reworded, na_action="ignore").astype("str")
+            return frame
+
+        return replace(self._evaluator.results(), load=load, has_folder=False)
 
 
 @sweeping_rarely()
@@ -134,7 +157,7 @@ def evaluate(
             raise InputError(f"{path.strip('<>')} has no rows.", "Check the filter that made it.")
 
     given |= arguments.settings_of(settings)
-    with arguments.speaking_of_keywords(), typed_by_the_user():
+    with speaking_of_keywords(), typed_by_the_user():
         evaluator = Evaluator(
             arguments.proposed_study(Inputs(Path.cwd(), frames, sheets={}), given),
             draft=golden is None,

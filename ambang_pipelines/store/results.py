@@ -19,13 +19,15 @@ Found = TypeVar("Found")
 class Results:
     """`load` gives any table's frame. One that the study does not make is empty.
 
-    `is_quick` says that only the tables of the first screen can be read.
+    `is_quick` says that only the tables of the first screen can be read. `has_folder` is false for
+    a caller of `evaluate`, who has no study for a command to work on.
     """
 
     study: Study
     load: Callable[[Table], pd.DataFrame]
     draft: bool = False
     is_quick: bool = False
+    has_folder: bool = True
     _frames: dict[Table, pd.DataFrame] = field(default_factory=dict)
 
     @property

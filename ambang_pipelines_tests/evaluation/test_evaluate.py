@@ -1,5 +1,7 @@
 """`evaluate`, on synthetic frames and files."""
 
+import re
+
 import numpy as np
 import pandas as pd
 import polars as pl
@@ -133,6 +135,14 @@ def test_golden_cases_make_it_verified():
     golden = golden.assign(signed_bps=stock, adjusted_bps=1e4 * earned_at_1d(CLOSES, LOG)[0])
     result = evaluate(LOG, BARS, golden=golden, horizons=["1d"])
     assert result.verified and "UNVERIFIED" not in str(result)
+
+
+def test_the_screen_asks_for_keywords_and_not_for_a_study():
+    result = evaluate(pd.concat([LOG, LOG.assign(symbol="NOBARS")]), BARS)
+    assert "golden=" in str(result)
+    for screen in (" ".join(str(result).split()), result._repr_html_()):
+        assert "logged_live=True" in screen and "bars to the prices" in screen
+        assert not re.search(r"ambang (fetch|golden|run)|ambang\.toml|under \[", screen)
 
 
 def test_a_warning_has_no_word_of_a_settings_file(caplog):

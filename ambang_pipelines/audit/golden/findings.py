@@ -17,10 +17,11 @@ def verification(results: Results) -> Finding:
     if results.draft:
         detail = "This is a draft, so it puts no verdict on record. Run without --draft for that."
         if results.study.signals:
-            detail = (
-                "A draft: its arithmetic is not checked yet, and no verdict is on record. "
-                "`ambang golden` picks a few returns to work out, and `ambang run` checks them."
-            )
+            how = "`ambang golden` picks a few returns to work out, and `ambang run` checks them."
+            if not results.has_folder:
+                how = "Work out a few returns yourself, and give them as golden= to check it."
+            detail = "A draft: its arithmetic is not checked yet, and no verdict is on record. "
+            detail += how
         return Finding(_SUBJECT, f"{UNVERIFIED}.", detail, tone="unknown")
     if not results.study.signals:
         detail = "They check the pricing of signals, and this study has none."
