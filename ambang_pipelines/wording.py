@@ -94,11 +94,6 @@ def made(bps: float) -> str:
     return f"{'lost' if bps < 0 else 'made'} {percent(abs(bps))}"
 
 
-def would_make(bps: float) -> str:
-    """Returns "would make 0.02%", or "would lose 0.07%"."""
-    return f"would {'lose' if bps < 0 else 'make'} {percent(abs(bps))}"
-
-
 def share(fraction: float) -> str:
     """A percentage that never rounds some to none, or most to all."""
     text = f"{fraction:.0%}"

@@ -166,7 +166,7 @@ def test_what_open_calls_would_make_is_not_told_as_made(horizon, is_a_pace):
     summary = summary_of(desk(signals, long_bars(CLOSES), horizon).results)
     for label in ("Paid?", "Confidence"):
         size = statement(summary, label).detail.partition(". ")[0]
-        assert ("at the pace so far" in size) == is_a_pace
+        assert ("at their pace so far" in size) == is_a_pace
         assert bool(re.search(r"\b(made|lost)\b", size)) != is_a_pace
 
 

@@ -26,7 +26,7 @@ from ambang_pipelines.audit.phrases import Phrases
 from ambang_pipelines.display.finding import Tone
 from ambang_pipelines.signals.words import NO_CONFIDENCE
 from ambang_pipelines.study.horizons import OWN, Horizon
-from ambang_pipelines.wording import count, listing, made, percent, sentence, would_make
+from ambang_pipelines.wording import count, listing, made, percent, sentence, signed_percent
 
 CLAIMS = (POSITIVE, NEGATIVE)
 # The verdicts that are told wherever they stand, the worst first.
@@ -178,17 +178,19 @@ class _Asked:
         """Returns what a call made, and how far luck leaves that open.
 
         At a fixed horizon, an open call counts at its pace so far. In a record of under two
-        windows, most calls are open.
+        windows, those may be most of the calls, so none is said to have made the figure.
         """
         phrases, within = self.phrases, self.phrases.within(test.horizon)
         is_a_pace = test.horizon != OWN and test.n_sessions < 2 * Horizon(test.horizon).window
-        pace = " at the pace so far" if is_a_pace else ""
+        pace = ", with any open ones at their pace so far" if is_a_pace else ""
         if self.question == CONFIDENCE:
             gap = f"{percent(abs(test.estimate_bps))} {'less' if test.estimate_bps < 0 else 'more'}"
             ends = range_words(test.low_bps, test.high_bps) or "too soon to rule any size out"
-            verb = "would make" if is_a_pace else "made"
+            verb = "comes to" if is_a_pace else "made"
             return f"{phrases.surer_call} {verb} {gap} {within}{pace} ({ends})."
-        earned = would_make(test.estimate_bps) if is_a_pace else made(test.estimate_bps)
+        earned = made(test.estimate_bps)
+        if is_a_pace:
+            earned = f"comes to {signed_percent(test.estimate_bps)}"
         size = f"A call {earned} {within}{pace}"
         if self.question == GATE:
             size = f"Each {earned} {within}{pace}"
