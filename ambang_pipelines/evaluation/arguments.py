@@ -129,10 +129,10 @@ def settings_of(keywords: Mapping[str, Any]) -> dict[Key, Any]:
         if value is None:
             continue
         if isinstance(value, pd.DataFrame | pd.Series):
-            mend = (
-                "Add its closes to the prices, and give its ticker." if name == "benchmark" else ""
-            )
-            raise InputError(f"{name}= is a setting, and takes no frame.", mend or _SEE_SETTINGS)
+            mend = _SEE_SETTINGS
+            if name == "benchmark":
+                mend = "Add its closes to the prices, and give its ticker."
+            raise InputError(f"{name}= is a setting, and takes no frame.", mend)
         if name in _PASSED_WHOLE:
             values[name,] = value
         elif name in _SECTIONS:

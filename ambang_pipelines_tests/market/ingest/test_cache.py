@@ -4,7 +4,9 @@ import errno
 import pickle
 import shutil
 from pathlib import Path
+from types import SimpleNamespace
 
+import duckdb
 import numpy as np
 import pandas as pd
 import pytest
@@ -15,6 +17,7 @@ from ambang_pipelines.market.bar_store import prune
 from ambang_pipelines.market.ingest import cache as bars_cache
 from ambang_pipelines.market.ingest import chunks, staging
 from ambang_pipelines.market.ingest.study import ingest
+from ambang_pipelines.report.views import create_views
 from ambang_pipelines.store import fingerprint
 from ambang_pipelines.study import load_study
 from ambang_pipelines_tests.market.ingest.made import WEEK, Folder, minutes
@@ -133,6 +136,15 @@ def test_a_field_may_be_missing_in_either_file_of_a_long_series(folder, long_ser
     bars = BARS["XYZ"].astype({"volume": float})
     bars.iloc[rows, bars.columns.get_loc("volume")] = np.nan
     folder.ingest({"bars/XYZ.csv": bars}).assert_holds(bars)
+
+
+def test_sql_sees_both_files_of_a_long_series(folder, long_series):
+    files = folder.ingest(BY_SYMBOL).files
+    tables = SimpleNamespace(folder=folder.path / "build", read=lambda table: files)
+    with duckdb.connect() as db:
+        create_views(db, tables, ["bars"])
+        closes = db.execute("SELECT close FROM bars WHERE symbol = 'XYZ' ORDER BY time").fetchall()
+    assert [close for (close,) in closes] == BARS["XYZ"]["close"].tolist()
 
 
 def test_a_changed_file_leaves_no_old_bars_behind_in_its_batch(folder, read):
