@@ -104,7 +104,8 @@ def _tickers_of(prices: Any) -> set[str]:
 
 def _holds_sides(values: pd.Series) -> bool:
     """Words, flags and ±1 say a side. Ranked as a factor, the commonest would be no call."""
-    return bool(values.isin([-1, 0, 1]).all() or pd.to_numeric(values, "coerce").isna().all())
+    numbers = pd.Series(pd.to_numeric(values.to_numpy(), "coerce"), dtype=float)
+    return bool(numbers.isna().all() or numbers.isin([-1, 0, 1]).all())
 
 
 def _require_a_row_for_each_call(calls: Any, tickers: set[str]) -> None:

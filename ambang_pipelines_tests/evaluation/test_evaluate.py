@@ -105,7 +105,7 @@ def test_a_factor_in_the_form_of_alphalens(zone):
 def test_sides_and_prices_may_be_series_by_date_and_asset(is_date_first, values, keywords):
     closes = walks(12, np.ones(4), seed=4).rename_axis(index="date", columns="ticker")
     calls = pd.DataFrame([values], DAYS[:1], closes.columns[1:]).stack()
-    calls = calls if is_date_first else calls.swaplevel()
+    calls = calls if is_date_first else calls.swaplevel().convert_dtypes(dtype_backend="pyarrow")
     result = evaluate(calls, closes.stack(), horizons=["1d"], **keywords)
     moves = 1e4 * (closes.iloc[2] / closes.iloc[1] - 1).iloc[1:] * [1, 1, 1, -1]
     priced = result.table("markouts").set_index("symbol")["signed_bps"]
