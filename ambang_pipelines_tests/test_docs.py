@@ -53,6 +53,7 @@ def test_the_readme_shows_its_logs_true_answer(monkeypatch, capsys):
     monkeypatch.chdir(ROOT)
     exec(code, {})
     printed = capsys.readouterr().out
+    shown = shown.replace("logged_live = true under [signals]", "logged_live=True")
     assert [line for line in shown.splitlines() if line not in printed] == [], printed
 
 

@@ -211,7 +211,7 @@ def test_a_crowded_study_keeps_its_users_text_and_its_six_pages(show, small):
 @pytest.mark.parametrize(
     ("change", "words"),
     [
-        (odd.unpriced, "Get the missing bars"),
+        (odd.unpriced, "Add the missing bars"),
         pytest.param(odd.no_equities, "has a return yet", marks=pytest.mark.whole_run),
         pytest.param(odd.one_confidence, "Can't tell", marks=pytest.mark.whole_run),
         (odd.curve_only, "Bring the marks of modest up to date"),

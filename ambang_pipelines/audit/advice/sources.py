@@ -35,6 +35,8 @@ from ambang_pipelines.wording import count, share, short_names
 
 CLAIMED, RIGHT = "Claimed", "Right"
 _FIGURES = ["n_calls", "net_bps", "low_bps", "high_bps"]
+# With this share of the trades closed, the rest can move a hit rate by five points at most.
+_NEARLY_ALL = 0.95
 
 
 def sources_grid(results: Results, most: int) -> Grid:
@@ -73,6 +75,8 @@ def sources_grid(results: Results, most: int) -> Grid:
     )
     if horizon != OWN:
         note += " A call that is still open counts at its pace so far."
+    elif rows["hit_rate"].notna().any():
+        note += f" {RIGHT} is of the closed trades alone."
     return Grid(listed.heads, listed.styles, lines, note, cards=True)
 
 
@@ -143,8 +147,9 @@ def _hit_rate(row: Any, horizon: str) -> str:
     """Open trades count as calls but have no hit or miss yet, and they may be the losers."""
     if pd.isna(row.hit_rate):
         return g.MISSING
-    leaves_some_out = horizon == OWN and row.n_scored < row.n_calls
-    return share(row.hit_rate) + (f" of {row.n_scored:,.0f} closed" if leaves_some_out else "")
+    if horizon == OWN and row.n_scored < _NEARLY_ALL * row.n_calls:
+        return f"{share(row.hit_rate)} of {row.n_scored:,.0f} closed"
+    return share(row.hit_rate)
 
 
 def _range(row: Any) -> str:
