@@ -12,14 +12,12 @@ from functools import partial
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from ambang_pipelines.stats.draws import CHUNK, Counts, Draws
+from ambang_pipelines.stats.draws import CHUNK, Counts, Draws, aligned_zeros
 from ambang_pipelines.stats.pool import Pool
 from ambang_pipelines.stats.ranks import correlation
 
 Floats = NDArray[np.float64]
 
-# The kernels read counts in no order, so they get as many at a time as a core's cache holds.
-_CACHED_BYTES = 1_000_000
 _NARROW = 2**31
 # A record of so few days is summed in a small part of the time that numba takes to load.
 _FEW_UNITS = 50
@@ -104,10 +102,9 @@ class Spearman:
     def _moments(self, counts: Counts, units: NDArray[np.uint32], kind: type) -> Floats:
         from ambang_pipelines.stats import kernels
 
-        by_level: np.ndarray = np.zeros((self.levels, 2, CHUNK), kind)
-        running: np.ndarray = np.zeros((3, CHUNK), kind)
+        by_level = aligned_zeros((self.levels, 2, CHUNK), kind)
         moments = np.zeros((len(counts), 4, CHUNK))
-        kernels.rank_moments(counts, units, self.x_levels, self.y_ends, by_level, running, moments)
+        kernels.rank_moments(counts, units, self.x_levels, self.y_ends, by_level, moments)
         return moments.transpose(1, 0, 2)
 
 
@@ -149,7 +146,5 @@ def percentile_interval(values: Floats, level: float = 0.95) -> tuple[float, flo
 
 
 def _resample_batch(draws: Draws, statistics: Sequence[Statistic], chunks: range) -> list[Floats]:
-    step = max(1, _CACHED_BYTES // (CHUNK * max(draws.units, 1)))
-    pieces = (draws.counts(chunks[at : at + step]) for at in range(0, len(chunks), step))
-    values = [[statistic(counts) for statistic in statistics] for counts in pieces]
+    values = [[statistic(counts) for statistic in statistics] for counts in draws.counts(chunks)]
     return [np.concatenate(part) for part in zip(*values, strict=True)]

@@ -5,6 +5,8 @@ A unit is a cluster, a session or a row. Resamples come in chunks of 64, and a c
 and library versions change nothing, and asking for more resamples keeps the earlier ones.
 """
 
+import math
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
@@ -13,6 +15,9 @@ from numpy.typing import NDArray
 
 CHUNK = 64
 CHUNKS_PER_BATCH = 16
+# The kernels read counts in no order, so they get as many at a time as a core's cache holds.
+_CACHED_BYTES = 1_000_000
+_CACHE_LINE = 64
 
 # A byte is enough: the chance that one resample draws one unit 256 times is below 1e-500.
 Counts = NDArray[np.uint8]
@@ -30,6 +35,13 @@ def mix(state: Any) -> Any:
     state = (state ^ (state >> np.uint64(30))) * _FIRST
     state = (state ^ (state >> np.uint64(27))) * _SECOND
     return state ^ (state >> np.uint64(31))
+
+
+def aligned_zeros(shape: tuple[int, ...], kind: type) -> np.ndarray:
+    """Returns zeros whose rows of lanes fill whole lines of the processor's cache."""
+    size = math.prod(shape) * np.dtype(kind).itemsize
+    room = np.zeros(size + _CACHE_LINE, dtype=np.uint8)
+    return room[-room.ctypes.data % _CACHE_LINE :][:size].view(kind).reshape(shape)
 
 
 @dataclass(frozen=True)
@@ -51,20 +63,21 @@ class Draws:
         chunks = range(-(-self.resamples // CHUNK))
         return [chunks[at : at + CHUNKS_PER_BATCH] for at in chunks[::CHUNKS_PER_BATCH]]
 
-    def counts(self, chunks: range) -> Counts:
-        """Returns `counts[chunk, unit, lane]`, as the kernels take it."""
+    def counts(self, chunks: range) -> Iterator[Counts]:
+        """Yields `counts[chunk, unit, lane]`, some chunks at a time. Each overwrites the last."""
         from ambang_pipelines.stats import kernels
 
-        # Each unit's counts then fill one line of the processor's cache, and not parts of two.
-        room = np.empty((len(chunks) * self.units + 1) * CHUNK, dtype=np.uint8)
-        counts = room[-room.ctypes.data % CHUNK :][: len(room) - CHUNK]
-        counts = counts.reshape(len(chunks), self.units, CHUNK)
+        at_once = max(1, min(len(chunks), _CACHED_BYTES // (CHUNK * max(self.units, 1))))
+        counts = aligned_zeros((at_once, self.units, CHUNK), np.uint8)
         by_lane = np.empty((CHUNK, self.units), dtype=np.uint8)
+        tile = np.empty((kernels.WORDS, kernels.UNITS_AT_ONCE), dtype=np.uint64)
         ahead = np.empty(64, dtype=np.uint64)
-        for chunk, by_unit in zip(chunks, counts, strict=True):
-            kernels.draw(np.uint64(self.seed % 2**64), chunk, int(self.block), ahead, by_lane)
-            kernels.transpose(by_lane, by_unit.view(np.uint64))
-        return counts
+        for start in range(0, len(chunks), at_once):
+            some = chunks[start : start + at_once]
+            for chunk, by_unit in zip(some, counts, strict=False):
+                kernels.draw(np.uint64(self.seed % 2**64), chunk, int(self.block), ahead, by_lane)
+                kernels.transpose(by_lane, tile, by_unit.ravel().view(np.uint64))
+            yield counts[: len(some)]
 
     def plain_counts(self) -> NDArray[np.intp]:
         """Returns the same draws as `counts[unit, resample]`, without the compiled loops."""

@@ -3,6 +3,7 @@
 `counts[chunk, unit, lane]` says how often a resample drew a unit. Each lane is summed on its own,
 in a fixed order and without fast-math, so a result never depends on the processor or the threads.
 The callers allocate every array: numba takes longer to compile an allocation than these loops.
+Running sums are on the stack, where the compiler can see that nothing else writes to them.
 """
 
 from collections.abc import Callable
@@ -13,9 +14,10 @@ import numpy as np
 from llvmlite import ir
 from numba.core import cgutils
 
-from ambang_pipelines.stats.draws import HALF, LOW_HALF, STEP, mix
+from ambang_pipelines.stats.draws import CHUNK, HALF, LOW_HALF, STEP, mix
 
-_UNITS_AT_ONCE = 256
+WORDS = CHUNK // 8
+UNITS_AT_ONCE = 256
 # Rows name their units in no order, so each unit's counts are asked for this many rows ahead.
 _ROWS_AHEAD = 12
 
@@ -51,6 +53,25 @@ def _prefetch(_: Any, array: Any, row: Any) -> Any:
         return context.get_dummy_value()
 
     return numba.void(array, numba.intp), generate
+
+
+@numba.extending.intrinsic
+def _stack_room(_: Any, like: Any) -> Any:
+    """Returns the address of room on the stack for one value a lane, of this array's type."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return cgutils.alloca_once(builder, context.get_data_type(like.dtype), size=CHUNK)
+
+    return numba.types.CPointer(like.dtype)(like), generate
+
+
+@numba.njit(inline="always")
+def _zero_in_each_lane(like: np.ndarray) -> np.ndarray:
+    """Returns a zero of this array's type for each lane. They last until the caller returns."""
+    zeros: np.ndarray = numba.carray(_stack_room(like), CHUNK)  # type: ignore[call-arg]
+    for lane in range(CHUNK):
+        zeros[lane] = 0
+    return zeros
 
 
 @_compiled
@@ -93,30 +114,39 @@ def draw(seed: np.uint64, chunk: int, block: int, ahead: np.ndarray, by_lane: np
 
 
 @_compiled
-def transpose(by_lane: np.ndarray, words: np.ndarray) -> None:
-    """Copy `by_lane[lane, unit]` to `words[unit]`, with eight lanes in each little-endian word."""
-    for first in range(0, len(words), _UNITS_AT_ONCE):
-        end = min(first + _UNITS_AT_ONCE, len(words))
-        for word in range(words.shape[1]):
+def transpose(by_lane: np.ndarray, tile: np.ndarray, words: np.ndarray) -> None:
+    """Copy `by_lane[lane, unit]` to each unit's `words`, eight lanes in each little-endian one.
+
+    Some units at a time go by way of `tile[word, unit]`, so that both loops can be vectorized.
+    """
+    units = by_lane.shape[1]
+    for first in range(0, units, UNITS_AT_ONCE):
+        start, n_units = np.uint64(first), np.uint64(min(UNITS_AT_ONCE, units - first))
+        for word in range(WORDS):
             eight = by_lane[8 * word : 8 * word + 8]
-            for unit in range(np.uint64(first), np.uint64(end)):
+            for unit in range(n_units):
                 packed = np.uint64(0)
                 for lane in range(8):
-                    packed |= np.uint64(eight[lane, unit]) << np.uint64(8 * lane)
-                words[unit, word] = packed
+                    packed |= np.uint64(eight[lane, start + unit]) << np.uint64(8 * lane)
+                tile[word, unit] = packed
+        theirs = words[first * WORDS :]
+        for unit in range(n_units):
+            for word in range(WORDS):
+                theirs[np.uint64(WORDS) * unit + np.uint64(word)] = tile[word, unit]
 
 
 @_compiled
 def add_up(counts: np.ndarray, units: np.ndarray, values: np.ndarray, sums: np.ndarray) -> None:
-    """Add each row of `values`, times the count of its unit, to `sums[chunk, :, lane]`."""
-    chunks, _, lanes = counts.shape
-    for chunk in range(chunks):
-        for row in range(len(units)):
-            unit = units[row]
-            for column in range(values.shape[1]):
-                value = values[row, column]
-                for lane in range(lanes):
-                    sums[chunk, column, lane] += counts[chunk, unit, lane] * value
+    """Set `sums[chunk, :, lane]` to the sum of the rows of `values`, each times its unit's count."""
+    for chunk in range(len(counts)):
+        for column in range(values.shape[1]):
+            total = _zero_in_each_lane(sums)
+            for row in range(len(units)):
+                unit, value = units[row], values[row, column]
+                for lane in range(CHUNK):
+                    total[lane] += counts[chunk, unit, lane] * value
+            for lane in range(CHUNK):
+                sums[chunk, column, lane] = total[lane]
 
 
 @_compiled
@@ -126,7 +156,6 @@ def rank_moments(
     x_levels: np.ndarray,
     y_ends: np.ndarray,
     by_level: np.ndarray,
-    running: np.ndarray,
     moments: np.ndarray,
 ) -> None:
     """Add Σab, Σa² and Σb² to `moments[chunk, :, lane]`, a and b being twice the centred ranks.
@@ -140,58 +169,60 @@ def rank_moments(
     Σb² is (n³ − Σt³) / 3. Every term is a whole number, so the sums are exact up to about 200,000
     rows, and Σb² is exactly zero where y is constant.
 
-    The scratch arrays may be 32-bit integers, which is about twice as fast, if they hold Σt³ and
+    `by_level` may be of 32-bit integers, which is about twice as fast, if those hold Σt³ and
     the levels' sums. `moments[chunk, 3, lane]` gets a bound on the latter, for the caller to check.
     """
-    chunks, _, lanes = counts.shape
-    below, tied, cubes = running[0], running[1], running[2]
-    for chunk in range(chunks):
+    below = _zero_in_each_lane(by_level)
+    tied = _zero_in_each_lane(by_level)
+    cubes = _zero_in_each_lane(by_level)
+    last = len(units) - 1
+    for chunk in range(len(counts)):
         ab, aa, bb = moments[chunk, 0], moments[chunk, 1], moments[chunk, 2]
         start, drawn = 0, counts[chunk]
         for end in y_ends:
-            for ahead in range(start + _ROWS_AHEAD, min(end + _ROWS_AHEAD, len(units))):
-                _prefetch(drawn, units[ahead])  # type: ignore[call-arg]
             if end == start + 1:
+                _prefetch(drawn, units[min(start + _ROWS_AHEAD, last)])  # type: ignore[call-arg]
                 unit, level = units[start], x_levels[start]
-                for lane in range(lanes):
-                    t, c = np.int32(counts[chunk, unit, lane]), below[lane]
+                for lane in range(CHUNK):
+                    t, c = np.int32(drawn[unit, lane]), below[lane]
                     by_level[level, 0, lane] += t
                     by_level[level, 1, lane] += t * (c + c + t)
                     cubes[lane] += t * t * t
                     below[lane] = c + t
             else:
                 for row in range(start, end):
+                    _prefetch(drawn, units[min(row + _ROWS_AHEAD, last)])  # type: ignore[call-arg]
                     unit = units[row]
-                    for lane in range(lanes):
-                        tied[lane] += counts[chunk, unit, lane]
+                    for lane in range(CHUNK):
+                        tied[lane] += drawn[unit, lane]
                 for row in range(start, end):
                     unit, level = units[row], x_levels[row]
-                    for lane in range(lanes):
-                        t = np.int32(counts[chunk, unit, lane])
+                    for lane in range(CHUNK):
+                        t = np.int32(drawn[unit, lane])
                         by_level[level, 0, lane] += t
                         by_level[level, 1, lane] += t * (2 * below[lane] + tied[lane])
-                for lane in range(lanes):
+                for lane in range(CHUNK):
                     run = np.float64(tied[lane])
                     bb[lane] += run * run * run
                     below[lane] += tied[lane]
                     tied[lane] = 0
             start = end
 
-        for lane in range(lanes):
+        for lane in range(CHUNK):
             bb[lane] += cubes[lane]
             cubes[lane] = 0
 
         # `below` now holds n. `tied` is free to count the copies below each level of x, and `cubes`
         # to keep the most that a level has.
         for level in range(len(by_level)):
-            for lane in range(lanes):
+            for lane in range(CHUNK):
                 own, under = np.float64(by_level[level, 0, lane]), np.float64(tied[lane])
                 ab[lane] += (under + under + own - below[lane]) * by_level[level, 1, lane]
                 aa[lane] += own * under * (under + own)
                 tied[lane] += by_level[level, 0, lane]
                 cubes[lane] = max(cubes[lane], by_level[level, 0, lane])
                 by_level[level, 0, lane] = by_level[level, 1, lane] = 0
-        for lane in range(lanes):
+        for lane in range(CHUNK):
             n = np.float64(below[lane])
             bb[lane] = (n * n * n - bb[lane]) / 3
             moments[chunk, 3, lane] = 2 * n * cubes[lane]
