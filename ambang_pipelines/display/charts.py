@@ -33,7 +33,7 @@ def line_over_time(days: pd.Series, values: pd.Series, style: str = "line") -> L
     """Returns a line over `dates`. Of a long series, it has the highs and lows of 75 stretches."""
     known = pd.Series(values.to_numpy(float), days.map(pd.Timestamp.toordinal)).dropna()
     if len(known) > 2 * _STRETCHES:
-        stretches = known.groupby(pd.cut(known.index, _STRETCHES), observed=True)
+        stretches = known.groupby(pd.cut(known.index, _STRETCHES, labels=False))
         known = known[sorted({*known.index[[0, -1]], *stretches.idxmin(), *stretches.idxmax()})]
     return Line([*zip(known.index, known, strict=True)], style)
 

@@ -17,6 +17,8 @@ PRICE_FIELDS = ("open", "high", "low", "close")
 FIELDS = (*PRICE_FIELDS, "volume")
 # The actions that prices in each basis allow for already.
 ADJUSTED_FOR = {"raw": set(), "split_adjusted": {"split"}, "adjusted": {"split", "dividend"}}
+# With fewer bars than this in a symbol, threads would only contend for the interpreter.
+POOLED_FROM = 50_000
 
 
 @dataclass(frozen=True, eq=False)

@@ -9,7 +9,7 @@ import pandas as pd
 
 from ambang_pipelines.market.adjustment import Factors, adjustment_rows
 from ambang_pipelines.market.bar_store import BarStore
-from ambang_pipelines.market.bars import Bars, BarSource
+from ambang_pipelines.market.bars import POOLED_FROM, Bars, BarSource
 from ambang_pipelines.market.conventions import Conventions
 from ambang_pipelines.market.history import Cash, EarlierDays, History
 from ambang_pipelines.market.official import official_closes
@@ -22,8 +22,6 @@ Work = TypeVar("Work")
 Result = TypeVar("Result")
 
 PRICES = ("open", "close")
-# With fewer bars than this in a symbol, threads would only contend for the interpreter.
-POOLED_FROM = 50_000
 
 
 @dataclass(frozen=True, eq=False)

@@ -38,6 +38,8 @@ _SOURCES = {"setting": "", "backtest": " (from the backtest)", "in_sample": " (i
 
 @remembered
 def monitor_findings(results: Results) -> list[Finding]:
+    if not results.study.monitor:
+        return []
     return findings_of(results.study, *map(results.read, (CURRENT_READINGS, GATE, AMENDMENTS)))
 
 

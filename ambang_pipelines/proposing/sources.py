@@ -16,10 +16,11 @@ _NO_SOURCE = "version|url|file|score|signal|prediction|output|confidence|return|
 def source_columns(others: pd.DataFrame) -> list[str]:
     """Returns those of a log's own columns that are named for a source, and have a few values."""
     most = min(_MOST_SOURCES, max(2, len(others) // 2))
-    few = [name for name, n in others.nunique().items() if 1 < n <= most]
-    few = [name for name in sorted(few, key=len) if not says(name, _NO_SOURCE)]
-    named = (name for word in _SOURCES.split("|") for name in few if says(name, word))
-    return list(dict.fromkeys(named))
+    names = [name for name in sorted(others, key=len) if not says(name, _NO_SOURCE)]
+    named = dict.fromkeys(
+        name for word in _SOURCES.split("|") for name in names if says(name, word)
+    )
+    return [name for name in named if 1 < others[name].nunique() <= most]
 
 
 def source_in_column(others: pd.DataFrame) -> Setting | None:

@@ -82,8 +82,12 @@ class Spearman:
         `x` should be the side with fewer distinct values: the kernel keeps a sum for each.
         """
         levels, x_levels = np.unique(x, return_inverse=True)
-        order = np.lexsort((units, x_levels, y))
-        y_ends = np.cumsum(np.unique(y, return_counts=True)[1], dtype=np.int64)
+        order, n_alike = np.argsort(y), np.unique(y, return_counts=True)[1]
+        # Ties get an order too, so that the order of the rows can't move a last digit.
+        is_tied = np.repeat(n_alike > 1, n_alike)
+        tied = order[is_tied]
+        order[is_tied] = tied[np.lexsort((units[tied], x_levels[tied], y[tied]))]
+        y_ends = np.cumsum(n_alike, dtype=np.int64)
         unit, level = (part[order].astype(np.uint32) for part in (units, x_levels))
         largest = (int(np.bincount(part).max(initial=0)) for part in (unit, level))
         return cls(unit, level, y_ends, len(levels), *largest)
@@ -130,7 +134,11 @@ def resampled_sums(draws: Draws, values: ArrayLike, pool: Pool = map) -> Floats:
 
 def exact_mean(values: Floats) -> float:
     """Returns the mean, or NaN of none. It is exact, so the values' order can't move it."""
-    return math.fsum(values.tolist()) / len(values) if len(values) else math.nan
+    return (
+        math.fsum(np.ascontiguousarray(values, float).data) / len(values)
+        if len(values)
+        else math.nan
+    )
 
 
 def percentile_interval(values: Floats, level: float = 0.95) -> tuple[float, float]:

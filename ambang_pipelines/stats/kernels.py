@@ -137,7 +137,7 @@ def transpose(by_lane: np.ndarray, tile: np.ndarray, words: np.ndarray) -> None:
 
 @_compiled
 def add_up(counts: np.ndarray, units: np.ndarray, values: np.ndarray, sums: np.ndarray) -> None:
-    """Set `sums[chunk, :, lane]` to the sum of the rows of `values`, each times its unit's count."""
+    """Set `sums[chunk, :, lane]` to the sum of the rows of `values`, times their units' counts."""
     for chunk in range(len(counts)):
         for column in range(values.shape[1]):
             total = _zero_in_each_lane(sums)

@@ -3,15 +3,16 @@
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike, NDArray
-from pandas.api.typing import DataFrameGroupBy
+
+Floats = NDArray[np.float64]
 
 
-def centred_ranks(values: ArrayLike) -> NDArray[np.float64]:
+def centred_ranks(values: ArrayLike) -> Floats:
     """Returns twice the centred average ranks: whole numbers, so that their sums are exact."""
     return _centred(levels_of(values))
 
 
-def _centred(levels: NDArray[np.intp]) -> NDArray[np.float64]:
+def _centred(levels: NDArray[np.intp]) -> Floats:
     tied = np.bincount(levels)
     return (2.0 * np.cumsum(tied) - tied - len(levels))[levels]
 
@@ -22,7 +23,7 @@ def spearman(x: ArrayLike, y: ArrayLike) -> float:
     return float(correlation((a * b).sum(), (a * a).sum(), (b * b).sum()))
 
 
-def spearman_pseudovalues(x: ArrayLike, y: ArrayLike) -> NDArray[np.float64]:
+def spearman_pseudovalues(x: ArrayLike, y: ArrayLike) -> Floats:
     """Returns ρ plus each row's influence on it.
 
     To first order, a resample's ρ is its mean of these.
@@ -33,7 +34,7 @@ def spearman_pseudovalues(x: ArrayLike, y: ArrayLike) -> NDArray[np.float64]:
     x_levels, y_levels = levels_of(x), levels_of(y)
     u, v = (_centred(side) / (2 * len(side)) for side in (x_levels, y_levels))
 
-    def above(weights: NDArray[np.float64], levels: NDArray[np.intp]) -> NDArray[np.float64]:
+    def above(weights: Floats, levels: NDArray[np.intp]) -> Floats:
         sums = np.bincount(levels, weights) / len(levels)
         return (sums.sum() - np.cumsum(sums) + sums / 2)[levels]
 
@@ -51,9 +52,7 @@ def levels_of(values: ArrayLike) -> NDArray[np.intp]:
     return np.unique(values, return_inverse=True)[1]
 
 
-def spearman_of_each(
-    x_levels: NDArray[np.intp], samples: NDArray[np.float32]
-) -> NDArray[np.float64]:
+def spearman_of_each(x_levels: NDArray[np.intp], samples: NDArray[np.float32]) -> Floats:
     """Returns ρ of some `levels_of` with each row of `samples`, leaving out that row's NaNs.
 
     Each value carries its level of x in its spare low bits, so that a plain sort, several times
@@ -73,19 +72,35 @@ def spearman_of_each(
     return correlation(*moments.T)
 
 
-def correlation(ab: ArrayLike, aa: ArrayLike, bb: ArrayLike) -> NDArray[np.float64]:
+def correlation(ab: ArrayLike, aa: ArrayLike, bb: ArrayLike) -> Floats:
     """Returns Σab / √(Σa² Σb²), or NaN where that is 0 / 0."""
     with np.errstate(invalid="ignore"):
         return np.clip(np.divide(ab, np.sqrt(np.multiply(aa, bb))), -1.0, 1.0)
 
 
-def ranks_within(cells: DataFrameGroupBy) -> tuple[pd.Series, pd.Series]:
+def ranks_in(cells: ArrayLike, values: ArrayLike) -> tuple[Floats, Floats]:
+    """Returns each value's lowest and average rank in its cell, from 1. Neither input has a NaN.
+
+    In one cell, 5, 7 and 7 have the lowest ranks 1, 2 and 2, and the average ranks 1, 2.5 and 2.5.
+    """
+    cell, level = pd.factorize(np.asarray(cells))[0], levels_of(values)
+    place = levels_of(cell * (level.max(initial=0) + 1) + level)
+    tied, sizes = np.bincount(place), np.bincount(cell)
+    lowest = 1.0 + (np.cumsum(tied) - tied)[place] - (np.cumsum(sizes) - sizes)[cell]
+    return lowest, lowest + (tied[place] - 1) / 2
+
+
+def ranks_within(pairs: pd.DataFrame, cells: ArrayLike) -> tuple[pd.Series, pd.Series]:
     """Returns the average ranks of two columns within each cell, from −½ to ½.
 
-    As shares of their cell, ranks give each row the same say, however large its cell is.
+    `cells` numbers each row's cell, from 0. As shares of their cell, ranks give each row the same
+    say, however large its cell is.
     """
-    size, ranks = cells.transform("size"), cells.rank().astype(float)
-    x, y = ((ranks[name] - (size + 1) / 2) / size for name in ranks)
+    size = np.bincount(cells)[np.asarray(cells)]
+    x, y = (
+        pd.Series((ranks_in(cells, values)[1] - (size + 1) / 2) / size, pairs.index)
+        for _, values in pairs.items()
+    )
     return x, y
 
 

@@ -19,7 +19,8 @@ DASK = [sys.executable, "-m", "dask"]
 
 @pytest.fixture(autouse=True)
 def short_series_are_spread_too(monkeypatch):
-    monkeypatch.setattr("ambang_pipelines.market.market.POOLED_FROM", 0)
+    for module in ("market", "ingest.cache"):
+        monkeypatch.setattr(f"ambang_pipelines.market.{module}.POOLED_FROM", 0)
 
 
 @pytest.fixture

@@ -2,6 +2,7 @@ import pickle
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
+import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -17,7 +18,7 @@ from ambang_pipelines.stats.bootstrap import (
     resampled_sums,
 )
 from ambang_pipelines.stats.draws import Draws
-from ambang_pipelines.stats.ranks import levels_of, spearman, spearman_of_each
+from ambang_pipelines.stats.ranks import levels_of, ranks_in, spearman, spearman_of_each
 from ambang_pipelines_tests.stats.counts import matrix
 
 pytestmark = pytest.mark.filterwarnings("ignore::scipy.stats.ConstantInputWarning")
@@ -132,3 +133,12 @@ def test_rho_is_right_whether_or_not_32_bits_hold_its_sums(rows, x_levels, copie
     counts[0, :, 0] = times = np.random.default_rng(0).integers(2 * copies + 1, size=rows)
     expected = spearmanr(x.repeat(times), y.repeat(times)).statistic
     assert Spearman.of(x, y, np.arange(rows))(counts)[0] == approx(expected, abs=1e-12)
+
+
+@given(st.lists(st.tuples(st.integers(-2, 2), st.sampled_from([0.0, -0.0, 1.0, -3.5, 7.0]))))
+def test_ranks_in_cells_are_those_of_pandas(rows):
+    frame = pd.DataFrame(rows, columns=["cell", "value"], dtype=float)
+    lowest, average = ranks_in(frame["cell"], frame["value"])
+    by_cell = frame.groupby("cell")["value"]
+    assert lowest.tolist() == by_cell.rank(method="min").tolist()
+    assert average.tolist() == by_cell.rank().tolist()

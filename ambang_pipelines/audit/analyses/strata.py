@@ -58,8 +58,8 @@ def strata(markouts: pd.DataFrame, sources: pd.DataFrame) -> pd.DataFrame:
 def _within(rows: pd.DataFrame, columns: list[str]) -> Iterator[pd.DataFrame]:
     if rows.empty:
         return
-    cells = rows.groupby(columns)[["confidence", "adjusted_bps"]]
-    terms = rank_products(*ranks_within(cells)).assign(n=1)
+    ranks = ranks_within(rows[["confidence", "adjusted_bps"]], rows.groupby(columns).ngroup())
+    terms = rank_products(*ranks).assign(n=1)
     sums = [terms.sum().to_frame().T.assign(cell=None)]
     if len(columns) == 1:
         sums.append(terms.groupby(rows[columns[0]].rename("cell")).sum().reset_index())

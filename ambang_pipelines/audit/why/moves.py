@@ -39,7 +39,8 @@ class BySource:
 
     def sums(self, values: np.ndarray, column: Indices | int = 0, width: int = 1) -> Floats:
         """Returns the sums of a value for each call, which falls in one of `width` columns."""
-        cells = np.bincount(self.codes * width + column, values, len(self.names) * width)
+        places = self.codes * width + column if width > 1 else self.codes
+        cells = np.bincount(places, values, len(self.names) * width)
         sums = cells.reshape(-1, width).astype(float)
         sums[0] = sums.sum(axis=0)
         return sums

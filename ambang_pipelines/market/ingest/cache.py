@@ -28,7 +28,7 @@ from ambang_pipelines.market.bar_store import (
     read_bars,
     write_bars,
 )
-from ambang_pipelines.market.bars import Bars
+from ambang_pipelines.market.bars import POOLED_FROM, Bars
 from ambang_pipelines.market.calendar import Calendar
 from ambang_pipelines.market.ingest.account import Account
 from ambang_pipelines.market.ingest.cache_index import (
@@ -193,7 +193,8 @@ class BarCache:
         ]
         sizes = [sum(sources[k].n_bars_by_symbol[symbol] for k in keys) for symbol, keys in stale]
         groups = [dict(group) for group in _grouped(stale, sizes, _BARS_A_MERGE)]
-        for merged in pool(partial(self._merge, sources), groups):
+        spread = pool if max(sizes, default=0) >= POOLED_FROM else map
+        for merged in spread(partial(self._merge, sources), groups):
             symbols |= merged
         return dict(sorted(symbols.items()))
 

@@ -22,7 +22,7 @@ from ambang_pipelines.audit.analyses.cross_section.tables import (
 )
 from ambang_pipelines.audit.ranks.sample import Row
 from ambang_pipelines.market.calendar import Calendar
-from ambang_pipelines.stats.ranks import correlation, rank_products, ranks_within
+from ambang_pipelines.stats.ranks import correlation, rank_products, ranks_in, ranks_within
 from ambang_pipelines.stats.slopes import slope_with_interval
 from ambang_pipelines.store.table import Table
 from ambang_pipelines.study.horizons import Horizon
@@ -67,10 +67,11 @@ def rank_correlations(
 
     The cells of `apart` are ranked apart.
     """
-    ranked = symbols.groupby([*by, *apart, "session"])[["score", "bps"]]
+    symbols = symbols.dropna(subset=[*by, *apart])
+    cells = symbols.groupby([*by, *apart, "session"]).ngroup().to_numpy()
     # A symbol that is alone in its group is compared with nothing.
-    counts = ranked.transform("size") > (1 if apart else 0)
-    terms = rank_products(*ranks_within(ranked)).assign(n=counts)
+    counts = np.bincount(cells)[cells] > (1 if apart else 0)
+    terms = rank_products(*ranks_within(symbols[["score", "bps"]], cells)).assign(n=counts)
     sums = terms.groupby([symbols[name] for name in (*by, "session")]).sum()
     # An ic of exactly zero must not count as positive by a rounding error.
     ic = correlation(sums["xy"].round(12), sums["xx"], sums["yy"])
@@ -84,9 +85,8 @@ def with_quantiles(symbols: pd.DataFrame) -> pd.DataFrame:
 
     It refuses ties that span a whole quintile. In such a session, they go where their middle falls.
     """
-    scores = symbols.groupby("session")["score"]
-    steps, rank = scores.transform("size") - 1, scores.rank()
-    first = scores.rank(method="min")
+    steps = symbols.groupby("session")["score"].transform("size") - 1
+    first, rank = ranks_in(symbols["session"], symbols["score"])
     low, high = (N_QUANTILES * (end - 1) / steps for end in (first, 2 * rank - first))
     crowded = (np.floor(high) > np.ceil(low)).groupby(symbols["session"]).transform("any")
     place = low.mask(crowded, N_QUANTILES * (rank - 1) / steps)

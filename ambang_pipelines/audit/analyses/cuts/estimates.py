@@ -91,7 +91,7 @@ def cut_table(
 
 def ranks_in_cells(sample: Sample, codes: Indices) -> tuple[pd.Series, pd.Series]:
     """Returns the ranks of the confidence and of the markout within each cell."""
-    return ranks_within(sample.priced[["confidence", "adjusted_bps"]].groupby(codes))
+    return ranks_within(sample.priced[["confidence", "adjusted_bps"]], codes)
 
 
 def crowded_warnings(cuts: Iterable[Cut]) -> list[str]:
