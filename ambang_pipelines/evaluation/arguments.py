@@ -78,21 +78,26 @@ def log_of(calls: Any, prices: Any, means: str | None) -> tuple[Any, dict[Key, A
     if not isinstance(calls, pd.Series) or calls.index.nlevels > 2:
         return calls, {}
     implied: dict[Key, Any] = {("signals", "midnight"): "date"}
-    if calls.index.nlevels == 1:
-        # One symbol has no others to be ranked among, so its numbers are no factor.
-        values, column = calls.dropna().rename_axis("posted_at"), "score"
-        if calls.name in tickers:
-            implied["signals", "constants", "symbol"] = calls.name
-    else:
-        is_date_last = isinstance(calls.index.get_level_values(1), pd.DatetimeIndex)
-        values = calls.swaplevel() if is_date_last else calls
-        values, column = values.dropna().rename_axis(["posted_at", "symbol"]), "factor"
+    values, is_of_one_symbol = _by_time_and_symbol(calls), calls.index.nlevels == 1
+    if is_of_one_symbol and calls.name in tickers:
+        implied["signals", "constants", "symbol"] = calls.name
     if means is None and _holds_sides(values):
         return values.rename("direction").reset_index(), implied
+    # One symbol has no others to be ranked among, so its numbers are no factor.
+    column = "score" if is_of_one_symbol else "factor"
     implied["signals", "columns", "confidence"] = column
-    if column == "factor":
+    if not is_of_one_symbol:
         implied["signals", "means"] = "factor"
     return values.rename(column).reset_index(), implied
+
+
+def _by_time_and_symbol(calls: pd.Series) -> pd.Series:
+    """Returns the values that are not missing, indexed by `posted_at` and then any `symbol`."""
+    if calls.index.nlevels == 1:
+        return calls.dropna().rename_axis("posted_at")
+    is_date_last = isinstance(calls.index.get_level_values(1), pd.DatetimeIndex)
+    values = calls.swaplevel() if is_date_last else calls
+    return values.dropna().rename_axis(["posted_at", "symbol"])
 
 
 def _tickers_of(prices: Any) -> set[str]:

@@ -28,6 +28,7 @@ from ambang_pipelines.store.fingerprint import code_version
 from ambang_pipelines.store.manifest import Manifest
 from ambang_pipelines.store.results import Results
 from ambang_pipelines.store.table import Table
+from ambang_pipelines.study.audit import NO_BENCHMARK
 from ambang_pipelines.study.inputs import log_setting
 from ambang_pipelines.study.paths import Inputs
 from ambang_pipelines.study.trust import typed_by_the_user
@@ -130,7 +131,8 @@ def evaluate(
 
     The settings are proposed as by `ambang audit`, and any of them may be given as a keyword, such
     as `timezone="UTC"`, `horizons=["1d"]` or `cost_bps=5`. A name that several sections have is
-    that of the calls. Give another section's as a dict: `bars={"prices": "adjusted"}`.
+    that of the calls. Give another section's as a dict: `bars={"prices": "adjusted"}`. A keyword
+    that is None is left to be proposed, but `benchmark=None` subtracts no benchmark.
 
     No run saw these calls ahead, so the best advice is `promising` unless `logged_live=True`.
 
@@ -138,16 +140,18 @@ def evaluate(
     leave open. Raises `CheckFailed` if a golden case fails.
     """
     frames: dict[str, Any] = {}
-    stated = arguments.settings_of({name: settings.get(name) for name in ("means", "signals")})
+    if isinstance(actions, Mapping):
+        settings["actions"] = {name: value for name, value in actions.items() if name != "path"}
+        actions = actions.get("path")
+    if "benchmark" in settings and settings["benchmark"] is None:
+        settings["benchmark"] = NO_BENCHMARK
+    stated = arguments.settings_of(settings)
     calls, given = arguments.log_of(calls, prices, stated.get(("signals", "means")))
     if isinstance(calls, str) and not Inputs(Path.cwd()).has(calls):
         given |= log_setting(calls)
     if ("signals", "database_env") not in given:
         given["signals", "path"] = arguments.as_input("calls", calls, frames)
     given["bars", "path"] = arguments.as_input("prices", prices, frames)
-    if isinstance(actions, Mapping):
-        settings["actions"] = {name: value for name, value in actions.items() if name != "path"}
-        actions = actions.get("path")
     if actions is not None:
         given["actions", "path"] = arguments.as_input("actions", actions, frames)
     if golden is not None:
@@ -156,10 +160,9 @@ def evaluate(
         if not len(frame) and path != "<actions>":
             raise InputError(f"{path.strip('<>')} has no rows.", "Check the filter that made it.")
 
-    given |= arguments.settings_of(settings)
     with speaking_of_keywords(), typed_by_the_user():
         evaluator = Evaluator(
-            arguments.proposed_study(Inputs(Path.cwd(), frames, sheets={}), given),
+            arguments.proposed_study(Inputs(Path.cwd(), frames, sheets={}), given | stated),
             draft=golden is None,
         )
         if golden is None:

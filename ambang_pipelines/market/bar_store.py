@@ -103,8 +103,8 @@ def files_at(place: str) -> list[str]:
     return [inner_name(name) for name in place.split()]
 
 
-def write_bars(build: Path, bars: Bars, intact: Collection[str] = ()) -> str:
-    """Store one symbol's bars, and return their place. No `intact` file is written again."""
+def write_bars(build: Path, bars: Bars, intact: Collection[str] = ()) -> list[str]:
+    """Store one symbol's bars, and return their files. No `intact` file is written again."""
     n_earlier = (len(bars) - 1) // STRETCH * STRETCH
     is_long = n_earlier >= _FEWEST_STRETCHES * STRETCH
     parts = [bars.only(slice(n_earlier)), bars.only(slice(n_earlier, None))] if is_long else [bars]
@@ -118,7 +118,7 @@ def write_bars(build: Path, bars: Bars, intact: Collection[str] = ()) -> str:
             if not (build / file).is_file() or (build / file).read_bytes() != data:
                 write_atomically(build / file, data)
         files.append(file)
-    return " ".join(files)
+    return files
 
 
 def read_bars(build: Path, place: str, symbol: str, fields: Sequence[str] = FIELDS) -> Bars:

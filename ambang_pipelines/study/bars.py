@@ -12,7 +12,15 @@ from ambang_pipelines.study.inputs import InputSettings
 PriceBasis = Literal["raw", "split_adjusted", "adjusted"]
 Stamp = Literal["open", "close"]
 BarCheck = Literal[
-    "timezone", "stamp", "resolution", "splits", "currency", "dividends", "moves", "quotes"
+    "timezone",
+    "stamp",
+    "resolution",
+    "splits",
+    "currency",
+    "dividends",
+    "moves",
+    "quotes",
+    "levels",
 ]
 
 _REAL_MOVE = re.compile(r"\S.* \d{4}-\d\d-\d\d")

@@ -11,3 +11,5 @@ import time_machine
 
 if not time_machine.escape_hatch.is_travelling():
     time_machine.travel(time.time() + int(os.environ["TESTS_DAYS_AHEAD"]) * 86_400).start()
+    # The clock runs only from its first reading, and processes would differ by when that came.
+    time.time()

@@ -224,3 +224,8 @@ def test_evaluate_a_quick_run_and_a_whole_run_give_the_same_tables(
                     both = (stored, result.table(table.name))
                     both = [rows.drop(columns=OF_THE_RUN, errors="ignore") for rows in both]
                     pd.testing.assert_frame_equal(*both, check_exact=True, obj=table.name)
+
+
+def test_a_benchmark_of_none_subtracts_nothing():
+    markouts = evaluate(LOG, BARS, benchmark=None).table("markouts").dropna(subset="signed_bps")
+    assert len(markouts) and markouts["adjusted_bps"].equals(markouts["signed_bps"])

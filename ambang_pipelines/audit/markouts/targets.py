@@ -69,9 +69,9 @@ def require_markable(horizon: Horizon, conventions: Conventions, setting: str = 
     """Refuse a horizon that these bars or this calendar can't mark."""
     calendar, resolution = conventions.calendar, conventions.resolution
     session_minutes = int(np.median(calendar.closes - calendar.opens)) // MINUTE
-    wanted, example = ("list horizons", '["1d", "5d"]')
+    wanted, example = ("List horizons", '["1d", "5d"]')
     if setting != "horizons":
-        wanted, example = f"set a {setting}", '"5d"'
+        wanted, example = f"Set a {setting}", '"5d"'
     if resolution == "closes" and not horizon.sessions:
         reason = "the bars have closes alone, so a signal is entered at a close"
     elif horizon.minutes and resolution == "daily":
@@ -79,7 +79,7 @@ def require_markable(horizon: Horizon, conventions: Conventions, setting: str = 
     elif horizon.minutes and horizon.minutes < bar_minutes(resolution):
         raise InputError(
             f'ambang.toml: the horizon "{horizon}" is shorter than a bar of {resolution}.',
-            f"Under [audit], {wanted} of {resolution} or more, or supply finer bars.",
+            f"{wanted} of {resolution} or more under [audit], or supply finer bars.",
         )
     elif horizon.minutes and horizon.minutes >= session_minutes and not calendar.is_continuous:
         reason = f"a session of {calendar.name} has only {session_minutes} minutes"
@@ -87,5 +87,5 @@ def require_markable(horizon: Horizon, conventions: Conventions, setting: str = 
         return
     raise InputError(
         f'ambang.toml: the horizon "{horizon}" can\'t be marked: {reason}.',
-        f"Under [audit], count in sessions instead: {setting} = {example}.",
+        f"Count in sessions instead: {setting} = {example} under [audit].",
     )

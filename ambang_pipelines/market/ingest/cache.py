@@ -24,7 +24,6 @@ from ambang_pipelines.market.bar_store import (
     IN_USE,
     Kind,
     damaged,
-    files_at,
     read_bars,
     write_bars,
 )
@@ -235,8 +234,8 @@ class BarCache:
             parts, accounts, self.calendar, self.settings.resolution
         )
         left_out = replace(left_out, repeats=Counter(left_out.repeats) + Counter(repeats))
-        place = write_bars(self.build, bars, self.intact_files)
-        written = {file: size_and_time(self.build / file) for file in files_at(place)}
+        files = write_bars(self.build, bars, self.intact_files)
+        written = {file: size_and_time(self.build / file) for file in files}
         return StoredSymbol(written, summary, made_from, accounts[0].file, left_out)
 
 

@@ -17,6 +17,7 @@ from ambang_pipelines.market.ingest.basis_doubts import basis_doubts
 from ambang_pipelines.market.ingest.dividends import action_doubt, settle_dividends, share_doubts
 from ambang_pipelines.market.ingest.idle_settings import idle_settings
 from ambang_pipelines.market.ingest.layouts import RAW
+from ambang_pipelines.market.ingest.level_doubts import level_doubts
 from ambang_pipelines.market.ingest.move_doubts import move_doubts
 from ambang_pipelines.market.ingest.row_warnings import row_warnings
 from ambang_pipelines.market.ingest.section import BarsSection
@@ -56,7 +57,7 @@ def check_prices(
     warnings += of_listed + of_carried
     for section, prices in zip(sections, bases, strict=True):
         warnings += check_splits(section, actions, prices) + _bar_warnings(section, actions, prices)
-    doubts += carried_doubts + time_doubts(main)
+    doubts += carried_doubts + time_doubts(main) + level_doubts(main)
     doubts += move_doubts(main, actions, bases[0]) + basis_doubts(main, actions, bases[0])
     if bases[0] != "adjusted":
         doubts += _misspelt_doubts(main, [*listed, *carried], bases[0])
