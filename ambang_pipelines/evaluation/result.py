@@ -34,7 +34,7 @@ from ambang_pipelines.study.paths import Inputs
 from ambang_pipelines.study.trust import typed_by_the_user
 
 _POINTING_TO_SETTINGS = {
-    ANSWERS: ["next_step"],
+    ANSWERS: ["text", "next_step", "size", "doubt"],
     ASSUMPTIONS: ["remedy"],
     READING_CHECKS: ["text"],
     WARNINGS: ["message"],

@@ -6,7 +6,7 @@ horizon. Every answer here is a row of `answers`, or a finding's own.
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -172,15 +172,17 @@ def _summarize(results: Results, found: Findings) -> Summary:
     doubts = assumptions[assumptions["withholds"]]
     if not states_confidence(results.read(EDGE_CALLS)):
         said = said[~said["question"].isin([CONFIDENCE, GATE])]
+    answers = _answers(said, len(labels)) if audited else _monitors(found.monitors)
+    steps = _steps(said, monitor_steps(results) if found.monitors else {}, horizon)
     return Summary(
         scope=_scope(results.read(EDGE_CALLS)) if audited else "",
         read_as=_read_as(results, horizon) if audited else None,
         own_record=_own_record(results.read(READING_CHECKS)),
         assumed=_assumed(results.study, assumptions[~assumptions["withholds"]]),
-        answers=[*_answers(said, len(labels))] if audited else [*_monitors(found.monitors)],
+        answers=[_without_doubts(answer, doubts) for answer in answers],
         rules=_rules(found.strategies) if found.strategies else None,
-        cautions=_cautions(said, found, doubts, horizon),
-        steps=_steps(said, monitor_steps(results) if found.monitors else {}, horizon),
+        cautions=_cautions(said, found, _in_doubt(doubts, steps), horizon),
+        steps=steps,
         sources=sources_grid(results, MOST_SOURCES) if audited else None,
         monitors=monitors_grid(results, MOST_MONITORS) if found.monitors else None,
         verification=found.verification,
@@ -248,7 +250,7 @@ def _answers(said: pd.DataFrame, n_sources: int) -> Iterator[Statement]:
         del pooled[GATE]
         if threshold.verdict == NO_EVIDENCE:
             own[CONFIDENCE] = sentences(own[CONFIDENCE], threshold.short)
-        elif pooled[CALLS].verdict != TOO_SHORT:
+        elif pooled[CALLS].verdict != TOO_SHORT and threshold.size != pooled[CONFIDENCE].size:
             own[CONFIDENCE] = sentences(own[CONFIDENCE], threshold.size)
     for question in (name for name in _LABELS if name in pooled):
         row = pooled[question]
@@ -263,6 +265,14 @@ def _answers(said: pd.DataFrame, n_sources: int) -> Iterator[Statement]:
         anchor = "why" if question == WHY else f"edge-{question}"
         label, asked, aside = _LABELS[question], _QUESTIONS[question], own.get(question, "")
         yield Statement(label, anchor, row.short, detail, row.tone, asked, aside)
+
+
+def _without_doubts(answer: Statement, doubts: pd.DataFrame) -> Statement:
+    """Returns the answer less the doubts about prices, as each has a caution of its own."""
+    detail = answer.detail
+    for told in (*doubts["text"], *doubts["remedy"]):
+        detail = detail.replace(f" {told}", "")
+    return replace(answer, detail=detail)
 
 
 def _has_news(row: Any) -> bool:
@@ -319,13 +329,17 @@ def _record_name(subject: str) -> str:
     return f"{clipped(name)} ({record})"
 
 
+def _in_doubt(doubts: pd.DataFrame, steps: Sequence[str]) -> Iterator[Statement]:
+    """Yields a caution for each doubt about prices, with its remedy unless that is a step."""
+    for row in doubts.itertuples():
+        remedy = "" if any(row.remedy in step for step in steps) else row.remedy
+        yield Statement("In doubt", "conventions", row.text, remedy, "unknown", is_grave=True)
+
+
 def _cautions(
-    said: pd.DataFrame, found: Findings, doubts: pd.DataFrame, horizon: str
+    said: pd.DataFrame, found: Findings, in_doubt: Iterable[Statement], horizon: str
 ) -> list[Statement]:
-    stated = [
-        Statement("In doubt", "conventions", row.text, row.remedy, "unknown", is_grave=True)
-        for row in doubts.itertuples()
-    ]
+    stated = list(in_doubt)
     for question, (label, anchor) in _CAVEATS.items():
         rows = said[said["question"] == question]
         grave = _bearing_on(rows, horizon).index if question == COVERAGE else rows.index

@@ -175,13 +175,9 @@ class _Asked:
         )
 
     def _size(self, test: Any) -> str:
-        """Returns what a call made, and how far luck leaves that open.
-
-        At a fixed horizon, an open call counts at its pace so far. In a record of under two
-        windows, those may be most of the calls, so none is said to have made the figure.
-        """
+        """Returns what a call made, and how far luck leaves that open."""
         phrases, within = self.phrases, self.phrases.within(test.horizon)
-        is_a_pace = test.horizon != OWN and test.n_sessions < 2 * Horizon(test.horizon).window
+        is_a_pace = _is_a_pace(test)
         pace = ", with any open ones at their pace so far" if is_a_pace else ""
         if self.question == CONFIDENCE:
             gap = f"{percent(abs(test.estimate_bps))} {'less' if test.estimate_bps < 0 else 'more'}"
@@ -205,7 +201,9 @@ class _Asked:
 
     def _grounds(self, test: Any) -> Iterator[str]:
         if pd.notna(test.rejected_bps):
-            yield f"The other calls {made(test.rejected_bps)}."
+            bps = test.rejected_bps
+            earned = f"come to {signed_percent(bps)}" if _is_a_pace(test) else made(bps)
+            yield f"The other calls {earned}."
         if test.n_no_exit:
             yield f"{count(test.n_no_exit, 'call has', 'calls have')} no exit price."
         yield from self._note(test)
@@ -241,6 +239,15 @@ class _Asked:
             why = f"None of the {self.calls} was entered."
             step = "Set a lower threshold, as gate under [audit]. Every one tried is recorded."
         return Answer(self.question, test.verdict, "Can't tell.", [why], step)
+
+
+def _is_a_pace(test: Any) -> bool:
+    """Returns whether no call may be said to have made the test's figure.
+
+    At a fixed horizon, an open call counts at its pace so far. In a record of under two windows,
+    those may be most of the calls.
+    """
+    return bool(test.horizon != OWN and test.n_sessions < 2 * Horizon(test.horizon).window)
 
 
 def _of_sources(tests: pd.DataFrame, apart: Sequence[Answer]) -> str:
