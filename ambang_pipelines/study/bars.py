@@ -21,6 +21,8 @@ BarCheck = Literal[
     "moves",
     "quotes",
     "levels",
+    "averages",
+    "opens",
 ]
 
 _REAL_MOVE = re.compile(r"\S.* \d{4}-\d\d-\d\d")

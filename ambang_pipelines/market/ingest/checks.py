@@ -22,6 +22,7 @@ from ambang_pipelines.market.ingest.move_doubts import move_doubts
 from ambang_pipelines.market.ingest.row_warnings import row_warnings
 from ambang_pipelines.market.ingest.section import BarsSection
 from ambang_pipelines.market.ingest.splits import check_splits, real_moves
+from ambang_pipelines.market.ingest.texture_doubts import texture_doubts
 from ambang_pipelines.market.ingest.time_doubts import time_doubts
 from ambang_pipelines.market.stamps import Indices, unbroken_runs
 from ambang_pipelines.study.bars import PriceBasis
@@ -57,7 +58,7 @@ def check_prices(
     warnings += of_listed + of_carried
     for section, prices in zip(sections, bases, strict=True):
         warnings += check_splits(section, actions, prices) + _bar_warnings(section, actions, prices)
-    doubts += carried_doubts + time_doubts(main) + level_doubts(main)
+    doubts += carried_doubts + time_doubts(main) + level_doubts(main) + texture_doubts(main)
     doubts += move_doubts(main, actions, bases[0]) + basis_doubts(main, actions, bases[0])
     if bases[0] != "adjusted":
         doubts += _misspelt_doubts(main, [*listed, *carried], bases[0])

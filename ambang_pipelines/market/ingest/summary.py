@@ -15,6 +15,7 @@ from ambang_pipelines.market.ingest.clock import (
     minute_clock,
     opens_with_a_bar,
 )
+from ambang_pipelines.market.ingest.texture import Texture
 from ambang_pipelines.market.stamps import DAY, MINUTE, Flags, Floats, Indices, unbroken_runs
 from ambang_pipelines.study.bars import bar_minutes
 
@@ -113,6 +114,7 @@ class SymbolSummary:
     opens_on_time: bool
     clock: Clock
     closed_days: tuple[str, ...]
+    texture: Texture
 
     @property
     def n_sessions(self) -> int:
@@ -129,6 +131,7 @@ def summarize(bars: Bars, calendar: Calendar, resolution: str, *, has_opens: boo
     nights = Nights.of(bars, calendar, has_opens=has_opens)
     sessions, starts, ends = nights.sessions, nights.starts, nights.ends
     activity, length = Activity.of(bars), bar_minutes(resolution) * MINUTE
+    opens = np.where(nights.to_an_open, nights.after, np.nan)
     return SymbolSummary(
         n_bars=len(bars),
         first_at=int(bars.at[0]),
@@ -142,6 +145,7 @@ def summarize(bars: Bars, calendar: Calendar, resolution: str, *, has_opens: boo
         opens_on_time=opens_with_a_bar(activity, calendar, sessions, length),
         clock=_clock(activity, calendar, resolution),
         closed_days=() if resolution in ("daily", "quotes") else _busy_closed_days(bars, calendar),
+        texture=Texture.of(bars, opens, bars.close[ends - 1]),
     )
 
 

@@ -1,0 +1,96 @@
+"""Synthetic random walks, and the prices that people derive from such. No rule has an edge."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from ambang_pipelines import InputError, evaluate
+from ambang_pipelines_tests.planted import DAYS
+
+RNG, SHAPE = np.random.default_rng(5), (130, 7)
+SYMBOLS = ["SPY", *(f"S{n}" for n in range(6))]
+NIGHTS, SESSIONS = (
+    pd.DataFrame(RNG.normal(0, sd, SHAPE), DAYS[:130], SYMBOLS) for sd in (0.005, 0.015)
+)
+CLOSES = 100 * np.exp((NIGHTS + SESSIONS).cumsum())
+OPENS = CLOSES / np.exp(SESSIONS)
+AVERAGES = CLOSES.rolling(5, min_periods=1).mean()
+FILLED = CLOSES.mask(RNG.random(SHAPE) < [0, *[0.3] * 6]).ffill().bfill()
+
+
+def bars(opens, closes):
+    both = pd.DataFrame({"open": opens.stack(), "close": closes.stack()}).round(2)
+    return both.rename_axis(["date", "symbol"]).reset_index()
+
+
+def heikin_ashi():
+    closes, opens = (OPENS + CLOSES) / 2, OPENS.copy()
+    for day in range(1, len(opens)):
+        opens.iloc[day] = (opens.iloc[day - 1] + closes.iloc[day - 1]) / 2
+    return bars(opens, closes)
+
+
+def judged(scores, prices, **settings):
+    """Each stock is bought or sold by its score, an hour or two before that day's close."""
+    scores = scores.drop(columns="SPY").iloc[60:-2].stack().rename_axis(["time", "symbol"])
+    sides = scores[scores != 0].gt(0).map({True: "buy", False: "sell"}).rename("side").reset_index()
+    calls = sides.assign(time=sides["time"].dt.tz_localize("UTC") + pd.Timedelta(hours=19))
+    return evaluate(calls, prices, horizons=["1d"], bars={"prices": "adjusted", **settings})
+
+
+def verdict(result):
+    return result.table("edge").query("question == 'calls'")["verdict"].item()
+
+
+@pytest.mark.parametrize(
+    ("prices", "said", "check"),
+    [
+        (heikin_ashi(), "Heikin-Ashi", "averages"),
+        (bars(OPENS * 1.02, CLOSES), r"opens about (1\.9|2\.\d)% above", "opens"),
+        (bars(OPENS / 1.02, CLOSES), "below its last close", "opens"),
+    ],
+)
+def test_opens_that_nobody_traded_at_are_asked_about(prices, said, check):
+    with pytest.raises(InputError, match=f"(?s){said}.*{check}"):
+        judged(SESSIONS, prices)
+    assert judged(SESSIONS, prices, skip_checks=[check]).table("price_doubts").empty
+
+
+@pytest.mark.parametrize(
+    ("scores", "prices", "said", "check"),
+    [
+        (AVERAGES.diff().shift(), AVERAGES, "look like averages", "averages"),
+        (CLOSES - FILLED, FILLED, "repeat the day before", "quotes"),
+    ],
+)
+def test_no_yes_rests_on_closes_that_lag_the_market(scores, prices, said, check):
+    assert verdict(judged(scores, prices, skip_checks=[check])) == "positive"
+    result = judged(scores, prices)
+    assert verdict(result) == "withheld" and set(result.advice["action"]) == {"unproven"}
+    screen = " ".join(str(result).split())
+    assert screen.count(said) == screen.count(f'skip_checks = ["{check}"]') == 1
+    assert "ambang.toml" not in screen
+
+
+def test_filled_closes_withhold_nothing_from_calls_that_do_not_gain_by_them():
+    tomorrow = FILLED.pct_change().shift(-1).where(FILLED.diff() != 0, 0)
+    assert verdict(judged(tomorrow, FILLED)) == "positive"
+
+
+@pytest.mark.parametrize(
+    "prices",
+    [CLOSES, bars(OPENS, CLOSES), bars(CLOSES.shift().bfill(), CLOSES)],
+    ids=["closes", "bars", "a market that never shuts"],
+)
+def test_traded_prices_raise_no_doubt(prices):
+    assert judged(SESSIONS, prices).table("price_doubts").empty
+
+
+def test_a_stock_that_gains_every_night_and_keeps_it_raises_no_doubt():
+    growth = 1.01 ** np.arange(len(CLOSES))[:, None]
+    assert judged(SESSIONS, bars(OPENS * growth, CLOSES * growth)).table("price_doubts").empty
+
+
+def test_a_long_rally_is_no_average():
+    rally = np.exp(0.04 * np.clip(np.arange(len(CLOSES)) - 70, 0, None))[:, None]
+    assert judged(SESSIONS, CLOSES * rally).table("price_doubts").empty
