@@ -69,7 +69,7 @@ def calls(session, symbol, confidence, direction="BULLISH", **columns):
 
 @dataclass
 class Planted:
-    """A study's folder. Each session opens at the close before it."""
+    """A study's folder. Each session opens at the close before it, so that check is skipped."""
 
     folder: object
 
@@ -85,7 +85,7 @@ class Planted:
     def set(self, audit="", more="", *, signals="", bars="", gate=0.8, horizons='["1d"]'):
         (self.folder / "ambang.toml").write_text(
             f'[signals]\npath = "signals.csv"\nconfidence_scale = 1\n{signals}\n'
-            f'[bars]\npath = "bars.csv"\nresolution = "daily"\n{bars}\n'
+            f'[bars]\npath = "bars.csv"\nresolution = "daily"\nskip_checks = ["opens"]\n{bars}\n'
             f"[audit]\ngate = {gate}\nhorizons = {horizons}\nresamples = 500\n{audit}\n{more}"
         )
         return self

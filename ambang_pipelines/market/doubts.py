@@ -10,6 +10,8 @@ from ambang_pipelines.market.stamps import NO_STAMP, to_times
 from ambang_pipelines.market.tables import PRICE_DOUBTS
 
 Effect = Literal["asks", "withholds", "weighed", "noted"]
+# This kind touches only the calls that were made outside regular hours.
+COPIED_OPENS = "copied_opens"
 
 
 @dataclass(frozen=True)

@@ -19,7 +19,9 @@ from ambang_pipelines_tests.audit.forward.bot import earned_at_1d, skilled_log
 from ambang_pipelines_tests.planted import DAYS, Planted, walks
 
 CLOSES = walks(70, [1, 1, 1], seed=21).rename_axis("date")
-BARS = pd.DataFrame({"open": CLOSES.shift().stack(), "close": CLOSES.stack()}).dropna()
+# Too small a gap to move a figure, but the opens are then no copies of the closes.
+OPENS = CLOSES.shift() + 1e-9
+BARS = pd.DataFrame({"open": OPENS.stack(), "close": CLOSES.stack()}).dropna()
 BARS = BARS.rename_axis(["date", "symbol"]).reset_index()
 LOG = skilled_log(CLOSES, range(22, 62), right=0.9).drop(columns="post_external_id")
 

@@ -14,7 +14,9 @@ from ambang_pipelines_tests.studies import edit
 OWN = {"horizon": "holding"}
 CLOSES = walks(70, [1, 1, 1], seed=3)
 BARS = {
-    symbol: pd.DataFrame({"timestamp": DAYS[:70], "open": closes.shift().bfill(), "close": closes})
+    symbol: pd.DataFrame(
+        {"timestamp": DAYS[:70], "open": 1.001 * closes.shift().bfill(), "close": closes}
+    )
     for symbol, closes in CLOSES.items()
 }
 CLAIM = '[[hypothesis]]\nname = "{0}"\nhorizon = "5d"\nestimand = "{0}"\nsign = "positive"\n'

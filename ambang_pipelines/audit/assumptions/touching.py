@@ -11,6 +11,7 @@ import pandas as pd
 
 from ambang_pipelines.audit.markouts.targets import find_targets
 from ambang_pipelines.market.conventions import Conventions
+from ambang_pipelines.market.doubts import COPIED_OPENS
 from ambang_pipelines.market.stamps import MINUTE, NO_STAMP, Floats, Indices, Stamps, to_stamps
 from ambang_pipelines.signals.sides import signs_of
 from ambang_pipelines.study.horizons import OWN, Horizon
@@ -32,7 +33,8 @@ class Touches:
 def find_touches(doubts: pd.DataFrame, calls: pd.DataFrame, conventions: Conventions) -> Touches:
     """Returns the doubts that touch `calls`, which are the rows of `markouts` with an entry."""
     t0, ends = to_stamps(calls["t0"]), _ends(calls, conventions)
-    wait_minutes = (t0 - to_stamps(calls["posted_at"])) / MINUTE
+    posted_at = to_stamps(calls["posted_at"])
+    wait_minutes = (t0 - posted_at) / MINUTE
     sides = signs_of(calls["direction"])
     rows_of = calls.groupby("symbol").indices
     # Against itself, the benchmark earns zero at any price.
@@ -49,6 +51,8 @@ def find_touches(doubts: pd.DataFrame, calls: pd.DataFrame, conventions: Convent
     gains = {kind: np.zeros(len(calls)) for kind in doubts["kind"][is_weighed].unique()}
     for (kind, symbol, lead), at in doubts.groupby(["kind", "symbol", leads]).indices.items():
         rows = rows_of[symbol][wait_minutes[rows_of[symbol]] < lead]
+        if kind == COPIED_OPENS:
+            rows = rows[~conventions.calendar.is_regular(posted_at[rows])]
         n_entered = np.searchsorted(np.sort(t0[rows]), until[at], side="left")
         n_over = np.searchsorted(np.sort(ends[rows]), since[at], side="right")
         touched[at] = n_entered > n_over

@@ -9,7 +9,7 @@ from ambang_pipelines.market.stamps import Floats
 from ambang_pipelines.stats.ranks import spearman
 
 FEWEST_MOVES, _TREND_LAG = 20, 10
-_LEAST_GAP = 0.003
+_FEWEST_NIGHTS, _LEAST_GAP = 10, 0.003
 _LAST_BARS, _FEWEST_BODIES = 200, 12
 
 
@@ -21,12 +21,14 @@ class Texture:
     with the tenth after it: that much is a trend, which real prices have too.
     `false_gap` is the usual move from a close to the next open, in logarithms, if it is nearly
     always one way and the day takes it back. Otherwise it is 0.
+    `has_no_gaps` says that nearly every open is the very close before it.
     """
 
     n_moves: int
     n_repeats: int
     persistence: float
     false_gap: float
+    has_no_gaps: bool
     is_heikin_ashi: bool
 
     @classmethod
@@ -35,11 +37,13 @@ class Texture:
         steps = np.diff(np.log(closes))
         # Moves that differ by rounding alone must tie.
         moves = steps[steps != 0].round(9)
+        n_gapless = np.count_nonzero((opens == closes[:-1]) & (steps != 0))
         return cls(
             n_moves=len(moves),
             n_repeats=len(steps) - len(moves),
             persistence=_persistence(moves),
             false_gap=_false_gap(np.log(opens / closes[:-1]), np.log(closes[1:] / opens)),
+            has_no_gaps=bool(n_gapless >= max(_FEWEST_NIGHTS, 0.8 * len(moves))),
             is_heikin_ashi=_is_heikin_ashi(bars),
         )
 

@@ -3,6 +3,8 @@
 - The run asks about Heikin-Ashi bars, which a chart exports as it shows them.
 - It asks about opens that are adjusted otherwise than their closes, which shows as a gap that comes
   every night and is gone by the close.
+- Every yes is withheld if daily opens are copies of the close before, and a call was made while the
+  market was shut. It would enter at a price from before it was made.
 - Every yes is withheld if the closes look like averages. A day's mean price has a persistence of
   about 0.25, and a five-day mean about 0.8, where a liquid stock's close has none.
 - Where a symbol's close often repeats, as when gaps were filled forward, the move that ends each
@@ -14,14 +16,16 @@ from math import sqrt
 
 import numpy as np
 
-from ambang_pipelines.market.doubts import Doubt
+from ambang_pipelines.market.doubts import COPIED_OPENS, Doubt
 from ambang_pipelines.market.ingest.section import BarsSection
 from ambang_pipelines.market.ingest.summary import Nights
 from ambang_pipelines.market.ingest.texture import FEWEST_MOVES
+from ambang_pipelines.market.stamps import MINUTE
 from ambang_pipelines.wording import share
 
 # Of the median symbol. Symbols move together, so all of them are no more evidence than one.
 _PERSISTENT, _STANDARD_ERRORS = 0.15, 4
+_SHORTEST_NIGHT = 4 * 60 * MINUTE
 # A stock at $5 closes unchanged on about one day in 25.
 _MANY_REPEATS, _FEWEST_REPEATS, _FEWEST_DAYS = 0.1, 5, 10
 
@@ -33,7 +37,7 @@ def texture_doubts(section: BarsSection) -> list[Doubt]:
     if "averages" not in section.settings.skip_checks:
         doubts += _heikin_ashi_doubts(section, symbols) or _average_doubts(section, symbols)
     if "opens" not in section.settings.skip_checks:
-        doubts += _gap_doubts(section, symbols)
+        doubts += [*_gap_doubts(section, symbols), *_copied_open_doubts(section, symbols)]
     # Quotes that repeat have a check of their own.
     if "quotes" not in section.settings.skip_checks and section.resolution != "quotes":
         doubts += (doubt for symbol in symbols for doubt in _repeat_doubts(section, symbol))
@@ -67,6 +71,23 @@ def _gap_doubts(section: BarsSection, symbols: list[str]) -> Iterator[Doubt]:
                 "by the next. Its opens and closes seem not to be adjusted alike."
             )
             yield Doubt("opens", symbol, "asks", text, remedy)
+
+
+def _copied_open_doubts(section: BarsSection, symbols: list[str]) -> Iterator[Doubt]:
+    calendar = section.calendar
+    has_nights = np.median(calendar.opens[1:] - calendar.closes[:-1]) > _SHORTEST_NIGHT
+    if section.resolution != "daily" or not has_nights:
+        return
+    remedy = (
+        f"Give the true opens, or closes alone. If these are true, set {section.skipping('opens')}."
+    )
+    for symbol in symbols:
+        if section.summaries[symbol].texture.has_no_gaps:
+            text = (
+                f"The opens of {symbol} copy the close before, so a call that was made overnight "
+                "enters at an earlier price."
+            )
+            yield Doubt(COPIED_OPENS, symbol, "withholds", text, remedy)
 
 
 def _average_doubts(section: BarsSection, symbols: list[str]) -> list[Doubt]:

@@ -40,7 +40,9 @@ def edge_of(study, log, before=80):
     """The edge test of a log, on the bars from before this session."""
     bars = pd.read_csv(study.folder / "bars.csv")
     bars = bars[bars["date"] < f"{DAYS[before]:%F}"]
-    return compute_edge(log, bars, horizons=["1d"], resolution="daily", gate=0.8)
+    return compute_edge(
+        log, bars, horizons=["1d"], resolution="daily", gate=0.8, skip_checks=["opens"]
+    )
 
 
 def test_deleted_losers_are_named_and_still_count_among_the_calls_seen_ahead(study):

@@ -10,7 +10,7 @@ from ambang_pipelines_tests.planted import DAYS
 RNG, SHAPE = np.random.default_rng(5), (130, 7)
 SYMBOLS = ["SPY", *(f"S{n}" for n in range(6))]
 NIGHTS, SESSIONS = (
-    pd.DataFrame(RNG.normal(0, sd, SHAPE), DAYS[:130], SYMBOLS) for sd in (0.005, 0.015)
+    pd.DataFrame(RNG.normal(0, sd, SHAPE), DAYS[:130], SYMBOLS) for sd in (0.01, 0.015)
 )
 CLOSES = 100 * np.exp((NIGHTS + SESSIONS).cumsum())
 OPENS = CLOSES / np.exp(SESSIONS)
@@ -30,11 +30,11 @@ def heikin_ashi():
     return bars(opens, closes)
 
 
-def judged(scores, prices, **settings):
-    """Each stock is bought or sold by its score, an hour or two before that day's close."""
+def judged(scores, prices, hour=19, **settings):
+    """Each stock is bought or sold by its score, by default shortly before that day's close."""
     scores = scores.drop(columns="SPY").iloc[60:-2].stack().rename_axis(["time", "symbol"])
     sides = scores[scores != 0].gt(0).map({True: "buy", False: "sell"}).rename("side").reset_index()
-    calls = sides.assign(time=sides["time"].dt.tz_localize("UTC") + pd.Timedelta(hours=19))
+    calls = sides.assign(time=sides["time"].dt.tz_localize("UTC") + pd.Timedelta(hours=hour))
     return evaluate(calls, prices, horizons=["1d"], bars={"prices": "adjusted", **settings})
 
 
@@ -80,10 +80,10 @@ def test_filled_closes_withhold_nothing_from_calls_that_do_not_gain_by_them():
 @pytest.mark.parametrize(
     "prices",
     [CLOSES, bars(OPENS, CLOSES), bars(CLOSES.shift().bfill(), CLOSES)],
-    ids=["closes", "bars", "a market that never shuts"],
+    ids=["closes", "bars", "opens that come after the calls"],
 )
 def test_traded_prices_raise_no_doubt(prices):
-    assert judged(SESSIONS, prices).table("price_doubts").empty
+    assert judged(SESSIONS, prices).table("assumptions").empty
 
 
 def test_a_stock_that_gains_every_night_and_keeps_it_raises_no_doubt():
@@ -94,3 +94,12 @@ def test_a_stock_that_gains_every_night_and_keeps_it_raises_no_doubt():
 def test_a_long_rally_is_no_average():
     rally = np.exp(0.04 * np.clip(np.arange(len(CLOSES)) - 70, 0, None))[:, None]
     assert judged(SESSIONS, CLOSES * rally).table("price_doubts").empty
+
+
+def test_no_yes_rests_on_entering_overnight_at_a_copy_of_the_last_close():
+    copied = bars(CLOSES.shift().bfill(), CLOSES)
+    news = NIGHTS.where(NIGHTS.abs() > 0.003, 0)
+    assert verdict(judged(news, bars(OPENS, CLOSES), hour=12)) == "no_evidence"
+    assert verdict(judged(news, copied, hour=12, skip_checks=["opens"])) == "positive"
+    result = judged(news, copied, hour=12)
+    assert verdict(result) == "withheld" and "copy the close before" in str(result)
