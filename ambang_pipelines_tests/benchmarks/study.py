@@ -18,7 +18,7 @@ SETTINGS = """\
 path = "signals.csv"
 
 [bars]
-skip_checks = ["dividends"]  # The made-up prices do not fall on their ex-dates.
+skip_checks = ["dividends", "opens"]  # The made-up prices never move overnight.
 path = "bars"
 
 [actions]

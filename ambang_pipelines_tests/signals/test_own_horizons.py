@@ -15,7 +15,7 @@ OWN = {"horizon": "holding"}
 CLOSES = walks(70, [1, 1, 1], seed=3)
 BARS = {
     symbol: pd.DataFrame(
-        {"timestamp": DAYS[:70], "open": 1.001 * closes.shift().bfill(), "close": closes}
+        {"timestamp": DAYS[:70], "open": closes.shift().bfill() + 1e-9, "close": closes}
     )
     for symbol, closes in CLOSES.items()
 }

@@ -3,8 +3,8 @@
 - The run asks about Heikin-Ashi bars, which a chart exports as it shows them.
 - It asks about opens that are adjusted otherwise than their closes, which shows as a gap that comes
   every night and is gone by the close.
-- Every yes is withheld if daily opens are copies of the close before, and a call was made while the
-  market was shut. It would enter at a price from before it was made.
+- Every yes is withheld if each session opens at a copy of the last close, and a call was made while
+  the market was shut. It would enter at a price from before it was made.
 - Every yes is withheld if the closes look like averages. A day's mean price has a persistence of
   about 0.25, and a five-day mean about 0.8, where a liquid stock's close has none.
 - Where a symbol's close often repeats, as when gaps were filled forward, the move that ends each
@@ -75,8 +75,7 @@ def _gap_doubts(section: BarsSection, symbols: list[str]) -> Iterator[Doubt]:
 
 def _copied_open_doubts(section: BarsSection, symbols: list[str]) -> Iterator[Doubt]:
     calendar = section.calendar
-    has_nights = np.median(calendar.opens[1:] - calendar.closes[:-1]) > _SHORTEST_NIGHT
-    if section.resolution != "daily" or not has_nights:
+    if np.median(calendar.opens[1:] - calendar.closes[:-1]) < _SHORTEST_NIGHT:
         return
     remedy = (
         f"Give the true opens, or closes alone. If these are true, set {section.skipping('opens')}."
