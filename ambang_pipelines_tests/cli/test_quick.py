@@ -69,6 +69,7 @@ def test_a_failure_is_json_too(ambang, tmp_path, command):
 @pytest.mark.whole_run
 def test_audit_prints_nothing_but_its_object(ambang, quick, tmp_path):
     inputs = [quick[0] / "signals.csv", "--bars", quick[0] / "bars.csv", "--set", "bars.prices=raw"]
+    inputs += ["--set", 'bars.skip_checks=["opens"]']
     result = ambang("audit", *inputs, "--out", tmp_path / "study", "--quick", "--json")
     said = json.loads(result.stdout)
     assert (said["verified"], said["quick"]) == (False, True)
