@@ -151,7 +151,7 @@ def _with_inputs_spelt_out(compute: Callable[..., Any]) -> Callable[..., Any]:
     """Returns `compute`, taking what a parameter such as `market: Market` is made from instead."""
     own = inspect.signature(compute).parameters
     makers = {
-        name: parameter.annotation.from_inputs
+        name: _with_inputs_spelt_out(parameter.annotation.from_inputs)
         for name, parameter in own.items()
         if hasattr(parameter.annotation, "from_inputs")
     }

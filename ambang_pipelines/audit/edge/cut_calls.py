@@ -11,10 +11,8 @@ from ambang_pipelines.audit.edge.gains import running_tests
 from ambang_pipelines.audit.edge.guards import earlier_returns
 from ambang_pipelines.audit.edge.pieces import Pieces, find_pieces
 from ambang_pipelines.audit.edge.tables import EDGE_SESSIONS
-from ambang_pipelines.market.bar_store import BarStore
 from ambang_pipelines.market.market import Market
 from ambang_pipelines.market.risk import ReturnGrid
-from ambang_pipelines.stats.pool import Pool
 from ambang_pipelines.study.audit import AuditSettings
 from ambang_pipelines.study.horizons import Horizon
 
@@ -43,16 +41,12 @@ class CutCalls:
     def from_inputs(
         edge_calls: pd.DataFrame,
         daily_returns: pd.DataFrame,
-        bar_files: BarStore,
-        actions: pd.DataFrame,
-        adjustments: pd.DataFrame,
+        market: Market,
         audit: AuditSettings,
-        pool: Pool,
         kept: dict[type, Any],
     ) -> "CutCalls":
         """Returns the study's own. Cutting reads every bar, so a run does it once."""
         if CutCalls not in kept:
-            market = Market.from_inputs(bar_files, actions, adjustments, audit, pool, kept)
             kept[CutCalls] = CutCalls.of(edge_calls, audit.horizons, market, daily_returns)
         cut: CutCalls = kept[CutCalls]
         return cut
