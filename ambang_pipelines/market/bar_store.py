@@ -103,22 +103,34 @@ def files_at(place: str) -> list[str]:
     return [inner_name(name) for name in place.split()]
 
 
-def write_bars(build: Path, bars: Bars, intact: Collection[str] = ()) -> list[str]:
-    """Store one symbol's bars, and return their files. No `intact` file is written again."""
-    n_earlier = (len(bars) - 1) // STRETCH * STRETCH
-    is_long = n_earlier >= _FEWEST_STRETCHES * STRETCH
-    parts = [bars.only(slice(n_earlier)), bars.only(slice(n_earlier, None))] if is_long else [bars]
-    files = []
-    for part in parts:
-        columns = _held_columns(part)
-        file = _file_name(part.symbol, columns)
-        if file not in intact:
-            data = _as_parquet(part.symbol, columns)
-            # The same content has the same name, so a file is only replaced when it is damaged.
-            if not (build / file).is_file() or (build / file).read_bytes() != data:
-                write_atomically(build / file, data)
-        files.append(file)
-    return files
+def first_file_length(n_bars: int) -> int:
+    """Returns how many of a series' bars are in its first file."""
+    n_earlier = (n_bars - 1) // STRETCH * STRETCH
+    return n_earlier if n_earlier >= _FEWEST_STRETCHES * STRETCH else n_bars
+
+
+def write_bars(
+    build: Path, bars: Bars, intact: Collection[str], first_files: Mapping[int, str]
+) -> list[str]:
+    """Store one symbol's bars, and return their files. No `intact` file is written again.
+
+    `first_files` are known to hold the first so many of these bars, which need no hashing then.
+    """
+    n_first = first_file_length(len(bars))
+    first, rest = bars.only(slice(n_first)), bars.only(slice(n_first, None))
+    files = [first_files.get(n_first) or _write_file(build, first, intact)]
+    return [*files, _write_file(build, rest, intact)] if len(rest) else files
+
+
+def _write_file(build: Path, bars: Bars, intact: Collection[str]) -> str:
+    columns = _held_columns(bars)
+    file = _file_name(bars.symbol, columns)
+    if file not in intact:
+        data = _as_parquet(bars.symbol, columns)
+        # The same content has the same name, so a file is only replaced when it is damaged.
+        if not (build / file).is_file() or (build / file).read_bytes() != data:
+            write_atomically(build / file, data)
+    return file
 
 
 def read_bars(build: Path, place: str, symbol: str, fields: Sequence[str] = FIELDS) -> Bars:

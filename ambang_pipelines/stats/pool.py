@@ -1,11 +1,14 @@
 """Where independent pieces of work run: on this machine's threads, or on a Dask cluster."""
 
 import os
-from collections.abc import Callable, Iterable, Iterator
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
+from itertools import accumulate
+from math import ceil
 from operator import length_hint
-from typing import Any
+from typing import Any, TypeVar
 
 from ambang_pipelines.errors import InputError
 from ambang_pipelines.progress import counted
@@ -14,6 +17,7 @@ from ambang_pipelines.study.operations import ComputeSettings
 # Like the built-in `map`, which is itself a valid one: results come in the order of the items.
 # The function and the items must be picklable, and the function must not map in turn.
 Pool = Callable[[Callable[[Any], Any], Iterable[Any]], Iterable[Any]]
+Item = TypeVar("Item")
 
 CONNECT_SECONDS = 15
 _RESULTS_AT_ONCE = 16
@@ -46,6 +50,16 @@ def threads(count: int | None = None) -> Iterator[Pool]:
 
 def cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def even_groups(items: Sequence[Item], sizes: Sequence[int], most: int) -> list[list[Item]]:
+    """Returns neighbours in even groups, of a size of about `most` or less, and some per core."""
+    total = max(1, sum(sizes))
+    n_groups = cores() * ceil(total / (most * cores()))
+    groups = defaultdict[int, list[Item]](list)
+    for item, before in zip(items, accumulate(sizes, initial=0), strict=False):
+        groups[before * n_groups // total].append(item)
+    return list(groups.values())
 
 
 @contextmanager

@@ -36,6 +36,11 @@ class LeftOut:
     other_units: dict[str, int] = field(default_factory=dict)
     reasons: dict[str, str] = field(default_factory=dict)
 
+    @property
+    def is_repeats_alone(self) -> bool:
+        """Whether no bar was judged untradable. Beside more bars, it might be judged otherwise."""
+        return not (self.no_trades or self.other_units)
+
 
 def finish_series(
     parts: Sequence[Bars], sources: Sequence[Account], calendar: Calendar, resolution: str

@@ -10,17 +10,19 @@ import duckdb
 import numpy as np
 import pandas as pd
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 from ambang_pipelines.errors import InputError
 from ambang_pipelines.market import bar_store
 from ambang_pipelines.market.bar_store import prune
 from ambang_pipelines.market.ingest import cache as bars_cache
-from ambang_pipelines.market.ingest import chunks, staging
+from ambang_pipelines.market.ingest import chunks, merging, staging
 from ambang_pipelines.market.ingest.study import ingest
 from ambang_pipelines.report.views import create_views
 from ambang_pipelines.store import fingerprint
 from ambang_pipelines.study import load_study
-from ambang_pipelines_tests.market.ingest.made import WEEK, Folder, minutes
+from ambang_pipelines_tests.market.ingest.made import DAILY, WEEK, Folder, closes, daily, minutes
 
 BARS = {symbol: minutes(seed=n) for n, symbol in enumerate(["ABC", "SPY", "XYZ"])}
 ALL = pd.concat([bars.assign(symbol=symbol) for symbol, bars in BARS.items()], ignore_index=True)
@@ -121,6 +123,73 @@ def test_more_bars_rewrite_only_the_end_of_a_long_series(folder, long_series, mo
         found.assert_holds(pd.concat([BARS["XYZ"], later[:n_later]]))
         assert written == [("XYZ", n) for n in expected]
         written.clear()
+
+
+NIGHTS = ["2024-03-13", "2024-03-14", "2024-03-15"]
+# What a night's file may do to its bars.
+SAVED = {
+    "as they are": lambda bars: bars,
+    "backwards": lambda bars: bars[::-1],
+    "with repeats": lambda bars: pd.concat([bars, bars[:3]]),
+    "with stored bars again": lambda bars: pd.concat([BARS["XYZ"][-5:], bars]),
+    "after an earlier day": lambda bars: pd.concat([minutes(["2024-03-05"]), bars]),
+    "with no range": lambda bars: bars.drop(columns=["high", "low"]),
+    "with no volume": lambda bars: bars.drop(columns="volume"),
+    "with fillers": lambda bars: pd.concat(
+        [bars[:-9], bars[-9:].assign(open=100, high=100, low=100, close=100, volume=0)]
+    ),
+    "in pence": lambda bars: bars.assign(**100 * bars[["open", "high", "low", "close"]]),
+}
+
+
+@settings(max_examples=20)
+@given(st.lists(st.sampled_from(list(SAVED)), min_size=3, max_size=3), st.booleans())
+def test_night_by_night_gives_what_one_reading_of_all_the_files_gives(
+    tmp_path_factory, ways, is_by_day
+):
+    files = dict(BY_DAY if is_by_day else BY_SYMBOL)
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(bar_store, "STRETCH", 450)
+        nightly = Folder(tmp_path_factory.mktemp("nightly"))
+        nightly.ingest(files)
+        for day, way in zip(NIGHTS, ways, strict=True):
+            new = {f"bars/{day}.csv": SAVED[way](minutes([day])).assign(symbol="XYZ")}
+            files |= new
+            found = nightly.ingest(new)
+        whole = Folder(tmp_path_factory.mktemp("whole")).ingest(files)
+    pd.testing.assert_frame_equal(found.files, whole.files)
+    pd.testing.assert_frame_equal(found.sources, whole.sources)
+    assert found.warnings == whole.warnings
+
+
+@pytest.mark.parametrize("files", [BY_SYMBOL, BY_DAY])
+def test_a_night_takes_no_earlier_night_from_the_staging_files(folder, monkeypatch, files):
+    folder.ingest(files)
+    opened = []
+
+    def spy(paths, symbols):
+        opened.append(len(paths))
+        return staging.read_staged(paths, symbols)
+
+    monkeypatch.setattr(merging, "read_staged", spy)
+    for day in NIGHTS:
+        found = folder.ingest({f"bars/{day}.csv": minutes([day]).assign(symbol="XYZ")})
+    assert opened == [1, 1, 1]
+    found.assert_holds(pd.concat([BARS["XYZ"], *(minutes([day]) for day in NIGHTS)]))
+
+
+def test_an_earlier_file_of_closes_alone_still_counts_after_a_night_with_opens(folder):
+    folder.ingest({"bars/a.csv": daily(10, 11), "bars/b.csv": closes(12, days=WEEK[2:])}, DAILY)
+    found = folder.ingest({"bars/c.csv": daily(13, days=WEEK[3:])}, DAILY)
+    assert (found.prices(), found.bars.resolution) == ([10, 11, 12, 13], "closes")
+
+
+def test_a_night_that_contradicts_an_earlier_one_names_both_files(folder):
+    bars = minutes(NIGHTS[:1]).assign(symbol="XYZ")
+    folder.ingest(BY_SYMBOL)
+    folder.ingest({"bars/first.csv": bars})
+    with pytest.raises(InputError, match=r"first\.csv and bars/second\.csv"):
+        folder.ingest({"bars/second.csv": bars.assign(close=bars["close"] + 0.01)})
 
 
 @pytest.mark.parametrize("field", ["high", "volume"])
