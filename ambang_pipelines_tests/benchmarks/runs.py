@@ -1,8 +1,10 @@
 """Whole runs: the first, one with nothing changed, and one with one more day of bars."""
 
 import json
+import os
 import shutil
 from pathlib import Path
+from unittest.mock import patch
 
 import pandas as pd
 from distributed import LocalCluster
@@ -63,9 +65,12 @@ def evaluated(study: Path, *tables: str) -> Cost:
 
 def on_dask(study: Path, workers: int) -> tuple[Cost, dict[str, str]]:
     """A first run on workers of one thread each, on 127.0.0.1, and the hashes of its tables."""
-    with LocalCluster(
-        n_workers=workers, threads_per_worker=1, host="127.0.0.1", dashboard_address=None
-    ) as cluster:
+    local = {"host": "127.0.0.1", "dashboard_address": None}
+    # The cluster sets MALLOC_TRIM_THRESHOLD_ in this process, which would slow every later one.
+    with (
+        patch.dict(os.environ),
+        LocalCluster(n_workers=workers, threads_per_worker=1, **local) as cluster,
+    ):
         return from_nothing(study, "--dask", cluster.scheduler_address), published_hashes(study)
 
 
