@@ -63,7 +63,7 @@ def repeated_content(signals: pd.DataFrame) -> pd.DataFrame:
 
     Texts are compared without regard to case or spacing.
     """
-    signals = signals.sort_values(["posted_at", "signal_id"], ignore_index=True)
+    signals = signals.reset_index(drop=True)
     text = _column_among(signals, TEXT_COLUMNS).str.lower().str.replace(r"\s+", " ", regex=True)
     shared = {
         "bare_id": _column_among(signals, ("post_external_id",)),
@@ -84,9 +84,8 @@ def _moments(signals: pd.DataFrame) -> pd.Series:
 
 def _groups(signals: pd.DataFrame, values: pd.Series) -> pd.DataFrame:
     repeated = values.notna() & (values != "") & values.duplicated(keep=False)
-    rows = signals.loc[repeated, ["signal_id", "symbol", "posted_at"]].assign(
-        value=values[repeated]
-    )
+    rows = signals.loc[repeated, ["signal_id", "symbol", "posted_at"]]
+    rows = rows.assign(value=values[repeated]).sort_values(["posted_at", "signal_id"])
     groups = rows.groupby("value").agg(
         n_signals=("signal_id", "size"),
         n_symbols=("symbol", "nunique"),
