@@ -12,9 +12,8 @@ from ambang_pipelines.market.stamps import Indices
 
 def places_of(ids: pd.Series, among: pd.Series) -> Indices:
     """Returns each id's position in `among`, or −1 where it is not there."""
-    n = max(len(among), 1)
-    if all(ids.array[start : start + n].equals(among.array) for start in range(0, len(ids), n)):
-        return np.arange(len(ids)) % n
+    if _repeat(ids, among):
+        return np.arange(len(ids)) % max(len(among), 1)
     codes = pd.factorize(pd.concat([among, ids], ignore_index=True))[0][len(among) :]
     return np.where(codes < len(among), codes, -1)
 
@@ -28,6 +27,22 @@ def matched(rows: pd.DataFrame, other: pd.DataFrame, *names: str) -> pd.DataFram
     """Returns those of `rows` whose signal `other` has, with these columns of it."""
     places = places_of(rows["signal_id"], other["signal_id"])
     return _beside(rows[places >= 0], other[list(names)], places[places >= 0])
+
+
+def each_signal_once(markouts: pd.DataFrame) -> pd.DataFrame:
+    """Returns each signal's first row. A signal has at most one at each `horizon`."""
+    ids, horizons = markouts["signal_id"], markouts["horizon"]
+    is_first = (horizons == horizons.iloc[0]).to_numpy() if len(ids) else np.ones(0, bool)
+    n_first = int(is_first.sum())
+    if is_first[:n_first].all() and _repeat(ids, ids.iloc[:n_first]):
+        return markouts.iloc[:n_first]
+    return markouts.drop_duplicates("signal_id")
+
+
+def _repeat(ids: pd.Series, among: pd.Series) -> bool:
+    """Returns whether `ids` are all of `among`, in order, any number of times."""
+    n = max(len(among), 1)
+    return all(ids.array[start : start + n].equals(among.array) for start in range(0, len(ids), n))
 
 
 def _beside(rows: pd.DataFrame, columns: pd.DataFrame, places: Indices) -> pd.DataFrame:

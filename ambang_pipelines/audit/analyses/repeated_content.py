@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import pandas as pd
 
 from ambang_pipelines.audit.analyses.analysis import Analysis, added_to, fold
+from ambang_pipelines.audit.ids import each_signal_once
 from ambang_pipelines.display import grids as g
 from ambang_pipelines.market.stamps import iso
 from ambang_pipelines.store.table import Table, instant, integer, number, text
@@ -48,7 +49,7 @@ def repetition(
     markouts: pd.DataFrame, signals: pd.DataFrame, sources: pd.DataFrame
 ) -> Sequence[pd.DataFrame]:
     repeated = repeated_content(signals.assign(source=sources["source"]))
-    return cluster_profile(markouts.drop_duplicates("signal_id")), repeated
+    return cluster_profile(each_signal_once(markouts)), repeated
 
 
 def _column_among(signals: pd.DataFrame, names: tuple[str, ...]) -> pd.Series:

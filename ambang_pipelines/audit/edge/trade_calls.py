@@ -10,6 +10,7 @@ from typing import Any, NamedTuple, cast
 import numpy as np
 import pandas as pd
 
+from ambang_pipelines.audit.ids import each_signal_once, places_of
 from ambang_pipelines.audit.markouts.tables import CARRIED, PART_FIELDS, TRADE_PARTS, TRADE_VALUE
 from ambang_pipelines.market.calendar import Calendar
 from ambang_pipelines.market.stamps import NO_STAMP, Floats, Indices, Stamps, to_stamps
@@ -48,9 +49,8 @@ def one_row_each(markouts: pd.DataFrame) -> pd.DataFrame:
     """
     is_own = markouts["horizon"] == OWN
     if not is_own.any():
-        call = pd.factorize(markouts["signal_id"])[0]
-        _, first, n_horizons = np.unique(call, return_index=True, return_counts=True)
-        calls = markouts.drop(columns=list(CARRIED), errors="ignore").take(first)
+        calls = each_signal_once(markouts).drop(columns=list(CARRIED), errors="ignore")
+        n_horizons = np.bincount(places_of(markouts["signal_id"], calls["signal_id"]))
         return calls.assign(only_horizon=calls["horizon"].where(n_horizons == 1))
     own, others = markouts[is_own], one_row_each(markouts[~is_own])
     only_own = own[~own["signal_id"].isin(others["signal_id"])].assign(only_horizon=OWN)

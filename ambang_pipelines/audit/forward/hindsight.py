@@ -18,7 +18,7 @@ from ambang_pipelines.audit.forward.tables import (
     REVISIONS,
     ROTATION,
 )
-from ambang_pipelines.audit.ids import matched
+from ambang_pipelines.audit.ids import each_signal_once, matched
 from ambang_pipelines.signals.tables import CHANGED, LOGGED, REMOVED
 from ambang_pipelines.study.audit import AuditSettings
 
@@ -27,7 +27,7 @@ def find_first_seen(
     markouts: pd.DataFrame, sightings: pd.DataFrame, forward_ids: pd.Series
 ) -> pd.DataFrame:
     """Returns the `first_seen` table."""
-    calls = markouts[["signal_id", "t0"]].drop_duplicates("signal_id")
+    calls = each_signal_once(markouts)[["signal_id", "t0"]]
     calls = matched(calls, sightings, "first_seen_at", "changed", "at_start")
     cases = {
         CHANGED: calls["changed"],

@@ -2,7 +2,7 @@
 
 import pandas as pd
 
-from ambang_pipelines.audit.ids import joined
+from ambang_pipelines.audit.ids import each_signal_once, joined
 from ambang_pipelines.audit.markouts.marking import map_entries
 from ambang_pipelines.audit.markouts.pricing import Entry
 from ambang_pipelines.market.history import History
@@ -14,7 +14,7 @@ from ambang_pipelines.signals.sides import signs_of
 
 def with_betas(markouts: pd.DataFrame, market: Market) -> pd.DataFrame:
     """Returns the markouts with `beta`, `beta_adjusted_bps` and `benchmark_t0_price`."""
-    calls = markouts[["signal_id", "symbol", "session", "t0"]].drop_duplicates("signal_id")
+    calls = each_signal_once(markouts)[["signal_id", "symbol", "session", "t0"]]
     columns = map_entries(
         calls.assign(calendar_t0=calls["t0"]), _at_entry, market.conventions, market.map_symbols
     )

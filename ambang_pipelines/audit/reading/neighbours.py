@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from ambang_pipelines.audit.ids import each_signal_once
 from ambang_pipelines.audit.markouts.chain import reprice_signals
 from ambang_pipelines.audit.markouts.pricing import return_bps
 from ambang_pipelines.audit.markouts.targets import require_markable
@@ -44,7 +45,7 @@ class Reading:
 def as_read(calls: pd.DataFrame, markouts: pd.DataFrame) -> list[Reading]:
     """Returns a reading for each of the study's horizons, or one where each call has its own."""
     if OWN_HORIZON in calls:
-        first = markouts.drop_duplicates("signal_id").set_index("signal_id")["signed_bps"]
+        first = each_signal_once(markouts).set_index("signal_id")["signed_bps"]
         by_horizon = {"each call's horizon": first}
     else:
         by_horizon = _by_horizon(markouts)
@@ -80,7 +81,7 @@ def neighbours(
     yield from elsewhere
 
     side = pd.Series(signs_of(calls["direction"]), calls.index)
-    before = _before_the_calls(markouts.drop_duplicates("signal_id"), market)
+    before = _before_the_calls(each_signal_once(markouts), market)
     if market.conventions.resolution in ("quotes", "closes"):
         # The next price may be hours away, and the log's horizon then ends that much sooner too.
         earlier = calls.assign(posted_at=before["at"] - pd.Timedelta(microseconds=1))

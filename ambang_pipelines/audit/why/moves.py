@@ -86,8 +86,8 @@ class Moves:
         """Yields, for each lag from the column of sessions `name`: the session, its move and σ."""
         start = self.sessions(name)
         for lag in lags:
-            cell = self.grid.rows(start + lag), self.column
-            yield start + lag, self.grid.excess[cell], self.grid.sigma[cell]
+            cell = self.grid.rows(start + lag) * self.grid.stock.shape[1] + self.column
+            yield start + lag, self.grid.excess.take(cell), self.grid.sigma.take(cell)
 
 
 def find_run_ups(calls: pd.DataFrame, market: Market) -> pd.DataFrame:

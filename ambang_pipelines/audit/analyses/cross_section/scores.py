@@ -102,7 +102,8 @@ def by_symbol(rows: pd.DataFrame) -> pd.DataFrame:
 
 def pooled(rows: pd.DataFrame) -> pd.DataFrame:
     """Returns `by_symbol` over all sources. Each has one say, however often it spoke."""
-    return by_symbol(by_symbol(rows).assign(source=0))
+    each = by_symbol(rows).assign(source=0)
+    return by_symbol(each) if rows["source"].nunique(dropna=False) > 1 else each
 
 
 def _tied(rows: pd.DataFrame) -> pd.DataFrame:
