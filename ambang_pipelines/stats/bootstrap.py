@@ -134,11 +134,8 @@ def resampled_sums(draws: Draws, values: ArrayLike, pool: Pool = map) -> Floats:
 
 def exact_mean(values: Floats) -> float:
     """Returns the mean, or NaN of none. It is exact, so the values' order can't move it."""
-    return (
-        math.fsum(np.ascontiguousarray(values, float).data) / len(values)
-        if len(values)
-        else math.nan
-    )
+    numbers = np.ascontiguousarray(values, float).data
+    return math.fsum(numbers) / len(values) if len(values) else math.nan
 
 
 def percentile_interval(values: Floats, level: float = 0.95) -> tuple[float, float]:

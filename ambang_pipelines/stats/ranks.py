@@ -79,7 +79,7 @@ def correlation(ab: ArrayLike, aa: ArrayLike, bb: ArrayLike) -> Floats:
 
 
 def ranks_in(cells: ArrayLike, values: ArrayLike) -> tuple[Floats, Floats]:
-    """Returns each value's lowest and average rank in its cell, from 1. Neither input has a NaN.
+    """Returns each value's lowest and average rank in its cell, from 1. A NaN has neither.
 
     In one cell, 5, 7 and 7 have the lowest ranks 1, 2 and 2, and the average ranks 1, 2.5 and 2.5.
     """
@@ -87,6 +87,8 @@ def ranks_in(cells: ArrayLike, values: ArrayLike) -> tuple[Floats, Floats]:
     place = levels_of(cell * (level.max(initial=0) + 1) + level)
     tied, sizes = np.bincount(place), np.bincount(cell)
     lowest = 1.0 + (np.cumsum(tied) - tied)[place] - (np.cumsum(sizes) - sizes)[cell]
+    # NaNs sort last, so they have moved no other rank.
+    lowest[np.isnan(np.asarray(values, float))] = np.nan
     return lowest, lowest + (tied[place] - 1) / 2
 
 
@@ -97,10 +99,12 @@ def ranks_within(pairs: pd.DataFrame, cells: ArrayLike) -> tuple[pd.Series, pd.S
     say, however large its cell is.
     """
     size = np.bincount(cells)[np.asarray(cells)]
-    x, y = (
-        pd.Series((ranks_in(cells, values)[1] - (size + 1) / 2) / size, pairs.index)
-        for _, values in pairs.items()
-    )
+
+    def centred(values: pd.Series) -> pd.Series:
+        _, rank = ranks_in(cells, values)
+        return pd.Series((rank - (size + 1) / 2) / size, values.index)
+
+    x, y = (centred(values) for _, values in pairs.items())
     return x, y
 
 

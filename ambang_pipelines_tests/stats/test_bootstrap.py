@@ -135,10 +135,10 @@ def test_rho_is_right_whether_or_not_32_bits_hold_its_sums(rows, x_levels, copie
     assert Spearman.of(x, y, np.arange(rows))(counts)[0] == approx(expected, abs=1e-12)
 
 
-@given(st.lists(st.tuples(st.integers(-2, 2), st.sampled_from([0.0, -0.0, 1.0, -3.5, 7.0]))))
+@given(st.lists(st.tuples(st.integers(-2, 2), st.sampled_from([0.0, -0.0, 1.0, -3.5, np.nan]))))
 def test_ranks_in_cells_are_those_of_pandas(rows):
     frame = pd.DataFrame(rows, columns=["cell", "value"], dtype=float)
     lowest, average = ranks_in(frame["cell"], frame["value"])
     by_cell = frame.groupby("cell")["value"]
-    assert lowest.tolist() == by_cell.rank(method="min").tolist()
-    assert average.tolist() == by_cell.rank().tolist()
+    np.testing.assert_array_equal(lowest, by_cell.rank(method="min"))
+    np.testing.assert_array_equal(average, by_cell.rank())

@@ -15,11 +15,7 @@ from itertools import chain
 from pathlib import Path
 from zlib import crc32
 
-from ambang_pipelines.market.bar_store import (
-    CACHE,
-    IN_USE,
-    Kind,
-)
+from ambang_pipelines.market.bar_store import CACHE, IN_USE, Kind
 from ambang_pipelines.market.bars import Bars
 from ambang_pipelines.market.calendar import Calendar
 from ambang_pipelines.market.ingest.account import Account

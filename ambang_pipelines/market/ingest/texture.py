@@ -8,9 +8,13 @@ from ambang_pipelines.market.bars import Bars
 from ambang_pipelines.market.stamps import Floats
 from ambang_pipelines.stats.ranks import spearman
 
-FEWEST_MOVES, _TREND_LAG = 20, 10
-_FEWEST_NIGHTS, _LEAST_GAP = 10, 0.003
-_LAST_BARS, _FEWEST_BODIES = 200, 12
+FEWEST_MOVES = 20
+_TREND_LAG = 10
+_FEWEST_NIGHTS = 10
+_LEAST_GAP = 0.003
+# Heikin-Ashi candles are looked for among so many of the last bars.
+_LAST_BARS = 200
+_FEWEST_BODIES = 12
 
 
 @dataclass(frozen=True)

@@ -27,7 +27,8 @@ from ambang_pipelines.wording import share
 _PERSISTENT, _STANDARD_ERRORS = 0.15, 4
 _SHORTEST_NIGHT = 4 * 60 * MINUTE
 # A stock at $5 closes unchanged on about one day in 25.
-_MANY_REPEATS, _FEWEST_REPEATS, _FEWEST_DAYS = 0.1, 5, 10
+_MANY_REPEATS = 0.1
+_FEWEST_REPEATS, _FEWEST_DAYS = 5, 10
 
 
 def texture_doubts(section: BarsSection) -> list[Doubt]:
