@@ -141,7 +141,9 @@ def test_a_tick_fetches_runs_alerts_and_calls_the_heartbeat(watchlist, receiver)
     assert server.asked_for_bars()
     last = read_table(folder, "snapshots").iloc[-1]
     assert time.time() - last["taken_at"].timestamp() < 2 * 3600
-    assert last["price"] == coin_price("BTC/USDT", last["taken_at"].timestamp())
+    # The exchange's clock stands still, and an hour may have ended since.
+    traded_at = min(last["taken_at"].timestamp(), server.coins.now)
+    assert last["price"] == coin_price("BTC/USDT", traded_at)
     files = (file for file in folder.rglob("*") if file.is_file())
     assert [file for file in files if SECRET.encode() in file.read_bytes()] == []
 
