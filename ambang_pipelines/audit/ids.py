@@ -32,10 +32,10 @@ def matched(rows: pd.DataFrame, other: pd.DataFrame, *names: str) -> pd.DataFram
 def each_signal_once(markouts: pd.DataFrame) -> pd.DataFrame:
     """Returns each signal's first row. A signal has at most one at each `horizon`."""
     ids, horizons = markouts["signal_id"], markouts["horizon"]
-    is_first = (horizons == horizons.iloc[0]).to_numpy() if len(ids) else np.ones(0, bool)
-    n_first = int(is_first.sum())
-    if is_first[:n_first].all() and _repeat(ids, ids.iloc[:n_first]):
-        return markouts.iloc[:n_first]
+    # There are at least so many signals. If that many rows hold them all, each is there once.
+    n_at_first_horizon = horizons.isin(horizons.iloc[:1]).sum()
+    if _repeat(ids, ids.iloc[:n_at_first_horizon]):
+        return markouts.iloc[:n_at_first_horizon]
     return markouts.drop_duplicates("signal_id")
 
 

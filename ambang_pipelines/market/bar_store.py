@@ -110,15 +110,15 @@ def first_file_length(n_bars: int) -> int:
 
 
 def write_bars(
-    build: Path, bars: Bars, intact: Collection[str], first_files: Mapping[int, str]
+    build: Path, bars: Bars, intact: Collection[str], first_file: str | None
 ) -> list[str]:
     """Store one symbol's bars, and return their files. No `intact` file is written again.
 
-    `first_files` are known to hold the first so many of these bars, which need no hashing then.
+    `first_file` is the first of them, if that is stored already. Its bars need no hashing then.
     """
     n_first = first_file_length(len(bars))
     first, rest = bars.only(slice(n_first)), bars.only(slice(n_first, None))
-    files = [first_files.get(n_first) or _write_file(build, first, intact)]
+    files = [first_file or _write_file(build, first, intact)]
     return [*files, _write_file(build, rest, intact)] if len(rest) else files
 
 

@@ -14,9 +14,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from ambang_pipelines.stats.draws import CHUNK, Counts, Draws, aligned_zeros
 from ambang_pipelines.stats.pool import Pool
-from ambang_pipelines.stats.ranks import correlation
-
-Floats = NDArray[np.float64]
+from ambang_pipelines.stats.ranks import Floats, correlation
 
 _NARROW = 2**31
 # A record of so few days is summed in a small part of the time that numba takes to load.

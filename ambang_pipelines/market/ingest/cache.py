@@ -30,7 +30,7 @@ from ambang_pipelines.market.ingest.cache_index import (
     save_index,
     size_and_time,
 )
-from ambang_pipelines.market.ingest.merging import Merging, Parts, SymbolWriter
+from ambang_pipelines.market.ingest.merging import Merging, Parts, SymbolWriter, hash_of_sources
 from ambang_pipelines.market.ingest.source import read_source
 from ambang_pipelines.market.ingest.staging import write_staged
 from ambang_pipelines.stats.pool import Pool, even_groups
@@ -157,5 +157,6 @@ class BarCache:
         n_bars = sum(map(len, first))
         if n_bars < STORED_AT_ONCE:
             return None, iter(first)
-        stored = self._writer.store(Parts(first, [account] * len(first)), digest([(key, n_bars)]))
+        made_from = hash_of_sources([key], [n_bars])
+        stored = self._writer.store(Parts(first, [account] * len(first)), made_from)
         return stored if stored.left_out.is_repeats_alone else None, iter(first)

@@ -55,10 +55,11 @@ class SymbolWriter:
             parts.bars, parts.accounts, self.calendar, self.resolution
         )
         left_out = replace(left_out, repeats=Counter(left_out.repeats) + parts.repeats)
-        first_files = {}
+        first_file = None
         if start and left_out.is_repeats_alone:
-            first_files = {first_file_length(start.summary.n_bars): next(iter(start.files))}
-        files = write_bars(self.build, bars, self.intact_files, first_files)
+            is_as_long = first_file_length(start.summary.n_bars) == first_file_length(len(bars))
+            first_file = next(iter(start.files)) if is_as_long else None
+        files = write_bars(self.build, bars, self.intact_files, first_file)
         written = {file: size_and_time(self.build / file) for file in files}
         return StoredSymbol(written, summary, made_from, parts.accounts[0].file, left_out)
 
@@ -167,5 +168,12 @@ class Merging:
         return [self.sources[key].n_bars_by_symbol[symbol] for key in keys]
 
     def _made_from(self, symbol: str, keys: Sequence[int]) -> str:
-        """A file that has not changed gives more bars as its future ones come to be over."""
-        return digest(list(zip(keys, self._n_bars(symbol, keys), strict=True)))
+        return hash_of_sources(keys, self._n_bars(symbol, keys))
+
+
+def hash_of_sources(keys: Sequence[int], n_bars: Sequence[int]) -> str:
+    """Returns the `made_from` of a symbol, from its sources' keys and the bars that each gave.
+
+    A file that has not changed gives more bars as its future ones come to be over.
+    """
+    return digest(list(zip(keys, n_bars, strict=True)))
