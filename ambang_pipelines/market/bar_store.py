@@ -22,6 +22,7 @@ from cachetools import LRUCache, cached
 from ambang_pipelines.errors import InputError
 from ambang_pipelines.market.bars import (
     FIELDS,
+    PRICE_FIELDS,
     Bars,
     BarSource,
     Resolution,
@@ -118,11 +119,11 @@ def write_bars(
     """
     n_first = first_file_length(len(bars))
     first, rest = bars.only(slice(n_first)), bars.only(slice(n_first, None))
-    files = [first_file or _write_file(build, first, intact)]
-    return [*files, _write_file(build, rest, intact)] if len(rest) else files
+    files = [first_file or write_file(build, first, intact)]
+    return [*files, write_file(build, rest, intact)] if len(rest) else files
 
 
-def _write_file(build: Path, bars: Bars, intact: Collection[str]) -> str:
+def write_file(build: Path, bars: Bars, intact: Collection[str]) -> str:
     columns = _held_columns(bars)
     file = _file_name(bars.symbol, columns)
     if file not in intact:
@@ -145,7 +146,7 @@ def read_bars(build: Path, place: str, symbol: str, fields: Sequence[str] = FIEL
 
 def _read_file(path: Path, symbol: str, columns: list[str]) -> pa.Table:
     try:
-        with pq.ParquetFile(path, page_checksum_verification=True) as file:
+        with pq.ParquetFile(path, page_checksum_verification=True, pre_buffer=False) as file:
             return file.read(columns, use_threads=False).select(columns)
     except (OSError, KeyError, pa.ArrowInvalid) as error:
         # An error number means that the system failed, not the file.
@@ -217,7 +218,9 @@ def _as_parquet(symbol: str, columns: Mapping[str, np.ndarray]) -> bytes:
         row_group_size=n_bars,
         write_batch_size=2**16,
         compression="lz4",
-        use_dictionary=["symbol"],
+        # Prices move in ticks, so a long series repeats them. If not, it outgrows the dictionary.
+        use_dictionary=["symbol", *PRICE_FIELDS] if n_bars > STRETCH else ["symbol"],
+        dictionary_pagesize_limit=2**18,
         column_encoding={"time": "DELTA_BINARY_PACKED"},
         write_statistics=["symbol", "time"],
         write_page_checksum=True,

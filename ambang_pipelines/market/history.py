@@ -77,8 +77,9 @@ class History:
         bars = bars[bars < len(at)]
         return bars[at[bars] - at[bars - 1] > 5 * DAY]
 
+    @cached_property
     def session_closes(self) -> tuple[Indices, Prints]:
-        """Returns each session with a regular-hours bar, and its last such close, unadjusted."""
+        """Each session with a regular-hours bar, and its last such close, unadjusted."""
         calendar, at = self.conventions.calendar, self.bars.at
         if not len(at):
             return np.empty(0, dtype=np.intp), self.closes

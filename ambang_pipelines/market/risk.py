@@ -41,7 +41,7 @@ def daily_returns(history: History) -> tuple[Indices, Floats]:
 
 
 def _between_closes(history: History) -> tuple[Indices, Floats]:
-    sessions, closes = history.session_closes()
+    sessions, closes = history.session_closes
     if len(sessions) < 2:
         return sessions[:0], np.empty(0)
     before = closes.price[:-1] * history.factors.between(closes.at[:-1], closes.at[1:])

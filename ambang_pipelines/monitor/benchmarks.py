@@ -37,7 +37,7 @@ def closes_from_bars(study: Study, market: Market) -> pd.DataFrame:
         if symbol is None or symbol in found:
             continue
         history = market.history(symbol, ["close"])
-        sessions, closes = history.session_closes()
+        sessions, closes = history.session_closes
         if len(sessions):
             days = market.conventions.calendar.dates[sessions]
             adjusted = closes.price * history.factors.at(closes.at - 1)

@@ -123,7 +123,7 @@ def _sessions(stock: History) -> Periods:
     if not stock.conventions.is_intraday or not len(bars):
         return given
 
-    session, last = stock.session_closes()
+    session, last = stock.session_closes
     last_minute = calendar.closes[session] - MINUTE
     fresh = last.at >= last_minute - stock.conventions.exit_slack
     starts = np.searchsorted(bars.at, calendar.opens[session])

@@ -234,7 +234,7 @@ def _held(benchmark: History, start: Stamps, first: Indices, session: Indices) -
 
     It is NaN with no price for either.
     """
-    (sessions, closes), opens = benchmark.session_closes(), benchmark.opens
+    (sessions, closes), opens = benchmark.session_closes, benchmark.opens
     if not len(sessions):
         return np.full(len(start), np.nan)
     bought: Indices = np.searchsorted(opens.at, start).clip(max=len(opens.at) - 1)

@@ -12,6 +12,7 @@ from pydantic import TypeAdapter
 
 from ambang_pipelines.market.bar_store import CACHE, Kind
 from ambang_pipelines.market.ingest.account import Account
+from ambang_pipelines.market.ingest.appending import Digest
 from ambang_pipelines.market.ingest.series import LeftOut
 from ambang_pipelines.market.ingest.summary import SymbolSummary
 from ambang_pipelines.store.containment import InnerName
@@ -36,6 +37,7 @@ class StoredSymbol:
     made_from: str
     first_source: str
     left_out: LeftOut
+    digest: Digest | None
 
     @property
     def place(self) -> str:

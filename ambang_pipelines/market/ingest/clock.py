@@ -11,6 +11,12 @@ import numpy as np
 
 from ambang_pipelines.market.bars import Bars
 from ambang_pipelines.market.calendar import Calendar
+from ambang_pipelines.market.ingest.session_facts import (
+    PRICES_AND_CLOCK,
+    SHIFTS,
+    SessionFacts,
+    sessions_around,
+)
 from ambang_pipelines.market.stamps import DAY, MINUTE, Flags, Floats, Indices, Stamps
 
 _EDGE = 30 * MINUTE
@@ -18,7 +24,6 @@ _EDGE_BARS = 10
 _STEP = 3
 _OPENING_STEP = 5
 _RUN = 5
-SHIFTS = np.setdiff1d(np.arange(-16 * 60, 16 * 60 + 1, 30), [0])
 # For bars longer than a minute.
 _SESSIONS_AT_ONCE = 20
 _FEWEST_SESSIONS = 3
@@ -90,43 +95,51 @@ class Activity:
         return self.total(minutes, minutes + MINUTE) > _OPENING_STEP * before
 
 
-def minute_clock(activity: Activity, calendar: Calendar) -> Clock:
-    coarse = wrong_spacing(activity.at, calendar, MINUTE)
-    if coarse:
-        return coarse
-    sessions = _sessions_around(activity.at, calendar)
-    opens, closes = calendar.opens[sessions], calendar.closes[sessions]
-    if np.median(closes - opens) > DAY - 3 * _EDGE:
-        return Clock()
-
-    on_time = activity.trades_between(opens, closes)
-    busy = activity.count(opens, opens + _EDGE) >= 25
-    not_open = busy & ~activity.opens_at(opens)
-    late = activity.opens_at(opens + MINUTE) & (activity.count(closes, closes + MINUTE) > 0)
-    return Clock(
-        shifts=_shifts(activity, calendar, sessions[~on_time], int(on_time.sum())),
-        n_on_time=int(on_time.sum()),
-        n_busy=int(busy.sum()),
-        n_late=int((not_open & late).sum()),
-        n_early=int((not_open & activity.opens_at(opens - MINUTE)).sum()),
-    )
-
-
-def opens_with_a_bar(
-    activity: Activity, calendar: Calendar, sessions: Indices, length: int
-) -> bool:
-    """Whether, on most sessions, trading steps up in the bar that holds the open, and not after.
-
-    That confirms the zone and the stamp of intraday bars. A market that never closes has no step.
-    """
-    if not length or calendar.is_continuous:
-        return False
-    until = calendar.opens[sessions] + 1
+def with_clock(
+    prices: SessionFacts, activity: Activity, calendar: Calendar, length: int
+) -> SessionFacts:
+    """Returns the sessions' prices, with how trading starts and stops in bars of this length."""
+    facts = np.zeros(len(prices), PRICES_AND_CLOCK)
+    facts[list(prices.dtype.names or ())] = prices
+    opens, closes = calendar.opens[facts["session"]], calendar.closes[facts["session"]]
     before, first, second = (
-        activity.total(until + (n - 1) * length, until + n * length) for n in (-1, 0, 1)
+        activity.total(opens + 1 + (n - 1) * length, opens + 1 + n * length) for n in (-1, 0, 1)
     )
-    steps_up = (first > 2 * before) & (second < _STEP * first)
-    return bool(2 * steps_up.sum() > np.count_nonzero(before + first + second))
+    facts["has_opening"] = before + first + second != 0
+    facts["steps_up"] = (first > 2 * before) & (second < _STEP * first)
+    if length != MINUTE or np.median(closes - opens) > DAY - 3 * _EDGE:
+        return facts
+
+    facts["is_on_time"] = activity.trades_between(opens, closes)
+    facts["is_busy"] = activity.count(opens, opens + _EDGE) >= 25
+    not_open = facts["is_busy"] & ~activity.opens_at(opens)
+    trades_after = activity.count(closes, closes + MINUTE) > 0
+    facts["is_late"] = not_open & activity.opens_at(opens + MINUTE) & trades_after
+    facts["is_early"] = not_open & activity.opens_at(opens - MINUTE)
+    doubtful = ~facts["is_on_time"]
+    shifted = [ends[doubtful] + SHIFTS[:, None] * MINUTE for ends in (opens, closes)]
+    facts["fits_shifted"][doubtful] = activity.trades_between(*shifted).T
+    facts["trades_shifted"][doubtful] = activity.count(*shifted).T > 0
+    return facts
+
+
+def minute_clock(facts: SessionFacts) -> Clock:
+    return Clock(
+        shifts=_shifts(facts),
+        n_on_time=int(facts["is_on_time"].sum()),
+        n_busy=int(facts["is_busy"].sum()),
+        n_late=int(facts["is_late"].sum()),
+        n_early=int(facts["is_early"].sum()),
+    )
+
+
+def opens_with_a_bar(facts: SessionFacts) -> bool:
+    """Returns whether trading mostly steps up in the bar that holds the open, and not after.
+
+    That confirms the zone and the stamp of intraday bars.
+    """
+    traded = facts["n_bars"] > 0
+    return bool(2 * facts["steps_up"][traded].sum() > facts["has_opening"][traded].sum())
 
 
 def daily_clock(at: Stamps, calendar: Calendar) -> Clock:
@@ -141,7 +154,7 @@ def daily_clock(at: Stamps, calendar: Calendar) -> Clock:
 
 def wrong_spacing(at: Stamps, calendar: Calendar, length: int) -> Clock | None:
     """Returns where bars that should be `length` apart keep to another step."""
-    found = _once_a_day(at, calendar) or _grid(at, calendar, _sessions_around(at, calendar), length)
+    found = _once_a_day(at, calendar) or _grid(at, calendar, sessions_around(at, calendar), length)
     # Minute bars can't overlap, so two that are close together settle it.
     if found or (length == MINUTE and (np.diff(at[:100]) < _EDGE).any()):
         return found
@@ -159,23 +172,12 @@ def wrong_spacing(at: Stamps, calendar: Calendar, length: int) -> Clock | None:
     return None
 
 
-def _sessions_around(at: Stamps, calendar: Calendar) -> Indices:
-    first, last = calendar.session_at(at[[0, -1]])
-    return np.arange(max(first - 1, 0), min(last + 2, len(calendar.opens)))
-
-
-def _shifts(
-    activity: Activity, calendar: Calendar, doubtful: Indices, n_on_time: int
-) -> tuple[Shift, ...]:
+def _shifts(facts: SessionFacts) -> tuple[Shift, ...]:
     """Returns the shift that best fits most sessions or five in a row, and the other season's."""
-    opens, closes = (
-        ends[doubtful] + SHIFTS[:, None] * MINUTE for ends in (calendar.opens, calendar.closes)
-    )
-    fits, shifts = activity.trades_between(opens, closes), []
+    fits, n_on_time, shifts = facts["fits_shifted"].T, facts["is_on_time"].sum(), []
     for n in np.flatnonzero(fits.any(axis=1)):
-        off = doubtful[fits[n]]
-        n_traded = np.count_nonzero(activity.count(opens[n], closes[n]))
-        most = len(off) > n_on_time and 2 * len(off) >= n_traded
+        off = facts["session"][fits[n]]
+        most = len(off) > n_on_time and 2 * len(off) >= facts["trades_shifted"][:, n].sum()
         if most or (off[_RUN - 1 :] - off[: 1 - _RUN] == _RUN - 1).any():
             shifts.append(Shift(int(SHIFTS[n]), int(off[0]), int(off[-1]), len(off)))
     # Nine hours late is also fifteen early for the next session, except before a weekend.

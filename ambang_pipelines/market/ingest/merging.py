@@ -1,8 +1,8 @@
 """From the sources that were read to each symbol's stored bars.
 
 A symbol whose sources changed is taken from them all, merged, summarized and stored. One that only
-gained later bars starts from what is stored instead, so that a night costs no more for the nights
-before it. Either way gives the same files.
+gained later bars starts from what is stored instead, and as a rule from its end alone, so that a
+night costs no more for the nights before it. Every way gives the same files.
 """
 
 from collections import Counter, defaultdict
@@ -12,12 +12,19 @@ from functools import partial
 from itertools import chain
 from pathlib import Path
 
-from ambang_pipelines.market.bar_store import damaged, first_file_length, read_bars, write_bars
+from ambang_pipelines.market.bar_store import (
+    damaged,
+    first_file_length,
+    read_bars,
+    write_bars,
+    write_file,
+)
 from ambang_pipelines.market.bars import POOLED_FROM, Bars
 from ambang_pipelines.market.calendar import Calendar
 from ambang_pipelines.market.ingest.account import Account
+from ambang_pipelines.market.ingest.appending import Digest, appended
 from ambang_pipelines.market.ingest.cache_index import CachedSource, StoredSymbol, size_and_time
-from ambang_pipelines.market.ingest.series import finish_series
+from ambang_pipelines.market.ingest.series import LeftOut, finish_series, merge
 from ambang_pipelines.market.ingest.staging import read_staged
 from ambang_pipelines.stats.pool import Pool, even_groups
 from ambang_pipelines.store.files import digest
@@ -51,17 +58,34 @@ class SymbolWriter:
         self, parts: Parts, made_from: str, start: StoredSymbol | None = None
     ) -> StoredSymbol:
         """`start` has the stored bars that the parts begin with, if any are known to."""
-        bars, summary, left_out = finish_series(
-            parts.bars, parts.accounts, self.calendar, self.resolution
-        )
+        series = finish_series(parts.bars, parts.accounts, self.calendar, self.resolution)
+        bars, _, summary, left_out = series
         left_out = replace(left_out, repeats=Counter(left_out.repeats) + parts.repeats)
         first_file = None
         if start and left_out.is_repeats_alone:
             is_as_long = first_file_length(start.summary.n_bars) == first_file_length(len(bars))
             first_file = next(iter(start.files)) if is_as_long else None
-        files = write_bars(self.build, bars, self.intact_files, first_file)
-        written = {file: size_and_time(self.build / file) for file in files}
-        return StoredSymbol(written, summary, made_from, parts.accounts[0].file, left_out)
+        files = self._stamped(write_bars(self.build, bars, self.intact_files, first_file))
+        kept = Digest.of(series, self.resolution)
+        return StoredSymbol(files, summary, made_from, parts.accounts[0].file, left_out, kept)
+
+    def append(self, old: StoredSymbol, new: Parts, made_from: str) -> StoredSymbol | None:
+        """Adds later bars to a series' second file. Returns None if that takes its first, too."""
+        if old.digest is None:
+            return None
+        symbol, (first_file, second_file) = new.bars[0].symbol, old.files
+        parts = [read_bars(self.build, second_file, symbol), *new.bars]
+        end, repeats = merge(parts, [old.first_source, *(account.file for account in new.accounts)])
+        found = appended(old.summary, old.digest, end, self.calendar)
+        if found is None:
+            return None
+        summary, kept = found
+        files = self._stamped([first_file, write_file(self.build, end, self.intact_files)])
+        left_out = LeftOut(Counter(old.left_out.repeats) + new.repeats + repeats)
+        return StoredSymbol(files, summary, made_from, old.first_source, left_out, kept)
+
+    def _stamped(self, files: list[str]) -> dict[str, tuple[int, int] | None]:
+        return {file: size_and_time(self.build / file) for file in files}
 
 
 @dataclass(frozen=True, eq=False)
@@ -127,14 +151,17 @@ class Merging:
             old, accounts = before[symbol], [self.sources[key].account for key in keys_of[symbol]]
             if any((part.at <= old.summary.last_at).any() for part in new.bars):
                 continue
-            # One file with closes alone decides for all, so that one stands for the stored bars.
-            account = max(accounts, key=lambda account: symbol in account.closes_only)
-            parts = Parts(
-                [read_bars(self.writer.build, old.place, symbol), *new.bars],
-                [account, *new.accounts],
-                new.repeats + Counter(old.left_out.repeats),
-            )
-            stored = self.writer.store(parts, self._made_from(symbol, keys_of[symbol]), old)
+            made_from = self._made_from(symbol, keys_of[symbol])
+            stored = self.writer.append(old, new, made_from)
+            if stored is None:
+                # One file with closes alone decides for all, so it stands for the stored bars.
+                account = max(accounts, key=lambda account: symbol in account.closes_only)
+                parts = Parts(
+                    [read_bars(self.writer.build, old.place, symbol), *new.bars],
+                    [account, *new.accounts],
+                    new.repeats + Counter(old.left_out.repeats),
+                )
+                stored = self.writer.store(parts, made_from, old)
             if stored.left_out.is_repeats_alone:
                 extended[symbol] = replace(stored, first_source=accounts[0].file)
         return extended

@@ -128,7 +128,7 @@ def section_of(
         by_symbol.setdefault(part.symbol, []).append((part, account))
     bars, summaries, left_out = {}, {}, {}
     for symbol, own in sorted(by_symbol.items()):
-        bars[symbol], summaries[symbol], left_out[symbol] = finish_series(
+        bars[symbol], _, summaries[symbol], left_out[symbol] = finish_series(
             [part for part, _ in own],
             [account for _, account in own],
             calendar,

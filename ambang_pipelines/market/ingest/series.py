@@ -9,6 +9,7 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 import numpy as np
 
@@ -16,7 +17,8 @@ from ambang_pipelines.errors import InputError
 from ambang_pipelines.market.bars import FIELDS, PRICE_FIELDS, Bars
 from ambang_pipelines.market.calendar import Calendar
 from ambang_pipelines.market.ingest.account import Account
-from ambang_pipelines.market.ingest.summary import SymbolSummary, summarize
+from ambang_pipelines.market.ingest.session_facts import SessionFacts
+from ambang_pipelines.market.ingest.summary import SymbolSummary, find_facts, summarize
 from ambang_pipelines.market.stamps import Flags, Indices, iso
 from ambang_pipelines.wording import count
 
@@ -42,16 +44,20 @@ class LeftOut:
         return not (self.no_trades or self.other_units)
 
 
+class Series(NamedTuple):
+    bars: Bars
+    facts: SessionFacts
+    summary: SymbolSummary
+    left_out: LeftOut
+
+
 def finish_series(
     parts: Sequence[Bars], sources: Sequence[Account], calendar: Calendar, resolution: str
-) -> tuple[Bars, SymbolSummary, LeftOut]:
+) -> Series:
     """`sources` has each part's file. At least one bar is always kept."""
     daily = resolution == "daily"
     names = [account.file for account in sources]
-    bars, counts = _merge(parts, names)
-    repeats = Counter[str]()
-    for n in counts.nonzero()[0]:
-        repeats[names[n]] += int(counts[n])
+    bars, repeats = merge(parts, names)
     left_out = LeftOut(repeats)
 
     idle = _no_trades(bars, calendar)
@@ -71,11 +77,13 @@ def finish_series(
         bars = bars.only(~(idle | odd))
 
     has_opens = not any(bars.symbol in account.closes_only for account in sources)
-    return bars, summarize(bars, calendar, resolution, has_opens=has_opens), left_out
+    facts = find_facts(bars, calendar, resolution)
+    summary = summarize(bars, facts, calendar, resolution, has_opens=has_opens)
+    return Series(bars, facts, summary, left_out)
 
 
-def _merge(parts: Sequence[Bars], sources: Sequence[str]) -> tuple[Bars, Indices]:
-    """Returns the bars, and how many repeats each part had. `sources` names each part's file.
+def merge(parts: Sequence[Bars], sources: Sequence[str]) -> tuple[Bars, Counter[str]]:
+    """Returns the bars, and how many repeats each file had. `sources` names each part's file.
 
     Rows of one stamp must agree on their prices. The one with the most volume is kept, so the
     order of the rows changes nothing.
@@ -86,19 +94,19 @@ def _merge(parts: Sequence[Bars], sources: Sequence[str]) -> tuple[Bars, Indices
     at = joined(in_turn, "at")
     if (at[1:] > at[:-1]).all():
         fields = {name: joined(in_turn, name) for name in held}
-        return Bars(symbol, at, **fields), np.zeros(len(parts), dtype=np.intp)
+        return Bars(symbol, at, **fields), Counter()
 
     at, fields = joined(parts, "at"), {name: joined(parts, name) for name in held}
-    origin = np.repeat(np.arange(len(parts)), [len(part) for part in parts])
     order = np.argsort(at, kind="stable")
     repeat = np.append(False, np.diff(at[order]) == 0)
-    repeats = np.bincount(origin[order[repeat]], minlength=len(parts))
+    repeats = Counter[str]()
     if repeat.any():
+        files = np.repeat(np.array(sources, dtype=object), [len(part) for part in parts])
+        repeats.update(files[np.sort(order[repeat])])
         shared = repeat | np.append(repeat[1:], False)
         rows = order[shared]
         order[shared] = rows[np.lexsort([*(-values[rows] for values in fields.values()), at[rows]])]
         kept = order[np.maximum.accumulate(np.where(repeat, 0, np.arange(len(at))))]
-        files = np.asarray(sources, dtype=object)[origin]
         _require_agreement(Bars(symbol, at, **fields), kept[repeat], order[repeat], files)
     rows = order[~repeat]
     return Bars(symbol, at[rows], **{name: x[rows] for name, x in fields.items()}), repeats

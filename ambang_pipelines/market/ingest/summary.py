@@ -14,6 +14,13 @@ from ambang_pipelines.market.ingest.clock import (
     long_bar_clock,
     minute_clock,
     opens_with_a_bar,
+    with_clock,
+    wrong_spacing,
+)
+from ambang_pipelines.market.ingest.session_facts import (
+    SessionFacts,
+    session_prices,
+    sessions_around,
 )
 from ambang_pipelines.market.ingest.texture import Texture
 from ambang_pipelines.market.stamps import DAY, MINUTE, Flags, Floats, Indices, unbroken_runs
@@ -55,31 +62,26 @@ class Leap(NamedTuple):
 class Nights:
     """The sessions with a bar in regular hours, and the prices on either side of each break.
 
-    A session's bars run from its entry in `starts` up to that in `ends`. The other arrays are one
-    shorter: the last close of each session, and the first price of the next.
+    `before` and `after` are one shorter than `sessions`: the last close of each session, and the
+    first price of the next.
     """
 
     sessions: Indices
-    starts: Indices
-    ends: Indices
     before: Floats
     after: Floats
     to_an_open: Flags
 
     @classmethod
     def of(cls, bars: Bars, calendar: Calendar, *, has_opens: bool) -> "Nights":
-        """Only regular hours count: the first bar of a split's day can still show the old price."""
-        first, last = calendar.session_at(bars.at[[0, -1]])
-        sessions = np.arange(max(first, 0), last + 1)
-        starts = np.searchsorted(bars.at, calendar.opens[sessions])
-        ends = np.searchsorted(bars.at, calendar.closes[sessions])
-        sessions, starts, ends = (array[ends > starts] for array in (sessions, starts, ends))
-        before, after = bars.close[ends[:-1] - 1], bars.close[starts[1:]]
-        to_an_open = np.zeros(len(after), dtype=bool)
-        if has_opens and bars.open is not None:
-            to_an_open = ~np.isnan(bars.open[starts[1:]])
-            after = np.where(to_an_open, bars.open[starts[1:]], after)
-        return cls(sessions, starts, ends, before, after, to_an_open)
+        prices = session_prices(bars, calendar, sessions_around(bars.at, calendar))
+        return cls.between(prices[prices["n_bars"] > 0], has_opens=has_opens)
+
+    @classmethod
+    def between(cls, traded: SessionFacts, *, has_opens: bool) -> "Nights":
+        mornings = traded[1:]
+        to_an_open = has_opens & ~np.isnan(mornings["open"])
+        after = np.where(to_an_open, mornings["open"], mornings["first_close"])
+        return cls(traded["session"].astype(np.intp), traded["close"][:-1], after, to_an_open)
 
     @property
     def drops(self) -> Floats:
@@ -127,36 +129,43 @@ class SymbolSummary:
         return (before[-1], after[0]) if before and after else None
 
 
-def summarize(bars: Bars, calendar: Calendar, resolution: str, *, has_opens: bool) -> SymbolSummary:
-    nights = Nights.of(bars, calendar, has_opens=has_opens)
-    sessions, starts, ends = nights.sessions, nights.starts, nights.ends
-    activity, length = Activity.of(bars), bar_minutes(resolution) * MINUTE
-    opens = np.where(nights.to_an_open, nights.after, np.nan)
+def find_facts(bars: Bars, calendar: Calendar, resolution: str, since: int = 0) -> SessionFacts:
+    """Returns the facts of the sessions from `since` on. Only intraday bars have the clock's."""
+    sessions = sessions_around(bars.at, calendar)
+    prices = session_prices(bars, calendar, sessions[sessions >= since])
+    length = bar_minutes(resolution) * MINUTE
+    return with_clock(prices, Activity.of(bars), calendar, length) if length else prices
+
+
+def summarize(
+    bars: Bars, facts: SessionFacts, calendar: Calendar, resolution: str, *, has_opens: bool
+) -> SymbolSummary:
+    traded = facts[facts["n_bars"] > 0]
+    nights = Nights.between(traded, has_opens=has_opens)
+    # A market that never closes has no step at its open.
+    can_step_up = bar_minutes(resolution) > 0 and not calendar.is_continuous
     return SymbolSummary(
         n_bars=len(bars),
         first_at=int(bars.at[0]),
         last_at=int(bars.at[-1]),
         has_opens=has_opens,
-        bars_a_session=float(np.median(ends - starts)) if len(sessions) else 0.0,
-        runs=tuple((int(run[0]), int(run[-1])) for run in unbroken_runs(sessions)),
-        jumps=_jumps(bars, nights),
+        bars_a_session=float(np.median(traded["n_bars"])) if len(traded) else 0.0,
+        runs=tuple((int(run[0]), int(run[-1])) for run in unbroken_runs(nights.sessions)),
+        jumps=_jumps(nights, traded["value_traded"]),
         leaps=_leaps(bars, calendar),
         night_sigma=nights.sigma,
-        opens_on_time=opens_with_a_bar(activity, calendar, sessions, length),
-        clock=_clock(activity, calendar, resolution),
+        opens_on_time=can_step_up and opens_with_a_bar(facts),
+        clock=_clock(bars, facts, calendar, resolution),
         closed_days=() if resolution in ("daily", "quotes") else _busy_closed_days(bars, calendar),
-        texture=Texture.of(bars, opens, bars.close[ends - 1]),
+        texture=Texture.of(
+            bars, np.where(nights.to_an_open, nights.after, np.nan), traded["close"]
+        ),
     )
 
 
-def _jumps(bars: Bars, nights: Nights) -> tuple[Jump, ...]:
-    found = np.flatnonzero(abs(nights.drops) > SMALLEST_JUMP)
-    traded = np.zeros(len(nights.sessions))
-    if len(found) and bars.volume is not None:
-        running = np.append(0, np.nancumsum(bars.volume * bars.close))
-        traded = running[nights.ends] - running[nights.starts]
+def _jumps(nights: Nights, traded: Floats) -> tuple[Jump, ...]:
     jumps = []
-    for n in found:
+    for n in np.flatnonzero(abs(nights.drops) > SMALLEST_JUMP):
         usual = np.median(traded[max(0, n + 1 - _TURNOVER_SESSIONS) : n + 1])
         jumps.append(
             Jump(
@@ -183,14 +192,16 @@ def _leaps(bars: Bars, calendar: Calendar) -> tuple[Leap, ...]:
     )
 
 
-def _clock(activity: Activity, calendar: Calendar, resolution: str) -> Clock:
+def _clock(bars: Bars, facts: SessionFacts, calendar: Calendar, resolution: str) -> Clock:
     """Returns what the bars' times show. Quotes come when they come, so theirs show nothing."""
     minutes = bar_minutes(resolution)
-    if minutes > 1:
-        return long_bar_clock(activity, calendar, minutes * MINUTE)
     if resolution == "quotes":
         return Clock()
-    return minute_clock(activity, calendar) if minutes else daily_clock(activity.at, calendar)
+    if minutes > 1:
+        return long_bar_clock(Activity.of(bars), calendar, minutes * MINUTE)
+    if minutes == 1:
+        return wrong_spacing(bars.at, calendar, MINUTE) or minute_clock(facts)
+    return daily_clock(bars.at, calendar)
 
 
 def _busy_closed_days(bars: Bars, calendar: Calendar) -> tuple[str, ...]:

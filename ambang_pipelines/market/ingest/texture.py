@@ -13,7 +13,7 @@ _TREND_LAG = 10
 _FEWEST_NIGHTS = 10
 _LEAST_GAP = 0.003
 # Heikin-Ashi candles are looked for among so many of the last bars.
-_LAST_BARS = 200
+LAST_BARS = 200
 _FEWEST_BODIES = 12
 
 
@@ -77,7 +77,7 @@ def _is_heikin_ashi(bars: Bars) -> bool:
     """
     if bars.open is None or len(bars) < 2 * _FEWEST_BODIES:
         return False
-    opens, closes = bars.open[-_LAST_BARS:], bars.close[-_LAST_BARS:]
+    opens, closes = bars.open[-LAST_BARS:], bars.close[-LAST_BARS:]
     bodies = np.nan_to_num(abs(closes - opens)[:-1])
     misses = abs(opens[1:] - (opens + closes)[:-1] / 2)
     is_large = bodies > np.median(bodies)
