@@ -131,7 +131,9 @@ def test_the_advice_holds_the_interval_to_the_cost(low, high, is_forward, action
     net = {"low_bps": low - 10, "high_bps": high - 10, "net_bps": (low + high) / 2 - 10}
     sizes = {"n_calls": 180, "n_sessions": 60, "sessions_needed": 15, "skewed": False}
     row = {"source": "gpt", "horizon": "1d", "rule": "flat", "cautious_low_bps": low - 10}
-    tests = pd.DataFrame([row | net | sizes]).reindex(columns=[*FOLLOWING.columns, "helps"])
+    tests = pd.DataFrame([row | net | sizes]).reindex(
+        columns=[*FOLLOWING.columns, "helps", "never_moved"]
+    )
     forward = tests if is_forward else tests[:0]
     advice = advise(pd.Series(["gpt"]), tests, forward, Circumstances(AuditSettings()))
     assert advice["action"].tolist() == [action]

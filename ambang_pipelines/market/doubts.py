@@ -12,6 +12,8 @@ from ambang_pipelines.market.tables import PRICE_DOUBTS
 Effect = Literal["asks", "withholds", "weighed", "noted"]
 # This kind touches only the calls that were made outside regular hours.
 COPIED_OPENS = "copied_opens"
+# These kinds say that all of a symbol's prices were made, and not traded at.
+UNTRADED = ("averages", "levels", "opens")
 
 
 @dataclass(frozen=True)

@@ -7,6 +7,8 @@ import pandas as pd
 
 from ambang_pipelines.display.calibration import CANT_TELL, can_judge, judge_level, score_line
 from ambang_pipelines.display.finding import Finding, Tone
+from ambang_pipelines.market.doubts import UNTRADED
+from ambang_pipelines.market.tables import PRICE_DOUBTS
 from ambang_pipelines.store.results import Results
 from ambang_pipelines.strategy.calibration_tables import (
     RECORD_CALIBRATION,
@@ -14,6 +16,7 @@ from ambang_pipelines.strategy.calibration_tables import (
     SCOPES,
     STRATEGY_RECORDS,
 )
+from ambang_pipelines.strategy.tables import SNAPSHOTS
 from ambang_pipelines.wording import count, share
 
 MOSTLY = 0.8
@@ -27,7 +30,7 @@ def strategy_findings(results: Results) -> list[Finding]:
     """
     records, scores = results.read(STRATEGY_RECORDS), results.read(RECORD_CALIBRATION)
     totals = scores[scores["band"].isna()]
-    found = []
+    found, doubt = [], _doubt_about_prices(results)
     for record in records[records["current"]].itertuples():
         own = _of(record, totals)
         versions = records["version"][records["strategy"] == record.strategy].nunique()
@@ -35,8 +38,26 @@ def strategy_findings(results: Results) -> list[Finding]:
         reviewed = {
             row.review: row for row in _of(record, results.read(REVIEW_SCORES)).itertuples()
         }
-        found.append(_with_review(finding, reviewed))
+        found.append(_withheld(finding, doubt) if doubt else _with_review(finding, reviewed))
     return found
+
+
+def _doubt_about_prices(results: Results) -> str | None:
+    """Returns the first doubt about all the bars of a graded symbol, with its remedy."""
+    settings = results.study.strategies
+    if settings is None or settings.snapshots:
+        return None
+    doubts = results.read(PRICE_DOUBTS)
+    doubts = doubts[doubts["kind"].isin(UNTRADED)]
+    if len(doubts):
+        doubts = doubts[doubts["symbol"].isin(results.read(SNAPSHOTS)["symbol"].unique())]
+    return f"{doubts['text'].iloc[0]} {doubts['remedy'].iloc[0]}" if len(doubts) else None
+
+
+def _withheld(finding: Finding, doubt: str) -> Finding:
+    """Returns the finding with no answer: on prices that were made, a plain rule seems right."""
+    answer = f"{CANT_TELL} The prices are in doubt."
+    return replace(finding, answer=answer, detail=f"{doubt} {finding.detail}", tone="unknown")
 
 
 def _of(record: Any, table: pd.DataFrame) -> pd.DataFrame:

@@ -19,8 +19,7 @@ from ambang_pipelines_tests.audit.forward.bot import earned_at_1d, skilled_log
 from ambang_pipelines_tests.planted import DAYS, Planted, walks
 
 CLOSES = walks(70, [1, 1, 1], seed=21).rename_axis("date")
-# Too small a gap to move a figure, but the opens are then no copies of the closes.
-OPENS = CLOSES.shift() + 1e-9
+OPENS = 0.9 * CLOSES.shift() + 0.1 * CLOSES
 BARS = pd.DataFrame({"open": OPENS.stack(), "close": CLOSES.stack()}).dropna()
 BARS = BARS.rename_axis(["date", "symbol"]).reset_index()
 LOG = skilled_log(CLOSES, range(22, 62), right=0.9).drop(columns="post_external_id")
@@ -35,7 +34,9 @@ def test_one_call_gives_the_answer_and_writes_nothing(tmp_path, monkeypatch):
     assert "120 calls" in str(result) and "UNVERIFIED" in str(result)
     assert "<svg" in result._repr_html_() and not result.verified
     markouts = result.table("markouts").query("horizon == '1d'")
-    assert markouts["adjusted_bps"].mean() == pytest.approx(1e4 * earned_at_1d(CLOSES, LOG).mean())
+    assert markouts["adjusted_bps"].mean() == pytest.approx(
+        1e4 * earned_at_1d(CLOSES, LOG, OPENS).mean()
+    )
     assert list(tmp_path.iterdir()) == []
 
     assert "Promising" in result.save_report("report.html").read_text()
@@ -133,8 +134,8 @@ def test_one_symbols_calls_may_be_a_series_named_for_it(values, keywords):
 def test_golden_cases_make_it_verified():
     golden = LOG[:1][["symbol", "posted_at", "direction"]].assign(horizon="1d", status="ok")
     side = 1 if LOG["direction"][0] == "BULLISH" else -1
-    stock = side * 1e4 * (CLOSES["ZA"].iloc[23] / CLOSES["ZA"].iloc[21] - 1)
-    golden = golden.assign(signed_bps=stock, adjusted_bps=1e4 * earned_at_1d(CLOSES, LOG)[0])
+    stock = side * 1e4 * (CLOSES["ZA"].iloc[23] / OPENS["ZA"].iloc[22] - 1)
+    golden = golden.assign(signed_bps=stock, adjusted_bps=1e4 * earned_at_1d(CLOSES, LOG, OPENS)[0])
     result = evaluate(LOG, BARS, golden=golden, horizons=["1d"])
     assert result.verified and "UNVERIFIED" not in str(result)
 

@@ -15,7 +15,11 @@ OWN = {"horizon": "holding"}
 CLOSES = walks(70, [1, 1, 1], seed=3)
 BARS = {
     symbol: pd.DataFrame(
-        {"timestamp": DAYS[:70], "open": closes.shift().bfill() + 1e-9, "close": closes}
+        {
+            "timestamp": DAYS[:70],
+            "open": 0.9 * closes.shift().bfill() + 0.1 * closes,
+            "close": closes,
+        }
     )
     for symbol, closes in CLOSES.items()
 }
@@ -88,8 +92,8 @@ def test_each_call_is_marked_at_its_own_horizon_alone():
     frame = calls([10, 10], "ZA", 0.7, holding=["1d", "3d"])
     marked = compute_markouts(frame, BARS, resolution="daily", columns=OWN)
     assert marked["horizon"].tolist() == ["1d", "3d"]
-    stock = CLOSES["ZA"].to_numpy()
-    np.testing.assert_allclose(marked["signed_bps"], 1e4 * (stock[[11, 13]] / stock[9] - 1))
+    stock, entry = CLOSES["ZA"].to_numpy(), BARS["ZA"]["open"].iloc[10]
+    np.testing.assert_allclose(marked["signed_bps"], 1e4 * (stock[[11, 13]] / entry - 1))
 
 
 def test_the_edge_at_a_horizon_is_that_of_a_log_of_its_calls():

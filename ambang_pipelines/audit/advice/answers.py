@@ -20,6 +20,7 @@ from ambang_pipelines.audit.advice.tables import (
     WAIT,
 )
 from ambang_pipelines.audit.answer import CALLS, GATE, WHOM, Answer
+from ambang_pipelines.audit.edge.words import CHECK_THE_BARS, NEVER_MOVED
 from ambang_pipelines.audit.phrases import Phrases
 from ambang_pipelines.audit.why.answers import about, gain_words, proof_sentence
 from ambang_pipelines.audit.why.plan import SOON_YEARS, USUAL_EDGE_BPS
@@ -185,6 +186,8 @@ def _what_to_do(row: Any, phrases: Phrases) -> tuple[str, str]:
         return "Promising, but not proven.", step
     if pd.notna(row.withheld):
         return "Not yet.", f"Risk no money yet. {row.withheld}"
+    if row.reason == NEVER_MOVED:
+        return "Can't tell.", f"Risk no money yet. {CHECK_THE_BARS}"
     if row.action == WAIT and row.n_sessions:
         more = phrases.more_days(row.more_sessions)
         return "Too early to tell.", f"Risk no money yet. Keep logging: advice takes {more}."

@@ -10,7 +10,7 @@ from ambang_pipelines.audit.advice.deciding import (
     advise,
     is_among,
     suspects_of,
-    with_sizing,
+    with_findings,
 )
 from ambang_pipelines.audit.advice.following import find_following
 from ambang_pipelines.audit.advice.learning import LEARNED_FROM, learn
@@ -158,10 +158,10 @@ def advice(
         horizon=choose_horizon(settings.horizons, edge_calls, edge),
         signals=settings.signals,
     )
-    tests = with_sizing(following, edge)
-    forward = with_sizing(forward_following, edge_ahead)
+    tests = with_findings(following, edge)
+    forward = with_findings(forward_following, edge_ahead)
     if logged_live:
-        vouched = with_sizing(forward_following, edge)
+        vouched = with_findings(forward_following, edge)
         forward["helps"] = forward["helps"].where(
             is_among(forward, given.suspects), vouched["helps"]
         )

@@ -40,10 +40,10 @@ from ambang_pipelines.audit.advice.tables import (
     UNPROVEN,
     WAIT,
 )
-from ambang_pipelines.audit.answer import CONFIDENCE
-from ambang_pipelines.audit.edge.tables import POSITIVE
+from ambang_pipelines.audit.answer import CALLS, CONFIDENCE
+from ambang_pipelines.audit.edge.tables import POSITIVE, UNDEFINED
 from ambang_pipelines.audit.edge.withholding import SUPPLY_EXITS
-from ambang_pipelines.audit.edge.words import range_words
+from ambang_pipelines.audit.edge.words import NEVER_MOVED, range_words
 from ambang_pipelines.audit.forward.findings import ALTERED
 from ambang_pipelines.audit.phrases import Phrases
 from ambang_pipelines.study.audit import AuditSettings
@@ -95,10 +95,16 @@ def is_among(tests: pd.DataFrame, sources: frozenset[str | None]) -> pd.Series:
     return tests["source"].isin(sources - {None}) | (tests["source"].isna() & (None in sources))
 
 
-def with_sizing(tests: pd.DataFrame, edge: pd.DataFrame) -> pd.DataFrame:
-    """Returns the tests of following, with `helps` where this `edge` finds that confidence does."""
-    helps = edge[(edge["question"] == CONFIDENCE) & (edge["verdict"] == POSITIVE)]
-    return tests.merge(helps[["source", "horizon"]].assign(helps=True), "left")
+def with_findings(tests: pd.DataFrame, edge: pd.DataFrame) -> pd.DataFrame:
+    """Returns the tests of following, with what `edge` finds at their source and horizon.
+
+    `helps` is set where confidence helps, and `never_moved` where no price did. Both are else null.
+    """
+    findings = {"helps": (CONFIDENCE, POSITIVE), "never_moved": (CALLS, UNDEFINED)}
+    for name, (question, verdict) in findings.items():
+        found = edge[(edge["question"] == question) & (edge["verdict"] == verdict)]
+        tests = tests.merge(found[["source", "horizon"]].assign(**{name: True}), "left")
+    return tests
 
 
 def advise(
@@ -107,7 +113,7 @@ def advise(
     """Returns a row for each of `sources`, whether or not any call of it was priced.
 
     `tests` are those of all the calls and `forward` those of the forward ones, both
-    `with_sizing`.
+    `with_findings`.
     """
     logged, recorded, rows = _by_source(tests), _by_source(forward), []
     for source in sources:
@@ -142,6 +148,10 @@ def _decide(logged: Tests, forward: Tests, given: Circumstances) -> Row:
 
 
 def _short_of_follow(tests: Tests, forward: Tests, given: Circumstances) -> Row:
+    if not any(test.n_sessions for test in tests):
+        return _no_return("None of its calls has a return yet.")
+    if all(pd.notna(test.never_moved) for test in tests if test.n_sessions):
+        return _no_return(NEVER_MOVED)
     if not any(test.n_sessions >= test.sessions_needed for test in tests):
         return _wait(tests, given)
     best = clearing(tests, given)
@@ -174,10 +184,11 @@ def clearing(tests: Tests, given: Circumstances) -> Any:
     return _highest(there, lambda test: test.rule == LEARNED_GATE)
 
 
+def _no_return(reason: str) -> Row:
+    return {"action": WAIT, "reason": reason, "n_calls": 0, "n_sessions": 0, "skewed": False}
+
+
 def _wait(tests: Tests, given: Circumstances) -> Row:
-    if not any(test.n_sessions for test in tests):
-        reason = "None of its calls has a return yet."
-        return {"action": WAIT, "reason": reason, "n_calls": 0, "n_sessions": 0, "skewed": False}
     soonest = _highest(
         _main_first(tests, given), lambda test: test.n_sessions - test.sessions_needed
     )

@@ -11,6 +11,7 @@ from ambang_pipelines.audit.edge.answers import edge_answers, without_confidence
 from ambang_pipelines.audit.edge.caveats import coverage_answer
 from ambang_pipelines.audit.edge.main_horizon import choose_horizon
 from ambang_pipelines.audit.edge.tables import MIXED, POSITIVE
+from ambang_pipelines.audit.edge.verdicts import has_no_moves
 from ambang_pipelines.audit.forward.findings import (
     forward_answer,
     in_doubt_if_revised,
@@ -75,7 +76,7 @@ def answers(
     found += coverage_answer(edge_calls, edge, bar_files, phrases, horizon)
     if edge_remembered is not None:
         found += memory_answer(edge_calls, edge_remembered, phrases, horizon)
-    if claims_probability(settings.signals, edge_calls):
+    if claims_probability(settings.signals, edge_calls) and not has_no_moves(edge):
         assert signal_calibration is not None and source_calibration is not None
         totals = signal_calibration[signal_calibration["band"].isna()]
         by_source = _labelled(source_calibration, labels)

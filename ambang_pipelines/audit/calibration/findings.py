@@ -12,6 +12,9 @@ from ambang_pipelines.audit.calibration.scores import (
     SIGNAL_RELIABILITY,
     SOURCE_CALIBRATION,
 )
+from ambang_pipelines.audit.edge.tables import EDGE
+from ambang_pipelines.audit.edge.verdicts import has_no_moves
+from ambang_pipelines.audit.edge.words import NEVER_MOVED
 from ambang_pipelines.audit.markouts.tables import ENTRIES
 from ambang_pipelines.audit.markouts.words import benchmark_name
 from ambang_pipelines.audit.phrases import Phrases
@@ -107,6 +110,8 @@ def _why_not(results: Results) -> str | None:
     calls = results.read(ENTRIES)
     if not states_confidence(calls):
         return NO_CONFIDENCE
+    if has_no_moves(results.read(EDGE)):
+        return NEVER_MOVED
     signals = results.study.signals
     if signals is None or signals.is_probability:
         return None if claims_probability(signals, calls) else NO_PROBABILITY

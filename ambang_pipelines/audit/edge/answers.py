@@ -21,7 +21,7 @@ from ambang_pipelines.audit.edge.tables import (
     UNDEFINED,
     WITHHELD,
 )
-from ambang_pipelines.audit.edge.words import WORDING, range_words
+from ambang_pipelines.audit.edge.words import CHECK_THE_BARS, WORDING, range_words
 from ambang_pipelines.audit.phrases import Phrases
 from ambang_pipelines.display.finding import Tone
 from ambang_pipelines.signals.words import NO_CONFIDENCE
@@ -231,7 +231,7 @@ class _Asked:
             step = "Run again once some calls have prices."
         elif test.n_sessions:
             why = test.note
-            step = "Check the bars: a price that never moves may be stale, or a placeholder."
+            step = CHECK_THE_BARS
         elif self.question == CONFIDENCE:
             why = "No call was surer, or less sure, than its source's others on that side."
             step = "Log confidences that vary."

@@ -71,6 +71,12 @@ def judge_edge(
     return EDGE.typed(edge[list(EDGE.columns)])
 
 
+def has_no_moves(edge: pd.DataFrame) -> bool:
+    """Returns whether no price moved under any call, so that each would count as wrong."""
+    verdicts = edge["verdict"][edge["question"] == CALLS]
+    return bool(len(verdicts) and (verdicts == UNDEFINED).all())
+
+
 def has_verdict(tests: pd.DataFrame) -> Flags:
     """Returns which rows of `edge_sessions` clear their bar, and no guard stands against."""
     return clears_bar(tests) & ~fails_a_guard(tests)

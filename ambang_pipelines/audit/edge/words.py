@@ -50,6 +50,9 @@ WORDING = {
     GATE: Wording("Did the surest calls pay?", _PAID, _TO_TRADE),
 }
 
+NEVER_MOVED = "No price moved while a call was open."
+CHECK_THE_BARS = "Check the bars: a price that never moves may be stale, or a placeholder."
+
 
 def bps(value: float) -> str:
     """Returns whole basis points, but for a figure so small that rounding would hide it."""

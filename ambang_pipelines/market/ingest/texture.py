@@ -12,6 +12,9 @@ FEWEST_MOVES = 20
 _TREND_LAG = 10
 _FEWEST_NIGHTS = 10
 _LEAST_GAP = 0.003
+# Rounding moves a price by a cent or a basis point. That is told from a cheap stock's real night
+# only while it is a small part of a usual day's move.
+_CENT, _BASIS_POINT, _SMALL_PART = 0.0101, 1e-4, 0.05
 # Heikin-Ashi candles are looked for among so many of the last bars.
 LAST_BARS = 200
 _FEWEST_BODIES = 12
@@ -25,7 +28,7 @@ class Texture:
     with the tenth after it: that much is a trend, which real prices have too.
     `false_gap` is the usual move from a close to the next open, in logarithms, if it is nearly
     always one way and the day takes it back. Otherwise it is 0.
-    `has_no_gaps` says that nearly every open is the very close before it.
+    `has_no_gaps` says that nearly every open is the close before it, but for rounding.
     """
 
     n_moves: int
@@ -41,13 +44,13 @@ class Texture:
         steps = np.diff(np.log(closes))
         # Moves that differ by rounding alone must tie.
         moves = steps[steps != 0].round(9)
-        n_gapless = np.count_nonzero((opens == closes[:-1]) & (steps != 0))
+        nights = np.log(opens / closes[:-1])
         return cls(
             n_moves=len(moves),
             n_repeats=len(steps) - len(moves),
             persistence=_persistence(moves),
-            false_gap=_false_gap(np.log(opens / closes[:-1]), np.log(closes[1:] / opens)),
-            has_no_gaps=bool(n_gapless >= max(_FEWEST_NIGHTS, 0.8 * len(moves))),
+            false_gap=_false_gap(nights, np.log(closes[1:] / opens)),
+            has_no_gaps=_has_no_gaps(nights[steps != 0], moves, closes),
             is_heikin_ashi=_is_heikin_ashi(bars),
         )
 
@@ -68,6 +71,14 @@ def _false_gap(nights: Floats, days: Floats) -> float:
     lean = abs(np.sign(nights).mean())
     is_one_way = abs(gap) >= _LEAST_GAP and lean >= max(0.6, 5 / np.sqrt(len(nights)))
     return gap if is_one_way and np.median(days) / gap < -0.5 else 0.0
+
+
+def _has_no_gaps(nights: Floats, moves: Floats, closes: Floats) -> bool:
+    if len(moves) < _FEWEST_NIGHTS:
+        return False
+    rounding = max(_CENT / np.median(closes), _BASIS_POINT)
+    n_gapless = np.count_nonzero(abs(nights) <= min(rounding, _SMALL_PART * np.median(abs(moves))))
+    return bool(n_gapless >= max(_FEWEST_NIGHTS, 0.8 * len(moves)))
 
 
 def _is_heikin_ashi(bars: Bars) -> bool:

@@ -33,9 +33,9 @@ def note_calls(folder, when):
         return signals, *record_sightings(log, Records(study.records))
 
 
-def earned_at_1d(closes, log):
-    """A call enters at the close before its session, and 1d ends at the close after it."""
-    returns = closes.shift(-1) / closes.shift(1) - 1
+def earned_at_1d(closes, log, opens=None):
+    """A call enters at its session's open, by default the close before. 1d ends a close later."""
+    returns = closes.shift(-1) / (closes.shift(1) if opens is None else opens) - 1
     excess = returns.sub(returns["SPY"], axis=0).stack()
     places = [*zip(pd.to_datetime(log["posted_at"].str[:10]), log["symbol"], strict=True)]
     return pd.Series(excess[places].to_numpy(), log.index) * np.where(

@@ -9,7 +9,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from ambang_pipelines.audit.advice.deciding import Circumstances, advise, with_sizing
+from ambang_pipelines.audit.advice.deciding import Circumstances, advise, with_findings
 from ambang_pipelines.audit.advice.following import find_following, running_following
 from ambang_pipelines.audit.advice.learning import learn_gates
 from ambang_pipelines.audit.advice.rules import rules_of
@@ -88,7 +88,7 @@ def advice_on(book: Book) -> pd.DataFrame:
         taking_part(calls), markouts, pieces, book.market.earlier, AT_HORIZONS, len(HORIZONS)
     )
     edge = judge_edge(calls, EDGE_SESSIONS.empty(), HORIZONS)
-    tests = with_sizing(following, edge)
+    tests = with_findings(following, edge)
     return advise(edge["source"].drop_duplicates(), tests, tests, Circumstances(AUDIT))
 
 

@@ -5,7 +5,9 @@ import pandas as pd
 import pytest
 
 from ambang_pipelines import InputError, evaluate
+from ambang_pipelines.strategy.findings import strategy_findings
 from ambang_pipelines_tests.planted import DAYS
+from ambang_pipelines_tests.strategy.examples import run_steps
 
 RNG, SHAPE = np.random.default_rng(5), (130, 7)
 SYMBOLS = ["SPY", *(f"S{n}" for n in range(6))]
@@ -96,10 +98,37 @@ def test_a_long_rally_is_no_average():
     assert judged(SESSIONS, CLOSES * rally).table("price_doubts").empty
 
 
-def test_no_yes_rests_on_entering_overnight_at_a_copy_of_the_last_close():
-    copied = bars(CLOSES.shift().bfill(), CLOSES)
+@pytest.mark.parametrize("rounding", [0, 0.004])
+def test_no_yes_rests_on_entering_overnight_at_a_copy_of_the_last_close(rounding):
+    copied = bars(CLOSES.shift().bfill() + rounding * np.sign(SESSIONS), CLOSES)
     news = NIGHTS.where(NIGHTS.abs() > 0.003, 0)
     assert verdict(judged(news, bars(OPENS, CLOSES), hour=12)) == "no_evidence"
     assert verdict(judged(news, copied, hour=12, skip_checks=["opens"])) == "positive"
     result = judged(news, copied, hour=12)
     assert verdict(result) == "withheld" and "copy the close before" in str(result)
+
+
+def test_prices_that_never_move_neither_blame_the_calls_nor_their_confidence():
+    times = DAYS[60:120].tz_localize("UTC") + pd.Timedelta(hours=19)
+    calls = pd.DataFrame({"time": times, "symbol": "S0", "side": "buy"})
+    calls["confidence"] = np.resize([0.6, 0.9], len(calls))
+    result = evaluate(calls, 0 * CLOSES + 100, horizons=["1d"])
+    assert result.advice["action"].tolist() == ["wait"]
+    assert "Overconfident" not in str(result) and "Check the bars" in str(result)
+
+
+@pytest.mark.parametrize(("skipped", "is_withheld"), [("[]", True), ('["averages"]', False)])
+def test_a_rule_that_follows_averages_is_not_found_to_beat_chance(tmp_path, skipped, is_withheld):
+    prices = bars(AVERAGES, AVERAGES).eval("high = close + 0.1\nlow = close - 0.1")
+    prices.to_csv(tmp_path / "bars.csv", index=False)
+    (tmp_path / "follow.toml").write_text(
+        'name = "follow"\nbase_confidence = 60\nhorizon_hours = 24\n'
+        'long = ["return_1d_pct > 0.5"]\nshort = ["return_1d_pct < -0.5"]\n'
+    )
+    (tmp_path / "ambang.toml").write_text(
+        f'[bars]\npath = "bars.csv"\nresolution = "daily"\nskip_checks = {skipped}\n'
+        '[strategies]\npath = "follow.toml"\n'
+    )
+    (finding,) = strategy_findings(run_steps(tmp_path).results)
+    assert ("Better than chance" in finding.answer) != is_withheld
+    assert ("look like averages" in finding.detail) == is_withheld
