@@ -2,11 +2,12 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Annotated, Any
 
 import pandas as pd
 
 from ambang_pipelines.display.finding import WORST_FIRST, Finding, Tone
+from ambang_pipelines.rows import TableRow
 from ambang_pipelines.store.table import Table, text
 
 CONFIDENCE, CALLS, GATE = QUESTIONS = ("confidence", "calls", "gate")
@@ -39,6 +40,7 @@ ANSWERS = Table(
     key=("question", "subject"),
     method=4,
 )
+AnswerRow = Annotated[TableRow, ANSWERS]
 
 
 @dataclass(frozen=True)
@@ -70,7 +72,7 @@ class Answer:
         return vars(self) | {"text": text, "size": details[0] if details else None}
 
 
-def finding_of(answer: Any) -> Finding:
+def finding_of(answer: AnswerRow) -> Finding:
     """Returns a row of `answers` as a finding."""
     detail = answer.text.removeprefix(answer.short).strip()
     subject = "" if pd.isna(answer.subject) else answer.subject

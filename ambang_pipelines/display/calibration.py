@@ -10,6 +10,7 @@ from ambang_pipelines.display import grids as g
 from ambang_pipelines.display.axis import shares
 from ambang_pipelines.display.charts import Dot, Line, Plot, Tag
 from ambang_pipelines.display.finding import Tone
+from ambang_pipelines.rows import TableRow
 from ambang_pipelines.stats.calibration import FEWEST_CALLS, FEWEST_DAYS
 from ambang_pipelines.wording import count, share, signed
 
@@ -41,12 +42,12 @@ def reliability_plot(
     return Plot(title, says, x, y, lines, dots, note=note, height=170, room_at_right=16)
 
 
-def can_judge(row: Any) -> bool:
+def can_judge(row: TableRow) -> bool:
     """Returns whether a group has calls and days enough for its hit rate's interval to count."""
     return bool(row.n >= FEWEST_CALLS and not (row.small and row.n_days < FEWEST_DAYS))
 
 
-def judge_level(row: Any, noun: str) -> tuple[str, Tone, str]:
+def judge_level(row: TableRow, noun: str) -> tuple[str, Tone, str]:
     """Returns the first answer that applies, and its grounds."""
     if not row.n:
         return CANT_TELL, "unknown", f"No {noun} has been graded."
@@ -78,7 +79,7 @@ def judge_level(row: Any, noun: str) -> tuple[str, Tone, str]:
     return "No skill shown.", "neutral", unproven
 
 
-def score_line(name: str, row: Any) -> str:
+def score_line(name: str, row: TableRow) -> str:
     if not row.n:
         return f"{name:<11} n 0"
     skill = "" if pd.isna(row.skill) else f"  skill {signed(row.skill, 2)}"

@@ -5,12 +5,12 @@ The page holds every choice's figures, made here from the tables. Its script onl
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Any
 
 import pandas as pd
 
 from ambang_pipelines.display import grids as g
 from ambang_pipelines.display.blocks import Block, Choice, Fold, When
+from ambang_pipelines.rows import TableRow
 
 # The source that stands for all of them together, where a table has null.
 ALL = ""
@@ -38,7 +38,7 @@ class Choices:
         """Returns blocks that show under this choice. None fits any source, or any horizon."""
         return When(Choice(source, horizon, not source and horizon in (None, self.horizon)), blocks)
 
-    def of_row(self, row: Any, *blocks: Block) -> When:
+    def of_row(self, row: TableRow, *blocks: Block) -> When:
         """Returns blocks that show when this row's source, and any horizon of it, is chosen."""
         return self.when(blocks, source_of(row), getattr(row, "horizon", None))
 
@@ -62,6 +62,6 @@ class Choices:
         return [Fold(title, [replace(shown, choices=keys)])]
 
 
-def source_of(row: Any) -> str:
+def source_of(row: TableRow) -> str:
     """Returns the choice of source that a table's row belongs to."""
     return ALL if pd.isna(row.source) else row.source

@@ -9,6 +9,7 @@ import pandas as pd
 
 from ambang_pipelines.display.blocks import Fold, Grid, Text
 from ambang_pipelines.display.charts import Tag
+from ambang_pipelines.rows import TableRow
 from ambang_pipelines.wording import clipped, figure, share
 
 MOST_ROWS = 100
@@ -27,7 +28,7 @@ class Named(Protocol):
 @dataclass(frozen=True)
 class GridColumn:
     head: str
-    cell: Callable[[Any], str | Tag]
+    cell: Callable[[TableRow], str | Tag]
     style: str = "number"
 
 
@@ -36,7 +37,7 @@ def column(
 ) -> GridColumn:
     """Returns one column of the table. A missing value shows as `null`."""
 
-    def shown(row: Any) -> str:
+    def shown(row: TableRow) -> str:
         value = getattr(row, name)
         return null if pd.isna(value) else words(value)
 

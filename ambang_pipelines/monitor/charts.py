@@ -1,7 +1,6 @@
 """One strategy over time: its verdicts, their power, and its curve."""
 
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -9,7 +8,7 @@ import pandas as pd
 from ambang_pipelines.display.axis import Axis, dates, percent, shares, spanning
 from ambang_pipelines.display.charts import Chart, Dot, Label, Line, Plot, Tag, line_over_time
 from ambang_pipelines.display.preview import Preview, chart_each, counts, some_columns
-from ambang_pipelines.monitor.tables import CURRENT_READINGS, CURVES, GATE, VERDICTS
+from ambang_pipelines.monitor.tables import CURRENT_READINGS, CURVES, GATE, VERDICTS, VerdictRow
 from ambang_pipelines.monitor.verdict import DEGRADED, OK, spoken
 from ambang_pipelines.study.monitor import MonitorSettings
 from ambang_pipelines.wording import count
@@ -19,7 +18,7 @@ _MOST_BUCKETS = 150
 _USUAL_POWER = MonitorSettings.model_fields["min_power"].default
 
 
-def verdict_tag(row: Any) -> Tag:
+def verdict_tag(row: VerdictRow) -> Tag:
     """Returns a ledger row's reading.
 
     An OK that only a lowered `min_power` allows is drawn as no pass.

@@ -1,9 +1,8 @@
 """The rows of the `gate` table, as a person would say them."""
 
-from typing import Any
-
 import pandas as pd
 
+from ambang_pipelines.monitor.tables import CriterionRow
 from ambang_pipelines.monitor.verdict import spoken
 
 # What each criterion asks for, and how its value and its bar read.
@@ -38,7 +37,7 @@ def asks_for(criterion: str) -> str:
     return _WORDS[criterion][0]
 
 
-def grounds(row: Any) -> str:
+def grounds(row: CriterionRow) -> str:
     stated = pd.notna(row.value) and pd.notna(row.required)
     found = _WORDS[row.criterion][1].format(value=spoken(row.value), required=row.required)
     note = row.note if pd.notna(row.note) else ""

@@ -8,7 +8,7 @@ import pandas as pd
 from ambang_pipelines.display.finding import Finding, Tone
 from ambang_pipelines.monitor.criteria_words import asks_for
 from ambang_pipelines.monitor.rules import calendar_name, sessions_text
-from ambang_pipelines.monitor.tables import AMENDMENTS, CURRENT_READINGS, GATE
+from ambang_pipelines.monitor.tables import AMENDMENTS, CURRENT_READINGS, GATE, ReadingRow
 from ambang_pipelines.monitor.verdict import DEGRADED, INSUFFICIENT_DATA, OK, gate_low, spoken
 from ambang_pipelines.store.results import Results, remembered
 from ambang_pipelines.study import Study
@@ -77,7 +77,7 @@ def findings_of(
     return found
 
 
-def _answer(row: Any, doubts: list[str], *, behind: bool) -> tuple[str, Tone]:
+def _answer(row: ReadingRow, doubts: list[str], *, behind: bool) -> tuple[str, Tone]:
     if row.retired:
         return "RETIRE.", "bad"
     if row.verdict == DEGRADED:
@@ -97,12 +97,12 @@ def _answer(row: Any, doubts: list[str], *, behind: bool) -> tuple[str, Tone]:
     return "Holding up (OK).", "good"
 
 
-def _is_losing(row: Any) -> bool:
+def _is_losing(row: ReadingRow) -> bool:
     """Returns whether the whole interval is below zero, which need not be DEGRADED."""
     return bool(row.verdict != INSUFFICIENT_DATA and row.sharpe_high < 0)
 
 
-def _evidence(row: Any, monitor: MonitorSettings, doubts: list[str]) -> Iterator[str]:
+def _evidence(row: ReadingRow, monitor: MonitorSettings, doubts: list[str]) -> Iterator[str]:
     returns = count(row.n_live, "live return")
     if row.retired:
         yield (
@@ -132,7 +132,7 @@ def _evidence(row: Any, monitor: MonitorSettings, doubts: list[str]) -> Iterator
         yield f"But {listing(doubts, most=len(doubts))}."
 
 
-def _not_yet_enough(row: Any, criteria: pd.DataFrame) -> Iterator[str]:
+def _not_yet_enough(row: ReadingRow, criteria: pd.DataFrame) -> Iterator[str]:
     """Yields why the go-live bound fails, where the 95% interval is above zero all the same."""
     bound = criteria[criteria["criterion"] == "forward_sharpe_lower"]
     if row.verdict == OK and row.sharpe_low > 0 and not row.retired:
@@ -140,7 +140,7 @@ def _not_yet_enough(row: Any, criteria: pd.DataFrame) -> Iterator[str]:
             yield f"That is not yet enough to go live. {note}"
 
 
-def _against_benchmark(row: Any, monitor: MonitorSettings) -> Iterator[str]:
+def _against_benchmark(row: ReadingRow, monitor: MonitorSettings) -> Iterator[str]:
     if not row.benchmark:
         return
     ours, theirs = (_signed(total, "+.1%") for total in (row.compared_return, row.benchmark_return))
@@ -152,7 +152,7 @@ def _against_benchmark(row: Any, monitor: MonitorSettings) -> Iterator[str]:
     yield f"{made}."
 
 
-def _benchmark_numbers(row: Any) -> Iterator[str]:
+def _benchmark_numbers(row: ReadingRow) -> Iterator[str]:
     if not row.benchmark or row.beta is None:
         return
     excess = f"Sharpe of the excess return {_signed(row.excess_sharpe)}"
@@ -164,7 +164,7 @@ def _benchmark_numbers(row: Any) -> Iterator[str]:
     )
 
 
-def _outlook(row: Any, monitor: MonitorSettings) -> Iterator[str]:
+def _outlook(row: ReadingRow, monitor: MonitorSettings) -> Iterator[str]:
     """Yields how likely a lost edge is to be caught, and when it will be likely enough."""
     if row.reference_sharpe is None:
         yield (
@@ -189,13 +189,13 @@ def _outlook(row: Any, monitor: MonitorSettings) -> Iterator[str]:
             )
 
 
-def _forecast(row: Any, day: Any, monitor: MonitorSettings) -> str:
+def _forecast(row: ReadingRow, day: Any, monitor: MonitorSettings) -> str:
     """Returns a date that counts on marks arriving, or no text once they have stopped."""
     arriving = (row.stale_sessions or 0) <= monitor.max_stale_sessions
     return f"{day:%Y-%m-%d}" if day and day >= row.as_of and arriving else ""
 
 
-def _cautions(row: Any, failed: list[str], amended: int, calendar: str) -> Iterator[str]:
+def _cautions(row: ReadingRow, failed: list[str], amended: int, calendar: str) -> Iterator[str]:
     if row.degraded_streak and row.verdict != DEGRADED and not row.retired:
         yield f"The ledger still holds {count(row.degraded_streak, 'strike')}."
     if "fresh_data" in failed and row.stale_sessions:
@@ -207,7 +207,7 @@ def _cautions(row: Any, failed: list[str], amended: int, calendar: str) -> Itera
         yield f"It has {count(amended, 'amendment')} on record."
 
 
-def _assumed(row: Any, monitor: MonitorSettings) -> Iterator[str]:
+def _assumed(row: ReadingRow, monitor: MonitorSettings) -> Iterator[str]:
     """Yields what good news about a file takes on trust, as nothing in it could show that."""
     if not monitor.path or row.verdict != OK or row.retired:
         return
@@ -221,7 +221,7 @@ def _assumed(row: Any, monitor: MonitorSettings) -> Iterator[str]:
     yield f"This assumes that {listing(trusted, most=len(trusted))}."
 
 
-def _numbers(row: Any) -> Iterator[str]:
+def _numbers(row: ReadingRow) -> Iterator[str]:
     if not row.n_live:
         return
     sharpe = [f"Sharpe {_signed(row.live_sharpe)}"]

@@ -1,7 +1,7 @@
 """Every monitor at a glance: one table, and what to do about each."""
 
 from dataclasses import dataclass
-from typing import Any
+from typing import Annotated
 
 import pandas as pd
 
@@ -10,10 +10,12 @@ from ambang_pipelines.display.blocks import Grid
 from ambang_pipelines.display.charts import Tag
 from ambang_pipelines.display.finding import WORST_FIRST
 from ambang_pipelines.monitor.findings import DOUBTS, monitor_findings
-from ambang_pipelines.monitor.tables import CURRENT_READINGS, GATE
+from ambang_pipelines.monitor.tables import CURRENT_READINGS, GATE, ReadingRow
 from ambang_pipelines.monitor.verdict import INSUFFICIENT_DATA
 from ambang_pipelines.store.results import Results, remembered
 from ambang_pipelines.wording import listing, short_names, signed
+
+TonedRow = Annotated[ReadingRow, "tone"]
 
 
 @dataclass(frozen=True)
@@ -82,7 +84,7 @@ def _standings(results: Results) -> pd.DataFrame:
     return rows.assign(action=pd.Series(actions, dtype=object)).loc[order]
 
 
-def _action(row: Any, failed: set[str]) -> NextStep:
+def _action(row: TonedRow, failed: set[str]) -> NextStep:
     cases = (
         (row.retired, STOP),
         (row.tone == "bad", CUT),
@@ -94,7 +96,7 @@ def _action(row: Any, failed: set[str]) -> NextStep:
     return next((action for applies, action in cases if applies), WAIT)
 
 
-def _interval(row: Any) -> str:
+def _interval(row: TonedRow) -> str:
     """Returns the interval. That of a few returns is far too tight, and would only reassure."""
     if row.verdict == INSUFFICIENT_DATA:
         return "too few returns"

@@ -1,7 +1,5 @@
 """Each monitored strategy: its reading, its verdicts with their power, and its gate."""
 
-from typing import Any
-
 import pandas as pd
 
 from ambang_pipelines.display import grids as g
@@ -16,7 +14,14 @@ from ambang_pipelines.monitor.charts import (
 )
 from ambang_pipelines.monitor.criteria_words import asks_for, grounds
 from ambang_pipelines.monitor.findings import monitor_findings
-from ambang_pipelines.monitor.tables import AMENDMENTS, CURVES, GATE, VERDICTS
+from ambang_pipelines.monitor.tables import (
+    AMENDMENTS,
+    CURVES,
+    GATE,
+    VERDICTS,
+    CriterionRow,
+    VerdictRow,
+)
 from ambang_pipelines.monitor.verdict import OK, spoken
 from ambang_pipelines.store.results import Results
 from ambang_pipelines.store.table import Table
@@ -31,7 +36,7 @@ _LEGEND = {
 }
 
 
-def _outcome(row: Any) -> Tag:
+def _outcome(row: CriterionRow) -> Tag:
     """A criterion that passes for want of evidence, or of a bar, is not drawn as met."""
     if not row.passed:
         return Tag("fails", "bad")
@@ -40,7 +45,7 @@ def _outcome(row: Any) -> Tag:
     return Tag("not set") if pd.isna(row.required) else Tag("passes", "good")
 
 
-def _ledger_note(row: Any) -> str:
+def _ledger_note(row: VerdictRow) -> str:
     notes = {
         f"imported as {spoken(row.verdict)}": row.imported,
         "backfilled": row.backfilled,

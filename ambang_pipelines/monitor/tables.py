@@ -1,7 +1,10 @@
 """The monitor: curves, the ledger's verdicts, today's reading, the gate and its amendments."""
 
+from typing import Annotated
+
 from ambang_pipelines.audit.markouts.tables import MARKOUTS
 from ambang_pipelines.monitor.gate import CRITERIA
+from ambang_pipelines.rows import TableRow
 from ambang_pipelines.store.table import Table, day, flag, instant, integer, number, text
 
 VERDICT_NAMES = ("INSUFFICIENT_DATA", "DEGRADED", "OK", "UNDERPOWERED")
@@ -124,6 +127,7 @@ VERDICTS = Table(
     checks={"only an imported row is read anew": lambda f: f.imported | (f.verdict == f.reading)},
     method=4,
 )
+VerdictRow = Annotated[TableRow, VERDICTS]
 
 CURRENT_READINGS = Table(
     "current_readings",
@@ -178,6 +182,7 @@ CURRENT_READINGS = Table(
     key=("strategy",),
     method=4,
 )
+ReadingRow = Annotated[TableRow, CURRENT_READINGS]
 
 GATE = Table(
     "gate",
@@ -193,6 +198,7 @@ GATE = Table(
     key=("strategy", "criterion"),
     method=4,
 )
+CriterionRow = Annotated[TableRow, GATE]
 
 AMENDMENTS = Table(
     "amendments",
@@ -206,3 +212,4 @@ AMENDMENTS = Table(
         "verdicts_seen": text("The ledger's verdicts before it, oldest first."),
     },
 )
+AmendmentRow = Annotated[TableRow, AMENDMENTS]

@@ -8,7 +8,6 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from typing import Any
 
 import pandas as pd
 
@@ -28,6 +27,7 @@ from ambang_pipelines.audit.answer import (
     REVISED,
     WHOM,
     WHY,
+    AnswerRow,
 )
 from ambang_pipelines.audit.assumptions.tables import ASSUMPTIONS
 from ambang_pipelines.audit.edge.calls import taking_part
@@ -275,11 +275,11 @@ def _without_doubts(answer: Statement, doubts: pd.DataFrame) -> Statement:
     return replace(answer, detail=detail)
 
 
-def _has_news(row: Any) -> bool:
+def _has_news(row: AnswerRow) -> bool:
     return row.verdict not in (NO_EVIDENCE, TOO_SHORT, UNDEFINED) or pd.notna(row.besides)
 
 
-def _details(row: Any) -> str:
+def _details(row: AnswerRow) -> str:
     return sentences(row.size, row.doubt, row.besides)
 
 

@@ -1,5 +1,8 @@
 """Calibration: stated confidence against how often the call was right."""
 
+from typing import Annotated
+
+from ambang_pipelines.rows import TableRow
 from ambang_pipelines.store.table import ColumnSpec, Table, flag, integer, number, text
 
 SCOPES = ("pooled", "directional", "abstention")
@@ -84,6 +87,7 @@ RECORD_CALIBRATION = Table(
     key=(*_RECORD, "scope", *_GROUP),
     method=4,
 )
+CalibrationRow = Annotated[TableRow, RECORD_CALIBRATION]
 
 RELIABILITY = Table(
     "reliability",
@@ -114,6 +118,7 @@ STRATEGY_RECORDS = Table(
     key=tuple(_RECORD),
     method=4,
 )
+RecordRow = Annotated[TableRow, STRATEGY_RECORDS]
 
 REVIEW_SCORES = Table(
     "review_scores",
@@ -132,3 +137,4 @@ REVIEW_SCORES = Table(
     key=(*_RECORD, "review"),
     method=4,
 )
+ReviewRow = Annotated[TableRow, REVIEW_SCORES]

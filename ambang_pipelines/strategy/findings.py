@@ -1,7 +1,6 @@
 """Were a strategy's confidences earned? One finding for each of its records."""
 
 from dataclasses import replace
-from typing import Any
 
 import pandas as pd
 
@@ -15,6 +14,9 @@ from ambang_pipelines.strategy.calibration_tables import (
     REVIEW_SCORES,
     SCOPES,
     STRATEGY_RECORDS,
+    CalibrationRow,
+    RecordRow,
+    ReviewRow,
 )
 from ambang_pipelines.strategy.tables import SNAPSHOTS
 from ambang_pipelines.wording import count, share
@@ -60,11 +62,11 @@ def _withheld(finding: Finding, doubt: str) -> Finding:
     return replace(finding, answer=answer, detail=f"{doubt} {finding.detail}", tone="unknown")
 
 
-def _of(record: Any, table: pd.DataFrame) -> pd.DataFrame:
+def _of(record: RecordRow, table: pd.DataFrame) -> pd.DataFrame:
     return table[(table["version"] == record.version) & (table["backfilled"] == record.backfilled)]
 
 
-def _with_chance(level: tuple[str, Tone, str], row: Any) -> tuple[str, Tone, str]:
+def _with_chance(level: tuple[str, Tone, str], row: CalibrationRow) -> tuple[str, Tone, str]:
     """Returns the answer with a word on chance.
 
     A calibrated rule can be no better than chance, and an overconfident one far better.
@@ -82,7 +84,7 @@ def _with_chance(level: tuple[str, Tone, str], row: Any) -> tuple[str, Tone, str
     return f"{answer} Not shown to beat chance.", "neutral" if tone == "good" else tone, detail
 
 
-def _with_missing_exits(level: tuple[str, Tone, str], row: Any) -> tuple[str, Tone, str]:
+def _with_missing_exits(level: tuple[str, Tone, str], row: CalibrationRow) -> tuple[str, Tone, str]:
     """Returns the answer with a word on the calls that had no exit, or no answer if they decide it.
 
     They count as misses, and each may have been a hit. That would raise the hit rate by their
@@ -102,7 +104,7 @@ def _with_missing_exits(level: tuple[str, Tone, str], row: Any) -> tuple[str, To
     return answer, tone, detail
 
 
-def _with_review(finding: Finding, groups: dict[str, Any]) -> Finding:
+def _with_review(finding: Finding, groups: dict[str, ReviewRow]) -> Finding:
     """Returns the finding with a word on the review.
 
     The review helps if it picks on the calls that were going to be wrong.
@@ -129,13 +131,13 @@ def _with_review(finding: Finding, groups: dict[str, Any]) -> Finding:
     return replace(finding, detail=detail, numbers=(*finding.numbers, *lines))
 
 
-def _is_above(higher: Any, lower: Any) -> bool:
+def _is_above(higher: ReviewRow, lower: ReviewRow) -> bool:
     """Returns whether one group's hit rate is above another's, even for a daily reader."""
     clear_bars = higher.chance_t > higher.chance_bar and lower.chance_t < -lower.chance_bar
     return bool(clear_bars and higher.hit_low > lower.hit_high)
 
 
-def _strategy(record: Any, scopes: dict[str, Any], versions: int) -> Finding:
+def _strategy(record: RecordRow, scopes: dict[str, CalibrationRow], versions: int) -> Finding:
     calls = scopes["directional"]
     level = _with_chance(judge_level(calls, "LONG or SHORT call"), calls)
     answer, tone, detail = _with_missing_exits(level, calls)

@@ -4,7 +4,6 @@ import math
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
-from typing import Any
 
 import pandas as pd
 
@@ -18,6 +17,7 @@ from ambang_pipelines.audit.advice.tables import (
     STYLE,
     UNPROVEN,
     WAIT,
+    AdviceRow,
 )
 from ambang_pipelines.audit.answer import CALLS, GATE, WHOM, Answer
 from ambang_pipelines.audit.edge.words import CHECK_THE_BARS, NEVER_MOVED
@@ -87,7 +87,7 @@ def with_larger_edge(
     return replace(answer, next_step=f"{step} {quicker}")
 
 
-def tone_of(row: Any) -> Tone:
+def tone_of(row: AdviceRow) -> Tone:
     tones: dict[str, Tone] = {FOLLOW: "good", AVOID: "bad"}
     return tones.get(row.action, "unknown")
 
@@ -153,7 +153,7 @@ def _census(advice: pd.DataFrame) -> str:
     return f"Of {count(len(advice), 'source')}, the advice is {listing(counts, len(counts))}."
 
 
-def advice_answer(row: Any, phrases: Phrases) -> Answer:
+def advice_answer(row: AdviceRow, phrases: Phrases) -> Answer:
     """Returns one row of `advice` as an answer."""
     short, step = _what_to_do(row, phrases)
     horizon = None if pd.isna(row.horizon) else row.horizon
@@ -170,7 +170,7 @@ def advice_answer(row: Any, phrases: Phrases) -> Answer:
     )
 
 
-def _what_to_do(row: Any, phrases: Phrases) -> tuple[str, str]:
+def _what_to_do(row: AdviceRow, phrases: Phrases) -> tuple[str, str]:
     """Returns the short answer and the next step."""
     if row.action == FOLLOW:
         return _how_to_follow(row, phrases)
@@ -209,7 +209,7 @@ def _what_to_do(row: Any, phrases: Phrases) -> tuple[str, str]:
     }[row.action]
 
 
-def _how_to_follow(row: Any, phrases: Phrases) -> tuple[str, str]:
+def _how_to_follow(row: AdviceRow, phrases: Phrases) -> tuple[str, str]:
     which = "every call" if pd.isna(row.gate) else f"the {phrases.above(row.gate)}"
     whose = f" from {row.source}" if _subject(row) else ""
     held = "with the log's exits" if row.horizon == OWN else f"held {phrases.held(row.horizon)}"
@@ -223,5 +223,5 @@ def _how_to_follow(row: Any, phrases: Phrases) -> tuple[str, str]:
     return f"Follow {which}, {held}.", step
 
 
-def _subject(row: Any) -> str | None:
+def _subject(row: AdviceRow) -> str | None:
     return None if pd.isna(row.source) else str(row.source)

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import replace
 from itertools import groupby
-from typing import Any, Literal
+from typing import Literal
 
 import pandas as pd
 
@@ -26,6 +26,7 @@ from ambang_pipelines.display.blocks import Figure, When
 from ambang_pipelines.display.charts import Tag
 from ambang_pipelines.display.choices import Choices, source_of
 from ambang_pipelines.display.traces import Trace, Traces
+from ambang_pipelines.rows import TableRow
 from ambang_pipelines.signals.calls import claims_probability
 from ambang_pipelines.store.results import Results
 from ambang_pipelines.study.horizons import OWN
@@ -76,7 +77,10 @@ def _every_call(results: Results) -> pd.DataFrame:
 
 
 def _ranges(
-    title: str, tests: list[Any], marks: Literal["source", "horizon"], chosen: str | None = None
+    title: str,
+    tests: list[TableRow],
+    marks: Literal["source", "horizon"],
+    chosen: str | None = None,
 ) -> Figure:
     rows = [(test.label, test.net_bps, test.low_bps, test.high_bps, _tag(test)) for test in tests]
     chart = replace(range_strips(title, rows), marks=marks, chosen=chosen)
@@ -90,7 +94,7 @@ def _label(horizon: str) -> str:
     return "as traded" if horizon == OWN else horizon
 
 
-def _tag(test: Any) -> Tag:
+def _tag(test: TableRow) -> Tag:
     """A range above zero is good news only where the advice, which weighs more, is to follow."""
     if test.high_bps < 0:
         return Tag("lost", "bad")

@@ -23,7 +23,7 @@ the main one is named.
 from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Annotated, Any
 
 import numpy as np
 import pandas as pd
@@ -39,6 +39,7 @@ from ambang_pipelines.audit.advice.tables import (
     PROMISING,
     UNPROVEN,
     WAIT,
+    FollowingRow,
 )
 from ambang_pipelines.audit.answer import CALLS, CONFIDENCE
 from ambang_pipelines.audit.edge.tables import POSITIVE, UNDEFINED
@@ -57,8 +58,9 @@ LOOKS_LEAKED = (
 )
 _FIGURES = ("horizon", "n_calls", "n_sessions", "net_bps", "low_bps", "high_bps", "skewed")
 Row = dict[str, Any]
-# One source's rows of `following`, as named tuples.
-Tests = list[Any]
+TestedRow = Annotated[FollowingRow, "helps", "never_moved"]
+# Those of one source.
+Tests = list[TestedRow]
 
 
 @dataclass(frozen=True)
@@ -174,7 +176,7 @@ def _short_of_follow(tests: Tests, forward: Tests, given: Circumstances) -> Row:
     return _unproven(tests, shown, given.phrases)
 
 
-def clearing(tests: Tests, given: Circumstances) -> Any:
+def clearing(tests: Tests, given: Circumstances) -> TestedRow | None:
     """Returns the test to go by among those that clear the cost, or None."""
     paid = _main_first([test for test in tests if test.cautious_low_bps > 0], given)
     if not paid or given.doubt:
@@ -198,7 +200,7 @@ def _wait(tests: Tests, given: Circumstances) -> Row:
     return _row(WAIT, soonest, reason) | {"more_sessions": more}
 
 
-def _follow(test: Any, given: Circumstances) -> Row:
+def _follow(test: TestedRow, given: Circumstances) -> Row:
     is_vouched_for = given.logged_live and not given.suspects
     said = _gain(test, given, "Its calls" if is_vouched_for else "Its forward calls")
     if is_vouched_for:
@@ -206,7 +208,7 @@ def _follow(test: Any, given: Circumstances) -> Row:
     return _row(FOLLOW, test, " ".join(said)) | {"gate": test.gate}
 
 
-def _promising(test: Any, forward: Tests, given: Circumstances) -> Row:
+def _promising(test: TestedRow, forward: Tests, given: Circumstances) -> Row:
     there = [other for other in forward if other.horizon == test.horizon]
     own = next((other for other in there if other.rule == FLAT and other.n_calls), None)
     if given.altered:
@@ -226,7 +228,7 @@ def _promising(test: Any, forward: Tests, given: Circumstances) -> Row:
     return _row(PROMISING, test, " ".join([size, lacking, *more])) | {"gate": test.gate}
 
 
-def _withheld(test: Any, given: Circumstances) -> Row:
+def _withheld(test: TestedRow, given: Circumstances) -> Row:
     doubt, remedy = "The calls with no exit could overturn that.", SUPPLY_EXITS
     if given.doubt:
         doubt, remedy = given.doubt, given.remedy or remedy
@@ -236,7 +238,7 @@ def _withheld(test: Any, given: Circumstances) -> Row:
     return _row(UNPROVEN, test, reason) | {"withheld": remedy}
 
 
-def _gain(test: Any, given: Circumstances, whose: str) -> list[str]:
+def _gain(test: TestedRow, given: Circumstances, whose: str) -> list[str]:
     """Returns the sentences on a test that clears the cost."""
     said = [f"{_earned(test, given.phrases, whose)}."]
     if test.rule == LEARNED_GATE:
@@ -245,7 +247,7 @@ def _gain(test: Any, given: Circumstances, whose: str) -> list[str]:
     return said
 
 
-def _unproven(tests: Tests, shown: Any, phrases: Phrases) -> Row:
+def _unproven(tests: Tests, shown: TestedRow, phrases: Phrases) -> Row:
     said = [f"{_earned(shown, phrases)}."]
     if shown.high_bps < 0:
         said.append("That is a loss, but a gain is not ruled out at every threshold and horizon.")
@@ -255,7 +257,7 @@ def _unproven(tests: Tests, shown: Any, phrases: Phrases) -> Row:
     return _row(UNPROVEN, shown, " ".join(said))
 
 
-def _earned(test: Any, phrases: Phrases, whose: str = "Its calls") -> str:
+def _earned(test: TestedRow, phrases: Phrases, whose: str = "Its calls") -> str:
     which = whose if test.rule == FLAT else f"{whose} above the best threshold"
     ends = range_words(test.low_bps, test.high_bps) or "too soon to rule any size out"
     size = f"{made(test.net_bps)} each {phrases.within(test.horizon)}"
@@ -268,10 +270,10 @@ def _main_first(tests: Tests, given: Circumstances) -> Tests:
     return main if any(test.n_calls for test in main) else tests
 
 
-def _highest(tests: Tests, merit: Callable[[Any], float]) -> Any:
+def _highest(tests: Tests, merit: Callable[[TestedRow], float]) -> TestedRow:
     """Returns the first test with the highest merit. NaN is the lowest."""
     return max(tests, key=lambda test: np.fmax(merit(test), -np.inf))
 
 
-def _row(action: str, test: Any, reason: str) -> Row:
+def _row(action: str, test: TestedRow, reason: str) -> Row:
     return {"action": action, "reason": reason} | {name: getattr(test, name) for name in _FIGURES}

@@ -19,6 +19,7 @@ from ambang_pipelines.audit.advice.tables import (
     RECALIBRATION,
     RECALIBRATION_SCORES,
     THRESHOLDS,
+    RecalibrationRow,
 )
 from ambang_pipelines.audit.answer import ANSWERS, WHOM, finding_of
 from ambang_pipelines.audit.edge.sections import SOURCE
@@ -30,6 +31,7 @@ from ambang_pipelines.display.blocks import Block, Fold, When
 from ambang_pipelines.display.choices import ALL, Choices, source_of
 from ambang_pipelines.display.finding import Finding
 from ambang_pipelines.display.preview import Preview, some_columns, tally
+from ambang_pipelines.rows import TableRow
 from ambang_pipelines.store.results import Results
 from ambang_pipelines.wording import count, listing, sentence, share
 
@@ -104,7 +106,7 @@ def recalibrations(results: Results, choices: Choices) -> Iterator[When]:
             yield choices.of_row(score, recalibration(score, its, scale))
 
 
-def recalibration(score: Any, levels: list[Any], scale: Scale) -> Finding:
+def recalibration(score: RecalibrationRow, levels: list[TableRow], scale: Scale) -> Finding:
     """Returns the map from confidence to a chance, if it beat a coin and the log on new calls."""
     stated = "" if pd.isna(score.brier_stated) else f", the log's {score.brier_stated:.3f}"
     tried = (

@@ -4,7 +4,7 @@ The advice weighs every horizon, a threshold and the forward record too. So wher
 from a row's own figures, its cell says why.
 """
 
-from typing import Any
+from typing import Annotated
 
 import pandas as pd
 
@@ -19,6 +19,7 @@ from ambang_pipelines.audit.advice.tables import (
     STYLE,
     UNPROVEN,
     WAIT,
+    AdviceRow,
 )
 from ambang_pipelines.audit.calibration.scores import SIGNAL_CALIBRATION, SOURCE_CALIBRATION
 from ambang_pipelines.audit.edge.main_horizon import main_horizon
@@ -37,6 +38,7 @@ CLAIMED, RIGHT = "Claimed", "Right"
 _FIGURES = ["n_calls", "net_bps", "low_bps", "high_bps"]
 # With this share of the trades closed, the rest can move a hit rate by five points at most.
 _NEARLY_ALL = 0.95
+SourceRow = Annotated[AdviceRow, "hit_rate", "n_scored", "open_at"]
 
 
 def sources_grid(results: Results, most: int) -> Grid:
@@ -143,7 +145,7 @@ def _most_telling(ranked: pd.DataFrame, most: int) -> pd.DataFrame:
     return ranked[ranked.index.isin(chosen)]
 
 
-def _hit_rate(row: Any, horizon: str) -> str:
+def _hit_rate(row: SourceRow, horizon: str) -> str:
     """Open trades count as calls but have no hit or miss yet, and they may be the losers."""
     if pd.isna(row.hit_rate):
         return g.MISSING
@@ -152,20 +154,20 @@ def _hit_rate(row: Any, horizon: str) -> str:
     return share(row.hit_rate)
 
 
-def _range(row: Any) -> str:
+def _range(row: SourceRow) -> str:
     if pd.isna(row.low_bps) and pd.notna(row.high_bps):
         return f"up to {bps(row.high_bps)}"
     return g.interval_text(row.low_bps, row.high_bps, bps)
 
 
-def _action(row: Any, phrases: Phrases, at: str = "") -> str:
+def _action(row: SourceRow, phrases: Phrases, at: str = "") -> str:
     if row.action == PROMISING and row.altered:
         return "in doubt: the log was altered"
     which = "" if pd.isna(row.gate) else f": {phrases.above(row.gate).removeprefix('calls ')}"
     return f"{row.action}{at}{which}"
 
 
-def _advice(row: Any, horizon: str, phrases: Phrases) -> Tag:
+def _advice(row: SourceRow, horizon: str, phrases: Phrases) -> Tag:
     """Returns the action, with the reason where the row's range would suggest another."""
     if row.action in (FOLLOW, PROMISING):
         said = _action(row, phrases, "" if row.horizon == horizon else f" at {row.horizon}")
@@ -175,7 +177,7 @@ def _advice(row: Any, horizon: str, phrases: Phrases) -> Tag:
     return Tag(f"{row.action}: {reason}" if reason else row.action, tone_of(row))
 
 
-def _why_not_favoured(row: Any, horizon: str) -> str:
+def _why_not_favoured(row: SourceRow, horizon: str) -> str:
     if row.action == STYLE:
         return "a plain rule has it"
     if row.action == WAIT:

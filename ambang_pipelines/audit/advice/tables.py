@@ -1,7 +1,9 @@
 """What was learned from matured calls, the advice, and the replay."""
 
 from dataclasses import replace
+from typing import Annotated
 
+from ambang_pipelines.rows import TableRow
 from ambang_pipelines.store.table import Table, day, flag, integer, number, text
 
 RULES = ("flat", "gate", "confidence", "walk_forward", "logged")
@@ -74,6 +76,7 @@ RECALIBRATION_SCORES = Table(
     },
     key=tuple(_AT),
 )
+RecalibrationRow = Annotated[TableRow, RECALIBRATION_SCORES]
 
 _NET = {
     "n_calls": integer("The calls taken that have had a piece."),
@@ -100,6 +103,7 @@ FOLLOWING = Table(
     key=tuple(_RULE),
     method=4,
 )
+FollowingRow = Annotated[TableRow, FOLLOWING]
 
 FORWARD_FOLLOWING = replace(
     FOLLOWING,
@@ -142,6 +146,7 @@ ADVICE = Table(
     key=("source",),
     method=4,
 )
+AdviceRow = Annotated[TableRow, ADVICE]
 
 PORTFOLIO_SESSIONS = Table(
     "portfolio_sessions",

@@ -1,12 +1,11 @@
 """What the style split and the plan add to the advice."""
 
 from collections.abc import Callable, Mapping
-from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from ambang_pipelines.audit.advice.tables import STYLE, UNPROVEN
+from ambang_pipelines.audit.advice.tables import STYLE, UNPROVEN, AdviceRow
 from ambang_pipelines.audit.phrases import Phrases
 from ambang_pipelines.audit.why.answers import TRAIT_WORDS
 from ambang_pipelines.audit.why.plan import USUAL_EDGE_BPS
@@ -74,7 +73,7 @@ def with_plan(advice: pd.DataFrame, plan: pd.DataFrame) -> pd.DataFrame:
     return advice.assign(more_sessions=advice["more_sessions"].mask(is_open, planned))
 
 
-def _taken(calls: pd.DataFrame, row: Any) -> pd.DataFrame:
+def _taken(calls: pd.DataFrame, row: AdviceRow) -> pd.DataFrame:
     is_taken = calls["horizon"] == row.horizon
     if pd.notna(row.source):
         is_taken &= calls["source"] == row.source

@@ -6,7 +6,7 @@
 """
 
 from collections.abc import Iterator
-from typing import Any
+from typing import Annotated
 
 import numpy as np
 import pandas as pd
@@ -17,6 +17,7 @@ from ambang_pipelines.audit.ids import matched
 from ambang_pipelines.display.blocks import Section
 from ambang_pipelines.display.finding import Finding
 from ambang_pipelines.market.calendar import audit_calendar
+from ambang_pipelines.rows import TableRow
 from ambang_pipelines.signals.sides import signs_of
 from ambang_pipelines.stats.slopes import slope_with_interval
 from ambang_pipelines.store.results import Results
@@ -45,6 +46,7 @@ AGREEMENT = Table(
     },
     key=("horizon",),
 )
+AgreementRow = Annotated[TableRow, AGREEMENT]
 
 
 def agreement(
@@ -117,7 +119,7 @@ def _findings(results: Results) -> Iterator[Finding]:
     yield Finding("Agreement", answer, detail, tuple(map(_line, table.itertuples())))
 
 
-def _line(row: Any) -> str:
+def _line(row: AgreementRow) -> str:
     means = ", ".join(
         f"{n:,} {kind} {signed(getattr(row, f'{kind}_bps'))}"
         for kind in _KINDS

@@ -5,7 +5,7 @@ direction. Its share is their sum over the sum of all: above 1 if the rest go th
 """
 
 from collections.abc import Iterator
-from typing import Any
+from typing import Annotated
 
 import numpy as np
 import pandas as pd
@@ -18,6 +18,7 @@ from ambang_pipelines.audit.ids import matched
 from ambang_pipelines.display import grids as g
 from ambang_pipelines.display.blocks import Section
 from ambang_pipelines.display.finding import Finding
+from ambang_pipelines.rows import TableRow
 from ambang_pipelines.stats.calibration import FEWEST_CALLS
 from ambang_pipelines.store.results import Results
 from ambang_pipelines.store.table import Table, day, integer, number, text
@@ -50,11 +51,14 @@ CARRIERS = Table(
     },
     key=tuple(KEY),
 )
+CarrierRow = Annotated[TableRow, CARRIERS]
 
 
 def carriers(markouts: pd.DataFrame, edge_calls: pd.DataFrame) -> pd.DataFrame:
     used = markouts[["signal_id", "horizon", "symbol", "direction", "session", "adjusted_bps"]]
     priced = matched(used.dropna(subset="adjusted_bps"), taking_part(edge_calls), "source", "gated")
+    # Each of the many groupings below would otherwise hash these texts again.
+    priced = priced.astype(dict.fromkeys(["horizon", "source", "symbol", "direction"], "category"))
     priced["week"] = priced["session"] - pd.to_timedelta(priced["session"].dt.day_of_week, "D")
     return CARRIERS.stack(
         _carried(rows, whose).assign(question=question)
@@ -111,7 +115,7 @@ def _findings(results: Results) -> Iterator[Finding]:
     yield Finding("Carriers", answer, numbers=tuple(map(_line, shown[:_MOST_LINES].itertuples())))
 
 
-def _carrier(row: Any) -> str | None:
+def _carrier(row: CarrierRow) -> str | None:
     if row.n_symbols >= FEWEST_PARTS and row.symbol_share > 0.5:
         return str(row.symbol)
     if row.n_weeks >= FEWEST_PARTS and row.week_share > 0.5:
@@ -119,12 +123,12 @@ def _carrier(row: Any) -> str | None:
     return None
 
 
-def _whose(row: Any) -> str:
+def _whose(row: CarrierRow) -> str:
     owner = "the" if pd.isna(row.source) else f"{g.shortened(row.source)}'s"
     return f"{owner} calls at the threshold" if row.question == GATE else f"{owner} calls"
 
 
-def _line(row: Any) -> str:
+def _line(row: CarrierRow) -> str:
     parts = (
         (row.symbol, row.symbol_share, row.without_symbol_bps),
         (f"the week of {row.week:%Y-%m-%d}", row.week_share, row.without_week_bps),

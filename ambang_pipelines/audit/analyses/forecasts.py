@@ -7,7 +7,7 @@
 """
 
 from collections.abc import Iterator, Sequence
-from typing import Any
+from typing import Annotated
 
 import numpy as np
 import pandas as pd
@@ -20,6 +20,7 @@ from ambang_pipelines.display.blocks import Section
 from ambang_pipelines.display.finding import Finding, Tone
 from ambang_pipelines.market.calendar import audit_calendar
 from ambang_pipelines.market.stamps import Floats, Indices
+from ambang_pipelines.rows import TableRow
 from ambang_pipelines.signals.sides import signs_of
 from ambang_pipelines.signals.tables import FORECAST
 from ambang_pipelines.stats.slopes import slope_with_interval
@@ -55,6 +56,7 @@ FORECAST_SLOPES = Table(
     key=("horizon", "source"),
     by_horizon=True,
 )
+SlopeRow = Annotated[TableRow, FORECAST_SLOPES]
 
 
 def forecast_slopes(
@@ -103,7 +105,7 @@ def _findings(results: Results) -> Iterator[Finding]:
     yield Finding("Forecasts", answer, detail, tuple(map(_line, pooled.itertuples())), tone)
 
 
-def _line(row: Any) -> str:
+def _line(row: SlopeRow) -> str:
     if pd.isna(row.slope):
         return f"{row.horizon}: every forecast is zero"
     ends = "no interval: too few days, or a few forecasts outweigh the rest"

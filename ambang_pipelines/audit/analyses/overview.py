@@ -1,7 +1,6 @@
 """The head of the report's section on sensitivities: ρ under every other choice, in one chart."""
 
 from collections.abc import Callable
-from typing import Any
 
 import pandas as pd
 
@@ -17,12 +16,13 @@ from ambang_pipelines.audit.ranks.words import figure
 from ambang_pipelines.display.blocks import Block, Section
 from ambang_pipelines.display.charts import Strips
 from ambang_pipelines.display.finding import Finding
+from ambang_pipelines.rows import TableRow
 from ambang_pipelines.store.results import Results
 from ambang_pipelines.store.table import Table
 from ambang_pipelines.wording import count
 
 # What each table's rows are called in the chart, and which of them differ from the study's own.
-_VARIANTS: dict[Table, tuple[str, Callable[[Any], bool]]] = {
+_VARIANTS: dict[Table, tuple[str, Callable[[TableRow], bool]]] = {
     STATISTICS: ("as in this study", lambda _: True),
     REPEATS: ("repeats: {row.variant}", lambda row: row.variant != "all_rows"),
     PRICE_BASIS: ("{row.choice}: {row.variant}", lambda row: not row.in_use),

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import Any
+from typing import Annotated
 
 import numpy as np
 import pandas as pd
@@ -24,6 +24,7 @@ from ambang_pipelines.market.conventions import Conventions
 from ambang_pipelines.market.history import History
 from ambang_pipelines.market.market import Market
 from ambang_pipelines.market.stamps import Floats
+from ambang_pipelines.rows import TableRow
 from ambang_pipelines.signals.sides import signs_of
 from ambang_pipelines.signals.tables import OWN_HORIZON
 from ambang_pipelines.store.results import Results
@@ -48,6 +49,7 @@ PRICE_BASIS = Table(
     by_horizon=True,
     method=4,
 )
+BasisRow = Annotated[TableRow, PRICE_BASIS]
 
 _CAUSES = {
     "session_close": "which price counts as the close",
@@ -229,7 +231,7 @@ def _pricing(results: Results) -> Iterator[Finding]:
         )
 
 
-def _choice(row: Any) -> str:
+def _choice(row: BasisRow) -> str:
     """Returns the choice in words that also fit a market with no regular hours."""
     variant = row.variant.replace("last_regular_minute", "the minute before")
     return f"{row.choice}: {variant}".replace("_", " ") + (" (in use)" if row.in_use else "")

@@ -1,7 +1,6 @@
 """ρ within each side and each source. Pooled, it also counts the differences between them."""
 
 from collections.abc import Iterator
-from typing import Any
 
 import pandas as pd
 
@@ -15,6 +14,7 @@ from ambang_pipelines.audit.ranks.tables import HEADLINE, STATISTICS
 from ambang_pipelines.audit.ranks.words import figure
 from ambang_pipelines.display import grids as g
 from ambang_pipelines.display.finding import Finding
+from ambang_pipelines.rows import TableRow
 from ambang_pipelines.stats.ranks import correlation, rank_products, ranks_within
 from ambang_pipelines.store.results import Results
 from ambang_pipelines.store.table import Table, integer, number, text
@@ -106,7 +106,7 @@ def _findings(results: Results) -> Iterator[Finding]:
     yield Finding("Rank test", short, f"{why} Go by the edge test, and not by ρ.", tone="unknown")
 
 
-def _between(pooled: Any, strata: pd.DataFrame) -> tuple[str, str] | None:
+def _between(pooled: TableRow, strata: pd.DataFrame) -> tuple[str, str] | None:
     """Returns the first split within whose cells under half of the pooled ρ remains."""
     within = strata[strata["cell"].isna()].set_index("split")["spearman"].reindex(list(_BETWEEN))
     explaining = within[labels.is_halved(within, pooled.estimate)]

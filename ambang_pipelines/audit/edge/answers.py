@@ -5,7 +5,6 @@ Every figure is of one horizon. A verdict at any other is told in a clause, with
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from typing import Any
 
 import pandas as pd
 
@@ -20,6 +19,7 @@ from ambang_pipelines.audit.edge.tables import (
     TOO_SHORT,
     UNDEFINED,
     WITHHELD,
+    EdgeRow,
 )
 from ambang_pipelines.audit.edge.words import CHECK_THE_BARS, WORDING, range_words
 from ambang_pipelines.audit.phrases import Phrases
@@ -41,7 +41,7 @@ def calls_alone(edge: pd.DataFrame, phrases: Phrases, horizon: str) -> Answer:
     return replace(calls, details=[" ".join(said)])
 
 
-def answer_of(test: Any, phrases: Phrases) -> Answer:
+def answer_of(test: EdgeRow, phrases: Phrases) -> Answer:
     """Returns what one row of `edge` says by itself, with no regard to other horizons."""
     return _Asked(test.question, phrases).at_one_horizon(test)
 
@@ -104,7 +104,7 @@ class _Asked:
 
     def answer(self, tests: pd.DataFrame, horizon: str) -> Answer:
         """Returns the answer at `horizon` or, with no call there, at the one that has the most."""
-        rows: list[Any] = list(tests.itertuples())
+        rows: list[EdgeRow] = list(tests.itertuples())
         shown = max(
             rows, key=lambda test: (test.n_calls > 0 and test.horizon == horizon, test.n_calls)
         )
@@ -125,13 +125,13 @@ class _Asked:
             verdicts_elsewhere=frozenset(test.verdict for test in differing),
         )
 
-    def _elsewhere(self, tests: Sequence[Any]) -> Iterator[str]:
+    def _elsewhere(self, tests: Sequence[EdgeRow]) -> Iterator[str]:
         for verdict in _NEWS:
             held = [self.phrases.held(test.horizon) for test in tests if test.verdict == verdict]
             if held:
                 yield f"Held {listing(held, 3, 'or')}, {self.finding(verdict)}."
 
-    def _more_on(self, shown: Any, others: Sequence[Any]) -> Iterator[str]:
+    def _more_on(self, shown: EdgeRow, others: Sequence[EdgeRow]) -> Iterator[str]:
         alike = [self.phrases.held(t.horizon) for t in others if t.verdict == shown.verdict]
         if alike:
             yield f"The verdict is the same if they are held {listing(alike, 3, 'or')}."
@@ -139,7 +139,7 @@ class _Asked:
         for test in doubted[:1]:
             yield f"The doubt if they are held {self.phrases.held(test.horizon)}: {test.withheld}"
 
-    def at_one_horizon(self, test: Any) -> Answer:
+    def at_one_horizon(self, test: EdgeRow) -> Answer:
         if test.verdict in (TOO_SHORT, UNDEFINED):
             return self._unjudged(test)
         step, doubt = self.step(NO_EVIDENCE), None
@@ -174,7 +174,7 @@ class _Asked:
             doubt=doubt,
         )
 
-    def _size(self, test: Any) -> str:
+    def _size(self, test: EdgeRow) -> str:
         """Returns what a call made, and how far luck leaves that open."""
         phrases, within = self.phrases, self.phrases.within(test.horizon)
         is_a_pace = _is_a_pace(test)
@@ -199,7 +199,7 @@ class _Asked:
             luck = "It is too soon to rule any size out."
         return f"{size}, {phrases.before_cost}. {luck}"
 
-    def _grounds(self, test: Any) -> Iterator[str]:
+    def _grounds(self, test: EdgeRow) -> Iterator[str]:
         if pd.notna(test.rejected_bps):
             bps = test.rejected_bps
             earned = f"come to {signed_percent(bps)}" if _is_a_pace(test) else made(bps)
@@ -213,11 +213,11 @@ class _Asked:
         if test.verdict == NO_EVIDENCE and pd.notna(test.first_cleared):
             yield f"It had a verdict on {test.first_cleared:%Y-%m-%d}, since lost."
 
-    def _note(self, test: Any) -> list[str]:
+    def _note(self, test: EdgeRow) -> list[str]:
         """Returns what limits the test. The three questions share it, so only `calls` tells it."""
         return [test.note] if self.question == CALLS and pd.notna(test.note) else []
 
-    def _unjudged(self, test: Any) -> Answer:
+    def _unjudged(self, test: EdgeRow) -> Answer:
         if test.verdict == TOO_SHORT and test.n_sessions:
             days, more = self.phrases.days(test.n_sessions), FEWEST_SESSIONS - test.n_sessions
             why = f"The {self.calls} have returns on {days}, and a verdict takes {FEWEST_SESSIONS}."
@@ -241,7 +241,7 @@ class _Asked:
         return Answer(self.question, test.verdict, "Can't tell.", [why], step)
 
 
-def _is_a_pace(test: Any) -> bool:
+def _is_a_pace(test: EdgeRow) -> bool:
     """Returns whether no call may be said to have made the test's figure.
 
     At a fixed horizon, an open call counts at its pace so far. In a record of under two windows,

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
-from typing import Any
 
 import pandas as pd
 
@@ -15,6 +14,7 @@ from ambang_pipelines.audit.edge.tables import (
     EDGE_SESSIONS,
     NEGATIVE,
     POSITIVE,
+    EdgeRow,
 )
 from ambang_pipelines.audit.edge.words import bps
 from ambang_pipelines.audit.phrases import Phrases
@@ -34,7 +34,7 @@ from ambang_pipelines.wording import short_names, signed_percent
 _FEWEST_DRAWN = 5
 
 
-def verdict_tag(row: Any) -> Tag:
+def verdict_tag(row: EdgeRow) -> Tag:
     tones: dict[str, Tone] = {POSITIVE: "good", NEGATIVE: "bad"}
     return Tag(row.verdict.replace("_", " "), tones.get(row.verdict, "unknown"))
 
@@ -88,7 +88,7 @@ def verdicts(results: Results, choices: Choices, question: str) -> Iterator[When
             yield choices.when([replace(finding, subject=source)], source, horizon)
 
 
-def _finding(test: Any, phrases: Phrases) -> Finding:
+def _finding(test: EdgeRow | None, phrases: Phrases) -> Finding:
     if test is None:
         return Finding("", "Can't tell.", "No such call has a return to judge.", tone="unknown")
     answer = answer_of(test, phrases)

@@ -1,6 +1,9 @@
 """The edge test's calls, sessions and verdicts, and the answers that follow from them."""
 
+from typing import Annotated
+
 from ambang_pipelines.audit.answer import QUESTIONS
+from ambang_pipelines.rows import TableRow
 from ambang_pipelines.signals.sides import DIRECTIONS
 from ambang_pipelines.store.table import Table, day, flag, instant, integer, number, text
 
@@ -127,6 +130,7 @@ EDGE = Table(
     key=tuple(_TEST),
     method=4,
 )
+EdgeRow = Annotated[TableRow, EDGE]
 
 LATE_EXITS = Table(
     "late_exits",

@@ -2,14 +2,20 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
-from typing import Any
 
 import pandas as pd
 
 from ambang_pipelines.audit.answer import FORWARD, QUESTIONS, REVISED, Answer
 from ambang_pipelines.audit.edge.answers import calls_alone
 from ambang_pipelines.audit.edge.tables import MIXED, POSITIVE
-from ambang_pipelines.audit.forward.tables import AHEAD, LATER, RENAME, REPRICED, ROTATION
+from ambang_pipelines.audit.forward.tables import (
+    AHEAD,
+    LATER,
+    RENAME,
+    REPRICED,
+    ROTATION,
+    RevisionRow,
+)
 from ambang_pipelines.audit.phrases import Phrases
 from ambang_pipelines.display.finding import Tone
 from ambang_pipelines.signals.tables import CHANGED, REMOVED
@@ -128,13 +134,13 @@ def _of_repriced(repriced: pd.DataFrame) -> Iterator[str]:
         yield f"Today's bars give less than is on record for {listing(calls, 3)}."
 
 
-def _name(call: Any) -> str:
+def _name(call: RevisionRow) -> str:
     whose = "" if pd.isna(call.source) else f"{call.source}'s "
     symbol = "call" if pd.isna(call.symbol) else call.symbol
     return f"{whose}{symbol} of {call.posted_at:%Y-%m-%d}"
 
 
-def _change(call: Any) -> str:
+def _change(call: RevisionRow) -> str:
     if call.direction != call.direction_now:
         how = f"{call.direction} to {call.direction_now}"
     elif f"{call.number:g}" != f"{call.number_now:g}":

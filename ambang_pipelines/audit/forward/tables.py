@@ -1,11 +1,13 @@
 """The calls by when they were first seen, the forward calls, and what those earned."""
 
 from dataclasses import replace
+from typing import Annotated
 
 from ambang_pipelines.audit.assumptions.tables import ASSUMPTIONS
 from ambang_pipelines.audit.edge.tables import EDGE, EDGE_CALLS
 from ambang_pipelines.audit.markouts.tables import MARKOUTS
 from ambang_pipelines.market.tables import DAILY_RETURNS
+from ambang_pipelines.rows import TableRow
 from ambang_pipelines.signals.tables import CHANGED, FORMER_CALLS, REMOVED
 from ambang_pipelines.store.table import Table, day, flag, instant, integer, number, text
 
@@ -76,6 +78,7 @@ REVISIONS = Table(
     },
     method=4,
 )
+RevisionRow = Annotated[TableRow, REVISIONS]
 
 EDGE_AHEAD = replace(
     EDGE,

@@ -1,12 +1,16 @@
 """The gates and filters that were tried, and the verdicts on what was preregistered."""
 
 from collections.abc import Iterator
-from typing import Any
 
 import pandas as pd
 
 from ambang_pipelines.audit.answer import QUESTIONS
-from ambang_pipelines.audit.preregistration.tables import HYPOTHESES, SETTINGS_TRIED
+from ambang_pipelines.audit.preregistration.tables import (
+    HYPOTHESES,
+    SETTINGS_TRIED,
+    HypothesisRow,
+    TrialRow,
+)
 from ambang_pipelines.audit.ranks.labels import INCONCLUSIVE, MEAN, TOO_FEW_SESSIONS
 from ambang_pipelines.audit.ranks.words import with_intervals, with_unit
 from ambang_pipelines.display import grids as g
@@ -79,7 +83,7 @@ def hypothesis_findings(results: Results) -> Iterator[Finding]:
         yield Finding("Hypothesis", f'"{row.name}" {answer}', " ".join(notes), numbers, tone)
 
 
-def _running_numbers(row: Any) -> tuple[str, ...]:
+def _running_numbers(row: HypothesisRow) -> tuple[str, ...]:
     held = f"{count(row.n, 'call')} in {count(row.n_sessions, 'day')}"
     estimate, low, high = (with_unit(x, MEAN) for x in (row.estimate, row.low_bps, row.high_bps))
     interval = f"{low} to {high}" if pd.notna(row.low_bps) else "no interval yet"
@@ -90,7 +94,7 @@ def _running_numbers(row: Any) -> tuple[str, ...]:
     )
 
 
-def _filter(trial: Any) -> str:
+def _filter(trial: TrialRow) -> str:
     days = {"from": trial.start, "to": trial.end}
     parts = [f"{word} {day:%Y-%m-%d}" for word, day in days.items() if pd.notna(day)]
     return " ".join(([f"[{trial.where}]"] if pd.notna(trial.where) else []) + parts) or "none"

@@ -1,8 +1,11 @@
 """Locked hypotheses with their verdicts, and the gates and filters that were tried."""
 
+from typing import Annotated
+
 from ambang_pipelines.audit.answer import QUESTIONS
 from ambang_pipelines.audit.ranks.labels import ESTIMANDS_AND_MEAN
 from ambang_pipelines.audit.ranks.tables import estimate_columns
+from ambang_pipelines.rows import TableRow
 from ambang_pipelines.store.table import Table, day, flag, instant, integer, number, text
 
 VERDICTS = ("confirmed", "post_hoc", "too_few_sessions", "withheld", "not_confirmed", "not_judged")
@@ -38,6 +41,7 @@ HYPOTHESES = Table(
     },
     method=4,
 )
+HypothesisRow = Annotated[TableRow, HYPOTHESES]
 
 SETTINGS_TRIED = Table(
     "settings_tried",
@@ -53,3 +57,4 @@ SETTINGS_TRIED = Table(
     },
     key=("attempt",),
 )
+TrialRow = Annotated[TableRow, SETTINGS_TRIED]

@@ -1,7 +1,5 @@
 """Estimates with both of their intervals, and the placebo distribution."""
 
-from typing import Any
-
 import numpy as np
 import pandas as pd
 
@@ -17,6 +15,7 @@ from ambang_pipelines.audit.ranks.words import figure
 from ambang_pipelines.display.axis import Axis, spanning
 from ambang_pipelines.display.charts import Chart, Label, Line, Plot, Span, Strip, Strips, Tag
 from ambang_pipelines.display.preview import Preview, chart_each, some_columns
+from ambang_pipelines.rows import TableRow
 
 
 def estimate_axis(estimates: pd.DataFrame, estimand: str) -> Axis:
@@ -25,7 +24,7 @@ def estimate_axis(estimates: pd.DataFrame, estimand: str) -> Axis:
     return spanning([0, *estimates[["estimate", *INTERVAL_ENDS]].to_numpy(float).ravel()], title)
 
 
-def estimate_strip(row: Any, label: str, tag: Tag | None = None) -> Strip:
+def estimate_strip(row: TableRow, label: str, tag: Tag | None = None) -> Strip:
     """Returns a row of any table of estimates."""
     if pd.isna(row.estimate):
         return Strip(label, "undefined" if row.n else "no rows", tag=tag)

@@ -1,13 +1,12 @@
 """The columns in which any table of estimates is shown."""
 
-from typing import Any
-
 import pandas as pd
 
 from ambang_pipelines.audit.ranks import labels
 from ambang_pipelines.audit.ranks.words import ESTIMAND_NAMES, figure
 from ambang_pipelines.display.charts import Tag
 from ambang_pipelines.display.grids import MISSING, GridColumn, column, interval_text, whole
+from ambang_pipelines.rows import TableRow
 
 # No label is drawn as a pass: none is corrected for the many that stand beside it.
 _LABELS = {
@@ -36,7 +35,7 @@ def measure(head: str, name: str) -> GridColumn:
     return GridColumn(head, lambda row: _measure(row, getattr(row, name), unit=True))
 
 
-def _measure(row: Any, value: float, *, unit: bool = False) -> str:
+def _measure(row: TableRow, value: float, *, unit: bool = False) -> str:
     if pd.isna(value):
         return MISSING
     if row.estimand.endswith("_bps"):
@@ -45,14 +44,14 @@ def _measure(row: Any, value: float, *, unit: bool = False) -> str:
 
 
 def _resampled(head: str, scheme: str) -> GridColumn:
-    def ends(row: Any) -> str:
+    def ends(row: TableRow) -> str:
         low, high = getattr(row, f"{scheme}_low"), getattr(row, f"{scheme}_high")
         return interval_text(low, high, lambda end: _measure(row, end))
 
     return GridColumn(head, ends)
 
 
-def _label(row: Any) -> str | Tag:
+def _label(row: TableRow) -> str | Tag:
     if pd.notna(row.estimate) and pd.isna(row.cluster_low) and pd.isna(row.block_low):
         return "no intervals"
     if getattr(row, "small", False) and pd.notna(row.estimate):

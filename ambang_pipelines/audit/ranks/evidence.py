@@ -1,14 +1,20 @@
 """What the audit's tables hold on one horizon and estimand, put into words."""
 
 from dataclasses import dataclass, replace
-from typing import Any
 
 from ambang_pipelines.audit.markouts.entries import on_benchmark
 from ambang_pipelines.audit.markouts.tables import MARKOUTS
 from ambang_pipelines.audit.ranks import labels, words
 from ambang_pipelines.audit.ranks.labels import GATE_MEAN, RHO
 from ambang_pipelines.audit.ranks.statistics import by_horizon_and_estimand
-from ambang_pipelines.audit.ranks.tables import HEADLINE_TESTS, PLACEBO, STATISTICS
+from ambang_pipelines.audit.ranks.tables import (
+    HEADLINE_TESTS,
+    PLACEBO,
+    STATISTICS,
+    HeadlineRow,
+    PlaceboRow,
+    StatisticRow,
+)
 from ambang_pipelines.store.results import Results
 from ambang_pipelines.study.horizons import OWN
 from ambang_pipelines.wording import count, share
@@ -24,9 +30,9 @@ class Evidence:
     `n_on_benchmark` of its calls earn zero by construction. The tables count them.
     """
 
-    test: Any
-    statistic: Any
-    placebo: Any
+    test: HeadlineRow
+    statistic: StatisticRow
+    placebo: PlaceboRow
     sessions: int
     n_on_benchmark: int = 0
 

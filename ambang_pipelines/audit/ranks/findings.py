@@ -5,7 +5,6 @@ horizon can read as a claim only where the headline makes one.
 """
 
 from collections.abc import Sequence
-from typing import Any
 
 from ambang_pipelines.audit.markouts.tables import ENTRIES, MARKOUTS
 from ambang_pipelines.audit.markouts.words import benchmark_name
@@ -22,7 +21,7 @@ from ambang_pipelines.audit.ranks.labels import (
     TOO_SHORT,
     VERDICTS,
 )
-from ambang_pipelines.audit.ranks.tables import HEADLINE
+from ambang_pipelines.audit.ranks.tables import HEADLINE, HeadlineRow
 from ambang_pipelines.display.finding import Finding, Tone
 from ambang_pipelines.market.symbols import spelling_advice
 from ambang_pipelines.market.tables import BAR_FILES
@@ -88,7 +87,7 @@ def _without_bars(results: Results) -> tuple[list[str], str | None]:
     return sorted(listed - held), advice
 
 
-def _headline(headline: Any, rho: Sequence[Evidence]) -> Finding:
+def _headline(headline: HeadlineRow, rho: Sequence[Evidence]) -> Finding:
     at = headline.horizon
     shown = next(look for look in rho if look.test.horizon == at)
     coverage = f"At {at}, {words.coverage(shown.statistic)}."

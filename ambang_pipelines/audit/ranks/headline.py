@@ -23,6 +23,7 @@ from ambang_pipelines.audit.ranks.labels import MIXED, REVERSE_SKILL, RHO, SKILL
 from ambang_pipelines.audit.ranks.placebo import lead_needed
 from ambang_pipelines.audit.ranks.resampling import MIN_BLOCKS, MIN_OWN_SESSIONS, Estimate
 from ambang_pipelines.audit.ranks.statistics import by_horizon_and_estimand, stored_estimates
+from ambang_pipelines.audit.ranks.tables import PlaceboRow, StatisticRow
 from ambang_pipelines.study.horizons import Horizon
 from ambang_pipelines.wording import sentences
 
@@ -76,7 +77,7 @@ def find_headline(tests: pd.DataFrame) -> pd.DataFrame:
 
 
 def _judge(
-    horizon: Horizon, statistic: Any, estimate: Estimate, placebo: Any, alpha: float
+    horizon: Horizon, statistic: StatisticRow, estimate: Estimate, placebo: PlaceboRow, alpha: float
 ) -> dict[str, Any]:
     label = estimate.label(1 - alpha)
     window = horizon.window + 1
@@ -113,7 +114,7 @@ def _judge(
     }
 
 
-def _detectable(estimate: Estimate, placebo: Any, alpha: float) -> float:
+def _detectable(estimate: Estimate, placebo: PlaceboRow, alpha: float) -> float:
     """Returns the highest bar that a claim must clear, plus 0.84 of the largest standard error."""
     z = NormalDist().inv_cdf
     error = max(float(np.nanstd(values)) for values in (estimate.by_cluster, estimate.by_block))

@@ -1,6 +1,7 @@
 """The statistics, the placebo test and the headline."""
 
 from collections.abc import Iterable
+from typing import Annotated
 
 from ambang_pipelines.audit.ranks.labels import (
     ESTIMANDS,
@@ -10,6 +11,7 @@ from ambang_pipelines.audit.ranks.labels import (
     UNDEFINED,
     VERDICTS,
 )
+from ambang_pipelines.rows import TableRow
 from ambang_pipelines.store.table import ColumnSpec, Table, flag, integer, number, text
 
 # What `sample.estimate_row` fills, for any table of estimates.
@@ -57,6 +59,7 @@ STATISTICS = Table(
     },
     by_horizon=True,
 )
+StatisticRow = Annotated[TableRow, STATISTICS]
 
 
 RESAMPLES = Table(
@@ -101,6 +104,7 @@ PLACEBO = Table(
     by_horizon=True,
     method=3,
 )
+PlaceboRow = Annotated[TableRow, PLACEBO]
 
 PLACEBO_SHIFTS = Table(
     "placebo_shifts",
@@ -154,6 +158,7 @@ HEADLINE_TESTS = Table(
     key=("horizon", "estimand"),
     method=4,
 )
+HeadlineRow = Annotated[TableRow, HEADLINE_TESTS]
 
 HEADLINE = Table(
     "headline",

@@ -1,12 +1,13 @@
 """Estimates, and unpriced rows, as they read in a finding."""
 
 from collections.abc import Collection
-from typing import Any
 
 import pandas as pd
 
 from ambang_pipelines import wording
 from ambang_pipelines.audit.ranks.labels import GATE_MEAN, RHO, TOO_FEW_SESSIONS
+from ambang_pipelines.audit.ranks.tables import StatisticRow
+from ambang_pipelines.rows import TableRow
 from ambang_pipelines.wording import count, listing, share
 
 # Why a row is unpriced, for one row and for many.
@@ -25,7 +26,7 @@ def figure(value: float, estimand: str, *, sign: str = "+") -> str:
     return wording.figure(value, f"{sign},.{3 if estimand == RHO else 1}f")
 
 
-def intervals(row: Any, estimand: str) -> str:
+def intervals(row: TableRow, estimand: str) -> str:
     """Returns both intervals of a row of any table of estimates."""
     ends = ((row.cluster_low, row.cluster_high), (row.block_low, row.block_high))
     clusters, blocks = (
@@ -40,7 +41,7 @@ def p_value(p: float) -> str:
     return f"p = {p:.3f}" if p >= 0.001 else "p < 0.001"
 
 
-def coverage(rho: Any) -> str:
+def coverage(rho: StatisticRow) -> str:
     """Returns a clause on how many signals were priced, from ρ's row of `statistics`."""
     signals, sessions = count(rho.n_signals, "call"), count(rho.n_sessions, "day")
     if not rho.n_signals:
@@ -85,7 +86,7 @@ def with_unit(value: float, estimand: str) -> str:
     return figure(value, estimand) + ("" if estimand == RHO else " bps")
 
 
-def with_intervals(row: Any) -> str:
+def with_intervals(row: TableRow) -> str:
     if pd.isna(row.estimate):
         return "undefined"
     if pd.isna(row.cluster_low) and row.label == TOO_FEW_SESSIONS:

@@ -1,7 +1,6 @@
 """Habits, pairs and the plan, in words."""
 
 from collections.abc import Iterator
-from typing import Any
 
 import pandas as pd
 
@@ -11,7 +10,7 @@ from ambang_pipelines.audit.edge.gains import FEWEST_SESSIONS
 from ambang_pipelines.audit.edge.tables import NEGATIVE, POSITIVE, TOO_SHORT, UNDEFINED, WITHHELD
 from ambang_pipelines.audit.edge.words import range_words
 from ambang_pipelines.audit.phrases import Phrases
-from ambang_pipelines.audit.why.tables import MONTH, RUN_UP, SIDE, WEEK
+from ambang_pipelines.audit.why.tables import MONTH, RUN_UP, SIDE, WEEK, HabitRow, PairRow
 from ambang_pipelines.wording import clipped, listing, percent
 
 _HABITS = {
@@ -63,7 +62,7 @@ def _names(rows: pd.DataFrame) -> str:
     return listing(map(clipped, rows["source"].dropna().unique()), 3)
 
 
-def _size_of(habit: Any) -> str:
+def _size_of(habit: HabitRow) -> str:
     way = "their way" if habit.verdict == POSITIVE else "against them"
     moved = percent(abs(habit.estimate_bps))
     size = f"The price had already moved {moved} {way} {_WHEN[habit.lookback]}"
@@ -77,13 +76,13 @@ def _size_of(habit: Any) -> str:
     return f"{size}, and {percent(later)} of that came after the call."
 
 
-def _of_confidence(habit: Any) -> str:
+def _of_confidence(habit: HabitRow) -> str:
     whose = "Their" if pd.isna(habit.source) else f"{clipped(habit.source)}'s"
     verb = "rises" if habit.verdict == POSITIVE else "falls"
     return f"{whose} confidence {verb} where {_MOVES[habit.lookback]} agrees with the call."
 
 
-def _size_for_surer(habit: Any, phrases: Phrases) -> str:
+def _size_for_surer(habit: HabitRow, phrases: Phrases) -> str:
     way = "the call's way" if habit.verdict == POSITIVE else "against the call"
     moved = f"{percent(abs(habit.estimate_bps))} further {way} {_WHEN[habit.lookback]}"
     return f"{phrases.surer_call} came after a move {moved}."
@@ -123,7 +122,7 @@ def compare_in_pairs(pairs: pd.DataFrame, phrases: Phrases, horizon: str) -> str
     )
 
 
-def pair_sentence(pair: Any, phrases: Phrases) -> str:
+def pair_sentence(pair: PairRow, phrases: Phrases) -> str:
     """Returns one row of `pairs`, with the one that earned more first."""
     first, second = clipped(pair.first), clipped(pair.second)
     if pair.verdict == UNDEFINED:

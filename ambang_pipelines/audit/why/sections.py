@@ -1,7 +1,6 @@
 """The report's section on why, and its tables of pairs and of the plan."""
 
 from collections.abc import Iterator
-from typing import Any
 
 import pandas as pd
 
@@ -14,6 +13,7 @@ from ambang_pipelines.audit.markouts.words import benchmark_name
 from ambang_pipelines.audit.phrases import Phrases
 from ambang_pipelines.audit.why import tables
 from ambang_pipelines.audit.why.answers import TRAIT_WORDS
+from ambang_pipelines.audit.why.tables import HabitRow
 from ambang_pipelines.display import grids as g
 from ambang_pipelines.display.blocks import Block, Figure, Section, Text, When
 from ambang_pipelines.display.choices import ALL, Choices, source_of
@@ -110,7 +110,7 @@ def _habits(habits: pd.DataFrame, answers: pd.DataFrame, choices: Choices) -> It
         yield choices.when([found.get(source, none)], source)
 
 
-def _habit(habit: Any) -> Finding:
+def _habit(habit: HabitRow) -> Finding:
     verb, way = ("follow", "their way") if habit.verdict == POSITIVE else ("fade", "against them")
     detail = f"The price had moved {percent(abs(habit.estimate_bps))} {way}."
     return Finding(source_of(habit), f"They {verb} {_MOVES[habit.lookback]}.", detail)

@@ -1,6 +1,9 @@
 """Habits, paths, styles, pairs and the plan."""
 
+from typing import Annotated
+
 from ambang_pipelines.audit.edge.tables import VERDICTS
+from ambang_pipelines.rows import TableRow
 from ambang_pipelines.store.table import Table, day, flag, integer, number, text
 
 SIDE = "side"
@@ -58,6 +61,7 @@ HABITS = Table(
     },
     key=("source", "subject", "lookback"),
 )
+HabitRow = Annotated[TableRow, HABITS]
 
 EARLY_GAINS = Table(
     "early_gains",
@@ -153,6 +157,7 @@ PAIRS = Table(
     key=("grouping", "first", "second", "horizon"),
     method=4,
 )
+PairRow = Annotated[TableRow, PAIRS]
 
 OPINIONS = Table(
     "opinions",

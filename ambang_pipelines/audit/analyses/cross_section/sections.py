@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
-from typing import Any
 
 import pandas as pd
 
@@ -13,6 +12,7 @@ from ambang_pipelines.audit.analyses.cross_section.tables import (
     IC_SUMMARY,
     IC_WITHIN,
     QUANTILES,
+    IcRow,
 )
 from ambang_pipelines.audit.edge.main_horizon import main_horizon
 from ambang_pipelines.display import grids as g
@@ -48,7 +48,7 @@ def findings(results: Results) -> Iterator[Finding]:
     yield Finding("IC", answer, detail if claims else "", tuple(map(_line, ranked.itertuples())))
 
 
-def _line(row: Any) -> str:
+def _line(row: IcRow) -> str:
     ends = f" ({signed(row.low, 3)} to {signed(row.high, 3)})" if pd.notna(row.low) else ""
     spread = (
         f"; top fifth less bottom {signed(row.spread_bps)} bps" if pd.notna(row.spread_bps) else ""

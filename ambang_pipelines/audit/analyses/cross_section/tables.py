@@ -1,5 +1,8 @@
 """The cross-section's tables."""
 
+from typing import Annotated
+
+from ambang_pipelines.rows import TableRow
 from ambang_pipelines.store.table import Table, day, integer, number, text
 
 FEWEST_SYMBOLS = 10
@@ -82,6 +85,7 @@ IC_SUMMARY = Table(
     key=("horizon",),
     by_horizon=True,
 )
+IcRow = Annotated[TableRow, IC_SUMMARY]
 
 IC_WITHIN = Table(
     "ic_within",
