@@ -148,6 +148,13 @@ def test_the_screen_asks_for_keywords_and_not_for_a_study():
         assert not re.search(r"ambang (fetch|golden|run)|ambang\.toml|under \[", screen)
 
 
+def test_calls_that_are_dated_in_the_future_are_not_blamed_on_the_bars():
+    later = LOG.assign(posted_at=LOG["posted_at"].str.replace("2021", "2049"))
+    screen = " ".join(str(evaluate(pd.concat([LOG, later]), BARS)).split())
+    assert "120 were dated weeks into the future" in screen and "Check their dates" in screen
+    assert "missing bars" not in screen
+
+
 def test_a_warning_has_no_word_of_a_settings_file(caplog):
     evaluate(LOG.drop(columns="confidence"), BARS)
     assert 'name it: columns = { confidence = "..." }.' in caplog.text

@@ -19,6 +19,7 @@ from ambang_pipelines.audit.forward.findings import (
     revision_answers,
 )
 from ambang_pipelines.audit.forward.memory import memory_answer
+from ambang_pipelines.audit.ids import joined
 from ambang_pipelines.audit.phrases import Phrases
 from ambang_pipelines.audit.why.answers import compare_in_pairs, leak_answer, why_answer
 from ambang_pipelines.signals.calls import claims_probability, states_confidence
@@ -73,7 +74,8 @@ def answers(
     notes = record_notes(log_amendments, repricings)
     found += forward_answer(first_seen, edge_ahead, notes, phrases, horizon, claims=claims)
     found += leak_answer(early_gains)
-    found += coverage_answer(edge_calls, edge, bar_files, phrases, horizon)
+    seen_calls = joined(edge_calls, first_seen, "first_seen_at")
+    found += coverage_answer(seen_calls, edge, bar_files, phrases, horizon)
     if edge_remembered is not None:
         found += memory_answer(edge_calls, edge_remembered, phrases, horizon)
     if claims_probability(settings.signals, edge_calls) and not has_no_moves(edge):

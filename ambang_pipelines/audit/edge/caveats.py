@@ -22,6 +22,8 @@ from ambang_pipelines.wording import count, listing, share
 
 ENOUGH_COVERAGE = 0.8
 MOST_WITHOUT_EXIT = 0.05
+# No holiday keeps a call waiting so long for its entry.
+_FAR_AHEAD = pd.Timedelta(days=14)
 
 
 def coverage_answer(
@@ -29,6 +31,7 @@ def coverage_answer(
 ) -> Iterator[Answer]:
     """Yields one answer if many calls can't be judged, or if missing exits matter to `edge`.
 
+    `calls` are the `edge_calls`, with `first_seen_at` where that is known.
     Its horizon is that of the missing exits, where those are all that it tells.
     """
     entries = _entry_coverage(calls, bar_files, phrases)
@@ -76,13 +79,19 @@ def _entry_coverage(
     # Those that a model may remember have an answer of their own.
     if taking + remembered >= ENOUGH_COVERAGE * len(calls):
         return None
-    causes = list(_why_not_entered(calls[calls["role"] == NOT_ENTERED], bar_files))
+    waiting = calls[calls["role"] == NOT_ENTERED]
+    is_postdated = waiting["t0"] - _FAR_AHEAD > waiting.get("first_seen_at", waiting["t0"])
+    causes = list(_why_not_entered(waiting[~is_postdated], bar_files))
+    if is_postdated.any():
+        causes.append(f"{count(is_postdated.sum(), 'was', 'were')} dated weeks into the future")
     if own:
         causes.append(f"{count(own, 'is', 'are')} on {phrases.audit.benchmark}, the benchmark")
     if unfilled:
         causes.append(f"{count(unfilled, 'was', 'were')} not filled")
     if unfilled > max(unentered, own):
         step = "See why each was not filled, in the table trades."
+    elif is_postdated.sum() > unentered / 2 and unentered >= own:
+        step = "Check their dates: the year may be wrong, or the day and the month swapped."
     elif unentered >= own:
         held = set(bar_files["symbol"])
         spelling = spelling_advice(calls["symbol"].unique(), held, phrases.audit.calendar)

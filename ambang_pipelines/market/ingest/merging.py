@@ -104,13 +104,6 @@ class Merging:
             for symbol in source.n_bars_by_symbol:
                 keys_of[symbol].append(key)
 
-        def store(work: Callable[[Keys], Stored], symbols: Collection[str]) -> Stored:
-            stale = [(symbol, keys_of[symbol]) for symbol in sorted(symbols)]
-            sizes = [sum(self._n_bars(symbol, keys)) for symbol, keys in stale]
-            groups = [dict(group) for group in even_groups(stale, sizes, _BARS_A_MERGE)]
-            spread = pool if max(sizes, default=0) >= POOLED_FROM else map
-            return dict(chain(*(stored.items() for stored in spread(work, groups))))
-
         done = {
             symbol: stored
             for symbol, keys in keys_of.items()
@@ -122,9 +115,23 @@ class Merging:
             for symbol in intact.keys() & (keys_of.keys() - done.keys())
             if self._only_gained_sources(symbol, keys_of[symbol], intact[symbol])
         }
-        done |= store(partial(self._extend, grown), grown)
-        done |= store(self._merge, keys_of.keys() - done.keys())
+        # With a digest, the work is that of the new bars alone.
+        n_known = {symbol: old.summary.n_bars for symbol, old in grown.items() if old.digest}
+        of_grown = {symbol: keys_of[symbol] for symbol in grown}
+        done |= self._in_groups(partial(self._extend, grown), of_grown, n_known, pool)
+        of_others = {symbol: keys for symbol, keys in keys_of.items() if symbol not in done}
+        done |= self._in_groups(self._merge, of_others, {}, pool)
         return dict(sorted(done.items()))
+
+    def _in_groups(
+        self, work: Callable[[Keys], Stored], keys_of: Keys, n_known: Mapping[str, int], pool: Pool
+    ) -> Stored:
+        """Does the work on groups of symbols, each with about as many bars beyond the `n_known`."""
+        stale = sorted(keys_of.items())
+        sizes = [sum(self._n_bars(symbol, keys)) - n_known.get(symbol, 0) for symbol, keys in stale]
+        groups = [dict(group) for group in even_groups(stale, sizes, _BARS_A_MERGE)]
+        spread = pool if max(sizes, default=0) >= POOLED_FROM else map
+        return dict(chain(*(stored.items() for stored in spread(work, groups))))
 
     def _only_gained_sources(self, symbol: str, keys: Sequence[int], old: StoredSymbol) -> bool:
         """Returns whether `old` has every bar of the sources that are not new, and no other."""
