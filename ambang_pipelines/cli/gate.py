@@ -11,7 +11,6 @@ from ambang_pipelines.cli.app import JsonOption, StudyArgument, app
 from ambang_pipelines.cli.console import out
 from ambang_pipelines.cli.json_output import failing_as_json, print_json, rows_of
 from ambang_pipelines.errors import InputError
-from ambang_pipelines.monitor.tables import AmendmentRow
 from ambang_pipelines.wording import printable
 
 if TYPE_CHECKING:
@@ -21,6 +20,7 @@ if TYPE_CHECKING:
 
     from ambang_pipelines.display.finding import Finding
     from ambang_pipelines.monitor.gate_check import GateCheck
+    from ambang_pipelines.monitor.tables import AmendmentRow
 
 
 @app.command()
@@ -108,7 +108,7 @@ def _print_monitors(found: "Sequence[Finding]", check: "GateCheck") -> None:
         print_amendment(amendment)
 
 
-def print_amendment(row: AmendmentRow) -> None:
+def print_amendment(row: "AmendmentRow") -> None:
     """One row of the `amendments` table."""
     out.print(f"{printable(row.strategy)}: amended on {row.recorded_at:%Y-%m-%d}", style="bold")
     lines = {"Why": row.why, "Accepted": row.changes, "Verdicts seen before it": row.verdicts_seen}

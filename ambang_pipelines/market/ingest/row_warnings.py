@@ -37,8 +37,8 @@ def _no_trades(section: BarsSection) -> str | None:
     if not idle or section.settings.resolution != "daily":
         return None
     return (
-        f"Nothing was traded in {count(sum(idle.values()), 'bar')} of {listing(idle)}: no volume, "
-        "and no move. No call is entered or marked at such a bar."
+        f"Nothing was traded in {count(sum(idle.values()), 'bar')} of {listing(idle)}: no move, "
+        "and no volume of their own. No call is entered or marked at such a bar."
     )
 
 

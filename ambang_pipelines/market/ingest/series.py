@@ -19,7 +19,8 @@ from ambang_pipelines.market.calendar import Calendar
 from ambang_pipelines.market.ingest.account import Account
 from ambang_pipelines.market.ingest.session_facts import SessionFacts
 from ambang_pipelines.market.ingest.summary import SymbolSummary, find_facts, summarize
-from ambang_pipelines.market.stamps import Flags, Indices, iso
+from ambang_pipelines.market.ingest.texture import FEWEST_MOVES
+from ambang_pipelines.market.stamps import Flags, Indices, iso, unbroken_runs
 from ambang_pipelines.wording import count
 
 # Two downloads of one bar can differ by the noise of single precision.
@@ -27,6 +28,8 @@ _NOISE = 1e-6
 # Pence and pounds are 100 times apart, give or take the day's move. No market moves so and back.
 OTHER_UNITS = 50
 _MOST_SESSIONS = 5
+# A price that repeats on one day in ten would not, by chance, do so on ten days in a row.
+_LONG_RUN, _RARELY = 10, 0.1
 
 
 @dataclass(frozen=True)
@@ -61,6 +64,8 @@ def finish_series(
     left_out = LeftOut(repeats)
 
     idle = _no_trades(bars, calendar)
+    if daily:
+        idle |= _filled_in(bars)
     odd = np.zeros(len(bars), dtype=bool)
     odd[~idle] = _in_other_units(bars.only(~idle) if idle.any() else bars, calendar)
     if (idle | odd).any():
@@ -155,6 +160,24 @@ def _no_trades(bars: Bars, calendar: Calendar) -> Flags:
     # Some feeds give the closing auction's price as a last minute with no volume.
     auction = bars.at == calendar.closes[calendar.session_at(bars.at)]
     return idle & (carried | (flat & (known.sum(axis=0) > 1) & ~auction))
+
+
+def _filled_in(bars: Bars) -> Flags:
+    """Returns the long runs of copies of one daily bar, in a series that seldom repeats a price.
+
+    A halt or a delisting looks so once its gap is filled, and would pass for a return of zero. The
+    first of a run is the bar that traded. Before a listing, which is filled backwards, the last is.
+    """
+    fields = (getattr(bars, name) for name in FIELDS)
+    held = np.nan_to_num([values for values in fields if values is not None])
+    copies = np.flatnonzero((held[:, 1:] == held[:, :-1]).all(axis=0)) + 1
+    is_filled = np.zeros(len(bars), dtype=bool)
+    for run in unbroken_runs(copies) if len(copies) >= _LONG_RUN else []:
+        if len(run) >= _LONG_RUN:
+            is_filled[run - 1 if run[0] == 1 else run] = True
+    has_moved = np.diff(bars.close[~is_filled]) != 0
+    moves_freely = has_moved.sum() >= FEWEST_MOVES and has_moved.mean() > 1 - _RARELY
+    return is_filled & moves_freely
 
 
 def _in_other_units(bars: Bars, calendar: Calendar) -> Flags:

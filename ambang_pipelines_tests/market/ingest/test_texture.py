@@ -132,3 +132,25 @@ def test_a_rule_that_follows_averages_is_not_found_to_beat_chance(tmp_path, skip
     (finding,) = strategy_findings(run_steps(tmp_path).results)
     assert ("Better than chance" in finding.answer) != is_withheld
     assert ("look like averages" in finding.detail) == is_withheld
+
+
+@pytest.mark.parametrize(
+    "gap", [slice(80), slice(70, 85), slice(100, None)], ids=["unlisted", "halted", "delisted"]
+)
+def test_a_long_gap_that_was_filled_gives_what_the_gap_gives(gap):
+    gapped = CLOSES.copy()
+    gapped.iloc[gap, 1] = np.nan
+    clean, filled = (judged(SESSIONS, prices) for prices in (gapped, gapped.ffill().bfill()))
+    assert clean.table("markouts")["adjusted_bps"].isna().any()
+    pd.testing.assert_frame_equal(filled.table("markouts"), clean.table("markouts"))
+    assert filled.table("bar_sources")["n_empty"].sum() == gapped.isna().sum().sum()
+
+
+@pytest.mark.parametrize(
+    "closes",
+    [CLOSES["S0"].mask(CLOSES.index.isin(DAYS[70:79])), CLOSES["S0"][::15], CLOSES["S0"][:15]],
+    ids=["a short run", "often unchanged", "few moves"],
+)
+def test_repeats_that_may_have_traded_are_kept(closes):
+    prices = CLOSES.assign(S0=closes).ffill()
+    assert judged(SESSIONS, prices).table("bar_sources")["n_empty"].sum() == 0
