@@ -72,10 +72,9 @@ def study_rows(folder: Path, scale: int) -> Iterator[Row]:
     again, stored = runs.run(typical)
     result = f"{times(again.seconds, first.seconds)}; stores {stored} bar files"
     yield "A run with nothing changed", str(again), "the first", result
-    study.add_a_day(typical, 1)
-    later, stored = runs.run(typical, "--quick")
-    result = f"{times(later.cpu_seconds, first.cpu_seconds, 'CPU')}; stores {stored} bar files"
-    yield "A quick run with one more day", str(later), "the first", result
+    later, earlier = runs.one_more_day(typical, study.add_a_day(typical, 1))
+    result = times(later.cpu_seconds, earlier.cpu_seconds, "CPU")
+    yield "A quick run with one more day", str(later), f"the first {earlier}", result
 
     whole, script = runs.whole_process(typical)
     result = faster(whole.seconds, script.seconds)

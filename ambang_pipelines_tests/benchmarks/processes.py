@@ -37,7 +37,7 @@ def python(*args) -> Cost:
     return Cost(time.perf_counter() - started, cpu_seconds, peak * unit / 1e9)
 
 
-def beside(peer, works: dict, rounds: int = 3) -> dict[str, tuple[Cost, Cost]]:
+def beside(peer, works: dict, rounds: int = 5) -> dict[str, tuple[Cost, Cost]]:
     """Each work's median cost, and the peer's. They take turns, as a machine's speed wanders."""
     ours, theirs = {name: [] for name in works}, []
     for _ in range(rounds):

@@ -13,7 +13,7 @@ from ambang_pipelines.store.working import WorkingTables
 from ambang_pipelines.study import load_study
 from ambang_pipelines_tests.benchmarks import peer
 from ambang_pipelines_tests.benchmarks.markouts import KEY, stored_files
-from ambang_pipelines_tests.benchmarks.processes import Cost, python
+from ambang_pipelines_tests.benchmarks.processes import Cost, beside, python
 from ambang_pipelines_tests.studies import published_hashes
 
 
@@ -41,6 +41,21 @@ def run(study: Path, *options: str) -> tuple[Cost, int]:
 def from_nothing(study: Path, *options: str) -> Cost:
     _clear(study)
     return again(study, *options)
+
+
+def one_more_day(study: Path, day: Path) -> tuple[Cost, Cost]:
+    """The median cost of a quick run with this file of bars, and of a first run without it."""
+    bars = day.read_bytes()
+
+    def first() -> Cost:
+        day.unlink()
+        return from_nothing(study)
+
+    def later() -> Cost:
+        day.write_bytes(bars)
+        return again(study, "--quick")
+
+    return beside(first, {"later": later})["later"]
 
 
 def with_page(study: Path) -> tuple[Cost, float, int]:
