@@ -57,6 +57,7 @@ from ambang_pipelines.signals.calls import states_confidence
 from ambang_pipelines.signals.findings import stages
 from ambang_pipelines.signals.tables import FUNNEL
 from ambang_pipelines.store.results import Results, remembered
+from ambang_pipelines.strategy.findings import doubt_about_rules
 from ambang_pipelines.study import Study
 from ambang_pipelines.wording import clipped, count, listing, percent, sentences, short_names
 
@@ -174,6 +175,9 @@ def _summarize(results: Results, found: Findings) -> Summary:
         said = said[~said["question"].isin([CONFIDENCE, GATE])]
     answers = _answers(said, len(labels)) if audited else _monitors(found.monitors)
     steps = _steps(said, monitor_steps(results) if found.monitors else {}, horizon)
+    if found.strategies and doubts.empty:
+        doubts = doubt_about_rules(results)
+        steps = [*doubts["remedy"], *steps]
     return Summary(
         scope=_scope(results.read(EDGE_CALLS)) if audited else "",
         read_as=_read_as(results, horizon) if audited else None,

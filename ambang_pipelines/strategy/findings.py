@@ -32,7 +32,8 @@ def strategy_findings(results: Results) -> list[Finding]:
     """
     records, scores = results.read(STRATEGY_RECORDS), results.read(RECORD_CALIBRATION)
     totals = scores[scores["band"].isna()]
-    found, doubt = [], _doubt_about_prices(results)
+    doubt = " ".join(doubt_about_rules(results)[["text", "remedy"]].stack())
+    found = []
     for record in records[records["current"]].itertuples():
         own = _of(record, totals)
         versions = records["version"][records["strategy"] == record.strategy].nunique()
@@ -44,16 +45,16 @@ def strategy_findings(results: Results) -> list[Finding]:
     return found
 
 
-def _doubt_about_prices(results: Results) -> str | None:
-    """Returns the first doubt about all the bars of a graded symbol, with its remedy."""
+def doubt_about_rules(results: Results) -> pd.DataFrame:
+    """Returns the first row of `price_doubts` about all the bars of a graded symbol, or no row."""
     settings = results.study.strategies
     if settings is None or settings.snapshots:
-        return None
+        return PRICE_DOUBTS.empty()
     doubts = results.read(PRICE_DOUBTS)
     doubts = doubts[doubts["kind"].isin(UNTRADED)]
     if len(doubts):
         doubts = doubts[doubts["symbol"].isin(results.read(SNAPSHOTS)["symbol"].unique())]
-    return f"{doubts['text'].iloc[0]} {doubts['remedy'].iloc[0]}" if len(doubts) else None
+    return doubts.head(1)
 
 
 def _withheld(finding: Finding, doubt: str) -> Finding:

@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 
 from ambang_pipelines import InputError, evaluate
+from ambang_pipelines.report.summary import first_summary
 from ambang_pipelines.strategy.findings import strategy_findings
 from ambang_pipelines_tests.planted import DAYS
 from ambang_pipelines_tests.strategy.examples import run_steps
@@ -129,7 +130,9 @@ def test_a_rule_that_follows_averages_is_not_found_to_beat_chance(tmp_path, skip
         f'[bars]\npath = "bars.csv"\nresolution = "daily"\nskip_checks = {skipped}\n'
         '[strategies]\npath = "follow.toml"\n'
     )
-    (finding,) = strategy_findings(run_steps(tmp_path).results)
+    results = run_steps(tmp_path).results
+    (finding,) = strategy_findings(results)
+    assert ("Give prices that were traded" in first_summary(results).headline) == is_withheld
     assert ("Better than chance" in finding.answer) != is_withheld
     assert ("look like averages" in finding.detail) == is_withheld
 
