@@ -260,6 +260,7 @@ def coverage(n_no_exit, horizon, calls=None):
     test = {"question": "calls", "verdict": "no_evidence", "skewed": False}
     test |= {"n_calls": 100, "n_sessions": 30, "n_held": 250}
     edge = EDGE.of_rows(test | {"horizon": h, "n_no_exit": n} for h, n in n_no_exit.items())
+    frame = frame.assign(first_seen_at=frame["t0"])
     return list(coverage_answer(frame, edge, files, Phrases(AuditSettings()), horizon))
 
 

@@ -31,7 +31,7 @@ def coverage_answer(
 ) -> Iterator[Answer]:
     """Yields one answer if many calls can't be judged, or if missing exits matter to `edge`.
 
-    `calls` are the `edge_calls`, with `first_seen_at` where that is known.
+    `calls` are the `edge_calls`, with their `first_seen_at`.
     Its horizon is that of the missing exits, where those are all that it tells.
     """
     entries = _entry_coverage(calls, bar_files, phrases)
@@ -80,7 +80,7 @@ def _entry_coverage(
     if taking + remembered >= ENOUGH_COVERAGE * len(calls):
         return None
     waiting = calls[calls["role"] == NOT_ENTERED]
-    is_postdated = waiting["t0"] - _FAR_AHEAD > waiting.get("first_seen_at", waiting["t0"])
+    is_postdated = waiting["t0"] - _FAR_AHEAD > waiting["first_seen_at"]
     causes = list(_why_not_entered(waiting[~is_postdated], bar_files))
     if is_postdated.any():
         causes.append(f"{count(is_postdated.sum(), 'was', 'were')} dated weeks into the future")

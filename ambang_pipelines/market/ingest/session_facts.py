@@ -14,10 +14,10 @@ from ambang_pipelines.market.stamps import MINUTE, Indices, Stamps
 SHIFTS = np.setdiff1d(np.arange(-16 * 60, 16 * 60 + 1, 30), [0])
 REACH = 17 * 60 * MINUTE
 
-# An array with a row of `PRICES` or of `PRICES_AND_CLOCK` for each session, in order.
+# An array with a row for each session, in order: its prices, and for intraday bars its clock.
 SessionFacts = np.ndarray
 # Only regular hours count: the first bar of a split's day can still show the old price.
-PRICES = [
+_PRICES = [
     ("session", np.int32),
     ("n_bars", np.int32),
     ("open", float),
@@ -36,7 +36,7 @@ _CLOCK = [
     ("fits_shifted", bool, len(SHIFTS)),
     ("trades_shifted", bool, len(SHIFTS)),
 ]
-PRICES_AND_CLOCK = PRICES + _CLOCK
+PRICES_AND_CLOCK = _PRICES + _CLOCK
 
 
 def sessions_around(at: Stamps, calendar: Calendar) -> Indices:
@@ -46,8 +46,8 @@ def sessions_around(at: Stamps, calendar: Calendar) -> Indices:
 
 
 def session_prices(bars: Bars, calendar: Calendar, sessions: Indices) -> SessionFacts:
-    """Returns the sessions' `PRICES`. One with no bars has zeros."""
-    facts = np.zeros(len(sessions), PRICES)
+    """Returns the sessions' prices. One with no bars has zeros."""
+    facts = np.zeros(len(sessions), _PRICES)
     starts = np.searchsorted(bars.at, calendar.opens[sessions])
     ends = np.searchsorted(bars.at, calendar.closes[sessions])
     facts["session"], facts["n_bars"] = sessions, ends - starts
