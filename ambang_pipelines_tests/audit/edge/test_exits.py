@@ -161,7 +161,6 @@ def test_a_log_that_never_quotes_its_losers_again_gets_no_yes():
     assert "140 calls are due and have no exit price" in said.doubt
     assert said.next_step.startswith("Risk no money")
     entered = pd.DataFrame({"role": ["takes_part"] * 280})
-    entered = entered.assign(first_seen_at=entered["t0"])
     (coverage,) = coverage_answer(entered, edge, BAR_FILES.empty(), phrases, "1h")
     assert ("140 of 280 calls have no exit" in coverage.short, coverage.horizon) == (True, "1h")
 
