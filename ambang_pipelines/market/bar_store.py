@@ -110,6 +110,11 @@ def first_file_length(n_bars: int) -> int:
     return n_earlier if n_earlier >= _FEWEST_STRETCHES * STRETCH else n_bars
 
 
+def keeps_first_file(n_before: int, n_after: int) -> bool:
+    """Returns whether a series that grows from so many bars to so many keeps its first file."""
+    return first_file_length(n_before) == first_file_length(n_after)
+
+
 def write_bars(
     build: Path, bars: Bars, intact: Collection[str], first_file: str | None
 ) -> list[str]:

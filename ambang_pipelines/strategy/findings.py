@@ -8,7 +8,7 @@ from ambang_pipelines.display.calibration import CANT_TELL, can_judge, judge_lev
 from ambang_pipelines.display.finding import Finding, Tone
 from ambang_pipelines.market.doubts import UNTRADED
 from ambang_pipelines.market.tables import PRICE_DOUBTS
-from ambang_pipelines.store.results import Results
+from ambang_pipelines.store.results import Results, remembered
 from ambang_pipelines.strategy.calibration_tables import (
     RECORD_CALIBRATION,
     REVIEW_SCORES,
@@ -45,6 +45,7 @@ def strategy_findings(results: Results) -> list[Finding]:
     return found
 
 
+@remembered
 def doubt_about_rules(results: Results) -> pd.DataFrame:
     """Returns the first row of `price_doubts` about all the bars of a graded symbol, or no row."""
     settings = results.study.strategies

@@ -11,7 +11,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 from pydantic import Base64Bytes
 
-from ambang_pipelines.market.bar_store import first_file_length
+from ambang_pipelines.market.bar_store import first_file_length, keeps_first_file
 from ambang_pipelines.market.bars import Bars
 from ambang_pipelines.market.calendar import Calendar
 from ambang_pipelines.market.ingest.series import OTHER_UNITS, Series
@@ -50,8 +50,8 @@ def appended(
     lowest = min(digest.lowest, float(end.close.min()))
     highest = max(digest.highest, float(end.close.max()))
     reaches_back = end.at[0] <= calendar.opens[since] - REACH and len(end) >= LAST_BARS
-    keeps_first_file = first_file_length(n_bars) == first_file_length(old.n_bars)
-    if not (reaches_back and keeps_first_file and highest < OTHER_UNITS * lowest):
+    has_one_unit = highest < OTHER_UNITS * lowest
+    if not (reaches_back and has_one_unit and keeps_first_file(old.n_bars, n_bars)):
         return None
 
     known = np.frombuffer(zlib.decompress(digest.facts), PRICES_AND_CLOCK)

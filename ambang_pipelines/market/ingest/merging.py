@@ -14,7 +14,7 @@ from pathlib import Path
 
 from ambang_pipelines.market.bar_store import (
     damaged,
-    first_file_length,
+    keeps_first_file,
     read_bars,
     write_bars,
     write_file,
@@ -62,17 +62,19 @@ class SymbolWriter:
         bars, _, summary, left_out = series
         left_out = replace(left_out, repeats=Counter(left_out.repeats) + parts.repeats)
         first_file = None
-        if start and left_out.is_repeats_alone:
-            is_as_long = first_file_length(start.summary.n_bars) == first_file_length(len(bars))
-            first_file = next(iter(start.files)) if is_as_long else None
+        if (
+            start
+            and left_out.is_repeats_alone
+            and keeps_first_file(start.summary.n_bars, len(bars))
+        ):
+            first_file = next(iter(start.files))
         files = self._stamped(write_bars(self.build, bars, self.intact_files, first_file))
         kept = Digest.of(series, self.resolution)
         return StoredSymbol(files, summary, made_from, parts.accounts[0].file, left_out, kept)
 
     def append(self, old: StoredSymbol, new: Parts, made_from: str) -> StoredSymbol | None:
         """Adds later bars to a series' second file. Returns None if that takes its first, too."""
-        if old.digest is None:
-            return None
+        assert old.digest is not None
         symbol, (first_file, second_file) = new.bars[0].symbol, old.files
         parts = [read_bars(self.build, second_file, symbol), *new.bars]
         end, repeats = merge(parts, [old.first_source, *(account.file for account in new.accounts)])
@@ -115,23 +117,26 @@ class Merging:
             for symbol in intact.keys() & (keys_of.keys() - done.keys())
             if self._only_gained_sources(symbol, keys_of[symbol], intact[symbol])
         }
-        # With a digest, the work is that of the new bars alone.
-        n_known = {symbol: old.summary.n_bars for symbol, old in grown.items() if old.digest}
-        of_grown = {symbol: keys_of[symbol] for symbol in grown}
-        done |= self._in_groups(partial(self._extend, grown), of_grown, n_known, pool)
+        new_keys_of = {
+            symbol: self._new(keys_of[symbol]) for symbol, old in grown.items() if old.digest
+        }
+        done |= self._in_groups(partial(self._append, grown, keys_of), new_keys_of, pool)
+        of_grown = {symbol: keys_of[symbol] for symbol in grown if symbol not in done}
+        done |= self._in_groups(partial(self._extend, grown), of_grown, pool)
         of_others = {symbol: keys for symbol, keys in keys_of.items() if symbol not in done}
-        done |= self._in_groups(self._merge, of_others, {}, pool)
+        done |= self._in_groups(self._merge, of_others, pool)
         return dict(sorted(done.items()))
 
-    def _in_groups(
-        self, work: Callable[[Keys], Stored], keys_of: Keys, n_known: Mapping[str, int], pool: Pool
-    ) -> Stored:
-        """Does the work on groups of symbols, each with about as many bars beyond the `n_known`."""
+    def _in_groups(self, work: Callable[[Keys], Stored], keys_of: Keys, pool: Pool) -> Stored:
+        """Does the work on groups of symbols, whose sources have about as many bars in each."""
         stale = sorted(keys_of.items())
-        sizes = [sum(self._n_bars(symbol, keys)) - n_known.get(symbol, 0) for symbol, keys in stale]
+        sizes = [sum(self._n_bars(symbol, keys)) for symbol, keys in stale]
         groups = [dict(group) for group in even_groups(stale, sizes, _BARS_A_MERGE)]
         spread = pool if max(sizes, default=0) >= POOLED_FROM else map
         return dict(chain(*(stored.items() for stored in spread(work, groups))))
+
+    def _new(self, keys: Sequence[int]) -> list[int]:
+        return [key for key in keys if key in self.new_keys]
 
     def _only_gained_sources(self, symbol: str, keys: Sequence[int], old: StoredSymbol) -> bool:
         """Returns whether `old` has every bar of the sources that are not new, and no other."""
@@ -144,34 +149,46 @@ class Merging:
             for symbol, parts in self._parts(keys_of)
         }
 
+    def _append(self, before: Stored, keys_of: Keys, new_keys_of: Keys) -> Stored:
+        """Returns those of the symbols that take their new bars without reading the first file."""
+        found = {
+            symbol: self.writer.append(
+                before[symbol], new, self._made_from(symbol, keys_of[symbol])
+            )
+            for symbol, new in self._later_parts(before, new_keys_of)
+        }
+        return {
+            symbol: replace(stored, first_source=self.sources[keys_of[symbol][0]].account.file)
+            for symbol, stored in found.items()
+            if stored
+        }
+
     def _extend(self, before: Stored, keys_of: Keys) -> Stored:
         """Returns those of the symbols whose new bars all follow the stored ones, and all count.
 
         The others must be merged, to trace a conflict or a bar that is left out to its own file.
         """
-        new_keys_of = {
-            symbol: [key for key in keys if key in self.new_keys]
-            for symbol, keys in keys_of.items()
-        }
+        new_keys_of = {symbol: self._new(keys) for symbol, keys in keys_of.items()}
         extended = {}
-        for symbol, new in self._parts(new_keys_of):
+        for symbol, new in self._later_parts(before, new_keys_of):
             old, accounts = before[symbol], [self.sources[key].account for key in keys_of[symbol]]
-            if any((part.at <= old.summary.last_at).any() for part in new.bars):
-                continue
-            made_from = self._made_from(symbol, keys_of[symbol])
-            stored = self.writer.append(old, new, made_from)
-            if stored is None:
-                # One file with closes alone decides for all, so it stands for the stored bars.
-                account = max(accounts, key=lambda account: symbol in account.closes_only)
-                parts = Parts(
-                    [read_bars(self.writer.build, old.place, symbol), *new.bars],
-                    [account, *new.accounts],
-                    new.repeats + Counter(old.left_out.repeats),
-                )
-                stored = self.writer.store(parts, made_from, old)
+            # One file with closes alone decides for all, so it stands for the stored bars.
+            account = max(accounts, key=lambda account: symbol in account.closes_only)
+            parts = Parts(
+                [read_bars(self.writer.build, old.place, symbol), *new.bars],
+                [account, *new.accounts],
+                new.repeats + Counter(old.left_out.repeats),
+            )
+            stored = self.writer.store(parts, self._made_from(symbol, keys_of[symbol]), old)
             if stored.left_out.is_repeats_alone:
                 extended[symbol] = replace(stored, first_source=accounts[0].file)
         return extended
+
+    def _later_parts(self, before: Stored, new_keys_of: Keys) -> Iterator[tuple[str, Parts]]:
+        """Yields the `_parts` of each symbol whose new bars all follow the stored ones."""
+        for symbol, new in self._parts(new_keys_of):
+            if all((part.at > before[symbol].summary.last_at).all() for part in new.bars):
+                yield symbol, new
 
     def _parts(self, keys_of: Keys) -> Iterator[tuple[str, Parts]]:
         """Yields each symbol, with its bars in the sources that have these keys."""

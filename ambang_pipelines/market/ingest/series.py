@@ -106,8 +106,12 @@ def merge(parts: Sequence[Bars], sources: Sequence[str]) -> tuple[Bars, Counter[
     repeat = np.append(False, np.diff(at[order]) == 0)
     repeats = Counter[str]()
     if repeat.any():
-        files = np.repeat(np.array(sources, dtype=object), [len(part) for part in parts])
-        repeats.update(files[np.sort(order[repeat])])
+        part_of = np.repeat(np.arange(len(parts)), [len(part) for part in parts])
+        for part, n_repeats in zip(
+            *np.unique(part_of[order[repeat]], return_counts=True), strict=True
+        ):
+            repeats[sources[part]] += int(n_repeats)
+        files = np.array(sources, dtype=object)[part_of]
         shared = repeat | np.append(repeat[1:], False)
         rows = order[shared]
         order[shared] = rows[np.lexsort([*(-values[rows] for values in fields.values()), at[rows]])]
