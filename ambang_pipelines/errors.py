@@ -61,6 +61,9 @@ def mendable(error: BaseException) -> AmbangError | None:
 def suggest(word: str, choices: Iterable[str]) -> str:
     """Returns a mend for a name that is not among `choices`: the nearest, or else them all."""
     known = {choice.lower(): choice for choice in choices}
-    if nearest := get_close_matches(word.lower(), known, n=1):
+    # "cost" is closer to "posts" in its letters, and to "cost_bps" in its meaning.
+    longer = [name for name in known if name.startswith(f"{word.lower()}_")]
+    nearest = longer if len(longer) == 1 else get_close_matches(word.lower(), known, n=1)
+    if nearest:
         return f'Did you mean "{known[nearest[0]]}"?'
     return f"Choose from: {', '.join(known.values())}." if known else ""

@@ -57,14 +57,17 @@ def _as_frame(name: str, given: Any) -> pd.DataFrame:
             f"{name} is a {type(given).__name__}, which is no table.",
             "Give a pandas or Polars frame, or the path of a file.",
         )
-    levels = map(given.index.get_level_values, range(given.index.nlevels))
-    kinds = [*given.dtypes, *(level.dtype for level in levels)]
-    if any(isinstance(kind, pd.PeriodDtype) for kind in kinds):
+    _require_no_periods(name, given.index)
+    return given
+
+
+def _require_no_periods(name: str, index: pd.Index) -> None:
+    levels = map(index.get_level_values, range(index.nlevels))
+    if any(isinstance(level, pd.PeriodIndex) for level in levels):
         raise InputError(
             f"{name} has periods for its times, and a period says no moment.",
             "Convert days with .to_timestamp(). For a week or a month, give its last day.",
         )
-    return given
 
 
 def log_of(calls: Any, prices: Any, means: str | None) -> tuple[Any, dict[Key, Any]]:
@@ -77,6 +80,7 @@ def log_of(calls: Any, prices: Any, means: str | None) -> tuple[Any, dict[Key, A
     _require_a_row_for_each_call(calls, tickers)
     if not isinstance(calls, pd.Series) or calls.index.nlevels > 2:
         return calls, {}
+    _require_no_periods("calls", calls.index)
     implied: dict[Key, Any] = {("signals", "midnight"): "date"}
     values, is_of_one_symbol = _by_time_and_symbol(calls), calls.index.nlevels == 1
     if is_of_one_symbol and calls.name in tickers:

@@ -33,7 +33,7 @@ LAST_DAY = pd.Timestamp("2050-12-31")
 # The longest holiday, in sessions. China's Spring Festival has taken six.
 LONGEST_HOLIDAY = 8
 # Exchanges that have no calendar of their own, and keep the hours of another.
-_SAME_HOURS = {"XNSE": "XBOM", "NSE": "XBOM", "XSHE": "XSHG", "XKOS": "XKRX"}
+_SAME_HOURS = {"XNSE": "XBOM", "NSE": "XBOM", "XSHE": "XSHG", "XKOS": "XKRX", "CRYPTO": CONTINUOUS}
 _SESSIONS_PER_YEAR = {CONTINUOUS: 365, "24/5": 260}
 _HOURS = ("opens", "break_starts", "break_ends", "closes")
 
@@ -176,7 +176,7 @@ def get_calendar(name: str) -> Calendar:
     import exchange_calendars as xcals
 
     if name not in xcals.get_calendar_names():
-        twin = _SAME_HOURS.get(name.upper())
+        twin = (_SAME_HOURS | xcals.aliases_to_names()).get(name.upper())
         raise InputError(
             f'ambang.toml: there is no calendar "{name}".',
             f'Use "{twin}", which has the same sessions.'

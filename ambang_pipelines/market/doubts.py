@@ -13,7 +13,7 @@ Effect = Literal["asks", "withholds", "weighed", "noted"]
 # This kind touches only the calls that were made outside regular hours.
 COPIED_OPENS = "copied_opens"
 # These kinds say that all of a symbol's prices were made, and not traded at.
-UNTRADED = ("averages", "levels", "opens")
+UNTRADED = ("averages", "filled", "levels", "opens")
 
 
 @dataclass(frozen=True)

@@ -1,50 +1,38 @@
 """The `[audit]` and `[[monitor]]` sections of a new study. No outcome is looked at."""
 
 import math
-import re
-from collections.abc import Iterable
 
 import numpy as np
 import pandas as pd
 
-from ambang_pipelines.audit.edge.main_horizon import USUAL_HORIZON
 from ambang_pipelines.proposing.columns import is_named_as_outcome
+from ambang_pipelines.proposing.horizons import horizons_line
 from ambang_pipelines.proposing.markets import DEFAULT_CALENDAR
 from ambang_pipelines.proposing.proposal import Proposal, Setting
 from ambang_pipelines.proposing.sample import BarsSample
 from ambang_pipelines.proposing.signals import Log
 from ambang_pipelines.proposing.sources import source_columns
-from ambang_pipelines.proposing.trades import fees_bps, has_closes
+from ambang_pipelines.proposing.trades import fees_bps
 from ambang_pipelines.reading import says
-from ambang_pipelines.signals.own_horizons import as_marked, in_order
-from ambang_pipelines.signals.ratings import is_graded
 from ambang_pipelines.signals.read import collapse
 from ambang_pipelines.signals.sides import DIRECTIONS
-from ambang_pipelines.signals.sources import sources_of
-from ambang_pipelines.signals.tables import CLOSED_AT, OWN_HORIZON, STOP, TAKE_PROFIT
 from ambang_pipelines.study import Study
 from ambang_pipelines.study.audit import CONTINUOUS, NO_BENCHMARK, AuditSettings
-from ambang_pipelines.study.bars import BarSettings, bar_minutes
-from ambang_pipelines.study.horizons import Horizon
+from ambang_pipelines.study.bars import BarSettings
 from ambang_pipelines.warnings import collecting_warnings
 from ambang_pipelines.wording import count
 
 _DEFAULTS = AuditSettings()
-_AROUND_THE_CLOCK = tuple(map(Horizon, ["1h", "4h", "1d", "5d"]))
 _TRACK_SPY = {"SPY", "VOO", "IVV", "SPX", "^SPX", "^GSPC", "GSPC", "SP500", "US500", "ES=F"}
-_HORIZON = re.compile(r"(?<![0-9a-z])[1-9][0-9]{0,2}[hd](?![0-9a-z])")
 _MOST_CELLS = 12
-_FEWEST_RENEWALS = 10
 _GATED_SHARE = 0.2
 
 
-def audit_lines(audit: Proposal, log: Log, bars: BarsSample | None) -> list[Setting]:
-    """`audit` has its calendar already."""
-    calendar = audit.settings.get("calendar", DEFAULT_CALENDAR)
+def audit_lines(audit: Proposal, log: Log, bars: BarsSample | None, calendar: str) -> list[Setting]:
+    """`audit` has its calendar already, which may be an alias of this `calendar`."""
     calls = _calls(log, calendar)
-    spacing = _spacing(bars)
     audit.add(_benchmark(calendar, bars.symbols if bars else frozenset(), log.raw, calls))
-    audit.add(_horizons(calendar, log, bars, spacing), *_tolerances(spacing))
+    audit.add(horizons_line(calendar, log, bars), *_tolerances(bars.spacing if bars else None))
     audit.add(_cost(calendar, log))
     few = [name for name, n in log.others.nunique().items() if 1 < n <= _MOST_CELLS]
     audit.add(_gate(calls["confidence"].dropna(), log), _cuts(log, few), _compared(log, few))
@@ -99,89 +87,6 @@ def _benchmark(
         reason = f"The bars have no {usual or 'symbol that is plainly the market'}"
     comment = f"{reason}, so calls are judged by their plain returns."
     return Setting("found", comment, {"benchmark": NO_BENCHMARK})
-
-
-def _spacing(bars: BarsSample | None) -> tuple[float, float] | None:
-    """Returns the minutes within which half of the quotes follow the last, and nine in ten."""
-    if bars is None or bars.section.resolution != "quotes":
-        return None
-    gaps = bars.gaps()
-    return (float(np.median(gaps)), float(np.quantile(gaps, 0.9))) if len(gaps) else None
-
-
-def _horizons(
-    calendar: str, log: Log, bars: BarsSample | None, spacing: tuple[float, float] | None
-) -> Setting:
-    """Of the calls' own, or the usual and that in a name like pred_ret_10d: those the bars mark."""
-    resolution = bars.section.settings.resolution if bars else "minute"
-    name = log.found["confidence"].name.lower() if "confidence" in log.found else ""
-    usual = _AROUND_THE_CLOCK if calendar == CONTINUOUS else _DEFAULTS.horizons
-    wanted = sorted(
-        {*usual, *map(Horizon, _HORIZON.findall(name))}, key=lambda horizon: horizon.order
-    )
-    if _states_exits(log):
-        comment = "The log says when its trades end, so each is held as its author said."
-        return Setting("found", comment, {"horizons": [Horizon("own")]})
-    if OWN_HORIZON not in log.raw and (bars is None or bars.has_opens) and _is_next_day(log):
-        comment = (
-            "These are forecasts for the next session, so each is held from its open to its close. "
-            '"1d" would hold it a session longer.'
-        )
-        return Setting("found", comment, {"horizons": [Horizon("close")]})
-    if OWN_HORIZON in log.raw:
-        wanted = in_order(as_marked(log.raw[OWN_HORIZON], usual, continuous=calendar == CONTINUOUS))
-    # Polling is never quite on time.
-    shortest = 0.9 * spacing[0] if spacing else bar_minutes(resolution)
-    if resolution == "daily":
-        fit = [horizon for horizon in wanted if horizon.sessions]
-    else:
-        fit = [horizon for horizon in wanted if (horizon.minutes or math.inf) >= shortest]
-    fit = fit or [*_DEFAULTS.horizons_on(resolution)]
-    named = _named_horizons([name], fit)
-    if tuple(fit) == _DEFAULTS.horizons_on(resolution) and named <= {USUAL_HORIZON}:
-        comment = "How long each call is held. In a list of your own, the first leads the answers."
-        return Setting("option", comment, {"horizons": fit})
-    if OWN_HORIZON not in log.raw:
-        named = named or _named_horizons(log.raw.columns, fit)
-        leading = named if len(named) == 1 else {USUAL_HORIZON}
-        fit = sorted(fit, key=lambda horizon: horizon not in leading)
-    comment = "How long each call is held. The first leads the answers."
-    return Setting("found", comment, {"horizons": fit})
-
-
-def _named_horizons(columns: Iterable[str], among: list[Horizon]) -> set[str]:
-    """Returns those of these horizons that are in a column's name, as in change_4h."""
-    return {found for name in columns for found in _HORIZON.findall(name.lower()) if found in among}
-
-
-def _states_exits(log: Log) -> bool:
-    if log.settings.sells == "close" or log.settings.means == "weight" or has_closes(log.raw):
-        return True
-    if OWN_HORIZON in log.raw and TAKE_PROFIT in log.raw:
-        return True
-    return bool(log.raw.filter([STOP, TAKE_PROFIT, CLOSED_AT]).notna().any(axis=None))
-
-
-def _is_next_day(log: Log) -> bool:
-    """Returns whether the calls have dates alone, and each is renewed at the next session.
-
-    A factor, a target and a rating look further, as does a number whose name gives a length.
-    """
-    if log.raw.empty or log.settings.means in ("factor", "price_target"):
-        return False
-    stated = [log.found[field] for field in ("direction", "confidence") if field in log.found]
-    if any(is_graded(column.text) for column in stated[:1]):
-        return False
-    names = " ".join(column.name for column in stated)
-    times = log.found["posted_at"].times(day_ends_in="UTC", midnight=log.settings.midnight)
-    if re.search(r"[2-9]|1\d", names) or says(names, "week|month") or times.date_only.mean() < 0.9:
-        return False
-    if says(names, "tomorrow|next ?day|next ?session"):
-        return True
-    rows = log.raw.sort_values("posted_at")
-    series = [sources_of(rows, log.settings.source)["source"].fillna(""), rows["symbol"]]
-    days = rows["posted_at"].groupby(series).diff().dropna().dt.round("D").dt.days
-    return len(days) >= _FEWEST_RENEWALS and bool((days == 1).mean() > 0.6)
 
 
 def _cost(calendar: str, log: Log) -> Setting | None:

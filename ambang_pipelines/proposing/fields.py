@@ -1,5 +1,6 @@
 """The settings for a call's time, symbol and direction, where a column's name leaves doubt."""
 
+import re
 from contextlib import suppress
 
 import pandas as pd
@@ -10,13 +11,17 @@ from ambang_pipelines.proposing.symbols import lone_symbol
 from ambang_pipelines.reading import Ambiguity, Cells, Column, quote_name
 from ambang_pipelines.signals.layouts import net_trade
 from ambang_pipelines.signals.values import is_word
-from ambang_pipelines.signals.vocabulary import FIELDS
+from ambang_pipelines.signals.vocabulary import FIELDS, SIDE_WORDS
 from ambang_pipelines.study.inputs import SignalSettings
 from ambang_pipelines.study.paths import Inputs
 from ambang_pipelines.wording import count
 
 CORE = ("posted_at", "symbol", "direction", "confidence")
 _MOST_WORDS = 8
+# These suggest a side, but can mean something else, so they are only offered as an answer.
+_HINTS = dict.fromkeys(["rise", "higher", "increase", "call", "bought", "bot", "b", "l"], "BULLISH")
+_HINTS |= dict.fromkeys(["fall", "lower", "decrease", "put", "sold", "sld", "s"], "BEARISH")
+_DENIALS = {"no", "not", "don", "dont", "avoid", "close", "exit", "cover", "reduce", "trim", "stop"}
 
 
 def by_name(cells: Cells, settings: SignalSettings) -> dict[str, Column]:
@@ -137,9 +142,9 @@ def unknown_words(
         "directions": (
             "known direction|known rating",
             '"BULLISH", "BEARISH" or "NEUTRAL"',
-            "NEUTRAL",
+            _likeliest_side,
         ),
-        "confidences": ("is not a number", "a value from 0 to 1", 0.5),
+        "confidences": ("is not a number", "a value from 0 to 1", lambda _: 0.5),
     }
     for key, (reason, answers, example) in cases.items():
         rows = rejected[rejected["reason"].str.contains(reason)]
@@ -148,5 +153,13 @@ def unknown_words(
         )
         if 0 < len(words) <= _MOST_WORDS and len(rows) > 0.01 * len(found["symbol"].text):
             comment = f'Give each of these words of "{rows["field"].iloc[0]}" {answers}.'
-            return Setting("question", comment, {key: dict.fromkeys(words, example)})
+            return Setting("question", comment, {key: {word: example(word) for word in words}})
     return None
+
+
+def _likeliest_side(phrase: str) -> str:
+    """Returns the side that the words of a phrase such as "order_type_buy" agree on, or NEUTRAL."""
+    words = re.findall(r"[^\W_]+", phrase)
+    sides = {SIDE_WORDS.get(word) or _HINTS.get(word) for word in words if word.isalpha()} - {None}
+    is_denied = not _DENIALS.isdisjoint(words)
+    return str(sides.pop()) if len(sides) == 1 and not is_denied else "NEUTRAL"

@@ -10,6 +10,7 @@ from ambang_pipelines.errors import InputError, suggest
 from ambang_pipelines.market.calendar import get_calendar
 from ambang_pipelines.proposing.audit import audit_lines, monitor_lines
 from ambang_pipelines.proposing.bars import market_sections
+from ambang_pipelines.proposing.horizons import with_own_horizons
 from ambang_pipelines.proposing.markets import DEFAULT_CALENDAR, LogMarket, condition_of, markets_of
 from ambang_pipelines.proposing.proposal import Proposal, Sections, Setting, Values
 from ambang_pipelines.proposing.signals import Log, infer_signals
@@ -124,7 +125,9 @@ def _sections(home: Inputs, given: Values, log: Log, market: LogMarket) -> Secti
     audit.add(market.calendar)
     calendar = get_calendar(audit.settings.get("calendar", DEFAULT_CALENDAR))
     bars, seen = market_sections(home, given, log, market, calendar)
-    sections = {"signals": log.proposal.lines, **bars, "audit": audit_lines(audit, log, seen)}
+    log = with_own_horizons(log, seen, calendar.name, is_open=not audit.is_given("horizons"))
+    sections = {"signals": log.proposal.lines, **bars}
+    sections["audit"] = audit_lines(audit, log, seen, calendar.name)
     sections |= {key[0]: Proposal(key[0], given).lines for key in given if key[0] not in sections}
     sections.setdefault("monitor", monitor_lines(log, sections["audit"]))
     return {name: lines for name, lines in sections.items() if lines}

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -21,7 +22,8 @@ from ambang_pipelines.market.stamps import MINUTE
 from ambang_pipelines.market.symbols import canonical
 from ambang_pipelines.proposing.proposal import Proposal, Setting, problem
 from ambang_pipelines.reading import Ambiguity
-from ambang_pipelines.study.bars import BarSettings
+from ambang_pipelines.study.bars import BarSettings, bar_minutes
+from ambang_pipelines.study.horizons import Horizon
 from ambang_pipelines.study.paths import Inputs, require_files, shown
 from ambang_pipelines.study.toml import from_arguments
 
@@ -52,7 +54,21 @@ class BarsSample:
         accounts = self.section.accounts
         return self.section.resolution != "quotes" and not any(a.closes_only for a in accounts)
 
-    def gaps(self) -> np.ndarray:
+    @cached_property
+    def spacing(self) -> tuple[float, float] | None:
+        """The minutes within which half of the quotes follow the last, and nine in ten."""
+        gaps = self._gaps() if self.section.resolution == "quotes" else ()
+        return (float(np.median(gaps)), float(np.quantile(gaps, 0.9))) if len(gaps) else None
+
+    def can_mark(self, horizon: Horizon) -> bool:
+        resolution = self.section.settings.resolution
+        if resolution == "daily":
+            return horizon.sessions > 0
+        # Polling is never quite on time.
+        shortest = 0.9 * self.spacing[0] if self.spacing else bar_minutes(resolution)
+        return horizon.minutes is None or horizon.minutes >= shortest
+
+    def _gaps(self) -> np.ndarray:
         """Returns the minutes from each price to its symbol's next, except over a night."""
         calendar, gaps = self.section.calendar, [np.empty(0)]
         for at in (self.section.load(symbol).at for symbol in self.section.summaries):

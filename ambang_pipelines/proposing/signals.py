@@ -12,7 +12,7 @@ from ambang_pipelines.errors import InputError
 from ambang_pipelines.proposing import fields, numbers, rows, trades
 from ambang_pipelines.proposing.proposal import UNKNOWN, Proposal, Setting, Values, problem
 from ambang_pipelines.proposing.sources import source_in_column, source_in_files
-from ambang_pipelines.reading import Ambiguity, Cells, Column, as_toml, says
+from ambang_pipelines.reading import Ambiguity, Cells, Column
 from ambang_pipelines.signals.cleaning import (
     ReadSignals,
     clean_signals,
@@ -20,7 +20,6 @@ from ambang_pipelines.signals.cleaning import (
     way_of_cleaning,
 )
 from ambang_pipelines.signals.layouts import by_horizon
-from ambang_pipelines.signals.own_horizons import read_horizons
 from ambang_pipelines.signals.sources import source_column
 from ambang_pipelines.signals.warnings import rejection_warnings
 from ambang_pipelines.study.audit import AuditSettings
@@ -69,7 +68,7 @@ def infer_signals(inputs: Inputs, given: Values, exchange_zone: str) -> Log:
     log.proposal.add(*(Setting("note", note) for note in notes))
     if log.read and log.cells:
         log.proposal.add(_summary(log.cells, log.found), *_unreadable(log.read))
-        log.proposal.add(_own_horizon(log), _key(log.found))
+        log.proposal.add(_key(log.found))
         log.proposal.add(Setting("option", "To keep some rows only:", {"where": "model = 'a'"}))
         # Naming the source that was used anyway changes nothing. A run gives its own warnings.
         named = (getattr(log.cells.reading, "source", None), log.settings.source)
@@ -172,18 +171,6 @@ def _source(log: Log) -> Setting | None:
     log.proposal.add(source_in_column(log.others))
     line = source_in_files(log.raw)
     return line if line and log.proposal.lacks(line) else None
-
-
-def _own_horizon(log: Log) -> Setting | None:
-    """Only offered: how long a trade was held may be a result of the trade."""
-    if log.cells is None or "horizon" in log.found:
-        return None
-    for name in log.cells.frame:
-        is_named = says(name, "horizon|holding|timeframe")
-        if is_named and read_horizons(log.cells.column(name)).values.notna().mean() > 0.8:
-            setting = as_toml({"columns": {"horizon": name}})
-            return Setting("note", f"To judge each call at its own horizon, set {setting}.")
-    return None
 
 
 def _key(found: dict[str, Column]) -> Setting:

@@ -5,6 +5,7 @@ import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import date, time
+from enum import Enum
 from typing import Any
 
 import numpy as np
@@ -126,6 +127,8 @@ def as_text(value: Any) -> str | None:
             return value.isoformat()
         case dict() | list() | tuple():
             return as_text(json.dumps(value, ensure_ascii=False, default=str))
+        case Enum() if not isinstance(value, int):
+            return as_text(value.name if isinstance(value.value, int) else value.value)
         case bytes():
             return value.decode(errors="replace")
     return str(value)

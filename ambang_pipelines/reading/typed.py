@@ -62,6 +62,8 @@ def frame_sheet(name: str, frame: pd.DataFrame) -> Sheet:
 def _series_text(values: pd.Series) -> pa.Array:
     if values.dtype == object:
         return text_array([as_text(value) for value in values])
+    if isinstance(values.dtype, pd.PeriodDtype | pd.SparseDtype):
+        return _series_text(values.astype(object))
     try:
         return _arrow_text(pa.array(values))
     except (pa.ArrowException, OverflowError):

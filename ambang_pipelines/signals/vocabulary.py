@@ -40,9 +40,9 @@ LONGS, SHORTS, ANY, FLAT = "long", "short", "any", "flat"
 
 _SIDES = {
     "BULLISH": "bullish bull buy long up 1 positive overweight outperform "
-    "openlong enterlong buytoopen",
+    "openlong enterlong golong longentry buytoopen buytoenter",
     "BEARISH": "bearish bear sell short down -1 negative underweight underperform sellshort "
-    "openshort entershort selltoopen",
+    "openshort entershort goshort shortentry selltoopen selltoenter",
     "NEUTRAL": "neutral hold flat 0 none notrade noaction wait abstain skip pass sideways mixed "
     "review underreview notrated unrated",
 }
@@ -56,7 +56,7 @@ _CLOSING = {
 CLOSING_WORDS = {word: kind for kind, words in _CLOSING.items() for word in words.split()}
 DEGREE = re.compile(r"^(strong|weak|very|somewhat|slight|moderate|mild)(ly)?")
 # In the key of a word that sells, this says that it opens a short, whatever `sells` is.
-OPENS_A_SHORT = "short|toopen"
+OPENS_A_SHORT = "short|toopen|toenter"
 ARROW = " *(?:--?>|==?>|[→⟶⇒⇨➔➜➝➞➡»]) *"
 _WHOLE = re.compile(r"\+?(-?\d+)([.,]0*)?")
 _ENUM = re.compile(r"^[A-Za-z]*(Side|Direction|Action|Signal|Decision)(Type)?\.(?=[A-Za-z_]+$)")

@@ -26,6 +26,7 @@ _MENDS = {
     "is not a number": 'Give the word its value, from 0 to 1: confidences = {{ "{value}" = ... }}',
     "is neither": 'If it is a rating, give its side: directions = {{ "{value}" = "BULLISH" }}',
     "is not a time": 'If another column has the times, name it: columns = {{ posted_at = "..." }}',
+    "has an unknown time zone": 'If it is short for a zone, name that: timezone = "Asia/Kolkata"',
     "is not a price": "Write it as a price, and not as a distance. Or leave it out of columns",
     "is before the call": "Check that both times are in one zone, and set timezone",
     "is blank": "To leave such rows out, set where = '\"{field}\" IS NOT NULL'",

@@ -29,7 +29,7 @@ def _usual_cost(settings: dict[str, Any]) -> float:
 class AuditSettings(SettingsSection):
     """The defaults are those of the method."""
 
-    benchmark: str = "SPY"
+    benchmark: str = Field("SPY", min_length=1)
     calendar: str = "XNYS"
     extra_sessions: tuple[date, ...] = ()
     closed_sessions: tuple[date, ...] = ()

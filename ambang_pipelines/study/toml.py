@@ -134,6 +134,8 @@ _SHORT = reprlib.Repr()
 _SHORT.maxstring = _SHORT.maxother = 100
 _MENDS = {
     "tuple_type": "It should be a list: {key} = [...].",
+    "too_short": "It should list at least 1 value.",
+    "string_too_short": "It must not be empty.",
     "model_type": "It should be a table: a section headed [{key}].",
 }
 

@@ -73,6 +73,15 @@ def test_unknown_words_are_asked_about(init, tmp_path):
     ]
 
 
+@pytest.mark.parametrize(
+    ("word", "offered"),
+    [("order_type_sell", "BEARISH"), ("put", "BEARISH"), ("do_not_sell", "NEUTRAL")],
+)
+def test_the_answer_that_is_offered_for_a_word_is_its_likeliest(init, tmp_path, word, offered):
+    init(CLEAN.replace("sell", word))
+    assert confirm(tmp_path / "study") == [f'directions = {{ {word} = "{offered}" }}']
+
+
 def test_a_field_that_nothing_resembles_is_asked_for(init):
     result = init("timestamp,ticker,confidence\n2025-01-14T16:00Z,V,0.6\n")
     assert 'columns = { direction = "..." }' in result.stdout

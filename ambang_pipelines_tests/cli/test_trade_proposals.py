@@ -137,6 +137,51 @@ def test_rows_that_close_are_exits_but_a_forecast_of_flat_is_none(propose):
     assert "own" not in propose(log_of(action=["up", "flat"] * 20)).horizons
 
 
+@pytest.mark.parametrize(
+    ("name", "stated", "horizons"),
+    [
+        ("horizon", "20d", ("20d",)),
+        ("Time Horizon", "2 weeks", ("10d",)),
+        ("horizon_days", [3, 20] * 20, ("3d", "20d")),
+        ("hold_days", 3, ("3d",)),
+        ("horizon", ["1 day", "2 days", "1 week", "1 month"] * 10, ("own",)),
+    ],
+)
+def test_a_horizon_that_was_plainly_meant_is_the_one_that_is_marked(
+    propose, name, stated, horizons
+):
+    study = propose(log_of(action=SIDES, **{name: stated}), {"V.csv": BARS_OF_V})
+    assert (study.signals.columns["horizon"], study.horizons) == (name, horizons)
+
+
+@pytest.mark.parametrize(
+    ("name", "stated"),
+    [
+        ("holding_days", [3, 20] * 20),
+        ("timeframe", "2d"),
+        ("lookback_horizon", "20d"),
+        ("horizon", 4),
+        ("horizon", "3m"),
+        ("horizon", "4h"),
+        ("horizon", ["3d"] * 39 + ["soon"]),
+    ],
+    ids=["a result", "a chart's", "of the past", "no unit", "months", "too short", "unreadable"],
+)
+def test_a_horizon_that_is_in_doubt_is_not_used(propose, name, stated):
+    study = propose(log_of(action=SIDES, **{name: stated}), {"V.csv": BARS_OF_V})
+    assert ("horizon" in study.signals.columns, study.horizons) == (False, ("1d", "5d"))
+
+
+def test_calls_of_many_horizons_are_held_for_as_long_as_the_longest(propose):
+    study = propose(log_of(action=SIDES, horizon=[f"{n} months" for n in (1, 3, 6, 12)] * 10))
+    assert (study.horizons, study.audit.max_hold) == (("own",), "252d")
+
+
+def test_a_forecast_for_one_day_is_of_the_next_session(propose):
+    log = log_of(action=SIDES, horizon="1 day").assign(timestamp=DATES)
+    assert propose(log, {"V.csv": BARS_OF_V}).horizons == ("close",)
+
+
 def test_a_side_in_two_columns_of_shares(propose):
     study = propose(log_of(shares_bought=[10, 0] * 20, shares_sold=[0, 10] * 20))
     assert (study.signals.sells, study.signals.columns["bought"]) == ("close", "shares_bought")

@@ -1,6 +1,7 @@
 """`evaluate`, on synthetic frames and files."""
 
 import re
+from enum import Enum
 
 import numpy as np
 import pandas as pd
@@ -69,6 +70,42 @@ def test_polars_frames_paths_and_a_frame_for_each_symbol_give_the_same(tmp_path)
         (LOG, apart),
     ):
         pd.testing.assert_frame_equal(evaluate(calls, prices).table("edge"), expected)
+
+
+class Side(Enum):
+    BULLISH, BEARISH = 1, 2
+
+
+class Order(Enum):
+    A, B = "buy_to_enter", "sell_to_enter"
+
+
+IS_LONG = LOG["direction"] == "BULLISH"
+
+
+@pytest.mark.parametrize(
+    "arguments",
+    [
+        {"calls": LOG.assign(month=pd.Period("2024-01"))},
+        {"calls": LOG.assign(direction=np.where(IS_LONG, Side.BULLISH, Side.BEARISH))},
+        {"calls": LOG.assign(direction=np.where(IS_LONG, Order.A, Order.B))},
+        {"calls": LOG.astype({"confidence": pd.SparseDtype(float)})},
+        {"prices": BARS.astype({"close": pd.SparseDtype(float)})},
+        {"calendar": "NASDAQ"},
+    ],
+    ids=["a period", "an enum's names", "its values", "sparse calls", "sparse prices", "an alias"],
+)
+def test_other_forms_of_the_same_inputs_earn_the_same(arguments):
+    markouts = evaluate(**{"calls": LOG, "prices": BARS} | arguments).table("markouts")
+    earned = markouts.query("horizon == '1d'")["adjusted_bps"].mean()
+    assert earned == pytest.approx(1e4 * earned_at_1d(CLOSES, LOG, OPENS).mean())
+
+
+def test_a_call_is_held_as_long_as_it_says_unless_the_horizons_are_given():
+    log = LOG.assign(horizon="3 days")
+    assert "3 trading days later" in " ".join(str(evaluate(log, BARS)).split())
+    markouts = evaluate(log, BARS, horizons=["1d"]).table("markouts")
+    assert markouts["horizon"].value_counts().to_dict() == {"1d": len(LOG)}
 
 
 @pytest.mark.parametrize("tickers", ["C", "O C V KO AAPL MSFT NVDA F"])
@@ -188,6 +225,14 @@ INDEXED = LOG.assign(posted_at=pd.to_datetime(LOG["posted_at"])).set_index(["pos
         ({"benchmark": CLOSES["SPY"]}, "takes no frame.\nAdd its closes to the prices"),
         ({"calls": pd.Series([1, -1], CLOSES.index[:2], name="mine")}, "No column holds a ticker"),
         ({"calls": INDEXED.rename_axis([None, None])}, "'posted_at': 'level_0'"),
+        ({"cost": 5}, 'Did you mean "cost_bps"'),
+        ({"calendar": "nasdaq"}, 'Use "XNYS"'),
+        ({"benchmark": ""}, "must not be empty"),
+        ({"horizons": []}, "at least 1 value"),
+        ({"prices": CLOSES.pct_change()}, "If these are returns"),
+        ({"prices": CLOSES.resample("W").last()}, "7 days apart"),
+        ({"prices": CLOSES[::5].reindex(CLOSES.index).ffill()}, "moves only once in 7 days"),
+        ({"calls": NAIVE.assign(posted_at=NAIVE["posted_at"] + " IST")}, "name that: timezone"),
         ({"gate": 8}, "0 to 1 scale"),
         ({"fetch": {"vendor": "yfinance"}}, "needs a study"),
     ],

@@ -14,7 +14,7 @@ _FIELDS = {
     "take_profit": "tp|take|takeprofit|target",
     "closed_at": "closed|exited|(close|exit) (at|date|time|timestamp)",
     "limit": "limit",
-    "horizon": "horizon|holding|timeframe|expiry",
+    "horizon": "horizon|holding|hold (days|hours|period|time)|timeframe|expiry",
     "size": "size|qty|quantity|shares|amount|weight|allocation",
     "outcome": "pnl|profit|outcome|result|actual|reali[sz]ed|correct",
 }

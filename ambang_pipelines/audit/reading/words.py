@@ -17,7 +17,14 @@ from ambang_pipelines.display.finding import Finding, Tone
 from ambang_pipelines.market.bars import BY_DAY
 from ambang_pipelines.market.calendar import audit_calendar
 from ambang_pipelines.market.tables import BAR_FILES
-from ambang_pipelines.signals.tables import CLOSED_AT, SIGNALS, SOURCES, STOP, TAKE_PROFIT
+from ambang_pipelines.signals.tables import (
+    CLOSED_AT,
+    OWN_HORIZON,
+    SIGNALS,
+    SOURCES,
+    STOP,
+    TAKE_PROFIT,
+)
 from ambang_pipelines.store.results import Results
 from ambang_pipelines.study.horizons import OWN, Horizon, fixed
 from ambang_pipelines.wording import clipped, listing, short_names, signed_percent
@@ -32,7 +39,12 @@ _ROWS = {
     "price_target": "Each row is a price target, long above the last price and short below",
     "weight": "Each row is a holding",
 }
-_EXITS = {STOP: "its stop", TAKE_PROFIT: "its take-profit", CLOSED_AT: "its author closes it"}
+_EXITS = {
+    STOP: "its stop",
+    TAKE_PROFIT: "its take-profit",
+    OWN_HORIZON: "the end of its horizon",
+    CLOSED_AT: "its author closes it",
+}
 _REASONS = {
     "stop": "is stopped",
     "take_profit": "takes its profit",

@@ -33,6 +33,7 @@ class Account:
     `lead_minutes` how long before the moment that it is taken for a daily price can be from.
     `unknown_stamps` says what the times are the times of, where nothing says which end they mark.
     `shows_splits` says that a column would show any split. `used` are the settings that took part.
+    `n_negative` counts the closes below zero.
     `warnings` name the lines of a list of actions that were left out.
     """
 
@@ -51,6 +52,7 @@ class Account:
     adjusted_for: list[str] = field(default_factory=list)
     closes_only: set[str] = field(default_factory=set)
     n_unfinished: int = 0
+    n_negative: int = 0
     read_again_at: int | None = None
     closed_days: set[str] = field(default_factory=set)
     at_midnight: bool = False

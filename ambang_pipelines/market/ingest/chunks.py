@@ -111,7 +111,8 @@ def chunks_of(source: SourceTable) -> Iterable[Chunk]:
 
 def frame_chunk(frame: pd.DataFrame, source: SourceTable) -> Chunk:
     """Returns a frame in memory, whose columns are those of `source.head`."""
-    with suppress(pa.ArrowException):
+    # Arrow refuses a sparse column with a TypeError.
+    with suppress(pa.ArrowException, TypeError):
         return _table_chunk(pa.Table.from_pandas(frame, preserve_index=False), 0, source)
     return _text_chunk(cells_of(frame, source.name, source.settings), source)
 

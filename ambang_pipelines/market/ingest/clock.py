@@ -17,7 +17,7 @@ from ambang_pipelines.market.ingest.session_facts import (
     SessionFacts,
     sessions_around,
 )
-from ambang_pipelines.market.stamps import DAY, MINUTE, Flags, Floats, Indices, Stamps
+from ambang_pipelines.market.stamps import DAY, MINUTE, Dates, Flags, Floats, Indices, Stamps
 
 _EDGE = 30 * MINUTE
 _EDGE_BARS = 10
@@ -29,6 +29,8 @@ _SESSIONS_AT_ONCE = 20
 _FEWEST_SESSIONS = 3
 # The share of all trading that another zone must bring into regular hours.
 _GAIN = 0.1
+
+USE_FINER_BARS = "Use daily or finer bars. `ambang fetch` can get them."
 
 
 @dataclass(frozen=True)
@@ -143,13 +145,18 @@ def opens_with_a_bar(facts: SessionFacts) -> bool:
 
 
 def daily_clock(at: Stamps, calendar: Calendar) -> Clock:
-    """Weekly and monthly bars are told by their spacing."""
     sessions = calendar.session_at(at)
-    days = np.diff(calendar.dates[sessions]).astype(int)
+    step = days_apart(calendar.dates[sessions])
+    return Clock(step=step * DAY // MINUTE, step_from=int(sessions[0])) if step else Clock()
+
+
+def days_apart(days: Dates) -> int | None:
+    """Returns 7 for days that come once a week, 30 for once a month, and otherwise None."""
+    gaps = np.diff(days).astype(int)
     for step, slack in ((7, 1), (30, 4)):
-        if len(days) >= 8 and days.min() > 3 and np.mean(abs(days - step) <= slack) >= 0.7:
-            return Clock(step=step * DAY // MINUTE, step_from=int(sessions[0]))
-    return Clock()
+        if len(gaps) >= 8 and gaps.min() > 3 and np.mean(abs(gaps - step) <= slack) >= 0.7:
+            return step
+    return None
 
 
 def wrong_spacing(at: Stamps, calendar: Calendar, length: int) -> Clock | None:

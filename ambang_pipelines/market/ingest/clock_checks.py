@@ -13,7 +13,7 @@ import numpy as np
 import pandas as pd
 
 from ambang_pipelines.errors import InputError
-from ambang_pipelines.market.ingest.clock import Clock, Shift
+from ambang_pipelines.market.ingest.clock import USE_FINER_BARS, Clock, Shift
 from ambang_pipelines.market.ingest.layouts import NEW_YORK
 from ambang_pipelines.market.ingest.section import BarsSection
 from ambang_pipelines.market.ingest.times import BROKER_AHEAD, WrongSetting
@@ -70,7 +70,7 @@ def _check_resolution(section: BarsSection) -> None:
                 f"from {section.date(summary.clock.step_from or 0)} on."
             )
             if step > _A_DAY:
-                raise InputError(problem, "Use daily or finer bars. `ambang fetch` can get them.")
+                raise InputError(problem, USE_FINER_BARS)
             size = resolution_of(step)
             mend = f'If all the bars are of that size, set resolution = "{size}"{section.under}.'
             raise WrongSetting(problem, mend, "resolution", size)

@@ -13,6 +13,7 @@ from ambang_pipelines.errors import InputError
 from ambang_pipelines.market.calendar import Calendar
 from ambang_pipelines.market.ingest.account import Account, RowFilter
 from ambang_pipelines.market.ingest.chunks import SourceTable
+from ambang_pipelines.market.ingest.clock import USE_FINER_BARS, days_apart
 from ambang_pipelines.market.ingest.times import ParsedTimes, WrongSetting, bar_dates, localized
 from ambang_pipelines.market.stamps import DAY, MINUTE, NO_STAMP, Dates, Flags, Stamps, to_stamps
 from ambang_pipelines.reading import under
@@ -205,8 +206,13 @@ def _has_clock(parsed: ParsedTimes, source: SourceTable) -> bool:
 
 
 def _require_right_days(days: Dates, source: SourceTable) -> None:
-    """Stop if the bars fit the calendar a day off, as those from Tuesday to Saturday do."""
-    calendar = source.calendar
+    """Stop if the bars fit the calendar a day off, as those from Tuesday to Saturday do.
+
+    Weekly and monthly bars often fall on closed days, and no other date would mend them.
+    """
+    calendar, step = source.calendar, days_apart(days)
+    if step:
+        raise InputError(f"{source.name}: the bars are {step} days apart.", USE_FINER_BARS)
     closed = days[~calendar.is_session(days)]
     for way, shift in {"late": -_ONE_DAY, "early": _ONE_DAY}.items():
         n_closed = np.count_nonzero(~calendar.is_session(days + shift))

@@ -51,6 +51,8 @@ def filter_prices(
         if daily and name in PRICE_FIELDS[:3]:
             values[name] = np.where((prices > 0) & (prices < np.inf), prices, np.nan)
             continue
+        if name == "close":
+            source.account.n_negative += int(np.count_nonzero(prices[rows.kept] < 0))
         rows.reject(prices <= 0, f"the {name} is {{:g}}, and a price is positive", prices)
         rows.reject(prices == np.inf, f'the {name} "inf" is not a number')
         if name not in ("high", "low"):

@@ -88,11 +88,13 @@ def require_mostly_bars(account: Account, calendar: Calendar, section: str) -> N
     """Any download made while the market is open has unfinished bars, so those don't count."""
     n_read = account.n_rows - account.n_filtered - account.n_empty
     if account.n_rejected - account.n_unfinished > max(2, _MOST_REJECTED * n_read):
+        mend = closed_days_advice([account], calendar, section) or "Mend the file. "
+        if 4 * account.n_negative > n_read:
+            mend = "If these are returns, give prices, such as the running product of 1 + r. "
         raise InputError(
             f"{account.first_rejection}. In all, {account.n_rejected:,} of {n_read:,} rows "
             "can't be bars.",
-            (closed_days_advice([account], calendar, section) or "Mend the file. ")
-            + f"Rows that are no bars can be left out with where{under(section)}.",
+            f"{mend}Rows that are no bars can be left out with where{under(section)}.",
         )
 
 

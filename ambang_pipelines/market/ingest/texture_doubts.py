@@ -7,8 +7,10 @@
   the market was shut. It would enter at a price from before it was made.
 - Every yes is withheld if the closes look like averages. A day's mean price has a persistence of
   about 0.25, and a five-day mean about 0.8, where a liquid stock's close has none.
+- The run asks about closes that move only once a week or a month, as such bars do once filled in.
 - Where a symbol's close often repeats, as when gaps were filled forward, the move that ends each
-  repeat is weighed: it may have happened before the call was entered.
+  repeat is weighed: it may have happened before the call was entered. If most closes repeat, that
+  is stated even where it does not flatter the calls.
 """
 
 from collections.abc import Iterator
@@ -17,6 +19,7 @@ from math import sqrt
 import numpy as np
 
 from ambang_pipelines.market.doubts import COPIED_OPENS, Doubt
+from ambang_pipelines.market.ingest.clock import days_apart
 from ambang_pipelines.market.ingest.section import BarsSection
 from ambang_pipelines.market.ingest.summary import Nights
 from ambang_pipelines.market.ingest.texture import FEWEST_MOVES
@@ -119,7 +122,22 @@ def _repeat_doubts(section: BarsSection, symbol: str) -> Iterator[Doubt]:
     )
     nights = Nights.of(section.load(symbol), section.calendar, has_opens=summary.has_opens)
     is_repeat = np.append(False, np.diff(nights.before) == 0)
+    step = days_apart(section.calendar.dates[nights.sessions[:-1][~is_repeat][1:]])
+    if step:
+        yield _filled_doubt(section, symbol, step)
+        return
+    if 2 * n_repeats > n_days:
+        yield Doubt("repeats", symbol, "noted", text, remedy)
     for night in np.flatnonzero(is_repeat & (nights.after != nights.before)):
         since, until = section.night_before(symbol, int(nights.sessions[night + 1]))
         move_bps = 1e4 * (nights.after[night] / nights.before[night] - 1)
         yield Doubt("repeats", symbol, "weighed", text, remedy, since, until, None, move_bps)
+
+
+def _filled_doubt(section: BarsSection, symbol: str, step: int) -> Doubt:
+    text = (
+        f"{section.sources[symbol].file}: the close of {symbol} moves only once in {step} days, "
+        "as that of longer bars does when the days between them are filled in."
+    )
+    remedy = f"Give each day's own close. If these were traded, set {section.skipping('quotes')}."
+    return Doubt("filled", symbol, "asks", text, remedy)

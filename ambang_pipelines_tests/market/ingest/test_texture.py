@@ -75,6 +75,13 @@ def test_no_yes_rests_on_closes_that_lag_the_market(scores, prices, said, check)
     assert "ambang.toml" not in screen
 
 
+def test_closes_that_mostly_repeat_are_stated_though_no_call_gains_by_them():
+    stale = CLOSES.mask(np.random.default_rng(6).random(SHAPE) < 0.7).ffill().bfill()
+    assumed = judged(stale - CLOSES - 1e-9, stale).table("assumptions").set_index("kind")
+    assert "repeat the day before" in assumed["text"]["repeats"]
+    assert not assumed["withholds"]["repeats"]
+
+
 def test_filled_closes_withhold_nothing_from_calls_that_do_not_gain_by_them():
     tomorrow = FILLED.pct_change().shift(-1).where(FILLED.diff() != 0, 0)
     assert verdict(judged(tomorrow, FILLED)) == "positive"
