@@ -9,7 +9,7 @@ from dataclasses import dataclass, field, replace
 import pandas as pd
 
 from ambang_pipelines.errors import InputError
-from ambang_pipelines.proposing import fields, numbers, rows, trades
+from ambang_pipelines.proposing import fields, numbers, rivals, rows, trades
 from ambang_pipelines.proposing.proposal import UNKNOWN, Proposal, Setting, Values, problem
 from ambang_pipelines.proposing.sources import source_in_column, source_in_files
 from ambang_pipelines.reading import Ambiguity, Cells, Column
@@ -110,6 +110,7 @@ def _next_setting(inputs: Inputs, log: Log, exchange_zone: str, bars: str | None
         or trades.trading_agents(cells, log.proposal)
         or rows.nesting(inputs, cells, settings)
         or rows.per_horizon(cells, log.proposal)
+        or rivals.later_time(cells, log.proposal)
     )
     if line:
         return line
@@ -124,6 +125,7 @@ def _next_setting(inputs: Inputs, log: Log, exchange_zone: str, bars: str | None
         or trades.shares_traded(cells, found, log.proposal)
         or trades.weights(cells, found, log.proposal)
         or fields.direction_setting(cells, found, log.proposal, settings)
+        or rivals.other_side(cells, found, log.proposal)
         or numbers.next_setting(cells, found, log.proposal, settings)
     )
     if line:

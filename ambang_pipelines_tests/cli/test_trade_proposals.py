@@ -182,6 +182,46 @@ def test_a_forecast_for_one_day_is_of_the_next_session(propose):
     assert propose(log, {"V.csv": BARS_OF_V}).horizons == ("close",)
 
 
+@pytest.mark.parametrize(
+    ("early", "late"), [("timestamp", "logged_at"), ("as_of", "created_at"), ("time", "sentAt")]
+)
+def test_a_later_time_of_writing_is_asked_about_and_is_the_one_offered(propose, early, late):
+    log = log_of(action=SIDES, **{late: DAYS.strftime("%FT21:00Z")})
+    study = propose(log.rename(columns={"timestamp": early}))
+    assert propose.asked == ["posted_at"]
+    assert set(signals_before_bars(study)["posted_at"].dt.hour) == {21}
+
+
+@pytest.mark.parametrize(
+    "written",
+    [DAYS.strftime("%FT16:00:20Z"), DAYS.strftime("%FT15:00Z"), "2025-12-01T09:00Z", DATES, "gpt"],
+    ids=["at once", "earlier", "a backtest", "a date", "no time"],
+)
+def test_another_time_of_writing_changes_nothing(propose, written):
+    study = propose(log_of(action=SIDES, logged=written))
+    assert (propose.asked, set(signals_before_bars(study)["posted_at"].dt.hour)) == ([], {16})
+
+
+@pytest.mark.parametrize(
+    ("other", "asked", "sides"),
+    [
+        ({"final_decision": "sell"}, ["direction"], {"BEARISH": 40}),
+        ({"positionSide": "LONG"}, ["where"], {"BULLISH": 20}),
+        ({"option_type": [None, "PUT"] * 20}, ["where"], {"BULLISH": 20}),
+        ({"option_type": "put"}, ["buy", "sell"], {"BEARISH": 20, "NEUTRAL": 20}),
+        ({"right": ["P", "C"] * 20}, ["where"], {"BEARISH": 20}),
+        ({"final_decision": ["long", "short"] * 20}, [], {"BULLISH": 20, "BEARISH": 20}),
+        ({"final_result": "up"}, [], {"BULLISH": 20, "BEARISH": 20}),
+        ({"positionSide": "BOTH"}, [], {"BULLISH": 20, "BEARISH": 20}),
+        ({"type": ["P", "M"] * 20}, [], {"BULLISH": 20, "BEARISH": 20}),
+    ],
+)
+def test_a_column_that_turns_a_side_round_is_asked_about(propose, other, asked, sides):
+    study = propose(log_of(action=["buy", "sell"] * 20, **other))
+    assert propose.asked == asked
+    assert signals_before_bars(study)["direction"].value_counts().to_dict() == sides
+
+
 def test_a_side_in_two_columns_of_shares(propose):
     study = propose(log_of(shares_bought=[10, 0] * 20, shares_sold=[0, 10] * 20))
     assert (study.signals.sells, study.signals.columns["bought"]) == ("close", "shares_bought")
