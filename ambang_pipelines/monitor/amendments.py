@@ -6,10 +6,10 @@ from itertools import groupby
 
 from ambang_pipelines.monitor.curve import today_on
 from ambang_pipelines.monitor.history import marks_until
+from ambang_pipelines.monitor.jumps import jumps_text
 from ambang_pipelines.monitor.ledger import Ledger, Row
 from ambang_pipelines.monitor.rules import redraws_gated_curve
 from ambang_pipelines.monitor.standing import Standing
-from ambang_pipelines.monitor.stress import jumps_text
 from ambang_pipelines.wording import listing
 
 AMENDMENT_RECORDS = "amendments"

@@ -9,9 +9,9 @@ from datetime import date, datetime
 
 from ambang_pipelines.monitor.comparison import uncompared
 from ambang_pipelines.monitor.curve import RECENT_RETURNS, today_on
+from ambang_pipelines.monitor.jumps import jumps_text
 from ambang_pipelines.monitor.rules import counts_all_calls, sessions_text
 from ambang_pipelines.monitor.standing import Standing
-from ambang_pipelines.monitor.stress import jumps_text
 from ambang_pipelines.monitor.verdict import DEGRADED, OK, gate_low
 from ambang_pipelines.stats.sequential import FIRST_LOOK, MOST_GAINS, SequentialBound
 from ambang_pipelines.study.monitor import MonitorSettings

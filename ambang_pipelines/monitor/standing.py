@@ -7,10 +7,11 @@ import pandas as pd
 
 from ambang_pipelines.monitor.curve import Curve
 from ambang_pipelines.monitor.history import are_twins
+from ambang_pipelines.monitor.jumps import jumps_in
 from ambang_pipelines.monitor.ledger import Ledger, Row, is_amendment, is_format_1
 from ambang_pipelines.monitor.rules import Rules, changed_rules, redraws_gated_curve, rule_changes
 from ambang_pipelines.monitor.streak import Streak
-from ambang_pipelines.monitor.stress import is_overturned, jumps_in, with_unexited, without_gains_of
+from ambang_pipelines.monitor.stress import is_overturned, with_unexited, without_gains_of
 from ambang_pipelines.monitor.twins import Strategies
 from ambang_pipelines.monitor.verdict import SharpeReading
 

@@ -9,10 +9,10 @@ from ambang_pipelines.market.calendar import Calendar
 from ambang_pipelines.monitor.amendments import unexplained
 from ambang_pipelines.monitor.curve import Curve
 from ambang_pipelines.monitor.gate import NO_FORWARD_CALL
+from ambang_pipelines.monitor.jumps import jumps_in, jumps_text
 from ambang_pipelines.monitor.reading.moments import days_late
 from ambang_pipelines.monitor.rules import sessions_text
 from ambang_pipelines.monitor.standing import Standing
-from ambang_pipelines.monitor.stress import jumps_in, jumps_text
 from ambang_pipelines.wording import count, listing
 
 
