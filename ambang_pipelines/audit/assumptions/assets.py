@@ -16,6 +16,7 @@ GROUP = "markouts"
 @incremental
 def assumptions(
     markouts: pd.DataFrame,
+    signals: pd.DataFrame,
     sources: pd.DataFrame,
     price_doubts: pd.DataFrame,
     actions: pd.DataFrame,
@@ -24,7 +25,9 @@ def assumptions(
     holidays: pd.DataFrame | None = None,
 ) -> pd.DataFrame:
     bars = bar_files.open()
-    return study_assumptions(markouts, sources, price_doubts, actions, bars, settings, holidays)
+    return study_assumptions(
+        markouts, signals, sources, price_doubts, actions, bars, settings, holidays
+    )
 
 
 def assets(study: Study) -> list[dg.AssetsDefinition]:

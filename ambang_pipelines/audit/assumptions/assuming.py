@@ -10,6 +10,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
+from ambang_pipelines.audit.assumptions.closed_trades import may_lack_open_losers
 from ambang_pipelines.audit.assumptions.tables import ASSUMPTIONS
 from ambang_pipelines.audit.assumptions.touching import find_touches
 from ambang_pipelines.audit.markouts.warnings import stale_quote_warnings
@@ -44,10 +45,18 @@ _OWN_PRICES = Assumption(
     "Supply bars from elsewhere, or fetch them.",
     withholds=False,
 )
+_CLOSED_TRADES = Assumption(
+    "closed_trades",
+    "Every trade in the log is closed, and even the longest mostly won. Losers that are still open "
+    "may be missing.",
+    "Add the trades that are still open to the log.",
+    withholds=True,
+)
 
 
 def study_assumptions(
     markouts: pd.DataFrame,
+    signals: pd.DataFrame,
     sources: pd.DataFrame,
     doubts: pd.DataFrame,
     actions: pd.DataFrame,
@@ -63,6 +72,8 @@ def study_assumptions(
         found.append(_OWN_PRICES)
     else:
         found += _missing_actions(markouts, actions, bars, conventions)
+    if may_lack_open_losers(markouts, signals, sources):
+        found.append(_CLOSED_TRADES)
     rows = [row._asdict() for row in found] + calendar_assumptions(study.audit, holidays, markouts)
     return ASSUMPTIONS.of_rows(sorted(rows, key=lambda row: not row["withholds"]))
 

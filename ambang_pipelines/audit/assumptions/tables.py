@@ -4,7 +4,7 @@ from ambang_pipelines.store.table import Table, flag, text
 
 ASSUMPTIONS = Table(
     "assumptions",
-    "One row per assumption about the prices that the files can't confirm.",
+    "One row per assumption about the prices or the log that the files can't confirm.",
     {
         "kind": text("What it is about."),
         "text": text("What is assumed, in one sentence."),

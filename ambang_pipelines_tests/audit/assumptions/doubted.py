@@ -98,7 +98,7 @@ class Doubted(Folder):
             market = open_market(store, listed, adjustments, study.audit)
             markouts = price_signals(signals, market, study.horizons, study.audit)
         sources = sources_of(signals, None)
-        found = study_assumptions(markouts, sources, doubts, listed, market.bars, study)
+        found = study_assumptions(markouts, signals, sources, doubts, listed, market.bars, study)
         return Audited(markouts, found)
 
     def question(self, files=None, under_bars=""):
