@@ -18,7 +18,10 @@ from ambang_pipelines.wording import count
 
 Found = Mapping[str, Column]
 
-_WRITTEN = "logged|recorded|written|sent|received|emitted|generated|created|issued|decided"
+_WRITTEN = re.compile(
+    "(time|timestamp)?(logged|recorded|written|sent|received|emitted|generated|created|issued|"
+    "decided)(at|time|timestamp|ts)?(utc)?"
+)
 # A shorter delay hardly moves an entry. A longer one is that of a backtest or an import.
 _LEAST_DELAY, _MOST_DELAY = pd.Timedelta(minutes=1), pd.Timedelta(days=4)
 _PUTS, _CALLS = ("put", "p"), ("call", "c")
@@ -29,7 +32,7 @@ def later_time(cells: Cells, proposal: Proposal) -> Setting | None:
 
     That time is then likely the bar's or the news's that prompted them.
     """
-    written = [name for name in cells.frame if says(name, _WRITTEN)]
+    written = [name for name in cells.frame if _WRITTEN.fullmatch(name_key(name))]
     if not written or "posted_at" in proposal.settings.get("columns", {}):
         return None
     usual = _usual_times(cells)
@@ -47,11 +50,13 @@ def later_time(cells: Cells, proposal: Proposal) -> Setting | None:
 
 def _usual_times(cells: Cells) -> list[str]:
     """Returns the column that would be read as the time, or those that tie for it."""
+    fields = {name: FIELDS.get(name, []) for name in ("posted_at", *cells.reading.columns)}
     try:
-        return [column.name for column in cells.match({"posted_at": FIELDS["posted_at"]}).values()]
+        column = cells.match(fields).get("posted_at")
     except Ambiguity:
         best = set(map(name_key, FIELDS["posted_at"][0].split()))
         return [name for name in cells.frame if name_key(name) in best]
+    return [column.name] if column else []
 
 
 def _usual_delay(cells: Cells, early: str, late: str) -> pd.Timedelta | None:

@@ -198,8 +198,11 @@ def test_a_later_time_of_writing_is_asked_about_and_is_the_one_offered(propose, 
     ids=["at once", "earlier", "a backtest", "a date", "no time"],
 )
 def test_another_time_of_writing_changes_nothing(propose, written):
-    study = propose(log_of(action=SIDES, logged=written))
-    assert (propose.asked, set(signals_before_bars(study)["posted_at"].dt.hour)) == ([], {16})
+    study = propose(log_of(action=SIDES, logged=written, ai=SURE))
+    assert (propose.asked, set(signals_before_bars(study)["posted_at"].dt.hour)) == (
+        ["confidence"],
+        {16},
+    )
 
 
 @pytest.mark.parametrize(

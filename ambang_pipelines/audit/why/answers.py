@@ -10,7 +10,15 @@ from ambang_pipelines.audit.edge.gains import FEWEST_SESSIONS
 from ambang_pipelines.audit.edge.tables import NEGATIVE, POSITIVE, TOO_SHORT, UNDEFINED, WITHHELD
 from ambang_pipelines.audit.edge.words import range_words
 from ambang_pipelines.audit.phrases import Phrases
-from ambang_pipelines.audit.why.tables import MONTH, RUN_UP, SIDE, WEEK, HabitRow, PairRow
+from ambang_pipelines.audit.why.tables import (
+    IN_CANDLE,
+    MONTH,
+    RUN_UP,
+    SIDE,
+    WEEK,
+    HabitRow,
+    PairRow,
+)
 from ambang_pipelines.wording import clipped, listing, percent
 
 _HABITS = {
@@ -94,11 +102,12 @@ def leak_answer(early_gains: pd.DataFrame) -> Iterator[Answer]:
     suspects = suspects.sort_values("sigmas", ascending=False, kind="stable")
     for worst in suspects.sort_values("source", key=pd.notna, kind="stable").head(1).itertuples():
         whose = "The calls" if pd.isna(worst.source) else f"The calls of {_names(suspects)}"
-        size = (
-            f"{whose} gained {percent(worst.estimate_bps)} in one day just after their stated "
-            "times, which skill seldom does."
-        )
+        when = "in one day just after their stated times"
         step = "Check the log's zone and dates, and that no input of a call came after it."
+        if worst.lag == IN_CANDLE:
+            when = "in the very candle that their times begin"
+            step = "If a call was decided on a candle's close, give it that time, not the open's."
+        size = f"{whose} gained {percent(worst.estimate_bps)} {when}, which skill seldom does."
         yield Answer(LEAK, "suspect", "This looks like a leak, or a wrong clock.", [size], step)
 
 

@@ -12,6 +12,7 @@ from ambang_pipelines.audit.edge.withholding import price_doubt
 from ambang_pipelines.audit.forward.tables import AHEAD
 from ambang_pipelines.audit.ids import joined, matched, places_of
 from ambang_pipelines.audit.why import habits, tables
+from ambang_pipelines.audit.why.candles import candle_moves
 from ambang_pipelines.audit.why.moves import Moves, find_run_ups
 from ambang_pipelines.audit.why.pairs import count_opinions, find_pairs, most_frequent
 from ambang_pipelines.audit.why.plan import find_plan
@@ -43,7 +44,8 @@ def look_back(
         return run_ups, tables.HABITS.empty(), tables.EARLY_GAINS.empty()
     moves = Moves(_with_run_ups(calls, run_ups), ReturnGrid.of(daily_returns, calendar))
     unseen = places_of(calls["signal_id"], first_seen["signal_id"][first_seen["seen"] == AHEAD]) < 0
-    return run_ups, habits.find_habits(moves), habits.find_early_gains(moves, unseen)
+    early_gains = habits.find_early_gains(moves, unseen, candle_moves(moves.calls, market))
+    return run_ups, habits.find_habits(moves), early_gains
 
 
 @dg.multi_asset(

@@ -26,6 +26,7 @@ from ambang_pipelines.audit.why.tables import (
     EARLY_GAINS,
     FREE_RULES,
     HABITS,
+    IN_CANDLE,
     LOOKBACKS,
     MONTH,
     SUBJECTS,
@@ -82,15 +83,23 @@ def _into_the_entry(moves: Moves, x: Floats) -> Piece:
     return moves.sessions("session"), x, moves.calls["sigma"].to_numpy(float)
 
 
-def find_early_gains(moves: Moves, unseen: Flags) -> pd.DataFrame:
-    """Returns the `early_gains` table of the calls that are `unseen` before their entry."""
+def find_early_gains(
+    moves: Moves, unseen: Flags, in_candle: tuple[Floats, Floats] | None = None
+) -> pd.DataFrame:
+    """Returns the `early_gains` table of the calls that are `unseen` before their entry.
+
+    `in_candle` are their `candle_moves`.
+    """
     sources, sigma = moves.sources, moves.calls["sigma"].to_numpy(float)
     first = (moves.sessions("first_close"), moves.share("to_close_bps"), sigma)
-    pieces = [first, *moves.days("first_close", range(1, 2))]
+    closes = [first, *moves.days("first_close", range(1, 2))]
+    pieces = dict(enumerate(closes, start=1))
+    if in_candle:
+        pieces[IN_CANDLE] = (moves.sessions("session"), *in_candle)
     tally, found = _Tally(moves, [unseen.astype(float)]), []
-    for lag, piece in enumerate(pieces, start=1):
+    for lag, piece in sorted(pieces.items()):
         gain, exposure = tally.of([piece])
-        test = judge_gains(gain, exposure, ALPHA / len(pieces) / sources.n_sharing)
+        test = judge_gains(gain, exposure, ALPHA / len(closes) / sources.n_sharing)
         n_calls = sources.counts(unseen & ~np.isnan(piece[1]))
         sigmas = gain.sum(axis=1) / np.where(n_calls > 0, n_calls, np.nan)
         suspect = (test["verdict"] == POSITIVE) & (sigmas > SUSPECT_SIGMAS)

@@ -63,16 +63,19 @@ HABITS = Table(
 )
 HabitRow = Annotated[TableRow, HABITS]
 
+# The `lag` of the gain up to the end of the candle that a call's time begins.
+IN_CANDLE = 0
+
 EARLY_GAINS = Table(
     "early_gains",
     "One row per source and first or second close after the entry, over calls not seen ahead.",
     _SOURCE
-    | {"lag": integer("1 for the first close, and 2 for the next.")}
+    | {"lag": integer("1 for the first close, 2 for the next, and 0 for a candle's.")}
     | _TEST
     | {
         "estimate_bps": number("What a call gained up to it, from the one before.", null=True),
-        "sigmas": number("That gain, in usual daily moves.", null=True),
-        "suspect": flag("It is beyond chance, and over a quarter of a daily move."),
+        "sigmas": number("That gain, in usual moves of a day or a candle.", null=True),
+        "suspect": flag("It is beyond chance, and over a quarter of such a move."),
     },
     key=("source", "lag"),
 )
