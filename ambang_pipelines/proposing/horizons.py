@@ -36,6 +36,7 @@ _HELD = re.compile(f"hold(ing)?(period|time)?{_UNIT}")
 _MONTHS_OR_MINUTES = r"(?i)(1|2|3|6|9|12|18|24) ?m"
 # More than so many would each have few calls, and make a verdict harder for all.
 _MOST_HORIZONS = 3
+_NEARLY_ALL = 0.99
 _FEWEST_RENEWALS = 10
 
 
@@ -63,13 +64,13 @@ def with_own_horizons(log: Log, bars: BarsSample | None, calendar: str, *, is_op
 
 
 def _meant(column: Column, log: Log) -> pd.Series | None:
-    """Returns the column's horizons, if every call has one that is beyond doubt."""
+    """Returns the column's horizons, if nearly every call has one that is beyond doubt."""
     own, key = read_horizons(column).values, name_key(column.name)
     is_intended = _MEANT.fullmatch(key) or (_HELD.fullmatch(key) and own.nunique() == 1)
     has_units = (
         not unit_warnings(column) and not column.text.str.fullmatch(_MONTHS_OR_MINUTES).any()
     )
-    is_whole = own[log.raw["direction"] != "NEUTRAL"].notna().all() and own.notna().any()
+    is_whole = own[log.raw["direction"] != "NEUTRAL"].notna().mean() >= _NEARLY_ALL
     return own if is_intended and has_units and is_whole else None
 
 

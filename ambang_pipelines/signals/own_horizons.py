@@ -92,7 +92,8 @@ def horizon_warnings(signals: pd.DataFrame, horizons: Sequence[Horizon]) -> list
         else f"No call has the horizon {listing(unused)}, which only makes a verdict harder to get."
     )
     wanted = ", ".join(f'"{horizon}"' for horizon in ([OWN, *own] if OWN in horizons else own))
-    return [f"{problem} Set horizons = [{wanted}] under [audit]."]
+    other = " Or take horizon out of columns, to mark every call alike." if unmarked else ""
+    return [f"{problem} Set horizons = [{wanted}] under [audit].{other}"]
 
 
 def in_order(own: pd.Series) -> list[Horizon]:

@@ -104,6 +104,8 @@ def test_other_forms_of_the_same_inputs_earn_the_same(arguments):
 def test_a_call_is_held_as_long_as_it_says_unless_the_horizons_are_given():
     log = LOG.assign(horizon="3 days")
     assert "3 trading days later" in " ".join(str(evaluate(log, BARS)).split())
+    one_unread = evaluate(log.assign(horizon=log["horizon"].shift(fill_value="soon")), BARS)
+    assert one_unread.table("markouts")["horizon"].value_counts().to_dict() == {"3d": len(LOG) - 1}
     markouts = evaluate(log, BARS, horizons=["1d"]).table("markouts")
     assert markouts["horizon"].value_counts().to_dict() == {"1d": len(LOG)}
 
