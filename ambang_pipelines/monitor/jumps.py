@@ -23,7 +23,7 @@ _LARGE = 6
 _LOPSIDED_P = 0.002
 # Large gains that come more often are those of a strategy with tight stops.
 _RARE = 0.15
-# Some fifty days are tried, so by chance one curve in a thousand has one that stands out so.
+# Some fifty days are tried, so by chance about one curve in 600 has one that stands out so.
 _PAYDAY_Z = 4
 
 

@@ -91,6 +91,8 @@ def other_side(cells: Cells, found: Found, proposal: Proposal) -> Setting | None
 def _final_side(side: Column, other: Column) -> Setting | None:
     if not says(other.name, "final") or columns.is_named_as_outcome(other.name):
         return None
+    if columns.is_flag_or_count(other):
+        return None
     first, final = columns.sides_of(side), columns.sides_of(other)
     n_changed = int((first != final)[first.notna() & final.notna()].sum())
     if not n_changed or final.notna().mean() <= 0.8:

@@ -214,6 +214,7 @@ def test_another_time_of_writing_changes_nothing(propose, written):
         ({"option_type": "put"}, ["buy", "sell"], {"BEARISH": 20, "NEUTRAL": 20}),
         ({"right": ["P", "C"] * 20}, ["where"], {"BEARISH": 20}),
         ({"final_decision": ["long", "short"] * 20}, [], {"BULLISH": 20, "BEARISH": 20}),
+        ({"is_final": 1}, [], {"BULLISH": 20, "BEARISH": 20}),
         ({"final_result": "up"}, [], {"BULLISH": 20, "BEARISH": 20}),
         ({"positionSide": "BOTH"}, [], {"BULLISH": 20, "BEARISH": 20}),
         ({"type": ["P", "M"] * 20}, [], {"BULLISH": 20, "BEARISH": 20}),
