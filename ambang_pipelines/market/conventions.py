@@ -86,6 +86,11 @@ class Conventions:
         return bar_minutes(self.resolution) * MINUTE
 
     @property
+    def close_delay(self) -> int:
+        """How long after its stamp a close is known: a minute for a minute bar's, and else 0."""
+        return MINUTE if self.resolution == "minute" else 0
+
+    @property
     def has_long_bars(self) -> bool:
         """Whether the bars are intraday and longer than a minute."""
         return self.bar_length > MINUTE

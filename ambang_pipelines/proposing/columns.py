@@ -10,6 +10,9 @@ from ambang_pipelines.reading.numbers import plain_numbers
 from ambang_pipelines.signals.ratings import is_graded, ratings
 from ambang_pipelines.signals.values import directions, is_chance_of_a_move, likely_scale
 
+# The column of each field that is known so far.
+Found = Mapping[str, Column]
+
 _LEAST_ROWS = 20
 # Each is matched against whole words of a name.
 _OUTCOME = (
@@ -58,7 +61,7 @@ class Meaning:
     evident: bool = True
 
 
-def named(cells: Cells, found: Mapping[str, Column], names: str) -> Column | None:
+def named(cells: Cells, found: Found, names: str) -> Column | None:
     """Returns the free column with the first of these names. `order.side` is named side too."""
     by_name: dict[str, list[Column]] = {}
     for column in free(cells, found):
@@ -67,7 +70,7 @@ def named(cells: Cells, found: Mapping[str, Column], names: str) -> Column | Non
     return alike[0] if len(alike) == 1 else None
 
 
-def new_grades(cells: Cells, found: Mapping[str, Column]) -> Column | None:
+def new_grades(cells: Cells, found: Found) -> Column | None:
     """Returns the column of analysts' ratings, where the direction only says how they changed.
 
     A downgrade from Strong Buy to Outperform is still a call to buy.
@@ -108,7 +111,7 @@ def is_named_as_outcome(name: str) -> bool:
     return hindsight or (says(name, _OUTCOME) and not says(name, _CHANCE))
 
 
-def holds_outcome(column: Column, cells: Cells, found: Mapping[str, Column]) -> bool:
+def holds_outcome(column: Column, cells: Cells, found: Found) -> bool:
     """By its name, by when it is filled in, or by following a column that is named as one."""
     if is_named_as_outcome(column.name) or is_filled_later(column, found):
         return True
@@ -120,7 +123,7 @@ def holds_outcome(column: Column, cells: Cells, found: Mapping[str, Column]) -> 
     )
 
 
-def is_filled_later(column: Column, found: Mapping[str, Column]) -> bool:
+def is_filled_later(column: Column, found: Found) -> bool:
     """Returns whether it is blank in the latest calls, and in hardly any before them."""
     filled = column.text.notna()
     if "posted_at" not in found or filled.all() or filled.sum() < _LEAST_ROWS:
@@ -140,7 +143,7 @@ def _rank_correlation(a: pd.Series, b: pd.Series) -> float:
     return abs(both.corr("spearman", min_periods=_LEAST_ROWS).iloc[0, 1]) if len(both) else 0.0
 
 
-def candidates(cells: Cells, found: Mapping[str, Column], field: str) -> list[Column]:
+def candidates(cells: Cells, found: Found, field: str) -> list[Column]:
     """Returns the free columns that look like a time, symbol or direction, likeliest first."""
     likely = [column for column in free(cells, found) if _TEXT[field](column).mean() > 0.8]
     if field == "direction":
@@ -149,7 +152,7 @@ def candidates(cells: Cells, found: Mapping[str, Column], field: str) -> list[Co
     return sorted(likely, key=lambda c: (says(c.name, _OUTCOME), not says(c.name, _NAMES[field])))
 
 
-def scores(cells: Cells, found: Mapping[str, Column]) -> list[Column]:
+def scores(cells: Cells, found: Found) -> list[Column]:
     """Returns the free columns that could say how sure a call is, the likeliest first."""
     merits = [(_merit(column, found), column) for column in free(cells, found)]
     ranked = sorted((pair for pair in merits if pair[0]), key=lambda pair: -pair[0])
@@ -163,7 +166,7 @@ def is_flag_or_count(column: Column) -> bool:
     return bool(whole and (flag or says(column.name, f"is|has|flag|{_COUNT}")))
 
 
-def _merit(column: Column, found: Mapping[str, Column]) -> int:
+def _merit(column: Column, found: Found) -> int:
     """Returns 0 for a column that can't be the score."""
     name, numbers = column.name, numbers_of(column)
     if 2 * len(numbers) <= len(column.text) or is_flag_or_count(column):
@@ -188,7 +191,7 @@ def _merit(column: Column, found: Mapping[str, Column]) -> int:
     return next((merit for merit, applies in cases.items() if applies), 0)
 
 
-def meaning_of(column: Column, found: Mapping[str, Column]) -> Meaning:
+def meaning_of(column: Column, found: Found) -> Meaning:
     """Returns the first reading that fits. "chance_down" is one that no setting takes."""
     name, numbers = column.name, numbers_of(column)
     signed = (numbers < 0).mean() > 0.05
@@ -238,7 +241,7 @@ def price_columns(cells: Cells) -> list[str]:
     return [name for name in names if name in kept.values()]
 
 
-def free(cells: Cells, found: Mapping[str, Column]) -> list[Column]:
+def free(cells: Cells, found: Found) -> list[Column]:
     """Returns the columns that no field has taken."""
     taken = {name for column in found.values() for name in column.sources}
     return [cells.column(name) for name in cells.frame if name not in taken]

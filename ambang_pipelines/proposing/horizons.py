@@ -12,7 +12,7 @@ import pandas as pd
 
 from ambang_pipelines.audit.edge.main_horizon import USUAL_HORIZON
 from ambang_pipelines.names import name_key
-from ambang_pipelines.proposing.proposal import Setting
+from ambang_pipelines.proposing.proposal import Proposal, Setting
 from ambang_pipelines.proposing.sample import BarsSample
 from ambang_pipelines.proposing.signals import Log
 from ambang_pipelines.proposing.trades import has_closes
@@ -40,31 +40,41 @@ _NEARLY_ALL = 0.99
 _FEWEST_RENEWALS = 10
 
 
-def with_own_horizons(log: Log, bars: BarsSample | None, calendar: str, *, is_open: bool) -> Log:
+def with_own_horizons(log: Log, bars: BarsSample | None, calendar: str, audit: Proposal) -> Log:
     """Returns the log with its column of horizons in use, or offered.
 
-    `is_open` says that the user has not listed the study's horizons.
+    It is only offered if the user has listed the study's horizons, or declined such a column.
     """
-    if log.read is None or log.cells is None or "horizon" in log.found:
+    column = _column_of_horizons(log)
+    if column is None or log.read is None:
         return log
-    for name in (name for name in log.cells.frame if says(name, "horizon|hold|holding|timeframe")):
-        column = log.cells.column(name)
-        if read_horizons(column).values.notna().mean() <= 0.8:
-            continue
-        setting = {"columns": {"horizon": name}}
-        is_free = is_open and name in log.others and not log.proposal.is_given("columns", "horizon")
-        own = _meant(replace(column, text=log.others[name]), log) if is_free else None
-        if own is not None and _can_be_used(_as_marked(own, calendar), log, bars):
-            log.proposal.add(Setting("found", "Each call is held as long as it says.", setting))
-            return replace(log, read=replace(log.read, raw=log.raw.assign(**{OWN_HORIZON: own})))
+    setting = {"columns": {"horizon": column.name}}
+    user_has_chosen = audit.is_given("horizons") or log.proposal.is_given("columns", "horizon")
+    own = None if user_has_chosen else _meant(column, log)
+    if own is None or not _can_be_used(_as_marked(own, calendar), log, bars):
         offer = f"To judge each call at its own horizon, set {as_toml(setting)}."
         log.proposal.add(Setting("note", offer))
-        break
-    return log
+        return log
+    log.proposal.add(Setting("found", "Each call is held as long as it says.", setting))
+    return replace(log, read=replace(log.read, raw=log.raw.assign(**{OWN_HORIZON: own})))
+
+
+def _column_of_horizons(log: Log) -> Column | None:
+    """Returns the first unused column that is named for a horizon, and mostly holds one."""
+    if log.cells is None or "horizon" in log.found:
+        return None
+    names = (name for name in log.cells.frame if says(name, "horizon|hold|holding|timeframe"))
+    named = map(log.cells.column, names)
+    readable = (column for column in named if read_horizons(column).values.notna().mean() > 0.8)
+    return next(readable, None)
 
 
 def _meant(column: Column, log: Log) -> pd.Series | None:
     """Returns the column's horizons, if nearly every call has one that is beyond doubt."""
+    if column.name not in log.others:
+        return None
+    # The rows that were read, which may be those of one market.
+    column = replace(column, text=log.others[column.name])
     own, key = read_horizons(column).values, name_key(column.name)
     is_intended = _MEANT.fullmatch(key) or (_HELD.fullmatch(key) and own.nunique() == 1)
     has_units = (

@@ -125,7 +125,7 @@ def _sections(home: Inputs, given: Values, log: Log, market: LogMarket) -> Secti
     audit.add(market.calendar)
     calendar = get_calendar(audit.settings.get("calendar", DEFAULT_CALENDAR))
     bars, seen = market_sections(home, given, log, market, calendar)
-    log = with_own_horizons(log, seen, calendar.name, is_open=not audit.is_given("horizons"))
+    log = with_own_horizons(log, seen, calendar.name, audit)
     sections = {"signals": log.proposal.lines, **bars}
     sections["audit"] = audit_lines(audit, log, seen, calendar.name)
     sections |= {key[0]: Proposal(key[0], given).lines for key in given if key[0] not in sections}

@@ -4,19 +4,17 @@ Left unasked, each would enter calls before they were made, or read them the wro
 """
 
 import re
-from collections.abc import Mapping
 from contextlib import suppress
 from itertools import permutations
 
 import pandas as pd
 
 from ambang_pipelines.proposing import columns
+from ambang_pipelines.proposing.columns import Found
 from ambang_pipelines.proposing.proposal import Proposal, Setting
 from ambang_pipelines.reading import Ambiguity, Cells, Column, name_key, quote_name, says
 from ambang_pipelines.signals.vocabulary import FIELDS
 from ambang_pipelines.wording import count
-
-Found = Mapping[str, Column]
 
 _WRITTEN = re.compile(
     "(time|timestamp)?(logged|recorded|written|sent|received|emitted|generated|created|issued|"

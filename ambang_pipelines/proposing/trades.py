@@ -1,12 +1,12 @@
 """The settings of a log that says more than a direction: its exits, sizes, fills and outcomes."""
 
 import re
-from collections.abc import Mapping
 
 import pandas as pd
 
 from ambang_pipelines.audit.reading.claims import outcome_numbers
 from ambang_pipelines.proposing import columns
+from ambang_pipelines.proposing.columns import Found
 from ambang_pipelines.proposing.proposal import Proposal, Setting
 from ambang_pipelines.reading import Cells, Column, says
 from ambang_pipelines.signals.layouts import with_usual_traded
@@ -17,8 +17,6 @@ from ambang_pipelines.signals.values import directions
 from ambang_pipelines.signals.vocabulary import FLAT
 from ambang_pipelines.study.inputs import SignalSettings
 from ambang_pipelines.wording import count
-
-Found = Mapping[str, Column]
 
 # Each field's names, best first.
 _NAMES = {

@@ -24,7 +24,7 @@ def account(is_payday, share):
     """Each deposit is this share of the equity before it."""
     paid = share * is_payday[1:]
     equity = 1000 * np.cumprod([1, *(1 + returns_with(0, N) + paid)])
-    return pd.DataFrame({"date": DAYS, "equity": equity, "paid": [0, *(paid * equity[:-1])]})
+    return pd.DataFrame({"date": DAYS, "equity": equity})
 
 
 def marks_of(returns, flow=np.nan):
@@ -38,8 +38,8 @@ def marks_of(returns, flow=np.nan):
     ids=[*PAYDAYS, "whenever"],
 )
 def test_deposits_that_pass_for_an_edge_keep_the_gate_shut(tmp_path, is_payday, share):
-    desk, rows = Desk(tmp_path).settle(), account(is_payday, share)
-    assert desk.mark(rows[["date", "equity"]]).failing() == {"jumps_explained"}
+    desk = Desk(tmp_path).settle()
+    assert desk.mark(account(is_payday, share)).failing() == {"jumps_explained"}
     assert 'add columns = { flow = "..." }' in desk.gate().note["jumps_explained"]
 
 

@@ -14,7 +14,7 @@ from ambang_pipelines.audit.reading.fills import HOURS
 from ambang_pipelines.errors import InputError
 from ambang_pipelines.market.history import History
 from ambang_pipelines.market.market import Market
-from ambang_pipelines.market.stamps import DAY, MINUTE, Floats, Stamps, to_stamps, to_times
+from ambang_pipelines.market.stamps import DAY, Floats, Stamps, to_stamps, to_times
 from ambang_pipelines.signals.sides import signs_of
 from ambang_pipelines.signals.tables import CLOSED_AT, OWN_HORIZON
 from ambang_pipelines.study.audit import AuditSettings
@@ -128,9 +128,9 @@ def _lead_of_symbol(
     times: tuple[Stamps, Stamps], stock: History, _: History
 ) -> tuple[Stamps, Floats]:
     posted_at, t0 = times
-    # A minute's close goes by its start.
-    unfinished = MINUTE if stock.conventions.resolution == "minute" else 0
-    before = stock.closes.last_between(posted_at - 5 * DAY, posted_at - unfinished)
+    before = stock.closes.last_between(
+        posted_at - 5 * DAY, posted_at - stock.conventions.close_delay
+    )
     return before.at, return_bps(before, stock.opens.first_between(t0, t0), stock)
 
 

@@ -39,8 +39,10 @@ def candle_moves(calls: pd.DataFrame, market: Market) -> tuple[Floats, Floats] |
     run = partial(market.map_symbols, _to_the_end)
     moves = columns_by_symbol(calls, arrays, run, market.conventions)["bps"] / 1e4
     sigma = calls["sigma"].to_numpy(float)
+    # A candle's usual move, as a share of the day's, is taken from all the candles of its length.
     share = np.sqrt(pd.Series((moves / sigma) ** 2).groupby(lengths).transform("mean").to_numpy())
-    return np.where(share > 0, moves, np.nan), sigma * np.where(share > 0, share, np.nan)
+    has_moved = share > 0
+    return np.where(has_moved, moves, np.nan), np.where(has_moved, share * sigma, np.nan)
 
 
 def _candle_length(times: Stamps) -> int:
@@ -55,7 +57,6 @@ def _candle_length(times: Stamps) -> int:
 
 def _to_the_end(calls: tuple[Stamps, Stamps], stock: History, _: History) -> Columns:
     t0, ends = calls
-    # A minute bar's close is known a minute after its stamp.
-    delay = MINUTE if stock.conventions.resolution == "minute" else 0
+    delay = stock.conventions.close_delay
     last = stock.closes.last_between(t0 - delay + 1, ends - delay)
     return {"bps": return_bps(stock.opens.first_between(t0, t0), last, stock)}

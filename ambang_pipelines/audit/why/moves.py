@@ -16,7 +16,7 @@ from ambang_pipelines.market.history import History
 from ambang_pipelines.market.market import Market
 from ambang_pipelines.market.prints import Prints
 from ambang_pipelines.market.risk import PairedReturns, ReturnGrid
-from ambang_pipelines.market.stamps import MINUTE, Floats, Indices, Stamps, to_stamps
+from ambang_pipelines.market.stamps import Floats, Indices, Stamps, to_stamps
 from ambang_pipelines.signals.sides import signs_of
 
 
@@ -144,7 +144,7 @@ def _around_entries(
 
 
 def _last_known(history: History, close: Prints, posted_at: Stamps) -> Prints:
-    """Returns the last price before each call. A minute bar's is known a minute after its stamp."""
-    until = posted_at - (MINUTE if history.conventions.resolution == "minute" else 0)
+    """Returns the last price that was known before each call."""
+    until = posted_at - history.conventions.close_delay
     later = history.closes.last_between(close.at, until)
     return later.where(later.found, close)

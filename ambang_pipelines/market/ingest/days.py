@@ -170,7 +170,9 @@ def reject_closed_days(
     if closed.any():
         midnights = bar_dates(parsed, source, ending=True) < days
         account.at_midnight = _has_clock(parsed, source) and bool(midnights[closed].all())
-        _require_right_days(np.unique(days[rows.kept & stocks]), source)
+        stock_days = np.unique(days[rows.kept & stocks])
+        _require_no_longer_bars(stock_days, source)
+        _require_right_days(stock_days, source)
         account.closed_days |= set(map(str, np.unique(days[closed])))
         rows.reject(closed, f"{{}} is no session of the {calendar.name} calendar", days)
 
@@ -205,14 +207,16 @@ def _has_clock(parsed: ParsedTimes, source: SourceTable) -> bool:
     return written or bool(parsed.zoned.any() or (known % DAY).any())
 
 
-def _require_right_days(days: Dates, source: SourceTable) -> None:
-    """Stop if the bars fit the calendar a day off, as those from Tuesday to Saturday do.
-
-    Weekly and monthly bars often fall on closed days, and no other date would mend them.
-    """
-    calendar, step = source.calendar, days_apart(days)
+def _require_no_longer_bars(days: Dates, source: SourceTable) -> None:
+    """Weekly and monthly bars often fall on closed days, and no other date would mend them."""
+    step = days_apart(days)
     if step:
         raise InputError(f"{source.name}: the bars are {step} days apart.", USE_FINER_BARS)
+
+
+def _require_right_days(days: Dates, source: SourceTable) -> None:
+    """Stop if the bars fit the calendar a day off, as those from Tuesday to Saturday do."""
+    calendar = source.calendar
     closed = days[~calendar.is_session(days)]
     for way, shift in {"late": -_ONE_DAY, "early": _ONE_DAY}.items():
         n_closed = np.count_nonzero(~calendar.is_session(days + shift))

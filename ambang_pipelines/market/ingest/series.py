@@ -107,10 +107,9 @@ def merge(parts: Sequence[Bars], sources: Sequence[str]) -> tuple[Bars, Counter[
     repeats = Counter[str]()
     if repeat.any():
         part_of = np.repeat(np.arange(len(parts)), [len(part) for part in parts])
-        for part, n_repeats in zip(
-            *np.unique(part_of[order[repeat]], return_counts=True), strict=True
-        ):
-            repeats[sources[part]] += int(n_repeats)
+        n_repeats = np.bincount(part_of[order[repeat]])
+        for part in np.flatnonzero(n_repeats).tolist():
+            repeats[sources[part]] += int(n_repeats[part])
         files = np.array(sources, dtype=object)[part_of]
         shared = repeat | np.append(repeat[1:], False)
         rows = order[shared]
