@@ -17,8 +17,9 @@ from ambang_pipelines.stats.pool import Pool
 from ambang_pipelines.stats.ranks import Floats, correlation
 
 _NARROW = 2**31
-# A record of so few days is summed in a small part of the time that numba takes to load.
-_FEW_UNITS = 50
+# A year of days is resampled in a tenth of the time that numba takes to load.
+_FEW_DRAWS = 3_700_000
+_UNITS_AT_ONCE = 64
 
 
 # Its value in each resample of these chunks; NaN where it is undefined.
@@ -121,13 +122,25 @@ def resampled_sums(draws: Draws, values: ArrayLike, pool: Pool = map) -> Floats:
     columns = np.array(values, dtype=float, order="C")
     if columns.ndim != 2 or len(columns) != draws.units:
         raise ValueError(f"Expected a row for each of {draws.units} units, not {columns.shape}.")
-    if 0 < draws.units <= _FEW_UNITS:
-        # The units are added in the kernel's order, which gives its very bits.
-        sums = np.zeros((columns.shape[1], draws.resamples))
-        for counts, row in zip(draws.plain_counts(), columns, strict=True):
-            sums += row[:, None] * counts
-        return sums.T
+    if 0 < draws.units * draws.resamples <= _FEW_DRAWS:
+        return _plain_sums(draws.plain_counts(), columns)
     return resample(draws, [Sums(np.arange(draws.units, dtype=np.uint32), columns)], pool)[0]
+
+
+def _plain_sums(counts: Counts, columns: Floats) -> Floats:
+    """Returns the very bits of `Sums`, from `counts[unit, resample]` and without numba."""
+    sums = np.zeros((columns.shape[1], counts.shape[1]))
+    # Whole numbers add up alike in any order. The others are added in the kernel's.
+    is_whole = (columns == columns.round()).all(axis=0)
+    fractions = np.zeros_like(sums[~is_whole])
+    for first in range(0, len(counts), _UNITS_AT_ONCE):
+        some = slice(first, first + _UNITS_AT_ONCE)
+        drawn = counts[some].astype(float)
+        sums[is_whole] += columns[some, is_whole].T @ drawn
+        for times, row in zip(drawn, columns[some, ~is_whole], strict=True):
+            fractions += row[:, None] * times
+    sums[~is_whole] = fractions
+    return sums.T
 
 
 def exact_mean(values: Floats) -> float:

@@ -8,6 +8,7 @@ and library versions change nothing, and asking for more resamples keeps the ear
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import count, pairwise
 from typing import Any
 
 import numpy as np
@@ -79,16 +80,25 @@ class Draws:
                 kernels.transpose(by_lane, tile, by_unit.ravel().view(np.uint64))
             yield counts[: len(some)]
 
-    def plain_counts(self) -> NDArray[np.intp]:
+    def plain_counts(self) -> Counts:
         """Returns the same draws as `counts[unit, resample]`, without the compiled loops."""
+        resample = np.arange(self.resamples)
+        # A run adds one at its start and takes it away at its end, which may be in a second lap.
+        steps = np.zeros((2 * self.units, self.resamples), np.uint8)
+        for n_drawn, start in zip(range(0, self.units, self.block), self._starts(), strict=False):
+            length = min(self.block, self.units - n_drawn)
+            steps[start, resample] += 1
+            steps[start + length, resample] -= 1
+        for before, row in pairwise(steps):
+            row += before
+        return steps[: self.units] + steps[self.units :]
+
+    def _starts(self) -> Iterator[NDArray[np.intp]]:
+        """Yields the unit at which each resample's next run starts, without end."""
         chunk, lane = np.divmod(np.arange(self.resamples, dtype=np.uint64), CHUNK)
         seed = np.array([self.seed % 2**64], np.uint64)
         first = mix(mix(seed + STEP) + (chunk + 1) * STEP)
-        turns = np.arange(-(-self.units // (2 * self.block)), dtype=np.uint64)[:, None]
-        bits = mix(first + (turns * CHUNK + lane + 1) * STEP)
-        halves = np.stack([bits >> HALF, bits & LOW_HALF], axis=1).reshape(-1, self.resamples)
-        starts = ((halves * self.units) >> HALF).astype(np.intp)
-        run, offset = np.divmod(np.arange(self.units), self.block)
-        drawn = (starts[run] + offset[:, None]) % self.units
-        cells = drawn * self.resamples + np.arange(self.resamples)
-        return np.bincount(cells.ravel(), minlength=cells.size).reshape(cells.shape)
+        for turn in count():
+            bits = mix(first + (turn * CHUNK + lane + 1) * STEP)
+            for half in (bits >> HALF, bits & LOW_HALF):
+                yield ((half * self.units) >> HALF).astype(np.intp)

@@ -81,10 +81,11 @@ def test_threads_and_pickling_change_no_bit():
             assert np.array_equal(resample(*work, pool), resample(*work))
 
 
-@pytest.mark.parametrize(("units", "block"), [(1, 1), (7, 1), (18, 3), (30, 4), (4, 10)])
+@pytest.mark.parametrize(("units", "block"), [(1, 1), (7, 1), (18, 3), (4, 10), (365, 15)])
 def test_a_few_units_are_summed_to_the_kernels_very_bits(units, block):
     draws = Draws(units, 2**64 + 5, 1100, block)
-    values = np.random.default_rng(0).normal(size=(units, 3))
+    values = np.random.default_rng(0).normal(size=(units, 4))
+    values[:, 1:3] = (1000 * values[:, 1:3]).round()
     (compiled,) = resample(draws, [Sums(np.arange(units, dtype=np.uint32), values)])
     assert (resampled_sums(draws, values) == compiled).all()
 
