@@ -18,6 +18,7 @@ from ambang_pipelines.market.ingest.wide import closes_by_ticker, fields_by_tick
 from ambang_pipelines.market.symbols import canonical
 from ambang_pipelines.names import as_written
 from ambang_pipelines.reading import FileHead, name_key, under
+from ambang_pipelines.reading.ambiguity import ambiguity
 from ambang_pipelines.study.bars import BarSettings, PriceBasis, Stamp
 from ambang_pipelines.wording import listing
 
@@ -27,6 +28,8 @@ _STAMP_NAMES: dict[Stamp, re.Pattern[str]] = {
     "open": re.compile(r"(bar|candle|period|window)?(open|start)(time|ts|at)?|time(open|start)"),
     "close": re.compile(r"(bar|candle|period|window)?(close|end)(time|ts|at)?|time(close|end)"),
 }
+_LAST_TRADE = re.compile("last(traded?)?(price)?|ltp|pxlast")
+_CLOSE_BEFORE = re.compile("(pre|prev|previous|prior)(day)?close(price)?")
 
 
 class NoSymbol(InputError):
@@ -118,6 +121,29 @@ def map_columns(name: str, head: FileHead, settings: BarSettings, section: str) 
     if name_key(series[0].columns["close"]).startswith("adj") or _rescaled(series[0], settings):
         prices = ("adjusted",)
     return ColumnMap(layout, time, None if series[0].symbol else symbol, tuple(series), prices)
+
+
+def require_plain_close(name: str, head: FileHead, settings: BarSettings, section: str) -> None:
+    """Stops if a file's `close` may be that of the day before, as in a broker's quotes.
+
+    Calls would then enter at a price from before they were made. The sign is a last price that
+    differs from it, where no other column has the day before's close. This is apart from
+    `map_columns`, which a proposal calls without the setting that would answer it.
+    """
+    names = {name_key(column): column for column in head.columns}
+    last = next((names[key] for key in names if _LAST_TRADE.fullmatch(key)), None)
+    close = names.get("close") or names.get("closeprice")
+    if not (last and close) or "close" in settings.columns:
+        return
+    rows = head.frame()[[last, close]].replace("", None).dropna()
+    if (rows[last] != rows[close]).mean() > 0.5 and not any(map(_CLOSE_BEFORE.fullmatch, names)):
+        raise ambiguity(
+            f'{name} has both "{last}" and "{close}". In a broker\'s quotes, "{close}" is that of '
+            "the day before.",
+            "Name the one that is the price at each row's time",
+            {"columns": {"close": last}},
+            section,
+        )
 
 
 def _quoted(series: SymbolColumns, name: str, settings: BarSettings, section: str) -> SymbolColumns:

@@ -16,7 +16,7 @@ from ambang_pipelines.market.calendar import Calendar, audit_calendar
 from ambang_pipelines.market.ingest.account import Account
 from ambang_pipelines.market.ingest.chunks import SourceTable, frame_chunk
 from ambang_pipelines.market.ingest.clock_checks import check_clocks
-from ambang_pipelines.market.ingest.column_map import map_columns
+from ambang_pipelines.market.ingest.column_map import map_columns, require_plain_close
 from ambang_pipelines.market.ingest.days import stamp_of
 from ambang_pipelines.market.ingest.downloads import DownloadRecord, downloaded_sessions
 from ambang_pipelines.market.ingest.rows import bars_of
@@ -129,6 +129,7 @@ def _frame_bars(
     head = frame_head(frame)
     if symbol is not None:
         settings = settings.model_copy(update={"constants": {"symbol": str(symbol)}})
+    require_plain_close(account.file, head, settings, "bars")
     mapping = map_columns(account.file, head, settings, "bars")
     member = Member(Path(), account.file)
     source = SourceTable(member, head, mapping, settings, "bars", calendar, account, stamp_of(now))

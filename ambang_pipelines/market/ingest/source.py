@@ -15,7 +15,7 @@ from ambang_pipelines.market.calendar import Calendar
 from ambang_pipelines.market.ingest.account import Account
 from ambang_pipelines.market.ingest.actions import listed_in, lists_actions
 from ambang_pipelines.market.ingest.chunks import SourceTable, chunks_of, sheet_cells
-from ambang_pipelines.market.ingest.column_map import has_prices, map_columns
+from ambang_pipelines.market.ingest.column_map import has_prices, map_columns, require_plain_close
 from ambang_pipelines.market.ingest.days import closed_days_advice
 from ambang_pipelines.market.ingest.downloads import FETCHED_ACTIONS
 from ambang_pipelines.market.ingest.file_symbols import (
@@ -67,6 +67,7 @@ def read_source(
             account.layout = "actions"
             _read_actions(member, account, calendar)
         elif head.rows:
+            require_plain_close(member.name, head, settings, section)
             mapping = map_columns(member.name, head, settings, section)
             # LEAN keeps every resolution in one tree.
             unwanted = LEAN_MINUTE if settings.resolution == "daily" else LEAN_DAILY

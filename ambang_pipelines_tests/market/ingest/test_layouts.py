@@ -218,6 +218,25 @@ def test_two_columns_of_one_ticker_are_joined_and_must_agree(folder, name):
     assert "XYZ has two different bars" in folder.stop({"bars/all.csv": text.format(2.1)}, DAILY)
 
 
+def test_a_close_beside_a_last_price_may_be_the_day_befores(folder):
+    files = {"bars/XYZ.csv": "date,last,close\n2024-03-05,11,10\n2024-03-06,12,11\n"}
+    assert 'columns = { close = "last" }' in folder.stop(files, DAILY)
+    named = folder.ingest(files, DAILY + '\ncolumns = { close = "last" }')
+    assert named.frame("XYZ")["close"].tolist() == [11, 12]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "date,last,close\n2024-03-05,11,11",
+        "date,last,close\n2024-03-05,,11",
+        "date,LAST,CLOSE,PREVCLOSE\n2024-03-05,11.1,11,9",
+    ],
+)
+def test_it_is_the_days_own_if_none_differs_or_the_day_before_has_a_column(folder, text):
+    assert folder.ingest({"bars/XYZ.csv": text}, DAILY).frame("XYZ")["close"].tolist() == [11]
+
+
 def test_na_is_a_ticker_and_a_class_share_has_one_spelling(folder):
     files = {
         "bars/a.csv": closes(10, symbol="NA"),
