@@ -53,3 +53,8 @@ def distinct(names: Iterable[str]) -> list[str]:
             name = f"{base} ({copy})"
         taken[name.lower()] = name
     return list(taken.values())
+
+
+def other_than(name: str, text: str) -> str:
+    """Returns the SQL condition that a column does not hold this text. A blank does not."""
+    return f"{quote_name(name)} IS DISTINCT FROM {quote_text(text)}"

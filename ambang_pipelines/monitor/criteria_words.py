@@ -28,7 +28,7 @@ _WORDS = {
     "rules_unchanged": ("rules as on record", "They are {value}."),
     "history_unchanged": ("past marks as on record", "They are {value}."),
     "log_unaltered": ("a log as it was seen", ""),
-    "prices_settled": ("prices and times beyond doubt", ""),
+    "prices_settled": ("prices and a log beyond doubt", ""),
     "verified_run": ("a verified run", ""),
 }
 

@@ -26,7 +26,7 @@ DOUBTS = {
     "oos_monitor_verdict": "the last ledger verdict is DEGRADED",
     "max_drawdown": "its drawdown is past the limit",
     "log_unaltered": "its log was altered",
-    "prices_settled": "its prices or times are in doubt",
+    "prices_settled": "its prices or its log are in doubt",
     "missing_exits": "calls with no exit could overturn it",
     "jumps_explained": "it rests on a jump that may be a deposit",
     "no_recent_collapse": "it has been losing of late",

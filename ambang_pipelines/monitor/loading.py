@@ -72,7 +72,7 @@ def load_curve(
     """Returns the curve of a file or of the `gated_marks`, with its backtest and benchmark."""
     calendar = calendar_of(study, monitor)
     if gated_marks is None:
-        marks = read_curve(study.inputs, monitor, calendar)
+        marks = read_curve(study.inputs, monitor, calendar, monitor.since)
     else:
         marks = Marks(gated_marks, [])
     rows = _rows_of(marks, str(monitor.path), monitor, calendar, now)

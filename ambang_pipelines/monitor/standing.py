@@ -126,14 +126,14 @@ class Standing:
 
     @cached_property
     def rests_on_jumps(self) -> bool:
-        """Whether the curve clears its bars only if those jumps are true gains."""
+        """Whether the curve reads OK, or clears its bars, only if those jumps are true gains."""
         if self.jumps.empty:
             return False
         return is_overturned(self.curve, without_gains_of(self.curve, self.jumps))
 
     @cached_property
     def rests_on_missing_exits(self) -> bool:
-        """Whether the gated curve clears its bars only by leaving out calls that have no exit."""
+        """Whether the gated curve does so only by leaving out calls that have no exit."""
         gated, calls = self.curve.gated, self.curve.live_unexited_calls
         if gated is None or calls.empty:
             return False

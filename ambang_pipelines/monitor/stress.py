@@ -1,4 +1,4 @@
-"""Whether a curve would still clear its bars if its doubtful returns went against it.
+"""Whether a curve's good news would stand if its doubtful returns went against it.
 
 A doubt that can't change the answer shuts no gate. There are two kinds: a jump in equity that may
 be a deposit, and a gated call that entered and has no exit.
@@ -7,12 +7,12 @@ be a deposit, and a gated call that entered and has no exit.
 import pandas as pd
 
 from ambang_pipelines.monitor.curve import Curve
-from ambang_pipelines.monitor.verdict import gate_low
+from ambang_pipelines.monitor.verdict import OK, gate_low
 
 
 def is_overturned(curve: Curve, stressed: Curve) -> bool:
-    """Returns whether `curve` clears its bars on Sharpe and drawdown, and `stressed` doesn't."""
-    return _clears_its_bars(curve) and not _clears_its_bars(stressed)
+    """Returns whether `curve` reads OK, or clears its bars, and `stressed` does not."""
+    return any(passes(curve) and not passes(stressed) for passes in (_is_ok, _clears_its_bars))
 
 
 def without_gains_of(curve: Curve, jumps: pd.DataFrame) -> Curve:
@@ -30,6 +30,10 @@ def with_unexited(curve: Curve, calls: pd.DataFrame, cost_bps: float) -> Curve:
     total = (marks["period_return"] * n_priced).add(charged.sum(), fill_value=0)
     n_calls = n_priced.add(charged.size(), fill_value=0)
     return curve.with_live_returns(total / n_calls.clip(lower=1))
+
+
+def _is_ok(curve: Curve) -> bool:
+    return curve.current.verdict == OK
 
 
 def _clears_its_bars(curve: Curve) -> bool:

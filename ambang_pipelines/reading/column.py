@@ -92,8 +92,10 @@ class Column:
         return Parsed(self, values, reasons)
 
     def joined(self, other: "Column") -> "Column":
-        """Returns a date and a time of day, from two columns, as one."""
+        """Returns a date and a time of day, or a time and its zone, from two columns, as one."""
         day = self.text.str.replace(r"[T ]00:00(:00(\.0+)?)?$", "", regex=True)
+        # Before a zone, a midnight is the time of day.
+        day = day.where(other.text.str.match(r"T?\d"), self.text)
         name, sources = f"{self.name} + {other.name}", self.sources + other.sources
         return replace(self, name=name, text=day + " " + other.text, sources=sources)
 

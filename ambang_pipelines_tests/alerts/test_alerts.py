@@ -199,7 +199,8 @@ def test_promising_is_told_as_no_reason_to_trade(small_reference, receiver, tmp_
     pooled = tables.read(ADVICE).query("source.isna()").assign(low_bps=5.0, horizon="1d")
     told = []
     for action in ("unproven", "promising", "promising", "follow", "promising"):
-        advice = pooled.assign(action=action)
+        obstacle = "forward_record" if action == "promising" else None
+        advice = pooled.assign(action=action, obstacle=obstacle)
         results = Results(study, lambda t, advice=advice: advice if t is ADVICE else tables.read(t))
         say(tmp_path, *(each for each in run_conditions(results) if each.topic == "advice"))
         told += receiver.take()

@@ -4,7 +4,9 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from ambang_pipelines.monitor.findings import findings_of
 from ambang_pipelines.monitor.jumps import jumps_in
+from ambang_pipelines.study import load_study
 from ambang_pipelines_tests.monitor.desk import Desk, lean_returns, returns_with, sessions
 
 N = 400
@@ -41,6 +43,15 @@ def test_deposits_that_pass_for_an_edge_keep_the_gate_shut(tmp_path, is_payday, 
     desk = Desk(tmp_path).settle()
     assert desk.mark(account(is_payday, share)).failing() == {"jumps_explained"}
     assert 'add columns = { flow = "..." }' in desk.gate().note["jumps_explained"]
+
+
+def test_a_reading_that_rests_on_deposits_is_in_doubt_though_the_gate_is_shut_anyway(tmp_path):
+    desk = Desk(tmp_path).settle(max_drawdown=0.001)
+    tables = desk.mark(account(PAYDAYS["every other week"], 0.035)).run()
+    read = (tables[name] for name in ("current_readings", "gate", "amendments"))
+    (finding,) = findings_of(load_study(tmp_path), *read)
+    assert (finding.answer, finding.tone) == ("OK, but in doubt.", "unknown")
+    assert desk.failing() == {"max_drawdown", "jumps_explained"}
 
 
 def test_the_jumps_are_the_paydays_and_no_others():

@@ -8,8 +8,9 @@ import pandas as pd
 
 from ambang_pipelines.errors import InputError
 from ambang_pipelines.market.calendar import Calendar
-from ambang_pipelines.reading import Column
-from ambang_pipelines.reading.ambiguity import under
+from ambang_pipelines.names import other_than
+from ambang_pipelines.reading import Cells, Column, as_toml, under
+from ambang_pipelines.reading.backtests import backtest_cells
 
 _PERCENT_NAME = re.compile(r"pct|percent|%", re.IGNORECASE)
 # As a fraction, this root mean square return is a wild coin's.
@@ -33,6 +34,18 @@ def require_positive(column: Column, equity: pd.Series) -> None:
         f"leave it out with where{under(column.section)}. If these are returns, write "
         f'columns = {{ return = "{column.name}" }}.',
     )
+
+
+def require_live(cells: Cells, live_days: pd.Series) -> None:
+    """Stops if the file says that one of these marks, which count as live, is of a backtest."""
+    for marked in backtest_cells(cells.frame.loc[live_days.index]):
+        name, last = str(marked.name), live_days[marked.index].idxmax()
+        where = as_toml({"where": other_than(name, marked[last])})
+        raise InputError(
+            f'{cells.column(name).place(int(last))}: "{name}" is {marked[last]}, but this mark of '
+            f"{live_days[last]:%Y-%m-%d} is after since, and so would count as live.",
+            f"Set since to the first live mark, or set {where}{under(cells.section)}.",
+        )
 
 
 def as_fractions(column: Column, values: pd.Series, unit: str | None) -> pd.Series:

@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass, replace
+from datetime import date
 from functools import partial
 from pathlib import Path
 
@@ -9,8 +10,13 @@ import pandas as pd
 
 from ambang_pipelines.errors import InputError
 from ambang_pipelines.market.calendar import Calendar
-from ambang_pipelines.monitor.reading.accounts import whole_account
-from ambang_pipelines.monitor.reading.checks import as_fractions, require_positive
+from ambang_pipelines.monitor.reading.accounts import (
+    require_net,
+    require_no_likelier,
+    whole_account,
+    with_open_positions,
+)
+from ambang_pipelines.monitor.reading.checks import as_fractions, require_live, require_positive
 from ambang_pipelines.monitor.reading.flows import FLOW_FIELDS, net_flows, period_flows
 from ambang_pipelines.monitor.reading.moments import closed_days, moments
 from ambang_pipelines.monitor.reading.repeats import repeat_warnings, require_one_curve
@@ -41,10 +47,15 @@ class Marks:
     warnings: list[str]
 
 
-def read_curve(inputs: Path | Inputs, settings: CurveSettings, calendar: Calendar) -> Marks:
-    """Returns the marks of the files that `settings.path` names."""
+def read_curve(
+    inputs: Path | Inputs, settings: CurveSettings, calendar: Calendar, since: date | None = None
+) -> Marks:
+    """Returns the marks of the files that `settings.path` names. Those after `since` are live."""
     cells = read_cells(inputs, str(settings.path), settings, "monitor", growing=True)
-    return marks_of(cells, settings, calendar)
+    marks = marks_of(cells, settings, calendar)
+    if since:
+        require_live(cells, marks.rows["day"][marks.rows["day"] > pd.Timestamp(since)])
+    return marks
 
 
 def read_backtest(inputs: Path | Inputs, monitor: MonitorSettings, calendar: Calendar) -> Marks:
@@ -129,12 +140,20 @@ def _read_marks(cells: Cells, settings: CurveSettings, calendar: Calendar) -> Ma
         return Marks(_equity_marks(rows), warnings + doubts)
     rows = rows.drop_duplicates("at", keep="last")
     fractions = as_fractions(value, rows["value"], settings.return_unit)
+    if cost := found.get("cost"):
+        costs = cost.numbers().optional()[rows.index].abs().fillna(0)
+        fractions -= as_fractions(cost, costs, settings.return_unit)
     return Marks(pd.DataFrame({"day": rows["day"], "period_return": fractions}), warnings)
 
 
 def _columns(cells: Cells) -> dict[str, Column]:
-    """Returns the date, and the equity with its flow or else the return."""
+    """Returns the date, and the equity with its flow or else the return with its cost."""
     named = cells.reading.columns
+    if "cost" in named and "return" not in named:
+        raise InputError(
+            f"{cells.name}: columns names a cost, and no return to take it from.",
+            "Name the return too. An account's equity has already paid its costs.",
+        )
     if "return" in named and named.keys() & {"equity", *FLOW_FIELDS}:
         raise InputError(
             f"{cells.name}: columns names a return beside an equity or a flow.",
@@ -142,13 +161,20 @@ def _columns(cells: Cells) -> dict[str, Column]:
         )
     if "return" not in named:
         fields = {"date": _DATE, "equity": _EQUITY, **FLOW_FIELDS, "return": ()}
+        fields |= {"open_positions": ()} if "open_positions" in named else {}
         found = cells.match(fields, required=["date"])
         if "equity" in found:
-            found["equity"] = whole_account(cells, found["equity"])
-            return {field: found[field] for field in found if field != "return"}
-    found = cells.match({"date": _DATE, "return": _RETURN, "equity": (), "flow": ()}, ["date"])
+            found.pop("return", None)
+            equity = whole_account(cells, found["equity"])
+            require_no_likelier(cells, "equity", equity)
+            found["equity"] = with_open_positions(cells, equity, found.pop("open_positions", None))
+            return found
+    fields = {"date": _DATE, "return": _RETURN, "equity": (), "flow": ()}
+    found = cells.match(fields | ({"cost": ()} if "cost" in named else {}), ["date"])
     if "return" in found:
-        return {"date": found["date"], "return": found["return"]}
+        require_no_likelier(cells, "return", found["return"])
+        require_net(cells, found["return"])
+        return {field: found[field] for field in ("date", "return", "cost") if field in found}
     return {"date": found["date"]} | _unnamed_values(cells)
 
 

@@ -1,3 +1,5 @@
+"""Curves as people keep them, and those that stop the read."""
+
 import json
 import re
 import tomllib
@@ -7,29 +9,8 @@ import pandas as pd
 import pytest
 
 from ambang_pipelines.errors import InputError
-from ambang_pipelines.market.calendar import get_calendar
-from ambang_pipelines.monitor.reading.curves import read_curve
-from ambang_pipelines.monitor.warnings import closed_day_warnings
-from ambang_pipelines.study.monitor import CurveSettings
-from ambang_pipelines_tests.monitor.desk import returns_with, sessions
-
-
-@pytest.fixture
-def read(tmp_path):
-    def read(text, **settings):
-        """`text` has | for a line break."""
-        (tmp_path / "c.csv").write_text(text.replace("|", "\n"))
-        return read_in(tmp_path, "c.csv", **settings)
-
-    return read
-
-
-def read_in(folder, path, **settings):
-    return read_curve(folder, CurveSettings(path=path, **settings), get_calendar("XNYS"))
-
-
-def by_day(marks, column="equity"):
-    return list(zip(marks.rows["day"].dt.day, marks.rows[column], strict=True))
+from ambang_pipelines_tests.monitor.desk import Desk, equity_frame, returns_with, sessions
+from ambang_pipelines_tests.monitor.reading.files import JUNE, by_day, epochs, read_in
 
 
 def as_returns(values):
@@ -180,127 +161,6 @@ def test_real_positions_and_totals_in_one_file(real):
         read_in(folder, path, columns={"equity": "Total Value"})
 
 
-def table(**columns):
-    days = sessions(len(columns["equity"])).date
-    return pd.DataFrame({"date": days, **columns}).to_csv(index=False)
-
-
-EQUITY = [100_000, 100_100, 105_200, 105_300, 95_400, 95_500]
-FLOWS = [0, 0, 5000, 0, -10_000, 0]
-IN, OUT = np.clip(FLOWS, 0, None), -np.clip(FLOWS, None, 0)
-
-
-@pytest.mark.parametrize(
-    ("columns", "named"),
-    [
-        ({"deposits": IN, "withdrawals": OUT}, {}),
-        ({"Cash In": IN, "Cash Out": -OUT}, {}),
-        ({"deposits": IN, "withdrawals": OUT}, {"flow": "deposits"}),
-        ({"deposits": FLOWS, "withdrawals": OUT}, {}),
-        ({"deposits": IN, "withdrawals": OUT, "net_flow": FLOWS}, {}),
-        ({"ein": IN, "aus": OUT}, {"flow": "ein", "withdrawal": "aus"}),
-        ({"cumulative_deposits": IN.cumsum(), "cumulative_withdrawals": OUT.cumsum()}, {}),
-    ],
-)
-def test_withdrawals_count_once_beside_deposits(read, columns, named):
-    marks = read(table(equity=EQUITY, **columns), columns=named)
-    assert (marks.rows["flow"].tolist(), marks.warnings) == (FLOWS, [])
-
-
-@pytest.mark.parametrize("named", [{}, {"flow": "withdrawals"}])
-def test_withdrawals_alone_are_money_out(read, named):
-    marks = read(table(equity=[100, 90], withdrawals=[0, 10]), columns=named)
-    assert marks.rows["flow"].tolist() == [0, -10]
-
-
-def test_withdrawals_of_both_signs_stop(read):
-    with pytest.raises(InputError, match=r"line 3.*below zero"):
-        read(table(equity=[100, 90, 80], withdrawals=[0, -10, 10]))
-
-
-@pytest.mark.parametrize("start", [0, 100_000])
-def test_a_running_total_is_read_by_its_changes(read, start):
-    marks = read(table(equity=EQUITY, net_deposit=start + np.cumsum(FLOWS)))
-    assert marks.rows["flow"].tolist() == FLOWS
-    assert "is read as a running total" in marks.warnings[0]
-
-
-def test_a_daily_deposit_is_no_running_total(read):
-    marks = read(table(equity=[1000, 1101, 1199, 1302, 1400], deposit=[100] * 5))
-    assert (marks.rows["flow"].tolist(), marks.warnings) == ([100] * 5, [])
-
-
-@pytest.mark.parametrize(
-    ("columns", "warning"),
-    [
-        ({"cash_flow": np.negative(FLOWS)}, 'line 4: the equity does not move with "cash_flow"'),
-        ({"flow": IN, "withdrawals": OUT}, 'add withdrawal = "withdrawals"'),
-        ({"deposits": [5] * 6}, "If it is a running total"),
-    ],
-)
-def test_a_flow_in_doubt_stops_the_read_until_its_column_is_named(read, columns, warning):
-    text = table(equity=EQUITY, **columns)
-    with pytest.raises(InputError, match=warning) as stop:
-        read(text)
-    offered = tomllib.loads(re.search(r"columns = \{.*?\}", stop.value.mend)[0])
-    assert warning in read(text, **offered).warnings[0]
-
-
-JUNE = pd.bdate_range("2025-06-02", "2025-06-13")
-# The clocks go back on 2 November, and 20:00 in New York stops being midnight in UTC.
-AUTUMN = pd.bdate_range("2025-10-20", "2025-11-07")
-
-
-def stamped(stamps):
-    return "timestamp,equity|" + "|".join(f"{at},{100 + n}" for n, at in enumerate(stamps))
-
-
-def epochs(days, hours):
-    local = (days + pd.Timedelta(hours=hours)).tz_localize("America/New_York")
-    return local.as_unit("s").astype("int64")
-
-
-@pytest.mark.parametrize("zone", [None, "America/New_York"])
-@pytest.mark.parametrize(
-    ("days", "stamps"),
-    [
-        (JUNE, epochs(JUNE, 20)),
-        (AUTUMN, epochs(AUTUMN, 20)),
-        (JUNE, epochs(JUNE, 24)),
-        (JUNE, JUNE + pd.Timedelta(days=1)),
-        (JUNE, epochs(JUNE, 0)),
-        (JUNE, JUNE.tz_localize("UTC")),
-    ],
-    ids=["evening", "across clocks", "local end", "plain end", "local start", "a date in UTC"],
-)
-def test_a_midnight_is_on_the_session_that_it_marks(read, days, stamps, zone):
-    assert read(stamped(stamps), timezone=zone).rows["day"].tolist() == days.tolist()
-
-
-def test_a_curve_that_moves_every_day_keeps_its_dates(read):
-    days = pd.date_range("2025-06-03", "2025-06-14")
-    assert read(stamped(days.tz_localize("UTC"))).rows["day"].tolist() == days.tolist()
-
-
-def test_midnight_among_snapshots_is_a_time(read):
-    hours = pd.date_range("2025-06-02 22:00Z", periods=4, freq="h")
-    assert by_day(read(stamped(hours))) == [(2, 103)]
-
-
-@pytest.mark.parametrize(
-    ("days", "advice"),
-    [
-        (JUNE + pd.Timedelta(days=1), "a day late"),
-        (JUNE - pd.Timedelta(days=1), "a day early"),
-        (pd.date_range("2025-06-02", "2025-06-13"), "24/7"),
-    ],
-)
-def test_only_a_curve_that_never_rests_is_told_to_change_its_calendar(read, days, advice):
-    [warning] = closed_day_warnings(read(stamped(days.date)).rows, get_calendar("XNYS"))
-    assert advice in warning
-    assert ("24/7" in warning) == (advice == "24/7")
-
-
 @pytest.mark.parametrize("more", [{}, {"base_value_asof": "2025-05-30", "notes": ["a"]}])
 def test_parallel_lists_in_json_are_a_curve(read, more):
     history = {"timestamp": epochs(JUNE[:2], 16).tolist(), "equity": [100, 112], "timeframe": "1D"}
@@ -309,9 +169,9 @@ def test_parallel_lists_in_json_are_a_curve(read, more):
     assert (by_day(marks), by_day(marks, "flow")) == ([(2, 100), (3, 112)], [(2, 0), (3, 10)])
 
 
-def test_the_account_is_the_equity_where_value_is_only_its_holdings(read):
-    rows = "|2026-03-02,1000,900,100|2026-03-03,990,945,45"
-    assert by_day(read(f"date,account,value,cash{rows}")) == [(2, 1000), (3, 990)]
-    holdings = [(2, 900), (3, 945)]
-    assert by_day(read(f"date,account,value,cash{rows}", columns={"equity": "value"})) == holdings
-    assert by_day(read(f"date,total_buying_power,equity,cash{rows}")) == holdings
+def test_a_mark_of_a_backtest_is_not_taken_as_live(tmp_path):
+    modes = ["backtest"] * 30 + ["paper"] * 11
+    curve = equity_frame(returns_with(3, 40)).assign(mode=modes)
+    with pytest.raises(InputError, match=r'line 31: "mode" is backtest.*\sSet since'):
+        Desk(tmp_path).settle().mark(curve).run()
+    assert Desk(tmp_path).settle(since=curve["date"][29].date()).mark(curve).reading().n_live == 11
