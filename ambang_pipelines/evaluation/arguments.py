@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Mapping
+from datetime import tzinfo
 from pathlib import Path
 from typing import Any
 
@@ -44,10 +45,7 @@ def as_input(name: str, given: Any, frames: dict[str, Any]) -> str:
 
 
 def _as_frame(name: str, given: Any) -> pd.DataFrame:
-    if not isinstance(given, pd.DataFrame | pd.Series):
-        # Polars, lazy or not, and Arrow.
-        given = given.collect() if hasattr(given, "collect") else given
-        given = given.to_pandas() if hasattr(given, "to_pandas") else given
+    given = given if isinstance(given, pd.DataFrame | pd.Series) else _in_pandas(given)
     if isinstance(given, pd.Series):
         # The name of one symbol's prices is its ticker. That of many says which price they are.
         is_named_price = given.index.nlevels > 1 and given.name
@@ -55,9 +53,23 @@ def _as_frame(name: str, given: Any) -> pd.DataFrame:
     if not isinstance(given, pd.DataFrame):
         raise InputError(
             f"{name} is a {type(given).__name__}, which is no table.",
-            "Give a pandas or Polars frame, or the path of a file.",
+            "Give a pandas or Polars frame, a list of dicts, or the path of a file.",
         )
     _require_no_periods(name, given.index)
+    return given
+
+
+def _in_pandas(given: Any) -> Any:
+    """Returns a list of dicts, or a table of Polars, Arrow or DuckDB, as a frame.
+
+    Anything else is returned as it is.
+    """
+    if isinstance(given, list | tuple) and all(isinstance(row, Mapping) for row in given):
+        return pd.DataFrame(list(given))
+    # A lazy frame of Polars, then any of its frames or of Arrow's, then a relation of DuckDB.
+    for method in ("collect", "to_pandas", "to_df"):
+        if hasattr(type(given), method):
+            given = getattr(given, method)()
     return given
 
 
@@ -151,7 +163,9 @@ def settings_of(keywords: Mapping[str, Any]) -> dict[Key, Any]:
             values |= flat({name: dict(value)})
         else:
             values |= flat({_section_of(name): {name: value}})
-    return values
+    return {
+        key: str(value) if isinstance(value, tzinfo) else value for key, value in values.items()
+    }
 
 
 def _section_of(keyword: str) -> str:

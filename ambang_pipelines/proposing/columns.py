@@ -1,5 +1,6 @@
 """Which column holds a field, and what its number means, judged by its values and its name."""
 
+import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 
@@ -8,11 +9,15 @@ import pandas as pd
 from ambang_pipelines.reading import Ambiguity, Cells, Column, name_key, says
 from ambang_pipelines.reading.numbers import plain_numbers
 from ambang_pipelines.signals.ratings import is_graded, ratings
+from ambang_pipelines.signals.sides import DIRECTIONS
 from ambang_pipelines.signals.values import directions, is_chance_of_a_move, likely_scale
+from ambang_pipelines.wording import count
 
 # The column of each field that is known so far.
 Found = Mapping[str, Column]
 
+# What a number means if no setting can take it.
+UNUSABLE = "unusable"
 _LEAST_ROWS = 20
 # Each is matched against whole words of a name.
 _OUTCOME = (
@@ -21,13 +26,18 @@ _OUTCOME = (
 )
 _LATER = "next|future|fwd|forward|after|later|hit|win|won"
 _RETURN = "ret|rets|return|returns|change|chg|move|gain|upside"
-_FORECAST = r"pred\w*|forecast\w*|expected|exp|est|estimated?|projected|implied|yhat"
+FORECAST = r"pred\w*|forecast\w*|expected|exp|est|estimated?|projected|implied|yhat"
 _PRICE = "price|px|close|last|mid|quote"
 CONFIDENCE = "conf|confidence|conviction|certainty"
-_CHANCE = "p|prob|proba|probability|chance|likelihood"
+# The higher such a number, the less sure a call.
+_DOUBT = "uncertainty|entropy|perplexity|pval|pvalue|p val|p value"
+CHANCE = "p|prob|proba|probability|chance|likelihood"
 _SCORE = "score|signal|sent|sentiment|alpha|factor|rating|strength|compound|polarity"
 _RISE = "up|rise|bull|bullish|long|buy"
 _FALL = "down|fall|bear|bearish|short|sell|neg|negative"
+# These match the `name_key` of a classifier's column.
+_CHANCE_UP = f"positive|({CHANCE})({_RISE}|pos|positive)|({_RISE}|pos|positive)({CHANCE})"
+_CHANCE_DOWN = f"negative|({CHANCE})({_FALL})|({_FALL})({CHANCE})"
 _COUNT = "n|num|count|qty|quantity|shares|volume|id|index|year|month|tokens|column\\d+"
 _FEATURE = "std|stdev|var|vol|volatility|z|rsi|atr|gap|range|risk|stop|cost|fee|min|max"
 WEIGHT = "weights?|allocation|alloc"
@@ -37,10 +47,15 @@ _OF_A_TRADE = (
 )
 _CHANGE = r"(?i)(up|down)(grade[sd]?)?|(main|init|reit|resum)[a-z]*"
 _EARLIER = "from|prior|previous|prev|old"
+# Matches the `name_key` of a column that says when something became known.
+MADE_PUBLIC = re.compile(
+    "(date|time)?(filing|filed|disclosure|disclosed|published|publication|released?|accepted|"
+    "acceptance|available)(at|on|date|time|datetime|timestamp)?"
+)
 _NAMES = {
     "posted_at": "time|timestamp|date|datetime|when|posted|created",
     "symbol": "symbol|ticker|pair|coin|company|asset",
-    "direction": f"direction|side|action|signal|decision|call|{_FORECAST}",
+    "direction": f"direction|side|action|signal|decision|call|{FORECAST}",
 }
 _TEXT: dict[str, Callable[[Column], pd.Series]] = {
     "posted_at": lambda column: column.text.str.contains(r"\d[-/.]\d\d?[-/.]\d|^1\d{9}(?:\d{3})?$"),
@@ -104,11 +119,26 @@ def numbers_of(column: Column) -> pd.Series:
     return numbers if len(numbers) > 0.8 * column.text.count() else numbers[:0]
 
 
+def sides_by_flag(is_short: Column) -> dict[str, str]:
+    """Returns the side of each word in a column such as `is_short`, and of its opposite."""
+    words = set(is_short.text.dropna().str.lower())
+    if words & {"yes", "no"}:
+        return {"no": "BULLISH", "yes": "BEARISH"}
+    if words & {"true", "false"}:
+        return {"false": "BULLISH", "true": "BEARISH"}
+    return {"0": "BULLISH", "1": "BEARISH"}
+
+
+def is_signed(numbers: pd.Series) -> bool:
+    """Returns whether too many are negative to be strays."""
+    return bool((numbers < 0).mean() > 0.05)
+
+
 def is_named_as_outcome(name: str) -> bool:
     """A log often holds what came of each call, which would look like perfect skill."""
-    foreseen = says(name, f"{_FORECAST}|{_CHANCE}|{CONFIDENCE}")
+    foreseen = says(name, f"{FORECAST}|{CHANCE}|{CONFIDENCE}")
     hindsight = says(name, f"{_LATER}|{_RETURN}") and not foreseen
-    return hindsight or (says(name, _OUTCOME) and not says(name, _CHANCE))
+    return hindsight or (says(name, _OUTCOME) and not says(name, CHANCE))
 
 
 def holds_outcome(column: Column, cells: Cells, found: Found) -> bool:
@@ -119,7 +149,7 @@ def holds_outcome(column: Column, cells: Cells, found: Found) -> bool:
     others = (cells.column(name) for name in cells.frame if is_named_as_outcome(name))
     # A forecast of a price follows the price that came, whatever its skill.
     return not says(column.name, f"{_PRICE}|target") and any(
-        _rank_correlation(own, _as_numbers(other)) > 0.95 for other in others
+        rank_correlation(own, _as_numbers(other)) > 0.95 for other in others
     )
 
 
@@ -138,9 +168,10 @@ def _as_numbers(column: Column) -> pd.Series:
     return numbers if len(numbers) else sides_of(column).map({"BULLISH": 1, "BEARISH": -1}).dropna()
 
 
-def _rank_correlation(a: pd.Series, b: pd.Series) -> float:
+def rank_correlation(a: pd.Series, b: pd.Series) -> float:
+    """Returns the size of Spearman's ρ, or NaN with too few rows that have both."""
     both = pd.concat([a, b], axis=1, join="inner").astype(float)
-    return abs(both.corr("spearman", min_periods=_LEAST_ROWS).iloc[0, 1]) if len(both) else 0.0
+    return float(abs(both.corr("spearman", min_periods=_LEAST_ROWS).iloc[0, 1]))
 
 
 def candidates(cells: Cells, found: Found, field: str) -> list[Column]:
@@ -149,6 +180,8 @@ def candidates(cells: Cells, found: Found, field: str) -> list[Column]:
     if field == "direction":
         likely = [column for column in likely if not says(column.name, f"is|has|flag|{_COUNT}")]
         likely = [column for column in likely if not holds_outcome(column, cells, found)]
+    if field == "posted_at":
+        likely.sort(key=lambda column: not MADE_PUBLIC.fullmatch(name_key(column.name)))
     return sorted(likely, key=lambda c: (says(c.name, _OUTCOME), not says(c.name, _NAMES[field])))
 
 
@@ -157,6 +190,24 @@ def scores(cells: Cells, found: Found) -> list[Column]:
     merits = [(_merit(column, found), column) for column in free(cells, found)]
     ranked = sorted((pair for pair in merits if pair[0]), key=lambda pair: -pair[0])
     return [column for _, column in ranked if not holds_outcome(column, cells, found)]
+
+
+def chances_of_each_move(cells: Cells, found: Found) -> tuple[Column, Column] | None:
+    """Returns the chance of a rise and that of a fall, where these leave room for no move.
+
+    A chance of a rise of 0.45 is then a call to buy, if that of a fall is 0.2.
+    """
+    ups, downs = (
+        [column for column in free(cells, found) if re.fullmatch(pattern, name_key(column.name))]
+        for pattern in (_CHANCE_UP, _CHANCE_DOWN)
+    )
+    if len(ups) != 1 or len(downs) != 1:
+        return None
+    both = (numbers_of(ups[0]) + numbers_of(downs[0])).dropna()
+    if both.empty or numbers_of(ups[0]).nunique() < 3:
+        return None
+    shares = both / (1 if both.median() <= 1.02 else 100)
+    return (ups[0], downs[0]) if 0.1 < shares.median() < 0.98 and shares.max() < 1.02 else None
 
 
 def is_flag_or_count(column: Column) -> bool:
@@ -169,14 +220,17 @@ def is_flag_or_count(column: Column) -> bool:
 def _merit(column: Column, found: Found) -> int:
     """Returns 0 for a column that can't be the score."""
     name, numbers = column.name, numbers_of(column)
-    if 2 * len(numbers) <= len(column.text) or is_flag_or_count(column):
+    if 2 * len(numbers) <= len(column.text) or is_flag_or_count(column) or says(name, _DOUBT):
+        return 0
+    if says(name, "target|label|y") and numbers.isin([-1, 0, 1, 2]).all():
+        # These are the classes that a model was to predict.
         return 0
     is_of_a_trade = says(name, f"{_OF_A_TRADE}|{WEIGHT}|qty|quantity|shares")
-    if is_of_a_trade and not says(name, f"{CONFIDENCE}|{_CHANCE}|{_SCORE}|{_RETURN}"):
+    if is_of_a_trade and not says(name, f"{CONFIDENCE}|{CHANCE}|{_SCORE}|{_RETURN}"):
         return 0
     meaning = meaning_of(column, found)
     means = meaning.means
-    if means == "chance_down" or (numbers.nunique() == 1 and not says(name, CONFIDENCE)):
+    if means == UNUSABLE or (numbers.nunique() == 1 and not says(name, CONFIDENCE)):
         return 0
     cases = {
         7: says(name, CONFIDENCE) and means == "confidence",
@@ -184,7 +238,7 @@ def _merit(column: Column, found: Found) -> int:
         5: means == "forecast_return",
         4: means == "price_target",
         0: says(name, f"{_FEATURE}|{_PRICE}|open|high|low"),
-        3: says(name, f"{_SCORE}|{_CHANCE}|{_FORECAST}"),
+        3: says(name, f"{_SCORE}|{CHANCE}|{FORECAST}"),
         2: numbers.abs().max() <= 1,
         1: numbers.abs().max() <= 100,
     }
@@ -192,18 +246,17 @@ def _merit(column: Column, found: Found) -> int:
 
 
 def meaning_of(column: Column, found: Found) -> Meaning:
-    """Returns the first reading that fits. "chance_down" is one that no setting takes."""
+    """Returns the first reading that fits."""
     name, numbers = column.name, numbers_of(column)
-    signed = (numbers < 0).mean() > 0.05
-    forecast = says(name, _FORECAST) and not says(name, "at")
+    forecast = says(name, FORECAST) and not says(name, "at")
     if numbers.empty and is_graded(column.text):
         return Meaning("score", f'"{name}" has ratings, which are scores from 2 to −2.')
     if numbers.empty:
         return Meaning("confidence", "")
-    if forecast and says(name, _RETURN) and not says(name, _CHANCE):
+    if forecast and says(name, _RETURN) and not says(name, CHANCE):
         return Meaning("forecast_return", f'"{name}" is named as a forecast of a return.')
-    if signed:
-        return Meaning("score", f'"{name}" has a sign, and a size that is no probability.')
+    if is_signed(numbers):
+        return _meaning_of_a_sign(name, numbers, found)
     if (says(name, "target|pt") and not says(name, WEIGHT)) or (forecast and says(name, _PRICE)):
         reason = f'"{name}" looks like a forecast of a price.'
         return Meaning("price_target", reason, says(name, _PRICE))
@@ -214,18 +267,36 @@ def meaning_of(column: Column, found: Found) -> Meaning:
             return Meaning("confidence", "")
         bulls, bears = (shares[sides == side].mean() for side in ("BULLISH", "BEARISH"))
         if bulls < 0.5 or bears > 0.5:
-            return Meaning("chance_down", f'"{name}" looks like the chance of a fall.')
+            return Meaning(UNUSABLE, f'"{name}" looks like the chance of a fall.')
         reason = f'"{name}" is high for bullish calls and low for bearish: the chance of a rise.'
         return Meaning("chance_up", reason)
     if says(name, _FALL):
-        return Meaning("chance_down", f'"{name}" looks like the chance of a fall.')
-    if says(name, _CHANCE):
+        return Meaning(UNUSABLE, f'"{name}" looks like the chance of a fall.')
+    if says(name, CHANCE):
         return Meaning("chance_up", f'"{name}" looks like the chance of a rise.', says(name, _RISE))
     if says(name, CONFIDENCE):
         return Meaning("confidence", "")
-    reason = f'"{name}" has no sign, and no column gives a direction.'
+    reason = f'"{name}" has no sign, and no column gives a direction. The highest would be bought.'
     symbols = found["symbol"].text.nunique() if "symbol" in found else 1
     return Meaning("factor" if symbols > 1 else "chance_up", reason, evident=False)
+
+
+def _meaning_of_a_sign(name: str, numbers: pd.Series, found: Found) -> Meaning:
+    """Returns that the numbers are scores, which is in doubt if their sign is not the side."""
+    signs = numbers[:0]
+    if "direction" in found:
+        signs = (numbers * sides_of(found["direction"]).map(DIRECTIONS)).dropna()
+    n_against = int((signs < 0).sum())
+    if n_against <= 0.2 * len(signs):
+        return Meaning("score", f'"{name}" has a sign, and a size that is no probability.')
+    if numbers.max() <= 0:
+        reason = f'"{name}" is never above zero, like the logarithm of a chance.'
+        return Meaning(UNUSABLE, f"{reason} By its size, the least sure calls would come first.")
+    reason = (
+        f'"{name}" has a sign that goes against the side in {count(n_against, "row")}. As a score, '
+        "only its size would count."
+    )
+    return Meaning("score", reason, evident=False)
 
 
 def price_columns(cells: Cells) -> list[str]:
@@ -234,7 +305,7 @@ def price_columns(cells: Cells) -> list[str]:
     Copies count once.
     """
     names = [name for name in cells.frame if says(name, _PRICE) and not is_named_as_outcome(name)]
-    foreseen = f"target|stop|limit|take|prev|previous|{_FORECAST}"
+    foreseen = f"target|stop|limit|take|prev|previous|{FORECAST}"
     names = [name for name in names if says(name, "at") or not says(name, foreseen)]
     numbers = {name: numbers_of(cells.column(name)) for name in names}
     kept = {tuple(values): name for name, values in reversed(numbers.items()) if len(values)}

@@ -9,7 +9,7 @@ from ambang_pipelines.proposing import columns
 from ambang_pipelines.proposing.proposal import UNKNOWN, Proposal, Setting
 from ambang_pipelines.proposing.symbols import lone_symbol
 from ambang_pipelines.reading import Ambiguity, Cells, Column, quote_name
-from ambang_pipelines.signals.layouts import net_trade
+from ambang_pipelines.signals.layouts import net_trade, with_chance_of_a_move
 from ambang_pipelines.signals.values import is_word
 from ambang_pipelines.signals.vocabulary import FIELDS, SIDE_WORDS
 from ambang_pipelines.study.inputs import SignalSettings
@@ -27,7 +27,7 @@ _DENIALS = {"no", "not", "don", "dont", "avoid", "close", "exit", "cover", "redu
 def by_name(cells: Cells, settings: SignalSettings) -> dict[str, Column]:
     """Returns the columns that are named for a field.
 
-    A `signal` of many numbers is no direction.
+    A `signal` of many numbers is no direction. Named as one, it is the log's number.
     """
     fields = {name: FIELDS.get(name, []) for name in (*CORE[:3], *cells.reading.columns)}
     found = cells.match(fields)
@@ -35,12 +35,22 @@ def by_name(cells: Cells, settings: SignalSettings) -> dict[str, Column]:
         # Of several that are named alike, the values choose.
         with suppress(Ambiguity):
             found = cells.match(fields | {"confidence": FIELDS["confidence"]})
-    stated = "direction" in settings.columns
-    if "direction" in found and not stated and columns.numbers_of(found["direction"]).nunique() > 3:
-        del found["direction"]
+    if "direction" in found and _is_a_number(found["direction"], settings):
+        number = found.pop("direction")
+        if "direction" in settings.columns and "confidence" not in settings.columns:
+            found["confidence"] = number
     if "bought" in found:
         found |= net_trade(found["bought"], found["sold"])
-    return found
+    return with_chance_of_a_move(found)
+
+
+def _is_a_number(sides: Column, settings: SignalSettings) -> bool:
+    """Returns whether the column is no set of classes. One that is named may have a few more."""
+    numbers = columns.numbers_of(sides)
+    if "direction" not in settings.columns:
+        return numbers.nunique() > 3
+    has_classes = numbers.nunique() <= _MOST_WORDS and (numbers % 1 == 0).all()
+    return not (has_classes or settings.directions)
 
 
 def inner_columns(cells: Cells, found: dict[str, Column], proposal: Proposal) -> Setting | None:
@@ -105,14 +115,15 @@ def direction_setting(
     """Returns a question about the direction, unless a column or a number plainly gives it."""
     if "direction" in settings.columns:
         return None
-    grades = None if proposal.is_given("columns", "direction") else columns.new_grades(cells, found)
+    is_declined = proposal.is_given("columns", "direction")
+    grades = None if is_declined else columns.new_grades(cells, found)
     if grades:
         comment = f'"{found["direction"].name}" only says how a rating changed.'
         return Setting("found", comment, {"columns": {"direction": grades.name}})
     doubted = found.pop("direction") if _may_be_outcome(cells, found) else None
     number = found.get("confidence") or next(iter(columns.scores(cells, found)), None)
     meaning = number and columns.meaning_of(number, found)
-    leans = meaning and meaning.evident and meaning.means not in ("confidence", "chance_down")
+    leans = meaning and meaning.evident and meaning.means not in ("confidence", columns.UNUSABLE)
     if "direction" in found or leans or settings.signed or settings.means != "confidence":
         return None
     others = columns.candidates(cells, found, "direction")
@@ -120,9 +131,15 @@ def direction_setting(
         name = next((column.name for column in others if column.name != doubted.name), UNKNOWN)
         comment = f'"{doubted.name}" may hold what came of each call. Name the column of the calls.'
         return Setting("question", comment, {"columns": {"direction": name}})
+    if is_declined:
+        return None
+    flag = columns.named(cells, found, "is_short")
+    if flag and not others:
+        values = {"columns": {"direction": flag.name}, "directions": columns.sides_by_flag(flag)}
+        return Setting("found", f'"{flag.name}" gives the side.', values)
     if meaning and meaning.means in ("factor", "chance_up", "price_target") and not others:
         return None
-    return None if proposal.is_given("columns", "direction") else absent(cells, found, "direction")
+    return absent(cells, found, "direction")
 
 
 def _may_be_outcome(cells: Cells, found: dict[str, Column]) -> bool:

@@ -20,7 +20,7 @@ from ambang_pipelines.reading import Column, as_toml, says
 from ambang_pipelines.signals.own_horizons import as_marked, in_order, read_horizons, unit_warnings
 from ambang_pipelines.signals.ratings import is_graded
 from ambang_pipelines.signals.sources import sources_of
-from ambang_pipelines.signals.tables import CLOSED_AT, OWN_HORIZON, STOP, TAKE_PROFIT
+from ambang_pipelines.signals.tables import CLOSED_AT, EXIT_LEVELS, OWN_HORIZON, TAKE_PROFIT
 from ambang_pipelines.study.audit import CONTINUOUS, AuditSettings
 from ambang_pipelines.study.horizons import OWN, Horizon
 
@@ -149,7 +149,7 @@ def _states_exits(log: Log) -> bool:
         return True
     if OWN_HORIZON in log.raw and TAKE_PROFIT in log.raw:
         return True
-    return bool(log.raw.filter([STOP, TAKE_PROFIT, CLOSED_AT]).notna().any(axis=None))
+    return bool(log.raw.filter([*EXIT_LEVELS, CLOSED_AT]).notna().any(axis=None))
 
 
 def _is_next_day(log: Log, bars: BarsSample | None) -> bool:

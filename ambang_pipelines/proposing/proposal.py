@@ -66,6 +66,25 @@ class Proposal:
         held = flat(self.settings)
         return {k: v for k, v in flat(line.values).items() if not (self.is_given(*k) or k in held)}
 
+    def naming(self, comment: str, **columns: str) -> Setting | None:
+        """Returns the question whether these are the fields' columns, unless they are named."""
+        line = Setting("question", comment, {"columns": columns})
+        return line if self.lacks(line) else None
+
+    def leaving_out(self, comment: str, kept_if: str, unless: Key) -> Setting | None:
+        """Returns the question whether to leave out some rows, if the user has not declined it.
+
+        A `where` that is in force lets them through. The user then adds to it, or keeps the rows
+        by giving the setting `unless`.
+        """
+        if "where" not in self.settings:
+            line = Setting("question", comment, {"where": kept_if})
+            return line if self.lacks(line) else None
+        if self.is_given(*unless):
+            return None
+        keeping = f"To keep them, set {'.'.join(unless)}."
+        return Setting("question", f"{comment} {keeping} Otherwise add to where: AND {kept_if}")
+
     def ask(self, error: Ambiguity) -> None:
         self.add(Setting("question", f"{error.problem} {error.question}.", error.setting))
 

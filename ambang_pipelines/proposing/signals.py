@@ -9,7 +9,9 @@ from dataclasses import dataclass, field, replace
 import pandas as pd
 
 from ambang_pipelines.errors import InputError
-from ambang_pipelines.proposing import fields, numbers, rivals, rows, trades
+from ambang_pipelines.proposing import fields, fitted_models, numbers, rows, trades
+from ambang_pipelines.proposing.other_sides import other_side
+from ambang_pipelines.proposing.other_times import later_time, own_zones
 from ambang_pipelines.proposing.proposal import UNKNOWN, Proposal, Setting, Values, problem
 from ambang_pipelines.proposing.sources import source_in_column, source_in_files
 from ambang_pipelines.reading import Ambiguity, Cells, Column
@@ -102,6 +104,9 @@ def _next_setting(inputs: Inputs, log: Log, exchange_zone: str, bars: str | None
     settings = log.settings
     log.cells = cells = rows.read_log(inputs, settings)
     if not len(cells):
+        if cells.filtered and not log.proposal.is_given("where"):
+            # The question that offers this condition stands.
+            return None
         if cells.filtered:
             raise InputError(f"where leaves none of the {count(cells.filtered, 'row')}.")
         raise InputError(f"{cells.name} has no rows.", "Give it one row for each call.")
@@ -110,7 +115,7 @@ def _next_setting(inputs: Inputs, log: Log, exchange_zone: str, bars: str | None
         or trades.trading_agents(cells, log.proposal)
         or rows.nesting(inputs, cells, settings)
         or rows.per_horizon(cells, log.proposal)
-        or rivals.later_time(cells, log.proposal)
+        or later_time(cells, log.proposal)
     )
     if line:
         return line
@@ -119,13 +124,17 @@ def _next_setting(inputs: Inputs, log: Log, exchange_zone: str, bars: str | None
     line = (
         fields.inner_columns(cells, found, log.proposal)
         or trades.trade_columns(cells, found, log.proposal)
+        or trades.distance_unit(found, log.proposal)
         or fields.absent(cells, found, "posted_at")
         or fields.midnights(found["posted_at"], log.proposal)
+        or own_zones(cells, found, log.proposal)
         or fields.symbol_setting(inputs, cells, found, bars)
         or trades.shares_traded(cells, found, log.proposal)
         or trades.weights(cells, found, log.proposal)
         or fields.direction_setting(cells, found, log.proposal, settings)
-        or rivals.other_side(cells, found, log.proposal)
+        or fitted_models.training_rows(cells, found, log.proposal)
+        or fitted_models.forecast_elsewhere(cells, found, log.proposal)
+        or other_side(cells, found, log.proposal)
         or numbers.next_setting(cells, found, log.proposal, settings)
     )
     if line:

@@ -10,7 +10,10 @@ from ambang_pipelines.wording import listing
 
 _MOST_SOURCES = 50
 _SOURCES = "model|source|agent|analyst|strategy|platform|author|llm|provider|broker|firm|trader"
-_NO_SOURCE = "version|url|file|score|signal|prediction|output|confidence|return|pnl"
+_NO_SOURCE = (
+    "version|url|file|score|signal|prediction|output|confidence|return|pnl|sentiment|action|"
+    "decision|direction|label"
+)
 
 
 def source_columns(others: pd.DataFrame) -> list[str]:

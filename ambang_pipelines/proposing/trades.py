@@ -13,6 +13,7 @@ from ambang_pipelines.signals.layouts import with_usual_traded
 from ambang_pipelines.signals.sides import DIRECTIONS
 from ambang_pipelines.signals.sources import source_column
 from ambang_pipelines.signals.tables import CLOSES
+from ambang_pipelines.signals.terms import EXIT_FIELDS
 from ambang_pipelines.signals.values import directions
 from ambang_pipelines.signals.vocabulary import FLAT
 from ambang_pipelines.study.inputs import SignalSettings
@@ -24,8 +25,12 @@ _NAMES = {
     "exit_at exit_time exit_date exit_datetime exit_timestamp exited_at",
     "entry_price": "entry_price entry open_rate fill_price",
     "exit_price": "exit_price exit close_rate",
-    "stop": "stop stop_loss sl stop_price stop_loss_price sl_price stop_level",
+    # Beside the first stop, any other is where it had trailed to.
+    "stop": "initial_stop initial_stop_loss initial_sl original_stop "
+    "stop stop_loss sl stop_price stop_loss_price sl_price stop_level",
     "take_profit": "take_profit tp take_profit_price tp_price profit_target tp1",
+    "stop_pct": "stop_pct stop_loss_pct sl_pct stop_percent stop_loss_percent stop stop_loss sl",
+    "take_profit_pct": "take_profit_pct tp_pct take_profit_percent take_profit tp",
     "limit": "limit limit_price entry_limit buy_at",
     "outcome": "pnl_pct pnl_percent profit_pct profit_percent profit_ratio return_pct "
     "realized_return actual_return pnl profit realized_pnl net_pnl actual_direction "
@@ -37,7 +42,6 @@ _OPENED = "opened_at open_date open_time open_datetime entry_time entry_date ent
 _QUANTITIES = "quantity qty shares units contracts lots size position_size"
 # It is money as often as it is shares.
 _AMOUNT = "amount"
-_EXITS = ("stop", "take_profit", "closed_at")
 _FREQTRADE = {
     "posted_at": "open_date",
     "symbol": "pair",
@@ -68,9 +72,7 @@ def freqtrade(cells: Cells, proposal: Proposal) -> Setting | None:
     lines = []
     if "is_short" in cells.frame:
         named["direction"] = "is_short"
-        sides = {"false": "BULLISH", "true": "BEARISH", "0": "BULLISH", "1": "BEARISH"}
-        is_worded = cells.frame["is_short"].str.isalpha().any()
-        words = {word: side for word, side in sides.items() if word.isalpha() == is_worded}
+        words = columns.sides_by_flag(cells.column("is_short"))
         lines.append(Setting("found", "", {"directions": words}))
     elif not cells.find("direction"):
         lines.append(Setting("found", "", {"constants": {"direction": "long"}}))
@@ -130,7 +132,9 @@ def _holds(field: str, column: Column, cells: Cells, known: Found) -> bool:
         return False
     if field == "outcome":
         return bool(outcome_numbers(column).notna().any())
-    if field == "limit" and not any(name in known for name in _EXITS):
+    if field.endswith("_pct"):
+        return field.removesuffix("_pct") not in known and _holds_distances(column)
+    if field == "limit" and not any(name in known for name in EXIT_FIELDS):
         return False
     if field == "closed_at":
         # In a log that is kept beside its bars, this is the end of a bar.
@@ -152,6 +156,20 @@ def _holds(field: str, column: Column, cells: Cells, known: Found) -> bool:
         return bool((symbols.groupby(prices).transform("nunique") > 1).mean() < 0.8)
     ratios = (prices[prices > 0] / columns.numbers_of(known["entry_price"])).dropna()
     return bool(ratios.empty or 1 / 3 < ratios.median() < 3)
+
+
+def _holds_distances(column: Column) -> bool:
+    """Returns whether its name or every cell says per cent. Under `stop`, 5 may be a price."""
+    is_marked = says(column.name, "pct|percent") or column.text.dropna().str.contains("%").all()
+    return bool(is_marked and (columns.numbers_of(column) != 0).any())
+
+
+def distance_unit(found: Found, proposal: Proposal) -> Setting | None:
+    """Returns the line for distances that can't be fractions. About any others, the reader asks."""
+    named = [found[field] for field in ("stop_pct", "take_profit_pct") if field in found]
+    is_percent = named and all(columns.numbers_of(column).abs().median() >= 1 for column in named)
+    line = Setting("found", "A stop or a take-profit of 5 is 5%.", {"distance_unit": "percent"})
+    return line if is_percent and proposal.lacks(line) else None
 
 
 def shares_traded(cells: Cells, found: Found, proposal: Proposal) -> Setting | None:
@@ -214,7 +232,7 @@ def sales_and_sizes(
     if is_open and "closed_at" not in found and not settings.needs_bars:
         lines.append(_sells(_fills(cells, found, sides, sizes, settings)))
     has_exits = (
-        settings.sells == "close" or has_closes(raw) or any(field in found for field in _EXITS)
+        settings.sells == "close" or has_closes(raw) or any(field in found for field in EXIT_FIELDS)
     )
     # Sales that match their purchases show an amount to be one of shares.
     is_of_shares = settings.sells == "close" or not says(size.name, _AMOUNT)

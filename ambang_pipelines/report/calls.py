@@ -50,6 +50,8 @@ _FIELDS = {
     tables.LOGGED: "confidence",
     tables.STOP: "stop",
     tables.TAKE_PROFIT: "take_profit",
+    tables.STOP_PCT: "stop_pct",
+    tables.TAKE_PROFIT_PCT: "take_profit_pct",
     tables.LIMIT: "limit",
     tables.SIZE: "size",
     tables.WEIGHT: "weight",

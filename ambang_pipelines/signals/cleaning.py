@@ -13,14 +13,19 @@ from ambang_pipelines.signals import tables
 from ambang_pipelines.signals import values as meaning
 from ambang_pipelines.signals.closing import action_column, closing_kinds
 from ambang_pipelines.signals.keys import post_ids, signal_ids
-from ambang_pipelines.signals.layouts import by_horizon, net_trade, with_usual_traded
+from ambang_pipelines.signals.layouts import (
+    by_horizon,
+    net_trade,
+    with_chance_of_a_move,
+    with_usual_traded,
+)
 from ambang_pipelines.signals.markets import of_market
 from ambang_pipelines.signals.numbers import COMMON_NAMES, Numbers, read_numbers
 from ambang_pipelines.signals.own_horizons import read_horizons
 from ambang_pipelines.signals.sides import DIRECTIONS
 from ambang_pipelines.signals.sources import source_names
 from ambang_pipelines.signals.tables import CLOSES, OWN_HORIZON
-from ambang_pipelines.signals.terms import TRADE_FIELDS, read_terms
+from ambang_pipelines.signals.terms import EXIT_FIELDS, TRADE_FIELDS, read_terms
 from ambang_pipelines.signals.vocabulary import FIELDS, FLAT
 from ambang_pipelines.signals.warnings import reading_questions, reading_warnings
 from ambang_pipelines.study.audit import CONTINUOUS
@@ -83,7 +88,7 @@ def clean_signals(
     terms = read_terms(found, times.values, priced, settings, exchange_zone)
     symbols = Parsed(found["symbol"], values["symbol"], cells.blank().text)
     # A call that has another way to end needs no horizon.
-    has_exits = not found.keys().isdisjoint({"stop", "take_profit", "closed_at"})
+    has_exits = not found.keys().isdisjoint(EXIT_FIELDS)
     faults = [
         (times.column, times.faults()),
         (sides.column, (sides if "direction" in found else scores).faults().mask(closes.notna())),
@@ -117,7 +122,7 @@ def clean_signals(
     warnings = [*torn_warnings(cells), *numbers.warnings, *terms.warnings, *repeats]
     raw = raw if readable.all() else raw[readable]
     warnings += reading_warnings(found, times, raw, settings)
-    questions = list(reading_questions(found, times, raw, settings))
+    questions = list(reading_questions(cells, found, times, raw, settings))
     return ReadSignals(raw.reset_index(drop=True), rejected, cells.filtered, warnings, questions)
 
 
@@ -131,7 +136,7 @@ def match_signals(cells: Cells, settings: SignalSettings) -> dict[str, Column]:
     """Returns the column of each field. A horizon and a trade's terms are only ever named."""
     cells = by_horizon(cells, settings)
     if settings.means != "confidence":
-        found = _match_numbers(cells, settings)
+        found = with_chance_of_a_move(_match_numbers(cells, settings))
     else:
         found = _match_confidences(_with_sides_named(cells, settings), settings)
     if "bought" in found:
@@ -194,7 +199,7 @@ def _match_numbers(cells: Cells, settings: SignalSettings) -> dict[str, Column]:
 
 def _named(cells: Cells, *more: str) -> dict[str, list[str]]:
     """Returns those fields with no usual names that `columns` names."""
-    fields = (*more, "horizon", "action", "bought", "sold", *TRADE_FIELDS)
+    fields = (*more, "horizon", "action", "bought", "sold", "chance_down", *TRADE_FIELDS)
     return {field: [] for field in fields if field in cells.reading.columns}
 
 

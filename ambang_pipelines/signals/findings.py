@@ -24,6 +24,11 @@ STAGE_WORDS = {
     "other_horizon": "at a horizon that is not marked",
     "equities": "calls on equities",
 }
+_OF_ONE = {
+    "duplicates": "duplicate",
+    "closing": "that closes earlier calls",
+    "no_price": "target with no earlier price",
+}
 _ANY_MARKET = {"not_equity": "of another market", "equities": "calls"}
 
 
@@ -41,8 +46,11 @@ def stages(funnel: pd.DataFrame, calendar: str | None = None) -> list[Stage]:
     """Returns the funnel's stages. With no `calendar`, the words suit any market."""
     words = STAGE_WORDS | (_ANY_MARKET if calendar in (None, CONTINUOUS) else {})
     signs = dict.fromkeys(STAGES, "−") | {"equities": "="}
+    of_one = words | _OF_ONE
     return [
-        Stage(row.stage, signs.get(row.stage, ""), row.n, words[row.stage])
+        Stage(
+            row.stage, signs.get(row.stage, ""), row.n, (of_one if row.n == 1 else words)[row.stage]
+        )
         for row in funnel.itertuples()
     ]
 

@@ -1,4 +1,6 @@
-"""Logs that spread a call over several columns: a set for each horizon, or shares in and out."""
+"""Logs that spread a call over several columns: a set for each horizon, shares in and out, or the
+chances of a rise and of a fall.
+"""
 
 import re
 from collections.abc import Iterable
@@ -120,3 +122,23 @@ def net_trade(bought: Column, sold: Column) -> dict[str, Column]:
         "direction": replace(both, text=sides),
         "size": replace(both, text=sizes, reading=in_points),
     }
+
+
+def with_chance_of_a_move(found: dict[str, Column]) -> dict[str, Column]:
+    """Returns the fields. With a `chance_down`, the confidence becomes up / (up + down).
+
+    That is the chance of a rise, given that the price moves. Two zeros call no side.
+    """
+    if "chance_down" not in found or "confidence" not in found:
+        return found
+    up, down = found["confidence"].numbers(), found["chance_down"].numbers()
+    total = up.values + down.values
+    # With its sign, a percentage is read alike under any `confidence_scale`.
+    chances = (100 * up.values / total).mask(total == 0, 50).round(10).astype("str") + "%"
+    for numbers in (up, down):
+        # A cell that is no chance is passed on, so that its row is rejected with it.
+        chances = chances.mask(numbers.reasons.notna() | (numbers.values < 0), numbers.column.text)
+    name = f"{up.column.name} against {down.column.name}"
+    in_points = up.column.reading.model_copy(update={"decimal": "."})
+    both = replace(up.column, name=name, text=chances, reading=in_points, sources=())
+    return {field: found[field] for field in found if field != "chance_down"} | {"confidence": both}

@@ -77,8 +77,8 @@ def _usual_scale(
         raise column.ambiguity(
             bare.abs().idxmax(),
             "values above 1, which no chance can be",
-            "Mend them or, if the column is in per cent, say so",
-            confidence_scale=100,
+            "Mend them, or say what stands for a certain rise",
+            confidence_scale=likely_scale(sizes),
         )
     if scale is None:
         raise column.ambiguity(

@@ -22,9 +22,12 @@ LOGGED, REFERENCE, FORECAST = "logged_number", "reference_price", "forecast_bps"
 OWN_HORIZON = "own_horizon"
 # The columns that it gains where it states a trade. Levels are in the prices of the call's day.
 STOP, TAKE_PROFIT, LIMIT = "own_stop", "own_take_profit", "own_limit"
+# A stop or a take-profit may instead be a distance from the entry, in per cent and above zero.
+STOP_PCT, TAKE_PROFIT_PCT = "own_stop_pct", "own_take_profit_pct"
+EXIT_LEVELS = (STOP, STOP_PCT, TAKE_PROFIT, TAKE_PROFIT_PCT)
 # A size is in units, such as shares. A weight is a value already. Both are above zero.
 SIZE, WEIGHT = "own_size", "own_weight"
-TERMS = (STOP, TAKE_PROFIT, LIMIT, SIZE, WEIGHT)
+TERMS = (*EXIT_LEVELS, LIMIT, SIZE, WEIGHT)
 # When the last of the call was closed, and any parts before that. `closes` reads and writes them.
 CLOSED_AT, PARTIAL_CLOSES = "own_closed_at", "own_partial_closes"
 TRADE_COLUMNS = (*TERMS, CLOSED_AT, PARTIAL_CLOSES)
@@ -120,6 +123,8 @@ _AS_SEEN = {
     "confidence": _SIGNAL["confidence"],
     STOP: number("Its stop.", null=True),
     TAKE_PROFIT: number("Its take-profit.", null=True),
+    STOP_PCT: number("Its stop's distance from the entry, in per cent.", null=True),
+    TAKE_PROFIT_PCT: number("Its take-profit's.", null=True),
     LIMIT: number("The limit of its entry.", null=True),
     SIZE: number("Its size, in units.", null=True),
     WEIGHT: number("Its weight, without the sign.", null=True),

@@ -16,8 +16,10 @@ from ambang_pipelines.study.inputs import SignalSettings
 from ambang_pipelines.wording import count
 
 _LEVELS = {"stop": tables.STOP, "take_profit": tables.TAKE_PROFIT, "limit": tables.LIMIT}
+_DISTANCES = {"stop_pct": tables.STOP_PCT, "take_profit_pct": tables.TAKE_PROFIT_PCT}
 _FILLS = {"entry_price": tables.ENTRY_PRICE, "exit_price": tables.EXIT_PRICE}
-TRADE_FIELDS = (*_LEVELS, "size", "closed_at", "outcome", *_FILLS)
+EXIT_FIELDS = ("stop", "take_profit", *_DISTANCES, "closed_at")
+TRADE_FIELDS = (*_LEVELS, *_DISTANCES, "size", "closed_at", "outcome", *_FILLS)
 # These are written after the call was made.
 LATER_FIELDS = ("closed_at", "outcome", *_FILLS)
 
@@ -42,9 +44,10 @@ def read_terms(
 ) -> Terms:
     """Returns the terms of the fields that were `found`. Only a call needs readable levels."""
     terms = Terms({}, [], [])
-    for field, name in _LEVELS.items():
+    for field, name in (_LEVELS | _DISTANCES).items():
         if field in found:
-            level = _prices(found[field])
+            column = found[field]
+            level = _prices(column) if field in _LEVELS else _distances(column, settings)
             terms.columns[name] = level.values
             terms.faults.append((level.column, level.reasons.where(is_call)))
     if "size" in found:
@@ -72,6 +75,25 @@ def _prices(column: Column) -> Parsed:
     is_distance = (numbers < 0) | column.text.str.contains(IN_PARTS)
     reasons = column.parsed(numbers.mask(is_distance), "is not a price").reasons
     return Parsed(column, numbers.where(reasons.isna() & (numbers > 0)), reasons)
+
+
+def _distances(column: Column, settings: SignalSettings) -> Parsed:
+    """Returns distances in per cent. A sign is dropped, and 0 is a level that is not set."""
+    numbers = column.numbers().values.abs()
+    is_bare = (numbers > 0) & ~column.text.str.contains(IN_PARTS)
+    if is_bare.any() and not settings.distance_unit:
+        raise column.ambiguity(
+            is_bare.idxmax(),
+            "distances that could be per cent or fractions",
+            'Say whether 5% is written as a "fraction", 0.05, or in "percent", 5',
+            distance_unit="fraction" if numbers[is_bare].median() < 0.2 else "percent",
+        )
+    in_per_cent = (100 * numbers).round(10)
+    if settings.distance_unit == "percent":
+        in_per_cent = in_per_cent.mask(is_bare, numbers)
+    # A hundred or more is likelier a price, or in the other unit.
+    distances = column.parsed(in_per_cent.where(in_per_cent < 100), "is no distance under 100%")
+    return replace(distances, values=distances.values.where(in_per_cent > 0))
 
 
 def _closing_times(

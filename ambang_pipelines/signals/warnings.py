@@ -9,7 +9,9 @@ from collections.abc import Iterator, Mapping
 import pandas as pd
 
 from ambang_pipelines.errors import InputError
-from ambang_pipelines.reading import Column, Times, under
+from ambang_pipelines.names import other_than
+from ambang_pipelines.reading import Cells, Column, Times, as_toml, under
+from ambang_pipelines.reading.backtests import backtest_cells, late_writings
 from ambang_pipelines.signals.own_horizons import unit_warnings
 from ambang_pipelines.signals.ratings import is_graded
 from ambang_pipelines.signals.tables import LOGGED
@@ -27,14 +29,19 @@ _MENDS = {
     "is neither": 'If it is a rating, give its side: directions = {{ "{value}" = "BULLISH" }}',
     "is not a time": 'If another column has the times, name it: columns = {{ posted_at = "..." }}',
     "has an unknown time zone": 'If it is short for a zone, name that: timezone = "Asia/Kolkata"',
-    "is not a price": "Write it as a price, and not as a distance. Or leave it out of columns",
+    "is not a price": "Write it as a price. Name a column of distances as stop_pct or "
+    "take_profit_pct in columns",
     "is before the call": "Check that both times are in one zone, and set timezone",
     "is blank": "To leave such rows out, set where = '\"{field}\" IS NOT NULL'",
 }
 
 
 def reading_questions(
-    found: Mapping[str, Column], times: Times, raw: pd.DataFrame, settings: SignalSettings
+    cells: Cells,
+    found: Mapping[str, Column],
+    times: Times,
+    raw: pd.DataFrame,
+    settings: SignalSettings,
 ) -> Iterator[InputError]:
     """Yields an error for each such doubt that the settings leave open. `raw` are the rows read."""
     timed = times.wall[~times.date_only].dropna()
@@ -47,6 +54,37 @@ def reading_questions(
             "side's calls backwards",
             'Say whether it is "chance_up", or the "confidence" that the call is right',
             means="chance_up",
+        )
+    if settings.logged_live:
+        yield from _about_backtests(raw)
+        yield from _about_late_writing(cells, raw)
+
+
+def _about_backtests(raw: pd.DataFrame) -> Iterator[InputError]:
+    """Yields an error if the log itself says that `logged_live` is untrue of some calls."""
+    for marked in backtest_cells(raw.loc[:, "source_line":].select_dtypes("str")):
+        name, first = str(marked.name), raw.loc[marked.index[0]]
+        where = as_toml({"where": other_than(name, first[name])})
+        yield InputError(
+            f'{first["source_file"]}, line {first["source_line"]}: "{name}" is {first[name]}, '
+            f"which marks {count(len(marked), 'row')} as not live. But logged_live says that every "
+            "call was written down at its time.",
+            f"Remove logged_live, or leave those out with {where}{under('signals')}.",
+        )
+
+
+def _about_late_writing(cells: Cells, raw: pd.DataFrame) -> Iterator[InputError]:
+    """Yields an error if the log dates the writing of some calls days after their time."""
+    # A call's later rows may only add its outcome.
+    times = raw.loc[~raw["signal_id"].duplicated(), "posted_at"]
+    for written in late_writings(cells, times):
+        name, row = str(written.name), written.index[0]
+        yield InputError(
+            f'{cells.column(name).place(row)}: "{name}" is {written[row]}, for a call of '
+            f"{times[row]:%Y-%m-%d}. It is days late in {count(len(written), 'row')}, but "
+            "logged_live says that every call was written down at its time.",
+            "Remove logged_live, or leave those rows out with where. If the column only says when "
+            'they were copied, rename it to "imported_at".',
         )
 
 

@@ -153,6 +153,7 @@ class SignalSettings(DatabaseSettings):
     probability: bool | None = None
     sells: Literal["short", "close"] = "short"
     optional_size: bool = False
+    distance_unit: Literal["percent", "fraction"] | None = None
     per_horizon: dict[HorizonSetting, str] = Field(default_factory=dict)
     other_markets: tuple[str, ...] = ()
     trained_until: TrainedUntil = None
@@ -199,6 +200,8 @@ class SignalSettings(DatabaseSettings):
     def _columns_agree(self) -> Self:
         if self.per_horizon and "horizon" in self.columns:
             raise ValueError("per_horizon gives each call its horizon. Remove it from columns.")
+        if "chance_down" in self.columns and self.means != "chance_up":
+            raise ValueError('chance_down in columns needs means = "chance_up". Set that.')
         traded = self.columns.keys() & {"bought", "sold"}
         if traded and (len(traded) < 2 or self.columns.keys() & {"direction", "size"}):
             raise ValueError("in columns, name both bought and sold, and no direction or size.")

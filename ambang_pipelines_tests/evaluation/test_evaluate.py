@@ -2,7 +2,9 @@
 
 import re
 from enum import Enum
+from zoneinfo import ZoneInfo
 
+import duckdb
 import numpy as np
 import pandas as pd
 import polars as pl
@@ -81,24 +83,34 @@ class Order(Enum):
 
 
 IS_LONG = LOG["direction"] == "BULLISH"
+IN_TOKYO = pd.to_datetime(LOG["posted_at"]).dt.tz_convert("Asia/Tokyo").dt.tz_localize(None)
+OTHER_FORMS = {
+    "a period": {"calls": LOG.assign(month=pd.Period("2024-01"))},
+    "an enum's names": {
+        "calls": LOG.assign(direction=np.where(IS_LONG, Side.BULLISH, Side.BEARISH))
+    },
+    "its values": {"calls": LOG.assign(direction=np.where(IS_LONG, Order.A, Order.B))},
+    "sparse calls": {"calls": LOG.astype({"confidence": pd.SparseDtype(float)})},
+    "sparse prices": {"prices": BARS.astype({"close": pd.SparseDtype(float)})},
+    "an alias": {"calendar": "NASDAQ"},
+    "dicts": {"calls": LOG.to_dict("records"), "prices": BARS.to_dict("records")},
+    "a relation": {"calls": duckdb.connect().from_df(LOG.astype(object))},
+    "a zone": {"calls": LOG.assign(posted_at=IN_TOKYO), "timezone": ZoneInfo("Asia/Tokyo")},
+}
 
 
-@pytest.mark.parametrize(
-    "arguments",
-    [
-        {"calls": LOG.assign(month=pd.Period("2024-01"))},
-        {"calls": LOG.assign(direction=np.where(IS_LONG, Side.BULLISH, Side.BEARISH))},
-        {"calls": LOG.assign(direction=np.where(IS_LONG, Order.A, Order.B))},
-        {"calls": LOG.astype({"confidence": pd.SparseDtype(float)})},
-        {"prices": BARS.astype({"close": pd.SparseDtype(float)})},
-        {"calendar": "NASDAQ"},
-    ],
-    ids=["a period", "an enum's names", "its values", "sparse calls", "sparse prices", "an alias"],
-)
+@pytest.mark.parametrize("arguments", OTHER_FORMS.values(), ids=list(OTHER_FORMS))
 def test_other_forms_of_the_same_inputs_earn_the_same(arguments):
     markouts = evaluate(**{"calls": LOG, "prices": BARS} | arguments).table("markouts")
     earned = markouts.query("horizon == '1d'")["adjusted_bps"].mean()
     assert earned == pytest.approx(1e4 * earned_at_1d(CLOSES, LOG, OPENS).mean())
+
+
+def test_a_score_is_not_said_to_give_the_side_where_the_log_does():
+    scored = LOG.rename(columns={"confidence": "score"})
+    assert "on its own side" in " ".join(str(evaluate(scored, BARS, means="score")).split())
+    signed = scored.assign(score=scored["score"].where(IS_LONG, -scored["score"]))
+    assert "by its sign" in " ".join(str(evaluate(signed, BARS)).split())
 
 
 def test_a_call_is_held_as_long_as_it_says_unless_the_horizons_are_given():
@@ -224,6 +236,7 @@ INDEXED = LOG.assign(posted_at=pd.to_datetime(LOG["posted_at"])).set_index(["pos
         ({"calls": CLOSES.iloc[:, 1:3].rename(columns=str.lower), "prices": CLOSES}, "Give calls"),
         ({"calls": (CLOSES.mean() < CLOSES).astype(int).stack()}, "0 could be a bearish call"),
         ({"prices": CLOSES.rename(columns=str.lower)}, "write the tickers in capitals"),
+        ({"prices": BARS.rename(columns={"open": "last"})}, "that of the day before"),
         ({"benchmark": CLOSES["SPY"]}, "takes no frame.\nAdd its closes to the prices"),
         ({"calls": pd.Series([1, -1], CLOSES.index[:2], name="mine")}, "No column holds a ticker"),
         ({"calls": INDEXED.rename_axis([None, None])}, "'posted_at': 'level_0'"),
@@ -235,6 +248,10 @@ INDEXED = LOG.assign(posted_at=pd.to_datetime(LOG["posted_at"])).set_index(["pos
         ({"prices": CLOSES.resample("W").last()}, "7 days apart"),
         ({"prices": CLOSES[::5].reindex(CLOSES.index).ffill()}, "moves only once in 7 days"),
         ({"calls": NAIVE.assign(posted_at=NAIVE["posted_at"] + " IST")}, "name that: timezone"),
+        ({"calls": LOG.assign(mode="Backtest"), "logged_live": True}, '"mode" is Backtest'),
+        ({"calls": LOG.assign(is_backfill=IS_LONG), "logged_live": True}, "Remove logged_live"),
+        ({"calls": LOG.assign(logged_at="2030-01-02"), "logged_live": True}, "days late in"),
+        ({"columns": {"chance_down": "confidence"}}, 'needs means = "chance_up"'),
         ({"gate": 8}, "0 to 1 scale"),
         ({"fetch": {"vendor": "yfinance"}}, "needs a study"),
     ],
@@ -243,6 +260,18 @@ def test_what_can_not_be_used_is_named_with_no_word_of_a_settings_file(arguments
     with pytest.raises(InputError, match=said) as error:
         evaluate(**{"calls": LOG, "prices": BARS} | arguments)
     assert "in ambang.toml" not in str(error.value)
+
+
+def test_a_log_that_was_written_within_days_or_only_imported_later_may_be_vouched_for():
+    times = pd.to_datetime(LOG["posted_at"])
+    log = LOG.assign(logged_at=times + pd.Timedelta(seconds=30), imported_at="2030-01-02")
+    assert evaluate(log, BARS, logged_live=True).table("first_seen")["forward"].sum() == 120
+
+
+def test_a_column_of_zones_is_said_to_be_unused_unless_it_is_joined_to_the_times():
+    log = NAIVE.assign(timezone="UTC")
+    assert "Not used" in str(evaluate(log, BARS, timezone="UTC"))
+    assert "Not used" not in str(evaluate(log, BARS, columns={"posted_at": "posted_at + timezone"}))
 
 
 def test_the_answer_to_a_question_is_a_keyword_and_an_unknown_table_gets_a_hint():

@@ -155,7 +155,7 @@ def test_named_terms_are_read_and_no_outcome_costs_a_row():
     ("cells", "message"),
     [
         ("2%,", r'"sl" \(2%\) is not a price'),
-        ("-0.1,", "not as a distance"),
+        ("-0.1,", "distances as stop_pct"),
         ("95,2025-03-02T15:00Z", r'line \d: "out" .* is before the call that it closes'),
     ],
 )

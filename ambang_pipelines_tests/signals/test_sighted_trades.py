@@ -8,7 +8,7 @@ import time_machine
 
 from ambang_pipelines.cli.amend.forward import amend_forward_record
 from ambang_pipelines.signals.closes import SHARE, parts_of
-from ambang_pipelines.signals.tables import CLOSED_AT, LIMIT, SIZE, STOP, TAKE_PROFIT
+from ambang_pipelines.signals.tables import CLOSED_AT, LIMIT, SIZE, STOP, STOP_PCT, TAKE_PROFIT
 from ambang_pipelines.study import load_study
 from ambang_pipelines.warnings import collecting_warnings
 from ambang_pipelines_tests.audit.forward.bot import Bot, at, note_calls
@@ -64,6 +64,13 @@ def test_a_term_edited_after_the_entry_is_a_revision_and_counts_as_it_was_seen(r
     assert seen.revisions["fate"].tolist() == ["changed"]
     assert seen.buy[[STOP, TAKE_PROFIT, LIMIT, SIZE]].to_numpy().tolist() == [[95, 110, 100, 10]]
     assert run([TRADE], at(4)).revisions.empty
+
+
+def test_so_is_a_stop_in_per_cent(run):
+    settings = 'columns = { stop_pct = "sl" }'
+    run([BUY | {"sl": "5%"}], at(1, 13), settings)
+    seen = run([BUY | {"sl": "9%"}], at(3), settings)
+    assert (seen.revisions["fate"].tolist(), seen.buy[STOP_PCT].tolist()) == (["changed"], [5])
 
 
 def test_a_stop_may_be_moved_until_the_entry(run):

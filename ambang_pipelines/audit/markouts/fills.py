@@ -34,6 +34,7 @@ NOT_CLOSED = np.iinfo(np.int64).max
 class Terms(NamedTuple):
     """What the authors said of some trades. A level that is not stated is NaN.
 
+    `stop_pct` and `take_profit_pct` are distances from the entry, which `with_levels` makes prices.
     `horizon` is empty where a trade has none of its own. `close_t0` and `close_session` are those
     that a call would have if it were posted at the author's close, where `is_closed`.
     """
@@ -44,6 +45,8 @@ class Terms(NamedTuple):
     side: Floats
     stop: Floats
     take_profit: Floats
+    stop_pct: Floats
+    take_profit_pct: Floats
     limit: Floats
     is_closed: Flags
     close_t0: Stamps
@@ -104,6 +107,22 @@ def fill(terms: Terms, closes_at: Stamps, ranges: Ranges, benchmark: History) ->
     )
     bar = np.where(is_filled, bar, NEVER)
     return Fills(entry, market, bar, unfilled, is_waiting & (unfilled == ""))
+
+
+def with_levels(terms: Terms, entry: Entry, stock: History) -> Terms:
+    """Returns the terms, with a price for each level that is only given as a distance."""
+    in_bars = in_bar_prices(np.ones(len(entry.t0)), terms.posted_at, entry.t0, stock)
+
+    def level(stated: Floats, signed_pct: Floats) -> Floats:
+        prices = entry.stock.price / in_bars * (1 + signed_pct / 100)
+        # 10% above 100 must be the very number that a high of 110 is.
+        rounded = [float(f"{price:.12g}") for price in prices.tolist()]
+        return np.where(np.isnan(stated), rounded, stated)
+
+    return terms._replace(
+        stop=level(terms.stop, -terms.side * terms.stop_pct),
+        take_profit=level(terms.take_profit, terms.side * terms.take_profit_pct),
+    )
 
 
 def entry_at(price: Prints, session: Indices, stock: History, benchmark: History) -> Entry:

@@ -21,6 +21,7 @@ from ambang_pipelines.audit.markouts.fills import (
     benchmark_beside,
     fill,
     in_bar_prices,
+    with_levels,
 )
 from ambang_pipelines.audit.markouts.levels import NEVER, Ranges, values_at
 from ambang_pipelines.audit.markouts.pricing import (
@@ -83,6 +84,7 @@ def price_trades(terms: Terms, stock: History, benchmark: History) -> dict[str, 
     closing = _authors_closes(terms, stock, benchmark)
     fills = fill(terms, closing.t0, ranges, benchmark)
     entry = fills.entry
+    terms = with_levels(terms, entry, stock)
     timed = leave_at(_time_limits(terms, entry, conventions), entry, stock, benchmark)
     ending = _without_levels(closing, timed, stock)
     hits = _find_hits(terms, fills, ending.end_bar, ranges, benchmark)

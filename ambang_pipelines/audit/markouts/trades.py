@@ -34,7 +34,9 @@ from ambang_pipelines.signals.tables import (
     PARTIAL_CLOSES,
     SIZE,
     STOP,
+    STOP_PCT,
     TAKE_PROFIT,
+    TAKE_PROFIT_PCT,
     WEIGHT,
 )
 from ambang_pipelines.study.horizons import Horizon
@@ -128,6 +130,8 @@ def _price(parts: pd.DataFrame, conventions: Conventions, map_symbols: MapSymbol
         side=signs_of(parts["direction"]),
         stop=numbers_of(parts, STOP),
         take_profit=numbers_of(parts, TAKE_PROFIT),
+        stop_pct=numbers_of(parts, STOP_PCT),
+        take_profit_pct=numbers_of(parts, TAKE_PROFIT_PCT),
         limit=numbers_of(parts, LIMIT),
         is_closed=closed_at != NO_STAMP,
         close_t0=close_t0,

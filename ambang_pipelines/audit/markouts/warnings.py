@@ -17,7 +17,7 @@ from ambang_pipelines.market.bars import BarSource
 from ambang_pipelines.market.calendar import Calendar
 from ambang_pipelines.market.conventions import Conventions
 from ambang_pipelines.market.stamps import iso
-from ambang_pipelines.signals.tables import CLOSED_AT, LIMIT, STOP, TAKE_PROFIT
+from ambang_pipelines.signals.tables import CLOSED_AT, EXIT_LEVELS, LIMIT, STOP, TAKE_PROFIT
 from ambang_pipelines.wording import count, listing, share
 
 CLOSING_JUMP_BPS = 50
@@ -145,7 +145,7 @@ def stated_terms(call: pd.Series, *names: str) -> list[str]:
 def _described(call: pd.Series, price: float) -> str:
     """Returns "log.csv, line 3: BULLISH XYZ at …, with stop 105, where the price was 100"."""
     place = f"{call['source_file']}, line {call['source_line']}: " if "source_file" in call else ""
-    terms = stated_terms(call, STOP, TAKE_PROFIT, LIMIT)
+    terms = stated_terms(call, *EXIT_LEVELS, LIMIT)
     if pd.notna(call.get(CLOSED_AT)):
         terms.append(f"a close at {call[CLOSED_AT]:%Y-%m-%dT%H:%M:%SZ}")
     return (

@@ -19,7 +19,7 @@ _FIELDS = {
     "outcome": "pnl|profit|outcome|result|actual|reali[sz]ed|correct",
 }
 # No setting reads a leverage, and only one column is the confidence.
-_ALWAYS = "leverage|confidence|conviction|probability|prob"
+_ALWAYS = "leverage|confidence|conviction|probability|prob|uncertainty|is short|inverse|timezone"
 _OURS = {name for name in vars(tables).values() if isinstance(name, str)}
 
 
@@ -28,7 +28,8 @@ def unused_columns(signals: pd.DataFrame, study: Study) -> list[str]:
     settings = study.signals
     if settings is None or settings.strategy:
         return []
-    used = [*settings.columns.values(), source_column(signals, settings.source) or ""]
+    used = [part for name in settings.columns.values() for part in (name, *name.split(" + "))]
+    used.append(source_column(signals, settings.source) or "")
     if "confidence" not in settings.columns:
         used += " ".join(COMMON_NAMES.get(settings.means, [])).split()
     keys = set(map(name_key, used))

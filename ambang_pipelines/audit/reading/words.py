@@ -17,14 +17,20 @@ from ambang_pipelines.display.finding import Finding, Tone
 from ambang_pipelines.market.bars import BY_DAY
 from ambang_pipelines.market.calendar import audit_calendar
 from ambang_pipelines.market.tables import BAR_FILES
+from ambang_pipelines.signals.sides import DIRECTIONS
 from ambang_pipelines.signals.tables import (
     CLOSED_AT,
+    FORECAST,
+    LOGGED,
     OWN_HORIZON,
     SIGNALS,
     SOURCES,
     STOP,
+    STOP_PCT,
     TAKE_PROFIT,
+    TAKE_PROFIT_PCT,
 )
+from ambang_pipelines.signals.words import NOUNS
 from ambang_pipelines.store.results import Results
 from ambang_pipelines.study.horizons import OWN, Horizon, fixed
 from ambang_pipelines.wording import clipped, listing, short_names, signed_percent
@@ -39,9 +45,12 @@ _ROWS = {
     "price_target": "Each row is a price target, long above the last price and short below",
     "weight": "Each row is a holding",
 }
+_SIZED_ROWS = ("score", "forecast_return", "price_target")
 _EXITS = {
     STOP: "its stop",
+    STOP_PCT: "its stop",
     TAKE_PROFIT: "its take-profit",
+    TAKE_PROFIT_PCT: "its take-profit",
     OWN_HORIZON: "the end of its horizon",
     CLOSED_AT: "its author closes it",
 }
@@ -72,6 +81,8 @@ def meaning_of_a_row(results: Results, horizon: str) -> str:
     settings, phrases = results.study.signals, Phrases.of(results.study)
     assert settings
     row = _ROWS.get(settings.means, "Each row is a forecast, long or short")
+    if settings.means in _SIZED_ROWS and _has_sides_of_its_own(results.read(SIGNALS)):
+        row = f"Each row is a call on its own side, with a {NOUNS[settings.means]} for its boldness"
     if horizon == OWN and settings.means == "confidence":
         row = "Each row is a trade"
     if settings.sells == "close":
@@ -83,10 +94,16 @@ def meaning_of_a_row(results: Results, horizon: str) -> str:
         signals = results.read(SIGNALS)
         ends = [said for name, said in _EXITS.items() if name in signals and signals[name].count()]
         held = f"{phrases.held(results.study.audit.max_hold)} at most"
-        held = f"until {' or '.join(ends)} ({held})" if ends else held
+        held = f"until {' or '.join(dict.fromkeys(ends))} ({held})" if ends else held
     elif "horizon" in settings.columns and len(results.horizons) > 1:
         return f"{row}, held as long as it says{against}. These answers are of those held {held}."
     return f"{row}, held {held}{against}."
+
+
+def _has_sides_of_its_own(signals: pd.DataFrame) -> bool:
+    """Returns whether a column of directions overrules the sign of some call's number."""
+    leans = signals[FORECAST if FORECAST in signals else LOGGED]
+    return bool((signals["direction"].map(DIRECTIONS) * leans < 0).any())
 
 
 def _held_exactly(horizon: Horizon, phrases: Phrases) -> str:

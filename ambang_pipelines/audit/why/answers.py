@@ -103,7 +103,10 @@ def leak_answer(early_gains: pd.DataFrame) -> Iterator[Answer]:
     for worst in suspects.sort_values("source", key=pd.notna, kind="stable").head(1).itertuples():
         whose = "The calls" if pd.isna(worst.source) else f"The calls of {_names(suspects)}"
         when = "in one day just after their stated times"
-        step = "Check the log's zone and dates, and that no input of a call came after it."
+        step = (
+            "Check the log's zone and dates, that its sides are no outcomes, and that no input of "
+            "a call came after it."
+        )
         if worst.lag == IN_CANDLE:
             when = "in the very candle that their times begin"
             step = "If a call was decided on a candle's close, give it that time, not the open's."

@@ -21,7 +21,13 @@ from ambang_pipelines.cli.explain.signal import LabelledLine, Paragraph
 from ambang_pipelines.market.conventions import Conventions
 from ambang_pipelines.market.market import Market
 from ambang_pipelines.signals.sides import DIRECTIONS
-from ambang_pipelines.signals.tables import CLOSED_AT, LIMIT, SIZE, STOP, TAKE_PROFIT, WEIGHT
+from ambang_pipelines.signals.tables import (
+    CLOSED_AT,
+    EXIT_LEVELS,
+    LIMIT,
+    SIZE,
+    WEIGHT,
+)
 
 _REASONS = {
     BY_STOP: "the stop was hit",
@@ -55,7 +61,7 @@ def trade_block(entry: pd.DataFrame, markout: pd.Series, market: Market) -> Para
 
 
 def _terms(call: pd.Series, conventions: Conventions) -> list[LabelledLine]:
-    terms = stated_terms(call, LIMIT, STOP, TAKE_PROFIT, SIZE, WEIGHT)
+    terms = stated_terms(call, LIMIT, *EXIT_LEVELS, SIZE, WEIGHT)
     lines = [("Terms", ", ".join([*terms, f"max_hold {conventions.max_hold}"]))]
     if pd.notna(call.get(CLOSED_AT)):
         lines.append(("Closed", f"{call[CLOSED_AT]:%Y-%m-%dT%H:%M:%SZ}, by its author"))

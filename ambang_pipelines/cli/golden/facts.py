@@ -21,7 +21,12 @@ from ambang_pipelines.market.stamps import MINUTE, Indices, iso, to_stamps, to_t
 from ambang_pipelines.market.t0 import calendar_t0
 from ambang_pipelines.signals.closes import SHARE, parts_of
 from ambang_pipelines.signals.sightings.timing import a_session_later, entries_at
-from ambang_pipelines.signals.tables import CLOSED_AT, LIMIT, OWN_HORIZON, STOP, TAKE_PROFIT
+from ambang_pipelines.signals.tables import (
+    CLOSED_AT,
+    EXIT_LEVELS,
+    LIMIT,
+    OWN_HORIZON,
+)
 from ambang_pipelines.study import Study
 from ambang_pipelines.study.horizons import OWN, Horizon, fixed
 
@@ -91,7 +96,7 @@ def gather_facts(
 
 def _terms(cases: pd.DataFrame, signals: pd.DataFrame) -> pd.DataFrame:
     """Returns a row for each case, or for each part of one that was closed in parts."""
-    names = [STOP, TAKE_PROFIT, LIMIT, OWN_HORIZON, CLOSED_AT]
+    names = [*EXIT_LEVELS, LIMIT, OWN_HORIZON, CLOSED_AT]
     calls = cases[["signal_id"]].merge(signals, "left")
     parts = parts_of(calls).reindex(columns=[*names, SHARE])
     return parts.set_axis(parts.index + 1).rename_axis("case").reset_index()

@@ -14,7 +14,15 @@ from ambang_pipelines.audit.markouts.statuses import PRICED
 from ambang_pipelines.market.calendar import Calendar
 from ambang_pipelines.market.conventions import Conventions
 from ambang_pipelines.market.stamps import to_dates, to_stamps
-from ambang_pipelines.signals.tables import CLOSED_AT, LIMIT, PARTIAL_CLOSES, STOP, TAKE_PROFIT
+from ambang_pipelines.signals.tables import (
+    CLOSED_AT,
+    LIMIT,
+    PARTIAL_CLOSES,
+    STOP,
+    STOP_PCT,
+    TAKE_PROFIT,
+    TAKE_PROFIT_PCT,
+)
 from ambang_pipelines.study.horizons import OWN, Horizon
 
 CASE = ["symbol", "posted_at", "direction"]
@@ -23,6 +31,8 @@ _MIND_THE_BARS = "mind which bars there are"
 _TERMS = {
     STOP: "a stop",
     TAKE_PROFIT: "a take-profit",
+    STOP_PCT: "a stop in per cent",
+    TAKE_PROFIT_PCT: "a take-profit in per cent",
     LIMIT: "a limit",
     CLOSED_AT: "a close",
     PARTIAL_CLOSES: "closes in parts",

@@ -1,12 +1,13 @@
 """The settings of a new study, as a commented `ambang.toml` and as a listing."""
 
 import textwrap
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from ambang_pipelines.display.text_table import text_table
-from ambang_pipelines.proposing.proposal import Sections, Setting
+from ambang_pipelines.proposing.proposal import Sections, Setting, flat, nested
 from ambang_pipelines.reading import as_toml
 from ambang_pipelines.study.to_do import NOTICE, TO_DO
+from ambang_pipelines.wording import sentences
 
 _WIDTH = 98
 
@@ -36,15 +37,20 @@ def joined(lines: Iterable[Setting]) -> list[Setting]:
     """TOML takes a key once, so the lines about one table, such as `columns`, become one."""
     kept: list[Setting] = []
     for line in lines:
-        same = [n for n, earlier in enumerate(kept) if earlier.values.keys() & line.values.keys()]
-        if not same:
+        same = [earlier for earlier in kept if earlier.values.keys() & line.values.keys()]
+        if same:
+            kept[kept.index(same[0])] = _as_one([*same, line])
+            kept = [earlier for earlier in kept if earlier not in same[1:]]
+        else:
             kept.append(line)
-            continue
-        first = kept[same[0]]
-        kind = next(k for k in ("question", "given", line.kind) if k in (first.kind, line.kind))
-        values = {key: first.values[key] | table for key, table in line.values.items()}
-        kept[same[0]] = Setting(kind, f"{first.comment} {line.comment}".strip(), values)
     return kept
+
+
+def _as_one(lines: Sequence[Setting]) -> Setting:
+    kinds = [line.kind for line in lines]
+    kind = next(kind for kind in ("question", "given", kinds[-1]) if kind in kinds)
+    values = {key: value for line in lines for key, value in flat(line.values).items()}
+    return Setting(kind, sentences(*(line.comment for line in lines)), nested(values))
 
 
 def settings_listing(settings: Iterable[tuple[str, Setting]]) -> str:

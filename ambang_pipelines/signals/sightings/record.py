@@ -34,7 +34,7 @@ from ambang_pipelines.study.horizons import OWN
 from ambang_pipelines.warnings import warn
 from ambang_pipelines.wording import count
 
-_OF_TRADES = (tables.STOP, tables.TAKE_PROFIT, tables.LIMIT, tables.CLOSED_AT)
+_OF_TRADES = (*tables.EXIT_LEVELS, tables.LIMIT, tables.CLOSED_AT)
 
 
 def record_sightings(log: Log, records: Records) -> list[pd.DataFrame]:

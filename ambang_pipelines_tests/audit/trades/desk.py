@@ -20,6 +20,8 @@ OWN = Horizon("own")
 _NAMES = {
     "stop": tables.STOP,
     "take_profit": tables.TAKE_PROFIT,
+    "stop_pct": tables.STOP_PCT,
+    "take_profit_pct": tables.TAKE_PROFIT_PCT,
     "limit": tables.LIMIT,
     "closed_at": tables.CLOSED_AT,
     "size": tables.SIZE,

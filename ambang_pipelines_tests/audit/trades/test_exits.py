@@ -66,6 +66,8 @@ def random_call(rng, bars):
     for name, way, chance in (("stop", -1, 0.7), ("take_profit", 1, 0.7), ("limit", -0.5, 0.3)):
         level = near.open + side * way * tick * rng.integers(-1, 8)
         call[name] = level if rng.random() < chance else np.nan
+    for name in ("stop_pct", "take_profit_pct"):
+        call[name] = rng.uniform(0.2, 3) if rng.random() < 0.5 else np.nan
     held = pd.Timedelta(minutes=int(rng.choice([0, 1, 45, 400, 2000, 6000])))
     call["closed_at"] = call["posted_at"] + held if rng.random() < 0.5 else pd.NaT
     return call | {"day": near.session}
@@ -95,6 +97,10 @@ def plain_trade(call, bars, has_range):
             paid = limit if opened > limit else opened
             if paid <= stop or paid >= target:
                 return "not_filled", None
+            if np.isnan(stop):
+                stop = paid - abs(paid) * call["stop_pct"] / 100
+            if np.isnan(target):
+                target = paid + abs(paid) * call["take_profit_pct"] / 100
         elif bar.tradable_at > closed_at:
             return "closed", opened / paid
 
@@ -194,12 +200,23 @@ def test_stops_and_take_profits_agree_with_backtesting_py():
     np.testing.assert_allclose(ours["signed_bps"], 1e4 * theirs["ReturnPct"], atol=1e-6)
 
 
-def test_the_example_of_the_manual():
-    bars = daily((100, 103, 98, 102), (102, 111, 101, 108))
-    trade = one({"stop": 95, "take_profit": 110}, bars)
+@pytest.mark.parametrize(
+    "levels", [{"stop": 95, "take_profit": 110}, {"stop_pct": 5, "take_profit_pct": 10}]
+)
+@pytest.mark.parametrize("high", [111, 110])
+def test_the_example_of_the_manual(levels, high):
+    bars = daily((100, 103, 98, 102), (102, high, 101, 108))
+    trade = one(levels, bars)
     assert (trade["exit_reason"], trade["ambiguous"]) == ("take_profit", False)
     figures = trade[["signed_bps", "best_bps", "worst_bps", "risk_bps"]].tolist()
     assert figures == pytest.approx([1000, 1000, -200, 500])
+
+
+def test_a_distance_is_from_the_price_paid_though_the_bars_allow_for_a_later_split():
+    split = [("XYZ", CALENDAR.dates[FIRST + 1], "split", 2.0)]
+    bars = daily(50, (50, 51, 47, 48))
+    trade = one({"stop_pct": 4}, bars, prices="split_adjusted", actions=split)
+    assert trade[["exit_reason", "exit_price"]].tolist() == ["stop", 48]
 
 
 @pytest.mark.parametrize(

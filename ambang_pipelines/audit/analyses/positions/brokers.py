@@ -33,7 +33,7 @@ _MONTH = "jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec"
 _EXPIRY = rf"(?:\d+/\d+/\d+|\d{{4}}-\d\d-\d\d|(?:{_MONTH}) ?\d\d(?:,? '?\d+)?)"
 # `AAA 3/21/2025 Put $95`, `AAA 21MAR25 95 P`, `PUT (AAA) ... MAR 21 25` and `AAA250321P00095000`.
 # A fund's name may hold "Covered Call" too, but no expiry.
-_CONTRACT = (
+CONTRACT = (
     rf"(?i){_EXPIRY} (?:\$?[\d.]+ )?(?:call|put)\b|{_EXPIRY} [\d.]+ [CP]$"
     rf"|\b(?:call|put) \(\w+\).*{_EXPIRY}|\d{{6}}[CP]\d{{8}}"
 )
@@ -50,7 +50,7 @@ _CLASSES = (
     "put_call",
     "call_put",
 )
-_POSITION_SIDES = ("position_side", "pos_side", "hold_side")
+POSITION_SIDES = ("position_side", "pos_side", "hold_side")
 _UNFILLED = r"(?i)(?:cancell?ed|rejected|expired|failed)"
 
 
@@ -100,7 +100,7 @@ def _are_options(cells: Cells, found: Mapping[str, Column]) -> pd.Series:
     for column in filter(
         None, [found["symbol"], found.get("side"), *map(cells.find, _DESCRIPTIONS)]
     ):
-        is_option |= column.text.str.contains(_CONTRACT)
+        is_option |= column.text.str.contains(CONTRACT)
     for column in filter(None, map(cells.find, _CLASSES)):
         is_option |= column.text.str.fullmatch(_OPTION_CLASS)
     if strike := cells.find("strike") or cells.find("strike_price"):
@@ -116,7 +116,7 @@ def held_sides(cells: Cells, side: Column | None) -> pd.Series:
     """
     if side and side.text.str.fullmatch(r"(?i)(open|close)[ _]?(long|short)").all():
         return side.text.str.lower().str.replace("open|close|[ _]", "", regex=True)
-    column = next(filter(None, map(cells.find, _POSITION_SIDES)), cells.blank())
+    column = next(filter(None, map(cells.find, POSITION_SIDES)), cells.blank())
     sides = column.text.str.lower()
     return sides.where(sides.isin(["long", "short"]))
 

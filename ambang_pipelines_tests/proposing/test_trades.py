@@ -1,0 +1,98 @@
+"""What is proposed for a trade's terms. Every log here is synthetic."""
+
+import pytest
+
+from ambang_pipelines.signals.read import read_signals, signals_before_bars
+from ambang_pipelines_tests.cli.test_init_proposals import DAYS, SIDES, SURE, WAVE, log_of
+
+
+@pytest.mark.parametrize("name", ["PnL", "P&L", "margin", "amount", "target_weight", "leverage"])
+def test_what_a_trade_staked_or_made_is_no_confidence(propose, name):
+    signals = propose(log_of(action="long", **{name: SURE})).signals
+    assert (signals.columns.get("confidence"), signals.means) == (None, "confidence")
+    assert propose.asked == []
+
+
+def test_a_trades_terms_are_found_and_it_is_held_as_its_author_said(propose):
+    terms = {"Entry": 90.0, "SL": 85.0, "Target": 99.0, "qty": 5, "PnL": WAVE, "margin": SURE}
+    study = propose(log_of(side="long", exit_time=DAYS.strftime("%FT19:00Z"), **terms))
+    assert study.signals.columns == {
+        "entry_price": "Entry",
+        "stop": "SL",
+        "take_profit": "Target",
+        "size": "qty",
+        "outcome": "PnL",
+        "closed_at": "exit_time",
+    }
+    assert (study.horizons[0], propose.asked) == ("own", [])
+
+
+@pytest.mark.parametrize("columns", [{"entry": 90.0, "stop_loss": SURE / 20}, {"stop_loss": 2}])
+def test_a_stop_that_is_no_price_is_not_taken_for_one(propose, columns):
+    study = propose(log_of(side="long", **columns))
+    assert "stop" not in study.signals.columns and "own" not in study.horizons
+
+
+@pytest.mark.parametrize(
+    ("actions", "sells", "asked"),
+    [
+        (["buy", "buy", "sell", "sell"] * 10, "close", []),
+        (["buy", "sell"] * 18 + ["sell", "buy"] * 2, "close", ["sells"]),
+        (["sell", "sell", "buy", "buy"] * 10, "short", []),
+        (["long", "short"] * 20, "short", []),
+    ],
+)
+def test_sells_close_where_they_are_of_shares_that_were_bought(propose, actions, sells, asked):
+    study = propose(log_of(action=actions, shares=10))
+    assert (study.signals.sells, propose.asked) == (sells, asked)
+    assert ("own" in study.horizons) == (sells == "close")
+
+
+def test_rows_that_close_are_exits_but_a_forecast_of_flat_is_none(propose):
+    assert propose(log_of(action=["buy", "close"] * 20)).horizons[0] == "own"
+    assert "own" not in propose(log_of(action=["up", "flat"] * 20)).horizons
+
+
+def test_the_end_of_a_candle_is_not_taken_for_the_close_of_a_trade(propose):
+    study = propose(log_of(action=SIDES, close_time=DAYS.strftime("%FT16:59:59.999Z")))
+    assert (study.signals.columns, propose.asked) == ({"posted_at": "close_time"}, ["posted_at"])
+    study = propose(log_of(action=SIDES, close_time=DAYS.strftime("%FT17:00Z")))
+    assert (study.signals.columns, propose.asked) == ({"closed_at": "close_time"}, [])
+
+
+@pytest.mark.parametrize(
+    ("levels", "asked"),
+    [
+        ({"stop_loss_pct": -7, "take_profit_pct": 12.5}, []),
+        ({"stop_loss": "7%", "tp": "12.5 %"}, []),
+        ({"sl_pct": 0.07, "tp_pct": 0.125}, ["distance_unit"]),
+    ],
+)
+def test_levels_in_per_cent_are_distances_from_the_entry(propose, levels, asked):
+    study = propose(log_of(action=SIDES, **levels))
+    assert (study.horizons[0], propose.asked) == ("own", asked)
+    calls = signals_before_bars(study)
+    assert {*zip(calls["own_stop_pct"], calls["own_take_profit_pct"], strict=True)} == {(7, 12.5)}
+
+
+def test_a_distance_of_zero_is_none_and_one_like_a_price_is_rejected(propose):
+    study = propose(log_of(action=SIDES, stop_pct=[0, 180, *[5] * 38]))
+    read = read_signals(study)
+    assert read.rejected[["line", "reason"]].to_numpy().tolist() == [
+        [3, "is no distance under 100%"]
+    ]
+    assert read.raw["own_stop_pct"].isna().tolist() == [True] + [False] * 38
+
+
+def test_a_trade_is_held_to_its_first_stop_and_not_to_where_it_trailed(propose):
+    study = propose(log_of(action="buy", stop_loss=88 + WAVE, initial_stop=85 + WAVE))
+    assert study.signals.columns == {"stop": "initial_stop"}
+
+
+@pytest.mark.parametrize(
+    ("name", "asked"), [("target_weight", []), ("weight", []), ("shares", ["means", "confidence"])]
+)
+def test_holdings_are_held_until_the_next_row(propose, name, asked):
+    study = propose(log_of(**{name: SURE}))
+    assert (study.signals.means, study.signals.columns["confidence"]) == ("weight", name)
+    assert (study.horizons[0], propose.asked) == ("own", asked)
