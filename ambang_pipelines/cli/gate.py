@@ -64,14 +64,15 @@ def _check_source(study: Path, source: str, *, as_json: bool) -> bool:
     settings = load_study(study)
     check = check_source(settings, source)
     (row,) = check.advice.itertuples()
-    step = advice_answer(row, Phrases.of(settings)).next_step
+    # An earlier release's advice is out of date, and lacks what a next step is made of.
+    step = check.doubt or advice_answer(row, Phrases.of(settings)).next_step
     if as_json:
-        told = {"passed": check.passed, "verified": check.verified, "next": check.doubt or step}
+        told = {"passed": check.passed, "verified": check.verified, "next": step}
         print_json(told | {"advice": rows_of(check.advice)})
     else:
         out.print(f"{printable(source)}: {'GO' if check.passed else 'NO GO'}", style="bold")
         out.print(_wrapped(f"The last run's advice is {row.action}. {row.reason}", 2))
-        out.print(_wrapped(check.doubt or step, 2))
+        out.print(_wrapped(step, 2))
     return check.passed
 
 

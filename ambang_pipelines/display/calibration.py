@@ -15,6 +15,7 @@ from ambang_pipelines.stats.calibration import FEWEST_CALLS, FEWEST_DAYS
 from ambang_pipelines.wording import count, share, signed
 
 CANT_TELL, OVERCONFIDENT, UNDERCONFIDENT = "Can't tell.", "Overconfident.", "Underconfident."
+EARNED = "Earned."
 _MOST_POINTS = 120
 
 
@@ -72,7 +73,7 @@ def judge_level(row: TableRow, noun: str) -> tuple[str, Tone, str]:
         needed = "That is within chance, and to show skill takes about 100 days or more."
         return CANT_TELL, "unknown", f"{level} {needed}"
     if row.skill_low > 0 and row.skill_t > row.skill_bar:
-        return "Earned.", "good", f"{level} The confidences beat stating that rate every time."
+        return EARNED, "good", f"{level} The confidences beat stating that rate every time."
     unproven = (
         f"{level} That is within chance, but the confidences don't clearly beat that one rate."
     )

@@ -4,7 +4,13 @@ from dataclasses import replace
 
 import pandas as pd
 
-from ambang_pipelines.display.calibration import CANT_TELL, can_judge, judge_level, score_line
+from ambang_pipelines.display.calibration import (
+    CANT_TELL,
+    EARNED,
+    can_judge,
+    judge_level,
+    score_line,
+)
 from ambang_pipelines.display.finding import Finding, Tone
 from ambang_pipelines.market.doubts import UNTRADED
 from ambang_pipelines.market.tables import PRICE_DOUBTS
@@ -99,7 +105,7 @@ def _with_missing_exits(level: tuple[str, Tone, str], row: CalibrationRow) -> tu
     detail += f" That counts as misses the {count(row.n_no_exit, 'call')} whose exit never came."
     bars = [bar for bar in (row.mean_confidence, row.chance_rate) if row.hit_high < bar]
     blame_may_lift = tone == "bad" and row.hit_high + missing >= max(bars)
-    is_earned = answer.startswith("Earned")
+    is_earned = answer.startswith(EARNED)
     praise_may_go = is_earned and row.skill_low * row.uncertainty <= 2 * row.hit_rate * missing
     if blame_may_lift or praise_may_go:
         return CANT_TELL, "unknown", f"{detail} The answer turns on those: supply their prices."

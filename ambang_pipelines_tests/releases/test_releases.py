@@ -57,6 +57,12 @@ def test_its_tables_open_and_a_run_carries_its_records_on_unchanged(ambang, stor
     assert "Changed: reference_sharpe from 1.1 to 1.2. Put" in ambang("gate", study).stdout
 
 
+def test_its_advice_opens_no_gate_before_a_new_run(ambang, stored):
+    result = ambang("gate", stored / "study", "--source", "all")
+    assert result.exit_code != 0
+    assert "Run first: `ambang run" in " ".join(result.output.split())
+
+
 def test_each_format_has_an_archive_that_is_stamped_with_it():
     assert package.FORMAT == records.FORMAT
     for number in range(1, records.FORMAT + 1):

@@ -7,20 +7,25 @@ from dataclasses import replace
 
 import pandas as pd
 
-from ambang_pipelines.audit.advice.deciding import LOOKS_LEAKED, ON_YOUR_WORD
 from ambang_pipelines.audit.advice.tables import (
     AS_LOGGED,
     AVOID,
     BY_CONFIDENCE,
     FOLLOW,
+    FORWARD_RECORD,
+    IN_DOUBT,
+    LEAK,
+    NO_MOVES,
+    NO_RETURNS,
     PROMISING,
+    REVISED,
     STYLE,
+    TOO_SHORT,
     UNPROVEN,
-    WAIT,
     AdviceRow,
 )
 from ambang_pipelines.audit.answer import CALLS, GATE, WHOM, Answer
-from ambang_pipelines.audit.edge.words import CHECK_THE_BARS, NEVER_MOVED
+from ambang_pipelines.audit.edge.words import CHECK_THE_BARS
 from ambang_pipelines.audit.phrases import Phrases
 from ambang_pipelines.audit.why.answers import about, gain_words, proof_sentence
 from ambang_pipelines.audit.why.plan import SOON_YEARS, USUAL_EDGE_BPS
@@ -31,6 +36,8 @@ from ambang_pipelines.wording import count, listing, percent
 
 WHICH_SOURCE = "Is any worth following?"
 _NO_MONEY = "Risk no money on these calls yet."
+_PROMISING = "Promising, but not proven."
+_KEEP_RUNNING = "Keep running the study, until the forward calls show it too."
 _KEEP_A_RECORD = (
     "Run the study every night to keep a forward record or, if each call was written down when it "
     "says, set logged_live = true under [signals]."
@@ -158,13 +165,7 @@ def advice_answer(row: AdviceRow, phrases: Phrases) -> Answer:
     short, step = _what_to_do(row, phrases)
     horizon = None if pd.isna(row.horizon) else row.horizon
     details = re.split(r"(?<=\.) ", row.reason)
-    if row.action == PROMISING:
-        doubts = details[1:2]
-    elif pd.notna(row.withheld):
-        doubts = details[1:]
-    else:
-        doubts = [said for said in details if said == ON_YOUR_WORD]
-    doubt = " ".join(doubts) or None
+    doubt = None if pd.isna(row.doubt) else row.doubt
     return Answer(
         WHOM, row.action, short, details, step, tone_of(row), horizon, _subject(row), doubt
     )
@@ -174,39 +175,38 @@ def _what_to_do(row: AdviceRow, phrases: Phrases) -> tuple[str, str]:
     """Returns the short answer and the next step."""
     if row.action == FOLLOW:
         return _how_to_follow(row, phrases)
-    if row.action == PROMISING:
-        if row.altered:
-            step = "Risk no money while a revision stands: the table revisions has each one."
-        elif LOOKS_LEAKED in row.reason:
-            step = "Risk no money yet. Run the study every night, until the calls it sees pay too."
-        elif row.n_forward:
-            step = "Risk no money yet. Keep running the study, until the forward calls show it too."
-        else:
-            step = f"Risk no money yet. {_KEEP_A_RECORD}"
-        return "Promising, but not proven.", step
-    if pd.notna(row.withheld):
-        return "Not yet.", f"Risk no money yet. {row.withheld}"
-    if row.reason == NEVER_MOVED:
-        return "Can't tell.", f"Risk no money yet. {CHECK_THE_BARS}"
-    if row.action == WAIT and row.n_sessions:
+    if row.action == AVOID:
+        return "No.", "Don't follow these calls."
+    if row.action == STYLE:
+        step = "Don't pay for these calls: a plain rule has the style."
+        return "It is a style, and not skill.", step
+    if pd.notna(row.obstacle):
+        return _how_to_get_past(row, phrases)
+    step = "Keep logging."
+    if row.high_bps < USUAL_EDGE_BPS:
+        gain = gain_words(USUAL_EDGE_BPS, phrases)
+        step = f"For the calls as a whole, {gain} is already ruled out."
+    elif pd.notna(row.more_sessions):
+        step = proof_sentence(USUAL_EDGE_BPS, row.more_sessions, phrases)
+    return "Not on this record.", f"{_NO_MONEY} {step}"
+
+
+def _how_to_get_past(row: AdviceRow, phrases: Phrases) -> tuple[str, str]:
+    """Returns the short answer and the next step for a row with an `obstacle`."""
+    if row.obstacle == REVISED:
+        step = "Risk no money while a revision stands: the table revisions has each one."
+        return _PROMISING, step
+    if row.obstacle == TOO_SHORT:
         more = phrases.more_days(row.more_sessions)
         return "Too early to tell.", f"Risk no money yet. Keep logging: advice takes {more}."
-    if row.action == UNPROVEN:
-        step = "Keep logging."
-        if row.high_bps < USUAL_EDGE_BPS:
-            gain = gain_words(USUAL_EDGE_BPS, phrases)
-            step = f"For the calls as a whole, {gain} is already ruled out."
-        elif pd.notna(row.more_sessions):
-            step = proof_sentence(USUAL_EDGE_BPS, row.more_sessions, phrases)
-        return "Not on this record.", f"{_NO_MONEY} {step}"
-    return {
-        STYLE: (
-            "It is a style, and not skill.",
-            "Don't pay for these calls: a plain rule has the style.",
-        ),
-        WAIT: ("Can't tell.", "Risk no money yet. Run again once some calls have prices."),
-        AVOID: ("No.", "Don't follow these calls."),
-    }[row.action]
+    short, step = {
+        NO_RETURNS: ("Can't tell.", "Run again once some calls have prices."),
+        NO_MOVES: ("Can't tell.", CHECK_THE_BARS),
+        IN_DOUBT: ("Not yet.", row.withheld),
+        LEAK: (_PROMISING, "Run the study every night, until the calls it sees pay too."),
+        FORWARD_RECORD: (_PROMISING, _KEEP_RUNNING if row.n_forward else _KEEP_A_RECORD),
+    }[row.obstacle]
+    return short, f"Risk no money yet. {step}"
 
 
 def _how_to_follow(row: AdviceRow, phrases: Phrases) -> tuple[str, str]:

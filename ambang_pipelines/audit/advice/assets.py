@@ -12,7 +12,7 @@ from ambang_pipelines.audit.advice.deciding import (
     suspects_of,
     with_findings,
 )
-from ambang_pipelines.audit.advice.following import find_following
+from ambang_pipelines.audit.advice.following import find_following, require_cost_in_bps
 from ambang_pipelines.audit.advice.learning import LEARNED_FROM, learn
 from ambang_pipelines.audit.advice.replay import replay, summarize
 from ambang_pipelines.audit.advice.rules import rules_of
@@ -85,6 +85,7 @@ def replay_each_rule(
 @dg.asset(**declare(FOLLOWING, group=GROUP, scopes=[COST]))
 @incremental
 def following(cut: CutCalls, markouts: StoredTable, audit: AuditSettings) -> pd.DataFrame:
+    require_cost_in_bps(audit.cost_bps)
     exits = markouts.read(LEARNED_FROM)
     return find_following(cut.calls, exits, cut.pieces, cut.earlier, audit, len(cut.pieces))
 

@@ -35,8 +35,15 @@ from ambang_pipelines.audit.advice.tables import (
     BY_CONFIDENCE,
     FLAT,
     FOLLOW,
+    FORWARD_RECORD,
+    IN_DOUBT,
+    LEAK,
     LEARNED_GATE,
+    NO_MOVES,
+    NO_RETURNS,
     PROMISING,
+    REVISED,
+    TOO_SHORT,
     UNPROVEN,
     WAIT,
     FollowingRow,
@@ -50,12 +57,13 @@ from ambang_pipelines.audit.phrases import Phrases
 from ambang_pipelines.study.audit import AuditSettings
 from ambang_pipelines.study.horizons import OWN
 from ambang_pipelines.study.inputs import SignalSettings
-from ambang_pipelines.wording import count, made, signed_percent
+from ambang_pipelines.wording import count, made, sentences, signed_percent
 
-ON_YOUR_WORD = "That rests on your word that the calls were logged live."
-LOOKS_LEAKED = (
+_ON_YOUR_WORD = "That rests on your word that the calls were logged live."
+_LOOKS_LEAKED = (
     "But some gains came so soon that they look like a leak, which your word can't settle."
 )
+_NO_FORWARD_CALL = "But no forward call has a return, and hindsight would look the same."
 _FIGURES = ("horizon", "n_calls", "n_sessions", "net_bps", "low_bps", "high_bps", "skewed")
 Row = dict[str, Any]
 TestedRow = Annotated[FollowingRow, "helps", "never_moved"]
@@ -151,9 +159,9 @@ def _decide(logged: Tests, forward: Tests, given: Circumstances) -> Row:
 
 def _short_of_follow(tests: Tests, forward: Tests, given: Circumstances) -> Row:
     if not any(test.n_sessions for test in tests):
-        return _no_return("None of its calls has a return yet.")
+        return _no_return(NO_RETURNS, "None of its calls has a return yet.")
     if all(pd.notna(test.never_moved) for test in tests if test.n_sessions):
-        return _no_return(NEVER_MOVED)
+        return _no_return(NO_MOVES, NEVER_MOVED)
     if not any(test.n_sessions >= test.sessions_needed for test in tests):
         return _wait(tests, given)
     best = clearing(tests, given)
@@ -186,8 +194,9 @@ def clearing(tests: Tests, given: Circumstances) -> TestedRow | None:
     return _highest(there, lambda test: test.rule == LEARNED_GATE)
 
 
-def _no_return(reason: str) -> Row:
-    return {"action": WAIT, "reason": reason, "n_calls": 0, "n_sessions": 0, "skewed": False}
+def _no_return(obstacle: str, reason: str) -> Row:
+    figures = {"n_calls": 0, "n_sessions": 0, "skewed": False}
+    return {"action": WAIT, "obstacle": obstacle, "reason": reason} | figures
 
 
 def _wait(tests: Tests, given: Circumstances) -> Row:
@@ -197,35 +206,40 @@ def _wait(tests: Tests, given: Circumstances) -> Row:
     more = soonest.sessions_needed - soonest.n_sessions
     days = given.phrases.days(soonest.n_sessions)
     reason = f"Its calls have returns on {days}, and advice takes {more:,} more."
-    return _row(WAIT, soonest, reason) | {"more_sessions": more}
+    return _row(WAIT, soonest, reason) | {"obstacle": TOO_SHORT, "more_sessions": more}
 
 
 def _follow(test: TestedRow, given: Circumstances) -> Row:
-    is_vouched_for = given.logged_live and not given.suspects
-    said = _gain(test, given, "Its calls" if is_vouched_for else "Its forward calls")
-    if is_vouched_for:
-        said.append(ON_YOUR_WORD)
-    return _row(FOLLOW, test, " ".join(said)) | {"gate": test.gate}
+    if not given.logged_live or given.suspects:
+        reason = sentences(*_gain(test, given, "Its forward calls"))
+        return _row(FOLLOW, test, reason) | {"gate": test.gate}
+    reason = sentences(*_gain(test, given, "Its calls"), _ON_YOUR_WORD)
+    return _row(FOLLOW, test, reason) | {"gate": test.gate, "doubt": _ON_YOUR_WORD}
 
 
 def _promising(test: TestedRow, forward: Tests, given: Circumstances) -> Row:
     there = [other for other in forward if other.horizon == test.horizon]
-    own = next((other for other in there if other.rule == FLAT and other.n_calls), None)
-    if given.altered:
-        lacking = ALTERED
-    elif given.suspects:
-        lacking = LOOKS_LEAKED
-    elif own is None:
-        lacking = "But no forward call has a return, and hindsight would look the same."
-    else:
-        calls, days = count(own.n_calls, "forward call"), given.phrases.days(own.n_sessions)
-        mean = signed_percent(own.net_bps)
-        lacking = f"But its {calls}, over {days}, can't show that yet ({mean} each)."
+    obstacle, doubt = _short_of_proof(there, given)
     size, *more = _gain(test, given, "Its calls")
     guarded = [other for other in there if pd.notna(other.doubt)]
     if guarded and not given.altered:
         more = [guarded[0].doubt, guarded[0].remedy, *more]
-    return _row(PROMISING, test, " ".join([size, lacking, *more])) | {"gate": test.gate}
+    row = _row(PROMISING, test, sentences(size, doubt, *more))
+    return row | {"gate": test.gate, "obstacle": obstacle, "doubt": doubt}
+
+
+def _short_of_proof(forward: Tests, given: Circumstances) -> tuple[str, str]:
+    """Returns what keeps a gain from `follow`, and its sentence. `forward` are of its horizon."""
+    if given.altered:
+        return REVISED, ALTERED
+    if given.suspects:
+        return LEAK, _LOOKS_LEAKED
+    own = next((test for test in forward if test.rule == FLAT and test.n_calls), None)
+    if own is None:
+        return FORWARD_RECORD, _NO_FORWARD_CALL
+    calls, days = count(own.n_calls, "forward call"), given.phrases.days(own.n_sessions)
+    mean = signed_percent(own.net_bps)
+    return FORWARD_RECORD, f"But its {calls}, over {days}, can't show that yet ({mean} each)."
 
 
 def _withheld(test: TestedRow, given: Circumstances) -> Row:
@@ -234,8 +248,9 @@ def _withheld(test: TestedRow, given: Circumstances) -> Row:
         doubt, remedy = given.doubt, given.remedy or remedy
     elif pd.notna(test.doubt):
         doubt, remedy = test.doubt, test.remedy
-    reason = f"{_earned(test, given.phrases)}. No yes can rest on that yet. {doubt}"
-    return _row(UNPROVEN, test, reason) | {"withheld": remedy}
+    doubt = f"No yes can rest on that yet. {doubt}"
+    row = _row(UNPROVEN, test, f"{_earned(test, given.phrases)}. {doubt}")
+    return row | {"obstacle": IN_DOUBT, "doubt": doubt, "withheld": remedy}
 
 
 def _gain(test: TestedRow, given: Circumstances, whose: str) -> list[str]:

@@ -24,12 +24,15 @@ from ambang_pipelines.audit.edge.gains import (
 from ambang_pipelines.audit.edge.pieces import Pieces
 from ambang_pipelines.audit.edge.verdicts import shape_of_gains, wins_small
 from ambang_pipelines.audit.edge.withholding import rare_loss_doubts
+from ambang_pipelines.errors import InputError
 from ambang_pipelines.market.risk import ReturnGrid
 from ambang_pipelines.stats.anytime import first_finite_bar
 from ambang_pipelines.study.audit import AuditSettings
 from ambang_pipelines.study.horizons import Horizon
 
 WEIGHED = (FLAT, LEARNED_GATE)
+# About the spread of SPY, with no fee.
+_LEAST_COST_BPS = 0.2
 _NET_OF_COST = [
     "estimate_bps",
     "low_bps",
@@ -38,6 +41,18 @@ _NET_OF_COST = [
     "floor_bps",
     "unguarded_low_bps",
 ]
+
+
+def require_cost_in_bps(cost_bps: float) -> None:
+    """Stops at a cost that looks like a fraction or a percentage, as it would flatter the calls.
+
+    The settings themselves allow it, so that a package with such a cost still opens.
+    """
+    if 0 < cost_bps < _LEAST_COST_BPS:
+        raise InputError(
+            f"cost_bps = {cost_bps:g} under [audit] is less than any market charges.",
+            "It is in hundredths of a per cent, so write 10 for 0.10%. For no cost, write 0.",
+        )
 
 
 def running_following(

@@ -34,15 +34,13 @@ def check_source(study: Study, source: str) -> SourceCheck:
     own = advice[advice["source"] == source]
     if own.empty and source == ALL_SOURCES:
         own = advice[advice["source"].isna()]
-    if own.empty:
-        known = [*advice["source"].dropna()[:50], ALL_SOURCES]
-        raise InputError(
-            f'--source: the last run saw no source "{source}".', suggest(source, known)
-        )
-
     why, doubt = why_out_of_date(tables) or why_behind_records(tables), None
     if why:
         doubt = f"The tables are out of date: {why} Run first: `ambang run {study.folder} --quick`."
     elif tables.manifest.draft:
         doubt = f"The last run was a draft. Add golden cases: `ambang golden {study.folder}`."
+    if own.empty:
+        known = [*advice["source"].dropna()[:50], ALL_SOURCES]
+        mend = str(doubt) if why else suggest(source, known)
+        raise InputError(f'--source: the last run has no advice on "{source}".', mend)
     return SourceCheck(own, not tables.manifest.draft, doubt)

@@ -11,6 +11,8 @@ FLAT, GATED, BY_EDGE, LEARNED_GATE, AS_LOGGED = RULES
 ACTIONS = ("wait", "style", "follow", "promising", "avoid", "unproven")
 WAIT, STYLE, FOLLOW, PROMISING, AVOID, UNPROVEN = ACTIONS
 BY_CONFIDENCE = "by_confidence"
+OBSTACLES = ("no_returns", "no_moves", "too_short", "revised", "leak", "forward_record", "doubt")
+NO_RETURNS, NO_MOVES, TOO_SHORT, REVISED, LEAK, FORWARD_RECORD, IN_DOUBT = OBSTACLES
 
 _SOURCE = {"source": text("Who made the calls. Null for all sources together.", null=True)}
 _AT = _SOURCE | {"horizon": text("The horizon.")}
@@ -142,6 +144,10 @@ ADVICE = Table(
         "altered": flag("A revision stands, so no source is told follow."),
         "n_forward": integer("Its forward calls that have had a piece."),
         "withheld": text("What would settle the doubt that keeps it from a yes.", null=True),
+        "obstacle": text(
+            "What it waits for, or what keeps its gain from follow.", among=OBSTACLES, null=True
+        ),
+        "doubt": text("The part of reason that most weakens a gain.", null=True),
     },
     key=("source",),
     method=4,

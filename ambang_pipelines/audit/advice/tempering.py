@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping
 import numpy as np
 import pandas as pd
 
-from ambang_pipelines.audit.advice.tables import STYLE, UNPROVEN, AdviceRow
+from ambang_pipelines.audit.advice.tables import IN_DOUBT, STYLE, UNPROVEN, AdviceRow
 from ambang_pipelines.audit.phrases import Phrases
 from ambang_pipelines.audit.why.answers import TRAIT_WORDS
 from ambang_pipelines.audit.why.plan import USUAL_EDGE_BPS
@@ -14,6 +14,8 @@ from ambang_pipelines.wording import made
 
 LEAST_SELECTION = 0.5
 LEAST_OF_THE_MARGIN = 2 / 3
+_TEMPERED = ("action", "reason", "gate", "obstacle", "doubt", "withheld")
+_MAY_BE_LUCK = "The rest may be luck."
 _MORE_DAYS = "More days of calls would tell its selection from its style."
 
 
@@ -40,14 +42,16 @@ def with_style(
                 f"Its calls {made(gain)} each {phrases.within(row.horizon)} before costs, and "
                 f"similar symbols {made(split.style_bps)} too"
             )
-            said: tuple[str, str, str | None]
             if is_mostly_style(split, gain):
-                said = STYLE, f"{earned}, mostly by {TRAIT_WORDS[str(split.trait)]}.", None
+                reason = f"{earned}, mostly by {TRAIT_WORDS[str(split.trait)]}."
+                changes = {"action": STYLE, "reason": reason}
             elif rest_may_be_luck(split, gain, row.net_bps - row.low_bps):
-                said = UNPROVEN, f"{earned}. The rest may be luck.", _MORE_DAYS
+                changes = {"action": UNPROVEN, "reason": f"{earned}. {_MAY_BE_LUCK}"}
+                changes |= {"obstacle": IN_DOUBT, "doubt": _MAY_BE_LUCK, "withheld": _MORE_DAYS}
             else:
                 continue
-            tempered.loc[row.Index, ["action", "reason", "withheld", "gate"]] = *said, None
+            for name in _TEMPERED:
+                tempered.loc[row.Index, name] = changes.get(name)
     return tempered
 
 

@@ -8,6 +8,7 @@ from ambang_pipelines import read_table
 from ambang_pipelines.audit.advice.answers import with_advice
 from ambang_pipelines.audit.answer import Answer
 from ambang_pipelines.audit.phrases import Phrases
+from ambang_pipelines.errors import InputError
 from ambang_pipelines_tests.audit.advice.desk import desk, of
 from ambang_pipelines_tests.audit.edge.books import book, long_bars
 from ambang_pipelines_tests.planted import Planted, calls, walks
@@ -48,6 +49,7 @@ def test_each_source_gets_the_first_advice_that_applies(made):
         "wrong": "avoid",
         "young": "wait",
     }
+    assert advice["obstacle"].dropna().to_dict() == {"young": "too_short"}
     assert advice["gate"].dropna().to_dict() == {"sure": 0.8}
     assert advice.loc["young", "reason"].endswith("9 trading days, and advice takes 6 more.")
     assert "at most" in advice.loc["coin", "reason"]
@@ -124,6 +126,12 @@ def test_a_negative_cost_is_refused(ambang, tmp_path):
     assert result.exit_code == 2
     assert "cost_bps" in result.stderr
     assert "For a rebate" in result.stderr
+
+
+@pytest.mark.parametrize("cost_bps", [0.001, 0.1])
+def test_a_cost_that_is_a_fraction_or_a_percentage_is_refused(cost_bps):
+    with pytest.raises(InputError, match=r"cost_bps = 0\.\d+ .*\s.*write 10 for 0\.10%"):
+        _ = desk(calls([1], "ZA", 0.7), long_bars(CLOSES), cost_bps=cost_bps).advice
 
 
 def test_nobody_on_a_real_desk_is_told_to_follow(real):
