@@ -241,8 +241,7 @@ def sorted_rank_moments(
     """
     for sample in range(len(keys)):
         n = sizes[sample]
-        ab = aa = bb = c = 0.0
-        start, end, last = 0, n, 0
+        start, end, last, bb = 0, n, 0, 0.0
         for row in range(n):
             y, level = keys[sample, row] >> LEVEL_BITS, np.uint64(keys[sample, row] & _LEVEL_MASK)
             start, last = (start if y == last else row), y
@@ -253,10 +252,48 @@ def sorted_rank_moments(
             y, level = keys[sample, row] >> LEVEL_BITS, np.uint64(keys[sample, row] & _LEVEL_MASK)
             end, last = (end if y == last else row + 1), y
             by_level[level, 1] += end
-        for at in range(len(by_level)):
-            t = np.float64(by_level[at, 0])
-            ab += (c + c + t - n) * by_level[at, 1]
-            aa += t * c * (c + t)
-            c += t
-            by_level[at, 0] = by_level[at, 1] = 0
+        ab, aa = _walk_up_x(by_level, n)
         moments[sample, 0], moments[sample, 1], moments[sample, 2] = ab, aa, bb
+
+
+@_compiled
+def counted_rank_moments(
+    x_levels: np.ndarray,
+    y_levels: np.ndarray,
+    by_y: np.ndarray,
+    by_level: np.ndarray,
+    moments: np.ndarray,
+) -> None:
+    """The same sums with no sort, from `y_levels[sample, row]`. A row of level 0 is left out.
+
+    `by_y` has a zero for each level of y. It first counts the level's rows, and then holds 2c + t.
+    """
+    for sample in range(len(y_levels)):
+        levels, n, bb = y_levels[sample], 0, 0.0
+        for y in levels:
+            by_y[y] += 1
+        for y in range(1, len(by_y)):
+            t = by_y[y]
+            by_y[y] = n + n + t
+            bb += np.float64(t * n) * (n + t)
+            n += t
+        for row in range(len(levels)):
+            if levels[row]:
+                by_level[x_levels[row], 0] += 1
+                by_level[x_levels[row], 1] += by_y[levels[row]]
+        by_y[:] = 0
+        ab, aa = _walk_up_x(by_level, n)
+        moments[sample, 0], moments[sample, 1], moments[sample, 2] = ab, aa, bb
+
+
+@numba.njit(inline="always")
+def _walk_up_x(by_level: np.ndarray, n: int) -> tuple[float, float]:
+    """Returns Σab and Σa² from each level's rows and their sum of 2c + t, and clears those."""
+    ab = aa = c = 0.0
+    for at in range(len(by_level)):
+        t = np.float64(by_level[at, 0])
+        ab += (c + c + t - n) * by_level[at, 1]
+        aa += t * c * (c + t)
+        c += t
+        by_level[at, 0] = by_level[at, 1] = 0
+    return ab, aa

@@ -72,6 +72,21 @@ def spearman_of_each(x_levels: NDArray[np.intp], samples: NDArray[np.float32]) -
     return correlation(*moments.T)
 
 
+def spearman_by_counting(x_levels: NDArray[np.intp], y_levels: NDArray[np.uint32]) -> Floats:
+    """Returns `spearman_of_each` for samples that are given as levels, where 0 is a missing value.
+
+    It sorts nothing, and is ten times as fast where there are few more levels than rows.
+    """
+    from ambang_pipelines.stats import kernels
+
+    by_y = np.zeros(y_levels.max(initial=0) + 1, dtype=np.int32)
+    by_level = np.zeros((x_levels.max(initial=-1) + 1, 2), dtype=np.int64)
+    moments = np.zeros((len(y_levels), 3))
+    rows = x_levels.astype(np.uint32), np.ascontiguousarray(y_levels)
+    kernels.counted_rank_moments(*rows, by_y, by_level, moments)
+    return correlation(*moments.T)
+
+
 def correlation(ab: ArrayLike, aa: ArrayLike, bb: ArrayLike) -> Floats:
     """Returns Σab / √(Σa² Σb²), or NaN where that is 0 / 0."""
     with np.errstate(invalid="ignore"):

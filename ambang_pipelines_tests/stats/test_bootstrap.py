@@ -18,7 +18,13 @@ from ambang_pipelines.stats.bootstrap import (
     resampled_sums,
 )
 from ambang_pipelines.stats.draws import Draws
-from ambang_pipelines.stats.ranks import levels_of, ranks_in, spearman, spearman_of_each
+from ambang_pipelines.stats.ranks import (
+    levels_of,
+    ranks_in,
+    spearman,
+    spearman_by_counting,
+    spearman_of_each,
+)
 from ambang_pipelines_tests.stats.counts import matrix
 
 pytestmark = pytest.mark.filterwarnings("ignore::scipy.stats.ConstantInputWarning")
@@ -117,6 +123,8 @@ AWKWARD = st.sampled_from([np.nan, 0.0, -0.0, 1e-45, -1e-45, 1.0, -1.0, 1.000000
 def test_each_sample_is_ranked_over_its_own_values(rows):
     x, *samples = np.array(rows, dtype=np.float32).reshape(-1, 3).T
     found = spearman_of_each(levels_of(x), np.array(samples))
+    levels = np.nan_to_num([pd.Series(y).rank(method="dense") for y in samples]).astype(np.uint32)
+    np.testing.assert_array_equal(spearman_by_counting(levels_of(x), levels), found)
     for rho, y in zip(found, samples, strict=True):
         held = ~np.isnan(y)
         plain = spearmanr(x[held], y[held]).statistic if held.sum() > 1 else np.nan

@@ -24,11 +24,11 @@ from scipy.special import stdtr, stdtrit
 
 from ambang_pipelines.audit.markouts.marking import MapSymbols
 from ambang_pipelines.audit.ranks.labels import GATE_MEAN, RHO
-from ambang_pipelines.audit.ranks.placebo_books import Book, Returns, find_books
+from ambang_pipelines.audit.ranks.placebo_books import Book, Moved, find_books
 from ambang_pipelines.market.conventions import Conventions
 from ambang_pipelines.market.stamps import Flags, Floats, Indices
 from ambang_pipelines.stats.bootstrap import exact_mean, percentile_interval
-from ambang_pipelines.stats.ranks import levels_of, spearman, spearman_of_each
+from ambang_pipelines.stats.ranks import levels_of, spearman, spearman_by_counting, spearman_of_each
 from ambang_pipelines.study.horizons import Horizon
 
 # Horizons priced in one reading of the bars: each holds 4 bytes per slot and session.
@@ -90,7 +90,7 @@ def _test(book: Book, gate: float) -> Iterator[tuple[dict[str, Any], pd.DataFram
     """Yields, for each estimand, its row of `placebo` and its rows of `placebo_shifts`."""
     confidence, real_bps = book.rows[["confidence", "adjusted_bps"]].to_numpy(float).T
     gated, levels = confidence >= gate, levels_of(confidence)
-    batches = [_measure(bps, levels, gated) for bps in book.moved()]
+    batches = [_measure(books, levels, gated) for books in book.moved()]
     rho, n, gate_mean, n_gated = np.hstack([np.empty((4, 0)), *batches])
 
     for estimand, real, rows, moved, priced in (
@@ -127,10 +127,15 @@ def _summary(real: float, moved: Floats, book: Book) -> dict[str, float]:
     }
 
 
-def _measure(bps: Returns, levels: Indices, gated: Flags) -> Floats:
+def _measure(books: Moved, levels: Indices, gated: Flags) -> Floats:
     """Returns each moved book's ρ and priced rows, and the gate's mean and priced rows."""
+    bps = books.adjusted_bps
+    if books.levels is None:
+        rho = spearman_of_each(levels, bps)
+    else:
+        rho = spearman_by_counting(levels, books.levels)
     priced = ~np.isnan(bps)
     n_gated = priced[:, gated].sum(axis=1)
     with np.errstate(invalid="ignore"):
         gate_mean = np.nansum(bps[:, gated], axis=1, dtype=np.float64) / n_gated
-    return np.array([spearman_of_each(levels, bps), priced.sum(axis=1), gate_mean, n_gated])
+    return np.array([rho, priced.sum(axis=1), gate_mean, n_gated])

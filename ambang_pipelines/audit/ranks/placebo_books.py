@@ -22,6 +22,7 @@ from ambang_pipelines.market.stamps import Indices, Stamps, to_stamps
 from ambang_pipelines.market.t0 import calendar_t0
 from ambang_pipelines.progress import counted
 from ambang_pipelines.signals.sides import signs_of
+from ambang_pipelines.stats.ranks import levels_of
 from ambang_pipelines.study.horizons import Horizon, fixed
 
 MARGIN_SESSIONS = 10
@@ -29,6 +30,8 @@ MARGIN_SESSIONS = 10
 _ENTRIES_AT_ONCE = 16_384
 _SHIFTS_AT_ONCE = 32
 _RETURNS_AT_ONCE = 4_000_000
+# With more slots and sessions than this, a moved book is sorted sooner than they are counted.
+_MOST_CELLS_A_ROW = 4
 # With this many, p can reach the level of each of ten horizons.
 FEWEST_SAMPLED = 200
 
@@ -42,6 +45,18 @@ class SlotReturns:
 
     sessions: range
     bps: Returns
+
+
+@dataclass(frozen=True, eq=False)
+class Moved:
+    """Moved books, as `adjusted_bps[shift, row]` with NaN where a row has no price.
+
+    A book that fills most of its slots on most sessions, as a factor does, draws every move from
+    the same few returns. Those are ranked once, and `levels` has each row's place among them.
+    """
+
+    adjusted_bps: Returns
+    levels: NDArray[np.uint32] | None
 
 
 @dataclass(frozen=True, eq=False)
@@ -76,18 +91,27 @@ class Book:
     def shifts(self) -> range:
         return shifts_within(len(self.span), self.horizon.window)[:: self.step]
 
-    def moved(self) -> Iterator[Returns]:
-        """Yields `adjusted_bps[shift, row]`, a few shifts at a time, with NaN if unpriced."""
+    def moved(self) -> Iterator[Moved]:
+        """Yields the moved books, a few shifts at a time."""
         if not self.shifts:
             return
         slot, side = self.rows["slot"].to_numpy(), self.rows["side"].to_numpy(np.float32)
         position = self.rows["session"].to_numpy() - self.span.start
         at_once = int(np.clip(_RETURNS_AT_ONCE // len(slot), 1, _SHIFTS_AT_ONCE))
         reach, starts = at_once * self.step, range(0, len(self.shifts), at_once)
-        windows = sliding_window_view(self._wrapped(reach), reach, axis=1)[..., :: self.step]
+        bps = self._wrapped(reach)
+        is_dense = len(bps) * len(self.span) <= _MOST_CELLS_A_ROW * len(slot)
+        levels = _levels(np.vstack([bps, -bps])) if is_dense else None
+        slot_by_side = np.where(side < 0, slot + len(bps), slot)
+
+        def look_up(values: np.ndarray, rows: Indices, start: int) -> np.ndarray:
+            windows = sliding_window_view(values, reach, axis=1)[..., :: self.step]
+            found = windows[rows, (position + self.shifts[start]) % len(self.span)]
+            return found.T[: len(self.shifts) - start]
+
         for start in counted(starts, len(starts)):
-            bps = windows[slot, (position + self.shifts[start]) % len(self.span)]
-            yield bps.T[: len(self.shifts) - start] * side
+            ranked = None if levels is None else look_up(levels, slot_by_side, start)
+            yield Moved(look_up(bps, slot, start) * side, ranked)
 
     def _wrapped(self, reach: int) -> Returns:
         """Returns `bps[slot, i]` over the span, and then over its first `reach` sessions again."""
@@ -99,6 +123,11 @@ class Book:
             held = (at >= 0) & (at < len(priced.sessions))
             bps[first:end, held] = priced.bps[at[held]].T
         return bps
+
+
+def _levels(bps: Returns) -> NDArray[np.uint32]:
+    """Returns each return's place among the distinct ones, from 1. A NaN has 0."""
+    return np.where(np.isnan(bps), 0, levels_of(bps) + 1).astype(np.uint32)
 
 
 def shifts_within(span: int, window: int) -> range:
