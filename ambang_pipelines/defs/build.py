@@ -68,7 +68,7 @@ def build_definitions(study: Study) -> dg.Definitions:
     quick_tables = tables_of(step for step in graph.steps if step.is_quick)
     quick = dg.define_asset_job(
         QUICK_JOB,
-        [ANSWER, *(table.name for table in quick_tables)],
+        dg.AssetSelection.assets(ANSWER, *(table.name for table in quick_tables)),
         description="Only what the first screen, the records and the alerts need.",
         run_tags=tags | {QUICK: "true"},
     )

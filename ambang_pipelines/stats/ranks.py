@@ -5,6 +5,8 @@ import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 
 Floats = NDArray[np.float64]
+# Each value's place among the distinct ones, from 0.
+Levels = NDArray[np.intp]
 
 
 def centred_ranks(values: ArrayLike) -> Floats:
@@ -12,18 +14,22 @@ def centred_ranks(values: ArrayLike) -> Floats:
     return _centred(levels_of(values))
 
 
-def _centred(levels: NDArray[np.intp]) -> Floats:
+def _centred(levels: Levels) -> Floats:
     tied = np.bincount(levels)
     return (2.0 * np.cumsum(tied) - tied - len(levels))[levels]
 
 
 def spearman(x: ArrayLike, y: ArrayLike) -> float:
     """Returns the Pearson correlation of the average ranks; NaN where either side is constant."""
-    a, b = centred_ranks(x), centred_ranks(y)
+    return spearman_of_levels(levels_of(x), levels_of(y))
+
+
+def spearman_of_levels(x_levels: Levels, y_levels: Levels) -> float:
+    a, b = _centred(x_levels), _centred(y_levels)
     return float(correlation((a * b).sum(), (a * a).sum(), (b * b).sum()))
 
 
-def spearman_pseudovalues(x: ArrayLike, y: ArrayLike) -> Floats:
+def spearman_pseudovalues(x_levels: Levels, y_levels: Levels) -> Floats:
     """Returns ρ plus each row's influence on it.
 
     To first order, a resample's ρ is its mean of these.
@@ -31,10 +37,9 @@ def spearman_pseudovalues(x: ArrayLike, y: ArrayLike) -> Floats:
     A row counts through its own two ranks, and through lifting the ranks of the rows above it.
     That is the influence function of Croux and Dehon (2010), with half a step for ties.
     """
-    x_levels, y_levels = levels_of(x), levels_of(y)
     u, v = (_centred(side) / (2 * len(side)) for side in (x_levels, y_levels))
 
-    def above(weights: Floats, levels: NDArray[np.intp]) -> Floats:
+    def above(weights: Floats, levels: Levels) -> Floats:
         sums = np.bincount(levels, weights) / len(levels)
         return (sums.sum() - np.cumsum(sums) + sums / 2)[levels]
 
@@ -47,12 +52,12 @@ def spearman_pseudovalues(x: ArrayLike, y: ArrayLike) -> Floats:
     return rho + influence - influence.mean()
 
 
-def levels_of(values: ArrayLike) -> NDArray[np.intp]:
+def levels_of(values: ArrayLike) -> Levels:
     """Returns each value's place among the distinct ones."""
     return np.unique(values, return_inverse=True)[1]
 
 
-def spearman_of_each(x_levels: NDArray[np.intp], samples: NDArray[np.float32]) -> Floats:
+def spearman_of_each(x_levels: Levels, samples: NDArray[np.float32]) -> Floats:
     """Returns ρ of some `levels_of` with each row of `samples`, leaving out that row's NaNs.
 
     Each value carries its level of x in its spare low bits, so that a plain sort, several times
@@ -72,7 +77,7 @@ def spearman_of_each(x_levels: NDArray[np.intp], samples: NDArray[np.float32]) -
     return correlation(*moments.T)
 
 
-def spearman_by_counting(x_levels: NDArray[np.intp], y_levels: NDArray[np.uint32]) -> Floats:
+def spearman_by_counting(x_levels: Levels, y_levels: NDArray[np.uint32]) -> Floats:
     """Returns `spearman_of_each` for samples that are given as levels, where 0 is a missing value.
 
     It sorts nothing, and is ten times as fast where there are few more levels than rows.

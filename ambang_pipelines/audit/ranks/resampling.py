@@ -47,7 +47,12 @@ from ambang_pipelines.stats.bootstrap import (
 )
 from ambang_pipelines.stats.draws import Draws
 from ambang_pipelines.stats.pool import Pool
-from ambang_pipelines.stats.ranks import spearman, spearman_pseudovalues
+from ambang_pipelines.stats.ranks import (
+    Levels,
+    levels_of,
+    spearman_of_levels,
+    spearman_pseudovalues,
+)
 from ambang_pipelines.study.audit import AuditSettings
 from ambang_pipelines.study.horizons import Horizon
 
@@ -200,8 +205,9 @@ class Resampler:
         if self.exploratory and not estimate.can_be_labelled:
             return estimate, []
         if self.approximate and sample.x is not None and len(sample.rows) >= FEWEST_LINEARISED:
-            sample = _Observations(sample.rows, None, spearman_pseudovalues(sample.x, sample.y))
-        return estimate, [(draws, sample.statistic(units)) for draws, units in self._schemes]
+            sample = _Observations(sample.rows, None, spearman_pseudovalues(*sample.levels))
+        draws, units = zip(*self._schemes, strict=True)
+        return estimate, list(zip(draws, sample.statistics(units), strict=True))
 
     def _sample(self, estimand: Rho | Average) -> "_Observations":
         x = self._values(estimand.x) if isinstance(estimand, Rho) else None
@@ -266,9 +272,14 @@ class _Observations:
     x: Floats | None
     y: Floats
 
+    @cached_property
+    def levels(self) -> tuple[Levels, Levels]:
+        assert self.x is not None
+        return levels_of(self.x), levels_of(self.y)
+
     @property
     def value(self) -> float:
-        return exact_mean(self.y) if self.x is None else spearman(self.x, self.y)
+        return exact_mean(self.y) if self.x is None else spearman_of_levels(*self.levels)
 
     @property
     def telling_rows(self) -> Indices:
@@ -278,13 +289,16 @@ class _Observations:
         """
         if self.x is None or not len(self.x):
             return self.rows
-        levels, rows = np.unique(self.x, return_counts=True)
-        return self.rows[self.x != levels[rows.argmax()]]
+        levels, _ = self.levels
+        return self.rows[levels != np.bincount(levels).argmax()]
 
-    def statistic(self, units: Indices) -> Mean | Spearman:
-        if self.x is None:
-            return Mean.of(self.y, units[self.rows])
-        return Spearman.of(self.x, self.y, units[self.rows])
+    def statistics(self, schemes: Sequence[Indices]) -> list[Statistic]:
+        """Returns the statistic under each scheme, which gives every row's unit."""
+        if self.x is not None:
+            return [Spearman.of(self.x, self.y, units[self.rows]) for units in schemes]
+        # A mean sorts its rows, which takes no time once they are in order.
+        order = np.argsort(self.y)
+        return [Mean.of(self.y[order], units[self.rows[order]]) for units in schemes]
 
 
 def block_length(horizon: Horizon, audit: AuditSettings) -> int:

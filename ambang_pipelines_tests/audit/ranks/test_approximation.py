@@ -10,7 +10,7 @@ from scipy.stats import spearmanr
 
 from ambang_pipelines.audit.ranks.labels import INTERVAL_ENDS
 from ambang_pipelines.audit.ranks.resampling import Average, Rho
-from ambang_pipelines.stats.ranks import spearman_pseudovalues
+from ambang_pipelines.stats.ranks import levels_of, spearman_pseudovalues
 from ambang_pipelines.study.audit import AuditSettings
 from ambang_pipelines_tests.planted import Planted, calls, sample_of, walks
 
@@ -22,13 +22,13 @@ def test_pseudovalues_are_those_of_scipys_jackknife(levels):
     y = (2 * x + rng.normal(size=n)).round(1)
     rho = spearmanr(x, y).statistic
     left_out = np.array([spearmanr(np.delete(x, i), np.delete(y, i))[0] for i in range(60)])
-    found = spearman_pseudovalues(x, y)
+    found = spearman_pseudovalues(levels_of(x), levels_of(y))
     assert found.mean() == approx(rho)
     assert found[:60] == approx(n * rho - (n - 1) * left_out, abs=0.01)
 
 
 def test_a_constant_side_has_no_pseudovalue():
-    assert np.isnan(spearman_pseudovalues(np.ones(5), np.arange(5))).all()
+    assert np.isnan(spearman_pseudovalues(np.zeros(5, int), np.arange(5))).all()
 
 
 def test_the_intervals_agree_with_full_resampling_on_clustered_calls_with_good_and_bad_days():
