@@ -15,7 +15,7 @@ from ambang_pipelines.signals.sources import source_column
 from ambang_pipelines.signals.tables import CLOSES
 from ambang_pipelines.signals.terms import EXIT_FIELDS
 from ambang_pipelines.signals.values import directions
-from ambang_pipelines.signals.vocabulary import FLAT
+from ambang_pipelines.signals.vocabulary import FLAT, LEVEL_NAMES
 from ambang_pipelines.study.inputs import SignalSettings
 from ambang_pipelines.wording import count
 
@@ -25,13 +25,7 @@ _NAMES = {
     "exit_at exit_time exit_date exit_datetime exit_timestamp exited_at",
     "entry_price": "entry_price entry open_rate fill_price",
     "exit_price": "exit_price exit close_rate",
-    # Beside the first stop, any other is where it had trailed to.
-    "stop": "initial_stop initial_stop_loss initial_sl original_stop "
-    "stop stop_loss sl stop_price stop_loss_price sl_price stop_level",
-    "take_profit": "take_profit tp take_profit_price tp_price profit_target tp1",
-    "stop_pct": "stop_pct stop_loss_pct sl_pct stop_percent stop_loss_percent stop stop_loss sl",
-    "take_profit_pct": "take_profit_pct tp_pct take_profit_percent take_profit tp",
-    "limit": "limit limit_price entry_limit buy_at",
+    **LEVEL_NAMES,
     "outcome": "pnl_pct pnl_percent profit_pct profit_percent profit_ratio return_pct "
     "realized_return actual_return pnl profit realized_pnl net_pnl actual_direction "
     "outcome result correct is_correct was_correct",

@@ -32,6 +32,16 @@ FIELDS = {
     "updated_at": [],
     "text": [],
 }
+# The names of a trade's levels, best first. They are only read once `columns` names them.
+LEVEL_NAMES = {
+    # Beside the first stop, any other is where it had trailed to.
+    "stop": "initial_stop initial_stop_loss initial_sl original_stop "
+    "stop stop_loss sl stop_price stop_loss_price sl_price stop_level",
+    "take_profit": "take_profit tp take_profit_price tp_price profit_target tp1",
+    "stop_pct": "stop_pct stop_loss_pct sl_pct stop_percent stop_loss_percent stop stop_loss sl",
+    "take_profit_pct": "take_profit_pct tp_pct take_profit_percent take_profit tp",
+    "limit": "limit limit_price entry_limit buy_at",
+}
 # The columns that name a source, the best first.
 USUAL_COLUMNS = ("model", "source", "agent", "analyst", "strategy")
 

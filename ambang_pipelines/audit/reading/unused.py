@@ -1,5 +1,7 @@
 """The columns of a log that look as if they bear on its calls, and were not used."""
 
+from collections.abc import Iterator
+
 import pandas as pd
 
 from ambang_pipelines.reading import name_key, says
@@ -18,6 +20,13 @@ _FIELDS = {
     "size": "size|qty|quantity|shares|amount|weight|allocation",
     "outcome": "pnl|profit|outcome|result|actual|reali[sz]ed|correct",
 }
+_LEVELS = {
+    "stop": [tables.STOP, tables.STOP_PCT],
+    "take_profit": [tables.TAKE_PROFIT, tables.TAKE_PROFIT_PCT],
+    "limit": [tables.LIMIT],
+}
+# A price or a distance. Zero is a level that is not set.
+_A_LEVEL = r"[-+$]?[\d.,]*[1-9][\d.,]* ?%?"
 # No setting reads a leverage, and only one column is the confidence.
 _ALWAYS = "leverage|confidence|conviction|probability|prob|uncertainty|is short|inverse|timezone"
 _OURS = {name for name in vars(tables).values() if isinstance(name, str)}
@@ -34,7 +43,18 @@ def unused_columns(signals: pd.DataFrame, study: Study) -> list[str]:
         used += " ".join(COMMON_NAMES.get(settings.means, [])).split()
     keys = set(map(name_key, used))
     own = (name for name in signals if name not in tables.SIGNALS.columns and name not in _OURS)
-    names = [name.removeprefix("user_") for name in own]
-    names = [name for name in names if name_key(name) not in keys]
+    names = [name for name in own if name_key(name.removeprefix("user_")) not in keys]
     lacking = [words for field, words in _FIELDS.items() if field not in settings.columns]
-    return list(dict.fromkeys(n for words in (*lacking, _ALWAYS) for n in names if says(n, words)))
+    unused = [name for words in (*lacking, _ALWAYS) for name in names if says(name, words)]
+    found = dict.fromkeys([*_missed_levels(signals, names), *unused])
+    return [name.removeprefix("user_") for name in found]
+
+
+def _missed_levels(signals: pd.DataFrame, names: list[str]) -> Iterator[str]:
+    """Yields those of `names` that give a level to a call which was read as having none."""
+    for field, columns in _LEVELS.items():
+        read = signals.filter(columns)
+        for name in (name for name in names if len(read.columns) and says(name, _FIELDS[field])):
+            missed = signals.loc[read.isna().all(axis="columns"), name]
+            if missed.astype("str").str.fullmatch(_A_LEVEL).any():
+                yield name

@@ -30,8 +30,10 @@ def log_call(
 
     `side` is a word such as "buy", "sell" or "hold". "close" ends the source's open calls on the
     symbol, or `size` units of them. `confidence` is from 0 to 1: give one with every buy and sell,
-    or with none. `stop`, `take_profit` and `limit` are prices. Any other field is kept as a column,
-    and a list or a dict as its JSON. A field that is None is left out.
+    or with none. `stop`, `take_profit` and `limit` are prices, and `stop_pct` and `take_profit_pct`
+    are distances such as "2%". If a study's first call has a `horizon`, such as "5d", each is held
+    that long. Any other field is kept as a column, and a list or a dict as its JSON. A field that
+    is None is left out.
 
     Raises `InputError`, and writes nothing, if the call or the study's log is not fit for this.
     Raises `CheckFailed` if the record is damaged.

@@ -7,7 +7,8 @@ from typing import Any
 from pydantic import BaseModel, field_validator
 
 from ambang_pipelines.market.pairs import pair_of
-from ambang_pipelines.signals.logbook.arguments import LEVELS, Call
+from ambang_pipelines.signals.logbook.arguments import DISTANCES, LEVELS, Call
+from ambang_pipelines.signals.vocabulary import LEVEL_NAMES
 from ambang_pipelines.store.files import digest
 from ambang_pipelines.study.audit import CONTINUOUS, AuditSettings
 from ambang_pipelines.study.inputs import SignalSettings
@@ -25,7 +26,7 @@ _NEW = f"""\
 path = "{LOG}"
 source = "source"
 constants = {{{{ source = "unnamed" }}}}
-columns = {{{{ stop = "stop", take_profit = "take_profit", limit = "limit", size = "size" }}}}
+columns = {{{{ {{columns}} }}}}
 optional_size = true
 # A sell is a short, and the side "close" ends a call. For sells that end buys, set this first:
 # sells = "close"
@@ -36,7 +37,7 @@ path = "bars"
 
 [audit]
 calendar = "{{calendar}}"
-# "own" holds each call to its stop, its take-profit or its close.
+# "own" holds each call to its stop, its take-profit, its horizon or its close.
 {{horizons}}
 """
 
@@ -76,9 +77,15 @@ def settings_of(text: str) -> LogSettings:
 
 def new_settings(first: Call) -> str:
     """Returns the ambang.toml of a study that begins with this call."""
+    fields = [*LEVELS, *DISTANCES.values(), "size"]
     horizons = 'horizons = ["own", "1d"]'
-    is_trade = any(name in first.fields for name in LEVELS)
+    if "horizon" in first.fields:
+        fields.append("horizon")
+        horizons = 'horizons = ["own"]'
+    elif first.fields.keys().isdisjoint(LEVEL_NAMES):
+        horizons = f"# {horizons}"
     return _NEW.format(
+        columns=", ".join(f'{field} = "{field}"' for field in fields),
         calendar=CONTINUOUS if pair_of(first.symbol) else AuditSettings().calendar,
-        horizons=horizons if is_trade else f"# {horizons}",
+        horizons=horizons,
     )

@@ -132,6 +132,17 @@ def test_prices_that_fit_the_bars_of_another_zone_say_so():
     assert (found.reading, found.agreement, found.in_doubt) == ("the bars 5 hours later", 1, True)
 
 
+@pytest.mark.parametrize(
+    ("other", "is_named"),
+    [([None, 2.5], True), ([2.5, None], False), ([None, 0], False), (["hit", "open"], False)],
+)
+def test_a_second_column_of_stops_is_named_if_some_call_has_no_other(other, is_named):
+    log = pd.DataFrame({"date": DAILY.timestamp[:2], "ticker": "V", "side": "buy"})
+    log = log.assign(sl=[1.0, None], hard_stop=other)
+    result = evaluate(log, DAILY, signals={"columns": {"stop": "sl"}})
+    assert ('Not used: "hard_stop".' in flowing(result)) == is_named
+
+
 def test_every_answer_opens_with_how_a_row_was_read():
     log = pd.DataFrame({"date": DAILY.timestamp[:24], "ticker": "V", "side": -SIDES, "model": "m"})
     result = evaluate(log.assign(trailing_stop_pct=2, colour="red"), DAILY)

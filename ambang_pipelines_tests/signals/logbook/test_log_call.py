@@ -7,6 +7,7 @@ from datetime import date
 from decimal import Decimal
 
 import numpy as np
+import pandas as pd
 import pytest
 
 from ambang_pipelines import InputError, log_call
@@ -53,6 +54,27 @@ def test_later_calls_may_bring_levels_sizes_sources_and_new_fields(bot):
     assert bot.on_record() == bot.lines()
 
 
+def test_distances_are_read_in_their_unit_and_a_second_stop_is_a_column(bot):
+    bot.log(1, "ZA", "buy", stop_pct="2%", take_profit_pct="7.5 %")
+    bot.set("optional_size", 'distance_unit = "fraction"\noptional_size')
+    bot.log(2, "ZA", "sell", stop_pct=0.03, stop_loss=104)
+    with pytest.raises(InputError, match="stop_pct can't be 3"):
+        bot.log(3, "ZA", "sell", stop_pct=3)
+    raw = read(bot.folder)
+    assert (list(raw["own_stop_pct"]), raw["own_take_profit_pct"][0]) == ([2, 3], 7.5)
+    assert raw["stop_loss"][1] == "104"
+
+
+def test_each_call_is_held_for_its_own_horizon(bot):
+    for session, horizon in ((1, "2d"), (2, "7d")):
+        bot.log(session, "ZA", "buy", horizon=horizon)
+    bot.add_bars()
+    bars = pd.read_csv(bot.folder / "bars.csv").query("symbol == 'ZA'").reset_index()
+    moves = [bars.close[3] / bars.open[1] - 1, bars.close[9] / bars.open[2] - 1]
+    marked = bot.run(30, "markouts").markouts
+    assert list(marked["signed_bps"] / 1e4) == pytest.approx(moves, abs=1e-5)
+
+
 def test_a_first_call_with_a_list_of_objects_is_one_row(bot):
     bot.log(1, "ZA", "buy", results=[{"a": 1}, {"a": 2}])
     assert len(read(bot.folder)) == 1
@@ -66,7 +88,12 @@ def test_calls_that_are_alike_stay_apart_on_a_clock_that_stands_still(bot):
 
 @pytest.mark.parametrize(
     ("first", "fields", "calendar", "horizons"),
-    [("BTCUSDT", {"stop": 1}, "24/7", "own 1d"), ("BRK/B", {}, "XNYS", "1h close 1d 5d")],
+    [
+        ("BTCUSDT", {"stop": 1}, "24/7", "own 1d"),
+        ("ZA", {"take_profit_pct": "5%"}, "XNYS", "own 1d"),
+        ("ZA", {"horizon": "20d"}, "XNYS", "own"),
+        ("BRK/B", {}, "XNYS", "1h close 1d 5d"),
+    ],
 )
 def test_the_first_call_chooses_the_market_and_the_horizons(bot, first, fields, calendar, horizons):
     bot.log(1, first, "buy", **fields)
@@ -109,6 +136,12 @@ BAD = [
     ({"closed_at": "2020-01-01"}, 'Log the side "close"'),
     ({"direction": "sell"}, "read as the call's side"),
     ({"Stop": 5}, "read as the call's stop"),
+    ({"stop_loss": 95}, "not be read as the call's stop.\\sGive it as stop or stop_pct"),
+    ({"stop": 95, "TP": 110}, '"TP" would not be read as the call\'s take_profit'),
+    ({"limit_price": 99}, "Give it as limit\\."),
+    ({"stop_pct": 0.02}, "could be per cent or a fraction"),
+    ({"stop_pct": "tight"}, "stop_pct can't be tight"),
+    ({"take_profit_pct": "150%"}, "under 100%"),
     ({"my_note": 1, "myNote": 2}, "Two fields"),
 ]
 
