@@ -7,10 +7,12 @@ from dataclasses import dataclass
 import pandas as pd
 
 from ambang_pipelines.reading import Ambiguity, Cells, Column, name_key, says
+from ambang_pipelines.reading.column import FLAG_WORDS
 from ambang_pipelines.reading.numbers import plain_numbers
 from ambang_pipelines.signals.ratings import is_graded, ratings
 from ambang_pipelines.signals.sides import DIRECTIONS
 from ambang_pipelines.signals.values import directions, is_chance_of_a_move, likely_scale
+from ambang_pipelines.signals.vocabulary import word_key
 from ambang_pipelines.wording import count
 
 # The column of each field that is known so far.
@@ -121,12 +123,9 @@ def numbers_of(column: Column) -> pd.Series:
 
 def sides_by_flag(is_short: Column) -> dict[str, str]:
     """Returns the side of each word in a column such as `is_short`, and of its opposite."""
-    words = set(is_short.text.dropna().str.lower())
-    if words & {"yes", "no"}:
-        return {"no": "BULLISH", "yes": "BEARISH"}
-    if words & {"true", "false"}:
-        return {"false": "BULLISH", "true": "BEARISH"}
-    return {"0": "BULLISH", "1": "BEARISH"}
+    written = {word_key(word) for word in is_short.text.dropna().unique()}
+    pairs = [pair for pair in FLAG_WORDS if not written.isdisjoint(pair)] or [("1", "0")]
+    return {word: side for yes, no in pairs for word, side in ((no, "BULLISH"), (yes, "BEARISH"))}
 
 
 def is_signed(numbers: pd.Series) -> bool:

@@ -2,12 +2,11 @@
 
 import re
 from collections.abc import Iterator
-from contextlib import suppress
 
 import pandas as pd
 
 from ambang_pipelines.names import name_key, says
-from ambang_pipelines.reading import Ambiguity, Cells
+from ambang_pipelines.reading import Cells
 
 # Matches the `name_key` of a column that says when its row was written.
 WRITTEN = re.compile(
@@ -36,9 +35,7 @@ def backtest_cells(texts: pd.DataFrame) -> Iterator[pd.Series]:
 def late_writings(cells: Cells, times: pd.Series) -> Iterator[pd.Series]:
     """Yields the cells that date a row's writing long after its time, for each such column."""
     for name in (name for name in cells.frame if WRITTEN.fullmatch(name_key(name))):
-        with suppress(Ambiguity):
-            column = cells.column(name)
-            delays = column.times("UTC").values[times.index] - times
-            late = delays.index[delays > MOST_LIVE_DELAY]
-            if len(late):
-                yield column.text[late].rename(name)
+        column = cells.column(name)
+        late = times.index[column.times("UTC").values[times.index] - times > MOST_LIVE_DELAY]
+        if len(late):
+            yield column.text[late].rename(name)

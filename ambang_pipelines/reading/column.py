@@ -25,8 +25,18 @@ from ambang_pipelines.study.inputs import BROKER_CLOCK, Reading
 
 Midnight = Literal["date", "time"] | None
 
-_FLAGS = dict.fromkeys(["true", "t", "yes", "y", "1", "1.0", "wahr", "vrai"], True)
-_FLAGS |= dict.fromkeys(["false", "f", "no", "n", "0", "0.0", "falsch", "faux"], False)
+# Each word for true, with its word for false.
+FLAG_WORDS = (
+    ("true", "false"),
+    ("t", "f"),
+    ("yes", "no"),
+    ("y", "n"),
+    ("1", "0"),
+    ("1.0", "0.0"),
+    ("wahr", "falsch"),
+    ("vrai", "faux"),
+)
+_FLAGS = {word: word == pair[0] for pair in FLAG_WORDS for word in pair}
 
 
 def map_distinct(text: pd.Series, meaning: Callable[[str], Any], dtype: str = "str") -> pd.Series:

@@ -251,6 +251,7 @@ INDEXED = LOG.assign(posted_at=pd.to_datetime(LOG["posted_at"])).set_index(["pos
         ({"calls": LOG.assign(mode="Backtest"), "logged_live": True}, '"mode" is Backtest'),
         ({"calls": LOG.assign(is_backfill=IS_LONG), "logged_live": True}, "Remove logged_live"),
         ({"calls": LOG.assign(logged_at="2030-01-02"), "logged_live": True}, "days late in"),
+        ({"calls": LOG.assign(logged_at="01/02/2030"), "logged_live": True}, "date_order"),
         ({"columns": {"chance_down": "confidence"}}, 'needs means = "chance_up"'),
         ({"gate": 8}, "0 to 1 scale"),
         ({"fetch": {"vendor": "yfinance"}}, "needs a study"),

@@ -40,7 +40,7 @@ def test_a_column_that_turns_a_side_round_is_asked_about(propose, other, asked, 
     assert signals_before_bars(study)["direction"].value_counts().to_dict() == sides
 
 
-@pytest.mark.parametrize("words", [[False, True], [0, 1], ["No", "Yes"]])
+@pytest.mark.parametrize("words", [[False, True], [0, 1], ["No", "Yes"], ["N", "Y"], [0.0, 1.0]])
 @pytest.mark.parametrize(("entry", "asked"), [({}, []), ({"action": "buy"}, ["direction"])])
 def test_a_flag_for_shorts_gives_the_side_where_no_other_column_does(propose, entry, asked, words):
     study = propose(log_of(**entry, is_short=[*words, words[0], words[0]] * 10))
