@@ -15,7 +15,7 @@ from ambang_pipelines.signals.sources import source_column
 from ambang_pipelines.signals.tables import CLOSES
 from ambang_pipelines.signals.terms import EXIT_FIELDS
 from ambang_pipelines.signals.values import directions
-from ambang_pipelines.signals.vocabulary import FLAT, LEVEL_NAMES
+from ambang_pipelines.signals.vocabulary import FLAT, LEVEL_NAMES, SIZE_NAMES
 from ambang_pipelines.study.inputs import SignalSettings
 from ambang_pipelines.wording import count
 
@@ -33,7 +33,6 @@ _NAMES = {
 # Beside a stop, a target is where the trade ends, and no forecast.
 _TARGETS = "target target_price price_target"
 _OPENED = "opened_at open_date open_time open_datetime entry_time entry_date entry_at entered_at"
-_QUANTITIES = "quantity qty shares units contracts lots size position_size"
 # It is money as often as it is shares.
 _AMOUNT = "amount"
 _FREQTRADE = {
@@ -189,7 +188,7 @@ def weights(cells: Cells, found: Found, proposal: Proposal) -> Setting | None:
         return None
     if not targets and columns.candidates(cells, found, "direction"):
         return None
-    held = columns.named(cells, found, f"holding holdings position {_QUANTITIES}")
+    held = columns.named(cells, found, f"holding holdings position {SIZE_NAMES}")
     column = next(iter(targets or shares), held if held and len(columns.numbers_of(held)) else None)
     if column is None:
         return None
@@ -211,7 +210,7 @@ def sales_and_sizes(
     """Returns the next line about a log's sizes, and whether its sells close its buys."""
     if settings.means == "weight" or "direction" not in found:
         return None
-    size = found.get("size") or columns.named(cells, found, f"{_QUANTITIES} {_AMOUNT}")
+    size = found.get("size") or columns.named(cells, found, f"{SIZE_NAMES} {_AMOUNT}")
     if size is None:
         return None
     sizes = columns.numbers_of(size)

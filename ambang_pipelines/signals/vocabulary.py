@@ -42,6 +42,7 @@ LEVEL_NAMES = {
     "take_profit_pct": "take_profit_pct tp_pct take_profit_percent take_profit tp",
     "limit": "limit limit_price entry_limit buy_at",
 }
+SIZE_NAMES = "quantity qty shares units contracts lots size position_size"
 # The columns that name a source, the best first.
 USUAL_COLUMNS = ("model", "source", "agent", "analyst", "strategy")
 

@@ -7,6 +7,7 @@ import pandas as pd
 from ambang_pipelines.reading import name_key, says
 from ambang_pipelines.signals import tables
 from ambang_pipelines.signals.numbers import COMMON_NAMES
+from ambang_pipelines.signals.sides import DIRECTIONS
 from ambang_pipelines.signals.sources import source_column
 from ambang_pipelines.study.settings import Study
 
@@ -20,13 +21,14 @@ _FIELDS = {
     "size": "size|qty|quantity|shares|amount|weight|allocation",
     "outcome": "pnl|profit|outcome|result|actual|reali[sz]ed|correct",
 }
-_LEVELS = {
+_TERMS = {
     "stop": [tables.STOP, tables.STOP_PCT],
     "take_profit": [tables.TAKE_PROFIT, tables.TAKE_PROFIT_PCT],
     "limit": [tables.LIMIT],
+    "size": [tables.SIZE],
 }
-# A price or a distance. Zero is a level that is not set.
-_A_LEVEL = r"[-+$]?[\d.,]*[1-9][\d.,]* ?%?"
+# Zero is a level that is not set, so it does not match.
+_A_NUMBER = r"[-+$]?[\d.,]*[1-9][\d.,]* ?%?"
 # No setting reads a leverage, and only one column is the confidence.
 _ALWAYS = "leverage|confidence|conviction|probability|prob|uncertainty|is short|inverse|timezone"
 _OURS = {name for name in vars(tables).values() if isinstance(name, str)}
@@ -46,15 +48,16 @@ def unused_columns(signals: pd.DataFrame, study: Study) -> list[str]:
     names = [name for name in own if name_key(name.removeprefix("user_")) not in keys]
     lacking = [words for field, words in _FIELDS.items() if field not in settings.columns]
     unused = [name for words in (*lacking, _ALWAYS) for name in names if says(name, words)]
-    found = dict.fromkeys([*_missed_levels(signals, names), *unused])
+    found = dict.fromkeys([*_missed_terms(signals, names), *unused])
     return [name.removeprefix("user_") for name in found]
 
 
-def _missed_levels(signals: pd.DataFrame, names: list[str]) -> Iterator[str]:
-    """Yields those of `names` that give a level to a call which was read as having none."""
-    for field, columns in _LEVELS.items():
+def _missed_terms(signals: pd.DataFrame, names: list[str]) -> Iterator[str]:
+    """Yields those of `names` that give a level or a size to a call that was read with none."""
+    is_call = signals["direction"].isin(list(DIRECTIONS))
+    for field, columns in _TERMS.items():
         read = signals.filter(columns)
         for name in (name for name in names if len(read.columns) and says(name, _FIELDS[field])):
-            missed = signals.loc[read.isna().all(axis="columns"), name]
-            if missed.astype("str").str.fullmatch(_A_LEVEL).any():
+            missed = signals.loc[is_call & read.isna().all(axis="columns"), name]
+            if missed.astype("str").str.fullmatch(_A_NUMBER).any():
                 yield name

@@ -19,8 +19,8 @@ from pathlib import Path
 from ambang_pipelines.errors import InputError
 from ambang_pipelines.names import name_key
 from ambang_pipelines.signals.logbook.arguments import CLOCKS, Call, Cell
-from ambang_pipelines.signals.logbook.levels import require_levels_read
 from ambang_pipelines.signals.logbook.settings import LOG, LogSettings, settings_of
+from ambang_pipelines.signals.logbook.terms import require_terms_read
 from ambang_pipelines.signals.vocabulary import (
     FIELDS,
     OPENS_A_SHORT,
@@ -71,7 +71,7 @@ class Layout:
     def cells_of(self, call: Call) -> dict[str, Cell]:
         """Returns the call's line by column, with a blank for its time."""
         self._require_readable(call)
-        require_levels_read(call, self.signals)
+        require_terms_read(call, self.signals)
         confidence: Cell = call.confidence
         if call.confidence is not None and not self.is_out_of_one:
             # Per cent is read as such on any scale.

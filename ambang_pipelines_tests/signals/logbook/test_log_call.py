@@ -138,6 +138,7 @@ BAD = [
     ({"Stop": 5}, "read as the call's stop"),
     ({"stop_loss": 95}, "not be read as the call's stop.\\sGive it as stop or stop_pct"),
     ({"stop": 95, "TP": 110}, '"TP" would not be read as the call\'s take_profit'),
+    ({"side": "close", "qty": 4}, "not be read as the call's size"),
     ({"limit_price": 99}, "Give it as limit\\."),
     ({"stop_pct": 0.02}, "could be per cent or a fraction"),
     ({"stop_pct": "tight"}, "stop_pct can't be tight"),

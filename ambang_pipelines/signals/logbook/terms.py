@@ -1,6 +1,6 @@
-"""A logged call's stop, take-profit and limit.
+"""A logged call's stop, take-profit, limit and size.
 
-A call is judged for good as it was first seen, so one whose level a run would miss is refused.
+A call is judged for good as it was first seen, so one whose terms a run would miss is refused.
 """
 
 import re
@@ -8,22 +8,23 @@ import re
 from ambang_pipelines.errors import InputError
 from ambang_pipelines.names import name_key
 from ambang_pipelines.signals.logbook.arguments import DISTANCES, LEVELS, Call, Cell
-from ambang_pipelines.signals.vocabulary import LEVEL_NAMES
+from ambang_pipelines.signals.vocabulary import LEVEL_NAMES, SIZE_NAMES
 from ambang_pipelines.study.inputs import SignalSettings
 
+_NAMES = LEVEL_NAMES | {"size": SIZE_NAMES}
 _DISTANCE = re.compile(r"[-+]?(\d+\.?\d*|\.\d+) ?(%?)")
 
 
-def require_levels_read(call: Call, signals: SignalSettings) -> None:
-    """Stops if the study reads a level, and the call has it under another name or in no unit."""
-    for level in LEVELS:
-        fields = [level, DISTANCES[level]] if level in DISTANCES else [level]
+def require_terms_read(call: Call, signals: SignalSettings) -> None:
+    """Stops if the study reads a term, and the call has it under another name or in no unit."""
+    for term in (*LEVELS, "size"):
+        fields = [term, DISTANCES[term]] if term in DISTANCES else [term]
         read = [field for field in fields if field in signals.columns]
-        keys = {name_key(name) for field in fields for name in LEVEL_NAMES[field].split()}
+        keys = {name_key(name) for field in fields for name in _NAMES[field].split()}
         others = [name for name in call.fields if name_key(name) in keys]
         if read and others and call.fields.keys().isdisjoint(read):
             raise InputError(
-                f'The field "{others[0]}" would not be read as the call\'s {level}.',
+                f'The field "{others[0]}" would not be read as the call\'s {term}.',
                 f"Give it as {' or '.join(read)}. If it is none, give it another name.",
             )
     for field in DISTANCES.values():
