@@ -236,7 +236,7 @@ class _Asked:
             why = "No call was surer, or less sure, than its source's others on that side."
             step = "Log confidences that vary."
         else:
-            why = f"None of the {self.calls} was entered."
+            why = f"There are no {self.calls} to judge."
             step = "Set a lower threshold, as gate under [audit]. Every one tried is recorded."
         return Answer(self.question, test.verdict, "Can't tell.", [why], step)
 

@@ -37,6 +37,8 @@ path = "bars"
 
 [audit]
 calendar = "{{calendar}}"
+# The least confidence that you would act on. Set it now: a call keeps the threshold of its day.
+# gate = {AuditSettings().gate}
 # "own" holds each call to its stop, its take-profit, its horizon or its close.
 {{horizons}}
 """
