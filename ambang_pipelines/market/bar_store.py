@@ -64,7 +64,10 @@ class StoredBars:
         if symbol not in self.files:
             return Bars.none(symbol)
         wanted = tuple(fields_to_load(self.resolution, fields))
-        bars = _read_lately(self.build, self.files[symbol], symbol, wanted)
+        # In a large study, a symbol would be pushed out before the next step came to it.
+        is_small = self.most_bars * len(self.files) <= 2 * _BARS_KEPT
+        read = _read_lately if is_small else read_bars
+        bars = read(self.build, self.files[symbol], symbol, wanted)
         return as_loaded(bars, self.resolution, fields)
 
 

@@ -7,7 +7,7 @@ pass over counts, with no sort and no copy. Several statistics share one set of 
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import partial
+from functools import lru_cache, partial
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -17,9 +17,11 @@ from ambang_pipelines.stats.pool import Pool
 from ambang_pipelines.stats.ranks import Floats, correlation
 
 _NARROW = 2**31
-# A year of days is resampled in a tenth of the time that numba takes to load.
-_FEW_DRAWS = 3_700_000
+# Two years of days are resampled in a fifth of the time that numba takes to load.
+_FEW_DRAWS = 7_400_000
 _UNITS_AT_ONCE = 64
+# A study's horizons come one after another, and most have the same draws.
+_plain_counts = lru_cache(maxsize=1)(Draws.plain_counts)
 
 
 # Its value in each resample of these chunks; NaN where it is undefined.
@@ -123,7 +125,7 @@ def resampled_sums(draws: Draws, values: ArrayLike, pool: Pool = map) -> Floats:
     if columns.ndim != 2 or len(columns) != draws.units:
         raise ValueError(f"Expected a row for each of {draws.units} units, not {columns.shape}.")
     if 0 < draws.units * draws.resamples <= _FEW_DRAWS:
-        return _plain_sums(draws.plain_counts(), columns)
+        return _plain_sums(_plain_counts(draws), columns)
     return resample(draws, [Sums(np.arange(draws.units, dtype=np.uint32), columns)], pool)[0]
 
 
