@@ -12,7 +12,7 @@ from ambang_pipelines.market.adjustment import Factors, adjustment_rows
 from ambang_pipelines.market.bars import Bars, BarSource
 from ambang_pipelines.market.conventions import Conventions
 from ambang_pipelines.market.prints import Prints
-from ambang_pipelines.market.stamps import DAY, Dates, Indices, Stamps
+from ambang_pipelines.market.stamps import DAY, Dates, Floats, Indices, Stamps
 
 _STRETCH = 256
 
@@ -88,6 +88,24 @@ class History:
         bar = np.searchsorted(at, calendar.closes[sessions]) - 1
         traded = (bar >= 0) & (at[bar] >= calendar.opens[sessions])
         return sessions[traded], Prints(self.closes.at[bar[traded]], self.closes.price[bar[traded]])
+
+    @cached_property
+    def daily_returns(self) -> tuple[Indices, Floats]:
+        """Each session with a close that follows another, and its adjusted return."""
+        sessions, returns = self._between_closes()
+        if self.by_day is None or not len(sessions):
+            return sessions, returns
+        days, by_day = self.by_day()._between_closes()
+        earlier = days < sessions[0]
+        return np.append(days[earlier], sessions), np.append(by_day[earlier], returns)
+
+    def _between_closes(self) -> tuple[Indices, Floats]:
+        sessions, closes = self.session_closes
+        if len(sessions) < 2:
+            return sessions[:0], np.empty(0)
+        before = closes.price[:-1] * self.factors.between(closes.at[:-1], closes.at[1:])
+        consecutive = np.diff(sessions) == 1
+        return sessions[1:][consecutive], (closes.price[1:] / before - 1)[consecutive]
 
     def _at_session_close(self, daily: Bars) -> Prints:
         calendar = self.conventions.calendar

@@ -30,25 +30,6 @@ DEFAULT_SIGMA = 0.02
 LEAST_SIGMA = 0.002
 
 
-def daily_returns(history: History) -> tuple[Indices, Floats]:
-    """Returns each session with a close that follows another, and its adjusted return."""
-    sessions, returns = _between_closes(history)
-    if history.by_day is None or not len(sessions):
-        return sessions, returns
-    days, by_day = _between_closes(history.by_day())
-    earlier = days < sessions[0]
-    return np.append(days[earlier], sessions), np.append(by_day[earlier], returns)
-
-
-def _between_closes(history: History) -> tuple[Indices, Floats]:
-    sessions, closes = history.session_closes
-    if len(sessions) < 2:
-        return sessions[:0], np.empty(0)
-    before = closes.price[:-1] * history.factors.between(closes.at[:-1], closes.at[1:])
-    consecutive = np.diff(sessions) == 1
-    return sessions[1:][consecutive], (closes.price[1:] / before - 1)[consecutive]
-
-
 @dataclass(frozen=True, eq=False)
 class PairedReturns:
     """The `sessions` on which both the stock and the benchmark have a return, and those returns."""
@@ -59,7 +40,7 @@ class PairedReturns:
 
     @classmethod
     def of(cls, stock: History, benchmark: History) -> "PairedReturns":
-        (its_days, its), (market_days, market) = daily_returns(stock), daily_returns(benchmark)
+        (its_days, its), (market_days, market) = stock.daily_returns, benchmark.daily_returns
         days, in_stock, in_market = np.intersect1d(
             its_days, market_days, assume_unique=True, return_indices=True
         )

@@ -87,8 +87,8 @@ def stored_bars_stand(study: Study, now: int) -> bool:
 
 
 def save_index(path: Path, index: Index) -> None:
-    """Write the index as gzip, which has a checksum."""
-    write_atomically(path, gzip.compress(_adapter(type(index)).dump_json(index), compresslevel=1))
+    """Write the index as gzip, for its checksum. Most of a large one is compressed already."""
+    write_atomically(path, gzip.compress(_adapter(type(index)).dump_json(index), compresslevel=0))
 
 
 def load_index(path: Path, kind: type[Index]) -> Index | None:
