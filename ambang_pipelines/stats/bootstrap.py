@@ -138,7 +138,8 @@ def _plain_sums(counts: Counts, columns: Floats) -> Floats:
     for first in range(0, len(counts), _UNITS_AT_ONCE):
         some = slice(first, first + _UNITS_AT_ONCE)
         drawn = counts[some].astype(float)
-        sums[is_whole] += columns[some, is_whole].T @ drawn
+        # `@` would wake BLAS's threads, which then spin for longer than all this takes.
+        sums[is_whole] += np.einsum("uc,ur->cr", columns[some, is_whole], drawn)
         for times, row in zip(drawn, columns[some, ~is_whole], strict=True):
             fractions += row[:, None] * times
     sums[~is_whole] = fractions
