@@ -84,7 +84,7 @@ ODD_LOGS = {
     "200 sources": (SOME.assign(model=SOME.index % 200), {"calls": "over 49 trading days.$"}),
     "constant": (
         SOME.assign(confidence=0.7),
-        {"confidence": "No call was surer, or less sure", "gate": "None of the calls rated 0.8"},
+        {"confidence": "No call was surer, or less sure", "gate": "no calls rated 0.8"},
     ),
     "a week": (
         calls([1, 2, 3, 4], "ZA", 0.9),
