@@ -15,8 +15,8 @@ from ambang_pipelines.names import name_key
 from ambang_pipelines.proposing.proposal import Proposal, Setting
 from ambang_pipelines.proposing.sample import BarsSample
 from ambang_pipelines.proposing.signals import Log
-from ambang_pipelines.proposing.trades import has_closes
 from ambang_pipelines.reading import Column, as_toml, says
+from ambang_pipelines.signals.closing import has_closes
 from ambang_pipelines.signals.own_horizons import as_marked, in_order, read_horizons, unit_warnings
 from ambang_pipelines.signals.ratings import is_graded
 from ambang_pipelines.signals.sources import sources_of

@@ -9,13 +9,14 @@ from ambang_pipelines.proposing import columns
 from ambang_pipelines.proposing.columns import Found
 from ambang_pipelines.proposing.proposal import Proposal, Setting
 from ambang_pipelines.reading import Cells, Column, says
+from ambang_pipelines.signals.cleaning import ReadSignals
+from ambang_pipelines.signals.closing import has_closes
 from ambang_pipelines.signals.layouts import with_usual_traded
 from ambang_pipelines.signals.sides import DIRECTIONS
 from ambang_pipelines.signals.sources import source_column
-from ambang_pipelines.signals.tables import CLOSES
 from ambang_pipelines.signals.terms import EXIT_FIELDS
 from ambang_pipelines.signals.values import directions
-from ambang_pipelines.signals.vocabulary import FLAT, LEVEL_NAMES, SIZE_NAMES
+from ambang_pipelines.signals.vocabulary import LEVEL_NAMES, SIZE_NAMES
 from ambang_pipelines.study.inputs import SignalSettings
 from ambang_pipelines.wording import count
 
@@ -199,11 +200,6 @@ def weights(cells: Cells, found: Found, proposal: Proposal) -> Setting | None:
     return Setting("question", f"{comment} If the rows are fills, name their side instead.", values)
 
 
-def has_closes(raw: pd.DataFrame) -> bool:
-    """Returns whether some rows close a position. `flat` is as often a forecast of no move."""
-    return CLOSES in raw and bool((raw[CLOSES].dropna() != FLAT).any())
-
-
 def sales_and_sizes(
     cells: Cells, found: Found, raw: pd.DataFrame, proposal: Proposal, settings: SignalSettings
 ) -> Setting | None:
@@ -232,6 +228,12 @@ def sales_and_sizes(
     if has_exits and is_of_shares and "size" not in found:
         lines.append(Setting("found", "", {"columns": {"size": size.name}}))
     return next((line for line in lines if line and proposal.lacks(line)), None)
+
+
+def sells_by_turns(read: ReadSignals, proposal: Proposal) -> Setting | None:
+    """Returns the question for `sells`, where no sizes show what a sell does."""
+    line = Setting("question", f"{read.doubt_about_sells}.", {"sells": "close"})
+    return line if read.doubt_about_sells and proposal.lacks(line) else None
 
 
 def _fills(

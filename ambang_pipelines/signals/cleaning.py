@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import pandas as pd
 
 from ambang_pipelines.errors import InputError
-from ambang_pipelines.reading import Cells, Column, Parsed, name_key
+from ambang_pipelines.reading import Cells, Column, Parsed, name_key, under
 from ambang_pipelines.reading.growing import torn_warnings
 from ambang_pipelines.reading.open_lines import NOT_READ_YET
 from ambang_pipelines.signals import tables
@@ -26,6 +26,7 @@ from ambang_pipelines.signals.sides import DIRECTIONS
 from ambang_pipelines.signals.sources import source_names
 from ambang_pipelines.signals.tables import CLOSES, OWN_HORIZON
 from ambang_pipelines.signals.terms import EXIT_FIELDS, TRADE_FIELDS, read_terms
+from ambang_pipelines.signals.turns import doubt_about_sells
 from ambang_pipelines.signals.vocabulary import FIELDS, FLAT
 from ambang_pipelines.signals.warnings import reading_questions, reading_warnings
 from ambang_pipelines.study.audit import CONTINUOUS
@@ -57,6 +58,7 @@ class ReadSignals:
     filtered: int
     warnings: list[str]
     questions: list[InputError]
+    doubt_about_sells: str | None = None
 
 
 def clean_signals(
@@ -123,13 +125,17 @@ def clean_signals(
     raw = raw if readable.all() else raw[readable]
     warnings += reading_warnings(found, times, raw, settings)
     questions = list(reading_questions(cells, found, times, raw, settings))
-    return ReadSignals(raw.reset_index(drop=True), rejected, cells.filtered, warnings, questions)
+    about_sells = doubt_about_sells(found, raw, sources, settings)
+    if about_sells:
+        warnings.append(f'{about_sells}: sells = "close"{under(times.column.section)}.')
+    rows = raw.reset_index(drop=True)
+    return ReadSignals(rows, rejected, cells.filtered, warnings, questions, about_sells)
 
 
 def way_of_cleaning(settings: SignalSettings, exchange_zone: str, calendar: str = "") -> object:
     """Returns all that `clean_signals` depends on, but for the cells."""
-    is_stated = "means" in settings.model_fields_set
-    return settings.model_dump(), is_stated, exchange_zone, calendar == CONTINUOUS
+    stated = settings.model_fields_set & {"means", "sells"}
+    return settings.model_dump(), sorted(stated), exchange_zone, calendar == CONTINUOUS
 
 
 def match_signals(cells: Cells, settings: SignalSettings) -> dict[str, Column]:

@@ -115,6 +115,11 @@ def closing_kinds(
     return kinds
 
 
+def has_closes(raw: pd.DataFrame) -> bool:
+    """Returns whether some rows close a position. `flat` is as often a forecast of no move."""
+    return CLOSES in raw and bool((raw[CLOSES].dropna() != FLAT).any())
+
+
 def _kinds(column: Column, own: Mapping[str, str]) -> pd.Series:
     stated = stated_words(own)
     return map_distinct(column.text, lambda cell: closed_by(word_key(cell), stated))

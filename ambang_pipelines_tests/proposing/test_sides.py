@@ -7,6 +7,8 @@ from ambang_pipelines_tests.cli.test_init_proposals import SURE, log_of
 from ambang_pipelines_tests.proposing.logs import DATES
 
 BUYS, EVEN = {"BULLISH": 20}, {"BULLISH": 10, "BEARISH": 10}
+# On one symbol, buys and sells by turns would be asked about for that alone.
+TWO_SYMBOLS = ["V", "V", "V", "MA"] * 10
 
 
 @pytest.mark.parametrize(
@@ -35,7 +37,7 @@ BUYS, EVEN = {"BULLISH": 20}, {"BULLISH": 10, "BEARISH": 10}
     ],
 )
 def test_a_column_that_turns_a_side_round_is_asked_about(propose, other, asked, sides):
-    study = propose(log_of(action=["buy", "sell"] * 20, **other))
+    study = propose(log_of(action=["buy", "sell"] * 20, ticker=TWO_SYMBOLS, **other))
     assert propose.asked == asked
     assert signals_before_bars(study)["direction"].value_counts().to_dict() == sides
 
@@ -86,7 +88,7 @@ def test_a_column_that_marks_exits_ends_the_calls_before_them(propose, name, ope
     [{"status": ["open", "close"] * 20}, {"type": "exit"}, {"event": ["in", "out", "a", "b"] * 10}],
 )
 def test_other_columns_with_such_words_close_nothing(propose, other):
-    study = propose(log_of(action=["sell", "buy"] * 20, **other))
+    study = propose(log_of(action=["sell", "buy"] * 20, ticker=TWO_SYMBOLS, **other))
     assert set(signals_before_bars(study)["funnel_stage"]) == {"equities"}
 
 

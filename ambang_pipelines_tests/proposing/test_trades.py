@@ -96,3 +96,28 @@ def test_holdings_are_held_until_the_next_row(propose, name, asked):
     study = propose(log_of(**{name: SURE}))
     assert (study.signals.means, study.signals.columns["confidence"]) == ("weight", name)
     assert (study.horizons[0], propose.asked) == ("own", asked)
+
+
+@pytest.mark.parametrize(
+    ("columns", "is_asked"),
+    [
+        ({"action": ["buy", "sell"] * 20}, True),
+        ({"action": ["BUY", "hold", "SELL"] * 13 + ["BUY"]}, True),
+        ({"action": ["buy", "sell"] * 20, "amount": [1000, 1040] * 20}, True),
+        ({"action": ["buy", "buy", "sell", "sell"] * 10, "model": ["a", "b"] * 20}, True),
+        ({"action": ["buy", "sell"] * 20, "model": ["a", "b"] * 20}, False),
+        ({"action": ["buy", "sell"] * 20, "ticker": ["V", "V", "V", "MA"] * 10}, False),
+        ({"action": ["buy", "buy", "buy", "sell"] * 10}, False),
+        ({"action": ["buy", "sell short"] * 20}, False),
+        ({"action": ["up", "down"] * 20}, False),
+    ],
+)
+def test_buys_and_sells_that_come_by_turns_may_be_trades(propose, columns, is_asked):
+    study = propose(log_of(**columns))
+    assert propose.asked == (["sells"] if is_asked else [])
+    assert (study.signals.sells == "close") == (study.horizons[0] == "own") == is_asked
+
+
+def test_sells_that_are_said_to_be_shorts_are_not_asked_about(propose):
+    study = propose(log_of(action=["buy", "sell"] * 20), sells="short")
+    assert (propose.asked, "own" in study.horizons) == ([], False)

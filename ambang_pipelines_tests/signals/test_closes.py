@@ -208,3 +208,11 @@ def test_a_sale_after_a_split_is_counted_in_the_new_shares_and_in_the_funnel(tmp
 def test_a_setting_that_would_have_no_effect_is_refused(settings):
     with pytest.raises(ValidationError):
         SignalSettings(**settings)
+
+
+@pytest.mark.parametrize("settings", [{}, {"sells": "short"}, {"sells": "close"}])
+def test_buys_and_sells_by_turns_are_named_until_the_settings_say_what_a_sell_is(settings):
+    rows = " ".join(f"{day},{'buy' if day % 2 else 'sell'}" for day in range(1, 25))
+    with collecting_warnings(silent=True) as said:
+        read(f"day,action {rows}", **settings)
+    assert any('sells = "close"' in warning for warning in said) == (not settings)
