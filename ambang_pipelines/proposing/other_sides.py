@@ -12,6 +12,7 @@ from ambang_pipelines.proposing import columns
 from ambang_pipelines.proposing.columns import Found
 from ambang_pipelines.proposing.proposal import Proposal, Setting
 from ambang_pipelines.reading import Cells, Column, name_key, quote_name, says
+from ambang_pipelines.signals.turns import WHAT_A_SELL_DOES
 from ambang_pipelines.signals.vocabulary import word_key
 from ambang_pipelines.wording import count
 
@@ -112,7 +113,7 @@ def _closing_orders(side: Column, other: Column, proposal: Proposal) -> Setting 
         return None
     comment = f'By "{other.name}", {count(n_closing, "row closes", "rows close")} a position'
     if not held_words.str.fullmatch("(?i)short").any():
-        comment += '. Say whether a sell ends a trade ("close") or is a call of its own ("short").'
+        comment += f". {WHAT_A_SELL_DOES}."
         by_order = {} if is_order else {"columns": {"direction": order.name}}
         return Setting("question", comment, {"sells": "close", **by_order})
     both = f"lower(concat({quote_name(order.name)}, {held_in_sql}))"

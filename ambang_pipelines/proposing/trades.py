@@ -15,6 +15,7 @@ from ambang_pipelines.signals.layouts import with_usual_traded
 from ambang_pipelines.signals.sides import DIRECTIONS
 from ambang_pipelines.signals.sources import source_column
 from ambang_pipelines.signals.terms import EXIT_FIELDS
+from ambang_pipelines.signals.turns import WHAT_A_SELL_DOES
 from ambang_pipelines.signals.values import directions
 from ambang_pipelines.signals.vocabulary import LEVEL_NAMES, SIZE_NAMES
 from ambang_pipelines.study.inputs import SignalSettings
@@ -268,5 +269,5 @@ def _sells(rows: pd.DataFrame) -> Setting | None:
     )
     if is_covered.mean() >= 0.98 and len(is_covered) >= _FEWEST_ROWS:
         return Setting("found", f"{comment}, so a sell ends a trade.", {"sells": "close"})
-    comment += '. Say whether a sell ends a trade ("close") or is a call of its own ("short").'
+    comment += f". {WHAT_A_SELL_DOES}."
     return Setting("question", comment, {"sells": "close"})

@@ -15,6 +15,7 @@ from ambang_pipelines.signals.terms import EXIT_FIELDS
 from ambang_pipelines.signals.vocabulary import OPENS_A_SHORT, word_key
 from ambang_pipelines.study.inputs import SignalSettings
 
+WHAT_A_SELL_DOES = 'Say whether a sell ends a trade ("close") or is a call of its own ("short")'
 # Calls whose sides are drawn afresh pass both less than once in 40,000 logs.
 _FEWEST_PAIRS = 20
 _LEAST_SHARE = 0.95
@@ -41,7 +42,5 @@ def doubt_about_sells(
     changes = calls.groupby(["source", "symbol"], dropna=False)["side"].diff().dropna()
     if len(changes) < _FEWEST_PAIRS or (changes != 0).mean() < _LEAST_SHARE:
         return None
-    return (
-        "Each symbol's buys and sells come by turns, as when a position is opened and closed. "
-        'Say whether a sell ends a trade ("close") or is a call of its own ("short")'
-    )
+    sign = "Each symbol's buys and sells come by turns, as when a position is opened and closed."
+    return f"{sign} {WHAT_A_SELL_DOES}"

@@ -21,13 +21,7 @@ from ambang_pipelines.cli.explain.signal import LabelledLine, Paragraph
 from ambang_pipelines.market.conventions import Conventions
 from ambang_pipelines.market.market import Market
 from ambang_pipelines.signals.sides import DIRECTIONS
-from ambang_pipelines.signals.tables import (
-    CLOSED_AT,
-    EXIT_LEVELS,
-    LIMIT,
-    SIZE,
-    WEIGHT,
-)
+from ambang_pipelines.signals.tables import CLOSED_AT, EXIT_LEVELS, LIMIT, SIZE, WEIGHT
 
 _REASONS = {
     BY_STOP: "the stop was hit",

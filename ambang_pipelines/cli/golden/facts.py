@@ -21,12 +21,7 @@ from ambang_pipelines.market.stamps import MINUTE, Indices, iso, to_stamps, to_t
 from ambang_pipelines.market.t0 import calendar_t0
 from ambang_pipelines.signals.closes import SHARE, parts_of
 from ambang_pipelines.signals.sightings.timing import a_session_later, entries_at
-from ambang_pipelines.signals.tables import (
-    CLOSED_AT,
-    EXIT_LEVELS,
-    LIMIT,
-    OWN_HORIZON,
-)
+from ambang_pipelines.signals.tables import CLOSED_AT, EXIT_LEVELS, LIMIT, OWN_HORIZON
 from ambang_pipelines.study import Study
 from ambang_pipelines.study.horizons import OWN, Horizon, fixed
 
