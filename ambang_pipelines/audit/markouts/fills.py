@@ -111,6 +111,8 @@ def fill(terms: Terms, closes_at: Stamps, ranges: Ranges, benchmark: History) ->
 
 def with_levels(terms: Terms, entry: Entry, stock: History) -> Terms:
     """Returns the terms, with a price for each level that is only given as a distance."""
+    if np.isnan([terms.stop_pct, terms.take_profit_pct]).all():
+        return terms
     in_bars = in_bar_prices(np.ones(len(entry.t0)), terms.posted_at, entry.t0, stock)
 
     def level(stated: Floats, signed_pct: Floats) -> Floats:
