@@ -65,6 +65,7 @@ class StoredBars:
             return Bars.none(symbol)
         wanted = tuple(fields_to_load(self.resolution, fields))
         # In a large study, a symbol would be pushed out before the next step came to it.
+        # The product overstates a study whose series differ in length, hence the margin.
         is_small = self.most_bars * len(self.files) <= 2 * _BARS_KEPT
         read = _read_lately if is_small else read_bars
         bars = read(self.build, self.files[symbol], symbol, wanted)

@@ -17,7 +17,7 @@ from ambang_pipelines.signals.sources import source_column
 from ambang_pipelines.signals.terms import EXIT_FIELDS
 from ambang_pipelines.signals.turns import WHAT_A_SELL_DOES
 from ambang_pipelines.signals.values import directions
-from ambang_pipelines.signals.vocabulary import LEVEL_NAMES, SIZE_NAMES
+from ambang_pipelines.signals.vocabulary import DISTANCES, LEVEL_NAMES, SIZE_NAMES
 from ambang_pipelines.study.inputs import SignalSettings
 from ambang_pipelines.wording import count
 
@@ -161,7 +161,7 @@ def _holds_distances(column: Column) -> bool:
 
 def distance_unit(found: Found, proposal: Proposal) -> Setting | None:
     """Returns the line for distances that can't be fractions. About any others, the reader asks."""
-    named = [found[field] for field in ("stop_pct", "take_profit_pct") if field in found]
+    named = [found[field] for field in DISTANCES.values() if field in found]
     is_percent = named and all(columns.numbers_of(column).abs().median() >= 1 for column in named)
     line = Setting("found", "A stop or a take-profit of 5 is 5%.", {"distance_unit": "percent"})
     return line if is_percent and proposal.lacks(line) else None
@@ -233,8 +233,10 @@ def sales_and_sizes(
 
 def sells_by_turns(read: ReadSignals, proposal: Proposal) -> Setting | None:
     """Returns the question for `sells`, where no sizes show what a sell does."""
+    if read.doubt_about_sells is None:
+        return None
     line = Setting("question", f"{read.doubt_about_sells}.", {"sells": "close"})
-    return line if read.doubt_about_sells and proposal.lacks(line) else None
+    return line if proposal.lacks(line) else None
 
 
 def _fills(

@@ -42,6 +42,8 @@ LEVEL_NAMES = {
     "take_profit_pct": "take_profit_pct tp_pct take_profit_percent take_profit tp",
     "limit": "limit limit_price entry_limit buy_at",
 }
+# The field that gives a level as a distance from the entry.
+DISTANCES = {"stop": "stop_pct", "take_profit": "take_profit_pct"}
 SIZE_NAMES = "quantity qty shares units contracts lots size position_size"
 # The columns that name a source, the best first.
 USUAL_COLUMNS = ("model", "source", "agent", "analyst", "strategy")

@@ -18,7 +18,6 @@ from ambang_pipelines.signals.vocabulary import FIELDS
 Cell = str | int | float | bool | None
 
 LEVELS = ("stop", "take_profit", "limit")
-DISTANCES = {"stop": "stop_pct", "take_profit": "take_profit_pct"}
 MOST_BYTES = 2**20
 _LONGEST_NAME = 200
 

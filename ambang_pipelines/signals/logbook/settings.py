@@ -7,8 +7,8 @@ from typing import Any
 from pydantic import BaseModel, field_validator
 
 from ambang_pipelines.market.pairs import pair_of
-from ambang_pipelines.signals.logbook.arguments import DISTANCES, LEVELS, Call
-from ambang_pipelines.signals.vocabulary import LEVEL_NAMES
+from ambang_pipelines.signals.logbook.arguments import LEVELS, Call
+from ambang_pipelines.signals.vocabulary import DISTANCES, LEVEL_NAMES
 from ambang_pipelines.store.files import digest
 from ambang_pipelines.study.audit import CONTINUOUS, AuditSettings
 from ambang_pipelines.study.inputs import SignalSettings

@@ -7,8 +7,8 @@ import re
 
 from ambang_pipelines.errors import InputError
 from ambang_pipelines.names import name_key
-from ambang_pipelines.signals.logbook.arguments import DISTANCES, LEVELS, Call, Cell
-from ambang_pipelines.signals.vocabulary import LEVEL_NAMES, SIZE_NAMES
+from ambang_pipelines.signals.logbook.arguments import LEVELS, Call, Cell
+from ambang_pipelines.signals.vocabulary import DISTANCES, LEVEL_NAMES, SIZE_NAMES
 from ambang_pipelines.study.inputs import SignalSettings
 
 _NAMES = LEVEL_NAMES | {"size": SIZE_NAMES}
