@@ -1,13 +1,14 @@
 """Bars, splits and dividends."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from datetime import datetime
 
 import dagster as dg
 import pandas as pd
 
-from ambang_pipelines.market.bar_store import BarStore
 from ambang_pipelines.market.calendar import audit_calendar
+from ambang_pipelines.market.day_ends import DayEnds
 from ambang_pipelines.market.ingest.actions import actions_table, listed_in
 from ambang_pipelines.market.ingest.study import ingest_with_doubts
 from ambang_pipelines.market.market import Market, find_adjustments
@@ -48,16 +49,14 @@ def actions_without_bars(market_files: InputFiles) -> pd.DataFrame:
 
 @dg.asset(**declare(ADJUSTMENTS, group=GROUP))
 @incremental
-def adjustments(
-    bar_files: BarStore, actions: pd.DataFrame, audit: AuditSettings, pool: Pool
-) -> pd.DataFrame:
-    return find_adjustments(bar_files.open(), actions, audit, pool)
+def adjustments(day_ends: DayEnds, actions: pd.DataFrame, audit: AuditSettings) -> pd.DataFrame:
+    return find_adjustments(day_ends.bars, actions, audit)
 
 
 @dg.asset(**declare(DAILY_RETURNS, group=GROUP))
 @incremental
-def daily_returns(market: Market) -> pd.DataFrame:
-    return find_daily_returns(market)
+def daily_returns(market: Market, day_ends: DayEnds) -> pd.DataFrame:
+    return find_daily_returns(replace(market, bars=day_ends.bars, daily_bars=None))
 
 
 def assets(study: Study) -> list[dg.AssetsDefinition | dg.AssetSpec]:

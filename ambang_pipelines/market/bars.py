@@ -7,7 +7,8 @@ from typing import Any, Protocol
 
 import numpy as np
 
-from ambang_pipelines.market.stamps import Flags, Floats, Stamps
+from ambang_pipelines.market.stamps import Flags, Floats, Indices, Stamps
+from ambang_pipelines.stats.pool import Pool
 from ambang_pipelines.study.bars import PriceBasis
 
 # The setting of that name, or "closes": daily bars that have a close and nothing else.
@@ -49,7 +50,7 @@ class Bars:
         """Returns the bars that start at or before `stamp`. Nothing is copied."""
         return self.only(slice(int(np.searchsorted(self.at, stamp, side="right"))))
 
-    def only(self, rows: slice | Flags) -> "Bars":
+    def only(self, rows: slice | Flags | Indices) -> "Bars":
         held = {name: getattr(self, name) for name in ("at", *FIELDS)}
         return replace(self, **{name: x[rows] for name, x in held.items() if x is not None})
 
@@ -100,6 +101,11 @@ class BarsInMemory:
         if symbol not in self.held:
             return Bars.none(symbol)
         return as_loaded(self.held[symbol], self.resolution, fields)
+
+
+def pool_for(bars: BarSource, pool: Pool) -> Pool:
+    """Returns `pool` for work on each symbol's bars, or `map` where they are too few for it."""
+    return pool if bars.most_bars >= POOLED_FROM else map
 
 
 def fields_to_load(resolution: Resolution, fields: Sequence[str]) -> Sequence[str]:

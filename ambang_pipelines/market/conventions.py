@@ -91,6 +91,11 @@ class Conventions:
         return MINUTE if self.resolution == "minute" else 0
 
     @property
+    def last_start(self) -> int:
+        """The latest stamp of a bar that counts. One longer than a minute ends by the cutoff."""
+        return self.cutoff if self.resolution in ("minute", "quotes") else self.cutoff - 1
+
+    @property
     def has_long_bars(self) -> bool:
         """Whether the bars are intraday and longer than a minute."""
         return self.bar_length > MINUTE

@@ -9,7 +9,7 @@ import pandas as pd
 
 from ambang_pipelines.market.adjustment import Factors, adjustment_rows
 from ambang_pipelines.market.bar_store import BarStore
-from ambang_pipelines.market.bars import POOLED_FROM, Bars, BarSource
+from ambang_pipelines.market.bars import Bars, BarSource, pool_for
 from ambang_pipelines.market.conventions import Conventions
 from ambang_pipelines.market.history import Cash, EarlierDays, History
 from ambang_pipelines.market.official import official_closes
@@ -61,9 +61,7 @@ class Market:
             return Cash.under(conventions)
         if conventions.calendar.is_continuous:
             symbol = held_as(symbol, self.bars.last_at)
-        # A bar longer than a minute starts before the cutoff, which is its end.
-        until = conventions.cutoff - (conventions.resolution not in ("minute", "quotes"))
-        bars = self.bars.load(symbol, fields).until(until)
+        bars = self.bars.load(symbol, fields).until(conventions.last_start)
         reached = self.bars.downloaded_to.get(symbol)
         ended = len(bars) > 0 and conventions.has_ended(int(bars.at[-1]), reached)
         factors = self.factors.get(symbol) or Factors.none()
@@ -83,7 +81,7 @@ class Market:
 
         Only the benchmark and the symbols being worked on are in memory.
         """
-        pool = self.pool if self.bars.most_bars >= POOLED_FROM else map
+        pool = pool_for(self.bars, self.pool)
         return list(pool(_SymbolTask(replace(self, pool=map), function, fields), work.items()))
 
     def adjustments(self, actions: pd.DataFrame) -> pd.DataFrame:

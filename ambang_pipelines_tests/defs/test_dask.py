@@ -19,7 +19,7 @@ DASK = [sys.executable, "-m", "dask"]
 
 @pytest.fixture(autouse=True)
 def short_series_are_spread_too(monkeypatch):
-    for module in ("market", "ingest.merging"):
+    for module in ("bars", "ingest.merging"):
         monkeypatch.setattr(f"ambang_pipelines.market.{module}.POOLED_FROM", 0)
 
 
