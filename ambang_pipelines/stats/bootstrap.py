@@ -19,7 +19,6 @@ from ambang_pipelines.stats.ranks import Floats, correlation
 _NARROW = 2**31
 # Two years of days are resampled in a fifth of the time that numba takes to load.
 _FEW_DRAWS = 7_400_000
-_UNITS_AT_ONCE = 64
 # A study's horizons come one after another, and most have the same draws.
 _plain_counts = lru_cache(maxsize=1)(Draws.plain_counts)
 
@@ -125,24 +124,34 @@ def resampled_sums(draws: Draws, values: ArrayLike, pool: Pool = map) -> Floats:
     if columns.ndim != 2 or len(columns) != draws.units:
         raise ValueError(f"Expected a row for each of {draws.units} units, not {columns.shape}.")
     if 0 < draws.units * draws.resamples <= _FEW_DRAWS:
-        return _plain_sums(_plain_counts(draws), columns)
+        return _plain_sums(draws, columns)
     return resample(draws, [Sums(np.arange(draws.units, dtype=np.uint32), columns)], pool)[0]
 
 
-def _plain_sums(counts: Counts, columns: Floats) -> Floats:
-    """Returns the very bits of `Sums`, from `counts[unit, resample]` and without numba."""
-    sums = np.zeros((columns.shape[1], counts.shape[1]))
-    # Whole numbers add up alike in any order. The others are added in the kernel's.
-    is_whole = (columns == columns.round()).all(axis=0)
-    fractions = np.zeros_like(sums[~is_whole])
-    for first in range(0, len(counts), _UNITS_AT_ONCE):
-        some = slice(first, first + _UNITS_AT_ONCE)
-        drawn = counts[some].astype(float)
-        # `@` would wake BLAS's threads, which then spin for longer than all this takes.
-        sums[is_whole] += np.einsum("uc,ur->cr", columns[some, is_whole], drawn)
-        for times, row in zip(drawn, columns[some, ~is_whole], strict=True):
-            fractions += row[:, None] * times
-    sums[~is_whole] = fractions
+def _plain_sums(draws: Draws, columns: Floats) -> Floats:
+    """Returns the very bits of `Sums`, without numba."""
+    sums = np.empty((draws.resamples, columns.shape[1]))
+    is_whole = (columns == columns.round()).all(axis=0) & (abs(columns).sum(axis=0) < _NARROW)
+    sums[:, is_whole] = _sums_by_run(draws, columns[:, is_whole])
+    sums[:, ~is_whole] = _sums_by_unit(draws, columns[:, ~is_whole])
+    return sums
+
+
+def _sums_by_run(draws: Draws, whole_numbers: Floats) -> Floats:
+    """Whole numbers add up alike in any order, so a run of units is added at once."""
+    sums = np.zeros((draws.resamples, whole_numbers.shape[1]))
+    # A run may end in a second lap.
+    running = np.vstack([sums[:1], whole_numbers, whole_numbers]).cumsum(axis=0)
+    for start, length in draws.runs():
+        sums += (running[length:] - running[:-length]).take(start, axis=0)
+    return sums
+
+
+def _sums_by_unit(draws: Draws, fractions: Floats) -> Floats:
+    """Other numbers are added in the kernel's order, on which their last digits depend."""
+    sums = np.zeros((fractions.shape[1], draws.resamples))
+    for times, row in zip(_plain_counts(draws), fractions, strict=True):
+        sums += row[:, None] * times.astype(float)
     return sums.T
 
 

@@ -85,13 +85,17 @@ class Draws:
         resample = np.arange(self.resamples)
         # A run adds one at its start and takes it away at its end, which may be in a second lap.
         steps = np.zeros((2 * self.units, self.resamples), np.uint8)
-        for n_drawn, start in zip(range(0, self.units, self.block), self._starts(), strict=False):
-            length = min(self.block, self.units - n_drawn)
+        for start, length in self.runs():
             steps[start, resample] += 1
             steps[start + length, resample] -= 1
         for before, row in pairwise(steps):
             row += before
         return steps[: self.units] + steps[self.units :]
+
+    def runs(self) -> Iterator[tuple[NDArray[np.intp], int]]:
+        """Yields each run in turn: where it starts in every resample, and its length."""
+        for n_drawn, start in zip(range(0, self.units, self.block), self._starts(), strict=False):
+            yield start, min(self.block, self.units - n_drawn)
 
     def _starts(self) -> Iterator[NDArray[np.intp]]:
         """Yields the unit at which each resample's next run starts, without end."""
