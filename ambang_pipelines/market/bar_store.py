@@ -128,15 +128,20 @@ def write_bars(
     """
     n_first = first_file_length(len(bars))
     first, rest = bars.only(slice(n_first)), bars.only(slice(n_first, None))
-    files = [first_file or write_file(build, first, intact)]
-    return [*files, write_file(build, rest, intact)] if len(rest) else files
+    files = [first_file or _write_file(build, first, intact, "lz4")]
+    return [*files, write_second_file(build, rest, intact)] if len(rest) else files
 
 
-def write_file(build: Path, bars: Bars, intact: Collection[str]) -> str:
+def write_second_file(build: Path, bars: Bars, intact: Collection[str]) -> str:
+    """Store a long series' last bars. They are few, and written every night, so not compressed."""
+    return _write_file(build, bars, intact, "none")
+
+
+def _write_file(build: Path, bars: Bars, intact: Collection[str], compression: str) -> str:
     columns = _held_columns(bars)
     file = _file_name(bars.symbol, columns)
     if file not in intact:
-        data = _as_parquet(bars.symbol, columns)
+        data = _as_parquet(bars.symbol, columns, compression)
         # The same content has the same name, so a file is only replaced when it is damaged.
         if not (build / file).is_file() or (build / file).read_bytes() != data:
             write_atomically(build / file, data)
@@ -211,7 +216,7 @@ def _file_name(symbol: str, columns: Mapping[str, np.ndarray]) -> str:
     return f"{FOLDER}/{content.hexdigest()[:24]}.parquet"
 
 
-def _as_parquet(symbol: str, columns: Mapping[str, np.ndarray]) -> bytes:
+def _as_parquet(symbol: str, columns: Mapping[str, np.ndarray], compression: str) -> bytes:
     n_bars = len(columns["time"])
     arrays = {
         "symbol": pa.DictionaryArray.from_arrays(np.zeros(n_bars, np.int32), [symbol]),
@@ -226,7 +231,7 @@ def _as_parquet(symbol: str, columns: Mapping[str, np.ndarray]) -> bytes:
         buffer,
         row_group_size=n_bars,
         write_batch_size=2**16,
-        compression="lz4",
+        compression=compression,
         # Prices move in ticks, so a long series repeats them. If not, it outgrows the dictionary.
         use_dictionary=["symbol", *PRICE_FIELDS] if n_bars > STRETCH else ["symbol"],
         dictionary_pagesize_limit=2**18,

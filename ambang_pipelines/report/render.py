@@ -49,6 +49,8 @@ def _environment() -> Environment:
         trim_blocks=True,
         lstrip_blocks=True,
         auto_reload=False,
+        # A template is compiled for one page, so folding its constants costs more than it saves.
+        optimized=False,
     )
     # `tojson` escapes <, > and &, so that no text can end the element that holds it.
     compact = {"separators": (",", ":"), "ensure_ascii": False, "allow_nan": False}

@@ -8,6 +8,7 @@ A study may come from someone else, so there are two rules:
 
 import os
 from collections.abc import Iterator
+from functools import lru_cache
 from itertools import accumulate
 from pathlib import Path, PureWindowsPath
 from typing import Annotated
@@ -55,6 +56,7 @@ def refuse_links_to(folder: Path, *names: str) -> None:
         refuse_links(folder, *names)
 
 
+@lru_cache(maxsize=2**12)
 def inner_name(name: str) -> str:
     """Returns `name`, unless on some system it would lead out of the folder it is joined to."""
     path = PureWindowsPath(name)

@@ -5,10 +5,10 @@ second file, and the summary from all of them. Whatever would be judged beside t
 such as a bar with no volume or one in other units, is left to `series`.
 """
 
-import zlib
 from dataclasses import dataclass, replace
 
 import numpy as np
+import pyarrow as pa
 from pydantic import Base64Bytes
 
 from ambang_pipelines.market.bar_store import first_file_length, keeps_first_file
@@ -54,7 +54,7 @@ def appended(
     if not (reaches_back and has_one_unit and keeps_first_file(old.n_bars, n_bars)):
         return None
 
-    known = np.frombuffer(zlib.decompress(digest.facts), PRICES_AND_CLOCK)
+    known = _unpacked(digest.facts)
     facts = np.append(known[known["session"] < since], find_facts(end, calendar, "minute", since))
     new = summarize(end, facts, calendar, "minute", has_opens=old.has_opens)
     if not _is_plain(end, new):
@@ -75,4 +75,9 @@ def _is_plain(bars: Bars, summary: SymbolSummary) -> bool:
 
 
 def _packed(facts: SessionFacts) -> bytes:
-    return zlib.compress(facts.tobytes(), level=1)
+    packed: bytes = pa.compress(facts.tobytes(), "zstd", asbytes=True)
+    return packed
+
+
+def _unpacked(packed: bytes) -> SessionFacts:
+    return np.frombuffer(pa.input_stream(pa.py_buffer(packed), "zstd").read(), PRICES_AND_CLOCK)

@@ -17,7 +17,7 @@ from ambang_pipelines.market.bar_store import (
     keeps_first_file,
     read_bars,
     write_bars,
-    write_file,
+    write_second_file,
 )
 from ambang_pipelines.market.bars import POOLED_FROM, Bars
 from ambang_pipelines.market.calendar import Calendar
@@ -82,7 +82,7 @@ class SymbolWriter:
         if found is None:
             return None
         summary, kept = found
-        files = self._stamped([first_file, write_file(self.build, end, self.intact_files)])
+        files = self._stamped([first_file, write_second_file(self.build, end, self.intact_files)])
         left_out = LeftOut(Counter(old.left_out.repeats) + new.repeats + repeats)
         return StoredSymbol(files, summary, made_from, old.first_source, left_out, kept)
 

@@ -111,9 +111,9 @@ def test_more_bars_rewrite_only_the_end_of_a_long_series(folder, long_series, mo
     folder.ingest(files)
     written, as_parquet = [], bar_store._as_parquet
 
-    def spy(symbol, columns):
+    def spy(symbol, columns, compression):
         written.append((symbol, len(columns["time"])))
-        return as_parquet(symbol, columns)
+        return as_parquet(symbol, columns, compression)
 
     monkeypatch.setattr(bar_store, "_as_parquet", spy)
     later = minutes(["2024-03-13"])
