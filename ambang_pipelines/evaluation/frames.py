@@ -22,7 +22,7 @@ from ambang_pipelines.signals.tables import OWN_HORIZON, RAW_SIGNALS, SIGNALS
 from ambang_pipelines.store.table import Table
 from ambang_pipelines.study.audit import AuditSettings, Immature
 from ambang_pipelines.study.bars import BarCheck, PriceBasis, Stamp
-from ambang_pipelines.study.inputs import Means
+from ambang_pipelines.study.inputs import Means, Sells
 from ambang_pipelines.study.paths import Inputs
 
 
@@ -45,6 +45,7 @@ def compute_markouts(
     dividends: Literal["as_paid", "split_adjusted"] | None = None,
     timezone: str | None = None,
     means: Means = "confidence",
+    sells: Sells | None = None,
     columns: Mapping[str, str] | None = None,
 ) -> pd.DataFrame:
     """Returns the `markouts` table: a row for each equity signal and horizon, priced or not.
@@ -83,6 +84,7 @@ def compute_edge(
     dividends: Literal["as_paid", "split_adjusted"] | None = None,
     timezone: str | None = None,
     means: Means = "confidence",
+    sells: Sells | None = None,
     columns: Mapping[str, str] | None = None,
     stamp: Stamp | None = None,
     real_moves: Sequence[str] = (),

@@ -145,10 +145,12 @@ def _next_setting(inputs: Inputs, log: Log, exchange_zone: str, bars: str | None
         fields.unknown_words(read.rejected, found, settings)
         or _source(replace(log, read=read))
         or trades.sales_and_sizes(cells, found, read.raw, log.proposal, log.settings)
-        or trades.sells_by_turns(read, log.proposal)
     )
     if line:
         return line
+    for question in read.questions:
+        if isinstance(question, Ambiguity):
+            raise question
     log.read = read
     return None
 

@@ -9,7 +9,6 @@ from ambang_pipelines.proposing import columns
 from ambang_pipelines.proposing.columns import Found
 from ambang_pipelines.proposing.proposal import Proposal, Setting
 from ambang_pipelines.reading import Cells, Column, says
-from ambang_pipelines.signals.cleaning import ReadSignals
 from ambang_pipelines.signals.closing import has_closes
 from ambang_pipelines.signals.layouts import with_usual_traded
 from ambang_pipelines.signals.sides import DIRECTIONS
@@ -229,14 +228,6 @@ def sales_and_sizes(
     if has_exits and is_of_shares and "size" not in found:
         lines.append(Setting("found", "", {"columns": {"size": size.name}}))
     return next((line for line in lines if line and proposal.lacks(line)), None)
-
-
-def sells_by_turns(read: ReadSignals, proposal: Proposal) -> Setting | None:
-    """Returns the question for `sells`, where no sizes show what a sell does."""
-    if read.doubt_about_sells is None:
-        return None
-    line = Setting("question", f"{read.doubt_about_sells}.", {"sells": "close"})
-    return line if proposal.lacks(line) else None
 
 
 def _fills(

@@ -6,12 +6,12 @@ from dataclasses import dataclass, replace
 import pandas as pd
 
 from ambang_pipelines.errors import InputError
-from ambang_pipelines.reading import Cells, Column, Parsed, name_key, under
+from ambang_pipelines.reading import Cells, Column, Parsed, name_key
 from ambang_pipelines.reading.growing import torn_warnings
 from ambang_pipelines.reading.open_lines import NOT_READ_YET
 from ambang_pipelines.signals import tables
 from ambang_pipelines.signals import values as meaning
-from ambang_pipelines.signals.closing import action_column, closing_kinds
+from ambang_pipelines.signals.closing import action_column, closing_kinds, with_reversals
 from ambang_pipelines.signals.keys import post_ids, signal_ids
 from ambang_pipelines.signals.layouts import (
     by_horizon,
@@ -26,7 +26,7 @@ from ambang_pipelines.signals.sides import DIRECTIONS
 from ambang_pipelines.signals.sources import source_names
 from ambang_pipelines.signals.tables import CLOSES, OWN_HORIZON
 from ambang_pipelines.signals.terms import EXIT_FIELDS, TRADE_FIELDS, read_terms
-from ambang_pipelines.signals.turns import doubt_about_sells
+from ambang_pipelines.signals.turns import questions_about_turns
 from ambang_pipelines.signals.vocabulary import FIELDS, FLAT
 from ambang_pipelines.signals.warnings import reading_questions, reading_warnings
 from ambang_pipelines.study.audit import CONTINUOUS
@@ -58,7 +58,6 @@ class ReadSignals:
     filtered: int
     warnings: list[str]
     questions: list[InputError]
-    doubt_about_sells: str | None = None
 
 
 def clean_signals(
@@ -113,6 +112,9 @@ def clean_signals(
     if closes.notna().any():
         gained[CLOSES] = closes
     ids, repeats = signal_ids(cells, found, said, gained, sources, settings)
+    if settings.sells == "reverse":
+        # A call keeps its id, whatever it ends.
+        gained[CLOSES] = with_reversals(closes, sides.values)
     places = cells.places[["source_file", "source_line"]]
     # A number that is no confidence also keeps its own column.
     consumed = {f: c for f, c in found.items() if f != "confidence" or not numbers.columns}
@@ -124,12 +126,11 @@ def clean_signals(
     warnings = [*torn_warnings(cells), *numbers.warnings, *terms.warnings, *repeats]
     raw = raw if readable.all() else raw[readable]
     warnings += reading_warnings(found, times, raw, settings)
-    questions = list(reading_questions(cells, found, times, raw, settings))
-    about_sells = doubt_about_sells(found, raw, sources, settings)
-    if about_sells:
-        warnings.append(f'{about_sells}: sells = "close"{under(times.column.section)}.')
-    rows = raw.reset_index(drop=True)
-    return ReadSignals(rows, rejected, cells.filtered, warnings, questions, about_sells)
+    questions = [
+        *reading_questions(cells, found, times, raw, settings),
+        *questions_about_turns(found, raw, sources, settings),
+    ]
+    return ReadSignals(raw.reset_index(drop=True), rejected, cells.filtered, warnings, questions)
 
 
 def way_of_cleaning(settings: SignalSettings, exchange_zone: str, calendar: str = "") -> object:

@@ -3,7 +3,8 @@
 1. The rows are taken in time order, and those of one instant in the order that they were logged.
 2. A closing row with no size ends all that is open on its side. One with a size ends that many
    units, first in, first out. Sizes are counted in the units that exist after the last split.
-3. Under `means = "weight"`, every row ends the one before it.
+3. Under `means = "weight"`, every row ends the one before it. Under `sells = "reverse"`, every call
+   ends all that is open on the other side. Such a row is still a call.
 
 Only the log has a say. A call that its stop would have ended is open here until a row closes it.
 """
@@ -115,6 +116,11 @@ def closing_kinds(
     return kinds
 
 
+def with_reversals(kinds: pd.Series, sides: pd.Series) -> pd.Series:
+    """Returns what each row closes, where every call ends those of the other side."""
+    return kinds.fillna(sides.map({"BULLISH": SHORTS, "BEARISH": LONGS}).astype("str"))
+
+
 def has_closes(raw: pd.DataFrame) -> bool:
     """Returns whether some rows close a position. `flat` is as often a forecast of no move."""
     return CLOSES in raw and bool((raw[CLOSES].dropna() != FLAT).any())
@@ -142,7 +148,8 @@ def with_closes(
     matched = _match(_rows(signals, wanted, settings, splits))
     is_closing.iloc[matched.closing] = True
     warn(*_warnings(signals, matched))
-    if not matched.closing and settings.means != "weight":
+    has_closed = matched.closing or any(lot.closes for lot in matched.lots)
+    if not has_closed and settings.means != "weight":
         return signals, is_closing
     closes = closes_of(signals)
     for lot in matched.lots:
@@ -222,7 +229,8 @@ def _close(lots: list[_Lot], row: _Row, matched: _Matched) -> None:
     """Closes what this row can of the open `lots`, and notes what it found."""
     side = _ONLY_CLOSES.get(row.closes)
     closable = [lot for lot in lots if side in (None, lot.call.direction)]
-    units = row.size
+    # A call's size is that of its own position.
+    units = np.nan if row.direction in DIRECTIONS else row.size
     for lot in closable:
         units = lot.close(row.at, units)
         if units <= row.size * DUST:

@@ -15,6 +15,7 @@ from ambang_pipelines.study.toml import SettingsSection
 # Most currency brokers set their clocks so that the day ends at 17:00 in New York, all year.
 BROKER_CLOCK = "America/New_York+7"
 
+Sells = Literal["short", "close", "reverse"]
 Means = Literal[
     "confidence", "chance_up", "score", "factor", "forecast_return", "price_target", "weight"
 ]
@@ -151,7 +152,7 @@ class SignalSettings(DatabaseSettings):
     signed: bool = False
     means: Means = "confidence"
     probability: bool | None = None
-    sells: Literal["short", "close"] = "short"
+    sells: Sells = "short"
     optional_size: bool = False
     distance_unit: Literal["percent", "fraction"] | None = None
     per_horizon: dict[HorizonSetting, str] = Field(default_factory=dict)
@@ -192,7 +193,7 @@ class SignalSettings(DatabaseSettings):
             raise ValueError(f'means = "{self.means}" takes no source_scales. Remove them.')
         if self.probability and not self.is_probability:
             raise ValueError("only an unsigned confidence or a chance is one. Remove probability.")
-        if self.sells == "close" and self.means in ("factor", "price_target", "weight"):
+        if self.sells != "short" and self.means in ("factor", "price_target", "weight"):
             raise ValueError(f'means = "{self.means}" has no sells. Remove sells.')
         return self
 

@@ -7,7 +7,7 @@ from ambang_pipelines.signals.read import signals_before_bars
 from ambang_pipelines_tests.cli.test_init_proposals import SIDES, SURE, N, log_of
 
 CAME = np.resize(["up", "up", "down", "down"], N)
-CALLED = np.resize([1, -1], N)
+CALLED = np.resize([1, -1, 1, -1, -1, 1, -1, 1], N)
 
 
 @pytest.mark.parametrize(
@@ -25,7 +25,7 @@ def test_the_move_that_came_is_not_taken_for_the_call(propose, truth, forecast, 
     study = propose(log_of(**{truth: CAME}, **forecast))
     assert (propose.asked, study.signals.source) == (["direction", *asked], None)
     sides = signals_before_bars(study)["direction"]
-    assert sides.tolist() == ["BULLISH", "BEARISH"] * 20
+    assert sides.tolist() == np.where(CALLED > 0, "BULLISH", "BEARISH").tolist()
 
 
 def test_a_direction_is_held_against_a_price_that_is_forecast(propose):

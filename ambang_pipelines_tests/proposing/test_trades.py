@@ -39,7 +39,7 @@ def test_a_stop_that_is_no_price_is_not_taken_for_one(propose, columns):
         (["buy", "buy", "sell", "sell"] * 10, "close", []),
         (["buy", "sell"] * 18 + ["sell", "buy"] * 2, "close", ["sells"]),
         (["sell", "sell", "buy", "buy"] * 10, "short", []),
-        (["long", "short"] * 20, "short", []),
+        (["long", "long", "short", "short"] * 10, "short", []),
     ],
 )
 def test_sells_close_where_they_are_of_shares_that_were_bought(propose, actions, sells, asked):
@@ -108,7 +108,7 @@ def test_holdings_are_held_until_the_next_row(propose, name, asked):
         ({"action": ["buy", "sell"] * 20, "model": ["a", "b"] * 20}, False),
         ({"action": ["buy", "sell"] * 20, "ticker": ["V", "V", "V", "MA"] * 10}, False),
         ({"action": ["buy", "buy", "buy", "sell"] * 10}, False),
-        ({"action": ["buy", "sell short"] * 20}, False),
+        ({"signal": [1, -1] * 20}, True),
         ({"action": ["up", "down"] * 20}, False),
     ],
 )
@@ -116,6 +116,12 @@ def test_buys_and_sells_that_come_by_turns_may_be_trades(propose, columns, is_as
     study = propose(log_of(**columns))
     assert propose.asked == (["sells"] if is_asked else [])
     assert (study.signals.sells == "close") == (study.horizons[0] == "own") == is_asked
+
+
+@pytest.mark.parametrize("words", [["long", "short"], ["buy", "sell short"]])
+def test_longs_and_shorts_that_come_by_turns_may_each_end_the_other(propose, words):
+    study = propose(log_of(action=words * 20))
+    assert (propose.asked, study.signals.sells, study.horizons) == (["sells"], "reverse", ("own",))
 
 
 def test_sells_that_are_said_to_be_shorts_are_not_asked_about(propose):

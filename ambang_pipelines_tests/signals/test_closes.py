@@ -198,6 +198,7 @@ def test_a_sale_after_a_split_is_counted_in_the_new_shares_and_in_the_funnel(tmp
     "settings",
     [
         {"means": "weight", "sells": "close"},
+        {"means": "factor", "sells": "reverse"},
         {"means": "weight", "columns": {"size": "qty"}},
         {"means": "score", "probability": True},
         {"means": "score", "source_scales": {"a": 10}},
@@ -210,9 +211,39 @@ def test_a_setting_that_would_have_no_effect_is_refused(settings):
         SignalSettings(**settings)
 
 
-@pytest.mark.parametrize("settings", [{}, {"sells": "short"}, {"sells": "close"}])
-def test_buys_and_sells_by_turns_are_named_until_the_settings_say_what_a_sell_is(settings):
-    rows = " ".join(f"{day},{'buy' if day % 2 else 'sell'}" for day in range(1, 25))
-    with collecting_warnings(silent=True) as said:
-        read(f"day,action {rows}", **settings)
-    assert any('sells = "close"' in warning for warning in said) == (not settings)
+def by_turns(*words):
+    return "day,action " + " ".join(f"{day},{words[day % 2]}" for day in range(1, 25))
+
+
+@pytest.mark.parametrize(
+    ("words", "offered"),
+    [(("sell", "buy"), "close"), (("-1", "1"), "close"), (("short", "long"), "reverse")],
+)
+def test_sides_by_turns_stop_the_run_until_the_settings_say_what_a_sell_does(words, offered):
+    with pytest.raises(InputError, match=f'(?s)"action".*line 2: {words[0]}.*sells = "{offered}"'):
+        read(by_turns(*words))
+    assert (read(by_turns(*words), sells="short")["funnel_stage"] == "equities").all()
+
+
+def test_forecasts_by_turns_are_no_positions():
+    assert CLOSED_AT not in read(by_turns("down", "up"))
+
+
+def test_a_reversal_ends_all_on_the_other_side_and_is_a_call_itself():
+    log = "day,symbol,action 3,X,buy 4,X,buy 4,Y,buy 5,X,hold 6,X,sell 7,X,buy 8,X,close 9,X,sell"
+    signals = read(log, sells="reverse")
+    assert days(signals) == [6, 6, 0, 0, 7, 8, 0, 0]
+    assert np.flatnonzero(signals["funnel_stage"] == "equities").tolist() == [0, 1, 2, 4, 5, 7]
+
+
+def test_a_reversal_has_the_size_of_its_own_position():
+    log = "day,action,qty 3,long,10 4,short,4 5,close,1 6,long,1"
+    signals = read(log, sells="reverse", columns={"size": "qty"})
+    assert parts(signals) == [(0, 4, 1), (1, 5, 0.25), (1, 6, 0.75), (3, 0, 1)]
+
+
+@pytest.mark.parametrize("key", [(), ("id",)])
+def test_a_call_keeps_its_id_when_it_is_read_as_a_reversal(key):
+    log = "day,action,id 3,long,a 4,short,b 5,close,b"
+    ids = (read(log, sells=sells, key=key)["signal_id"].tolist() for sells in ("short", "reverse"))
+    assert next(ids) == next(ids)

@@ -93,6 +93,21 @@ def test_a_close_that_is_filled_in_is_no_revision_and_counts_from_when_it_was_se
     assert (len(seen.revisions), seen.closes) == (0, [[at(3), 1]])
 
 
+def test_saying_later_that_calls_reverse_is_no_revision_and_dates_no_close_back(run):
+    rows = [BUY, BUY | {"timestamp": at(2, 12), "action": "sell"}]
+    run(rows[:1], at(1, 13), settings="")
+    run(rows, at(2, 13), settings="")
+    seen = run(rows, at(5), 'sells = "reverse"')
+    assert (len(seen.revisions), seen.closes) == (0, [[at(5), 1]])
+
+
+@pytest.mark.parametrize("sells", ["short", "close", "reverse"])
+def test_sells_that_end_trades_which_no_horizon_holds_are_pointed_out(run, caplog, sells):
+    rows = [BUY, BUY | {"timestamp": at(2, 12), "action": "sell"}]
+    run(rows, at(3), f'sells = "{sells}"', horizon="1d")
+    assert ('add "own" to horizons' in caplog.text) == (sells != "short")
+
+
 def test_a_planned_close_may_be_moved_until_it_is_due(run):
     run([TRADE | {"out": at(4)}], at(1, 13))
     seen = run([TRADE | {"out": at(6)}], at(3))

@@ -45,6 +45,10 @@ _ROWS = {
     "price_target": "Each row is a price target, long above the last price and short below",
     "weight": "Each row is a holding",
 }
+_SELLS = {
+    "close": "A sell closes earlier buys. Each buy is a trade",
+    "reverse": "A call closes those on the other side. Each is a trade",
+}
 _SIZED_ROWS = ("score", "forecast_return", "price_target")
 _EXITS = {
     STOP: "its stop",
@@ -85,8 +89,7 @@ def meaning_of_a_row(results: Results, horizon: str) -> str:
         row = f"Each row is a call on its own side, with a {NOUNS[settings.means]} for its boldness"
     if horizon == OWN and settings.means == "confidence":
         row = "Each row is a trade"
-    if settings.sells == "close":
-        row = "A sell closes earlier buys. Each buy is a trade"
+    row = _SELLS.get(settings.sells, row)
     benchmark = benchmark_name(results)
     against = f" and measured against {benchmark}" if benchmark else ""
     held = _held_exactly(Horizon(horizon), phrases)

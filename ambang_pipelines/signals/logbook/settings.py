@@ -28,7 +28,8 @@ source = "source"
 constants = {{{{ source = "unnamed" }}}}
 columns = {{{{ {{columns}} }}}}
 optional_size = true
-# A sell is a short, and the side "close" ends a call. For sells that end buys, set this first:
+# A sell is a short, and the side "close" ends a call. For sells that end buys, set this first,
+# or "reverse" if a sell also opens a short that the next buy ends:
 # sells = "close"
 
 [bars]

@@ -46,7 +46,7 @@ def record_sightings(log: Log, records: Records) -> list[pd.DataFrame]:
     if OWN in log.study.horizons:
         found = _with_closes_changed(found, closings, log)
         warn(*_backdating_warnings(closings, log))
-    elif len(log.logged) and log.signals.filter(_OF_TRADES).count().any():
+    elif _is_meant_as_trades(log):
         warn(
             "The log has stops, take-profits, limits or closes, and no horizon uses them. To hold "
             'each call as its author said, add "own" to horizons under [audit].'
@@ -297,3 +297,10 @@ def _as_table(
         is_correction=calls["event"] == history.CORRECTED,
     )
     return table.typed(calls[list(table.columns)])
+
+
+def _is_meant_as_trades(log: Log) -> bool:
+    """Returns whether calls have exits that no proposal has turned into the horizon `own`."""
+    assert log.study.signals
+    has_exits = bool(log.signals.filter(_OF_TRADES).count().any())
+    return has_exits and (len(log.logged) > 0 or log.study.signals.sells != "short")

@@ -88,3 +88,23 @@ def test_the_order_of_rows_changes_nothing(frames, small_reference, seed):
 def test_a_bad_argument_is_explained(frames, arguments, said):
     with pytest.raises(InputError, match=said):
         compute_markouts(*frames, **arguments)
+
+
+def test_a_position_that_is_reversed_every_other_day_is_held_for_two():
+    days = pd.bdate_range("2025-07-07", "2025-08-29").union(
+        pd.bdate_range("2025-09-02", periods=10)
+    )
+    opens = 100 + np.random.default_rng(0).normal(size=len(days)).cumsum().round(2)
+    bars = pd.DataFrame({"symbol": "A", "date": days, "open": opens, "close": opens + 0.3})
+    log = pd.DataFrame({"date": days[:48:2], "symbol": "A", "side": ["long", "short"] * 12})
+    how = {"horizons": ["own"], "resolution": "daily", "benchmark": "none", "prices": "adjusted"}
+
+    with pytest.raises(InputError, match='sells = "reverse"'):
+        compute_markouts(log, bars, **how)
+    with pytest.warns(UserWarning):
+        found = compute_markouts(log, bars, sells="reverse", **how)
+
+    entries = opens[1:49:2]
+    gains = np.resize([1e4, -1e4], 23) * (entries[1:] / entries[:-1] - 1)
+    np.testing.assert_allclose(found["signed_bps"][:23], gains)
+    assert found["status"].tolist() == ["ok"] * 23 + ["pending"]

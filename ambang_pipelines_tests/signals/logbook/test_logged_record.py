@@ -129,6 +129,20 @@ def test_a_close_counts_from_when_it_was_logged(bot):
     assert made.revisions.empty
 
 
+@pytest.mark.whole_run
+def test_a_logged_reversal_ends_the_call_before_it_at_once(bot):
+    bot.log(1, "ZA", "buy", stop=50)
+    bot.set('# sells = "close"', 'sells = "reverse"')
+    flips = [bot.log(4, "ZA", "sell"), bot.log(6, "ZA", "buy")]
+    prices = bot.add_bars().ZA
+    made = bot.run(30, "first_seen")
+    assert list(made.timely_calls.sort_values("first_seen_at")["own_closed_at"].dropna()) == flips
+    own = made.forward_markouts.query("horizon == 'own'").sort_values("t0")["signed_bps"] / 1e4
+    long, short = prices.iloc[3] / prices.iloc[0] - 1, 1 - prices.iloc[5] / prices.iloc[3]
+    assert list(own[:2]) == pytest.approx([long, short])
+    assert made.revisions.empty
+
+
 def test_a_close_that_is_deleted_before_any_run_still_closes(bot):
     bot.log(1, "ZA", "buy", stop=1)
     closed = bot.log(4, "ZA", "close")
