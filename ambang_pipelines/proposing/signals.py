@@ -23,6 +23,7 @@ from ambang_pipelines.signals.cleaning import (
 )
 from ambang_pipelines.signals.layouts import by_horizon
 from ambang_pipelines.signals.sources import source_column
+from ambang_pipelines.signals.tables import CLOSES, OUTCOME, OWN_HORIZON
 from ambang_pipelines.signals.warnings import rejection_warnings
 from ambang_pipelines.study.audit import AuditSettings
 from ambang_pipelines.study.inputs import SignalSettings
@@ -55,6 +56,7 @@ class Log:
     def others(self) -> pd.DataFrame:
         """The user's own columns."""
         own = self.raw.loc[:, "source_line":].iloc[:, 1:] if self.read else self.raw[[]]
+        own = own.drop(columns=[CLOSES, OWN_HORIZON, OUTCOME], errors="ignore")
         return own.select_dtypes("str")
 
     @property

@@ -185,12 +185,14 @@ def weights(cells: Cells, found: Found, proposal: Proposal) -> Setting | None:
     numeric = [c for c in columns.free(cells, found) if len(columns.numbers_of(c))]
     shares = [c for c in numeric if says(c.name, columns.WEIGHT)]
     targets = [c for c in shares if says(c.name, "target|new")]
-    if not targets and ("confidence" in found or columns.scores(cells, found)):
-        return None
-    if not targets and columns.candidates(cells, found, "direction"):
-        return None
     held = columns.named(cells, found, f"holding holdings position {SIZE_NAMES}")
-    column = next(iter(targets or shares), held if held and len(columns.numbers_of(held)) else None)
+    held = held if held and len(columns.numbers_of(held)) else None
+    # A `position` of ±1 would pass for a side or a score itself.
+    taken = {**found, "held": held} if held else found
+    has_calls = columns.scores(cells, taken) or columns.candidates(cells, taken, "direction")
+    if not targets and ("confidence" in found or has_calls):
+        return None
+    column = next(iter(targets or shares), held)
     if column is None:
         return None
     values = {"means": "weight", "columns": {"confidence": column.name}}

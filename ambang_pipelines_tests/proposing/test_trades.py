@@ -1,5 +1,6 @@
 """What is proposed for a trade's terms. Every log here is synthetic."""
 
+import numpy as np
 import pytest
 
 from ambang_pipelines.signals.read import read_signals, signals_before_bars
@@ -98,6 +99,17 @@ def test_holdings_are_held_until_the_next_row(propose, name, asked):
     assert (study.horizons[0], propose.asked) == ("own", asked)
 
 
+@pytest.mark.parametrize("values", [[1, -1], [1, 1, 0, -1], [0.5, -0.25]])
+def test_a_position_is_a_holding_and_no_score(propose, values):
+    study = propose(log_of(position=np.resize(values, 40)))
+    assert (study.signals.means, study.horizons) == ("weight", ("own",))
+    assert propose.asked == ["means", "confidence"]
+
+
+def test_a_position_beside_a_score_leaves_the_score_to_be_judged(propose):
+    assert propose(log_of(position=[1, -1] * 20, score=WAVE)).signals.means == "score"
+
+
 @pytest.mark.parametrize(
     ("columns", "is_asked"),
     [
@@ -122,6 +134,12 @@ def test_buys_and_sells_that_come_by_turns_may_be_trades(propose, columns, is_as
 def test_longs_and_shorts_that_come_by_turns_may_each_end_the_other(propose, words):
     study = propose(log_of(action=words * 20))
     assert (propose.asked, study.signals.sells, study.horizons) == (["sells"], "reverse", ("own",))
+
+
+def test_a_column_that_ambang_adds_is_not_offered_as_a_cut(ambang, tmp_path):
+    log_of(action=["buy", "close", "short", "cover"] * 10).to_csv(tmp_path / "a.csv", index=False)
+    assert ambang("init", tmp_path / "s", "--signals", tmp_path / "a.csv").exit_code == 0
+    assert '# cuts = ["model"]' in (tmp_path / "s/ambang.toml").read_text()
 
 
 def test_sells_that_are_said_to_be_shorts_are_not_asked_about(propose):
