@@ -1,6 +1,7 @@
 """A study's own words: for its days, its horizons, its costs and its scale of confidence."""
 
-from dataclasses import dataclass
+import math
+from dataclasses import dataclass, replace
 
 from ambang_pipelines.signals.words import NOUNS
 from ambang_pipelines.study.audit import CONTINUOUS, AuditSettings
@@ -16,6 +17,7 @@ class Phrases:
 
     audit: AuditSettings
     signals: SignalSettings | None = None
+    traded_share: float = 1.0
 
     @classmethod
     def of(cls, study: Study) -> "Phrases":
@@ -60,10 +62,22 @@ class Phrases:
         said = ["as traded"] if OWN in horizons else []
         return " and ".join([*said, f"at {listing(named, 10)}"] if named else said)
 
+    def trading(self, share: float) -> "Phrases":
+        """Returns the words for a test whose calls trade this share. An unknown share is all."""
+        return replace(self, traded_share=1.0 if math.isnan(share) else share)
+
+    @property
+    def cost_bps(self) -> float:
+        """What a call pays."""
+        return self.audit.cost_bps * self.traded_share
+
     @property
     def cost(self) -> str:
         cost = "an assumed cost" if self.audit.assumes_cost else "a cost"
-        return f"{cost} of {percent(self.audit.cost_bps, exact=True)}"
+        said = f"{cost} of {percent(self.audit.cost_bps, exact=True)}"
+        if self.traded_share < 1:
+            return f"{said} on the {max(self.traded_share, 0.01):.0%} that changed"
+        return said
 
     @property
     def before_cost(self) -> str:

@@ -214,8 +214,10 @@ def _how_to_follow(row: AdviceRow, phrases: Phrases) -> tuple[str, str]:
     whose = f" from {row.source}" if _subject(row) else ""
     held = "with the log's exits" if row.horizon == OWN else f"held {phrases.held(row.horizon)}"
     sizes = {BY_CONFIDENCE: "sized by confidence", AS_LOGGED: "sized as logged"}
+    traded_share = phrases.trading(row.traded_share).traded_share
+    affordable = phrases.audit.cost_bps + row.low_bps / traded_share
     # Rounded up, it would allow a cost that the record does not.
-    most = percent(math.floor(10 * (row.low_bps + phrases.audit.cost_bps)) / 10, exact=True)
+    most = percent(math.floor(10 * affordable) / 10, exact=True)
     step = (
         f"Follow {which}{whose}, {held} and {sizes.get(row.sizing, 'sized alike')}, if a round "
         f"trip costs under {most}."

@@ -64,7 +64,16 @@ _LOOKS_LEAKED = (
     "But some gains came so soon that they look like a leak, which your word can't settle."
 )
 _NO_FORWARD_CALL = "But no forward call has a return, and hindsight would look the same."
-_FIGURES = ("horizon", "n_calls", "n_sessions", "net_bps", "low_bps", "high_bps", "skewed")
+_FIGURES = (
+    "horizon",
+    "n_calls",
+    "n_sessions",
+    "net_bps",
+    "low_bps",
+    "high_bps",
+    "traded_share",
+    "skewed",
+)
 Row = dict[str, Any]
 TestedRow = Annotated[FollowingRow, "helps", "never_moved"]
 # Those of one source.
@@ -276,7 +285,7 @@ def _earned(test: TestedRow, phrases: Phrases, whose: str = "Its calls") -> str:
     which = whose if test.rule == FLAT else f"{whose} above the best threshold"
     ends = range_words(test.low_bps, test.high_bps) or "too soon to rule any size out"
     size = f"{made(test.net_bps)} each {phrases.within(test.horizon)}"
-    return f"{which} {size} ({ends}), {phrases.after_cost}"
+    return f"{which} {size} ({ends}), {phrases.trading(test.traded_share).after_cost}"
 
 
 def _main_first(tests: Tests, given: Circumstances) -> Tests:

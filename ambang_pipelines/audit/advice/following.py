@@ -70,7 +70,8 @@ def running_following(
         taken = calls.assign(gated=rule.weights > 0)
         group = rule.grouping.codes
         tests = guarded_columns(taken, rule.pieces, rule.horizon, GATE, group, earlier, alpha)
-        tests |= {name: tests[name] - cost_bps for name in _NET_OF_COST}
+        paid = cost_bps * tests["traded_share"]
+        tests |= {name: tests[name] - paid for name in _NET_OF_COST}
         yield rule, alpha, pd.DataFrame(tests | {"net_bps": tests["estimate_bps"]})
 
 

@@ -12,6 +12,7 @@ from ambang_pipelines.audit.edge.pieces import Pieces
 from ambang_pipelines.audit.ids import joined
 from ambang_pipelines.audit.markouts.tables import TRADE_VALUE
 from ambang_pipelines.market.stamps import NO_STAMP, Floats
+from ambang_pipelines.signals.calls import states_confidence
 from ambang_pipelines.study.horizons import Horizon
 
 
@@ -40,6 +41,7 @@ def rules_of(
     by its value in the log, or as 1 where the log has no sizes.
     """
     confidence, ways = calls["confidence"].to_numpy(float), groupings(calls)
+    has_confidence = len(calls) > 0 and states_confidence(calls)
     for horizon, cut in pieces.items():
         its = walk_forward[walk_forward["horizon"] == horizon]
         judged = (calls["only_horizon"].fillna(horizon) == horizon).to_numpy()
@@ -51,7 +53,7 @@ def rules_of(
             weights = {FLAT: np.ones(len(calls))}
             if horizon.is_own:
                 weights[AS_LOGGED] = _logged_weights(calls, cut, grouping)
-            if not np.isnan(confidence).all():
+            if has_confidence:
                 weights[GATED] = calls["gated"].to_numpy(float)
                 if f"{prefix}calibrated" in learned:
                     chance = learned[f"{prefix}calibrated"].to_numpy(float)

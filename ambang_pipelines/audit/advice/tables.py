@@ -3,6 +3,7 @@
 from dataclasses import replace
 from typing import Annotated
 
+from ambang_pipelines.audit.edge.tables import TRADED_SHARE
 from ambang_pipelines.rows import TableRow
 from ambang_pipelines.store.table import Table, day, flag, integer, number, text
 
@@ -86,6 +87,7 @@ _NET = {
     "net_bps": number("What a call earned after beta and cost_bps, as in edge.", null=True),
     "low_bps": number("The lower end of its interval, guarded as in edge.", null=True),
     "high_bps": number("The upper end.", null=True),
+    "traded_share": TRADED_SHARE,
 }
 
 FOLLOWING = Table(

@@ -35,7 +35,8 @@ def with_style(
         markouts = calls[str(action)]()
         terms = model.terms(markouts[markouts["horizon"].isin(favoured["horizon"])])
         for row in favoured.itertuples():
-            split, gain = Split.of(_taken(terms, row)), row.net_bps + phrases.audit.cost_bps
+            split = Split.of(_taken(terms, row))
+            gain = row.net_bps + phrases.trading(row.traded_share).cost_bps
             if np.isnan(split.style_bps):
                 continue
             earned = (

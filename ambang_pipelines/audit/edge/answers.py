@@ -145,7 +145,8 @@ class _Asked:
         step, doubt = self.step(NO_EVIDENCE), None
         tone: Tone = "unknown"
         short, details = self.finding(test.verdict), [self._size(test), *self._grounds(test)]
-        cost = None if self.question == CONFIDENCE else self.phrases.audit.cost_bps
+        paid = self.phrases.trading(test.traded_share).cost_bps
+        cost = None if self.question == CONFIDENCE else paid
         if test.verdict == WITHHELD:
             # A figure would read as good news.
             details, doubt = [sentence(short), test.withheld], test.withheld
@@ -176,7 +177,7 @@ class _Asked:
 
     def _size(self, test: EdgeRow) -> str:
         """Returns what a call made, and how far luck leaves that open."""
-        phrases, within = self.phrases, self.phrases.within(test.horizon)
+        phrases, within = self.phrases.trading(test.traded_share), self.phrases.within(test.horizon)
         is_a_pace = _is_a_pace(test)
         pace = ", with any open ones at their pace so far" if is_a_pace else ""
         if self.question == CONFIDENCE:
@@ -192,7 +193,7 @@ class _Asked:
             size = f"Each {earned} {within}{pace}"
         elif test.horizon == OWN:
             size = f"A trade {earned}"
-        cost = phrases.audit.cost_bps
+        cost = phrases.cost_bps
         ends = range_words(test.low_bps - cost, test.high_bps - cost)
         luck = f"Allowing for luck, that is {ends}{' after costs' if cost else ''}."
         if not ends:

@@ -16,6 +16,7 @@ import numpy as np
 import pandas as pd
 
 from ambang_pipelines.audit.answer import CALLS, CONFIDENCE, GATE
+from ambang_pipelines.audit.edge.renewals import RENEWAL_COLUMNS, with_renewals
 from ambang_pipelines.audit.edge.tables import (
     EDGE_CALLS,
     NOT_ENTERED,
@@ -51,7 +52,7 @@ def find_calls(
     The signals whose ids are `counted` take part, whatever their role would be.
     """
     calls = in_time_order(one_row_each(markouts.drop(columns=_UNUSED, errors="ignore")), "t0")
-    calls = joined(calls, sources, "source")
+    calls = with_renewals(joined(calls, sources, "source"))
     roles = {
         TAKES_PART: calls["signal_id"].isin(counted),
         ON_BENCHMARK: on_benchmark(calls, audit),
@@ -65,7 +66,7 @@ def find_calls(
     weighed = taking_part(calls)
     sessions = audit_calendar(audit).session_from(weighed["session"])
     calls = calls.join(_confidence_weights(weighed, sessions))
-    return EDGE_CALLS.typed(calls.filter([*EDGE_CALLS.columns, *OF_TRADES]))
+    return EDGE_CALLS.typed(calls.filter([*EDGE_CALLS.columns, *OF_TRADES, *RENEWAL_COLUMNS]))
 
 
 def may_remember(calls: pd.DataFrame, trained_until: TrainedUntil) -> pd.Series:

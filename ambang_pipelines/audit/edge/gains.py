@@ -11,6 +11,8 @@
 5. A test that clears its bar in favour is held to the `guards`, which may lower its interval.
 6. At `own` a call's whole exposure falls on its first piece. For `calls` and `gate`, its gain and
    its exposure are both multiplied by its size, so the estimate is what the money earned.
+7. The *traded share* is the part of the exposure so far that was newly traded, and so pays the
+   cost. It is 1, but for the `renewals` of holdings.
 """
 
 from collections.abc import Iterator, Mapping
@@ -31,6 +33,7 @@ from ambang_pipelines.audit.edge.guards import (
     replay,
 )
 from ambang_pipelines.audit.edge.pieces import Pieces
+from ambang_pipelines.audit.edge.renewals import RENEWS, traded_shares
 from ambang_pipelines.market.risk import ReturnGrid
 from ambang_pipelines.market.stamps import Flags, Floats, Indices
 from ambang_pipelines.signals.sides import signs_of
@@ -44,6 +47,7 @@ TEN_POINTS = 0.1
 # A call with no exit is charged this many typical moves, or this much if its symbol has ended.
 BAD_MOVES = 2
 ENDED_LOSS = 0.3
+_TRADED = "traded_exposure"
 
 # A table's columns. A run makes hundreds of tests, and a frame costs more than their arithmetic.
 Columns = dict[str, np.ndarray]
@@ -123,12 +127,21 @@ def guarded_columns(
     low[in_favour & ((lopsided > MOST_LOPSIDED) | (n_held < FEWEST_HELD))] = np.nan
     return tests | {
         "n_held": n_held,
+        "traded_share": _traded_so_far(tests),
         "floor_bps": floor,
         "lopsided": lopsided,
         "unguarded_low_bps": unguarded,
         "low_bps": low,
         "cautious_low_bps": low - (unguarded - tests["cautious_low_bps"]),
     }
+
+
+def _traded_so_far(tests: Columns) -> Floats:
+    if _TRADED not in tests:
+        return np.ones(len(tests["group"]))
+    exposures = pd.DataFrame({name: tests[name] for name in (_TRADED, "exposure")})
+    traded, whole = exposures.groupby(tests["group"]).cumsum().to_numpy().T
+    return np.minimum(traded / whole, 1)
 
 
 def clears_bar(tests: pd.DataFrame | Columns) -> Flags:
@@ -227,6 +240,9 @@ def _session_sums(calls: pd.DataFrame, pieces: Pieces, question: str, group: np.
         "plain_gain": total(earned),
         "plain_exposure": total(at_stake),
     }
+    if pieces.is_own and RENEWS in calls:
+        traded = traded_shares(calls, weights != 0)[:, None]
+        sums[_TRADED] = total(traded * size * at_stake / pieces.sigma)
     if not pieces.no_exit.any():
         none = {name: np.zeros(len(groups)) for name in ("charge", "lost_exposure")}
         return sums | {"n_no_exit": np.zeros(len(groups), int)} | none

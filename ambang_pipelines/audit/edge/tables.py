@@ -52,6 +52,13 @@ _TEST = {
     "question": text("What is asked.", among=QUESTIONS),
     "horizon": text("The horizon."),
 }
+TRADED_SHARE = number(
+    "The share of a call's position that is traded, and pays cost_bps. Under 1 only for holdings "
+    "that carry on from row to row.",
+    low=0,
+    high=1,
+    null=True,
+)
 _SO_FAR = {
     "n_calls": integer("The calls that have had a piece. For gate, the gated ones."),
     "n_sessions": integer("The sessions on which a call with a weight was open."),
@@ -71,6 +78,7 @@ _SO_FAR = {
     "n_no_exit": integer("The calls with a weight that fell due, and still have no exit."),
     "cautious_low_bps": number("low_bps, with each of those charged a bad outcome.", null=True),
     "mean_bps": number("The same estimate with calm and wild symbols weighing alike.", null=True),
+    "traded_share": TRADED_SHARE,
     "n_held": integer("The sessions of bars for the median call's symbol. A yes takes 60."),
     "floor_bps": number(
         "The lower end, allowing for the spread of the same positions on earlier sessions. A yes "

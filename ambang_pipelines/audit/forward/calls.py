@@ -11,6 +11,7 @@
 import pandas as pd
 
 from ambang_pipelines.audit.edge.calls import find_calls, may_remember
+from ambang_pipelines.audit.edge.renewals import RENEWAL_COLUMNS
 from ambang_pipelines.audit.edge.trade_calls import OF_TRADES
 from ambang_pipelines.audit.forward.tables import FORWARD_CALLS
 from ambang_pipelines.audit.markouts.chain import reprice_signals
@@ -129,7 +130,7 @@ def weigh_forward(
     )
     calls = calls.merge(known.drop(columns="source"))
     calls["gated"] = calls["confidence"] >= calls["gate"].fillna(audit.gate)
-    return FORWARD_CALLS.typed(calls.filter([*FORWARD_CALLS.columns, *OF_TRADES]))
+    return FORWARD_CALLS.typed(calls.filter([*FORWARD_CALLS.columns, *OF_TRADES, *RENEWAL_COLUMNS]))
 
 
 def _known_at(calls: pd.DataFrame) -> pd.Series:

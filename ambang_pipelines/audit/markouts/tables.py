@@ -13,9 +13,9 @@ _SIGNAL = {
 }
 _SESSION = day("T0's session.")
 
-# The columns that markouts gain where the log has sizes, or closes in parts. Only `own` fills them.
-# The second is JSON: a list of the parts, each a list of `PART_FIELDS`.
-TRADE_VALUE, TRADE_PARTS = CARRIED = ("trade_value", "trade_parts")
+# The columns that markouts gain where the log has sizes, weights, or closes in parts. Only `own`
+# fills them. The last is JSON: a list of the parts, each a list of `PART_FIELDS`.
+TRADE_VALUE, TRADE_WEIGHT, TRADE_PARTS = CARRIED = ("trade_value", "trade_weight", "trade_parts")
 PART_FIELDS = ("share", "status", "exit_at", "stock_bps", "benchmark_bps")
 
 ENTRIES = Table(

@@ -15,7 +15,13 @@ from ambang_pipelines.audit.markouts.fills import Terms
 from ambang_pipelines.audit.markouts.levels import WITH_RANGE
 from ambang_pipelines.audit.markouts.own import price_trades
 from ambang_pipelines.audit.markouts.statuses import PRICED
-from ambang_pipelines.audit.markouts.tables import PART_FIELDS, TRADE_PARTS, TRADE_VALUE, TRADES
+from ambang_pipelines.audit.markouts.tables import (
+    PART_FIELDS,
+    TRADE_PARTS,
+    TRADE_VALUE,
+    TRADE_WEIGHT,
+    TRADES,
+)
 from ambang_pipelines.audit.markouts.targets import require_markable
 from ambang_pipelines.market.adjustment import Factors
 from ambang_pipelines.market.calendar import Calendar
@@ -49,7 +55,7 @@ def find_trades(
 ) -> pd.DataFrame:
     """Returns the columns of `price_trades` for each of `entries`, in their order.
 
-    Where the log has sizes or closes in parts, `trade_value` and `trade_parts` follow.
+    Where the log has sizes, weights or closes in parts, the `carried_columns` follow.
     """
     entries = entries.reset_index(drop=True)
     require_markable(conventions.max_hold, conventions, "max_hold")
@@ -64,6 +70,8 @@ def find_trades(
     if TRADE_VALUE in carried_columns(entries):
         values = numbers_of(entries, SIZE) * trades["t0_price_raw"]
         trades[TRADE_VALUE] = values.fillna(pd.Series(numbers_of(entries, WEIGHT)))
+    if _states(entries, WEIGHT):
+        trades[TRADE_WEIGHT] = numbers_of(entries, WEIGHT)
     return trades
 
 
@@ -72,6 +80,8 @@ def carried_columns(entries: pd.DataFrame) -> dict[str, str]:
     carried = {}
     if _states(entries, SIZE) or _states(entries, WEIGHT):
         carried[TRADE_VALUE] = "float64"
+    if _states(entries, WEIGHT):
+        carried[TRADE_WEIGHT] = "float64"
     if _states(entries, PARTIAL_CLOSES):
         carried[TRADE_PARTS] = "str"
     return carried
