@@ -2,9 +2,11 @@
 
 import re
 from contextlib import suppress
+from pathlib import Path
 
 import pandas as pd
 
+from ambang_pipelines.errors import InputError
 from ambang_pipelines.proposing import columns
 from ambang_pipelines.proposing.proposal import UNKNOWN, Proposal, Setting
 from ambang_pipelines.proposing.symbols import lone_symbol
@@ -14,10 +16,13 @@ from ambang_pipelines.signals.values import is_word
 from ambang_pipelines.signals.vocabulary import FIELDS, SIDE_WORDS
 from ambang_pipelines.study.inputs import SignalSettings
 from ambang_pipelines.study.paths import Inputs
-from ambang_pipelines.wording import count
+from ambang_pipelines.wording import count, listing
 
 CORE = ("posted_at", "symbol", "direction", "confidence")
 _MOST_WORDS = 8
+# A column's name, or the last part of a nested one.
+_A_TICKER = re.compile(r"([a-z_]+\.)*[A-Z]{1,5}([./-][A-Z]{1,4}|USD[TC]?)?")
+_FEWEST_TICKERS = 4
 # These suggest a side, but can mean something else, so they are only offered as an answer.
 _HINTS = dict.fromkeys(["rise", "higher", "increase", "call", "bought", "bot", "b", "l"], "BULLISH")
 _HINTS |= dict.fromkeys(["fall", "lower", "decrease", "put", "sold", "sld", "s"], "BEARISH")
@@ -71,6 +76,7 @@ def absent(cells: Cells, found: dict[str, Column], name: str) -> Setting | None:
         return None
     likely = [column.name for column in columns.candidates(cells, found, name)]
     if name == "symbol" and not likely:
+        _require_a_row_for_each_call(cells, found)
         comment = "No column holds a ticker. Name the one that these calls are about."
         return Setting("question", comment, {"constants": {"symbol": "TICKER"}})
     if name == "symbol" and len(likely) == 1 and likely[0].lower() in ("pair", "coin"):
@@ -78,6 +84,19 @@ def absent(cells: Cells, found: dict[str, Column], name: str) -> Setting | None:
     hint = "Confirm or change this one." if likely else "Name it."
     setting = {"columns": {name: next(iter(likely), UNKNOWN)}}
     return Setting("question", f"{cells.missing(name).problem} {hint}", setting)
+
+
+def _require_a_row_for_each_call(cells: Cells, found: dict[str, Column]) -> None:
+    """Stops at a table by date and ticker, whose columns would be taken for a call's."""
+    free = [column.name for column in columns.free(cells, found)]
+    tickers = [name for name in free if _A_TICKER.fullmatch(name)]
+    if len(tickers) >= max(_FEWEST_TICKERS, 0.8 * len(free)):
+        names = listing([f'"{name}"' for name in tickers], 3)
+        raise InputError(
+            f"{Path(cells.name).name} seems to have a column for each symbol ({names}).",
+            "Give it a row for each call, with its time, symbol and number, as pandas' melt does. "
+            "If they are no symbols, name the one that it is about in constants.",
+        )
 
 
 def symbol_setting(

@@ -14,7 +14,7 @@ from ambang_pipelines.wording import count
 _CODES = (-99, -999, -9999, -99999)
 # With fewer, the numbers are steps such as −1, 0, 1 and 2.
 _FEWEST_VALUES = 4
-_OTHER_MEANINGS = "confidence, chance_up, score, factor, forecast_return or price_target"
+_OTHER_MEANINGS = "confidence, chance_up, score, factor, forecast_return, price_target or weight"
 
 
 def next_setting(

@@ -187,8 +187,8 @@ def weights(cells: Cells, found: Found, proposal: Proposal) -> Setting | None:
     targets = [c for c in shares if says(c.name, "target|new")]
     held = columns.named(cells, found, f"holding holdings position {SIZE_NAMES}")
     held = held if held and len(columns.numbers_of(held)) else None
-    # A `position` of ±1 would pass for a side or a score itself.
-    taken = {**found, "held": held} if held else found
+    # A `position` of ±1, or a `weight` that is mostly 0, would pass for a side or a score itself.
+    taken = {**found, **{f"held {its.name}": its for its in filter(None, [held, *shares])}}
     has_calls = columns.scores(cells, taken) or columns.candidates(cells, taken, "direction")
     if not targets and ("confidence" in found or has_calls):
         return None

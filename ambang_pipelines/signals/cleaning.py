@@ -12,6 +12,7 @@ from ambang_pipelines.reading.open_lines import NOT_READ_YET
 from ambang_pipelines.signals import tables
 from ambang_pipelines.signals import values as meaning
 from ambang_pipelines.signals.closing import action_column, closing_kinds, with_reversals
+from ambang_pipelines.signals.holdings import cash_warnings, is_cash, questions_about_omissions
 from ambang_pipelines.signals.keys import post_ids, signal_ids
 from ambang_pipelines.signals.layouts import (
     by_horizon,
@@ -125,10 +126,11 @@ def clean_signals(
         raw[UNENDED] = unended
     warnings = [*torn_warnings(cells), *numbers.warnings, *terms.warnings, *repeats]
     raw = raw if readable.all() else raw[readable]
-    warnings += reading_warnings(found, times, raw, settings)
+    warnings += [*reading_warnings(found, times, raw, settings), *cash_warnings(found, settings)]
     questions = [
         *reading_questions(cells, found, times, raw, settings),
         *questions_about_turns(found, raw, sources, settings),
+        *questions_about_omissions(found, raw, sources, settings),
     ]
     return ReadSignals(raw.reset_index(drop=True), rejected, cells.filtered, warnings, questions)
 
@@ -249,7 +251,7 @@ def _sides(
         if "action" not in found:
             closes = closes.mask(is_nothing)
     if settings.means == "weight":
-        no_call |= numbers.lean == 0
+        no_call |= (numbers.lean == 0) | is_cash(found["symbol"])
     return replace(sides, values=sides.values.mask(no_call, "NEUTRAL")), closes
 
 

@@ -5,6 +5,7 @@
    units, first in, first out. Sizes are counted in the units that exist after the last split.
 3. Under `means = "weight"`, every row ends the one before it. Under `sells = "reverse"`, every call
    ends all that is open on the other side. Such a row is still a call.
+4. Under `omitted = "sold"`, a holding ends at its source's next listing, even if that lacks it.
 
 Only the log has a say. A call that its stop would have ended is open here until a row closes it.
 """
@@ -21,9 +22,10 @@ from ambang_pipelines.market.stamps import Floats, to_stamps
 from ambang_pipelines.reading import Cells, Column, map_distinct
 from ambang_pipelines.signals.closes import DUST, Close, close_columns, closes_of, microseconds
 from ambang_pipelines.signals.dedup import places
+from ambang_pipelines.signals.holdings import next_listings
 from ambang_pipelines.signals.sides import DIRECTIONS
 from ambang_pipelines.signals.sources import sources_of
-from ambang_pipelines.signals.tables import CLOSES, OWN_HORIZON, PARTIAL_CLOSES, SIZE
+from ambang_pipelines.signals.tables import CLOSED_AT, CLOSES, OWN_HORIZON, PARTIAL_CLOSES, SIZE
 from ambang_pipelines.signals.vocabulary import (
     ANY,
     FLAT,
@@ -145,6 +147,8 @@ def with_closes(
     is_closing = pd.Series(False, signals.index)
     if CLOSES not in signals and settings.means != "weight":
         return signals, is_closing
+    if settings.omitted == "sold":
+        signals = _ended_by_listings(signals, settings)
     matched = _match(_rows(signals, wanted, settings, splits))
     is_closing.iloc[matched.closing] = True
     warn(*_warnings(signals, matched))
@@ -159,6 +163,15 @@ def with_closes(
     if columns[PARTIAL_CLOSES].isna().all():
         del columns[PARTIAL_CLOSES]
     return signals.assign(**columns), is_closing
+
+
+def _ended_by_listings(signals: pd.DataFrame, settings: SignalSettings) -> pd.DataFrame:
+    """Returns the holdings, each closed by the next listing at the latest."""
+    ends = next_listings(signals["posted_at"], sources_of(signals, settings.source)["source"])
+    ends = ends.where(signals["direction"].isin(DIRECTIONS))
+    if CLOSED_AT in signals:
+        ends = pd.concat([ends, signals[CLOSED_AT]], axis="columns").min(axis="columns")
+    return signals.assign(**{CLOSED_AT: ends})
 
 
 def _rows(

@@ -153,6 +153,7 @@ class SignalSettings(DatabaseSettings):
     means: Means = "confidence"
     probability: bool | None = None
     sells: Sells = "short"
+    omitted: Literal["sold", "held"] | None = None
     optional_size: bool = False
     distance_unit: Literal["percent", "fraction"] | None = None
     per_horizon: dict[HorizonSetting, str] = Field(default_factory=dict)
@@ -195,6 +196,8 @@ class SignalSettings(DatabaseSettings):
             raise ValueError("only an unsigned confidence or a chance is one. Remove probability.")
         if self.sells != "short" and self.means in ("factor", "price_target", "weight"):
             raise ValueError(f'means = "{self.means}" has no sells. Remove sells.')
+        if self.omitted and self.means != "weight":
+            raise ValueError('omitted is for holdings. Remove it, or set means = "weight".')
         return self
 
     @model_validator(mode="after")

@@ -66,7 +66,9 @@ def from_arguments(model: type[Model], **arguments: Any) -> Model:
     except ValidationError as error:
         fault = error.errors()[0]
         problem = fault["msg"].removeprefix("Value error, ")
-        raise InputError(f"{fault['loc'][0]}={fault['input']!r}: {problem}") from None
+        # A fault of several arguments together has no place.
+        place = f"{fault['loc'][0]}={fault['input']!r}" if fault["loc"] else "The settings disagree"
+        raise InputError(f"{place}: {problem}") from None
 
 
 def read_toml_text(path: Path) -> str:

@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 
+from ambang_pipelines.errors import InputError
 from ambang_pipelines.signals.read import read_signals, signals_before_bars
 from ambang_pipelines_tests.cli.test_init_proposals import DAYS, SIDES, SURE, WAVE, log_of
 
@@ -104,6 +105,30 @@ def test_a_position_is_a_holding_and_no_score(propose, values):
     study = propose(log_of(position=np.resize(values, 40)))
     assert (study.signals.means, study.horizons) == ("weight", ("own",))
     assert propose.asked == ["means", "confidence"]
+
+
+def test_weights_that_are_mostly_zero_are_no_sides(propose):
+    study = propose(log_of(weight=np.resize([0.2] + [0] * 9, 40)))
+    assert (study.signals.means, propose.asked) == ("weight", [])
+
+
+def test_a_book_that_drops_symbols_is_asked_about_and_the_answer_is_enough(propose):
+    log = log_of(weight=SURE, ticker=["V", "MA", "KO", "PEP"] * 10)
+    assert (propose(log).signals.omitted, propose.asked) == ("sold", ["omitted"])
+    study = propose(log, omitted="held")
+    assert (study.signals.means, study.signals.omitted, propose.asked) == ("weight", "held", [])
+
+
+def test_a_setting_that_goes_against_the_file_is_a_plain_error(propose):
+    with pytest.raises(InputError, match="has no sells"):
+        propose(log_of(weight=SURE), sells="close")
+
+
+@pytest.mark.parametrize("start", ["", "weights."])
+def test_a_column_for_each_symbol_is_named_as_such(propose, start):
+    weights = {f"{start}{symbol}": SURE for symbol in ("V", "BRK-B", "KO", "BTCUSDT")}
+    with pytest.raises(InputError, match=f'calls.csv seems .* each symbol \\("{start}V"'):
+        propose(log_of(**weights).drop(columns="ticker"))
 
 
 def test_a_position_beside_a_score_leaves_the_score_to_be_judged(propose):

@@ -108,6 +108,14 @@ def test_sells_that_end_trades_which_no_horizon_holds_are_pointed_out(run, caplo
     assert ('add "own" to horizons' in caplog.text) == (sells != "short")
 
 
+def test_a_listing_that_drops_a_holding_closes_it_with_no_revision(run):
+    settings = 'means = "weight"\nomitted = "sold"'
+    held = {"timestamp": at(1, 12), "symbol": "ZA", "weight": 1}
+    run([held], at(1, 13), settings)
+    seen = run([held, {"timestamp": at(3, 12), "symbol": "CASH", "weight": 1}], at(3, 13), settings)
+    assert (len(seen.revisions), seen.closes) == (0, [[at(3, 13), 1]])
+
+
 def test_a_planned_close_may_be_moved_until_it_is_due(run):
     run([TRADE | {"out": at(4)}], at(1, 13))
     seen = run([TRADE | {"out": at(6)}], at(3))
