@@ -284,7 +284,7 @@ def _meaning_of_a_sign(name: str, numbers: pd.Series, found: Found) -> Meaning:
     """Returns that the numbers are scores, which is in doubt if their sign is not the side."""
     signs = numbers[:0]
     if "direction" in found:
-        signs = (numbers * sides_of(found["direction"]).map(DIRECTIONS)).dropna()
+        signs = (numbers * sides_of(found["direction"]).map(DIRECTIONS).astype(float)).dropna()
     n_against = int((signs < 0).sum())
     if n_against <= 0.2 * len(signs):
         return Meaning("score", f'"{name}" has a sign, and a size that is no probability.')

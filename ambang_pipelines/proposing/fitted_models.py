@@ -59,7 +59,7 @@ def _forecast_in_numbers(cells: Cells, found: Found) -> Column | None:
     lean = _lean_of(number, cells, rest) if number else None
     if lean is None:
         return None
-    signs = columns.sides_of(side).map(DIRECTIONS).dropna()
+    signs = columns.sides_of(side).map(DIRECTIONS).astype(float).dropna()
     return number if columns.rank_correlation(lean, signs) < 0.5 else None
 
 

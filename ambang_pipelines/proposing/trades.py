@@ -11,7 +11,7 @@ from ambang_pipelines.proposing.proposal import Proposal, Setting
 from ambang_pipelines.reading import Cells, Column, says
 from ambang_pipelines.signals.closing import has_closes
 from ambang_pipelines.signals.layouts import with_usual_traded
-from ambang_pipelines.signals.sides import DIRECTIONS
+from ambang_pipelines.signals.sides import DIRECTIONS, signs_of
 from ambang_pipelines.signals.sources import source_column
 from ambang_pipelines.signals.terms import EXIT_FIELDS
 from ambang_pipelines.signals.turns import WHAT_A_SELL_DOES
@@ -36,6 +36,7 @@ _TARGETS = "target target_price price_target"
 _OPENED = "opened_at open_date open_time open_datetime entry_time entry_date entry_at entered_at"
 # It is money as often as it is shares.
 _AMOUNT = "amount"
+_UNITS = "shares|quantity|qty|units|contracts|lots"
 _FREQTRADE = {
     "posted_at": "open_date",
     "symbol": "pair",
@@ -178,28 +179,40 @@ def shares_traded(cells: Cells, found: Found, proposal: Proposal) -> Setting | N
 
 
 def weights(cells: Cells, found: Found, proposal: Proposal) -> Setting | None:
-    """Returns the line for a log of holdings or target weights, which states no direction."""
+    """Returns the line for a log of holdings or target weights, which states no trades."""
     is_settled = proposal.is_given("columns", "confidence") or "means" in proposal.settings
-    if is_settled or "direction" in found or proposal.is_given("signed"):
+    if is_settled or proposal.is_given("signed"):
         return None
     numeric = [c for c in columns.free(cells, found) if len(columns.numbers_of(c))]
     shares = [c for c in numeric if says(c.name, columns.WEIGHT)]
     targets = [c for c in shares if says(c.name, "target|new")]
     held = columns.named(cells, found, f"holding holdings position {SIZE_NAMES}")
     held = held if held and len(columns.numbers_of(held)) else None
+    column = next(iter(targets or shares), held)
+    if column is None or ("direction" in found and not _mostly_holds(found["direction"], column)):
+        return None
     # A `position` of ±1, or a `weight` that is mostly 0, would pass for a side or a score itself.
     taken = {**found, **{f"held {its.name}": its for its in filter(None, [held, *shares])}}
-    has_calls = columns.scores(cells, taken) or columns.candidates(cells, taken, "direction")
+    has_calls = "direction" not in found and (
+        columns.scores(cells, taken) or columns.candidates(cells, taken, "direction")
+    )
     if not targets and ("confidence" in found or has_calls):
         return None
-    column = next(iter(targets or shares), held)
-    if column is None:
-        return None
-    values = {"means": "weight", "columns": {"confidence": column.name}}
+    named = {"confidence": column.name}
+    if column is held and says(column.name, _UNITS):
+        named["size"] = column.name
+    values = {"means": "weight", "columns": named}
     comment = f'Each row is a holding of "{column.name}", until the next row for its symbol.'
-    if len(targets or shares) == 1:
+    if len(targets or shares) == 1 and "direction" not in found:
         return Setting("found", comment, values)
     return Setting("question", f"{comment} If the rows are fills, name their side instead.", values)
+
+
+def _mostly_holds(actions: Column, sizes: Column) -> bool:
+    """Returns whether most rows that have a size say no more than `hold`."""
+    amounts = columns.numbers_of(sizes)
+    sides = directions(actions, {}).values[amounts.index[amounts != 0]]
+    return bool((sides == "NEUTRAL").mean() > 0.8)
 
 
 def sales_and_sizes(
@@ -254,7 +267,7 @@ def _fills(
 def _sells(rows: pd.DataFrame) -> Setting | None:
     """Returns the line for `sells`, by the share of sales that an earlier purchase covers."""
     books = [rows["source"].fillna(""), rows["symbol"]]
-    held = (rows["size"] * rows["direction"].map(DIRECTIONS)).groupby(books).cumsum()
+    held = (rows["size"] * signs_of(rows["direction"])).groupby(books).cumsum()
     is_covered = (held >= -1e-6 * rows["size"])[rows["sold"]]
     if is_covered.empty or is_covered.mean() < 0.8:
         return None

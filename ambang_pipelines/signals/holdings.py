@@ -12,7 +12,6 @@ import pandas as pd
 from ambang_pipelines.errors import InputError
 from ambang_pipelines.reading import Column
 from ambang_pipelines.signals.sides import DIRECTIONS
-from ambang_pipelines.signals.terms import EXIT_FIELDS
 from ambang_pipelines.study.inputs import SignalSettings
 from ambang_pipelines.wording import count
 
@@ -54,10 +53,9 @@ def questions_about_omissions(
 
     `raw` are the rows read, and `sources` has the source of each.
     """
-    has_other_exits = not found.keys().isdisjoint([*EXIT_FIELDS, "horizon"])
-    if settings.means != "weight" or settings.omitted or has_other_exits:
+    if settings.means != "weight" or settings.omitted or found.keys() & {"closed_at", "horizon"}:
         return
-    sides = raw["direction"].map(DIRECTIONS).fillna(0)
+    sides = raw["direction"].map(DIRECTIONS).astype(float).fillna(0)
     rows = raw[["posted_at", "symbol"]].assign(source=sources, side=sides)
     rows = rows.sort_values("posted_at", kind="stable")
     next_listing = next_listings(rows["posted_at"], rows["source"])

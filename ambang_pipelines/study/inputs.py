@@ -173,6 +173,11 @@ class SignalSettings(DatabaseSettings):
         return self.means in ("forecast_return", "price_target")
 
     @property
+    def holds_units(self) -> bool:
+        """Whether each holding is a number of shares or coins, whose value takes a price."""
+        return self.means == "weight" and "size" in self.columns
+
+    @property
     def needs_bars(self) -> bool:
         """A target is measured from a price, and the kind of bar decides who shares an entry."""
         return self.means in ("price_target", "factor")
@@ -209,7 +214,8 @@ class SignalSettings(DatabaseSettings):
         traded = self.columns.keys() & {"bought", "sold"}
         if traded and (len(traded) < 2 or self.columns.keys() & {"direction", "size"}):
             raise ValueError("in columns, name both bought and sold, and no direction or size.")
-        if self.means == "weight" and (traded or "size" in self.columns):
+        number = self.columns.get("confidence")
+        if self.means == "weight" and (traded or self.columns.get("size", number) != number):
             raise ValueError('under means = "weight", the weight is the size. Name no other.')
         return self
 

@@ -92,7 +92,8 @@ def test_a_trade_is_held_to_its_first_stop_and_not_to_where_it_trailed(propose):
 
 
 @pytest.mark.parametrize(
-    ("name", "asked"), [("target_weight", []), ("weight", []), ("shares", ["means", "confidence"])]
+    ("name", "asked"),
+    [("target_weight", []), ("weight", []), ("shares", ["means", "confidence", "size"])],
 )
 def test_holdings_are_held_until_the_next_row(propose, name, asked):
     study = propose(log_of(**{name: SURE}))
@@ -105,6 +106,19 @@ def test_a_position_is_a_holding_and_no_score(propose, values):
     study = propose(log_of(position=np.resize(values, 40)))
     assert (study.signals.means, study.horizons) == ("weight", ("own",))
     assert propose.asked == ["means", "confidence"]
+
+
+@pytest.mark.parametrize(
+    ("actions", "means"), [(["hold"] * 10, "weight"), (["buy", "hold"], "confidence")]
+)
+def test_shares_that_are_only_ever_held_are_holdings(propose, actions, means):
+    study = propose(log_of(action=np.resize(actions, 40), shares=10 + np.arange(40)))
+    assert (study.signals.means, study.signals.holds_units) == (means, means == "weight")
+
+
+def test_a_log_with_sizes_and_no_call_is_no_crash(propose):
+    study = propose(log_of(action="hold", shares=10, confidence=SURE))
+    assert set(signals_before_bars(study)["direction"]) == {"NEUTRAL"}
 
 
 def test_weights_that_are_mostly_zero_are_no_sides(propose):

@@ -71,7 +71,7 @@ def find_trades(
         values = numbers_of(entries, SIZE) * trades["t0_price_raw"]
         trades[TRADE_VALUE] = values.fillna(pd.Series(numbers_of(entries, WEIGHT)))
     if _states(entries, WEIGHT):
-        trades[TRADE_WEIGHT] = numbers_of(entries, WEIGHT)
+        trades[TRADE_WEIGHT] = trades[TRADE_VALUE]
     return trades
 
 

@@ -17,7 +17,7 @@ from ambang_pipelines.display.finding import Finding, Tone
 from ambang_pipelines.market.bars import BY_DAY
 from ambang_pipelines.market.calendar import audit_calendar
 from ambang_pipelines.market.tables import BAR_FILES
-from ambang_pipelines.signals.sides import DIRECTIONS
+from ambang_pipelines.signals.sides import signs_of
 from ambang_pipelines.signals.tables import (
     CLOSED_AT,
     FORECAST,
@@ -106,7 +106,7 @@ def meaning_of_a_row(results: Results, horizon: str) -> str:
 def _has_sides_of_its_own(signals: pd.DataFrame) -> bool:
     """Returns whether a column of directions overrules the sign of some call's number."""
     leans = signals[FORECAST if FORECAST in signals else LOGGED]
-    return bool((signals["direction"].map(DIRECTIONS) * leans < 0).any())
+    return bool((signs_of(signals["direction"]) * leans < 0).any())
 
 
 def _held_exactly(horizon: Horizon, phrases: Phrases) -> str:

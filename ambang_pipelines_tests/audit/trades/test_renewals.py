@@ -55,6 +55,14 @@ def test_only_what_is_added_to_the_grown_position_is_traded(resolution):
     assert traded(calls) == approx([1, 0.45, 0, 1, 0.04])
 
 
+def test_shares_are_valued_at_their_price_and_state_no_confidence():
+    in_shares = {"columns": {"confidence": "weight", "size": "weight"}}
+    calls = calls_of(holdings([10, 10, 40]), [100, 110, 90, 90], **in_shares)
+    assert calls["trade_value"].tolist() == approx([1000, 1100, 3600])
+    assert traded(calls) == approx([1, 0, 0.75])
+    assert calls["confidence"].isna().all()
+
+
 def test_a_position_that_was_closed_or_ran_out_is_bought_again():
     prices = 100 + np.arange(10) % 2
     assert traded(calls_of(holdings([0.1, 0, 0.1]), prices)) == [1, 1]
