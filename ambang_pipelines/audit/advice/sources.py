@@ -35,7 +35,7 @@ from ambang_pipelines.study.horizons import OWN
 from ambang_pipelines.wording import count, share, short_names
 
 CLAIMED, RIGHT = "Claimed", "Right"
-_FIGURES = ["n_calls", "net_bps", "low_bps", "high_bps"]
+_FIGURES = ["n_calls", "traded_share", "net_bps", "low_bps", "high_bps"]
 # With this share of the trades closed, the rest can move a hit rate by five points at most.
 _NEARLY_ALL = 0.95
 SourceRow = Annotated[AdviceRow, "hit_rate", "n_scored", "open_at"]
@@ -71,6 +71,7 @@ def sources_grid(results: Results, most: int) -> Grid:
         lines.append([count(len(rest), "other"), f"{rest['n_calls'].sum():,.0f}", *blank])
     if len(own) != 1:
         lines += summed.rows
+    phrases = phrases.trading(total["traded_share"].max())
     note = (
         f"The calls with a return so far, held {phrases.held(horizon)}, and what one made "
         f"{phrases.after_cost}. 1 bps is 0.01%. The range allows for luck, and for daily looks."

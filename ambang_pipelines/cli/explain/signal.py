@@ -69,6 +69,7 @@ def signal_block(signal: pd.Series, conventions: Conventions, means: str) -> Par
     if derived:
         logged = signal.filter([LOGGED, REFERENCE, FORECAST]).dropna()
         lines.append(("Logged", ", ".join(f"{name} {x:.10g}" for name, x in logged.items())))
+    if derived and sure:
         lines.append(("Confidence", derived))
     if OWN_HORIZON in signal:
         lines.append(("Horizon", f"{signal[OWN_HORIZON]}, its own"))

@@ -117,6 +117,12 @@ def test_equal_weights_have_no_boldest_half(weights, has_threshold):
     assert ("boldest" in str(result)) == has_threshold
 
 
+def test_the_table_of_sources_says_what_the_cost_was_paid_on(tmp_path):
+    steady_gains([0.1]).save_report(tmp_path / "report.html")
+    (note,) = re.findall("what one made after [^<]*", (tmp_path / "report.html").read_text())[:1]
+    assert "0.10% on the 2% that changed" in note
+
+
 def test_the_same_gains_do_not_pay_if_the_book_is_sold_every_other_day():
     result = steady_gains([0.1, 0])
     assert row_of(result.table("edge"), question="calls").traded_share == 1
