@@ -25,6 +25,7 @@ _A_TICKER = re.compile(r"([a-z_]+\.)*[A-Z]{1,5}([./-][A-Z]{1,4}|USD[TC]?)?")
 _FEWEST_TICKERS = 4
 # These suggest a side, but can mean something else, so they are only offered as an answer.
 _HINTS = dict.fromkeys(["rise", "higher", "increase", "call", "bought", "bot", "b", "l"], "BULLISH")
+_HINTS |= dict.fromkeys(["entry", "enter"], "BULLISH")
 _HINTS |= dict.fromkeys(["fall", "lower", "decrease", "put", "sold", "sld", "s"], "BEARISH")
 _DENIALS = {"no", "not", "don", "dont", "avoid", "close", "exit", "cover", "reduce", "trim", "stop"}
 

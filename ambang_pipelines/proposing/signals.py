@@ -9,7 +9,7 @@ from dataclasses import dataclass, field, replace
 import pandas as pd
 
 from ambang_pipelines.errors import InputError
-from ambang_pipelines.proposing import fields, fitted_models, numbers, rows, trades
+from ambang_pipelines.proposing import fields, fitted_models, numbers, rows, sizes, trades
 from ambang_pipelines.proposing.other_sides import other_side
 from ambang_pipelines.proposing.other_times import later_time, own_zones
 from ambang_pipelines.proposing.proposal import UNKNOWN, Proposal, Setting, Values, problem
@@ -133,8 +133,8 @@ def _next_setting(inputs: Inputs, log: Log, exchange_zone: str, bars: str | None
         or fields.midnights(found["posted_at"], log.proposal)
         or own_zones(cells, found, log.proposal)
         or fields.symbol_setting(inputs, cells, found, bars)
-        or trades.shares_traded(cells, found, log.proposal)
-        or trades.weights(cells, found, log.proposal)
+        or sizes.shares_traded(cells, found, log.proposal)
+        or sizes.weights(cells, found, log.proposal, settings)
         or fields.direction_setting(cells, found, log.proposal, settings)
         or fitted_models.training_rows(cells, found, log.proposal)
         or fitted_models.forecast_elsewhere(cells, found, log.proposal)
@@ -148,7 +148,7 @@ def _next_setting(inputs: Inputs, log: Log, exchange_zone: str, bars: str | None
     line = (
         fields.unknown_words(read.rejected, found, settings)
         or _source(replace(log, read=read))
-        or trades.sales_and_sizes(cells, found, read.raw, log.proposal, log.settings)
+        or sizes.sales_and_sizes(cells, found, read.raw, log.proposal, log.settings)
     )
     if line:
         return line

@@ -83,7 +83,7 @@ def _audit(results: Results) -> dict[str, str]:
         "Benchmark": _benchmark(used),
         "Calendar": _calendar(used),
         "Horizons": f"{horizons}.{alone}",
-        "Confidence": None if signals.holds_units else DERIVATIONS.get(signals.means),
+        "Confidence": None if signals.counts_units else DERIVATIONS.get(signals.means),
         "Entry": _entry(used, audit),
         "Session close": _close(used, audit),
         "Prices": _prices(results, used),

@@ -173,9 +173,9 @@ class SignalSettings(DatabaseSettings):
         return self.means in ("forecast_return", "price_target")
 
     @property
-    def holds_units(self) -> bool:
-        """Whether each holding is a number of shares or coins, whose value takes a price."""
-        return self.means == "weight" and "size" in self.columns
+    def counts_units(self) -> bool:
+        """Whether the log's number is its size too: shares or coins, and no sign of boldness."""
+        return "size" in self.columns and self.columns["size"] == self.columns.get("confidence")
 
     @property
     def needs_bars(self) -> bool:

@@ -113,7 +113,28 @@ def test_a_position_is_a_holding_and_no_score(propose, values):
 )
 def test_shares_that_are_only_ever_held_are_holdings(propose, actions, means):
     study = propose(log_of(action=np.resize(actions, 40), shares=10 + np.arange(40)))
-    assert (study.signals.means, study.signals.holds_units) == (means, means == "weight")
+    assert (study.signals.means, study.signals.counts_units) == (means, means == "weight")
+
+
+@pytest.mark.parametrize(
+    ("quantities", "means"), [([10, 5, -12, -3], "score"), ([10, -10, -10, -10], "weight")]
+)
+def test_signed_shares_are_fills_if_they_sell_what_was_bought(propose, quantities, means):
+    study = propose(log_of(qty=np.resize(quantities, 40)))
+    assert (study.signals.means, study.horizons, propose.asked[0]) == (means, ("own",), "means")
+    signals = signals_before_bars(study)
+    assert signals["confidence"].isna().all()
+    assert (signals["funnel_stage"] == "closing").sum() == (20 if means == "score" else 0)
+
+
+@pytest.mark.parametrize("name", ["exposure", "target_pct"])
+def test_an_exposure_with_no_side_is_offered_as_a_holding(propose, name):
+    assert propose(log_of(**{name: np.resize([12.5, 0], 40)})).signals.means == "weight"
+
+
+def test_an_entry_beside_an_exit_is_offered_as_a_buy(propose):
+    study = propose(log_of(signal=["entry", "exit"] * 20))
+    assert (study.signals.directions, study.horizons) == ({"entry": "BULLISH"}, ("own",))
 
 
 def test_a_log_with_sizes_and_no_call_is_no_crash(propose):
