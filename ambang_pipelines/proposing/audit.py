@@ -119,9 +119,7 @@ def _gate(stated: pd.Series, log: Log) -> Setting:
     One fitted to outcomes would prove nothing.
     """
     comment = "The least confidence that you would act on, from 0 to 1. Settle it before a run."
-    is_rank = (
-        log.settings.means not in ("confidence", "chance_up") and not log.settings.counts_units
-    )
+    is_rank = log.settings.means not in ("confidence", "chance_up")
     gate = 1 - _GATED_SHARE if is_rank else _DEFAULTS.gate
     comment += " Here a confidence is a rank among the calls." if is_rank else ""
     if stated.empty:

@@ -9,6 +9,7 @@ from ambang_pipelines.proposing.columns import Found
 from ambang_pipelines.proposing.proposal import Proposal, Setting
 from ambang_pipelines.reading import Cells, Column, says
 from ambang_pipelines.signals.closing import has_closes
+from ambang_pipelines.signals.holdings import worded_weights
 from ambang_pipelines.signals.layouts import with_usual_traded
 from ambang_pipelines.signals.sides import DIRECTIONS, signs_of
 from ambang_pipelines.signals.sources import source_column
@@ -48,7 +49,7 @@ def weights(
     shares = [c for c in numeric if says(c.name, columns.WEIGHT)]
     targets = [c for c in shares if says(c.name, "target|new")]
     held = columns.named(cells, found, f"{_HELD} {SIZE_NAMES}")
-    held = held if held and len(columns.numbers_of(held)) else None
+    held = held if held and _holds_weights(held, cells, found) else None
     column = next(iter(targets or shares), held)
     if column is None or ("direction" in found and not _mostly_holds(found["direction"], column)):
         return None
@@ -70,6 +71,14 @@ def weights(
     if len(targets or shares) == 1 and "direction" not in found:
         return Setting("found", comment, values)
     return Setting("question", f"{comment} If the rows are fills, name their side instead.", values)
+
+
+def _holds_weights(column: Column, cells: Cells, found: Found) -> bool:
+    """Beside an exit or a size, `long` and `short` are the sides of trades."""
+    if len(columns.numbers_of(column)):
+        return True
+    has_terms = found.keys() & set(EXIT_FIELDS) or columns.named(cells, found, SIZE_NAMES)
+    return not has_terms and bool(worded_weights(column).notna().mean() > 0.8)
 
 
 def _has_calls_besides(sizes: Iterable[Column | None], cells: Cells, found: Found) -> bool:

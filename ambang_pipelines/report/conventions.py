@@ -78,12 +78,13 @@ def _audit(results: Results) -> dict[str, str]:
     alone = " Each call is judged at its own alone." if "horizon" in signals.columns else ""
     stated = "which is assumed for this market" if audit.assumes_cost else "as stated"
     threshold = f"The {Phrases.of(study).above(audit.gate)} (gate = {audit.gate:g})."
+    has_confidence = states_confidence(results.read(ENTRIES))
     terms = {
         "Calls": f"Those {chosen}." if chosen else "All of them, with no filter.",
         "Benchmark": _benchmark(used),
         "Calendar": _calendar(used),
         "Horizons": f"{horizons}.{alone}",
-        "Confidence": None if signals.counts_units else DERIVATIONS.get(signals.means),
+        "Confidence": DERIVATIONS.get(signals.means) if has_confidence else None,
         "Entry": _entry(used, audit),
         "Session close": _close(used, audit),
         "Prices": _prices(results, used),
@@ -92,7 +93,7 @@ def _audit(results: Results) -> dict[str, str]:
         "Assumed": " ".join(
             f"{row.text} {row.remedy}" for row in results.read(ASSUMPTIONS).itertuples()
         ),
-        "Threshold": threshold if states_confidence(results.read(ENTRIES)) else None,
+        "Threshold": threshold if has_confidence else None,
         "Returns": _RETURNS,
         "Intervals": f"Percentiles of {audit.resamples:,} resamples: of clusters, which span "
         f"{count(audit.cluster_minutes, 'minute')} (seed {audit.cluster_seed}), and of blocks of "

@@ -16,11 +16,8 @@ def at_horizon(calls: pd.DataFrame, horizon: str) -> pd.DataFrame:
 
 
 def states_confidence(calls: pd.DataFrame) -> bool:
-    """Returns False for signals, entries or markouts from a log of bare calls.
-
-    Scores or weights that all have one size are bare calls too. Each has the percentile 0.5.
-    """
-    return calls.empty or bool((calls["confidence"].dropna() != 0.5).any())
+    """Returns False for signals, entries or markouts from a log of bare calls."""
+    return calls.empty or bool(calls["confidence"].notna().any())
 
 
 def claims_probability(settings: SignalSettings | None, calls: pd.DataFrame) -> bool:

@@ -1,4 +1,4 @@
-"""A log of holdings: its rows for cash, and the symbols that a later listing leaves out.
+"""A log of holdings: its words, its rows for cash, and the symbols that a listing leaves out.
 
 A *listing* is a source's rows of one instant. Some logs list the whole book each time, so a symbol
 that was sold just stops appearing. Others write a row only when its weight changes. Read the first
@@ -10,17 +10,24 @@ from collections.abc import Iterator, Mapping
 import pandas as pd
 
 from ambang_pipelines.errors import InputError
-from ambang_pipelines.reading import Column
+from ambang_pipelines.reading import Column, map_distinct
 from ambang_pipelines.signals.sides import DIRECTIONS
+from ambang_pipelines.signals.vocabulary import word_key
 from ambang_pipelines.study.inputs import SignalSettings
 from ambang_pipelines.wording import count
 
+_WORDS = {"long": 1, "short": -1, "flat": 0, "cash": 0}
 # The first two are also tickers, which a fetch would price.
 _CASH = r"(?i)\$?(cash|usd|usdt|usdc)"
 # Rows that follow each other more closely are one round of a bot, a symbol at a time.
 _LEAST_GAP = pd.Timedelta(minutes=30)
 # A log that writes down its exits leaves out about one symbol for each.
 _OMISSIONS_AN_EXIT = 2
+
+
+def worded_weights(column: Column) -> pd.Series:
+    """Returns the weight of each cell that says long, short or flat, and NaN for any other."""
+    return map_distinct(column.text, lambda cell: _WORDS.get(word_key(cell)), "float64")
 
 
 def is_cash(symbols: Column) -> pd.Series:

@@ -8,6 +8,7 @@ import pandas as pd
 
 from ambang_pipelines.reading import Column, Parsed
 from ambang_pipelines.signals import values
+from ambang_pipelines.signals.holdings import worded_weights
 from ambang_pipelines.signals.ratings import ratings
 from ambang_pipelines.signals.scales import read_scaled
 from ambang_pipelines.signals.tables import FORECAST, LOGGED, REFERENCE, WEIGHT
@@ -76,6 +77,7 @@ def read_numbers(
         chances, warnings = read_scaled(column, settings, dated, sources)
         return Numbers(chances, chances.values - 0.5, {LOGGED: logged}, warnings)
     if settings.means == "weight":
+        logged = logged.fillna(worded_weights(column))
         columns = {LOGGED: logged, WEIGHT: logged.abs().where(logged != 0)}
         return Numbers(column.parsed(logged, "is not a weight"), logged, columns)
     if settings.means == "price_target":

@@ -111,9 +111,6 @@ def collapse(raw: pd.DataFrame, study: Study, prices: KnownPrices | None = None)
         signals = with_forecasts(signals, wanted, targets)
     if settings.means == "factor" and prices:
         signals = with_factor_ranks(signals, wanted, settings, calendar, prices)
-    elif settings.means in ("score", "weight") and settings.counts_units:
-        # The more shares, the cheaper the stock, and not the bolder the call.
-        signals = signals.assign(confidence=float("nan"))
     elif settings.means in ("score", "weight") or settings.is_forecast:
         signals = with_percentiles(signals, wanted, settings)
     signals, is_closing = with_closes(signals, wanted, settings, prices.splits if prices else {})

@@ -101,7 +101,7 @@ def test_holdings_are_held_until_the_next_row(propose, name, asked):
     assert (study.horizons[0], propose.asked) == ("own", asked)
 
 
-@pytest.mark.parametrize("values", [[1, -1], [1, 1, 0, -1], [0.5, -0.25]])
+@pytest.mark.parametrize("values", [[1, -1], [1, 1, 0, -1], [0.5, -0.25], ["LONG", "flat"]])
 def test_a_position_is_a_holding_and_no_score(propose, values):
     study = propose(log_of(position=np.resize(values, 40)))
     assert (study.signals.means, study.horizons) == ("weight", ("own",))
@@ -140,6 +140,12 @@ def test_an_entry_beside_an_exit_is_offered_as_a_buy(propose):
 def test_a_log_with_sizes_and_no_call_is_no_crash(propose):
     study = propose(log_of(action="hold", shares=10, confidence=SURE))
     assert set(signals_before_bars(study)["direction"]) == {"NEUTRAL"}
+
+
+@pytest.mark.parametrize("terms", [{"stop_loss": 88 + WAVE}, {"qty": 10}])
+def test_a_position_beside_the_terms_of_a_trade_is_its_side(propose, terms):
+    signals = propose(log_of(position=["long", "long", "short", "short"] * 10, **terms)).signals
+    assert (signals.means, signals.columns["direction"]) == ("confidence", "position")
 
 
 def test_weights_that_are_mostly_zero_are_no_sides(propose):

@@ -43,6 +43,15 @@ def test_one_round_of_a_bot_is_not_taken_for_many_listings():
     assert days(signals_of_frame(log, SignalSettings(means="weight"))) == [4, 4, 4, 0, 0, 0]
 
 
+def test_a_holding_may_be_a_word_but_hold_says_no_weight():
+    how = {"means": "weight", "columns": {"confidence": "position"}}
+    signals = read("day,position 3,Long 4,long 5,SHORT 6,flat 7,cash", **how)
+    assert signals["logged_number"].tolist() == [1, 1, -1, 0, 0]
+    assert days(signals) == [4, 5, 6, 0, 0]
+    with pytest.raises(InputError, match=r"\(hold\) is not a weight"):
+        read("day,position 3,long 4,hold", **how)
+
+
 def test_no_source_sells_what_another_holds():
     log = "day,model,symbol,weight 3,a,X,1 4,b,Y,1 5,a,Z,1"
     assert days(read(log, means="weight", omitted="sold")) == [5, 0, 0]

@@ -116,6 +116,12 @@ def test_a_listing_that_drops_a_holding_closes_it_with_no_revision(run):
     assert (len(seen.revisions), seen.closes) == (0, [[at(3, 13), 1]])
 
 
+def test_half_a_coin_is_no_confidence_on_record(run):
+    settings = 'means = "weight"\ncolumns = { confidence = "coins", size = "coins" }'
+    seen = run([{"timestamp": at(1, 12), "symbol": "ZA", "coins": 0.5}], at(1, 13), settings)
+    assert seen.timely["confidence"].isna().tolist() == [True]
+
+
 def test_a_planned_close_may_be_moved_until_it_is_due(run):
     run([TRADE | {"out": at(4)}], at(1, 13))
     seen = run([TRADE | {"out": at(6)}], at(3))

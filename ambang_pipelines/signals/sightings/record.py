@@ -58,6 +58,7 @@ def record_sightings(log: Log, records: Records) -> list[pd.DataFrame]:
     )
     calls = _with_fates(found, log)
     former, timely = calls[found.unmatched], _timely(calls, found.withdrawn, log.study)
+    former, timely = (_with_confidences(its, log.study) for its in (former, timely))
     return [
         tables.SIGHTINGS.typed(sightings[list(tables.SIGHTINGS.columns)]),
         _as_table(former, tables.FORMER_CALLS, closings, on_trust=True),
@@ -279,6 +280,15 @@ def _seen_in_time(calls: pd.DataFrame, study: Study) -> pd.Series:
     return (within & (calls["event"] == history.SEEN)) | (is_reread & (seen_at < entry))
 
 
+def _with_confidences(calls: pd.DataFrame, study: Study) -> pd.DataFrame:
+    """Returns the recorded calls, with a stated confidence filled in from their `number`."""
+    assert study.signals
+    if calls.empty or study.signals.counts_units:
+        return calls
+    stated = calls["number"].where(calls["number"].between(0, 1))
+    return calls.assign(confidence=calls["confidence"].fillna(stated))
+
+
 def _as_table(
     calls: pd.DataFrame, table: Table, closings: Closings, *, on_trust: bool
 ) -> pd.DataFrame:
@@ -291,7 +301,6 @@ def _as_table(
     calls = calls.assign(
         **{name: calls[name].mask(calls[name] == "") for name in texts},
         posted_at=pd.to_datetime(calls["posted_at"], unit="s", utc=True),
-        confidence=calls["confidence"].fillna(calls["number"].where(calls["number"].between(0, 1))),
         **{name: np.nan for name in tables.TERMS if name not in calls},
         **close_columns(closes, calls.index),
         is_correction=calls["event"] == history.CORRECTED,

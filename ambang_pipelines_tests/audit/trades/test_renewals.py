@@ -111,10 +111,10 @@ def test_a_book_that_is_logged_daily_and_seldom_traded_pays():
 
 
 @pytest.mark.parametrize(("weights", "has_threshold"), [([0.1], False), ([0.1, 0.11], True)])
-def test_equal_weights_have_no_boldest_half(weights, has_threshold):
+def test_equal_weights_have_no_boldest_half_to_follow(weights, has_threshold):
     result = steady_gains(weights, logged_live=True)
     assert "Follow every call" in str(result)
-    assert ("boldest" in str(result)) == has_threshold
+    assert ("walk_forward" in set(result.table("following")["rule"])) == has_threshold
 
 
 def test_the_table_of_sources_says_what_the_cost_was_paid_on(tmp_path):
