@@ -67,8 +67,6 @@ class Log:
 def infer_signals(inputs: Inputs, given: Values, exchange_zone: str) -> Log:
     """`given` has the path."""
     log = Log(Proposal("signals", given))
-    if "omitted" in log.proposal.settings:
-        log.proposal.add(Setting("found", "Each row is a holding.", {"means": "weight"}))
     with collecting_warnings(silent=True) as notes:
         _settle(inputs, log, exchange_zone, given.get(("bars", "path")))
     log.proposal.add(*(Setting("note", note) for note in notes))

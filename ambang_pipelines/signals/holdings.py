@@ -12,13 +12,15 @@ import pandas as pd
 from ambang_pipelines.errors import InputError
 from ambang_pipelines.reading import Column, map_distinct
 from ambang_pipelines.signals.sides import DIRECTIONS
+from ambang_pipelines.signals.values import symbols
 from ambang_pipelines.signals.vocabulary import word_key
 from ambang_pipelines.study.inputs import SignalSettings
 from ambang_pipelines.wording import count
 
 _WORDS = {"long": 1, "short": -1, "flat": 0, "cash": 0}
 # The first two are also tickers, which a fetch would price.
-_CASH = r"(?i)\$?(cash|usd|usdt|usdc)"
+_CASH = ["CASH", "USD", "USDT", "USDC"]
+_ON_AN_EXCHANGE = r":|[. ]US\b"
 # Rows that follow each other more closely are one round of a bot, a symbol at a time.
 _LEAST_GAP = pd.Timedelta(minutes=30)
 # A log that writes down its exits leaves out about one symbol for each.
@@ -30,8 +32,8 @@ def worded_weights(column: Column) -> pd.Series:
     return map_distinct(column.text, lambda cell: _WORDS.get(word_key(cell)), "float64")
 
 
-def is_cash(symbols: Column) -> pd.Series:
-    return symbols.text.str.fullmatch(_CASH)
+def is_cash(column: Column) -> pd.Series:
+    return symbols(column).isin(_CASH) & ~column.text.str.contains(_ON_AN_EXCHANGE)
 
 
 def cash_warnings(found: Mapping[str, Column], settings: SignalSettings) -> Iterator[str]:

@@ -189,6 +189,12 @@ class SignalSettings(DatabaseSettings):
         matches_sizes = (has_sizes or self.sells == "close") and "closed_at" not in self.columns
         return self.needs_bars or matches_sizes
 
+    @model_validator(mode="before")
+    @classmethod
+    def _only_holdings_are_omitted(cls, given: Any) -> Any:
+        is_implied = isinstance(given, dict) and given.get("omitted")
+        return {"means": "weight", **given} if is_implied else given
+
     @model_validator(mode="after")
     def _one_meaning(self) -> Self:
         if self.signed and self.means != "confidence":

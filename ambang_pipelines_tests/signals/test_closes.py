@@ -199,7 +199,7 @@ def test_a_sale_after_a_split_is_counted_in_the_new_shares_and_in_the_funnel(tmp
     [
         {"means": "weight", "sells": "close"},
         {"means": "factor", "sells": "reverse"},
-        {"omitted": "sold"},
+        {"means": "score", "omitted": "sold"},
         {"means": "weight", "columns": {"size": "qty"}},
         {"means": "score", "probability": True},
         {"means": "score", "source_scales": {"a": 10}},

@@ -63,7 +63,7 @@ def test_an_earlier_close_of_its_own_stands():
     assert days(signals) == [4, 6, 0]
 
 
-@pytest.mark.parametrize("word", ["CASH", "cash", "$CASH", "USD"])
+@pytest.mark.parametrize("word", ["CASH", "cash", "$CASH", "Cash.", "USD"])
 def test_cash_is_no_call_and_a_book_of_cash_alone_has_sold_everything(word):
     log = f"day,symbol,weight 3,X,0.9 3,{word},0.1 4,{word},1"
     with collecting_warnings(silent=True) as said:

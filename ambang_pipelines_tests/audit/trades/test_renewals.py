@@ -123,6 +123,19 @@ def test_the_table_of_sources_says_what_the_cost_was_paid_on(tmp_path):
     assert "0.10% on the 2% that changed" in note
 
 
+def test_a_book_with_its_sales_left_out_gives_the_answer_of_one_that_has_them():
+    closes, weights = walks(130, [1, 1], seed=2), np.resize([0.5, 0.5, 0], 60)
+    sessions = np.arange(65, 125)
+    with_zeros = pd.concat([holdings(weights, sessions), holdings([0.3] * 60, sessions, "ZB")])
+    listed, bars = with_zeros[with_zeros["weight"] > 0], {"prices": "adjusted"}
+    with pytest.raises(ambang.InputError, match="omitted='sold'"):
+        ambang.evaluate(listed, closes, bars=bars)
+    pd.testing.assert_frame_equal(
+        ambang.evaluate(listed, closes, bars=bars, omitted="sold").table("edge"),
+        ambang.evaluate(with_zeros, closes, bars=bars).table("edge"),
+    )
+
+
 def test_the_same_gains_do_not_pay_if_the_book_is_sold_every_other_day():
     result = steady_gains([0.1, 0])
     assert row_of(result.table("edge"), question="calls").traded_share == 1
