@@ -22,7 +22,7 @@ from ambang_pipelines.market.stamps import Floats, to_stamps
 from ambang_pipelines.reading import Cells, Column, map_distinct
 from ambang_pipelines.signals.closes import DUST, Close, close_columns, closes_of, microseconds
 from ambang_pipelines.signals.dedup import places
-from ambang_pipelines.signals.holdings import next_listings
+from ambang_pipelines.signals.holdings import listing_starts, next_listings
 from ambang_pipelines.signals.sides import DIRECTIONS
 from ambang_pipelines.signals.sources import sources_of
 from ambang_pipelines.signals.tables import CLOSED_AT, CLOSES, OWN_HORIZON, PARTIAL_CLOSES, SIZE
@@ -167,7 +167,9 @@ def with_closes(
 
 def _ended_by_listings(signals: pd.DataFrame, settings: SignalSettings) -> pd.DataFrame:
     """Returns the holdings, each closed by the next listing at the latest."""
-    ends = next_listings(signals["posted_at"], sources_of(signals, settings.source)["source"])
+    sources = sources_of(signals, settings.source)["source"]
+    starts = listing_starts(signals[["posted_at", "symbol"]].assign(source=sources))
+    ends = next_listings(sources, starts)
     ends = ends.where(signals["direction"].isin(DIRECTIONS))
     if CLOSED_AT in signals:
         ends = pd.concat([ends, signals[CLOSED_AT]], axis="columns").min(axis="columns")

@@ -38,9 +38,28 @@ def test_a_log_that_drops_nothing_or_writes_down_its_exits_is_not_asked(log):
 
 
 def test_one_round_of_a_bot_is_not_taken_for_many_listings():
-    log = log_of("day,symbol,weight 3,X,1 3,Y,1 3,Z,1 4,X,1 4,Y,1 4,Z,1")
-    log["timestamp"] = [t.replace("15:00", f"15:0{n % 3}") for n, t in enumerate(log["timestamp"])]
+    log = stamped("day,symbol,weight 3,X,1 3,Y,1 3,Z,1 4,X,1 4,Y,1 4,Z,1", [0, 1, 2] * 2)
     assert days(signals_of_frame(log, SignalSettings(means="weight"))) == [4, 4, 4, 0, 0, 0]
+
+
+def stamped(log, minutes):
+    rows = log_of(log)
+    pairs = zip(rows["timestamp"], minutes, strict=True)
+    return rows.assign(timestamp=[time.replace("15:00", f"15:{n:02}") for time, n in pairs])
+
+
+def test_a_book_that_is_stamped_a_symbol_at_a_time_sells_what_a_round_leaves_out():
+    log = stamped(BOOK, [0, 4] * 3)
+    with pytest.raises(InputError, match="2 holdings"):
+        signals_of_frame(log, SignalSettings(means="weight"))
+    signals = signals_of_frame(log, SignalSettings(omitted="sold")).sort_values("source_line")
+    assert days(signals) == [4, 4, 6, 6, 0, 0]
+
+
+def test_listings_minutes_apart_are_told_by_a_symbol_that_comes_again():
+    log = stamped("day,symbol,weight 3,X,1 3,Y,1 3,Z,1 3,X,1 3,Z,1", [0, 0, 5, 5, 10])
+    signals = signals_of_frame(log, SignalSettings(omitted="sold")).sort_values("source_line")
+    assert signals[CLOSED_AT].dt.minute.fillna(0).tolist() == [5, 5, 10, 10, 0]
 
 
 def test_a_holding_may_be_a_word_but_hold_says_no_weight():
