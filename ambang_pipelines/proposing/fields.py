@@ -77,7 +77,6 @@ def absent(cells: Cells, found: dict[str, Column], name: str) -> Setting | None:
         return None
     likely = [column.name for column in columns.candidates(cells, found, name)]
     if name == "symbol" and not likely:
-        _require_a_row_for_each_call(cells, found)
         comment = "No column holds a ticker. Name the one that these calls are about."
         return Setting("question", comment, {"constants": {"symbol": "TICKER"}})
     if name == "symbol" and len(likely) == 1 and likely[0].lower() in ("pair", "coin"):
@@ -105,11 +104,12 @@ def symbol_setting(
 ) -> Setting | None:
     """Returns the line for a log with no column of symbols. Bars of only one settle it."""
     line = absent(cells, found, "symbol")
-    if not (line and bars and "constants" in line.values):
+    if not (line and "constants" in line.values):
         return line
-    is_own = inputs.are_the_same(bars, str(getattr(cells.reading, "path", "")))
-    symbol = None if is_own else lone_symbol(inputs, bars)
+    path = str(getattr(cells.reading, "path", ""))
+    symbol = lone_symbol(inputs, bars) if bars and not inputs.are_the_same(bars, path) else None
     if symbol is None:
+        _require_a_row_for_each_call(cells, found)
         return line
     comment = "No column holds a ticker, and the bars are of this one alone."
     return Setting("found", comment, {"constants": {"symbol": symbol}})

@@ -172,6 +172,12 @@ def test_a_column_for_each_symbol_is_named_as_such(propose, start):
         propose(log_of(**weights).drop(columns="ticker"))
 
 
+def test_indicators_in_capitals_are_no_symbols_where_the_bars_are_of_one(propose):
+    log = log_of(action="buy", **dict.fromkeys(["RSI", "MACD", "ATR", "ADX"], 200 + WAVE))
+    bars = {"KO.csv": log_of(symbol="KO", close=100 + WAVE).drop(columns="ticker")}
+    assert propose(log.drop(columns="ticker"), bars).signals.constants == {"symbol": "KO"}
+
+
 def test_a_position_beside_a_score_leaves_the_score_to_be_judged(propose):
     assert propose(log_of(position=[1, -1] * 20, score=WAVE)).signals.means == "score"
 
