@@ -74,7 +74,10 @@ def weights(
 
 
 def _holds_weights(column: Column, cells: Cells, found: Found) -> bool:
-    """Beside an exit or a size, `long` and `short` are the sides of trades."""
+    """Returns whether the column has numbers, or the words of a holding.
+
+    Beside an exit or a size, `long` and `short` are the sides of trades instead.
+    """
     if len(columns.numbers_of(column)):
         return True
     has_terms = found.keys() & set(EXIT_FIELDS) or columns.named(cells, found, SIZE_NAMES)

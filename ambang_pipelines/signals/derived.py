@@ -37,11 +37,11 @@ def with_percentiles(
     signals: pd.DataFrame, wanted: pd.Series, settings: SignalSettings
 ) -> pd.DataFrame:
     """Returns the signals, with confidences for scores, weights and forecasts that take a side."""
-    sizes = signals[FORECAST if settings.is_forecast else LOGGED].abs()
-    calls = signals[wanted & signals["direction"].isin(DIRECTIONS) & sizes.notna()]
     if settings.counts_units:
         # The more shares, the cheaper the stock, and not the bolder the call.
         return signals.assign(confidence=np.nan)
+    sizes = signals[FORECAST if settings.is_forecast else LOGGED].abs()
+    calls = signals[wanted & signals["direction"].isin(DIRECTIONS) & sizes.notna()]
     source = _peers(calls, settings)
     found = percentiles_so_far(sizes[calls.index].to_numpy(), source, to_stamps(calls["posted_at"]))
     return signals.assign(confidence=pd.Series(found, calls.index))

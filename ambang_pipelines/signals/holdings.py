@@ -9,11 +9,12 @@ half an hour, or until a symbol comes again. No later row changes when it began.
 
 from collections.abc import Iterator, Mapping
 
+import numpy as np
 import pandas as pd
 
 from ambang_pipelines.errors import InputError
 from ambang_pipelines.reading import Column, map_distinct
-from ambang_pipelines.signals.sides import DIRECTIONS
+from ambang_pipelines.signals.sides import signs_of
 from ambang_pipelines.signals.values import symbols
 from ambang_pipelines.signals.vocabulary import word_key
 from ambang_pipelines.study.inputs import SignalSettings
@@ -23,6 +24,7 @@ _WORDS = {"long": 1, "short": -1, "flat": 0, "cash": 0}
 # The first two are also tickers, which a fetch would price.
 _CASH = ["CASH", "USD", "USDT", "USDC"]
 _ON_AN_EXCHANGE = r":|[. ]US\b"
+# Rows that are closer than this may be one listing.
 _PAUSE = pd.Timedelta(minutes=30)
 # A log that writes down its exits leaves out about one symbol for each.
 _OMISSIONS_AN_EXIT = 2
@@ -81,7 +83,7 @@ def questions_about_omissions(
     is_said = settings.omitted or found.keys() & {"closed_at", "horizon"}
     if settings.means != "weight" or is_said or raw.empty:
         return
-    sides = raw["direction"].map(DIRECTIONS).astype(float).fillna(0)
+    sides = np.nan_to_num(signs_of(raw["direction"]))
     rows = raw[["posted_at", "symbol"]].assign(source=sources, side=sides)
     rows = rows.sort_values("posted_at", kind="stable")
     rows["start"] = listing_starts(rows)

@@ -138,7 +138,7 @@ def _plain_sums(draws: Draws, columns: Floats) -> Floats:
 
 
 def _sums_by_run(draws: Draws, whole_numbers: Floats) -> Floats:
-    """Whole numbers add up alike in any order, so a run of units is added at once."""
+    """Returns the sums, a run of units at a time: whole numbers add up alike in any order."""
     sums = np.zeros((draws.resamples, whole_numbers.shape[1]))
     # A run may end in a second lap.
     running = np.vstack([sums[:1], whole_numbers, whole_numbers]).cumsum(axis=0)
@@ -148,7 +148,7 @@ def _sums_by_run(draws: Draws, whole_numbers: Floats) -> Floats:
 
 
 def _sums_by_unit(draws: Draws, fractions: Floats) -> Floats:
-    """Other numbers are added in the kernel's order, on which their last digits depend."""
+    """Returns the sums, added in the kernel's order, on which their last digits depend."""
     sums = np.zeros((fractions.shape[1], draws.resamples))
     for times, row in zip(_plain_counts(draws), fractions, strict=True):
         sums += row[:, None] * times.astype(float)

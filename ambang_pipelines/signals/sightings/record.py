@@ -309,7 +309,7 @@ def _as_table(
 
 
 def _is_meant_as_trades(log: Log) -> bool:
-    """Returns whether calls have exits that no proposal has turned into the horizon `own`."""
+    """Returns whether calls have exits, and were logged one by one or are ended by `sells`."""
     assert log.study.signals
     has_exits = bool(log.signals.filter(_OF_TRADES).count().any())
     return has_exits and (len(log.logged) > 0 or log.study.signals.sells != "short")
