@@ -10,7 +10,9 @@ from ambang_pipelines.audit.edge.calls import taking_part
 from ambang_pipelines.audit.edge.gains import running_tests
 from ambang_pipelines.audit.edge.guards import earlier_returns
 from ambang_pipelines.audit.edge.pieces import Pieces, find_pieces
+from ambang_pipelines.audit.edge.run_ups import RunUpFinder
 from ambang_pipelines.audit.edge.tables import EDGE_SESSIONS
+from ambang_pipelines.audit.ids import joined
 from ambang_pipelines.market.market import Market
 from ambang_pipelines.market.risk import ReturnGrid
 from ambang_pipelines.study.audit import AuditSettings
@@ -19,27 +21,33 @@ from ambang_pipelines.study.horizons import Horizon
 
 @dataclass(frozen=True, eq=False)
 class CutCalls:
-    """The `calls` that take part, their `pieces`, and the `earlier` returns of their symbols."""
+    """The `calls` that take part, their `pieces` and `run_ups`, and the `earlier` returns."""
 
     calls: pd.DataFrame
     pieces: Mapping[Horizon, Pieces]
+    run_ups: pd.DataFrame
     earlier: ReturnGrid
 
     @classmethod
     def of(
         cls,
         edge_calls: pd.DataFrame,
+        entries: pd.DataFrame,
         horizons: Sequence[Horizon],
         market: Market,
         daily_returns: pd.DataFrame,
     ) -> "CutCalls":
         calls, conventions = taking_part(edge_calls), market.conventions
-        pieces = find_pieces(calls, horizons, conventions, market.map_symbols)
-        return cls(calls, pieces, earlier_returns(calls, daily_returns, conventions.calendar))
+        timed = joined(calls[["signal_id", "symbol", "t0", "session"]], entries, "posted_at")
+        run_ups = RunUpFinder(timed, market)
+        pieces = find_pieces(calls, horizons, conventions, run_ups.map_symbols)
+        earlier = earlier_returns(calls, daily_returns, conventions.calendar)
+        return cls(calls, pieces, run_ups.finish(), earlier)
 
     @staticmethod
     def from_inputs(
         edge_calls: pd.DataFrame,
+        entries: pd.DataFrame,
         daily_returns: pd.DataFrame,
         market: Market,
         audit: AuditSettings,
@@ -47,7 +55,7 @@ class CutCalls:
     ) -> "CutCalls":
         """Returns the study's own. Cutting reads every bar, so a run does it once."""
         if CutCalls not in kept:
-            kept[CutCalls] = CutCalls.of(edge_calls, audit.horizons, market, daily_returns)
+            kept[CutCalls] = CutCalls.of(edge_calls, entries, audit.horizons, market, daily_returns)
         cut: CutCalls = kept[CutCalls]
         return cut
 

@@ -116,6 +116,7 @@ def keep_forward_record(
 @incremental
 def edge_remembered(
     edge_calls: pd.DataFrame,
+    entries: pd.DataFrame,
     markouts: pd.DataFrame,
     assumptions: pd.DataFrame,
     daily_returns: pd.DataFrame,
@@ -128,8 +129,8 @@ def edge_remembered(
     remembered = find_calls(
         markouts[markouts["signal_id"].isin(earlier["signal_id"])], earlier, audit
     )
-    sessions = find_edge_sessions(CutCalls.of(remembered, audit.horizons, market, daily_returns))
-    return judge_edge(remembered, sessions, audit.horizons, assumptions)
+    cut = CutCalls.of(remembered, entries, audit.horizons, market, daily_returns)
+    return judge_edge(remembered, find_edge_sessions(cut), audit.horizons, assumptions)
 
 
 def assets(study: Study) -> list[dg.AssetsDefinition | dg.AssetSpec]:

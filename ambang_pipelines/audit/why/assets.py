@@ -13,7 +13,7 @@ from ambang_pipelines.audit.forward.tables import AHEAD
 from ambang_pipelines.audit.ids import joined, matched, places_of
 from ambang_pipelines.audit.why import habits, tables
 from ambang_pipelines.audit.why.candles import candle_moves
-from ambang_pipelines.audit.why.moves import Moves, find_run_ups
+from ambang_pipelines.audit.why.moves import Moves
 from ambang_pipelines.audit.why.pairs import count_opinions, find_pairs, most_frequent
 from ambang_pipelines.audit.why.plan import find_plan
 from ambang_pipelines.audit.why.rivals import Rivals
@@ -32,14 +32,14 @@ GROUP = "why"
 @dg.multi_asset(**declare(tables.RUN_UPS, tables.HABITS, tables.EARLY_GAINS, group=GROUP))
 @incremental
 def look_back(
-    edge_calls: pd.DataFrame,
+    cut: CutCalls,
     entries: pd.DataFrame,
     first_seen: pd.DataFrame,
     daily_returns: pd.DataFrame,
     market: Market,
 ) -> Sequence[pd.DataFrame]:
-    calls, calendar = _with_times(edge_calls, entries), market.conventions.calendar
-    run_ups = find_run_ups(calls, market)
+    calls, calendar = _with_times(cut.calls, entries), market.conventions.calendar
+    run_ups = tables.RUN_UPS.typed(cut.run_ups)
     if calls.empty:
         return run_ups, tables.HABITS.empty(), tables.EARLY_GAINS.empty()
     moves = Moves(_with_run_ups(calls, run_ups), ReturnGrid.of(daily_returns, calendar))

@@ -14,9 +14,10 @@ from ambang_pipelines.audit.answer import CALLS
 from ambang_pipelines.audit.edge.calls import taking_part
 from ambang_pipelines.audit.edge.gains import ALPHA, ALPHA_SHARES, clears_bar, guarded_tests
 from ambang_pipelines.audit.edge.guards import EARLIER_SESSIONS
+from ambang_pipelines.audit.edge.run_ups import RunUpFinder
 from ambang_pipelines.audit.edge.verdicts import has_verdict
 from ambang_pipelines.audit.why.habits import WINDOW_ALPHA, window_gains
-from ambang_pipelines.audit.why.moves import Moves, find_run_ups
+from ambang_pipelines.audit.why.moves import Moves
 from ambang_pipelines.audit.why.pairs import pair_alpha
 from ambang_pipelines.audit.why.plan import find_plan
 from ambang_pipelines.audit.why.rivals import Gains, Rivals
@@ -57,7 +58,7 @@ def run_ups_of(market: PricedMarket) -> pd.DataFrame:
     """Returns the `run_ups` of a call in each of the market's cells."""
     cells = market.markouts[DAY]
     posted_at = cells["t0"] - pd.Timedelta(seconds=30)
-    return find_run_ups(cells.assign(signal_id="", posted_at=posted_at), market.market)
+    return RunUpFinder(cells.assign(signal_id="", posted_at=posted_at), market.market).finish()
 
 
 def moves_of(book: Book, run_ups: pd.DataFrame) -> Moves:
