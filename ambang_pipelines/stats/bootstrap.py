@@ -7,7 +7,7 @@ pass over counts, with no sort and no copy. Several statistics share one set of 
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import lru_cache, partial
+from functools import partial
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -19,8 +19,6 @@ from ambang_pipelines.stats.ranks import Floats, correlation
 _NARROW = 2**31
 # Two years of days are resampled in a fifth of the time that numba takes to load.
 _FEW_DRAWS = 7_400_000
-# A study's horizons come one after another, and most have the same draws.
-_plain_counts = lru_cache(maxsize=1)(Draws.plain_counts)
 
 
 # Its value in each resample of these chunks; NaN where it is undefined.
@@ -129,30 +127,24 @@ def resampled_sums(draws: Draws, values: ArrayLike, pool: Pool = map) -> Floats:
 
 
 def _plain_sums(draws: Draws, columns: Floats) -> Floats:
-    """Returns the very bits of `Sums`, without numba."""
-    sums = np.empty((draws.resamples, columns.shape[1]))
-    is_whole = (columns == columns.round()).all(axis=0) & (abs(columns).sum(axis=0) < _NARROW)
-    sums[:, is_whole] = _sums_by_run(draws, columns[:, is_whole])
-    sums[:, ~is_whole] = _sums_by_unit(draws, columns[:, ~is_whole])
-    return sums
+    """Returns the very bits of `Sums`, without numba: it adds in the kernel's order."""
+    sums = np.zeros((columns.shape[1], draws.resamples))
+    for times, row in zip(draws.plain_counts(), columns, strict=True):
+        sums += row[:, None] * times.astype(float)
+    return sums.T
 
 
-def _sums_by_run(draws: Draws, whole_numbers: Floats) -> Floats:
-    """Returns the sums, a run of units at a time: whole numbers add up alike in any order."""
-    sums = np.zeros((draws.resamples, whole_numbers.shape[1]))
+def sums_by_run(draws: Draws, values: Floats) -> Floats:
+    """Returns `resampled_sums` from running totals, which is quicker where blocks are long.
+
+    Whole numbers come out the same, and others may differ in their last digits.
+    """
+    sums = np.zeros((draws.resamples, values.shape[1]))
     # A run may end in a second lap.
-    running = np.vstack([sums[:1], whole_numbers, whole_numbers]).cumsum(axis=0)
+    running = np.vstack([sums[:1], values, values]).cumsum(axis=0)
     for start, length in draws.runs():
         sums += (running[length:] - running[:-length]).take(start, axis=0)
     return sums
-
-
-def _sums_by_unit(draws: Draws, fractions: Floats) -> Floats:
-    """Returns the sums, added in the kernel's order, on which their last digits depend."""
-    sums = np.zeros((fractions.shape[1], draws.resamples))
-    for times, row in zip(_plain_counts(draws), fractions, strict=True):
-        sums += row[:, None] * times.astype(float)
-    return sums.T
 
 
 def exact_mean(values: Floats) -> float:

@@ -20,7 +20,7 @@ import pandas as pd
 from numpy.typing import NDArray
 from scipy.special import ndtri, stdtrit
 
-from ambang_pipelines.stats.bootstrap import Floats, percentile_interval, resampled_sums
+from ambang_pipelines.stats.bootstrap import Floats, percentile_interval, sums_by_run
 from ambang_pipelines.stats.draws import Draws
 from ambang_pipelines.study.audit import AuditSettings
 
@@ -137,7 +137,7 @@ def score(groups: list[Calls]) -> list[dict[str, float]]:
     large = [group for group in groups if not group.is_small]
     resampled = {}
     if large:
-        sums = resampled_sums(large[0].draws, np.hstack([*map(_by_day, large)])).T
+        sums = sums_by_run(large[0].draws, np.hstack([*map(_by_day, large)])).T
         resampled = dict(zip(large, np.split(sums, len(large)), strict=True))
     empty: dict[str, float] = {"n": 0, "n_days": 0, "small": True}
     return [_score(group, resampled.get(group)) if len(group.hit) else empty for group in groups]

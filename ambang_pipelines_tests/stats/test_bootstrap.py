@@ -16,6 +16,7 @@ from ambang_pipelines.stats.bootstrap import (
     percentile_interval,
     resample,
     resampled_sums,
+    sums_by_run,
 )
 from ambang_pipelines.stats.draws import Draws
 from ambang_pipelines.stats.ranks import (
@@ -94,6 +95,9 @@ def test_a_few_units_are_summed_to_the_kernels_very_bits(units, block):
     values[:, 1:3] = (1000 * values[:, 1:3]).round()
     (compiled,) = resample(draws, [Sums(np.arange(units, dtype=np.uint32), values)])
     assert (resampled_sums(draws, values) == compiled).all()
+    by_run = sums_by_run(draws, values)
+    assert (by_run[:, 1:3] == compiled[:, 1:3]).all()
+    assert by_run == approx(compiled, rel=0, abs=1e-11)
 
 
 def test_sums_are_the_counts_times_the_values():
