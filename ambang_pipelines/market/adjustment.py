@@ -18,7 +18,7 @@ import pandas as pd
 from ambang_pipelines.errors import InputError
 from ambang_pipelines.market.bars import Bars
 from ambang_pipelines.market.calendar import Calendar
-from ambang_pipelines.market.stamps import Flags, Floats, Stamps, to_dates
+from ambang_pipelines.market.stamps import Dates, Flags, Floats, Indices, Stamps, to_dates
 from ambang_pipelines.study.bars import PriceBasis
 
 
@@ -77,19 +77,38 @@ class Factors:
         return Factors(self.starts[keep], self.factors[keep], keep[keep])
 
 
+@dataclass(frozen=True, eq=False)
+class Actions:
+    """One symbol's actions: their `rows` of the `table`, and the columns that factors rest on."""
+
+    table: pd.DataFrame
+    rows: Indices
+    days: Dates
+    starts: Stamps
+    values: Floats
+    is_split: Flags
+
+    @classmethod
+    def by_symbol(cls, table: pd.DataFrame, calendar: Calendar) -> dict[str, "Actions"]:
+        """Returns the `actions` table as each symbol's actions."""
+        days, starts = to_dates(table["ex_date"]), calendar.day_starts(table["ex_date"])
+        values, is_split = table["value"].to_numpy(float), (table["type"] == "split").to_numpy()
+        return {
+            str(symbol): cls(table, np.asarray(at), days[at], starts[at], values[at], is_split[at])
+            for symbol, at in sorted(table.groupby("symbol").indices.items())
+        }
+
+
 def adjustment_rows(
-    actions: pd.DataFrame, bars: Bars, calendar: Calendar, prices: PriceBasis, cutoff: int
+    actions: Actions, bars: Bars, prices: PriceBasis, cutoff: int
 ) -> list[dict[str, Any]]:
-    """Returns one symbol's rows of the `adjustments` table, from its rows of `actions`.
+    """Returns one symbol's rows of the `adjustments` table.
 
     An action with no earlier bar has no price to move, and gives no row.
     """
     if prices == "adjusted":
         return []
-    starts = calendar.day_starts(actions["ex_date"])
-    values = actions["value"].to_numpy(float)
-    is_split = (actions["type"] == "split").to_numpy()
-    days = to_dates(actions["ex_date"])
+    days, starts, values, is_split = actions.days, actions.starts, actions.values, actions.is_split
 
     rows = []
     for start in np.unique(starts[starts <= cutoff]):
@@ -109,7 +128,8 @@ def adjustment_rows(
             else:
                 cash /= values[is_split & (starts > start)].prod()
             if cash >= previous:
-                raise _dividend_too_large(actions[today & ~is_split], cash, previous)
+                dividends = actions.table.iloc[actions.rows[today & ~is_split]]
+                raise _dividend_too_large(dividends, cash, previous)
             rows.append(row | {"type": "dividend", "value": cash, "factor": 1 - cash / previous})
     return rows
 

@@ -8,7 +8,7 @@ from typing import Any, Protocol
 import numpy as np
 import pandas as pd
 
-from ambang_pipelines.market.adjustment import Factors, adjustment_rows
+from ambang_pipelines.market.adjustment import Actions, Factors, adjustment_rows
 from ambang_pipelines.market.bars import Bars, BarSource
 from ambang_pipelines.market.conventions import Conventions
 from ambang_pipelines.market.prints import Prints
@@ -156,14 +156,14 @@ class EarlierDays:
     """The bars of `[daily_bars]`, which give σ and β a history from before intraday bars begin."""
 
     bars: BarSource
-    actions: pd.DataFrame
+    actions: Mapping[str, Actions]
 
     def history(self, symbol: str, conventions: Conventions) -> History:
         """Returns a symbol's daily closes, with the factors that their price basis needs."""
         calendar, cutoff = conventions.calendar, conventions.cutoff
         bars = self.bars.load(symbol, ["close"]).until(cutoff)
-        actions, factors = self.actions[self.actions["symbol"] == symbol], Factors.none()
-        if len(actions):
-            rows = adjustment_rows(actions, bars, calendar, self.bars.prices, cutoff)
+        factors = Factors.none()
+        if symbol in self.actions:
+            rows = adjustment_rows(self.actions[symbol], bars, self.bars.prices, cutoff)
             factors = Factors.by_symbol(pd.DataFrame(rows), calendar)[symbol] if rows else factors
         return History(bars, factors, replace(conventions, resolution=self.bars.resolution))

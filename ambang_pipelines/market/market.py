@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 
 import pandas as pd
 
-from ambang_pipelines.market.adjustment import Factors, adjustment_rows
+from ambang_pipelines.market.adjustment import Actions, Factors, adjustment_rows
 from ambang_pipelines.market.bar_store import BarStore
 from ambang_pipelines.market.bars import Bars, BarSource, pool_for
 from ambang_pipelines.market.conventions import Conventions
@@ -87,7 +87,7 @@ class Market:
     def adjustments(self, actions: pd.DataFrame) -> pd.DataFrame:
         """Returns the `adjustments` table of these actions."""
         held = actions[actions["symbol"].isin(self.bars.last_at)]
-        work = {str(symbol): rows for symbol, rows in held.groupby("symbol")}
+        work = Actions.by_symbol(held, self.conventions.calendar)
         task = partial(_adjust, prices=self.bars.prices)
         found = replace(self, daily_bars=None).map_symbols(task, work, fields=["close"])
         columns = ["symbol", "ex_date", "type", "value", "previous_price", "factor"]
@@ -129,7 +129,9 @@ def open_market(
     main, daily = bars.open("bars"), bars.open("daily_bars")
     beside_minutes = daily if daily.last_at and main.resolution == "minute" else None
     conventions = Conventions.of(audit, main, audited=audited)
-    earlier = EarlierDays(daily, actions) if daily.last_at and conventions.is_intraday else None
+    earlier = None
+    if daily.last_at and conventions.is_intraday:
+        earlier = EarlierDays(daily, Actions.by_symbol(actions, conventions.calendar))
     market = Market(main, conventions, daily_bars=beside_minutes, pool=pool, earlier_days=earlier)
     return market.adjusted_by(adjustments, actions)
 
@@ -157,7 +159,6 @@ class _SymbolTask:
 
 
 def _adjust(
-    actions: pd.DataFrame, stock: History, _: History, prices: PriceBasis
+    actions: Actions, stock: History, _: History, prices: PriceBasis
 ) -> list[dict[str, Any]]:
-    conventions = stock.conventions
-    return adjustment_rows(actions, stock.bars, conventions.calendar, prices, conventions.cutoff)
+    return adjustment_rows(actions, stock.bars, prices, stock.conventions.cutoff)

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from ambang_pipelines.market.adjustment import Factors, adjustment_rows
+from ambang_pipelines.market.adjustment import Actions, Factors, adjustment_rows
 from ambang_pipelines.market.calendar import get_calendar
 from ambang_pipelines_tests.market.ingest.made import DAILY
 
@@ -44,7 +44,8 @@ def test_each_file_is_read_right_or_stopped_with_the_setting_that_fits(folder, r
 def adjusted_closes(found, symbol):
     calendar, bars = get_calendar("XNYS"), found.bars.load(symbol)
     actions = found.actions[found.actions["symbol"] == symbol]
-    rows = adjustment_rows(actions, bars, calendar, found.bars.prices, bars.at[-1])
+    its_actions = Actions.by_symbol(actions, calendar)[bars.symbol]
+    rows = adjustment_rows(its_actions, bars, found.bars.prices, bars.at[-1])
     factors = Factors.by_symbol(pd.DataFrame(rows), calendar)[symbol]
     return bars.at, bars.close * factors.at(bars.at)
 
