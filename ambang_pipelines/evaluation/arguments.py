@@ -86,10 +86,18 @@ def log_of(calls: Any, prices: Any, means: str | None) -> tuple[Any, dict[Key, A
     """Returns the calls with a row for each, and the settings that their form implies.
 
     A Series indexed by date and asset is alphalens's form, and one indexed by date alone is of
-    one symbol. A missing value in either is no call.
+    one symbol. A frame with a column for each symbol is the first, unstacked. A missing value in
+    any of them is no call.
     """
     tickers = _tickers_of(prices)
-    _require_a_row_for_each_call(calls, tickers)
+    if _has_a_column_for_each_symbol(calls, tickers):
+        if means is None:
+            raise InputError(
+                "calls has a column for each symbol, as prices do, and no name for its numbers.",
+                'Say what they are: means="weight" for holdings, "factor" for what is ranked, or '
+                '"score" if the sign is the side. If they are sides, give calls.stack().',
+            )
+        calls = calls.stack()
     if not isinstance(calls, pd.Series) or calls.index.nlevels > 2:
         return calls, {}
     _require_no_periods("calls", calls.index)
@@ -129,19 +137,13 @@ def _holds_sides(values: pd.Series) -> bool:
     return bool(numbers.isna().all() or numbers.isin([-1, 0, 1]).all())
 
 
-def _require_a_row_for_each_call(calls: Any, tickers: set[str]) -> None:
-    """Stops at a frame by date and ticker, whose columns would be taken for a log's."""
+def _has_a_column_for_each_symbol(calls: Any, tickers: set[str]) -> bool:
     if not isinstance(calls, pd.DataFrame) or not isinstance(calls.index, pd.DatetimeIndex):
-        return
+        return False
     names = [str(name) for name in calls.columns]
     is_numeric = all(map(pd.api.types.is_numeric_dtype, calls.dtypes))
     look_like_tickers = len(names) > 3 and all(map(str.isupper, names)) and is_numeric
-    if look_like_tickers or (len(names) > 1 and tickers >= set(map(str.upper, names))):
-        raise InputError(
-            "calls has a column for each symbol, as prices do, and needs a row for each call.",
-            "Give calls.stack(). Numbers are then read as a factor. If their sign is the side, "
-            'add means="score", or for holdings means="weight".',
-        )
+    return look_like_tickers or (len(names) > 1 and tickers >= set(map(str.upper, names)))
 
 
 def settings_of(keywords: Mapping[str, Any]) -> dict[Key, Any]:

@@ -30,7 +30,7 @@ from ambang_pipelines.audit.answer import (
     AnswerRow,
 )
 from ambang_pipelines.audit.assumptions.tables import ASSUMPTIONS
-from ambang_pipelines.audit.edge.calls import taking_part
+from ambang_pipelines.audit.edge.calls import has_thresholds, taking_part
 from ambang_pipelines.audit.edge.main_horizon import main_horizon
 from ambang_pipelines.audit.edge.sections import source_labels
 from ambang_pipelines.audit.edge.tables import (
@@ -53,7 +53,6 @@ from ambang_pipelines.display.finding import Finding, Tone, worst_first
 from ambang_pipelines.monitor.overview import CUT, GO, STOP, NextStep, monitor_steps, monitors_grid
 from ambang_pipelines.report.funnel import other_markets
 from ambang_pipelines.report.gathered import Findings, first_findings, gather
-from ambang_pipelines.signals.calls import states_confidence
 from ambang_pipelines.signals.findings import stages
 from ambang_pipelines.signals.tables import FUNNEL
 from ambang_pipelines.store.results import Results, remembered
@@ -171,7 +170,7 @@ def _summarize(results: Results, found: Findings) -> Summary:
     said = said.assign(label=said["subject"].map(labels))
     assumptions = results.read(ASSUMPTIONS)
     doubts = assumptions[assumptions["withholds"]]
-    if not states_confidence(results.read(EDGE_CALLS)):
+    if not has_thresholds(results.read(EDGE_CALLS)):
         said = said[~said["question"].isin([CONFIDENCE, GATE])]
     answers = _answers(said, len(labels)) if audited else _monitors(found.monitors)
     steps = _steps(said, monitor_steps(results) if found.monitors else {}, horizon)

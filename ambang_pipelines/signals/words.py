@@ -1,6 +1,7 @@
 """What to call a confidence that is derived from another kind of number."""
 
 NO_CONFIDENCE = "The log states no confidence."
+EQUAL_WEIGHTS = "Every holding has the same weight."
 NO_PROBABILITY = "Most confidences are under a half, so they are no chances of being right."
 NOUNS = {
     "weight": "weight",

@@ -124,12 +124,12 @@ def replay_chart(results: Results, choices: Choices) -> Traces:
 def threshold_chart(results: Results, choices: Choices) -> Traces:
     """Returns the simple average of the calls at or above each threshold, beside the cost."""
     rows, scale = choices.among(results.read(THRESHOLDS)), Scale.of(results.study)
-    mean, cost = rows["mean_bps"] / 100, results.study.audit.cost_bps / 100
+    mean, cost = rows["mean_bps"] / 100, (rows["mean_bps"] - rows["net_bps"]) / 100
     rows = rows.assign(x=scale.top * rows["gate"], mean=mean, cost=cost, **_dots(mean, rows["n"]))
     is_crowded = rows.groupby(_CHOICE, dropna=False)["n"].transform("size") > _MOST_DOTS
     rows["many"] = rows["many"].mask(is_crowded)
     traces = [Trace("mean", "line", "simple average, before costs"), *_DOTS]
-    if cost:
+    if results.study.audit.cost_bps:
         traces.append(Trace("cost", "line accent dashed", "the cost"))
     return Traces(
         "What the calls at or above each threshold made",

@@ -5,7 +5,8 @@
    some horizon, an interval lies above the cost, even if every call with no exit went badly, and
    no price is in doubt. That interval has passed the guards against rare losses. If the main
    horizon is not among them, the one that assures most is named. If both rules pay there, it is
-   the threshold, which is the lowest where every call has paid.
+   the threshold, which is the lowest where every call has paid. But a percentile that admits
+   every call would read as if it left some out, so there it is every call.
 3. `promising`: all the calls clear the cost.
 4. `avoid`: at every horizon every interval lies below the cost.
 5. `unproven`.
@@ -54,6 +55,7 @@ from ambang_pipelines.audit.edge.withholding import SUPPLY_EXITS
 from ambang_pipelines.audit.edge.words import NEVER_MOVED, range_words
 from ambang_pipelines.audit.forward.findings import ALTERED
 from ambang_pipelines.audit.phrases import Phrases
+from ambang_pipelines.signals.words import NOUNS
 from ambang_pipelines.study.audit import AuditSettings
 from ambang_pipelines.study.horizons import OWN
 from ambang_pipelines.study.inputs import SignalSettings
@@ -200,7 +202,9 @@ def clearing(tests: Tests, given: Circumstances) -> TestedRow | None:
         return None
     horizon = _highest(paid, lambda test: test.cautious_low_bps).horizon
     there = [test for test in paid if test.horizon == horizon]
-    return _highest(there, lambda test: test.rule == LEARNED_GATE)
+    is_percentile = given.signals is not None and given.signals.means in NOUNS
+    takes_all = is_percentile and any(test.gate_share == 1 for test in there)
+    return _highest(there, lambda test: test.rule == (FLAT if takes_all else LEARNED_GATE))
 
 
 def _no_return(obstacle: str, reason: str) -> Row:

@@ -92,7 +92,8 @@ def find_following(
     tests = _latest(running_following(calls, rules, earlier, n_horizons, audit.cost_bps))
     is_gain = (tests["net_bps"] > 0) & (tests["n_sessions"] >= tests["sessions_needed"])
     tests = tests.assign(**_guards_that_decide(tests), skewed=wins_small(tests) & is_gain)
-    chosen = thresholds.loc[thresholds["chosen"], ["source", "horizon", "gate"]]
+    chosen = thresholds.loc[thresholds["chosen"], ["source", "horizon", "gate", "share"]]
+    chosen = chosen.rename(columns={"share": "gate_share"})
     tests = FOLLOWING.typed(tests).merge(chosen.assign(rule=LEARNED_GATE), "left")
     return FOLLOWING.typed(tests[list(FOLLOWING.columns)])
 

@@ -4,7 +4,8 @@
    from earlier ones alone.
 2. The best gate has the highest Σ net / √Σ net² over the calls at or above it, where net is the
    adjusted return less the cost. The mean would favour the emptiest gate, and the sum any calls
-   that broke even by luck.
+   that broke even by luck. A holding that renews another pays less, as in `renewals`, under
+   the gates that admit them both.
 3. The chance of being right is the isotonic regression of hits on confidence. Such a fit runs to
    0 and 1 at its ends, so each end is first given 50 more calls at the source's own hit rate.
 """
@@ -23,7 +24,8 @@ from ambang_pipelines.audit.advice.tables import (
     WALK_FORWARD,
 )
 from ambang_pipelines.audit.edge.calls import taking_part
-from ambang_pipelines.audit.ids import matched
+from ambang_pipelines.audit.edge.renewals import RENEWAL_COLUMNS, RENEWS, traded_shares
+from ambang_pipelines.audit.ids import matched, places_of
 from ambang_pipelines.market.calendar import audit_calendar
 from ambang_pipelines.market.stamps import MINUTE, Floats, Indices, to_stamps
 from ambang_pipelines.stats.calibration import rising_fit
@@ -41,7 +43,11 @@ Row = dict[str, Any]
 
 
 class Outcomes(NamedTuple):
-    """Calls at one horizon. `level` indexes `LEVELS`, and `entered` and `matured` are sessions."""
+    """Calls at one horizon. `level` indexes `LEVELS`, and `entered` and `matured` are sessions.
+
+    `net` is after a whole round trip. Under a gate of `renewal_level` or less, a call is spared
+    `saving` of that. Both are None where no call renews another.
+    """
 
     confidence: Floats
     level: Indices
@@ -49,29 +55,44 @@ class Outcomes(NamedTuple):
     matured: Indices
     hit: Floats
     net: Floats
+    saving: Floats | None = None
+    renewal_level: Indices | None = None
 
     def take(self, rows: np.ndarray) -> "Outcomes":
-        return Outcomes._make(values[rows] for values in self)
+        return Outcomes._make(None if values is None else values[rows] for values in self)
 
 
 @dataclass(frozen=True, eq=False)
 class Record:
-    """Sums over matured calls: a row for each moment, and a column for each of `LEVELS`."""
+    """Sums over matured calls: a row for each moment, and a column for each of `LEVELS`.
+
+    `net` and `squares` allow for the renewals' `savings`, once added up from a gate to the top.
+    """
 
     n: Floats
     hits: Floats
     net: Floats
     squares: Floats
+    savings: Floats
 
     @classmethod
     def before(cls, sessions: Indices, calls: Outcomes) -> "Record":
         """Returns the sums of the calls that had matured before each session, and last of all."""
         calls = calls.take(calls.matured != _NEVER)
         moment = np.searchsorted(sessions, calls.matured, side="right")
-        cell, shape = moment * len(LEVELS) + calls.level, (len(sessions) + 1, len(LEVELS))
+        shape = (len(sessions) + 1, len(LEVELS))
+
+        def so_far(terms: Floats | None, level: Indices) -> Floats:
+            cells = np.bincount(moment * len(LEVELS) + level, terms, shape[0] * shape[1])
+            return np.cumsum(cells.reshape(shape), axis=0, dtype=float)
+
         terms = (None, calls.hit, calls.net, calls.net**2)
-        sums = (np.bincount(cell, term, shape[0] * shape[1]).reshape(shape) for term in terms)
-        return cls(*(np.cumsum(cells, axis=0, dtype=float) for cells in sums))
+        n, hits, net, squares = (so_far(term, calls.level) for term in terms)
+        if calls.saving is None or calls.renewal_level is None:
+            return cls(n, hits, net, squares, np.zeros(shape))
+        savings = so_far(calls.saving, calls.renewal_level)
+        more_squares = so_far((calls.net + calls.saving) ** 2 - calls.net**2, calls.renewal_level)
+        return cls(n, hits, net + savings, squares + more_squares, savings)
 
     def best_gates(self) -> Floats:
         """Returns the best stated gate at each moment, or NaN where none admits enough calls."""
@@ -132,7 +153,8 @@ def _outcomes(
 ) -> Iterator[tuple[Horizon, pd.DataFrame, Outcomes]]:
     """Yields each horizon, with the ids, sources and outcomes of its calls with a confidence."""
     calendar = audit_calendar(audit)
-    calls = taking_part(calls[["signal_id", "role", "source", "confidence", "session"]])
+    used = ["signal_id", "role", "source", "confidence", "session", *RENEWAL_COLUMNS]
+    calls = taking_part(calls.filter(used))
     calls = calls[calls["confidence"].notna()]
     for horizon in audit.horizons:
         its = markouts[["signal_id", *_EXIT]][markouts["horizon"] == horizon]
@@ -149,6 +171,12 @@ def _outcomes(
             hit=(bps > 0).astype(float),
             net=bps - audit.cost_bps,
         )
+        if horizon.is_own and RENEWS in its:
+            earlier = places_of(its[RENEWS], its["signal_id"])
+            outcomes = outcomes._replace(
+                saving=audit.cost_bps * (1 - traded_shares(its, np.ones(len(its), dtype=bool))),
+                renewal_level=np.minimum(outcomes.level, outcomes.level[earlier]),
+            )
         yield horizon, its[["signal_id", "source"]], outcomes
 
 
@@ -182,10 +210,11 @@ def _at_or_above(sums: Floats) -> Floats:
 
 
 def _sweep(record: Record, chosen: float, cost_bps: float) -> Iterator[Row]:
-    counts, sums = _at_or_above(record.n[-1]), _at_or_above(record.net[-1])
+    counts, sums, savings = (_at_or_above(x[-1]) for x in (record.n, record.net, record.savings))
     for level in np.flatnonzero(record.n[-1]):
         gate, n, net = LEVELS[level], counts[level], sums[level] / counts[level]
-        figures = {"n": n, "share": n / counts[0], "mean_bps": net + cost_bps, "net_bps": net}
+        paid = cost_bps - savings[level] / n
+        figures = {"n": n, "share": n / counts[0], "mean_bps": net + paid, "net_bps": net}
         yield {"gate": gate, **figures, "chosen": gate == chosen}
 
 

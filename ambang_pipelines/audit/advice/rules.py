@@ -7,10 +7,11 @@ import numpy as np
 import pandas as pd
 
 from ambang_pipelines.audit.advice.tables import AS_LOGGED, BY_EDGE, FLAT, GATED, LEARNED_GATE
+from ambang_pipelines.audit.edge.calls import has_thresholds
 from ambang_pipelines.audit.edge.gains import Grouping, groupings
 from ambang_pipelines.audit.edge.pieces import Pieces
 from ambang_pipelines.audit.ids import joined
-from ambang_pipelines.audit.markouts.tables import TRADE_VALUE, TRADE_WEIGHT
+from ambang_pipelines.audit.markouts.tables import TRADE_VALUE
 from ambang_pipelines.market.stamps import NO_STAMP, Floats
 from ambang_pipelines.study.horizons import Horizon
 
@@ -40,8 +41,7 @@ def rules_of(
     by its value in the log, or as 1 where the log has no sizes.
     """
     confidence, ways = calls["confidence"].to_numpy(float), groupings(calls)
-    # A book of equal weights has no bolder half to follow.
-    has_thresholds = calls["confidence"].nunique() >= (2 if TRADE_WEIGHT in calls else 1)
+    can_be_gated = len(calls) > 0 and has_thresholds(calls)
     for horizon, cut in pieces.items():
         its = walk_forward[walk_forward["horizon"] == horizon]
         judged = (calls["only_horizon"].fillna(horizon) == horizon).to_numpy()
@@ -53,7 +53,7 @@ def rules_of(
             weights = {FLAT: np.ones(len(calls))}
             if horizon.is_own:
                 weights[AS_LOGGED] = _logged_weights(calls, cut, grouping)
-            if has_thresholds:
+            if can_be_gated:
                 weights[GATED] = calls["gated"].to_numpy(float)
                 if f"{prefix}calibrated" in learned:
                     chance = learned[f"{prefix}calibrated"].to_numpy(float)

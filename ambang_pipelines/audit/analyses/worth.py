@@ -6,10 +6,15 @@ Its figure never stands without the calls that it rejected, and what beta leaves
 from collections.abc import Iterator
 from dataclasses import replace
 
+import numpy as np
 import pandas as pd
 
 from ambang_pipelines.audit.analyses.analysis import Analysis, when_held
 from ambang_pipelines.audit.analyses.beta import BETA
+from ambang_pipelines.audit.edge.renewals import traded_shares, with_renewals
+from ambang_pipelines.audit.edge.trade_calls import one_row_each
+from ambang_pipelines.audit.ids import joined
+from ambang_pipelines.audit.markouts.tables import TRADE_WEIGHT
 from ambang_pipelines.audit.markouts.words import benchmark_name
 from ambang_pipelines.audit.ranks import columns as e
 from ambang_pipelines.audit.ranks.labels import GATE_MEAN, POSITIVE
@@ -20,6 +25,7 @@ from ambang_pipelines.audit.ranks.words import figure, with_intervals
 from ambang_pipelines.display import grids as g
 from ambang_pipelines.display.blocks import Section
 from ambang_pipelines.display.finding import Finding
+from ambang_pipelines.stats.bootstrap import exact_mean
 from ambang_pipelines.store.results import Results
 from ambang_pipelines.store.table import Table, number
 from ambang_pipelines.study.scopes import COST, RESAMPLING, THRESHOLD
@@ -38,7 +44,10 @@ WORTH = Table(
                 "break_even_cost_bps",
             ]
         ),
-        "cost_bps": number("The round-trip cost that gate_net_bps is net of.", low=0),
+        "cost_bps": number(
+            "A round trip's cost. A holding pays it on what it adds.",
+            low=0,
+        ),
     },
     key=("horizon", "estimand"),
     by_horizon=True,
@@ -46,14 +55,23 @@ WORTH = Table(
 )
 
 
-def worth(samples: StudySamples) -> pd.DataFrame:
-    return WORTH.stack(map(gate_worth, samples))
+def worth(samples: StudySamples, sources: pd.DataFrame) -> pd.DataFrame:
+    return WORTH.stack(gate_worth(sample, _traded_share(sample, sources)) for sample in samples)
 
 
-def gate_worth(sample: Sample) -> pd.DataFrame:
+def _traded_share(sample: Sample, sources: pd.DataFrame) -> float:
+    """Returns the mean share of a position that the priced calls at the threshold traded."""
+    if not (sample.horizon.is_own and TRADE_WEIGHT in sample.priced and sample.gated.any()):
+        return 1.0
+    gated = one_row_each(sample.priced[sample.gated])
+    calls = with_renewals(joined(gated, sources, "source"))
+    return exact_mean(traded_shares(calls, np.ones(len(calls), dtype=bool)))
+
+
+def gate_worth(sample: Sample, traded_share: float = 1.0) -> pd.DataFrame:
     """Returns the horizon's rows of `worth`.
 
-    A cost is paid once for each signal, so the gate breaks even at its own mean.
+    Each signal pays the cost on its `traded_share`, so the gate breaks even at its mean over that.
     """
     gate, cost = sample.own[GATE_MEAN], sample.audit.cost_bps
     # A difference takes both sides from the same draws, which the stored ones may not be.
@@ -63,8 +81,8 @@ def gate_worth(sample: Sample) -> pd.DataFrame:
         GATE_MEAN: gate,
         "rejected_mean_bps": rejected,
         "gate_minus_rejected_bps": admitted - rejected,
-        "gate_net_bps": gate - cost,
-        "break_even_cost_bps": gate,
+        "gate_net_bps": gate - cost * traded_share,
+        "break_even_cost_bps": gate / traded_share,
     }
     return sample.table({"gate": estimates}).assign(cost_bps=cost)
 

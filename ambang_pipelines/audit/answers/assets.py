@@ -8,6 +8,7 @@ from ambang_pipelines.audit.advice.tables import FOLLOW, PROMISING
 from ambang_pipelines.audit.answer import ANSWERS, WHY
 from ambang_pipelines.audit.calibration.findings import calibration_answers
 from ambang_pipelines.audit.edge.answers import edge_answers, without_confidence
+from ambang_pipelines.audit.edge.calls import has_thresholds
 from ambang_pipelines.audit.edge.caveats import coverage_answer
 from ambang_pipelines.audit.edge.main_horizon import choose_horizon
 from ambang_pipelines.audit.edge.tables import MIXED, POSITIVE
@@ -23,6 +24,7 @@ from ambang_pipelines.audit.ids import joined
 from ambang_pipelines.audit.phrases import Phrases
 from ambang_pipelines.audit.why.answers import compare_in_pairs, leak_answer, why_answer
 from ambang_pipelines.signals.calls import claims_probability, states_confidence
+from ambang_pipelines.signals.words import EQUAL_WEIGHTS, NO_CONFIDENCE
 from ambang_pipelines.store.assets import declare, incremental
 from ambang_pipelines.study.scopes import COST, THRESHOLD
 from ambang_pipelines.study.settings import Study
@@ -60,8 +62,9 @@ def answers(
         _labelled(table, labels) for table in (edge, advice, habits, early_gains)
     )
     found = list(edge_answers(edge, phrases, horizon))
-    if not states_confidence(edge_calls):
-        found = [*map(without_confidence, found)]
+    if not has_thresholds(edge_calls):
+        why = EQUAL_WEIGHTS if states_confidence(edge_calls) else NO_CONFIDENCE
+        found = [without_confidence(answer, why) for answer in found]
     found += why_answer(habits, phrases)
     compared = compare_in_pairs(_labelled_pairs(pairs, labels), phrases, horizon)
     found = with_advice(found, advice, compared, phrases)

@@ -24,7 +24,6 @@ from ambang_pipelines.audit.edge.tables import (
 from ambang_pipelines.audit.edge.words import CHECK_THE_BARS, WORDING, range_words
 from ambang_pipelines.audit.phrases import Phrases
 from ambang_pipelines.display.finding import Tone
-from ambang_pipelines.signals.words import NO_CONFIDENCE
 from ambang_pipelines.study.horizons import OWN, Horizon
 from ambang_pipelines.wording import count, listing, made, percent, sentence, signed_percent
 
@@ -70,12 +69,12 @@ def edge_answers(edge: pd.DataFrame, phrases: Phrases, horizon: str) -> Iterator
         yield from apart
 
 
-def without_confidence(answer: Answer) -> Answer:
-    """Returns what is left of an answer in a log of bare calls."""
+def without_confidence(answer: Answer, why: str) -> Answer:
+    """Returns what is left of an answer in a log whose calls are all alike in confidence."""
     if answer.question not in (CONFIDENCE, GATE):
         return answer
     step = "Log a confidence with each call, to learn whether the surer ones pay more."
-    return Answer(answer.question, UNDEFINED, "Does not apply.", [NO_CONFIDENCE], step, "neutral")
+    return Answer(answer.question, UNDEFINED, "Does not apply.", [why], step, "neutral")
 
 
 def _shortest_first(edge: pd.DataFrame) -> pd.DataFrame:

@@ -28,6 +28,7 @@ from ambang_pipelines.audit.edge.tables import (
 from ambang_pipelines.audit.edge.trade_calls import OF_TRADES, one_row_each
 from ambang_pipelines.audit.ids import joined
 from ambang_pipelines.audit.markouts.entries import in_time_order, on_benchmark
+from ambang_pipelines.audit.markouts.tables import TRADE_WEIGHT
 from ambang_pipelines.market.calendar import audit_calendar
 from ambang_pipelines.market.stamps import Floats, Indices, Stamps, to_stamps
 from ambang_pipelines.study.audit import AuditSettings
@@ -78,6 +79,11 @@ def may_remember(calls: pd.DataFrame, trained_until: TrainedUntil) -> pd.Series:
 
 def taking_part(calls: pd.DataFrame) -> pd.DataFrame:
     return calls[calls["role"] == TAKES_PART]
+
+
+def has_thresholds(calls: pd.DataFrame) -> bool:
+    """Returns False for bare calls, and for a book of equal weights, which has no bolder half."""
+    return calls.empty or calls["confidence"].nunique() >= (2 if TRADE_WEIGHT in calls else 1)
 
 
 def weights_of(calls: pd.DataFrame) -> dict[str, Floats]:

@@ -122,6 +122,11 @@ class Estimate:
         ends = np.array(list(self.intervals(level).values()))
         return POSITIVE if all(ends > 0) else NEGATIVE if all(ends < 0) else INCONCLUSIVE
 
+    def __truediv__(self, divisor: float) -> "Estimate":
+        """Over a positive constant, draw by draw."""
+        by_cluster, by_block = self.by_cluster / divisor, self.by_block / divisor
+        return replace(self, value=self.value / divisor, by_cluster=by_cluster, by_block=by_block)
+
     def __sub__(self, other: "Estimate | float") -> "Estimate":
         """Less a constant, or less another estimate of the same resampler, draw by draw.
 

@@ -115,6 +115,59 @@ def test_equal_weights_have_no_boldest_half_to_follow(weights, has_threshold):
     result = steady_gains(weights, logged_live=True)
     assert "Follow every call" in str(result)
     assert ("walk_forward" in set(result.table("following")["rule"])) == has_threshold
+    assert ("boldest" in str(result)) == has_threshold
+    assert ("same weight" in row_of(result.answers, question="gate").text) != has_threshold
+
+
+def rising_book(**settings):
+    """Weights of 1% to 3% in turn, in a stock that gains 1% a day, so the weight ranks alike."""
+    bars, how = bars_at(100 * 1.01 ** np.arange(122))
+    log = holdings(np.resize([0.01, 0.03, 0.03, 0.02], 120))
+    return of_frames(log, bars, **OWN | how | {"means": "weight", "max_hold": "1d"} | settings)[0]
+
+
+def paid_by_loop(calls, gate):
+    """The mean share traded by a rule that takes the matured calls at or above `gate`."""
+    shares, held = [], 0.0
+    for call in calls.itertuples():
+        is_taken = call.confidence >= gate
+        if is_taken and call.own_status == "ok":
+            shares.append(max(1 - held / call.trade_weight, 0))
+        held = 1.01 * call.trade_weight * is_taken
+    return np.mean(shares)
+
+
+def test_each_threshold_pays_on_what_its_own_holdings_add():
+    made = rising_book()
+    assert len(made.thresholds) > 3
+    for row in made.thresholds.itertuples():
+        assert row.mean_bps == approx(100)
+        assert row.net_bps == approx(100 - 10 * paid_by_loop(made.edge_calls, row.gate))
+
+
+def test_the_threshold_is_learned_at_the_cost_that_holdings_pay():
+    """At 150 bps a round trip every row would lose, and the fewest rows would lose the least."""
+    thresholds = rising_book(cost_bps=150).thresholds
+    chosen = thresholds[thresholds["chosen"]].iloc[0]
+    assert chosen["net_bps"] > 0 and chosen["share"] > 0.9
+
+
+def test_the_worth_of_a_threshold_is_net_of_what_was_traded():
+    made = rising_book(gate=0.5)
+    paid, worth = paid_by_loop(made.edge_calls, 0.5), made.worth.set_index("estimand")["estimate"]
+    assert paid < 0.6
+    assert worth["gate_net_bps"] == approx(100 - 10 * paid)
+    assert worth["break_even_cost_bps"] == approx(100 / paid)
+
+
+def test_a_frame_of_weights_by_date_and_symbol_is_the_log_of_its_cells():
+    closes = walks(130, [1, 1], seed=2)
+    wide = pd.DataFrame({"ZA": np.resize([0.5, 0.4, 0], 60), "ZB": -0.3}, DAYS[65:125])
+    log = wide.rename_axis("date").melt(var_name="symbol", value_name="weight", ignore_index=False)
+    settings = {"means": "weight", "bars": {"prices": "adjusted"}}
+    found = ambang.evaluate(wide, closes, **settings).table("edge")
+    assert row_of(found, question="calls").n_calls == 100
+    pd.testing.assert_frame_equal(found, ambang.evaluate(log, closes, **settings).table("edge"))
 
 
 def test_the_table_of_sources_says_what_the_cost_was_paid_on(tmp_path):
