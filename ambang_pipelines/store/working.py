@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 from cachetools import LRUCache
 
 from ambang_pipelines.errors import InputError
@@ -35,8 +36,11 @@ class WorkingTables:
 
         Of one that is too large to keep, only the `columns` are decoded, if any are named.
         """
-        if columns and _is_too_large_to_keep(table, parts):
-            return read_parts(self.folder, table, parts, columns)
+        if _is_too_large_to_keep(table, parts):
+            rows = read_parts(self.folder, table, parts, columns or None)
+            # Arrow would hold on to the room that decoding took, and numpy can't use it.
+            pa.default_memory_pool().release_unused()
+            return rows
         files = tuple(part.file for part in parts)
         frame = self._frames.get(files)
         if frame is None:

@@ -13,7 +13,7 @@ from ambang_pipelines.audit.advice.deciding import (
     with_findings,
 )
 from ambang_pipelines.audit.advice.following import find_following, require_cost_in_bps
-from ambang_pipelines.audit.advice.learning import LEARNED_FROM, learn
+from ambang_pipelines.audit.advice.learning import LEARNED_FROM, learn, learn_gates
 from ambang_pipelines.audit.advice.replay import replay, summarize
 from ambang_pipelines.audit.advice.rules import rules_of
 from ambang_pipelines.audit.advice.tables import (
@@ -86,8 +86,8 @@ def replay_each_rule(
 @incremental
 def following(cut: CutCalls, markouts: StoredTable, audit: AuditSettings) -> pd.DataFrame:
     require_cost_in_bps(audit.cost_bps)
-    exits = markouts.read(LEARNED_FROM)
-    return find_following(cut.calls, exits, cut.pieces, cut.earlier, audit, len(cut.pieces))
+    learned = learn_gates(cut.calls, markouts.read(LEARNED_FROM), audit)
+    return find_following(cut.calls, learned, cut.pieces, cut.earlier, audit, len(cut.pieces))
 
 
 @dg.asset(**declare(FORWARD_FOLLOWING, group=GROUP, scopes=[COST]))
@@ -115,7 +115,8 @@ def forward_following(
         n_horizons = horizons_tried(forward_pieces, audit.horizons)
         calendar = market.conventions.calendar
         earlier = forward_earlier(calls, forward_returns, daily_returns, calendar)
-        return find_following(calls, forward_markouts, pieces, earlier, audit, n_horizons)
+        learned = learn_gates(calls, forward_markouts, audit)
+        return find_following(calls, learned, pieces, earlier, audit, n_horizons)
 
     calls, suspects = taking_part(forward_calls), suspects_of(early_gains)
     tests, is_witnessed = tests_of(calls), calls["call_id"].notna()

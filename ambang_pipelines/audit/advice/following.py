@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ambang_pipelines.audit.advice.learning import learn_gates
+from ambang_pipelines.audit.advice.learning import LearnedGates
 from ambang_pipelines.audit.advice.rules import FollowRule, rules_of
 from ambang_pipelines.audit.advice.tables import FLAT, FOLLOWING, LEARNED_GATE
 from ambang_pipelines.audit.answer import GATE
@@ -77,7 +77,7 @@ def running_following(
 
 def find_following(
     calls: pd.DataFrame,
-    markouts: pd.DataFrame,
+    learned: LearnedGates,
     pieces: Mapping[Horizon, Pieces],
     earlier: ReturnGrid,
     audit: AuditSettings,
@@ -87,7 +87,7 @@ def find_following(
 
     A source has its row even if a rule has yet to take a call of it.
     """
-    gates, thresholds = learn_gates(calls, markouts, audit)
+    gates, thresholds = learned
     rules = rules_of(calls, gates, pieces)
     tests = _latest(running_following(calls, rules, earlier, n_horizons, audit.cost_bps))
     is_gain = (tests["net_bps"] > 0) & (tests["n_sessions"] >= tests["sessions_needed"])

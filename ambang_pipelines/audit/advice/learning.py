@@ -115,10 +115,15 @@ class Record:
         return found
 
 
-def learn_gates(
-    calls: pd.DataFrame, markouts: pd.DataFrame, audit: AuditSettings
-) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """Returns the two gates of `walk_forward` for these `edge_calls`, and `thresholds`."""
+class LearnedGates(NamedTuple):
+    """The two `gates` of `walk_forward`, and the `thresholds` table."""
+
+    gates: pd.DataFrame
+    thresholds: pd.DataFrame
+
+
+def learn_gates(calls: pd.DataFrame, markouts: pd.DataFrame, audit: AuditSettings) -> LearnedGates:
+    """Returns what these `edge_calls` teach of a gate."""
     return _gates(_outcomes(calls, markouts, audit), audit.cost_bps)
 
 
@@ -182,7 +187,7 @@ def _outcomes(
 
 def _gates(
     by_horizon: Iterable[tuple[Horizon, pd.DataFrame, Outcomes]], cost_bps: float
-) -> tuple[pd.DataFrame, pd.DataFrame]:
+) -> LearnedGates:
     walked, sweeps = [], []
     for horizon, named, outcomes in by_horizon:
         learned = {name: np.full(len(named), np.nan) for name in ("gate", "pooled_gate")}
@@ -191,7 +196,7 @@ def _gates(
             learned["gate" if source else "pooled_gate"][rows] = gates[moment]
             sweeps += [key | row for row in _sweep(record, gates[-1], cost_bps)]
         walked.append(named[["signal_id"]].assign(horizon=horizon, **learned))
-    return pd.concat(walked, ignore_index=True), THRESHOLDS.of_rows(sweeps)
+    return LearnedGates(pd.concat(walked, ignore_index=True), THRESHOLDS.of_rows(sweeps))
 
 
 def _records(

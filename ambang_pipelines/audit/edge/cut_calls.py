@@ -15,6 +15,7 @@ from ambang_pipelines.audit.edge.tables import EDGE_SESSIONS
 from ambang_pipelines.audit.ids import joined
 from ambang_pipelines.market.market import Market
 from ambang_pipelines.market.risk import ReturnGrid
+from ambang_pipelines.store.parts import StoredTable
 from ambang_pipelines.study.audit import AuditSettings
 from ambang_pipelines.study.horizons import Horizon
 
@@ -32,14 +33,13 @@ class CutCalls:
     def of(
         cls,
         edge_calls: pd.DataFrame,
-        entries: pd.DataFrame,
+        entries: StoredTable,
         horizons: Sequence[Horizon],
         market: Market,
         daily_returns: pd.DataFrame,
     ) -> "CutCalls":
         calls, conventions = taking_part(edge_calls), market.conventions
-        timed = joined(calls[["signal_id", "symbol", "t0", "session"]], entries, "posted_at")
-        run_ups = RunUpFinder(timed, market)
+        run_ups = RunUpFinder(with_times(calls, entries), market)
         pieces = find_pieces(calls, horizons, conventions, run_ups.map_symbols)
         earlier = earlier_returns(calls, daily_returns, conventions.calendar)
         return cls(calls, pieces, run_ups.finish(), earlier)
@@ -47,7 +47,7 @@ class CutCalls:
     @staticmethod
     def from_inputs(
         edge_calls: pd.DataFrame,
-        entries: pd.DataFrame,
+        entries: StoredTable,
         daily_returns: pd.DataFrame,
         market: Market,
         audit: AuditSettings,
@@ -58,6 +58,13 @@ class CutCalls:
             kept[CutCalls] = CutCalls.of(edge_calls, entries, audit.horizons, market, daily_returns)
         cut: CutCalls = kept[CutCalls]
         return cut
+
+
+def with_times(edge_calls: pd.DataFrame, entries: StoredTable) -> pd.DataFrame:
+    """Returns the calls that take part, with `posted_at` and what else a look back needs."""
+    used = ["signal_id", "role", "source", "symbol", "direction", "t0", "session", "weight"]
+    times = entries.read(["signal_id", "posted_at"])
+    return joined(taking_part(edge_calls[used]), times, "posted_at")
 
 
 def find_edge_sessions(cut: CutCalls) -> pd.DataFrame:

@@ -18,6 +18,7 @@ from ambang_pipelines.audit.forward.outcomes import OUTCOME_RECORDS
 from ambang_pipelines.audit.markouts.tables import MARKOUTS
 from ambang_pipelines.market.market import Market
 from ambang_pipelines.store.assets import declare, incremental, records
+from ambang_pipelines.store.parts import StoredTable
 from ambang_pipelines.store.records import Records
 from ambang_pipelines.study.audit import AuditSettings
 from ambang_pipelines.study.scopes import THRESHOLD
@@ -116,7 +117,7 @@ def keep_forward_record(
 @incremental
 def edge_remembered(
     edge_calls: pd.DataFrame,
-    entries: pd.DataFrame,
+    entries: StoredTable,
     markouts: pd.DataFrame,
     assumptions: pd.DataFrame,
     daily_returns: pd.DataFrame,

@@ -6,8 +6,7 @@ import dagster as dg
 import pandas as pd
 
 from ambang_pipelines.audit.cells import cells_of, require_columns
-from ambang_pipelines.audit.edge.calls import taking_part
-from ambang_pipelines.audit.edge.cut_calls import CutCalls
+from ambang_pipelines.audit.edge.cut_calls import CutCalls, with_times
 from ambang_pipelines.audit.edge.withholding import price_doubt
 from ambang_pipelines.audit.forward.tables import AHEAD
 from ambang_pipelines.audit.ids import joined, matched, places_of
@@ -22,6 +21,7 @@ from ambang_pipelines.market.calendar import audit_calendar
 from ambang_pipelines.market.market import Market
 from ambang_pipelines.market.risk import ReturnGrid
 from ambang_pipelines.store.assets import AFTER_THE_ANSWER, declare, incremental
+from ambang_pipelines.store.parts import StoredTable
 from ambang_pipelines.study.audit import AuditSettings
 from ambang_pipelines.study.scopes import PAIRING
 from ambang_pipelines.study.settings import Study
@@ -33,12 +33,12 @@ GROUP = "why"
 @incremental
 def look_back(
     cut: CutCalls,
-    entries: pd.DataFrame,
+    entries: StoredTable,
     first_seen: pd.DataFrame,
     daily_returns: pd.DataFrame,
     market: Market,
 ) -> Sequence[pd.DataFrame]:
-    calls, calendar = _with_times(cut.calls, entries), market.conventions.calendar
+    calls, calendar = with_times(cut.calls, entries), market.conventions.calendar
     run_ups = tables.RUN_UPS.typed(cut.run_ups)
     if calls.empty:
         return run_ups, tables.HABITS.empty(), tables.EARLY_GAINS.empty()
@@ -58,14 +58,14 @@ def look_back(
 @incremental
 def look_behind_the_gains(
     edge_calls: pd.DataFrame,
-    entries: pd.DataFrame,
+    entries: StoredTable,
     run_ups: pd.DataFrame,
     markouts: pd.DataFrame,
     edge: pd.DataFrame,
     daily_returns: pd.DataFrame,
     market: Market,
 ) -> Sequence[pd.DataFrame]:
-    calls, calendar = _with_times(edge_calls, entries), market.conventions.calendar
+    calls, calendar = with_times(edge_calls, entries), market.conventions.calendar
     grid = ReturnGrid.of(daily_returns, calendar)
     moves = Moves(_with_run_ups(calls, run_ups), grid)
     terms = StyleModel.of(grid, market).terms(with_sources(markouts, edge_calls))
@@ -83,18 +83,20 @@ def look_behind_the_gains(
 def pairs(
     cut: CutCalls,
     edge_sessions: pd.DataFrame,
-    signals: pd.DataFrame,
+    signals: StoredTable,
     assumptions: pd.DataFrame,
     audit: AuditSettings,
 ) -> pd.DataFrame:
-    require_columns(signals, audit.compare, "compare under [audit]")
+    # With nothing to compare, a large log's other columns need not be decoded.
+    compared = signals.read(None if audit.compare else ["signal_id"])
+    require_columns(compared, audit.compare, "compare under [audit]")
     calls, calendar = cut.calls, cut.earlier.calendar
     found = []
     for grouping in dict.fromkeys([tables.SOURCES, *audit.compare]):
         cells, known = calls["source"], edge_sessions
         if grouping != tables.SOURCES:
-            named = signals[["signal_id"]].assign(
-                cell=cells_of(signals[grouping]).replace("", None)
+            named = compared[["signal_id"]].assign(
+                cell=cells_of(compared[grouping]).replace("", None)
             )
             cells, known = joined(calls[["signal_id"]], named, "cell")["cell"], None
         rivals = Rivals.of(calls, cells, most_frequent(cells), cut.pieces, cut.earlier)
@@ -107,11 +109,6 @@ def pairs(
 @incremental
 def plan(edge_sessions: pd.DataFrame, audit: AuditSettings) -> pd.DataFrame:
     return find_plan(edge_sessions, len(audit.horizons), audit_calendar(audit))
-
-
-def _with_times(edge_calls: pd.DataFrame, entries: pd.DataFrame) -> pd.DataFrame:
-    used = ["signal_id", "role", "source", "symbol", "direction", "t0", "session", "weight"]
-    return matched(taking_part(edge_calls[used]), entries, "posted_at")
 
 
 def _with_run_ups(calls: pd.DataFrame, run_ups: pd.DataFrame) -> pd.DataFrame:

@@ -84,8 +84,9 @@ def ever_followed(book: Book) -> bool:
 
 def advice_on(book: Book) -> pd.DataFrame:
     calls, pieces, markouts = priced(book)
+    learned = learn_gates(calls, markouts, AT_HORIZONS)
     following = find_following(
-        taking_part(calls), markouts, pieces, book.market.earlier, AT_HORIZONS, len(HORIZONS)
+        taking_part(calls), learned, pieces, book.market.earlier, AT_HORIZONS, len(HORIZONS)
     )
     edge = judge_edge(calls, EDGE_SESSIONS.empty(), HORIZONS)
     tests = with_findings(following, edge)
