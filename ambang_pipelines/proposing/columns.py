@@ -40,6 +40,7 @@ _FALL = "down|fall|bear|bearish|short|sell|neg|negative"
 # These match the `name_key` of a classifier's column.
 _CHANCE_UP = f"positive|({CHANCE})({_RISE}|pos|positive)|({_RISE}|pos|positive)({CHANCE})"
 _CHANCE_DOWN = f"negative|({CHANCE})({_FALL})|({_FALL})({CHANCE})"
+_PLACE = "rank|ranking|place|priority|pick"
 _COUNT = "n|num|count|qty|quantity|shares|volume|id|index|year|month|tokens|column\\d+"
 _FEATURE = "std|stdev|var|vol|volatility|z|rsi|atr|gap|range|risk|stop|cost|fee|min|max"
 WEIGHT = "weights?|allocation|alloc"
@@ -214,6 +215,14 @@ def is_flag_or_count(column: Column) -> bool:
     whole = len(numbers) > 0 and (numbers % 1 == 0).all()
     flag = numbers.isin([0, 1]).all() and len(numbers) >= 10
     return bool(whole and (flag or says(column.name, f"is|has|flag|{_COUNT}")))
+
+
+def is_a_place(column: Column) -> bool:
+    """Returns whether the column numbers a list, such as a model's picks, whose best may be 1."""
+    if not says(column.name, _PLACE):
+        return False
+    numbers = numbers_of(column)
+    return bool(numbers.min() in (0, 1) and numbers.max() > 1 and (numbers % 1 == 0).all())
 
 
 def _merit(column: Column, found: Found) -> int:

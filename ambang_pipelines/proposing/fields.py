@@ -157,9 +157,21 @@ def direction_setting(
     if flag and not others:
         values = {"columns": {"direction": flag.name}, "directions": columns.sides_by_flag(flag)}
         return Setting("found", f'"{flag.name}" gives the side.', values)
+    if number and "confidence" not in found and columns.is_a_place(number) and not others:
+        return _list_of_picks(number)
     if meaning and meaning.means in ("factor", "chance_up", "price_target") and not others:
         return None
     return absent(cells, found, "direction")
+
+
+def _list_of_picks(place: Column) -> Setting:
+    """Returns the question for a numbered list. As a factor, its first pick would be sold short."""
+    comment = (
+        f'No column gives a direction, and "{place.name}" looks like a place in a list. '
+        'Confirm that every row is a buy. If it ranks all the symbols, set means = "factor" '
+        "instead. That buys the highest, so negate the column first if 1 is the best."
+    )
+    return Setting("question", comment, {"constants": {"direction": "BUY"}})
 
 
 def _may_be_outcome(cells: Cells, found: dict[str, Column]) -> bool:

@@ -105,6 +105,8 @@ def _column(cells: Cells, found: dict[str, Column], settings: SignalSettings) ->
     named = found.get("confidence")
     rest = {field: column for field, column in found.items() if field != "confidence"}
     likely = columns.scores(cells, rest)
+    if settings.means != "factor":
+        likely = [column for column in likely if not columns.is_a_place(column)]
     if named:
         doubt = _doubt(named, likely, cells, rest)
         others = [column for column in likely if column.name != named.name]

@@ -83,3 +83,23 @@ def test_marks_that_tell_the_side_are_offered_their_own_scale(propose):
 def test_a_number_that_falls_as_a_call_gets_surer_is_not_offered_as_its_confidence(propose, name):
     study = propose(log_of(action=SIDES, **{name: SURE}))
     assert (propose.asked, study.signals.columns.get("confidence")) == ([], None)
+
+
+PLACES = np.resize([1, 2, 3, 4, 5], N)
+
+
+@pytest.mark.parametrize("name", ["rank", "Pick", "model_ranking"])
+def test_a_numbered_list_is_offered_as_buys_and_its_places_as_no_confidence(propose, name):
+    calls = signals_before_bars(propose(log_of(**{name: PLACES})))
+    assert len(propose.asked) == 1
+    assert set(calls["direction"]) == {"BULLISH"} and calls["confidence"].isna().all()
+
+
+def test_a_place_beside_a_side_is_no_confidence(propose):
+    calls = signals_before_bars(propose(log_of(action=SIDES, rank=PLACES)))
+    assert calls["confidence"].isna().all() and propose.asked == []
+
+
+def test_a_rank_is_a_factor_if_the_user_says_so_or_it_is_a_share(propose):
+    assert propose(log_of(rank=PLACES), means="factor").signals.columns == {"confidence": "rank"}
+    assert propose(log_of(rank=PLACES / 5)).signals.columns == {"confidence": "rank"}
