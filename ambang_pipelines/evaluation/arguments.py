@@ -86,22 +86,16 @@ def log_of(calls: Any, prices: Any, means: str | None) -> tuple[Any, dict[Key, A
     """Returns the calls with a row for each, and the settings that their form implies.
 
     A Series indexed by date and asset is alphalens's form, and one indexed by date alone is of
-    one symbol. A frame with a column for each symbol is the first, unstacked. A missing value in
-    any of them is no call.
+    one symbol. A missing value in either is no call. A frame may have a column for each symbol.
     """
     tickers = _tickers_of(prices)
     if _has_a_column_for_each_symbol(calls, tickers):
-        if means is None:
-            raise InputError(
-                "calls has a column for each symbol, as prices do, and no name for its numbers.",
-                'Say what they are: means="weight" for holdings, "factor" for what is ranked, or '
-                '"score" if the sign is the side. If they are sides, give calls.stack().',
-            )
-        calls = calls.stack()
+        implied: dict[Key, Any] = {("signals", "per_symbol"): True}
+        return calls.rename(columns=lambda name: str(name).upper()), implied
     if not isinstance(calls, pd.Series) or calls.index.nlevels > 2:
         return calls, {}
     _require_no_periods("calls", calls.index)
-    implied: dict[Key, Any] = {("signals", "midnight"): "date"}
+    implied = {("signals", "midnight"): "date"}
     values, is_of_one_symbol = _by_time_and_symbol(calls), calls.index.nlevels == 1
     if is_of_one_symbol and calls.name in tickers:
         implied["signals", "constants", "symbol"] = calls.name
@@ -138,12 +132,11 @@ def _holds_sides(values: pd.Series) -> bool:
 
 
 def _has_a_column_for_each_symbol(calls: Any, tickers: set[str]) -> bool:
+    """Returns whether a frame by date has only the prices' tickers, however few or spelt."""
     if not isinstance(calls, pd.DataFrame) or not isinstance(calls.index, pd.DatetimeIndex):
         return False
     names = [str(name) for name in calls.columns]
-    is_numeric = all(map(pd.api.types.is_numeric_dtype, calls.dtypes))
-    look_like_tickers = len(names) > 3 and all(map(str.isupper, names)) and is_numeric
-    return look_like_tickers or (len(names) > 1 and tickers >= set(map(str.upper, names)))
+    return len(names) > 1 and tickers >= set(map(str.upper, names))
 
 
 def settings_of(keywords: Mapping[str, Any]) -> dict[Key, Any]:

@@ -122,9 +122,9 @@ def evaluate(
 
     - `calls` has a row for each call: its time, its symbol, its side and perhaps a confidence and
       a source. It may be a Series of a factor or of sides, indexed by date and asset, or one
-      symbol's Series by date, named for its ticker. With `means`, it may be a frame by date with a
-      column for each symbol. It may also be in a database: "bot.db", or "env:BOT_DB_URL" for a
-      server, with `table=` or `query=`.
+      symbol's Series by date, named for its ticker. With `means`, it may have a row for each date
+      and a column for each symbol. It may also be in a database: "bot.db", or "env:BOT_DB_URL"
+      for a server, with `table=` or `query=`.
     - `prices` has bars in any layout, such as closes with a column for each symbol. It may be a
       dict with a frame for each symbol. Include the benchmark.
     - `actions` lists the splits and dividends, by symbol, ex_date, type and value.

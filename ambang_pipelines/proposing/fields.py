@@ -2,27 +2,23 @@
 
 import re
 from contextlib import suppress
-from pathlib import Path
 
 import pandas as pd
 
-from ambang_pipelines.errors import InputError
 from ambang_pipelines.proposing import columns
 from ambang_pipelines.proposing.proposal import UNKNOWN, Proposal, Setting
 from ambang_pipelines.proposing.symbols import lone_symbol
+from ambang_pipelines.proposing.wide import per_symbol
 from ambang_pipelines.reading import Ambiguity, Cells, Column, quote_name
 from ambang_pipelines.signals.layouts import net_trade, with_chance_of_a_move
 from ambang_pipelines.signals.values import is_word
 from ambang_pipelines.signals.vocabulary import FIELDS, SIDE_WORDS
 from ambang_pipelines.study.inputs import SignalSettings
 from ambang_pipelines.study.paths import Inputs
-from ambang_pipelines.wording import count, listing
+from ambang_pipelines.wording import count
 
 CORE = ("posted_at", "symbol", "direction", "confidence")
 _MOST_WORDS = 8
-# A column's name, or the last part of a nested one.
-_A_TICKER = re.compile(r"([a-z_]+\.)*[A-Z]{1,5}([./-][A-Z]{1,4}|USD[TC]?)?")
-_FEWEST_TICKERS = 4
 # These suggest a side, but can mean something else, so they are only offered as an answer.
 _HINTS = dict.fromkeys(["rise", "higher", "increase", "call", "bought", "bot", "b", "l"], "BULLISH")
 _HINTS |= dict.fromkeys(["entry", "enter"], "BULLISH")
@@ -86,21 +82,12 @@ def absent(cells: Cells, found: dict[str, Column], name: str) -> Setting | None:
     return Setting("question", f"{cells.missing(name).problem} {hint}", setting)
 
 
-def _require_a_row_for_each_call(cells: Cells, found: dict[str, Column]) -> None:
-    """Stops at a table by date and ticker, whose columns would be taken for a call's."""
-    free = [column.name for column in columns.free(cells, found)]
-    tickers = [name for name in free if _A_TICKER.fullmatch(name)]
-    if len(tickers) >= max(_FEWEST_TICKERS, 0.8 * len(free)):
-        names = listing([f'"{name}"' for name in tickers], 3)
-        raise InputError(
-            f"{Path(cells.name).name} seems to have a column for each symbol ({names}).",
-            "Give it a row for each call, with its time, symbol and number, as pandas' melt does. "
-            "If they are no symbols, name the one that it is about in constants.",
-        )
-
-
 def symbol_setting(
-    inputs: Inputs, cells: Cells, found: dict[str, Column], bars: str | None
+    inputs: Inputs,
+    cells: Cells,
+    found: dict[str, Column],
+    settings: SignalSettings,
+    bars: str | None,
 ) -> Setting | None:
     """Returns the line for a log with no column of symbols. Bars of only one settle it."""
     line = absent(cells, found, "symbol")
@@ -109,8 +96,7 @@ def symbol_setting(
     path = str(getattr(cells.reading, "path", ""))
     symbol = lone_symbol(inputs, bars) if bars and not inputs.are_the_same(bars, path) else None
     if symbol is None:
-        _require_a_row_for_each_call(cells, found)
-        return line
+        return per_symbol(cells, found, settings) or line
     comment = "No column holds a ticker, and the bars are of this one alone."
     return Setting("found", comment, {"constants": {"symbol": symbol}})
 

@@ -21,7 +21,7 @@ def next_setting(
     cells: Cells, found: dict[str, Column], proposal: Proposal, settings: SignalSettings
 ) -> Setting | None:
     """`found` has the columns that are named for a field, or that `columns` names."""
-    is_named = "confidence" in settings.columns or proposal.is_given("columns", "confidence")
+    is_named = "confidence" in cells.reading.columns or proposal.is_given("columns", "confidence")
     line = _two_chances(cells, found, proposal, settings)
     if not (line or is_named):
         line = _column(cells, found, settings)

@@ -14,6 +14,7 @@ from ambang_pipelines.proposing.other_sides import other_side
 from ambang_pipelines.proposing.other_times import later_time, own_zones
 from ambang_pipelines.proposing.proposal import UNKNOWN, Proposal, Setting, Values, problem
 from ambang_pipelines.proposing.sources import source_in_column, source_in_files
+from ambang_pipelines.proposing.wide import meaning_of_cells
 from ambang_pipelines.reading import Ambiguity, Cells, Column
 from ambang_pipelines.signals.cleaning import (
     ReadSignals,
@@ -21,10 +22,11 @@ from ambang_pipelines.signals.cleaning import (
     match_signals,
     way_of_cleaning,
 )
-from ambang_pipelines.signals.layouts import by_horizon
+from ambang_pipelines.signals.layouts import a_row_for_each_call
 from ambang_pipelines.signals.sources import source_column
 from ambang_pipelines.signals.tables import CLOSES, OUTCOME, OWN_HORIZON
 from ambang_pipelines.signals.warnings import rejection_warnings
+from ambang_pipelines.signals.wide import by_symbol
 from ambang_pipelines.study.audit import AuditSettings
 from ambang_pipelines.study.inputs import SignalSettings
 from ambang_pipelines.study.paths import Inputs
@@ -104,7 +106,7 @@ def _settle(inputs: Inputs, log: Log, exchange_zone: str, bars: str | None) -> N
 def _next_setting(inputs: Inputs, log: Log, exchange_zone: str, bars: str | None) -> Setting | None:
     """Returns the next setting that the file needs. If it needs none, `log` gets what it holds."""
     settings = log.settings
-    log.cells = cells = rows.read_log(inputs, settings)
+    log.cells = cells = by_symbol(rows.read_log(inputs, settings), settings)
     if not len(cells):
         if cells.filtered and not log.proposal.is_given("where"):
             # The question that offers this condition stands.
@@ -121,7 +123,7 @@ def _next_setting(inputs: Inputs, log: Log, exchange_zone: str, bars: str | None
     )
     if line:
         return line
-    log.cells = cells = by_horizon(cells, settings)
+    log.cells = cells = a_row_for_each_call(cells, settings)
     log.found = found = fields.by_name(cells, settings)
     line = (
         fields.inner_columns(cells, found, log.proposal)
@@ -130,7 +132,8 @@ def _next_setting(inputs: Inputs, log: Log, exchange_zone: str, bars: str | None
         or fields.absent(cells, found, "posted_at")
         or fields.midnights(found["posted_at"], log.proposal)
         or own_zones(cells, found, log.proposal)
-        or fields.symbol_setting(inputs, cells, found, bars)
+        or fields.symbol_setting(inputs, cells, found, settings, bars)
+        or meaning_of_cells(cells, log.proposal, settings)
         or sizes.shares_traded(cells, found, log.proposal)
         or sizes.weights(cells, found, log.proposal, settings)
         or fields.direction_setting(cells, found, log.proposal, settings)

@@ -199,9 +199,16 @@ def _combine(sheets: list[Sheet], reading: Reading, section: str) -> Cells:
         section=section,
         open_lines=tuple(sheet.open_line for sheet in sheets if sheet.open_line),
     )
-    if not reading.where or not len(cells):
+    # A log with a column for each symbol is filtered once each call has its row.
+    is_wide = isinstance(reading, SignalSettings) and reading.per_symbol
+    return cells if is_wide else filtered(cells)
+
+
+def filtered(cells: Cells) -> Cells:
+    """Returns the rows that the `where` of their settings keeps, and counts the others."""
+    if not cells.reading.where or not len(cells):
         return cells
-    kept = cells.only(rows_where(cells, reading.where))
+    kept = cells.only(rows_where(cells, cells.reading.where))
     rows = {n: getattr(kept, n).reset_index(drop=True) for n in ("frame", "places", "objects")}
     return replace(cells, filtered=len(cells) - len(kept), **rows)
 

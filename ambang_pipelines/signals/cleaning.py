@@ -15,7 +15,7 @@ from ambang_pipelines.signals.closing import action_column, closing_kinds, with_
 from ambang_pipelines.signals.holdings import cash_warnings, is_cash, questions_about_omissions
 from ambang_pipelines.signals.keys import post_ids, signal_ids
 from ambang_pipelines.signals.layouts import (
-    by_horizon,
+    a_row_for_each_call,
     net_trade,
     with_chance_of_a_move,
     with_usual_traded,
@@ -65,7 +65,7 @@ def clean_signals(
     cells: Cells, settings: SignalSettings, exchange_zone: str, calendar: str = ""
 ) -> ReadSignals:
     """Returns every row, parsed. One with a fault is rejected for the first of them."""
-    cells = by_horizon(cells, settings)
+    cells = a_row_for_each_call(cells, settings)
     found = match_signals(cells, settings)
     times = found["posted_at"].times(day_ends_in=exchange_zone, midnight=settings.midnight)
     sources = _sources(cells, found, settings)
@@ -143,7 +143,7 @@ def way_of_cleaning(settings: SignalSettings, exchange_zone: str, calendar: str 
 
 def match_signals(cells: Cells, settings: SignalSettings) -> dict[str, Column]:
     """Returns the column of each field. A horizon and a trade's terms are only ever named."""
-    cells = by_horizon(cells, settings)
+    cells = a_row_for_each_call(cells, settings)
     if settings.means != "confidence":
         found = with_chance_of_a_move(_match_numbers(cells, settings))
     else:

@@ -55,6 +55,8 @@ def signal_ids(
     key, row = signal_key(cells, found, said, settings.key), whole_row(cells, found, said, later)
     if key and settings.per_horizon:
         key[OWN_HORIZON] = gained[OWN_HORIZON]
+    if key and settings.per_symbol:
+        key["symbol"] = said["symbol"]
     if settings.source == "source_file":
         # Two sources may make the very same call, and no cell tells them apart.
         row["source"] = sources

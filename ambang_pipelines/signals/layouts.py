@@ -11,6 +11,7 @@ import pandas as pd
 
 from ambang_pipelines.errors import InputError
 from ambang_pipelines.reading import Cells, Column, is_blank, under
+from ambang_pipelines.signals.wide import by_symbol
 from ambang_pipelines.study.inputs import SignalSettings
 
 HORIZON = "horizon"
@@ -38,7 +39,12 @@ def horizon_affixes(names: Iterable[str]) -> dict[str, str]:
     return {}
 
 
-def by_horizon(cells: Cells, settings: SignalSettings) -> Cells:
+def a_row_for_each_call(cells: Cells, settings: SignalSettings) -> Cells:
+    """Returns the cells, stacked under `per_horizon` or `per_symbol`. Twice is as good as once."""
+    return by_symbol(_by_horizon(cells, settings), settings)
+
+
+def _by_horizon(cells: Cells, settings: SignalSettings) -> Cells:
     """Returns the cells with a row for each horizon of `per_horizon` that a row states.
 
     `d5_side` becomes `side` in the rows of its horizon. A row that states none is kept once.

@@ -25,7 +25,7 @@ from ambang_pipelines.signals.derived import (
 )
 from ambang_pipelines.signals.funnel import funnel_stages, posting_days
 from ambang_pipelines.signals.keys import POST_KEY, key_ids, post_ids, signal_key, whole_row
-from ambang_pipelines.signals.layouts import by_horizon
+from ambang_pipelines.signals.layouts import a_row_for_each_call
 from ambang_pipelines.signals.markets import of_market
 from ambang_pipelines.signals.own_horizons import as_marked, horizon_warnings
 from ambang_pipelines.signals.price_targets import KnownPrices
@@ -154,7 +154,7 @@ def _cells(study: Study) -> Cells:
     cells = read_cells(
         study.inputs, settings.path, settings, "signals", keep_faults=True, growing=True
     )
-    return by_horizon(cells, settings) if len(cells) else cells
+    return a_row_for_each_call(cells, settings) if len(cells) else cells
 
 
 def _is_rejected(line: OpenLine, read: ReadSignals) -> bool:

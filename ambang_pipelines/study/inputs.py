@@ -157,6 +157,7 @@ class SignalSettings(DatabaseSettings):
     optional_size: bool = False
     distance_unit: Literal["percent", "fraction"] | None = None
     per_horizon: dict[HorizonSetting, str] = Field(default_factory=dict)
+    per_symbol: bool = False
     other_markets: tuple[str, ...] = ()
     trained_until: TrainedUntil = None
     logged_live: bool = False
@@ -215,6 +216,11 @@ class SignalSettings(DatabaseSettings):
     def _columns_agree(self) -> Self:
         if self.per_horizon and "horizon" in self.columns:
             raise ValueError("per_horizon gives each call its horizon. Remove it from columns.")
+        if self.per_symbol and (self.per_horizon or self.columns.keys() & {"symbol", "confidence"}):
+            raise ValueError(
+                "per_symbol gives each call its symbol and its number. Remove those from columns, "
+                "and any per_horizon."
+            )
         if "chance_down" in self.columns and self.means != "chance_up":
             raise ValueError('chance_down in columns needs means = "chance_up". Set that.')
         traded = self.columns.keys() & {"bought", "sold"}

@@ -232,8 +232,11 @@ INDEXED = LOG.assign(posted_at=pd.to_datetime(LOG["posted_at"])).set_index(["pos
         ({"horizons": [1, 5]}, "Write one like 30m"),
         ({"prices": CLOSES.to_period("D")}, "prices has periods"),
         ({"calls": CLOSES.to_period("M").stack()}, "calls has periods"),
-        ({"calls": walks(12, np.ones(4), seed=4)}, 'Say what they are: means="weight"'),
-        ({"calls": CLOSES.iloc[:, 1:3].rename(columns=str.lower), "prices": CLOSES}, "give calls"),
+        ({"calls": walks(12, np.ones(4), seed=4)}, "Say what they are"),
+        (
+            {"calls": CLOSES.iloc[:, 1:3].rename(columns=str.lower), "prices": CLOSES},
+            "Say what they are",
+        ),
         ({"calls": (CLOSES.mean() < CLOSES).astype(int).stack()}, "0 could be a bearish call"),
         ({"prices": CLOSES.rename(columns=str.lower)}, "write the tickers in capitals"),
         ({"prices": BARS.rename(columns={"open": "last"})}, "that of the day before"),

@@ -14,6 +14,15 @@ from ambang_pipelines.study import Study
 OFFERED = ("option", "note")
 
 
+def study_of(plan):
+    """The study of a plan, with every guess taken."""
+    taken = {
+        section: [replace(line, kind="found") for line in lines if line.kind not in OFFERED]
+        for section, lines in plan.sections.items()
+    }
+    return Study.model_validate(tomllib.loads(settings_text(taken))).at(plan.folder)
+
+
 @pytest.fixture
 def propose(tmp_path, monkeypatch):
     """The study of these files, with every guess taken. `propose.asked` has the guesses' keys."""
@@ -30,10 +39,6 @@ def propose(tmp_path, monkeypatch):
         (plan,) = plan_studies(tmp_path, given)
         propose.asked = [key[-1] for _, s in questions(plan.sections) for key in flat(s.values)]
         propose.said = " ".join(line.comment for _, line in questions(plan.sections))
-        taken = {
-            section: [replace(line, kind="found") for line in lines if line.kind not in OFFERED]
-            for section, lines in plan.sections.items()
-        }
-        return Study.model_validate(tomllib.loads(settings_text(taken))).at(tmp_path)
+        return study_of(plan)
 
     return propose

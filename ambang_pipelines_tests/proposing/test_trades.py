@@ -165,13 +165,6 @@ def test_a_setting_that_goes_against_the_file_is_a_plain_error(propose):
         propose(log_of(weight=SURE), sells="close")
 
 
-@pytest.mark.parametrize("start", ["", "weights."])
-def test_a_column_for_each_symbol_is_named_as_such(propose, start):
-    weights = {f"{start}{symbol}": SURE for symbol in ("V", "BRK-B", "KO", "BTCUSDT")}
-    with pytest.raises(InputError, match=f'calls.csv seems .* each symbol \\("{start}V"'):
-        propose(log_of(**weights).drop(columns="ticker"))
-
-
 def test_indicators_in_capitals_are_no_symbols_where_the_bars_are_of_one(propose):
     log = log_of(action="buy", **dict.fromkeys(["RSI", "MACD", "ATR", "ADX"], 200 + WAVE))
     bars = {"KO.csv": log_of(symbol="KO", close=100 + WAVE).drop(columns="ticker")}

@@ -41,7 +41,8 @@ def parse_set(text: str) -> Values:
 
 
 def as_set(key: Key, value: Any) -> str:
-    return f"--set {shlex.quote('.'.join(key) + f'={value}')}"
+    text = str(value).lower() if isinstance(value, bool) else value
+    return f"--set {shlex.quote('.'.join(key) + f'={text}')}"
 
 
 def _readings(value: str) -> Iterator[Any]:

@@ -197,6 +197,7 @@ def _fit_settings(signals: SignalSettings | None) -> SignalSettings:
         "means": signals.means != "confidence",
         "signed": signals.signed,
         "per_horizon": signals.per_horizon,
+        "per_symbol": signals.per_symbol,
         "records": signals.records,
         "encoding": name_key(signals.encoding or "utf8") not in ("utf8", "utf8sig"),
         "decimal": signals.decimal == ",",

@@ -231,6 +231,7 @@ UNFIT = [
     ('columns = { horizon = "h" }', "mine.csv", "ts,symbol,side,h\n", {"horizon": "x"}, "4h"),
     ('columns = { symbol = "a.b" }', "mine.jsonl", "", {}, "no plain column"),
     ('means = "weight"', "mine.csv", PLAIN, {}, "with means under"),
+    ("per_symbol = true", "mine.csv", "ts,ZA\n", {}, "with per_symbol under"),
     ("", "mine.jsonl", "[\n", {}, "as JSON Lines"),
     ("", "bot.db", b"SQLite format 3\0", {}, "no .jsonl or .csv file"),
     ("", "mine.jsonl", '{"ts": 1}\r{"ts": 2}\r', {}, "as JSON Lines"),
