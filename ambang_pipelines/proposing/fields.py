@@ -8,7 +8,7 @@ import pandas as pd
 from ambang_pipelines.proposing import columns
 from ambang_pipelines.proposing.proposal import UNKNOWN, Proposal, Setting
 from ambang_pipelines.proposing.symbols import lone_symbol
-from ambang_pipelines.proposing.wide import per_symbol
+from ambang_pipelines.proposing.wide import per_symbol, with_hint
 from ambang_pipelines.reading import Ambiguity, Cells, Column, quote_name
 from ambang_pipelines.signals.layouts import net_trade, with_chance_of_a_move
 from ambang_pipelines.signals.values import is_word
@@ -96,7 +96,7 @@ def symbol_setting(
     path = str(getattr(cells.reading, "path", ""))
     symbol = lone_symbol(inputs, bars) if bars and not inputs.are_the_same(bars, path) else None
     if symbol is None:
-        return per_symbol(cells, found, settings) or line
+        return per_symbol(cells, found, settings) or with_hint(line, cells, found)
     comment = "No column holds a ticker, and the bars are of this one alone."
     return Setting("found", comment, {"constants": {"symbol": symbol}})
 

@@ -1,5 +1,7 @@
 """The settings for a log with a column for each symbol."""
 
+from dataclasses import replace
+
 from ambang_pipelines.proposing import columns
 from ambang_pipelines.proposing.proposal import Proposal, Setting
 from ambang_pipelines.reading import Cells, Column
@@ -25,6 +27,15 @@ def per_symbol(cells: Cells, found: dict[str, Column], settings: SignalSettings)
         return Setting("found", comment, {"per_symbol": True})
     comment += " If they are no symbols, name the one that the log is about in constants instead."
     return Setting("question", comment, {"per_symbol": True})
+
+
+def with_hint(line: Setting, cells: Cells, found: dict[str, Column]) -> Setting:
+    """Returns the question for the log's one ticker, with a hint if its columns may be tickers."""
+    free = columns.free(cells, found)
+    if len(free) < _EVIDENT_FROM or any(columns.numbers_of(column).empty for column in free):
+        return line
+    hint = "If each column is a symbol's instead, write their names in capitals."
+    return replace(line, comment=f"{line.comment} {hint}")
 
 
 def meaning_of_cells(cells: Cells, proposal: Proposal, settings: SignalSettings) -> Setting | None:

@@ -98,7 +98,9 @@ def test_two_names_in_capitals_are_put_to_the_user(propose):
     assert "per_symbol" in propose.asked and "If they are no symbols" in propose.said
 
 
-def test_a_log_with_no_ticker_for_a_name_can_not_be_read_so(propose):
+def test_tickers_in_small_letters_are_to_be_renamed(propose):
+    propose(wide(names=list("abcd")))
+    assert "write their names in capitals" in propose.said
     with pytest.raises(InputError, match="no column that is named for a ticker"):
         propose(wide(names=list("abcd")), per_symbol=True)
 
