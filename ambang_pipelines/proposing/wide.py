@@ -50,6 +50,7 @@ def meaning_of_cells(cells: Cells, proposal: Proposal, settings: SignalSettings)
     is_a_book = (numbers == 0).mean() > 0.2 or totals.std() < 0.05 * totals.mean()
     comment = (
         "Each symbol has a column of numbers. Say what they are: weight for holdings, factor for "
-        "what is ranked, score if the sign is the side, chance_up, forecast_return or price_target."
+        "what is ranked, score if the sign is the side, chance_up, forecast_return or "
+        "price_target. If the columns are no symbols, name the log's one symbol in constants."
     )
     return Setting("question", comment, {"means": "weight" if is_a_book else "factor"})

@@ -44,10 +44,7 @@ WORTH = Table(
                 "break_even_cost_bps",
             ]
         ),
-        "cost_bps": number(
-            "A round trip's cost. A holding pays it on what it adds.",
-            low=0,
-        ),
+        "cost_bps": number("A round trip's cost. A holding pays it on what it adds.", low=0),
     },
     key=("horizon", "estimand"),
     by_horizon=True,
