@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
 from functools import lru_cache
 
 _REPEAT = re.compile(r" \(\d+\)$")
@@ -53,6 +53,13 @@ def distinct(names: Iterable[str]) -> list[str]:
             name = f"{base} ({copy})"
         taken[name.lower()] = name
     return list(taken.values())
+
+
+def unused(name: str, taken: Container[str]) -> str:
+    """Returns `name` for a new column, with underscores before it until it is not `taken`."""
+    while name in taken:
+        name = f"_{name}"
+    return name
 
 
 def other_than(name: str, text: str) -> str:

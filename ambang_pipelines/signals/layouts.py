@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 from ambang_pipelines.errors import InputError
+from ambang_pipelines.names import unused
 from ambang_pipelines.reading import Cells, Column, is_blank, under
 from ambang_pipelines.signals.wide import by_symbol
 from ambang_pipelines.study.inputs import SignalSettings
@@ -57,9 +58,7 @@ def _by_horizon(cells: Cells, settings: SignalSettings) -> Cells:
     spread = {name for names in renames.values() for name in names}
     shared = cells.frame[[name for name in cells.frame if name not in spread]]
     gained = list(dict.fromkeys(new for names in renames.values() for new in names.values()))
-    column = HORIZON
-    while column in shared or column in gained:
-        column = f"_{column}"
+    column = unused(HORIZON, {*shared, *gained})
 
     stated = pd.DataFrame(
         {

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from ambang_pipelines.errors import InputError
+from ambang_pipelines.names import unused
 from ambang_pipelines.reading import Cells, is_blank, name_key, under
 from ambang_pipelines.reading.read import filtered
 from ambang_pipelines.signals.sources import source_column
@@ -64,7 +65,7 @@ def by_symbol(cells: Cells, settings: SignalSettings) -> Cells:
     shared = cells.frame.drop(columns=list(tickers)).iloc[row].reset_index(drop=True)
     has_sides = settings.means == "confidence" and not settings.signed
     field, usual_name = ("direction", "direction") if has_sides else ("confidence", settings.means)
-    names = {"symbol": _unused("symbol", shared), field: _unused(usual_name, shared)}
+    names = {"symbol": unused("symbol", shared), field: unused(usual_name, shared)}
     gained = {
         names["symbol"]: symbols.mask(is_empty_book[row]),
         names[field]: values.mask(is_empty_book[row], "0"),
@@ -90,9 +91,3 @@ def _warn_of_numbers_left_out(cells: Cells, names: set[str]) -> None:
             f"{cells.name}: no call is made of the numbers in {listing(numeric)}. A symbol's "
             "column is named for its ticker alone, in capitals, such as BRK-B."
         )
-
-
-def _unused(name: str, frame: pd.DataFrame) -> str:
-    while name in frame:
-        name = f"_{name}"
-    return name

@@ -27,6 +27,7 @@ from ambang_pipelines.audit.edge.exits import (
     window_of,
 )
 from ambang_pipelines.audit.edge.trade_calls import Legs, legs_of, relative_sizes
+from ambang_pipelines.audit.markouts.by_symbol import BySymbol
 from ambang_pipelines.audit.markouts.fills import NOT_CLOSED, entry_at
 from ambang_pipelines.audit.markouts.marking import map_entries
 from ambang_pipelines.audit.markouts.pricing import Entry, return_bps, spans
@@ -210,15 +211,12 @@ def _trade_pieces(
     """Returns the pieces at `own`, of calls that have the columns of `one_row_each`."""
     calendar = conventions.calendar
     legs = legs_of(calls, calendar)
-    rows = calls.iloc[legs.call].groupby("symbol").indices
-    rows = rows or {conventions.benchmark: np.empty(0, dtype=np.intp)}
-    found = map_symbols(_cut_legs, {str(s): legs.take(np.asarray(at)) for s, at in rows.items()})
-    order = np.argsort(np.concatenate(list(rows.values())))
+    by_symbol = BySymbol.of(calls.iloc[legs.call], conventions)
+    found = map_symbols(_cut_legs, {name: legs.take(at) for name, at in by_symbol.places.items()})
     width = max(symbol["stock"].shape[1] for symbol in found)
-    of_legs = {
-        name: np.concatenate([_padded(symbol[name], name, width) for symbol in found])[order]
-        for name in found[0]
-    }
+    of_legs = by_symbol.join(
+        [{name: _padded(values, name, width) for name, values in its.items()} for its in found]
+    )
     side = signs_of(calls["direction"])[legs.call]
     stock, is_favoured = _across_breaks(of_legs["stock"], of_legs["is_broken"], side)
     is_last_leg = np.diff(legs.call, append=-1) != 0
